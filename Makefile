@@ -1,0 +1,50 @@
+# `make` builds build/libwallprof.so. It installs nothing; scripts/setup.sh does.
+
+JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
+CFLAGS ?= -O2 -g
+STRICT := -std=c11 -Wall -Wextra -Wconversion -Werror
+INCLUDES := -D_GNU_SOURCE -I. -isystem build/gen
+JDK_INCLUDES := -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
+COMPILE = $(CC) $(STRICT) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+STATIC_LIBS := -Wl,-Bstatic -lpcre2-8 -lprotobuf-c -lz -lxxhash -Wl,-Bdynamic
+
+SOURCES := $(wildcard agent/*.c jvmti/*.c filter/*.c output/*.c base/*.c)
+GENERATED := build/gen/profile.pb-c.c
+OBJECTS := $(SOURCES:%.c=build/obj/%.o) $(GENERATED:%.c=build/obj/%.o)
+SIGNAL_OBJECTS := $(filter %.sig.o,$(OBJECTS))
+
+# -z nodelete: a JVM unloads an agent whose attach fails, while our handlers and threads may live on.
+# -z now: no symbol is looked up inside a signal handler.
+# The soname is how a copy at another path finds the agent that is already loaded.
+LINK_AGENT = $(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(STATIC_LIBS) -pthread -ldl \
+	-Wl,-soname,libwallprof.so,--version-script=agent/exports.map,--gc-sections \
+	-Wl,-z,nodelete,-z,now,-z,defs,-z,noexecstack
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: build/libwallprof.so
+
+build/libwallprof.so: $(OBJECTS) agent/exports.map build/signal-safe.checked
+	$(LINK_AGENT)
+
+# Code that runs in a signal handler may call only what agent/signal-safe.txt lists.
+build/signal-safe.checked: $(SIGNAL_OBJECTS) agent/signal-safe.txt scripts/check-signal-safe.sh
+	scripts/check-signal-safe.sh agent/signal-safe.txt $(SIGNAL_OBJECTS)
+	@touch $@
+
+build/obj/jvmti/%.o: INCLUDES += $(JDK_INCLUDES)
+build/obj/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
+
+build/gen/%.pb-c.c build/gen/%.pb-c.h: output/%.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=output --c_out=$(@D) $<
+
+.SECONDARY: $(GENERATED)
+
+clean:
+	rm -rf build
+
+include $(wildcard tests/*/build.mk java-test/build.mk)
+-include $(OBJECTS:.o=.d)

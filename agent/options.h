@@ -1,0 +1,42 @@
+/* A request to the agent, parsed from its option string. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "output/profile_file.h"
+
+enum action { ACTION_START, ACTION_STOP, ACTION_DUMP, ACTION_STATUS };
+
+enum { MAX_FILES = 16 };
+
+struct file_option {
+    char *pattern; /* for profile_file_path */
+    enum format format;
+};
+
+/* Strings are owned, and NULL where the option was not given. */
+struct options {
+    char *text; /* the whole option string, as strict UTF-8 */
+    enum action action;
+    char *filter;
+    char *skip;
+    char *group;
+    int64_t interval_ns;
+    int64_t duration_ns; /* 0: until stop or exit */
+    struct file_option files[MAX_FILES];
+    size_t file_count; /* at least 1 for start; 0 for stop or dump means the files named at start */
+    bool threads;
+    uint32_t depth;
+    size_t memlimit_bytes;
+    int signal; /* 0: a free one */
+    char *log;
+    char *reply;
+};
+
+/* Fills options from text (NULL is empty), with the defaults for the rest. Checks all that needs no JVM and
+ * no file system: regexes compile, and each option belongs to the action. Even on failure, options->reply
+ * and options->log are set if text has them, and options must be cleared. */
+bool options_parse(struct options *options, const char *text, struct error *err);
+void options_clear(struct options *options);

@@ -1,0 +1,12 @@
+/* Where messages for the user go. Any thread may call these; none is signal-safe. */
+#pragma once
+
+#include "base/error.h"
+
+/* Sends later messages to the end of the file at path, or to stderr if path is NULL. On failure they go
+ * where they went before. */
+bool log_open(const char *path, struct error *err);
+
+/* Writes "wallprof: ", the message and a newline in one write. Control characters other than a newline are
+ * replaced, so callers pass users' text through text_printable only to keep it on one line. */
+void log_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,12 @@
+/* Users' text: thread, class and method names. */
+#pragma once
+
+#include <stddef.h>
+
+/* Turns the JVM's modified UTF-8 into strict UTF-8, in a new string that the caller frees. A surrogate
+ * pair becomes its character; NUL, a lone surrogate and each invalid byte become U+FFFD. NULL if memory is
+ * short. */
+char *text_from_java(const char *bytes, size_t length);
+
+/* Replaces, in place, each control character (C0, DEL, C1) of a UTF-8 string with '_'. Returns text. */
+char *text_printable(char *text);

@@ -1,0 +1,19 @@
+/* Decides which threads are sampled. Immutable, so any thread may ask; not signal-safe. */
+#pragma once
+
+#include "base/error.h"
+
+struct name_filter;
+
+enum verdict {
+    VERDICT_OUT,
+    VERDICT_IN,
+    VERDICT_UNDECIDED, /* a regex ran into its limit, which bounds one call to about a millisecond */
+};
+
+/* Either pattern may be NULL. Keeps no pointer to them. NULL, with err set, if one does not compile. */
+struct name_filter *name_filter_new(const char *filter, const char *skip, struct error *err);
+void name_filter_free(struct name_filter *filter); /* accepts NULL */
+
+/* name is strict UTF-8. */
+enum verdict name_filter_judge(const struct name_filter *filter, const char *name);

@@ -1,0 +1,17 @@
+/* Puts a profile into a file, whole or not at all. */
+#pragma once
+
+#include "base/error.h"
+#include "output/profile.h"
+
+enum format { FORMAT_PPROF, FORMAT_COLLAPSED };
+
+/* pattern with %p as this process's id, %t as the local time (20260131-235959) and %% as %. The caller
+ * frees it. NULL, with err set, for any other % or if memory is short. */
+char *profile_file_path(const char *pattern, int64_t unix_ns, struct error *err);
+
+/* Whether profile_file_write could put a file at path now. Leaves nothing behind, and changes no file. */
+bool profile_file_check(const char *path, struct error *err);
+
+/* Writes under a temporary name and renames, so a failure leaves an earlier file intact. */
+bool profile_file_write(const struct profile *profile, const char *path, enum format format, struct error *err);
