@@ -1,0 +1,54 @@
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Many threads that are still for seconds and then move once, each at its own moment, to a wait that differs
+ * only far from the top of the stack. Under -Xint the two waits have the same sp and pc.
+ */
+final class Crowd {
+    private static final int SHARED_FRAMES = 40;
+    private static final long STILL_NS = 2_000 * Threads.MS;
+    private static final long MOVING_NS = 2_000 * Threads.MS;
+
+    private Crowd() {}
+
+    /** Returns when all have moved. The three pools' stretches end by a rename, by death, and not at all. */
+    static void run(String renamedPool, String endedPool, String stayingPool, int count) throws Exception {
+        List<Threads.Body> joins = new ArrayList<>();
+        CountDownLatch moved = new CountDownLatch(count);
+        for (int i = 0; i < count; i++) {
+            Ledger renamed = new Ledger(renamedPool);
+            joins.add(Threads.start(Ledger.OFF_DUTY, () -> renamed.stretch(() -> moveOnce(renamed)))::join);
+            Ledger ended = new Ledger(endedPool);
+            joins.add(ended.lifetime(() -> moveOnce(ended)));
+            Ledger staying = new Ledger(stayingPool);
+            staying.lifetime(() -> moveAndStay(staying, moved));
+        }
+        for (Threads.Body join : joins) {
+            join.run();
+        }
+        moved.await();
+    }
+
+    private static void moveOnce(Ledger ledger) throws Exception {
+        long end = System.nanoTime() + STILL_NS + MOVING_NS;
+        ledger.first(waitUntil(momentToMove()));
+        ledger.second(waitUntil(end));
+    }
+
+    private static void moveAndStay(Ledger ledger, CountDownLatch moved) throws Exception {
+        ledger.first(waitUntil(momentToMove()));
+        moved.countDown();
+        ledger.second(waitUntil(Long.MAX_VALUE));
+    }
+
+    private static long momentToMove() {
+        return System.nanoTime() + STILL_NS + ThreadLocalRandom.current().nextLong(MOVING_NS);
+    }
+
+    private static Threads.Body waitUntil(long deadlineNs) {
+        return () -> Threads.nest(SHARED_FRAMES, () -> Threads.parkUntil(deadlineNs));
+    }
+}

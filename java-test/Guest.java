@@ -1,0 +1,13 @@
+import java.util.function.Consumer;
+
+/** Guests loads this class again and again. It can see only the JDK. */
+public final class Guest implements Consumer<Runnable> {
+    /** Guests edits the text below, so that a redefinition makes the running method obsolete. */
+    static String edition;
+
+    @Override
+    public void accept(Runnable body) {
+        edition = "edition-A";
+        body.run();
+    }
+}

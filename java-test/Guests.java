@@ -1,0 +1,65 @@
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
+
+/** Threads that wait and run inside classes which are then redefined, dropped and unloaded. */
+final class Guests extends ClassLoader {
+    private static volatile Class<?> latest;
+
+    private Guests() {
+        super(null);
+    }
+
+    /** Adds a pool to the shift that spends its first part in a new copy of Guest each time. */
+    static void visit(String pool, int count) throws IOException {
+        byte[] original = readGuest();
+        byte[] edited = new String(original, StandardCharsets.ISO_8859_1)
+                            .replace("edition-A", "edition-B")
+                            .getBytes(StandardCharsets.ISO_8859_1);
+        latest = load(original);
+        Shift.hirePool(
+            pool, count, () -> visitCopy(original), () -> Threads.parkUntil(Threads.inAbout(3 * Threads.MS)));
+        Shift.hire(() -> {
+            while (!Shift.isOver()) {
+                Natives.redefine(latest, edited);
+                Natives.retransform(Guests.class);
+                System.gc();
+                Thread.sleep(20);
+            }
+        });
+    }
+
+    static long unloaded() {
+        return ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount();
+    }
+
+    @SuppressWarnings("unchecked")
+    private static void visitCopy(byte[] classFile) throws ReflectiveOperationException {
+        Class<?> copy = load(classFile);
+        Consumer<Runnable> guest = (Consumer<Runnable>) copy.getConstructor().newInstance();
+        latest = copy;
+        guest.accept(Guests::stay);
+    }
+
+    private static void stay() {
+        Threads.parkUntil(Threads.inAbout(6 * Threads.MS));
+        Threads.compute(100_000);
+    }
+
+    private static Class<?> load(byte[] classFile) {
+        return new Guests().defineClass("Guest", classFile, 0, classFile.length);
+    }
+
+    private static byte[] readGuest() throws IOException {
+        try (InputStream in = Guests.class.getResourceAsStream("Guest.class")) {
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            for (int next = in.read(); next >= 0; next = in.read()) {
+                bytes.write(next);
+            }
+            return bytes.toByteArray();
+        }
+    }
+}

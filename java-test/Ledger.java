@@ -1,0 +1,87 @@
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/**
+ * The truth about one thread's time in one pool. The thread takes the pool's name for a stretch, and divides
+ * that between first() and second(), whose frames have the same shape.
+ */
+final class Ledger {
+    /** The name of a thread between stretches. No test's filter matches it. */
+    static final String OFF_DUTY = "off-duty";
+
+    private static final List<Ledger> ALL = new CopyOnWriteArrayList<>();
+
+    private final String pool;
+    private long stretches;
+    private long innerNs; // without the renames at both ends
+    private long outerNs; // with them
+    private long firstNs;
+    private long secondNs;
+
+    Ledger(String pool) {
+        this.pool = pool;
+        ALL.add(this);
+    }
+
+    /** Runs body under the name "POOL-1". */
+    void stretch(Threads.Body body) throws Exception {
+        String name = pool + "-1";
+        Thread self = Thread.currentThread();
+        long before = System.nanoTime();
+        self.setName(name);
+        long start = System.nanoTime();
+        body.run();
+        long end = System.nanoTime();
+        self.setName(OFF_DUTY);
+        add(end - start, System.nanoTime() - before);
+    }
+
+    /** Starts a thread that bears the pool's name from birth to death, and returns the way to wait for it. */
+    Threads.Body lifetime(Threads.Body body) {
+        long[] inner = new long[1];
+        long before = System.nanoTime();
+        Thread thread = Threads.start(pool + "-1", () -> {
+            long start = System.nanoTime();
+            body.run();
+            inner[0] = System.nanoTime() - start;
+        });
+        return () -> {
+            thread.join();
+            add(inner[0], System.nanoTime() - before);
+        };
+    }
+
+    private void add(long inner, long outer) {
+        stretches++;
+        innerNs += inner;
+        outerNs += outer;
+    }
+
+    void first(Threads.Body body) throws Exception {
+        long start = System.nanoTime();
+        body.run();
+        firstNs += System.nanoTime() - start;
+    }
+
+    void second(Threads.Body body) throws Exception {
+        long start = System.nanoTime();
+        body.run();
+        secondNs += System.nanoTime() - start;
+    }
+
+    /** "THREADS STRETCHES INNER OUTER FIRST SECOND", in nanoseconds, summed over the pool. */
+    static String truth(String pool) {
+        List<Ledger> members = new ArrayList<>(ALL);
+        members.removeIf(ledger -> !ledger.pool.equals(pool));
+        long[] sums = new long[5];
+        for (Ledger ledger : members) {
+            sums[0] += ledger.stretches;
+            sums[1] += ledger.innerNs;
+            sums[2] += ledger.outerNs;
+            sums[3] += ledger.firstNs;
+            sums[4] += ledger.secondNs;
+        }
+        return members.size() + " " + sums[0] + " " + sums[1] + " " + sums[2] + " " + sums[3] + " " + sums[4];
+    }
+}

@@ -1,0 +1,29 @@
+/** What Java cannot do by itself. The code is in tests/jvm/natives/. */
+final class Natives {
+    static {
+        System.loadLibrary("natives");
+    }
+
+    private Natives() {}
+
+    static native void compute(int rounds);
+
+    /** Starts a native thread that attaches under name, runs body and detaches, times times; waits for it. */
+    static native void visit(String name, Runnable body, int times);
+
+    /** The bytes that malloc has handed out and not got back. */
+    static native long mallocBytes();
+
+    static native void retransform(Class<?> loaded);
+
+    static native void redefine(Class<?> loaded, byte[] classFile);
+
+    /** In the calling thread. */
+    static native void blockSignal(int signal);
+
+    /** Replaces the signal's handler with one that counts what raiseSignal sends. */
+    static native void handleSignal(int signal);
+
+    /** Sends the signal to the calling thread, times times. Returns how many of them our handler got. */
+    static native int raiseSignal(int signal, int times);
+}

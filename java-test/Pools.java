@@ -1,0 +1,75 @@
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+
+/** Pools of threads, named POOL-1 to POOL-N, that do one thing until the JVM ends. */
+final class Pools {
+    private static final Map<String, Integer> TIDS = new ConcurrentHashMap<>();
+
+    private Pools() {}
+
+    static void park(String pool, int count) {
+        for (int i = 1; i <= count; i++) {
+            Threads.startParked(pool + "-" + i);
+        }
+    }
+
+    /** Parks under that many frames of Threads.nest. */
+    static void parkDeep(String pool, int frames) {
+        Threads.awaitBlocked(Threads.start(pool + "-1", () -> Threads.nest(frames, Threads::parkForever)));
+    }
+
+    static void spin(String pool, int count) throws InterruptedException {
+        start(pool, count, () -> {}, Pools::spinForever);
+    }
+
+    /** A signal sent to this thread stays pending, where pendingSignals shows it. */
+    static void spinWithSignalBlocked(String pool, int signal) throws InterruptedException {
+        start(pool, 1, () -> {
+            Natives.blockSignal(signal);
+            TIDS.put(pool, Kernel.currentTid());
+        }, Pools::spinForever);
+    }
+
+    static long pendingSignals(String pool) throws Exception {
+        return Long.parseUnsignedLong(Kernel.status(TIDS.get(pool), "SigPnd"), 16);
+    }
+
+    /** Waits under a new stack every time. */
+    static void wander(String pool, int count) throws InterruptedException {
+        start(pool, count, () -> {}, () -> {
+            while (true) {
+                turn(ThreadLocalRandom.current().nextLong() >>> 1);
+            }
+        });
+    }
+
+    private static void turn(long route) {
+        if (route == 0) {
+            LockSupport.parkNanos(Threads.MS);
+        } else if ((route & 1) == 0) {
+            turn(route >>> 1);
+        } else {
+            turn(route >>> 1); // another line, so another frame
+        }
+    }
+
+    private static void spinForever() {
+        Threads.spinUntil(Long.MAX_VALUE);
+    }
+
+    private static void start(String pool, int count, Threads.Body setUp, Threads.Body body)
+        throws InterruptedException {
+        CountDownLatch ready = new CountDownLatch(count);
+        for (int i = 1; i <= count; i++) {
+            Threads.start(pool + "-" + i, () -> {
+                setUp.run();
+                ready.countDown();
+                body.run();
+            });
+        }
+        ready.await();
+    }
+}

@@ -1,0 +1,93 @@
+import java.util.concurrent.locks.LockSupport;
+
+/** Timed pools that mostly wait. Each method adds one to the shift. */
+final class Waits {
+    private static final Threads.Body SHORT_PARK = () -> Threads.parkUntil(Threads.inAbout(3 * Threads.MS));
+    private static final Threads.Body LONG_PARK = () -> Threads.parkUntil(Threads.inAbout(9 * Threads.MS));
+    private static final Object MONITOR = new Object();
+    private static final int CALLS_TO_COMPILE = 30_000;
+
+    private Waits() {}
+
+    static void sleepAndWait(String pool, int count) {
+        Shift.hirePool(pool, count, () -> Thread.sleep(7), () -> {
+            Object own = new Object();
+            synchronized (own) {
+                own.wait(3);
+            }
+        });
+    }
+
+    /** Both waits have the same sp and pc, and compiled code gets from one to the other in microseconds. */
+    static void sameShape(String pool, int count) throws Exception {
+        Ledger warmUp = new Ledger("warm-up");
+        Threads.Body noWait = () -> {
+            LockSupport.unpark(Thread.currentThread());
+            LockSupport.parkNanos(1);
+        };
+        for (int i = 0; i < CALLS_TO_COMPILE; i++) {
+            warmUp.first(noWait);
+            warmUp.second(noWait);
+        }
+        Shift.hirePool(pool, count, SHORT_PARK, LONG_PARK);
+    }
+
+    /** Each thread does its first wait as a member of one pool, and its second as a member of the other. */
+    static void renamePerTask(String firstPool, String secondPool, int count) {
+        for (int i = 0; i < count; i++) {
+            Ledger one = new Ledger(firstPool);
+            Ledger other = new Ledger(secondPool);
+            Shift.hire(() -> {
+                while (!Shift.isOver()) {
+                    one.stretch(() -> one.first(SHORT_PARK));
+                    other.stretch(() -> other.second(LONG_PARK));
+                }
+            });
+        }
+    }
+
+    /** One thread that moves once, to a wait of the same shape. */
+    static void moveLate(String pool, int stillMs) {
+        Ledger ledger = new Ledger(pool);
+        Shift.hire(() -> ledger.stretch(() -> {
+            ledger.first(() -> Threads.parkUntil(System.nanoTime() + stillMs * Threads.MS));
+            while (!Shift.isOver()) {
+                ledger.second(() -> Threads.parkUntil(System.nanoTime() + 200 * Threads.MS));
+            }
+        }));
+    }
+
+    /** One thread in lockstep with the clock: a sampler with the same fixed period sees one wait only. */
+    static void onPeriod(String pool, int periodMs) {
+        long period = periodMs * Threads.MS;
+        Shift.hirePool(
+            pool, 1, () -> parkUntilPhase(period, period * 3 / 10), () -> parkUntilPhase(period, 0));
+    }
+
+    private static void parkUntilPhase(long period, long phase) {
+        long now = System.nanoTime();
+        Threads.parkUntil(now + period - Math.floorMod(now - phase, period));
+    }
+
+    /** The first wait is for a monitor. Under -Xbatch, enterMonitor is compiled by then. */
+    static void contend(String pool, int count) {
+        for (int i = 0; i < CALLS_TO_COMPILE; i++) {
+            enterMonitor();
+        }
+        Shift.hire(() -> {
+            while (!Shift.isOver()) {
+                synchronized (MONITOR) {
+                    LONG_PARK.run();
+                }
+                SHORT_PARK.run();
+            }
+        });
+        Shift.hirePool(pool, count, Waits::enterMonitor, SHORT_PARK);
+    }
+
+    private static void enterMonitor() {
+        synchronized (MONITOR) {
+            Threads.sink++;
+        }
+    }
+}

@@ -1,0 +1,48 @@
+/** Timed pools that mostly run. Each method adds one to the shift. */
+final class Work {
+    private static Object[] liveData;
+    private static volatile long collectingNs;
+
+    private Work() {}
+
+    static void spin(String pool, int count) {
+        warmUp();
+        Shift.hirePool(pool, count,
+            ()
+                -> Threads.spinUntil(Threads.inAbout(6 * Threads.MS)),
+            () -> Threads.spinUntil(Threads.inAbout(2 * Threads.MS)));
+    }
+
+    /** One thread that crosses between Java and native code every few microseconds. */
+    static void javaAndNative(String pool) {
+        warmUp();
+        Natives.compute(1);
+        Shift.hirePool(pool, 1, () -> Threads.compute(4_000), () -> Natives.compute(4_000));
+    }
+
+    private static void warmUp() {
+        for (int i = 0; i < 20_000; i++) {
+            Threads.compute(100);
+        }
+    }
+
+    /** Keeps the JVM in full collections for most of the shift. */
+    static void collectGarbage() {
+        for (int i = 0; i < 1_000_000; i++) {
+            liveData = new Object[] {liveData};
+        }
+        Shift.hire(() -> {
+            while (!Shift.isOver()) {
+                long start = System.nanoTime();
+                System.gc();
+                long pause = System.nanoTime() - start;
+                collectingNs += pause;
+                Threads.parkUntil(System.nanoTime() + pause / 4);
+            }
+        });
+    }
+
+    static long collectingNs() {
+        return collectingNs;
+    }
+}
