@@ -42,7 +42,7 @@ final class Churn {
         MAKERS.clear();
     }
 
-    private static void makeBatch() throws InterruptedException {
+    private static void makeBatch() {
         Thread[] batch = new Thread[BATCH];
         for (int i = 0; i < BATCH; i++) {
             batch[i] = Threads.start("churn-java-" + i, Churn::live);
@@ -50,8 +50,11 @@ final class Churn {
         // Races with that thread's end, as the next one does with its start.
         batch[0].setName("churn-java-10");
         batch[BATCH - 1].setName("churn-java-11");
+        // A join would inflate a monitor, which the JVM frees so late that it looks like a leak.
         for (Thread thread : batch) {
-            thread.join();
+            while (thread.isAlive()) {
+                LockSupport.parkNanos(50 * Threads.US);
+            }
         }
     }
 

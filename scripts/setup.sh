@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing.
+#
+#   scripts/setup.sh         to build
+#   scripts/setup.sh test    to build and test
+#   scripts/setup.sh lint    to build, test and lint
+set -euo pipefail
+
+packages=()
+
+# A program counts as installed wherever it came from.
+need_program() {
+    command -v "$1" >/dev/null || packages+=("$2")
+}
+
+need_packages() {
+    local package
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || packages+=("$package")
+    done
+}
+
+need_build_tools() {
+    need_program cc gcc
+    need_program make make
+    [[ -x ${JAVA_HOME:-}/bin/javac ]] || need_program javac default-jdk-headless
+    need_packages libc6-dev libpcre2-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libxxhash-dev uthash-dev
+}
+
+need_test_tools() {
+    need_program go golang-go
+    need_program jattach jattach
+    need_program pkg-config pkg-config
+    need_packages check libtomcat10-embed-java
+}
+
+need_lint_tools() {
+    need_program clang-format clang-format
+    need_program clang-tidy clang-tidy
+    need_program shellcheck shellcheck
+}
+
+if ! command -v apt-get >/dev/null; then
+    echo "$0: this needs Debian or Ubuntu; elsewhere, install what it lists by hand" >&2
+    exit 1
+fi
+
+case ${1:-build} in
+build) need_build_tools ;;
+test) need_build_tools && need_test_tools ;;
+lint) need_build_tools && need_test_tools && need_lint_tools ;;
+*)
+    echo "usage: $0 [test|lint]" >&2
+    exit 2
+    ;;
+esac
+
+((${#packages[@]} > 0)) || exit 0
+
+echo "Installing ${packages[*]}"
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+((EUID == 0)) || apt=(sudo "${apt[@]}")
+"${apt[@]}" update
+"${apt[@]}" install -y --no-install-recommends "${packages[@]}"

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs every test on the default JDK.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/setup.sh test
+make -s -j"$(nproc)" all build/libwallprof-fallback.so build/test-jvm/run workloads
+# One after the other: the tests that judge time want the cores to themselves.
+make -s -j"$(nproc)" test-unit
+make -s test-walker
+make -s test-jvm
+echo "All tests passed."

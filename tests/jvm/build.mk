@@ -1,0 +1,21 @@
+# `make test-jvm TEST_JDK=home` runs the agent in real JVMs. See docs/testing.md.
+
+JVM_TEST_SOURCES := $(wildcard tests/jvm/*.c tests/jvm/harness/*.c)
+JVM_TEST_OBJECTS := $(JVM_TEST_SOURCES:%.c=build/obj/%.o)
+JVM_NATIVE_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tests/jvm/natives/*.c))
+
+build/test-jvm/run: $(JVM_TEST_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^ $$(pkg-config --libs check)
+
+build/obj/tests/jvm/natives/%.o: INCLUDES += $(JDK_INCLUDES)
+build/test-jvm/libnatives.so: $(JVM_NATIVE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) -o $@ $^ -pthread
+
+.PHONY: test-jvm
+test-jvm: build/test-jvm/run build/test-jvm/libnatives.so build/libwallprof.so build/libwallprof-fallback.so \
+		workloads workloads-tomcat
+	TEST_JDK=$(abspath $(TEST_JDK)) TOMCAT_JAR=$(TOMCAT_JAR) build/test-jvm/run
+
+-include $(JVM_TEST_OBJECTS:.o=.d) $(JVM_NATIVE_OBJECTS:.o=.d)

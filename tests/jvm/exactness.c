@@ -1,0 +1,136 @@
+/* Totals and shares against workloads that time themselves. Each pool is a trap for one shortcut. */
+#include <signal.h>
+
+#include "tests/jvm/suites.h"
+
+/* The same threads do the first wait under one name and the second under the other. */
+static void expect_tasks_apart(const struct folded *profile, struct truth one, struct truth other)
+{
+    expect_total(profile, one);
+    expect_total(profile, other);
+    ck_assert_int_eq(ticks_of(profile, one.pool, ";Ledger.second;"), 0);
+    ck_assert_int_eq(ticks_of(profile, other.pool, ";Ledger.first;"), 0);
+
+    int64_t whole_ns = one.total.min_ns + other.total.min_ns;
+    expect_share(profile, one.pool, ";Ledger.first;",
+                 (struct share){.part = {one.first_ns, one.total.min_ns}, .whole_ns = whole_ns});
+    expect_share(profile, other.pool, ";Ledger.second;",
+                 (struct share){.part = {other.second_ns, other.total.min_ns}, .whole_ns = whole_ns});
+}
+
+START_TEST(waiting_pools)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS, .flags = "-Xbatch"});
+    jvm_call(jvm, "Waits.sleepAndWait t-sleep-wait 4");
+    jvm_call(jvm, "Waits.sameShape t-same-shape 4");
+    jvm_call(jvm, "Waits.renamePerTask t-task-a t-task-b 4");
+    jvm_call(jvm, "Waits.moveLate t-moves-late %d", 2500 * site.scale);
+    jvm_call(jvm, "Waits.onPeriod t-on-period 2");
+    jvm_call(jvm, "Waits.contend t-monitor 4");
+    struct folded *profile = shift_run(jvm, 4000);
+
+    expect_exact(profile, truth_of(jvm, "t-sleep-wait"));
+    expect_exact(profile, truth_of(jvm, "t-same-shape"));
+    expect_exact(profile, truth_of(jvm, "t-moves-late"));
+    expect_exact(profile, truth_of(jvm, "t-on-period"));
+
+    struct truth monitor = truth_of(jvm, "t-monitor");
+    expect_exact(profile, monitor);
+    expect_share(profile, monitor.pool, ";Waits.enterMonitor;", first_share(monitor));
+
+    expect_tasks_apart(profile, truth_of(jvm, "t-task-a"), truth_of(jvm, "t-task-b"));
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* In a crowd, a still thread's stack is proved about once a second, so that is its rate of true samples. */
+START_TEST(a_still_crowd_that_moves)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^t-,file=a.collapsed", .flags = "-Xint"});
+    jvm_call(jvm, "Crowd.run t-then-renamed t-then-ended t-then-dumped %d", 600 * site.scale);
+    attach(jvm, "dump");
+    struct folded *profile = folded_read("a.collapsed", 10);
+
+    struct truth renamed = truth_of(jvm, "t-then-renamed");
+    struct truth ended = truth_of(jvm, "t-then-ended");
+    struct truth dumped = truth_of(jvm, "t-then-dumped");
+    renamed.sample_period_ns = ended.sample_period_ns = NS_PER_S;
+    expect_exact(profile, renamed);
+    expect_exact(profile, ended);
+    expect_share(profile, dumped.pool, ";Ledger.first;",
+                 (struct share){.part = {dumped.first_ns, dumped.first_ns},
+                                .whole_ns = renamed.total.min_ns,
+                                .sample_period_ns = NS_PER_S});
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(more_running_threads_than_cores)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    jvm_call(jvm, "Work.spin t-spin %d", 4 * core_count());
+    jvm_call(jvm, "Waits.sameShape t-beside-spin 4");
+    struct folded *profile = shift_run(jvm, 3000);
+    expect_exact(profile, truth_of(jvm, "t-spin"));
+    expect_exact(profile, truth_of(jvm, "t-beside-spin"));
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(java_and_native_code_by_turns)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    jvm_call(jvm, "Work.javaAndNative t-java-native");
+    struct folded *profile = shift_run(jvm, 4000);
+    expect_exact(profile, truth_of(jvm, "t-java-native"));
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(stacks_during_gc_pauses)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS, .flags = "-XX:+UseSerialGC"});
+    jvm_call(jvm, "Waits.sleepAndWait t-gc-waits 4");
+    jvm_call(jvm, "Work.spin t-gc-spins 1");
+    jvm_call(jvm, "Work.collectGarbage");
+    struct folded *profile = shift_run(jvm, 2000);
+
+    struct truth spins = truth_of(jvm, "t-gc-spins");
+    ck_assert_int_gt(jvm_number(jvm, "Work.collectingNs"), spins.total.min_ns / 2);
+    expect_exact(profile, truth_of(jvm, "t-gc-waits"));
+    expect_exact(profile, spins);
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* The whole stop is one sample of each thread, so only the totals can be judged. */
+START_TEST(a_stopped_process_loses_no_time)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    jvm_call(jvm, "Waits.sleepAndWait t-waits 4");
+    jvm_call(jvm, "Work.spin t-spins 2");
+    jvm_call(jvm, "Shift.begin");
+    for (int i = 0; i < 2; i++) {
+        let_time_pass(100 * NS_PER_MS);
+        jvm_signal(jvm, SIGSTOP);
+        let_time_pass(400 * NS_PER_MS);
+        jvm_signal(jvm, SIGCONT);
+    }
+    struct folded *profile = shift_end(jvm);
+    expect_total(profile, truth_of(jvm, "t-waits"));
+    expect_total(profile, truth_of(jvm, "t-spins"));
+    jvm_finish(jvm);
+}
+END_TEST
+
+Suite *exactness_suite(void)
+{
+    Suite *suite = suite_create("exactness");
+    add_test(suite, waiting_pools);
+    add_test(suite, a_still_crowd_that_moves);
+    add_test(suite, more_running_threads_than_cores);
+    add_test(suite, java_and_native_code_by_turns);
+    add_test(suite, stacks_during_gc_pauses);
+    add_test(suite, a_stopped_process_loses_no_time);
+    return suite;
+}

@@ -1,0 +1,105 @@
+#include "tests/jvm/harness/judge.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct truth truth_of(struct jvm *jvm, const char *pool)
+{
+    const char *cursor = jvm_call(jvm, "Ledger.truth %s", pool);
+    struct truth truth = {.pool = text_of("%s-*", pool)};
+    truth.threads = next_number(&cursor);
+    truth.stretches = next_number(&cursor);
+    truth.total.min_ns = next_number(&cursor);
+    truth.total.max_ns = next_number(&cursor);
+    truth.first_ns = next_number(&cursor);
+    truth.second_ns = next_number(&cursor);
+    ck_assert_msg(truth.threads > 0, "the workload has no pool %s", pool);
+    return truth;
+}
+
+static int64_t time_of(const struct folded *profile, const char *owner, const char *part)
+{
+    return ticks_of(profile, owner, part) * profile->interval_ns;
+}
+
+/* How far ns lies outside the range; negative if below. */
+static int64_t error_ns(int64_t ns, struct range truth)
+{
+    if (ns < truth.min_ns)
+        return ns - truth.min_ns;
+    return ns > truth.max_ns ? ns - truth.max_ns : 0;
+}
+
+static double in_ms(int64_t ns)
+{
+    return (double)ns / (double)NS_PER_MS;
+}
+
+static void expect_within(const struct folded *profile, const char *owner, struct range truth, int64_t ticks)
+{
+    int64_t ns = time_of(profile, owner, NULL);
+    ck_assert_msg(imaxabs(error_ns(ns, truth)) <= ticks * profile->interval_ns,
+                  "[%.100s] has %.0f ms; the truth is %.1f to %.1f, give or take %" PRId64 " ticks",
+                  owner ? owner : "all", in_ms(ns), in_ms(truth.min_ns), in_ms(truth.max_ns), ticks);
+}
+
+void expect_time(const struct folded *profile, const char *owner, int threads, struct range each)
+{
+    expect_within(profile, owner, (struct range){each.min_ns * threads, each.max_ns * threads}, threads);
+}
+
+void expect_total(const struct folded *profile, struct truth truth)
+{
+    /* When threads have many stretches, the roundings at their ends are independent and mostly cancel. Each
+     * end has a variance of at most 1/4 tick squared. */
+    int64_t ticks = truth.stretches;
+    if (truth.stretches > truth.threads)
+        ticks = (int64_t)fmin((double)ticks, 5 * sqrt((double)truth.stretches / 2));
+    expect_within(profile, truth.pool, truth.total, ticks);
+}
+
+/* The ledger reads the clock inside its two frames, so the time that it saw in neither may be in one. */
+static struct share share_of(struct truth truth, int64_t part_ns)
+{
+    int64_t between_ns = truth.total.min_ns - truth.first_ns - truth.second_ns;
+    return (struct share){
+        .part = {part_ns, part_ns + between_ns},
+        .whole_ns = truth.total.min_ns,
+        .sample_period_ns = truth.sample_period_ns,
+    };
+}
+
+struct share first_share(struct truth truth)
+{
+    return share_of(truth, truth.first_ns);
+}
+
+static double percent(int64_t part_ns, int64_t whole_ns)
+{
+    return 100 * (double)part_ns / (double)whole_ns;
+}
+
+void expect_share(const struct folded *profile, const char *owner, const char *frame, struct share truth)
+{
+    int64_t period_ns = truth.sample_period_ns ? truth.sample_period_ns : profile->interval_ns;
+    double samples = (double)truth.whole_ns / (double)period_ns;
+    double share = percent(truth.part.min_ns, truth.whole_ns);
+    double allowed = 5 * sqrt(share * (100 - share) / samples);
+    double error = percent(error_ns(time_of(profile, owner, frame), truth.part), truth.whole_ns);
+
+    printf("  %-18s %-20s %5.1f%%, off by %+5.2f points of %.2f allowed; unknown %.2f%%\n", owner, frame,
+           share, error, allowed, percent(time_of(profile, owner, ";[unknown"), truth.whole_ns));
+    (void)fflush(stdout);
+    ck_assert_msg(fabs(error) <= allowed, "the share of [%s] in %s is off by %+.2f points; %.2f are allowed",
+                  owner, frame, error, allowed);
+}
+
+void expect_exact(const struct folded *profile, struct truth truth)
+{
+    printf("  %-18s total off by %+.3f%%\n", truth.pool,
+           percent(error_ns(time_of(profile, truth.pool, NULL), truth.total), truth.total.min_ns));
+    (void)fflush(stdout);
+    expect_total(profile, truth);
+    expect_share(profile, truth.pool, ";Ledger.first;", share_of(truth, truth.first_ns));
+    expect_share(profile, truth.pool, ";Ledger.second;", share_of(truth, truth.second_ns));
+}

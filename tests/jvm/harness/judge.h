@@ -1,0 +1,40 @@
+/* Holds a profile against the truth. docs/testing.md explains the tolerances. */
+#pragma once
+
+#include "tests/jvm/harness/folded.h"
+#include "tests/jvm/harness/jvm.h"
+
+/* What java-test/Ledger.java measured for one pool. */
+struct truth {
+    const char *pool; /* as the profile names it */
+    int64_t threads;
+    int64_t stretches;
+    struct range total;
+    int64_t first_ns;
+    int64_t second_ns;
+    int64_t sample_period_ns; /* as in struct share; for the test to set */
+};
+
+/* How much of some threads' time was spent in one place. */
+struct share {
+    struct range part;
+    int64_t whole_ns;
+    int64_t sample_period_ns; /* between a thread's independent samples; 0 for the profile's interval */
+};
+
+/* pool is the name without its "-*". */
+struct truth truth_of(struct jvm *jvm, const char *pool);
+
+/* Each of owner's threads must have matched for one stretch of that length. */
+void expect_time(const struct folded *profile, const char *owner, int threads, struct range each);
+
+/* The pool's total, to one interval for each stretch. */
+void expect_total(const struct folded *profile, struct truth truth);
+
+struct share first_share(struct truth truth);
+
+/* The time in owner's stacks that hold frame, to five standard errors. Prints the error. */
+void expect_share(const struct folded *profile, const char *owner, const char *frame, struct share truth);
+
+/* The pool's total and both of its shares. Prints the errors. */
+void expect_exact(const struct folded *profile, struct truth truth);

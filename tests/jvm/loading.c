@@ -1,0 +1,178 @@
+/* The ways to start, ask and end a recording. */
+#include <glob.h>
+#include <string.h>
+
+#include "tests/jvm/suites.h"
+
+static void expect_one_file_like(const char *pattern)
+{
+    glob_t found;
+    ck_assert_msg(glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc == 1, "no one file like %s", pattern);
+    globfree(&found);
+}
+
+START_TEST(launch_writes_every_file_at_exit)
+{
+    struct jvm *jvm = jvm_launch((struct launch){
+        .agent = "filter=^web-,interval=2ms,file=a.collapsed,file=b-%p.folded,file=c.pb.gz",
+        .flags = "-Xcheck:jni",
+    });
+    jvm_call(jvm, "Pools.park web 3");
+    struct moment start = jvm->last;
+    let_time_pass(200 * NS_PER_MS);
+    jvm_finish(jvm);
+
+    struct folded *profile = folded_read("a.collapsed", 2);
+    expect_owners(profile, "[web-*]");
+    expect_time(profile, "web-*", 3, time_between(start, jvm->last));
+    ck_assert_str_eq(read_file("a.collapsed"), read_file(text_of("b-%d.folded", jvm->child.pid)));
+    expect_in(run("go tool pprof -traces c.pb.gz"), "Threads.parkForever");
+    ck_assert_int_eq(count_in(jvm_stderr(), "\n"), count_in(jvm_stderr(), "wallprof: "));
+    ck_assert_int_eq(count_in(jvm_stderr(), "wallprof: wrote "), 3);
+    expect_not_in(jvm_stderr(), "AsyncGetCallTrace");
+}
+END_TEST
+
+START_TEST(no_options_profile_every_thread)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = ""});
+    let_time_pass(100 * NS_PER_MS);
+    jvm_finish(jvm);
+
+    expect_one_file_like(text_of("wallprof-%d-2*-*.pb.gz", jvm->child.pid));
+    char *pools = run("go tool pprof -tags wallprof-*.pb.gz");
+    expect_in(pools, ": main\n");
+    expect_in(pools, ": Reference Handler\n"); /* these three have no usable start event */
+    expect_in(pools, ": Finalizer\n");
+    expect_in(pools, ": Signal Dispatcher\n");
+    expect_not_in(pools, "wallprof");
+}
+END_TEST
+
+static char *attach_by_jattach(struct jvm *jvm, const char *options)
+{
+    return attach(jvm, "%s", options);
+}
+
+static void record_twice(char *(*request)(struct jvm *jvm, const char *options))
+{
+    struct jvm *jvm = jvm_launch((struct launch){.flags = "-Xcheck:jni"});
+    jvm_call(jvm, "Pools.park web 3");
+    jvm_call(jvm, "Pools.park db 2");
+
+    char *answer = request(jvm, "start,filter=^web-,file=web.collapsed");
+    struct moment start = jvm->last;
+    expect_in(answer, "recording 3 of ");
+    expect_in(answer, " threads every 10 ms");
+    answer = request(jvm, "status");
+    expect_in(answer, "state: recording\n");
+    expect_in(answer, "filter=^web-");
+    expect_in(answer, "threads: 3 matching of ");
+    let_time_pass(200 * NS_PER_MS);
+
+    expect_in(request(jvm, "dump,file=early.out,format=collapsed"), "early.out");
+    expect_time(folded_read("early.out", 10), "web-*", 3, time_between(start, jvm->last));
+    ck_assert(!file_exists("web.collapsed"));
+    let_time_pass(200 * NS_PER_MS);
+    expect_in(request(jvm, "stop"), "wrote ");
+    expect_owners(folded_read("web.collapsed", 10), "[web-*]");
+    expect_time(folded_read("web.collapsed", 10), "web-*", 3, time_between(start, jvm->last));
+
+    expect_in(request(jvm, "filter=^db-\\d{1,3}$,interval=2ms,file=db.collapsed"), "recording 2 of ");
+    start = jvm->last;
+    let_time_pass(100 * NS_PER_MS);
+    jvm_finish(jvm);
+    expect_owners(folded_read("db.collapsed", 2), "[db-*]");
+    expect_time(folded_read("db.collapsed", 2), "db-*", 2, time_between(start, jvm->last));
+}
+
+START_TEST(jattach_records_twice)
+{
+    record_twice(attach_by_jattach);
+}
+END_TEST
+
+START_TEST(jcmd_records_twice)
+{
+    record_twice(attach_by_jcmd);
+}
+END_TEST
+
+START_TEST(duration_ends_the_recording)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^main$,duration=300ms,file=launch.folded"});
+    await_file("launch.folded");
+    struct range length = {300 * NS_PER_MS, 300 * NS_PER_MS};
+    expect_time(folded_read("launch.folded", 10), "main", 1, length);
+    expect_in(attach(jvm, "status"), "state: idle");
+
+    attach(jvm, "filter=^main$,interval=1ms,duration=300ms,file=attach.folded");
+    await_file("attach.folded");
+    expect_time(folded_read("attach.folded", 1), "main", 1, length);
+    run("rm launch.folded attach.folded");
+    jvm_finish(jvm);
+    ck_assert(!file_exists("launch.folded") && !file_exists("attach.folded"));
+}
+END_TEST
+
+START_TEST(answers_go_to_the_log_without_reply)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "file=a.collapsed,log=messages"});
+    ck_assert_int_eq(attach_without_reply(jvm, "status"), 0);
+    expect_in(read_file("messages"), "wallprof: state: recording");
+    ck_assert_int_ne(attach_without_reply(jvm, "stpo"), 0);
+    expect_in(read_file("messages"), "wallprof: error: ");
+    jvm_finish(jvm);
+    expect_in(read_file("messages"), "wallprof: wrote ");
+    ck_assert_str_eq(jvm_stderr(), "");
+}
+END_TEST
+
+START_TEST(a_copy_of_the_library_controls_the_same_recording)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^main$,file=a.collapsed"});
+    struct moment start = jvm->last;
+    run("cp '%s' copy.so", site.library);
+    jvm->library = text_of("/proc/%d/cwd/copy.so", jvm->child.pid);
+
+    expect_in(attach(jvm, "status"), "state: recording");
+    attach_refused(jvm, "start");
+    let_time_pass(100 * NS_PER_MS);
+    attach(jvm, "stop");
+    expect_time(folded_read("a.collapsed", 10), "main", 1, time_between(start, jvm->last));
+    jvm->library = site.library;
+    expect_in(attach(jvm, "status"), "state: idle");
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(the_library_stands_alone)
+{
+    ck_assert_str_eq(run("nm -D --defined-only -j '%s' | grep -v ^Agent_On | wc -l", site.library), "0\n");
+    char *symbols = run("nm -D --defined-only -j '%s'", site.library);
+    expect_in(symbols, "Agent_OnLoad\n");
+    expect_in(symbols, "Agent_OnAttach\n");
+
+    /* Before glibc 2.34, libdl and libpthread are libc's own separate files. */
+    char *needed = run("objdump -p '%s' | grep NEEDED", site.library);
+    ck_assert_msg(count_in(needed, "NEEDED") == count_in(needed, " libc.so") + count_in(needed, " ld-linux") +
+                                                    count_in(needed, " libdl.so") +
+                                                    count_in(needed, " libpthread.so"),
+                  "the library needs more than libc:\n%s", needed);
+}
+END_TEST
+
+Suite *loading_suite(void)
+{
+    Suite *suite = suite_create("loading");
+    add_test(suite, launch_writes_every_file_at_exit);
+    add_test(suite, no_options_profile_every_thread);
+    add_test(suite, jattach_records_twice);
+    if (site.jdk_version >= 11)
+        add_test(suite, jcmd_records_twice);
+    add_test(suite, duration_ends_the_recording);
+    add_test(suite, answers_go_to_the_log_without_reply);
+    add_test(suite, a_copy_of_the_library_controls_the_same_recording);
+    add_test(suite, the_library_stands_alone);
+    return suite;
+}

@@ -1,0 +1,67 @@
+/* However and whenever a busy JVM ends, its exit code is the application's and the profile is whole. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "tests/jvm/suites.h"
+
+enum { ROUNDS = 5, LATEST_END_MS = 150 };
+
+/* Returns at a random moment. In odd rounds the recording's own end comes at about the same time. */
+static struct jvm *launch_busy(int round)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "Pools.park parked 1");
+    jvm_call(jvm, "Pools.spin busy 1");
+    jvm_call(jvm, "Churn.start");
+
+    int64_t end_ms = 10 + monotonic_ns() / NS_PER_US % LATEST_END_MS;
+    attach(jvm, "interval=1ms,file=a.collapsed,file=a.pb.gz%s",
+           round % 2 == 1 ? text_of(",duration=%" PRId64 "ms", end_ms) : "");
+    let_time_pass(end_ms * NS_PER_MS);
+    return jvm;
+}
+
+static void expect_whole_files(void)
+{
+    struct folded *profile = folded_read("a.collapsed", 1);
+    ck_assert_int_ge(ticks_of(profile, "parked-*", NULL), 9);
+    ck_assert_int_eq(number_after(run("go tool pprof -top -sample_index=samples a.pb.gz"), "% of "),
+                     ticks_of(profile, NULL, NULL));
+    ck_assert_str_eq(run("ls -A"), "a.collapsed\na.pb.gz\nreply\nstderr\ntranscript\n");
+    expect_not_in(jvm_stderr(), "error");
+}
+
+START_TEST(system_exit)
+{
+    struct jvm *jvm = launch_busy(_i);
+    jvm_call(jvm, "Console.exit 7");
+    jvm_expect_exit(jvm, 7);
+    expect_whole_files();
+}
+END_TEST
+
+START_TEST(sigterm)
+{
+    struct jvm *jvm = launch_busy(_i);
+    jvm_signal(jvm, SIGTERM);
+    jvm_expect_exit(jvm, 128 + SIGTERM);
+    expect_whole_files();
+}
+END_TEST
+
+START_TEST(end_of_main)
+{
+    jvm_finish(launch_busy(_i));
+    expect_whole_files();
+}
+END_TEST
+
+Suite *shutdown_suite(void)
+{
+    Suite *suite = suite_create("shutdown");
+    add_loop_test(suite, system_exit, ROUNDS * site.scale);
+    add_loop_test(suite, sigterm, ROUNDS * site.scale);
+    add_loop_test(suite, end_of_main, ROUNDS * site.scale);
+    return suite;
+}

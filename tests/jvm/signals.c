@@ -1,0 +1,94 @@
+/* Other users of the agent's signal keep working, and change no count. */
+#include <signal.h>
+
+#include "tests/jvm/suites.h"
+
+static int signal_in_use(struct jvm *jvm)
+{
+    return (int)number_after(attach(jvm, "status"), "signal: ");
+}
+
+static void expect_their_handler_works(struct jvm *jvm, int signal)
+{
+    ck_assert_int_eq(jvm_number(jvm, text_of("Natives.raiseSignal %d 100", signal)), 100);
+}
+
+START_TEST(a_handler_that_came_first)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    int first_choice = signal_in_use(jvm);
+    jvm_finish(jvm);
+
+    jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "Natives.handleSignal %d", first_choice);
+    expect_in(attach_refused(jvm, text_of(SHIFT_OPTIONS ",signal=%d", first_choice)), "signal");
+    attach(jvm, SHIFT_OPTIONS);
+    ck_assert_int_ne(signal_in_use(jvm), first_choice);
+    expect_their_handler_works(jvm, first_choice);
+
+    jvm_call(jvm, "Work.spin t-theirs-first 1");
+    struct folded *profile = shift_run(jvm, 500);
+    expect_exact(profile, truth_of(jvm, "t-theirs-first"));
+    expect_their_handler_works(jvm, first_choice);
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(a_handler_that_replaces_ours)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    int signal = signal_in_use(jvm);
+    jvm_call(jvm, "Work.spin t-theirs-later 1");
+    jvm_call(jvm, "Shift.begin");
+    let_time_pass(100 * NS_PER_MS);
+    jvm_call(jvm, "Natives.handleSignal %d", signal);
+    let_time_pass(400 * NS_PER_MS);
+    expect_their_handler_works(jvm, signal);
+    struct folded *profile = shift_end(jvm);
+    expect_total(profile, truth_of(jvm, "t-theirs-later"));
+
+    jvm_call(jvm, "Pools.spin busy 1");
+    attach(jvm, "filter=^busy-,interval=1ms,file=a.collapsed");
+    let_time_pass(200 * NS_PER_MS);
+    expect_their_handler_works(jvm, signal);
+    jvm_finish(jvm);
+    ck_assert_int_gt(ticks_of(folded_read("a.collapsed", 1), "busy-*", ";Pools.spinForever;"), 0);
+}
+END_TEST
+
+/* Small values look like the agent's own slot numbers. */
+static void send_strays(struct jvm *jvm, int signal, int count)
+{
+    for (int i = 0; i < count; i++) {
+        jvm_signal(jvm, signal);
+        union sigval value = {.sival_int = i % 2 == 0 ? i / 2 % 32 : -i};
+        ck_assert_int_eq(sigqueue(jvm->child.pid, signal, value), 0);
+        let_time_pass(NS_PER_MS);
+    }
+    jvm_call(jvm, "Natives.raiseSignal %d 100", signal);
+}
+
+START_TEST(stray_signals)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    int signal = signal_in_use(jvm);
+    jvm_call(jvm, "Work.spin t-strays 1");
+    jvm_call(jvm, "Shift.begin");
+    send_strays(jvm, signal, 500);
+    struct folded *profile = shift_end(jvm);
+    expect_owners(profile, "[t-strays-*]");
+    expect_exact(profile, truth_of(jvm, "t-strays"));
+
+    send_strays(jvm, signal, 10);
+    jvm_finish(jvm);
+}
+END_TEST
+
+Suite *signals_suite(void)
+{
+    Suite *suite = suite_create("signals");
+    add_test(suite, a_handler_that_came_first);
+    add_test(suite, a_handler_that_replaces_ours);
+    add_test(suite, stray_signals);
+    return suite;
+}
