@@ -1,0 +1,16 @@
+/* Carries out requests, one at a time, and ends a recording when its time is up or the JVM exits. */
+#pragma once
+
+#include <stdio.h>
+
+#include "agent/options.h"
+
+/* Call on a thread of the JVM, once Java code can run. A start that succeeds takes over options. Lines for
+ * the user go to answer, after a failure too. */
+bool control_request(struct options *options, FILE *answer, struct error *err);
+
+/* A start whose threads do not exist yet. Reports to the log. */
+void control_start_at_launch(struct options *options);
+
+/* Writes the recording, if there is one, and refuses all later requests. Does not wait for long. */
+void control_exit(void);

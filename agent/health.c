@@ -1,0 +1,58 @@
+#include "agent/health.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+/* Not by %f, whose decimal point follows the application's locale. */
+static void print_tenths(FILE *out, const char *name, double value, const char *unit)
+{
+    uint64_t tenths = (uint64_t)(value * 20 + 1) / 2;
+    fprintf(out, "%s: %" PRIu64 ".%" PRIu64 "%s\n", name, tenths / 10, tenths % 10, unit);
+}
+
+static double percent(double part, double whole)
+{
+    return whole > 0 ? 100 * part / whole : 0;
+}
+
+void health_print(const struct health *health, FILE *out)
+{
+    const struct sampler_counts *sampler = &health->sampler;
+    double recorded_ns = (double)sampler->ticks * (double)health->options->interval_ns;
+    fprintf(out, "options: %s\n", health->options->text);
+    fprintf(out, "jvm: %s\n", jvm_version());
+    fprintf(out, "walker: %s\n", jvm_walks_others() ? "wallprof" : "AsyncGetCallTrace");
+    fprintf(out, "signal: %d\n", health->signal);
+    fprintf(out, "threads: %zu matching of %zu\n", health->threads.matching, health->threads.total);
+    fprintf(out, "resting threads: %zu\n", sampler->resting);
+    fprintf(out, "undecided names: %" PRIu64 "\n", health->threads.undecided);
+    print_tenths(out, "recorded", recorded_ns / NS_PER_S, " s");
+    print_tenths(out, "without a stack", percent((double)health->missing_ticks, (double)health->thread_ticks),
+                 "%");
+    fprintf(out, "ticks: %" PRIu64 "\n", sampler->ticks);
+    fprintf(out, "late ticks: %" PRIu64 "\n", sampler->late_ticks);
+    fprintf(out, "walks: %" PRIu64 "\n", sampler->walks);
+    fprintf(out, "signals: %" PRIu64 "\n", sampler->signals);
+    fprintf(out, "memory: %zu of %zu KB\n", health->profile_bytes / 1024,
+            health->options->memlimit_bytes / 1024);
+    print_tenths(out, "sampler cpu", percent((double)health->cpu_ns, recorded_ns), "% of a core");
+}
+
+bool health_comment(const struct health *health, struct profile *profile, struct error *err)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        return fail(err, "out of memory");
+    health_print(health, out);
+    bool good = (fclose(out) == 0 && text) || fail(err, "out of memory");
+    char *rest = text;
+    for (char *line; good && (line = strsep(&rest, "\n")) && rest;)
+        good = profile_comment(profile, line, err);
+    free(text);
+    return good;
+}

@@ -1,0 +1,150 @@
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/mailbox_shared.h"
+#include "base/log.h"
+
+static int signal_in_use;
+static bool was_ours[_NSIG];
+static pid_t process;
+static size_t first_free; /* every box before it is held; reusing the first ones keeps few pages in use */
+static uint32_t generation;
+
+static bool has_handler(int number, void (*handler)(int))
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == handler;
+}
+
+static bool is_ours(int number)
+{
+    return has_handler(number, (void (*)(int))(void (*)(void))mailbox_on_signal);
+}
+
+static bool install(int number, struct error *err)
+{
+    if (is_ours(number))
+        return true;
+    /* Its new handler may pass signals on to ours, which would pass them back for ever. */
+    if (was_ours[number] && !has_handler(number, SIG_DFL))
+        return fail(err, "the application has taken over signal %d; leave out signal= to use a free one",
+                    number);
+    struct sigaction *earlier = &earlier_actions[number];
+    sigaction(number, NULL, earlier);
+    struct sigaction ours = {.sa_sigaction = mailbox_on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN) { /* it is called as it expects */
+        ours.sa_flags = SA_SIGINFO | (earlier->sa_flags & (SA_RESTART | SA_ONSTACK));
+        ours.sa_mask = earlier->sa_mask;
+        sigdelset(&ours.sa_mask, SIGSEGV); /* a walk survives its faults only if they are delivered */
+        sigdelset(&ours.sa_mask, SIGBUS);
+    }
+    was_ours[number] = true;
+    return sigaction(number, &ours, NULL) == 0 || fail_errno(err, "cannot handle signal %d", number);
+}
+
+/* Libraries take real-time signals from both ends of the range, and the JDK takes SIGRTMAX - 2 late. */
+static int find_free_signal(void)
+{
+    for (int number = SIGRTMIN + 9; number <= SIGRTMAX - 5; number++)
+        if (is_ours(number) || has_handler(number, SIG_DFL))
+            return number;
+    return 0;
+}
+
+bool mailboxes_open(int signal, struct error *err)
+{
+    int number = signal ? signal : find_free_signal();
+    if (!number)
+        return fail(err, "no real-time signal is free; name one to share with signal=N");
+    if (!install(number, err))
+        return false;
+    signal_in_use = number;
+    process = getpid();
+    return true;
+}
+
+int mailboxes_check_signal(void)
+{
+    int taken = signal_in_use;
+    if (!taken || is_ours(taken))
+        return taken;
+    struct error err;
+    signal_in_use = 0;
+    if (mailboxes_open(0, &err))
+        log_message("the application has taken over signal %d; going on with %d", taken, signal_in_use);
+    else
+        log_message("the application has taken over signal %d, and %s", taken, err.message);
+    return signal_in_use;
+}
+
+static bool is_free(struct mailbox *box)
+{
+    /* Acquire, pairs with the handler: it is done with the buffer. */
+    return !box->held && (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == IDLE;
+}
+
+static bool resize(struct jvm_stack *stack, uint32_t capacity)
+{
+    if (stack->capacity != capacity) {
+        free(stack->frames);
+        stack->frames = capacity ? malloc(capacity * sizeof *stack->frames) : NULL;
+        stack->capacity = stack->frames ? capacity : 0;
+    }
+    return stack->capacity == capacity;
+}
+
+void mailboxes_close(void)
+{
+    for (size_t i = 0; i < MAILBOX_COUNT; i++)
+        if (is_free(&mailboxes[i]))
+            resize(&mailboxes[i].answer.stack, 0);
+    first_free = 0;
+}
+
+struct mailbox *mailbox_ask(const struct jvm_thread *thread, uint32_t max_frames)
+{
+    while (first_free < MAILBOX_COUNT && mailboxes[first_free].held)
+        first_free++;
+    size_t index = first_free;
+    while (index < MAILBOX_COUNT && !is_free(&mailboxes[index]))
+        index++;
+    if (!signal_in_use || index == MAILBOX_COUNT || !resize(&mailboxes[index].answer.stack, max_frames))
+        return NULL;
+
+    struct mailbox *box = &mailboxes[index];
+    uint64_t ticket =
+        TICKET_MARK | (uint64_t)++generation << TICKET_GENERATION_SHIFT | index << TICKET_INDEX_SHIFT;
+    box->held = true;
+    box->thread_id = thread->id;
+    /* Release, pairs with the handler: publishes the thread's id and the buffer. */
+    atomic_store_explicit(&box->state, ticket | ASKED, memory_order_release);
+    siginfo_t info = {.si_signo = signal_in_use, .si_code = SI_QUEUE};
+    info.si_pid = process;
+    info.si_value.sival_ptr = (void *)(uintptr_t)ticket;
+    if (syscall(SYS_rt_tgsigqueueinfo, process, thread->tid, signal_in_use, &info) == 0)
+        return box;
+    mailbox_release(box);
+    return NULL;
+}
+
+const struct answer *mailbox_answer(struct mailbox *box)
+{
+    /* Acquire, pairs with the handler: the answer is whole. */
+    return (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == ANSWERED ? &box->answer
+                                                                                              : NULL;
+}
+
+void mailbox_release(struct mailbox *box)
+{
+    if (!box)
+        return;
+    uint64_t state = atomic_load(&box->state);
+    while (!atomic_compare_exchange_weak(&box->state, &state,
+                                         (state & PHASE_MASK) == WRITING ? ABANDONED : IDLE))
+        continue;
+    box->held = false;
+    size_t index = (size_t)(box - mailboxes);
+    if (index < first_free)
+        first_free = index;
+}

@@ -1,0 +1,32 @@
+/* What mailbox.c shares with the signal handler. */
+#pragma once
+
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "agent/mailbox.h"
+
+/* Only a thread that is running Java code holds a mailbox, and only until it next gets a CPU. */
+enum { MAILBOX_COUNT = 2048 };
+
+/* IDLE -> ASKED -> WRITING -> ANSWERED -> IDLE. The handler makes the two moves in the middle. A box that is
+ * released while WRITING becomes ABANDONED, and the handler makes it IDLE. */
+enum mailbox_phase { IDLE, ASKED, WRITING, ANSWERED, ABANDONED, PHASE_MASK = 7 };
+
+/* A signal's value is a mark, a generation and a box's index. A box's state is that same value with the
+ * phase in its lowest bits, so a signal that was meant for an earlier use of the box cannot claim it. */
+#define TICKET_MARK (UINT64_C(0x3a11) << 48)
+#define TICKET_MARK_MASK (UINT64_C(0xffff) << 48)
+enum { TICKET_INDEX_SHIFT = 3, TICKET_GENERATION_SHIFT = 16 };
+
+struct mailbox {
+    _Atomic uint64_t state;
+    uintptr_t thread_id;
+    struct answer answer;
+    bool held; /* between mailbox_ask and mailbox_release; the handler does not look */
+};
+
+extern struct mailbox mailboxes[MAILBOX_COUNT];
+extern struct sigaction earlier_actions[_NSIG]; /* each is set before our handler is installed */
+
+void mailbox_on_signal(int number, siginfo_t *info, void *ucontext);

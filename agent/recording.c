@@ -1,0 +1,258 @@
+#include "agent/recording.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/health.h"
+#include "agent/mailbox.h"
+#include "agent/ticker.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+struct recording {
+    struct options options;
+    int64_t start_unix_ns;
+    struct schedule schedule;
+    struct thread_set *threads;
+    bool watching;
+    bool finished;
+    struct ticker *ticker;
+    /* The ticker's, except while it is paused: */
+    struct profile *profile;
+    struct stack_table *stacks;
+    struct sampler *sampler;
+};
+
+static void on_named(void *threads, const struct jvm_thread *thread, const char *name)
+{
+    thread_set_name(threads, thread->id, thread->tid, name);
+}
+
+static void on_ended(void *threads, uintptr_t id)
+{
+    thread_set_end(threads, id);
+}
+
+static void add_by_pool(void *profile, const struct span *span)
+{
+    profile_add(profile, &(struct profile_labels){.pool = span->pool}, span->stack, span->ticks);
+}
+
+static void add_by_thread(void *profile, const struct span *span)
+{
+    profile_add(profile, &(struct profile_labels){.pool = span->pool, .thread = span->name}, span->stack,
+                span->ticks);
+}
+
+static struct span_sink sink_into(struct profile *profile, const struct options *options)
+{
+    return (struct span_sink){profile, options->threads ? add_by_thread : add_by_pool};
+}
+
+bool recording_check_files(const struct options *options, struct error *err)
+{
+    bool good = true;
+    for (size_t i = 0; good && i < options->file_count; i++) {
+        char *path = profile_file_path(options->files[i].pattern, clock_ns(CLOCK_REALTIME), err);
+        good = path && profile_file_check(path, err);
+        free(path);
+    }
+    return good;
+}
+
+static bool start(struct recording *recording, const struct options *options, struct error *err)
+{
+    if (!(recording->threads = thread_set_new(options->filter, options->skip, options->group, err)) ||
+        !(recording->profile = profile_new(options->memlimit_bytes, err)) ||
+        !(recording->stacks = stack_table_new(recording->profile, options->depth, err)) ||
+        !mailboxes_open(options->signal, err) ||
+        !(recording->watching =
+              jvm_watch(&(struct jvm_listener){recording->threads, on_named, on_ended}, err)))
+        return false;
+    int64_t now_ns = monotonic_ns();
+    recording->start_unix_ns = clock_ns(CLOCK_REALTIME);
+    recording->schedule = (struct schedule){
+        .start_ns = now_ns,
+        .interval_ns = options->interval_ns,
+        .end_ns = options->duration_ns && options->duration_ns < INT64_MAX - now_ns
+                      ? now_ns + options->duration_ns
+                      : INT64_MAX,
+        .seed = hash_word((uint64_t)now_ns, (uint64_t)recording->start_unix_ns),
+    };
+    struct span_sink sink = sink_into(recording->profile, options);
+    return (recording->sampler = sampler_new(&recording->schedule, recording->stacks, &sink, err)) &&
+           (recording->ticker = ticker_start(recording->sampler, recording->threads, err));
+}
+
+struct recording *recording_start(struct options *options, struct error *err)
+{
+    struct recording *recording = calloc(1, sizeof *recording);
+    if (!recording) {
+        fail(err, "out of memory");
+        return NULL;
+    }
+    if (!start(recording, options, err)) {
+        recording_free(recording);
+        return NULL;
+    }
+    recording->options = *options;
+    *options = (struct options){0};
+    return recording;
+}
+
+void recording_free(struct recording *recording)
+{
+    if (!recording)
+        return;
+    ticker_free(recording->ticker);
+    if (recording->watching)
+        jvm_unwatch();
+    sampler_free(recording->sampler);
+    mailboxes_close();
+    stack_table_free(recording->stacks);
+    profile_free(recording->profile);
+    thread_set_free(recording->threads);
+    options_clear(&recording->options);
+    free(recording);
+}
+
+int64_t recording_end_ns(const struct recording *recording)
+{
+    if (recording->finished)
+        return INT64_MAX;
+    return ticker_failed(recording->ticker) ? 0 : recording->schedule.end_ns;
+}
+
+void recording_finish(struct recording *recording)
+{
+    ticker_finish(recording->ticker);
+    if (recording->watching)
+        jvm_mute();
+    recording->finished = true;
+}
+
+struct tally {
+    const struct stack_table *stacks;
+    uint64_t ticks;
+    uint64_t missing_ticks;
+};
+
+static void add_to_tally(void *context, const struct span *span)
+{
+    struct tally *tally = context;
+    tally->ticks += span->ticks;
+    tally->missing_ticks += stack_table_is_missing(tally->stacks, span->stack) ? span->ticks : 0;
+}
+
+/* Call while the ticker is paused. */
+static struct health measure(struct recording *recording)
+{
+    struct profile_totals totals = profile_totals(recording->profile);
+    struct tally tally = {recording->stacks, totals.ticks, totals.unknown_ticks + totals.overflow_ticks};
+    sampler_report(recording->sampler, &(struct span_sink){&tally, add_to_tally});
+    return (struct health){.options = &recording->options,
+                           .sampler = sampler_counts(recording->sampler),
+                           .thread_ticks = tally.ticks,
+                           .missing_ticks = tally.missing_ticks,
+                           .profile_bytes = totals.bytes,
+                           .cpu_ns = ticker_cpu_ns(recording->ticker),
+                           .signal = mailboxes_check_signal()};
+}
+
+/* NULL, with err set, if memory is short. */
+static struct profile *take_snapshot(struct recording *recording, struct error *err)
+{
+    ticker_pause(recording->ticker);
+    struct health health = measure(recording);
+    struct profile *snapshot = profile_copy(recording->profile, err);
+    if (snapshot) {
+        struct span_sink sink = sink_into(snapshot, &recording->options);
+        sampler_report(recording->sampler, &sink);
+    }
+    ticker_resume(recording->ticker);
+    if (!snapshot)
+        return NULL;
+    health.threads = thread_set_counts(recording->threads);
+    int64_t interval_ns = recording->options.interval_ns;
+    profile_set_times(snapshot, &(struct profile_times){interval_ns, recording->start_unix_ns,
+                                                        (int64_t)health.sampler.ticks * interval_ns});
+    if (health_comment(&health, snapshot, err))
+        return snapshot;
+    profile_free(snapshot);
+    return NULL;
+}
+
+static bool write_file(const struct profile *snapshot, const struct file_option *file, int64_t unix_ns,
+                       FILE *answer, struct error *err)
+{
+    char *path = profile_file_path(file->pattern, unix_ns, err);
+    bool written = path && profile_file_write(snapshot, path, file->format, err);
+    if (written)
+        fprintf(answer, "wrote %s\n", text_printable(path));
+    free(path);
+    return written;
+}
+
+static void print_warnings(struct recording *recording, const struct profile *snapshot, FILE *answer)
+{
+    recording_print_no_match(recording, answer);
+    uint64_t undecided = thread_set_counts(recording->threads).undecided;
+    if (undecided > 0)
+        fprintf(answer,
+                "%" PRIu64 " thread names were left out because a regex backtracks too much on them\n",
+                undecided);
+    struct profile_totals totals = profile_totals(snapshot);
+    if (totals.overflow_ticks > 0)
+        fprintf(answer,
+                "the profile reached memlimit, and %" PRIu64 " of %" PRIu64 " samples are under [overflow]\n",
+                totals.overflow_ticks, totals.ticks);
+    if (ticker_failed(recording->ticker))
+        fputs("the recording ended early because memory ran out\n", answer);
+}
+
+bool recording_write(struct recording *recording, const struct options *request, FILE *answer,
+                     struct error *err)
+{
+    struct profile *snapshot = take_snapshot(recording, err);
+    if (!snapshot)
+        return false;
+    const struct options *files = request && request->file_count > 0 ? request : &recording->options;
+    int64_t unix_ns = clock_ns(CLOCK_REALTIME);
+    bool all = true;
+    for (size_t i = 0; i < files->file_count; i++) {
+        struct error later;
+        all = write_file(snapshot, &files->files[i], unix_ns, answer, all ? err : &later) && all;
+    }
+    print_warnings(recording, snapshot, answer);
+    profile_free(snapshot);
+    return all;
+}
+
+void recording_print_start(struct recording *recording, FILE *answer)
+{
+    struct thread_counts counts = thread_set_counts(recording->threads);
+    int64_t interval_us = recording->options.interval_ns / NS_PER_US;
+    bool whole_ms = interval_us % 1000 == 0;
+    fprintf(answer, "recording %zu of %zu threads every %" PRId64 " %s\n", counts.matching, counts.total,
+            whole_ms ? interval_us / 1000 : interval_us, whole_ms ? "ms" : "us");
+}
+
+void recording_print_no_match(struct recording *recording, FILE *answer)
+{
+    if (thread_set_counts(recording->threads).ever_matched)
+        return;
+    fputs("no thread matched the filter; the pools are:", answer);
+    thread_set_print_pools(recording->threads, answer);
+    fputc('\n', answer);
+}
+
+void recording_print_status(struct recording *recording, FILE *answer)
+{
+    ticker_pause(recording->ticker);
+    struct health health = measure(recording);
+    ticker_resume(recording->ticker);
+    health.threads = thread_set_counts(recording->threads);
+    fprintf(answer, "state: %s\n", recording->finished ? "stopped, not written" : "recording");
+    health_print(&health, answer);
+}

@@ -1,0 +1,38 @@
+/* Turns a set of threads into spans, one pass at a time. It has no thread of its own, never calls into the
+ * JVM and never waits. One thread at a time may use it. */
+#pragma once
+
+#include "agent/schedule.h"
+#include "agent/span.h"
+#include "agent/stack_table.h"
+#include "filter/thread_set.h"
+
+struct sampler;
+
+struct sampler_counts {
+    uint64_t ticks;
+    uint64_t late_ticks; /* missed, and counted at the next pass */
+    uint64_t walks;      /* of threads outside Java code, by the sampler */
+    uint64_t signals;
+    size_t resting; /* threads that get only a hint at most ticks */
+};
+
+/* stacks must outlive it. NULL, with err set, if memory is short. */
+struct sampler *sampler_new(const struct schedule *schedule, struct stack_table *stacks,
+                            const struct span_sink *sink, struct error *err);
+void sampler_free(struct sampler *sampler); /* accepts NULL; emits nothing */
+
+/* When the next pass is due. INT64_MAX once the schedule has ended. */
+int64_t sampler_due_ns(const struct sampler *sampler);
+
+/* Covers every tick up to now_ns, of which there must be one at least. Takes over the changes, which are
+ * all those up to now_ns. False if memory is short: from then on, threads are missing. */
+bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns);
+
+/* Takes the answers that have come. Returns whether some are still awaited. */
+bool sampler_collect(struct sampler *sampler);
+
+/* Gives sink the spans that are still open. With those emitted so far, they are all the ticks covered. */
+void sampler_report(const struct sampler *sampler, const struct span_sink *sink);
+
+struct sampler_counts sampler_counts(const struct sampler *sampler);

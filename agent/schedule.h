@@ -1,0 +1,31 @@
+/* When the ticks are. Tick k falls at a random moment of the k-th interval, since a fixed period would lock
+ * onto tasks of the same period. The moments are computed, so they are known for missed ticks too. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/hash.h"
+
+struct schedule {
+    int64_t start_ns; /* monotonic */
+    int64_t interval_ns;
+    int64_t end_ns; /* no tick falls after it */
+    uint64_t seed;
+};
+
+static inline int64_t schedule_moment_ns(const struct schedule *schedule, uint64_t tick)
+{
+    return schedule->start_ns + (int64_t)tick * schedule->interval_ns +
+           (int64_t)(random_at(schedule->seed, tick) % (uint64_t)schedule->interval_ns);
+}
+
+/* How many ticks fall at or before a time. */
+static inline uint64_t schedule_ticks_by(const struct schedule *schedule, int64_t time_ns)
+{
+    if (time_ns > schedule->end_ns)
+        time_ns = schedule->end_ns;
+    if (time_ns < schedule->start_ns)
+        return 0;
+    uint64_t tick = (uint64_t)((time_ns - schedule->start_ns) / schedule->interval_ns);
+    return tick + (schedule_moment_ns(schedule, tick) <= time_ns);
+}

@@ -1,0 +1,30 @@
+/* Gives each walked stack its id in a profile's call tree. One thread at a time may use it. */
+#pragma once
+
+#include "jvmti/jvm.h"
+#include "output/profile.h"
+
+struct stack_table;
+
+/* Why a stretch of time has no stack, beside the reasons in enum jvm_outcome. */
+enum gap {
+    GAP_NO_ANSWER, /* a signal could not be sent, or was not handled */
+    GAP_CHANGED,   /* the thread ended or was renamed between a tick and the look at it */
+};
+
+/* profile must outlive the table. NULL, with err set, if memory is short. */
+struct stack_table *stack_table_new(struct profile *profile, uint32_t depth, struct error *err);
+void stack_table_free(struct stack_table *table); /* accepts NULL */
+
+/* How many frames a walk must have room for. */
+uint32_t stack_table_max_frames(const struct stack_table *table);
+
+/* The id for the result of a walk: its frames, or a bracketed frame that says why there are none. Returns
+ * JVM_STACK in the first case, and the reason in the second. */
+enum jvm_outcome stack_table_id(struct stack_table *table, enum jvm_outcome outcome,
+                                const struct jvm_stack *stack, uint32_t *id);
+
+uint32_t stack_table_gap(const struct stack_table *table, enum gap gap);
+
+/* Whether id stands for "[unknown: ...]" or "[overflow]". */
+bool stack_table_is_missing(const struct stack_table *table, uint32_t id);

@@ -1,0 +1,147 @@
+#include "agent/ticker.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/thread.h"
+
+struct ticker {
+    struct sampler *sampler;
+    struct thread_set *threads;
+    pthread_t thread;
+    pthread_mutex_t lock; /* guards the sampler and the next two */
+    pthread_cond_t wake;
+    bool finished; /* no more passes */
+    bool quit;
+    _Atomic bool failed;
+    _Atomic int borrowers; /* threads that want the lock; a ticker that is always late would starve them */
+};
+
+/* A tick that waits for the application's timers, or for one of its threads to block, sees the moments after
+ * those too often. So ask for exact timers and, from Linux 6.12 on, for the shortest time slice, which lets
+ * a thread preempt others without getting more CPU time. Neither needs a privilege. */
+static void ask_to_wake_on_time(void)
+{
+    prctl(PR_SET_TIMERSLACK, 1UL);
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline, period;
+    } attributes = {0}; /* sched_setattr(2); libc does not declare it */
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
+        attributes.policy == SCHED_OTHER) {
+        attributes.slice_ns = 100 * NS_PER_US;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
+}
+
+static void pass_if_due(struct ticker *ticker)
+{
+    if (ticker->finished || monotonic_ns() < sampler_due_ns(ticker->sampler))
+        return;
+    int64_t now_ns;
+    struct thread_change *changes = thread_set_take(ticker->threads, &now_ns);
+    if (!sampler_pass(ticker->sampler, changes, now_ns))
+        ticker->failed = ticker->finished = true;
+}
+
+static void *run(void *argument)
+{
+    struct ticker *ticker = argument;
+    ask_to_wake_on_time();
+    pthread_mutex_lock(&ticker->lock);
+    while (!ticker->quit) {
+        int64_t due_ns = ticker->finished || ticker->borrowers ? INT64_MAX : sampler_due_ns(ticker->sampler);
+        if (due_ns > monotonic_ns())
+            thread_wait_until(&ticker->wake, &ticker->lock, due_ns);
+        else
+            pass_if_due(ticker);
+    }
+    pthread_mutex_unlock(&ticker->lock);
+    return NULL;
+}
+
+static void destroy(struct ticker *ticker)
+{
+    pthread_mutex_destroy(&ticker->lock);
+    pthread_cond_destroy(&ticker->wake);
+    free(ticker);
+}
+
+struct ticker *ticker_start(struct sampler *sampler, struct thread_set *threads, struct error *err)
+{
+    struct ticker *ticker = calloc(1, sizeof *ticker);
+    if (!ticker) {
+        fail(err, "out of memory");
+        return NULL;
+    }
+    ticker->sampler = sampler;
+    ticker->threads = threads;
+    pthread_mutex_init(&ticker->lock, NULL);
+    thread_cond_init(&ticker->wake);
+    if (thread_start(&ticker->thread, "wallprof-ticker", run, ticker, err))
+        return ticker;
+    destroy(ticker);
+    return NULL;
+}
+
+static void borrow(struct ticker *ticker)
+{
+    ticker->borrowers++;
+    pthread_mutex_lock(&ticker->lock);
+    ticker->borrowers--;
+}
+
+void ticker_pause(struct ticker *ticker)
+{
+    borrow(ticker);
+    pass_if_due(ticker);
+    sampler_collect(ticker->sampler);
+}
+
+void ticker_resume(struct ticker *ticker)
+{
+    pthread_cond_signal(&ticker->wake);
+    pthread_mutex_unlock(&ticker->lock);
+}
+
+void ticker_finish(struct ticker *ticker)
+{
+    const int64_t patience_ns = 100 * NS_PER_MS; /* for a signalled thread to get a CPU */
+    const struct timespec nap = timespec_of(NS_PER_MS);
+    ticker_pause(ticker);
+    for (int64_t end_ns = monotonic_ns() + patience_ns;
+         sampler_collect(ticker->sampler) && monotonic_ns() < end_ns;)
+        nanosleep(&nap, NULL);
+    ticker->finished = true;
+    ticker_resume(ticker);
+}
+
+void ticker_free(struct ticker *ticker)
+{
+    if (!ticker)
+        return;
+    borrow(ticker);
+    ticker->quit = true;
+    ticker_resume(ticker);
+    pthread_join(ticker->thread, NULL);
+    destroy(ticker);
+}
+
+bool ticker_failed(struct ticker *ticker)
+{
+    return ticker->failed;
+}
+
+int64_t ticker_cpu_ns(const struct ticker *ticker)
+{
+    clockid_t clock;
+    return pthread_getcpuclockid(ticker->thread, &clock) == 0 ? clock_ns(clock) : 0;
+}

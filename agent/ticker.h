@@ -1,0 +1,25 @@
+/* The thread that runs a sampler's passes on time. It never calls into the JVM, so a GC pause does not hold
+ * it up. */
+#pragma once
+
+#include "agent/sampler.h"
+
+struct ticker;
+
+/* Both must outlive it. NULL, with err set, on failure. */
+struct ticker *ticker_start(struct sampler *sampler, struct thread_set *threads, struct error *err);
+void ticker_free(struct ticker *ticker); /* stops it; accepts NULL */
+
+/* Brings the sampler up to now, and lends it and all that it writes to until ticker_resume. Ticks that are
+ * missed meanwhile are counted afterwards. */
+void ticker_pause(struct ticker *ticker);
+void ticker_resume(struct ticker *ticker);
+
+/* Ends the passes for good, after the last ticks and a short wait for the last answers. */
+void ticker_finish(struct ticker *ticker);
+
+/* Whether the passes have ended because memory was short. Any thread may ask. */
+bool ticker_failed(struct ticker *ticker);
+
+/* The CPU time that the thread has used. */
+int64_t ticker_cpu_ns(const struct ticker *ticker);

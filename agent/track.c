@@ -1,0 +1,206 @@
+#include "agent/track.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+enum {
+    WALK_ATTEMPTS = 4,
+    /* A signal that is not real-time is lost if another of its number is pending. */
+    LOOKS_BEFORE_ASKING_AGAIN = 1000,
+    /* See stand_in. A thread's shares are then off by 1/(e * 40) at most, which is under one point. */
+    STAND_IN_USES = 40,
+};
+
+static void emit(const struct span_sink *sink, const struct track *track, uint32_t stack, uint64_t end)
+{
+    if (end > track->since)
+        sink->take(sink->context, &(struct span){track->identity->name, track->identity->pool, stack,
+                                                 track->since, end - track->since});
+}
+
+static void cut_span(struct tracker *tracker, struct track *track, uint64_t tick)
+{
+    if (tick <= track->since)
+        return;
+    emit(&tracker->sink, track, track->stack, tick);
+    track->since = tick;
+}
+
+static void resolve(struct track *track, uint32_t stack, int64_t found_ns)
+{
+    track->stack = stack;
+    track->found_ns = found_ns;
+    track->pending = false;
+}
+
+/* A signal takes microseconds to arrive, and the thread may have left Java code by then. Charging the tick
+ * to where it went would count native calls twice: once when a tick finds them, and once more in this way.
+ * The tick did find Java code, so a recent sample of that is the better guess. */
+static uint32_t stand_in(struct track *track, uint32_t otherwise)
+{
+    if (track->java_stack_uses == 0)
+        return otherwise;
+    track->java_stack_uses--;
+    return track->java_stack;
+}
+
+static void release_mailbox(struct track *track)
+{
+    mailbox_release(track->mailbox);
+    track->mailbox = NULL;
+}
+
+void track_collect(struct tracker *tracker, struct track *track)
+{
+    const struct answer *answer = track->mailbox ? mailbox_answer(track->mailbox) : NULL;
+    if (!answer)
+        return;
+    if (track->pending) {
+        uint32_t stack;
+        enum jvm_outcome outcome = stack_table_id(tracker->stacks, answer->outcome, &answer->stack, &stack);
+        if (outcome == JVM_NOT_YET)
+            return;
+        if (!answer->stack.in_java) {
+            stack = stand_in(track, stack);
+        } else if (outcome == JVM_STACK) {
+            track->java_stack = stack;
+            track->java_stack_uses = jvm_walks_others() ? STAND_IN_USES : 0;
+        }
+        resolve(track, stack, answer->time_ns);
+    }
+    release_mailbox(track);
+}
+
+/* The span of a signal that is under way cannot wait any longer. */
+static void give_up_waiting(struct tracker *tracker, struct track *track)
+{
+    if (track->pending && track->mailbox)
+        resolve(track, stand_in(track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER)), 0);
+}
+
+static void found(struct tracker *tracker, struct track *track, uint32_t stack, uint64_t tick)
+{
+    if (!track->pending && stack == track->stack)
+        return;
+    if (!track->pending)
+        cut_span(tracker, track, tick);
+    resolve(track, stack, monotonic_ns());
+}
+
+/* A thread with a signal pending cannot move before it answers, so all ticks until then are that answer's. */
+static void ask(struct tracker *tracker, struct track *track)
+{
+    if (track->mailbox && ++track->unanswered_looks > LOOKS_BEFORE_ASKING_AGAIN) {
+        give_up_waiting(tracker, track);
+        release_mailbox(track);
+    }
+    if (track->mailbox) {
+        if (!track->pending) /* it has been seen elsewhere since, so it blocks the signal */
+            found(tracker, track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER), tracker->tick);
+        return;
+    }
+    if (!tracker->signal_checked)
+        mailboxes_check_signal();
+    tracker->signal_checked = true;
+    track->mailbox = mailbox_ask(&track->thread, tracker->stack.capacity);
+    track->unanswered_looks = 0;
+    tracker->signals += track->mailbox != NULL;
+    if (!track->mailbox && jvm_walks_others()) {
+        found(tracker, track, stand_in(track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER)),
+              tracker->tick);
+    } else if (!track->pending) { /* where all threads are signalled, they take turns at the mailboxes */
+        cut_span(tracker, track, tracker->tick);
+        track->pending = true;
+    }
+}
+
+static bool keep_proof(struct track *track, const struct jvm_proof *proof)
+{
+    int32_t *words = track->proof.words;
+    if (!words || proof->count != track->proof.count)
+        words = realloc(words, (proof->count + (size_t)1) * sizeof *words);
+    if (!words)
+        return false;
+    memcpy(words, proof->words, proof->count * sizeof *words);
+    track->proof = *proof;
+    track->proof.words = words;
+    return true;
+}
+
+void track_look_back(struct tracker *tracker, struct track *track, uint64_t ticks)
+{
+    enum jvm_outcome outcome = JVM_MOVED;
+    for (int i = 0; i < WALK_ATTEMPTS && outcome == JVM_MOVED; i++)
+        outcome = jvm_walk_other(track->thread.id, &tracker->stack, &tracker->proof);
+    track->proven = false;
+    if (outcome == JVM_RUNNING) {
+        ask(tracker, track);
+        return;
+    }
+    tracker->walks++;
+    track_collect(tracker, track); /* it may have answered and moved on since this pass began */
+    give_up_waiting(tracker, track);
+    uint32_t stack;
+    outcome = stack_table_id(tracker->stacks, outcome, &tracker->stack, &stack);
+    bool good = outcome == JVM_STACK || outcome == JVM_NO_FRAMES;
+    found(tracker, track, stack, good && ticks <= tracker->tick ? tracker->tick - ticks : tracker->tick);
+    track->proven = good && keep_proof(track, &tracker->proof);
+    track->code_epoch = tracker->code_epoch;
+}
+
+void track_look(struct tracker *tracker, struct track *track)
+{
+    if (!track->proven || track->code_epoch != tracker->code_epoch ||
+        !jvm_proof_holds(track->thread.id, &track->proof))
+        track_look_back(tracker, track, 0);
+}
+
+static void close_span(struct tracker *tracker, struct track *track, int64_t time_ns, uint64_t tick)
+{
+    uint32_t changed = stack_table_gap(tracker->stacks, GAP_CHANGED);
+    uint32_t java_stack = track->java_stack;
+    uint32_t java_stack_uses = track->java_stack_uses;
+    bool signalled = track->pending && track->mailbox;
+    track_collect(tracker, track);
+    release_mailbox(track);
+    /* A stack that was found after the change belongs to what the thread did next. */
+    if (track->pending || track->found_ns > time_ns)
+        track->stack = signalled && java_stack_uses > 0 ? java_stack : changed;
+    cut_span(tracker, track, tick);
+}
+
+void track_rename(struct tracker *tracker, struct track *track, struct thread_change *change, uint64_t tick)
+{
+    if (track->identity)
+        close_span(tracker, track, change->time_ns, tick);
+    thread_change_free(track->identity);
+    *track = (struct track){.thread = {change->id, change->tid},
+                            .proof = track->proof, /* for its buffer */
+                            .identity = change,
+                            .since = tick,
+                            .pending = true};
+}
+
+void track_end(struct tracker *tracker, struct track *track, struct thread_change *change, uint64_t tick)
+{
+    close_span(tracker, track, change->time_ns, tick);
+    thread_change_free(change);
+}
+
+void track_clear(struct track *track)
+{
+    release_mailbox(track);
+    thread_change_free(track->identity);
+    free(track->proof.words);
+}
+
+void track_report(const struct tracker *tracker, const struct track *track, const struct span_sink *sink)
+{
+    uint32_t stack = track->stack;
+    if (track->pending)
+        stack =
+            track->java_stack_uses > 0 ? track->java_stack : stack_table_gap(tracker->stacks, GAP_NO_ANSWER);
+    emit(sink, track, stack, tracker->tick);
+}

@@ -1,0 +1,59 @@
+/* Follows one matching thread: finds its stack at each look, and cuts its ticks into spans. */
+#pragma once
+
+#include "agent/mailbox.h"
+#include "agent/span.h"
+#include "agent/stack_table.h"
+#include "filter/thread_set.h"
+
+/* What all tracks share. */
+struct tracker {
+    struct stack_table *stacks;
+    struct span_sink sink;
+    struct jvm_stack stack; /* buffers for the walk in hand */
+    struct jvm_proof proof;
+    uint64_t tick;       /* the first one that no look has covered yet */
+    uint32_t code_epoch; /* jvm_code_epoch at this pass */
+    bool signal_checked; /* in this pass */
+    uint64_t walks;
+    uint64_t signals;
+};
+
+struct track {
+    struct jvm_thread thread;
+    struct jvm_proof proof; /* that the stack is still the open span's, if `proven` */
+    bool proven;
+    uint32_t code_epoch; /* when the proof was made */
+
+    struct thread_change *identity;
+    uint64_t since;   /* the open span's first tick */
+    uint32_t stack;   /* the open span's, unless it is `pending` */
+    bool pending;     /* the next stack that is found will be the open span's */
+    int64_t found_ns; /* when the stack was found */
+
+    struct mailbox *mailbox; /* with the one signal that may be under way */
+    uint32_t unanswered_looks;
+    uint32_t java_stack;      /* the latest that a signal found in Java code, */
+    uint32_t java_stack_uses; /* and how often it may yet stand in for another */
+};
+
+/* Each takes over the change. A track starts zeroed, and gets its first name by track_rename. tick is the
+ * first one after the change. */
+void track_rename(struct tracker *tracker, struct track *track, struct thread_change *change, uint64_t tick);
+void track_end(struct tracker *tracker, struct track *track, struct thread_change *change, uint64_t tick);
+
+/* Frees what the track holds, and emits nothing. */
+void track_clear(struct track *track);
+
+/* Takes the answer to a signal, if it has come. */
+void track_collect(struct tracker *tracker, struct track *track);
+
+/* Finds out where the thread is now. Its ticks from tracker->tick on go there. */
+void track_look(struct tracker *tracker, struct track *track);
+
+/* As track_look after the proof has failed, but if the stack has changed, so many earlier ticks go there too.
+ */
+void track_look_back(struct tracker *tracker, struct track *track, uint64_t ticks);
+
+/* Gives sink the open span as it stands, and leaves it open. */
+void track_report(const struct tracker *tracker, const struct track *track, const struct span_sink *sink);

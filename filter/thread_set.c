@@ -1,0 +1,200 @@
+#include "filter/thread_set.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/map.h"
+#include "filter/name_filter.h"
+#include "filter/pool_census.h"
+#include "filter/pool_namer.h"
+
+struct member {
+    uintptr_t id;
+    char *name;
+    struct thread_change *leaving; /* while it matches; made beforehand, so that leaving cannot fail */
+    UT_hash_handle hh;
+};
+
+struct thread_set {
+    struct name_filter *filter;
+    struct pool_namer *namer;
+
+    pthread_mutex_t members_lock; /* held while a regex runs, so the sampler never takes it */
+    struct member *members;       /* every thread, matching or not */
+    struct thread_counts counts;
+    bool lost_one;
+
+    pthread_mutex_t queue_lock;
+    struct thread_change *queue;
+    struct thread_change **queue_end;
+};
+
+struct thread_set *thread_set_new(const char *filter, const char *skip, const char *group, struct error *err)
+{
+    struct thread_set *set = calloc(1, sizeof *set);
+    if (!set) {
+        fail(err, "out of memory");
+        return NULL;
+    }
+    pthread_mutex_init(&set->members_lock, NULL);
+    pthread_mutex_init(&set->queue_lock, NULL);
+    set->queue_end = &set->queue;
+    if ((set->filter = name_filter_new(filter, skip, err)) && (set->namer = pool_namer_new(group, err)))
+        return set;
+    thread_set_free(set);
+    return NULL;
+}
+
+void thread_change_free(struct thread_change *change)
+{
+    if (!change)
+        return;
+    free(change->name);
+    free(change->pool);
+    free(change);
+}
+
+void thread_set_free(struct thread_set *set)
+{
+    if (!set)
+        return;
+    while (set->members)
+        thread_set_end(set, set->members->id);
+    for (struct thread_change *change = set->queue, *next; change; change = next) {
+        next = change->next;
+        thread_change_free(change);
+    }
+    name_filter_free(set->filter);
+    pool_namer_free(set->namer);
+    pthread_mutex_destroy(&set->members_lock);
+    pthread_mutex_destroy(&set->queue_lock);
+    free(set);
+}
+
+static void enqueue(struct thread_set *set, struct thread_change *change)
+{
+    pthread_mutex_lock(&set->queue_lock);
+    change->time_ns = monotonic_ns();
+    *set->queue_end = change;
+    set->queue_end = &change->next;
+    pthread_mutex_unlock(&set->queue_lock);
+}
+
+struct thread_change *thread_set_take(struct thread_set *set, int64_t *now_ns)
+{
+    pthread_mutex_lock(&set->queue_lock);
+    *now_ns = monotonic_ns();
+    struct thread_change *changes = set->queue;
+    set->queue = NULL;
+    set->queue_end = &set->queue;
+    pthread_mutex_unlock(&set->queue_lock);
+    return changes;
+}
+
+static void leave(struct thread_set *set, struct member *member)
+{
+    if (!member->leaving)
+        return;
+    member->leaving->id = member->id;
+    enqueue(set, member->leaving);
+    member->leaving = NULL;
+    set->counts.matching--;
+}
+
+static bool join(struct thread_set *set, struct member *member, pid_t tid)
+{
+    struct thread_change *change = calloc(1, sizeof *change);
+    if (!change)
+        return false;
+    *change = (struct thread_change){.id = member->id,
+                                     .tid = tid,
+                                     .name = strdup(member->name),
+                                     .pool = pool_namer_name(set->namer, member->name)};
+    if (!member->leaving && (member->leaving = calloc(1, sizeof *member->leaving)))
+        set->counts.matching++;
+    if (!change->name || !change->pool || !member->leaving) {
+        thread_change_free(change);
+        return false;
+    }
+    enqueue(set, change);
+    set->counts.ever_matched = true;
+    return true;
+}
+
+static struct member *find_or_add(struct thread_set *set, uintptr_t id)
+{
+    struct member *member = NULL;
+    HASH_FIND(hh, set->members, &id, sizeof id, member);
+    if (member || !(member = calloc(1, sizeof *member)))
+        return member;
+    member->id = id;
+    HASH_ADD(hh, set->members, id, sizeof id, member);
+    if (member->hh.tbl)
+        return member;
+    free(member);
+    return NULL;
+}
+
+/* False if memory is short. */
+static bool rename_member(struct thread_set *set, struct member *member, pid_t tid, const char *name)
+{
+    if (member->name && strcmp(member->name, name) == 0)
+        return true;
+    free(member->name);
+    member->name = strdup(name);
+    enum verdict verdict = name_filter_judge(set->filter, name);
+    set->counts.undecided += verdict == VERDICT_UNDECIDED;
+    if (verdict == VERDICT_IN && member->name && join(set, member, tid))
+        return true;
+    leave(set, member);
+    return verdict != VERDICT_IN;
+}
+
+void thread_set_name(struct thread_set *set, uintptr_t id, pid_t tid, const char *name)
+{
+    pthread_mutex_lock(&set->members_lock);
+    struct member *member = find_or_add(set, id);
+    if ((!member || !rename_member(set, member, tid, name)) && !set->lost_one) {
+        set->lost_one = true;
+        log_message("out of memory: some threads are missing from the profile");
+    }
+    pthread_mutex_unlock(&set->members_lock);
+}
+
+void thread_set_end(struct thread_set *set, uintptr_t id)
+{
+    pthread_mutex_lock(&set->members_lock);
+    struct member *member = NULL;
+    HASH_FIND(hh, set->members, &id, sizeof id, member);
+    if (member) {
+        leave(set, member);
+        HASH_DEL(set->members, member);
+        free(member->name);
+        free(member);
+    }
+    pthread_mutex_unlock(&set->members_lock);
+}
+
+struct thread_counts thread_set_counts(struct thread_set *set)
+{
+    pthread_mutex_lock(&set->members_lock);
+    struct thread_counts counts = set->counts;
+    counts.total = HASH_COUNT(set->members);
+    pthread_mutex_unlock(&set->members_lock);
+    return counts;
+}
+
+void thread_set_print_pools(struct thread_set *set, FILE *out)
+{
+    struct pool_census *census = NULL;
+    pthread_mutex_lock(&set->members_lock);
+    for (const struct member *member = set->members; member; member = member->hh.next)
+        if (member->name)
+            pool_census_add(&census, pool_namer_name(set->namer, member->name));
+    pthread_mutex_unlock(&set->members_lock);
+    pool_census_print(&census, out);
+    pool_census_free(census);
+}

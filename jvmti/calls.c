@@ -1,0 +1,166 @@
+/* Turns a frame into method names and lines by reading the JVM's metadata. Nothing keeps that alive, so the
+ * result counts only if the frame's stamp still holds afterwards. */
+#include <stdlib.h>
+
+#include "jvmti/call_trace.h"
+#include "jvmti/method.h"
+#include "jvmti/names.h"
+#include "jvmti/peek.h"
+#include "jvmti/vm_structs.h"
+#include "jvmti/walk.h"
+
+/* HotSpot's variable-length integer (unsigned5.hpp): up to 5 bytes, of which all but the last are high. */
+static uint32_t read_unsigned(uintptr_t *stream)
+{
+    enum { FIRST_HIGH_BYTE = 192, BITS_PER_BYTE = 6, MAX_BYTES = 5 };
+    uint32_t value = 0;
+    for (unsigned i = 0; i < MAX_BYTES; i++) {
+        uint32_t byte = peek_u8((*stream)++);
+        value += (byte - layout.jdk->excluded_byte_values) << (i * BITS_PER_BYTE);
+        if (byte < FIRST_HIGH_BYTE)
+            break;
+    }
+    return value;
+}
+
+/* In two's complement. */
+static uint32_t read_signed(uintptr_t *stream)
+{
+    uint32_t value = read_unsigned(stream);
+    return (value >> 1) ^ -(value & 1);
+}
+
+/* The table follows the bytecodes, as steps in index and line (CompressedLineNumberReadStream). */
+static int32_t line_at(const struct method *method, uint32_t bci)
+{
+    enum { HAS_LINE_TABLE = 1, LONG_STEP = 0xff, MAX_ENTRIES = 1 << 17 };
+    if (!(peek_u8(method->const_method + layout.method.flags) & HAS_LINE_TABLE))
+        return 0;
+    uintptr_t stream = method->code + method->code_size;
+    uint32_t start = 0;
+    uint32_t line = 0;
+    uint32_t best_start = 0;
+    uint32_t best_line = 0;
+    for (int i = 0; i < MAX_ENTRIES; i++) {
+        uint32_t step = peek_u8(stream++);
+        if (step == 0)
+            break;
+        start += step == LONG_STEP ? read_signed(&stream) : step >> 3;
+        line += step == LONG_STEP ? read_signed(&stream) : step & 7;
+        if (start == bci)
+            return (uint16_t)line;
+        if (start < bci && start >= best_start) {
+            best_start = start;
+            best_line = line;
+        }
+    }
+    return (uint16_t)best_line;
+}
+
+/* "" if it cannot be read; NULL if memory is short. */
+static char *read_symbol(uintptr_t symbol)
+{
+    size_t length = symbol ? peek_u16(symbol + layout.symbol.length) : 0;
+    char *text = malloc(length + 1);
+    if (text)
+        text[peek(symbol + layout.symbol.body, text, length) ? length : 0] = '\0';
+    return text;
+}
+
+static char *read_constant(const struct method *method, uintptr_t index)
+{
+    const uintptr_t tag_bit = 1; /* 8 may set it in a symbol's slot */
+    uintptr_t slot = method->pool + layout.pool.entries + index * sizeof slot;
+    return read_symbol(index ? peek_word(slot) & ~tag_bit : 0);
+}
+
+static uint16_t file_index(const struct method *method)
+{
+    return peek_u16(layout.pool.file_index_in_pool != VM_ABSENT
+                        ? method->pool + layout.pool.file_index_in_pool
+                        : method->holder + layout.pool.file_index_in_class);
+}
+
+static enum jvm_outcome add_call(struct jvm_calls *calls, uintptr_t address, uint32_t bci)
+{
+    struct method method;
+    if (calls->count == JVM_MAX_INLINED || !method_read(address, &method))
+        return JVM_UNWALKABLE;
+    char *class_name = read_symbol(method.class_name);
+    char *name = read_constant(&method, method.name_index);
+    char *file = read_constant(&method, file_index(&method));
+    struct jvm_call *call = &calls->call[calls->count++];
+    *call = (struct jvm_call){.line = line_at(&method, bci)};
+    enum jvm_outcome outcome = JVM_NO_MEMORY;
+    if (class_name && name && file && names_spell(call, class_name, name, file))
+        outcome = *class_name && *name ? JVM_STACK : JVM_UNWALKABLE;
+    free(class_name);
+    free(name);
+    free(file);
+    return outcome;
+}
+
+/* The offset of the innermost scope at a frame's pc, or 0. Each PcDesc covers the code that ends at its pc.
+ */
+static uint32_t find_scope(const struct jvm_frame *frame)
+{
+    int32_t wanted = (int32_t)(frame->code + frame->position - blob_part(frame->code, &layout.blob.code));
+    uintptr_t first = blob_part(frame->code, &layout.nmethod.pcs);
+    uintptr_t count = (blob_part(frame->code, &layout.nmethod.pcs_end) - first) / layout.pc_desc.size;
+    uintptr_t low = 0;
+    for (uintptr_t high = count; low < high;) {
+        uintptr_t middle = low + (high - low) / 2;
+        if ((int32_t)peek_u32(first + middle * layout.pc_desc.size + layout.pc_desc.pc) < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uintptr_t found = first + low * layout.pc_desc.size;
+    if (low == count ||
+        (frame->kind == FRAME_AT_CALL && (int32_t)peek_u32(found + layout.pc_desc.pc) != wanted))
+        return 0;
+    return peek_u32(found + layout.pc_desc.scope);
+}
+
+static enum jvm_outcome add_compiled(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    uint32_t scope = frame->kind == FRAME_BARE ? 0 : find_scope(frame);
+    if (!scope)
+        return frame->kind == FRAME_AT_CALL
+                   ? JVM_UNWALKABLE
+                   : add_call(calls, peek_word(frame->code + layout.nmethod.method), 0);
+    uintptr_t scopes = blob_part(frame->code, &layout.nmethod.scopes);
+    uintptr_t metadata = blob_part(frame->code, &layout.nmethod.metadata);
+    enum jvm_outcome outcome = JVM_STACK;
+    while (scope && outcome == JVM_STACK) { /* add_call bounds it */
+        uintptr_t stream = scopes + scope;
+        scope = read_unsigned(&stream);
+        uintptr_t method = peek_word(metadata + (read_unsigned(&stream) - 1) * sizeof method);
+        uint32_t bci = read_unsigned(&stream); /* stored one too high; 0 is the method's entry */
+        outcome = add_call(calls, method, bci ? bci - 1 : 0);
+    }
+    return outcome;
+}
+
+static bool stamp_holds(const struct jvm_frame *frame)
+{
+    struct method method;
+    if (frame->kind == FRAME_INTERPRETED)
+        return method_read(frame->code, &method) && method_stamp(&method) == frame->stamp;
+    struct blob blob = blob_at(frame->code);
+    return blob.address == frame->code && blob.kind != BLOB_STUB &&
+           peek_u32(frame->code + layout.nmethod.compile_id) == frame->stamp;
+}
+
+enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    calls->count = 0;
+    if (frame->kind == FRAME_BY_ID)
+        return call_trace_name(frame, calls);
+    if (!stamp_holds(frame))
+        return JVM_UNLOADED;
+    enum jvm_outcome outcome = frame->kind == FRAME_INTERPRETED
+                                   ? add_call(calls, frame->code, frame->position)
+                                   : add_compiled(frame, calls);
+    return stamp_holds(frame) ? outcome : JVM_UNLOADED;
+}

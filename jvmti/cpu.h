@@ -1,0 +1,34 @@
+/* All that depends on the processor. Signal-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "jvmti/walk.h"
+
+/* Copies memory. False if it faulted and the fault's handler called cpu_fail_copy. */
+bool cpu_copy(void *to, uintptr_t from, size_t size);
+
+/* If the context is that of a fault in cpu_copy, makes that call fail and returns true. */
+bool cpu_fail_copy(void *ucontext);
+
+uintptr_t cpu_pc(const void *ucontext);
+
+/* As walk_to_root, for a thread that was interrupted at any instruction while running Java code. */
+bool cpu_walk_interrupted(struct walk *walk, const void *ucontext);
+
+/* Positions in words. A call leaves these just below its caller's sp: */
+enum { BELOW_SP_RETURN_PC = -1, BELOW_SP_SAVED_FP = -2 };
+
+/* And these around the fp of an interpreted or entry frame (frame_x86.hpp). The bytecode pointer's
+ * position is in the JDK table. */
+enum {
+    AT_FP_SAVED_FP = 0,
+    AT_FP_RETURN_PC = 1,
+    AT_FP_FRAME_END = 2,
+    AT_FP_CALLER_SP = -1,
+    AT_FP_LAST_SP = -2, /* 0 unless the frame is in a call to a Java method */
+    AT_FP_METHOD = -3,
+    AT_FP_CALL_WRAPPER = -6,
+};

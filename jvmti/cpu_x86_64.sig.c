@@ -1,0 +1,262 @@
+/* A frame is well formed only at a call. Anywhere else the caller has to be guessed; a guess counts only if
+ * the call instruction fits the callee and the frames lead to the root. */
+#include "jvmti/cpu.h"
+
+#include <string.h>
+#include <ucontext.h>
+
+#include "jvmti/peek.h"
+
+/* cpu_copy keeps nothing on the stack, so a fault anywhere in it can go on at cpu_copy_failed. */
+__asm__(".pushsection .text\n"
+        ".globl cpu_copy, cpu_copy_failed\n"
+        ".hidden cpu_copy, cpu_copy_failed\n"
+        ".type cpu_copy, @function\n"
+        ".p2align 6\n"
+        "cpu_copy:\n"
+        "   .cfi_startproc\n"
+        "1: cmp $8, %rdx;  jb 2f\n"
+        "   mov (%rsi), %rax;  mov %rax, (%rdi)\n"
+        "   add $8, %rsi;  add $8, %rdi;  sub $8, %rdx;  jnz 1b\n"
+        "   mov $1, %eax;  ret\n"
+        "2: test $4, %dl;  jz 3f\n"
+        "   mov (%rsi), %eax;  mov %eax, (%rdi);  add $4, %rsi;  add $4, %rdi\n"
+        "3: test $2, %dl;  jz 4f\n"
+        "   movzwl (%rsi), %eax;  mov %ax, (%rdi);  add $2, %rsi;  add $2, %rdi\n"
+        "4: test $1, %dl;  jz 5f\n"
+        "   movzbl (%rsi), %eax;  mov %al, (%rdi)\n"
+        "5: mov $1, %eax;  ret\n"
+        "cpu_copy_failed:\n"
+        "   xor %eax, %eax;  ret\n"
+        "   .cfi_endproc\n"
+        ".size cpu_copy, . - cpu_copy\n"
+        ".popsection\n");
+extern const char cpu_copy_failed[];
+
+static uintptr_t reg(const void *ucontext, int name)
+{
+    return (uintptr_t)((const ucontext_t *)ucontext)->uc_mcontext.gregs[name];
+}
+
+uintptr_t cpu_pc(const void *ucontext)
+{
+    return reg(ucontext, REG_RIP);
+}
+
+bool cpu_fail_copy(void *ucontext)
+{
+    if (cpu_pc(ucontext) < (uintptr_t)cpu_copy || cpu_pc(ucontext) >= (uintptr_t)cpu_copy_failed)
+        return false;
+    ((ucontext_t *)ucontext)->uc_mcontext.gregs[REG_RIP] = (greg_t)cpu_copy_failed;
+    return true;
+}
+
+enum {
+    WORD = 8,
+    FRAME_ALIGNMENT = 16,        /* of compiled frames; a return address alone leaves sp off by a word */
+    MAX_ARGUMENT_BYTES = 4096,   /* that an adapter or a method's entry puts on the stack */
+    MAX_PUSHED_BYTES = 4096,     /* that compiled code saves around a GC barrier */
+    MAX_HELPER_BYTES = 16 * 1024 /* of the native frames under a leaf call */
+};
+
+static bool code_is(uintptr_t pc, const char *bytes)
+{
+    char code[8];
+    size_t length = strlen(bytes);
+    return peek(pc, code, length) && memcmp(code, bytes, length) == 0;
+}
+
+/* Where the call before a return address went: 0 if there is no call, 1 if it went through a register. */
+static uintptr_t call_target(uintptr_t pc)
+{
+    if (code_is(pc - 3, "\x41\xff\xd2") && code_is(pc - 13, "\x49\xba")) /* mov r10, imm64; call r10 */
+        return peek_word(pc - 11);
+    if (code_is(pc - 5, "\xe8"))
+        return pc + (uintptr_t)(intptr_t)(int32_t)peek_u32(pc - 4);
+    return code_is(pc - 2, "\xff") && (peek_u8(pc - 1) & 0xf8) == 0xd0;
+}
+
+enum fit { FIT_NOT, FIT_MAYBE, FIT_SURELY };
+
+/* Could the Java call that returns to pc have led to callee? Without a callee: to the interpreter? */
+static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
+{
+    if (in_interpreter(pc) || pc == layout.code.call_stub_return)
+        return FIT_MAYBE;
+    struct blob caller = blob_at(pc);
+    if (caller.kind == BLOB_NONE)
+        return FIT_NOT;
+    if (caller.kind != BLOB_COMPILED || blob_is_deopt_handler(&caller, pc))
+        return FIT_MAYBE;
+    struct blob target = blob_at(call_target(pc));
+    if (target.kind == BLOB_NONE)
+        return FIT_NOT;
+    if (target.kind == BLOB_STUB)
+        return FIT_MAYBE; /* dispatch */
+    if (callee && peek_word(target.address + layout.nmethod.method) ==
+                      peek_word(callee->address + layout.nmethod.method))
+        return FIT_SURELY;
+    return target.address == caller.address ? FIT_MAYBE : FIT_NOT; /* its own stub to the interpreter */
+}
+
+static bool try_caller(struct walk *walk, struct cursor caller, const struct blob *callee, enum fit needed)
+{
+    return java_call_fit(caller.pc, callee) >= needed && walk_to_root(walk, caller);
+}
+
+/* The caller of code that has no frame yet, or none any more. */
+static struct cursor frameless_caller(struct walk *walk, const void *ucontext)
+{
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    return (struct cursor){.pc = walk_word(walk, sp), .sp = sp + WORD, .fp = reg(ucontext, REG_RBP)};
+}
+
+/* Between `push rbp` and `sub rsp`, or between `add rsp` and `pop rbp`. */
+static bool only_fp_is_pushed(uintptr_t pc, const struct blob *blob)
+{
+    uintptr_t body_bytes = blob->frame_bytes - 2 * (uintptr_t)WORD;
+    return code_is(pc, "\x5d") || code_is(pc, "\x48\x8b\xec") || code_is(pc, "\x48\x89\xe5") ||
+           (code_is(pc, "\x48\x83\xec") && peek_u8(pc + 3) == body_bytes) ||
+           (code_is(pc, "\x48\x81\xec") && peek_u32(pc + 3) == body_bytes);
+}
+
+static bool walk_compiled(struct walk *walk, const void *ucontext, const struct blob *blob)
+{
+    uintptr_t pc = cpu_pc(ucontext);
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    walk_add_compiled(walk, blob, FRAME_BARE, 0);
+    if (sp % FRAME_ALIGNMENT != 0) {
+        if (try_caller(walk, frameless_caller(walk, ucontext), blob, FIT_MAYBE))
+            return true;
+    } else if (only_fp_is_pushed(pc, blob)) {
+        return try_caller(walk, walk_caller(walk, words_from(sp, AT_FP_FRAME_END)), blob, FIT_MAYBE);
+    } else if (code_is(pc, "\x48\x89\x6c\x24") || code_is(pc, "\x48\x89\xac\x24")) { /* mov [rsp+n], rbp */
+        uintptr_t offset = code_is(pc, "\x48\x89\x6c") ? peek_u8(pc + 4) : peek_u32(pc + 4);
+        struct cursor caller = walk_caller(walk, sp + blob->frame_bytes);
+        if (sp + offset == caller.fp_slot) {
+            caller = (struct cursor){.pc = caller.pc, .sp = caller.sp, .fp = reg(ucontext, REG_RBP)};
+            return try_caller(walk, caller, blob, FIT_MAYBE);
+        }
+    }
+    walk->stack->count = 0;
+    walk_add_compiled(walk, blob, blob->kind == BLOB_COMPILED ? FRAME_NEAR : FRAME_BARE, pc + 1);
+    for (uintptr_t pushed = sp % FRAME_ALIGNMENT; pushed < MAX_PUSHED_BYTES; pushed += FRAME_ALIGNMENT) {
+        struct cursor caller = walk_caller(walk, sp + pushed + blob->frame_bytes);
+        if (try_caller(walk, caller, blob, pushed <= FRAME_ALIGNMENT ? FIT_MAYBE : FIT_SURELY))
+            return true;
+        if (java_call_fit(caller.pc, NULL) != FIT_NOT)
+            break; /* going past a true return address would lose a frame, unseen in a recursion */
+    }
+    return false;
+}
+
+/* The interpreted frame at fp, if it is making the call that is under way: no other frame lies below it. */
+static bool try_interpreted_caller(struct walk *walk, uintptr_t sp, uintptr_t fp)
+{
+    uintptr_t last_sp = walk_word(walk, words_from(fp, AT_FP_LAST_SP));
+    if ((intptr_t)last_sp < 0)
+        last_sp = fp + last_sp * WORD; /* 22 and later store it in words from fp */
+    if (last_sp + MAX_ARGUMENT_BYTES < sp || last_sp > sp + MAX_ARGUMENT_BYTES)
+        return false;
+    for (uintptr_t slot = sp; slot < last_sp; slot += WORD)
+        if (blob_at(walk_word(walk, slot)).kind == BLOB_COMPILED)
+            return false;
+    return walk_to_root(walk, (struct cursor){.pc = layout.code.interpreter_begin, .sp = sp, .fp = fp});
+}
+
+/* In an adapter, or on the way into or out of an interpreted method, the return address and the caller's
+ * sp pass through registers: rax and r13 on the way in, r13 and rbx on the way out. */
+static bool walk_between_frames(struct walk *walk, const void *ucontext)
+{
+    struct cursor top = frameless_caller(walk, ucontext);
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    uintptr_t r13 = reg(ucontext, REG_R13);
+    uintptr_t rbx = reg(ucontext, REG_RBX);
+    uintptr_t rax = reg(ucontext, REG_RAX);
+    const uintptr_t guesses[][2] = {{top.pc, r13}, {rax, r13}, {top.pc, rbx}, {r13, rbx}, {top.pc, top.sp}};
+    for (size_t i = 0; i < sizeof guesses / sizeof *guesses; i++) {
+        struct cursor caller = {.pc = guesses[i][0], .sp = guesses[i][1], .fp = top.fp};
+        if (!in_interpreter(caller.pc) && caller.sp - sp <= MAX_ARGUMENT_BYTES &&
+            try_caller(walk, caller, NULL, FIT_MAYBE))
+            return true;
+    }
+    return try_interpreted_caller(walk, sp, top.fp);
+}
+
+static bool walk_interpreted(struct walk *walk, const void *ucontext)
+{
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    uintptr_t fp = reg(ucontext, REG_RBP);
+    uintptr_t r13 = reg(ucontext, REG_R13); /* the bytecode pointer, once the frame stands */
+    if (code_is(cpu_pc(ucontext), "\x48\x8b\xec") || code_is(cpu_pc(ucontext), "\x48\x89\xe5"))
+        fp = sp;                                                  /* mov rbp, rsp is next */
+    if (fp >= sp && words_from(fp, layout.jdk->bcp_at_fp) < sp) { /* the frame is being pushed */
+        struct cursor caller = walk_caller(walk, words_from(fp, AT_FP_FRAME_END));
+        caller.sp = fp == sp ? r13 : walk_word(walk, words_from(fp, AT_FP_CALLER_SP));
+        return try_caller(walk, caller, NULL, FIT_MAYBE);
+    }
+    struct cursor top = {.pc = cpu_pc(ucontext), .sp = sp, .fp = fp, .bcp = r13};
+    return (!walk_word(walk, words_from(fp, AT_FP_LAST_SP)) && walk_to_root(walk, top)) ||
+           walk_between_frames(walk, ucontext);
+}
+
+/* Does the word at slot return from a helper, such as arraycopy or a GC barrier, to a Java frame? */
+static bool try_leaf_caller(struct walk *walk, uintptr_t slot, uintptr_t fp)
+{
+    uintptr_t pc = walk_word(walk, slot);
+    enum blob_kind kind = blob_at(pc).kind;
+    if (kind != BLOB_COMPILED && kind != BLOB_WRAPPER && !in_interpreter(pc))
+        return false;
+    uintptr_t target = call_target(pc);
+    kind = blob_at(target).kind;
+    if (!target || kind == BLOB_COMPILED || kind == BLOB_WRAPPER)
+        return false;
+    while (fp && fp < slot) { /* out of the helpers' own frames */
+        uintptr_t next = walk_word(walk, fp);
+        fp = next > fp ? next : 0;
+    }
+    if (in_interpreter(pc) && walk_word(walk, words_from(fp, AT_FP_LAST_SP)))
+        return try_interpreted_caller(walk, slot, fp);
+    return walk_to_root(walk, (struct cursor){.pc = pc, .sp = slot + WORD, .fp = fp, .in_leaf_call = true});
+}
+
+static bool walk_helper(struct walk *walk, const void *ucontext)
+{
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    uintptr_t fp = reg(ucontext, REG_RBP);
+    if (try_leaf_caller(walk, sp, fp))
+        return true;
+    /* Most helpers keep frame pointers. Search only without them, since a frame holds dead words too. */
+    for (uintptr_t link = fp, floor = sp; link >= floor && link - sp < MAX_HELPER_BYTES;
+         floor = link + WORD, link = walk_word(walk, link)) {
+        uintptr_t pc = walk_word(walk, link + WORD);
+        if (try_leaf_caller(walk, link + WORD, link))
+            return true;
+        if (in_interpreter(pc) || blob_at(pc).kind == BLOB_COMPILED)
+            break;
+    }
+    for (uintptr_t slot = sp + WORD; slot - sp < MAX_HELPER_BYTES && slot < walk->high; slot += WORD)
+        if (try_leaf_caller(walk, slot, fp))
+            return true;
+    return false;
+}
+
+bool cpu_walk_interrupted(struct walk *walk, const void *ucontext)
+{
+    uintptr_t pc = cpu_pc(ucontext);
+    if (in_interpreter(pc))
+        return walk_interpreted(walk, ucontext);
+    struct blob blob = blob_at(pc);
+    if (blob.kind == BLOB_WRAPPER ||
+        (blob.kind == BLOB_COMPILED && pc < blob_part(blob.address, &layout.nmethod.stubs)))
+        return walk_compiled(walk, ucontext, &blob);
+    if (blob.kind == BLOB_NONE)
+        return walk_helper(walk, ucontext);
+    if (blob.kind == BLOB_COMPILED || blob_name_has(&blob, "adapters"))
+        return walk_between_frames(walk, ucontext);
+    /* A stub that dispatches a call has no frame; the others are helpers. */
+    if (blob_name_has(&blob, "vtable") || blob_name_has(&blob, "InlineCache") ||
+        blob_name_has(&blob, "nmethod"))
+        return try_caller(walk, frameless_caller(walk, ucontext), NULL, FIT_MAYBE);
+    return walk_helper(walk, ucontext);
+}

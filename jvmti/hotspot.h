@@ -1,0 +1,32 @@
+/* What the files of this folder share of the connection to the JVM. Constant once jvm_prepare has
+ * succeeded. */
+#pragma once
+
+#include <jvmti.h>
+#include <pthread.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct hotspot {
+    JavaVM *vm;
+    jvmtiEnv *jvmti;
+    void *libjvm;              /* for dlsym */
+    jthreadGroup system_group; /* where our own thread is out of the application's sight */
+    jfieldID thread_name;
+    jfieldID thread_address;          /* Thread.eetop: the JavaThread, which is our id for a thread */
+    uintptr_t jni_in_thread;          /* the offset of a thread's JNIEnv */
+    pthread_key_t current_thread_key; /* under which each thread holds its JavaThread */
+};
+
+extern struct hotspot hotspot;
+
+/* The calling thread's, which must be attached. */
+JNIEnv *hotspot_jni(void);
+
+/* False, with err set, unless code is JVMTI_ERROR_NONE. */
+bool hotspot_check(jvmtiError code, const char *what, struct error *err);
+
+bool hotspot_enable(jvmtiEvent event, struct error *err);
+void hotspot_disable(jvmtiEvent event);
+void hotspot_release(void *memory); /* what JVMTI allocated; accepts NULL */

@@ -1,0 +1,13 @@
+/* What differs between JDK versions and cannot be read from gHotSpotVMStructs. */
+#pragma once
+
+#include <stdint.h>
+
+struct jdk {
+    int version;
+    int bcp_at_fp;                /* the bytecode pointer's position in an interpreted frame, in words */
+    uint8_t excluded_byte_values; /* of the variable-length integers in debug data */
+};
+
+/* NULL for a version whose frames the walker has not been proved on. */
+const struct jdk *jdk_find(int version);

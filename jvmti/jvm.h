@@ -1,0 +1,142 @@
+/* The JVM, in our own types: its life, its threads and their stacks. The agent links jvmti/ behind this
+ * header, and the sampler's tests link a fake. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* ---- Life. These and the next section's functions call into the JVM, so they can stall for a whole GC
+ * pause. One thread at a time may call them, and it must be attached to the JVM. */
+
+struct jvm_life {
+    void (*started)(void); /* at launch only: Java code can run */
+    void (*exiting)(void);
+};
+
+/* Call from Agent_OnLoad or Agent_OnAttach. Only the first success has an effect. */
+bool jvm_connect(void *java_vm, const struct jvm_life *life, struct error *err);
+
+/* Learns this JVM's layout and installs the hooks, for good. Call before all that follows, once Java code
+ * can run. Only the first success has an effect. */
+bool jvm_prepare(struct error *err);
+
+/* "OpenJDK 64-Bit Server VM 17.0.15+6". Any thread may ask. */
+const char *jvm_version(void);
+
+/* Attaches the calling thread as a daemon that no listener hears of. Needs no turn. */
+bool jvm_attach_own_thread(struct error *err);
+
+/* ---- Threads */
+
+struct jvm_thread {
+    uintptr_t id; /* unique among live threads; reused afterwards */
+    pid_t tid;
+};
+
+/* Called one at a time, on application threads: they must be quick, and must not call the JVM. */
+struct jvm_listener {
+    void *context;
+    /* A thread exists under this name, in strict UTF-8. The name may be the one that it had. */
+    void (*named)(void *context, const struct jvm_thread *thread, const char *name);
+    void (*ended)(void *context, uintptr_t id);
+};
+
+/* Reports every platform thread before it returns, and from then on each start, rename and end. */
+bool jvm_watch(const struct jvm_listener *listener, struct error *err);
+
+/* After either returns, the listener is not called again. jvm_mute does not call into the JVM, and leaves
+ * the freeing to jvm_unwatch. */
+void jvm_mute(void);
+void jvm_unwatch(void);
+
+/* Does what no event does: finds renames that the hook missed, and names methods for jvm_frame_calls.
+ * Returns the time after which it should be called again. */
+int64_t jvm_poll(void);
+
+/* ---- Stacks. Nothing below calls into the JVM, waits, or writes to its memory, and all of it is harmless
+ * on a thread that has ended. */
+
+enum jvm_outcome {
+    JVM_STACK,        /* the frames are good */
+    JVM_NO_FRAMES,    /* the thread is in no Java method */
+    JVM_RUNNING,      /* only the thread itself can walk its stack now: signal it */
+    JVM_MOVED,        /* the stack changed during the walk */
+    JVM_NOT_YET,      /* ask again after the next jvm_poll */
+    JVM_UNWALKABLE,   /* the frames make no sense */
+    JVM_DEOPTIMIZING, /* the JVM is rebuilding the frames */
+    JVM_IN_GC,        /* AsyncGetCallTrace refuses to walk during a collection */
+    JVM_UNLOADED,     /* a method was gone before it was named */
+    JVM_NO_MEMORY,
+};
+
+/* One frame of the machine stack. Opaque, except that equal frames stand for equal calls. */
+struct jvm_frame {
+    uintptr_t code;
+    uint64_t stamp; /* tells apart what lived at that address at different times */
+    uint32_t position;
+    uint32_t kind;
+};
+
+struct jvm_stack {
+    struct jvm_frame *frames; /* the caller's buffer; the leaf comes first */
+    uint32_t capacity;
+    uint32_t count;
+    bool truncated; /* there are more frames on the root's side */
+    bool in_java;   /* the thread was running Java code */
+};
+
+/* Where a thread left Java code. A change shows that it moved; no change proves nothing. */
+struct jvm_hint {
+    uintptr_t sp;
+    uintptr_t pc;
+    uintptr_t fp;
+};
+
+/* Every stack word that a walk read. While they and the hint are the same, another walk would take the
+ * same steps to the same frames. */
+struct jvm_proof {
+    int32_t *words; /* the caller's buffer; positions relative to hint.sp */
+    uint32_t count;
+    uint64_t hash;
+    struct jvm_hint hint;
+};
+
+enum { JVM_PROOF_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and the stubs around it */
+
+/* False on a JVM of unknown layout, where jvm_walk_other always answers JVM_RUNNING. */
+bool jvm_walks_others(void);
+
+/* Walks a thread that is blocked or in native code. proof->words must hold JVM_PROOF_WORDS_PER_FRAME for
+ * each frame of stack->capacity. The proof is good after JVM_STACK and JVM_NO_FRAMES. */
+enum jvm_outcome jvm_walk_other(uintptr_t id, struct jvm_stack *stack, struct jvm_proof *proof);
+
+/* Walks the calling thread from a signal handler's context, if it is still the thread id. Signal-safe. */
+enum jvm_outcome jvm_walk_self(uintptr_t id, void *ucontext, struct jvm_stack *stack);
+
+void jvm_hint_prefetch(uintptr_t id);
+bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint);
+bool jvm_proof_holds(uintptr_t id, const struct jvm_proof *proof);
+
+/* Changes with each collection, after which other code may live at the addresses that a proof saw. */
+uint32_t jvm_code_epoch(void);
+
+enum { JVM_MAX_INLINED = 256 }; /* the compilers stop at about 100 */
+
+struct jvm_call {
+    char *method; /* "java.lang.Thread.run" */
+    char *file;   /* "" if unknown */
+    int32_t line; /* 0 if unknown */
+};
+
+struct jvm_calls {
+    uint32_t count;
+    struct jvm_call call[JVM_MAX_INLINED]; /* the innermost comes first */
+};
+
+/* Names the calls that a frame stands for: more than one if methods were inlined. Whatever the outcome,
+ * clear calls afterwards. Not signal-safe. */
+enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls);
+void jvm_calls_clear(struct jvm_calls *calls);

@@ -1,0 +1,21 @@
+/* A HotSpot Method, read from memory that may have been freed. Signal-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct method {
+    uintptr_t const_method;
+    uintptr_t pool;
+    uintptr_t holder;
+    uintptr_t class_name; /* a Symbol */
+    uintptr_t code;
+    uint16_t code_size; /* 0 for a native method */
+    uint16_t name_index;
+};
+
+/* False if address does not look like a Method. */
+bool method_read(uintptr_t address, struct method *method);
+
+/* Differs, but by chance, for another method that comes to live at the same address. */
+uint64_t method_stamp(const struct method *method);

@@ -1,0 +1,8 @@
+/* Spells methods as users know them. */
+#pragma once
+
+#include "jvmti/jvm.h"
+
+/* Fills call's method and file from modified UTF-8; class_name is in the JVM's form, "java/lang/Thread".
+ * False if memory is short. */
+bool names_spell(struct jvm_call *call, const char *class_name, const char *method, const char *file);

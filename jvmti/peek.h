@@ -1,0 +1,40 @@
+/* Reads memory that may not be there. Every read of the JVM's own data goes through here, because the JVM
+ * frees and unmaps it without asking us. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Call once, after the JVM has installed its signal handlers. Puts a handler in front of those for SIGSEGV
+ * and SIGBUS, for good. With keep_handlers it uses a system call for each read instead, if it may. */
+void peek_prepare(bool keep_handlers);
+
+/* False if the memory cannot be read. Signal-safe, provided that SIGSEGV and SIGBUS are not blocked. */
+bool peek(uintptr_t address, void *out, size_t size);
+
+/* These give 0 if the memory cannot be read. */
+static inline uintptr_t peek_word(uintptr_t address)
+{
+    uintptr_t value;
+    return peek(address, &value, sizeof value) ? value : 0;
+}
+
+static inline uint32_t peek_u32(uintptr_t address)
+{
+    uint32_t value;
+    return peek(address, &value, sizeof value) ? value : 0;
+}
+
+static inline uint16_t peek_u16(uintptr_t address)
+{
+    uint16_t value;
+    return peek(address, &value, sizeof value) ? value : 0;
+}
+
+static inline uint8_t peek_u8(uintptr_t address)
+{
+    uint8_t value;
+    return peek(address, &value, sizeof value) ? value : 0;
+}

@@ -1,0 +1,315 @@
+/* A name reaches us in four ways that race: the thread's start, the first scan, the rename hook and the
+ * poll. No lock may span a call into the JVM, which can stop a thread there for ever. So each way draws a
+ * ticket before it reads the name, and a name counts only if no later ticket has counted yet. */
+#include "jvmti/threads.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "jvmti/hotspot.h"
+#include "jvmti/jvm.h"
+#include "jvmti/layout.h"
+#include "jvmti/peek.h"
+
+/* Only the thread whose turn it is (jvm.h) frees an entry, so it alone may hold one without the lock. */
+struct entry {
+    struct jvm_thread thread;
+    jthread object;          /* a global reference; NULL in the mark of an end */
+    _Atomic uint64_t ticket; /* of the name that counts; ENDED once the thread has ended */
+    jstring polled_name;     /* a global reference to the String that the poll last saw, */
+    uint64_t polled_ticket;  /* and the ticket that counted then */
+    struct entry *next;
+    bool in_map;
+    UT_hash_handle hh;
+};
+
+#define ENDED UINT64_MAX
+
+static _Atomic uint64_t last_ticket;
+static _Atomic bool watching; /* written under the lock; read without it only to save work */
+static _Atomic pid_t own_tid;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next three */
+static struct jvm_listener listener;
+static struct entry *by_id; /* an ended thread stays until the next poll, so that the scan sees its mark */
+static struct entry *fresh; /* those that the poll has yet to take */
+
+static struct entry *polled;
+
+static uint64_t draw_ticket(void)
+{
+    return ++last_ticket;
+}
+
+static void report_no_memory(void)
+{
+    static atomic_flag reported = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&reported))
+        log_message("out of memory: some threads are missing from the profile");
+}
+
+static uintptr_t id_of(JNIEnv *jni, jthread thread)
+{
+    return (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
+}
+
+static struct entry *find_locked(uintptr_t id)
+{
+    struct entry *entry = NULL;
+    HASH_FIND(hh, by_id, &id, sizeof id, entry);
+    return entry;
+}
+
+static void end_locked(struct entry *entry)
+{
+    if (watching && entry->ticket != ENDED)
+        listener.ended(listener.context, entry->thread.id);
+    entry->ticket = ENDED;
+}
+
+static void remove_locked(struct entry *entry)
+{
+    if (!entry->in_map)
+        return;
+    end_locked(entry);
+    HASH_DEL(by_id, entry);
+    entry->in_map = false;
+}
+
+static bool insert_locked(struct jvm_thread thread, jthread object)
+{
+    struct entry *entry = calloc(1, sizeof *entry);
+    if (entry) {
+        entry->thread = thread;
+        HASH_ADD(hh, by_id, thread.id, sizeof thread.id, entry);
+    }
+    if (!entry || !entry->hh.tbl) {
+        free(entry);
+        report_no_memory();
+        return false;
+    }
+    entry->object = object;
+    entry->ticket = object ? draw_ticket() : ENDED;
+    entry->in_map = true;
+    entry->next = fresh;
+    fresh = entry;
+    return true;
+}
+
+static void set_name(JNIEnv *jni, uintptr_t id, uint64_t ticket, jstring string)
+{
+    const char *bytes = string ? (*jni)->GetStringUTFChars(jni, string, NULL) : NULL;
+    if (!bytes) {
+        (*jni)->ExceptionClear(jni);
+        return; /* the poll tries again */
+    }
+    char *name = text_from_java(bytes, strlen(bytes));
+    (*jni)->ReleaseStringUTFChars(jni, string, bytes);
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find_locked(id);
+    if (watching && name && entry && ticket > entry->ticket) {
+        entry->ticket = ticket;
+        listener.named(listener.context, &entry->thread, name);
+    }
+    pthread_mutex_unlock(&lock);
+    free(name);
+}
+
+/* A start replaces what is known under the id; the scan's news may be older than that. */
+static void add(JNIEnv *jni, jthread object, struct jvm_thread thread, bool starting)
+{
+    if (!thread.id || thread.tid <= 0 || thread.tid == own_tid)
+        return;
+    jthread global = (*jni)->NewGlobalRef(jni, object);
+    if (!global) {
+        report_no_memory();
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    struct entry *known = find_locked(thread.id);
+    if (known && starting)
+        remove_locked(known);
+    bool added = watching && (starting || !known) && insert_locked(thread, global);
+    pthread_mutex_unlock(&lock);
+    if (!added) {
+        (*jni)->DeleteGlobalRef(jni, global);
+        return;
+    }
+    uint64_t ticket = draw_ticket();
+    jstring name = (*jni)->GetObjectField(jni, object, hotspot.thread_name);
+    set_name(jni, thread.id, ticket, name);
+    (*jni)->DeleteLocalRef(jni, name);
+}
+
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+    (void)jvmti;
+    add(jni, thread, (struct jvm_thread){id_of(jni, thread), (pid_t)syscall(SYS_gettid)}, true);
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+    (void)jvmti;
+    uintptr_t id = id_of(jni, thread);
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find_locked(id);
+    if (entry)
+        end_locked(entry);
+    else if (watching)
+        insert_locked((struct jvm_thread){.id = id}, NULL);
+    pthread_mutex_unlock(&lock);
+}
+
+void threads_set_callbacks(jvmtiEventCallbacks *events)
+{
+    events->ThreadStart = on_thread_start;
+    events->ThreadEnd = on_thread_end;
+}
+
+void threads_renamed(JNIEnv *jni, jthread thread, jstring name)
+{
+    if (!watching)
+        return;
+    uint64_t ticket = draw_ticket();
+    set_name(jni, id_of(jni, thread), ticket, name);
+}
+
+/* The JVM's oldest threads never report a start, so a scan is needed at launch as at attach. */
+static bool scan(JNIEnv *jni, struct error *err)
+{
+    jint count = 0;
+    jthread *all = NULL;
+    if (!hotspot_check((*hotspot.jvmti)->GetAllThreads(hotspot.jvmti, &count, &all), "list its threads", err))
+        return false;
+    /* In a frame of its own, or -Xcheck:jni would count JVMTI's local references against us. */
+    if ((*jni)->PushLocalFrame(jni, 8) != JNI_OK) {
+        (*jni)->ExceptionClear(jni);
+        hotspot_release(all);
+        return fail(err, "out of memory");
+    }
+    for (jint i = 0; i < count; i++) {
+        uintptr_t id = id_of(jni, all[i]);
+        pid_t tid = id ? (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid) : 0;
+        if (id_of(jni, all[i]) == id) /* else it ended, and what we read was freed */
+            add(jni, all[i], (struct jvm_thread){id, tid}, false);
+        (*jni)->DeleteLocalRef(jni, all[i]);
+    }
+    (*jni)->PopLocalFrame(jni, NULL);
+    hotspot_release(all);
+    return true;
+}
+
+bool jvm_watch(const struct jvm_listener *new_listener, struct error *err)
+{
+    pthread_mutex_lock(&lock);
+    listener = *new_listener;
+    watching = true;
+    pthread_mutex_unlock(&lock);
+    /* Ends first, so that no start is heard without its end. */
+    if (hotspot_enable(JVMTI_EVENT_THREAD_END, err) && hotspot_enable(JVMTI_EVENT_THREAD_START, err) &&
+        scan(hotspot_jni(), err))
+        return true;
+    jvm_unwatch();
+    return false;
+}
+
+static void take_fresh(void)
+{
+    pthread_mutex_lock(&lock);
+    struct entry *taken = fresh;
+    fresh = NULL;
+    pthread_mutex_unlock(&lock);
+    while (taken) {
+        struct entry *next = taken->next;
+        taken->next = polled;
+        polled = taken;
+        taken = next;
+    }
+}
+
+static void drop(JNIEnv *jni, struct entry **link)
+{
+    struct entry *entry = *link;
+    *link = entry->next;
+    pthread_mutex_lock(&lock);
+    remove_locked(entry);
+    pthread_mutex_unlock(&lock);
+    (*jni)->DeleteGlobalRef(jni, entry->object);
+    (*jni)->DeleteGlobalRef(jni, entry->polled_name);
+    free(entry);
+}
+
+void jvm_mute(void)
+{
+    pthread_mutex_lock(&lock);
+    watching = false;
+    pthread_mutex_unlock(&lock);
+}
+
+void jvm_unwatch(void)
+{
+    hotspot_disable(JVMTI_EVENT_THREAD_START);
+    hotspot_disable(JVMTI_EVENT_THREAD_END);
+    jvm_mute();
+    take_fresh();
+    JNIEnv *jni = hotspot_jni();
+    while (polled)
+        drop(jni, &polled);
+}
+
+/* Comparing the String's identity is much cheaper than reading it. */
+static void check_name(JNIEnv *jni, struct entry *entry)
+{
+    uint64_t ticket = draw_ticket();
+    jstring name = (*jni)->GetObjectField(jni, entry->object, hotspot.thread_name);
+    if (entry->ticket != entry->polled_ticket || !(*jni)->IsSameObject(jni, name, entry->polled_name)) {
+        (*jni)->DeleteGlobalRef(jni, entry->polled_name);
+        entry->polled_name = (*jni)->NewGlobalRef(jni, name);
+        entry->polled_ticket = ticket;
+        set_name(jni, entry->thread.id, ticket, name);
+    }
+    (*jni)->DeleteLocalRef(jni, name);
+}
+
+int64_t threads_poll(JNIEnv *jni)
+{
+    /* A rename is to be seen within 100 ms up to 1,000 threads, and within 1 s at 10,000. */
+    const int64_t shortest_ns = 80 * NS_PER_MS;
+    const int64_t per_thread_ns = 80 * NS_PER_US;
+    static int64_t due_ns;
+    int64_t now_ns = monotonic_ns();
+    if (now_ns < due_ns && polled)
+        return due_ns - now_ns;
+
+    take_fresh();
+    int64_t period_ns = 0;
+    for (struct entry **link = &polled; *link;) {
+        struct entry *entry = *link;
+        /* The scan can catch a thread that was already past the point where it would report its end. */
+        if (entry->ticket == ENDED || id_of(jni, entry->object) != entry->thread.id) {
+            drop(jni, link);
+            continue;
+        }
+        check_name(jni, entry);
+        period_ns += per_thread_ns;
+        link = &entry->next;
+    }
+    due_ns = now_ns + (period_ns > shortest_ns ? period_ns : shortest_ns);
+    return due_ns - monotonic_ns();
+}
+
+bool jvm_attach_own_thread(struct error *err)
+{
+    own_tid = (pid_t)syscall(SYS_gettid);
+    JavaVMAttachArgs args = {.version = JNI_VERSION_1_6, .name = "wallprof", .group = hotspot.system_group};
+    void *jni = NULL;
+    return (*hotspot.vm)->AttachCurrentThreadAsDaemon(hotspot.vm, &jni, &args) == JNI_OK ||
+           fail(err, "cannot attach a thread to the JVM");
+}

@@ -1,0 +1,110 @@
+#include "jvmti/vm_structs.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Each table is an array that ends at a NULL name. libjvm exports its address, its stride and the offset
+ * of each column. */
+static struct table {
+    uintptr_t first, stride, name, value;
+} fields, types, constants;
+static uintptr_t field_name, field_is_static, field_address;
+
+static uintptr_t word_at(uintptr_t address)
+{
+    return *(const uintptr_t *)address;
+}
+
+static bool read_export(void *libjvm, const char *table, const char *suffix, uintptr_t *out)
+{
+    char name[80];
+    snprintf(name, sizeof name, "gHotSpotVM%s%s", table, suffix);
+    const uintptr_t *symbol = dlsym(libjvm, name);
+    if (symbol)
+        *out = *symbol;
+    return symbol != NULL;
+}
+
+static bool open_table(void *libjvm, const char *name, const char *name_column, const char *value_column,
+                       struct table *table)
+{
+    return read_export(libjvm, name, "s", &table->first) &&
+           read_export(libjvm, name, "EntryArrayStride", &table->stride) &&
+           read_export(libjvm, name, name_column, &table->name) &&
+           read_export(libjvm, name, value_column, &table->value);
+}
+
+bool vm_structs_open(void *libjvm)
+{
+    return open_table(libjvm, "Struct", "EntryTypeNameOffset", "EntryOffsetOffset", &fields) &&
+           open_table(libjvm, "Type", "EntryTypeNameOffset", "EntrySizeOffset", &types) &&
+           open_table(libjvm, "IntConstant", "EntryNameOffset", "EntryValueOffset", &constants) &&
+           read_export(libjvm, "Struct", "EntryFieldNameOffset", &field_name) &&
+           read_export(libjvm, "Struct", "EntryIsStaticOffset", &field_is_static) &&
+           read_export(libjvm, "Struct", "EntryAddressOffset", &field_address);
+}
+
+static bool is_one_of(const char *name, const char *choices)
+{
+    size_t length = strlen(name);
+    for (const char *at = choices; at; at = strchr(at, '|')) {
+        at += *at == '|';
+        if (strncmp(at, name, length) == 0 && (at[length] == '|' || at[length] == '\0'))
+            return true;
+    }
+    return false;
+}
+
+static uintptr_t find(const struct table *table, const char *names, const char *field)
+{
+    for (uintptr_t entry = table->first; word_at(entry + table->name); entry += table->stride)
+        if ((!field || strcmp((const char *)word_at(entry + field_name), field) == 0) &&
+            is_one_of((const char *)word_at(entry + table->name), names))
+            return entry;
+    return 0;
+}
+
+uintptr_t vm_field(const char *type_names, const char *field)
+{
+    uintptr_t entry = find(&fields, type_names, field);
+    if (!entry)
+        return VM_ABSENT;
+    return word_at(entry + (*(const int32_t *)(entry + field_is_static) ? field_address : fields.value));
+}
+
+uintptr_t vm_type_size(const char *type_names)
+{
+    uintptr_t entry = find(&types, type_names, NULL);
+    return entry ? word_at(entry + types.value) : VM_ABSENT;
+}
+
+uintptr_t vm_constant(const char *name)
+{
+    uintptr_t entry = find(&constants, name, NULL);
+    return entry ? *(const uint32_t *)(entry + constants.value) : VM_ABSENT;
+}
+
+bool *vm_flag(const char *name, bool *is_default)
+{
+    enum { ORIGIN_MASK = 15 }; /* JVMFlag::VALUE_ORIGIN_MASK; the origin 0 is DEFAULT */
+    const char *type = "JVMFlag|Flag";
+    uintptr_t array = vm_field(type, "flags");
+    uintptr_t count = vm_field(type, "numFlags");
+    uintptr_t size = vm_type_size(type);
+    uintptr_t name_at = vm_field(type, "_name");
+    uintptr_t value_at = vm_field(type, "_addr");
+    uintptr_t origin_at = vm_field(type, "_flags");
+    if (array == VM_ABSENT || count == VM_ABSENT || size == VM_ABSENT || name_at == VM_ABSENT ||
+        value_at == VM_ABSENT || origin_at == VM_ABSENT)
+        return NULL;
+    for (uintptr_t i = 0; i < word_at(count); i++) {
+        uintptr_t flag = word_at(array) + i * size;
+        const char *flag_name = (const char *)word_at(flag + name_at);
+        if (flag_name && strcmp(flag_name, name) == 0) {
+            *is_default = (*(const uint32_t *)(flag + origin_at) & ORIGIN_MASK) == 0;
+            return (bool *)word_at(flag + value_at);
+        }
+    }
+    return NULL;
+}

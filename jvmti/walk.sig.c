@@ -1,0 +1,173 @@
+#include "jvmti/walk.h"
+
+#include "base/hash.h"
+#include "jvmti/cpu.h"
+#include "jvmti/method.h"
+#include "jvmti/peek.h"
+#include "jvmti/vm_structs.h"
+
+enum step { STEP_ON, STEP_DONE, STEP_BROKEN };
+
+uintptr_t walk_word(struct walk *walk, uintptr_t address)
+{
+    if (address < walk->low || address >= walk->high || address % sizeof address != 0)
+        return 0;
+    uintptr_t word = peek_word(address);
+    struct jvm_proof *proof = walk->proof;
+    if (proof) {
+        if (proof->count == walk->stack->capacity * JVM_PROOF_WORDS_PER_FRAME)
+            return 0;
+        proof->words[proof->count++] =
+            (int32_t)((intptr_t)(address - proof->hint.sp) / (intptr_t)sizeof word);
+        proof->hash = hash_word(proof->hash, word);
+    }
+    return word;
+}
+
+static uintptr_t word_at(struct walk *walk, uintptr_t base, int words)
+{
+    return walk_word(walk, words_from(base, words));
+}
+
+struct cursor walk_anchor(struct walk *walk, const struct jvm_hint *anchor)
+{
+    uintptr_t pc = anchor->pc ? anchor->pc : word_at(walk, anchor->sp, BELOW_SP_RETURN_PC);
+    return (struct cursor){.pc = pc, .sp = anchor->sp, .fp = anchor->fp, .from_anchor = true};
+}
+
+struct cursor walk_caller(struct walk *walk, uintptr_t sp)
+{
+    return (struct cursor){
+        .pc = word_at(walk, sp, BELOW_SP_RETURN_PC), .sp = sp, .fp_slot = words_from(sp, BELOW_SP_SAVED_FP)};
+}
+
+/* 0 if it is not above the frame's sp. */
+static uintptr_t frame_pointer(struct walk *walk, const struct cursor *at)
+{
+    uintptr_t fp = at->fp_slot ? walk_word(walk, at->fp_slot) : at->fp;
+    return fp >= at->sp && fp < walk->high ? fp : 0;
+}
+
+static void add(struct walk *walk, struct jvm_frame frame)
+{
+    walk->stack->frames[walk->stack->count++] = frame;
+}
+
+void walk_add_compiled(struct walk *walk, const struct blob *blob, enum frame_kind kind, uintptr_t pc)
+{
+    uint32_t position = kind == FRAME_BARE ? 0 : (uint32_t)(pc - blob->address);
+    add(walk, (struct jvm_frame){blob->address, peek_u32(blob->address + layout.nmethod.compile_id), position,
+                                 kind});
+}
+
+static enum step step_interpreted(struct walk *walk, struct cursor *at)
+{
+    uintptr_t fp = frame_pointer(walk, at);
+    uintptr_t address = word_at(walk, fp, AT_FP_METHOD);
+    struct method method;
+    if (!method_read(address, &method))
+        return STEP_BROKEN;
+    uintptr_t bci = 0;
+    if (method.code_size > 0) {
+        uintptr_t bcp =
+            at->bcp - method.code < method.code_size ? at->bcp : word_at(walk, fp, layout.jdk->bcp_at_fp);
+        bci = bcp < method.code_size ? bcp : bcp - method.code; /* 8 stores the index during a full GC */
+        if (bci >= method.code_size)
+            return STEP_BROKEN;
+    }
+    add(walk, (struct jvm_frame){address, method_stamp(&method), (uint32_t)bci, FRAME_INTERPRETED});
+    *at = (struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
+                          .sp = word_at(walk, fp, AT_FP_CALLER_SP),
+                          .fp_slot = words_from(fp, AT_FP_SAVED_FP)};
+    return at->sp > fp ? STEP_ON : STEP_BROKEN;
+}
+
+/* Native code called Java here, and saved the anchor of the Java frames that are further down, if any. */
+static enum step step_over_native(struct walk *walk, struct cursor *at, uintptr_t saved)
+{
+    if (saved <= at->sp || saved >= walk->high || saved % sizeof saved != 0)
+        return STEP_BROKEN;
+    struct jvm_hint anchor = {.sp = walk_word(walk, saved + layout.anchor.sp)};
+    if (!anchor.sp)
+        return STEP_DONE;
+    anchor.pc = walk_word(walk, saved + layout.anchor.pc);
+    anchor.fp = walk_word(walk, saved + layout.anchor.fp);
+    *at = walk_anchor(walk, &anchor);
+    return STEP_ON;
+}
+
+static enum step step_compiled(struct walk *walk, struct cursor *at, const struct blob *blob)
+{
+    uintptr_t pc = at->pc;
+    if (blob_is_deopt_handler(blob, pc))
+        pc = walk_word(walk, at->sp + peek_u32(blob->address + layout.nmethod.original_pc));
+    walk_add_compiled(walk, blob, at->in_leaf_call ? FRAME_NEAR : FRAME_AT_CALL, pc);
+    *at = walk_caller(walk, at->sp + blob->frame_bytes);
+    return STEP_ON;
+}
+
+static enum step step_wrapper(struct walk *walk, struct cursor *at, const struct blob *blob)
+{
+    walk_add_compiled(walk, blob, FRAME_BARE, 0);
+    /* Only Continuation.enterSpecial is returned to by Java code, whose arguments may have moved its sp. */
+    bool by_size = at->from_anchor || at->in_leaf_call;
+    *at = walk_caller(walk, by_size ? at->sp + blob->frame_bytes
+                                    : words_from(frame_pointer(walk, at), AT_FP_FRAME_END));
+    return STEP_ON;
+}
+
+static enum step step_stub(struct walk *walk, struct cursor *at, const struct blob *blob)
+{
+    bool upcall = blob_name_has(blob, "upcall") || blob_name_has(blob, "Upcall");
+    if (upcall && layout.blob.upcall_anchor != VM_ABSENT)
+        return step_over_native(walk, at, at->sp + peek_u32(blob->address + layout.blob.upcall_anchor));
+    /* The rest is out of reach: beyond native code, or in the heap, where a virtual thread left it. */
+    if (upcall || (walk->stack->count > 0 && blob_name_has(blob, "continuation"))) {
+        walk->stack->truncated = true;
+        return STEP_DONE;
+    }
+    if (!at->from_anchor)
+        return STEP_BROKEN; /* no other stub calls Java code */
+    *at = walk_caller(walk, at->sp + blob->frame_bytes);
+    return STEP_ON;
+}
+
+static enum step step(struct walk *walk, struct cursor *at)
+{
+    if (at->pc == layout.code.call_stub_return) {
+        uintptr_t wrapper = word_at(walk, frame_pointer(walk, at), AT_FP_CALL_WRAPPER);
+        return step_over_native(walk, at, wrapper + layout.anchor.in_call_wrapper);
+    }
+    if (walk->stack->count == walk->stack->capacity) {
+        walk->stack->truncated = true;
+        return STEP_DONE;
+    }
+    if (in_interpreter(at->pc))
+        return step_interpreted(walk, at);
+    struct blob blob = blob_at(at->pc);
+    switch (blob.kind) {
+    case BLOB_COMPILED:
+        return step_compiled(walk, at, &blob);
+    case BLOB_WRAPPER:
+        return step_wrapper(walk, at, &blob);
+    case BLOB_STUB:
+        return step_stub(walk, at, &blob);
+    default:
+        return STEP_BROKEN;
+    }
+}
+
+bool walk_to_root(struct walk *walk, struct cursor cursor)
+{
+    uint32_t count = walk->stack->count;
+    for (;;) {
+        uintptr_t sp = cursor.sp;
+        enum step result = step(walk, &cursor);
+        if (result == STEP_DONE)
+            return true;
+        if (result == STEP_BROKEN || cursor.sp <= sp || cursor.sp >= walk->high) /* which bounds the loop */
+            break;
+    }
+    walk->stack->count = count;
+    return false;
+}

@@ -1,0 +1,10 @@
+/* Stands in for jvmti/jdk_table.c, to make an agent that recognises no JVM. */
+#include <stddef.h>
+
+#include "jvmti/jdk_table.h"
+
+const struct jdk *jdk_find(int version)
+{
+    (void)version;
+    return NULL;
+}
