@@ -10,3 +10,6 @@ char *text_from_java(const char *bytes, size_t length);
 
 /* Replaces, in place, each control character (C0, DEL, C1) of a UTF-8 string with '_'. Returns text. */
 char *text_printable(char *text);
+
+/* As text_printable, but newlines stay. */
+char *text_printable_lines(char *text);

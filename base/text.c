@@ -1,0 +1,119 @@
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+enum {
+    REPLACEMENT = 0xfffd,
+    HIGH_SURROGATES = 0xd800,
+    LOW_SURROGATES = 0xdc00,
+    SURROGATE_BITS = 10,
+    FIRST_OUTSIDE_BMP = 0x10000,
+    LAST_CHARACTER = 0x10ffff,
+};
+
+struct character {
+    uint32_t code;
+    size_t size; /* bytes of input that it took */
+};
+
+static size_t encoded_size(uint32_t code)
+{
+    return code < 0x80 ? 1 : code < 0x800 ? 2 : code < FIRST_OUTSIDE_BMP ? 3 : 4;
+}
+
+/* One UTF-8 sequence. Surrogates and the two-byte NUL pass, since modified UTF-8 has them. */
+static struct character decode_sequence(const unsigned char *bytes, size_t length)
+{
+    const struct character invalid = {REPLACEMENT, 1};
+    if (bytes[0] < 0x80)
+        return (struct character){bytes[0], 1};
+    size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || size > length)
+        return invalid;
+    uint32_t code = bytes[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return invalid;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool java_nul = code == 0 && size == 2;
+    if (!java_nul && (encoded_size(code) != size || code > LAST_CHARACTER))
+        return invalid;
+    return (struct character){code, size};
+}
+
+static bool is_among(uint32_t code, uint32_t surrogates)
+{
+    return code >> SURROGATE_BITS == surrogates >> SURROGATE_BITS;
+}
+
+static struct character decode(const unsigned char *bytes, size_t length)
+{
+    struct character first = decode_sequence(bytes, length);
+    if (is_among(first.code, HIGH_SURROGATES) && first.size < length) {
+        struct character second = decode_sequence(bytes + first.size, length - first.size);
+        if (is_among(second.code, LOW_SURROGATES)) {
+            uint32_t bits = (first.code - HIGH_SURROGATES) << SURROGATE_BITS | (second.code - LOW_SURROGATES);
+            return (struct character){FIRST_OUTSIDE_BMP + bits, first.size + second.size};
+        }
+    }
+    if (first.code == 0 || is_among(first.code, HIGH_SURROGATES) || is_among(first.code, LOW_SURROGATES))
+        first.code = REPLACEMENT;
+    return first;
+}
+
+static void encode(uint32_t code, char *out)
+{
+    static const uint32_t lead_bits[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    size_t size = encoded_size(code);
+    for (size_t i = size - 1; i > 0; i--, code >>= 6)
+        out[i] = (char)(0x80 | (code & 0x3f));
+    out[0] = (char)(lead_bits[size] | code);
+}
+
+/* The length of the result, which goes to out unless that is NULL. */
+static size_t convert(const char *bytes, size_t length, char *out)
+{
+    size_t written = 0;
+    for (size_t at = 0; at < length;) {
+        struct character character = decode((const unsigned char *)bytes + at, length - at);
+        if (out)
+            encode(character.code, out + written);
+        written += encoded_size(character.code);
+        at += character.size;
+    }
+    return written;
+}
+
+char *text_from_java(const char *bytes, size_t length)
+{
+    char *text = malloc(convert(bytes, length, NULL) + 1);
+    if (text)
+        text[convert(bytes, length, text)] = '\0';
+    return text;
+}
+
+static char *replace_controls(char *text, unsigned char spared)
+{
+    unsigned char *out = (unsigned char *)text;
+    for (const unsigned char *in = out; *in; in++) {
+        bool c0_or_del = (*in < ' ' || *in == 0x7f) && *in != spared;
+        bool c1 = in[0] == 0xc2 && in[1] >= 0x80 && in[1] <= 0x9f;
+        *out++ = c0_or_del || c1 ? '_' : *in;
+        in += c1;
+    }
+    *out = '\0';
+    return text;
+}
+
+char *text_printable(char *text)
+{
+    return replace_controls(text, '\0');
+}
+
+char *text_printable_lines(char *text)
+{
+    return replace_controls(text, '\n');
+}
