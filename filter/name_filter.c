@@ -1,0 +1,51 @@
+#include "filter/name_filter.h"
+
+#include <stdlib.h>
+
+#include "filter/regex.h"
+
+struct name_filter {
+    struct regex *filter; /* NULL admits all */
+    struct regex *skip;   /* NULL skips none */
+};
+
+static bool compile(struct regex **regex, const char *option, const char *pattern, struct error *err)
+{
+    if (pattern)
+        *regex = regex_new(option, pattern, err);
+    return !pattern || *regex;
+}
+
+struct name_filter *name_filter_new(const char *filter, const char *skip, struct error *err)
+{
+    struct name_filter *made = calloc(1, sizeof *made);
+    if (!made) {
+        fail(err, "out of memory for the filter");
+        return NULL;
+    }
+    if (!compile(&made->filter, "filter", filter, err) || !compile(&made->skip, "skip", skip, err)) {
+        name_filter_free(made);
+        return NULL;
+    }
+    return made;
+}
+
+void name_filter_free(struct name_filter *filter)
+{
+    if (!filter)
+        return;
+    regex_free(filter->filter);
+    regex_free(filter->skip);
+    free(filter);
+}
+
+enum verdict name_filter_judge(const struct name_filter *filter, const char *name)
+{
+    enum regex_result wanted = filter->filter ? regex_search(filter->filter, name, NULL) : REGEX_MATCH;
+    if (wanted != REGEX_MATCH)
+        return wanted == REGEX_NO_MATCH ? VERDICT_OUT : VERDICT_UNDECIDED;
+    enum regex_result skipped = filter->skip ? regex_search(filter->skip, name, NULL) : REGEX_NO_MATCH;
+    if (skipped != REGEX_NO_MATCH)
+        return skipped == REGEX_MATCH ? VERDICT_OUT : VERDICT_UNDECIDED;
+    return VERDICT_IN;
+}

@@ -1,0 +1,135 @@
+#include "filter/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+/* PCRE2's match limit cannot bound time: it starts afresh at each position in the text, and one step may
+ * scan the whole text. So a callout before each step watches the thread's CPU clock, which stands still while
+ * the thread is preempted. A pattern's own (*LIMIT_...) can only lower a limit. */
+enum {
+    CPU_LIMIT_NS = NS_PER_MS,
+    BYTES_PER_CHECK = 32768, /* scanned at worst between two readings; ordinary names never cause one */
+    STEP_BYTES = 64,         /* a step costs as much as scanning this many */
+    MATCH_LIMIT = 1000000,   /* in case the clock cannot be read */
+    HEAP_LIMIT_KIB = 512,
+};
+
+struct regex {
+    pcre2_code *code;
+};
+
+struct allowance {
+    size_t unchecked_bytes;
+    int64_t deadline_ns; /* 0 before the first reading */
+};
+
+static int charge_step(pcre2_callout_block *step, void *data)
+{
+    struct allowance *allowance = data;
+    allowance->unchecked_bytes += STEP_BYTES + step->subject_length;
+    if (allowance->unchecked_bytes < BYTES_PER_CHECK)
+        return 0;
+    allowance->unchecked_bytes = 0;
+    int64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (allowance->deadline_ns == 0)
+        allowance->deadline_ns = now_ns + CPU_LIMIT_NS;
+    return now_ns > allowance->deadline_ns ? PCRE2_ERROR_CALLOUT : 0;
+}
+
+/* The regex that means what glob does, cut short if it does not fit. */
+static void translate_glob(const char *glob, char *out, size_t size)
+{
+    size_t length = 0;
+    if (*glob != '*')
+        out[length++] = '^';
+    for (glob += strspn(glob, "*"); *glob && length + 4 <= size; glob++) {
+        if (glob[strspn(glob, "*")] == '\0')
+            break;
+        if (*glob == '*')
+            out[length++] = '.';
+        else if (strchr(".+^$|(){}\\", *glob))
+            out[length++] = '\\';
+        out[length++] = (char)(*glob == '?' ? '.' : *glob);
+    }
+    snprintf(out + length, size - length, "%s", length == 0 ? ".*" : *glob ? "" : "$");
+}
+
+static void explain(const char *option, const char *pattern, int code, size_t offset, struct error *err)
+{
+    PCRE2_UCHAR reason[160] = "";
+    pcre2_get_error_message(code, reason, sizeof reason);
+    bool is_glob = code == PCRE2_ERROR_QUANTIFIER_INVALID && (pattern[0] == '*' || pattern[0] == '?');
+    char instead[256] = "";
+    if (is_glob)
+        translate_glob(pattern, instead, sizeof instead);
+    fail(err, "%s=%.400s is not a valid regex: %s at offset %zu%s%s", option, pattern, (char *)reason, offset,
+         is_glob ? "; it looks like a glob, which as a regex is " : "", instead);
+}
+
+struct regex *regex_new(const char *option, const char *pattern, struct error *err)
+{
+    struct regex *regex = malloc(sizeof *regex);
+    if (!regex) {
+        fail(err, "out of memory for %s=", option);
+        return NULL;
+    }
+    int code = 0;
+    size_t offset = 0;
+    /* \C could end a capture in the middle of a character. */
+    uint32_t flags = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
+    regex->code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, flags, &code, &offset, NULL);
+    if (!regex->code) {
+        explain(option, pattern, code, offset, err);
+        regex_free(regex);
+        return NULL;
+    }
+    return regex;
+}
+
+void regex_free(struct regex *regex)
+{
+    if (regex)
+        pcre2_code_free(regex->code);
+    free(regex);
+}
+
+bool regex_has_capture(const struct regex *regex)
+{
+    uint32_t count = 0;
+    pcre2_pattern_info(regex->code, PCRE2_INFO_CAPTURECOUNT, &count);
+    return count > 0;
+}
+
+static struct regex_capture first_capture(pcre2_match_data *match, int groups, const char *text)
+{
+    const size_t *bounds = pcre2_get_ovector_pointer(match);
+    if (groups == 1 || bounds[2] == PCRE2_UNSET || bounds[3] < bounds[2])
+        return (struct regex_capture){text, 0};
+    return (struct regex_capture){text + bounds[2], bounds[3] - bounds[2]};
+}
+
+enum regex_result regex_search(const struct regex *regex, const char *text, struct regex_capture *first)
+{
+    pcre2_match_data *match = pcre2_match_data_create(2, NULL);
+    pcre2_match_context *limits = pcre2_match_context_create(NULL);
+    struct allowance allowance = {0};
+    int groups = PCRE2_ERROR_NOMEMORY; /* 0 is a match with more groups than we asked for */
+    if (match && limits) {
+        pcre2_set_callout(limits, charge_step, &allowance);
+        pcre2_set_match_limit(limits, MATCH_LIMIT);
+        pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
+        groups = pcre2_match(regex->code, (PCRE2_SPTR)text, strlen(text), 0, 0, match, limits);
+    }
+    if (groups >= 0 && first)
+        *first = first_capture(match, groups, text);
+    pcre2_match_context_free(limits);
+    pcre2_match_data_free(match);
+    if (groups >= 0)
+        return REGEX_MATCH;
+    return groups == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH : REGEX_GAVE_UP;
+}
