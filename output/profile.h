@@ -50,7 +50,8 @@ uint32_t profile_cut(struct profile *profile, uint32_t stack, uint32_t depth);
 
 /* Never loses a tick: what does not fit goes to STACK_OVERFLOW under the same labels, or else under the
  * same pool, or else under the pool "[overflow]". Stacks cannot use up the room that those need. */
-void profile_add(struct profile *profile, const struct profile_labels *labels, uint32_t stack, uint64_t ticks);
+void profile_add(struct profile *profile, const struct profile_labels *labels, uint32_t stack,
+                 uint64_t ticks);
 
 void profile_set_times(struct profile *profile, const struct profile_times *times);
 

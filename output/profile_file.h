@@ -14,4 +14,5 @@ char *profile_file_path(const char *pattern, int64_t unix_ns, struct error *err)
 bool profile_file_check(const char *path, struct error *err);
 
 /* Writes under a temporary name and renames, so a failure leaves an earlier file intact. */
-bool profile_file_write(const struct profile *profile, const char *path, enum format format, struct error *err);
+bool profile_file_write(const struct profile *profile, const char *path, enum format format,
+                        struct error *err);

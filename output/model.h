@@ -1,0 +1,100 @@
+/* What a profile is made of. Only for output/: the files that fill a profile, and the writers. */
+#pragma once
+
+#include "output/profile.h"
+#include "output/strings.h"
+#include "output/table.h"
+
+#define OVERFLOW_NAME "[overflow]"
+
+struct frame {
+    uint32_t function; /* in call_tree.names */
+    uint32_t file;
+    uint32_t line;
+};
+
+enum root_kind { ROOT_PLAIN, ROOT_TRUNCATED, ROOT_UNKNOWN };
+
+/* A stack. Its parent's id is lower than its own. */
+struct node {
+    uint32_t parent;
+    uint32_t frame;
+    uint32_t depth : 30;
+    uint32_t root_kind : 2;
+    uint32_t way_down; /* scratch for profile_cut, which so needs no memory */
+};
+
+struct call_tree {
+    struct strings names;
+    struct table frames; /* struct frame */
+    struct table nodes;  /* struct node, by parent and frame */
+    uint32_t max_depth;
+};
+
+/* The ticks under STACK_OVERFLOW are kept here, so that counting them needs no further room. */
+struct label_set {
+    uint32_t pool;   /* in label_store.names */
+    uint32_t thread; /* NO_ID if there is none */
+    uint64_t overflow_ticks;
+};
+
+/* Sets with and without a thread are stored apart, so that endless thread names leave room for pools. */
+enum label_kind { LABELS_POOL, LABELS_THREAD, LABEL_KINDS };
+
+struct label_store {
+    struct strings names;
+    struct table sets; /* struct label_set, by pool and thread */
+};
+
+struct sample_row {
+    uint32_t label_kind;
+    uint32_t label_set;
+    uint32_t stack;
+    uint64_t ticks;
+};
+
+struct profile {
+    struct call_tree tree;
+    struct label_store labels[LABEL_KINDS];
+    struct table samples; /* struct sample_row, by labels and stack */
+    size_t limit_bytes;
+    struct profile_totals totals;
+    struct profile_times times;
+    char **comments;
+    size_t comment_count;
+};
+
+/* The last eighth of the limit is for labels alone, and half of that for pools alone. */
+static inline struct room room_for_stacks(struct profile *profile)
+{
+    return (struct room){&profile->totals.bytes, profile->limit_bytes - profile->limit_bytes / 8};
+}
+
+static inline struct room room_for_labels(struct profile *profile, enum label_kind kind)
+{
+    size_t kept_bytes = kind == LABELS_POOL ? 0 : profile->limit_bytes / 16;
+    return (struct room){&profile->totals.bytes, profile->limit_bytes - kept_bytes};
+}
+
+static inline struct node *node_at(const struct profile *profile, uint32_t stack)
+{
+    return table_row(&profile->tree.nodes, stack);
+}
+
+static inline const struct frame *frame_at(const struct profile *profile, uint32_t frame)
+{
+    return table_row(&profile->tree.frames, frame);
+}
+
+/* Each adds the rows that every profile has. False if there is no room or no memory. */
+bool call_tree_seed(struct profile *profile);
+bool samples_seed(struct profile *profile);
+
+struct sample {
+    struct profile_labels labels; /* point into the profile */
+    uint32_t stack;
+    uint64_t ticks; /* above 0 */
+};
+
+/* Gives each of totals.samples in turn, and then false. *cursor starts at 0. */
+bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample);

@@ -1,0 +1,105 @@
+/* A profile's life, and what it says about itself. Stacks are in call_tree.c, ticks in samples.c. */
+#include "output/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/model.h"
+
+static struct profile *allocate(size_t limit_bytes)
+{
+    struct profile *profile = malloc(sizeof *profile);
+    if (!profile)
+        return NULL;
+    *profile = (struct profile){
+        .tree = {strings_empty(), EMPTY_TABLE(struct frame, 3), EMPTY_TABLE(struct node, 2), 0},
+        .samples = EMPTY_TABLE(struct sample_row, 3),
+        .limit_bytes = limit_bytes,
+        .totals.bytes = sizeof *profile,
+    };
+    for (int kind = 0; kind < LABEL_KINDS; kind++)
+        profile->labels[kind] = (struct label_store){strings_empty(), EMPTY_TABLE(struct label_set, 2)};
+    return profile;
+}
+
+struct profile *profile_new(size_t limit_bytes, struct error *err)
+{
+    struct profile *profile = allocate(limit_bytes);
+    if (!profile || !call_tree_seed(profile) || !samples_seed(profile)) {
+        profile_free(profile);
+        fail(err, "out of memory for a profile");
+        return NULL;
+    }
+    return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    strings_clear(&profile->tree.names);
+    table_clear(&profile->tree.frames);
+    table_clear(&profile->tree.nodes);
+    for (int kind = 0; kind < LABEL_KINDS; kind++) {
+        strings_clear(&profile->labels[kind].names);
+        table_clear(&profile->labels[kind].sets);
+    }
+    table_clear(&profile->samples);
+    for (size_t i = 0; i < profile->comment_count; i++)
+        free(profile->comments[i]);
+    free(profile->comments);
+    free(profile);
+}
+
+static bool copy_contents(struct profile *copy, const struct profile *profile, struct error *err)
+{
+    copy->totals = profile->totals;
+    copy->times = profile->times;
+    copy->tree.max_depth = profile->tree.max_depth;
+    for (size_t i = 0; i < profile->comment_count; i++)
+        if (!profile_comment(copy, profile->comments[i], err))
+            return false;
+    for (int kind = 0; kind < LABEL_KINDS; kind++)
+        if (!strings_copy(&copy->labels[kind].names, &profile->labels[kind].names) ||
+            !table_copy(&copy->labels[kind].sets, &profile->labels[kind].sets))
+            return false;
+    return strings_copy(&copy->tree.names, &profile->tree.names) &&
+           table_copy(&copy->tree.frames, &profile->tree.frames) &&
+           table_copy(&copy->tree.nodes, &profile->tree.nodes) &&
+           table_copy(&copy->samples, &profile->samples);
+}
+
+struct profile *profile_copy(const struct profile *profile, struct error *err)
+{
+    struct profile *copy = allocate(profile->limit_bytes);
+    if (!copy || !copy_contents(copy, profile, err)) {
+        profile_free(copy);
+        fail(err, "out of memory for a snapshot of the profile");
+        return NULL;
+    }
+    return copy;
+}
+
+void profile_set_times(struct profile *profile, const struct profile_times *times)
+{
+    profile->times = *times;
+}
+
+bool profile_comment(struct profile *profile, const char *text, struct error *err)
+{
+    char *comment = strdup(text);
+    char **comments =
+        comment ? realloc(profile->comments, (profile->comment_count + 1) * sizeof(char *)) : NULL;
+    if (!comments) {
+        free(comment);
+        return fail(err, "out of memory for a comment in the profile");
+    }
+    comments[profile->comment_count++] = comment;
+    profile->comments = comments;
+    return true;
+}
+
+struct profile_totals profile_totals(const struct profile *profile)
+{
+    return profile->totals;
+}

@@ -1,0 +1,158 @@
+#include "output/profile_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "output/format.h"
+
+enum {
+    FIELD_BYTES = 32, /* holds what any % stands for */
+    BUFFER_BYTES = 65536,
+};
+
+/* Puts what %letter stands for into field. False if it stands for nothing. */
+static bool expand(char letter, int64_t unix_ns, char field[FIELD_BYTES])
+{
+    time_t seconds = unix_ns / NS_PER_S;
+    struct tm local;
+    switch (letter) {
+    case 'p':
+        return snprintf(field, FIELD_BYTES, "%d", getpid()) > 0;
+    case 't':
+        return localtime_r(&seconds, &local) && strftime(field, FIELD_BYTES, "%Y%m%d-%H%M%S", &local) > 0;
+    case '%':
+        return snprintf(field, FIELD_BYTES, "%%") > 0;
+    default:
+        return false;
+    }
+}
+
+char *profile_file_path(const char *pattern, int64_t unix_ns, struct error *err)
+{
+    size_t size = 1;
+    for (const char *in = pattern; *in; in++)
+        size += *in == '%' ? FIELD_BYTES : 1;
+    char *path = calloc(size, 1);
+    if (!path) {
+        fail(err, "out of memory for a file's name");
+        return NULL;
+    }
+    char *out = path;
+    for (const char *in = pattern; *in; in++) {
+        if (*in != '%') {
+            *out++ = *in;
+        } else if (expand(*++in, unix_ns, out)) {
+            out += strlen(out);
+        } else {
+            fail(err, "file=%.400s has an unknown %% at offset %td; use %%p (pid), %%t (time) or %%%% (a %%)",
+                 pattern, in - 1 - pattern);
+            free(path);
+            return NULL;
+        }
+    }
+    return path;
+}
+
+/* The length of path up to and with its last '/'. */
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* In a folder such as /tmp, only an owner may rename over a file. */
+static bool is_kept_by_sticky_folder(const char *path, const struct stat *file)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*s.", folder_length(path), path);
+    struct stat folder;
+    uid_t user = geteuid();
+    return user != 0 && user != file->st_uid && stat(name, &folder) == 0 && (folder.st_mode & S_ISVTX) &&
+           user != folder.st_uid;
+}
+
+/* A link is refused too: rename would replace the link itself, and /dev/stdout is one. */
+static bool check_replaceable(const char *path, struct error *err)
+{
+    struct stat file;
+    if (lstat(path, &file) != 0)
+        return (errno == ENOENT && *path) || fail_errno(err, "cannot write %s", path);
+    if (!S_ISREG(file.st_mode)) {
+        const char *kind = S_ISDIR(file.st_mode)   ? "a directory"
+                           : S_ISLNK(file.st_mode) ? "a symbolic link"
+                                                   : "a device, FIFO or socket";
+        return fail(err, "cannot write %.800s: it is %s; name a regular file", path, kind);
+    }
+    if (is_kept_by_sticky_folder(path, &file))
+        return fail(err, "cannot write %.800s: it belongs to another user; choose another name", path);
+    return true;
+}
+
+/* Opens a new file beside path, with a short name that no glob for profiles matches. -1, with err set, on
+ * failure. (mkostemp would ignore the umask and make the profile private.) */
+static int open_temporary(const char *path, char name[PATH_MAX], struct error *err)
+{
+    uint64_t unique = random_at((uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)name);
+    int file = -1;
+    if (snprintf(name, PATH_MAX, "%.*s.wallprof-%016" PRIx64 ".tmp", folder_length(path), path, unique) <
+        PATH_MAX)
+        file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    else
+        errno = ENAMETOOLONG;
+    if (file < 0)
+        fail_errno(err, "cannot write %s", path);
+    return file;
+}
+
+bool profile_file_check(const char *path, struct error *err)
+{
+    char temporary[PATH_MAX];
+    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    if (file < 0)
+        return false;
+    close(file);
+    unlink(temporary);
+    return true;
+}
+
+/* Closes file. False, with errno set, on failure. */
+static bool fill(int file, const struct profile *profile, const struct format_spec *format)
+{
+    /* Level 1 is the fastest; with T, zlib only buffers. */
+    gzFile out = gzdopen(file, format->gzip ? "wb1" : "wbT");
+    if (!out) {
+        close(file);
+        errno = ENOMEM;
+        return false;
+    }
+    gzbuffer(out, BUFFER_BYTES);
+    if (format->write(profile, out))
+        return gzclose_w(out) == Z_OK;
+    int cause = errno;
+    gzclose_w(out);
+    errno = cause;
+    return false;
+}
+
+bool profile_file_write(const struct profile *profile, const char *path, enum format format,
+                        struct error *err)
+{
+    char temporary[PATH_MAX];
+    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    if (file < 0)
+        return false;
+    if (fill(file, profile, &format_table[format]) && rename(temporary, path) == 0)
+        return true;
+    fail_errno(err, "cannot write %s", path);
+    unlink(temporary);
+    return false;
+}

@@ -1,0 +1,84 @@
+#include "output/strings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+struct string_row {
+    uint32_t hash;
+    uint32_t namesakes; /* earlier strings with this hash; makes the key unique */
+    uint32_t offset;
+    uint32_t length;
+};
+
+struct strings strings_empty(void)
+{
+    return (struct strings){.index = EMPTY_TABLE(struct string_row, 2)};
+}
+
+void strings_clear(struct strings *strings)
+{
+    table_clear(&strings->index);
+    free(strings->text);
+    *strings = strings_empty();
+}
+
+bool strings_copy(struct strings *copy, const struct strings *strings)
+{
+    *copy = strings_empty();
+    if (strings->text_capacity > 0) {
+        copy->text = malloc(strings->text_capacity);
+        if (!copy->text)
+            return false;
+        memcpy(copy->text, strings->text, strings->text_bytes);
+        copy->text_bytes = strings->text_bytes;
+        copy->text_capacity = strings->text_capacity;
+    }
+    return table_copy(&copy->index, &strings->index);
+}
+
+const char *strings_text(const struct strings *strings, uint32_t id)
+{
+    const struct string_row *row = table_row(&strings->index, id);
+    return strings->text + row->offset;
+}
+
+size_t strings_length(const struct strings *strings, uint32_t id)
+{
+    const struct string_row *row = table_row(&strings->index, id);
+    return row->length;
+}
+
+static bool reserve_text(struct strings *strings, size_t needed_bytes, struct room room)
+{
+    if (needed_bytes <= strings->text_capacity)
+        return true;
+    size_t capacity = room_next_capacity(room, strings->text_capacity, needed_bytes, 1);
+    char *text = capacity > 0 ? realloc(strings->text, capacity) : NULL;
+    if (!text)
+        return false;
+    room_take(room, capacity - strings->text_capacity);
+    strings->text = text;
+    strings->text_capacity = capacity;
+    return true;
+}
+
+uint32_t strings_intern(struct strings *strings, const char *text, struct room room)
+{
+    size_t length = strlen(text);
+    struct string_row row = {.hash = (uint32_t)XXH3_64bits(text, length)};
+    for (uint32_t id; (id = table_find(&strings->index, &row)) != NO_ID; row.namesakes++)
+        if (strings_length(strings, id) == length && memcmp(strings_text(strings, id), text, length) == 0)
+            return id;
+
+    if (!reserve_text(strings, strings->text_bytes + length + 1, room))
+        return NO_ID;
+    row.offset = (uint32_t)strings->text_bytes;
+    row.length = (uint32_t)length;
+    uint32_t id = table_intern(&strings->index, &row, room);
+    if (id != NO_ID) {
+        memcpy(strings->text + row.offset, text, length + 1);
+        strings->text_bytes += length + 1;
+    }
+    return id;
+}

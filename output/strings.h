@@ -1,0 +1,24 @@
+/* A set of strings, each held once, with ids that run from 0 in the order of arrival. */
+#pragma once
+
+#include "output/table.h"
+
+struct strings {
+    struct table index;
+    char *text; /* the strings, each with its NUL */
+    size_t text_bytes;
+    size_t text_capacity;
+};
+
+struct strings strings_empty(void);
+void strings_clear(struct strings *strings);
+
+/* False if memory is short. Either way, *copy must be cleared. */
+bool strings_copy(struct strings *copy, const struct strings *strings);
+
+/* The id of text, which is added if it is new. NO_ID if there is no room or no memory. */
+uint32_t strings_intern(struct strings *strings, const char *text, struct room room);
+
+/* Valid until the next strings_intern. */
+const char *strings_text(const struct strings *strings, uint32_t id);
+size_t strings_length(const struct strings *strings, uint32_t id);

@@ -1,0 +1,52 @@
+/* Rows of one size in a flat array, found by key through open addressing. A row's id is its place in the
+ * array; rows are never removed. A row begins with its key, which is made of uint32_t. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NO_ID UINT32_MAX
+
+/* Memory that several arrays share. An array grows only if *used_bytes stays within ceiling_bytes while its
+ * old and its new block both exist. */
+struct room {
+    size_t *used_bytes; /* NULL: nothing is counted, and there is no ceiling */
+    size_t ceiling_bytes;
+};
+
+#define ANY_ROOM ((struct room){0})
+
+/* The capacity to grow to so as to hold needed items: twice the present one, or less where only that fits.
+ * 0 if there is no room. */
+size_t room_next_capacity(struct room room, size_t capacity, size_t needed, size_t item_bytes);
+
+/* Records that a block has been exchanged for a larger one. */
+void room_take(struct room room, size_t more_bytes);
+
+struct table {
+    void *rows; /* capacity rows, then the slots, in one block */
+    uint32_t count;
+    uint32_t capacity;
+    uint32_t row_bytes;
+    uint32_t key_words;
+};
+
+#define EMPTY_TABLE(row_type, words) ((struct table){.row_bytes = sizeof(row_type), .key_words = (words)})
+
+void table_clear(struct table *table);
+
+/* False if memory is short, and then *copy is empty. */
+bool table_copy(struct table *copy, const struct table *table);
+
+/* The id of the row that has row's key, or NO_ID. */
+uint32_t table_find(const struct table *table, const void *row);
+
+/* As table_find, but adds a copy of row if its key is new. NO_ID if there is no room or no memory. */
+uint32_t table_intern(struct table *table, const void *row, struct room room);
+
+/* Valid until a row is added. */
+static inline void *table_row(const struct table *table, uint32_t id)
+{
+    return (char *)table->rows + (size_t)id * table->row_bytes;
+}

@@ -1,0 +1,22 @@
+/* One writer for each format. Each leaves out open, and on failure returns false with errno set. */
+#pragma once
+
+#include <errno.h>
+#include <zlib.h>
+
+#include "output/profile.h"
+
+bool pprof_write(const struct profile *profile, gzFile out);
+bool collapsed_write(const struct profile *profile, gzFile out);
+
+static inline bool put_bytes(gzFile out, const void *bytes, size_t length)
+{
+    return gzfwrite(bytes, 1, length, out) == length;
+}
+
+/* For a writer to return. */
+static inline bool no_memory(void)
+{
+    errno = ENOMEM;
+    return false;
+}
