@@ -1,0 +1,13 @@
+/* What each option's value means, and its limits. Each reader is false, with err set, for a wrong value. */
+#pragma once
+
+#include "agent/options.h"
+
+bool read_interval(const char *value, int64_t *interval_ns, struct error *err);
+bool read_duration(const char *value, int64_t *duration_ns, struct error *err);
+bool read_depth(const char *value, uint32_t *depth, struct error *err);
+bool read_memlimit(const char *value, size_t *bytes, struct error *err);
+bool read_signal(const char *value, int *number, struct error *err);
+bool read_format(const char *value, enum format *format, struct error *err);
+bool read_format_from_ending(const char *path, enum format *format, struct error *err);
+bool read_switch(const char *name, const char *value, bool *on, struct error *err);
