@@ -1,0 +1,11 @@
+/* Makes an allocation of the calling thread fail. The linker sends malloc and its kin here (see build.mk),
+ * also from the static libraries. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Lets this many allocations succeed, and fails the one after. */
+void fail_allocation_after(long successes);
+
+/* Whether that failure happened. No allocation fails from now on. */
+bool allocation_failed(void);
