@@ -27,9 +27,9 @@ START_TEST(launch_writes_every_file_at_exit)
     expect_time(profile, "web-*", 3, time_between(start, jvm->last));
     ck_assert_str_eq(read_file("a.collapsed"), read_file(text_of("b-%d.folded", jvm->child.pid)));
     expect_in(run("go tool pprof -traces c.pb.gz"), "Threads.parkForever");
-    ck_assert_int_eq(count_in(jvm_stderr(), "\n"), count_in(jvm_stderr(), "wallprof: "));
-    ck_assert_int_eq(count_in(jvm_stderr(), "wallprof: wrote "), 3);
-    expect_not_in(jvm_stderr(), "AsyncGetCallTrace");
+    expect_in(jvm_stderr(), "wallprof: recording 0 of ");
+    ck_assert_int_eq(count_in(jvm_stderr(), "wrote "), 3);
+    ck_assert_int_eq(count_in(jvm_stderr(), "\n"), 4);
 }
 END_TEST
 

@@ -24,7 +24,7 @@ int main(void)
     if (!site_open())
         return EXIT_FAILURE;
     printf("JDK %d at %s\n", site.jdk_version, site.jdk);
-    (void)fflush(stdout);
+    fflush(stdout);
 
     Suite *(*const suites[])(void) = {loading_suite,  errors_suite,    pprof_suite,    choosing_suite,
                                       renames_suite,  exactness_suite, sleepers_suite, hazards_suite,

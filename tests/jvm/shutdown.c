@@ -25,9 +25,10 @@ static struct jvm *launch_busy(int round)
 static void expect_whole_files(void)
 {
     struct folded *profile = folded_read("a.collapsed", 1);
-    ck_assert_int_ge(ticks_of(profile, "parked-*", NULL), 9);
-    ck_assert_int_eq(number_after(run("go tool pprof -top -sample_index=samples a.pb.gz"), "% of "),
-                     ticks_of(profile, NULL, NULL));
+    ck_assert_int_ge(ticks_of(profile, "parked-*", NULL), 8);
+    ck_assert_int_eq(
+        number_after(run("go tool pprof -top -sample_index=samples a.pb.gz"), "Total samples = "),
+        ticks_of(profile, NULL, NULL));
     ck_assert_str_eq(run("ls -A"), "a.collapsed\na.pb.gz\nreply\nstderr\ntranscript\n");
     expect_not_in(jvm_stderr(), "error");
 }

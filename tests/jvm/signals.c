@@ -21,11 +21,15 @@ START_TEST(a_handler_that_came_first)
 
     jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "Natives.handleSignal %d", first_choice);
-    expect_in(attach_refused(jvm, text_of(SHIFT_OPTIONS ",signal=%d", first_choice)), "signal");
     attach(jvm, SHIFT_OPTIONS);
     ck_assert_int_ne(signal_in_use(jvm), first_choice);
     expect_their_handler_works(jvm, first_choice);
+    attach(jvm, "stop");
 
+    /* Told to use the same signal, the agent shares it. */
+    attach(jvm, SHIFT_OPTIONS ",signal=%d", first_choice);
+    ck_assert_int_eq(signal_in_use(jvm), first_choice);
+    expect_their_handler_works(jvm, first_choice);
     jvm_call(jvm, "Work.spin t-theirs-first 1");
     struct folded *profile = shift_run(jvm, 500);
     expect_exact(profile, truth_of(jvm, "t-theirs-first"));
@@ -45,7 +49,7 @@ START_TEST(a_handler_that_replaces_ours)
     let_time_pass(400 * NS_PER_MS);
     expect_their_handler_works(jvm, signal);
     struct folded *profile = shift_end(jvm);
-    expect_total(profile, truth_of(jvm, "t-theirs-later"));
+    expect_exact(profile, truth_of(jvm, "t-theirs-later"));
 
     jvm_call(jvm, "Pools.spin busy 1");
     attach(jvm, "filter=^busy-,interval=1ms,file=a.collapsed");

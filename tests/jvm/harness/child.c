@@ -13,7 +13,7 @@ struct child child_start(const char *command)
     int output[2];
     ck_assert(pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0);
     char *script = text_of("exec %s", command);
-    transcribe("$ %s", command);
+    transcribe("%s$ %s", tcase_name(), command);
 
     pid_t pid = fork();
     if (pid == 0) {
@@ -35,9 +35,9 @@ int child_wait(struct child *child, char **rest_of_output)
     *rest_of_output = NULL;
     if (getdelim(rest_of_output, &capacity, '\0', child->output) < 0)
         *rest_of_output = text_of("%s", "");
-    (void)fclose(child->output);
+    fclose(child->output);
     if (child->input)
-        (void)fclose(child->input);
+        fclose(child->input);
 
     int status = 0;
     ck_assert_int_eq(waitpid(child->pid, &status, 0), child->pid);
@@ -67,7 +67,7 @@ void transcribe(const char *format, ...)
 
     FILE *file = fopen("transcript", "ae");
     ck_assert_ptr_nonnull(file);
-    (void)fprintf(file, "%.600s\n", line);
-    (void)fclose(file);
+    fprintf(file, "%.600s\n", line);
+    fclose(file);
     free(line);
 }

@@ -21,7 +21,7 @@ void expect_flat(struct jvm *jvm, struct footprint before, struct footprint allo
     printf("  %s: malloc %+" PRId64 ", resident %+" PRId64 ", heap %+" PRId64 ", code %+" PRId64 " bytes\n",
            tcase_name(), now.malloc_bytes - before.malloc_bytes, now.resident_bytes - before.resident_bytes,
            now.heap_bytes - before.heap_bytes, now.code_bytes - before.code_bytes);
-    (void)fflush(stdout);
+    fflush(stdout);
     ck_assert_int_le(now.malloc_bytes - before.malloc_bytes, allowed.malloc_bytes);
     ck_assert_int_le(now.resident_bytes - before.resident_bytes, allowed.resident_bytes);
     ck_assert_int_le(now.heap_bytes - before.heap_bytes, allowed.heap_bytes);

@@ -43,16 +43,21 @@ static void expect_within(const struct folded *profile, const char *owner, struc
                   owner ? owner : "all", in_ms(ns), in_ms(truth.min_ns), in_ms(truth.max_ns), ticks);
 }
 
+/* A tick falls at a random moment of its interval, so each end of a stretch is rounded on its own, by less
+ * than a tick. */
+enum { ENDS_OF_A_STRETCH = 2 };
+
 void expect_time(const struct folded *profile, const char *owner, int threads, struct range each)
 {
-    expect_within(profile, owner, (struct range){each.min_ns * threads, each.max_ns * threads}, threads);
+    expect_within(profile, owner, (struct range){each.min_ns * threads, each.max_ns * threads},
+                  threads * ENDS_OF_A_STRETCH);
 }
 
 void expect_total(const struct folded *profile, struct truth truth)
 {
     /* When threads have many stretches, the roundings at their ends are independent and mostly cancel. Each
      * end has a variance of at most 1/4 tick squared. */
-    int64_t ticks = truth.stretches;
+    int64_t ticks = truth.stretches * ENDS_OF_A_STRETCH;
     if (truth.stretches > truth.threads)
         ticks = (int64_t)fmin((double)ticks, 5 * sqrt((double)truth.stretches / 2));
     expect_within(profile, truth.pool, truth.total, ticks);
@@ -89,7 +94,7 @@ void expect_share(const struct folded *profile, const char *owner, const char *f
 
     printf("  %-18s %-20s %5.1f%%, off by %+5.2f points of %.2f allowed; unknown %.2f%%\n", owner, frame,
            share, error, allowed, percent(time_of(profile, owner, ";[unknown"), truth.whole_ns));
-    (void)fflush(stdout);
+    fflush(stdout);
     ck_assert_msg(fabs(error) <= allowed, "the share of [%s] in %s is off by %+.2f points; %.2f are allowed",
                   owner, frame, error, allowed);
 }
@@ -98,7 +103,7 @@ void expect_exact(const struct folded *profile, struct truth truth)
 {
     printf("  %-18s total off by %+.3f%%\n", truth.pool,
            percent(error_ns(time_of(profile, truth.pool, NULL), truth.total), truth.total.min_ns));
-    (void)fflush(stdout);
+    fflush(stdout);
     expect_total(profile, truth);
     expect_share(profile, truth.pool, ";Ledger.first;", share_of(truth, truth.first_ns));
     expect_share(profile, truth.pool, ";Ledger.second;", share_of(truth, truth.second_ns));

@@ -28,7 +28,7 @@ struct truth truth_of(struct jvm *jvm, const char *pool);
 /* Each of owner's threads must have matched for one stretch of that length. */
 void expect_time(const struct folded *profile, const char *owner, int threads, struct range each);
 
-/* The pool's total, to one interval for each stretch. */
+/* The pool's total, to one interval at each end of a stretch. */
 void expect_total(const struct folded *profile, struct truth truth);
 
 struct share first_share(struct truth truth);

@@ -52,7 +52,7 @@ struct jvm *jvm_launch(struct launch launch)
 
 static void close_input(struct jvm *jvm)
 {
-    (void)fclose(jvm->child.input);
+    fclose(jvm->child.input);
     jvm->child.input = NULL;
 }
 

@@ -50,13 +50,13 @@ bool site_open(void)
     site.tomcat_jar = getenv("TOMCAT_JAR");
     site.jdk_version = site.jdk ? ask_jdk_version() : 0;
     if (!site.build || !site.tomcat_jar || site.jdk_version == 0 || site.scale < 1) {
-        (void)fputs("usage: make test-jvm [TEST_JDK=home of a JDK] [TEST_SCALE=1 or more]\n", stderr);
+        fputs("usage: make test-jvm [TEST_JDK=home of a JDK] [TEST_SCALE=1 or more]\n", stderr);
         return false;
     }
     site.library = joined(site.build, "libwallprof.so");
     site.fallback_library = joined(site.build, "libwallprof-fallback.so");
 
-    (void)snprintf(run_folder, sizeof run_folder, "%s/test-jvm/jdk%d-XXXXXX", site.build, site.jdk_version);
+    snprintf(run_folder, sizeof run_folder, "%s/test-jvm/jdk%d-XXXXXX", site.build, site.jdk_version);
     if (!mkdtemp(run_folder)) {
         perror(run_folder);
         return false;
@@ -77,11 +77,11 @@ static int show_log(const char *path, const struct stat *status, int type, struc
     /* A crash report says most at its start, and the others at their end. */
     long limit = is_crash ? 12000 : 2500;
     if (!is_crash && status->st_size > limit)
-        (void)fseek(file, -limit, SEEK_END);
+        fseek(file, -limit, SEEK_END);
     printf("\n==> %s <==\n", path);
     for (int next = getc(file); next != EOF && limit-- > 0; next = getc(file))
         putchar(next);
-    (void)fclose(file);
+    fclose(file);
     return 0;
 }
 
@@ -93,7 +93,7 @@ void site_close(void)
 
 void site_enter_folder(void)
 {
-    test_folder = text_of("%s/%s-XXXXXX", run_folder, tcase_name());
+    test_folder = text_of("%s/XXXXXX", run_folder);
     ck_assert_ptr_nonnull(mkdtemp(test_folder));
     ck_assert_int_eq(chdir(test_folder), 0);
 }

@@ -26,7 +26,7 @@ JNIEXPORT jint JNICALL Java_Natives_raiseSignal(JNIEnv *env, jclass natives, jin
     (void)env, (void)natives;
     raised_and_handled = 0;
     for (int i = 0; i < times; i++)
-        (void)raise(signal);
+        raise(signal);
     return raised_and_handled;
 }
 
