@@ -3,9 +3,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Lets this many allocations succeed, and fails the one after. */
 void fail_allocation_after(long successes);
 
 /* Whether that failure happened. No allocation fails from now on. */
 bool allocation_failed(void);
+
+/* The most that this thread has added through realloc at any moment since count_allocated_bytes, taking each
+ * block to have been moved. */
+void count_allocated_bytes(void);
+size_t peak_allocated_bytes(void);
