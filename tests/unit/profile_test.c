@@ -161,6 +161,26 @@ START_TEST(a_full_profile_still_takes_old_stacks_and_new_labels)
 }
 END_TEST
 
+/* Names of every length, the longest first, so that the one that just fits takes all the room that it may. */
+START_TEST(stacks_leave_room_for_threads_and_threads_for_pools)
+{
+    struct profile *profile = new_profile(SMALL);
+    char *name = repeated("n", SMALL, "");
+    for (size_t start = 0; start < SMALL; start += 16)
+        push_function(profile, STACK_ROOT, name + start);
+    add_ticks(profile, "p", "late thread", STACK_OVERFLOW, 3);
+    for (size_t start = 0; start < SMALL; start += 16)
+        add_ticks(profile, "p", name + start, STACK_OVERFLOW, 1);
+    add_ticks(profile, name + SMALL - 1000, NULL, STACK_OVERFLOW, 1);
+    char *text = collapsed_text(profile);
+    assert_contains(text, "[late thread];[overflow] 3\n");
+    ck_assert_ptr_null(strstr(text, "[[overflow]]"));
+    free(text);
+    free(name);
+    profile_free(profile);
+}
+END_TEST
+
 static Suite *profile_suite(void)
 {
     TCase *tests = tcase_create("profile");
@@ -173,6 +193,7 @@ static Suite *profile_suite(void)
     tcase_add_test(tests, a_copy_is_independent);
     tcase_add_loop_test(tests, overflow_keeps_the_total_and_the_limit, 0, COUNT_OF(floods));
     tcase_add_test(tests, a_full_profile_still_takes_old_stacks_and_new_labels);
+    tcase_add_test(tests, stacks_leave_room_for_threads_and_threads_for_pools);
     Suite *suite = suite_create("profile");
     suite_add_tcase(suite, tests);
     return suite;
