@@ -1,0 +1,125 @@
+package bench;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The CPU that a profiler adds to a whole process, and how much of the truth it records meanwhile.
+ *
+ * <p>One JVM runs {@link Pool}, and the profilers take turns in it by attach: none, A, B, none, B, A, none...
+ * A window's extra CPU is its own less the mean of the unprofiled windows before and after its round. CPU is
+ * measured in the steady state, without start and stop; {@link Accuracy} also covers the time of settling.
+ *
+ * <p>The first unprofiled window comes before any profiler is loaded. It is printed beside the later ones,
+ * where a cost that a stopped profiler leaves behind would show.
+ */
+final class CpuCase extends Case {
+    enum Sampled { ALL, POOL }
+
+    /** wallprof takes about 2.5 s to treat a thread as long still. Every profiler gets the same time. */
+    private static final int SETTLE_MS = 3_000;
+    /** For what the JVM still has to do after warming up or after a stop. */
+    private static final int CALM_MS = 500;
+
+    private final Pool.Shape shape;
+    private final Sampled sampled;
+    private final int timesCheaper;
+
+    private final class Result {
+        final Series extraCores = new Series();
+        final Accuracy accuracy = new Accuracy(sampled == Sampled.ALL ? shape.parked : 0, shape.workers);
+        double latestCores;
+    }
+
+    CpuCase(String name, Pool.Shape shape, Sampled sampled, int timesCheaper) {
+        super(name, shape + (sampled == Sampled.ALL ? "; all sampled" : "; only the workers sampled"));
+        this.shape = shape;
+        this.sampled = sampled;
+        this.timesCheaper = timesCheaper;
+    }
+
+    @Override
+    void run(Settings settings, Path jdk) throws IOException, InterruptedException {
+        Map<Profiler, Result> results = new LinkedHashMap<>();
+        settings.profilers.forEach(profiler -> results.put(profiler, new Result()));
+        List<Profiler> order = new ArrayList<>(settings.profilers);
+        Series laterCores = new Series();
+        try (Target target = shape.launch(jdk)) {
+            double untouchedCores = unprofiledCores(target, settings.seconds);
+            double before = untouchedCores;
+            for (int round = 0; round < settings.rounds; round++) {
+                for (Profiler profiler : order) {
+                    profile(target, profiler, settings.seconds, results.get(profiler));
+                }
+                Collections.reverse(order);
+                double after = unprofiledCores(target, settings.seconds);
+                for (Result result : results.values()) {
+                    result.extraCores.add(result.latestCores - (before + after) / 2);
+                }
+                laterCores.add(after);
+                before = after;
+            }
+            Report.row("no profiler", " %s cores; %.4f before any was loaded", laterCores.summary("%.4f"),
+                untouchedCores);
+        }
+        results.forEach(CpuCase::print);
+        if (settings.wallprof != null) {
+            judge(results.get(settings.wallprof), results.get(settings.peer));
+        }
+    }
+
+    private static double unprofiledCores(Target target, int seconds)
+        throws IOException, InterruptedException {
+        Thread.sleep(CALM_MS);
+        return new CpuMeter(target).cores(seconds);
+    }
+
+    private void profile(Target target, Profiler profiler, int seconds, Result result)
+        throws IOException, InterruptedException {
+        if (sampled == Sampled.ALL) {
+            profiler.startOnAll(target);
+        } else {
+            profiler.startOnPool(target);
+        }
+        target.ask(Pool.BEGIN);
+        Thread.sleep(SETTLE_MS);
+        result.latestCores = new CpuMeter(target).cores(seconds);
+        String timings = target.ask(Pool.END);
+        result.accuracy.add(profiler.stop(target), timings);
+    }
+
+    private static void print(Profiler profiler, Result result) {
+        Accuracy accuracy = result.accuracy;
+        Report.row(profiler.name(), "%s cores; recorded %.1f%% (workers %.1f%%); shares off by %.2f points",
+            result.extraCores.summary("%+.4f"), accuracy.recordedPercent(), accuracy.workersRecordedPercent(),
+            accuracy.shareErrorPoints());
+    }
+
+    /** peer is null if there is none. */
+    private void judge(Result ours, Result peer) {
+        if (peer != null) {
+            judgeCost(ours.extraCores, peer.extraCores);
+        }
+        boolean exact = Math.abs(ours.accuracy.recordedPercent() - 100) <= 1
+            && Math.abs(ours.accuracy.workersRecordedPercent() - 100) <= 1
+            && ours.accuracy.shareErrorPoints() <= 1;
+        Report.row(
+            "exactness", "target 99%% to 101%% recorded, shares within 1 point: %s", Report.verdict(exact));
+    }
+
+    private void judgeCost(Series ours, Series peer) {
+        if (ours.median() <= 0) {
+            Report.row(
+                "times cheaper", "lost in the noise; target %d: unclear, raise --seconds", timesCheaper);
+            return;
+        }
+        double ratio = peer.median() / ours.median();
+        Report.row("times cheaper", "%.1f (%.1f from the least favourable windows); target %d: %s", ratio,
+            peer.min() / ours.max(), timesCheaper, Report.verdict(ratio >= timesCheaper));
+    }
+}

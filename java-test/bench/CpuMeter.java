@@ -1,0 +1,81 @@
+package bench;
+
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+
+/**
+ * Measures from outside how many cores a process uses, user and system time together.
+ *
+ * <p>The process's clock in /proc counts in 10 ms, too coarse for a profiler that uses a few ms a second. So
+ * this adds up the threads' nanosecond clocks, each over the time between its own two readings. Reading
+ * 10,000 takes a while: the first pass goes up the ids and the second down, so that the youngest threads (a
+ * profiler's) are measured while the driver sleeps. The coarse clock, which also counts threads that came or
+ * went, checks the sum.
+ */
+final class CpuMeter {
+    /** USER_HZ is 100. */
+    private static final double COARSE_TICK_NS = 1e7;
+
+    private final String directory;
+    private final byte[] buffer = new byte[1024];
+
+    CpuMeter(Target target) {
+        directory = "/proc/" + target.pid;
+    }
+
+    double cores(int seconds) throws IOException, InterruptedException {
+        String[] names = new File(directory, "task").list();
+        if (names == null) {
+            throw new IOException("the workload's JVM ended early");
+        }
+        int[] ids = Arrays.stream(names).mapToInt(Integer::parseInt).sorted().toArray();
+        long[] usedNs = new long[ids.length];
+        long[] readAtNs = new long[ids.length];
+        for (int i = 0; i < ids.length; i++) {
+            usedNs[i] = threadNs(ids[i]);
+            readAtNs[i] = System.nanoTime();
+        }
+        double coarseCores = coarseCores(seconds);
+        double cores = 0;
+        for (int i = ids.length - 1; i >= 0; i--) {
+            cores += (double) Math.max(0, threadNs(ids[i]) - usedNs[i]) / (System.nanoTime() - readAtNs[i]);
+        }
+        // User and system time are each rounded; the tenth allows for the threads' longer windows.
+        if (coarseCores > 1.1 * cores + 2 * COARSE_TICK_NS / (seconds * 1e9)) {
+            Report.row("warning", "the threads used %.4f cores, but the process %.4f", cores, coarseCores);
+        }
+        return cores;
+    }
+
+    private double coarseCores(int seconds) throws IOException, InterruptedException {
+        long before = coarseTicks();
+        long startNs = System.nanoTime();
+        Thread.sleep(seconds * 1000L);
+        return (coarseTicks() - before) * COARSE_TICK_NS / (System.nanoTime() - startNs);
+    }
+
+    private long coarseTicks() throws IOException {
+        String stat = read("/stat");
+        String[] afterName = stat.substring(stat.lastIndexOf(')') + 2).split(" ");
+        return Long.parseLong(afterName[11]) + Long.parseLong(afterName[12]); // utime, stime
+    }
+
+    /** 0 if the thread has ended. */
+    private long threadNs(int id) {
+        try {
+            String schedstat = read("/task/" + id + "/schedstat");
+            return Long.parseLong(schedstat.substring(0, schedstat.indexOf(' ')));
+        } catch (IOException e) {
+            return 0;
+        }
+    }
+
+    private String read(String file) throws IOException {
+        try (FileInputStream input = new FileInputStream(directory + file)) {
+            return new String(buffer, 0, input.read(buffer), StandardCharsets.ISO_8859_1);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+package bench;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Collectors;
+
+/** A workload: threads that stay parked, and a pool of {@link Worker}s. Its arguments are a Shape's. */
+public final class Pool {
+    static final String WORKER_PREFIX = "worker-";
+
+    /** Answers with the workers' kernel ids. */
+    static final String WORKER_IDS = "ids";
+    /** Opens the timed stretch. */
+    static final String BEGIN = "begin";
+    /** Closes it, and answers with the nanoseconds that the workers spent in each of Worker.PHASES. */
+    static final String END = "end";
+
+    /** Enough for the JIT's last tier, so that little is left to compile while CPU is measured. */
+    private static final int WARM_UP_CYCLES = 24_000;
+
+    static final class Shape {
+        final int parked;
+        final int workers;
+        final int wakesPerSecond;
+
+        Shape(int parked, int workers, int wakesPerSecond) {
+            this.parked = parked;
+            this.workers = workers;
+            this.wakesPerSecond = wakesPerSecond;
+        }
+
+        Target launch(Path jdk) throws IOException {
+            return new Target(jdk, Pool.class, parked, workers, wakesPerSecond);
+        }
+
+        @Override
+        public String toString() {
+            return (parked > 0 ? Report.format("%,d parked threads and ", parked) : "")
+                + Report.format("%d workers that each wake %d times a second", workers, wakesPerSecond);
+        }
+    }
+
+    /** Waits for a task that never comes, as an executor's idle thread does. */
+    static final class Parked implements Runnable {
+        private final BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
+
+        @Override
+        public void run() {
+            try {
+                tasks.take();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    private final List<Worker> workers = new ArrayList<>();
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        Shape shape =
+            new Shape(Integer.parseInt(args[0]), Integer.parseInt(args[1]), Integer.parseInt(args[2]));
+        Commands.serve(new Pool(shape)::answer);
+    }
+
+    private Pool(Shape shape) throws InterruptedException {
+        CountDownLatch warm = new CountDownLatch(shape.workers);
+        for (int i = 0; i < shape.workers; i++) {
+            Worker worker = new Worker(shape.wakesPerSecond, WARM_UP_CYCLES / shape.workers, warm);
+            workers.add(worker);
+            Commands.startThread(WORKER_PREFIX + i, worker);
+        }
+        warm.await();
+        // These come last, because each wait is dearer among thousands of waiters and would slow the warm-up.
+        for (int i = 0; i < shape.parked; i++) {
+            Commands.startThread("parked-" + i, new Parked());
+        }
+    }
+
+    private String answer(String command) throws InterruptedException {
+        switch (command) {
+            case WORKER_IDS:
+                return workers.stream().map(Worker::kernelId).collect(Collectors.joining(" "));
+            case BEGIN:
+                workers.forEach(Worker::beginTiming);
+                return "";
+            case END:
+                return end();
+            default:
+                throw new IllegalArgumentException(command);
+        }
+    }
+
+    private String end() throws InterruptedException {
+        workers.forEach(Worker::endTiming);
+        long[] totalNs = new long[Worker.PHASES.size()];
+        for (Worker worker : workers) {
+            long[] phaseNs = worker.awaitPhaseNs();
+            Arrays.setAll(totalNs, i -> totalNs[i] + phaseNs[i]);
+        }
+        return Arrays.stream(totalNs).mapToObj(Long::toString).collect(Collectors.joining(" "));
+    }
+}
