@@ -7,8 +7,6 @@
 static const char *const outcome_frames[] = {
     [JVM_STACK] = "[truncated]", /* the root of a stack that is not whole */
     [JVM_NO_FRAMES] = "[no Java frames]",
-    [JVM_RUNNING] = "[unknown: no answer to the signal]",
-    [JVM_MOVED] = "[unknown: stack kept changing]",
     [JVM_NOT_YET] = "[unknown: method not named in time]",
     [JVM_UNWALKABLE] = "[unknown: stack not walkable]",
     [JVM_DEOPTIMIZING] = "[unknown: deoptimizing]",
@@ -17,7 +15,13 @@ static const char *const outcome_frames[] = {
     [JVM_NO_MEMORY] = "[unknown: out of memory]",
 };
 
+static const char *const gap_frames[] = {
+    [GAP_NO_ANSWER] = "[unknown: no answer to the signal]",
+    [GAP_CHANGED] = "[unknown: thread ended or renamed]",
+};
+
 enum {
+    GAP_COUNT = sizeof gap_frames / sizeof *gap_frames,
     OUTCOME_COUNT = sizeof outcome_frames / sizeof *outcome_frames,
     CACHE_SIZE = 1 << 15, /* 512 KB */
 };
@@ -26,7 +30,7 @@ struct stack_table {
     struct profile *profile;
     uint32_t depth;
     uint32_t outcome_ids[OUTCOME_COUNT];
-    uint32_t changed_id;
+    uint32_t gap_ids[GAP_COUNT];
     struct jvm_calls calls;
     /* From the hash of a stack's lower part to its id, so that only frames that are new get named. */
     struct cached {
@@ -52,7 +56,8 @@ struct stack_table *stack_table_new(struct profile *profile, uint32_t depth, str
     table->depth = depth;
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         table->outcome_ids[i] = root_frame(profile, outcome_frames[i]);
-    table->changed_id = root_frame(profile, "[unknown: thread ended or renamed]");
+    for (size_t i = 0; i < GAP_COUNT; i++)
+        table->gap_ids[i] = root_frame(profile, gap_frames[i]);
     return table;
 }
 
@@ -94,7 +99,7 @@ static void ask_for_names(struct stack_table *table, const struct jvm_frame *fra
 
 static enum jvm_outcome intern(struct stack_table *table, const struct jvm_stack *stack, uint32_t *id)
 {
-    uint64_t hash = 1 + (uint64_t)stack->truncated;
+    uint64_t hash = hash_word(UINT64_MAX, stack->truncated); /* far from 0, the hash of an empty slot */
     for (uint32_t i = stack->count; i-- > 0;) {
         const struct jvm_frame *frame = &stack->frames[i];
         hash = hash_word(hash_word(hash, frame->code), frame->stamp);
@@ -138,13 +143,13 @@ enum jvm_outcome stack_table_id(struct stack_table *table, enum jvm_outcome outc
 
 uint32_t stack_table_gap(const struct stack_table *table, enum gap gap)
 {
-    return gap == GAP_CHANGED ? table->changed_id : table->outcome_ids[JVM_RUNNING];
+    return table->gap_ids[gap];
 }
 
 bool stack_table_is_missing(const struct stack_table *table, uint32_t id)
 {
-    for (size_t i = JVM_RUNNING; i < OUTCOME_COUNT; i++)
+    for (size_t i = JVM_NO_FRAMES + 1; i < OUTCOME_COUNT; i++)
         if (id == table->outcome_ids[i])
             return true;
-    return id == table->changed_id || id == STACK_OVERFLOW;
+    return id == table->gap_ids[GAP_NO_ANSWER] || id == table->gap_ids[GAP_CHANGED] || id == STACK_OVERFLOW;
 }

@@ -19,8 +19,8 @@ void stack_table_free(struct stack_table *table); /* accepts NULL */
 /* How many frames a walk must have room for. */
 uint32_t stack_table_max_frames(const struct stack_table *table);
 
-/* The id for the result of a walk: its frames, or a bracketed frame that says why there are none. Returns
- * JVM_STACK in the first case, and the reason in the second. */
+/* The id for the result of a walk other than JVM_RUNNING and JVM_MOVED: its frames, or a bracketed frame that
+ * says why there are none. Returns JVM_STACK in the first case, and the reason in the second. */
 enum jvm_outcome stack_table_id(struct stack_table *table, enum jvm_outcome outcome,
                                 const struct jvm_stack *stack, uint32_t *id);
 

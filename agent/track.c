@@ -26,6 +26,7 @@ static void cut_span(struct tracker *tracker, struct track *track, uint64_t tick
         return;
     emit(&tracker->sink, track, track->stack, tick);
     track->since = tick;
+    track->earlier_stack = track->stack;
 }
 
 static void resolve(struct track *track, uint32_t stack, int64_t found_ns)
@@ -37,13 +38,19 @@ static void resolve(struct track *track, uint32_t stack, int64_t found_ns)
 
 /* A signal takes microseconds to arrive, and the thread may have left Java code by then. Charging the tick
  * to where it went would count native calls twice: once when a tick finds them, and once more in this way.
- * The tick did find Java code, so a recent sample of that is the better guess. */
-static uint32_t stand_in(struct track *track, uint32_t otherwise)
+ * So the tick decides between Java and native code, and a recent answer from that side gives the stack. */
+static uint32_t stand_in(struct stand_in *recent, uint32_t otherwise)
 {
-    if (track->java_stack_uses == 0)
+    if (recent->uses == 0)
         return otherwise;
-    track->java_stack_uses--;
-    return track->java_stack;
+    recent->uses--;
+    return recent->stack;
+}
+
+static uint32_t for_no_answer(const struct tracker *tracker, const struct track *track)
+{
+    struct stand_in recent = track->stand_ins[track->asked_in_java];
+    return stand_in(&recent, stack_table_gap(tracker->stacks, GAP_NO_ANSWER));
 }
 
 static void release_mailbox(struct track *track)
@@ -62,12 +69,10 @@ void track_collect(struct tracker *tracker, struct track *track)
         enum jvm_outcome outcome = stack_table_id(tracker->stacks, answer->outcome, &answer->stack, &stack);
         if (outcome == JVM_NOT_YET)
             return;
-        if (!answer->stack.in_java) {
-            stack = stand_in(track, stack);
-        } else if (outcome == JVM_STACK) {
-            track->java_stack = stack;
-            track->java_stack_uses = jvm_walks_others() ? STAND_IN_USES : 0;
-        }
+        if (outcome == JVM_STACK && jvm_walks_others())
+            track->stand_ins[answer->stack.in_java] = (struct stand_in){stack, STAND_IN_USES};
+        if (answer->stack.in_java != track->asked_in_java)
+            stack = stand_in(&track->stand_ins[track->asked_in_java], stack);
         resolve(track, stack, answer->time_ns);
     }
     release_mailbox(track);
@@ -77,7 +82,7 @@ void track_collect(struct tracker *tracker, struct track *track)
 static void give_up_waiting(struct tracker *tracker, struct track *track)
 {
     if (track->pending && track->mailbox)
-        resolve(track, stand_in(track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER)), 0);
+        resolve(track, for_no_answer(tracker, track), 0);
 }
 
 static void found(struct tracker *tracker, struct track *track, uint32_t stack, uint64_t tick)
@@ -90,7 +95,7 @@ static void found(struct tracker *tracker, struct track *track, uint32_t stack, 
 }
 
 /* A thread with a signal pending cannot move before it answers, so all ticks until then are that answer's. */
-static void ask(struct tracker *tracker, struct track *track)
+static void ask(struct tracker *tracker, struct track *track, bool in_java)
 {
     if (track->mailbox && ++track->unanswered_looks > LOOKS_BEFORE_ASKING_AGAIN) {
         give_up_waiting(tracker, track);
@@ -106,10 +111,10 @@ static void ask(struct tracker *tracker, struct track *track)
     tracker->signal_checked = true;
     track->mailbox = mailbox_ask(&track->thread, tracker->stack.capacity);
     track->unanswered_looks = 0;
+    track->asked_in_java = in_java;
     tracker->signals += track->mailbox != NULL;
     if (!track->mailbox && jvm_walks_others()) {
-        found(tracker, track, stand_in(track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER)),
-              tracker->tick);
+        found(tracker, track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER), tracker->tick);
     } else if (!track->pending) { /* where all threads are signalled, they take turns at the mailboxes */
         cut_span(tracker, track, tracker->tick);
         track->pending = true;
@@ -131,12 +136,13 @@ static bool keep_proof(struct track *track, const struct jvm_proof *proof)
 
 void track_look_back(struct tracker *tracker, struct track *track, uint64_t ticks)
 {
-    enum jvm_outcome outcome = JVM_MOVED;
-    for (int i = 0; i < WALK_ATTEMPTS && outcome == JVM_MOVED; i++)
+    enum jvm_outcome outcome = jvm_walk_other(track->thread.id, &tracker->stack, &tracker->proof);
+    bool in_java = outcome == JVM_RUNNING;
+    for (int i = 1; i < WALK_ATTEMPTS && outcome == JVM_MOVED; i++)
         outcome = jvm_walk_other(track->thread.id, &tracker->stack, &tracker->proof);
     track->proven = false;
-    if (outcome == JVM_RUNNING) {
-        ask(tracker, track);
+    if (outcome == JVM_RUNNING || outcome == JVM_MOVED) { /* either way, it is not blocked */
+        ask(tracker, track, in_java);
         return;
     }
     tracker->walks++;
@@ -159,15 +165,15 @@ void track_look(struct tracker *tracker, struct track *track)
 
 static void close_span(struct tracker *tracker, struct track *track, int64_t time_ns, uint64_t tick)
 {
-    uint32_t changed = stack_table_gap(tracker->stacks, GAP_CHANGED);
-    uint32_t java_stack = track->java_stack;
-    uint32_t java_stack_uses = track->java_stack_uses;
-    bool signalled = track->pending && track->mailbox;
+    struct stand_in recent = track->pending ? track->stand_ins[track->asked_in_java] : (struct stand_in){0};
     track_collect(tracker, track);
     release_mailbox(track);
-    /* A stack that was found after the change belongs to what the thread did next. */
+    /* A stack that was found after the change belongs to what the thread did next. The change came within
+     * microseconds of the tick, so the last stack under this name is as good as a look just before. */
     if (track->pending || track->found_ns > time_ns)
-        track->stack = signalled && java_stack_uses > 0 ? java_stack : changed;
+        track->stack = stand_in(&recent, track->earlier_stack != STACK_ROOT
+                                             ? track->earlier_stack
+                                             : stack_table_gap(tracker->stacks, GAP_CHANGED));
     cut_span(tracker, track, tick);
 }
 
@@ -198,9 +204,5 @@ void track_clear(struct track *track)
 
 void track_report(const struct tracker *tracker, const struct track *track, const struct span_sink *sink)
 {
-    uint32_t stack = track->stack;
-    if (track->pending)
-        stack =
-            track->java_stack_uses > 0 ? track->java_stack : stack_table_gap(tracker->stacks, GAP_NO_ANSWER);
-    emit(sink, track, stack, tracker->tick);
+    emit(sink, track, track->pending ? for_no_answer(tracker, track) : track->stack, tracker->tick);
 }

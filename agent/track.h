@@ -26,15 +26,19 @@ struct track {
     uint32_t code_epoch; /* when the proof was made */
 
     struct thread_change *identity;
-    uint64_t since;   /* the open span's first tick */
-    uint32_t stack;   /* the open span's, unless it is `pending` */
-    bool pending;     /* the next stack that is found will be the open span's */
-    int64_t found_ns; /* when the stack was found */
+    uint64_t since;         /* the open span's first tick */
+    uint32_t stack;         /* the open span's, unless it is `pending` */
+    bool pending;           /* the next stack that is found will be the open span's */
+    int64_t found_ns;       /* when the stack was found */
+    uint32_t earlier_stack; /* of the span before, under the same name; STACK_ROOT if there was none */
 
     struct mailbox *mailbox; /* with the one signal that may be under way */
     uint32_t unanswered_looks;
-    uint32_t java_stack;      /* the latest that a signal found in Java code, */
-    uint32_t java_stack_uses; /* and how often it may yet stand in for another */
+    bool asked_in_java; /* where the tick found the thread; else it was outside, but too quick for a walk */
+    struct stand_in {
+        uint32_t stack; /* the latest that a signal found outside Java code [0] or in it [1] */
+        uint32_t uses;  /* how often it may yet stand in for another */
+    } stand_ins[2];
 };
 
 /* Each takes over the change. A track starts zeroed, and gets its first name by track_rename. tick is the

@@ -62,14 +62,14 @@ int64_t jvm_poll(void);
 enum jvm_outcome {
     JVM_STACK,        /* the frames are good */
     JVM_NO_FRAMES,    /* the thread is in no Java method */
-    JVM_RUNNING,      /* only the thread itself can walk its stack now: signal it */
-    JVM_MOVED,        /* the stack changed during the walk */
     JVM_NOT_YET,      /* ask again after the next jvm_poll */
     JVM_UNWALKABLE,   /* the frames make no sense */
     JVM_DEOPTIMIZING, /* the JVM is rebuilding the frames */
     JVM_IN_GC,        /* AsyncGetCallTrace refuses to walk during a collection */
     JVM_UNLOADED,     /* a method was gone before it was named */
     JVM_NO_MEMORY,
+    JVM_RUNNING, /* only the thread itself can walk its stack now: signal it */
+    JVM_MOVED,   /* the stack changed during the walk */
 };
 
 /* One frame of the machine stack. Opaque, except that equal frames stand for equal calls. */

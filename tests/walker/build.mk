@@ -1,2 +1,16 @@
+# `make test-walker TEST_JDK=home` proves the stack walker on a real JVM. See docs/testing.md.
+
 build/libwallprof-fallback.so: $(filter-out %/jdk_table.o,$(OBJECTS)) build/obj/tests/walker/no_known_jdk.o
 	$(LINK_AGENT)
+
+build/obj/tests/walker/%.o: INCLUDES += $(JDK_INCLUDES)
+build/test-walker/libprobe.so: build/obj/tests/walker/probe.o \
+		$(filter build/obj/jvmti/% build/obj/base/% build/obj/agent/mailbox%,$(OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) -o $@ $^ -pthread -ldl -Wl,-z,now,-z,defs
+
+.PHONY: test-walker
+test-walker: build/test-walker/libprobe.so workloads
+	tests/walker/run.sh $(TEST_JDK)
+
+-include $(wildcard build/obj/tests/walker/*.d)

@@ -1,0 +1,154 @@
+package walker;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+
+/** Proves the walker: equal to JVMTI frame by frame, true to a known call graph, and safe on bad frames. */
+public final class Proof {
+    private static int failures;
+    private static volatile Graph.Work busyWith;
+
+    private Proof() {}
+
+    public static void main(String[] args) throws Exception {
+        int stacks = Integer.parseInt(args[0]);
+        synchronized (Blocked.HELD) {
+            List<Thread> blocked = new ArrayList<>();
+            Blocked.cases().forEach((name, work) -> blocked.add(start(name, work)));
+            proveBlocked(blocked);
+            proveSafe(blocked);
+            proveRunning(stacks);
+            System.exit(failures == 0 ? 0 : 1);
+        }
+    }
+
+    private static Thread start(String name, Graph.Work work) {
+        Thread thread = new Thread(() -> {
+            try {
+                work.run();
+            } catch (Throwable e) {
+                e.printStackTrace();
+                Runtime.getRuntime().halt(2);
+            }
+        }, name);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    private static void fail(String message) {
+        if (failures++ < 5) {
+            System.out.println("FAILED: " + message);
+        }
+    }
+
+    /** Returns the stack, or null if the JVM was just rebuilding it. */
+    private static String compare(Thread thread) {
+        Probe.suspend(thread, true);
+        String theirs = Probe.getStackTrace(thread);
+        String ours = Probe.walk(thread);
+        Probe.suspend(thread, false);
+        if (ours.equals("!deoptimizing")) {
+            return null;
+        }
+        if (!ours.equals(theirs)) {
+            fail(thread.getName() + ": we walked\n" + ours + "\nand JVMTI\n" + theirs);
+        }
+        return theirs;
+    }
+
+    /** Compares all along the warm-up, until every thread has come to rest. */
+    private static void proveBlocked(List<Thread> threads) throws Exception {
+        int compared = 0;
+        for (Thread thread : threads) {
+            String stack = null;
+            for (int same = 0; same < 20; compared++) {
+                String last = stack;
+                stack = compare(thread);
+                boolean waits = thread.getState() != Thread.State.RUNNABLE || ("" + stack).contains("ccept");
+                same = waits && stack != null && stack.equals(last) ? same + 1 : 0;
+                Thread.sleep(1);
+            }
+        }
+        Class.forName("walker.Blocked$Late");
+        System.gc();
+        for (Thread thread : threads) {
+            if (compare(thread) == null) {
+                fail(thread.getName() + " has no stack");
+            }
+        }
+        System.out.printf("  %d stacks of waiting threads compared%n", compared + threads.size());
+    }
+
+    /** Some damage cannot be told from another true stack, such as a bytecode pointer that moved a little. */
+    private static void proveSafe(List<Thread> threads) {
+        int walks = 300;
+        for (Thread thread : threads) {
+            int refusedPercent = Probe.walkDamaged(thread, walks);
+            if (refusedPercent < 50) {
+                fail(thread.getName() + ": " + refusedPercent + "% of the damaged stacks were refused");
+            }
+        }
+        System.out.printf("  %d damaged stacks survived%n", walks * threads.size());
+    }
+
+    private static void proveRunning(int stacks) {
+        Map<String, Graph.Work> cases = Graph.cases();
+        busyWith = cases.get("virtual");
+        Thread thread = start("busy", () -> {
+            while (true) {
+                busyWith.run();
+            }
+        });
+        int each = stacks / cases.size();
+        int unknown = 0;
+        StringBuilder report = new StringBuilder();
+        for (Map.Entry<String, Graph.Work> entry : cases.entrySet()) {
+            busyWith = entry.getValue();
+            int missed = 0;
+            for (int i = 0; i < each; i++) {
+                LockSupport.parkNanos(20_000);
+                if (i % 8 == 0) {
+                    compare(thread);
+                }
+                String stack = Probe.interrupt(thread);
+                if (stack.startsWith("!")) {
+                    missed++;
+                } else if (!stack.isEmpty() && !isPossible(stack)) {
+                    fail("an impossible stack:\n" + stack);
+                }
+            }
+            report.append(String.format(" %s %d", entry.getKey(), missed));
+            unknown += missed;
+        }
+        System.out.printf(
+            "  %d stacks of a running thread, %d of them compared; unknown:%s%n", stacks, stacks / 8, report);
+        if (unknown > stacks / 20) {
+            fail("more than 5% of the stacks are unknown");
+        }
+    }
+
+    /** See Graph. */
+    private static boolean isPossible(String stack) {
+        String[] frames = stack.split("\n");
+        List<String> ours = new ArrayList<>();
+        for (String frame : frames) {
+            String method = frame.substring(0, frame.indexOf('('));
+            String name = method.substring(method.lastIndexOf('.') + 1);
+            if (method.startsWith("walker.Graph") && name.matches("[a-z]+\\d")) {
+                ours.add(0, name);
+            }
+        }
+        for (int i = 0; i < ours.size(); i++) {
+            if (!ours.get(i).equals(ours.get(0).replaceAll("\\d", "") + i)) {
+                return false;
+            }
+        }
+        return frames[frames.length - 1].startsWith("java.lang.Thread.run(")
+            && (ours.isEmpty()
+                || Arrays.stream(frames).filter(f -> f.startsWith("walker.Proof.")).count() == 2);
+    }
+}

@@ -1,0 +1,89 @@
+#include "tests/sampler/fake_jvm.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct fake_thread fake_threads[FAKE_THREADS];
+_Atomic uint64_t fake_proofs;
+
+void fake_move(int thread, int place)
+{
+    fake_threads[thread].place = place;
+    fake_threads[thread].hint = place;
+}
+
+bool jvm_walks_others(void)
+{
+    return true;
+}
+
+static enum jvm_outcome one_frame(struct jvm_stack *stack, int place, bool in_java)
+{
+    stack->frames[0] = (struct jvm_frame){.code = (uintptr_t)place};
+    stack->count = 1;
+    stack->truncated = false;
+    stack->in_java = in_java;
+    return JVM_STACK;
+}
+
+enum jvm_outcome jvm_walk_other(uintptr_t id, struct jvm_stack *stack, struct jvm_proof *proof)
+{
+    struct fake_thread *thread = &fake_threads[id];
+    if (thread->outruns > 0) {
+        thread->outruns--;
+        return JVM_MOVED;
+    }
+    if (thread->in_java)
+        return JVM_RUNNING;
+    int place = thread->place;
+    *proof = (struct jvm_proof){
+        .words = proof->words, .hash = (uint64_t)place, .hint.sp = (uintptr_t)thread->hint};
+    return one_frame(stack, place, false);
+}
+
+enum jvm_outcome jvm_walk_self(uintptr_t id, void *ucontext, struct jvm_stack *stack)
+{
+    (void)ucontext;
+    const struct fake_thread *thread = &fake_threads[id];
+    int slip = thread->slips_to;
+    return slip ? one_frame(stack, abs(slip), slip > 0) : one_frame(stack, thread->place, thread->in_java);
+}
+
+void jvm_hint_prefetch(uintptr_t id)
+{
+    (void)id;
+}
+
+bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint)
+{
+    return !fake_threads[id].in_java && hint->sp == (uintptr_t)fake_threads[id].hint;
+}
+
+bool jvm_proof_holds(uintptr_t id, const struct jvm_proof *proof)
+{
+    fake_proofs++;
+    return jvm_hint_holds(id, &proof->hint) && proof->hash == (uint64_t)fake_threads[id].place;
+}
+
+uint32_t jvm_code_epoch(void)
+{
+    return 0;
+}
+
+enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    char name[32];
+    snprintf(name, sizeof name, "m%d", (int)frame->code);
+    calls->call[0] = (struct jvm_call){strdup(name), strdup(""), 0};
+    calls->count = 1;
+    return calls->call[0].method && calls->call[0].file ? JVM_STACK : JVM_NO_MEMORY;
+}
+
+void jvm_calls_clear(struct jvm_calls *calls)
+{
+    for (; calls->count > 0; calls->count--) {
+        free(calls->call[calls->count - 1].method);
+        free(calls->call[calls->count - 1].file);
+    }
+}

@@ -1,0 +1,38 @@
+/* A sampler on the fake JVM, in simulated time, with a tally of its spans. Threads are named by one letter.
+ * All of them are the test's own thread, as far as signals go. */
+#pragma once
+
+#include "agent/sampler.h"
+#include "base/clock.h"
+#include "tests/sampler/fake_jvm.h"
+#include "tests/unit/suites.h"
+
+#define RIG_INTERVAL_NS (10 * NS_PER_MS)
+
+struct rig {
+    struct schedule schedule;
+    struct profile *profile;
+    struct stack_table *stacks;
+    struct sampler *sampler;
+    struct thread_change *changes;
+    struct thread_change **changes_end;
+};
+
+extern struct rig rig;
+
+/* Simulated time lies ahead of the real clock, so that no look seems to have come after a change. */
+void rig_open(void);
+void rig_open_at(int64_t start_ns);
+void rig_close(void);
+
+/* For the next pass. NULL: the thread leaves. */
+void rig_name(int thread, const char *name, int64_t time_ns);
+
+void rig_pass(int64_t now_ns);
+void rig_passes(int count); /* each on time */
+int64_t rig_due_ns(void);
+
+/* Ticks so far, open spans included. */
+uint64_t rig_ticks(char name, int place);
+uint64_t rig_gap_ticks(char name, enum gap gap);
+uint64_t rig_total(char name);

@@ -1,0 +1,147 @@
+/* Threads that run Java code, and so are signalled. */
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/mailbox.h"
+#include "tests/sampler/rig.h"
+
+static void open_with_running_thread(void)
+{
+    rig_open();
+    fake_move(0, 1);
+    fake_threads[0].in_java = true;
+    rig_name(0, "a", 0);
+}
+
+/* A blocked signal is as late as one for a thread that has no CPU. */
+static void hold_signals(bool hold)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, mailboxes_check_signal());
+    pthread_sigmask(hold ? SIG_BLOCK : SIG_UNBLOCK, &set, NULL);
+    (void)monotonic_ns(); /* for TSan, as in rig_pass */
+}
+
+START_TEST(a_preempted_thread_gets_one_signal_and_all_its_ticks)
+{
+    hold_signals(true);
+    rig_passes(20);
+    ck_assert_uint_eq(rig_gap_ticks('a', GAP_NO_ANSWER), 20);
+    hold_signals(false);
+    ck_assert_uint_eq(rig_ticks('a', 1), 20);
+    ck_assert_uint_eq(sampler_counts(rig.sampler).signals, 1);
+}
+END_TEST
+
+START_TEST(a_thread_that_blocks_the_signal_keeps_its_waits)
+{
+    hold_signals(true);
+    for (int i = 0; i < 10; i++) {
+        fake_threads[0].in_java = i % 2 == 0;
+        rig_passes(3);
+    }
+    ck_assert_uint_eq(rig_gap_ticks('a', GAP_NO_ANSWER), 15);
+    ck_assert_uint_eq(rig_ticks('a', 1), 15);
+    ck_assert_uint_eq(sampler_counts(rig.sampler).signals, 1);
+}
+END_TEST
+
+static pid_t deaf_tid;
+
+static void *stay_deaf(void *barrier)
+{
+    deaf_tid = (pid_t)syscall(SYS_gettid);
+    pthread_barrier_wait(barrier);
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+START_TEST(a_signal_for_an_earlier_use_of_a_mailbox_is_ignored)
+{
+    hold_signals(true);
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_t deaf;
+    pthread_create(&deaf, NULL, stay_deaf, &barrier);
+    pthread_barrier_wait(&barrier);
+    struct mailbox *first = mailbox_ask(&(struct jvm_thread){0, (pid_t)syscall(SYS_gettid)}, 9);
+    mailbox_release(first);
+    struct mailbox *second = mailbox_ask(&(struct jvm_thread){1, deaf_tid}, 9);
+    ck_assert_ptr_eq(first, second);
+    hold_signals(false);
+    ck_assert_ptr_null(mailbox_answer(second));
+    mailbox_release(second);
+    pthread_barrier_wait(&barrier);
+    pthread_join(deaf, NULL);
+    rig_passes(1);
+}
+END_TEST
+
+START_TEST(the_tick_decides_between_java_and_native_code)
+{
+    struct fake_thread *thread = &fake_threads[0];
+    for (int i = 0; i < 400; i++) {
+        bool in_java = i % 2 == 0;
+        bool slips = i % 8 >= 2;
+        thread->in_java = in_java;
+        thread->outruns = in_java ? 0 : 100;
+        thread->slips_to = in_java != slips ? 1 : -2;
+        rig_passes(1);
+    }
+    ck_assert_uint_eq(rig_ticks('a', 1), 200);
+    ck_assert_uint_eq(rig_ticks('a', 2), 200);
+}
+END_TEST
+
+START_TEST(an_old_answer_does_not_stand_in_for_ever)
+{
+    rig_passes(1);
+    fake_threads[0].slips_to = -2;
+    rig_passes(100);
+    ck_assert_uint_eq(rig_ticks('a', 1), 41);
+}
+END_TEST
+
+static volatile sig_atomic_t heard;
+
+static void their_handler(int number)
+{
+    (void)number;
+    heard++;
+}
+
+START_TEST(a_signal_that_the_application_takes_is_left_to_it)
+{
+    rig_passes(5);
+    int taken = mailboxes_check_signal();
+    sigaction(taken, &(struct sigaction){.sa_handler = their_handler}, NULL);
+    rig_passes(5);
+    ck_assert_int_eq(heard, 0);
+    ck_assert_uint_eq(rig_ticks('a', 1), 10);
+    struct error err;
+    ck_assert(!mailboxes_open(taken, &err));
+}
+END_TEST
+
+static Suite *make_suite(void)
+{
+    Suite *suite = suite_create("sampler-signals");
+    TCase *tests = tcase_create("signals");
+    tcase_add_checked_fixture(tests, open_with_running_thread, rig_close);
+    tcase_add_test(tests, a_preempted_thread_gets_one_signal_and_all_its_ticks);
+    tcase_add_test(tests, a_thread_that_blocks_the_signal_keeps_its_waits);
+    tcase_add_test(tests, a_signal_for_an_earlier_use_of_a_mailbox_is_ignored);
+    tcase_add_test(tests, the_tick_decides_between_java_and_native_code);
+    tcase_add_test(tests, an_old_answer_does_not_stand_in_for_ever);
+    tcase_add_test(tests, a_signal_that_the_application_takes_is_left_to_it);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
+
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(make_suite);
+}

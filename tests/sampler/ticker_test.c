@@ -1,0 +1,103 @@
+/* The thread set, the ticker and the handler together, on real threads: work for TSan. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/ticker.h"
+#include "tests/sampler/rig.h"
+
+enum { WORKERS = 4, STEADY = WORKERS };
+
+static struct thread_set *set;
+static _Atomic bool done;
+
+static void *work(void *argument)
+{
+    int id = (int)(intptr_t)argument;
+    const char *const names[] = {"a-1", "b-2", "out"};
+    for (int i = 0; !done; i++) {
+        thread_set_name(set, (uintptr_t)id, (pid_t)syscall(SYS_gettid), names[i % 3]);
+        fake_threads[id].in_java = i % 2 == 0;
+        usleep(300);
+        if (i % 5 == 0)
+            thread_set_end(set, (uintptr_t)id);
+    }
+    return NULL;
+}
+
+START_TEST(a_steady_thread_adds_up_amid_churn)
+{
+    struct error err;
+    set = thread_set_new("^[abs]", NULL, NULL, &err);
+    thread_set_name(set, STEADY, 0, "s");
+    rig_open_at(monotonic_ns());
+    struct ticker *ticker = ticker_start(rig.sampler, set, &err);
+    pthread_t workers[WORKERS];
+    for (intptr_t i = 0; i < WORKERS; i++)
+        pthread_create(&workers[i], NULL, work, (void *)i);
+    for (uint64_t ticks = 0; ticks < 50; usleep(7000)) {
+        ticker_pause(ticker);
+        ticks = sampler_counts(rig.sampler).ticks;
+        ck_assert_uint_eq(rig_total('s'), ticks);
+        ticker_resume(ticker);
+    }
+    ticker_finish(ticker);
+    done = true;
+    for (int i = 0; i < WORKERS; i++)
+        pthread_join(workers[i], NULL);
+    ticker_free(ticker);
+    ck_assert_uint_gt(rig_total('a'), 0);
+    ck_assert_uint_eq(rig_total('o'), 0);
+    thread_set_free(set);
+    rig_close();
+}
+END_TEST
+
+START_TEST(the_set_reports_only_changes_to_matching_threads)
+{
+    struct error err;
+    set = thread_set_new("exec", "9$", NULL, &err);
+    thread_set_name(set, 1, 11, "exec-1");
+    thread_set_name(set, 1, 11, "exec-1");
+    thread_set_name(set, 2, 12, "other-1");
+    thread_set_name(set, 2, 12, "other-2");
+    thread_set_name(set, 3, 13, "other-3");
+    thread_set_name(set, 1, 11, "exec-9");
+    thread_set_end(set, 4);
+    int64_t now_ns;
+    struct thread_change *joined = thread_set_take(set, &now_ns);
+    ck_assert_str_eq(joined->name, "exec-1");
+    ck_assert_str_eq(joined->pool, "exec-*");
+    ck_assert_int_eq(joined->tid, 11);
+    ck_assert_ptr_null(joined->next->name);
+    ck_assert_ptr_null(joined->next->next);
+    thread_change_free(joined->next);
+    thread_change_free(joined);
+
+    struct thread_counts counts = thread_set_counts(set);
+    ck_assert(counts.matching == 0 && counts.total == 3 && counts.ever_matched);
+    char pools[100] = "";
+    FILE *out = fmemopen(pools, sizeof pools, "w");
+    thread_set_print_pools(set, out);
+    fclose(out);
+    ck_assert_str_eq(pools, "\n  2 other-*\n  1 exec-*");
+    thread_set_free(set);
+}
+END_TEST
+
+static Suite *make_suite(void)
+{
+    Suite *suite = suite_create("sampler-ticker");
+    TCase *tests = tcase_create("ticker");
+    tcase_set_timeout(tests, 30);
+    tcase_add_test(tests, a_steady_thread_adds_up_amid_churn);
+    tcase_add_test(tests, the_set_reports_only_changes_to_matching_threads);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
+
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(make_suite);
+}

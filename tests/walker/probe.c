@@ -1,0 +1,181 @@
+/* An agent that lends the walker, and JVMTI's own view of the same stacks, to java-test/walker/. A stack is
+ * returned as text, a line "method(file:line)" for each frame, the leaf first; a failure as "!OUTCOME". */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent/mailbox.h"
+#include "base/hash.h"
+#include "jvmti/call_trace.h"
+#include "jvmti/hotspot.h"
+#include "jvmti/layout.h"
+#include "jvmti/names.h"
+#include "jvmti/peek.h"
+#include "jvmti/walk.h"
+
+enum { MAX_FRAMES = 4096 };
+
+static struct jvm_frame frames[MAX_FRAMES];
+static int32_t proof_words[MAX_FRAMES * JVM_PROOF_WORDS_PER_FRAME];
+static struct jvm_calls calls;
+static char text[1 << 20];
+
+static void require(bool good, const struct error *err)
+{
+    if (!good) {
+        fprintf(stderr, "probe: %s\n", err->message);
+        abort();
+    }
+}
+
+static void on_started(void)
+{
+    struct error err;
+    require(jvm_prepare(&err) && (jvm_walks_others() || fail(&err, "this JVM is not recognised")) &&
+                mailboxes_open(0, &err),
+            &err);
+}
+
+static void on_exiting(void)
+{
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) // NOLINT: JVMTI's signature
+{
+    (void)options, (void)reserved;
+    struct error err;
+    jvmtiCapabilities needed = {.can_suspend = 1, .can_get_line_numbers = 1, .can_get_source_file_name = 1};
+    require(jvm_connect(vm, &(struct jvm_life){on_started, on_exiting}, &err) &&
+                hotspot_check((*hotspot.jvmti)->AddCapabilities(hotspot.jvmti, &needed), "suspend", &err),
+            &err);
+    return JNI_OK;
+}
+
+static void print_calls(FILE *out)
+{
+    for (uint32_t i = 0; i < calls.count; i++)
+        fprintf(out, "%s(%s:%d)\n", calls.call[i].method, calls.call[i].file, calls.call[i].line);
+    jvm_calls_clear(&calls);
+}
+
+static FILE *open_text(void)
+{
+    text[0] = '\0';
+    return fmemopen(text, sizeof text, "w");
+}
+
+static jstring describe(JNIEnv *jni, enum jvm_outcome outcome, const struct jvm_stack *stack)
+{
+    FILE *out = open_text();
+    for (uint32_t i = 0; outcome == JVM_STACK && i < stack->count; i++) {
+        outcome = jvm_frame_calls(&stack->frames[i], &calls);
+        print_calls(out);
+    }
+    fputs(stack->truncated ? "[truncated]\n" : "", out);
+    fclose(out);
+    if (outcome != JVM_STACK && outcome != JVM_NO_FRAMES)
+        snprintf(text, sizeof text, "!%s", outcome == JVM_DEOPTIMIZING ? "deoptimizing" : "unknown");
+    return (*jni)->NewStringUTF(jni, text);
+}
+
+static uintptr_t id_of(JNIEnv *jni, jthread thread)
+{
+    return (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
+}
+
+JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthread thread)
+{
+    (void)type;
+    struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
+    struct jvm_proof proof = {.words = proof_words};
+    enum jvm_outcome outcome = JVM_MOVED;
+    /* A suspended thread may still be on its way to the place where it stops. */
+    for (int i = 0; i < 100000 && (outcome == JVM_MOVED || outcome == JVM_RUNNING); i++)
+        outcome = jvm_walk_other(id_of(jni, thread), &stack, &proof);
+    return describe(jni, outcome, &stack);
+}
+
+JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, jthread thread)
+{
+    (void)type;
+    uintptr_t id = id_of(jni, thread);
+    pid_t tid = (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid);
+    struct mailbox *box = mailbox_ask(&(struct jvm_thread){id, tid}, MAX_FRAMES);
+    const struct answer *answer;
+    while (!(answer = mailbox_answer(box)))
+        usleep(10);
+    jstring result = describe(jni, answer->outcome, &answer->stack);
+    mailbox_release(box);
+    return result;
+}
+
+/* Names come by the fallback's way, which asks JVMTI. */
+JNIEXPORT jstring JNICALL Java_walker_Probe_getStackTrace(JNIEnv *jni, jclass type, jthread thread)
+{
+    (void)type;
+    static jvmtiFrameInfo infos[MAX_FRAMES];
+    jint count = 0;
+    (*hotspot.jvmti)->GetStackTrace(hotspot.jvmti, thread, 0, MAX_FRAMES, infos, &count);
+    for (jint i = 0; i < count; i++) {
+        uint32_t bci = infos[i].location > 0 ? (uint32_t)infos[i].location : 0;
+        frames[i] = (struct jvm_frame){(uintptr_t)infos[i].method, 0, bci, FRAME_BY_ID};
+        jvm_frame_calls(&frames[i], &calls);
+        jvm_calls_clear(&calls);
+    }
+    call_trace_poll(jni);
+    return describe(jni, JVM_STACK, &(struct jvm_stack){.frames = frames, .count = (uint32_t)count});
+}
+
+JNIEXPORT void JNICALL Java_walker_Probe_suspend(JNIEnv *jni, jclass type, jthread thread, jboolean suspend)
+{
+    (void)jni, (void)type;
+    struct error err;
+    jvmtiEnv *jvmti = hotspot.jvmti;
+    require(hotspot_check(suspend ? (*jvmti)->SuspendThread(jvmti, thread)
+                                  : (*jvmti)->ResumeThread(jvmti, thread),
+                          "suspend or resume", &err),
+            &err);
+}
+
+/* Overwrites one of the words that a walk reads, walks, and puts the word back. Returns whether it refused.
+ */
+static bool refuses_damage(uintptr_t id, uint64_t random)
+{
+    struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
+    struct jvm_proof proof = {.words = proof_words};
+    if (jvm_walk_other(id, &stack, &proof) != JVM_STACK)
+        abort();
+    uintptr_t *word = (uintptr_t *)words_from(proof.hint.sp, proof.words[random % proof.count]);
+    uintptr_t other = *(uintptr_t *)words_from(proof.hint.sp, proof.words[(random >> 16) % proof.count]);
+    uintptr_t saved = *word;
+    const uintptr_t damage[] = {0, random, (random >> 17) & ~(uintptr_t)7, saved + 8, saved - 4096, other};
+    *word = damage[(random >> 32) % (sizeof damage / sizeof *damage)];
+    if (*word != saved && jvm_proof_holds(id, &proof))
+        abort();
+    enum jvm_outcome outcome = jvm_walk_other(id, &stack, &proof);
+    for (uint32_t i = 0; outcome == JVM_STACK && i < stack.count; i++) {
+        outcome = jvm_frame_calls(&frames[i], &calls);
+        jvm_calls_clear(&calls);
+    }
+    *word = saved;
+    return outcome != JVM_STACK;
+}
+
+/* In a copy of the process, since the JVM may read the stack too. */
+JNIEXPORT jint JNICALL Java_walker_Probe_walkDamaged(JNIEnv *jni, jclass type, jthread thread, jint walks)
+{
+    (void)type;
+    uintptr_t id = id_of(jni, thread);
+    pid_t child = fork();
+    if (child == 0) {
+        int refused = 0;
+        for (int i = 0; i < walks; i++)
+            refused += refuses_damage(id, random_at(1, (uint64_t)i));
+        _exit(100 + 100 * refused / walks); /* clear of the codes with which a JVM dies */
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) - 100 : -1;
+}

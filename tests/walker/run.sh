@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Runs walker.Proof under each compiler and collector that the JDK has.
+# usage: run.sh JDK_HOME [STACKS_PER_MODE]
+set -euo pipefail
+
+java=$1/bin/java
+stacks=${2:-3000}
+build=$(dirname "$0")/../../build
+modes=(
+    "-XX:+UseG1GC"
+    "-XX:+UseParallelGC -XX:-TieredCompilation -XX:+PreserveFramePointer"
+    "-XX:+UseSerialGC -Xint"
+    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=4m"
+    "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC"
+)
+passed=0 failed=0 skipped=0
+for mode in "${modes[@]}"; do
+    read -ra flags <<<"$mode"
+    echo "$mode"
+    if ! "$java" "${flags[@]}" -Xmx128m -version >/dev/null 2>&1; then
+        echo "  not in this JDK"
+        skipped=$((skipped + 1))
+    elif "$java" "${flags[@]}" -Xmx128m -agentpath:"$build/test-walker/libprobe.so" -cp "$build/java-test" \
+        walker.Proof "$stacks"; then
+        passed=$((passed + 1))
+    else
+        failed=$((failed + 1))
+    fi
+done
+echo "$passed passed, $failed failed, $skipped skipped"
+[ "$failed" -eq 0 ]
