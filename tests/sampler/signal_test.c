@@ -85,7 +85,7 @@ START_TEST(the_tick_decides_between_java_and_native_code)
     struct fake_thread *thread = &fake_threads[0];
     for (int i = 0; i < 400; i++) {
         bool in_java = i % 2 == 0;
-        bool slips = i % 8 >= 2;
+        bool slips = in_java ? i % 8 > 0 : i % 8 == 7;
         thread->in_java = in_java;
         thread->outruns = in_java ? 0 : 100;
         thread->slips_to = in_java != slips ? 1 : -2;
