@@ -16,7 +16,8 @@ import java.util.Map;
  * measured in the steady state, without start and stop; {@link Accuracy} also covers the time of settling.
  *
  * <p>The first unprofiled window comes before any profiler is loaded. It is printed beside the later ones,
- * where a cost that a stopped profiler leaves behind would show.
+ * where a cost that a stopped profiler leaves behind would show. The CPU of the profiler's own threads is
+ * printed too: it leaves out signal handlers and woken threads, but is free of the baseline's noise.
  */
 final class CpuCase extends Case {
     enum Sampled { ALL, POOL }
@@ -32,6 +33,7 @@ final class CpuCase extends Case {
 
     private final class Result {
         final Series extraCores = new Series();
+        final Series ownCores = new Series();
         final Accuracy accuracy = new Accuracy(sampled == Sampled.ALL ? shape.parked : 0, shape.workers);
         double latestCores;
     }
@@ -50,14 +52,15 @@ final class CpuCase extends Case {
         List<Profiler> order = new ArrayList<>(settings.profilers);
         Series laterCores = new Series();
         try (Target target = shape.launch(jdk)) {
-            double untouchedCores = unprofiledCores(target, settings.seconds);
+            CpuMeter meter = new CpuMeter(target);
+            double untouchedCores = unprofiledCores(meter, settings.seconds);
             double before = untouchedCores;
             for (int round = 0; round < settings.rounds; round++) {
                 for (Profiler profiler : order) {
-                    profile(target, profiler, settings.seconds, results.get(profiler));
+                    profile(target, meter, profiler, settings.seconds, results.get(profiler));
                 }
                 Collections.reverse(order);
-                double after = unprofiledCores(target, settings.seconds);
+                double after = unprofiledCores(meter, settings.seconds);
                 for (Result result : results.values()) {
                     result.extraCores.add(result.latestCores - (before + after) / 2);
                 }
@@ -73,13 +76,13 @@ final class CpuCase extends Case {
         }
     }
 
-    private static double unprofiledCores(Target target, int seconds)
+    private static double unprofiledCores(CpuMeter meter, int seconds)
         throws IOException, InterruptedException {
         Thread.sleep(CALM_MS);
-        return new CpuMeter(target).cores(seconds);
+        return meter.measure(seconds).cores;
     }
 
-    private void profile(Target target, Profiler profiler, int seconds, Result result)
+    private void profile(Target target, CpuMeter meter, Profiler profiler, int seconds, Result result)
         throws IOException, InterruptedException {
         if (sampled == Sampled.ALL) {
             profiler.startOnAll(target);
@@ -88,16 +91,19 @@ final class CpuCase extends Case {
         }
         target.ask(Pool.BEGIN);
         Thread.sleep(SETTLE_MS);
-        result.latestCores = new CpuMeter(target).cores(seconds);
+        CpuMeter.Usage usage = meter.measure(seconds);
+        result.latestCores = usage.cores;
+        result.ownCores.add(usage.newThreadCores);
         String timings = target.ask(Pool.END);
         result.accuracy.add(profiler.stop(target), timings);
     }
 
     private static void print(Profiler profiler, Result result) {
         Accuracy accuracy = result.accuracy;
-        Report.row(profiler.name(), "%s cores; recorded %.1f%% (workers %.1f%%); shares off by %.2f points",
-            result.extraCores.summary("%+.4f"), accuracy.recordedPercent(), accuracy.workersRecordedPercent(),
-            accuracy.shareErrorPoints());
+        Report.row(profiler.name(), "%s cores; %.4f in its own threads", result.extraCores.summary("%+.4f"),
+            result.ownCores.median());
+        Report.row("", " recorded %.1f%% (workers %.1f%%); shares off by %.2f points",
+            accuracy.recordedPercent(), accuracy.workersRecordedPercent(), accuracy.shareErrorPoints());
     }
 
     /** peer is null if there is none. */

@@ -5,33 +5,43 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
  * Measures from outside how many cores a process uses, user and system time together.
  *
  * <p>The process's clock in /proc counts in 10 ms, too coarse for a profiler that uses a few ms a second. So
  * this adds up the threads' nanosecond clocks, each over the time between its own two readings. Reading
- * 10,000 takes a while: the first pass goes up the ids and the second down, so that the youngest threads (a
- * profiler's) are measured while the driver sleeps. The coarse clock, which also counts threads that came or
- * went, checks the sum.
+ * 10,000 takes a while: the first pass ends with the busiest and the newest threads and the second begins
+ * with them, so that those are measured while the driver sleeps. The coarse clock, which also counts threads
+ * that came or went, checks the sum.
  */
 final class CpuMeter {
     /** USER_HZ is 100. */
     private static final double COARSE_TICK_NS = 1e7;
 
-    private final String directory;
-    private final byte[] buffer = new byte[1024];
-
-    CpuMeter(Target target) {
-        directory = "/proc/" + target.pid;
+    static final class Usage {
+        double cores;
+        /** The part of it in threads that are younger than the meter: a profiler's own. */
+        double newThreadCores;
     }
 
-    double cores(int seconds) throws IOException, InterruptedException {
-        String[] names = new File(directory, "task").list();
-        if (names == null) {
-            throw new IOException("the workload's JVM ended early");
+    private final String directory;
+    private final byte[] buffer = new byte[1024];
+    private final Map<String, Long> initialNs = new HashMap<>();
+
+    CpuMeter(Target target) throws IOException {
+        directory = "/proc/" + target.pid;
+        for (String id : threadIds()) {
+            initialNs.put(id, threadNs(id));
         }
-        int[] ids = Arrays.stream(names).mapToInt(Integer::parseInt).sorted().toArray();
+    }
+
+    Usage measure(int seconds) throws IOException, InterruptedException {
+        String[] ids = threadIds();
+        Arrays.sort(ids, Comparator.comparing(id -> initialNs.getOrDefault(id, Long.MAX_VALUE)));
         long[] usedNs = new long[ids.length];
         long[] readAtNs = new long[ids.length];
         for (int i = 0; i < ids.length; i++) {
@@ -39,15 +49,25 @@ final class CpuMeter {
             readAtNs[i] = System.nanoTime();
         }
         double coarseCores = coarseCores(seconds);
-        double cores = 0;
+        Usage usage = new Usage();
         for (int i = ids.length - 1; i >= 0; i--) {
-            cores += (double) Math.max(0, threadNs(ids[i]) - usedNs[i]) / (System.nanoTime() - readAtNs[i]);
+            double cores = Math.max(0.0, threadNs(ids[i]) - usedNs[i]) / (System.nanoTime() - readAtNs[i]);
+            usage.cores += cores;
+            usage.newThreadCores += initialNs.containsKey(ids[i]) ? 0 : cores;
         }
         // User and system time are each rounded; the tenth allows for the threads' longer windows.
-        if (coarseCores > 1.1 * cores + 2 * COARSE_TICK_NS / (seconds * 1e9)) {
-            Report.row("warning", "the threads used %.4f cores, but the process %.4f", cores, coarseCores);
+        if (coarseCores > 1.1 * usage.cores + 2 * COARSE_TICK_NS / (seconds * 1e9)) {
+            Report.row("warning", "the threads used %.4f cores, the process %.4f", usage.cores, coarseCores);
         }
-        return cores;
+        return usage;
+    }
+
+    private String[] threadIds() throws IOException {
+        String[] ids = new File(directory, "task").list();
+        if (ids == null) {
+            throw new IOException("the workload's JVM ended early");
+        }
+        return ids;
     }
 
     private double coarseCores(int seconds) throws IOException, InterruptedException {
@@ -64,7 +84,7 @@ final class CpuMeter {
     }
 
     /** 0 if the thread has ended. */
-    private long threadNs(int id) {
+    private long threadNs(String id) {
         try {
             String schedstat = read("/task/" + id + "/schedstat");
             return Long.parseLong(schedstat.substring(0, schedstat.indexOf(' ')));

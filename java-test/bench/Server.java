@@ -26,8 +26,8 @@ import java.util.stream.Stream;
  * library code that calls back. The argument is the number of threads.
  */
 public final class Server {
-    private static final int ROUTES = 100;
-    private static final int STEPS_PER_ROUTE = 5;
+    private static final int ROUTES = 400;
+    private static final int STEPS_PER_ROUTE = 6;
     private static final int LONGEST_WAIT_MS = 80;
     private static final int WARM_UP_MS = 2_000;
 
