@@ -15,7 +15,7 @@ static bool exiting;
 
 static enum { KEEPER_NONE, KEEPER_STARTING, KEEPER_RUNNING } keeper;
 static struct error keeper_failure;
-static pthread_cond_t keeper_wake;
+static struct bell keeper_wake;
 
 static const char kept_message[] =
     "sampling has stopped, and the profile is kept: send stop with a file= that can be written\n";
@@ -65,23 +65,16 @@ static void *run_keeper(void *unused)
     pthread_mutex_lock(&lock);
     keeper = attached ? KEEPER_RUNNING : KEEPER_NONE;
     keeper_failure = err;
-    pthread_cond_broadcast(&keeper_wake);
+    bell_ring(&keeper_wake);
     while (keeper == KEEPER_RUNNING)
-        thread_wait_until(&keeper_wake, &lock, keep_recording());
+        bell_wait_until(&keeper_wake, &lock, keep_recording());
     pthread_mutex_unlock(&lock);
     return NULL;
-}
-
-static void init_keeper_wake(void)
-{
-    thread_cond_init(&keeper_wake);
 }
 
 /* Gives up the lock while it waits. */
 static bool start_keeper(struct error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, init_keeper_wake);
     if (keeper == KEEPER_NONE) {
         pthread_t thread;
         if (!thread_start(&thread, "wallprof", run_keeper, NULL, err))
@@ -90,7 +83,7 @@ static bool start_keeper(struct error *err)
         keeper = KEEPER_STARTING;
     }
     while (keeper == KEEPER_STARTING)
-        pthread_cond_wait(&keeper_wake, &lock);
+        bell_wait_until(&keeper_wake, &lock, INT64_MAX);
     return keeper == KEEPER_RUNNING || fail(err, "%s", keeper_failure.message);
 }
 
@@ -104,7 +97,7 @@ static bool start(struct options *options, FILE *answer, struct error *err)
     recording = recording_start(options, err);
     if (!recording)
         return false;
-    pthread_cond_broadcast(&keeper_wake);
+    bell_ring(&keeper_wake);
     recording_print_start(recording, answer);
     return true;
 }

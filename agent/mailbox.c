@@ -116,6 +116,7 @@ struct mailbox *mailbox_ask(const struct jvm_thread *thread, uint32_t max_frames
     uint64_t ticket =
         TICKET_MARK | (uint64_t)++generation << TICKET_GENERATION_SHIFT | index << TICKET_INDEX_SHIFT;
     box->held = true;
+    box->signal = signal_in_use;
     box->thread_id = thread->id;
     /* Release, pairs with the handler: publishes the thread's id and the buffer. */
     atomic_store_explicit(&box->state, ticket | ASKED, memory_order_release);
@@ -133,6 +134,11 @@ const struct answer *mailbox_answer(struct mailbox *box)
     /* Acquire, pairs with the handler: the answer is whole. */
     return (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == ANSWERED ? &box->answer
                                                                                               : NULL;
+}
+
+bool mailbox_is_lost(const struct mailbox *box)
+{
+    return box->signal != signal_in_use;
 }
 
 void mailbox_release(struct mailbox *box)

@@ -29,5 +29,8 @@ struct mailbox *mailbox_ask(const struct jvm_thread *thread, uint32_t max_frames
 /* NULL until the thread has answered. Valid until mailbox_release. */
 const struct answer *mailbox_answer(struct mailbox *box);
 
+/* Whether its signal may have gone to the application, which has taken that number over. */
+bool mailbox_is_lost(const struct mailbox *box);
+
 /* Answered or not. A late handler then does nothing. Accepts NULL. */
 void mailbox_release(struct mailbox *box);

@@ -15,7 +15,7 @@ struct ticker {
     struct thread_set *threads;
     pthread_t thread;
     pthread_mutex_t lock; /* guards the sampler and the next two */
-    pthread_cond_t wake;
+    struct bell wake;
     bool finished; /* no more passes */
     bool quit;
     _Atomic bool failed;
@@ -60,7 +60,7 @@ static void *run(void *argument)
     while (!ticker->quit) {
         int64_t due_ns = ticker->finished || ticker->borrowers ? INT64_MAX : sampler_due_ns(ticker->sampler);
         if (due_ns > monotonic_ns())
-            thread_wait_until(&ticker->wake, &ticker->lock, due_ns);
+            bell_wait_until(&ticker->wake, &ticker->lock, due_ns);
         else
             pass_if_due(ticker);
     }
@@ -71,7 +71,6 @@ static void *run(void *argument)
 static void destroy(struct ticker *ticker)
 {
     pthread_mutex_destroy(&ticker->lock);
-    pthread_cond_destroy(&ticker->wake);
     free(ticker);
 }
 
@@ -85,7 +84,6 @@ struct ticker *ticker_start(struct sampler *sampler, struct thread_set *threads,
     ticker->sampler = sampler;
     ticker->threads = threads;
     pthread_mutex_init(&ticker->lock, NULL);
-    thread_cond_init(&ticker->wake);
     if (thread_start(&ticker->thread, "wallprof-ticker", run, ticker, err))
         return ticker;
     destroy(ticker);
@@ -108,7 +106,7 @@ void ticker_pause(struct ticker *ticker)
 
 void ticker_resume(struct ticker *ticker)
 {
-    pthread_cond_signal(&ticker->wake);
+    bell_ring(&ticker->wake);
     pthread_mutex_unlock(&ticker->lock);
 }
 

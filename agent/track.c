@@ -10,7 +10,7 @@ enum {
     /* A signal that is not real-time is lost if another of its number is pending. */
     LOOKS_BEFORE_ASKING_AGAIN = 1000,
     /* See stand_in. A thread's shares are then off by 1/(e * 40) at most, which is under one point. */
-    STAND_IN_USES = 40,
+    STAND_IN_TICKS = 40,
 };
 
 static void emit(const struct span_sink *sink, const struct track *track, uint32_t stack, uint64_t end)
@@ -39,18 +39,18 @@ static void resolve(struct track *track, uint32_t stack, int64_t found_ns)
 /* A signal takes microseconds to arrive, and the thread may have left Java code by then. Charging the tick
  * to where it went would count native calls twice: once when a tick finds them, and once more in this way.
  * So the tick decides between Java and native code, and a recent answer from that side gives the stack. */
-static uint32_t stand_in(struct stand_in *recent, uint32_t otherwise)
+static uint32_t stand_in(struct stand_in *recent, uint64_t ticks, uint32_t otherwise)
 {
-    if (recent->uses == 0)
+    if (recent->ticks == 0 || ticks > recent->ticks)
         return otherwise;
-    recent->uses--;
+    recent->ticks -= (uint32_t)ticks;
     return recent->stack;
 }
 
 static uint32_t for_no_answer(const struct tracker *tracker, const struct track *track)
 {
     struct stand_in recent = track->stand_ins[track->asked_in_java];
-    return stand_in(&recent, stack_table_gap(tracker->stacks, GAP_NO_ANSWER));
+    return stand_in(&recent, tracker->tick - track->since, stack_table_gap(tracker->stacks, GAP_NO_ANSWER));
 }
 
 static void release_mailbox(struct track *track)
@@ -70,9 +70,9 @@ void track_collect(struct tracker *tracker, struct track *track)
         if (outcome == JVM_NOT_YET)
             return;
         if (outcome == JVM_STACK && jvm_walks_others())
-            track->stand_ins[answer->stack.in_java] = (struct stand_in){stack, STAND_IN_USES};
+            track->stand_ins[answer->stack.in_java] = (struct stand_in){stack, STAND_IN_TICKS};
         if (answer->stack.in_java != track->asked_in_java)
-            stack = stand_in(&track->stand_ins[track->asked_in_java], stack);
+            stack = stand_in(&track->stand_ins[track->asked_in_java], tracker->tick - track->since, stack);
         resolve(track, stack, answer->time_ns);
     }
     release_mailbox(track);
@@ -95,9 +95,13 @@ static void found(struct tracker *tracker, struct track *track, uint32_t stack, 
 }
 
 /* A thread with a signal pending cannot move before it answers, so all ticks until then are that answer's. */
-static void ask(struct tracker *tracker, struct track *track, bool in_java)
+static void ask(struct tracker *tracker, struct track *track, bool in_java, uint64_t tick)
 {
-    if (track->mailbox && ++track->unanswered_looks > LOOKS_BEFORE_ASKING_AGAIN) {
+    if (!tracker->signal_checked)
+        mailboxes_check_signal();
+    tracker->signal_checked = true;
+    if (track->mailbox &&
+        (mailbox_is_lost(track->mailbox) || ++track->unanswered_looks > LOOKS_BEFORE_ASKING_AGAIN)) {
         give_up_waiting(tracker, track);
         release_mailbox(track);
     }
@@ -106,17 +110,14 @@ static void ask(struct tracker *tracker, struct track *track, bool in_java)
             found(tracker, track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER), tracker->tick);
         return;
     }
-    if (!tracker->signal_checked)
-        mailboxes_check_signal();
-    tracker->signal_checked = true;
     track->mailbox = mailbox_ask(&track->thread, tracker->stack.capacity);
     track->unanswered_looks = 0;
     track->asked_in_java = in_java;
     tracker->signals += track->mailbox != NULL;
     if (!track->mailbox && jvm_walks_others()) {
-        found(tracker, track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER), tracker->tick);
-    } else if (!track->pending) { /* where all threads are signalled, they take turns at the mailboxes */
-        cut_span(tracker, track, tracker->tick);
+        found(tracker, track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER), tick);
+    } else if (!track->pending) { /* on an unknown JVM also without a mailbox: all take turns at those */
+        cut_span(tracker, track, tick);
         track->pending = true;
     }
 }
@@ -142,7 +143,7 @@ void track_look_back(struct tracker *tracker, struct track *track, uint64_t tick
         outcome = jvm_walk_other(track->thread.id, &tracker->stack, &tracker->proof);
     track->proven = false;
     if (outcome == JVM_RUNNING || outcome == JVM_MOVED) { /* either way, it is not blocked */
-        ask(tracker, track, in_java);
+        ask(tracker, track, in_java, tracker->tick - ticks);
         return;
     }
     tracker->walks++;
@@ -151,7 +152,7 @@ void track_look_back(struct tracker *tracker, struct track *track, uint64_t tick
     uint32_t stack;
     outcome = stack_table_id(tracker->stacks, outcome, &tracker->stack, &stack);
     bool good = outcome == JVM_STACK || outcome == JVM_NO_FRAMES;
-    found(tracker, track, stack, good && ticks <= tracker->tick ? tracker->tick - ticks : tracker->tick);
+    found(tracker, track, stack, tracker->tick - ticks);
     track->proven = good && keep_proof(track, &tracker->proof);
     track->code_epoch = tracker->code_epoch;
 }
@@ -171,9 +172,10 @@ static void close_span(struct tracker *tracker, struct track *track, int64_t tim
     /* A stack that was found after the change belongs to what the thread did next. The change came within
      * microseconds of the tick, so the last stack under this name is as good as a look just before. */
     if (track->pending || track->found_ns > time_ns)
-        track->stack = stand_in(&recent, track->earlier_stack != STACK_ROOT
-                                             ? track->earlier_stack
-                                             : stack_table_gap(tracker->stacks, GAP_CHANGED));
+        track->stack =
+            stand_in(&recent, tick - track->since,
+                     track->earlier_stack != STACK_ROOT ? track->earlier_stack
+                                                        : stack_table_gap(tracker->stacks, GAP_CHANGED));
     cut_span(tracker, track, tick);
 }
 
@@ -184,6 +186,7 @@ void track_rename(struct tracker *tracker, struct track *track, struct thread_ch
     thread_change_free(track->identity);
     *track = (struct track){.thread = {change->id, change->tid},
                             .proof = track->proof, /* for its buffer */
+                            .place = track->place,
                             .identity = change,
                             .since = tick,
                             .pending = true};

@@ -23,6 +23,10 @@ struct track {
     struct jvm_thread thread;
     struct jvm_proof proof; /* that the stack is still the open span's, if `proven` */
     bool proven;
+    struct place {
+        bool resting;
+        size_t index;
+    } place;             /* the roster's */
     uint32_t code_epoch; /* when the proof was made */
 
     struct thread_change *identity;
@@ -37,7 +41,7 @@ struct track {
     bool asked_in_java; /* where the tick found the thread; else it was outside, but too quick for a walk */
     struct stand_in {
         uint32_t stack; /* the latest that a signal found outside Java code [0] or in it [1] */
-        uint32_t uses;  /* how often it may yet stand in for another */
+        uint32_t ticks; /* for which it may yet stand in */
     } stand_ins[2];
 };
 

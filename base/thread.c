@@ -1,7 +1,11 @@
 #include "base/thread.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -25,17 +29,17 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     return true;
 }
 
-void thread_cond_init(pthread_cond_t *cond)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(cond, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
-void thread_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t time_ns)
+void bell_wait_until(struct bell *bell, pthread_mutex_t *mutex, int64_t time_ns)
 {
     struct timespec time = timespec_of(time_ns);
-    pthread_cond_timedwait(cond, mutex, &time);
+    uint32_t rings = bell->rings;
+    pthread_mutex_unlock(mutex);
+    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_BITSET_PRIVATE, rings, &time, NULL, FUTEX_BITSET_MATCH_ANY);
+    pthread_mutex_lock(mutex);
+}
+
+void bell_ring(struct bell *bell)
+{
+    bell->rings++;
+    syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX);
 }

@@ -10,8 +10,14 @@
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                   struct error *err);
 
-/* A condition variable for thread_wait_until. */
-void thread_cond_init(pthread_cond_t *cond);
+/* A condition variable that starts as 0. glibc's makes a futex wake call after each timeout, which takes
+ * the kernel 200 us in a process with 10,000 waiting threads. */
+struct bell {
+    _Atomic uint32_t rings;
+};
 
-/* Waits for cond or for a monotonic time, which may be INT64_MAX. May return early. */
-void thread_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t time_ns);
+/* Gives up mutex until a ring or a monotonic time, which may be INT64_MAX. May return early. */
+void bell_wait_until(struct bell *bell, pthread_mutex_t *mutex, int64_t time_ns);
+
+/* Wakes all who wait. Call with their mutex held. */
+void bell_ring(struct bell *bell);

@@ -118,6 +118,7 @@ enum jvm_outcome jvm_walk_self(uintptr_t id, void *ucontext, struct jvm_stack *s
 
 void jvm_hint_prefetch(uintptr_t id);
 bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint);
+void jvm_proof_prefetch(const struct jvm_proof *proof);
 bool jvm_proof_holds(uintptr_t id, const struct jvm_proof *proof);
 
 /* Changes with each collection, after which other code may live at the addresses that a proof saw. */

@@ -40,6 +40,12 @@ bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint)
     return now.sp == hint->sp && now.pc == hint->pc && now.fp == hint->fp;
 }
 
+void jvm_proof_prefetch(const struct jvm_proof *proof)
+{
+    for (uint32_t i = 0; i < proof->count; i++)
+        __builtin_prefetch((const void *)words_from(proof->hint.sp, proof->words[i]));
+}
+
 bool jvm_proof_holds(uintptr_t id, const struct jvm_proof *proof)
 {
     if (!jvm_hint_holds(id, &proof->hint))

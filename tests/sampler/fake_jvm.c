@@ -60,6 +60,11 @@ bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint)
     return !fake_threads[id].in_java && hint->sp == (uintptr_t)fake_threads[id].hint;
 }
 
+void jvm_proof_prefetch(const struct jvm_proof *proof)
+{
+    (void)proof;
+}
+
 bool jvm_proof_holds(uintptr_t id, const struct jvm_proof *proof)
 {
     fake_proofs++;

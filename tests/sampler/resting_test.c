@@ -4,7 +4,7 @@
 enum {
     CROWD = 2000,
     LONER = CROWD,
-    SETTLING = 200, /* ticks */
+    SETTLING = 300, /* ticks */
     /* Of a thread's time in a hidden place: at most that of the wait for its proof, which is under 32 ticks.
      */
     STANDARD_ERROR = 32 * 45, /* for the crowd: times sqrt(CROWD) */
@@ -35,8 +35,26 @@ START_TEST(one_in_32_is_proved_at_a_tick)
 }
 END_TEST
 
-START_TEST(a_move_that_changes_the_hint_is_seen_at_once)
+/* Stays of 2 ticks, each caught at its first tick with a chance of 1 in 4 until the crowd is seen to stir. */
+START_TEST(a_short_stay_in_a_dormant_crowd_gets_its_time)
 {
+    for (int i = 0; i < CROWD; i++) {
+        fake_move(i, 2);
+        fake_threads[i].in_java = _i;
+    }
+    rig_passes(1);
+    ck_assert_uint_lt(sampler_counts(rig.sampler).resting, CROWD * 4 / 5);
+    ck_assert_uint_gt(sampler_counts(rig.sampler).resting, CROWD * 3 / 5);
+    rig_passes(1);
+    ck_assert_uint_eq(sampler_counts(rig.sampler).resting, 0);
+    ck_assert_double_eq_tol((double)rig_ticks('c', 2), CROWD * 2, 5 * 78); /* 4 sqrt(n 1/4 3/4) is 78 */
+}
+END_TEST
+
+START_TEST(once_a_crowd_stirs_each_move_is_seen_at_once)
+{
+    fake_move(6, 3);
+    rig_passes(100);
     fake_move(7, 2);
     rig_passes(3);
     fake_move(7, 1);
@@ -88,7 +106,8 @@ static Suite *make_suite(void)
     tcase_set_timeout(tests, 30);
     tcase_add_checked_fixture(tests, open_with_resting_crowd, rig_close);
     tcase_add_test(tests, one_in_32_is_proved_at_a_tick);
-    tcase_add_test(tests, a_move_that_changes_the_hint_is_seen_at_once);
+    tcase_add_loop_test(tests, a_short_stay_in_a_dormant_crowd_gets_its_time, 0, 2);
+    tcase_add_test(tests, once_a_crowd_stirs_each_move_is_seen_at_once);
     tcase_add_test(tests, a_thread_outside_the_crowd_is_exact);
     tcase_add_loop_test(tests, a_hidden_stay_gets_its_time_in_a_dump_and_after_it, 0,
                         sizeof stays / sizeof *stays);

@@ -126,6 +126,27 @@ START_TEST(a_signal_that_the_application_takes_is_left_to_it)
 }
 END_TEST
 
+START_TEST(a_signal_that_was_under_way_at_a_take_over_is_given_up)
+{
+    int taken = mailboxes_check_signal();
+    hold_signals(true);
+    rig_passes(2);
+    sigaction(taken, &(struct sigaction){.sa_handler = their_handler}, NULL);
+    rig_passes(5);
+    ck_assert_uint_eq(rig_gap_ticks('a', GAP_NO_ANSWER), 2);
+    ck_assert_uint_eq(rig_ticks('a', 1), 5);
+}
+END_TEST
+
+START_TEST(a_long_silence_is_not_filled_with_an_old_answer)
+{
+    rig_passes(1);
+    hold_signals(true);
+    rig_passes(100);
+    ck_assert_uint_eq(rig_gap_ticks('a', GAP_NO_ANSWER), 100);
+}
+END_TEST
+
 static Suite *make_suite(void)
 {
     Suite *suite = suite_create("sampler-signals");
@@ -137,6 +158,8 @@ static Suite *make_suite(void)
     tcase_add_test(tests, the_tick_decides_between_java_and_native_code);
     tcase_add_test(tests, an_old_answer_does_not_stand_in_for_ever);
     tcase_add_test(tests, a_signal_that_the_application_takes_is_left_to_it);
+    tcase_add_test(tests, a_signal_that_was_under_way_at_a_take_over_is_given_up);
+    tcase_add_test(tests, a_long_silence_is_not_filled_with_an_old_answer);
     suite_add_tcase(suite, tests);
     return suite;
 }
