@@ -37,6 +37,18 @@ final class Pools {
         return Long.parseUnsignedLong(Kernel.status(TIDS.get(pool), "SigPnd"), 16);
     }
 
+    /** Keeps the JVM's wrapper of setNativeName compiled, so that binding it anew would use up code cache. */
+    static void renameForever(String pool) throws InterruptedException {
+        start(pool, 1, () -> {}, () -> {
+            while (true) {
+                for (int i = 0; i < 300; i++) {
+                    Thread.currentThread().setName(pool);
+                }
+                Thread.sleep(5);
+            }
+        });
+    }
+
     /** Waits under a new stack every time. */
     static void wander(String pool, int count) throws InterruptedException {
         start(pool, count, () -> {}, () -> {

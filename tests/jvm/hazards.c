@@ -1,7 +1,9 @@
 /* Faults that have crashed other profilers, or made them leak. */
+#include <string.h>
+
 #include "tests/jvm/suites.h"
 
-enum { KB = 1024, LIBRARY_COUNT = 2 };
+enum { KB = 1024, LIBRARY_COUNT = 2, THREADS_A_ROUND = 4000, STARTS_A_ROUND = 1000 / LEAK_ROUNDS };
 
 /* Round 0 tests the agent, and round 1 its fallback. */
 static const char *library_for(int round)
@@ -30,10 +32,10 @@ START_TEST(classes_are_redefined_and_unloaded)
 }
 END_TEST
 
-static void churn(struct jvm *jvm, int threads)
+static void churn(struct jvm *jvm)
 {
     jvm_call(jvm, "Churn.start");
-    jvm_call(jvm, "Churn.await %d", threads);
+    jvm_call(jvm, "Churn.await %d", THREADS_A_ROUND);
     jvm_call(jvm, "Churn.stop");
 }
 
@@ -48,19 +50,15 @@ START_TEST(threads_start_and_end_by_the_thousand)
     }
     attach(jvm, "filter=^(churn|steady)-,interval=1ms,file=a.collapsed");
     struct moment start = jvm->last;
-    jvm_call(jvm, "Churn.await 4000");
+    jvm_call(jvm, "Churn.await %d", THREADS_A_ROUND * site.scale);
     jvm_call(jvm, "Churn.stop");
 
-    /* A leak of 32 bytes a thread, malloc's smallest block, would be over these. */
-    footprint_of(jvm);
-    struct footprint before = footprint_of(jvm);
-    churn(jvm, 16000 * site.scale);
-    expect_flat(jvm, before,
-                (struct footprint){.malloc_bytes = 400 * KB,
-                                   .resident_bytes = 2048 * KB,
-                                   .heap_bytes = 400 * KB,
-                                   .code_bytes = 400 * KB,
-                                   .threads = 1});
+    /* Less than the smallest block of malloc, and the smallest Java object, for each thread. */
+    expect_flat(jvm, churn,
+                (int64_t[RESOURCE_COUNT]){[MALLOC_BYTES] = 24 * THREADS_A_ROUND,
+                                          [RESIDENT_BYTES] = 256 * THREADS_A_ROUND,
+                                          [HEAP_BYTES] = 12 * THREADS_A_ROUND,
+                                          [CODE_BYTES] = 16 * KB});
 
     expect_in(attach(jvm, "status"), "threads: 2 matching of ");
     attach(jvm, "stop");
@@ -73,40 +71,35 @@ START_TEST(threads_start_and_end_by_the_thousand)
 }
 END_TEST
 
-/* Returns the ticks that had a stack. */
-static int64_t start_and_stop(struct jvm *jvm, int times, int threads)
+static void start_and_stop(struct jvm *jvm)
 {
-    int64_t ticks = 0;
-    for (int i = 0; i < times; i++) {
+    int64_t ticks_with_stack = 0;
+    for (int i = 0; i < STARTS_A_ROUND; i++) {
         attach(jvm, "filter=^busy-,interval=1ms,file=a.collapsed");
         struct moment start = jvm->last;
         attach(jvm, "stop");
         struct folded *profile = folded_read("a.collapsed", 1);
-        expect_time(profile, NULL, threads, time_between(start, jvm->last));
-        ticks += ticks_of(profile, "busy-*", ";Pools.spinForever;");
+        expect_time(profile, NULL, core_count() + 1, time_between(start, jvm->last));
+        ticks_with_stack += ticks_of(profile, "busy-*", ";Pools.spinForever;");
     }
-    return ticks;
+    ck_assert_int_gt(ticks_with_stack, 0);
 }
 
 /* A thread that waits for a core handles its signal late, often after the stop or the next start. */
 START_TEST(a_thousand_starts_and_stops)
 {
-    int threads = core_count() + 1;
     struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS});
-    jvm_call(jvm, "Pools.spin busy %d", threads);
-    footprint_of(jvm);
-    start_and_stop(jvm, 100, threads);
+    jvm_call(jvm, "Pools.spin busy %d", core_count() + 1);
+    jvm_call(jvm, "Pools.renameForever renamer");
 
-    struct footprint before = footprint_of(jvm);
-    ck_assert_int_gt(start_and_stop(jvm, 900, threads), 0);
-    /* The JVM itself keeps a record of each request, with its path and options. */
-    expect_flat(jvm, before,
-                (struct footprint){.malloc_bytes = 900 * KB,
-                                   .resident_bytes = 2048 * KB,
-                                   .heap_bytes = 25 * KB,
-                                   .code_bytes = 100 * KB,
-                                   .files = 1,
-                                   .threads = 1});
+    /* The JVM keeps a record of each request, with its path: some 230 bytes on JDK 25. Resident memory may
+     * grow by less than a page for each start. */
+    int64_t records_bytes = 2 * (384 + 2 * (int64_t)strlen(site.library));
+    expect_flat(jvm, start_and_stop,
+                (int64_t[RESOURCE_COUNT]){[MALLOC_BYTES] = records_bytes * STARTS_A_ROUND,
+                                          [RESIDENT_BYTES] = 3 * KB * STARTS_A_ROUND,
+                                          [HEAP_BYTES] = 8 * STARTS_A_ROUND,
+                                          [CODE_BYTES] = 16 * KB});
     jvm_finish(jvm);
 }
 END_TEST

@@ -1,31 +1,48 @@
 #include "tests/jvm/harness/footprint.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-struct footprint footprint_of(struct jvm *jvm)
+static const char *const NAMES[RESOURCE_COUNT] = {"malloc", "resident", "heap", "code", "files", "threads"};
+
+static void measure(struct jvm *jvm, int64_t sizes[RESOURCE_COUNT])
 {
     const char *cursor = jvm_call(jvm, "Footprint.measure");
-    struct footprint footprint;
-    footprint.malloc_bytes = next_number(&cursor);
-    footprint.resident_bytes = next_number(&cursor);
-    footprint.heap_bytes = next_number(&cursor);
-    footprint.code_bytes = next_number(&cursor);
-    footprint.files = next_number(&cursor);
-    footprint.threads = next_number(&cursor);
-    return footprint;
+    for (int resource = 0; resource < RESOURCE_COUNT; resource++)
+        sizes[resource] = next_number(&cursor);
 }
 
-void expect_flat(struct jvm *jvm, struct footprint before, struct footprint allowed)
+static int compare_numbers(const void *left, const void *right)
 {
-    struct footprint now = footprint_of(jvm);
-    printf("  %s: malloc %+" PRId64 ", resident %+" PRId64 ", heap %+" PRId64 ", code %+" PRId64 " bytes\n",
-           tcase_name(), now.malloc_bytes - before.malloc_bytes, now.resident_bytes - before.resident_bytes,
-           now.heap_bytes - before.heap_bytes, now.code_bytes - before.code_bytes);
+    int64_t difference = *(const int64_t *)left - *(const int64_t *)right;
+    return (difference > 0) - (difference < 0);
+}
+
+static int64_t median_growth(int64_t sizes[LEAK_ROUNDS + 1][RESOURCE_COUNT], int resource)
+{
+    int64_t growths[LEAK_ROUNDS];
+    for (int i = 0; i < LEAK_ROUNDS; i++)
+        growths[i] = sizes[i + 1][resource] - sizes[i][resource];
+    qsort(growths, LEAK_ROUNDS, sizeof growths[0], compare_numbers);
+    return growths[LEAK_ROUNDS / 2];
+}
+
+void expect_flat(struct jvm *jvm, void (*round)(struct jvm *jvm), const int64_t allowed[RESOURCE_COUNT])
+{
+    int64_t sizes[LEAK_ROUNDS + 1][RESOURCE_COUNT];
+    measure(jvm, sizes[0]); /* loads the classes that measure */
+    measure(jvm, sizes[0]);
+    for (int i = 1; i <= LEAK_ROUNDS; i++) {
+        round(jvm);
+        measure(jvm, sizes[i]);
+    }
+
+    printf("  growth in a round of %s:", tcase_name());
+    for (int resource = 0; resource < RESOURCE_COUNT; resource++)
+        printf(" %s %+" PRId64, NAMES[resource], median_growth(sizes, resource));
+    putchar('\n');
     fflush(stdout);
-    ck_assert_int_le(now.malloc_bytes - before.malloc_bytes, allowed.malloc_bytes);
-    ck_assert_int_le(now.resident_bytes - before.resident_bytes, allowed.resident_bytes);
-    ck_assert_int_le(now.heap_bytes - before.heap_bytes, allowed.heap_bytes);
-    ck_assert_int_le(now.code_bytes - before.code_bytes, allowed.code_bytes);
-    ck_assert_int_le(now.files - before.files, allowed.files);
-    ck_assert_int_le(now.threads - before.threads, allowed.threads);
+    for (int resource = 0; resource < RESOURCE_COUNT; resource++)
+        ck_assert_msg(median_growth(sizes, resource) <= allowed[resource],
+                      "%s grows by more than %" PRId64 " a round", NAMES[resource], allowed[resource]);
 }

@@ -3,19 +3,20 @@
 
 #include "tests/jvm/harness/jvm.h"
 
-/* A heap that is resident from the start, and no C2, whose arenas come and go by the megabyte. */
-#define STEADY_MEMORY_FLAGS "-Xms32m -Xmx32m -XX:+AlwaysPreTouch -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+/* Keep the JVM's own memory steady: a heap that is resident from the start, fully compacted and counted to
+ * the byte; little compilation, since the compilers' arenas come and go by the megabyte; and, from JDK 17 on,
+ * monitors that are freed soon. */
+#define STEADY_MEMORY_FLAGS                                                                                \
+    "-Xms32m -Xmx32m -XX:+AlwaysPreTouch -XX:+UseSerialGC -XX:MarkSweepAlwaysCompactCount=1 -XX:-UseTLAB " \
+    "-XX:TieredStopAtLevel=1 -XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Threads::*' "        \
+    "'-XX:CompileCommand=compileonly,Churn::*' '-XX:CompileCommand=compileonly,java.lang.Thread::*' "      \
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:AvgMonitorsPerThreadEstimate=1"
 
-struct footprint {
-    int64_t malloc_bytes;
-    int64_t resident_bytes;
-    int64_t heap_bytes;
-    int64_t code_bytes;
-    int64_t files;
-    int64_t threads;
-};
+/* In the order of java-test/Footprint.java. */
+enum resource { MALLOC_BYTES, RESIDENT_BYTES, HEAP_BYTES, CODE_BYTES, OPEN_FILES, THREADS, RESOURCE_COUNT };
 
-struct footprint footprint_of(struct jvm *jvm);
+enum { LEAK_ROUNDS = 5 };
 
-/* The JVM must not have grown since before by more than allowed. Prints the growth. */
-void expect_flat(struct jvm *jvm, struct footprint before, struct footprint allowed);
+/* Runs round LEAK_ROUNDS times. The median growth of each resource must be within allowed: a leak shows in
+ * every round, while the JVM's own pools fill and empty in one or two. Prints the medians. */
+void expect_flat(struct jvm *jvm, void (*round)(struct jvm *jvm), const int64_t allowed[RESOURCE_COUNT]);
