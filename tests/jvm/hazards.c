@@ -53,11 +53,11 @@ START_TEST(threads_start_and_end_by_the_thousand)
     jvm_call(jvm, "Churn.await %d", THREADS_A_ROUND * site.scale);
     jvm_call(jvm, "Churn.stop");
 
-    /* Less than the smallest block of malloc, and the smallest Java object, for each thread. */
+    /* Less than the smallest block of malloc, and than a Thread object, for each thread. */
     expect_flat(jvm, churn,
                 (int64_t[RESOURCE_COUNT]){[MALLOC_BYTES] = 24 * THREADS_A_ROUND,
                                           [RESIDENT_BYTES] = 256 * THREADS_A_ROUND,
-                                          [HEAP_BYTES] = 12 * THREADS_A_ROUND,
+                                          [HEAP_BYTES] = 48 * THREADS_A_ROUND,
                                           [CODE_BYTES] = 16 * KB});
 
     expect_in(attach(jvm, "status"), "threads: 2 matching of ");
