@@ -32,9 +32,11 @@ static bool install(int number, struct error *err)
                     number);
     struct sigaction *earlier = &earlier_actions[number];
     sigaction(number, NULL, earlier);
-    struct sigaction ours = {.sa_sigaction = mailbox_on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    /* SA_ONSTACK is for native code that runs on tiny stacks, as Go's does. */
+    struct sigaction ours = {.sa_sigaction = mailbox_on_signal,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN) { /* it is called as it expects */
-        ours.sa_flags = SA_SIGINFO | (earlier->sa_flags & (SA_RESTART | SA_ONSTACK));
+        ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (earlier->sa_flags & SA_RESTART);
         ours.sa_mask = earlier->sa_mask;
         sigdelset(&ours.sa_mask, SIGSEGV); /* a walk survives its faults only if they are delivered */
         sigdelset(&ours.sa_mask, SIGBUS);
@@ -102,14 +104,14 @@ void mailboxes_close(void)
     first_free = 0;
 }
 
-struct mailbox *mailbox_ask(const struct jvm_thread *thread, uint32_t max_frames)
+struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_stack *like)
 {
     while (first_free < MAILBOX_COUNT && mailboxes[first_free].held)
         first_free++;
     size_t index = first_free;
     while (index < MAILBOX_COUNT && !is_free(&mailboxes[index]))
         index++;
-    if (!signal_in_use || index == MAILBOX_COUNT || !resize(&mailboxes[index].answer.stack, max_frames))
+    if (!signal_in_use || index == MAILBOX_COUNT || !resize(&mailboxes[index].answer.stack, like->capacity))
         return NULL;
 
     struct mailbox *box = &mailboxes[index];
@@ -117,6 +119,7 @@ struct mailbox *mailbox_ask(const struct jvm_thread *thread, uint32_t max_frames
         TICKET_MARK | (uint64_t)++generation << TICKET_GENERATION_SHIFT | index << TICKET_INDEX_SHIFT;
     box->held = true;
     box->signal = signal_in_use;
+    box->answer.stack.native = like->native;
     box->thread_id = thread->id;
     /* Release, pairs with the handler: publishes the thread's id and the buffer. */
     atomic_store_explicit(&box->state, ticket | ASKED, memory_order_release);

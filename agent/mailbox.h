@@ -23,8 +23,9 @@ void mailboxes_close(void);
 /* Moves to a free signal if the application has taken ours. Returns the signal in use; 0 if none is free. */
 int mailboxes_check_signal(void);
 
-/* NULL if no mailbox or no memory is free, or the signal cannot be sent. */
-struct mailbox *mailbox_ask(const struct jvm_thread *thread, uint32_t max_frames);
+/* For a stack with the capacity and the native switch of `like`. NULL if no mailbox or no memory is free, or
+ * the signal cannot be sent. */
+struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_stack *like);
 
 /* NULL until the thread has answered. Valid until mailbox_release. */
 const struct answer *mailbox_answer(struct mailbox *box);

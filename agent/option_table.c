@@ -50,6 +50,9 @@ const struct option_spec option_table[OPTION_COUNT] = {
         "group", 0, VALUE_REGEX, "REGEX", .default_help = "the name with its last run of digits as *",
         .actions = STARTING,
         .help = "Its first capture in a thread's name is the name of the pool."},
+    [OPTION_NATIVE] = {
+        "native", 0, VALUE_SWITCH, .default_value = "off", .actions = STARTING,
+        .help = "Show native frames too, and the threads that are not Java's, such as the collector's."},
     [OPTION_DEPTH] = {
         "depth", 0, VALUE_NUMBER, "N", .default_value = "2048", .actions = STARTING,
         .help = "The frames kept of a stack; one that is cut is marked [truncated]."},

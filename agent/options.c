@@ -66,6 +66,8 @@ static bool set_value(struct parser *parser, enum option_id id, const char *valu
         return read_format(value, &parser->format, err);
     case OPTION_THREADS:
         return read_switch(option_table[id].name, value, &options->threads, err);
+    case OPTION_NATIVE:
+        return read_switch(option_table[id].name, value, &options->native, err);
     case OPTION_GROUP:
         return keep(&options->group, value, err);
     case OPTION_DEPTH:

@@ -28,6 +28,7 @@ struct options {
     struct file_option files[MAX_FILES];
     size_t file_count; /* at least 1 for start; 0 for stop or dump means the files named at start */
     bool threads;
+    bool native;
     uint32_t depth;
     size_t memlimit_bytes;
     int signal; /* 0: a free one */

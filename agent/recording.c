@@ -29,9 +29,9 @@ static void on_named(void *threads, const struct jvm_thread *thread, const char 
     thread_set_name(threads, thread->id, thread->tid, name);
 }
 
-static void on_ended(void *threads, uintptr_t id)
+static void on_ended(void *threads, const struct jvm_thread *thread)
 {
-    thread_set_end(threads, id);
+    thread_set_end(threads, thread->id);
 }
 
 static void add_by_pool(void *profile, const struct span *span)
@@ -67,8 +67,8 @@ static bool start(struct recording *recording, const struct options *options, st
         !(recording->profile = profile_new(options->memlimit_bytes, err)) ||
         !(recording->stacks = stack_table_new(recording->profile, options->depth, err)) ||
         !mailboxes_open(options->signal, err) ||
-        !(recording->watching =
-              jvm_watch(&(struct jvm_listener){recording->threads, on_named, on_ended}, err)))
+        !(recording->watching = jvm_watch(&(struct jvm_listener){recording->threads, on_named, on_ended},
+                                          options->native, err)))
         return false;
     int64_t now_ns = monotonic_ns();
     recording->start_unix_ns = clock_ns(CLOCK_REALTIME);
@@ -81,7 +81,8 @@ static bool start(struct recording *recording, const struct options *options, st
         .seed = hash_word((uint64_t)now_ns, (uint64_t)recording->start_unix_ns),
     };
     struct span_sink sink = sink_into(recording->profile, options);
-    return (recording->sampler = sampler_new(&recording->schedule, recording->stacks, &sink, err)) &&
+    return (recording->sampler =
+                sampler_new(&recording->schedule, options->native, recording->stacks, &sink, err)) &&
            (recording->ticker = ticker_start(recording->sampler, recording->threads, err));
 }
 

@@ -172,7 +172,7 @@ static void check_batch(struct roster *roster, struct tracker *tracker, const st
     for (size_t i = 0; i < batch->count; i++) {
         const struct rester *rester = &roster->resting[batch->turns[i].index];
         struct track *track = rester->track;
-        if (batch->turns[i].prove ? jvm_proof_holds(rester->id, &track->proof)
+        if (batch->turns[i].prove ? jvm_proof_holds(&track->thread, &track->proof)
                                   : jvm_hint_holds(rester->id, &rester->hint))
             continue;
         bool hidden = batch->turns[i].prove && jvm_hint_holds(rester->id, &rester->hint);

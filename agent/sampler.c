@@ -18,7 +18,7 @@ struct sampler {
     uint64_t passes;
 };
 
-struct sampler *sampler_new(const struct schedule *schedule, struct stack_table *stacks,
+struct sampler *sampler_new(const struct schedule *schedule, bool native, struct stack_table *stacks,
                             const struct span_sink *sink, struct error *err)
 {
     struct sampler *sampler = calloc(1, sizeof *sampler);
@@ -29,7 +29,9 @@ struct sampler *sampler_new(const struct schedule *schedule, struct stack_table 
         sampler->tracker = (struct tracker){
             .stacks = stacks,
             .sink = *sink,
-            .stack = {.frames = malloc(frames * sizeof(struct jvm_frame)), .capacity = frames},
+            .stack = {.frames = malloc(frames * sizeof(struct jvm_frame)),
+                      .capacity = frames,
+                      .native = native},
             .proof = {.words = malloc((size_t)frames * JVM_PROOF_WORDS_PER_FRAME * sizeof(int32_t))},
         };
         if (sampler->roster && sampler->tracker.stack.frames && sampler->tracker.proof.words)
@@ -54,6 +56,8 @@ void sampler_free(struct sampler *sampler)
         return;
     while (sampler->members)
         remove_member(sampler, sampler->members);
+    if (sampler->tracker.stack.native)
+        jvm_forget_libraries();
     roster_free(sampler->roster);
     free(sampler->tracker.stack.frames);
     free(sampler->tracker.proof.words);
@@ -121,6 +125,8 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
         changes = next;
     }
     struct tracker *tracker = &sampler->tracker;
+    if (tracker->stack.native)
+        jvm_find_libraries();
     tracker->code_epoch = jvm_code_epoch();
     tracker->signal_checked = false;
     roster_look(sampler->roster, tracker, random_at(~sampler->schedule.seed, sampler->passes++));

@@ -17,8 +17,8 @@ struct sampler_counts {
     size_t resting; /* threads that get only a hint at most ticks */
 };
 
-/* stacks must outlive it. NULL, with err set, if memory is short. */
-struct sampler *sampler_new(const struct schedule *schedule, struct stack_table *stacks,
+/* native asks for native frames. stacks must outlive it. NULL, with err set, if memory is short. */
+struct sampler *sampler_new(const struct schedule *schedule, bool native, struct stack_table *stacks,
                             const struct span_sink *sink, struct error *err);
 void sampler_free(struct sampler *sampler); /* accepts NULL; emits nothing */
 

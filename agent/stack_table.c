@@ -4,6 +4,8 @@
 
 #include "base/hash.h"
 
+static const char changed_frame[] = "[unknown: thread ended or renamed]";
+
 static const char *const outcome_frames[] = {
     [JVM_STACK] = "[truncated]", /* the root of a stack that is not whole */
     [JVM_NO_FRAMES] = "[no Java frames]",
@@ -12,12 +14,13 @@ static const char *const outcome_frames[] = {
     [JVM_DEOPTIMIZING] = "[unknown: deoptimizing]",
     [JVM_IN_GC] = "[unknown: during GC]",
     [JVM_UNLOADED] = "[unknown: method unloaded]",
+    [JVM_ENDED] = changed_frame,
     [JVM_NO_MEMORY] = "[unknown: out of memory]",
 };
 
 static const char *const gap_frames[] = {
     [GAP_NO_ANSWER] = "[unknown: no answer to the signal]",
-    [GAP_CHANGED] = "[unknown: thread ended or renamed]",
+    [GAP_CHANGED] = changed_frame,
 };
 
 enum {
@@ -97,47 +100,52 @@ static void ask_for_names(struct stack_table *table, const struct jvm_frame *fra
     }
 }
 
-static enum jvm_outcome intern(struct stack_table *table, const struct jvm_stack *stack, uint32_t *id)
+/* Puts frames on the stack *id. */
+static enum jvm_outcome push_frames(struct stack_table *table, const struct jvm_frame *frames, uint32_t count,
+                                    uint32_t *id)
 {
-    uint64_t hash = hash_word(UINT64_MAX, stack->truncated); /* far from 0, the hash of an empty slot */
-    for (uint32_t i = stack->count; i-- > 0;) {
-        const struct jvm_frame *frame = &stack->frames[i];
-        hash = hash_word(hash_word(hash, frame->code), frame->stamp);
-        table->hashes[i] = hash = hash_word(hash, (uint64_t)frame->kind << 32 | frame->position);
+    uint64_t hash = hash_word(UINT64_MAX, *id); /* far from 0, the hash of an empty slot */
+    for (uint32_t i = count; i-- > 0;) {
+        hash = hash_word(hash_word(hash, frames[i].code), frames[i].stamp);
+        table->hashes[i] = hash = hash_word(hash, (uint64_t)frames[i].kind << 32 | frames[i].position);
     }
-    uint64_t whole = hash_word(hash, 0); /* a key of its own, since a whole stack may be cut */
-    if (slot_for(table, whole)->hash == whole) {
-        *id = slot_for(table, whole)->id;
-        return JVM_STACK;
-    }
-
     uint32_t next = 0;
-    while (next < stack->count && slot_for(table, table->hashes[next])->hash != table->hashes[next])
+    while (next < count && slot_for(table, table->hashes[next])->hash != table->hashes[next])
         next++;
-    if (next < stack->count)
+    if (next < count)
         *id = slot_for(table, table->hashes[next])->id;
-    else
-        *id = stack->truncated ? table->outcome_ids[JVM_STACK] : STACK_ROOT;
     while (*id != STACK_OVERFLOW && next-- > 0) {
-        enum jvm_outcome outcome = push_frame(table, &stack->frames[next], id);
+        enum jvm_outcome outcome = push_frame(table, &frames[next], id);
         if (outcome == JVM_NOT_YET)
-            ask_for_names(table, stack->frames, next);
+            ask_for_names(table, frames, next);
         if (outcome != JVM_STACK)
             return outcome;
         *slot_for(table, table->hashes[next]) = (struct cached){table->hashes[next], *id};
     }
-    *id = profile_cut(table->profile, *id, table->depth);
-    *slot_for(table, whole) = (struct cached){whole, *id};
     return JVM_STACK;
 }
 
-enum jvm_outcome stack_table_id(struct stack_table *table, enum jvm_outcome outcome,
-                                const struct jvm_stack *stack, uint32_t *id)
+static uint32_t cut_to_depth(struct stack_table *table, uint32_t id)
 {
+    uint64_t hash = hash_word(hash_word(UINT64_MAX, id), 0);
+    struct cached *slot = slot_for(table, hash);
+    if (slot->hash != hash)
+        *slot = (struct cached){hash, profile_cut(table->profile, id, table->depth)};
+    return slot->id;
+}
+
+enum jvm_outcome stack_table_id(struct stack_table *table, enum jvm_outcome outcome,
+                                const struct jvm_stack *stack, struct stack_ids *ids)
+{
+    uint32_t top_count = stack->count - stack->base_count;
+    if (outcome == JVM_STACK && !stack->on_base) {
+        ids->base = stack->truncated ? table->outcome_ids[JVM_STACK] : STACK_ROOT;
+        outcome = push_frames(table, stack->frames + top_count, stack->base_count, &ids->base);
+    }
+    ids->whole = ids->base;
     if (outcome == JVM_STACK)
-        outcome = intern(table, stack, id);
-    if (outcome != JVM_STACK)
-        *id = table->outcome_ids[outcome];
+        outcome = push_frames(table, stack->frames, top_count, &ids->whole);
+    ids->whole = outcome == JVM_STACK ? cut_to_depth(table, ids->whole) : table->outcome_ids[outcome];
     return outcome;
 }
 
@@ -151,5 +159,5 @@ bool stack_table_is_missing(const struct stack_table *table, uint32_t id)
     for (size_t i = JVM_NO_FRAMES + 1; i < OUTCOME_COUNT; i++)
         if (id == table->outcome_ids[i])
             return true;
-    return id == table->gap_ids[GAP_NO_ANSWER] || id == table->gap_ids[GAP_CHANGED] || id == STACK_OVERFLOW;
+    return id == table->gap_ids[GAP_NO_ANSWER] || id == STACK_OVERFLOW;
 }

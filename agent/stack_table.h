@@ -19,10 +19,15 @@ void stack_table_free(struct stack_table *table); /* accepts NULL */
 /* How many frames a walk must have room for. */
 uint32_t stack_table_max_frames(const struct stack_table *table);
 
+struct stack_ids {
+    uint32_t whole;
+    uint32_t base; /* given by the caller for a stack that is on_base */
+};
+
 /* The id for the result of a walk other than JVM_RUNNING and JVM_MOVED: its frames, or a bracketed frame that
  * says why there are none. Returns JVM_STACK in the first case, and the reason in the second. */
 enum jvm_outcome stack_table_id(struct stack_table *table, enum jvm_outcome outcome,
-                                const struct jvm_stack *stack, uint32_t *id);
+                                const struct jvm_stack *stack, struct stack_ids *ids);
 
 uint32_t stack_table_gap(const struct stack_table *table, enum gap gap);
 

@@ -49,7 +49,7 @@ static uint32_t stand_in(struct stand_in *recent, uint64_t ticks, uint32_t other
 
 static uint32_t for_no_answer(const struct tracker *tracker, const struct track *track)
 {
-    struct stand_in recent = track->stand_ins[track->asked_in_java];
+    struct stand_in recent = track->stand_ins[track->asked_running];
     return stand_in(&recent, tracker->tick - track->since, stack_table_gap(tracker->stacks, GAP_NO_ANSWER));
 }
 
@@ -65,14 +65,15 @@ void track_collect(struct tracker *tracker, struct track *track)
     if (!answer)
         return;
     if (track->pending) {
-        uint32_t stack;
-        enum jvm_outcome outcome = stack_table_id(tracker->stacks, answer->outcome, &answer->stack, &stack);
+        struct stack_ids ids = {0};
+        enum jvm_outcome outcome = stack_table_id(tracker->stacks, answer->outcome, &answer->stack, &ids);
+        uint32_t stack = ids.whole;
         if (outcome == JVM_NOT_YET)
             return;
         if (outcome == JVM_STACK && jvm_walks_others())
-            track->stand_ins[answer->stack.in_java] = (struct stand_in){stack, STAND_IN_TICKS};
-        if (answer->stack.in_java != track->asked_in_java)
-            stack = stand_in(&track->stand_ins[track->asked_in_java], tracker->tick - track->since, stack);
+            track->stand_ins[answer->stack.running] = (struct stand_in){stack, STAND_IN_TICKS};
+        if (answer->stack.running != track->asked_running)
+            stack = stand_in(&track->stand_ins[track->asked_running], tracker->tick - track->since, stack);
         resolve(track, stack, answer->time_ns);
     }
     release_mailbox(track);
@@ -95,7 +96,7 @@ static void found(struct tracker *tracker, struct track *track, uint32_t stack, 
 }
 
 /* A thread with a signal pending cannot move before it answers, so all ticks until then are that answer's. */
-static void ask(struct tracker *tracker, struct track *track, bool in_java, uint64_t tick)
+static void ask(struct tracker *tracker, struct track *track, bool running, uint64_t tick)
 {
     if (!tracker->signal_checked)
         mailboxes_check_signal();
@@ -110,9 +111,9 @@ static void ask(struct tracker *tracker, struct track *track, bool in_java, uint
             found(tracker, track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER), tracker->tick);
         return;
     }
-    track->mailbox = mailbox_ask(&track->thread, tracker->stack.capacity);
+    track->mailbox = mailbox_ask(&track->thread, &tracker->stack);
     track->unanswered_looks = 0;
-    track->asked_in_java = in_java;
+    track->asked_running = running;
     tracker->signals += track->mailbox != NULL;
     if (!track->mailbox && jvm_walks_others()) {
         found(tracker, track, stack_table_gap(tracker->stacks, GAP_NO_ANSWER), tick);
@@ -137,36 +138,39 @@ static bool keep_proof(struct track *track, const struct jvm_proof *proof)
 
 void track_look_back(struct tracker *tracker, struct track *track, uint64_t ticks)
 {
-    enum jvm_outcome outcome = jvm_walk_other(track->thread.id, &tracker->stack, &tracker->proof);
-    bool in_java = outcome == JVM_RUNNING;
+    const struct jvm_proof *earlier =
+        track->has_base && track->code_epoch == tracker->code_epoch ? &track->proof : NULL;
+    enum jvm_outcome outcome = jvm_walk_other(&track->thread, earlier, &tracker->stack, &tracker->proof);
+    bool running = outcome == JVM_RUNNING;
     for (int i = 1; i < WALK_ATTEMPTS && outcome == JVM_MOVED; i++)
-        outcome = jvm_walk_other(track->thread.id, &tracker->stack, &tracker->proof);
+        outcome = jvm_walk_other(&track->thread, earlier, &tracker->stack, &tracker->proof);
     track->proven = false;
     if (outcome == JVM_RUNNING || outcome == JVM_MOVED) { /* either way, it is not blocked */
-        ask(tracker, track, in_java, tracker->tick - ticks);
+        ask(tracker, track, running, tracker->tick - ticks);
         return;
     }
     tracker->walks++;
     track_collect(tracker, track); /* it may have answered and moved on since this pass began */
     give_up_waiting(tracker, track);
-    uint32_t stack;
-    outcome = stack_table_id(tracker->stacks, outcome, &tracker->stack, &stack);
+    struct stack_ids ids = {.base = track->base_id};
+    outcome = stack_table_id(tracker->stacks, outcome, &tracker->stack, &ids);
     bool good = outcome == JVM_STACK || outcome == JVM_NO_FRAMES;
-    found(tracker, track, stack, tracker->tick - ticks);
-    track->proven = good && keep_proof(track, &tracker->proof);
+    found(tracker, track, ids.whole, tracker->tick - ticks);
+    track->base_id = ids.base;
+    track->has_base = track->proven = good && keep_proof(track, &tracker->proof);
     track->code_epoch = tracker->code_epoch;
 }
 
 void track_look(struct tracker *tracker, struct track *track)
 {
     if (!track->proven || track->code_epoch != tracker->code_epoch ||
-        !jvm_proof_holds(track->thread.id, &track->proof))
+        !jvm_proof_holds(&track->thread, &track->proof))
         track_look_back(tracker, track, 0);
 }
 
 static void close_span(struct tracker *tracker, struct track *track, int64_t time_ns, uint64_t tick)
 {
-    struct stand_in recent = track->pending ? track->stand_ins[track->asked_in_java] : (struct stand_in){0};
+    struct stand_in recent = track->pending ? track->stand_ins[track->asked_running] : (struct stand_in){0};
     track_collect(tracker, track);
     release_mailbox(track);
     /* A stack that was found after the change belongs to what the thread did next. The change came within

@@ -23,6 +23,8 @@ struct track {
     struct jvm_thread thread;
     struct jvm_proof proof; /* that the stack is still the open span's, if `proven` */
     bool proven;
+    bool has_base;    /* the proof's base can still be stood on, */
+    uint32_t base_id; /* and this is its stack */
     struct place {
         bool resting;
         size_t index;
@@ -38,9 +40,9 @@ struct track {
 
     struct mailbox *mailbox; /* with the one signal that may be under way */
     uint32_t unanswered_looks;
-    bool asked_in_java; /* where the tick found the thread; else it was outside, but too quick for a walk */
+    bool asked_running; /* as the tick found the thread; else it could be walked, but was too quick */
     struct stand_in {
-        uint32_t stack; /* the latest that a signal found outside Java code [0] or in it [1] */
+        uint32_t stack; /* the latest that a signal found not running [0] or running [1] */
         uint32_t ticks; /* for which it may yet stand in */
     } stand_ins[2];
 };

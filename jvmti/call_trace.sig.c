@@ -36,6 +36,6 @@ enum jvm_outcome call_trace_take(uintptr_t id, void *ucontext, struct jvm_stack 
     }
     stack->count = trace.count > 0 ? (uint32_t)trace.count : 0;
     stack->truncated = stack->count == stack->capacity;
-    stack->in_java = true; /* for all we know */
+    stack->running = true; /* for all we know */
     return outcome_of(trace.count);
 }

@@ -5,6 +5,7 @@
 #include "jvmti/call_trace.h"
 #include "jvmti/method.h"
 #include "jvmti/names.h"
+#include "jvmti/native/native.h"
 #include "jvmti/peek.h"
 #include "jvmti/vm_structs.h"
 #include "jvmti/walk.h"
@@ -157,6 +158,8 @@ enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls
     calls->count = 0;
     if (frame->kind == FRAME_BY_ID)
         return call_trace_name(frame, calls);
+    if (frame->kind == FRAME_NATIVE)
+        return native_name(frame, calls);
     if (!stamp_holds(frame))
         return JVM_UNLOADED;
     enum jvm_outcome outcome = frame->kind == FRAME_INTERPRETED

@@ -13,7 +13,20 @@ bool cpu_copy(void *to, uintptr_t from, size_t size);
 /* If the context is that of a fault in cpu_copy, makes that call fail and returns true. */
 bool cpu_fail_copy(void *ucontext);
 
-uintptr_t cpu_pc(const void *ucontext);
+struct cursor cpu_cursor(const void *ucontext);
+
+/* Whether the signal broke into a system call that was waiting. */
+bool cpu_was_blocked(const void *ucontext);
+
+/* Whether pc could be a return address. */
+bool cpu_follows_call(uintptr_t pc);
+
+/* What a native function's prologue takes from the stack after it has saved registers; 0 if that is unclear.
+ */
+uintptr_t cpu_reserved_bytes(uintptr_t function);
+
+enum { FRAME_ALIGNMENT = 16 };       /* of sp at a call, from compiled or native code */
+enum { DWARF_FP = 6, DWARF_SP = 7 }; /* the registers' numbers in unwind tables */
 
 /* As walk_to_root, for a thread that was interrupted at any instruction while running Java code. */
 bool cpu_walk_interrupted(struct walk *walk, const void *ucontext);

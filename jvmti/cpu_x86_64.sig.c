@@ -2,6 +2,7 @@
  * the call instruction fits the callee and the frames lead to the root. */
 #include "jvmti/cpu.h"
 
+#include <errno.h>
 #include <string.h>
 #include <ucontext.h>
 
@@ -38,9 +39,15 @@ static uintptr_t reg(const void *ucontext, int name)
     return (uintptr_t)((const ucontext_t *)ucontext)->uc_mcontext.gregs[name];
 }
 
-uintptr_t cpu_pc(const void *ucontext)
+static uintptr_t cpu_pc(const void *ucontext)
 {
     return reg(ucontext, REG_RIP);
+}
+
+struct cursor cpu_cursor(const void *ucontext)
+{
+    return (struct cursor){
+        .pc = cpu_pc(ucontext), .sp = reg(ucontext, REG_RSP), .fp = reg(ucontext, REG_RBP)};
 }
 
 bool cpu_fail_copy(void *ucontext)
@@ -53,7 +60,6 @@ bool cpu_fail_copy(void *ucontext)
 
 enum {
     WORD = 8,
-    FRAME_ALIGNMENT = 16,        /* of compiled frames; a return address alone leaves sp off by a word */
     MAX_ARGUMENT_BYTES = 4096,   /* that an adapter or a method's entry puts on the stack */
     MAX_PUSHED_BYTES = 4096,     /* that compiled code saves around a GC barrier */
     MAX_HELPER_BYTES = 16 * 1024 /* of the native frames under a leaf call */
@@ -74,6 +80,34 @@ static uintptr_t call_target(uintptr_t pc)
     if (code_is(pc - 5, "\xe8"))
         return pc + (uintptr_t)(intptr_t)(int32_t)peek_u32(pc - 4);
     return code_is(pc - 2, "\xff") && (peek_u8(pc - 1) & 0xf8) == 0xd0;
+}
+
+bool cpu_was_blocked(const void *ucontext)
+{
+    const char *system_call = "\x0f\x05";
+    return code_is(cpu_pc(ucontext), system_call) || /* to be restarted */
+           (code_is(cpu_pc(ucontext) - 2, system_call) && reg(ucontext, REG_RAX) == (uintptr_t)-EINTR);
+}
+
+bool cpu_follows_call(uintptr_t pc)
+{
+    for (uintptr_t length = 2; length <= 7; length++) /* an indirect one is FF /2 */
+        if (code_is(pc - length, "\xff") && (peek_u8(pc - length + 1) & 0x38) == 0x10)
+            return true;
+    return code_is(pc - 5, "\xe8");
+}
+
+uintptr_t cpu_reserved_bytes(uintptr_t function)
+{
+    enum { PROLOGUE_BYTES = 48 };
+    uintptr_t bytes = 0;
+    for (uintptr_t pc = function; pc < function + PROLOGUE_BYTES && bytes == 0; pc++) {
+        if (code_is(pc, "\x48\x83\xec")) /* sub rsp, n */
+            bytes = peek_u8(pc + 3);
+        else if (code_is(pc, "\x48\x81\xec"))
+            bytes = peek_u32(pc + 3);
+    }
+    return bytes;
 }
 
 enum fit { FIT_NOT, FIT_MAYBE, FIT_SURELY };
@@ -125,7 +159,7 @@ static bool walk_compiled(struct walk *walk, const void *ucontext, const struct 
     uintptr_t pc = cpu_pc(ucontext);
     uintptr_t sp = reg(ucontext, REG_RSP);
     walk_add_compiled(walk, blob, FRAME_BARE, 0);
-    if (sp % FRAME_ALIGNMENT != 0) {
+    if (sp % FRAME_ALIGNMENT != 0) { /* as when only the return address is there */
         if (try_caller(walk, frameless_caller(walk, ucontext), blob, FIT_MAYBE))
             return true;
     } else if (only_fp_is_pushed(pc, blob)) {

@@ -41,11 +41,12 @@ struct jvm_listener {
     void *context;
     /* A thread exists under this name, in strict UTF-8. The name may be the one that it had. */
     void (*named)(void *context, const struct jvm_thread *thread, const char *name);
-    void (*ended)(void *context, uintptr_t id);
+    void (*ended)(void *context, const struct jvm_thread *thread);
 };
 
-/* Reports every platform thread before it returns, and from then on each start, rename and end. */
-bool jvm_watch(const struct jvm_listener *listener, struct error *err);
+/* Reports every platform thread before it returns, and from then on each start, rename and end. With native,
+ * it checks that native frames can be had, and jvm_poll also reports the threads that are not Java's. */
+bool jvm_watch(const struct jvm_listener *listener, bool native, struct error *err);
 
 /* After either returns, the listener is not called again. jvm_mute does not call into the JVM, and leaves
  * the freeing to jvm_unwatch. */
@@ -67,6 +68,7 @@ enum jvm_outcome {
     JVM_DEOPTIMIZING, /* the JVM is rebuilding the frames */
     JVM_IN_GC,        /* AsyncGetCallTrace refuses to walk during a collection */
     JVM_UNLOADED,     /* a method was gone before it was named */
+    JVM_ENDED,
     JVM_NO_MEMORY,
     JVM_RUNNING, /* only the thread itself can walk its stack now: signal it */
     JVM_MOVED,   /* the stack changed during the walk */
@@ -83,9 +85,13 @@ struct jvm_frame {
 struct jvm_stack {
     struct jvm_frame *frames; /* the caller's buffer; the leaf comes first */
     uint32_t capacity;
+    bool native; /* the caller wants native frames too */
+    /* A walk sets the rest: */
     uint32_t count;
-    bool truncated; /* there are more frames on the root's side */
-    bool in_java;   /* the thread was running Java code */
+    uint32_t base_count; /* so many frames on the root's side are the proof's base */
+    bool on_base;        /* the frames stand on the earlier proof's base, which they do not repeat */
+    bool truncated;      /* there are more frames on the root's side */
+    bool running;        /* a signal found the thread where jvm_walk_other would answer JVM_RUNNING */
 };
 
 /* Where a thread left Java code. A change shows that it moved; no change proves nothing. */
@@ -95,13 +101,27 @@ struct jvm_hint {
     uintptr_t fp;
 };
 
+/* The part of a deep stack that is well below its leaf. While a thread moves about on top of it, its words
+ * are compared but its frames are not walked again. Opaque. */
+struct jvm_base {
+    uintptr_t sp; /* 0 if there is none */
+    uintptr_t pc;
+    uintptr_t fp_slot;
+    uint64_t hash;
+    uint32_t first_word;
+    uint32_t distance; /* from the leaf, in frames, when it was chosen */
+};
+
 /* Every stack word that a walk read. While they and the hint are the same, another walk would take the
  * same steps to the same frames. */
 struct jvm_proof {
-    int32_t *words; /* the caller's buffer; positions relative to hint.sp */
+    int32_t *words; /* the caller's buffer; positions relative to origin */
     uint32_t count;
+    uintptr_t origin;
     uint64_t hash;
     struct jvm_hint hint;
+    int64_t cpu_ns; /* with native frames, which have no words here: the thread's CPU time; else 0 */
+    struct jvm_base base;
 };
 
 enum { JVM_PROOF_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and the stubs around it */
@@ -110,8 +130,10 @@ enum { JVM_PROOF_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and the stub
 bool jvm_walks_others(void);
 
 /* Walks a thread that is blocked or in native code. proof->words must hold JVM_PROOF_WORDS_PER_FRAME for
- * each frame of stack->capacity. The proof is good after JVM_STACK and JVM_NO_FRAMES. */
-enum jvm_outcome jvm_walk_other(uintptr_t id, struct jvm_stack *stack, struct jvm_proof *proof);
+ * each frame of stack->capacity. The proof is good after JVM_STACK and JVM_NO_FRAMES. earlier is the thread's
+ * latest good proof of this code epoch, or NULL. */
+enum jvm_outcome jvm_walk_other(const struct jvm_thread *thread, const struct jvm_proof *earlier,
+                                struct jvm_stack *stack, struct jvm_proof *proof);
 
 /* Walks the calling thread from a signal handler's context, if it is still the thread id. Signal-safe. */
 enum jvm_outcome jvm_walk_self(uintptr_t id, void *ucontext, struct jvm_stack *stack);
@@ -119,9 +141,14 @@ enum jvm_outcome jvm_walk_self(uintptr_t id, void *ucontext, struct jvm_stack *s
 void jvm_hint_prefetch(uintptr_t id);
 bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint);
 void jvm_proof_prefetch(const struct jvm_proof *proof);
-bool jvm_proof_holds(uintptr_t id, const struct jvm_proof *proof);
+bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof);
 
-/* Changes with each collection, after which other code may live at the addresses that a proof saw. */
+/* For native frames: notices the libraries that were loaded or unloaded, and frees what is known of them. */
+void jvm_find_libraries(void);
+void jvm_forget_libraries(void);
+
+/* Changes with each collection and each library found, after which the addresses that a proof saw may mean
+ * something else. */
 uint32_t jvm_code_epoch(void);
 
 enum { JVM_MAX_INLINED = 256 }; /* the compilers stop at about 100 */
@@ -138,6 +165,6 @@ struct jvm_calls {
 };
 
 /* Names the calls that a frame stands for: more than one if methods were inlined. Whatever the outcome,
- * clear calls afterwards. Not signal-safe. */
+ * clear calls afterwards. May read a library's file. Not signal-safe. */
 enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls);
 void jvm_calls_clear(struct jvm_calls *calls);

@@ -16,6 +16,8 @@
 #include "jvmti/hotspot.h"
 #include "jvmti/jvm.h"
 #include "jvmti/layout.h"
+#include "jvmti/native/native.h"
+#include "jvmti/native/other_threads.h"
 #include "jvmti/peek.h"
 
 /* Only the thread whose turn it is (jvm.h) frees an entry, so it alone may hold one without the lock. */
@@ -70,7 +72,7 @@ static struct entry *find_locked(uintptr_t id)
 static void end_locked(struct entry *entry)
 {
     if (watching && entry->ticket != ENDED)
-        listener.ended(listener.context, entry->thread.id);
+        listener.ended(listener.context, &entry->thread);
     entry->ticket = ENDED;
 }
 
@@ -206,16 +208,22 @@ static bool scan(JNIEnv *jni, struct error *err)
     return true;
 }
 
-bool jvm_watch(const struct jvm_listener *new_listener, struct error *err)
+bool jvm_watch(const struct jvm_listener *new_listener, bool native, struct error *err)
 {
+    if (native && !layout.jdk)
+        return fail(err, "native needs a JVM whose layout is known, and %s is not", jvm_version());
+    if (native && !native_check(err))
+        return false;
     pthread_mutex_lock(&lock);
-    listener = *new_listener;
+    listener = native ? other_threads_begin(new_listener) : *new_listener;
     watching = true;
     pthread_mutex_unlock(&lock);
     /* Ends first, so that no start is heard without its end. */
     if (hotspot_enable(JVMTI_EVENT_THREAD_END, err) && hotspot_enable(JVMTI_EVENT_THREAD_START, err) &&
-        scan(hotspot_jni(), err))
+        scan(hotspot_jni(), err)) {
+        other_threads_poll();
         return true;
+    }
     jvm_unwatch();
     return false;
 }
@@ -251,6 +259,7 @@ void jvm_mute(void)
     pthread_mutex_lock(&lock);
     watching = false;
     pthread_mutex_unlock(&lock);
+    other_threads_end();
 }
 
 void jvm_unwatch(void)
@@ -288,6 +297,7 @@ int64_t threads_poll(JNIEnv *jni)
     if (now_ns < due_ns && polled)
         return due_ns - now_ns;
 
+    other_threads_poll();
     take_fresh();
     int64_t period_ns = 0;
     for (struct entry **link = &polled; *link;) {

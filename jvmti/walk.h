@@ -1,6 +1,7 @@
 /* Steps from a known Java frame to the root of its stack. Signal-safe. */
 #pragma once
 
+#include "base/hash.h"
 #include "jvmti/blob.h"
 #include "jvmti/jvm.h"
 
@@ -10,13 +11,16 @@ enum frame_kind {
     FRAME_AT_CALL,     /* a compiled method and a return address, which its debug data must list */
     FRAME_NEAR,        /* a compiled method and the last byte of any instruction, or a byte inside it */
     FRAME_BARE,        /* a compiled method or a wrapper, with no position */
+    FRAME_NATIVE,      /* a function in a library; 0 stands for frames that are missing */
     FRAME_BY_ID,       /* from AsyncGetCallTrace: a jmethodID and a bytecode index */
 };
 
 struct walk {
     uintptr_t low, high; /* the part of the stack that may be read */
     struct jvm_stack *stack;
-    struct jvm_proof *proof; /* NULL if the thread walks itself */
+    struct jvm_proof *proof;         /* NULL if the thread walks itself */
+    const struct jvm_proof *earlier; /* whose base it may stand on, or NULL */
+    uint32_t base_distance;          /* at which to put a new base; 0 for none */
 };
 
 /* A frame that has yet to be read. */
@@ -35,6 +39,12 @@ static inline uintptr_t words_from(uintptr_t address, int words)
     return address + (uintptr_t)(words * (intptr_t)sizeof address);
 }
 
+/* A proof's hash is the sum of these, so that a part of it can be taken over. */
+static inline uint64_t word_hash(int32_t position, uintptr_t word)
+{
+    return hash_word((uint64_t)position << 32, word);
+}
+
 /* A word of the stack, noted in the proof. 0 if address is outside the stack. */
 uintptr_t walk_word(struct walk *walk, uintptr_t address);
 
@@ -44,7 +54,8 @@ struct cursor walk_anchor(struct walk *walk, const struct jvm_hint *anchor);
 /* The caller of a frame that ends at sp. */
 struct cursor walk_caller(struct walk *walk, uintptr_t sp);
 
-/* Adds a compiled frame. The stack must have room. */
+/* False if the stack is full, which marks it as truncated. */
+bool walk_add(struct walk *walk, struct jvm_frame frame);
 void walk_add_compiled(struct walk *walk, const struct blob *blob, enum frame_kind kind, uintptr_t pc);
 
 /* Adds the frames from cursor on. True only if they lead to the thread's first frame or fill the stack;

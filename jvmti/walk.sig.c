@@ -1,8 +1,10 @@
 #include "jvmti/walk.h"
 
-#include "base/hash.h"
+#include <string.h>
+
 #include "jvmti/cpu.h"
 #include "jvmti/method.h"
+#include "jvmti/native/native.h"
 #include "jvmti/peek.h"
 #include "jvmti/vm_structs.h"
 
@@ -17,9 +19,9 @@ uintptr_t walk_word(struct walk *walk, uintptr_t address)
     if (proof) {
         if (proof->count == walk->stack->capacity * JVM_PROOF_WORDS_PER_FRAME)
             return 0;
-        proof->words[proof->count++] =
-            (int32_t)((intptr_t)(address - proof->hint.sp) / (intptr_t)sizeof word);
-        proof->hash = hash_word(proof->hash, word);
+        int32_t position = (int32_t)((intptr_t)(address - proof->origin) / (intptr_t)sizeof word);
+        proof->words[proof->count++] = position;
+        proof->hash += word_hash(position, word);
     }
     return word;
 }
@@ -48,16 +50,20 @@ static uintptr_t frame_pointer(struct walk *walk, const struct cursor *at)
     return fp >= at->sp && fp < walk->high ? fp : 0;
 }
 
-static void add(struct walk *walk, struct jvm_frame frame)
+bool walk_add(struct walk *walk, struct jvm_frame frame)
 {
-    walk->stack->frames[walk->stack->count++] = frame;
+    struct jvm_stack *stack = walk->stack;
+    stack->truncated = stack->count == stack->capacity;
+    if (!stack->truncated)
+        stack->frames[stack->count++] = frame;
+    return !stack->truncated;
 }
 
 void walk_add_compiled(struct walk *walk, const struct blob *blob, enum frame_kind kind, uintptr_t pc)
 {
     uint32_t position = kind == FRAME_BARE ? 0 : (uint32_t)(pc - blob->address);
-    add(walk, (struct jvm_frame){blob->address, peek_u32(blob->address + layout.nmethod.compile_id), position,
-                                 kind});
+    walk_add(walk, (struct jvm_frame){blob->address, peek_u32(blob->address + layout.nmethod.compile_id),
+                                      position, kind});
 }
 
 static enum step step_interpreted(struct walk *walk, struct cursor *at)
@@ -75,7 +81,7 @@ static enum step step_interpreted(struct walk *walk, struct cursor *at)
         if (bci >= method.code_size)
             return STEP_BROKEN;
     }
-    add(walk, (struct jvm_frame){address, method_stamp(&method), (uint32_t)bci, FRAME_INTERPRETED});
+    walk_add(walk, (struct jvm_frame){address, method_stamp(&method), (uint32_t)bci, FRAME_INTERPRETED});
     *at = (struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
                           .sp = word_at(walk, fp, AT_FP_CALLER_SP),
                           .fp_slot = words_from(fp, AT_FP_SAVED_FP)};
@@ -90,6 +96,14 @@ static enum step step_over_native(struct walk *walk, struct cursor *at, uintptr_
     struct jvm_hint anchor = {.sp = walk_word(walk, saved + layout.anchor.sp)};
     if (!anchor.sp)
         return STEP_DONE;
+    if (walk->stack->native) {
+        uintptr_t fp = frame_pointer(walk, at); /* an entry frame and an upcall stub both keep it */
+        native_walk(walk,
+                    (struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
+                                    .sp = words_from(fp, AT_FP_FRAME_END),
+                                    .fp = word_at(walk, fp, AT_FP_SAVED_FP)},
+                    true);
+    }
     anchor.pc = walk_word(walk, saved + layout.anchor.pc);
     anchor.fp = walk_word(walk, saved + layout.anchor.fp);
     *at = walk_anchor(walk, &anchor);
@@ -138,10 +152,6 @@ static enum step step(struct walk *walk, struct cursor *at)
         uintptr_t wrapper = word_at(walk, frame_pointer(walk, at), AT_FP_CALL_WRAPPER);
         return step_over_native(walk, at, wrapper + layout.anchor.in_call_wrapper);
     }
-    if (walk->stack->count == walk->stack->capacity) {
-        walk->stack->truncated = true;
-        return STEP_DONE;
-    }
     if (in_interpreter(at->pc))
         return step_interpreted(walk, at);
     struct blob blob = blob_at(at->pc);
@@ -157,17 +167,70 @@ static enum step step(struct walk *walk, struct cursor *at)
     }
 }
 
+/* Takes over the earlier base if the cursor is at it. Whether its words still hold is checked with the rest.
+ */
+static bool stand_on_base(struct walk *walk, const struct cursor *at)
+{
+    const struct jvm_proof *earlier = walk->earlier;
+    if (!earlier || at->sp != earlier->base.sp || at->pc != earlier->base.pc ||
+        at->fp_slot != earlier->base.fp_slot)
+        return false;
+    struct jvm_proof *proof = walk->proof;
+    uint32_t count = earlier->count - earlier->base.first_word;
+    if (proof->count + count > walk->stack->capacity * JVM_PROOF_WORDS_PER_FRAME)
+        return false;
+    memcpy(proof->words + proof->count, earlier->words + earlier->base.first_word,
+           count * sizeof *proof->words);
+    proof->base = earlier->base;
+    proof->base.first_word = proof->count;
+    proof->count += count;
+    proof->hash += earlier->base.hash;
+    walk->stack->on_base = true;
+    return true;
+}
+
+/* Until the walk ends, the base's hash and the stack's base_count are those of the part above it. */
+static void begin_base(struct walk *walk, const struct cursor *at)
+{
+    struct jvm_proof *proof = walk->proof;
+    if (!walk->base_distance || proof->base.sp || walk->stack->count < walk->base_distance || !at->fp_slot)
+        return;
+    proof->base =
+        (struct jvm_base){at->sp, at->pc, at->fp_slot, proof->hash, proof->count, walk->base_distance};
+    walk->stack->base_count = walk->stack->count;
+}
+
+static void end_base(struct walk *walk)
+{
+    enum { MIN_BASE_FRAMES = 8 }; /* fewer are as quickly walked */
+    struct jvm_stack *stack = walk->stack;
+    if (!walk->proof || !walk->proof->base.sp)
+        return;
+    stack->base_count = stack->count - stack->base_count;
+    walk->proof->base.hash = walk->proof->hash - walk->proof->base.hash;
+    if (stack->base_count < MIN_BASE_FRAMES || stack->truncated) {
+        stack->base_count = 0;
+        walk->proof->base = (struct jvm_base){0};
+    }
+}
+
 bool walk_to_root(struct walk *walk, struct cursor cursor)
 {
     uint32_t count = walk->stack->count;
-    for (;;) {
+    while (!stand_on_base(walk, &cursor)) {
+        begin_base(walk, &cursor);
         uintptr_t sp = cursor.sp;
         enum step result = step(walk, &cursor);
-        if (result == STEP_DONE)
+        if (result == STEP_DONE || (result == STEP_ON && walk->stack->truncated)) {
+            end_base(walk);
             return true;
-        if (result == STEP_BROKEN || cursor.sp <= sp || cursor.sp >= walk->high) /* which bounds the loop */
-            break;
+        }
+        if (result == STEP_BROKEN || cursor.sp <= sp || cursor.sp >= walk->high) { /* which bounds the loop */
+            walk->stack->count = count;
+            walk->stack->truncated = false;
+            return false;
+        }
     }
-    walk->stack->count = count;
-    return false;
+    walk->stack->base_count = 0;
+    return true;
 }

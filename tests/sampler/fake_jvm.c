@@ -21,15 +21,16 @@ bool jvm_walks_others(void)
 static enum jvm_outcome one_frame(struct jvm_stack *stack, int place, bool in_java)
 {
     stack->frames[0] = (struct jvm_frame){.code = (uintptr_t)place};
-    stack->count = 1;
-    stack->truncated = false;
-    stack->in_java = in_java;
+    *stack = (struct jvm_stack){
+        .frames = stack->frames, .capacity = stack->capacity, .count = 1, .running = in_java};
     return JVM_STACK;
 }
 
-enum jvm_outcome jvm_walk_other(uintptr_t id, struct jvm_stack *stack, struct jvm_proof *proof)
+enum jvm_outcome jvm_walk_other(const struct jvm_thread *which, const struct jvm_proof *earlier,
+                                struct jvm_stack *stack, struct jvm_proof *proof)
 {
-    struct fake_thread *thread = &fake_threads[id];
+    (void)earlier;
+    struct fake_thread *thread = &fake_threads[which->id];
     if (thread->outruns > 0) {
         thread->outruns--;
         return JVM_MOVED;
@@ -65,10 +66,19 @@ void jvm_proof_prefetch(const struct jvm_proof *proof)
     (void)proof;
 }
 
-bool jvm_proof_holds(uintptr_t id, const struct jvm_proof *proof)
+bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof)
 {
+    uintptr_t id = thread->id;
     fake_proofs++;
     return jvm_hint_holds(id, &proof->hint) && proof->hash == (uint64_t)fake_threads[id].place;
+}
+
+void jvm_find_libraries(void)
+{
+}
+
+void jvm_forget_libraries(void)
+{
 }
 
 uint32_t jvm_code_epoch(void)

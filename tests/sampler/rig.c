@@ -31,7 +31,8 @@ void rig_open_at(int64_t start_ns)
     ck_assert(mailboxes_open(0, &err));
     rig.profile = profile_new(1 << 20, &err);
     rig.stacks = stack_table_new(rig.profile, 8, &err);
-    rig.sampler = sampler_new(&rig.schedule, rig.stacks, &(struct span_sink){&emitted, add_to_tally}, &err);
+    rig.sampler =
+        sampler_new(&rig.schedule, false, rig.stacks, &(struct span_sink){&emitted, add_to_tally}, &err);
     ck_assert_ptr_nonnull(rig.sampler);
 }
 

@@ -7,7 +7,7 @@ build/obj/tests/walker/%.o: INCLUDES += $(JDK_INCLUDES)
 build/test-walker/libprobe.so: build/obj/tests/walker/probe.o \
 		$(filter build/obj/jvmti/% build/obj/base/% build/obj/agent/mailbox%,$(OBJECTS))
 	@mkdir -p $(@D)
-	$(CC) -shared $(LDFLAGS) -o $@ $^ -pthread -ldl -Wl,-z,now,-z,defs
+	$(CC) -shared $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) -pthread -ldl -Wl,-z,now,-z,defs,--exclude-libs,ALL
 
 .PHONY: test-walker
 test-walker: build/test-walker/libprobe.so workloads

@@ -80,9 +80,10 @@ static jstring describe(JNIEnv *jni, enum jvm_outcome outcome, const struct jvm_
     return (*jni)->NewStringUTF(jni, text);
 }
 
-static uintptr_t id_of(JNIEnv *jni, jthread thread)
+static struct jvm_thread identify(JNIEnv *jni, jthread thread)
 {
-    return (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
+    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
+    return (struct jvm_thread){id, (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid)};
 }
 
 JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthread thread)
@@ -90,19 +91,19 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthre
     (void)type;
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
     struct jvm_proof proof = {.words = proof_words};
+    struct jvm_thread target = identify(jni, thread);
     enum jvm_outcome outcome = JVM_MOVED;
     /* A suspended thread may still be on its way to the place where it stops. */
     for (int i = 0; i < 100000 && (outcome == JVM_MOVED || outcome == JVM_RUNNING); i++)
-        outcome = jvm_walk_other(id_of(jni, thread), &stack, &proof);
+        outcome = jvm_walk_other(&target, NULL, &stack, &proof);
     return describe(jni, outcome, &stack);
 }
 
 JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, jthread thread)
 {
     (void)type;
-    uintptr_t id = id_of(jni, thread);
-    pid_t tid = (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid);
-    struct mailbox *box = mailbox_ask(&(struct jvm_thread){id, tid}, MAX_FRAMES);
+    struct jvm_thread target = identify(jni, thread);
+    struct mailbox *box = mailbox_ask(&target, &(struct jvm_stack){.capacity = MAX_FRAMES});
     const struct answer *answer;
     while (!(answer = mailbox_answer(box)))
         usleep(10);
@@ -141,20 +142,20 @@ JNIEXPORT void JNICALL Java_walker_Probe_suspend(JNIEnv *jni, jclass type, jthre
 
 /* Overwrites one of the words that a walk reads, walks, and puts the word back. Returns whether it refused.
  */
-static bool refuses_damage(uintptr_t id, uint64_t random)
+static bool refuses_damage(const struct jvm_thread *target, uint64_t random)
 {
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
     struct jvm_proof proof = {.words = proof_words};
-    if (jvm_walk_other(id, &stack, &proof) != JVM_STACK)
+    if (jvm_walk_other(target, NULL, &stack, &proof) != JVM_STACK)
         abort();
-    uintptr_t *word = (uintptr_t *)words_from(proof.hint.sp, proof.words[random % proof.count]);
-    uintptr_t other = *(uintptr_t *)words_from(proof.hint.sp, proof.words[(random >> 16) % proof.count]);
+    uintptr_t *word = (uintptr_t *)words_from(proof.origin, proof.words[random % proof.count]);
+    uintptr_t other = *(uintptr_t *)words_from(proof.origin, proof.words[(random >> 16) % proof.count]);
     uintptr_t saved = *word;
     const uintptr_t damage[] = {0, random, (random >> 17) & ~(uintptr_t)7, saved + 8, saved - 4096, other};
     *word = damage[(random >> 32) % (sizeof damage / sizeof *damage)];
-    if (*word != saved && jvm_proof_holds(id, &proof))
+    if (*word != saved && jvm_proof_holds(target, &proof))
         abort();
-    enum jvm_outcome outcome = jvm_walk_other(id, &stack, &proof);
+    enum jvm_outcome outcome = jvm_walk_other(target, NULL, &stack, &proof);
     for (uint32_t i = 0; outcome == JVM_STACK && i < stack.count; i++) {
         outcome = jvm_frame_calls(&frames[i], &calls);
         jvm_calls_clear(&calls);
@@ -167,12 +168,12 @@ static bool refuses_damage(uintptr_t id, uint64_t random)
 JNIEXPORT jint JNICALL Java_walker_Probe_walkDamaged(JNIEnv *jni, jclass type, jthread thread, jint walks)
 {
     (void)type;
-    uintptr_t id = id_of(jni, thread);
+    struct jvm_thread target = identify(jni, thread);
     pid_t child = fork();
     if (child == 0) {
         int refused = 0;
         for (int i = 0; i < walks; i++)
-            refused += refuses_damage(id, random_at(1, (uint64_t)i));
+            refused += refuses_damage(&target, random_at(1, (uint64_t)i));
         _exit(100 + 100 * refused / walks); /* clear of the codes with which a JVM dies */
     }
     int status = 0;

@@ -1,0 +1,55 @@
+/* What Linux tells of another thread. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "jvmti/native/native.h"
+
+int64_t native_cpu_ns(pid_t tid)
+{
+    /* As pthread_getcpuclockid makes it: the thread's id, then "per thread" and "scheduler's clock". */
+    return clock_ns((clockid_t)(~(unsigned)tid << 3 | 4 | 2));
+}
+
+bool native_read_task(pid_t tid, const char *name, char *text, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, name);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, text, size - 1);
+    close(file);
+    if (length > 0)
+        text[length - 1] = '\0'; /* its newline */
+    return length > 0;
+}
+
+/* The line is "running", or numbers of which the last two are sp and pc (proc(5)). */
+enum jvm_outcome native_blocked_at(pid_t tid, struct cursor *at)
+{
+    char line[256];
+    if (!native_read_task(tid, "syscall", line, sizeof line))
+        return errno == ENOENT || errno == ESRCH ? JVM_ENDED : JVM_UNWALKABLE;
+    char *pc = strrchr(line, ' ');
+    char *sp = pc ? memrchr(line, ' ', (size_t)(pc - line)) : NULL;
+    if (!sp)
+        return JVM_RUNNING;
+    *at = (struct cursor){.pc = strtoul(pc, NULL, 16), .sp = strtoul(sp, NULL, 16)};
+    return JVM_STACK;
+}
+
+bool native_check(struct error *err)
+{
+    pid_t self = (pid_t)syscall(SYS_gettid);
+    char line[256];
+    int64_t before_ns = native_cpu_ns(self);
+    if (!native_read_task(self, "syscall", line, sizeof line))
+        return fail_errno(err, "native needs to read /proc/self/task/%d/syscall", self);
+    return native_cpu_ns(self) != before_ns || fail(err, "native needs CPU clocks finer than this kernel's");
+}

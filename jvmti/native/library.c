@@ -1,0 +1,131 @@
+/* Keeps the table of libraries up to date, and names the functions in them. */
+#include "jvmti/native/library.h"
+
+#include <inttypes.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/text.h"
+#include "jvmti/native/native.h"
+#include "jvmti/native/symbols.h"
+#include "jvmti/peek.h"
+
+static unsigned long long loader_changes;
+
+static void forget(struct library *library)
+{
+    library->end = 0;
+    free(library->path);
+    symbols_free(library->symbols);
+    library->path = NULL;
+    library->symbols = NULL;
+}
+
+static void describe(const struct dl_phdr_info *info, struct library *library)
+{
+    library->begin = UINTPTR_MAX;
+    library->bias = info->dlpi_addr;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+        uintptr_t address = info->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_GNU_EH_FRAME)
+            library->frame_index = address;
+        if (part->p_type == PT_DYNAMIC)
+            library->dynamic = address;
+        if (part->p_type == PT_LOAD && address < library->begin)
+            library->begin = address - part->p_offset;
+        if (part->p_type == PT_LOAD && address + part->p_memsz > library->end)
+            library->end = address + part->p_memsz;
+    }
+    char head[ELF_HEAD_BYTES] = {0};
+    peek(library->begin, head, sizeof head);
+    library->identity =
+        XXH64(head, sizeof head, XXH64(info->dlpi_name, strlen(info->dlpi_name), library->begin));
+}
+
+static int note_library(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    static uint64_t last_serial;
+    struct library found = {0};
+    describe(info, &found);
+    struct library *slot = library_slots < MAX_LIBRARIES ? &libraries[library_slots] : NULL;
+    for (unsigned i = library_slots; i-- > 0;) {
+        if (libraries[i].end && libraries[i].identity == found.identity) {
+            libraries[i].seen = true;
+            return 0;
+        }
+        if (!libraries[i].end)
+            slot = &libraries[i];
+    }
+    if (!slot || !(slot->path = strdup(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe")))
+        return 0; /* its frames stay unknown */
+    slot->serial = ++last_serial;
+    slot->begin = found.begin;
+    slot->frame_index = found.frame_index;
+    slot->bias = found.bias;
+    slot->dynamic = found.dynamic;
+    slot->identity = found.identity;
+    slot->seen = true;
+    slot->end = found.end;
+    library_slots += slot == &libraries[library_slots];
+    return 0;
+}
+
+static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
+{
+    (void)size;
+    *(unsigned long long *)changes = info->dlpi_adds + info->dlpi_subs;
+    return 1;
+}
+
+/* The loader's lock that this takes is not held while a library's constructors run. */
+void jvm_find_libraries(void)
+{
+    unsigned long long changes = 0;
+    dl_iterate_phdr(count_changes, &changes);
+    if (changes == loader_changes)
+        return;
+    loader_changes = changes;
+    dl_iterate_phdr(note_library, NULL);
+    for (unsigned i = 0; i < library_slots; i++) {
+        if (!libraries[i].seen)
+            forget(&libraries[i]);
+        libraries[i].seen = false;
+    }
+    libraries_changes++;
+}
+
+void jvm_forget_libraries(void)
+{
+    for (unsigned i = 0; i < library_slots; i++)
+        forget(&libraries[i]);
+    loader_changes = 0;
+}
+
+static char *spell(const char *name)
+{
+    return text_from_java(name, strlen(name));
+}
+
+enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    struct jvm_call *call = &calls->call[calls->count++];
+    *call = (struct jvm_call){0};
+    struct library *library = library_at(frame->code);
+    if (!library || library->serial != frame->stamp) {
+        *call = (struct jvm_call){spell("[native frames missing]"), spell(""), 0};
+    } else if (library->symbols || (library->symbols = symbols_read(library))) {
+        const char *slash = strrchr(library->path, '/');
+        const char *file = slash ? slash + 1 : library->path;
+        uintptr_t offset = frame->code - library->bias;
+        char *name = symbols_name(library->symbols, offset);
+        char unnamed[300];
+        snprintf(unnamed, sizeof unnamed, "%s+0x%" PRIxPTR, file, offset);
+        *call = (struct jvm_call){spell(name ? name : unnamed), spell(file), 0};
+        free(name);
+    }
+    return call->method && call->file ? JVM_STACK : JVM_NO_MEMORY;
+}

@@ -1,0 +1,26 @@
+/* Frames of native code: JNI libraries, libc and the JVM itself. */
+#pragma once
+
+#include "jvmti/walk.h"
+
+/* Adds native frames from a cursor whose fp may be 0 for unknown, until it meets the JVM's generated code or
+ * the thread's first function. Where it loses its way, it adds a frame that says so. at_call tells whether
+ * the cursor's pc is a return address. Signal-safe. */
+void native_walk(struct walk *walk, struct cursor at, bool at_call);
+
+/* For jvm_frame_calls. */
+enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *calls);
+
+/* The CPU time that a thread has used, or 0 if it has ended. It stands still exactly while the thread does
+ * not run. */
+int64_t native_cpu_ns(pid_t tid);
+
+/* Asks the kernel, without waking the thread, where it is blocked. JVM_STACK, JVM_RUNNING (also if it waits
+ * for a CPU), JVM_ENDED or JVM_UNWALKABLE. */
+enum jvm_outcome native_blocked_at(pid_t tid, struct cursor *at);
+
+/* Reads a one-line file of /proc/self/task/TID. False, with errno set, on failure. */
+bool native_read_task(pid_t tid, const char *name, char *text, size_t size);
+
+/* Whether this kernel tells all that. */
+bool native_check(struct error *err);

@@ -1,0 +1,94 @@
+/* Walks another thread's stack without stopping it, and proves that the stack has not changed. */
+#include "jvmti/java_thread.h"
+#include "jvmti/native/library.h"
+#include "jvmti/native/native.h"
+
+bool jvm_walks_others(void)
+{
+    return layout.jdk != NULL;
+}
+
+void jvm_hint_prefetch(uintptr_t id)
+{
+    __builtin_prefetch((const void *)(id + layout.thread.anchor));
+    __builtin_prefetch((const void *)(id + layout.thread.anchor + layout.anchor.fp));
+}
+
+bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint)
+{
+    struct jvm_hint now = java_thread_hint(id);
+    return now.sp == hint->sp && now.pc == hint->pc && now.fp == hint->fp;
+}
+
+void jvm_proof_prefetch(const struct jvm_proof *proof)
+{
+    for (uint32_t i = 0; i < proof->count; i++)
+        __builtin_prefetch((const void *)words_from(proof->origin, proof->words[i]));
+}
+
+bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof)
+{
+    if (!jvm_hint_holds(thread->id, &proof->hint))
+        return false;
+    if (proof->cpu_ns)
+        return native_cpu_ns(thread->tid) == proof->cpu_ns;
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < proof->count; i++)
+        hash += word_hash(proof->words[i], peek_word(words_from(proof->origin, proof->words[i])));
+    return hash == proof->hash;
+}
+
+uint32_t jvm_code_epoch(void)
+{
+    return layout.jdk ? peek_u32(layout.collections_at) + libraries_changes : 0;
+}
+
+static enum jvm_outcome walk_native_top(pid_t tid, struct walk *walk)
+{
+    struct cursor top;
+    enum jvm_outcome outcome = walk->proof->cpu_ns ? native_blocked_at(tid, &top) : JVM_ENDED;
+    if (outcome == JVM_STACK) {
+        struct walk native = walk_from(top.sp, walk->stack);
+        native_walk(&native, top, false);
+    }
+    return outcome;
+}
+
+static enum jvm_outcome walk_once(const struct jvm_thread *thread, struct walk walk)
+{
+    struct jvm_proof *proof = walk.proof;
+    stack_reset(walk.stack);
+    *proof = (struct jvm_proof){.words = proof->words,
+                                .cpu_ns = walk.stack->native ? native_cpu_ns(thread->tid) : 0};
+    proof->hint = java_thread_hint(thread->id);
+    if (hint_says_in_java(&proof->hint))
+        return JVM_RUNNING;
+    enum jvm_outcome outcome = walk.stack->native ? walk_native_top(thread->tid, &walk) : JVM_STACK;
+    if (outcome != JVM_STACK)
+        return outcome;
+    proof->origin = proof->hint.sp ? java_thread_stack_end(thread->id) : 0;
+    outcome = java_thread_outcome(thread->id, java_thread_walk(thread->id, &proof->hint, &walk), walk.stack);
+    if (!jvm_proof_holds(thread, proof) || !jvm_hint_holds(thread->id, &proof->hint))
+        return JVM_MOVED;
+    /* A stub sets the anchor a few instructions before the call that completes it. */
+    return outcome == JVM_UNWALKABLE && java_thread_in_java(thread->id) ? JVM_RUNNING : outcome;
+}
+
+enum jvm_outcome jvm_walk_other(const struct jvm_thread *thread, const struct jvm_proof *earlier,
+                                struct jvm_stack *stack, struct jvm_proof *proof)
+{
+    enum { FIRST_BASE_DISTANCE = 8 };
+    if (!layout.jdk)
+        return JVM_RUNNING;
+    struct walk walk = {
+        .stack = stack, .proof = proof, .base_distance = stack->native ? 0 : FIRST_BASE_DISTANCE};
+    if (earlier && earlier->base.sp) {
+        walk.earlier = earlier;
+        walk.base_distance = 2 * earlier->base.distance; /* if that base has not lasted, try a lower one */
+    }
+    enum jvm_outcome outcome = walk_once(thread, walk);
+    if (outcome != JVM_MOVED || !stack->on_base)
+        return outcome;
+    walk.earlier = NULL;
+    return walk_once(thread, walk);
+}

@@ -1,0 +1,39 @@
+/* A thread walks its own stack, in a signal handler. */
+#include <pthread.h>
+#include <ucontext.h>
+
+#include "jvmti/call_trace.h"
+#include "jvmti/cpu.h"
+#include "jvmti/hotspot.h"
+#include "jvmti/java_thread.h"
+#include "jvmti/native/native.h"
+
+static bool faults_are_blocked(const ucontext_t *context)
+{
+    return sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS);
+}
+
+enum jvm_outcome jvm_walk_self(uintptr_t id, void *ucontext, struct jvm_stack *stack)
+{
+    stack_reset(stack);
+    if (is_java_thread(id) && (uintptr_t)pthread_getspecific(hotspot.current_thread_key) != id)
+        return JVM_ENDED; /* or detached, since the signal was sent */
+    if (!layout.jdk)
+        return call_trace_take(id, ucontext, stack);
+    if (faults_are_blocked(ucontext))
+        return JVM_UNWALKABLE;
+
+    struct cursor top = cpu_cursor(ucontext);
+    struct jvm_hint anchor = java_thread_hint(id);
+    stack->running = stack->native ? !cpu_was_blocked(ucontext) : hint_says_in_java(&anchor);
+    struct walk walk = walk_from(top.sp, stack);
+    if (stack->native)
+        native_walk(&walk, top, false);
+    if (hint_says_in_java(&anchor)) {
+        walk.high = java_thread_stack_end(id);
+        return java_thread_outcome(id, cpu_walk_interrupted(&walk, ucontext), stack);
+    }
+    if (!anchor.pc && blob_at(top.pc).kind != BLOB_NONE)
+        anchor.pc = top.pc; /* in the stub that set the anchor, before or after its call */
+    return java_thread_outcome(id, java_thread_walk(id, &anchor, &walk), stack);
+}
