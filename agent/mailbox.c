@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include "agent/mailbox_shared.h"
+#include "base/clock.h"
 #include "base/log.h"
 
 static int signal_in_use;
 static bool was_ours[_NSIG];
+static sigset_t blocked_in_java; /* as in the thread that started the recording */
 static pid_t process;
 static size_t first_free; /* every box before it is held; reusing the first ones keeps few pages in use */
 static uint32_t generation;
@@ -49,12 +51,12 @@ static bool install(int number, struct error *err)
 static int find_free_signal(void)
 {
     for (int number = SIGRTMIN + 9; number <= SIGRTMAX - 5; number++)
-        if (is_ours(number) || has_handler(number, SIG_DFL))
+        if (!sigismember(&blocked_in_java, number) && (is_ours(number) || has_handler(number, SIG_DFL)))
             return number;
     return 0;
 }
 
-bool mailboxes_open(int signal, struct error *err)
+static bool use_signal(int signal, struct error *err)
 {
     int number = signal ? signal : find_free_signal();
     if (!number)
@@ -62,8 +64,14 @@ bool mailboxes_open(int signal, struct error *err)
     if (!install(number, err))
         return false;
     signal_in_use = number;
-    process = getpid();
     return true;
+}
+
+bool mailboxes_open(int signal, struct error *err)
+{
+    process = getpid();
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked_in_java);
+    return use_signal(signal, err);
 }
 
 int mailboxes_check_signal(void)
@@ -73,7 +81,7 @@ int mailboxes_check_signal(void)
         return taken;
     struct error err;
     signal_in_use = 0;
-    if (mailboxes_open(0, &err))
+    if (use_signal(0, &err))
         log_message("the application has taken over signal %d; going on with %d", taken, signal_in_use);
     else
         log_message("the application has taken over signal %d, and %s", taken, err.message);
@@ -119,6 +127,7 @@ struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_st
         TICKET_MARK | (uint64_t)++generation << TICKET_GENERATION_SHIFT | index << TICKET_INDEX_SHIFT;
     box->held = true;
     box->signal = signal_in_use;
+    box->asked_ns = monotonic_ns();
     box->answer.stack.native = like->native;
     box->thread_id = thread->id;
     /* Release, pairs with the handler: publishes the thread's id and the buffer. */
@@ -141,7 +150,10 @@ const struct answer *mailbox_answer(struct mailbox *box)
 
 bool mailbox_is_lost(const struct mailbox *box)
 {
-    return box->signal != signal_in_use;
+    /* A signal that is not real-time is dropped if another of its number is pending. Real-time ones queue up.
+     */
+    return box->signal != signal_in_use ||
+           (box->signal < SIGRTMIN && monotonic_ns() - box->asked_ns > NS_PER_S);
 }
 
 void mailbox_release(struct mailbox *box)

@@ -30,7 +30,7 @@ struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_st
 /* NULL until the thread has answered. Valid until mailbox_release. */
 const struct answer *mailbox_answer(struct mailbox *box);
 
-/* Whether its signal may have gone to the application, which has taken that number over. */
+/* Whether its signal may never arrive, as when the application has taken that number over. */
 bool mailbox_is_lost(const struct mailbox *box);
 
 /* Answered or not. A late handler then does nothing. Accepts NULL. */

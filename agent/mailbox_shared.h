@@ -23,6 +23,7 @@ struct mailbox {
     _Atomic uint64_t state;
     uintptr_t thread_id;
     struct answer answer;
+    int64_t asked_ns;
     int signal;
     bool held; /* between mailbox_ask and mailbox_release; the handler does not look */
 };

@@ -31,6 +31,8 @@ struct roster {
     size_t resting_count;
     size_t capacity; /* of each list; enough for all tracks, so moving one cannot fail */
     uint64_t proof_odds;
+    uint64_t last_tick;    /* of the pass before */
+    double ticks_per_pass; /* lately; above 1 where passes are late */
     uint64_t next_rest_tick;
     uint64_t dormant_tick; /* from which on the resting count as dormant, unless one stirs before */
 };
@@ -176,7 +178,8 @@ static void check_batch(struct roster *roster, struct tracker *tracker, const st
                                   : jvm_hint_holds(rester->id, &rester->hint))
             continue;
         bool hidden = batch->turns[i].prove && jvm_hint_holds(rester->id, &rester->hint);
-        track_look_back(tracker, track, (hidden ? roster->proof_odds : batch->hint_odds) - 1);
+        double unseen_passes = (double)(hidden ? roster->proof_odds : batch->hint_odds) - 1;
+        track_look_back(tracker, track, (uint64_t)(unseen_passes * roster->ticks_per_pass + 0.5));
         roster_wake(roster, track);
         roster->dormant_tick = tracker->tick + 2 * still_ticks(roster);
     }
@@ -227,6 +230,10 @@ static void let_still_threads_rest(struct roster *roster, uint64_t tick)
 
 void roster_look(struct roster *roster, struct tracker *tracker, uint64_t random)
 {
+    uint64_t stride = tracker->tick - roster->last_tick;
+    roster->ticks_per_pass +=
+        ((double)(stride < STILL_FACTOR ? stride : STILL_FACTOR) - roster->ticks_per_pass) / MAX_PROOF_ODDS;
+    roster->last_tick = tracker->tick;
     roster_collect(roster, tracker);
     if (roster->proof_odds > 1 && tracker->tick >= roster->next_rest_tick)
         let_still_threads_rest(roster, tracker->tick);

@@ -84,10 +84,10 @@ static uint64_t first_tick_after(const struct sampler *sampler, const struct thr
                                  int64_t now_ns)
 {
     uint64_t tick = schedule_ticks_by(&sampler->schedule, change->time_ns);
-    uint64_t last = schedule_ticks_by(&sampler->schedule, now_ns) - 1;
-    if (tick < sampler->tracker.tick)
-        return sampler->tracker.tick;
-    return tick > last ? last : tick;
+    uint64_t due = schedule_ticks_by(&sampler->schedule, now_ns);
+    if (tick == due && due > 0)
+        tick--;
+    return tick > sampler->tracker.tick ? tick : sampler->tracker.tick;
 }
 
 static bool apply(struct sampler *sampler, struct thread_change *change, uint64_t tick)
@@ -124,6 +124,8 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
         whole = apply(sampler, changes, first_tick_after(sampler, changes, now_ns)) && whole;
         changes = next;
     }
+    if (now_ns < sampler_due_ns(sampler))
+        return whole;
     struct tracker *tracker = &sampler->tracker;
     if (tracker->stack.native)
         jvm_find_libraries();

@@ -25,7 +25,7 @@ void sampler_free(struct sampler *sampler); /* accepts NULL; emits nothing */
 /* When the next pass is due. INT64_MAX once the schedule has ended. */
 int64_t sampler_due_ns(const struct sampler *sampler);
 
-/* Covers every tick up to now_ns, of which there must be one at least. Takes over the changes, which are
+/* Covers every tick up to now_ns, if there is any. Takes over the changes, which are
  * all those up to now_ns. False if memory is short: from then on, threads are missing. */
 bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns);
 

@@ -42,9 +42,9 @@ static void ask_to_wake_on_time(void)
     }
 }
 
-static void pass_if_due(struct ticker *ticker)
+static void pass(struct ticker *ticker)
 {
-    if (ticker->finished || monotonic_ns() < sampler_due_ns(ticker->sampler))
+    if (ticker->finished)
         return;
     int64_t now_ns;
     struct thread_change *changes = thread_set_take(ticker->threads, &now_ns);
@@ -55,14 +55,18 @@ static void pass_if_due(struct ticker *ticker)
 static void *run(void *argument)
 {
     struct ticker *ticker = argument;
+    const int64_t longest_pause_ns = 100 * NS_PER_MS; /* or renames would pile up between distant ticks */
     ask_to_wake_on_time();
     pthread_mutex_lock(&ticker->lock);
     while (!ticker->quit) {
-        int64_t due_ns = ticker->finished || ticker->borrowers ? INT64_MAX : sampler_due_ns(ticker->sampler);
-        if (due_ns > monotonic_ns())
-            bell_wait_until(&ticker->wake, &ticker->lock, due_ns);
-        else
-            pass_if_due(ticker);
+        int64_t due_ns = INT64_MAX;
+        if (!ticker->finished && !ticker->borrowers) {
+            pass(ticker);
+            due_ns = monotonic_ns() + longest_pause_ns;
+            if (sampler_due_ns(ticker->sampler) < due_ns)
+                due_ns = sampler_due_ns(ticker->sampler);
+        }
+        bell_wait_until(&ticker->wake, &ticker->lock, due_ns);
     }
     pthread_mutex_unlock(&ticker->lock);
     return NULL;
@@ -100,7 +104,7 @@ static void borrow(struct ticker *ticker)
 void ticker_pause(struct ticker *ticker)
 {
     borrow(ticker);
-    pass_if_due(ticker);
+    pass(ticker);
     sampler_collect(ticker->sampler);
 }
 

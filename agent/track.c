@@ -7,8 +7,6 @@
 
 enum {
     WALK_ATTEMPTS = 4,
-    /* A signal that is not real-time is lost if another of its number is pending. */
-    LOOKS_BEFORE_ASKING_AGAIN = 1000,
     /* See stand_in. A thread's shares are then off by 1/(e * 40) at most, which is under one point. */
     STAND_IN_TICKS = 40,
 };
@@ -101,8 +99,7 @@ static void ask(struct tracker *tracker, struct track *track, bool running, uint
     if (!tracker->signal_checked)
         mailboxes_check_signal();
     tracker->signal_checked = true;
-    if (track->mailbox &&
-        (mailbox_is_lost(track->mailbox) || ++track->unanswered_looks > LOOKS_BEFORE_ASKING_AGAIN)) {
+    if (track->mailbox && mailbox_is_lost(track->mailbox)) {
         give_up_waiting(tracker, track);
         release_mailbox(track);
     }
@@ -112,7 +109,6 @@ static void ask(struct tracker *tracker, struct track *track, bool running, uint
         return;
     }
     track->mailbox = mailbox_ask(&track->thread, &tracker->stack);
-    track->unanswered_looks = 0;
     track->asked_running = running;
     tracker->signals += track->mailbox != NULL;
     if (!track->mailbox && jvm_walks_others()) {

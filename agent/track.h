@@ -39,8 +39,7 @@ struct track {
     uint32_t earlier_stack; /* of the span before, under the same name; STACK_ROOT if there was none */
 
     struct mailbox *mailbox; /* with the one signal that may be under way */
-    uint32_t unanswered_looks;
-    bool asked_running; /* as the tick found the thread; else it could be walked, but was too quick */
+    bool asked_running;      /* as the tick found the thread; else it could be walked, but was too quick */
     struct stand_in {
         uint32_t stack; /* the latest that a signal found not running [0] or running [1] */
         uint32_t ticks; /* for which it may yet stand in */

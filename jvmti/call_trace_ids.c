@@ -95,11 +95,8 @@ enum jvm_outcome call_trace_name(const struct jvm_frame *frame, struct jvm_calls
     struct site *site = NULL;
     HASH_FIND(hh, sites, frame, sizeof *frame, site);
     enum jvm_outcome outcome = site ? site->outcome : want_locked(frame);
-    if (site && outcome == JVM_STACK) {
-        struct jvm_call *call = &calls->call[calls->count++];
-        *call = (struct jvm_call){strdup(site->call.method), strdup(site->call.file), site->call.line};
-        outcome = call->method && call->file ? JVM_STACK : JVM_NO_MEMORY;
-    }
+    if (site && outcome == JVM_STACK)
+        outcome = names_add(calls, site->call.method, site->call.file, site->call.line);
     pthread_mutex_unlock(&lock);
     return outcome;
 }

@@ -158,6 +158,9 @@ enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls
     calls->count = 0;
     if (frame->kind == FRAME_BY_ID)
         return call_trace_name(frame, calls);
+    if (frame->kind == FRAME_GAP)
+        return names_add(
+            calls, frame->position == NATIVE_GAP ? "[native frames missing]" : "[virtual thread]", "", 0);
     if (frame->kind == FRAME_NATIVE)
         return native_name(frame, calls);
     if (!stamp_holds(frame))

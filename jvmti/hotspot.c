@@ -2,6 +2,7 @@
 #include "jvmti/hotspot.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -165,6 +166,16 @@ static bool jvm_checks_handlers(void)
     return flag && *flag;
 }
 
+/* A preloaded libjsig has a sigaction that would put our handler behind the JVM's, into a single slot that
+ * the next library takes. */
+static sigaction_function *sigaction_of_libc(void)
+{
+    sigaction_function *function = NULL;
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    *(void **)&function = libc ? dlsym(libc, "sigaction") : NULL;
+    return function ? function : sigaction;
+}
+
 bool jvm_prepare(struct error *err)
 {
     static bool prepared;
@@ -181,7 +192,7 @@ bool jvm_prepare(struct error *err)
                     "AsyncGetCallTrace: sleepers are woken, and the cost is higher",
                     version);
     }
-    peek_prepare(jvm_checks_handlers());
+    peek_prepare(sigaction_of_libc(), jvm_checks_handlers());
     learn_system_group(jni);
     ask_for_debug_data();
     if (!rename_hook_install(jni))

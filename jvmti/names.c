@@ -52,6 +52,14 @@ bool names_spell(struct jvm_call *call, const char *class_name, const char *meth
     return call->method && call->file;
 }
 
+enum jvm_outcome names_add(struct jvm_calls *calls, const char *method, const char *file, int32_t line)
+{
+    struct jvm_call *call = &calls->call[calls->count++];
+    *call =
+        (struct jvm_call){text_from_java(method, strlen(method)), text_from_java(file, strlen(file)), line};
+    return call->method && call->file ? JVM_STACK : JVM_NO_MEMORY;
+}
+
 void jvm_calls_clear(struct jvm_calls *calls)
 {
     for (uint32_t i = 0; i < calls->count; i++) {

@@ -6,3 +6,6 @@
 /* Fills call's method and file from modified UTF-8; class_name is in the JVM's form, "java/lang/Thread".
  * False if memory is short. */
 bool names_spell(struct jvm_call *call, const char *class_name, const char *method, const char *file);
+
+/* Adds a call whose name is spelled already. calls must have room. */
+enum jvm_outcome names_add(struct jvm_calls *calls, const char *method, const char *file, int32_t line);

@@ -7,9 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef int sigaction_function(int number, const struct sigaction *action, struct sigaction *earlier);
+
 /* Call once, after the JVM has installed its signal handlers. Puts a handler in front of those for SIGSEGV
  * and SIGBUS, for good. With keep_handlers it uses a system call for each read instead, if it may. */
-void peek_prepare(bool keep_handlers);
+void peek_prepare(sigaction_function *set_action, bool keep_handlers);
 
 /* False if the memory cannot be read. Signal-safe, provided that SIGSEGV and SIGBUS are not blocked. */
 bool peek(uintptr_t address, void *out, size_t size);

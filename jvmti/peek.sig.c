@@ -30,28 +30,28 @@ static void on_fault(int number, siginfo_t *info, void *ucontext)
         return;
     const struct sigaction *next = number == SIGSEGV ? &jvm_segv : &jvm_bus;
     if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN)
-        sigaction(number, next, NULL); /* libjsig put us behind the JVM: let the fault happen again */
+        sigaction(number, next, NULL); /* and the fault happens again */
     else if (next->sa_flags & SA_SIGINFO)
         next->sa_sigaction(number, info, ucontext);
     else
         next->sa_handler(number);
 }
 
-static void stand_before(int number, struct sigaction *next)
+static void stand_before(sigaction_function *set_action, int number, struct sigaction *next)
 {
-    sigaction(number, NULL, next);
+    set_action(number, NULL, next);
     struct sigaction ours = *next; /* the same mask and flags, which the JVM's handler counts on */
     ours.sa_sigaction = on_fault;
     ours.sa_flags |= SA_SIGINFO;
-    sigaction(number, &ours, NULL);
+    set_action(number, &ours, NULL);
 }
 
-void peek_prepare(bool keep_handlers)
+void peek_prepare(sigaction_function *set_action, bool keep_handlers)
 {
     char probe = 0;
     by_system_call = keep_handlers && read_by_system_call((uintptr_t)&jvm_segv, &probe, 1);
     if (by_system_call)
         return;
-    stand_before(SIGSEGV, &jvm_segv);
-    stand_before(SIGBUS, &jvm_bus);
+    stand_before(set_action, SIGSEGV, &jvm_segv);
+    stand_before(set_action, SIGBUS, &jvm_bus);
 }

@@ -11,9 +11,12 @@ enum frame_kind {
     FRAME_AT_CALL,     /* a compiled method and a return address, which its debug data must list */
     FRAME_NEAR,        /* a compiled method and the last byte of any instruction, or a byte inside it */
     FRAME_BARE,        /* a compiled method or a wrapper, with no position */
-    FRAME_NATIVE,      /* a function in a library; 0 stands for frames that are missing */
+    FRAME_NATIVE,      /* a function in a library */
+    FRAME_GAP,         /* frames that are out of reach; the position is an enum gap_kind */
     FRAME_BY_ID,       /* from AsyncGetCallTrace: a jmethodID and a bytecode index */
 };
+
+enum gap_kind { NATIVE_GAP, VIRTUAL_THREAD_GAP };
 
 struct walk {
     uintptr_t low, high; /* the part of the stack that may be read */

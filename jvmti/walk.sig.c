@@ -137,7 +137,8 @@ static enum step step_stub(struct walk *walk, struct cursor *at, const struct bl
         return step_over_native(walk, at, at->sp + peek_u32(blob->address + layout.blob.upcall_anchor));
     /* The rest is out of reach: beyond native code, or in the heap, where a virtual thread left it. */
     if (upcall || (walk->stack->count > 0 && blob_name_has(blob, "continuation"))) {
-        walk->stack->truncated = true;
+        walk_add(walk,
+                 (struct jvm_frame){.position = upcall ? NATIVE_GAP : VIRTUAL_THREAD_GAP, .kind = FRAME_GAP});
         return STEP_DONE;
     }
     if (!at->from_anchor)

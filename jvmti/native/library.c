@@ -2,13 +2,14 @@
 #include "jvmti/native/library.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/text.h"
+#include "jvmti/names.h"
 #include "jvmti/native/native.h"
 #include "jvmti/native/symbols.h"
 #include "jvmti/peek.h"
@@ -60,7 +61,8 @@ static int note_library(struct dl_phdr_info *info, size_t size, void *unused)
         if (!libraries[i].end)
             slot = &libraries[i];
     }
-    if (!slot || !(slot->path = strdup(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe")))
+    if (!slot ||
+        !(slot->path = *info->dlpi_name ? strdup(info->dlpi_name) : realpath("/proc/self/exe", NULL)))
         return 0; /* its frames stay unknown */
     slot->serial = ++last_serial;
     slot->begin = found.begin;
@@ -105,27 +107,20 @@ void jvm_forget_libraries(void)
     loader_changes = 0;
 }
 
-static char *spell(const char *name)
-{
-    return text_from_java(name, strlen(name));
-}
-
 enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *calls)
 {
-    struct jvm_call *call = &calls->call[calls->count++];
-    *call = (struct jvm_call){0};
     struct library *library = library_at(frame->code);
-    if (!library || library->serial != frame->stamp) {
-        *call = (struct jvm_call){spell("[native frames missing]"), spell(""), 0};
-    } else if (library->symbols || (library->symbols = symbols_read(library))) {
-        const char *slash = strrchr(library->path, '/');
-        const char *file = slash ? slash + 1 : library->path;
-        uintptr_t offset = frame->code - library->bias;
-        char *name = symbols_name(library->symbols, offset);
-        char unnamed[300];
-        snprintf(unnamed, sizeof unnamed, "%s+0x%" PRIxPTR, file, offset);
-        *call = (struct jvm_call){spell(name ? name : unnamed), spell(file), 0};
-        free(name);
-    }
-    return call->method && call->file ? JVM_STACK : JVM_NO_MEMORY;
+    if (!library || library->serial != frame->stamp)
+        return JVM_UNLOADED;
+    if (!library->symbols && !(library->symbols = symbols_read(library)))
+        return JVM_NO_MEMORY;
+    const char *slash = strrchr(library->path, '/');
+    const char *file = slash ? slash + 1 : library->path;
+    uintptr_t offset = frame->code - library->bias;
+    char *name = symbols_name(library->symbols, offset);
+    char unnamed[NAME_MAX + 32];
+    snprintf(unnamed, sizeof unnamed, "%s+0x%" PRIxPTR, file, offset);
+    enum jvm_outcome outcome = names_add(calls, name ? name : unnamed, file, 0);
+    free(name);
+    return outcome;
 }

@@ -65,8 +65,11 @@ void native_walk(struct walk *walk, struct cursor at, bool at_call)
             return;
         if (known && rule.return_offset == 0 && rule.base != BASE_UNKNOWN)
             return;
-        if (!known || !step(walk, &at, &rule)) {
-            walk_add(walk, (struct jvm_frame){.kind = FRAME_NATIVE});
+        /* Hand-written code and the PLT have no rule that we follow, and mostly no frame either. */
+        if ((!known || rule.base == BASE_UNKNOWN) && !at_call && cpu_follows_call(stack_word(walk, at.sp))) {
+            at = (struct cursor){.pc = stack_word(walk, at.sp), .sp = words_from(at.sp, 1), .fp = at.fp};
+        } else if (!known || !step(walk, &at, &rule)) {
+            walk_add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
             return;
         }
     }

@@ -99,6 +99,21 @@ START_TEST(a_hidden_stay_gets_its_time_before_a_rename_or_an_end)
 }
 END_TEST
 
+static void late_passes(int count)
+{
+    for (int i = 0; i < count; i++)
+        rig_pass(schedule_moment_ns(&rig.schedule, sampler_counts(rig.sampler).ticks + 2));
+}
+
+START_TEST(a_hidden_stay_gets_its_time_when_each_pass_covers_three_ticks)
+{
+    late_passes(200);
+    move_crowd_unseen(2);
+    late_passes(50);
+    ck_assert_double_eq_tol((double)rig_ticks('c', 2), CROWD * 150, 5 * 3 * STANDARD_ERROR);
+}
+END_TEST
+
 static Suite *make_suite(void)
 {
     Suite *suite = suite_create("sampler-resting");
@@ -112,6 +127,7 @@ static Suite *make_suite(void)
     tcase_add_loop_test(tests, a_hidden_stay_gets_its_time_in_a_dump_and_after_it, 0,
                         sizeof stays / sizeof *stays);
     tcase_add_test(tests, a_hidden_stay_gets_its_time_before_a_rename_or_an_end);
+    tcase_add_test(tests, a_hidden_stay_gets_its_time_when_each_pass_covers_three_ticks);
     suite_add_tcase(suite, tests);
     return suite;
 }

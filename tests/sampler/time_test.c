@@ -78,6 +78,19 @@ START_TEST(a_task_on_the_samplers_period_gets_its_share)
 }
 END_TEST
 
+START_TEST(changes_between_ticks_are_taken_without_a_look)
+{
+    rig_name(0, "a", 0);
+    rig_passes(3);
+    rig_name(0, "b", rig_due_ns() - 2);
+    rig_pass(rig_due_ns() - 1);
+    ck_assert_uint_eq(sampler_counts(rig.sampler).walks, 1);
+    rig_passes(2);
+    ck_assert_uint_eq(rig_total('a'), 3);
+    ck_assert_uint_eq(rig_total('b'), 2);
+}
+END_TEST
+
 START_TEST(a_duration_ends_the_ticks)
 {
     rig.schedule.end_ns = rig.schedule.start_ns + NS_PER_S;
@@ -97,6 +110,7 @@ static Suite *make_suite(void)
     tcase_add_test(tests, a_stack_found_after_a_rename_is_not_the_old_names);
     tcase_add_test(tests, a_task_on_the_samplers_period_gets_its_share);
     tcase_add_test(tests, a_duration_ends_the_ticks);
+    tcase_add_test(tests, changes_between_ticks_are_taken_without_a_look);
     suite_add_tcase(suite, tests);
     return suite;
 }
