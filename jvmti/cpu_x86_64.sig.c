@@ -145,11 +145,17 @@ static struct cursor frameless_caller(struct walk *walk, const void *ucontext)
     return (struct cursor){.pc = walk_word(walk, sp), .sp = sp + WORD, .fp = reg(ucontext, REG_RBP)};
 }
 
+/* Between `push rbp` and `mov rbp, rsp`. */
+static bool is_mid_enter(uintptr_t pc)
+{
+    return code_is(pc - 1, "\x55\x48\x8b\xec") || code_is(pc - 1, "\x55\x48\x89\xe5");
+}
+
 /* Between `push rbp` and `sub rsp`, or between `add rsp` and `pop rbp`. */
 static bool only_fp_is_pushed(uintptr_t pc, const struct blob *blob)
 {
     uintptr_t body_bytes = blob->frame_bytes - 2 * (uintptr_t)WORD;
-    return code_is(pc, "\x5d") || code_is(pc, "\x48\x8b\xec") || code_is(pc, "\x48\x89\xe5") ||
+    return code_is(pc, "\x5d") || is_mid_enter(pc) ||
            (code_is(pc, "\x48\x83\xec") && peek_u8(pc + 3) == body_bytes) ||
            (code_is(pc, "\x48\x81\xec") && peek_u32(pc + 3) == body_bytes);
 }
@@ -222,8 +228,8 @@ static bool walk_interpreted(struct walk *walk, const void *ucontext)
     uintptr_t sp = reg(ucontext, REG_RSP);
     uintptr_t fp = reg(ucontext, REG_RBP);
     uintptr_t r13 = reg(ucontext, REG_R13); /* the bytecode pointer, once the frame stands */
-    if (code_is(cpu_pc(ucontext), "\x48\x8b\xec") || code_is(cpu_pc(ucontext), "\x48\x89\xe5"))
-        fp = sp;                                                  /* mov rbp, rsp is next */
+    if (is_mid_enter(cpu_pc(ucontext)))
+        fp = sp;
     if (fp >= sp && words_from(fp, layout.jdk->bcp_at_fp) < sp) { /* the frame is being pushed */
         struct cursor caller = walk_caller(walk, words_from(fp, AT_FP_FRAME_END));
         caller.sp = fp == sp ? r13 : walk_word(walk, words_from(fp, AT_FP_CALLER_SP));
@@ -234,8 +240,9 @@ static bool walk_interpreted(struct walk *walk, const void *ucontext)
            walk_between_frames(walk, ucontext);
 }
 
-/* Does the word at slot return from a helper, such as arraycopy or a GC barrier, to a Java frame? */
-static bool try_leaf_caller(struct walk *walk, uintptr_t slot, uintptr_t fp)
+/* Does the word at slot return from a helper, such as arraycopy or a GC barrier, to a Java frame? A helper
+ * that throws an exception takes the place of a Java callee, which counts only with any_call. */
+static bool try_helpers_caller(struct walk *walk, uintptr_t slot, uintptr_t fp, bool any_call)
 {
     uintptr_t pc = walk_word(walk, slot);
     enum blob_kind kind = blob_at(pc).kind;
@@ -243,7 +250,7 @@ static bool try_leaf_caller(struct walk *walk, uintptr_t slot, uintptr_t fp)
         return false;
     uintptr_t target = call_target(pc);
     kind = blob_at(target).kind;
-    if (!target || kind == BLOB_COMPILED || kind == BLOB_WRAPPER)
+    if (!any_call && (!target || kind == BLOB_COMPILED || kind == BLOB_WRAPPER))
         return false;
     while (fp && fp < slot) { /* out of the helpers' own frames */
         uintptr_t next = walk_word(walk, fp);
@@ -251,28 +258,38 @@ static bool try_leaf_caller(struct walk *walk, uintptr_t slot, uintptr_t fp)
     }
     if (in_interpreter(pc) && walk_word(walk, words_from(fp, AT_FP_LAST_SP)))
         return try_interpreted_caller(walk, slot, fp);
-    return walk_to_root(walk, (struct cursor){.pc = pc, .sp = slot + WORD, .fp = fp, .in_leaf_call = true});
+    return target &&
+           walk_to_root(walk, (struct cursor){.pc = pc, .sp = slot + WORD, .fp = fp, .in_leaf_call = true});
 }
 
+/* The outermost of the helpers' frames that keep a frame pointer, or 0. */
+static uintptr_t last_helper_frame(struct walk *walk, uintptr_t sp, uintptr_t fp)
+{
+    for (uintptr_t floor = sp; fp >= floor && fp - sp < MAX_HELPER_BYTES;
+         floor = fp + WORD, fp = walk_word(walk, fp)) {
+        uintptr_t pc = walk_word(walk, fp + WORD);
+        if (in_interpreter(pc) || blob_at(pc).kind == BLOB_COMPILED)
+            return fp;
+    }
+    return 0;
+}
+
+/* Surest guess first: a search can find dead words, and fp may still be that of a Java frame. */
 static bool walk_helper(struct walk *walk, const void *ucontext)
 {
-    uintptr_t sp = reg(ucontext, REG_RSP);
-    uintptr_t fp = reg(ucontext, REG_RBP);
-    if (try_leaf_caller(walk, sp, fp))
+    struct cursor top = cpu_cursor(ucontext);
+    uintptr_t frame = last_helper_frame(walk, top.sp, top.fp);
+    if (try_helpers_caller(walk, top.sp, top.fp, top.sp % FRAME_ALIGNMENT != 0) ||
+        (frame && try_helpers_caller(walk, frame + WORD, frame, false)))
         return true;
-    /* Most helpers keep frame pointers. Search only without them, since a frame holds dead words too. */
-    for (uintptr_t link = fp, floor = sp; link >= floor && link - sp < MAX_HELPER_BYTES;
-         floor = link + WORD, link = walk_word(walk, link)) {
-        uintptr_t pc = walk_word(walk, link + WORD);
-        if (try_leaf_caller(walk, link + WORD, link))
+    uintptr_t end = frame ? frame : top.sp + MAX_HELPER_BYTES;
+    bool passed_java_call = false;
+    for (uintptr_t slot = top.sp + WORD; slot < end && slot < walk->high; slot += WORD) {
+        if (try_helpers_caller(walk, slot, top.fp, false))
             return true;
-        if (in_interpreter(pc) || blob_at(pc).kind == BLOB_COMPILED)
-            break;
+        passed_java_call = passed_java_call || blob_at(walk_word(walk, slot)).kind == BLOB_COMPILED;
     }
-    for (uintptr_t slot = sp + WORD; slot - sp < MAX_HELPER_BYTES && slot < walk->high; slot += WORD)
-        if (try_leaf_caller(walk, slot, fp))
-            return true;
-    return false;
+    return frame && !passed_java_call && try_helpers_caller(walk, frame + WORD, frame, true);
 }
 
 bool cpu_walk_interrupted(struct walk *walk, const void *ucontext)

@@ -53,6 +53,7 @@ final class Graph {
         cases.put("reflect", Graph::reflect0);
         cases.put("library", Graph::library0);
         cases.put("arguments", Graph::arguments0);
+        cases.put("overflow", Graph::overflow0);
         return cases;
     }
 
@@ -176,6 +177,18 @@ final class Graph {
 
     static long library1(int n) {
         return (long) Math.pow(n, 1.7) + (long) Math.sin(n) + String.format("%d %s", n, "x").indexOf('x');
+    }
+
+    static void overflow0() {
+        try {
+            sink = bottomless(0);
+        } catch (StackOverflowError e) {
+            kept = e;
+        }
+    }
+
+    static long bottomless(long n) {
+        return bottomless(n + 1) + n;
     }
 
     static void arguments0() {

@@ -26,14 +26,14 @@ public final class Proof {
     }
 
     private static Thread start(String name, Graph.Work work) {
-        Thread thread = new Thread(() -> {
+        Thread thread = new Thread(null, () -> {
             try {
                 work.run();
             } catch (Throwable e) {
                 e.printStackTrace();
                 Runtime.getRuntime().halt(2);
             }
-        }, name);
+        }, name, name.equals("busy") ? 1 : 0);
         thread.setDaemon(true);
         thread.start();
         return thread;

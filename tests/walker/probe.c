@@ -15,12 +15,12 @@
 #include "jvmti/peek.h"
 #include "jvmti/walk.h"
 
-enum { MAX_FRAMES = 4096 };
+enum { MAX_FRAMES = 16384 };
 
 static struct jvm_frame frames[MAX_FRAMES];
 static int32_t proof_words[MAX_FRAMES * JVM_PROOF_WORDS_PER_FRAME];
 static struct jvm_calls calls;
-static char text[1 << 20];
+static char text[4 << 20];
 
 static void require(bool good, const struct error *err)
 {
