@@ -148,9 +148,11 @@ static uint64_t still_ticks(const struct roster *roster)
 
 static uint64_t hint_odds(const struct roster *roster, uint64_t tick)
 {
-    uint64_t odds = tick < roster->dormant_tick ? 1 : roster->resting_count / DORMANT_HINTS + 1;
-    uint64_t most = roster->proof_odds < MAX_HINT_ODDS ? roster->proof_odds : MAX_HINT_ODDS;
-    return odds < most ? odds : most;
+    uint64_t odds = 1;
+    while (tick >= roster->dormant_tick && odds < MAX_HINT_ODDS && odds < roster->proof_odds &&
+           odds * DORMANT_HINTS < roster->resting_count)
+        odds++;
+    return odds;
 }
 
 /* Resting threads whose turn it is, by falling index. */
@@ -234,10 +236,9 @@ void roster_look(struct roster *roster, struct tracker *tracker, uint64_t random
     roster->ticks_per_pass +=
         ((double)(stride < STILL_FACTOR ? stride : STILL_FACTOR) - roster->ticks_per_pass) / MAX_PROOF_ODDS;
     roster->last_tick = tracker->tick;
-    roster_collect(roster, tracker);
     if (roster->proof_odds > 1 && tracker->tick >= roster->next_rest_tick)
         let_still_threads_rest(roster, tracker->tick);
     look_at_active(roster, tracker, random);
-    if (roster->resting_count > 0)
+    if (roster->proof_odds > 1)
         look_at_resting(roster, tracker, random);
 }

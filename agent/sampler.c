@@ -16,6 +16,7 @@ struct sampler {
     struct member *members;
     struct roster *roster;
     uint64_t passes;
+    bool awaits;
 };
 
 struct sampler *sampler_new(const struct schedule *schedule, bool native, struct stack_table *stacks,
@@ -111,22 +112,26 @@ static bool apply(struct sampler *sampler, struct thread_change *change, uint64_
     return true;
 }
 
-bool sampler_collect(struct sampler *sampler)
+void sampler_end(struct sampler *sampler, int64_t time_ns)
 {
-    return roster_collect(sampler->roster, &sampler->tracker);
+    if (time_ns < sampler->schedule.end_ns)
+        sampler->schedule.end_ns = time_ns;
 }
 
 bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns)
 {
+    struct tracker *tracker = &sampler->tracker;
+    tracker->known_ns = now_ns;
     bool whole = true;
     while (changes) {
         struct thread_change *next = changes->next;
         whole = apply(sampler, changes, first_tick_after(sampler, changes, now_ns)) && whole;
         changes = next;
     }
+    sampler->awaits = roster_collect(sampler->roster, tracker);
     if (now_ns < sampler_due_ns(sampler))
         return whole;
-    struct tracker *tracker = &sampler->tracker;
+    sampler->awaits = true;
     if (tracker->stack.native)
         jvm_find_libraries();
     tracker->code_epoch = jvm_code_epoch();
@@ -134,6 +139,11 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
     roster_look(sampler->roster, tracker, random_at(~sampler->schedule.seed, sampler->passes++));
     tracker->tick = schedule_ticks_by(&sampler->schedule, now_ns);
     return whole;
+}
+
+bool sampler_awaits(const struct sampler *sampler)
+{
+    return sampler->awaits;
 }
 
 int64_t sampler_due_ns(const struct sampler *sampler)

@@ -29,8 +29,11 @@ int64_t sampler_due_ns(const struct sampler *sampler);
  * all those up to now_ns. False if memory is short: from then on, threads are missing. */
 bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns);
 
-/* Takes the answers that have come. Returns whether some are still awaited. */
-bool sampler_collect(struct sampler *sampler);
+/* Whether another pass may find answers to signals. */
+bool sampler_awaits(const struct sampler *sampler);
+
+/* No tick falls after this time. */
+void sampler_end(struct sampler *sampler, int64_t time_ns);
 
 /* Gives sink the spans that are still open. With those emitted so far, they are all the ticks covered. */
 void sampler_report(const struct sampler *sampler, const struct span_sink *sink);

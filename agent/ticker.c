@@ -105,7 +105,6 @@ void ticker_pause(struct ticker *ticker)
 {
     borrow(ticker);
     pass(ticker);
-    sampler_collect(ticker->sampler);
 }
 
 void ticker_resume(struct ticker *ticker)
@@ -118,9 +117,12 @@ void ticker_finish(struct ticker *ticker)
 {
     const int64_t patience_ns = 100 * NS_PER_MS; /* for a signalled thread to get a CPU */
     const struct timespec nap = timespec_of(NS_PER_MS);
-    ticker_pause(ticker);
-    for (int64_t end_ns = monotonic_ns() + patience_ns;
-         sampler_collect(ticker->sampler) && monotonic_ns() < end_ns;)
+    borrow(ticker);
+    int64_t end_ns = monotonic_ns();
+    sampler_end(ticker->sampler, end_ns);
+    for (pass(ticker);
+         !ticker->finished && sampler_awaits(ticker->sampler) && monotonic_ns() < end_ns + patience_ns;
+         pass(ticker))
         nanosleep(&nap, NULL);
     ticker->finished = true;
     ticker_resume(ticker);

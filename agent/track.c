@@ -57,10 +57,15 @@ static void release_mailbox(struct track *track)
     track->mailbox = NULL;
 }
 
+static const struct answer *answer_of(const struct track *track)
+{
+    return track->mailbox ? mailbox_answer(track->mailbox) : NULL;
+}
+
 void track_collect(struct tracker *tracker, struct track *track)
 {
-    const struct answer *answer = track->mailbox ? mailbox_answer(track->mailbox) : NULL;
-    if (!answer)
+    const struct answer *answer = answer_of(track);
+    if (!answer || answer->time_ns > tracker->known_ns)
         return;
     if (track->pending) {
         struct stack_ids ids = {0};
@@ -145,8 +150,9 @@ void track_look_back(struct tracker *tracker, struct track *track, uint64_t tick
         ask(tracker, track, running, tracker->tick - ticks);
         return;
     }
+    if (track->pending && answer_of(track))
+        return; /* it answered during this pass, so it was still there at the tick */
     tracker->walks++;
-    track_collect(tracker, track); /* it may have answered and moved on since this pass began */
     give_up_waiting(tracker, track);
     struct stack_ids ids = {.base = track->base_id};
     outcome = stack_table_id(tracker->stacks, outcome, &tracker->stack, &ids);

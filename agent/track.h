@@ -13,6 +13,7 @@ struct tracker {
     struct jvm_stack stack; /* buffers for the walk in hand */
     struct jvm_proof proof;
     uint64_t tick;       /* the first one that no look has covered yet */
+    int64_t known_ns;    /* up to which all changes of threads have been applied */
     uint32_t code_epoch; /* jvm_code_epoch at this pass */
     bool signal_checked; /* in this pass */
     uint64_t walks;
@@ -54,7 +55,7 @@ void track_end(struct tracker *tracker, struct track *track, struct thread_chang
 /* Frees what the track holds, and emits nothing. */
 void track_clear(struct track *track);
 
-/* Takes the answer to a signal, if it has come. */
+/* Takes the answer to a signal, if it came by known_ns. A later one may follow a rename. */
 void track_collect(struct tracker *tracker, struct track *track);
 
 /* Finds out where the thread is now. Its ticks from tracker->tick on go there. */

@@ -62,6 +62,7 @@ enum {
     WORD = 8,
     MAX_ARGUMENT_BYTES = 4096,   /* that an adapter or a method's entry puts on the stack */
     MAX_PUSHED_BYTES = 4096,     /* that compiled code saves around a GC barrier */
+    USUAL_PUSHED_BYTES = 48,     /* and elsewhere */
     MAX_HELPER_BYTES = 16 * 1024 /* of the native frames under a leaf call */
 };
 
@@ -160,6 +161,23 @@ static bool only_fp_is_pushed(uintptr_t pc, const struct blob *blob)
            (code_is(pc, "\x48\x81\xec") && peek_u32(pc + 3) == body_bytes);
 }
 
+/* From a compiled frame that stands, and may have pushed words below itself. pc ends an instruction. */
+static bool walk_body(struct walk *walk, const struct blob *blob, uintptr_t pc, uintptr_t sp)
+{
+    uint32_t count = walk->stack->count;
+    walk_add_compiled(walk, blob, blob->kind == BLOB_COMPILED ? FRAME_NEAR : FRAME_BARE, pc);
+    for (uintptr_t pushed = sp % FRAME_ALIGNMENT; pushed < MAX_PUSHED_BYTES; pushed += FRAME_ALIGNMENT) {
+        struct cursor caller = walk_caller(walk, sp + pushed + blob->frame_bytes);
+        if (try_caller(walk, caller, blob, pushed <= USUAL_PUSHED_BYTES ? FIT_MAYBE : FIT_SURELY))
+            return true;
+        if (blob_at(caller.pc).kind == BLOB_COMPILED)
+            break; /* going past a true return address would lose a frame, unseen in a recursion */
+    }
+    walk->stack->count = count;
+    walk->stack->truncated = false;
+    return false;
+}
+
 static bool walk_compiled(struct walk *walk, const void *ucontext, const struct blob *blob)
 {
     uintptr_t pc = cpu_pc(ucontext);
@@ -179,15 +197,7 @@ static bool walk_compiled(struct walk *walk, const void *ucontext, const struct 
         }
     }
     walk->stack->count = 0;
-    walk_add_compiled(walk, blob, blob->kind == BLOB_COMPILED ? FRAME_NEAR : FRAME_BARE, pc + 1);
-    for (uintptr_t pushed = sp % FRAME_ALIGNMENT; pushed < MAX_PUSHED_BYTES; pushed += FRAME_ALIGNMENT) {
-        struct cursor caller = walk_caller(walk, sp + pushed + blob->frame_bytes);
-        if (try_caller(walk, caller, blob, pushed <= FRAME_ALIGNMENT ? FIT_MAYBE : FIT_SURELY))
-            return true;
-        if (java_call_fit(caller.pc, NULL) != FIT_NOT)
-            break; /* going past a true return address would lose a frame, unseen in a recursion */
-    }
-    return false;
+    return walk_body(walk, blob, pc + 1, sp);
 }
 
 /* The interpreted frame at fp, if it is making the call that is under way: no other frame lies below it. */
@@ -245,21 +255,22 @@ static bool walk_interpreted(struct walk *walk, const void *ucontext)
 static bool try_helpers_caller(struct walk *walk, uintptr_t slot, uintptr_t fp, bool any_call)
 {
     uintptr_t pc = walk_word(walk, slot);
-    enum blob_kind kind = blob_at(pc).kind;
-    if (kind != BLOB_COMPILED && kind != BLOB_WRAPPER && !in_interpreter(pc))
+    struct blob caller = blob_at(pc);
+    if (caller.kind != BLOB_COMPILED && caller.kind != BLOB_WRAPPER && !in_interpreter(pc))
         return false;
     uintptr_t target = call_target(pc);
-    kind = blob_at(target).kind;
-    if (!any_call && (!target || kind == BLOB_COMPILED || kind == BLOB_WRAPPER))
+    enum blob_kind callee = blob_at(target).kind;
+    if (!any_call && (!target || callee == BLOB_COMPILED || callee == BLOB_WRAPPER))
         return false;
+    if (!in_interpreter(pc))
+        return target && walk_body(walk, &caller, pc, slot + WORD);
     while (fp && fp < slot) { /* out of the helpers' own frames */
         uintptr_t next = walk_word(walk, fp);
         fp = next > fp ? next : 0;
     }
-    if (in_interpreter(pc) && walk_word(walk, words_from(fp, AT_FP_LAST_SP)))
+    if (walk_word(walk, words_from(fp, AT_FP_LAST_SP)))
         return try_interpreted_caller(walk, slot, fp);
-    return target &&
-           walk_to_root(walk, (struct cursor){.pc = pc, .sp = slot + WORD, .fp = fp, .in_leaf_call = true});
+    return target && walk_to_root(walk, (struct cursor){.pc = pc, .sp = slot + WORD, .fp = fp});
 }
 
 /* The outermost of the helpers' frames that keep a frame pointer, or 0. */

@@ -65,17 +65,17 @@ static uintptr_t find(const struct table *table, const char *names, const char *
     return 0;
 }
 
-uintptr_t vm_field(const char *type_names, const char *field)
+uintptr_t vm_field(const char *names, const char *field)
 {
-    uintptr_t entry = find(&fields, type_names, field);
+    uintptr_t entry = find(&fields, names, field);
     if (!entry)
         return VM_ABSENT;
     return word_at(entry + (*(const int32_t *)(entry + field_is_static) ? field_address : fields.value));
 }
 
-uintptr_t vm_type_size(const char *type_names)
+uintptr_t vm_type_size(const char *names)
 {
-    uintptr_t entry = find(&types, type_names, NULL);
+    uintptr_t entry = find(&types, names, NULL);
     return entry ? word_at(entry + types.value) : VM_ABSENT;
 }
 

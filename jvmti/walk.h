@@ -33,7 +33,6 @@ struct cursor {
     uintptr_t fp;
     uintptr_t fp_slot; /* if not 0, fp is there; compiled code uses the register for anything */
     uintptr_t bcp;     /* of an interpreted frame, if it may be newer than the one in the frame */
-    bool in_leaf_call; /* pc returns from a helper that cannot stop the thread, and so has no debug data */
     bool from_anchor;
 };
 

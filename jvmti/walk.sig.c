@@ -115,7 +115,7 @@ static enum step step_compiled(struct walk *walk, struct cursor *at, const struc
     uintptr_t pc = at->pc;
     if (blob_is_deopt_handler(blob, pc))
         pc = walk_word(walk, at->sp + peek_u32(blob->address + layout.nmethod.original_pc));
-    walk_add_compiled(walk, blob, at->in_leaf_call ? FRAME_NEAR : FRAME_AT_CALL, pc);
+    walk_add_compiled(walk, blob, FRAME_AT_CALL, pc);
     *at = walk_caller(walk, at->sp + blob->frame_bytes);
     return STEP_ON;
 }
@@ -124,9 +124,8 @@ static enum step step_wrapper(struct walk *walk, struct cursor *at, const struct
 {
     walk_add_compiled(walk, blob, FRAME_BARE, 0);
     /* Only Continuation.enterSpecial is returned to by Java code, whose arguments may have moved its sp. */
-    bool by_size = at->from_anchor || at->in_leaf_call;
-    *at = walk_caller(walk, by_size ? at->sp + blob->frame_bytes
-                                    : words_from(frame_pointer(walk, at), AT_FP_FRAME_END));
+    *at = walk_caller(walk, at->from_anchor ? at->sp + blob->frame_bytes
+                                            : words_from(frame_pointer(walk, at), AT_FP_FRAME_END));
     return STEP_ON;
 }
 

@@ -65,6 +65,7 @@ void rig_pass(int64_t now_ns)
 {
     if (!sampler_pass(rig.sampler, rig.changes, now_ns))
         abort();
+    rig.last_pass_ns = now_ns;
     rig.changes = NULL;
     rig.changes_end = &rig.changes;
     (void)monotonic_ns(); /* TSan holds a signal back until the next call that it intercepts */
@@ -83,8 +84,9 @@ void rig_passes(int count)
 
 static const uint64_t *ticks_of(char name)
 {
+    if (rig.last_pass_ns)
+        rig_pass(rig.last_pass_ns); /* for the answers */
     all = emitted;
-    sampler_collect(rig.sampler);
     sampler_report(rig.sampler, &(struct span_sink){&all, add_to_tally});
     return all.ticks[(int)name];
 }

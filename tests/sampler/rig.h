@@ -14,6 +14,7 @@ struct rig {
     struct profile *profile;
     struct stack_table *stacks;
     struct sampler *sampler;
+    int64_t last_pass_ns;
     struct thread_change *changes;
     struct thread_change **changes_end;
 };

@@ -149,6 +149,19 @@ START_TEST(a_long_silence_is_not_filled_with_an_old_answer)
 }
 END_TEST
 
+START_TEST(an_answer_waits_until_the_renames_before_it_are_known)
+{
+    rig_passes(1);
+    rig_close();
+    rig_open_at(monotonic_ns() - NS_PER_S); /* so every answer comes after the passes and the rename */
+    rig_name(0, "b", 0);
+    rig_passes(2);
+    rig_name(0, "c", rig_due_ns() - 1);
+    rig_passes(1);
+    ck_assert_uint_eq(rig_gap_ticks('b', GAP_CHANGED), 2);
+}
+END_TEST
+
 static Suite *make_suite(void)
 {
     Suite *suite = suite_create("sampler-signals");
@@ -162,6 +175,7 @@ static Suite *make_suite(void)
     tcase_add_test(tests, a_signal_that_the_application_takes_is_left_to_it);
     tcase_add_test(tests, a_signal_that_was_under_way_at_a_take_over_is_given_up);
     tcase_add_test(tests, a_long_silence_is_not_filled_with_an_old_answer);
+    tcase_add_test(tests, an_answer_waits_until_the_renames_before_it_are_known);
     suite_add_tcase(suite, tests);
     return suite;
 }
