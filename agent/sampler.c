@@ -57,8 +57,7 @@ void sampler_free(struct sampler *sampler)
         return;
     while (sampler->members)
         remove_member(sampler, sampler->members);
-    if (sampler->tracker.stack.native)
-        jvm_forget_libraries();
+    jvm_forget_libraries();
     roster_free(sampler->roster);
     free(sampler->tracker.stack.frames);
     free(sampler->tracker.proof.words);
@@ -132,8 +131,7 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
     if (now_ns < sampler_due_ns(sampler))
         return whole;
     sampler->awaits = true;
-    if (tracker->stack.native)
-        jvm_find_libraries();
+    jvm_find_libraries();
     tracker->code_epoch = jvm_code_epoch();
     tracker->signal_checked = false;
     roster_look(sampler->roster, tracker, random_at(~sampler->schedule.seed, sampler->passes++));

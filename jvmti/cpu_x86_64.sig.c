@@ -6,6 +6,7 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "jvmti/native/native.h"
 #include "jvmti/peek.h"
 
 /* cpu_copy keeps nothing on the stack, so a fault anywhere in it can go on at cpu_copy_failed. */
@@ -60,10 +61,10 @@ bool cpu_fail_copy(void *ucontext)
 
 enum {
     WORD = 8,
-    MAX_ARGUMENT_BYTES = 4096,   /* that an adapter or a method's entry puts on the stack */
-    MAX_PUSHED_BYTES = 4096,     /* that compiled code saves around a GC barrier */
-    USUAL_PUSHED_BYTES = 48,     /* and elsewhere */
-    MAX_HELPER_BYTES = 16 * 1024 /* of the native frames under a leaf call */
+    MAX_ARGUMENT_BYTES = 4096, /* that an adapter or a method's entry puts on the stack */
+    MAX_PUSHED_BYTES = 4096,   /* that compiled code saves around a GC barrier */
+    USUAL_PUSHED_BYTES = 48,   /* and elsewhere */
+    MAX_STUB_BYTES = 512,      /* of the frame of a stub that keeps no frame pointer */
 };
 
 static bool code_is(uintptr_t pc, const char *bytes)
@@ -131,7 +132,10 @@ static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
     if (callee && peek_word(target.address + layout.nmethod.method) ==
                       peek_word(callee->address + layout.nmethod.method))
         return FIT_SURELY;
-    return target.address == caller.address ? FIT_MAYBE : FIT_NOT; /* its own stub to the interpreter */
+    /* Its own stub that leads to the interpreter, and so perhaps to on-stack replacement. */
+    bool own_stub = target.address == caller.address &&
+                    call_target(pc) >= blob_part(caller.address, &layout.nmethod.stubs);
+    return own_stub ? FIT_MAYBE : FIT_NOT;
 }
 
 static bool try_caller(struct walk *walk, struct cursor caller, const struct blob *callee, enum fit needed)
@@ -250,75 +254,69 @@ static bool walk_interpreted(struct walk *walk, const void *ucontext)
            walk_between_frames(walk, ucontext);
 }
 
-/* Does the word at slot return from a helper, such as arraycopy or a GC barrier, to a Java frame? A helper
- * that throws an exception takes the place of a Java callee, which counts only with any_call. */
-static bool try_helpers_caller(struct walk *walk, uintptr_t slot, uintptr_t fp, bool any_call)
+/* From the return address of a helper that Java code called, such as arraycopy or a GC barrier. */
+static bool walk_helpers_caller(struct walk *walk, struct cursor at)
 {
-    uintptr_t pc = walk_word(walk, slot);
-    struct blob caller = blob_at(pc);
-    if (caller.kind != BLOB_COMPILED && caller.kind != BLOB_WRAPPER && !in_interpreter(pc))
+    struct blob caller = blob_at(at.pc);
+    if (caller.kind == BLOB_COMPILED || caller.kind == BLOB_WRAPPER)
+        return call_target(at.pc) && walk_body(walk, &caller, at.pc, at.sp);
+    if (!in_interpreter(at.pc))
         return false;
-    uintptr_t target = call_target(pc);
-    enum blob_kind callee = blob_at(target).kind;
-    if (!any_call && (!target || callee == BLOB_COMPILED || callee == BLOB_WRAPPER))
-        return false;
-    if (!in_interpreter(pc))
-        return target && walk_body(walk, &caller, pc, slot + WORD);
-    while (fp && fp < slot) { /* out of the helpers' own frames */
-        uintptr_t next = walk_word(walk, fp);
-        fp = next > fp ? next : 0;
-    }
-    if (walk_word(walk, words_from(fp, AT_FP_LAST_SP)))
-        return try_interpreted_caller(walk, slot, fp);
-    return target && walk_to_root(walk, (struct cursor){.pc = pc, .sp = slot + WORD, .fp = fp});
+    if (walk_word(walk, words_from(at.fp, AT_FP_LAST_SP)))
+        return try_interpreted_caller(walk, at.sp, at.fp);
+    return call_target(at.pc) && walk_to_root(walk, at);
 }
 
-/* The outermost of the helpers' frames that keep a frame pointer, or 0. */
-static uintptr_t last_helper_frame(struct walk *walk, uintptr_t sp, uintptr_t fp)
+static struct cursor returning_through(struct walk *walk, uintptr_t slot, uintptr_t fp)
 {
-    for (uintptr_t floor = sp; fp >= floor && fp - sp < MAX_HELPER_BYTES;
-         floor = fp + WORD, fp = walk_word(walk, fp)) {
-        uintptr_t pc = walk_word(walk, fp + WORD);
-        if (in_interpreter(pc) || blob_at(pc).kind == BLOB_COMPILED)
-            return fp;
-    }
-    return 0;
+    return (struct cursor){
+        .pc = walk_word(walk, slot), .sp = slot + WORD, .fp = fp >= slot ? fp : walk_word(walk, fp)};
 }
 
-/* Surest guess first: a search can find dead words, and fp may still be that of a Java frame. */
-static bool walk_helper(struct walk *walk, const void *ucontext)
+/* Stubs are written by hand, each with a frame of its own making. What they share is that the first return
+ * address from a call to the stub is the true one. A stub that throws or resolves is jumped to instead, in
+ * place of a Java callee; it has a frame of a known size, or none yet. */
+static bool walk_stub(struct walk *walk, struct cursor at, const struct blob *stub, bool interrupted)
 {
-    struct cursor top = cpu_cursor(ucontext);
-    uintptr_t frame = last_helper_frame(walk, top.sp, top.fp);
-    if (try_helpers_caller(walk, top.sp, top.fp, top.sp % FRAME_ALIGNMENT != 0) ||
-        (frame && try_helpers_caller(walk, frame + WORD, frame, false)))
+    if (interrupted && at.sp % FRAME_ALIGNMENT != 0 &&
+        walk_helpers_caller(walk, returning_through(walk, at.sp, at.fp)))
         return true;
-    uintptr_t end = frame ? frame : top.sp + MAX_HELPER_BYTES;
-    bool passed_java_call = false;
-    for (uintptr_t slot = top.sp + WORD; slot < end && slot < walk->high; slot += WORD) {
-        if (try_helpers_caller(walk, slot, top.fp, false))
+    if (at.fp - at.sp < MAX_PUSHED_BYTES) {
+        struct cursor caller = returning_through(walk, at.fp + WORD, at.fp);
+        bool own_frame =
+            at.fp - at.sp < stub->frame_bytes || blob_at(call_target(caller.pc)).address == stub->address;
+        if (own_frame && walk_helpers_caller(walk, caller))
             return true;
-        passed_java_call = passed_java_call || blob_at(walk_word(walk, slot)).kind == BLOB_COMPILED;
     }
-    return frame && !passed_java_call && try_helpers_caller(walk, frame + WORD, frame, true);
+    for (uintptr_t slot = at.sp; slot - at.sp < MAX_STUB_BYTES; slot += WORD) {
+        struct cursor caller = returning_through(walk, slot, at.fp);
+        if (blob_at(caller.pc).kind != BLOB_NONE && blob_at(call_target(caller.pc)).address == stub->address)
+            return walk_helpers_caller(walk, caller);
+    }
+    return false;
 }
 
 bool cpu_walk_interrupted(struct walk *walk, const void *ucontext)
 {
-    uintptr_t pc = cpu_pc(ucontext);
-    if (in_interpreter(pc))
+    struct cursor top = cpu_cursor(ucontext);
+    if (in_interpreter(top.pc))
         return walk_interpreted(walk, ucontext);
-    struct blob blob = blob_at(pc);
+    struct blob blob = blob_at(top.pc);
+    if (blob.kind == BLOB_NONE) {
+        if (!native_walk(walk, &top, false))
+            return false;
+        blob = blob_at(top.pc);
+        return blob.kind == BLOB_STUB && !in_interpreter(top.pc) ? walk_stub(walk, top, &blob, false)
+                                                                 : walk_helpers_caller(walk, top);
+    }
     if (blob.kind == BLOB_WRAPPER ||
-        (blob.kind == BLOB_COMPILED && pc < blob_part(blob.address, &layout.nmethod.stubs)))
+        (blob.kind == BLOB_COMPILED && top.pc < blob_part(blob.address, &layout.nmethod.stubs)))
         return walk_compiled(walk, ucontext, &blob);
-    if (blob.kind == BLOB_NONE)
-        return walk_helper(walk, ucontext);
     if (blob.kind == BLOB_COMPILED || blob_name_has(&blob, "adapters"))
         return walk_between_frames(walk, ucontext);
-    /* A stub that dispatches a call has no frame; the others are helpers. */
+    /* A stub that dispatches a call has no frame. */
     if (blob_name_has(&blob, "vtable") || blob_name_has(&blob, "InlineCache") ||
         blob_name_has(&blob, "nmethod"))
         return try_caller(walk, frameless_caller(walk, ucontext), NULL, FIT_MAYBE);
-    return walk_helper(walk, ucontext);
+    return walk_stub(walk, top, &blob, true);
 }

@@ -143,7 +143,8 @@ bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint);
 void jvm_proof_prefetch(const struct jvm_proof *proof);
 bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof);
 
-/* For native frames: notices the libraries that were loaded or unloaded, and frees what is known of them. */
+/* Notices the libraries that were loaded or unloaded, which walks pass through; frees what is known of them.
+ */
 void jvm_find_libraries(void);
 void jvm_forget_libraries(void);
 

@@ -99,9 +99,9 @@ static enum step step_over_native(struct walk *walk, struct cursor *at, uintptr_
     if (walk->stack->native) {
         uintptr_t fp = frame_pointer(walk, at); /* an entry frame and an upcall stub both keep it */
         native_walk(walk,
-                    (struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
-                                    .sp = words_from(fp, AT_FP_FRAME_END),
-                                    .fp = word_at(walk, fp, AT_FP_SAVED_FP)},
+                    &(struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
+                                     .sp = words_from(fp, AT_FP_FRAME_END),
+                                     .fp = word_at(walk, fp, AT_FP_SAVED_FP)},
                     true);
     }
     anchor.pc = walk_word(walk, saved + layout.anchor.pc);

@@ -49,7 +49,7 @@ static enum jvm_outcome walk_native_top(pid_t tid, struct walk *walk)
     enum jvm_outcome outcome = walk->proof->cpu_ns ? native_blocked_at(tid, &top) : JVM_ENDED;
     if (outcome == JVM_STACK) {
         struct walk native = walk_from(top.sp, walk->stack);
-        native_walk(&native, top, false);
+        native_walk(&native, &top, false);
     }
     return outcome;
 }

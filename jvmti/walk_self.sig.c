@@ -27,13 +27,13 @@ enum jvm_outcome jvm_walk_self(uintptr_t id, void *ucontext, struct jvm_stack *s
     struct jvm_hint anchor = java_thread_hint(id);
     stack->running = stack->native ? !cpu_was_blocked(ucontext) : hint_says_in_java(&anchor);
     struct walk walk = walk_from(top.sp, stack);
-    if (stack->native)
-        native_walk(&walk, top, false);
     if (hint_says_in_java(&anchor)) {
         walk.high = java_thread_stack_end(id);
         return java_thread_outcome(id, cpu_walk_interrupted(&walk, ucontext), stack);
     }
     if (!anchor.pc && blob_at(top.pc).kind != BLOB_NONE)
         anchor.pc = top.pc; /* in the stub that set the anchor, before or after its call */
+    if (stack->native)
+        native_walk(&walk, &top, false);
     return java_thread_outcome(id, java_thread_walk(id, &anchor, &walk), stack);
 }

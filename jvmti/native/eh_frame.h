@@ -15,5 +15,5 @@ struct unwind_rule {
     int64_t lowest_offset; /* of any register that is saved */
 };
 
-/* index is the address of a library's .eh_frame_hdr. False if it has nothing for pc. */
+/* index is the address of a library's .eh_frame_hdr. False, with rule unchanged, if it has nothing for pc. */
 bool eh_frame_rule(uintptr_t index, uintptr_t pc, struct unwind_rule *rule);

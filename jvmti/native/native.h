@@ -3,10 +3,11 @@
 
 #include "jvmti/walk.h"
 
-/* Adds native frames from a cursor whose fp may be 0 for unknown, until it meets the JVM's generated code or
- * the thread's first function. Where it loses its way, it adds a frame that says so. at_call tells whether
- * the cursor's pc is a return address. Signal-safe. */
-void native_walk(struct walk *walk, struct cursor at, bool at_call);
+/* Moves a cursor, whose fp may be 0 for unknown, through native code. True if it meets the JVM's generated
+ * code; false at the thread's first function, or where it loses its way. If the stack wants native frames it
+ * adds them, and one that says so if it is lost. at_call tells whether the cursor's pc is a return address.
+ * Signal-safe. */
+bool native_walk(struct walk *walk, struct cursor *at, bool at_call);
 
 /* For jvm_frame_calls. */
 enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *calls);

@@ -53,24 +53,32 @@ static bool step(const struct walk *walk, struct cursor *at, const struct unwind
     return true;
 }
 
-void native_walk(struct walk *walk, struct cursor at, bool at_call)
+/* False if the stack is full. */
+static bool add(struct walk *walk, struct jvm_frame frame)
 {
-    for (; blob_at(at.pc).kind == BLOB_NONE; at_call = true) {
-        uintptr_t pc = at.pc - at_call; /* a call can be a function's last instruction */
+    return !walk->stack->native || walk_add(walk, frame);
+}
+
+bool native_walk(struct walk *walk, struct cursor *at, bool at_call)
+{
+    for (; blob_at(at->pc).kind == BLOB_NONE; at_call = true) {
+        uintptr_t pc = at->pc - at_call; /* a call can be a function's last instruction */
         const struct library *library = library_at(pc);
-        struct unwind_rule rule;
-        bool known = library && eh_frame_rule(library->frame_index, pc, &rule);
-        if (library &&
-            !walk_add(walk, (struct jvm_frame){known ? rule.function : pc, library->serial, 0, FRAME_NATIVE}))
-            return;
-        if (known && rule.return_offset == 0 && rule.base != BASE_UNKNOWN)
-            return;
+        struct unwind_rule rule = {.function = pc, .base = BASE_UNKNOWN};
+        if (library) {
+            eh_frame_rule(library->frame_index, pc, &rule);
+            if (!add(walk, (struct jvm_frame){rule.function, library->serial, 0, FRAME_NATIVE}))
+                return false;
+        }
+        if (rule.base != BASE_UNKNOWN && rule.return_offset == 0)
+            return false;
         /* Hand-written code and the PLT have no rule that we follow, and mostly no frame either. */
-        if ((!known || rule.base == BASE_UNKNOWN) && !at_call && cpu_follows_call(stack_word(walk, at.sp))) {
-            at = (struct cursor){.pc = stack_word(walk, at.sp), .sp = words_from(at.sp, 1), .fp = at.fp};
-        } else if (!known || !step(walk, &at, &rule)) {
-            walk_add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
-            return;
+        if (rule.base == BASE_UNKNOWN && !at_call && cpu_follows_call(stack_word(walk, at->sp))) {
+            *at = (struct cursor){.pc = stack_word(walk, at->sp), .sp = words_from(at->sp, 1), .fp = at->fp};
+        } else if (!step(walk, at, &rule)) {
+            add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
+            return false;
         }
     }
+    return true;
 }
