@@ -1,12 +1,24 @@
 /** What Java cannot do by itself. The code is in tests/jvm/natives/. */
 final class Natives {
     static {
-        System.loadLibrary("natives");
+        String copy = System.getProperty("natives.copy");
+        if (copy == null) {
+            System.loadLibrary("natives");
+        } else {
+            System.load(copy);
+        }
     }
 
     private Natives() {}
 
     static native void compute(int rounds);
+
+    /** Each returns 0, or -1 if it was interrupted. */
+    static native int poll(int ms);
+
+    static native int usleep(int ms);
+
+    static native void callBack(Runnable body);
 
     /** Starts a native thread that attaches under name, runs body and detaches, times times; waits for it. */
     static native void visit(String name, Runnable body, int times);

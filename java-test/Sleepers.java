@@ -33,7 +33,9 @@ final class Sleepers {
         add(pool + "-wait", () -> awaitNotice(neverNotified));
         add(pool + "-accept", server::accept);
         add(pool + "-read", silent.getInputStream()::read);
-        add(pool + "-select", selector::select);
+        add(pool + "-select", () -> selector.select(3_600_000));
+        add(pool + "-poll", () -> Natives.poll(3_600_000));
+        add(pool + "-usleep", () -> Natives.usleep(3_600_000));
         settle();
     }
 

@@ -57,6 +57,15 @@ final class Waits {
         }));
     }
 
+    /** The two waits differ only far below their leaves, and each has two tops. */
+    static void deep(String pool, int count) {
+        Threads.Body twoWaits = () -> {
+            SHORT_PARK.run();
+            Thread.sleep(2);
+        };
+        Shift.hirePool(pool, count, () -> Threads.nest(200, twoWaits), () -> Threads.nest(200, twoWaits));
+    }
+
     /** One thread in lockstep with the clock: a sampler with the same fixed period sees one wait only. */
     static void onPeriod(String pool, int periodMs) {
         long period = periodMs * Threads.MS;

@@ -28,21 +28,29 @@ public final class Pool {
         final int parked;
         final int workers;
         final int wakesPerSecond;
+        /** Frames under each worker's loop. */
+        final int depth;
 
         Shape(int parked, int workers, int wakesPerSecond) {
+            this(parked, workers, wakesPerSecond, 0);
+        }
+
+        Shape(int parked, int workers, int wakesPerSecond, int depth) {
+            this.depth = depth;
             this.parked = parked;
             this.workers = workers;
             this.wakesPerSecond = wakesPerSecond;
         }
 
         Target launch(Path jdk) throws IOException {
-            return new Target(jdk, Pool.class, parked, workers, wakesPerSecond);
+            return new Target(jdk, Pool.class, parked, workers, wakesPerSecond, depth);
         }
 
         @Override
         public String toString() {
             return (parked > 0 ? Report.format("%,d parked threads and ", parked) : "")
-                + Report.format("%d workers that each wake %d times a second", workers, wakesPerSecond);
+                + Report.format("%d workers that each wake %d times a second", workers, wakesPerSecond)
+                + (depth > 0 ? Report.format(", %d frames deep", depth) : "");
         }
     }
 
@@ -63,8 +71,8 @@ public final class Pool {
     private final List<Worker> workers = new ArrayList<>();
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        Shape shape =
-            new Shape(Integer.parseInt(args[0]), Integer.parseInt(args[1]), Integer.parseInt(args[2]));
+        Shape shape = new Shape(Integer.parseInt(args[0]), Integer.parseInt(args[1]),
+            Integer.parseInt(args[2]), Integer.parseInt(args[3]));
         Commands.serve(new Pool(shape)::answer);
     }
 
@@ -73,12 +81,20 @@ public final class Pool {
         for (int i = 0; i < shape.workers; i++) {
             Worker worker = new Worker(shape.wakesPerSecond, WARM_UP_CYCLES / shape.workers, warm);
             workers.add(worker);
-            Commands.startThread(WORKER_PREFIX + i, worker);
+            Commands.startThread(WORKER_PREFIX + i, () -> runUnder(shape.depth, worker));
         }
         warm.await();
         // These come last, because each wait is dearer among thousands of waiters and would slow the warm-up.
         for (int i = 0; i < shape.parked; i++) {
             Commands.startThread("parked-" + i, new Parked());
+        }
+    }
+
+    private static void runUnder(int frames, Runnable body) {
+        if (frames > 0) {
+            runUnder(frames - 1, body);
+        } else {
+            body.run();
         }
     }
 

@@ -7,6 +7,9 @@ final class Probe {
     /** Our walk from outside, of a thread that is blocked. */
     static native String walk(Thread thread);
 
+    /** How many of those walks reused the lower frames of the one before. */
+    static native int walksOnBase();
+
     /** Our walk from a signal handler. */
     static native String interrupt(Thread thread);
 

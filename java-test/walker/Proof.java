@@ -80,6 +80,9 @@ public final class Proof {
                 fail(thread.getName() + " has no stack");
             }
         }
+        if (Probe.walksOnBase() == 0) {
+            fail("a deep stack was walked whole each time");
+        }
         System.out.printf("  %d stacks of waiting threads compared%n", compared + threads.size());
     }
 
@@ -104,7 +107,6 @@ public final class Proof {
             }
         });
         int each = stacks / cases.size();
-        int unknown = 0;
         StringBuilder report = new StringBuilder();
         for (Map.Entry<String, Graph.Work> entry : cases.entrySet()) {
             busyWith = entry.getValue();
@@ -122,13 +124,15 @@ public final class Proof {
                 }
             }
             report.append(String.format(" %s %d", entry.getKey(), missed));
-            unknown += missed;
+            // While an exception unwinds a frame, its return address is in a register, and an overflow does
+            // little else.
+            double allowed = entry.getKey().equals("overflow") ? 0.1 : 0.01;
+            if (missed > each * allowed + 5 * Math.sqrt(each * allowed)) {
+                fail(entry.getKey() + ": " + missed + " of " + each + " stacks are unknown");
+            }
         }
         System.out.printf(
             "  %d stacks of a running thread, %d of them compared; unknown:%s%n", stacks, stacks / 8, report);
-        if (unknown > stacks / 20) {
-            fail("more than 5% of the stacks are unknown");
-        }
     }
 
     /** See Graph. */

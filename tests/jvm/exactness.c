@@ -26,6 +26,7 @@ START_TEST(waiting_pools)
     jvm_call(jvm, "Waits.renamePerTask t-task-a t-task-b 4");
     jvm_call(jvm, "Waits.moveLate t-moves-late %d", 2500 * site.scale);
     jvm_call(jvm, "Waits.onPeriod t-on-period 2");
+    jvm_call(jvm, "Waits.deep t-deep 4");
     jvm_call(jvm, "Waits.contend t-monitor 4");
     struct folded *profile = shift_run(jvm, 4000);
 
@@ -33,6 +34,7 @@ START_TEST(waiting_pools)
     expect_exact(profile, truth_of(jvm, "t-same-shape"));
     expect_exact(profile, truth_of(jvm, "t-moves-late"));
     expect_exact(profile, truth_of(jvm, "t-on-period"));
+    expect_exact(profile, truth_of(jvm, "t-deep"));
 
     struct truth monitor = truth_of(jvm, "t-monitor");
     expect_exact(profile, monitor);

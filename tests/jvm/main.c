@@ -28,7 +28,8 @@ int main(void)
 
     Suite *(*const suites[])(void) = {loading_suite,  errors_suite,    pprof_suite,    choosing_suite,
                                       renames_suite,  exactness_suite, sleepers_suite, hazards_suite,
-                                      shutdown_suite, signals_suite,   fallback_suite, tomcat_suite};
+                                      shutdown_suite, signals_suite,   native_suite,   fallback_suite,
+                                      tomcat_suite};
     SRunner *runner = srunner_create(NULL);
     for (int i = 0; i < COUNT_OF(suites); i++)
         srunner_add_suite(runner, suites[i]());

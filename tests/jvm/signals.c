@@ -88,11 +88,25 @@ START_TEST(stray_signals)
 }
 END_TEST
 
+START_TEST(a_signal_that_java_blocks_is_avoided)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    int first_choice = signal_in_use(jvm);
+    jvm_finish(jvm);
+
+    jvm = jvm_launch(
+        (struct launch){.agent = SHIFT_OPTIONS, .wrapper = text_of("env --block-signal=%d", first_choice)});
+    ck_assert_int_ne(signal_in_use(jvm), first_choice);
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *signals_suite(void)
 {
     Suite *suite = suite_create("signals");
     add_test(suite, a_handler_that_came_first);
     add_test(suite, a_handler_that_replaces_ours);
     add_test(suite, stray_signals);
+    add_test(suite, a_signal_that_java_blocks_is_avoided);
     return suite;
 }

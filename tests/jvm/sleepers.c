@@ -34,7 +34,7 @@ START_TEST(sleepers_are_never_woken)
     jvm_call(jvm, "Sleepers.start in");
     jvm_call(jvm, "Sleepers.start out");
     int64_t switches = jvm_number(jvm, "Sleepers.switches");
-    attach(jvm, "filter=^in-,interval=1ms,file=a.collapsed");
+    attach(jvm, "filter=^in-,interval=1ms,file=a.collapsed,native=%s", _i ? "on" : "off");
     let_time_pass(500 * NS_PER_MS);
     attach(jvm, "stop");
     ck_assert_int_eq(jvm_number(jvm, "Sleepers.switches"), switches);
@@ -47,6 +47,8 @@ START_TEST(sleepers_are_never_woken)
     expect_always_in(profile, "in-wait", ";Sleepers.awaitNotice;java.lang.Object.wait;");
     expect_always_in(profile, "in-accept", ";java.net.ServerSocket.accept;");
     expect_always_in(profile, "in-read", "InputStream.read;");
+    expect_always_in(profile, "in-poll", ";Natives.poll;");
+    expect_always_in(profile, "in-usleep", ";Natives.usleep;");
     expect_always_in(profile, "in-select", ";sun.nio.ch.SelectorImpl.select;");
 }
 END_TEST
@@ -74,7 +76,7 @@ Suite *sleepers_suite(void)
 {
     Suite *suite = suite_create("sleepers");
     add_test(suite, a_dump_in_mid_sleep_has_all_the_time);
-    add_test(suite, sleepers_are_never_woken);
+    add_loop_test(suite, sleepers_are_never_woken, 2);
     add_test(suite, a_running_thread_outside_the_filter_is_never_signalled);
     return suite;
 }

@@ -22,5 +22,6 @@ Suite *sleepers_suite(void);
 Suite *hazards_suite(void);
 Suite *shutdown_suite(void);
 Suite *signals_suite(void);
+Suite *native_suite(void);
 Suite *fallback_suite(void);
 Suite *tomcat_suite(void);

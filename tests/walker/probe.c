@@ -1,5 +1,6 @@
 /* An agent that lends the walker, and JVMTI's own view of the same stacks, to java-test/walker/. A stack is
  * returned as text, a line "method(file:line)" for each frame, the leaf first; a failure as "!OUTCOME". */
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@
 #include "jvmti/peek.h"
 #include "jvmti/walk.h"
 
-enum { MAX_FRAMES = 16384 };
+enum { MAX_FRAMES = 32768 };
 
 static struct jvm_frame frames[MAX_FRAMES];
 static int32_t proof_words[MAX_FRAMES * JVM_PROOF_WORDS_PER_FRAME];
@@ -86,17 +87,56 @@ static struct jvm_thread identify(JNIEnv *jni, jthread thread)
     return (struct jvm_thread){id, (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid)};
 }
 
+/* The walk before, so that the next one of the same thread may stand on its base. */
+static struct {
+    uintptr_t id;
+    uint32_t code_epoch;
+    struct jvm_proof proof;
+    int32_t words[MAX_FRAMES * JVM_PROOF_WORDS_PER_FRAME];
+    struct jvm_frame base[MAX_FRAMES];
+    uint32_t base_count;
+} last;
+static jint walks_on_base;
+
+static void complete_and_keep(uintptr_t id, struct jvm_stack *stack, const struct jvm_proof *proof)
+{
+    if (stack->on_base) {
+        memcpy(frames + stack->count, last.base, last.base_count * sizeof *frames);
+        stack->count += last.base_count;
+        walks_on_base++;
+    } else {
+        last.base_count = stack->base_count;
+        memcpy(last.base, frames + stack->count - last.base_count, last.base_count * sizeof *frames);
+    }
+    last.id = id;
+    last.code_epoch = jvm_code_epoch();
+    last.proof = *proof;
+    last.proof.words = memcpy(last.words, proof->words, proof->count * sizeof *last.words);
+}
+
 JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthread thread)
 {
     (void)type;
-    struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
+    struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES / 2};
     struct jvm_proof proof = {.words = proof_words};
     struct jvm_thread target = identify(jni, thread);
+    const struct jvm_proof *earlier =
+        last.id == target.id && last.code_epoch == jvm_code_epoch() ? &last.proof : NULL;
     enum jvm_outcome outcome = JVM_MOVED;
     /* A suspended thread may still be on its way to the place where it stops. */
-    for (int i = 0; i < 100000 && (outcome == JVM_MOVED || outcome == JVM_RUNNING); i++)
-        outcome = jvm_walk_other(&target, NULL, &stack, &proof);
+    for (int i = 0; i < 100000 && (outcome == JVM_MOVED || outcome == JVM_RUNNING); i++) {
+        outcome = jvm_walk_other(&target, earlier, &stack, &proof);
+        sched_yield();
+    }
+    if (outcome == JVM_STACK)
+        complete_and_keep(target.id, &stack, &proof);
     return describe(jni, outcome, &stack);
+}
+
+JNIEXPORT jint JNICALL Java_walker_Probe_walksOnBase(JNIEnv *jni, jclass type)
+{
+    (void)jni, (void)type;
+    return walks_on_base;
 }
 
 JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, jthread thread)

@@ -4,24 +4,28 @@
 set -euo pipefail
 
 java=$1/bin/java
-stacks=${2:-3000}
+stacks=${2:-4500}
 build=$(dirname "$0")/../../build
 modes=(
     "-XX:+UseG1GC"
     "-XX:+UseParallelGC -XX:-TieredCompilation -XX:+PreserveFramePointer"
-    "-XX:+UseSerialGC -Xint"
+    "-XX:+UseSerialGC -Xint -XX:-UseSignalChaining"
     "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=4m"
     "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC"
 )
+# With libjsig preloaded, the JVM would see our faults first, and without chaining take them for crashes.
+jsig=$(find -L "$1" -name libjsig.so -print -quit)
 passed=0 failed=0 skipped=0
 for mode in "${modes[@]}"; do
     read -ra flags <<<"$mode"
     echo "$mode"
+    preload=
+    [[ $mode != *SignalChaining* ]] || preload=$jsig
     if ! "$java" "${flags[@]}" -Xmx128m -version >/dev/null 2>&1; then
         echo "  not in this JDK"
         skipped=$((skipped + 1))
-    elif "$java" "${flags[@]}" -Xmx128m -agentpath:"$build/test-walker/libprobe.so" -cp "$build/java-test" \
-        walker.Proof "$stacks"; then
+    elif LD_PRELOAD=$preload "$java" "${flags[@]}" -Xmx128m -agentpath:"$build/test-walker/libprobe.so" \
+        -cp "$build/java-test" walker.Proof "$stacks"; then
         passed=$((passed + 1))
     else
         failed=$((failed + 1))

@@ -20,10 +20,11 @@ static struct jvm *spawn(struct launch launch)
         text_of("%s/java-test:%s/java-test-tomcat:%s", site.build, site.build, site.tomcat_jar);
 
     jvm->last.before_ns = monotonic_ns();
-    jvm->child = child_start(
-        text_of("'%s/bin/java' %s %s %s -XX:-UsePerfData '-Djava.library.path=%s/test-jvm' "
-                "-cp '%s' Console 2>stderr",
-                site.jdk, agent, launch.flags ? launch.flags : "", quiet_flags(), site.build, class_path));
+    jvm->child =
+        child_start(text_of("%s '%s/bin/java' %s %s %s -XX:-UsePerfData '-Djava.library.path=%s/test-jvm' "
+                            "-cp '%s' Console 2>stderr",
+                            launch.wrapper ? launch.wrapper : "", site.jdk, agent,
+                            launch.flags ? launch.flags : "", quiet_flags(), site.build, class_path));
     return jvm;
 }
 

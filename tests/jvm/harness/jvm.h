@@ -8,6 +8,7 @@
 struct launch {
     const char *agent;   /* the options for -agentpath; NULL to start without the agent */
     const char *library; /* NULL for libwallprof.so */
+    const char *wrapper; /* a command that becomes the JVM, such as env; may be NULL */
     const char *flags;   /* for the JVM; may be NULL */
 };
 

@@ -1,0 +1,35 @@
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.nio.file.StandardCopyOption;
+
+/** Threads inside a JNI library. */
+final class NativeWaits {
+    private NativeWaits() {}
+
+    /** A timed pool. */
+    static void pollAndUsleep(String pool, int count) {
+        Shift.hirePool(pool, count, () -> Natives.poll(9), () -> Natives.usleep(3));
+    }
+
+    static void calledBack(String name) {
+        Threads.awaitBlocked(Threads.start(name, () -> Natives.callBack(Threads::parkForever)));
+    }
+
+    static void compute(String name) {
+        Threads.start(name, () -> {
+            while (true) {
+                Natives.compute(1_000_000);
+            }
+        });
+    }
+
+    /** Loads the library from a copy, and puts another library at that path, as an upgrade does. */
+    static void loadAndReplace(String other) throws Exception {
+        Path copy = Paths.get("libcopy.so").toAbsolutePath();
+        Files.copy(Paths.get(System.getProperty("java.library.path"), "libnatives.so"), copy);
+        System.setProperty("natives.copy", copy.toString());
+        Natives.compute(1);
+        Files.copy(Paths.get(other), copy, StandardCopyOption.REPLACE_EXISTING);
+    }
+}

@@ -1,0 +1,75 @@
+/* The option native: frames of JNI libraries, libc and libjvm, and the JVM's own threads. */
+#include "tests/jvm/suites.h"
+
+/* The library is loaded only after the recording has started. */
+START_TEST(a_wait_inside_a_jni_library_is_found)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS ",native"});
+    jvm_call(jvm, "NativeWaits.pollAndUsleep t-jni 4");
+    struct folded *profile = shift_run(jvm, 1500);
+    struct truth truth = truth_of(jvm, "t-jni");
+    expect_exact(profile, truth);
+    expect_share(profile, truth.pool, ";Natives.poll;Java_Natives_poll;with_frame_pointer;planted_poll;poll;",
+                 first_share(truth));
+    ck_assert_int_gt(
+        ticks_of(profile, truth.pool, ";Natives.usleep;Java_Natives_usleep;planted_usleep;usleep;"), 0);
+    ck_assert_int_eq(ticks_of(profile, truth.pool, ";leave_dead_frames;planted_poll;"), 0);
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(native_frames_join_java_frames_and_the_jvms_threads_have_names)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "NativeWaits.calledBack back");
+    jvm_call(jvm, "NativeWaits.compute busy");
+    attach(jvm,
+           "native,filter=^(back|busy|VM Thread|C2 Compiler.*|wallprof.*)$,interval=2ms,file=a.collapsed");
+    struct moment start = jvm->last;
+    let_time_pass(500 * NS_PER_MS);
+    attach(jvm, "stop");
+    struct folded *profile = folded_read("a.collapsed", 2);
+
+    expect_owners(profile, "[C* CompilerThre] [VM Thread] [back] [busy]");
+    expect_time(profile, "VM Thread", 1, time_between(start, jvm->last));
+    expect_always_in(profile, "back", ";Natives.callBack;Java_Natives_callBack;");
+    expect_always_in(profile, "back", ";JavaCalls::call_helper;NativeWaits$$Lambda.run;Threads.parkForever;");
+    expect_always_in(profile, "back", ".Unsafe.park;Unsafe_Park;Parker::park;pthread_cond_wait;");
+    ck_assert_int_gt(ticks_of(profile, "VM Thread", ";VMThread::run;"),
+                     ticks_of(profile, "VM Thread", NULL) / 2);
+    ck_assert_int_gt(ticks_of(profile, "busy", ";Natives.compute;Java_Natives_compute;"),
+                     ticks_of(profile, "busy", NULL) / 2);
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(a_replaced_library_lends_no_names)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "NativeWaits.loadAndReplace %s", site.library);
+    attach(jvm, SHIFT_OPTIONS ",native");
+    jvm_call(jvm, "NativeWaits.pollAndUsleep t-jni 4");
+    struct folded *profile = shift_run(jvm, 500);
+    struct truth truth = truth_of(jvm, "t-jni");
+    expect_share(profile, truth.pool, ";Natives.poll;Java_Natives_poll;libcopy.so+0x", first_share(truth));
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(the_fallback_refuses_native)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.library = site.fallback_library});
+    expect_in(attach_refused(jvm, "native"), "native needs a JVM whose layout is known");
+    jvm_finish(jvm);
+}
+END_TEST
+
+Suite *native_suite(void)
+{
+    Suite *suite = suite_create("native");
+    add_test(suite, a_wait_inside_a_jni_library_is_found);
+    add_test(suite, native_frames_join_java_frames_and_the_jvms_threads_have_names);
+    add_test(suite, a_replaced_library_lends_no_names);
+    add_test(suite, the_fallback_refuses_native);
+    return suite;
+}
