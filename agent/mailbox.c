@@ -119,7 +119,9 @@ struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_st
     size_t index = first_free;
     while (index < MAILBOX_COUNT && !is_free(&mailboxes[index]))
         index++;
-    if (!signal_in_use || index == MAILBOX_COUNT || !resize(&mailboxes[index].answer.stack, like->capacity))
+    /* A thread that blocks the signal may be about to wait for any signal with sigwait. */
+    if (!signal_in_use || thread->blocked_signals >> (signal_in_use - 1) & 1 || index == MAILBOX_COUNT ||
+        !resize(&mailboxes[index].answer.stack, like->capacity))
         return NULL;
 
     struct mailbox *box = &mailboxes[index];

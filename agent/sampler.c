@@ -131,7 +131,7 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
     if (now_ns < sampler_due_ns(sampler))
         return whole;
     sampler->awaits = true;
-    jvm_find_libraries();
+    jvm_find_libraries(tracker->stack.native);
     tracker->code_epoch = jvm_code_epoch();
     tracker->signal_checked = false;
     roster_look(sampler->roster, tracker, random_at(~sampler->schedule.seed, sampler->passes++));

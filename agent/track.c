@@ -13,7 +13,7 @@ enum {
 
 static void emit(const struct span_sink *sink, const struct track *track, uint32_t stack, uint64_t end)
 {
-    if (end > track->since)
+    if (end > track->since && stack != STACK_ROOT)
         sink->take(sink->context, &(struct span){track->identity->name, track->identity->pool, stack,
                                                  track->since, end - track->since});
 }
@@ -157,7 +157,8 @@ void track_look_back(struct tracker *tracker, struct track *track, uint64_t tick
     struct stack_ids ids = {.base = track->base_id};
     outcome = stack_table_id(tracker->stacks, outcome, &tracker->stack, &ids);
     bool good = outcome == JVM_STACK || outcome == JVM_NO_FRAMES;
-    found(tracker, track, ids.whole, tracker->tick - ticks);
+    /* The end of a thread that is not Java's is reported late, and the ticks until then are nobody's. */
+    found(tracker, track, outcome == JVM_ENDED ? STACK_ROOT : ids.whole, tracker->tick - ticks);
     track->base_id = ids.base;
     track->has_base = track->proven = good && keep_proof(track, &tracker->proof);
     track->code_epoch = tracker->code_epoch;
@@ -190,7 +191,7 @@ void track_rename(struct tracker *tracker, struct track *track, struct thread_ch
     if (track->identity)
         close_span(tracker, track, change->time_ns, tick);
     thread_change_free(track->identity);
-    *track = (struct track){.thread = {change->id, change->tid},
+    *track = (struct track){.thread = {.id = change->id, .tid = change->tid},
                             .proof = track->proof, /* for its buffer */
                             .place = track->place,
                             .identity = change,

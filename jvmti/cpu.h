@@ -21,9 +21,12 @@ bool cpu_was_blocked(const void *ucontext);
 /* Whether pc could be a return address. */
 bool cpu_follows_call(uintptr_t pc);
 
+/* Where the call before a return address went: 0 if there is no call, 1 if it went through a register. */
+uintptr_t cpu_call_target(uintptr_t pc);
+
 /* What a native function's prologue takes from the stack after it has saved registers; 0 if that is unclear.
- */
-uintptr_t cpu_reserved_bytes(uintptr_t function);
+ * pc is where the function is. */
+uintptr_t cpu_reserved_bytes(uintptr_t function, uintptr_t pc);
 
 enum { FRAME_ALIGNMENT = 16 };       /* of sp at a call, from compiled or native code */
 enum { DWARF_FP = 6, DWARF_SP = 7 }; /* the registers' numbers in unwind tables */

@@ -74,8 +74,7 @@ static bool code_is(uintptr_t pc, const char *bytes)
     return peek(pc, code, length) && memcmp(code, bytes, length) == 0;
 }
 
-/* Where the call before a return address went: 0 if there is no call, 1 if it went through a register. */
-static uintptr_t call_target(uintptr_t pc)
+uintptr_t cpu_call_target(uintptr_t pc)
 {
     if (code_is(pc - 3, "\x41\xff\xd2") && code_is(pc - 13, "\x49\xba")) /* mov r10, imm64; call r10 */
         return peek_word(pc - 11);
@@ -99,17 +98,16 @@ bool cpu_follows_call(uintptr_t pc)
     return code_is(pc - 5, "\xe8");
 }
 
-uintptr_t cpu_reserved_bytes(uintptr_t function)
+uintptr_t cpu_reserved_bytes(uintptr_t function, uintptr_t pc)
 {
     enum { PROLOGUE_BYTES = 48 };
-    uintptr_t bytes = 0;
-    for (uintptr_t pc = function; pc < function + PROLOGUE_BYTES && bytes == 0; pc++) {
-        if (code_is(pc, "\x48\x83\xec")) /* sub rsp, n */
-            bytes = peek_u8(pc + 3);
-        else if (code_is(pc, "\x48\x81\xec"))
-            bytes = peek_u32(pc + 3);
+    for (uintptr_t at = function; at < function + PROLOGUE_BYTES && at < pc; at++) {
+        if (code_is(at, "\x48\x83\xec")) /* sub rsp, n */
+            return peek_u8(at + 3);
+        if (code_is(at, "\x48\x81\xec"))
+            return peek_u32(at + 3);
     }
-    return bytes;
+    return 0;
 }
 
 enum fit { FIT_NOT, FIT_MAYBE, FIT_SURELY };
@@ -124,7 +122,7 @@ static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
         return FIT_NOT;
     if (caller.kind != BLOB_COMPILED || blob_is_deopt_handler(&caller, pc))
         return FIT_MAYBE;
-    struct blob target = blob_at(call_target(pc));
+    struct blob target = blob_at(cpu_call_target(pc));
     if (target.kind == BLOB_NONE)
         return FIT_NOT;
     if (target.kind == BLOB_STUB)
@@ -134,7 +132,7 @@ static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
         return FIT_SURELY;
     /* Its own stub that leads to the interpreter, and so perhaps to on-stack replacement. */
     bool own_stub = target.address == caller.address &&
-                    call_target(pc) >= blob_part(caller.address, &layout.nmethod.stubs);
+                    cpu_call_target(pc) >= blob_part(caller.address, &layout.nmethod.stubs);
     return own_stub ? FIT_MAYBE : FIT_NOT;
 }
 
@@ -163,6 +161,18 @@ static bool only_fp_is_pushed(uintptr_t pc, const struct blob *blob)
     return code_is(pc, "\x5d") || is_mid_enter(pc) ||
            (code_is(pc, "\x48\x83\xec") && peek_u8(pc + 3) == body_bytes) ||
            (code_is(pc, "\x48\x81\xec") && peek_u32(pc + 3) == body_bytes);
+}
+
+/* The bytes that the pop instructions at pc are about to take off the stack. */
+static uintptr_t about_to_pop(uintptr_t pc)
+{
+    uintptr_t bytes = 0;
+    for (; bytes < USUAL_PUSHED_BYTES; bytes += WORD) {
+        pc += code_is(pc, "\x41"); /* for r8 to r15 */
+        if ((peek_u8(pc++) & 0xf8) != 0x58)
+            break;
+    }
+    return bytes;
 }
 
 /* From a compiled frame that stands, and may have pushed words below itself. pc ends an instruction. */
@@ -201,7 +211,7 @@ static bool walk_compiled(struct walk *walk, const void *ucontext, const struct 
         }
     }
     walk->stack->count = 0;
-    return walk_body(walk, blob, pc + 1, sp);
+    return walk_body(walk, blob, pc + 1, sp + about_to_pop(pc));
 }
 
 /* The interpreted frame at fp, if it is making the call that is under way: no other frame lies below it. */
@@ -259,12 +269,12 @@ static bool walk_helpers_caller(struct walk *walk, struct cursor at)
 {
     struct blob caller = blob_at(at.pc);
     if (caller.kind == BLOB_COMPILED || caller.kind == BLOB_WRAPPER)
-        return call_target(at.pc) && walk_body(walk, &caller, at.pc, at.sp);
+        return cpu_call_target(at.pc) && walk_body(walk, &caller, at.pc, at.sp + about_to_pop(at.pc));
     if (!in_interpreter(at.pc))
         return false;
     if (walk_word(walk, words_from(at.fp, AT_FP_LAST_SP)))
         return try_interpreted_caller(walk, at.sp, at.fp);
-    return call_target(at.pc) && walk_to_root(walk, at);
+    return cpu_call_target(at.pc) && walk_to_root(walk, at);
 }
 
 static struct cursor returning_through(struct walk *walk, uintptr_t slot, uintptr_t fp)
@@ -284,13 +294,14 @@ static bool walk_stub(struct walk *walk, struct cursor at, const struct blob *st
     if (at.fp - at.sp < MAX_PUSHED_BYTES) {
         struct cursor caller = returning_through(walk, at.fp + WORD, at.fp);
         bool own_frame =
-            at.fp - at.sp < stub->frame_bytes || blob_at(call_target(caller.pc)).address == stub->address;
+            at.fp - at.sp < stub->frame_bytes || blob_at(cpu_call_target(caller.pc)).address == stub->address;
         if (own_frame && walk_helpers_caller(walk, caller))
             return true;
     }
     for (uintptr_t slot = at.sp; slot - at.sp < MAX_STUB_BYTES; slot += WORD) {
         struct cursor caller = returning_through(walk, slot, at.fp);
-        if (blob_at(caller.pc).kind != BLOB_NONE && blob_at(call_target(caller.pc)).address == stub->address)
+        if (blob_at(caller.pc).kind != BLOB_NONE &&
+            blob_at(cpu_call_target(caller.pc)).address == stub->address)
             return walk_helpers_caller(walk, caller);
     }
     return false;

@@ -34,6 +34,9 @@ bool jvm_attach_own_thread(struct error *err);
 struct jvm_thread {
     uintptr_t id; /* unique among live threads; reused afterwards */
     pid_t tid;
+    /* What jvm_walk_other last saw of a thread that ran native code: */
+    uint64_t sleeps;
+    uint64_t blocked_signals; /* bit 0 is signal 1 */
 };
 
 /* Called one at a time, on application threads: they must be quick, and must not call the JVM. */
@@ -132,7 +135,7 @@ bool jvm_walks_others(void);
 /* Walks a thread that is blocked or in native code. proof->words must hold JVM_PROOF_WORDS_PER_FRAME for
  * each frame of stack->capacity. The proof is good after JVM_STACK and JVM_NO_FRAMES. earlier is the thread's
  * latest good proof of this code epoch, or NULL. */
-enum jvm_outcome jvm_walk_other(const struct jvm_thread *thread, const struct jvm_proof *earlier,
+enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proof *earlier,
                                 struct jvm_stack *stack, struct jvm_proof *proof);
 
 /* Walks the calling thread from a signal handler's context, if it is still the thread id. Signal-safe. */
@@ -145,7 +148,7 @@ bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *pr
 
 /* Notices the libraries that were loaded or unloaded, which walks pass through; frees what is known of them.
  */
-void jvm_find_libraries(void);
+void jvm_find_libraries(bool for_native_frames);
 void jvm_forget_libraries(void);
 
 /* Changes with each collection and each library found, after which the addresses that a proof saw may mean

@@ -153,7 +153,7 @@ static void add(JNIEnv *jni, jthread object, struct jvm_thread thread, bool star
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     (void)jvmti;
-    add(jni, thread, (struct jvm_thread){id_of(jni, thread), (pid_t)syscall(SYS_gettid)}, true);
+    add(jni, thread, (struct jvm_thread){.id = id_of(jni, thread), .tid = (pid_t)syscall(SYS_gettid)}, true);
 }
 
 static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
@@ -200,7 +200,7 @@ static bool scan(JNIEnv *jni, struct error *err)
         uintptr_t id = id_of(jni, all[i]);
         pid_t tid = id ? (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid) : 0;
         if (id_of(jni, all[i]) == id) /* else it ended, and what we read was freed */
-            add(jni, all[i], (struct jvm_thread){id, tid}, false);
+            add(jni, all[i], (struct jvm_thread){.id = id, .tid = tid}, false);
         (*jni)->DeleteLocalRef(jni, all[i]);
     }
     (*jni)->PopLocalFrame(jni, NULL);

@@ -20,6 +20,7 @@ enum gap_kind { NATIVE_GAP, VIRTUAL_THREAD_GAP };
 
 struct walk {
     uintptr_t low, high; /* the part of the stack that may be read */
+    uintptr_t java_sp;   /* where the native frames on top end; 0 if it has no Java frames */
     struct jvm_stack *stack;
     struct jvm_proof *proof;         /* NULL if the thread walks itself */
     const struct jvm_proof *earlier; /* whose base it may stand on, or NULL */

@@ -43,18 +43,23 @@ uint32_t jvm_code_epoch(void)
     return layout.jdk ? peek_u32(layout.collections_at) + libraries_changes : 0;
 }
 
-static enum jvm_outcome walk_native_top(pid_t tid, struct walk *walk)
+static enum jvm_outcome walk_native_top(struct jvm_thread *thread, struct walk *walk)
 {
     struct cursor top;
-    enum jvm_outcome outcome = walk->proof->cpu_ns ? native_blocked_at(tid, &top) : JVM_ENDED;
+    enum jvm_outcome outcome = walk->proof->cpu_ns ? native_blocked_at(thread->tid, &top) : JVM_ENDED;
+    if (outcome == JVM_RUNNING && !native_is_past_its_wait(thread)) {
+        walk_add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
+        return JVM_STACK;
+    }
     if (outcome == JVM_STACK) {
         struct walk native = walk_from(top.sp, walk->stack);
-        native_walk(&native, &top, false);
+        native.java_sp = walk->proof->hint.sp;
+        native_walk_top(&native, top);
     }
     return outcome;
 }
 
-static enum jvm_outcome walk_once(const struct jvm_thread *thread, struct walk walk)
+static enum jvm_outcome walk_once(struct jvm_thread *thread, struct walk walk)
 {
     struct jvm_proof *proof = walk.proof;
     stack_reset(walk.stack);
@@ -63,7 +68,7 @@ static enum jvm_outcome walk_once(const struct jvm_thread *thread, struct walk w
     proof->hint = java_thread_hint(thread->id);
     if (hint_says_in_java(&proof->hint))
         return JVM_RUNNING;
-    enum jvm_outcome outcome = walk.stack->native ? walk_native_top(thread->tid, &walk) : JVM_STACK;
+    enum jvm_outcome outcome = walk.stack->native ? walk_native_top(thread, &walk) : JVM_STACK;
     if (outcome != JVM_STACK)
         return outcome;
     proof->origin = proof->hint.sp ? java_thread_stack_end(thread->id) : 0;
@@ -74,7 +79,7 @@ static enum jvm_outcome walk_once(const struct jvm_thread *thread, struct walk w
     return outcome == JVM_UNWALKABLE && java_thread_in_java(thread->id) ? JVM_RUNNING : outcome;
 }
 
-enum jvm_outcome jvm_walk_other(const struct jvm_thread *thread, const struct jvm_proof *earlier,
+enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proof *earlier,
                                 struct jvm_stack *stack, struct jvm_proof *proof)
 {
     enum { FIRST_BASE_DISTANCE = 8 };

@@ -33,7 +33,8 @@ enum jvm_outcome jvm_walk_self(uintptr_t id, void *ucontext, struct jvm_stack *s
     }
     if (!anchor.pc && blob_at(top.pc).kind != BLOB_NONE)
         anchor.pc = top.pc; /* in the stub that set the anchor, before or after its call */
+    walk.java_sp = anchor.sp;
     if (stack->native)
-        native_walk(&walk, &top, false);
+        native_walk_top(&walk, top);
     return java_thread_outcome(id, java_thread_walk(id, &anchor, &walk), stack);
 }

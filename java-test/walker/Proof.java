@@ -1,7 +1,6 @@
 package walker;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -139,7 +138,9 @@ public final class Proof {
     private static boolean isPossible(String stack) {
         String[] frames = stack.split("\n");
         List<String> ours = new ArrayList<>();
+        int starters = 0; // no stream here: the JIT would inline it into the workload's own streams
         for (String frame : frames) {
+            starters += frame.startsWith("walker.Proof.") ? 1 : 0;
             String method = frame.substring(0, frame.indexOf('('));
             String name = method.substring(method.lastIndexOf('.') + 1);
             if (method.startsWith("walker.Graph") && name.matches("[a-z]+\\d")) {
@@ -152,7 +153,6 @@ public final class Proof {
             }
         }
         return frames[frames.length - 1].startsWith("java.lang.Thread.run(")
-            && (ours.isEmpty()
-                || Arrays.stream(frames).filter(f -> f.startsWith("walker.Proof.")).count() == 2);
+            && (ours.isEmpty() || starters == 2);
     }
 }

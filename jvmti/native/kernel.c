@@ -44,6 +44,25 @@ enum jvm_outcome native_blocked_at(pid_t tid, struct cursor *at)
     return JVM_STACK;
 }
 
+static uint64_t number_after(const char *text, const char *label, int base)
+{
+    const char *at = strstr(text, label);
+    return at ? strtoull(at + strlen(label), NULL, base) : 0;
+}
+
+bool native_is_past_its_wait(struct jvm_thread *thread)
+{
+    char status[8192];
+    if (!native_read_task(thread->tid, "status", status, sizeof status))
+        return false;
+    uint64_t sleeps = number_after(status, "\nvoluntary_ctxt_switches:", 10);
+    bool has_slept = sleeps != thread->sleeps;
+    thread->sleeps = sleeps;
+    thread->blocked_signals = number_after(status, "\nSigBlk:", 16);
+    int64_t cpu_ns = native_cpu_ns(thread->tid);
+    return !has_slept || native_cpu_ns(thread->tid) != cpu_ns; /* or is on a CPU right now */
+}
+
 bool native_check(struct error *err)
 {
     pid_t self = (pid_t)syscall(SYS_gettid);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,13 @@ static void forget(struct library *library)
     library->symbols = NULL;
 }
 
+static uint64_t identity_of(uintptr_t begin)
+{
+    char head[ELF_HEAD_BYTES] = {0};
+    peek(begin, head, sizeof head);
+    return XXH64(head, sizeof head, begin);
+}
+
 static void describe(const struct dl_phdr_info *info, struct library *library)
 {
     library->begin = UINTPTR_MAX;
@@ -40,10 +48,7 @@ static void describe(const struct dl_phdr_info *info, struct library *library)
         if (part->p_type == PT_LOAD && address + part->p_memsz > library->end)
             library->end = address + part->p_memsz;
     }
-    char head[ELF_HEAD_BYTES] = {0};
-    peek(library->begin, head, sizeof head);
-    library->identity =
-        XXH64(head, sizeof head, XXH64(info->dlpi_name, strlen(info->dlpi_name), library->begin));
+    library->identity = identity_of(library->begin);
 }
 
 static int note_library(struct dl_phdr_info *info, size_t size, void *unused)
@@ -83,8 +88,26 @@ static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
     return 1;
 }
 
+/* A child that is forked while we hold the loader's lock could never load a library. */
+static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void hold_off_forks(void)
+{
+    pthread_mutex_lock(&fork_lock);
+}
+
+static void allow_forks(void)
+{
+    pthread_mutex_unlock(&fork_lock);
+}
+
+static void hear_of_forks(void)
+{
+    pthread_atfork(hold_off_forks, allow_forks, allow_forks);
+}
+
 /* The loader's lock that this takes is not held while a library's constructors run. */
-void jvm_find_libraries(void)
+static void refresh(void)
 {
     unsigned long long changes = 0;
     dl_iterate_phdr(count_changes, &changes);
@@ -100,20 +123,40 @@ void jvm_find_libraries(void)
     libraries_changes++;
 }
 
+/* A walk that only passes through a library notices by itself when the table is out of date. */
+void jvm_find_libraries(bool for_native_frames)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!atomic_exchange(&libraries_stale, false) && !for_native_frames)
+        return;
+    pthread_once(&once, hear_of_forks);
+    hold_off_forks();
+    refresh();
+    allow_forks();
+}
+
 void jvm_forget_libraries(void)
 {
     for (unsigned i = 0; i < library_slots; i++)
         forget(&libraries[i]);
     loader_changes = 0;
+    libraries_stale = true;
 }
 
 enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *calls)
 {
     struct library *library = library_at(frame->code);
-    if (!library || library->serial != frame->stamp)
+    if (!library || library->serial != frame->stamp || identity_of(library->begin) != library->identity)
         return JVM_UNLOADED;
-    if (!library->symbols && !(library->symbols = symbols_read(library)))
-        return JVM_NO_MEMORY;
+    if (!library->symbols) {
+        struct symbols *symbols = symbols_read(library);
+        if (identity_of(library->begin) != library->identity) { /* some may be its successor's */
+            symbols_free(symbols);
+            return JVM_UNLOADED;
+        }
+        if (!(library->symbols = symbols))
+            return JVM_NO_MEMORY;
+    }
     const char *slash = strrchr(library->path, '/');
     const char *file = slash ? slash + 1 : library->path;
     uintptr_t offset = frame->code - library->bias;

@@ -27,5 +27,7 @@ extern struct library libraries[MAX_LIBRARIES];
 extern _Atomic unsigned library_slots;     /* in use, now or before */
 extern _Atomic uint32_t libraries_changes; /* counts the loads and unloads that were found */
 
+extern _Atomic bool libraries_stale; /* a walk has met code that is in none of them */
+
 /* NULL if there is none. Signal-safe. */
 struct library *library_at(uintptr_t address);

@@ -9,6 +9,9 @@
  * Signal-safe. */
 bool native_walk(struct walk *walk, struct cursor *at, bool at_call);
 
+/* The native frames on top of a thread that is outside Java code. Signal-safe. */
+void native_walk_top(struct walk *walk, struct cursor top);
+
 /* For jvm_frame_calls. */
 enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *calls);
 
@@ -20,7 +23,12 @@ int64_t native_cpu_ns(pid_t tid);
  * for a CPU), JVM_ENDED or JVM_UNWALKABLE. */
 enum jvm_outcome native_blocked_at(pid_t tid, struct cursor *at);
 
-/* Reads a one-line file of /proc/self/task/TID. False, with errno set, on failure. */
+/* For a thread that the kernel calls running. False if it may have been
+ * woken from a wait and not have run since: it is then still inside a system call that a signal would fail.
+ * Updates what thread holds of it. */
+bool native_is_past_its_wait(struct jvm_thread *thread);
+
+/* Reads a file of /proc/self/task/TID, without its last newline. False, with errno set, on failure. */
 bool native_read_task(pid_t tid, const char *name, char *text, size_t size);
 
 /* Whether this kernel tells all that. */

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,10 +11,16 @@
 #include "jvmti/java_thread.h"
 #include "jvmti/native/native.h"
 
+/* A Java thread is outside Java for a moment as it starts and as it ends, at first under its parent's name.
+ */
+enum { SIGHTINGS = 2 };
+
 struct task {
     pid_t tid;
-    enum { TASK_JAVA, TASK_LEFT_JAVA, TASK_OTHER } kind;
-    uint64_t last_poll; /* that saw it */
+    bool in_java;
+    unsigned sightings; /* by polls, outside Java, up to SIGHTINGS */
+    uint64_t last_poll;
+    char *name; /* once it has been seen often enough */
     UT_hash_handle hh;
 };
 
@@ -25,7 +32,7 @@ static uint64_t polls;
 
 static struct jvm_thread as_thread(const struct task *task)
 {
-    return (struct jvm_thread){other_thread_id(task->tid), task->tid};
+    return (struct jvm_thread){.id = other_thread_id(task->tid), .tid = task->tid};
 }
 
 static struct task *find_locked(pid_t tid)
@@ -41,7 +48,7 @@ static struct task *find_or_add_locked(pid_t tid)
     struct task *task = find_locked(tid);
     if (task || !(task = calloc(1, sizeof *task)))
         return task;
-    *task = (struct task){.tid = tid, .kind = TASK_LEFT_JAVA};
+    task->tid = tid;
     HASH_ADD(hh, tasks, tid, sizeof tid, task);
     if (task->hh.tbl)
         return task;
@@ -49,10 +56,20 @@ static struct task *find_or_add_locked(pid_t tid)
     return NULL;
 }
 
-static void end_if_other_locked(const struct task *task)
+static void free_task(struct task *task)
+{
+    free(task->name);
+    free(task);
+}
+
+static void report_locked(const struct task *task, bool present)
 {
     struct jvm_thread thread = as_thread(task);
-    if (task->kind == TASK_OTHER)
+    if (!task->name || task->in_java)
+        return;
+    if (present)
+        listener.named(listener.context, &thread, task->name);
+    else
         listener.ended(listener.context, &thread);
 }
 
@@ -62,8 +79,8 @@ static void on_java_named(void *unused, const struct jvm_thread *thread, const c
     pthread_mutex_lock(&lock);
     struct task *task = find_or_add_locked(thread->tid);
     if (task) {
-        end_if_other_locked(task); /* it has attached, or was seen while it was starting */
-        task->kind = TASK_JAVA;
+        report_locked(task, false); /* it has attached */
+        task->in_java = true;
     }
     listener.named(listener.context, thread, name);
     pthread_mutex_unlock(&lock);
@@ -73,12 +90,12 @@ static void on_java_ended(void *unused, const struct jvm_thread *thread)
 {
     (void)unused;
     pthread_mutex_lock(&lock);
-    struct task *task = find_locked(thread->tid);
-    if (task && task->kind == TASK_JAVA) {
-        task->kind = TASK_LEFT_JAVA;
-        task->last_poll = polls;
-    }
     listener.ended(listener.context, thread);
+    struct task *task = find_locked(thread->tid);
+    if (task) {
+        task->in_java = false;
+        report_locked(task, true); /* it has detached */
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -86,41 +103,39 @@ struct jvm_listener other_threads_begin(const struct jvm_listener *new_listener)
 {
     listener = *new_listener;
     begun = true;
+    polls = 0;
     return (struct jvm_listener){NULL, on_java_named, on_java_ended};
 }
 
-/* A thread that has just left Java is most likely exiting, so it waits for the next poll but one. */
-static bool is_other_locked(const struct task *task)
+/* The suffix keeps a thread that has inherited a Java thread's name out of that pool. NULL for our own. */
+static char *read_name(pid_t tid)
 {
-    return !task || task->kind == TASK_OTHER || (task->kind == TASK_LEFT_JAVA && task->last_poll + 1 < polls);
+    char bytes[32];
+    char name[64];
+    if (!native_read_task(tid, "comm", bytes, sizeof bytes) ||
+        strncmp(bytes, "wallprof", strlen("wallprof")) == 0)
+        return NULL;
+    return text_from_java(name, (size_t)snprintf(name, sizeof name, "%s (native)", bytes));
 }
 
 static void look_at(pid_t tid)
 {
     pthread_mutex_lock(&lock);
-    bool other = is_other_locked(find_locked(tid));
+    struct task *task = find_or_add_locked(tid); /* which only this thread frees */
+    if (task && !task->in_java && task->sightings < SIGHTINGS)
+        task->sightings = polls == 1 ? SIGHTINGS : task->sightings + 1;
+    bool other = task && !task->in_java && task->sightings == SIGHTINGS;
     pthread_mutex_unlock(&lock);
-    char bytes[32];
-    if (!other || !native_read_task(tid, "comm", bytes, sizeof bytes) ||
-        strncmp(bytes, "wallprof", strlen("wallprof")) == 0)
-        return;
-    char *name = text_from_java(bytes, strlen(bytes));
-    pthread_mutex_lock(&lock);
-    struct task *task = name && is_other_locked(find_locked(tid)) ? find_or_add_locked(tid) : NULL;
-    if (task) {
-        struct jvm_thread thread = as_thread(task);
-        task->kind = TASK_OTHER;
+    if (task)
         task->last_poll = polls;
-        listener.named(listener.context, &thread, name);
-    }
+    char *name = other ? read_name(tid) : NULL;
+    if (!name)
+        return;
+    pthread_mutex_lock(&lock);
+    free(task->name);
+    task->name = name;
+    report_locked(task, true);
     pthread_mutex_unlock(&lock);
-    free(name);
-}
-
-static void remove_locked(struct task *task)
-{
-    HASH_DEL(tasks, task);
-    free(task);
 }
 
 void other_threads_poll(void)
@@ -128,9 +143,7 @@ void other_threads_poll(void)
     DIR *folder = begun ? opendir("/proc/self/task") : NULL;
     if (!folder)
         return;
-    pthread_mutex_lock(&lock);
     polls++;
-    pthread_mutex_unlock(&lock);
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (entry->d_name[0] != '.')
             look_at((pid_t)strtol(entry->d_name, NULL, 10));
@@ -140,9 +153,10 @@ void other_threads_poll(void)
     for (struct task *task = tasks, *next; task; task = next) {
         next = task->hh.next;
         /* A listing can skip a thread while others end, so its clock has the last word. */
-        if (task->kind != TASK_JAVA && task->last_poll != polls && !native_cpu_ns(task->tid)) {
-            end_if_other_locked(task);
-            remove_locked(task);
+        if (!task->in_java && task->last_poll != polls && !native_cpu_ns(task->tid)) {
+            report_locked(task, false);
+            HASH_DEL(tasks, task); // NOLINT(clang-analyzer-unix.Malloc): it loses track of uthash's head
+            free_task(task);
         }
     }
     pthread_mutex_unlock(&lock);
@@ -151,6 +165,11 @@ void other_threads_poll(void)
 void other_threads_end(void)
 {
     begun = false;
-    while (tasks)
-        remove_locked(tasks);
+    struct task *task = tasks;
+    HASH_CLEAR(hh, tasks);
+    while (task) {
+        struct task *next = task->hh.next;
+        free_task(task);
+        task = next;
+    }
 }

@@ -13,7 +13,7 @@ START_TEST(a_wait_inside_a_jni_library_is_found)
                  first_share(truth));
     ck_assert_int_gt(
         ticks_of(profile, truth.pool, ";Natives.usleep;Java_Natives_usleep;planted_usleep;usleep;"), 0);
-    ck_assert_int_eq(ticks_of(profile, truth.pool, ";leave_dead_frames;planted_poll;"), 0);
+    ck_assert_int_eq(ticks_of(profile, truth.pool, ";leave_dead_frames;with_frame_pointer;"), 0);
     jvm_finish(jvm);
 }
 END_TEST
@@ -23,20 +23,19 @@ START_TEST(native_frames_join_java_frames_and_the_jvms_threads_have_names)
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "NativeWaits.calledBack back");
     jvm_call(jvm, "NativeWaits.compute busy");
-    attach(jvm,
-           "native,filter=^(back|busy|VM Thread|C2 Compiler.*|wallprof.*)$,interval=2ms,file=a.collapsed");
+    attach(jvm, "native,filter=^(back$|busy$|VM Thread|C2 Compiler|wallprof),interval=2ms,file=a.collapsed");
     struct moment start = jvm->last;
     let_time_pass(500 * NS_PER_MS);
     attach(jvm, "stop");
     struct folded *profile = folded_read("a.collapsed", 2);
 
-    expect_owners(profile, "[C* CompilerThre] [VM Thread] [back] [busy]");
-    expect_time(profile, "VM Thread", 1, time_between(start, jvm->last));
+    expect_owners(profile, "[C* CompilerThre (native)] [VM Thread (native)] [back] [busy]");
+    expect_time(profile, "VM Thread (native)", 1, time_between(start, jvm->last));
     expect_always_in(profile, "back", ";Natives.callBack;Java_Natives_callBack;");
     expect_always_in(profile, "back", ";JavaCalls::call_helper;NativeWaits$$Lambda.run;Threads.parkForever;");
     expect_always_in(profile, "back", ".Unsafe.park;Unsafe_Park;Parker::park;pthread_cond_wait;");
-    ck_assert_int_gt(ticks_of(profile, "VM Thread", ";VMThread::run;"),
-                     ticks_of(profile, "VM Thread", NULL) / 2);
+    ck_assert_int_gt(ticks_of(profile, "VM Thread (native)", ";VMThread::run;"),
+                     ticks_of(profile, "VM Thread (native)", NULL) / 2);
     ck_assert_int_gt(ticks_of(profile, "busy", ";Natives.compute;Java_Natives_compute;"),
                      ticks_of(profile, "busy", NULL) / 2);
     jvm_finish(jvm);

@@ -26,20 +26,20 @@ static enum jvm_outcome one_frame(struct jvm_stack *stack, int place, bool in_ja
     return JVM_STACK;
 }
 
-enum jvm_outcome jvm_walk_other(const struct jvm_thread *which, const struct jvm_proof *earlier,
+enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proof *earlier,
                                 struct jvm_stack *stack, struct jvm_proof *proof)
 {
     (void)earlier;
-    struct fake_thread *thread = &fake_threads[which->id];
-    if (thread->outruns > 0) {
-        thread->outruns--;
+    struct fake_thread *fake = &fake_threads[thread->id];
+    if (fake->outruns > 0) {
+        fake->outruns--;
         return JVM_MOVED;
     }
-    if (thread->in_java)
+    if (fake->in_java)
         return JVM_RUNNING;
-    int place = thread->place;
-    *proof = (struct jvm_proof){
-        .words = proof->words, .hash = (uint64_t)place, .hint.sp = (uintptr_t)thread->hint};
+    int place = fake->place;
+    *proof =
+        (struct jvm_proof){.words = proof->words, .hash = (uint64_t)place, .hint.sp = (uintptr_t)fake->hint};
     return one_frame(stack, place, false);
 }
 
@@ -73,8 +73,9 @@ bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *pr
     return jvm_hint_holds(id, &proof->hint) && proof->hash == (uint64_t)fake_threads[id].place;
 }
 
-void jvm_find_libraries(void)
+void jvm_find_libraries(bool for_native_frames)
 {
+    (void)for_native_frames;
 }
 
 void jvm_forget_libraries(void)

@@ -84,7 +84,8 @@ static jstring describe(JNIEnv *jni, enum jvm_outcome outcome, const struct jvm_
 static struct jvm_thread identify(JNIEnv *jni, jthread thread)
 {
     uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
-    return (struct jvm_thread){id, (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid)};
+    return (struct jvm_thread){.id = id,
+                               .tid = (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid)};
 }
 
 /* The walk before, so that the next one of the same thread may stand on its base. */
@@ -143,7 +144,7 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, 
 {
     (void)type;
     struct jvm_thread target = identify(jni, thread);
-    jvm_find_libraries();
+    jvm_find_libraries(false);
     struct mailbox *box = mailbox_ask(&target, &(struct jvm_stack){.capacity = MAX_FRAMES});
     const struct answer *answer;
     while (!(answer = mailbox_answer(box)))
@@ -183,7 +184,7 @@ JNIEXPORT void JNICALL Java_walker_Probe_suspend(JNIEnv *jni, jclass type, jthre
 
 /* Overwrites one of the words that a walk reads, walks, and puts the word back. Returns whether it refused.
  */
-static bool refuses_damage(const struct jvm_thread *target, uint64_t random)
+static bool refuses_damage(struct jvm_thread *target, uint64_t random)
 {
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
     struct jvm_proof proof = {.words = proof_words};

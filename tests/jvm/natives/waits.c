@@ -14,7 +14,7 @@ static OWN_FRAME int planted_poll(int ms)
     return result;
 }
 
-static OWN_FRAME void leave_dead_frames(int depth)
+static OWN_FRAME void leave_dead_frames(int depth) // NOLINT(misc-no-recursion): that is its job
 {
     if (depth > 0)
         leave_dead_frames(depth - 1);
@@ -24,7 +24,7 @@ static OWN_FRAME void leave_dead_frames(int depth)
 /* Its frame pointer stays in the register while it waits, above a buffer full of dead return addresses. */
 static OWN_FRAME int with_frame_pointer(int ms)
 {
-    volatile char buffer[2048];
+    volatile char buffer[2048 + (unsigned)ms % 2 * 16]; /* of a size that its prologue does not tell */
     buffer[0] = (char)(__builtin_frame_address(0) != NULL);
     return planted_poll(ms) * buffer[0];
 }
