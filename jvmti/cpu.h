@@ -21,8 +21,8 @@ bool cpu_was_blocked(const void *ucontext);
 /* Whether pc could be a return address. */
 bool cpu_follows_call(uintptr_t pc);
 
-/* Where the call before a return address went: 0 if there is no call, 1 if it went through a register. */
-uintptr_t cpu_call_target(uintptr_t pc);
+/* The function that the call before a return address went to, or 0 if that cannot be told. */
+uintptr_t cpu_native_callee(uintptr_t pc);
 
 /* What a native function's prologue takes from the stack after it has saved registers; 0 if that is unclear.
  * pc is where the function is. */

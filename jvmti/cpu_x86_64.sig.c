@@ -74,7 +74,8 @@ static bool code_is(uintptr_t pc, const char *bytes)
     return peek(pc, code, length) && memcmp(code, bytes, length) == 0;
 }
 
-uintptr_t cpu_call_target(uintptr_t pc)
+/* Where the call before a return address went: 0 if there is no call, 1 if it went through a register. */
+static uintptr_t call_target(uintptr_t pc)
 {
     if (code_is(pc - 3, "\x41\xff\xd2") && code_is(pc - 13, "\x49\xba")) /* mov r10, imm64; call r10 */
         return peek_word(pc - 11);
@@ -96,6 +97,23 @@ bool cpu_follows_call(uintptr_t pc)
         if (code_is(pc - length, "\xff") && (peek_u8(pc - length + 1) & 0x38) == 0x10)
             return true;
     return code_is(pc - 5, "\xe8");
+}
+
+static uintptr_t word_beside_pc(uintptr_t next_pc)
+{
+    return peek_word(next_pc + (uintptr_t)(intptr_t)(int32_t)peek_u32(next_pc - 4));
+}
+
+uintptr_t cpu_native_callee(uintptr_t pc)
+{
+    if (code_is(pc - 6, "\xff\x15")) /* call [rip+n] */
+        return word_beside_pc(pc);
+    uintptr_t target = call_target(pc);
+    if (target <= 1)
+        return 0;
+    uintptr_t jump = target + (code_is(target, "\xf3\x0f\x1e\xfa") ? 4 : 0); /* endbr64 */
+    jump += code_is(jump, "\xf2");                                           /* bnd */
+    return code_is(jump, "\xff\x25") ? word_beside_pc(jump + 6) : target;    /* the PLT's jmp [rip+n] */
 }
 
 uintptr_t cpu_reserved_bytes(uintptr_t function, uintptr_t pc)
@@ -122,7 +140,7 @@ static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
         return FIT_NOT;
     if (caller.kind != BLOB_COMPILED || blob_is_deopt_handler(&caller, pc))
         return FIT_MAYBE;
-    struct blob target = blob_at(cpu_call_target(pc));
+    struct blob target = blob_at(call_target(pc));
     if (target.kind == BLOB_NONE)
         return FIT_NOT;
     if (target.kind == BLOB_STUB)
@@ -132,7 +150,7 @@ static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
         return FIT_SURELY;
     /* Its own stub that leads to the interpreter, and so perhaps to on-stack replacement. */
     bool own_stub = target.address == caller.address &&
-                    cpu_call_target(pc) >= blob_part(caller.address, &layout.nmethod.stubs);
+                    call_target(pc) >= blob_part(caller.address, &layout.nmethod.stubs);
     return own_stub ? FIT_MAYBE : FIT_NOT;
 }
 
@@ -269,12 +287,12 @@ static bool walk_helpers_caller(struct walk *walk, struct cursor at)
 {
     struct blob caller = blob_at(at.pc);
     if (caller.kind == BLOB_COMPILED || caller.kind == BLOB_WRAPPER)
-        return cpu_call_target(at.pc) && walk_body(walk, &caller, at.pc, at.sp + about_to_pop(at.pc));
+        return call_target(at.pc) && walk_body(walk, &caller, at.pc, at.sp + about_to_pop(at.pc));
     if (!in_interpreter(at.pc))
         return false;
     if (walk_word(walk, words_from(at.fp, AT_FP_LAST_SP)))
         return try_interpreted_caller(walk, at.sp, at.fp);
-    return cpu_call_target(at.pc) && walk_to_root(walk, at);
+    return call_target(at.pc) && walk_to_root(walk, at);
 }
 
 static struct cursor returning_through(struct walk *walk, uintptr_t slot, uintptr_t fp)
@@ -294,14 +312,13 @@ static bool walk_stub(struct walk *walk, struct cursor at, const struct blob *st
     if (at.fp - at.sp < MAX_PUSHED_BYTES) {
         struct cursor caller = returning_through(walk, at.fp + WORD, at.fp);
         bool own_frame =
-            at.fp - at.sp < stub->frame_bytes || blob_at(cpu_call_target(caller.pc)).address == stub->address;
+            at.fp - at.sp < stub->frame_bytes || blob_at(call_target(caller.pc)).address == stub->address;
         if (own_frame && walk_helpers_caller(walk, caller))
             return true;
     }
     for (uintptr_t slot = at.sp; slot - at.sp < MAX_STUB_BYTES; slot += WORD) {
         struct cursor caller = returning_through(walk, slot, at.fp);
-        if (blob_at(caller.pc).kind != BLOB_NONE &&
-            blob_at(cpu_call_target(caller.pc)).address == stub->address)
+        if (blob_at(caller.pc).kind != BLOB_NONE && blob_at(call_target(caller.pc)).address == stub->address)
             return walk_helpers_caller(walk, caller);
     }
     return false;

@@ -63,13 +63,6 @@ static bool leads_to_end(const struct walk *walk, struct cursor at, int *steps_l
     return at.sp == walk->java_sp;
 }
 
-/* As opposed to an entry of the PLT, or no direct call at all. */
-static bool is_function(uintptr_t address)
-{
-    struct unwind_rule rule = rule_at(library_at(address), address);
-    return rule.base != BASE_UNKNOWN && rule.function == address;
-}
-
 /* The kernel tells only the sp and pc of a blocked thread, and no callee has saved this function's fp. The
  * frame is at least as large as its prologue made it, so the search starts above most of its dead words. Past
  * a return address from another function, which is dead or hides a tail call, only a sure one will do. */
@@ -86,8 +79,8 @@ static uintptr_t recover_fp(const struct walk *walk, const struct cursor *at, co
         if (fp % FRAME_ALIGNMENT != 0 || !step(walk, &caller, rule) ||
             (!library_at(caller.pc) && blob_at(caller.pc).kind == BLOB_NONE) || !cpu_follows_call(caller.pc))
             continue;
-        uintptr_t target = cpu_call_target(caller.pc);
-        in_doubt = in_doubt || (target != rule->function && is_function(target));
+        uintptr_t target = cpu_native_callee(caller.pc);
+        in_doubt = in_doubt || (target && target != rule->function);
         if ((target == rule->function || !in_doubt) && leads_to_end(walk, caller, &steps_left))
             return fp;
         if (caller.sp == walk->java_sp)

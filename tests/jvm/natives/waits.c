@@ -14,7 +14,8 @@ static OWN_FRAME int planted_poll(int ms)
     return result;
 }
 
-static OWN_FRAME void leave_dead_frames(int depth) // NOLINT(misc-no-recursion): that is its job
+/* Exported, so that it is called through the PLT. */
+JNIEXPORT OWN_FRAME void leave_dead_frames(int depth) // NOLINT(misc-no-recursion): that is its job
 {
     if (depth > 0)
         leave_dead_frames(depth - 1);
