@@ -216,8 +216,9 @@ static bool walk_compiled(struct walk *walk, const void *ucontext, const struct 
     uintptr_t sp = reg(ucontext, REG_RSP);
     walk_add_compiled(walk, blob, FRAME_BARE, 0);
     if (sp % FRAME_ALIGNMENT != 0) { /* as when only the return address is there */
-        if (try_caller(walk, frameless_caller(walk, ucontext), blob, FIT_MAYBE))
-            return true;
+        struct cursor caller = frameless_caller(walk, ucontext);
+        if (blob_at(caller.pc).kind != BLOB_NONE)
+            return try_caller(walk, caller, blob, FIT_MAYBE);
     } else if (only_fp_is_pushed(pc, blob)) {
         return try_caller(walk, walk_caller(walk, words_from(sp, AT_FP_FRAME_END)), blob, FIT_MAYBE);
     } else if (code_is(pc, "\x48\x89\x6c\x24") || code_is(pc, "\x48\x89\xac\x24")) { /* mov [rsp+n], rbp */
