@@ -1,5 +1,8 @@
 #include "agent/control.h"
 
+#include <unistd.h>
+
+#include "agent/owner.h"
 #include "agent/recording.h"
 #include "agent/reply.h"
 #include "base/clock.h"
@@ -11,6 +14,8 @@
  * ever takes it, so it may be held across calls into the JVM. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct recording *recording;
+static int owner = -1; /* the channel of the command that waits for the recording */
+static bool held;      /* the command started it with no file, so its end waits for a stop */
 static bool exiting;
 
 static enum { KEEPER_NONE, KEEPER_STARTING, KEEPER_RUNNING } keeper;
@@ -38,20 +43,48 @@ static void discard_recording(void)
 {
     recording_free(recording);
     recording = NULL;
+    if (owner >= 0)
+        close(owner);
+    owner = -1;
+}
+
+static void end_recording(void)
+{
+    if (owner >= 0) {
+        owner_deliver(owner, recording, 0);
+        discard_recording();
+    } else if (held) {
+        recording_finish(recording);
+    } else if (finish_into_log()) {
+        discard_recording();
+    }
+}
+
+static void mind_owner(void)
+{
+    enum owner_wish wish = owner >= 0 ? owner_listen(owner, recording) : OWNER_WAITS;
+    if (wish == OWNER_STOPS)
+        end_recording();
+    else if (wish == OWNER_GONE)
+        discard_recording();
 }
 
 /* Returns when it should be called again. */
 static int64_t keep_recording(void)
 {
+    const int64_t owner_period_ns = 80 * NS_PER_MS;
+    if (!exiting)
+        mind_owner();
     if (!recording || exiting)
         return INT64_MAX;
     int64_t end_ns = recording_end_ns(recording);
     if (monotonic_ns() >= end_ns) {
-        if (finish_into_log())
-            discard_recording();
+        end_recording();
         return INT64_MAX;
     }
     int64_t pause_ns = jvm_poll();
+    if (owner >= 0 && pause_ns > owner_period_ns)
+        pause_ns = owner_period_ns;
     int64_t next_ns = monotonic_ns() + (pause_ns > NS_PER_MS ? pause_ns : NS_PER_MS); /* others get a turn */
     return next_ns < end_ns ? next_ns : end_ns;
 }
@@ -87,40 +120,69 @@ static bool start_keeper(struct error *err)
     return keeper == KEEPER_RUNNING || fail(err, "%s", keeper_failure.message);
 }
 
-static bool start(struct options *options, FILE *answer, struct error *err)
+static bool start(struct options *options, struct client *client, FILE *answer, struct error *err)
 {
-    if (!recording && (!recording_check_files(options, err) || !log_open(options->log, err) ||
-                       !jvm_prepare(err) || !start_keeper(err)))
+    bool owns = client->flags & REQUEST_OWNS;
+    bool holds = client->channel >= 0 && options->default_file;
+    if (!recording && ((!owns && !holds && !recording_check_files(options, err)) ||
+                       !log_open(options->log, err) || !jvm_prepare(err) || !start_keeper(err)))
         return false;
     if (recording)
         return fail(err, "a recording is already running; stop it first");
     recording = recording_start(options, err);
     if (!recording)
         return false;
+    held = holds;
+    if (owns) {
+        owner = client->channel;
+        client->channel = -1;
+    }
     bell_ring(&keeper_wake);
     recording_print_start(recording, answer);
     return true;
 }
 
-static bool stop(const struct options *options, FILE *answer, struct error *err)
+/* Whether the files of a stop or dump go back to the client, and not to the JVM's file system. */
+static bool goes_to_client(const struct client *client)
 {
-    if (!recording_check_files(options, err))
-        return false;
-    recording_finish(recording);
-    if (!recording_write(recording, options, answer, err)) {
-        fputs(kept_message, answer);
-        return false;
-    }
-    discard_recording();
-    return true;
+    bool has_own_files = owner < 0 && !recording_options(recording)->default_file;
+    return client->channel >= 0 && !((client->flags & REQUEST_DEFAULT_FILE) && has_own_files);
 }
 
-static bool carry_out(struct options *options, FILE *answer, struct error *err)
+static bool dump(const struct options *options, const struct client *client, FILE *answer, struct error *err)
+{
+    if (goes_to_client(client))
+        return recording_send(recording, options, client->channel, answer, err);
+    if (owner >= 0 && options->file_count == 0) /* the recording's own paths are not the JVM's */
+        return options->action == ACTION_STOP ||
+               fail(err, "this recording's files belong to a wallprof command; give dump a file=");
+    return recording_write(recording, client->channel >= 0 ? NULL : options, answer, err);
+}
+
+static bool stop(const struct options *options, const struct client *client, FILE *answer, struct error *err)
+{
+    if (client->channel < 0 && !recording_check_files(options, err))
+        return false;
+    recording_finish(recording);
+    bool written = dump(options, client, answer, err);
+    if (owner >= 0)
+        end_recording();
+    else if (written)
+        discard_recording();
+    else
+        fputs(kept_message, answer);
+    return written;
+}
+
+/* Adds answer_flags to flags. */
+static bool carry_out(struct options *options, struct client *client, FILE *answer, uint32_t *flags,
+                      struct error *err)
 {
     if (exiting)
         return fail(err, "the JVM is exiting");
+    mind_owner();
     if (options->action == ACTION_START) {
-        if (!start(options, answer, err))
+        if (!start(options, client, answer, err))
             return false;
         recording_print_no_match(recording, answer);
         return true;
@@ -134,28 +196,46 @@ static bool carry_out(struct options *options, FILE *answer, struct error *err)
     }
     if (!recording)
         return fail(err, "no recording is running");
-    return options->action == ACTION_STOP ? stop(options, answer, err)
-                                          : recording_write(recording, options, answer, err);
+    *flags |= recording_has_matched(recording) ? 0 : ANSWER_UNMATCHED;
+    return options->action == ACTION_STOP ? stop(options, client, answer, err)
+                                          : dump(options, client, answer, err);
 }
 
 bool control_request(struct options *options, FILE *answer, struct error *err)
 {
+    uint32_t unused_flags = 0;
     pthread_mutex_lock(&lock);
-    bool done = carry_out(options, answer, err);
+    bool done = carry_out(options, &(struct client){.channel = -1}, answer, &unused_flags, err);
     pthread_mutex_unlock(&lock);
     return done;
 }
 
-void control_start_at_launch(struct options *options)
+/* These two answer under the lock, so that an owner hears of the start before it hears of the end. */
+
+bool control_call(struct call *call)
 {
     struct reply reply;
     struct error err;
-    if (!reply_open(&reply, options->reply))
+    if (!reply_open_channel(&reply, call->client.channel))
+        return false;
+    pthread_mutex_lock(&lock);
+    bool done = carry_out(&call->options, &call->client, reply.lines, &reply.flags, &err);
+    reply_send(&reply, done ? NULL : &err);
+    pthread_mutex_unlock(&lock);
+    return done;
+}
+
+void control_start_at_launch(struct call *call)
+{
+    struct reply reply;
+    struct error err;
+    int channel = call->client.channel;
+    if (!(channel >= 0 ? reply_open_channel(&reply, channel) : reply_open(&reply, call->options.reply)))
         return;
     pthread_mutex_lock(&lock);
-    bool started = start(options, reply.lines, &err);
-    pthread_mutex_unlock(&lock);
+    bool started = start(&call->options, &call->client, reply.lines, &err);
     reply_send(&reply, started ? NULL : &err);
+    pthread_mutex_unlock(&lock);
 }
 
 /* Calls nothing in the JVM, and so leaves the recording unfreed. */
@@ -164,7 +244,9 @@ static void *write_at_exit(void *unused)
     (void)unused;
     pthread_mutex_lock(&lock);
     exiting = true;
-    if (recording)
+    if (owner >= 0)
+        owner_deliver(owner, recording, ANSWER_EXITING);
+    else if (recording)
         finish_into_log();
     pthread_mutex_unlock(&lock);
     return NULL;

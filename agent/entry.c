@@ -1,9 +1,11 @@
 /* Where the JVM enters the agent. The signatures are JVMTI's, in plain C types. */
 #include <dlfcn.h>
+#include <string.h>
 
 #include "agent/control.h"
 #include "agent/recording.h"
 #include "agent/reply.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "jvmti/jvm.h"
 
@@ -15,14 +17,14 @@ EXPORTED entry_point Agent_OnAttach;
 
 enum { SUCCESS = 0, FAILURE = -1 };
 
-static struct options launch_options;
+static struct call launch = {.client.channel = -1};
 static bool launched;
 
 static void on_started(void)
 {
     if (launched)
-        control_start_at_launch(&launch_options);
-    options_clear(&launch_options);
+        control_start_at_launch(&launch);
+    call_close(&launch);
 }
 
 static const struct jvm_life life = {.started = on_started, .exiting = control_exit};
@@ -45,20 +47,24 @@ static entry_point *entry_of_first_copy(const char *name)
 }
 
 /* All that can fail is tried now, while a failure still keeps the JVM from starting. */
-static bool prepare_launch(void *java_vm, struct options *options, FILE *answer, struct error *err)
+static bool prepare_launch(void *java_vm, struct options *options, struct error *err)
 {
-    (void)answer;
     if (options->action != ACTION_START)
         return fail(err, "only start can be given at launch; stop, dump and status are for attaching");
     if (launched)
         return fail(err, "the agent is given twice at launch; give it once");
-    if (!recording_check_files(options, err) || !log_open(options->log, err) ||
-        !jvm_connect(java_vm, &life, err))
+    if (!log_open(options->log, err) || !jvm_connect(java_vm, &life, err))
         return false;
-    launch_options = *options;
+    launch.options = *options;
     *options = (struct options){0};
     launched = true;
     return true;
+}
+
+static bool load(void *java_vm, struct options *options, FILE *answer, struct error *err)
+{
+    (void)answer;
+    return recording_check_files(options, err) && prepare_launch(java_vm, options, err);
 }
 
 static bool attach(void *java_vm, struct options *options, FILE *answer, struct error *err)
@@ -83,14 +89,68 @@ static int serve(void *java_vm, const char *text,
     return done ? SUCCESS : FAILURE;
 }
 
+static bool load_for_command(void *java_vm, struct call *call)
+{
+    struct error err;
+    if (!prepare_launch(java_vm, &call->options, &err)) {
+        call_refuse(call, &err);
+        return false;
+    }
+    launch.client = call->client;
+    call->client.channel = -1;
+    return true;
+}
+
+/* A JVM that is starting takes attach requests a moment before it offers JVMTI. */
+static bool connect_when_started(void *java_vm, struct error *err)
+{
+    const struct timespec nap = timespec_of(10 * NS_PER_MS);
+    int64_t deadline_ns = monotonic_ns() + 3 * NS_PER_S;
+    while (!jvm_connect(java_vm, &life, err)) {
+        if (monotonic_ns() > deadline_ns)
+            return false;
+        nanosleep(&nap, NULL);
+    }
+    return true;
+}
+
+static bool attach_for_command(void *java_vm, struct call *call)
+{
+    struct error err;
+    if (connect_when_started(java_vm, &err))
+        return call->wants_names ? call_send_names(call) : control_call(call);
+    call_refuse(call, &err);
+    return false;
+}
+
+static bool is_from_command(const char *text)
+{
+    return text && strncmp(text, CHANNEL_OPTION, strlen(CHANNEL_OPTION)) == 0;
+}
+
+static int serve_command(void *java_vm, const char *text, bool (*act)(void *, struct call *))
+{
+    struct call call;
+    if (!call_take(&call, text + strlen(CHANNEL_OPTION)))
+        return FAILURE;
+    bool done = act(java_vm, &call);
+    call_close(&call);
+    return done ? SUCCESS : FAILURE;
+}
+
 int Agent_OnLoad(void *java_vm, char *text, void *reserved)
 {
     entry_point *first = entry_of_first_copy("Agent_OnLoad");
-    return first ? first(java_vm, text, reserved) : serve(java_vm, text, prepare_launch);
+    if (first)
+        return first(java_vm, text, reserved);
+    return is_from_command(text) ? serve_command(java_vm, text, load_for_command) : serve(java_vm, text, load);
 }
 
 int Agent_OnAttach(void *java_vm, char *text, void *reserved)
 {
     entry_point *first = entry_of_first_copy("Agent_OnAttach");
-    return first ? first(java_vm, text, reserved) : serve(java_vm, text, attach);
+    if (first)
+        return first(java_vm, text, reserved);
+    return is_from_command(text) ? serve_command(java_vm, text, attach_for_command)
+                                 : serve(java_vm, text, attach);
 }

@@ -183,6 +183,7 @@ static bool settle_files(const struct parser *parser, struct error *err)
     struct options *options = parser->options;
     bool has_format = parser->given[OPTION_FORMAT];
     if (options->file_count == 0 && options->action == ACTION_START) {
+        options->default_file = true;
         char name[64];
         snprintf(name, sizeof name, "%s%s", DEFAULT_FILE_STEM, format_table[parser->format].endings[0]);
         if (!add_file(options, name, err))
@@ -199,14 +200,55 @@ static bool settle_files(const struct parser *parser, struct error *err)
     return true;
 }
 
+static bool settle(struct parser *parser, struct error *err)
+{
+    return (parser->options->text || fail(err, NO_MEMORY)) && set_defaults(parser, err) &&
+           check_action(parser, err) && check_duration(parser, err) && check_regexes(parser->options, err) &&
+           settle_files(parser, err);
+}
+
 bool options_parse(struct options *options, const char *text, struct error *err)
 {
     text = text ? text : "";
     *options = (struct options){.action = ACTION_START, .text = text_from_java(text, strlen(text))};
     struct parser parser = {.options = options, .format = FORMAT_PPROF};
-    return parse_items(&parser, text, err) && (options->text || fail(err, NO_MEMORY)) &&
-           set_defaults(&parser, err) && check_action(&parser, err) && check_duration(&parser, err) &&
-           check_regexes(options, err) && settle_files(&parser, err);
+    return parse_items(&parser, text, err) && settle(&parser, err);
+}
+
+static bool parse_listed_item(struct parser *parser, const char *item, struct error *err)
+{
+    const char *equals = strchrnul(item, '=');
+    char *name = strndup(item, (size_t)(equals - item));
+    if (!name)
+        return fail(err, NO_MEMORY);
+    const struct option_spec *spec = option_find(name, err);
+    free(name);
+    return spec && take_option(parser, spec, *equals ? equals + 1 : NULL, false, err);
+}
+
+/* The list as an option string, for people to read. NULL if memory is short. */
+static char *join_list(const char *list, size_t length)
+{
+    char *joined = malloc(length + 1);
+    if (!joined)
+        return NULL;
+    for (size_t i = 0; i < length; i++)
+        joined[i] = (char)(list[i] ? list[i] : ',');
+    char *text = text_from_java(joined, length > 0 ? length - 1 : 0);
+    free(joined);
+    return text;
+}
+
+bool options_parse_list(struct options *options, const char *list, size_t length, struct error *err)
+{
+    *options = (struct options){.action = ACTION_START, .text = join_list(list, length)};
+    struct parser parser = {.options = options, .format = FORMAT_PPROF};
+    if (length > 0 && list[length - 1])
+        return fail(err, "the list of options is cut short");
+    for (size_t at = 0; at < length; at += strlen(list + at) + 1)
+        if (!parse_listed_item(&parser, list + at, err))
+            return false;
+    return settle(&parser, err);
 }
 
 void options_clear(struct options *options)

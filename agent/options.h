@@ -27,6 +27,7 @@ struct options {
     int64_t duration_ns; /* 0: until stop or exit */
     struct file_option files[MAX_FILES];
     size_t file_count; /* at least 1 for start; 0 for stop or dump means the files named at start */
+    bool default_file; /* a start that named none */
     bool threads;
     bool native;
     uint32_t depth;
@@ -40,4 +41,8 @@ struct options {
  * no file system: regexes compile, and each option belongs to the action. Even on failure, options->reply
  * and options->log are set if text has them, and options must be cleared. */
 bool options_parse(struct options *options, const char *text, struct error *err);
+
+/* The same for a list of "name" and "name=value", each ended by a NUL, in which nothing is escaped. */
+bool options_parse_list(struct options *options, const char *list, size_t length, struct error *err);
+
 void options_clear(struct options *options);

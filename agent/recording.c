@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "agent/health.h"
 #include "agent/mailbox.h"
 #include "agent/ticker.h"
+#include "base/channel.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -195,6 +197,18 @@ static bool write_file(const struct profile *snapshot, const struct file_option 
     return written;
 }
 
+static bool send_file(const struct profile *snapshot, enum format format, size_t index, int channel,
+                      struct error *err)
+{
+    struct message message = {.kind = MESSAGE_FILE, .number = (uint32_t)index, .file = channel_new_file()};
+    bool sent = (message.file >= 0 && profile_file_fill(message.file, snapshot, format) &&
+                 channel_send(channel, &message)) ||
+                fail_errno(err, "cannot send the profile to the command");
+    if (message.file >= 0)
+        close(message.file);
+    return sent;
+}
+
 static void print_warnings(struct recording *recording, const struct profile *snapshot, FILE *answer)
 {
     recording_print_no_match(recording, answer);
@@ -212,8 +226,9 @@ static void print_warnings(struct recording *recording, const struct profile *sn
         fputs("the recording ended early because memory ran out\n", answer);
 }
 
-bool recording_write(struct recording *recording, const struct options *request, FILE *answer,
-                     struct error *err)
+/* To the JVM's file system if channel is -1. */
+static bool deliver(struct recording *recording, const struct options *request, int channel, FILE *answer,
+                    struct error *err)
 {
     struct profile *snapshot = take_snapshot(recording, err);
     if (!snapshot)
@@ -223,11 +238,36 @@ bool recording_write(struct recording *recording, const struct options *request,
     bool all = true;
     for (size_t i = 0; i < files->file_count; i++) {
         struct error later;
-        all = write_file(snapshot, &files->files[i], unix_ns, answer, all ? err : &later) && all;
+        struct error *cause = all ? err : &later;
+        bool done = channel < 0 ? write_file(snapshot, &files->files[i], unix_ns, answer, cause)
+                                : send_file(snapshot, files->files[i].format, i, channel, cause);
+        all = all && done;
     }
     print_warnings(recording, snapshot, answer);
     profile_free(snapshot);
     return all;
+}
+
+bool recording_write(struct recording *recording, const struct options *request, FILE *answer,
+                     struct error *err)
+{
+    return deliver(recording, request, -1, answer, err);
+}
+
+bool recording_send(struct recording *recording, const struct options *request, int channel, FILE *answer,
+                    struct error *err)
+{
+    return deliver(recording, request, channel, answer, err);
+}
+
+const struct options *recording_options(const struct recording *recording)
+{
+    return &recording->options;
+}
+
+bool recording_has_matched(struct recording *recording)
+{
+    return thread_set_counts(recording->threads).ever_matched;
 }
 
 void recording_print_start(struct recording *recording, FILE *answer)
@@ -241,7 +281,7 @@ void recording_print_start(struct recording *recording, FILE *answer)
 
 void recording_print_no_match(struct recording *recording, FILE *answer)
 {
-    if (thread_set_counts(recording->threads).ever_matched)
+    if (recording_has_matched(recording))
         return;
     fputs("no thread matched the filter; the pools are:", answer);
     thread_set_print_pools(recording->threads, answer);

@@ -28,6 +28,13 @@ void recording_finish(struct recording *recording);
 bool recording_write(struct recording *recording, const struct options *request, FILE *answer,
                      struct error *err);
 
+/* The same, but the files go to the command at the other end of channel. */
+bool recording_send(struct recording *recording, const struct options *request, int channel, FILE *answer,
+                    struct error *err);
+
+const struct options *recording_options(const struct recording *recording);
+bool recording_has_matched(struct recording *recording);
+
 /* Each prints lines for the user. */
 void recording_print_start(struct recording *recording, FILE *answer);
 void recording_print_no_match(struct recording *recording,

@@ -4,14 +4,27 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/channel.h"
 #include "base/log.h"
 #include "base/text.h"
+
+static bool open_lines(struct reply *reply)
+{
+    reply->lines = open_memstream(&reply->text, &reply->length);
+    if (reply->lines)
+        return true;
+    struct error err;
+    fail(&err, "out of memory");
+    reply_send(reply, &err);
+    return false;
+}
 
 bool reply_open(struct reply *reply, const char *path)
 {
     struct error err;
     /* O_NONBLOCK: a FIFO without a reader must not hang the JVM's attach thread. */
     *reply = (struct reply){
+        .channel = -1,
         .file =
             path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666) : -1};
     if (path && reply->file < 0) {
@@ -19,12 +32,13 @@ bool reply_open(struct reply *reply, const char *path)
         log_message("error: %s", err.message);
         return false;
     }
-    reply->lines = open_memstream(&reply->text, &reply->length);
-    if (!reply->lines) {
-        fail(&err, "out of memory");
-        reply_send(reply, &err);
-    }
-    return reply->lines != NULL;
+    return open_lines(reply);
+}
+
+bool reply_open_channel(struct reply *reply, int channel)
+{
+    *reply = (struct reply){.file = -1, .channel = channel};
+    return open_lines(reply);
 }
 
 static void send_line(const struct reply *reply, const char *prefix, const char *text)
@@ -33,15 +47,36 @@ static void send_line(const struct reply *reply, const char *prefix, const char 
         log_message("%s%s", prefix, text);
 }
 
+/* failure and lines may be NULL. A command that has gone needs no answer. */
+static void send_answer(const struct reply *reply, const char *failure, const char *lines)
+{
+    struct message answer = {.kind = MESSAGE_ANSWER, .number = reply->flags | (failure ? ANSWER_FAILED : 0)};
+    int length = asprintf(&answer.text, "%s%s%s%s", failure ? "error: " : "", failure ? failure : "",
+                          failure && lines ? "\n" : "", lines ? lines : "");
+    if (length < 0)
+        answer.text = NULL;
+    else
+        answer.length = length < CHANNEL_TEXT_BYTES ? (size_t)length : CHANNEL_TEXT_BYTES;
+    channel_send(reply->channel, &answer);
+    free(answer.text);
+}
+
 void reply_send(struct reply *reply, const struct error *failure)
 {
-    if (failure) {
-        struct error printable = *failure;
-        send_line(reply, "error: ", text_printable(printable.message));
-    }
+    struct error printable = failure ? *failure : (struct error){{0}};
+    const char *cause = failure ? text_printable(printable.message) : NULL;
+    const char *lines = NULL;
     if (reply->lines && fclose(reply->lines) == 0 && reply->length > 0) {
         reply->text[reply->length - 1] = '\0'; /* its last newline */
-        send_line(reply, "", reply->text);
+        lines = reply->text;
+    }
+    if (reply->channel >= 0) {
+        send_answer(reply, cause, lines);
+    } else {
+        if (cause)
+            send_line(reply, "error: ", cause);
+        if (lines)
+            send_line(reply, "", lines);
     }
     free(reply->text);
     if (reply->file >= 0)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -55,6 +56,10 @@ bool jvm_watch(const struct jvm_listener *listener, bool native, struct error *e
  * the freeing to jvm_unwatch. */
 void jvm_mute(void);
 void jvm_unwatch(void);
+
+/* Prints the name of each platform thread, in strict UTF-8 and ended by a NUL. Needs only jvm_connect, and no
+ * turn. */
+bool jvm_print_thread_names(FILE *out, struct error *err);
 
 /* Does what no event does: finds renames that the hook missed, and names methods for jvm_frame_calls.
  * Returns the time after which it should be called again. */

@@ -20,13 +20,13 @@ enum {
 };
 
 /* Puts what %letter stands for into field. False if it stands for nothing. */
-static bool expand(char letter, int64_t unix_ns, char field[FIELD_BYTES])
+static bool expand(char letter, pid_t pid, int64_t unix_ns, char field[FIELD_BYTES])
 {
     time_t seconds = unix_ns / NS_PER_S;
     struct tm local;
     switch (letter) {
     case 'p':
-        return snprintf(field, FIELD_BYTES, "%d", getpid()) > 0;
+        return snprintf(field, FIELD_BYTES, "%d", pid) > 0;
     case 't':
         return localtime_r(&seconds, &local) && strftime(field, FIELD_BYTES, "%Y%m%d-%H%M%S", &local) > 0;
     case '%':
@@ -37,6 +37,11 @@ static bool expand(char letter, int64_t unix_ns, char field[FIELD_BYTES])
 }
 
 char *profile_file_path(const char *pattern, int64_t unix_ns, struct error *err)
+{
+    return profile_file_path_for(pattern, getpid(), unix_ns, err);
+}
+
+char *profile_file_path_for(const char *pattern, pid_t pid, int64_t unix_ns, struct error *err)
 {
     size_t size = 1;
     for (const char *in = pattern; *in; in++)
@@ -50,7 +55,7 @@ char *profile_file_path(const char *pattern, int64_t unix_ns, struct error *err)
     for (const char *in = pattern; *in; in++) {
         if (*in != '%') {
             *out++ = *in;
-        } else if (expand(*++in, unix_ns, out)) {
+        } else if (expand(*++in, pid, unix_ns, out)) {
             out += strlen(out);
         } else {
             fail(err, "file=%.400s has an unknown %% at offset %td; use %%p (pid), %%t (time) or %%%% (a %%)",
@@ -143,6 +148,16 @@ static bool fill(int file, const struct profile *profile, const struct format_sp
     return false;
 }
 
+/* Renames the temporary file if it was filled, and otherwise removes it. */
+static bool publish(bool filled, const char *temporary, const char *path, struct error *err)
+{
+    if (filled && rename(temporary, path) == 0)
+        return true;
+    fail_errno(err, "cannot write %s", path);
+    unlink(temporary);
+    return false;
+}
+
 bool profile_file_write(const struct profile *profile, const char *path, enum format format,
                         struct error *err)
 {
@@ -150,9 +165,35 @@ bool profile_file_write(const struct profile *profile, const char *path, enum fo
     int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
     if (file < 0)
         return false;
-    if (fill(file, profile, &format_table[format]) && rename(temporary, path) == 0)
-        return true;
-    fail_errno(err, "cannot write %s", path);
-    unlink(temporary);
-    return false;
+    return publish(fill(file, profile, &format_table[format]), temporary, path, err);
+}
+
+bool profile_file_fill(int file, const struct profile *profile, enum format format)
+{
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    return copy >= 0 && fill(copy, profile, &format_table[format]);
+}
+
+/* Not by sendfile, which refuses a file that is open for appending. */
+bool profile_file_pour(int file, int source)
+{
+    char buffer[BUFFER_BYTES];
+    for (off_t at = 0;;) {
+        ssize_t count = pread(source, buffer, sizeof buffer, at);
+        if (count > 0)
+            count = write(file, buffer, (size_t)count);
+        if (count <= 0)
+            return count == 0;
+        at += count;
+    }
+}
+
+bool profile_file_copy(int source, const char *path, struct error *err)
+{
+    char temporary[PATH_MAX];
+    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    if (file < 0)
+        return false;
+    bool filled = profile_file_pour(file, source);
+    return publish(close(file) == 0 && filled, temporary, path, err);
 }

@@ -1,0 +1,29 @@
+/* The agent's end of base/channel.h: takes one request from the command. */
+#pragma once
+
+#include "agent/options.h"
+#include "base/channel.h"
+
+/* A request's sender. */
+struct client {
+    int channel;    /* -1 unless it is the command */
+    uint32_t flags; /* request_flags */
+};
+
+struct call {
+    struct client client;
+    bool wants_names; /* instead of what the options say */
+    struct options options;
+};
+
+/* Connects to the socket at path, greets, and waits a few seconds at most for a request. On failure, the
+ * command has been told why if it can be, and nothing is left to close. */
+bool call_take(struct call *call, const char *path);
+
+/* Answers with a failure. */
+void call_refuse(const struct call *call, const struct error *failure);
+
+/* Answers with the names of all threads. Calls into the JVM. */
+bool call_send_names(const struct call *call);
+
+void call_close(struct call *call);

@@ -1,0 +1,71 @@
+/* The connection between the command and the agent: a Unix socket that carries whole messages. Anything
+ * large travels as a file in memory, passed by its descriptor, so a sender never waits for a reader. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/socket.h>
+
+/* The agent's whole option string when the command loads it; the socket's path follows. */
+#define CHANNEL_OPTION "channel="
+
+enum {
+    CHANNEL_VERSION = 1, /* only the greeting must stay the same from one version to the next */
+    CHANNEL_TEXT_BYTES = 60000,
+};
+
+enum message_kind {
+    /* From the agent: */
+    MESSAGE_GREETING, /* comes first; the number is CHANNEL_VERSION and the text WALLPROF_VERSION */
+    MESSAGE_FILE,     /* the number is its place among the request's files */
+    MESSAGE_ANSWER,   /* the number holds answer_flags, and the text is lines for the user */
+    /* From the command, one of these. The text is options, each ended by a NUL. */
+    MESSAGE_REQUEST, /* the number holds request_flags */
+    MESSAGE_NAMES,   /* asks for a file of thread names, each ended by a NUL */
+    /* From the owner of a recording: */
+    MESSAGE_BACKUP, /* asks for the files so far, and no answer */
+    MESSAGE_STOP,
+};
+
+enum request_flags {
+    /* The sender owns the recording that it starts. However that ends, the sender gets its files and a second
+     * answer; if the sender hangs up first, it is discarded. */
+    REQUEST_OWNS = 1,
+    /* The user named no file to stop or dump, so any that were named at start are meant. */
+    REQUEST_DEFAULT_FILE = 2,
+};
+
+enum answer_flags {
+    ANSWER_FAILED = 1,
+    ANSWER_UNMATCHED = 2, /* no thread has matched the filter */
+    ANSWER_EXITING = 4,   /* the recording ended because the JVM did */
+};
+
+struct message {
+    uint32_t kind;
+    uint32_t number;
+    char *text; /* length bytes; one that was received has a NUL after them */
+    size_t length;
+    int file; /* only with MESSAGE_FILE */
+};
+
+/* All below fail with errno set, and return descriptors that are closed on exec. */
+
+int channel_listen(const char *path);
+int channel_connect(const char *path); /* does not wait */
+
+/* Who is at the other end of a Unix socket, as this process numbers them. */
+bool channel_peer(int channel, struct ucred *peer);
+
+/* An empty file in memory. */
+int channel_new_file(void);
+
+/* Never waits, and raises no SIGPIPE. The message stays the caller's. */
+bool channel_send(int channel, const struct message *message);
+
+/* Fails with EAGAIN if nothing came in time, and with EPIPE once the other side has hung up. */
+bool channel_receive(int channel, int patience_ms, struct message *message);
+
+/* Frees what channel_receive gave. */
+void message_clear(struct message *message);
