@@ -1,4 +1,4 @@
-# `make` builds build/libwallprof.so. It installs nothing; scripts/setup.sh does.
+# `make` builds build/libwallprof.so and build/wallprof. It installs nothing; scripts/setup.sh does.
 
 JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
 CFLAGS ?= -O2 -g
@@ -22,7 +22,7 @@ LINK_AGENT = $(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(STATIC_LIBS) -pth
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
-all: build/libwallprof.so
+all: build/libwallprof.so build/wallprof
 
 build/libwallprof.so: $(OBJECTS) agent/exports.map build/signal-safe.checked
 	$(LINK_AGENT)
@@ -46,5 +46,5 @@ build/gen/%.pb-c.c build/gen/%.pb-c.h: output/%.proto
 clean:
 	rm -rf build
 
-include $(wildcard tests/*/build.mk java-test/build.mk)
+include cli/build.mk $(wildcard packaging/build.mk tests/*/build.mk java-test/build.mk)
 -include $(OBJECTS:.o=.d)

@@ -143,7 +143,8 @@ int Agent_OnLoad(void *java_vm, char *text, void *reserved)
     entry_point *first = entry_of_first_copy("Agent_OnLoad");
     if (first)
         return first(java_vm, text, reserved);
-    return is_from_command(text) ? serve_command(java_vm, text, load_for_command) : serve(java_vm, text, load);
+    return is_from_command(text) ? serve_command(java_vm, text, load_for_command)
+                                 : serve(java_vm, text, load);
 }
 
 int Agent_OnAttach(void *java_vm, char *text, void *reserved)

@@ -1,0 +1,156 @@
+#include "cli/arguments.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/option_values.h"
+#include "base/channel.h"
+#include "base/clock.h"
+#include "cli/flags.h"
+#include "cli/support.h"
+#include "output/format.h"
+
+struct builder {
+    struct arguments *arguments;
+    FILE *list;
+    int files;
+    bool has_duration;
+    enum format format;
+    const char *reply;
+};
+
+/* The JVM has another working folder. */
+static bool add_path_for_jvm(struct builder *builder, enum option_id id, const char *path, struct error *err)
+{
+    if (strcmp(path, "-") == 0)
+        return fail(err, "the JVM writes this --%s, so it cannot be stdout%s", option_table[id].name,
+                    id == OPTION_FILE ? "; give -o - to dump or stop" : "");
+    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+    if (*path != '/' && !folder)
+        return fail_errno(err, "cannot find the working folder for %s", path);
+    fprintf(builder->list, "%s=", option_table[id].name);
+    for (const char *at = folder; at && *at; at++)
+        fprintf(builder->list, *at == '%' && id == OPTION_FILE ? "%%%c" : "%c", *at);
+    fprintf(builder->list, "%s%s%c", folder ? "/" : "", path, 0);
+    free(folder);
+    return true;
+}
+
+static bool add_option(struct builder *builder, enum option_id id, const char *value, struct error *err)
+{
+    struct arguments *arguments = builder->arguments;
+    bool for_jvm =
+        option_table[id].kind == VALUE_PATH && !(id == OPTION_FILE && arguments->command->writes_here);
+    builder->has_duration |= id == OPTION_DURATION;
+    builder->files += id == OPTION_FILE;
+    if (id == OPTION_FORMAT && !read_format(value, &builder->format, err))
+        return false;
+    if (id == OPTION_REPLY) {
+        builder->reply = value;
+        return true;
+    }
+    if (for_jvm)
+        return add_path_for_jvm(builder, id, value, err);
+    if (id == OPTION_FILE && strcmp(value, "-") == 0) {
+        if (arguments->stdout_file >= 0)
+            return fail(err, "-o - is given twice; give it once");
+        arguments->stdout_file = builder->files - 1;
+        value = "stdout.pprof"; /* its format, unless one is given */
+    }
+    fprintf(builder->list, "%s%s%s%c", option_table[id].name, value ? "=" : "", value ? value : "", 0);
+    return true;
+}
+
+static bool take_own(struct arguments *arguments, enum own_option id, const char *value, struct error *err)
+{
+    enum { MAX_TMPDIR_BYTES = 70 }; /* a socket's whole path has 107 at most */
+    if (id == OWN_TMPDIR) {
+        arguments->tmpdir = value;
+        return (*value == '/' && strlen(value) <= MAX_TMPDIR_BYTES && !strchr(value, '=')) ||
+               fail(err, "--tmpdir needs an absolute path of %d bytes at most, with no '='",
+                    MAX_TMPDIR_BYTES);
+    }
+    return (read_duration(value, &arguments->timeout_ns, err) && arguments->timeout_ns >= NS_PER_MS &&
+            arguments->timeout_ns <= 24 * 3600 * NS_PER_S) ||
+           fail(err, "--timeout %.200s is not allowed; use a time from 1ms to 24h, as in 30s", value);
+}
+
+static bool take_flag(struct builder *builder, const struct flag *flag, struct error *err)
+{
+    struct arguments *arguments = builder->arguments;
+    if (!flag->spec) {
+        if (arguments->target || !arguments->command->needs_jvm)
+            return fail(err, "unexpected argument '%.200s'; see `wallprof %s --help`", flag->value,
+                        arguments->command->name);
+        arguments->target = flag->value;
+        return true;
+    }
+    if (flag->spec->placeholder && !*flag->value)
+        return fail(err, "--%s needs a value, as in --%s %s", flag->spec->name, flag->spec->name,
+                    flag->spec->placeholder);
+    for (enum own_option id = 0; id < OWN_HELP; id++)
+        if (flag->spec == &own_options[id])
+            return take_own(arguments, id, flag->value, err);
+    return add_option(builder, (enum option_id)(flag->spec - option_table), flag->value, err);
+}
+
+static bool check_operands(const struct arguments *arguments, struct error *err)
+{
+    const struct command *command = arguments->command;
+    if (arguments->program && !command->launches)
+        return fail(err, "%s launches nothing; only record takes a command after --", command->name);
+    if (arguments->program && arguments->target)
+        return fail(err, "give a running JVM or a command after --, not both");
+    if (arguments->program && !*arguments->program)
+        return fail(err, "a java command must follow --, as in `wallprof record -- java -jar app.jar`");
+    return !command->needs_jvm || arguments->target || arguments->program ||
+           fail(err, "%s needs a JVM: a pid, a main class or a jar; `wallprof list` shows them",
+                command->name);
+}
+
+static bool build_request(struct arguments *arguments, const struct flag *flags, size_t count,
+                          struct error *err)
+{
+    const struct command *command = arguments->command;
+    struct builder builder = {arguments, need(open_memstream(&arguments->list, &arguments->list_length)),
+                              .format = FORMAT_PPROF};
+    fprintf(builder.list, "%s%c", option_table[command->action].name, 0);
+    bool good = true;
+    for (enum own_option id = 0; id < OWN_HELP; id++)
+        take_own(arguments, id, own_options[id].default_value, err);
+    for (size_t i = 0; good && i < count; i++)
+        good = take_flag(&builder, &flags[i], err);
+    arguments->named_files = builder.files > 0;
+    if (command->writes_here && !arguments->named_files)
+        fprintf(builder.list, "file=%s%s%c", DEFAULT_FILE_STEM, format_table[builder.format].endings[0], 0);
+    if (command->launches && !arguments->program && !builder.has_duration)
+        fprintf(builder.list, "duration=%s%c", RECORD_DURATION, 0);
+    need(fclose(builder.list) == 0 ? arguments->list : NULL);
+    return good && check_operands(arguments, err) &&
+           (arguments->list_length <= CHANNEL_TEXT_BYTES ||
+            fail(err, "the options are too long; keep them under %d bytes", CHANNEL_TEXT_BYTES)) &&
+           options_parse_list(&arguments->options, arguments->list, arguments->list_length, err) &&
+           (!builder.reply || (arguments->reply = fopen(builder.reply, "we")) ||
+            fail_errno(err, "cannot write --reply %s", builder.reply));
+}
+
+bool arguments_parse(struct arguments *arguments, const struct command *command, int count, char **words,
+                     struct error *err)
+{
+    *arguments = (struct arguments){.command = command, .stdout_file = -1};
+    struct flag *flags = need(calloc((size_t)count, sizeof *flags));
+    size_t used = 0;
+    bool good = flags_read(command, count, words, flags, &used, &arguments->program, err);
+    arguments->wants_help = good && used > 0 && flags[used - 1].spec == &own_options[OWN_HELP];
+    good = good && (arguments->wants_help || build_request(arguments, flags, used, err));
+    free(flags);
+    return good;
+}
+
+bool arguments_clear(struct arguments *arguments, struct error *err)
+{
+    free(arguments->list);
+    options_clear(&arguments->options);
+    return !arguments->reply || fclose(arguments->reply) == 0 || fail_errno(err, "cannot write --reply");
+}

@@ -1,0 +1,14 @@
+# build/wallprof, the command, which carries the agent inside it.
+
+CLI_SOURCES := $(wildcard cli/*.c)
+CLI_OBJECTS := $(CLI_SOURCES:%.c=build/obj/%.o)
+CLI_SHARED := $(filter $(addprefix build/obj/,agent/option% filter/% output/% base/% build/gen/%),$(OBJECTS))
+
+build/wallprof: $(CLI_OBJECTS) $(CLI_SHARED)
+	$(CC) $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) -pthread -Wl,--gc-sections,-z,now,-z,noexecstack
+
+build/obj/cli/agent_image.o: build/agent-image.so
+build/agent-image.so: build/libwallprof.so
+	strip --strip-debug -o $@ $<
+
+-include $(CLI_OBJECTS:.o=.d)

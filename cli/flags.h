@@ -1,0 +1,19 @@
+/* Reads the flags of a command line. */
+#pragma once
+
+#include "cli/commands.h"
+
+/* The flags that are the command's own, not the agent's. */
+enum own_option { OWN_TIMEOUT, OWN_TMPDIR, OWN_HELP, OWN_COUNT };
+
+extern const struct option_spec own_options[OWN_COUNT];
+
+struct flag {
+    const struct option_spec *spec; /* in option_table or own_options; NULL for an operand */
+    const char *value;              /* NULL if a switch has none */
+};
+
+/* Fills flags, which has room for count, from words[1] on, up to "--". Sets *used to how many there are, and
+ * *rest to what follows "--", or to NULL if there is no "--". */
+bool flags_read(const struct command *command, int count, char **words, struct flag *flags, size_t *used,
+                char ***rest, struct error *err);

@@ -1,0 +1,20 @@
+/* Which Java and which program a JVM runs. From its hsperfdata file if it has one, and otherwise from its
+ * command line and its JDK's release file. */
+#pragma once
+
+#include "cli/process.h"
+
+struct identity {
+    char *version; /* "17.0.15", or "?"; both are fit for a terminal */
+    char *main;    /* the class, module or jar */
+    bool refuses_attach;
+};
+
+struct identity identity_of(const struct process *jvm);
+void identity_clear(struct identity *identity);
+
+/* Whether it is the main class, with or without its package, or the jar, with or without folder and ending.
+ */
+bool identity_has_name(const struct identity *identity, const char *name);
+
+bool is_jdk8(const struct process *jvm);

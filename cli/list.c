@@ -1,0 +1,28 @@
+/* list: the JVMs that can be attached to. */
+#include "base/log.h"
+#include "cli/arguments.h"
+#include "cli/find.h"
+#include "cli/support.h"
+
+static void print_jvm(void *context, const struct process *jvm, const struct identity *identity)
+{
+    int *count = context;
+    struct error err;
+    if (!can_attach(jvm, identity, &err)) {
+        log_message("left out: %s", err.message);
+        return;
+    }
+    if ((*count)++ == 0)
+        printf("%-8s %-12s %s\n", "PID", "VERSION", "MAIN");
+    printf("%-8d %-12s %s\n", jvm->pid, identity->version, identity->main);
+}
+
+int run_list(struct arguments *arguments)
+{
+    (void)arguments;
+    int count = 0;
+    find_each(print_jvm, &count);
+    if (count == 0)
+        log_message("there is no JVM that you can attach to; only root can attach to those of other users");
+    return STATUS_OK;
+}

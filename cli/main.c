@@ -1,0 +1,82 @@
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/option_syntax.h"
+#include "base/version.h"
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "cli/support.h"
+
+static const struct command *find_command(const char *name, struct error *err)
+{
+    const char *names[32];
+    size_t count = 0;
+    for (const struct command *command = commands; command->name; command++) {
+        if (strcmp(name, command->name) == 0)
+            return command;
+        names[count++] = command->name;
+    }
+    fail(err, "unknown command '%.200s'; the nearest is '%s', and `wallprof --help` lists them all", name,
+         nearest_word(name, names, count));
+    return NULL;
+}
+
+static int run_command(const struct command *command, int count, char **words)
+{
+    struct arguments arguments;
+    struct error err;
+    int status = STATUS_OK;
+    if (!arguments_parse(&arguments, command, count, words, &err))
+        status = complain(STATUS_USAGE, &err);
+    else if (arguments.wants_help)
+        help_print_command(command, stdout);
+    else
+        status = command->run(&arguments);
+    return arguments_clear(&arguments, &err) ? status : complain(STATUS_FAILED, &err);
+}
+
+static int run(int count, char **words)
+{
+    if (count == 0) {
+        help_print_overview(stderr);
+        return STATUS_USAGE;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        puts("wallprof " WALLPROF_VERSION);
+        return STATUS_OK;
+    }
+    bool help =
+        strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 || strcmp(words[0], "help") == 0;
+    if (help && count == 1) {
+        help_print_overview(stdout);
+        return STATUS_OK;
+    }
+    struct error err;
+    const struct command *command = find_command(words[help], &err);
+    if (!command)
+        return complain(STATUS_USAGE, &err);
+    if (!help)
+        return run_command(command, count, words);
+    help_print_command(command, stdout);
+    return STATUS_OK;
+}
+
+/* Or else a socket could take the number of a closed stream, and get what is meant for that. */
+static void occupy_standard_streams(void)
+{
+    for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
+        if (fcntl(file, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_streams();
+    int status = run(argc > 0 ? argc - 1 : 0, argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    struct error err;
+    fail_errno(&err, "cannot write to stdout");
+    return complain(status ? status : STATUS_FAILED, &err);
+}

@@ -1,0 +1,90 @@
+/* record, of a JVM that is running. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/attach.h"
+#include "cli/outputs.h"
+#include "cli/support.h"
+#include "cli/vigil.h"
+#include "cli/wait.h"
+
+static bool shows_progress(void)
+{
+    const char *terminal = getenv("TERM");
+    bool in_background = tcgetpgrp(STDERR_FILENO) != getpgrp();
+    return isatty(STDERR_FILENO) && !in_background && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+#define CLEAR_LINE "\r\033[K"
+
+/* Returns when the line will be out of date. */
+static int64_t show_progress(const struct vigil *vigil)
+{
+    int64_t seconds = (monotonic_ns() - vigil->start_ns) / NS_PER_S;
+    if (shows_progress())
+        fprintf(stderr, CLEAR_LINE "wallprof: %lld of %g s; Ctrl-C ends early and keeps the profile",
+                (long long)seconds, (double)vigil->arguments->options.duration_ns / NS_PER_S);
+    return vigil->start_ns + (seconds + 1) * NS_PER_S;
+}
+
+static int64_t earlier(int64_t a_ns, int64_t b_ns)
+{
+    return a_ns < b_ns ? a_ns : b_ns;
+}
+
+/* False, with err set, if it gave up before the recording's end. */
+static bool await_end(struct vigil *vigil, struct error *err)
+{
+    const struct arguments *arguments = vigil->arguments;
+    int64_t end_ns = vigil->start_ns + arguments->options.duration_ns;
+    int64_t stopped_ns = INT64_MAX;
+    for (;;) {
+        int64_t wake_ns = end_ns + arguments->timeout_ns;
+        if (monotonic_ns() < end_ns)
+            wake_ns = earlier(wake_ns, earlier(show_progress(vigil), vigil_back_up(vigil)));
+        struct wake wake = wait_for(vigil->session->channel, -1, wake_ns);
+        int64_t now_ns = monotonic_ns();
+        if (wake.file >= 0) {
+            if (!vigil_take(vigil))
+                return true;
+        } else if (wake.signal && stopped_ns == INT64_MAX) {
+            channel_send(vigil->session->channel, &(struct message){.kind = MESSAGE_STOP});
+            end_ns = stopped_ns = now_ns;
+        } else if (wake.signal && now_ns - stopped_ns > NS_PER_S) { /* timeout(1) sends two at once */
+            return fail(err, "interrupted again before the JVM answered");
+        } else if (now_ns >= end_ns + arguments->timeout_ns) {
+            return fail_silent(&vigil->session->jvm, err);
+        }
+    }
+}
+
+static int follow(struct session *session, const struct arguments *arguments)
+{
+    struct vigil vigil = vigil_begin(session, arguments);
+    struct error err;
+    bool ended = await_end(&vigil, &err);
+    if (shows_progress())
+        fputs(CLEAR_LINE, stderr);
+    return ended ? vigil_conclude(&vigil) : vigil_abandon(&vigil, STATUS_UNREACHABLE, &err);
+}
+
+int run_record(struct arguments *arguments)
+{
+    struct error err;
+    if (!outputs_check(arguments, &err))
+        return complain(STATUS_FAILED, &err);
+    if (arguments->program)
+        return run_launch(arguments);
+    signals_hold(false);
+    struct session session;
+    session_init(&session);
+    int status = session_ask(&session, MESSAGE_REQUEST, REQUEST_OWNS, arguments);
+    if (status == STATUS_OK)
+        status = session_show_answer(&session, arguments, false);
+    if (status == STATUS_OK)
+        status = follow(&session, arguments);
+    session_close(&session);
+    return status;
+}

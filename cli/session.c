@@ -1,0 +1,177 @@
+#include "cli/session.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/attach.h"
+#include "cli/find.h"
+#include "cli/guest.h"
+#include "cli/stage.h"
+#include "cli/support.h"
+#include "cli/wait.h"
+
+void session_init(struct session *session)
+{
+    *session = (struct session){.jvm = {.folder = -1, .root = -1}, .channel = -1};
+    for (int i = 0; i < MAX_FILES; i++)
+        session->files[i] = -1;
+}
+
+void session_close(struct session *session)
+{
+    process_close(&session->jvm);
+    close_file(&session->channel);
+    for (int i = 0; i < MAX_FILES; i++)
+        close_file(&session->files[i]);
+    free(session->answer);
+    session->answer = NULL;
+}
+
+static bool check_greeting(struct session *session, int64_t deadline_ns, struct error *err)
+{
+    struct message greeting;
+    int64_t left_ms = (deadline_ns - monotonic_ns()) / NS_PER_MS;
+    if (!channel_receive(session->channel, left_ms > 1000 ? (int)left_ms : 1000, &greeting))
+        return fail_errno(err, "the agent in JVM %d did not greet", session->jvm.pid);
+    char *version = text_for_terminal(greeting.text);
+    bool same = (greeting.kind == MESSAGE_GREETING && greeting.number == CHANNEL_VERSION) ||
+                fail(err,
+                     "JVM %d has an agent of another version: %.40s (channel %u), while this command "
+                     "is " WALLPROF_VERSION " (channel %d); use that version's command, or restart the JVM",
+                     session->jvm.pid, version, greeting.number, CHANNEL_VERSION);
+    free(version);
+    message_clear(&greeting);
+    return same;
+}
+
+bool session_accept(struct session *session, int listener, int64_t deadline_ns, struct error *err)
+{
+    struct ucred peer;
+    session->channel = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    if (session->channel < 0 || !channel_peer(session->channel, &peer))
+        return fail_errno(err, "cannot take the agent's call");
+    if (peer.uid != geteuid() || (session->jvm.pid && peer.pid != session->jvm.pid))
+        return fail(err, "process %d of user %u called instead of the JVM", peer.pid, peer.uid);
+    session->jvm.pid = peer.pid;
+    return check_greeting(session, deadline_ns, err);
+}
+
+static bool load_agent(struct session *session, const struct stage *stage, int64_t deadline_ns,
+                       struct error *err)
+{
+    int connection = attach_connect(&session->jvm, deadline_ns, err);
+    if (connection < 0)
+        return false;
+    /* The loader matches a bare soname with the copy that it has, wherever that came from. */
+    char *library = stage->library_name ? text_new("%s/%s", stage->path, stage->library_name)
+                                        : text_new("libwallprof.so");
+    char *options = text_new(CHANNEL_OPTION "%s/" STAGE_SOCKET, stage->path);
+    bool loaded = attach_load(connection, library, options, err);
+    if (loaded) {
+        struct wake wake = wait_for(stage->listener, connection, deadline_ns);
+        if (wake.file == stage->listener)
+            loaded = session_accept(session, stage->listener, deadline_ns, err);
+        else if (wake.file == connection)
+            loaded = attach_explain(connection, &session->jvm, err);
+        else
+            loaded = wake.signal ? fail(err, "interrupted") : fail_silent(&session->jvm, err);
+    }
+    free(library);
+    free(options);
+    close_file(&connection);
+    return loaded;
+}
+
+bool session_attach(struct session *session, const struct arguments *arguments, struct error *err)
+{
+    struct process *jvm = &session->jvm;
+    if (!find_target(arguments->target, jvm, err) || !guest_enter(jvm->user, jvm->group, err))
+        return false;
+    struct stage stage;
+    bool attached = stage_make(&stage, jvm->root, arguments->tmpdir, !jvm->has_agent, err) &&
+                    load_agent(session, &stage, monotonic_ns() + arguments->timeout_ns, err);
+    stage_remove(&stage);
+    guest_leave();
+    return attached;
+}
+
+bool session_request(struct session *session, enum message_kind kind, uint32_t flags,
+                     const struct arguments *arguments, struct error *err)
+{
+    struct message request = {kind, flags, arguments->list, arguments->list_length, -1};
+    return channel_send(session->channel, &request) ||
+           fail_errno(err, "cannot send the request to the agent");
+}
+
+/* The JVM's user could send anything, such as a pipe that never ends. */
+static bool is_regular(int file)
+{
+    struct stat status;
+    return fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+enum news session_take(struct session *session)
+{
+    struct message message;
+    enum news news = NEWS_HANGUP;
+    bool received = channel_receive(session->channel, 0, &message);
+    if (received && message.kind == MESSAGE_FILE && message.number < MAX_FILES && is_regular(message.file)) {
+        close_file(&session->files[message.number]);
+        session->files[message.number] = message.file;
+        session->files_ns = monotonic_ns();
+        message.file = -1;
+        news = NEWS_FILE;
+    } else if (received && message.kind == MESSAGE_ANSWER) {
+        free(session->answer);
+        session->answer = text_printable_lines(need(text_from_java(message.text, message.length)));
+        session->flags = message.number;
+        news = NEWS_ANSWER;
+    } else {
+        close_file(&session->channel);
+    }
+    message_clear(&message);
+    return news;
+}
+
+static bool await_answer(struct session *session, int64_t deadline_ns, struct error *err)
+{
+    for (;;) {
+        struct wake wake = wait_for(session->channel, -1, deadline_ns);
+        if (wake.file < 0)
+            return wake.signal ? fail(err, "interrupted") : fail_silent(&session->jvm, err);
+        enum news news = session_take(session);
+        if (news != NEWS_FILE)
+            return news == NEWS_ANSWER || fail(err, "JVM %d exited before it answered", session->jvm.pid);
+    }
+}
+
+int session_ask(struct session *session, enum message_kind kind, uint32_t flags,
+                const struct arguments *arguments)
+{
+    struct error err;
+    if (session_attach(session, arguments, &err) && session_request(session, kind, flags, arguments, &err) &&
+        await_answer(session, monotonic_ns() + arguments->timeout_ns, &err))
+        return STATUS_OK;
+    return complain(last_signal() ? STATUS_SIGNAL + last_signal() : STATUS_UNREACHABLE, &err);
+}
+
+int session_show_answer(const struct session *session, const struct arguments *arguments, bool is_data)
+{
+    bool failed = session->flags & ANSWER_FAILED;
+    FILE *out = arguments->reply ? arguments->reply : is_data && !failed ? stdout : NULL;
+    if (*session->answer && out)
+        fprintf(out, "%s\n", session->answer);
+    else if (*session->answer)
+        log_message("%s", session->answer);
+    if (failed)
+        return STATUS_FAILED;
+    return session->flags & ANSWER_UNMATCHED ? STATUS_UNMATCHED : STATUS_OK;
+}
