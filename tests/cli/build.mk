@@ -1,0 +1,22 @@
+# `make test-cli TEST_JDK=home` runs the command against real JVMs. See docs/testing.md.
+
+CLI_TEST_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tests/cli/*.c tests/jvm/harness/*.c))
+
+build/test-cli/run: $(CLI_TEST_OBJECTS) build/obj/agent/option_table.o build/obj/agent/option_syntax.o \
+		build/obj/base/error.o
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^ $$(pkg-config --libs check)
+
+build/test-cli/libwallprof.so: build/obj/tests/cli/mocks/other_version.o build/obj/base/channel.o
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) -o $@ $^ -Wl,-soname,libwallprof.so
+
+.PHONY: test-cli test-packaging
+test-cli: build/test-cli/run build/test-cli/libwallprof.so build/wallprof build/wallprof.1 workloads
+	@mkdir -p build/test-jvm
+	TEST_JDK=$(abspath $(TEST_JDK)) TOMCAT_JAR=$(TOMCAT_JAR) build/test-cli/run
+
+test-packaging: workloads
+	tests/cli/packaging.sh $(abspath $(TEST_JDK))
+
+-include $(CLI_TEST_OBJECTS:.o=.d) build/obj/tests/cli/mocks/other_version.d

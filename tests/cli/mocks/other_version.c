@@ -1,0 +1,28 @@
+/* An agent from the future: it greets with another version of the channel. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/channel.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+typedef int entry_point(void *java_vm, char *text, void *reserved);
+EXPORTED entry_point Agent_OnLoad;
+EXPORTED entry_point Agent_OnAttach;
+
+int Agent_OnLoad(void *java_vm, char *text, void *reserved)
+{
+    (void)java_vm, (void)text, (void)reserved;
+    return 0;
+}
+
+int Agent_OnAttach(void *java_vm, char *text, void *reserved)
+{
+    (void)java_vm, (void)reserved;
+    static char version[] = "99.0\033[2J";
+    int channel = channel_connect(text + strlen(CHANNEL_OPTION));
+    channel_send(channel,
+                 &(struct message){MESSAGE_GREETING, CHANNEL_VERSION + 1, version, strlen(version), -1});
+    close(channel);
+    return 0;
+}
