@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Installs wallprof from a fresh clone of HEAD in each way, and records a JVM with it outside the checkout.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+java=$1/bin/java
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -r build/java-test "$work/classes"
+git clone -q . "$work/clone"
+cd "$work"
+
+fail() {
+    echo "$0: $*" >&2
+    exit 1
+}
+
+expect_in() {
+    grep -qF -e "$2" "$1" || fail "'$2' is missing from $1"
+}
+
+# With the installation at the prefix $1: attaches, and loads the agent by itself.
+check_installation() {
+    local prefix=$work/$1 library pid
+    rm -f ./*.collapsed
+    coproc jvm { exec "$java" -cp classes Console; }
+    pid=$!
+    echo "Pools.park worker 2" >&"${jvm[1]}"
+    read -r -u "${jvm[0]}" _ && read -r -u "${jvm[0]}" _
+    "$prefix/bin/wallprof" record "$pid" -d 200ms -o attached.collapsed 2>log || fail "$(cat log)"
+    echo "Console.exit 0" >&"${jvm[1]}"
+    wait "$pid"
+    expect_in attached.collapsed '[worker-*];java.lang.Thread.run'
+
+    echo "Pools.park worker 2" | "$java" "-agentpath:$prefix/lib/wallprof/libwallprof.so=interval=1ms,file=a.collapsed" \
+        -cp classes Console >log 2>&1
+    expect_in a.collapsed '[main];Console.main'
+
+    for library in pcre2 protobuf-c zlib xxhash uthash gcc-runtime; do
+        expect_in "$prefix/share/doc/wallprof/licences/$library.txt" Copyright
+    done
+    expect_in "$prefix/share/bash-completion/completions/wallprof" "complete "
+    zcat -f "$prefix"/share/man/man1/wallprof.1* >manual
+    expect_in manual '\-\-memlimit SIZE'
+    echo "$1: passed"
+}
+
+make -s -C clone -j2 install DESTDIR="$work/installed" PREFIX=/opt/wallprof
+make -s -C clone -j2 dist deb MAINTAINER="${MAINTAINER:-wallprof test <root@localhost>}" >/dev/null
+mkdir unpacked
+tar -C unpacked --strip-components=1 -xzf clone/build/wallprof-*.tar.gz
+mkdir -p debian/var/lib/dpkg
+PATH=$PATH:/usr/sbin:/sbin dpkg --root="$work/debian" --log=/dev/null --force-not-root --force-depends \
+    -i clone/build/wallprof_*.deb >log 2>&1 || fail "$(cat log)"
+mv clone/packaging clone/Makefile clone/base clone/cli . # for uninstall
+rm -rf clone
+
+check_installation installed/opt/wallprof
+check_installation unpacked
+check_installation debian/usr
+
+for file in unpacked/bin/wallprof unpacked/lib/wallprof/libwallprof.so; do
+    newest=$(objdump -T "$file" | grep -o 'GLIBC_[0-9.]\+' | sort -V | tail -n 1)
+    [[ $(printf '%s\n' "$newest" GLIBC_2.17 | sort -V | tail -n 1) == GLIBC_2.17 ]] || fail "$file needs $newest"
+    others=$(objdump -p "$file" | awk '$1 == "NEEDED" && $2 !~ /^(lib(c|m|dl|pthread|rt)\.so|ld-linux)/ { print $2 }')
+    [[ -z $others ]] || fail "$file needs $others"
+done
+
+make -s uninstall DESTDIR="$work/installed" PREFIX=/opt/wallprof
+[[ -z $(find installed -type f) ]] || fail "uninstall left $(find installed -type f)"
+echo "Packaging tests passed."
