@@ -8,4 +8,5 @@ make -s -C "$root" all workloads >&2
 
 # The quick compiler and the serial collector keep the driver off the cores that it measures.
 exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC \
-    -cp "$root/build/java-test" bench.Bench --agent "$root/build/libwallprof.so" "$@"
+    -cp "$root/build/java-test" bench.Bench --agent "$root/build/libwallprof.so" \
+    --command "$root/build/wallprof" "$@"

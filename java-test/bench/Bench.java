@@ -17,7 +17,8 @@ public final class Bench {
         new CpuCase("deep200", new Pool.Shape(0, 200, 45, 200), CpuCase.Sampled.ALL, 3),
         new ThroughputCase(),
         new MemoryCase(new Pool.Shape(10_000, 16, 20)),
-        new WriteCase());
+        new WriteCase(),
+        new AttachCase());
     // clang-format on
 
     public static void main(String[] args) throws InterruptedException {

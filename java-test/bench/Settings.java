@@ -15,7 +15,8 @@ final class Settings {
         + "  --jdk HOME   run on this JDK; may be repeated (default: JAVA_HOME, or the java on the PATH)\n"
         + "  --rounds N   windows for each profiler (default 3)\n"
         + "  --seconds S  length of a window (default 2); throughput and memory grow with N times S\n"
-        + "  --agent LIB  measure this build of wallprof (default build/libwallprof.so)\n";
+        + "  --agent LIB  measure this build of wallprof (default build/libwallprof.so)\n"
+        + "  --command F  and this build of its command (default build/wallprof)\n";
 
     static final class UsageException extends Exception {
         private static final long serialVersionUID = 1;
@@ -31,6 +32,7 @@ final class Settings {
     final List<String> caseNames = new ArrayList<>();
     Profiler wallprof; // null if not given
     Profiler peer; // null if not given
+    Path command; // null if not given
     int rounds = 3;
     int seconds = 2;
 
@@ -60,10 +62,13 @@ final class Settings {
     private void set(String option, String value) throws UsageException {
         switch (option) {
             case "--agent":
-                wallprof = new Wallprof(library(option, value));
+                wallprof = new Wallprof(file(option, value));
+                break;
+            case "--command":
+                command = file(option, value);
                 break;
             case "--peer":
-                peer = new AsyncProfiler(library(option, value));
+                peer = new AsyncProfiler(file(option, value));
                 break;
             case "--jdk":
                 jdks.add(jdk(value));
@@ -79,9 +84,9 @@ final class Settings {
         }
     }
 
-    private static Path library(String option, String value) throws UsageException {
+    private static Path file(String option, String value) throws UsageException {
         if (!Files.isRegularFile(Paths.get(value))) {
-            throw new UsageException(option + " needs a library, and '" + value + "' is not a file");
+            throw new UsageException(option + " needs a file, and '" + value + "' is not one");
         }
         return Paths.get(value).toAbsolutePath();
     }

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -36,9 +37,15 @@ final class Target implements AutoCloseable {
 
     /** Returns once the workload has warmed up. */
     Target(Path jdk, Class<?> workload, Object... args) throws IOException {
+        this(jdk, Collections.emptyList(), workload, args);
+    }
+
+    /** The same with flags that override the usual ones. */
+    Target(Path jdk, List<String> flags, Class<?> workload, Object... args) throws IOException {
         List<String> command = new ArrayList<>();
         command.add(jdk.resolve("bin/java").toString());
         command.addAll(JVM_FLAGS);
+        command.addAll(flags);
         command.addAll(Arrays.asList("-cp", System.getProperty("java.class.path"), workload.getName()));
         for (Object arg : args) {
             command.add(arg.toString());
