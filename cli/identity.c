@@ -42,7 +42,7 @@ bool is_jdk8(const struct process *jvm)
     return strstr(jvm->libjvm, "/lib/amd64/") != NULL;
 }
 
-/* The release file is three to five levels above libjvm.so. */
+/* The release file is three to five levels above libjvm.so. NULL if there is none. */
 static char *version_from_release(const struct process *jvm)
 {
     const char label[] = "JAVA_VERSION=\"";
@@ -59,7 +59,21 @@ static char *version_from_release(const struct process *jvm)
         free(path);
     }
     free(folder);
-    return version ? version : need(strdup(is_jdk8(jvm) ? "1.8" : "?"));
+    return version;
+}
+
+/* Slower, as it reads all of libjvm.so for the text of -Xinternalversion. */
+static char *version_from_library(const struct process *jvm)
+{
+    const char label[] = " JRE (";
+    size_t length = 0;
+    char *library = read_in_root(jvm->root, jvm->libjvm, &length);
+    const char *found = library ? memmem(library, length, label, strlen(label)) : NULL;
+    const char *value = found ? found + strlen(label) : "";
+    size_t digits = strspn(value, "0123456789._");
+    char *version = need(digits > 0 ? strndup(value, digits) : strdup("?"));
+    free(library);
+    return version;
 }
 
 static bool takes_next_word(const char *flag)
@@ -136,6 +150,7 @@ struct identity identity_of(const struct process *jvm)
     const char *fallback = line.start ? line.start : "?";
     char *main = need(from_line ? strdup(word ? word : fallback) : strndup(command, strcspn(command, " ")));
     char *release = version ? need(strdup(version)) : version_from_release(jvm);
+    release = release ? release : version_from_library(jvm);
     struct identity identity = {.version = text_for_terminal(release), .main = text_for_terminal(main)};
     if (abilities && *abilities)
         identity.refuses_attach = *abilities == '0';

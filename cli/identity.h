@@ -1,5 +1,5 @@
 /* Which Java and which program a JVM runs. From its hsperfdata file if it has one, and otherwise from its
- * command line and its JDK's release file. */
+ * command line and its JDK's files. */
 #pragma once
 
 #include "cli/process.h"

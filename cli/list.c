@@ -13,8 +13,8 @@ static void print_jvm(void *context, const struct process *jvm, const struct ide
         return;
     }
     if ((*count)++ == 0)
-        printf("%-8s %-12s %s\n", "PID", "VERSION", "MAIN");
-    printf("%-8d %-12s %s\n", jvm->pid, identity->version, identity->main);
+        printf("%-8s %-16s %s\n", "PID", "VERSION", "MAIN");
+    printf("%-8d %-16s %s\n", jvm->pid, identity->version, identity->main);
 }
 
 int run_list(struct arguments *arguments)
