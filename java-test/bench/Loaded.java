@@ -1,9 +1,8 @@
 package bench;
 
+import java.io.DataInputStream;
 import java.io.IOException;
-import java.lang.reflect.Proxy;
-import java.net.URL;
-import java.net.URLClassLoader;
+import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -14,16 +13,29 @@ import java.util.concurrent.locks.LockSupport;
  * command with the longest gap between two beats since the last one, in nanoseconds.
  */
 public final class Loaded {
-    static final long BEAT_NS = 500_000;
+    private static final long BEAT_NS = 500_000;
 
     private static final List<Object> KEPT = new ArrayList<>();
     private static final AtomicLong LONGEST_GAP_NS = new AtomicLong();
 
-    public static void main(String[] args) throws IOException, InterruptedException {
-        Class<?>[] interfaces = {Runnable.class};
+    /** Each instance defines a class of its own from the same bytes. */
+    private static final class Loader extends ClassLoader {
+        Object instanceOf(byte[] code) throws ReflectiveOperationException {
+            return defineClass(null, code, 0, code.length).getConstructor().newInstance();
+        }
+    }
+
+    public static final class Filler {}
+
+    public static void main(String[] args)
+        throws IOException, InterruptedException, ReflectiveOperationException {
+        byte[] code;
+        try (InputStream file = Loaded.class.getResourceAsStream("Loaded$Filler.class")) {
+            code = new byte[file.available()];
+            new DataInputStream(file).readFully(code);
+        }
         for (int i = 0; i < Integer.parseInt(args[1]); i++) {
-            // Each loader gets a proxy class of its own.
-            KEPT.add(Proxy.newProxyInstance(new URLClassLoader(new URL[0]), interfaces, (a, b, c) -> null));
+            KEPT.add(new Loader().instanceOf(code));
         }
         for (int i = 0; i < Integer.parseInt(args[0]); i++) {
             Commands.startThread("parked-" + i, new Pool.Parked());
