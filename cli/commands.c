@@ -19,7 +19,7 @@ const struct command commands[] = {
     {"threads", "JVM [OPTION]...", "Show a JVM's thread pools, and which of them a filter matches.",
      "Nothing is sampled. Example:\n"
      "  wallprof threads 4242 --filter '^http-nio-.*-exec-'\n",
-     run_threads, ACTION_START, takes_name_options, .needs_jvm = true},
+     run_threads, .takes = takes_name_options, .needs_jvm = true},
     {"record", "JVM [OPTION]...\n   or: wallprof record [OPTION]... -- java ARGUMENT...",
      "Record a running JVM, or launch one, and write the profile here.",
      "A running JVM is recorded for " RECORD_DURATION " unless -d is given; Ctrl-C ends early and keeps the profile.\n"
@@ -28,23 +28,23 @@ const struct command commands[] = {
      "  wallprof record 4242 -d 30s --filter '^http-nio-.*-exec-' -o app.pb.gz\n"
      "  wallprof record app.jar --format collapsed -o - | grep Socket\n"
      "  wallprof record -o startup.pb.gz -- java -jar app.jar\n",
-     run_record, ACTION_START, .needs_jvm = true, .launches = true, .writes_here = true},
+     run_record, .action = ACTION_START, .needs_jvm = true, .launches = true, .writes_here = true},
     {"start", "JVM [OPTION]...", "Begin a recording that goes on after this command has ended.",
      "Without -o, the profile stays in the JVM until you fetch it with dump or stop. With -o, the JVM\n"
      "itself writes it, in its own file system, when the recording ends. Example:\n"
      "  wallprof start 4242 --filter '^kafka-'\n",
-     run_request, ACTION_START, .needs_jvm = true},
+     run_request, .action = ACTION_START, .needs_jvm = true},
     {"status", "JVM [OPTION]...", "Report on the recording.",
      "Prints its options, threads, length, the part without a stack, its memory and the sampler's CPU.\n",
-     run_request, ACTION_STATUS, .needs_jvm = true},
+     run_request, .action = ACTION_STATUS, .needs_jvm = true},
     {"dump", "JVM [OPTION]...", "Write what has been recorded so far, and go on.",
      "Without -o, the files that were named at the start are written, if there are any. Example:\n"
      "  wallprof dump 4242 -o so-far.collapsed\n",
-     run_request, ACTION_DUMP, .needs_jvm = true, .writes_here = true},
+     run_request, .action = ACTION_DUMP, .needs_jvm = true, .writes_here = true},
     {"stop", "JVM [OPTION]...", "End the recording and write it.",
      "Without -o, the files that were named at the start are written, if there are any. Example:\n"
      "  wallprof stop 4242 -o app.pb.gz\n",
-     run_request, ACTION_STOP, .needs_jvm = true, .writes_here = true},
+     run_request, .action = ACTION_STOP, .needs_jvm = true, .writes_here = true},
     {0},
 };
 /* clang-format on */

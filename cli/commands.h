@@ -11,8 +11,8 @@ struct command {
     const char *summary;
     const char *details;                     /* paragraphs and examples for its --help */
     int (*run)(struct arguments *arguments); /* returns the exit code */
-    enum action action;                      /* whose options it takes, */
-    bool (*takes)(enum option_id id);        /* or only these, if not NULL */
+    bool (*takes)(enum option_id id);        /* NULL for all the options of its action */
+    enum action action;
     bool needs_jvm;
     bool launches;    /* takes a java command in place of a JVM */
     bool writes_here; /* its files are written by the command, not by the JVM */

@@ -46,7 +46,7 @@ static char *agent_flag(const struct stage *stage)
 
 static _Noreturn void become_program(const struct arguments *arguments, char *flag)
 {
-    size_t count = 0;
+    size_t count = 1;
     while (arguments->program[count])
         count++;
     size_t before = (size_t)place_of_java(arguments->program) + 1;

@@ -72,7 +72,7 @@ static bool open_socket(struct stage *stage, const char *path, struct error *err
 bool stage_make(struct stage *stage, int root, const char *path, bool with_agent, struct error *err)
 {
     *stage = (struct stage){.parent = -1, .folder = -1, .listener = -1};
-    uint64_t random[2];
+    uint64_t random[2] = {0};
     if (!draw_names(random, err))
         return false;
     if ((stage->parent = open_in_root(root, path, O_PATH | O_DIRECTORY)) < 0)
