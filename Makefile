@@ -13,12 +13,13 @@ GENERATED := build/gen/profile.pb-c.c
 OBJECTS := $(SOURCES:%.c=build/obj/%.o) $(GENERATED:%.c=build/obj/%.o)
 SIGNAL_OBJECTS := $(filter %.sig.o,$(OBJECTS))
 
-# -z nodelete: a JVM unloads an agent whose attach fails, while our handlers and threads may live on.
+# No -z nodelete (agent/entry.c keeps the library loaded): an old glibc would keep one that it failed to link,
+# and the next attach would run it.
 # -z now: no symbol is looked up inside a signal handler.
 # The soname is how a copy at another path finds the agent that is already loaded.
 LINK_AGENT = $(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(STATIC_LIBS) -pthread -ldl \
 	-Wl,-soname,libwallprof.so,--version-script=agent/exports.map,--gc-sections \
-	-Wl,-z,nodelete,-z,now,-z,defs,-z,noexecstack
+	-Wl,-z,now,-z,defs,-z,noexecstack
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

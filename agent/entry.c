@@ -30,7 +30,9 @@ static void on_started(void)
 static const struct jvm_life life = {.started = on_started, .exiting = control_exit};
 
 /* A copy of the agent at another path is another library, with its own state. Requests go to the first one
- * that was loaded, which the loader finds by the soname. NULL if that is this one. */
+ * that was loaded, which the loader finds by the soname. NULL if that is this one.
+ * The handle is never closed: a JVM unloads an agent whose attach fails, while our handlers and threads may
+ * live on. */
 static entry_point *entry_of_first_copy(const char *name)
 {
     void *first = dlopen("libwallprof.so", RTLD_NOW | RTLD_NOLOAD);
@@ -38,7 +40,6 @@ static entry_point *entry_of_first_copy(const char *name)
         return NULL;
     entry_point *entry = NULL;
     *(void **)&entry = dlsym(first, name);
-    dlclose(first);
     Dl_info theirs;
     Dl_info ours;
     bool other = entry && dladdr(*(void **)&entry, &theirs) && dladdr(&life, &ours) &&

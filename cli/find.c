@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "cli/agent_image.h"
 #include "cli/support.h"
 #include "cli/wait.h"
 
@@ -41,6 +42,11 @@ bool can_attach(const struct process *jvm, const struct identity *identity, stru
     if (jvm->is_musl)
         return fail(err, "JVM %d is built for musl, as in Alpine; wallprof needs an image with glibc",
                     jvm->pid);
+    if (!jvm->has_agent && jvm->glibc_minor && jvm->glibc_minor < agent_image_glibc_minor())
+        return fail(err,
+                    "JVM %d runs on glibc 2.%d, and this build of wallprof needs 2.%d; use the one from "
+                    "`make dist`, which needs 2.17 at most",
+                    jvm->pid, jvm->glibc_minor, agent_image_glibc_minor());
     if (identity->refuses_attach)
         return fail(
             err,

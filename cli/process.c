@@ -56,6 +56,8 @@ static void note_mapping(struct process *process, char *path)
     const char *perf_data = strstr(path, "/hsperfdata_");
     if (!process->perf_data && perf_data && strtol(name, NULL, 10) == process->own_pid)
         process->perf_data = text_new("/tmp%s", perf_data);
+    if (starts_with(name, "libc-2."))
+        process->glibc_minor = (int)strtol(name + strlen("libc-2."), NULL, 10);
     process->has_agent |= fnmatch("libwallprof*.so", name, 0) == 0;
     process->is_musl |= starts_with(name, "ld-musl-");
     process->is_openj9 |= starts_with(name, "libj9vm");

@@ -16,6 +16,7 @@ struct process {
     /* From what it has mapped: */
     char *libjvm;    /* the path; NULL if it is no JVM */
     char *perf_data; /* the path of its hsperfdata file, or NULL */
+    int glibc_minor; /* the 17 of 2.17; 0 from 2.34 on, whose file's name does not tell */
     bool has_agent;
     bool is_musl;
     bool is_openj9;

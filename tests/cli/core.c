@@ -66,6 +66,17 @@ START_TEST(controls_an_agent_loaded_at_launch)
 }
 END_TEST
 
+/* From 17 on, the JVM closes a library whose Agent_OnAttach fails, although it still has its callbacks. */
+START_TEST(the_agent_outlasts_a_refusal)
+{
+    struct jvm *jvm = jvm_with_workers(NULL);
+    refused(1, "no recording is running", "stop %d", jvm->child.pid);
+    run("jattach %d properties", jvm->child.pid); /* answered once the JVM is done with the request before */
+    expect_in(read_file(text_of("/proc/%d/maps", jvm->child.pid)), "/libwallprof-");
+    jvm_finish(jvm);
+}
+END_TEST
+
 static void check_listed(const char *flag)
 {
     char *name = text_of("app-%d%s", getpid(), flag + strlen("-XX:"));
@@ -161,6 +172,7 @@ Suite *core_suite(void)
     Suite *suite = suite_create("core");
     add_test(suite, records_a_running_jvm);
     add_test(suite, controls_an_agent_loaded_at_launch);
+    add_test(suite, the_agent_outlasts_a_refusal);
     add_test(suite, lists_and_picks_by_name);
     add_test(suite, launches);
     add_test(suite, waits_for_a_jvm_that_is_starting);

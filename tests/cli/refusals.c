@@ -36,6 +36,7 @@ START_TEST(not_a_hotspot_on_glibc)
     const char *const cases[][2] = {{"libother.so", "is not a JVM"},
                                     {"libjvm.so", "not ready for SIGQUIT"},
                                     {"libjvm.so ld-musl-x86_64.so.1", "musl"},
+                                    {"libjvm.so libc-2.1.so", "runs on glibc 2.1,"},
                                     {"libjvm.so libj9vm29.so", "OpenJ9"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         struct child child = impostor(cases[i][0]);
