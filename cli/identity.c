@@ -1,5 +1,6 @@
 #include "cli/identity.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,10 +69,15 @@ static char *version_from_library(const struct process *jvm)
     const char label[] = " JRE (";
     size_t length = 0;
     char *library = read_in_root(jvm->root, jvm->libjvm, &length);
-    const char *found = library ? memmem(library, length, label, strlen(label)) : NULL;
-    const char *value = found ? found + strlen(label) : "";
-    size_t digits = strspn(value, "0123456789._");
-    char *version = need(digits > 0 ? strndup(value, digits) : strdup("?"));
+    const char *value = NULL;
+    for (const char *at = library; at && !value; at++) {
+        if (!(at = memmem(at, length - (size_t)(at - library), label, strlen(label))))
+            break;
+        value =
+            isdigit((unsigned char)at[strlen(label)]) ? at + strlen(label) : NULL; /* or a vendor's name */
+    }
+    char *version =
+        need(value ? strndup(value, strspn(value, "0123456789._")) : strdup(is_jdk8(jvm) ? "1.8" : "?"));
     free(library);
     return version;
 }
