@@ -78,10 +78,12 @@ static int64_t keep_recording(void)
     if (!recording || exiting)
         return INT64_MAX;
     int64_t end_ns = recording_end_ns(recording);
-    if (monotonic_ns() >= end_ns) {
+    if (monotonic_ns() >= end_ns)
         end_recording();
+    if (recording && recording_is_finished(recording))
+        recording_release_threads(recording);
+    if (!recording || recording_is_finished(recording))
         return INT64_MAX;
-    }
     int64_t pause_ns = jvm_poll();
     if (owner >= 0 && pause_ns > owner_period_ns)
         pause_ns = owner_period_ns;
@@ -127,6 +129,8 @@ static bool start(struct options *options, struct client *client, FILE *answer, 
     if (!recording && ((!owns && !holds && !recording_check_files(options, err)) ||
                        !log_open(options->log, err) || !jvm_prepare(err) || !start_keeper(err)))
         return false;
+    if (recording && recording_is_finished(recording))
+        return fail(err, "the last recording has ended but is not written yet; send stop to get it");
     if (recording)
         return fail(err, "a recording is already running; stop it first");
     recording = recording_start(options, err);

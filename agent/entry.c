@@ -68,9 +68,16 @@ static bool load(void *java_vm, struct options *options, FILE *answer, struct er
     return recording_check_files(options, err) && prepare_launch(java_vm, options, err);
 }
 
+/* Asking for JVMTI slows virtual threads for good, so a mere question does not. */
+static bool needs_jvmti(const struct options *options)
+{
+    return options->action == ACTION_START;
+}
+
 static bool attach(void *java_vm, struct options *options, FILE *answer, struct error *err)
 {
-    return jvm_connect(java_vm, &life, err) && control_request(options, answer, err);
+    return (!needs_jvmti(options) || jvm_connect(java_vm, &life, err)) &&
+           control_request(options, answer, err);
 }
 
 static int serve(void *java_vm, const char *text,
@@ -118,7 +125,7 @@ static bool connect_when_started(void *java_vm, struct error *err)
 static bool attach_for_command(void *java_vm, struct call *call)
 {
     struct error err;
-    if (connect_when_started(java_vm, &err))
+    if ((!call->wants_names && !needs_jvmti(&call->options)) || connect_when_started(java_vm, &err))
         return call->wants_names ? call_send_names(call) : control_call(call);
     call_refuse(call, &err);
     return false;

@@ -25,6 +25,7 @@ void health_print(const struct health *health, FILE *out)
     fprintf(out, "options: %s\n", health->options->text);
     fprintf(out, "jvm: %s\n", jvm_version());
     fprintf(out, "walker: %s\n", jvm_walks_others() ? "wallprof" : "AsyncGetCallTrace");
+    fprintf(out, "inlined frames: %s\n", jvm_inlining_is_approximate() ? "approximate" : "exact");
     fprintf(out, "signal: %d\n", health->signal);
     fprintf(out, "threads: %zu matching of %zu\n", health->threads.matching, health->threads.total);
     fprintf(out, "resting threads: %zu\n", sampler->resting);

@@ -104,13 +104,24 @@ struct recording *recording_start(struct options *options, struct error *err)
     return recording;
 }
 
+void recording_release_threads(struct recording *recording)
+{
+    if (recording->watching)
+        jvm_unwatch();
+    recording->watching = false;
+}
+
+bool recording_is_finished(const struct recording *recording)
+{
+    return recording->finished;
+}
+
 void recording_free(struct recording *recording)
 {
     if (!recording)
         return;
     ticker_free(recording->ticker);
-    if (recording->watching)
-        jvm_unwatch();
+    recording_release_threads(recording);
     sampler_free(recording->sampler);
     mailboxes_close();
     stack_table_free(recording->stacks);
@@ -164,10 +175,10 @@ static struct health measure(struct recording *recording)
 }
 
 /* NULL, with err set, if memory is short. */
-static struct profile *take_snapshot(struct recording *recording, struct error *err)
+static struct profile *take_snapshot(struct recording *recording, struct health *health, struct error *err)
 {
     ticker_pause(recording->ticker);
-    struct health health = measure(recording);
+    *health = measure(recording);
     struct profile *snapshot = profile_copy(recording->profile, err);
     if (snapshot) {
         struct span_sink sink = sink_into(snapshot, &recording->options);
@@ -176,11 +187,11 @@ static struct profile *take_snapshot(struct recording *recording, struct error *
     ticker_resume(recording->ticker);
     if (!snapshot)
         return NULL;
-    health.threads = thread_set_counts(recording->threads);
+    health->threads = thread_set_counts(recording->threads);
     int64_t interval_ns = recording->options.interval_ns;
     profile_set_times(snapshot, &(struct profile_times){interval_ns, recording->start_unix_ns,
-                                                        (int64_t)health.sampler.ticks * interval_ns});
-    if (health_comment(&health, snapshot, err))
+                                                        (int64_t)health->sampler.ticks * interval_ns});
+    if (health_comment(health, snapshot, err))
         return snapshot;
     profile_free(snapshot);
     return NULL;
@@ -209,8 +220,10 @@ static bool send_file(const struct profile *snapshot, enum format format, size_t
     return sent;
 }
 
-static void print_warnings(struct recording *recording, const struct profile *snapshot, FILE *answer)
+static void print_warnings(struct recording *recording, const struct profile *snapshot, uint64_t signals,
+                           FILE *answer)
 {
+    enum { NOTABLE_PART = 10 }; /* a tenth of the time */
     recording_print_no_match(recording, answer);
     uint64_t undecided = thread_set_counts(recording->threads).undecided;
     if (undecided > 0)
@@ -222,6 +235,15 @@ static void print_warnings(struct recording *recording, const struct profile *sn
         fprintf(answer,
                 "the profile reached memlimit, and %" PRIu64 " of %" PRIu64 " samples are under [overflow]\n",
                 totals.overflow_ticks, totals.ticks);
+    if (totals.unknown_ticks > totals.ticks / NOTABLE_PART)
+        fprintf(answer,
+                "%" PRIu64 " of %" PRIu64 " samples have no stack; the [unknown: ...] frames say why\n",
+                totals.unknown_ticks, totals.ticks);
+    if (jvm_inlining_is_approximate() && jvm_walks_others() && signals > totals.ticks / NOTABLE_PART)
+        fputs("running time in methods that were inlined before the attach may show under their callers; to "
+              "avoid "
+              "that, launch with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints\n",
+              answer);
     if (ticker_failed(recording->ticker))
         fputs("the recording ended early because memory ran out\n", answer);
 }
@@ -230,7 +252,8 @@ static void print_warnings(struct recording *recording, const struct profile *sn
 static bool deliver(struct recording *recording, const struct options *request, int channel, FILE *answer,
                     struct error *err)
 {
-    struct profile *snapshot = take_snapshot(recording, err);
+    struct health health;
+    struct profile *snapshot = take_snapshot(recording, &health, err);
     if (!snapshot)
         return false;
     const struct options *files = request && request->file_count > 0 ? request : &recording->options;
@@ -243,7 +266,7 @@ static bool deliver(struct recording *recording, const struct options *request, 
                                 : send_file(snapshot, files->files[i].format, i, channel, cause);
         all = all && done;
     }
-    print_warnings(recording, snapshot, answer);
+    print_warnings(recording, snapshot, health.sampler.signals, answer);
     profile_free(snapshot);
     return all;
 }

@@ -22,6 +22,11 @@ int64_t recording_end_ns(const struct recording *recording);
 
 /* Stops sampling for good. */
 void recording_finish(struct recording *recording);
+bool recording_is_finished(const struct recording *recording);
+
+/* Lets go of the JVM's threads, which a finished recording would keep from being collected. Calls into the
+ * JVM. */
+void recording_release_threads(struct recording *recording);
 
 /* Writes all that was recorded to the files that request names or, if it names none, to the recording's own.
  * request may be NULL. Tries every file. Says what it did in answer. */

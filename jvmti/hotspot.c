@@ -21,6 +21,8 @@ struct hotspot hotspot;
 
 static struct jvm_life life;
 static char version[200];
+static bool starting; /* inside VMInit, before the application has been compiled */
+static bool inlining_is_approximate;
 
 JNIEnv *hotspot_jni(void)
 {
@@ -53,7 +55,9 @@ void hotspot_release(void *memory)
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     (void)jvmti, (void)jni, (void)thread;
+    starting = true;
     life.started();
+    starting = false;
 }
 
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
@@ -154,8 +158,14 @@ static void ask_for_debug_data(void)
 {
     bool is_default = false;
     bool *flag = vm_flag("DebugNonSafepoints", &is_default);
+    inlining_is_approximate = !flag || (!*flag && !(is_default && starting));
     if (flag && is_default)
         *flag = true;
+}
+
+bool jvm_inlining_is_approximate(void)
+{
+    return inlining_is_approximate;
 }
 
 /* -Xcheck:jni complains, on the application's stdout, of a changed SIGSEGV handler. */

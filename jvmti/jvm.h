@@ -27,6 +27,10 @@ bool jvm_prepare(struct error *err);
 /* "OpenJDK 64-Bit Server VM 17.0.15+6". Any thread may ask. */
 const char *jvm_version(void);
 
+/* Whether code was compiled before the JVM was asked to say where inlined methods lie between safepoints. Any
+ * thread may ask. */
+bool jvm_inlining_is_approximate(void);
+
 /* Attaches the calling thread as a daemon that no listener hears of. Needs no turn. */
 bool jvm_attach_own_thread(struct error *err);
 

@@ -66,7 +66,7 @@ START_TEST(a_running_thread_outside_the_filter_is_never_signalled)
 
     ck_assert_int_eq(jvm_number(jvm, "Pools.pendingSignals in"), INT64_C(1) << (signal - 1));
     ck_assert_int_eq(jvm_number(jvm, "Pools.pendingSignals out"), 0);
-    attach(jvm, "stop");
+    expect_in(attach(jvm, "stop"), " samples have no stack");
     expect_time(folded_read("a.collapsed", 1), "in-*", 1, time_between(start, jvm->last));
     jvm_finish(jvm);
 }
