@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
 
 /**
@@ -23,12 +25,14 @@ final class Accuracy {
     private static final String TIMED = "Worker.run;Worker.timedCycle;Worker.cycle";
 
     private final double parkedPerWorker;
+    private final String underWorker;
     private final double[] truePhaseNs = new double[Worker.PHASES.size()];
     private final double[] recordedPhaseNs = new double[Worker.PHASES.size()];
     private double recordedWorkerNs;
     private double recordedParkedNs;
 
-    Accuracy(int sampledParked, int workers) {
+    Accuracy(int sampledParked, int workers, int depth) {
+        this.underWorker = String.join("", Collections.nCopies(depth + 1, "Pool.runUnder;"));
         parkedPerWorker = (double) sampledParked / workers;
     }
 
@@ -79,16 +83,23 @@ final class Accuracy {
     }
 
     /** The frames in this package, without its name; empty if the stack is not whole. */
-    private static String workloadFrames(String stack) {
+    private String workloadFrames(String stack) {
         String dotted = stack.replace('/', '.');
         if (!dotted.contains("java.lang.Thread.run;") || dotted.contains("[unknown")
             || dotted.contains("[overflow")) {
             return "";
         }
-        return Arrays.stream(dotted.split(";"))
-            .filter(frame -> frame.startsWith("bench."))
-            .map(frame -> frame.substring("bench.".length()))
-            .collect(Collectors.joining(";"));
+        String frames =
+            Arrays.stream(dotted.split(";"))
+                .filter(frame
+                    -> frame.startsWith("bench.") && !frame.toLowerCase(Locale.ROOT).contains("$lambda")
+                        && !frame.contains(".lambda$"))
+                .map(frame -> frame.substring("bench.".length()))
+                .collect(Collectors.joining(";"));
+        if (frames.startsWith(underWorker)) {
+            return frames.substring(underWorker.length());
+        }
+        return frames.startsWith(PARKED) ? frames : "";
     }
 
     private static double sum(double[] values) {

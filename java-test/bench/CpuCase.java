@@ -34,7 +34,8 @@ final class CpuCase extends Case {
     private final class Result {
         final Series extraCores = new Series();
         final Series ownCores = new Series();
-        final Accuracy accuracy = new Accuracy(sampled == Sampled.ALL ? shape.parked : 0, shape.workers);
+        final Accuracy accuracy =
+            new Accuracy(sampled == Sampled.ALL ? shape.parked : 0, shape.workers, shape.depth);
         double latestCores;
     }
 
