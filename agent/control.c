@@ -15,10 +15,11 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct recording *recording;
 static int owner = -1; /* the channel of the command that waits for the recording */
-static bool held;      /* the command started it with no file, so its end waits for a stop */
+static bool held;      /* the command started it with no file of the JVM's, so its end waits for a stop */
 static bool exiting;
 
-static enum { KEEPER_NONE, KEEPER_STARTING, KEEPER_RUNNING } keeper;
+static enum { KEEPER_NONE, KEEPER_STARTING, KEEPER_RUNNING, KEEPER_LEAVING } keeper;
+static int starts; /* that are under way, and so want the keeper */
 static struct error keeper_failure;
 static struct bell keeper_wake;
 
@@ -39,20 +40,27 @@ static bool finish_into_log(void)
     return written;
 }
 
-static void discard_recording(void)
+static void disown(void)
 {
-    recording_free(recording);
-    recording = NULL;
     if (owner >= 0)
         close(owner);
     owner = -1;
 }
 
+static void discard_recording(void)
+{
+    recording_free(recording);
+    recording = NULL;
+    disown();
+    bell_ring(&keeper_wake);
+}
+
 static void end_recording(void)
 {
     if (owner >= 0) {
-        owner_deliver(owner, recording, 0);
-        discard_recording();
+        if (owner_deliver(owner, recording, 0))
+            discard_recording();
+        disown();
     } else if (held) {
         recording_finish(recording);
     } else if (finish_into_log()) {
@@ -73,9 +81,8 @@ static void mind_owner(void)
 static int64_t keep_recording(void)
 {
     const int64_t owner_period_ns = 80 * NS_PER_MS;
-    if (!exiting)
-        mind_owner();
-    if (!recording || exiting)
+    mind_owner();
+    if (!recording)
         return INT64_MAX;
     int64_t end_ns = recording_end_ns(recording);
     if (monotonic_ns() >= end_ns)
@@ -91,7 +98,13 @@ static int64_t keep_recording(void)
     return next_ns < end_ns ? next_ns : end_ns;
 }
 
-/* The keeper does a recording's chores that call into the JVM. It sleeps between recordings. */
+static bool keeper_has_work(void)
+{
+    return !exiting && (starts > 0 || recording);
+}
+
+/* The keeper does a recording's chores that call into the JVM. It leaves when there are none, because a JVM
+ * that exits waits 300 ms for a thread that is attached and in native code. */
 static void *run_keeper(void *unused)
 {
     (void)unused;
@@ -101,8 +114,19 @@ static void *run_keeper(void *unused)
     keeper = attached ? KEEPER_RUNNING : KEEPER_NONE;
     keeper_failure = err;
     bell_ring(&keeper_wake);
-    while (keeper == KEEPER_RUNNING)
-        bell_wait_until(&keeper_wake, &lock, keep_recording());
+    while (attached && keeper_has_work()) {
+        int64_t next_ns = keep_recording();
+        if (keeper_has_work())
+            bell_wait_until(&keeper_wake, &lock, next_ns);
+    }
+    if (attached) {
+        keeper = KEEPER_LEAVING;
+        pthread_mutex_unlock(&lock);
+        jvm_detach_own_thread();
+        pthread_mutex_lock(&lock);
+        keeper = KEEPER_NONE;
+        bell_ring(&keeper_wake);
+    }
     pthread_mutex_unlock(&lock);
     return NULL;
 }
@@ -110,6 +134,8 @@ static void *run_keeper(void *unused)
 /* Gives up the lock while it waits. */
 static bool start_keeper(struct error *err)
 {
+    while (keeper == KEEPER_LEAVING)
+        bell_wait_until(&keeper_wake, &lock, INT64_MAX);
     if (keeper == KEEPER_NONE) {
         pthread_t thread;
         if (!thread_start(&thread, "wallprof", run_keeper, NULL, err))
@@ -122,7 +148,7 @@ static bool start_keeper(struct error *err)
     return keeper == KEEPER_RUNNING || fail(err, "%s", keeper_failure.message);
 }
 
-static bool start(struct options *options, struct client *client, FILE *answer, struct error *err)
+static bool try_start(struct options *options, struct client *client, FILE *answer, struct error *err)
 {
     bool owns = client->flags & REQUEST_OWNS;
     bool holds = client->channel >= 0 && options->default_file;
@@ -136,20 +162,28 @@ static bool start(struct options *options, struct client *client, FILE *answer, 
     recording = recording_start(options, err);
     if (!recording)
         return false;
-    held = holds;
+    held = holds || owns; /* in case the owner cannot be given it */
     if (owns) {
         owner = client->channel;
         client->channel = -1;
     }
-    bell_ring(&keeper_wake);
     recording_print_start(recording, answer);
     return true;
+}
+
+static bool start(struct options *options, struct client *client, FILE *answer, struct error *err)
+{
+    starts++;
+    bool started = try_start(options, client, answer, err);
+    starts--;
+    bell_ring(&keeper_wake);
+    return started;
 }
 
 /* Whether the files of a stop or dump go back to the client, and not to the JVM's file system. */
 static bool goes_to_client(const struct client *client)
 {
-    bool has_own_files = owner < 0 && !recording_options(recording)->default_file;
+    bool has_own_files = !held && !recording_options(recording)->default_file;
     return client->channel >= 0 && !((client->flags & REQUEST_DEFAULT_FILE) && has_own_files);
 }
 
@@ -252,6 +286,9 @@ static void *write_at_exit(void *unused)
         owner_deliver(owner, recording, ANSWER_EXITING);
     else if (recording)
         finish_into_log();
+    bell_ring(&keeper_wake);
+    for (int64_t end_ns = monotonic_ns() + 100 * NS_PER_MS; keeper != KEEPER_NONE && monotonic_ns() < end_ns;)
+        bell_wait_until(&keeper_wake, &lock, end_ns);
     pthread_mutex_unlock(&lock);
     return NULL;
 }

@@ -1,6 +1,8 @@
 /* Where the JVM enters the agent. The signatures are JVMTI's, in plain C types. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "agent/control.h"
 #include "agent/recording.h"
@@ -138,8 +140,12 @@ static bool is_from_command(const char *text)
 
 static int serve_command(void *java_vm, const char *text, bool (*act)(void *, struct call *))
 {
+    const char *path = text + strlen(CHANNEL_OPTION);
+    /* The command has given up, or this JVM has inherited the flag from one that the command launched. */
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        return SUCCESS;
     struct call call;
-    if (!call_take(&call, text + strlen(CHANNEL_OPTION)))
+    if (!call_take(&call, path))
         return FAILURE;
     bool done = act(java_vm, &call);
     call_close(&call);

@@ -6,17 +6,17 @@
 #include "agent/reply.h"
 #include "base/channel.h"
 
-/* If this fails, the owner keeps its earlier backup. */
+/* If this fails, the owner keeps its earlier backup, and is told so that it may ask again. */
 static void send_backup(int channel, struct recording *recording)
 {
     char *warnings = NULL;
     size_t length = 0;
     FILE *unread = open_memstream(&warnings, &length);
-    if (!unread)
-        return;
     struct error err;
-    recording_send(recording, NULL, channel, unread, &err);
-    fclose(unread);
+    if (!unread || !recording_send(recording, NULL, channel, unread, &err))
+        channel_send(channel, &(struct message){.kind = MESSAGE_NO_BACKUP});
+    if (unread)
+        fclose(unread);
     free(warnings);
 }
 
@@ -32,14 +32,17 @@ enum owner_wish owner_listen(int channel, struct recording *recording)
     return kind == MESSAGE_STOP ? OWNER_STOPS : OWNER_WAITS;
 }
 
-void owner_deliver(int channel, struct recording *recording, uint32_t flags)
+bool owner_deliver(int channel, struct recording *recording, uint32_t flags)
 {
     struct reply reply;
     struct error err;
     recording_finish(recording);
     if (!reply_open_channel(&reply, channel))
-        return;
+        return false;
     reply.flags = flags | (recording_has_matched(recording) ? 0 : ANSWER_UNMATCHED);
     bool sent = recording_send(recording, NULL, channel, reply.lines, &err);
+    if (!sent && !(flags & ANSWER_EXITING))
+        fputs("the JVM keeps the whole profile: fetch it with `wallprof stop`\n", reply.lines);
     reply_send(&reply, sent ? NULL : &err);
+    return sent;
 }

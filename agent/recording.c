@@ -1,5 +1,6 @@
 #include "agent/recording.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ struct recording {
     struct thread_set *threads;
     bool watching;
     bool finished;
+    int spare_files[2]; /* freed for the last write, since a JVM in trouble is often out of descriptors */
     struct ticker *ticker;
     /* The ticker's, except while it is paused: */
     struct profile *profile;
@@ -63,6 +65,15 @@ bool recording_check_files(const struct options *options, struct error *err)
     return good;
 }
 
+static void free_spare_files(struct recording *recording)
+{
+    for (size_t i = 0; i < sizeof recording->spare_files / sizeof(int); i++) {
+        if (recording->spare_files[i] >= 0)
+            close(recording->spare_files[i]);
+        recording->spare_files[i] = -1;
+    }
+}
+
 static bool start(struct recording *recording, const struct options *options, struct error *err)
 {
     if (!(recording->threads = thread_set_new(options->filter, options->skip, options->group, err)) ||
@@ -95,6 +106,8 @@ struct recording *recording_start(struct options *options, struct error *err)
         fail(err, "out of memory");
         return NULL;
     }
+    for (size_t i = 0; i < sizeof recording->spare_files / sizeof(int); i++)
+        recording->spare_files[i] = open("/", O_PATH | O_CLOEXEC);
     if (!start(recording, options, err)) {
         recording_free(recording);
         return NULL;
@@ -120,6 +133,7 @@ void recording_free(struct recording *recording)
 {
     if (!recording)
         return;
+    free_spare_files(recording);
     ticker_free(recording->ticker);
     recording_release_threads(recording);
     sampler_free(recording->sampler);
@@ -256,6 +270,8 @@ static bool deliver(struct recording *recording, const struct options *request, 
     struct profile *snapshot = take_snapshot(recording, &health, err);
     if (!snapshot)
         return false;
+    if (recording->finished)
+        free_spare_files(recording);
     const struct options *files = request && request->file_count > 0 ? request : &recording->options;
     int64_t unix_ns = clock_ns(CLOCK_REALTIME);
     bool all = true;

@@ -17,9 +17,10 @@ enum {
 
 enum message_kind {
     /* From the agent: */
-    MESSAGE_GREETING, /* comes first; the number is CHANNEL_VERSION and the text WALLPROF_VERSION */
-    MESSAGE_FILE,     /* the number is its place among the request's files */
-    MESSAGE_ANSWER,   /* the number holds answer_flags, and the text is lines for the user */
+    MESSAGE_GREETING,  /* comes first; the number is CHANNEL_VERSION and the text WALLPROF_VERSION */
+    MESSAGE_FILE,      /* the number is its place among the request's files */
+    MESSAGE_ANSWER,    /* the number holds answer_flags, and the text is lines for the user */
+    MESSAGE_NO_BACKUP, /* one that was asked for could not be made */
     /* From the command, one of these. The text is options, each ended by a NUL. */
     MESSAGE_REQUEST, /* the number holds request_flags */
     MESSAGE_NAMES,   /* asks for a file of thread names, each ended by a NUL */

@@ -125,6 +125,11 @@ static bool keep_knocking(struct knock *knock, int64_t deadline_ns, struct error
             return fail_to_connect(knock, err);
         /* A stopped JVM would take the signal long after the trigger is gone. */
         bool due = !knock->signalled && !process_is_stopped(jvm) && is_ready_for_signal(jvm);
+        if (due && !jvm->has_launcher)
+            return fail(err,
+                        "process %d embeds its JVM and may handle SIGQUIT itself, so none was sent; give the "
+                        "JVM -XX:+StartAttachListener or, if SIGQUIT is safe, run `jcmd %d VM.version` first",
+                        jvm->pid, jvm->pid);
         if (due && knock->locked && !(knock->signalled = process_signal(jvm, SIGQUIT)))
             return fail_errno(err, "cannot signal JVM %d", jvm->pid);
         if (due && !knock->locked && !try_lock(knock, err))
@@ -144,7 +149,10 @@ int attach_connect(const struct process *jvm, int64_t deadline_ns, struct error 
         fail_errno(err, "cannot open the JVM's /tmp, which HotSpot needs for attaching");
     else
         keep_knocking(&knock, deadline_ns, err);
-    if (knock.locked || (knock.trigger >= 0 && knock.connection >= 0))
+    /* A paused JVM has yet to take our signal, and would print its threads if the trigger were gone by then.
+     */
+    bool still_needed = knock.signalled && knock.connection < 0 && !process_has_ended(jvm);
+    if (!still_needed && (knock.locked || (knock.trigger >= 0 && knock.connection >= 0)))
         unlinkat(knock.tmp, knock.trigger_name, 0);
     close_file(&knock.trigger);
     close_file(&knock.tmp);

@@ -62,6 +62,8 @@ static bool refuse(const struct command *command, const struct table *table, con
         return fail(err, "--%s needs a value, as in --%s %s", spec->name, spec->name, spec->placeholder);
     if (spec)
         return fail(err, "--%s takes no value", spec->name);
+    if (optopt && command->launches && strchr("jcXD", optopt)) /* as in -jar, -cp, -Xmx and -Dname */
+        return fail(err, "%s has no option -%c; a java command goes after --", command->name, optopt);
     if (optopt)
         return fail(err, "%s has no option -%c; see `wallprof %s --help`", command->name, optopt,
                     command->name);

@@ -77,7 +77,8 @@ static void take_call(struct launch *launch)
     int64_t deadline_ns = monotonic_ns() + launch->arguments->timeout_ns;
     bool asked = session_accept(&launch->session, launch->stage.listener, deadline_ns, &err) &&
                  session_request(&launch->session, MESSAGE_REQUEST, REQUEST_OWNS, launch->arguments, &err);
-    stage_remove(&launch->stage);
+    /* The library stays, for JVMs that this one starts with its own flags. */
+    stage_remove_socket(&launch->stage);
     launch->phase = AWAITS_START;
     if (!asked)
         finish(launch, complain(STATUS_UNREACHABLE, &err));
@@ -86,7 +87,8 @@ static void take_call(struct launch *launch)
 static int never_started(void)
 {
     struct error err;
-    fail(&err, "the JVM did not start, so there is no profile");
+    fail(&err, "the JVM did not start, so there is no profile; if it runs as another user, become that user "
+               "first, as in `sudo -u app wallprof record -- java ...`");
     return complain(STATUS_UNREACHABLE, &err);
 }
 

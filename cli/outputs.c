@@ -64,15 +64,20 @@ static bool write_stdout(const struct arguments *arguments, int source)
     struct error err;
     if (!arguments->program)
         signals_release(); /* a reader can keep us waiting, and nothing is left to clean up */
-    if (profile_file_pour(STDOUT_FILENO, source))
-        return true;
-    fail_errno(&err, "cannot write the profile to stdout");
-    complain(STATUS_FAILED, &err);
-    return false;
+    bool written =
+        profile_file_pour(STDOUT_FILENO, source) || fail_errno(&err, "cannot write the profile to stdout");
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* the reader sees the end now, though a launched JVM may run on */
+    if (!written) {
+        complain(STATUS_FAILED, &err);
+        rescue(source, arguments->options.files[arguments->stdout_file].format);
+    }
+    return written;
 }
 
 bool outputs_write(const struct arguments *arguments, const struct session *session)
 {
+    if (session->flags & ANSWER_UNMATCHED)
+        return true; /* an empty profile must not replace an earlier one */
     int64_t unix_ns = clock_ns(CLOCK_REALTIME);
     bool all = true;
     for (int i = 0; i < (int)arguments->options.file_count; i++)

@@ -59,6 +59,7 @@ static void note_mapping(struct process *process, char *path)
     if (starts_with(name, "libc-2."))
         process->glibc_minor = (int)strtol(name + strlen("libc-2."), NULL, 10);
     process->has_agent |= fnmatch("libwallprof*.so", name, 0) == 0;
+    process->has_launcher |= strcmp(name, "libjli.so") == 0;
     process->is_musl |= starts_with(name, "ld-musl-");
     process->is_openj9 |= starts_with(name, "libj9vm");
 }

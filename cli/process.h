@@ -14,9 +14,10 @@ struct process {
     int folder; /* /proc/PID, which never comes to mean another process */
     int root;   /* its "/" */
     /* From what it has mapped: */
-    char *libjvm;    /* the path; NULL if it is no JVM */
-    char *perf_data; /* the path of its hsperfdata file, or NULL */
-    int glibc_minor; /* the 17 of 2.17; 0 from 2.34 on, whose file's name does not tell */
+    char *libjvm;      /* the path; NULL if it is no JVM */
+    char *perf_data;   /* the path of its hsperfdata file, or NULL */
+    int glibc_minor;   /* the 17 of 2.17; 0 from 2.34 on, whose file's name does not tell */
+    bool has_launcher; /* the JDK's own, and not a program that embeds the JVM */
     bool has_agent;
     bool is_musl;
     bool is_openj9;

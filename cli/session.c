@@ -129,6 +129,8 @@ enum news session_take(struct session *session)
         session->files_ns = monotonic_ns();
         message.file = -1;
         news = NEWS_FILE;
+    } else if (received && message.kind == MESSAGE_NO_BACKUP) {
+        news = NEWS_NO_FILE;
     } else if (received && message.kind == MESSAGE_ANSWER) {
         free(session->answer);
         session->answer = text_printable_lines(need(text_from_java(message.text, message.length)));

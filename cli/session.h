@@ -28,7 +28,7 @@ bool session_accept(struct session *session, int listener, int64_t deadline_ns, 
 bool session_request(struct session *session, enum message_kind kind, uint32_t flags,
                      const struct arguments *arguments, struct error *err);
 
-enum news { NEWS_FILE, NEWS_ANSWER, NEWS_HANGUP };
+enum news { NEWS_FILE, NEWS_NO_FILE, NEWS_ANSWER, NEWS_HANGUP };
 
 /* Takes one message, once the channel can be read. After a hangup, the channel is -1. */
 enum news session_take(struct session *session);

@@ -90,16 +90,20 @@ bool stage_make(struct stage *stage, int root, const char *path, bool with_agent
     return made;
 }
 
+void stage_remove_socket(struct stage *stage)
+{
+    if (stage->folder >= 0)
+        unlinkat(stage->folder, STAGE_SOCKET, 0);
+    close_file(&stage->listener);
+}
+
 void stage_remove(struct stage *stage)
 {
-    if (stage->folder >= 0) {
-        unlinkat(stage->folder, STAGE_SOCKET, 0);
-        if (stage->library_name)
-            unlinkat(stage->folder, stage->library_name, 0);
-    }
+    stage_remove_socket(stage);
+    if (stage->folder >= 0 && stage->library_name)
+        unlinkat(stage->folder, stage->library_name, 0);
     if (stage->name)
         unlinkat(stage->parent, stage->name, AT_REMOVEDIR);
-    close_file(&stage->listener);
     close_file(&stage->folder);
     close_file(&stage->parent);
     free(stage->name);

@@ -16,6 +16,7 @@ struct stage {
 /* Makes it in the folder at path, which is absolute, under root. Whatever the outcome, remove it. */
 bool stage_make(struct stage *stage, int root, const char *path, bool with_agent, struct error *err);
 void stage_remove(struct stage *stage);
+void stage_remove_socket(struct stage *stage); /* and nothing else */
 
 /* Whether another user could rename the folder and put their own in its place. */
 bool stage_is_exposed(const struct stage *stage);

@@ -31,7 +31,8 @@ int64_t vigil_back_up(struct vigil *vigil)
 bool vigil_take(struct vigil *vigil)
 {
     vigil->awaits_backup = false;
-    return session_take(vigil->session) == NEWS_FILE;
+    enum news news = session_take(vigil->session);
+    return news == NEWS_FILE || news == NEWS_NO_FILE;
 }
 
 static double seconds_in_files(const struct vigil *vigil)
@@ -39,15 +40,19 @@ static double seconds_in_files(const struct vigil *vigil)
     return (double)(vigil->session->files_ns - vigil->start_ns) / NS_PER_S;
 }
 
-int vigil_abandon(struct vigil *vigil, int status, const struct error *cause)
+static int write_backup(const struct vigil *vigil, int status)
 {
-    complain(status, cause);
     if (vigil->session->files[0] < 0)
         log_message("nothing of the recording had arrived yet");
     else
         log_message("keeping the first %.1f s of the recording", seconds_in_files(vigil));
     outputs_write(vigil->arguments, vigil->session);
     return status;
+}
+
+int vigil_abandon(struct vigil *vigil, int status, const struct error *cause)
+{
+    return write_backup(vigil, complain(status, cause));
 }
 
 int vigil_conclude(struct vigil *vigil)
@@ -60,6 +65,8 @@ int vigil_conclude(struct vigil *vigil)
     }
     close_file(&session->channel);
     int status = session_show_answer(session, vigil->arguments, false);
+    if (session->flags & ANSWER_FAILED)
+        return write_backup(vigil, status);
     if ((session->flags & ANSWER_EXITING) && !vigil->arguments->program) {
         fail(&err, "JVM %d exited after %.1f s of the recording; the profile covers that time",
              session->jvm.pid, seconds_in_files(vigil));

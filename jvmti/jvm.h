@@ -33,6 +33,7 @@ bool jvm_inlining_is_approximate(void);
 
 /* Attaches the calling thread as a daemon that no listener hears of. Needs no turn. */
 bool jvm_attach_own_thread(struct error *err);
+void jvm_detach_own_thread(void);
 
 /* ---- Threads */
 

@@ -323,3 +323,9 @@ bool jvm_attach_own_thread(struct error *err)
     return (*hotspot.vm)->AttachCurrentThreadAsDaemon(hotspot.vm, &jni, &args) == JNI_OK ||
            fail(err, "cannot attach a thread to the JVM");
 }
+
+void jvm_detach_own_thread(void)
+{
+    (*hotspot.vm)->DetachCurrentThread(hotspot.vm);
+    own_tid = 0;
+}

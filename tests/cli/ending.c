@@ -93,6 +93,7 @@ START_TEST(nothing_matches)
     expect_in(wallprof(4, "threads %d --filter late", pid).out, "      3        0  worker-*\n");
     refused(0, "no thread matched", "start %d --filter late", pid);
     refused(4, "no thread matched", "stop %d -o a.collapsed", pid);
+    ck_assert(!file_exists("a.collapsed"));
 
     struct child command = recording("%d -d 1h --filter late -o a.collapsed", pid);
     await_line(&command, "no thread matched");
@@ -141,6 +142,33 @@ START_TEST(a_profile_that_cannot_be_written_is_saved_elsewhere)
 }
 END_TEST
 
+START_TEST(a_jvm_that_is_out_of_descriptors_still_delivers)
+{
+    struct jvm *jvm = jvm_with_workers("-XX:-MaxFDLimit");
+    run("prlimit --pid %d --nofile=200", jvm->child.pid);
+    struct child command = recording("%d -d 1h -o a.collapsed", jvm->child.pid);
+    jvm_call(jvm, "Strain.takeAllDescriptors");
+    gather_samples();
+    kill(command.pid, SIGINT);
+    ended(&command, 0);
+    ck_assert_int_gt(worker_ticks("a.collapsed"), 0);
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(a_full_stdout_loses_nothing)
+{
+    struct jvm *jvm = jvm_with_workers(NULL);
+    struct outcome outcome =
+        outcome_of("env TMPDIR=. sh -c \"%s record %d -d 50ms --format collapsed -o - >/dev/full\"",
+                   command_path(), jvm->child.pid);
+    expect_in(outcome.err, "saved the profile as ");
+    run("mv wallprof-*.collapsed saved.collapsed");
+    ck_assert_int_gt(worker_ticks("saved.collapsed"), 0);
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(a_terminal_shows_progress_and_takes_ctrl_c)
 {
     struct jvm *jvm = jvm_with_workers(NULL);
@@ -168,6 +196,8 @@ Suite *ending_suite(void)
     add_test(suite, nothing_matches);
     add_test(suite, start_holds_the_profile_or_names_its_file);
     add_test(suite, a_profile_that_cannot_be_written_is_saved_elsewhere);
+    add_test(suite, a_jvm_that_is_out_of_descriptors_still_delivers);
+    add_test(suite, a_full_stdout_loses_nothing);
     add_test(suite, a_terminal_shows_progress_and_takes_ctrl_c);
     return suite;
 }

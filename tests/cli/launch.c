@@ -1,6 +1,7 @@
 /* record -- java ... */
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/cli/command.h"
 
@@ -26,6 +27,17 @@ START_TEST(the_jvm_outlives_the_duration)
     fputs("Console.exit 9\n", command.input);
     fflush(command.input);
     expect_in(ended(&command, 9), "= exiting");
+}
+END_TEST
+
+START_TEST(a_jvm_can_pass_on_its_flags)
+{
+    struct child command = recording("-o a.collapsed -- %s Console", java_command());
+    await_line(&command, "= ready");
+    fputs("Strain.forkWithOwnFlags\nConsole.exit 0\n", command.input);
+    fflush(command.input);
+    ck_assert_str_eq(strtok(await_line(&command, "= "), "\n"), "= 0");
+    ended(&command, 0);
 }
 END_TEST
 
@@ -61,6 +73,7 @@ Suite *launch_suite(void)
     Suite *suite = suite_create("launch");
     add_test(suite, passes_on_signals);
     add_test(suite, the_jvm_outlives_the_duration);
+    add_test(suite, a_jvm_can_pass_on_its_flags);
     add_test(suite, stdout_carries_the_profile_alone);
     add_test(suite, cleans_up_however_it_goes);
     return suite;

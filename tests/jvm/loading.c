@@ -177,6 +177,18 @@ START_TEST(only_an_attach_warns_of_inlined_code)
 }
 END_TEST
 
+/* A JVM that exits would wait for it. */
+START_TEST(our_thread_leaves_after_a_stop)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "file=a.collapsed"});
+    ck_assert_str_eq(jvm_call(jvm, "Strain.hasThread wallprof"), "true");
+    attach(jvm, "stop");
+    while (*jvm_call(jvm, "Strain.hasThread wallprof") == 't')
+        let_time_pass(NS_PER_MS);
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *loading_suite(void)
 {
     Suite *suite = suite_create("loading");
@@ -190,5 +202,6 @@ Suite *loading_suite(void)
     add_test(suite, a_copy_of_the_library_controls_the_same_recording);
     add_test(suite, the_library_stands_alone);
     add_loop_test(suite, only_an_attach_warns_of_inlined_code, 2);
+    add_test(suite, our_thread_leaves_after_a_stop);
     return suite;
 }

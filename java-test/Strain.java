@@ -1,0 +1,36 @@
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What applications do that an agent must put up with. */
+final class Strain {
+    private static final List<FileInputStream> OPEN = new ArrayList<>();
+
+    private Strain() {}
+
+    /** Returns how many it got. */
+    static int takeAllDescriptors() {
+        try {
+            while (true) {
+                OPEN.add(new FileInputStream("/dev/null"));
+            }
+        } catch (IOException e) {
+            return OPEN.size();
+        }
+    }
+
+    /** Runs `java -version` with this JVM's flags, as benchmark harnesses do. Returns its exit code. */
+    static int forkWithOwnFlags() throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>();
+        command.add(System.getProperty("java.home") + "/bin/java");
+        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.add("-version");
+        return new ProcessBuilder(command).start().waitFor();
+    }
+
+    static boolean hasThread(String name) {
+        return Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> thread.getName().equals(name));
+    }
+}
