@@ -71,7 +71,7 @@ final class Accuracy {
         return 100 * worst;
     }
 
-    private static double nsUnder(String callers, List<String> lines) {
+    private double nsUnder(String callers, List<String> lines) {
         long ticks = 0;
         for (String line : lines) {
             int space = line.lastIndexOf(' ');
