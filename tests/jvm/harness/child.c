@@ -18,6 +18,8 @@ struct child child_start(const char *command)
     pid_t pid = fork();
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (int number = 1; number < NSIG; number++)
+            signal(number, SIG_DFL); /* nohup and background jobs would pass on ignored signals */
         dup2(input[0], STDIN_FILENO);
         dup2(output[1], STDOUT_FILENO);
         execl("/bin/sh", "sh", "-c", script, NULL);
