@@ -116,6 +116,11 @@ int64_t worker_ticks(const char *path)
     return ticks_of(profile, "worker-*", NULL);
 }
 
+int64_t parked_ticks(const char *path)
+{
+    return ticks_of(folded_read(path, 10), "worker-*", ";Threads.parkForever;");
+}
+
 void expect_tidy(const char *folder)
 {
     char *names = run("ls -A '%s'", folder);

@@ -43,6 +43,9 @@ char *java_command(void);
 /* The file must hold the parked workers. Returns their ticks. */
 int64_t worker_ticks(const char *path);
 
+/* For workers that started during the recording, and so may also be seen on their way to the wait. */
+int64_t parked_ticks(const char *path);
+
 /* The folder must hold nothing of the command's. */
 void expect_tidy(const char *folder);
 

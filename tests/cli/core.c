@@ -59,7 +59,7 @@ START_TEST(controls_an_agent_loaded_at_launch)
     expect_in(wallprof(0, "dump %d --format collapsed -o -", pid).out, "[worker-*];");
     ck_assert(!file_exists("own.collapsed"));
     wallprof(0, "stop %d", pid);
-    ck_assert_int_gt(worker_ticks("own.collapsed"), 0);
+    ck_assert_int_gt(parked_ticks("own.collapsed"), 0);
     ck_assert_str_eq(wallprof(0, "status %d", pid).out, "state: idle\n");
     refused(1, "no recording is running", "stop %d", pid);
     jvm_finish(jvm);
@@ -114,7 +114,7 @@ START_TEST(launches)
     fputs("Console.exit 7\n", command.input);
     fflush(command.input);
     expect_in(ended(&command, 7), "wrote app.collapsed");
-    ck_assert_int_gt(worker_ticks("app.collapsed"), 0);
+    ck_assert_int_gt(parked_ticks("app.collapsed"), 0);
 }
 END_TEST
 

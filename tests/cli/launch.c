@@ -16,7 +16,7 @@ START_TEST(passes_on_signals)
     let_time_pass(50 * NS_PER_MS);
     kill(command.pid, SIGTERM);
     ended(&command, 128 + SIGTERM);
-    ck_assert_int_gt(worker_ticks("a.collapsed"), 0);
+    ck_assert_int_gt(parked_ticks("a.collapsed"), 0);
 }
 END_TEST
 
