@@ -23,7 +23,7 @@ struct ticker {
 };
 
 /* A tick that waits for the application's timers, or for one of its threads to block, sees the moments after
- * those too often. So ask for exact timers and, from Linux 6.12 on, for the shortest time slice, which lets
+ * those too often. So ask for exact timers and, from Linux 6.12 on, for a short time slice, which lets
  * a thread preempt others without getting more CPU time. Neither needs a privilege. */
 static void ask_to_wake_on_time(void)
 {
@@ -37,7 +37,7 @@ static void ask_to_wake_on_time(void)
     } attributes = {0}; /* sched_setattr(2); libc does not declare it */
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
         attributes.policy == SCHED_OTHER) {
-        attributes.slice_ns = 100 * NS_PER_US;
+        attributes.slice_ns = 400 * NS_PER_US; /* enough for most passes, and below the default */
         syscall(SYS_sched_setattr, 0, &attributes, 0);
     }
 }
