@@ -257,13 +257,22 @@ static bool walk_between_frames(struct walk *walk, const void *ucontext)
     uintptr_t rbx = reg(ucontext, REG_RBX);
     uintptr_t rax = reg(ucontext, REG_RAX);
     const uintptr_t guesses[][2] = {{top.pc, r13}, {rax, r13}, {top.pc, rbx}, {r13, rbx}, {top.pc, top.sp}};
+    struct cursor found = {0};
     for (size_t i = 0; i < sizeof guesses / sizeof *guesses; i++) {
         struct cursor caller = {.pc = guesses[i][0], .sp = guesses[i][1], .fp = top.fp};
-        if (!in_interpreter(caller.pc) && caller.sp - sp <= MAX_ARGUMENT_BYTES &&
-            try_caller(walk, caller, NULL, FIT_MAYBE))
-            return true;
+        if (in_interpreter(caller.pc) || caller.sp - sp > MAX_ARGUMENT_BYTES ||
+            !try_caller(walk, caller, NULL, FIT_MAYBE))
+            continue;
+        walk->stack->count = 0;
+        walk->stack->truncated = false;
+        /* A register may be left over from an outer call, and lead to the root with a frame too few. An entry
+         * frame is found by fp alone. */
+        if (found.pc &&
+            (found.pc != caller.pc || (found.sp != caller.sp && caller.pc != layout.code.call_stub_return)))
+            return false;
+        found = caller;
     }
-    return try_interpreted_caller(walk, sp, top.fp);
+    return found.pc ? walk_to_root(walk, found) : try_interpreted_caller(walk, sp, top.fp);
 }
 
 static bool walk_interpreted(struct walk *walk, const void *ucontext)
