@@ -1,10 +1,12 @@
 /* Reads Java objects without calling into the JVM. The collector moves them without asking us, so what was
- * read counts only if heap_is_still holds before and after. All but heap_learn are signal-safe. */
+ * read counts only if heap_is_still holds before and after. All that take no JNIEnv are signal-safe. */
 #pragma once
 
 #include <jni.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "base/error.h"
 
 /* In place of an object: ZGC may have moved it, and mends the reference when a thread of the JVM loads it. */
 #define HEAP_STALE ((uintptr_t)1)
@@ -29,8 +31,12 @@ struct heap {
 
 extern struct heap heap;
 
-/* False if this JVM's objects cannot be read. */
-bool heap_learn(JNIEnv *jni);
+/* False if this JVM's objects cannot be read; err then names what is missing. */
+bool heap_learn(JNIEnv *jni, struct error *err);
+
+/* Looks up a list of Java fields, as hotspot_fields does. err names the first that cannot be found. */
+struct hotspot_field;
+bool heap_need_fields(JNIEnv *jni, const struct hotspot_field *fields, struct error *err);
 
 /* An instance field's id is its offset above two flag bits (jfieldIDWorkaround.hpp). */
 static inline uintptr_t heap_offset_of(jfieldID field)

@@ -64,7 +64,7 @@ static bool reads_own_thread(JNIEnv *jni)
     return false;
 }
 
-bool heap_learn(JNIEnv *jni)
+bool heap_learn(JNIEnv *jni, struct error *err)
 {
     uintptr_t pausing = vm_field("CollectedHeap", "_is_stw_gc_active");
     if (pausing == VM_ABSENT)
@@ -77,9 +77,20 @@ bool heap_learn(JNIEnv *jni)
     heap.object_in_thread = vm_field("JavaThread", "_threadObj");
     heap.has_handles = vm_field("OopHandle", "_obj") != VM_ABSENT;
     heap.thread_in_object = heap_offset_of(hotspot.thread_address);
-    return pausing != VM_ABSENT && heap.class_in_mirror &&
-           learn_narrowing(&heap.references, "UseCompressedOops", "CompressedOops", "_narrow_oop") &&
-           learn_narrowing(&heap.classes, "UseCompressedClassPointers", "CompressedKlassPointers",
-                           "_narrow_klass") &&
-           (!vm_flag_is_on("UseZGC") || learn_colours()) && reads_own_thread(jni);
+    bool learned = pausing != VM_ABSENT && heap.class_in_mirror &&
+                   learn_narrowing(&heap.references, "UseCompressedOops", "CompressedOops", "_narrow_oop") &&
+                   learn_narrowing(&heap.classes, "UseCompressedClassPointers", "CompressedKlassPointers",
+                                   "_narrow_klass") &&
+                   (!vm_flag_is_on("UseZGC") || learn_colours()) && reads_own_thread(jni);
+    return learned || fail(err, "the layout of objects is not known");
+}
+
+bool heap_need_fields(JNIEnv *jni, const struct hotspot_field *fields, struct error *err)
+{
+    for (const struct hotspot_field *field = fields; field->id; field++) {
+        *field->id = hotspot_field(jni, field->type, field->name, field->signature);
+        if (!*field->id)
+            return fail(err, "cannot find the field %s.%s", field->type, field->name);
+    }
+    return true;
 }

@@ -2,20 +2,22 @@
 
 #include <stddef.h>
 
-/* 9 put the class mirror into interpreted frames, above the bytecode pointer. 20 stopped using the byte 0
- * in integers (unsigned5.hpp). */
-static const struct jdk jdks[] = {
-    {.version = 8, .bcp_at_fp = -7, .excluded_byte_values = 0},
-    {.version = 11, .bcp_at_fp = -8, .excluded_byte_values = 0},
-    {.version = 17, .bcp_at_fp = -8, .excluded_byte_values = 0},
-    {.version = 21, .bcp_at_fp = -8, .excluded_byte_values = 1, .end_event_is_dear = true},
-    {.version = 25, .bcp_at_fp = -8, .excluded_byte_values = 1},
-};
+static bool is_tested(int version)
+{
+    return version == 8 || version == 11 || version == 17 || (version >= 21 && version <= 27);
+}
 
 const struct jdk *jdk_find(int version)
 {
-    for (size_t i = 0; i < sizeof jdks / sizeof *jdks; i++)
-        if (jdks[i].version == version)
-            return &jdks[i];
-    return NULL;
+    static struct jdk jdk;
+    if (version < 8)
+        return NULL;
+    jdk.version = version;
+    jdk.tested = is_tested(version);
+    /* 9 put the class mirror into interpreted frames, above the bytecode pointer (frame_x86.hpp). */
+    jdk.bcp_at_fp = version >= 9 ? -8 : -7;
+    /* 20 stopped using the byte 0 in integers (unsigned5.hpp). */
+    jdk.excluded_byte_values = version >= 20 ? 1 : 0;
+    jdk.end_event_is_dear = version >= 19 && version <= 24;
+    return &jdk;
 }

@@ -6,10 +6,12 @@
 
 struct jdk {
     int version;
+    bool tested;                  /* the walker's tests have passed on this version */
     int bcp_at_fp;                /* the bytecode pointer's position in an interpreted frame, in words */
     uint8_t excluded_byte_values; /* of the variable-length integers in debug data */
     bool end_event_is_dear; /* while ThreadEnd is enabled, the JVM spends 280 bytes on each virtual thread */
 };
 
-/* NULL for a version whose frames the walker has not been proved on. */
+/* The rules for a feature version; one that is newer than all we know gets those of the newest. NULL before
+ * 8. The next call overwrites the result. */
 const struct jdk *jdk_find(int version);

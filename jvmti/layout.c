@@ -6,30 +6,24 @@
 
 struct layout layout;
 
-static bool complete; /* nothing that was asked for was missing */
-
-static uintptr_t required(uintptr_t value)
-{
-    complete = complete && value != VM_ABSENT;
-    return value;
-}
+static struct vm_needs needs; /* of the call that is under way */
 
 static uintptr_t field(const char *types, const char *name)
 {
-    return required(vm_field(types, name));
+    return vm_need_field(&needs, types, name);
 }
 
 /* The word in a field of an object, or in a static field if object is 0. */
 static uintptr_t word_in(uintptr_t object, const char *types, const char *name)
 {
     uintptr_t offset = field(types, name);
-    return complete ? *(const uintptr_t *)(object + offset) : 0;
+    return needs.missing ? 0 : *(const uintptr_t *)(object + offset);
 }
 
 static uint32_t int_in(uintptr_t object, const char *types, const char *name)
 {
     uintptr_t offset = field(types, name);
-    return complete ? *(const uint32_t *)(object + offset) : 0;
+    return needs.missing ? 0 : *(const uint32_t *)(object + offset);
 }
 
 static const char blob_types[] = "nmethod|CompiledMethod|CodeBlob";
@@ -52,20 +46,18 @@ static void learn_threads(const struct jdk *jdk)
     layout.thread.state = field("JavaThread", "_thread_state");
     layout.thread.stack_base = field("JavaThread|Thread", "_stack_base");
     layout.thread.deoptimizing = field("JavaThread", "_vframe_array_head");
-    layout.thread.in_java = (uint32_t)required(vm_constant("_thread_in_Java"));
-    layout.thread.in_native = (uint32_t)required(vm_constant("_thread_in_native"));
-    layout.thread.blocked = (uint32_t)required(vm_constant("_thread_blocked"));
+    layout.thread.in_java = (uint32_t)vm_need_constant(&needs, "_thread_in_Java");
+    layout.thread.in_native = (uint32_t)vm_need_constant(&needs, "_thread_in_native");
+    layout.thread.blocked = (uint32_t)vm_need_constant(&needs, "_thread_blocked");
     layout.thread.pending_monitor = field("JavaThread|Thread", "_current_pending_monitor");
     if (jdk->end_event_is_dear) {
         layout.thread.terminated = field("JavaThread", "_terminated");
-        layout.thread.not_terminated = (uint32_t)required(vm_constant("JavaThread::_not_terminated"));
+        layout.thread.not_terminated = (uint32_t)vm_need_constant(&needs, "JavaThread::_not_terminated");
     }
     layout.anchor.sp = field("JavaFrameAnchor", "_last_Java_sp");
     layout.anchor.pc = field("JavaFrameAnchor", "_last_Java_pc");
     layout.anchor.fp = field("JavaFrameAnchor", "_last_Java_fp");
     layout.anchor.in_call_wrapper = field("JavaCallWrapper", "_anchor");
-    /* A hint is these three words, read at once. */
-    complete = complete && layout.anchor.sp == 0 && layout.anchor.pc == 8 && layout.anchor.fp == 16;
 }
 
 static void learn_code_heap(uintptr_t heap)
@@ -87,11 +79,11 @@ static void learn_code_cache(void)
         uintptr_t array = word_in(0, "CodeCache", "_heaps");
         uint32_t count = int_in(array, "GrowableArrayBase|GenericGrowableArray", "_len");
         const uintptr_t *heaps = (const uintptr_t *)word_in(array, "GrowableArray<int>", "_data");
-        for (uint32_t i = 0; complete && i < count && i < MAX_CODE_HEAPS; i++)
+        for (uint32_t i = 0; !needs.missing && i < count && i < MAX_CODE_HEAPS; i++)
             learn_code_heap(heaps[i]);
     }
     layout.code.block_used = field("HeapBlock::Header", "_used");
-    layout.code.block_size = required(vm_type_size("HeapBlock"));
+    layout.code.block_size = vm_need_type_size(&needs, "HeapBlock");
     uintptr_t interpreter = word_in(0, "AbstractInterpreter", "_code");
     layout.code.interpreter_begin = word_in(interpreter, "StubQueue", "_stub_buffer");
     layout.code.interpreter_end =
@@ -132,7 +124,7 @@ static void learn_debug_data(void)
     }
     layout.pc_desc.pc = field("PcDesc", "_pc_offset");
     layout.pc_desc.scope = field("PcDesc", "_scope_decode_offset");
-    layout.pc_desc.size = required(vm_type_size("PcDesc"));
+    layout.pc_desc.size = vm_need_type_size(&needs, "PcDesc");
 }
 
 static void learn_methods(void)
@@ -144,9 +136,9 @@ static void learn_methods(void)
         layout.method.flags = field("ConstMethod", "_flags._flags");
     layout.method.code_size = field("ConstMethod", "_code_size");
     layout.method.name_index = field("ConstMethod", "_name_index");
-    layout.method.code = required(vm_type_size("ConstMethod"));
+    layout.method.code = vm_need_type_size(&needs, "ConstMethod");
     layout.pool.holder = field("ConstantPool", "_pool_holder");
-    layout.pool.entries = required(vm_type_size("ConstantPool"));
+    layout.pool.entries = vm_need_type_size(&needs, "ConstantPool");
     layout.pool.class_name = field("Klass", "_name");
     layout.pool.file_index_in_pool = vm_field("ConstantPool", "_source_file_name_index");
     layout.pool.file_index_in_class = layout.pool.file_index_in_pool == VM_ABSENT
@@ -156,24 +148,34 @@ static void learn_methods(void)
     layout.symbol.body = field("Symbol", "_body");
 }
 
-bool layout_learn(int jdk_version)
+bool layout_learn_ids(struct error *err)
 {
-    complete = true;
+    needs = (struct vm_needs){.err = err};
     layout.os.os_thread = field("JavaThread|Thread", "_osthread");
     layout.os.tid = field("OSThread", "_thread_id");
     layout.collections_at =
         word_in(0, "Universe", "_collectedHeap") + field("CollectedHeap", "_total_collections");
-    if (!complete)
-        return false;
+    return !needs.missing;
+}
+
+bool layout_learn_walker(int jdk_version, struct error *err)
+{
+    needs = (struct vm_needs){.err = err};
+    layout.jdk = NULL;
     const struct jdk *jdk = jdk_find(jdk_version);
-    if (jdk) {
-        layout.code.heap_count = 0;
-        learn_threads(jdk);
-        learn_code_cache();
-        learn_blobs();
-        learn_debug_data();
-        learn_methods();
-    }
-    layout.jdk = complete ? jdk : NULL;
+    if (!jdk)
+        return fail(err, "the frames of JDK %d are not known", jdk_version);
+    layout.code.heap_count = 0;
+    learn_threads(jdk);
+    learn_code_cache();
+    learn_blobs();
+    learn_debug_data();
+    learn_methods();
+    if (needs.missing)
+        return false;
+    /* A hint is these three words, read at once. */
+    if (layout.anchor.sp != 0 || layout.anchor.pc != 8 || layout.anchor.fp != 16)
+        return fail(err, "the fields of JavaFrameAnchor are in an unknown order");
+    layout.jdk = jdk;
     return true;
 }

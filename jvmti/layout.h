@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/error.h"
 #include "jvmti/jdk_table.h"
 
 /* Where a part of a compiled method begins. Each JDK encodes that in its own way, and all fit this: the
@@ -24,8 +25,8 @@ struct code_heap {
 enum { MAX_CODE_HEAPS = 8 };
 
 struct layout {
-    const struct jdk
-        *jdk; /* NULL if the JVM is not recognised: then only `os` and `collections_at` are filled */
+    /* NULL unless layout_learn_walker has succeeded. Then only `os` and `collections_at` may be used. */
+    const struct jdk *jdk;
     struct {
         uintptr_t os_thread, tid;
     } os;
@@ -70,5 +71,10 @@ struct layout {
 
 extern struct layout layout;
 
-/* False if not even a thread's id can be found. Call after vm_structs_open, once Java code can run. */
-bool layout_learn(int jdk_version);
+/* Fills `os` and `collections_at`. Call after vm_structs_open, once Java code can run. If either function
+ * fails, err names the first field that the JVM does not export. */
+bool layout_learn_ids(struct error *err);
+
+/* Fills the rest, and sets `jdk`. Unless jdk->tested, success shows only that the fields are there, not that
+ * frames are laid out as the walker expects. */
+bool layout_learn_walker(int jdk_version, struct error *err);

@@ -27,27 +27,31 @@ static uintptr_t in_lock_stack(const char *field)
     return stack == VM_ABSENT ? VM_ABSENT : stack + vm_field("LockStack", field);
 }
 
-bool locks_learn(JNIEnv *jni)
+bool locks_learn(JNIEnv *jni, struct error *err)
 {
-    blocker_field = hotspot_field(jni, "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;");
-    owner_field = hotspot_field(jni, OWNABLE, "exclusiveOwnerThread", "Ljava/lang/Thread;");
-    hotspot_keep_class(jni, &ownable, "java.util.concurrent.locks.AbstractOwnableSynchronizer");
-    super_in_class = vm_field("Klass", "_super");
+    const struct hotspot_field fields[] = {
+        {&blocker_field, "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;"},
+        {&owner_field, OWNABLE, "exclusiveOwnerThread", "Ljava/lang/Thread;"},
+        {0}};
+    if (!heap_need_fields(jni, fields, err))
+        return false;
+    if (!hotspot_keep_class(jni, &ownable, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
+        return fail(err, "cannot load " OWNABLE);
+    struct vm_needs needs = {.err = err};
+    super_in_class = vm_need_field(&needs, "Klass", "_super");
     lock_layout = (struct lock_layout){
         .blocker = heap_offset_of(blocker_field),
         .exclusive_owner = heap_offset_of(owner_field),
-        .object = vm_field("ObjectMonitor", "_object"),
-        .owner = vm_field("ObjectMonitor", "_owner"),
+        .object = vm_need_field(&needs, "ObjectMonitor", "_object"),
+        .owner = vm_need_field(&needs, "ObjectMonitor", "_owner"),
         .stack_locker = vm_field("ObjectMonitor", "_stack_locker"),
         .hash = vm_flag_is_on("UseObjectMonitorTable") ? vm_field("ObjectMonitor", "_metadata") : VM_ABSENT,
-        .stack_size = vm_field("JavaThread|Thread", "_stack_size"),
+        .stack_size = vm_need_field(&needs, "JavaThread|Thread", "_stack_size"),
         .owner_id = vm_field("JavaThread", "_monitor_owner_id"),
         .held_top = in_lock_stack("_top"),
         .held = in_lock_stack("_base[0]"),
     };
-    readable = blocker_field && owner_field && ownable && super_in_class != VM_ABSENT &&
-               lock_layout.object != VM_ABSENT && lock_layout.owner != VM_ABSENT &&
-               lock_layout.stack_size != VM_ABSENT && thread_list_learn();
+    readable = !needs.missing && thread_list_learn(err);
     return readable;
 }
 

@@ -19,8 +19,8 @@ struct lock_layout {
 
 extern struct lock_layout lock_layout;
 
-/* After heap_learn. False if something is missing. */
-bool locks_learn(JNIEnv *jni);
+/* After heap_learn. False if something is missing, which err then names. */
+bool locks_learn(JNIEnv *jni, struct error *err);
 
 /* jvm_poll's share: has ZGC mend the references that a search has found stale. */
 void locks_poll(JNIEnv *jni);

@@ -104,9 +104,10 @@ bool jvm_prepare(struct error *err)
         return true;
     JNIEnv *jni = hotspot_jni();
     int jdk_version = learn_version();
-    if (!hotspot_open_libjvm() || !layout_learn(jdk_version) || !learn_current_thread(jni))
+    if (!hotspot_open_libjvm() || !layout_learn_ids(err) || !learn_current_thread(jni))
         return fail(err, "cannot find the threads of %s; wallprof needs HotSpot 8 or later", version);
-    if (!layout.jdk) {
+    struct error missing;
+    if (!layout_learn_walker(jdk_version, &missing)) {
         if (!call_trace_prepare(err))
             return false;
         log_message("the layout of %s is not known, so every matching thread is signalled for "
@@ -114,12 +115,12 @@ bool jvm_prepare(struct error *err)
                     version);
     }
     hotspot_prepare_to_peek();
-    bool reads_heap = heap_learn(jni);
-    if (layout.jdk && !(reads_heap && locks_learn(jni)))
+    bool reads_heap = heap_learn(jni, &missing);
+    if (layout.jdk && !(reads_heap && locks_learn(jni, &missing)))
         log_message("cannot read the objects of %s, so lock owners and virtual threads are not shown",
                     version);
     if (reads_heap && jdk_version >= 19)
-        virtual_prepare(jni);
+        virtual_prepare(jni, &missing);
     learn_system_group(jni);
     ask_for_debug_data();
     if (!rename_hook_install(jni))

@@ -9,14 +9,18 @@ static struct {
     uintptr_t array_at, length, items;
 } all_threads;
 
-bool thread_list_learn(void)
+bool thread_list_learn(struct error *err)
 {
-    all_threads.head_at = vm_field("Threads", "_thread_list");
+    struct vm_needs needs = {.err = err};
     all_threads.next = vm_field("JavaThread", "_next");
-    all_threads.array_at = vm_field("ThreadsSMRSupport", "_java_thread_list");
-    all_threads.length = vm_field("ThreadsList", "_length");
-    all_threads.items = vm_field("ThreadsList", "_threads");
-    return all_threads.next != VM_ABSENT || all_threads.items != VM_ABSENT;
+    if (all_threads.next != VM_ABSENT) {
+        all_threads.head_at = vm_need_field(&needs, "Threads", "_thread_list");
+    } else {
+        all_threads.array_at = vm_need_field(&needs, "ThreadsSMRSupport", "_java_thread_list");
+        all_threads.length = vm_need_field(&needs, "ThreadsList", "_length");
+        all_threads.items = vm_need_field(&needs, "ThreadsList", "_threads");
+    }
+    return !needs.missing;
 }
 
 uintptr_t thread_list_find(bool (*test)(uintptr_t id, const void *context), const void *context)

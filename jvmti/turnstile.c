@@ -75,7 +75,8 @@ static bool await_calm(JNIEnv *jni)
     enum { CALM_LOOKS = 10 };
     int64_t deadline_ns = monotonic_ns() + 3 * NS_PER_S;
     uintptr_t object_offset = vm_field("JavaThread", "_threadObj");
-    bool can_look = object_offset != VM_ABSENT && thread_list_learn();
+    struct error unused;
+    bool can_look = object_offset != VM_ABSENT && thread_list_learn(&unused);
     for (int calm = 0; calm < CALM_LOOKS; calm++) {
         nap();
         (*jni)->ExceptionCheck(jni); /* as any call, it returns only after a pause */

@@ -85,6 +85,31 @@ uintptr_t vm_constant(const char *name)
     return entry ? *(const uint32_t *)(entry + constants.value) : VM_ABSENT;
 }
 
+static uintptr_t need(struct vm_needs *needs, uintptr_t value, const char *names, const char *field)
+{
+    if (value == VM_ABSENT && !needs->missing) {
+        needs->missing = true;
+        fail(needs->err, "the JVM does not export %.*s%s%s", (int)strcspn(names, "|"), names,
+             field ? "::" : "", field ? field : "");
+    }
+    return value;
+}
+
+uintptr_t vm_need_field(struct vm_needs *needs, const char *names, const char *field)
+{
+    return need(needs, vm_field(names, field), names, field);
+}
+
+uintptr_t vm_need_type_size(struct vm_needs *needs, const char *names)
+{
+    return need(needs, vm_type_size(names), names, NULL);
+}
+
+uintptr_t vm_need_constant(struct vm_needs *needs, const char *name)
+{
+    return need(needs, vm_constant(name), name, NULL);
+}
+
 bool *vm_flag(const char *name, bool *is_default)
 {
     enum { ORIGIN_MASK = 15 }; /* JVMFlag::VALUE_ORIGIN_MASK; the origin 0 is DEFAULT */
@@ -107,6 +132,15 @@ bool *vm_flag(const char *name, bool *is_default)
         }
     }
     return NULL;
+}
+
+enum vm_flag_state vm_flag_state(const char *name)
+{
+    bool is_default = false;
+    const bool *flag = vm_flag(name, &is_default);
+    if (!flag)
+        return FLAG_ABSENT;
+    return *flag ? FLAG_ON : FLAG_OFF;
 }
 
 bool vm_flag_is_on(const char *name)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 #define VM_ABSENT UINTPTR_MAX
 
 /* libjvm is a handle from dlopen. False if it has no such tables. Call before the rest. */
@@ -15,6 +17,24 @@ uintptr_t vm_field(const char *names, const char *field);
 uintptr_t vm_type_size(const char *names);
 uintptr_t vm_constant(const char *name);
 
+/* Collects the outcome of several lookups that must all succeed. err names the first entry that is absent,
+ * as in "the JVM does not export nmethod::_method". */
+struct vm_needs {
+    struct error *err;
+    bool missing;
+};
+
+/* As the three above, for an entry that the caller cannot do without. */
+uintptr_t vm_need_field(struct vm_needs *needs, const char *names, const char *field);
+uintptr_t vm_need_type_size(struct vm_needs *needs, const char *names);
+uintptr_t vm_need_constant(struct vm_needs *needs, const char *name);
+
 /* A boolean -XX flag, or NULL. is_default tells whether the user left it alone. */
 bool *vm_flag(const char *name, bool *is_default);
+
+/* A flag is absent before its feature exists, but also after the feature has become the only choice. Each
+ * caller must decide what that means for its flag. */
+enum vm_flag_state { FLAG_ABSENT, FLAG_OFF, FLAG_ON };
+enum vm_flag_state vm_flag_state(const char *name);
+
 bool vm_flag_is_on(const char *name);

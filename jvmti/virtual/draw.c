@@ -36,8 +36,9 @@ static bool learn_scheduler(JNIEnv *jni)
 bool jvm_virtual_begin(struct error *err)
 {
     JNIEnv *jni = hotspot_jni();
-    if (!jvm_reads_locks() || !virtual_learn(jni) || !containers_learn(jni) || !learn_scheduler(jni))
-        return fail(err, "the virtual threads of %s cannot be read", jvm_version());
+    struct error cause = {"the JVM's objects are not readable"};
+    if (!jvm_reads_locks() || !virtual_learn(jni, &cause) || !containers_learn(jni) || !learn_scheduler(jni))
+        return fail(err, "the virtual threads of %s cannot be read: %s", jvm_version(), cause.message);
     virtual_following = true;
     return true;
 }

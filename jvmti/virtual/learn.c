@@ -26,15 +26,20 @@ static uintptr_t class_of_mirror(JNIEnv *jni, jclass mirror)
 }
 
 /* To initialise the class would fix the scheduler's settings before the application has set them. */
-void virtual_prepare(JNIEnv *jni)
+bool virtual_prepare(JNIEnv *jni, struct error *err)
 {
+    struct vm_needs needs = {.err = err};
+    uintptr_t offset = vm_need_field(&needs, "InstanceKlass", "_init_state");
+    initialised = vm_need_constant(&needs, "InstanceKlass::fully_initialized");
+    if (needs.missing)
+        return false;
     jclass mirror = hotspot_class(jni, "java.lang.VirtualThread");
-    uintptr_t offset = vm_field("InstanceKlass", "_init_state");
-    initialised = vm_constant("InstanceKlass::fully_initialized");
     virtual_layout.thread_class = class_of_mirror(jni, mirror);
-    init_state_at =
-        virtual_layout.thread_class && offset != VM_ABSENT ? virtual_layout.thread_class + offset : 0;
     (*jni)->DeleteLocalRef(jni, mirror);
+    if (!virtual_layout.thread_class)
+        return fail(err, "cannot read the class " THREAD);
+    init_state_at = virtual_layout.thread_class + offset;
+    return true;
 }
 
 bool jvm_virtual_in_use(void)
@@ -64,7 +69,7 @@ static void learn_states(JNIEnv *jni, jclass type)
     }
 }
 
-static bool learn_fields(JNIEnv *jni)
+static bool learn_fields(JNIEnv *jni, struct error *err)
 {
     struct virtual_layout *to = &virtual_layout;
     const struct hotspot_field fields[] = {
@@ -86,13 +91,15 @@ static bool learn_fields(JNIEnv *jni)
         {0}};
     to->bottom = hotspot_field(jni, CHUNK, "bottom", "I");
     to->argument_words = hotspot_field(jni, CHUNK, "argsize", "I"); /* early updates of 21 */
-    return hotspot_fields(jni, fields) && (to->bottom || to->argument_words);
+    if (!to->bottom && !to->argument_words)
+        return fail(err, "cannot find the field " CHUNK ".bottom");
+    return heap_need_fields(jni, fields, err);
 }
 
-bool virtual_learn(JNIEnv *jni)
+bool virtual_learn(JNIEnv *jni, struct error *err)
 {
     static bool learned;
-    if (learned || !learn_fields(jni))
+    if (learned || !learn_fields(jni, err))
         return learned;
     jclass thread = hotspot_class(jni, "java.lang.VirtualThread");
     jclass continuation = hotspot_class(jni, "java.lang.VirtualThread$VThreadContinuation");
@@ -102,6 +109,8 @@ bool virtual_learn(JNIEnv *jni)
     learned = thread && virtual_layout.continuation_class && virtual_layout.continuation_base;
     if (learned)
         learn_states(jni, thread);
+    else
+        fail(err, "cannot read the class " CONTINUATION);
     (*jni)->DeleteLocalRef(jni, thread);
     (*jni)->DeleteLocalRef(jni, continuation);
     (*jni)->DeleteLocalRef(jni, base);

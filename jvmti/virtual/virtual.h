@@ -30,11 +30,12 @@ extern struct virtual_layout virtual_layout;
 /* Its store pairs with every load: publishes virtual_layout. */
 extern _Atomic bool virtual_following;
 
-/* For jvm_virtual_in_use. Call from jvm_prepare. */
-void virtual_prepare(JNIEnv *jni);
+/* For jvm_virtual_in_use. Call after heap_learn, on JDK 19 and later. On failure err names what is
+ * missing, and the call may be repeated. */
+bool virtual_prepare(JNIEnv *jni, struct error *err);
 
-/* Call once they are in use. Only the first success has an effect. */
-bool virtual_learn(JNIEnv *jni);
+/* Call once they are in use. Only the first success has an effect. err names what is missing. */
+bool virtual_learn(JNIEnv *jni, struct error *err);
 
 /* Loads all that is read of a virtual thread, which has ZGC mend the references. Accepts any Thread. */
 void virtual_mend(JNIEnv *jni, jthread thread);
