@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "output/spikes.h"
 
 /* Not by %f, whose decimal point follows the application's locale. */
 static void print_tenths(FILE *out, const char *name, double value, const char *unit)
@@ -82,14 +81,19 @@ static void print_lateness(const struct health *health, FILE *out)
             100 * late / ticks);
 }
 
+static uint64_t max_weight(const struct health *health)
+{
+    return (uint64_t)(health->now.survey.heaviest + 0.99);
+}
+
 static void print_notes(const struct health *health, FILE *out)
 {
     const struct sampler_counts *sampler = &health->now.sampler;
-    if (health->now.survey.heaviest > 1)
+    if (max_weight(health) > 1)
         fprintf(out,
-                PROFILE_NOTE "virtual threads without a carrier are a random sample, " WEIGHT_WORDS "%" PRIu64
-                             "\n",
-                (uint64_t)(health->now.survey.heaviest + 0.99));
+                PROFILE_NOTE
+                "virtual threads without a carrier are a random sample, weighted by up to %" PRIu64 "\n",
+                max_weight(health));
     print_unseen(health, PROFILE_NOTE, out);
     print_lateness(health, out);
     uint64_t looks = sampler->owners.looks + health->now.survey.owners.looks;
@@ -162,6 +166,7 @@ void health_print_warnings(const struct health *health, const struct profile *pr
 
 bool health_comment(const struct health *health, struct profile *profile, struct error *err)
 {
+    profile_add_sampling(profile, &(struct profile_sampling){.max_weight = max_weight(health)});
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);

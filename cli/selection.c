@@ -158,7 +158,7 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
     if (!*profile)
         return understood ? STATUS_FAILED : STATUS_USAGE;
     for (size_t i = 0; prints_notes && i < notes; i++)
-        log_message("%s", (*profile)->comments[i]);
+        log_message("%s", (*profile)->comments[i].text);
     return *err->message ? STATUS_UNMATCHED : STATUS_OK;
 }
 

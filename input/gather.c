@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "input/bounds.h"
 #include "input/lineup.h"
@@ -17,17 +18,19 @@
 /* All files' times must be known before any is merged. Past this much, a file is read twice and not held. */
 enum { HELD_BYTES = 256 << 20 };
 
-/* These notes hold only for the profile that they were made for. */
-#define WINDOW_NOTE "the window is "
-#define DURATION_NOTE \
-    "a file does not say how long it covers; give --duration, or numbers of threads mean nothing"
+struct comment_row {
+    uint32_t text; /* in gatherer.comments */
+    enum comment_kind kind;
+};
 
 struct gatherer {
     const struct narrowing *narrowing;
     struct lineup lineup;
     struct sieve sieve;
-    struct strings comments;                 /* of the files */
+    struct strings comments;                 /* of the files, each once */
+    struct table comment_kinds;              /* struct comment_row, in the same order */
     size_t timelines, durations, busy_files; /* how many files have or are such */
+    struct profile_sampling sampling;        /* of all files, also those outside the window */
     struct profile *result;
     struct error *err;
 };
@@ -46,12 +49,12 @@ static bool can_read_again(const char *path)
     return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool is_outdated(const struct gatherer *gatherer, const char *comment)
+static bool is_outdated(const struct gatherer *gatherer, enum comment_kind kind)
 {
     const struct narrowing *narrowing = gatherer->narrowing;
     bool changes_window = gatherer->lineup.count > 1 || narrowing->from.kind || narrowing->to.kind;
-    return (changes_window && starts_with(comment, PROFILE_NOTE WINDOW_NOTE)) ||
-           (narrowing->duration_ns > 0 && starts_with(comment, PROFILE_NOTE DURATION_NOTE));
+    return (kind == COMMENT_WINDOW && changes_window) ||
+           (kind == COMMENT_NO_DURATION && narrowing->duration_ns > 0);
 }
 
 /* The counters of one recording say nothing about several. */
@@ -59,11 +62,15 @@ static bool keep_comments(struct gatherer *gatherer, const struct profile *profi
 {
     static const char *const lasting[] = {PROFILE_NOTE, "options: ", "jvm: "};
     for (size_t i = 0; i < profile->comment_count; i++) {
+        const struct comment *comment = &profile->comments[i];
         bool keeps = gatherer->lineup.count == 1;
         for (size_t kind = 0; kind < sizeof lasting / sizeof *lasting; kind++)
-            keeps |= starts_with(profile->comments[i], lasting[kind]);
-        if (keeps && !is_outdated(gatherer, profile->comments[i]) &&
-            strings_intern(&gatherer->comments, profile->comments[i], ANY_ROOM) == NO_ID)
+            keeps |= starts_with(comment->text, lasting[kind]);
+        if (!keeps || is_outdated(gatherer, comment->kind))
+            continue;
+        struct comment_row row = {strings_intern(&gatherer->comments, comment->text, ANY_ROOM),
+                                  comment->kind};
+        if (row.text == NO_ID || table_intern(&gatherer->comment_kinds, &row, ANY_ROOM) == NO_ID)
             return fail(gatherer->err, "out of memory");
     }
     return true;
@@ -82,6 +89,8 @@ static bool read_sources(struct gatherer *gatherer, const char *const *paths)
         gatherer->timelines += source->bucket_ticks > 0;
         gatherer->durations += source->times.duration_ns > 0 || source->ticks == 0;
         gatherer->busy_files += profile->drops_idle;
+        gatherer->sampling.max_weight = larger(gatherer->sampling.max_weight, profile->sampling.max_weight);
+        gatherer->sampling.states_left_out |= profile->sampling.states_left_out;
         if (!keep_comments(gatherer, profile))
             return false;
         held_bytes += profile->totals.bytes;
@@ -125,7 +134,7 @@ static bool merge_sources(struct gatherer *gatherer)
         gatherer->result = lineup->sources->profile;
         lineup->sources->profile = NULL;
         while (gatherer->result->comment_count > 0) /* they come back after the notes */
-            free(gatherer->result->comments[--gatherer->result->comment_count]);
+            free(gatherer->result->comments[--gatherer->result->comment_count].text);
         return true;
     }
     gatherer->result = profile_new(MAX_PROFILE_BYTES, gatherer->err);
@@ -139,8 +148,8 @@ static bool merge_sources(struct gatherer *gatherer)
     return true;
 }
 
-__attribute__((format(printf, 3, 4))) static bool note_if(struct gatherer *gatherer, bool wanted,
-                                                          const char *format, ...)
+__attribute__((format(printf, 4, 5))) static bool note_if(struct gatherer *gatherer, bool wanted,
+                                                          enum comment_kind kind, const char *format, ...)
 {
     if (!wanted)
         return true;
@@ -150,7 +159,7 @@ __attribute__((format(printf, 3, 4))) static bool note_if(struct gatherer *gathe
     vsnprintf(text + strlen(PROFILE_NOTE), sizeof text - strlen(PROFILE_NOTE), format, values);
     va_end(values);
     return strings_find(&gatherer->comments, text) != NO_ID ||
-           profile_comment(gatherer->result, text, gatherer->err);
+           profile_comment_of_kind(gatherer->result, kind, text, gatherer->err);
 }
 
 static double in_seconds(int64_t time_ns)
@@ -168,24 +177,29 @@ static bool add_notes(struct gatherer *gatherer)
     for (enum thread_state state = 0; state < STATE_COUNT; state++)
         if (gatherer->narrowing->states & 1U << state)
             end = stpcpy(stpcpy(end, end > states ? " or " : ""), thread_state_name(state));
-    return note_if(gatherer, lineup->has_window, WINDOW_NOTE "%.10g s to %.10g s of %.10g s%s%s",
-                   in_seconds(from_ns), in_seconds(from_ns + times->duration_ns),
-                   in_seconds(lineup->whole_ns), times->start_unix_ns ? ", and begins at " : "",
+    return note_if(gatherer, lineup->has_window, COMMENT_WINDOW,
+                   "the window is %.10g s to %.10g s of %.10g s%s%s", in_seconds(from_ns),
+                   in_seconds(from_ns + times->duration_ns), in_seconds(lineup->whole_ns),
+                   times->start_unix_ns ? ", and begins at " : "",
                    times->start_unix_ns ? clock_text_of(times->start_unix_ns).text : "") &&
-           note_if(gatherer, *states, SOME_STATES_WORDS "%s counts, also for a pool's size", states) &&
-           note_if(gatherer, gatherer->sieve.met_no_state, "time whose state is unknown is left out") &&
-           note_if(gatherer, gatherer->durations < lineup->count, DURATION_NOTE) &&
-           note_if(gatherer, lineup->count > 1, "%zu files are merged%s", lineup->count,
+           note_if(gatherer, *states, COMMENT_PLAIN, "only time that is %s counts, also for a pool's size",
+                   states) &&
+           note_if(gatherer, gatherer->sieve.met_no_state, COMMENT_PLAIN,
+                   "time whose state is unknown is left out") &&
+           note_if(gatherer, gatherer->durations < lineup->count, COMMENT_NO_DURATION,
+                   "a file does not say how long it covers; give --duration, or numbers of threads mean "
+                   "nothing") &&
+           note_if(gatherer, lineup->count > 1, COMMENT_PLAIN, "%zu files are merged%s", lineup->count,
                    lineup->overlaps ? "; where they overlap in time, their threads add up" : "") &&
-           note_if(gatherer, lineup->gaps > 0,
+           note_if(gatherer, lineup->gaps > 0, COMMENT_PLAIN,
                    "%.1f s that no file covers, in %zu gap%s, are cut out of the timeline",
                    in_seconds(lineup->gaps_ns), lineup->gaps, lineup->gaps > 1 ? "s" : "") &&
-           note_if(gatherer, lineup->mixes_intervals,
+           note_if(gatherer, lineup->mixes_intervals, COMMENT_PLAIN,
                    "the files' intervals differ, so ticks are counted anew") &&
            note_if(gatherer, gatherer->timelines > 0 && gatherer->result->timeline.bucket_ticks == 0,
-                   "there is no timeline, since %s",
+                   COMMENT_PLAIN, "there is no timeline, since %s",
                    gatherer->timelines < lineup->count ? "a file has none" : "it is too large") &&
-           note_if(gatherer, gatherer->busy_files > 0 && gatherer->busy_files < lineup->count,
+           note_if(gatherer, gatherer->busy_files > 0 && gatherer->busy_files < lineup->count, COMMENT_PLAIN,
                    "a file has no stacks of idle time, so those of the others are left out too");
 }
 
@@ -193,10 +207,15 @@ static bool finish(struct gatherer *gatherer, size_t *note_count)
 {
     if (gatherer->narrowing->drops_idle || gatherer->busy_files > 0)
         profile_drop_idle(gatherer->result);
+    gatherer->sampling.states_left_out |= gatherer->narrowing->states != 0;
+    profile_add_sampling(gatherer->result, &gatherer->sampling);
     bool good = add_notes(gatherer);
     *note_count = gatherer->result->comment_count;
-    for (uint32_t id = 0; good && id < gatherer->comments.index.count; id++)
-        good = profile_comment(gatherer->result, strings_text(&gatherer->comments, id), gatherer->err);
+    for (uint32_t id = 0; good && id < gatherer->comment_kinds.count; id++) {
+        const struct comment_row *row = table_row(&gatherer->comment_kinds, id);
+        good = profile_comment_of_kind(gatherer->result, row->kind,
+                                       strings_text(&gatherer->comments, row->text), gatherer->err);
+    }
     const struct sieve *sieve = &gatherer->sieve;
     if (good && gatherer->narrowing->names && !sieve->matched)
         fail(gatherer->err, "no thread or pool matched%s%s", *sieve->others ? "; there are" : "",
@@ -214,6 +233,7 @@ struct profile *gather(const char *const *paths, size_t count, const struct narr
         .lineup = {.sources = calloc(count, sizeof(struct source)), .count = count},
         .sieve.narrowing = narrowing,
         .comments = strings_empty(),
+        .comment_kinds = EMPTY_TABLE(struct comment_row, 1),
         .err = err,
     };
     if (!gatherer.lineup.sources) {
@@ -226,6 +246,7 @@ struct profile *gather(const char *const *paths, size_t count, const struct narr
         profile_free(gatherer.lineup.sources[i].profile);
     free(gatherer.lineup.sources);
     strings_clear(&gatherer.comments);
+    table_clear(&gatherer.comment_kinds);
     if (good)
         return gatherer.result;
     profile_free(gatherer.result);

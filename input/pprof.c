@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "input/pprof_file.h"
+#include "input/pprof_migrate.h"
 
 #define LOST_NOTE \
     PROFILE_NOTE "another tool rewrote the file, so it has no timeline and no stacks of lock owners"
@@ -14,8 +15,9 @@ struct parser {
     struct pprof_file file;
     struct profile_times times;
     uint64_t period;
-    int64_t period_unit_ns; /* 0 if it is no time */
-    long version;           /* 0 if the file is not ours */
+    int64_t period_unit_ns;      /* 0 if it is no time */
+    long version;                /* 0 if the file is not ours */
+    enum comment_kind next_kind; /* of the comment that follows */
     size_t measures;
     size_t column;   /* of the values that are read */
     int column_rank; /* 0 until one is chosen */
@@ -56,6 +58,24 @@ static bool read_measure(struct parser *parser, const struct field *field)
     return true;
 }
 
+/* True if the comment is one of our fields, and so is no text for people. */
+static bool read_field_comment(struct parser *parser, const char *text)
+{
+    struct profile_sampling sampling = {0};
+    if (starts_with(text, PPROF_KIND_COMMENT)) {
+        unsigned long kind = strtoul(text + strlen(PPROF_KIND_COMMENT), NULL, 10);
+        parser->next_kind = kind < COMMENT_KINDS ? (enum comment_kind)kind : COMMENT_PLAIN;
+    } else if (starts_with(text, PPROF_MAX_WEIGHT_COMMENT)) {
+        sampling.max_weight = strtoull(text + strlen(PPROF_MAX_WEIGHT_COMMENT), NULL, 10);
+    } else if (strcmp(text, PPROF_STATES_LEFT_OUT_COMMENT) == 0) {
+        sampling.states_left_out = true;
+    } else {
+        return false;
+    }
+    profile_add_sampling(parser->file.reader->profile, &sampling);
+    return true;
+}
+
 static bool read_comment(struct parser *parser, uint64_t index)
 {
     struct reader *reader = parser->file.reader;
@@ -70,13 +90,17 @@ static bool read_comment(struct parser *parser, uint64_t index)
                            "the file has format %ld, and this wallprof reads up to %d; use a later one",
                            parser->version, PPROF_VERSION);
     }
-    if (starts_with(text, PPROF_LIMITS_COMMENT))
+    if (starts_with(text, PPROF_LIMITS_COMMENT) || read_field_comment(parser, text))
         return true;
+    enum comment_kind kind = parser->next_kind;
+    parser->next_kind = COMMENT_PLAIN;
+    if (parser->version == 1 || parser->version == 2)
+        kind = pprof_migrate_note(reader->profile, text);
     if (reader->profile->comment_count == MAX_COMMENTS)
         return reader_fail(reader, "there are more than %d comments", MAX_COMMENTS);
     reader->table_bytes += strlen(text);
     return (reader->table_bytes <= reader_room(reader).ceiling_bytes &&
-            profile_comment(reader->profile, text, reader->err)) ||
+            profile_comment_of_kind(reader->profile, kind, text, reader->err)) ||
            reader_fail_full(reader);
 }
 

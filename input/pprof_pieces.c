@@ -156,7 +156,7 @@ static bool read_sealed(struct restorer *restorer, const Pprof__Seal *seal, bool
     struct reader *reader = restorer->reader;
     if (!seal)
         return reader_fail(reader, "the file is cut short after this field");
-    if (seal->version != PPROF_VERSION || seal->bucket_ticks > MAX_TICKS)
+    if (seal->version < 2 || seal->version > PPROF_VERSION || seal->bucket_ticks > MAX_TICKS)
         return fail_corrupt(restorer, "the seal");
     *restored = seal->checksum == crc32_z(0, (const Bytef *)reader->bytes, restorer->last_place);
     if (!*restored)

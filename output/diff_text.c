@@ -92,11 +92,11 @@ static void put_notes(struct sheet *sheet, enum side side)
     const struct profile *profile = sheet->diff->comparison.sides[side].profile;
     for (size_t i = 0, end = sheet->lines + MOST_NOTES; i < profile->comment_count && sheet->lines < end;
          i++) {
-        if (!starts_with(profile->comments[i], PROFILE_NOTE))
+        if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
             continue;
         struct line line = {0};
         line_add(&line, side == BEFORE ? PROFILE_NOTE "before: " : PROFILE_NOTE "after: ");
-        line_add(&line, profile->comments[i] + strlen(PROFILE_NOTE));
+        line_add(&line, profile->comments[i].text + strlen(PROFILE_NOTE));
         put(sheet, line.text);
     }
 }

@@ -45,18 +45,10 @@ static void count(struct pool_load *load, const struct sample *sample, const str
         load->running_ticks += sample->ticks;
 }
 
-static bool has_all_states(const struct profile *profile)
-{
-    for (size_t i = 0; i < profile->comment_count; i++)
-        if (starts_with(profile->comments[i], PROFILE_NOTE SOME_STATES_WORDS))
-            return false;
-    return true;
-}
-
 /* A worker leaves the filter when it takes its task's name. Its state is then not known. */
 static void add_time_away(struct pool_load *load, const struct profile *profile)
 {
-    if (!has_all_states(profile))
+    if (profile->sampling.states_left_out)
         return;
     load->away_ticks = profile_facts_of_pool(profile, load->name).away_ticks;
     load->gone_ticks = profile_facts_of_pool(profile, load->name).gone_ticks;
@@ -69,7 +61,8 @@ static void add_time_away(struct pool_load *load, const struct profile *profile)
 static void judge(struct pool_load *load, const struct profile *profile)
 {
     bool takes_work = load->seen_waiting_for_work || load->worker_ticks > load->ticks / 2;
-    load->saturated = takes_work && has_all_states(profile) && load->unjudged_ticks <= load->ticks / 2 &&
+    load->saturated = takes_work && !profile->sampling.states_left_out &&
+                      load->unjudged_ticks <= load->ticks / 2 &&
                       (double)load->busy_ticks >= SATURATED_PART * (double)load->ticks &&
                       average_threads(profile, load->ticks) >= SATURATED_THREADS;
     struct pool_facts cpu = profile_facts_of_pool(profile, load->name);

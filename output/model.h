@@ -83,6 +83,11 @@ struct timeline {
     uint32_t buckets;      /* up to the last that has ticks */
 };
 
+struct comment {
+    char *text;
+    enum comment_kind kind;
+};
+
 struct profile {
     struct call_tree tree;
     struct label_store labels[LABEL_KINDS];
@@ -94,7 +99,8 @@ struct profile {
     struct profile_threads threads;
     struct profile_totals totals;
     struct profile_times times;
-    char **comments;
+    struct profile_sampling sampling;
+    struct comment *comments;
     size_t comment_count;
 };
 

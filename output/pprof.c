@@ -1,4 +1,5 @@
 /* Writes pprof: the fields that every reader knows. Our own are in pprof_pieces.c. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,31 @@ static bool put_comment(struct pprof_writer *writer, const char *text)
     part.n_comments_text = 1;
     part.comments_text = (int64_t[]){pprof_text(writer, text)};
     return pprof_put(writer, &part);
+}
+
+static bool put_number_comment(struct pprof_writer *writer, const char *start, uint64_t number)
+{
+    char text[64];
+    snprintf(text, sizeof text, "%s%" PRIu64, start, number);
+    return put_comment(writer, text);
+}
+
+static bool put_comments(struct pprof_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    if (!put_number_comment(writer, PPROF_VERSION_COMMENT, PPROF_VERSION))
+        return false;
+    for (size_t i = 0; i < profile->comment_count; i++) {
+        const struct comment *comment = &profile->comments[i];
+        if (comment->kind != COMMENT_PLAIN && !put_number_comment(writer, PPROF_KIND_COMMENT, comment->kind))
+            return false;
+        if (!put_comment(writer, comment->text))
+            return false;
+    }
+    if (profile->sampling.states_left_out && !put_comment(writer, PPROF_STATES_LEFT_OUT_COMMENT))
+        return false;
+    return profile->sampling.max_weight <= 1 ||
+           put_number_comment(writer, PPROF_MAX_WEIGHT_COMMENT, profile->sampling.max_weight);
 }
 
 static bool merge_sample(struct pprof_writer *writer, const struct sample *sample)
@@ -149,12 +175,23 @@ static bool put_string(struct pprof_writer *writer, uint32_t id)
     return pprof_put(writer, &part);
 }
 
+static const char *excess_depth_of(const struct profile *profile)
+{
+    struct sample sample;
+    if (profile->tree.max_depth <= PYROSCOPE_DEPTH)
+        return NULL;
+    for (size_t cursor = 0; profile_next_kept_sample(profile, &cursor, &sample);)
+        if (node_at(profile, sample.stack)->depth > PYROSCOPE_DEPTH)
+            return PPROF_LIMITS_COMMENT "stacks of more than 1,000 frames, which it cuts";
+    return NULL;
+}
+
 static const char *excess_of(const struct pprof_writer *writer)
 {
     if (writer->samples.count > PYROSCOPE_SAMPLES)
         return PPROF_LIMITS_COMMENT "more than 16,000 samples";
     if (writer->bytes + SEAL_BYTES > PYROSCOPE_BYTES)
-        return PPROF_LIMITS_COMMENT "more than 4 MiB uncompressed";
+        return PPROF_LIMITS_COMMENT "more than 2 MiB uncompressed";
     return NULL;
 }
 
@@ -162,6 +199,8 @@ static const char *excess_of(const struct pprof_writer *writer)
 static bool put_excess(struct pprof_writer *writer)
 {
     const char *excess = excess_of(writer);
+    if (!excess)
+        excess = excess_depth_of(writer->profile);
     uint32_t known = writer->strings.index.count;
     return !excess || (put_comment(writer, excess) &&
                        (writer->strings.index.count == known || put_string(writer, known)));
@@ -171,11 +210,7 @@ static bool put_excess(struct pprof_writer *writer)
 static bool put_all(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    char version[sizeof PPROF_VERSION_COMMENT + 10];
-    snprintf(version, sizeof version, PPROF_VERSION_COMMENT "%d", PPROF_VERSION);
-    bool ok = put_header(writer) && put_comment(writer, version);
-    for (size_t i = 0; ok && i < profile->comment_count; i++)
-        ok = put_comment(writer, profile->comments[i]);
+    bool ok = put_header(writer) && put_comments(writer);
     struct sample sample;
     for (size_t cursor = 0; ok && profile_next_kept_sample(profile, &cursor, &sample);)
         ok = merge_sample(writer, &sample) && (writer->out || !excess_of(writer));
@@ -235,7 +270,7 @@ static size_t generous_bytes(const struct profile *profile)
     for (size_t i = 0; i < sizeof texts / sizeof(void *); i++)
         bytes += texts[i]->text_bytes + (size_t)texts[i]->index.count * TEXT;
     for (size_t i = 0; i < profile->comment_count; i++)
-        bytes += strlen(profile->comments[i]) + TEXT;
+        bytes += strlen(profile->comments[i].text) + TEXT;
     struct sample sample;
     for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);)
         bytes += SAMPLE + (size_t)node_at(profile, sample.stack)->depth * ID;
@@ -245,8 +280,8 @@ static size_t generous_bytes(const struct profile *profile)
 const char *pprof_beyond_limits(const struct profile *profile)
 {
     if (profile->totals.samples <= PYROSCOPE_SAMPLES && generous_bytes(profile) < PYROSCOPE_BYTES)
-        return NULL;
+        return excess_depth_of(profile);
     const char *excess;
     run_writer(profile, NULL, &excess);
-    return excess;
+    return excess ? excess : excess_depth_of(profile);
 }

@@ -29,7 +29,8 @@ struct pprof_writer {
 
 /* Pyroscope's validation.max-profile-stacktrace-samples and validation.max-profile-size-bytes, which is of
  * the uncompressed file. */
-enum { PYROSCOPE_SAMPLES = 16000, PYROSCOPE_BYTES = 4 << 20 };
+/* Pyroscope's defaults. The size is that of its ingestion burst, which is below its largest profile. */
+enum { PYROSCOPE_SAMPLES = 16000, PYROSCOPE_BYTES = 2 << 20, PYROSCOPE_DEPTH = 1000 };
 
 /* False, with errno set, on failure. Also false once a file that is only measured is too large. */
 bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *part);

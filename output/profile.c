@@ -52,7 +52,7 @@ void profile_free(struct profile *profile)
     table_clear(&profile->pools);
     table_clear(&profile->timeline.marks);
     for (size_t i = 0; i < profile->comment_count; i++)
-        free(profile->comments[i]);
+        free(profile->comments[i].text);
     free(profile->comments);
     free(profile);
 }
@@ -62,12 +62,13 @@ static bool copy_contents(struct profile *copy, const struct profile *profile, s
     copy->totals = profile->totals;
     copy->times = profile->times;
     copy->threads = profile->threads;
+    copy->sampling = profile->sampling;
     copy->timeline.bucket_ticks = profile->timeline.bucket_ticks;
     copy->timeline.buckets = profile->timeline.buckets;
     copy->drops_idle = profile->drops_idle;
     copy->tree.max_depth = profile->tree.max_depth;
     for (size_t i = 0; i < profile->comment_count; i++)
-        if (!profile_comment(copy, profile->comments[i], err))
+        if (!profile_comment_of_kind(copy, profile->comments[i].kind, profile->comments[i].text, err))
             return false;
     for (int kind = 0; kind < LABEL_KINDS; kind++)
         if (!strings_copy(&copy->labels[kind].names, &profile->labels[kind].names) ||
@@ -132,16 +133,29 @@ void profile_set_times(struct profile *profile, const struct profile_times *time
                        ((uint64_t)(times->duration_ns / times->interval_ns) + MAX_BUCKETS - 1) / MAX_BUCKETS);
 }
 
+void profile_add_sampling(struct profile *profile, const struct profile_sampling *sampling)
+{
+    if (sampling->max_weight > profile->sampling.max_weight)
+        profile->sampling.max_weight = sampling->max_weight;
+    profile->sampling.states_left_out |= sampling->states_left_out;
+}
+
 bool profile_comment(struct profile *profile, const char *text, struct error *err)
 {
+    return profile_comment_of_kind(profile, COMMENT_PLAIN, text, err);
+}
+
+bool profile_comment_of_kind(struct profile *profile, enum comment_kind kind, const char *text,
+                             struct error *err)
+{
     char *comment = strdup(text);
-    char **comments =
-        comment ? realloc(profile->comments, (profile->comment_count + 1) * sizeof(char *)) : NULL;
+    struct comment *comments =
+        comment ? realloc(profile->comments, (profile->comment_count + 1) * sizeof *comments) : NULL;
     if (!comments) {
         free(comment);
         return fail(err, "out of memory for a comment in the profile");
     }
-    comments[profile->comment_count++] = comment;
+    comments[profile->comment_count++] = (struct comment){comment, kind};
     profile->comments = comments;
     return true;
 }

@@ -130,12 +130,29 @@ struct profile_times profile_times(const struct profile *profile);
 /* A comment that begins with this is shown in a summary too. */
 #define PROFILE_NOTE "note: "
 
-/* A note that goes on with these words says that the rest is left out, so that nothing can be called
- * saturated. */
-#define SOME_STATES_WORDS "only time that is "
-
 /* Adds a line of free text, outside the limit. False, with err set, if memory is short. */
 bool profile_comment(struct profile *profile, const char *text, struct error *err);
+
+/* Marks the notes that stop being true when a profile is narrowed or merged. */
+enum comment_kind {
+    COMMENT_PLAIN,
+    COMMENT_WINDOW,      /* says which part of a recording this is */
+    COMMENT_NO_DURATION, /* says that a file did not give its duration */
+    COMMENT_KINDS,
+};
+
+bool profile_comment_of_kind(struct profile *profile, enum comment_kind kind, const char *text,
+                             struct error *err);
+
+/* What an analysis must know about how the ticks were chosen. Notes say the same to people, but no result
+ * may depend on the words of a note. */
+struct profile_sampling {
+    uint64_t max_weight;  /* the most virtual threads that one sampled thread stands for; 0 or 1 if none */
+    bool states_left_out; /* only the time in some states was kept, so no pool can be called saturated */
+};
+
+/* Keeps the larger weight, and states_left_out once it has been set. */
+void profile_add_sampling(struct profile *profile, const struct profile_sampling *sampling);
 
 struct profile_totals {
     uint64_t ticks;

@@ -30,17 +30,6 @@ struct search {
     struct candidate best[SPIKES_KEPT]; /* the largest first; the unused have no excess */
 };
 
-static uint64_t heaviest_weight(const struct profile *profile)
-{
-    uint64_t weight = 1;
-    for (size_t i = 0; i < profile->comment_count; i++) {
-        const char *words = strstr(profile->comments[i], WEIGHT_WORDS);
-        if (words)
-            weight = larger(weight, strtoull(words + strlen(WEIGHT_WORDS), NULL, 10));
-    }
-    return weight;
-}
-
 /* Rounds up. */
 static uint32_t buckets_in(const struct search *search, int64_t ns, uint64_t least_ticks)
 {
@@ -170,7 +159,7 @@ bool spikes_find(struct spikes *spikes, const struct profile *profile, const str
         return false;
     struct search search = {profile,
                             .width = profile->timeline.bucket_ticks,
-                            .weight = heaviest_weight(profile),
+                            .weight = larger(profile->sampling.max_weight, 1),
                             .runs = room,
                             .pool_runs = room + buckets,
                             .scratch = room + 2 * buckets};

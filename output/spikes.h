@@ -3,9 +3,6 @@
 
 #include "output/causes.h"
 
-/* A comment that holds this, and then a number, says how many virtual threads one look may stand for. */
-#define WEIGHT_WORDS "weighted by up to "
-
 enum { SPIKES_KEPT = 3 };
 
 struct spike {

@@ -57,10 +57,10 @@ static void put_notes(struct screen *screen)
     size_t end = screen->lines + NOTE_LINES;
     size_t rest = 0;
     for (size_t i = 0; i < profile->comment_count; i++) {
-        if (!starts_with(profile->comments[i], PROFILE_NOTE))
+        if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
             continue;
         if (screen->lines < end)
-            put_note(screen, profile->comments[i]);
+            put_note(screen, profile->comments[i].text);
         else
             rest++;
     }

@@ -23,6 +23,22 @@ START_TEST(opens_each_format_version)
     char *summary = wallprof(0, "report format-2.pb.gz").out;
     expect_in(summary, "12 of 12 threads matched");
     expect_in(summary, "held by reloader-* in Stall.reload:36");
+    expect_ticks("format-3.pb.gz", "5606");
+    expect_in(wallprof(0, "report format-3.pb.gz").out, "held by reloader-* in Stall.reload:36");
+}
+END_TEST
+
+/* Each file has beside it the summary that the release which wrote it gives. */
+START_TEST(the_notes_of_format_2_keep_their_meaning)
+{
+    run("cp '%s'/../tests/cli/files/notes-2-* .", site.build);
+    ck_assert_str_eq(wallprof(0, "report notes-2-states.pb.gz").out, read_file("notes-2-states.txt"));
+    wallprof(0, "report notes-2-states.pb.gz -o migrated.pb.gz");
+    ck_assert_str_eq(wallprof(0, "report migrated.pb.gz").out, read_file("notes-2-states.txt"));
+    ck_assert_ptr_null(strstr(wallprof(0, "report migrated.pb.gz --from 0.5").out, "2 s to 3 s"));
+    wallprof(0, "report notes-2-weight.pb.gz -o migrated.pb.gz");
+    ck_assert_str_eq(wallprof(0, "report migrated.pb.gz").out, read_file("notes-2-weight.txt"));
+    expect_in(run("go tool pprof -comments migrated.pb.gz"), "wallprof max_weight=126\n");
 }
 END_TEST
 
@@ -91,6 +107,7 @@ Suite *report_suite(void)
 {
     Suite *suite = suite_create("report");
     add_test(suite, opens_each_format_version);
+    add_test(suite, the_notes_of_format_2_keep_their_meaning);
     add_test(suite, narrows_by_time_state_and_idleness);
     add_test(suite, gives_what_the_agent_gave);
     add_test(suite, takes_the_times_that_collapsed_stacks_lack);

@@ -42,7 +42,7 @@ static struct error err;
 static bool has_comment(const struct profile *profile, const char *part)
 {
     for (size_t i = 0; i < profile->comment_count; i++)
-        if (strstr(profile->comments[i], part))
+        if (strstr(profile->comments[i].text, part))
             return true;
     return false;
 }

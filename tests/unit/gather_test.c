@@ -52,7 +52,7 @@ static void assert_noted(const struct profile *profile, const char *part)
 {
     bool found = false;
     for (size_t i = 0; i < profile->comment_count; i++)
-        found |= strstr(profile->comments[i], part) != NULL;
+        found |= strstr(profile->comments[i].text, part) != NULL;
     ck_assert_msg(found, "no note has \"%s\"", part);
 }
 

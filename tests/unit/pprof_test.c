@@ -43,7 +43,7 @@ START_TEST(every_field_is_read_back)
     write_out(profile);
     /* Newer versions print a column after each line number. */
     char *text = output_of(PPROF "-raw out.pb.gz 2>&1 | sed -E 's/(:[0-9]+):0 s=/\\1 s=/'");
-    ck_assert_str_eq(text, "Comment: wallprof format 2\n"
+    ck_assert_str_eq(text, "Comment: wallprof format 3\n"
                            "Comment: jvm: 17\n"
                            "PeriodType: wall nanoseconds\n"
                            "Period: 10000000\n"

@@ -87,7 +87,7 @@ START_TEST(a_file_that_another_tool_rewrote_keeps_its_samples)
     ck_assert_str_eq(sample.labels.lock.owner_pool, "db-*");
     ck_assert_int_eq(read->times.start_unix_ns, START_NS);
     ck_assert_uint_eq(read->timeline.bucket_ticks, 0);
-    assert_contains(read->comments[0], "another tool rewrote");
+    assert_contains(read->comments[0].text, "another tool rewrote");
     profile_free(read);
 }
 END_TEST
@@ -168,7 +168,7 @@ START_TEST(each_fault_is_named_with_its_place)
         {"(cat a.pb.gz; echo more) >bad", "corrupt gzip"},
         {"cat a.pb.gz a.pb.gz >bad", "an id is used twice"},
         {"gzip -dc a.pb.gz | head -c -3 >bad", "runs past the end"},
-        {"gzip -dc a.pb.gz | LC_ALL=C sed 's/format 2/format 3/' >bad", "has format 3"},
+        {"gzip -dc a.pb.gz | LC_ALL=C sed 's/format 3/format 4/' >bad", "has format 4"},
         {"head -c 20000000 /dev/zero | gzip >bad", "unpacks to more than 500 times"},
         {"truncate -s 2G bad", "limit of 1 GiB"},
         {"rm bad", "No such file"},
@@ -253,20 +253,60 @@ START_TEST(a_file_says_when_pyroscope_would_refuse_it)
     ck_assert_ptr_null(pprof_beyond_limits(profile));
     save(profile, "a.pb.gz");
     shell("! go tool pprof -comments a.pb.gz | grep Pyroscope");
-    if (_i) {
+    if (_i == 1) {
         add_ticks(profile, "q", NULL, STACK_ROOT, 1);
     } else {
-        char *comment = repeated("long", 1 << 20, "");
+        char *comment = repeated("long", 1 << 19, "");
         ck_assert(profile_comment(profile, comment, &err));
         free(comment);
     }
     const char *excess = pprof_beyond_limits(profile);
     ck_assert_ptr_nonnull(excess);
-    assert_contains(excess, _i ? "16,000 samples" : "4 MiB");
+    assert_contains(excess, _i ? "16,000 samples" : "2 MiB");
     save(profile, "a.pb.gz");
     char *comments = output_of("go tool pprof -comments a.pb.gz | grep Pyroscope");
     assert_contains(comments, excess);
     free(comments);
+    profile_free(profile);
+}
+END_TEST
+
+START_TEST(a_file_says_when_pyroscope_would_cut_its_stacks)
+{
+    struct profile *profile = new_profile(1 << 20);
+    uint32_t stack = STACK_ROOT;
+    for (int i = 0; i < 1000; i++)
+        stack = profile_push(profile, stack, &(struct profile_frame){"f", "", 0});
+    add_ticks(profile, "p", NULL, stack, 1);
+    stack = profile_push(profile, stack, &(struct profile_frame){"f", "", 0});
+    ck_assert_ptr_null(pprof_beyond_limits(profile));
+    add_ticks(profile, "p", NULL, stack, 1);
+    assert_contains(pprof_beyond_limits(profile), "1,000 frames");
+    save(profile, "a.pb.gz");
+    shell("go tool pprof -comments a.pb.gz | grep -q '1,000 frames'");
+    profile_free(profile);
+}
+END_TEST
+
+START_TEST(sampling_is_read_from_fields_and_never_from_words)
+{
+    struct profile *profile = new_profile(1 << 20);
+    add_ticks(profile, "p", NULL, STACK_ROOT, 1);
+    ck_assert(profile_comment(profile, "options: filter=weighted by up to 900", &err));
+    ck_assert(profile_comment(profile, PROFILE_NOTE "only time that is running counts", &err));
+    ck_assert(profile_comment_of_kind(profile, COMMENT_WINDOW, PROFILE_NOTE "in any words", &err));
+    struct profile_sampling sampling = {.max_weight = _i ? 7 : 0, .states_left_out = _i};
+    profile_add_sampling(profile, &sampling);
+    save(profile, "a.pb.gz");
+    profile_free(profile);
+    if (_i == 2)
+        shell("go tool pprof -proto a.pb.gz >b.pb.gz 2>/dev/null && mv b.pb.gz a.pb.gz");
+    profile = load("a.pb.gz");
+    ck_assert_uint_eq(profile->sampling.max_weight, sampling.max_weight);
+    ck_assert(profile->sampling.states_left_out == sampling.states_left_out);
+    ck_assert_int_eq(profile->comments[1].kind, COMMENT_PLAIN);
+    ck_assert_int_eq(profile->comments[2].kind, COMMENT_WINDOW);
+    ck_assert_str_eq(profile->comments[2].text, PROFILE_NOTE "in any words");
     profile_free(profile);
 }
 END_TEST
@@ -284,6 +324,8 @@ static Suite *read_suite(void)
     tcase_add_loop_test(tests, a_changed_file_is_read_or_refused, 0, 6);
     tcase_add_loop_test(tests, short_memory_loses_no_stack, 0, 2);
     tcase_add_loop_test(tests, a_file_says_when_pyroscope_would_refuse_it, 0, 2);
+    tcase_add_test(tests, a_file_says_when_pyroscope_would_cut_its_stacks);
+    tcase_add_loop_test(tests, sampling_is_read_from_fields_and_never_from_words, 0, 3);
     Suite *suite = suite_create("read");
     suite_add_tcase(suite, tests);
     return suite;

@@ -164,7 +164,7 @@ END_TEST
 
 START_TEST(a_weighted_look_is_no_spike_and_hides_none_of_other_threads)
 {
-    ck_assert(profile_comment(profile, PROFILE_NOTE "a sample, " WEIGHT_WORDS "500", &err));
+    profile_add_sampling(profile, &(struct profile_sampling){.max_weight = 500});
     rest("virtual-*", 30000, 0, BUCKETS);
     work("virtual-*", VIRTUAL LOAD, 1000, 50, 54);
     work("virtual-*", VIRTUAL RESERVE, 5000, 70, 90);

@@ -132,8 +132,8 @@ START_TEST(time_outside_the_filter_is_in_no_chosen_state)
 {
     add("web-*", STATE_RUNNING, "shop.A.b:1", THREAD);
     profile_add_away(profile, "web-*", true, THREAD);
-    ck_assert(profile_comment(profile, PROFILE_NOTE SOME_STATES_WORDS "running counts", &err) &&
-              print_summary(profile, &text));
+    profile_add_sampling(profile, &(struct profile_sampling){.states_left_out = true});
+    ck_assert(print_summary(profile, &text));
     assert_contains(text, "web-*                       1      1.0  100%\n");
 }
 END_TEST
@@ -160,8 +160,8 @@ START_TEST(only_a_pool_that_takes_work_is_saturated)
         "job-*                       2      1.0   50%\n"
         "main                        1      1.0  100%\n"
         "brief-*                   0.5      0.5  100%\n\n");
-    ck_assert(profile_comment(profile, PROFILE_NOTE SOME_STATES_WORDS "running counts", &err) &&
-              print_summary(profile, &text));
+    profile_add_sampling(profile, &(struct profile_sampling){.states_left_out = true});
+    ck_assert(print_summary(profile, &text));
     ck_assert_ptr_null(strstr(text, "saturated"));
 }
 END_TEST
