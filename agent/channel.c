@@ -71,9 +71,9 @@ static bool send_names(int channel, struct error *err)
         return false;
     }
     struct message message = {.kind = MESSAGE_FILE, .file = file};
-    bool sent =
-        jvm_print_thread_names(names, err) &&
-        ((fflush(names) == 0 && channel_send(channel, &message)) || fail_errno(err, "cannot send the names"));
+    bool sent = jvm_print_thread_names(names, err) &&
+                ((fflush(names) == 0 && channel_seal_file(file) && channel_send(channel, &message)) ||
+                 fail_errno(err, "cannot send the names"));
     fclose(names);
     return sent;
 }

@@ -22,7 +22,6 @@ static struct job *start(struct options *options, struct client *client, FILE *a
     if (!is_taken && ((!holds && !delivery_check_files(options, err)) || !jobs_open_log(options->log, err) ||
                       !jvm_prepare(err) || !keeper_start(err)))
         return NULL;
-    options->sends_summary = client->flags & REQUEST_SUMMARY;
     struct job *job = jobs_start(options, owns, err);
     if (!job)
         return NULL;

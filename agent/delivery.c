@@ -93,13 +93,13 @@ void delivery_upkeep(struct recording *recording)
     recording_upkeep(recording, &(struct period_sink){(void *)recording_options(recording), write_period});
 }
 
-static bool send_file(const struct profile *snapshot, enum format format, size_t index, int channel,
-                      struct error *err)
+static bool send_profile(const struct profile *snapshot, int channel, struct error *err)
 {
-    struct message message = {.kind = MESSAGE_FILE, .number = (uint32_t)index, .file = channel_new_file()};
-    bool sent = (message.file >= 0 && profile_file_fill(message.file, snapshot, format) &&
-                 channel_send(channel, &message)) ||
-                fail_errno(err, "cannot send the profile to the command");
+    struct message message = {.kind = MESSAGE_FILE, .file = channel_new_file()};
+    bool sent = message.file >= 0 && profile_file_fill_compact(message.file, snapshot) &&
+                channel_seal_file(message.file) && channel_send(channel, &message);
+    if (!sent)
+        fail_errno(err, "cannot send the profile to the command");
     if (message.file >= 0)
         close(message.file);
     return sent;
@@ -113,6 +113,23 @@ static void print_pprof_warning(const struct options *files, const struct profil
     const char *excess = has_pprof ? pprof_beyond_limits(snapshot) : NULL;
     if (excess)
         fprintf(answer, "the profile is %s\n", excess);
+}
+
+/* Tries every file. err gets the first failure. */
+static bool write_files(const struct profile *snapshot, const struct options *files, bool is_period,
+                        uint64_t period_number, FILE *answer, struct error *err)
+{
+    int64_t unix_ns = is_period ? profile_times(snapshot).start_unix_ns : clock_ns(CLOCK_REALTIME);
+    bool all = true;
+    for (const struct file_option *file = files->files; file < files->files + files->file_count; file++) {
+        struct error later;
+        struct error *cause = all ? err : &later;
+        char *path = path_for(file, is_period, period_number, unix_ns, cause);
+        if (!write_file(snapshot, path, file->format, answer, cause))
+            all = false;
+    }
+    print_pprof_warning(files, snapshot, answer);
+    return all;
 }
 
 /* To the JVM's file system if channel is -1. */
@@ -133,27 +150,15 @@ static bool deliver(struct recording *recording, const struct options *request, 
         return false;
     if (own->busy || (request && request->busy))
         profile_drop_idle(snapshot);
-    int64_t unix_ns = is_period ? profile_times(snapshot).start_unix_ns : clock_ns(CLOCK_REALTIME);
     delivery_reserve_files(false);
-    bool all = true;
-    for (size_t i = 0; i < files->file_count; i++) {
-        struct error later;
-        struct error *cause = all ? err : &later;
-        bool done = channel < 0 ? write_file(snapshot,
-                                             path_for(&files->files[i], is_period,
-                                                      recording_period_number(recording), unix_ns, cause),
-                                             files->files[i].format, answer, cause)
-                                : send_file(snapshot, files->files[i].format, i, channel, cause);
-        all = all && done;
-    }
-    if (all && channel >= 0 && !request && files->sends_summary && recording_has_matched(recording))
-        send_file(snapshot, FORMAT_SUMMARY, files->file_count, channel, &(struct error){0});
+    bool all = channel >= 0
+                   ? send_profile(snapshot, channel, err)
+                   : write_files(snapshot, files, is_period, recording_period_number(recording), answer, err);
     struct profile_times times = profile_times(snapshot);
     if (request && times.duration_ns + times.interval_ns <= request->last_ns)
         fprintf(answer, "the recording holds only the last %" PRId64 " ms%s\n", times.duration_ns / NS_PER_MS,
                 own->loop_ns && !own->keep_ns ? "; with loop, start it with keep too" : "");
     recording_print_no_match(recording, answer);
-    print_pprof_warning(files, snapshot, answer);
     health_print_warnings(&health, snapshot, answer);
     profile_free(snapshot);
     return all;

@@ -15,7 +15,7 @@ void delivery_reserve_files(bool wanted);
 bool delivery_write(struct recording *recording, const struct options *request, FILE *answer,
                     struct error *err);
 
-/* The same, but the files go to the command at the other end of channel. */
+/* The same, but the profile goes to the command at the other end of channel, in its compact form. */
 bool delivery_send(struct recording *recording, const struct options *request, int channel, FILE *answer,
                    struct error *err);
 

@@ -105,7 +105,7 @@ bool read_memlimit(const char *value, size_t *bytes, struct error *err)
         return fail(err, "memlimit=%.200s is not a size; use a number and k, m or g, as in 64m", value);
     if (size < 64 * KIB)
         return fail(err, "memlimit=%.200s is too small; use 64k or more", value);
-    if (size > 4 * GIB)
+    if (size > MAX_MEMLIMIT_BYTES)
         return fail(err, "memlimit=%.200s is too large; use 4g or less", value);
     *bytes = size;
     return true;

@@ -3,6 +3,8 @@
 
 #include "agent/options.h"
 
+#define MAX_MEMLIMIT_BYTES ((size_t)4 << 30)
+
 bool read_interval(const char *value, int64_t *interval_ns, struct error *err);
 bool read_duration(const char *value, int64_t *duration_ns, struct error *err);
 bool read_depth(const char *value, uint32_t *depth, struct error *err);

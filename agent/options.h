@@ -32,9 +32,8 @@ struct options {
     int64_t keep_ns;
     int64_t last_ns;
     struct file_option files[MAX_FILES];
-    size_t file_count;  /* at least 1 for start; 0 for stop or dump means the files named at start */
-    bool default_file;  /* a start that named none */
-    bool sends_summary; /* to the command that owns the recording; no option sets it */
+    size_t file_count; /* at least 1 for start; 0 for stop or dump means the files named at start */
+    bool default_file; /* a start that named none */
     bool threads;
     bool busy;
     char *idle[MAX_IDLE_PATTERNS];

@@ -8,6 +8,6 @@ enum owner_wish { OWNER_WAITS, OWNER_STOPS, OWNER_GONE };
 /* Takes the owner's next message, if there is one. */
 enum owner_wish owner_listen(int channel, struct recording *recording);
 
-/* Finishes the recording, and sends its files and the last answer, with these answer_flags too. False if a
- * file did not get there. */
+/* Finishes the recording, and sends its profile and the last answer, with these answer_flags too. False if
+ * the profile did not get there. */
 bool owner_deliver(int channel, struct recording *recording, uint32_t flags);

@@ -1,6 +1,7 @@
 #include "base/channel.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,10 +51,29 @@ bool channel_peer(int channel, struct ucred *peer)
     return getsockopt(channel, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0;
 }
 
+/* From memfd_create(2) and fcntl(2). The headers of glibc 2.17 lack them. */
+enum {
+    MEMFD_CLOEXEC = 1,
+    MEMFD_ALLOW_SEALING = 2,
+    ADD_SEALS = 1033,
+    GET_SEALS = 1034,
+    SEALS_SHRINK_GROW_WRITE = 2 | 4 | 8,
+};
+
 int channel_new_file(void)
 {
-    const unsigned close_on_exec = 1;
-    return (int)syscall(SYS_memfd_create, "wallprof", close_on_exec);
+    return (int)syscall(SYS_memfd_create, "wallprof", MEMFD_CLOEXEC | MEMFD_ALLOW_SEALING);
+}
+
+bool channel_seal_file(int file)
+{
+    return fcntl(file, ADD_SEALS, SEALS_SHRINK_GROW_WRITE) == 0;
+}
+
+bool channel_is_sealed(int file)
+{
+    int seals = fcntl(file, GET_SEALS);
+    return seals >= 0 && (seals & SEALS_SHRINK_GROW_WRITE) == SEALS_SHRINK_GROW_WRITE;
 }
 
 bool channel_send(int channel, const struct message *message)

@@ -11,33 +11,30 @@
 #define CHANNEL_OPTION "channel="
 
 enum {
-    CHANNEL_VERSION = 1, /* only the greeting must stay the same from one version to the next */
+    CHANNEL_VERSION = 2, /* only the greeting must stay the same from one version to the next */
     CHANNEL_TEXT_BYTES = 60000,
 };
 
 enum message_kind {
     /* From the agent: */
     MESSAGE_GREETING,  /* comes first; the number is CHANNEL_VERSION and the text WALLPROF_VERSION */
-    MESSAGE_FILE,      /* the number is its place among the request's files */
+    MESSAGE_FILE,      /* a sealed file: the compact profile, or the names of threads */
     MESSAGE_ANSWER,    /* the number holds answer_flags, and the text is lines for the user */
     MESSAGE_NO_BACKUP, /* one that was asked for could not be made */
     /* From the command, one of these. The text is options, each ended by a NUL. */
     MESSAGE_REQUEST, /* the number holds request_flags */
     MESSAGE_NAMES,   /* asks for a file of thread names, each ended by a NUL */
     /* From the owner of a recording: */
-    MESSAGE_BACKUP, /* asks for the files so far, and no answer */
+    MESSAGE_BACKUP, /* asks for the profile so far, and no answer */
     MESSAGE_STOP,
 };
 
 enum request_flags {
-    /* The sender owns the recording that it starts. However that ends, the sender gets its files and a second
-     * answer; if the sender hangs up first, it is discarded. */
+    /* The sender owns the recording that it starts. However that ends, the sender gets its profile and a
+     * second answer; if the sender hangs up first, it is discarded. */
     REQUEST_OWNS = 1,
     /* The user named no file to stop or dump, so any that were named at start are meant. */
     REQUEST_DEFAULT_FILE = 2,
-    /* With REQUEST_OWNS: each time, a summary follows the files as one more. It is left out if it cannot be
-     * made, if no thread has matched, and by an agent that does not know this flag. */
-    REQUEST_SUMMARY = 4,
 };
 
 enum answer_flags {
@@ -64,6 +61,12 @@ bool channel_peer(int channel, struct ucred *peer);
 
 /* An empty file in memory. */
 int channel_new_file(void);
+
+/* Seals such a file once it is filled, so that nobody can change it while the receiver reads it. */
+bool channel_seal_file(int file);
+
+/* False for any other kind of file, such as a pipe or one on a file system that could hang. */
+bool channel_is_sealed(int file);
 
 /* Never waits, and raises no SIGPIPE. The message stays the caller's. */
 bool channel_send(int channel, const struct message *message);

@@ -1,4 +1,4 @@
-/* Writes the profiles that the agent has sent, where the user stands. */
+/* Writes the profile that the agent has sent, where the user stands. */
 #pragma once
 
 #include "cli/session.h"
@@ -6,9 +6,6 @@
 /* Whether they could be written now. */
 bool outputs_check(const struct arguments *arguments, struct error *err);
 
-/* The request_flags with which record starts its recording. */
-uint32_t outputs_record_flags(const struct arguments *arguments);
-
-/* Writes those that have come, says what it did, and shows the summary if one came with them. False if a
- * profile could not be written. */
+/* Converts the profile, if one has come, to each file, and says what it did. For record, it shows the summary
+ * too. False if a file could not be written; the recording is then saved elsewhere. */
 bool outputs_write(const struct arguments *arguments, const struct session *session);

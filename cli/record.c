@@ -34,7 +34,7 @@ static bool await_end(struct vigil *vigil, struct error *err)
 {
     const struct arguments *arguments = vigil->arguments;
     int64_t end_ns = vigil->start_ns + arguments->options.duration_ns;
-    int64_t stopped_ns = INT64_MAX;
+    bool has_stopped = false;
     for (;;) {
         int64_t wake_ns = end_ns + arguments->timeout_ns;
         if (monotonic_ns() < end_ns)
@@ -44,10 +44,11 @@ static bool await_end(struct vigil *vigil, struct error *err)
         if (wake.file >= 0) {
             if (!vigil_take(vigil))
                 return true;
-        } else if (wake.signal && stopped_ns == INT64_MAX) {
+        } else if (wake.signal && !has_stopped) {
             channel_send(vigil->session->channel, &(struct message){.kind = MESSAGE_STOP});
-            end_ns = stopped_ns = now_ns;
-        } else if (wake.signal && now_ns - stopped_ns > NS_PER_S) { /* timeout(1) sends two at once */
+            end_ns = now_ns;
+            has_stopped = true;
+        } else if (wake.signal && !wake.is_repeat) {
             return fail(err, "interrupted again before the JVM answered");
         } else if (now_ns >= end_ns + arguments->timeout_ns) {
             return fail_silent(&vigil->session->jvm, err);
@@ -78,7 +79,7 @@ int run_record(struct arguments *arguments)
     signals_hold(false);
     struct session session;
     session_init(&session);
-    int status = session_ask(&session, MESSAGE_REQUEST, outputs_record_flags(arguments), arguments);
+    int status = session_ask(&session, MESSAGE_REQUEST, REQUEST_OWNS, arguments);
     if (status == STATUS_OK)
         status = session_show_answer(&session, arguments, false);
     if (status == STATUS_OK)

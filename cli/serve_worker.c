@@ -4,15 +4,20 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/numbers.h"
 #include "cli/attach.h"
+#include "cli/convert.h"
 #include "cli/session.h"
 #include "cli/support.h"
 #include "cli/wait.h"
 #include "output/format.h"
+
+enum { MAX_BODY_BYTES = 64 << 20 }; /* the most that read_and_close takes */
 
 /* Or else a client's connection would stay open until every later worker has ended. */
 static void close_all_but(int link)
@@ -79,6 +84,28 @@ static enum reply_status record(struct session *session, const struct arguments 
     return status;
 }
 
+/* Returns a file in memory with the profile in the request's format, or -1 with err set. */
+static int make_body(const struct session *session, const struct arguments *request, struct error *err)
+{
+    struct conversion conversion;
+    if (!conversion_init(&conversion, session->file, request, err))
+        return -1;
+    int body = channel_new_file();
+    struct rlimit size_limit;
+    getrlimit(RLIMIT_FSIZE, &size_limit);
+    struct rlimit body_limit = {smaller(MAX_BODY_BYTES, size_limit.rlim_cur), size_limit.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &body_limit);
+    bool converted = convert(&conversion, request->options.files[0].format, body, err);
+    setrlimit(RLIMIT_FSIZE, &size_limit); /* stderr may be a large file */
+    if (lseek(body, 0, SEEK_END) >= MAX_BODY_BYTES)
+        converted = fail(err, "the profile has more than 64 MB; use format=pprof, or a narrower filter");
+    if (!converted)
+        close_file(&body);
+    else if (*conversion.warning.message)
+        log_message("%s", conversion.warning.message);
+    return body;
+}
+
 /* The outcome is one message: the profile, or an answer whose number is the status. */
 static void work(const struct arguments *request, int link)
 {
@@ -88,6 +115,9 @@ static void work(const struct arguments *request, int link)
     session_init(&session);
     struct error err = {0};
     enum reply_status status = record(&session, request, link, &err);
+    int body = -1;
+    if (status == REPLY_OK && (body = make_body(&session, request, &err)) < 0)
+        status = REPLY_FAILED;
     if (last_signal()) {
         status = REPLY_BUSY;
         fail(&err, "the server is stopping");
@@ -95,7 +125,7 @@ static void work(const struct arguments *request, int link)
     /* The list of pools may be longer than an error. */
     char *reason = status == REPLY_UNMATCHED ? session.answer : err.message;
     if (status == REPLY_OK)
-        channel_send(link, &(struct message){.kind = MESSAGE_FILE, .file = session.files[0]});
+        channel_send(link, &(struct message){.kind = MESSAGE_FILE, .file = body});
     else if (channel_send(link, &(struct message){MESSAGE_ANSWER, status, reason, strlen(reason), -1}) &&
              !last_signal())
         log_message("answered %d: %s", (int)status, reason);
@@ -134,7 +164,6 @@ static const char *type_of(enum format format)
     return format == FORMAT_HTML ? "text/html; charset=utf-8" : "text/plain; charset=utf-8";
 }
 
-/* The file is read, not mapped, since the JVM could still shorten it. */
 static void reply(struct client *client, struct message *outcome, enum format format)
 {
     if (outcome->kind == MESSAGE_ANSWER) {
@@ -148,8 +177,7 @@ static void reply(struct client *client, struct message *outcome, enum format fo
     if (body)
         client_reply(client, REPLY_OK, type_of(format), body, length);
     else
-        client_refuse(client, REPLY_FAILED,
-                      "the profile has more than 64 MB; use format=pprof, or a narrower filter");
+        client_refuse(client, REPLY_FAILED, "cannot read the converted profile");
 }
 
 void worker_conclude(struct worker *worker, struct client *client)

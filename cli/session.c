@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -18,17 +17,14 @@
 
 void session_init(struct session *session)
 {
-    *session = (struct session){.jvm = {.folder = -1, .root = -1}, .channel = -1};
-    for (int i = 0; i < SESSION_FILES; i++)
-        session->files[i] = -1;
+    *session = (struct session){.jvm = {.folder = -1, .root = -1}, .channel = -1, .file = -1};
 }
 
 void session_close(struct session *session)
 {
     process_close(&session->jvm);
     close_file(&session->channel);
-    for (int i = 0; i < SESSION_FILES; i++)
-        close_file(&session->files[i]);
+    close_file(&session->file);
     free(session->answer);
     session->answer = NULL;
 }
@@ -109,24 +105,15 @@ bool session_request(struct session *session, enum message_kind kind, uint32_t f
            fail_errno(err, "cannot send the request to the agent");
 }
 
-/* The JVM's user could send anything, such as a pipe that never ends. */
-static bool is_regular(int file)
-{
-    struct stat status;
-    return fstat(file, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 enum news session_take(struct session *session)
 {
     struct message message;
     enum news news = NEWS_HANGUP;
     bool received = channel_receive(session->channel, 0, &message);
-    if (received && message.kind == MESSAGE_FILE && message.number < SESSION_FILES &&
-        is_regular(message.file)) {
-        close_file(&session->files[message.number]);
-        session->files[message.number] = message.file;
-        session->files_in_round = message.number + 1;
-        session->files_ns = monotonic_ns();
+    if (received && message.kind == MESSAGE_FILE && channel_is_sealed(message.file)) {
+        close_file(&session->file);
+        session->file = message.file;
+        session->file_ns = monotonic_ns();
         message.file = -1;
         news = NEWS_FILE;
     } else if (received && message.kind == MESSAGE_NO_BACKUP) {

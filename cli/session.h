@@ -5,17 +5,13 @@
 #include "cli/arguments.h"
 #include "cli/process.h"
 
-enum { SESSION_FILES = MAX_FILES + 1 };
-
 struct session {
     struct process jvm;
     int channel;
-    int files[SESSION_FILES]; /* the latest that came for each of the request's files and the summary, or -1
-                               */
-    size_t files_in_round;    /* how many of them the latest backup or delivery brought */
-    int64_t files_ns;         /* when, on the monotonic clock */
-    uint32_t flags;           /* the answer_flags of the latest answer, */
-    char *answer;             /* and its lines, fit for a terminal */
+    int file;        /* the latest that the agent has sent, or -1; sealed */
+    int64_t file_ns; /* when it came, on the monotonic clock */
+    uint32_t flags;  /* the answer_flags of the latest answer, */
+    char *answer;    /* and its lines, fit for a terminal */
 };
 
 void session_init(struct session *session);

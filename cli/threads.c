@@ -97,7 +97,7 @@ static int show_pools(struct session *session, const struct options *options)
 {
     struct census census = {0};
     struct error err;
-    if (!count_threads(&census, options, &session->files[0], &err))
+    if (!count_threads(&census, options, &session->file, &err))
         return complain(STATUS_FAILED, &err);
     signals_release();
     print_and_free(&census, options);

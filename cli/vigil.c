@@ -35,17 +35,17 @@ bool vigil_take(struct vigil *vigil)
     return news == NEWS_FILE || news == NEWS_NO_FILE;
 }
 
-static double seconds_in_files(const struct vigil *vigil)
+static double seconds_received(const struct vigil *vigil)
 {
-    return (double)(vigil->session->files_ns - vigil->start_ns) / NS_PER_S;
+    return (double)(vigil->session->file_ns - vigil->start_ns) / NS_PER_S;
 }
 
 static int write_backup(const struct vigil *vigil, int status)
 {
-    if (vigil->session->files[0] < 0)
+    if (vigil->session->file < 0)
         log_message("nothing of the recording had arrived yet");
     else
-        log_message("keeping the first %.1f s of the recording", seconds_in_files(vigil));
+        log_message("keeping the first %.1f s of the recording", seconds_received(vigil));
     outputs_write(vigil->arguments, vigil->session);
     return status;
 }
@@ -69,7 +69,7 @@ int vigil_conclude(struct vigil *vigil)
         return write_backup(vigil, status);
     if ((session->flags & ANSWER_EXITING) && !vigil->arguments->program) {
         fail(&err, "JVM %d exited after %.1f s of the recording; the profile covers that time",
-             session->jvm.pid, seconds_in_files(vigil));
+             session->jvm.pid, seconds_received(vigil));
         status = complain(status ? status : STATUS_JVM_ENDED, &err);
     }
     return outputs_write(vigil->arguments, session) ? status : STATUS_FAILED;

@@ -13,7 +13,7 @@ struct vigil {
 
 struct vigil vigil_begin(struct session *session, const struct arguments *arguments);
 
-/* A JVM that crashes or is killed writes nothing, so the files are fetched now and then. Asks for them if
+/* A JVM that crashes or is killed writes nothing, so the profile is fetched now and then. Asks for it if
  * that is due, and returns when to call again. */
 int64_t vigil_back_up(struct vigil *vigil);
 

@@ -9,6 +9,7 @@
 
 static int signals = -1;
 static int latest;
+static int64_t first_ns; /* of the latest signal that was no repeat */
 static sigset_t first_mask;
 
 void signals_hold(bool as_parent)
@@ -48,6 +49,9 @@ struct wake wait_for(int first, int second, int64_t deadline_ns)
         return wake;
     struct signalfd_siginfo info;
     if (files[2].revents && read(signals, &info, sizeof info) == sizeof info) {
+        wake.is_repeat = latest != 0 && monotonic_ns() - first_ns < NS_PER_S;
+        if (!wake.is_repeat)
+            first_ns = monotonic_ns();
         wake.signal = latest = (int)info.ssi_signo;
         wake.from_terminal = info.ssi_code == SI_KERNEL && wake.signal != SIGHUP;
     } else {

@@ -15,6 +15,7 @@ struct wake {
     int file;           /* the one that can be read, or -1 */
     int signal;         /* or 0; with neither, the time is up */
     bool from_terminal; /* so the whole process group got the signal */
+    bool is_repeat;     /* another came less than a second before; timeout(1) sends two at once */
 };
 
 /* Either file may be -1; the first is preferred. The deadline is monotonic, and may be INT64_MAX. */

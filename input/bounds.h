@@ -14,7 +14,7 @@ enum { MAX_FRAMES = 1 << 17 }; /* twice the greatest `depth` */
 static inline bool profile_has_room(const struct profile *profile)
 {
     struct profile_totals totals = profile_totals(profile);
-    return totals.bytes <= MAX_PROFILE_BYTES / 4 && !totals.starved;
+    return totals.bytes <= profile_limit(profile) / 4 && !totals.starved;
 }
 
 /* pprof holds their time as 64 bits of nanoseconds, which is 292 years. */

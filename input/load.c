@@ -1,5 +1,6 @@
 /* Brings a file's bytes into memory, unpacked. */
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,13 +25,14 @@ struct buffer {
 
 static bool fail_too_large(struct reader *reader)
 {
-    return reader_fail(reader, "the file goes past the limit of %zu GiB uncompressed", MAX_FILE_BYTES >> 30);
+    return reader_fail(reader, "the file goes past the limit of %zu GiB uncompressed",
+                       reader->max_bytes >> 30);
 }
 
 /* Makes room for one more step and a NUL. */
 static bool reserve(struct reader *reader, struct buffer *buffer)
 {
-    if (buffer->length > MAX_FILE_BYTES)
+    if (buffer->length > reader->max_bytes)
         return fail_too_large(reader);
     if (buffer->capacity > buffer->length + STEP_BYTES)
         return true;
@@ -45,8 +47,8 @@ static bool reserve(struct reader *reader, struct buffer *buffer)
 static bool read_all(struct reader *reader, int file, struct buffer *buffer)
 {
     struct stat status;
-    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > MAX_FILE_BYTES) {
-        reader->place = MAX_FILE_BYTES;
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > reader->max_bytes) {
+        reader->place = reader->max_bytes;
         return fail_too_large(reader);
     }
     while (reserve(reader, buffer)) {
@@ -76,7 +78,7 @@ static bool inflate_all(struct reader *reader, z_stream *stream, struct buffer *
                                "it unpacks to more than %d times its size; if it is a profile, gunzip it",
                                MAX_PACKING);
         if (result == Z_STREAM_END && stream->avail_in == 0)
-            return plain->length <= MAX_FILE_BYTES || fail_too_large(reader);
+            return plain->length <= reader->max_bytes || fail_too_large(reader);
         if (result == Z_STREAM_END)
             inflateReset(stream); /* gzip files may be joined with cat */
     }
@@ -85,6 +87,8 @@ static bool inflate_all(struct reader *reader, z_stream *stream, struct buffer *
 
 static bool unpack(struct reader *reader, struct buffer *buffer)
 {
+    if (buffer->length > UINT_MAX)
+        return reader_fail(reader, "the file goes past the limit of 4 GiB compressed");
     z_stream stream = {.next_in = (Bytef *)buffer->bytes, .avail_in = (uInt)buffer->length};
     if (inflateInit2(&stream, GZIP_ONLY) != Z_OK)
         return reader_fail_full(reader);
@@ -97,18 +101,11 @@ static bool unpack(struct reader *reader, struct buffer *buffer)
     return good;
 }
 
-bool reader_load(struct reader *reader, const char *path)
+bool reader_load_file(struct reader *reader, int file)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    reader->name = is_stdin ? "stdin" : path;
     reader->unit = "byte";
-    int file = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return fail_errno(reader->err, "cannot read %.800s", path);
     struct buffer buffer = {0};
     bool good = read_all(reader, file, &buffer);
-    if (!is_stdin)
-        close(file);
     if (good && buffer.bytes && buffer.length >= 2 && memcmp(buffer.bytes, "\x1f\x8b", 2) == 0)
         good = unpack(reader, &buffer);
     reader->bytes = buffer.bytes;
@@ -117,7 +114,22 @@ bool reader_load(struct reader *reader, const char *path)
     if (!good || !buffer.bytes)
         return false;
     buffer.bytes[buffer.length] = '\0';
+    return true;
+}
+
+bool reader_load(struct reader *reader, const char *path)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    reader->name = is_stdin ? "stdin" : path;
+    int file = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return fail_errno(reader->err, "cannot read %.800s", path);
+    bool good = reader_load_file(reader, file);
+    if (!is_stdin)
+        close(file);
+    if (!good)
+        return false;
     enum format format; /* only collapsed stacks have no header */
-    return buffer.length > 0 || (format_of_path(path, &format) && format == FORMAT_COLLAPSED) ||
+    return reader->length > 0 || (format_of_path(path, &format) && format == FORMAT_COLLAPSED) ||
            reader_fail(reader, "the file is empty");
 }

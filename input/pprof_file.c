@@ -102,7 +102,7 @@ bool pprof_index(struct pprof_file *file, struct reader *reader)
         .texts = EMPTY_TABLE(struct text_row, 1),
         .functions = EMPTY_TABLE(struct function_row, 2),
         .lines = EMPTY_TABLE(struct line_row, 3),
-        .spare_work = FREE_WORK + WORK_PER_BYTE * reader->length,
+        .spare_work = reader->is_from_agent ? UINT64_MAX : FREE_WORK + WORK_PER_BYTE * reader->length,
     };
     return fields_visit(reader, index_field, file);
 }

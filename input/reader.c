@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "output/profile_read.h"
 
@@ -19,8 +20,7 @@ bool reader_fail(struct reader *reader, const char *format, ...)
 
 bool reader_fail_full(struct reader *reader)
 {
-    return reader_fail(reader, "out of memory; a profile may take %zu GiB at most",
-                       MAX_PROFILE_BYTES / 4 >> 30);
+    return reader_fail(reader, "out of memory; a profile may take %zu GiB at most", reader->max_bytes >> 30);
 }
 
 bool reader_push(struct reader *reader, uint32_t *stack, const struct profile_frame *frame, uint32_t *known)
@@ -85,24 +85,46 @@ static bool parse(struct reader *reader)
     return is_binary(reader) ? reader_parse_pprof(reader) : reader_parse_collapsed(reader);
 }
 
+/* Parses the bytes that the reader has loaded. NULL, with err set, on failure. */
+static struct profile *build_profile(struct reader *reader, bool (*parser)(struct reader *),
+                                     int64_t interval_ns)
+{
+    reader->profile = profile_new(4 * reader->max_bytes, reader->err); /* see profile_has_room */
+    reader->traits = reader->profile ? traits_new(reader->profile, &(struct idle_test){0}) : NULL;
+    bool good = reader->traits || reader_fail_full(reader);
+    if (good) {
+        profile_set_times(reader->profile, &(struct profile_times){.interval_ns = interval_ns});
+        good = parser(reader);
+    }
+    if (good && (!profile_has_room(reader->profile) || traits_starved(reader->traits)))
+        good = reader_fail_full(reader);
+    traits_free(reader->traits);
+    if (good)
+        return reader->profile;
+    profile_free(reader->profile);
+    return NULL;
+}
+
 struct profile *profile_read(const char *path, int64_t interval_ns, struct error *err)
 {
-    struct reader reader = {.err = err};
-    bool good = reader_load(&reader, path);
-    if (good) {
-        reader.profile = profile_new(MAX_PROFILE_BYTES, err);
-        reader.traits = reader.profile ? traits_new(reader.profile, &(struct idle_test){0}) : NULL;
-        good = reader.traits || reader_fail_full(&reader);
-    }
-    if (good) {
-        profile_set_times(reader.profile, &(struct profile_times){.interval_ns = interval_ns});
-        good = parse(&reader) && ((profile_has_room(reader.profile) && !traits_starved(reader.traits)) ||
-                                  reader_fail_full(&reader));
-    }
-    traits_free(reader.traits);
+    struct reader reader = {.err = err, .max_bytes = MAX_FILE_BYTES};
+    struct profile *profile = reader_load(&reader, path) ? build_profile(&reader, parse, interval_ns) : NULL;
     free(reader.bytes);
-    if (good)
-        return reader.profile;
-    profile_free(reader.profile);
-    return NULL;
+    return profile;
+}
+
+struct profile *profile_read_compact(int file, size_t memlimit_bytes, struct error *err)
+{
+    /* The reader's tables and its copy of the profile grow by doubling, so they can be larger than the
+     * agent's. */
+    struct reader reader = {.name = "the JVM's profile",
+                            .err = err,
+                            .max_bytes = MAX_FILE_BYTES + 4 * memlimit_bytes,
+                            .is_from_agent = true};
+    lseek(file, 0, SEEK_SET);
+    struct profile *profile = NULL;
+    if (reader_load_file(&reader, file))
+        profile = build_profile(&reader, reader_parse_pprof, 1); /* the file has the interval */
+    free(reader.bytes);
+    return profile;
 }

@@ -11,7 +11,9 @@ struct reader {
     const char *name; /* of the file, for messages */
     char *bytes;      /* uncompressed, and followed by a NUL */
     size_t length;
-    const char *unit; /* of place: "line", "byte" or so */
+    size_t max_bytes;   /* of the uncompressed file, of the profile and of the reader's tables, each */
+    bool is_from_agent; /* its stacks may be of any depth, however small the file is */
+    const char *unit;   /* of place: "line", "byte" or so */
     size_t place;
     struct error *err;
     struct profile *profile; /* its interval is set before any ticks are added */
@@ -21,6 +23,7 @@ struct reader {
 
 /* Fills name, bytes, which the caller frees, length and unit. */
 bool reader_load(struct reader *reader, const char *path);
+bool reader_load_file(struct reader *reader, int file); /* all but name; the file stays open */
 
 bool reader_parse_pprof(struct reader *reader);
 bool reader_parse_collapsed(struct reader *reader);
@@ -31,7 +34,7 @@ bool reader_fail_full(struct reader *reader);
 
 static inline struct room reader_room(struct reader *reader)
 {
-    return (struct room){&reader->table_bytes, MAX_PROFILE_BYTES / 4, NULL};
+    return (struct room){&reader->table_bytes, reader->max_bytes, NULL};
 }
 
 /* Puts frame on top of *stack. *known starts as NO_ID and then remembers the frame, which may be NULL from

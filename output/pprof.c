@@ -212,7 +212,7 @@ static bool put_all(struct pprof_writer *writer)
     const struct profile *profile = writer->profile;
     bool ok = put_header(writer) && put_comments(writer);
     struct sample sample;
-    for (size_t cursor = 0; ok && profile_next_kept_sample(profile, &cursor, &sample);)
+    for (size_t cursor = 0; ok && !writer->is_compact && profile_next_kept_sample(profile, &cursor, &sample);)
         ok = merge_sample(writer, &sample) && (writer->out || !excess_of(writer));
     for (uint32_t id = 0; ok && id < writer->samples.count; id++)
         ok = put_sample(writer, table_row(&writer->samples, id));
@@ -227,11 +227,12 @@ static bool put_all(struct pprof_writer *writer)
 }
 
 /* Only measures if out is NULL. */
-static bool run_writer(const struct profile *profile, gzFile out, const char **excess)
+static bool run_writer(const struct profile *profile, gzFile out, bool is_compact, const char **excess)
 {
     struct pprof_writer writer = {
         .profile = profile,
         .out = out,
+        .is_compact = is_compact,
         .strings = strings_empty(),
         .samples = EMPTY_TABLE(struct labelled, 1 + LABEL_COUNT),
         .functions = EMPTY_TABLE(struct function, 2),
@@ -255,7 +256,13 @@ static bool run_writer(const struct profile *profile, gzFile out, const char **e
 bool pprof_write(const struct profile *profile, gzFile out)
 {
     const char *excess;
-    return run_writer(profile, out, &excess);
+    return run_writer(profile, out, false, &excess);
+}
+
+bool pprof_write_compact(const struct profile *profile, gzFile out)
+{
+    const char *excess;
+    return run_writer(profile, out, true, &excess);
 }
 
 /* More than the file can take, if that is less than PYROSCOPE_BYTES: an id then has 3 bytes at most. */
@@ -282,6 +289,6 @@ const char *pprof_beyond_limits(const struct profile *profile)
     if (profile->totals.samples <= PYROSCOPE_SAMPLES && generous_bytes(profile) < PYROSCOPE_BYTES)
         return excess_depth_of(profile);
     const char *excess;
-    run_writer(profile, NULL, &excess);
+    run_writer(profile, NULL, false, &excess);
     return excess ? excess : excess_depth_of(profile);
 }

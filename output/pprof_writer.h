@@ -11,7 +11,8 @@
 /* Ids are given on first use, so they run from 1 without gaps, and what has no ticks is left out. */
 struct pprof_writer {
     const struct profile *profile;
-    gzFile out; /* NULL if the file is only measured */
+    gzFile out;      /* NULL if the file is only measured */
+    bool is_compact; /* the standard samples are left out */
     size_t bytes;
     uint32_t checksum; /* of what has left the buffer */
     uint8_t *buffer;

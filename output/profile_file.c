@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "output/format.h"
+#include "output/writers.h"
 
 enum {
     FIELD_BYTES = 32, /* holds what any % stands for */
@@ -174,6 +175,13 @@ bool profile_file_fill(int file, const struct profile *profile, enum format form
     return copy >= 0 && fill(copy, profile, &format_table[format]);
 }
 
+bool profile_file_fill_compact(int file, const struct profile *profile)
+{
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    return copy >= 0 &&
+           fill(copy, profile, &(struct format_spec){.gzip = true, .write = pprof_write_compact});
+}
+
 /* Not by sendfile, which refuses a file that is open for appending. */
 bool profile_file_pour(int file, int source)
 {
@@ -188,12 +196,27 @@ bool profile_file_pour(int file, int source)
     }
 }
 
-bool profile_file_copy(int source, const char *path, struct error *err)
+bool profile_file_make(const char *path, bool (*writer)(void *context, int file, struct error *err),
+                       void *context, struct error *err)
 {
     char temporary[PATH_MAX];
     int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
     if (file < 0)
         return false;
-    bool filled = profile_file_pour(file, source);
-    return publish(close(file) == 0 && filled, temporary, path, err);
+    struct error cause;
+    if (writer(context, file, &cause))
+        return publish(close(file) == 0, temporary, path, err);
+    close(file);
+    unlink(temporary);
+    return fail(err, "cannot write %.400s: %.600s", path, cause.message);
+}
+
+static bool pour_from(void *source, int file, struct error *err)
+{
+    return profile_file_pour(file, *(int *)source) || fail(err, "%s", strerror(errno));
+}
+
+bool profile_file_copy(int source, const char *path, struct error *err)
+{
+    return profile_file_make(path, pour_from, &source, err);
 }

@@ -25,6 +25,14 @@ bool profile_file_write(const struct profile *profile, const char *path, enum fo
 /* The same for a profile that is already written: all of the open file source. */
 bool profile_file_copy(int source, const char *path, struct error *err);
 
+/* The same for what writer puts into the open file. If writer fails, it sets err to the cause alone. */
+bool profile_file_make(const char *path, bool (*writer)(void *context, int file, struct error *err),
+                       void *context, struct error *err);
+
 /* These two write to an open file, which stays open. False, with errno set, on failure. */
 bool profile_file_fill(int file, const struct profile *profile, enum format format);
 bool profile_file_pour(int file, int source);
+
+/* The same for the compact form, which the agent sends to the command: gzipped pprof with our own fields but
+ * without the standard samples. Those spell out every stack, and so can be far larger than the profile. */
+bool profile_file_fill_compact(int file, const struct profile *profile);

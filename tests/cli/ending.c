@@ -76,8 +76,8 @@ START_TEST(the_jvm_is_killed)
 {
     struct jvm *jvm = jvm_with_workers(NULL);
     struct child command = recording("%d -d 1h -o a.collapsed", jvm->child.pid);
-    /* A backup is the file and the summary. */
-    while (outcome_of("sh -c \"ls -l /proc/%d/fd | grep -c memfd:wallprof | grep -qx 2\"", command.pid).code)
+    /* Waits for a backup. */
+    while (outcome_of("sh -c \"ls -l /proc/%d/fd | grep -c memfd:wallprof | grep -qx 1\"", command.pid).code)
         let_time_pass(50 * NS_PER_MS);
     jvm_signal(jvm, SIGKILL);
     unlink(text_of("/tmp/.java_pid%d", jvm->child.pid));
