@@ -13,11 +13,15 @@ GENERATED := build/gen/profile.pb-c.c
 OBJECTS := $(SOURCES:%.c=build/obj/%.o) $(GENERATED:%.c=build/obj/%.o)
 SIGNAL_OBJECTS := $(filter %.sig.o,$(OBJECTS))
 
+# agent/libc_wrappers.c stands in for these.
+AGENT_WRAPPED := malloc calloc realloc free strdup strndup qsort qsort_r
+
 # No -z nodelete (agent/entry.c keeps the library loaded): an old glibc would keep one that it failed to link,
 # and the next attach would run it.
 # -z now: no symbol is looked up inside a signal handler.
 # The soname is how a copy at another path finds the agent that is already loaded.
 LINK_AGENT = $(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(STATIC_LIBS) -pthread -ldl \
+	$(AGENT_WRAPPED:%=-Wl,--wrap=%) \
 	-Wl,-soname,libwallprof.so,--version-script=agent/exports.map,--gc-sections \
 	-Wl,-z,now,-z,defs,-z,noexecstack
 

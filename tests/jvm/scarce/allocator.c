@@ -1,4 +1,4 @@
-/* Stands between the agent's objects, with their static libraries, and libc's allocator (see build.mk). The
+/* Stands between the agent's objects, with their static libraries, and the allocators (see build.mk). The
  * JVM's own allocations do not come here. */
 #include "tests/jvm/scarce/allocator.h"
 
@@ -37,46 +37,33 @@ static void *counted(void *block)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap chooses these names */
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *block, size_t size);
-void __real_free(void *block);
-char *__real_strdup(const char *text);
-char *__real_strndup(const char *text, size_t length);
+void *__real_allocator_malloc(size_t size);
+void *__real_allocator_calloc(size_t count, size_t size);
+void *__real_allocator_realloc(void *block, size_t size);
+bool __real_allocator_free(void *block);
 char *__real_realpath(const char *path, char *buffer);
 FILE *__real_open_memstream(char **text, size_t *length);
 
-void *__wrap_malloc(size_t size)
+void *__wrap_allocator_malloc(size_t size)
 {
-    return is_due() ? NULL : counted(__real_malloc(size));
+    return is_due() ? NULL : counted(__real_allocator_malloc(size));
 }
 
-void *__wrap_calloc(size_t count, size_t size)
+void *__wrap_allocator_calloc(size_t count, size_t size)
 {
-    return is_due() ? NULL : counted(__real_calloc(count, size));
+    return is_due() ? NULL : counted(__real_allocator_calloc(count, size));
 }
 
-void *__wrap_realloc(void *block, size_t size)
+void *__wrap_allocator_realloc(void *block, size_t size)
 {
-    if (!block)
-        return __wrap_malloc(size);
-    return is_due() ? NULL : __real_realloc(block, size);
+    return is_due() ? NULL : __real_allocator_realloc(block, size);
 }
 
-void __wrap_free(void *block)
+/* Is offered libc's blocks too. */
+bool __wrap_allocator_free(void *block)
 {
-    shared->live -= block != NULL;
-    __real_free(block);
-}
-
-char *__wrap_strdup(const char *text)
-{
-    return is_due() ? NULL : counted(__real_strdup(text));
-}
-
-char *__wrap_strndup(const char *text, size_t length)
-{
-    return is_due() ? NULL : counted(__real_strndup(text, length));
+    shared->live--;
+    return __real_allocator_free(block);
 }
 
 char *__wrap_realpath(const char *path, char *buffer)
