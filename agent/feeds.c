@@ -110,7 +110,8 @@ static bool take_seat(struct row *row, const struct options *options, struct sea
     bool is_new = !row->feed;
     if (is_new)
         put_feed(row, feed_new(options, err));
-    if (!row->feed)
+    /* The scan of the JVM's threads holds up thread starts, so it comes first and meets no regex. */
+    if (!row->feed || (is_new && !watch(err)))
         return false;
     *seat = (struct seat){
         row->feed, thread_set_add_filter(feed_threads(row->feed), options->filter, options->skip, err)};
@@ -118,7 +119,7 @@ static bool take_seat(struct row *row, const struct options *options, struct sea
         return false;
     if (!is_new)
         feed_count_virtual_threads(row->feed);
-    return !is_new || (watch(err) && feed_start(row->feed, err));
+    return !is_new || feed_start(row->feed, err);
 }
 
 bool feeds_join(const struct options *options, struct seat *seat, struct error *err)

@@ -45,10 +45,15 @@ bool thread_set_has_unmatched(struct thread_set *set)
 void thread_set_print_pools(struct thread_set *set, FILE *out)
 {
     struct pool_census *census = NULL;
+    uintptr_t *ids = thread_set_list_ids(set);
+    for (size_t i = 0; ids && ids[i]; i++) { /* outside the lock, since group is a regex */
+        char *name = thread_set_name_of(set, ids[i], &(filter_bits){0});
+        if (name)
+            pool_census_add(&census, pool_namer_name(set->namer, name), 1);
+        free(name);
+    }
+    free(ids);
     pthread_mutex_lock(&set->members_lock);
-    for (const struct member *member = set->members; member; member = member->hh.next)
-        if (member->name)
-            pool_census_add(&census, pool_namer_name(set->namer, member->name), 1);
     pool_census_add_all(&census, set->others.pools);
     pthread_mutex_unlock(&set->members_lock);
     pool_census_print(&census, out);

@@ -65,9 +65,9 @@ struct thread_change *thread_set_take(struct thread_set *set, int64_t *now_ns)
     return changes;
 }
 
-/* NULL if memory is short. */
+/* pool is the name's pool, or NULL to have it worked out. NULL if memory is short. */
 static struct thread_change *new_change(const struct thread_set *set, const struct member *member,
-                                        const char *name, struct standing standing)
+                                        const char *name, const char *pool, struct standing standing)
 {
     bool keeps_name = name == member->name && !standing.matches == !member->standing.matches;
     bool named = standing.matches && !keeps_name;
@@ -77,10 +77,11 @@ static struct thread_change *new_change(const struct thread_set *set, const stru
     *change = (struct thread_change){.id = member->id,
                                      .tid = member->tid,
                                      .name = named ? strdup(name) : NULL,
-                                     .pool = named ? pool_namer_name(set->namer, name) : NULL,
                                      .standing = standing,
                                      .keeps_name = keeps_name,
                                      .was_known = member->name != NULL};
+    if (named)
+        change->pool = pool ? strdup(pool) : pool_namer_name(set->namer, name);
     if (!named || (change->name && change->pool))
         return change;
     thread_change_free(change);
@@ -88,7 +89,8 @@ static struct thread_change *new_change(const struct thread_set *set, const stru
 }
 
 /* Takes over name, which may be the member's own. If memory is short, the thread leaves every filter. */
-static void update(struct thread_set *set, struct member *member, char *name, struct standing standing)
+static void update(struct thread_set *set, struct member *member, char *name, const char *pool,
+                   struct standing standing)
 {
     struct thread_change *change = NULL;
     bool is_followed = standing.matches || standing.has_left;
@@ -96,7 +98,7 @@ static void update(struct thread_set *set, struct member *member, char *name, st
         standing.matches != member->standing.matches ||
         (name == member->name ? standing.has_left != member->standing.has_left : standing.matches != 0);
     if (is_followed && is_news && (member->ending || (member->ending = calloc(1, sizeof *change))))
-        change = new_change(set, member, name, standing);
+        change = new_change(set, member, name, pool, standing);
     if (!is_followed || (is_news && !change)) {
         if (is_followed)
             thread_set_report_loss(set);
@@ -151,25 +153,84 @@ filter_bits thread_set_judge(struct thread_set *set, const char *name)
     return matches;
 }
 
-/* filter may be NULL. */
+static struct member *find(const struct thread_set *set, uintptr_t id)
+{
+    struct member *member = NULL;
+    HASH_FIND(hh, set->members, &id, sizeof id, member);
+    return member;
+}
+
+uintptr_t *thread_set_list_ids(struct thread_set *set)
+{
+    pthread_mutex_lock(&set->members_lock);
+    uintptr_t *ids = calloc(HASH_COUNT(set->members) + (size_t)1, sizeof *ids);
+    size_t count = 0;
+    for (const struct member *member = set->members; ids && member; member = member->hh.next)
+        ids[count++] = member->id;
+    pthread_mutex_unlock(&set->members_lock);
+    return ids;
+}
+
+/* Leaves the slot matching no thread. filter may be NULL. Runs no regex. */
 static void put_filter(struct thread_set *set, int slot, struct name_filter *filter)
 {
-    filter_bits bit = (filter_bits)(1U << slot);
+    filter_bits others = (filter_bits) ~(1U << slot);
     pthread_mutex_lock(&set->members_lock);
     pthread_rwlock_wrlock(&set->filters_lock);
     name_filter_free(set->filters[slot]);
     set->filters[slot] = filter;
     pthread_rwlock_unlock(&set->filters_lock);
-    set->counts[slot] = (struct thread_counts){.matching = set->counts[slot].matching};
-    set->others.matching[slot] = 0;
     for (struct member *member = set->members; member; member = member->hh.next) {
         struct standing was = member->standing;
-        update(set, member, member->name,
-               (struct standing){
-                   (filter_bits)((was.matches & ~bit) | judge(set, member->name, bit, set->counts)),
-                   was.has_left & (filter_bits)~bit, was.has_returned & (filter_bits)~bit});
+        update(set, member, member->name, NULL,
+               (struct standing){was.matches & others, was.has_left & others, was.has_returned & others});
+    }
+    set->counts[slot] = (struct thread_counts){0};
+    set->others.matching[slot] = 0;
+    pthread_mutex_unlock(&set->members_lock);
+}
+
+/* Applies a new filter to one thread. The regexes run on a copy of its name and outside members_lock, which
+ * every thread start waits for. If the thread is renamed meanwhile, the rename applies the filter. */
+static void apply_filter(struct thread_set *set, int slot, uintptr_t id)
+{
+    filter_bits matched_before = 0;
+    char *name = thread_set_name_of(set, id, &matched_before);
+    struct thread_counts counts[MAX_FILTERS] = {0};
+    filter_bits matches = judge(set, name, (filter_bits)(1U << slot), counts);
+    char *pool = matches ? pool_namer_name(set->namer, name) : NULL;
+
+    pthread_mutex_lock(&set->members_lock);
+    set->counts[slot].undecided += counts[slot].undecided;
+    struct member *member = matches ? find(set, id) : NULL;
+    if (member && member->name && strcmp(member->name, name) == 0) {
+        struct standing standing = member->standing;
+        standing.matches |= matches;
+        update(set, member, member->name, pool, standing);
     }
     pthread_mutex_unlock(&set->members_lock);
+    free(pool);
+    free(name);
+}
+
+static bool apply_filter_to_all(struct thread_set *set, int slot, struct error *err)
+{
+    enum { MAX_CPU_S = 5, NAMES_PER_CHECK = 64 }; /* other requests wait meanwhile */
+    uintptr_t *ids = thread_set_list_ids(set);
+    if (!ids)
+        return fail(err, "out of memory for the filter");
+    int64_t limit_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_S * NS_PER_S;
+    size_t done = 0;
+    while (ids[done] && (done % NAMES_PER_CHECK != 0 || clock_ns(CLOCK_THREAD_CPUTIME_ID) < limit_ns))
+        apply_filter(set, slot, ids[done++]);
+    bool finished = !ids[done];
+    free(ids);
+    if (!finished)
+        return fail(err,
+                    "the regexes took %d s of CPU for the first %zu thread names; make filter, skip and "
+                    "group backtrack less, as by leaving out a leading .*",
+                    MAX_CPU_S, done);
+    return true;
 }
 
 int thread_set_add_filter(struct thread_set *set, const char *filter, const char *skip, struct error *err)
@@ -185,19 +246,15 @@ int thread_set_add_filter(struct thread_set *set, const char *filter, const char
     if (!compiled)
         return -1;
     put_filter(set, slot, compiled);
-    return slot;
+    if (apply_filter_to_all(set, slot, err))
+        return slot;
+    put_filter(set, slot, NULL);
+    return -1;
 }
 
 void thread_set_remove_filter(struct thread_set *set, int slot)
 {
     put_filter(set, slot, NULL);
-}
-
-static struct member *find(const struct thread_set *set, uintptr_t id)
-{
-    struct member *member = NULL;
-    HASH_FIND(hh, set->members, &id, sizeof id, member);
-    return member;
 }
 
 static struct member *find_or_add(struct thread_set *set, uintptr_t id)
@@ -222,7 +279,7 @@ static void rename_member(struct thread_set *set, struct member *member, const c
         thread_set_report_loss(set);
     struct standing was = member->standing;
     filter_bits matches = judge(set, copy, ALL_FILTERS, set->counts);
-    update(set, member, copy,
+    update(set, member, copy, NULL,
            (struct standing){matches, (was.has_left | was.matches) & (filter_bits)~matches,
                              was.has_returned | (was.has_left & matches)});
 }
@@ -245,7 +302,7 @@ void thread_set_end(struct thread_set *set, uintptr_t id)
     pthread_mutex_lock(&set->members_lock);
     struct member *member = find(set, id);
     if (member) {
-        update(set, member, NULL, (struct standing){0});
+        update(set, member, NULL, NULL, (struct standing){0});
         pthread_mutex_lock(&set->queue_lock);
         HASH_DEL(set->members, member);
         pthread_mutex_unlock(&set->queue_lock);

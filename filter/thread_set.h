@@ -44,7 +44,7 @@ void thread_set_free(struct thread_set *set); /* accepts NULL */
 int thread_set_add_filter(struct thread_set *set, const char *filter, const char *skip, struct error *err);
 void thread_set_remove_filter(struct thread_set *set, int slot);
 
-/* Calls for one thread must not overlap. */
+/* id is never 0. Calls for one thread must not overlap. */
 void thread_set_name(struct thread_set *set, uintptr_t id, pid_t tid, const char *name);
 void thread_set_end(struct thread_set *set, uintptr_t id);
 

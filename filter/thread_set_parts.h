@@ -21,8 +21,8 @@ struct member {
 struct thread_set {
     struct pool_namer *namer;
 
-    pthread_mutex_t members_lock;             /* held while a regex runs, so the sampler never takes it */
-    struct member *members;                   /* every thread, matching or not */
+    pthread_mutex_t members_lock; /* held while a regex runs on one new name, so the sampler never takes it */
+    struct member *members;       /* every thread, matching or not */
     struct thread_counts counts[MAX_FILTERS]; /* of the members; without the total */
     struct other_threads others;
 
@@ -35,3 +35,6 @@ struct thread_set {
     struct thread_change *queue;
     struct thread_change **queue_end;
 };
+
+/* The ids of all members as of now, ended by 0, for the caller to free. NULL if memory is short. */
+uintptr_t *thread_set_list_ids(struct thread_set *set);

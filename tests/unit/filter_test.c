@@ -1,8 +1,10 @@
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "filter/name_filter.h"
 #include "filter/pool_namer.h"
+#include "filter/thread_set.h"
 #include "tests/unit/fixtures.h"
 
 static struct error err;
@@ -122,6 +124,41 @@ START_TEST(a_glob_is_translated_in_the_error)
 }
 END_TEST
 
+static _Atomic bool filter_is_added;
+
+static void *add_slow_filter(void *set)
+{
+    ck_assert_int_eq(thread_set_add_filter(set, "^quick|(.*)*(.*)*\\d-x", NULL, &err), 0);
+    filter_is_added = true;
+    return NULL;
+}
+
+/* Each slow name takes the regex its limit of 1 ms. A count between none and all shows that a start went
+ * through while the filter was being applied. */
+START_TEST(threads_start_while_a_filter_is_added)
+{
+    enum { EACH = 300, STARTER = 10000 };
+    struct thread_set *set = thread_set_new(NULL, &err);
+    for (uintptr_t id = 1; id <= 2 * (uintptr_t)EACH; id++)
+        thread_set_name(set, id, 1, id % 2 ? "quick" : "a-name-that-takes-the-regex-very-long-x");
+    pthread_t adder;
+    ck_assert_int_eq(pthread_create(&adder, NULL, add_slow_filter, set), 0);
+    bool started_meanwhile = false;
+    while (!filter_is_added && !started_meanwhile) {
+        thread_set_name(set, STARTER, 1, "s");
+        thread_set_end(set, STARTER);
+        size_t matching = thread_set_counts(set, 0).matching;
+        started_meanwhile = matching > 0 && matching < EACH;
+    }
+    thread_set_name(set, 2 * (uintptr_t)EACH - 1, 1, "s"); /* was quick */
+    thread_set_name(set, 2 * (uintptr_t)EACH, 1, "quick");
+    pthread_join(adder, NULL);
+    ck_assert(started_meanwhile);
+    ck_assert_uint_eq(thread_set_counts(set, 0).matching, EACH);
+    thread_set_free(set);
+}
+END_TEST
+
 static Suite *filter_suite(void)
 {
     TCase *tests = tcase_create("filter");
@@ -130,6 +167,7 @@ static Suite *filter_suite(void)
     tcase_add_test(tests, a_long_name_is_still_judged);
     tcase_add_loop_test(tests, pools_are_named, 0, COUNT_OF(poolings));
     tcase_add_loop_test(tests, a_glob_is_translated_in_the_error, 0, COUNT_OF(globs));
+    tcase_add_test(tests, threads_start_while_a_filter_is_added);
     Suite *suite = suite_create("filter");
     suite_add_tcase(suite, tests);
     return suite;
