@@ -97,14 +97,25 @@ char *text_from_java(const char *bytes, size_t length)
     return text;
 }
 
+/* Controls, and the characters that break a line or reorder the text around them (Unicode's Bidi_Control). */
+static bool is_control(uint32_t code)
+{
+    return code < ' ' || (code >= 0x7f && code <= 0x9f) || code == 0x061c || code == 0x200e ||
+           code == 0x200f || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 static char *replace_controls(char *text, unsigned char spared)
 {
-    unsigned char *out = (unsigned char *)text;
-    for (const unsigned char *in = out; *in; in++) {
-        bool c0_or_del = (*in < ' ' || *in == 0x7f) && *in != spared;
-        bool c1 = in[0] == 0xc2 && in[1] >= 0x80 && in[1] <= 0x9f;
-        *out++ = c0_or_del || c1 ? '_' : *in;
-        in += c1;
+    char *out = text;
+    for (const char *in = text, *end = text + strlen(text); in < end;) {
+        struct character character = decode_sequence((const unsigned char *)in, (size_t)(end - in));
+        if (is_control(character.code) && (!spared || character.code != spared)) {
+            *out++ = '_';
+        } else {
+            for (size_t i = 0; i < character.size; i++)
+                *out++ = in[i];
+        }
+        in += character.size;
     }
     *out = '\0';
     return text;

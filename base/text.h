@@ -23,7 +23,8 @@ static inline const char *ending_of(const char *text, const char *ending)
  * short. */
 char *text_from_java(const char *bytes, size_t length);
 
-/* Replaces, in place, each control character (C0, DEL, C1) of a UTF-8 string with '_'. Returns text. */
+/* Replaces, in place, each control character of a UTF-8 string with '_': C0, DEL, C1, the line and paragraph
+ * separators, and those that change the direction of text, such as U+202E. Returns text. */
 char *text_printable(char *text);
 
 /* As text_printable, but newlines stay. */

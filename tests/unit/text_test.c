@@ -46,12 +46,22 @@ START_TEST(control_characters_are_replaced)
 }
 END_TEST
 
+START_TEST(characters_that_reorder_or_break_a_line_are_replaced)
+{
+    /* U+202E, U+202C, U+2066, U+2069, U+200F, U+061C and U+2028. Hebrew, U+202F and U+200D are text. */
+    char text[] = "a\xe2\x80\xae\xe2\x80\xac\xe2\x81\xa6\xe2\x81\xa9\xe2\x80\x8f\xd8\x9c\xe2\x80\xa8"
+                  "\xd7\x90\xe2\x80\xaf\xe2\x80\x8d";
+    ck_assert_str_eq(text_printable_lines(text), "a_______\xd7\x90\xe2\x80\xaf\xe2\x80\x8d");
+}
+END_TEST
+
 static Suite *text_suite(void)
 {
     TCase *tests = tcase_create("text");
     tcase_add_loop_test(tests, java_text_becomes_strict_utf8, 0, COUNT_OF(conversions));
     tcase_add_test(tests, only_the_length_ends_java_text);
     tcase_add_test(tests, control_characters_are_replaced);
+    tcase_add_test(tests, characters_that_reorder_or_break_a_line_are_replaced);
     Suite *suite = suite_create("text");
     suite_add_tcase(suite, tests);
     return suite;
