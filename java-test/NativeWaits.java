@@ -25,6 +25,15 @@ final class NativeWaits {
         });
     }
 
+    /** Loads so many copies of a small library, which has no name of its own, as separate libraries. */
+    static void loadCopies(String library, int count) throws Exception {
+        for (int i = 0; i < count; i++) {
+            Path copy = Paths.get("copy-" + i + ".so").toAbsolutePath();
+            Files.copy(Paths.get(library), copy);
+            System.load(copy.toString());
+        }
+    }
+
     /** Loads the library from a copy, and puts another library at that path, as an upgrade does. */
     static void loadAndReplace(String other) throws Exception {
         Path copy = Paths.get("libcopy.so").toAbsolutePath();

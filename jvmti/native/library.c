@@ -14,7 +14,7 @@
 #include "base/shortage.h"
 #include "jvmti/names.h"
 #include "jvmti/native/native.h"
-#include "jvmti/native/symbols.h"
+#include "jvmti/native/symbol_loader.h"
 #include "jvmti/peek.h"
 
 static unsigned long long loader_changes;
@@ -53,23 +53,46 @@ static void describe(const struct dl_phdr_info *info, struct library *library)
     library->identity = identity_of(library->begin);
 }
 
-static int note_library(struct dl_phdr_info *info, size_t size, void *unused)
+/* The state of one pass over the loader's list. */
+struct scan {
+    unsigned known_slots; /* those that may hold a library from an earlier pass */
+    unsigned next_known;  /* the loader keeps its order, so the next library is usually in this slot */
+    unsigned next_free;   /* no slot before it is free */
+};
+
+static struct library *find_known(struct scan *scan, uint64_t identity)
 {
-    (void)size, (void)unused;
+    for (unsigned i = 0; i < scan->known_slots; i++) {
+        unsigned slot = (scan->next_known + i) % scan->known_slots;
+        if (libraries[slot].end && libraries[slot].identity == identity) {
+            scan->next_known = slot + 1;
+            return &libraries[slot];
+        }
+    }
+    return NULL;
+}
+
+static struct library *find_free(struct scan *scan)
+{
+    while (scan->next_free < library_slots && libraries[scan->next_free].end)
+        scan->next_free++;
+    return scan->next_free < MAX_LIBRARIES ? &libraries[scan->next_free] : NULL;
+}
+
+static int note_library(struct dl_phdr_info *info, size_t size, void *scan)
+{
+    (void)size;
     static uint64_t last_serial;
     struct library found = {0};
     describe(info, &found);
-    struct library *slot = library_slots < MAX_LIBRARIES ? &libraries[library_slots] : NULL;
-    for (unsigned i = library_slots; i-- > 0;) {
-        if (libraries[i].end && libraries[i].identity == found.identity) {
-            libraries[i].seen = true;
-            return 0;
-        }
-        if (!libraries[i].end)
-            slot = &libraries[i];
+    struct library *known = find_known(scan, found.identity);
+    if (known) {
+        known->seen = true;
+        return 0;
     }
+    struct library *slot = find_free(scan);
     if (!slot)
-        return 0; /* its frames stay unknown */
+        return 0; /* its frames show as missing */
     slot->path = *info->dlpi_name ? strdup(info->dlpi_name) : realpath("/proc/self/exe", NULL);
     if (!slot->path) {
         if (errno == ENOMEM)
@@ -121,7 +144,7 @@ static void refresh(void)
     if (changes == loader_changes)
         return;
     loader_changes = changes;
-    dl_iterate_phdr(note_library, NULL);
+    dl_iterate_phdr(note_library, &(struct scan){.known_slots = library_slots});
     for (unsigned i = 0; i < library_slots; i++) {
         if (!libraries[i].seen)
             forget(&libraries[i]);
@@ -146,6 +169,7 @@ void jvm_forget_libraries(void)
 {
     for (unsigned i = 0; i < library_slots; i++)
         forget(&libraries[i]);
+    symbols_collect_late_load();
     loader_changes = 0;
     libraries_stale = true;
 }
@@ -156,7 +180,7 @@ enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *ca
     if (!library || library->serial != frame->stamp || identity_of(library->begin) != library->identity)
         return JVM_UNLOADED;
     if (!library->symbols) {
-        struct symbols *symbols = symbols_read(library);
+        struct symbols *symbols = symbols_load(library);
         if (identity_of(library->begin) != library->identity) { /* some may be its successor's */
             symbols_free(symbols);
             return JVM_UNLOADED;

@@ -21,7 +21,9 @@ struct library {
     bool seen;
 };
 
-enum { MAX_LIBRARIES = 2048 };
+/* Each library takes two mappings or more, and Linux allows a process 65,530 by default. Slots that were
+ * never used take no memory. */
+enum { MAX_LIBRARIES = 32768 };
 
 extern struct library libraries[MAX_LIBRARIES];
 extern _Atomic unsigned library_slots;     /* in use, now or before */

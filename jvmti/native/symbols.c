@@ -134,7 +134,7 @@ struct symbols *symbols_read(const struct library *library)
     struct symbols *symbols = calloc(1, sizeof *symbols);
     if (!symbols)
         return NULL;
-    int file = open(library->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int file = library->path ? open(library->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (file < 0 || !read_file(symbols, library, file))
         read_exported(symbols, library);
     if (file >= 0)

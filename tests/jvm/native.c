@@ -79,6 +79,20 @@ START_TEST(the_fallback_refuses_native)
 }
 END_TEST
 
+START_TEST(a_library_that_is_loaded_after_thousands_has_frames)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    run("echo 'int filler;' | cc -shared -nostdlib -x c -o filler.so -");
+    jvm_call(jvm, "NativeWaits.loadCopies filler.so 2200");
+    jvm_call(jvm, "NativeWaits.calledBack back");
+    attach(jvm, "native,filter=^back$,interval=2ms,file=a.collapsed");
+    let_time_pass(100 * NS_PER_MS);
+    attach(jvm, "stop");
+    expect_always_in(folded_read("a.collapsed", 2), "back", ";Natives.callBack;Java_Natives_callBack;");
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *native_suite(void)
 {
     Suite *suite = suite_create("native");
@@ -86,5 +100,6 @@ Suite *native_suite(void)
     add_lone_test(suite, native_frames_join_java_frames_and_the_jvms_threads_have_names, 1);
     add_lone_test(suite, a_replaced_library_lends_no_names, 1);
     add_test(suite, the_fallback_refuses_native);
+    add_test(suite, a_library_that_is_loaded_after_thousands_has_frames);
     return suite;
 }
