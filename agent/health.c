@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "output/debug_data.h"
 
 /* Not by %f, whose decimal point follows the application's locale. */
 static void print_tenths(FILE *out, const char *name, double value, const char *unit)
@@ -154,11 +155,12 @@ void health_print_warnings(const struct health *health, const struct profile *pr
     if (totals.unknown_ticks > totals.ticks / NOTABLE_PART)
         fprintf(out, "%" PRIu64 " of %" PRIu64 " samples have no stack; the [unknown: ...] frames say why\n",
                 totals.unknown_ticks, totals.ticks);
-    if (jvm_inlining_is_approximate() && jvm_walks_others() &&
-        health->now.sampler.signals - health->at_start.sampler.signals > totals.ticks / NOTABLE_PART)
-        fputs("running time in methods that were inlined before the attach may show under their callers; to "
-              "avoid that, launch with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints\n",
-              out);
+    uint64_t unresolved_ticks = ticks_without_debug_data(profile);
+    if (unresolved_ticks > totals.ticks / NOTABLE_PART)
+        fprintf(out,
+                "%" PRIu64 " of %" PRIu64 " samples end in " NO_DEBUG_DATA_FRAME
+                "; to see inlined methods there, launch with " DEBUG_DATA_FLAGS "\n",
+                unresolved_ticks, totals.ticks);
     if (health->options->virtual)
         print_unseen(health, "", out);
     print_losses(health, profile, "", out);

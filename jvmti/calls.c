@@ -2,6 +2,7 @@
  * result counts only if the frame's stamp still holds afterwards. */
 #include <stdlib.h>
 
+#include "base/special_frames.h"
 #include "jvmti/call_trace.h"
 #include "jvmti/method.h"
 #include "jvmti/names.h"
@@ -113,22 +114,102 @@ static uint32_t find_scope(const struct jvm_frame *frame)
     return peek_u32(found + layout.pc_desc.scope);
 }
 
+/* One method of a chain of inlined methods (ScopeDesc). */
+struct scope {
+    uint32_t caller; /* the offset of its scope, or 0 */
+    uintptr_t method;
+    uint32_t bci;
+    bool has_locals;
+};
+
+static struct scope read_scope(uintptr_t nmethod, uint32_t offset)
+{
+    uintptr_t stream = blob_part(nmethod, &layout.nmethod.scopes) + offset;
+    struct scope scope = {.caller = read_unsigned(&stream)};
+    uintptr_t index = read_unsigned(&stream) - 1;
+    scope.method = peek_word(blob_part(nmethod, &layout.nmethod.metadata) + index * sizeof(uintptr_t));
+    uint32_t bci = read_unsigned(&stream); /* stored one too high; 0 is the method's entry */
+    scope.bci = bci ? bci - 1 : 0;
+    scope.has_locals = read_unsigned(&stream) != 0;
+    return scope;
+}
+
+/* A scope at a safepoint lists its method's local variables, so that the frame can be deoptimized. A scope
+ * between safepoints lists none (DebugInformationRecorder::add_non_safepoint). */
+static bool is_between_safepoints(uintptr_t nmethod, uint32_t offset)
+{
+    for (int i = 0; offset && i < JVM_MAX_INLINED; i++) {
+        struct scope scope = read_scope(nmethod, offset);
+        struct method method;
+        if (scope.has_locals || !method_read(scope.method, &method))
+            return false;
+        if (peek_u16(method.const_method + layout.method.max_locals) > 0)
+            return true;
+        offset = scope.caller;
+    }
+    return false;
+}
+
+/* Whether a compiled method says where its inlined methods lie between safepoints. It does if the flag
+ * DebugNonSafepoints was on when it was compiled, and then most of its entries are of that kind. */
+static bool has_full_debug_data(uintptr_t nmethod)
+{
+    enum { ENTRIES_CHECKED = 64 };
+    if (!jvm_inlining_is_approximate())
+        return true;
+    uintptr_t entry = blob_part(nmethod, &layout.nmethod.pcs);
+    uintptr_t end = blob_part(nmethod, &layout.nmethod.pcs_end);
+    for (int i = 0; i < ENTRIES_CHECKED && entry < end; i++, entry += layout.pc_desc.size)
+        if (is_between_safepoints(nmethod, peek_u32(entry + layout.pc_desc.scope)))
+            return true;
+    return false;
+}
+
+/* False only if the method has no call, so that nothing can have been inlined into it. An operand that looks
+ * like a call counts as one. */
+static bool may_call(uintptr_t address)
+{
+    /* invokevirtual to invokedynamic, and the range in which HotSpot numbers its own forms of them. */
+    enum { FIRST_INVOKE = 0xb6, LAST_INVOKE = 0xba, FIRST_REWRITTEN = 0xe2, LAST_REWRITTEN = 0xef };
+    struct method method;
+    if (!method_read(address, &method))
+        return true;
+    for (uintptr_t at = method.code; at < method.code + method.code_size; at++) {
+        uint8_t byte = peek_u8(at);
+        if ((byte >= FIRST_INVOKE && byte <= LAST_INVOKE) ||
+            (byte >= FIRST_REWRITTEN && byte <= LAST_REWRITTEN))
+            return true;
+    }
+    return false;
+}
+
+/* For a pc without debug data. The nearest safepoint may belong to any inlined method, such as a cheap one
+ * that follows the hot one. Only the compiled method itself is certain, and not its line. */
+static enum jvm_outcome add_without_debug_data(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    uintptr_t method = peek_word(frame->code + layout.nmethod.method);
+    enum jvm_outcome outcome = may_call(method) ? names_add(calls, NO_DEBUG_DATA_FRAME, "", 0) : JVM_STACK;
+    if (outcome == JVM_STACK)
+        outcome = add_call(calls, method, 0);
+    if (outcome == JVM_STACK)
+        calls->call[calls->count - 1].line = 0;
+    return outcome;
+}
+
 static enum jvm_outcome add_compiled(const struct jvm_frame *frame, struct jvm_calls *calls)
 {
+    if (frame->kind == FRAME_NEAR && !has_full_debug_data(frame->code))
+        return add_without_debug_data(frame, calls);
     uint32_t scope = frame->kind == FRAME_BARE ? 0 : find_scope(frame);
     if (!scope)
         return frame->kind == FRAME_AT_CALL
                    ? JVM_UNWALKABLE
                    : add_call(calls, peek_word(frame->code + layout.nmethod.method), 0);
-    uintptr_t scopes = blob_part(frame->code, &layout.nmethod.scopes);
-    uintptr_t metadata = blob_part(frame->code, &layout.nmethod.metadata);
     enum jvm_outcome outcome = JVM_STACK;
     while (scope && outcome == JVM_STACK) { /* add_call bounds it */
-        uintptr_t stream = scopes + scope;
-        scope = read_unsigned(&stream);
-        uintptr_t method = peek_word(metadata + (read_unsigned(&stream) - 1) * sizeof method);
-        uint32_t bci = read_unsigned(&stream); /* stored one too high; 0 is the method's entry */
-        outcome = add_call(calls, method, bci ? bci - 1 : 0);
+        struct scope read = read_scope(frame->code, scope);
+        outcome = add_call(calls, read.method, read.bci);
+        scope = read.caller;
     }
     return outcome;
 }

@@ -135,6 +135,7 @@ static void learn_methods(void)
     if (layout.method.flags == VM_ABSENT)
         layout.method.flags = field("ConstMethod", "_flags._flags");
     layout.method.code_size = field("ConstMethod", "_code_size");
+    layout.method.max_locals = field("ConstMethod", "_max_locals");
     layout.method.name_index = field("ConstMethod", "_name_index");
     layout.method.code = vm_need_type_size(&needs, "ConstMethod");
     layout.pool.holder = field("ConstantPool", "_pool_holder");

@@ -57,7 +57,7 @@ struct layout {
         uintptr_t pc, scope, size;
     } pc_desc;
     struct {
-        uintptr_t const_method, pool, flags, code_size, name_index, code;
+        uintptr_t const_method, pool, flags, code_size, name_index, max_locals, code;
     } method;
     struct {
         uintptr_t holder, entries, class_name;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "output/debug_data.h"
 #include "output/summary_parts.h"
 #include "output/writers.h"
 
@@ -17,6 +18,20 @@ static struct figure part_of(uint64_t part, uint64_t whole, int decimals)
     double percent = 100 * (double)part / (double)whole;
     double most = decimals ? 99.9 : 99;
     return part == whole ? figure_of(100, 0, "%") : figure_of(percent < most ? percent : most, decimals, "%");
+}
+
+static void put_debug_data_note(struct screen *screen, uint64_t busy_ticks)
+{
+    uint64_t ticks = ticks_without_debug_data(screen->profile);
+    if (ticks == 0 || ticks < busy_ticks / 100)
+        return;
+    struct line line = {0};
+    line_format(&line,
+                PROFILE_NOTE "%s of busy time ends in " NO_DEBUG_DATA_FRAME
+                             ", and may belong to methods inlined into the one shown;",
+                part_of(ticks, busy_ticks, 0).text);
+    screen_put(screen, line.text);
+    screen_put(screen, "      to see those, launch with " DEBUG_DATA_FLAGS);
 }
 
 static void put_head(struct screen *screen, uint64_t busy_ticks)
@@ -138,6 +153,7 @@ static bool put_summary(struct screen *screen, const struct loads *loads, const 
                         const struct spikes *spikes)
 {
     put_head(screen, loads->busy_ticks);
+    put_debug_data_note(screen, loads->busy_ticks);
     put_notes(screen);
     screen_put(screen, "");
     if (loads->count == 0) {

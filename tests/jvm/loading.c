@@ -163,21 +163,6 @@ START_TEST(the_library_stands_alone)
 }
 END_TEST
 
-START_TEST(only_an_attach_warns_of_inlined_code)
-{
-    const char *options = "filter=^busy-,interval=2ms,file=a.collapsed";
-    bool at_launch = _i == 0;
-    struct jvm *jvm = jvm_launch((struct launch){.agent = at_launch ? options : NULL});
-    jvm_call(jvm, "Pools.spin busy 1");
-    if (!at_launch)
-        attach(jvm, "%s", options);
-    let_time_pass(200 * NS_PER_MS);
-    expect_in(attach(jvm, "status"), at_launch ? "inlined frames: exact" : "inlined frames: approximate");
-    ck_assert_int_eq(count_in(attach(jvm, "stop"), "DebugNonSafepoints"), !at_launch);
-    jvm_finish(jvm);
-}
-END_TEST
-
 /* A JVM that exits would wait for it. */
 START_TEST(our_thread_leaves_after_a_stop)
 {
@@ -202,7 +187,6 @@ Suite *loading_suite(void)
     add_test(suite, answers_go_to_the_log_without_reply);
     add_test(suite, a_copy_of_the_library_controls_the_same_recording);
     add_test(suite, the_library_stands_alone);
-    add_loop_test(suite, only_an_attach_warns_of_inlined_code, 2);
     add_test(suite, our_thread_leaves_after_a_stop);
     return suite;
 }

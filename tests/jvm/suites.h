@@ -29,4 +29,5 @@ Suite *timeline_suite(void);
 Suite *virtual_suite(void);
 Suite *virtual_stacks_suite(void);
 Suite *virtual_time_suite(void);
+Suite *inlining_suite(void);
 Suite *scarce_suite(void);

@@ -1,0 +1,11 @@
+/* The time in compiled code that does not say which inlined method is running. */
+#pragma once
+
+#include "base/special_frames.h"
+#include "output/profile.h"
+
+/* With these, a JVM has the debug data from its start. */
+#define DEBUG_DATA_FLAGS "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
+
+/* The ticks, other than idle ones, whose stack ends in NO_DEBUG_DATA_FRAME. */
+uint64_t ticks_without_debug_data(const struct profile *profile);
