@@ -51,7 +51,11 @@ struct blob blob_at(uintptr_t pc)
 uintptr_t blob_part(uintptr_t blob, const struct part *part)
 {
     uintptr_t base = part->pointer == VM_ABSENT ? blob : peek_word(blob + part->pointer);
-    return part->offset == VM_ABSENT ? base : base + peek_u32(blob + part->offset);
+    if (part->offset != VM_ABSENT)
+        base += peek_u32(blob + part->offset);
+    if (part->short_offset != VM_ABSENT)
+        base += peek_u16(blob + part->short_offset);
+    return base;
 }
 
 bool blob_name_has(const struct blob *blob, const char *word)

@@ -19,6 +19,10 @@ struct heap {
         uint32_t shift;
     } references, classes;
     bool compact_headers;
+    uintptr_t class_in_object; /* without compact headers */
+    uintptr_t class_shift;     /* with them: the position of the class in the header, in bits */
+    uintptr_t length_in_array;
+    unsigned field_id_shift;                   /* the number of flag bits in a jfieldID */
     bool forwards;                             /* Shenandoah: an old copy's header points to the new one */
     uintptr_t bad_colours_at, colour_shift_at; /* ZGC: addresses, or 0 */
     uintptr_t pausing_at;                      /* address of a bool */
@@ -34,14 +38,17 @@ extern struct heap heap;
 /* False if this JVM's objects cannot be read; err then names what is missing. */
 bool heap_learn(JNIEnv *jni, struct error *err);
 
+/* Whether heap_array_length and heap_array_items agree with JNI on a byte array that is not empty. */
+bool heap_reads_array(JNIEnv *jni, jbyteArray array);
+
 /* Looks up a list of Java fields, as hotspot_fields does. err names the first that cannot be found. */
 struct hotspot_field;
 bool heap_need_fields(JNIEnv *jni, const struct hotspot_field *fields, struct error *err);
 
-/* An instance field's id is its offset above two flag bits (jfieldIDWorkaround.hpp). */
+/* An instance field's id is its offset above some flag bits (jfieldIDWorkaround.hpp). */
 static inline uintptr_t heap_offset_of(jfieldID field)
 {
-    return (uintptr_t)field >> 2;
+    return (uintptr_t)field >> heap.field_id_shift;
 }
 
 uint32_t heap_collections(void);

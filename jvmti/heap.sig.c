@@ -89,7 +89,7 @@ uintptr_t heap_global(jobject reference)
 
 uint32_t heap_array_length(uintptr_t array)
 {
-    return peek_u32(array + (heap.compact_headers ? 8 : heap.classes.on ? 12 : 16));
+    return peek_u32(array + heap.length_in_array);
 }
 
 uintptr_t heap_array_items(uintptr_t array)
@@ -104,9 +104,8 @@ uintptr_t heap_instance_bytes(uintptr_t type)
 
 uintptr_t heap_class_of(uintptr_t object)
 {
-    enum { CLASS_OFFSET = 8, COMPACT_CLASS_SHIFT = 42 }; /* oop.hpp, markWord.hpp */
     if (heap.compact_headers)
-        return widen(&heap.classes, peek_word(object) >> COMPACT_CLASS_SHIFT);
-    return heap.classes.on ? widen(&heap.classes, peek_u32(object + CLASS_OFFSET))
-                           : peek_word(object + CLASS_OFFSET);
+        return widen(&heap.classes, peek_word(object) >> heap.class_shift);
+    return heap.classes.on ? widen(&heap.classes, peek_u32(object + heap.class_in_object))
+                           : peek_word(object + heap.class_in_object);
 }

@@ -18,6 +18,8 @@ const struct jdk *jdk_find(int version)
     jdk.bcp_at_fp = version >= 9 ? -8 : -7;
     /* 20 stopped using the byte 0 in integers (unsigned5.hpp). */
     jdk.excluded_byte_values = version >= 20 ? 1 : 0;
+    /* Only the receiver's handle comes before it (codeBlob.hpp). 24 began to export it. */
+    jdk.upcall_anchor_after_blob = version == 22 || version == 23 ? sizeof(void *) : 0;
     jdk.end_event_is_dear = version >= 19 && version <= 24;
     return &jdk;
 }

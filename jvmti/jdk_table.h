@@ -9,6 +9,9 @@ struct jdk {
     bool tested;                  /* the walker's tests have passed on this version */
     int bcp_at_fp;                /* the bytecode pointer's position in an interpreted frame, in words */
     uint8_t excluded_byte_values; /* of the variable-length integers in debug data */
+    /* How far after the fields of CodeBlob an UpcallStub has _frame_data_offset, if that is not exported. 0
+     * if it is not known. */
+    uint8_t upcall_anchor_after_blob;
     bool end_event_is_dear; /* while ThreadEnd is enabled, the JVM spends 280 bytes on each virtual thread */
 };
 

@@ -32,12 +32,12 @@ static const char blob_types[] = "nmethod|CompiledMethod|CodeBlob";
 static struct part pointer_or_offset(const char *pointer, const char *offset)
 {
     uintptr_t at = vm_field(blob_types, pointer);
-    return (struct part){at, at == VM_ABSENT ? field(blob_types, offset) : VM_ABSENT};
+    return (struct part){at, at == VM_ABSENT ? field(blob_types, offset) : VM_ABSENT, VM_ABSENT};
 }
 
 static struct part offset_from(uintptr_t pointer, const char *offset)
 {
-    return (struct part){pointer, field(blob_types, offset)};
+    return (struct part){pointer, field(blob_types, offset), VM_ABSENT};
 }
 
 static void learn_threads(const struct jdk *jdk)
@@ -91,24 +91,55 @@ static void learn_code_cache(void)
     layout.code.call_stub_return = word_in(0, "StubRoutines", "_call_stub_return_address");
 }
 
-static void learn_blobs(void)
+static bool blobs_have(const char *name)
+{
+    return vm_field(blob_types, name) != VM_ABSENT;
+}
+
+/* Up to 25, calls of method handles have a handler of their own. 26 dropped it and renamed the other. */
+static void learn_deopt_handlers(void)
+{
+    if (blobs_have("_deoptimize_offset")) {
+        layout.nmethod.deopt_handler = offset_from(VM_ABSENT, "_deoptimize_offset");
+        layout.nmethod.deopt_mh_handler = offset_from(VM_ABSENT, "_deoptimize_mh_offset");
+    } else if (blobs_have("_deopt_handler_begin") || blobs_have("_deopt_handler_offset")) {
+        layout.nmethod.deopt_handler = pointer_or_offset("_deopt_handler_begin", "_deopt_handler_offset");
+        layout.nmethod.deopt_mh_handler =
+            pointer_or_offset("_deopt_mh_handler_begin", "_deopt_mh_handler_offset");
+    } else {
+        layout.nmethod.deopt_handler = offset_from(VM_ABSENT, "_deopt_handler_entry_offset");
+        layout.nmethod.deopt_mh_handler = layout.nmethod.deopt_handler;
+    }
+}
+
+static void learn_blobs(const struct jdk *jdk)
 {
     layout.blob.name = field("CodeBlob", "_name");
     layout.blob.frame_words = field("CodeBlob", "_frame_size");
     layout.blob.upcall_anchor = vm_field("UpcallStub", "_frame_data_offset");
+    if (layout.blob.upcall_anchor == VM_ABSENT && jdk->upcall_anchor_after_blob)
+        layout.blob.upcall_anchor = vm_need_type_size(&needs, "CodeBlob") + jdk->upcall_anchor_after_blob;
     layout.blob.code = pointer_or_offset("_code_begin", "_code_offset");
     layout.nmethod.method = field(blob_types, "_method");
     layout.nmethod.compile_id = field(blob_types, "_compile_id");
     layout.nmethod.original_pc = field(blob_types, "_orig_pc_offset");
     layout.nmethod.stubs = offset_from(VM_ABSENT, "_stub_offset");
-    bool old_names = vm_field(blob_types, "_deoptimize_offset") != VM_ABSENT;
-    layout.nmethod.deopt_handler =
-        pointer_or_offset("_deopt_handler_begin", old_names ? "_deoptimize_offset" : "_deopt_handler_offset");
-    layout.nmethod.deopt_mh_handler = pointer_or_offset(
-        "_deopt_mh_handler_begin", old_names ? "_deoptimize_mh_offset" : "_deopt_mh_handler_offset");
 }
 
-/* Debug data lies in the compiled method itself up to 21, and in two blocks of C heap on 25. */
+/* The table of methods that a compiled method's scopes refer to. From 25 on it lies in a block of C heap,
+ * after the relocations. On 23 and 24 its offset is 16 bits wide, and counts from the blob's data. */
+static struct part find_metadata(void)
+{
+    if (!blobs_have("_metadata_offset"))
+        return offset_from(field("CodeBlob", "_mutable_data"), "_relocation_size");
+    if (!blobs_have("_immutable_data"))
+        return offset_from(VM_ABSENT, "_metadata_offset");
+    struct part metadata = offset_from(VM_ABSENT, "_data_offset");
+    metadata.short_offset = field(blob_types, "_metadata_offset");
+    return metadata;
+}
+
+/* Debug data lies in the compiled method itself up to 22, and later in a block of C heap. */
 static void learn_debug_data(void)
 {
     uintptr_t immutable = vm_field(blob_types, "_immutable_data");
@@ -116,12 +147,11 @@ static void learn_debug_data(void)
     if (immutable == VM_ABSENT) {
         layout.nmethod.pcs_end = offset_from(VM_ABSENT, "_dependencies_offset");
         layout.nmethod.scopes = pointer_or_offset("_scopes_data_begin", "_scopes_data_offset");
-        layout.nmethod.metadata = offset_from(VM_ABSENT, "_metadata_offset");
     } else {
         layout.nmethod.scopes = offset_from(immutable, "_scopes_data_offset");
         layout.nmethod.pcs_end = layout.nmethod.scopes;
-        layout.nmethod.metadata = offset_from(field(blob_types, "_mutable_data"), "_relocation_size");
     }
+    layout.nmethod.metadata = find_metadata();
     layout.pc_desc.pc = field("PcDesc", "_pc_offset");
     layout.pc_desc.scope = field("PcDesc", "_scope_decode_offset");
     layout.pc_desc.size = vm_need_type_size(&needs, "PcDesc");
@@ -169,7 +199,8 @@ bool layout_learn_walker(int jdk_version, struct error *err)
     layout.code.heap_count = 0;
     learn_threads(jdk);
     learn_code_cache();
-    learn_blobs();
+    learn_blobs(jdk);
+    learn_deopt_handlers();
     learn_debug_data();
     learn_methods();
     if (needs.missing)

@@ -9,10 +9,12 @@
 #include "jvmti/jdk_table.h"
 
 /* Where a part of a compiled method begins. Each JDK encodes that in its own way, and all fit this: the
- * pointer at `pointer` (or, without one, the method's own address) plus the 32-bit number at `offset`. */
+ * pointer at `pointer` (or, without one, the method's own address) plus the 32-bit number at `offset`, plus
+ * the 16-bit number at `short_offset`. */
 struct part {
-    uintptr_t pointer; /* or VM_ABSENT */
-    uintptr_t offset;  /* or VM_ABSENT */
+    uintptr_t pointer;      /* or VM_ABSENT */
+    uintptr_t offset;       /* or VM_ABSENT */
+    uintptr_t short_offset; /* or VM_ABSENT */
 };
 
 struct code_heap {

@@ -14,17 +14,27 @@
 
 #define OWNABLE "java/util/concurrent/locks/AbstractOwnableSynchronizer"
 
-static bool readable;
+static _Atomic bool readable; /* its store publishes lock_layout and heap */
 static uintptr_t super_in_class;
 static _Atomic uintptr_t ownable_class;
 static jclass ownable;
 static jfieldID blocker_field, owner_field;
 static _Atomic bool met_stale;
 
-static uintptr_t in_lock_stack(const char *field)
+static uintptr_t in_lock_stack(struct vm_needs *needs, const char *field)
 {
     uintptr_t stack = vm_field("JavaThread", "_lock_stack");
-    return stack == VM_ABSENT ? VM_ABSENT : stack + vm_field("LockStack", field);
+    return stack == VM_ABSENT ? VM_ABSENT : stack + vm_need_field(needs, "LockStack", field);
+}
+
+/* The flag exists from 24 to 27. Before that, a header points to its monitor, which keeps the displaced
+ * header. Later there is only the table. */
+static bool monitors_are_in_table(void)
+{
+    enum vm_flag_state flag = vm_flag_state("UseObjectMonitorTable");
+    if (flag == FLAG_ABSENT)
+        return vm_field("ObjectMonitor", "_header") == VM_ABSENT;
+    return flag == FLAG_ON;
 }
 
 bool locks_learn(JNIEnv *jni, struct error *err)
@@ -45,12 +55,15 @@ bool locks_learn(JNIEnv *jni, struct error *err)
         .object = vm_need_field(&needs, "ObjectMonitor", "_object"),
         .owner = vm_need_field(&needs, "ObjectMonitor", "_owner"),
         .stack_locker = vm_field("ObjectMonitor", "_stack_locker"),
-        .hash = vm_flag_is_on("UseObjectMonitorTable") ? vm_field("ObjectMonitor", "_metadata") : VM_ABSENT,
+        .in_table = monitors_are_in_table(),
+        .hash = vm_field("ObjectMonitor", "_metadata"),
         .stack_size = vm_need_field(&needs, "JavaThread|Thread", "_stack_size"),
         .owner_id = vm_field("JavaThread", "_monitor_owner_id"),
-        .held_top = in_lock_stack("_top"),
-        .held = in_lock_stack("_base[0]"),
+        .held_top = in_lock_stack(&needs, "_top"),
+        .held = in_lock_stack(&needs, "_base[0]"),
     };
+    if (lock_layout.in_table)
+        lock_layout.hash_shift = vm_need_constant(&needs, "markWord::hash_shift");
     readable = !needs.missing && thread_list_learn(err);
     return readable;
 }

@@ -10,8 +10,10 @@ struct lock_layout {
     uintptr_t blocker;         /* in a Thread */
     uintptr_t exclusive_owner; /* in an AbstractOwnableSynchronizer */
     uintptr_t object, owner;   /* in an ObjectMonitor */
-    uintptr_t stack_locker;    /* in an ObjectMonitor, from 24 on */
-    uintptr_t hash;            /* in an ObjectMonitor, if they are kept in a table */
+    uintptr_t stack_locker;    /* in an ObjectMonitor, on 24 and 25 */
+    bool in_table;             /* monitors are found by their object's hash, not from its header */
+    uintptr_t hash_shift;      /* then: the position of the hash in a header, in bits */
+    uintptr_t hash;            /* then: in an ObjectMonitor, up to 27 */
     uintptr_t stack_size;      /* in a JavaThread, as are the rest */
     uintptr_t owner_id;        /* from 24 on */
     uintptr_t held_top, held;  /* its stack of lightly locked objects, from 21 on */

@@ -12,17 +12,35 @@ static bool stack_holds(uintptr_t id, uintptr_t address)
     return java_thread_stack_end(id) - address <= peek_word(id + lock_layout.stack_size);
 }
 
+static uintptr_t header_of(uintptr_t object)
+{
+    return object > HEAP_STALE ? peek_word(object) : 0;
+}
+
+static uintptr_t hash_in(uintptr_t header)
+{
+    return header >> lock_layout.hash_shift & INT32_MAX;
+}
+
+/* The hash of the monitor's object, or 0. A monitor that keeps no copy has it only while its reference is
+ * good. */
+static uintptr_t hash_of_monitor(uintptr_t monitor)
+{
+    if (lock_layout.hash != VM_ABSENT)
+        return peek_word(monitor + lock_layout.hash);
+    return hash_in(header_of(heap_handle(monitor + lock_layout.object)));
+}
+
 /* A locked object's header holds its monitor's address. If monitors are kept in a table instead, as with
- * compact headers, it holds the object's hash, and so does the monitor (markWord.hpp,
- * lightweightSynchronizer.cpp). */
+ * compact headers, it holds the object's hash (markWord.hpp, lightweightSynchronizer.cpp). */
 bool monitor_is_of(uintptr_t monitor, uintptr_t object)
 {
-    enum { TAG_MASK = 3, HAS_MONITOR = 2, HASH_SHIFT = 11 };
-    uintptr_t header = object > HEAP_STALE ? peek_word(object) : 0;
-    if (lock_layout.hash == VM_ABSENT)
+    enum { TAG_MASK = 3, HAS_MONITOR = 2 };
+    uintptr_t header = header_of(object);
+    if (!lock_layout.in_table)
         return header == (monitor | HAS_MONITOR);
-    uintptr_t hash = header >> HASH_SHIFT & INT32_MAX;
-    return (header & TAG_MASK) == HAS_MONITOR && hash != 0 && hash == peek_word(monitor + lock_layout.hash);
+    uintptr_t hash = hash_in(header);
+    return (header & TAG_MASK) == HAS_MONITOR && hash != 0 && hash == hash_of_monitor(monitor);
 }
 
 uintptr_t monitor_object(uintptr_t monitor)

@@ -8,8 +8,9 @@
  * of each column. */
 static struct table {
     uintptr_t first, stride, name, value;
-} fields, types, constants;
+} fields, types, constants, long_constants;
 static uintptr_t field_name, field_is_static, field_address;
+static bool is_open;
 
 static uintptr_t word_at(uintptr_t address)
 {
@@ -37,12 +38,16 @@ static bool open_table(void *libjvm, const char *name, const char *name_column, 
 
 bool vm_structs_open(void *libjvm)
 {
-    return open_table(libjvm, "Struct", "EntryTypeNameOffset", "EntryOffsetOffset", &fields) &&
-           open_table(libjvm, "Type", "EntryTypeNameOffset", "EntrySizeOffset", &types) &&
-           open_table(libjvm, "IntConstant", "EntryNameOffset", "EntryValueOffset", &constants) &&
-           read_export(libjvm, "Struct", "EntryFieldNameOffset", &field_name) &&
-           read_export(libjvm, "Struct", "EntryIsStaticOffset", &field_is_static) &&
-           read_export(libjvm, "Struct", "EntryAddressOffset", &field_address);
+    if (is_open)
+        return true;
+    is_open = open_table(libjvm, "Struct", "EntryTypeNameOffset", "EntryOffsetOffset", &fields) &&
+              open_table(libjvm, "Type", "EntryTypeNameOffset", "EntrySizeOffset", &types) &&
+              open_table(libjvm, "IntConstant", "EntryNameOffset", "EntryValueOffset", &constants) &&
+              open_table(libjvm, "LongConstant", "EntryNameOffset", "EntryValueOffset", &long_constants) &&
+              read_export(libjvm, "Struct", "EntryFieldNameOffset", &field_name) &&
+              read_export(libjvm, "Struct", "EntryIsStaticOffset", &field_is_static) &&
+              read_export(libjvm, "Struct", "EntryAddressOffset", &field_address);
+    return is_open;
 }
 
 static bool is_one_of(const char *name, const char *choices)
@@ -58,6 +63,8 @@ static bool is_one_of(const char *name, const char *choices)
 
 static uintptr_t find(const struct table *table, const char *names, const char *field)
 {
+    if (!is_open)
+        return 0;
     for (uintptr_t entry = table->first; word_at(entry + table->name); entry += table->stride)
         if ((!field || strcmp((const char *)word_at(entry + field_name), field) == 0) &&
             is_one_of((const char *)word_at(entry + table->name), names))
@@ -82,7 +89,10 @@ uintptr_t vm_type_size(const char *names)
 uintptr_t vm_constant(const char *name)
 {
     uintptr_t entry = find(&constants, name, NULL);
-    return entry ? *(const uint32_t *)(entry + constants.value) : VM_ABSENT;
+    if (entry)
+        return *(const uint32_t *)(entry + constants.value);
+    entry = find(&long_constants, name, NULL);
+    return entry ? word_at(entry + long_constants.value) : VM_ABSENT;
 }
 
 static uintptr_t need(struct vm_needs *needs, uintptr_t value, const char *names, const char *field)

@@ -8,7 +8,8 @@
 
 #define VM_ABSENT UINTPTR_MAX
 
-/* libjvm is a handle from dlopen. False if it has no such tables. Call before the rest. */
+/* libjvm is a handle from dlopen. False if it has no such tables. Until it has succeeded,
+ * everything is absent. */
 bool vm_structs_open(void *libjvm);
 
 /* A field's offset, or a static field's address. names is one type or several between '|', since fields

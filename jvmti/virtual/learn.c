@@ -1,5 +1,7 @@
 /* Learns the JDK's classes for virtual threads. */
 #include "jvmti/hotspot.h"
+#include "jvmti/locks.h"
+#include "jvmti/virtual/injected.h"
 #include "jvmti/virtual/virtual.h"
 #include "jvmti/vm_structs.h"
 
@@ -7,8 +9,8 @@
 #define CONTINUATION "jdk/internal/vm/Continuation"
 #define CHUNK "jdk/internal/vm/StackChunk"
 
-static uintptr_t init_state_at; /* address */
-static uintptr_t initialised;   /* a value of that */
+static _Atomic uintptr_t init_state_at; /* address; its store publishes `initialised` */
+static uintptr_t initialised;           /* a value of that */
 
 /* 0 if the collector never lets it be read. */
 static uintptr_t class_of_mirror(JNIEnv *jni, jclass mirror)
@@ -25,6 +27,17 @@ static uintptr_t class_of_mirror(JNIEnv *jni, jclass mirror)
     return 0;
 }
 
+/* 0, with err set, if it cannot be read. name is dotted. */
+static uintptr_t class_named(JNIEnv *jni, const char *name, struct error *err)
+{
+    jclass mirror = hotspot_class(jni, name);
+    uintptr_t type = class_of_mirror(jni, mirror);
+    (*jni)->DeleteLocalRef(jni, mirror);
+    if (!type)
+        fail(err, "cannot read the class %s", name);
+    return type;
+}
+
 /* To initialise the class would fix the scheduler's settings before the application has set them. */
 bool virtual_prepare(JNIEnv *jni, struct error *err)
 {
@@ -33,11 +46,9 @@ bool virtual_prepare(JNIEnv *jni, struct error *err)
     initialised = vm_need_constant(&needs, "InstanceKlass::fully_initialized");
     if (needs.missing)
         return false;
-    jclass mirror = hotspot_class(jni, "java.lang.VirtualThread");
-    virtual_layout.thread_class = class_of_mirror(jni, mirror);
-    (*jni)->DeleteLocalRef(jni, mirror);
+    virtual_layout.thread_class = class_named(jni, "java.lang.VirtualThread", err);
     if (!virtual_layout.thread_class)
-        return fail(err, "cannot read the class " THREAD);
+        return false;
     init_state_at = virtual_layout.thread_class + offset;
     return true;
 }
@@ -96,23 +107,50 @@ static bool learn_fields(JNIEnv *jni, struct error *err)
     return heap_need_fields(jni, fields, err);
 }
 
+static bool learn_injected_fields(JNIEnv *jni, struct error *err)
+{
+    if (lock_layout.owner_id == VM_ABSENT)
+        return true; /* monitors belong to carriers */
+    uintptr_t chunk = class_named(jni, "jdk.internal.vm.StackChunk", err);
+    if (!chunk)
+        return false;
+    struct vm_needs needs = {.err = err};
+    virtual_layout.lock_count_in_chunk = injected_field(&needs, chunk, "lockStackSize");
+    virtual_layout.waiter_in_thread = injected_field(&needs, virtual_layout.thread_class, "objectWaiter");
+    return !needs.missing;
+}
+
+/* Names and the tables of containers are arrays. This reads one that is there already, since the heap may be
+ * full. */
+static bool check_arrays(JNIEnv *jni, struct error *err)
+{
+    jobject text = hotspot_static(jni, "java.io.File", "separator", "Ljava/lang/String;");
+    jbyteArray bytes = text ? (*jni)->GetObjectField(jni, text, virtual_layout.bytes) : NULL;
+    bool reads = bytes && heap_reads_array(jni, bytes);
+    (*jni)->DeleteLocalRef(jni, bytes);
+    (*jni)->DeleteGlobalRef(jni, text);
+    return reads || fail(err, "the JVM's arrays are not laid out as expected");
+}
+
+static bool learn_classes(JNIEnv *jni, struct error *err)
+{
+    virtual_layout.continuation_class = class_named(jni, "java.lang.VirtualThread$VThreadContinuation", err);
+    virtual_layout.continuation_base = class_named(jni, "jdk.internal.vm.Continuation", err);
+    if (!virtual_layout.continuation_class || !virtual_layout.continuation_base)
+        return false;
+    jclass thread = hotspot_class(jni, "java.lang.VirtualThread");
+    if (!thread)
+        return fail(err, "cannot load " THREAD);
+    learn_states(jni, thread);
+    (*jni)->DeleteLocalRef(jni, thread);
+    return true;
+}
+
 bool virtual_learn(JNIEnv *jni, struct error *err)
 {
     static bool learned;
-    if (learned || !learn_fields(jni, err))
-        return learned;
-    jclass thread = hotspot_class(jni, "java.lang.VirtualThread");
-    jclass continuation = hotspot_class(jni, "java.lang.VirtualThread$VThreadContinuation");
-    virtual_layout.continuation_class = class_of_mirror(jni, continuation);
-    jclass base = hotspot_class(jni, "jdk.internal.vm.Continuation");
-    virtual_layout.continuation_base = class_of_mirror(jni, base);
-    learned = thread && virtual_layout.continuation_class && virtual_layout.continuation_base;
-    if (learned)
-        learn_states(jni, thread);
-    else
-        fail(err, "cannot read the class " CONTINUATION);
-    (*jni)->DeleteLocalRef(jni, thread);
-    (*jni)->DeleteLocalRef(jni, continuation);
-    (*jni)->DeleteLocalRef(jni, base);
+    if (!learned)
+        learned = learn_fields(jni, err) && learn_classes(jni, err) && learn_injected_fields(jni, err) &&
+                  check_arrays(jni, err);
     return learned;
 }

@@ -15,29 +15,22 @@ static unsigned oldest; /* the next place to be taken */
 static _Atomic uintptr_t wanted_monitor;
 static int64_t next_search_ns;
 
-/* The JVM adds a field of its own to the thread, which points to an ObjectWaiter (objectMonitor.hpp). That is
- * known by its monitor, whose object leads back to it. Its handle to the thread would not do: ZGC leaves that
- * stale. */
+/* The JVM adds a field of its own to the thread, which points to an ObjectWaiter (objectMonitor.hpp). Where
+ * that has its monitor is not exported, so the place counts only once it has given a monitor whose object
+ * leads back to it. */
 uintptr_t virtual_pending_monitor(const struct jvm_virtual *thread)
 {
     enum { MONITOR_IN_WAITER = 32 };
-    static _Atomic uintptr_t waiter_in_thread;
-    uintptr_t end =
-        waiter_in_thread ? waiter_in_thread + 1 : heap_instance_bytes(virtual_layout.thread_class);
-    for (uintptr_t offset = waiter_in_thread; offset < end; offset += sizeof offset) {
-        uintptr_t waiter = peek_word(thread->object + offset);
-        if (!waiter || waiter % sizeof waiter != 0)
-            continue;
-        uintptr_t monitor = peek_word(waiter + MONITOR_IN_WAITER);
-        if (waiter_in_thread)
-            return heap_is_still(thread->collections) ? monitor : 0;
-        if (monitor && monitor_is_of(monitor, monitor_object(monitor)) &&
-            heap_is_still(thread->collections)) {
-            waiter_in_thread = offset;
-            return monitor;
-        }
-    }
-    return 0;
+    static _Atomic bool confirmed;
+    if (lock_layout.owner_id == VM_ABSENT)
+        return 0;
+    uintptr_t waiter = peek_word(thread->object + virtual_layout.waiter_in_thread);
+    uintptr_t monitor = waiter ? peek_word(waiter + MONITOR_IN_WAITER) : 0;
+    if (!monitor)
+        return 0;
+    if (!confirmed && monitor_is_of(monitor, monitor_object(monitor)))
+        confirmed = true;
+    return confirmed && heap_is_still(thread->collections) ? monitor : 0;
 }
 
 /* KEPT if it has none. */

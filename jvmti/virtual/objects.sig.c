@@ -81,13 +81,12 @@ enum jvm_outcome virtual_outcome(const struct jvm_thread *thread, enum jvm_outco
     return outcome;
 }
 
-/* From 24 on, a chunk begins with the objects that its thread has locked lightly. Their count is the second
- * of two bytes that the JVM adds after an int of its own, after the declared ones. The entries are references
+/* From 24 on, a chunk begins with the objects that its thread has locked lightly. The entries are references
  * of the heap's kind once the collector has been there (stackChunkOop.cpp). */
 static bool has_lightly_locked(uintptr_t chunk, uintptr_t monitor)
 {
-    enum { CAPACITY = 8, COUNT_AFTER_BOTTOM = 9 };
-    uint8_t count = peek_u8(chunk + heap_offset_of(virtual_layout.bottom) + COUNT_AFTER_BOTTOM);
+    enum { CAPACITY = 8 };
+    uint8_t count = peek_u8(chunk + virtual_layout.lock_count_in_chunk);
     uintptr_t entries = heap_instance_bytes(heap_class_of(chunk));
     for (uintptr_t i = 0; i < count && i < CAPACITY; i++) {
         uintptr_t offset = entries + i * sizeof offset;

@@ -21,6 +21,9 @@ struct virtual_layout {
     jfieldID parent, sp, size;             /* of a StackChunk, */
     jfieldID bottom, argument_words;       /* which has one of these */
     jfieldID bytes, coder;                 /* of a String */
+    /* Offsets of fields that the JVM adds, where a thread can leave its carrier inside a monitor (from 24
+     * on). */
+    uintptr_t waiter_in_thread, lock_count_in_chunk;
     uint8_t activity_of_state[VIRTUAL_STATES]; /* an enum jvm_activity without a carrier; JVM_BUSY if it is
                                                   not alive */
 };
