@@ -82,6 +82,7 @@ bool feeds_sweep(void)
             feed_free(feed);
         }
     }
+    mailboxes_log_change();
     bool any = count_seats() > 0;
     if (any && watching_native != any_wants_native())
         watch(&(struct error){0});

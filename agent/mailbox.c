@@ -6,6 +6,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 
+static const char NO_FREE_SIGNAL[] = "no real-time signal is free; name one to share with signal=N";
+
+struct signal_change {
+    int from;
+    int to; /* 0 if none is free */
+};
+
+static _Atomic struct signal_change unlogged_change;
 static int signal_in_use;
 static bool was_ours[_NSIG];
 static sigset_t blocked_in_java; /* as in the thread that started the recording */
@@ -37,12 +45,14 @@ static bool install(int number, struct error *err)
     /* SA_ONSTACK is for native code that runs on tiny stacks, as Go's does. */
     struct sigaction ours = {.sa_sigaction = mailbox_on_signal,
                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN) { /* it is called as it expects */
+    if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN) /* it is called as it expects */
         ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (earlier->sa_flags & SA_RESTART);
-        ours.sa_mask = earlier->sa_mask;
-        sigdelset(&ours.sa_mask, SIGSEGV); /* a walk survives its faults only if they are delivered */
-        sigdelset(&ours.sa_mask, SIGBUS);
-    }
+    /* Other signals stay pending during the handler, where jvm_restart_system_call can see them. Faults must
+     * be delivered: a walk survives its own, and the JVM reports a crash. */
+    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    sigfillset(&ours.sa_mask);
+    for (size_t i = 0; i < sizeof FAULTS / sizeof *FAULTS; i++)
+        sigdelset(&ours.sa_mask, FAULTS[i]);
     was_ours[number] = true;
     return sigaction(number, &ours, NULL) == 0 || fail_errno(err, "cannot handle signal %d", number);
 }
@@ -60,7 +70,7 @@ static bool use_signal(int signal, struct error *err)
 {
     int number = signal ? signal : find_free_signal();
     if (!number)
-        return fail(err, "no real-time signal is free; name one to share with signal=N");
+        return fail(err, "%s", NO_FREE_SIGNAL);
     if (!install(number, err))
         return false;
     signal_in_use = number;
@@ -79,13 +89,19 @@ int mailboxes_check_signal(void)
     int taken = signal_in_use;
     if (!taken || is_ours(taken))
         return taken;
-    struct error err;
     signal_in_use = 0;
-    if (use_signal(0, &err))
-        log_message("the application has taken over signal %d; going on with %d", taken, signal_in_use);
-    else
-        log_message("the application has taken over signal %d, and %s", taken, err.message);
+    use_signal(0, &(struct error){0});
+    unlogged_change = (struct signal_change){.from = taken, .to = signal_in_use};
     return signal_in_use;
+}
+
+void mailboxes_log_change(void)
+{
+    struct signal_change change = atomic_exchange(&unlogged_change, (struct signal_change){0});
+    if (change.to)
+        log_message("the application has taken over signal %d; going on with %d", change.from, change.to);
+    else if (change.from)
+        log_message("the application has taken over signal %d, and %s", change.from, NO_FREE_SIGNAL);
 }
 
 static bool is_free(struct mailbox *box)

@@ -25,6 +25,10 @@ void mailboxes_close(void);
 /* Moves to a free signal if the application has taken ours. Returns the signal in use; 0 if none is free. */
 int mailboxes_check_signal(void);
 
+/* Logs the latest such move, once. Any thread may call it, but not under the sampler lock: a write can block.
+ */
+void mailboxes_log_change(void);
+
 /* For a stack with the capacity and the switches of `like`. lock may be NULL. NULL if no mailbox or no
  * memory is free, or the signal cannot be sent. */
 struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_stack *like,

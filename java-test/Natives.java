@@ -30,6 +30,18 @@ final class Natives {
 
     static native int usleep(int ms);
 
+    /** The number of kinds of system call that the next two can wait in. */
+    static native int waitKinds();
+
+    /** Waits for about so many microseconds. False if it was interrupted. */
+    static native boolean waitIn(int kind, int micros);
+
+    /**
+     * Waits, and gets the sampling signal as if it were late, together with the other signal unless that is
+     * 0. Returns the call's name, and "timed out", "interrupted" or what else went wrong.
+     */
+    static native String waitAndGetSignals(int kind, int samplingSignal, int otherSignal);
+
     static native void callBack(Runnable body);
 
     /** Starts a native thread that attaches under name, runs body and detaches, times times; waits for it. */

@@ -190,8 +190,13 @@ bool jvm_walks_others(void);
 enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proof *earlier,
                                 struct jvm_stack *stack, struct jvm_proof *proof);
 
-/* Walks the calling thread from a signal handler's context, if it is still that thread. Signal-safe. */
+/* Walks the calling thread from a signal handler's context, if it is still that thread. Signal-safe. Like
+ * all that reads the JVM's memory, it must not be called while SIGSEGV or SIGBUS is blocked. */
 enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, struct jvm_stack *stack);
+
+/* If the signal made a system call fail with EINTR, has that call made again when the handler returns, unless
+ * another signal is pending. Call it last, from a handler that blocks all signals but SIGSEGV and SIGBUS. */
+void jvm_restart_system_call(void *ucontext);
 
 /* Of a thread that has not moved since jvm_walk_other, without native frames. May ask the kernel. */
 enum jvm_activity jvm_activity(struct jvm_thread *thread);

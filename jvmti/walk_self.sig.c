@@ -1,6 +1,5 @@
 /* A thread walks its own stack, in a signal handler. */
 #include <pthread.h>
-#include <ucontext.h>
 
 #include "jvmti/call_trace.h"
 #include "jvmti/cpu.h"
@@ -8,11 +7,6 @@
 #include "jvmti/java_thread.h"
 #include "jvmti/native/native.h"
 #include "jvmti/virtual/virtual.h"
-
-static bool faults_are_blocked(const ucontext_t *context)
-{
-    return sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS);
-}
 
 static enum jvm_outcome walk_from_context(uintptr_t id, uintptr_t virtual_thread, void *ucontext,
                                           struct jvm_stack *stack)
@@ -50,8 +44,6 @@ enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, 
         return JVM_ENDED; /* or detached, since the signal was sent */
     if (!layout.jdk)
         return call_trace_take(id, ucontext, stack);
-    if (faults_are_blocked(ucontext))
-        return JVM_UNWALKABLE;
     struct jvm_thread now = {.id = id};
     enum jvm_search search =
         virtual_following && !stack->carriers ? virtual_mounted_on(id, &now.virtual) : JVM_NONE;

@@ -52,15 +52,25 @@ static uint64_t number_after(const char *text, const char *label, int base)
 
 bool native_is_past_its_wait(struct jvm_thread *thread)
 {
+    /* A woken thread needs a few microseconds to leave its system call. A signal in that time could turn an
+     * expired poll into EINTR, or meet the EINTR of another signal, and we would restart the whole wait. */
+    const int64_t leaving_ns = 20 * NS_PER_US;
     char status[8192];
+    int64_t cpu_ns = native_cpu_ns(thread->tid);
     if (!native_read_task(thread->tid, "status", status, sizeof status))
         return false;
     uint64_t sleeps = number_after(status, "\nvoluntary_ctxt_switches:", 10);
-    bool has_slept = sleeps != thread->sleeps;
+    if (sleeps != thread->sleeps)
+        thread->cpu_ns = cpu_ns;
     thread->sleeps = sleeps;
     thread->blocked_signals = number_after(status, "\nSigBlk:", 16);
-    int64_t cpu_ns = native_cpu_ns(thread->tid);
-    return !has_slept || native_cpu_ns(thread->tid) != cpu_ns; /* or is on a CPU right now */
+    while (cpu_ns - thread->cpu_ns < leaving_ns) {
+        int64_t earlier_ns = cpu_ns;
+        cpu_ns = native_cpu_ns(thread->tid);
+        if (cpu_ns <= earlier_ns) /* it is not on a CPU, or has ended */
+            return false;
+    }
+    return true;
 }
 
 /* The line is the time on a CPU, the time in a run queue and a count (sched-stats.rst). A kernel that keeps

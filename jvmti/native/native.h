@@ -23,9 +23,8 @@ int64_t native_cpu_ns(pid_t tid);
  * for a CPU), JVM_ENDED or JVM_UNWALKABLE. */
 enum jvm_outcome native_blocked_at(pid_t tid, struct cursor *at);
 
-/* For a thread that the kernel calls running. False if it may have been
- * woken from a wait and not have run since: it is then still inside a system call that a signal would fail.
- * Updates what thread holds of it. */
+/* For a thread that the kernel calls running. False if it may have been woken from a wait and still be inside
+ * that system call, where a signal must not reach it. May spin for 20 us. Updates what thread holds of it. */
 bool native_is_past_its_wait(struct jvm_thread *thread);
 
 /* Reads a file of /proc/self/task/TID, without its last newline. False, with errno set, on failure. */

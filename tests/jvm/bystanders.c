@@ -73,11 +73,41 @@ START_TEST(timeouts_expire)
 }
 END_TEST
 
+/* The JDK wakes blocked I/O with SIGRTMAX - 2. The kernel delivers the lower of two signals first. */
+START_TEST(only_other_signals_interrupt_a_wait)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^none$,file=a.collapsed"});
+    int signal = (int)number_after(attach(jvm, "status"), "signal: ");
+    jvm_call(jvm, "Natives.handleSignal %d", signal - 1);
+    jvm_call(jvm, "Natives.handleSignal %d", signal + 1);
+    int kinds = (int)jvm_number(jvm, "Natives.waitKinds");
+    for (int kind = 0; kind < kinds; kind++) {
+        const char *call = text_of("Natives.waitAndGetSignals %d %d", kind, signal);
+        expect_in(jvm_call(jvm, "%s 0", call), ": timed out");
+        expect_in(jvm_call(jvm, "%s %d", call, signal - 1), ": interrupted");
+        expect_in(jvm_call(jvm, "%s %d", call, signal + 1), ": interrupted");
+    }
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(waits_that_follow_work_are_not_interrupted)
+{
+    struct jvm *jvm = jvm_launch((struct launch){
+        .agent = text_of("filter=^waiter-,interval=1ms,native=%s,file=a.collapsed", _i == 0 ? "off" : "on")});
+    ck_assert_int_eq(jvm_number(jvm, text_of("Interruptions.count waiter 8 %d", 1000 * site.scale)), 0);
+    ck_assert(has_been_signalled_enough(jvm));
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *bystanders_suite(void)
 {
     Suite *suite = suite_create("bystanders");
     add_loop_test(suite, malloc_while_libraries_come_and_go, 2);
     add_loop_test(suite, errno_is_kept, 2);
     add_test(suite, timeouts_expire);
+    add_test(suite, only_other_signals_interrupt_a_wait);
+    add_loop_test(suite, waits_that_follow_work_are_not_interrupted, 2);
     return suite;
 }

@@ -1,0 +1,219 @@
+/* The native methods of java-test/Natives.java that wait in the system calls which SA_RESTART does not
+ * restart. */
+#include <errno.h>
+#include <jni.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/mailbox_shared.h"
+#include "base/clock.h"
+
+/* What the calls wait on. Nothing ever arrives. */
+struct wait {
+    int ms;
+    struct timespec spec;
+    struct timeval val;
+    int epoll;
+    int sockets[2];
+};
+
+/* Each gives 0 after a timeout, or else errno. */
+static int outcome_of(long result)
+{
+    return result >= 0 || errno == EAGAIN || errno == ETIMEDOUT ? 0 : errno;
+}
+
+static int in_poll(struct wait *wait)
+{
+    return outcome_of(poll(&(struct pollfd){.fd = wait->sockets[0], .events = POLLIN}, 1, wait->ms));
+}
+
+static int in_ppoll(struct wait *wait)
+{
+    return outcome_of(ppoll(NULL, 0, &wait->spec, NULL));
+}
+
+static int in_select(struct wait *wait)
+{
+    return outcome_of(select(0, NULL, NULL, NULL, &wait->val));
+}
+
+static int in_epoll_wait(struct wait *wait)
+{
+    return outcome_of(epoll_wait(wait->epoll, &(struct epoll_event){0}, 1, wait->ms));
+}
+
+static int in_nanosleep(struct wait *wait)
+{
+    return outcome_of(nanosleep(&wait->spec, NULL));
+}
+
+static int in_clock_nanosleep(struct wait *wait)
+{
+    return clock_nanosleep(CLOCK_MONOTONIC, 0, &wait->spec, NULL);
+}
+
+static int in_sigtimedwait(struct wait *wait)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    return outcome_of(sigtimedwait(&none, NULL, &wait->spec));
+}
+
+static int in_sem_timedwait(struct wait *wait)
+{
+    sem_t semaphore;
+    sem_init(&semaphore, 0, 0);
+    struct timespec end = timespec_of(clock_ns(CLOCK_REALTIME) + wait->spec.tv_nsec);
+    return outcome_of(sem_timedwait(&semaphore, &end));
+}
+
+static int in_recv(struct wait *wait)
+{
+    return outcome_of(recv(wait->sockets[0], &(char){0}, 1, 0));
+}
+
+static int in_read(struct wait *wait)
+{
+    return outcome_of(read(wait->sockets[0], &(char){0}, 1));
+}
+
+static int in_futex_by_syscall(struct wait *wait)
+{
+    return outcome_of(syscall(SYS_futex, &(int){0}, FUTEX_WAIT_PRIVATE, 0, &wait->spec, NULL, 0));
+}
+
+/* An optimiser makes this a jump, which leaves no return address in the function that knows the number. */
+static __attribute__((noinline)) long poll_by_tail_call(long ms)
+{
+    return syscall(SYS_poll, NULL, 0L, ms);
+}
+
+static int in_poll_by_tail_call(struct wait *wait)
+{
+    return outcome_of(poll_by_tail_call(wait->ms));
+}
+
+static const struct kind {
+    const char *name;
+    int (*call)(struct wait *wait);
+} KINDS[] = {
+    {"poll", in_poll},
+    {"ppoll", in_ppoll},
+    {"select", in_select},
+    {"epoll_wait", in_epoll_wait},
+    {"nanosleep", in_nanosleep},
+    {"clock_nanosleep", in_clock_nanosleep},
+    {"sigtimedwait", in_sigtimedwait},
+    {"sem_timedwait", in_sem_timedwait},
+    {"recv", in_recv},
+    {"read", in_read},
+    {"futex by syscall", in_futex_by_syscall},
+    {"poll by a tail call", in_poll_by_tail_call},
+};
+
+/* For less than a second. A thread's descriptors are opened once, and stay open. */
+static struct wait wait_of(int micros)
+{
+    static _Thread_local struct wait wait;
+    struct timeval timeout = {.tv_usec = micros};
+    if (!wait.epoll) {
+        wait.epoll = epoll_create1(0);
+        socketpair(AF_UNIX, SOCK_DGRAM, 0, wait.sockets);
+    }
+    if (wait.val.tv_usec != micros)
+        setsockopt(wait.sockets[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    wait.ms = (micros + 999) / 1000;
+    wait.spec = timespec_of(micros * NS_PER_US);
+    wait.val = timeout;
+    return wait;
+}
+
+JNIEXPORT jint JNICALL Java_Natives_waitKinds(JNIEnv *env, jclass natives)
+{
+    (void)env, (void)natives;
+    return sizeof KINDS / sizeof *KINDS;
+}
+
+JNIEXPORT jboolean JNICALL Java_Natives_waitIn(JNIEnv *env, jclass natives, jint kind, jint micros)
+{
+    (void)env, (void)natives;
+    struct wait wait = wait_of(micros);
+    return KINDS[kind].call(&wait) == 0;
+}
+
+struct sender {
+    pid_t tid;
+    int sampling_signal;
+    int other_signal;
+    _Atomic bool may_send;
+    _Atomic bool wait_is_over;
+    bool was_in_time;
+};
+
+static bool is_asleep(pid_t tid)
+{
+    char text[256];
+    snprintf(text, sizeof text, "/proc/self/task/%d/stat", tid);
+    FILE *file = fopen(text, "r");
+    bool asleep = file && fgets(text, sizeof text, file) && strstr(text, ") S ");
+    if (file)
+        fclose(file);
+    return asleep;
+}
+
+/* The other signal goes first. Its handler then runs and returns before ours only if this thread is slow, and
+ * the wait has ended by then. */
+static void *send_when_asleep(void *argument)
+{
+    struct sender *sender = argument;
+    while (!sender->wait_is_over && !(sender->may_send && is_asleep(sender->tid)))
+        sched_yield();
+    siginfo_t info = {.si_signo = sender->sampling_signal, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = (void *)(uintptr_t)TICKET_MARK;
+    bool was_waiting = !sender->wait_is_over;
+    if (sender->other_signal)
+        syscall(SYS_tgkill, getpid(), sender->tid, sender->other_signal);
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), sender->tid, sender->sampling_signal, &info);
+    sender->was_in_time = was_waiting && (sender->other_signal || !sender->wait_is_over);
+    return NULL;
+}
+
+JNIEXPORT jstring JNICALL Java_Natives_waitAndGetSignals(JNIEnv *env, jclass natives, jint kind,
+                                                         jint sampling_signal, jint other_signal)
+{
+    (void)natives;
+    const int micros = other_signal ? 999000 : 30000;
+    const char *result = NULL;
+    while (!result) {
+        struct sender sender = {.tid = (pid_t)syscall(SYS_gettid),
+                                .sampling_signal = sampling_signal,
+                                .other_signal = other_signal};
+        struct wait wait = wait_of(micros);
+        pthread_t thread;
+        pthread_create(&thread, NULL, send_when_asleep, &sender);
+        int64_t start_ns = monotonic_ns();
+        sender.may_send = true;
+        int outcome = KINDS[kind].call(&wait);
+        sender.wait_is_over = true;
+        bool was_short = monotonic_ns() - start_ns < micros * NS_PER_US / 2;
+        pthread_join(thread, NULL);
+        if (outcome != 0)
+            result = outcome == EINTR ? "interrupted" : strerror(outcome);
+        else if (sender.was_in_time)
+            result = was_short ? "ended early" : "timed out";
+    }
+    char text[128];
+    snprintf(text, sizeof text, "%s: %s", KINDS[kind].name, result);
+    return (*env)->NewStringUTF(env, text);
+}
