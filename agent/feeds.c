@@ -4,6 +4,7 @@
 
 #include "agent/mailbox.h"
 #include "agent/turn.h"
+#include "base/log.h"
 
 /* A feed that has lost its last seat is stopped, and is swept before the next one is started. */
 static struct row {
@@ -73,6 +74,16 @@ static bool watch(struct error *err)
     return jvm_watch(&(struct jvm_listener){NULL, on_named, on_ended}, watching_native, err);
 }
 
+static void check_fault_handlers(void)
+{
+    static bool has_logged;
+    if (jvm_check_fault_handlers() || has_logged)
+        return;
+    has_logged = true;
+    log_message("a library has replaced the handler for SIGSEGV or SIGBUS, so the JVM's memory is read with "
+                "system calls, and sampling costs more");
+}
+
 bool feeds_sweep(void)
 {
     for (struct row *row = rows; row < rows + MAX_FILTERS; row++) {
@@ -83,6 +94,7 @@ bool feeds_sweep(void)
         }
     }
     mailboxes_log_change();
+    check_fault_handlers();
     bool any = count_seats() > 0;
     if (any && watching_native != any_wants_native())
         watch(&(struct error){0});

@@ -66,6 +66,9 @@ final class Natives {
     /** In the calling thread. */
     static native void blockSignal(int signal);
 
+    /** Installs a handler for SIGSEGV that calls the JVM's directly, and not the one that it replaces. */
+    static native void replaceFaultHandler();
+
     /** Replaces the signal's handler with one that counts what raiseSignal sends. */
     static native void handleSignal(int signal);
 

@@ -216,6 +216,11 @@ bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint);
 void jvm_proof_prefetch(const struct jvm_proof *proof);
 bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof);
 
+/* Reads of the JVM's memory may fault, and rely on our handlers for SIGSEGV and SIGBUS. False if a library
+ * has replaced one. Each read is then a system call, until a later check finds ours back. Call before each
+ * round of reads; any thread may. */
+bool jvm_check_fault_handlers(void);
+
 /* Notices the libraries that were loaded or unloaded, which walks pass through; frees what is known of them.
  */
 void jvm_find_libraries(bool for_native_frames);

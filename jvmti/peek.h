@@ -11,7 +11,7 @@ typedef int sigaction_function(int number, const struct sigaction *action, struc
 
 /* Call while nobody reads, after the JVM has installed its signal handlers. Puts a handler in front of those
  * for SIGSEGV and SIGBUS, for good. With keep_handlers it uses a system call for each read instead, if it
- * may. */
+ * may. A later call does what jvm_check_fault_handlers does. */
 void peek_prepare(sigaction_function *set_action, bool keep_handlers);
 
 /* False if the memory cannot be read. Signal-safe, provided that SIGSEGV and SIGBUS are not blocked. */

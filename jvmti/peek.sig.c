@@ -1,13 +1,17 @@
 #include "jvmti/peek.h"
 
+#include <stdatomic.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "jvmti/cpu.h"
+#include "jvmti/jvm.h"
+
+static atomic_bool by_system_call;
 
 /* Set by peek_prepare, before any read. */
-static bool by_system_call;
+static sigaction_function *_Atomic installed_with; /* NULL until our handlers are installed */
 static struct sigaction jvm_segv;
 static struct sigaction jvm_bus;
 
@@ -20,7 +24,9 @@ static bool read_by_system_call(uintptr_t address, void *out, size_t size)
 
 bool peek(uintptr_t address, void *out, size_t size)
 {
-    return by_system_call ? read_by_system_call(address, out, size) : cpu_copy(out, address, size);
+    if (atomic_load_explicit(&by_system_call, memory_order_relaxed))
+        return read_by_system_call(address, out, size);
+    return cpu_copy(out, address, size);
 }
 
 /* The JVM faults on purpose all the time (null checks, safepoints), so what is not ours goes straight on. */
@@ -46,16 +52,35 @@ static void stand_before(sigaction_function *set_action, int number, struct siga
     set_action(number, &ours, NULL);
 }
 
+static bool handler_is_ours(int number)
+{
+    struct sigaction action;
+    return installed_with(number, NULL, &action) == 0 && action.sa_sigaction == on_fault;
+}
+
+/* We cannot tell whether the new handler passes faults on to ours. Nor can we go in front of it: if it does,
+ * a fault of the JVM's would go round for ever. */
+bool jvm_check_fault_handlers(void)
+{
+    if (!installed_with)
+        return true;
+    bool are_ours = handler_is_ours(SIGSEGV) && handler_is_ours(SIGBUS);
+    if (by_system_call == are_ours)
+        by_system_call = !are_ours;
+    return are_ours;
+}
+
 void peek_prepare(sigaction_function *set_action, bool keep_handlers)
 {
-    static bool has_handlers;
     char probe = 0;
-    if (has_handlers)
+    if (installed_with) {
+        jvm_check_fault_handlers();
         return;
+    }
     by_system_call = keep_handlers && read_by_system_call((uintptr_t)&jvm_segv, &probe, 1);
     if (by_system_call)
         return;
-    has_handlers = true;
     stand_before(set_action, SIGSEGV, &jvm_segv);
     stand_before(set_action, SIGBUS, &jvm_bus);
+    installed_with = set_action;
 }

@@ -156,6 +156,11 @@ bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *pr
     return jvm_hint_holds(id, &proof->hint) && proof->hash == (uint64_t)fake_threads[id].place;
 }
 
+bool jvm_check_fault_handlers(void)
+{
+    return true;
+}
+
 void jvm_find_libraries(bool for_native_frames)
 {
     (void)for_native_frames;
