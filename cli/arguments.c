@@ -65,6 +65,10 @@ static bool add_option(struct builder *builder, enum option_id id, const char *v
 static bool take_own(struct arguments *arguments, enum own_option id, const char *value, struct error *err)
 {
     enum { MAX_TMPDIR_BYTES = 70 }; /* a socket's whole path has 107 at most */
+    if (id == OWN_FORCE) {
+        arguments->force = true;
+        return true;
+    }
     if (id == OWN_TMPDIR) {
         arguments->tmpdir = value;
         return (*value == '/' && strlen(value) <= MAX_TMPDIR_BYTES && !strchr(value, '=')) ||
@@ -74,6 +78,13 @@ static bool take_own(struct arguments *arguments, enum own_option id, const char
     return (read_duration(value, &arguments->timeout_ns, err) && arguments->timeout_ns >= NS_PER_MS &&
             arguments->timeout_ns <= 24 * 3600 * NS_PER_S) ||
            fail(err, "--timeout %.200s is not allowed; use a time from 1ms to 24h, as in 30s", value);
+}
+
+static void take_own_defaults(struct arguments *arguments, struct error *err)
+{
+    for (enum own_option id = 0; id < OWN_HELP; id++)
+        if (own_options[id].default_value)
+            take_own(arguments, id, own_options[id].default_value, err);
 }
 
 static bool take_flag(struct builder *builder, const struct flag *flag, struct error *err)
@@ -117,8 +128,7 @@ static bool build_request(struct arguments *arguments, const struct flag *flags,
                               .format = FORMAT_PPROF};
     fprintf(builder.list, "%s%c", option_table[command->action].name, 0);
     bool good = true;
-    for (enum own_option id = 0; id < OWN_HELP; id++)
-        take_own(arguments, id, own_options[id].default_value, err);
+    take_own_defaults(arguments, err);
     for (size_t i = 0; good && i < count; i++)
         good = take_flag(&builder, &flags[i], err);
     arguments->named_files = builder.files > 0;
@@ -155,11 +165,11 @@ static bool keep_flags(struct arguments *arguments, const struct flag *flags, si
     bool needs_jvm = arguments->command->needs_jvm;
     arguments->flags = need(calloc(word_count, sizeof *arguments->flags));
     arguments->operands = need(calloc(word_count, sizeof *arguments->operands));
-    for (enum own_option id = 0; id < OWN_HELP; id++)
-        take_own(arguments, id, own_options[id].default_value, err);
+    take_own_defaults(arguments, err);
     for (const struct flag *flag = flags; flag < flags + count; flag++) {
         bool common = !flag->spec || flag->spec == &own_options[OWN_TIMEOUT] ||
-                      flag->spec == &own_options[OWN_TMPDIR] || (flag->spec->placeholder && !*flag->value);
+                      flag->spec == &own_options[OWN_TMPDIR] || flag->spec == &own_options[OWN_FORCE] ||
+                      (flag->spec->placeholder && !*flag->value);
         if (!flag->spec && !needs_jvm)
             arguments->operands[arguments->operand_count++] = flag->value;
         else if (common ? !take_flag(&builder, flag, err) : !keep_flag(arguments, *flag, err))

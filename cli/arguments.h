@@ -12,6 +12,7 @@ struct arguments {
     char **program;     /* what follows "--", ended by NULL; or NULL */
     int64_t timeout_ns;
     const char *tmpdir;
+    bool force;
     FILE *reply; /* NULL unless --reply is given */
     char *list;  /* the request, for options_parse_list */
     size_t list_length;

@@ -3,9 +3,9 @@
 
 #include "cli/process.h"
 
-/* Connects to the JVM's attach listener, and first makes the JVM start it if need be. Sends SIGQUIT only to a
- * JVM that is ready for it. -1, with err set, on failure. */
-int attach_connect(const struct process *jvm, int64_t deadline_ns, struct error *err);
+/* Connects to the JVM's attach listener, and first makes the JVM start it if need be. Sends SIGQUIT only as
+ * sigquit_is_safe allows, unless force is set. -1, with err set, on failure. */
+int attach_connect(const struct process *jvm, bool force, int64_t deadline_ns, struct error *err);
 
 /* Asks the JVM to load an agent. The connection can be read once Agent_OnAttach has returned or failed. */
 bool attach_load(int connection, const char *library, const char *options, struct error *err);

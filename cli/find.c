@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "cli/agent_image.h"
+#include "cli/sigquit.h"
 #include "cli/support.h"
 #include "cli/wait.h"
 
@@ -19,7 +20,7 @@ void find_each(void (*visit)(void *context, const struct process *, const struct
             continue;
         struct process process;
         struct error ignored;
-        if (process_open(&process, (pid_t)strtol(entry->d_name, NULL, 10), &ignored) && process.libjvm) {
+        if (process_open(&process, (pid_t)strtol(entry->d_name, NULL, 10), &ignored) && process.is_jvm) {
             struct identity identity = identity_of(&process);
             visit(context, &process, &identity);
             identity_clear(&identity);
@@ -42,6 +43,11 @@ bool can_attach(const struct process *jvm, const struct identity *identity, stru
                     "JVM %d runs on glibc 2.%d, and this build of wallprof needs 2.%d; use the one from "
                     "`make dist`, which needs 2.17 at most",
                     jvm->pid, jvm->glibc_minor, agent_image_glibc_minor());
+    if (!process_shares_path(jvm, "/tmp"))
+        return fail(err,
+                    "JVM %d has a /tmp of its own, and Linux denies this user access to it, as it does if a "
+                    "process has a capability; run wallprof as root with CAP_SYS_PTRACE",
+                    jvm->pid);
     if (identity->refuses_attach)
         return fail(
             err,
@@ -55,12 +61,14 @@ struct search {
     const char *name;
     pid_t pid;
     int count;
+    int unknown_count; /* of the JVMs whose main class cannot be known */
     char pids[200];
 };
 
 static void match_name(void *context, const struct process *jvm, const struct identity *identity)
 {
     struct search *search = context;
+    search->unknown_count += !identity->main;
     if (!identity_has_name(identity, search->name))
         return;
     size_t used = strlen(search->pids);
@@ -83,6 +91,12 @@ static bool resolve(const char *target, pid_t *pid, struct error *err)
     if (search.count > 1)
         return fail(err, "%d JVMs run '%.200s'; give one of their pids: %s", search.count, target,
                     search.pids);
+    if (search.count == 0 && search.unknown_count > 0)
+        return fail(
+            err,
+            "no JVM that you may attach to runs '%.200s', as far as can be seen: the main class of %d "
+            "is unknown; give a pid from `wallprof list`",
+            target, search.unknown_count);
     return search.count == 1 ||
            fail(err, "no JVM that you may attach to runs '%.200s'; `wallprof list` shows those that you may",
                 target);
@@ -94,7 +108,7 @@ static bool open_jvm(pid_t pid, struct process *jvm, struct error *err)
     const int64_t youth_ns = NS_PER_S;
     int64_t deadline_ns = monotonic_ns() + youth_ns;
     while (process_open(jvm, pid, err)) {
-        if (jvm->libjvm)
+        if (jvm->is_jvm)
             return true;
         if (process_age_ns(jvm) > youth_ns || monotonic_ns() > deadline_ns || !wait_a_moment())
             return fail(err, "process %d is not a JVM; `wallprof list` shows those that are", pid);
@@ -112,5 +126,7 @@ bool find_target(const char *target, struct process *jvm, struct error *err)
     struct identity identity = identity_of(jvm);
     bool can = can_attach(jvm, &identity, err);
     identity_clear(&identity);
+    if (can)
+        jvm->sigquit_rival = sigquit_find_rival(jvm);
     return can;
 }

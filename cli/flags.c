@@ -15,6 +15,9 @@ const struct option_spec own_options[OWN_COUNT] = {
     [OWN_TMPDIR] = {
         "tmpdir", 0, VALUE_PATH, "PATH", .default_value = "/tmp",
         .help = "The folder, as the JVM sees it, that holds the agent while it is loaded."},
+    [OWN_FORCE] = {
+        "force", 0,
+        .help = "Attach by SIGQUIT even if a program that embeds the JVM may handle it, and quit."},
     [OWN_HELP] = {
         "help", 'h',
         .help = "Show the command's help."},

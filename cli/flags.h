@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 
 /* The flags that are the command's own, not the agent's. */
-enum own_option { OWN_TIMEOUT, OWN_TMPDIR, OWN_HELP, OWN_COUNT };
+enum own_option { OWN_TIMEOUT, OWN_TMPDIR, OWN_FORCE, OWN_HELP, OWN_COUNT };
 
 enum { MAX_COMMAND_FLAGS = 64 }; /* in the tables of one command */
 

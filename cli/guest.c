@@ -9,23 +9,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/syscalls.h"
 #include "cli/support.h"
 
-static bool entered;
+static int depth; /* how many calls of guest_enter have yet to be left */
 static gid_t own_group;
 static gid_t *own_groups;
 static int own_group_count;
 
 bool guest_enter(uid_t user, gid_t group, struct error *err)
 {
+    if (depth > 0) {
+        depth++;
+        return true;
+    }
     if (geteuid() != 0 || (user == 0 && group == getegid()))
         return true;
     own_group = getegid();
     own_group_count = getgroups(0, NULL);
     own_groups = need(calloc((size_t)own_group_count + 1, sizeof *own_groups));
     own_group_count = getgroups(own_group_count, own_groups);
-    entered = true;
+    depth = 1;
     if ((own_group_count == 0 || setgroups(0, NULL) == 0) && setegid(group) == 0 && seteuid(user) == 0)
         return true;
     fail_errno(err, "cannot act as user %u and group %u, as the JVM does; run wallprof as that user", user,
@@ -36,7 +41,7 @@ bool guest_enter(uid_t user, gid_t group, struct error *err)
 
 void guest_leave(void)
 {
-    if (!entered)
+    if (depth == 0 || --depth > 0)
         return;
     if (seteuid(0) != 0 || setegid(own_group) != 0) {
         struct error err;
@@ -46,7 +51,6 @@ void guest_leave(void)
     if (own_group_count > 0)
         setgroups((size_t)own_group_count, own_groups);
     free(own_groups);
-    entered = false;
 }
 
 /* For kernels before 5.6: refuses every link and "..". */
@@ -80,16 +84,27 @@ int open_in_root(int root, const char *path, int flags)
     return unavailable ? open_step_by_step(root, path, flags) : file;
 }
 
-char *read_in_root(int root, const char *path, size_t *length)
+int reopen(int place, int flags)
 {
-    int place = open_in_root(root, path, O_PATH); /* merely opening a device can set it off */
+    char *path = text_new("/proc/self/fd/%d", place);
+    int file = open(path, flags | O_CLOEXEC | O_NONBLOCK);
+    free(path);
+    return file;
+}
+
+char *read_in_root(int root, const char *path, struct file_facts *facts)
+{
+    int place = open_in_root(root, path, O_PATH);
     struct stat file;
-    char *text = NULL;
-    if (place >= 0 && fstat(place, &file) == 0 && S_ISREG(file.st_mode)) {
-        char *again = text_new("/proc/self/fd/%d", place);
-        text = read_and_close(open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK), length);
-        free(again);
+    if (place < 0 || fstat(place, &file) != 0 || !S_ISREG(file.st_mode)) {
+        close_file(&place);
+        return NULL;
     }
+    /* Files of the kernel that a read consumes, such as /proc/kmsg, are regular too. Their size is 0. */
+    size_t length = 0;
+    char *text = file.st_size == 0 ? need(strdup("")) : read_and_close(reopen(place, O_RDONLY), &length);
     close_file(&place);
+    if (facts)
+        *facts = (struct file_facts){length, file.st_mtim.tv_sec * NS_PER_S + file.st_mtim.tv_nsec};
     return text;
 }

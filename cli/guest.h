@@ -1,11 +1,13 @@
 /* Lets root act as a JVM's user, and any user open files as the JVM sees them. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
 
-/* Root takes on that user and group alone, until guest_leave. For anyone else, neither does anything. */
+/* Root takes on that user and group alone, until guest_leave. For anyone else, neither does anything.
+ * Pairs for the same user may nest. */
 bool guest_enter(uid_t user, gid_t group, struct error *err);
 void guest_leave(void);
 
@@ -13,5 +15,15 @@ void guest_leave(void);
  * with errno set, on failure. */
 int open_in_root(int root, const char *path, int flags);
 
-/* The content of a regular file there, as by read_and_close. */
-char *read_in_root(int root, const char *path, size_t *length);
+/* Opens the file behind an O_PATH descriptor. Check its type first: merely opening a device can set it off.
+ */
+int reopen(int place, int flags);
+
+struct file_facts {
+    size_t length;
+    int64_t modified_ns; /* on CLOCK_REALTIME */
+};
+
+/* The content of a regular file there, as by read_and_close. Opens no other kind of file. facts may be NULL.
+ */
+char *read_in_root(int root, const char *path, struct file_facts *facts);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/guest.h"
+#include "cli/java_options.h"
 #include "cli/support.h"
 
 struct bytes {
@@ -41,7 +41,7 @@ static const char *perf_text(struct bytes data, const char *name)
 /* Only 8 keeps libjvm.so in a folder that is named for the processor. */
 bool is_jdk8(const struct process *jvm)
 {
-    return strstr(jvm->libjvm, "/lib/amd64/") != NULL;
+    return jvm->libjvm && strstr(jvm->libjvm, "/lib/amd64/") != NULL;
 }
 
 /* The release file is three to five levels above libjvm.so. NULL if there is none. */
@@ -53,7 +53,7 @@ static char *version_from_release(const struct process *jvm)
     for (int level = 0; !version && level < 5 && strrchr(folder, '/'); level++) {
         *strrchr(folder, '/') = '\0';
         char *path = text_new("%s/release", folder);
-        char *release = read_in_root(jvm->root, path, NULL);
+        char *release = process_read_file(jvm, path, NULL);
         const char *value = release ? strstr(release, label) : NULL;
         if (value)
             version = need(strndup(value + strlen(label), strcspn(value + strlen(label), "\"\n")));
@@ -68,11 +68,11 @@ static char *version_from_release(const struct process *jvm)
 static char *version_from_library(const struct process *jvm)
 {
     const char label[] = " JRE (";
-    size_t length = 0;
-    char *library = read_in_root(jvm->root, jvm->libjvm, &length);
+    struct file_facts file = {0};
+    char *library = process_read_file(jvm, jvm->libjvm, &file);
     const char *value = NULL;
     for (const char *at = library; at && !value; at++) {
-        if (!(at = memmem(at, length - (size_t)(at - library), label, strlen(label))))
+        if (!(at = memmem(at, file.length - (size_t)(at - library), label, strlen(label))))
             break;
         value =
             isdigit((unsigned char)at[strlen(label)]) ? at + strlen(label) : NULL; /* or a vendor's name */
@@ -83,90 +83,53 @@ static char *version_from_library(const struct process *jvm)
     return version;
 }
 
-static bool takes_next_word(const char *flag)
+static char *version_of(const struct process *jvm, struct bytes perf)
 {
-    static const char *const flags[] = {"-cp",
-                                        "-classpath",
-                                        "--class-path",
-                                        "-p",
-                                        "--module-path",
-                                        "--add-modules",
-                                        "--add-opens",
-                                        "--add-exports",
-                                        "--add-reads",
-                                        "--patch-module",
-                                        "--upgrade-module-path",
-                                        "--limit-modules",
-                                        "--source",
-                                        "--enable-native-access"};
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        if (strcmp(flag, flags[i]) == 0)
-            return true;
-    return false;
+    const char *version = perf_text(perf, "java.property.java.version");
+    if (version)
+        return need(strdup(version));
+    if (!jvm->libjvm)
+        return need(strdup("?"));
+    char *release = version_from_release(jvm);
+    return release ? release : version_from_library(jvm);
 }
 
-/* The first word that is not for the JVM, or NULL. */
-static const char *main_word(struct bytes line)
+/* NULL if it cannot be known. */
+static char *main_of(struct bytes perf, const char *main_from_options)
 {
-    bool skip = true;
-    for (const char *word = line.start; word && word < line.start + line.length; word += strlen(word) + 1) {
-        if (!skip && *word && *word != '-' && *word != '@')
-            return word;
-        skip = !skip && takes_next_word(word);
-    }
-    return NULL;
-}
-
-/* The last mention counts. */
-static bool flags_refuse_attach(const char *start, const char *end, bool so_far)
-{
-    const char name[] = "DisableAttachMechanism";
-    for (const char *at = start; at && (at = memmem(at, (size_t)(end - at), name, strlen(name))); at++)
-        if (at - start >= 5 && strncmp(at - 5, "-XX:", 4) == 0)
-            so_far = at[-1] == '+';
-    return so_far;
-}
-
-static bool environment_refuses_attach(const struct process *jvm)
-{
-    struct bytes all = {0};
-    all.start = process_read(jvm, "environ", &all.length);
-    bool refuses = false;
-    for (const char *entry = all.start; entry && entry < all.start + all.length; entry += strlen(entry) + 1)
-        if (starts_with(entry, "JAVA_TOOL_OPTIONS=") || starts_with(entry, "JDK_JAVA_OPTIONS=") ||
-            starts_with(entry, "_JAVA_OPTIONS="))
-            refuses = flags_refuse_attach(entry, entry + strlen(entry), refuses);
-    free(all.start);
-    return refuses;
+    const char *command = perf_text(perf, "sun.rt.javaCommand");
+    if (!command || !*command)
+        return main_from_options ? need(strdup(main_from_options)) : NULL;
+    if (starts_with(command, "jdk.compiler/com.sun.tools.javac.launcher.") && strchr(command, ' '))
+        command =
+            strchr(command, ' ') + 1; /* `java App.java` runs the compiler, whose argument is the file */
+    /* The command is main and its arguments, joined by spaces; the command line shows where main ends. */
+    size_t length = strcspn(command, " ");
+    if (main_from_options && strlen(main_from_options) > length && starts_with(command, main_from_options))
+        length = strlen(main_from_options);
+    return need(strndup(command, length));
 }
 
 struct identity identity_of(const struct process *jvm)
 {
+    struct file_facts file = {0};
     struct bytes perf = {0};
-    struct bytes line = {0};
     if (jvm->perf_data)
-        perf.start = read_in_root(jvm->root, jvm->perf_data, &perf.length);
-    line.start = process_read(jvm, "cmdline", &line.length);
-    const char *version = perf_text(perf, "java.property.java.version");
-    const char *command = perf_text(perf, "sun.rt.javaCommand");
+        perf.start = process_read_file(jvm, jvm->perf_data, &file);
+    perf.length = perf.start ? file.length : 0;
+    struct java_options options = java_options_of(jvm);
+    char *version = version_of(jvm, perf);
+    char *main = main_of(perf, options.main);
     const char *abilities = perf_text(perf, "sun.rt.jvmCapabilities");
-    const char *word = main_word(line);
-
-    /* The command is main and its arguments, joined by spaces; the command line shows where main ends. */
-    bool from_line = !command || !*command || (word && starts_with(command, word));
-    const char *fallback = line.start ? line.start : "?";
-    char *main = need(from_line ? strdup(word ? word : fallback) : strndup(command, strcspn(command, " ")));
-    char *release = version ? need(strdup(version)) : version_from_release(jvm);
-    release = release ? release : version_from_library(jvm);
-    struct identity identity = {.version = text_for_terminal(release), .main = text_for_terminal(main)};
-    if (abilities && *abilities)
-        identity.refuses_attach = *abilities == '0';
-    else
-        identity.refuses_attach = flags_refuse_attach(line.start, word ? word : line.start + line.length,
-                                                      environment_refuses_attach(jvm));
-    free(release);
+    struct identity identity = {
+        .version = text_for_terminal(version),
+        .main = main ? text_for_terminal(main) : NULL,
+        .program = text_for_terminal(jvm->program),
+        .refuses_attach = abilities && *abilities ? *abilities == '0' : options.disables_attach,
+    };
     free(main);
-    free(line.start);
+    free(version);
+    free(options.main);
     free(perf.start);
     return identity;
 }
@@ -175,11 +138,14 @@ void identity_clear(struct identity *identity)
 {
     free(identity->version);
     free(identity->main);
+    free(identity->program);
     *identity = (struct identity){0};
 }
 
 bool identity_has_name(const struct identity *identity, const char *name)
 {
+    if (!identity->main)
+        return strcmp(name, "java") != 0 && strcmp(name, identity->program) == 0;
     const char *file = last_part(identity->main);
     const char *dot = strrchr(file, '.');
     if (strcmp(name, identity->main) == 0 || strcmp(name, file) == 0)

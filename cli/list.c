@@ -14,7 +14,11 @@ static void print_jvm(void *context, const struct process *jvm, const struct ide
     }
     if ((*count)++ == 0)
         printf("%-8s %-16s %s\n", "PID", "VERSION", "MAIN");
-    printf("%-8d %-16s %s\n", jvm->pid, identity->version, identity->main);
+    printf("%-8d %-16s ", jvm->pid, identity->version);
+    if (identity->main)
+        printf("%s\n", identity->main);
+    else
+        printf("(unknown, in %s)\n", identity->program);
 }
 
 int run_list(struct arguments *arguments)

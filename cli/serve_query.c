@@ -99,6 +99,7 @@ bool query_to_request(struct arguments *request, const struct arguments *serve, 
                                   .target = serve->target,
                                   .timeout_ns = serve->timeout_ns,
                                   .tmpdir = serve->tmpdir,
+                                  .force = serve->force,
                                   .stdout_file = -1};
     char *values[PARAMETERS] = {0};
     long seconds = 0;

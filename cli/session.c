@@ -52,36 +52,55 @@ bool session_accept(struct session *session, int listener, int64_t deadline_ns, 
     session->channel = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (session->channel < 0 || !channel_peer(session->channel, &peer))
         return fail_errno(err, "cannot take the agent's call");
-    if (peer.uid != geteuid() || (session->jvm.pid && peer.pid != session->jvm.pid))
+    if (peer.uid != geteuid() || (session->jvm.pid && !process_is_peer(&session->jvm, &peer)))
         return fail(err, "process %d of user %u called instead of the JVM", peer.pid, peer.uid);
-    session->jvm.pid = peer.pid;
+    if (!session->jvm.pid)
+        session->jvm.pid = peer.pid;
     return check_greeting(session, deadline_ns, err);
 }
 
-static bool load_agent(struct session *session, const struct stage *stage, int64_t deadline_ns,
-                       struct error *err)
+enum load_result { LOAD_DONE, LOAD_REFUSED /* by the JVM */, LOAD_FAILED };
+
+static enum load_result load_library(struct session *session, const struct stage *stage, const char *library,
+                                     bool force, int64_t deadline_ns, struct error *err)
 {
-    int connection = attach_connect(&session->jvm, deadline_ns, err);
+    int connection = attach_connect(&session->jvm, force, deadline_ns, err);
     if (connection < 0)
-        return false;
-    /* The loader matches a bare soname with the copy that it has, wherever that came from. */
-    char *library = stage->library_name ? text_new("%s/%s", stage->path, stage->library_name)
-                                        : text_new("libwallprof.so");
+        return LOAD_FAILED;
     char *options = text_new(CHANNEL_OPTION "%s/" STAGE_SOCKET, stage->path);
-    bool loaded = attach_load(connection, library, options, err);
-    if (loaded) {
+    enum load_result result = LOAD_FAILED;
+    if (attach_load(connection, library, options, err)) {
         struct wake wake = wait_for(stage->listener, connection, deadline_ns);
-        if (wake.file == stage->listener)
-            loaded = session_accept(session, stage->listener, deadline_ns, err);
-        else if (wake.file == connection)
-            loaded = attach_explain(connection, &session->jvm, err);
-        else
-            loaded = wake.signal ? fail(err, "interrupted") : fail_silent(&session->jvm, err);
+        if (wake.file == stage->listener) {
+            result = session_accept(session, stage->listener, deadline_ns, err) ? LOAD_DONE : LOAD_FAILED;
+        } else if (wake.file == connection) {
+            attach_explain(connection, &session->jvm, err);
+            result = LOAD_REFUSED;
+        } else if (wake.signal) {
+            fail(err, "interrupted");
+        } else {
+            fail_silent(&session->jvm, err);
+        }
     }
-    free(library);
     free(options);
     close_file(&connection);
-    return loaded;
+    return result;
+}
+
+/* The loader matches a bare soname with the copy that it has, wherever that came from. A restricted JVM does
+ * not show whether it has one, and would keep each further copy for good, so the soname is tried first. */
+static bool load_agent(struct session *session, const struct stage *stage, bool force, int64_t deadline_ns,
+                       struct error *err)
+{
+    enum load_result result = LOAD_REFUSED;
+    if (!stage->library_name || session->jvm.is_restricted)
+        result = load_library(session, stage, "libwallprof.so", force, deadline_ns, err);
+    if (stage->library_name && result == LOAD_REFUSED) {
+        char *path = text_new("%s/%s", stage->path, stage->library_name);
+        result = load_library(session, stage, path, force, deadline_ns, err);
+        free(path);
+    }
+    return result == LOAD_DONE;
 }
 
 bool session_attach(struct session *session, const struct arguments *arguments, struct error *err)
@@ -90,8 +109,9 @@ bool session_attach(struct session *session, const struct arguments *arguments, 
     if (!find_target(arguments->target, jvm, err) || !guest_enter(jvm->user, jvm->group, err))
         return false;
     struct stage stage;
-    bool attached = stage_make(&stage, jvm->root, arguments->tmpdir, !jvm->has_agent, err) &&
-                    load_agent(session, &stage, monotonic_ns() + arguments->timeout_ns, err);
+    bool attached =
+        stage_make(&stage, jvm->root, arguments->tmpdir, !jvm->has_agent, err) &&
+        load_agent(session, &stage, arguments->force, monotonic_ns() + arguments->timeout_ns, err);
     stage_remove(&stage);
     guest_leave();
     return attached;

@@ -11,8 +11,14 @@ build/test-cli/libwallprof.so: build/obj/tests/cli/mocks/other_version.o build/o
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) -o $@ $^ -Wl,-soname,libwallprof.so
 
+CLI_TEST_HOSTS := build/test-cli/host build/test-cli/host-with-handler
+build/test-cli/host-with-handler: HOST_FLAGS := -DOWN_HANDLER
+$(CLI_TEST_HOSTS): tests/cli/mocks/host.c
+	@mkdir -p $(@D)
+	$(CC) $(JDK_INCLUDES) $(HOST_FLAGS) $(LDFLAGS) -o $@ $< -ldl
+
 .PHONY: test-cli test-packaging
-test-cli: build/test-cli/run build/test-cli/libwallprof.so build/wallprof build/wallprof.1 workloads
+test-cli: build/test-cli/run build/test-cli/libwallprof.so $(CLI_TEST_HOSTS) build/wallprof build/wallprof.1 workloads
 	@mkdir -p build/test-jvm
 	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) build/test-cli/run
 

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include "tests/cli/command.h"
@@ -139,6 +140,110 @@ START_TEST(a_user_reaches_only_their_own)
 }
 END_TEST
 
+/* A pipe stands in for a device, which opening can set off. */
+START_TEST(a_special_file_is_never_opened)
+{
+    if (!can_isolate())
+        return;
+    pid_t pid;
+    struct jvm *jvm = contained_jvm("rw", &pid);
+    int opens = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    const char *const names[] = {".attach_pid1", "hsperfdata_nobody/1"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        char *path = text_of("%s/%s", tmp_of(pid), names[i]);
+        run("sh -c 'rm -f %s; mkfifo %s; chown 65534 %s'", path, path, path);
+        ck_assert_int_ge(inotify_add_watch(opens, path, IN_CLOSE_WRITE | IN_CLOSE_NOWRITE), 0);
+    }
+    refused(3, "not its user's plain file", "status %d", pid);
+    char events[256];
+    ck_assert_int_eq(read(opens, events, sizeof events), -1);
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* As nobody, with CAP_NET_BIND_SERVICE, for which Linux hides most of /proc/PID from nobody's other
+ * processes. home has the classes. */
+static struct jvm *service(const char *home, const char *flags)
+{
+    return jvm_from_command(text_of(AS_NOBODY
+                                    " --inh-caps +net_bind_service --ambient-caps +net_bind_service "
+                                    "'%s/bin/java' -cp %s %s",
+                                    site.jdk, home, flags),
+                            NULL);
+}
+
+/* A folder of nobody's with the command and the classes. */
+static char *make_home(void)
+{
+    char *home = text_of("/tmp/wallprof-test-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(home));
+    run("cp %s '%s'/java-test/*.class %s", command_path(), site.build, home);
+    run("chown -R 65534 %s", home);
+    return home;
+}
+
+START_TEST(a_service_with_a_capability)
+{
+    if (!can_isolate())
+        return;
+    char *home = make_home();
+    char *command = text_of(AS_NOBODY " env -C %s ./wallprof", home);
+    struct jvm *jvm = service(home, "Console");
+    int pid = jvm->child.pid;
+    ck_assert_int_ne(outcome_of(AS_NOBODY " cat /proc/%d/maps", pid).code, 0);
+    char *line = run("sh -c '%s list | grep \"^%d \"'", command, pid);
+    expect_in(line, " Console\n");
+    expect_not_in(line, "?");
+    run("%s record %d -d 100ms -o a.collapsed", command, pid);
+    ck_assert_int_gt(worker_ticks(text_of("%s/a.collapsed", home)), 0);
+
+    char *agent_maps = run("grep libwallprof /proc/%d/maps", pid);
+    run("%s status %d", command, pid);
+    wallprof(0, "record %d -d 100ms -o b.collapsed", pid);
+    ck_assert_int_gt(worker_ticks("b.collapsed"), 0);
+    ck_assert_str_eq(run("grep libwallprof /proc/%d/maps", pid), agent_maps);
+    jvm_finish(jvm);
+    run("rm -r %s", home);
+}
+END_TEST
+
+START_TEST(a_service_with_a_capability_and_its_own_tmp)
+{
+    if (!can_isolate())
+        return;
+    char *home = make_home();
+    pid_t pid;
+    struct jvm *jvm =
+        jvm_from_command(text_of(UNSHARE " '%s/../tests/cli/container.sh' '%s/java-test' rw " AS_NOBODY
+                                         " --inh-caps +net_bind_service --ambient-caps +net_bind_service "
+                                         "'%s/bin/java' -cp /tmp/classes Console",
+                                 site.build, site.build, site.jdk),
+                         &pid);
+    struct outcome denied = outcome_of(AS_NOBODY " %s/wallprof status %d", home, pid);
+    ck_assert_int_eq(denied.code, 3);
+    expect_in(denied.err, "has a /tmp of its own");
+    wallprof(0, "status %d", pid);
+    jvm_finish(jvm);
+    run("rm -r %s", home);
+}
+END_TEST
+
+START_TEST(root_reads_the_jvms_files_as_its_user)
+{
+    if (!can_isolate() || site.jdk_version == 8) /* 8 has no @files */
+        return;
+    char *home = make_home();
+    run("sh -c 'echo Console >%s/options; chmod 644 %s/options'", home, home);
+    struct jvm *jvm = service(home, text_of("-XX:-UsePerfData @%s/options", home));
+    char *list = text_of("sh -c \"%s list | grep '^%d '\"", command_path(), jvm->child.pid);
+    expect_in(run("%s", list), " Console\n");
+    run("chmod 600 %s/options", home);
+    expect_in(run("%s", list), "(unknown, in java)");
+    jvm_finish(jvm);
+    run("rm -r %s", home);
+}
+END_TEST
+
 Suite *isolation_suite(void)
 {
     Suite *suite = suite_create("isolation");
@@ -147,5 +252,9 @@ Suite *isolation_suite(void)
     add_test(suite, links_lead_nowhere);
     add_test(suite, a_tmp_that_is_noexec_or_read_only);
     add_test(suite, a_user_reaches_only_their_own);
+    add_test(suite, a_special_file_is_never_opened);
+    add_test(suite, a_service_with_a_capability);
+    add_test(suite, a_service_with_a_capability_and_its_own_tmp);
+    add_test(suite, root_reads_the_jvms_files_as_its_user);
     return suite;
 }

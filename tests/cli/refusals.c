@@ -46,19 +46,6 @@ START_TEST(not_a_hotspot_on_glibc)
 }
 END_TEST
 
-/* A shell that looks like a ready JVM in all but its launcher, and quits on SIGQUIT. */
-START_TEST(a_program_that_embeds_a_jvm)
-{
-    run("cp /bin/sh 'Signal Dispatch'");
-    run("cp '%s/test-cli/libwallprof.so' libjvm.so", site.build);
-    struct child child = child_start("env --default-signal=QUIT LD_PRELOAD=./libjvm.so './Signal Dispatch' "
-                                     "-c 'trap \"exit 99\" QUIT; echo ready; read line'");
-    await_line(&child, "ready");
-    refused(3, "embeds its JVM", "record %d", child.pid);
-    expect_alive(&child);
-}
-END_TEST
-
 START_TEST(a_name_that_picks_two)
 {
     char *name = text_of("twin-%d", getpid());
@@ -105,7 +92,6 @@ Suite *refusals_suite(void)
     Suite *suite = suite_create("refusals");
     add_test(suite, no_such_jvm);
     add_test(suite, not_a_hotspot_on_glibc);
-    add_test(suite, a_program_that_embeds_a_jvm);
     add_test(suite, a_name_that_picks_two);
     add_test(suite, a_stopped_jvm);
     add_test(suite, an_agent_of_another_version);

@@ -25,6 +25,7 @@ START_TEST(names_each_mistake)
         {"record " NO_PID " -o - -o -", "given twice"},
         {"record " NO_PID " --timeout 0", "--timeout 0 is not allowed"},
         {"record " NO_PID " --tmpdir tmp", "absolute path"},
+        {"record " NO_PID " --force=no", "--force takes no value"},
         {"record " NO_PID " 2", "unexpected argument '2'"},
         {"record " NO_PID " -- java", "not both"},
         {"record --", "must follow --"},
@@ -77,6 +78,8 @@ START_TEST(documents_every_option)
         expect_in(flags[starts], text_of("--%s ", option_table[id].name));
         expect_in(manual, text_of("\\-\\-%s", option_table[id].name));
     }
+    expect_in(manual, "\\-\\-force");
+    ck_assert_str_eq(completions("serve --forc"), "--force\n");
     expect_in(manual, "\\-\\-from WHEN");
     ck_assert_str_eq(completions("report --fr"), "--from\n");
     ck_assert_str_eq(completions("report --state b"), "blocked\n");
