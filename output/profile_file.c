@@ -75,15 +75,15 @@ static int folder_length(const char *path)
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
-/* In a folder such as /tmp, only an owner may rename over a file. */
-static bool is_kept_by_sticky_folder(const char *path, const struct stat *file)
+/* Whether the file is another user's, in a folder such as /tmp where anyone can put one. */
+static bool is_foreign_in_sticky_folder(const char *path, const struct stat *file)
 {
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%.*s.", folder_length(path), path);
     struct stat folder;
     uid_t user = geteuid();
-    return user != 0 && user != file->st_uid && stat(name, &folder) == 0 && (folder.st_mode & S_ISVTX) &&
-           user != folder.st_uid;
+    return user != file->st_uid && stat(name, &folder) == 0 && (folder.st_mode & S_ISVTX) &&
+           (user == 0 || user != folder.st_uid);
 }
 
 /* A link is refused too: rename would replace the link itself, and /dev/stdout is one. */
@@ -98,9 +98,18 @@ static bool check_replaceable(const char *path, struct error *err)
                                                    : "a device, FIFO or socket";
         return fail(err, "cannot write %.800s: it is %s; name a regular file", path, kind);
     }
-    if (is_kept_by_sticky_folder(path, &file))
+    if (geteuid() != 0 && is_foreign_in_sticky_folder(path, &file)) /* rename would fail */
         return fail(err, "cannot write %.800s: it belongs to another user; choose another name", path);
     return true;
+}
+
+/* Gives a new file the owner, group and mode of the one that it replaces, as far as we may. A group that
+ * cannot be kept loses its rights. On a file system without modes, nothing changes. */
+static void keep_access(int file, const struct stat *earlier)
+{
+    bool keeps_group =
+        fchown(file, earlier->st_uid, earlier->st_gid) == 0 || fchown(file, (uid_t)-1, earlier->st_gid) == 0;
+    fchmod(file, earlier->st_mode & (keeps_group ? 0777 : 0707));
 }
 
 /* Opens a new file beside path, with a short name that no glob for profiles matches. -1, with err set, on
@@ -108,14 +117,19 @@ static bool check_replaceable(const char *path, struct error *err)
 static int open_temporary(const char *path, char name[PATH_MAX], struct error *err)
 {
     uint64_t unique = random_at((uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)name);
+    struct stat earlier;
+    bool replaces = lstat(path, &earlier) == 0 && S_ISREG(earlier.st_mode) &&
+                    !is_foreign_in_sticky_folder(path, &earlier);
     int file = -1;
     if (snprintf(name, PATH_MAX, "%.*s.wallprof-%016" PRIx64 ".tmp", folder_length(path), path, unique) <
         PATH_MAX)
-        file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
     else
         errno = ENAMETOOLONG;
     if (file < 0)
         fail_errno(err, "cannot write %s", path);
+    else if (replaces)
+        keep_access(file, &earlier);
     return file;
 }
 
@@ -149,11 +163,16 @@ static bool fill(int file, const struct profile *profile, const struct format_sp
     return false;
 }
 
-/* Renames the temporary file if it was filled, and otherwise removes it. */
-static bool publish(bool filled, const char *temporary, const char *path, struct error *err)
+/* Closes the temporary file. Renames it if it was filled, and otherwise removes it. The data reaches the disk
+ * first, or a crash of the host could leave an empty file in place of the earlier one. */
+static bool publish(int file, bool filled, const char *temporary, const char *path, struct error *err)
 {
-    if (filled && rename(temporary, path) == 0)
+    bool is_stored = filled && (fdatasync(file) == 0 || errno == EINVAL); /* EINVAL: it cannot be synced */
+    int cause = errno;
+    if (close(file) == 0 && is_stored && rename(temporary, path) == 0)
         return true;
+    if (!is_stored)
+        errno = cause;
     fail_errno(err, "cannot write %s", path);
     unlink(temporary);
     return false;
@@ -166,7 +185,7 @@ bool profile_file_write(const struct profile *profile, const char *path, enum fo
     int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
     if (file < 0)
         return false;
-    return publish(fill(file, profile, &format_table[format]), temporary, path, err);
+    return publish(file, profile_file_fill(file, profile, format), temporary, path, err);
 }
 
 bool profile_file_fill(int file, const struct profile *profile, enum format format)
@@ -205,7 +224,7 @@ bool profile_file_make(const char *path, bool (*writer)(void *context, int file,
         return false;
     struct error cause;
     if (writer(context, file, &cause))
-        return publish(close(file) == 0, temporary, path, err);
+        return publish(file, true, temporary, path, err);
     close(file);
     unlink(temporary);
     return fail(err, "cannot write %.400s: %.600s", path, cause.message);

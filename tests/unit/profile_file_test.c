@@ -76,6 +76,25 @@ START_TEST(the_umask_decides_who_may_read)
 }
 END_TEST
 
+START_TEST(a_replaced_file_keeps_its_mode_and_owner)
+{
+    const mode_t modes[] = {0600, 0664, 0400};
+    umask(022);
+    free(output_of("touch out"));
+    ck_assert_int_eq(chmod("out", modes[_i]), 0);
+    uid_t owner = geteuid() == 0 ? 4242 : geteuid();
+    ck_assert_int_eq(chown("out", owner, (gid_t)-1), 0);
+    struct profile *profile = new_profile(1 << 20);
+    ck_assert(profile_file_write(profile, "out", FORMAT_PPROF, &err));
+    struct stat file;
+    ck_assert_int_eq(stat("out", &file), 0);
+    ck_assert_int_gt(file.st_size, 0);
+    ck_assert_uint_eq(file.st_mode & 0777, modes[_i]);
+    ck_assert_uint_eq(file.st_uid, owner);
+    profile_free(profile);
+}
+END_TEST
+
 static const enum format formats[] = {FORMAT_PPROF, FORMAT_COLLAPSED};
 
 static bool write_within(rlim_t bytes, const struct profile *profile, enum format format)
@@ -121,6 +140,7 @@ static Suite *profile_file_suite(void)
     tcase_add_loop_test(tests, only_a_regular_file_is_replaced, 0, COUNT_OF(refusals));
     tcase_add_test(tests, the_umask_decides_who_may_read);
     tcase_add_loop_test(tests, a_failed_write_leaves_the_earlier_file, 0, COUNT_OF(formats));
+    tcase_add_loop_test(tests, a_replaced_file_keeps_its_mode_and_owner, 0, 3);
     Suite *suite = suite_create("profile_file");
     suite_add_tcase(suite, tests);
     return suite;
