@@ -1,7 +1,7 @@
 # `make` builds build/libwallprof.so and build/wallprof. It installs nothing; scripts/setup.sh does.
 
 JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 STRICT := -std=c11 -Wall -Wextra -Wconversion -Werror
 INCLUDES := -D_GNU_SOURCE -I. -isystem build/gen
 JDK_INCLUDES := -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
