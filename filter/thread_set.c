@@ -190,12 +190,24 @@ static void put_filter(struct thread_set *set, int slot, struct name_filter *fil
     pthread_mutex_unlock(&set->members_lock);
 }
 
+/* NULL if the thread has ended, or if memory is short, which is reported. */
+static char *copy_name(struct thread_set *set, uintptr_t id)
+{
+    pthread_mutex_lock(&set->members_lock);
+    const struct member *member = find(set, id);
+    bool is_named = member && member->name;
+    char *name = is_named ? strdup(member->name) : NULL;
+    pthread_mutex_unlock(&set->members_lock);
+    if (is_named && !name)
+        thread_set_report_loss(set);
+    return name;
+}
+
 /* Applies a new filter to one thread. The regexes run on a copy of its name and outside members_lock, which
  * every thread start waits for. If the thread is renamed meanwhile, the rename applies the filter. */
 static void apply_filter(struct thread_set *set, int slot, uintptr_t id)
 {
-    filter_bits matched_before = 0;
-    char *name = thread_set_name_of(set, id, &matched_before);
+    char *name = copy_name(set, id);
     struct thread_counts counts[MAX_FILTERS] = {0};
     filter_bits matches = judge(set, name, (filter_bits)(1U << slot), counts);
     char *pool = matches ? pool_namer_name(set->namer, name) : NULL;
