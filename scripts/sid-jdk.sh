@@ -11,6 +11,11 @@ if [[ -x $cache/jdk$wanted/lib/jvm/bin/java ]]; then
     exit
 fi
 
+if ! command -v patchelf >/dev/null; then
+    echo "$0: patchelf is missing; scripts/setup.sh test installs it" >&2
+    exit 1
+fi
+
 mkdir -p "$cache"
 work=$(mktemp -d "$cache/sid.XXXXXX")
 trap 'rm -rf "$work"' EXIT
@@ -40,22 +45,24 @@ END
     apt-get -qq --error-on=any update >&2
 }
 
-# Debian numbers an early-access build like 28~5ea-1.
-newest_release() {
+# Newest first. Debian numbers an early-access build like 28~5ea-1.
+released_versions() {
     local package
     for package in $(apt-cache pkgnames openjdk- | grep -E '^openjdk-[0-9]+-jdk-headless$' | sort -Vr); do
-        if apt-cache show "$package" | grep '^Version:' | grep -qv '~[0-9]*ea'; then
+        if [[ $(apt-cache show "$package" | grep '^Version:') != *~*ea* ]]; then
             echo "${package//[!0-9]/}"
-            return
         fi
     done
-    echo "$0: sid has no released OpenJDK" >&2
-    return 1
+}
+
+download() {
+    cd "$work" && rm -f ./*.deb &&
+        apt-get -qq download "openjdk-$1-"{jre,jdk}-headless libc6 libstdc++6 libgcc-s1 zlib1g >&2
 }
 
 unpack() {
     local version=$1 prefix=$2 root=$work/root file
-    (cd "$work" && apt-get -qq download "openjdk-$version-"{jre,jdk}-headless libc6 libstdc++6 libgcc-s1 zlib1g >&2)
+    echo "Unpacking OpenJDK $version in $prefix" >&2
     for file in "$work"/*.deb; do
         dpkg -x "$file" "$root"
     done
@@ -77,10 +84,16 @@ unpack() {
 }
 
 use_sid
-version=$wanted
-[[ $wanted != newest ]] || version=$(newest_release)
-if [[ ! -x $cache/jdk$version/lib/jvm/bin/java ]]; then
-    echo "Unpacking OpenJDK $version in $cache/jdk$version" >&2
-    unpack "$version" "$cache/jdk$version"
-fi
-echo "$cache/jdk$version/lib/jvm"
+versions=$wanted
+[[ $wanted != newest ]] || versions=$(released_versions)
+# Sid moves, so a version that it lists may be gone.
+for version in $versions; do
+    if [[ ! -x $cache/jdk$version/lib/jvm/bin/java ]]; then
+        download "$version" || continue
+        unpack "$version" "$cache/jdk$version"
+    fi
+    echo "$cache/jdk$version/lib/jvm"
+    exit
+done
+echo "$0: cannot get OpenJDK ($wanted) from sid" >&2
+exit 1

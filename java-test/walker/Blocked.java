@@ -24,6 +24,9 @@ final class Blocked {
         cases.put("monitor", () -> warmUp(last -> enter(last ? HELD : new Object())));
         cases.put("park", () -> warmUp(last -> park(last ? Long.MAX_VALUE : 0)));
         cases.put("deoptimized", () -> warmUp(Blocked::deoptimized));
+        if (Upcall.isAvailable()) {
+            cases.put("upcall", () -> Upcall.run(Blocked::forEver));
+        }
         return cases;
     }
 

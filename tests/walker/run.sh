@@ -15,6 +15,9 @@ modes=(
 )
 # With libjsig preloaded, the JVM would see our faults first, and without chaining take them for crashes.
 jsig=$(find -L "$1" -name libjsig.so -print -quit)
+# JDK 22 and later would warn of the upcall.
+native_access=(--enable-native-access=ALL-UNNAMED)
+"$java" "${native_access[@]}" -version >/dev/null 2>&1 || native_access=()
 passed=0 failed=0 skipped=0
 for mode in "${modes[@]}"; do
     read -ra flags <<<"$mode"
@@ -24,8 +27,8 @@ for mode in "${modes[@]}"; do
     if ! "$java" "${flags[@]}" -Xmx128m -version >/dev/null 2>&1; then
         echo "  not in this JDK"
         skipped=$((skipped + 1))
-    elif LD_PRELOAD=$preload "$java" "${flags[@]}" -Xmx128m -agentpath:"$build/test-walker/libprobe.so" \
-        -cp "$build/java-test" walker.Proof "$stacks"; then
+    elif LD_PRELOAD=$preload "$java" "${flags[@]}" "${native_access[@]}" -Xmx128m \
+        -agentpath:"$build/test-walker/libprobe.so" -cp "$build/java-test" walker.Proof "$stacks"; then
         passed=$((passed + 1))
     else
         failed=$((failed + 1))
