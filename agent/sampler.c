@@ -30,6 +30,7 @@ struct sampler *sampler_new(const struct sampler_setup *setup, struct error *err
                                     .holds = setup->owners ? holds_new(setup->stacks, setup->owners) : NULL,
                                     .sink = setup->sink,
                                     .stack.native = setup->native,
+                                    .uses_fallback = !jvm_walks_others(),
                                     .start_ns = setup->schedule.start_ns};
         if (sampler->roster && (tracker->holds || !setup->owners) &&
             stack_table_new_buffers(setup->stacks, &tracker->stack, &tracker->proof))
@@ -149,7 +150,8 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
     sampler->settled = awaited < tracker->tick ? awaited : tracker->tick;
     if (now_ns < sampler_due_ns(sampler))
         return whole;
-    jvm_find_libraries(tracker->stack.native);
+    if (!tracker->uses_fallback)
+        jvm_find_libraries(tracker->stack.native);
     tracker->code_epoch = jvm_code_epoch();
     tracker->signal_checked = false;
     if (tracker->holds)
@@ -159,6 +161,8 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
     tracker->missed = schedule_ticks_by(&sampler->schedule, now_ns) - 1 - tracker->tick;
     tracker->tick += tracker->missed;
     roster_look(sampler->roster, tracker, random_at(~sampler->schedule.seed, sampler->passes++));
+    if (tracker->uses_fallback)
+        jvm_snapshots_request();
     tracker->tick++;
     return whole;
 }
@@ -181,7 +185,7 @@ void sampler_retry_overflow(struct sampler *sampler)
         struct track *track = &member->track;
         if (track->away || (track->scene.stack != STACK_OVERFLOW && track->base_id != STACK_OVERFLOW))
             continue;
-        track->proven = track->has_base = false;
+        track_forget_stack(track);
         roster_wake(sampler->roster, track);
     }
 }
@@ -208,5 +212,8 @@ struct sampler_counts sampler_counts(const struct sampler *sampler)
                                    .late_ticks = tracker->tick - sampler->passes,
                                    .walks = tracker->walks,
                                    .signals = tracker->signals,
+                                   .uses_fallback = tracker->uses_fallback,
+                                   .fallback = jvm_snapshot_totals(),
+                                   .missing_features = jvm_missing_features(),
                                    .resting = roster_resting_count(sampler->roster)};
 }

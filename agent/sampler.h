@@ -15,6 +15,9 @@ struct sampler_counts {
     uint64_t late_ticks; /* missed, and charged to where the threads were before */
     uint64_t walks;      /* of threads outside Java code, by the sampler */
     uint64_t signals;
+    bool uses_fallback;
+    struct jvm_snapshot_totals fallback;
+    unsigned missing_features; /* as jvm_missing_features */
     struct holds_counts owners;
     size_t resting; /* threads that get only a hint at most ticks */
 };

@@ -17,9 +17,9 @@ static inline enum thread_state state_of(enum jvm_activity activity, unsigned tr
 {
     if (activity == JVM_BUSY || activity == JVM_READY)
         return activity == JVM_BUSY ? STATE_RUNNING : STATE_READY;
-    if (traits & TRAIT_SLEEP)
+    if (traits & TRAIT_SLEEP || activity == JVM_SLEEPING)
         return STATE_SLEEPING;
-    if (traits & TRAIT_WAIT || activity == JVM_DORMANT)
+    if (traits & TRAIT_WAIT || activity == JVM_DORMANT || activity == JVM_WAITING)
         return traits & TRAIT_POLL ? STATE_IO : STATE_WAITING;
     if (activity == JVM_HELD && traits & TRAIT_UNSEEN)
         return STATE_WAITING; /* as nearly all such are */

@@ -12,7 +12,6 @@ static const char *const outcome_frames[] = {
     [JVM_NO_FRAMES] = "[no Java frames]",
     [JVM_UNSTARTED] = "[not started]",
     [JVM_SWITCHING] = "[switching]",
-    [JVM_NOT_YET] = "[unknown: method not named in time]",
     [JVM_UNWALKABLE] = "[unknown: stack not walkable]",
     [JVM_DEOPTIMIZING] = "[unknown: deoptimizing]",
     [JVM_IN_GC] = "[unknown: during GC]",
@@ -23,6 +22,7 @@ static const char *const outcome_frames[] = {
 
 static const char *const gap_frames[] = {
     [GAP_NO_ANSWER] = "[unknown: no answer to the signal]",
+    [GAP_NO_SNAPSHOT] = "[unknown: fallback too slow]",
     [GAP_CHANGED] = changed_frame,
 };
 
@@ -81,7 +81,7 @@ void stack_table_free(struct stack_table *table)
 bool stack_table_new_buffers(const struct stack_table *table, struct jvm_stack *stack,
                              struct jvm_proof *proof)
 {
-    stack->capacity = table->depth + 1; /* AsyncGetCallTrace does not say whether a full buffer was enough */
+    stack->capacity = table->depth + 1;
     stack->frames = malloc(stack->capacity * sizeof *stack->frames);
     proof->words = malloc((size_t)stack->capacity * JVM_PROOF_WORDS_PER_FRAME * sizeof *proof->words);
     return stack->frames && proof->words;
@@ -114,15 +114,6 @@ static enum jvm_outcome push_frame(struct stack_table *table, const struct jvm_f
     return outcome;
 }
 
-/* Asks for the other names now, so that one poll finds them all. */
-static void ask_for_names(struct stack_table *table, const struct jvm_frame *frames, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        jvm_frame_calls(&frames[i], &table->calls);
-        jvm_calls_clear(&table->calls);
-    }
-}
-
 /* Puts frames on the stack *id. */
 static enum jvm_outcome push_frames(struct stack_table *table, const struct jvm_frame *frames, uint32_t count,
                                     uint32_t *id)
@@ -139,8 +130,6 @@ static enum jvm_outcome push_frames(struct stack_table *table, const struct jvm_
         *id = slot_for(table, table->hashes[next])->id;
     while (*id != STACK_OVERFLOW && next-- > 0) {
         enum jvm_outcome outcome = push_frame(table, &frames[next], id);
-        if (outcome == JVM_NOT_YET)
-            ask_for_names(table, frames, next);
         if (outcome != JVM_STACK)
             return outcome;
         *slot_for(table, table->hashes[next]) = (struct cached){table->hashes[next], *id};

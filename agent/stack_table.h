@@ -9,8 +9,9 @@ struct stack_table;
 
 /* Why a stretch of time has no stack, beside the reasons in enum jvm_outcome. */
 enum gap {
-    GAP_NO_ANSWER, /* a signal could not be sent, or was not handled */
-    GAP_CHANGED,   /* the thread ended or was renamed between a tick and the look at it */
+    GAP_NO_ANSWER,   /* a signal could not be sent, or was not handled */
+    GAP_NO_SNAPSHOT, /* the fallback had yet to take the thread's first stack */
+    GAP_CHANGED,     /* the thread ended or was renamed between a tick and the look at it */
 };
 
 /* profile must outlive the table. NULL, with err set, if memory is short. */

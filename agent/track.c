@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/track_spans.h"
 #include "base/clock.h"
 
 enum {
@@ -10,58 +11,6 @@ enum {
     /* See stand_in. A thread's shares are then off by 1/(e * 40) at most, which is under one point. */
     STAND_IN_TICKS = 40,
 };
-
-static struct scene scene_at(const struct tracker *tracker, uint32_t stack, enum jvm_activity activity)
-{
-    return scene_of(&(struct jvm_thread){0}, stack, activity, stack_table_traits(tracker->stacks, stack));
-}
-
-static struct scene gap_scene(const struct tracker *tracker, enum gap gap)
-{
-    return scene_at(tracker, stack_table_gap(tracker->stacks, gap), JVM_BUSY);
-}
-
-static void emit(const struct span_sink *sink, const struct track *track, struct scene scene, uint64_t end)
-{
-    if (end <= track->since || (scene.stack == STACK_ROOT && !track->away))
-        return;
-    const struct thread_change *identity = track->tenure.identity;
-    struct span span = {
-        {identity->pool, identity->name, home_pool(track->home), scene.state, .idle = scene.idle},
-        track->standing,
-        0,
-        scene.stack,
-        {track->since, end - track->since},
-        end - track->since};
-    hold_label(track->hold, &span);
-    sink->take(sink->context, &span);
-}
-
-static void set_hold(struct track *track, struct hold *hold)
-{
-    hold_retain(hold);
-    hold_release(track->hold);
-    track->hold = hold;
-}
-
-static void cut_span(struct tracker *tracker, struct track *track, uint64_t tick)
-{
-    if (tick <= track->since)
-        return;
-    emit(&tracker->sink, track, track->scene, tick);
-    track->since = tick;
-    track->earlier = track->scene;
-    track->tenure.was_idle |= track->scene.idle;
-}
-
-static void resolve(struct track *track, struct scene scene, int64_t found_ns)
-{
-    track->scene = scene;
-    track->found_ns = found_ns;
-    track->still_since = track->since;
-    track->pending = false;
-    set_hold(track, NULL);
-}
 
 /* A signal takes microseconds to arrive, and the thread may have left Java code by then. Charging the tick
  * to where it went would count native calls twice: once when a tick finds them, and once more in this way.
@@ -77,8 +26,8 @@ static uint32_t stand_in(struct stand_in *recent, uint64_t ticks, uint32_t other
 static struct scene for_no_answer(const struct tracker *tracker, const struct track *track, uint64_t end)
 {
     struct stand_in recent = track->stand_ins[track->asked_running];
-    uint32_t gap = stack_table_gap(tracker->stacks, GAP_NO_ANSWER);
-    return scene_at(tracker, stand_in(&recent, end - track->since, gap), JVM_BUSY);
+    uint32_t gap = stack_table_gap(tracker->stacks, tracker->uses_fallback ? GAP_NO_SNAPSHOT : GAP_NO_ANSWER);
+    return tracker_scene(tracker, stand_in(&recent, end - track->since, gap), JVM_BUSY);
 }
 
 static void release_mailbox(struct track *track)
@@ -95,7 +44,7 @@ static int64_t rest_after(const struct answer *answer)
     return 4 * earlier_of(answer->walk_ns, answer->stack.count * most_per_frame_ns);
 }
 
-void track_collect(struct tracker *tracker, struct track *track)
+static void collect_answer(struct tracker *tracker, struct track *track)
 {
     const struct answer *answer = track->mailbox ? mailbox_answer(track->mailbox) : NULL;
     if (!answer || answer->time_ns > tracker->known_ns)
@@ -104,15 +53,13 @@ void track_collect(struct tracker *tracker, struct track *track)
         struct stack_ids ids = {0};
         enum jvm_outcome outcome = stack_table_id(tracker->stacks, answer->outcome, &answer->stack, &ids);
         uint32_t stack = ids.whole;
-        if (outcome == JVM_NOT_YET)
-            return;
-        if (outcome == JVM_STACK && jvm_walks_others()) {
+        if (outcome == JVM_STACK) {
             track->stand_ins[answer->stack.running] = (struct stand_in){stack, STAND_IN_TICKS};
             track->next_signal_ns = answer->time_ns + rest_after(answer);
         }
         if (answer->stack.running != track->asked_running)
             stack = stand_in(&track->stand_ins[track->asked_running], tracker->tick - track->since, stack);
-        resolve(track, scene_at(tracker, stack, answer->stack.activity), answer->time_ns);
+        track_resolve(track, tracker_scene(tracker, stack, answer->stack.activity), answer->time_ns);
     }
     release_mailbox(track);
 }
@@ -121,30 +68,63 @@ void track_collect(struct tracker *tracker, struct track *track)
 static void give_up_waiting(struct tracker *tracker, struct track *track, uint64_t end)
 {
     if (track_awaits_answer(track))
-        resolve(track, for_no_answer(tracker, track, end), 0);
+        track_resolve(track, for_no_answer(tracker, track, end), 0);
 }
 
-static void found(struct tracker *tracker, struct track *track, struct scene scene, uint64_t tick)
+void track_forget_stack(struct track *track)
 {
-    bool same = !track->pending && scene_equals(scene, track->scene);
-    struct hold *hold = scene.contends && tracker->holds
-                            ? holds_look(tracker->holds, &track->thread, scene, same ? track->hold : NULL)
-                            : NULL;
-    if (same && hold == track->hold)
+    track->proven = track->has_base = false;
+    jvm_snapshots_close(track->snapshots);
+    track->snapshots = NULL;
+}
+
+/* A snapshot stands for the latest tick before it was taken, and for all ticks until the next one. */
+static void collect_snapshot(struct tracker *tracker, struct track *track)
+{
+    int64_t time_ns = 0;
+    enum jvm_outcome taken =
+        jvm_snapshots_take(track->snapshots, tracker->known_ns, &tracker->stack, &time_ns);
+    if (taken == JVM_RUNNING)
+        return;
+    tracker->walks++;
+    struct stack_ids ids = {0};
+    enum jvm_outcome named = stack_table_id(tracker->stacks, taken, &tracker->stack, &ids);
+    struct scene scene = tracker_scene(tracker, ids.whole, tracker->stack.activity);
+    if (!track->pending && scene_equals(scene, track->scene))
         return;
     if (!track->pending)
-        cut_span(tracker, track, tick);
-    if (!same)
-        resolve(track, scene, monotonic_ns());
-    set_hold(track, hold);
+        track_cut_span(tracker, track, tracker->tick - 1);
+    track_resolve(track, scene, time_ns);
+    if (named != taken)
+        track_forget_stack(track);
+}
+
+/* The stack comes later, to collect_snapshot. A thread that runs may be paused by the collector meanwhile. */
+static void look_in_fallback(struct tracker *tracker, struct track *track)
+{
+    enum thread_state state = track->scene.state;
+    if (!track->snapshots)
+        track->snapshots = jvm_snapshots_open(&track->thread, tracker->stack.capacity);
+    else if (!track->pending && (state == STATE_RUNNING || state == STATE_PAUSED))
+        track_found(tracker, track,
+                    tracker_scene(tracker, track->scene.stack, jvm_snapshots_activity(track->snapshots)),
+                    tracker->tick);
+}
+
+void track_collect(struct tracker *tracker, struct track *track)
+{
+    if (track->snapshots)
+        collect_snapshot(tracker, track);
+    else
+        collect_answer(tracker, track);
 }
 
 static void open_pending_span(struct tracker *tracker, struct track *track, uint64_t tick)
 {
     if (track->pending)
         return;
-    cut_span(tracker, track, tick);
-    set_hold(track, NULL);
+    track_cut_span(tracker, track, tick);
+    track_set_hold(track, NULL);
     track->pending = true;
     track->proven = false;
 }
@@ -171,19 +151,19 @@ static void ask(struct tracker *tracker, struct track *track, bool running, uint
     }
     if (track->mailbox) {
         if (!track->pending) /* it has been seen elsewhere since, so it blocks the signal */
-            found(tracker, track, gap_scene(tracker, GAP_NO_ANSWER), tracker->tick);
+            track_found(tracker, track, tracker_gap_scene(tracker, GAP_NO_ANSWER), tracker->tick);
         return;
     }
     if (tracker->known_ns < track->next_signal_ns && track->stand_ins[running].stack != STACK_ROOT) {
-        found(tracker, track, scene_at(tracker, track->stand_ins[running].stack, JVM_BUSY), tick);
+        track_found(tracker, track, tracker_scene(tracker, track->stand_ins[running].stack, JVM_BUSY), tick);
         return;
     }
     track->mailbox = mailbox_ask(&track->thread, &tracker->stack, NULL);
     track->asked_running = running;
     tracker->signals += track->mailbox != NULL;
-    if (!track->mailbox && jvm_walks_others())
-        found(tracker, track, gap_scene(tracker, GAP_NO_ANSWER), tick);
-    else /* on an unknown JVM also without a mailbox: all take turns at those */
+    if (!track->mailbox)
+        track_found(tracker, track, tracker_gap_scene(tracker, GAP_NO_ANSWER), tick);
+    else
         open_pending_span(tracker, track, tick);
 }
 
@@ -228,7 +208,7 @@ static void walk(struct tracker *tracker, struct track *track, uint64_t ticks, e
     uint32_t java_stack =
         running && outcome == JVM_STACK ? stand_in(&track->stand_ins[true], 1, STACK_ROOT) : STACK_ROOT;
     if (java_stack != STACK_ROOT) {
-        found(tracker, track, scene_at(tracker, java_stack, JVM_BUSY), tracker->tick);
+        track_found(tracker, track, tracker_scene(tracker, java_stack, JVM_BUSY), tracker->tick);
         return;
     }
     if (track_awaits_answer(track)) /* so it has stood here since just after it was signalled */
@@ -240,9 +220,10 @@ static void walk(struct tracker *tracker, struct track *track, uint64_t ticks, e
     bool good = outcome == JVM_STACK || outcome == JVM_NO_FRAMES;
     /* The end of some threads is reported late, and the ticks until then are nobody's. A
      * carrier's are the virtual thread's. */
-    found(tracker, track,
-          scene_at(tracker, outcome == JVM_ENDED ? STACK_ROOT : ids.whole, tracker->stack.activity),
-          tracker->tick - ticks);
+    track_found(
+        tracker, track,
+        tracker_scene(tracker, outcome == JVM_ENDED ? STACK_ROOT : ids.whole, tracker->stack.activity),
+        tracker->tick - ticks);
     track->base_id = ids.base;
     track->has_base = track->proven = good && keep_proof(track, &tracker->proof);
     track->code_epoch = tracker->code_epoch;
@@ -260,18 +241,18 @@ static struct scene scene_now(const struct tracker *tracker, struct track *track
     enum thread_state state = track->scene.state;
     if (state == STATE_WAITING || state == STATE_SLEEPING || tracker->stack.native)
         return track->scene;
-    return scene_at(tracker, track->scene.stack, jvm_activity(&track->thread));
+    return tracker_scene(tracker, track->scene.stack, jvm_activity(&track->thread));
 }
 
 void track_refresh(struct tracker *tracker, struct track *track, uint64_t ticks)
 {
     struct scene scene = scene_now(tracker, track);
     if (scene_equals(scene, track->scene) || jvm_proof_holds(&track->thread, &track->proof)) {
-        found(tracker, track, scene, tracker->tick - ticks);
+        track_found(tracker, track, scene, tracker->tick - ticks);
         return;
     }
     /* The state may be that of its next place. To leave so soon after the proof, it was running. */
-    found(tracker, track, scene_at(tracker, track->scene.stack, JVM_BUSY), tracker->tick);
+    track_found(tracker, track, tracker_scene(tracker, track->scene.stack, JVM_BUSY), tracker->tick);
     track->proven = false;
 }
 
@@ -291,12 +272,13 @@ void track_look(struct tracker *tracker, struct track *track)
     enum side side = SIDE_UNREAD;
     if (has_proof && !tracker->stack.native) /* with native frames, Java and native code are one side */
         side = jvm_runs_java(track->thread.id) ? SIDE_JAVA : SIDE_OUTSIDE;
-    if (has_proof && side != SIDE_JAVA && jvm_proof_holds(&track->thread, &track->proof))
+    if (tracker->uses_fallback)
+        look_in_fallback(tracker, track);
+    else if (has_proof && side != SIDE_JAVA && jvm_proof_holds(&track->thread, &track->proof))
         track_refresh(tracker, track, 0);
     else
         walk(tracker, track, 0, side);
-    if (track->pending ? jvm_walks_others() || track->earlier.state == STATE_RUNNING
-                       : track->scene.state == STATE_RUNNING)
+    if (track->pending ? !tracker->uses_fallback : track->scene.state == STATE_RUNNING)
         read_run_queue(tracker, track);
 }
 
@@ -305,18 +287,19 @@ static void close_span(struct tracker *tracker, struct track *track, int64_t tim
     struct stand_in recent = track->pending ? track->stand_ins[track->asked_running] : (struct stand_in){0};
     track_collect(tracker, track);
     release_mailbox(track);
+    track_forget_stack(track);
     /* A stack that was found after the change belongs to what the thread did next. The change came within
      * microseconds of the tick, so the last stack under this name is as good as a look just before. */
     if (track->pending || track->found_ns > time_ns) {
         uint32_t running = stand_in(&recent, tick - track->since, STACK_ROOT);
-        resolve(track,
-                running != STACK_ROOT                ? scene_at(tracker, running, JVM_BUSY)
-                : track->earlier.stack != STACK_ROOT ? track->earlier
-                                                     : gap_scene(tracker, GAP_CHANGED),
-                0);
+        track_resolve(track,
+                      running != STACK_ROOT                ? tracker_scene(tracker, running, JVM_BUSY)
+                      : track->earlier.stack != STACK_ROOT ? track->earlier
+                                                           : tracker_gap_scene(tracker, GAP_CHANGED),
+                      0);
     }
-    cut_span(tracker, track, tick);
-    set_hold(track, NULL);
+    track_cut_span(tracker, track, tick);
+    track_set_hold(track, NULL);
 }
 
 void track_rename(struct tracker *tracker, struct track *track, struct thread_change *change, uint64_t tick)
@@ -343,7 +326,7 @@ void track_rename(struct tracker *tracker, struct track *track, struct thread_ch
 void track_leave(struct tracker *tracker, struct track *track, struct thread_change *change, uint64_t tick)
 {
     close_span(tracker, track, change->time_ns, tick);
-    resolve(track, (struct scene){.stack = STACK_ROOT}, 0);
+    track_resolve(track, (struct scene){.stack = STACK_ROOT}, 0);
     track->standing = change->standing;
     track->away = true;
     thread_change_free(change);
@@ -362,7 +345,8 @@ void track_move(struct track *track, struct stack_move *move)
 void track_clear(struct track *track)
 {
     release_mailbox(track);
-    set_hold(track, NULL);
+    track_forget_stack(track);
+    track_set_hold(track, NULL);
     thread_change_free(track->tenure.identity);
     home_free(track->home);
     free(track->proof.words);
@@ -370,6 +354,6 @@ void track_clear(struct track *track)
 
 void track_report(const struct tracker *tracker, const struct track *track, const struct span_sink *sink)
 {
-    emit(sink, track, track->pending ? for_no_answer(tracker, track, tracker->tick) : track->scene,
-         tracker->tick);
+    track_emit(sink, track, track->pending ? for_no_answer(tracker, track, tracker->tick) : track->scene,
+               tracker->tick);
 }

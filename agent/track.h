@@ -22,6 +22,7 @@ struct tracker {
     int64_t known_ns; /* up to which all changes of threads have been applied */
     int64_t run_queue_due_ns;
     uint32_t code_epoch; /* jvm_code_epoch at this pass */
+    bool uses_fallback;
     bool signal_checked; /* in this pass */
     uint64_t walks;
     uint64_t signals;
@@ -53,6 +54,8 @@ struct track {
     int64_t found_ns;     /* when the scene was found */
     struct scene earlier; /* of the span before, under the same name, if there was one */
 
+    struct jvm_snapshots *snapshots; /* in the fallback, which needs none of the following */
+
     struct mailbox *mailbox; /* with the one signal that may be under way */
     int64_t next_signal_ns;  /* until then, the latest answer stands in */
     bool asked_running;      /* as the tick found the thread; else it could be walked, but was too quick */
@@ -69,16 +72,19 @@ void track_leave(struct tracker *tracker, struct track *track, struct thread_cha
 
 void track_move(struct track *track, struct stack_move *move);
 
+/* Has the next look find the stack anew, although the thread has not moved. */
+void track_forget_stack(struct track *track);
+
 /* Frees what the track holds, and emits nothing. */
 void track_clear(struct track *track);
 
-/* Whether the open span's stack is to come from a signal that is under way. */
+/* Whether the open span's stack is to come from a signal or a snapshot that is under way. */
 static inline bool track_awaits_answer(const struct track *track)
 {
-    return track->pending && track->mailbox;
+    return track->pending && (track->mailbox || track->snapshots);
 }
 
-/* Takes the answer to a signal, if it came by known_ns. A later one may follow a rename. */
+/* Takes the answer to a signal, or a snapshot, if it came by known_ns. A later one may follow a rename. */
 void track_collect(struct tracker *tracker, struct track *track);
 
 /* Finds out where the thread is now. Its ticks from tracker->tick on go there. */

@@ -26,7 +26,7 @@ enum jvm_activity activity_when_blocked(uintptr_t id)
 }
 
 /* The state follows the name, which is in parentheses and may hold anything (proc(5)). */
-static bool is_runnable(pid_t tid)
+bool activity_is_runnable(pid_t tid)
 {
     char line[64];
     const char *name_end = native_read_task(tid, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
@@ -45,7 +45,7 @@ static bool is_preempted(const struct jvm_thread *thread, int64_t used_ns)
         --*streak;
         return false;
     }
-    bool runnable = is_runnable(thread->tid);
+    bool runnable = activity_is_runnable(thread->tid);
     *streak = runnable ? 0 : *streak < TRUSTED_STREAK ? (uint8_t)(*streak + 1) : TRUSTED_STREAK + SKIPS;
     return runnable;
 }

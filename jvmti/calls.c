@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/special_frames.h"
-#include "jvmti/call_trace.h"
+#include "jvmti/fallback/method_cache.h"
 #include "jvmti/method.h"
 #include "jvmti/names.h"
 #include "jvmti/native/native.h"
@@ -227,8 +227,8 @@ static bool stamp_holds(const struct jvm_frame *frame)
 enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls)
 {
     calls->count = 0;
-    if (frame->kind == FRAME_BY_ID)
-        return call_trace_name(frame, calls);
+    if (frame->kind == FRAME_FROM_JVMTI)
+        return method_cache_calls(frame, calls);
     if (frame->kind == FRAME_GAP)
         return names_add(
             calls, frame->position == NATIVE_GAP ? "[native frames missing]" : "[virtual thread]", "", 0);

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "jvmti/call_trace.h"
+#include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/jvm.h"
 #include "jvmti/peek.h"
 #include "jvmti/threads.h"
@@ -93,7 +93,7 @@ static sigaction_function *sigaction_of_libc(void)
 /* -Xcheck:jni complains, on the application's stdout, of a changed SIGSEGV handler. */
 void hotspot_prepare_to_peek(void)
 {
-    peek_prepare(sigaction_of_libc(), vm_flag_is_on("CheckJNICalls"));
+    peek_prepare(sigaction_of_libc(), vm_flag_state("CheckJNICalls") == FLAG_ON);
 }
 
 static bool get_jvmti(struct error *err)
@@ -102,11 +102,17 @@ static bool get_jvmti(struct error *err)
            fail(err, "this JVM has no JVMTI");
 }
 
+static bool may_have_virtual_threads(JNIEnv *jni)
+{
+    const jint jni_version_19 = 0x00130000;
+    return (*jni)->GetVersion(jni) >= jni_version_19 && vm_flag_state("VMContinuations") != FLAG_OFF;
+}
+
 static bool get_jvmti_safely(struct error *err)
 {
     void *jni = NULL;
     bool is_running = (*hotspot.vm)->GetEnv(hotspot.vm, &jni, JNI_VERSION_1_6) == JNI_OK;
-    if (!is_running || !hotspot_open_libjvm() || !vm_flag_is_on("VMContinuations"))
+    if (!is_running || !hotspot_open_libjvm() || !may_have_virtual_threads(jni))
         return get_jvmti(err);
     hotspot_prepare_to_peek();
     bool got = turnstile_close(hotspot.vm, jni, err) && get_jvmti(err);
@@ -123,7 +129,7 @@ static bool has_started(struct error *err)
            fail(err, "the JVM is still starting; try again");
 }
 
-bool jvm_connect(void *java_vm, const struct jvm_life *callbacks, struct error *err)
+static bool connect_locked(void *java_vm, const struct jvm_life *callbacks, struct error *err)
 {
     static bool connected;
     if (connected)
@@ -134,9 +140,19 @@ bool jvm_connect(void *java_vm, const struct jvm_life *callbacks, struct error *
         return false;
     jvmtiEventCallbacks events = {.VMInit = on_vm_init, .VMDeath = on_vm_death};
     threads_set_callbacks(&events);
-    call_trace_set_callbacks(&events);
+    gc_pauses_set_callbacks(&events);
     connected = hotspot_check((*hotspot.jvmti)->SetEventCallbacks(hotspot.jvmti, &events, sizeof events),
                               "take callbacks", err) &&
                 hotspot_enable(JVMTI_EVENT_VM_INIT, err) && hotspot_enable(JVMTI_EVENT_VM_DEATH, err);
+    return connected;
+}
+
+/* The JVM's attach thread serves one request at a time, but any thread can load an agent through JMX. */
+bool jvm_connect(void *java_vm, const struct jvm_life *callbacks, struct error *err)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    bool connected = connect_locked(java_vm, callbacks, err);
+    pthread_mutex_unlock(&lock);
     return connected;
 }

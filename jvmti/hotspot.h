@@ -10,9 +10,11 @@
 
 struct hotspot {
     JavaVM *vm;
-    jvmtiEnv *jvmti;
+    jvmtiEnv *jvmti;           /* NULL before jvm_connect; the lookups below work without it */
     void *libjvm;              /* for dlsym */
     jthreadGroup system_group; /* where our own thread is out of the application's sight */
+    int jdk_version;           /* its feature version, as 17 */
+    bool knows_tids;           /* else threads that started before jvm_watch have a tid of 0 */
     jfieldID thread_name;
     jfieldID thread_address;          /* Thread.eetop: the JavaThread, which is our id for a thread */
     uintptr_t jni_in_thread;          /* the offset of a thread's JNIEnv */
@@ -58,6 +60,10 @@ bool hotspot_is_initialised(jclass type);
 
 /* Makes *kept a global reference to such a class, unless an earlier attempt has. */
 bool hotspot_keep_class(JNIEnv *jni, jclass *kept, const char *name);
+
+/* Defines a class in the boot loader and makes *kept a global reference to it, unless an earlier attempt has.
+ */
+bool hotspot_define_class(JNIEnv *jni, jclass *kept, const char *name, const char *bytes, size_t size);
 
 /* A global reference to a static field's value. type is dotted. */
 jobject hotspot_static(JNIEnv *jni, const char *type, const char *name, const char *signature);

@@ -21,8 +21,17 @@ struct jvm_life {
 bool jvm_connect(void *java_vm, const struct jvm_life *life, struct error *err);
 
 /* Learns this JVM's layout and installs the hooks, for good. Call before all that follows, once Java code
- * can run. Only the first success has an effect. */
+ * can run, and again at each start of a recording: what has failed before is then tried again. */
 bool jvm_prepare(struct error *err);
+
+/* What a recording can do without. jvm_prepare and jvm_poll keep trying to set up those that are missing. */
+enum jvm_feature { JVM_LOCK_OWNERS, JVM_VIRTUAL_THREADS, JVM_RENAME_HOOK, JVM_EXIT_HOOK, JVM_FEATURE_COUNT };
+
+/* Bit N is set while feature N is missing, and is never set again. Any thread may ask. */
+unsigned jvm_missing_features(void);
+
+/* Why the latest attempt that failed did so. Does not call into the JVM. */
+const char *jvm_why_missing(enum jvm_feature feature);
 
 /* "OpenJDK 64-Bit Server VM 17.0.15+6". Any thread may ask. */
 const char *jvm_version(void);
@@ -85,11 +94,11 @@ bool jvm_watch(const struct jvm_listener *listener, bool native, struct error *e
 void jvm_mute(void);
 void jvm_unwatch(void);
 
-/* Prints the name of each thread, virtual ones too, in strict UTF-8 and ended by a NUL. Needs only
- * jvm_connect, and no turn. */
+/* Prints the name of each thread, virtual ones too, in strict UTF-8 and ended by a NUL. Needs no
+ * jvm_connect and no turn, and leaves nothing behind that slows the JVM. */
 bool jvm_print_thread_names(FILE *out, struct error *err);
 
-/* Does what no event does: finds renames that the hook missed, and names methods for jvm_frame_calls.
+/* Does what no event does: finds renames that the hook missed, and retries the missing features.
  * Returns the time after which it should be called again. */
 int64_t jvm_poll(void);
 
@@ -101,10 +110,9 @@ enum jvm_outcome {
     JVM_NO_FRAMES,    /* the thread is in no Java method */
     JVM_UNSTARTED,    /* a virtual thread that has yet to run */
     JVM_SWITCHING,    /* a virtual thread is being mounted or unmounted, or has been since the tick */
-    JVM_NOT_YET,      /* ask again after the next jvm_poll */
     JVM_UNWALKABLE,   /* the frames make no sense */
     JVM_DEOPTIMIZING, /* the JVM is rebuilding the frames */
-    JVM_IN_GC,        /* the collector is in the way of AsyncGetCallTrace, or of a virtual thread's frames */
+    JVM_IN_GC,        /* the collector is in the way of a virtual thread's frames */
     JVM_UNLOADED,     /* a method was gone before it was named */
     JVM_ENDED,
     JVM_NO_MEMORY,
@@ -129,6 +137,8 @@ enum jvm_activity {
     JVM_ENTERING, /* a monitor that another thread holds */
     JVM_DORMANT,  /* blocked, with no Java frames */
     JVM_READY,    /* a virtual thread that waits for a carrier */
+    JVM_SLEEPING, /* only the fallback tells these two from JVM_HELD */
+    JVM_WAITING,
 };
 
 struct jvm_stack {
@@ -181,7 +191,7 @@ enum { JVM_PROOF_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and the stub
 /* Whether a thread has ended that the listener has yet to hear of. */
 bool jvm_has_ended(const struct jvm_thread *thread);
 
-/* False on a JVM of unknown layout, where jvm_walk_other always answers JVM_RUNNING. */
+/* False in the fallback, where stacks come from jvm_snapshots and no thread may be walked or signalled. */
 bool jvm_walks_others(void);
 
 /* Walks a thread that is blocked or in native code. proof->words must hold JVM_PROOF_WORDS_PER_FRAME for
@@ -248,7 +258,39 @@ struct jvm_calls {
 enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls);
 void jvm_calls_clear(struct jvm_calls *calls);
 
-/* ---- Locks. As harmless as the section before. */
+/* ---- The fallback. A thread of the agent takes snapshots of stacks with JVMTI, within a budget. These
+ * functions only exchange them with that thread, and never call into the JVM. */
+
+/* Why jvm_walks_others is false, as in "the JVM does not export nmethod::_method". */
+const char *jvm_fallback_cause(void);
+
+/* The snapshots of one thread. It gets one at the next round, and then at each round if it has run. */
+struct jvm_snapshots;
+
+/* NULL if memory is short. */
+struct jvm_snapshots *jvm_snapshots_open(const struct jvm_thread *of, uint32_t max_frames);
+void jvm_snapshots_close(struct jvm_snapshots *snapshots); /* accepts NULL */
+
+/* Asks for a round over all threads, as soon as the budget allows. */
+void jvm_snapshots_request(void);
+
+/* Gives each snapshot once, and only if it was taken by until_ns; JVM_RUNNING if there is none. stack must
+ * hold max_frames. Name the frames at once. */
+enum jvm_outcome jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
+                                    struct jvm_stack *stack, int64_t *time_ns);
+
+/* That of the snapshot that was given last, or JVM_HELD while the collector keeps the thread from running. */
+enum jvm_activity jvm_snapshots_activity(const struct jvm_snapshots *snapshots);
+
+struct jvm_snapshot_totals {
+    uint64_t rounds;
+    int64_t cpu_ns;
+};
+
+/* Since the agent was loaded. */
+struct jvm_snapshot_totals jvm_snapshot_totals(void);
+
+/* ---- Locks. As harmless as the section on stacks. */
 
 /* A monitor, or a synchronizer of java.util.concurrent. Good for about a pass, since objects move. */
 struct jvm_lock {
@@ -264,7 +306,7 @@ enum jvm_search {
     JVM_LOST,   /* a lock whose owner has ended without giving it up */
 };
 
-/* False on a JVM whose locks cannot be read. Then the rest must not be called. */
+/* False while this JVM's locks cannot be read. Until then the rest must not be called. */
 bool jvm_reads_locks(void);
 
 /* The monitor that a thread is entering, or else the synchronizer on which it is parked. */

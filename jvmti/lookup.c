@@ -53,8 +53,34 @@ bool hotspot_keep_class(JNIEnv *jni, jclass *kept, const char *name)
     return *kept != NULL;
 }
 
+bool hotspot_define_class(JNIEnv *jni, jclass *kept, const char *name, const char *bytes, size_t size)
+{
+    if (*kept)
+        return true;
+    jclass type = (*jni)->DefineClass(jni, name, NULL, (const jbyte *)bytes, (jsize)size);
+    if (hotspot_threw(jni)) /* an earlier attempt may have got as far as defining it */
+        type = (*jni)->FindClass(jni, name);
+    *kept = hotspot_threw(jni) ? NULL : made_global(jni, type);
+    return *kept != NULL;
+}
+
+/* Unsafe answers without initialising the class. This one is there from JDK 9 on. */
+static bool unsafe_says_initialised(JNIEnv *jni, jclass type)
+{
+    const char *name = "jdk.internal.misc.Unsafe";
+    jobject unsafe = hotspot_static(jni, name, "theUnsafe", "Ljdk/internal/misc/Unsafe;");
+    jmethodID ask = hotspot_method(jni, name, "shouldBeInitialized", "(Ljava/lang/Class;)Z");
+    bool is_initialised = unsafe && ask && !(*jni)->CallBooleanMethod(jni, unsafe, ask, type);
+    if (hotspot_threw(jni))
+        is_initialised = false;
+    (*jni)->DeleteGlobalRef(jni, unsafe);
+    return is_initialised;
+}
+
 bool hotspot_is_initialised(jclass type)
 {
+    if (!hotspot.jvmti)
+        return unsafe_says_initialised(hotspot_jni(), type);
     jint status = 0;
     return (*hotspot.jvmti)->GetClassStatus(hotspot.jvmti, type, &status) == JVMTI_ERROR_NONE &&
            status & JVMTI_CLASS_STATUS_INITIALIZED;
@@ -109,9 +135,44 @@ bool hotspot_bind(JNIEnv *jni, jclass type, char *name, char *signature, void (*
     return type && (*jni)->RegisterNatives(jni, type, &method, 1) == JNI_OK;
 }
 
+/* By the native method behind Thread.getAllStackTraces, which takes no stack and needs no safepoint. It was
+ * renamed in 19. NULL on failure. */
+static jobjectArray all_threads_by_jni(JNIEnv *jni)
+{
+    const char *signature = "()[Ljava/lang/Thread;";
+    jclass type = (*jni)->FindClass(jni, "java/lang/Thread");
+    if (hotspot_threw(jni))
+        return NULL;
+    jmethodID list = (*jni)->GetStaticMethodID(jni, type, "getAllThreads", signature);
+    if (hotspot_threw(jni))
+        list = (*jni)->GetStaticMethodID(jni, type, "getThreads", signature);
+    if (hotspot_threw(jni))
+        return NULL;
+    jobjectArray all = (*jni)->CallStaticObjectMethod(jni, type, list);
+    return hotspot_threw(jni) ? NULL : all;
+}
+
+static bool each_thread_by_jni(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, void *context),
+                               void *context, struct error *err)
+{
+    if (!hotspot_push_frame(jni, 12))
+        return fail(err, "out of memory");
+    jobjectArray all = all_threads_by_jni(jni);
+    jsize count = all ? (*jni)->GetArrayLength(jni, all) : 0;
+    for (jsize i = 0; i < count; i++) {
+        jthread thread = (*jni)->GetObjectArrayElement(jni, all, i);
+        visit(jni, thread, context);
+        (*jni)->DeleteLocalRef(jni, thread);
+    }
+    (*jni)->PopLocalFrame(jni, NULL);
+    return count > 0 || fail(err, "the JVM did not list its threads; its heap may be full");
+}
+
 bool hotspot_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, void *context),
                          void *context, struct error *err)
 {
+    if (!hotspot.jvmti)
+        return each_thread_by_jni(jni, visit, context, err);
     jint count = 0;
     jthread *all = NULL;
     if (!hotspot_check((*hotspot.jvmti)->GetAllThreads(hotspot.jvmti, &count, &all), "list its threads", err))

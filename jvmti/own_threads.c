@@ -9,37 +9,59 @@
 
 enum { OWN_THREADS = 32 };
 
-static _Atomic pid_t own_tids[OWN_THREADS];
+static struct own_thread {
+    _Atomic pid_t tid;    /* 0 if the slot is free; set before the JVM reports the thread's start */
+    _Atomic uintptr_t id; /* set once it is attached, for a JVM that does not tell other threads' tids */
+} own_threads[OWN_THREADS];
 
-bool own_threads_include(pid_t tid)
+static pid_t own_tid(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
+bool own_threads_include(const struct jvm_thread *thread)
 {
     for (int i = 0; i < OWN_THREADS; i++)
-        if (own_tids[i] == tid)
+        if (thread->tid ? own_threads[i].tid == thread->tid : thread->id && own_threads[i].id == thread->id)
             return true;
     return false;
 }
 
-static void replace_own_tid(pid_t old, pid_t new)
+static struct own_thread *take_slot(void)
 {
     for (int i = 0; i < OWN_THREADS; i++)
-        if (atomic_compare_exchange_strong(&own_tids[i], &(pid_t){old}, new))
-            return;
+        if (atomic_compare_exchange_strong(&own_threads[i].tid, &(pid_t){0}, own_tid()))
+            return &own_threads[i];
+    return NULL;
+}
+
+static struct own_thread *own_slot(void)
+{
+    struct own_thread *slot = own_threads;
+    for (pid_t tid = own_tid(); slot->tid != tid;)
+        slot++;
+    return slot;
 }
 
 bool jvm_attach_own_thread(struct error *err)
 {
-    pid_t tid = (pid_t)syscall(SYS_gettid);
-    replace_own_tid(0, tid);
+    struct own_thread *slot = take_slot();
+    if (!slot)
+        return fail(err, "the agent has too many threads");
     JavaVMAttachArgs args = {.version = JNI_VERSION_1_6, .name = "wallprof", .group = hotspot.system_group};
     void *jni = NULL;
-    if ((*hotspot.vm)->AttachCurrentThreadAsDaemon(hotspot.vm, &jni, &args) == JNI_OK)
-        return true;
-    replace_own_tid(tid, 0);
-    return fail(err, "cannot attach a thread to the JVM");
+    if ((*hotspot.vm)->AttachCurrentThreadAsDaemon(hotspot.vm, &jni, &args) != JNI_OK) {
+        slot->tid = 0;
+        return fail(err, "cannot attach a thread to the JVM; its heap may be full");
+    }
+    slot->id = (uintptr_t)jni - hotspot.jni_in_thread;
+    return true;
 }
 
 void jvm_detach_own_thread(void)
 {
+    struct own_thread *slot = own_slot();
+    slot->id = 0; /* another thread may get that address as soon as this one is detached */
     (*hotspot.vm)->DetachCurrentThread(hotspot.vm);
-    replace_own_tid((pid_t)syscall(SYS_gettid), 0);
+    slot->tid = 0;
 }

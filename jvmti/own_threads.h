@@ -1,8 +1,7 @@
 /* The agent's threads that are attached to the JVM. No listener hears of them. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "jvmti/jvm.h"
 
-/* Any thread may ask. */
-bool own_threads_include(pid_t tid);
+/* Goes by the tid, or by the id if the tid is 0. Any thread may ask. */
+bool own_threads_include(const struct jvm_thread *thread);

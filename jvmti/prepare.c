@@ -4,20 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
-#include "jvmti/call_trace.h"
-#include "jvmti/exit_hook.h"
-#include "jvmti/heap.h"
+#include "jvmti/features.h"
 #include "jvmti/hotspot.h"
 #include "jvmti/jvm.h"
 #include "jvmti/layout.h"
 #include "jvmti/locks.h"
-#include "jvmti/rename_hook.h"
 #include "jvmti/threads.h"
-#include "jvmti/virtual/virtual.h"
 #include "jvmti/vm_structs.h"
+#include "jvmti/walker_check.h"
 
 static char version[200];
+static struct error fallback_cause;
 static bool inlining_is_approximate;
 
 static void read_property(const char *name, char *out, size_t size)
@@ -46,8 +43,7 @@ const char *jvm_version(void)
     return version;
 }
 
-/* Learns from the calling thread how to get from a Thread to its JavaThread and JNIEnv, and how a signal
- * handler can tell its own JavaThread: GetEnv and the JVM's thread-local variables may call malloc. */
+/* Learns from the calling thread how to get from a Thread to its JavaThread and JNIEnv. */
 static bool learn_current_thread(JNIEnv *jni)
 {
     hotspot.thread_name = hotspot_field(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
@@ -60,13 +56,21 @@ static bool learn_current_thread(JNIEnv *jni)
     uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, current, hotspot.thread_address);
     (*jni)->DeleteLocalRef(jni, current);
     hotspot.jni_in_thread = (uintptr_t)jni - id;
-    for (pthread_key_t key = 0; id && key < PTHREAD_KEYS_MAX; key++) {
+    return id != 0;
+}
+
+/* Learns how a signal handler can tell its own JavaThread: GetEnv and the JVM's thread-local variables may
+ * call malloc. */
+static bool learn_thread_key(JNIEnv *jni, struct error *err)
+{
+    uintptr_t id = (uintptr_t)jni - hotspot.jni_in_thread;
+    for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
         if ((uintptr_t)pthread_getspecific(key) == id) {
             hotspot.current_thread_key = key;
             return true;
         }
     }
-    return false;
+    return fail(err, "the JVM keeps its threads under no pthread key");
 }
 
 static void learn_system_group(JNIEnv *jni)
@@ -86,7 +90,7 @@ static void learn_system_group(JNIEnv *jni)
 static void ask_for_debug_data(void)
 {
     bool is_default = false;
-    bool *flag = vm_flag("DebugNonSafepoints", &is_default);
+    bool *flag = hotspot_open_libjvm() ? vm_flag("DebugNonSafepoints", &is_default) : NULL;
     inlining_is_approximate = !flag || (!*flag && !(is_default && hotspot.starting));
     if (flag && is_default)
         *flag = true;
@@ -97,46 +101,61 @@ bool jvm_inlining_is_approximate(void)
     return inlining_is_approximate;
 }
 
-bool jvm_prepare(struct error *err)
+static bool has_compiler(void)
 {
-    static bool prepared;
-    if (prepared)
+    char info[100];
+    read_property("java.vm.info", info, sizeof info);
+    return !strstr(info, "interpreted mode");
+}
+
+/* Sets layout.jdk for the walker, or fallback_cause. False if another try may choose otherwise. */
+static bool choose_walker(JNIEnv *jni)
+{
+    if (!hotspot_open_libjvm()) {
+        fail(&fallback_cause, "the JVM does not export gHotSpotVMStructs");
         return true;
-    JNIEnv *jni = hotspot_jni();
-    int jdk_version = learn_version();
-    if (!hotspot_open_libjvm() || !layout_learn_ids(err) || !learn_current_thread(jni))
-        return fail(err, "cannot find the threads of %s; wallprof needs HotSpot 8 or later", version);
-    struct error missing;
-    if (!layout_learn_walker(jdk_version, &missing)) {
-        if (!call_trace_prepare(err))
-            return false;
-        log_message("the layout of %s is not known, so every matching thread is signalled for "
-                    "AsyncGetCallTrace: sleepers are woken, and the cost is higher",
-                    version);
     }
     hotspot_prepare_to_peek();
-    bool reads_heap = heap_learn(jni, &missing);
-    if (layout.jdk && !(reads_heap && locks_learn(jni, &missing)))
-        log_message("cannot read the objects of %s, so lock owners and virtual threads are not shown",
-                    version);
-    if (reads_heap && jdk_version >= 19)
-        virtual_prepare(jni, &missing);
-    learn_system_group(jni);
-    ask_for_debug_data();
-    if (!rename_hook_install(jni))
-        log_message("cannot hook Thread.setName, so renames are seen up to a second late");
-    exit_hook_install(jni, hotspot_exiting);
-    prepared = true;
+    hotspot.knows_tids = layout_learn_ids(&fallback_cause);
+    if (!hotspot.knows_tids || !learn_thread_key(jni, &fallback_cause) ||
+        !layout_learn_walker(hotspot.jdk_version, &fallback_cause) || layout.jdk->tested)
+        return true;
+    enum walker_verdict verdict = walker_check(jni, has_compiler(), &fallback_cause);
+    if (verdict != WALKER_AGREES)
+        layout.jdk = NULL;
+    return verdict != WALKER_UNCHECKED;
+}
+
+const char *jvm_fallback_cause(void)
+{
+    return fallback_cause.message;
+}
+
+bool jvm_prepare(struct error *err)
+{
+    static bool knows_threads;
+    static bool has_chosen;
+    JNIEnv *jni = hotspot_jni();
+    if (!knows_threads) {
+        hotspot.jdk_version = learn_version();
+        if (!learn_current_thread(jni))
+            return fail(err, "cannot find the threads of %s; wallprof needs HotSpot 8 or later", version);
+        knows_threads = true;
+        ask_for_debug_data();
+    }
+    /* A recording keeps the walker or the fallback from start to end. */
+    if (!has_chosen && !threads_are_watched())
+        has_chosen = choose_walker(jni);
+    if (!hotspot.system_group)
+        learn_system_group(jni);
+    features_prepare(jni);
     return true;
 }
 
 int64_t jvm_poll(void)
 {
     JNIEnv *jni = hotspot_jni();
+    features_poll(jni);
     locks_poll(jni);
-    int64_t names_ns = threads_poll(jni);
-    if (layout.jdk)
-        return names_ns;
-    int64_t methods_ns = call_trace_poll(jni);
-    return methods_ns < names_ns ? methods_ns : names_ns;
+    return threads_poll(jni);
 }

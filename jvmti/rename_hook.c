@@ -45,19 +45,18 @@ static const char binder_class[] =
     "\0\0";                                   /* no attributes */
 /* clang-format on */
 
-bool rename_hook_install(JNIEnv *jni)
+bool rename_hook_install(JNIEnv *jni, struct error *err)
 {
-    *(void **)&set_native_name = dlsym(hotspot.libjvm, "JVM_SetNativeThreadName");
+    static jclass binder;
+    *(void **)&set_native_name = hotspot.libjvm ? dlsym(hotspot.libjvm, "JVM_SetNativeThreadName") : NULL;
     if (!set_native_name)
-        return false;
-    jclass binder = (*jni)->DefineClass(jni, "wallprof/Binder", NULL, (const jbyte *)binder_class,
-                                        sizeof binder_class - 1);
-    if (hotspot_bind(jni, binder, "bind", "()V", (void (*)(void))bind_hook)) {
+        return fail(err, "the JVM does not export JVM_SetNativeThreadName");
+    if (hotspot_define_class(jni, &binder, "wallprof/Binder", binder_class, sizeof binder_class - 1) &&
+        hotspot_bind(jni, binder, "bind", "()V", (void (*)(void))bind_hook)) {
         jmethodID go = (*jni)->GetStaticMethodID(jni, binder, "go", "()V");
         if (go)
             (*jni)->CallStaticVoidMethod(jni, binder, go);
     }
     (*jni)->ExceptionClear(jni);
-    (*jni)->DeleteLocalRef(jni, binder);
-    return bound;
+    return bound || fail(err, "cannot hook Thread.setNativeName; the heap may be full");
 }

@@ -5,5 +5,7 @@
 #include <jni.h>
 #include <stdbool.h>
 
-/* Call once: each binding costs the JVM some code cache. */
-bool rename_hook_install(JNIEnv *jni);
+#include "base/error.h"
+
+/* Call until it succeeds, and no more: each binding costs the JVM some code cache. */
+bool rename_hook_install(JNIEnv *jni, struct error *err);

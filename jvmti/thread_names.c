@@ -1,10 +1,12 @@
-/* Lists thread names with plain JVMTI, so that looking at a JVM installs no hook in it. */
+/* Lists thread names with plain JNI. Asking for JVMTI would make virtual threads slower for the JVM's life.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "jvmti/hotspot.h"
 #include "jvmti/jvm.h"
+#include "jvmti/own_threads.h"
 #include "jvmti/virtual/containers.h"
 
 struct printer {
@@ -25,52 +27,57 @@ static void print(struct printer *printer, const char *bytes)
     free(name);
 }
 
-static void print_name(JNIEnv *jni, jthread thread, void *context)
+static void print_name(JNIEnv *jni, jthread thread, struct printer *printer, const char *if_empty)
 {
-    struct printer *printer = context;
-    jvmtiThreadInfo info;
-    /* It answers for a thread that has ended too. */
-    if (!hotspot_check((*hotspot.jvmti)->GetThreadInfo(hotspot.jvmti, thread, &info), "name a thread",
-                       printer->err)) {
-        printer->whole = false;
-        return;
-    }
-    bool own = strcmp(info.name, "wallprof") == 0 &&
-               (*jni)->IsSameObject(jni, info.thread_group, hotspot.system_group);
-    if (!own)
-        print(printer, info.name);
-    hotspot_release(info.name);
-    (*jni)->DeleteLocalRef(jni, info.thread_group);
-    (*jni)->DeleteLocalRef(jni, info.context_class_loader);
-}
-
-static void print_virtual_name(void *context, JNIEnv *jni, jthread thread, double weight)
-{
-    (void)weight;
-    struct printer *printer = context;
     jstring string = (*jni)->GetObjectField(jni, thread, printer->name);
+    if (!string) /* it is still attaching */
+        return;
     const char *bytes = (*jni)->GetStringUTFChars(jni, string, NULL);
     (*jni)->ExceptionClear(jni);
-    print(printer, !bytes || *bytes ? bytes : JVM_UNNAMED);
+    print(printer, bytes && !*bytes ? if_empty : bytes);
     if (bytes)
         (*jni)->ReleaseStringUTFChars(jni, string, bytes);
     (*jni)->DeleteLocalRef(jni, string);
 }
 
+/* The agent has threads only after jvm_prepare, which finds that field. */
+static bool is_own(JNIEnv *jni, jthread thread)
+{
+    if (!hotspot.thread_address)
+        return false;
+    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
+    return own_threads_include(&(struct jvm_thread){.id = id});
+}
+
+static void print_platform_name(JNIEnv *jni, jthread thread, void *printer)
+{
+    if (!is_own(jni, thread))
+        print_name(jni, thread, printer, "");
+}
+
+static void print_virtual_name(void *printer, JNIEnv *jni, jthread thread, double weight)
+{
+    (void)weight;
+    print_name(jni, thread, printer, JVM_UNNAMED);
+}
+
 static void print_virtual_names(JNIEnv *jni, struct printer *printer)
 {
     jclass type = hotspot_class(jni, "java.lang.VirtualThread");
-    printer->name = hotspot_field(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
-    if (type && printer->name && hotspot_is_initialised(type) && containers_learn(jni))
+    if (type && hotspot_is_initialised(type) && containers_learn(jni))
         containers_visit_all(jni, &(struct container_visitor){printer, print_virtual_name});
     (*jni)->DeleteLocalRef(jni, type);
 }
 
 bool jvm_print_thread_names(FILE *out, struct error *err)
 {
-    struct printer printer = {out, NULL, true, err};
-    if (!hotspot_each_thread(hotspot_jni(), print_name, &printer, err))
+    JNIEnv *jni = hotspot_jni();
+    struct printer printer = {.out = out, .whole = true, .err = err};
+    printer.name = hotspot_field(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
+    if (!printer.name)
+        return fail(err, "cannot read the names of this JVM's threads; wallprof needs HotSpot 8 or later");
+    if (!hotspot_each_thread(jni, print_platform_name, &printer, err))
         return false;
-    print_virtual_names(hotspot_jni(), &printer);
+    print_virtual_names(jni, &printer);
     return printer.whole;
 }

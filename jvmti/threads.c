@@ -14,6 +14,7 @@
 #include "base/map.h"
 #include "base/shortage.h"
 #include "base/text.h"
+#include "jvmti/fallback/snapshots.h"
 #include "jvmti/hotspot.h"
 #include "jvmti/java_thread.h"
 #include "jvmti/locks.h"
@@ -21,15 +22,17 @@
 #include "jvmti/native/other_threads.h"
 #include "jvmti/own_threads.h"
 
-/* Only the thread whose turn it is (jvm.h) frees an entry, so it alone may hold one without the lock. */
-struct entry {
+/* Only jvm_poll and jvm_unwatch drop entries, so they may keep a pointer to one after they release the lock.
+ * Other threads must pin it. */
+struct thread_entry {
     struct jvm_thread thread;
     jthread object;          /* a global reference; NULL in the mark of an end */
     _Atomic uint64_t ticket; /* of the name that counts; ENDED once the thread has ended */
     jstring polled_name;     /* a global reference to the String that the poll last saw, */
     uint64_t polled_ticket;  /* and the ticket that counted then */
-    struct entry *next;
+    struct thread_entry *next;
     bool in_map;
+    unsigned users; /* the poll, and each pin; guarded by the lock */
     UT_hash_handle hh;
 };
 
@@ -43,10 +46,11 @@ static pthread_key_t exit_key;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next three */
 static struct jvm_listener listener;
-static struct entry *by_id; /* an ended thread stays until the next poll, so that the scan sees its mark */
-static struct entry *fresh; /* those that the poll has yet to take */
+static struct thread_entry
+    *by_id; /* an ended thread stays until the next poll, so that the scan sees its mark */
+static struct thread_entry *fresh; /* those that the poll has yet to take */
 
-static struct entry *polled;
+static struct thread_entry *polled;
 
 static uint64_t draw_ticket(void)
 {
@@ -66,21 +70,21 @@ static uintptr_t id_of(JNIEnv *jni, jthread thread)
     return (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
 }
 
-static struct entry *find_locked(uintptr_t id)
+static struct thread_entry *find_locked(uintptr_t id)
 {
-    struct entry *entry = NULL;
+    struct thread_entry *entry = NULL;
     HASH_FIND(hh, by_id, &id, sizeof id, entry);
     return entry;
 }
 
-static void end_locked(struct entry *entry)
+static void end_locked(struct thread_entry *entry)
 {
     if (watching && entry->ticket != ENDED)
         listener.ended(listener.context, &entry->thread);
     entry->ticket = ENDED;
 }
 
-static void remove_locked(struct entry *entry)
+static void remove_locked(struct thread_entry *entry)
 {
     if (!entry->in_map)
         return;
@@ -91,7 +95,7 @@ static void remove_locked(struct entry *entry)
 
 static bool insert_locked(struct jvm_thread thread, jthread object)
 {
-    struct entry *entry = calloc(1, sizeof *entry);
+    struct thread_entry *entry = calloc(1, sizeof *entry);
     if (entry) {
         entry->thread = thread;
         HASH_ADD(hh, by_id, thread.id, sizeof thread.id, entry);
@@ -104,6 +108,7 @@ static bool insert_locked(struct jvm_thread thread, jthread object)
     entry->object = object;
     entry->ticket = object ? draw_ticket() : ENDED;
     entry->in_map = true;
+    entry->users = 1;
     entry->next = fresh;
     fresh = entry;
     return true;
@@ -119,7 +124,7 @@ static void set_name(JNIEnv *jni, uintptr_t id, uint64_t ticket, jstring string)
     char *name = text_from_java(bytes, strlen(bytes));
     (*jni)->ReleaseStringUTFChars(jni, string, bytes);
     pthread_mutex_lock(&lock);
-    struct entry *entry = find_locked(id);
+    struct thread_entry *entry = find_locked(id);
     if (watching && name && entry && ticket > entry->ticket) {
         entry->ticket = ticket;
         listener.named(listener.context, &entry->thread, name);
@@ -131,7 +136,7 @@ static void set_name(JNIEnv *jni, uintptr_t id, uint64_t ticket, jstring string)
 /* A start replaces what is known under the id; the scan's news may be older than that. */
 static void add(JNIEnv *jni, jthread object, struct jvm_thread thread, bool starting)
 {
-    if (!thread.id || thread.tid <= 0 || own_threads_include(thread.tid))
+    if (!thread.id || (hotspot.knows_tids && thread.tid <= 0) || own_threads_include(&thread))
         return;
     jthread global = (*jni)->NewGlobalRef(jni, object);
     if (!global) {
@@ -139,7 +144,7 @@ static void add(JNIEnv *jni, jthread object, struct jvm_thread thread, bool star
         return;
     }
     pthread_mutex_lock(&lock);
-    struct entry *known = find_locked(thread.id);
+    struct thread_entry *known = find_locked(thread.id);
     if (known && starting)
         remove_locked(known);
     bool added = watching && (starting || !known) && insert_locked(thread, global);
@@ -157,7 +162,7 @@ static void on_thread_exit(void *id)
 {
     pid_t tid = (pid_t)syscall(SYS_gettid);
     pthread_mutex_lock(&lock);
-    struct entry *entry = find_locked((uintptr_t)id);
+    struct thread_entry *entry = find_locked((uintptr_t)id);
     if (entry && entry->thread.tid == tid)
         end_locked(entry);
     pthread_mutex_unlock(&lock);
@@ -177,7 +182,7 @@ static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
     (void)jvmti;
     uintptr_t id = id_of(jni, thread);
     pthread_mutex_lock(&lock);
-    struct entry *entry = find_locked(id);
+    struct thread_entry *entry = find_locked(id);
     if (entry)
         end_locked(entry);
     else if (watching)
@@ -205,7 +210,7 @@ static void scan(JNIEnv *jni, jthread thread, void *unused)
     (void)unused;
     locks_mend(jni, thread);
     uintptr_t id = id_of(jni, thread);
-    pid_t tid = id ? java_thread_tid(id) : 0;
+    pid_t tid = id && hotspot.knows_tids ? java_thread_tid(id) : 0;
     if (id_of(jni, thread) == id) /* else it ended, and what we read was freed */
         add(jni, thread, (struct jvm_thread){.id = id, .tid = tid}, false);
 }
@@ -231,8 +236,10 @@ bool jvm_has_ended(const struct jvm_thread *thread)
 bool jvm_watch(const struct jvm_listener *new_listener, bool native, struct error *err)
 {
     if (native && !layout.jdk)
-        return fail(err, "native needs a JVM whose layout is known, and %s is not", jvm_version());
+        return fail(err, "native is not available in the fallback: %s", jvm_fallback_cause());
     if (native && !native_check(err))
+        return false;
+    if (!layout.jdk && !snapshots_start(err))
         return false;
     pthread_mutex_lock(&lock);
     listener = native ? other_threads_begin(new_listener) : *new_listener;
@@ -253,27 +260,59 @@ bool jvm_watch(const struct jvm_listener *new_listener, bool native, struct erro
 static void take_fresh(void)
 {
     pthread_mutex_lock(&lock);
-    struct entry *taken = fresh;
+    struct thread_entry *taken = fresh;
     fresh = NULL;
     pthread_mutex_unlock(&lock);
     while (taken) {
-        struct entry *next = taken->next;
+        struct thread_entry *next = taken->next;
         taken->next = polled;
         polled = taken;
         taken = next;
     }
 }
 
-static void drop(JNIEnv *jni, struct entry **link)
+bool threads_are_watched(void)
 {
-    struct entry *entry = *link;
+    return watching;
+}
+
+struct thread_entry *threads_pin(const struct jvm_thread *thread)
+{
+    pthread_mutex_lock(&lock);
+    struct thread_entry *entry = find_locked(thread->id);
+    if (entry && (entry->ticket == ENDED || entry->thread.tid != thread->tid))
+        entry = NULL;
+    if (entry)
+        entry->users++;
+    pthread_mutex_unlock(&lock);
+    return entry;
+}
+
+jthread threads_object(const struct thread_entry *entry)
+{
+    return entry->object;
+}
+
+void threads_unpin(JNIEnv *jni, struct thread_entry *entry)
+{
+    pthread_mutex_lock(&lock);
+    bool is_unused = --entry->users == 0;
+    pthread_mutex_unlock(&lock);
+    if (!is_unused)
+        return;
+    (*jni)->DeleteGlobalRef(jni, entry->object);
+    (*jni)->DeleteGlobalRef(jni, entry->polled_name);
+    free(entry);
+}
+
+static void drop(JNIEnv *jni, struct thread_entry **link)
+{
+    struct thread_entry *entry = *link;
     *link = entry->next;
     pthread_mutex_lock(&lock);
     remove_locked(entry);
     pthread_mutex_unlock(&lock);
-    (*jni)->DeleteGlobalRef(jni, entry->object);
-    (*jni)->DeleteGlobalRef(jni, entry->polled_name);
-    free(entry);
+    threads_unpin(jni, entry);
 }
 
 void jvm_mute(void)
@@ -282,6 +321,7 @@ void jvm_mute(void)
     watching = false;
     pthread_mutex_unlock(&lock);
     other_threads_end();
+    snapshots_quit();
 }
 
 void jvm_unwatch(void)
@@ -289,6 +329,7 @@ void jvm_unwatch(void)
     hotspot_disable(JVMTI_EVENT_THREAD_START);
     hotspot_disable(JVMTI_EVENT_THREAD_END);
     jvm_mute();
+    snapshots_stop();
     take_fresh();
     JNIEnv *jni = hotspot_jni();
     while (polled)
@@ -296,7 +337,7 @@ void jvm_unwatch(void)
 }
 
 /* Comparing the String's identity is much cheaper than reading it. */
-static void check_name(JNIEnv *jni, struct entry *entry)
+static void check_name(JNIEnv *jni, struct thread_entry *entry)
 {
     uint64_t ticket = draw_ticket();
     jstring name = (*jni)->GetObjectField(jni, entry->object, hotspot.thread_name);
@@ -323,8 +364,8 @@ int64_t threads_poll(JNIEnv *jni)
     other_threads_poll();
     take_fresh();
     int64_t period_ns = 0;
-    for (struct entry **link = &polled; *link;) {
-        struct entry *entry = *link;
+    for (struct thread_entry **link = &polled; *link;) {
+        struct thread_entry *entry = *link;
         /* The scan can catch a thread that was already past the point where it would report its end. */
         if (entry->ticket == ENDED || id_of(jni, entry->object) != entry->thread.id) {
             drop(jni, link);

@@ -13,7 +13,7 @@ enum frame_kind {
     FRAME_BARE,        /* a compiled method or a wrapper, with no position */
     FRAME_NATIVE,      /* a function in a library */
     FRAME_GAP,         /* frames that are out of reach; the position is an enum gap_kind */
-    FRAME_BY_ID,       /* from AsyncGetCallTrace: a jmethodID and a bytecode index */
+    FRAME_FROM_JVMTI,  /* in the fallback: a jmethodID and a bytecode index */
 };
 
 enum gap_kind { NATIVE_GAP, VIRTUAL_THREAD_GAP };

@@ -43,7 +43,10 @@ bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *pr
 
 uint32_t jvm_code_epoch(void)
 {
-    return layout.jdk ? peek_u32(layout.collections_at) + libraries_changes + virtual_following : 0;
+    if (!layout.jdk)
+        return 0;
+    /* The counts only rise. The flag can fall, so it has a bit of its own, where it cannot cancel them. */
+    return (peek_u32(layout.collections_at) + libraries_changes) << 1 | virtual_following;
 }
 
 static enum jvm_outcome walk_native_top(struct jvm_thread *thread, struct walk *walk)
@@ -129,8 +132,6 @@ enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proo
                                 struct jvm_stack *stack, struct jvm_proof *proof)
 {
     struct walk walk = {.stack = stack, .proof = proof};
-    if (!layout.jdk)
-        return JVM_RUNNING;
     if (thread->virtual.serial)
         return walk_virtual_thread(thread, walk);
     if (stack->carriers)

@@ -1,7 +1,6 @@
 /* A thread walks its own stack, in a signal handler. */
 #include <pthread.h>
 
-#include "jvmti/call_trace.h"
 #include "jvmti/cpu.h"
 #include "jvmti/hotspot.h"
 #include "jvmti/java_thread.h"
@@ -42,8 +41,6 @@ enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, 
     stack_reset(stack);
     if (jvm_is_java_thread(id) && (uintptr_t)pthread_getspecific(hotspot.current_thread_key) != id)
         return JVM_ENDED; /* or detached, since the signal was sent */
-    if (!layout.jdk)
-        return call_trace_take(id, ucontext, stack);
     struct jvm_thread now = {.id = id};
     enum jvm_search search =
         virtual_following && !stack->carriers ? virtual_mounted_on(id, &now.virtual) : JVM_NONE;

@@ -5,17 +5,6 @@
 
 enum { ENOUGH_SIGNALS = 100, LIBRARIES = 20 };
 
-/* The two ways in which a thread in native code gets signals. */
-static struct jvm *launch_for(int round)
-{
-    return jvm_launch((struct launch){.library = round == 0 ? site.library : site.fallback_library});
-}
-
-static const char *native_for(int round)
-{
-    return round == 0 ? "on" : "off";
-}
-
 static bool has_been_signalled_enough(struct jvm *jvm)
 {
     return number_after(attach(jvm, "status"), "\nsignals: ") >= (int64_t)ENOUGH_SIGNALS * site.scale;
@@ -27,9 +16,9 @@ START_TEST(malloc_while_libraries_come_and_go)
 {
     run("sh -c 'for i in $(seq %d); do cp \"$0\" tls-$i.so; done' '%s/test-jvm/libnatives.so'", LIBRARIES,
         site.build);
-    struct jvm *jvm = launch_for(_i);
+    struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "Turmoil.allocateNatively malloc 4");
-    attach(jvm, "filter=^malloc-|^main$,interval=1ms,native=%s,file=a.collapsed", native_for(_i));
+    attach(jvm, "filter=^malloc-|^main$,interval=1ms,native,file=a.collapsed");
     struct moment start = jvm->last;
     do {
         for (int i = 0; i < 20; i++)
@@ -46,11 +35,11 @@ END_TEST
 START_TEST(errno_is_kept)
 {
     int signal = SIGRTMIN + 9;
-    struct jvm *jvm = launch_for(_i);
+    struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "Natives.handleSignal %d", signal);
     const char *watch = text_of("Natives.watchErrno %d", signal);
     ck_assert_int_gt(jvm_number(jvm, watch), 0);
-    attach(jvm, "filter=^main$,interval=1ms,signal=%d,native=%s,file=a.collapsed", signal, native_for(_i));
+    attach(jvm, "filter=^main$,interval=1ms,signal=%d,native,file=a.collapsed", signal);
     do
         ck_assert_int_eq(jvm_number(jvm, watch), 0);
     while (!has_been_signalled_enough(jvm));
@@ -104,8 +93,8 @@ END_TEST
 Suite *bystanders_suite(void)
 {
     Suite *suite = suite_create("bystanders");
-    add_loop_test(suite, malloc_while_libraries_come_and_go, 2);
-    add_loop_test(suite, errno_is_kept, 2);
+    add_test(suite, malloc_while_libraries_come_and_go);
+    add_test(suite, errno_is_kept);
     add_test(suite, timeouts_expire);
     add_test(suite, only_other_signals_interrupt_a_wait);
     add_loop_test(suite, waits_that_follow_work_are_not_interrupted, 2);

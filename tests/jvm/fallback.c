@@ -1,48 +1,155 @@
-/* The agent on a JVM whose layout it does not recognise. hazards.c runs this library too. */
+/* The agent on a JVM whose frames it cannot read. hazards.c runs this library too. */
+#include <string.h>
+
+#include "jvmti/fallback/budget.h"
+#include "tests/jvm/harness/labels.h"
 #include "tests/jvm/suites.h"
 
-START_TEST(the_fallback_is_exact_and_says_so_once)
+static struct jvm *launch_with(const char *flags)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS, .library = site.fallback_library});
+    return jvm_launch((struct launch){.library = site.fallback_library, .flags = flags});
+}
+
+/* The budget may allow fewer looks than there are ticks, which widens the tolerance of shares. */
+static void expect_exact_at_its_rate(const struct folded *profile, struct truth truth, const char *summary)
+{
+    if (strstr(summary, "only every "))
+        truth.sample_period_ns = (number_after(summary, "only every ") + 1) * NS_PER_MS;
+    else
+        truth.sample_period_ns = 2 * profile->interval_ns;
+    expect_exact(profile, truth);
+}
+
+START_TEST(the_fallback_is_exact)
+{
+    struct jvm *jvm =
+        jvm_launch((struct launch){.agent = SHIFT_OPTIONS ",file=a.txt", .library = site.fallback_library});
     jvm_call(jvm, "Waits.sleepAndWait t-fb-waits 4");
     jvm_call(jvm, "Work.spin t-fb-spins 1");
+    jvm_call(jvm, "Waits.renamePerTask t-fb-task-a t-fb-task-b 2");
     struct folded *profile = shift_run(jvm, 2000);
-    expect_exact(profile, truth_of(jvm, "t-fb-waits"));
-    expect_exact(profile, truth_of(jvm, "t-fb-spins"));
+    expect_exact_at_its_rate(profile, truth_of(jvm, "t-fb-waits"), read_file("a.txt"));
+    expect_exact_at_its_rate(profile, truth_of(jvm, "t-fb-spins"), read_file("a.txt"));
 
-    attach(jvm, SHIFT_OPTIONS);
+    /* A stack from before or after a rename must not be shown under the other name. */
+    expect_total(profile, truth_of(jvm, "t-fb-task-a"));
+    expect_total(profile, truth_of(jvm, "t-fb-task-b"));
+    ck_assert_int_gt(ticks_of(profile, "t-fb-task-a-*", ";Ledger.first;"), 0);
+    ck_assert_int_gt(ticks_of(profile, "t-fb-task-b-*", ";Ledger.second;"), 0);
+    ck_assert_int_eq(ticks_of(profile, "t-fb-task-a-*", ";Ledger.second;"), 0);
+    ck_assert_int_eq(ticks_of(profile, "t-fb-task-b-*", ";Ledger.first;"), 0);
     jvm_finish(jvm);
-    ck_assert_int_eq(count_in(jvm_stderr(), "AsyncGetCallTrace"), 1);
 }
 END_TEST
 
-/* This also shows that the counters in sleepers.c see a signal. */
-START_TEST(the_fallback_wakes_only_matching_sleepers)
+static void await_walks(struct jvm *jvm, int count)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.library = site.fallback_library});
+    while (number_after(attach(jvm, "status"), "\nwalks: ") < count)
+        let_time_pass(10 * NS_PER_MS);
+}
+
+START_TEST(the_fallback_wakes_no_sleeper_and_takes_its_stack_once)
+{
+    enum { SLEEPERS = 9 };
+    struct jvm *jvm = launch_with("-Xcheck:jni");
     jvm_call(jvm, "Sleepers.start asleep");
     int64_t switches = jvm_number(jvm, "Sleepers.switches");
-    attach(jvm, "filter=^main$,interval=2ms,file=a.collapsed");
+    attach(jvm, "filter=^asleep-,interval=2ms,file=a.collapsed");
+    struct moment start = jvm->last;
+    await_walks(jvm, SLEEPERS);
     let_time_pass(200 * NS_PER_MS);
+    const char *status = attach(jvm, "status");
+    ck_assert_int_eq(number_after(status, "\nwalks: "), SLEEPERS);
+    ck_assert_int_eq(number_after(status, "\nsignals: "), 0);
     attach(jvm, "stop");
+    struct moment end = jvm->last;
     ck_assert_int_eq(jvm_number(jvm, "Sleepers.switches"), switches);
 
-    attach(jvm, "filter=^asleep-park,interval=2ms,file=a.collapsed");
-    struct moment start = jvm->last;
-    let_time_pass(200 * NS_PER_MS);
-    attach(jvm, "stop");
     struct folded *profile = folded_read("a.collapsed", 2);
-    expect_time(profile, "asleep-park", 1, time_between(start, jvm->last));
-    ck_assert_int_gt(ticks_of(profile, "asleep-park", ";java.lang.Thread.run;"), 0);
-    ck_assert_int_gt(jvm_number(jvm, "Sleepers.switches"), switches);
+    expect_time(profile, NULL, SLEEPERS, time_between(start, end));
+    expect_always_in(profile, "asleep-monitor", ";Sleepers.holdAndSleep;");
+    expect_always_in(profile, "asleep-poll", ";Natives.poll;");
     jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(the_fallback_tells_the_states)
+{
+    struct jvm *jvm = launch_with("-XX:+UseSerialGC");
+    jvm_call(jvm, "States.fillHeap");
+    jvm_call(jvm, "States.start");
+    attach(jvm, "filter=^s-|^Signal,interval=2ms,file=a.pb.gz");
+    let_time_pass(500 * NS_PER_MS);
+    attach(jvm, "dump");
+    const char *raw = labels_read("a.pb.gz");
+    expect_label(raw, "s-sleeping", "thread_state:[sleeping]", 1);
+    expect_label(raw, "s-blocked", "thread_state:[blocked]", 1);
+    expect_label(raw, "s-parked", "thread_state:[waiting]", 1);
+    expect_label(raw, "s-waiting", "thread_state:[waiting]", 1);
+    expect_label(raw, "s-reading", "thread_state:[io]", 1);
+    expect_label(raw, "Signal Dispatcher", "idle:[true]", 0.9);
+    expect_label(raw, "s-deflating", "thread_state:[running]", 0.8);
+    expect_label(raw, "s-spinning-*", "thread_state:[running]", 0.8);
+
+    int64_t paused_ms = jvm_number(jvm, "States.collect 4");
+    attach(jvm, "stop");
+    raw = labels_read("a.pb.gz");
+    expect_label(raw, "s-parked", "thread_state:[waiting]", 1);
+    ck_assert_int_gt(2 * ticks_labelled(raw, "thread_pool:[s-spinning-*]", "thread_state:[paused]"),
+                     paused_ms / 2);
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(every_output_names_the_fallback_and_its_cause)
+{
+    const char *note =
+        text_of("the fallback took the stacks, since the frames of JDK %d are not known", site.jdk_version);
+    struct jvm *jvm = launch_with(NULL);
+    jvm_call(jvm, "Pools.park worker 1");
+    attach(jvm, "filter=^worker,file=a.txt");
+    const char *status = attach(jvm, "status");
+    expect_in(status, "\nwalker: fallback\n");
+    expect_in(status, note);
+    expect_in(run("'%s/wallprof' record %d -d 100ms --filter ^worker -o b.collapsed -o b.html", site.build,
+                  jvm->child.pid),
+              note);
+    expect_in(read_file("b.html"), note);
+    expect_in(attach(jvm, "stop"), note);
+    expect_in(read_file("a.txt"), note);
+    expect_in(read_file("a.txt"), "running code at its next safepoint, no lock owners");
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* Work that would never rest, of which one piece in ten costs 50 times as much as the others. */
+START_TEST(the_budget_bounds_the_work_and_spreads_the_rests)
+{
+    struct budget budget = {.percent = 2, .burst_ns = 100 * NS_PER_MS};
+    int64_t now_ns = NS_PER_S;
+    int64_t spent_ns = 0;
+    int64_t rests_ns[2] = {0}; /* after the last cheap piece, and the last expensive one */
+    for (int i = 0; now_ns < 1001 * NS_PER_S; i++) {
+        bool is_expensive = i % 10 == 0;
+        int64_t cost_ns = is_expensive ? 5 * NS_PER_MS : 100 * NS_PER_US;
+        spent_ns += cost_ns;
+        now_ns += cost_ns;
+        rests_ns[is_expensive] = budget_spend(&budget, cost_ns, now_ns);
+        now_ns += rests_ns[is_expensive];
+    }
+    ck_assert_int_ge(spent_ns, 20 * NS_PER_S);
+    ck_assert_int_le(spent_ns, 20 * NS_PER_S + 2 * budget.burst_ns);
+    ck_assert_int_lt(rests_ns[true], 2 * rests_ns[false]);
 }
 END_TEST
 
 Suite *fallback_suite(void)
 {
     Suite *suite = suite_create("fallback");
-    add_lone_test(suite, the_fallback_is_exact_and_says_so_once, 1);
-    add_test(suite, the_fallback_wakes_only_matching_sleepers);
+    add_lone_test(suite, the_fallback_is_exact, 1);
+    add_test(suite, the_fallback_wakes_no_sleeper_and_takes_its_stack_once);
+    add_test(suite, the_fallback_tells_the_states);
+    add_test(suite, every_output_names_the_fallback_and_its_cause);
+    add_test(suite, the_budget_bounds_the_work_and_spreads_the_rests);
     return suite;
 }

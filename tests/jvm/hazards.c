@@ -25,7 +25,7 @@ START_TEST(classes_are_redefined_and_unloaded)
     struct truth truth = truth_of(jvm, "t-guests");
     expect_total(profile, truth);
     ck_assert_int_gt(ticks_of(profile, truth.pool, ";Guests.visitCopy;Guest.accept;Guest.accept;"), 0);
-    /* The fallback gets no stacks during a pause. */
+    /* The fallback gets no stacks during a pause, and few after it. */
     if (jvm->library == site.library)
         expect_exact(profile, truth);
     jvm_finish(jvm);

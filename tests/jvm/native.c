@@ -74,7 +74,7 @@ END_TEST
 START_TEST(the_fallback_refuses_native)
 {
     struct jvm *jvm = jvm_launch((struct launch){.library = site.fallback_library});
-    expect_in(attach_refused(jvm, "native"), "native needs a JVM whose layout is known");
+    expect_in(attach_refused(jvm, "native"), "native is not available in the fallback: the frames of JDK");
     jvm_finish(jvm);
 }
 END_TEST

@@ -37,23 +37,6 @@ START_TEST(each_thread_has_its_state)
 }
 END_TEST
 
-START_TEST(the_fallback_tells_the_main_states)
-{
-    struct jvm *jvm =
-        jvm_launch((struct launch){.library = site.fallback_library, .agent = "filter=^nothing"});
-    attach(jvm, "stop");
-    jvm_call(jvm, "States.start");
-    record_for(jvm, "filter=^s-", 700);
-    const char *raw = labels_read("a.pb.gz");
-    expect_label(raw, "s-sleeping", "thread_state:[sleeping]", 0.5);
-    expect_label(raw, "s-blocked", "thread_state:[blocked]", 0.5);
-    expect_label(raw, "s-parked", "thread_state:[waiting]", 0.5);
-    expect_label(raw, "s-reading", "thread_state:[io]", 0.5);
-    expect_label(raw, "s-deflating", "thread_state:[running]", 0.5);
-    jvm_finish(jvm);
-}
-END_TEST
-
 START_TEST(a_collection_pauses_only_those_who_run)
 {
     enum { COLLECTIONS = 8 };
@@ -112,7 +95,6 @@ Suite *states_suite(void)
 {
     Suite *suite = suite_create("states");
     add_lone_test(suite, each_thread_has_its_state, 2);
-    add_test(suite, the_fallback_tells_the_main_states);
     add_lone_test(suite, a_collection_pauses_only_those_who_run, 1);
     add_test(suite, a_starved_pool_is_called_so);
     add_loop_test(suite, workers_that_bear_their_tasks_names_stay_one_pool, 2);

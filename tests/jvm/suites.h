@@ -23,6 +23,7 @@ Suite *shutdown_suite(void);
 Suite *signals_suite(void);
 Suite *native_suite(void);
 Suite *fallback_suite(void);
+Suite *setup_suite(void);
 Suite *idle_suite(void);
 Suite *tomcat_suite(void);
 Suite *timeline_suite(void);

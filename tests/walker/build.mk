@@ -3,6 +3,12 @@
 build/libwallprof-fallback.so: $(filter-out %/jdk_table.o,$(OBJECTS)) build/obj/tests/walker/no_known_jdk.o
 	$(LINK_AGENT)
 
+# The agent as it is, on a JVM that seems untested, or to lack something.
+STRANGE_WRAPPED := jdk_find vm_structs_open vm_need_field locks_learn
+build/libwallprof-strange.so: $(OBJECTS) build/obj/tests/walker/strange_jvm.o
+	$(LINK_AGENT) $(STRANGE_WRAPPED:%=-Wl,--wrap=%)
+test-jvm: build/libwallprof-strange.so
+
 build/obj/tests/walker/%.o: INCLUDES += $(JDK_INCLUDES)
 build/test-walker/libprobe.so: build/obj/tests/walker/probe.o build/obj/tests/walker/steps.o \
 		$(filter build/obj/jvmti/% build/obj/base/% build/obj/agent/mailbox%,$(OBJECTS))

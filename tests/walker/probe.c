@@ -10,7 +10,7 @@
 
 #include "agent/mailbox.h"
 #include "base/hash.h"
-#include "jvmti/call_trace.h"
+#include "jvmti/fallback/method_cache.h"
 #include "jvmti/hotspot.h"
 #include "jvmti/layout.h"
 #include "jvmti/names.h"
@@ -162,13 +162,9 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_getStackTrace(JNIEnv *jni, jclass ty
     static jvmtiFrameInfo infos[MAX_FRAMES];
     jint count = 0;
     (*hotspot.jvmti)->GetStackTrace(hotspot.jvmti, thread, 0, MAX_FRAMES, infos, &count);
-    for (jint i = 0; i < count; i++) {
-        uint32_t bci = infos[i].location > 0 ? (uint32_t)infos[i].location : 0;
-        frames[i] = (struct jvm_frame){(uintptr_t)infos[i].method, 0, bci, FRAME_BY_ID};
-        jvm_frame_calls(&frames[i], &calls);
-        jvm_calls_clear(&calls);
-    }
-    call_trace_poll(jni);
+    method_cache_clear();
+    for (jint i = 0; i < count; i++)
+        method_cache_add(jni, &infos[i], &frames[i]);
     return probe_describe(jni, JVM_STACK, &(struct jvm_stack){.frames = frames, .count = (uint32_t)count});
 }
 

@@ -1,0 +1,57 @@
+#include "jvmti/fallback/gc_pauses.h"
+
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "jvmti/hotspot.h"
+
+static _Atomic int64_t began_ns; /* 0 between pauses */
+static _Atomic int64_t total_ns;
+
+static void JNICALL on_start(jvmtiEnv *jvmti)
+{
+    (void)jvmti;
+    began_ns = monotonic_ns();
+}
+
+static void JNICALL on_finish(jvmtiEnv *jvmti)
+{
+    (void)jvmti;
+    int64_t since_ns = atomic_exchange(&began_ns, 0);
+    if (since_ns)
+        total_ns += monotonic_ns() - since_ns;
+}
+
+void gc_pauses_set_callbacks(jvmtiEventCallbacks *events)
+{
+    events->GarbageCollectionStart = on_start;
+    events->GarbageCollectionFinish = on_finish;
+}
+
+void gc_pauses_follow(void)
+{
+    struct error unused;
+    jvmtiCapabilities wanted = {.can_generate_garbage_collection_events = 1};
+    began_ns = 0;
+    if ((*hotspot.jvmti)->AddCapabilities(hotspot.jvmti, &wanted) != JVMTI_ERROR_NONE)
+        return;
+    /* Ends first, so that no start is heard without its end. */
+    if (hotspot_enable(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, &unused))
+        hotspot_enable(JVMTI_EVENT_GARBAGE_COLLECTION_START, &unused);
+}
+
+void gc_pauses_unfollow(void)
+{
+    hotspot_disable(JVMTI_EVENT_GARBAGE_COLLECTION_START);
+    hotspot_disable(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH);
+}
+
+bool gc_is_pausing(void)
+{
+    return began_ns != 0;
+}
+
+int64_t gc_pauses_total_ns(void)
+{
+    return total_ns;
+}

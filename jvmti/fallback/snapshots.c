@@ -1,0 +1,260 @@
+#include "jvmti/fallback/snapshots.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "base/clock.h"
+#include "base/shortage.h"
+#include "base/thread.h"
+#include "jvmti/fallback/batch.h"
+#include "jvmti/fallback/budget.h"
+#include "jvmti/fallback/gc_pauses.h"
+#include "jvmti/fallback/method_cache.h"
+#include "jvmti/hotspot.h"
+
+struct jvm_snapshots {
+    /* Whoever exchanges it owns what was there. The exchanges pair with each other, and publish the frames.
+     */
+    _Atomic(struct snapshot *) latest;
+    /* The sampler's: */
+    struct snapshot *early; /* taken from `latest`, but newer than the sampler asked for */
+    enum jvm_activity activity;
+    bool in_native;
+    /* wallprof-stacks's: */
+    struct target target;
+    /* Guarded by lock: */
+    bool in_batch;
+    bool closed; /* while in a batch, so wallprof-stacks frees it */
+    struct jvm_snapshots *prev, *next;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held across a call into the JVM */
+static struct bell wake;
+static struct jvm_snapshots *followed;
+static struct jvm_snapshots *cursor; /* the next one in the round that is under way; NULL between rounds */
+static bool round_requested;
+static enum { STARTING, RUNNING, FAILED } state;
+static struct error failure;
+static _Atomic bool quit;
+
+static _Atomic uint64_t rounds;
+static _Atomic int64_t used_cpu_ns;
+
+static bool has_thread;
+static pthread_t thread;
+
+struct jvm_snapshots *jvm_snapshots_open(const struct jvm_thread *of, uint32_t max_frames)
+{
+    struct jvm_snapshots *snapshots = shortage_watch(calloc(1, sizeof *snapshots));
+    if (!snapshots)
+        return NULL;
+    snapshots->target = (struct target){.thread = *of, .max_frames = max_frames};
+    pthread_mutex_lock(&lock);
+    DL_PREPEND(followed, snapshots);
+    pthread_mutex_unlock(&lock);
+    return snapshots;
+}
+
+static void destroy(struct jvm_snapshots *snapshots)
+{
+    free(snapshots->latest);
+    free(snapshots->early);
+    free(snapshots);
+}
+
+void jvm_snapshots_close(struct jvm_snapshots *snapshots)
+{
+    if (!snapshots)
+        return;
+    pthread_mutex_lock(&lock);
+    if (cursor == snapshots)
+        cursor = snapshots->next;
+    DL_DELETE(followed, snapshots);
+    snapshots->closed = true;
+    if (!snapshots->in_batch)
+        destroy(snapshots);
+    pthread_mutex_unlock(&lock);
+}
+
+void jvm_snapshots_request(void)
+{
+    pthread_mutex_lock(&lock);
+    round_requested = true;
+    bell_ring(&wake);
+    pthread_mutex_unlock(&lock);
+}
+
+enum jvm_outcome jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
+                                    struct jvm_stack *stack, int64_t *time_ns)
+{
+    if (!snapshots->early && snapshots->latest)
+        snapshots->early = atomic_exchange(&snapshots->latest, NULL);
+    struct snapshot *snapshot = snapshots->early;
+    if (!snapshot || snapshot->time_ns > until_ns)
+        return JVM_RUNNING;
+    snapshots->early = NULL;
+    snapshots->activity = snapshot->activity;
+    snapshots->in_native = snapshot->in_native;
+    *stack = (struct jvm_stack){.frames = stack->frames,
+                                .capacity = stack->capacity,
+                                .count = snapshot->outcome == JVM_STACK ? snapshot->count : 0,
+                                .truncated = snapshot->truncated,
+                                .activity = snapshot->activity};
+    memcpy(stack->frames, snapshot->frames, stack->count * sizeof *stack->frames);
+    *time_ns = snapshot->time_ns;
+    enum jvm_outcome outcome = snapshot->outcome;
+    free(snapshot);
+    return outcome;
+}
+
+enum jvm_activity jvm_snapshots_activity(const struct jvm_snapshots *snapshots)
+{
+    if (snapshots->activity == JVM_BUSY && !snapshots->in_native && gc_is_pausing())
+        return JVM_HELD;
+    return snapshots->activity;
+}
+
+struct jvm_snapshot_totals jvm_snapshot_totals(void)
+{
+    return (struct jvm_snapshot_totals){.rounds = rounds, .cpu_ns = used_cpu_ns};
+}
+
+struct batch {
+    unsigned count;
+    struct jvm_snapshots *members[MAX_BATCH];
+    struct target *targets[MAX_BATCH];
+};
+
+/* Waits until that time, and for a request if no round is under way. False if the thread is to end. */
+static bool begin_batch(struct batch *batch, int64_t earliest_ns)
+{
+    pthread_mutex_lock(&lock);
+    while (!quit && monotonic_ns() < earliest_ns)
+        bell_wait_until(&wake, &lock, earliest_ns);
+    while (!quit && !cursor && !round_requested)
+        bell_wait_until(&wake, &lock, INT64_MAX);
+    bool goes_on = !quit;
+    if (goes_on && !cursor) {
+        cursor = followed;
+        round_requested = false;
+        rounds++;
+    }
+    for (batch->count = 0; goes_on && cursor && batch->count < MAX_BATCH; batch->count++) {
+        cursor->in_batch = true;
+        batch->members[batch->count] = cursor;
+        batch->targets[batch->count] = &cursor->target;
+        cursor = cursor->next;
+    }
+    pthread_mutex_unlock(&lock);
+    return goes_on;
+}
+
+static void end_batch(const struct batch *batch)
+{
+    pthread_mutex_lock(&lock);
+    for (unsigned i = 0; i < batch->count; i++) {
+        struct jvm_snapshots *snapshots = batch->members[i];
+        if (snapshots->target.fresh)
+            free(atomic_exchange(&snapshots->latest, snapshots->target.fresh));
+        snapshots->target.fresh = NULL;
+        snapshots->in_batch = false;
+        if (snapshots->closed)
+            destroy(snapshots);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void take_batches(JNIEnv *jni)
+{
+    /* If the whole process was stopped during a call, the call's length is not its cost. */
+    const int64_t longest_cost_ns = 500 * NS_PER_MS;
+    const int64_t trim_period_ns = 2 * NS_PER_S;
+    struct budget cpu = {.percent = 10, .burst_ns = 500 * NS_PER_MS};
+    struct budget stops = {.percent = 2, .burst_ns = 100 * NS_PER_MS};
+    struct batch batch;
+    int64_t cpu_ns = 0;
+    int64_t trim_ns = 0;
+    int64_t next_ns = 0;
+    while (begin_batch(&batch, next_ns)) {
+        if (monotonic_ns() > trim_ns) {
+            method_cache_trim();
+            trim_ns = monotonic_ns() + trim_period_ns;
+        }
+        int64_t stopped_ns = 0;
+        if (hotspot_push_frame(jni, MAX_BATCH + 8)) {
+            stopped_ns = batch_take(jni, batch.targets, batch.count, &quit);
+            (*jni)->PopLocalFrame(jni, NULL);
+        }
+        end_batch(&batch);
+
+        int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+        cpu_ns += cost_ns;
+        used_cpu_ns += cost_ns;
+        int64_t now_ns = monotonic_ns();
+        int64_t cpu_rest_ns = budget_spend(&cpu, cost_ns, now_ns);
+        int64_t stops_rest_ns = budget_spend(&stops, earlier_of(stopped_ns, longest_cost_ns), now_ns);
+        next_ns = now_ns + (cpu_rest_ns > stops_rest_ns ? cpu_rest_ns : stops_rest_ns);
+    }
+}
+
+static void *run(void *unused)
+{
+    (void)unused;
+    struct error err = {{0}};
+    bool attached = jvm_attach_own_thread(&err);
+    pthread_mutex_lock(&lock);
+    state = attached ? RUNNING : FAILED;
+    failure = err;
+    bell_ring(&wake);
+    pthread_mutex_unlock(&lock);
+    if (!attached)
+        return NULL;
+    thread_ask_to_wake_on_time();
+    take_batches(hotspot_jni());
+    jvm_detach_own_thread();
+    return NULL;
+}
+
+bool snapshots_start(struct error *err)
+{
+    if (has_thread && !quit)
+        return true;
+    snapshots_stop();
+    batch_prepare(hotspot.jdk_version);
+    quit = false;
+    state = STARTING;
+    has_thread = thread_start(&thread, "wallprof-stacks", run, NULL, err);
+    if (!has_thread)
+        return false;
+    pthread_mutex_lock(&lock);
+    while (state == STARTING)
+        bell_wait_until(&wake, &lock, INT64_MAX);
+    pthread_mutex_unlock(&lock);
+    if (state == FAILED) {
+        snapshots_stop();
+        return fail(err, "%s", failure.message);
+    }
+    gc_pauses_follow();
+    return true;
+}
+
+void snapshots_quit(void)
+{
+    pthread_mutex_lock(&lock);
+    quit = true;
+    bell_ring(&wake);
+    pthread_mutex_unlock(&lock);
+}
+
+void snapshots_stop(void)
+{
+    if (!has_thread)
+        return;
+    snapshots_quit();
+    pthread_join(thread, NULL);
+    has_thread = false;
+    gc_pauses_unfollow();
+    method_cache_clear();
+}

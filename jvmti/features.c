@@ -1,0 +1,86 @@
+#include "jvmti/features.h"
+
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "jvmti/exit_hook.h"
+#include "jvmti/heap.h"
+#include "jvmti/hotspot.h"
+#include "jvmti/jvm.h"
+#include "jvmti/layout.h"
+#include "jvmti/locks.h"
+#include "jvmti/rename_hook.h"
+#include "jvmti/virtual/virtual.h"
+
+static _Atomic unsigned missing = (1U << JVM_FEATURE_COUNT) - 1;
+static struct error causes[JVM_FEATURE_COUNT];
+static int64_t retry_ns;
+static int64_t retry_delay_ns;
+
+static bool prepare_lock_owners(JNIEnv *jni, struct error *err)
+{
+    if (!layout.jdk)
+        return fail(err, "the fallback does not read objects");
+    return heap_learn(jni, err) && locks_learn(jni, err);
+}
+
+static bool prepare_virtual_threads(JNIEnv *jni, struct error *err)
+{
+    if (hotspot.jdk_version < 19)
+        return true;
+    if (!jvm_reads_locks()) /* following them needs all that lock owners need */
+        return fail(err, "%s", causes[JVM_LOCK_OWNERS].message);
+    return virtual_prepare(jni, err);
+}
+
+static bool prepare_exit_hook(JNIEnv *jni, struct error *err)
+{
+    (void)err;
+    exit_hook_install(jni, hotspot_exiting);
+    return true;
+}
+
+static bool (*const steps[JVM_FEATURE_COUNT])(JNIEnv *jni, struct error *err) = {
+    [JVM_LOCK_OWNERS] = prepare_lock_owners,
+    [JVM_VIRTUAL_THREADS] = prepare_virtual_threads,
+    [JVM_RENAME_HOOK] = rename_hook_install,
+    [JVM_EXIT_HOOK] = prepare_exit_hook,
+};
+
+static void try_missing(JNIEnv *jni, int64_t next_delay_ns)
+{
+    for (unsigned feature = 0; feature < JVM_FEATURE_COUNT; feature++) {
+        struct error cause;
+        if (!(missing & 1U << feature))
+            continue;
+        if (steps[feature](jni, &cause))
+            missing &= ~(1U << feature);
+        else
+            causes[feature] = cause;
+    }
+    retry_delay_ns = next_delay_ns;
+    retry_ns = monotonic_ns() + next_delay_ns;
+}
+
+void features_prepare(JNIEnv *jni)
+{
+    try_missing(jni, NS_PER_S);
+}
+
+/* At a full heap each attempt can cause a collection, so they become rare. */
+void features_poll(JNIEnv *jni)
+{
+    const int64_t longest_delay_ns = 64 * NS_PER_S;
+    if (missing && monotonic_ns() >= retry_ns)
+        try_missing(jni, earlier_of(2 * retry_delay_ns, longest_delay_ns));
+}
+
+unsigned jvm_missing_features(void)
+{
+    return missing;
+}
+
+const char *jvm_why_missing(enum jvm_feature feature)
+{
+    return causes[feature].message;
+}

@@ -1,0 +1,17 @@
+/* Tests the walker on a JDK version that its tests have not run on. */
+#pragma once
+
+#include <jni.h>
+
+#include "base/error.h"
+
+enum walker_verdict {
+    WALKER_AGREES,
+    WALKER_DIFFERS,
+    WALKER_UNCHECKED, /* for a reason that may pass */
+};
+
+/* Runs two small methods on the calling thread until the JVM has compiled them, for a second at most, and
+ * compares the walker's view of their frames with JVMTI's. No other thread is stopped or read. err says why
+ * the verdict is not WALKER_AGREES. Needs layout.jdk and peek_prepare. */
+enum walker_verdict walker_check(JNIEnv *jni, bool has_compiler, struct error *err);

@@ -1,0 +1,56 @@
+/* Linked in front of some of the agent's functions, to make the JVM seem as the file `strange` in its working
+ * directory says. */
+#include <jni.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "jvmti/jdk_table.h"
+#include "jvmti/vm_structs.h"
+
+static bool seems(const char *wanted)
+{
+    char word[32] = "";
+    FILE *file = fopen("strange", "re");
+    if (!file)
+        return false;
+    bool is_so = fgets(word, sizeof word, file) && strcmp(word, wanted) == 0;
+    fclose(file);
+    return is_so;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+const struct jdk *__real_jdk_find(int version);
+bool __real_vm_structs_open(void *libjvm);
+uintptr_t __real_vm_need_field(struct vm_needs *needs, const char *names, const char *field);
+bool __real_locks_learn(JNIEnv *jni, struct error *err);
+
+const struct jdk *__wrap_jdk_find(int version)
+{
+    static struct jdk jdk;
+    jdk = *__real_jdk_find(version);
+    jdk.tested = false;
+    if (seems("other-frames"))
+        jdk.bcp_at_fp = -3;
+    return &jdk;
+}
+
+bool __wrap_vm_structs_open(void *libjvm)
+{
+    return !seems("no-tables") && __real_vm_structs_open(libjvm);
+}
+
+uintptr_t __wrap_vm_need_field(struct vm_needs *needs, const char *names, const char *field)
+{
+    if (seems(field))
+        names = "Renamed";
+    /* Only compiled frames have debug data. */
+    if (seems("other-debug-data") && strcmp(field, "_scope_decode_offset") == 0)
+        field = "_obj_decode_offset";
+    return __real_vm_need_field(needs, names, field);
+}
+
+bool __wrap_locks_learn(JNIEnv *jni, struct error *err)
+{
+    return seems("no-locks") ? fail(err, "the test says so") : __real_locks_learn(jni, err);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
