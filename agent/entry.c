@@ -1,11 +1,15 @@
 /* Where the JVM enters the agent. The signatures are JVMTI's, in plain C types. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "agent/control.h"
 #include "agent/delivery.h"
+#include "agent/file_claim.h"
+#include "agent/inheritance.h"
+#include "agent/launches.h"
 #include "agent/reply.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -20,17 +24,7 @@ EXPORTED entry_point Agent_OnAttach;
 
 enum { SUCCESS = 0, FAILURE = -1 };
 
-static struct call launch = {.client.channel = -1};
-static bool launched;
-
-static void on_started(void)
-{
-    if (launched)
-        control_start_at_launch(&launch);
-    call_close(&launch);
-}
-
-static const struct jvm_life life = {.started = on_started, .exiting = control_exit};
+static const struct jvm_life life = {.started = launches_start, .exiting = control_exit};
 
 /* A copy of the agent at another path is another library, with its own state. Requests go to the first one
  * that was loaded, which the loader finds by the soname. NULL if that is this one.
@@ -51,24 +45,45 @@ static entry_point *entry_of_first_copy(const char *name)
 }
 
 /* All that can fail is tried now, while a failure still keeps the JVM from starting. */
-static bool prepare_launch(void *java_vm, struct options *options, struct error *err)
+static bool prepare_launch(void *java_vm, struct call *call, struct error *err)
 {
-    if (options->action != ACTION_START)
+    if (call->options.action != ACTION_START)
         return fail(err, "only start can be given at launch; stop, dump and status are for attaching");
-    if (launched)
-        return fail(err, "the agent is given twice at launch; give it once");
-    if (!log_open(options->log, err) || !jvm_connect(java_vm, &life, err))
+    return jvm_connect(java_vm, &life, err) && launches_add(call, err);
+}
+
+/* Takes over options, unless they are a repetition. */
+static bool load_options(void *java_vm, struct options *options, bool is_inherited, struct error *err)
+{
+    if (launches_include(options))
+        return true;
+    if (!delivery_check_files(options, err) || !file_claim_all(options, is_inherited, err))
         return false;
-    launch.options = *options;
+    struct call call = {.client.channel = -1, .options = *options};
     *options = (struct options){0};
-    launched = true;
-    return true;
+    bool done = prepare_launch(java_vm, &call, err);
+    call_close(&call);
+    return done;
 }
 
 static bool load(void *java_vm, struct options *options, FILE *answer, struct error *err)
 {
     (void)answer;
-    return delivery_check_files(options, err) && prepare_launch(java_vm, options, err);
+    return load_options(java_vm, options, false, err);
+}
+
+/* Nobody chose these options for this JVM, so it must start whatever is wrong with them here. The reply file
+ * is the parent's. */
+static void load_inherited(void *java_vm, const char *text)
+{
+    struct options options;
+    struct error err;
+    bool parsed = options_parse(&options, text, &err);
+    free(options.reply);
+    options.reply = NULL;
+    if (!parsed || !load_options(java_vm, &options, true, &err))
+        log_message("this JVM inherited the agent from its parent, and is not recorded: %s", err.message);
+    options_clear(&options);
 }
 
 /* Asking for JVMTI slows virtual threads for good, so a mere question does not. */
@@ -103,13 +118,10 @@ static int serve(void *java_vm, const char *text,
 static bool load_for_command(void *java_vm, struct call *call)
 {
     struct error err;
-    if (!prepare_launch(java_vm, &call->options, &err)) {
-        call_refuse(call, &err);
-        return false;
-    }
-    launch.client = call->client;
-    call->client.channel = -1;
-    return true;
+    if (prepare_launch(java_vm, call, &err))
+        return true;
+    call_refuse(call, &err);
+    return false;
 }
 
 /* A JVM that is starting takes attach requests a moment before it offers JVMTI. */
@@ -158,8 +170,15 @@ int Agent_OnLoad(void *java_vm, char *text, void *reserved)
     entry_point *first = entry_of_first_copy("Agent_OnLoad");
     if (first)
         return first(java_vm, text, reserved);
-    return is_from_command(text) ? serve_command(java_vm, text, load_for_command)
-                                 : serve(java_vm, text, load);
+    if (is_from_command(text))
+        return serve_command(java_vm, text, load_for_command);
+    const char *options = text ? text : "";
+    if (inheritance_has(options)) {
+        load_inherited(java_vm, options);
+        return SUCCESS;
+    }
+    inheritance_pass_on(options);
+    return serve(java_vm, options, load);
 }
 
 int Agent_OnAttach(void *java_vm, char *text, void *reserved)

@@ -24,6 +24,7 @@ static void pass(struct ticker *ticker)
         return;
     int64_t now_ns;
     struct thread_change *changes = thread_set_take(ticker->threads, &now_ns);
+    jvm_check_fault_handlers();
     if (!sampler_pass(ticker->sampler, changes, now_ns))
         ticker->failed = true;
     else if (ticker->hook.after_pass)
