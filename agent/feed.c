@@ -5,11 +5,16 @@
 #include "agent/mailbox.h"
 #include "agent/ticker.h"
 #include "agent/turn.h"
+#include "base/allocator.h"
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "base/shortage.h"
 #include "filter/frame_filter.h"
 
-#define MIN_TREE_BYTES ((size_t)4 << 20)
+/* The call tree needs only the stacks that threads are in now. The others stay for a while, so that they need
+ * not be named again, and are dropped when they take a sixteenth of memlimit. */
+#define MIN_SLACK_BYTES ((size_t)256 << 10)
+#define MIN_TREE_LIMIT_BYTES ((size_t)4 << 20)
 
 struct feed {
     uint64_t settings; /* their hash */
@@ -21,8 +26,9 @@ struct feed {
     uint64_t earlier_shortages;
     /* The rest is for whoever has the turn. */
     struct profile *tree; /* has stacks, and no ticks */
-    size_t tidy_bytes;    /* that it held when it was last tidied */
-    int64_t next_tidy_ns;
+    size_t compact_bytes; /* that it held after it was last compacted */
+    size_t slack_bytes;
+    int64_t next_retry_ns; /* for compacting a tree that stays nearly full */
     struct stack_table *stacks;
     struct sampler *sampler;
     struct surveyor *surveyor; /* NULL if virtual threads are not wanted */
@@ -41,10 +47,11 @@ struct feed *feed_new(const struct options *options, struct error *err)
                           options->owners && jvm_reads_locks(),
                           options->virtual,
                           .schedule = {.interval_ns = options->interval_ns, .end_ns = INT64_MAX},
-                          .earlier_shortages = shortage_count()};
+                          .earlier_shortages = shortage_count(),
+                          .slack_bytes = MIN_SLACK_BYTES};
     if ((feed->threads = thread_set_new(options->group, err)) &&
         (feed->idle = frame_filter_new("idle", options->idle, options->idle_count, err)) &&
-        (feed->tree = profile_new(MIN_TREE_BYTES, err)) &&
+        (feed->tree = profile_new(MIN_TREE_LIMIT_BYTES, err)) &&
         (feed->stacks = stack_table_new(feed->tree, options->depth,
                                         &(struct idle_test){feed->idle, frame_filter_matches}, err)))
         return feed;
@@ -67,6 +74,7 @@ void feed_free(struct feed *feed)
     frame_filter_free(feed->idle);
     thread_set_free(feed->threads);
     free(feed);
+    allocator_trim();
 }
 
 bool feed_suits(const struct feed *feed, const struct options *options)
@@ -94,13 +102,49 @@ static void take_cpu(void *context, filter_bits matches, const char *home, const
     const struct feed *feed = context;
     uint64_t tick = sampler_counts(feed->sampler).ticks;
     for (struct ledger *ledger = feed->ledgers; ledger; ledger = ledger->next)
-        if (matches & ledger->filter && tick >= ledger->first_tick && tick < ledger->end_tick)
+        if (matches & ledger->filter && tick >= ledger_start_tick(ledger) && tick < ledger->end_tick)
             profile_add_cpu(ledger->graft.to, home, more->ran_ns, more->queued_ns);
 }
 
+static size_t compaction_threshold(const struct feed *feed)
+{
+    return feed->compact_bytes + larger(feed->slack_bytes, feed->compact_bytes / 2);
+}
+
+/* A tree that is nearly full of stacks in use is tried again now and then, since they may have gone out of
+ * use. */
+static bool needs_compacting(const struct feed *feed)
+{
+    size_t bytes = profile_totals(feed->tree).bytes;
+    if (bytes > compaction_threshold(feed))
+        return true;
+    return bytes > profile_limit(feed->tree) / 2 && monotonic_ns() > feed->next_retry_ns;
+}
+
+/* Moves the stacks that threads are in to a new tree, and frees the old one. */
+static void compact_tree(struct feed *feed)
+{
+    const int64_t time_part = 100;
+    struct stack_move move;
+    int64_t start_ns = monotonic_ns();
+    if (!stack_table_begin_move(feed->stacks, &move))
+        return;
+    for (struct ledger *ledger = feed->ledgers; ledger; ledger = ledger->next)
+        graft_clear(&ledger->graft);
+    sampler_move(feed->sampler, &move);
+    surveyor_move(feed->surveyor, &move);
+    stack_table_end_move(feed->stacks, &move);
+    feed->compact_bytes = profile_totals(feed->tree).bytes;
+    feed->next_retry_ns = start_ns + NS_PER_S + (monotonic_ns() - start_ns) * time_part;
+    sampler_retry_overflow(feed->sampler);
+}
+
+/* The ticker compacts the tree, since the keeper may be busy for seconds with writing a file. */
 static void after_pass(void *context)
 {
-    const struct feed *feed = context;
+    struct feed *feed = context;
+    if (needs_compacting(feed))
+        compact_tree(feed);
     if (feed->ledgers)
         surveyor_after_pass(feed->surveyor);
     if (!feed->surveyor || surveyor_has_failed(feed->surveyor))
@@ -193,44 +237,22 @@ void feed_settle(struct feed *feed, uint64_t tick)
     }
 }
 
-/* A tree that is nearly full of stacks in use is tried again now and then, since they may have gone out of
- * use. */
-static bool is_untidy(const struct feed *feed, bool at_period)
+void feed_raise_limit(struct feed *feed, size_t memlimit_bytes)
 {
-    const size_t slack_bytes = 128 << 10;
-    size_t bytes = profile_totals(feed->tree).bytes;
-    size_t limit_bytes = profile_limit(feed->tree);
-    if (bytes > limit_bytes / 3 && monotonic_ns() > feed->next_tidy_ns)
-        return true;
-    return bytes > 2 * feed->tidy_bytes + slack_bytes && (at_period || bytes > limit_bytes / 4);
-}
-
-void feed_tidy(struct feed *feed, bool at_period)
-{
-    const int64_t time_part = 100;
-    struct stack_move move;
-    turn_take();
-    int64_t start_ns = monotonic_ns();
-    if (is_untidy(feed, at_period) && stack_table_begin_move(feed->stacks, &move)) {
-        sampler_move(feed->sampler, &move);
-        surveyor_move(feed->surveyor, &move);
-        stack_table_end_move(feed->stacks, &move);
-        for (struct ledger *ledger = feed->ledgers; ledger; ledger = ledger->next)
-            graft_clear(&ledger->graft);
-        feed->tidy_bytes = profile_totals(feed->tree).bytes;
-        feed->next_tidy_ns = start_ns + NS_PER_S + (monotonic_ns() - start_ns) * time_part;
-        sampler_retry_overflow(feed->sampler);
-    }
-    turn_give();
-}
-
-void feed_raise_limit(struct feed *feed, size_t limit_bytes)
-{
-    if (limit_bytes <= profile_limit(feed->tree))
+    feed->slack_bytes = larger(feed->slack_bytes, memlimit_bytes / 16);
+    if (memlimit_bytes / 2 <= profile_limit(feed->tree))
         return;
-    profile_raise_limit(feed->tree, limit_bytes);
+    profile_set_limit(feed->tree, memlimit_bytes / 2);
     stack_table_forget(feed->stacks);
     sampler_retry_overflow(feed->sampler);
+}
+
+size_t feed_growth_bytes(const struct feed *feed)
+{
+    size_t most_bytes = compaction_threshold(feed);
+    size_t tree_growth = most_bytes - smaller(profile_totals(feed->tree).bytes, most_bytes);
+    /* Grafts keep an id for each node, and a compaction builds a second tree. */
+    return tree_growth + most_bytes / 2 + feed->compact_bytes;
 }
 
 void feed_attach(struct feed *feed, struct ledger *ledger)
@@ -247,6 +269,24 @@ void feed_report(struct feed *feed, struct ledger *ledger)
     sampler_report(feed->sampler, &sink);
     surveyor_report(feed->surveyor, &sink);
     graft_clear(&ledger->graft);
+}
+
+struct span_count {
+    const struct ledger *ledger;
+    struct profile_totals *totals;
+};
+
+static void count_span(void *context, const struct span *span)
+{
+    const struct span_count *count = context;
+    ledger_count(count->ledger, span, count->totals);
+}
+
+void feed_count_open_spans(struct feed *feed, const struct ledger *ledger, struct profile_totals *totals)
+{
+    struct span_sink sink = {&(struct span_count){ledger, totals}, .take = count_span};
+    sampler_report(feed->sampler, &sink);
+    surveyor_report(feed->surveyor, &sink);
 }
 
 void feed_detach(struct feed *feed, struct ledger *ledger)

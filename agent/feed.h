@@ -33,16 +33,16 @@ const struct schedule *feed_schedule(const struct feed *feed); /* which has no e
 /* Waits, 3 s at most, for all that is to be known of the ticks before this one, which must be past. */
 void feed_settle(struct feed *feed, uint64_t tick);
 
-/* Forgets the stacks that no thread is in, if they have become many, or with at_period if they are most. */
-void feed_tidy(struct feed *feed, bool at_period);
-
 /* Brings it up to now, and returns the first tick that no span has reached. The rest are for between these
  * two. */
 uint64_t feed_pause(struct feed *feed);
 void feed_resume(struct feed *feed);
 
-/* Of the stacks that it keeps. */
-void feed_raise_limit(struct feed *feed, size_t limit_bytes);
+/* Suits the size of its call tree to a recording with this memlimit, unless another has a higher one. */
+void feed_raise_limit(struct feed *feed, size_t memlimit_bytes);
+
+/* How much more memory its call tree may take, at most, until and while it is next compacted. */
+size_t feed_growth_bytes(const struct feed *feed);
 
 /* Sets ledger->graft.from. Ticks are taken up to the latest end_tick among the ledgers. */
 void feed_attach(struct feed *feed, struct ledger *ledger);
@@ -52,6 +52,9 @@ void feed_detach(struct feed *feed, struct ledger *ledger);
 
 /* Gives them to a ledger that is not attached, such as a copy of one. */
 void feed_report(struct feed *feed, struct ledger *ledger);
+
+/* Adds to totals the ticks of the open spans that an attached ledger will get. */
+void feed_count_open_spans(struct feed *feed, const struct ledger *ledger, struct profile_totals *totals);
 
 struct feed_facts {
     struct sampler_counts sampler;

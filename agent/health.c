@@ -129,6 +129,8 @@ void health_print(const struct health *health, const struct profile *profile, FI
     fprintf(out, "signals: %" PRIu64 "\n", sampler->signals - before->signals);
     fprintf(out, "memory: %zu of %zu KB\n", health->profile_bytes / 1024,
             health->options->memlimit_bytes / 1024);
+    fprintf(out, "memory overhead: %zu KB\n", health->budget.overhead_bytes / 1024);
+    fprintf(out, "memory bound: %zu KB\n", health->budget.bound_bytes / 1024);
     print_tenths(out, "sampler cpu",
                  percent((double)(cpu_ns_of(&health->now) - cpu_ns_of(&health->at_start)),
                          (double)(sampler->ticks - before->ticks) * (double)times.interval_ns),
@@ -138,6 +140,11 @@ void health_print(const struct health *health, const struct profile *profile, FI
               "the profile reached memlimit, and the stacks that did not fit are under [overflow]\n",
               out);
     print_losses(health, profile, PROFILE_NOTE, out);
+    if (health->budget.bound_bytes > health->budget.limit_bytes)
+        fprintf(out,
+                PROFILE_NOTE "memlimit is less than the threads and the buffers need, so the recording may "
+                             "take up to %zu KB\n",
+                health->budget.bound_bytes / 1024);
     print_notes(health, out);
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "agent/budget.h"
 #include "agent/feed.h"
 
 struct health {
@@ -12,6 +13,7 @@ struct health {
     struct feed_facts now;
     uint64_t end_tick; /* of the profile, in the feed's schedule */
     size_t profile_bytes;
+    struct budget budget;
     bool ended_early; /* for want of memory */
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/merge.h"
+#include "output/profile_memory.h"
 
 static uint64_t length_of(const struct profile *profile)
 {
@@ -52,12 +53,10 @@ void history_add(struct history *history, struct profile *period)
         drop_oldest(history);
 }
 
-struct profile *history_last(const struct history *history, const struct profile *latest, uint64_t ticks,
-                             size_t limit_bytes, struct error *err)
+/* Fills result, which is new, and returns it. Frees it on failure. */
+static struct profile *gather(struct profile *result, const struct history *history,
+                              const struct profile *latest, uint64_t ticks, struct error *err)
 {
-    struct profile *result = profile_new(limit_bytes, err);
-    if (!result)
-        return NULL;
     struct profile_times times = profile_times(latest);
     profile_set_times(result, &(struct profile_times){times.interval_ns, times.start_unix_ns, 0});
     profile_begin_timeline(result, first_bucket_ticks(times.interval_ns));
@@ -77,10 +76,40 @@ struct profile *history_last(const struct history *history, const struct profile
     return result;
 }
 
-size_t history_bytes(const struct history *history)
+struct profile *history_last(const struct history *history, const struct profile *latest, uint64_t ticks,
+                             size_t limit_bytes, struct error *err)
+{
+    struct profile *result = profile_new(limit_bytes, err);
+    return result ? gather(result, history, latest, ticks, err) : NULL;
+}
+
+struct profile *history_last_in_place(const struct profile *profile, uint64_t ticks, size_t limit_bytes,
+                                      struct error *err)
+{
+    struct profile *result = profile_new(limit_bytes, err);
+    if (!result)
+        return NULL;
+    profile_borrow_tree(result, profile);
+    return gather(result, &(struct history){0}, profile, ticks, err);
+}
+
+void history_add_totals(const struct history *history, struct profile *profile)
+{
+    struct profile_times times = profile_times(profile);
+    for (size_t i = 0; i < history->count; i++) {
+        struct profile_totals totals = profile_totals(history->pieces[i]);
+        profile_add_totals(profile, &totals);
+        times.duration_ns += profile_times(history->pieces[i]).duration_ns;
+    }
+    if (history->keep_ticks)
+        times.duration_ns = earlier_of(times.duration_ns, (int64_t)history->keep_ticks * times.interval_ns);
+    profile_set_times(profile, &times);
+}
+
+size_t history_allocated_bytes(const struct history *history)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < history->count; i++)
-        bytes += profile_totals(history->pieces[i]).bytes;
+        bytes += profile_allocated_bytes(history->pieces[i]);
     return bytes;
 }

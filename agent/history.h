@@ -29,4 +29,11 @@ void history_add(struct history *history, struct profile *period);
 struct profile *history_last(const struct history *history, const struct profile *latest, uint64_t ticks,
                              size_t limit_bytes, struct error *err);
 
-size_t history_bytes(const struct history *history);
+/* The same for a profile alone, whose call tree the result shares; see profile_borrow_tree. */
+struct profile *history_last_in_place(const struct profile *profile, uint64_t ticks, size_t limit_bytes,
+                                      struct error *err);
+
+/* Adds the totals and the duration of the pieces to those of a profile; see profile_add_totals. */
+void history_add_totals(const struct history *history, struct profile *profile);
+
+size_t history_allocated_bytes(const struct history *history);

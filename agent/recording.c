@@ -3,35 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "agent/feeds.h"
-#include "agent/history.h"
+#include "agent/freeze.h"
+#include "agent/recording_state.h"
+#include "agent/turn.h"
 #include "base/numbers.h"
-
-struct recording {
-    struct options options;
-    struct seat seat; /* until it is finished */
-    struct schedule schedule;
-    int64_t start_unix_ns; /* of the schedule */
-    uint64_t first_tick;
-    uint64_t end_tick;
-    int64_t end_ns;
-
-    /* With periods, the next one is ready from where this one ends, so that each tick is in just one. */
-    uint64_t period_ticks; /* 0 if there are none */
-    uint64_t period_number;
-    struct ledger *current;
-    struct ledger *next;
-    struct history history;
-
-    struct feed_facts at_start;
-    struct health last; /* once it is finished, */
-    char *pools;        /* and then these too if no thread has matched */
-};
-
-static uint64_t ticks_in(const struct recording *recording, int64_t time_ns)
-{
-    return (uint64_t)((time_ns + recording->options.interval_ns - 1) / recording->options.interval_ns);
-}
+#include "output/profile_memory.h"
 
 static void free_ledger(struct ledger *ledger)
 {
@@ -50,11 +26,12 @@ static struct ledger *new_ledger(const struct recording *recording, struct error
     }
     ledger->filter = (filter_bits)(1U << recording->seat.slot);
     ledger->keeps_threads_apart = options->threads;
-    ledger->graft.to = profile_new(options->memlimit_bytes / (options->keep_ns ? PIECES_IN_MEMORY : 1), err);
+    ledger->graft.to = profile_new(MIN_PROFILE_BYTES, err);
     if (!ledger->graft.to) {
         free(ledger);
         return NULL;
     }
+    profile_reserve_for_writing(ledger->graft.to);
     profile_begin_timeline(ledger->graft.to, first_bucket_ticks(options->interval_ns));
     return ledger;
 }
@@ -76,6 +53,7 @@ static void begin(struct recording *recording)
     struct feed *feed = recording->seat.feed;
     recording->schedule = *feed_schedule(feed);
     recording->start_unix_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - recording->schedule.start_ns);
+    budget_prepare_update();
     recording->first_tick = feed_pause(feed);
     feed_raise_limit(feed, recording->options.memlimit_bytes);
     int64_t start_ns =
@@ -88,6 +66,7 @@ static void begin(struct recording *recording)
     feed_attach(feed, recording->current);
     if (recording->period_ticks)
         attach_next(recording, recording->first_tick);
+    recording_update_limits(recording);
     recording->at_start = feed_facts(feed);
     feed_resume(feed);
 }
@@ -102,11 +81,12 @@ struct recording *recording_start(struct options *options, struct error *err)
         return NULL;
     }
     recording->options = *options;
-    recording->history.keep_ticks = ticks_in(recording, options->keep_ns);
+    recording->budget.limit_bytes = options->memlimit_bytes;
+    recording->history.keep_ticks = recording_ticks_in(recording, options->keep_ns);
     uint64_t bucket = first_bucket_ticks(options->interval_ns);
     uint64_t piece =
         (recording->history.keep_ticks + PIECES_KEPT * bucket - 1) / (PIECES_KEPT * bucket) * bucket;
-    recording->period_ticks = options->loop_ns ? ticks_in(recording, options->loop_ns) : piece;
+    recording->period_ticks = options->loop_ns ? recording_ticks_in(recording, options->loop_ns) : piece;
     if (!(recording->current = new_ledger(recording, err)) ||
         (recording->period_ticks && !(recording->next = new_ledger(recording, err)))) {
         feeds_leave(&recording->seat);
@@ -128,6 +108,7 @@ void recording_free(struct recording *recording)
     free_ledger(recording->current);
     free_ledger(recording->next);
     history_clear(&recording->history);
+    budget_close(&recording->budget);
     options_clear(&recording->options);
     free(recording->pools);
     free(recording);
@@ -151,9 +132,7 @@ static struct thread_counts count_threads(const struct recording *recording)
     return seat->feed ? thread_set_counts(feed_threads(seat->feed), seat->slot) : recording->last.threads;
 }
 
-/* Call while the feed is paused, if there still is one. The threads are counted later: that may wait for a
- * regex. */
-static struct health measure(const struct recording *recording, uint64_t end_tick)
+struct health recording_measure(const struct recording *recording, uint64_t end_tick)
 {
     struct feed *feed = recording->seat.feed;
     if (!feed)
@@ -177,6 +156,7 @@ void recording_finish(struct recording *recording)
     struct feed *feed = recording->seat.feed;
     if (!feed)
         return;
+    thaw_profile(feed, recording->current);
     struct ledger *ledgers[] = {recording->current, recording->next};
     recording->end_tick = smaller(feed_pause(feed), recording->end_tick);
     for (int i = 0; i < 2 && ledgers[i]; i++) {
@@ -188,7 +168,7 @@ void recording_finish(struct recording *recording)
     feed_pause(feed);
     for (int i = 0; i < 2 && ledgers[i]; i++)
         feed_detach(feed, ledgers[i]);
-    recording->last = measure(recording, recording->end_tick);
+    recording->last = recording_measure(recording, recording->end_tick);
     feed_resume(feed);
     recording->last.threads = count_threads(recording);
     if (!recording->last.threads.ever_matched)
@@ -204,7 +184,7 @@ int64_t recording_period_end_ns(const struct recording *recording)
 }
 
 /* Periods follow each other exactly, unless the clock is set. */
-static void set_times(struct recording *recording, const struct ledger *ledger)
+void recording_set_times(struct recording *recording, const struct ledger *ledger)
 {
     int64_t interval_ns = recording->options.interval_ns;
     int64_t start_unix_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - recording->schedule.start_ns);
@@ -216,11 +196,12 @@ static void set_times(struct recording *recording, const struct ledger *ledger)
                           (int64_t)(ledger->end_tick - ledger->first_tick) * interval_ns});
 }
 
-static bool describe(const struct recording *recording, struct profile *profile, struct health *health,
-                     struct error *err)
+bool recording_describe(const struct recording *recording, struct profile *profile, struct health *health,
+                        struct error *err)
 {
     health->threads = count_threads(recording);
-    health->profile_bytes += history_bytes(&recording->history);
+    health->profile_bytes += history_allocated_bytes(&recording->history);
+    health->budget = recording->budget;
     profile_set_threads(profile, &(struct profile_threads){health->threads.matching, health->threads.total});
     return health_comment(health, profile, err);
 }
@@ -229,14 +210,15 @@ static void pass_on(struct recording *recording, struct ledger *period, struct h
                     const struct period_sink *sink)
 {
     struct error err;
-    set_times(recording, period);
-    health->profile_bytes = profile_totals(period->graft.to).bytes;
-    struct profile *copy = recording->options.loop_ns ? profile_copy(period->graft.to, &err) : NULL;
-    if (copy)
-        describe(recording, copy, health, &err); /* the time matters more than the comments */
-    if (recording->options.loop_ns)
-        sink->take(sink->context, copy ? copy : period->graft.to, recording->period_number);
-    profile_free(copy);
+    recording_set_times(recording, period);
+    health->profile_bytes = profile_allocated_bytes(period->graft.to);
+    if (recording->options.loop_ns) {
+        struct profile *view = profile_view(period->graft.to, &err);
+        if (view)
+            recording_describe(recording, view, health, &err); /* the time matters more than the comments */
+        sink->take(sink->context, view ? view : period->graft.to, recording->period_number);
+        profile_free(view);
+    }
     recording->period_number++;
     if (recording->options.keep_ns) {
         history_add(&recording->history, period->graft.to);
@@ -245,16 +227,12 @@ static void pass_on(struct recording *recording, struct ledger *period, struct h
     free_ledger(period);
 }
 
-void recording_upkeep(struct recording *recording, const struct period_sink *sink)
+static void close_period(struct recording *recording, const struct period_sink *sink)
 {
     struct feed *feed = recording->seat.feed;
-    bool is_over = recording_period_end_ns(recording) <= monotonic_ns();
-    /* If there is no memory for it, the next period grows until there is. */
-    struct ledger *later = is_over && feed ? new_ledger(recording, &(struct error){0}) : NULL;
-    if (feed)
-        feed_tidy(feed, is_over);
-    if (!is_over || (feed && !later))
-        return;
+    struct ledger *later = feed ? new_ledger(recording, &(struct error){0}) : NULL;
+    if (feed && !later)
+        return; /* the next period grows until there is memory */
     struct ledger *period = recording->current;
     recording->current = recording->next;
     recording->next = later;
@@ -263,48 +241,26 @@ void recording_upkeep(struct recording *recording, const struct period_sink *sin
         feed_settle(feed, period->end_tick);
         attach_next(recording, feed_pause(feed));
         feed_detach(feed, period);
-        health = measure(recording, period->end_tick);
+        recording_make_room(recording, profile_totals(period->graft.to).bytes);
+        health = recording_measure(recording, period->end_tick);
         feed_resume(feed);
     }
     pass_on(recording, period, &health, sink);
 }
 
-/* NULL, with err set, if memory is short. */
-static struct profile *copy_current(struct recording *recording, struct health *health, struct error *err)
+void recording_upkeep(struct recording *recording, const struct period_sink *sink)
 {
     struct feed *feed = recording->seat.feed;
-    uint64_t tick = feed ? feed_pause(feed) : recording->end_tick;
-    struct ledger copy = *recording->current;
-    copy.end_tick = smaller(copy.end_tick, tick);
-    *health = measure(recording, copy.end_tick);
-    health->profile_bytes = profile_totals(copy.graft.to).bytes;
-    copy.graft = (struct graft){.to = profile_copy(copy.graft.to, err)};
-    if (feed && copy.graft.to)
-        feed_report(feed, &copy);
     if (feed)
-        feed_resume(feed);
-    if (copy.graft.to)
-        set_times(recording, &copy);
-    return copy.graft.to;
-}
-
-struct profile *recording_snapshot(struct recording *recording, int64_t last_ns, struct health *health,
-                                   struct error *err)
-{
-    int64_t keep_ns = recording->options.keep_ns;
-    if (keep_ns && (last_ns == WHOLE_RECORDING || last_ns > keep_ns))
-        last_ns = keep_ns;
-    struct profile *snapshot = copy_current(recording, health, err);
-    if (snapshot && last_ns > 0) {
-        struct profile *latest = snapshot;
-        snapshot = history_last(&recording->history, latest, ticks_in(recording, last_ns),
-                                recording->options.memlimit_bytes, err);
-        profile_free(latest);
-    }
-    if (snapshot && describe(recording, snapshot, health, err))
-        return snapshot;
-    profile_free(snapshot);
-    return NULL;
+        thaw_profile(feed, recording->current);
+    if (recording_period_end_ns(recording) <= monotonic_ns())
+        close_period(recording, sink);
+    if (!feed)
+        return;
+    budget_prepare_update();
+    turn_take();
+    recording_update_limits(recording);
+    turn_give();
 }
 
 const struct options *recording_options(const struct recording *recording)

@@ -29,14 +29,18 @@ struct period_sink {
     void (*take)(void *context, struct profile *period, uint64_t number);
 };
 
-/* Closes the period if it is over, and forgets what it no longer needs. Call it often, and once after
+/* Closes the period if it is over, and fits the profiles' limits to memlimit. Call it often, and once after
  * recording_finish. */
 void recording_upkeep(struct recording *recording, const struct period_sink *sink);
 
-enum { WHOLE_RECORDING = 0, THIS_PERIOD = -1 };
+enum { WHOLE_RECORDING = 0, THIS_PERIOD = -1, TOTALS_ONLY = -2 };
 
-/* What was recorded in the last so many nanoseconds, or one of the above, for the caller to free. The whole
- * is the stretch that it keeps or else, if it loops, this period. NULL, with err set, if memory is short. */
+/* What was recorded in the last so many nanoseconds, or one of the above. The whole is the stretch that it
+ * keeps or else, if it loops, this period. With TOTALS_ONLY, the result has the times and totals of the whole
+ * but no samples. NULL, with err set, if memory is short.
+ *
+ * The result may be a view (see profile_view). Free it before the next snapshot, recording_upkeep,
+ * recording_finish or recording_free. */
 struct profile *recording_snapshot(struct recording *recording, int64_t last_ns, struct health *health,
                                    struct error *err);
 

@@ -26,6 +26,7 @@ struct region {
     size_t block_bytes;
     uint32_t live_blocks;
     bool is_slab;
+    bool has_grown;
     void *free_blocks;              /* each begins with a pointer to the next */
     struct region *previous, *next; /* in open_slabs */
 };
@@ -278,9 +279,16 @@ void *allocator_calloc(size_t count, size_t item_bytes)
     return block;
 }
 
-static void *remap(struct region *region, size_t block_bytes)
+static struct region grown_header(size_t block_bytes)
 {
     struct region header = large_header(block_bytes);
+    header.has_grown = true;
+    return header;
+}
+
+static void *remap(struct region *region, size_t block_bytes)
+{
+    struct region header = grown_header(block_bytes);
     take_lock();
     remove_region(region);
     moving_count++;
@@ -312,7 +320,8 @@ void *allocator_realloc(void *block, size_t bytes)
         return remap(region, bytes);
     if (region->is_slab && bytes <= region->block_bytes)
         return block;
-    void *copy = allocator_malloc(bytes);
+    void *copy =
+        bytes > MAX_SMALL_BYTES ? allocate_in_new_region(grown_header(bytes)) : allocator_malloc(bytes);
     if (!copy)
         return NULL;
     memcpy(copy, block, smaller(bytes, region->block_bytes));
@@ -361,4 +370,33 @@ size_t allocator_resident_bytes(void)
     size_t bytes = resident_bytes + array_bytes;
     give_lock();
     return bytes;
+}
+
+/* Another thread may have unmapped the range, and then mincore fails. */
+static size_t untouched_bytes_in(char *start, size_t bytes)
+{
+    unsigned char pages[256];
+    size_t untouched_bytes = 0;
+    for (size_t done = 0; done < bytes; done += sizeof pages * PAGE_BYTES) {
+        size_t count = smaller(sizeof pages, (bytes - done) / PAGE_BYTES);
+        if (mincore(start + done, count * PAGE_BYTES, pages) != 0)
+            break;
+        for (size_t i = 0; i < count; i++)
+            untouched_bytes += pages[i] & 1 ? 0 : PAGE_BYTES;
+    }
+    return untouched_bytes;
+}
+
+size_t allocator_untouched_bytes(void)
+{
+    size_t untouched_bytes = 0;
+    for (size_t place = 0;; place++) {
+        take_lock();
+        struct region *region = place < region_count ? regions[place] : NULL;
+        size_t bytes = region && !region->is_slab && !region->has_grown ? region->bytes : 0;
+        give_lock();
+        if (!region)
+            return untouched_bytes;
+        untouched_bytes += untouched_bytes_in((char *)region, bytes);
+    }
 }

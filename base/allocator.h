@@ -24,3 +24,8 @@ void allocator_trim(void);
 
 /* An upper bound on the resident memory that the allocator holds. */
 size_t allocator_resident_bytes(void);
+
+/* How much of that is in fact not resident: the untouched pages of large blocks, such as a buffer for the
+ * deepest possible stack. A block that has grown is expected to fill up, and is left out. Makes a system call
+ * for each large block. */
+size_t allocator_untouched_bytes(void);

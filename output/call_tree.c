@@ -75,16 +75,16 @@ uint32_t profile_cut(struct profile *profile, uint32_t stack, uint32_t depth)
     if (stack == STACK_OVERFLOW || frames <= depth)
         return stack;
 
-    uint32_t at = stack;
-    for (uint32_t i = 0; i < depth; i++) {
-        uint32_t parent = node_at(profile, at)->parent;
-        node_at(profile, parent)->way_down = at;
-        at = parent;
-    }
+    /* A node leads only to its caller, so the frames are gathered in batches, the outermost batch first. */
+    enum { BATCH = 1024 };
+    uint32_t batch[BATCH];
     uint32_t cut = profile_push(profile, STACK_ROOT, &(struct profile_frame){TRUNCATED_NAME, "", 0});
-    while (at != stack && cut != STACK_OVERFLOW) {
-        at = node_at(profile, at)->way_down;
-        cut = or_overflow(intern_node(profile, cut, node_at(profile, at)->frame));
+    for (uint32_t left = depth; left > 0 && cut != STACK_OVERFLOW;) {
+        uint32_t at = stack;
+        for (uint32_t i = 0; i < left; i++, at = node_at(profile, at)->parent)
+            batch[i % BATCH] = node_at(profile, at)->frame;
+        for (uint32_t i = 0; i < BATCH && left > 0 && cut != STACK_OVERFLOW; i++)
+            cut = call_tree_push(profile, cut, batch[--left % BATCH]);
     }
     return cut;
 }

@@ -1,5 +1,6 @@
 /* Writes collapsed stacks. The text can be thousands of times larger than the profile, so it is never held:
- * stacks are merged and put in order as a tree of words, and spelled out only on the way to the file. */
+ * a walk of the call tree puts the samples in order, and each is spelled out only on the way to the file. The
+ * working memory follows the number of samples, not that of frames. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,37 +16,36 @@ struct word {
     uint32_t is_last; /* the ';' is left off */
 };
 
-/* A stack by its words alone. Its parent's id is lower than its own. */
-struct branch {
-    uint32_t parent;
-    struct word word;
-    uint32_t size; /* of the subtree */
-    uint32_t rank; /* last words rank in the order of their stacks' text */
+struct line {
+    uint32_t label; /* in writer.words */
+    uint32_t stack;
+    uint32_t rank; /* of the stack's text; stacks that differ only in line numbers have the same */
+    uint64_t ticks;
 };
 
-enum { TRUNK = 0 }; /* the branch of the empty stack */
-
-struct line {
-    struct word label;
-    uint32_t branch;
-    uint64_t ticks;
+/* A stack that the walk has yet to visit, either as the end of lines or as the caller of further frames. */
+struct visit {
+    uint32_t stack;
+    bool is_last;
+    bool ends_group; /* of visits with the same text, which lie side by side */
 };
 
 struct writer {
     const struct profile *profile;
     struct strings words;
-    struct table branches;     /* by parent and word */
-    uint32_t *word_of_name;    /* for each of call_tree.names */
-    uint32_t *branch_of_stack; /* as the caller of further frames */
-    struct line *lines;
+    uint32_t *word_of_name; /* for each of call_tree.names */
+    struct line *lines;     /* sorted by stack during the walk */
     size_t line_count;
+    uint32_t *branches; /* the stacks whose id does not follow that of their caller, sorted by caller */
+    size_t branch_count;
+    uint8_t *flags;       /* for each stack */
+    struct visit *visits; /* the last is next */
+    size_t visit_count;
+    struct room_array visit_array;
     struct word *path; /* one line's frames, leaf first */
 };
 
-static struct branch *branch_at(const struct writer *writer, uint32_t id)
-{
-    return table_row(&writer->branches, id);
-}
+enum { HAS_LINES = 1, HAS_BRANCHES = 2 };
 
 static uint32_t intern_word(struct writer *writer, const char *before, const char *name, const char *after)
 {
@@ -62,29 +62,12 @@ static uint32_t intern_word(struct writer *writer, const char *before, const cha
     return id;
 }
 
-static uint32_t intern_branch(struct writer *writer, uint32_t stack, bool is_last)
+static bool collect_words(struct writer *writer)
 {
-    if (stack == STACK_ROOT)
-        return TRUNK;
-    const struct node *node = node_at(writer->profile, stack);
-    struct word word = {writer->word_of_name[frame_at(writer->profile, node->frame)->function], is_last};
-    struct branch branch = {.parent = writer->branch_of_stack[node->parent], .word = word, .size = 1};
-    return table_intern(&writer->branches, &branch, ANY_ROOM);
-}
-
-static bool merge_stacks(struct writer *writer)
-{
-    const struct call_tree *tree = &writer->profile->tree;
-    for (uint32_t name = 0; name < tree->names.index.count; name++) {
-        writer->word_of_name[name] = intern_word(writer, "", strings_text(&tree->names, name), ";");
+    const struct strings *names = &writer->profile->tree.names;
+    for (uint32_t name = 0; name < names->index.count; name++) {
+        writer->word_of_name[name] = intern_word(writer, "", strings_text(names, name), ";");
         if (writer->word_of_name[name] == NO_ID)
-            return false;
-    }
-    if (table_intern(&writer->branches, &(struct branch){.parent = NO_ID}, ANY_ROOM) != TRUNK)
-        return false;
-    for (uint32_t stack = 0; stack < tree->nodes.count; stack++) {
-        writer->branch_of_stack[stack] = intern_branch(writer, stack, false);
-        if (writer->branch_of_stack[stack] == NO_ID)
             return false;
     }
     return true;
@@ -95,16 +78,39 @@ static bool collect_lines(struct writer *writer)
     struct sample sample;
     for (size_t cursor = 0; profile_next_kept_sample(writer->profile, &cursor, &sample);) {
         const char *label = sample.labels.thread ? sample.labels.thread : sample.labels.pool;
-        struct line line = {
-            .label = {intern_word(writer, "[", label, "];"), sample.stack == STACK_ROOT},
-            .branch = intern_branch(writer, sample.stack, true),
-            .ticks = sample.ticks,
-        };
-        if (line.label.text == NO_ID || line.branch == NO_ID)
+        struct line line = {intern_word(writer, "[", label, "];"), sample.stack, 0, sample.ticks};
+        if (line.label == NO_ID)
             return false;
         writer->lines[writer->line_count++] = line;
+        writer->flags[sample.stack] |= HAS_LINES;
     }
     return true;
+}
+
+static uint32_t caller_of(const struct writer *writer, uint32_t stack)
+{
+    return node_at(writer->profile, stack)->parent;
+}
+
+static void collect_branches(struct writer *writer)
+{
+    for (uint32_t stack = STACK_ROOT + 1; stack < writer->profile->tree.nodes.count; stack++) {
+        if (caller_of(writer, stack) + 1 == stack)
+            continue;
+        writer->branches[writer->branch_count++] = stack;
+        writer->flags[caller_of(writer, stack)] |= HAS_BRANCHES;
+    }
+}
+
+static struct word leaf_word(const struct writer *writer, uint32_t stack, bool is_last)
+{
+    const struct frame *frame = frame_at(writer->profile, node_at(writer->profile, stack)->frame);
+    return (struct word){writer->word_of_name[frame->function], is_last};
+}
+
+static struct word label_word(const struct line *line)
+{
+    return (struct word){line->label, line->stack == STACK_ROOT};
 }
 
 static size_t word_length(const struct writer *writer, struct word word)
@@ -128,54 +134,125 @@ static int compare_words(const struct writer *writer, struct word a, struct word
     return order != 0 ? order : compare_numbers(a_length, b_length);
 }
 
-static int compare_branches(const void *left, const void *right, void *writer)
+static int compare_callers(const void *left, const void *right, void *writer)
 {
-    const struct branch *a = branch_at(writer, *(const uint32_t *)left);
-    const struct branch *b = branch_at(writer, *(const uint32_t *)right);
-    return a->parent != b->parent ? compare_numbers(a->parent, b->parent)
-                                  : compare_words(writer, a->word, b->word);
+    return compare_numbers(caller_of(writer, *(const uint32_t *)left),
+                           caller_of(writer, *(const uint32_t *)right));
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+    return compare_numbers(((const struct line *)left)->stack, ((const struct line *)right)->stack);
+}
+
+/* The visit that comes first in the file sorts last. */
+static int compare_visits(const void *left, const void *right, void *writer)
+{
+    const struct visit *a = left;
+    const struct visit *b = right;
+    return compare_words(writer, leaf_word(writer, b->stack, b->is_last),
+                         leaf_word(writer, a->stack, a->is_last));
 }
 
 static int compare_lines(const void *left, const void *right, void *writer)
 {
     const struct line *a = left;
     const struct line *b = right;
-    int order = compare_words(writer, a->label, b->label);
-    return order != 0
-               ? order
-               : compare_numbers(branch_at(writer, a->branch)->rank, branch_at(writer, b->branch)->rank);
+    int order = compare_words(writer, label_word(a), label_word(b));
+    return order != 0 ? order : compare_numbers(a->rank, b->rank);
 }
 
-/* Numbers the branches as a depth-first walk would. With siblings side by side, and parents before their
- * children, each branch follows its parent or else the subtree of the sibling before it. */
-static bool rank_branches(struct writer *writer)
+static bool add_visit(struct writer *writer, uint32_t stack, bool is_last)
 {
-    uint32_t count = writer->branches.count - 1;
-    uint32_t *order = calloc(writer->branches.count, sizeof *order);
-    if (!order)
-        return false;
-    for (uint32_t id = count; id > TRUNK; id--) {
-        branch_at(writer, branch_at(writer, id)->parent)->size += branch_at(writer, id)->size;
-        order[id - 1] = id;
+    if (writer->visit_count == writer->visit_array.capacity) {
+        struct visit *visits =
+            room_enlarge(ANY_ROOM, writer->visits, &writer->visit_array, writer->visit_count + 1);
+        if (!visits)
+            return false;
+        writer->visits = visits;
     }
-    qsort_r(order, count, sizeof *order, compare_branches, writer);
-    const struct branch *before = branch_at(writer, TRUNK);
-    for (uint32_t i = 0; i < count; i++) {
-        struct branch *branch = branch_at(writer, order[i]);
-        bool siblings = before->parent == branch->parent;
-        branch->rank = siblings ? before->rank + before->size : branch_at(writer, branch->parent)->rank + 1;
-        before = branch;
-    }
-    free(order);
+    writer->visits[writer->visit_count++] = (struct visit){stack, is_last, true};
     return true;
+}
+
+static bool add_callee(struct writer *writer, uint32_t stack)
+{
+    if (writer->flags[stack] & HAS_LINES && !add_visit(writer, stack, true))
+        return false;
+    return add_visit(writer, stack, false);
+}
+
+static bool add_callees(struct writer *writer, uint32_t caller)
+{
+    bool has_next = caller + 1 < writer->profile->tree.nodes.count && caller_of(writer, caller + 1) == caller;
+    if (has_next && !add_callee(writer, caller + 1))
+        return false;
+    if (!(writer->flags[caller] & HAS_BRANCHES))
+        return true;
+    size_t low = 0;
+    for (size_t high = writer->branch_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (caller_of(writer, writer->branches[middle]) < caller)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < writer->branch_count && caller_of(writer, writer->branches[low]) == caller; low++)
+        if (!add_callee(writer, writer->branches[low]))
+            return false;
+    return true;
+}
+
+static void rank_lines_of(struct writer *writer, uint32_t stack, uint32_t rank)
+{
+    struct line *line = bsearch(&(struct line){.stack = stack}, writer->lines, writer->line_count,
+                                sizeof *line, compare_stacks);
+    while (line > writer->lines && line[-1].stack == stack)
+        line--;
+    for (; line < writer->lines + writer->line_count && line->stack == stack; line++)
+        line->rank = rank;
+}
+
+/* Replaces the last group of visits with their callees, in groups. */
+static bool visit_group(struct writer *writer, uint32_t rank)
+{
+    size_t end = writer->visit_count;
+    size_t first = end - 1;
+    while (first > 0 && !writer->visits[first - 1].ends_group)
+        first--;
+    for (size_t i = first; i < end; i++) {
+        if (writer->visits[i].is_last)
+            rank_lines_of(writer, writer->visits[i].stack, rank);
+        else if (!add_callees(writer, writer->visits[i].stack))
+            return false;
+    }
+    size_t count = writer->visit_count - end;
+    struct visit *callees = memmove(writer->visits + first, writer->visits + end, count * sizeof *callees);
+    writer->visit_count = first + count;
+    qsort_r(callees, count, sizeof *callees, compare_visits, writer);
+    for (size_t i = 0; i + 1 < count; i++)
+        callees[i].ends_group = compare_visits(&callees[i], &callees[i + 1], writer) != 0;
+    return true;
+}
+
+/* Walks the call tree depth first, in the order of the text. */
+static bool rank_lines(struct writer *writer)
+{
+    collect_branches(writer);
+    qsort_r(writer->branches, writer->branch_count, sizeof *writer->branches, compare_callers, writer);
+    qsort(writer->lines, writer->line_count, sizeof *writer->lines, compare_stacks);
+    bool ok = add_visit(writer, STACK_ROOT, false);
+    for (uint32_t rank = 0; ok && writer->visit_count > 0; rank++)
+        ok = visit_group(writer, rank);
+    return ok;
 }
 
 static bool put_line(const struct writer *writer, const struct line *line, gzFile out)
 {
     size_t depth = 0;
-    for (uint32_t id = line->branch; id != TRUNK; id = branch_at(writer, id)->parent)
-        writer->path[depth++] = branch_at(writer, id)->word;
-    writer->path[depth++] = line->label;
+    for (uint32_t stack = line->stack; stack != STACK_ROOT; stack = caller_of(writer, stack))
+        writer->path[depth++] = leaf_word(writer, stack, stack == line->stack);
+    writer->path[depth++] = label_word(line);
     while (depth > 0) {
         struct word word = writer->path[--depth];
         if (!put_bytes(out, strings_text(&writer->words, word.text), word_length(writer, word)))
@@ -203,19 +280,21 @@ bool collapsed_write(const struct profile *profile, gzFile out)
     struct writer writer = {
         .profile = profile,
         .words = strings_empty(),
-        .branches = EMPTY_TABLE(struct branch, 3),
         .word_of_name = calloc(profile->tree.names.index.count, sizeof(uint32_t)),
-        .branch_of_stack = calloc(profile->tree.nodes.count, sizeof(uint32_t)),
+        .branches = calloc(profile->tree.nodes.used_slots + (size_t)1, sizeof(uint32_t)),
+        .flags = calloc(profile->tree.nodes.count, sizeof(uint8_t)),
+        .visit_array.item_bytes = sizeof(struct visit),
         .lines = calloc(profile->totals.samples + 1, sizeof(struct line)),
         .path = calloc((size_t)profile->tree.max_depth + 1, sizeof(struct word)),
     };
-    bool ready = writer.word_of_name && writer.branch_of_stack && writer.lines && writer.path &&
-                 merge_stacks(&writer) && collect_lines(&writer) && rank_branches(&writer);
+    bool ready = writer.word_of_name && writer.branches && writer.flags && writer.lines && writer.path &&
+                 collect_words(&writer) && collect_lines(&writer) && rank_lines(&writer);
     bool ok = ready ? put_lines(&writer, out) : no_memory();
     strings_clear(&writer.words);
-    table_clear(&writer.branches);
     free(writer.word_of_name);
-    free(writer.branch_of_stack);
+    free(writer.branches);
+    free(writer.flags);
+    free(writer.visits);
     free(writer.lines);
     free(writer.path);
     return ok;

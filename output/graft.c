@@ -32,6 +32,8 @@ static uint32_t copy_leaf(const struct graft *graft, uint32_t stack, uint32_t ca
 
 uint32_t graft_stack(struct graft *graft, uint32_t stack)
 {
+    if (graft->to->borrows_tree)
+        return stack; /* see profile_borrow_tree */
     if (stack <= STACK_OVERFLOW || !reserve(graft, stack))
         return stack == STACK_ROOT ? STACK_ROOT : STACK_OVERFLOW;
     /* On the way to the root, each frame that has no copy holds the way back instead. */

@@ -136,3 +136,25 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
     runs_free(runs);
     return true;
 }
+
+struct profile *profile_new_supplement(const struct profile *profile, size_t limit_bytes, struct error *err)
+{
+    struct profile *supplement = profile_new(limit_bytes, err);
+    if (supplement)
+        profile_begin_timeline(supplement, profile->timeline.bucket_ticks);
+    return supplement;
+}
+
+bool profile_take_supplement(struct profile *profile, const struct profile *supplement)
+{
+    if (!profile_merge(profile, supplement, &(struct merge){0}, &(struct error){0}))
+        return false;
+    /* A home holds for the earlier ticks too. */
+    const struct strings *names = &supplement->labels[LABELS_POOL].names;
+    for (uint32_t id = 0; id < supplement->pools.count; id++) {
+        const struct pool_row *row = table_row(&supplement->pools, id);
+        if (row->home != NO_ID)
+            profile_set_home(profile, strings_text(names, row->name), strings_text(names, row->home));
+    }
+    return true;
+}

@@ -22,3 +22,10 @@ struct merge {
  * some may have been added. */
 bool profile_merge(struct profile *to, const struct profile *from, const struct merge *merge,
                    struct error *err);
+
+/* An empty profile that can collect the ticks of profile for a while: it has the same buckets. NULL, with err
+ * set, if memory is short. */
+struct profile *profile_new_supplement(const struct profile *profile, size_t limit_bytes, struct error *err);
+
+/* Adds all of a supplement to its profile. False if memory is short, and then nothing is added. */
+bool profile_take_supplement(struct profile *profile, const struct profile *supplement);

@@ -21,7 +21,6 @@ struct node {
     uint32_t frame;
     uint32_t depth : 30;
     uint32_t root_kind : 2;
-    uint32_t way_down; /* scratch for profile_cut, which so needs no memory */
 };
 
 struct call_tree {
@@ -96,6 +95,8 @@ struct profile {
     struct timeline timeline;
     size_t limit_bytes;
     bool drops_idle;
+    bool borrows_tree;    /* from another profile, which frees it */
+    bool borrows_samples; /* with their labels, pools and timeline */
     struct profile_threads threads;
     struct profile_totals totals;
     struct profile_times times;
@@ -142,6 +143,8 @@ static inline const char *function_at(const struct profile *profile, uint32_t st
 /* Each adds the rows that every profile has. False if there is no room or no memory. */
 bool call_tree_seed(struct profile *profile);
 bool samples_seed(struct profile *profile);
+
+void call_tree_clear(struct call_tree *tree);
 
 /* As profile_push, for a frame that the tree has and a caller other than STACK_OVERFLOW. */
 uint32_t call_tree_push(struct profile *profile, uint32_t caller, uint32_t frame);

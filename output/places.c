@@ -22,12 +22,16 @@ struct verdict {
     bool worker_loop;
 };
 
-/* What is known of a stack. Both stacks that it names lie on the way to the root; STACK_ROOT is none. */
+/* What is kept for each stack. It is small, since a profile has millions of stacks. */
 struct trail {
-    uint32_t best;
-    uint32_t call;
+    uint32_t best : 31; /* the deepest frame of the best origin, as a stack on the way to the root */
+    uint32_t worker_loop : 1;
+};
+
+/* What the best frame led to. */
+struct callees {
+    uint32_t call; /* the outermost that is not glue, as a stack; STACK_ROOT if there is none */
     uint8_t words; /* the outermost: a socket's reader may end in a file's */
-    bool worker_loop;
 };
 
 struct places {
@@ -65,13 +69,24 @@ static struct trail follow(const struct places *places, uint32_t stack)
     struct trail trail = places->of_stack[node_at(places->profile, stack)->parent];
     const struct verdict *verdict = verdict_at(places, stack);
     if (trail.best == STACK_ROOT || verdict->origin >= verdict_at(places, trail.best)->origin)
-        trail = (struct trail){.best = stack, .worker_loop = trail.worker_loop};
-    else if (trail.call == STACK_ROOT && verdict->origin != ORIGIN_GLUE)
-        trail.call = stack;
-    if (!trail.words)
-        trail.words = verdict->words;
-    trail.worker_loop |= verdict->worker_loop;
+        trail.best = stack & INT32_MAX;
+    if (verdict->worker_loop)
+        trail.worker_loop = true;
     return trail;
+}
+
+static struct callees find_callees(const struct places *places, uint32_t stack, uint32_t best)
+{
+    struct callees callees = {STACK_ROOT, 0};
+    for (;; stack = node_at(places->profile, stack)->parent) {
+        const struct verdict *verdict = verdict_at(places, stack);
+        if (verdict->words)
+            callees.words = verdict->words;
+        if (stack == best)
+            return callees;
+        if (verdict->origin != ORIGIN_GLUE)
+            callees.call = stack;
+    }
 }
 
 struct places *places_new(const struct profile *profile)
@@ -108,19 +123,21 @@ struct place place_of(const struct places *places, uint32_t stack)
         return NO_PLACE;
     const struct profile *profile = places->profile;
     const struct trail *trail = &places->of_stack[stack];
+    struct callees callees = find_callees(places, stack, trail->best);
     const struct node *node = node_at(profile, trail->best);
     const struct frame *frame = frame_at(profile, node->frame);
     const struct verdict *best = verdict_at(places, trail->best);
-    struct place place = {frame->function, frame->line, NO_ID, trail->words, best->native ? PLACE_NATIVE : 0};
+    struct place place = {frame->function, frame->line, NO_ID, callees.words,
+                          best->native ? PLACE_NATIVE : 0};
     if (node->root_kind == ROOT_TRUNCATED && node->parent != STACK_ROOT && best->origin != ORIGIN_APPLICATION)
         place.flags |= PLACE_TRUNCATED;
-    if (trail->call == STACK_ROOT)
+    if (callees.call == STACK_ROOT)
         return place;
     /* Plain words say more than the stream that was read. Nobody calls the JVM's runtime on purpose. */
-    const struct verdict *call = verdict_at(places, trail->call);
-    if (call->in_jvm || (trail->words && call->origin == ORIGIN_PLUMBING))
+    const struct verdict *call = verdict_at(places, callees.call);
+    if (call->in_jvm || (callees.words && call->origin == ORIGIN_PLUMBING))
         return place;
-    place.call = frame_at(profile, node_at(profile, trail->call)->frame)->function;
+    place.call = frame_at(profile, node_at(profile, callees.call)->frame)->function;
     place.flags |= call->native ? PLACE_NATIVE_CALL : 0;
     return place;
 }

@@ -22,7 +22,6 @@ struct places;
 struct places *places_new(const struct profile *profile);
 void places_free(struct places *places); /* accepts NULL */
 
-/* These take constant time. */
 struct place place_of(const struct places *places, uint32_t stack);
 bool is_under_worker_loop(const struct places *places, uint32_t stack);
 

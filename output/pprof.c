@@ -19,7 +19,7 @@ struct function {
 /* Samples that differ only in what has no label, such as an owner's stack, become one of these. */
 struct labelled {
     uint32_t stack;
-    uint32_t values[LABEL_COUNT]; /* in writer.strings, or NO_ID */
+    uint32_t label_set; /* in writer.label_sets */
     uint64_t ticks;
 };
 
@@ -94,9 +94,10 @@ static bool put_comments(struct pprof_writer *writer)
 
 static bool merge_sample(struct pprof_writer *writer, const struct sample *sample)
 {
-    struct labelled key = {.stack = sample->stack};
-    pprof_label_values(writer, &sample->labels, key.values);
-    uint32_t id = table_intern(&writer->samples, &key, ANY_ROOM);
+    uint32_t values[LABEL_COUNT];
+    pprof_label_values(writer, &sample->labels, values);
+    struct labelled key = {sample->stack, table_intern(&writer->label_sets, values, ANY_ROOM), 0};
+    uint32_t id = key.label_set == NO_ID ? NO_ID : table_intern(&writer->samples, &key, ANY_ROOM);
     if (id == NO_ID)
         return no_memory();
     ((struct labelled *)table_row(&writer->samples, id))->ticks += sample->ticks;
@@ -115,7 +116,7 @@ static size_t trace(struct pprof_writer *writer, uint32_t stack)
 static bool put_sample(struct pprof_writer *writer, const struct labelled *sample)
 {
     struct pprof_labels labels;
-    pprof_labels_fill(writer, sample->values, &labels);
+    pprof_labels_fill(writer, table_row(&writer->label_sets, sample->label_set), &labels);
     uint64_t wall_ns = sample->ticks * (uint64_t)writer->profile->times.interval_ns;
     Pprof__Sample message = PPROF__SAMPLE__INIT;
     message.n_location_ids = trace(writer, sample->stack);
@@ -234,7 +235,8 @@ static bool run_writer(const struct profile *profile, gzFile out, bool is_compac
         .out = out,
         .is_compact = is_compact,
         .strings = strings_empty(),
-        .samples = EMPTY_TABLE(struct labelled, 1 + LABEL_COUNT),
+        .samples = EMPTY_TABLE(struct labelled, 2),
+        .label_sets = EMPTY_TABLE(uint32_t[LABEL_COUNT], LABEL_COUNT),
         .functions = EMPTY_TABLE(struct function, 2),
         .location_of_frame = calloc(profile->tree.frames.count, sizeof(uint32_t)),
         .frame_of_location = calloc((size_t)profile->tree.frames.count + 1, sizeof(uint32_t)),
@@ -245,6 +247,7 @@ static bool run_writer(const struct profile *profile, gzFile out, bool is_compac
     *excess = excess_of(&writer);
     strings_clear(&writer.strings);
     table_clear(&writer.samples);
+    table_clear(&writer.label_sets);
     table_clear(&writer.functions);
     free(writer.location_of_frame);
     free(writer.frame_of_location);

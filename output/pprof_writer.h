@@ -21,6 +21,7 @@ struct pprof_writer {
     bool lost_a_string;
     uint32_t label_keys[LABEL_COUNT]; /* in strings; 0 until first used */
     struct table samples;
+    struct table label_sets;     /* of samples; values as from pprof_label_values */
     struct table functions;      /* a function's id is its row plus 1 */
     uint32_t *location_of_frame; /* 0 if it has none yet */
     uint32_t *frame_of_location;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "output/timeline.h"
 
 static struct profile *allocate(size_t limit_bytes)
@@ -37,13 +38,15 @@ struct profile *profile_new(size_t limit_bytes, struct error *err)
     return profile;
 }
 
-void profile_free(struct profile *profile)
+void call_tree_clear(struct call_tree *tree)
 {
-    if (!profile)
-        return;
-    strings_clear(&profile->tree.names);
-    table_clear(&profile->tree.frames);
-    table_clear(&profile->tree.nodes);
+    strings_clear(&tree->names);
+    table_clear(&tree->frames);
+    table_clear(&tree->nodes);
+}
+
+static void clear_samples(struct profile *profile)
+{
     for (int kind = 0; kind < LABEL_KINDS; kind++) {
         strings_clear(&profile->labels[kind].names);
         table_clear(&profile->labels[kind].sets);
@@ -51,6 +54,16 @@ void profile_free(struct profile *profile)
     table_clear(&profile->samples);
     table_clear(&profile->pools);
     table_clear(&profile->timeline.marks);
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    if (!profile->borrows_tree)
+        call_tree_clear(&profile->tree);
+    if (!profile->borrows_samples)
+        clear_samples(profile);
     for (size_t i = 0; i < profile->comment_count; i++)
         free(profile->comments[i].text);
     free(profile->comments);
@@ -105,9 +118,10 @@ size_t profile_limit(const struct profile *profile)
     return profile->limit_bytes;
 }
 
-void profile_raise_limit(struct profile *profile, size_t limit_bytes)
+void profile_set_limit(struct profile *profile, size_t limit_bytes)
 {
-    profile->limit_bytes = limit_bytes > profile->limit_bytes ? limit_bytes : profile->limit_bytes;
+    size_t needed_bytes = profile->totals.bytes + profile->totals.bytes / 7; /* see room_for_stacks */
+    profile->limit_bytes = larger(limit_bytes, smaller(needed_bytes, profile->limit_bytes));
 }
 
 struct profile_times profile_times(const struct profile *profile)

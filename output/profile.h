@@ -72,8 +72,8 @@ void profile_replace(struct profile *profile, struct profile *other);
 
 size_t profile_limit(const struct profile *profile);
 
-/* Only raises it. */
-void profile_raise_limit(struct profile *profile, size_t limit_bytes);
+/* Lowers it only so far that new labels still have their room beside what the profile holds. */
+void profile_set_limit(struct profile *profile, size_t limit_bytes);
 
 /* A snapshot for a writer, at about the speed of memcpy. NULL, with err set, if memory is short. */
 struct profile *profile_copy(const struct profile *profile, struct error *err);
@@ -159,7 +159,7 @@ struct profile_totals {
     uint64_t unknown_ticks;  /* those whose root frame begins with "[unknown" */
     uint64_t overflow_ticks; /* those under STACK_OVERFLOW */
     size_t samples;          /* distinct pairs of stack and label set */
-    size_t bytes;            /* memory held */
+    size_t bytes;            /* that count against the limit */
     bool starved; /* an allocation failed, so stacks, labels or the timeline may have been left out */
 };
 

@@ -3,74 +3,41 @@
 
 #include "output/timeline.h"
 
-struct runs_row {
-    uint32_t sample;
-    uint32_t count;
-    size_t first; /* in runs.all */
-};
-
 struct runs {
-    struct table of_sample;
-    struct run *all;
-    size_t count;
+    const struct table *marks;
+    uint32_t *order;   /* ids of all marks, by sample and then by bucket */
+    struct run *found; /* those of the sample that was last asked for */
 };
 
-static void append(struct runs *runs, struct runs_row *row, uint32_t bucket, uint32_t buckets,
-                   int64_t ticks_each)
+static const struct mark *mark_at(const struct runs *runs, size_t place)
 {
-    if (ticks_each <= 0 || buckets == 0)
-        return;
-    if (row->count > 0) {
-        struct run *last = &runs->all[runs->count - 1];
-        if (last->ticks_each == (uint64_t)ticks_each && last->first_bucket + last->buckets == bucket) {
-            last->buckets += buckets;
-            return;
-        }
-    }
-    runs->all[runs->count++] = (struct run){bucket, buckets, (uint64_t)ticks_each};
-    row->count++;
+    return table_row(runs->marks, runs->order[place]);
 }
 
-static int compare_marks(const void *left, const void *right)
+static int compare_marks(const void *left, const void *right, void *marks)
 {
-    const struct mark *a = left;
-    const struct mark *b = right;
-    return a->sample != b->sample ? (a->sample > b->sample) - (a->sample < b->sample)
-                                  : (a->bucket > b->bucket) - (a->bucket < b->bucket);
-}
-
-static bool fill(struct runs *runs, const struct mark *marks, size_t count)
-{
-    for (const struct mark *mark = marks, *end = marks + count; mark < end;) {
-        uint32_t id =
-            table_intern(&runs->of_sample, &(struct runs_row){mark->sample, 0, runs->count}, ANY_ROOM);
-        if (id == NO_ID)
-            return false;
-        struct runs_row *row = table_row(&runs->of_sample, id);
-        int64_t level = 0;
-        for (uint32_t next = 0; mark < end && mark->sample == row->sample; next = mark++->bucket + 1) {
-            append(runs, row, next, mark->bucket - next, level);
-            append(runs, row, mark->bucket, 1, level + mark->extra);
-            level += mark->step;
-        }
-    }
-    return true;
+    const struct mark *a = table_row(marks, *(const uint32_t *)left);
+    const struct mark *b = table_row(marks, *(const uint32_t *)right);
+    if (a->sample != b->sample)
+        return a->sample < b->sample ? -1 : 1;
+    return (a->bucket > b->bucket) - (a->bucket < b->bucket);
 }
 
 struct runs *runs_new(const struct profile *profile)
 {
-    struct table sorted;
-    struct runs *runs = table_copy(&sorted, &profile->timeline.marks) ? malloc(sizeof *runs) : NULL;
-    if (runs)
-        *runs = (struct runs){EMPTY_TABLE(struct runs_row, 1),
-                              malloc((2 * (size_t)sorted.count + 1) * sizeof(struct run)), 0};
-    if (sorted.count > 0)
-        qsort(sorted.rows, sorted.count, sizeof(struct mark), compare_marks);
-    if (runs && (!runs->all || (sorted.count > 0 && !fill(runs, sorted.rows, sorted.count)))) {
+    const struct table *marks = &profile->timeline.marks;
+    struct runs *runs = malloc(sizeof *runs);
+    if (!runs)
+        return NULL;
+    *runs = (struct runs){marks, calloc((size_t)marks->count + 1, sizeof *runs->order),
+                          calloc((size_t)profile->timeline.buckets + 1, sizeof *runs->found)};
+    if (!runs->order || !runs->found) {
         runs_free(runs);
-        runs = NULL;
+        return NULL;
     }
-    table_clear(&sorted);
+    for (uint32_t id = 0; id < marks->count; id++)
+        runs->order[id] = id;
+    qsort_r(runs->order, marks->count, sizeof *runs->order, compare_marks, (void *)marks);
     return runs;
 }
 
@@ -78,17 +45,52 @@ void runs_free(struct runs *runs)
 {
     if (!runs)
         return;
-    table_clear(&runs->of_sample);
-    free(runs->all);
+    free(runs->order);
+    free(runs->found);
     free(runs);
+}
+
+/* The place of the sample's first mark, or of the first mark of a later sample. */
+static size_t first_place_of(const struct runs *runs, uint32_t sample)
+{
+    size_t low = 0;
+    size_t high = runs->marks->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (mark_at(runs, middle)->sample < sample)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void append(struct run *found, size_t *count, uint32_t bucket, uint32_t buckets, int64_t ticks_each)
+{
+    if (ticks_each <= 0 || buckets == 0)
+        return;
+    struct run *last = *count > 0 ? &found[*count - 1] : NULL;
+    if (last && last->ticks_each == (uint64_t)ticks_each && last->first_bucket + last->buckets == bucket)
+        last->buckets += buckets;
+    else
+        found[(*count)++] = (struct run){bucket, buckets, (uint64_t)ticks_each};
 }
 
 const struct run *runs_of(const struct runs *runs, const struct sample *sample, size_t *count)
 {
-    uint32_t id = table_find(&runs->of_sample, &sample->id);
-    const struct runs_row *row = id == NO_ID ? NULL : table_row(&runs->of_sample, id);
-    *count = row ? row->count : 0;
-    return runs->all + (row ? row->first : 0);
+    *count = 0;
+    int64_t level = 0;
+    uint32_t next_bucket = 0;
+    for (size_t place = first_place_of(runs, sample->id); place < runs->marks->count; place++) {
+        const struct mark *mark = mark_at(runs, place);
+        if (mark->sample != sample->id)
+            break;
+        append(runs->found, count, next_bucket, mark->bucket - next_bucket, level);
+        append(runs->found, count, mark->bucket, 1, level + mark->extra);
+        level += mark->step;
+        next_bucket = mark->bucket + 1;
+    }
+    return runs->found;
 }
 
 uint32_t timeline_buckets(const struct profile *profile)

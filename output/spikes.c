@@ -115,7 +115,7 @@ static uint64_t ticks_in_candidate(const void *context, const struct sample *sam
 {
     const struct choice *choice = context;
     const struct candidate *candidate = choice->candidate;
-    uint32_t cause = choice->tracks->cause_of_sample[place];
+    uint32_t cause = choice->tracks->members[place].cause_track;
     if (cause != candidate->track && track_at(choice->tracks, cause)->busy_track != candidate->track)
         return 0;
     size_t count = 0;

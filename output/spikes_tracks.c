@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
+
 /* A change of a track's level. */
 struct step {
-    uint32_t bucket;
+    bool exists; /* also if the changes of its samples cancel out */
     int64_t change;
 };
 
@@ -40,7 +42,9 @@ static size_t intern_tracks(struct tracks *tracks, const struct sample *sample, 
 {
     struct track row = {.key = {.kind = TRACK_POOL_SIZE,
                                 .pool = strings_intern(&tracks->names, home_of(sample), ANY_ROOM),
-                                .lock = NO_ID}};
+                                .lock = NO_ID},
+                        .first_member = NO_ID,
+                        .first_bucket = UINT32_MAX};
     if (row.key.pool == NO_ID || (row.size_track = table_intern(&tracks->rows, &row, ANY_ROOM)) == NO_ID)
         return 0;
     track_at(tracks, row.size_track)->size_track = ids[TRACK_POOL_SIZE] = row.size_track;
@@ -54,82 +58,58 @@ static size_t intern_tracks(struct tracks *tracks, const struct sample *sample, 
     return ids[TRACK_CAUSE] == NO_ID ? 0 : 3;
 }
 
-/* Leaves in each track's `first` how many steps it will have. */
-static bool count_steps(struct tracks *tracks, const struct profile *profile, const struct places *places)
+static void extend_pool(const struct tracks *tracks, struct track *pool, const struct sample *sample)
 {
-    bool *is_virtual = find_virtual_stacks(profile);
-    bool ok = is_virtual != NULL;
+    size_t count = 0;
+    const struct run *runs = runs_of(tracks->runs, sample, &count);
+    if (count == 0)
+        return;
+    const struct run *last = &runs[count - 1];
+    pool->first_bucket = (uint32_t)smaller(pool->first_bucket, runs->first_bucket);
+    pool->end_bucket = (uint32_t)larger(pool->end_bucket, last->first_bucket + last->buckets);
+}
+
+static bool list_members(struct tracks *tracks, const struct profile *profile, const struct places *places,
+                         const bool *is_virtual)
+{
     struct sample sample;
-    for (size_t cursor = 0, n = 0; ok && profile_next_sample(profile, &cursor, &sample); n++) {
+    uint32_t place = 0;
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample); place++) {
         uint32_t ids[] = {NO_ID, NO_ID, NO_ID};
         size_t kinds = intern_tracks(tracks, &sample, places, ids);
-        size_t count = 0;
-        runs_of(tracks->runs, &sample, &count);
+        if (kinds == 0)
+            return false;
+        struct member *member = &tracks->members[place];
+        *member = (struct member){.sample_id = sample.id, .cause_track = ids[TRACK_CAUSE]};
         for (size_t kind = 0; kind < kinds; kind++) {
-            track_at(tracks, ids[kind])->first += 2 * count;
-            track_at(tracks, ids[kind])->ticks += sample.ticks;
+            struct track *track = track_at(tracks, ids[kind]);
+            member->next[kind] = track->first_member;
+            track->first_member = place;
+            track->ticks += sample.ticks;
         }
-        ok = kinds > 0;
-        if (ok)
-            track_at(tracks, ids[TRACK_POOL_SIZE])->is_virtual |= is_virtual[sample.stack];
-        tracks->cause_of_sample[n] = ids[TRACK_CAUSE];
+        struct track *pool = track_at(tracks, ids[TRACK_POOL_SIZE]);
+        pool->is_virtual |= is_virtual[sample.stack];
+        extend_pool(tracks, pool, &sample);
     }
-    free(is_virtual);
-    return ok;
-}
-
-static void add_steps(struct tracks *tracks, struct track *track, const struct run *runs, size_t count)
-{
-    for (const struct run *run = runs; run < runs + count; run++) {
-        struct step *pair = &tracks->steps[track->first + track->length];
-        pair[0] = (struct step){run->first_bucket, (int64_t)run->ticks_each};
-        pair[1] = (struct step){run->first_bucket + run->buckets, -(int64_t)run->ticks_each};
-        track->length += 2;
-    }
-}
-
-static int compare_steps(const void *left, const void *right)
-{
-    const struct step *a = left;
-    const struct step *b = right;
-    return (a->bucket > b->bucket) - (a->bucket < b->bucket);
-}
-
-static bool fill_steps(struct tracks *tracks, const struct profile *profile, const struct places *places)
-{
-    size_t total = 0;
-    for (uint32_t id = 0; id < tracks->rows.count; id++) {
-        size_t count = track_at(tracks, id)->first;
-        track_at(tracks, id)->first = total;
-        total += count;
-    }
-    if (!(tracks->steps = calloc(total + 1, sizeof *tracks->steps)))
-        return false;
-    struct sample sample;
-    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);) {
-        uint32_t ids[TRACK_CAUSE + 1];
-        size_t kinds = intern_tracks(tracks, &sample, places, ids);
-        size_t count = 0;
-        const struct run *runs = runs_of(tracks->runs, &sample, &count);
-        for (size_t kind = 0; kind < kinds; kind++)
-            add_steps(tracks, track_at(tracks, ids[kind]), runs, count);
-    }
-    for (uint32_t id = 0; id < tracks->rows.count; id++)
-        qsort(tracks->steps + track_at(tracks, id)->first, track_at(tracks, id)->length,
-              sizeof *tracks->steps, compare_steps);
     return true;
 }
 
 bool tracks_find(struct tracks *tracks, const struct profile *profile, const struct places *places)
 {
+    size_t bounds = (size_t)profile->timeline.buckets + 1;
     *tracks = (struct tracks){
         .runs = runs_new(profile),
         .names = strings_empty(),
         .rows = EMPTY_TABLE(struct track, sizeof(struct track_key) / sizeof(uint32_t)),
-        .cause_of_sample = calloc(profile->totals.samples + 1, sizeof(uint32_t)),
+        .members = calloc(profile->totals.samples + 1, sizeof(struct member)),
+        .steps = calloc(bounds, sizeof(struct step)),
+        .step_buckets = calloc(bounds, sizeof(uint32_t)),
     };
-    return tracks->runs && tracks->cause_of_sample && count_steps(tracks, profile, places) &&
-           fill_steps(tracks, profile, places);
+    bool *is_virtual = find_virtual_stacks(profile);
+    bool ok = tracks->runs && tracks->members && tracks->steps && tracks->step_buckets && is_virtual &&
+              list_members(tracks, profile, places, is_virtual);
+    free(is_virtual);
+    return ok;
 }
 
 void tracks_clear(struct tracks *tracks)
@@ -137,26 +117,59 @@ void tracks_clear(struct tracks *tracks)
     runs_free(tracks->runs);
     strings_clear(&tracks->names);
     table_clear(&tracks->rows);
-    free(tracks->cause_of_sample);
+    free(tracks->members);
     free(tracks->steps);
+    free(tracks->step_buckets);
+}
+
+static void add_step(const struct tracks *tracks, size_t *step_count, uint32_t bucket, int64_t change)
+{
+    struct step *step = &tracks->steps[bucket];
+    if (!step->exists)
+        tracks->step_buckets[(*step_count)++] = bucket;
+    *step = (struct step){true, step->change + change};
+}
+
+static int compare_buckets(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Fills steps and step_buckets, from the pool's first bucket to its end. Returns how many steps there are. */
+static size_t gather_steps(const struct tracks *tracks, const struct track *track, const struct track *pool)
+{
+    size_t step_count = 0;
+    add_step(tracks, &step_count, pool->first_bucket, 0);
+    add_step(tracks, &step_count, pool->end_bucket, 0);
+    for (uint32_t place = track->first_member; place != NO_ID;) {
+        const struct member *member = &tracks->members[place];
+        size_t count = 0;
+        const struct run *runs = runs_of(tracks->runs, &(struct sample){.id = member->sample_id}, &count);
+        for (const struct run *run = runs; run < runs + count; run++) {
+            add_step(tracks, &step_count, run->first_bucket, (int64_t)run->ticks_each);
+            add_step(tracks, &step_count, run->first_bucket + run->buckets, -(int64_t)run->ticks_each);
+        }
+        place = member->next[track->key.kind];
+    }
+    qsort(tracks->step_buckets, step_count, sizeof *tracks->step_buckets, compare_buckets);
+    return step_count;
 }
 
 size_t tracks_read(const struct tracks *tracks, const struct track *track, struct run *runs)
 {
     const struct track *pool = track_at(tracks, track->size_track);
-    if (pool->length == 0)
+    if (pool->end_bucket == 0)
         return 0;
-    uint32_t bucket = tracks->steps[pool->first].bucket;
-    uint32_t end_bucket = tracks->steps[pool->first + pool->length - 1].bucket;
-    const struct step *step = tracks->steps + track->first;
-    const struct step *end = step + track->length;
-    size_t count = 0;
-    for (int64_t level = 0; bucket < end_bucket;) {
-        for (; step < end && step->bucket == bucket; step++)
-            level += step->change;
-        uint32_t next = step < end ? step->bucket : end_bucket;
-        runs[count++] = (struct run){bucket, next - bucket, (uint64_t)level};
-        bucket = next;
+    size_t step_count = gather_steps(tracks, track, pool);
+    int64_t level = 0;
+    for (size_t i = 0; i < step_count; i++) {
+        uint32_t bucket = tracks->step_buckets[i];
+        level += tracks->steps[bucket].change;
+        tracks->steps[bucket] = (struct step){0};
+        if (i + 1 < step_count)
+            runs[i] = (struct run){bucket, tracks->step_buckets[i + 1] - bucket, (uint64_t)level};
     }
-    return count;
+    return step_count - 1;
 }

@@ -16,16 +16,25 @@ struct track {
     uint32_t size_track; /* that of its pool */
     uint32_t busy_track; /* likewise; not in a TRACK_POOL_SIZE */
     uint64_t ticks;
-    bool is_virtual;      /* only in a TRACK_POOL_SIZE */
-    size_t first, length; /* in tracks.steps */
+    bool is_virtual;                   /* only in a TRACK_POOL_SIZE */
+    uint32_t first_member;             /* in tracks.members, or NO_ID */
+    uint32_t first_bucket, end_bucket; /* of its ticks; only in a TRACK_POOL_SIZE */
+};
+
+/* A sample, as a link in the list of each track that it is a part of. */
+struct member {
+    uint32_t sample_id;
+    uint32_t cause_track;           /* NO_ID if the sample is idle */
+    uint32_t next[TRACK_CAUSE + 1]; /* by kind of track; NO_ID at the end */
 };
 
 struct tracks {
     struct runs *runs;
     struct strings names;
-    struct table rows;         /* struct track */
-    uint32_t *cause_of_sample; /* the TRACK_CAUSE of each sample, in their order; NO_ID if it is idle */
-    struct step *steps;
+    struct table rows;      /* struct track */
+    struct member *members; /* in the order of the samples */
+    struct step *steps;     /* by bucket; all zero but during tracks_read */
+    uint32_t *step_buckets; /* the buckets that have a step, during tracks_read */
 };
 
 /* False if memory is short. Either way, *tracks must be cleared. */

@@ -26,6 +26,7 @@ void strings_clear(struct strings *strings)
 bool strings_copy(struct strings *copy, const struct strings *strings)
 {
     *copy = strings_empty();
+    copy->text_reserve_bytes = strings->text_reserve_bytes;
     if (strings->text_capacity > 0) {
         copy->text = malloc(strings->text_capacity);
         if (!copy->text)
@@ -53,12 +54,12 @@ static bool reserve_text(struct strings *strings, size_t needed_bytes, struct ro
 {
     if (needed_bytes <= strings->text_capacity)
         return true;
-    size_t capacity = room_next_capacity(room, strings->text_capacity, needed_bytes, 1);
-    char *text = capacity > 0 ? room_enlarge(room, strings->text, strings->text_capacity, capacity) : NULL;
+    struct room_array array = {strings->text_capacity, 1, strings->text_reserve_bytes};
+    char *text = room_enlarge(room, strings->text, &array, needed_bytes);
     if (!text)
         return false;
     strings->text = text;
-    strings->text_capacity = capacity;
+    strings->text_capacity = array.capacity;
     return true;
 }
 

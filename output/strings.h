@@ -8,6 +8,7 @@ struct strings {
     char *text; /* the strings, each with its NUL */
     size_t text_bytes;
     size_t text_capacity;
+    size_t text_reserve_bytes; /* for each byte of text, as in struct room_array */
 };
 
 struct strings strings_empty(void);

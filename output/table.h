@@ -8,8 +8,8 @@
 
 #define NO_ID UINT32_MAX
 
-/* Memory that several arrays share. An array grows only if *used_bytes stays within ceiling_bytes while its
- * old and its new block both exist. */
+/* Memory that several arrays share. An array grows only if *used_bytes stays within ceiling_bytes, also while
+ * a small block is being copied. A large block is remapped, and so never exists twice. */
 struct room {
     size_t *used_bytes; /* NULL: nothing is counted, and there is no ceiling */
     size_t ceiling_bytes;
@@ -18,18 +18,26 @@ struct room {
 
 #define ANY_ROOM ((struct room){0})
 
-/* The capacity to grow to so as to hold needed items: twice the present one, or less where only that fits.
- * 0 if there is no room. */
-size_t room_next_capacity(struct room room, size_t capacity, size_t needed, size_t item_bytes);
+/* An array that grows within a room. */
+struct room_array {
+    size_t capacity;
+    size_t item_bytes;
+    size_t reserve_bytes; /* counted for each item on top of item_bytes, but not allocated */
+};
 
-/* Exchanges a block for a larger one, and counts that. NULL, with the block unchanged, if memory is short. */
-void *room_enlarge(struct room room, void *block, size_t bytes, size_t larger_bytes);
+/* Enlarges the array's block to hold needed items or more, counts that, and updates array->capacity. NULL,
+ * with the block unchanged, if there is no room or no memory. */
+void *room_enlarge(struct room room, void *block, struct room_array *array, size_t needed);
 
 struct table {
-    void *rows; /* capacity rows, then the slots, in one block */
+    void *rows;
+    uint32_t *slots; /* each holds a row's id plus 1, or 0 if it is free */
     uint32_t count;
     uint32_t capacity;
+    uint32_t slot_count;
+    uint32_t used_slots;
     uint32_t row_bytes;
+    uint32_t reserve_bytes; /* as in struct room_array */
     uint32_t key_words;
     /* Each key begins with the id of an earlier row. Most then come straight after that one, where they are
      * found with no slot, and so with no miss in the cache. */
@@ -39,6 +47,8 @@ struct table {
 #define EMPTY_TABLE(row_type, words) ((struct table){.row_bytes = sizeof(row_type), .key_words = (words)})
 
 void table_clear(struct table *table);
+
+size_t table_allocated_bytes(const struct table *table);
 
 /* False if memory is short, and then *copy is empty. */
 bool table_copy(struct table *copy, const struct table *table);

@@ -1,14 +1,16 @@
 /* When a profile's ticks were spent. */
 #include "output/timeline.h"
 
+#include "base/numbers.h"
+
 /* An eighth of the limit, and no more than makes a file that can be sent around. */
 static struct room room_for_marks(struct profile *profile)
 {
     const size_t most_bytes = 8 << 20;
     size_t own_bytes = profile->limit_bytes / 8 < most_bytes ? profile->limit_bytes / 8 : most_bytes;
     struct room room = room_for_stacks(profile);
-    if (room.ceiling_bytes > *room.used_bytes + own_bytes)
-        room.ceiling_bytes = *room.used_bytes + own_bytes;
+    size_t left_bytes = own_bytes - smaller(table_allocated_bytes(&profile->timeline.marks), own_bytes);
+    room.ceiling_bytes = smaller(room.ceiling_bytes, *room.used_bytes + left_bytes);
     return room;
 }
 

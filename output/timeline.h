@@ -24,11 +24,12 @@ bool timeline_restore(struct profile *profile, uint32_t sample, struct run run);
 
 struct runs;
 
-/* The profile's timeline as it is now; empty if it has none. NULL if memory is short. */
+/* Reads the profile's timeline, which must not change meanwhile; empty if it has none. NULL if memory is
+ * short. */
 struct runs *runs_new(const struct profile *profile);
 void runs_free(struct runs *runs); /* accepts NULL */
 
-/* Those of one sample, in order. They add up to its ticks. */
+/* Those of one sample, in order. They add up to its ticks. Valid until the next call. */
 const struct run *runs_of(const struct runs *runs, const struct sample *sample, size_t *count);
 
 /* How many buckets the profile's duration takes; the last may be short. 0 if it has no timeline. */

@@ -1,7 +1,7 @@
 # `make test-unit` runs the suites that need no JVM three ways: plain, under ASan and UBSan, and under TSan.
 # `make test-unit-asan` runs one way, and CK_RUN_SUITE=name one suite.
 
-UNIT_AGENT_SOURCES += $(wildcard agent/option*.c) jvmti/instruction_x86_64.sig.c jvmti/restart_x86_64.sig.c
+UNIT_AGENT_SOURCES += $(wildcard agent/option*.c agent/recording_*.c) agent/budget.c agent/freeze.c jvmti/instruction_x86_64.sig.c jvmti/restart_x86_64.sig.c
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c tests/sampler/*.c tests/page/*_test.c base/*.c filter/*.c input/*.c output/*.c) \
 	$(UNIT_AGENT_SOURCES) $(GENERATED))
 UNIT_WAYS := plain asan tsan

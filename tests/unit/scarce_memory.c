@@ -71,9 +71,11 @@ void *__wrap_realloc(void *block, size_t size)
 {
     if (is_due())
         return NULL;
-    if (held_bytes + size > peak_bytes)
-        peak_bytes = held_bytes + size;
-    held_bytes += size - malloc_usable_size(block);
+    size_t old_size = malloc_usable_size(block);
+    held_bytes += size - old_size;
+    size_t copied_bytes = old_size <= 32 << 10 ? old_size : 0;
+    if (held_bytes + copied_bytes > peak_bytes)
+        peak_bytes = held_bytes + copied_bytes;
     return __real_realloc(block, size);
 }
 

@@ -15,7 +15,7 @@ void fail_allocations_after(long successes, long failures);
 bool allocation_failed(void);
 
 /* The most that this thread has added through realloc at any moment since count_allocated_bytes, taking each
- * block to have been moved. */
+ * block of up to 32 KB to have been copied, as in the agent's allocator. */
 void count_allocated_bytes(void);
 size_t peak_allocated_bytes(void);
 

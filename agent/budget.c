@@ -1,0 +1,39 @@
+#include "agent/budget.h"
+
+#include "base/allocator.h"
+#include "base/numbers.h"
+#include "output/profile_memory.h"
+
+/* What the allocator does not see: the library's own pages, and the stacks of the agent's threads. */
+#define UNALLOCATED_BYTES ((size_t)1 << 20)
+
+/* The profiles get this much, or memlimit if that is less, even if the overhead leaves them nothing. */
+#define MIN_SHARE_BYTES ((size_t)512 << 10)
+
+static size_t all_held_bytes; /* the sum over all budgets */
+static size_t untouched_bytes;
+
+void budget_prepare_update(void)
+{
+    untouched_bytes = allocator_untouched_bytes();
+}
+
+void budget_update(struct budget *budget, const struct budget_needs *needs)
+{
+    all_held_bytes += needs->held_bytes - budget->held_bytes;
+    budget->held_bytes = needs->held_bytes;
+    size_t resident_bytes = allocator_resident_bytes();
+    size_t measured_bytes = resident_bytes - smaller(all_held_bytes + untouched_bytes, resident_bytes);
+    budget->overhead_bytes = measured_bytes + needs->growth_bytes + UNALLOCATED_BYTES +
+                             PROFILE_WRITE_BUFFER_BYTES +
+                             smaller(BUDGET_SMALL_COPY_BYTES, budget->limit_bytes);
+    size_t left_bytes = budget->limit_bytes - smaller(budget->overhead_bytes, budget->limit_bytes);
+    budget->share_bytes = larger(left_bytes, smaller(MIN_SHARE_BYTES, budget->limit_bytes));
+    budget->bound_bytes = budget->overhead_bytes + larger(budget->share_bytes, needs->committed_bytes);
+}
+
+void budget_close(struct budget *budget)
+{
+    all_held_bytes -= budget->held_bytes;
+    budget->held_bytes = 0;
+}

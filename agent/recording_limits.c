@@ -1,0 +1,58 @@
+/* Divides a recording's share of memlimit between its profiles. */
+#include "agent/recording_state.h"
+#include "base/numbers.h"
+#include "output/profile_memory.h"
+
+/* With keep, a dump holds the pieces, a copy of the current one, and their merged profile with its reserve
+ * for writing. That is up to nine times the limit of a piece, or eleven if periods of `loop` fill a further
+ * piece. */
+enum { SHARE_IN_PIECES = 9, SHARE_IN_PIECES_WITH_LOOP = 11 };
+
+static void set_limit(struct ledger *ledger, size_t limit_bytes)
+{
+    struct profile *profile = ledger->graft.to;
+    size_t before_bytes = profile_limit(profile);
+    profile_set_limit(profile, larger(limit_bytes, MIN_PROFILE_BYTES));
+    /* The graft remembers which stacks did not fit. */
+    if (profile_limit(profile) > before_bytes + before_bytes / 16 &&
+        profile_totals(profile).overflow_ticks > 0)
+        graft_clear(&ledger->graft);
+}
+
+/* A profile's stacks leave an eighth of its limit free, so there is that much beside any profile. */
+static size_t share_beside(const struct recording *recording, size_t other_bytes)
+{
+    size_t share_bytes = recording->budget.share_bytes;
+    return larger(share_bytes - smaller(other_bytes, share_bytes), share_bytes / 8);
+}
+
+void recording_make_room(struct recording *recording, size_t other_bytes)
+{
+    const struct options *options = &recording->options;
+    if (options->keep_ns) {
+        size_t pieces = options->loop_ns ? SHARE_IN_PIECES_WITH_LOOP : SHARE_IN_PIECES;
+        set_limit(recording->current, recording->budget.share_bytes / pieces);
+        set_limit(recording->next, recording->budget.share_bytes / pieces);
+        return;
+    }
+    set_limit(recording->current, share_beside(recording, other_bytes));
+    size_t current_bytes = profile_totals(recording->current->graft.to).bytes;
+    if (recording->next)
+        set_limit(recording->next, share_beside(recording, other_bytes + current_bytes));
+}
+
+void recording_update_limits(struct recording *recording)
+{
+    const struct profile *current = recording->current->graft.to;
+    struct budget_needs needs = {
+        .held_bytes = profile_allocated_bytes(current) + history_allocated_bytes(&recording->history),
+        .committed_bytes = profile_totals(current).bytes,
+        .growth_bytes = feed_growth_bytes(recording->seat.feed),
+    };
+    if (recording->next) {
+        needs.held_bytes += profile_allocated_bytes(recording->next->graft.to);
+        needs.committed_bytes = larger(needs.committed_bytes, MIN_PROFILE_BYTES * SHARE_IN_PIECES_WITH_LOOP);
+    }
+    budget_update(&recording->budget, &needs);
+    recording_make_room(recording, 0);
+}
