@@ -23,8 +23,18 @@ static _Atomic bool met_stale;
 
 static uintptr_t in_lock_stack(struct vm_needs *needs, const char *field)
 {
-    uintptr_t stack = vm_field("JavaThread", "_lock_stack");
-    return stack == VM_ABSENT ? VM_ABSENT : stack + vm_need_field(needs, "LockStack", field);
+    if (vm_constant("ObjectMonitor::ANONYMOUS_OWNER") == VM_ABSENT &&
+        vm_field("JavaThread", "_lock_stack") == VM_ABSENT)
+        return VM_ABSENT; /* before 21 */
+    return vm_need_field(needs, "JavaThread", "_lock_stack") + vm_need_field(needs, "LockStack", field);
+}
+
+/* A monitor's owner is a thread's address up to 23, and from then on a number. */
+static uintptr_t owner_id_in_thread(struct vm_needs *needs)
+{
+    if (vm_constant("ObjectMonitor::NO_OWNER") == VM_ABSENT)
+        return vm_field("JavaThread", "_monitor_owner_id");
+    return vm_need_field(needs, "JavaThread", "_monitor_owner_id");
 }
 
 /* The flag exists from 24 to 27. Before that, a header points to its monitor, which keeps the displaced
@@ -58,7 +68,7 @@ bool locks_learn(JNIEnv *jni, struct error *err)
         .in_table = monitors_are_in_table(),
         .hash = vm_field("ObjectMonitor", "_metadata"),
         .stack_size = vm_need_field(&needs, "JavaThread|Thread", "_stack_size"),
-        .owner_id = vm_field("JavaThread", "_monitor_owner_id"),
+        .owner_id = owner_id_in_thread(&needs),
         .held_top = in_lock_stack(&needs, "_top"),
         .held = in_lock_stack(&needs, "_base[0]"),
     };

@@ -33,4 +33,10 @@ final class Probe {
      * Damages a word of a waiting thread's stack for each walk. The percentage refused; negative on a crash.
      */
     static native int walkDamaged(Thread thread, int walks);
+
+    /**
+     * Learns the layouts without each thing that the JVM exports. How often that was refused; negative on a
+     * fault.
+     */
+    static native int hideExports();
 }

@@ -15,6 +15,9 @@ public final class Proof {
 
     public static void main(String[] args) throws Exception {
         int stacks = Integer.parseInt(args[0]);
+        if (Boolean.getBoolean("hideExports")) {
+            proveMissingExports();
+        }
         proveEachInstruction(stacks / 3);
         synchronized (Blocked.HELD) {
             List<Thread> blocked = new ArrayList<>();
@@ -104,6 +107,14 @@ public final class Proof {
             }
         }
         System.out.printf("  %d damaged stacks survived%n", walks * threads.size());
+    }
+
+    private static void proveMissingExports() {
+        int refusals = Probe.hideExports();
+        if (refusals < 40) {
+            fail("a missing export was not refused");
+        }
+        System.out.printf("  %d missing exports refused%n", refusals);
     }
 
     private static void proveEachInstruction(int instructions) throws InterruptedException {

@@ -10,7 +10,7 @@ build/libwallprof-strange.so: $(OBJECTS) build/obj/tests/walker/strange_jvm.o
 test-jvm: build/libwallprof-strange.so
 
 build/obj/tests/walker/%.o: INCLUDES += $(JDK_INCLUDES)
-build/test-walker/libprobe.so: build/obj/tests/walker/probe.o build/obj/tests/walker/steps.o \
+build/test-walker/libprobe.so: build/obj/tests/walker/probe.o build/obj/tests/walker/steps.o build/obj/tests/walker/exports.o \
 		$(filter build/obj/jvmti/% build/obj/base/% build/obj/agent/mailbox%,$(OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) -pthread -ldl -Wl,-z,now,-z,defs,--exclude-libs,ALL

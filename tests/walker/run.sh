@@ -7,11 +7,11 @@ java=$1/bin/java
 stacks=${2:-4500}
 build=$(dirname "$0")/../../build
 modes=(
-    "-XX:+UseG1GC"
+    "-XX:+UseG1GC -DhideExports=true"
     "-XX:+UseParallelGC -XX:-TieredCompilation -XX:+PreserveFramePointer"
     "-XX:+UseSerialGC -Xint -XX:-UseSignalChaining"
     "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=4m"
-    "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC"
+    "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC -DhideExports=true"
 )
 # With libjsig preloaded, the JVM would see our faults first, and without chaining take them for crashes.
 jsig=$(find -L "$1" -name libjsig.so -print -quit)
