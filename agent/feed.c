@@ -44,7 +44,7 @@ struct feed *feed_new(const struct options *options, struct error *err)
     }
     *feed = (struct feed){options_hash_of_sampling(options),
                           options->native,
-                          options->owners && jvm_reads_locks(),
+                          options->owners,
                           options->virtual,
                           .schedule = {.interval_ns = options->interval_ns, .end_ns = INT64_MAX},
                           .earlier_shortages = shortage_count(),

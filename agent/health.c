@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/shortfalls.h"
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "output/debug_data.h"
@@ -64,7 +65,7 @@ static void print_losses(const struct health *health, const struct profile *prof
 
 static int64_t cpu_ns_of(const struct feed_facts *facts)
 {
-    return facts->cpu_ns + facts->survey.cpu_ns;
+    return facts->cpu_ns + facts->survey.cpu_ns + facts->sampler.fallback.cpu_ns;
 }
 
 /* Passes get a CPU when other threads give it up, so late ones are not only fewer but also not at random. */
@@ -114,7 +115,7 @@ void health_print(const struct health *health, const struct profile *profile, FI
     struct profile_times times = profile_times(profile);
     fprintf(out, "options: %s\n", health->options->text);
     fprintf(out, "jvm: %s\n", jvm_version());
-    fprintf(out, "walker: %s\n", jvm_walks_others() ? "wallprof" : "AsyncGetCallTrace");
+    fprintf(out, "walker: %s\n", sampler->uses_fallback ? "fallback" : "wallprof");
     fprintf(out, "inlined frames: %s\n", jvm_inlining_is_approximate() ? "approximate" : "exact");
     fprintf(out, "signal: %d\n", health->now.signal);
     fprintf(out, "threads: %zu matching of %zu\n", health->threads.matching, health->threads.total);
@@ -135,6 +136,7 @@ void health_print(const struct health *health, const struct profile *profile, FI
                  percent((double)(cpu_ns_of(&health->now) - cpu_ns_of(&health->at_start)),
                          (double)(sampler->ticks - before->ticks) * (double)times.interval_ns),
                  "% of a core");
+    shortfalls_print(health, PROFILE_NOTE, out);
     if (totals.overflow_ticks > 0)
         fputs(PROFILE_NOTE
               "the profile reached memlimit, and the stacks that did not fit are under [overflow]\n",
@@ -170,6 +172,7 @@ void health_print_warnings(const struct health *health, const struct profile *pr
                 unresolved_ticks, totals.ticks);
     if (health->options->virtual)
         print_unseen(health, "", out);
+    shortfalls_print(health, "", out);
     print_losses(health, profile, "", out);
 }
 
