@@ -140,6 +140,9 @@ START_TEST(the_budget_bounds_the_work_and_spreads_the_rests)
     ck_assert_int_ge(spent_ns, 20 * NS_PER_S);
     ck_assert_int_le(spent_ns, 20 * NS_PER_S + 2 * budget.burst_ns);
     ck_assert_int_lt(rests_ns[true], 2 * rests_ns[false]);
+
+    /* One that costs as much as 50 s earn is paid for before the next, but for the two bursts. */
+    ck_assert_int_ge(budget_spend(&budget, NS_PER_S, now_ns), 40 * NS_PER_S);
 }
 END_TEST
 
