@@ -25,31 +25,39 @@ static bool read_request(struct call *call, struct error *err)
     struct message request;
     if (!channel_receive(call->client.channel, PATIENCE_MS, &request))
         return fail_errno(err, "no request came from the command");
+    call->kind = request.kind;
     call->wants_names = request.kind == MESSAGE_NAMES;
     call->client.flags = request.number;
-    bool good = call->wants_names || request.kind == MESSAGE_REQUEST
+    bool good = call->wants_names || request.kind == MESSAGE_REQUEST || request.kind == MESSAGE_STAY
                     ? options_parse_list(&call->options, request.text, request.length, err)
-                    : fail(err, "the agent, version " WALLPROF_VERSION ", does not know this request");
+                    : fail(err, "the agent does not know this request");
     message_clear(&request);
     return good;
+}
+
+bool call_read(struct call *call, int channel)
+{
+    struct error err;
+    *call = (struct call){.client.channel = channel};
+    if (read_request(call, &err))
+        return true;
+    call_refuse(call, &err);
+    call_close(call);
+    return false;
 }
 
 bool call_take(struct call *call, const char *path)
 {
     struct error err;
-    *call = (struct call){.client.channel = channel_connect(path)};
-    if (call->client.channel < 0) {
+    int channel = channel_connect(path);
+    if (channel < 0) {
         fail_errno(&err, "cannot reach the command at %s", path);
-        log_message("error: %s", err.message);
-        return false;
+    } else if (greet(channel, &err)) {
+        return call_read(call, channel);
+    } else {
+        close(channel);
     }
-    if (!greet(call->client.channel, &err))
-        log_message("error: %s", err.message);
-    else if (!read_request(call, &err))
-        call_refuse(call, &err);
-    else
-        return true;
-    call_close(call);
+    log_message("error: %s", err.message);
     return false;
 }
 

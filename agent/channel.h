@@ -12,6 +12,7 @@ struct client {
 
 struct call {
     struct client client;
+    enum message_kind kind;
     bool wants_names; /* instead of what the options say */
     struct options options;
 };
@@ -19,6 +20,9 @@ struct call {
 /* Connects to the socket at path, greets, and waits a few seconds at most for a request. On failure, the
  * command has been told why if it can be, and nothing is left to close. */
 bool call_take(struct call *call, const char *path);
+
+/* The same on a channel that is connected and needs no greeting. Takes over channel. */
+bool call_read(struct call *call, int channel);
 
 /* Answers with a failure. */
 void call_refuse(const struct call *call, const struct error *failure);

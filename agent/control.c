@@ -1,6 +1,10 @@
 #include "agent/control.h"
 
+#include <inttypes.h>
+
+#include "agent/connection.h"
 #include "agent/delivery.h"
+#include "agent/disk.h"
 #include "agent/jobs.h"
 #include "agent/keeper.h"
 #include "agent/reply.h"
@@ -8,24 +12,64 @@
 #include "base/log.h"
 #include "base/thread.h"
 
+/* Keeps requests apart also while keeper_start gives up the keeper's lock. Taken before that lock. */
+static pthread_mutex_t request_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void begin_request(void)
+{
+    pthread_mutex_lock(&request_lock);
+    keeper_lock();
+}
+
+static void end_request(void)
+{
+    keeper_unlock();
+    pthread_mutex_unlock(&request_lock);
+}
+
+struct file_check {
+    const struct options *options;
+    bool checks_profiles;
+    bool opens_log;
+    struct error *err;
+    bool passed;
+};
+
+static void check_files(void *context)
+{
+    struct file_check *check = context;
+    if (check->checks_profiles && !delivery_check_files(check->options, check->err))
+        return;
+    check->passed = !check->opens_log || jobs_open_log(check->options->log, check->err);
+}
+
+static bool run_check(struct file_check check)
+{
+    disk_run(check_files, &check);
+    return check.passed;
+}
+
 /* NULL, with err set, on failure. */
 static struct job *start(struct options *options, struct client *client, FILE *answer, struct error *err)
 {
     bool owns = client->flags & REQUEST_OWNS;
     bool holds = owns || (client->channel >= 0 && options->default_file);
-    bool is_taken = (!owns || options->name) && jobs_find(options->name ? options->name : DEFAULT_NAME);
     if (holds && options->loop_ns) {
         fail(err, "with loop, the JVM writes the files; use `wallprof start` with -o");
         return NULL;
     }
-    /* A request that will be refused for its name changes nothing. */
-    if (!is_taken && ((!holds && !delivery_check_files(options, err)) || !jobs_open_log(options->log, err) ||
-                      !jvm_prepare(err) || !keeper_start(err)))
+    if (!jobs_check_name(options, owns, err) ||
+        !run_check((struct file_check){
+            .options = options, .checks_profiles = !holds, .opens_log = true, .err = err}))
         return NULL;
-    struct job *job = jobs_start(options, owns, err);
+    struct job *job = NULL;
+    if (jvm_prepare(err) && keeper_start(err))
+        job = jobs_start(options, owns, err);
+    log_end_trial(job != NULL);
     if (!job)
         return NULL;
-    job->held = holds; /* also in case the owner cannot be given it */
+    job->held = holds;
+    job->is_recoverable = client->flags & REQUEST_RECOVERABLE;
     if (owns) {
         job->owner = client->channel;
         client->channel = -1;
@@ -58,6 +102,9 @@ static bool dump(struct job *job, const struct options *request, const struct cl
     }
     if (job->owner >= 0) /* the recording's own paths are not the JVM's */
         return stops || fail(err, "this recording's files belong to a wallprof command; give dump a file=");
+    if (job_is_orphan(job))
+        return fail(err, "this recording's files belonged to a wallprof command; give %s a file=",
+                    stops ? "stop" : "dump");
     if (loops && (!stops || request->last_ns))
         return fail(
             err, "this recording's files are those of its periods; give %s a file=", stops ? "stop" : "dump");
@@ -68,7 +115,8 @@ static bool dump(struct job *job, const struct options *request, const struct cl
 static bool stop(struct job *job, const struct options *request, const struct client *client, FILE *answer,
                  struct error *err)
 {
-    if (client->channel < 0 && !delivery_check_files(request, err))
+    if (client->channel < 0 &&
+        !run_check((struct file_check){.options = request, .checks_profiles = true, .err = err}))
         return false;
     recording_finish(job->recording);
     bool written = dump(job, request, client, answer, err);
@@ -93,6 +141,11 @@ static bool print_status(struct job *job, FILE *answer, struct error *err)
                                                     : "recording");
     if (job) {
         fprintf(answer, "name: %s\n", job->name);
+        if (job_is_orphan(job))
+            fprintf(answer,
+                    "kept for: %" PRId64
+                    " s more, since its command did not get it; fetch it with `wallprof stop`\n",
+                    (job->expiry_ns - monotonic_ns()) / NS_PER_S);
         health_print(&health, snapshot, answer);
     }
     jobs_print_others(job, answer);
@@ -131,9 +184,9 @@ static bool carry_out(struct options *options, struct client *client, FILE *answ
 bool control_request(struct options *options, FILE *answer, struct error *err)
 {
     uint32_t unused_flags = 0;
-    keeper_lock();
+    begin_request();
     bool done = carry_out(options, &(struct client){.channel = -1}, answer, &unused_flags, err);
-    keeper_unlock();
+    end_request();
     return done;
 }
 
@@ -141,14 +194,16 @@ bool control_request(struct options *options, FILE *answer, struct error *err)
 
 bool control_call(struct call *call)
 {
+    if (call->kind == MESSAGE_STAY)
+        return connection_keep(call);
     struct reply reply;
     struct error err;
     if (!reply_open_channel(&reply, call->client.channel))
         return false;
-    keeper_lock();
+    begin_request();
     bool done = carry_out(&call->options, &call->client, reply.lines, &reply.flags, &err);
     reply_send(&reply, done ? NULL : &err);
-    keeper_unlock();
+    end_request();
     return done;
 }
 
@@ -159,10 +214,10 @@ void control_start_at_launch(struct call *call)
     int channel = call->client.channel;
     if (!(channel >= 0 ? reply_open_channel(&reply, channel) : reply_open(&reply, call->options.reply)))
         return;
-    keeper_lock();
+    begin_request();
     bool started = start(&call->options, &call->client, reply.lines, &err) != NULL;
     reply_send(&reply, started ? NULL : &err);
-    keeper_unlock();
+    end_request();
 }
 
 static void *write_at_exit(void *unused)

@@ -4,8 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/disk.h"
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -34,20 +36,26 @@ bool delivery_check_files(const struct options *options, struct error *err)
     return good;
 }
 
+static bool is_taken(const char *path)
+{
+    struct stat file;
+    return lstat(path, &file) == 0;
+}
+
 /* Takes over path. "a/b.pb.gz" becomes "a/b+1.pb.gz" if it is taken, and so on. NULL if memory is short. */
 static char *free_path(char *path)
 {
-    enum { ATTEMPTS = 1000 };
-    if (access(path, F_OK) != 0)
+    if (!is_taken(path))
         return path;
     const char *slash = strrchr(path, '/');
     const char *ending = strchrnul(slash ? slash : path, '.');
     char *other = NULL;
-    for (int i = 1; i <= ATTEMPTS && (!other || access(other, F_OK) == 0); i++) {
+    uint64_t number = 0;
+    do {
         free(other);
-        if (asprintf(&other, "%.*s+%d%s", (int)(ending - path), path, i, ending) < 0)
+        if (asprintf(&other, "%.*s+%" PRIu64 "%s", (int)(ending - path), path, ++number, ending) < 0)
             other = NULL;
-    }
+    } while (other && is_taken(other));
     free(path);
     return other;
 }
@@ -73,19 +81,40 @@ static char *path_for(const struct file_option *file, bool is_period, uint64_t n
     return path;
 }
 
+/* A profile on its way to the files that options names. */
+struct writing {
+    const struct profile *profile;
+    const struct options *options;
+    bool is_period;
+    uint64_t period_number;
+    FILE *answer;      /* these three are not for a period that has ended by itself */
+    struct error *err; /* the first failure */
+    bool has_failed;
+};
+
+static void write_period_files(void *context)
+{
+    const struct writing *writing = context;
+    const struct options *options = writing->options;
+    int64_t unix_ns = profile_times(writing->profile).start_unix_ns;
+    for (const struct file_option *file = options->files; file < options->files + options->file_count;
+         file++) {
+        struct error err;
+        char *path = path_for(file, true, writing->period_number, unix_ns, &err);
+        if (!write_file(writing->profile, path, file->format, NULL, &err))
+            log_message("error: %s; that period's file is lost, and the recording goes on", err.message);
+    }
+}
+
 static void write_period(void *context, struct profile *period, uint64_t number)
 {
     const struct options *options = context;
     if (options->busy)
         profile_drop_idle(period);
     delivery_reserve_files(false);
-    for (const struct file_option *file = options->files; file < options->files + options->file_count;
-         file++) {
-        struct error err;
-        if (!write_file(period, path_for(file, true, number, profile_times(period).start_unix_ns, &err),
-                        file->format, NULL, &err))
-            log_message("error: %s; that period's file is lost, and the recording goes on", err.message);
-    }
+    disk_run(
+        write_period_files,
+        &(struct writing){.profile = period, .options = options, .is_period = true, .period_number = number});
 }
 
 void delivery_upkeep(struct recording *recording)
@@ -115,21 +144,22 @@ static void print_pprof_warning(const struct options *files, const struct profil
         fprintf(answer, "the profile is %s\n", excess);
 }
 
-/* Tries every file. err gets the first failure. */
-static bool write_files(const struct profile *snapshot, const struct options *files, bool is_period,
-                        uint64_t period_number, FILE *answer, struct error *err)
+/* Tries every file. */
+static void write_files(void *context)
 {
-    int64_t unix_ns = is_period ? profile_times(snapshot).start_unix_ns : clock_ns(CLOCK_REALTIME);
-    bool all = true;
-    for (const struct file_option *file = files->files; file < files->files + files->file_count; file++) {
+    struct writing *writing = context;
+    const struct options *options = writing->options;
+    int64_t unix_ns =
+        writing->is_period ? profile_times(writing->profile).start_unix_ns : clock_ns(CLOCK_REALTIME);
+    for (const struct file_option *file = options->files; file < options->files + options->file_count;
+         file++) {
         struct error later;
-        struct error *cause = all ? err : &later;
-        char *path = path_for(file, is_period, period_number, unix_ns, cause);
-        if (!write_file(snapshot, path, file->format, answer, cause))
-            all = false;
+        struct error *cause = writing->has_failed ? &later : writing->err;
+        char *path = path_for(file, writing->is_period, writing->period_number, unix_ns, cause);
+        if (!write_file(writing->profile, path, file->format, writing->answer, cause))
+            writing->has_failed = true;
     }
-    print_pprof_warning(files, snapshot, answer);
-    return all;
+    print_pprof_warning(options, writing->profile, writing->answer);
 }
 
 /* To the JVM's file system if channel is -1. */
@@ -151,9 +181,16 @@ static bool deliver(struct recording *recording, const struct options *request, 
     if (own->busy || (request && request->busy))
         profile_drop_idle(snapshot);
     delivery_reserve_files(false);
-    bool all = channel >= 0
-                   ? send_profile(snapshot, channel, err)
-                   : write_files(snapshot, files, is_period, recording_period_number(recording), answer, err);
+    struct writing writing = {.profile = snapshot,
+                              .options = files,
+                              .is_period = is_period,
+                              .period_number = recording_period_number(recording),
+                              .answer = answer,
+                              .err = err};
+    if (channel >= 0)
+        writing.has_failed = !send_profile(snapshot, channel, err);
+    else
+        disk_run(write_files, &writing);
     struct profile_times times = profile_times(snapshot);
     if (request && times.duration_ns + times.interval_ns <= request->last_ns)
         fprintf(answer, "the recording holds only the last %" PRId64 " ms%s\n", times.duration_ns / NS_PER_MS,
@@ -161,7 +198,7 @@ static bool deliver(struct recording *recording, const struct options *request, 
     recording_print_no_match(recording, answer);
     health_print_warnings(&health, snapshot, answer);
     profile_free(snapshot);
-    return all;
+    return !writing.has_failed;
 }
 
 bool delivery_write(struct recording *recording, const struct options *request, FILE *answer,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/delivery.h"
+#include "agent/disk.h"
 #include "agent/feeds.h"
 #include "agent/owner.h"
 #include "agent/reply.h"
@@ -13,6 +14,7 @@
 #include "base/log.h"
 
 enum { MAX_JOBS = 2 * MAX_FILTERS }; /* with those that have ended and are not written */
+enum { MAX_ORPHANS = 3 };            /* each may hold its memlimit */
 
 static struct job *jobs;
 
@@ -24,33 +26,68 @@ static struct job *find_named(const char *name)
     return job;
 }
 
+static struct job *latest_orphan(void)
+{
+    struct job *latest = NULL;
+    for (struct job *job = jobs; job; job = job->next)
+        if (job_is_orphan(job) && (!latest || job->expiry_ns > latest->expiry_ns))
+            latest = job;
+    return latest;
+}
+
 struct job *jobs_find(const char *name)
 {
     struct job *found = find_named(name ? name : DEFAULT_NAME);
     if (found || name)
         return found;
     for (struct job *job = jobs; job; job = job->next) {
-        if (job->is_unnamed && found)
+        if (!job->is_unnamed || job_is_orphan(job))
+            continue;
+        if (found)
             return NULL;
-        found = job->is_unnamed ? job : found;
+        found = job;
     }
-    return found;
+    return found ? found : latest_orphan();
 }
 
-static bool choose_name(struct job *job, const char *wanted, struct error *err)
+/* NULL if the recording gets a name from us. */
+static const char *wanted_name(const struct options *options, bool is_owned)
+{
+    if (options->name)
+        return options->name;
+    return is_owned ? NULL : DEFAULT_NAME;
+}
+
+bool jobs_check_name(const struct options *options, bool is_owned, struct error *err)
+{
+    const char *name = wanted_name(options, is_owned);
+    const struct job *same = name ? find_named(name) : NULL;
+    if (!same || job_is_orphan(same))
+        return true;
+    if (recording_is_finished(same->recording))
+        return fail(err, "the last recording has ended but is not written yet; send stop to get it");
+    return fail(err, "a recording is already running; stop it first, or give this one another name= than %s",
+                name);
+}
+
+static void give_unused_name(struct job *job)
 {
     static unsigned serial;
+    char name[MAX_NAME_BYTES];
     do
-        snprintf(job->name, sizeof job->name, "record-%u", job->is_unnamed ? ++serial : 0);
-    while (job->is_unnamed && find_named(job->name));
-    if (!job->is_unnamed)
-        snprintf(job->name, sizeof job->name, "%s", wanted ? wanted : DEFAULT_NAME);
-    const struct job *same = find_named(job->name);
-    if (same && recording_is_finished(same->recording))
-        return fail(err, "the last recording has ended but is not written yet; send stop to get it");
-    return !same ||
-           fail(err, "a recording is already running; stop it first, or give this one another name= than %s",
-                job->name);
+        snprintf(name, sizeof name, "record-%u", ++serial);
+    while (find_named(name));
+    memcpy(job->name, name, sizeof name);
+    job->is_unnamed = true;
+}
+
+/* For a job that is not in the list yet. An orphan that has the name makes way. */
+static void give_name(struct job *job, const char *name)
+{
+    snprintf(job->name, sizeof job->name, "%s", name);
+    struct job *orphan = find_named(name);
+    if (orphan)
+        give_unused_name(orphan);
 }
 
 struct job *jobs_start(struct options *options, bool is_owned, struct error *err)
@@ -65,13 +102,19 @@ struct job *jobs_start(struct options *options, bool is_owned, struct error *err
                                    : "too many recordings are not written yet; send stop to get them");
         return NULL;
     }
-    *job = (struct job){.is_unnamed = is_owned && !options->name, .owner = -1};
-    if (choose_name(job, options->name, err) && (job->recording = recording_start(options, err))) {
-        delivery_reserve_files(true);
-        return *end = job;
+    const char *name = wanted_name(options, is_owned); /* lives on in the recording */
+    *job = (struct job){.owner = -1, .recording = recording_start(options, err)};
+    if (!job->recording) {
+        free(job);
+        return NULL;
     }
-    free(job);
-    return NULL;
+    if (name)
+        give_name(job, name);
+    else
+        give_unused_name(job);
+    delivery_reserve_files(true);
+    *end = job;
+    return job;
 }
 
 static void disown(struct job *job)
@@ -94,6 +137,17 @@ void job_discard(struct job *job)
     free(job);
 }
 
+struct outcome {
+    struct reply *reply;
+    const struct error *failure;
+};
+
+static void log_outcome(void *context)
+{
+    const struct outcome *outcome = context;
+    reply_send(outcome->reply, outcome->failure);
+}
+
 static bool finish_into_log(struct job *job, bool is_kept_on_failure)
 {
     struct reply reply;
@@ -104,18 +158,52 @@ static bool finish_into_log(struct job *job, bool is_kept_on_failure)
     bool written = delivery_write(job->recording, NULL, reply.lines, &err);
     if (!written && is_kept_on_failure)
         fputs(KEPT_MESSAGE, reply.lines);
-    reply_send(&reply, written ? NULL : &err);
+    disk_run(log_outcome, &(struct outcome){&reply, written ? NULL : &err});
     return written;
+}
+
+/* Keeps a recording that its owner did not get, if it is worth keeping. */
+static void make_orphan(struct job *job)
+{
+    recording_finish(job->recording);
+    if (!job->is_recoverable || !recording_has_matched(job->recording)) {
+        job_discard(job);
+        return;
+    }
+    disown(job);
+    job->expiry_ns = monotonic_ns() + NS_PER_S * 60 * ORPHAN_MINUTES;
+}
+
+/* Not a part of make_orphan, whose callers are walking the list. */
+static void discard_old_orphans(void)
+{
+    for (;;) {
+        struct job *oldest = NULL;
+        int count = 0;
+        for (struct job *job = jobs; job; job = job->next) {
+            if (!job_is_orphan(job))
+                continue;
+            count++;
+            if (!oldest || job->expiry_ns < oldest->expiry_ns)
+                oldest = job;
+        }
+        if (!oldest || (count <= MAX_ORPHANS && monotonic_ns() < oldest->expiry_ns))
+            return;
+        job_discard(oldest);
+    }
 }
 
 void job_end(struct job *job)
 {
     recording_finish(job->recording);
-    if (job->owner >= 0 ? owner_deliver(job->owner, job->recording, 0)
-                        : !job->held && finish_into_log(job, true))
+    if (job->owner >= 0) {
+        if (owner_deliver(job->owner, job->recording, 0, job->is_recoverable))
+            job_discard(job);
+        else
+            make_orphan(job);
+    } else if (!job->held && finish_into_log(job, true)) {
         job_discard(job);
-    else
-        disown(job);
+    }
 }
 
 bool jobs_exist(void)
@@ -125,13 +213,18 @@ bool jobs_exist(void)
 
 bool jobs_open_log(const char *path, struct error *err)
 {
+    bool is_in_use = false;
     for (const struct job *job = jobs; job; job = job->next) {
-        const char *in_use = recording_options(job->recording)->log;
-        if (!path || (in_use && strcmp(in_use, path) == 0))
+        if (job_is_orphan(job))
+            continue;
+        const char *its_log = recording_options(job->recording)->log;
+        if (!path || (its_log && strcmp(its_log, path) == 0))
             return true;
+        is_in_use = true;
     }
-    return jobs ? fail(err, "another recording has the log, which holds for all; leave log= out")
-                : log_open(path, err);
+    if (is_in_use)
+        return fail(err, "another recording has the log, which holds for all; leave log= out");
+    return log_begin_trial(path, err);
 }
 
 void jobs_print_others(const struct job *but, FILE *out)
@@ -153,8 +246,9 @@ void jobs_mind_owners(void)
         if (wish == OWNER_STOPS)
             job_end(job);
         else if (wish == OWNER_GONE)
-            job_discard(job);
+            make_orphan(job);
     }
+    discard_old_orphans();
 }
 
 int64_t jobs_keep(void)
@@ -168,27 +262,34 @@ int64_t jobs_keep(void)
             job_end(job);
     }
     delivery_reserve_files(jobs != NULL);
-    if (!feeds_sweep())
-        return INT64_MAX;
-    int64_t due_ns = jvm_poll();
+    discard_old_orphans();
+    int64_t due_ns = INT64_MAX;
+    if (feeds_sweep()) {
+        int64_t poll_period_ns = jvm_poll();
+        due_ns = monotonic_ns() + poll_period_ns;
+    }
     int64_t now_ns = monotonic_ns();
-    due_ns += now_ns;
     for (const struct job *job = jobs; job; job = job->next) {
-        due_ns = earlier_of(
-            due_ns, earlier_of(recording_end_ns(job->recording), recording_period_end_ns(job->recording)));
-        due_ns = job->owner >= 0 ? earlier_of(due_ns, now_ns + owner_period_ns) : due_ns;
+        due_ns = earlier_of(due_ns, recording_end_ns(job->recording));
+        if (!recording_is_finished(job->recording))
+            due_ns = earlier_of(due_ns, recording_period_end_ns(job->recording));
+        if (job->owner >= 0)
+            due_ns = earlier_of(due_ns, now_ns + owner_period_ns);
+        if (job_is_orphan(job))
+            due_ns = earlier_of(due_ns, job->expiry_ns);
     }
     return due_ns > now_ns + NS_PER_MS ? due_ns : now_ns + NS_PER_MS; /* others get a turn */
 }
 
 void jobs_exit(void)
 {
+    disk_stop_polling();
     for (struct job *job = jobs; job; job = job->next)
         recording_finish(job->recording);
     for (struct job *job = jobs; job; job = job->next) {
         if (job->owner >= 0)
-            owner_deliver(job->owner, job->recording, ANSWER_EXITING);
-        else
+            owner_deliver(job->owner, job->recording, ANSWER_EXITING, false);
+        else if (!job_is_orphan(job)) /* an orphan's paths are its command's, not the JVM's */
             finish_into_log(job, false);
     }
 }

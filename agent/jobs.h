@@ -11,27 +11,42 @@ struct job {
     char name[MAX_NAME_BYTES];
     bool is_unnamed; /* a command's own, which has a name from us */
     struct recording *recording;
-    int owner; /* the channel of the command that waits for it, or -1 */
-    bool held; /* the command started it with no file of the JVM's, so its end waits for a stop */
+    int owner;           /* the channel of the command that waits for it, or -1 */
+    bool held;           /* the command started it with no file of the JVM's, so its end waits for a stop */
+    bool is_recoverable; /* see REQUEST_RECOVERABLE */
+    /* An orphan is a finished recording that its owner did not get. This is when it is discarded, on the
+     * monotonic clock; 0 for other recordings. */
+    int64_t expiry_ns;
 };
 
 #define KEPT_MESSAGE \
     "sampling has stopped, and the profile is kept: send stop with a file= that can be written\n"
 
-/* With no name: `default`, or else the only unnamed one. NULL if there is none. */
+/* With no name: `default`, or else the only unnamed one that has an owner, or else the latest orphan. NULL if
+ * there is none. */
 struct job *jobs_find(const char *name);
 
-/* Starts a recording, which takes over options. Calls into the JVM. NULL, with err set, on failure. */
+/* Whether a recording could be started under the name that options asks for. */
+bool jobs_check_name(const struct options *options, bool is_owned, struct error *err);
+
+/* Starts a recording, which takes over options. Call jobs_check_name first. Calls into the JVM. NULL, with
+ * err set, on failure. */
 struct job *jobs_start(struct options *options, bool is_owned, struct error *err);
 
-/* Finishes it, and gives it to its owner or writes it. It stays only if it is held or could not be delivered.
+/* Finishes it, and gives it to its owner or writes it. It stays only if it is held, could not be written or
+ * has become an orphan.
  */
 void job_end(struct job *job);
 void job_discard(struct job *job);
 
+static inline bool job_is_orphan(const struct job *job)
+{
+    return job->expiry_ns != 0;
+}
+
 bool jobs_exist(void);
 
-/* Opens the log for a new recording, unless others are using it. */
+/* Opens the log for a new recording by log_begin_trial, unless others are using it. */
 bool jobs_open_log(const char *path, struct error *err);
 
 /* Prints a line with the names of all but one, which may be NULL, if there are any. */

@@ -33,7 +33,7 @@ enum owner_wish owner_listen(int channel, struct recording *recording)
     return kind == MESSAGE_STOP ? OWNER_STOPS : OWNER_WAITS;
 }
 
-bool owner_deliver(int channel, struct recording *recording, uint32_t flags)
+bool owner_deliver(int channel, struct recording *recording, uint32_t flags, bool is_recoverable)
 {
     struct reply reply;
     struct error err;
@@ -42,8 +42,10 @@ bool owner_deliver(int channel, struct recording *recording, uint32_t flags)
         return false;
     reply.flags = flags | (recording_has_matched(recording) ? 0 : ANSWER_UNMATCHED);
     bool sent = delivery_send(recording, NULL, channel, reply.lines, &err);
-    if (!sent && !(flags & ANSWER_EXITING))
-        fputs("the JVM keeps the whole profile: fetch it with `wallprof stop`\n", reply.lines);
+    if (!sent && is_recoverable)
+        fprintf(reply.lines,
+                "the JVM keeps the whole profile for %d minutes: fetch it with `wallprof stop`\n",
+                ORPHAN_MINUTES);
     reply_send(&reply, sent ? NULL : &err);
     return sent;
 }

@@ -6,6 +6,7 @@
 
 #include "base/channel.h"
 #include "base/log.h"
+#include "base/message_file.h"
 #include "base/text.h"
 
 static bool open_lines(struct reply *reply)
@@ -22,13 +23,9 @@ static bool open_lines(struct reply *reply)
 bool reply_open(struct reply *reply, const char *path)
 {
     struct error err;
+    *reply = (struct reply){.file = -1, .channel = -1};
     /* O_NONBLOCK: a FIFO without a reader must not hang the JVM's attach thread. */
-    *reply = (struct reply){
-        .channel = -1,
-        .file =
-            path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666) : -1};
-    if (path && reply->file < 0) {
-        fail_errno(&err, "cannot write reply=%s", path);
+    if (path && (reply->file = message_file_open("reply=", path, O_TRUNC | O_NONBLOCK, &err)) < 0) {
         log_message("error: %s", err.message);
         return false;
     }

@@ -86,7 +86,7 @@ bool channel_send(int channel, const struct message *message)
     struct iovec parts[] = {{head, sizeof head}, {message->text, message->length}};
     struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 2};
     union file_slot slot = {{0}};
-    if (message->kind == MESSAGE_FILE) {
+    if (message->kind == MESSAGE_FILE || message->kind == MESSAGE_CALL) {
         slot.header.cmsg_len = CMSG_LEN(sizeof(int));
         slot.header.cmsg_level = SOL_SOCKET;
         slot.header.cmsg_type = SCM_RIGHTS;

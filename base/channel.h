@@ -24,6 +24,9 @@ enum message_kind {
     /* From the command, one of these. The text is options, each ended by a NUL. */
     MESSAGE_REQUEST, /* the number holds request_flags */
     MESSAGE_NAMES,   /* asks for a file of thread names, each ended by a NUL */
+    MESSAGE_STAY,    /* asks the agent to answer, and then to keep the channel open for MESSAGE_CALL */
+    /* On a channel that stays: */
+    MESSAGE_CALL, /* the file is a further channel, which carries one MESSAGE_REQUEST and no greeting */
     /* From the owner of a recording: */
     MESSAGE_BACKUP, /* asks for the profile so far, and no answer */
     MESSAGE_STOP,
@@ -31,10 +34,12 @@ enum message_kind {
 
 enum request_flags {
     /* The sender owns the recording that it starts. However that ends, the sender gets its profile and a
-     * second answer; if the sender hangs up first, it is discarded. */
+     * second answer; if the sender hangs up first, it is discarded, unless REQUEST_RECOVERABLE is set. */
     REQUEST_OWNS = 1,
     /* The user named no file to stop or dump, so any that were named at start are meant. */
     REQUEST_DEFAULT_FILE = 2,
+    /* With REQUEST_OWNS: if the sender does not get the profile, the agent keeps it for a stop or dump. */
+    REQUEST_RECOVERABLE = 4,
 };
 
 enum answer_flags {
@@ -48,7 +53,7 @@ struct message {
     uint32_t number;
     char *text; /* length bytes; one that was received has a NUL after them */
     size_t length;
-    int file; /* only with MESSAGE_FILE */
+    int file; /* only with MESSAGE_FILE and MESSAGE_CALL */
 };
 
 /* All below fail with errno set, and return descriptors that are closed on exec. */
@@ -71,7 +76,8 @@ bool channel_is_sealed(int file);
 /* Never waits, and raises no SIGPIPE. The message stays the caller's. */
 bool channel_send(int channel, const struct message *message);
 
-/* Fails with EAGAIN if nothing came in time, and with EPIPE once the other side has hung up. */
+/* A patience of -1 has no limit. Fails with EAGAIN if nothing came in time, and with EPIPE once the other
+ * side has hung up. */
 bool channel_receive(int channel, int patience_ms, struct message *message);
 
 /* Frees what channel_receive gave. */

@@ -10,30 +10,61 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/message_file.h"
 #include "base/text.h"
 
 /* Held across a write, so that the descriptor is not closed, and its number reused, under a writer. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int log_file = -1;
+static bool is_on_trial;
+static int file_before_trial;
 
-bool log_open(const char *path, struct error *err)
+/* Returns the earlier one. */
+static int switch_to(int file)
 {
-    int file = -1;
-    if (path) {
-        /* O_NONBLOCK: a FIFO without a reader is refused, and a full one loses messages; neither waits. */
-        file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
-        if (file < 0 && errno == ENXIO)
-            return fail(err, "cannot open log=%.800s: nothing is reading from it", path);
-        if (file < 0)
-            return fail_errno(err, "cannot open log=%s", path);
-    }
     pthread_mutex_lock(&lock);
     int earlier = log_file;
     log_file = file;
     pthread_mutex_unlock(&lock);
+    return earlier;
+}
+
+static bool open_file(const char *path, int *file, struct error *err)
+{
+    /* O_NONBLOCK: a FIFO without a reader is refused, and a full one loses messages; neither waits. */
+    *file = path ? message_file_open("log=", path, O_APPEND | O_NONBLOCK, err) : -1;
+    return !path || *file >= 0;
+}
+
+bool log_open(const char *path, struct error *err)
+{
+    int file;
+    if (!open_file(path, &file, err))
+        return false;
+    int earlier = switch_to(file);
     if (earlier >= 0)
         close(earlier);
     return true;
+}
+
+bool log_begin_trial(const char *path, struct error *err)
+{
+    int file;
+    if (!open_file(path, &file, err))
+        return false;
+    file_before_trial = switch_to(file);
+    is_on_trial = true;
+    return true;
+}
+
+void log_end_trial(bool keeps_new_log)
+{
+    if (!is_on_trial)
+        return;
+    is_on_trial = false;
+    int unused = keeps_new_log ? file_before_trial : switch_to(file_before_trial);
+    if (unused >= 0)
+        close(unused);
 }
 
 static void write_line(char *message)

@@ -7,6 +7,10 @@
  * where they went before. */
 bool log_open(const char *path, struct error *err);
 
+/* As log_open, but log_end_trial can go back to the earlier log. One thread at a time may use these two. */
+bool log_begin_trial(const char *path, struct error *err);
+void log_end_trial(bool keeps_new_log); /* does nothing if no trial has begun */
+
 /* Writes "wallprof: ", the message and a newline in one write. Control characters other than a newline are
  * replaced, so callers pass users' text through text_printable only to keep it on one line. */
 void log_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

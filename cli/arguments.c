@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "agent/option_values.h"
 #include "base/channel.h"
 #include "base/clock.h"
+#include "base/message_file.h"
 #include "cli/flags.h"
 #include "cli/support.h"
 #include "output/format.h"
@@ -120,6 +122,14 @@ static bool check_operands(const struct arguments *arguments, struct error *err)
                 command->name);
 }
 
+static bool open_reply(struct arguments *arguments, const char *path, struct error *err)
+{
+    int file = message_file_open("--reply ", path, O_TRUNC, err);
+    if (file >= 0)
+        arguments->reply = need(fdopen(file, "w"));
+    return file >= 0;
+}
+
 static bool build_request(struct arguments *arguments, const struct flag *flags, size_t count,
                           struct error *err)
 {
@@ -141,8 +151,7 @@ static bool build_request(struct arguments *arguments, const struct flag *flags,
            (arguments->list_length <= CHANNEL_TEXT_BYTES ||
             fail(err, "the options are too long; keep them under %d bytes", CHANNEL_TEXT_BYTES)) &&
            options_parse_list(&arguments->options, arguments->list, arguments->list_length, err) &&
-           (!builder.reply || (arguments->reply = fopen(builder.reply, "we")) ||
-            fail_errno(err, "cannot write --reply %s", builder.reply));
+           (!builder.reply || open_reply(arguments, builder.reply, err));
 }
 
 static bool keep_flag(struct arguments *arguments, struct flag flag, struct error *err)

@@ -77,7 +77,8 @@ static void take_call(struct launch *launch)
     struct error err;
     int64_t deadline_ns = monotonic_ns() + launch->arguments->timeout_ns;
     bool asked = session_accept(&launch->session, launch->stage.listener, deadline_ns, &err) &&
-                 session_request(&launch->session, MESSAGE_REQUEST, REQUEST_OWNS, launch->arguments, &err);
+                 session_request(&launch->session, MESSAGE_REQUEST, REQUEST_OWNS | REQUEST_RECOVERABLE,
+                                 launch->arguments, &err);
     if (launch->session.jvm.pid == getpid()) /* gVisor does not tell who called */
         launch->session.jvm.pid = launch->child;
     /* The library stays, for JVMs that this one starts with its own flags. */

@@ -79,7 +79,7 @@ int run_record(struct arguments *arguments)
     signals_hold(false);
     struct session session;
     session_init(&session);
-    int status = session_ask(&session, MESSAGE_REQUEST, REQUEST_OWNS, arguments);
+    int status = session_ask(&session, MESSAGE_REQUEST, REQUEST_OWNS | REQUEST_RECOVERABLE, arguments);
     if (status == STATUS_OK)
         status = session_show_answer(&session, arguments, false);
     if (status == STATUS_OK)

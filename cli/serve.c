@@ -1,13 +1,18 @@
 /* serve: its command line. */
 #include <arpa/inet.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "cli/find.h"
+#include "cli/serve_attacher.h"
+#include "cli/serve_host.h"
 #include "cli/serve_loop.h"
 #include "cli/serve_query.h"
 #include "cli/support.h"
+#include "cli/wait.h"
 
 union address {
     struct sockaddr any;
@@ -45,12 +50,6 @@ static bool read_address(const char *text, union address *address, struct error 
                         text);
 }
 
-static bool is_loopback(const union address *address)
-{
-    return address->any.sa_family == AF_INET ? ntohl(address->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
-                                             : IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
-}
-
 static bool check_defaults(const struct arguments *arguments, struct error *err)
 {
     struct arguments request;
@@ -58,6 +57,33 @@ static bool check_defaults(const struct arguments *arguments, struct error *err)
     bool good = query_to_request(&request, arguments, "", err);
     arguments_clear(&request, &ignored);
     return good;
+}
+
+/* This process becomes the attacher, and its child the HTTP server. */
+static int run_processes(const struct arguments *arguments, const union address *address, struct process *jvm)
+{
+    struct error err;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+        fail_errno(&err, "cannot make a socket for the server");
+        return complain(STATUS_FAILED, &err);
+    }
+    signal(SIGCHLD, SIG_DFL); /* if it is ignored, the server's exit code is lost */
+    signals_hold(false);
+    pid_t server = fork();
+    if (server == 0) {
+        close_file(&ends[0]);
+        if (jvm)
+            process_close(jvm);
+        socklen_t bytes = address->any.sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
+        _exit(serve_loop(arguments, &address->any, bytes, ends[1]));
+    }
+    close_file(&ends[1]);
+    if (server < 0)
+        fail_errno(&err, "cannot start a process for the server");
+    int status = server < 0 ? complain(STATUS_FAILED, &err) : attacher_run(arguments, jvm, ends[0], server);
+    close_file(&ends[0]);
+    return status;
 }
 
 /* A JVM that is given by name may start later and be restarted, as beside a sidecar. */
@@ -79,11 +105,10 @@ static int run_serve(struct arguments *arguments)
         process_close(&jvm);
     if (!found)
         log_message("warning: %s\neach request will look for it again", err.message);
-    if (!is_loopback(&address))
+    if (!address_is_loopback(&address.any))
         log_message(
             "warning: whoever reaches this address can record the JVM; there is no password and no TLS");
-    socklen_t bytes = address.any.sa_family == AF_INET ? sizeof address.v4 : sizeof address.v6;
-    int status = serve_loop(arguments, &address.any, bytes, is_pid ? &jvm : NULL);
+    int status = run_processes(arguments, &address, is_pid ? &jvm : NULL);
     if (is_pid)
         process_close(&jvm);
     return status;

@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/serve_host.h"
 #include "cli/support.h"
 
 enum {
@@ -31,6 +32,7 @@ struct client {
     enum phase phase;
     char *request_line;
     size_t head_bytes;
+    bool has_foreign_host;
     void (*release)(void *holder);
     void *holder;
 };
@@ -40,6 +42,7 @@ struct http {
     struct event *resumption;
     TAILQ_HEAD(, client) clients; /* the oldest first */
     size_t count;
+    bool checks_host; /* on loopback; elsewhere we cannot know our names */
     http_handler *handle;
     void *context;
 };
@@ -85,6 +88,7 @@ static const char *phrase_of(enum reply_status status)
     switch (status) {
     case REPLY_OK: return "OK";
     case REPLY_BAD_REQUEST: return "Bad Request";
+    case REPLY_FORBIDDEN: return "Forbidden";
     case REPLY_NOT_FOUND: return "Not Found";
     case REPLY_BAD_METHOD: return "Method Not Allowed";
     case REPLY_TOO_SLOW: return "Request Timeout";
@@ -138,6 +142,9 @@ static void dispatch(struct client *client)
     if (!rest || (strcmp(rest, "HTTP/1.1") != 0 && strcmp(rest, "HTTP/1.0") != 0)) {
         client_refuse(client, REPLY_BAD_REQUEST,
                       "this is not an HTTP/1 request; write a space in a URL as %20");
+    } else if (client->has_foreign_host) {
+        client_refuse(client, REPLY_FORBIDDEN,
+                      "on loopback, the Host header must be localhost, an IP address or this machine's name");
     } else if (strcmp(method, "GET") != 0) {
         client_refuse(client, REPLY_BAD_METHOD, "only GET is served");
     } else {
@@ -148,7 +155,14 @@ static void dispatch(struct client *client)
     }
 }
 
-/* No header changes the reply, so they are only counted. */
+static void read_header(struct client *client, const char *line)
+{
+    const char *name = "Host:";
+    if (client->http->checks_host && strncasecmp(line, name, strlen(name)) == 0 &&
+        !host_is_trusted(line + strlen(name)))
+        client->has_foreign_host = true;
+}
+
 static void on_input(struct bufferevent *stream, void *context)
 {
     struct client *client = context;
@@ -165,6 +179,8 @@ static void on_input(struct bufferevent *stream, void *context)
             client->request_line = need(strdup(line));
         else if (client->request_line && !*line)
             dispatch(client);
+        else
+            read_header(client, line);
         free(line);
     }
     evbuffer_drain(in, evbuffer_get_length(in));
@@ -261,6 +277,7 @@ struct http *http_new(struct event_base *events, const struct sockaddr *address,
     struct http *http = need(malloc(sizeof *http));
     *http = (struct http){
         .resumption = need(evtimer_new(events, on_resumption, http)), .handle = handle, .context = context};
+    http->checks_host = address_is_loopback(address);
     TAILQ_INIT(&http->clients);
     http->listener = evconnlistener_new_bind(
         events, on_connection, http, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, -1,

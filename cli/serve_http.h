@@ -9,6 +9,7 @@
 enum reply_status {
     REPLY_OK = 200,
     REPLY_BAD_REQUEST = 400,
+    REPLY_FORBIDDEN = 403,
     REPLY_NOT_FOUND = 404,
     REPLY_BAD_METHOD = 405,
     REPLY_TOO_SLOW = 408,

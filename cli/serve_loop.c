@@ -1,5 +1,7 @@
 #include "cli/serve_loop.h"
 
+#include <errno.h>
+#include <grp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/channel.h"
 #include "base/log.h"
 #include "cli/serve_query.h"
 #include "cli/serve_worker.h"
@@ -14,8 +17,8 @@
 
 enum {
     MAX_RECORDINGS = 8, /* half of what an agent allows, which leaves room for the other commands */
-    JVM_CHECK_US = 250000,
-    GRACE_SECONDS = 2, /* after a signal, for the last replies */
+    NOBODY = 65534,     /* the user and group without rights, by Linux's convention */
+    GRACE_SECONDS = 2,  /* after a signal, for the last replies */
 };
 
 /* Taken until the worker has ended and the reply has gone, so it bounds processes and memory alike. */
@@ -27,7 +30,7 @@ struct slot {
 
 struct server {
     const struct arguments *arguments;
-    const struct process *jvm;
+    int attacher;
     struct event_base *events;
     struct http *http;
     struct slot slots[MAX_RECORDINGS];
@@ -70,13 +73,10 @@ static void start_recording(struct server *server, struct client *client, const 
     while (slot < server->slots + MAX_RECORDINGS && is_taken(slot))
         slot++;
     struct error err;
-    if (server->jvm && process_has_ended(server->jvm)) { /* its pid may be another's by now */
-        fail(&err, "JVM %d has exited", server->jvm->pid);
-        client_refuse(client, REPLY_NO_JVM, err.message);
-    } else if (slot == server->slots + MAX_RECORDINGS) {
+    if (slot == server->slots + MAX_RECORDINGS) {
         fail(&err, "%d requests are being served, which is the limit; try again later", MAX_RECORDINGS);
         client_refuse(client, REPLY_BUSY, err.message);
-    } else if (worker_start(&slot->worker, request, &err)) {
+    } else if (worker_start(&slot->worker, request, server->attacher, &err)) {
         slot->server = server;
         slot->client = client;
         client_hold(client, on_release, slot);
@@ -110,32 +110,53 @@ static void reap(struct server *server)
     leave_if_done(server);
 }
 
+static void stop_now(struct server *server)
+{
+    for (size_t i = 0; i < MAX_RECORDINGS; i++)
+        worker_cancel(&server->slots[i].worker);
+    event_base_loopexit(server->events, &(struct timeval){.tv_sec = GRACE_SECONDS});
+    begin_ending(server);
+}
+
 static void on_signal(evutil_socket_t signals, short what, void *context)
 {
     (void)what;
     struct server *server = context;
     for (struct signalfd_siginfo info; read(signals, &info, sizeof info) == sizeof info;) {
-        if (info.ssi_signo == SIGCHLD) {
+        if (info.ssi_signo == SIGCHLD)
             reap(server);
-            continue;
-        }
-        for (size_t i = 0; i < MAX_RECORDINGS; i++)
-            worker_cancel(&server->slots[i].worker);
-        event_base_loopexit(server->events, &(struct timeval){.tv_sec = GRACE_SECONDS});
-        begin_ending(server);
+        else
+            stop_now(server);
     }
 }
 
-/* Workers still pass on what the JVM sent as it exited. */
-static void on_jvm_check(evutil_socket_t unused, short what, void *context)
+static void on_attacher(evutil_socket_t attacher, short what, void *context)
 {
-    (void)unused, (void)what;
+    (void)what;
     struct server *server = context;
-    if (server->is_ending || !process_has_ended(server->jvm))
+    struct message message;
+    if (!channel_receive(attacher, 0, &message)) {
+        if (errno != EAGAIN)
+            event_base_loopbreak(server->events); /* the command was killed */
         return;
-    log_message("JVM %d has exited", server->jvm->pid);
-    server->status = STATUS_JVM_ENDED;
-    begin_ending(server);
+    }
+    if (message.number == STATUS_OK) {
+        stop_now(server);
+    } else if (!server->is_ending) { /* workers still pass on what the JVM sent as it exited */
+        server->status = (int)message.number;
+        begin_ending(server);
+    }
+    message_clear(&message);
+}
+
+/* Only the attacher needs root. A container may have no other user, or may forbid the change. */
+static void give_up_root(void)
+{
+    if (geteuid() != 0)
+        return;
+    if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
+        log_message("warning: requests are served as root, since changing to user %d failed: %s", NOBODY,
+                    strerror(errno));
 }
 
 /* Signals are blocked rather than caught, so a new worker loses none, and runs no handler of the server's. */
@@ -159,25 +180,26 @@ static void run(struct server *server, int signals)
 {
     struct event *signal_event =
         need(event_new(server->events, signals, EV_READ | EV_PERSIST, on_signal, server));
-    struct event *jvm_check = need(event_new(server->events, -1, EV_PERSIST, on_jvm_check, server));
+    struct event *attacher_event =
+        need(event_new(server->events, server->attacher, EV_READ | EV_PERSIST, on_attacher, server));
     event_add(signal_event, NULL);
-    if (server->jvm)
-        event_add(jvm_check, &(struct timeval){.tv_usec = JVM_CHECK_US});
+    event_add(attacher_event, NULL);
+    give_up_root();
     char *address = http_address(server->http);
     printf("http://%s" WALL_PATH "\n", address);
     fflush(stdout);
     free(address);
     if (event_base_dispatch(server->events) != 0)
         server->status = STATUS_FAILED;
-    event_free(jvm_check);
+    event_free(attacher_event);
     event_free(signal_event);
 }
 
 int serve_loop(const struct arguments *arguments, const struct sockaddr *address, socklen_t address_bytes,
-               const struct process *jvm)
+               int attacher)
 {
     struct error err;
-    struct server server = {arguments, jvm, .status = STATUS_OK};
+    struct server server = {arguments, attacher, .status = STATUS_OK};
     int signals = open_signals();
     if (signals < 0 || !(server.events = event_base_new()))
         fail_errno(&err, "cannot wait for events");

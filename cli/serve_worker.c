@@ -12,6 +12,7 @@
 #include "base/numbers.h"
 #include "cli/attach.h"
 #include "cli/convert.h"
+#include "cli/serve_attacher.h"
 #include "cli/session.h"
 #include "cli/support.h"
 #include "cli/wait.h"
@@ -20,12 +21,12 @@
 enum { MAX_BODY_BYTES = 64 << 20 }; /* the most that read_and_close takes */
 
 /* Or else a client's connection would stay open until every later worker has ended. */
-static void close_all_but(int link)
+static void close_all_but(int link, int attacher)
 {
     DIR *files = opendir("/proc/self/fd");
     for (const struct dirent *entry; files && (entry = readdir(files));) {
         int file = (int)strtol(entry->d_name, NULL, 10);
-        if (file > STDERR_FILENO && file != link && file != dirfd(files))
+        if (file > STDERR_FILENO && file != link && file != attacher && file != dirfd(files))
             close(file);
     }
     if (files)
@@ -41,12 +42,19 @@ static enum reply_status await_answer(struct session *session, int link, int64_t
         if (wake.signal || wake.file == link)
             return REPLY_BUSY;
         if (wake.file < 0) {
-            fail_silent(&session->jvm, err);
+            if (process_is_stopped(&session->jvm))
+                fail_silent(&session->jvm, err);
+            else /* /proc may hide the JVM from our user, and fail_silent would then say that it has exited */
+                fail(err,
+                     "timed out: JVM %d does not answer; it may be frozen or in a long pause, so try a "
+                     "longer --timeout",
+                     session->jvm.pid);
             return REPLY_JVM_TOO_SLOW;
         }
         enum news news = session_take(session);
         if (news == NEWS_HANGUP) {
-            fail(err, "JVM %d ended before it sent the profile", session->jvm.pid);
+            fail(err, "JVM %d sent no profile: it has ended, or is out of file descriptors",
+                 session->jvm.pid);
             return REPLY_NO_JVM;
         }
         if (news == NEWS_ANSWER) {
@@ -69,13 +77,12 @@ static void log_warnings(const struct session *session)
 }
 
 static enum reply_status record(struct session *session, const struct arguments *request, int link,
-                                struct error *err)
+                                int attacher, struct error *err)
 {
-    int64_t deadline_ns = monotonic_ns() + request->timeout_ns;
-    if (!session_attach(session, request, err) ||
-        !session_request(session, MESSAGE_REQUEST, REQUEST_OWNS, request, err))
-        return monotonic_ns() < deadline_ns ? REPLY_NO_JVM : REPLY_JVM_TOO_SLOW;
-    enum reply_status status = await_answer(session, link, request->timeout_ns, err);
+    enum reply_status status = attacher_request(attacher, link, request, session, err);
+    if (status != REPLY_OK)
+        return status;
+    status = await_answer(session, link, request->timeout_ns, err);
     if (status != REPLY_OK)
         return status;
     status = await_answer(session, link, request->options.duration_ns + request->timeout_ns, err);
@@ -107,14 +114,14 @@ static int make_body(const struct session *session, const struct arguments *requ
 }
 
 /* The outcome is one message: the profile, or an answer whose number is the status. */
-static void work(const struct arguments *request, int link)
+static void work(const struct arguments *request, int link, int attacher)
 {
-    close_all_but(link);
+    close_all_but(link, attacher);
     signals_hold(false);
     struct session session;
     session_init(&session);
     struct error err = {0};
-    enum reply_status status = record(&session, request, link, &err);
+    enum reply_status status = record(&session, request, link, attacher, &err);
     int body = -1;
     if (status == REPLY_OK && (body = make_body(&session, request, &err)) < 0)
         status = REPLY_FAILED;
@@ -132,14 +139,14 @@ static void work(const struct arguments *request, int link)
     session_close(&session);
 }
 
-bool worker_start(struct worker *worker, const struct arguments *request, struct error *err)
+bool worker_start(struct worker *worker, const struct arguments *request, int attacher, struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(err, "cannot make a socket for the recording");
     pid_t pid = fork();
     if (pid == 0) {
-        work(request, ends[1]);
+        work(request, ends[1], attacher);
         _exit(STATUS_OK);
     }
     close_file(&ends[1]);

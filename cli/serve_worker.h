@@ -1,5 +1,5 @@
-/* A process that makes one recording for `serve`. Attaching blocks and changes credentials, which the server
- * itself must not. */
+/* A process that makes one recording for `serve`. It waits for the JVM and converts the profile, which
+ * would block the server. */
 #pragma once
 
 #include "cli/arguments.h"
@@ -12,7 +12,7 @@ struct worker {
 };
 
 /* The caller has blocked the signals that end the command. False, with err set, on failure. */
-bool worker_start(struct worker *worker, const struct arguments *request, struct error *err);
+bool worker_start(struct worker *worker, const struct arguments *request, int attacher, struct error *err);
 
 /* Asks it to end now, with no profile. */
 void worker_cancel(const struct worker *worker);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tests/cli/command.h"
+#include "tests/jvm/harness/attach.h"
 
 static void gather_samples(void)
 {
@@ -30,16 +31,51 @@ static bool is_ticking(const struct jvm *jvm)
     return outcome_of("grep -qs wallprof-ticker /proc/%d/task/*/comm", jvm->child.pid).code == 0;
 }
 
-START_TEST(the_agent_stops_when_the_command_is_killed)
+static void record_and_kill(const struct jvm *jvm, const char *flags)
 {
-    struct jvm *jvm = jvm_with_workers(NULL);
-    struct child command = recording("%d -d 1h -o a.collapsed", jvm->child.pid);
+    struct child command = recording("%d -d 1h -o a.collapsed %s", jvm->child.pid, flags);
     ck_assert(is_ticking(jvm));
+    gather_samples();
     kill(command.pid, SIGKILL);
     ended(&command, 128 + SIGKILL);
     while (is_ticking(jvm))
         let_time_pass(10 * NS_PER_MS);
-    ck_assert_str_eq(run("find /proc/%d/fd -lname '*memfd:wallprof*'", jvm->child.pid), "");
+}
+
+START_TEST(a_killed_command_leaves_its_recording_to_be_fetched)
+{
+    struct jvm *jvm = jvm_with_workers(NULL);
+    pid_t pid = jvm->child.pid;
+    record_and_kill(jvm, "");
+    ck_assert_str_eq(run("find /proc/%d/fd -lname '*memfd:wallprof*'", pid), "");
+    char *status = wallprof(0, "status %d", pid).out;
+    expect_in(status, "state: stopped, not written\n");
+    ck_assert_int_gt(number_after(status, "kept for: "), 500);
+    ck_assert_int_le(number_after(status, "kept for: "), 600);
+    expect_in(attach_refused(jvm, "stop"), "give stop a file=");
+    wallprof(0, "dump %d -o dumped.collapsed", pid);
+    ck_assert_int_gt(worker_ticks("dumped.collapsed"), 0);
+
+    /* A later recording is not hindered, and is the one that a stop means. */
+    struct child later = recording("%d -d 1h --log log -o later.collapsed", pid);
+    wallprof(0, "stop %d -o later.txt", pid);
+    ended(&later, 0);
+    wallprof(0, "stop %d -o stopped.collapsed", pid);
+    ck_assert_str_eq(read_file("stopped.collapsed"), read_file("dumped.collapsed"));
+    ck_assert_str_eq(wallprof(0, "status %d", pid).out, "state: idle\n");
+    jvm_finish(jvm);
+    ck_assert_str_eq(jvm_stderr(), "");
+}
+END_TEST
+
+START_TEST(the_recordings_of_killed_commands_do_not_pile_up)
+{
+    struct jvm *jvm = jvm_with_workers(NULL);
+    for (int i = 0; i < 5; i++)
+        record_and_kill(jvm, "--name same");
+    char *status = wallprof(0, "status %d", jvm->child.pid).out;
+    expect_in(status, "name: same\n");
+    expect_in(status, "other recordings: record-3, record-4\n");
     jvm_finish(jvm);
     ck_assert(!file_exists("a.collapsed"));
     ck_assert_str_eq(jvm_stderr(), "");
@@ -204,7 +240,8 @@ Suite *ending_suite(void)
 {
     Suite *suite = suite_create("ending");
     add_test(suite, a_signal_ends_early_and_keeps_the_profile);
-    add_test(suite, the_agent_stops_when_the_command_is_killed);
+    add_test(suite, a_killed_command_leaves_its_recording_to_be_fetched);
+    add_test(suite, the_recordings_of_killed_commands_do_not_pile_up);
     add_test(suite, a_stop_from_elsewhere_reaches_both);
     add_test(suite, the_jvm_exits);
     add_test(suite, the_jvm_is_killed);

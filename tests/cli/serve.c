@@ -185,6 +185,7 @@ START_TEST(a_recording_ends_with_its_client_or_the_server)
     await_ticking(jvm, true);
     close(connection);
     await_ticking(jvm, false);
+    ck_assert_str_eq(wallprof(0, "status %d", jvm->child.pid).out, "state: idle\n");
 
     connection = ask(&server, "seconds=600");
     await_ticking(jvm, true);
@@ -198,6 +199,9 @@ START_TEST(a_recording_ends_with_its_client_or_the_server)
     kill(server.child.pid, SIGKILL);
     ck_assert_str_eq(reply_on(connection), "");
     await_ticking(jvm, false);
+    ck_assert_str_eq(wallprof(0, "status %d", jvm->child.pid).out, "state: idle\n");
+    while (outcome_of("grep -qs wallprof /proc/%d/task/*/comm", jvm->child.pid).code == 0)
+        let_time_pass(10 * NS_PER_MS);
     jvm_finish(jvm);
     ck_assert_str_eq(jvm_stderr(), "");
 }
@@ -212,6 +216,13 @@ START_TEST(a_jvm_that_stops_or_exits_leaves_no_request_hanging)
     kill(jvm->child.pid, SIGCONT);
     stop(&server, SIGTERM);
 
+    server = serve(text_of("%d --format summary --timeout 2s", jvm->child.pid));
+    curl(&server, 200, "seconds=1");
+    freeze(jvm->child.pid); /* now with a connection */
+    expect_in(curl(&server, 504, "seconds=1"), "is stopped");
+    kill(jvm->child.pid, SIGCONT);
+    stop(&server, SIGTERM);
+
     server = serve(text_of("%d --format summary", jvm->child.pid));
     int connection = ask(&server, "seconds=600");
     await_ticking(jvm, true);
@@ -219,6 +230,67 @@ START_TEST(a_jvm_that_stops_or_exits_leaves_no_request_hanging)
     expect_in(reply_on(connection), "HTTP/1.1 200 OK");
     ended(&server.child, 5);
     expect_in(read_file("serve-log"), "exited during a recording");
+}
+END_TEST
+
+/* A JVM with -Xrs whose socket is gone cannot be attached to, so later requests show that none is made. */
+START_TEST(attaches_once_to_each_jvm)
+{
+    char *name = text_of("served-%d.jar", getpid());
+    run("sh -c 'echo Main-Class: Console >manifest'");
+    run("'%s/bin/jar' cfm %s manifest -C '%s/java-test' .", site.jdk, name, site.build);
+    struct server server = serve(text_of("%s --format summary", name));
+    for (int restarts = 0; restarts < 2; restarts++) {
+        struct jvm *jvm = jvm_from_command(text_of("'%s/bin/java' -Xrs -jar %s", site.jdk, name), NULL);
+        curl(&server, 200, "seconds=1");
+        ck_assert_int_eq(unlink(text_of("/tmp/.java_pid%d", jvm->child.pid)), 0);
+        int overlapping[] = {ask(&server, "seconds=1"), ask(&server, "seconds=1&filter=worker-2")};
+        expect_in(reply_on(overlapping[0]), "HTTP/1.1 200 OK");
+        expect_in(reply_on(overlapping[1]), "\r\n\r\n1.0 s at 10 ms, 1 of ");
+        jvm_finish(jvm);
+        expect_in(curl(&server, 502, "seconds=1"), name);
+    }
+    stop(&server, SIGTERM);
+}
+END_TEST
+
+static char *reply_for_host(const struct server *server, const char *header)
+{
+    return reply_on(call(server, text_of("GET /other HTTP/1.1\r\n%s\r\n\r\n", header)));
+}
+
+START_TEST(on_loopback_a_foreign_host_is_refused)
+{
+    char own[256] = "";
+    ck_assert_int_eq(gethostname(own, sizeof own - 1), 0);
+    const char *const trusted[] = {"localhost",  "LocalHost.:7",   "127.0.0.1:6060",
+                                   "[::1]:6060", "shop.localhost", own};
+    const char *const foreign[] = {"Host: rebound.example:6060", "host:rebound.example",
+                                   "Host: localhost.example",    "Host: 127.0.0.1.example",
+                                   "Host: notlocalhost",         "Host: a.example\r\nHost: localhost"};
+    struct server server = serve(NO_JVM);
+    for (int i = 0; i < COUNT_OF(trusted); i++)
+        expect_in(reply_for_host(&server, text_of("Host: %s", trusted[i])), "HTTP/1.1 404 ");
+    for (int i = 0; i < COUNT_OF(foreign); i++)
+        expect_in(reply_for_host(&server, foreign[i]), "HTTP/1.1 403 ");
+    stop(&server, SIGTERM);
+}
+END_TEST
+
+START_TEST(root_does_not_read_requests)
+{
+    if (!can_run("setpriv --reuid 65534 --regid 65534 --clear-groups true", "root"))
+        return;
+    struct server server = serve(NO_JVM);
+    const char *socket =
+        run("awk '$2 == \"0100007F:%04X\" && $4 == \"0A\" { printf $10 }' /proc/net/tcp", server.port);
+    const char *child = run("sh -c \"grep -ls '^PPid:.%d$' /proc/[0-9]*/status || true\"", server.child.pid);
+    char *status = read_file(text_of("/proc/%lld/status", (long long)number_after(child, "/proc/")));
+    expect_in(status, "Uid:\t65534\t65534\t65534\t65534\n");
+    expect_in(status, "Gid:\t65534\t65534\t65534\t65534\n");
+    expect_in(status, "CapPrm:\t0000000000000000\n");
+    expect_not_in(run("ls -l /proc/%d/fd", server.child.pid), text_of("socket:[%s]", socket));
+    stop(&server, SIGTERM);
 }
 END_TEST
 
@@ -231,5 +303,8 @@ Suite *serve_suite(void)
     add_test(suite, requests_overlap_up_to_the_limit);
     add_test(suite, a_recording_ends_with_its_client_or_the_server);
     add_test(suite, a_jvm_that_stops_or_exits_leaves_no_request_hanging);
+    add_test(suite, attaches_once_to_each_jvm);
+    add_test(suite, on_loopback_a_foreign_host_is_refused);
+    add_test(suite, root_does_not_read_requests);
     return suite;
 }
