@@ -42,6 +42,15 @@ final class Natives {
      */
     static native String waitAndGetSignals(int kind, int samplingSignal, int otherSignal);
 
+    /** The same with SIGSEGV blocked, and no other signal. */
+    static native String waitWithFaultsBlocked(int kind, int samplingSignal);
+
+    /** Calls C's exit, as a host program does that never destroys its JVM. */
+    static native void exit(int code);
+
+    /** Forks a child that calls C's exit at once. Returns the child's exit code. */
+    static native int forkAndExit(int code);
+
     static native void callBack(Runnable body);
 
     /** Starts a native thread that attaches under name, runs body and detaches, times times; waits for it. */

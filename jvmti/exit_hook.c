@@ -29,27 +29,33 @@ static const char exit_class[] =
     "\0\0";                                   /* no attributes */
 /* clang-format on */
 
-static void add_hook(JNIEnv *jni)
+static bool add_hook(JNIEnv *jni)
 {
-    jclass type =
-        (*jni)->DefineClass(jni, "wallprof/Exit", NULL, (const jbyte *)exit_class, sizeof exit_class - 1);
-    if (!hotspot_bind(jni, type, "run", "()V", (void (*)(void))run))
-        return;
+    static jclass type;
+    if (!hotspot_define_class(jni, &type, "wallprof/Exit", exit_class, sizeof exit_class - 1) ||
+        !hotspot_bind(jni, type, "run", "()V", (void (*)(void))run))
+        return false;
     jobject hook = (*jni)->AllocObject(jni, type);
     jclass shutdown = hook ? (*jni)->FindClass(jni, "java/lang/Shutdown") : NULL;
     jmethodID add =
         shutdown ? (*jni)->GetStaticMethodID(jni, shutdown, "add", "(IZLjava/lang/Runnable;)V") : NULL;
-    if (add)
-        (*jni)->CallStaticVoidMethod(jni, shutdown, add, (jint)SLOT, JNI_TRUE, hook);
+    if (!add)
+        return false;
+    (*jni)->CallStaticVoidMethod(jni, shutdown, add, (jint)SLOT, JNI_TRUE, hook);
+    return !(*jni)->ExceptionCheck(jni);
 }
 
-void exit_hook_install(JNIEnv *jni, void (*exiting)(void))
+bool exit_hook_install(JNIEnv *jni, void (*exiting)(void), struct error *err)
 {
+    static bool is_installed;
     on_exit_hook = exiting;
     /* Only where it is needed, since an application that asks for the same slot later gets an error. */
-    if (!vm_flag_is_on("UseShenandoahGC") || !hotspot_push_frame(jni, 3))
-        return;
-    add_hook(jni);
-    (*jni)->ExceptionClear(jni);
-    (*jni)->PopLocalFrame(jni, NULL);
+    if (is_installed || vm_flag_state("UseShenandoahGC") != FLAG_ON)
+        return true;
+    if (hotspot_push_frame(jni, 3)) {
+        is_installed = add_hook(jni);
+        (*jni)->ExceptionClear(jni);
+        (*jni)->PopLocalFrame(jni, NULL);
+    }
+    return is_installed || fail(err, "cannot add a hook to java.lang.Shutdown");
 }

@@ -4,6 +4,8 @@
 
 #include <jni.h>
 
-/* Under Shenandoah, has the JDK call that function after the application's shutdown hooks. Call once. It may
- * fail, silently, and Runtime.halt runs no hook, so VMDeath is still needed. */
-void exit_hook_install(JNIEnv *jni, void (*exiting)(void));
+#include "base/error.h"
+
+/* Under Shenandoah, has the JDK call that function after the application's shutdown hooks. Runtime.halt runs
+ * no hook, so VMDeath is still needed. May be called again after a failure. */
+bool exit_hook_install(JNIEnv *jni, void (*exiting)(void), struct error *err);

@@ -9,6 +9,7 @@
 #include "jvmti/jvm.h"
 #include "jvmti/layout.h"
 #include "jvmti/locks.h"
+#include "jvmti/process_exit.h"
 #include "jvmti/rename_hook.h"
 #include "jvmti/virtual/virtual.h"
 
@@ -35,9 +36,7 @@ static bool prepare_virtual_threads(JNIEnv *jni, struct error *err)
 
 static bool prepare_exit_hook(JNIEnv *jni, struct error *err)
 {
-    (void)err;
-    exit_hook_install(jni, hotspot_exiting);
-    return true;
+    return process_exit_watch(hotspot_exiting, err) && exit_hook_install(jni, hotspot_exiting, err);
 }
 
 static bool (*const steps[JVM_FEATURE_COUNT])(JNIEnv *jni, struct error *err) = {

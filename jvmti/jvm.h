@@ -17,6 +17,10 @@ struct jvm_life {
     void (*exiting)(void); /* once */
 };
 
+/* Whether a thread is ending the process from inside the JVM, as with -XX:+ExitOnOutOfMemoryError. It never
+ * reaches a safepoint, so a call into the JVM that waits for one never returns. Any thread may ask. */
+bool jvm_is_halting(void);
+
 /* Call from Agent_OnLoad or Agent_OnAttach. Only the first success has an effect. */
 bool jvm_connect(void *java_vm, const struct jvm_life *life, struct error *err);
 

@@ -175,11 +175,60 @@ START_TEST(our_thread_leaves_after_a_stop)
 }
 END_TEST
 
+static char *agent_flag(const char *options)
+{
+    return text_of("-agentpath:%s=%s", site.library, options);
+}
+
+START_TEST(the_agent_is_given_several_times)
+{
+    const char *web = "filter=^web-,interval=2ms,file=a.collapsed";
+    struct jvm *jvm = jvm_launch((struct launch){
+        .agent = web,
+        .flags = text_of("%s %s %s", agent_flag(web), agent_flag("filter=^db-,file=a.collapsed,log=log"),
+                         agent_flag("filter=^other-,file=a.collapsed,log=unused"))});
+    jvm_call(jvm, "Pools.park web 1");
+    jvm_call(jvm, "Pools.park db 1");
+    jvm_call(jvm, "Pools.park other 1");
+    expect_in(attach(jvm, "status"), "other recordings: default-2, default-3\n");
+    let_time_pass(100 * NS_PER_MS);
+    jvm_finish(jvm);
+    expect_owners(folded_read("a.collapsed", 2), "[web-*]");
+    expect_owners(folded_read(text_of("a-%d.collapsed", jvm->child.pid), 10), "[db-*]");
+    expect_owners(folded_read(text_of("a-%d-2.collapsed", jvm->child.pid), 10), "[other-*]");
+    ck_assert_int_eq(count_in(read_file("log"), "wrote "), 3);
+}
+END_TEST
+
+START_TEST(other_jvms_with_the_same_options_keep_a_profile)
+{
+    const char *options = agent_flag("filter=^main$,interval=1ms,duration=50ms,file=out/a.collapsed");
+    const char *environment = text_of("env JAVA_TOOL_OPTIONS=%s", options);
+    const char *java = text_of("%s/bin/java", site.jdk);
+    run("mkdir out elsewhere");
+    struct jvm *jvm = jvm_launch((struct launch){.wrapper = environment});
+    await_file("out/a.collapsed");
+    run("sh -c 'echo parent >out/a.collapsed'");
+
+    ck_assert_int_eq(jvm_number(jvm, text_of("Children.run %s .", java)), 0);
+    expect_one_file_like("out/a-*.collapsed");
+    ck_assert_int_eq(jvm_number(jvm, text_of("Children.run %s elsewhere", java)), 0);
+    expect_in(jvm_stderr(), "inherited the agent from its parent, and is not recorded: cannot write out/");
+    expect_in(run("%s '%s' -version", environment, java), "wrote out/a-"); /* as jcmd in the same container */
+    ck_assert_str_eq(read_file("out/a.collapsed"), "parent\n");
+
+    jvm_finish(jvm);
+    expect_in(run("%s '%s' -version", environment, java), "wrote out/a.collapsed"); /* a restart */
+}
+END_TEST
+
 Suite *loading_suite(void)
 {
     Suite *suite = suite_create("loading");
     add_test(suite, launch_writes_every_file_at_exit);
     add_test(suite, no_options_profile_every_thread);
+    add_test(suite, the_agent_is_given_several_times);
+    add_test(suite, other_jvms_with_the_same_options_keep_a_profile);
     add_test(suite, jattach_records_twice);
     if (site.jdk_version >= 11)
         add_test(suite, jcmd_records_twice);

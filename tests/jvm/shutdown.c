@@ -97,6 +97,47 @@ START_TEST(a_halt_in_the_first_attach)
 }
 END_TEST
 
+START_TEST(an_exit_in_native_code)
+{
+    struct jvm *jvm = launch_busy(0);
+    ck_assert_int_eq(jvm_number(jvm, "Natives.forkAndExit 5"), 5);
+    ck_assert(!file_exists("a.collapsed"));
+    expect_in(attach(jvm, "status"), "state: recording");
+    jvm_call(jvm, "Endings.exitNatively 7");
+    jvm_expect_exit(jvm, 7);
+    expect_whole_files();
+}
+END_TEST
+
+/* The JVM prints its last words on stdout. */
+START_TEST(an_out_of_memory_error_that_ends_the_jvm)
+{
+    bool crashes = _i == 1;
+    struct jvm *jvm = jvm_launch((struct launch){
+        .wrapper = "prlimit --core=0",
+        .flags = text_of("-Xmx16m -XX:+UseSerialGC -XX:+%sOnOutOfMemoryError", crashes ? "Crash" : "Exit")});
+    jvm_call(jvm, "Pools.park parked 1");
+    attach(jvm, "interval=1ms,file=a.collapsed");
+    struct moment start = jvm->last;
+    let_time_pass(50 * NS_PER_MS);
+    jvm_call(jvm, "Endings.leak 4");
+    char *last_words = NULL;
+    ck_assert_int_eq(child_wait(&jvm->child, &last_words), crashes ? 128 + SIGABRT : 3);
+    struct moment end = {jvm->last.before_ns, monotonic_ns()};
+    expect_in(last_words, "due to java.lang.OutOfMemoryError");
+    expect_time(folded_read("a.collapsed", 1), "parked-*", 1, time_between(start, end));
+}
+END_TEST
+
+START_TEST(an_out_of_memory_error_that_is_caught)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "file=a.collapsed", .flags = "-Xmx16m"});
+    ck_assert_str_eq(jvm_call(jvm, "Endings.catchOutOfMemoryError"), "caught");
+    expect_in(attach(jvm, "status"), "state: recording");
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *shutdown_suite(void)
 {
     Suite *suite = suite_create("shutdown");
@@ -104,6 +145,9 @@ Suite *shutdown_suite(void)
     add_loop_test(suite, sigterm, ROUNDS * site.scale);
     add_loop_test(suite, end_of_main, ROUNDS * site.scale);
     add_test(suite, a_halt_writes_the_profile_too);
+    add_test(suite, an_exit_in_native_code);
+    add_loop_test(suite, an_out_of_memory_error_that_ends_the_jvm, 2);
+    add_test(suite, an_out_of_memory_error_that_is_caught);
     if (site.jdk_version >= 21) {
         add_loop_test(suite, the_profile_is_written_while_the_collector_runs, 2);
         add_test(suite, a_halt_in_the_first_attach);

@@ -119,12 +119,42 @@ START_TEST(time_adds_up_while_a_slow_walk_is_spared)
 }
 END_TEST
 
+enum { WAIT_THAT_MAKES_READS_FAULT = 0 }; /* see natives/interruptions.c */
+
+START_TEST(nothing_is_read_while_faults_are_blocked)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    int signal = signal_in_use(jvm);
+    expect_in(jvm_call(jvm, "Natives.waitWithFaultsBlocked %d %d", WAIT_THAT_MAKES_READS_FAULT, signal),
+              "unmapped memory");
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(a_fault_handler_that_replaces_ours)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    jvm_call(jvm, "Work.spin t-faults 1");
+    jvm_call(jvm, "Natives.replaceFaultHandler");
+    while (count_in(jvm_stderr(), "has replaced the handler for SIGSEGV") == 0)
+        let_time_pass(10 * NS_PER_MS);
+    int signal = signal_in_use(jvm);
+    expect_in(jvm_call(jvm, "Natives.waitAndGetSignals %d %d 0", WAIT_THAT_MAKES_READS_FAULT, signal),
+              "unmapped memory: timed out");
+    struct folded *profile = shift_run(jvm, 500);
+    expect_exact(profile, truth_of(jvm, "t-faults"));
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *signals_suite(void)
 {
     Suite *suite = suite_create("signals");
     add_test(suite, a_handler_that_came_first);
     add_test(suite, a_handler_that_replaces_ours);
     add_test(suite, stray_signals);
+    add_test(suite, nothing_is_read_while_faults_are_blocked);
+    add_test(suite, a_fault_handler_that_replaces_ours);
     add_test(suite, time_adds_up_while_a_slow_walk_is_spared);
     add_test(suite, a_signal_that_java_blocks_is_avoided);
     return suite;

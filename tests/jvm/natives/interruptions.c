@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -104,10 +105,32 @@ static int in_poll_by_tail_call(struct wait *wait)
     return outcome_of(poll_by_tail_call(wait->ms));
 }
 
+static long (*lone_poll)(void *descriptors, long count, long ms);
+
+static void make_lone_poll(void)
+{
+    static const char CODE[] = "\xb8\x07\0\0\0\x0f\x05\xc3"; /* mov $SYS_poll,%eax; syscall; ret */
+    size_t page_bytes = (size_t)getpagesize();
+    char *page =
+        (char *)mmap(NULL, 2 * page_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + page_bytes;
+    mprotect(page, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
+    memcpy(page, CODE, sizeof CODE);
+    *(void **)&lone_poll = page;
+}
+
+/* The agent reads the code around an interrupted call. Here those reads fault. */
+static int in_poll_beside_unmapped_memory(struct wait *wait)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_lone_poll);
+    return (int)-lone_poll(NULL, 0, wait->ms);
+}
+
 static const struct kind {
     const char *name;
     int (*call)(struct wait *wait);
 } KINDS[] = {
+    {"poll beside unmapped memory", in_poll_beside_unmapped_memory},
     {"poll", in_poll},
     {"ppoll", in_ppoll},
     {"select", in_select},
@@ -216,4 +239,16 @@ JNIEXPORT jstring JNICALL Java_Natives_waitAndGetSignals(JNIEnv *env, jclass nat
     char text[128];
     snprintf(text, sizeof text, "%s: %s", KINDS[kind].name, result);
     return (*env)->NewStringUTF(env, text);
+}
+
+JNIEXPORT jstring JNICALL Java_Natives_waitWithFaultsBlocked(JNIEnv *env, jclass natives, jint kind,
+                                                             jint sampling_signal)
+{
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &faults, NULL);
+    jstring result = Java_Natives_waitAndGetSignals(env, natives, kind, sampling_signal, 0);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    return result;
 }

@@ -1,4 +1,5 @@
 /* The native methods of java-test/Natives.java that act as another user of signals. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <jni.h>
 #include <pthread.h>
@@ -39,4 +40,20 @@ JNIEXPORT void JNICALL Java_Natives_blockSignal(JNIEnv *env, jclass natives, jin
     sigemptyset(&set);
     sigaddset(&set, signal);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
+}
+
+static int (*handler_of_jvm)(int signal, siginfo_t *info, void *context, int crashes_if_unknown);
+
+static void pass_to_jvm(int signal, siginfo_t *info, void *context)
+{
+    handler_of_jvm(signal, info, context, 1);
+}
+
+JNIEXPORT void JNICALL Java_Natives_replaceFaultHandler(JNIEnv *env, jclass natives)
+{
+    (void)natives;
+    *(void **)&handler_of_jvm = dlsym(RTLD_DEFAULT, "JVM_handle_linux_signal");
+    struct sigaction action = {.sa_sigaction = pass_to_jvm, .sa_flags = SA_SIGINFO | SA_RESTART};
+    if (!handler_of_jvm || sigaction(SIGSEGV, &action, NULL) != 0)
+        (*env)->FatalError(env, "cannot handle SIGSEGV");
 }
