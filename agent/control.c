@@ -223,10 +223,12 @@ void control_start_at_launch(struct call *call)
 static void *write_at_exit(void *unused)
 {
     (void)unused;
-    keeper_lock();
+    bool has_lock = keeper_lock_or_take_over();
     jobs_exit();
-    keeper_exit();
-    keeper_unlock();
+    if (has_lock) {
+        keeper_exit();
+        keeper_unlock();
+    }
     return NULL;
 }
 

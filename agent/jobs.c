@@ -7,6 +7,7 @@
 #include "agent/delivery.h"
 #include "agent/disk.h"
 #include "agent/feeds.h"
+#include "agent/keeper.h"
 #include "agent/owner.h"
 #include "agent/reply.h"
 #include "base/channel.h"
@@ -265,7 +266,7 @@ int64_t jobs_keep(void)
     discard_old_orphans();
     int64_t due_ns = INT64_MAX;
     if (feeds_sweep()) {
-        int64_t poll_period_ns = jvm_poll();
+        int64_t poll_period_ns = keeper_poll();
         due_ns = monotonic_ns() + poll_period_ns;
     }
     int64_t now_ns = monotonic_ns();

@@ -1,8 +1,12 @@
 #include "agent/keeper.h"
 
+#include <stdatomic.h>
+#include <unistd.h>
+
 #include "agent/jobs.h"
 #include "base/clock.h"
 #include "base/thread.h"
+#include "jvmti/jvm.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum { NONE, STARTING, RUNNING, LEAVING } state;
@@ -10,6 +14,7 @@ static int starts; /* that wait for the thread */
 static bool exiting;
 static struct error failure;
 static struct bell wake;
+static atomic_bool is_polling; /* if the exit clears this, it has taken over the lock */
 
 void keeper_lock(void)
 {
@@ -20,6 +25,28 @@ void keeper_unlock(void)
 {
     bell_ring(&wake);
     pthread_mutex_unlock(&lock);
+}
+
+int64_t keeper_poll(void)
+{
+    is_polling = true;
+    int64_t period_ns = jvm_poll();
+    if (!atomic_exchange(&is_polling, false))
+        for (;;)
+            pause();
+    return period_ns;
+}
+
+bool keeper_lock_or_take_over(void)
+{
+    const int64_t stuck_ns = 300 * NS_PER_MS;
+    for (;;) {
+        struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + stuck_ns);
+        if (pthread_mutex_timedlock(&lock, &deadline) == 0)
+            return true;
+        if (jvm_is_halting() && atomic_exchange(&is_polling, false))
+            return false;
+    }
 }
 
 static bool has_work(void)

@@ -3,10 +3,19 @@
  * takes it, so it may be held across calls into the JVM. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/error.h"
 
 void keeper_lock(void);
 void keeper_unlock(void); /* and has the thread look at what has changed */
+
+/* For the exit. A JVM that is halting can hold the thread in keeper_poll for ever, with the lock. Then this
+ * returns false: the caller has the recordings to itself until the process ends, and must not unlock. */
+bool keeper_lock_or_take_over(void);
+
+/* Calls jvm_poll. For the holder of the lock, at a point where the exit may take over the recordings. */
+int64_t keeper_poll(void);
 
 /* The rest need the lock, and give it up while they wait. */
 
