@@ -41,8 +41,13 @@ START_TEST(only_force_runs_the_handler_of_a_host)
             pid);
     ck_assert(!file_exists(text_of("/tmp/.attach_pid%d", pid)));
     jvm_call(jvm, "Pools.park other 1");
-    refused(3, "has exited", "record %d --force", pid);
-    jvm_expect_exit(jvm, 99);
+    refused(3, "opened no attach socket", "record %d --force --timeout 1s", pid);
+    ck_assert_str_eq(await_line(&jvm->child, ""), "SIGQUIT\n");
+
+    /* To the command, this looks like a JVM in a long pause, which must get no second signal. */
+    refused(3, "SIGQUIT of an earlier command", "record %d --force --timeout 1s", pid);
+    jvm_finish(jvm);
+    unlink(text_of("/tmp/.attach_pid%d", pid));
 }
 END_TEST
 
@@ -83,7 +88,7 @@ static pid_t hold_dispatcher(pid_t pid)
     return thread;
 }
 
-START_TEST(retries_in_one_pause_send_one_signal)
+START_TEST(attaches_after_retries_in_a_long_pause)
 {
     struct jvm *jvm = jvm_with_workers(NULL);
     int pid = jvm->child.pid;
@@ -156,7 +161,7 @@ Suite *sigquit_suite(void)
     add_test(suite, only_force_runs_the_handler_of_a_host);
     add_test(suite, force_reaches_a_host_that_only_might_handle_it);
     add_test(suite, not_even_force_signals_a_host_with_xrs);
-    add_test(suite, retries_in_one_pause_send_one_signal);
+    add_test(suite, attaches_after_retries_in_a_long_pause);
     add_test(suite, a_socket_that_is_not_the_jvms);
     add_test(suite, a_kernel_that_shows_no_handlers);
     return suite;

@@ -1,5 +1,5 @@
 /* A program that embeds a JVM and runs Console in it: host LIBJVM OPTION...
- * Built with OWN_HANDLER, it then takes SIGQUIT from the JVM, and exits with 99 on that signal. */
+ * Built with OWN_HANDLER, it then takes SIGQUIT from the JVM, and prints a line on stdout for each. */
 #include <dlfcn.h>
 #include <jni.h>
 #include <signal.h>
@@ -8,10 +8,11 @@
 typedef jint create_function(JavaVM **java_vm, void **env, void *arguments);
 
 #ifdef OWN_HANDLER
-static void quit(int signal)
+static void report(int signal)
 {
     (void)signal;
-    _exit(99);
+    if (write(STDOUT_FILENO, "SIGQUIT\n", 8) != 8)
+        _exit(1);
 }
 #endif
 
@@ -29,7 +30,7 @@ int main(int count, char **words)
     if (!create || create(&java_vm, (void **)&env, &arguments) != JNI_OK)
         return 1;
 #ifdef OWN_HANDLER
-    signal(SIGQUIT, quit);
+    signal(SIGQUIT, report);
 #endif
     jclass console = (*env)->FindClass(env, "Console");
     jmethodID run = (*env)->GetStaticMethodID(env, console, "main", "([Ljava/lang/String;)V");
