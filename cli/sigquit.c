@@ -138,6 +138,12 @@ static bool has_unnamed_threads(const struct process *jvm)
     return is_jdk8(jvm) || (jvm->is_restricted && process_age_ns(jvm) > 5 * NS_PER_S);
 }
 
+/* The kernel keeps 15 bytes of "Signal Dispatcher". From JDK 26 on, HotSpot leaves out the middle. */
+static bool has_dispatcher(const struct process *jvm)
+{
+    return process_find_thread(jvm, "Signal Dispatch") || process_find_thread(jvm, "Signal ..atcher");
+}
+
 /* From JDK 17 on, SIGQUIT is caught early, and dropped until the dispatcher thread exists. Before 17, it is
  * caught just after that thread starts, and before the service thread does. -Xrs leaves the dispatcher out.
  */
@@ -146,7 +152,7 @@ bool sigquit_is_handled(const struct process *jvm)
     enum signal_handling handling = process_handling_of(jvm, SIGQUIT);
     if (handling == SIGNAL_NOT_CAUGHT)
         return false;
-    if (process_find_thread(jvm, "Signal Dispatch"))
+    if (has_dispatcher(jvm))
         return handling == SIGNAL_CAUGHT || process_find_thread(jvm, "Service Thread");
     return has_unnamed_threads(jvm);
 }

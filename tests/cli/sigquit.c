@@ -80,7 +80,7 @@ END_TEST
 /* Holds up the thread that acts on signals, as a long pause does. Returns its id. */
 static pid_t hold_dispatcher(pid_t pid)
 {
-    char *path = run("grep -l 'Signal Dispatch' /proc/%d/task/*/comm", pid);
+    char *path = run("grep -lF -e 'Signal Dispatch' -e 'Signal ..atcher' /proc/%d/task/*/comm", pid);
     pid_t thread = (pid_t)strtol(strstr(path, "task/") + strlen("task/"), NULL, 10);
     ck_assert_int_eq(ptrace(PTRACE_SEIZE, thread, NULL, NULL), 0);
     ck_assert_int_eq(ptrace(PTRACE_INTERRUPT, thread, NULL, NULL), 0);
