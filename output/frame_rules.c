@@ -59,7 +59,8 @@ const struct frame_rule frame_rules[] = {
     {TRAIT_IDLE, "java.lang.ref.Reference.tryHandlePending", WAIT}, /* 8 */
     {TRAIT_IDLE, "java.lang.ref.Finalizer$FinalizerThread.run", NEXT_REFERENCE},
     {TRAIT_IDLE, "jdk.internal.ref.CleanerImpl.run", NEXT_REFERENCE},
-    {TRAIT_IDLE, "java.lang.UNIXProcess.waitForProcessExit", NULL}, /* 8 */
+    {TRAIT_IDLE, "java.nio.BufferCleaner$CleaningRunnable.run", NEXT_REFERENCE}, /* 26 */
+    {TRAIT_IDLE, "java.lang.UNIXProcess.waitForProcessExit", NULL},              /* 8 */
     {TRAIT_IDLE, "java.lang.ProcessHandleImpl.waitForProcessExit0", NULL},
     {TRAIT_IDLE, "java.lang.ProcessHandleImpl$1.run", SLEEP}, /* for a process that is no child */
     {TRAIT_IDLE, "java.lang.VirtualThread.takeVirtualThreadListToUnblock", NULL},

@@ -40,13 +40,14 @@ START_TEST(native_frames_join_java_frames_and_the_jvms_threads_have_names)
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "NativeWaits.calledBack back");
     jvm_call(jvm, "NativeWaits.compute busy");
-    attach(jvm, "native,filter=^(back$|busy$|VM Thread|C2 Compiler|wallprof),interval=2ms,file=a.collapsed");
+    attach(jvm, "native,filter=^(back$|busy$|VM Thread|C2 Comp|wallprof),interval=2ms,file=a.collapsed");
     struct moment start = jvm->last;
     let_time_pass(500 * NS_PER_MS);
     attach(jvm, "stop");
     struct folded *profile = folded_read("a.collapsed", 2);
 
-    expect_owners(profile, "[C* CompilerThre (native)] [VM Thread (native)] [back] [busy]");
+    const char *compiler = site.jdk_version >= 26 ? "C2 Comp..hread*" : "C* CompilerThre";
+    expect_owners(profile, text_of("[%s (native)] [VM Thread (native)] [back] [busy]", compiler));
     expect_time(profile, "VM Thread (native)", 1, time_between(start, jvm->last));
     expect_always_in(profile, "back", ";Natives.callBack;Java_Natives_callBack;");
     expect_always_in(profile, "back", ";JavaCalls::call_helper;NativeWaits$$Lambda.run;Threads.parkForever;");
