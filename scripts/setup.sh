@@ -33,6 +33,7 @@ need_test_tools() {
     need_program go golang-go
     need_program curl curl
     need_program jattach jattach
+    need_program patchelf patchelf
     # Older releases have no gVisor; its test is skipped there.
     if apt-cache show runsc >/dev/null 2>&1; then need_program runsc runsc; fi
     need_program pkg-config pkg-config
