@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* A snapshot of up to this size is part of the overhead. */
-#define BUDGET_SMALL_COPY_BYTES ((size_t)256 << 10)
+#define BUDGET_SMALL_COPY_BYTES ((size_t)128 << 10)
 
 /* Starts zeroed but for limit_bytes. */
 struct budget {

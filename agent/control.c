@@ -132,7 +132,7 @@ static bool stop(struct job *job, const struct options *request, const struct cl
 static bool print_status(struct job *job, FILE *answer, struct error *err)
 {
     struct health health;
-    struct profile *snapshot = job ? recording_snapshot(job->recording, WHOLE_RECORDING, &health, err) : NULL;
+    struct profile *snapshot = job ? recording_snapshot(job->recording, TOTALS_ONLY, &health, err) : NULL;
     if (job && !snapshot)
         return false;
     fprintf(answer, "state: %s\n",

@@ -31,7 +31,7 @@ static struct ledger *new_ledger(const struct recording *recording, struct error
         free(ledger);
         return NULL;
     }
-    profile_reserve_for_writing(ledger->graft.to);
+    profile_reserve_for_writing(ledger->graft.to, options->keep_ns != 0);
     profile_begin_timeline(ledger->graft.to, first_bucket_ticks(options->interval_ns));
     return ledger;
 }

@@ -3,10 +3,12 @@
 #include "base/numbers.h"
 #include "output/profile_memory.h"
 
-/* With keep, a dump holds the pieces, a copy of the current one, and their merged profile with its reserve
- * for writing. That is up to nine times the limit of a piece, or eleven if periods of `loop` fill a further
- * piece. */
-enum { SHARE_IN_PIECES = 9, SHARE_IN_PIECES_WITH_LOOP = 11 };
+/* With keep, the share goes to the pieces and the current period, and to a further piece if periods of `loop`
+ * are filling one. The copy of the current period that a dump makes fits into the eighths that they leave. */
+static size_t piece_count(const struct options *options)
+{
+    return options->loop_ns ? PIECES_IN_MEMORY : PIECES_KEPT + 1;
+}
 
 static void set_limit(struct ledger *ledger, size_t limit_bytes)
 {
@@ -30,7 +32,7 @@ void recording_make_room(struct recording *recording, size_t other_bytes)
 {
     const struct options *options = &recording->options;
     if (options->keep_ns) {
-        size_t pieces = options->loop_ns ? SHARE_IN_PIECES_WITH_LOOP : SHARE_IN_PIECES;
+        size_t pieces = piece_count(options);
         set_limit(recording->current, recording->budget.share_bytes / pieces);
         set_limit(recording->next, recording->budget.share_bytes / pieces);
         return;
@@ -51,7 +53,7 @@ void recording_update_limits(struct recording *recording)
     };
     if (recording->next) {
         needs.held_bytes += profile_allocated_bytes(recording->next->graft.to);
-        needs.committed_bytes = larger(needs.committed_bytes, MIN_PROFILE_BYTES * SHARE_IN_PIECES_WITH_LOOP);
+        needs.committed_bytes = larger(needs.committed_bytes, PIECES_IN_MEMORY * MIN_PROFILE_BYTES);
     }
     budget_update(&recording->budget, &needs);
     recording_make_room(recording, 0);

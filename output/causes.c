@@ -12,6 +12,12 @@ struct cause_row {
     struct cause cause;
 };
 
+/* All that is needed to tell which causes are the largest. */
+struct tally_row {
+    struct cause_key key;
+    uint64_t ticks;
+};
+
 struct spot_row {
     struct spot_key {
         uint32_t cause;
@@ -32,8 +38,11 @@ struct owner_row {
 
 struct finder {
     const struct places *places;
+    const struct profile *profile;
+    ticks_in_part *ticks_of; /* NULL for all of the time */
+    const void *context;
     struct strings names;
-    struct table causes, spots, owners;
+    struct table tallies, causes, spots, owners;
 };
 
 static struct cause *cause_at(const struct finder *finder, uint32_t id)
@@ -105,28 +114,65 @@ static bool count_owner(struct finder *finder, uint32_t cause_id, const struct p
     return true;
 }
 
+/* False if memory is short. */
+static bool key_of(struct finder *finder, const struct sample *sample, struct place place,
+                   struct cause_key *key)
+{
+    const char *lock = sample->labels.lock.type;
+    *key = (struct cause_key){
+        .pool = strings_intern(&finder->names, home_of(sample), ANY_ROOM),
+        .lock = lock ? strings_intern(&finder->names, lock, ANY_ROOM) : NO_ID,
+        .state = sample->labels.state,
+        .place = cause_place(sample->labels.state, place),
+    };
+    return key->pool != NO_ID && (!lock || key->lock != NO_ID);
+}
+
+static bool tally_sample(struct finder *finder, const struct sample *sample)
+{
+    struct tally_row row = {0};
+    if (!key_of(finder, sample, place_of(finder->places, sample->stack), &row.key))
+        return false;
+    uint32_t id = table_intern(&finder->tallies, &row, ANY_ROOM);
+    if (id == NO_ID)
+        return false;
+    ((struct tally_row *)table_row(&finder->tallies, id))->ticks += sample->ticks;
+    return true;
+}
+
+/* Passes over a sample whose cause is not among the tallies that were kept. */
 static bool count_sample(struct finder *finder, const struct sample *sample)
 {
     const struct profile_labels *labels = &sample->labels;
-    const char *lock = labels->lock.type;
     struct place place = place_of(finder->places, sample->stack);
+    struct cause_key key;
+    if (!key_of(finder, sample, place, &key))
+        return false;
+    if (table_find(&finder->tallies, &key) == NO_ID)
+        return true;
     struct cause_row row = {
-        {.pool = strings_intern(&finder->names, home_of(sample), ANY_ROOM),
-         .lock = lock ? strings_intern(&finder->names, lock, ANY_ROOM) : NO_ID,
-         .state = labels->state,
-         .place = cause_place(labels->state, place)},
-        {.pool = home_of(sample),
-         .lock = lock,
-         .state = labels->state,
-         .place = cause_place(labels->state, place)},
-    };
-    bool named = row.key.pool != NO_ID && (!lock || row.key.lock != NO_ID);
-    uint32_t id = named ? table_intern(&finder->causes, &row, ANY_ROOM) : NO_ID;
+        key,
+        {.pool = home_of(sample), .lock = labels->lock.type, .state = labels->state, .place = key.place}};
+    uint32_t id = table_intern(&finder->causes, &row, ANY_ROOM);
     if (id == NO_ID)
         return false;
     cause_at(finder, id)->ticks += sample->ticks;
     return count_spot(finder, id, place, sample->ticks) &&
            (!labels->lock.owner_pool || count_owner(finder, id, &labels->lock, sample->ticks));
+}
+
+static bool visit_busy_samples(struct finder *finder, bool (*visit)(struct finder *, const struct sample *))
+{
+    struct sample sample;
+    for (size_t cursor = 0, n = 0; profile_next_sample(finder->profile, &cursor, &sample); n++) {
+        if (sample.labels.idle)
+            continue;
+        if (finder->ticks_of)
+            sample.ticks = finder->ticks_of(finder->context, &sample, n);
+        if (sample.ticks > 0 && !visit(finder, &sample))
+            return false;
+    }
+    return true;
 }
 
 static void keep_if_large(struct cause *cause, struct owner owner)
@@ -140,64 +186,98 @@ static void keep_if_large(struct cause *cause, struct owner owner)
     }
 }
 
-static int compare_causes(const void *left, const void *right)
+static const char *name_at(const struct finder *finder, uint32_t id)
 {
-    const struct cause *a = left;
-    const struct cause *b = right;
+    return id == NO_ID ? "" : strings_text(&finder->names, id);
+}
+
+static int compare_tallies(const void *left, const void *right, void *finder)
+{
+    const struct tally_row *a = left;
+    const struct tally_row *b = right;
     if (a->ticks != b->ticks)
         return a->ticks > b->ticks ? -1 : 1;
-    int order = strcmp(a->pool, b->pool);
+    int order = strcmp(name_at(finder, a->key.pool), name_at(finder, b->key.pool));
     if (order == 0)
-        order = (int)a->state - (int)b->state;
+        order = (int)a->key.state - (int)b->key.state;
     if (order == 0)
-        order = memcmp(&a->place, &b->place, sizeof a->place);
-    return order != 0 ? order : strcmp(a->lock ? a->lock : "", b->lock ? b->lock : "");
+        order = memcmp(&a->key.place, &b->key.place, sizeof a->key.place);
+    return order != 0 ? order : strcmp(name_at(finder, a->key.lock), name_at(finder, b->key.lock));
+}
+
+/* Leaves the largest tallies in their table, with the largest first. */
+static void keep_largest(struct causes *causes, struct finder *finder, size_t most)
+{
+    struct tally_row *rows = finder->tallies.rows;
+    causes->all_count = finder->tallies.count;
+    if (causes->all_count == 0)
+        return;
+    for (size_t i = 0; i < causes->all_count; i++) {
+        causes->all_ticks += rows[i].ticks;
+        causes->of_several_pools |= rows[i].key.pool != rows[0].key.pool;
+    }
+    qsort_r(rows, causes->all_count, sizeof *rows, compare_tallies, finder);
+    table_forget(&finder->tallies);
+    for (size_t i = 0; i < causes->all_count && i < most; i++) {
+        struct tally_row row = rows[i];
+        table_intern(&finder->tallies, &row, ANY_ROOM);
+    }
 }
 
 static bool collect(struct causes *causes, const struct finder *finder)
 {
-    causes->rows = calloc((size_t)finder->causes.count + 1, sizeof *causes->rows);
+    causes->rows = calloc((size_t)finder->tallies.count + 1, sizeof *causes->rows);
     if (!causes->rows)
         return false;
-    for (uint32_t id = 0; id < finder->causes.count; id++)
-        causes->rows[causes->count++] = *cause_at(finder, id);
     for (uint32_t id = 0; id < finder->owners.count; id++) {
         const struct owner_row *row = table_row(&finder->owners, id);
-        keep_if_large(&causes->rows[row->key.cause], row->owner);
+        keep_if_large(cause_at(finder, row->key.cause), row->owner);
     }
-    qsort(causes->rows, causes->count, sizeof *causes->rows, compare_causes);
+    for (uint32_t rank = 0; rank < finder->tallies.count; rank++) {
+        uint32_t id = table_find(&finder->causes, table_row(&finder->tallies, rank));
+        causes->rows[causes->count++] = *cause_at(finder, id);
+    }
     return true;
 }
 
-bool causes_find_part(struct causes *causes, const struct profile *profile, const struct places *places,
-                      ticks_in_part *ticks_of, const void *context)
+/* The first pass only tallies the ticks. The second finds the details, for the largest causes alone. */
+static bool find(struct causes *causes, struct finder finder, size_t most)
 {
     *causes = (struct causes){0};
-    struct finder finder = {
-        .places = places,
-        .names = strings_empty(),
-        .causes = EMPTY_TABLE(struct cause_row, WORDS_IN(struct cause_key)),
-        .spots = EMPTY_TABLE(struct spot_row, WORDS_IN(struct spot_key)),
-        .owners = EMPTY_TABLE(struct owner_row, WORDS_IN(struct owner_key)),
-    };
-    bool ok = true;
-    struct sample sample;
-    for (size_t cursor = 0, n = 0; ok && profile_next_sample(profile, &cursor, &sample); n++) {
-        if (ticks_of && !sample.labels.idle)
-            sample.ticks = ticks_of(context, &sample, n);
-        ok = sample.labels.idle || sample.ticks == 0 || count_sample(&finder, &sample);
+    finder.names = strings_empty();
+    finder.tallies = EMPTY_TABLE(struct tally_row, WORDS_IN(struct cause_key));
+    finder.causes = EMPTY_TABLE(struct cause_row, WORDS_IN(struct cause_key));
+    finder.spots = EMPTY_TABLE(struct spot_row, WORDS_IN(struct spot_key));
+    finder.owners = EMPTY_TABLE(struct owner_row, WORDS_IN(struct owner_key));
+    bool ok = visit_busy_samples(&finder, tally_sample);
+    if (ok) {
+        keep_largest(causes, &finder, most);
+        ok = visit_busy_samples(&finder, count_sample) && collect(causes, &finder);
     }
-    ok = ok && collect(causes, &finder);
     strings_clear(&finder.names);
+    table_clear(&finder.tallies);
     table_clear(&finder.causes);
     table_clear(&finder.spots);
     table_clear(&finder.owners);
     return ok;
 }
 
+bool causes_find_part(struct causes *causes, const struct profile *profile, const struct places *places,
+                      ticks_in_part *ticks_of, const void *context)
+{
+    struct finder finder = {.places = places, .profile = profile, .ticks_of = ticks_of, .context = context};
+    return find(causes, finder, 1);
+}
+
+bool causes_find_largest(struct causes *causes, const struct profile *profile, const struct places *places,
+                         size_t most)
+{
+    return find(causes, (struct finder){.places = places, .profile = profile}, most);
+}
+
 bool causes_find(struct causes *causes, const struct profile *profile, const struct places *places)
 {
-    return causes_find_part(causes, profile, places, NULL, NULL);
+    return causes_find_largest(causes, profile, places, SIZE_MAX);
 }
 
 void causes_clear(struct causes *causes)

@@ -33,16 +33,25 @@ struct cause {
 struct causes {
     struct cause *rows; /* the largest first */
     size_t count;
+    /* These also cover the causes that were too small to be kept. */
+    size_t all_count;
+    uint64_t all_ticks;
+    bool of_several_pools;
 };
 
 /* False if memory is short. Either way, *causes must be cleared. */
 bool causes_find(struct causes *causes, const struct profile *profile, const struct places *places);
+
+/* Keeps only so many, and so takes far less memory if there are thousands. */
+bool causes_find_largest(struct causes *causes, const struct profile *profile, const struct places *places,
+                         size_t most);
+
 void causes_clear(struct causes *causes);
 
 /* How many of the ticks of a busy sample count. place is its place among all samples. */
 typedef uint64_t ticks_in_part(const void *context, const struct sample *sample, size_t place);
 
-/* As causes_find, for a part of the time. */
+/* Finds the largest cause of a part of the time. */
 bool causes_find_part(struct causes *causes, const struct profile *profile, const struct places *places,
                       ticks_in_part *ticks_of, const void *context);
 

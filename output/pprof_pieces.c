@@ -129,7 +129,7 @@ bool pprof_put_pieces(struct pprof_writer *writer)
         .label_sets = EMPTY_TABLE(uint32_t[LABEL_COUNT], LABEL_COUNT),
         .stack_ids = calloc(profile->tree.nodes.count, sizeof(uint32_t)),
         .runs = runs_new(profile),
-        .triples = calloc(MAX_BUCKETS, 3 * sizeof(uint64_t)),
+        .triples = calloc((size_t)profile->timeline.buckets + 1, 3 * sizeof(uint64_t)),
     };
     pieces.bare.pools = EMPTY_TABLE(struct pool_row, 1);
     bool ok = pieces.stack_ids && pieces.runs && pieces.triples ? put_stacks(&pieces) : no_memory();

@@ -18,6 +18,7 @@
 enum {
     FIELD_BYTES = 32, /* holds what any % stands for */
     BUFFER_BYTES = 65536,
+    GZ_BUFFER_BYTES = 32768, /* zlib takes three times as much */
 };
 
 /* Puts what %letter stands for into field. False if it stands for nothing. */
@@ -154,7 +155,7 @@ static bool fill(int file, const struct profile *profile, const struct format_sp
         errno = ENOMEM;
         return false;
     }
-    gzbuffer(out, BUFFER_BYTES);
+    gzbuffer(out, GZ_BUFFER_BYTES);
     if (format->write(profile, out))
         return gzclose_w(out) == Z_OK;
     int cause = errno;

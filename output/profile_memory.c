@@ -4,39 +4,45 @@
 
 #include "output/model.h"
 
-/* The working memory that a write takes for each row, in bytes: that of the writer which takes the most,
- * the compact file that is sent to the command, and the copy of the samples that `last` makes.
- * tests/unit/write_memory_test.c holds the writers to these figures. */
+/* The working memory that a write takes for each row, in bytes: that of the writer which takes the most, with
+ * the compact file that is sent to the command. tests/unit/write_memory_test.c holds the writers to these. */
 enum {
-    NODE_RESERVE = 7,          /* a new id or a place, and its bytes in the compact file */
-    SAMPLE_RESERVE = 88,       /* a line or a merged sample, and the copy */
-    MARK_RESERVE = 48,         /* its place in the order of marks, and the copy */
-    FRAME_RESERVE = 160,       /* a location and a function, or the summary's cause at one frame in five */
-    POOL_LABELS_RESERVE = 768, /* a cause and the tracks of a pool */
-    DETAILED_LABELS_RESERVE = 256,
-    POOL_RESERVE = 64,
-    STRING_RESERVE = 40, /* a writer's own table of names, */
-    TEXT_RESERVE = 2,    /* and their text there and in the compact file */
+    NODE_RESERVE = 6,          /* a new id or a place, and its bytes in the file */
+    SAMPLE_RESERVE = 88,       /* the summary's track, if each sample has a cause of its own */
+    MARK_RESERVE = 8,          /* its place in the order of marks */
+    FRAME_RESERVE = 48,        /* a location and a function */
+    POOL_LABELS_RESERVE = 256, /* the load and the tracks of a pool */
+    DETAILED_LABELS_RESERVE = 112,
+    STRING_RESERVE = 32, /* a writer's own table of names */
+    SLOTS_RESERVE = 16,  /* at most, for a row of a copy */
 };
 
-static void reserve_for_strings(struct strings *strings, uint32_t copies)
+static void reserve_for_table(struct table *table, uint32_t writer_bytes, bool is_copied)
 {
-    strings->index.reserve_bytes = copies * STRING_RESERVE;
-    strings->text_reserve_bytes = (size_t)copies * TEXT_RESERVE;
+    table->reserve_bytes = writer_bytes;
+    if (is_copied) /* most rows of a tree have no slot, and the others are as many as the samples */
+        table->reserve_bytes += table->row_bytes + (table->is_tree ? 1 : SLOTS_RESERVE);
 }
 
-void profile_reserve_for_writing(struct profile *profile)
+static void reserve_for_strings(struct strings *strings, bool is_copied)
 {
-    reserve_for_strings(&profile->tree.names, 1);
-    profile->tree.frames.reserve_bytes = FRAME_RESERVE;
-    profile->tree.nodes.reserve_bytes = NODE_RESERVE;
+    reserve_for_table(&strings->index, STRING_RESERVE, is_copied);
+    strings->text_reserve_bytes = is_copied ? 3 : 2; /* in the writer's table and in the file */
+}
+
+void profile_reserve_for_writing(struct profile *profile, bool is_merged)
+{
+    reserve_for_strings(&profile->tree.names, is_merged);
+    reserve_for_table(&profile->tree.frames, FRAME_RESERVE, is_merged);
+    reserve_for_table(&profile->tree.nodes, NODE_RESERVE, is_merged);
+    /* A dump with `last` copies the rest of any profile. */
     for (int kind = 0; kind < LABEL_KINDS; kind++)
-        reserve_for_strings(&profile->labels[kind].names, 2);
-    profile->labels[LABELS_POOL].sets.reserve_bytes = POOL_LABELS_RESERVE;
-    profile->labels[LABELS_DETAILED].sets.reserve_bytes = DETAILED_LABELS_RESERVE;
-    profile->samples.reserve_bytes = SAMPLE_RESERVE;
-    profile->pools.reserve_bytes = POOL_RESERVE;
-    profile->timeline.marks.reserve_bytes = MARK_RESERVE;
+        reserve_for_strings(&profile->labels[kind].names, true);
+    reserve_for_table(&profile->labels[LABELS_POOL].sets, POOL_LABELS_RESERVE, true);
+    reserve_for_table(&profile->labels[LABELS_DETAILED].sets, DETAILED_LABELS_RESERVE, true);
+    reserve_for_table(&profile->samples, SAMPLE_RESERVE, true);
+    reserve_for_table(&profile->pools, 0, true);
+    reserve_for_table(&profile->timeline.marks, MARK_RESERVE, true);
 }
 
 static size_t bytes_of_strings(const struct strings *strings)

@@ -140,8 +140,7 @@ static bool describe(const struct search *search, const struct places *places,
     struct causes causes;
     bool found = causes_find_part(&causes, search->profile, places, ticks_in_candidate,
                                   &(struct choice){&search->tracks, candidate});
-    for (size_t i = 0; found && i < causes.count; i++)
-        spike->ticks += causes.rows[i].ticks;
+    spike->ticks = causes.all_ticks;
     if (found)
         spike->cause = causes.rows[0];
     causes_clear(&causes);

@@ -176,7 +176,8 @@ bool summary_print(const struct profile *profile, FILE *out)
     struct loads loads = {0};
     struct causes causes = {0};
     struct spikes spikes;
-    bool found = places && loads_find(&loads, profile, places) && causes_find(&causes, profile, places) &&
+    bool found = places && loads_find(&loads, profile, places) &&
+                 causes_find_largest(&causes, profile, places, SCREEN_LINES) &&
                  spikes_find(&spikes, profile, places);
     bool ok = found ? put_summary(&(struct screen){.profile = profile, .out = out}, &loads, &causes, &spikes)
                     : no_memory();

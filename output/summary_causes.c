@@ -96,20 +96,12 @@ static size_t causes_shown(const struct causes *causes, uint64_t busy_ticks, siz
     size_t count = 0;
     for (; count < causes->count; count++) {
         const struct cause *cause = &causes->rows[count];
-        bool is_last = count + 1 == causes->count;
+        bool is_last = count + 1 == causes->all_count;
         lines += 1 + owners_shown(cause);
         if (lines + !is_last > SCREEN_LINES || (count > 0 && cause->ticks < busy_ticks / SMALLEST_ROW))
             break;
     }
     return count;
-}
-
-static bool are_of_several_pools(const struct causes *causes)
-{
-    for (size_t i = 1; i < causes->count; i++)
-        if (strcmp(causes->rows[i].pool, causes->rows[0].pool) != 0)
-            return true;
-    return false;
 }
 
 /* One long row does not push the pools of the others away. */
@@ -130,13 +122,13 @@ void summary_put_causes(struct screen *screen, const struct causes *causes, uint
     line_format(&line, ROW "WHERE", "SHARE", "THREADS", "STATE");
     screen_put(screen, line.text);
     size_t shown = causes_shown(causes, busy_ticks, screen->lines);
-    size_t pool_column = are_of_several_pools(causes) ? column_of_pools(screen->profile, causes, shown) : 0;
+    size_t pool_column = causes->of_several_pools ? column_of_pools(screen->profile, causes, shown) : 0;
     uint64_t rest_ticks = busy_ticks;
     for (size_t i = 0; i < shown; i++) {
         put_cause(screen, &causes->rows[i], busy_ticks, pool_column);
         rest_ticks -= causes->rows[i].ticks;
     }
-    size_t rest = causes->count - shown;
+    size_t rest = causes->all_count - shown;
     if (rest == 0)
         return;
     line = (struct line){0};

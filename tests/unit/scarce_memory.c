@@ -9,6 +9,7 @@
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size);
+void __real_free(void *block);
 char *__real_strdup(const char *text);
 char *__real_strndup(const char *text, size_t length);
 FILE *__real_open_memstream(char **text, size_t *length);
@@ -16,8 +17,8 @@ FILE *__real_open_memstream(char **text, size_t *length);
 static _Thread_local long successes_left;
 static _Thread_local long failures_left; /* after those */
 static _Thread_local bool has_failed;
-static _Thread_local size_t held_bytes;
-static _Thread_local size_t peak_bytes;
+static _Thread_local long held_bytes; /* negative if earlier blocks were freed */
+static _Thread_local long peak_bytes;
 
 void count_allocated_bytes(void)
 {
@@ -26,7 +27,7 @@ void count_allocated_bytes(void)
 
 size_t peak_allocated_bytes(void)
 {
-    return peak_bytes;
+    return (size_t)peak_bytes;
 }
 
 void fail_allocations_after(long successes, long failures)
@@ -57,14 +58,22 @@ static bool is_due(void)
     return true;
 }
 
+static void *counted(void *block, size_t copied_bytes)
+{
+    held_bytes += (long)malloc_usable_size(block);
+    if (held_bytes + (long)copied_bytes > peak_bytes)
+        peak_bytes = held_bytes + (long)copied_bytes;
+    return block;
+}
+
 void *__wrap_malloc(size_t size)
 {
-    return is_due() ? NULL : __real_malloc(size);
+    return is_due() ? NULL : counted(__real_malloc(size), 0);
 }
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    return is_due() ? NULL : __real_calloc(count, size);
+    return is_due() ? NULL : counted(__real_calloc(count, size), 0);
 }
 
 void *__wrap_realloc(void *block, size_t size)
@@ -72,11 +81,14 @@ void *__wrap_realloc(void *block, size_t size)
     if (is_due())
         return NULL;
     size_t old_size = malloc_usable_size(block);
-    held_bytes += size - old_size;
-    size_t copied_bytes = old_size <= 32 << 10 ? old_size : 0;
-    if (held_bytes + copied_bytes > peak_bytes)
-        peak_bytes = held_bytes + copied_bytes;
-    return __real_realloc(block, size);
+    held_bytes -= (long)old_size;
+    return counted(__real_realloc(block, size), old_size <= 32 << 10 ? old_size : 0);
+}
+
+void __wrap_free(void *block)
+{
+    held_bytes -= (long)malloc_usable_size(block);
+    __real_free(block);
 }
 
 char *__wrap_strdup(const char *text)

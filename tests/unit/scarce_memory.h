@@ -14,8 +14,9 @@ void fail_allocations_after(long successes, long failures);
 /* Whether that failure happened. No allocation fails from now on. */
 bool allocation_failed(void);
 
-/* The most that this thread has added through realloc at any moment since count_allocated_bytes, taking each
- * block of up to 32 KB to have been copied, as in the agent's allocator. */
+/* The most that this thread has added through malloc, calloc and realloc at any moment since
+ * count_allocated_bytes, taking each block of up to 32 KB to have been copied, as in the agent's allocator.
+ */
 void count_allocated_bytes(void);
 size_t peak_allocated_bytes(void);
 
