@@ -11,6 +11,15 @@ build/test-cli/libwallprof.so: build/obj/tests/cli/mocks/other_version.o build/o
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) -o $@ $^ -Wl,-soname,libwallprof.so
 
+CLI_TEST_MOCKS := build/test-cli/libwallprof-bad.so build/test-cli/hung-disk.so
+build/test-cli/libwallprof-bad.so: build/obj/tests/cli/mocks/bad_profile.o build/obj/base/channel.o
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) -o $@ $^ -Wl,-soname,libwallprof.so
+
+build/test-cli/hung-disk.so: build/obj/tests/cli/mocks/hung_disk.o
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) -o $@ $^
+
 CLI_TEST_HOSTS := build/test-cli/host build/test-cli/host-with-handler
 build/test-cli/host-with-handler: HOST_FLAGS := -DOWN_HANDLER
 $(CLI_TEST_HOSTS): tests/cli/mocks/host.c
@@ -18,6 +27,7 @@ $(CLI_TEST_HOSTS): tests/cli/mocks/host.c
 	$(CC) $(JDK_INCLUDES) $(HOST_FLAGS) $(LDFLAGS) -o $@ $< -ldl
 
 .PHONY: test-cli test-packaging
+test-cli: $(CLI_TEST_MOCKS)
 test-cli: build/test-cli/run build/test-cli/libwallprof.so $(CLI_TEST_HOSTS) build/wallprof build/wallprof.1 workloads
 	@mkdir -p build/test-jvm
 	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) build/test-cli/run
@@ -25,4 +35,4 @@ test-cli: build/test-cli/run build/test-cli/libwallprof.so $(CLI_TEST_HOSTS) bui
 test-packaging: workloads
 	tests/cli/packaging.sh $(abspath $(TEST_JDK))
 
--include $(CLI_TEST_OBJECTS:.o=.d) build/obj/tests/cli/mocks/other_version.d
+-include $(CLI_TEST_OBJECTS:.o=.d) build/obj/tests/cli/mocks/other_version.d build/obj/tests/cli/mocks/bad_profile.d

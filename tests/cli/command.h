@@ -63,5 +63,6 @@ Suite *refusals_suite(void);
 Suite *isolation_suite(void);
 Suite *serve_suite(void);
 Suite *diff_suite(void);
+Suite *delivery_suite(void);
 Suite *sigquit_suite(void);
 Suite *naming_suite(void);
