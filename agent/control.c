@@ -1,7 +1,5 @@
 #include "agent/control.h"
 
-#include <inttypes.h>
-
 #include "agent/connection.h"
 #include "agent/delivery.h"
 #include "agent/disk.h"
@@ -141,14 +139,10 @@ static bool print_status(struct job *job, FILE *answer, struct error *err)
                                                     : "recording");
     if (job) {
         fprintf(answer, "name: %s\n", job->name);
-        if (job_is_orphan(job))
-            fprintf(answer,
-                    "kept for: %" PRId64
-                    " s more, since its command did not get it; fetch it with `wallprof stop`\n",
-                    (job->expiry_ns - monotonic_ns()) / NS_PER_S);
         health_print(&health, snapshot, answer);
     }
     jobs_print_others(job, answer);
+    jobs_print_orphans(answer);
     profile_free(snapshot);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "agent/jobs.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -237,6 +238,16 @@ void jobs_print_others(const struct job *but, FILE *out)
         any = any || job != but;
     }
     fputs(any ? "\n" : "", out);
+}
+
+void jobs_print_orphans(FILE *out)
+{
+    for (const struct job *job = jobs; job; job = job->next)
+        if (job_is_orphan(job))
+            fprintf(out,
+                    "kept: for %" PRId64
+                    " s more, since its command is gone; fetch it with `wallprof stop --name %s`\n",
+                    (job->expiry_ns - monotonic_ns()) / NS_PER_S, job->name);
 }
 
 void jobs_mind_owners(void)

@@ -52,6 +52,9 @@ bool jobs_open_log(const char *path, struct error *err);
 /* Prints a line with the names of all but one, which may be NULL, if there are any. */
 void jobs_print_others(const struct job *but, FILE *out);
 
+/* Prints a line for each orphan, with how long it is kept and how to fetch it. */
+void jobs_print_orphans(FILE *out);
+
 /* Does what owners have asked for. */
 void jobs_mind_owners(void);
 

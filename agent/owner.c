@@ -44,7 +44,7 @@ bool owner_deliver(int channel, struct recording *recording, uint32_t flags, boo
     bool sent = delivery_send(recording, NULL, channel, reply.lines, &err);
     if (!sent && is_recoverable)
         fprintf(reply.lines,
-                "the JVM keeps the whole profile for %d minutes: fetch it with `wallprof stop`\n",
+                "the JVM keeps the whole profile for %d minutes: `wallprof status` says how to fetch it\n",
                 ORPHAN_MINUTES);
     reply_send(&reply, sent ? NULL : &err);
     return sent;

@@ -50,14 +50,15 @@ START_TEST(a_killed_command_leaves_its_recording_to_be_fetched)
     ck_assert_str_eq(run("find /proc/%d/fd -lname '*memfd:wallprof*'", pid), "");
     char *status = wallprof(0, "status %d", pid).out;
     expect_in(status, "state: stopped, not written\n");
-    ck_assert_int_gt(number_after(status, "kept for: "), 500);
-    ck_assert_int_le(number_after(status, "kept for: "), 600);
+    ck_assert_int_gt(number_after(status, "kept: for "), 500);
+    ck_assert_int_le(number_after(status, "kept: for "), 600);
     expect_in(attach_refused(jvm, "stop"), "give stop a file=");
     wallprof(0, "dump %d -o dumped.collapsed", pid);
     ck_assert_int_gt(worker_ticks("dumped.collapsed"), 0);
 
     /* A later recording is not hindered, and is the one that a stop means. */
     struct child later = recording("%d -d 1h --log log -o later.collapsed", pid);
+    expect_in(wallprof(0, "status %d", pid).out, "`wallprof stop --name record-1`\n");
     wallprof(0, "stop %d -o later.txt", pid);
     ended(&later, 0);
     wallprof(0, "stop %d -o stopped.collapsed", pid);
