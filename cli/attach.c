@@ -275,7 +275,7 @@ bool attach_load(int connection, const char *library, const char *options, struc
            fail_errno(err, "cannot send a request to the JVM");
 }
 
-bool attach_explain(int connection, const struct process *jvm, struct error *err)
+bool attach_explain(int connection, const struct process *jvm, bool *too_early, struct error *err)
 {
     char reply[600] = {0};
     size_t used = 0;
@@ -285,6 +285,9 @@ bool attach_explain(int connection, const struct process *jvm, struct error *err
             break;
     if (used == 0)
         return fail(err, "JVM %d hung up: it is exiting, or does not accept this user", jvm->pid);
+    *too_early = strstr(reply, "only permitted in the live phase") != NULL; /* from JDK 26 on */
+    if (*too_early)
+        return fail(err, "JVM %d is still starting, or is exiting; try again", jvm->pid);
     if (strstr(reply, "EnableDynamicAgentLoading"))
         return fail(err,
                     "JVM %d has dynamic loading of agents turned off; restart it with "

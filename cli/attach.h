@@ -10,8 +10,9 @@ int attach_connect(const struct process *jvm, bool force, int64_t deadline_ns, s
 /* Asks the JVM to load an agent. The connection can be read once Agent_OnAttach has returned or failed. */
 bool attach_load(int connection, const char *library, const char *options, struct error *err);
 
-/* Reads why the JVM did not load the agent. Always false. */
-bool attach_explain(int connection, const struct process *jvm, struct error *err);
+/* Reads why the JVM did not load the agent. Always false. Sets *too_early if the JVM is still starting, so
+ * that the same request may succeed in a moment. */
+bool attach_explain(int connection, const struct process *jvm, bool *too_early, struct error *err);
 
 /* Says why a JVM may be silent. Always false. */
 bool fail_silent(const struct process *jvm, struct error *err);

@@ -59,10 +59,10 @@ bool session_accept(struct session *session, int listener, int64_t deadline_ns, 
     return check_greeting(session, deadline_ns, err);
 }
 
-enum load_result { LOAD_DONE, LOAD_REFUSED /* by the JVM */, LOAD_FAILED };
+enum load_result { LOAD_DONE, LOAD_REFUSED /* by the JVM */, LOAD_TOO_EARLY, LOAD_FAILED };
 
-static enum load_result load_library(struct session *session, const struct stage *stage, const char *library,
-                                     bool force, int64_t deadline_ns, struct error *err)
+static enum load_result load_once(struct session *session, const struct stage *stage, const char *library,
+                                  bool force, int64_t deadline_ns, struct error *err)
 {
     int connection = attach_connect(&session->jvm, force, deadline_ns, err);
     if (connection < 0)
@@ -74,8 +74,9 @@ static enum load_result load_library(struct session *session, const struct stage
         if (wake.file == stage->listener) {
             result = session_accept(session, stage->listener, deadline_ns, err) ? LOAD_DONE : LOAD_FAILED;
         } else if (wake.file == connection) {
-            attach_explain(connection, &session->jvm, err);
-            result = LOAD_REFUSED;
+            bool too_early = false;
+            attach_explain(connection, &session->jvm, &too_early, err);
+            result = too_early ? LOAD_TOO_EARLY : LOAD_REFUSED;
         } else if (wake.signal) {
             fail(err, "interrupted");
         } else {
@@ -85,6 +86,18 @@ static enum load_result load_library(struct session *session, const struct stage
     free(options);
     close_file(&connection);
     return result;
+}
+
+static enum load_result load_library(struct session *session, const struct stage *stage, const char *library,
+                                     bool force, int64_t deadline_ns, struct error *err)
+{
+    for (;;) {
+        enum load_result result = load_once(session, stage, library, force, deadline_ns, err);
+        if (result != LOAD_TOO_EARLY)
+            return result;
+        if (monotonic_ns() > deadline_ns || !wait_a_moment())
+            return LOAD_FAILED;
+    }
 }
 
 /* The loader matches a bare soname with the copy that it has, wherever that came from. A restricted JVM does

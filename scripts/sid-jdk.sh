@@ -47,12 +47,7 @@ END
 
 # Newest first. Debian numbers an early-access build like 28~5ea-1.
 released_versions() {
-    local package
-    for package in $(apt-cache pkgnames openjdk- | grep -E '^openjdk-[0-9]+-jdk-headless$' | sort -Vr); do
-        if [[ $(apt-cache show "$package" | grep '^Version:') != *~*ea* ]]; then
-            echo "${package//[!0-9]/}"
-        fi
-    done
+    apt-cache show 'openjdk-*-jdk-headless' | sed -nE '/~.*ea/d; s/^Version: ([0-9]+).*/\1/p' | sort -nru
 }
 
 download() {
