@@ -117,7 +117,8 @@ START_TEST(an_out_of_memory_error_that_ends_the_jvm)
         .wrapper = "prlimit --core=0",
         .flags = text_of("-Xmx16m -XX:+UseSerialGC -XX:+%sOnOutOfMemoryError", crashes ? "Crash" : "Exit")});
     jvm_call(jvm, "Pools.park parked 1");
-    attach(jvm, "interval=1ms,file=a.collapsed");
+    jvm_call(jvm, "Pools.park crowd 300"); /* so that a collection often stops the agent's poll of names */
+    attach(jvm, "filter=^parked-,interval=1ms,file=a.collapsed");
     struct moment start = jvm->last;
     let_time_pass(50 * NS_PER_MS);
     jvm_call(jvm, "Endings.leak 4");
