@@ -7,6 +7,9 @@
 /* What the allocator does not see: the library's own pages, and the stacks of the agent's threads. */
 #define UNALLOCATED_BYTES ((size_t)1 << 20)
 
+/* Likewise for the pages of other libraries' unwind tables, which become resident as they are read. */
+#define UNWIND_TABLE_BYTES ((size_t)2 << 20)
+
 /* The profiles get this much, or memlimit if that is less, even if the overhead leaves them nothing. */
 #define MIN_SHARE_BYTES ((size_t)512 << 10)
 
@@ -27,6 +30,8 @@ void budget_update(struct budget *budget, const struct budget_needs *needs)
     budget->overhead_bytes = measured_bytes + needs->growth_bytes + UNALLOCATED_BYTES +
                              PROFILE_WRITE_BUFFER_BYTES +
                              smaller(BUDGET_SMALL_COPY_BYTES, budget->limit_bytes);
+    if (needs->has_native_frames)
+        budget->overhead_bytes += UNWIND_TABLE_BYTES;
     size_t left_bytes = budget->limit_bytes - smaller(budget->overhead_bytes, budget->limit_bytes);
     budget->share_bytes = larger(left_bytes, smaller(MIN_SHARE_BYTES, budget->limit_bytes));
     budget->bound_bytes = budget->overhead_bytes + larger(budget->share_bytes, needs->committed_bytes);

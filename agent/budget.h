@@ -4,6 +4,7 @@
  * may use budgets. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A snapshot of up to this size is part of the overhead. */
@@ -24,7 +25,8 @@ void budget_prepare_update(void);
 struct budget_needs {
     size_t held_bytes;      /* what the recording's profiles have allocated */
     size_t committed_bytes; /* what they need at least: all that is in them, and the writing of it */
-    size_t growth_bytes;    /* by how much the feed may yet grow */
+    bool has_native_frames;
+    size_t growth_bytes; /* by how much the feed may yet grow */
 };
 
 /* Call with the turn. */

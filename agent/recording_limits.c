@@ -49,6 +49,7 @@ void recording_update_limits(struct recording *recording)
     struct budget_needs needs = {
         .held_bytes = profile_allocated_bytes(current) + history_allocated_bytes(&recording->history),
         .committed_bytes = profile_totals(current).bytes,
+        .has_native_frames = recording->options.native,
         .growth_bytes = feed_growth_bytes(recording->seat.feed),
     };
     if (recording->next) {

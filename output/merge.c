@@ -140,8 +140,10 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
 struct profile *profile_new_supplement(const struct profile *profile, size_t limit_bytes, struct error *err)
 {
     struct profile *supplement = profile_new(limit_bytes, err);
-    if (supplement)
-        profile_begin_timeline(supplement, profile->timeline.bucket_ticks);
+    if (!supplement)
+        return NULL;
+    supplement->is_supplement = true;
+    profile_begin_timeline(supplement, profile->timeline.bucket_ticks);
     return supplement;
 }
 

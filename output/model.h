@@ -95,7 +95,9 @@ struct profile {
     struct timeline timeline;
     size_t limit_bytes;
     bool drops_idle;
-    bool borrows_tree;    /* from another profile, which frees it */
+    bool
+        is_supplement; /* so its timeline may take any part of the limit, or it would coarsen the profile's */
+    bool borrows_tree; /* from another profile, which frees it */
     bool borrows_samples; /* with their labels, pools and timeline */
     struct profile_threads threads;
     struct profile_totals totals;

@@ -3,14 +3,17 @@
 
 #include "base/numbers.h"
 
-/* An eighth of the limit, and no more than makes a file that can be sent around. */
+/* An eighth of the limit, and no more than makes a file that can be sent around. The marks may go on growing
+ * a little when stacks no longer can, since the last samples need marks too. */
 static struct room room_for_marks(struct profile *profile)
 {
     const size_t most_bytes = 8 << 20;
-    size_t own_bytes = profile->limit_bytes / 8 < most_bytes ? profile->limit_bytes / 8 : most_bytes;
-    struct room room = room_for_stacks(profile);
+    size_t own_bytes =
+        profile->is_supplement ? profile->limit_bytes : smaller(profile->limit_bytes / 8, most_bytes);
     size_t left_bytes = own_bytes - smaller(table_allocated_bytes(&profile->timeline.marks), own_bytes);
-    room.ceiling_bytes = smaller(room.ceiling_bytes, *room.used_bytes + left_bytes);
+    struct room room = room_for_stacks(profile);
+    room.ceiling_bytes =
+        smaller(room.ceiling_bytes + profile->limit_bytes / 32, *room.used_bytes + left_bytes);
     return room;
 }
 

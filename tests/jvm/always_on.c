@@ -155,7 +155,7 @@ END_TEST
 START_TEST(the_sampler_recovers_from_stacks_that_did_not_fit)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
-    jvm_call(jvm, "Pools.parkApart deep 120 1000"); /* more than the sampler keeps for so small a profile */
+    jvm_call(jvm, "Pools.parkApart deep 400 1000"); /* more than the sampler keeps for so small a profile */
     attach(jvm, "filter=^deep,memlimit=64k,file=small.collapsed");
     let_time_pass(100 * NS_PER_MS);
     attach(jvm, "name=large,filter=^deep,duration=200ms,depth=2048,file=large.txt");
@@ -180,8 +180,7 @@ static void churn_for_200_periods(struct jvm *jvm)
 
 START_TEST(memory_stays_flat_over_a_thousand_periods)
 {
-    struct jvm *jvm =
-        jvm_launch((struct launch){.wrapper = STEADY_MEMORY_WRAPPER, .flags = STEADY_MEMORY_FLAGS});
+    struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS});
     jvm_call(jvm, "Pools.wander moving 4");
     attach(jvm, "interval=1ms,threads,loop=10ms,keep=100ms,file=%%n.collapsed");
     /* The new stacks of a round alone would take megabytes. */

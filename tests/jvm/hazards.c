@@ -41,8 +41,7 @@ static void churn(struct jvm *jvm)
 
 START_TEST(threads_start_and_end_by_the_thousand)
 {
-    struct jvm *jvm = jvm_launch((struct launch){
-        .library = library_for(_i), .wrapper = STEADY_MEMORY_WRAPPER, .flags = STEADY_MEMORY_FLAGS});
+    struct jvm *jvm = jvm_launch((struct launch){.library = library_for(_i), .flags = STEADY_MEMORY_FLAGS});
     jvm_call(jvm, "Pools.park steady 2");
     jvm_call(jvm, "Churn.start");
     for (int i = 0; i < 20; i++) {
@@ -107,8 +106,7 @@ static void start_and_stop(struct jvm *jvm)
 /* A thread that waits for a core handles its signal late, often after the stop or the next start. */
 START_TEST(a_thousand_starts_and_stops)
 {
-    struct jvm *jvm =
-        jvm_launch((struct launch){.wrapper = STEADY_MEMORY_WRAPPER, .flags = STEADY_MEMORY_FLAGS});
+    struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS});
     jvm_call(jvm, "Pools.spin busy %d", core_count() + 1);
     jvm_call(jvm, "Pools.renameForever renamer");
 

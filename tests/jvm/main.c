@@ -7,6 +7,7 @@ int main(void)
         exactness_suite,      states_suite,       owners_suite,     always_on_suite, sleepers_suite,
         hazards_suite,        shutdown_suite,     signals_suite,    native_suite,    fallback_suite,
         setup_suite,          idle_suite,         tomcat_suite,     timeline_suite,  virtual_suite,
-        virtual_stacks_suite, virtual_time_suite, bystanders_suite, inlining_suite,  scarce_suite};
+        virtual_stacks_suite, virtual_time_suite, bystanders_suite, inlining_suite,  memory_suite,
+        scarce_suite};
     return run_suites("The agent", suites, COUNT_OF(suites));
 }

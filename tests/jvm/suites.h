@@ -31,4 +31,5 @@ Suite *virtual_suite(void);
 Suite *virtual_stacks_suite(void);
 Suite *virtual_time_suite(void);
 Suite *inlining_suite(void);
+Suite *memory_suite(void);
 Suite *scarce_suite(void);

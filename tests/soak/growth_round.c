@@ -28,8 +28,7 @@ static void run_lap(struct jvm *jvm)
 
 void growth_round(void)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.wrapper = STEADY_MEMORY_WRAPPER,
-                                                 .flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
+    struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
     steady_start(jvm);
     jvm_call(jvm, "Turmoil.pauseMedley");
     if (site.jdk_version >= 21)

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "output/merge.h"
+#include "output/model.h"
 #include "output/profile_memory.h"
 #include "tests/unit/fixtures.h"
 #include "tests/unit/scarce_memory.h"
@@ -85,6 +86,7 @@ static size_t bytes_to_write(const struct profile *profile, enum format format, 
 START_TEST(every_writer_stays_within_the_reserve)
 {
     struct profile *profile = full_profile(&shapes[_i]);
+    ck_assert_uint_gt(profile->timeline.buckets, 1);
     size_t left_bytes =
         profile_totals(profile).bytes + PROFILE_WRITE_BUFFER_BYTES - profile_allocated_bytes(profile);
     for (int writer = FORMAT_PPROF; writer <= FORMAT_SUMMARY + 1; writer++) {

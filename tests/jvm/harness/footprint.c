@@ -1,15 +1,35 @@
 #include "tests/jvm/harness/footprint.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const char *const NAMES[RESOURCE_COUNT] = {"malloc", "resident", "heap", "code", "files", "threads"};
+
+/* Reads the counter of base/allocator.c from the JVM's memory, as a debugger would. 0 before the first
+ * attach. */
+static int64_t agent_allocated_bytes(const struct jvm *jvm)
+{
+    const char *mapping =
+        run("grep -m1 -F \"$(realpath '%s')\" /proc/%d/maps || true", jvm->library, jvm->child.pid);
+    if (!*mapping)
+        return 0;
+    const char *symbol = run("nm '%s' | grep ' allocated_bytes$'", jvm->library);
+    off_t address = (off_t)(strtoull(mapping, NULL, 16) + strtoull(symbol, NULL, 16));
+    int memory = open(text_of("/proc/%d/mem", jvm->child.pid), O_RDONLY | O_CLOEXEC);
+    int64_t bytes = 0;
+    ck_assert_int_eq(pread(memory, &bytes, sizeof bytes, address), sizeof bytes);
+    close(memory);
+    return bytes;
+}
 
 static void measure(struct jvm *jvm, int64_t sizes[RESOURCE_COUNT])
 {
     const char *cursor = jvm_call(jvm, "Footprint.measure");
     for (int resource = 0; resource < RESOURCE_COUNT; resource++)
         sizes[resource] = next_number(&cursor);
+    sizes[MALLOC_BYTES] += agent_allocated_bytes(jvm);
 }
 
 static int compare_numbers(const void *left, const void *right)

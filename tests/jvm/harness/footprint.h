@@ -12,10 +12,7 @@
     "'-XX:CompileCommand=compileonly,Churn::*' '-XX:CompileCommand=compileonly,java.lang.Thread::*' "      \
     "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:AvgMonitorsPerThreadEstimate=1"
 
-/* Each arena of malloc keeps free pages of its own, and a new thread may get any of them. */
-#define STEADY_MEMORY_WRAPPER "env MALLOC_ARENA_MAX=1"
-
-/* In the order of java-test/Footprint.java. */
+/* In the order of java-test/Footprint.java. MALLOC_BYTES includes the blocks of the agent's own allocator. */
 enum resource { MALLOC_BYTES, RESIDENT_BYTES, HEAP_BYTES, CODE_BYTES, OPEN_FILES, THREADS, RESOURCE_COUNT };
 
 enum { LEAK_ROUNDS = 5 };

@@ -1,0 +1,104 @@
+/* What a recording adds to the JVM's resident memory, by the kernel's count and with malloc's default arenas.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "tests/jvm/suites.h"
+
+enum { LIMIT_KB = 16 << 10, WANDERERS = 40 };
+
+static int64_t status_kb(const struct jvm *jvm, const char *field)
+{
+    return number_after(run("cat /proc/%d/status", jvm->child.pid), text_of("\n%s:", field));
+}
+
+/* Nearly each of their samples has a new stack. */
+static struct jvm *launch_wanderers(void)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
+    jvm_call(jvm, "Pools.wander lost %d", WANDERERS);
+    return jvm;
+}
+
+static void await_full_profile(struct jvm *jvm)
+{
+    while (!strstr(attach(jvm, "status"), "the profile reached memlimit"))
+        let_time_pass(100 * NS_PER_MS);
+}
+
+static const struct {
+    const char *start;
+    const char *dump;
+    bool is_whole; /* so the last file has all of the time */
+} cases[] = {
+    {"", "", true},
+    {",threads,native", ",last=1h", true},
+    {",keep=10s", "", false},
+    {",loop=1h,file=%n.html", "", false},
+};
+
+START_TEST(memlimit_bounds_a_full_recording_and_its_writing)
+{
+    struct jvm *jvm = launch_wanderers();
+    int64_t before_kb = status_kb(jvm, "VmRSS");
+    attach(jvm, "filter=^lost,interval=1ms,memlimit=%dk%s", LIMIT_KB, cases[_i].start);
+    struct moment start = jvm->last;
+    await_full_profile(jvm);
+    ck_assert_int_eq(number_after(attach(jvm, "status"), "\nmemory bound: "), LIMIT_KB);
+    attach(jvm, "dump,file=a.pb.gz,file=a.html,file=a.txt%s", cases[_i].dump);
+    attach(jvm, "stop,file=a.collapsed");
+    struct moment end = jvm->last;
+
+    int64_t added_kb = status_kb(jvm, "VmHWM") - before_kb;
+    printf("  memlimit=%dk%s: at most %" PRId64 " KB more were resident\n", LIMIT_KB, cases[_i].start,
+           added_kb);
+    fflush(stdout);
+    ck_assert_int_le(added_kb, LIMIT_KB);
+    expect_in(read_file("a.html"), "\"timeline\":");
+    if (cases[_i].is_whole) {
+        ck_assert_int_gt(added_kb, LIMIT_KB / 2);
+        expect_time(folded_read("a.collapsed", 1), NULL, WANDERERS, time_between(start, end));
+    }
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(a_limit_that_is_too_low_is_replaced_by_a_true_one)
+{
+    struct jvm *jvm = launch_wanderers();
+    jvm_call(jvm, "Pools.park lost-crowd 1000");
+    int64_t before_kb = status_kb(jvm, "VmRSS");
+    attach(jvm, "filter=^lost,interval=1ms,memlimit=64k,file=a.pb.gz,file=a.txt");
+    await_full_profile(jvm);
+    let_time_pass(200 * NS_PER_MS);
+    int64_t bound_kb = number_after(attach(jvm, "status"), "\nmemory bound: ");
+    attach(jvm, "stop");
+    ck_assert_int_le(status_kb(jvm, "VmHWM") - before_kb, bound_kb);
+    ck_assert_int_le(bound_kb, 8 << 10);
+    expect_in(read_file("a.txt"), "note: memlimit is less than");
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(memory_is_given_back_after_each_recording)
+{
+    struct jvm *jvm = launch_wanderers();
+    int64_t before_kb = status_kb(jvm, "VmRSS");
+    for (int i = 0; i < 3; i++) {
+        attach(jvm, "filter=^lost,interval=1ms,memlimit=%dk,file=a.pb.gz", LIMIT_KB);
+        await_full_profile(jvm);
+        attach(jvm, "stop");
+        ck_assert_int_le(status_kb(jvm, "VmRSS") - before_kb, 4 << 10);
+    }
+    jvm_finish(jvm);
+}
+END_TEST
+
+Suite *memory_suite(void)
+{
+    Suite *suite = suite_create("memory");
+    add_loop_test(suite, memlimit_bounds_a_full_recording_and_its_writing, COUNT_OF(cases));
+    add_test(suite, a_limit_that_is_too_low_is_replaced_by_a_true_one);
+    add_test(suite, memory_is_given_back_after_each_recording);
+    return suite;
+}
