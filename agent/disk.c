@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "base/thread.h"
 
-#define USUAL_WAIT_NS (100 * NS_PER_MS)
+/* A usual write ends before the first poll. That matters if the JVM halts meanwhile: a poll would never
+ * return, and the exit cannot take over recordings that are being written. */
+#define USUAL_WAIT_NS (2 * NS_PER_S)
 
 struct work {
     void (*task)(void *context);
@@ -33,8 +35,9 @@ void disk_run(void (*task)(void *context), void *context)
         struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + wait_ns);
         if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
             return;
-        bool is_watching = feeds_sweep();
-        wait_ns = is_watching ? jvm_poll() : NS_PER_S;
+        wait_ns = USUAL_WAIT_NS;
+        if (!jvm_is_halting() && feeds_sweep())
+            wait_ns = jvm_poll();
     }
 }
 
