@@ -13,7 +13,7 @@ static void hear_from_hotspot(const uint8_t *data, size_t size)
     require(write(ends[1], data, size) == (ssize_t)size, "the reply is sent");
     close(ends[1]);
     struct error err = {0};
-    attach_explain(ends[0], &(struct process){.pid = 1}, &err);
+    attach_explain(ends[0], &(struct process){.pid = 1}, &(bool){false}, &err);
     require(*err.message && !has_control_character(err.message, false), "the reason is fit to print");
     close(ends[0]);
 }
