@@ -25,8 +25,10 @@ static uint32_t stand_in(struct stand_in *recent, uint64_t ticks, uint32_t other
 
 static struct scene for_no_answer(const struct tracker *tracker, const struct track *track, uint64_t end)
 {
+    if (tracker->uses_fallback)
+        return tracker_gap_scene(tracker, GAP_NO_SNAPSHOT);
     struct stand_in recent = track->stand_ins[track->asked_running];
-    uint32_t gap = stack_table_gap(tracker->stacks, tracker->uses_fallback ? GAP_NO_SNAPSHOT : GAP_NO_ANSWER);
+    uint32_t gap = stack_table_gap(tracker->stacks, GAP_NO_ANSWER);
     return tracker_scene(tracker, stand_in(&recent, end - track->since, gap), JVM_BUSY);
 }
 

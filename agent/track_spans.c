@@ -9,7 +9,11 @@ struct scene tracker_scene(const struct tracker *tracker, uint32_t stack, enum j
 
 struct scene tracker_gap_scene(const struct tracker *tracker, enum gap gap)
 {
-    return tracker_scene(tracker, stack_table_gap(tracker->stacks, gap), JVM_BUSY);
+    struct scene scene = tracker_scene(tracker, stack_table_gap(tracker->stacks, gap), JVM_BUSY);
+    /* The walker misses only threads that run, but the fallback can miss any. */
+    if (tracker->uses_fallback)
+        scene.state = STATE_UNKNOWN;
+    return scene;
 }
 
 void track_emit(const struct span_sink *sink, const struct track *track, struct scene scene, uint64_t end)

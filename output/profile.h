@@ -22,7 +22,7 @@ struct profile_frame {
 };
 
 enum thread_state {
-    STATE_UNKNOWN, /* only in a profile that does not say */
+    STATE_UNKNOWN, /* in a profile that does not say, and where the fallback missed a thread */
     STATE_RUNNING,
     STATE_BLOCKED, /* on a monitor */
     STATE_WAITING, /* in park or wait */

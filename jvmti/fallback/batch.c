@@ -168,7 +168,7 @@ static bool may_have_changed(const struct target *target, int64_t cpu_ns)
     return target->was_busy && target->thread.tid && !activity_is_runnable(target->thread.tid);
 }
 
-int64_t batch_take(JNIEnv *jni, struct target *const *targets, unsigned count, const _Atomic bool *quit)
+static int64_t take_if_changed(JNIEnv *jni, struct target *const *targets, unsigned count)
 {
     struct request requests[MAX_BATCH];
     unsigned wanted = 0;
@@ -179,14 +179,19 @@ int64_t batch_take(JNIEnv *jni, struct target *const *targets, unsigned count, c
         if (entry)
             requests[wanted++] = (struct request){targets[i], entry, cpu_ns};
     }
-    int64_t stopped_ns = 0;
-    if (wanted > 0 && each_call_stops_the_application()) {
-        stopped_ns = take_together(jni, requests, wanted);
-    } else {
-        for (unsigned i = 0; i < wanted && !*quit; i++)
-            take_together(jni, &requests[i], 1);
-    }
+    int64_t length_ns = wanted > 0 ? take_together(jni, requests, wanted) : 0;
     for (unsigned i = 0; i < wanted; i++)
         threads_unpin(jni, requests[i].entry);
-    return stopped_ns;
+    return length_ns;
+}
+
+int64_t batch_take(JNIEnv *jni, struct target *const *targets, unsigned count, const _Atomic bool *quit)
+{
+    if (each_call_stops_the_application())
+        return take_if_changed(jni, targets, count);
+    /* Each clock is read just before its stack is taken. With a delay between the two, a thread in a short wait
+     * would get the time to leave it, and long waits would get too much. */
+    for (unsigned i = 0; i < count && !*quit; i++)
+        take_if_changed(jni, &targets[i], 1);
+    return 0;
 }

@@ -101,6 +101,29 @@ START_TEST(the_fallback_tells_the_states)
 }
 END_TEST
 
+/* Each name lasts 2 ms, so some are gone before the fallback has looked. */
+START_TEST(time_that_the_fallback_missed_has_no_state)
+{
+    struct jvm *jvm = launch_with(NULL);
+    jvm_call(jvm, "Endless.names renamer");
+    attach(jvm, "filter=^renamer,interval=1ms,file=a.pb.gz,file=a.collapsed,file=a.html,file=a.txt");
+    for (int i = 0; i < 100; i++) {
+        let_time_pass(100 * NS_PER_MS);
+        attach(jvm, "dump");
+        if (ticks_of(folded_read("a.collapsed", 1), NULL, ";[unknown: ") > 0)
+            break;
+    }
+    attach(jvm, "stop");
+    const char *raw = labels_read("a.pb.gz");
+    int64_t all = ticks_labelled(raw, "thread_pool:[", NULL);
+    int64_t with_state = ticks_labelled(raw, "thread_pool:[", "thread_state:[");
+    ck_assert_int_eq(all - with_state, ticks_of(folded_read("a.collapsed", 1), NULL, ";[unknown: "));
+    ck_assert_int_gt(all, with_state);
+    expect_in(run("'%s/wallprof' report a.pb.gz", site.build), "of the time has a stack");
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(every_output_names_the_fallback_and_its_cause)
 {
     const char *note =
@@ -152,6 +175,7 @@ Suite *fallback_suite(void)
     add_lone_test(suite, the_fallback_is_exact, 1);
     add_test(suite, the_fallback_wakes_no_sleeper_and_takes_its_stack_once);
     add_test(suite, the_fallback_tells_the_states);
+    add_test(suite, time_that_the_fallback_missed_has_no_state);
     add_test(suite, every_output_names_the_fallback_and_its_cause);
     add_test(suite, the_budget_bounds_the_work_and_spreads_the_rests);
     return suite;
