@@ -68,7 +68,7 @@ void call_refuse(const struct call *call, const struct error *failure)
         reply_send(&reply, failure);
 }
 
-static bool send_names(int channel, struct error *err)
+static bool send_names(void *java_vm, int channel, struct error *err)
 {
     int file = channel_new_file();
     FILE *names = file < 0 ? NULL : fdopen(file, "w");
@@ -79,20 +79,20 @@ static bool send_names(int channel, struct error *err)
         return false;
     }
     struct message message = {.kind = MESSAGE_FILE, .file = file};
-    bool sent = jvm_print_thread_names(names, err) &&
+    bool sent = jvm_print_thread_names(java_vm, names, err) &&
                 ((fflush(names) == 0 && channel_seal_file(file) && channel_send(channel, &message)) ||
                  fail_errno(err, "cannot send the names"));
     fclose(names);
     return sent;
 }
 
-bool call_send_names(const struct call *call)
+bool call_send_names(const struct call *call, void *java_vm)
 {
     struct reply reply;
     struct error err;
     if (!reply_open_channel(&reply, call->client.channel))
         return false;
-    bool sent = send_names(call->client.channel, &err);
+    bool sent = send_names(java_vm, call->client.channel, &err);
     reply_send(&reply, sent ? NULL : &err);
     return sent;
 }

@@ -28,6 +28,6 @@ bool call_read(struct call *call, int channel);
 void call_refuse(const struct call *call, const struct error *failure);
 
 /* Answers with the names of all threads. Calls into the JVM. */
-bool call_send_names(const struct call *call);
+bool call_send_names(const struct call *call, void *java_vm);
 
 void call_close(struct call *call);

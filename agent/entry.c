@@ -140,8 +140,10 @@ static bool connect_when_started(void *java_vm, struct error *err)
 static bool attach_for_command(void *java_vm, struct call *call)
 {
     struct error err;
-    if ((!call->wants_names && !needs_jvmti(&call->options)) || connect_when_started(java_vm, &err))
-        return call->wants_names ? call_send_names(call) : control_call(call);
+    if (call->wants_names)
+        return call_send_names(call, java_vm);
+    if (!needs_jvmti(&call->options) || connect_when_started(java_vm, &err))
+        return control_call(call);
     call_refuse(call, &err);
     return false;
 }

@@ -100,7 +100,7 @@ void jvm_unwatch(void);
 
 /* Prints the name of each thread, virtual ones too, in strict UTF-8 and ended by a NUL. Needs no
  * jvm_connect and no turn, and leaves nothing behind that slows the JVM. */
-bool jvm_print_thread_names(FILE *out, struct error *err);
+bool jvm_print_thread_names(void *java_vm, FILE *out, struct error *err);
 
 /* Does what no event does: finds renames that the hook missed, and retries the missing features.
  * Returns the time after which it should be called again. */

@@ -69,8 +69,9 @@ static void print_virtual_names(JNIEnv *jni, struct printer *printer)
     (*jni)->DeleteLocalRef(jni, type);
 }
 
-bool jvm_print_thread_names(FILE *out, struct error *err)
+bool jvm_print_thread_names(void *java_vm, FILE *out, struct error *err)
 {
+    hotspot.vm = java_vm;
     JNIEnv *jni = hotspot_jni();
     struct printer printer = {.out = out, .whole = true, .err = err};
     printer.name = hotspot_field(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
