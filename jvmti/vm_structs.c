@@ -152,10 +152,3 @@ enum vm_flag_state vm_flag_state(const char *name)
         return FLAG_ABSENT;
     return *flag ? FLAG_ON : FLAG_OFF;
 }
-
-bool vm_flag_is_on(const char *name)
-{
-    bool is_default = false;
-    const bool *flag = vm_flag(name, &is_default);
-    return flag && *flag;
-}

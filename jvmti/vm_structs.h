@@ -37,5 +37,3 @@ bool *vm_flag(const char *name, bool *is_default);
  * caller must decide what that means for its flag. */
 enum vm_flag_state { FLAG_ABSENT, FLAG_OFF, FLAG_ON };
 enum vm_flag_state vm_flag_state(const char *name);
-
-bool vm_flag_is_on(const char *name);
