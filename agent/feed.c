@@ -239,12 +239,26 @@ void feed_settle(struct feed *feed, uint64_t tick)
 
 void feed_raise_limit(struct feed *feed, size_t memlimit_bytes)
 {
+    uint64_t tick = feed_pause(feed);
     feed->slack_bytes = larger(feed->slack_bytes, memlimit_bytes / 16);
-    if (memlimit_bytes / 2 <= profile_limit(feed->tree))
-        return;
-    profile_set_limit(feed->tree, memlimit_bytes / 2);
-    stack_table_forget(feed->stacks);
-    sampler_retry_overflow(feed->sampler);
+    size_t before_bytes = profile_limit(feed->tree);
+    profile_set_limit(feed->tree, larger(before_bytes, memlimit_bytes / 2));
+    bool retries =
+        profile_limit(feed->tree) > before_bytes && profile_totals(feed->tree).bytes > before_bytes / 2;
+    if (retries) {
+        stack_table_forget(feed->stacks);
+        sampler_retry_overflow(feed->sampler);
+    }
+    feed_resume(feed);
+    /* A late pass gives its missed ticks to the stacks that it last saw, so these must be the whole ones. */
+    if (retries)
+        feed_settle(feed, tick + 1);
+}
+
+void feed_drop_old_stacks(struct feed *feed)
+{
+    if (profile_totals(feed->tree).bytes > 2 * feed->compact_bytes + MIN_SLACK_BYTES / 2)
+        compact_tree(feed);
 }
 
 size_t feed_growth_bytes(const struct feed *feed)

@@ -33,13 +33,18 @@ const struct schedule *feed_schedule(const struct feed *feed); /* which has no e
 /* Waits, 3 s at most, for all that is to be known of the ticks before this one, which must be past. */
 void feed_settle(struct feed *feed, uint64_t tick);
 
+/* Suits the size of its call tree to a recording with this memlimit, unless another has a higher one. If the
+ * tree was full, waits briefly for the next tick. */
+void feed_raise_limit(struct feed *feed, size_t memlimit_bytes);
+
 /* Brings it up to now, and returns the first tick that no span has reached. The rest are for between these
  * two. */
 uint64_t feed_pause(struct feed *feed);
 void feed_resume(struct feed *feed);
 
-/* Suits the size of its call tree to a recording with this memlimit, unless another has a higher one. */
-void feed_raise_limit(struct feed *feed, size_t memlimit_bytes);
+/* Drops the stacks that no thread is in from its call tree, if they are most of it. For the end of a period.
+ */
+void feed_drop_old_stacks(struct feed *feed);
 
 /* How much more memory its call tree may take, at most, until and while it is next compacted. */
 size_t feed_growth_bytes(const struct feed *feed);

@@ -53,9 +53,9 @@ static void begin(struct recording *recording)
     struct feed *feed = recording->seat.feed;
     recording->schedule = *feed_schedule(feed);
     recording->start_unix_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - recording->schedule.start_ns);
+    feed_raise_limit(feed, recording->options.memlimit_bytes);
     budget_prepare_update();
     recording->first_tick = feed_pause(feed);
-    feed_raise_limit(feed, recording->options.memlimit_bytes);
     int64_t start_ns =
         recording->schedule.start_ns + (int64_t)recording->first_tick * recording->schedule.interval_ns;
     bool ends = recording->options.duration_ns != 0;
@@ -241,6 +241,7 @@ static void close_period(struct recording *recording, const struct period_sink *
         feed_settle(feed, period->end_tick);
         attach_next(recording, feed_pause(feed));
         feed_detach(feed, period);
+        feed_drop_old_stacks(feed);
         recording_make_room(recording, profile_totals(period->graft.to).bytes);
         health = recording_measure(recording, period->end_tick);
         feed_resume(feed);

@@ -14,7 +14,8 @@ build/test-jvm/libnatives.so: $(JVM_NATIVE_OBJECTS)
 	$(CC) -shared $(LDFLAGS) -o $@ $^ -pthread
 
 # The agent as it is, but with an allocator that fails when a test says so.
-JVM_WRAPPED := allocator_malloc allocator_calloc allocator_realloc allocator_free realpath open_memstream asprintf
+JVM_WRAPPED := allocator_malloc allocator_calloc allocator_realloc allocator_free realpath open_memstream \
+	asprintf __asprintf_chk
 build/test-jvm/libwallprof-scarce.so: $(OBJECTS) build/obj/tests/jvm/scarce/allocator.o
 	@mkdir -p $(@D)
 	$(LINK_AGENT) $(JVM_WRAPPED:%=-Wl,--wrap=%)

@@ -15,7 +15,8 @@ UNIT_RUN_asan = $(UNIT_FIXED_ADDRESSES)
 UNIT_RUN_tsan = TSAN_OPTIONS="halt_on_error=1 $$TSAN_OPTIONS" $(UNIT_FIXED_ADDRESSES)
 
 # tests/unit/scarce_memory.c and failing_disk.c stand between our code and these.
-UNIT_WRAPPED += malloc calloc realloc free strdup strndup open_memstream asprintf open read pread write close rename
+UNIT_WRAPPED += malloc calloc realloc free strdup strndup open_memstream asprintf __asprintf_chk \
+	open read pread write close rename
 
 define UNIT_WAY
 build/$(1)/%.o: %.c | $$(GENERATED)

@@ -114,4 +114,15 @@ int __wrap_asprintf(char **text, const char *format, ...)
     va_end(values);
     return length;
 }
+
+/* What _FORTIFY_SOURCE turns asprintf into. */
+int __wrap___asprintf_chk(char **text, int level, const char *format, ...)
+{
+    (void)level;
+    va_list values;
+    va_start(values, format);
+    int length = is_due() ? -1 : vasprintf(text, format, values);
+    va_end(values);
+    return length;
+}
 /* NOLINTEND(bugprone-reserved-identifier) */

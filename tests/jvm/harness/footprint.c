@@ -12,7 +12,7 @@ static const char *const NAMES[RESOURCE_COUNT] = {"malloc", "resident", "heap", 
 static int64_t agent_allocated_bytes(const struct jvm *jvm)
 {
     const char *mapping =
-        run("grep -m1 -F \"$(realpath '%s')\" /proc/%d/maps || true", jvm->library, jvm->child.pid);
+        run("awk -v path=\"$(realpath '%s')\" 'index($0, path)' /proc/%d/maps", jvm->library, jvm->child.pid);
     if (!*mapping)
         return 0;
     const char *symbol = run("nm '%s' | grep ' allocated_bytes$'", jvm->library);

@@ -79,13 +79,30 @@ FILE *__wrap_open_memstream(char **text, size_t *length)
     return is_due() ? NULL : counted(__real_open_memstream(text, length));
 }
 
+static int format_text(char **text, const char *format, va_list values)
+{
+    int length = is_due() ? -1 : vasprintf(text, format, values);
+    shared->live += length >= 0;
+    return length;
+}
+
 int __wrap_asprintf(char **text, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    int length = is_due() ? -1 : vasprintf(text, format, values);
+    int length = format_text(text, format, values);
     va_end(values);
-    shared->live += length >= 0;
+    return length;
+}
+
+/* What _FORTIFY_SOURCE turns asprintf into. */
+int __wrap___asprintf_chk(char **text, int level, const char *format, ...)
+{
+    (void)level;
+    va_list values;
+    va_start(values, format);
+    int length = format_text(text, format, values);
+    va_end(values);
     return length;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
