@@ -34,7 +34,8 @@ struct instruction {
     enum flow flow;
     uintptr_t target;         /* of a branch, jump or call; one through the GOT is resolved */
     uint32_t written;         /* a bit for each register that it may change, other than by sp_change */
-    struct operand source;    /* of a plain copy of 32 or 64 bits into the written register */
+    struct operand source;    /* of a plain copy of 32 or 64 bits into the written register; of a
+                               * call through a register, that register */
     struct operand stored_to; /* the memory that it may change, as addressed before it runs */
     uint32_t stored_bytes;
     int32_t sp_change;

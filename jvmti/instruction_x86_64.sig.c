@@ -215,6 +215,11 @@ static struct instruction indirect(const struct fields *fields, uintptr_t next_p
     int operation = fields->reg & 7;
     if (operation == PUSH)
         return pushes(FLOW_NEXT, 0);
+    if (operation == CALL && fields->rm.kind == OPERAND_REGISTER) {
+        struct instruction call = pushes(FLOW_CALL, 0);
+        call.source = fields->rm;
+        return call;
+    }
     if (!fields->is_pc_relative || (operation != CALL && operation != JMP))
         return (struct instruction){0};
     uintptr_t target = peek_word(next_pc + (uintptr_t)(intptr_t)fields->rm.value);
@@ -267,11 +272,21 @@ static struct instruction one_byte_effect(const struct fields *fields, uintptr_t
         return writes(reg, 8);
     if (is_in(opcode, "\x05\x0c\x0d\x24\x25\x2d\x35\x98")) /* the same on rax, cltq */
         return writes(in_register(RAX), 8);
+    if (opcode == 0x99 || (opcode == 0xf7 && (fields->reg & 7) >= 4)) /* cqto, mul, div */
+        return (struct instruction){.flow = FLOW_NEXT, .written = 1U << RAX | 1U << RDX};
     bool is_byte_test =
         (opcode == 0xf6 && (fields->reg & 7) == 0) || (opcode == 0x80 && (fields->reg & 7) == 7);
     if (is_byte_test || is_in(opcode, "\x38\x39\x3a\x3b\x3c\x3d\x84\x85\xa8\xa9")) /* cmp, test */
         return (struct instruction){.flow = FLOW_NEXT};
     return (struct instruction){0};
+}
+
+/* Of 8 or 16 bits. */
+static bool is_small_store(const struct fields *fields)
+{
+    const char *opcodes = fields->is_16_bit ? "\x89\xc7" : "\x88\xc6";
+    return fields->map == MAP_ONE_BYTE && is_in(fields->opcode, opcodes) && !(fields->rex & REX_W) &&
+           fields->rm.kind != OPERAND_REGISTER;
 }
 
 static struct instruction effect_after_0f(const struct fields *fields, uintptr_t next_pc)
@@ -285,7 +300,8 @@ static struct instruction effect_after_0f(const struct fields *fields, uintptr_t
     if (is_in(opcode, "\x11\x29\x7f\xd6") && fields->rm.kind != OPERAND_REGISTER) /* SSE stores */
         return writes(fields->rm, 16);
     bool is_endbr = opcode == 0x1e && fields->bytes[fields->length - 1] == 0xfa;
-    if (is_endbr || is_in(opcode, "\x10\x28\x57\x6c\x6e\x6f\xef")) /* these write SSE registers only */
+    bool writes_only_sse = opcode >> 4 == 6 || is_in(opcode, "\x10\x12\x14\x16\x28\x57\x70\xef");
+    if (is_endbr || writes_only_sse)
         return (struct instruction){.flow = FLOW_NEXT};
     return (struct instruction){0};
 }
@@ -296,7 +312,11 @@ struct instruction instruction_at(uintptr_t pc)
     struct instruction result = {0};
     if (!read_fields(pc, &fields))
         return result;
-    if (fields.map == MAP_ONE_BYTE && !fields.is_16_bit)
+    if (is_small_store(&fields))
+        result = writes(fields.rm, 2);
+    else if (fields.is_vex && fields.map == MAP_0F && fields.opcode == 0x77) /* vzeroupper */
+        result.flow = FLOW_NEXT;
+    else if (fields.map == MAP_ONE_BYTE && !fields.is_16_bit && !fields.is_vex)
         result = one_byte_effect(&fields, pc + fields.length);
     else if (fields.map == MAP_0F && !fields.is_vex)
         result = effect_after_0f(&fields, pc + fields.length);

@@ -171,7 +171,7 @@ static bool find_block(uintptr_t end_pc, struct block *block)
 
 /* The path from a call to a function's entry, through the PLT and through wrappers that end in a tail call.
  * False if there is not exactly one. */
-static bool find_call_path(uintptr_t call_pc, uintptr_t entry, struct path *path)
+static bool find_call_path(const struct trace *trace, uintptr_t call_pc, uintptr_t entry, struct path *path)
 {
     *path = (struct path){0};
     uintptr_t pc = call_pc;
@@ -182,6 +182,10 @@ static bool find_call_path(uintptr_t call_pc, uintptr_t entry, struct path *path
             return false;
         path->pcs[path->count++] = pc;
         pc = instruction.flow == FLOW_NEXT ? pc + instruction.length : instruction.target;
+        /* A register says where the call went only if it has not changed since. */
+        if (instruction.flow == FLOW_CALL && instruction.source.kind == OPERAND_REGISTER)
+            return !(trace->written >> instruction.source.reg & 1) &&
+                   register_now(trace->context, instruction.source.reg) == entry;
     }
     return pc == entry && path->count > 0;
 }
@@ -194,7 +198,7 @@ static enum progress step_back_to_caller(struct trace *trace, struct block *bloc
     struct path call;
     if (block->is_jump_target || !read_slot(trace, trace->sp, &return_pc, sizeof return_pc))
         return LOST;
-    if (!find_block(return_pc, block) || !find_call_path(block->last_pc, entry, &call))
+    if (!find_block(return_pc, block) || !find_call_path(trace, block->last_pc, entry, &call))
         return LOST;
     return step_back_over(trace, &call);
 }

@@ -54,15 +54,19 @@ __asm__(".pushsection .text\n"
         "caller_of_wrapper: ret\n"
         "   mov $7, %edi;  call wrapper_with_choice\n"
         "caller_of_wrapper_with_choice: ret\n"
+        "   mov $35, %edi;  mov %bx, 6(%rsp);  imul %rbx;  vzeroupper;  call *%r12\n"
+        "caller_by_pointer: ret\n"
+        "   mov $35, %edi;  call *%rbx\n"
+        "caller_by_other_pointer: ret\n"
         "wrapper: mov $232, %edi;  jmp generic_call\n"
         "wrapper_with_choice: je 4f;  mov $232, %edi\n"
         "4: jmp generic_call\n"
         "   .fill 64, 1, 0x90\n"
         ".popsection\n");
-extern const char after_constant[], after_close[], after_sum[], after_unknown[], after_lookalike[],
-    after_saved_register[], after_join[], after_slot[], after_overwritten_slot[], in_generic_call[],
-    caller_with_constant[], caller_with_slot[], caller_with_choice[], caller_of_wrapper[],
-    caller_of_wrapper_with_choice[];
+extern const char generic_call[], caller_by_pointer[], caller_by_other_pointer[], after_constant[],
+    after_close[], after_sum[], after_unknown[], after_lookalike[], after_saved_register[], after_join[],
+    after_slot[], after_overwritten_slot[], in_generic_call[], caller_with_constant[], caller_with_slot[],
+    caller_with_choice[], caller_of_wrapper[], caller_of_wrapper_with_choice[];
 
 enum { NOT_RESTARTED = -EINTR };
 
@@ -85,6 +89,8 @@ static const struct site {
     {in_generic_call, caller_with_choice, NOT_RESTARTED},
     {in_generic_call, caller_of_wrapper, SYS_epoll_wait},
     {in_generic_call, caller_of_wrapper_with_choice, NOT_RESTARTED},
+    {in_generic_call, caller_by_pointer, SYS_nanosleep},
+    {in_generic_call, caller_by_other_pointer, NOT_RESTARTED},
     {in_generic_call, after_constant, NOT_RESTARTED},
 };
 
@@ -98,6 +104,7 @@ static greg_t interrupt(const struct site *site)
     registers[REG_RSP] = (greg_t)stack;
     registers[REG_RAX] = -EINTR;
     registers[REG_RBX] = SYS_select;
+    registers[REG_R12] = (greg_t)generic_call;
     registers[REG_RDI] = SYS_pause;
     jvm_restart_system_call(&context);
     ck_assert_int_eq((greg_t)site->pc - registers[REG_RIP], registers[REG_RAX] == NOT_RESTARTED ? 0 : 2);

@@ -195,8 +195,17 @@ static bool is_asleep(pid_t tid)
     return asleep;
 }
 
-/* The other signal goes first. Its handler then runs and returns before ours only if this thread is slow, and
- * the wait has ended by then. */
+/* Keeps this thread, and those that it starts, on one CPU, where a thread that is woken preempts no other.
+ * Two signals that are sent in a row are then both pending when the waiter runs. It lasts for good. */
+static void take_turns_on_one_cpu(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
 static void *send_when_asleep(void *argument)
 {
     struct sender *sender = argument;
@@ -218,6 +227,8 @@ JNIEXPORT jstring JNICALL Java_Natives_waitAndGetSignals(JNIEnv *env, jclass nat
     (void)natives;
     const int micros = other_signal ? 999000 : 30000;
     const char *result = NULL;
+    if (other_signal)
+        take_turns_on_one_cpu();
     while (!result) {
         struct sender sender = {.tid = (pid_t)syscall(SYS_gettid),
                                 .sampling_signal = sampling_signal,
