@@ -1,4 +1,5 @@
 import java.io.File;
+import java.io.RandomAccessFile;
 
 /** Leaves no room in the heap for a while. */
 final class FullHeap {
@@ -6,19 +7,20 @@ final class FullHeap {
 
     private FullHeap() {}
 
-    /** In the background: fills the heap, makes the file "full", awaits that file, and makes "freed". */
-    static void fillUntilFile(String name) {
+    /**
+     * In the background: fills the heap, writes a byte to the file "full", waits until that file has a second
+     * byte, frees the heap, and makes the file "freed".
+     */
+    static void fillForAWhile() throws Exception {
+        // While the heap is full, no file can be opened and no call can be linked.
+        RandomAccessFile full = new RandomAccessFile("full", "rw");
+        full.write('x');
+        full.setLength(full.length() - 1);
         Threads.start("hoarder", () -> {
-            File full = new File("full");
-            File signal = new File(name);
-            // While the heap is full, no class can be loaded and no call can be linked.
-            new File("filling").createNewFile();
-            full.exists();
-            signal.exists();
             Thread.sleep(200);
             fill();
-            full.createNewFile();
-            while (!signal.exists()) {
+            full.write('x');
+            while (full.length() < 2) {
                 pause();
             }
             hoard = null;

@@ -32,8 +32,11 @@ START_TEST(an_untested_version_gets_the_walker_if_it_agrees_with_jvmti)
 {
     static const struct launch launches[] = {
         {.agent = OPTIONS, .flags = "-Xcheck:jni"}, {.flags = "-XX:-TieredCompilation"}, {.flags = "-Xint"}};
-    struct jvm *jvm = launch_strange("untested", launches[_i]);
-    if (!launches[_i].agent)
+    struct launch launch = launches[_i];
+    if (site.jdk_version == 8) /* it compiles nothing while it starts agents, and never needs the check */
+        launch.agent = NULL;
+    struct jvm *jvm = launch_strange("untested", launch);
+    if (!launch.agent)
         attach(jvm, OPTIONS);
     const char *status = attach(jvm, "status");
     expect_in(status, "\nwalker: wallprof\n");
@@ -94,10 +97,12 @@ START_TEST(an_attach_at_a_full_heap_costs_later_recordings_nothing)
     struct jvm *jvm =
         jvm_launch((struct launch){.flags = "-Xmx16m -XX:+UseSerialGC -XX:+StartAttachListener"});
     jvm_call(jvm, "Locks.standStill");
-    jvm_call(jvm, "FullHeap.fillUntilFile free");
-    await_file("full");
+    jvm_call(jvm, "FullHeap.fillForAWhile");
+    for (int i = 0; i < 2000 && !*read_file("full"); i++)
+        let_time_pass(10 * NS_PER_MS);
+    ck_assert_str_eq(read_file("full"), "x");
     attach_without_reply(jvm, "filter=^w-thin,duration=10ms,file=first.txt");
-    run("touch free");
+    run("printf x >>full");
     await_file("freed");
 
     attach(jvm, "name=second,filter=^w-thin,interval=2ms,file=a.txt");
