@@ -32,9 +32,12 @@ void budget_update(struct budget *budget, const struct budget_needs *needs)
                              smaller(BUDGET_SMALL_COPY_BYTES, budget->limit_bytes);
     if (needs->has_native_frames)
         budget->overhead_bytes += UNWIND_TABLE_BYTES;
-    size_t left_bytes = budget->limit_bytes - smaller(budget->overhead_bytes, budget->limit_bytes);
+    /* A margin, since a full profile cannot give anything back when more threads start. */
+    size_t usable_bytes = budget->limit_bytes - budget->limit_bytes / 32;
+    size_t left_bytes = usable_bytes - smaller(budget->overhead_bytes, usable_bytes);
     budget->share_bytes = larger(left_bytes, smaller(MIN_SHARE_BYTES, budget->limit_bytes));
-    budget->bound_bytes = budget->overhead_bytes + larger(budget->share_bytes, needs->committed_bytes);
+    size_t needed_bytes = budget->overhead_bytes + larger(budget->share_bytes, needs->committed_bytes);
+    budget->bound_bytes = larger(needed_bytes, budget->limit_bytes);
 }
 
 void budget_close(struct budget *budget)

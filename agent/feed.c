@@ -266,7 +266,7 @@ size_t feed_growth_bytes(const struct feed *feed)
     size_t most_bytes = compaction_threshold(feed);
     size_t tree_growth = most_bytes - smaller(profile_totals(feed->tree).bytes, most_bytes);
     /* Grafts keep an id for each node, and a compaction builds a second tree. */
-    return tree_growth + most_bytes / 3 + feed->compact_bytes;
+    return tree_growth + most_bytes / 3 + feed->compact_bytes + stack_table_growth_bytes(feed->stacks);
 }
 
 void feed_attach(struct feed *feed, struct ledger *ledger)

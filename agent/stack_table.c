@@ -92,6 +92,11 @@ unsigned stack_table_traits(const struct stack_table *table, uint32_t id)
     return traits_of(table->traits, id);
 }
 
+size_t stack_table_growth_bytes(const struct stack_table *table)
+{
+    return table->moves == 0 ? sizeof table->cache : 0; /* a move writes all of it */
+}
+
 bool stack_table_starved(const struct stack_table *table)
 {
     return profile_totals(table->profile).starved || traits_starved(table->traits);

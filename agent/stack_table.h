@@ -58,5 +58,8 @@ static inline void stack_move_id(struct stack_move *move, uint32_t *id)
 bool stack_table_begin_move(struct stack_table *table, struct stack_move *move);
 void stack_table_end_move(struct stack_table *table, struct stack_move *move);
 
+/* By how much the resident memory of its cache of walks may yet grow. */
+size_t stack_table_growth_bytes(const struct stack_table *table);
+
 /* Whether a stack or its traits were lost because an allocation failed. */
 bool stack_table_starved(const struct stack_table *table);
