@@ -189,8 +189,8 @@ int64_t batch_take(JNIEnv *jni, struct target *const *targets, unsigned count, c
 {
     if (each_call_stops_the_application())
         return take_if_changed(jni, targets, count);
-    /* Each clock is read just before its stack is taken. With a delay between the two, a thread in a short wait
-     * would get the time to leave it, and long waits would get too much. */
+    /* Each clock is read just before its stack is taken. With a delay between the two, a thread in a short
+     * wait would get the time to leave it, and long waits would get too much. */
     for (unsigned i = 0; i < count && !*quit; i++)
         take_if_changed(jni, &targets[i], 1);
     return 0;

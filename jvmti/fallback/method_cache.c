@@ -130,10 +130,10 @@ enum jvm_outcome method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struc
 static void forget_before(uint64_t first_kept)
 {
     pthread_mutex_lock(&lock);
-    while (sites && sites->frame.stamp < first_kept) {
-        struct site *oldest = sites;
-        HASH_DEL(sites, oldest); // NOLINT(clang-analyzer-unix.Malloc): it moves the head on
-        free_site(oldest);
+    for (struct site *site = sites, *next; site && site->frame.stamp < first_kept; site = next) {
+        next = site->hh.next;
+        HASH_DEL(sites, site); // NOLINT(clang-analyzer-unix.Malloc): it does not follow uthash's links
+        free_site(site);
     }
     pthread_mutex_unlock(&lock);
 }
