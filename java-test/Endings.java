@@ -1,7 +1,5 @@
 /** Ways to end a JVM that send no VMDeath event. */
 final class Endings {
-    private static volatile Object[] hoard;
-
     private Endings() {}
 
     static void exitNatively(int code) {
@@ -9,15 +7,16 @@ final class Endings {
         Natives.exit(code);
     }
 
-    /** With several threads, one asks for a collection while another reports the error. */
-    static void leak(int threads) {
-        System.out.println("= leaking");
-        for (int i = 1; i < threads; i++) {
-            Thread thread = new Thread(Endings::leakForever, "leak-" + i);
+    /** Other threads keep asking for safepoints, as they do when the heap is full. */
+    static void runOutOfMemoryAmidCollections() throws InterruptedException {
+        System.out.println("= running out");
+        for (int i = 0; i < 4; i++) {
+            Thread thread = new Thread(Endings::collectForever, "collector-" + i);
             thread.setDaemon(true);
             thread.start();
         }
-        leakForever();
+        Thread.sleep(200);
+        catchOutOfMemoryError();
     }
 
     static String catchOutOfMemoryError() {
@@ -28,13 +27,9 @@ final class Endings {
         }
     }
 
-    private static void leakForever() {
+    private static void collectForever() {
         while (true) {
-            try {
-                hoard = new Object[] {hoard, new byte[4096]};
-            } catch (OutOfMemoryError e) {
-                // Only the first error ends the JVM.
-            }
+            System.gc();
         }
     }
 }

@@ -109,19 +109,19 @@ START_TEST(an_exit_in_native_code)
 }
 END_TEST
 
-/* The JVM prints its last words on stdout. */
+/* The JVM prints its last words on stdout. During the sleep after a crash, the agent's next poll gets stuck
+ * behind a safepoint that never completes. */
 START_TEST(an_out_of_memory_error_that_ends_the_jvm)
 {
     bool crashes = _i == 1;
     struct jvm *jvm = jvm_launch((struct launch){
         .wrapper = "prlimit --core=0",
-        .flags = text_of("-Xmx16m -XX:+UseSerialGC -XX:+%sOnOutOfMemoryError", crashes ? "Crash" : "Exit")});
+        .flags = text_of("-Xmx16m -XX:+UseSerialGC -XX:+%sOnOutOfMemoryError '-XX:OnError=sleep 0.3'",
+                         crashes ? "Crash" : "Exit")});
     jvm_call(jvm, "Pools.park parked 1");
-    jvm_call(jvm, "Pools.park crowd 300"); /* so that a collection often stops the agent's poll of names */
     attach(jvm, "filter=^parked-,interval=1ms,file=a.collapsed");
     struct moment start = jvm->last;
-    let_time_pass(50 * NS_PER_MS);
-    jvm_call(jvm, "Endings.leak 4");
+    jvm_call(jvm, "Endings.runOutOfMemoryAmidCollections");
     char *last_words = NULL;
     ck_assert_int_eq(child_wait(&jvm->child, &last_words), crashes ? 128 + SIGABRT : 3);
     struct moment end = {jvm->last.before_ns, monotonic_ns()};
