@@ -9,14 +9,15 @@
 #include <sys/mman.h>
 
 #include "base/numbers.h"
+#include "base/pages.h"
 
 enum {
-    PAGE_BYTES = 4096,
     HEADER_BYTES = 64,
     MAX_SMALL_BYTES = 32 << 10,
     CLASS_COUNT = 40, /* 16, 32, ... 128 bytes, and then four for each power of two */
     MIN_SLAB_BYTES = 64 << 10,
     MIN_SLAB_BLOCKS = 4,
+    RECENT_COUNT = 64,
 };
 
 /* Stands at the start of its mapping. */
@@ -36,6 +37,7 @@ _Static_assert(sizeof(struct region) <= HEADER_BYTES, "blocks follow the header"
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below, and the regions' headers */
 static struct region *open_slabs[CLASS_COUNT];           /* those with room for a block */
 static struct region **regions;                          /* sorted by address */
+static struct region *recent[RECENT_COUNT];              /* a cache of region_of */
 static size_t region_count;
 static size_t moving_count; /* of regions that are out of the array during mremap, and keep a place in it */
 static size_t array_bytes;
@@ -58,11 +60,6 @@ __attribute__((constructor)) static void guard_forks(void)
     pthread_atfork(take_lock, give_lock, give_lock);
 }
 
-static size_t whole_pages(size_t bytes)
-{
-    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
-}
-
 static size_t class_of(size_t bytes)
 {
     if (bytes <= 128)
@@ -78,20 +75,9 @@ static size_t bytes_of_class(size_t size_class)
     return (size_class % 4 + 5) << (size_class / 4 + 3);
 }
 
-/* NULL on failure. */
-static void *map(size_t bytes)
-{
-    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return start == MAP_FAILED ? NULL : start;
-}
-
 static void unmap(struct region *region)
 {
-    int saved_errno = errno;
-    /* munmap fails if it would split a mapping in a process that is at vm.max_map_count. */
-    if (munmap(region, region->bytes) != 0)
-        madvise(region, region->bytes, MADV_DONTNEED);
-    errno = saved_errno;
+    pages_unmap(region, region->bytes);
 }
 
 static size_t count_regions_up_to(const void *address)
@@ -108,14 +94,22 @@ static size_t count_regions_up_to(const void *address)
     return low;
 }
 
+static bool contains(const struct region *region, const void *block)
+{
+    return region && (uintptr_t)block - (uintptr_t)region < region->bytes;
+}
+
 /* NULL if the block is not ours. */
 static struct region *region_of(const void *block)
 {
+    struct region **cached = &recent[(uintptr_t)block / PAGE_BYTES % RECENT_COUNT];
+    if (contains(*cached, block))
+        return *cached;
     size_t count = count_regions_up_to(block);
-    if (count == 0)
+    if (count == 0 || !contains(regions[count - 1], block))
         return NULL;
-    struct region *region = regions[count - 1];
-    return (uintptr_t)block - (uintptr_t)region < region->bytes ? region : NULL;
+    *cached = regions[count - 1];
+    return *cached;
 }
 
 static bool reserve_place_in_array(void)
@@ -123,8 +117,8 @@ static bool reserve_place_in_array(void)
     if ((region_count + moving_count + 1) * sizeof(struct region *) <= array_bytes)
         return true;
     size_t bytes = array_bytes + PAGE_BYTES;
-    void *array = regions ? mremap(regions, array_bytes, bytes, MREMAP_MAYMOVE) : map(bytes);
-    if (!array || array == MAP_FAILED)
+    void *array = regions ? pages_remap(regions, array_bytes, bytes) : pages_map(bytes);
+    if (!array)
         return false;
     regions = array;
     array_bytes = bytes;
@@ -146,6 +140,7 @@ static void remove_region(struct region *region)
     size_t end = count_regions_up_to(region);
     memmove(regions + end - 1, regions + end, (region_count - end) * sizeof(struct region *));
     region_count--;
+    memset(recent, 0, sizeof recent);
     resident_bytes -= whole_pages(region->touched_bytes);
     allocated_bytes -= region->live_blocks * region->block_bytes;
 }
@@ -218,7 +213,7 @@ static void *out_of_memory(void)
 /* Maps a region with this header, and returns its first block. */
 static void *allocate_in_new_region(struct region header)
 {
-    struct region *region = map(header.bytes);
+    struct region *region = pages_map(header.bytes);
     if (!region)
         return out_of_memory();
     if (header.is_slab) /* a huge page would make the untouched parts of many slabs resident */
@@ -293,14 +288,14 @@ static void *remap(struct region *region, size_t block_bytes)
     remove_region(region);
     moving_count++;
     give_lock();
-    struct region *moved = mremap(region, region->bytes, header.bytes, MREMAP_MAYMOVE);
-    if (moved != MAP_FAILED)
+    struct region *moved = pages_remap(region, region->bytes, header.bytes);
+    if (moved)
         *moved = header;
     take_lock();
     moving_count--;
-    add_region(moved == MAP_FAILED ? region : moved);
+    add_region(moved ? moved : region);
     give_lock();
-    return moved == MAP_FAILED ? out_of_memory() : (char *)moved + HEADER_BYTES;
+    return moved ? (char *)moved + HEADER_BYTES : out_of_memory();
 }
 
 static struct region *find_region(const void *block)
@@ -372,21 +367,6 @@ size_t allocator_resident_bytes(void)
     return bytes;
 }
 
-/* Another thread may have unmapped the range, and then mincore fails. */
-static size_t untouched_bytes_in(char *start, size_t bytes)
-{
-    unsigned char pages[256];
-    size_t untouched_bytes = 0;
-    for (size_t done = 0; done < bytes; done += sizeof pages * PAGE_BYTES) {
-        size_t count = smaller(sizeof pages, (bytes - done) / PAGE_BYTES);
-        if (mincore(start + done, count * PAGE_BYTES, pages) != 0)
-            break;
-        for (size_t i = 0; i < count; i++)
-            untouched_bytes += pages[i] & 1 ? 0 : PAGE_BYTES;
-    }
-    return untouched_bytes;
-}
-
 size_t allocator_untouched_bytes(void)
 {
     size_t untouched_bytes = 0;
@@ -397,6 +377,6 @@ size_t allocator_untouched_bytes(void)
         give_lock();
         if (!region)
             return untouched_bytes;
-        untouched_bytes += untouched_bytes_in((char *)region, bytes);
+        untouched_bytes += pages_untouched_bytes(region, bytes);
     }
 }

@@ -1,6 +1,5 @@
 #include "jvmti/names.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,18 +49,17 @@ char *names_read_symbol(uintptr_t symbol)
 
 char *names_spell_class(const char *class_name, const char *member)
 {
-    char *joined = NULL;
-    int class_length = (int)stable_length(class_name);
-    int length =
-        asprintf(&joined, "%.*s%s%s", class_length, class_name, member ? "." : "", member ? member : "");
-    if (length < 0) {
-        shortage_note();
+    size_t class_length = stable_length(class_name);
+    size_t length = class_length + (member ? 1 + strlen(member) : 0);
+    char *joined = shortage_watch(malloc(length + 1));
+    if (!joined)
         return NULL;
-    }
-    for (int i = 0; i < class_length; i++)
-        if (joined[i] == '/')
-            joined[i] = '.';
-    char *spelled = text_from_java(joined, (size_t)length);
+    for (size_t i = 0; i < class_length; i++)
+        joined[i] = (char)(class_name[i] == '/' ? '.' : class_name[i]);
+    joined[class_length] = member ? '.' : '\0';
+    if (member)
+        memcpy(joined + class_length + 1, member, length - class_length);
+    char *spelled = text_from_java(joined, length);
     free(joined);
     return spelled;
 }

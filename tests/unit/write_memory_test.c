@@ -103,9 +103,9 @@ static Suite *write_memory_suite(void)
     TCase *tests = tcase_create("write_memory");
     tcase_set_timeout(tests, 60);
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
-#ifndef __SANITIZE_THREAD__ /* which is slow, and has nothing to find on one thread */
-    tcase_add_loop_test(tests, every_writer_stays_within_the_reserve, 0, COUNT_OF(shapes));
-#endif
+    /* None under TSan, which is slow and has nothing to find on one thread. */
+    tcase_add_loop_test(tests, every_writer_stays_within_the_reserve, 0,
+                        SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
     Suite *suite = suite_create("write_memory");
     suite_add_tcase(suite, tests);
     return suite;

@@ -21,6 +21,7 @@ static int64_t agent_allocated_bytes(const struct jvm *jvm)
     int64_t bytes = 0;
     ck_assert_int_eq(pread(memory, &bytes, sizeof bytes, address), sizeof bytes);
     close(memory);
+    transcribe("the agent has allocated %" PRId64 " bytes", bytes);
     return bytes;
 }
 

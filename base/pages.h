@@ -1,0 +1,23 @@
+/* Anonymous memory from the kernel, in whole pages. */
+#pragma once
+
+#include <stddef.h>
+
+enum { PAGE_BYTES = 4096 };
+
+static inline size_t whole_pages(size_t bytes)
+{
+    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+}
+
+/* Zeroed. NULL on failure. */
+void *pages_map(size_t bytes);
+
+/* May move them, but copies nothing. NULL, with the pages unchanged, on failure. */
+void *pages_remap(void *start, size_t bytes, size_t new_bytes);
+
+/* Keeps errno. */
+void pages_unmap(void *start, size_t bytes);
+
+/* How many of the bytes are not resident. The pages may have been unmapped, and then count as resident. */
+size_t pages_untouched_bytes(void *start, size_t bytes);
