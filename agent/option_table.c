@@ -83,7 +83,7 @@ const struct option_spec option_table[OPTION_COUNT] = {
         .help = "The frames kept of a stack; one that is cut is marked [truncated]."},
     [OPTION_MEMLIMIT] = {
         "memlimit", 0, VALUE_SIZE, "SIZE", .default_value = "64m", .actions = STARTING,
-        .help = "The cap on the profile's memory; past it, new stacks go to [overflow]."},
+        .help = "The cap on the memory that the recording adds; past it, new stacks go to [overflow]."},
     [OPTION_SIGNAL] = {
         "signal", 0, VALUE_NUMBER, "N", .default_help = "a free one", .actions = STARTING,
         .help = "The signal that samples running threads."},
