@@ -11,6 +11,7 @@
 
 #include "agent/option_values.h"
 #include "base/clock.h"
+#include "cli/guest.h"
 #include "cli/support.h"
 #include "cli/wait.h"
 #include "output/pprof.h"
@@ -50,7 +51,13 @@ bool conversion_init(struct conversion *conversion, int source, const struct arg
 /* The command often shares a container with the JVM. If memory runs out, the kernel should kill the child. */
 static void prefer_oom_kill(void)
 {
+    /* After a change of user, as in serve, our files in /proc are root's unless we are dumpable (proc(5)). */
+    bool is_locked_out = geteuid() != 0 && prctl(PR_GET_DUMPABLE) != 1;
+    if (is_locked_out)
+        prctl(PR_SET_DUMPABLE, 1);
     int file = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (is_locked_out)
+        prctl(PR_SET_DUMPABLE, 0);
     if (file >= 0)
         dprintf(file, "1000");
     close_file(&file);
@@ -77,8 +84,9 @@ static struct outcome read_and_write(const struct conversion *conversion, enum f
 
 static _Noreturn void run_child(const struct conversion *conversion, enum format format, int out, int report)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     prefer_oom_kill();
+    give_up_root();                   /* the JVM's user chooses the bytes that are parsed here */
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* after the change of user, which clears it */
     struct outcome outcome = read_and_write(conversion, format, out);
     _exit(write(report, &outcome, sizeof outcome) == sizeof outcome ? STATUS_OK : STATUS_FAILED);
 }

@@ -53,6 +53,13 @@ void guest_leave(void)
     free(own_groups);
 }
 
+bool give_up_root(void)
+{
+    if (geteuid() != 0)
+        return true;
+    return setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0;
+}
+
 /* For kernels before 5.6: refuses every link and "..". */
 static int open_step_by_step(int root, const char *path, int flags)
 {

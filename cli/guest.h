@@ -11,6 +11,12 @@
 bool guest_enter(uid_t user, gid_t group, struct error *err);
 void guest_leave(void);
 
+enum { NOBODY = 65534 }; /* the user and group without rights, by Linux's convention */
+
+/* Root becomes NOBODY for good; anyone else stays as they are. False, with errno set, if the process is still
+ * root: a container may have no other user, or may forbid the change. */
+bool give_up_root(void);
+
 /* Opens path as a process with the folder root as its "/" would: no link leads out of it. Never waits. -1,
  * with errno set, on failure. */
 int open_in_root(int root, const char *path, int flags);

@@ -1,7 +1,6 @@
 #include "cli/serve_loop.h"
 
 #include <errno.h>
-#include <grp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +10,13 @@
 
 #include "base/channel.h"
 #include "base/log.h"
+#include "cli/guest.h"
 #include "cli/serve_query.h"
 #include "cli/serve_worker.h"
 #include "cli/support.h"
 
 enum {
     MAX_RECORDINGS = 8, /* half of what an agent allows, which leaves room for the other commands */
-    NOBODY = 65534,     /* the user and group without rights, by Linux's convention */
     GRACE_SECONDS = 2,  /* after a signal, for the last replies */
 };
 
@@ -149,16 +148,6 @@ static void on_attacher(evutil_socket_t attacher, short what, void *context)
     message_clear(&message);
 }
 
-/* Only the attacher needs root. A container may have no other user, or may forbid the change. */
-static void give_up_root(void)
-{
-    if (geteuid() != 0)
-        return;
-    if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
-        log_message("warning: requests are served as root, since changing to user %d failed: %s", NOBODY,
-                    strerror(errno));
-}
-
 /* Signals are blocked rather than caught, so a new worker loses none, and runs no handler of the server's. */
 static int open_signals(void)
 {
@@ -184,7 +173,9 @@ static void run(struct server *server, int signals)
         need(event_new(server->events, server->attacher, EV_READ | EV_PERSIST, on_attacher, server));
     event_add(signal_event, NULL);
     event_add(attacher_event, NULL);
-    give_up_root();
+    if (!give_up_root()) /* only the attacher needs root */
+        log_message("warning: requests are served as root, since changing to user %d failed: %s", NOBODY,
+                    strerror(errno));
     char *address = http_address(server->http);
     printf("http://%s" WALL_PATH "\n", address);
     fflush(stdout);

@@ -69,6 +69,28 @@ START_TEST(a_signal_stops_a_conversion_and_the_recording_is_saved)
 }
 END_TEST
 
+START_TEST(root_does_not_parse_what_the_jvm_sends)
+{
+    if (!can_run("setpriv --reuid 65534 --regid 65534 --clear-groups true", "root"))
+        return;
+    struct jvm *jvm = jvm_with_workers(NULL);
+    jvm_call(jvm, "Pools.parkApart apart 20 400"); /* more text than a pipe holds, so the converter waits */
+    wallprof(0, "start %d --threads", jvm->child.pid);
+    let_time_pass(50 * NS_PER_MS);
+    struct child command =
+        child_start(text_of("%s stop %d --format collapsed -o - 2>messages", command_path(), jvm->child.pid));
+    ck_assert_int_eq(poll(&(struct pollfd){.fd = fileno(command.output), .events = POLLIN}, 1, -1), 1);
+    const char *child = run("sh -c \"grep -ls '^PPid:.%d$' /proc/[0-9]*/status || true\"", command.pid);
+    int converter = (int)number_after(child, "/proc/");
+    char *status = read_file(text_of("/proc/%d/status", converter));
+    expect_in(status, "Uid:\t65534\t65534\t65534\t65534\n");
+    expect_in(status, "CapPrm:\t0000000000000000\n");
+    ck_assert_str_eq(read_file(text_of("/proc/%d/oom_score_adj", converter)), "1000\n");
+    expect_in(ended(&command, 0), "[apart-");
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(the_command_writes_what_the_agent_writes)
 {
     struct jvm *jvm = jvm_with_workers(NULL);
@@ -157,6 +179,7 @@ Suite *delivery_suite(void)
     Suite *suite = suite_create("delivery");
     add_test(suite, what_is_no_profile_is_not_written);
     add_test(suite, a_signal_stops_a_conversion_and_the_recording_is_saved);
+    add_test(suite, root_does_not_parse_what_the_jvm_sends);
     add_test(suite, the_command_writes_what_the_agent_writes);
     add_test(suite, ended_threads_are_released_while_a_disk_hangs);
     add_test(suite, messages_do_not_go_through_symbolic_links);
