@@ -114,15 +114,23 @@ static void read_flag(struct parser *parser, const char *flag)
         parser->options.disables_attach = *flag == '+';
 }
 
-static void read_jvm_option(struct parser *parser, const char *option)
+/* An option of a -XX:VMOptionsFile. HotSpot refuses a further such file there, so none is followed. */
+static void read_plain_option(struct parser *parser, const char *option)
 {
     bool is_changed = false; /* a changed file is still the best evidence that attaching is turned off */
     if (starts_with(option, "-XX:Flags="))
         read_words(parser, read_file(parser, strchr(option, '=') + 1, &is_changed), true, read_flag);
-    else if (starts_with(option, "-XX:VMOptionsFile="))
-        read_words(parser, read_file(parser, strchr(option, '=') + 1, &is_changed), false, read_jvm_option);
     else if (starts_with(option, "-XX:"))
         read_flag(parser, option + strlen("-XX:"));
+}
+
+static void read_jvm_option(struct parser *parser, const char *option)
+{
+    bool is_changed = false;
+    if (starts_with(option, "-XX:VMOptionsFile="))
+        read_words(parser, read_file(parser, strchr(option, '=') + 1, &is_changed), false, read_plain_option);
+    else
+        read_plain_option(parser, option);
 }
 
 static bool is_one_of(const char *word, const char *const *list)

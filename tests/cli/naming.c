@@ -135,6 +135,23 @@ START_TEST(sees_attaching_turned_off_in_a_file)
 }
 END_TEST
 
+/* Following a file that names itself would keep a copy of it in memory at each level. */
+START_TEST(an_options_file_that_names_itself_is_read_once)
+{
+    if (site.jdk_version == 8)
+        return;
+    link_classes();
+    write_text("options", "-Xshare:auto\n");
+    struct jvm *jvm = launch_with("", "-XX:VMOptionsFile=options -cp classes Console");
+    write_text("options", "-XX:VMOptionsFile=options\n");
+    ck_assert_int_eq(truncate("options", 8 << 20), 0);
+    struct outcome outcome =
+        outcome_of("prlimit --as=%d %s status %d", 200 << 20, command_path(), jvm->child.pid);
+    ck_assert_msg(outcome.code == 0, "%s", outcome.err);
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *naming_suite(void)
 {
     Suite *suite = suite_create("naming");
@@ -143,5 +160,6 @@ Suite *naming_suite(void)
     add_test(suite, does_not_trust_a_file_that_changed);
     add_test(suite, does_not_trust_a_rewritten_command_line);
     add_test(suite, sees_attaching_turned_off_in_a_file);
+    add_test(suite, an_options_file_that_names_itself_is_read_once);
     return suite;
 }
