@@ -246,7 +246,7 @@ void jobs_print_orphans(FILE *out)
         if (job_is_orphan(job))
             fprintf(out,
                     "kept: for %" PRId64
-                    " s more, since its command is gone; fetch it with `wallprof stop --name %s`\n",
+                    " s more, since its command is gone; fetch it with `wallprof stop PID --name %s`\n",
                     (job->expiry_ns - monotonic_ns()) / NS_PER_S, job->name);
 }
 

@@ -17,7 +17,7 @@ const struct option_spec own_options[OWN_COUNT] = {
         .help = "The folder, as the JVM sees it, that holds the agent while it is loaded."},
     [OWN_FORCE] = {
         "force", 0,
-        .help = "Attach by SIGQUIT even if a program that embeds the JVM may handle it, and quit."},
+        .help = "Attach even to a program that embeds the JVM and may quit on the SIGQUIT that this sends."},
     [OWN_HELP] = {
         "help", 'h',
         .help = "Show the command's help."},

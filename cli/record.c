@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "cli/attach.h"
 #include "cli/outputs.h"
 #include "cli/support.h"
@@ -63,7 +64,14 @@ static int follow(struct session *session, const struct arguments *arguments)
     bool ended = await_end(&vigil, &err);
     if (shows_progress())
         fputs(CLEAR_LINE, stderr);
-    return ended ? vigil_conclude(&vigil) : vigil_abandon(&vigil, STATUS_UNREACHABLE, &err);
+    if (ended)
+        return vigil_conclude(&vigil);
+    close_file(&session->channel); /* or the agent could yet send the profile, and let go of it */
+    int status = vigil_abandon(&vigil, STATUS_UNREACHABLE, &err);
+    if (!process_has_ended(&session->jvm))
+        log_message("if the JVM goes on, it keeps the whole recording for a while: see `wallprof status %d`",
+                    session->jvm.pid);
+    return status;
 }
 
 int run_record(struct arguments *arguments)

@@ -58,7 +58,7 @@ START_TEST(a_killed_command_leaves_its_recording_to_be_fetched)
 
     /* A later recording is not hindered, and is the one that a stop means. */
     struct child later = recording("%d -d 1h --log log -o later.collapsed", pid);
-    expect_in(wallprof(0, "status %d", pid).out, "`wallprof stop --name record-1`\n");
+    expect_in(wallprof(0, "status %d", pid).out, "`wallprof stop PID --name record-1`\n");
     wallprof(0, "stop %d -o later.txt", pid);
     ended(&later, 0);
     wallprof(0, "stop %d -o stopped.collapsed", pid);

@@ -72,8 +72,12 @@ START_TEST(a_stopped_jvm)
     struct child command = recording("%d -d 1h --timeout 2s -o a.collapsed", jvm->child.pid);
     freeze(jvm->child.pid);
     kill(command.pid, SIGINT);
-    expect_in(ended(&command, 3), "is stopped");
+    char *messages = ended(&command, 3);
+    expect_in(messages, "is stopped");
+    expect_in(messages,
+              text_of("keeps the whole recording for a while: see `wallprof status %d`", jvm->child.pid));
     jvm_signal(jvm, SIGCONT);
+    expect_in(wallprof(0, "status %d", jvm->child.pid).out, "kept: for ");
     jvm_finish(jvm);
 }
 END_TEST
