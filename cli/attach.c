@@ -172,6 +172,11 @@ bool fail_silent(const struct process *jvm, struct error *err)
 static bool fail_to_connect(const struct handshake *shake, struct error *err)
 {
     const struct process *jvm = shake->jvm;
+    if (shake->signalled && jvm->sigquit_rival && process_has_ended(jvm))
+        return fail(err,
+                    "process %d has exited, probably on the SIGQUIT that --force sent; start it with "
+                    "-XX:+StartAttachListener, which needs no signal",
+                    jvm->pid);
     if (process_has_ended(jvm) || process_is_stopped(jvm))
         return fail_silent(jvm, err);
     if (shake->queue_is_full)
@@ -192,6 +197,12 @@ static bool fail_to_connect(const struct handshake *shake, struct error *err)
             "timed out: JVM %d has an attach listener, but /tmp/%s refuses connections; the JVM is busy "
             "with other callers, or that file has been replaced",
             jvm->pid, shake->socket_name);
+    if (shake->signalled && jvm->sigquit_rival)
+        return fail(
+            err,
+            "timed out: JVM %d opened no attach socket, so %.200s has probably taken the SIGQUIT; "
+            "restart it with -XX:+StartAttachListener, or try a longer --timeout if it is in a long pause",
+            jvm->pid, jvm->sigquit_rival);
     if (shake->signalled)
         return fail(err,
                     "timed out: JVM %d opened no attach socket; if it is frozen or in a long pause, try a "

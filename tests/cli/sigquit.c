@@ -41,7 +41,7 @@ START_TEST(only_force_runs_the_handler_of_a_host)
             pid);
     ck_assert(!file_exists(text_of("/tmp/.attach_pid%d", pid)));
     jvm_call(jvm, "Pools.park other 1");
-    refused(3, "opened no attach socket", "record %d --force --timeout 1s", pid);
+    refused(3, "host-with-handler has probably taken the SIGQUIT", "record %d --force --timeout 1s", pid);
     ck_assert_str_eq(await_line(&jvm->child, ""), "SIGQUIT\n");
 
     /* To the command, this looks like a JVM in a long pause, which must get no second signal. */
