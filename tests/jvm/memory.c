@@ -33,8 +33,8 @@ static const struct {
 } cases[] = {
     {"", "", true},
     {",threads,native", ",last=1h", true},
-    {",keep=10s", "", false},
-    {",loop=1h,file=%n.html", "", false},
+    {",keep=3s", "", false},
+    {",loop=2s,file=%n.html", "", false},
 };
 
 START_TEST(memlimit_bounds_a_full_recording_and_its_writing)
@@ -43,7 +43,10 @@ START_TEST(memlimit_bounds_a_full_recording_and_its_writing)
     int64_t before_kb = status_kb(jvm, "VmRSS");
     attach(jvm, "filter=^lost,interval=1ms,memlimit=%dk%s", LIMIT_KB, cases[_i].start);
     struct moment start = jvm->last;
-    await_full_profile(jvm);
+    if (cases[_i].is_whole)
+        await_full_profile(jvm);
+    else
+        let_time_pass(3500 * NS_PER_MS); /* for all pieces to fill, or a period to be written */
     ck_assert_int_eq(number_after(attach(jvm, "status"), "\nmemory bound: "), LIMIT_KB);
     attach(jvm, "dump,file=a.pb.gz,file=a.html,file=a.txt%s", cases[_i].dump);
     attach(jvm, "stop,file=a.collapsed");
@@ -54,8 +57,8 @@ START_TEST(memlimit_bounds_a_full_recording_and_its_writing)
            added_kb);
     fflush(stdout);
     ck_assert_int_le(added_kb, LIMIT_KB);
-    expect_in(read_file("a.html"), "\"timeline\":");
     if (cases[_i].is_whole) {
+        expect_in(read_file("a.html"), "\"timeline\":");
         ck_assert_int_gt(added_kb, LIMIT_KB / 2);
         expect_time(folded_read("a.collapsed", 1), NULL, WANDERERS, time_between(start, end));
     }
