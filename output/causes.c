@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/debug_data.h"
+
 /* Texts in keys are ids in finder.names. */
 struct cause_row {
     struct cause_key {
@@ -157,6 +159,8 @@ static bool count_sample(struct finder *finder, const struct sample *sample)
     if (id == NO_ID)
         return false;
     cause_at(finder, id)->ticks += sample->ticks;
+    if (ends_without_debug_data(finder->profile, sample->stack))
+        cause_at(finder, id)->ticks_without_debug_data += sample->ticks;
     return count_spot(finder, id, place, sample->ticks) &&
            (!labels->lock.owner_pool || count_owner(finder, id, &labels->lock, sample->ticks));
 }

@@ -27,7 +27,8 @@ struct cause {
     uint64_t hottest_ticks;
     uint32_t first_line, last_line;   /* of all places within it; 0 if none is known */
     struct owner owners[OWNERS_KEPT]; /* those with the most ticks, in that order; the unused have none */
-    uint64_t owned_ticks;             /* with any owner, kept or not */
+    uint64_t ticks_without_debug_data;
+    uint64_t owned_ticks; /* with any owner, kept or not */
 };
 
 struct causes {

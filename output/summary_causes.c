@@ -1,6 +1,7 @@
 /* The summary's table of causes. */
 #include <string.h>
 
+#include "base/special_frames.h"
 #include "output/summary_parts.h"
 
 #define ROW "%6s  %7s  %-8s  "
@@ -30,6 +31,9 @@ static struct line spell_where(const struct profile *profile, const struct cause
         place_spell_call(profile, hottest, &where);
         line_add(&where, ")");
     }
+    if (cause->ticks_without_debug_data > cause->ticks / 20)
+        line_format(&where, " (%s " NO_DEBUG_DATA_FRAME ")",
+                    percent_of(cause->ticks_without_debug_data, cause->ticks, 0).text);
     return where;
 }
 

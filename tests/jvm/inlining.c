@@ -27,6 +27,7 @@ START_TEST(code_compiled_before_an_attach_blames_no_inlined_method)
     ck_assert_int_gt(ticks_of(profile, "hot", ";[no debug data];"), all / 2);
     expect_in(answer, "-XX:+DebugNonSafepoints");
     expect_in(read_file("a.txt"), "% of busy time ends in [no debug data]");
+    expect_in(read_file("a.txt"), "% [no debug data])");
     expect_in(read_file("a.txt"), "-XX:+DebugNonSafepoints");
     expect_in(read_file("a.html"), "% of busy time ends in [no debug data]");
 }
