@@ -118,7 +118,9 @@ static bool stop(struct job *job, const struct options *request, const struct cl
         return false;
     recording_finish(job->recording);
     bool written = dump(job, request, client, answer, err);
-    if (job->owner >= 0)
+    if (written)
+        job->is_recoverable = false;
+    if (job->owner >= 0 && !job_is_orphan(job))
         job_end(job);
     else if (written)
         job_discard(job);

@@ -164,15 +164,17 @@ static bool finish_into_log(struct job *job, bool is_kept_on_failure)
     return written;
 }
 
-/* Keeps a recording that its owner did not get, if it is worth keeping. */
-static void make_orphan(struct job *job)
+/* Keeps a recording that its owner has not saved, if it is worth keeping. An owner that has been sent the
+ * profile stays connected, to say when it has saved it. */
+static void make_orphan(struct job *job, bool keeps_owner)
 {
     recording_finish(job->recording);
     if (!job->is_recoverable || !recording_has_matched(job->recording)) {
         job_discard(job);
         return;
     }
-    disown(job);
+    if (!keeps_owner)
+        disown(job);
     job->expiry_ns = monotonic_ns() + NS_PER_S * 60 * ORPHAN_MINUTES;
 }
 
@@ -199,10 +201,7 @@ void job_end(struct job *job)
 {
     recording_finish(job->recording);
     if (job->owner >= 0) {
-        if (owner_deliver(job->owner, job->recording, 0, job->is_recoverable))
-            job_discard(job);
-        else
-            make_orphan(job);
+        make_orphan(job, owner_deliver(job->owner, job->recording, 0, job->is_recoverable));
     } else if (!job->held && finish_into_log(job, true)) {
         job_discard(job);
     }
@@ -244,10 +243,11 @@ void jobs_print_orphans(FILE *out)
 {
     for (const struct job *job = jobs; job; job = job->next)
         if (job_is_orphan(job))
-            fprintf(out,
-                    "kept: for %" PRId64
-                    " s more, since its command is gone; fetch it with `wallprof stop PID --name %s`\n",
-                    (job->expiry_ns - monotonic_ns()) / NS_PER_S, job->name);
+            fprintf(
+                out,
+                "kept: for %" PRId64
+                " s more, since its command has not saved it; fetch it with `wallprof stop PID --name %s`\n",
+                (job->expiry_ns - monotonic_ns()) / NS_PER_S, job->name);
 }
 
 void jobs_mind_owners(void)
@@ -255,10 +255,12 @@ void jobs_mind_owners(void)
     for (struct job *job = jobs, *next; job; job = next) {
         next = job->next;
         enum owner_wish wish = job->owner >= 0 ? owner_listen(job->owner, job->recording) : OWNER_WAITS;
-        if (wish == OWNER_STOPS)
+        if (wish == OWNER_STOPS && !job_is_orphan(job))
             job_end(job);
+        else if (wish == OWNER_HAS_SAVED)
+            job_discard(job);
         else if (wish == OWNER_GONE)
-            make_orphan(job);
+            make_orphan(job, false);
     }
     discard_old_orphans();
 }
@@ -266,6 +268,7 @@ void jobs_mind_owners(void)
 int64_t jobs_keep(void)
 {
     const int64_t owner_period_ns = 80 * NS_PER_MS;
+    const int64_t saving_period_ns = 5 * NS_PER_MS; /* the owner waits for us to free the profile */
     jobs_mind_owners();
     for (struct job *job = jobs, *next; job; job = next) {
         next = job->next;
@@ -286,7 +289,7 @@ int64_t jobs_keep(void)
         if (!recording_is_finished(job->recording))
             due_ns = earlier_of(due_ns, recording_period_end_ns(job->recording));
         if (job->owner >= 0)
-            due_ns = earlier_of(due_ns, now_ns + owner_period_ns);
+            due_ns = earlier_of(due_ns, now_ns + (job_is_orphan(job) ? saving_period_ns : owner_period_ns));
         if (job_is_orphan(job))
             due_ns = earlier_of(due_ns, job->expiry_ns);
     }
@@ -299,9 +302,11 @@ void jobs_exit(void)
     for (struct job *job = jobs; job; job = job->next)
         recording_finish(job->recording);
     for (struct job *job = jobs; job; job = job->next) {
+        if (job_is_orphan(job)) /* its paths are its command's, not the JVM's */
+            continue;
         if (job->owner >= 0)
             owner_deliver(job->owner, job->recording, ANSWER_EXITING, false);
-        else if (!job_is_orphan(job)) /* an orphan's paths are its command's, not the JVM's */
+        else
             finish_into_log(job, false);
     }
 }

@@ -14,7 +14,7 @@ struct job {
     int owner;           /* the channel of the command that waits for it, or -1 */
     bool held;           /* the command started it with no file of the JVM's, so its end waits for a stop */
     bool is_recoverable; /* see REQUEST_RECOVERABLE */
-    /* An orphan is a finished recording that its owner did not get. This is when it is discarded, on the
+    /* An orphan is a finished recording that its owner has not saved. This is when it is discarded, on the
      * monotonic clock; 0 for other recordings. */
     int64_t expiry_ns;
 };

@@ -30,6 +30,8 @@ enum owner_wish owner_listen(int channel, struct recording *recording)
     message_clear(&message);
     if (kind == MESSAGE_BACKUP)
         send_backup(channel, recording);
+    if (kind == MESSAGE_SAVED)
+        return OWNER_HAS_SAVED;
     return kind == MESSAGE_STOP ? OWNER_STOPS : OWNER_WAITS;
 }
 

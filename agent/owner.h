@@ -6,7 +6,7 @@
 /* How long a recoverable recording is kept if its owner did not get it. In the manual too. */
 enum { ORPHAN_MINUTES = 10 };
 
-enum owner_wish { OWNER_WAITS, OWNER_STOPS, OWNER_GONE };
+enum owner_wish { OWNER_WAITS, OWNER_STOPS, OWNER_HAS_SAVED, OWNER_GONE };
 
 /* Takes the owner's next message, if there is one. */
 enum owner_wish owner_listen(int channel, struct recording *recording);

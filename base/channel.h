@@ -30,6 +30,7 @@ enum message_kind {
     /* From the owner of a recording: */
     MESSAGE_BACKUP, /* asks for the profile so far, and no answer */
     MESSAGE_STOP,
+    MESSAGE_SAVED, /* the profile is in its files, so the agent frees it and hangs up */
 };
 
 enum request_flags {
@@ -38,7 +39,7 @@ enum request_flags {
     REQUEST_OWNS = 1,
     /* The user named no file to stop or dump, so any that were named at start are meant. */
     REQUEST_DEFAULT_FILE = 2,
-    /* With REQUEST_OWNS: if the sender does not get the profile, the agent keeps it for a stop or dump. */
+    /* With REQUEST_OWNS: until MESSAGE_SAVED, the agent keeps the profile for a stop or dump. */
     REQUEST_RECOVERABLE = 4,
 };
 

@@ -55,15 +55,10 @@ int vigil_abandon(struct vigil *vigil, int status, const struct error *cause)
     return write_backup(vigil, complain(status, cause));
 }
 
-int vigil_conclude(struct vigil *vigil)
+static int write_final_profile(struct vigil *vigil)
 {
     struct session *session = vigil->session;
     struct error err;
-    if (session->channel < 0) {
-        fail(&err, "JVM %d crashed or was killed during the recording", session->jvm.pid);
-        return vigil_abandon(vigil, STATUS_JVM_ENDED, &err);
-    }
-    close_file(&session->channel);
     int status = session_show_answer(session, vigil->arguments, false);
     if (session->flags & ANSWER_FAILED)
         return write_backup(vigil, status);
@@ -73,4 +68,30 @@ int vigil_conclude(struct vigil *vigil)
         status = complain(status ? status : STATUS_JVM_ENDED, &err);
     }
     return outputs_write(vigil->arguments, session) ? status : STATUS_FAILED;
+}
+
+/* Until it hears this, the agent keeps the profile in case the command is killed. Waits briefly for the agent
+ * to hang up, so that the JVM has its memory back when the command ends. */
+static void confirm_saving(const struct session *session)
+{
+    enum { TIMEOUT_MS = 200 };
+    struct message hangup;
+    if (!(session->flags & ANSWER_EXITING) &&
+        channel_send(session->channel, &(struct message){.kind = MESSAGE_SAVED}) &&
+        channel_receive(session->channel, TIMEOUT_MS, &hangup))
+        message_clear(&hangup);
+}
+
+int vigil_conclude(struct vigil *vigil)
+{
+    struct session *session = vigil->session;
+    if (session->channel < 0) {
+        struct error err;
+        fail(&err, "JVM %d crashed or was killed during the recording", session->jvm.pid);
+        return vigil_abandon(vigil, STATUS_JVM_ENDED, &err);
+    }
+    int status = write_final_profile(vigil);
+    confirm_saving(session);
+    close_file(&session->channel);
+    return status;
 }

@@ -69,6 +69,25 @@ START_TEST(a_killed_command_leaves_its_recording_to_be_fetched)
 }
 END_TEST
 
+START_TEST(a_command_that_is_killed_after_the_end_loses_nothing)
+{
+    struct jvm *jvm = jvm_with_workers(NULL);
+    pid_t pid = jvm->child.pid;
+    struct child command = recording("%d -d 1s -o a.collapsed", pid);
+    freeze(command.pid);
+    while (!count_in(wallprof(0, "status %d", pid).out, "kept: "))
+        let_time_pass(50 * NS_PER_MS);
+    kill(command.pid, SIGKILL);
+    ended(&command, 128 + SIGKILL);
+    wallprof(0, "stop %d -o fetched.collapsed", pid);
+    ck_assert_int_gt(worker_ticks("fetched.collapsed"), 0);
+
+    wallprof(0, "record %d -d 50ms -o saved.collapsed", pid);
+    ck_assert_str_eq(wallprof(0, "status %d", pid).out, "state: idle\n");
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(the_recordings_of_killed_commands_do_not_pile_up)
 {
     struct jvm *jvm = jvm_with_workers(NULL);
@@ -242,6 +261,7 @@ Suite *ending_suite(void)
     Suite *suite = suite_create("ending");
     add_test(suite, a_signal_ends_early_and_keeps_the_profile);
     add_test(suite, a_killed_command_leaves_its_recording_to_be_fetched);
+    add_test(suite, a_command_that_is_killed_after_the_end_loses_nothing);
     add_test(suite, the_recordings_of_killed_commands_do_not_pile_up);
     add_test(suite, a_stop_from_elsewhere_reaches_both);
     add_test(suite, the_jvm_exits);
