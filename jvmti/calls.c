@@ -8,27 +8,14 @@
 #include "jvmti/names.h"
 #include "jvmti/native/native.h"
 #include "jvmti/peek.h"
+#include "jvmti/unsigned5.h"
 #include "jvmti/vm_structs.h"
 #include "jvmti/walk.h"
-
-/* HotSpot's variable-length integer (unsigned5.hpp): up to 5 bytes, of which all but the last are high. */
-static uint32_t read_unsigned(uintptr_t *stream)
-{
-    enum { FIRST_HIGH_BYTE = 192, BITS_PER_BYTE = 6, MAX_BYTES = 5 };
-    uint32_t value = 0;
-    for (unsigned i = 0; i < MAX_BYTES; i++) {
-        uint32_t byte = peek_u8((*stream)++);
-        value += (byte - layout.jdk->excluded_byte_values) << (i * BITS_PER_BYTE);
-        if (byte < FIRST_HIGH_BYTE)
-            break;
-    }
-    return value;
-}
 
 /* In two's complement. */
 static uint32_t read_signed(uintptr_t *stream)
 {
-    uint32_t value = read_unsigned(stream);
+    uint32_t value = unsigned5_read(stream);
     return (value >> 1) ^ -(value & 1);
 }
 
@@ -125,12 +112,12 @@ struct scope {
 static struct scope read_scope(uintptr_t nmethod, uint32_t offset)
 {
     uintptr_t stream = blob_part(nmethod, &layout.nmethod.scopes) + offset;
-    struct scope scope = {.caller = read_unsigned(&stream)};
-    uintptr_t index = read_unsigned(&stream) - 1;
+    struct scope scope = {.caller = unsigned5_read(&stream)};
+    uintptr_t index = unsigned5_read(&stream) - 1;
     scope.method = peek_word(blob_part(nmethod, &layout.nmethod.metadata) + index * sizeof(uintptr_t));
-    uint32_t bci = read_unsigned(&stream); /* stored one too high; 0 is the method's entry */
+    uint32_t bci = unsigned5_read(&stream); /* stored one too high; 0 is the method's entry */
     scope.bci = bci ? bci - 1 : 0;
-    scope.has_locals = read_unsigned(&stream) != 0;
+    scope.has_locals = unsigned5_read(&stream) != 0;
     return scope;
 }
 
