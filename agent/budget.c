@@ -10,8 +10,10 @@
 /* Likewise for the pages of other libraries' unwind tables, which become resident as they are read. */
 #define UNWIND_TABLE_BYTES ((size_t)2 << 20)
 
-/* The profiles get this much, or memlimit if that is less, even if the overhead leaves them nothing. */
 #define MIN_SHARE_BYTES ((size_t)512 << 10)
+
+/* Low enough that the default memlimit holds with 10,000 threads. */
+#define MAX_USEFUL_BYTES ((size_t)16 << 20)
 
 static size_t all_held_bytes; /* the sum over all budgets */
 static size_t untouched_bytes;
@@ -19,6 +21,15 @@ static size_t untouched_bytes;
 void budget_prepare_update(void)
 {
     untouched_bytes = allocator_untouched_bytes();
+}
+
+/* What the profiles get even if the overhead leaves them nothing. It grows with the threads, as the overhead
+ * does: a recording that pays for thousands of threads should not then lose their stacks to save a little
+ * more. About two thirds of a share are reserved for writing, so the profiles stay near memlimit at most. */
+static size_t least_share_bytes(const struct budget *budget, const struct budget_needs *needs)
+{
+    size_t most_bytes = smaller(3 * budget->limit_bytes, MAX_USEFUL_BYTES);
+    return larger(smaller(MIN_SHARE_BYTES, budget->limit_bytes), smaller(needs->useful_bytes, most_bytes));
 }
 
 void budget_update(struct budget *budget, const struct budget_needs *needs)
@@ -35,7 +46,7 @@ void budget_update(struct budget *budget, const struct budget_needs *needs)
     /* A margin, since a full profile cannot give anything back when more threads start. */
     size_t usable_bytes = budget->limit_bytes - budget->limit_bytes / 32;
     size_t left_bytes = usable_bytes - smaller(budget->overhead_bytes, usable_bytes);
-    budget->share_bytes = larger(left_bytes, smaller(MIN_SHARE_BYTES, budget->limit_bytes));
+    budget->share_bytes = larger(left_bytes, least_share_bytes(budget, needs));
     size_t needed_bytes = budget->overhead_bytes + larger(budget->share_bytes, needs->committed_bytes);
     budget->bound_bytes = larger(needed_bytes, budget->limit_bytes);
 }

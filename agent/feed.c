@@ -269,6 +269,11 @@ size_t feed_growth_bytes(const struct feed *feed)
     return tree_growth + most_bytes / 3 + feed->compact_bytes + stack_table_growth_bytes(feed->stacks);
 }
 
+struct feed_size feed_size(const struct feed *feed)
+{
+    return (struct feed_size){sampler_counts(feed->sampler).threads, feed->compact_bytes};
+}
+
 void feed_attach(struct feed *feed, struct ledger *ledger)
 {
     ledger->graft.from = feed->tree;

@@ -49,6 +49,13 @@ void feed_drop_old_stacks(struct feed *feed);
 /* How much more memory its call tree may take, at most, until and while it is next compacted. */
 size_t feed_growth_bytes(const struct feed *feed);
 
+struct feed_size {
+    size_t threads;
+    size_t stack_bytes; /* of the stacks that they were in at the last compaction */
+};
+
+struct feed_size feed_size(const struct feed *feed);
+
 /* Sets ledger->graft.from. Ticks are taken up to the latest end_tick among the ledgers. */
 void feed_attach(struct feed *feed, struct ledger *ledger);
 

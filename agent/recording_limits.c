@@ -43,12 +43,23 @@ void recording_make_room(struct recording *recording, size_t other_bytes)
         set_limit(recording->next, share_beside(recording, other_bytes + current_bytes));
 }
 
+/* With the reserve for writing, which is most of it. */
+static size_t useful_bytes(const struct recording *recording)
+{
+    const struct options *options = &recording->options;
+    struct feed_size size = feed_size(recording->seat.feed);
+    size_t thread_bytes = options->threads ? 2048 : 512;
+    size_t bytes = size.threads * thread_bytes + 3 * size.stack_bytes;
+    return options->keep_ns ? bytes * piece_count(options) : bytes;
+}
+
 void recording_update_limits(struct recording *recording)
 {
     const struct profile *current = recording->current->graft.to;
     struct budget_needs needs = {
         .held_bytes = profile_allocated_bytes(current) + history_allocated_bytes(&recording->history),
         .committed_bytes = profile_totals(current).bytes,
+        .useful_bytes = useful_bytes(recording),
         .has_native_frames = recording->options.native,
         .growth_bytes = feed_growth_bytes(recording->seat.feed),
     };

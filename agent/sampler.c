@@ -215,5 +215,6 @@ struct sampler_counts sampler_counts(const struct sampler *sampler)
                                    .uses_fallback = tracker->uses_fallback,
                                    .fallback = jvm_snapshot_totals(),
                                    .missing_features = jvm_missing_features(),
+                                   .threads = HASH_COUNT(sampler->members),
                                    .resting = roster_resting_count(sampler->roster)};
 }

@@ -19,6 +19,7 @@ struct sampler_counts {
     struct jvm_snapshot_totals fallback;
     unsigned missing_features; /* as jvm_missing_features */
     struct holds_counts owners;
+    size_t threads; /* platform threads that it follows */
     size_t resting; /* threads that get only a hint at most ticks */
 };
 

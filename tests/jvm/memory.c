@@ -83,6 +83,20 @@ START_TEST(a_limit_that_is_too_low_is_replaced_by_a_true_one)
 }
 END_TEST
 
+START_TEST(many_threads_do_not_crowd_their_stacks_out_of_a_small_limit)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "Pools.park crowd 2000");
+    attach(jvm, "filter=^crowd,threads,memlimit=1m,file=a.collapsed");
+    let_time_pass(300 * NS_PER_MS);
+    attach(jvm, "stop");
+    struct folded *profile = folded_read("a.collapsed", 1);
+    ck_assert_int_gt(ticks_of(profile, NULL, NULL), 2000);
+    ck_assert_int_eq(ticks_of(profile, NULL, ";[overflow];"), 0);
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(memory_is_given_back_after_each_recording)
 {
     struct jvm *jvm = launch_wanderers();
@@ -102,6 +116,7 @@ Suite *memory_suite(void)
     Suite *suite = suite_create("memory");
     add_loop_test(suite, memlimit_bounds_a_full_recording_and_its_writing, COUNT_OF(cases));
     add_test(suite, a_limit_that_is_too_low_is_replaced_by_a_true_one);
+    add_test(suite, many_threads_do_not_crowd_their_stacks_out_of_a_small_limit);
     add_test(suite, memory_is_given_back_after_each_recording);
     return suite;
 }
