@@ -128,9 +128,17 @@ void mailboxes_close(void)
     first_free = 0;
 }
 
+/* A restarted wait begins its timeout anew, so one that got a signal at each tick would never end. */
+static bool is_waiting_in_java(const struct jvm_thread *thread)
+{
+    return waits_in_java[thread->tid % WAIT_MARK_COUNT] && !jvm_is_runnable(thread);
+}
+
 struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
                             const struct jvm_lock *lock)
 {
+    if (is_waiting_in_java(thread))
+        return NULL;
     while (first_free < MAILBOX_COUNT && mailboxes[first_free].held)
         first_free++;
     size_t index = first_free;

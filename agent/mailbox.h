@@ -30,7 +30,7 @@ int mailboxes_check_signal(void);
 void mailboxes_log_change(void);
 
 /* For a stack with the capacity and the switches of `like`. lock may be NULL. NULL if no mailbox or no
- * memory is free, or the signal cannot be sent. */
+ * memory is free, or the signal cannot be sent or would disturb a wait. */
 struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
                             const struct jvm_lock *lock);
 

@@ -6,6 +6,7 @@
 
 struct mailbox mailboxes[MAILBOX_COUNT];
 struct sigaction earlier_actions[_NSIG];
+atomic_bool waits_in_java[WAIT_MARK_COUNT];
 
 /* The kernel ends a process in which a read faults while the fault's signal is blocked. */
 static bool faults_are_blocked(const ucontext_t *context)
@@ -26,14 +27,15 @@ static void refuse(struct answer *answer)
     answer->held_lock = false;
 }
 
-static void answer(uint64_t ticket, void *ucontext, bool may_read)
+/* Returns the tid if the thread was found running Java code, and otherwise 0. */
+static pid_t answer(uint64_t ticket, void *ucontext, bool may_read)
 {
     struct mailbox *box = &mailboxes[(ticket >> TICKET_INDEX_SHIFT) % MAILBOX_COUNT];
     uint64_t state = ticket | ASKED;
     /* Acquire, pairs with mailbox_ask: the thread's id and the buffer are ready. */
     if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | WRITING, memory_order_acquire,
                                                  memory_order_relaxed))
-        return;
+        return 0;
     int64_t start_ns = monotonic_ns();
     if (may_read)
         look(box, ucontext);
@@ -41,11 +43,13 @@ static void answer(uint64_t ticket, void *ucontext, bool may_read)
         refuse(&box->answer);
     box->answer.time_ns = monotonic_ns();
     box->answer.walk_ns = box->answer.time_ns - start_ns;
+    pid_t tid_in_java = box->answer.stack.in_java ? box->thread.tid : 0;
     state = ticket | WRITING;
     /* Release, pairs with mailbox_answer and is_free: publishes the answer, or gives the buffer back. */
     if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | ANSWERED, memory_order_release,
                                                  memory_order_relaxed))
         atomic_store_explicit(&box->state, ticket | IDLE, memory_order_release);
+    return tid_in_java;
 }
 
 /* Our handler blocks nearly all signals. The earlier one gets the mask that the kernel would have given it.
@@ -80,9 +84,10 @@ void mailbox_on_signal(int number, siginfo_t *info, void *ucontext)
     uint64_t ticket = info && info->si_code == SI_QUEUE ? (uintptr_t)info->si_value.sival_ptr : 0;
     if ((ticket & TICKET_MARK_MASK) == TICKET_MARK) {
         bool may_read = ucontext && !faults_are_blocked(ucontext);
-        answer(ticket, ucontext, may_read);
-        if (may_read)
-            jvm_restart_system_call(ucontext);
+        pid_t tid_in_java = answer(ticket, ucontext, may_read);
+        bool restarted = may_read && jvm_restart_system_call(ucontext);
+        if (restarted && tid_in_java)
+            waits_in_java[tid_in_java % WAIT_MARK_COUNT] = true;
     } else {
         pass_on(number, info, ucontext);
     }

@@ -32,4 +32,9 @@ struct mailbox {
 extern struct mailbox mailboxes[MAILBOX_COUNT];
 extern struct sigaction earlier_actions[_NSIG]; /* each is set before our handler is installed */
 
+/* Marks the threads that have waited in the kernel while the JVM counted them as running Java code, as in a
+ * critical downcall. The index is the tid modulo the size; a shared mark only costs a needless check. */
+enum { WAIT_MARK_COUNT = 4096 };
+extern atomic_bool waits_in_java[WAIT_MARK_COUNT];
+
 void mailbox_on_signal(int number, siginfo_t *info, void *ucontext);

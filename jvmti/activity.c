@@ -33,6 +33,11 @@ bool activity_is_runnable(pid_t tid)
     return name_end && strncmp(name_end, ") R", 3) == 0;
 }
 
+bool jvm_is_runnable(const struct jvm_thread *thread)
+{
+    return activity_is_runnable(thread->tid);
+}
+
 /* A thread that is off the CPU is blocked or preempted. Asking the kernel which takes ten times as long as
  * all the rest, so that is mostly skipped for a thread that hardly runs, in a method that has always been
  * found blocked of late. */

@@ -156,6 +156,7 @@ struct jvm_stack {
     bool on_base;        /* the frames stand on the earlier proof's base, which they do not repeat */
     bool truncated;      /* there are more frames on the root's side */
     bool running;        /* a signal found the thread where jvm_walk_other would answer JVM_RUNNING */
+    bool in_java;        /* a signal found that the JVM counts the thread as running Java code */
     bool in_continuation;
     enum jvm_activity activity;
 };
@@ -209,8 +210,12 @@ enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proo
 enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, struct jvm_stack *stack);
 
 /* If the signal made a system call fail with EINTR, has that call made again when the handler returns, unless
- * another signal is pending. Call it last, from a handler that blocks all signals but SIGSEGV and SIGBUS. */
-void jvm_restart_system_call(void *ucontext);
+ * another signal is pending. Call it last, from a handler that blocks all signals but SIGSEGV and SIGBUS.
+ * True if the call is restarted. */
+bool jvm_restart_system_call(void *ucontext);
+
+/* Whether the kernel says that a thread is on a CPU or waits for one. Takes about 10 us. */
+bool jvm_is_runnable(const struct jvm_thread *thread);
 
 /* Of a thread that has not moved since jvm_walk_other, without native frames. May ask the kernel. */
 enum jvm_activity jvm_activity(struct jvm_thread *thread);

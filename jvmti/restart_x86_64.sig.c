@@ -254,7 +254,7 @@ static bool another_signal_is_due(const ucontext_t *context)
     return false;
 }
 
-void jvm_restart_system_call(void *ucontext)
+bool jvm_restart_system_call(void *ucontext)
 {
     const uint16_t syscall_opcode = 0x050f;
     ucontext_t *context = ucontext;
@@ -263,10 +263,11 @@ void jvm_restart_system_call(void *ucontext)
     /* The syscall instruction leaves its return address in rcx. */
     if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP] ||
         peek_u16(pc - SYSCALL_LENGTH) != syscall_opcode)
-        return;
+        return false;
     int32_t number = find_call_number(context, pc);
     if (!is_restartable(number) || another_signal_is_due(context))
-        return;
+        return false;
     registers[REG_RAX] = number;
     registers[REG_RIP] -= SYSCALL_LENGTH;
+    return true;
 }

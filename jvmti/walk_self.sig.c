@@ -41,6 +41,7 @@ enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, 
     stack_reset(stack);
     if (jvm_is_java_thread(id) && (uintptr_t)pthread_getspecific(hotspot.current_thread_key) != id)
         return JVM_ENDED; /* or detached, since the signal was sent */
+    stack->in_java = java_thread_in_java(id);
     struct jvm_thread now = {.id = id};
     enum jvm_search search =
         virtual_following && !stack->carriers ? virtual_mounted_on(id, &now.virtual) : JVM_NONE;

@@ -62,6 +62,17 @@ START_TEST(timeouts_expire)
 }
 END_TEST
 
+/* The JVM counts a thread in a critical downcall as running Java code, so every tick wants to signal it. */
+START_TEST(a_wait_in_a_critical_downcall_ends)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^main$,interval=1ms,file=a.collapsed",
+                                                 .flags = "--enable-native-access=ALL-UNNAMED"});
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(jvm_number(jvm, "CriticalDowncalls.sleep 200"), 0);
+    jvm_finish(jvm);
+}
+END_TEST
+
 /* The JDK wakes blocked I/O with SIGRTMAX - 2. The kernel delivers the lower of two signals first. */
 START_TEST(only_other_signals_interrupt_a_wait)
 {
@@ -96,6 +107,8 @@ Suite *bystanders_suite(void)
     add_test(suite, malloc_while_libraries_come_and_go);
     add_test(suite, errno_is_kept);
     add_test(suite, timeouts_expire);
+    if (site.jdk_version >= 22)
+        add_test(suite, a_wait_in_a_critical_downcall_ends);
     add_test(suite, only_other_signals_interrupt_a_wait);
     add_loop_test(suite, waits_that_follow_work_are_not_interrupted, 2);
     return suite;

@@ -83,6 +83,12 @@ enum jvm_activity jvm_activity(struct jvm_thread *thread)
     return fake_threads[thread->id].activity;
 }
 
+bool jvm_is_runnable(const struct jvm_thread *thread)
+{
+    (void)thread;
+    return true;
+}
+
 bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times)
 {
     (void)tid;
