@@ -80,8 +80,8 @@ static void check_fault_handlers(void)
     if (jvm_check_fault_handlers() || has_logged)
         return;
     has_logged = true;
-    log_message("a library has replaced the handler for SIGSEGV or SIGBUS, so the JVM's memory is read with "
-                "system calls, and sampling costs more");
+    log_message("a library, or the JVM as it reports a crash, has replaced the handler for SIGSEGV or "
+                "SIGBUS; the JVM's memory is now read with system calls, and sampling costs more");
 }
 
 bool feeds_sweep(void)
