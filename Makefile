@@ -8,7 +8,12 @@ JDK_INCLUDES := -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linu
 COMPILE = $(CC) $(STRICT) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 STATIC_LIBS := -Wl,-Bstatic -lpcre2-8 -lprotobuf-c -lz -lxxhash -lsupc++ -Wl,-Bdynamic
 
-SOURCES := $(wildcard agent/*.c jvmti/*.c jvmti/*/*.c filter/*.c output/*.c base/*.c)
+# The C files in some folders and all their sub-folders.
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+
+# What the agent and the command share.
+SHARED_FOLDERS := base filter profile analysis output options
+SOURCES := $(call sources_in,agent jvmti $(SHARED_FOLDERS))
 GENERATED := build/gen/profile.pb-c.c
 OBJECTS := $(SOURCES:%.c=build/obj/%.o) $(GENERATED:%.c=build/obj/%.o)
 SIGNAL_OBJECTS := $(filter %.sig.o,$(OBJECTS))
@@ -32,9 +37,9 @@ all: build/libwallprof.so build/wallprof
 build/libwallprof.so: $(OBJECTS) agent/exports.map build/signal-safe.checked
 	$(LINK_AGENT)
 
-# Code that runs in a signal handler may call only what agent/signal-safe.txt lists.
-build/signal-safe.checked: $(SIGNAL_OBJECTS) agent/signal-safe.txt scripts/check-signal-safe.sh
-	scripts/check-signal-safe.sh agent/signal-safe.txt $(SIGNAL_OBJECTS)
+# Code that runs in a signal handler may call only what scripts/signal-safe.txt lists.
+build/signal-safe.checked: $(SIGNAL_OBJECTS) scripts/signal-safe.txt scripts/check-signal-safe.sh
+	scripts/check-signal-safe.sh scripts/signal-safe.txt $(SIGNAL_OBJECTS)
 	@touch $@
 
 build/obj/jvmti/%.o: INCLUDES += $(JDK_INCLUDES)
@@ -42,15 +47,15 @@ build/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
 
-build/gen/%.pb-c.c build/gen/%.pb-c.h: output/%.proto
+build/gen/%.pb-c.c build/gen/%.pb-c.h: output/pprof/%.proto
 	@mkdir -p $(@D)
-	protoc-c --proto_path=output --c_out=$(@D) $<
+	protoc-c --proto_path=output/pprof --c_out=$(@D) $<
 
-# output/html.c embeds the flame graph's page. The folder is listed so that removing a file counts too.
-build/obj/output/html.o: build/gen/page.html
-build/gen/page.html: output/page $(wildcard output/page/*)
+# output/html/html.c embeds the flame graph's page. The folder is listed so that removing a file counts too.
+build/obj/output/html/html.o: build/gen/page.html
+build/gen/page.html: output/html/page $(wildcard output/html/page/*)
 	@mkdir -p $(@D)
-	output/page/assemble.sh >$@
+	output/html/page/assemble.sh >$@
 
 .SECONDARY: $(GENERATED)
 

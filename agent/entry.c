@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/control.h"
-#include "agent/delivery.h"
-#include "agent/file_claim.h"
-#include "agent/inheritance.h"
-#include "agent/launches.h"
-#include "agent/reply.h"
+#include "agent/control/commands.h"
+#include "agent/control/dump.h"
+#include "agent/control/reply.h"
+#include "agent/launch/file_claim.h"
+#include "agent/launch/inheritance.h"
+#include "agent/launch/launches.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"

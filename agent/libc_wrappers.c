@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/allocator.h"
-#include "base/sort.h"
+#include "base/memory/allocator.h"
+#include "base/memory/sort.h"
 
 typedef int comparison(const void *left, const void *right);
 

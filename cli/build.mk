@@ -1,15 +1,15 @@
 # build/wallprof, the command, which carries the agent inside it.
 
-CLI_SOURCES := $(wildcard cli/*.c input/*.c)
+CLI_SOURCES := $(call sources_in,cli input)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=build/obj/%.o)
-CLI_SHARED := $(filter $(addprefix build/obj/,agent/option% filter/% output/% base/% build/gen/%),$(OBJECTS))
-# cli/serve_old_glibc.c has the two that are wrapped.
+CLI_SHARED := $(filter $(addprefix build/obj/,$(SHARED_FOLDERS:=/%) build/gen/%),$(OBJECTS))
+# cli/serve/old_glibc.c has the two that are wrapped.
 CLI_LIBS := -Wl,-Bstatic -levent_extra -levent_core -Wl,-Bdynamic,--wrap=arc4random,--wrap=arc4random_buf
 
 build/wallprof: $(CLI_OBJECTS) $(CLI_SHARED)
 	$(CC) $(LDFLAGS) -o $@ $^ $(CLI_LIBS) $(STATIC_LIBS) -pthread -Wl,--gc-sections,-z,now,-z,noexecstack
 
-build/obj/cli/agent_image.o: build/agent-image.so
+build/obj/cli/attach/agent_image.o: build/agent-image.so
 build/agent-image.so: build/libwallprof.so
 	strip --strip-debug -o $@ $<
 

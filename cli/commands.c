@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/args/command.h"
 
 static bool takes_nothing(enum option_id id)
 {

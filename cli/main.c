@@ -2,11 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/option_syntax.h"
 #include "base/version.h"
-#include "cli/arguments.h"
-#include "cli/help.h"
-#include "cli/support.h"
+#include "cli/args/arguments.h"
+#include "cli/args/help.h"
+#include "cli/util/util.h"
+#include "options/syntax.h"
 
 static const struct command *find_command(const char *name, struct error *err)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/shortage.h"
+#include "base/memory/oom.h"
 #include "filter/regex.h"
 
 struct pool_namer {

@@ -2,7 +2,7 @@
 #include <stdatomic.h>
 
 #include "base/log.h"
-#include "filter/thread_set_parts.h"
+#include "filter/thread_set_internal.h"
 
 void thread_set_report_loss(struct thread_set *set)
 {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/shortage.h"
-#include "filter/thread_set_parts.h"
+#include "base/memory/oom.h"
+#include "filter/thread_set_internal.h"
 
 #define ALL_FILTERS UINT16_MAX
 

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "filter/pool_census.h"
+#include "filter/pool_counts.h"
 
 struct thread_set;
 

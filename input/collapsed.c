@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "filter/pool_namer.h"
-#include "input/reader.h"
-#include "input/spelling.h"
+#include "input/frame_normalize.h"
+#include "input/reader/reader.h"
 
 #define BOM "\xef\xbb\xbf"
 #define BLANKS " \t"

@@ -1,7 +1,7 @@
 #include "jvmti/exit_hook.h"
 
-#include "jvmti/hotspot.h"
-#include "jvmti/vm_structs.h"
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/vm_structs.h"
 
 /* java.lang.Shutdown runs ten slots in order, and the JDK uses the first three. */
 enum { SLOT = 8 };

@@ -3,15 +3,15 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "jvmti/env/jvmti_env.h"
 #include "jvmti/exit_hook.h"
-#include "jvmti/heap.h"
-#include "jvmti/hotspot.h"
+#include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/layout.h"
+#include "jvmti/hotspot/monitor.h"
+#include "jvmti/hotspot/vthread.h"
 #include "jvmti/jvm.h"
-#include "jvmti/layout.h"
-#include "jvmti/locks.h"
 #include "jvmti/process_exit.h"
-#include "jvmti/rename_hook.h"
-#include "jvmti/virtual/virtual.h"
+#include "jvmti/threads/rename_hook.h"
 
 static _Atomic unsigned missing = (1U << JVM_FEATURE_COUNT) - 1;
 static struct error causes[JVM_FEATURE_COUNT];

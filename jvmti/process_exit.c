@@ -11,9 +11,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "jvmti/hotspot.h"
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/jvm.h"
-#include "jvmti/vm_structs.h"
 
 enum { OUT_OF_MEMORY_STATUS = 3 };
 

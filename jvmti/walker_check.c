@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/method_cache.h"
-#include "jvmti/hotspot.h"
-#include "jvmti/walk.h"
+#include "jvmti/unwind/java.h"
 
 /* Each call has a line of its own, between two others. The compilers inline inner into outer.
  *

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "output/model.h"
-#include "output/writers.h"
+#include "output/stream.h"
+#include "profile/model.h"
 
 /* A name as it stands in a line. As no name has a ';' inside, lines sort as their words do. */
 struct word {

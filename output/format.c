@@ -1,7 +1,7 @@
 #include "output/format.h"
 
 #include "base/text.h"
-#include "output/writers.h"
+#include "output/stream.h"
 
 const struct format_spec format_table[FORMAT_COUNT] = {
     [FORMAT_PPROF] = {"pprof", {".pb.gz", ".pprof"}, .gzip = true, .write = pprof_write},

@@ -3,7 +3,7 @@
 
 #include <zlib.h>
 
-#include "output/profile_file.h"
+#include "output/atomic_file.h"
 
 enum { FORMAT_COUNT = FORMAT_SUMMARY + 1, ENDINGS_PER_FORMAT = 2 };
 

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/shortage.h"
-#include "jvmti/activity.h"
+#include "base/memory/oom.h"
+#include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/fallback/method_cache.h"
-#include "jvmti/hotspot.h"
-#include "jvmti/native/native.h"
-#include "jvmti/threads.h"
+#include "jvmti/hotspot/thread_state.h"
+#include "jvmti/threads/thread_events.h"
+#include "jvmti/unwind/native.h"
 
 static bool has_handshakes; /* so one thread's stack can be had without stopping the others */
 static bool has_fine_clocks;

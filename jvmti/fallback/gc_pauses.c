@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
-#include "jvmti/hotspot.h"
+#include "jvmti/env/jvmti_env.h"
 
 static _Atomic int64_t began_ns; /* 0 between pauses */
 static _Atomic int64_t total_ns;

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/map.h"
-#include "jvmti/hotspot.h"
-#include "jvmti/names.h"
-#include "jvmti/walk.h"
+#include "base/memory/uthash_config.h"
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/symbols/frame_name.h"
+#include "jvmti/unwind/java.h"
 
 /* A position in a method. A jmethodID outlives a redefinition of its class, which may change the lines, so
  * each generation names its frames anew. The frame's stamp is the generation. */

@@ -6,13 +6,13 @@
 #include <utlist.h>
 
 #include "base/clock.h"
-#include "base/shortage.h"
+#include "base/memory/oom.h"
 #include "base/thread.h"
+#include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/batch.h"
 #include "jvmti/fallback/budget.h"
 #include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/fallback/method_cache.h"
-#include "jvmti/hotspot.h"
 
 struct jvm_snapshots {
     /* Whoever exchanges it owns what was there. The exchanges pair with each other, and publish the frames.

@@ -2,17 +2,17 @@
 
 CLI_TEST_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tests/cli/*.c tests/jvm/harness/*.c))
 
-build/test-cli/run: $(CLI_TEST_OBJECTS) build/obj/agent/option_table.o build/obj/agent/option_syntax.o \
+build/test-cli/run: $(CLI_TEST_OBJECTS) build/obj/options/table.o build/obj/options/syntax.o \
 		build/obj/base/error.o
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $$(pkg-config --libs check)
 
-build/test-cli/libwallprof.so: build/obj/tests/cli/mocks/other_version.o build/obj/base/channel.o
+build/test-cli/libwallprof.so: build/obj/tests/cli/mocks/other_version.o build/obj/base/control_socket.o
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) -o $@ $^ -Wl,-soname,libwallprof.so
 
 CLI_TEST_MOCKS := build/test-cli/libwallprof-bad.so build/test-cli/hung-disk.so
-build/test-cli/libwallprof-bad.so: build/obj/tests/cli/mocks/bad_profile.o build/obj/base/channel.o
+build/test-cli/libwallprof-bad.so: build/obj/tests/cli/mocks/bad_profile.o build/obj/base/control_socket.o
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) -o $@ $^ -Wl,-soname,libwallprof.so
 

@@ -1,8 +1,8 @@
 /* The command line, which is checked before any JVM is looked for. */
 #include <string.h>
 
-#include "agent/option_table.h"
 #include "base/version.h"
+#include "options/table.h"
 #include "tests/cli/command.h"
 
 #define NO_PID "2147483647"

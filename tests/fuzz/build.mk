@@ -3,29 +3,30 @@
 FUZZ_CC ?= clang
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FUZZ_TARGETS := $(patsubst tests/fuzz/%_fuzz.c,build/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
-FUZZ_SOURCES := $(filter-out cli/main.c cli/agent_image.c,$(CLI_SOURCES)) $(GENERATED) \
-	$(wildcard agent/option*.c base/*.c filter/*.c output/*.c) \
-	jvmti/native/symbols.c jvmti/native/eh_frame.sig.c $(addprefix tests/fuzz/,fuzz.c image.c profiles.c)
+FUZZ_SOURCES := $(filter-out cli/main.c cli/attach/agent_image.c,$(CLI_SOURCES)) $(GENERATED) \
+	$(call sources_in,$(SHARED_FOLDERS)) \
+	jvmti/os/elf_symbols.c jvmti/os/eh_frame.sig.c $(addprefix tests/fuzz/,fuzz.c image.c profiles.c)
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=build/fuzz/obj/%.o)
 
 # Tracing comparisons helps to get through a parser, and only slows what comes after it.
 FUZZ_COVERAGE := -fsanitize=fuzzer-no-link
-build/fuzz/obj/output/%.o: FUZZ_COVERAGE += -fno-sanitize-coverage=trace-cmp
+build/fuzz/obj/output/%.o build/fuzz/obj/profile/%.o build/fuzz/obj/analysis/%.o: \
+	 FUZZ_COVERAGE += -fno-sanitize-coverage=trace-cmp
 
 # The warnings are the real build's business; clang's differ from GCC's.
 build/fuzz/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -std=c11 $(INCLUDES) $(FUZZ_FLAGS) $(FUZZ_COVERAGE) -MMD -MP -c -o $@ $<
 
-build/fuzz/obj/output/html.o: build/gen/page.html
+build/fuzz/obj/output/html/html.o: build/gen/page.html
 
-build/fuzz/product.a: $(FUZZ_OBJECTS) build/obj/cli/agent_image.o
+build/fuzz/product.a: $(FUZZ_OBJECTS) build/obj/cli/attach/agent_image.o
 	rm -f $@ && $(AR) qcs $@ $^
 
 $(FUZZ_TARGETS): build/fuzz/%: build/fuzz/obj/tests/fuzz/%_fuzz.o build/fuzz/product.a
 	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ -levent_extra -levent_core $(STATIC_LIBS)
 
-FUZZ_SEED_SOURCES := tests/fuzz/seed_profiles.c $(addprefix tests/unit/,main.c fixtures.c recordings.c)
+FUZZ_SEED_SOURCES := tests/fuzz/seed_profiles.c $(addprefix tests/unit/support/,main.c fixtures.c recordings.c)
 build/fuzz/seed-profiles: $(FUZZ_SEED_SOURCES:%.c=build/obj/%.o) $(CLI_SHARED) $(filter build/obj/input/%,$(CLI_OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) $(shell pkg-config --libs check) -pthread

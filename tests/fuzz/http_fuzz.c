@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/serve_http.h"
-#include "cli/serve_query.h"
+#include "cli/serve/http.h"
+#include "cli/serve/query.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct event_base *events;

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/options.h"
 #include "base/clock.h"
+#include "options/options.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_accepted(const struct options *options)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "output/pprof.h"
+#include "output/pprof/schema.h"
 #include "tests/fuzz/fuzz.h"
 
 static void reseal(char *bytes, size_t length)

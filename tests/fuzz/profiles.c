@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/diff.h"
 #include "base/clock.h"
-#include "input/gather.h"
-#include "output/diff.h"
+#include "input/combine/combine.h"
+#include "input/read.h"
 #include "output/format.h"
-#include "output/model.h"
-#include "output/profile_read.h"
+#include "profile/model.h"
 #include "tests/fuzz/fuzz.h"
 
 #define INTERVAL_NS (10 * NS_PER_MS)

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/attach.h"
-#include "cli/session.h"
+#include "cli/attach/hotspot_attach.h"
+#include "cli/attach/session.h"
 #include "tests/fuzz/fuzz.h"
 
 static void hear_from_hotspot(const uint8_t *data, size_t size)

@@ -1,8 +1,8 @@
 /* Writes random recordings into the current directory as seeds. They are made under Check's runner, which
- * tests/unit/recordings.c needs. */
+ * tests/unit/support/recordings.c needs. */
 #include <stdio.h>
 
-#include "tests/unit/recordings.h"
+#include "tests/unit/support/recordings.h"
 
 START_TEST(seeds_are_written)
 {

@@ -1,7 +1,7 @@
 /* Unwind tables: .eh_frame_hdr, and .eh_frame after it. The code lies just before them. */
 #include <string.h>
 
-#include "jvmti/native/eh_frame.h"
+#include "jvmti/os/eh_frame.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

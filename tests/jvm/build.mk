@@ -1,6 +1,6 @@
 # `make test-jvm TEST_JDK=home` runs the agent in real JVMs. See docs/testing.md.
 
-JVM_TEST_SOURCES := $(wildcard tests/jvm/*.c tests/jvm/harness/*.c)
+JVM_TEST_SOURCES := tests/jvm/main.c $(call sources_in,$(addprefix tests/jvm/,control harness safety sampling vthread))
 JVM_TEST_OBJECTS := $(JVM_TEST_SOURCES:%.c=build/obj/%.o)
 JVM_NATIVE_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tests/jvm/natives/*.c))
 
@@ -16,7 +16,7 @@ build/test-jvm/libnatives.so: $(JVM_NATIVE_OBJECTS)
 # The agent as it is, but with an allocator that fails when a test says so.
 JVM_WRAPPED := allocator_malloc allocator_calloc allocator_realloc allocator_free realpath open_memstream \
 	asprintf __asprintf_chk
-build/test-jvm/libwallprof-scarce.so: $(OBJECTS) build/obj/tests/jvm/scarce/allocator.o
+build/test-jvm/libwallprof-scarce.so: $(OBJECTS) build/obj/tests/jvm/oom_inject/allocator.o
 	@mkdir -p $(@D)
 	$(LINK_AGENT) $(JVM_WRAPPED:%=-Wl,--wrap=%)
 
@@ -28,4 +28,4 @@ test-jvm: build/test-jvm/run build/test-jvm/libnatives.so build/libwallprof.so b
 		$(if $(TEST_JDK_HAS_VIRTUAL_THREADS),workloads-jdk21)
 	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) build/test-jvm/run
 
--include $(JVM_TEST_OBJECTS:.o=.d) $(JVM_NATIVE_OBJECTS:.o=.d) build/obj/tests/jvm/scarce/allocator.d
+-include $(JVM_TEST_OBJECTS:.o=.d) $(JVM_NATIVE_OBJECTS:.o=.d) build/obj/tests/jvm/oom_inject/allocator.d

@@ -5,7 +5,7 @@
 #include "tests/jvm/harness/footprint.h"
 #include "tests/jvm/harness/judge.h"
 #include "tests/jvm/harness/runner.h"
-#include "tests/jvm/harness/shift.h"
+#include "tests/jvm/harness/window.h"
 
 Suite *loading_suite(void);
 Suite *errors_suite(void);

@@ -1,7 +1,7 @@
 # `make test-page` uses the flame graph in Chromium. `make bench-page` measures how long it takes to open.
 
 PAGE_MAKER_OBJECTS := build/obj/tests/page/make_page.o \
-	$(filter $(addprefix build/obj/,filter/% output/% base/% build/gen/%),$(OBJECTS))
+	$(filter $(addprefix build/obj/,$(SHARED_FOLDERS:=/%) build/gen/%),$(OBJECTS))
 
 build/test-page/make-page: $(PAGE_MAKER_OBJECTS)
 	@mkdir -p $(@D)

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/html.h"
-#include "output/profile_file.h"
+#include "output/atomic_file.h"
+#include "output/html/html.h"
 
 enum { POOL, THREAD, HOME, LOCK, OWNER, FUNCTION, SOURCE, NUMBER, FIELD_KINDS };
 

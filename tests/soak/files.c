@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "tests/jvm/harness/child.h"
-#include "tests/jvm/harness/site.h"
-#include "tests/soak/dice.h"
+#include "tests/jvm/harness/test_env.h"
+#include "tests/soak/rng.h"
 
 const char *files_choose(const char *folder, bool numbered)
 {

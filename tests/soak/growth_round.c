@@ -1,7 +1,7 @@
 #include "tests/jvm/harness/attach.h"
 #include "tests/jvm/harness/footprint.h"
-#include "tests/soak/dice.h"
 #include "tests/soak/requests.h"
+#include "tests/soak/rng.h"
 #include "tests/soak/rounds.h"
 #include "tests/soak/steady.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/soak/dice.h"
+#include "tests/soak/rng.h"
 #include "tests/soak/rounds.h"
 
 /* A round takes a minute or two on an overloaded machine, so only a hang should reach this. */

@@ -3,8 +3,8 @@
 #include <signal.h>
 
 #include "tests/jvm/harness/attach.h"
-#include "tests/soak/dice.h"
 #include "tests/soak/files.h"
+#include "tests/soak/rng.h"
 #include "tests/soak/steady.h"
 
 enum { BUCKET_MS = 100 };

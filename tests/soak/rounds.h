@@ -1,7 +1,7 @@
 /* The two kinds of round, each the life of one JVM. The dice must have been seeded. */
 #pragma once
 
-#include "tests/soak/company.h"
+#include "tests/soak/coagents.h"
 
 /* Mixed workloads under random requests, until a random kind of exit. collector is as in "G1". */
 void mixed_round(const char *collector, const struct company *company);

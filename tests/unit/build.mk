@@ -1,9 +1,10 @@
 # `make test-unit` runs the suites that need no JVM three ways: plain, under ASan and UBSan, and under TSan.
 # `make test-unit-asan` runs one way, and CK_RUN_SUITE=name one suite.
 
-UNIT_AGENT_SOURCES += $(wildcard agent/option*.c agent/recording_*.c) agent/budget.c agent/freeze.c jvmti/instruction_x86_64.sig.c jvmti/restart_x86_64.sig.c
-UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c tests/sampler/*.c tests/page/*_test.c base/*.c filter/*.c input/*.c output/*.c) \
-	$(UNIT_AGENT_SOURCES) $(GENERATED))
+# tests/unit/agent/ runs the sampler, and whole recordings, on a fake JVM.
+UNIT_AGENT_FOLDERS := $(addprefix agent/,sample platform vthread engine recording)
+UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGENT_FOLDERS)) $(GENERATED) \
+	jvmti/arch/x86_64/instruction.sig.c jvmti/os/syscall_restart_x86_64.sig.c
 UNIT_WAYS := plain asan tsan
 
 UNIT_FLAGS_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -14,16 +15,19 @@ UNIT_FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 UNIT_RUN_asan = $(UNIT_FIXED_ADDRESSES)
 UNIT_RUN_tsan = TSAN_OPTIONS="halt_on_error=1 $$TSAN_OPTIONS" $(UNIT_FIXED_ADDRESSES)
 
-# tests/unit/scarce_memory.c and failing_disk.c stand between our code and these.
+# tests/unit/support/oom_inject.c and failing_disk.c stand between our code and these.
 UNIT_WRAPPED += malloc calloc realloc free strdup strndup open_memstream asprintf __asprintf_chk \
 	open read pread write close rename
+
+# For fake_clock.c.
+UNIT_WRAPPED += clock_gettime nanosleep thread_start pthread_join ticker_free
 
 define UNIT_WAY
 build/$(1)/%.o: %.c | $$(GENERATED)
 	@mkdir -p $$(@D)
 	$$(COMPILE) $$(UNIT_FLAGS_$(1)) -c -o $$@ $$<
 
-build/$(1)/output/html.o: build/gen/page.html
+build/$(1)/output/html/html.o: build/gen/page.html
 
 build/$(1)/unit-tests: $$(UNIT_SOURCES:%.c=build/$(1)/%.o)
 	$$(CC) $$(UNIT_FLAGS_$(1)) $$(LDFLAGS) -o $$@ $$^ $$(UNIT_WRAPPED:%=-Wl,--wrap=%) $$(STATIC_LIBS) \

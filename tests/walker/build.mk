@@ -11,7 +11,7 @@ test-jvm: build/libwallprof-strange.so
 
 build/obj/tests/walker/%.o: INCLUDES += $(JDK_INCLUDES)
 build/test-walker/libprobe.so: build/obj/tests/walker/probe.o build/obj/tests/walker/steps.o build/obj/tests/walker/exports.o \
-		$(filter build/obj/jvmti/% build/obj/base/% build/obj/agent/mailbox%,$(OBJECTS))
+		$(filter build/obj/jvmti/% build/obj/base/% build/obj/agent/sample/signal_slot%,$(OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) -pthread -ldl -Wl,-z,now,-z,defs,--exclude-libs,ALL
 

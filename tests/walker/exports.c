@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "jvmti/heap.h"
-#include "jvmti/hotspot.h"
-#include "jvmti/layout.h"
-#include "jvmti/vm_structs.h"
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/layout.h"
+#include "jvmti/hotspot/vm_structs.h"
 
 static struct layout true_layout;
 static struct heap true_heap;

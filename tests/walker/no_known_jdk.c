@@ -1,7 +1,7 @@
-/* Stands in for jvmti/jdk_table.c, to make an agent that recognises no JVM. */
+/* Stands in for jvmti/hotspot/jdk_table.c, to make an agent that recognises no JVM. */
 #include <stddef.h>
 
-#include "jvmti/jdk_table.h"
+#include "jvmti/hotspot/jdk_table.h"
 
 const struct jdk *jdk_find(int version)
 {

@@ -8,14 +8,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/mailbox.h"
+#include "agent/sample/signal_slot.h"
 #include "base/hash.h"
+#include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/method_cache.h"
-#include "jvmti/hotspot.h"
-#include "jvmti/layout.h"
-#include "jvmti/names.h"
-#include "jvmti/peek.h"
-#include "jvmti/walk.h"
+#include "jvmti/hotspot/layout.h"
+#include "jvmti/os/safe_read.h"
+#include "jvmti/symbols/frame_name.h"
+#include "jvmti/unwind/java.h"
 
 enum { MAX_FRAMES = 32768 };
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "jvmti/jdk_table.h"
-#include "jvmti/vm_structs.h"
+#include "jvmti/hotspot/jdk_table.h"
+#include "jvmti/hotspot/vm_structs.h"
 
 static bool seems(const char *wanted)
 {

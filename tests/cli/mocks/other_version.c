@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/channel.h"
+#include "base/control_socket.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

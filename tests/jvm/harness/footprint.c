@@ -7,7 +7,7 @@
 
 static const char *const NAMES[RESOURCE_COUNT] = {"malloc", "resident", "heap", "code", "files", "threads"};
 
-/* Reads the counter of base/allocator.c from the JVM's memory, as a debugger would. 0 before the first
+/* Reads the counter of base/memory/allocator.c from the JVM's memory, as a debugger would. 0 before the first
  * attach. */
 static int64_t agent_allocated_bytes(const struct jvm *jvm)
 {

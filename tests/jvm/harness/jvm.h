@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tests/jvm/harness/child.h"
-#include "tests/jvm/harness/site.h"
+#include "tests/jvm/harness/test_env.h"
 
 struct launch {
     const char *agent;   /* the options for -agentpath; NULL to start without the agent */

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/jvm/harness/site.h"
+#include "tests/jvm/harness/test_env.h"
 
 /* Only a hang should reach this, even on a slow and busy machine. */
 enum { TIMEOUT_S = 300 };

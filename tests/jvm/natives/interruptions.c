@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/mailbox_shared.h"
+#include "agent/sample/signal_slot_internal.h"
 #include "base/clock.h"
 
 /* What the calls wait on. Nothing ever arrives. */

@@ -9,7 +9,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "agent/mailbox_shared.h"
+#include "agent/sample/signal_slot_internal.h"
 
 JNIEXPORT _Thread_local int thread_local_word;
 

@@ -1,0 +1,112 @@
+#include "agent/control/service_thread.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "agent/control/registry.h"
+#include "base/clock.h"
+#include "base/thread.h"
+#include "jvmti/jvm.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static enum { NONE, STARTING, RUNNING, LEAVING } state;
+static int starts; /* that wait for the thread */
+static bool exiting;
+static struct error failure;
+static struct bell wake;
+static atomic_bool is_polling; /* if the exit clears this, it has taken over the lock */
+
+void keeper_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void keeper_unlock(void)
+{
+    bell_ring(&wake);
+    pthread_mutex_unlock(&lock);
+}
+
+int64_t keeper_poll(void)
+{
+    is_polling = true;
+    int64_t period_ns = jvm_poll();
+    if (!atomic_exchange(&is_polling, false))
+        for (;;)
+            pause();
+    return period_ns;
+}
+
+bool keeper_lock_or_take_over(void)
+{
+    const int64_t stuck_ns = 300 * NS_PER_MS;
+    for (;;) {
+        struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + stuck_ns);
+        if (pthread_mutex_timedlock(&lock, &deadline) == 0)
+            return true;
+        if (jvm_is_halting() && atomic_exchange(&is_polling, false))
+            return false;
+    }
+}
+
+static bool has_work(void)
+{
+    return !exiting && (starts > 0 || jobs_exist());
+}
+
+/* It leaves when there is no work, because a JVM that exits waits 300 ms for a thread that is attached and in
+ * native code. */
+static void *run(void *unused)
+{
+    (void)unused;
+    struct error err = {{0}};
+    bool attached = jvm_attach_own_thread(&err);
+    keeper_lock();
+    state = attached ? RUNNING : NONE;
+    failure = err;
+    bell_ring(&wake);
+    while (attached && has_work()) {
+        int64_t next_ns = jobs_keep();
+        if (has_work())
+            bell_wait_until(&wake, &lock, next_ns);
+    }
+    if (attached) {
+        state = LEAVING;
+        keeper_unlock();
+        jvm_detach_own_thread();
+        keeper_lock();
+        state = NONE;
+    }
+    keeper_unlock();
+    return NULL;
+}
+
+bool keeper_start(struct error *err)
+{
+    pthread_t thread;
+    starts++;
+    while (state == LEAVING)
+        bell_wait_until(&wake, &lock, INT64_MAX);
+    if (state == NONE && thread_start(&thread, "wallprof", run, NULL, &failure)) {
+        pthread_detach(thread);
+        state = STARTING;
+    }
+    while (state == STARTING)
+        bell_wait_until(&wake, &lock, INT64_MAX);
+    starts--;
+    return (state == RUNNING && !exiting) ||
+           fail(err, "%s", exiting ? "the JVM is exiting" : failure.message);
+}
+
+void keeper_exit(void)
+{
+    exiting = true;
+    bell_ring(&wake);
+    for (int64_t end_ns = monotonic_ns() + 100 * NS_PER_MS; state != NONE && monotonic_ns() < end_ns;)
+        bell_wait_until(&wake, &lock, end_ns);
+}
+
+bool keeper_has_exited(void)
+{
+    return exiting;
+}

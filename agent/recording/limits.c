@@ -1,0 +1,72 @@
+/* Divides a recording's share of memlimit between its profiles. */
+#include "agent/recording/recording_internal.h"
+#include "base/minmax.h"
+#include "profile/memory_limit.h"
+
+/* With keep, the share goes to the pieces and the current period, and to a further piece if periods of `loop`
+ * are filling one. The copy of the current period that a dump makes fits into the eighths that they leave. */
+static size_t piece_count(const struct options *options)
+{
+    return options->loop_ns ? PIECES_IN_MEMORY : PIECES_KEPT + 1;
+}
+
+static void set_limit(struct ledger *ledger, size_t limit_bytes)
+{
+    struct profile *profile = ledger->graft.to;
+    size_t before_bytes = profile_limit(profile);
+    profile_set_limit(profile, larger(limit_bytes, MIN_PROFILE_BYTES));
+    /* The graft remembers which stacks did not fit. */
+    if (profile_limit(profile) > before_bytes + before_bytes / 16 &&
+        profile_totals(profile).overflow_ticks > 0)
+        graft_clear(&ledger->graft);
+}
+
+/* A profile's stacks leave an eighth of its limit free, so there is that much beside any profile. */
+static size_t share_beside(const struct recording *recording, size_t other_bytes)
+{
+    size_t share_bytes = recording->budget.share_bytes;
+    return larger(share_bytes - smaller(other_bytes, share_bytes), share_bytes / 8);
+}
+
+void recording_make_room(struct recording *recording, size_t other_bytes)
+{
+    const struct options *options = &recording->options;
+    if (options->keep_ns) {
+        size_t pieces = piece_count(options);
+        set_limit(recording->current, recording->budget.share_bytes / pieces);
+        set_limit(recording->next, recording->budget.share_bytes / pieces);
+        return;
+    }
+    set_limit(recording->current, share_beside(recording, other_bytes));
+    size_t current_bytes = profile_totals(recording->current->graft.to).bytes;
+    if (recording->next)
+        set_limit(recording->next, share_beside(recording, other_bytes + current_bytes));
+}
+
+/* With the reserve for writing, which is most of it. */
+static size_t useful_bytes(const struct recording *recording)
+{
+    const struct options *options = &recording->options;
+    struct feed_size size = feed_size(recording->seat.feed);
+    size_t thread_bytes = options->threads ? 2048 : 512;
+    size_t bytes = size.threads * thread_bytes + 3 * size.stack_bytes;
+    return options->keep_ns ? bytes * piece_count(options) : bytes;
+}
+
+void recording_update_limits(struct recording *recording)
+{
+    const struct profile *current = recording->current->graft.to;
+    struct budget_needs needs = {
+        .held_bytes = profile_allocated_bytes(current) + history_allocated_bytes(&recording->history),
+        .committed_bytes = profile_totals(current).bytes,
+        .useful_bytes = useful_bytes(recording),
+        .has_native_frames = recording->options.native,
+        .growth_bytes = feed_growth_bytes(recording->seat.feed),
+    };
+    if (recording->next) {
+        needs.held_bytes += profile_allocated_bytes(recording->next->graft.to);
+        needs.committed_bytes = larger(needs.committed_bytes, PIECES_IN_MEMORY * MIN_PROFILE_BYTES);
+    }
+    budget_update(&recording->budget, &needs);
+    recording_make_room(recording, 0);
+}

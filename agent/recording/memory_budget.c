@@ -1,0 +1,58 @@
+#include "agent/recording/memory_budget.h"
+
+#include "base/memory/allocator.h"
+#include "base/minmax.h"
+#include "profile/memory_limit.h"
+
+/* What the allocator does not see: the library's own pages, and the stacks of the agent's threads. */
+#define UNALLOCATED_BYTES ((size_t)1 << 20)
+
+/* Likewise for the pages of other libraries' unwind tables, which become resident as they are read. */
+#define UNWIND_TABLE_BYTES ((size_t)2 << 20)
+
+#define MIN_SHARE_BYTES ((size_t)512 << 10)
+
+/* Low enough that the default memlimit holds with 10,000 threads. */
+#define MAX_USEFUL_BYTES ((size_t)16 << 20)
+
+static size_t all_held_bytes; /* the sum over all budgets */
+static size_t untouched_bytes;
+
+void budget_prepare_update(void)
+{
+    untouched_bytes = allocator_untouched_bytes();
+}
+
+/* What the profiles get even if the overhead leaves them nothing. It grows with the threads, as the overhead
+ * does: a recording that pays for thousands of threads should not then lose their stacks to save a little
+ * more. About two thirds of a share are reserved for writing, so the profiles stay near memlimit at most. */
+static size_t least_share_bytes(const struct budget *budget, const struct budget_needs *needs)
+{
+    size_t most_bytes = smaller(3 * budget->limit_bytes, MAX_USEFUL_BYTES);
+    return larger(smaller(MIN_SHARE_BYTES, budget->limit_bytes), smaller(needs->useful_bytes, most_bytes));
+}
+
+void budget_update(struct budget *budget, const struct budget_needs *needs)
+{
+    all_held_bytes += needs->held_bytes - budget->held_bytes;
+    budget->held_bytes = needs->held_bytes;
+    size_t resident_bytes = allocator_resident_bytes();
+    size_t measured_bytes = resident_bytes - smaller(all_held_bytes + untouched_bytes, resident_bytes);
+    budget->overhead_bytes = measured_bytes + needs->growth_bytes + UNALLOCATED_BYTES +
+                             PROFILE_WRITE_BUFFER_BYTES +
+                             smaller(BUDGET_SMALL_COPY_BYTES, budget->limit_bytes);
+    if (needs->has_native_frames)
+        budget->overhead_bytes += UNWIND_TABLE_BYTES;
+    /* A margin, since a full profile cannot give anything back when more threads start. */
+    size_t usable_bytes = budget->limit_bytes - budget->limit_bytes / 32;
+    size_t left_bytes = usable_bytes - smaller(budget->overhead_bytes, usable_bytes);
+    budget->share_bytes = larger(left_bytes, least_share_bytes(budget, needs));
+    size_t needed_bytes = budget->overhead_bytes + larger(budget->share_bytes, needs->committed_bytes);
+    budget->bound_bytes = larger(needed_bytes, budget->limit_bytes);
+}
+
+void budget_close(struct budget *budget)
+{
+    all_held_bytes -= budget->held_bytes;
+    budget->held_bytes = 0;
+}

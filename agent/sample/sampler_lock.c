@@ -1,0 +1,46 @@
+#include "agent/sample/sampler_lock.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+
+static struct fair_lock lock = FAIR_LOCK_INITIALIZER;
+static int64_t long_since_ns, next_long_ns; /* guarded by the turn */
+static _Atomic int series;
+
+void turn_take(void)
+{
+    fair_lock_take(&lock);
+}
+
+void turn_give(void)
+{
+    fair_lock_give(&lock);
+}
+
+void turn_take_long(void)
+{
+    const struct timespec nap = timespec_of(NS_PER_MS / 4);
+    for (turn_take(); series > 0 && monotonic_ns() < next_long_ns; turn_take()) {
+        turn_give();
+        nanosleep(&nap, NULL);
+    }
+    long_since_ns = monotonic_ns();
+}
+
+void turn_give_long(void)
+{
+    const int64_t longest_ns = NS_PER_S; /* the process may have been stopped meanwhile */
+    int64_t now_ns = monotonic_ns();
+    next_long_ns = now_ns + earlier_of(now_ns - long_since_ns, longest_ns);
+    turn_give();
+}
+
+void turn_begin_series(void)
+{
+    series++;
+}
+
+void turn_end_series(void)
+{
+    series--;
+}

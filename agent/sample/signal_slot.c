@@ -1,0 +1,205 @@
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/sample/signal_slot_internal.h"
+#include "base/clock.h"
+#include "base/log.h"
+
+static const char NO_FREE_SIGNAL[] = "no real-time signal is free; name one to share with signal=N";
+
+struct signal_change {
+    int from;
+    int to; /* 0 if none is free */
+};
+
+static _Atomic struct signal_change unlogged_change;
+static int signal_in_use;
+static bool was_ours[_NSIG];
+static sigset_t blocked_in_java; /* as in the thread that started the recording */
+static pid_t process;
+static size_t first_free; /* every box before it is held; reusing the first ones keeps few pages in use */
+static uint32_t generation;
+
+static bool has_handler(int number, void (*handler)(int))
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == handler;
+}
+
+static bool is_ours(int number)
+{
+    return has_handler(number, (void (*)(int))(void (*)(void))mailbox_on_signal);
+}
+
+static bool install(int number, struct error *err)
+{
+    if (is_ours(number))
+        return true;
+    /* Its new handler may pass signals on to ours, which would pass them back for ever. */
+    if (was_ours[number] && !has_handler(number, SIG_DFL))
+        return fail(err, "the application has taken over signal %d; leave out signal= to use a free one",
+                    number);
+    struct sigaction *earlier = &earlier_actions[number];
+    sigaction(number, NULL, earlier);
+    /* SA_ONSTACK is for native code that runs on tiny stacks, as Go's does. */
+    struct sigaction ours = {.sa_sigaction = mailbox_on_signal,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN) /* it is called as it expects */
+        ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (earlier->sa_flags & SA_RESTART);
+    /* Other signals stay pending during the handler, where jvm_restart_system_call can see them. Faults must
+     * be delivered: a walk survives its own, and the JVM reports a crash. */
+    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    sigfillset(&ours.sa_mask);
+    for (size_t i = 0; i < sizeof FAULTS / sizeof *FAULTS; i++)
+        sigdelset(&ours.sa_mask, FAULTS[i]);
+    was_ours[number] = true;
+    return sigaction(number, &ours, NULL) == 0 || fail_errno(err, "cannot handle signal %d", number);
+}
+
+/* Libraries take real-time signals from both ends of the range, and the JDK takes SIGRTMAX - 2 late. */
+static int find_free_signal(void)
+{
+    for (int number = SIGRTMIN + 9; number <= SIGRTMAX - 5; number++)
+        if (!sigismember(&blocked_in_java, number) && (is_ours(number) || has_handler(number, SIG_DFL)))
+            return number;
+    return 0;
+}
+
+static bool use_signal(int signal, struct error *err)
+{
+    int number = signal ? signal : find_free_signal();
+    if (!number)
+        return fail(err, "%s", NO_FREE_SIGNAL);
+    if (!install(number, err))
+        return false;
+    signal_in_use = number;
+    return true;
+}
+
+bool mailboxes_open(int signal, struct error *err)
+{
+    process = getpid();
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked_in_java);
+    return use_signal(signal, err);
+}
+
+int mailboxes_check_signal(void)
+{
+    int taken = signal_in_use;
+    if (!taken || is_ours(taken))
+        return taken;
+    signal_in_use = 0;
+    use_signal(0, &(struct error){0});
+    unlogged_change = (struct signal_change){.from = taken, .to = signal_in_use};
+    return signal_in_use;
+}
+
+void mailboxes_log_change(void)
+{
+    struct signal_change change = atomic_exchange(&unlogged_change, (struct signal_change){0});
+    if (change.to)
+        log_message("the application has taken over signal %d; going on with %d", change.from, change.to);
+    else if (change.from)
+        log_message("the application has taken over signal %d, and %s", change.from, NO_FREE_SIGNAL);
+}
+
+static bool is_free(struct mailbox *box)
+{
+    /* Acquire, pairs with the handler: it is done with the buffer. */
+    return !box->held && (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == IDLE;
+}
+
+static bool resize(struct jvm_stack *stack, uint32_t capacity)
+{
+    if (stack->capacity != capacity) {
+        free(stack->frames);
+        stack->frames = capacity ? malloc(capacity * sizeof *stack->frames) : NULL;
+        stack->capacity = stack->frames ? capacity : 0;
+    }
+    return stack->capacity == capacity;
+}
+
+void mailboxes_close(void)
+{
+    for (size_t i = 0; i < MAILBOX_COUNT; i++)
+        if (is_free(&mailboxes[i]))
+            resize(&mailboxes[i].answer.stack, 0);
+    first_free = 0;
+}
+
+/* A restarted wait begins its timeout anew, so one that got a signal at each tick would never end. */
+static bool is_waiting_in_java(const struct jvm_thread *thread)
+{
+    return waits_in_java[thread->tid % WAIT_MARK_COUNT] && !jvm_is_runnable(thread);
+}
+
+struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
+                            const struct jvm_lock *lock)
+{
+    if (is_waiting_in_java(thread))
+        return NULL;
+    while (first_free < MAILBOX_COUNT && mailboxes[first_free].held)
+        first_free++;
+    size_t index = first_free;
+    while (index < MAILBOX_COUNT && !is_free(&mailboxes[index]))
+        index++;
+    /* A thread that blocks the signal may be about to wait for any signal with sigwait. */
+    if (!signal_in_use || thread->blocked_signals >> (signal_in_use - 1) & 1 || index == MAILBOX_COUNT ||
+        !resize(&mailboxes[index].answer.stack, like->capacity))
+        return NULL;
+
+    struct mailbox *box = &mailboxes[index];
+    uint64_t ticket =
+        TICKET_MARK | (uint64_t)++generation << TICKET_GENERATION_SHIFT | index << TICKET_INDEX_SHIFT;
+    box->held = true;
+    box->signal = signal_in_use;
+    box->asked_ns = monotonic_ns();
+    box->answer.stack.native = like->native;
+    box->answer.stack.carriers = like->carriers;
+    box->thread = *thread;
+    box->lock = lock ? *lock : (struct jvm_lock){0};
+    /* Release, pairs with the handler: publishes the thread's id and the buffer. */
+    atomic_store_explicit(&box->state, ticket | ASKED, memory_order_release);
+    siginfo_t info = {.si_signo = signal_in_use, .si_code = SI_QUEUE};
+    info.si_pid = process;
+    info.si_value.sival_ptr = (void *)(uintptr_t)ticket;
+    if (syscall(SYS_rt_tgsigqueueinfo, process, thread->tid, signal_in_use, &info) == 0)
+        return box;
+    mailbox_release(box);
+    return NULL;
+}
+
+bool mailbox_has_arrived(struct mailbox *box)
+{
+    return (atomic_load_explicit(&box->state, memory_order_relaxed) & PHASE_MASK) != ASKED;
+}
+
+const struct answer *mailbox_answer(struct mailbox *box)
+{
+    /* Acquire, pairs with the handler: the answer is whole. */
+    return (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == ANSWERED ? &box->answer
+                                                                                              : NULL;
+}
+
+bool mailbox_is_lost(const struct mailbox *box)
+{
+    /* A signal that is not real-time is dropped if another of its number is pending. Real-time ones queue up.
+     */
+    return box->signal != signal_in_use ||
+           (box->signal < SIGRTMIN && monotonic_ns() - box->asked_ns > NS_PER_S);
+}
+
+void mailbox_release(struct mailbox *box)
+{
+    if (!box)
+        return;
+    uint64_t state = atomic_load(&box->state);
+    while (!atomic_compare_exchange_weak(&box->state, &state,
+                                         (state & PHASE_MASK) == WRITING ? ABANDONED : IDLE))
+        continue;
+    box->held = false;
+    size_t index = (size_t)(box - mailboxes);
+    if (index < first_free)
+        first_free = index;
+}

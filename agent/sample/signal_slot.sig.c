@@ -1,0 +1,95 @@
+#include <errno.h>
+#include <ucontext.h>
+
+#include "agent/sample/signal_slot_internal.h"
+#include "base/clock.h"
+
+struct mailbox mailboxes[MAILBOX_COUNT];
+struct sigaction earlier_actions[_NSIG];
+atomic_bool waits_in_java[WAIT_MARK_COUNT];
+
+/* The kernel ends a process in which a read faults while the fault's signal is blocked. */
+static bool faults_are_blocked(const ucontext_t *context)
+{
+    return sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS);
+}
+
+static void look(struct mailbox *box, void *ucontext)
+{
+    box->answer.outcome = jvm_walk_self(&box->thread, ucontext, &box->answer.stack);
+    box->answer.held_lock = box->lock.address && jvm_lock_is_held_by(&box->lock, &box->thread);
+}
+
+static void refuse(struct answer *answer)
+{
+    answer->outcome = JVM_UNWALKABLE;
+    answer->stack = (struct jvm_stack){.frames = answer->stack.frames, .capacity = answer->stack.capacity};
+    answer->held_lock = false;
+}
+
+/* Returns the tid if the thread was found running Java code, and otherwise 0. */
+static pid_t answer(uint64_t ticket, void *ucontext, bool may_read)
+{
+    struct mailbox *box = &mailboxes[(ticket >> TICKET_INDEX_SHIFT) % MAILBOX_COUNT];
+    uint64_t state = ticket | ASKED;
+    /* Acquire, pairs with mailbox_ask: the thread's id and the buffer are ready. */
+    if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | WRITING, memory_order_acquire,
+                                                 memory_order_relaxed))
+        return 0;
+    int64_t start_ns = monotonic_ns();
+    if (may_read)
+        look(box, ucontext);
+    else
+        refuse(&box->answer);
+    box->answer.time_ns = monotonic_ns();
+    box->answer.walk_ns = box->answer.time_ns - start_ns;
+    pid_t tid_in_java = box->answer.stack.in_java ? box->thread.tid : 0;
+    state = ticket | WRITING;
+    /* Release, pairs with mailbox_answer and is_free: publishes the answer, or gives the buffer back. */
+    if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | ANSWERED, memory_order_release,
+                                                 memory_order_relaxed))
+        atomic_store_explicit(&box->state, ticket | IDLE, memory_order_release);
+    return tid_in_java;
+}
+
+/* Our handler blocks nearly all signals. The earlier one gets the mask that the kernel would have given it.
+ */
+static void set_mask_for(const struct sigaction *earlier, int number, const ucontext_t *context)
+{
+    sigset_t mask = earlier->sa_mask;
+    for (int other = 1; other < _NSIG; other++)
+        if (sigismember(&context->uc_sigmask, other) == 1)
+            sigaddset(&mask, other);
+    if (!(earlier->sa_flags & SA_NODEFER))
+        sigaddset(&mask, number);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static void pass_on(int number, siginfo_t *info, void *ucontext)
+{
+    const struct sigaction *earlier = &earlier_actions[number];
+    if (earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN)
+        return;
+    if (ucontext) /* a handler that chains to ours may give none */
+        set_mask_for(earlier, number, ucontext);
+    if (earlier->sa_flags & SA_SIGINFO)
+        earlier->sa_sigaction(number, info, ucontext);
+    else
+        earlier->sa_handler(number);
+}
+
+void mailbox_on_signal(int number, siginfo_t *info, void *ucontext)
+{
+    int saved_errno = errno;
+    uint64_t ticket = info && info->si_code == SI_QUEUE ? (uintptr_t)info->si_value.sival_ptr : 0;
+    if ((ticket & TICKET_MARK_MASK) == TICKET_MARK) {
+        bool may_read = ucontext && !faults_are_blocked(ucontext);
+        pid_t tid_in_java = answer(ticket, ucontext, may_read);
+        bool restarted = may_read && jvm_restart_system_call(ucontext);
+        if (restarted && tid_in_java)
+            waits_in_java[tid_in_java % WAIT_MARK_COUNT] = true;
+    } else {
+        pass_on(number, info, ucontext);
+    }
+    errno = saved_errno;
+}

@@ -1,0 +1,198 @@
+#include "agent/sample/stack_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+
+static const char changed_frame[] = "[unknown: thread ended or renamed]";
+
+static const char *const outcome_frames[] = {
+    [JVM_STACK] = "[truncated]", /* the root of a stack that is not whole */
+    [JVM_NO_FRAMES] = "[no Java frames]",
+    [JVM_UNSTARTED] = "[not started]",
+    [JVM_SWITCHING] = "[switching]",
+    [JVM_UNWALKABLE] = "[unknown: stack not walkable]",
+    [JVM_DEOPTIMIZING] = "[unknown: deoptimizing]",
+    [JVM_IN_GC] = "[unknown: during GC]",
+    [JVM_UNLOADED] = "[unknown: method unloaded]",
+    [JVM_ENDED] = changed_frame,
+    [JVM_NO_MEMORY] = "[unknown: out of memory]",
+};
+
+static const char *const gap_frames[] = {
+    [GAP_NO_ANSWER] = "[unknown: no answer to the signal]",
+    [GAP_NO_SNAPSHOT] = "[unknown: fallback too slow]",
+    [GAP_CHANGED] = changed_frame,
+};
+
+enum {
+    GAP_COUNT = sizeof gap_frames / sizeof *gap_frames,
+    OUTCOME_COUNT = sizeof outcome_frames / sizeof *outcome_frames,
+    CACHE_SIZE = 1 << 15, /* 512 KB */
+};
+
+struct stack_table {
+    struct profile *profile;
+    struct traits *traits;
+    uint32_t depth;
+    uint32_t moves;
+    uint32_t outcome_ids[OUTCOME_COUNT];
+    uint32_t gap_ids[GAP_COUNT];
+    struct jvm_calls calls;
+    /* From the hash of a stack's lower part to its id, so that only frames that are new get named. */
+    struct cached {
+        uint64_t hash;
+        uint32_t id;
+    } cache[CACHE_SIZE];
+    uint64_t hashes[]; /* for the stack in hand: of each frame with all below it */
+};
+
+static uint32_t root_frame(struct profile *profile, const char *name)
+{
+    return profile_push(profile, STACK_ROOT, &(struct profile_frame){name, "", 0});
+}
+
+struct stack_table *stack_table_new(struct profile *profile, uint32_t depth, const struct idle_test *idle,
+                                    struct error *err)
+{
+    struct stack_table *table = calloc(1, sizeof *table + (depth + (size_t)1) * sizeof *table->hashes);
+    if (!table || !(table->traits = traits_new(profile, idle))) {
+        free(table);
+        fail(err, "out of memory");
+        return NULL;
+    }
+    table->profile = profile;
+    table->depth = depth;
+    for (size_t i = 0; i < OUTCOME_COUNT; i++)
+        table->outcome_ids[i] = root_frame(profile, outcome_frames[i]);
+    for (size_t i = 0; i < GAP_COUNT; i++)
+        table->gap_ids[i] = root_frame(profile, gap_frames[i]);
+    return table;
+}
+
+void stack_table_free(struct stack_table *table)
+{
+    if (table)
+        traits_free(table->traits);
+    free(table);
+}
+
+bool stack_table_new_buffers(const struct stack_table *table, struct jvm_stack *stack,
+                             struct jvm_proof *proof)
+{
+    stack->capacity = table->depth + 1;
+    stack->frames = malloc(stack->capacity * sizeof *stack->frames);
+    proof->words = malloc((size_t)stack->capacity * JVM_PROOF_WORDS_PER_FRAME * sizeof *proof->words);
+    return stack->frames && proof->words;
+}
+
+unsigned stack_table_traits(const struct stack_table *table, uint32_t id)
+{
+    return traits_of(table->traits, id);
+}
+
+size_t stack_table_growth_bytes(const struct stack_table *table)
+{
+    return table->moves == 0 ? sizeof table->cache : 0; /* a move writes all of it */
+}
+
+bool stack_table_starved(const struct stack_table *table)
+{
+    return profile_totals(table->profile).starved || traits_starved(table->traits);
+}
+
+static struct cached *slot_for(struct stack_table *table, uint64_t hash)
+{
+    return &table->cache[hash % CACHE_SIZE];
+}
+
+static enum jvm_outcome push_frame(struct stack_table *table, const struct jvm_frame *frame, uint32_t *id)
+{
+    enum jvm_outcome outcome = jvm_frame_calls(frame, &table->calls);
+    for (uint32_t i = table->calls.count; outcome == JVM_STACK && i-- > 0;) {
+        const struct jvm_call *call = &table->calls.call[i];
+        *id =
+            profile_push(table->profile, *id, &(struct profile_frame){call->method, call->file, call->line});
+    }
+    jvm_calls_clear(&table->calls);
+    return outcome;
+}
+
+/* Puts frames on the stack *id. */
+static enum jvm_outcome push_frames(struct stack_table *table, const struct jvm_frame *frames, uint32_t count,
+                                    uint32_t *id)
+{
+    uint64_t hash = hash_word(UINT64_MAX, *id); /* far from 0, the hash of an empty slot */
+    for (uint32_t i = count; i-- > 0;) {
+        hash = hash_word(hash_word(hash, frames[i].code), frames[i].stamp);
+        table->hashes[i] = hash = hash_word(hash, (uint64_t)frames[i].kind << 32 | frames[i].position);
+    }
+    uint32_t next = 0;
+    while (next < count && slot_for(table, table->hashes[next])->hash != table->hashes[next])
+        next++;
+    if (next < count)
+        *id = slot_for(table, table->hashes[next])->id;
+    while (*id != STACK_OVERFLOW && next-- > 0) {
+        enum jvm_outcome outcome = push_frame(table, &frames[next], id);
+        if (outcome != JVM_STACK)
+            return outcome;
+        *slot_for(table, table->hashes[next]) = (struct cached){table->hashes[next], *id};
+    }
+    return JVM_STACK;
+}
+
+static uint32_t cut_to_depth(struct stack_table *table, uint32_t id)
+{
+    uint64_t hash = hash_word(hash_word(UINT64_MAX, id), 0);
+    struct cached *slot = slot_for(table, hash);
+    if (slot->hash != hash)
+        *slot = (struct cached){hash, profile_cut(table->profile, id, table->depth)};
+    return slot->id;
+}
+
+enum jvm_outcome stack_table_id(struct stack_table *table, enum jvm_outcome outcome,
+                                const struct jvm_stack *stack, struct stack_ids *ids)
+{
+    uint32_t top_count = stack->count - stack->base_count;
+    if (outcome == JVM_STACK && !stack->on_base) {
+        ids->base = stack->truncated ? table->outcome_ids[JVM_STACK] : STACK_ROOT;
+        outcome = push_frames(table, stack->frames + top_count, stack->base_count, &ids->base);
+    }
+    ids->whole = ids->base;
+    if (outcome == JVM_STACK)
+        outcome = push_frames(table, stack->frames, top_count, &ids->whole);
+    ids->whole = outcome == JVM_STACK ? cut_to_depth(table, ids->whole) : table->outcome_ids[outcome];
+    return outcome;
+}
+
+uint32_t stack_table_gap(const struct stack_table *table, enum gap gap)
+{
+    return table->gap_ids[gap];
+}
+
+void stack_table_forget(struct stack_table *table)
+{
+    memset(table->cache, 0, sizeof table->cache);
+}
+
+bool stack_table_begin_move(struct stack_table *table, struct stack_move *move)
+{
+    struct profile *fresh = profile_new(profile_limit(table->profile), &(struct error){0});
+    if (!fresh)
+        return false;
+    *move = (struct stack_move){{table->profile, fresh, NULL, 0}, ++table->moves};
+    for (size_t i = 0; i < OUTCOME_COUNT; i++)
+        stack_move_id(move, &table->outcome_ids[i]);
+    for (size_t i = 0; i < GAP_COUNT; i++)
+        stack_move_id(move, &table->gap_ids[i]);
+    return true;
+}
+
+void stack_table_end_move(struct stack_table *table, struct stack_move *move)
+{
+    profile_replace(table->profile, move->graft.to);
+    graft_clear(&move->graft);
+    traits_forget_stacks(table->traits);
+    stack_table_forget(table);
+}

@@ -1,7 +1,0 @@
-/* Says what a recording lacks because the agent could not set something up in this JVM. */
-#pragma once
-
-#include "agent/health.h"
-
-/* Prints a line for each shortfall, which starts with prefix. */
-void shortfalls_print(const struct health *health, const char *prefix, FILE *out);

@@ -1,0 +1,37 @@
+/* Where a stack is, in few words: the deepest frame of the application, and the library call that it made. A
+ * stack without such a frame gets the deepest one of the next best origin. */
+#pragma once
+
+#include "output/text/text_line.h"
+#include "profile/model.h"
+
+/* Fit to be part of a table's key. Names are ids in the profile's call_tree.names. */
+struct place {
+    uint32_t function; /* NO_ID for the empty stack */
+    uint32_t line;
+    uint32_t call;  /* or NO_ID */
+    uint32_t words; /* for what the call led to; see plain_words_of */
+    uint32_t flags;
+};
+
+#define NO_PLACE ((struct place){.function = NO_ID, .call = NO_ID})
+
+struct places;
+
+/* Judges every stack once. profile must outlive it, and not change. NULL if memory is short. */
+struct places *places_new(const struct profile *profile);
+void places_free(struct places *places); /* accepts NULL */
+
+struct place place_of(const struct places *places, uint32_t stack);
+bool is_under_worker_loop(const struct places *places, uint32_t stack);
+
+/* Without the line and the call. */
+struct place place_method(struct place place);
+
+/* Adds "Orders.load:45 > HikariPool.getConnection", or "Stock.reserve:55 on Inventory" if lock_type is not
+ * NULL. A last_line beyond the place's own makes a range, as in "Stock.reserve:55-56". */
+void place_spell(const struct profile *profile, const struct place *place, uint32_t last_line,
+                 const char *lock_type, struct line *line);
+
+/* Adds only what follows the method and its line: " > HikariPool.getConnection", or nothing. */
+void place_spell_call(const struct profile *profile, const struct place *place, struct line *line);

@@ -1,0 +1,152 @@
+#include "base/control_socket.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/syscalls.h"
+
+union file_slot {
+    char bytes[CMSG_SPACE(sizeof(int))];
+    struct cmsghdr header;
+};
+
+static int open_socket(const char *path, bool listening)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (strlen(path) >= sizeof address.sun_path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    memcpy(address.sun_path, path, strlen(path));
+    const struct sockaddr *name = (const struct sockaddr *)&address;
+    int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (channel < 0 || (listening ? bind(channel, name, sizeof address) == 0 && listen(channel, 1) == 0
+                                  : connect(channel, name, sizeof address) == 0))
+        return channel;
+    int cause = errno;
+    close(channel);
+    errno = cause;
+    return -1;
+}
+
+int channel_listen(const char *path)
+{
+    return open_socket(path, true);
+}
+
+int channel_connect(const char *path)
+{
+    return open_socket(path, false);
+}
+
+bool channel_peer(int channel, struct ucred *peer)
+{
+    socklen_t size = sizeof *peer;
+    return getsockopt(channel, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0;
+}
+
+/* From memfd_create(2) and fcntl(2). The headers of glibc 2.17 lack them. */
+enum {
+    MEMFD_CLOEXEC = 1,
+    MEMFD_ALLOW_SEALING = 2,
+    ADD_SEALS = 1033,
+    GET_SEALS = 1034,
+    SEALS_SHRINK_GROW_WRITE = 2 | 4 | 8,
+};
+
+int channel_new_file(void)
+{
+    return (int)syscall(SYS_memfd_create, "wallprof", MEMFD_CLOEXEC | MEMFD_ALLOW_SEALING);
+}
+
+bool channel_seal_file(int file)
+{
+    return fcntl(file, ADD_SEALS, SEALS_SHRINK_GROW_WRITE) == 0;
+}
+
+bool channel_is_sealed(int file)
+{
+    int seals = fcntl(file, GET_SEALS);
+    return seals >= 0 && (seals & SEALS_SHRINK_GROW_WRITE) == SEALS_SHRINK_GROW_WRITE;
+}
+
+bool channel_send(int channel, const struct message *message)
+{
+    if (message->length > CHANNEL_TEXT_BYTES) {
+        errno = EMSGSIZE;
+        return false;
+    }
+    uint32_t head[] = {message->kind, message->number};
+    struct iovec parts[] = {{head, sizeof head}, {message->text, message->length}};
+    struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 2};
+    union file_slot slot = {{0}};
+    if (message->kind == MESSAGE_FILE || message->kind == MESSAGE_CALL) {
+        slot.header.cmsg_len = CMSG_LEN(sizeof(int));
+        slot.header.cmsg_level = SOL_SOCKET;
+        slot.header.cmsg_type = SCM_RIGHTS;
+        memcpy(slot.bytes + CMSG_LEN(0), &message->file, sizeof(int));
+        packet.msg_control = &slot;
+        packet.msg_controllen = sizeof slot;
+    }
+    return sendmsg(channel, &packet, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
+}
+
+static bool await_message(int channel, int patience_ms)
+{
+    struct pollfd wanted = {.fd = channel, .events = POLLIN};
+    int64_t deadline_ns = monotonic_ns() + patience_ms * NS_PER_MS;
+    int ready;
+    while ((ready = poll(&wanted, 1, patience_ms)) < 0 && errno == EINTR && patience_ms > 0)
+        patience_ms = monotonic_ns() < deadline_ns ? (int)((deadline_ns - monotonic_ns()) / NS_PER_MS) : 0;
+    errno = EAGAIN;
+    return ready > 0;
+}
+
+static ssize_t receive_packet(int channel, struct msghdr *packet)
+{
+    ssize_t size = recvmsg(channel, packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    /* A peer that closed with our messages unread is reported once, ahead of what it had sent. */
+    if (size < 0 && errno == ECONNRESET)
+        size = recvmsg(channel, packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    return size;
+}
+
+bool channel_receive(int channel, int patience_ms, struct message *message)
+{
+    *message = (struct message){.file = -1};
+    if (!await_message(channel, patience_ms) || !(message->text = malloc(CHANNEL_TEXT_BYTES + 1)))
+        return false;
+    uint32_t head[2] = {0};
+    struct iovec parts[] = {{head, sizeof head}, {message->text, CHANNEL_TEXT_BYTES}};
+    union file_slot slot = {{0}};
+    struct msghdr packet = {
+        .msg_iov = parts, .msg_iovlen = 2, .msg_control = &slot, .msg_controllen = CMSG_LEN(sizeof(int))};
+    ssize_t size = receive_packet(channel, &packet);
+    if (size >= 0 && slot.header.cmsg_len == CMSG_LEN(sizeof(int)) && slot.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&message->file, slot.bytes + CMSG_LEN(0), sizeof(int));
+    if (size < (ssize_t)sizeof head || (packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC))) {
+        int cause = size < 0 ? errno : size == 0 ? EPIPE : EBADMSG;
+        message_clear(message);
+        errno = cause;
+        return false;
+    }
+    message->kind = head[0];
+    message->number = head[1];
+    message->length = (size_t)size - sizeof head;
+    message->text[message->length] = '\0';
+    return true;
+}
+
+void message_clear(struct message *message)
+{
+    free(message->text);
+    if (message->file >= 0)
+        close(message->file);
+    *message = (struct message){.file = -1};
+}

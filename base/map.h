@@ -1,8 +1,0 @@
-/* uthash, set up never to exit: after HASH_ADD, an item whose hh.tbl is NULL was not added. */
-#pragma once
-
-#include "base/shortage.h"
-
-#define HASH_NONFATAL_OOM 1
-#define uthash_nonfatal_oom(item) shortage_note()
-#include <uthash.h>

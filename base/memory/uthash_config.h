@@ -1,0 +1,8 @@
+/* uthash, set up never to exit: after HASH_ADD, an item whose hh.tbl is NULL was not added. */
+#pragma once
+
+#include "base/memory/oom.h"
+
+#define HASH_NONFATAL_OOM 1
+#define uthash_nonfatal_oom(item) shortage_note()
+#include <uthash.h>

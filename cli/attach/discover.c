@@ -1,0 +1,132 @@
+#include "cli/attach/discover.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/attach/agent_image.h"
+#include "cli/attach/sigquit.h"
+#include "cli/util/util.h"
+#include "cli/util/wait.h"
+
+void find_each(void (*visit)(void *context, const struct process *, const struct identity *), void *context)
+{
+    DIR *all = opendir("/proc");
+    for (const struct dirent *entry; all && (entry = readdir(all));) {
+        if (!is_number(entry->d_name))
+            continue;
+        struct process process;
+        struct error ignored;
+        if (process_open(&process, (pid_t)strtol(entry->d_name, NULL, 10), &ignored) && process.is_jvm) {
+            struct identity identity = identity_of(&process);
+            visit(context, &process, &identity);
+            identity_clear(&identity);
+        }
+        process_close(&process);
+    }
+    if (all)
+        closedir(all);
+}
+
+bool can_attach(const struct process *jvm, const struct identity *identity, struct error *err)
+{
+    if (jvm->is_openj9)
+        return fail(err, "process %d is an OpenJ9 JVM; wallprof needs HotSpot", jvm->pid);
+    if (jvm->is_musl)
+        return fail(err, "JVM %d is built for musl, as in Alpine; wallprof needs an image with glibc",
+                    jvm->pid);
+    if (!jvm->has_agent && jvm->glibc_minor && jvm->glibc_minor < agent_image_glibc_minor())
+        return fail(err,
+                    "JVM %d runs on glibc 2.%d, and this build of wallprof needs 2.%d; use the one from "
+                    "`make dist`, which needs 2.17 at most",
+                    jvm->pid, jvm->glibc_minor, agent_image_glibc_minor());
+    if (!process_shares_path(jvm, "/tmp"))
+        return fail(err,
+                    "JVM %d has a /tmp of its own, and Linux denies this user access to it, as it does if a "
+                    "process has a capability; run wallprof as root with CAP_SYS_PTRACE",
+                    jvm->pid);
+    if (identity->refuses_attach)
+        return fail(
+            err,
+            "JVM %d has attaching turned off by -XX:+DisableAttachMechanism; restart it without that, "
+            "or under `wallprof record -- java ...`",
+            jvm->pid);
+    return true;
+}
+
+struct search {
+    const char *name;
+    pid_t pid;
+    int count;
+    int unknown_count; /* of the JVMs whose main class cannot be known */
+    char pids[200];
+};
+
+static void match_name(void *context, const struct process *jvm, const struct identity *identity)
+{
+    struct search *search = context;
+    search->unknown_count += !identity->main;
+    if (!identity_has_name(identity, search->name))
+        return;
+    size_t used = strlen(search->pids);
+    snprintf(search->pids + used, sizeof search->pids - used, "%s%d", used ? ", " : "", jvm->pid);
+    search->pid = jvm->pid;
+    search->count++;
+}
+
+static bool resolve(const char *target, pid_t *pid, struct error *err)
+{
+    if (is_number(target)) {
+        long number = strtol(target, NULL, 10);
+        *pid = (pid_t)number;
+        return number <= INT_MAX ||
+               fail(err, "there is no process %.40s; `wallprof list` shows the JVMs", target);
+    }
+    struct search search = {.name = target};
+    find_each(match_name, &search);
+    *pid = search.pid;
+    if (search.count > 1)
+        return fail(err, "%d JVMs run '%.200s'; give one of their pids: %s", search.count, target,
+                    search.pids);
+    if (search.count == 0 && search.unknown_count > 0)
+        return fail(
+            err,
+            "no JVM that you may attach to runs '%.200s', as far as can be seen: the main class of %d "
+            "is unknown; give a pid from `wallprof list`",
+            target, search.unknown_count);
+    return search.count == 1 ||
+           fail(err, "no JVM that you may attach to runs '%.200s'; `wallprof list` shows those that you may",
+                target);
+}
+
+/* After `java ... & wallprof record $!`, the process has yet to load the JVM. */
+static bool open_jvm(pid_t pid, struct process *jvm, struct error *err)
+{
+    const int64_t youth_ns = NS_PER_S;
+    int64_t deadline_ns = monotonic_ns() + youth_ns;
+    while (process_open(jvm, pid, err)) {
+        if (jvm->is_jvm)
+            return true;
+        if (process_age_ns(jvm) > youth_ns || monotonic_ns() > deadline_ns || !wait_a_moment())
+            return fail(err, "process %d is not a JVM; `wallprof list` shows those that are", pid);
+        process_close(jvm);
+    }
+    return false;
+}
+
+bool find_target(const char *target, struct process *jvm, struct error *err)
+{
+    *jvm = (struct process){.folder = -1, .root = -1};
+    pid_t pid = 0;
+    if (!resolve(target, &pid, err) || !open_jvm(pid, jvm, err))
+        return false;
+    struct identity identity = identity_of(jvm);
+    bool can = can_attach(jvm, &identity, err);
+    identity_clear(&identity);
+    if (can)
+        jvm->sigquit_rival = sigquit_find_rival(jvm);
+    return can;
+}

@@ -1,0 +1,13 @@
+/* Reads a JVM's options as its launcher did: from the command line, @files and the environment. This is the
+ * source for a JVM that has no hsperfdata file. */
+#pragma once
+
+#include "cli/attach/process.h"
+
+struct java_options {
+    char
+        *main; /* the class, module, jar or source file, for the caller to free; NULL if it cannot be known */
+    bool disables_attach;
+};
+
+struct java_options java_options_of(const struct process *jvm);

@@ -1,0 +1,24 @@
+/* Converts the compact profile that the agent sends into the formats that the user asked for. The JVM's user
+ * controls those bytes, so each conversion runs in a child process, with limits, and a signal can stop it. */
+#pragma once
+
+#include "cli/args/arguments.h"
+
+struct conversion {
+    int source; /* the agent's file */
+    size_t memlimit_bytes;
+    bool stops_on_signal; /* otherwise signals stay pending for the caller */
+    /* Set by convert: */
+    bool is_unreadable; /* no other format can be made either */
+    bool was_interrupted;
+    bool lost_reader;     /* the output is a pipe that nobody reads any more */
+    struct error warning; /* about the file that was written; empty if there is none */
+};
+
+/* Checks that source is no larger than the request's recording can be. False, with err set, if it is: it must
+ * then be neither converted nor copied. */
+bool conversion_init(struct conversion *conversion, int source, const struct arguments *request,
+                     struct error *err);
+
+/* Writes to the open file out. False, with the cause in err, on failure. Call signals_hold first. */
+bool convert(struct conversion *conversion, enum format format, int out, struct error *err);

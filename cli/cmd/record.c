@@ -1,0 +1,97 @@
+/* record, of a JVM that is running. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/attach/hotspot_attach.h"
+#include "cli/cmd/outputs.h"
+#include "cli/cmd/record_session.h"
+#include "cli/util/util.h"
+#include "cli/util/wait.h"
+
+static bool shows_progress(void)
+{
+    const char *terminal = getenv("TERM");
+    bool in_background = tcgetpgrp(STDERR_FILENO) != getpgrp();
+    return isatty(STDERR_FILENO) && !in_background && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+#define CLEAR_LINE "\r\033[K"
+
+/* Returns when the line will be out of date. */
+static int64_t show_progress(const struct vigil *vigil)
+{
+    int64_t seconds = (monotonic_ns() - vigil->start_ns) / NS_PER_S;
+    if (shows_progress())
+        fprintf(stderr, CLEAR_LINE "wallprof: %lld of %g s; Ctrl-C ends early and keeps the profile",
+                (long long)seconds, (double)vigil->arguments->options.duration_ns / NS_PER_S);
+    return vigil->start_ns + (seconds + 1) * NS_PER_S;
+}
+
+/* False, with err set, if it gave up before the recording's end. */
+static bool await_end(struct vigil *vigil, struct error *err)
+{
+    const struct arguments *arguments = vigil->arguments;
+    int64_t end_ns = vigil->start_ns + arguments->options.duration_ns;
+    bool has_stopped = false;
+    for (;;) {
+        int64_t wake_ns = end_ns + arguments->timeout_ns;
+        if (monotonic_ns() < end_ns)
+            wake_ns = earlier_of(wake_ns, earlier_of(show_progress(vigil), vigil_back_up(vigil)));
+        struct wake wake = wait_for(vigil->session->channel, -1, wake_ns);
+        int64_t now_ns = monotonic_ns();
+        if (wake.file >= 0) {
+            if (!vigil_take(vigil))
+                return true;
+        } else if (wake.signal && !has_stopped) {
+            channel_send(vigil->session->channel, &(struct message){.kind = MESSAGE_STOP});
+            end_ns = now_ns;
+            has_stopped = true;
+        } else if (wake.signal && !wake.is_repeat) {
+            return fail(err, "interrupted again before the JVM answered");
+        } else if (now_ns >= end_ns + arguments->timeout_ns) {
+            return fail_silent(&vigil->session->jvm, err);
+        }
+    }
+}
+
+static int follow(struct session *session, const struct arguments *arguments)
+{
+    struct vigil vigil = vigil_begin(session, arguments);
+    struct error err;
+    bool ended = await_end(&vigil, &err);
+    if (shows_progress())
+        fputs(CLEAR_LINE, stderr);
+    if (ended)
+        return vigil_conclude(&vigil);
+    close_file(&session->channel); /* or the agent could yet send the profile, and let go of it */
+    int status = vigil_abandon(&vigil, STATUS_UNREACHABLE, &err);
+    if (!process_has_ended(&session->jvm))
+        log_message("if the JVM goes on, it keeps the whole recording for a while: see `wallprof status %d`",
+                    session->jvm.pid);
+    return status;
+}
+
+int run_record(struct arguments *arguments)
+{
+    struct error err;
+    bool loops = arguments->options.loop_ns != 0;
+    if (loops)
+        fail(&err, "with loop, the JVM writes the files; use `wallprof start` with -o");
+    if (loops || !outputs_check(arguments, &err))
+        return complain(STATUS_FAILED, &err);
+    if (arguments->program)
+        return run_launch(arguments);
+    signals_hold(false);
+    struct session session;
+    session_init(&session);
+    int status = session_ask(&session, MESSAGE_REQUEST, REQUEST_OWNS | REQUEST_RECOVERABLE, arguments);
+    if (status == STATUS_OK)
+        status = session_show_answer(&session, arguments, false);
+    if (status == STATUS_OK)
+        status = follow(&session, arguments);
+    session_close(&session);
+    return status;
+}

@@ -1,0 +1,174 @@
+#include "cli/cmd/selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/util/util.h"
+#include "filter/frame_filter.h"
+#include "input/combine/combine.h"
+#include "input/reader/limits.h"
+#include "options/syntax.h"
+#include "options/values.h"
+#include "output/atomic_file.h"
+#include "profile/model.h"
+
+/* clang-format off */
+const struct option_spec selection_flags[] = {
+    {"filter", 0, VALUE_REGEX, "REGEX", .default_help = "all threads",
+     .help = "Keep the threads whose name it matches; where a file has no names, the pools."},
+    {"skip", 0, VALUE_REGEX, "REGEX", .default_help = "none",
+     .help = "Leave out the threads, or else the pools, whose name it matches."},
+    {"state", 0, VALUE_WORD, "STATE", .default_help = "all", .repeats = true,
+     .help = "Keep the time in these states, as in running,blocked."},
+    {"busy", 0, VALUE_SWITCH, .default_value = "off",
+     .help = "Leave out the stacks of idle time."},
+    {"idle", 0, VALUE_REGEX, "REGEX", .default_help = "what the file says, or else the built-in rules", .repeats = true,
+     .help = "A thread is idle while it is in a method whose name this matches."},
+    {"from", 0, VALUE_TIME, "WHEN", .default_help = "the start",
+     .help = "Begin so long after the start (90s), or at a local time (14:05:30, 2026-01-31T14:05)."},
+    {"to", 0, VALUE_TIME, "WHEN", .default_help = "the end",
+     .help = "End there."},
+    {"interval", 'i', VALUE_TIME, "TIME", .default_value = "10ms",
+     .help = "What a count of 1 stands for in collapsed stacks, which do not say."},
+    {"duration", 'd', VALUE_TIME, "TIME", .default_help = "unknown",
+     .help = "How long each file of collapsed stacks covers."},
+    {0},
+};
+/* clang-format on */
+
+static bool read_state(const char *word, unsigned *states, struct error *err)
+{
+    const char *names[STATE_COUNT];
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        names[state] = thread_state_name(state);
+        if (strcasecmp(word, names[state]) == 0) {
+            *states |= 1U << state;
+            return true;
+        }
+    }
+    return fail(err, "unknown state '%.200s'; the nearest is '%s'", word,
+                nearest_word(word, names, STATE_COUNT));
+}
+
+static bool read_states(const struct arguments *arguments, unsigned *states, struct error *err)
+{
+    bool good = true;
+    const char *value;
+    for (size_t i = 0; good && (value = arguments_nth(arguments, "state", i)); i++) {
+        char *list = need(strdup(value));
+        for (char *rest = list; good && rest;)
+            good = read_state(strsep(&rest, ","), states, err);
+        free(list);
+    }
+    return good;
+}
+
+/* Takes [DATE(T| )]HH:MM[:SS[.FRACTION]], and after a date also a last Z for UTC. */
+static bool parse_clock(const char *text, struct moment *moment)
+{
+    struct tm time = {.tm_isdst = -1};
+    const char *after_date = strptime(text, "%Y-%m-%d", &time);
+    const char *rest = strptime(after_date ? after_date + (*after_date == 'T') : text, "%H:%M", &time);
+    const char *after_seconds = rest ? strptime(rest, ":%S", &time) : NULL;
+    int64_t fraction_ns = 0;
+    rest = after_seconds ? after_seconds : rest;
+    if (after_seconds && *rest == '.')
+        for (int64_t digit_ns = NS_PER_S / 10; *++rest >= '0' && *rest <= '9'; digit_ns /= 10)
+            fraction_ns += (*rest - '0') * digit_ns;
+    bool is_utc = rest && after_date && strcmp(rest, "Z") == 0;
+    if (!rest || (*rest && !is_utc))
+        return false;
+    int64_t seconds = (time.tm_hour * 60 + time.tm_min) * 60 + time.tm_sec;
+    int day = time.tm_mday;
+    if (after_date)
+        seconds = is_utc ? timegm(&time) : mktime(&time); /* which take 31 February for a day in March */
+    if (time.tm_mday != day || seconds < 0 || seconds >= MAX_TIME_NS / NS_PER_S)
+        return false;
+    *moment = (struct moment){after_date ? MOMENT_UNIX : MOMENT_OF_DAY, seconds * NS_PER_S + fraction_ns};
+    return true;
+}
+
+static bool read_moment(const struct arguments *arguments, const char *flag, struct moment *moment,
+                        struct error *err)
+{
+    static const struct unit units[] = {{"", NS_PER_S},       {"ms", NS_PER_MS},      {"s", NS_PER_S},
+                                        {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}, {0}};
+    const char *value = arguments_value(arguments, flag);
+    uint64_t offset_ns;
+    if (!value || parse_clock(value, moment))
+        return true;
+    if (!parse_amount(value, units, &offset_ns))
+        return fail(err,
+                    "--%s %.200s is no time; use one from the start, as in 90s or 1.5m, or of the clock, as "
+                    "in 14:05:30 or 2026-01-31T14:05",
+                    flag, value);
+    *moment = (struct moment){MOMENT_OFFSET, offset_ns < MAX_TIME_NS ? (int64_t)offset_ns : MAX_TIME_NS};
+    return true;
+}
+
+static bool read_times(const struct arguments *arguments, struct narrowing *narrowing, struct error *err)
+{
+    const char *duration = arguments_value(arguments, "duration");
+    const struct moment *from = &narrowing->from;
+    const struct moment *to = &narrowing->to;
+    return read_interval(arguments_value(arguments, "interval"), &narrowing->interval_ns, err) &&
+           (!duration || read_duration(duration, &narrowing->duration_ns, err)) &&
+           read_moment(arguments, "from", &narrowing->from, err) &&
+           read_moment(arguments, "to", &narrowing->to, err) &&
+           (!to->kind || from->kind != to->kind || to->kind == MOMENT_OF_DAY || from->ns < to->ns ||
+            fail(err, "--to must be later than --from"));
+}
+
+static bool read_names(const struct arguments *arguments, struct name_filter **names, struct error *err)
+{
+    const char *filter = arguments_value(arguments, "filter");
+    const char *skip = arguments_value(arguments, "skip");
+    return (!filter && !skip) || (*names = name_filter_new(filter, skip, err));
+}
+
+static bool read_idle(const struct arguments *arguments, struct idle_test *test, struct error *err)
+{
+    char *patterns[MAX_IDLE_PATTERNS];
+    size_t count = 0;
+    for (const char *value; (value = arguments_nth(arguments, "idle", count));
+         patterns[count++] = (char *)value)
+        if (count == MAX_IDLE_PATTERNS)
+            return fail(err, "--idle may be given %d times at most", MAX_IDLE_PATTERNS);
+    if (count > 0)
+        *test = (struct idle_test){frame_filter_new("idle", patterns, count, err), frame_filter_matches};
+    return count == 0 || test->context;
+}
+
+int selection_load(const struct arguments *arguments, const char *const *paths, size_t count,
+                   bool prints_notes, struct profile **profile, struct error *err)
+{
+    struct narrowing narrowing = {.drops_idle = arguments_switch(arguments, "busy")};
+    struct name_filter *names = NULL;
+    bool understood = read_times(arguments, &narrowing, err) &&
+                      read_states(arguments, &narrowing.states, err) && read_names(arguments, &names, err) &&
+                      read_idle(arguments, &narrowing.idle, err);
+    narrowing.names = names;
+    size_t notes = 0;
+    *profile = understood ? gather(paths, count, &narrowing, &notes, err) : NULL;
+    name_filter_free(names);
+    frame_filter_free(narrowing.idle.context);
+    if (!*profile)
+        return understood ? STATUS_FAILED : STATUS_USAGE;
+    for (size_t i = 0; prints_notes && i < notes; i++)
+        log_message("%s", (*profile)->comments[i].text);
+    return *err->message ? STATUS_UNMATCHED : STATUS_OK;
+}
+
+bool selection_check_output(const struct arguments *arguments, const char *path, struct error *err)
+{
+    struct stat out;
+    struct stat in;
+    for (size_t i = 0, count = stat(path, &out) == 0 ? arguments->operand_count : 0; i < count; i++)
+        if (stat(arguments->operands[i], &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+            return fail(err, "cannot write %.800s: it is one of the files to read; choose another name",
+                        path);
+    return profile_file_check(path, err);
+}

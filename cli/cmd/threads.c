@@ -1,0 +1,127 @@
+/* threads: a JVM's pools, and how many threads of each a filter matches. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/memory/uthash_config.h"
+#include "base/text.h"
+#include "cli/attach/session.h"
+#include "cli/util/util.h"
+#include "cli/util/wait.h"
+#include "filter/name_filter.h"
+#include "filter/pool_namer.h"
+
+struct row {
+    char *pool;
+    size_t threads;
+    size_t matching;
+    UT_hash_handle hh;
+};
+
+struct census {
+    struct row *rows;
+    size_t threads;
+    size_t matching;
+    size_t undecided;
+};
+
+/* Takes over pool. */
+static void count_thread(struct census *census, char *pool, enum verdict verdict)
+{
+    struct row *row = NULL;
+    HASH_FIND_STR(census->rows, pool, row);
+    if (row) {
+        free(pool);
+    } else {
+        row = need(calloc(1, sizeof *row));
+        row->pool = pool;
+        HASH_ADD_KEYPTR(hh, census->rows, pool, (unsigned)strlen(pool), row);
+        need(row->hh.tbl);
+    }
+    row->threads++;
+    row->matching += verdict == VERDICT_IN;
+    census->threads++;
+    census->matching += verdict == VERDICT_IN;
+    census->undecided += verdict == VERDICT_UNDECIDED;
+}
+
+static bool count_threads(struct census *census, const struct options *options, int *file, struct error *err)
+{
+    size_t length = 0;
+    lseek(*file, 0, SEEK_SET);
+    char *names = read_and_close(*file, &length);
+    *file = -1;
+    if (!names)
+        return fail(err, "cannot read the names that the agent sent");
+    struct name_filter *filter = name_filter_new(options->filter, options->skip, err);
+    struct pool_namer *namer = filter ? pool_namer_new(options->group, err) : NULL;
+    for (size_t at = 0; namer && at < length; at += strlen(names + at) + 1) {
+        char *name = need(text_from_java(names + at, strlen(names + at)));
+        char *pool = need(options->threads ? strdup(name) : pool_namer_name(namer, name));
+        count_thread(census, text_printable(pool), name_filter_judge(filter, name));
+        free(name);
+    }
+    bool counted = namer != NULL;
+    pool_namer_free(namer);
+    name_filter_free(filter);
+    free(names);
+    return counted;
+}
+
+static int matching_and_largest_first(const struct row *a, const struct row *b)
+{
+    if (a->matching != b->matching)
+        return a->matching > b->matching ? -1 : 1;
+    if (a->threads != b->threads)
+        return a->threads > b->threads ? -1 : 1;
+    return strverscmp(a->pool, b->pool);
+}
+
+static void print_and_free(struct census *census, const struct options *options)
+{
+    HASH_SORT(census->rows, matching_and_largest_first);
+    struct row *row = census->rows;
+    HASH_CLEAR(hh, census->rows);
+    printf("%7s %8s  %s\n", "THREADS", "MATCHING", options->threads ? "NAME" : "POOL");
+    for (struct row *next; row; row = next) {
+        printf("%7zu %8zu  %s\n", row->threads, row->matching, row->pool);
+        next = row->hh.next;
+        free(row->pool);
+        free(row);
+    }
+    fflush(stdout);
+}
+
+static int show_pools(struct session *session, const struct options *options)
+{
+    struct census census = {0};
+    struct error err;
+    if (!count_threads(&census, options, &session->file, &err))
+        return complain(STATUS_FAILED, &err);
+    signals_release();
+    print_and_free(&census, options);
+    if (census.undecided > 0)
+        log_message("%zu thread names were left out because a regex backtracks too much on them",
+                    census.undecided);
+    if (census.matching == 0) {
+        log_message("no thread matched the filter; the pools are listed above");
+        return STATUS_UNMATCHED;
+    }
+    log_message("%zu of %zu threads match", census.matching, census.threads);
+    return STATUS_OK;
+}
+
+int run_threads(struct arguments *arguments)
+{
+    signals_hold(false);
+    struct session session;
+    session_init(&session);
+    int status = session_ask(&session, MESSAGE_NAMES, 0, arguments);
+    if (status == STATUS_OK)
+        status = session_show_answer(&session, arguments, false);
+    if (status == STATUS_OK)
+        status = show_pools(&session, &arguments->options);
+    session_close(&session);
+    return status;
+}

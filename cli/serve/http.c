@@ -1,0 +1,328 @@
+#include "cli/serve/http.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/listener.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/serve/host_check.h"
+#include "cli/util/util.h"
+
+enum {
+    MAX_CLIENTS = 64,
+    MAX_HEAD_BYTES = 16 << 10, /* the request line and the headers */
+    HEAD_SECONDS = 10,         /* each for the whole, so that a trickle does not extend it */
+    SENDING_SECONDS = 60,
+    CLOSING_SECONDS = 2,
+};
+
+/* CLOSING reads on, since to close a socket with unread bytes can take the reply from the client. */
+enum phase { READING, HELD, SENDING, CLOSING };
+
+struct client {
+    TAILQ_ENTRY(client) link;
+    struct http *http;
+    struct bufferevent *stream;
+    struct event *deadline;
+    enum phase phase;
+    char *request_line;
+    size_t head_bytes;
+    bool has_foreign_host;
+    void (*release)(void *holder);
+    void *holder;
+};
+
+struct http {
+    struct evconnlistener *listener;
+    struct event *resumption;
+    TAILQ_HEAD(, client) clients; /* the oldest first */
+    size_t count;
+    bool checks_host; /* on loopback; elsewhere we cannot know our names */
+    http_handler *handle;
+    void *context;
+};
+
+static void enter(struct client *client, enum phase phase, int seconds)
+{
+    client->phase = phase;
+    if (seconds > 0)
+        evtimer_add(client->deadline, &(struct timeval){.tv_sec = seconds});
+    else
+        evtimer_del(client->deadline);
+}
+
+static void let_go(struct client *client)
+{
+    void (*release)(void *) = client->release;
+    client->release = NULL;
+    if (release)
+        release(client->holder);
+}
+
+static void drop(struct client *client)
+{
+    TAILQ_REMOVE(&client->http->clients, client, link);
+    client->http->count--;
+    let_go(client);
+    bufferevent_free(client->stream);
+    event_free(client->deadline);
+    free(client->request_line);
+    free(client);
+}
+
+void client_hold(struct client *client, void (*release)(void *holder), void *holder)
+{
+    client->release = release;
+    client->holder = holder;
+    enter(client, HELD, 0);
+}
+
+static const char *phrase_of(enum reply_status status)
+{
+    /* clang-format off */
+    switch (status) {
+    case REPLY_OK: return "OK";
+    case REPLY_BAD_REQUEST: return "Bad Request";
+    case REPLY_FORBIDDEN: return "Forbidden";
+    case REPLY_NOT_FOUND: return "Not Found";
+    case REPLY_BAD_METHOD: return "Method Not Allowed";
+    case REPLY_TOO_SLOW: return "Request Timeout";
+    case REPLY_UNMATCHED: return "Unprocessable Content";
+    case REPLY_HEAD_TOO_LARGE: return "Request Header Fields Too Large";
+    case REPLY_NO_JVM: return "Bad Gateway";
+    case REPLY_BUSY: return "Service Unavailable";
+    case REPLY_JVM_TOO_SLOW: return "Gateway Timeout";
+    default: return "Internal Server Error";
+    }
+    /* clang-format on */
+}
+
+static void free_body(const void *bytes, size_t length, void *body)
+{
+    (void)bytes, (void)length;
+    free(body);
+}
+
+void client_reply(struct client *client, enum reply_status status, const char *type, char *body,
+                  size_t length)
+{
+    struct evbuffer *out = bufferevent_get_output(client->stream);
+    /* `go tool pprof` shows the text of an error only with X-Go-Pprof. */
+    int head =
+        evbuffer_add_printf(out,
+                            "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\nAllow: GET\r\n"
+                            "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
+                            "X-Go-Pprof: 1\r\nConnection: close\r\n\r\n",
+                            (int)status, phrase_of(status), type, length);
+    if (length == 0)
+        free(body);
+    need(head > 0 && (length == 0 || evbuffer_add_reference(out, body, length, free_body, body) == 0) ? out
+                                                                                                      : NULL);
+    enter(client, SENDING, SENDING_SECONDS);
+}
+
+void client_refuse(struct client *client, enum reply_status status, const char *reason)
+{
+    char *text = text_printable_lines(need(text_from_java(reason, strlen(reason))));
+    char *body = text_new("%s\n", text);
+    free(text);
+    client_reply(client, status, "text/plain; charset=utf-8", body, strlen(body));
+}
+
+static void dispatch(struct client *client)
+{
+    char *rest = client->request_line;
+    const char *method = strsep(&rest, " ");
+    char *query = strsep(&rest, " ");
+    if (!rest || (strcmp(rest, "HTTP/1.1") != 0 && strcmp(rest, "HTTP/1.0") != 0)) {
+        client_refuse(client, REPLY_BAD_REQUEST,
+                      "this is not an HTTP/1 request; write a space in a URL as %20");
+    } else if (client->has_foreign_host) {
+        client_refuse(client, REPLY_FORBIDDEN,
+                      "on loopback, the Host header must be localhost, an IP address or this machine's name");
+    } else if (strcmp(method, "GET") != 0) {
+        client_refuse(client, REPLY_BAD_METHOD, "only GET is served");
+    } else {
+        const char *path = strsep(&query, "?");
+        if (starts_with(path, "http://")) /* as from a proxy */
+            path = strchrnul(path + strlen("http://"), '/');
+        client->http->handle(client->http->context, client, path, query ? query : "");
+    }
+}
+
+static void read_header(struct client *client, const char *line)
+{
+    const char *name = "Host:";
+    if (client->http->checks_host && strncasecmp(line, name, strlen(name)) == 0 &&
+        !host_is_trusted(line + strlen(name)))
+        client->has_foreign_host = true;
+}
+
+static void on_input(struct bufferevent *stream, void *context)
+{
+    struct client *client = context;
+    struct evbuffer *in = bufferevent_get_input(stream);
+    while (client->phase == READING) {
+        size_t waiting = evbuffer_get_length(in);
+        char *line = evbuffer_readln(in, NULL, EVBUFFER_EOL_CRLF);
+        client->head_bytes += waiting - evbuffer_get_length(in);
+        if (client->head_bytes + (line ? 0 : waiting) > MAX_HEAD_BYTES)
+            client_refuse(client, REPLY_HEAD_TOO_LARGE, "the URL and the headers may have 16 KiB together");
+        else if (!line)
+            return;
+        else if (!client->request_line && *line)
+            client->request_line = need(strdup(line));
+        else if (client->request_line && !*line)
+            dispatch(client);
+        else
+            read_header(client, line);
+        free(line);
+    }
+    evbuffer_drain(in, evbuffer_get_length(in));
+}
+
+static void on_sent(struct bufferevent *stream, void *context)
+{
+    struct client *client = context;
+    if (client->phase != SENDING)
+        return;
+    shutdown(bufferevent_getfd(stream), SHUT_WR);
+    enter(client, CLOSING, CLOSING_SECONDS);
+    let_go(client);
+}
+
+/* A client that has only finished sending still gets a reply that is on its way. */
+static void on_end(struct bufferevent *stream, short what, void *context)
+{
+    (void)stream;
+    struct client *client = context;
+    if (client->phase != SENDING || what != (BEV_EVENT_READING | BEV_EVENT_EOF))
+        drop(client);
+}
+
+static void on_deadline(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused, (void)what;
+    struct client *client = context;
+    if (client->phase == READING)
+        client_refuse(client, REPLY_TOO_SLOW, "the request did not arrive in time");
+    else
+        drop(client);
+}
+
+/* The oldest connection that nothing holds gives way, so idle ones cannot keep a request out. */
+static void make_room(struct http *http)
+{
+    struct client *client = TAILQ_FIRST(&http->clients);
+    while (client && client->release)
+        client = TAILQ_NEXT(client, link);
+    if (client && http->count >= MAX_CLIENTS)
+        drop(client);
+}
+
+static void on_connection(struct evconnlistener *listener, evutil_socket_t file, struct sockaddr *peer,
+                          int peer_bytes, void *context)
+{
+    (void)peer, (void)peer_bytes;
+    struct http *http = context;
+    make_room(http);
+    struct event_base *events = evconnlistener_get_base(listener);
+    struct client *client = need(calloc(1, sizeof *client));
+    client->http = http;
+    client->stream = need(bufferevent_socket_new(events, file, BEV_OPT_CLOSE_ON_FREE));
+    client->deadline = need(evtimer_new(events, on_deadline, client));
+    TAILQ_INSERT_TAIL(&http->clients, client, link);
+    http->count++;
+    bufferevent_setcb(client->stream, on_input, on_sent, on_end, client);
+    bufferevent_enable(client->stream, EV_READ);
+    enter(client, READING, HEAD_SECONDS);
+}
+
+/* As when descriptors are short: the listener stays ready, and would be tried without a pause. */
+static void on_listener_error(struct evconnlistener *listener, void *context)
+{
+    struct http *http = context;
+    struct error err;
+    fail_errno(&err, "cannot take a connection");
+    log_message("warning: %s", err.message);
+    evconnlistener_disable(listener);
+    evtimer_add(http->resumption, &(struct timeval){.tv_sec = 1});
+}
+
+static void on_resumption(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused, (void)what;
+    struct http *http = context;
+    if (http->listener)
+        evconnlistener_enable(http->listener);
+}
+
+static char *spell_address(const struct sockaddr *address, socklen_t bytes)
+{
+    char host[NI_MAXHOST] = "?";
+    char port[NI_MAXSERV] = "?";
+    getnameinfo(address, bytes, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
+    return strchr(host, ':') ? text_new("[%s]:%s", host, port) : text_new("%s:%s", host, port);
+}
+
+struct http *http_new(struct event_base *events, const struct sockaddr *address, socklen_t address_bytes,
+                      http_handler *handle, void *context, struct error *err)
+{
+    char *name = spell_address(address, address_bytes);
+    struct http *http = need(malloc(sizeof *http));
+    *http = (struct http){
+        .resumption = need(evtimer_new(events, on_resumption, http)), .handle = handle, .context = context};
+    http->checks_host = address_is_loopback(address);
+    TAILQ_INIT(&http->clients);
+    http->listener = evconnlistener_new_bind(
+        events, on_connection, http, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, -1,
+        address, (int)address_bytes);
+    if (http->listener) {
+        evconnlistener_set_error_cb(http->listener, on_listener_error);
+    } else {
+        fail_errno(err, "cannot listen on %s", name);
+        http_free(http);
+        http = NULL;
+    }
+    free(name);
+    return http;
+}
+
+char *http_address(const struct http *http)
+{
+    struct sockaddr_storage address = {0};
+    socklen_t bytes = sizeof address;
+    getsockname(evconnlistener_get_fd(http->listener), (struct sockaddr *)&address, &bytes);
+    return spell_address((struct sockaddr *)&address, bytes);
+}
+
+static void close_down(struct http *http, bool drops_all)
+{
+    if (http->listener)
+        evconnlistener_free(http->listener);
+    http->listener = NULL;
+    for (struct client *client = TAILQ_FIRST(&http->clients), *next; client; client = next) {
+        next = TAILQ_NEXT(client, link);
+        if (drops_all || client->phase == READING)
+            drop(client);
+    }
+}
+
+void http_stop_listening(struct http *http)
+{
+    close_down(http, false);
+}
+
+void http_free(struct http *http)
+{
+    if (!http)
+        return;
+    close_down(http, true);
+    event_free(http->resumption);
+    free(http);
+}

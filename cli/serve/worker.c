@@ -1,0 +1,201 @@
+#include "cli/serve/worker.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/minmax.h"
+#include "cli/attach/hotspot_attach.h"
+#include "cli/attach/session.h"
+#include "cli/cmd/convert.h"
+#include "cli/serve/attacher.h"
+#include "cli/util/util.h"
+#include "cli/util/wait.h"
+#include "output/format.h"
+
+enum { MAX_BODY_BYTES = 64 << 20 }; /* the most that read_and_close takes */
+
+/* Or else a client's connection would stay open until every later worker has ended. */
+static void close_all_but(int link, int attacher)
+{
+    DIR *files = opendir("/proc/self/fd");
+    for (const struct dirent *entry; files && (entry = readdir(files));) {
+        int file = (int)strtol(entry->d_name, NULL, 10);
+        if (file > STDERR_FILENO && file != link && file != attacher && file != dirfd(files))
+            close(file);
+    }
+    if (files)
+        closedir(files);
+}
+
+static enum reply_status await_answer(struct session *session, int link, int64_t patience_ns,
+                                      struct error *err)
+{
+    int64_t deadline_ns = monotonic_ns() + patience_ns;
+    for (;;) {
+        struct wake wake = wait_for(link, session->channel, deadline_ns);
+        if (wake.signal || wake.file == link)
+            return REPLY_BUSY;
+        if (wake.file < 0) {
+            if (process_is_stopped(&session->jvm))
+                fail_silent(&session->jvm, err);
+            else /* /proc may hide the JVM from our user, and fail_silent would then say that it has exited */
+                fail(err,
+                     "timed out: JVM %d does not answer; it may be frozen or in a long pause, so try a "
+                     "longer --timeout",
+                     session->jvm.pid);
+            return REPLY_JVM_TOO_SLOW;
+        }
+        enum news news = session_take(session);
+        if (news == NEWS_HANGUP) {
+            fail(err, "JVM %d sent no profile: it has ended, or is out of file descriptors",
+                 session->jvm.pid);
+            return REPLY_NO_JVM;
+        }
+        if (news == NEWS_ANSWER) {
+            fail(err, "%s", session->answer);
+            return session->flags & ANSWER_FAILED      ? REPLY_BUSY
+                   : session->flags & ANSWER_UNMATCHED ? REPLY_UNMATCHED
+                                                       : REPLY_OK;
+        }
+    }
+}
+
+/* The last answer holds the agent's warnings. */
+static void log_warnings(const struct session *session)
+{
+    if (*session->answer)
+        log_message("%s", session->answer);
+    if (session->flags & ANSWER_EXITING)
+        log_message("warning: JVM %d exited during a recording; the profile covers the time until then",
+                    session->jvm.pid);
+}
+
+static enum reply_status record(struct session *session, const struct arguments *request, int link,
+                                int attacher, struct error *err)
+{
+    enum reply_status status = attacher_request(attacher, link, request, session, err);
+    if (status != REPLY_OK)
+        return status;
+    status = await_answer(session, link, request->timeout_ns, err);
+    if (status != REPLY_OK)
+        return status;
+    status = await_answer(session, link, request->options.duration_ns + request->timeout_ns, err);
+    if (status == REPLY_OK)
+        log_warnings(session);
+    return status;
+}
+
+/* Returns a file in memory with the profile in the request's format, or -1 with err set. */
+static int make_body(const struct session *session, const struct arguments *request, struct error *err)
+{
+    struct conversion conversion;
+    if (!conversion_init(&conversion, session->file, request, err))
+        return -1;
+    int body = channel_new_file();
+    struct rlimit size_limit;
+    getrlimit(RLIMIT_FSIZE, &size_limit);
+    struct rlimit body_limit = {smaller(MAX_BODY_BYTES, size_limit.rlim_cur), size_limit.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &body_limit);
+    bool converted = convert(&conversion, request->options.files[0].format, body, err);
+    setrlimit(RLIMIT_FSIZE, &size_limit); /* stderr may be a large file */
+    if (lseek(body, 0, SEEK_END) >= MAX_BODY_BYTES)
+        converted = fail(err, "the profile has more than 64 MB; use format=pprof, or a narrower filter");
+    if (!converted)
+        close_file(&body);
+    else if (*conversion.warning.message)
+        log_message("%s", conversion.warning.message);
+    return body;
+}
+
+/* The outcome is one message: the profile, or an answer whose number is the status. */
+static void work(const struct arguments *request, int link, int attacher)
+{
+    close_all_but(link, attacher);
+    signals_hold(false);
+    struct session session;
+    session_init(&session);
+    struct error err = {0};
+    enum reply_status status = record(&session, request, link, attacher, &err);
+    int body = -1;
+    if (status == REPLY_OK && (body = make_body(&session, request, &err)) < 0)
+        status = REPLY_FAILED;
+    if (last_signal()) {
+        status = REPLY_BUSY;
+        fail(&err, "the server is stopping");
+    }
+    /* The list of pools may be longer than an error. */
+    char *reason = status == REPLY_UNMATCHED ? session.answer : err.message;
+    if (status == REPLY_OK)
+        channel_send(link, &(struct message){.kind = MESSAGE_FILE, .file = body});
+    else if (channel_send(link, &(struct message){MESSAGE_ANSWER, status, reason, strlen(reason), -1}) &&
+             !last_signal())
+        log_message("answered %d: %s", (int)status, reason);
+    session_close(&session);
+}
+
+bool worker_start(struct worker *worker, const struct arguments *request, int attacher, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_errno(err, "cannot make a socket for the recording");
+    pid_t pid = fork();
+    if (pid == 0) {
+        work(request, ends[1], attacher);
+        _exit(STATUS_OK);
+    }
+    close_file(&ends[1]);
+    if (pid < 0) {
+        close_file(&ends[0]);
+        return fail_errno(err, "cannot start a process for the recording");
+    }
+    *worker = (struct worker){pid, ends[0], request->options.files[0].format};
+    return true;
+}
+
+void worker_cancel(const struct worker *worker)
+{
+    if (worker->pid > 0)
+        kill(worker->pid, SIGTERM);
+}
+
+static const char *type_of(enum format format)
+{
+    if (format_table[format].gzip)
+        return "application/octet-stream";
+    return format == FORMAT_HTML ? "text/html; charset=utf-8" : "text/plain; charset=utf-8";
+}
+
+static void reply(struct client *client, struct message *outcome, enum format format)
+{
+    if (outcome->kind == MESSAGE_ANSWER) {
+        client_refuse(client, (enum reply_status)outcome->number, outcome->text);
+        return;
+    }
+    size_t length = 0;
+    lseek(outcome->file, 0, SEEK_SET);
+    char *body = read_and_close(outcome->file, &length);
+    outcome->file = -1;
+    if (body)
+        client_reply(client, REPLY_OK, type_of(format), body, length);
+    else
+        client_refuse(client, REPLY_FAILED, "cannot read the converted profile");
+}
+
+void worker_conclude(struct worker *worker, struct client *client)
+{
+    struct message outcome;
+    if (client && channel_receive(worker->link, 0, &outcome)) {
+        reply(client, &outcome, worker->format);
+        message_clear(&outcome);
+    } else if (client) {
+        client_refuse(client, REPLY_FAILED, "the process that made the recording ended without a profile");
+    }
+    close_file(&worker->link);
+    *worker = (struct worker){0};
+}

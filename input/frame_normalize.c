@@ -1,0 +1,72 @@
+#include "input/frame_normalize.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define LAMBDA "$$Lambda"
+
+/* The letter of an ending such as "_[j]", which is removed; 0 if there is none. */
+static char take_kind(char *name)
+{
+    size_t length = strlen(name);
+    char *ending = length > 4 ? name + length - 4 : NULL;
+    if (!ending || strncmp(ending, "_[", 2) != 0 || !strchr("jik01", ending[2]) || ending[3] != ']')
+        return 0;
+    *ending = '\0';
+    return ending[2];
+}
+
+/* Paths, Go's packages and C++ have slashes too, but no class with a capital just before the first dot. */
+static bool looks_like_java(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    if (!dot || *name == '/' || strcspn(name, " :[(") < (size_t)(dot - name))
+        return false;
+    const char *type = dot;
+    while (type > name && type[-1] != '/')
+        type--;
+    return (*type >= 'A' && *type <= 'Z') || *type == '$' || strstr(name, LAMBDA) || strstr(name, "/0x");
+}
+
+static void remove_bytes(char *at, size_t count)
+{
+    memmove(at, at + count, strlen(at + count) + 1);
+}
+
+/* "A$$Lambda$12.0x00007f01.run" becomes "A$$Lambda.run". JDK 8 has a decimal number for the address. */
+static void drop_addresses(char *name)
+{
+    char *lambda = strstr(name, LAMBDA "$");
+    char *serial = lambda ? lambda + strlen(LAMBDA) : NULL;
+    if (serial && strspn(serial + 1, DIGITS) > 0)
+        remove_bytes(serial, 1 + strspn(serial + 1, DIGITS));
+    char *method = strrchr(name, '.');
+    char *address = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
+    if (address && address[1] >= '0' && address[1] <= '9')
+        remove_bytes(address, (size_t)(method - address));
+}
+
+void respell_frame(char *name)
+{
+    char kind = take_kind(name);
+    if (kind == 'k' || (!kind && !looks_like_java(name)))
+        return;
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    if (kind || strstr(name, LAMBDA) || strstr(name, ".0x"))
+        drop_addresses(name);
+}
+
+char *thread_of_frame(char *frame)
+{
+    char *equals = strrchr(frame, '=');
+    if (*frame != '[' || !equals || equals - frame < 4 || strncmp(equals - 3, "tid", 3) != 0)
+        return NULL;
+    char *before = equals - 4;
+    char *end = equals + 1 + strspn(equals + 1, DIGITS);
+    if (end == equals + 1 || strcmp(end, "]") != 0 || (before != frame && *before != ' '))
+        return NULL;
+    *(before == frame ? end : before) = '\0';
+    return frame + 1;
+}

@@ -1,0 +1,216 @@
+#include "input/pprof/tables.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { WORK_PER_BYTE = 1024, FREE_WORK = 256 << 20, WORK_PER_FRAME = 64 };
+
+struct text_row {
+    uint32_t index;
+    uint32_t string; /* in pprof_file.strings */
+};
+
+struct function_row {
+    uint64_t id;
+    int64_t name_text, file_text;
+};
+
+/* A location has one at least. */
+struct line_row {
+    uint64_t location;
+    uint32_t index; /* from the caller on */
+    bool is_last;
+    int32_t number;
+    uint64_t function; /* 0 if there is only an address */
+    uint64_t address;
+    uint32_t frame; /* for reader_push */
+};
+
+static bool add_row(struct pprof_file *file, struct table *table, const void *row)
+{
+    uint32_t known = table->count;
+    uint32_t id = table_intern(table, row, reader_room(file->reader));
+    if (id == NO_ID)
+        return reader_fail_full(file->reader);
+    return id == known ||
+           reader_fail(file->reader, "an id is used twice; the file is corrupt, or is two joined");
+}
+
+static bool index_string(struct pprof_file *file, const struct field *field)
+{
+    if (!field->bytes)
+        return reader_fail(file->reader, "a string is corrupt");
+    char *text = text_from_java((const char *)field->bytes, field->length);
+    uint32_t string = text ? strings_intern(&file->strings, text, reader_room(file->reader)) : NO_ID;
+    free(text);
+    return string == NO_ID ? reader_fail_full(file->reader)
+                           : add_row(file, &file->texts, &(struct text_row){file->texts.count, string});
+}
+
+static bool index_function(struct pprof_file *file, const struct field *field)
+{
+    Pprof__Function *function = field_unpack(file->reader, field, &pprof__function__descriptor);
+    bool good =
+        function && add_row(file, &file->functions,
+                            &(struct function_row){function->id, function->name_text, function->file_text});
+    field_free(function);
+    return good;
+}
+
+static bool index_location(struct pprof_file *file, const struct field *field)
+{
+    Pprof__Location *location = field_unpack(file->reader, field, &pprof__location__descriptor);
+    if (!location)
+        return false;
+    struct line_row row = {
+        .location = location->id, .is_last = true, .address = location->address, .frame = NO_ID};
+    bool good = location->n_lines > 0 || add_row(file, &file->lines, &row);
+    for (size_t i = location->n_lines; good && i-- > 0; row.index++) {
+        const Pprof__Line *line = location->lines[i];
+        row.is_last = i == 0;
+        row.number = line->number > 0 && line->number <= INT32_MAX ? (int32_t)line->number : 0;
+        row.function = line->function_id;
+        good = add_row(file, &file->lines, &row);
+    }
+    field_free(location);
+    return good;
+}
+
+static bool index_field(void *file, const struct field *field)
+{
+    switch (field->number) {
+    case FIELD_STRING:
+        return index_string(file, field);
+    case FIELD_FUNCTION:
+        return index_function(file, field);
+    case FIELD_LOCATION:
+        return index_location(file, field);
+    default:
+        return true;
+    }
+}
+
+bool pprof_index(struct pprof_file *file, struct reader *reader)
+{
+    *file = (struct pprof_file){
+        .reader = reader,
+        .strings = strings_empty(),
+        .texts = EMPTY_TABLE(struct text_row, 1),
+        .functions = EMPTY_TABLE(struct function_row, 2),
+        .lines = EMPTY_TABLE(struct line_row, 3),
+        .spare_work = reader->is_from_agent ? UINT64_MAX : FREE_WORK + WORK_PER_BYTE * reader->length,
+    };
+    return fields_visit(reader, index_field, file);
+}
+
+void pprof_clear(struct pprof_file *file)
+{
+    strings_clear(&file->strings);
+    table_clear(&file->texts);
+    table_clear(&file->functions);
+    table_clear(&file->lines);
+}
+
+bool pprof_charge(struct pprof_file *file, uint64_t bytes)
+{
+    if (bytes > file->spare_work)
+        return reader_fail(file->reader, "its stacks spell out to more than %d times its size",
+                           WORK_PER_BYTE);
+    file->spare_work -= bytes;
+    return true;
+}
+
+static bool fail_missing(struct pprof_file *file, const char *kind, uint64_t id)
+{
+    return reader_fail(file->reader, "%s %" PRIu64 " is missing; the file is cut short or corrupt", kind, id);
+}
+
+const char *pprof_string(struct pprof_file *file, int64_t index)
+{
+    if (index < 0 || index >= file->texts.count) {
+        fail_missing(file, "string", (uint64_t)index);
+        return NULL;
+    }
+    uint32_t string = ((const struct text_row *)table_row(&file->texts, (uint32_t)index))->string;
+    return pprof_charge(file, strings_length(&file->strings, string)) ? strings_text(&file->strings, string)
+                                                                      : NULL;
+}
+
+static bool push_line(struct pprof_file *file, uint32_t *stack, struct line_row *line)
+{
+    if (line->frame != NO_ID)
+        return reader_push(file->reader, stack, NULL, &line->frame);
+    if (line->function == 0) {
+        char address[24];
+        snprintf(address, sizeof address, "0x%" PRIx64, line->address);
+        return reader_push(file->reader, stack, &(struct profile_frame){address, "", 0}, &line->frame);
+    }
+    uint32_t id = table_find(&file->functions, &(struct function_row){.id = line->function});
+    if (id == NO_ID)
+        return fail_missing(file, "function", line->function);
+    const struct function_row *function = table_row(&file->functions, id);
+    struct profile_frame frame = {pprof_string(file, function->name_text),
+                                  pprof_string(file, function->file_text), line->number};
+    return frame.function && frame.file && reader_push(file->reader, stack, &frame, &line->frame);
+}
+
+bool pprof_push(struct pprof_file *file, uint32_t *stack, uint64_t location)
+{
+    /* Most files list locations in the order of their ids, with a line each. */
+    uint32_t id = (uint32_t)location - 1;
+    const struct line_row *guess = id < file->lines.count ? table_row(&file->lines, id) : NULL;
+    if (!guess || guess->location != location || guess->index != 0)
+        id = table_find(&file->lines, &(struct line_row){.location = location});
+    if (id == NO_ID)
+        return fail_missing(file, "location", location);
+    for (struct line_row *line = table_row(&file->lines, id);; line++) {
+        if (!pprof_charge(file, WORK_PER_FRAME) || !push_line(file, stack, line))
+            return false;
+        if (line->is_last)
+            return true;
+    }
+}
+
+static enum thread_state state_named(const char *name)
+{
+    for (enum thread_state state = 0; name && state < STATE_COUNT; state++)
+        if (strcmp(name, thread_state_name(state)) == 0)
+            return state;
+    return STATE_UNKNOWN;
+}
+
+static bool is_true(const char *value)
+{
+    return value && strcmp(value, "true") == 0;
+}
+
+bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_t count,
+                       struct profile_labels *labels)
+{
+    /* Go's pprof drops a label whose value is empty. */
+    const char *values[LABEL_COUNT] = {[LABEL_POOL] = file->is_ours ? "" : UNNAMED_POOL};
+    for (size_t i = 0; i < count; i++) {
+        const char *key = pprof_string(file, list[i]->key_text);
+        const char *value = pprof_string(file, list[i]->value_text);
+        if (!key || !value)
+            return false;
+        for (int label = 0; label < LABEL_COUNT; label++)
+            if (strcmp(key, pprof_label_keys[label]) == 0)
+                values[label] = value;
+    }
+    *labels = (struct profile_labels){values[LABEL_POOL],          values[LABEL_THREAD],
+                                      values[LABEL_HOME],          state_named(values[LABEL_STATE]),
+                                      is_true(values[LABEL_IDLE]), .lock.type = values[LABEL_LOCK]};
+    if (values[LABEL_LOCK] && values[LABEL_OWNER_POOL])
+        labels->lock = (struct profile_lock){values[LABEL_LOCK],
+                                             values[LABEL_OWNER_POOL],
+                                             values[LABEL_OWNER_THREAD],
+                                             is_true(values[LABEL_OWNER_OUTSIDE]),
+                                             state_named(values[LABEL_OWNER_STATE]),
+                                             STACK_ROOT};
+    return true;
+}

@@ -1,0 +1,51 @@
+/* A pprof file's tables, which its samples and our own pieces refer to. A function that returns false or NULL
+ * has set err. */
+#pragma once
+
+#include "input/pprof/wire.h"
+#include "output/pprof/schema.h"
+#include "profile.pb-c.h"
+
+/* Of Profile in profile.proto. */
+enum field_number {
+    FIELD_MEASURE = 1,
+    FIELD_SAMPLE = 2,
+    FIELD_LOCATION = 4,
+    FIELD_FUNCTION = 5,
+    FIELD_STRING = 6,
+    FIELD_START = 9,
+    FIELD_DURATION = 10,
+    FIELD_PERIOD_MEASURE = 11,
+    FIELD_PERIOD = 12,
+    FIELD_COMMENT = 13,
+    FIELD_PIECE = 1729,
+};
+
+struct pprof_file {
+    struct reader *reader;
+    struct strings strings;
+    struct table texts, functions, lines;
+    uint64_t spare_work; /* see pprof_charge */
+    bool is_ours;
+};
+
+/* Whatever the outcome, clear file afterwards. */
+bool pprof_index(struct pprof_file *file, struct reader *reader);
+void pprof_clear(struct pprof_file *file);
+
+/* Ids let a small file name a long text or stack over and over. This counts the bytes that they stand for,
+ * and fails once those are out of all proportion. */
+bool pprof_charge(struct pprof_file *file, uint64_t bytes);
+
+/* Strict UTF-8, valid until file is cleared. */
+const char *pprof_string(struct pprof_file *file, int64_t index);
+
+/* Puts a location's frames on top of *stack. */
+bool pprof_push(struct pprof_file *file, uint32_t *stack, uint64_t location);
+
+/* Skips labels that are not ours. */
+bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_t count,
+                       struct profile_labels *labels);
+
+/* Fills the profile from our own pieces, if the file has them and is as we wrote it; *restored tells. */
+bool pprof_restore(struct pprof_file *file, bool *restored);

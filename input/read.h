@@ -1,0 +1,13 @@
+/* Reads a profile from a file: wallprof's pprof of any version, or collapsed stacks from any tool. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* The code is in input/, which the agent does not link. path "-" is stdin. Tells the format by the contents.
+ * A collapsed file does not say its interval, and gets interval_ns and no duration. NULL, with err set to a
+ * message that names the file and the place in it, on failure. */
+struct profile *profile_read(const char *path, int64_t interval_ns, struct error *err);
+
+/* Reads what profile_file_fill_compact wrote for a recording with this memlimit, from the start of an open
+ * file. Its limits follow from memlimit, so they admit every profile that such a recording can have. */
+struct profile *profile_read_compact(int file, size_t memlimit_bytes, struct error *err);

@@ -1,0 +1,162 @@
+/* Learns how this JVM, with this collector, lays out its objects. */
+#include <stdio.h>
+
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/os/safe_read.h"
+
+enum { ATTEMPTS = 100 }; /* to read an object back, since the collector may move it meanwhile */
+
+/* The fields moved from Universe to a class of their own in 13, and lost their prefix by 24. */
+static uintptr_t narrowing_field(struct vm_needs *needs, const char *type, const char *prefix,
+                                 const char *name)
+{
+    char types[64];
+    char prefixed[64];
+    snprintf(types, sizeof types, "Universe|%s", type);
+    snprintf(prefixed, sizeof prefixed, "%s.%s", prefix, name);
+    uintptr_t address = vm_field(types, prefixed);
+    return address != VM_ABSENT ? address : vm_need_field(needs, type, name);
+}
+
+/* Each of these flags has been there since 8, and compression is the default. So a JVM without the flag, as
+ * 27 is without UseCompressedClassPointers, is taken to compress always. reads_own_thread checks that. */
+static struct narrowing learn_narrowing(struct vm_needs *needs, const char *flag, const char *type,
+                                        const char *prefix)
+{
+    return (struct narrowing){.on = vm_flag_state(flag) != FLAG_OFF,
+                              .base = peek_word(narrowing_field(needs, type, prefix, "_base")),
+                              .shift = peek_u32(narrowing_field(needs, type, prefix, "_shift"))};
+}
+
+/* An array's length follows the class, which compact headers keep in the first word (arrayOop.hpp). */
+static void learn_header(struct vm_needs *needs)
+{
+    enum vm_flag_state compact = vm_flag_state("UseCompactObjectHeaders");
+    if (compact == FLAG_ABSENT) /* the JVM is older than compact headers, or has no other kind */
+        heap.compact_headers = vm_constant("markWord::klass_shift") != VM_ABSENT;
+    else
+        heap.compact_headers = compact == FLAG_ON;
+    if (heap.compact_headers) {
+        heap.class_shift = vm_need_constant(needs, "markWord::klass_shift");
+        heap.length_in_array = sizeof(uintptr_t);
+        return;
+    }
+    heap.class_in_object = vm_field("oopDesc", "_metadata._klass");
+    if (heap.class_in_object == VM_ABSENT)
+        heap.class_in_object = vm_need_field(needs, "oopDesc", "_compressed_klass");
+    heap.length_in_array = heap.class_in_object + (heap.classes.on ? sizeof(uint32_t) : sizeof(uintptr_t));
+}
+
+/* The address of one of ZGC's global variables. */
+static uintptr_t global_of_zgc(struct vm_needs *needs, const char *type, const char *name)
+{
+    uintptr_t globals = peek_word(vm_need_field(needs, type, "_instance_p"));
+    return peek_word(globals + vm_need_field(needs, type, name));
+}
+
+/* 21 to 23 have both kinds of ZGC and a flag to choose one, and call the older one X. The others have one
+ * kind, which its variables tell. */
+static void learn_colours(struct vm_needs *needs)
+{
+    const char *globals = "ZGlobalsForVMStructs";
+    if (vm_flag_state("ZGenerational") == FLAG_OFF) {
+        heap.bad_colours_at = global_of_zgc(needs, "XGlobalsForVMStructs", "_XAddressBadMask");
+    } else if (vm_field(globals, "_ZAddressBadMask") != VM_ABSENT) {
+        heap.bad_colours_at = global_of_zgc(needs, globals, "_ZAddressBadMask");
+    } else {
+        heap.colour_shift_at = global_of_zgc(needs, globals, "_ZPointerLoadShift");
+        heap.bad_colours_at = global_of_zgc(needs, globals, "_ZPointerLoadBadMask");
+    }
+}
+
+/* Neither ZGC nor Shenandoah is in every build, so without its flag the collector is another one. */
+static void learn_collector(struct vm_needs *needs)
+{
+    uintptr_t pausing = vm_field("CollectedHeap", "_is_gc_active");
+    if (pausing == VM_ABSENT)
+        pausing = vm_need_field(needs, "CollectedHeap", "_is_stw_gc_active");
+    heap.pausing_at = peek_word(vm_need_field(needs, "Universe", "_collectedHeap")) + pausing;
+    heap.forwards = vm_flag_state("UseShenandoahGC") == FLAG_ON;
+    if (vm_flag_state("UseZGC") == FLAG_ON)
+        learn_colours(needs);
+}
+
+/* Whether our reads of the calling thread's object agree with JNI on a number, a reference and the class. The
+ * JNI calls wait out a pause, and have ZGC mend the references. */
+static bool reads_own_thread(JNIEnv *jni)
+{
+    uintptr_t id = (uintptr_t)jni - hotspot.jni_in_thread;
+    jthread current = NULL;
+    if ((*hotspot.jvmti)->GetCurrentThread(hotspot.jvmti, &current) != JVMTI_ERROR_NONE)
+        return false;
+    jclass mirror = (*jni)->GetObjectClass(jni, current);
+    jobject name = (*jni)->GetObjectField(jni, current, hotspot.thread_name);
+    uintptr_t object = heap_thread_object(id);
+    uintptr_t type = peek_word(heap_local(mirror) + heap.class_in_mirror);
+    bool agrees = peek_word(object + heap.thread_in_object) == id && type && heap_class_of(object) == type &&
+                  heap_field(object, heap_offset_of(hotspot.thread_name)) == heap_local(name);
+    (*jni)->DeleteLocalRef(jni, name);
+    (*jni)->DeleteLocalRef(jni, mirror);
+    (*jni)->DeleteLocalRef(jni, current);
+    return agrees;
+}
+
+/* The number of flag bits in a jfieldID is not exported. It is 2 up to 27, and value objects add more. */
+static bool learn_field_ids(JNIEnv *jni)
+{
+    enum { MIN_FLAG_BITS = 2, MAX_FLAG_BITS = 4 };
+    for (int i = 0; i < ATTEMPTS; i++) {
+        for (unsigned bits = MIN_FLAG_BITS; bits <= MAX_FLAG_BITS; bits++) {
+            heap.field_id_shift = bits;
+            heap.thread_in_object = heap_offset_of(hotspot.thread_address);
+            if (reads_own_thread(jni))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool heap_learn(JNIEnv *jni, struct error *err)
+{
+    struct vm_needs needs = {.err = err};
+    heap.references = learn_narrowing(&needs, "UseCompressedOops", "CompressedOops", "_narrow_oop");
+    heap.classes =
+        learn_narrowing(&needs, "UseCompressedClassPointers", "CompressedKlassPointers", "_narrow_klass");
+    learn_header(&needs);
+    learn_collector(&needs);
+    heap.class_in_mirror = peek_u32(vm_need_field(&needs, "java_lang_Class", "_klass_offset"));
+    heap.shape_in_class = vm_need_field(&needs, "Klass", "_layout_helper");
+    heap.object_in_thread = vm_need_field(&needs, "JavaThread", "_threadObj");
+    heap.has_handles = vm_field("OopHandle", "_obj") != VM_ABSENT;
+    if (needs.missing)
+        return false;
+    return learn_field_ids(jni) || fail(err, "the JVM's objects are not laid out as expected");
+}
+
+bool heap_reads_array(JNIEnv *jni, jbyteArray array)
+{
+    jbyte first = 0;
+    jsize length = (*jni)->GetArrayLength(jni, array);
+    (*jni)->GetByteArrayRegion(jni, array, 0, 1, &first);
+    for (int i = 0; i < ATTEMPTS; i++) {
+        jobject fresh = (*jni)->NewLocalRef(jni, array); /* waits out a pause */
+        uintptr_t object = heap_local(fresh);
+        (*jni)->DeleteLocalRef(jni, fresh);
+        if (heap_array_length(object) == (uint32_t)length &&
+            peek_u8(heap_array_items(object)) == (uint8_t)first)
+            return true;
+    }
+    return false;
+}
+
+bool heap_need_fields(JNIEnv *jni, const struct hotspot_field *fields, struct error *err)
+{
+    for (const struct hotspot_field *field = fields; field->id; field++) {
+        *field->id = hotspot_field(jni, field->type, field->name, field->signature);
+        if (!*field->id)
+            return fail(err, "cannot find the field %s.%s", field->type, field->name);
+    }
+    return true;
+}

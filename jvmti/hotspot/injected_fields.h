@@ -1,0 +1,10 @@
+/* The fields that HotSpot adds to some of the JDK's classes. Neither JNI nor gHotSpotVMStructs has them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "jvmti/hotspot/vm_structs.h"
+
+/* The byte offset of such a field in the objects of a Klass, on JDK 21 and later. VM_ABSENT, with needs told,
+ * if it cannot be found. */
+uintptr_t injected_field(struct vm_needs *needs, uintptr_t type, const char *name);

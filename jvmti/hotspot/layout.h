@@ -1,0 +1,82 @@
+/* Where this JVM keeps what the walker reads. Filled once, before any thread is sampled. Members are byte
+ * offsets unless they say otherwise. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "jvmti/hotspot/jdk_table.h"
+
+/* Where a part of a compiled method begins. Each JDK encodes that in its own way, and all fit this: the
+ * pointer at `pointer` (or, without one, the method's own address) plus the 32-bit number at `offset`, plus
+ * the 16-bit number at `short_offset`. */
+struct part {
+    uintptr_t pointer;      /* or VM_ABSENT */
+    uintptr_t offset;       /* or VM_ABSENT */
+    uintptr_t short_offset; /* or VM_ABSENT */
+};
+
+struct code_heap {
+    uintptr_t begin;
+    uintptr_t end_at; /* address of its end, which grows */
+    uintptr_t segment_map;
+    unsigned segment_shift;
+};
+
+enum { MAX_CODE_HEAPS = 8 };
+
+struct layout {
+    /* NULL unless layout_learn_walker has succeeded. Then only `os` and `collections_at` may be used. */
+    const struct jdk *jdk;
+    struct {
+        uintptr_t os_thread, tid;
+    } os;
+    struct {
+        uintptr_t anchor, state, stack_base, deoptimizing, pending_monitor, terminated;
+        uint32_t not_terminated;
+        uint32_t in_java, in_native, blocked; /* values of state */
+    } thread;
+    struct {
+        uintptr_t sp, pc, fp, in_call_wrapper;
+    } anchor;
+    struct {
+        struct code_heap heaps[MAX_CODE_HEAPS];
+        unsigned heap_count;
+        uintptr_t block_used, block_size;
+        uintptr_t interpreter_begin, interpreter_end, call_stub_return; /* addresses */
+    } code;
+    struct {
+        uintptr_t name, frame_words;
+        uintptr_t upcall_anchor; /* holds the anchor's offset in the frame; VM_ABSENT before 22 */
+        struct part code;
+    } blob;
+    struct {
+        uintptr_t method, compile_id, original_pc;
+        struct part stubs, deopt_handler, deopt_mh_handler, metadata, scopes, pcs, pcs_end;
+    } nmethod;
+    struct {
+        uintptr_t pc, scope, size;
+    } pc_desc;
+    struct {
+        uintptr_t const_method, pool, flags, code_size, name_index, max_locals, code;
+    } method;
+    struct {
+        uintptr_t holder, entries, class_name;
+        uintptr_t file_index_in_pool, file_index_in_class; /* one is VM_ABSENT */
+    } pool;
+    struct {
+        uintptr_t length, body;
+    } symbol;
+    uintptr_t collections_at; /* address of the count */
+};
+
+extern struct layout layout;
+
+/* Fills `os` and `collections_at`. Call after vm_structs_open, once Java code can run. If either function
+ * fails, err names the first field that the JVM does not export. */
+bool layout_learn_ids(struct error *err);
+
+/* Fills the rest, and sets `jdk`. Unless jdk->tested, success shows only that the fields are there, not that
+ * frames are laid out as the walker expects. */
+bool layout_learn_walker(int jdk_version, struct error *err);

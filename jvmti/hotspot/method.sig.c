@@ -1,0 +1,42 @@
+#include "jvmti/hotspot/method.h"
+
+#include "base/hash.h"
+#include "jvmti/hotspot/layout.h"
+#include "jvmti/os/safe_read.h"
+
+/* Spares most bad pointers the cost of a fault. */
+static uintptr_t pointer_in(uintptr_t object, uintptr_t offset)
+{
+    const uintptr_t lowest = 1 << 16;
+    const uintptr_t highest = (uintptr_t)1 << 47;
+    return object >= lowest && object < highest && object % sizeof object == 0 ? peek_word(object + offset)
+                                                                               : 0;
+}
+
+bool method_read(uintptr_t address, struct method *method)
+{
+    method->const_method = pointer_in(address, layout.method.const_method);
+    method->pool = pointer_in(method->const_method, layout.method.pool);
+    method->holder = pointer_in(method->pool, layout.pool.holder);
+    method->class_name = pointer_in(method->holder, layout.pool.class_name);
+    if (!method->class_name)
+        return false;
+    method->code = method->const_method + layout.method.code;
+    method->code_size = peek_u16(method->const_method + layout.method.code_size);
+    method->name_index = peek_u16(method->const_method + layout.method.name_index);
+    return method->name_index != 0;
+}
+
+/* Addresses will not do: a class that replaces an unloaded one of the same shape gets all of its addresses.
+ * Generated classes differ at the end of their names. */
+uint64_t method_stamp(const struct method *method)
+{
+    uint64_t tail[8] = {0};
+    size_t length = peek_u16(method->class_name + layout.symbol.length);
+    size_t kept = length < sizeof tail ? length : sizeof tail;
+    peek(method->class_name + layout.symbol.body + length - kept, tail, kept);
+    uint64_t stamp = hash_word(length, (uint64_t)method->code_size << 16 | method->name_index);
+    for (size_t i = 0; i * sizeof *tail < kept; i++)
+        stamp = hash_word(stamp, tail[i]);
+    return stamp;
+}

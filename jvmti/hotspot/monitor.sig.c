@@ -1,0 +1,96 @@
+#include "jvmti/hotspot/monitor.h"
+
+#include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/java_thread.h"
+#include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/hotspot/vthread.h"
+
+struct lock_layout lock_layout;
+
+static bool stack_holds(uintptr_t id, uintptr_t address)
+{
+    return java_thread_stack_end(id) - address <= peek_word(id + lock_layout.stack_size);
+}
+
+static uintptr_t header_of(uintptr_t object)
+{
+    return object > HEAP_STALE ? peek_word(object) : 0;
+}
+
+static uintptr_t hash_in(uintptr_t header)
+{
+    return header >> lock_layout.hash_shift & INT32_MAX;
+}
+
+/* The hash of the monitor's object, or 0. A monitor that keeps no copy has it only while its reference is
+ * good. */
+static uintptr_t hash_of_monitor(uintptr_t monitor)
+{
+    if (lock_layout.hash != VM_ABSENT)
+        return peek_word(monitor + lock_layout.hash);
+    return hash_in(header_of(heap_handle(monitor + lock_layout.object)));
+}
+
+/* A locked object's header holds its monitor's address. If monitors are kept in a table instead, as with
+ * compact headers, it holds the object's hash (markWord.hpp, lightweightSynchronizer.cpp). */
+bool monitor_is_of(uintptr_t monitor, uintptr_t object)
+{
+    enum { TAG_MASK = 3, HAS_MONITOR = 2 };
+    uintptr_t header = header_of(object);
+    if (!lock_layout.in_table)
+        return header == (monitor | HAS_MONITOR);
+    uintptr_t hash = hash_in(header);
+    return (header & TAG_MASK) == HAS_MONITOR && hash != 0 && hash == hash_of_monitor(monitor);
+}
+
+uintptr_t monitor_object(uintptr_t monitor)
+{
+    uintptr_t object = heap_handle(monitor + lock_layout.object);
+    if (object != HEAP_STALE)
+        return object;
+    object = heap_handle_unmended(monitor + lock_layout.object);
+    return monitor_is_of(monitor, object) ? object : 0;
+}
+
+/* The top is an offset in the thread (lockStack.hpp). A concurrent collector updates the entries late. */
+static bool has_lightly_locked(uintptr_t id, uintptr_t monitor)
+{
+    enum { CAPACITY = 8 };
+    uintptr_t count = (peek_u32(id + lock_layout.held_top) - lock_layout.held) / sizeof(uintptr_t);
+    for (uintptr_t i = 0; i < count && i < CAPACITY; i++)
+        if (monitor_is_of(monitor, peek_word(id + lock_layout.held + i * sizeof id)))
+            return true;
+    return false;
+}
+
+/* Up to 23 the owner is the thread or an address in its stack, and later the id of its Thread. */
+bool monitor_is_held_by(uintptr_t monitor, uintptr_t owner, uintptr_t id)
+{
+    if (owner != ANONYMOUS_OWNER)
+        return lock_layout.owner_id != VM_ABSENT ? peek_word(id + lock_layout.owner_id) == owner
+                                                 : owner == id || stack_holds(id, owner);
+    uintptr_t locker =
+        lock_layout.stack_locker != VM_ABSENT ? peek_word(monitor + lock_layout.stack_locker) : 0;
+    if (locker)
+        return stack_holds(id, locker);
+    return lock_layout.held != VM_ABSENT && has_lightly_locked(id, monitor);
+}
+
+static bool holds_monitor(uintptr_t monitor, const struct jvm_thread *thread)
+{
+    uintptr_t owner = peek_word(monitor + lock_layout.owner);
+    if (!owner)
+        return false;
+    return thread->id ? monitor_is_held_by(monitor, owner, thread->id)
+                      : virtual_holds_monitor(thread->virtual.object, monitor, owner);
+}
+
+bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *thread)
+{
+    if (lock->is_monitor)
+        return holds_monitor(lock->address, thread);
+    uintptr_t owner = heap_field(lock->address, lock_layout.exclusive_owner);
+    bool is_it = thread->virtual.serial ? owner == thread->virtual.object
+                                        : peek_word(owner + heap.thread_in_object) == thread->id;
+    return owner > HEAP_STALE && is_it && heap_is_still(lock->collections);
+}

@@ -1,0 +1,156 @@
+/* Learns the JDK's classes for virtual threads. */
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/injected_fields.h"
+#include "jvmti/hotspot/monitor.h"
+#include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/hotspot/vthread.h"
+
+#define THREAD "java/lang/VirtualThread"
+#define CONTINUATION "jdk/internal/vm/Continuation"
+#define CHUNK "jdk/internal/vm/StackChunk"
+
+static _Atomic uintptr_t init_state_at; /* address; its store publishes `initialised` */
+static uintptr_t initialised;           /* a value of that */
+
+/* 0 if the collector never lets it be read. */
+static uintptr_t class_of_mirror(JNIEnv *jni, jclass mirror)
+{
+    enum { ATTEMPTS = 100 };
+    for (int i = 0; mirror && i < ATTEMPTS; i++) {
+        uint32_t collections = heap_collections();
+        jobject fresh = (*jni)->NewLocalRef(jni, mirror); /* waits out a pause */
+        uintptr_t type = peek_word(heap_local(fresh) + heap.class_in_mirror);
+        (*jni)->DeleteLocalRef(jni, fresh);
+        if (type && heap_is_still(collections))
+            return type;
+    }
+    return 0;
+}
+
+/* 0, with err set, if it cannot be read. name is dotted. */
+static uintptr_t class_named(JNIEnv *jni, const char *name, struct error *err)
+{
+    jclass mirror = hotspot_class(jni, name);
+    uintptr_t type = class_of_mirror(jni, mirror);
+    (*jni)->DeleteLocalRef(jni, mirror);
+    if (!type)
+        fail(err, "cannot read the class %s", name);
+    return type;
+}
+
+/* To initialise the class would fix the scheduler's settings before the application has set them. */
+bool virtual_prepare(JNIEnv *jni, struct error *err)
+{
+    struct vm_needs needs = {.err = err};
+    uintptr_t offset = vm_need_field(&needs, "InstanceKlass", "_init_state");
+    initialised = vm_need_constant(&needs, "InstanceKlass::fully_initialized");
+    if (needs.missing)
+        return false;
+    virtual_layout.thread_class = class_named(jni, "java.lang.VirtualThread", err);
+    if (!virtual_layout.thread_class)
+        return false;
+    init_state_at = virtual_layout.thread_class + offset;
+    return true;
+}
+
+bool jvm_virtual_in_use(void)
+{
+    return init_state_at && peek_u8(init_state_at) == initialised;
+}
+
+/* Their numbers change even between updates. A state that is not listed counts as ready. */
+static void learn_states(JNIEnv *jni, jclass type)
+{
+    static const struct {
+        const char *name;
+        enum jvm_activity activity;
+    } states[] = {{"NEW", JVM_BUSY},        {"TERMINATED", JVM_BUSY},    {"PARKING", JVM_HELD},
+                  {"PARKED", JVM_HELD},     {"TIMED_PARKING", JVM_HELD}, {"TIMED_PARKED", JVM_HELD},
+                  {"WAITING", JVM_HELD},    {"WAIT", JVM_HELD},          {"TIMED_WAITING", JVM_HELD},
+                  {"TIMED_WAIT", JVM_HELD}, {"BLOCKING", JVM_ENTERING},  {"BLOCKED", JVM_ENTERING}};
+    for (int state = 0; state < VIRTUAL_STATES; state++)
+        virtual_layout.activity_of_state[state] = JVM_READY;
+    for (size_t i = 0; i < sizeof states / sizeof *states; i++) {
+        jfieldID field = (*jni)->GetStaticFieldID(jni, type, states[i].name, "I");
+        (*jni)->ExceptionClear(jni);
+        if (field)
+            virtual_layout
+                .activity_of_state[(*jni)->GetStaticIntField(jni, type, field) & (VIRTUAL_STATES - 1)] =
+                (uint8_t)states[i].activity;
+    }
+}
+
+static bool learn_fields(JNIEnv *jni, struct error *err)
+{
+    struct virtual_layout *to = &virtual_layout;
+    const struct hotspot_field fields[] = {
+        {&to->serial, "java/lang/Thread", "tid", "J"},
+        {&to->running, "java/lang/Thread", "cont", "L" CONTINUATION ";"},
+        {&to->state, THREAD, "state", "I"},
+        {&to->continuation, THREAD, "cont", "L" CONTINUATION ";"},
+        {&to->carrier, THREAD, "carrierThread", "Ljava/lang/Thread;"},
+        {&to->target, CONTINUATION, "target", "Ljava/lang/Runnable;"},
+        {&to->tail, CONTINUATION, "tail", "L" CHUNK ";"},
+        {&to->mounted, CONTINUATION, "mounted", "Z"},
+        {&to->done, CONTINUATION, "done", "Z"},
+        {&to->runner_thread, THREAD "$VThreadContinuation$1", "val$vthread", "L" THREAD ";"},
+        {&to->parent, CHUNK, "parent", "L" CHUNK ";"},
+        {&to->sp, CHUNK, "sp", "I"},
+        {&to->size, CHUNK, "size", "I"},
+        {&to->bytes, "java/lang/String", "value", "[B"},
+        {&to->coder, "java/lang/String", "coder", "B"},
+        {0}};
+    to->bottom = hotspot_field(jni, CHUNK, "bottom", "I");
+    to->argument_words = hotspot_field(jni, CHUNK, "argsize", "I"); /* early updates of 21 */
+    if (!to->bottom && !to->argument_words)
+        return fail(err, "cannot find the field " CHUNK ".bottom");
+    return heap_need_fields(jni, fields, err);
+}
+
+static bool learn_injected_fields(JNIEnv *jni, struct error *err)
+{
+    if (lock_layout.owner_id == VM_ABSENT)
+        return true; /* monitors belong to carriers */
+    uintptr_t chunk = class_named(jni, "jdk.internal.vm.StackChunk", err);
+    if (!chunk)
+        return false;
+    struct vm_needs needs = {.err = err};
+    virtual_layout.lock_count_in_chunk = injected_field(&needs, chunk, "lockStackSize");
+    virtual_layout.waiter_in_thread = injected_field(&needs, virtual_layout.thread_class, "objectWaiter");
+    return !needs.missing;
+}
+
+/* Names and the tables of containers are arrays. This reads one that is there already, since the heap may be
+ * full. */
+static bool check_arrays(JNIEnv *jni, struct error *err)
+{
+    jobject text = hotspot_static(jni, "java.io.File", "separator", "Ljava/lang/String;");
+    jbyteArray bytes = text ? (*jni)->GetObjectField(jni, text, virtual_layout.bytes) : NULL;
+    bool reads = bytes && heap_reads_array(jni, bytes);
+    (*jni)->DeleteLocalRef(jni, bytes);
+    (*jni)->DeleteGlobalRef(jni, text);
+    return reads || fail(err, "the JVM's arrays are not laid out as expected");
+}
+
+static bool learn_classes(JNIEnv *jni, struct error *err)
+{
+    virtual_layout.continuation_class = class_named(jni, "java.lang.VirtualThread$VThreadContinuation", err);
+    virtual_layout.continuation_base = class_named(jni, "jdk.internal.vm.Continuation", err);
+    if (!virtual_layout.continuation_class || !virtual_layout.continuation_base)
+        return false;
+    jclass thread = hotspot_class(jni, "java.lang.VirtualThread");
+    if (!thread)
+        return fail(err, "cannot load " THREAD);
+    learn_states(jni, thread);
+    (*jni)->DeleteLocalRef(jni, thread);
+    return true;
+}
+
+bool virtual_learn(JNIEnv *jni, struct error *err)
+{
+    static bool learned;
+    if (!learned)
+        learned = learn_fields(jni, err) && learn_classes(jni, err) && learn_injected_fields(jni, err) &&
+                  check_arrays(jni, err);
+    return learned;
+}

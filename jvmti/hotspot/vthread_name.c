@@ -1,0 +1,52 @@
+/* Reads a virtual thread's name from the heap. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory/oom.h"
+#include "base/text.h"
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/vthread.h"
+
+enum { MAX_UNITS = 1 << 16 }; /* the rest of a name is left off */
+
+/* As modified UTF-8 has it, but for NUL. */
+static char *put_unit(char *out, unsigned unit)
+{
+    if (unit >= 0x800)
+        *out++ = (char)(0xe0 | unit >> 12);
+    if (unit >= 0x80)
+        *out++ = (char)(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3f) : 0xc0 | unit >> 6);
+    *out++ = (char)(unit >= 0x80 ? 0x80 | (unit & 0x3f) : unit);
+    return out;
+}
+
+/* A String's bytes are Latin-1 or UTF-16. */
+static char *read_string(uintptr_t array, bool wide)
+{
+    size_t count = heap_array_length(array) >> wide;
+    count = count < MAX_UNITS ? count : MAX_UNITS;
+    uint8_t *units = shortage_watch(malloc(5 * count + 1));
+    char *text = NULL;
+    if (units && peek(heap_array_items(array), units, count << wide)) {
+        char *start = (char *)units + 2 * count;
+        char *end = start;
+        for (size_t i = 0; i < count; i++)
+            end = put_unit(end, wide ? units[2 * i] | (unsigned)units[2 * i + 1] << 8 : units[i]);
+        text = count > 0 ? text_from_java(start, (size_t)(end - start)) : shortage_watch(strdup(JVM_UNNAMED));
+    }
+    free(units);
+    return text;
+}
+
+char *jvm_virtual_name(const struct jvm_thread *thread)
+{
+    uintptr_t string = follow(thread->virtual.object, hotspot.thread_name);
+    uintptr_t array = follow(string, virtual_layout.bytes);
+    char *name = array > HEAP_STALE
+                     ? read_string(array, peek_u8(string + heap_offset_of(virtual_layout.coder)))
+                     : NULL;
+    if (heap_is_still(thread->virtual.collections))
+        return name;
+    free(name);
+    return NULL;
+}

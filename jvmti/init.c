@@ -1,0 +1,161 @@
+/* Learns what kind of JVM this is, and sets up the other files of this folder for it. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/features.h"
+#include "jvmti/hotspot/layout.h"
+#include "jvmti/hotspot/monitor.h"
+#include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/jvm.h"
+#include "jvmti/threads/thread_events.h"
+#include "jvmti/walker_check.h"
+
+static char version[200];
+static struct error fallback_cause;
+static bool inlining_is_approximate;
+
+static void read_property(const char *name, char *out, size_t size)
+{
+    char *value = NULL;
+    if ((*hotspot.jvmti)->GetSystemProperty(hotspot.jvmti, name, &value) != JVMTI_ERROR_NONE)
+        value = NULL;
+    snprintf(out, size, "%s", value ? value : "");
+    hotspot_release(value);
+}
+
+/* Returns the JDK's feature version. */
+static int learn_version(void)
+{
+    char name[sizeof version / 2];
+    char release[sizeof version / 2];
+    read_property("java.vm.name", name, sizeof name);
+    read_property("java.vm.version", release, sizeof release);
+    snprintf(version, sizeof version, "%s %s", name, release);
+    read_property("java.vm.specification.version", release, sizeof release);
+    return (int)strtol(strncmp(release, "1.", 2) == 0 ? release + 2 : release, NULL, 10);
+}
+
+const char *jvm_version(void)
+{
+    return version;
+}
+
+/* Learns from the calling thread how to get from a Thread to its JavaThread and JNIEnv. */
+static bool learn_current_thread(JNIEnv *jni)
+{
+    hotspot.thread_name = hotspot_field(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
+    hotspot.thread_address = hotspot_field(jni, "java/lang/Thread", "eetop", "J");
+    if (!hotspot.thread_name || !hotspot.thread_address)
+        return false;
+    jthread current = NULL;
+    if ((*hotspot.jvmti)->GetCurrentThread(hotspot.jvmti, &current) != JVMTI_ERROR_NONE || !current)
+        return false;
+    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, current, hotspot.thread_address);
+    (*jni)->DeleteLocalRef(jni, current);
+    hotspot.jni_in_thread = (uintptr_t)jni - id;
+    return id != 0;
+}
+
+/* Learns how a signal handler can tell its own JavaThread: GetEnv and the JVM's thread-local variables may
+ * call malloc. */
+static bool learn_thread_key(JNIEnv *jni, struct error *err)
+{
+    uintptr_t id = (uintptr_t)jni - hotspot.jni_in_thread;
+    for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
+        if ((uintptr_t)pthread_getspecific(key) == id) {
+            hotspot.current_thread_key = key;
+            return true;
+        }
+    }
+    return fail(err, "the JVM keeps its threads under no pthread key");
+}
+
+static void learn_system_group(JNIEnv *jni)
+{
+    jint count = 0;
+    jthreadGroup *groups = NULL;
+    if ((*hotspot.jvmti)->GetTopThreadGroups(hotspot.jvmti, &count, &groups) != JVMTI_ERROR_NONE)
+        return;
+    hotspot.system_group = count > 0 ? (*jni)->NewGlobalRef(jni, groups[0]) : NULL;
+    for (jint i = 0; i < count; i++)
+        (*jni)->DeleteLocalRef(jni, groups[i]);
+    hotspot_release(groups);
+}
+
+/* Without this flag, compiled code can be placed only at its safepoints, so inlined methods are lost. It
+ * changes no generated instruction. */
+static void ask_for_debug_data(void)
+{
+    bool is_default = false;
+    bool *flag = hotspot_open_libjvm() ? vm_flag("DebugNonSafepoints", &is_default) : NULL;
+    inlining_is_approximate = !flag || (!*flag && !(is_default && hotspot.starting));
+    if (flag && is_default)
+        *flag = true;
+}
+
+bool jvm_inlining_is_approximate(void)
+{
+    return inlining_is_approximate;
+}
+
+static bool has_compiler(void)
+{
+    char info[100];
+    read_property("java.vm.info", info, sizeof info);
+    return !strstr(info, "interpreted mode");
+}
+
+/* Sets layout.jdk for the walker, or fallback_cause. False if another try may choose otherwise. */
+static bool choose_walker(JNIEnv *jni)
+{
+    if (!hotspot_open_libjvm()) {
+        fail(&fallback_cause, "the JVM does not export gHotSpotVMStructs");
+        return true;
+    }
+    hotspot_prepare_to_peek();
+    hotspot.knows_tids = layout_learn_ids(&fallback_cause);
+    if (!hotspot.knows_tids || !learn_thread_key(jni, &fallback_cause) ||
+        !layout_learn_walker(hotspot.jdk_version, &fallback_cause) || layout.jdk->tested)
+        return true;
+    enum walker_verdict verdict = walker_check(jni, has_compiler(), &fallback_cause);
+    if (verdict != WALKER_AGREES)
+        layout.jdk = NULL;
+    return verdict != WALKER_UNCHECKED;
+}
+
+const char *jvm_fallback_cause(void)
+{
+    return fallback_cause.message;
+}
+
+bool jvm_prepare(struct error *err)
+{
+    static bool knows_threads;
+    static bool has_chosen;
+    JNIEnv *jni = hotspot_jni();
+    if (!knows_threads) {
+        hotspot.jdk_version = learn_version();
+        if (!learn_current_thread(jni))
+            return fail(err, "cannot find the threads of %s; wallprof needs HotSpot 8 or later", version);
+        knows_threads = true;
+        ask_for_debug_data();
+    }
+    /* A recording keeps the walker or the fallback from start to end. */
+    if (!has_chosen && !threads_are_watched())
+        has_chosen = choose_walker(jni);
+    if (!hotspot.system_group)
+        learn_system_group(jni);
+    features_prepare(jni);
+    return true;
+}
+
+int64_t jvm_poll(void)
+{
+    JNIEnv *jni = hotspot_jni();
+    features_poll(jni);
+    locks_poll(jni);
+    return threads_poll(jni);
+}

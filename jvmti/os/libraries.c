@@ -1,0 +1,200 @@
+/* Keeps the table of libraries up to date, and names the functions in them. */
+#include "jvmti/os/libraries.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/memory/oom.h"
+#include "jvmti/os/safe_read.h"
+#include "jvmti/os/symbol_loader.h"
+#include "jvmti/symbols/frame_name.h"
+#include "jvmti/unwind/native.h"
+
+static unsigned long long loader_changes;
+
+static void forget(struct library *library)
+{
+    library->end = 0;
+    free(library->path);
+    symbols_free(library->symbols);
+    library->path = NULL;
+    library->symbols = NULL;
+}
+
+static uint64_t identity_of(uintptr_t begin)
+{
+    char head[ELF_HEAD_BYTES] = {0};
+    peek(begin, head, sizeof head);
+    return XXH64(head, sizeof head, begin);
+}
+
+static void describe(const struct dl_phdr_info *info, struct library *library)
+{
+    library->begin = UINTPTR_MAX;
+    library->bias = info->dlpi_addr;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+        uintptr_t address = info->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_GNU_EH_FRAME)
+            library->frame_index = address;
+        if (part->p_type == PT_DYNAMIC)
+            library->dynamic = address;
+        if (part->p_type == PT_LOAD && address < library->begin)
+            library->begin = address - part->p_offset;
+        if (part->p_type == PT_LOAD && address + part->p_memsz > library->end)
+            library->end = address + part->p_memsz;
+    }
+    library->identity = identity_of(library->begin);
+}
+
+/* The state of one pass over the loader's list. */
+struct scan {
+    unsigned known_slots; /* those that may hold a library from an earlier pass */
+    unsigned next_known;  /* the loader keeps its order, so the next library is usually in this slot */
+    unsigned next_free;   /* no slot before it is free */
+};
+
+static struct library *find_known(struct scan *scan, uint64_t identity)
+{
+    for (unsigned i = 0; i < scan->known_slots; i++) {
+        unsigned slot = (scan->next_known + i) % scan->known_slots;
+        if (libraries[slot].end && libraries[slot].identity == identity) {
+            scan->next_known = slot + 1;
+            return &libraries[slot];
+        }
+    }
+    return NULL;
+}
+
+static struct library *find_free(struct scan *scan)
+{
+    while (scan->next_free < library_slots && libraries[scan->next_free].end)
+        scan->next_free++;
+    return scan->next_free < MAX_LIBRARIES ? &libraries[scan->next_free] : NULL;
+}
+
+static int note_library(struct dl_phdr_info *info, size_t size, void *scan)
+{
+    (void)size;
+    static uint64_t last_serial;
+    struct library found = {0};
+    describe(info, &found);
+    struct library *known = find_known(scan, found.identity);
+    if (known) {
+        known->seen = true;
+        return 0;
+    }
+    struct library *slot = find_free(scan);
+    if (!slot)
+        return 0; /* its frames show as missing */
+    slot->path = *info->dlpi_name ? strdup(info->dlpi_name) : realpath("/proc/self/exe", NULL);
+    if (!slot->path) {
+        if (errno == ENOMEM)
+            shortage_note();
+        return 0;
+    }
+    slot->serial = ++last_serial;
+    slot->begin = found.begin;
+    slot->frame_index = found.frame_index;
+    slot->bias = found.bias;
+    slot->dynamic = found.dynamic;
+    slot->identity = found.identity;
+    slot->seen = true;
+    slot->end = found.end;
+    library_slots += slot == &libraries[library_slots];
+    return 0;
+}
+
+static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
+{
+    (void)size;
+    *(unsigned long long *)changes = info->dlpi_adds + info->dlpi_subs;
+    return 1;
+}
+
+/* A child that is forked while we hold the loader's lock could never load a library. */
+static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void hold_off_forks(void)
+{
+    pthread_mutex_lock(&fork_lock);
+}
+
+static void allow_forks(void)
+{
+    pthread_mutex_unlock(&fork_lock);
+}
+
+static void hear_of_forks(void)
+{
+    pthread_atfork(hold_off_forks, allow_forks, allow_forks);
+}
+
+/* The loader's lock that this takes is not held while a library's constructors run. */
+static void refresh(void)
+{
+    unsigned long long changes = 0;
+    dl_iterate_phdr(count_changes, &changes);
+    if (changes == loader_changes)
+        return;
+    loader_changes = changes;
+    dl_iterate_phdr(note_library, &(struct scan){.known_slots = library_slots});
+    for (unsigned i = 0; i < library_slots; i++) {
+        if (!libraries[i].seen)
+            forget(&libraries[i]);
+        libraries[i].seen = false;
+    }
+    libraries_changes++;
+}
+
+/* A walk that only passes through a library notices by itself when the table is out of date. */
+void jvm_find_libraries(bool for_native_frames)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!atomic_exchange(&libraries_stale, false) && !for_native_frames)
+        return;
+    pthread_once(&once, hear_of_forks);
+    hold_off_forks();
+    refresh();
+    allow_forks();
+}
+
+void jvm_forget_libraries(void)
+{
+    for (unsigned i = 0; i < library_slots; i++)
+        forget(&libraries[i]);
+    symbols_collect_late_load();
+    loader_changes = 0;
+    libraries_stale = true;
+}
+
+enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    struct library *library = library_at(frame->code);
+    if (!library || library->serial != frame->stamp || identity_of(library->begin) != library->identity)
+        return JVM_UNLOADED;
+    if (!library->symbols) {
+        struct symbols *symbols = symbols_load(library);
+        if (identity_of(library->begin) != library->identity) { /* some may be its successor's */
+            symbols_free(symbols);
+            return JVM_UNLOADED;
+        }
+        if (!(library->symbols = symbols))
+            return JVM_NO_MEMORY;
+    }
+    const char *slash = strrchr(library->path, '/');
+    const char *file = slash ? slash + 1 : library->path;
+    uintptr_t offset = frame->code - library->bias;
+    char *name = symbols_name(library->symbols, offset);
+    char unnamed[NAME_MAX + 32];
+    snprintf(unnamed, sizeof unnamed, "%s+0x%" PRIxPTR, file, offset);
+    enum jvm_outcome outcome = names_add(calls, name ? name : unnamed, file, 0);
+    free(name);
+    return outcome;
+}

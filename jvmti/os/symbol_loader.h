@@ -1,0 +1,12 @@
+/* Reads a library's symbols on a thread of its own, so that a disk that hangs cannot stop the sampler. One
+ * thread at a time may call these. */
+#pragma once
+
+#include "jvmti/os/elf_symbols.h"
+
+/* As symbols_read, but waits a second at most for the file. After that, and for as long as that read hangs,
+ * libraries get only their exported symbols, which are in memory. */
+struct symbols *symbols_load(const struct library *library);
+
+/* Frees the result of a read that was given up, if it has finished. */
+void symbols_collect_late_load(void);

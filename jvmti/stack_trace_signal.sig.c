@@ -1,0 +1,61 @@
+/* A thread walks its own stack, in a signal handler. */
+#include <pthread.h>
+
+#include "jvmti/arch/arch.h"
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/java_thread.h"
+#include "jvmti/hotspot/vthread.h"
+#include "jvmti/unwind/native.h"
+
+static enum jvm_outcome walk_from_context(uintptr_t id, uintptr_t virtual_thread, void *ucontext,
+                                          struct jvm_stack *stack)
+{
+    struct cursor top = cpu_cursor(ucontext);
+    struct jvm_hint anchor = java_thread_hint(id);
+    stack->running = stack->native ? !cpu_was_blocked(ucontext) : hint_says_in_java(&anchor);
+    struct walk walk = walk_from(top.sp, stack);
+    walk.virtual_thread = virtual_thread;
+    if (hint_says_in_java(&anchor)) {
+        walk.high = java_thread_stack_end(id);
+        return java_thread_outcome(id, cpu_walk_interrupted(&walk, ucontext), stack);
+    }
+    if (!anchor.pc && blob_at(top.pc).kind != BLOB_NONE)
+        anchor.pc = top.pc; /* in the stub that set the anchor, before or after its call */
+    walk.java_sp = anchor.sp;
+    if (stack->native)
+        native_walk_top(&walk, top);
+    return java_thread_outcome(id, java_thread_walk(id, &anchor, &walk), stack);
+}
+
+/* There, the stack and the heap may each have a part of the frames, or both the same. */
+static bool is_switching(uintptr_t id, void *ucontext)
+{
+    struct cursor top = cpu_cursor(ucontext);
+    struct walk walk = walk_from(top.sp, &(struct jvm_stack){0});
+    return java_thread_in_java(id) && native_walk(&walk, &top, false) && virtual_is_switching_at(top.pc);
+}
+
+enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, struct jvm_stack *stack)
+{
+    uintptr_t id = thread->id;
+    stack_reset(stack);
+    if (jvm_is_java_thread(id) && (uintptr_t)pthread_getspecific(hotspot.current_thread_key) != id)
+        return JVM_ENDED; /* or detached, since the signal was sent */
+    stack->in_java = java_thread_in_java(id);
+    struct jvm_thread now = {.id = id};
+    enum jvm_search search =
+        virtual_following && !stack->carriers ? virtual_mounted_on(id, &now.virtual) : JVM_NONE;
+    if (search == JVM_HIDDEN && thread->virtual.serial)
+        return JVM_IN_GC;
+    if (search != JVM_HIDDEN && now.virtual.serial != thread->virtual.serial) {
+        stack->running = true;
+        return JVM_SWITCHING;
+    }
+    if (!thread->virtual.serial)
+        return walk_from_context(id, 0, ucontext, stack);
+    if (is_switching(id, ucontext)) {
+        stack->running = true;
+        return JVM_SWITCHING;
+    }
+    return virtual_outcome(&now, walk_from_context(id, now.virtual.object, ucontext, stack), stack);
+}

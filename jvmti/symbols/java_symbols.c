@@ -1,0 +1,230 @@
+/* Turns a frame into method names and lines by reading the JVM's metadata. Nothing keeps that alive, so the
+ * result counts only if the frame's stamp still holds afterwards. */
+#include <stdlib.h>
+
+#include "base/special_frames.h"
+#include "jvmti/fallback/method_cache.h"
+#include "jvmti/hotspot/method.h"
+#include "jvmti/hotspot/unsigned5.h"
+#include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/os/safe_read.h"
+#include "jvmti/symbols/frame_name.h"
+#include "jvmti/unwind/java.h"
+#include "jvmti/unwind/native.h"
+
+/* In two's complement. */
+static uint32_t read_signed(uintptr_t *stream)
+{
+    uint32_t value = unsigned5_read(stream);
+    return (value >> 1) ^ -(value & 1);
+}
+
+/* The table follows the bytecodes, as steps in index and line (CompressedLineNumberReadStream). */
+static int32_t line_at(const struct method *method, uint32_t bci)
+{
+    enum { HAS_LINE_TABLE = 1, LONG_STEP = 0xff, MAX_ENTRIES = 1 << 17 };
+    if (!(peek_u8(method->const_method + layout.method.flags) & HAS_LINE_TABLE))
+        return 0;
+    uintptr_t stream = method->code + method->code_size;
+    uint32_t start = 0;
+    uint32_t line = 0;
+    uint32_t best_start = 0;
+    uint32_t best_line = 0;
+    for (int i = 0; i < MAX_ENTRIES; i++) {
+        uint32_t step = peek_u8(stream++);
+        if (step == 0)
+            break;
+        start += step == LONG_STEP ? read_signed(&stream) : step >> 3;
+        line += step == LONG_STEP ? read_signed(&stream) : step & 7;
+        if (start == bci)
+            return (uint16_t)line;
+        if (start < bci && start >= best_start) {
+            best_start = start;
+            best_line = line;
+        }
+    }
+    return (uint16_t)best_line;
+}
+
+static char *read_constant(const struct method *method, uintptr_t index)
+{
+    const uintptr_t tag_bit = 1; /* 8 may set it in a symbol's slot */
+    uintptr_t slot = method->pool + layout.pool.entries + index * sizeof slot;
+    return names_read_symbol(index ? peek_word(slot) & ~tag_bit : 0);
+}
+
+static uint16_t file_index(const struct method *method)
+{
+    return peek_u16(layout.pool.file_index_in_pool != VM_ABSENT
+                        ? method->pool + layout.pool.file_index_in_pool
+                        : method->holder + layout.pool.file_index_in_class);
+}
+
+static enum jvm_outcome add_call(struct jvm_calls *calls, uintptr_t address, uint32_t bci)
+{
+    struct method method;
+    if (calls->count == JVM_MAX_INLINED || !method_read(address, &method))
+        return JVM_UNWALKABLE;
+    char *class_name = names_read_symbol(method.class_name);
+    char *name = read_constant(&method, method.name_index);
+    char *file = read_constant(&method, file_index(&method));
+    struct jvm_call *call = &calls->call[calls->count++];
+    *call = (struct jvm_call){.line = line_at(&method, bci)};
+    enum jvm_outcome outcome = JVM_NO_MEMORY;
+    if (class_name && name && file && names_spell(call, class_name, name, file))
+        outcome = *class_name && *name ? JVM_STACK : JVM_UNWALKABLE;
+    free(class_name);
+    free(name);
+    free(file);
+    return outcome;
+}
+
+/* The offset of the innermost scope at a frame's pc, or 0. Each PcDesc covers the code that ends at its pc.
+ */
+static uint32_t find_scope(const struct jvm_frame *frame)
+{
+    int32_t wanted = (int32_t)(frame->code + frame->position - blob_part(frame->code, &layout.blob.code));
+    uintptr_t first = blob_part(frame->code, &layout.nmethod.pcs);
+    uintptr_t count = (blob_part(frame->code, &layout.nmethod.pcs_end) - first) / layout.pc_desc.size;
+    uintptr_t low = 0;
+    for (uintptr_t high = count; low < high;) {
+        uintptr_t middle = low + (high - low) / 2;
+        if ((int32_t)peek_u32(first + middle * layout.pc_desc.size + layout.pc_desc.pc) < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uintptr_t found = first + low * layout.pc_desc.size;
+    if (low == count ||
+        (frame->kind == FRAME_AT_CALL && (int32_t)peek_u32(found + layout.pc_desc.pc) != wanted))
+        return 0;
+    return peek_u32(found + layout.pc_desc.scope);
+}
+
+/* One method of a chain of inlined methods (ScopeDesc). */
+struct scope {
+    uint32_t caller; /* the offset of its scope, or 0 */
+    uintptr_t method;
+    uint32_t bci;
+    bool has_locals;
+};
+
+static struct scope read_scope(uintptr_t nmethod, uint32_t offset)
+{
+    uintptr_t stream = blob_part(nmethod, &layout.nmethod.scopes) + offset;
+    struct scope scope = {.caller = unsigned5_read(&stream)};
+    uintptr_t index = unsigned5_read(&stream) - 1;
+    scope.method = peek_word(blob_part(nmethod, &layout.nmethod.metadata) + index * sizeof(uintptr_t));
+    uint32_t bci = unsigned5_read(&stream); /* stored one too high; 0 is the method's entry */
+    scope.bci = bci ? bci - 1 : 0;
+    scope.has_locals = unsigned5_read(&stream) != 0;
+    return scope;
+}
+
+/* A scope at a safepoint lists its method's local variables, so that the frame can be deoptimized. A scope
+ * between safepoints lists none (DebugInformationRecorder::add_non_safepoint). */
+static bool is_between_safepoints(uintptr_t nmethod, uint32_t offset)
+{
+    for (int i = 0; offset && i < JVM_MAX_INLINED; i++) {
+        struct scope scope = read_scope(nmethod, offset);
+        struct method method;
+        if (scope.has_locals || !method_read(scope.method, &method))
+            return false;
+        if (peek_u16(method.const_method + layout.method.max_locals) > 0)
+            return true;
+        offset = scope.caller;
+    }
+    return false;
+}
+
+/* Whether a compiled method says where its inlined methods lie between safepoints. It does if the flag
+ * DebugNonSafepoints was on when it was compiled, and then most of its entries are of that kind. */
+static bool has_full_debug_data(uintptr_t nmethod)
+{
+    enum { ENTRIES_CHECKED = 64 };
+    if (!jvm_inlining_is_approximate())
+        return true;
+    uintptr_t entry = blob_part(nmethod, &layout.nmethod.pcs);
+    uintptr_t end = blob_part(nmethod, &layout.nmethod.pcs_end);
+    for (int i = 0; i < ENTRIES_CHECKED && entry < end; i++, entry += layout.pc_desc.size)
+        if (is_between_safepoints(nmethod, peek_u32(entry + layout.pc_desc.scope)))
+            return true;
+    return false;
+}
+
+/* False only if the method has no call, so that nothing can have been inlined into it. An operand that looks
+ * like a call counts as one. */
+static bool may_call(uintptr_t address)
+{
+    /* invokevirtual to invokedynamic, and the range in which HotSpot numbers its own forms of them. */
+    enum { FIRST_INVOKE = 0xb6, LAST_INVOKE = 0xba, FIRST_REWRITTEN = 0xe2, LAST_REWRITTEN = 0xef };
+    struct method method;
+    if (!method_read(address, &method))
+        return true;
+    for (uintptr_t at = method.code; at < method.code + method.code_size; at++) {
+        uint8_t byte = peek_u8(at);
+        if ((byte >= FIRST_INVOKE && byte <= LAST_INVOKE) ||
+            (byte >= FIRST_REWRITTEN && byte <= LAST_REWRITTEN))
+            return true;
+    }
+    return false;
+}
+
+/* For a pc without debug data. The nearest safepoint may belong to any inlined method, such as a cheap one
+ * that follows the hot one. Only the compiled method itself is certain, and not its line. */
+static enum jvm_outcome add_without_debug_data(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    uintptr_t method = peek_word(frame->code + layout.nmethod.method);
+    enum jvm_outcome outcome = may_call(method) ? names_add(calls, NO_DEBUG_DATA_FRAME, "", 0) : JVM_STACK;
+    if (outcome == JVM_STACK)
+        outcome = add_call(calls, method, 0);
+    if (outcome == JVM_STACK)
+        calls->call[calls->count - 1].line = 0;
+    return outcome;
+}
+
+static enum jvm_outcome add_compiled(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    if (frame->kind == FRAME_NEAR && !has_full_debug_data(frame->code))
+        return add_without_debug_data(frame, calls);
+    uint32_t scope = frame->kind == FRAME_BARE ? 0 : find_scope(frame);
+    if (!scope)
+        return frame->kind == FRAME_AT_CALL
+                   ? JVM_UNWALKABLE
+                   : add_call(calls, peek_word(frame->code + layout.nmethod.method), 0);
+    enum jvm_outcome outcome = JVM_STACK;
+    while (scope && outcome == JVM_STACK) { /* add_call bounds it */
+        struct scope read = read_scope(frame->code, scope);
+        outcome = add_call(calls, read.method, read.bci);
+        scope = read.caller;
+    }
+    return outcome;
+}
+
+static bool stamp_holds(const struct jvm_frame *frame)
+{
+    struct method method;
+    if (frame->kind == FRAME_INTERPRETED)
+        return method_read(frame->code, &method) && method_stamp(&method) == frame->stamp;
+    struct blob blob = blob_at(frame->code);
+    return blob.address == frame->code && blob.kind != BLOB_STUB &&
+           peek_u32(frame->code + layout.nmethod.compile_id) == frame->stamp;
+}
+
+enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    calls->count = 0;
+    if (frame->kind == FRAME_FROM_JVMTI)
+        return method_cache_calls(frame, calls);
+    if (frame->kind == FRAME_GAP)
+        return names_add(
+            calls, frame->position == NATIVE_GAP ? "[native frames missing]" : "[virtual thread]", "", 0);
+    if (frame->kind == FRAME_NATIVE)
+        return native_name(frame, calls);
+    if (!stamp_holds(frame))
+        return JVM_UNLOADED;
+    enum jvm_outcome outcome = frame->kind == FRAME_INTERPRETED
+                                   ? add_call(calls, frame->code, frame->position)
+                                   : add_compiled(frame, calls);
+    return stamp_holds(frame) ? outcome : JVM_UNLOADED;
+}

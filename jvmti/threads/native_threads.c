@@ -1,0 +1,177 @@
+#include "jvmti/threads/native_threads.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory/oom.h"
+#include "base/memory/uthash_config.h"
+#include "base/text.h"
+#include "jvmti/hotspot/java_thread.h"
+#include "jvmti/unwind/native.h"
+
+/* A Java thread is outside Java for a moment as it starts and as it ends, at first under its parent's name.
+ */
+enum { SIGHTINGS = 2 };
+
+struct task {
+    pid_t tid;
+    bool in_java;
+    unsigned sightings; /* by polls, outside Java, up to SIGHTINGS */
+    uint64_t last_poll;
+    char *name; /* once it has been seen often enough */
+    UT_hash_handle hh;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards tasks, and calls of the listener */
+static struct task *tasks;
+static struct jvm_listener listener;
+static bool begun;
+static uint64_t polls;
+
+static struct jvm_thread as_thread(const struct task *task)
+{
+    return (struct jvm_thread){.id = other_thread_id(task->tid), .tid = task->tid};
+}
+
+static struct task *find_locked(pid_t tid)
+{
+    struct task *task = NULL;
+    HASH_FIND(hh, tasks, &tid, sizeof tid, task);
+    return task;
+}
+
+/* NULL if memory is short. */
+static struct task *find_or_add_locked(pid_t tid)
+{
+    struct task *task = find_locked(tid);
+    if (task || !(task = shortage_watch(calloc(1, sizeof *task))))
+        return task;
+    task->tid = tid;
+    HASH_ADD(hh, tasks, tid, sizeof tid, task);
+    if (task->hh.tbl)
+        return task;
+    free(task);
+    return NULL;
+}
+
+static void free_task(struct task *task)
+{
+    free(task->name);
+    free(task);
+}
+
+static void report_locked(const struct task *task, bool present)
+{
+    struct jvm_thread thread = as_thread(task);
+    if (!task->name || task->in_java)
+        return;
+    if (present)
+        listener.named(listener.context, &thread, task->name);
+    else
+        listener.ended(listener.context, &thread);
+}
+
+static void on_java_named(void *unused, const struct jvm_thread *thread, const char *name)
+{
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    struct task *task = find_or_add_locked(thread->tid);
+    if (task) {
+        report_locked(task, false); /* it has attached */
+        task->in_java = true;
+    }
+    listener.named(listener.context, thread, name);
+    pthread_mutex_unlock(&lock);
+}
+
+static void on_java_ended(void *unused, const struct jvm_thread *thread)
+{
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    listener.ended(listener.context, thread);
+    struct task *task = find_locked(thread->tid);
+    if (task) {
+        task->in_java = false;
+        report_locked(task, true); /* it has detached */
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+struct jvm_listener other_threads_begin(const struct jvm_listener *new_listener)
+{
+    pthread_mutex_lock(&lock);
+    listener = *new_listener;
+    pthread_mutex_unlock(&lock);
+    polls = begun ? polls : 0;
+    begun = true;
+    return (struct jvm_listener){NULL, on_java_named, on_java_ended};
+}
+
+/* The suffix keeps a thread that has inherited a Java thread's name out of that pool. NULL for our own. */
+static char *read_name(pid_t tid)
+{
+    char bytes[32];
+    char name[64];
+    if (!native_read_task(tid, "comm", bytes, sizeof bytes) || starts_with(bytes, "wallprof"))
+        return NULL;
+    return text_from_java(name, (size_t)snprintf(name, sizeof name, "%s (native)", bytes));
+}
+
+static void look_at(pid_t tid)
+{
+    pthread_mutex_lock(&lock);
+    struct task *task = find_or_add_locked(tid); /* which only this thread frees */
+    if (task && !task->in_java && task->sightings < SIGHTINGS)
+        task->sightings = polls == 1 ? SIGHTINGS : task->sightings + 1;
+    bool other = task && !task->in_java && task->sightings == SIGHTINGS;
+    pthread_mutex_unlock(&lock);
+    if (task)
+        task->last_poll = polls;
+    char *name = other ? read_name(tid) : NULL;
+    if (!name)
+        return;
+    pthread_mutex_lock(&lock);
+    free(task->name);
+    task->name = name;
+    report_locked(task, true);
+    pthread_mutex_unlock(&lock);
+}
+
+void other_threads_poll(void)
+{
+    DIR *folder = begun ? opendir("/proc/self/task") : NULL;
+    if (!folder)
+        return;
+    polls++;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            look_at((pid_t)strtol(entry->d_name, NULL, 10));
+    closedir(folder);
+
+    pthread_mutex_lock(&lock);
+    for (struct task *task = tasks, *next; task; task = next) {
+        next = task->hh.next;
+        /* A listing can skip a thread while others end, so its clock has the last word. */
+        if (!task->in_java && task->last_poll != polls && !native_cpu_ns(task->tid)) {
+            report_locked(task, false);
+            HASH_DEL(tasks, task); // NOLINT(clang-analyzer-unix.Malloc): it loses track of uthash's head
+            free_task(task);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void other_threads_end(void)
+{
+    begun = false;
+    struct task *task = tasks;
+    HASH_CLEAR(hh, tasks);
+    while (task) {
+        struct task *next = task->hh.next;
+        free_task(task);
+        task = next;
+    }
+}

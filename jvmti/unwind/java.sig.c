@@ -1,0 +1,263 @@
+#include "jvmti/unwind/java.h"
+
+#include <string.h>
+
+#include "jvmti/arch/arch.h"
+#include "jvmti/hotspot/method.h"
+#include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/hotspot/vthread.h"
+#include "jvmti/os/safe_read.h"
+#include "jvmti/unwind/native.h"
+
+enum step { STEP_ON, STEP_DONE, STEP_BROKEN };
+
+uintptr_t walk_word(struct walk *walk, uintptr_t address)
+{
+    if (address < walk->low || address >= walk->high || address % sizeof address != 0)
+        return 0;
+    uintptr_t word = peek_word(address);
+    struct jvm_proof *proof = walk->proof;
+    if (proof) {
+        if (proof->count == walk->stack->capacity * JVM_PROOF_WORDS_PER_FRAME)
+            return 0;
+        int32_t position = (int32_t)((intptr_t)(address - proof->origin) / (intptr_t)sizeof word);
+        proof->words[proof->count++] = position;
+        proof->hash += word_hash(position, word);
+    }
+    return word;
+}
+
+static uintptr_t word_at(struct walk *walk, uintptr_t base, int words)
+{
+    return walk_word(walk, words_from(base, words));
+}
+
+struct cursor walk_anchor(struct walk *walk, const struct jvm_hint *anchor)
+{
+    uintptr_t pc = anchor->pc ? anchor->pc : word_at(walk, anchor->sp, BELOW_SP_RETURN_PC);
+    return (struct cursor){.pc = pc, .sp = anchor->sp, .fp = anchor->fp, .from_anchor = true};
+}
+
+struct cursor walk_caller(struct walk *walk, uintptr_t sp)
+{
+    return (struct cursor){
+        .pc = word_at(walk, sp, BELOW_SP_RETURN_PC), .sp = sp, .fp_slot = words_from(sp, BELOW_SP_SAVED_FP)};
+}
+
+/* 0 if it is not above the frame's sp. */
+static uintptr_t frame_pointer(struct walk *walk, const struct cursor *at)
+{
+    uintptr_t fp = at->fp_slot ? walk_word(walk, at->fp_slot) : at->fp;
+    return fp >= at->sp && fp < walk->high ? fp : 0;
+}
+
+bool walk_add(struct walk *walk, struct jvm_frame frame)
+{
+    struct jvm_stack *stack = walk->stack;
+    stack->truncated = stack->count == stack->capacity;
+    if (!stack->truncated)
+        stack->frames[stack->count++] = frame;
+    return !stack->truncated;
+}
+
+void walk_add_compiled(struct walk *walk, const struct blob *blob, enum frame_kind kind, uintptr_t pc)
+{
+    uint32_t position = kind == FRAME_BARE ? 0 : (uint32_t)(pc - blob->address);
+    walk_add(walk, (struct jvm_frame){blob->address, peek_u32(blob->address + layout.nmethod.compile_id),
+                                      position, kind});
+}
+
+void walk_add_called(struct walk *walk, const struct blob *blob, uintptr_t pc, uintptr_t sp)
+{
+    if (blob_is_deopt_handler(blob, pc))
+        pc = walk_word(walk, sp + peek_u32(blob->address + layout.nmethod.original_pc));
+    walk_add_compiled(walk, blob, FRAME_AT_CALL, pc);
+}
+
+bool walk_add_interpreted(struct walk *walk, uintptr_t fp, uintptr_t bcp)
+{
+    uintptr_t address = word_at(walk, fp, AT_FP_METHOD);
+    struct method method;
+    if (!method_read(address, &method))
+        return false;
+    uintptr_t bci = 0;
+    if (method.code_size > 0) {
+        if (bcp - method.code >= method.code_size)
+            bcp = word_at(walk, fp, layout.jdk->bcp_at_fp);
+        bci = bcp < method.code_size ? bcp : bcp - method.code; /* 8 stores the index during a full GC */
+        if (bci >= method.code_size)
+            return false;
+    }
+    walk_add(walk, (struct jvm_frame){address, method_stamp(&method), (uint32_t)bci, FRAME_INTERPRETED});
+    return true;
+}
+
+bool walk_words_hold(const struct jvm_proof *proof)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < proof->count; i++)
+        hash += word_hash(proof->words[i], peek_word(words_from(proof->origin, proof->words[i])));
+    return hash == proof->hash;
+}
+
+static enum step step_interpreted(struct walk *walk, struct cursor *at)
+{
+    uintptr_t fp = frame_pointer(walk, at);
+    if (!walk_add_interpreted(walk, fp, at->bcp))
+        return STEP_BROKEN;
+    *at = (struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
+                          .sp = word_at(walk, fp, AT_FP_CALLER_SP),
+                          .fp_slot = words_from(fp, AT_FP_SAVED_FP)};
+    return at->sp > fp ? STEP_ON : STEP_BROKEN;
+}
+
+/* Native code called Java here, and saved the anchor of the Java frames that are further down, if any. */
+static enum step step_over_native(struct walk *walk, struct cursor *at, uintptr_t saved)
+{
+    if (saved <= at->sp || saved >= walk->high || saved % sizeof saved != 0)
+        return STEP_BROKEN;
+    struct jvm_hint anchor = {.sp = walk_word(walk, saved + layout.anchor.sp)};
+    if (!anchor.sp)
+        return STEP_DONE;
+    if (walk->stack->native) {
+        uintptr_t fp = frame_pointer(walk, at); /* an entry frame and an upcall stub both keep it */
+        native_walk(walk,
+                    &(struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
+                                     .sp = words_from(fp, AT_FP_FRAME_END),
+                                     .fp = word_at(walk, fp, AT_FP_SAVED_FP)},
+                    true);
+    }
+    anchor.pc = walk_word(walk, saved + layout.anchor.pc);
+    anchor.fp = walk_word(walk, saved + layout.anchor.fp);
+    *at = walk_anchor(walk, &anchor);
+    return STEP_ON;
+}
+
+static enum step step_compiled(struct walk *walk, struct cursor *at, const struct blob *blob)
+{
+    walk_add_called(walk, blob, at->pc, at->sp);
+    *at = walk_caller(walk, at->sp + blob->frame_bytes);
+    return STEP_ON;
+}
+
+static enum step step_wrapper(struct walk *walk, struct cursor *at, const struct blob *blob)
+{
+    walk->stack->in_continuation |= !at->from_anchor;
+    if (walk->virtual_thread && !at->from_anchor)
+        return STEP_DONE; /* the carrier's frames follow */
+    walk_add_compiled(walk, blob, FRAME_BARE, 0);
+    /* Only Continuation.enterSpecial is returned to by Java code, whose arguments may have moved its sp. */
+    *at = walk_caller(walk, at->from_anchor ? at->sp + blob->frame_bytes
+                                            : words_from(frame_pointer(walk, at), AT_FP_FRAME_END));
+    return STEP_ON;
+}
+
+static enum step step_stub(struct walk *walk, struct cursor *at, const struct blob *blob)
+{
+    bool upcall = blob_name_has(blob, "upcall") || blob_name_has(blob, "Upcall");
+    if (upcall && layout.blob.upcall_anchor != VM_ABSENT)
+        return step_over_native(walk, at, at->sp + peek_u32(blob->address + layout.blob.upcall_anchor));
+    /* The rest is beyond native code, or in the heap, where a virtual thread left it. */
+    bool in_heap = walk->stack->count > 0 && blob_name_has(blob, "continuation");
+    walk->stack->in_continuation |= in_heap;
+    if (in_heap && walk->virtual_thread)
+        return virtual_walk_heap(walk, walk->virtual_thread) ? STEP_DONE : STEP_BROKEN;
+    if (upcall || in_heap) {
+        walk_add(walk,
+                 (struct jvm_frame){.position = upcall ? NATIVE_GAP : VIRTUAL_THREAD_GAP, .kind = FRAME_GAP});
+        return STEP_DONE;
+    }
+    if (!at->from_anchor)
+        return STEP_BROKEN; /* no other stub calls Java code */
+    *at = walk_caller(walk, at->sp + blob->frame_bytes);
+    return STEP_ON;
+}
+
+static enum step step(struct walk *walk, struct cursor *at)
+{
+    if (at->pc == layout.code.call_stub_return) {
+        uintptr_t wrapper = word_at(walk, frame_pointer(walk, at), AT_FP_CALL_WRAPPER);
+        return step_over_native(walk, at, wrapper + layout.anchor.in_call_wrapper);
+    }
+    if (in_interpreter(at->pc))
+        return step_interpreted(walk, at);
+    struct blob blob = blob_at(at->pc);
+    switch (blob.kind) {
+    case BLOB_COMPILED:
+        return step_compiled(walk, at, &blob);
+    case BLOB_WRAPPER:
+        return step_wrapper(walk, at, &blob);
+    case BLOB_STUB:
+        return step_stub(walk, at, &blob);
+    default:
+        return STEP_BROKEN;
+    }
+}
+
+/* Takes over the earlier base if the cursor is at it. Whether its words still hold is checked with the rest.
+ */
+static bool stand_on_base(struct walk *walk, const struct cursor *at)
+{
+    const struct jvm_proof *earlier = walk->earlier;
+    if (!earlier || at->sp != earlier->base.sp || at->pc != earlier->base.pc ||
+        at->fp_slot != earlier->base.fp_slot)
+        return false;
+    struct jvm_proof *proof = walk->proof;
+    uint32_t count = earlier->count - earlier->base.first_word;
+    if (proof->count + count > walk->stack->capacity * JVM_PROOF_WORDS_PER_FRAME)
+        return false;
+    memcpy(proof->words + proof->count, earlier->words + earlier->base.first_word,
+           count * sizeof *proof->words);
+    proof->base = earlier->base;
+    proof->base.first_word = proof->count;
+    proof->count += count;
+    proof->hash += earlier->base.hash;
+    walk->stack->on_base = true;
+    return true;
+}
+
+/* Until the walk ends, the base's hash and the stack's base_count are those of the part above it. */
+static void begin_base(struct walk *walk, const struct cursor *at)
+{
+    struct jvm_proof *proof = walk->proof;
+    if (!walk->base_distance || proof->base.sp || walk->stack->count < walk->base_distance || !at->fp_slot)
+        return;
+    proof->base =
+        (struct jvm_base){at->sp, at->pc, at->fp_slot, proof->hash, proof->count, walk->base_distance};
+    walk->stack->base_count = walk->stack->count;
+}
+
+static void end_base(struct walk *walk)
+{
+    enum { MIN_BASE_FRAMES = 8 }; /* fewer are as quickly walked */
+    struct jvm_stack *stack = walk->stack;
+    if (!walk->proof || !walk->proof->base.sp)
+        return;
+    stack->base_count = stack->count - stack->base_count;
+    walk->proof->base.hash = walk->proof->hash - walk->proof->base.hash;
+    if (stack->base_count < MIN_BASE_FRAMES || stack->truncated) {
+        stack->base_count = 0;
+        walk->proof->base = (struct jvm_base){0};
+    }
+}
+
+bool walk_to_root(struct walk *walk, struct cursor cursor)
+{
+    uint32_t count = walk->stack->count;
+    while (!stand_on_base(walk, &cursor)) {
+        begin_base(walk, &cursor);
+        uintptr_t sp = cursor.sp;
+        enum step result = step(walk, &cursor);
+        if (result == STEP_DONE || (result == STEP_ON && walk->stack->truncated)) {
+            end_base(walk);
+            return true;
+        }
+        if (result == STEP_BROKEN || cursor.sp <= sp || cursor.sp >= walk->high) { /* which bounds the loop */
+            walk->stack->count = count;
+            walk->stack->truncated = false;
+            return false;
+        }
+    }
+    walk->stack->base_count = 0;
+    return true;
+}

@@ -1,0 +1,128 @@
+#include "jvmti/unwind/native.h"
+#include "jvmti/arch/arch.h"
+#include "jvmti/os/eh_frame.h"
+#include "jvmti/os/libraries.h"
+#include "jvmti/os/safe_read.h"
+
+struct library libraries[MAX_LIBRARIES];
+_Atomic unsigned library_slots;
+_Atomic uint32_t libraries_changes;
+_Atomic bool libraries_stale = true;
+
+struct library *library_at(uintptr_t address)
+{
+    for (unsigned i = 0, count = library_slots; i < count; i++)
+        if (address < libraries[i].end && address >= libraries[i].begin)
+            return &libraries[i];
+    return NULL;
+}
+
+static uintptr_t stack_word(const struct walk *walk, uintptr_t address)
+{
+    return address >= walk->low && address < walk->high ? peek_word(address) : 0;
+}
+
+/* BASE_UNKNOWN if there is none. */
+static struct unwind_rule rule_at(const struct library *library, uintptr_t pc)
+{
+    struct unwind_rule rule = {.function = pc, .base = BASE_UNKNOWN};
+    if (library)
+        eh_frame_rule(library->frame_index, pc, &rule);
+    return rule;
+}
+
+static bool is_first_function(const struct unwind_rule *rule)
+{
+    return rule->base != BASE_UNKNOWN && rule->return_offset == 0;
+}
+
+/* False if the caller cannot be found. */
+static bool step(const struct walk *walk, struct cursor *at, const struct unwind_rule *rule)
+{
+    uintptr_t sp = (rule->base == BASE_FROM_FP ? at->fp : at->sp) + (uintptr_t)rule->base_offset;
+    if (rule->base == BASE_UNKNOWN || sp <= at->sp || sp > walk->high)
+        return false;
+    at->sp = sp;
+    at->pc = stack_word(walk, sp + (uintptr_t)rule->return_offset);
+    if (rule->fp_offset)
+        at->fp = stack_word(walk, sp + (uintptr_t)rule->fp_offset);
+    return true;
+}
+
+/* Whether the frames from a return address on lead to the Java frames or, without those, to the first
+ * function. */
+static bool leads_to_end(const struct walk *walk, struct cursor at, int *steps_left)
+{
+    while (blob_at(at.pc).kind == BLOB_NONE) {
+        struct unwind_rule rule = rule_at(library_at(at.pc - 1), at.pc - 1);
+        if (is_first_function(&rule))
+            return !walk->java_sp;
+        if (--*steps_left <= 0 || !step(walk, &at, &rule))
+            return false;
+    }
+    return at.sp == walk->java_sp;
+}
+
+/* The kernel tells only the sp and pc of a blocked thread, and no callee has saved this function's fp. The
+ * frame is at least as large as its prologue made it, so the search starts above most of its dead words. Past
+ * a return address from another function, which is dead or hides a tail call, only a sure one will do. */
+static uintptr_t recover_fp(const struct walk *walk, const struct cursor *at, const struct unwind_rule *rule)
+{
+    enum { MAX_SEARCH_BYTES = 1 << 17 };
+    int steps_left = 2048;
+    bool in_doubt = false;
+    uintptr_t first = at->sp + cpu_reserved_bytes(rule->function, at->pc) +
+                      (uintptr_t)(rule->fp_offset - rule->lowest_offset);
+    for (uintptr_t fp = first; fp - first < MAX_SEARCH_BYTES && fp < walk->high && steps_left > 0;
+         fp += sizeof fp) {
+        struct cursor caller = {.sp = at->sp, .fp = fp};
+        if (fp % FRAME_ALIGNMENT != 0 || !step(walk, &caller, rule) ||
+            (!library_at(caller.pc) && blob_at(caller.pc).kind == BLOB_NONE) || !cpu_follows_call(caller.pc))
+            continue;
+        uintptr_t target = cpu_native_callee(caller.pc);
+        in_doubt = in_doubt || (target && target != rule->function);
+        if ((target == rule->function || !in_doubt) && leads_to_end(walk, caller, &steps_left))
+            return fp;
+        if (caller.sp == walk->java_sp)
+            break;
+    }
+    return 0;
+}
+
+/* False if the stack is full. */
+static bool add(struct walk *walk, struct jvm_frame frame)
+{
+    return !walk->stack->native || walk_add(walk, frame);
+}
+
+bool native_walk(struct walk *walk, struct cursor *at, bool at_call)
+{
+    for (; blob_at(at->pc).kind == BLOB_NONE; at_call = true) {
+        uintptr_t pc = at->pc - at_call; /* a call can be a function's last instruction */
+        const struct library *library = library_at(pc);
+        struct unwind_rule rule = rule_at(library, pc);
+        if (!library)
+            libraries_stale = true;
+        else if (!add(walk, (struct jvm_frame){rule.function, library->serial, 0, FRAME_NATIVE}))
+            return false;
+        if (is_first_function(&rule))
+            return false;
+        if (rule.base == BASE_FROM_FP && !at->fp)
+            at->fp = recover_fp(walk, at, &rule);
+        /* Hand-written code and the PLT have no rule that we follow, and mostly no frame either. */
+        if (rule.base == BASE_UNKNOWN && !at_call && cpu_follows_call(stack_word(walk, at->sp))) {
+            *at = (struct cursor){.pc = stack_word(walk, at->sp), .sp = words_from(at->sp, 1), .fp = at->fp};
+        } else if (!step(walk, at, &rule)) {
+            add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
+            return false;
+        }
+    }
+    return true;
+}
+
+void native_walk_top(struct walk *walk, struct cursor top)
+{
+    /* A thread that is attaching runs Java code before it counts as Java's. */
+    if (native_walk(walk, &top, false) && !walk->java_sp)
+        add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
+}

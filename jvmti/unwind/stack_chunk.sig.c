@@ -1,0 +1,112 @@
+/* Walks the frames that a virtual thread has left in the heap. They lie in a list of StackChunks as they did
+ * on the stack, but with each pointer between frames as a number of words
+ * (stackChunkFrameStream_x86.inline.hpp). */
+#include "jvmti/arch/arch.h"
+#include "jvmti/hotspot/vthread.h"
+
+enum { AT_FP_LOCALS = -7 };
+
+static uintptr_t relative_at(struct walk *walk, uintptr_t base, int words)
+{
+    return base + walk_word(walk, words_from(base, words)) * sizeof base;
+}
+
+/* Each moves the two on to the caller; sp is end after the last frame. own_sp is sp before an interpreted
+ * callee made room for its locals. */
+struct position {
+    uintptr_t sp, own_sp, end;
+};
+
+static bool step_interpreted(struct walk *walk, struct position *at)
+{
+    uintptr_t fp = relative_at(walk, words_from(at->sp, BELOW_SP_SAVED_FP), 0);
+    if (fp < at->sp || !walk_add_interpreted(walk, fp, 0))
+        return false;
+    bool is_last = words_from(relative_at(walk, fp, AT_FP_LOCALS), 1) >= at->end;
+    at->own_sp = relative_at(walk, fp, AT_FP_CALLER_SP);
+    at->sp = is_last ? at->end : words_from(fp, AT_FP_FRAME_END);
+    return true;
+}
+
+/* Only the top frame of a thread that was unmounted at a monitor can be a stub's or a wrapper's. */
+static bool step_compiled(struct walk *walk, struct position *at, uintptr_t pc)
+{
+    struct blob blob = blob_at(pc);
+    if (blob.kind == BLOB_COMPILED)
+        walk_add_called(walk, &blob, pc, at->own_sp);
+    else if (blob.kind == BLOB_NONE || walk->stack->count > 0)
+        return false;
+    else if (blob.kind == BLOB_WRAPPER)
+        walk_add_compiled(walk, &blob, FRAME_BARE, 0);
+    at->sp = at->own_sp + blob.frame_bytes;
+    if (at->sp >= words_from(at->end, BELOW_SP_SAVED_FP))
+        at->sp = at->end;
+    at->own_sp = at->sp;
+    return true;
+}
+
+static bool walk_chunk(struct walk *walk, uintptr_t chunk)
+{
+    const uintptr_t word = sizeof chunk;
+    uintptr_t size = int_field(chunk, virtual_layout.size);
+    uintptr_t bottom = virtual_layout.bottom ? int_field(chunk, virtual_layout.bottom)
+                                             : size - int_field(chunk, virtual_layout.argument_words);
+    walk->low = chunk + heap_instance_bytes(heap_class_of(chunk));
+    walk->high = walk->low + size * word;
+    uintptr_t top = walk->low + int_field(chunk, virtual_layout.sp) * word;
+    struct position at = {top, top, walk->low + bottom * word};
+    while (at.sp < at.end && !walk->stack->truncated) {
+        uintptr_t sp = at.sp;
+        uintptr_t pc = walk_word(walk, words_from(sp, BELOW_SP_RETURN_PC));
+        if (!(in_interpreter(pc) ? step_interpreted(walk, &at) : step_compiled(walk, &at, pc)) || at.sp <= sp)
+            return false;
+    }
+    return true;
+}
+
+static uintptr_t tail_of(uintptr_t object)
+{
+    return follow(follow(object, virtual_layout.continuation), virtual_layout.tail);
+}
+
+/* A proof can name only words near its origin, and only the newest chunk is written to. */
+static bool walk_chunks(struct walk walk, uintptr_t chunk)
+{
+    enum { MAX_CHUNKS = 1 << 16 };
+    for (int i = 0; chunk > HEAP_STALE && i < MAX_CHUNKS && !walk.stack->truncated; i++) {
+        if (!walk_chunk(&walk, chunk))
+            return false;
+        walk.proof = NULL;
+        chunk = follow(chunk, virtual_layout.parent);
+    }
+    return !chunk || walk.stack->truncated;
+}
+
+bool virtual_walk_heap(struct walk *walk, uintptr_t object)
+{
+    uint32_t count = walk->stack->count;
+    return walk_chunks((struct walk){.stack = walk->stack}, tail_of(object)) &&
+           (walk->stack->count > count || walk->stack->truncated);
+}
+
+enum jvm_outcome virtual_walk_unmounted(const struct jvm_virtual *thread, struct walk *walk)
+{
+    uintptr_t continuation = follow(thread->object, virtual_layout.continuation);
+    uintptr_t tail = tail_of(thread->object);
+    uint32_t state = int_field(thread->object, virtual_layout.state);
+    uint32_t sp = int_field(tail, virtual_layout.sp);
+    walk->stack->activity = virtual_layout.activity_of_state[state % VIRTUAL_STATES];
+    walk->proof->origin = tail;
+    bool whole = walk_chunks(*walk, tail);
+    bool done = peek_u8(continuation + heap_offset_of(virtual_layout.done));
+    if (!walk_words_hold(walk->proof) || tail != tail_of(thread->object) ||
+        sp != int_field(tail, virtual_layout.sp) ||
+        peek_u8(continuation + heap_offset_of(virtual_layout.mounted)) ||
+        state != int_field(thread->object, virtual_layout.state))
+        return JVM_MOVED;
+    if (tail == HEAP_STALE || !heap_is_still(thread->collections) || (!whole && heap.bad_colours_at))
+        return JVM_IN_GC;
+    if (done || walk->stack->activity == JVM_BUSY)
+        return JVM_ENDED;
+    return !whole ? JVM_UNWALKABLE : walk->stack->count > 0 ? JVM_STACK : JVM_UNSTARTED;
+}

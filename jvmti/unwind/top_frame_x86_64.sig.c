@@ -1,0 +1,388 @@
+/* A frame is well formed only at a call. Anywhere else the caller has to be guessed; a guess counts only if
+ * the call instruction fits the callee and the frames lead to the root. */
+#include "jvmti/arch/arch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <ucontext.h>
+
+#include "jvmti/hotspot/method.h"
+#include "jvmti/os/safe_read.h"
+#include "jvmti/unwind/native.h"
+
+/* cpu_copy keeps nothing on the stack, so a fault anywhere in it can go on at cpu_copy_failed. */
+__asm__(".pushsection .text\n"
+        ".globl cpu_copy, cpu_copy_failed\n"
+        ".hidden cpu_copy, cpu_copy_failed\n"
+        ".type cpu_copy, @function\n"
+        ".p2align 6\n"
+        "cpu_copy:\n"
+        "   .cfi_startproc\n"
+        "1: cmp $8, %rdx;  jb 2f\n"
+        "   mov (%rsi), %rax;  mov %rax, (%rdi)\n"
+        "   add $8, %rsi;  add $8, %rdi;  sub $8, %rdx;  jnz 1b\n"
+        "   mov $1, %eax;  ret\n"
+        "2: test $4, %dl;  jz 3f\n"
+        "   mov (%rsi), %eax;  mov %eax, (%rdi);  add $4, %rsi;  add $4, %rdi\n"
+        "3: test $2, %dl;  jz 4f\n"
+        "   movzwl (%rsi), %eax;  mov %ax, (%rdi);  add $2, %rsi;  add $2, %rdi\n"
+        "4: test $1, %dl;  jz 5f\n"
+        "   movzbl (%rsi), %eax;  mov %al, (%rdi)\n"
+        "5: mov $1, %eax;  ret\n"
+        "cpu_copy_failed:\n"
+        "   xor %eax, %eax;  ret\n"
+        "   .cfi_endproc\n"
+        ".size cpu_copy, . - cpu_copy\n"
+        ".popsection\n");
+extern const char cpu_copy_failed[];
+
+static uintptr_t reg(const void *ucontext, int name)
+{
+    return (uintptr_t)((const ucontext_t *)ucontext)->uc_mcontext.gregs[name];
+}
+
+static uintptr_t cpu_pc(const void *ucontext)
+{
+    return reg(ucontext, REG_RIP);
+}
+
+struct cursor cpu_cursor(const void *ucontext)
+{
+    return (struct cursor){
+        .pc = cpu_pc(ucontext), .sp = reg(ucontext, REG_RSP), .fp = reg(ucontext, REG_RBP)};
+}
+
+bool cpu_fail_copy(void *ucontext)
+{
+    if (cpu_pc(ucontext) < (uintptr_t)cpu_copy || cpu_pc(ucontext) >= (uintptr_t)cpu_copy_failed)
+        return false;
+    ((ucontext_t *)ucontext)->uc_mcontext.gregs[REG_RIP] = (greg_t)cpu_copy_failed;
+    return true;
+}
+
+enum {
+    WORD = 8,
+    MAX_ARGUMENT_BYTES = 4096, /* that an adapter or a method's entry puts on the stack */
+    MAX_PUSHED_BYTES = 4096,   /* that compiled code saves around a GC barrier */
+    USUAL_PUSHED_BYTES = 48,   /* and elsewhere */
+    MAX_STUB_BYTES = 512,      /* of the frame of a stub that keeps no frame pointer */
+};
+
+static bool code_is(uintptr_t pc, const char *bytes)
+{
+    char code[8];
+    size_t length = strlen(bytes);
+    return peek(pc, code, length) && memcmp(code, bytes, length) == 0;
+}
+
+/* Where the call before a return address went: 0 if there is no call, 1 if it went through a register. */
+static uintptr_t call_target(uintptr_t pc)
+{
+    if (code_is(pc - 3, "\x41\xff\xd2") && code_is(pc - 13, "\x49\xba")) /* mov r10, imm64; call r10 */
+        return peek_word(pc - 11);
+    if (code_is(pc - 5, "\xe8"))
+        return pc + (uintptr_t)(intptr_t)(int32_t)peek_u32(pc - 4);
+    return code_is(pc - 2, "\xff") && (peek_u8(pc - 1) & 0xf8) == 0xd0;
+}
+
+bool cpu_was_blocked(const void *ucontext)
+{
+    const char *system_call = "\x0f\x05";
+    return code_is(cpu_pc(ucontext), system_call) || /* to be restarted */
+           (code_is(cpu_pc(ucontext) - 2, system_call) && reg(ucontext, REG_RAX) == (uintptr_t)-EINTR);
+}
+
+bool cpu_follows_call(uintptr_t pc)
+{
+    for (uintptr_t length = 2; length <= 7; length++) /* an indirect one is FF /2 */
+        if (code_is(pc - length, "\xff") && (peek_u8(pc - length + 1) & 0x38) == 0x10)
+            return true;
+    return code_is(pc - 5, "\xe8");
+}
+
+static uintptr_t word_beside_pc(uintptr_t next_pc)
+{
+    return peek_word(next_pc + (uintptr_t)(intptr_t)(int32_t)peek_u32(next_pc - 4));
+}
+
+uintptr_t cpu_native_callee(uintptr_t pc)
+{
+    if (code_is(pc - 6, "\xff\x15")) /* call [rip+n] */
+        return word_beside_pc(pc);
+    uintptr_t target = call_target(pc);
+    if (target <= 1)
+        return 0;
+    uintptr_t jump = target + (code_is(target, "\xf3\x0f\x1e\xfa") ? 4 : 0); /* endbr64 */
+    jump += code_is(jump, "\xf2");                                           /* bnd */
+    return code_is(jump, "\xff\x25") ? word_beside_pc(jump + 6) : target;    /* the PLT's jmp [rip+n] */
+}
+
+uintptr_t cpu_reserved_bytes(uintptr_t function, uintptr_t pc)
+{
+    enum { PROLOGUE_BYTES = 48 };
+    for (uintptr_t at = function; at < function + PROLOGUE_BYTES && at < pc; at++) {
+        if (code_is(at, "\x48\x83\xec")) /* sub rsp, n */
+            return peek_u8(at + 3);
+        if (code_is(at, "\x48\x81\xec"))
+            return peek_u32(at + 3);
+    }
+    return 0;
+}
+
+enum fit { FIT_NOT, FIT_MAYBE, FIT_SURELY };
+
+/* Could the Java call that returns to pc have led to callee? Without a callee: to the interpreter? */
+static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
+{
+    if (in_interpreter(pc) || pc == layout.code.call_stub_return)
+        return FIT_MAYBE;
+    struct blob caller = blob_at(pc);
+    if (caller.kind == BLOB_NONE)
+        return FIT_NOT;
+    if (caller.kind != BLOB_COMPILED || blob_is_deopt_handler(&caller, pc))
+        return FIT_MAYBE;
+    struct blob target = blob_at(call_target(pc));
+    if (target.kind == BLOB_NONE)
+        return FIT_NOT;
+    if (target.kind == BLOB_STUB)
+        return FIT_MAYBE; /* dispatch */
+    if (callee && peek_word(target.address + layout.nmethod.method) ==
+                      peek_word(callee->address + layout.nmethod.method))
+        return FIT_SURELY;
+    /* Its own stub that leads to the interpreter, and so perhaps to on-stack replacement. */
+    bool own_stub = target.address == caller.address &&
+                    call_target(pc) >= blob_part(caller.address, &layout.nmethod.stubs);
+    return own_stub ? FIT_MAYBE : FIT_NOT;
+}
+
+static bool try_caller(struct walk *walk, struct cursor caller, const struct blob *callee, enum fit needed)
+{
+    return java_call_fit(caller.pc, callee) >= needed && walk_to_root(walk, caller);
+}
+
+/* The caller of code that has no frame yet, or none any more. */
+static struct cursor frameless_caller(struct walk *walk, const void *ucontext)
+{
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    return (struct cursor){.pc = walk_word(walk, sp), .sp = sp + WORD, .fp = reg(ucontext, REG_RBP)};
+}
+
+/* Between `push rbp` and `mov rbp, rsp`. */
+static bool is_mid_enter(uintptr_t pc)
+{
+    return code_is(pc - 1, "\x55\x48\x8b\xec") || code_is(pc - 1, "\x55\x48\x89\xe5");
+}
+
+/* Between `push rbp` and `sub rsp`, or between `add rsp` and `pop rbp`. */
+static bool only_fp_is_pushed(uintptr_t pc, const struct blob *blob)
+{
+    uintptr_t body_bytes = blob->frame_bytes - 2 * (uintptr_t)WORD;
+    return code_is(pc, "\x5d") || is_mid_enter(pc) ||
+           (code_is(pc, "\x48\x83\xec") && peek_u8(pc + 3) == body_bytes) ||
+           (code_is(pc, "\x48\x81\xec") && peek_u32(pc + 3) == body_bytes);
+}
+
+/* The bytes that the pop instructions at pc are about to take off the stack. */
+static uintptr_t about_to_pop(uintptr_t pc)
+{
+    uintptr_t bytes = 0;
+    for (; bytes < USUAL_PUSHED_BYTES; bytes += WORD) {
+        pc += code_is(pc, "\x41"); /* for r8 to r15 */
+        if ((peek_u8(pc++) & 0xf8) != 0x58)
+            break;
+    }
+    return bytes;
+}
+
+/* From a compiled frame that stands, and may have pushed words below itself. pc ends an instruction. */
+static bool walk_body(struct walk *walk, const struct blob *blob, uintptr_t pc, uintptr_t sp)
+{
+    uint32_t count = walk->stack->count;
+    walk_add_compiled(walk, blob, blob->kind == BLOB_COMPILED ? FRAME_NEAR : FRAME_BARE, pc);
+    for (uintptr_t pushed = sp % FRAME_ALIGNMENT; pushed < MAX_PUSHED_BYTES; pushed += FRAME_ALIGNMENT) {
+        struct cursor caller = walk_caller(walk, sp + pushed + blob->frame_bytes);
+        if (try_caller(walk, caller, blob, pushed <= USUAL_PUSHED_BYTES ? FIT_MAYBE : FIT_SURELY))
+            return true;
+        if (blob_at(caller.pc).kind == BLOB_COMPILED)
+            break; /* going past a true return address would lose a frame, unseen in a recursion */
+    }
+    walk->stack->count = count;
+    walk->stack->truncated = false;
+    return false;
+}
+
+static bool walk_compiled(struct walk *walk, const void *ucontext, const struct blob *blob)
+{
+    uintptr_t pc = cpu_pc(ucontext);
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    walk_add_compiled(walk, blob, FRAME_BARE, 0);
+    if (sp % FRAME_ALIGNMENT != 0) { /* as when only the return address is there */
+        struct cursor caller = frameless_caller(walk, ucontext);
+        if (blob_at(caller.pc).kind != BLOB_NONE)
+            return try_caller(walk, caller, blob, FIT_MAYBE);
+    } else if (only_fp_is_pushed(pc, blob)) {
+        return try_caller(walk, walk_caller(walk, words_from(sp, AT_FP_FRAME_END)), blob, FIT_MAYBE);
+    } else if (code_is(pc, "\x48\x89\x6c\x24") || code_is(pc, "\x48\x89\xac\x24")) { /* mov [rsp+n], rbp */
+        uintptr_t offset = code_is(pc, "\x48\x89\x6c") ? peek_u8(pc + 4) : peek_u32(pc + 4);
+        struct cursor caller = walk_caller(walk, sp + blob->frame_bytes);
+        if (sp + offset == caller.fp_slot) {
+            caller = (struct cursor){.pc = caller.pc, .sp = caller.sp, .fp = reg(ucontext, REG_RBP)};
+            return try_caller(walk, caller, blob, FIT_MAYBE);
+        }
+    }
+    walk->stack->count = 0;
+    return walk_body(walk, blob, pc + 1, sp + about_to_pop(pc));
+}
+
+/* Where an interpreted frame at fp ends, if it is making a call and ends near sp; else 0. */
+static uintptr_t last_sp_near(struct walk *walk, uintptr_t sp, uintptr_t fp)
+{
+    uintptr_t last_sp = walk_word(walk, words_from(fp, AT_FP_LAST_SP));
+    if ((intptr_t)last_sp < 0)
+        last_sp = fp + last_sp * WORD; /* 22 and later store it in words from fp */
+    return last_sp + MAX_ARGUMENT_BYTES < sp || last_sp > sp + MAX_ARGUMENT_BYTES ? 0 : last_sp;
+}
+
+/* A dead return address among the arguments can lead to the root, by a frame that lies where the interpreted
+ * one at fp does. */
+static bool overlaps_interpreted(struct walk *walk, const struct cursor *caller, uintptr_t sp)
+{
+    uintptr_t last_sp = last_sp_near(walk, sp, caller->fp);
+    return last_sp && last_sp < caller->fp && caller->sp + blob_at(caller->pc).frame_bytes > last_sp;
+}
+
+/* The interpreted frame at fp, if it is making the call that is under way: no other frame lies below it. */
+static bool try_interpreted_caller(struct walk *walk, uintptr_t sp, uintptr_t fp)
+{
+    uintptr_t last_sp = last_sp_near(walk, sp, fp);
+    if (!last_sp)
+        return false;
+    for (uintptr_t slot = sp; slot < last_sp; slot += WORD)
+        if (blob_at(walk_word(walk, slot)).kind == BLOB_COMPILED)
+            return false;
+    return walk_to_root(walk, (struct cursor){.pc = layout.code.interpreter_begin, .sp = sp, .fp = fp});
+}
+
+/* In an adapter, or on the way into or out of an interpreted method, the return address and the caller's
+ * sp pass through registers: rax and r13 on the way in, r13 and rbx on the way out. */
+static bool walk_between_frames(struct walk *walk, const void *ucontext)
+{
+    struct cursor top = frameless_caller(walk, ucontext);
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    uintptr_t r13 = reg(ucontext, REG_R13);
+    uintptr_t rbx = reg(ucontext, REG_RBX);
+    uintptr_t rax = reg(ucontext, REG_RAX);
+    const uintptr_t guesses[][2] = {{top.pc, r13}, {rax, r13}, {top.pc, rbx}, {r13, rbx}, {top.pc, top.sp}};
+    struct cursor found = {0};
+    for (size_t i = 0; i < sizeof guesses / sizeof *guesses; i++) {
+        struct cursor caller = {.pc = guesses[i][0], .sp = guesses[i][1], .fp = top.fp};
+        if (in_interpreter(caller.pc) || caller.sp - sp > MAX_ARGUMENT_BYTES ||
+            overlaps_interpreted(walk, &caller, sp) || !try_caller(walk, caller, NULL, FIT_MAYBE))
+            continue;
+        walk->stack->count = 0;
+        walk->stack->truncated = false;
+        /* A register may be left over from an outer call, and lead to the root with a frame too few. An entry
+         * frame is found by fp alone. */
+        if (found.pc &&
+            (found.pc != caller.pc || (found.sp != caller.sp && caller.pc != layout.code.call_stub_return)))
+            return false;
+        found = caller;
+    }
+    return found.pc ? walk_to_root(walk, found) : try_interpreted_caller(walk, sp, top.fp);
+}
+
+static bool walk_interpreted(struct walk *walk, const void *ucontext)
+{
+    uintptr_t sp = reg(ucontext, REG_RSP);
+    uintptr_t fp = reg(ucontext, REG_RBP);
+    uintptr_t r13 = reg(ucontext, REG_R13); /* the bytecode pointer, once the frame stands */
+    if (is_mid_enter(cpu_pc(ucontext)))
+        fp = sp;
+    if (fp >= sp && words_from(fp, layout.jdk->bcp_at_fp) < sp) { /* the frame is being pushed */
+        struct cursor caller = walk_caller(walk, words_from(fp, AT_FP_FRAME_END));
+        caller.sp = fp == sp ? r13 : walk_word(walk, words_from(fp, AT_FP_CALLER_SP));
+        return try_caller(walk, caller, NULL, FIT_MAYBE);
+    }
+    struct cursor top = {.pc = cpu_pc(ucontext), .sp = sp, .fp = fp, .bcp = r13};
+    return (!walk_word(walk, words_from(fp, AT_FP_LAST_SP)) && walk_to_root(walk, top)) ||
+           walk_between_frames(walk, ucontext);
+}
+
+/* From the return address of a helper that Java code called, such as arraycopy or a GC barrier. */
+static bool walk_helpers_caller(struct walk *walk, struct cursor at)
+{
+    struct blob caller = blob_at(at.pc);
+    if (caller.kind == BLOB_COMPILED || caller.kind == BLOB_WRAPPER)
+        return call_target(at.pc) && walk_body(walk, &caller, at.pc, at.sp + about_to_pop(at.pc));
+    if (!in_interpreter(at.pc))
+        return false;
+    if (walk_word(walk, words_from(at.fp, AT_FP_LAST_SP)))
+        return try_interpreted_caller(walk, at.sp, at.fp);
+    return call_target(at.pc) && walk_to_root(walk, at);
+}
+
+static struct cursor returning_through(struct walk *walk, uintptr_t slot, uintptr_t fp)
+{
+    return (struct cursor){
+        .pc = walk_word(walk, slot), .sp = slot + WORD, .fp = fp >= slot ? fp : walk_word(walk, fp)};
+}
+
+/* Before and after a stub has its frame, rbp is often an interpreted one's, perhaps several calls up. */
+static bool holds_method(struct walk *walk, uintptr_t fp)
+{
+    struct method method;
+    return method_read(walk_word(walk, words_from(fp, AT_FP_METHOD)), &method);
+}
+
+/* Stubs are written by hand, each with a frame of its own making. What they share is that the first return
+ * address from a call to the stub is the true one. A stub that throws or resolves is jumped to instead, in
+ * place of a Java callee; it has a frame of a known size, or none yet. */
+static bool walk_stub(struct walk *walk, struct cursor at, const struct blob *stub, bool interrupted)
+{
+    /* A safepoint's stub is entered from any instruction, with an fp that may lead past some frames. */
+    if (interrupted && blob_name_has(stub, "Safepoint"))
+        return false;
+    if (interrupted && at.sp % FRAME_ALIGNMENT != 0 &&
+        walk_helpers_caller(walk, returning_through(walk, at.sp, at.fp)))
+        return true;
+    if (interrupted && is_mid_enter(at.pc))
+        at.fp = at.sp;
+    if (at.fp - at.sp < MAX_PUSHED_BYTES) {
+        struct cursor caller = returning_through(walk, at.fp + WORD, at.fp);
+        bool own_frame = (at.fp - at.sp < stub->frame_bytes && !holds_method(walk, at.fp)) ||
+                         blob_at(call_target(caller.pc)).address == stub->address;
+        if (own_frame && walk_helpers_caller(walk, caller))
+            return true;
+    }
+    for (uintptr_t slot = at.sp; slot - at.sp < MAX_STUB_BYTES; slot += WORD) {
+        struct cursor caller = returning_through(walk, slot, at.fp);
+        if (blob_at(caller.pc).kind != BLOB_NONE && blob_at(call_target(caller.pc)).address == stub->address)
+            return walk_helpers_caller(walk, caller);
+    }
+    return false;
+}
+
+bool cpu_walk_interrupted(struct walk *walk, const void *ucontext)
+{
+    struct cursor top = cpu_cursor(ucontext);
+    if (in_interpreter(top.pc))
+        return walk_interpreted(walk, ucontext);
+    struct blob blob = blob_at(top.pc);
+    if (blob.kind == BLOB_NONE) {
+        if (!native_walk(walk, &top, false))
+            return false;
+        blob = blob_at(top.pc);
+        return blob.kind == BLOB_STUB && !in_interpreter(top.pc) ? walk_stub(walk, top, &blob, false)
+                                                                 : walk_helpers_caller(walk, top);
+    }
+    if (blob.kind == BLOB_WRAPPER ||
+        (blob.kind == BLOB_COMPILED && top.pc < blob_part(blob.address, &layout.nmethod.stubs)))
+        return walk_compiled(walk, ucontext, &blob);
+    if (blob.kind == BLOB_COMPILED || blob_name_has(&blob, "adapters"))
+        return walk_between_frames(walk, ucontext);
+    /* A stub that dispatches a call has no frame. */
+    if (blob_name_has(&blob, "vtable") || blob_name_has(&blob, "InlineCache") ||
+        blob_name_has(&blob, "nmethod"))
+        return try_caller(walk, frameless_caller(walk, ucontext), NULL, FIT_MAYBE);
+    return walk_stub(walk, top, &blob, true);
+}

@@ -1,0 +1,176 @@
+/* A tick's draw: the carriers of the JDK's scheduler one by one, and the other virtual threads by chance. */
+#include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/monitor.h"
+#include "jvmti/hotspot/vthread.h"
+#include "jvmti/vthread/containers.h"
+
+#define POOL "java/util/concurrent/ForkJoinPool"
+
+enum { ATTEMPTS = 4 };
+
+static jobject scheduler;
+static jfieldID scheduler_of_thread, queues_of_pool, owner_of_queue;
+static jclass thread_type, continuation_type;
+static struct large_sets large;
+
+/* The thread that is being visited. */
+static struct {
+    jthread thread;
+    bool on_carrier;
+} visited;
+
+static bool learn_scheduler(JNIEnv *jni)
+{
+    const struct hotspot_field fields[] = {
+        {&scheduler_of_thread, "java/lang/VirtualThread", "scheduler", "Ljava/util/concurrent/Executor;"},
+        {&queues_of_pool, POOL, "queues", "[L" POOL "$WorkQueue;"},
+        {&owner_of_queue, POOL "$WorkQueue", "owner", "Ljava/util/concurrent/ForkJoinWorkerThread;"},
+        {0}};
+    if (!scheduler && hotspot_keep_class(jni, &thread_type, "java.lang.VirtualThread") &&
+        hotspot_keep_class(jni, &continuation_type, "java.lang.VirtualThread$VThreadContinuation") &&
+        hotspot_fields(jni, fields))
+        scheduler = hotspot_static(jni, "java.lang.VirtualThread", "DEFAULT_SCHEDULER", "L" POOL ";");
+    return scheduler != NULL;
+}
+
+bool jvm_virtual_begin(struct error *err)
+{
+    JNIEnv *jni = hotspot_jni();
+    struct error cause = {"the JVM's objects are not readable"};
+    if (!jvm_reads_locks() || !virtual_learn(jni, &cause) || !containers_learn(jni) || !learn_scheduler(jni))
+        return fail(err, "the virtual threads of %s cannot be read: %s", jvm_version(), cause.message);
+    virtual_following = true;
+    return true;
+}
+
+void jvm_virtual_end(void)
+{
+    virtual_following = false;
+    large_sets_clear(hotspot_jni(), &large);
+    virtual_forget_owners(hotspot_jni());
+}
+
+bool jvm_virtual_all_kept(void)
+{
+    return containers_hold_all();
+}
+
+static void load_and_drop(JNIEnv *jni, jobject object, jfieldID first, jfieldID second)
+{
+    (*jni)->DeleteLocalRef(jni, hotspot_step(jni, (*jni)->GetObjectField(jni, object, first), second));
+}
+
+void virtual_mend(JNIEnv *jni, jthread thread)
+{
+    if (!(*jni)->IsInstanceOf(jni, thread, thread_type))
+        return;
+    load_and_drop(jni, thread, hotspot.thread_name, virtual_layout.bytes);
+    load_and_drop(jni, thread, virtual_layout.carrier, virtual_layout.running);
+    jobject continuation = (*jni)->GetObjectField(jni, thread, virtual_layout.continuation);
+    load_and_drop(jni, continuation, virtual_layout.target, virtual_layout.runner_thread);
+    jobject chunk = hotspot_step(jni, continuation, virtual_layout.tail);
+    while (chunk)
+        chunk = hotspot_step(jni, chunk, virtual_layout.parent);
+}
+
+bool virtual_is_mended(const struct jvm_thread *thread)
+{
+    uintptr_t object = thread->virtual.object;
+    return follow(follow(object, hotspot.thread_name), virtual_layout.bytes) != HEAP_STALE &&
+           follow(follow(follow(object, virtual_layout.continuation), virtual_layout.tail),
+                  virtual_layout.parent) != HEAP_STALE;
+}
+
+/* A local reference to the virtual thread that a platform thread carries, or NULL. */
+static jthread virtual_carried_by(JNIEnv *jni, jthread carrier)
+{
+    jobject continuation = (*jni)->GetObjectField(jni, carrier, virtual_layout.running);
+    if (continuation && (*jni)->IsInstanceOf(jni, continuation, continuation_type))
+        return hotspot_step(jni, hotspot_step(jni, continuation, virtual_layout.target),
+                            virtual_layout.runner_thread);
+    (*jni)->DeleteLocalRef(jni, continuation);
+    return NULL;
+}
+
+static bool has_default_scheduler(JNIEnv *jni, jthread thread)
+{
+    jobject its = (*jni)->GetObjectField(jni, thread, scheduler_of_thread);
+    bool same = (*jni)->IsSameObject(jni, its, scheduler);
+    (*jni)->DeleteLocalRef(jni, its);
+    return same;
+}
+
+static void pass_over(JNIEnv *jni, jthread thread, void *context)
+{
+    (void)jni;
+    (void)thread;
+    (void)context;
+}
+
+/* The ticker and the signal handler come to a virtual thread from the JVM's own reference to its carrier. ZGC
+ * mends that when the JVM lists its threads. */
+static void mend_carrier(JNIEnv *jni, uintptr_t id)
+{
+    struct error unused;
+    if (id && heap.bad_colours_at && heap_thread_object(id) == HEAP_STALE)
+        hotspot_each_thread(jni, pass_over, NULL, &unused);
+}
+
+static bool find(JNIEnv *jni, struct jvm_thread *thread, bool mends)
+{
+    for (int i = 0; i < ATTEMPTS; i++, mends = true) {
+        if (mends) {
+            virtual_mend(jni, visited.thread);
+            locks_mend(jni, visited.thread);
+        }
+        uint32_t collections = heap_collections();
+        if (!heap_is_still(collections) ||
+            virtual_identify(heap_local(visited.thread), collections, thread) != JVM_FOUND)
+            continue;
+        mend_carrier(jni, thread->id);
+        return visited.on_carrier || !thread->carried || !has_default_scheduler(jni, visited.thread);
+    }
+    return false;
+}
+
+bool jvm_virtual_find_again(struct jvm_thread *thread)
+{
+    return find(hotspot_jni(), thread, true);
+}
+
+static void visit(const struct jvm_visitor *visitor, JNIEnv *jni, jthread object, double weight,
+                  bool on_carrier)
+{
+    struct jvm_thread thread;
+    visited.thread = object;
+    visited.on_carrier = on_carrier;
+    if (find(jni, &thread, heap.bad_colours_at != 0))
+        visitor->visit(visitor->context, &thread, weight, on_carrier);
+}
+
+static void visit_drawn(void *visitor, JNIEnv *jni, jthread thread, double weight)
+{
+    visit(visitor, jni, thread, weight, false);
+}
+
+static void visit_carriers(JNIEnv *jni, const struct jvm_visitor *visitor)
+{
+    jobjectArray queues = (*jni)->GetObjectField(jni, scheduler, queues_of_pool);
+    for (jsize i = 0, count = queues ? (*jni)->GetArrayLength(jni, queues) : 0; i < count; i++) {
+        jthread carrier = hotspot_step(jni, (*jni)->GetObjectArrayElement(jni, queues, i), owner_of_queue);
+        jthread thread = carrier ? virtual_carried_by(jni, carrier) : NULL;
+        if (thread)
+            visit(visitor, jni, thread, 1, true);
+        (*jni)->DeleteLocalRef(jni, thread);
+        (*jni)->DeleteLocalRef(jni, carrier);
+    }
+    (*jni)->DeleteLocalRef(jni, queues);
+}
+
+void jvm_virtual_draw(const struct jvm_visitor *visitor, double chance, uint64_t random)
+{
+    JNIEnv *jni = hotspot_jni();
+    visit_carriers(jni, visitor);
+    containers_draw(jni, &(struct container_visitor){(void *)visitor, visit_drawn}, chance, random, &large);
+    virtual_serve_search(jni);
+}

@@ -1,0 +1,153 @@
+#include "options/syntax.h"
+
+#include <string.h>
+
+#include "base/minmax.h"
+
+#define DIGITS "0123456789"
+
+enum { COMPARED_LETTERS = 24 }; /* more than any of our words has */
+
+size_t plain_value_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] && text[length] != ',')
+        length += text[length] == '\\' && text[length + 1] == ',' ? 2 : 1;
+    return length;
+}
+
+static const char *after_character(const char *at)
+{
+    return at + (at[0] == '\\' && at[1] ? 2 : 1);
+}
+
+/* What follows the class that opens at open, or NULL if it never closes. Other brackets mean nothing in it,
+ * nor does a ']' that comes first or that ends a [:name:]. */
+static const char *after_class(const char *open)
+{
+    const char *at = open + 1;
+    at += *at == '^';
+    at += *at == ']';
+    while (*at && *at != ']') {
+        size_t name = strncmp(at, "[:", 2) == 0 ? strspn(at + 2, "^abcdefghijklmnopqrstuvwxyz") : 0;
+        at = name > 0 && strncmp(at + 2 + name, ":]", 2) == 0 ? at + name + 4 : after_character(at);
+    }
+    return *at ? at + 1 : NULL;
+}
+
+/* What follows one character, class or \Q...\E. */
+static const char *after_atom(const char *at)
+{
+    const char *end = NULL;
+    if (*at == '[')
+        end = after_class(at);
+    else if (strncmp(at, "\\Q", 2) == 0)
+        end = strstr(at, "\\E");
+    return end ? end : after_character(at);
+}
+
+/* What follows the ( ) or { } that opens at open, or NULL if it never closes. */
+static const char *after_group(const char *open)
+{
+    const char close = *open == '(' ? ')' : '}';
+    size_t depth = 0;
+    for (const char *at = open; *at; at = after_atom(at)) {
+        if (*at == *open)
+            depth++;
+        else if (*at == close && --depth == 0)
+            return at + 1;
+    }
+    return NULL;
+}
+
+size_t regex_value_length(const char *text)
+{
+    const char *at = text;
+    while (*at && *at != ',') {
+        const char *end = *at == '(' || *at == '{' ? after_group(at) : NULL;
+        at = end ? end : after_atom(at);
+    }
+    return (size_t)(at - text);
+}
+
+void unescape_commas(char *value, bool is_regex)
+{
+    char *out = value;
+    for (const char *in = value; *in;) {
+        if (in[0] == '\\' && in[1] == ',')
+            in++;
+        else if (is_regex && in[0] == '\\' && in[1] == '\\')
+            *out++ = *in++;
+        *out++ = *in++;
+    }
+    *out = '\0';
+}
+
+/* (amount * factor + more), or UINT64_MAX if that is too large. */
+static uint64_t scale_and_add(uint64_t amount, uint64_t factor, uint64_t more)
+{
+    return amount > (UINT64_MAX - more) / factor ? UINT64_MAX : amount * factor + more;
+}
+
+bool parse_amount(const char *text, const struct unit *units, uint64_t *amount)
+{
+    size_t whole_digits = strspn(text, DIGITS);
+    const char *point = text + whole_digits;
+    size_t fraction_digits = *point == '.' ? strspn(point + 1, DIGITS) : 0;
+    const char *suffix = fraction_digits > 0 ? point + 1 + fraction_digits : point;
+    while (units->suffix && strcmp(units->suffix, suffix) != 0)
+        units++;
+    if (whole_digits + fraction_digits == 0 || !units->suffix)
+        return false;
+
+    uint64_t whole = 0;
+    for (size_t i = 0; i < whole_digits; i++)
+        whole = scale_and_add(whole, 10, (uint64_t)(text[i] - '0'));
+    uint64_t fraction = 0;
+    for (size_t i = fraction_digits; i > 0; i--)
+        fraction = (fraction + (uint64_t)(point[i] - '0') * units->factor) / 10;
+    *amount = scale_and_add(whole, units->factor, fraction);
+    return true;
+}
+
+static bool same_letter(char a, char b)
+{
+    return (a | ' ') == (b | ' '); /* ASCII's capitals differ in this bit */
+}
+
+/* The letters added, dropped, changed or swapped with a neighbour to get from a to b. */
+static size_t slips_between(const char *a, const char *b)
+{
+    size_t a_length = strnlen(a, COMPARED_LETTERS);
+    size_t b_length = strnlen(b, COMPARED_LETTERS);
+    size_t slips[COMPARED_LETTERS + 1][COMPARED_LETTERS + 1] = {{0}};
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t best = i + j;
+            if (i > 0 && j > 0) {
+                best = smaller(slips[i - 1][j], slips[i][j - 1]) + 1;
+                best = smaller(best, slips[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            }
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+                best = smaller(best, slips[i - 2][j - 2] + 1);
+            slips[i][j] = best;
+        }
+    }
+    return slips[a_length][b_length];
+}
+
+const char *nearest_word(const char *word, const char *const *words, size_t count)
+{
+    size_t nearest = 0;
+    size_t fewest = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        /* An abbreviation counts as one slip. */
+        bool abbreviated = strlen(word) >= 3 && strstr(words[i], word);
+        size_t slips = abbreviated ? 1 : slips_between(word, words[i]);
+        if (slips < fewest) {
+            fewest = slips;
+            nearest = i;
+        }
+    }
+    return words[nearest];
+}

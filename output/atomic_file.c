@@ -1,0 +1,242 @@
+#include "output/atomic_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "output/format.h"
+#include "output/stream.h"
+
+enum {
+    FIELD_BYTES = 32, /* holds what any % stands for */
+    BUFFER_BYTES = 65536,
+    GZ_BUFFER_BYTES = 32768, /* zlib takes three times as much */
+};
+
+/* Puts what %letter stands for into field. False if it stands for nothing. */
+static bool expand(char letter, pid_t pid, int64_t unix_ns, char field[FIELD_BYTES])
+{
+    time_t seconds = unix_ns / NS_PER_S;
+    struct tm local;
+    switch (letter) {
+    case 'p':
+        return snprintf(field, FIELD_BYTES, "%d", pid) > 0;
+    case 't':
+        return localtime_r(&seconds, &local) && strftime(field, FIELD_BYTES, "%Y%m%d-%H%M%S", &local) > 0;
+    case '%':
+        return snprintf(field, FIELD_BYTES, "%%") > 0;
+    default:
+        return false;
+    }
+}
+
+char *profile_file_path(const char *pattern, int64_t unix_ns, struct error *err)
+{
+    return profile_file_path_for(pattern, getpid(), unix_ns, err);
+}
+
+char *profile_file_path_for(const char *pattern, pid_t pid, int64_t unix_ns, struct error *err)
+{
+    size_t size = 1;
+    for (const char *in = pattern; *in; in++)
+        size += *in == '%' ? FIELD_BYTES : 1;
+    char *path = calloc(size, 1);
+    if (!path) {
+        fail(err, "out of memory for a file's name");
+        return NULL;
+    }
+    char *out = path;
+    for (const char *in = pattern; *in; in++) {
+        if (*in != '%') {
+            *out++ = *in;
+        } else if (expand(*++in, pid, unix_ns, out)) {
+            out += strlen(out);
+        } else {
+            fail(err, "file=%.400s has an unknown %% at offset %td; use %%p (pid), %%t (time) or %%%% (a %%)",
+                 pattern, in - 1 - pattern);
+            free(path);
+            return NULL;
+        }
+    }
+    return path;
+}
+
+/* The length of path up to and with its last '/'. */
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Whether the file is another user's, in a folder such as /tmp where anyone can put one. */
+static bool is_foreign_in_sticky_folder(const char *path, const struct stat *file)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*s.", folder_length(path), path);
+    struct stat folder;
+    uid_t user = geteuid();
+    return user != file->st_uid && stat(name, &folder) == 0 && (folder.st_mode & S_ISVTX) &&
+           (user == 0 || user != folder.st_uid);
+}
+
+/* A link is refused too: rename would replace the link itself, and /dev/stdout is one. */
+static bool check_replaceable(const char *path, struct error *err)
+{
+    struct stat file;
+    if (lstat(path, &file) != 0)
+        return (errno == ENOENT && *path) || fail_errno(err, "cannot write %s", path);
+    if (!S_ISREG(file.st_mode)) {
+        const char *kind = S_ISDIR(file.st_mode)   ? "a directory"
+                           : S_ISLNK(file.st_mode) ? "a symbolic link"
+                                                   : "a device, FIFO or socket";
+        return fail(err, "cannot write %.800s: it is %s; name a regular file", path, kind);
+    }
+    if (geteuid() != 0 && is_foreign_in_sticky_folder(path, &file)) /* rename would fail */
+        return fail(err, "cannot write %.800s: it belongs to another user; choose another name", path);
+    return true;
+}
+
+/* Gives a new file the owner, group and mode of the one that it replaces, as far as we may. A group that
+ * cannot be kept loses its rights. On a file system without modes, nothing changes. */
+static void keep_access(int file, const struct stat *earlier)
+{
+    bool keeps_group =
+        fchown(file, earlier->st_uid, earlier->st_gid) == 0 || fchown(file, (uid_t)-1, earlier->st_gid) == 0;
+    fchmod(file, earlier->st_mode & (keeps_group ? 0777 : 0707));
+}
+
+/* Opens a new file beside path, with a short name that no glob for profiles matches. -1, with err set, on
+ * failure. (mkostemp would ignore the umask and make the profile private.) */
+static int open_temporary(const char *path, char name[PATH_MAX], struct error *err)
+{
+    uint64_t unique = random_at((uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)name);
+    struct stat earlier;
+    bool replaces = lstat(path, &earlier) == 0 && S_ISREG(earlier.st_mode) &&
+                    !is_foreign_in_sticky_folder(path, &earlier);
+    int file = -1;
+    if (snprintf(name, PATH_MAX, "%.*s.wallprof-%016" PRIx64 ".tmp", folder_length(path), path, unique) <
+        PATH_MAX)
+        file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+    else
+        errno = ENAMETOOLONG;
+    if (file < 0)
+        fail_errno(err, "cannot write %s", path);
+    else if (replaces)
+        keep_access(file, &earlier);
+    return file;
+}
+
+bool profile_file_check(const char *path, struct error *err)
+{
+    char temporary[PATH_MAX];
+    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    if (file < 0)
+        return false;
+    close(file);
+    unlink(temporary);
+    return true;
+}
+
+/* Closes file. False, with errno set, on failure. */
+static bool fill(int file, const struct profile *profile, const struct format_spec *format)
+{
+    /* Level 1 is the fastest; with T, zlib only buffers. */
+    gzFile out = gzdopen(file, format->gzip ? "wb1" : "wbT");
+    if (!out) {
+        close(file);
+        errno = ENOMEM;
+        return false;
+    }
+    gzbuffer(out, GZ_BUFFER_BYTES);
+    if (format->write(profile, out))
+        return gzclose_w(out) == Z_OK;
+    int cause = errno;
+    gzclose_w(out);
+    errno = cause;
+    return false;
+}
+
+/* Closes the temporary file. Renames it if it was filled, and otherwise removes it. The data reaches the disk
+ * first, or a crash of the host could leave an empty file in place of the earlier one. */
+static bool publish(int file, bool filled, const char *temporary, const char *path, struct error *err)
+{
+    bool is_stored = filled && (fdatasync(file) == 0 || errno == EINVAL); /* EINVAL: it cannot be synced */
+    int cause = errno;
+    if (close(file) == 0 && is_stored && rename(temporary, path) == 0)
+        return true;
+    if (!is_stored)
+        errno = cause;
+    fail_errno(err, "cannot write %s", path);
+    unlink(temporary);
+    return false;
+}
+
+bool profile_file_write(const struct profile *profile, const char *path, enum format format,
+                        struct error *err)
+{
+    char temporary[PATH_MAX];
+    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    if (file < 0)
+        return false;
+    return publish(file, profile_file_fill(file, profile, format), temporary, path, err);
+}
+
+bool profile_file_fill(int file, const struct profile *profile, enum format format)
+{
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    return copy >= 0 && fill(copy, profile, &format_table[format]);
+}
+
+bool profile_file_fill_compact(int file, const struct profile *profile)
+{
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    return copy >= 0 &&
+           fill(copy, profile, &(struct format_spec){.gzip = true, .write = pprof_write_compact});
+}
+
+/* Not by sendfile, which refuses a file that is open for appending. */
+bool profile_file_pour(int file, int source)
+{
+    char buffer[BUFFER_BYTES];
+    for (off_t at = 0;;) {
+        ssize_t count = pread(source, buffer, sizeof buffer, at);
+        if (count > 0)
+            count = write(file, buffer, (size_t)count);
+        if (count <= 0)
+            return count == 0;
+        at += count;
+    }
+}
+
+bool profile_file_make(const char *path, bool (*writer)(void *context, int file, struct error *err),
+                       void *context, struct error *err)
+{
+    char temporary[PATH_MAX];
+    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    if (file < 0)
+        return false;
+    struct error cause;
+    if (writer(context, file, &cause))
+        return publish(file, true, temporary, path, err);
+    close(file);
+    unlink(temporary);
+    return fail(err, "cannot write %.400s: %.600s", path, cause.message);
+}
+
+static bool pour_from(void *source, int file, struct error *err)
+{
+    return profile_file_pour(file, *(int *)source) || fail(err, "%s", strerror(errno));
+}
+
+bool profile_file_copy(int source, const char *path, struct error *err)
+{
+    return profile_file_make(path, pour_from, &source, err);
+}

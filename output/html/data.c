@@ -1,0 +1,266 @@
+/* Only what a kept sample refers to is written, so stacks, frames and names are all numbered anew. */
+#include "output/html/data.h"
+
+#include <stdlib.h>
+
+#include "analysis/frame_origin.h"
+#include "output/html/json.h"
+#include "output/html/timeline.h"
+#include "output/stream.h"
+#include "profile/model.h"
+
+/* Texts are ids in writer.names, or NO_ID. */
+struct page_labels {
+    uint32_t side, pool, thread, state, idle;
+    uint32_t lock, owner_pool, owner_thread, owner_outside, owner_state, owner_stack;
+};
+
+/* A profile that goes into the page. */
+struct source {
+    const struct profile *profile;
+    enum side side;
+    bool ignores_states; /* and locks, which would all seem to be gone or new */
+    uint32_t *stack_ids; /* for each of its stacks; 0 for the root and for those left out */
+    uint64_t dropped_ticks;
+};
+
+struct writer {
+    struct source sources[SIDES];
+    size_t source_count;
+    struct json json;
+    bool starved;
+    struct strings names;
+    struct table frames; /* struct frame, with texts in names */
+    struct table labels; /* struct page_labels */
+    uint32_t last_stack_id;
+};
+
+static uint32_t checked(struct writer *writer, uint32_t id)
+{
+    writer->starved |= id == NO_ID;
+    return id;
+}
+
+static uint32_t name_id(struct writer *writer, const char *text)
+{
+    return text ? checked(writer, strings_intern(&writer->names, text, ANY_ROOM)) : NO_ID;
+}
+
+static uint32_t frame_id(struct writer *writer, const struct profile *profile, const struct frame *frame)
+{
+    const struct strings *names = &profile->tree.names;
+    struct frame row = {.line = frame->line};
+    row.function = name_id(writer, strings_text(names, frame->function));
+    row.file = name_id(writer, strings_text(names, frame->file));
+    return checked(writer, table_intern(&writer->frames, &row, ANY_ROOM));
+}
+
+static uint32_t labels_id(struct writer *writer, const struct source *source, const struct sample *sample)
+{
+    const struct profile_lock *lock = &sample->labels.lock;
+    struct page_labels row = {
+        .side = source->side,
+        .state = sample->labels.state,
+        .idle = sample->labels.idle,
+        .owner_outside = lock->owner_outside,
+        .owner_state = lock->owner_state,
+        .owner_stack = source->stack_ids[lock->owner_stack],
+    };
+    row.pool = name_id(writer, home_of(sample));
+    row.thread = name_id(writer, sample->labels.thread);
+    row.lock = name_id(writer, lock->type);
+    row.owner_pool = name_id(writer, lock->owner_pool);
+    row.owner_thread = name_id(writer, lock->owner_thread);
+    return checked(writer, table_intern(&writer->labels, &row, ANY_ROOM));
+}
+
+static bool next_sample(const struct source *source, size_t *cursor, struct sample *sample)
+{
+    if (!profile_next_kept_sample(source->profile, cursor, sample))
+        return false;
+    if (source->ignores_states) {
+        sample->labels.state = STATE_UNKNOWN;
+        sample->labels.lock = (struct profile_lock){0};
+    }
+    return true;
+}
+
+static void mark_as_used(struct source *source, uint32_t stack)
+{
+    for (; stack != STACK_ROOT && !source->stack_ids[stack]; stack = node_at(source->profile, stack)->parent)
+        source->stack_ids[stack] = NO_ID;
+}
+
+static void put_stacks(struct writer *writer, struct source *source)
+{
+    const struct profile *profile = source->profile;
+    struct sample sample;
+    for (size_t cursor = 0; next_sample(source, &cursor, &sample);) {
+        mark_as_used(source, sample.stack);
+        mark_as_used(source, sample.labels.lock.owner_stack);
+    }
+    for (uint32_t stack = 0; stack < profile->tree.nodes.count; stack++) {
+        if (!source->stack_ids[stack])
+            continue;
+        const struct node *node = node_at(profile, stack);
+        source->stack_ids[stack] = ++writer->last_stack_id;
+        json_number(&writer->json, writer->last_stack_id - source->stack_ids[node->parent]);
+        json_number(&writer->json, frame_id(writer, profile, frame_at(profile, node->frame)));
+    }
+}
+
+static void put_samples(struct writer *writer, struct source *source)
+{
+    source->dropped_ticks = source->profile->totals.ticks;
+    struct sample sample;
+    for (size_t cursor = 0; next_sample(source, &cursor, &sample);) {
+        json_number(&writer->json, labels_id(writer, source, &sample));
+        json_number(&writer->json, source->stack_ids[sample.stack]);
+        json_number(&writer->json, (int64_t)sample.ticks);
+        source->dropped_ticks -= sample.ticks;
+    }
+}
+
+static void put_recording(struct writer *writer, struct source *source)
+{
+    struct json *json = &writer->json;
+    const struct profile_times *times = &source->profile->times;
+    json_open(json, '{');
+    json_number(json_key(json, "intervalNs"), times->interval_ns);
+    json_number(json_key(json, "durationNs"), times->duration_ns);
+    json_number(json_key(json, "startUnixNs"), times->start_unix_ns);
+    json_number(json_key(json, "droppedIdleTicks"), (int64_t)source->dropped_ticks);
+    json_close(json, '}');
+}
+
+static void put_for_each_source(struct writer *writer, const char *key,
+                                void (*put)(struct writer *writer, struct source *source))
+{
+    json_open(json_key(&writer->json, key), '[');
+    for (size_t i = 0; i < writer->source_count; i++)
+        put(writer, &writer->sources[i]);
+    json_close(&writer->json, ']');
+}
+
+static void put_name_id(struct json *json, const char *key, uint32_t id)
+{
+    if (id != NO_ID)
+        json_number(json_key(json, key), id);
+}
+
+static void put_label_set(struct json *json, const struct page_labels *labels)
+{
+    json_open(json, '{');
+    json_number(json_key(json, "side"), labels->side);
+    put_name_id(json, "pool", labels->pool);
+    put_name_id(json, "thread", labels->thread);
+    json_number(json_key(json, "state"), labels->state);
+    json_bool(json_key(json, "idle"), labels->idle);
+    if (labels->lock != NO_ID) {
+        json_open(json_key(json, "lock"), '{');
+        put_name_id(json, "type", labels->lock);
+        put_name_id(json, "pool", labels->owner_pool);
+        put_name_id(json, "thread", labels->owner_thread);
+        json_bool(json_key(json, "outside"), labels->owner_outside);
+        json_number(json_key(json, "state"), labels->owner_state);
+        json_number(json_key(json, "stack"), labels->owner_stack);
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+}
+
+/* Those that put_stacks and put_samples have filled. */
+static void put_tables(struct writer *writer)
+{
+    struct json *json = &writer->json;
+    json_open(json_key(json, "labels"), '[');
+    for (uint32_t id = 0; id < writer->labels.count; id++)
+        put_label_set(json, table_row(&writer->labels, id));
+    json_close(json, ']');
+
+    json_open(json_key(json, "frames"), '[');
+    for (uint32_t id = 0; id < writer->frames.count; id++) {
+        const struct frame *frame = table_row(&writer->frames, id);
+        json_number(json, frame->function);
+        json_number(json, frame->file);
+        json_number(json, (int32_t)frame->line);
+        json_number(json, origin_of(strings_text(&writer->names, frame->function),
+                                    strings_text(&writer->names, frame->file)) != ORIGIN_APPLICATION);
+    }
+    json_close(json, ']');
+
+    json_open(json_key(json, "names"), '[');
+    for (uint32_t id = 0; id < writer->names.index.count; id++)
+        json_text(json, strings_text(&writer->names, id));
+    json_close(json, ']');
+}
+
+static void put_heading(struct json *json, const char *summary)
+{
+    json_text(json_key(json, "summary"), summary);
+    json_open(json_key(json, "states"), '[');
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        json_text(json, thread_state_name(state));
+    json_close(json, ']');
+}
+
+static void put_comparison(struct json *json, const struct diff *diff)
+{
+    static const char *const units[] = {
+        [DIFF_THREADS] = "threads", [DIFF_MS_PER_REQUEST] = "ms", [DIFF_PERCENT] = "percent"};
+    json_open(json_key(json, "comparison"), '{');
+    json_text(json_key(json, "unit"), units[diff->unit]);
+    json_bool(json_key(json, "withIdle"), diff->comparison.with_idle);
+    json_open(json_key(json, "sides"), '[');
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        json_open(json, '{');
+        json_text(json_key(json, "name"), diff->comparison.sides[side].name);
+        json_number(json_key(json, "numerator"), diff->worths[side].numerator);
+        json_number(json_key(json, "denominator"), diff->worths[side].denominator);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+static void put_content(struct writer *writer, const struct page_content *content)
+{
+    json_open(&writer->json, '{');
+    put_heading(&writer->json, content->summary);
+    put_for_each_source(writer, "stacks", put_stacks);
+    put_for_each_source(writer, "samples", put_samples);
+    put_for_each_source(writer, "recordings", put_recording);
+    if (content->diff)
+        put_comparison(&writer->json, content->diff);
+    else
+        writer->starved |= !html_timeline_put(&writer->json, content->profile);
+    if (!writer->starved)
+        put_tables(writer);
+    json_close(&writer->json, '}');
+}
+
+bool html_data_write(const struct page_content *content, gzFile out)
+{
+    struct writer writer = {
+        .source_count = content->diff ? SIDES : 1,
+        .json = {.out = out},
+        .names = strings_empty(),
+        .frames = EMPTY_TABLE(struct frame, sizeof(struct frame) / sizeof(uint32_t)),
+        .labels = EMPTY_TABLE(struct page_labels, sizeof(struct page_labels) / sizeof(uint32_t)),
+    };
+    for (enum side side = BEFORE; side < writer.source_count; side++) {
+        const struct profile *profile =
+            content->diff ? content->diff->comparison.sides[side].profile : content->profile;
+        writer.sources[side] = (struct source){profile, side, content->diff && content->diff->ignores_states,
+                                               calloc(profile->tree.nodes.count, sizeof(uint32_t)), 0};
+        writer.starved |= !writer.sources[side].stack_ids;
+    }
+    if (!writer.starved)
+        put_content(&writer, content);
+    strings_clear(&writer.names);
+    table_clear(&writer.frames);
+    table_clear(&writer.labels);
+    free(writer.sources[BEFORE].stack_ids);
+    free(writer.sources[AFTER].stack_ids);
+    return writer.starved ? no_memory() : !writer.json.failed;
+}

@@ -1,0 +1,15 @@
+/* A profile, or two, as the JSON that the page reads. output/html/page/profile.js describes its fields. */
+#pragma once
+
+#include <zlib.h>
+
+#include "analysis/diff.h"
+
+struct page_content {
+    const char *summary;
+    const struct profile *profile; /* one of these two is NULL */
+    const struct diff *diff;
+};
+
+/* The text has no '<', so it can stand inside a script element. False, with errno set, on failure. */
+bool html_data_write(const struct page_content *content, gzFile out);

@@ -1,0 +1,44 @@
+/* Writes the flame graph: the page that the build assembles from output/html/page/, with the profile inside.
+ */
+#include "output/html/html.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/html/data.h"
+#include "output/stream.h"
+#include "output/text/summary.h"
+
+__asm__(".pushsection .rodata\n"
+        ".globl html_page\n"
+        ".hidden html_page\n"
+        "html_page: .incbin \"build/gen/page.html\"\n"
+        ".byte 0\n"
+        ".popsection\n");
+
+extern const char html_page[];
+
+static bool put_page(const struct page_content *content, gzFile out)
+{
+    static const char marker[] = "@PROFILE@";
+    const char *gap = strstr(html_page, marker);
+    const char *rest = gap + strlen(marker);
+    return put_bytes(out, html_page, (size_t)(gap - html_page)) && html_data_write(content, out) &&
+           put_bytes(out, rest, strlen(rest));
+}
+
+bool html_write(const struct profile *profile, gzFile out)
+{
+    char *summary = summary_text(profile);
+    bool ok = summary ? put_page(&(struct page_content){summary, profile, NULL}, out) : no_memory();
+    free(summary);
+    return ok;
+}
+
+bool html_write_diff(const struct diff *diff, gzFile out)
+{
+    char *summary = diff_text(diff);
+    bool ok = summary ? put_page(&(struct page_content){summary, NULL, diff}, out) : no_memory();
+    free(summary);
+    return ok;
+}

@@ -1,0 +1,127 @@
+// The profile, as output/html/data.c writes it. Texts are indexes into `names`, states into `states`.
+import {Comparison} from './comparison.js';
+import {History} from './history.js';
+
+/**
+ * @typedef {object} Lock  All but `type` describe its owner.
+ * @property {number} type
+ * @property {number} [pool]  Missing if no owner was found.
+ * @property {number} [thread]
+ * @property {boolean} outside  Of the filter.
+ * @property {number} state
+ * @property {number} stack
+ */
+
+/** @typedef {{side: number, pool: number, thread?: number, state: number, idle: boolean, lock?: Lock}} Labels */
+/** @typedef {{id: number, labels: Labels, stack: number, ticks: number}} Sample  In a comparison, `ticks` is a weight. */
+
+/**
+ * @typedef {object} Recording
+ * @property {number} intervalNs
+ * @property {number} durationNs
+ * @property {number} startUnixNs
+ * @property {number} droppedIdleTicks  Idle time that has no samples here.
+ */
+
+/**
+ * @typedef {object} WrittenTimeline
+ * @property {number} bucketTicks
+ * @property {number} buckets
+ * @property {number[]} runs  For each sample their number, and then for each run the buckets since the last one ended,
+ *     its own buckets, and the ticks in each of those.
+ * @property {number[]} droppedIdle  Ticks by bucket; zeros at the end may be missing.
+ */
+
+/**
+ * @typedef {object} WrittenComparison
+ * @property {'threads' | 'ms' | 'percent'} unit
+ * @property {boolean} withIdle
+ * @property {{name: string, numerator: number, denominator: number}[]} sides  With what a tick is worth in the unit.
+ */
+
+/**
+ * @typedef {object} Written
+ * @property {Recording[]} recordings  By side: one, or before and after.
+ * @property {WrittenTimeline} [timeline]
+ * @property {WrittenComparison} [comparison]
+ * @property {string} summary
+ * @property {string[]} states
+ * @property {string[]} names
+ * @property {number[]} frames  Function, file and line of each, and 1 if it is not the application's.
+ * @property {number[]} stacks  From stack 1 on (0 is the empty one): how far back its caller is, and its frame.
+ * @property {Labels[]} labels
+ * @property {number[]} samples  Labels, stack and ticks of each.
+ */
+
+export class Profile {
+    /** @param {Written} written */
+    constructor(written) {
+        this.written = written;
+        this.names = written.names;
+        this.states = written.states;
+        this.stackCount = written.stacks.length / 2 + 1;
+        /** @type {Sample[]} */
+        this.samples = [];
+        const flat = written.samples;
+        for (let i = 0; i < flat.length; i += 3)
+            this.samples.push({id: i / 3, labels: written.labels[flat[i]], stack: flat[i + 1], ticks: flat[i + 2]});
+        this.history = written.timeline ? new History(written.timeline, written.recordings[0]) : null;
+        this.comparison = written.comparison ? new Comparison(written.comparison, this.samples) : null;
+        this.tickWeights = this.comparison ? this.comparison.tickWeights : [1];
+        for (const sample of this.samples)
+            sample.ticks *= this.tickWeights[sample.labels.side];
+        /** @type {import('./history.js').Stretch | null} The part of the recording that is looked at. */
+        this.window = null;
+    }
+
+    get intervalNs() {
+        return this.written.recordings[0].intervalNs;
+    }
+
+    /** Of the window, if there is one. */
+    get durationNs() {
+        const {history, window} = this;
+        return history && window ? history.nsUpTo(window.end) - history.nsUpTo(window.first) : this.written.recordings[0].durationNs;
+    }
+
+    /** Each with its ticks in the window, which may be none. */
+    samplesInWindow() {
+        return this.history && this.window ? this.history.within(this.samples, this.window) : this.samples;
+    }
+
+    /** @param {number} side */
+    droppedIdleInWindow(side) {
+        return this.history && this.window ? this.history.droppedIdleWithin(this.window) :
+            this.written.recordings[side].droppedIdleTicks * this.tickWeights[side];
+    }
+
+    /** @param {number} stack */
+    callerOf(stack) {
+        return stack - this.written.stacks[2 * stack - 2];
+    }
+
+    /** @param {number} stack */
+    frameOf(stack) {
+        return this.written.stacks[2 * stack - 1];
+    }
+
+    /** @param {number} frame */
+    functionOf(frame) {
+        return this.written.frames[4 * frame];
+    }
+
+    /** @param {number} frame */
+    isLibrary(frame) {
+        return this.written.frames[4 * frame + 3] === 1;
+    }
+
+    /** @param {number} frame */
+    sourceOf(frame) {
+        return {file: this.names[this.written.frames[4 * frame + 1]], line: this.written.frames[4 * frame + 2]};
+    }
+}
+
+/** @param {Sample[]} samples */
+export function ticksOf(samples) {
+    return samples.reduce((sum, sample) => sum + sample.ticks, 0);
+}

@@ -1,0 +1,67 @@
+#include "output/html/timeline.h"
+
+#include <stdlib.h>
+
+#include "profile/timeline.h"
+
+static void put_runs(struct json *json, const struct profile *profile, const struct runs *runs)
+{
+    struct sample sample;
+    json_open(json_key(json, "runs"), '[');
+    for (size_t cursor = 0; profile_next_kept_sample(profile, &cursor, &sample);) {
+        size_t count = 0;
+        const struct run *run = runs_of(runs, &sample, &count);
+        json_number(json, (int64_t)count);
+        for (uint32_t end = 0; count > 0; count--, run++) {
+            json_number(json, run->first_bucket - end);
+            json_number(json, run->buckets);
+            json_number(json, (int64_t)run->ticks_each);
+            end = run->first_bucket + run->buckets;
+        }
+    }
+    json_close(json, ']');
+}
+
+static bool put_dropped_idle(struct json *json, const struct profile *profile, const struct runs *runs)
+{
+    uint32_t buckets = profile->drops_idle ? profile->timeline.buckets : 0;
+    int64_t *steps = calloc((size_t)buckets + 1, sizeof *steps);
+    if (!steps)
+        return false;
+    struct sample sample;
+    for (size_t cursor = 0; buckets > 0 && profile_next_sample(profile, &cursor, &sample);) {
+        size_t count = 0;
+        for (const struct run *run = runs_of(runs, &sample, &count); sample.labels.idle && count > 0;
+             count--, run++) {
+            steps[run->first_bucket] += (int64_t)run->ticks_each;
+            steps[run->first_bucket + run->buckets] -= (int64_t)run->ticks_each;
+        }
+    }
+    json_open(json_key(json, "droppedIdle"), '[');
+    int64_t ticks = 0;
+    for (uint32_t bucket = 0; bucket < buckets; bucket++) {
+        ticks += steps[bucket];
+        json_number(json, ticks);
+    }
+    json_close(json, ']');
+    free(steps);
+    return true;
+}
+
+bool html_timeline_put(struct json *json, const struct profile *profile)
+{
+    uint32_t buckets = timeline_buckets(profile);
+    if (buckets < 2)
+        return true;
+    struct runs *runs = runs_new(profile);
+    if (!runs)
+        return false;
+    json_open(json_key(json, "timeline"), '{');
+    json_number(json_key(json, "bucketTicks"), (int64_t)profile->timeline.bucket_ticks);
+    json_number(json_key(json, "buckets"), buckets);
+    put_runs(json, profile, runs);
+    bool ok = put_dropped_idle(json, profile, runs);
+    json_close(json, '}');
+    runs_free(runs);
+    return ok;
+}

@@ -1,0 +1,8 @@
+/* A profile's timeline as the page reads it. output/html/page/profile.js describes its fields. */
+#pragma once
+
+#include "output/html/json.h"
+#include "profile/profile.h"
+
+/* Adds the key "timeline" to the open object, if the profile has one. False if memory is short. */
+bool html_timeline_put(struct json *json, const struct profile *profile);

@@ -1,0 +1,97 @@
+#include "output/pprof/encoder.h"
+
+#include <stdlib.h>
+
+enum { BUFFER_BYTES = 65536 };
+
+const char *const pprof_label_keys[LABEL_COUNT] = {
+    "thread_pool", "thread_name",     "thread_home",     "thread_state",     "idle",
+    "lock_class",  "lock_owner_pool", "lock_owner_name", "lock_owner_state", "lock_owner_outside"};
+
+bool pprof_flush(struct pprof_writer *writer)
+{
+    size_t length = writer->buffered;
+    if (length == 0)
+        return true;
+    writer->buffered = 0;
+    writer->checksum = (uint32_t)crc32_z(writer->checksum, writer->buffer, length);
+    return put_bytes(writer->out, writer->buffer, length);
+}
+
+bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *part)
+{
+    if (writer->lost_a_string)
+        return no_memory();
+    size_t size = pprof__profile__get_packed_size(part);
+    writer->bytes += size;
+    if (!writer->out)
+        return writer->bytes <= PYROSCOPE_BYTES;
+    if (size > writer->capacity - writer->buffered && !pprof_flush(writer))
+        return false;
+    if (size > writer->capacity) {
+        free(writer->buffer);
+        writer->capacity = size + BUFFER_BYTES;
+        writer->buffer = malloc(writer->capacity);
+    }
+    if (!writer->buffer)
+        return no_memory();
+    writer->buffered += pprof__profile__pack(part, writer->buffer + writer->buffered);
+    return true;
+}
+
+int64_t pprof_text(struct pprof_writer *writer, const char *text)
+{
+    uint32_t id = strings_intern(&writer->strings, text, ANY_ROOM);
+    writer->lost_a_string |= id == NO_ID;
+    return id;
+}
+
+uint32_t pprof_location(struct pprof_writer *writer, uint32_t frame)
+{
+    if (writer->location_of_frame[frame] == 0) {
+        writer->location_of_frame[frame] = ++writer->location_count;
+        writer->frame_of_location[writer->location_count] = frame;
+    }
+    return writer->location_of_frame[frame];
+}
+
+static const char *state_or_null(enum thread_state state)
+{
+    return state == STATE_UNKNOWN ? NULL : thread_state_name(state);
+}
+
+void pprof_label_values(struct pprof_writer *writer, const struct profile_labels *labels,
+                        uint32_t values[LABEL_COUNT])
+{
+    const struct profile_lock *lock = &labels->lock;
+    const char *texts[LABEL_COUNT] = {
+        [LABEL_POOL] = labels->pool,
+        [LABEL_THREAD] = labels->thread,
+        [LABEL_HOME] = labels->home,
+        [LABEL_STATE] = state_or_null(labels->state),
+        [LABEL_IDLE] = labels->idle ? "true" : NULL,
+        [LABEL_LOCK] = lock->type,
+        [LABEL_OWNER_POOL] = lock->owner_pool,
+        [LABEL_OWNER_THREAD] = lock->owner_thread,
+        [LABEL_OWNER_STATE] = state_or_null(lock->owner_state),
+        [LABEL_OWNER_OUTSIDE] = lock->owner_outside ? "true" : NULL,
+    };
+    for (int i = 0; i < LABEL_COUNT; i++)
+        values[i] = texts[i] ? (uint32_t)pprof_text(writer, texts[i]) : NO_ID;
+}
+
+void pprof_labels_fill(struct pprof_writer *writer, const uint32_t values[LABEL_COUNT],
+                       struct pprof_labels *labels)
+{
+    labels->count = 0;
+    for (int i = 0; i < LABEL_COUNT; i++) {
+        if (values[i] == NO_ID)
+            continue;
+        if (writer->label_keys[i] == 0)
+            writer->label_keys[i] = (uint32_t)pprof_text(writer, pprof_label_keys[i]);
+        labels->all[i] = (Pprof__Label)PPROF__LABEL__INIT;
+        labels->all[i].key_text = writer->label_keys[i];
+        labels->all[i].value_text = values[i];
+        labels->present[labels->count++] = &labels->all[i];
+    }
+}

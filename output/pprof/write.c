@@ -1,0 +1,297 @@
+/* Writes pprof: the fields that every reader knows. Our own are in pprof_pieces.c. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/pprof/encoder.h"
+
+enum {
+    MAPPING_ID = 1,
+    SEAL_BYTES = 64, /* at most */
+};
+
+struct function {
+    uint32_t name; /* in call_tree.names */
+    uint32_t file;
+};
+
+/* Samples that differ only in what has no label, such as an owner's stack, become one of these. */
+struct labelled {
+    uint32_t stack;
+    uint32_t label_set; /* in writer.label_sets */
+    uint64_t ticks;
+};
+
+static int64_t name_index(struct pprof_writer *writer, uint32_t name)
+{
+    return pprof_text(writer, strings_text(&writer->profile->tree.names, name));
+}
+
+static Pprof__Measure measure(struct pprof_writer *writer, const char *name, const char *unit)
+{
+    Pprof__Measure made = PPROF__MEASURE__INIT;
+    made.name_text = pprof_text(writer, name);
+    made.unit_text = pprof_text(writer, unit);
+    return made;
+}
+
+static bool put_header(struct pprof_writer *writer)
+{
+    pprof_text(writer, "");
+    Pprof__Measure samples = measure(writer, "samples", "count");
+    Pprof__Measure wall = measure(writer, "wall", "nanoseconds");
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = MAPPING_ID;
+    mapping.file_text = pprof_text(writer, "java");
+    mapping.knows_functions = mapping.knows_files = mapping.knows_lines = mapping.knows_inlining = true;
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_measures = 2;
+    part.measures = (Pprof__Measure *[]){&samples, &wall};
+    part.default_measure_text = wall.name_text;
+    part.n_mappings = 1;
+    part.mappings = (Pprof__Mapping *[]){&mapping};
+    part.period_measure = &wall;
+    part.period = writer->profile->times.interval_ns;
+    part.start_unix_ns = writer->profile->times.start_unix_ns;
+    part.duration_ns = writer->profile->times.duration_ns;
+    return pprof_put(writer, &part);
+}
+
+static bool put_comment(struct pprof_writer *writer, const char *text)
+{
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_comments_text = 1;
+    part.comments_text = (int64_t[]){pprof_text(writer, text)};
+    return pprof_put(writer, &part);
+}
+
+static bool put_number_comment(struct pprof_writer *writer, const char *start, uint64_t number)
+{
+    char text[64];
+    snprintf(text, sizeof text, "%s%" PRIu64, start, number);
+    return put_comment(writer, text);
+}
+
+static bool put_comments(struct pprof_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    if (!put_number_comment(writer, PPROF_VERSION_COMMENT, PPROF_VERSION))
+        return false;
+    for (size_t i = 0; i < profile->comment_count; i++) {
+        const struct comment *comment = &profile->comments[i];
+        if (comment->kind != COMMENT_PLAIN && !put_number_comment(writer, PPROF_KIND_COMMENT, comment->kind))
+            return false;
+        if (!put_comment(writer, comment->text))
+            return false;
+    }
+    if (profile->sampling.states_left_out && !put_comment(writer, PPROF_STATES_LEFT_OUT_COMMENT))
+        return false;
+    return profile->sampling.max_weight <= 1 ||
+           put_number_comment(writer, PPROF_MAX_WEIGHT_COMMENT, profile->sampling.max_weight);
+}
+
+static bool merge_sample(struct pprof_writer *writer, const struct sample *sample)
+{
+    uint32_t values[LABEL_COUNT];
+    pprof_label_values(writer, &sample->labels, values);
+    struct labelled key = {sample->stack, table_intern(&writer->label_sets, values, ANY_ROOM), 0};
+    uint32_t id = key.label_set == NO_ID ? NO_ID : table_intern(&writer->samples, &key, ANY_ROOM);
+    if (id == NO_ID)
+        return no_memory();
+    ((struct labelled *)table_row(&writer->samples, id))->ticks += sample->ticks;
+    return true;
+}
+
+/* Fills writer->path, and gives its length. */
+static size_t trace(struct pprof_writer *writer, uint32_t stack)
+{
+    size_t depth = 0;
+    for (; stack != STACK_ROOT; stack = node_at(writer->profile, stack)->parent)
+        writer->path[depth++] = pprof_location(writer, node_at(writer->profile, stack)->frame);
+    return depth;
+}
+
+static bool put_sample(struct pprof_writer *writer, const struct labelled *sample)
+{
+    struct pprof_labels labels;
+    pprof_labels_fill(writer, table_row(&writer->label_sets, sample->label_set), &labels);
+    uint64_t wall_ns = sample->ticks * (uint64_t)writer->profile->times.interval_ns;
+    Pprof__Sample message = PPROF__SAMPLE__INIT;
+    message.n_location_ids = trace(writer, sample->stack);
+    message.location_ids = writer->path;
+    message.n_values = 2;
+    message.values = (int64_t[]){(int64_t)sample->ticks, (int64_t)wall_ns};
+    message.n_labels = labels.count;
+    message.labels = labels.present;
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_samples = 1;
+    part.samples = (Pprof__Sample *[]){&message};
+    return pprof_put(writer, &part);
+}
+
+static bool put_location(struct pprof_writer *writer, uint32_t id)
+{
+    const struct frame *frame = frame_at(writer->profile, writer->frame_of_location[id]);
+    uint32_t row =
+        table_intern(&writer->functions, &(struct function){frame->function, frame->file}, ANY_ROOM);
+    if (row == NO_ID)
+        return no_memory();
+    Pprof__Line line = PPROF__LINE__INIT;
+    line.function_id = row + 1;
+    line.number = frame->line;
+    Pprof__Location message = PPROF__LOCATION__INIT;
+    message.id = id;
+    message.mapping_id = MAPPING_ID;
+    message.n_lines = 1;
+    message.lines = (Pprof__Line *[]){&line};
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_locations = 1;
+    part.locations = (Pprof__Location *[]){&message};
+    return pprof_put(writer, &part);
+}
+
+static bool put_function(struct pprof_writer *writer, uint32_t row)
+{
+    const struct function *function = table_row(&writer->functions, row);
+    Pprof__Function message = PPROF__FUNCTION__INIT;
+    message.id = row + 1;
+    message.name_text = name_index(writer, function->name);
+    message.file_text = name_index(writer, function->file);
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_functions = 1;
+    part.functions = (Pprof__Function *[]){&message};
+    return pprof_put(writer, &part);
+}
+
+static bool put_string(struct pprof_writer *writer, uint32_t id)
+{
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_strings = 1;
+    part.strings = (char *[]){(char *)strings_text(&writer->strings, id)};
+    return pprof_put(writer, &part);
+}
+
+static const char *excess_depth_of(const struct profile *profile)
+{
+    struct sample sample;
+    if (profile->tree.max_depth <= PYROSCOPE_DEPTH)
+        return NULL;
+    for (size_t cursor = 0; profile_next_kept_sample(profile, &cursor, &sample);)
+        if (node_at(profile, sample.stack)->depth > PYROSCOPE_DEPTH)
+            return PPROF_LIMITS_COMMENT "stacks of more than 1,000 frames, which it cuts";
+    return NULL;
+}
+
+static const char *excess_of(const struct pprof_writer *writer)
+{
+    if (writer->samples.count > PYROSCOPE_SAMPLES)
+        return PPROF_LIMITS_COMMENT "more than 16,000 samples";
+    if (writer->bytes + SEAL_BYTES > PYROSCOPE_BYTES)
+        return PPROF_LIMITS_COMMENT "more than 2 MiB uncompressed";
+    return NULL;
+}
+
+/* Only the whole file tells whether it is needed, so its string follows all others. */
+static bool put_excess(struct pprof_writer *writer)
+{
+    const char *excess = excess_of(writer);
+    if (!excess)
+        excess = excess_depth_of(writer->profile);
+    uint32_t known = writer->strings.index.count;
+    return !excess || (put_comment(writer, excess) &&
+                       (writer->strings.index.count == known || put_string(writer, known)));
+}
+
+/* Each kind of part numbers the things that the next one lists. */
+static bool put_all(struct pprof_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    bool ok = put_header(writer) && put_comments(writer);
+    struct sample sample;
+    for (size_t cursor = 0; ok && !writer->is_compact && profile_next_kept_sample(profile, &cursor, &sample);)
+        ok = merge_sample(writer, &sample) && (writer->out || !excess_of(writer));
+    for (uint32_t id = 0; ok && id < writer->samples.count; id++)
+        ok = put_sample(writer, table_row(&writer->samples, id));
+    ok = ok && pprof_put_pieces(writer);
+    for (uint32_t id = 1; ok && id <= writer->location_count; id++)
+        ok = put_location(writer, id);
+    for (uint32_t row = 0; ok && row < writer->functions.count; row++)
+        ok = put_function(writer, row);
+    for (uint32_t id = 0; ok && id < writer->strings.index.count; id++)
+        ok = put_string(writer, id);
+    return ok && (!writer->out || (put_excess(writer) && pprof_put_seal(writer)));
+}
+
+/* Only measures if out is NULL. */
+static bool run_writer(const struct profile *profile, gzFile out, bool is_compact, const char **excess)
+{
+    struct pprof_writer writer = {
+        .profile = profile,
+        .out = out,
+        .is_compact = is_compact,
+        .strings = strings_empty(),
+        .samples = EMPTY_TABLE(struct labelled, 2),
+        .label_sets = EMPTY_TABLE(uint32_t[LABEL_COUNT], LABEL_COUNT),
+        .functions = EMPTY_TABLE(struct function, 2),
+        .location_of_frame = calloc(profile->tree.frames.count, sizeof(uint32_t)),
+        .frame_of_location = calloc((size_t)profile->tree.frames.count + 1, sizeof(uint32_t)),
+        .path = calloc(profile->tree.max_depth, sizeof(uint64_t)),
+    };
+    bool ok =
+        writer.location_of_frame && writer.frame_of_location && writer.path ? put_all(&writer) : no_memory();
+    *excess = excess_of(&writer);
+    strings_clear(&writer.strings);
+    table_clear(&writer.samples);
+    table_clear(&writer.label_sets);
+    table_clear(&writer.functions);
+    free(writer.location_of_frame);
+    free(writer.frame_of_location);
+    free(writer.path);
+    free(writer.buffer);
+    return ok;
+}
+
+bool pprof_write(const struct profile *profile, gzFile out)
+{
+    const char *excess;
+    return run_writer(profile, out, false, &excess);
+}
+
+bool pprof_write_compact(const struct profile *profile, gzFile out)
+{
+    const char *excess;
+    return run_writer(profile, out, true, &excess);
+}
+
+/* More than the file can take, if that is less than PYROSCOPE_BYTES: an id then has 3 bytes at most. */
+static size_t generous_bytes(const struct profile *profile)
+{
+    enum { HEAD = 1024, TEXT = 16, ID = 3, SAMPLE = 320, FRAME = 64, STACK = 8, MARK = 28, POOL = 80 };
+    const struct call_tree *tree = &profile->tree;
+    size_t bytes = HEAD + (size_t)tree->frames.count * FRAME + (size_t)tree->nodes.count * STACK +
+                   (size_t)profile->timeline.marks.count * MARK + (size_t)profile->pools.count * POOL;
+    const struct strings *texts[] = {&tree->names, &profile->labels[LABELS_POOL].names,
+                                     &profile->labels[LABELS_DETAILED].names};
+    for (size_t i = 0; i < sizeof texts / sizeof(void *); i++)
+        bytes += texts[i]->text_bytes + (size_t)texts[i]->index.count * TEXT;
+    for (size_t i = 0; i < profile->comment_count; i++)
+        bytes += strlen(profile->comments[i].text) + TEXT;
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);)
+        bytes += SAMPLE + (size_t)node_at(profile, sample.stack)->depth * ID;
+    return bytes;
+}
+
+const char *pprof_beyond_limits(const struct profile *profile)
+{
+    if (profile->totals.samples <= PYROSCOPE_SAMPLES && generous_bytes(profile) < PYROSCOPE_BYTES)
+        return excess_depth_of(profile);
+    const char *excess;
+    run_writer(profile, NULL, false, &excess);
+    return excess ? excess : excess_depth_of(profile);
+}

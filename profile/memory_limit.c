@@ -1,0 +1,97 @@
+#include "profile/memory_limit.h"
+
+#include <stdlib.h>
+
+#include "profile/model.h"
+
+/* The working memory that a write takes for each row, in bytes: that of the writer which takes the most, with
+ * the compact file that is sent to the command. tests/unit/output/write_memory_test.c holds the writers to
+ * these. */
+enum {
+    NODE_RESERVE = 6,          /* a new id or a place, and its bytes in the file */
+    SAMPLE_RESERVE = 88,       /* the summary's track, if each sample has a cause of its own */
+    MARK_RESERVE = 8,          /* its place in the order of marks */
+    FRAME_RESERVE = 48,        /* a location and a function */
+    POOL_LABELS_RESERVE = 256, /* the load and the tracks of a pool */
+    DETAILED_LABELS_RESERVE = 112,
+    STRING_RESERVE = 32, /* a writer's own table of names */
+    SLOTS_RESERVE = 16,  /* at most, for a row of a copy */
+};
+
+static void reserve_for_table(struct table *table, uint32_t writer_bytes, bool is_copied)
+{
+    table->reserve_bytes = writer_bytes;
+    if (is_copied) /* most rows of a tree have no slot, and the others are as many as the samples */
+        table->reserve_bytes += table->row_bytes + (table->is_tree ? 1 : SLOTS_RESERVE);
+}
+
+static void reserve_for_strings(struct strings *strings, bool is_copied)
+{
+    reserve_for_table(&strings->index, STRING_RESERVE, is_copied);
+    strings->text_reserve_bytes = is_copied ? 3 : 2; /* in the writer's table and in the file */
+}
+
+void profile_reserve_for_writing(struct profile *profile, bool is_merged)
+{
+    reserve_for_strings(&profile->tree.names, is_merged);
+    reserve_for_table(&profile->tree.frames, FRAME_RESERVE, is_merged);
+    reserve_for_table(&profile->tree.nodes, NODE_RESERVE, is_merged);
+    /* A dump with `last` copies the rest of any profile. */
+    for (int kind = 0; kind < LABEL_KINDS; kind++)
+        reserve_for_strings(&profile->labels[kind].names, true);
+    reserve_for_table(&profile->labels[LABELS_POOL].sets, POOL_LABELS_RESERVE, true);
+    reserve_for_table(&profile->labels[LABELS_DETAILED].sets, DETAILED_LABELS_RESERVE, true);
+    reserve_for_table(&profile->samples, SAMPLE_RESERVE, true);
+    reserve_for_table(&profile->pools, 0, true);
+    reserve_for_table(&profile->timeline.marks, MARK_RESERVE, true);
+}
+
+static size_t bytes_of_strings(const struct strings *strings)
+{
+    return strings->text_capacity + table_allocated_bytes(&strings->index);
+}
+
+size_t profile_allocated_bytes(const struct profile *profile)
+{
+    size_t bytes = sizeof *profile + bytes_of_strings(&profile->tree.names) +
+                   table_allocated_bytes(&profile->tree.frames) + table_allocated_bytes(&profile->tree.nodes);
+    for (int kind = 0; kind < LABEL_KINDS; kind++)
+        bytes += bytes_of_strings(&profile->labels[kind].names) +
+                 table_allocated_bytes(&profile->labels[kind].sets);
+    return bytes + table_allocated_bytes(&profile->samples) + table_allocated_bytes(&profile->pools) +
+           table_allocated_bytes(&profile->timeline.marks);
+}
+
+struct profile *profile_view(const struct profile *profile, struct error *err)
+{
+    struct profile *view = malloc(sizeof *view);
+    if (!view) {
+        fail(err, "out of memory for a snapshot of the profile");
+        return NULL;
+    }
+    *view = *profile;
+    view->borrows_tree = view->borrows_samples = true;
+    view->comments = NULL;
+    view->comment_count = 0;
+    return view;
+}
+
+void profile_borrow_tree(struct profile *profile, const struct profile *lender)
+{
+    call_tree_clear(&profile->tree);
+    profile->tree = lender->tree;
+    profile->borrows_tree = true;
+}
+
+void profile_add_totals(struct profile *profile, const struct profile_totals *totals)
+{
+    profile->totals.ticks += totals->ticks;
+    profile->totals.unknown_ticks += totals->unknown_ticks;
+    profile->totals.overflow_ticks += totals->overflow_ticks;
+    profile->totals.starved |= totals->starved;
+}
+
+bool profile_stack_is_unknown(const struct profile *profile, uint32_t stack)
+{
+    return node_at(profile, stack)->root_kind == ROOT_UNKNOWN;
+}

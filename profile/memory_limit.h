@@ -1,0 +1,30 @@
+/* What the agent needs to keep a profile and the writing of it within one limit. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* What a write takes whatever the profile's size: zlib's state, and buffers. */
+#define PROFILE_WRITE_BUFFER_BYTES ((size_t)512 << 10)
+
+/* From now on, each thing that is added to the profile also counts against its limit with the working memory
+ * that a write will take for it. is_merged says that it will be merged into a further profile to be written,
+ * which then counts too. Call it on a new profile. */
+void profile_reserve_for_writing(struct profile *profile, bool is_merged);
+
+/* The memory that it really holds: totals.bytes without that reserve. */
+size_t profile_allocated_bytes(const struct profile *profile);
+
+/* A snapshot that shares the profile's tables, and so takes no memory. It starts without comments, and may
+ * get its own, drop idle time and be written, but gets no stacks, ticks or times. The profile must not change
+ * until the view is freed with profile_free. NULL, with err set, if memory is short. */
+struct profile *profile_view(const struct profile *profile, struct error *err);
+
+/* Makes a new profile share the call tree of lender, which must not change while the profile lives. The
+ * profile may then get ticks only by profile_merge from lender. */
+void profile_borrow_tree(struct profile *profile, const struct profile *lender);
+
+/* Counts ticks in the totals of a profile that has no samples, and serves only to give those totals. */
+void profile_add_totals(struct profile *profile, const struct profile_totals *totals);
+
+/* Whether ticks in this stack count as totals.unknown_ticks. */
+bool profile_stack_is_unknown(const struct profile *profile, uint32_t stack);

@@ -1,0 +1,162 @@
+#include "profile/merge.h"
+
+#include "base/minmax.h"
+#include "profile/stack_remap.h"
+#include "profile/timeline.h"
+
+static uint64_t duration_in_ticks(const struct profile *profile)
+{
+    const struct profile_times *times = &profile->times;
+    return times->interval_ns > 0 && times->duration_ns > 0
+               ? (uint64_t)(times->duration_ns / times->interval_ns)
+               : 0;
+}
+
+struct stretch profile_window(const struct profile *profile, struct stretch wanted)
+{
+    uint64_t width = profile->timeline.bucket_ticks;
+    uint64_t duration = duration_in_ticks(profile);
+    if (width == 0)
+        return (struct stretch){0, duration};
+    if (wanted.first_tick >= duration || wanted.length == 0)
+        return (struct stretch){0};
+    uint64_t first = wanted.first_tick / width * width;
+    uint64_t end = wanted.first_tick + smaller(wanted.length, duration - wanted.first_tick);
+    return (struct stretch){first, smaller((end + width - 1) / width * width, duration) - first};
+}
+
+struct merger {
+    struct graft graft;
+    const struct merge *merge;
+    uint64_t scale;
+    uint64_t width;      /* of the buckets of `from` */
+    uint64_t first, end; /* ticks of `from` */
+    uint64_t duration;
+};
+
+/* The last bucket may be short. */
+static void add_buckets(struct merger *merger, uint32_t sample, uint64_t bucket, uint64_t buckets,
+                        uint64_t ticks_each)
+{
+    uint64_t first = bucket * merger->width;
+    uint64_t length = buckets * merger->width;
+    if (merger->duration > first)
+        length = smaller(length, merger->duration - first);
+    struct stretch when = {merger->merge->offset + (first - merger->first) * merger->scale,
+                           length * merger->scale};
+    timeline_add(merger->graft.to, sample, ticks_each * buckets * merger->scale, when);
+}
+
+/* The part of the run that lies in the window. */
+static struct run clip(const struct merger *merger, struct run run)
+{
+    uint64_t first = merger->first / merger->width;
+    uint64_t end = smaller(merger->end / merger->width + (merger->end % merger->width != 0),
+                           (uint64_t)run.first_bucket + run.buckets);
+    first = first > run.first_bucket ? first : run.first_bucket;
+    return (struct run){(uint32_t)first, end > first ? (uint32_t)(end - first) : 0, run.ticks_each};
+}
+
+/* A run stays one stretch only where each new bucket gets a whole number of ticks from it. */
+static void add_run(struct merger *merger, uint32_t sample, struct run run)
+{
+    bool nests = merger->graft.to->timeline.bucket_ticks % (merger->width * merger->scale) == 0;
+    uint32_t whole = nests && run.buckets > 1 ? run.buckets - 1 : 0;
+    if (whole > 0)
+        add_buckets(merger, sample, run.first_bucket, whole, run.ticks_each);
+    for (uint32_t i = whole; i < run.buckets; i++)
+        add_buckets(merger, sample, run.first_bucket + i, 1, run.ticks_each);
+}
+
+static void add_sample(struct merger *merger, struct sample *sample, const struct runs *runs)
+{
+    size_t count = 0;
+    const struct run *all = merger->width ? runs_of(runs, sample, &count) : NULL;
+    uint64_t ticks = merger->width ? 0 : sample->ticks;
+    for (size_t i = 0; i < count; i++)
+        ticks += clip(merger, all[i]).buckets * all[i].ticks_each;
+    ticks *= merger->scale;
+    const struct merge *merge = merger->merge;
+    if (ticks == 0 ||
+        (merge->choose && !merge->choose(merge->context, &sample->labels, sample->stack, ticks)))
+        return;
+    sample->labels.lock.owner_stack = graft_stack(&merger->graft, sample->labels.lock.owner_stack);
+    uint32_t stack = graft_stack(&merger->graft, sample->stack);
+    if (!merger->width) {
+        profile_add(merger->graft.to, &sample->labels, stack, ticks);
+        return;
+    }
+    uint32_t id = samples_add(merger->graft.to, &sample->labels, stack, ticks);
+    for (size_t i = 0; i < count; i++)
+        add_run(merger, id, clip(merger, all[i]));
+}
+
+/* Only for pools that `to` has heard of, or they would never be forgotten. Homes are in the samples by now.
+ */
+static void add_pools(const struct merger *merger, double part)
+{
+    const struct profile *from = merger->graft.from;
+    struct profile *to = merger->graft.to;
+    for (uint32_t id = 0; id < from->pools.count; id++) {
+        const struct pool_row *row = table_row(&from->pools, id);
+        const char *name = strings_text(&from->labels[LABELS_POOL].names, row->name);
+        if (strings_find(&to->labels[LABELS_POOL].names, name) == NO_ID &&
+            strings_find(&to->labels[LABELS_DETAILED].names, name) == NO_ID)
+            continue;
+        double scale = part * (double)merger->scale;
+        profile_add_away(to, name, true, (uint64_t)((double)row->facts.away_ticks * scale));
+        profile_add_away(to, name, false, (uint64_t)((double)row->facts.gone_ticks * scale));
+        profile_add_cpu(to, name, (int64_t)((double)row->facts.ran_ns * part),
+                        (int64_t)((double)row->facts.queued_ns * part));
+    }
+}
+
+bool profile_merge(struct profile *to, const struct profile *from, const struct merge *merge,
+                   struct error *err)
+{
+    struct runs *runs = runs_new(from);
+    if (!runs)
+        return fail(err, "out of memory for a timeline");
+    struct stretch window = merge->window;
+    struct merger merger = {{from, to, NULL, 0},
+                            merge,
+                            merge->scale ? merge->scale : 1,
+                            from->timeline.bucket_ticks,
+                            window.first_tick,
+                            window.length ? window.first_tick + window.length : UINT64_MAX,
+                            duration_in_ticks(from)};
+    timeline_widen(to, merger.width * merger.scale);
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_sample(from, &cursor, &sample);)
+        add_sample(&merger, &sample, runs);
+    add_pools(&merger,
+              window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
+    to->totals.starved |= from->totals.starved;
+    graft_clear(&merger.graft);
+    runs_free(runs);
+    return true;
+}
+
+struct profile *profile_new_supplement(const struct profile *profile, size_t limit_bytes, struct error *err)
+{
+    struct profile *supplement = profile_new(limit_bytes, err);
+    if (!supplement)
+        return NULL;
+    supplement->is_supplement = true;
+    profile_begin_timeline(supplement, profile->timeline.bucket_ticks);
+    return supplement;
+}
+
+bool profile_take_supplement(struct profile *profile, const struct profile *supplement)
+{
+    if (!profile_merge(profile, supplement, &(struct merge){0}, &(struct error){0}))
+        return false;
+    /* A home holds for the earlier ticks too. */
+    const struct strings *names = &supplement->labels[LABELS_POOL].names;
+    for (uint32_t id = 0; id < supplement->pools.count; id++) {
+        const struct pool_row *row = table_row(&supplement->pools, id);
+        if (row->home != NO_ID)
+            profile_set_home(profile, strings_text(names, row->name), strings_text(names, row->home));
+    }
+    return true;
+}

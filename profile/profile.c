@@ -1,0 +1,180 @@
+/* A profile's life, and what it says about itself. Stacks are in call_tree.c, ticks in samples.c. */
+#include "profile/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/minmax.h"
+#include "profile/timeline.h"
+
+static struct profile *allocate(size_t limit_bytes)
+{
+    struct profile *profile = malloc(sizeof *profile);
+    if (!profile)
+        return NULL;
+    *profile = (struct profile){
+        .tree = {strings_empty(), EMPTY_TABLE(struct frame, 3), EMPTY_TABLE(struct node, 2), 0},
+        .samples = EMPTY_TABLE(struct sample_row, 3),
+        .pools = EMPTY_TABLE(struct pool_row, 1),
+        .timeline.marks = EMPTY_TABLE(struct mark, 2),
+        .limit_bytes = limit_bytes,
+        .totals.bytes = sizeof *profile,
+    };
+    profile->tree.nodes.is_tree = true;
+    for (int kind = 0; kind < LABEL_KINDS; kind++)
+        profile->labels[kind] =
+            (struct label_store){strings_empty(), EMPTY_TABLE(struct label_set, LABEL_KEY_WORDS)};
+    return profile;
+}
+
+struct profile *profile_new(size_t limit_bytes, struct error *err)
+{
+    struct profile *profile = allocate(limit_bytes);
+    if (!profile || !call_tree_seed(profile) || !samples_seed(profile)) {
+        profile_free(profile);
+        fail(err, "out of memory for a profile");
+        return NULL;
+    }
+    return profile;
+}
+
+void call_tree_clear(struct call_tree *tree)
+{
+    strings_clear(&tree->names);
+    table_clear(&tree->frames);
+    table_clear(&tree->nodes);
+}
+
+static void clear_samples(struct profile *profile)
+{
+    for (int kind = 0; kind < LABEL_KINDS; kind++) {
+        strings_clear(&profile->labels[kind].names);
+        table_clear(&profile->labels[kind].sets);
+    }
+    table_clear(&profile->samples);
+    table_clear(&profile->pools);
+    table_clear(&profile->timeline.marks);
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    if (!profile->borrows_tree)
+        call_tree_clear(&profile->tree);
+    if (!profile->borrows_samples)
+        clear_samples(profile);
+    for (size_t i = 0; i < profile->comment_count; i++)
+        free(profile->comments[i].text);
+    free(profile->comments);
+    free(profile);
+}
+
+static bool copy_contents(struct profile *copy, const struct profile *profile, struct error *err)
+{
+    copy->totals = profile->totals;
+    copy->times = profile->times;
+    copy->threads = profile->threads;
+    copy->sampling = profile->sampling;
+    copy->timeline.bucket_ticks = profile->timeline.bucket_ticks;
+    copy->timeline.buckets = profile->timeline.buckets;
+    copy->drops_idle = profile->drops_idle;
+    copy->tree.max_depth = profile->tree.max_depth;
+    for (size_t i = 0; i < profile->comment_count; i++)
+        if (!profile_comment_of_kind(copy, profile->comments[i].kind, profile->comments[i].text, err))
+            return false;
+    for (int kind = 0; kind < LABEL_KINDS; kind++)
+        if (!strings_copy(&copy->labels[kind].names, &profile->labels[kind].names) ||
+            !table_copy(&copy->labels[kind].sets, &profile->labels[kind].sets))
+            return false;
+    return strings_copy(&copy->tree.names, &profile->tree.names) &&
+           table_copy(&copy->tree.frames, &profile->tree.frames) &&
+           table_copy(&copy->tree.nodes, &profile->tree.nodes) &&
+           table_copy(&copy->samples, &profile->samples) && table_copy(&copy->pools, &profile->pools) &&
+           table_copy(&copy->timeline.marks, &profile->timeline.marks);
+}
+
+struct profile *profile_copy(const struct profile *profile, struct error *err)
+{
+    struct profile *copy = allocate(profile->limit_bytes);
+    if (!copy || !copy_contents(copy, profile, err)) {
+        profile_free(copy);
+        fail(err, "out of memory for a snapshot of the profile");
+        return NULL;
+    }
+    return copy;
+}
+
+void profile_replace(struct profile *profile, struct profile *other)
+{
+    struct profile earlier = *profile;
+    *profile = *other;
+    *other = earlier;
+    profile_free(other);
+}
+
+size_t profile_limit(const struct profile *profile)
+{
+    return profile->limit_bytes;
+}
+
+void profile_set_limit(struct profile *profile, size_t limit_bytes)
+{
+    size_t needed_bytes = profile->totals.bytes + profile->totals.bytes / 7; /* see room_for_stacks */
+    profile->limit_bytes = larger(limit_bytes, smaller(needed_bytes, profile->limit_bytes));
+}
+
+struct profile_times profile_times(const struct profile *profile)
+{
+    return profile->times;
+}
+
+void profile_drop_idle(struct profile *profile)
+{
+    profile->drops_idle = true;
+}
+
+void profile_set_threads(struct profile *profile, const struct profile_threads *threads)
+{
+    profile->threads = *threads;
+}
+
+void profile_set_times(struct profile *profile, const struct profile_times *times)
+{
+    profile->times = *times;
+    if (times->interval_ns > 0 && times->duration_ns > 0)
+        timeline_widen(profile,
+                       ((uint64_t)(times->duration_ns / times->interval_ns) + MAX_BUCKETS - 1) / MAX_BUCKETS);
+}
+
+void profile_add_sampling(struct profile *profile, const struct profile_sampling *sampling)
+{
+    if (sampling->max_weight > profile->sampling.max_weight)
+        profile->sampling.max_weight = sampling->max_weight;
+    profile->sampling.states_left_out |= sampling->states_left_out;
+}
+
+bool profile_comment(struct profile *profile, const char *text, struct error *err)
+{
+    return profile_comment_of_kind(profile, COMMENT_PLAIN, text, err);
+}
+
+bool profile_comment_of_kind(struct profile *profile, enum comment_kind kind, const char *text,
+                             struct error *err)
+{
+    char *comment = strdup(text);
+    struct comment *comments =
+        comment ? realloc(profile->comments, (profile->comment_count + 1) * sizeof *comments) : NULL;
+    if (!comments) {
+        free(comment);
+        return fail(err, "out of memory for a comment in the profile");
+    }
+    comments[profile->comment_count++] = (struct comment){comment, kind};
+    profile->comments = comments;
+    return true;
+}
+
+struct profile_totals profile_totals(const struct profile *profile)
+{
+    return profile->totals;
+}

@@ -1,0 +1,106 @@
+/* Reads a timeline's marks as runs. */
+#include <stdlib.h>
+
+#include "profile/timeline.h"
+
+struct runs {
+    const struct table *marks;
+    uint32_t *order;   /* ids of all marks, by sample and then by bucket */
+    struct run *found; /* those of the sample that was last asked for */
+};
+
+static const struct mark *mark_at(const struct runs *runs, size_t place)
+{
+    return table_row(runs->marks, runs->order[place]);
+}
+
+static int compare_marks(const void *left, const void *right, void *marks)
+{
+    const struct mark *a = table_row(marks, *(const uint32_t *)left);
+    const struct mark *b = table_row(marks, *(const uint32_t *)right);
+    if (a->sample != b->sample)
+        return a->sample < b->sample ? -1 : 1;
+    return (a->bucket > b->bucket) - (a->bucket < b->bucket);
+}
+
+struct runs *runs_new(const struct profile *profile)
+{
+    const struct table *marks = &profile->timeline.marks;
+    struct runs *runs = malloc(sizeof *runs);
+    if (!runs)
+        return NULL;
+    *runs = (struct runs){marks, calloc((size_t)marks->count + 1, sizeof *runs->order),
+                          calloc((size_t)profile->timeline.buckets + 1, sizeof *runs->found)};
+    if (!runs->order || !runs->found) {
+        runs_free(runs);
+        return NULL;
+    }
+    for (uint32_t id = 0; id < marks->count; id++)
+        runs->order[id] = id;
+    qsort_r(runs->order, marks->count, sizeof *runs->order, compare_marks, (void *)marks);
+    return runs;
+}
+
+void runs_free(struct runs *runs)
+{
+    if (!runs)
+        return;
+    free(runs->order);
+    free(runs->found);
+    free(runs);
+}
+
+/* The place of the sample's first mark, or of the first mark of a later sample. */
+static size_t first_place_of(const struct runs *runs, uint32_t sample)
+{
+    size_t low = 0;
+    size_t high = runs->marks->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (mark_at(runs, middle)->sample < sample)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void append(struct run *found, size_t *count, uint32_t bucket, uint32_t buckets, int64_t ticks_each)
+{
+    if (ticks_each <= 0 || buckets == 0)
+        return;
+    struct run *last = *count > 0 ? &found[*count - 1] : NULL;
+    if (last && last->ticks_each == (uint64_t)ticks_each && last->first_bucket + last->buckets == bucket)
+        last->buckets += buckets;
+    else
+        found[(*count)++] = (struct run){bucket, buckets, (uint64_t)ticks_each};
+}
+
+const struct run *runs_of(const struct runs *runs, const struct sample *sample, size_t *count)
+{
+    *count = 0;
+    int64_t level = 0;
+    uint32_t next_bucket = 0;
+    for (size_t place = first_place_of(runs, sample->id); place < runs->marks->count; place++) {
+        const struct mark *mark = mark_at(runs, place);
+        if (mark->sample != sample->id)
+            break;
+        append(runs->found, count, next_bucket, mark->bucket - next_bucket, level);
+        append(runs->found, count, mark->bucket, 1, level + mark->extra);
+        level += mark->step;
+        next_bucket = mark->bucket + 1;
+    }
+    return runs->found;
+}
+
+uint32_t timeline_buckets(const struct profile *profile)
+{
+    const struct timeline *timeline = &profile->timeline;
+    if (timeline->bucket_ticks == 0)
+        return 0;
+    uint64_t ticks = profile->times.interval_ns > 0
+                         ? (uint64_t)(profile->times.duration_ns / profile->times.interval_ns)
+                         : 0;
+    uint64_t buckets = (ticks + timeline->bucket_ticks - 1) / timeline->bucket_ticks;
+    return buckets > timeline->buckets ? (uint32_t)buckets : timeline->buckets;
+}

@@ -1,0 +1,199 @@
+#include "tests/unit/agent/fakes/fake_jvm.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+struct fake_thread fake_threads[FAKE_THREADS];
+struct fake_lock fake_locks[FAKE_LOCKS];
+_Atomic bool fake_hides_names;
+struct jvm_cpu_times fake_cpu_times;
+_Atomic uint64_t fake_proofs;
+_Atomic int64_t fake_proof_ns;
+
+void fake_take_time(int64_t ns)
+{
+    struct timespec length = timespec_of(ns);
+    if (ns > 0)
+        nanosleep(&length, NULL);
+}
+
+void fake_move(int thread, int place)
+{
+    fake_threads[thread].place = place;
+    fake_threads[thread].hint = place;
+}
+
+bool jvm_has_ended(const struct jvm_thread *thread)
+{
+    (void)thread;
+    return false;
+}
+
+bool jvm_walks_others(void)
+{
+    return true;
+}
+
+static enum jvm_outcome one_frame(struct jvm_stack *stack, int place, bool in_java)
+{
+    stack->frames[0] = (struct jvm_frame){.code = (uintptr_t)place};
+    *stack = (struct jvm_stack){
+        .frames = stack->frames, .capacity = stack->capacity, .count = 1, .running = in_java};
+    return JVM_STACK;
+}
+
+enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proof *earlier,
+                                struct jvm_stack *stack, struct jvm_proof *proof)
+{
+    (void)earlier;
+    struct fake_thread *fake = &fake_threads[thread->id];
+    if (fake->outruns > 0) {
+        fake->outruns--;
+        return JVM_MOVED;
+    }
+    if (fake->in_java)
+        return JVM_RUNNING;
+    int place = fake->place;
+    *proof =
+        (struct jvm_proof){.words = proof->words, .hash = (uint64_t)place, .hint.sp = (uintptr_t)fake->hint};
+    one_frame(stack, place, false);
+    stack->activity = fake->activity;
+    return JVM_STACK;
+}
+
+enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, struct jvm_stack *stack)
+{
+    (void)ucontext;
+    struct fake_thread *fake = &fake_threads[thread->id];
+    while (fake->stalls)
+        fake->stalled = true;
+    int slip = fake->slips_to;
+    return slip ? one_frame(stack, abs(slip), slip > 0) : one_frame(stack, fake->place, fake->in_java);
+}
+
+enum jvm_activity jvm_activity(struct jvm_thread *thread)
+{
+    if (fake_threads[thread->id].goes_on_to)
+        fake_move((int)thread->id, fake_threads[thread->id].goes_on_to);
+    return fake_threads[thread->id].activity;
+}
+
+bool jvm_is_runnable(const struct jvm_thread *thread)
+{
+    (void)thread;
+    return true;
+}
+
+bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times)
+{
+    (void)tid;
+    *times = fake_cpu_times;
+    return times->ran_ns > 0;
+}
+
+enum jvm_search jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor, struct jvm_lock *lock)
+{
+    *lock = (struct jvm_lock){.address = (uintptr_t)fake_threads[thread->id].lock, .is_monitor = is_monitor};
+    return !lock->address ? JVM_NONE : fake_locks[lock->address].hidden ? JVM_HIDDEN : JVM_FOUND;
+}
+
+enum jvm_search jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    if (fake_locks[lock->address].hides_owner)
+        return JVM_HIDDEN;
+    owner->id = (uintptr_t)fake_locks[lock->address].owner;
+    owner->tid = (pid_t)syscall(SYS_gettid);
+    owner->virtual.serial = fake_locks[lock->address].is_virtual;
+    return owner->id ? JVM_FOUND : JVM_NONE;
+}
+
+bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *thread)
+{
+    struct fake_lock *fake = &fake_locks[lock->address];
+    if (fake->checks_held > 0 && --fake->checks_held == 0)
+        fake->owner = 0;
+    return (uintptr_t)fake->owner == thread->id;
+}
+
+char *jvm_virtual_name(const struct jvm_thread *thread)
+{
+    (void)thread;
+    return fake_hides_names ? NULL : strdup(JVM_UNNAMED);
+}
+
+char *jvm_lock_type(const struct jvm_lock *lock)
+{
+    return strdup((char[]){'L', (char)('0' + lock->address), 0});
+}
+
+void jvm_hint_prefetch(uintptr_t id)
+{
+    (void)id;
+}
+
+bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint)
+{
+    return !fake_threads[id].in_java && hint->sp == (uintptr_t)fake_threads[id].hint;
+}
+
+bool jvm_runs_java(uintptr_t id)
+{
+    bool in_java = fake_threads[id].in_java;
+    if (fake_threads[id].crosses)
+        fake_threads[id].in_java = !in_java;
+    return in_java;
+}
+
+void jvm_proof_prefetch(const struct jvm_proof *proof)
+{
+    (void)proof;
+}
+
+bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof)
+{
+    uintptr_t id = thread->id;
+    fake_proofs++;
+    fake_take_time(fake_proof_ns);
+    return jvm_hint_holds(id, &proof->hint) && proof->hash == (uint64_t)fake_threads[id].place;
+}
+
+bool jvm_check_fault_handlers(void)
+{
+    return true;
+}
+
+void jvm_find_libraries(bool for_native_frames)
+{
+    (void)for_native_frames;
+}
+
+void jvm_forget_libraries(void)
+{
+}
+
+uint32_t jvm_code_epoch(void)
+{
+    return 0;
+}
+
+enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls)
+{
+    char name[32];
+    snprintf(name, sizeof name, "m%d", (int)frame->code);
+    calls->call[0] = (struct jvm_call){strdup(name), strdup(""), 0};
+    calls->count = 1;
+    return calls->call[0].method && calls->call[0].file ? JVM_STACK : JVM_NO_MEMORY;
+}
+
+void jvm_calls_clear(struct jvm_calls *calls)
+{
+    for (; calls->count > 0; calls->count--) {
+        free(calls->call[calls->count - 1].method);
+        free(calls->call[calls->count - 1].file);
+    }
+}

@@ -1,0 +1,107 @@
+/* The fake JVM's events and virtual threads, which a whole recording needs beside its stacks. */
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tests/unit/agent/fakes/fake_jvm.h"
+
+int fake_virtual_threads;
+_Atomic uint64_t fake_draws;
+_Atomic int64_t fake_pause_ns;
+_Atomic bool fake_refuses_attach, fake_refuses_begin;
+
+static const char *names[FAKE_THREADS];
+static struct jvm_listener watcher;
+
+void fake_name(int thread, const char *name)
+{
+    struct jvm_thread event = {.id = (uintptr_t)thread, .tid = (pid_t)syscall(SYS_gettid)};
+    names[thread] = name;
+    if (watcher.named && name)
+        watcher.named(watcher.context, &event, name);
+    else if (watcher.ended)
+        watcher.ended(watcher.context, &event);
+}
+
+bool jvm_watch(const struct jvm_listener *listener, bool native, struct error *err)
+{
+    (void)native, (void)err;
+    watcher = *listener;
+    for (int thread = 0; thread < FAKE_THREADS; thread++)
+        if (names[thread])
+            fake_name(thread, names[thread]);
+    return true;
+}
+
+void jvm_mute(void)
+{
+    watcher = (struct jvm_listener){0};
+}
+
+void jvm_unwatch(void)
+{
+    jvm_mute();
+}
+
+const char *jvm_version(void)
+{
+    return "fake";
+}
+
+bool jvm_inlining_is_approximate(void)
+{
+    return false;
+}
+
+bool jvm_reads_locks(void)
+{
+    return true;
+}
+
+bool jvm_attach_own_thread(struct error *err)
+{
+    return !atomic_exchange(&fake_refuses_attach, false) || fail(err, "refused");
+}
+
+void jvm_detach_own_thread(void)
+{
+}
+
+bool jvm_virtual_in_use(void)
+{
+    return fake_virtual_threads > 0;
+}
+
+bool jvm_virtual_begin(struct error *err)
+{
+    return !atomic_exchange(&fake_refuses_begin, false) || fail(err, "refused");
+}
+
+void jvm_virtual_end(void)
+{
+}
+
+bool jvm_virtual_all_kept(void)
+{
+    return true;
+}
+
+void jvm_virtual_draw(const struct jvm_visitor *visitor, double chance, uint64_t random)
+{
+    (void)chance, (void)random;
+    fake_take_time(atomic_exchange(&fake_pause_ns, 0));
+    for (int i = 1; i <= fake_virtual_threads; i++)
+        visitor->visit(visitor->context, &(struct jvm_thread){.id = (uintptr_t)i, .virtual.serial = i}, 1,
+                       false);
+    fake_draws++;
+}
+
+bool jvm_virtual_find_again(struct jvm_thread *thread)
+{
+    (void)thread;
+    return true;
+}
+
+void jvm_virtual_seek_owner(const struct jvm_thread *thread)
+{
+    (void)thread;
+}

@@ -1,0 +1,235 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analysis/spikes.h"
+#include "base/clock.h"
+#include "tests/unit/support/fixtures.h"
+#include "tests/unit/support/oom_inject.h"
+
+#define LOAD "shop.Orders.load:45"
+#define RESERVE "shop.Stock.reserve:55"
+#define VIRTUAL "java.lang.VirtualThread.run:329 "
+
+enum { WIDTH = 10, BUCKETS = 300 }; /* 30 s at 10 ms */
+
+static struct profile *profile;
+static char *text;
+static struct error err;
+static uint64_t seed;
+
+static void begin(void)
+{
+    profile = new_profile(64 << 20);
+    const int64_t start_ns = (20000LL * 86400 + 14 * 3600 + 3 * 60 + 20) * NS_PER_S;
+    profile_set_times(profile, &(struct profile_times){10 * NS_PER_MS, start_ns, 30 * NS_PER_S});
+    profile_begin_timeline(profile, WIDTH);
+}
+
+static void end(void)
+{
+    profile_free(profile);
+    free(text);
+    text = NULL;
+}
+
+static void stay(struct profile_labels labels, const char *frames, uint64_t threads, uint64_t from,
+                 uint64_t to)
+{
+    struct stretch when = {from * WIDTH, (to - from) * WIDTH};
+    profile_add_during(profile, &labels, push_frames(profile, frames), threads * when.length, when);
+}
+
+static void work(const char *pool, const char *frames, uint64_t threads, uint64_t from, uint64_t to)
+{
+    stay((struct profile_labels){.pool = pool, .state = STATE_IO}, frames, threads, from, to);
+}
+
+static void rest(const char *pool, uint64_t threads, uint64_t from, uint64_t to)
+{
+    stay((struct profile_labels){.pool = pool, .state = STATE_WAITING, .idle = true}, "take", threads, from,
+         to);
+}
+
+static void queue(const char *owner, const char *owner_frames, uint64_t threads, uint64_t from, uint64_t to)
+{
+    struct profile_lock lock = {
+        "shop.Inventory", owner, NULL, true, STATE_IO, push_frames(profile, owner_frames)};
+    stay((struct profile_labels){.pool = "web-*", .state = STATE_BLOCKED, .lock = lock}, RESERVE, threads,
+         from, to);
+}
+
+static void assert_spikes(const char *expected)
+{
+    ck_assert(print_summary(profile, &text));
+    const char *start = strstr(text, "SPIKE");
+    size_t length = start ? (size_t)(strstr(start, "\n\n") + 1 - start) : 0;
+    ck_assert_msg(length == strlen(expected) && (!start || strncmp(start, expected, length) == 0),
+                  "expected\n%s\nbut got\n%.2500s", expected, text);
+}
+
+/* 40 threads are busy throughout. Over the whole, another owner keeps them waiting for longer. */
+static void fill_stall(void)
+{
+    work("web-*", LOAD, 37, 0, 123);
+    queue("audit-*", "shop.Audit.write:7", 3, 0, 123);
+    queue("sched-*", "shop.Config.reload:80", 40, 123, 143);
+    work("web-*", LOAD, 37, 143, BUCKETS);
+    queue("audit-*", "shop.Audit.write:7", 3, 143, BUCKETS);
+}
+
+START_TEST(a_stall_has_its_time_its_place_and_its_own_owner)
+{
+    fill_stall();
+    assert_spikes("SPIKE at 12.3 s (14:03:32.3 UTC) for 2.0 s: 40.0 threads of web-*, usually 3.0\n"
+                  "                 blocked   Stock.reserve:55 on Inventory\n"
+                  "                           held by sched-* (outside the filter) in Config.reload:80\n");
+}
+END_TEST
+
+START_TEST(the_three_largest_are_shown_and_each_once)
+{
+    const char *const pools[] = {"a", "b", "c\033[2J", "d"};
+    for (uint64_t i = 0; i < 4; i++) {
+        rest(pools[i], 50, 0, BUCKETS);
+        work(pools[i], LOAD, 10 * (i + 1), 100 + 60 * i, 120 + 60 * i);
+    }
+    assert_spikes("SPIKE at 28.0 s (14:03:48.0 UTC) until the end: 40.0 threads of d, usually 0.0\n"
+                  "                 io        Orders.load:45\n"
+                  "SPIKE at 22.0 s (14:03:42.0 UTC) for 2.0 s: 30.0 threads of c_[2J, usually 0.0\n"
+                  "                 io        Orders.load:45\n"
+                  "SPIKE at 16.0 s (14:03:36.0 UTC) for 2.0 s: 20.0 threads of b, usually 0.0\n"
+                  "                 io        Orders.load:45\n");
+}
+END_TEST
+
+START_TEST(a_burst_over_many_causes_is_the_pools)
+{
+    profile_set_times(profile, &(struct profile_times){10 * NS_PER_MS, 0, 30 * NS_PER_S});
+    work("web-*", LOAD, 2, 0, BUCKETS);
+    for (int line = 1; line <= 18; line++) {
+        char frames[32];
+        snprintf(frames, sizeof frames, "shop.Api.get:%d", line);
+        work("web-*", frames, 1, 50, 60);
+    }
+    assert_spikes("SPIKE at 5.0 s for 1.0 s: 20.0 busy threads of web-*, usually 2.0\n"
+                  "            10%  io        Orders.load:45\n");
+}
+END_TEST
+
+static uint64_t random_below(uint64_t bound)
+{
+    seed = seed * 6364136223846793005U + 1442695040888963407U;
+    return (seed >> 33) % bound;
+}
+
+/* Tasks of up to a second arrive at random. */
+START_TEST(noise_is_no_spike_and_hides_none)
+{
+    const uint64_t tasks[] = {50, 200, 1000, 5000};
+    seed = (uint64_t)_i;
+    rest("web-*", 1, 0, BUCKETS);
+    for (uint64_t i = 0; i < tasks[_i % 4]; i++) {
+        uint64_t to = 1 + random_below(BUCKETS + 10);
+        uint64_t length = 1 + random_below(10);
+        if (to < BUCKETS + length)
+            work("web-*", LOAD, 1, to > length ? to - length : 0, to < BUCKETS ? to : BUCKETS);
+    }
+    assert_spikes("");
+    work("web-*", LOAD, 200, 100, 120);
+    ck_assert(print_summary(profile, &text));
+    assert_contains(text, "SPIKE at ");
+}
+END_TEST
+
+START_TEST(what_is_ordinary_is_no_spike)
+{
+    work("new-*", "shop.Setup.run:1", 20, 200, 215);
+    work("new-*", LOAD, 20, 215, BUCKETS);
+    work("grown-*", LOAD, 2, 0, BUCKETS);
+    work("grown-*", LOAD, 30, 220, BUCKETS);
+    work("main", "shop.Main.first:1", 1, 0, 100);
+    work("main", "shop.Main.second:2", 1, 100, 120);
+    work("main", "shop.Main.third:3", 1, 120, BUCKETS);
+    rest("batch-*", 10, 0, BUCKETS);
+    for (uint64_t from = 10; from < BUCKETS; from += 30)
+        work("batch-*", LOAD, 10, from, from + 5);
+    rest("blip-*", 10, 0, BUCKETS);
+    work("blip-*", LOAD, 10, 50, 52);
+    work("web-*", LOAD, 40, 0, 50); /* the work around a long stall */
+    queue("sched-*", "shop.Config.reload:80", 40, 50, 250);
+    work("web-*", LOAD, 40, 250, BUCKETS);
+    assert_spikes("");
+}
+END_TEST
+
+START_TEST(a_weighted_look_is_no_spike_and_hides_none_of_other_threads)
+{
+    profile_add_sampling(profile, &(struct profile_sampling){.max_weight = 500});
+    rest("virtual-*", 30000, 0, BUCKETS);
+    work("virtual-*", VIRTUAL LOAD, 1000, 50, 54);
+    work("virtual-*", VIRTUAL RESERVE, 5000, 70, 90);
+    work("web-*", LOAD, 1, 0, BUCKETS);
+    queue("sched-*", "shop.Config.reload:80", 1, 200, 220);
+    assert_spikes("SPIKE at 7.0 s (14:03:27.0 UTC) for 2.0 s: 5000.0 threads of virtual-*, usually 0.0\n"
+                  "                 io        Stock.reserve:55\n"
+                  "SPIKE at 20.0 s (14:03:40.0 UTC) for 2.0 s: 1.0 threads of web-*, usually 0.0\n"
+                  "                 blocked   Stock.reserve:55 on Inventory\n"
+                  "                           held by sched-* (outside the filter) in Config.reload:80\n");
+}
+END_TEST
+
+START_TEST(a_crowded_summary_still_fits_the_screen)
+{
+    for (uint64_t i = 0; i < 20; i++) {
+        char pool[] = {(char)('a' + i), 0};
+        work(pool, LOAD, 2, 0, BUCKETS);
+        ck_assert(profile_comment(profile, PROFILE_NOTE "something", &err));
+    }
+    work("web-*", LOAD, 2, 0, BUCKETS);
+    for (uint64_t from = 50; from < BUCKETS; from += 100)
+        queue("sched-*", "shop.Config.reload:80", 40, from, from + 20);
+    ck_assert(print_summary(profile, &text));
+    assert_contains(text, "SPIKE at 5.0 s");
+    assert_contains(text, "other causes\n");
+    int lines = 0;
+    for (const char *at = text; *at; at++)
+        lines += *at == '\n';
+    ck_assert_int_le(lines, 30);
+}
+END_TEST
+
+START_TEST(spikes_are_never_just_missing_when_memory_is_short)
+{
+    fill_stall();
+    bool starved = true;
+    for (int n = 0; starved; n++) {
+        fail_allocation_after(n);
+        bool printed = print_summary(profile, &text);
+        starved = allocation_failed();
+        ck_assert(printed != starved);
+        ck_assert(printed == (strstr(text, "SPIKE") != NULL));
+    }
+}
+END_TEST
+
+static Suite *spikes_suite(void)
+{
+    TCase *tests = tcase_create("spikes");
+    tcase_add_checked_fixture(tests, begin, end);
+    tcase_add_test(tests, a_stall_has_its_time_its_place_and_its_own_owner);
+    tcase_add_test(tests, the_three_largest_are_shown_and_each_once);
+    tcase_add_test(tests, a_burst_over_many_causes_is_the_pools);
+    tcase_add_loop_test(tests, noise_is_no_spike_and_hides_none, 0, 40);
+    tcase_add_test(tests, what_is_ordinary_is_no_spike);
+    tcase_add_test(tests, a_weighted_look_is_no_spike_and_hides_none_of_other_threads);
+    tcase_add_test(tests, a_crowded_summary_still_fits_the_screen);
+    tcase_add_test(tests, spikes_are_never_just_missing_when_memory_is_short);
+    Suite *suite = suite_create("spikes");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
+
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(spikes_suite);
+}

@@ -1,0 +1,146 @@
+/* Which system call is restarted, for each shape of the code around it. The code here is never run. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "jvmti/jvm.h"
+#include "jvmti/os/safe_read.h"
+#include "tests/unit/support/suites.h"
+
+bool peek(uintptr_t address, void *out, size_t size)
+{
+    struct iovec to = {out, size};
+    struct iovec from = {(void *)address, size};
+    return syscall(SYS_process_vm_readv, getpid(), &to, 1L, &from, 1L, 0L) == (long)size;
+}
+
+/* Each label is the return address of the instruction before it. */
+__asm__(".pushsection .text\n"
+        "   .fill 64, 1, 0x90\n"
+        "   mov $7, %eax;  xor %esi, %esi;  syscall\n"
+        "after_constant: ret\n"
+        "   mov $3, %eax;  syscall\n"
+        "after_close: ret\n"
+        "   mov $7, %eax;  add %ebx, %eax;  syscall\n"
+        "after_sum: ret\n"
+        "   mov $7, %eax;  cpuid;  syscall\n"
+        "after_unknown: ret\n"
+        "   movabs $0x7b8000000, %rbx;  syscall\n" /* ends in bytes that look like a mov to eax */
+        "after_lookalike: ret\n"
+        "1: mov %ebx, %eax;  syscall\n"
+        "after_saved_register: jmp 1b\n"
+        "   mov $7, %eax\n"
+        "2: syscall\n"
+        "after_join: mov $35, %eax;  jmp 2b\n"
+        "   mov 8(%rsp), %rax;  mov %rdi, (%rsp);  syscall\n"
+        "after_slot: ret\n"
+        "   mov 8(%rsp), %rax;  mov %rdi, 8(%rsp);  syscall\n"
+        "after_overwritten_slot: ret\n"
+        "   .fill 2048, 1, 0x90\n"
+        "generic_call: mov %rdi, %rax;  mov %rsi, %rdi;  syscall\n"
+        "in_generic_call: ret\n"
+        "   .fill 2048, 1, 0x90\n"
+        "   mov $202, %edi;  call generic_call\n"
+        "caller_with_constant: ret\n"
+        "   mov 8(%rsp), %rdi;  push %r9;  call generic_call\n"
+        "caller_with_slot: ret\n"
+        "   mov $7, %edi;  je 3f;  mov $35, %edi\n"
+        "3: call generic_call\n"
+        "caller_with_choice: ret\n"
+        "   mov $7, %edi;  call wrapper\n"
+        "caller_of_wrapper: ret\n"
+        "   mov $7, %edi;  call wrapper_with_choice\n"
+        "caller_of_wrapper_with_choice: ret\n"
+        "   mov $35, %edi;  mov %bx, 6(%rsp);  imul %rbx;  vzeroupper;  call *%r12\n"
+        "caller_by_pointer: ret\n"
+        "   mov $35, %edi;  call *%rbx\n"
+        "caller_by_other_pointer: ret\n"
+        "wrapper: mov $232, %edi;  jmp generic_call\n"
+        "wrapper_with_choice: je 4f;  mov $232, %edi\n"
+        "4: jmp generic_call\n"
+        "   .fill 64, 1, 0x90\n"
+        ".popsection\n");
+extern const char generic_call[], caller_by_pointer[], caller_by_other_pointer[], after_constant[],
+    after_close[], after_sum[], after_unknown[], after_lookalike[], after_saved_register[], after_join[],
+    after_slot[], after_overwritten_slot[], in_generic_call[], caller_with_constant[], caller_with_slot[],
+    caller_with_choice[], caller_of_wrapper[], caller_of_wrapper_with_choice[];
+
+enum { NOT_RESTARTED = -EINTR };
+
+static const struct site {
+    const char *pc;
+    const char *return_pc;
+    int number;
+} SITES[] = {
+    {after_constant, NULL, SYS_poll},
+    {after_close, NULL, NOT_RESTARTED},
+    {after_sum, NULL, NOT_RESTARTED},
+    {after_unknown, NULL, NOT_RESTARTED},
+    {after_lookalike, NULL, NOT_RESTARTED},
+    {after_saved_register, NULL, SYS_select},
+    {after_join, NULL, NOT_RESTARTED},
+    {after_slot, NULL, SYS_ppoll},
+    {after_overwritten_slot, NULL, NOT_RESTARTED},
+    {in_generic_call, caller_with_constant, SYS_futex},
+    {in_generic_call, caller_with_slot, SYS_recvfrom},
+    {in_generic_call, caller_with_choice, NOT_RESTARTED},
+    {in_generic_call, caller_of_wrapper, SYS_epoll_wait},
+    {in_generic_call, caller_of_wrapper_with_choice, NOT_RESTARTED},
+    {in_generic_call, caller_by_pointer, SYS_nanosleep},
+    {in_generic_call, caller_by_other_pointer, NOT_RESTARTED},
+    {in_generic_call, after_constant, NOT_RESTARTED},
+};
+
+/* Returns rax after the handler. */
+static greg_t interrupt(const struct site *site)
+{
+    uintptr_t stack[] = {(uintptr_t)site->return_pc, SYS_ppoll, SYS_pause, SYS_recvfrom, SYS_pause};
+    ucontext_t context = {0};
+    greg_t *registers = context.uc_mcontext.gregs;
+    registers[REG_RIP] = registers[REG_RCX] = (greg_t)site->pc;
+    registers[REG_RSP] = (greg_t)stack;
+    registers[REG_RAX] = -EINTR;
+    registers[REG_RBX] = SYS_select;
+    registers[REG_R12] = (greg_t)generic_call;
+    registers[REG_RDI] = SYS_pause;
+    jvm_restart_system_call(&context);
+    ck_assert_int_eq((greg_t)site->pc - registers[REG_RIP], registers[REG_RAX] == NOT_RESTARTED ? 0 : 2);
+    return registers[REG_RAX];
+}
+
+START_TEST(a_call_is_restarted_only_if_its_number_is_certain)
+{
+    ck_assert_int_eq(interrupt(&SITES[_i]), SITES[_i].number);
+}
+END_TEST
+
+START_TEST(a_call_that_another_signal_interrupts_too_is_not_restarted)
+{
+    sigset_t other;
+    sigemptyset(&other);
+    sigaddset(&other, SIGURG);
+    pthread_sigmask(SIG_BLOCK, &other, NULL); /* as in the handler */
+    raise(SIGURG);
+    ck_assert_int_eq(interrupt(&SITES[0]), NOT_RESTARTED);
+    pthread_sigmask(SIG_UNBLOCK, &other, NULL);
+}
+END_TEST
+
+static Suite *restart_suite(void)
+{
+    Suite *suite = suite_create("restart");
+    TCase *all = tcase_create("restart");
+    tcase_add_loop_test(all, a_call_is_restarted_only_if_its_number_is_certain, 0,
+                        sizeof SITES / sizeof *SITES);
+    tcase_add_test(all, a_call_that_another_signal_interrupts_too_is_not_restarted);
+    suite_add_tcase(suite, all);
+    return suite;
+}
+
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(restart_suite);
+}

@@ -1,0 +1,117 @@
+/* A full profile and the writing of it must fit into the profile's limit, whatever it is full of. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "profile/memory_limit.h"
+#include "profile/merge.h"
+#include "profile/model.h"
+#include "tests/unit/support/fixtures.h"
+#include "tests/unit/support/oom_inject.h"
+
+enum { LIMIT_BYTES = 8 << 20, TICKS = 4000, TICK_NS = 1000000 };
+
+static const struct shape {
+    const char *name;
+    uint32_t depth, methods, leaves, pools, threads; /* no threads means that they are not kept apart */
+} shapes[] = {
+    {"deep stacks", 200, 2, 2, 1, 0},
+    {"shallow stacks", 3, 50, 50, 1, 0},
+    {"many methods", 10, 1000000, 1000000, 1, 0},
+    {"many threads", 3, 1, 2, 1, 1000000},
+    {"many pools", 3, 1, 1, 1000000, 0},
+    {"many places in many pools", 1, 1, 300, 300, 0},
+    {"many places", 1, 1, 1000000, 1, 0},
+};
+
+static struct error err;
+
+static void add_random_sample(struct profile *profile, const struct shape *shape, uint64_t seed)
+{
+    char name[64];
+    uint32_t stack = STACK_ROOT;
+    for (uint32_t i = 1; i <= shape->depth; i++) {
+        uint32_t choices = i == shape->depth ? shape->leaves : shape->methods;
+        snprintf(name, sizeof name, "shop.Orders.method%u", (unsigned)(random_at(seed, i) % choices));
+        stack = push_function(profile, stack, name);
+    }
+    char pool[32];
+    snprintf(pool, sizeof pool, "pool%u", (unsigned)(random_at(seed, 1000) % shape->pools));
+    struct profile_labels labels = {.pool = pool, .state = STATE_WAITING};
+    if (shape->threads) {
+        snprintf(name, sizeof name, "worker-%u", (unsigned)(random_at(seed, 1001) % shape->threads));
+        labels.thread = name;
+    }
+    profile_add_during(profile, &labels, stack, 1, (struct stretch){random_at(seed, 1002) % TICKS, 1});
+}
+
+static struct profile *full_profile(const struct shape *shape)
+{
+    struct profile *profile = new_profile(LIMIT_BYTES);
+    profile_reserve_for_writing(profile, false);
+    profile_begin_timeline(profile, 100);
+    for (uint64_t seed = 1; profile_totals(profile).overflow_ticks < 100; seed++)
+        add_random_sample(profile, shape, random_at(seed, 0));
+    profile_set_times(profile, &(struct profile_times){TICK_NS, 0, (int64_t)TICKS * TICK_NS});
+    return profile;
+}
+
+/* As a dump with `last` makes it, but of the whole time, which is the worst case. */
+static struct profile *window_of(const struct profile *profile)
+{
+    struct profile *window = new_profile(2 * (size_t)LIMIT_BYTES);
+    profile_borrow_tree(window, profile);
+    profile_begin_timeline(window, 100);
+    ck_assert(profile_merge(window, profile, &(struct merge){0}, &err));
+    struct profile_times times = profile_times(profile);
+    profile_set_times(window, &times);
+    ck_assert_uint_eq(profile_totals(window).overflow_ticks, profile_totals(profile).overflow_ticks);
+    return window;
+}
+
+/* A compact file stays in memory, and so counts too. */
+static size_t bytes_to_write(const struct profile *profile, enum format format, bool is_compact)
+{
+    int file = open(is_compact ? "compact" : "/dev/null", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    count_allocated_bytes();
+    struct profile *window = window_of(profile);
+    ck_assert(is_compact ? profile_file_fill_compact(file, window) : profile_file_fill(file, window, format));
+    size_t bytes = peak_allocated_bytes() + (size_t)lseek(file, 0, SEEK_END);
+    profile_free(window);
+    close(file);
+    return bytes;
+}
+
+START_TEST(every_writer_stays_within_the_reserve)
+{
+    struct profile *profile = full_profile(&shapes[_i]);
+    ck_assert_uint_gt(profile->timeline.buckets, 1);
+    size_t left_bytes =
+        profile_totals(profile).bytes + PROFILE_WRITE_BUFFER_BYTES - profile_allocated_bytes(profile);
+    for (int writer = FORMAT_PPROF; writer <= FORMAT_SUMMARY + 1; writer++) {
+        size_t bytes = bytes_to_write(profile, (enum format)writer, writer > FORMAT_SUMMARY);
+        ck_assert_msg(bytes <= left_bytes, "%s: writer %d takes %zu bytes, and %zu are left", shapes[_i].name,
+                      writer, bytes, left_bytes);
+    }
+    profile_free(profile);
+}
+END_TEST
+
+static Suite *write_memory_suite(void)
+{
+    TCase *tests = tcase_create("write_memory");
+    tcase_set_timeout(tests, 60);
+    tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
+    /* None under TSan, which is slow and has nothing to find on one thread. */
+    tcase_add_loop_test(tests, every_writer_stays_within_the_reserve, 0,
+                        SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
+    Suite *suite = suite_create("write_memory");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
+
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(write_memory_suite);
+}

@@ -1,0 +1,131 @@
+#include "tests/unit/support/recordings.h"
+
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "input/read.h"
+#include "output/format.h"
+#include "profile/timeline.h"
+
+struct dice {
+    uint64_t seed, rolls;
+};
+
+static uint32_t roll(struct dice *dice, int sides)
+{
+    return (uint32_t)(random_at(dice->seed, dice->rolls++) % (uint64_t)sides);
+}
+
+static const char *random_name(struct dice *dice)
+{
+    static const char *const names[] = {"web-*", "db-*", "", "a;b \"c\"\n", "\xf0\x9f\x98\x80", "true"};
+    return names[roll(dice, COUNT_OF(names))];
+}
+
+static uint32_t random_stack(struct profile *profile, struct dice *dice)
+{
+    static const char *const functions[] = {"a.Main.run",
+                                            "a.Cart.add",
+                                            "java.lang.Object.wait",
+                                            "[truncated]",
+                                            "java.util.concurrent.ThreadPoolExecutor.runWorker",
+                                            "operator new"};
+    uint32_t stack = STACK_ROOT;
+    for (uint32_t depth = roll(dice, 7); depth > 0; depth--) {
+        struct profile_frame frame = {.function = functions[roll(dice, COUNT_OF(functions))]};
+        frame.file = roll(dice, 2) ? "A.java" : "";
+        frame.line = (int32_t)roll(dice, 3);
+        stack = profile_push(profile, stack, &frame);
+    }
+    return stack;
+}
+
+static struct profile_labels random_labels(struct profile *profile, struct dice *dice)
+{
+    struct profile_labels labels = {.pool = random_name(dice)};
+    labels.thread = roll(dice, 3) ? NULL : random_name(dice);
+    labels.home = roll(dice, 5) ? NULL : "home-*";
+    labels.state = 1 + roll(dice, STATE_COUNT - 1);
+    labels.idle = roll(dice, 4) == 0;
+    if (roll(dice, 2))
+        return labels;
+    labels.lock.type = "a.Lock";
+    if (roll(dice, 4) == 0)
+        return labels;
+    labels.lock.owner_pool = random_name(dice);
+    labels.lock.owner_thread = roll(dice, 2) ? NULL : "owner-1";
+    labels.lock.owner_outside = roll(dice, 2);
+    labels.lock.owner_state = roll(dice, STATE_COUNT);
+    labels.lock.owner_stack = random_stack(profile, dice);
+    return labels;
+}
+
+struct profile *random_recording(uint64_t seed)
+{
+    struct dice dice = {seed, 0};
+    struct profile *profile = new_profile(64 << 20);
+    int ticks = 1 + (int)roll(&dice, seed % 3 ? 3000 : 100000);
+    profile_begin_timeline(profile, seed % 5 ? 10 : 0);
+    for (uint32_t samples = 1 + roll(&dice, 60); samples > 0; samples--) {
+        struct profile_labels labels = random_labels(profile, &dice);
+        uint32_t stack = random_stack(profile, &dice);
+        for (uint32_t spans = 1 + roll(&dice, 4); spans > 0; spans--) {
+            struct stretch when = {.first_tick = roll(&dice, ticks)};
+            when.length = 1 + roll(&dice, ticks - (int)when.first_tick);
+            profile_add_during(profile, &labels, stack, when.length * (1 + roll(&dice, 3)), when);
+            if (labels.lock.owner_pool)
+                labels.lock.owner_stack = random_stack(profile, &dice);
+        }
+    }
+    profile_add_during(profile, &(struct profile_labels){.pool = "web-*"}, STACK_OVERFLOW, 3,
+                       (struct stretch){0, 1});
+    profile_set_home(profile, "db-*", "web-*");
+    profile_add_away(profile, "web-*", true, roll(&dice, 5000));
+    profile_add_away(profile, "web-*", false, roll(&dice, 5000));
+    profile_add_cpu(profile, "web-*", 1000, roll(&dice, 1000));
+    profile_set_threads(profile, &(struct profile_threads){roll(&dice, 50), 50});
+    profile_set_times(profile, &(struct profile_times){TICK_NS, START_NS, ticks * TICK_NS});
+    struct error err;
+    ck_assert(profile_comment(profile, PROFILE_NOTE "made up", &err));
+    return profile;
+}
+
+void save(const struct profile *profile, const char *path)
+{
+    struct error err;
+    enum format format;
+    ck_assert(format_of_path(path, &format));
+    ck_assert_msg(profile_file_write(profile, path, format, &err), "%s", err.message);
+}
+
+void save_bytes(const char *path, const void *bytes, size_t length)
+{
+    FILE *out = fopen(path, "w");
+    ck_assert(out && fwrite(bytes, 1, length, out) == length && fclose(out) == 0);
+}
+
+struct profile *load(const char *path)
+{
+    struct error err;
+    struct profile *profile = profile_read(path, TICK_NS, &err);
+    ck_assert_msg(profile, "%s", err.message);
+    return profile;
+}
+
+uint64_t ticks_during(const struct profile *profile, const char *pool, struct stretch when)
+{
+    struct runs *runs = runs_new(profile);
+    ck_assert_ptr_nonnull(runs);
+    uint64_t ticks = 0;
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);) {
+        size_t count = 0;
+        const struct run *run = runs_of(runs, &sample, &count);
+        for (; count > 0 && (!pool || strcmp(pool, sample.labels.pool) == 0); count--, run++)
+            for (uint64_t bucket = run->first_bucket; bucket < run->first_bucket + run->buckets; bucket++)
+                if (bucket * profile->timeline.bucket_ticks - when.first_tick < when.length)
+                    ticks += run->ticks_each;
+    }
+    runs_free(runs);
+    return ticks;
+}

@@ -1,0 +1,19 @@
+/* Random recordings, and what the suites that read files share. Each function fails the test if it cannot do
+ * its job. */
+#pragma once
+
+#include "base/clock.h"
+#include "tests/unit/support/fixtures.h"
+
+#define START_NS (1700000000 * NS_PER_S)
+#define TICK_NS (10 * NS_PER_MS)
+
+/* Has some of all that a profile can hold, and a timeline unless seed is a multiple of 5. */
+struct profile *random_recording(uint64_t seed);
+
+void save(const struct profile *profile, const char *path); /* in the format of path's ending */
+void save_bytes(const char *path, const void *bytes, size_t length);
+struct profile *load(const char *path);
+
+/* The ticks of one pool in the buckets that begin within a stretch. NULL is all pools. */
+uint64_t ticks_during(const struct profile *profile, const char *pool, struct stretch when);
