@@ -24,7 +24,7 @@ EXPORTED entry_point Agent_OnAttach;
 
 enum { SUCCESS = 0, FAILURE = -1 };
 
-static const struct jvm_life life = {.started = launches_start, .exiting = control_exit};
+static const struct jvm_callbacks life = {.started = launches_start, .exiting = control_exit};
 
 /* A copy of the agent at another path is another library, with its own state. Requests go to the first one
  * that was loaded, which the loader finds by the soname. NULL if that is this one.

@@ -34,7 +34,7 @@ struct callees {
     uint8_t words; /* the outermost: a socket's reader may end in a file's */
 };
 
-struct places {
+struct call_sites {
     const struct profile *profile;
     struct verdict *of_frame;
     struct trail *of_stack;
@@ -59,12 +59,12 @@ static struct verdict judge_frame(const struct profile *profile, const struct fr
     };
 }
 
-static const struct verdict *verdict_at(const struct places *places, uint32_t stack)
+static const struct verdict *verdict_at(const struct call_sites *places, uint32_t stack)
 {
     return &places->of_frame[node_at(places->profile, stack)->frame];
 }
 
-static struct trail follow(const struct places *places, uint32_t stack)
+static struct trail follow(const struct call_sites *places, uint32_t stack)
 {
     struct trail trail = places->of_stack[node_at(places->profile, stack)->parent];
     const struct verdict *verdict = verdict_at(places, stack);
@@ -75,7 +75,7 @@ static struct trail follow(const struct places *places, uint32_t stack)
     return trail;
 }
 
-static struct callees find_callees(const struct places *places, uint32_t stack, uint32_t best)
+static struct callees find_callees(const struct call_sites *places, uint32_t stack, uint32_t best)
 {
     struct callees callees = {STACK_ROOT, 0};
     for (;; stack = node_at(places->profile, stack)->parent) {
@@ -84,19 +84,19 @@ static struct callees find_callees(const struct places *places, uint32_t stack, 
             callees.words = verdict->words;
         if (stack == best)
             return callees;
-        if (verdict->origin != ORIGIN_GLUE)
+        if (verdict->origin != ORIGIN_SYNTHETIC)
             callees.call = stack;
     }
 }
 
-struct places *places_new(const struct profile *profile)
+struct call_sites *places_new(const struct profile *profile)
 {
     const struct call_tree *tree = &profile->tree;
-    struct places *places = malloc(sizeof *places);
+    struct call_sites *places = malloc(sizeof *places);
     if (!places)
         return NULL;
-    *places = (struct places){profile, calloc(tree->frames.count, sizeof(struct verdict)),
-                              calloc(tree->nodes.count, sizeof(struct trail))};
+    *places = (struct call_sites){profile, calloc(tree->frames.count, sizeof(struct verdict)),
+                                  calloc(tree->nodes.count, sizeof(struct trail))};
     if (!places->of_frame || !places->of_stack) {
         places_free(places);
         return NULL;
@@ -108,7 +108,7 @@ struct places *places_new(const struct profile *profile)
     return places;
 }
 
-void places_free(struct places *places)
+void places_free(struct call_sites *places)
 {
     if (!places)
         return;
@@ -117,39 +117,39 @@ void places_free(struct places *places)
     free(places);
 }
 
-struct place place_of(const struct places *places, uint32_t stack)
+struct call_site place_of(const struct call_sites *places, uint32_t stack)
 {
     if (stack == STACK_ROOT)
-        return NO_PLACE;
+        return NO_CALL_SITE;
     const struct profile *profile = places->profile;
     const struct trail *trail = &places->of_stack[stack];
     struct callees callees = find_callees(places, stack, trail->best);
     const struct node *node = node_at(profile, trail->best);
     const struct frame *frame = frame_at(profile, node->frame);
     const struct verdict *best = verdict_at(places, trail->best);
-    struct place place = {frame->function, frame->line, NO_ID, callees.words,
-                          best->native ? PLACE_NATIVE : 0};
+    struct call_site place = {frame->function, frame->line, NO_ID, callees.words,
+                              best->native ? PLACE_NATIVE : 0};
     if (node->root_kind == ROOT_TRUNCATED && node->parent != STACK_ROOT && best->origin != ORIGIN_APPLICATION)
         place.flags |= PLACE_TRUNCATED;
     if (callees.call == STACK_ROOT)
         return place;
     /* Plain words say more than the stream that was read. Nobody calls the JVM's runtime on purpose. */
     const struct verdict *call = verdict_at(places, callees.call);
-    if (call->in_jvm || (callees.words && call->origin == ORIGIN_PLUMBING))
+    if (call->in_jvm || (callees.words && call->origin == ORIGIN_JDK_IO))
         return place;
     place.call = frame_at(profile, node_at(profile, callees.call)->frame)->function;
     place.flags |= call->native ? PLACE_NATIVE_CALL : 0;
     return place;
 }
 
-bool is_under_worker_loop(const struct places *places, uint32_t stack)
+bool is_under_worker_loop(const struct call_sites *places, uint32_t stack)
 {
     return places->of_stack[stack].worker_loop;
 }
 
-struct place place_method(struct place place)
+struct call_site place_method(struct call_site place)
 {
-    return (struct place){place.function, 0, NO_ID, 0, place.flags & ~(uint32_t)PLACE_NATIVE_CALL};
+    return (struct call_site){place.function, 0, NO_ID, 0, place.flags & ~(uint32_t)PLACE_NATIVE_CALL};
 }
 
 /* What follows the last dot before end. */
@@ -160,9 +160,9 @@ static const char *after_package(const char *name, const char *end)
 }
 
 /* "shop.Orders$$SpringCGLIB$$0.load" becomes "Orders.load". */
-static struct line short_function(const char *name, bool native)
+static struct text_line short_function(const char *name, bool native)
 {
-    struct line line = {0};
+    struct text_line line = {0};
     const char *method = strrchr(name, '.');
     if (native || *name == '[' || !method) {
         line_add(&line, name);
@@ -181,14 +181,14 @@ static struct line short_function(const char *name, bool native)
 }
 
 /* A lock of the JDK goes by its own class, not by that of the synchronizer inside it. */
-static struct line short_lock(const char *type)
+static struct text_line short_lock(const char *type)
 {
     const char *end = type + strlen(type);
     const char *literal = ending_of(type, ".class");
     const char *start = after_package(type, literal ? literal : end);
     if (starts_with(type, "java.") && ending_of(type, "Sync"))
         end = strchrnul(start, '$');
-    struct line line = {0};
+    struct text_line line = {0};
     if (*type == '[' && !ending_of(type, "]") && !literal)
         line_add(&line, "an array");
     else
@@ -197,11 +197,12 @@ static struct line short_lock(const char *type)
 }
 
 /* "ReentrantLock.lock on ReentrantLock" would say it twice. */
-static void spell_call(const struct profile *profile, const struct place *place, const struct line *lock,
-                       struct line *line)
+static void spell_call(const struct profile *profile, const struct call_site *place,
+                       const struct text_line *lock, struct text_line *line)
 {
     if (place->call != NO_ID) {
-        struct line call = short_function(name_at(profile, place->call), place->flags & PLACE_NATIVE_CALL);
+        struct text_line call =
+            short_function(name_at(profile, place->call), place->flags & PLACE_NATIVE_CALL);
         bool of_lock = lock && strncmp(call.text, lock->text, lock->bytes) == 0 &&
                        strcmp(call.text + lock->bytes, ".lock") == 0;
         if (!of_lock) {
@@ -213,13 +214,13 @@ static void spell_call(const struct profile *profile, const struct place *place,
         line_format(line, " > %s", plain_words_text(place->words));
 }
 
-void place_spell_call(const struct profile *profile, const struct place *place, struct line *line)
+void place_spell_call(const struct profile *profile, const struct call_site *place, struct text_line *line)
 {
     spell_call(profile, place, NULL, line);
 }
 
-void place_spell(const struct profile *profile, const struct place *place, uint32_t last_line,
-                 const char *lock_type, struct line *line)
+void place_spell(const struct profile *profile, const struct call_site *place, uint32_t last_line,
+                 const char *lock_type, struct text_line *line)
 {
     const char *function = place->function == NO_ID ? "[no stack]" : name_at(profile, place->function);
     if (place->flags & PLACE_TRUNCATED)
@@ -227,7 +228,7 @@ void place_spell(const struct profile *profile, const struct place *place, uint3
     line_add_cut(line, short_function(function, place->flags & PLACE_NATIVE).text, NAME_COLUMNS);
     if ((int32_t)place->line > 0)
         line_format(line, last_line > place->line ? ":%u-%u" : ":%u", place->line, last_line);
-    struct line lock = lock_type ? short_lock(lock_type) : (struct line){0};
+    struct text_line lock = lock_type ? short_lock(lock_type) : (struct text_line){0};
     spell_call(profile, place, lock_type ? &lock : NULL, line);
     if (lock_type)
         line_format(line, " on %s", lock.text);

@@ -6,7 +6,7 @@
 #include "profile/model.h"
 
 /* Fit to be part of a table's key. Names are ids in the profile's call_tree.names. */
-struct place {
+struct call_site {
     uint32_t function; /* NO_ID for the empty stack */
     uint32_t line;
     uint32_t call;  /* or NO_ID */
@@ -14,24 +14,24 @@ struct place {
     uint32_t flags;
 };
 
-#define NO_PLACE ((struct place){.function = NO_ID, .call = NO_ID})
+#define NO_CALL_SITE ((struct call_site){.function = NO_ID, .call = NO_ID})
 
-struct places;
+struct call_sites;
 
 /* Judges every stack once. profile must outlive it, and not change. NULL if memory is short. */
-struct places *places_new(const struct profile *profile);
-void places_free(struct places *places); /* accepts NULL */
+struct call_sites *places_new(const struct profile *profile);
+void places_free(struct call_sites *places); /* accepts NULL */
 
-struct place place_of(const struct places *places, uint32_t stack);
-bool is_under_worker_loop(const struct places *places, uint32_t stack);
+struct call_site place_of(const struct call_sites *places, uint32_t stack);
+bool is_under_worker_loop(const struct call_sites *places, uint32_t stack);
 
 /* Without the line and the call. */
-struct place place_method(struct place place);
+struct call_site place_method(struct call_site place);
 
 /* Adds "Orders.load:45 > HikariPool.getConnection", or "Stock.reserve:55 on Inventory" if lock_type is not
  * NULL. A last_line beyond the place's own makes a range, as in "Stock.reserve:55-56". */
-void place_spell(const struct profile *profile, const struct place *place, uint32_t last_line,
-                 const char *lock_type, struct line *line);
+void place_spell(const struct profile *profile, const struct call_site *place, uint32_t last_line,
+                 const char *lock_type, struct text_line *line);
 
 /* Adds only what follows the method and its line: " > HikariPool.getConnection", or nothing. */
-void place_spell_call(const struct profile *profile, const struct place *place, struct line *line);
+void place_spell_call(const struct profile *profile, const struct call_site *place, struct text_line *line);

@@ -9,7 +9,7 @@
 struct cause_row {
     struct cause_key {
         uint32_t pool, lock, state;
-        struct place place;
+        struct call_site place;
     } key;
     struct cause cause;
 };
@@ -23,7 +23,7 @@ struct tally_row {
 struct spot_row {
     struct spot_key {
         uint32_t cause;
-        struct place place;
+        struct call_site place;
     } key;
     uint64_t ticks;
 };
@@ -31,7 +31,7 @@ struct spot_row {
 struct owner_row {
     struct owner_key {
         uint32_t cause, outside, state;
-        struct place place;
+        struct call_site place;
     } key;
     struct owner owner;
 };
@@ -39,12 +39,12 @@ struct owner_row {
 #define WORDS_IN(type) (sizeof(type) / sizeof(uint32_t))
 
 struct finder {
-    const struct places *places;
+    const struct call_sites *places;
     const struct profile *profile;
     ticks_in_part *ticks_of; /* NULL for all of the time */
     const void *context;
-    struct strings names;
-    struct table tallies, causes, spots, owners;
+    struct string_table names;
+    struct intern_table tallies, causes, spots, owners;
 };
 
 static struct cause *cause_at(const struct finder *finder, uint32_t id)
@@ -53,16 +53,16 @@ static struct cause *cause_at(const struct finder *finder, uint32_t id)
 }
 
 /* The interpreter waits for a monitor at the line after `synchronized`, and compiled code at that line. */
-struct place cause_place(enum thread_state state, struct place place)
+struct call_site cause_place(enum thread_state state, struct call_site place)
 {
     bool scatters = state == STATE_RUNNING || state == STATE_PAUSED ||
                     (state == STATE_BLOCKED && place.call == NO_ID && !place.words);
     return scatters ? place_method(place) : place;
 }
 
-static bool count_spot(struct finder *finder, uint32_t cause_id, struct place place, uint64_t ticks)
+static bool count_spot(struct finder *finder, uint32_t cause_id, struct call_site place, uint64_t ticks)
 {
-    uint32_t id = table_intern(&finder->spots, &(struct spot_row){.key = {cause_id, place}}, ANY_ROOM);
+    uint32_t id = table_intern(&finder->spots, &(struct spot_row){.key = {cause_id, place}}, NO_BUDGET);
     if (id == NO_ID)
         return false;
     struct spot_row *spot = table_row(&finder->spots, id);
@@ -97,12 +97,12 @@ static void vote(struct owner *owner, const char *pool, uint64_t ticks)
 static bool count_owner(struct finder *finder, uint32_t cause_id, const struct profile_lock *lock,
                         uint64_t ticks)
 {
-    struct place place = place_of(finder->places, lock->owner_stack);
+    struct call_site place = place_of(finder->places, lock->owner_stack);
     struct owner_row row = {
         {cause_id, lock->owner_outside, lock->owner_state, cause_place(lock->owner_state, place)},
         {lock->owner_pool, lock->owner_thread, lock->owner_outside, lock->owner_state, place, 0, 0},
     };
-    uint32_t id = table_intern(&finder->owners, &row, ANY_ROOM);
+    uint32_t id = table_intern(&finder->owners, &row, NO_BUDGET);
     if (id == NO_ID)
         return false;
     struct owner *owner = &((struct owner_row *)table_row(&finder->owners, id))->owner;
@@ -117,13 +117,13 @@ static bool count_owner(struct finder *finder, uint32_t cause_id, const struct p
 }
 
 /* False if memory is short. */
-static bool key_of(struct finder *finder, const struct sample *sample, struct place place,
+static bool key_of(struct finder *finder, const struct sample *sample, struct call_site place,
                    struct cause_key *key)
 {
     const char *lock = sample->labels.lock.type;
     *key = (struct cause_key){
-        .pool = strings_intern(&finder->names, home_of(sample), ANY_ROOM),
-        .lock = lock ? strings_intern(&finder->names, lock, ANY_ROOM) : NO_ID,
+        .pool = strings_intern(&finder->names, home_of(sample), NO_BUDGET),
+        .lock = lock ? strings_intern(&finder->names, lock, NO_BUDGET) : NO_ID,
         .state = sample->labels.state,
         .place = cause_place(sample->labels.state, place),
     };
@@ -135,7 +135,7 @@ static bool tally_sample(struct finder *finder, const struct sample *sample)
     struct tally_row row = {0};
     if (!key_of(finder, sample, place_of(finder->places, sample->stack), &row.key))
         return false;
-    uint32_t id = table_intern(&finder->tallies, &row, ANY_ROOM);
+    uint32_t id = table_intern(&finder->tallies, &row, NO_BUDGET);
     if (id == NO_ID)
         return false;
     ((struct tally_row *)table_row(&finder->tallies, id))->ticks += sample->ticks;
@@ -146,7 +146,7 @@ static bool tally_sample(struct finder *finder, const struct sample *sample)
 static bool count_sample(struct finder *finder, const struct sample *sample)
 {
     const struct profile_labels *labels = &sample->labels;
-    struct place place = place_of(finder->places, sample->stack);
+    struct call_site place = place_of(finder->places, sample->stack);
     struct cause_key key;
     if (!key_of(finder, sample, place, &key))
         return false;
@@ -155,7 +155,7 @@ static bool count_sample(struct finder *finder, const struct sample *sample)
     struct cause_row row = {
         key,
         {.pool = home_of(sample), .lock = labels->lock.type, .state = labels->state, .place = key.place}};
-    uint32_t id = table_intern(&finder->causes, &row, ANY_ROOM);
+    uint32_t id = table_intern(&finder->causes, &row, NO_BUDGET);
     if (id == NO_ID)
         return false;
     cause_at(finder, id)->ticks += sample->ticks;
@@ -183,9 +183,9 @@ static void keep_if_large(struct cause *cause, struct owner owner)
 {
     for (struct owner *kept = cause->owners; kept < cause->owners + OWNERS_KEPT; kept++) {
         if (owner.ticks > kept->ticks) {
-            struct owner smaller = *kept;
+            struct owner min_u64 = *kept;
             *kept = owner;
-            owner = smaller;
+            owner = min_u64;
         }
     }
 }
@@ -224,7 +224,7 @@ static void keep_largest(struct causes *causes, struct finder *finder, size_t mo
     table_forget(&finder->tallies);
     for (size_t i = 0; i < causes->all_count && i < most; i++) {
         struct tally_row row = rows[i];
-        table_intern(&finder->tallies, &row, ANY_ROOM);
+        table_intern(&finder->tallies, &row, NO_BUDGET);
     }
 }
 
@@ -266,20 +266,20 @@ static bool find(struct causes *causes, struct finder finder, size_t most)
     return ok;
 }
 
-bool causes_find_part(struct causes *causes, const struct profile *profile, const struct places *places,
+bool causes_find_part(struct causes *causes, const struct profile *profile, const struct call_sites *places,
                       ticks_in_part *ticks_of, const void *context)
 {
     struct finder finder = {.places = places, .profile = profile, .ticks_of = ticks_of, .context = context};
     return find(causes, finder, 1);
 }
 
-bool causes_find_largest(struct causes *causes, const struct profile *profile, const struct places *places,
-                         size_t most)
+bool causes_find_largest(struct causes *causes, const struct profile *profile,
+                         const struct call_sites *places, size_t most)
 {
     return find(causes, (struct finder){.places = places, .profile = profile}, most);
 }
 
-bool causes_find(struct causes *causes, const struct profile *profile, const struct places *places)
+bool causes_find(struct causes *causes, const struct profile *profile, const struct call_sites *places)
 {
     return causes_find_largest(causes, profile, places, SIZE_MAX);
 }

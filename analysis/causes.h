@@ -9,7 +9,7 @@ struct owner {
     const char *thread; /* NULL unless it is known, and was always the same */
     bool outside;       /* the filter */
     enum thread_state state;
-    struct place place; /* only the method, if it ran in several places there */
+    struct call_site place; /* only the method, if it ran in several places there */
     uint64_t ticks;
     uint64_t lead_ticks; /* of pool over the others that held it there; all of ticks if there were none */
 };
@@ -22,8 +22,8 @@ struct cause {
     const char *lock; /* or NULL */
     enum thread_state state;
     uint64_t ticks;
-    struct place place;   /* only the method, for time that scatters over its lines; */
-    struct place hottest; /* this is the place within it that has the most, */
+    struct call_site place;   /* only the method, for time that scatters over its lines; */
+    struct call_site hottest; /* this is the place within it that has the most, */
     uint64_t hottest_ticks;
     uint32_t first_line, last_line;   /* of all places within it; 0 if none is known */
     struct owner owners[OWNERS_KEPT]; /* those with the most ticks, in that order; the unused have none */
@@ -41,11 +41,11 @@ struct causes {
 };
 
 /* False if memory is short. Either way, *causes must be cleared. */
-bool causes_find(struct causes *causes, const struct profile *profile, const struct places *places);
+bool causes_find(struct causes *causes, const struct profile *profile, const struct call_sites *places);
 
 /* Keeps only so many, and so takes far less memory if there are thousands. */
-bool causes_find_largest(struct causes *causes, const struct profile *profile, const struct places *places,
-                         size_t most);
+bool causes_find_largest(struct causes *causes, const struct profile *profile,
+                         const struct call_sites *places, size_t most);
 
 void causes_clear(struct causes *causes);
 
@@ -53,8 +53,8 @@ void causes_clear(struct causes *causes);
 typedef uint64_t ticks_in_part(const void *context, const struct sample *sample, size_t place);
 
 /* Finds the largest cause of a part of the time. */
-bool causes_find_part(struct causes *causes, const struct profile *profile, const struct places *places,
+bool causes_find_part(struct causes *causes, const struct profile *profile, const struct call_sites *places,
                       ticks_in_part *ticks_of, const void *context);
 
 /* The place of the cause that time in this state and place counts for. */
-struct place cause_place(enum thread_state state, struct place place);
+struct call_site cause_place(enum thread_state state, struct call_site place);

@@ -13,10 +13,10 @@ struct cause_key {
 /* An id in pools or causes is also the row's place in the diff. */
 struct matcher {
     struct diff *diff;
-    struct loads loads[SIDES];
+    struct pool_usages loads[SIDES];
     struct causes causes[SIDES];
-    struct strings pools, names;
-    struct table keys;
+    struct string_table pools, names;
+    struct intern_table keys;
     bool starved;
 };
 
@@ -66,7 +66,7 @@ static bool study(struct matcher *matcher, enum side side)
 {
     struct diff *diff = matcher->diff;
     const struct profile *profile = diff->comparison.sides[side].profile;
-    struct places *places = places_new(profile);
+    struct call_sites *places = places_new(profile);
     bool ok = places && loads_find(&matcher->loads[side], profile, places);
     if (ok && (diff->comparison.with_idle || diff->ignores_states)) {
         diff->copies[side] = relabelled(diff, profile);
@@ -103,13 +103,13 @@ static double value_of(const struct diff *diff, enum side side, uint64_t ticks)
 }
 
 /* Time under a name outside the filter is in no cause and no stack, so it is left out here too. */
-static void match_pool(struct matcher *matcher, enum side side, const struct pool_load *load)
+static void match_pool(struct matcher *matcher, enum side side, const struct pool_usage *load)
 {
     struct diff *diff = matcher->diff;
     uint64_t ticks = (diff->comparison.with_idle ? load->ticks : load->busy_ticks) - load->away_ticks;
     if (ticks == 0)
         return;
-    uint32_t id = strings_intern(&matcher->pools, load->name, ANY_ROOM);
+    uint32_t id = strings_intern(&matcher->pools, load->name, NO_BUDGET);
     matcher->starved |= id == NO_ID;
     if (matcher->starved)
         return;
@@ -121,7 +121,7 @@ static void match_pool(struct matcher *matcher, enum side side, const struct poo
 
 static uint32_t text_id(struct matcher *matcher, const char *text)
 {
-    uint32_t id = text ? strings_intern(&matcher->names, text, ANY_ROOM) : NO_ID;
+    uint32_t id = text ? strings_intern(&matcher->names, text, NO_BUDGET) : NO_ID;
     matcher->starved |= text && id == NO_ID;
     return id;
 }
@@ -151,7 +151,7 @@ static void match_cause(struct matcher *matcher, enum side side, const struct ca
     key.lock = text_id(matcher, cause->lock);
     key.function = function_id(matcher, profile, cause->place.function);
     key.call = function_id(matcher, profile, cause->place.call);
-    uint32_t id = table_intern(&matcher->keys, &key, ANY_ROOM);
+    uint32_t id = table_intern(&matcher->keys, &key, NO_BUDGET);
     matcher->starved |= id == NO_ID;
     if (matcher->starved)
         return;

@@ -36,7 +36,7 @@ struct cause_change {
     enum thread_state state;
     double values[SIDES];
     const struct profile *profile; /* AFTER's if it has this cause; the place and its lines are of this one */
-    struct place place;
+    struct call_site place;
     uint32_t last_line;
 };
 

@@ -113,13 +113,13 @@ bool is_native_frame(const char *function, const char *file)
 enum origin origin_of(const char *function, const char *file)
 {
     if (is_native_frame(function, file))
-        return begins_with_any(file, plumbing_files) ? ORIGIN_PLUMBING : ORIGIN_NATIVE;
+        return begins_with_any(file, plumbing_files) ? ORIGIN_JDK_IO : ORIGIN_NATIVE;
     if (begins_with_any(function, glue_prefixes) || contains_any(function, glue_parts))
-        return ORIGIN_GLUE;
+        return ORIGIN_SYNTHETIC;
     if (contains_any(function, proxy_parts))
         return ORIGIN_PROXY;
     if (begins_with_any(function, plumbing_prefixes))
-        return ORIGIN_PLUMBING;
+        return ORIGIN_JDK_IO;
     if (begins_with_any(function, jdk_prefixes))
         return ORIGIN_JDK;
     return begins_with_any(function, library_prefixes) ? ORIGIN_LIBRARY : ORIGIN_APPLICATION;

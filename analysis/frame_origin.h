@@ -5,9 +5,9 @@
 
 /* In the order of how much a frame tells the application's author. */
 enum origin {
-    ORIGIN_GLUE,     /* lambda classes, accessors, bracketed words: never named while there is a choice */
-    ORIGIN_PROXY,    /* generated, but named after the method that was called */
-    ORIGIN_PLUMBING, /* the JDK's and libc's ways to wait, read and write */
+    ORIGIN_SYNTHETIC, /* lambda classes, accessors, bracketed words: never named while there is a choice */
+    ORIGIN_PROXY,     /* generated, but named after the method that was called */
+    ORIGIN_JDK_IO,    /* the JDK's and libc's ways to wait, read and write */
     ORIGIN_NATIVE,
     ORIGIN_JDK,
     ORIGIN_LIBRARY,

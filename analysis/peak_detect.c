@@ -54,9 +54,9 @@ static void keep_if_large(struct rise rises[RISES_KEPT], struct rise rise)
 {
     for (struct rise *kept = rises; kept < rises + RISES_KEPT; kept++) {
         if (rise.excess_ticks > kept->excess_ticks) {
-            struct rise smaller = *kept;
+            struct rise min_u64 = *kept;
             *kept = rise;
-            rise = smaller;
+            rise = min_u64;
         }
     }
 }

@@ -15,7 +15,7 @@
 
 struct tally {
     uint32_t name;
-    struct pool_load load;
+    struct pool_usage load;
 };
 
 double average_threads(const struct profile *profile, uint64_t ticks)
@@ -26,8 +26,8 @@ double average_threads(const struct profile *profile, uint64_t ticks)
     return (double)ticks * (double)times->interval_ns / (double)times->duration_ns;
 }
 
-static void count(struct pool_load *load, const struct sample *sample, const struct profile *profile,
-                  const struct places *places)
+static void count(struct pool_usage *load, const struct sample *sample, const struct profile *profile,
+                  const struct call_sites *places)
 {
     load->ticks += sample->ticks;
     if (is_under_worker_loop(places, sample->stack))
@@ -46,7 +46,7 @@ static void count(struct pool_load *load, const struct sample *sample, const str
 }
 
 /* A worker leaves the filter when it takes its task's name. Its state is then not known. */
-static void add_time_away(struct pool_load *load, const struct profile *profile)
+static void add_time_away(struct pool_usage *load, const struct profile *profile)
 {
     if (profile->sampling.states_left_out)
         return;
@@ -58,7 +58,7 @@ static void add_time_away(struct pool_load *load, const struct profile *profile)
 }
 
 /* Threads that we could not have seen idle are always busy, and that says nothing. */
-static void judge(struct pool_load *load, const struct profile *profile)
+static void judge(struct pool_usage *load, const struct profile *profile)
 {
     bool takes_work = load->seen_waiting_for_work || load->worker_ticks > load->ticks / 2;
     load->saturated = takes_work && !profile->sampling.states_left_out &&
@@ -74,8 +74,8 @@ static void judge(struct pool_load *load, const struct profile *profile)
 
 static int compare_loads(const void *left, const void *right)
 {
-    const struct pool_load *a = left;
-    const struct pool_load *b = right;
+    const struct pool_usage *a = left;
+    const struct pool_usage *b = right;
     if (a->saturated != b->saturated)
         return a->saturated ? -1 : 1;
     if (a->starved != b->starved)
@@ -87,14 +87,16 @@ static int compare_loads(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-static bool count_samples(struct table *tallies, const struct profile *profile, const struct places *places)
+static bool count_samples(struct intern_table *tallies, const struct profile *profile,
+                          const struct call_sites *places)
 {
-    struct strings names = strings_empty();
+    struct string_table names = strings_empty();
     struct sample sample;
     uint32_t id = 0;
     for (size_t cursor = 0; id != NO_ID && profile_next_sample(profile, &cursor, &sample);) {
-        struct tally tally = {strings_intern(&names, home_of(&sample), ANY_ROOM), {.name = home_of(&sample)}};
-        id = tally.name == NO_ID ? NO_ID : table_intern(tallies, &tally, ANY_ROOM);
+        struct tally tally = {strings_intern(&names, home_of(&sample), NO_BUDGET),
+                              {.name = home_of(&sample)}};
+        id = tally.name == NO_ID ? NO_ID : table_intern(tallies, &tally, NO_BUDGET);
         if (id != NO_ID)
             count(&((struct tally *)table_row(tallies, id))->load, &sample, profile, places);
     }
@@ -102,14 +104,14 @@ static bool count_samples(struct table *tallies, const struct profile *profile, 
     return id != NO_ID;
 }
 
-bool loads_find(struct loads *loads, const struct profile *profile, const struct places *places)
+bool loads_find(struct pool_usages *loads, const struct profile *profile, const struct call_sites *places)
 {
-    *loads = (struct loads){0};
-    struct table tallies = EMPTY_TABLE(struct tally, 1);
+    *loads = (struct pool_usages){0};
+    struct intern_table tallies = EMPTY_TABLE(struct tally, 1);
     if (count_samples(&tallies, profile, places))
         loads->pools = calloc((size_t)tallies.count + 1, sizeof *loads->pools);
     for (uint32_t id = 0; loads->pools && id < tallies.count; id++) {
-        struct pool_load *load = &loads->pools[loads->count++];
+        struct pool_usage *load = &loads->pools[loads->count++];
         *load = ((const struct tally *)table_row(&tallies, id))->load;
         loads->busy_ticks += load->busy_ticks;
         add_time_away(load, profile);
@@ -121,8 +123,8 @@ bool loads_find(struct loads *loads, const struct profile *profile, const struct
     return loads->pools != NULL;
 }
 
-void loads_clear(struct loads *loads)
+void loads_clear(struct pool_usages *loads)
 {
     free(loads->pools);
-    *loads = (struct loads){0};
+    *loads = (struct pool_usages){0};
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/call_site.h"
 
-struct pool_load {
+struct pool_usage {
     const char *name; /* a home; points into the profile */
     uint64_t ticks;
     uint64_t busy_ticks;
@@ -19,15 +19,16 @@ struct pool_load {
     double queued_part; /* of running time, spent waiting for a CPU; below 0 if that is not known */
 };
 
-struct loads {
-    struct pool_load *pools; /* the saturated, then the starved, then the rest; each with the busiest first */
+struct pool_usages {
+    struct pool_usage
+        *pools; /* the saturated, then the starved, then the rest; each with the busiest first */
     size_t count;
     uint64_t busy_ticks; /* in samples */
 };
 
 /* False if memory is short. Either way, *loads must be cleared. */
-bool loads_find(struct loads *loads, const struct profile *profile, const struct places *places);
-void loads_clear(struct loads *loads);
+bool loads_find(struct pool_usages *loads, const struct profile *profile, const struct call_sites *places);
+void loads_clear(struct pool_usages *loads);
 
 /* How many threads it takes to spend ticks in the profile's time. 0 if the profile has no length. */
 double average_threads(const struct profile *profile, uint64_t ticks);

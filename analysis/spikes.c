@@ -33,7 +33,7 @@ struct search {
 /* Rounds up. */
 static uint32_t buckets_in(const struct search *search, int64_t ns, uint64_t least_ticks)
 {
-    uint64_t ticks = larger((uint64_t)(ns / search->profile->times.interval_ns), least_ticks);
+    uint64_t ticks = max_u64((uint64_t)(ns / search->profile->times.interval_ns), least_ticks);
     return (uint32_t)((ticks - 1) / search->width + 1);
 }
 
@@ -44,8 +44,8 @@ static uint64_t least_excess(const struct search *search, const struct track *tr
     uint64_t least = track->key.lock != NO_ID ? width - width / 5 : width + width / 2;
     if (search->weight > 1 && track_at(&search->tracks, track->size_track)->is_virtual)
         least = FEWEST_LOOKS * search->weight * width;
-    return larger(larger(least, 1),
-                  track_at(&search->tracks, track->busy_track)->ticks / buckets / SMALLEST_PART);
+    return max_u64(max_u64(least, 1),
+                   track_at(&search->tracks, track->busy_track)->ticks / buckets / SMALLEST_PART);
 }
 
 /* Whether the pool has only grown for good, and its new threads do what the old ones did. */
@@ -126,7 +126,7 @@ static uint64_t ticks_in_candidate(const void *context, const struct sample *sam
     return ticks;
 }
 
-static bool describe(const struct search *search, const struct places *places,
+static bool describe(const struct search *search, const struct call_sites *places,
                      const struct candidate *candidate, struct spike *spike)
 {
     const struct rise *rise = &candidate->rise;
@@ -147,7 +147,7 @@ static bool describe(const struct search *search, const struct places *places,
     return found;
 }
 
-bool spikes_find(struct spikes *spikes, const struct profile *profile, const struct places *places)
+bool spikes_find(struct spikes *spikes, const struct profile *profile, const struct call_sites *places)
 {
     spikes->count = 0;
     size_t buckets = profile->timeline.buckets;
@@ -158,7 +158,7 @@ bool spikes_find(struct spikes *spikes, const struct profile *profile, const str
         return false;
     struct search search = {profile,
                             .width = profile->timeline.bucket_ticks,
-                            .weight = larger(profile->sampling.max_weight, 1),
+                            .weight = max_u64(profile->sampling.max_weight, 1),
                             .runs = room,
                             .pool_runs = room + buckets,
                             .scratch = room + 2 * buckets};

@@ -6,7 +6,7 @@
 enum { SPIKES_KEPT = 3 };
 
 struct spike {
-    struct stretch when;
+    struct tick_range when;
     bool is_open;          /* it had not ended when the profile did */
     bool is_spread;        /* the pool's busy threads rose, and no one cause did */
     double threads, usual; /* medians: of the spike, and of the pool's whole life */
@@ -20,4 +20,4 @@ struct spikes {
 };
 
 /* Finds none in a profile without a timeline. False if memory is short. */
-bool spikes_find(struct spikes *spikes, const struct profile *profile, const struct places *places);
+bool spikes_find(struct spikes *spikes, const struct profile *profile, const struct call_sites *places);

@@ -26,32 +26,32 @@ static bool *find_virtual_stacks(const struct profile *profile)
 }
 
 static uint32_t intern_cause(struct tracks *tracks, struct track row, const struct sample *sample,
-                             const struct places *places)
+                             const struct call_sites *places)
 {
     const char *lock = sample->labels.lock.type;
     row.key.kind = TRACK_CAUSE;
-    row.key.lock = lock ? strings_intern(&tracks->names, lock, ANY_ROOM) : NO_ID;
+    row.key.lock = lock ? strings_intern(&tracks->names, lock, NO_BUDGET) : NO_ID;
     row.key.state = sample->labels.state;
     row.key.place = cause_place(sample->labels.state, place_of(places, sample->stack));
-    return lock && row.key.lock == NO_ID ? NO_ID : table_intern(&tracks->rows, &row, ANY_ROOM);
+    return lock && row.key.lock == NO_ID ? NO_ID : table_intern(&tracks->rows, &row, NO_BUDGET);
 }
 
 /* Finds the tracks that the sample is a part of, by kind. Returns how many; 0 if memory is short. */
-static size_t intern_tracks(struct tracks *tracks, const struct sample *sample, const struct places *places,
-                            uint32_t ids[TRACK_CAUSE + 1])
+static size_t intern_tracks(struct tracks *tracks, const struct sample *sample,
+                            const struct call_sites *places, uint32_t ids[TRACK_CAUSE + 1])
 {
     struct track row = {.key = {.kind = TRACK_POOL_SIZE,
-                                .pool = strings_intern(&tracks->names, home_of(sample), ANY_ROOM),
+                                .pool = strings_intern(&tracks->names, home_of(sample), NO_BUDGET),
                                 .lock = NO_ID},
                         .first_member = NO_ID,
                         .first_bucket = UINT32_MAX};
-    if (row.key.pool == NO_ID || (row.size_track = table_intern(&tracks->rows, &row, ANY_ROOM)) == NO_ID)
+    if (row.key.pool == NO_ID || (row.size_track = table_intern(&tracks->rows, &row, NO_BUDGET)) == NO_ID)
         return 0;
     track_at(tracks, row.size_track)->size_track = ids[TRACK_POOL_SIZE] = row.size_track;
     if (sample->labels.idle)
         return 1;
     row.key.kind = TRACK_POOL_BUSY;
-    if ((row.busy_track = table_intern(&tracks->rows, &row, ANY_ROOM)) == NO_ID)
+    if ((row.busy_track = table_intern(&tracks->rows, &row, NO_BUDGET)) == NO_ID)
         return 0;
     track_at(tracks, row.busy_track)->busy_track = ids[TRACK_POOL_BUSY] = row.busy_track;
     ids[TRACK_CAUSE] = intern_cause(tracks, row, sample, places);
@@ -65,12 +65,12 @@ static void extend_pool(const struct tracks *tracks, struct track *pool, const s
     if (count == 0)
         return;
     const struct run *last = &runs[count - 1];
-    pool->first_bucket = (uint32_t)smaller(pool->first_bucket, runs->first_bucket);
-    pool->end_bucket = (uint32_t)larger(pool->end_bucket, last->first_bucket + last->buckets);
+    pool->first_bucket = (uint32_t)min_u64(pool->first_bucket, runs->first_bucket);
+    pool->end_bucket = (uint32_t)max_u64(pool->end_bucket, last->first_bucket + last->buckets);
 }
 
-static bool list_members(struct tracks *tracks, const struct profile *profile, const struct places *places,
-                         const bool *is_virtual)
+static bool list_members(struct tracks *tracks, const struct profile *profile,
+                         const struct call_sites *places, const bool *is_virtual)
 {
     struct sample sample;
     uint32_t place = 0;
@@ -94,7 +94,7 @@ static bool list_members(struct tracks *tracks, const struct profile *profile, c
     return true;
 }
 
-bool tracks_find(struct tracks *tracks, const struct profile *profile, const struct places *places)
+bool tracks_find(struct tracks *tracks, const struct profile *profile, const struct call_sites *places)
 {
     size_t bounds = (size_t)profile->timeline.buckets + 1;
     *tracks = (struct tracks){

@@ -11,7 +11,7 @@ struct track {
         uint32_t kind;
         uint32_t pool, lock; /* in tracks.names; the lock may be NO_ID */
         uint32_t state;
-        struct place place;
+        struct call_site place;
     } key;
     uint32_t size_track; /* that of its pool */
     uint32_t busy_track; /* likewise; not in a TRACK_POOL_SIZE */
@@ -30,15 +30,15 @@ struct member {
 
 struct tracks {
     struct runs *runs;
-    struct strings names;
-    struct table rows;      /* struct track */
-    struct member *members; /* in the order of the samples */
-    struct step *steps;     /* by bucket; all zero but during tracks_read */
-    uint32_t *step_buckets; /* the buckets that have a step, during tracks_read */
+    struct string_table names;
+    struct intern_table rows; /* struct track */
+    struct member *members;   /* in the order of the samples */
+    struct step *steps;       /* by bucket; all zero but during tracks_read */
+    uint32_t *step_buckets;   /* the buckets that have a step, during tracks_read */
 };
 
 /* False if memory is short. Either way, *tracks must be cleared. */
-bool tracks_find(struct tracks *tracks, const struct profile *profile, const struct places *places);
+bool tracks_find(struct tracks *tracks, const struct profile *profile, const struct call_sites *places);
 void tracks_clear(struct tracks *tracks);
 
 static inline struct track *track_at(const struct tracks *tracks, uint32_t id)

@@ -91,7 +91,7 @@ static size_t convert(const char *bytes, size_t length, char *out)
 
 char *text_from_java(const char *bytes, size_t length)
 {
-    char *text = shortage_watch(malloc(convert(bytes, length, NULL) + 1));
+    char *text = oom_check(malloc(convert(bytes, length, NULL) + 1));
     if (text)
         text[convert(bytes, length, text)] = '\0';
     return text;

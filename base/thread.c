@@ -31,7 +31,7 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     return true;
 }
 
-void bell_wait_until(struct bell *bell, pthread_mutex_t *mutex, int64_t time_ns)
+void futex_cond_wait_until(struct futex_cond *bell, pthread_mutex_t *mutex, int64_t time_ns)
 {
     struct timespec time = timespec_of(time_ns);
     uint32_t rings = bell->rings;
@@ -40,7 +40,7 @@ void bell_wait_until(struct bell *bell, pthread_mutex_t *mutex, int64_t time_ns)
     pthread_mutex_lock(mutex);
 }
 
-void bell_ring(struct bell *bell)
+void futex_cond_broadcast(struct futex_cond *bell)
 {
     bell->rings++;
     syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX);
@@ -66,18 +66,18 @@ void thread_ask_to_wake_on_time(void)
     }
 }
 
-void fair_lock_take(struct fair_lock *lock)
+void ticket_lock_acquire(struct ticket_lock *lock)
 {
     pthread_mutex_lock(&lock->mutex);
     for (uint64_t ticket = lock->next_ticket++; lock->served_ticket != ticket;)
-        bell_wait_until(&lock->given, &lock->mutex, INT64_MAX);
+        futex_cond_wait_until(&lock->given, &lock->mutex, INT64_MAX);
     pthread_mutex_unlock(&lock->mutex);
 }
 
-void fair_lock_give(struct fair_lock *lock)
+void ticket_lock_release(struct ticket_lock *lock)
 {
     pthread_mutex_lock(&lock->mutex);
     if (++lock->served_ticket != lock->next_ticket)
-        bell_ring(&lock->given);
+        futex_cond_broadcast(&lock->given);
     pthread_mutex_unlock(&lock->mutex);
 }

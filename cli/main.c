@@ -28,12 +28,12 @@ static int run_command(const struct command *command, int count, char **words)
     struct error err;
     int status = STATUS_OK;
     if (!arguments_parse(&arguments, command, count, words, &err))
-        status = complain(STATUS_USAGE, &err);
+        status = report_error(STATUS_USAGE, &err);
     else if (arguments.wants_help)
         help_print_command(command, stdout);
     else
         status = command->run(&arguments);
-    return arguments_clear(&arguments, &err) ? status : complain(STATUS_FAILED, &err);
+    return arguments_clear(&arguments, &err) ? status : report_error(STATUS_FAILED, &err);
 }
 
 static int run(int count, char **words)
@@ -55,7 +55,7 @@ static int run(int count, char **words)
     struct error err;
     const struct command *command = find_command(words[help], &err);
     if (!command)
-        return complain(STATUS_USAGE, &err);
+        return report_error(STATUS_USAGE, &err);
     if (!help)
         return run_command(command, count, words);
     help_print_command(command, stdout);
@@ -78,5 +78,5 @@ int main(int argc, char **argv)
         return status;
     struct error err;
     fail_errno(&err, "cannot write to stdout");
-    return complain(status ? status : STATUS_FAILED, &err);
+    return report_error(status ? status : STATUS_FAILED, &err);
 }

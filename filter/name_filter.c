@@ -39,13 +39,13 @@ void name_filter_free(struct name_filter *filter)
     free(filter);
 }
 
-enum verdict name_filter_judge(const struct name_filter *filter, const char *name)
+enum match_result name_filter_match(const struct name_filter *filter, const char *name)
 {
     enum regex_result wanted = filter->filter ? regex_search(filter->filter, name, NULL) : REGEX_MATCH;
     if (wanted != REGEX_MATCH)
-        return wanted == REGEX_NO_MATCH ? VERDICT_OUT : VERDICT_UNDECIDED;
+        return wanted == REGEX_NO_MATCH ? MATCH_NO : MATCH_UNDECIDED;
     enum regex_result skipped = filter->skip ? regex_search(filter->skip, name, NULL) : REGEX_NO_MATCH;
     if (skipped != REGEX_NO_MATCH)
-        return skipped == REGEX_MATCH ? VERDICT_OUT : VERDICT_UNDECIDED;
-    return VERDICT_IN;
+        return skipped == REGEX_MATCH ? MATCH_NO : MATCH_UNDECIDED;
+    return MATCH_YES;
 }

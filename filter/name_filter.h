@@ -5,10 +5,10 @@
 
 struct name_filter;
 
-enum verdict {
-    VERDICT_OUT,
-    VERDICT_IN,
-    VERDICT_UNDECIDED, /* a regex ran into its limit, which bounds one call to about a millisecond */
+enum match_result {
+    MATCH_NO,
+    MATCH_YES,
+    MATCH_UNDECIDED, /* a regex ran into its limit, which bounds one call to about a millisecond */
 };
 
 /* Either pattern may be NULL. Keeps no pointer to them. NULL, with err set, if one does not compile. */
@@ -16,4 +16,4 @@ struct name_filter *name_filter_new(const char *filter, const char *skip, struct
 void name_filter_free(struct name_filter *filter); /* accepts NULL */
 
 /* name is strict UTF-8. */
-enum verdict name_filter_judge(const struct name_filter *filter, const char *name);
+enum match_result name_filter_match(const struct name_filter *filter, const char *name);

@@ -48,7 +48,7 @@ static bool is_digit(char c)
 
 static char *star_last_number(const char *thread_name)
 {
-    char *name = shortage_watch(strdup(thread_name));
+    char *name = oom_check(strdup(thread_name));
     if (!name)
         return NULL;
     size_t length = strlen(name);
@@ -69,6 +69,6 @@ char *pool_namer_name(const struct pool_namer *namer, const char *thread_name)
 {
     struct regex_capture pool = {0};
     if (namer->group && regex_search(namer->group, thread_name, &pool) == REGEX_MATCH && pool.length > 0)
-        return shortage_watch(strndup(pool.start, pool.length));
+        return oom_check(strndup(pool.start, pool.length));
     return star_last_number(thread_name);
 }

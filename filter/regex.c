@@ -127,7 +127,7 @@ enum regex_result regex_search(const struct regex *regex, const char *text, stru
         groups = pcre2_match(regex->code, (PCRE2_SPTR)text, strlen(text), 0, 0, match, limits);
     }
     if (groups == PCRE2_ERROR_NOMEMORY)
-        shortage_note();
+        oom_note();
     if (groups >= 0 && first)
         *first = first_capture(match, groups, text);
     pcre2_match_context_free(limits);

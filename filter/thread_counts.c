@@ -13,12 +13,12 @@ void thread_set_report_loss(struct thread_set *set)
 void thread_set_count_others(struct thread_set *set, const struct other_threads *others)
 {
     pthread_mutex_lock(&set->members_lock);
-    struct pool_census *earlier = set->others.pools;
+    struct pool_counts *earlier = set->others.pools;
     set->others = *others;
     for (int slot = 0; slot < MAX_FILTERS; slot++)
         set->counts[slot].ever_matched |= others->matching[slot] > 0;
     pthread_mutex_unlock(&set->members_lock);
-    pool_census_free(earlier);
+    pool_counts_free(earlier);
 }
 
 struct thread_counts thread_set_counts(struct thread_set *set, int slot)
@@ -44,18 +44,18 @@ bool thread_set_has_unmatched(struct thread_set *set)
 
 void thread_set_print_pools(struct thread_set *set, FILE *out)
 {
-    struct pool_census *census = NULL;
+    struct pool_counts *census = NULL;
     uintptr_t *ids = thread_set_list_ids(set);
     for (size_t i = 0; ids && ids[i]; i++) { /* outside the lock, since group is a regex */
         char *name = thread_set_name_of(set, ids[i], &(filter_bits){0});
         if (name)
-            pool_census_add(&census, pool_namer_name(set->namer, name), 1);
+            pool_counts_add(&census, pool_namer_name(set->namer, name), 1);
         free(name);
     }
     free(ids);
     pthread_mutex_lock(&set->members_lock);
-    pool_census_add_all(&census, set->others.pools);
+    pool_counts_add_all(&census, set->others.pools);
     pthread_mutex_unlock(&set->members_lock);
-    pool_census_print(&census, out);
-    pool_census_free(census);
+    pool_counts_print(&census, out);
+    pool_counts_free(census);
 }

@@ -46,7 +46,7 @@ void thread_set_free(struct thread_set *set)
     }
     for (int slot = 0; slot < MAX_FILTERS; slot++)
         name_filter_free(set->filters[slot]);
-    pool_census_free(set->others.pools);
+    pool_counts_free(set->others.pools);
     pool_namer_free(set->namer);
     pthread_mutex_destroy(&set->members_lock);
     pthread_rwlock_destroy(&set->filters_lock);
@@ -67,17 +67,17 @@ struct thread_change *thread_set_take(struct thread_set *set, int64_t *now_ns)
 
 /* pool is the name's pool, or NULL to have it worked out. NULL if memory is short. */
 static struct thread_change *new_change(const struct thread_set *set, const struct member *member,
-                                        const char *name, const char *pool, struct standing standing)
+                                        const char *name, const char *pool, struct match_state match_state)
 {
-    bool keeps_name = name == member->name && !standing.matches == !member->standing.matches;
-    bool named = standing.matches && !keeps_name;
+    bool keeps_name = name == member->name && !match_state.matches == !member->match_state.matches;
+    bool named = match_state.matches && !keeps_name;
     struct thread_change *change = malloc(sizeof *change);
     if (!change)
         return NULL;
     *change = (struct thread_change){.id = member->id,
                                      .tid = member->tid,
                                      .name = named ? strdup(name) : NULL,
-                                     .standing = standing,
+                                     .match_state = match_state,
                                      .keeps_name = keeps_name,
                                      .was_known = member->name != NULL};
     if (named)
@@ -90,32 +90,32 @@ static struct thread_change *new_change(const struct thread_set *set, const stru
 
 /* Takes over name, which may be the member's own. If memory is short, the thread leaves every filter. */
 static void update(struct thread_set *set, struct member *member, char *name, const char *pool,
-                   struct standing standing)
+                   struct match_state match_state)
 {
     struct thread_change *change = NULL;
-    bool is_followed = standing.matches || standing.has_left;
-    bool is_news =
-        standing.matches != member->standing.matches ||
-        (name == member->name ? standing.has_left != member->standing.has_left : standing.matches != 0);
+    bool is_followed = match_state.matches || match_state.has_left;
+    bool is_news = match_state.matches != member->match_state.matches ||
+                   (name == member->name ? match_state.has_left != member->match_state.has_left
+                                         : match_state.matches != 0);
     if (is_followed && is_news && (member->ending || (member->ending = calloc(1, sizeof *change))))
-        change = new_change(set, member, name, pool, standing);
+        change = new_change(set, member, name, pool, match_state);
     if (!is_followed || (is_news && !change)) {
         if (is_followed)
             thread_set_report_loss(set);
-        standing = (struct standing){0};
+        match_state = (struct match_state){0};
         if ((change = member->ending))
             change->id = member->id;
         member->ending = NULL;
     }
     for (int slot = 0; slot < MAX_FILTERS; slot++) {
         set->counts[slot].matching +=
-            (size_t)((standing.matches >> slot & 1) - (member->standing.matches >> slot & 1));
-        set->counts[slot].ever_matched |= standing.matches >> slot & 1;
+            (size_t)((match_state.matches >> slot & 1) - (member->match_state.matches >> slot & 1));
+        set->counts[slot].ever_matched |= match_state.matches >> slot & 1;
     }
     char *earlier = member->name;
     pthread_mutex_lock(&set->queue_lock);
     member->name = name;
-    member->standing = standing;
+    member->match_state = match_state;
     if (change) {
         change->time_ns = monotonic_ns();
         *set->queue_end = change;
@@ -133,19 +133,18 @@ static filter_bits judge(struct thread_set *set, const char *name, filter_bits w
     unsigned matches = 0;
     for (int slot = 0; name && slot < MAX_FILTERS; slot++) {
         errno = 0;
-        enum verdict verdict = set->filters[slot] && wanted >> slot & 1
-                                   ? name_filter_judge(set->filters[slot], name)
-                                   : VERDICT_OUT;
-        matches |= (unsigned)(verdict == VERDICT_IN) << slot;
-        if (verdict == VERDICT_UNDECIDED && errno == ENOMEM)
+        enum match_result verdict =
+            set->filters[slot] && wanted >> slot & 1 ? name_filter_match(set->filters[slot], name) : MATCH_NO;
+        matches |= (unsigned)(verdict == MATCH_YES) << slot;
+        if (verdict == MATCH_UNDECIDED && errno == ENOMEM)
             thread_set_report_loss(set);
         else if (counts)
-            counts[slot].undecided += verdict == VERDICT_UNDECIDED;
+            counts[slot].undecided += verdict == MATCH_UNDECIDED;
     }
     return (filter_bits)matches;
 }
 
-filter_bits thread_set_judge(struct thread_set *set, const char *name)
+filter_bits thread_set_match(struct thread_set *set, const char *name)
 {
     pthread_rwlock_rdlock(&set->filters_lock);
     filter_bits matches = judge(set, name, ALL_FILTERS, NULL);
@@ -181,9 +180,9 @@ static void put_filter(struct thread_set *set, int slot, struct name_filter *fil
     set->filters[slot] = filter;
     pthread_rwlock_unlock(&set->filters_lock);
     for (struct member *member = set->members; member; member = member->hh.next) {
-        struct standing was = member->standing;
+        struct match_state was = member->match_state;
         update(set, member, member->name, NULL,
-               (struct standing){was.matches & others, was.has_left & others, was.has_returned & others});
+               (struct match_state){was.matches & others, was.has_left & others, was.has_returned & others});
     }
     set->counts[slot] = (struct thread_counts){0};
     set->others.matching[slot] = 0;
@@ -216,9 +215,9 @@ static void apply_filter(struct thread_set *set, int slot, uintptr_t id)
     set->counts[slot].undecided += counts[slot].undecided;
     struct member *member = matches ? find(set, id) : NULL;
     if (member && member->name && strcmp(member->name, name) == 0) {
-        struct standing standing = member->standing;
-        standing.matches |= matches;
-        update(set, member, member->name, pool, standing);
+        struct match_state match_state = member->match_state;
+        match_state.matches |= matches;
+        update(set, member, member->name, pool, match_state);
     }
     pthread_mutex_unlock(&set->members_lock);
     free(pool);
@@ -289,11 +288,11 @@ static void rename_member(struct thread_set *set, struct member *member, const c
     char *copy = strdup(name);
     if (!copy)
         thread_set_report_loss(set);
-    struct standing was = member->standing;
+    struct match_state was = member->match_state;
     filter_bits matches = judge(set, copy, ALL_FILTERS, set->counts);
     update(set, member, copy, NULL,
-           (struct standing){matches, (was.has_left | was.matches) & (filter_bits)~matches,
-                             was.has_returned | (was.has_left & matches)});
+           (struct match_state){matches, (was.has_left | was.matches) & (filter_bits)~matches,
+                                was.has_returned | (was.has_left & matches)});
 }
 
 void thread_set_name(struct thread_set *set, uintptr_t id, pid_t tid, const char *name)
@@ -314,7 +313,7 @@ void thread_set_end(struct thread_set *set, uintptr_t id)
     pthread_mutex_lock(&set->members_lock);
     struct member *member = find(set, id);
     if (member) {
-        update(set, member, NULL, NULL, (struct standing){0});
+        update(set, member, NULL, NULL, (struct match_state){0});
         pthread_mutex_lock(&set->queue_lock);
         HASH_DEL(set->members, member);
         pthread_mutex_unlock(&set->queue_lock);
@@ -327,8 +326,8 @@ char *thread_set_name_of(struct thread_set *set, uintptr_t id, filter_bits *matc
 {
     pthread_mutex_lock(&set->queue_lock);
     const struct member *member = find(set, id);
-    char *name = member && member->name ? shortage_watch(strdup(member->name)) : NULL;
-    *matches = name ? member->standing.matches : 0;
+    char *name = member && member->name ? oom_check(strdup(member->name)) : NULL;
+    *matches = name ? member->match_state.matches : 0;
     pthread_mutex_unlock(&set->queue_lock);
     return name;
 }

@@ -16,7 +16,7 @@ enum { MAX_FILTERS = 16 };
 /* A bit for each filter, by its slot. */
 typedef uint16_t filter_bits;
 
-struct standing {
+struct match_state {
     filter_bits matches;
     filter_bits has_left;     /* it matched once, and a rename took it out */
     filter_bits has_returned; /* after that, at least once */
@@ -30,9 +30,9 @@ struct thread_change {
     pid_t tid;
     char *name; /* NULL if it matches no filter, or keeps its name */
     char *pool;
-    struct standing standing; /* with neither matches nor has_left, this is the last change */
-    bool keeps_name;          /* only the filters have changed */
-    bool was_known;           /* under an earlier name */
+    struct match_state match_state; /* with neither matches nor has_left, this is the last change */
+    bool keeps_name;                /* only the filters have changed */
+    bool was_known;                 /* under an earlier name */
 };
 
 /* group is the regex of that option, or NULL. NULL, with err set, if it does not compile. */
@@ -57,7 +57,7 @@ void thread_change_free(struct thread_change *change); /* that one alone; accept
 char *thread_set_name_of(struct thread_set *set, uintptr_t id, filter_bits *matches);
 
 /* What a thread of that name would match. */
-filter_bits thread_set_judge(struct thread_set *set, const char *name);
+filter_bits thread_set_match(struct thread_set *set, const char *name);
 
 /* As pool_namer_name. */
 char *thread_set_pool_of(const struct thread_set *set, const char *name);
@@ -66,7 +66,7 @@ char *thread_set_pool_of(const struct thread_set *set, const char *name);
 struct other_threads {
     size_t matching[MAX_FILTERS];
     size_t total;
-    struct pool_census *pools; /* may be NULL */
+    struct pool_counts *pools; /* may be NULL */
 };
 
 /* Replaces those of the call before, and takes over others->pools. */

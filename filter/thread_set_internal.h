@@ -11,7 +11,7 @@
 struct member {
     uintptr_t id;
     pid_t tid;
-    struct standing standing;
+    struct match_state match_state;
     char *name;
     struct thread_change *ending; /* once it has matched; made beforehand, so that ending cannot fail */
     UT_hash_handle hh;

@@ -34,8 +34,8 @@ struct parser {
     struct reader *reader;
     bool has_pools;
     struct pool_namer *namer;
-    struct strings spellings, names;
-    struct table frames, owners;
+    struct string_table spellings, names;
+    struct intern_table frames, owners;
     struct step *steps; /* room for MAX_FRAMES */
     size_t step_count;
 };
@@ -70,7 +70,7 @@ static bool interpret(struct parser *parser, const char *word, struct owner *own
     char *text = text_from_java(word, strlen(word));
     if (!text)
         return false;
-    struct room room = reader_room(parser->reader);
+    struct mem_budget room = reader_room(parser->reader);
     char *last = text + strlen(text) - 1;
     char *thread = thread_of_frame(text);
     bool good = true;
@@ -91,7 +91,7 @@ static bool interpret(struct parser *parser, const char *word, struct owner *own
 
 static bool find_owner(struct parser *parser, const char *word, struct owner *owner)
 {
-    struct room room = reader_room(parser->reader);
+    struct mem_budget room = reader_room(parser->reader);
     owner->word = strings_intern(&parser->names, word, room);
     uint32_t id = table_find(&parser->owners, owner);
     if (id == NO_ID && owner->word != NO_ID && interpret(parser, word, owner))

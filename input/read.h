@@ -8,6 +8,6 @@
  * message that names the file and the place in it, on failure. */
 struct profile *profile_read(const char *path, int64_t interval_ns, struct error *err);
 
-/* Reads what profile_file_fill_compact wrote for a recording with this memlimit, from the start of an open
+/* Reads what profile_write_compact_fd wrote for a recording with this memlimit, from the start of an open
  * file. Its limits follow from memlimit, so they admit every profile that such a recording can have. */
 struct profile *profile_read_compact(int file, size_t memlimit_bytes, struct error *err);

@@ -65,7 +65,7 @@ static bool is_thread(uintptr_t id, const void *other_id)
 
 static bool lacks_object(uintptr_t id, const void *object_offset)
 {
-    return !peek_word(id + *(const uintptr_t *)object_offset) && thread_list_find(is_thread, &id);
+    return !safe_read_word(id + *(const uintptr_t *)object_offset) && thread_list_find(is_thread, &id);
 }
 
 /* A thread that came just before the turnstile is not in the JVM's list at once, least of all during a pause.
@@ -91,7 +91,7 @@ static bool await_calm(JNIEnv *jni)
     return true;
 }
 
-bool turnstile_close(JavaVM *vm, JNIEnv *jni, struct error *err)
+bool attach_gate_close(JavaVM *vm, JNIEnv *jni, struct error *err)
 {
     if (!their_table) {
         their_table = *vm;
@@ -105,7 +105,7 @@ bool turnstile_close(JavaVM *vm, JNIEnv *jni, struct error *err)
                                         "seconds, and connecting now could crash it; try again");
 }
 
-void turnstile_open(JavaVM *vm)
+void attach_gate_open(JavaVM *vm)
 {
     exchange_table(vm, &our_table, their_table);
     closed_until_ns = 0;

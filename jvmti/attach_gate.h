@@ -10,7 +10,8 @@
 #include "base/error.h"
 
 /* Makes new calls of AttachCurrentThread wait, and waits for those under way. False, with err set, if they
- * or a pause take seconds. Call turnstile_open whatever the outcome. Needs vm_structs_open and peek_prepare.
+ * or a pause take seconds. Call attach_gate_open whatever the outcome. Needs vm_structs_open and
+ * safe_read_prepare.
  */
-bool turnstile_close(JavaVM *vm, JNIEnv *jni, struct error *err);
-void turnstile_open(JavaVM *vm);
+bool attach_gate_close(JavaVM *vm, JNIEnv *jni, struct error *err);
+void attach_gate_open(JavaVM *vm);

@@ -131,7 +131,7 @@ const char *jvm_fallback_cause(void)
     return fallback_cause.message;
 }
 
-bool jvm_prepare(struct error *err)
+bool jvm_init(struct error *err)
 {
     static bool knows_threads;
     static bool has_chosen;

@@ -12,7 +12,7 @@
 /* ---- Life. These and the next section's functions call into the JVM, so they can stall for a whole GC
  * pause. One thread at a time may call them, and it must be attached to the JVM. */
 
-struct jvm_life {
+struct jvm_callbacks {
     void (*started)(void); /* at launch only: Java code can run */
     void (*exiting)(void); /* once */
 };
@@ -22,13 +22,13 @@ struct jvm_life {
 bool jvm_is_halting(void);
 
 /* Call from Agent_OnLoad or Agent_OnAttach. Only the first success has an effect. */
-bool jvm_connect(void *java_vm, const struct jvm_life *life, struct error *err);
+bool jvm_connect(void *java_vm, const struct jvm_callbacks *life, struct error *err);
 
 /* Learns this JVM's layout and installs the hooks, for good. Call before all that follows, once Java code
  * can run, and again at each start of a recording: what has failed before is then tried again. */
-bool jvm_prepare(struct error *err);
+bool jvm_init(struct error *err);
 
-/* What a recording can do without. jvm_prepare and jvm_poll keep trying to set up those that are missing. */
+/* What a recording can do without. jvm_init and jvm_poll keep trying to set up those that are missing. */
 enum jvm_feature { JVM_LOCK_OWNERS, JVM_VIRTUAL_THREADS, JVM_RENAME_HOOK, JVM_EXIT_HOOK, JVM_FEATURE_COUNT };
 
 /* Bit N is set while feature N is missing, and is never set again. Any thread may ask. */
@@ -61,8 +61,8 @@ struct jvm_thread {
     uintptr_t id; /* unique among live threads; reused afterwards */
     pid_t tid;
     struct jvm_virtual virtual; /* if there is one, id and tid are its carrier's, or 0 while it has none */
-    bool carried;               /* a virtual thread, at the latest jvm_walk_other; or is one, and mounted */
-    /* What jvm_walk_other last saw of a thread that ran native code: */
+    bool carried;               /* a virtual thread, at the latest jvm_walk_remote; or is one, and mounted */
+    /* What jvm_walk_remote last saw of a thread that ran native code: */
     uint64_t sleeps;
     uint64_t blocked_signals; /* bit 0 is signal 1 */
     int64_t cpu_ns;
@@ -90,13 +90,13 @@ struct jvm_listener {
 
 /* Reports every platform thread before it returns, and from then on each start, rename and end. With native,
  * it checks that native frames can be had, and jvm_poll also reports the threads that are not Java's. Calling
- * it again replaces the listener and reports all threads anew. Call jvm_unwatch whatever the outcome. */
-bool jvm_watch(const struct jvm_listener *listener, bool native, struct error *err);
+ * it again replaces the listener and reports all threads anew. Call jvm_unsubscribe whatever the outcome. */
+bool jvm_subscribe(const struct jvm_listener *listener, bool native, struct error *err);
 
-/* After either returns, the listener is not called again. jvm_mute does not call into the JVM, and leaves
- * the freeing to jvm_unwatch. */
-void jvm_mute(void);
-void jvm_unwatch(void);
+/* After either returns, the listener is not called again. jvm_stop_listening does not call into the JVM, and
+ * leaves the freeing to jvm_unsubscribe. */
+void jvm_stop_listening(void);
+void jvm_unsubscribe(void);
 
 /* Prints the name of each thread, virtual ones too, in strict UTF-8 and ended by a NUL. Needs no
  * jvm_connect and no turn, and leaves nothing behind that slows the JVM. */
@@ -109,7 +109,7 @@ int64_t jvm_poll(void);
 /* ---- Stacks. Nothing below calls into the JVM, waits, or writes to its memory, and all of it is harmless
  * on a thread that has ended. */
 
-enum jvm_outcome {
+enum jvm_walk_result {
     JVM_STACK,        /* the frames are good */
     JVM_NO_FRAMES,    /* the thread is in no Java method */
     JVM_UNSTARTED,    /* a virtual thread that has yet to run */
@@ -128,20 +128,20 @@ enum jvm_outcome {
 /* One frame of the machine stack. Opaque, except that equal frames stand for equal calls. */
 struct jvm_frame {
     uintptr_t code;
-    uint64_t stamp; /* tells apart what lived at that address at different times */
+    uint64_t generation; /* tells apart what lived at that address at different times */
     uint32_t position;
     uint32_t kind;
 };
 
 /* What a thread is doing, as far as that can be told without its frames' names. */
 enum jvm_activity {
-    JVM_BUSY,     /* it runs, or waits for a CPU */
-    JVM_IN_CALL,  /* blocked in native code */
-    JVM_HELD,     /* blocked in the JVM: in a park, wait or sleep, or else at a safepoint or the like */
-    JVM_ENTERING, /* a monitor that another thread holds */
-    JVM_DORMANT,  /* blocked, with no Java frames */
-    JVM_READY,    /* a virtual thread that waits for a carrier */
-    JVM_SLEEPING, /* only the fallback tells these two from JVM_HELD */
+    JVM_RUNNABLE,       /* it runs, or waits for a CPU */
+    JVM_IN_NATIVE,      /* blocked in native code */
+    JVM_VM_BLOCKED,     /* blocked in the JVM: in a park, wait or sleep, or else at a safepoint or the like */
+    JVM_MONITOR_ENTER,  /* a monitor that another thread holds */
+    JVM_NO_JAVA_FRAMES, /* blocked, with no Java frames */
+    JVM_READY,          /* a virtual thread that waits for a carrier */
+    JVM_SLEEPING,       /* only the fallback tells these two from JVM_VM_BLOCKED */
     JVM_WAITING,
 };
 
@@ -152,17 +152,17 @@ struct jvm_stack {
     bool carriers; /* and a carrier's stack, never JVM_CARRYING, even after jvm_virtual_begin */
     /* A walk sets the rest: */
     uint32_t count;
-    uint32_t base_count; /* so many frames on the root's side are the proof's base */
-    bool on_base;        /* the frames stand on the earlier proof's base, which they do not repeat */
-    bool truncated;      /* there are more frames on the root's side */
-    bool running;        /* a signal found the thread where jvm_walk_other would answer JVM_RUNNING */
-    bool in_java;        /* a signal found that the JVM counts the thread as running Java code */
+    uint32_t prefix_count; /* so many frames on the root's side are the proof's base */
+    bool on_prefix;        /* the frames stand on the earlier proof's base, which they do not repeat */
+    bool truncated;        /* there are more frames on the root's side */
+    bool running;          /* a signal found the thread where jvm_walk_remote would answer JVM_RUNNING */
+    bool in_java;          /* a signal found that the JVM counts the thread as running Java code */
     bool in_continuation;
     enum jvm_activity activity;
 };
 
 /* Where a thread left Java code. A change shows that it moved; no change proves nothing. */
-struct jvm_hint {
+struct jvm_frame_anchor {
     uintptr_t sp;
     uintptr_t pc;
     uintptr_t fp;
@@ -170,7 +170,7 @@ struct jvm_hint {
 
 /* The part of a deep stack that is well below its leaf. While a thread moves about on top of it, its words
  * are compared but its frames are not walked again. Opaque. */
-struct jvm_base {
+struct jvm_stack_prefix {
     uintptr_t sp; /* 0 if there is none */
     uintptr_t pc;
     uintptr_t fp_slot;
@@ -181,17 +181,17 @@ struct jvm_base {
 
 /* Every stack word that a walk read. While they and the hint are the same, another walk would take the
  * same steps to the same frames. */
-struct jvm_proof {
+struct jvm_fingerprint {
     int32_t *words; /* the caller's buffer; positions relative to origin */
     uint32_t count;
     uintptr_t origin;
     uint64_t hash;
-    struct jvm_hint hint;
+    struct jvm_frame_anchor anchor;
     int64_t cpu_ns; /* with native frames, which have no words here: the thread's CPU time; else 0 */
-    struct jvm_base base;
+    struct jvm_stack_prefix base;
 };
 
-enum { JVM_PROOF_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and the stubs around it */
+enum { JVM_FINGERPRINT_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and the stubs around it */
 
 /* Whether a thread has ended that the listener has yet to hear of. */
 bool jvm_has_ended(const struct jvm_thread *thread);
@@ -199,15 +199,17 @@ bool jvm_has_ended(const struct jvm_thread *thread);
 /* False in the fallback, where stacks come from jvm_snapshots and no thread may be walked or signalled. */
 bool jvm_walks_others(void);
 
-/* Walks a thread that is blocked or in native code. proof->words must hold JVM_PROOF_WORDS_PER_FRAME for
- * each frame of stack->capacity. The proof is good after JVM_STACK and JVM_NO_FRAMES. earlier is the thread's
- * latest good proof of this code epoch, or NULL. A virtual thread gets neither a proof nor native frames. */
-enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proof *earlier,
-                                struct jvm_stack *stack, struct jvm_proof *proof);
+/* Walks a thread that is blocked or in native code. proof->words must hold JVM_FINGERPRINT_WORDS_PER_FRAME
+ * for each frame of stack->capacity. The proof is good after JVM_STACK and JVM_NO_FRAMES. earlier is the
+ * thread's latest good proof of this code epoch, or NULL. A virtual thread gets neither a proof nor native
+ * frames. */
+enum jvm_walk_result jvm_walk_remote(struct jvm_thread *thread, const struct jvm_fingerprint *earlier,
+                                     struct jvm_stack *stack, struct jvm_fingerprint *fingerprint);
 
 /* Walks the calling thread from a signal handler's context, if it is still that thread. Signal-safe. Like
  * all that reads the JVM's memory, it must not be called while SIGSEGV or SIGBUS is blocked. */
-enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, struct jvm_stack *stack);
+enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *ucontext,
+                                         struct jvm_stack *stack);
 
 /* If the signal made a system call fail with EINTR, has that call made again when the handler returns, unless
  * another signal is pending. Call it last, from a handler that blocks all signals but SIGSEGV and SIGBUS.
@@ -217,7 +219,7 @@ bool jvm_restart_system_call(void *ucontext);
 /* Whether the kernel says that a thread is on a CPU or waits for one. Takes about 10 us. */
 bool jvm_is_runnable(const struct jvm_thread *thread);
 
-/* Of a thread that has not moved since jvm_walk_other, without native frames. May ask the kernel. */
+/* Of a thread that has not moved since jvm_walk_remote, without native frames. May ask the kernel. */
 enum jvm_activity jvm_activity(struct jvm_thread *thread);
 
 /* The kernel's totals for a thread. */
@@ -230,10 +232,10 @@ struct jvm_cpu_times {
 bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times);
 
 bool jvm_runs_java(uintptr_t id); /* by its hint */
-void jvm_hint_prefetch(uintptr_t id);
-bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint);
-void jvm_proof_prefetch(const struct jvm_proof *proof);
-bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof);
+void jvm_anchor_prefetch(uintptr_t id);
+bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor);
+void jvm_fingerprint_prefetch(const struct jvm_fingerprint *fingerprint);
+bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint);
 
 /* Reads of the JVM's memory may fault, and rely on our handlers for SIGSEGV and SIGBUS. False if a library
  * has replaced one. Each read is then a system call, until a later check finds ours back. Call before each
@@ -251,21 +253,21 @@ uint32_t jvm_code_epoch(void);
 
 enum { JVM_MAX_INLINED = 256 }; /* the compilers stop at about 100 */
 
-struct jvm_call {
+struct jvm_frame_info {
     char *method; /* "java.lang.Thread.run" */
     char *file;   /* "" if unknown */
     int32_t line; /* 0 if unknown */
 };
 
-struct jvm_calls {
+struct jvm_frame_infos {
     uint32_t count;
-    struct jvm_call call[JVM_MAX_INLINED]; /* the innermost comes first */
+    struct jvm_frame_info call[JVM_MAX_INLINED]; /* the innermost comes first */
 };
 
 /* Names the calls that a frame stands for: more than one if methods were inlined. Whatever the outcome,
  * clear calls afterwards. May read a library's file. Not signal-safe. */
-enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls);
-void jvm_calls_clear(struct jvm_calls *calls);
+enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *calls);
+void jvm_frame_infos_clear(struct jvm_frame_infos *calls);
 
 /* ---- The fallback. A thread of the agent takes snapshots of stacks with JVMTI, within a budget. These
  * functions only exchange them with that thread, and never call into the JVM. */
@@ -285,10 +287,11 @@ void jvm_snapshots_request(void);
 
 /* Gives each snapshot once, and only if it was taken by until_ns; JVM_RUNNING if there is none. stack must
  * hold max_frames. Name the frames at once. */
-enum jvm_outcome jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
-                                    struct jvm_stack *stack, int64_t *time_ns);
+enum jvm_walk_result jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
+                                        struct jvm_stack *stack, int64_t *time_ns);
 
-/* That of the snapshot that was given last, or JVM_HELD while the collector keeps the thread from running. */
+/* That of the snapshot that was given last, or JVM_VM_BLOCKED while the collector keeps the thread from
+ * running. */
 enum jvm_activity jvm_snapshots_activity(const struct jvm_snapshots *snapshots);
 
 struct jvm_snapshot_totals {
@@ -308,21 +311,22 @@ struct jvm_lock {
     bool is_monitor;
 };
 
-enum jvm_search {
+enum jvm_lookup_result {
     JVM_FOUND,
     JVM_NONE,
-    JVM_HIDDEN, /* for now: the collector is moving objects */
-    JVM_LOST,   /* a lock whose owner has ended without giving it up */
+    JVM_GC_ACTIVE,  /* for now: the collector is moving objects */
+    JVM_OWNER_DEAD, /* a lock whose owner has ended without giving it up */
 };
 
 /* False while this JVM's locks cannot be read. Until then the rest must not be called. */
 bool jvm_reads_locks(void);
 
 /* The monitor that a thread is entering, or else the synchronizer on which it is parked. */
-enum jvm_search jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor, struct jvm_lock *lock);
+enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor,
+                                        struct jvm_lock *lock);
 
 /* May search all platform threads. */
-enum jvm_search jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner);
+enum jvm_lookup_result jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner);
 
 /* Signal-safe. */
 bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *thread);
@@ -361,7 +365,7 @@ struct jvm_visitor {
 };
 
 /* Visits the mounted ones, and each of the others with about that chance. */
-void jvm_virtual_draw(const struct jvm_visitor *visitor, double chance, uint64_t random);
+void jvm_virtual_select(const struct jvm_visitor *visitor, double chance, uint64_t random);
 
 /* These two are for the thread that is being visited. The first waits for the collector and finds the thread
  * anew; false if it has ended, or another part of the draw now answers for it. */

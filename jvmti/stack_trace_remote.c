@@ -10,35 +10,36 @@ bool jvm_walks_others(void)
     return layout.jdk != NULL;
 }
 
-void jvm_hint_prefetch(uintptr_t id)
+void jvm_anchor_prefetch(uintptr_t id)
 {
     __builtin_prefetch((const void *)(id + layout.thread.anchor));
     __builtin_prefetch((const void *)(id + layout.thread.anchor + layout.anchor.fp));
 }
 
-bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint)
+bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor)
 {
-    struct jvm_hint now = java_thread_hint(id);
-    return now.sp == hint->sp && now.pc == hint->pc && now.fp == hint->fp;
+    struct jvm_frame_anchor now = java_thread_hint(id);
+    return now.sp == anchor->sp && now.pc == anchor->pc && now.fp == anchor->fp;
 }
 
 bool jvm_runs_java(uintptr_t id)
 {
-    struct jvm_hint now = java_thread_hint(id);
+    struct jvm_frame_anchor now = java_thread_hint(id);
     return hint_says_in_java(&now);
 }
 
-void jvm_proof_prefetch(const struct jvm_proof *proof)
+void jvm_fingerprint_prefetch(const struct jvm_fingerprint *fingerprint)
 {
-    for (uint32_t i = 0; i < proof->count; i++)
-        __builtin_prefetch((const void *)words_from(proof->origin, proof->words[i]));
+    for (uint32_t i = 0; i < fingerprint->count; i++)
+        __builtin_prefetch((const void *)words_from(fingerprint->origin, fingerprint->words[i]));
 }
 
-bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof)
+bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint)
 {
-    if (!jvm_hint_holds(thread->id, &proof->hint))
+    if (!jvm_anchor_unchanged(thread->id, &fingerprint->anchor))
         return false;
-    return proof->cpu_ns ? native_cpu_ns(thread->tid) == proof->cpu_ns : walk_words_hold(proof);
+    return fingerprint->cpu_ns ? native_cpu_ns(thread->tid) == fingerprint->cpu_ns
+                               : walk_words_hold(fingerprint);
 }
 
 uint32_t jvm_code_epoch(void)
@@ -46,13 +47,14 @@ uint32_t jvm_code_epoch(void)
     if (!layout.jdk)
         return 0;
     /* The counts only rise. The flag can fall, so it has a bit of its own, where it cannot cancel them. */
-    return (peek_u32(layout.collections_at) + libraries_changes) << 1 | virtual_following;
+    return (safe_read_u32(layout.collections_at) + libraries_changes) << 1 | virtual_following;
 }
 
-static enum jvm_outcome walk_native_top(struct jvm_thread *thread, struct walk *walk)
+static enum jvm_walk_result walk_native_top(struct jvm_thread *thread, struct walk *walk)
 {
-    struct cursor top;
-    enum jvm_outcome outcome = walk->proof->cpu_ns ? native_blocked_at(thread->tid, &top) : JVM_ENDED;
+    struct unwind_regs top;
+    enum jvm_walk_result outcome =
+        walk->fingerprint->cpu_ns ? native_blocked_at(thread->tid, &top) : JVM_ENDED;
     if (outcome == JVM_RUNNING && !native_is_past_its_wait(thread)) {
         walk_add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
         return JVM_STACK; /* and it is busy */
@@ -60,37 +62,39 @@ static enum jvm_outcome walk_native_top(struct jvm_thread *thread, struct walk *
     if (outcome == JVM_STACK) {
         walk->stack->activity = activity_when_blocked(thread->id);
         struct walk native = walk_from(top.sp, walk->stack);
-        native.java_sp = walk->proof->hint.sp;
+        native.java_sp = walk->fingerprint->anchor.sp;
         native_walk_top(&native, top);
     }
     return outcome;
 }
 
-static enum jvm_outcome walk_once(struct jvm_thread *thread, struct walk walk)
+static enum jvm_walk_result walk_once(struct jvm_thread *thread, struct walk walk)
 {
-    struct jvm_proof *proof = walk.proof;
+    struct jvm_fingerprint *fingerprint = walk.fingerprint;
     stack_reset(walk.stack);
-    *proof = (struct jvm_proof){.words = proof->words,
-                                .cpu_ns = walk.stack->native ? native_cpu_ns(thread->tid) : 0};
-    proof->hint = java_thread_hint(thread->id);
-    if (hint_says_in_java(&proof->hint))
+    *fingerprint = (struct jvm_fingerprint){.words = fingerprint->words,
+                                            .cpu_ns = walk.stack->native ? native_cpu_ns(thread->tid) : 0};
+    fingerprint->anchor = java_thread_hint(thread->id);
+    if (hint_says_in_java(&fingerprint->anchor))
         return JVM_RUNNING;
-    enum jvm_outcome outcome = walk.stack->native ? walk_native_top(thread, &walk) : JVM_STACK;
+    enum jvm_walk_result outcome = walk.stack->native ? walk_native_top(thread, &walk) : JVM_STACK;
     if (outcome != JVM_STACK)
         return outcome;
-    proof->origin = proof->hint.sp ? java_thread_stack_end(thread->id) : 0;
-    outcome = java_thread_outcome(thread->id, java_thread_walk(thread->id, &proof->hint, &walk), walk.stack);
+    fingerprint->origin = fingerprint->anchor.sp ? java_thread_stack_end(thread->id) : 0;
+    outcome = java_thread_outcome(thread->id, java_thread_walk(thread->id, &fingerprint->anchor, &walk),
+                                  walk.stack);
     thread->leaf = walk.stack->count > 0 ? (uint16_t)hash_word(0, walk.stack->frames[0].code) : 0;
     if (!walk.stack->native)
         walk.stack->activity = jvm_activity(thread);
-    if (!jvm_proof_holds(thread, proof) || !jvm_hint_holds(thread->id, &proof->hint))
+    if (!jvm_fingerprint_unchanged(thread, fingerprint) ||
+        !jvm_anchor_unchanged(thread->id, &fingerprint->anchor))
         return JVM_MOVED;
     /* A stub sets the anchor a few instructions before the call that completes it. */
     return outcome == JVM_UNWALKABLE && java_thread_in_java(thread->id) ? JVM_RUNNING : outcome;
 }
 
-static enum jvm_outcome walk_platform_thread(struct jvm_thread *thread, const struct jvm_proof *earlier,
-                                             struct walk walk)
+static enum jvm_walk_result walk_platform_thread(struct jvm_thread *thread,
+                                                 const struct jvm_fingerprint *earlier, struct walk walk)
 {
     enum { FIRST_BASE_DISTANCE = 8 };
     walk.base_distance = walk.stack->native ? 0 : FIRST_BASE_DISTANCE;
@@ -98,23 +102,23 @@ static enum jvm_outcome walk_platform_thread(struct jvm_thread *thread, const st
         walk.earlier = earlier;
         walk.base_distance = 2 * earlier->base.distance; /* if that base has not lasted, try a lower one */
     }
-    enum jvm_outcome outcome = walk_once(thread, walk);
-    if (outcome != JVM_MOVED || !walk.stack->on_base)
+    enum jvm_walk_result outcome = walk_once(thread, walk);
+    if (outcome != JVM_MOVED || !walk.stack->on_prefix)
         return outcome;
     walk.earlier = NULL;
     outcome = walk_once(thread, walk);
     return outcome == JVM_RUNNING ? JVM_MOVED : outcome; /* it was outside Java code when we came */
 }
 
-static enum jvm_outcome walk_virtual_thread(struct jvm_thread *thread, struct walk walk)
+static enum jvm_walk_result walk_virtual_thread(struct jvm_thread *thread, struct walk walk)
 {
     if (!thread->id) {
         stack_reset(walk.stack);
-        *walk.proof = (struct jvm_proof){.words = walk.proof->words};
+        *walk.fingerprint = (struct jvm_fingerprint){.words = walk.fingerprint->words};
         return virtual_walk_unmounted(&thread->virtual, &walk);
     }
     walk.virtual_thread = thread->virtual.object;
-    enum jvm_outcome outcome = walk_once(thread, walk);
+    enum jvm_walk_result outcome = walk_once(thread, walk);
     return outcome == JVM_RUNNING ? outcome : virtual_outcome(thread, outcome, walk.stack);
 }
 
@@ -122,23 +126,23 @@ static enum jvm_outcome walk_virtual_thread(struct jvm_thread *thread, struct wa
 static bool carries(struct jvm_thread *thread)
 {
     struct jvm_virtual mounted;
-    enum jvm_search search = virtual_following ? virtual_mounted_on(thread->id, &mounted) : JVM_NONE;
-    if (search != JVM_HIDDEN)
+    enum jvm_lookup_result search = virtual_following ? virtual_mounted_on(thread->id, &mounted) : JVM_NONE;
+    if (search != JVM_GC_ACTIVE)
         thread->carried = search == JVM_FOUND;
     return thread->carried;
 }
 
-enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proof *earlier,
-                                struct jvm_stack *stack, struct jvm_proof *proof)
+enum jvm_walk_result jvm_walk_remote(struct jvm_thread *thread, const struct jvm_fingerprint *earlier,
+                                     struct jvm_stack *stack, struct jvm_fingerprint *fingerprint)
 {
-    struct walk walk = {.stack = stack, .proof = proof};
+    struct walk walk = {.stack = stack, .fingerprint = fingerprint};
     if (thread->virtual.serial)
         return walk_virtual_thread(thread, walk);
     if (stack->carriers)
         return walk_platform_thread(thread, earlier, walk);
     if (carries(thread))
         return JVM_CARRYING;
-    enum jvm_outcome outcome = walk_platform_thread(thread, earlier, walk);
+    enum jvm_walk_result outcome = walk_platform_thread(thread, earlier, walk);
     if (outcome == JVM_RUNNING || !stack->in_continuation)
         return outcome;
     thread->carried = true;

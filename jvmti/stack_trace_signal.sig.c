@@ -7,11 +7,11 @@
 #include "jvmti/hotspot/vthread.h"
 #include "jvmti/unwind/native.h"
 
-static enum jvm_outcome walk_from_context(uintptr_t id, uintptr_t virtual_thread, void *ucontext,
-                                          struct jvm_stack *stack)
+static enum jvm_walk_result walk_from_context(uintptr_t id, uintptr_t virtual_thread, void *ucontext,
+                                              struct jvm_stack *stack)
 {
-    struct cursor top = cpu_cursor(ucontext);
-    struct jvm_hint anchor = java_thread_hint(id);
+    struct unwind_regs top = cpu_cursor(ucontext);
+    struct jvm_frame_anchor anchor = java_thread_hint(id);
     stack->running = stack->native ? !cpu_was_blocked(ucontext) : hint_says_in_java(&anchor);
     struct walk walk = walk_from(top.sp, stack);
     walk.virtual_thread = virtual_thread;
@@ -30,12 +30,13 @@ static enum jvm_outcome walk_from_context(uintptr_t id, uintptr_t virtual_thread
 /* There, the stack and the heap may each have a part of the frames, or both the same. */
 static bool is_switching(uintptr_t id, void *ucontext)
 {
-    struct cursor top = cpu_cursor(ucontext);
+    struct unwind_regs top = cpu_cursor(ucontext);
     struct walk walk = walk_from(top.sp, &(struct jvm_stack){0});
     return java_thread_in_java(id) && native_walk(&walk, &top, false) && virtual_is_switching_at(top.pc);
 }
 
-enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, struct jvm_stack *stack)
+enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *ucontext,
+                                         struct jvm_stack *stack)
 {
     uintptr_t id = thread->id;
     stack_reset(stack);
@@ -43,11 +44,11 @@ enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, 
         return JVM_ENDED; /* or detached, since the signal was sent */
     stack->in_java = java_thread_in_java(id);
     struct jvm_thread now = {.id = id};
-    enum jvm_search search =
+    enum jvm_lookup_result search =
         virtual_following && !stack->carriers ? virtual_mounted_on(id, &now.virtual) : JVM_NONE;
-    if (search == JVM_HIDDEN && thread->virtual.serial)
+    if (search == JVM_GC_ACTIVE && thread->virtual.serial)
         return JVM_IN_GC;
-    if (search != JVM_HIDDEN && now.virtual.serial != thread->virtual.serial) {
+    if (search != JVM_GC_ACTIVE && now.virtual.serial != thread->virtual.serial) {
         stack->running = true;
         return JVM_SWITCHING;
     }

@@ -56,9 +56,10 @@ static struct {
     struct error *err;
 } check;
 
-static enum walker_verdict compare_call(JNIEnv *jni, const struct jvm_call *ours, const jvmtiFrameInfo *info)
+static enum walker_verdict compare_call(JNIEnv *jni, const struct jvm_frame_info *ours,
+                                        const jvmtiFrameInfo *info)
 {
-    struct jvm_call theirs;
+    struct jvm_frame_info theirs;
     enum walker_verdict verdict = WALKER_AGREES;
     if (method_name_from_jvmti(jni, info, &theirs) != JVM_STACK) {
         fail(check.err, "JVMTI did not name a frame to check the walker against");
@@ -74,7 +75,7 @@ static enum walker_verdict compare_call(JNIEnv *jni, const struct jvm_call *ours
     return verdict;
 }
 
-static enum walker_verdict verdict_on_failure(enum jvm_outcome outcome)
+static enum walker_verdict verdict_on_failure(enum jvm_walk_result outcome)
 {
     if (outcome == JVM_NO_MEMORY) {
         fail(check.err, "memory was too short to check the walker");
@@ -87,18 +88,18 @@ static enum walker_verdict verdict_on_failure(enum jvm_outcome outcome)
 static enum walker_verdict compare_stack(JNIEnv *jni, const struct jvm_stack *stack,
                                          const jvmtiFrameInfo *infos)
 {
-    static struct jvm_calls calls;
+    static struct jvm_frame_infos calls;
     enum walker_verdict verdict = WALKER_AGREES;
     unsigned compared = 0;
     for (uint32_t i = 0; verdict == WALKER_AGREES && compared < CHECKED_CALLS; i++) {
         if (i == stack->count)
             return verdict_on_failure(JVM_UNWALKABLE);
-        enum jvm_outcome outcome = jvm_frame_calls(&stack->frames[i], &calls);
+        enum jvm_walk_result outcome = jvm_describe_frame(&stack->frames[i], &calls);
         if (outcome != JVM_STACK || compared + calls.count > CHECKED_CALLS)
             verdict = verdict_on_failure(outcome);
         for (uint32_t j = 0; verdict == WALKER_AGREES && j < calls.count; j++)
             verdict = compare_call(jni, &calls.call[j], &infos[compared++]);
-        jvm_calls_clear(&calls);
+        jvm_frame_infos_clear(&calls);
         check.outer_is_compiled = stack->frames[i].kind == FRAME_AT_CALL;
     }
     return verdict;
@@ -115,12 +116,12 @@ static enum walker_verdict compare_own_stack(JNIEnv *jni)
         return WALKER_UNCHECKED;
     }
     struct jvm_frame frames[MAX_FRAMES];
-    int32_t words[MAX_FRAMES * JVM_PROOF_WORDS_PER_FRAME];
+    int32_t words[MAX_FRAMES * JVM_FINGERPRINT_WORDS_PER_FRAME];
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES, .carriers = true};
-    struct jvm_proof proof = {.words = words};
+    struct jvm_fingerprint fingerprint = {.words = words};
     struct jvm_thread self = {.id = (uintptr_t)jni - hotspot.jni_in_thread,
                               .tid = (pid_t)syscall(SYS_gettid)};
-    enum jvm_outcome outcome = jvm_walk_other(&self, NULL, &stack, &proof);
+    enum jvm_walk_result outcome = jvm_walk_remote(&self, NULL, &stack, &fingerprint);
     return outcome == JVM_STACK ? compare_stack(jni, &stack, infos) : verdict_on_failure(outcome);
 }
 

@@ -125,11 +125,11 @@ static size_t slips_between(const char *a, const char *b)
         for (size_t j = 0; j <= b_length; j++) {
             size_t best = i + j;
             if (i > 0 && j > 0) {
-                best = smaller(slips[i - 1][j], slips[i][j - 1]) + 1;
-                best = smaller(best, slips[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+                best = min_u64(slips[i - 1][j], slips[i][j - 1]) + 1;
+                best = min_u64(best, slips[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             }
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
-                best = smaller(best, slips[i - 2][j - 2] + 1);
+                best = min_u64(best, slips[i - 2][j - 2] + 1);
             slips[i][j] = best;
         }
     }

@@ -134,7 +134,7 @@ static int open_temporary(const char *path, char name[PATH_MAX], struct error *e
     return file;
 }
 
-bool profile_file_check(const char *path, struct error *err)
+bool atomic_file_check(const char *path, struct error *err)
 {
     char temporary[PATH_MAX];
     int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
@@ -179,23 +179,23 @@ static bool publish(int file, bool filled, const char *temporary, const char *pa
     return false;
 }
 
-bool profile_file_write(const struct profile *profile, const char *path, enum format format,
-                        struct error *err)
+bool atomic_file_write_profile(const struct profile *profile, const char *path, enum format format,
+                               struct error *err)
 {
     char temporary[PATH_MAX];
     int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
     if (file < 0)
         return false;
-    return publish(file, profile_file_fill(file, profile, format), temporary, path, err);
+    return publish(file, profile_write_fd(file, profile, format), temporary, path, err);
 }
 
-bool profile_file_fill(int file, const struct profile *profile, enum format format)
+bool profile_write_fd(int file, const struct profile *profile, enum format format)
 {
     int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
     return copy >= 0 && fill(copy, profile, &format_table[format]);
 }
 
-bool profile_file_fill_compact(int file, const struct profile *profile)
+bool profile_write_compact_fd(int file, const struct profile *profile)
 {
     int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
     return copy >= 0 &&
@@ -203,7 +203,7 @@ bool profile_file_fill_compact(int file, const struct profile *profile)
 }
 
 /* Not by sendfile, which refuses a file that is open for appending. */
-bool profile_file_pour(int file, int source)
+bool copy_fd(int file, int source)
 {
     char buffer[BUFFER_BYTES];
     for (off_t at = 0;;) {
@@ -216,7 +216,7 @@ bool profile_file_pour(int file, int source)
     }
 }
 
-bool profile_file_make(const char *path, bool (*writer)(void *context, int file, struct error *err),
+bool atomic_file_write(const char *path, bool (*writer)(void *context, int file, struct error *err),
                        void *context, struct error *err)
 {
     char temporary[PATH_MAX];
@@ -233,10 +233,10 @@ bool profile_file_make(const char *path, bool (*writer)(void *context, int file,
 
 static bool pour_from(void *source, int file, struct error *err)
 {
-    return profile_file_pour(file, *(int *)source) || fail(err, "%s", strerror(errno));
+    return copy_fd(file, *(int *)source) || fail(err, "%s", strerror(errno));
 }
 
-bool profile_file_copy(int source, const char *path, struct error *err)
+bool atomic_file_copy(int source, const char *path, struct error *err)
 {
-    return profile_file_make(path, pour_from, &source, err);
+    return atomic_file_write(path, pour_from, &source, err);
 }

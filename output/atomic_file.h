@@ -15,24 +15,25 @@ char *profile_file_path(const char *pattern, int64_t unix_ns, struct error *err)
 /* The same with %p as pid. */
 char *profile_file_path_for(const char *pattern, pid_t pid, int64_t unix_ns, struct error *err);
 
-/* Whether profile_file_write could put a file at path now. Leaves nothing behind, and changes no file. */
-bool profile_file_check(const char *path, struct error *err);
+/* Whether atomic_file_write_profile could put a file at path now. Leaves nothing behind, and changes no file.
+ */
+bool atomic_file_check(const char *path, struct error *err);
 
 /* Writes under a temporary name and renames, so a failure leaves an earlier file intact. */
-bool profile_file_write(const struct profile *profile, const char *path, enum format format,
-                        struct error *err);
+bool atomic_file_write_profile(const struct profile *profile, const char *path, enum format format,
+                               struct error *err);
 
 /* The same for a profile that is already written: all of the open file source. */
-bool profile_file_copy(int source, const char *path, struct error *err);
+bool atomic_file_copy(int source, const char *path, struct error *err);
 
 /* The same for what writer puts into the open file. If writer fails, it sets err to the cause alone. */
-bool profile_file_make(const char *path, bool (*writer)(void *context, int file, struct error *err),
+bool atomic_file_write(const char *path, bool (*writer)(void *context, int file, struct error *err),
                        void *context, struct error *err);
 
 /* These two write to an open file, which stays open. False, with errno set, on failure. */
-bool profile_file_fill(int file, const struct profile *profile, enum format format);
-bool profile_file_pour(int file, int source);
+bool profile_write_fd(int file, const struct profile *profile, enum format format);
+bool copy_fd(int file, int source);
 
 /* The same for the compact form, which the agent sends to the command: gzipped pprof with our own fields but
  * without the standard samples. Those spell out every stack, and so can be far larger than the profile. */
-bool profile_file_fill_compact(int file, const struct profile *profile);
+bool profile_write_compact_fd(int file, const struct profile *profile);

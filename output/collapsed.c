@@ -16,7 +16,7 @@ struct word {
     uint32_t is_last; /* the ';' is left off */
 };
 
-struct line {
+struct text_line {
     uint32_t label; /* in writer.words */
     uint32_t stack;
     uint32_t rank; /* of the stack's text; stacks that differ only in line numbers have the same */
@@ -32,9 +32,9 @@ struct visit {
 
 struct writer {
     const struct profile *profile;
-    struct strings words;
-    uint32_t *word_of_name; /* for each of call_tree.names */
-    struct line *lines;     /* sorted by stack during the walk */
+    struct string_table words;
+    uint32_t *word_of_name;  /* for each of call_tree.names */
+    struct text_line *lines; /* sorted by stack during the walk */
     size_t line_count;
     uint32_t *branches; /* the stacks whose id does not follow that of their caller, sorted by caller */
     size_t branch_count;
@@ -57,14 +57,14 @@ static uint32_t intern_word(struct writer *writer, const char *before, const cha
     for (char *separator = text_printable(copy); (separator = strchr(separator, ';'));)
         *separator = '_';
     stpcpy(copy + strlen(copy), after);
-    uint32_t id = strings_intern(&writer->words, text, ANY_ROOM);
+    uint32_t id = strings_intern(&writer->words, text, NO_BUDGET);
     free(text);
     return id;
 }
 
 static bool collect_words(struct writer *writer)
 {
-    const struct strings *names = &writer->profile->tree.names;
+    const struct string_table *names = &writer->profile->tree.names;
     for (uint32_t name = 0; name < names->index.count; name++) {
         writer->word_of_name[name] = intern_word(writer, "", strings_text(names, name), ";");
         if (writer->word_of_name[name] == NO_ID)
@@ -78,7 +78,7 @@ static bool collect_lines(struct writer *writer)
     struct sample sample;
     for (size_t cursor = 0; profile_next_kept_sample(writer->profile, &cursor, &sample);) {
         const char *label = sample.labels.thread ? sample.labels.thread : sample.labels.pool;
-        struct line line = {intern_word(writer, "[", label, "];"), sample.stack, 0, sample.ticks};
+        struct text_line line = {intern_word(writer, "[", label, "];"), sample.stack, 0, sample.ticks};
         if (line.label == NO_ID)
             return false;
         writer->lines[writer->line_count++] = line;
@@ -108,7 +108,7 @@ static struct word leaf_word(const struct writer *writer, uint32_t stack, bool i
     return (struct word){writer->word_of_name[frame->function], is_last};
 }
 
-static struct word label_word(const struct line *line)
+static struct word label_word(const struct text_line *line)
 {
     return (struct word){line->label, line->stack == STACK_ROOT};
 }
@@ -142,7 +142,7 @@ static int compare_callers(const void *left, const void *right, void *writer)
 
 static int compare_stacks(const void *left, const void *right)
 {
-    return compare_numbers(((const struct line *)left)->stack, ((const struct line *)right)->stack);
+    return compare_numbers(((const struct text_line *)left)->stack, ((const struct text_line *)right)->stack);
 }
 
 /* The visit that comes first in the file sorts last. */
@@ -156,8 +156,8 @@ static int compare_visits(const void *left, const void *right, void *writer)
 
 static int compare_lines(const void *left, const void *right, void *writer)
 {
-    const struct line *a = left;
-    const struct line *b = right;
+    const struct text_line *a = left;
+    const struct text_line *b = right;
     int order = compare_words(writer, label_word(a), label_word(b));
     return order != 0 ? order : compare_numbers(a->rank, b->rank);
 }
@@ -166,7 +166,7 @@ static bool add_visit(struct writer *writer, uint32_t stack, bool is_last)
 {
     if (writer->visit_count == writer->visit_array.capacity) {
         struct visit *visits =
-            room_enlarge(ANY_ROOM, writer->visits, &writer->visit_array, writer->visit_count + 1);
+            room_enlarge(NO_BUDGET, writer->visits, &writer->visit_array, writer->visit_count + 1);
         if (!visits)
             return false;
         writer->visits = visits;
@@ -205,8 +205,8 @@ static bool add_callees(struct writer *writer, uint32_t caller)
 
 static void rank_lines_of(struct writer *writer, uint32_t stack, uint32_t rank)
 {
-    struct line *line = bsearch(&(struct line){.stack = stack}, writer->lines, writer->line_count,
-                                sizeof *line, compare_stacks);
+    struct text_line *line = bsearch(&(struct text_line){.stack = stack}, writer->lines, writer->line_count,
+                                     sizeof *line, compare_stacks);
     while (line > writer->lines && line[-1].stack == stack)
         line--;
     for (; line < writer->lines + writer->line_count && line->stack == stack; line++)
@@ -247,7 +247,7 @@ static bool rank_lines(struct writer *writer)
     return ok;
 }
 
-static bool put_line(const struct writer *writer, const struct line *line, gzFile out)
+static bool put_line(const struct writer *writer, const struct text_line *line, gzFile out)
 {
     size_t depth = 0;
     for (uint32_t stack = line->stack; stack != STACK_ROOT; stack = caller_of(writer, stack))
@@ -266,7 +266,7 @@ static bool put_lines(struct writer *writer, gzFile out)
 {
     qsort_r(writer->lines, writer->line_count, sizeof *writer->lines, compare_lines, writer);
     for (size_t i = 0; i < writer->line_count; i++) {
-        struct line *line = &writer->lines[i];
+        struct text_line *line = &writer->lines[i];
         if (i + 1 < writer->line_count && compare_lines(line, line + 1, writer) == 0)
             line[1].ticks += line->ticks;
         else if (!put_line(writer, line, out))
@@ -284,7 +284,7 @@ bool collapsed_write(const struct profile *profile, gzFile out)
         .branches = calloc(profile->tree.nodes.used_slots + (size_t)1, sizeof(uint32_t)),
         .flags = calloc(profile->tree.nodes.count, sizeof(uint8_t)),
         .visit_array.item_bytes = sizeof(struct visit),
-        .lines = calloc(profile->totals.samples + 1, sizeof(struct line)),
+        .lines = calloc(profile->totals.samples + 1, sizeof(struct text_line)),
         .path = calloc((size_t)profile->tree.max_depth + 1, sizeof(struct word)),
     };
     bool ready = writer.word_of_name && writer.branches && writer.flags && writer.lines && writer.path &&

@@ -7,7 +7,7 @@
 #include "profile/profile.h"
 
 bool pprof_write(const struct profile *profile, gzFile out);
-bool pprof_write_compact(const struct profile *profile, gzFile out); /* see profile_file_fill_compact */
+bool pprof_write_compact(const struct profile *profile, gzFile out); /* see profile_write_compact_fd */
 bool collapsed_write(const struct profile *profile, gzFile out);
 bool html_write(const struct profile *profile, gzFile out);
 bool summary_write(const struct profile *profile, gzFile out);

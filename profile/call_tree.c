@@ -10,7 +10,7 @@
 static uint32_t intern_frame(struct profile *profile, const struct profile_frame *frame)
 {
     struct call_tree *tree = &profile->tree;
-    struct room room = room_for_stacks(profile);
+    struct mem_budget room = room_for_stacks(profile);
     struct frame row = {.line = frame->line > 0 ? (uint32_t)frame->line : 0};
     row.function = strings_intern(&tree->names, frame->function, room);
     row.file = strings_intern(&tree->names, frame->file, room);

@@ -18,101 +18,101 @@
 #define WAIT "java.lang.Object.wait*"
 
 const struct frame_rule frame_rules[] = {
-    {TRAIT_WAIT, "sun.misc.Unsafe.park", NULL},
-    {TRAIT_WAIT, "jdk.internal.misc.Unsafe.park", NULL},
-    {TRAIT_WAIT, "java.lang.Object.wait*", NULL},
-    {TRAIT_WAIT, "java.lang.ref.Reference.waitForReferencePendingList", NULL},
-    {TRAIT_WAIT, "java.lang.VirtualThread.park*", NULL},
-    {TRAIT_POLL, "sun.nio.ch.Poller.poll", NULL},
-    {TRAIT_POLL, "sun.nio.ch.Poller.pollSelector", NULL},
-    {TRAIT_UNMOUNT, "jdk.internal.vm.Continuation.doYield", NULL},
-    {TRAIT_UNMOUNT, "java.lang.Object.wait0", NULL},
-    {TRAIT_UNSEEN, "[overflow]", NULL},
-    {TRAIT_UNSEEN, "[unknown: stack*", NULL},
-    {TRAIT_UNSEEN, "[unknown: method*", NULL},
-    {TRAIT_SLEEP, "java.lang.Thread.sleep*", NULL},
-    {TRAIT_ACQUIRE, JUC "locks.AbstractQueuedSynchronizer.acquire*", NULL},
-    {TRAIT_ACQUIRE, JUC "locks.AbstractQueuedSynchronizer.doAcquire*", NULL},
-    {TRAIT_ACQUIRE, JUC "locks.AbstractQueuedLongSynchronizer.acquire*", NULL},
-    {TRAIT_ACQUIRE, JUC "locks.AbstractQueuedLongSynchronizer.doAcquire*", NULL},
-    {TRAIT_OWNERLESS, JUC "Semaphore.*", NULL},
-    {TRAIT_OWNERLESS, JUC "CountDownLatch.*", NULL},
+    {STACK_FLAG_WAIT, "sun.misc.Unsafe.park", NULL},
+    {STACK_FLAG_WAIT, "jdk.internal.misc.Unsafe.park", NULL},
+    {STACK_FLAG_WAIT, "java.lang.Object.wait*", NULL},
+    {STACK_FLAG_WAIT, "java.lang.ref.Reference.waitForReferencePendingList", NULL},
+    {STACK_FLAG_WAIT, "java.lang.VirtualThread.park*", NULL},
+    {STACK_FLAG_POLL, "sun.nio.ch.Poller.poll", NULL},
+    {STACK_FLAG_POLL, "sun.nio.ch.Poller.pollSelector", NULL},
+    {STACK_FLAG_UNMOUNT, "jdk.internal.vm.Continuation.doYield", NULL},
+    {STACK_FLAG_UNMOUNT, "java.lang.Object.wait0", NULL},
+    {STACK_FLAG_UNSEEN, "[overflow]", NULL},
+    {STACK_FLAG_UNSEEN, "[unknown: stack*", NULL},
+    {STACK_FLAG_UNSEEN, "[unknown: method*", NULL},
+    {STACK_FLAG_SLEEP, "java.lang.Thread.sleep*", NULL},
+    {STACK_FLAG_ACQUIRE, JUC "locks.AbstractQueuedSynchronizer.acquire*", NULL},
+    {STACK_FLAG_ACQUIRE, JUC "locks.AbstractQueuedSynchronizer.doAcquire*", NULL},
+    {STACK_FLAG_ACQUIRE, JUC "locks.AbstractQueuedLongSynchronizer.acquire*", NULL},
+    {STACK_FLAG_ACQUIRE, JUC "locks.AbstractQueuedLongSynchronizer.doAcquire*", NULL},
+    {STACK_FLAG_OWNERLESS, JUC "Semaphore.*", NULL},
+    {STACK_FLAG_OWNERLESS, JUC "CountDownLatch.*", NULL},
 
     /* Idle is decided by the worker loop's frame: a task can wait in the very same leaf. A loop that also
      * runs the tasks needs a callee. docs/idle.md lists what these rows cover. */
-    {TRAIT_IDLE, "[no Java frames]", NULL},
+    {STACK_FLAG_IDLE, "[no Java frames]", NULL},
 
     /* The JDK's pools */
-    {TRAIT_IDLE, JUC "ThreadPoolExecutor.getTask", NULL},
-    {TRAIT_IDLE, JUC "ForkJoinPool.awaitWork", NULL},
-    {TRAIT_IDLE, JUC "ForkJoinPool.deactivate", NULL}, /* 25 */
-    {TRAIT_IDLE, JUC "ForkJoinPool.runWorker", PARK},  /* 11 */
-    {TRAIT_IDLE, JUC "ForkJoinPool.runWorker", NO_CALLEE},
-    {TRAIT_IDLE, JUC "ForkJoinPool.scan", NO_CALLEE},
-    {TRAIT_IDLE, JUC "DelayScheduler.loop", "jdk.internal.misc.Unsafe.park"},
-    {TRAIT_IDLE, "java.util.TimerThread.mainLoop", WAIT},
-    {TRAIT_IDLE, "sun.nio.ch.EPollPort$EventHandlerTask.poll", NULL},
-    {TRAIT_IDLE, "sun.nio.ch.EPollPort$EventHandlerTask.run", TAKE},
+    {STACK_FLAG_IDLE, JUC "ThreadPoolExecutor.getTask", NULL},
+    {STACK_FLAG_IDLE, JUC "ForkJoinPool.awaitWork", NULL},
+    {STACK_FLAG_IDLE, JUC "ForkJoinPool.deactivate", NULL}, /* 25 */
+    {STACK_FLAG_IDLE, JUC "ForkJoinPool.runWorker", PARK},  /* 11 */
+    {STACK_FLAG_IDLE, JUC "ForkJoinPool.runWorker", NO_CALLEE},
+    {STACK_FLAG_IDLE, JUC "ForkJoinPool.scan", NO_CALLEE},
+    {STACK_FLAG_IDLE, JUC "DelayScheduler.loop", "jdk.internal.misc.Unsafe.park"},
+    {STACK_FLAG_IDLE, "java.util.TimerThread.mainLoop", WAIT},
+    {STACK_FLAG_IDLE, "sun.nio.ch.EPollPort$EventHandlerTask.poll", NULL},
+    {STACK_FLAG_IDLE, "sun.nio.ch.EPollPort$EventHandlerTask.run", TAKE},
 
     /* The JDK's service threads */
-    {TRAIT_IDLE, "java.lang.ref.Reference.waitForReferencePendingList", NULL},
-    {TRAIT_IDLE, "java.lang.ref.Reference.tryHandlePending", WAIT}, /* 8 */
-    {TRAIT_IDLE, "java.lang.ref.Finalizer$FinalizerThread.run", NEXT_REFERENCE},
-    {TRAIT_IDLE, "jdk.internal.ref.CleanerImpl.run", NEXT_REFERENCE},
-    {TRAIT_IDLE, "java.nio.BufferCleaner$CleaningRunnable.run", NEXT_REFERENCE}, /* 26 */
-    {TRAIT_IDLE, "java.lang.UNIXProcess.waitForProcessExit", NULL},              /* 8 */
-    {TRAIT_IDLE, "java.lang.ProcessHandleImpl.waitForProcessExit0", NULL},
-    {TRAIT_IDLE, "java.lang.ProcessHandleImpl$1.run", SLEEP}, /* for a process that is no child */
-    {TRAIT_IDLE, "java.lang.VirtualThread.takeVirtualThreadListToUnblock", NULL},
-    {TRAIT_IDLE, "sun.nio.ch.Poller.pollLoop", "sun.nio.ch.*Poller.poll"}, /* 21 */
-    {TRAIT_IDLE, "sun.nio.ch.Poller.updateLoop", TAKE},                    /* 21 */
-    {TRAIT_IDLE, "sun.nio.ch.Poller.pollerLoop", "sun.nio.ch.*Poller.poll"},
-    {TRAIT_IDLE, "sun.nio.ch.Poller.subPollerLoop", NULL},
-    {TRAIT_IDLE, "sun.nio.fs.LinuxWatchService.poll", NULL},
-    {TRAIT_IDLE, "sun.net.www.http.KeepAliveCache.run", SLEEP},
-    {TRAIT_IDLE, "sun.net.www.http.KeepAliveStreamCleaner.run", WAIT},
-    {TRAIT_IDLE, "sun.net.www.http.KeepAliveStreamCleaner.run", JUC "locks.*ConditionObject.await"},
-    {TRAIT_IDLE, "sun.net.httpserver.ServerImpl$Dispatcher.run", SELECT},
-    {TRAIT_IDLE, "jdk.internal.net.http.HttpClientImpl$SelectorManager.run", SELECT},
-    {TRAIT_IDLE, "sun.rmi.transport.tcp.TCPTransport$AcceptLoop.executeAcceptLoop", "*.accept"},
-    {TRAIT_IDLE, "sun.rmi.transport.tcp.TCPTransport.handleMessages", "java.io.*InputStream.read"},
-    {TRAIT_IDLE, "sun.rmi.transport.ObjectTable$Reaper.run", NEXT_REFERENCE},
-    {TRAIT_IDLE, "sun.rmi.transport.DGCClient$EndpointEntry$RenewCleanThread.run", NEXT_REFERENCE},
-    {TRAIT_IDLE, "sun.*.GC$Daemon.run", WAIT},
-    {TRAIT_IDLE, "com.sun.jmx.remote.internal.ServerCommunicatorAdmin$Timeout.run", WAIT},
+    {STACK_FLAG_IDLE, "java.lang.ref.Reference.waitForReferencePendingList", NULL},
+    {STACK_FLAG_IDLE, "java.lang.ref.Reference.tryHandlePending", WAIT}, /* 8 */
+    {STACK_FLAG_IDLE, "java.lang.ref.Finalizer$FinalizerThread.run", NEXT_REFERENCE},
+    {STACK_FLAG_IDLE, "jdk.internal.ref.CleanerImpl.run", NEXT_REFERENCE},
+    {STACK_FLAG_IDLE, "java.nio.BufferCleaner$CleaningRunnable.run", NEXT_REFERENCE}, /* 26 */
+    {STACK_FLAG_IDLE, "java.lang.UNIXProcess.waitForProcessExit", NULL},              /* 8 */
+    {STACK_FLAG_IDLE, "java.lang.ProcessHandleImpl.waitForProcessExit0", NULL},
+    {STACK_FLAG_IDLE, "java.lang.ProcessHandleImpl$1.run", SLEEP}, /* for a process that is no child */
+    {STACK_FLAG_IDLE, "java.lang.VirtualThread.takeVirtualThreadListToUnblock", NULL},
+    {STACK_FLAG_IDLE, "sun.nio.ch.Poller.pollLoop", "sun.nio.ch.*Poller.poll"}, /* 21 */
+    {STACK_FLAG_IDLE, "sun.nio.ch.Poller.updateLoop", TAKE},                    /* 21 */
+    {STACK_FLAG_IDLE, "sun.nio.ch.Poller.pollerLoop", "sun.nio.ch.*Poller.poll"},
+    {STACK_FLAG_IDLE, "sun.nio.ch.Poller.subPollerLoop", NULL},
+    {STACK_FLAG_IDLE, "sun.nio.fs.LinuxWatchService.poll", NULL},
+    {STACK_FLAG_IDLE, "sun.net.www.http.KeepAliveCache.run", SLEEP},
+    {STACK_FLAG_IDLE, "sun.net.www.http.KeepAliveStreamCleaner.run", WAIT},
+    {STACK_FLAG_IDLE, "sun.net.www.http.KeepAliveStreamCleaner.run", JUC "locks.*ConditionObject.await"},
+    {STACK_FLAG_IDLE, "sun.net.httpserver.ServerImpl$Dispatcher.run", SELECT},
+    {STACK_FLAG_IDLE, "jdk.internal.net.http.HttpClientImpl$SelectorManager.run", SELECT},
+    {STACK_FLAG_IDLE, "sun.rmi.transport.tcp.TCPTransport$AcceptLoop.executeAcceptLoop", "*.accept"},
+    {STACK_FLAG_IDLE, "sun.rmi.transport.tcp.TCPTransport.handleMessages", "java.io.*InputStream.read"},
+    {STACK_FLAG_IDLE, "sun.rmi.transport.ObjectTable$Reaper.run", NEXT_REFERENCE},
+    {STACK_FLAG_IDLE, "sun.rmi.transport.DGCClient$EndpointEntry$RenewCleanThread.run", NEXT_REFERENCE},
+    {STACK_FLAG_IDLE, "sun.*.GC$Daemon.run", WAIT},
+    {STACK_FLAG_IDLE, "com.sun.jmx.remote.internal.ServerCommunicatorAdmin$Timeout.run", WAIT},
 
     /* Tomcat. An acceptor that is held back by maxConnections is busy. */
-    {TRAIT_IDLE, TOMCAT "threads.ThreadPoolExecutor.getTask", NULL},
-    {TRAIT_IDLE, TOMCAT "net.NioEndpoint$Poller.run", SELECT},
-    {TRAIT_IDLE, TOMCAT "net.Acceptor.run", "*.serverSocketAccept"},
-    {TRAIT_IDLE, "org.apache.catalina.core.StandardServer.await", NULL},
+    {STACK_FLAG_IDLE, TOMCAT "threads.ThreadPoolExecutor.getTask", NULL},
+    {STACK_FLAG_IDLE, TOMCAT "net.NioEndpoint$Poller.run", SELECT},
+    {STACK_FLAG_IDLE, TOMCAT "net.Acceptor.run", "*.serverSocketAccept"},
+    {STACK_FLAG_IDLE, "org.apache.catalina.core.StandardServer.await", NULL},
     /* 8.5 and 9 */
-    {TRAIT_IDLE, TOMCAT "net.*Endpoint$Acceptor.run", "*.accept"},
-    {TRAIT_IDLE, TOMCAT "net.NioBlockingSelector$BlockPoller.run", SELECT},
-    {TRAIT_IDLE, TOMCAT "net.AprEndpoint$Poller.run", "org.apache.tomcat.jni.Poll.poll"},
-    {TRAIT_IDLE, TOMCAT "net.AprEndpoint$Poller.run", WAIT},
-    {TRAIT_IDLE, "org.apache.catalina.core.ContainerBase$ContainerBackgroundProcessor.run", SLEEP},
-    {TRAIT_IDLE, "org.apache.coyote.AbstractProtocol$AsyncTimeout.run", SLEEP},
-    {TRAIT_IDLE, "org.apache.juli.AsyncFileHandler$LoggerThread.run", JUC "LinkedBlockingDeque.poll"},
+    {STACK_FLAG_IDLE, TOMCAT "net.*Endpoint$Acceptor.run", "*.accept"},
+    {STACK_FLAG_IDLE, TOMCAT "net.NioBlockingSelector$BlockPoller.run", SELECT},
+    {STACK_FLAG_IDLE, TOMCAT "net.AprEndpoint$Poller.run", "org.apache.tomcat.jni.Poll.poll"},
+    {STACK_FLAG_IDLE, TOMCAT "net.AprEndpoint$Poller.run", WAIT},
+    {STACK_FLAG_IDLE, "org.apache.catalina.core.ContainerBase$ContainerBackgroundProcessor.run", SLEEP},
+    {STACK_FLAG_IDLE, "org.apache.coyote.AbstractProtocol$AsyncTimeout.run", SLEEP},
+    {STACK_FLAG_IDLE, "org.apache.juli.AsyncFileHandler$LoggerThread.run", JUC "LinkedBlockingDeque.poll"},
 
     /* Jetty */
-    {TRAIT_IDLE, JETTY "util.thread.QueuedThreadPool*.idleJobPoll", NULL},
-    {TRAIT_IDLE, JETTY "util.thread.ReservedThreadExecutor$ReservedThread.reservedWait", NULL},
-    {TRAIT_IDLE, JETTY "util.thread.ReservedThreadExecutor$ReservedThread.waitForTask", NULL}, /* 12 */
-    {TRAIT_IDLE, JETTY "io.ManagedSelector$SelectorProducer.select", NULL},
-    {TRAIT_IDLE, JETTY "*ServerConnector.accept", "sun.nio.ch.ServerSocketChannelImpl.accept"},
-    {TRAIT_IDLE, JETTY "server.Server.join", NULL},
+    {STACK_FLAG_IDLE, JETTY "util.thread.QueuedThreadPool*.idleJobPoll", NULL},
+    {STACK_FLAG_IDLE, JETTY "util.thread.ReservedThreadExecutor$ReservedThread.reservedWait", NULL},
+    {STACK_FLAG_IDLE, JETTY "util.thread.ReservedThreadExecutor$ReservedThread.waitForTask", NULL}, /* 12 */
+    {STACK_FLAG_IDLE, JETTY "io.ManagedSelector$SelectorProducer.select", NULL},
+    {STACK_FLAG_IDLE, JETTY "*ServerConnector.accept", "sun.nio.ch.ServerSocketChannelImpl.accept"},
+    {STACK_FLAG_IDLE, JETTY "server.Server.join", NULL},
 
     /* Netty. The IoHandlers are those of 4.2. */
-    {TRAIT_IDLE, NETTY "channel.nio.NioEventLoop.select", NULL},
-    {TRAIT_IDLE, NETTY "channel.nio.NioIoHandler.select", NULL},
-    {TRAIT_IDLE, NETTY "channel.epoll.EpollEventLoop.epoll*Wait*", NULL},
-    {TRAIT_IDLE, NETTY "channel.epoll.EpollIoHandler.epoll*Wait*", NULL},
-    {TRAIT_IDLE, NETTY "channel.uring.IoUringIoHandler.submitAndWait*", NULL},
-    {TRAIT_IDLE, NETTY "channel.local.LocalIoHandler.run", PARK},
-    {TRAIT_IDLE, NETTY "util.concurrent.SingleThreadEventExecutor.takeTask", NULL},
-    {TRAIT_IDLE, NETTY "util.concurrent.GlobalEventExecutor.takeTask", NULL},
-    {TRAIT_IDLE, NETTY "util.HashedWheelTimer$Worker.waitForNextTick", NULL},
-    {TRAIT_IDLE, NETTY "util.ThreadDeathWatcher$Watcher.run", SLEEP},
+    {STACK_FLAG_IDLE, NETTY "channel.nio.NioEventLoop.select", NULL},
+    {STACK_FLAG_IDLE, NETTY "channel.nio.NioIoHandler.select", NULL},
+    {STACK_FLAG_IDLE, NETTY "channel.epoll.EpollEventLoop.epoll*Wait*", NULL},
+    {STACK_FLAG_IDLE, NETTY "channel.epoll.EpollIoHandler.epoll*Wait*", NULL},
+    {STACK_FLAG_IDLE, NETTY "channel.uring.IoUringIoHandler.submitAndWait*", NULL},
+    {STACK_FLAG_IDLE, NETTY "channel.local.LocalIoHandler.run", PARK},
+    {STACK_FLAG_IDLE, NETTY "util.concurrent.SingleThreadEventExecutor.takeTask", NULL},
+    {STACK_FLAG_IDLE, NETTY "util.concurrent.GlobalEventExecutor.takeTask", NULL},
+    {STACK_FLAG_IDLE, NETTY "util.HashedWheelTimer$Worker.waitForNextTick", NULL},
+    {STACK_FLAG_IDLE, NETTY "util.ThreadDeathWatcher$Watcher.run", SLEEP},
     {0},
 };

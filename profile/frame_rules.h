@@ -5,7 +5,7 @@
 
 /* In a name, a star stands for any text. An empty callee means that the function runs its own code. */
 struct frame_rule {
-    enum trait trait;
+    enum stack_flag trait;
     const char *function;
     const char *callee; /* if not NULL, the rule holds only while function is in a direct call of this */
 };

@@ -18,14 +18,14 @@ enum {
     SLOTS_RESERVE = 16,  /* at most, for a row of a copy */
 };
 
-static void reserve_for_table(struct table *table, uint32_t writer_bytes, bool is_copied)
+static void reserve_for_table(struct intern_table *table, uint32_t writer_bytes, bool is_copied)
 {
     table->reserve_bytes = writer_bytes;
     if (is_copied) /* most rows of a tree have no slot, and the others are as many as the samples */
         table->reserve_bytes += table->row_bytes + (table->is_tree ? 1 : SLOTS_RESERVE);
 }
 
-static void reserve_for_strings(struct strings *strings, bool is_copied)
+static void reserve_for_strings(struct string_table *strings, bool is_copied)
 {
     reserve_for_table(&strings->index, STRING_RESERVE, is_copied);
     strings->text_reserve_bytes = is_copied ? 3 : 2; /* in the writer's table and in the file */
@@ -46,7 +46,7 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged)
     reserve_for_table(&profile->timeline.marks, MARK_RESERVE, true);
 }
 
-static size_t bytes_of_strings(const struct strings *strings)
+static size_t bytes_of_strings(const struct string_table *strings)
 {
     return strings->text_capacity + table_allocated_bytes(&strings->index);
 }

@@ -12,21 +12,21 @@ static uint64_t duration_in_ticks(const struct profile *profile)
                : 0;
 }
 
-struct stretch profile_window(const struct profile *profile, struct stretch wanted)
+struct tick_range profile_window(const struct profile *profile, struct tick_range wanted)
 {
     uint64_t width = profile->timeline.bucket_ticks;
     uint64_t duration = duration_in_ticks(profile);
     if (width == 0)
-        return (struct stretch){0, duration};
+        return (struct tick_range){0, duration};
     if (wanted.first_tick >= duration || wanted.length == 0)
-        return (struct stretch){0};
+        return (struct tick_range){0};
     uint64_t first = wanted.first_tick / width * width;
-    uint64_t end = wanted.first_tick + smaller(wanted.length, duration - wanted.first_tick);
-    return (struct stretch){first, smaller((end + width - 1) / width * width, duration) - first};
+    uint64_t end = wanted.first_tick + min_u64(wanted.length, duration - wanted.first_tick);
+    return (struct tick_range){first, min_u64((end + width - 1) / width * width, duration) - first};
 }
 
 struct merger {
-    struct graft graft;
+    struct stack_remap remap;
     const struct merge *merge;
     uint64_t scale;
     uint64_t width;      /* of the buckets of `from` */
@@ -41,17 +41,17 @@ static void add_buckets(struct merger *merger, uint32_t sample, uint64_t bucket,
     uint64_t first = bucket * merger->width;
     uint64_t length = buckets * merger->width;
     if (merger->duration > first)
-        length = smaller(length, merger->duration - first);
-    struct stretch when = {merger->merge->offset + (first - merger->first) * merger->scale,
-                           length * merger->scale};
-    timeline_add(merger->graft.to, sample, ticks_each * buckets * merger->scale, when);
+        length = min_u64(length, merger->duration - first);
+    struct tick_range when = {merger->merge->offset + (first - merger->first) * merger->scale,
+                              length * merger->scale};
+    timeline_add(merger->remap.to, sample, ticks_each * buckets * merger->scale, when);
 }
 
 /* The part of the run that lies in the window. */
 static struct run clip(const struct merger *merger, struct run run)
 {
     uint64_t first = merger->first / merger->width;
-    uint64_t end = smaller(merger->end / merger->width + (merger->end % merger->width != 0),
+    uint64_t end = min_u64(merger->end / merger->width + (merger->end % merger->width != 0),
                            (uint64_t)run.first_bucket + run.buckets);
     first = first > run.first_bucket ? first : run.first_bucket;
     return (struct run){(uint32_t)first, end > first ? (uint32_t)(end - first) : 0, run.ticks_each};
@@ -60,7 +60,7 @@ static struct run clip(const struct merger *merger, struct run run)
 /* A run stays one stretch only where each new bucket gets a whole number of ticks from it. */
 static void add_run(struct merger *merger, uint32_t sample, struct run run)
 {
-    bool nests = merger->graft.to->timeline.bucket_ticks % (merger->width * merger->scale) == 0;
+    bool nests = merger->remap.to->timeline.bucket_ticks % (merger->width * merger->scale) == 0;
     uint32_t whole = nests && run.buckets > 1 ? run.buckets - 1 : 0;
     if (whole > 0)
         add_buckets(merger, sample, run.first_bucket, whole, run.ticks_each);
@@ -80,13 +80,13 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
     if (ticks == 0 ||
         (merge->choose && !merge->choose(merge->context, &sample->labels, sample->stack, ticks)))
         return;
-    sample->labels.lock.owner_stack = graft_stack(&merger->graft, sample->labels.lock.owner_stack);
-    uint32_t stack = graft_stack(&merger->graft, sample->stack);
+    sample->labels.lock.owner_stack = stack_remap_id(&merger->remap, sample->labels.lock.owner_stack);
+    uint32_t stack = stack_remap_id(&merger->remap, sample->stack);
     if (!merger->width) {
-        profile_add(merger->graft.to, &sample->labels, stack, ticks);
+        profile_add(merger->remap.to, &sample->labels, stack, ticks);
         return;
     }
-    uint32_t id = samples_add(merger->graft.to, &sample->labels, stack, ticks);
+    uint32_t id = samples_add(merger->remap.to, &sample->labels, stack, ticks);
     for (size_t i = 0; i < count; i++)
         add_run(merger, id, clip(merger, all[i]));
 }
@@ -95,8 +95,8 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
  */
 static void add_pools(const struct merger *merger, double part)
 {
-    const struct profile *from = merger->graft.from;
-    struct profile *to = merger->graft.to;
+    const struct profile *from = merger->remap.from;
+    struct profile *to = merger->remap.to;
     for (uint32_t id = 0; id < from->pools.count; id++) {
         const struct pool_row *row = table_row(&from->pools, id);
         const char *name = strings_text(&from->labels[LABELS_POOL].names, row->name);
@@ -117,7 +117,7 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
     struct runs *runs = runs_new(from);
     if (!runs)
         return fail(err, "out of memory for a timeline");
-    struct stretch window = merge->window;
+    struct tick_range window = merge->window;
     struct merger merger = {{from, to, NULL, 0},
                             merge,
                             merge->scale ? merge->scale : 1,
@@ -132,7 +132,7 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
     add_pools(&merger,
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
     to->totals.starved |= from->totals.starved;
-    graft_clear(&merger.graft);
+    stack_remap_clear(&merger.remap);
     runs_free(runs);
     return true;
 }
@@ -152,7 +152,7 @@ bool profile_take_supplement(struct profile *profile, const struct profile *supp
     if (!profile_merge(profile, supplement, &(struct merge){0}, &(struct error){0}))
         return false;
     /* A home holds for the earlier ticks too. */
-    const struct strings *names = &supplement->labels[LABELS_POOL].names;
+    const struct string_table *names = &supplement->labels[LABELS_POOL].names;
     for (uint32_t id = 0; id < supplement->pools.count; id++) {
         const struct pool_row *row = table_row(&supplement->pools, id);
         if (row->home != NO_ID)

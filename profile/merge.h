@@ -5,12 +5,12 @@
 
 /* The least stretch of whole buckets that holds all of wanted which lies within the profile's duration. Its
  * length is 0 if there is none. Without a timeline, it is the whole duration. */
-struct stretch profile_window(const struct profile *profile, struct stretch wanted);
+struct tick_range profile_window(const struct profile *profile, struct tick_range wanted);
 
 struct merge {
-    struct stretch window; /* from profile_window; zeros for all */
-    uint64_t offset;       /* the tick in the other profile at which the window begins */
-    uint64_t scale;        /* how many of the other's ticks make one; 0 means 1 */
+    struct tick_range window; /* from profile_window; zeros for all */
+    uint64_t offset;          /* the tick in the other profile at which the window begins */
+    uint64_t scale;           /* how many of the other's ticks make one; 0 means 1 */
     void *context;
     /* Gets the ticks that would be added, and may change the labels. False leaves the sample out. NULL keeps
      * all. */

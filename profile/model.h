@@ -24,9 +24,9 @@ struct node {
 };
 
 struct call_tree {
-    struct strings names;
-    struct table frames; /* struct frame */
-    struct table nodes;  /* struct node, by parent and frame */
+    struct string_table names;
+    struct intern_table frames; /* struct frame */
+    struct intern_table nodes;  /* struct node, by parent and frame */
     uint32_t max_depth;
 };
 
@@ -45,8 +45,8 @@ enum { LABEL_KEY_WORDS = offsetof(struct label_set, overflow_ticks) / sizeof(uin
 enum label_kind { LABELS_POOL, LABELS_DETAILED, LABEL_KINDS };
 
 struct label_store {
-    struct strings names;
-    struct table sets; /* struct label_set */
+    struct string_table names;
+    struct intern_table sets; /* struct label_set */
 };
 
 /* What is known of a pool beside its ticks. Texts are ids in the names of LABELS_POOL. */
@@ -69,7 +69,7 @@ struct sample_row {
 
 /* A sample's ticks in a bucket are its extra there, plus the steps of all its earlier marks. So a stretch of
  * any length takes two marks. */
-struct mark {
+struct timeline_delta {
     uint32_t sample; /* as in struct sample */
     uint32_t bucket;
     int64_t extra;
@@ -77,9 +77,9 @@ struct mark {
 };
 
 struct timeline {
-    struct table marks;    /* by sample and bucket */
-    uint64_t bucket_ticks; /* 0 if the profile has no timeline */
-    uint32_t buckets;      /* up to the last that has ticks */
+    struct intern_table marks; /* by sample and bucket */
+    uint64_t bucket_ticks;     /* 0 if the profile has no timeline */
+    uint32_t buckets;          /* up to the last that has ticks */
 };
 
 struct comment {
@@ -90,8 +90,8 @@ struct comment {
 struct profile {
     struct call_tree tree;
     struct label_store labels[LABEL_KINDS];
-    struct table samples; /* struct sample_row, by labels and stack */
-    struct table pools;   /* struct pool_row, by name */
+    struct intern_table samples; /* struct sample_row, by labels and stack */
+    struct intern_table pools;   /* struct pool_row, by name */
     struct timeline timeline;
     size_t limit_bytes;
     bool drops_idle;
@@ -108,22 +108,23 @@ struct profile {
 };
 
 /* The last eighth of the limit is for labels alone, and half of that for pools alone. */
-static inline struct room room_for_stacks(struct profile *profile)
+static inline struct mem_budget room_for_stacks(struct profile *profile)
 {
-    return (struct room){&profile->totals.bytes, profile->limit_bytes - profile->limit_bytes / 8,
-                         &profile->totals.starved};
+    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes - profile->limit_bytes / 8,
+                               &profile->totals.starved};
 }
 
 /* The names of owners can be endless, and must leave room for those who wait. */
-static inline struct room room_for_owners(struct profile *profile)
+static inline struct mem_budget room_for_owners(struct profile *profile)
 {
-    return (struct room){&profile->totals.bytes, profile->limit_bytes / 2, &profile->totals.starved};
+    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes / 2, &profile->totals.starved};
 }
 
-static inline struct room room_for_labels(struct profile *profile, enum label_kind kind)
+static inline struct mem_budget room_for_labels(struct profile *profile, enum label_kind kind)
 {
     size_t kept_bytes = kind == LABELS_POOL ? 0 : profile->limit_bytes / 16;
-    return (struct room){&profile->totals.bytes, profile->limit_bytes - kept_bytes, &profile->totals.starved};
+    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes - kept_bytes,
+                               &profile->totals.starved};
 }
 
 static inline struct node *node_at(const struct profile *profile, uint32_t stack)

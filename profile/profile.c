@@ -16,7 +16,7 @@ static struct profile *allocate(size_t limit_bytes)
         .tree = {strings_empty(), EMPTY_TABLE(struct frame, 3), EMPTY_TABLE(struct node, 2), 0},
         .samples = EMPTY_TABLE(struct sample_row, 3),
         .pools = EMPTY_TABLE(struct pool_row, 1),
-        .timeline.marks = EMPTY_TABLE(struct mark, 2),
+        .timeline.marks = EMPTY_TABLE(struct timeline_delta, 2),
         .limit_bytes = limit_bytes,
         .totals.bytes = sizeof *profile,
     };
@@ -121,7 +121,7 @@ size_t profile_limit(const struct profile *profile)
 void profile_set_limit(struct profile *profile, size_t limit_bytes)
 {
     size_t needed_bytes = profile->totals.bytes + profile->totals.bytes / 7; /* see room_for_stacks */
-    profile->limit_bytes = larger(limit_bytes, smaller(needed_bytes, profile->limit_bytes));
+    profile->limit_bytes = max_u64(limit_bytes, min_u64(needed_bytes, profile->limit_bytes));
 }
 
 struct profile_times profile_times(const struct profile *profile)

@@ -93,7 +93,7 @@ void profile_add(struct profile *profile, const struct profile_labels *labels, u
                  uint64_t ticks);
 
 /* Some ticks in a row, counted from the profile's start. */
-struct stretch {
+struct tick_range {
     uint64_t first_tick;
     uint64_t length; /* above 0 */
 };
@@ -105,7 +105,7 @@ void profile_begin_timeline(struct profile *profile, uint64_t bucket_ticks);
 
 /* As profile_add, for ticks that are spread evenly over a stretch. (profile_add would end the timeline.) */
 void profile_add_during(struct profile *profile, const struct profile_labels *labels, uint32_t stack,
-                        uint64_t ticks, struct stretch when);
+                        uint64_t ticks, struct tick_range when);
 
 /* These three are forgotten if they do not fit. The first gives a home to the pool's ticks that have none.
  * The second counts ticks that its threads spent under names outside the filter: as busy, if they are known

@@ -19,7 +19,7 @@ static uint32_t intern_labels(struct profile *profile, const struct profile_labe
 {
     struct label_store *store = &profile->labels[kind_of(labels)];
     const struct profile_lock *lock = &labels->lock;
-    struct room room =
+    struct mem_budget room =
         lock->owner_pool ? room_for_owners(profile) : room_for_labels(profile, kind_of(labels));
     struct label_set set = {.owner_stack = lock->owner_stack,
                             .state = (uint8_t)labels->state,

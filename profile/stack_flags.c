@@ -16,7 +16,7 @@ struct memo {
 /* Beside a name's traits. A stack has only those of its leaf. */
 enum { IDLE_WITHOUT_CALLEE = 256, DEPENDS_ON_CALLEE = 512 };
 
-struct traits {
+struct stack_flags {
     const struct profile *profile;
     struct idle_test test;
     struct memo of_name;
@@ -24,15 +24,15 @@ struct traits {
     bool starved;
 };
 
-struct traits *traits_new(const struct profile *profile, const struct idle_test *test)
+struct stack_flags *stack_flags_new(const struct profile *profile, const struct idle_test *test)
 {
-    struct traits *traits = malloc(sizeof *traits);
+    struct stack_flags *traits = malloc(sizeof *traits);
     if (traits)
-        *traits = (struct traits){.profile = profile, .test = *test};
+        *traits = (struct stack_flags){.profile = profile, .test = *test};
     return traits;
 }
 
-void traits_free(struct traits *traits)
+void stack_flags_free(struct stack_flags *traits)
 {
     if (!traits)
         return;
@@ -41,7 +41,7 @@ void traits_free(struct traits *traits)
     free(traits);
 }
 
-void traits_forget_stacks(struct traits *traits)
+void stack_flags_forget_stacks(struct stack_flags *traits)
 {
     traits->of_name.count = traits->of_stack.count = 0;
 }
@@ -85,14 +85,14 @@ static unsigned mark_of(const struct frame_rule *rule)
     return rule->callee[0] ? DEPENDS_ON_CALLEE : IDLE_WITHOUT_CALLEE;
 }
 
-static uint16_t judge_name(const struct traits *traits, const char *function)
+static uint16_t judge_name(const struct stack_flags *traits, const char *function)
 {
     unsigned found = 0;
     for (const struct frame_rule *rule = frame_rules; rule->function; rule++)
         if (matches(rule->function, function))
             found |= mark_of(rule);
     if (traits->test.means_idle && traits->test.means_idle(traits->test.context, function))
-        found |= TRAIT_IDLE;
+        found |= STACK_FLAG_IDLE;
     return (uint16_t)found;
 }
 
@@ -105,7 +105,7 @@ static unsigned judge_call(const char *function, const char *callee)
     return found;
 }
 
-static uint16_t judge_stack(const struct traits *traits, uint32_t stack)
+static uint16_t judge_stack(const struct stack_flags *traits, uint32_t stack)
 {
     const struct profile *profile = traits->profile;
     if (stack == STACK_ROOT)
@@ -118,7 +118,7 @@ static uint16_t judge_stack(const struct traits *traits, uint32_t stack)
     return (uint16_t)(found | traits->of_name.bits[frame_at(profile, node->frame)->function]);
 }
 
-static bool catch_up(struct traits *traits)
+static bool catch_up(struct stack_flags *traits)
 {
     const struct call_tree *tree = &traits->profile->tree;
     struct memo *names = &traits->of_name;
@@ -132,7 +132,7 @@ static bool catch_up(struct traits *traits)
     return true;
 }
 
-unsigned traits_of(struct traits *traits, uint32_t stack)
+unsigned stack_flags_of(struct stack_flags *traits, uint32_t stack)
 {
     if (stack >= traits->of_stack.count && !catch_up(traits)) {
         traits->starved = true;
@@ -140,11 +140,11 @@ unsigned traits_of(struct traits *traits, uint32_t stack)
     }
     unsigned found = traits->of_stack.bits[stack];
     if (found & IDLE_WITHOUT_CALLEE)
-        found |= TRAIT_IDLE;
+        found |= STACK_FLAG_IDLE;
     return found & ~(unsigned)(IDLE_WITHOUT_CALLEE | DEPENDS_ON_CALLEE);
 }
 
-bool traits_starved(const struct traits *traits)
+bool stack_flags_starved(const struct stack_flags *traits)
 {
     return traits->starved;
 }

@@ -4,18 +4,18 @@
 #include "profile/profile.h"
 
 /* A stack has the traits of all its frames. */
-enum trait {
-    TRAIT_IDLE = 1, /* a worker loop waits for work */
-    TRAIT_WAIT = 2, /* a park or wait */
-    TRAIT_SLEEP = 4,
-    TRAIT_ACQUIRE = 8,    /* of a synchronizer of java.util.concurrent, */
-    TRAIT_OWNERLESS = 16, /* which is of a kind that nobody owns */
-    TRAIT_POLL = 32,      /* a virtual thread's park for a socket */
-    TRAIT_UNMOUNT = 64,   /* a call in which the JVM may move a virtual thread's frames to the heap */
-    TRAIT_UNSEEN = 128,   /* the frames are missing */
+enum stack_flag {
+    STACK_FLAG_IDLE = 1, /* a worker loop waits for work */
+    STACK_FLAG_WAIT = 2, /* a park or wait */
+    STACK_FLAG_SLEEP = 4,
+    STACK_FLAG_ACQUIRE = 8,    /* of a synchronizer of java.util.concurrent, */
+    STACK_FLAG_OWNERLESS = 16, /* which is of a kind that nobody owns */
+    STACK_FLAG_POLL = 32,      /* a virtual thread's park for a socket */
+    STACK_FLAG_UNMOUNT = 64,   /* a call in which the JVM may move a virtual thread's frames to the heap */
+    STACK_FLAG_UNSEEN = 128,   /* the frames are missing */
 };
 
-struct traits;
+struct stack_flags;
 
 /* The user's addition to the rules. */
 struct idle_test {
@@ -24,14 +24,14 @@ struct idle_test {
 };
 
 /* profile must outlive it, and may grow meanwhile. NULL if memory is short. */
-struct traits *traits_new(const struct profile *profile, const struct idle_test *test);
-void traits_free(struct traits *traits); /* accepts NULL */
+struct stack_flags *stack_flags_new(const struct profile *profile, const struct idle_test *test);
+void stack_flags_free(struct stack_flags *traits); /* accepts NULL */
 
 /* For when the profile has been replaced. */
-void traits_forget_stacks(struct traits *traits);
+void stack_flags_forget_stacks(struct stack_flags *traits);
 
 /* Judges each frame once, and then takes constant time. 0 if memory is short. */
-unsigned traits_of(struct traits *traits, uint32_t stack);
+unsigned stack_flags_of(struct stack_flags *traits, uint32_t stack);
 
-/* Whether traits_of has ever given 0 for want of memory. */
-bool traits_starved(const struct traits *traits);
+/* Whether stack_flags_of has ever given 0 for want of memory. */
+bool stack_flags_starved(const struct stack_flags *traits);

@@ -5,42 +5,42 @@
 
 #include "profile/model.h"
 
-static bool reserve(struct graft *graft, uint32_t stack)
+static bool reserve(struct stack_remap *remap, uint32_t stack)
 {
-    if (stack < graft->capacity)
+    if (stack < remap->capacity)
         return true;
-    size_t capacity = graft->from->tree.nodes.capacity;
-    uint32_t *copies = realloc(graft->copies, capacity * sizeof *copies);
+    size_t capacity = remap->from->tree.nodes.capacity;
+    uint32_t *copies = realloc(remap->copies, capacity * sizeof *copies);
     if (!copies) {
-        graft->to->totals.starved = true;
+        remap->to->totals.starved = true;
         return false;
     }
-    memset(copies + graft->capacity, 0, (capacity - graft->capacity) * sizeof *copies);
-    graft->copies = copies;
-    graft->capacity = capacity;
+    memset(copies + remap->capacity, 0, (capacity - remap->capacity) * sizeof *copies);
+    remap->copies = copies;
+    remap->capacity = capacity;
     return true;
 }
 
-static uint32_t copy_leaf(const struct graft *graft, uint32_t stack, uint32_t caller)
+static uint32_t copy_leaf(const struct stack_remap *remap, uint32_t stack, uint32_t caller)
 {
-    const struct strings *names = &graft->from->tree.names;
-    const struct frame *frame = frame_at(graft->from, node_at(graft->from, stack)->frame);
-    return profile_push(graft->to, caller,
+    const struct string_table *names = &remap->from->tree.names;
+    const struct frame *frame = frame_at(remap->from, node_at(remap->from, stack)->frame);
+    return profile_push(remap->to, caller,
                         &(struct profile_frame){strings_text(names, frame->function),
                                                 strings_text(names, frame->file), (int32_t)frame->line});
 }
 
-uint32_t graft_stack(struct graft *graft, uint32_t stack)
+uint32_t stack_remap_id(struct stack_remap *remap, uint32_t stack)
 {
-    if (graft->to->borrows_tree)
+    if (remap->to->borrows_tree)
         return stack; /* see profile_borrow_tree */
-    if (stack <= STACK_OVERFLOW || !reserve(graft, stack))
+    if (stack <= STACK_OVERFLOW || !reserve(remap, stack))
         return stack == STACK_ROOT ? STACK_ROOT : STACK_OVERFLOW;
     /* On the way to the root, each frame that has no copy holds the way back instead. */
-    uint32_t *copies = graft->copies;
+    uint32_t *copies = remap->copies;
     uint32_t callee = STACK_ROOT;
     uint32_t at = stack;
-    for (; at != STACK_ROOT && copies[at] == STACK_ROOT; at = node_at(graft->from, at)->parent) {
+    for (; at != STACK_ROOT && copies[at] == STACK_ROOT; at = node_at(remap->from, at)->parent) {
         copies[at] = callee;
         callee = at;
     }
@@ -48,13 +48,13 @@ uint32_t graft_stack(struct graft *graft, uint32_t stack)
     while (callee != STACK_ROOT) {
         at = callee;
         callee = copies[at];
-        copies[at] = copy = copy_leaf(graft, at, copy);
+        copies[at] = copy = copy_leaf(remap, at, copy);
     }
     return copy;
 }
 
-void graft_clear(struct graft *graft)
+void stack_remap_clear(struct stack_remap *remap)
 {
-    free(graft->copies);
-    *graft = (struct graft){graft->from, graft->to, NULL, 0};
+    free(remap->copies);
+    *remap = (struct stack_remap){remap->from, remap->to, NULL, 0};
 }

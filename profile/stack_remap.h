@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 /* Start it with the two profiles and zeros. Both may grow meanwhile. */
-struct graft {
+struct stack_remap {
     const struct profile *from;
     struct profile *to;
     uint32_t *copies; /* by stack; STACK_ROOT if there is none yet */
@@ -13,7 +13,7 @@ struct graft {
 };
 
 /* STACK_OVERFLOW if it does not fit. */
-uint32_t graft_stack(struct graft *graft, uint32_t stack);
+uint32_t stack_remap_id(struct stack_remap *remap, uint32_t stack);
 
 /* Forgets the copies, and keeps the profiles. */
-void graft_clear(struct graft *graft);
+void stack_remap_clear(struct stack_remap *remap);

@@ -5,15 +5,15 @@
 
 /* An eighth of the limit, and no more than makes a file that can be sent around. The marks may go on growing
  * a little when stacks no longer can, since the last samples need marks too. */
-static struct room room_for_marks(struct profile *profile)
+static struct mem_budget room_for_marks(struct profile *profile)
 {
     const size_t most_bytes = 8 << 20;
     size_t own_bytes =
-        profile->is_supplement ? profile->limit_bytes : smaller(profile->limit_bytes / 8, most_bytes);
-    size_t left_bytes = own_bytes - smaller(table_allocated_bytes(&profile->timeline.marks), own_bytes);
-    struct room room = room_for_stacks(profile);
+        profile->is_supplement ? profile->limit_bytes : min_u64(profile->limit_bytes / 8, most_bytes);
+    size_t left_bytes = own_bytes - min_u64(table_allocated_bytes(&profile->timeline.marks), own_bytes);
+    struct mem_budget room = room_for_stacks(profile);
     room.ceiling_bytes =
-        smaller(room.ceiling_bytes + profile->limit_bytes / 32, *room.used_bytes + left_bytes);
+        min_u64(room.ceiling_bytes + profile->limit_bytes / 32, *room.used_bytes + left_bytes);
     return room;
 }
 
@@ -30,7 +30,7 @@ static void end_timeline(struct timeline *timeline)
 
 static void add_mark(struct timeline *timeline, uint32_t id, int64_t extra, int64_t step)
 {
-    struct mark *mark = table_row(&timeline->marks, id);
+    struct timeline_delta *mark = table_row(&timeline->marks, id);
     mark->extra += extra;
     mark->step += step;
 }
@@ -40,9 +40,9 @@ static void double_buckets(struct timeline *timeline)
     uint32_t count = timeline->marks.count;
     table_forget(&timeline->marks);
     for (uint32_t id = 0; id < count; id++) {
-        struct mark old = *(const struct mark *)table_row(&timeline->marks, id);
-        uint32_t to =
-            table_intern(&timeline->marks, &(struct mark){old.sample, old.bucket / 2, 0, 0}, ANY_ROOM);
+        struct timeline_delta old = *(const struct timeline_delta *)table_row(&timeline->marks, id);
+        uint32_t to = table_intern(&timeline->marks,
+                                   &(struct timeline_delta){old.sample, old.bucket / 2, 0, 0}, NO_BUDGET);
         /* The second bucket of a pair had the step of the first already. */
         add_mark(timeline, to, old.extra + (old.bucket % 2 ? 0 : old.step), 2 * old.step);
     }
@@ -61,7 +61,7 @@ static int64_t part_of(uint64_t ticks, uint64_t part, uint64_t whole)
     return ticks == whole ? (int64_t)part : (int64_t)(__extension__(unsigned __int128) ticks * part / whole);
 }
 
-static bool try_add(struct profile *profile, uint32_t sample, uint64_t ticks, struct stretch when)
+static bool try_add(struct profile *profile, uint32_t sample, uint64_t ticks, struct tick_range when)
 {
     struct timeline *timeline = &profile->timeline;
     uint64_t width = timeline->bucket_ticks;
@@ -69,12 +69,12 @@ static bool try_add(struct profile *profile, uint32_t sample, uint64_t ticks, st
     uint64_t last = (when.first_tick + when.length - 1) / width;
     if (last >= MAX_BUCKETS)
         return false;
-    uint32_t head = table_intern(&timeline->marks, &(struct mark){sample, (uint32_t)first, 0, 0},
+    uint32_t head = table_intern(&timeline->marks, &(struct timeline_delta){sample, (uint32_t)first, 0, 0},
                                  room_for_marks(profile));
-    uint32_t tail = first == last
-                        ? head
-                        : table_intern(&timeline->marks, &(struct mark){sample, (uint32_t)last, 0, 0},
-                                       room_for_marks(profile));
+    uint32_t tail =
+        first == last ? head
+                      : table_intern(&timeline->marks, &(struct timeline_delta){sample, (uint32_t)last, 0, 0},
+                                     room_for_marks(profile));
     if (head == NO_ID || tail == NO_ID)
         return false;
     int64_t in_first = first == last ? 0 : part_of(ticks, (first + 1) * width - when.first_tick, when.length);
@@ -85,7 +85,7 @@ static bool try_add(struct profile *profile, uint32_t sample, uint64_t ticks, st
     return true;
 }
 
-void timeline_add(struct profile *profile, uint32_t sample, uint64_t ticks, struct stretch when)
+void timeline_add(struct profile *profile, uint32_t sample, uint64_t ticks, struct tick_range when)
 {
     struct timeline *timeline = &profile->timeline;
     while (timeline->bucket_ticks > 0 && !try_add(profile, sample, ticks, when)) {
@@ -101,10 +101,11 @@ void timeline_add(struct profile *profile, uint32_t sample, uint64_t ticks, stru
 bool timeline_restore(struct profile *profile, uint32_t sample, struct run run)
 {
     struct timeline *timeline = &profile->timeline;
-    struct room room = room_for_stacks(profile);
+    struct mem_budget room = room_for_stacks(profile);
     uint32_t last = run.first_bucket + run.buckets - 1;
-    uint32_t head = table_intern(&timeline->marks, &(struct mark){sample, run.first_bucket, 0, 0}, room);
-    uint32_t tail = table_intern(&timeline->marks, &(struct mark){sample, last, 0, 0}, room);
+    uint32_t head =
+        table_intern(&timeline->marks, &(struct timeline_delta){sample, run.first_bucket, 0, 0}, room);
+    uint32_t tail = table_intern(&timeline->marks, &(struct timeline_delta){sample, last, 0, 0}, room);
     if (head == NO_ID || tail == NO_ID)
         return false;
     add_mark(timeline, head, (int64_t)run.ticks_each, (int64_t)run.ticks_each);
@@ -114,7 +115,7 @@ bool timeline_restore(struct profile *profile, uint32_t sample, struct run run)
 }
 
 void profile_add_during(struct profile *profile, const struct profile_labels *labels, uint32_t stack,
-                        uint64_t ticks, struct stretch when)
+                        uint64_t ticks, struct tick_range when)
 {
     if (ticks > 0)
         timeline_add(profile, samples_add(profile, labels, stack, ticks), ticks, when);

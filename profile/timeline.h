@@ -6,7 +6,7 @@
 enum { MAX_BUCKETS = 4096 };
 
 /* Says when ticks that samples_add has counted were spent. The parts must add up to the sample. */
-void timeline_add(struct profile *profile, uint32_t sample, uint64_t ticks, struct stretch when);
+void timeline_add(struct profile *profile, uint32_t sample, uint64_t ticks, struct tick_range when);
 
 /* Doubles the buckets until they have so many ticks or more. */
 void timeline_widen(struct profile *profile, uint64_t bucket_ticks);

@@ -4,20 +4,20 @@
 #include "profile/timeline.h"
 
 struct runs {
-    const struct table *marks;
+    const struct intern_table *marks;
     uint32_t *order;   /* ids of all marks, by sample and then by bucket */
     struct run *found; /* those of the sample that was last asked for */
 };
 
-static const struct mark *mark_at(const struct runs *runs, size_t place)
+static const struct timeline_delta *mark_at(const struct runs *runs, size_t place)
 {
     return table_row(runs->marks, runs->order[place]);
 }
 
 static int compare_marks(const void *left, const void *right, void *marks)
 {
-    const struct mark *a = table_row(marks, *(const uint32_t *)left);
-    const struct mark *b = table_row(marks, *(const uint32_t *)right);
+    const struct timeline_delta *a = table_row(marks, *(const uint32_t *)left);
+    const struct timeline_delta *b = table_row(marks, *(const uint32_t *)right);
     if (a->sample != b->sample)
         return a->sample < b->sample ? -1 : 1;
     return (a->bucket > b->bucket) - (a->bucket < b->bucket);
@@ -25,7 +25,7 @@ static int compare_marks(const void *left, const void *right, void *marks)
 
 struct runs *runs_new(const struct profile *profile)
 {
-    const struct table *marks = &profile->timeline.marks;
+    const struct intern_table *marks = &profile->timeline.marks;
     struct runs *runs = malloc(sizeof *runs);
     if (!runs)
         return NULL;
@@ -82,7 +82,7 @@ const struct run *runs_of(const struct runs *runs, const struct sample *sample, 
     int64_t level = 0;
     uint32_t next_bucket = 0;
     for (size_t place = first_place_of(runs, sample->id); place < runs->marks->count; place++) {
-        const struct mark *mark = mark_at(runs, place);
+        const struct timeline_delta *mark = mark_at(runs, place);
         if (mark->sample != sample->id)
             break;
         append(runs->found, count, next_bucket, mark->bucket - next_bucket, level);

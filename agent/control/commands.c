@@ -10,18 +10,18 @@
 #include "base/log.h"
 #include "base/thread.h"
 
-/* Keeps requests apart also while keeper_start gives up the keeper's lock. Taken before that lock. */
+/* Keeps requests apart also while service_thread_start gives up the keeper's lock. Taken before that lock. */
 static pthread_mutex_t request_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void begin_request(void)
 {
     pthread_mutex_lock(&request_lock);
-    keeper_lock();
+    control_lock();
 }
 
 static void end_request(void)
 {
-    keeper_unlock();
+    control_unlock();
     pthread_mutex_unlock(&request_lock);
 }
 
@@ -61,7 +61,7 @@ static struct job *start(struct options *options, struct client *client, FILE *a
             .options = options, .checks_profiles = !holds, .opens_log = true, .err = err}))
         return NULL;
     struct job *job = NULL;
-    if (jvm_prepare(err) && keeper_start(err))
+    if (jvm_init(err) && service_thread_start(err))
         job = jobs_start(options, owns, err);
     log_end_trial(job != NULL);
     if (!job)
@@ -131,8 +131,8 @@ static bool stop(struct job *job, const struct options *request, const struct cl
 
 static bool print_status(struct job *job, FILE *answer, struct error *err)
 {
-    struct health health;
-    struct profile *snapshot = job ? recording_snapshot(job->recording, TOTALS_ONLY, &health, err) : NULL;
+    struct recording_stats stats;
+    struct profile *snapshot = job ? recording_snapshot(job->recording, TOTALS_ONLY, &stats, err) : NULL;
     if (job && !snapshot)
         return false;
     fprintf(answer, "state: %s\n",
@@ -141,7 +141,7 @@ static bool print_status(struct job *job, FILE *answer, struct error *err)
                                                     : "recording");
     if (job) {
         fprintf(answer, "name: %s\n", job->name);
-        health_print(&health, snapshot, answer);
+        recording_stats_print(&stats, snapshot, answer);
     }
     jobs_print_others(job, answer);
     jobs_print_orphans(answer);
@@ -153,7 +153,7 @@ static bool print_status(struct job *job, FILE *answer, struct error *err)
 static bool carry_out(struct options *options, struct client *client, FILE *answer, uint32_t *flags,
                       struct error *err)
 {
-    if (keeper_has_exited())
+    if (service_thread_has_exited())
         return fail(err, "the JVM is exiting");
     jobs_mind_owners();
     if (options->action == ACTION_START) {
@@ -219,11 +219,11 @@ void control_start_at_launch(struct call *call)
 static void *write_at_exit(void *unused)
 {
     (void)unused;
-    bool has_lock = keeper_lock_or_take_over();
+    bool has_lock = service_thread_lock_or_take_over();
     jobs_exit();
     if (has_lock) {
-        keeper_exit();
-        keeper_unlock();
+        service_thread_exit();
+        control_unlock();
     }
     return NULL;
 }

@@ -36,7 +36,7 @@ void disk_run(void (*task)(void *context), void *context)
         if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
             return;
         wait_ns = USUAL_WAIT_NS;
-        if (!jvm_is_halting() && feeds_sweep())
+        if (!jvm_is_halting() && engine_registry_sweep())
             wait_ns = jvm_poll();
     }
 }

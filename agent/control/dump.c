@@ -30,7 +30,7 @@ bool delivery_check_files(const struct options *options, struct error *err)
     bool good = true;
     for (size_t i = 0; good && i < options->file_count; i++) {
         char *path = options_path(&options->files[i], 0, clock_ns(CLOCK_REALTIME), err);
-        good = path && profile_file_check(path, err);
+        good = path && atomic_file_check(path, err);
         free(path);
     }
     return good;
@@ -64,7 +64,7 @@ static char *free_path(char *path)
 static bool write_file(const struct profile *snapshot, char *path, enum format format, FILE *answer,
                        struct error *err)
 {
-    bool written = path && profile_file_write(snapshot, path, format, err);
+    bool written = path && atomic_file_write_profile(snapshot, path, format, err);
     if (written && answer)
         fprintf(answer, "wrote %s\n", text_printable(path));
     free(path);
@@ -125,7 +125,7 @@ void delivery_upkeep(struct recording *recording)
 static bool send_profile(const struct profile *snapshot, int channel, struct error *err)
 {
     struct message message = {.kind = MESSAGE_FILE, .file = channel_new_file()};
-    bool sent = message.file >= 0 && profile_file_fill_compact(message.file, snapshot) &&
+    bool sent = message.file >= 0 && profile_write_compact_fd(message.file, snapshot) &&
                 channel_seal_file(message.file) && channel_send(channel, &message);
     if (!sent)
         fail_errno(err, "cannot send the profile to the command");
@@ -169,13 +169,13 @@ static bool deliver(struct recording *recording, const struct options *request, 
     const struct options *own = recording_options(recording);
     const struct options *files = request && request->file_count > 0 ? request : own;
     bool is_period = files == own && own->loop_ns;
-    struct health health;
+    struct recording_stats stats;
     delivery_upkeep(recording);
     struct profile *snapshot = recording_snapshot(recording,
                                                   is_period ? THIS_PERIOD
                                                   : request ? request->last_ns
                                                             : WHOLE_RECORDING,
-                                                  &health, err);
+                                                  &stats, err);
     if (!snapshot)
         return false;
     if (own->busy || (request && request->busy))
@@ -196,7 +196,7 @@ static bool deliver(struct recording *recording, const struct options *request, 
         fprintf(answer, "the recording holds only the last %" PRId64 " ms%s\n", times.duration_ns / NS_PER_MS,
                 own->loop_ns && !own->keep_ns ? "; with loop, start it with keep too" : "");
     recording_print_no_match(recording, answer);
-    health_print_warnings(&health, snapshot, answer);
+    recording_stats_print_warnings(&stats, snapshot, answer);
     profile_free(snapshot);
     return !writing.has_failed;
 }

@@ -133,7 +133,7 @@ void job_discard(struct job *job)
         link = &(*link)->next;
     *link = job->next;
     recording_free(job->recording);
-    feeds_sweep();
+    engine_registry_sweep();
     delivery_reserve_files(jobs != NULL);
     disown(job);
     free(job);
@@ -279,8 +279,8 @@ int64_t jobs_keep(void)
     delivery_reserve_files(jobs != NULL);
     discard_old_orphans();
     int64_t due_ns = INT64_MAX;
-    if (feeds_sweep()) {
-        int64_t poll_period_ns = keeper_poll();
+    if (engine_registry_sweep()) {
+        int64_t poll_period_ns = service_thread_poll();
         due_ns = monotonic_ns() + poll_period_ns;
     }
     int64_t now_ns = monotonic_ns();

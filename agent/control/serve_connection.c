@@ -34,9 +34,9 @@ static bool check_request(const struct call *call, struct error *err)
 
 static bool attach_to_jvm(struct error *err)
 {
-    keeper_lock();
-    bool is_exiting = keeper_has_exited();
-    keeper_unlock();
+    control_lock();
+    bool is_exiting = service_thread_has_exited();
+    control_unlock();
     return is_exiting ? fail(err, "the JVM is exiting") : jvm_attach_own_thread(err);
 }
 

@@ -13,21 +13,21 @@ static enum { NONE, STARTING, RUNNING, LEAVING } state;
 static int starts; /* that wait for the thread */
 static bool exiting;
 static struct error failure;
-static struct bell wake;
+static struct futex_cond wake;
 static atomic_bool is_polling; /* if the exit clears this, it has taken over the lock */
 
-void keeper_lock(void)
+void control_lock(void)
 {
     pthread_mutex_lock(&lock);
 }
 
-void keeper_unlock(void)
+void control_unlock(void)
 {
-    bell_ring(&wake);
+    futex_cond_broadcast(&wake);
     pthread_mutex_unlock(&lock);
 }
 
-int64_t keeper_poll(void)
+int64_t service_thread_poll(void)
 {
     is_polling = true;
     int64_t period_ns = jvm_poll();
@@ -37,7 +37,7 @@ int64_t keeper_poll(void)
     return period_ns;
 }
 
-bool keeper_lock_or_take_over(void)
+bool service_thread_lock_or_take_over(void)
 {
     const int64_t stuck_ns = 300 * NS_PER_MS;
     for (;;) {
@@ -61,52 +61,52 @@ static void *run(void *unused)
     (void)unused;
     struct error err = {{0}};
     bool attached = jvm_attach_own_thread(&err);
-    keeper_lock();
+    control_lock();
     state = attached ? RUNNING : NONE;
     failure = err;
-    bell_ring(&wake);
+    futex_cond_broadcast(&wake);
     while (attached && has_work()) {
         int64_t next_ns = jobs_keep();
         if (has_work())
-            bell_wait_until(&wake, &lock, next_ns);
+            futex_cond_wait_until(&wake, &lock, next_ns);
     }
     if (attached) {
         state = LEAVING;
-        keeper_unlock();
+        control_unlock();
         jvm_detach_own_thread();
-        keeper_lock();
+        control_lock();
         state = NONE;
     }
-    keeper_unlock();
+    control_unlock();
     return NULL;
 }
 
-bool keeper_start(struct error *err)
+bool service_thread_start(struct error *err)
 {
     pthread_t thread;
     starts++;
     while (state == LEAVING)
-        bell_wait_until(&wake, &lock, INT64_MAX);
+        futex_cond_wait_until(&wake, &lock, INT64_MAX);
     if (state == NONE && thread_start(&thread, "wallprof", run, NULL, &failure)) {
         pthread_detach(thread);
         state = STARTING;
     }
     while (state == STARTING)
-        bell_wait_until(&wake, &lock, INT64_MAX);
+        futex_cond_wait_until(&wake, &lock, INT64_MAX);
     starts--;
     return (state == RUNNING && !exiting) ||
            fail(err, "%s", exiting ? "the JVM is exiting" : failure.message);
 }
 
-void keeper_exit(void)
+void service_thread_exit(void)
 {
     exiting = true;
-    bell_ring(&wake);
+    futex_cond_broadcast(&wake);
     for (int64_t end_ns = monotonic_ns() + 100 * NS_PER_MS; state != NONE && monotonic_ns() < end_ns;)
-        bell_wait_until(&wake, &lock, end_ns);
+        futex_cond_wait_until(&wake, &lock, end_ns);
 }
 
-bool keeper_has_exited(void)
+bool service_thread_has_exited(void)
 {
     return exiting;
 }

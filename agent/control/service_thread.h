@@ -7,21 +7,22 @@
 
 #include "base/error.h"
 
-void keeper_lock(void);
-void keeper_unlock(void); /* and has the thread look at what has changed */
+void control_lock(void);
+void control_unlock(void); /* and has the thread look at what has changed */
 
-/* For the exit. A JVM that is halting can hold the thread in keeper_poll for ever, with the lock. Then this
- * returns false: the caller has the recordings to itself until the process ends, and must not unlock. */
-bool keeper_lock_or_take_over(void);
+/* For the exit. A JVM that is halting can hold the thread in service_thread_poll for ever, with the lock.
+ * Then this returns false: the caller has the recordings to itself until the process ends, and must not
+ * unlock. */
+bool service_thread_lock_or_take_over(void);
 
 /* Calls jvm_poll. For the holder of the lock, at a point where the exit may take over the recordings. */
-int64_t keeper_poll(void);
+int64_t service_thread_poll(void);
 
 /* The rest need the lock, and give it up while they wait. */
 
-/* Has the thread running, at least until keeper_unlock. */
-bool keeper_start(struct error *err);
+/* Has the thread running, at least until control_unlock. */
+bool service_thread_start(struct error *err);
 
 /* Ends it for good, and waits for that only briefly. */
-void keeper_exit(void);
-bool keeper_has_exited(void);
+void service_thread_exit(void);
+bool service_thread_has_exited(void);

@@ -4,7 +4,7 @@
 #include "profile/memory_limit.h"
 
 /* Of the span's ticks, those before a tick of the schedule. */
-static uint64_t ticks_before(const struct span *span, uint64_t tick)
+static uint64_t ticks_before(const struct sample_batch *span, uint64_t tick)
 {
     uint64_t passed = tick > span->when.first_tick ? tick - span->when.first_tick : 0;
     if (passed >= span->when.length)
@@ -12,53 +12,54 @@ static uint64_t ticks_before(const struct span *span, uint64_t tick)
     return span->ticks == span->when.length ? passed : span->ticks * passed / span->when.length;
 }
 
-static struct profile_labels labels_for(struct ledger *ledger, const struct span *span)
+static struct profile_labels labels_for(struct aggregator *aggregator, const struct sample_batch *span)
 {
     struct profile_labels labels = span->labels;
     struct profile_lock *lock = &labels.lock;
-    lock->owner_outside = lock->owner_thread && !(span->owner_matches & ledger->filter);
-    lock->owner_stack = graft_stack(&ledger->graft, lock->owner_stack);
-    if (!ledger->keeps_threads_apart) {
+    lock->owner_outside = lock->owner_thread && !(span->owner_matches & aggregator->filter);
+    lock->owner_stack = stack_remap_id(&aggregator->remap, lock->owner_stack);
+    if (!aggregator->keeps_threads_apart) {
         labels.thread = NULL;
         lock->owner_thread = lock->owner_stack == STACK_ROOT ? lock->owner_thread : NULL;
     }
     return labels;
 }
 
-uint64_t ledger_start_tick(const struct ledger *ledger)
+uint64_t aggregator_start_tick(const struct aggregator *aggregator)
 {
-    return larger(ledger->first_tick, ledger->frozen_tick);
+    return max_u64(aggregator->first_tick, aggregator->frozen_tick);
 }
 
-static uint64_t ticks_to_take(const struct ledger *ledger, const struct span *span)
+static uint64_t ticks_to_take(const struct aggregator *aggregator, const struct sample_batch *span)
 {
-    return ticks_before(span, ledger->end_tick) - ticks_before(span, ledger_start_tick(ledger));
+    return ticks_before(span, aggregator->end_tick) - ticks_before(span, aggregator_start_tick(aggregator));
 }
 
-void ledger_count(const struct ledger *ledger, const struct span *span, struct profile_totals *totals)
+void aggregator_count(const struct aggregator *aggregator, const struct sample_batch *span,
+                      struct profile_totals *totals)
 {
-    uint64_t ticks = span->standing.matches & ledger->filter ? ticks_to_take(ledger, span) : 0;
+    uint64_t ticks = span->match_state.matches & aggregator->filter ? ticks_to_take(aggregator, span) : 0;
     totals->ticks += ticks;
     if (span->stack == STACK_OVERFLOW)
         totals->overflow_ticks += ticks;
-    else if (profile_stack_is_unknown(ledger->graft.from, span->stack))
+    else if (profile_stack_is_unknown(aggregator->remap.from, span->stack))
         totals->unknown_ticks += ticks;
 }
 
-void ledger_take(void *context, const struct span *span)
+void aggregator_take(void *context, const struct sample_batch *span)
 {
-    struct ledger *ledger = context;
-    struct profile *profile = ledger->graft.to;
-    uint64_t ticks = ticks_to_take(ledger, span);
-    if (ticks > 0 && span->standing.has_left & ledger->filter)
+    struct aggregator *aggregator = context;
+    struct profile *profile = aggregator->remap.to;
+    uint64_t ticks = ticks_to_take(aggregator, span);
+    if (ticks > 0 && span->match_state.has_left & aggregator->filter)
         profile_add_away(profile, span->labels.home ? span->labels.home : span->labels.pool,
-                         span->standing.has_returned & ledger->filter, ticks);
-    if (ticks == 0 || !(span->standing.matches & ledger->filter))
+                         span->match_state.has_returned & aggregator->filter, ticks);
+    if (ticks == 0 || !(span->match_state.matches & aggregator->filter))
         return;
-    uint64_t first = larger(span->when.first_tick, ledger_start_tick(ledger));
+    uint64_t first = max_u64(span->when.first_tick, aggregator_start_tick(aggregator));
     uint64_t end = span->when.first_tick + span->when.length;
-    end = end < ledger->end_tick ? end : ledger->end_tick;
-    struct profile_labels labels = labels_for(ledger, span);
-    profile_add_during(profile, &labels, graft_stack(&ledger->graft, span->stack), ticks,
-                       (struct stretch){first - ledger->first_tick, end - first});
+    end = end < aggregator->end_tick ? end : aggregator->end_tick;
+    struct profile_labels labels = labels_for(aggregator, span);
+    profile_add_during(profile, &labels, stack_remap_id(&aggregator->remap, span->stack), ticks,
+                       (struct tick_range){first - aggregator->first_tick, end - first});
 }

@@ -4,22 +4,23 @@
 #include "agent/sample/sample_batch.h"
 #include "profile/stack_remap.h"
 
-struct ledger {
-    struct graft graft; /* from the sampler's call tree to the profile */
+struct aggregator {
+    struct stack_remap remap; /* from the sampler's call tree to the profile */
     filter_bits filter;
     bool keeps_threads_apart;
     uint64_t first_tick;
-    uint64_t end_tick;      /* may be raised or lowered while no span has reached it */
-    struct profile *frozen; /* see freeze.h; NULL unless graft.to is a supplement */
-    uint64_t frozen_tick;   /* the profile has all ticks before this one, so they are not taken again */
-    struct ledger *next;    /* the feed's */
+    uint64_t end_tick;       /* may be raised or lowered while no span has reached it */
+    struct profile *frozen;  /* see freeze.h; NULL unless graft.to is a supplement */
+    uint64_t frozen_tick;    /* the profile has all ticks before this one, so they are not taken again */
+    struct aggregator *next; /* the feed's */
 };
 
 /* As span_sink.take, with the ledger as its context. */
-void ledger_take(void *context, const struct span *span);
+void aggregator_take(void *context, const struct sample_batch *span);
 
 /* The first tick that it still takes. */
-uint64_t ledger_start_tick(const struct ledger *ledger);
+uint64_t aggregator_start_tick(const struct aggregator *aggregator);
 
-/* Adds to totals what ledger_take would add to those of the profile. */
-void ledger_count(const struct ledger *ledger, const struct span *span, struct profile_totals *totals);
+/* Adds to totals what aggregator_take would add to those of the profile. */
+void aggregator_count(const struct aggregator *aggregator, const struct sample_batch *span,
+                      struct profile_totals *totals);

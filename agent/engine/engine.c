@@ -16,13 +16,13 @@
 #define MIN_SLACK_BYTES ((size_t)256 << 10)
 #define MIN_TREE_LIMIT_BYTES ((size_t)4 << 20)
 
-struct feed {
+struct engine {
     uint64_t settings; /* their hash */
     bool native, owners, virtual;
-    struct schedule schedule;
+    struct tick_schedule schedule;
     struct thread_set *threads;
     struct frame_filter *idle;
-    struct ticker *ticker;
+    struct timer_thread *ticker;
     uint64_t earlier_shortages;
     /* The rest is for whoever has the turn. */
     struct profile *tree; /* has stacks, and no ticks */
@@ -31,296 +31,305 @@ struct feed {
     int64_t next_retry_ns; /* for compacting a tree that stays nearly full */
     struct stack_table *stacks;
     struct sampler *sampler;
-    struct surveyor *surveyor; /* NULL if virtual threads are not wanted */
-    struct ledger *ledgers;
+    struct vthread_timer *vthread_timer; /* NULL if virtual threads are not wanted */
+    struct aggregator *aggregators;
 };
 
-struct feed *feed_new(const struct options *options, struct error *err)
+struct engine *engine_new(const struct options *options, struct error *err)
 {
-    struct feed *feed = malloc(sizeof *feed);
-    if (!feed) {
+    struct engine *engine = malloc(sizeof *engine);
+    if (!engine) {
         fail(err, "out of memory");
         return NULL;
     }
-    *feed = (struct feed){options_hash_of_sampling(options),
-                          options->native,
-                          options->owners,
-                          options->virtual,
-                          .schedule = {.interval_ns = options->interval_ns, .end_ns = INT64_MAX},
-                          .earlier_shortages = shortage_count(),
-                          .slack_bytes = MIN_SLACK_BYTES};
-    if ((feed->threads = thread_set_new(options->group, err)) &&
-        (feed->idle = frame_filter_new("idle", options->idle, options->idle_count, err)) &&
-        (feed->tree = profile_new(MIN_TREE_LIMIT_BYTES, err)) &&
-        (feed->stacks = stack_table_new(feed->tree, options->depth,
-                                        &(struct idle_test){feed->idle, frame_filter_matches}, err)))
-        return feed;
-    feed_free(feed);
+    *engine = (struct engine){options_hash_of_sampling(options),
+                              options->native,
+                              options->owners,
+                              options->virtual,
+                              .schedule = {.interval_ns = options->interval_ns, .end_ns = INT64_MAX},
+                              .earlier_shortages = oom_count(),
+                              .slack_bytes = MIN_SLACK_BYTES};
+    if ((engine->threads = thread_set_new(options->group, err)) &&
+        (engine->idle = frame_filter_new("idle", options->idle, options->idle_count, err)) &&
+        (engine->tree = profile_new(MIN_TREE_LIMIT_BYTES, err)) &&
+        (engine->stacks = stack_table_new(engine->tree, options->depth,
+                                          &(struct idle_test){engine->idle, frame_filter_matches}, err)))
+        return engine;
+    engine_free(engine);
     return NULL;
 }
 
-void feed_free(struct feed *feed)
+void engine_free(struct engine *engine)
 {
-    if (!feed)
+    if (!engine)
         return;
-    ticker_free(feed->ticker);
-    surveyor_free(feed->surveyor);
-    turn_take();
-    sampler_free(feed->sampler);
-    mailboxes_close();
-    turn_give();
-    stack_table_free(feed->stacks);
-    profile_free(feed->tree);
-    frame_filter_free(feed->idle);
-    thread_set_free(feed->threads);
-    free(feed);
+    timer_thread_free(engine->ticker);
+    vthread_timer_free(engine->vthread_timer);
+    sampler_lock_acquire();
+    sampler_free(engine->sampler);
+    signal_slots_close();
+    sampler_lock_release();
+    stack_table_free(engine->stacks);
+    profile_free(engine->tree);
+    frame_filter_free(engine->idle);
+    thread_set_free(engine->threads);
+    free(engine);
     allocator_trim();
 }
 
-bool feed_suits(const struct feed *feed, const struct options *options)
+bool engine_suits(const struct engine *engine, const struct options *options)
 {
-    turn_take();
-    bool is_sound = !feed_has_failed(feed) && !surveyor_has_failed(feed->surveyor);
-    turn_give();
-    return is_sound && feed->settings == options_hash_of_sampling(options);
+    sampler_lock_acquire();
+    bool is_sound = !engine_has_failed(engine) && !vthread_timer_has_failed(engine->vthread_timer);
+    sampler_lock_release();
+    return is_sound && engine->settings == options_hash_of_sampling(options);
 }
 
-static void take_span(void *feed, const struct span *span)
+static void take_span(void *engine, const struct sample_batch *span)
 {
-    for (struct ledger *ledger = ((struct feed *)feed)->ledgers; ledger; ledger = ledger->next)
-        ledger_take(ledger, span);
+    for (struct aggregator *aggregator = ((struct engine *)engine)->aggregators; aggregator;
+         aggregator = aggregator->next)
+        aggregator_take(aggregator, span);
 }
 
-static void take_home(void *feed, const char *pool, const char *home)
+static void take_home(void *engine, const char *pool, const char *home)
 {
-    for (struct ledger *ledger = ((struct feed *)feed)->ledgers; ledger; ledger = ledger->next)
-        profile_set_home(ledger->graft.to, pool, home);
+    for (struct aggregator *aggregator = ((struct engine *)engine)->aggregators; aggregator;
+         aggregator = aggregator->next)
+        profile_set_home(aggregator->remap.to, pool, home);
 }
 
 static void take_cpu(void *context, filter_bits matches, const char *home, const struct jvm_cpu_times *more)
 {
-    const struct feed *feed = context;
-    uint64_t tick = sampler_counts(feed->sampler).ticks;
-    for (struct ledger *ledger = feed->ledgers; ledger; ledger = ledger->next)
-        if (matches & ledger->filter && tick >= ledger_start_tick(ledger) && tick < ledger->end_tick)
-            profile_add_cpu(ledger->graft.to, home, more->ran_ns, more->queued_ns);
+    const struct engine *engine = context;
+    uint64_t tick = sampler_counts(engine->sampler).ticks;
+    for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
+        if (matches & aggregator->filter && tick >= aggregator_start_tick(aggregator) &&
+            tick < aggregator->end_tick)
+            profile_add_cpu(aggregator->remap.to, home, more->ran_ns, more->queued_ns);
 }
 
-static size_t compaction_threshold(const struct feed *feed)
+static size_t compaction_threshold(const struct engine *engine)
 {
-    return feed->compact_bytes + larger(feed->slack_bytes, feed->compact_bytes / 2);
+    return engine->compact_bytes + max_u64(engine->slack_bytes, engine->compact_bytes / 2);
 }
 
 /* A tree that is nearly full of stacks in use is tried again now and then, since they may have gone out of
  * use. */
-static bool needs_compacting(const struct feed *feed)
+static bool needs_compacting(const struct engine *engine)
 {
-    size_t bytes = profile_totals(feed->tree).bytes;
-    if (bytes > compaction_threshold(feed))
+    size_t bytes = profile_totals(engine->tree).bytes;
+    if (bytes > compaction_threshold(engine))
         return true;
-    return bytes > profile_limit(feed->tree) / 2 && monotonic_ns() > feed->next_retry_ns;
+    return bytes > profile_limit(engine->tree) / 2 && monotonic_ns() > engine->next_retry_ns;
 }
 
 /* Moves the stacks that threads are in to a new tree, and frees the old one. */
-static void compact_tree(struct feed *feed)
+static void compact_tree(struct engine *engine)
 {
     const int64_t time_part = 100;
-    struct stack_move move;
+    struct stack_compaction move;
     int64_t start_ns = monotonic_ns();
-    if (!stack_table_begin_move(feed->stacks, &move))
+    if (!stack_table_begin_move(engine->stacks, &move))
         return;
-    for (struct ledger *ledger = feed->ledgers; ledger; ledger = ledger->next)
-        graft_clear(&ledger->graft);
-    sampler_move(feed->sampler, &move);
-    surveyor_move(feed->surveyor, &move);
-    stack_table_end_move(feed->stacks, &move);
-    feed->compact_bytes = profile_totals(feed->tree).bytes;
-    feed->next_retry_ns = start_ns + NS_PER_S + (monotonic_ns() - start_ns) * time_part;
-    sampler_retry_overflow(feed->sampler);
+    for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
+        stack_remap_clear(&aggregator->remap);
+    sampler_move(engine->sampler, &move);
+    vthread_timer_move(engine->vthread_timer, &move);
+    stack_table_end_move(engine->stacks, &move);
+    engine->compact_bytes = profile_totals(engine->tree).bytes;
+    engine->next_retry_ns = start_ns + NS_PER_S + (monotonic_ns() - start_ns) * time_part;
+    sampler_retry_overflow(engine->sampler);
 }
 
 /* The ticker compacts the tree, since the keeper may be busy for seconds with writing a file. */
 static void after_pass(void *context)
 {
-    struct feed *feed = context;
-    if (needs_compacting(feed))
-        compact_tree(feed);
-    if (feed->ledgers)
-        surveyor_after_pass(feed->surveyor);
-    if (!feed->surveyor || surveyor_has_failed(feed->surveyor))
-        sampler_charge_carriers(feed->sampler);
+    struct engine *engine = context;
+    if (needs_compacting(engine))
+        compact_tree(engine);
+    if (engine->aggregators)
+        vthread_timer_after_pass(engine->vthread_timer);
+    if (!engine->vthread_timer || vthread_timer_has_failed(engine->vthread_timer))
+        sampler_charge_carriers(engine->sampler);
 }
 
-bool feed_start(struct feed *feed, struct error *err)
+bool engine_start(struct engine *engine, struct error *err)
 {
-    feed->schedule.start_ns = monotonic_ns();
-    feed->schedule.seed = hash_word((uint64_t)feed->schedule.start_ns, (uint64_t)clock_ns(CLOCK_REALTIME));
-    struct sampler_setup setup = {feed->schedule,
-                                  feed->native,
-                                  feed->stacks,
-                                  feed->owners ? feed->threads : NULL,
-                                  {feed, take_span, take_home, take_cpu}};
-    if (!(feed->sampler = sampler_new(&setup, err)) ||
-        (feed->virtual && !(feed->surveyor = surveyor_new(&setup, feed->threads, err))))
+    engine->schedule.start_ns = monotonic_ns();
+    engine->schedule.seed =
+        hash_word((uint64_t)engine->schedule.start_ns, (uint64_t)clock_ns(CLOCK_REALTIME));
+    struct sampler_setup setup = {engine->schedule,
+                                  engine->native,
+                                  engine->stacks,
+                                  engine->owners ? engine->threads : NULL,
+                                  {engine, take_span, take_home, take_cpu}};
+    if (!(engine->sampler = sampler_new(&setup, err)) ||
+        (engine->virtual && !(engine->vthread_timer = vthread_timer_new(&setup, engine->threads, err))))
         return false;
-    sampler_end(feed->sampler, 0); /* until there is a ledger */
-    surveyor_count(feed->surveyor);
-    feed->ticker = ticker_start(feed->sampler, feed->threads, &(struct ticker_hook){feed, after_pass}, err);
-    return feed->ticker != NULL;
+    sampler_end(engine->sampler, 0); /* until there is a ledger */
+    vthread_timer_count(engine->vthread_timer);
+    engine->ticker = timer_thread_start(engine->sampler, engine->threads,
+                                        &(struct timer_thread_hook){engine, after_pass}, err);
+    return engine->ticker != NULL;
 }
 
-void feed_stop(struct feed *feed)
+void engine_stop(struct engine *engine)
 {
-    surveyor_stop(feed->surveyor);
+    vthread_timer_stop(engine->vthread_timer);
 }
 
-struct thread_set *feed_threads(const struct feed *feed)
+struct thread_set *engine_threads(const struct engine *engine)
 {
-    return feed->threads;
+    return engine->threads;
 }
 
-bool feed_wants_native(const struct feed *feed)
+bool engine_wants_native(const struct engine *engine)
 {
-    return feed->native;
+    return engine->native;
 }
 
-bool feed_has_failed(const struct feed *feed)
+bool engine_has_failed(const struct engine *engine)
 {
-    return feed->ticker && ticker_failed(feed->ticker);
+    return engine->ticker && timer_thread_failed(engine->ticker);
 }
 
-void feed_count_virtual_threads(struct feed *feed)
+void engine_count_virtual_threads(struct engine *engine)
 {
-    surveyor_count(feed->surveyor);
+    vthread_timer_count(engine->vthread_timer);
 }
 
-const struct schedule *feed_schedule(const struct feed *feed)
+const struct tick_schedule *engine_schedule(const struct engine *engine)
 {
-    return &feed->schedule;
+    return &engine->schedule;
 }
 
-uint64_t feed_pause(struct feed *feed)
+uint64_t engine_pause(struct engine *engine)
 {
-    ticker_pause(feed->ticker);
-    return sampler_counts(feed->sampler).ticks;
+    timer_thread_pause(engine->ticker);
+    return sampler_counts(engine->sampler).ticks;
 }
 
 /* So that sampling ends on time even if nobody comes to end it. */
-void feed_resume(struct feed *feed)
+void engine_resume(struct engine *engine)
 {
     uint64_t end_tick = 0;
-    for (const struct ledger *ledger = feed->ledgers; ledger; ledger = ledger->next)
-        end_tick = ledger->end_tick > end_tick ? ledger->end_tick : end_tick;
-    sampler_end(feed->sampler, end_tick == 0            ? 0
-                               : end_tick == UINT64_MAX ? INT64_MAX
-                                                        : schedule_moment_ns(&feed->schedule, end_tick - 1));
-    ticker_resume(feed->ticker);
+    for (const struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
+        end_tick = aggregator->end_tick > end_tick ? aggregator->end_tick : end_tick;
+    sampler_end(engine->sampler, end_tick == 0 ? 0
+                                 : end_tick == UINT64_MAX
+                                     ? INT64_MAX
+                                     : schedule_moment_ns(&engine->schedule, end_tick - 1));
+    timer_thread_resume(engine->ticker);
 }
 
-void feed_settle(struct feed *feed, uint64_t tick)
+void engine_flush(struct engine *engine, uint64_t tick)
 {
     const struct timespec nap = timespec_of(NS_PER_MS / 2);
     const int64_t answer_ns = 100 * NS_PER_MS; /* for a signalled thread to get a CPU */
-    const int64_t survey_ns = 3 * NS_PER_S;    /* for a collector's pause, in which the survey stands still */
-    int64_t latest_ns = monotonic_ns() + survey_ns;
+    const int64_t vthread_sampler_ns =
+        3 * NS_PER_S; /* for a collector's pause, in which the survey stands still */
+    int64_t latest_ns = monotonic_ns() + vthread_sampler_ns;
     int64_t deadline_ns = latest_ns;
     for (;;) {
-        feed_pause(feed);
-        bool settled =
-            surveyor_settle(feed->surveyor) >= tick && sampler_settled_ticks(feed->sampler) >= tick;
-        if (surveyor_facts(feed->surveyor).done_ticks >= tick) /* so all the signals have been sent */
+        engine_pause(engine);
+        bool settled = vthread_timer_settle(engine->vthread_timer) >= tick &&
+                       sampler_settled_ticks(engine->sampler) >= tick;
+        if (vthread_timer_facts(engine->vthread_timer).done_ticks >=
+            tick) /* so all the signals have been sent */
             deadline_ns = earlier_of(deadline_ns, monotonic_ns() + answer_ns);
-        turn_give();
-        if (settled || feed_has_failed(feed) || monotonic_ns() > deadline_ns)
+        sampler_lock_release();
+        if (settled || engine_has_failed(engine) || monotonic_ns() > deadline_ns)
             return;
         nanosleep(&nap, NULL);
     }
 }
 
-void feed_raise_limit(struct feed *feed, size_t memlimit_bytes)
+void engine_raise_limit(struct engine *engine, size_t memlimit_bytes)
 {
-    uint64_t tick = feed_pause(feed);
-    feed->slack_bytes = larger(feed->slack_bytes, memlimit_bytes / 16);
-    size_t before_bytes = profile_limit(feed->tree);
-    profile_set_limit(feed->tree, larger(before_bytes, memlimit_bytes / 2));
+    uint64_t tick = engine_pause(engine);
+    engine->slack_bytes = max_u64(engine->slack_bytes, memlimit_bytes / 16);
+    size_t before_bytes = profile_limit(engine->tree);
+    profile_set_limit(engine->tree, max_u64(before_bytes, memlimit_bytes / 2));
     bool retries =
-        profile_limit(feed->tree) > before_bytes && profile_totals(feed->tree).bytes > before_bytes / 2;
+        profile_limit(engine->tree) > before_bytes && profile_totals(engine->tree).bytes > before_bytes / 2;
     if (retries) {
-        stack_table_forget(feed->stacks);
-        sampler_retry_overflow(feed->sampler);
+        stack_table_forget(engine->stacks);
+        sampler_retry_overflow(engine->sampler);
     }
-    feed_resume(feed);
+    engine_resume(engine);
     /* A late pass gives its missed ticks to the stacks that it last saw, so these must be the whole ones. */
     if (retries)
-        feed_settle(feed, tick + 1);
+        engine_flush(engine, tick + 1);
 }
 
-void feed_drop_old_stacks(struct feed *feed)
+void engine_drop_old_stacks(struct engine *engine)
 {
-    if (profile_totals(feed->tree).bytes > 2 * feed->compact_bytes + MIN_SLACK_BYTES / 2)
-        compact_tree(feed);
+    if (profile_totals(engine->tree).bytes > 2 * engine->compact_bytes + MIN_SLACK_BYTES / 2)
+        compact_tree(engine);
 }
 
-size_t feed_growth_bytes(const struct feed *feed)
+size_t engine_growth_bytes(const struct engine *engine)
 {
-    size_t most_bytes = compaction_threshold(feed);
-    size_t tree_growth = most_bytes - smaller(profile_totals(feed->tree).bytes, most_bytes);
+    size_t most_bytes = compaction_threshold(engine);
+    size_t tree_growth = most_bytes - min_u64(profile_totals(engine->tree).bytes, most_bytes);
     /* Grafts keep an id for each node, and a compaction builds a second tree. */
-    return tree_growth + most_bytes / 3 + feed->compact_bytes + stack_table_growth_bytes(feed->stacks);
+    return tree_growth + most_bytes / 3 + engine->compact_bytes + stack_table_growth_bytes(engine->stacks);
 }
 
-struct feed_size feed_size(const struct feed *feed)
+struct engine_size engine_size(const struct engine *engine)
 {
-    return (struct feed_size){sampler_counts(feed->sampler).threads, feed->compact_bytes};
+    return (struct engine_size){sampler_counts(engine->sampler).threads, engine->compact_bytes};
 }
 
-void feed_attach(struct feed *feed, struct ledger *ledger)
+void engine_attach(struct engine *engine, struct aggregator *aggregator)
 {
-    ledger->graft.from = feed->tree;
-    ledger->next = feed->ledgers;
-    feed->ledgers = ledger;
+    aggregator->remap.from = engine->tree;
+    aggregator->next = engine->aggregators;
+    engine->aggregators = aggregator;
 }
 
-void feed_report(struct feed *feed, struct ledger *ledger)
+void engine_report(struct engine *engine, struct aggregator *aggregator)
 {
-    struct span_sink sink = {ledger, .take = ledger_take};
-    ledger->graft.from = feed->tree;
-    sampler_report(feed->sampler, &sink);
-    surveyor_report(feed->surveyor, &sink);
-    graft_clear(&ledger->graft);
+    struct batch_sink sink = {aggregator, .take = aggregator_take};
+    aggregator->remap.from = engine->tree;
+    sampler_report(engine->sampler, &sink);
+    vthread_timer_report(engine->vthread_timer, &sink);
+    stack_remap_clear(&aggregator->remap);
 }
 
 struct span_count {
-    const struct ledger *ledger;
+    const struct aggregator *aggregator;
     struct profile_totals *totals;
 };
 
-static void count_span(void *context, const struct span *span)
+static void count_span(void *context, const struct sample_batch *span)
 {
     const struct span_count *count = context;
-    ledger_count(count->ledger, span, count->totals);
+    aggregator_count(count->aggregator, span, count->totals);
 }
 
-void feed_count_open_spans(struct feed *feed, const struct ledger *ledger, struct profile_totals *totals)
+void engine_count_open_spans(struct engine *engine, const struct aggregator *aggregator,
+                             struct profile_totals *totals)
 {
-    struct span_sink sink = {&(struct span_count){ledger, totals}, .take = count_span};
-    sampler_report(feed->sampler, &sink);
-    surveyor_report(feed->surveyor, &sink);
+    struct batch_sink sink = {&(struct span_count){aggregator, totals}, .take = count_span};
+    sampler_report(engine->sampler, &sink);
+    vthread_timer_report(engine->vthread_timer, &sink);
 }
 
-void feed_detach(struct feed *feed, struct ledger *ledger)
+void engine_detach(struct engine *engine, struct aggregator *aggregator)
 {
-    struct ledger **link = &feed->ledgers;
-    while (*link != ledger)
+    struct aggregator **link = &engine->aggregators;
+    while (*link != aggregator)
         link = &(*link)->next;
-    *link = ledger->next;
-    feed_report(feed, ledger);
+    *link = aggregator->next;
+    engine_report(engine, aggregator);
 }
 
-struct feed_facts feed_facts(const struct feed *feed)
+struct engine_stats engine_stats(const struct engine *engine)
 {
-    return (struct feed_facts){sampler_counts(feed->sampler), surveyor_facts(feed->surveyor),
-                               ticker_cpu_ns(feed->ticker), mailboxes_check_signal(),
-                               stack_table_starved(feed->stacks) ||
-                                   shortage_count() != feed->earlier_shortages};
+    return (struct engine_stats){sampler_counts(engine->sampler), vthread_timer_facts(engine->vthread_timer),
+                                 timer_thread_cpu_ns(engine->ticker), signal_slots_check_signal(),
+                                 stack_table_starved(engine->stacks) ||
+                                     oom_count() != engine->earlier_shortages};
 }

@@ -8,7 +8,7 @@
 
 /* A feed that has lost its last seat is stopped, and is swept before the next one is started. */
 static struct row {
-    struct feed *feed;
+    struct engine *engine;
     int seats;
 } rows[MAX_FILTERS];
 
@@ -19,8 +19,8 @@ static bool watching_native;
 
 static struct thread_set *threads_for(const struct row *row, const struct jvm_thread *thread)
 {
-    return row->feed && (feed_wants_native(row->feed) || jvm_is_java_thread(thread->id))
-               ? feed_threads(row->feed)
+    return row->engine && (engine_wants_native(row->engine) || jvm_is_java_thread(thread->id))
+               ? engine_threads(row->engine)
                : NULL;
 }
 
@@ -44,17 +44,17 @@ static void on_ended(void *unused, const struct jvm_thread *thread)
     on_named(unused, thread, NULL);
 }
 
-static void put_feed(struct row *row, struct feed *feed)
+static void put_feed(struct row *row, struct engine *engine)
 {
     pthread_mutex_lock(&lock);
-    row->feed = feed;
+    row->engine = engine;
     pthread_mutex_unlock(&lock);
 }
 
 static bool any_wants_native(void)
 {
     for (const struct row *row = rows; row < rows + MAX_FILTERS; row++)
-        if (row->feed && feed_wants_native(row->feed))
+        if (row->engine && engine_wants_native(row->engine))
             return true;
     return false;
 }
@@ -71,7 +71,7 @@ static bool watch(struct error *err)
 {
     watching = true;
     watching_native = any_wants_native();
-    return jvm_watch(&(struct jvm_listener){NULL, on_named, on_ended}, watching_native, err);
+    return jvm_subscribe(&(struct jvm_listener){NULL, on_named, on_ended}, watching_native, err);
 }
 
 static void check_fault_handlers(void)
@@ -84,22 +84,22 @@ static void check_fault_handlers(void)
                 "SIGBUS; the JVM's memory is now read with system calls, and sampling costs more");
 }
 
-bool feeds_sweep(void)
+bool engine_registry_sweep(void)
 {
     for (struct row *row = rows; row < rows + MAX_FILTERS; row++) {
-        struct feed *feed = row->feed;
-        if (feed && row->seats == 0) {
+        struct engine *engine = row->engine;
+        if (engine && row->seats == 0) {
             put_feed(row, NULL);
-            feed_free(feed);
+            engine_free(engine);
         }
     }
-    mailboxes_log_change();
+    signal_slots_log_change();
     check_fault_handlers();
     bool any = count_seats() > 0;
     if (any && watching_native != any_wants_native())
         watch(&(struct error){0});
     if (!any && watching) {
-        jvm_unwatch();
+        jvm_unsubscribe();
         jvm_forget_libraries();
     }
     return watching = any;
@@ -107,60 +107,62 @@ bool feeds_sweep(void)
 
 static bool open_mailboxes(int signal, struct error *err)
 {
-    turn_take();
-    int in_use = count_seats() > 0 ? mailboxes_check_signal() : 0;
+    sampler_lock_acquire();
+    int in_use = count_seats() > 0 ? signal_slots_check_signal() : 0;
     bool open =
-        !in_use ? mailboxes_open(signal, err)
+        !in_use ? signal_slots_open(signal, err)
                 : !signal || signal == in_use ||
                       fail(err, "another recording uses signal %d, which holds for all; leave signal= out",
                            in_use);
-    turn_give();
+    sampler_lock_release();
     return open;
 }
 
-static bool take_seat(struct row *row, const struct options *options, struct seat *seat, struct error *err)
+static bool take_seat(struct row *row, const struct options *options, struct subscription *subscription,
+                      struct error *err)
 {
-    bool is_new = !row->feed;
+    bool is_new = !row->engine;
     if (is_new)
-        put_feed(row, feed_new(options, err));
+        put_feed(row, engine_new(options, err));
     /* The scan of the JVM's threads holds up thread starts, so it comes first and meets no regex. */
-    if (!row->feed || (is_new && !watch(err)))
+    if (!row->engine || (is_new && !watch(err)))
         return false;
-    *seat = (struct seat){
-        row->feed, thread_set_add_filter(feed_threads(row->feed), options->filter, options->skip, err)};
-    if (seat->slot < 0)
+    *subscription = (struct subscription){
+        row->engine, thread_set_add_filter(engine_threads(row->engine), options->filter, options->skip, err)};
+    if (subscription->slot < 0)
         return false;
     if (!is_new)
-        feed_count_virtual_threads(row->feed);
-    return !is_new || feed_start(row->feed, err);
+        engine_count_virtual_threads(row->engine);
+    return !is_new || engine_start(row->engine, err);
 }
 
-bool feeds_join(const struct options *options, struct seat *seat, struct error *err)
+bool engine_registry_join(const struct options *options, struct subscription *subscription, struct error *err)
 {
-    feeds_sweep();
+    engine_registry_sweep();
     if (count_seats() == MAX_FILTERS)
         return fail(err, "%d recordings are running, which is the most; stop one first", MAX_FILTERS);
     struct row *chosen = NULL;
     for (struct row *row = rows; row < rows + MAX_FILTERS; row++)
-        if (row->feed ? feed_suits(row->feed, options) : !chosen)
+        if (row->engine ? engine_suits(row->engine, options) : !chosen)
             chosen = row;
-    bool seated = chosen && open_mailboxes(options->signal, err) && take_seat(chosen, options, seat, err);
+    bool seated =
+        chosen && open_mailboxes(options->signal, err) && take_seat(chosen, options, subscription, err);
     if (seated)
         chosen->seats++;
     else
-        feeds_sweep();
+        engine_registry_sweep();
     return seated;
 }
 
-void feeds_leave(const struct seat *seat)
+void engine_registry_leave(const struct subscription *subscription)
 {
     struct row *row = rows;
-    while (row->feed != seat->feed)
+    while (row->engine != subscription->engine)
         row++;
     if (--row->seats > 0)
-        thread_set_remove_filter(feed_threads(row->feed), seat->slot);
+        thread_set_remove_filter(engine_threads(row->engine), subscription->slot);
     else
-        feed_stop(row->feed);
+        engine_stop(row->engine);
     if (count_seats() == 0)
-        jvm_mute();
+        jvm_stop_listening();
 }

@@ -5,16 +5,17 @@
 #include "agent/engine/engine.h"
 
 /* A filter on a feed. */
-struct seat {
-    struct feed *feed;
+struct subscription {
+    struct engine *engine;
     int slot;
 };
 
 /* Starts a feed unless one suits the options. Calls into the JVM. */
-bool feeds_join(const struct options *options, struct seat *seat, struct error *err);
+bool engine_registry_join(const struct options *options, struct subscription *subscription,
+                          struct error *err);
 
-/* Does not call into the JVM, and so leaves the freeing of a feed to feeds_sweep. */
-void feeds_leave(const struct seat *seat);
+/* Does not call into the JVM, and so leaves the freeing of a feed to engine_registry_sweep. */
+void engine_registry_leave(const struct subscription *subscription);
 
 /* Calls into the JVM. Returns whether any feed is left. */
-bool feeds_sweep(void);
+bool engine_registry_sweep(void);

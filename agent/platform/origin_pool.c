@@ -10,19 +10,19 @@ enum { REMEMBERED = 3 };
 /* For workers that keep a task's name until the next task, and whose own was not seen. */
 #define NO_HOME "[renamed workers]"
 
-struct home {
+struct origin_pool {
     char *pool;
     char *birth_pool; /* NULL if the thread is older than the recording */
-    enum proof { BY_GUESS, BY_IDLENESS, SURE } proof;
-    struct tenure past[REMEMBERED]; /* the latest first */
+    enum proof { BY_GUESS, BY_IDLENESS, SURE } fingerprint;
+    struct name_period past[REMEMBERED]; /* the latest first */
 };
 
-const char *home_pool(const struct home *home)
+const char *home_pool(const struct origin_pool *home)
 {
     return home ? home->pool : NULL;
 }
 
-void home_free(struct home *home)
+void home_free(struct origin_pool *home)
 {
     if (!home)
         return;
@@ -38,30 +38,31 @@ static bool same_name(const struct thread_change *a, const struct thread_change 
     return a && b && strcmp(a->name, b->name) == 0;
 }
 
-static void settle(struct home *home, const char *pool, enum proof proof, const struct span_sink *sink)
+static void settle(struct origin_pool *home, const char *pool, enum proof fingerprint,
+                   const struct batch_sink *sink)
 {
     char *earlier = home->pool;
-    home->pool = shortage_watch(strdup(pool));
-    if (home->proof == BY_IDLENESS && earlier)
+    home->pool = oom_check(strdup(pool));
+    if (home->fingerprint == BY_IDLENESS && earlier)
         sink->take_home(sink->context, earlier, pool);
-    home->proof = proof;
+    home->fingerprint = fingerprint;
     free(earlier);
     for (int i = 0; i < REMEMBERED; i++)
         if (home->past[i].identity && !home->past[i].from_birth)
             sink->take_home(sink->context, home->past[i].identity->pool, pool);
 }
 
-static bool is_after_two_tasks(const struct home *home)
+static bool is_after_two_tasks(const struct origin_pool *home)
 {
-    const struct tenure *first = &home->past[2];
+    const struct name_period *first = &home->past[2];
     return first->identity && !first->from_birth && !same_name(home->past[0].identity, first->identity);
 }
 
-static void judge(struct home *home, const struct thread_change *next, const struct span_sink *sink)
+static void judge(struct origin_pool *home, const struct thread_change *next, const struct batch_sink *sink)
 {
     const struct thread_change *last = home->past[0].identity;
     const struct thread_change *before = home->past[1].identity;
-    if (home->proof == BY_IDLENESS) {
+    if (home->fingerprint == BY_IDLENESS) {
         if (home->past[0].was_idle && home->pool && strcmp(home->pool, last->pool) != 0)
             settle(home, home->birth_pool ? home->birth_pool : NO_HOME, SURE, sink);
     } else if (home->past[0].was_idle) {
@@ -75,13 +76,13 @@ static void judge(struct home *home, const struct thread_change *next, const str
     }
 }
 
-void home_rename(struct home **home, const struct tenure *past, const struct thread_change *next,
-                 const struct span_sink *sink)
+void home_rename(struct origin_pool **home, const struct name_period *past, const struct thread_change *next,
+                 const struct batch_sink *sink)
 {
     if (!*home)
-        *home = shortage_watch(calloc(1, sizeof **home));
-    struct home *self = *home;
-    if (!self || self->proof == SURE) {
+        *home = oom_check(calloc(1, sizeof **home));
+    struct origin_pool *self = *home;
+    if (!self || self->fingerprint == SURE) {
         thread_change_free(past->identity);
         return;
     }
@@ -89,6 +90,6 @@ void home_rename(struct home **home, const struct tenure *past, const struct thr
     memmove(self->past + 1, self->past, sizeof self->past - sizeof *self->past);
     self->past[0] = *past;
     if (past->from_birth)
-        self->birth_pool = shortage_watch(strdup(past->identity->pool));
+        self->birth_pool = oom_check(strdup(past->identity->pool));
     judge(self, next, sink);
 }

@@ -5,10 +5,10 @@
 #include "agent/sample/sample_batch.h"
 #include "filter/thread_set.h"
 
-struct home; /* NULL for a thread that has had one name */
+struct origin_pool; /* NULL for a thread that has had one name */
 
 /* The name that a thread gives up. */
-struct tenure {
+struct name_period {
     struct thread_change *identity;
     bool was_idle;
     bool from_birth; /* so it is no task's */
@@ -16,8 +16,8 @@ struct tenure {
 
 /* Takes over past->identity. Tells sink of the earlier names once it knows the home. If memory is short, the
  * home stays unknown. */
-void home_rename(struct home **home, const struct tenure *past, const struct thread_change *next,
-                 const struct span_sink *sink);
+void home_rename(struct origin_pool **home, const struct name_period *past, const struct thread_change *next,
+                 const struct batch_sink *sink);
 
-const char *home_pool(const struct home *home); /* NULL while it is not known */
-void home_free(struct home *home);
+const char *home_pool(const struct origin_pool *home); /* NULL while it is not known */
+void home_free(struct origin_pool *home);

@@ -10,12 +10,12 @@
 #include "filter/thread_set.h"
 
 /* What all tracks share. */
-struct tracker {
+struct sample_context {
     struct stack_table *stacks;
-    struct holds *holds; /* NULL if owners are not wanted */
-    struct span_sink sink;
+    struct lock_owners *holds; /* NULL if owners are not wanted */
+    struct batch_sink sink;
     struct jvm_stack stack; /* buffers for the walk in hand */
-    struct jvm_proof proof;
+    struct jvm_fingerprint fingerprint;
     uint64_t tick;   /* the first one that no span has covered yet; during a pass, the latest that is due */
     uint64_t missed; /* just before it, during a pass that is late */
     int64_t start_ns;
@@ -28,9 +28,9 @@ struct tracker {
     uint64_t signals;
 };
 
-struct track {
+struct sampled_thread {
     struct jvm_thread thread;
-    struct jvm_proof proof; /* that the stack is still the open span's, if `proven` */
+    struct jvm_fingerprint fingerprint; /* that the stack is still the open span's, if `proven` */
     bool proven;
     bool has_base;    /* the proof's base can still be stood on, */
     uint32_t base_id; /* and this is its stack */
@@ -40,63 +40,68 @@ struct track {
     } place;             /* the roster's */
     uint32_t code_epoch; /* when the proof was made */
 
-    struct tenure tenure; /* of its present name or, while it is away, of the last one that matched */
+    struct name_period tenure; /* of its present name or, while it is away, of the last one that matched */
     bool away;
-    struct standing standing;
-    struct home *home;
+    struct match_state match_state;
+    struct origin_pool *home;
     struct run_queue_reading run_queue;
 
-    uint64_t since;       /* the open span's first tick */
-    uint64_t still_since; /* the same, but for changes of the hold */
-    struct scene scene;   /* the open span's, unless it is `pending` */
-    struct hold *hold;
-    bool pending;         /* the next scene that is found will be the open span's */
-    int64_t found_ns;     /* when the scene was found */
-    struct scene earlier; /* of the span before, under the same name, if there was one */
+    uint64_t since;               /* the open span's first tick */
+    uint64_t still_since;         /* the same, but for changes of the hold */
+    struct thread_snapshot scene; /* the open span's, unless it is `pending` */
+    struct lock_info *hold;
+    bool pending;                   /* the next scene that is found will be the open span's */
+    int64_t found_ns;               /* when the scene was found */
+    struct thread_snapshot earlier; /* of the span before, under the same name, if there was one */
 
     struct jvm_snapshots *snapshots; /* in the fallback, which needs none of the following */
 
-    struct mailbox *mailbox; /* with the one signal that may be under way */
-    int64_t next_signal_ns;  /* until then, the latest answer stands in */
-    bool asked_running;      /* as the tick found the thread; else it could be walked, but was too quick */
+    struct signal_slot *slot; /* with the one signal that may be under way */
+    int64_t next_signal_ns;   /* until then, the latest answer stands in */
+    bool asked_running;       /* as the tick found the thread; else it could be walked, but was too quick */
     struct stand_in {
         uint32_t stack; /* the latest that a signal found not running [0] or running [1] */
         uint32_t ticks; /* for which it may yet stand in */
     } stand_ins[2];
 };
 
-/* Each takes over the change. A track starts zeroed, and gets its first name by track_rename. tick is the
- * first one after the change. After track_leave it must not be looked at before the next track_rename. */
-void track_rename(struct tracker *tracker, struct track *track, struct thread_change *change, uint64_t tick);
-void track_leave(struct tracker *tracker, struct track *track, struct thread_change *change, uint64_t tick);
+/* Each takes over the change. A track starts zeroed, and gets its first name by sampled_thread_rename. tick
+ * is the first one after the change. After sampled_thread_leave it must not be looked at before the next
+ * sampled_thread_rename. */
+void sampled_thread_rename(struct sample_context *sampling, struct sampled_thread *track,
+                           struct thread_change *change, uint64_t tick);
+void sampled_thread_leave(struct sample_context *sampling, struct sampled_thread *track,
+                          struct thread_change *change, uint64_t tick);
 
-void track_move(struct track *track, struct stack_move *move);
+void sampled_thread_move(struct sampled_thread *track, struct stack_compaction *move);
 
 /* Has the next look find the stack anew, although the thread has not moved. */
-void track_forget_stack(struct track *track);
+void sampled_thread_forget_stack(struct sampled_thread *track);
 
 /* Frees what the track holds, and emits nothing. */
-void track_clear(struct track *track);
+void sampled_thread_clear(struct sampled_thread *track);
 
 /* Whether the open span's stack is to come from a signal or a snapshot that is under way. */
-static inline bool track_awaits_answer(const struct track *track)
+static inline bool sampled_thread_awaits_answer(const struct sampled_thread *track)
 {
-    return track->pending && (track->mailbox || track->snapshots);
+    return track->pending && (track->slot || track->snapshots);
 }
 
 /* Takes the answer to a signal, or a snapshot, if it came by known_ns. A later one may follow a rename. */
-void track_collect(struct tracker *tracker, struct track *track);
+void sampled_thread_collect(struct sample_context *sampling, struct sampled_thread *track);
 
 /* Finds out where the thread is now. Its ticks from tracker->tick on go there. */
-void track_look(struct tracker *tracker, struct track *track);
+void sampled_thread_look(struct sample_context *sampling, struct sampled_thread *track);
 
-/* As track_look after the proof has failed, but if the stack has changed, so many earlier ticks go there too.
+/* As sampled_thread_look after the proof has failed, but if the stack has changed, so many earlier ticks go
+ * there too.
  */
-void track_look_back(struct tracker *tracker, struct track *track, uint64_t ticks);
+void sampled_thread_look_back(struct sample_context *sampling, struct sampled_thread *track, uint64_t ticks);
 
-/* As track_look_back while the proof holds: the state can change under the same stack, and so can a lock's
- * owner. Clears track->proven if the thread moves meanwhile. */
-void track_refresh(struct tracker *tracker, struct track *track, uint64_t ticks);
+/* As sampled_thread_look_back while the proof holds: the state can change under the same stack, and so can a
+ * lock's owner. Clears track->proven if the thread moves meanwhile. */
+void sampled_thread_refresh(struct sample_context *sampling, struct sampled_thread *track, uint64_t ticks);
 
 /* Gives sink the open span as it stands, and leaves it open. */
-void track_report(const struct tracker *tracker, const struct track *track, const struct span_sink *sink);
+void sampled_thread_report(const struct sample_context *sampling, const struct sampled_thread *track,
+                           const struct batch_sink *sink);

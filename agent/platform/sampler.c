@@ -6,15 +6,15 @@
 #include "base/memory/uthash_config.h"
 
 struct member {
-    struct track track;
+    struct sampled_thread track;
     UT_hash_handle hh; /* by track.thread.id */
 };
 
 struct sampler {
-    struct schedule schedule;
-    struct tracker tracker;
+    struct tick_schedule schedule;
+    struct sample_context sampling;
     struct member *members;
-    struct roster *roster;
+    struct thread_tiers *tiers;
     uint64_t passes;
     uint64_t settled;
 };
@@ -23,17 +23,18 @@ struct sampler *sampler_new(const struct sampler_setup *setup, struct error *err
 {
     struct sampler *sampler = calloc(1, sizeof *sampler);
     if (sampler) {
-        struct tracker *tracker = &sampler->tracker;
+        struct sample_context *sampling = &sampler->sampling;
         sampler->schedule = setup->schedule;
-        sampler->roster = roster_new(setup->schedule.interval_ns);
-        *tracker = (struct tracker){.stacks = setup->stacks,
-                                    .holds = setup->owners ? holds_new(setup->stacks, setup->owners) : NULL,
-                                    .sink = setup->sink,
-                                    .stack.native = setup->native,
-                                    .uses_fallback = !jvm_walks_others(),
-                                    .start_ns = setup->schedule.start_ns};
-        if (sampler->roster && (tracker->holds || !setup->owners) &&
-            stack_table_new_buffers(setup->stacks, &tracker->stack, &tracker->proof))
+        sampler->tiers = thread_tiers_new(setup->schedule.interval_ns);
+        *sampling = (struct sample_context){
+            .stacks = setup->stacks,
+            .holds = setup->owners ? lock_owners_new(setup->stacks, setup->owners) : NULL,
+            .sink = setup->sink,
+            .stack.native = setup->native,
+            .uses_fallback = !jvm_walks_others(),
+            .start_ns = setup->schedule.start_ns};
+        if (sampler->tiers && (sampling->holds || !setup->owners) &&
+            stack_table_new_buffers(setup->stacks, &sampling->stack, &sampling->fingerprint))
             return sampler;
     }
     sampler_free(sampler);
@@ -44,9 +45,9 @@ struct sampler *sampler_new(const struct sampler_setup *setup, struct error *err
 static void remove_member(struct sampler *sampler, struct member *member)
 {
     if (!member->track.away)
-        roster_remove(sampler->roster, &member->track);
+        thread_tiers_remove(sampler->tiers, &member->track);
     HASH_DEL(sampler->members, member);
-    track_clear(&member->track);
+    sampled_thread_clear(&member->track);
     free(member);
 }
 
@@ -56,10 +57,10 @@ void sampler_free(struct sampler *sampler)
         return;
     while (sampler->members)
         remove_member(sampler, sampler->members);
-    holds_free(sampler->tracker.holds);
-    roster_free(sampler->roster);
-    free(sampler->tracker.stack.frames);
-    free(sampler->tracker.proof.words);
+    lock_owners_free(sampler->sampling.holds);
+    thread_tiers_free(sampler->tiers);
+    free(sampler->sampling.stack.frames);
+    free(sampler->sampling.fingerprint.words);
     free(sampler);
 }
 
@@ -85,21 +86,21 @@ static uint64_t first_tick_after(const struct sampler *sampler, const struct thr
     uint64_t due = schedule_ticks_by(&sampler->schedule, now_ns);
     if (tick == due && due > 0)
         tick--;
-    return tick > sampler->tracker.tick ? tick : sampler->tracker.tick;
+    return tick > sampler->sampling.tick ? tick : sampler->sampling.tick;
 }
 
 static bool join(struct sampler *sampler, struct member *member, struct thread_change *change, uint64_t tick)
 {
     if (!member)
         member = add_member(sampler, change->id);
-    if (!member || (member->track.away && !roster_add(sampler->roster, &member->track))) {
+    if (!member || (member->track.away && !thread_tiers_add(sampler->tiers, &member->track))) {
         if (member)
             remove_member(sampler, member);
         thread_change_free(change);
         return false;
     }
-    track_rename(&sampler->tracker, &member->track, change, tick);
-    roster_wake(sampler->roster, &member->track);
+    sampled_thread_rename(&sampler->sampling, &member->track, change, tick);
+    thread_tiers_wake(sampler->tiers, &member->track);
     return true;
 }
 
@@ -111,14 +112,14 @@ static bool apply(struct sampler *sampler, struct thread_change *change, uint64_
         return join(sampler, member, change, tick);
     if (!member || change->keeps_name) {
         if (member)
-            member->track.standing = change->standing;
+            member->track.match_state = change->match_state;
         thread_change_free(change);
         return true;
     }
-    bool has_ended = !change->standing.has_left;
+    bool has_ended = !change->match_state.has_left;
     if (!member->track.away)
-        roster_remove(sampler->roster, &member->track);
-    track_leave(&sampler->tracker, &member->track, change, tick);
+        thread_tiers_remove(sampler->tiers, &member->track);
+    sampled_thread_leave(&sampler->sampling, &member->track, change, tick);
     if (has_ended)
         remove_member(sampler, member);
     return true;
@@ -126,7 +127,7 @@ static bool apply(struct sampler *sampler, struct thread_change *change, uint64_
 
 void sampler_charge_carriers(struct sampler *sampler)
 {
-    sampler->tracker.stack.carriers = true;
+    sampler->sampling.stack.carriers = true;
 }
 
 void sampler_end(struct sampler *sampler, int64_t time_ns)
@@ -136,34 +137,34 @@ void sampler_end(struct sampler *sampler, int64_t time_ns)
 
 bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns)
 {
-    struct tracker *tracker = &sampler->tracker;
-    tracker->known_ns = now_ns;
+    struct sample_context *sampling = &sampler->sampling;
+    sampling->known_ns = now_ns;
     bool whole = true;
     while (changes) {
         struct thread_change *next = changes->next;
         whole = apply(sampler, changes, first_tick_after(sampler, changes, now_ns)) && whole;
         changes = next;
     }
-    uint64_t awaited = roster_collect(sampler->roster, tracker);
-    if (tracker->holds && holds_collect(tracker->holds) && tracker->tick - 1 < awaited)
-        awaited = tracker->tick - 1;
-    sampler->settled = awaited < tracker->tick ? awaited : tracker->tick;
+    uint64_t awaited = thread_tiers_collect(sampler->tiers, sampling);
+    if (sampling->holds && lock_owners_collect(sampling->holds) && sampling->tick - 1 < awaited)
+        awaited = sampling->tick - 1;
+    sampler->settled = awaited < sampling->tick ? awaited : sampling->tick;
     if (now_ns < sampler_due_ns(sampler))
         return whole;
-    if (!tracker->uses_fallback)
-        jvm_find_libraries(tracker->stack.native);
-    tracker->code_epoch = jvm_code_epoch();
-    tracker->signal_checked = false;
-    if (tracker->holds)
-        holds_begin_pass(tracker->holds, now_ns);
+    if (!sampling->uses_fallback)
+        jvm_find_libraries(sampling->stack.native);
+    sampling->code_epoch = jvm_code_epoch();
+    sampling->signal_checked = false;
+    if (sampling->holds)
+        lock_owners_begin_pass(sampling->holds, now_ns);
     /* Missed ticks lengthen the open spans. If the whole process stood still, as in a throttled container,
      * its threads stood where they were last seen, and those whose waits ran out have just moved on. */
-    tracker->missed = schedule_ticks_by(&sampler->schedule, now_ns) - 1 - tracker->tick;
-    tracker->tick += tracker->missed;
-    roster_look(sampler->roster, tracker, random_at(~sampler->schedule.seed, sampler->passes++));
-    if (tracker->uses_fallback)
+    sampling->missed = schedule_ticks_by(&sampler->schedule, now_ns) - 1 - sampling->tick;
+    sampling->tick += sampling->missed;
+    thread_tiers_look(sampler->tiers, sampling, random_at(~sampler->schedule.seed, sampler->passes++));
+    if (sampling->uses_fallback)
         jvm_snapshots_request();
-    tracker->tick++;
+    sampling->tick++;
     return whole;
 }
 
@@ -172,49 +173,49 @@ uint64_t sampler_settled_ticks(const struct sampler *sampler)
     return sampler->settled;
 }
 
-void sampler_move(struct sampler *sampler, struct stack_move *move)
+void sampler_move(struct sampler *sampler, struct stack_compaction *move)
 {
     for (struct member *member = sampler->members; member; member = member->hh.next)
-        track_move(&member->track, move);
-    holds_move(sampler->tracker.holds, move);
+        sampled_thread_move(&member->track, move);
+    lock_owners_move(sampler->sampling.holds, move);
 }
 
 void sampler_retry_overflow(struct sampler *sampler)
 {
     for (struct member *member = sampler->members; member; member = member->hh.next) {
-        struct track *track = &member->track;
+        struct sampled_thread *track = &member->track;
         if (track->away || (track->scene.stack != STACK_OVERFLOW && track->base_id != STACK_OVERFLOW))
             continue;
-        track_forget_stack(track);
-        roster_wake(sampler->roster, track);
+        sampled_thread_forget_stack(track);
+        thread_tiers_wake(sampler->tiers, track);
     }
 }
 
 int64_t sampler_due_ns(const struct sampler *sampler)
 {
-    int64_t moment_ns = schedule_moment_ns(&sampler->schedule, sampler->tracker.tick);
+    int64_t moment_ns = schedule_moment_ns(&sampler->schedule, sampler->sampling.tick);
     return moment_ns <= sampler->schedule.end_ns ? moment_ns : INT64_MAX;
 }
 
-void sampler_report(const struct sampler *sampler, const struct span_sink *sink)
+void sampler_report(const struct sampler *sampler, const struct batch_sink *sink)
 {
     for (const struct member *member = sampler->members; member; member = member->hh.next)
-        track_report(&sampler->tracker, &member->track, sink);
+        sampled_thread_report(&sampler->sampling, &member->track, sink);
 }
 
 struct sampler_counts sampler_counts(const struct sampler *sampler)
 {
-    const struct tracker *tracker = &sampler->tracker;
-    struct holds_counts owners = {0};
-    holds_add_counts(tracker->holds, &owners);
+    const struct sample_context *sampling = &sampler->sampling;
+    struct lock_owners_counts owners = {0};
+    lock_owners_add_counts(sampling->holds, &owners);
     return (struct sampler_counts){.owners = owners,
-                                   .ticks = tracker->tick,
-                                   .late_ticks = tracker->tick - sampler->passes,
-                                   .walks = tracker->walks,
-                                   .signals = tracker->signals,
-                                   .uses_fallback = tracker->uses_fallback,
+                                   .ticks = sampling->tick,
+                                   .late_ticks = sampling->tick - sampler->passes,
+                                   .walks = sampling->walks,
+                                   .signals = sampling->signals,
+                                   .uses_fallback = sampling->uses_fallback,
                                    .fallback = jvm_snapshot_totals(),
                                    .missing_features = jvm_missing_features(),
                                    .threads = HASH_COUNT(sampler->members),
-                                   .resting = roster_resting_count(sampler->roster)};
+                                   .resting = thread_tiers_resting_count(sampler->tiers)};
 }

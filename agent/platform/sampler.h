@@ -18,18 +18,18 @@ struct sampler_counts {
     bool uses_fallback;
     struct jvm_snapshot_totals fallback;
     unsigned missing_features; /* as jvm_missing_features */
-    struct holds_counts owners;
+    struct lock_owners_counts owners;
     size_t threads; /* platform threads that it follows */
     size_t resting; /* threads that get only a hint at most ticks */
 };
 
 /* What the pointers point to must outlive the sampler. */
 struct sampler_setup {
-    struct schedule schedule;
+    struct tick_schedule schedule;
     bool native; /* asks for native frames */
     struct stack_table *stacks;
     struct thread_set *owners; /* where the owners of locks are looked up; NULL if they are not wanted */
-    struct span_sink sink;
+    struct batch_sink sink;
 };
 
 /* NULL, with err set, if memory is short. */
@@ -46,7 +46,7 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
 /* The ticks before the first for which a signal's answer may still come. */
 uint64_t sampler_settled_ticks(const struct sampler *sampler);
 
-void sampler_move(struct sampler *sampler, struct stack_move *move);
+void sampler_move(struct sampler *sampler, struct stack_compaction *move);
 
 /* Has the threads whose stacks did not fit walked again. */
 void sampler_retry_overflow(struct sampler *sampler);
@@ -58,6 +58,6 @@ void sampler_charge_carriers(struct sampler *sampler);
 void sampler_end(struct sampler *sampler, int64_t time_ns);
 
 /* Gives sink the spans that are still open. With those emitted so far, they are all the ticks covered. */
-void sampler_report(const struct sampler *sampler, const struct span_sink *sink);
+void sampler_report(const struct sampler *sampler, const struct batch_sink *sink);
 
 struct sampler_counts sampler_counts(const struct sampler *sampler);

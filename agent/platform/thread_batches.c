@@ -2,28 +2,32 @@
 
 #include "base/clock.h"
 
-struct scene tracker_scene(const struct tracker *tracker, uint32_t stack, enum jvm_activity activity)
+struct thread_snapshot tracker_scene(const struct sample_context *sampling, uint32_t stack,
+                                     enum jvm_activity activity)
 {
-    return scene_of(&(struct jvm_thread){0}, stack, activity, stack_table_traits(tracker->stacks, stack));
+    return thread_snapshot_of(&(struct jvm_thread){0}, stack, activity,
+                              stack_table_traits(sampling->stacks, stack));
 }
 
-struct scene tracker_gap_scene(const struct tracker *tracker, enum gap gap)
+struct thread_snapshot tracker_gap_scene(const struct sample_context *sampling, enum gap gap)
 {
-    struct scene scene = tracker_scene(tracker, stack_table_gap(tracker->stacks, gap), JVM_BUSY);
+    struct thread_snapshot scene =
+        tracker_scene(sampling, stack_table_gap(sampling->stacks, gap), JVM_RUNNABLE);
     /* The walker misses only threads that run, but the fallback can miss any. */
-    if (tracker->uses_fallback)
+    if (sampling->uses_fallback)
         scene.state = STATE_UNKNOWN;
     return scene;
 }
 
-void track_emit(const struct span_sink *sink, const struct track *track, struct scene scene, uint64_t end)
+void sampled_thread_emit(const struct batch_sink *sink, const struct sampled_thread *track,
+                         struct thread_snapshot scene, uint64_t end)
 {
     if (end <= track->since || (scene.stack == STACK_ROOT && !track->away))
         return;
     const struct thread_change *identity = track->tenure.identity;
-    struct span span = {
+    struct sample_batch span = {
         {identity->pool, identity->name, home_pool(track->home), scene.state, .idle = scene.idle},
-        track->standing,
+        track->match_state,
         0,
         scene.stack,
         {track->since, end - track->since},
@@ -32,43 +36,45 @@ void track_emit(const struct span_sink *sink, const struct track *track, struct 
     sink->take(sink->context, &span);
 }
 
-void track_set_hold(struct track *track, struct hold *hold)
+void sampled_thread_set_hold(struct sampled_thread *track, struct lock_info *hold)
 {
     hold_retain(hold);
     hold_release(track->hold);
     track->hold = hold;
 }
 
-void track_cut_span(struct tracker *tracker, struct track *track, uint64_t tick)
+void sampled_thread_cut_span(struct sample_context *sampling, struct sampled_thread *track, uint64_t tick)
 {
     if (tick <= track->since)
         return;
-    track_emit(&tracker->sink, track, track->scene, tick);
+    sampled_thread_emit(&sampling->sink, track, track->scene, tick);
     track->since = tick;
     track->earlier = track->scene;
     track->tenure.was_idle |= track->scene.idle;
 }
 
-void track_resolve(struct track *track, struct scene scene, int64_t found_ns)
+void sampled_thread_resolve(struct sampled_thread *track, struct thread_snapshot scene, int64_t found_ns)
 {
     track->scene = scene;
     track->found_ns = found_ns;
     track->still_since = track->since;
     track->pending = false;
-    track_set_hold(track, NULL);
+    sampled_thread_set_hold(track, NULL);
 }
 
-void track_found(struct tracker *tracker, struct track *track, struct scene scene, uint64_t tick)
+void sampled_thread_found(struct sample_context *sampling, struct sampled_thread *track,
+                          struct thread_snapshot scene, uint64_t tick)
 {
-    bool same = !track->pending && scene_equals(scene, track->scene);
-    struct hold *hold = scene.contends && tracker->holds && jvm_reads_locks()
-                            ? holds_look(tracker->holds, &track->thread, scene, same ? track->hold : NULL)
-                            : NULL;
+    bool same = !track->pending && thread_snapshot_equals(scene, track->scene);
+    struct lock_info *hold =
+        scene.contends && sampling->holds && jvm_reads_locks()
+            ? lock_owners_look(sampling->holds, &track->thread, scene, same ? track->hold : NULL)
+            : NULL;
     if (same && hold == track->hold)
         return;
     if (!track->pending)
-        track_cut_span(tracker, track, tick);
+        sampled_thread_cut_span(sampling, track, tick);
     if (!same)
-        track_resolve(track, scene, monotonic_ns());
-    track_set_hold(track, hold);
+        sampled_thread_resolve(track, scene, monotonic_ns());
+    sampled_thread_set_hold(track, hold);
 }

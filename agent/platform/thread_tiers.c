@@ -21,13 +21,13 @@ enum {
 /* All that a hint's check reads of our own. */
 struct rester {
     uintptr_t id;
-    struct jvm_hint hint;
-    struct track *track;
-    bool changes_in_place; /* see track_refresh */
+    struct jvm_frame_anchor anchor;
+    struct sampled_thread *track;
+    bool changes_in_place; /* see sampled_thread_refresh */
 };
 
-struct roster {
-    struct track **active;
+struct thread_tiers {
+    struct sampled_thread **active;
     struct rester *resting;
     size_t active_count;
     size_t resting_count;
@@ -39,122 +39,122 @@ struct roster {
     uint64_t dormant_tick; /* from which on the resting count as dormant, unless one stirs before */
 };
 
-struct roster *roster_new(int64_t interval_ns)
+struct thread_tiers *thread_tiers_new(int64_t interval_ns)
 {
     const int64_t unseen_ns =
         320 * NS_PER_MS; /* the longest that a hidden move may take to catch, on average */
-    struct roster *roster = calloc(1, sizeof *roster);
-    if (roster)
-        roster->proof_odds =
+    struct thread_tiers *tiers = calloc(1, sizeof *tiers);
+    if (tiers)
+        tiers->proof_odds =
             unseen_ns / interval_ns > MAX_PROOF_ODDS ? MAX_PROOF_ODDS : (uint64_t)(unseen_ns / interval_ns);
-    return roster;
+    return tiers;
 }
 
-void roster_free(struct roster *roster)
+void thread_tiers_free(struct thread_tiers *tiers)
 {
-    if (!roster)
+    if (!tiers)
         return;
-    free(roster->active);
-    free(roster->resting);
-    free(roster);
+    free(tiers->active);
+    free(tiers->resting);
+    free(tiers);
 }
 
-static void add_active(struct roster *roster, struct track *track)
+static void add_active(struct thread_tiers *tiers, struct sampled_thread *track)
 {
-    track->place = (struct place){.resting = false, .index = roster->active_count++};
-    roster->active[track->place.index] = track;
+    track->place = (struct place){.resting = false, .index = tiers->active_count++};
+    tiers->active[track->place.index] = track;
 }
 
-static void add_resting(struct roster *roster, struct track *track)
+static void add_resting(struct thread_tiers *tiers, struct sampled_thread *track)
 {
-    track->place = (struct place){.resting = true, .index = roster->resting_count++};
-    roster->resting[track->place.index] =
-        (struct rester){track->thread.id, track->proof.hint, track, scene_changes_in_place(track->scene)};
+    track->place = (struct place){.resting = true, .index = tiers->resting_count++};
+    tiers->resting[track->place.index] = (struct rester){track->thread.id, track->fingerprint.anchor, track,
+                                                         thread_snapshot_changes_in_place(track->scene)};
 }
 
-static bool grow(struct roster *roster)
+static bool grow(struct thread_tiers *tiers)
 {
-    size_t capacity = roster->capacity * 2 + 64;
-    struct track **active = realloc(roster->active, capacity * sizeof(struct track *));
+    size_t capacity = tiers->capacity * 2 + 64;
+    struct sampled_thread **active = realloc(tiers->active, capacity * sizeof(struct sampled_thread *));
     if (!active)
         return false;
-    roster->active = active;
-    struct rester *resting = realloc(roster->resting, capacity * sizeof *resting);
+    tiers->active = active;
+    struct rester *resting = realloc(tiers->resting, capacity * sizeof *resting);
     if (!resting)
         return false;
-    roster->resting = resting;
-    roster->capacity = capacity;
+    tiers->resting = resting;
+    tiers->capacity = capacity;
     return true;
 }
 
-bool roster_add(struct roster *roster, struct track *track)
+bool thread_tiers_add(struct thread_tiers *tiers, struct sampled_thread *track)
 {
-    if (roster->active_count + roster->resting_count == roster->capacity && !grow(roster))
+    if (tiers->active_count + tiers->resting_count == tiers->capacity && !grow(tiers))
         return false;
-    add_active(roster, track);
+    add_active(tiers, track);
     return true;
 }
 
 /* Puts the last of its list in its place. So loops that remove run backwards. */
-void roster_remove(struct roster *roster, const struct track *track)
+void thread_tiers_remove(struct thread_tiers *tiers, const struct sampled_thread *track)
 {
     size_t index = track->place.index;
     if (track->place.resting) {
-        roster->resting[index] = roster->resting[--roster->resting_count];
-        roster->resting[index].track->place.index = index;
+        tiers->resting[index] = tiers->resting[--tiers->resting_count];
+        tiers->resting[index].track->place.index = index;
     } else {
-        roster->active[index] = roster->active[--roster->active_count];
-        roster->active[index]->place.index = index;
+        tiers->active[index] = tiers->active[--tiers->active_count];
+        tiers->active[index]->place.index = index;
     }
 }
 
-void roster_wake(struct roster *roster, struct track *track)
+void thread_tiers_wake(struct thread_tiers *tiers, struct sampled_thread *track)
 {
-    roster_remove(roster, track);
-    add_active(roster, track);
+    thread_tiers_remove(tiers, track);
+    add_active(tiers, track);
 }
 
-size_t roster_resting_count(const struct roster *roster)
+size_t thread_tiers_resting_count(const struct thread_tiers *tiers)
 {
-    return roster->resting_count;
+    return tiers->resting_count;
 }
 
-uint64_t roster_collect(struct roster *roster, struct tracker *tracker)
+uint64_t thread_tiers_collect(struct thread_tiers *tiers, struct sample_context *sampling)
 {
     uint64_t awaited = UINT64_MAX;
-    for (size_t i = 0; i < roster->active_count; i++) {
-        struct track *track = roster->active[i];
-        track_collect(tracker, track);
-        if (track_awaits_answer(track) && track->since < awaited)
+    for (size_t i = 0; i < tiers->active_count; i++) {
+        struct sampled_thread *track = tiers->active[i];
+        sampled_thread_collect(sampling, track);
+        if (sampled_thread_awaits_answer(track) && track->since < awaited)
             awaited = track->since;
     }
     return awaited;
 }
 
 /* From a random place on, so that all get their turn if mailboxes are short. */
-static void look_at_active(struct roster *roster, struct tracker *tracker, uint64_t random)
+static void look_at_active(struct thread_tiers *tiers, struct sample_context *sampling, uint64_t random)
 {
-    size_t count = roster->active_count;
+    size_t count = tiers->active_count;
     size_t next = count ? random % count : 0;
     for (size_t i = 0; i < count; i++) {
-        struct track *track = roster->active[next];
+        struct sampled_thread *track = tiers->active[next];
         next = next + 1 < count ? next + 1 : 0;
-        jvm_hint_prefetch(roster->active[next]->thread.id);
-        jvm_proof_prefetch(&roster->active[next]->proof);
-        track_look(tracker, track);
+        jvm_anchor_prefetch(tiers->active[next]->thread.id);
+        jvm_fingerprint_prefetch(&tiers->active[next]->fingerprint);
+        sampled_thread_look(sampling, track);
     }
 }
 
-static uint64_t still_ticks(const struct roster *roster)
+static uint64_t still_ticks(const struct thread_tiers *tiers)
 {
-    return STILL_FACTOR * roster->proof_odds;
+    return STILL_FACTOR * tiers->proof_odds;
 }
 
-static uint64_t hint_odds(const struct roster *roster, uint64_t tick)
+static uint64_t hint_odds(const struct thread_tiers *tiers, uint64_t tick)
 {
     uint64_t odds = 1;
-    while (tick >= roster->dormant_tick && odds < MAX_HINT_ODDS && odds < roster->proof_odds &&
-           odds * DORMANT_HINTS < roster->resting_count)
+    while (tick >= tiers->dormant_tick && odds < MAX_HINT_ODDS && odds < tiers->proof_odds &&
+           odds * DORMANT_HINTS < tiers->resting_count)
         odds++;
     return odds;
 }
@@ -169,104 +169,105 @@ struct batch {
     } turns[BATCH];
 };
 
-static uint64_t unseen_ticks(const struct roster *roster, uint64_t odds)
+static uint64_t unseen_ticks(const struct thread_tiers *tiers, uint64_t odds)
 {
-    return (uint64_t)(((double)odds - 1) * roster->ticks_per_pass + 0.5);
+    return (uint64_t)(((double)odds - 1) * tiers->ticks_per_pass + 0.5);
 }
 
-static void check_batch(struct roster *roster, struct tracker *tracker, const struct batch *batch)
+static void check_batch(struct thread_tiers *tiers, struct sample_context *sampling,
+                        const struct batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
         if (batch->turns[i].prove)
-            __builtin_prefetch(roster->resting[batch->turns[i].index].track->proof.words);
+            __builtin_prefetch(tiers->resting[batch->turns[i].index].track->fingerprint.words);
     for (size_t i = 0; i < batch->count; i++)
         if (batch->turns[i].prove)
-            jvm_proof_prefetch(&roster->resting[batch->turns[i].index].track->proof);
+            jvm_fingerprint_prefetch(&tiers->resting[batch->turns[i].index].track->fingerprint);
     for (size_t i = 0; i < batch->count; i++) {
-        const struct rester *rester = &roster->resting[batch->turns[i].index];
-        struct track *track = rester->track;
+        const struct rester *rester = &tiers->resting[batch->turns[i].index];
+        struct sampled_thread *track = rester->track;
         bool prove = batch->turns[i].prove;
-        if (prove && jvm_proof_holds(&track->thread, &track->proof)) {
+        if (prove && jvm_fingerprint_unchanged(&track->thread, &track->fingerprint)) {
             if (!rester->changes_in_place)
                 continue;
             uint64_t still_since = track->still_since;
-            track_refresh(tracker, track, unseen_ticks(roster, roster->proof_odds));
+            sampled_thread_refresh(sampling, track, unseen_ticks(tiers, tiers->proof_odds));
             if (track->proven && track->still_since == still_since &&
-                jvm_hint_holds(rester->id, &rester->hint))
+                jvm_anchor_unchanged(rester->id, &rester->anchor))
                 continue;
         } else {
-            bool hidden = jvm_hint_holds(rester->id, &rester->hint);
+            bool hidden = jvm_anchor_unchanged(rester->id, &rester->anchor);
             if (hidden && !prove)
                 continue;
-            track_look_back(tracker, track,
-                            unseen_ticks(roster, hidden ? roster->proof_odds : batch->hint_odds));
+            sampled_thread_look_back(sampling, track,
+                                     unseen_ticks(tiers, hidden ? tiers->proof_odds : batch->hint_odds));
         }
-        roster_wake(roster, track);
-        roster->dormant_tick = tracker->tick + 2 * still_ticks(roster);
+        thread_tiers_wake(tiers, track);
+        tiers->dormant_tick = sampling->tick + 2 * still_ticks(tiers);
     }
 }
 
 /* The part whose hints are checked is in one piece. Neighbours in the list mostly are so in memory too, and
  * share pages and entries of the page table. */
-static void look_at_resting(struct roster *roster, struct tracker *tracker, uint64_t random)
+static void look_at_resting(struct thread_tiers *tiers, struct sample_context *sampling, uint64_t random)
 {
-    struct batch batch = {.hint_odds = hint_odds(roster, tracker->tick)};
+    struct batch batch = {.hint_odds = hint_odds(tiers, sampling->tick)};
     uint64_t part = random_at(random, 0) % batch.hint_odds;
-    size_t begin = roster->resting_count * part / batch.hint_odds;
-    size_t end = roster->resting_count * (part + 1) / batch.hint_odds;
-    uint64_t for_proof = UINT64_MAX / roster->proof_odds * batch.hint_odds;
+    size_t begin = tiers->resting_count * part / batch.hint_odds;
+    size_t end = tiers->resting_count * (part + 1) / batch.hint_odds;
+    uint64_t for_proof = UINT64_MAX / tiers->proof_odds * batch.hint_odds;
     for (size_t i = end; i-- > begin;) {
         bool prove = hash_word(hash_word(random, i), 0) <= for_proof;
-        jvm_hint_prefetch(roster->resting[i].id);
+        jvm_anchor_prefetch(tiers->resting[i].id);
         if (prove) {
-            __builtin_prefetch(&roster->resting[i].track->thread);
-            __builtin_prefetch(&roster->resting[i].track->proof);
-            __builtin_prefetch(&roster->resting[i].track->proof.cpu_ns);
+            __builtin_prefetch(&tiers->resting[i].track->thread);
+            __builtin_prefetch(&tiers->resting[i].track->fingerprint);
+            __builtin_prefetch(&tiers->resting[i].track->fingerprint.cpu_ns);
         }
         batch.turns[batch.count].index = i;
         batch.turns[batch.count++].prove = prove;
         if (batch.count == BATCH) {
-            check_batch(roster, tracker, &batch);
+            check_batch(tiers, sampling, &batch);
             batch.count = 0;
         }
     }
-    check_batch(roster, tracker, &batch);
+    check_batch(tiers, sampling, &batch);
 }
 
-static void let_still_threads_rest(struct roster *roster, uint64_t tick)
+static void let_still_threads_rest(struct thread_tiers *tiers, uint64_t tick)
 {
     enum { BUCKETS = 4096 };
     uint8_t in_stack[BUCKETS] = {0}; /* saturates at CROWD */
-    for (size_t i = 0; i < roster->active_count; i++) {
-        uint8_t *count = &in_stack[roster->active[i]->scene.stack % BUCKETS];
+    for (size_t i = 0; i < tiers->active_count; i++) {
+        uint8_t *count = &in_stack[tiers->active[i]->scene.stack % BUCKETS];
         *count = (uint8_t)(*count + (*count < CROWD));
     }
     size_t loners = 0;
     size_t contenders = 0;
-    for (size_t i = roster->active_count; i-- > 0;) {
-        struct track *track = roster->active[i];
-        if (!track->proven || track->mailbox || tick - track->still_since < still_ticks(roster) ||
+    for (size_t i = tiers->active_count; i-- > 0;) {
+        struct sampled_thread *track = tiers->active[i];
+        if (!track->proven || track->slot || tick - track->still_since < still_ticks(tiers) ||
             track->scene.state == STATE_RUNNING)
             continue;
         if (track->scene.contends && ++contenders <= MAX_CONTENDERS)
             continue;
         if (in_stack[track->scene.stack % BUCKETS] < CROWD && ++loners <= MAX_LONERS)
             continue;
-        roster_remove(roster, track);
-        add_resting(roster, track);
+        thread_tiers_remove(tiers, track);
+        add_resting(tiers, track);
     }
-    roster->next_rest_tick = tick + still_ticks(roster) / 2;
+    tiers->next_rest_tick = tick + still_ticks(tiers) / 2;
 }
 
-void roster_look(struct roster *roster, struct tracker *tracker, uint64_t random)
+void thread_tiers_look(struct thread_tiers *tiers, struct sample_context *sampling, uint64_t random)
 {
-    uint64_t stride = tracker->tick - roster->last_tick;
-    roster->ticks_per_pass +=
-        ((double)(stride < STILL_FACTOR ? stride : STILL_FACTOR) - roster->ticks_per_pass) / MAX_PROOF_ODDS;
-    roster->last_tick = tracker->tick;
-    if (roster->proof_odds > 1 && tracker->tick >= roster->next_rest_tick)
-        let_still_threads_rest(roster, tracker->tick);
-    look_at_active(roster, tracker, random);
-    if (roster->proof_odds > 1)
-        look_at_resting(roster, tracker, random);
+    uint64_t stride = sampling->tick - tiers->last_tick;
+    tiers->ticks_per_pass +=
+        ((double)(stride < STILL_FACTOR ? stride : STILL_FACTOR) - tiers->ticks_per_pass) / MAX_PROOF_ODDS;
+    tiers->last_tick = sampling->tick;
+    if (tiers->proof_odds > 1 && sampling->tick >= tiers->next_rest_tick)
+        let_still_threads_rest(tiers, sampling->tick);
+    look_at_active(tiers, sampling, random);
+    if (tiers->proof_odds > 1)
+        look_at_resting(tiers, sampling, random);
 }

@@ -12,22 +12,22 @@
 
 #include "agent/platform/sampled_thread.h"
 
-struct roster;
+struct thread_tiers;
 
-struct roster *roster_new(int64_t interval_ns); /* NULL if memory is short */
-void roster_free(struct roster *roster);        /* accepts NULL; the tracks are the caller's */
+struct thread_tiers *thread_tiers_new(int64_t interval_ns); /* NULL if memory is short */
+void thread_tiers_free(struct thread_tiers *tiers);         /* accepts NULL; the tracks are the caller's */
 
 /* As active. False if memory is short. */
-bool roster_add(struct roster *roster, struct track *track);
-void roster_remove(struct roster *roster, const struct track *track);
+bool thread_tiers_add(struct thread_tiers *tiers, struct sampled_thread *track);
+void thread_tiers_remove(struct thread_tiers *tiers, const struct sampled_thread *track);
 
 /* Makes it active. */
-void roster_wake(struct roster *roster, struct track *track);
+void thread_tiers_wake(struct thread_tiers *tiers, struct sampled_thread *track);
 
 /* Takes the answers that have come. Returns the first tick for which one is still awaited, or UINT64_MAX. */
-uint64_t roster_collect(struct roster *roster, struct tracker *tracker);
+uint64_t thread_tiers_collect(struct thread_tiers *tiers, struct sample_context *sampling);
 
 /* One pass over all tracks. random is fresh for each. */
-void roster_look(struct roster *roster, struct tracker *tracker, uint64_t random);
+void thread_tiers_look(struct thread_tiers *tiers, struct sample_context *sampling, uint64_t random);
 
-size_t roster_resting_count(const struct roster *roster);
+size_t thread_tiers_resting_count(const struct thread_tiers *tiers);

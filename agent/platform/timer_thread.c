@@ -6,19 +6,19 @@
 #include "base/clock.h"
 #include "base/thread.h"
 
-struct ticker {
+struct timer_thread {
     struct sampler *sampler;
     struct thread_set *threads;
-    struct ticker_hook hook;
+    struct timer_thread_hook hook;
     pthread_t thread;
     _Atomic bool failed;
     pthread_mutex_t lock; /* guards the rest */
-    struct bell wake;
+    struct futex_cond wake;
     bool resumed; /* so the schedule may have changed */
     bool quit;
 };
 
-static void pass(struct ticker *ticker)
+static void pass(struct timer_thread *ticker)
 {
     if (ticker->failed)
         return;
@@ -31,29 +31,29 @@ static void pass(struct ticker *ticker)
         ticker->hook.after_pass(ticker->hook.context);
 }
 
-void ticker_pause(struct ticker *ticker)
+void timer_thread_pause(struct timer_thread *ticker)
 {
-    turn_take();
+    sampler_lock_acquire();
     pass(ticker);
 }
 
-static void wake(struct ticker *ticker, bool *reason)
+static void wake(struct timer_thread *ticker, bool *reason)
 {
     pthread_mutex_lock(&ticker->lock);
     *reason = true;
-    bell_ring(&ticker->wake);
+    futex_cond_broadcast(&ticker->wake);
     pthread_mutex_unlock(&ticker->lock);
 }
 
-void ticker_resume(struct ticker *ticker)
+void timer_thread_resume(struct timer_thread *ticker)
 {
-    turn_give();
+    sampler_lock_release();
     wake(ticker, &ticker->resumed);
 }
 
 static void *run(void *argument)
 {
-    struct ticker *ticker = argument;
+    struct timer_thread *ticker = argument;
     const int64_t longest_pause_ns = 100 * NS_PER_MS; /* or renames would pile up between distant ticks */
     thread_ask_to_wake_on_time();
     for (bool quit = false; !quit;) {
@@ -64,7 +64,7 @@ static void *run(void *argument)
         int64_t latest_ns = monotonic_ns() + longest_pause_ns;
         pthread_mutex_lock(&ticker->lock);
         if (!ticker->quit && !ticker->resumed)
-            bell_wait_until(&ticker->wake, &ticker->lock, due_ns < latest_ns ? due_ns : latest_ns);
+            futex_cond_wait_until(&ticker->wake, &ticker->lock, due_ns < latest_ns ? due_ns : latest_ns);
         ticker->resumed = false;
         quit = ticker->quit;
         pthread_mutex_unlock(&ticker->lock);
@@ -72,16 +72,16 @@ static void *run(void *argument)
     return NULL;
 }
 
-static void destroy(struct ticker *ticker)
+static void destroy(struct timer_thread *ticker)
 {
     pthread_mutex_destroy(&ticker->lock);
     free(ticker);
 }
 
-struct ticker *ticker_start(struct sampler *sampler, struct thread_set *threads,
-                            const struct ticker_hook *hook, struct error *err)
+struct timer_thread *timer_thread_start(struct sampler *sampler, struct thread_set *threads,
+                                        const struct timer_thread_hook *hook, struct error *err)
 {
-    struct ticker *ticker = calloc(1, sizeof *ticker);
+    struct timer_thread *ticker = calloc(1, sizeof *ticker);
     if (!ticker) {
         fail(err, "out of memory");
         return NULL;
@@ -96,7 +96,7 @@ struct ticker *ticker_start(struct sampler *sampler, struct thread_set *threads,
     return NULL;
 }
 
-void ticker_free(struct ticker *ticker)
+void timer_thread_free(struct timer_thread *ticker)
 {
     if (!ticker)
         return;
@@ -105,12 +105,12 @@ void ticker_free(struct ticker *ticker)
     destroy(ticker);
 }
 
-bool ticker_failed(struct ticker *ticker)
+bool timer_thread_failed(struct timer_thread *ticker)
 {
     return ticker->failed;
 }
 
-int64_t ticker_cpu_ns(const struct ticker *ticker)
+int64_t timer_thread_cpu_ns(const struct timer_thread *ticker)
 {
     clockid_t clock;
     return pthread_getcpuclockid(ticker->thread, &clock) == 0 ? clock_ns(clock) : 0;

@@ -4,25 +4,25 @@
 
 #include "agent/platform/sampler.h"
 
-struct ticker;
+struct timer_thread;
 
-struct ticker_hook {
+struct timer_thread_hook {
     void *context;
     void (*after_pass)(void *context); /* may be NULL; must not wait */
 };
 
 /* sampler and threads must outlive it. NULL, with err set, on failure. */
-struct ticker *ticker_start(struct sampler *sampler, struct thread_set *threads,
-                            const struct ticker_hook *hook, struct error *err);
-void ticker_free(struct ticker *ticker); /* stops it; accepts NULL */
+struct timer_thread *timer_thread_start(struct sampler *sampler, struct thread_set *threads,
+                                        const struct timer_thread_hook *hook, struct error *err);
+void timer_thread_free(struct timer_thread *ticker); /* stops it; accepts NULL */
 
-/* Takes the turn and brings the sampler up to now, until ticker_resume. Ticks that are missed meanwhile are
- * counted afterwards. */
-void ticker_pause(struct ticker *ticker);
-void ticker_resume(struct ticker *ticker);
+/* Takes the turn and brings the sampler up to now, until timer_thread_resume. Ticks that are missed meanwhile
+ * are counted afterwards. */
+void timer_thread_pause(struct timer_thread *ticker);
+void timer_thread_resume(struct timer_thread *ticker);
 
 /* Whether the passes have ended because memory was short. Any thread may ask. */
-bool ticker_failed(struct ticker *ticker);
+bool timer_thread_failed(struct timer_thread *ticker);
 
 /* The CPU time that the thread has used. */
-int64_t ticker_cpu_ns(const struct ticker *ticker);
+int64_t timer_thread_cpu_ns(const struct timer_thread *ticker);

@@ -11,14 +11,15 @@ static uint64_t length_of(const struct profile *profile)
     return (uint64_t)(times.duration_ns / times.interval_ns);
 }
 
-void history_clear(struct history *history)
+void chunk_ring_clear(struct chunk_ring *history)
 {
     while (history->count > 0)
         profile_free(history->pieces[--history->count]);
 }
 
 /* window is from profile_window, and not empty. */
-static bool append(struct profile *to, const struct profile *from, struct stretch window, struct error *err)
+static bool append(struct profile *to, const struct profile *from, struct tick_range window,
+                   struct error *err)
 {
     struct profile_times times = profile_times(to);
     struct merge merge = {.window = window, .offset = length_of(to)};
@@ -32,17 +33,17 @@ static bool append(struct profile *to, const struct profile *from, struct stretc
     return true;
 }
 
-static void drop_oldest(struct history *history)
+static void drop_oldest(struct chunk_ring *history)
 {
     profile_free(history->pieces[0]);
     memmove(history->pieces, history->pieces + 1, --history->count * sizeof(struct profile *));
 }
 
-void history_add(struct history *history, struct profile *period)
+void chunk_ring_add(struct chunk_ring *history, struct profile *period)
 {
     struct profile *newest = history->count > 0 ? history->pieces[history->count - 1] : NULL;
     if (newest && length_of(newest) * PIECES_KEPT < history->keep_ticks &&
-        append(newest, period, (struct stretch){0, length_of(period)}, &(struct error){0}))
+        append(newest, period, (struct tick_range){0, length_of(period)}, &(struct error){0}))
         profile_free(period);
     else
         history->pieces[history->count++] = period;
@@ -54,7 +55,7 @@ void history_add(struct history *history, struct profile *period)
 }
 
 /* Fills result, which is new, and returns it. Frees it on failure. */
-static struct profile *gather(struct profile *result, const struct history *history,
+static struct profile *gather(struct profile *result, const struct chunk_ring *history,
                               const struct profile *latest, uint64_t ticks, struct error *err)
 {
     struct profile_times times = profile_times(latest);
@@ -67,7 +68,7 @@ static struct profile *gather(struct profile *result, const struct history *hist
         const struct profile *piece = i < history->count ? history->pieces[i] : latest;
         uint64_t skipped = later > ticks ? later - ticks : 0;
         later -= length_of(piece);
-        struct stretch window = profile_window(piece, (struct stretch){skipped, UINT64_MAX});
+        struct tick_range window = profile_window(piece, (struct tick_range){skipped, UINT64_MAX});
         if (skipped < length_of(piece) && !append(result, piece, window, err)) {
             profile_free(result);
             return NULL;
@@ -76,24 +77,24 @@ static struct profile *gather(struct profile *result, const struct history *hist
     return result;
 }
 
-struct profile *history_last(const struct history *history, const struct profile *latest, uint64_t ticks,
-                             size_t limit_bytes, struct error *err)
+struct profile *chunk_ring_last(const struct chunk_ring *history, const struct profile *latest,
+                                uint64_t ticks, size_t limit_bytes, struct error *err)
 {
     struct profile *result = profile_new(limit_bytes, err);
     return result ? gather(result, history, latest, ticks, err) : NULL;
 }
 
-struct profile *history_last_in_place(const struct profile *profile, uint64_t ticks, size_t limit_bytes,
-                                      struct error *err)
+struct profile *chunk_ring_last_in_place(const struct profile *profile, uint64_t ticks, size_t limit_bytes,
+                                         struct error *err)
 {
     struct profile *result = profile_new(limit_bytes, err);
     if (!result)
         return NULL;
     profile_borrow_tree(result, profile);
-    return gather(result, &(struct history){0}, profile, ticks, err);
+    return gather(result, &(struct chunk_ring){0}, profile, ticks, err);
 }
 
-void history_add_totals(const struct history *history, struct profile *profile)
+void chunk_ring_add_totals(const struct chunk_ring *history, struct profile *profile)
 {
     struct profile_times times = profile_times(profile);
     for (size_t i = 0; i < history->count; i++) {
@@ -106,7 +107,7 @@ void history_add_totals(const struct history *history, struct profile *profile)
     profile_set_times(profile, &times);
 }
 
-size_t history_allocated_bytes(const struct history *history)
+size_t chunk_ring_allocated_bytes(const struct chunk_ring *history)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < history->count; i++)

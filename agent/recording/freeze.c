@@ -4,41 +4,42 @@
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
 
-bool freeze_profile(struct feed *feed, struct ledger *ledger, size_t supplement_bytes, struct error *err)
+bool freeze_profile(struct engine *engine, struct aggregator *aggregator, size_t supplement_bytes,
+                    struct error *err)
 {
-    uint64_t tick = smaller(feed_pause(feed), ledger->end_tick);
-    struct profile *supplement = profile_new_supplement(ledger->graft.to, supplement_bytes, err);
+    uint64_t tick = min_u64(engine_pause(engine), aggregator->end_tick);
+    struct profile *supplement = profile_new_supplement(aggregator->remap.to, supplement_bytes, err);
     if (!supplement) {
-        feed_resume(feed);
+        engine_resume(engine);
         return false;
     }
     /* As at the end of a period, a second ledger takes the ticks that are still to be reported. */
-    struct ledger past = *ledger;
+    struct aggregator past = *aggregator;
     past.end_tick = tick;
-    feed_attach(feed, &past);
-    ledger->frozen = ledger->graft.to;
-    ledger->frozen_tick = tick;
-    ledger->graft = (struct graft){.from = ledger->graft.from, .to = supplement};
-    feed_resume(feed);
+    engine_attach(engine, &past);
+    aggregator->frozen = aggregator->remap.to;
+    aggregator->frozen_tick = tick;
+    aggregator->remap = (struct stack_remap){.from = aggregator->remap.from, .to = supplement};
+    engine_resume(engine);
 
-    feed_settle(feed, tick);
-    feed_pause(feed);
-    feed_detach(feed, &past);
-    feed_resume(feed);
+    engine_flush(engine, tick);
+    engine_pause(engine);
+    engine_detach(engine, &past);
+    engine_resume(engine);
     return true;
 }
 
-void thaw_profile(struct feed *feed, struct ledger *ledger)
+void thaw_profile(struct engine *engine, struct aggregator *aggregator)
 {
-    if (!ledger->frozen)
+    if (!aggregator->frozen)
         return;
-    feed_pause(feed);
-    struct profile *supplement = ledger->graft.to;
-    graft_clear(&ledger->graft);
-    if (!profile_take_supplement(ledger->frozen, supplement))
-        profile_add_totals(ledger->frozen, &(struct profile_totals){.starved = true});
-    ledger->graft.to = ledger->frozen;
-    ledger->frozen = NULL;
-    feed_resume(feed);
+    engine_pause(engine);
+    struct profile *supplement = aggregator->remap.to;
+    stack_remap_clear(&aggregator->remap);
+    if (!profile_take_supplement(aggregator->frozen, supplement))
+        profile_add_totals(aggregator->frozen, &(struct profile_totals){.starved = true});
+    aggregator->remap.to = aggregator->frozen;
+    aggregator->frozen = NULL;
+    engine_resume(engine);
     profile_free(supplement);
 }

@@ -5,9 +5,10 @@
 
 #include "agent/engine/engine.h"
 
-/* Completes the ledger's profile up to now, which takes as long as feed_settle, and moves it to
+/* Completes the ledger's profile up to now, which takes as long as engine_flush, and moves it to
  * ledger->frozen. Its ticks end at ledger->frozen_tick. False, with err set, if memory is short. */
-bool freeze_profile(struct feed *feed, struct ledger *ledger, size_t supplement_bytes, struct error *err);
+bool freeze_profile(struct engine *engine, struct aggregator *aggregator, size_t supplement_bytes,
+                    struct error *err);
 
 /* Does nothing unless the profile is frozen. */
-void thaw_profile(struct feed *feed, struct ledger *ledger);
+void thaw_profile(struct engine *engine, struct aggregator *aggregator);

@@ -10,22 +10,22 @@ static size_t piece_count(const struct options *options)
     return options->loop_ns ? PIECES_IN_MEMORY : PIECES_KEPT + 1;
 }
 
-static void set_limit(struct ledger *ledger, size_t limit_bytes)
+static void set_limit(struct aggregator *aggregator, size_t limit_bytes)
 {
-    struct profile *profile = ledger->graft.to;
+    struct profile *profile = aggregator->remap.to;
     size_t before_bytes = profile_limit(profile);
-    profile_set_limit(profile, larger(limit_bytes, MIN_PROFILE_BYTES));
+    profile_set_limit(profile, max_u64(limit_bytes, MIN_PROFILE_BYTES));
     /* The graft remembers which stacks did not fit. */
     if (profile_limit(profile) > before_bytes + before_bytes / 16 &&
         profile_totals(profile).overflow_ticks > 0)
-        graft_clear(&ledger->graft);
+        stack_remap_clear(&aggregator->remap);
 }
 
 /* A profile's stacks leave an eighth of its limit free, so there is that much beside any profile. */
 static size_t share_beside(const struct recording *recording, size_t other_bytes)
 {
     size_t share_bytes = recording->budget.share_bytes;
-    return larger(share_bytes - smaller(other_bytes, share_bytes), share_bytes / 8);
+    return max_u64(share_bytes - min_u64(other_bytes, share_bytes), share_bytes / 8);
 }
 
 void recording_make_room(struct recording *recording, size_t other_bytes)
@@ -38,7 +38,7 @@ void recording_make_room(struct recording *recording, size_t other_bytes)
         return;
     }
     set_limit(recording->current, share_beside(recording, other_bytes));
-    size_t current_bytes = profile_totals(recording->current->graft.to).bytes;
+    size_t current_bytes = profile_totals(recording->current->remap.to).bytes;
     if (recording->next)
         set_limit(recording->next, share_beside(recording, other_bytes + current_bytes));
 }
@@ -47,7 +47,7 @@ void recording_make_room(struct recording *recording, size_t other_bytes)
 static size_t useful_bytes(const struct recording *recording)
 {
     const struct options *options = &recording->options;
-    struct feed_size size = feed_size(recording->seat.feed);
+    struct engine_size size = engine_size(recording->subscription.engine);
     size_t thread_bytes = options->threads ? 2048 : 512;
     size_t bytes = size.threads * thread_bytes + 3 * size.stack_bytes;
     return options->keep_ns ? bytes * piece_count(options) : bytes;
@@ -55,17 +55,17 @@ static size_t useful_bytes(const struct recording *recording)
 
 void recording_update_limits(struct recording *recording)
 {
-    const struct profile *current = recording->current->graft.to;
+    const struct profile *current = recording->current->remap.to;
     struct budget_needs needs = {
-        .held_bytes = profile_allocated_bytes(current) + history_allocated_bytes(&recording->history),
+        .held_bytes = profile_allocated_bytes(current) + chunk_ring_allocated_bytes(&recording->history),
         .committed_bytes = profile_totals(current).bytes,
         .useful_bytes = useful_bytes(recording),
         .has_native_frames = recording->options.native,
-        .growth_bytes = feed_growth_bytes(recording->seat.feed),
+        .growth_bytes = engine_growth_bytes(recording->subscription.engine),
     };
     if (recording->next) {
-        needs.held_bytes += profile_allocated_bytes(recording->next->graft.to);
-        needs.committed_bytes = larger(needs.committed_bytes, PIECES_IN_MEMORY * MIN_PROFILE_BYTES);
+        needs.held_bytes += profile_allocated_bytes(recording->next->remap.to);
+        needs.committed_bytes = max_u64(needs.committed_bytes, PIECES_IN_MEMORY * MIN_PROFILE_BYTES);
     }
     budget_update(&recording->budget, &needs);
     recording_make_room(recording, 0);

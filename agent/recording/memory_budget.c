@@ -28,8 +28,8 @@ void budget_prepare_update(void)
  * more. About two thirds of a share are reserved for writing, so the profiles stay near memlimit at most. */
 static size_t least_share_bytes(const struct budget *budget, const struct budget_needs *needs)
 {
-    size_t most_bytes = smaller(3 * budget->limit_bytes, MAX_USEFUL_BYTES);
-    return larger(smaller(MIN_SHARE_BYTES, budget->limit_bytes), smaller(needs->useful_bytes, most_bytes));
+    size_t most_bytes = min_u64(3 * budget->limit_bytes, MAX_USEFUL_BYTES);
+    return max_u64(min_u64(MIN_SHARE_BYTES, budget->limit_bytes), min_u64(needs->useful_bytes, most_bytes));
 }
 
 void budget_update(struct budget *budget, const struct budget_needs *needs)
@@ -37,18 +37,18 @@ void budget_update(struct budget *budget, const struct budget_needs *needs)
     all_held_bytes += needs->held_bytes - budget->held_bytes;
     budget->held_bytes = needs->held_bytes;
     size_t resident_bytes = allocator_resident_bytes();
-    size_t measured_bytes = resident_bytes - smaller(all_held_bytes + untouched_bytes, resident_bytes);
+    size_t measured_bytes = resident_bytes - min_u64(all_held_bytes + untouched_bytes, resident_bytes);
     budget->overhead_bytes = measured_bytes + needs->growth_bytes + UNALLOCATED_BYTES +
                              PROFILE_WRITE_BUFFER_BYTES +
-                             smaller(BUDGET_SMALL_COPY_BYTES, budget->limit_bytes);
+                             min_u64(BUDGET_SMALL_COPY_BYTES, budget->limit_bytes);
     if (needs->has_native_frames)
         budget->overhead_bytes += UNWIND_TABLE_BYTES;
     /* A margin, since a full profile cannot give anything back when more threads start. */
     size_t usable_bytes = budget->limit_bytes - budget->limit_bytes / 32;
-    size_t left_bytes = usable_bytes - smaller(budget->overhead_bytes, usable_bytes);
-    budget->share_bytes = larger(left_bytes, least_share_bytes(budget, needs));
-    size_t needed_bytes = budget->overhead_bytes + larger(budget->share_bytes, needs->committed_bytes);
-    budget->bound_bytes = larger(needed_bytes, budget->limit_bytes);
+    size_t left_bytes = usable_bytes - min_u64(budget->overhead_bytes, usable_bytes);
+    budget->share_bytes = max_u64(left_bytes, least_share_bytes(budget, needs));
+    size_t needed_bytes = budget->overhead_bytes + max_u64(budget->share_bytes, needs->committed_bytes);
+    budget->bound_bytes = max_u64(needed_bytes, budget->limit_bytes);
 }
 
 void budget_close(struct budget *budget)

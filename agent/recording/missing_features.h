@@ -4,4 +4,4 @@
 #include "agent/recording/stats.h"
 
 /* Prints a line for each shortfall, which starts with prefix. */
-void shortfalls_print(const struct health *health, const char *prefix, FILE *out);
+void shortfalls_print(const struct recording_stats *stats, const char *prefix, FILE *out);

@@ -9,31 +9,31 @@
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
 
-static void free_ledger(struct ledger *ledger)
+static void free_ledger(struct aggregator *aggregator)
 {
-    if (ledger)
-        profile_free(ledger->graft.to);
-    free(ledger);
+    if (aggregator)
+        profile_free(aggregator->remap.to);
+    free(aggregator);
 }
 
-static struct ledger *new_ledger(const struct recording *recording, struct error *err)
+static struct aggregator *new_ledger(const struct recording *recording, struct error *err)
 {
     const struct options *options = &recording->options;
-    struct ledger *ledger = calloc(1, sizeof *ledger);
-    if (!ledger) {
+    struct aggregator *aggregator = calloc(1, sizeof *aggregator);
+    if (!aggregator) {
         fail(err, "out of memory");
         return NULL;
     }
-    ledger->filter = (filter_bits)(1U << recording->seat.slot);
-    ledger->keeps_threads_apart = options->threads;
-    ledger->graft.to = profile_new(MIN_PROFILE_BYTES, err);
-    if (!ledger->graft.to) {
-        free(ledger);
+    aggregator->filter = (filter_bits)(1U << recording->subscription.slot);
+    aggregator->keeps_threads_apart = options->threads;
+    aggregator->remap.to = profile_new(MIN_PROFILE_BYTES, err);
+    if (!aggregator->remap.to) {
+        free(aggregator);
         return NULL;
     }
-    profile_reserve_for_writing(ledger->graft.to, options->keep_ns != 0);
-    profile_begin_timeline(ledger->graft.to, first_bucket_ticks(options->interval_ns));
-    return ledger;
+    profile_reserve_for_writing(aggregator->remap.to, options->keep_ns != 0);
+    profile_begin_timeline(aggregator->remap.to, first_bucket_ticks(options->interval_ns));
+    return aggregator;
 }
 
 /* Ends the current period at the first of its bounds after tick, and has next follow it. Call while the feed
@@ -42,20 +42,20 @@ static void attach_next(struct recording *recording, uint64_t tick)
 {
     uint64_t periods = (tick - recording->first_tick) / recording->period_ticks + 1;
     recording->current->end_tick =
-        smaller(recording->first_tick + periods * recording->period_ticks, recording->end_tick);
+        min_u64(recording->first_tick + periods * recording->period_ticks, recording->end_tick);
     recording->next->first_tick = recording->current->end_tick;
     recording->next->end_tick = recording->end_tick;
-    feed_attach(recording->seat.feed, recording->next);
+    engine_attach(recording->subscription.engine, recording->next);
 }
 
 static void begin(struct recording *recording)
 {
-    struct feed *feed = recording->seat.feed;
-    recording->schedule = *feed_schedule(feed);
+    struct engine *engine = recording->subscription.engine;
+    recording->schedule = *engine_schedule(engine);
     recording->start_unix_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - recording->schedule.start_ns);
-    feed_raise_limit(feed, recording->options.memlimit_bytes);
+    engine_raise_limit(engine, recording->options.memlimit_bytes);
     budget_prepare_update();
-    recording->first_tick = feed_pause(feed);
+    recording->first_tick = engine_pause(engine);
     int64_t start_ns =
         recording->schedule.start_ns + (int64_t)recording->first_tick * recording->schedule.interval_ns;
     bool ends = recording->options.duration_ns != 0;
@@ -63,18 +63,18 @@ static void begin(struct recording *recording)
     recording->end_tick = ends ? schedule_ticks_by(&recording->schedule, recording->end_ns) : UINT64_MAX;
     recording->current->first_tick = recording->first_tick;
     recording->current->end_tick = recording->end_tick;
-    feed_attach(feed, recording->current);
+    engine_attach(engine, recording->current);
     if (recording->period_ticks)
         attach_next(recording, recording->first_tick);
     recording_update_limits(recording);
-    recording->at_start = feed_facts(feed);
-    feed_resume(feed);
+    recording->at_start = engine_stats(engine);
+    engine_resume(engine);
 }
 
 struct recording *recording_start(struct options *options, struct error *err)
 {
     struct recording *recording = calloc(1, sizeof *recording);
-    if (!recording || !feeds_join(options, &recording->seat, err)) {
+    if (!recording || !engine_registry_join(options, &recording->subscription, err)) {
         if (!recording)
             fail(err, "out of memory");
         free(recording);
@@ -89,8 +89,8 @@ struct recording *recording_start(struct options *options, struct error *err)
     recording->period_ticks = options->loop_ns ? recording_ticks_in(recording, options->loop_ns) : piece;
     if (!(recording->current = new_ledger(recording, err)) ||
         (recording->period_ticks && !(recording->next = new_ledger(recording, err)))) {
-        feeds_leave(&recording->seat);
-        feeds_sweep();
+        engine_registry_leave(&recording->subscription);
+        engine_registry_sweep();
         free_ledger(recording->current);
         free(recording);
         return NULL;
@@ -107,7 +107,7 @@ void recording_free(struct recording *recording)
     recording_finish(recording);
     free_ledger(recording->current);
     free_ledger(recording->next);
-    history_clear(&recording->history);
+    chunk_ring_clear(&recording->history);
     budget_close(&recording->budget);
     options_clear(&recording->options);
     free(recording->pools);
@@ -116,29 +116,31 @@ void recording_free(struct recording *recording)
 
 bool recording_is_finished(const struct recording *recording)
 {
-    return !recording->seat.feed;
+    return !recording->subscription.engine;
 }
 
 int64_t recording_end_ns(const struct recording *recording)
 {
     if (recording_is_finished(recording))
         return INT64_MAX;
-    return feed_has_failed(recording->seat.feed) ? 0 : recording->end_ns;
+    return engine_has_failed(recording->subscription.engine) ? 0 : recording->end_ns;
 }
 
 static struct thread_counts count_threads(const struct recording *recording)
 {
-    const struct seat *seat = &recording->seat;
-    return seat->feed ? thread_set_counts(feed_threads(seat->feed), seat->slot) : recording->last.threads;
+    const struct subscription *subscription = &recording->subscription;
+    return subscription->engine ? thread_set_counts(engine_threads(subscription->engine), subscription->slot)
+                                : recording->last.threads;
 }
 
-struct health recording_measure(const struct recording *recording, uint64_t end_tick)
+struct recording_stats recording_measure(const struct recording *recording, uint64_t end_tick)
 {
-    struct feed *feed = recording->seat.feed;
-    if (!feed)
+    struct engine *engine = recording->subscription.engine;
+    if (!engine)
         return recording->last;
-    return (struct health){&recording->options, .at_start = recording->at_start, .now = feed_facts(feed),
-                           .end_tick = end_tick, .ended_early = feed_has_failed(feed)};
+    return (struct recording_stats){&recording->options, .at_start = recording->at_start,
+                                    .now = engine_stats(engine), .end_tick = end_tick,
+                                    .ended_early = engine_has_failed(engine)};
 }
 
 static void keep_pools(struct recording *recording)
@@ -147,34 +149,34 @@ static void keep_pools(struct recording *recording)
     FILE *out = open_memstream(&recording->pools, &length);
     if (!out)
         return;
-    thread_set_print_pools(feed_threads(recording->seat.feed), out);
+    thread_set_print_pools(engine_threads(recording->subscription.engine), out);
     fclose(out);
 }
 
 void recording_finish(struct recording *recording)
 {
-    struct feed *feed = recording->seat.feed;
-    if (!feed)
+    struct engine *engine = recording->subscription.engine;
+    if (!engine)
         return;
-    thaw_profile(feed, recording->current);
-    struct ledger *ledgers[] = {recording->current, recording->next};
-    recording->end_tick = smaller(feed_pause(feed), recording->end_tick);
-    for (int i = 0; i < 2 && ledgers[i]; i++) {
-        ledgers[i]->first_tick = smaller(ledgers[i]->first_tick, recording->end_tick);
-        ledgers[i]->end_tick = smaller(ledgers[i]->end_tick, recording->end_tick);
+    thaw_profile(engine, recording->current);
+    struct aggregator *aggregators[] = {recording->current, recording->next};
+    recording->end_tick = min_u64(engine_pause(engine), recording->end_tick);
+    for (int i = 0; i < 2 && aggregators[i]; i++) {
+        aggregators[i]->first_tick = min_u64(aggregators[i]->first_tick, recording->end_tick);
+        aggregators[i]->end_tick = min_u64(aggregators[i]->end_tick, recording->end_tick);
     }
-    feed_resume(feed);
-    feed_settle(feed, recording->end_tick);
-    feed_pause(feed);
-    for (int i = 0; i < 2 && ledgers[i]; i++)
-        feed_detach(feed, ledgers[i]);
+    engine_resume(engine);
+    engine_flush(engine, recording->end_tick);
+    engine_pause(engine);
+    for (int i = 0; i < 2 && aggregators[i]; i++)
+        engine_detach(engine, aggregators[i]);
     recording->last = recording_measure(recording, recording->end_tick);
-    feed_resume(feed);
+    engine_resume(engine);
     recording->last.threads = count_threads(recording);
     if (!recording->last.threads.ever_matched)
         keep_pools(recording);
-    feeds_leave(&recording->seat);
-    recording->seat.feed = NULL;
+    engine_registry_leave(&recording->subscription);
+    recording->subscription.engine = NULL;
 }
 
 int64_t recording_period_end_ns(const struct recording *recording)
@@ -184,84 +186,85 @@ int64_t recording_period_end_ns(const struct recording *recording)
 }
 
 /* Periods follow each other exactly, unless the clock is set. */
-void recording_set_times(struct recording *recording, const struct ledger *ledger)
+void recording_set_times(struct recording *recording, const struct aggregator *aggregator)
 {
     int64_t interval_ns = recording->options.interval_ns;
     int64_t start_unix_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - recording->schedule.start_ns);
     if (llabs(start_unix_ns - recording->start_unix_ns) > NS_PER_S)
         recording->start_unix_ns = start_unix_ns;
-    profile_set_times(ledger->graft.to,
-                      &(struct profile_times){
-                          interval_ns, recording->start_unix_ns + (int64_t)ledger->first_tick * interval_ns,
-                          (int64_t)(ledger->end_tick - ledger->first_tick) * interval_ns});
+    profile_set_times(
+        aggregator->remap.to,
+        &(struct profile_times){interval_ns,
+                                recording->start_unix_ns + (int64_t)aggregator->first_tick * interval_ns,
+                                (int64_t)(aggregator->end_tick - aggregator->first_tick) * interval_ns});
 }
 
-bool recording_describe(const struct recording *recording, struct profile *profile, struct health *health,
-                        struct error *err)
+bool recording_describe(const struct recording *recording, struct profile *profile,
+                        struct recording_stats *stats, struct error *err)
 {
-    health->threads = count_threads(recording);
-    health->profile_bytes += history_allocated_bytes(&recording->history);
-    health->budget = recording->budget;
-    profile_set_threads(profile, &(struct profile_threads){health->threads.matching, health->threads.total});
-    return health_comment(health, profile, err);
+    stats->threads = count_threads(recording);
+    stats->profile_bytes += chunk_ring_allocated_bytes(&recording->history);
+    stats->budget = recording->budget;
+    profile_set_threads(profile, &(struct profile_threads){stats->threads.matching, stats->threads.total});
+    return recording_stats_comment(stats, profile, err);
 }
 
-static void pass_on(struct recording *recording, struct ledger *period, struct health *health,
+static void pass_on(struct recording *recording, struct aggregator *period, struct recording_stats *stats,
                     const struct period_sink *sink)
 {
     struct error err;
     recording_set_times(recording, period);
-    health->profile_bytes = profile_allocated_bytes(period->graft.to);
+    stats->profile_bytes = profile_allocated_bytes(period->remap.to);
     if (recording->options.loop_ns) {
-        struct profile *view = profile_view(period->graft.to, &err);
+        struct profile *view = profile_view(period->remap.to, &err);
         if (view)
-            recording_describe(recording, view, health, &err); /* the time matters more than the comments */
-        sink->take(sink->context, view ? view : period->graft.to, recording->period_number);
+            recording_describe(recording, view, stats, &err); /* the time matters more than the comments */
+        sink->take(sink->context, view ? view : period->remap.to, recording->period_number);
         profile_free(view);
     }
     recording->period_number++;
     if (recording->options.keep_ns) {
-        history_add(&recording->history, period->graft.to);
-        period->graft.to = NULL;
+        chunk_ring_add(&recording->history, period->remap.to);
+        period->remap.to = NULL;
     }
     free_ledger(period);
 }
 
 static void close_period(struct recording *recording, const struct period_sink *sink)
 {
-    struct feed *feed = recording->seat.feed;
-    struct ledger *later = feed ? new_ledger(recording, &(struct error){0}) : NULL;
-    if (feed && !later)
+    struct engine *engine = recording->subscription.engine;
+    struct aggregator *later = engine ? new_ledger(recording, &(struct error){0}) : NULL;
+    if (engine && !later)
         return; /* the next period grows until there is memory */
-    struct ledger *period = recording->current;
+    struct aggregator *period = recording->current;
     recording->current = recording->next;
     recording->next = later;
-    struct health health = recording->last;
-    if (feed) {
-        feed_settle(feed, period->end_tick);
-        attach_next(recording, feed_pause(feed));
-        feed_detach(feed, period);
-        feed_drop_old_stacks(feed);
-        recording_make_room(recording, profile_totals(period->graft.to).bytes);
-        health = recording_measure(recording, period->end_tick);
-        feed_resume(feed);
+    struct recording_stats stats = recording->last;
+    if (engine) {
+        engine_flush(engine, period->end_tick);
+        attach_next(recording, engine_pause(engine));
+        engine_detach(engine, period);
+        engine_drop_old_stacks(engine);
+        recording_make_room(recording, profile_totals(period->remap.to).bytes);
+        stats = recording_measure(recording, period->end_tick);
+        engine_resume(engine);
     }
-    pass_on(recording, period, &health, sink);
+    pass_on(recording, period, &stats, sink);
 }
 
 void recording_upkeep(struct recording *recording, const struct period_sink *sink)
 {
-    struct feed *feed = recording->seat.feed;
-    if (feed)
-        thaw_profile(feed, recording->current);
+    struct engine *engine = recording->subscription.engine;
+    if (engine)
+        thaw_profile(engine, recording->current);
     if (recording_period_end_ns(recording) <= monotonic_ns())
         close_period(recording, sink);
-    if (!feed)
+    if (!engine)
         return;
     budget_prepare_update();
-    turn_take();
+    sampler_lock_acquire();
     recording_update_limits(recording);
-    turn_give();
+    sampler_lock_release();
 }
 
 const struct options *recording_options(const struct recording *recording)
@@ -293,8 +296,8 @@ void recording_print_no_match(struct recording *recording, FILE *answer)
     if (recording_has_matched(recording))
         return;
     fputs("no thread matched the filter; the pools are:", answer);
-    if (recording->seat.feed)
-        thread_set_print_pools(feed_threads(recording->seat.feed), answer);
+    if (recording->subscription.engine)
+        thread_set_print_pools(engine_threads(recording->subscription.engine), answer);
     else if (recording->pools)
         fputs(recording->pools, answer);
     fputc('\n', answer);

@@ -15,7 +15,7 @@ void recording_free(struct recording *recording); /* accepts NULL */
  * finished, and in the past if it has failed. */
 int64_t recording_end_ns(const struct recording *recording);
 
-/* Stops sampling for good. Its feed is left to feeds_sweep. */
+/* Stops sampling for good. Its feed is left to engine_registry_sweep. */
 void recording_finish(struct recording *recording);
 bool recording_is_finished(const struct recording *recording);
 
@@ -41,8 +41,8 @@ enum { WHOLE_RECORDING = 0, THIS_PERIOD = -1, TOTALS_ONLY = -2 };
  *
  * The result may be a view (see profile_view). Free it before the next snapshot, recording_upkeep,
  * recording_finish or recording_free. */
-struct profile *recording_snapshot(struct recording *recording, int64_t last_ns, struct health *health,
-                                   struct error *err);
+struct profile *recording_snapshot(struct recording *recording, int64_t last_ns,
+                                   struct recording_stats *stats, struct error *err);
 
 const struct options *recording_options(const struct recording *recording);
 bool recording_has_matched(struct recording *recording);

@@ -11,8 +11,8 @@
 
 struct recording {
     struct options options;
-    struct seat seat; /* until it is finished */
-    struct schedule schedule;
+    struct subscription subscription; /* until it is finished */
+    struct tick_schedule schedule;
     int64_t start_unix_ns; /* of the schedule */
     uint64_t first_tick;
     uint64_t end_tick;
@@ -21,14 +21,14 @@ struct recording {
     /* With periods, the next one is ready from where this one ends, so that each tick is in just one. */
     uint64_t period_ticks; /* 0 if there are none */
     uint64_t period_number;
-    struct ledger *current;
-    struct ledger *next;
-    struct history history;
+    struct aggregator *current;
+    struct aggregator *next;
+    struct chunk_ring history;
     struct budget budget;
 
-    struct feed_facts at_start;
-    struct health last; /* once it is finished, */
-    char *pools;        /* and then these too if no thread has matched */
+    struct engine_stats at_start;
+    struct recording_stats last; /* once it is finished, */
+    char *pools;                 /* and then these too if no thread has matched */
 };
 
 static inline uint64_t recording_ticks_in(const struct recording *recording, int64_t time_ns)
@@ -40,14 +40,14 @@ static inline uint64_t recording_ticks_in(const struct recording *recording, int
 
 /* Call while the feed is paused, if there still is one. The threads are counted later: that may wait for a
  * regex. */
-struct health recording_measure(const struct recording *recording, uint64_t end_tick);
+struct recording_stats recording_measure(const struct recording *recording, uint64_t end_tick);
 
 /* Gives the ledger's profile the times of the ledger's ticks. */
-void recording_set_times(struct recording *recording, const struct ledger *ledger);
+void recording_set_times(struct recording *recording, const struct aggregator *aggregator);
 
 /* Completes health, and puts it into the profile's comments. False, with err set, if memory is short. */
-bool recording_describe(const struct recording *recording, struct profile *profile, struct health *health,
-                        struct error *err);
+bool recording_describe(const struct recording *recording, struct profile *profile,
+                        struct recording_stats *stats, struct error *err);
 
 /* In recording_limits.c, both for the holder of the turn: */
 

@@ -21,14 +21,14 @@ static double percent(double part, double whole)
     return whole > 0 ? 100 * part / whole : 0;
 }
 
-static void print_unseen(const struct health *health, const char *prefix, FILE *out)
+static void print_unseen(const struct recording_stats *stats, const char *prefix, FILE *out)
 {
-    const struct survey_facts *survey = &health->now.survey;
+    const struct vthread_stats *survey = &stats->now.survey;
     const char *carriers = "so they show only while they have a carrier, under its name";
     if (*survey->failure.message)
         fprintf(out, "%svirtual threads are not followed, %s: %s\n", prefix, carriers,
                 survey->failure.message);
-    else if (!health->options->virtual && jvm_virtual_in_use())
+    else if (!stats->options->virtual && jvm_virtual_in_use())
         fprintf(out, "%svirtual threads are not followed with virtual=off, %s\n", prefix, carriers);
     else if (survey->began && !survey->sees_all)
         fprintf(out,
@@ -38,11 +38,11 @@ static void print_unseen(const struct health *health, const char *prefix, FILE *
 }
 
 /* A dump waits for no survey, so a tick or two are usual. */
-static void print_unsurveyed(const struct health *health, const char *prefix, FILE *out)
+static void print_unsurveyed(const struct recording_stats *stats, const char *prefix, FILE *out)
 {
     const uint64_t notable_ms = 100;
-    uint64_t ticks = health->end_tick - smaller(health->now.survey.done_ticks, health->end_tick);
-    uint64_t ms = ticks * (uint64_t)health->options->interval_ns / NS_PER_MS;
+    uint64_t ticks = stats->end_tick - min_u64(stats->now.survey.done_ticks, stats->end_tick);
+    uint64_t ms = ticks * (uint64_t)stats->options->interval_ns / NS_PER_MS;
     if (ticks > 2 && ms >= notable_ms)
         fprintf(out,
                 "%svirtual threads are missing from up to the last %" PRIu64
@@ -50,30 +50,30 @@ static void print_unsurveyed(const struct health *health, const char *prefix, FI
                 prefix, ms);
 }
 
-static void print_losses(const struct health *health, const struct profile *profile, const char *prefix,
-                         FILE *out)
+static void print_losses(const struct recording_stats *stats, const struct profile *profile,
+                         const char *prefix, FILE *out)
 {
-    print_unsurveyed(health, prefix, out);
-    if (health->ended_early)
+    print_unsurveyed(stats, prefix, out);
+    if (stats->ended_early)
         fprintf(out, "%smemory ran out, so the recording ended early\n", prefix);
-    if (health->threads.lost_some)
+    if (stats->threads.lost_some)
         fprintf(out, "%smemory ran out, so the time of some threads may be missing\n", prefix);
-    if (profile_totals(profile).starved || health->now.starved)
+    if (profile_totals(profile).starved || stats->now.starved)
         fprintf(out, "%smemory was short, so some threads, stacks, labels or the timeline may be missing\n",
                 prefix);
 }
 
-static int64_t cpu_ns_of(const struct feed_facts *facts)
+static int64_t cpu_ns_of(const struct engine_stats *facts)
 {
     return facts->cpu_ns + facts->survey.cpu_ns + facts->sampler.fallback.cpu_ns;
 }
 
 /* Passes get a CPU when other threads give it up, so late ones are not only fewer but also not at random. */
-static void print_lateness(const struct health *health, FILE *out)
+static void print_lateness(const struct recording_stats *stats, FILE *out)
 {
     const uint64_t notable_ticks = 500;
-    uint64_t ticks = health->now.sampler.ticks - health->at_start.sampler.ticks;
-    uint64_t late = health->now.sampler.late_ticks - health->at_start.sampler.late_ticks;
+    uint64_t ticks = stats->now.sampler.ticks - stats->at_start.sampler.ticks;
+    uint64_t late = stats->now.sampler.late_ticks - stats->at_start.sampler.late_ticks;
     if (late >= notable_ticks && ticks > 0 && late > ticks / 2)
         fprintf(
             out,
@@ -83,23 +83,23 @@ static void print_lateness(const struct health *health, FILE *out)
             100 * late / ticks);
 }
 
-static uint64_t max_weight(const struct health *health)
+static uint64_t max_weight(const struct recording_stats *stats)
 {
-    return (uint64_t)(health->now.survey.heaviest + 0.99);
+    return (uint64_t)(stats->now.survey.heaviest + 0.99);
 }
 
-static void print_notes(const struct health *health, FILE *out)
+static void print_notes(const struct recording_stats *stats, FILE *out)
 {
-    const struct sampler_counts *sampler = &health->now.sampler;
-    if (max_weight(health) > 1)
+    const struct sampler_counts *sampler = &stats->now.sampler;
+    if (max_weight(stats) > 1)
         fprintf(out,
                 PROFILE_NOTE
                 "virtual threads without a carrier are a random sample, weighted by up to %" PRIu64 "\n",
-                max_weight(health));
-    print_unseen(health, PROFILE_NOTE, out);
-    print_lateness(health, out);
-    uint64_t looks = sampler->owners.looks + health->now.survey.owners.looks;
-    uint64_t skipped = sampler->owners.skipped + health->now.survey.owners.skipped;
+                max_weight(stats));
+    print_unseen(stats, PROFILE_NOTE, out);
+    print_lateness(stats, out);
+    uint64_t looks = sampler->owners.looks + stats->now.survey.owners.looks;
+    uint64_t skipped = sampler->owners.skipped + stats->now.survey.owners.skipped;
     if (skipped > looks / 20)
         fprintf(out,
                 PROFILE_NOTE "too many locks were waited for to look at each at every tick: in %" PRIu64
@@ -107,20 +107,20 @@ static void print_notes(const struct health *health, FILE *out)
                 100 * skipped / looks);
 }
 
-void health_print(const struct health *health, const struct profile *profile, FILE *out)
+void recording_stats_print(const struct recording_stats *stats, const struct profile *profile, FILE *out)
 {
-    const struct sampler_counts *sampler = &health->now.sampler;
-    const struct sampler_counts *before = &health->at_start.sampler;
+    const struct sampler_counts *sampler = &stats->now.sampler;
+    const struct sampler_counts *before = &stats->at_start.sampler;
     struct profile_totals totals = profile_totals(profile);
     struct profile_times times = profile_times(profile);
-    fprintf(out, "options: %s\n", health->options->text);
+    fprintf(out, "options: %s\n", stats->options->text);
     fprintf(out, "jvm: %s\n", jvm_version());
     fprintf(out, "walker: %s\n", sampler->uses_fallback ? "fallback" : "wallprof");
     fprintf(out, "inlined frames: %s\n", jvm_inlining_is_approximate() ? "approximate" : "exact");
-    fprintf(out, "signal: %d\n", health->now.signal);
-    fprintf(out, "threads: %zu matching of %zu\n", health->threads.matching, health->threads.total);
+    fprintf(out, "signal: %d\n", stats->now.signal);
+    fprintf(out, "threads: %zu matching of %zu\n", stats->threads.matching, stats->threads.total);
     fprintf(out, "resting threads: %zu\n", sampler->resting);
-    fprintf(out, "undecided names: %" PRIu64 "\n", health->threads.undecided);
+    fprintf(out, "undecided names: %" PRIu64 "\n", stats->threads.undecided);
     print_tenths(out, "recorded", (double)times.duration_ns / NS_PER_S, " s");
     print_tenths(out, "without a stack",
                  percent((double)(totals.unknown_ticks + totals.overflow_ticks), (double)totals.ticks), "%");
@@ -128,34 +128,35 @@ void health_print(const struct health *health, const struct profile *profile, FI
     fprintf(out, "late ticks: %" PRIu64 "\n", sampler->late_ticks - before->late_ticks);
     fprintf(out, "walks: %" PRIu64 "\n", sampler->walks - before->walks);
     fprintf(out, "signals: %" PRIu64 "\n", sampler->signals - before->signals);
-    fprintf(out, "memory: %zu of %zu KB\n", health->profile_bytes / 1024,
-            health->options->memlimit_bytes / 1024);
-    fprintf(out, "memory overhead: %zu KB\n", health->budget.overhead_bytes / 1024);
-    fprintf(out, "memory bound: %zu KB\n", health->budget.bound_bytes / 1024);
+    fprintf(out, "memory: %zu of %zu KB\n", stats->profile_bytes / 1024,
+            stats->options->memlimit_bytes / 1024);
+    fprintf(out, "memory overhead: %zu KB\n", stats->budget.overhead_bytes / 1024);
+    fprintf(out, "memory bound: %zu KB\n", stats->budget.bound_bytes / 1024);
     print_tenths(out, "sampler cpu",
-                 percent((double)(cpu_ns_of(&health->now) - cpu_ns_of(&health->at_start)),
+                 percent((double)(cpu_ns_of(&stats->now) - cpu_ns_of(&stats->at_start)),
                          (double)(sampler->ticks - before->ticks) * (double)times.interval_ns),
                  "% of a core");
-    shortfalls_print(health, PROFILE_NOTE, out);
+    shortfalls_print(stats, PROFILE_NOTE, out);
     if (totals.overflow_ticks > 0)
         fputs(PROFILE_NOTE
               "the profile reached memlimit, and the stacks that did not fit are under [overflow]\n",
               out);
-    print_losses(health, profile, PROFILE_NOTE, out);
-    if (health->budget.bound_bytes > health->budget.limit_bytes)
+    print_losses(stats, profile, PROFILE_NOTE, out);
+    if (stats->budget.bound_bytes > stats->budget.limit_bytes)
         fprintf(out,
                 PROFILE_NOTE "memlimit is less than the threads and the buffers need, so the recording may "
                              "take up to %zu KB\n",
-                health->budget.bound_bytes / 1024);
-    print_notes(health, out);
+                stats->budget.bound_bytes / 1024);
+    print_notes(stats, out);
 }
 
-void health_print_warnings(const struct health *health, const struct profile *profile, FILE *out)
+void recording_stats_print_warnings(const struct recording_stats *stats, const struct profile *profile,
+                                    FILE *out)
 {
     enum { NOTABLE_PART = 10 }; /* a tenth of the time */
-    if (health->threads.undecided > 0)
+    if (stats->threads.undecided > 0)
         fprintf(out, "%" PRIu64 " thread names were left out because a regex backtracks too much on them\n",
-                health->threads.undecided);
+                stats->threads.undecided);
     struct profile_totals totals = profile_totals(profile);
     if (totals.overflow_ticks > 0)
         fprintf(out,
@@ -170,21 +171,21 @@ void health_print_warnings(const struct health *health, const struct profile *pr
                 "%" PRIu64 " of %" PRIu64 " samples end in " NO_DEBUG_DATA_FRAME
                 "; to see inlined methods there, launch with " DEBUG_DATA_FLAGS "\n",
                 unresolved_ticks, totals.ticks);
-    if (health->options->virtual)
-        print_unseen(health, "", out);
-    shortfalls_print(health, "", out);
-    print_losses(health, profile, "", out);
+    if (stats->options->virtual)
+        print_unseen(stats, "", out);
+    shortfalls_print(stats, "", out);
+    print_losses(stats, profile, "", out);
 }
 
-bool health_comment(const struct health *health, struct profile *profile, struct error *err)
+bool recording_stats_comment(const struct recording_stats *stats, struct profile *profile, struct error *err)
 {
-    profile_add_sampling(profile, &(struct profile_sampling){.max_weight = max_weight(health)});
+    profile_add_sampling(profile, &(struct profile_sampling){.max_weight = max_weight(stats)});
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
     if (!out)
         return fail(err, "out of memory");
-    health_print(health, profile, out);
+    recording_stats_print(stats, profile, out);
     bool good = (fclose(out) == 0 && text) || fail(err, "out of memory");
     char *rest = text;
     for (char *line; good && (line = strsep(&rest, "\n")) && rest;)

@@ -6,11 +6,11 @@
 #include "agent/engine/engine.h"
 #include "agent/recording/memory_budget.h"
 
-struct health {
+struct recording_stats {
     const struct options *options;
     struct thread_counts threads;
-    struct feed_facts at_start; /* the feed may be older than the recording */
-    struct feed_facts now;
+    struct engine_stats at_start; /* the feed may be older than the recording */
+    struct engine_stats now;
     uint64_t end_tick; /* of the profile, in the feed's schedule */
     size_t profile_bytes;
     struct budget budget;
@@ -18,10 +18,11 @@ struct health {
 };
 
 /* profile is a snapshot of the recording. */
-void health_print(const struct health *health, const struct profile *profile, FILE *out);
+void recording_stats_print(const struct recording_stats *stats, const struct profile *profile, FILE *out);
 
 /* A line for each thing that makes the profile less than it should be. */
-void health_print_warnings(const struct health *health, const struct profile *profile, FILE *out);
+void recording_stats_print_warnings(const struct recording_stats *stats, const struct profile *profile,
+                                    FILE *out);
 
 /* False, with err set, if memory is short. */
-bool health_comment(const struct health *health, struct profile *profile, struct error *err);
+bool recording_stats_comment(const struct recording_stats *stats, struct profile *profile, struct error *err);

@@ -5,7 +5,7 @@
 #include "agent/sample/sample_batch.h"
 #include "agent/sample/stack_table.h"
 
-struct hold {
+struct lock_info {
     size_t users;
     struct profile_lock labels;
     uintptr_t address; /* the lock's, at that look */
@@ -16,13 +16,13 @@ struct hold {
 };
 
 /* Copies the texts, and leaves the address and the owner to the caller. NULL if memory is short. */
-struct hold *hold_new(const struct profile_lock *labels);
+struct lock_info *hold_new(const struct profile_lock *labels);
 
 /* The rest accept NULL. */
-struct hold *hold_retain(struct hold *hold);
-void hold_release(struct hold *hold);
+struct lock_info *hold_retain(struct lock_info *hold);
+void hold_release(struct lock_info *hold);
 
 /* Fills in the lock and its owner. A running owner's stack is there only once it has answered. */
-void hold_label(const struct hold *hold, struct span *span);
-void hold_move(struct hold *hold, struct stack_move *move);
-bool hold_says(const struct hold *hold, const struct profile_lock *labels);
+void hold_label(const struct lock_info *hold, struct sample_batch *span);
+void hold_move(struct lock_info *hold, struct stack_compaction *move);
+bool hold_says(const struct lock_info *hold, const struct profile_lock *labels);

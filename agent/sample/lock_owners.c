@@ -19,88 +19,88 @@ enum {
 #define MAX_CREDIT_NS (20 * NS_PER_MS)
 
 /* A lock that was waited for in this pass or the one before. */
-struct contest {
+struct contended_lock {
     struct jvm_lock lock;
     uint64_t pass; /* in which it was last looked at */
     char *type;
     struct jvm_thread owner;
-    struct hold *hold;
-    struct mailbox *mailbox; /* for the stack of the hold's owner */
-    UT_hash_handle hh;       /* by lock.address */
+    struct lock_info *hold;
+    struct signal_slot *slot; /* for the stack of the hold's owner */
+    UT_hash_handle hh;        /* by lock.address */
 };
 
-struct holds {
+struct lock_owners {
     struct stack_table *stacks;
     struct thread_set *threads;
-    struct contest *contests;
+    struct contended_lock *contests;
     uint64_t pass;
     int64_t pass_ns;
     int64_t credit_ns;
     uintptr_t signalled[MAX_SIGNALS];
     size_t signals;
-    struct holds_counts counts;
+    struct lock_owners_counts counts;
     struct jvm_stack stack;
-    struct jvm_proof proof;
+    struct jvm_fingerprint fingerprint;
 };
 
-struct holds *holds_new(struct stack_table *stacks, struct thread_set *threads)
+struct lock_owners *lock_owners_new(struct stack_table *stacks, struct thread_set *threads)
 {
-    struct holds *holds = malloc(sizeof *holds);
+    struct lock_owners *holds = malloc(sizeof *holds);
     if (!holds)
         return NULL;
-    *holds = (struct holds){.stacks = stacks, .threads = threads};
-    if (stack_table_new_buffers(stacks, &holds->stack, &holds->proof))
+    *holds = (struct lock_owners){.stacks = stacks, .threads = threads};
+    if (stack_table_new_buffers(stacks, &holds->stack, &holds->fingerprint))
         return holds;
-    holds_free(holds);
+    lock_owners_free(holds);
     return NULL;
 }
 
-static void drop(struct holds *holds, struct contest *contest)
+static void drop(struct lock_owners *holds, struct contended_lock *contest)
 {
     HASH_DEL(holds->contests, contest); // NOLINT(clang-analyzer-unix.Malloc): it loses track of uthash's head
-    mailbox_release(contest->mailbox);
+    signal_slot_release(contest->slot);
     hold_release(contest->hold);
     free(contest->type);
     free(contest);
 }
 
-void holds_free(struct holds *holds)
+void lock_owners_free(struct lock_owners *holds)
 {
     if (!holds)
         return;
     while (holds->contests)
         drop(holds, holds->contests);
     free(holds->stack.frames);
-    free(holds->proof.words);
+    free(holds->fingerprint.words);
     free(holds);
 }
 
 /* STACK_ROOT if there is none. */
-static uint32_t id_of(struct holds *holds, enum jvm_outcome outcome, const struct jvm_stack *stack)
+static uint32_t id_of(struct lock_owners *holds, enum jvm_walk_result outcome, const struct jvm_stack *stack)
 {
     struct stack_ids ids = {0};
     return stack_table_id(holds->stacks, outcome, stack, &ids) == JVM_STACK ? ids.whole : STACK_ROOT;
 }
 
-bool holds_collect(struct holds *holds)
+bool lock_owners_collect(struct lock_owners *holds)
 {
     bool awaited = false;
-    for (struct contest *contest = holds->contests; contest; contest = contest->hh.next) {
-        const struct answer *answer = contest->mailbox ? mailbox_answer(contest->mailbox) : NULL;
+    for (struct contended_lock *contest = holds->contests; contest; contest = contest->hh.next) {
+        const struct signal_result *answer = contest->slot ? signal_slot_answer(contest->slot) : NULL;
         if (answer && answer->held_lock)
             contest->hold->labels.owner_stack = id_of(holds, answer->outcome, &answer->stack);
-        if (answer || (contest->mailbox && mailbox_is_lost(contest->mailbox))) {
-            mailbox_release(contest->mailbox);
-            contest->mailbox = NULL;
+        if (answer || (contest->slot && signal_slot_is_lost(contest->slot))) {
+            signal_slot_release(contest->slot);
+            contest->slot = NULL;
         }
-        awaited = awaited || contest->mailbox;
+        awaited = awaited || contest->slot;
     }
     return awaited;
 }
 
-void holds_begin_pass(struct holds *holds, int64_t now_ns)
+void lock_owners_begin_pass(struct lock_owners *holds, int64_t now_ns)
 {
-    for (struct contest *contest = holds->contests, *next; contest; contest = next) {
+    for (struct contended_lock *contest = holds->contests, *next; contest; contest = next) {
         next = contest->hh.next;
         if (contest->pass != holds->pass)
             drop(holds, contest);
@@ -113,74 +113,77 @@ void holds_begin_pass(struct holds *holds, int64_t now_ns)
 }
 
 /* Walks the owner, and then checks that it still is the owner. *runs if only the owner could do the walk. */
-static enum jvm_search read_owner(struct holds *holds, struct contest *contest, struct profile_lock *labels,
-                                  bool *runs)
+static enum jvm_lookup_result read_owner(struct lock_owners *holds, struct contended_lock *contest,
+                                         struct profile_lock *labels, bool *runs)
 {
     for (int i = 0; i < ATTEMPTS; i++) {
         struct jvm_thread found = {0};
-        enum jvm_search search = jvm_lock_owner(&contest->lock, &found);
+        enum jvm_lookup_result search = jvm_lock_owner(&contest->lock, &found);
         if (search != JVM_FOUND)
             return search;
         if (found.virtual.serial || !jvm_same_thread(&found, &contest->owner))
             contest->owner = found;
-        enum jvm_outcome outcome = jvm_walk_other(&contest->owner, NULL, &holds->stack, &holds->proof);
+        enum jvm_walk_result outcome =
+            jvm_walk_remote(&contest->owner, NULL, &holds->stack, &holds->fingerprint);
         if (outcome == JVM_IN_GC)
-            return JVM_HIDDEN;
+            return JVM_GC_ACTIVE;
         if (outcome == JVM_ENDED && jvm_lock_is_held_by(&contest->lock, &found))
-            return JVM_LOST;
+            return JVM_OWNER_DEAD;
         if (!jvm_lock_is_held_by(&contest->lock, &found) || outcome == JVM_CARRYING ||
             (outcome == JVM_MOVED && i + 1 < ATTEMPTS))
             continue;
         *runs = outcome == JVM_RUNNING || outcome == JVM_MOVED;
         labels->owner_stack = *runs ? STACK_ROOT : id_of(holds, outcome, &holds->stack);
-        labels->owner_state = scene_of(&found, STACK_ROOT, *runs ? JVM_BUSY : holds->stack.activity,
-                                       stack_table_traits(holds->stacks, labels->owner_stack))
-                                  .state;
+        labels->owner_state =
+            thread_snapshot_of(&found, STACK_ROOT, *runs ? JVM_RUNNABLE : holds->stack.activity,
+                               stack_table_traits(holds->stacks, labels->owner_stack))
+                .state;
         return JVM_FOUND;
     }
     return JVM_NONE;
 }
 
 /* Takes over mailbox. */
-static void replace_hold(struct contest *contest, const struct profile_lock *labels, struct mailbox *mailbox)
+static void replace_hold(struct contended_lock *contest, const struct profile_lock *labels,
+                         struct signal_slot *slot)
 {
-    mailbox_release(contest->mailbox);
-    if (mailbox || !hold_says(contest->hold, labels)) {
+    signal_slot_release(contest->slot);
+    if (slot || !hold_says(contest->hold, labels)) {
         hold_release(contest->hold);
         contest->hold = hold_new(labels);
     }
-    contest->mailbox = contest->hold ? mailbox : NULL;
+    contest->slot = contest->hold ? slot : NULL;
     if (!contest->hold) {
-        mailbox_release(mailbox);
+        signal_slot_release(slot);
         return;
     }
     contest->hold->address = contest->lock.address;
     contest->hold->owner = contest->owner;
 }
 
-static struct mailbox *ask_owner(struct holds *holds, const struct contest *contest)
+static struct signal_slot *ask_owner(struct lock_owners *holds, const struct contended_lock *contest)
 {
     for (size_t i = 0; i < holds->signals; i++)
         if (holds->signalled[i] == contest->owner.id)
             return NULL;
-    if (holds->signals == MAX_SIGNALS || !contest->owner.id || !mailboxes_check_signal())
+    if (holds->signals == MAX_SIGNALS || !contest->owner.id || !signal_slots_check_signal())
         return NULL;
     holds->signalled[holds->signals++] = contest->owner.id;
-    return mailbox_ask(&contest->owner, &holds->stack, &contest->lock);
+    return signal_slot_ask(&contest->owner, &holds->stack, &contest->lock);
 }
 
-/* JVM_HIDDEN if the name is in the heap, and the collector has got in the way since the walk. */
-static enum jvm_search name_owner(struct holds *holds, struct contest *contest, struct profile_lock labels,
-                                  bool runs)
+/* JVM_GC_ACTIVE if the name is in the heap, and the collector has got in the way since the walk. */
+static enum jvm_lookup_result name_owner(struct lock_owners *holds, struct contended_lock *contest,
+                                         struct profile_lock labels, bool runs)
 {
     filter_bits matches = 0;
     bool is_virtual = contest->owner.virtual.serial != 0;
     char *name = is_virtual ? jvm_virtual_name(&contest->owner)
                             : thread_set_name_of(holds->threads, contest->owner.id, &matches);
     if (is_virtual && !name)
-        return JVM_HIDDEN;
+        return JVM_GC_ACTIVE;
     if (is_virtual)
-        matches = thread_set_judge(holds->threads, name);
+        matches = thread_set_match(holds->threads, name);
     char *pool = name ? thread_set_pool_of(holds->threads, name) : NULL;
     labels.owner_thread = name ? name : UNKNOWN_NAME;
     labels.owner_pool = pool ? pool : UNKNOWN_NAME;
@@ -192,36 +195,36 @@ static enum jvm_search name_owner(struct holds *holds, struct contest *contest, 
     return JVM_FOUND;
 }
 
-static void learn_type(struct contest *contest)
+static void learn_type(struct contended_lock *contest)
 {
     char *type = jvm_lock_type(&contest->lock);
     free(type ? contest->type : NULL);
     contest->type = type ? type : contest->type;
 }
 
-static void look(struct holds *holds, struct contest *contest)
+static void look(struct lock_owners *holds, struct contended_lock *contest)
 {
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     learn_type(contest);
     struct profile_lock labels = {.type = contest->type ? contest->type : UNKNOWN_NAME};
     struct profile_lock with_owner = labels;
     bool runs = false;
-    enum jvm_search search = read_owner(holds, contest, &with_owner, &runs);
+    enum jvm_lookup_result search = read_owner(holds, contest, &with_owner, &runs);
     if (search == JVM_FOUND)
         search = name_owner(holds, contest, with_owner, runs);
-    if (search == JVM_LOST)
+    if (search == JVM_OWNER_DEAD)
         labels.owner_pool = "[a thread that has ended]";
-    if (search != JVM_FOUND && (search != JVM_HIDDEN || !contest->hold))
+    if (search != JVM_FOUND && (search != JVM_GC_ACTIVE || !contest->hold))
         replace_hold(contest, &labels, NULL);
     holds->credit_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }
 
 /* Locks whose owner is not known have the first claim on the time. */
-static void update(struct holds *holds, struct contest *contest)
+static void update(struct lock_owners *holds, struct contended_lock *contest)
 {
-    const struct hold *hold = contest->hold;
+    const struct lock_info *hold = contest->hold;
     bool same_owner = hold && hold->labels.owner_thread && jvm_lock_is_held_by(&contest->lock, &hold->owner);
-    if (same_owner && contest->mailbox)
+    if (same_owner && contest->slot)
         return; /* an owner that has yet to answer has not moved */
     holds->counts.looks++;
     if (holds->credit_ns > (same_owner ? MAX_CREDIT_NS / 2 : 0)) {
@@ -236,11 +239,11 @@ static void update(struct holds *holds, struct contest *contest)
                      NULL);
 }
 
-static struct contest *find_or_add(struct holds *holds, uintptr_t address)
+static struct contended_lock *find_or_add(struct lock_owners *holds, uintptr_t address)
 {
-    struct contest *contest = NULL;
+    struct contended_lock *contest = NULL;
     HASH_FIND(hh, holds->contests, &address, sizeof address, contest);
-    if (contest || !(contest = shortage_watch(calloc(1, sizeof *contest))))
+    if (contest || !(contest = oom_check(calloc(1, sizeof *contest))))
         return contest;
     contest->lock.address = address;
     HASH_ADD(hh, holds->contests, lock.address, sizeof address, contest);
@@ -250,14 +253,14 @@ static struct contest *find_or_add(struct holds *holds, uintptr_t address)
     return NULL;
 }
 
-struct hold *holds_look(struct holds *holds, const struct jvm_thread *waiter, struct scene scene,
-                        struct hold *earlier)
+struct lock_info *lock_owners_look(struct lock_owners *holds, const struct jvm_thread *waiter,
+                                   struct thread_snapshot scene, struct lock_info *earlier)
 {
     struct jvm_lock lock;
-    enum jvm_search search = jvm_lock_awaited(waiter, scene.contends == CONTENDS_FOR_MONITOR, &lock);
-    struct contest *contest = search == JVM_FOUND ? find_or_add(holds, lock.address) : NULL;
+    enum jvm_lookup_result search = jvm_lock_awaited(waiter, scene.contends == CONTENDS_FOR_MONITOR, &lock);
+    struct contended_lock *contest = search == JVM_FOUND ? find_or_add(holds, lock.address) : NULL;
     if (!contest)
-        return search == JVM_HIDDEN ? earlier : NULL;
+        return search == JVM_GC_ACTIVE ? earlier : NULL;
     if (contest->pass != holds->pass) {
         contest->pass = holds->pass;
         contest->lock = lock;
@@ -273,14 +276,14 @@ struct hold *holds_look(struct holds *holds, const struct jvm_thread *waiter, st
                : contest->hold;
 }
 
-void holds_add_counts(const struct holds *holds, struct holds_counts *counts)
+void lock_owners_add_counts(const struct lock_owners *holds, struct lock_owners_counts *counts)
 {
     counts->looks += holds ? holds->counts.looks : 0;
     counts->skipped += holds ? holds->counts.skipped : 0;
 }
 
-void holds_move(struct holds *holds, struct stack_move *move)
+void lock_owners_move(struct lock_owners *holds, struct stack_compaction *move)
 {
-    for (struct contest *contest = holds ? holds->contests : NULL; contest; contest = contest->hh.next)
+    for (struct contended_lock *contest = holds ? holds->contests : NULL; contest; contest = contest->hh.next)
         hold_move(contest->hold, move);
 }

@@ -7,26 +7,27 @@
 #include "agent/sample/thread_snapshot.h"
 #include "filter/thread_set.h"
 
-struct holds;
+struct lock_owners;
 
 /* Both must outlive it. NULL if memory is short. */
-struct holds *holds_new(struct stack_table *stacks, struct thread_set *threads);
-void holds_free(struct holds *holds); /* accepts NULL */
+struct lock_owners *lock_owners_new(struct stack_table *stacks, struct thread_set *threads);
+void lock_owners_free(struct lock_owners *holds); /* accepts NULL */
 
 /* Takes the answers of owners that were signalled. Returns whether some are still awaited. */
-bool holds_collect(struct holds *holds);
+bool lock_owners_collect(struct lock_owners *holds);
 
-void holds_begin_pass(struct holds *holds, int64_t now_ns);
+void lock_owners_begin_pass(struct lock_owners *holds, int64_t now_ns);
 
 /* What the thread waits for now: the same pointer as before while nothing has changed, and NULL if it waits
  * for no lock. earlier is the answer while the JVM's objects cannot be read. Valid during this pass. */
-struct hold *holds_look(struct holds *holds, const struct jvm_thread *waiter, struct scene scene,
-                        struct hold *earlier);
+struct lock_info *lock_owners_look(struct lock_owners *holds, const struct jvm_thread *waiter,
+                                   struct thread_snapshot scene, struct lock_info *earlier);
 
-struct holds_counts {
+struct lock_owners_counts {
     uint64_t looks;   /* at a lock, once a pass */
     uint64_t skipped; /* of those, for want of time */
 };
 
-void holds_add_counts(const struct holds *holds, struct holds_counts *counts); /* accepts NULL */
-void holds_move(struct holds *holds, struct stack_move *move);                 /* accepts NULL */
+void lock_owners_add_counts(const struct lock_owners *holds,
+                            struct lock_owners_counts *counts);                  /* accepts NULL */
+void lock_owners_move(struct lock_owners *holds, struct stack_compaction *move); /* accepts NULL */

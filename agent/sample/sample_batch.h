@@ -5,20 +5,20 @@
 #include "jvmti/jvm.h"
 #include "profile/profile.h"
 
-struct span {
+struct sample_batch {
     /* With the names of the thread and of a lock's owner, but without owner_outside. Valid during the call.
      */
     struct profile_labels labels;
-    struct standing standing;
+    struct match_state match_state;
     filter_bits owner_matches;
     uint32_t stack; /* an id from the sampler's stack table; STACK_ROOT while it matches no filter */
-    struct stretch when;
+    struct tick_range when;
     uint64_t ticks; /* the stretch's length, times the weight of a thread that stands for others */
 };
 
-struct span_sink {
+struct batch_sink {
     void *context;
-    void (*take)(void *context, const struct span *span);
+    void (*take)(void *context, const struct sample_batch *span);
     /* sampler_report calls neither of these: */
     void (*take_home)(void *context, const char *pool, const char *home); /* as profile_set_home */
     void (*take_cpu)(void *context, filter_bits matches, const char *home, const struct jvm_cpu_times *more);

@@ -2,8 +2,8 @@
  * of asking. Its holder never calls into the JVM. */
 #pragma once
 
-void turn_take(void);
-void turn_give(void);
+void sampler_lock_acquire(void);
+void sampler_lock_release(void);
 
 /* A survey takes a short turn for each thread that it looks at. Behind tickers that are always late, each of
  * those would wait for a whole pass. So after a long turn, a series of short ones that is under way gets as

@@ -29,7 +29,7 @@ static bool has_handler(int number, void (*handler)(int))
 
 static bool is_ours(int number)
 {
-    return has_handler(number, (void (*)(int))(void (*)(void))mailbox_on_signal);
+    return has_handler(number, (void (*)(int))(void (*)(void))signal_slot_on_signal);
 }
 
 static bool install(int number, struct error *err)
@@ -43,7 +43,7 @@ static bool install(int number, struct error *err)
     struct sigaction *earlier = &earlier_actions[number];
     sigaction(number, NULL, earlier);
     /* SA_ONSTACK is for native code that runs on tiny stacks, as Go's does. */
-    struct sigaction ours = {.sa_sigaction = mailbox_on_signal,
+    struct sigaction ours = {.sa_sigaction = signal_slot_on_signal,
                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN) /* it is called as it expects */
         ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (earlier->sa_flags & SA_RESTART);
@@ -77,14 +77,14 @@ static bool use_signal(int signal, struct error *err)
     return true;
 }
 
-bool mailboxes_open(int signal, struct error *err)
+bool signal_slots_open(int signal, struct error *err)
 {
     process = getpid();
     pthread_sigmask(SIG_BLOCK, NULL, &blocked_in_java);
     return use_signal(signal, err);
 }
 
-int mailboxes_check_signal(void)
+int signal_slots_check_signal(void)
 {
     int taken = signal_in_use;
     if (!taken || is_ours(taken))
@@ -95,7 +95,7 @@ int mailboxes_check_signal(void)
     return signal_in_use;
 }
 
-void mailboxes_log_change(void)
+void signal_slots_log_change(void)
 {
     struct signal_change change = atomic_exchange(&unlogged_change, (struct signal_change){0});
     if (change.to)
@@ -104,7 +104,7 @@ void mailboxes_log_change(void)
         log_message("the application has taken over signal %d, and %s", change.from, NO_FREE_SIGNAL);
 }
 
-static bool is_free(struct mailbox *box)
+static bool is_free(struct signal_slot *box)
 {
     /* Acquire, pairs with the handler: it is done with the buffer. */
     return !box->held && (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == IDLE;
@@ -120,11 +120,11 @@ static bool resize(struct jvm_stack *stack, uint32_t capacity)
     return stack->capacity == capacity;
 }
 
-void mailboxes_close(void)
+void signal_slots_close(void)
 {
-    for (size_t i = 0; i < MAILBOX_COUNT; i++)
-        if (is_free(&mailboxes[i]))
-            resize(&mailboxes[i].answer.stack, 0);
+    for (size_t i = 0; i < SIGNAL_SLOT_COUNT; i++)
+        if (is_free(&signal_slots[i]))
+            resize(&signal_slots[i].answer.stack, 0);
     first_free = 0;
 }
 
@@ -134,22 +134,22 @@ static bool is_waiting_in_java(const struct jvm_thread *thread)
     return waits_in_java[thread->tid % WAIT_MARK_COUNT] && !jvm_is_runnable(thread);
 }
 
-struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
-                            const struct jvm_lock *lock)
+struct signal_slot *signal_slot_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
+                                    const struct jvm_lock *lock)
 {
     if (is_waiting_in_java(thread))
         return NULL;
-    while (first_free < MAILBOX_COUNT && mailboxes[first_free].held)
+    while (first_free < SIGNAL_SLOT_COUNT && signal_slots[first_free].held)
         first_free++;
     size_t index = first_free;
-    while (index < MAILBOX_COUNT && !is_free(&mailboxes[index]))
+    while (index < SIGNAL_SLOT_COUNT && !is_free(&signal_slots[index]))
         index++;
     /* A thread that blocks the signal may be about to wait for any signal with sigwait. */
-    if (!signal_in_use || thread->blocked_signals >> (signal_in_use - 1) & 1 || index == MAILBOX_COUNT ||
-        !resize(&mailboxes[index].answer.stack, like->capacity))
+    if (!signal_in_use || thread->blocked_signals >> (signal_in_use - 1) & 1 || index == SIGNAL_SLOT_COUNT ||
+        !resize(&signal_slots[index].answer.stack, like->capacity))
         return NULL;
 
-    struct mailbox *box = &mailboxes[index];
+    struct signal_slot *box = &signal_slots[index];
     uint64_t ticket =
         TICKET_MARK | (uint64_t)++generation << TICKET_GENERATION_SHIFT | index << TICKET_INDEX_SHIFT;
     box->held = true;
@@ -166,23 +166,23 @@ struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_st
     info.si_value.sival_ptr = (void *)(uintptr_t)ticket;
     if (syscall(SYS_rt_tgsigqueueinfo, process, thread->tid, signal_in_use, &info) == 0)
         return box;
-    mailbox_release(box);
+    signal_slot_release(box);
     return NULL;
 }
 
-bool mailbox_has_arrived(struct mailbox *box)
+bool signal_slot_has_arrived(struct signal_slot *box)
 {
     return (atomic_load_explicit(&box->state, memory_order_relaxed) & PHASE_MASK) != ASKED;
 }
 
-const struct answer *mailbox_answer(struct mailbox *box)
+const struct signal_result *signal_slot_answer(struct signal_slot *box)
 {
     /* Acquire, pairs with the handler: the answer is whole. */
     return (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == ANSWERED ? &box->answer
                                                                                               : NULL;
 }
 
-bool mailbox_is_lost(const struct mailbox *box)
+bool signal_slot_is_lost(const struct signal_slot *box)
 {
     /* A signal that is not real-time is dropped if another of its number is pending. Real-time ones queue up.
      */
@@ -190,7 +190,7 @@ bool mailbox_is_lost(const struct mailbox *box)
            (box->signal < SIGRTMIN && monotonic_ns() - box->asked_ns > NS_PER_S);
 }
 
-void mailbox_release(struct mailbox *box)
+void signal_slot_release(struct signal_slot *box)
 {
     if (!box)
         return;
@@ -199,7 +199,7 @@ void mailbox_release(struct mailbox *box)
                                          (state & PHASE_MASK) == WRITING ? ABANDONED : IDLE))
         continue;
     box->held = false;
-    size_t index = (size_t)(box - mailboxes);
+    size_t index = (size_t)(box - signal_slots);
     if (index < first_free)
         first_free = index;
 }

@@ -5,10 +5,10 @@
 
 #include "jvmti/jvm.h"
 
-struct mailbox;
+struct signal_slot;
 
-struct answer {
-    enum jvm_outcome outcome;
+struct signal_result {
+    enum jvm_walk_result outcome;
     struct jvm_stack stack;
     int64_t time_ns; /* monotonic */
     int64_t walk_ns; /* that the thread was kept from its work */
@@ -17,31 +17,31 @@ struct answer {
 
 /* Installs the handler for a signal, or for a free one if signal is 0. Signals that are not ours go on to
  * the handler that was there before. */
-bool mailboxes_open(int signal, struct error *err);
+bool signal_slots_open(int signal, struct error *err);
 
 /* Frees what it can. Cancel all mailboxes first. */
-void mailboxes_close(void);
+void signal_slots_close(void);
 
 /* Moves to a free signal if the application has taken ours. Returns the signal in use; 0 if none is free. */
-int mailboxes_check_signal(void);
+int signal_slots_check_signal(void);
 
 /* Logs the latest such move, once. Any thread may call it, but not under the sampler lock: a write can block.
  */
-void mailboxes_log_change(void);
+void signal_slots_log_change(void);
 
 /* For a stack with the capacity and the switches of `like`. lock may be NULL. NULL if no mailbox or no
  * memory is free, or the signal cannot be sent or would disturb a wait. */
-struct mailbox *mailbox_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
-                            const struct jvm_lock *lock);
+struct signal_slot *signal_slot_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
+                                    const struct jvm_lock *lock);
 
 /* Whether the thread has begun to answer, or has answered. */
-bool mailbox_has_arrived(struct mailbox *box);
+bool signal_slot_has_arrived(struct signal_slot *box);
 
-/* NULL until the thread has answered. Valid until mailbox_release. */
-const struct answer *mailbox_answer(struct mailbox *box);
+/* NULL until the thread has answered. Valid until signal_slot_release. */
+const struct signal_result *signal_slot_answer(struct signal_slot *box);
 
 /* Whether its signal may never arrive, as when the application has taken that number over. */
-bool mailbox_is_lost(const struct mailbox *box);
+bool signal_slot_is_lost(const struct signal_slot *box);
 
 /* Answered or not. A late handler then does nothing. Accepts NULL. */
-void mailbox_release(struct mailbox *box);
+void signal_slot_release(struct signal_slot *box);

@@ -4,7 +4,7 @@
 #include "agent/sample/signal_slot_internal.h"
 #include "base/clock.h"
 
-struct mailbox mailboxes[MAILBOX_COUNT];
+struct signal_slot signal_slots[SIGNAL_SLOT_COUNT];
 struct sigaction earlier_actions[_NSIG];
 atomic_bool waits_in_java[WAIT_MARK_COUNT];
 
@@ -14,13 +14,13 @@ static bool faults_are_blocked(const ucontext_t *context)
     return sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS);
 }
 
-static void look(struct mailbox *box, void *ucontext)
+static void look(struct signal_slot *box, void *ucontext)
 {
-    box->answer.outcome = jvm_walk_self(&box->thread, ucontext, &box->answer.stack);
+    box->answer.outcome = jvm_walk_in_handler(&box->thread, ucontext, &box->answer.stack);
     box->answer.held_lock = box->lock.address && jvm_lock_is_held_by(&box->lock, &box->thread);
 }
 
-static void refuse(struct answer *answer)
+static void refuse(struct signal_result *answer)
 {
     answer->outcome = JVM_UNWALKABLE;
     answer->stack = (struct jvm_stack){.frames = answer->stack.frames, .capacity = answer->stack.capacity};
@@ -30,9 +30,9 @@ static void refuse(struct answer *answer)
 /* Returns the tid if the thread was found running Java code, and otherwise 0. */
 static pid_t answer(uint64_t ticket, void *ucontext, bool may_read)
 {
-    struct mailbox *box = &mailboxes[(ticket >> TICKET_INDEX_SHIFT) % MAILBOX_COUNT];
+    struct signal_slot *box = &signal_slots[(ticket >> TICKET_INDEX_SHIFT) % SIGNAL_SLOT_COUNT];
     uint64_t state = ticket | ASKED;
-    /* Acquire, pairs with mailbox_ask: the thread's id and the buffer are ready. */
+    /* Acquire, pairs with signal_slot_ask: the thread's id and the buffer are ready. */
     if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | WRITING, memory_order_acquire,
                                                  memory_order_relaxed))
         return 0;
@@ -45,7 +45,7 @@ static pid_t answer(uint64_t ticket, void *ucontext, bool may_read)
     box->answer.walk_ns = box->answer.time_ns - start_ns;
     pid_t tid_in_java = box->answer.stack.in_java ? box->thread.tid : 0;
     state = ticket | WRITING;
-    /* Release, pairs with mailbox_answer and is_free: publishes the answer, or gives the buffer back. */
+    /* Release, pairs with signal_slot_answer and is_free: publishes the answer, or gives the buffer back. */
     if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | ANSWERED, memory_order_release,
                                                  memory_order_relaxed))
         atomic_store_explicit(&box->state, ticket | IDLE, memory_order_release);
@@ -78,7 +78,7 @@ static void pass_on(int number, siginfo_t *info, void *ucontext)
         earlier->sa_handler(number);
 }
 
-void mailbox_on_signal(int number, siginfo_t *info, void *ucontext)
+void signal_slot_on_signal(int number, siginfo_t *info, void *ucontext)
 {
     int saved_errno = errno;
     uint64_t ticket = info && info->si_code == SI_QUEUE ? (uintptr_t)info->si_value.sival_ptr : 0;

@@ -34,12 +34,12 @@ enum {
 
 struct stack_table {
     struct profile *profile;
-    struct traits *traits;
+    struct stack_flags *traits;
     uint32_t depth;
     uint32_t moves;
     uint32_t outcome_ids[OUTCOME_COUNT];
     uint32_t gap_ids[GAP_COUNT];
-    struct jvm_calls calls;
+    struct jvm_frame_infos calls;
     /* From the hash of a stack's lower part to its id, so that only frames that are new get named. */
     struct cached {
         uint64_t hash;
@@ -57,7 +57,7 @@ struct stack_table *stack_table_new(struct profile *profile, uint32_t depth, con
                                     struct error *err)
 {
     struct stack_table *table = calloc(1, sizeof *table + (depth + (size_t)1) * sizeof *table->hashes);
-    if (!table || !(table->traits = traits_new(profile, idle))) {
+    if (!table || !(table->traits = stack_flags_new(profile, idle))) {
         free(table);
         fail(err, "out of memory");
         return NULL;
@@ -74,22 +74,23 @@ struct stack_table *stack_table_new(struct profile *profile, uint32_t depth, con
 void stack_table_free(struct stack_table *table)
 {
     if (table)
-        traits_free(table->traits);
+        stack_flags_free(table->traits);
     free(table);
 }
 
 bool stack_table_new_buffers(const struct stack_table *table, struct jvm_stack *stack,
-                             struct jvm_proof *proof)
+                             struct jvm_fingerprint *fingerprint)
 {
     stack->capacity = table->depth + 1;
     stack->frames = malloc(stack->capacity * sizeof *stack->frames);
-    proof->words = malloc((size_t)stack->capacity * JVM_PROOF_WORDS_PER_FRAME * sizeof *proof->words);
-    return stack->frames && proof->words;
+    fingerprint->words =
+        malloc((size_t)stack->capacity * JVM_FINGERPRINT_WORDS_PER_FRAME * sizeof *fingerprint->words);
+    return stack->frames && fingerprint->words;
 }
 
 unsigned stack_table_traits(const struct stack_table *table, uint32_t id)
 {
-    return traits_of(table->traits, id);
+    return stack_flags_of(table->traits, id);
 }
 
 size_t stack_table_growth_bytes(const struct stack_table *table)
@@ -99,7 +100,7 @@ size_t stack_table_growth_bytes(const struct stack_table *table)
 
 bool stack_table_starved(const struct stack_table *table)
 {
-    return profile_totals(table->profile).starved || traits_starved(table->traits);
+    return profile_totals(table->profile).starved || stack_flags_starved(table->traits);
 }
 
 static struct cached *slot_for(struct stack_table *table, uint64_t hash)
@@ -107,25 +108,25 @@ static struct cached *slot_for(struct stack_table *table, uint64_t hash)
     return &table->cache[hash % CACHE_SIZE];
 }
 
-static enum jvm_outcome push_frame(struct stack_table *table, const struct jvm_frame *frame, uint32_t *id)
+static enum jvm_walk_result push_frame(struct stack_table *table, const struct jvm_frame *frame, uint32_t *id)
 {
-    enum jvm_outcome outcome = jvm_frame_calls(frame, &table->calls);
+    enum jvm_walk_result outcome = jvm_describe_frame(frame, &table->calls);
     for (uint32_t i = table->calls.count; outcome == JVM_STACK && i-- > 0;) {
-        const struct jvm_call *call = &table->calls.call[i];
+        const struct jvm_frame_info *call = &table->calls.call[i];
         *id =
             profile_push(table->profile, *id, &(struct profile_frame){call->method, call->file, call->line});
     }
-    jvm_calls_clear(&table->calls);
+    jvm_frame_infos_clear(&table->calls);
     return outcome;
 }
 
 /* Puts frames on the stack *id. */
-static enum jvm_outcome push_frames(struct stack_table *table, const struct jvm_frame *frames, uint32_t count,
-                                    uint32_t *id)
+static enum jvm_walk_result push_frames(struct stack_table *table, const struct jvm_frame *frames,
+                                        uint32_t count, uint32_t *id)
 {
     uint64_t hash = hash_word(UINT64_MAX, *id); /* far from 0, the hash of an empty slot */
     for (uint32_t i = count; i-- > 0;) {
-        hash = hash_word(hash_word(hash, frames[i].code), frames[i].stamp);
+        hash = hash_word(hash_word(hash, frames[i].code), frames[i].generation);
         table->hashes[i] = hash = hash_word(hash, (uint64_t)frames[i].kind << 32 | frames[i].position);
     }
     uint32_t next = 0;
@@ -134,7 +135,7 @@ static enum jvm_outcome push_frames(struct stack_table *table, const struct jvm_
     if (next < count)
         *id = slot_for(table, table->hashes[next])->id;
     while (*id != STACK_OVERFLOW && next-- > 0) {
-        enum jvm_outcome outcome = push_frame(table, &frames[next], id);
+        enum jvm_walk_result outcome = push_frame(table, &frames[next], id);
         if (outcome != JVM_STACK)
             return outcome;
         *slot_for(table, table->hashes[next]) = (struct cached){table->hashes[next], *id};
@@ -151,13 +152,13 @@ static uint32_t cut_to_depth(struct stack_table *table, uint32_t id)
     return slot->id;
 }
 
-enum jvm_outcome stack_table_id(struct stack_table *table, enum jvm_outcome outcome,
-                                const struct jvm_stack *stack, struct stack_ids *ids)
+enum jvm_walk_result stack_table_id(struct stack_table *table, enum jvm_walk_result outcome,
+                                    const struct jvm_stack *stack, struct stack_ids *ids)
 {
-    uint32_t top_count = stack->count - stack->base_count;
-    if (outcome == JVM_STACK && !stack->on_base) {
+    uint32_t top_count = stack->count - stack->prefix_count;
+    if (outcome == JVM_STACK && !stack->on_prefix) {
         ids->base = stack->truncated ? table->outcome_ids[JVM_STACK] : STACK_ROOT;
-        outcome = push_frames(table, stack->frames + top_count, stack->base_count, &ids->base);
+        outcome = push_frames(table, stack->frames + top_count, stack->prefix_count, &ids->base);
     }
     ids->whole = ids->base;
     if (outcome == JVM_STACK)
@@ -176,12 +177,12 @@ void stack_table_forget(struct stack_table *table)
     memset(table->cache, 0, sizeof table->cache);
 }
 
-bool stack_table_begin_move(struct stack_table *table, struct stack_move *move)
+bool stack_table_begin_move(struct stack_table *table, struct stack_compaction *move)
 {
     struct profile *fresh = profile_new(profile_limit(table->profile), &(struct error){0});
     if (!fresh)
         return false;
-    *move = (struct stack_move){{table->profile, fresh, NULL, 0}, ++table->moves};
+    *move = (struct stack_compaction){{table->profile, fresh, NULL, 0}, ++table->moves};
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         stack_move_id(move, &table->outcome_ids[i]);
     for (size_t i = 0; i < GAP_COUNT; i++)
@@ -189,10 +190,10 @@ bool stack_table_begin_move(struct stack_table *table, struct stack_move *move)
     return true;
 }
 
-void stack_table_end_move(struct stack_table *table, struct stack_move *move)
+void stack_table_end_move(struct stack_table *table, struct stack_compaction *move)
 {
-    profile_replace(table->profile, move->graft.to);
-    graft_clear(&move->graft);
-    traits_forget_stacks(table->traits);
+    profile_replace(table->profile, move->remap.to);
+    stack_remap_clear(&move->remap);
+    stack_flags_forget_stacks(table->traits);
     stack_table_forget(table);
 }

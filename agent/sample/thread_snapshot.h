@@ -6,7 +6,7 @@
 
 enum contention { CONTENDS_NOT, CONTENDS_FOR_MONITOR, CONTENDS_FOR_SYNCHRONIZER };
 
-struct scene {
+struct thread_snapshot {
     uint32_t stack; /* STACK_ROOT: the ticks are nobody's */
     uint8_t state;  /* an enum thread_state */
     bool idle;
@@ -15,27 +15,29 @@ struct scene {
 
 static inline enum thread_state state_of(enum jvm_activity activity, unsigned traits)
 {
-    if (activity == JVM_BUSY || activity == JVM_READY)
-        return activity == JVM_BUSY ? STATE_RUNNING : STATE_READY;
-    if (traits & TRAIT_SLEEP || activity == JVM_SLEEPING)
+    if (activity == JVM_RUNNABLE || activity == JVM_READY)
+        return activity == JVM_RUNNABLE ? STATE_RUNNING : STATE_READY;
+    if (traits & STACK_FLAG_SLEEP || activity == JVM_SLEEPING)
         return STATE_SLEEPING;
-    if (traits & TRAIT_WAIT || activity == JVM_DORMANT || activity == JVM_WAITING)
-        return traits & TRAIT_POLL ? STATE_IO : STATE_WAITING;
-    if (activity == JVM_HELD && traits & TRAIT_UNSEEN)
+    if (traits & STACK_FLAG_WAIT || activity == JVM_NO_JAVA_FRAMES || activity == JVM_WAITING)
+        return traits & STACK_FLAG_POLL ? STATE_IO : STATE_WAITING;
+    if (activity == JVM_VM_BLOCKED && traits & STACK_FLAG_UNSEEN)
         return STATE_WAITING; /* as nearly all such are */
-    return activity == JVM_ENTERING ? STATE_BLOCKED : activity == JVM_IN_CALL ? STATE_IO : STATE_PAUSED;
+    return activity == JVM_MONITOR_ENTER ? STATE_BLOCKED
+           : activity == JVM_IN_NATIVE   ? STATE_IO
+                                         : STATE_PAUSED;
 }
 
-static inline struct scene scene_of(const struct jvm_thread *thread, uint32_t stack,
-                                    enum jvm_activity activity, unsigned traits)
+static inline struct thread_snapshot thread_snapshot_of(const struct jvm_thread *thread, uint32_t stack,
+                                                        enum jvm_activity activity, unsigned traits)
 {
     enum thread_state state = state_of(activity, traits);
-    struct scene scene = {stack, (uint8_t)state, traits & TRAIT_IDLE || activity == JVM_DORMANT,
-                          CONTENDS_NOT};
+    struct thread_snapshot scene = {stack, (uint8_t)state,
+                                    traits & STACK_FLAG_IDLE || activity == JVM_NO_JAVA_FRAMES, CONTENDS_NOT};
     if (!scene.idle && state == STATE_BLOCKED)
         scene.contends = CONTENDS_FOR_MONITOR;
     if (!scene.idle && state == STATE_WAITING &&
-        (traits & (TRAIT_ACQUIRE | TRAIT_OWNERLESS)) == TRAIT_ACQUIRE)
+        (traits & (STACK_FLAG_ACQUIRE | STACK_FLAG_OWNERLESS)) == STACK_FLAG_ACQUIRE)
         scene.contends = CONTENDS_FOR_SYNCHRONIZER;
     if (thread->virtual.serial && thread->id && state != STATE_RUNNING && state != STATE_PAUSED)
         scene.state = STATE_PINNED;
@@ -45,12 +47,12 @@ static inline struct scene scene_of(const struct jvm_thread *thread, uint32_t st
 }
 
 /* A park, wait or sleep ends only by a move, but a lock's owner may move meanwhile. */
-static inline bool scene_changes_in_place(struct scene scene)
+static inline bool thread_snapshot_changes_in_place(struct thread_snapshot scene)
 {
     return scene.contends || (scene.state != STATE_WAITING && scene.state != STATE_SLEEPING);
 }
 
-static inline bool scene_equals(struct scene a, struct scene b)
+static inline bool thread_snapshot_equals(struct thread_snapshot a, struct thread_snapshot b)
 {
     return a.stack == b.stack && a.state == b.state && a.idle == b.idle;
 }

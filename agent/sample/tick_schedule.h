@@ -6,21 +6,21 @@
 
 #include "base/hash.h"
 
-struct schedule {
+struct tick_schedule {
     int64_t start_ns; /* monotonic */
     int64_t interval_ns;
     int64_t end_ns; /* no tick falls after it */
     uint64_t seed;
 };
 
-static inline int64_t schedule_moment_ns(const struct schedule *schedule, uint64_t tick)
+static inline int64_t schedule_moment_ns(const struct tick_schedule *schedule, uint64_t tick)
 {
     return schedule->start_ns + (int64_t)tick * schedule->interval_ns +
            (int64_t)(random_at(schedule->seed, tick) % (uint64_t)schedule->interval_ns);
 }
 
 /* How many ticks fall at or before a time. */
-static inline uint64_t schedule_ticks_by(const struct schedule *schedule, int64_t time_ns)
+static inline uint64_t schedule_ticks_by(const struct tick_schedule *schedule, int64_t time_ns)
 {
     if (time_ns > schedule->end_ns)
         time_ns = schedule->end_ns;

@@ -16,7 +16,7 @@ enum {
 };
 
 struct pass {
-    struct survey *survey;
+    struct vthread_sampler *survey;
     bool looks;
     bool lists_pools;
     double total, matching; /* without a carrier */
@@ -26,11 +26,11 @@ struct pass {
 
 /* Where the thread was when it was found decides that it counts. If it has since left or taken a carrier, or
  * ended, then to drop it would lose the time of those that switch often. */
-static enum jvm_outcome walk(struct survey *survey, struct jvm_thread *thread, bool mounted)
+static enum jvm_walk_result walk(struct vthread_sampler *survey, struct jvm_thread *thread, bool mounted)
 {
     bool moved = false;
     for (int i = 1; !mounted || thread->id; i++) {
-        enum jvm_outcome outcome = jvm_walk_other(thread, NULL, &survey->stack, &survey->proof);
+        enum jvm_walk_result outcome = jvm_walk_remote(thread, NULL, &survey->stack, &survey->fingerprint);
         if (outcome == JVM_ENDED && moved)
             break;
         if (outcome != JVM_MOVED && outcome != JVM_IN_GC)
@@ -44,8 +44,8 @@ static enum jvm_outcome walk(struct survey *survey, struct jvm_thread *thread, b
     return JVM_SWITCHING;
 }
 
-static void look_at(struct survey *survey, struct jvm_thread *thread, char *name, filter_bits matches,
-                    double weight, bool mounted)
+static void look_at(struct vthread_sampler *survey, struct jvm_thread *thread, char *name,
+                    filter_bits matches, double weight, bool mounted)
 {
     struct look look = {thread,        name,   thread_set_pool_of(survey->threads, name),
                         matches,       weight, walk(survey, thread, mounted),
@@ -58,8 +58,8 @@ static void look_at(struct survey *survey, struct jvm_thread *thread, char *name
         return;
     }
     if (look.outcome == JVM_SWITCHING)
-        survey->stack.activity = JVM_BUSY;
-    if (survey->seeks_owners && look.outcome == JVM_STACK && survey->stack.activity == JVM_ENTERING)
+        survey->stack.activity = JVM_RUNNABLE;
+    if (survey->seeks_owners && look.outcome == JVM_STACK && survey->stack.activity == JVM_MONITOR_ENTER)
         jvm_virtual_seek_owner(thread);
     survey->heaviest = weight > survey->heaviest ? weight : survey->heaviest;
     if (!survey->take(survey->context, &look))
@@ -77,7 +77,7 @@ static void visit(void *context, struct jvm_thread *thread, double weight, bool 
         thread_set_report_loss(pass->survey->threads);
     if (!name)
         return;
-    filter_bits matches = thread_set_judge(pass->survey->threads, name);
+    filter_bits matches = thread_set_match(pass->survey->threads, name);
     pass->mounted.total += mounted;
     for (int slot = 0; matches >> slot; slot++) {
         pass->mounted.matching[slot] += mounted && matches >> slot & 1;
@@ -86,7 +86,7 @@ static void visit(void *context, struct jvm_thread *thread, double weight, bool 
     pass->total += mounted ? 0 : weight;
     pass->matching += mounted || !matches ? 0 : weight;
     if (pass->lists_pools)
-        pool_census_add(&pass->mounted.pools, thread_set_pool_of(pass->survey->threads, name),
+        pool_counts_add(&pass->mounted.pools, thread_set_pool_of(pass->survey->threads, name),
                         (size_t)(weight + 0.5));
     if (matches && pass->looks)
         look_at(pass->survey, thread, name, matches, weight, mounted);
@@ -100,10 +100,10 @@ static double next_estimate(double earlier, double found, double chance)
     return chance >= 1 || found > 2 * earlier ? found : earlier + (found - earlier) / 16;
 }
 
-static void draw(struct survey *survey, double chance, bool looks, uint64_t random)
+static void draw(struct vthread_sampler *survey, double chance, bool looks, uint64_t random)
 {
     struct pass pass = {survey, looks, .lists_pools = thread_set_has_unmatched(survey->threads)};
-    jvm_virtual_draw(&(struct jvm_visitor){&pass, visit}, chance, random);
+    jvm_virtual_select(&(struct jvm_visitor){&pass, visit}, chance, random);
     survey->total = next_estimate(survey->total, pass.total, looks ? chance : 1);
     survey->matching = next_estimate(survey->matching, pass.matching, looks ? chance : 1);
     struct other_threads all = pass.mounted;
@@ -116,7 +116,7 @@ static void draw(struct survey *survey, double chance, bool looks, uint64_t rand
     thread_set_count_others(survey->threads, &all);
 }
 
-void survey_count(struct survey *survey, uint64_t random)
+void vthread_sampler_count(struct vthread_sampler *survey, uint64_t random)
 {
     const double names = 10000;
     draw(survey, 1e-3, false, random);
@@ -125,7 +125,7 @@ void survey_count(struct survey *survey, uint64_t random)
 
 /* A late pass stands for more ticks. It takes their looks too, or a pause would rest on a few threads. Where
  * looks are slow it takes fewer, or it would make the next pass late as well. */
-static double looks_due(struct survey *survey)
+static double looks_due(struct vthread_sampler *survey)
 {
     int64_t now_ns = monotonic_ns();
     int64_t ticks = survey->last_pass_ns ? (now_ns - survey->last_pass_ns) / survey->interval_ns : 1;
@@ -138,7 +138,7 @@ static double looks_due(struct survey *survey)
     return looks > MAX_LOOKS ? MAX_LOOKS : looks;
 }
 
-void survey_pass(struct survey *survey, uint64_t random)
+void vthread_sampler_pass(struct vthread_sampler *survey, uint64_t random)
 {
     double looks = looks_due(survey);
     double load =

@@ -4,14 +4,14 @@
 
 #include "agent/vthread/samples.h"
 
-struct survey {
+struct vthread_sampler {
     struct thread_set *threads;
     int64_t interval_ns;
     bool seeks_owners;
     void *context;
-    bool (*take)(void *context, const struct look *look); /* as sightings_add */
+    bool (*take)(void *context, const struct look *look); /* as vthread_samples_add */
     struct jvm_stack stack;                               /* the caller's buffers */
-    struct jvm_proof proof;
+    struct jvm_fingerprint fingerprint;
     /* The rest starts zeroed. Estimates, of those without a carrier: */
     double total;
     double matching; /* any filter */
@@ -22,6 +22,6 @@ struct survey {
 };
 
 /* Makes the first estimates, with no looks. */
-void survey_count(struct survey *survey, uint64_t random);
+void vthread_sampler_count(struct vthread_sampler *survey, uint64_t random);
 
-void survey_pass(struct survey *survey, uint64_t random);
+void vthread_sampler_pass(struct vthread_sampler *survey, uint64_t random);

@@ -5,79 +5,80 @@
 #include "agent/sample/signal_slot.h"
 #include "base/clock.h"
 
-struct sighting {
-    struct sighting *next;
+struct vthread_sample {
+    struct vthread_sample *next;
     char *name;
     char *pool;
     filter_bits matches;
-    struct scene scene;
-    struct hold *hold;
-    struct mailbox *mailbox; /* for its stack */
+    struct thread_snapshot scene;
+    struct lock_info *hold;
+    struct signal_slot *slot; /* for its stack */
     uintptr_t carrier;
-    struct stretch when;
+    struct tick_range when;
     uint64_t ticks;
 };
 
-struct sightings {
+struct vthread_samples {
     struct stack_table *stacks;
-    struct holds *holds; /* NULL if owners are not wanted */
-    struct span_sink sink;
-    struct sighting *list;
-    struct sighting *awaited; /* where those of earlier passes begin in the list */
+    struct lock_owners *holds; /* NULL if owners are not wanted */
+    struct batch_sink sink;
+    struct vthread_sample *list;
+    struct vthread_sample *awaited; /* where those of earlier passes begin in the list */
     uint64_t first_tick;
     uint64_t ticks;
     double remainder; /* of the weights, which goes to the next look */
 };
 
-struct sightings *sightings_new(struct stack_table *stacks, struct thread_set *owners,
-                                const struct span_sink *sink)
+struct vthread_samples *vthread_samples_new(struct stack_table *stacks, struct thread_set *owners,
+                                            const struct batch_sink *sink)
 {
-    struct sightings *sightings = malloc(sizeof *sightings);
+    struct vthread_samples *sightings = malloc(sizeof *sightings);
     if (!sightings)
         return NULL;
-    *sightings =
-        (struct sightings){stacks, owners ? holds_new(stacks, owners) : NULL, *sink, .remainder = 0.5};
+    *sightings = (struct vthread_samples){stacks, owners ? lock_owners_new(stacks, owners) : NULL, *sink,
+                                          .remainder = 0.5};
     if (sightings->holds || !owners)
         return sightings;
     free(sightings);
     return NULL;
 }
 
-static void drop(struct sighting **link)
+static void drop(struct vthread_sample **link)
 {
-    struct sighting *sighting = *link;
+    struct vthread_sample *sighting = *link;
     *link = sighting->next;
-    mailbox_release(sighting->mailbox);
+    signal_slot_release(sighting->slot);
     hold_release(sighting->hold);
     free(sighting->name);
     free(sighting->pool);
     free(sighting);
 }
 
-void sightings_free(struct sightings *sightings)
+void vthread_samples_free(struct vthread_samples *sightings)
 {
     if (!sightings)
         return;
     while (sightings->list)
         drop(&sightings->list);
-    holds_free(sightings->holds);
+    lock_owners_free(sightings->holds);
     free(sightings);
 }
 
-static struct scene scene_for(struct sightings *sightings, const struct jvm_thread *thread,
-                              enum jvm_outcome outcome, const struct jvm_stack *stack)
+static struct thread_snapshot thread_snapshot_for(struct vthread_samples *sightings,
+                                                  const struct jvm_thread *thread,
+                                                  enum jvm_walk_result outcome, const struct jvm_stack *stack)
 {
     struct stack_ids ids = {0};
     stack_table_id(sightings->stacks, outcome, stack, &ids);
     unsigned traits = stack_table_traits(sightings->stacks, ids.whole);
-    if (stack->activity == JVM_BUSY && traits & TRAIT_UNMOUNT) /* the frames may be in both places */
+    if (stack->activity == JVM_RUNNABLE && traits & STACK_FLAG_UNMOUNT) /* the frames may be in both places */
         stack_table_id(sightings->stacks, JVM_SWITCHING, stack, &ids);
-    return scene_of(thread, ids.whole, stack->activity, traits);
+    return thread_snapshot_of(thread, ids.whole, stack->activity, traits);
 }
 
-static void emit(const struct sighting *sighting, const struct span_sink *sink)
+static void emit(const struct vthread_sample *sighting, const struct batch_sink *sink)
 {
-    struct span span = {
+    struct sample_batch span = {
         {sighting->pool, sighting->name, NULL, sighting->scene.state, .idle = sighting->scene.idle},
         {.matches = sighting->matches},
         0,
@@ -88,21 +89,22 @@ static void emit(const struct sighting *sighting, const struct span_sink *sink)
     sink->take(sink->context, &span);
 }
 
-uint64_t sightings_emit(struct sightings *sightings)
+uint64_t vthread_samples_emit(struct vthread_samples *sightings)
 {
     uint64_t awaited = UINT64_MAX;
     if (sightings->holds)
-        holds_collect(sightings->holds);
-    for (struct sighting **link = &sightings->list; *link;) {
-        struct sighting *sighting = *link;
-        const struct answer *answer = sighting->mailbox ? mailbox_answer(sighting->mailbox) : NULL;
-        if (sighting->mailbox && !answer && !mailbox_is_lost(sighting->mailbox)) {
+        lock_owners_collect(sightings->holds);
+    for (struct vthread_sample **link = &sightings->list; *link;) {
+        struct vthread_sample *sighting = *link;
+        const struct signal_result *answer = sighting->slot ? signal_slot_answer(sighting->slot) : NULL;
+        if (sighting->slot && !answer && !signal_slot_is_lost(sighting->slot)) {
             awaited = sighting->when.first_tick < awaited ? sighting->when.first_tick : awaited;
             link = &sighting->next;
             continue;
         }
         if (answer)
-            sighting->scene = scene_for(sightings, &(struct jvm_thread){0}, answer->outcome, &answer->stack);
+            sighting->scene =
+                thread_snapshot_for(sightings, &(struct jvm_thread){0}, answer->outcome, &answer->stack);
         emit(sighting, &sightings->sink);
         drop(link);
     }
@@ -110,45 +112,47 @@ uint64_t sightings_emit(struct sightings *sightings)
     return awaited;
 }
 
-uint64_t sightings_begin_pass(struct sightings *sightings, uint64_t first_tick, uint64_t ticks)
+uint64_t vthread_samples_begin_pass(struct vthread_samples *sightings, uint64_t first_tick, uint64_t ticks)
 {
-    uint64_t awaited = sightings_emit(sightings);
+    uint64_t awaited = vthread_samples_emit(sightings);
     sightings->first_tick = first_tick;
     sightings->ticks = ticks;
     if (sightings->holds)
-        holds_begin_pass(sightings->holds, monotonic_ns());
+        lock_owners_begin_pass(sightings->holds, monotonic_ns());
     return awaited;
 }
 
 /* A thread with a signal pending cannot move before it answers. */
-static struct sighting *unanswered_on(const struct sightings *sightings, uintptr_t carrier)
+static struct vthread_sample *unanswered_on(const struct vthread_samples *sightings, uintptr_t carrier)
 {
-    struct sighting *sighting = sightings->awaited;
-    while (sighting && (sighting->carrier != carrier || mailbox_answer(sighting->mailbox)))
+    struct vthread_sample *sighting = sightings->awaited;
+    while (sighting && (sighting->carrier != carrier || signal_slot_answer(sighting->slot)))
         sighting = sighting->next;
     return sighting;
 }
 
-static void find_scene(struct sightings *sightings, struct sighting *sighting, const struct look *look)
+static void find_scene(struct vthread_samples *sightings, struct vthread_sample *sighting,
+                       const struct look *look)
 {
     if (look->outcome == JVM_RUNNING) {
-        sighting->scene =
-            scene_of(look->thread, stack_table_gap(sightings->stacks, GAP_NO_ANSWER), JVM_BUSY, 0);
-        sighting->mailbox = mailboxes_check_signal() ? mailbox_ask(look->thread, look->stack, NULL) : NULL;
+        sighting->scene = thread_snapshot_of(look->thread, stack_table_gap(sightings->stacks, GAP_NO_ANSWER),
+                                             JVM_RUNNABLE, 0);
+        sighting->slot =
+            signal_slots_check_signal() ? signal_slot_ask(look->thread, look->stack, NULL) : NULL;
         return;
     }
-    sighting->scene = scene_for(sightings, look->thread, look->outcome, look->stack);
+    sighting->scene = thread_snapshot_for(sightings, look->thread, look->outcome, look->stack);
     if (sighting->scene.contends && sightings->holds)
-        sighting->hold = hold_retain(holds_look(sightings->holds, look->thread, sighting->scene, NULL));
+        sighting->hold = hold_retain(lock_owners_look(sightings->holds, look->thread, sighting->scene, NULL));
 }
 
-bool sightings_add(struct sightings *sightings, const struct look *look)
+bool vthread_samples_add(struct vthread_samples *sightings, const struct look *look)
 {
     sightings->remainder += look->weight * (double)sightings->ticks;
     uint64_t ticks = (uint64_t)sightings->remainder;
-    struct sighting *earlier =
+    struct vthread_sample *earlier =
         look->outcome == JVM_RUNNING ? unanswered_on(sightings, look->thread->id) : NULL;
-    struct sighting *sighting = earlier || ticks == 0 ? NULL : malloc(sizeof *sighting);
+    struct vthread_sample *sighting = earlier || ticks == 0 ? NULL : malloc(sizeof *sighting);
     if (earlier) {
         earlier->ticks += ticks;
         earlier->when.length += sightings->ticks;
@@ -159,36 +163,36 @@ bool sightings_add(struct sightings *sightings, const struct look *look)
         free(look->pool);
         return earlier || ticks == 0;
     }
-    *sighting = (struct sighting){sightings->list,
-                                  look->name,
-                                  look->pool,
-                                  look->matches,
-                                  .carrier = look->thread->id,
-                                  .when = {sightings->first_tick, sightings->ticks},
-                                  .ticks = ticks};
+    *sighting = (struct vthread_sample){sightings->list,
+                                        look->name,
+                                        look->pool,
+                                        look->matches,
+                                        .carrier = look->thread->id,
+                                        .when = {sightings->first_tick, sightings->ticks},
+                                        .ticks = ticks};
     sightings->list = sighting;
     find_scene(sightings, sighting, look);
     return true;
 }
 
-void sightings_move(struct sightings *sightings, struct stack_move *move)
+void vthread_samples_move(struct vthread_samples *sightings, struct stack_compaction *move)
 {
-    for (struct sighting *sighting = sightings->list; sighting; sighting = sighting->next) {
+    for (struct vthread_sample *sighting = sightings->list; sighting; sighting = sighting->next) {
         stack_move_id(move, &sighting->scene.stack);
         hold_move(sighting->hold, move);
     }
-    holds_move(sightings->holds, move);
+    lock_owners_move(sightings->holds, move);
 }
 
-void sightings_report(const struct sightings *sightings, const struct span_sink *sink)
+void vthread_samples_report(const struct vthread_samples *sightings, const struct batch_sink *sink)
 {
-    for (const struct sighting *sighting = sightings->list; sighting; sighting = sighting->next)
+    for (const struct vthread_sample *sighting = sightings->list; sighting; sighting = sighting->next)
         emit(sighting, sink);
 }
 
-struct holds_counts sightings_counts(const struct sightings *sightings)
+struct lock_owners_counts vthread_samples_counts(const struct vthread_samples *sightings)
 {
-    struct holds_counts counts = {0};
-    holds_add_counts(sightings->holds, &counts);
+    struct lock_owners_counts counts = {0};
+    lock_owners_add_counts(sightings->holds, &counts);
     return counts;
 }

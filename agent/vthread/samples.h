@@ -7,19 +7,19 @@
 #include "agent/sample/stack_table.h"
 #include "filter/thread_set.h"
 
-struct sightings;
+struct vthread_samples;
 
 /* As in struct sampler_setup. NULL if memory is short. */
-struct sightings *sightings_new(struct stack_table *stacks, struct thread_set *owners,
-                                const struct span_sink *sink);
-void sightings_free(struct sightings *sightings); /* accepts NULL; emits nothing */
+struct vthread_samples *vthread_samples_new(struct stack_table *stacks, struct thread_set *owners,
+                                            const struct batch_sink *sink);
+void vthread_samples_free(struct vthread_samples *sightings); /* accepts NULL; emits nothing */
 
 /* Emits those so far, with the answers to their signals. Returns the first tick for which one is still
  * awaited, or UINT64_MAX. Not for the middle of a pass. */
-uint64_t sightings_emit(struct sightings *sightings);
+uint64_t vthread_samples_emit(struct vthread_samples *sightings);
 
-/* Does sightings_emit, and returns its result. The looks that follow stand for these ticks. */
-uint64_t sightings_begin_pass(struct sightings *sightings, uint64_t first_tick, uint64_t ticks);
+/* Does vthread_samples_emit, and returns its result. The looks that follow stand for these ticks. */
+uint64_t vthread_samples_begin_pass(struct vthread_samples *sightings, uint64_t first_tick, uint64_t ticks);
 
 struct look {
     const struct jvm_thread *thread;
@@ -27,16 +27,16 @@ struct look {
     char *pool;
     filter_bits matches;
     double weight;
-    enum jvm_outcome outcome; /* of jvm_walk_other */
+    enum jvm_walk_result outcome; /* of jvm_walk_remote */
     const struct jvm_stack *stack;
 };
 
 /* False if memory is short, and the look is lost. */
-bool sightings_add(struct sightings *sightings, const struct look *look);
+bool vthread_samples_add(struct vthread_samples *sightings, const struct look *look);
 
-struct holds_counts sightings_counts(const struct sightings *sightings);
+struct lock_owners_counts vthread_samples_counts(const struct vthread_samples *sightings);
 
-void sightings_move(struct sightings *sightings, struct stack_move *move);
+void vthread_samples_move(struct vthread_samples *sightings, struct stack_compaction *move);
 
 /* Gives sink those that have not been emitted. */
-void sightings_report(const struct sightings *sightings, const struct span_sink *sink);
+void vthread_samples_report(const struct vthread_samples *sightings, const struct batch_sink *sink);

@@ -7,241 +7,243 @@
 #include "base/minmax.h"
 #include "base/thread.h"
 
-struct surveyor {
-    struct schedule schedule;
+struct vthread_timer {
+    struct tick_schedule schedule;
     bool was_in_use; /* by the application, at its start */
 
     /* Guarded by draw_lock: */
-    struct survey survey;
+    struct vthread_sampler survey;
     bool follows;
 
     /* By the turn: */
-    struct sightings *sightings;
-    struct survey_facts facts;
+    struct vthread_samples *sightings;
+    struct vthread_stats facts;
     uint64_t tick;       /* the first that no pass has begun */
     uint64_t done_ticks; /* less than that during a pass */
-    uint64_t awaited;    /* as sightings_emit last gave it */
+    uint64_t awaited;    /* as vthread_samples_emit last gave it */
     bool has_thread;
     bool stopped;
     pthread_t thread;
 
     pthread_mutex_t lock; /* guards the rest */
-    struct bell wake;
+    struct futex_cond wake;
     bool quit;
     bool ended;
 };
 
 /* jvm.h wants one thread at a time at the virtual threads. It is held across calls into the JVM, so nothing
  * that writes the profile at exit takes it. */
-static struct fair_lock draw_lock = FAIR_LOCK_INITIALIZER;
+static struct ticket_lock draw_lock = TICKET_LOCK_INITIALIZER;
 static int followers;
 
 static bool take(void *context, const struct look *look)
 {
-    struct surveyor *surveyor = context;
-    turn_take();
-    bool taken = sightings_add(surveyor->sightings, look);
-    turn_give();
+    struct vthread_timer *vthread_timer = context;
+    sampler_lock_acquire();
+    bool taken = vthread_samples_add(vthread_timer->sightings, look);
+    sampler_lock_release();
     return taken;
 }
 
-struct surveyor *surveyor_new(const struct sampler_setup *setup, struct thread_set *threads,
-                              struct error *err)
+struct vthread_timer *vthread_timer_new(const struct sampler_setup *setup, struct thread_set *threads,
+                                        struct error *err)
 {
-    struct surveyor *surveyor = calloc(1, sizeof *surveyor);
-    if (surveyor) {
-        pthread_mutex_init(&surveyor->lock, NULL);
-        surveyor->schedule = setup->schedule;
-        surveyor->was_in_use = jvm_virtual_in_use();
-        surveyor->survey = (struct survey){threads, setup->schedule.interval_ns, setup->owners != NULL,
-                                           surveyor, .take = take};
-        surveyor->sightings = sightings_new(setup->stacks, setup->owners, &setup->sink);
-        if (surveyor->sightings &&
-            stack_table_new_buffers(setup->stacks, &surveyor->survey.stack, &surveyor->survey.proof))
-            return surveyor;
+    struct vthread_timer *vthread_timer = calloc(1, sizeof *vthread_timer);
+    if (vthread_timer) {
+        pthread_mutex_init(&vthread_timer->lock, NULL);
+        vthread_timer->schedule = setup->schedule;
+        vthread_timer->was_in_use = jvm_virtual_in_use();
+        vthread_timer->survey = (struct vthread_sampler){threads, setup->schedule.interval_ns,
+                                                         setup->owners != NULL, vthread_timer, .take = take};
+        vthread_timer->sightings = vthread_samples_new(setup->stacks, setup->owners, &setup->sink);
+        if (vthread_timer->sightings && stack_table_new_buffers(setup->stacks, &vthread_timer->survey.stack,
+                                                                &vthread_timer->survey.fingerprint))
+            return vthread_timer;
     }
-    surveyor_free(surveyor);
+    vthread_timer_free(vthread_timer);
     fail(err, "out of memory");
     return NULL;
 }
 
 /* Call with draw_lock held. */
-static void unfollow(struct surveyor *surveyor)
+static void unfollow(struct vthread_timer *vthread_timer)
 {
-    if (surveyor->follows && --followers == 0)
+    if (vthread_timer->follows && --followers == 0)
         jvm_virtual_end();
-    surveyor->follows = false;
+    vthread_timer->follows = false;
 }
 
-bool surveyor_has_failed(const struct surveyor *surveyor)
+bool vthread_timer_has_failed(const struct vthread_timer *vthread_timer)
 {
-    return surveyor && *surveyor->facts.failure.message;
+    return vthread_timer && *vthread_timer->facts.failure.message;
 }
 
-void surveyor_count(struct surveyor *surveyor)
+void vthread_timer_count(struct vthread_timer *vthread_timer)
 {
-    if (!surveyor || !jvm_virtual_in_use())
+    if (!vthread_timer || !jvm_virtual_in_use())
         return;
     struct error failure = {{0}};
-    fair_lock_take(&draw_lock);
-    turn_take();
-    bool has_failed = surveyor_has_failed(surveyor);
-    turn_give();
-    if (!has_failed && !surveyor->follows && jvm_virtual_begin(&failure)) {
-        surveyor->follows = true;
+    ticket_lock_acquire(&draw_lock);
+    sampler_lock_acquire();
+    bool has_failed = vthread_timer_has_failed(vthread_timer);
+    sampler_lock_release();
+    if (!has_failed && !vthread_timer->follows && jvm_virtual_begin(&failure)) {
+        vthread_timer->follows = true;
         followers++;
     }
-    if (surveyor->follows)
-        survey_count(&surveyor->survey, (uint64_t)monotonic_ns());
-    turn_take();
-    surveyor->facts.began = surveyor->follows;
-    surveyor->facts.sees_all = surveyor->follows && jvm_virtual_all_kept();
+    if (vthread_timer->follows)
+        vthread_sampler_count(&vthread_timer->survey, (uint64_t)monotonic_ns());
+    sampler_lock_acquire();
+    vthread_timer->facts.began = vthread_timer->follows;
+    vthread_timer->facts.sees_all = vthread_timer->follows && jvm_virtual_all_kept();
     if (*failure.message)
-        surveyor->facts.failure = failure;
-    turn_give();
-    fair_lock_give(&draw_lock);
+        vthread_timer->facts.failure = failure;
+    sampler_lock_release();
+    ticket_lock_release(&draw_lock);
 }
 
-void surveyor_stop(struct surveyor *surveyor)
+void vthread_timer_stop(struct vthread_timer *vthread_timer)
 {
-    if (!surveyor)
+    if (!vthread_timer)
         return;
-    turn_take();
-    bool waits = surveyor->has_thread && !surveyor->stopped;
-    surveyor->stopped = true;
-    turn_give();
+    sampler_lock_acquire();
+    bool waits = vthread_timer->has_thread && !vthread_timer->stopped;
+    vthread_timer->stopped = true;
+    sampler_lock_release();
     int64_t deadline_ns = monotonic_ns() + 100 * NS_PER_MS;
-    pthread_mutex_lock(&surveyor->lock);
-    surveyor->quit = true;
-    bell_ring(&surveyor->wake);
-    while (waits && !surveyor->ended && monotonic_ns() < deadline_ns)
-        bell_wait_until(&surveyor->wake, &surveyor->lock, deadline_ns);
-    pthread_mutex_unlock(&surveyor->lock);
+    pthread_mutex_lock(&vthread_timer->lock);
+    vthread_timer->quit = true;
+    futex_cond_broadcast(&vthread_timer->wake);
+    while (waits && !vthread_timer->ended && monotonic_ns() < deadline_ns)
+        futex_cond_wait_until(&vthread_timer->wake, &vthread_timer->lock, deadline_ns);
+    pthread_mutex_unlock(&vthread_timer->lock);
 }
 
-void surveyor_free(struct surveyor *surveyor)
+void vthread_timer_free(struct vthread_timer *vthread_timer)
 {
-    if (!surveyor)
+    if (!vthread_timer)
         return;
-    surveyor_stop(surveyor);
-    if (surveyor->has_thread)
-        pthread_join(surveyor->thread, NULL);
-    fair_lock_take(&draw_lock);
-    unfollow(surveyor);
-    fair_lock_give(&draw_lock);
-    turn_take();
-    sightings_free(surveyor->sightings);
-    turn_give();
-    free(surveyor->survey.stack.frames);
-    free(surveyor->survey.proof.words);
-    pthread_mutex_destroy(&surveyor->lock);
-    free(surveyor);
+    vthread_timer_stop(vthread_timer);
+    if (vthread_timer->has_thread)
+        pthread_join(vthread_timer->thread, NULL);
+    ticket_lock_acquire(&draw_lock);
+    unfollow(vthread_timer);
+    ticket_lock_release(&draw_lock);
+    sampler_lock_acquire();
+    vthread_samples_free(vthread_timer->sightings);
+    sampler_lock_release();
+    free(vthread_timer->survey.stack.frames);
+    free(vthread_timer->survey.fingerprint.words);
+    pthread_mutex_destroy(&vthread_timer->lock);
+    free(vthread_timer);
 }
 
 /* False if it is to end instead. */
-static bool await_tick(struct surveyor *surveyor, uint64_t tick)
+static bool await_tick(struct vthread_timer *vthread_timer, uint64_t tick)
 {
-    int64_t due_ns = schedule_moment_ns(&surveyor->schedule, tick);
-    pthread_mutex_lock(&surveyor->lock);
-    while (!surveyor->quit && monotonic_ns() < due_ns)
-        bell_wait_until(&surveyor->wake, &surveyor->lock, due_ns);
-    bool goes_on = !surveyor->quit;
-    pthread_mutex_unlock(&surveyor->lock);
+    int64_t due_ns = schedule_moment_ns(&vthread_timer->schedule, tick);
+    pthread_mutex_lock(&vthread_timer->lock);
+    while (!vthread_timer->quit && monotonic_ns() < due_ns)
+        futex_cond_wait_until(&vthread_timer->wake, &vthread_timer->lock, due_ns);
+    bool goes_on = !vthread_timer->quit;
+    pthread_mutex_unlock(&vthread_timer->lock);
     return goes_on;
 }
 
 /* Returns the next tick. */
-static uint64_t pass(struct surveyor *surveyor)
+static uint64_t pass(struct vthread_timer *vthread_timer)
 {
-    fair_lock_take(&draw_lock);
+    ticket_lock_acquire(&draw_lock);
     turn_begin_series();
-    uint64_t due = schedule_ticks_by(&surveyor->schedule, monotonic_ns());
-    turn_take();
-    surveyor->awaited = sightings_begin_pass(surveyor->sightings, surveyor->tick, due - surveyor->tick);
-    surveyor->tick = due;
-    turn_give();
-    survey_pass(&surveyor->survey, random_at(surveyor->schedule.seed + 1, due));
-    turn_take();
-    surveyor->done_ticks = due;
-    surveyor->facts.heaviest = surveyor->survey.heaviest;
-    surveyor->facts.owners = sightings_counts(surveyor->sightings);
-    surveyor->facts.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    turn_give();
+    uint64_t due = schedule_ticks_by(&vthread_timer->schedule, monotonic_ns());
+    sampler_lock_acquire();
+    vthread_timer->awaited =
+        vthread_samples_begin_pass(vthread_timer->sightings, vthread_timer->tick, due - vthread_timer->tick);
+    vthread_timer->tick = due;
+    sampler_lock_release();
+    vthread_sampler_pass(&vthread_timer->survey, random_at(vthread_timer->schedule.seed + 1, due));
+    sampler_lock_acquire();
+    vthread_timer->done_ticks = due;
+    vthread_timer->facts.heaviest = vthread_timer->survey.heaviest;
+    vthread_timer->facts.owners = vthread_samples_counts(vthread_timer->sightings);
+    vthread_timer->facts.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    sampler_lock_release();
     turn_end_series();
-    fair_lock_give(&draw_lock);
+    ticket_lock_release(&draw_lock);
     return due;
 }
 
 static void *run(void *argument)
 {
-    struct surveyor *surveyor = argument;
+    struct vthread_timer *vthread_timer = argument;
     struct error err;
     thread_ask_to_wake_on_time();
     bool attached = jvm_attach_own_thread(&err);
-    turn_take();
-    bool counted = surveyor->facts.began;
-    uint64_t tick = surveyor->tick;
+    sampler_lock_acquire();
+    bool counted = vthread_timer->facts.began;
+    uint64_t tick = vthread_timer->tick;
     if (!attached)
-        surveyor->facts.failure = err;
-    turn_give();
+        vthread_timer->facts.failure = err;
+    sampler_lock_release();
     if (attached && !counted)
-        surveyor_count(surveyor);
-    turn_take();
-    bool goes_on = attached && surveyor->facts.began;
-    turn_give();
-    while (goes_on && await_tick(surveyor, tick))
-        tick = pass(surveyor);
+        vthread_timer_count(vthread_timer);
+    sampler_lock_acquire();
+    bool goes_on = attached && vthread_timer->facts.began;
+    sampler_lock_release();
+    while (goes_on && await_tick(vthread_timer, tick))
+        tick = pass(vthread_timer);
     if (attached)
         jvm_detach_own_thread();
-    pthread_mutex_lock(&surveyor->lock);
-    surveyor->ended = true;
-    bell_ring(&surveyor->wake);
-    pthread_mutex_unlock(&surveyor->lock);
+    pthread_mutex_lock(&vthread_timer->lock);
+    vthread_timer->ended = true;
+    futex_cond_broadcast(&vthread_timer->wake);
+    pthread_mutex_unlock(&vthread_timer->lock);
     return NULL;
 }
 
-void surveyor_after_pass(void *context)
+void vthread_timer_after_pass(void *context)
 {
-    struct surveyor *surveyor = context;
-    if (!surveyor || surveyor->has_thread || surveyor->stopped || surveyor_has_failed(surveyor) ||
-        !jvm_virtual_in_use())
+    struct vthread_timer *vthread_timer = context;
+    if (!vthread_timer || vthread_timer->has_thread || vthread_timer->stopped ||
+        vthread_timer_has_failed(vthread_timer) || !jvm_virtual_in_use())
         return;
     /* The first of them were started since the pass before, unless they were there all along. */
-    uint64_t due = schedule_ticks_by(&surveyor->schedule, monotonic_ns());
-    surveyor->tick = surveyor->done_ticks = surveyor->was_in_use || due == 0 ? 0 : due - 1;
-    surveyor->has_thread =
-        thread_start(&surveyor->thread, "wallprof-survey", run, surveyor, &surveyor->facts.failure);
+    uint64_t due = schedule_ticks_by(&vthread_timer->schedule, monotonic_ns());
+    vthread_timer->tick = vthread_timer->done_ticks = vthread_timer->was_in_use || due == 0 ? 0 : due - 1;
+    vthread_timer->has_thread = thread_start(&vthread_timer->thread, "wallprof-survey", run, vthread_timer,
+                                             &vthread_timer->facts.failure);
 }
 
-static bool makes_passes(const struct surveyor *surveyor)
+static bool makes_passes(const struct vthread_timer *vthread_timer)
 {
-    return surveyor && surveyor->has_thread && !surveyor_has_failed(surveyor);
+    return vthread_timer && vthread_timer->has_thread && !vthread_timer_has_failed(vthread_timer);
 }
 
-uint64_t surveyor_settle(struct surveyor *surveyor)
+uint64_t vthread_timer_settle(struct vthread_timer *vthread_timer)
 {
-    if (!makes_passes(surveyor))
+    if (!makes_passes(vthread_timer))
         return UINT64_MAX;
-    if (surveyor->done_ticks == surveyor->tick) /* else a pass is under way, which emitted as it began */
-        surveyor->awaited = sightings_emit(surveyor->sightings);
-    return smaller(surveyor->awaited, surveyor->done_ticks);
+    if (vthread_timer->done_ticks ==
+        vthread_timer->tick) /* else a pass is under way, which emitted as it began */
+        vthread_timer->awaited = vthread_samples_emit(vthread_timer->sightings);
+    return min_u64(vthread_timer->awaited, vthread_timer->done_ticks);
 }
 
-void surveyor_report(const struct surveyor *surveyor, const struct span_sink *sink)
+void vthread_timer_report(const struct vthread_timer *vthread_timer, const struct batch_sink *sink)
 {
-    if (surveyor)
-        sightings_report(surveyor->sightings, sink);
+    if (vthread_timer)
+        vthread_samples_report(vthread_timer->sightings, sink);
 }
 
-void surveyor_move(struct surveyor *surveyor, struct stack_move *move)
+void vthread_timer_move(struct vthread_timer *vthread_timer, struct stack_compaction *move)
 {
-    if (surveyor)
-        sightings_move(surveyor->sightings, move);
+    if (vthread_timer)
+        vthread_samples_move(vthread_timer->sightings, move);
 }
 
-struct survey_facts surveyor_facts(const struct surveyor *surveyor)
+struct vthread_stats vthread_timer_facts(const struct vthread_timer *vthread_timer)
 {
-    struct survey_facts facts = surveyor ? surveyor->facts : (struct survey_facts){0};
-    facts.done_ticks = makes_passes(surveyor) ? surveyor->done_ticks : UINT64_MAX;
+    struct vthread_stats facts = vthread_timer ? vthread_timer->facts : (struct vthread_stats){0};
+    facts.done_ticks = makes_passes(vthread_timer) ? vthread_timer->done_ticks : UINT64_MAX;
     return facts;
 }

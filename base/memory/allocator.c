@@ -256,7 +256,7 @@ void *allocator_malloc(size_t bytes)
         return block;
     size_t block_bytes = bytes_of_class(size_class);
     return allocate_in_new_region((struct region){
-        .bytes = larger(MIN_SLAB_BYTES, whole_pages(HEADER_BYTES + MIN_SLAB_BLOCKS * block_bytes)),
+        .bytes = max_u64(MIN_SLAB_BYTES, whole_pages(HEADER_BYTES + MIN_SLAB_BLOCKS * block_bytes)),
         .touched_bytes = HEADER_BYTES,
         .block_bytes = block_bytes,
         .is_slab = true,
@@ -319,7 +319,7 @@ void *allocator_realloc(void *block, size_t bytes)
         bytes > MAX_SMALL_BYTES ? allocate_in_new_region(grown_header(bytes)) : allocator_malloc(bytes);
     if (!copy)
         return NULL;
-    memcpy(copy, block, smaller(bytes, region->block_bytes));
+    memcpy(copy, block, min_u64(bytes, region->block_bytes));
     allocator_free(block);
     return copy;
 }

@@ -14,24 +14,25 @@ enum {
 };
 
 /* By how many items the array could grow at most. */
-static size_t items_that_fit(struct room room, const struct room_array *array)
+static size_t items_that_fit(struct mem_budget room, const struct room_array *array)
 {
     size_t most = MAX_CAPACITY - array->capacity;
     if (!room.used_bytes)
         return most;
     size_t bytes = array->capacity * array->item_bytes;
     size_t taken_bytes = *room.used_bytes + (bytes <= MAX_COPIED_BYTES ? bytes : 0);
-    size_t free_bytes = room.ceiling_bytes - smaller(taken_bytes, room.ceiling_bytes);
-    return smaller(most, free_bytes / (array->item_bytes + array->reserve_bytes));
+    size_t free_bytes = room.ceiling_bytes - min_u64(taken_bytes, room.ceiling_bytes);
+    return min_u64(most, free_bytes / (array->item_bytes + array->reserve_bytes));
 }
 
 /* Grows by the wanted number of items, or near the ceiling by fewer, to leave room for the other arrays. */
-static void *grow_by(struct room room, void *block, struct room_array *array, size_t least, size_t wanted)
+static void *grow_by(struct mem_budget room, void *block, struct room_array *array, size_t least,
+                     size_t wanted)
 {
     size_t fit = items_that_fit(room, array);
     if (fit < least)
         return NULL;
-    size_t more = larger(least, smaller(wanted, fit / 4));
+    size_t more = max_u64(least, min_u64(wanted, fit / 4));
     void *enlarged = realloc(block, (array->capacity + more) * array->item_bytes);
     if (!enlarged) {
         if (room.starved)
@@ -44,15 +45,15 @@ static void *grow_by(struct room room, void *block, struct room_array *array, si
     return enlarged;
 }
 
-void *room_enlarge(struct room room, void *block, struct room_array *array, size_t needed)
+void *room_enlarge(struct mem_budget room, void *block, struct room_array *array, size_t needed)
 {
     size_t wanted = array->capacity / 16;
     if (array->capacity * array->item_bytes <= MAX_COPIED_BYTES)
-        wanted = larger(array->capacity / 2, FIRST_CAPACITY);
+        wanted = max_u64(array->capacity / 2, FIRST_CAPACITY);
     return grow_by(room, block, array, needed - array->capacity, wanted);
 }
 
-static bool same_key(const struct table *table, const uint32_t *a, const uint32_t *b)
+static bool same_key(const struct intern_table *table, const uint32_t *a, const uint32_t *b)
 {
     for (uint32_t i = 0; i < table->key_words; i++)
         if (a[i] != b[i])
@@ -60,7 +61,7 @@ static bool same_key(const struct table *table, const uint32_t *a, const uint32_
     return true;
 }
 
-static uint64_t first_slot(const struct table *table, const uint32_t *key)
+static uint64_t first_slot(const struct intern_table *table, const uint32_t *key)
 {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < table->key_words; i++)
@@ -69,7 +70,7 @@ static uint64_t first_slot(const struct table *table, const uint32_t *key)
 }
 
 /* The slot that has key, or the free one where it belongs. */
-static uint32_t *probe(const struct table *table, const uint32_t *key)
+static uint32_t *probe(const struct intern_table *table, const uint32_t *key)
 {
     uint32_t *slots = table->slots;
     uint64_t at = first_slot(table, key);
@@ -78,12 +79,12 @@ static uint32_t *probe(const struct table *table, const uint32_t *key)
     return &slots[at];
 }
 
-static bool needs_slot(const struct table *table, const void *row, uint32_t id)
+static bool needs_slot(const struct intern_table *table, const void *row, uint32_t id)
 {
     return !table->is_tree || *(const uint32_t *)row + 1 != id;
 }
 
-static void give_slot(struct table *table, uint32_t id)
+static void give_slot(struct intern_table *table, uint32_t id)
 {
     if (!needs_slot(table, table_row(table, id), id))
         return;
@@ -91,14 +92,14 @@ static void give_slot(struct table *table, uint32_t id)
     table->used_slots++;
 }
 
-static void free_all_slots(struct table *table)
+static void free_all_slots(struct intern_table *table)
 {
     if (table->slots)
         memset(table->slots, 0, table->slot_count * sizeof *table->slots);
     table->used_slots = 0;
 }
 
-static bool grow_rows(struct table *table, struct room room)
+static bool grow_rows(struct intern_table *table, struct mem_budget room)
 {
     struct room_array array = {table->capacity, table->row_bytes, table->reserve_bytes};
     void *rows = room_enlarge(room, table->rows, &array, (size_t)table->count + 1);
@@ -110,11 +111,11 @@ static bool grow_rows(struct table *table, struct room room)
 }
 
 /* Every row is hashed again, so the slots grow in larger steps than the rows. */
-static bool grow_slots(struct table *table, struct room room)
+static bool grow_slots(struct intern_table *table, struct mem_budget room)
 {
     struct room_array array = {table->slot_count, sizeof *table->slots, 0};
     uint32_t *slots = grow_by(room, table->slots, &array, array.capacity / 8 + SLOTS_PER_ROW,
-                              larger(array.capacity, (size_t)SLOTS_PER_ROW * FIRST_CAPACITY));
+                              max_u64(array.capacity, (size_t)SLOTS_PER_ROW * FIRST_CAPACITY));
     if (!slots)
         return false;
     table->slots = slots;
@@ -125,27 +126,27 @@ static bool grow_slots(struct table *table, struct room room)
     return true;
 }
 
-static struct table empty_like(const struct table *table)
+static struct intern_table empty_like(const struct intern_table *table)
 {
-    return (struct table){.row_bytes = table->row_bytes,
-                          .reserve_bytes = table->reserve_bytes,
-                          .key_words = table->key_words,
-                          .is_tree = table->is_tree};
+    return (struct intern_table){.row_bytes = table->row_bytes,
+                                 .reserve_bytes = table->reserve_bytes,
+                                 .key_words = table->key_words,
+                                 .is_tree = table->is_tree};
 }
 
-void table_clear(struct table *table)
+void table_clear(struct intern_table *table)
 {
     free(table->rows);
     free(table->slots);
     *table = empty_like(table);
 }
 
-size_t table_allocated_bytes(const struct table *table)
+size_t table_allocated_bytes(const struct intern_table *table)
 {
     return (size_t)table->capacity * table->row_bytes + table->slot_count * sizeof *table->slots;
 }
 
-bool table_copy(struct table *copy, const struct table *table)
+bool table_copy(struct intern_table *copy, const struct intern_table *table)
 {
     if (table->capacity == 0 || table->slot_count == 0) {
         *copy = empty_like(table);
@@ -163,13 +164,13 @@ bool table_copy(struct table *copy, const struct table *table)
     return true;
 }
 
-void table_forget(struct table *table)
+void table_forget(struct intern_table *table)
 {
     free_all_slots(table);
     table->count = 0;
 }
 
-uint32_t table_find(const struct table *table, const void *row)
+uint32_t table_find(const struct intern_table *table, const void *row)
 {
     uint32_t next = *(const uint32_t *)row + 1;
     if (table->is_tree && next == table->count)
@@ -180,12 +181,12 @@ uint32_t table_find(const struct table *table, const void *row)
     return slot > 0 ? slot - 1 : NO_ID;
 }
 
-uint32_t table_guess(const struct table *table, const void *row)
+uint32_t table_guess(const struct intern_table *table, const void *row)
 {
     return table->slots ? table->slots[first_slot(table, row)] - 1 : NO_ID;
 }
 
-uint32_t table_intern(struct table *table, const void *row, struct room room)
+uint32_t table_intern(struct intern_table *table, const void *row, struct mem_budget room)
 {
     uint32_t id = table_find(table, row);
     if (id != NO_ID)

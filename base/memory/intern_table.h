@@ -10,13 +10,13 @@
 
 /* Memory that several arrays share. An array grows only if *used_bytes stays within ceiling_bytes, also while
  * a small block is being copied. A large block is remapped, and so never exists twice. */
-struct room {
+struct mem_budget {
     size_t *used_bytes; /* NULL: nothing is counted, and there is no ceiling */
     size_t ceiling_bytes;
     bool *starved; /* set when there was room but no memory; may be NULL */
 };
 
-#define ANY_ROOM ((struct room){0})
+#define NO_BUDGET ((struct mem_budget){0})
 
 /* An array that grows within a room. */
 struct room_array {
@@ -27,9 +27,9 @@ struct room_array {
 
 /* Enlarges the array's block to hold needed items or more, counts that, and updates array->capacity. NULL,
  * with the block unchanged, if there is no room or no memory. */
-void *room_enlarge(struct room room, void *block, struct room_array *array, size_t needed);
+void *room_enlarge(struct mem_budget room, void *block, struct room_array *array, size_t needed);
 
-struct table {
+struct intern_table {
     void *rows;
     uint32_t *slots; /* each holds a row's id plus 1, or 0 if it is free */
     uint32_t count;
@@ -44,30 +44,31 @@ struct table {
     bool is_tree;
 };
 
-#define EMPTY_TABLE(row_type, words) ((struct table){.row_bytes = sizeof(row_type), .key_words = (words)})
+#define EMPTY_TABLE(row_type, words) \
+    ((struct intern_table){.row_bytes = sizeof(row_type), .key_words = (words)})
 
-void table_clear(struct table *table);
+void table_clear(struct intern_table *table);
 
-size_t table_allocated_bytes(const struct table *table);
+size_t table_allocated_bytes(const struct intern_table *table);
 
 /* False if memory is short, and then *copy is empty. */
-bool table_copy(struct table *copy, const struct table *table);
+bool table_copy(struct intern_table *copy, const struct intern_table *table);
 
 /* The id of the row that has row's key, or NO_ID. */
-uint32_t table_find(const struct table *table, const void *row);
+uint32_t table_find(const struct intern_table *table, const void *row);
 
 /* The first row that table_find would try, or NO_ID. Reads no row. */
-uint32_t table_guess(const struct table *table, const void *row);
+uint32_t table_guess(const struct intern_table *table, const void *row);
 
 /* As table_find, but adds a copy of row if its key is new. NO_ID if there is no room or no memory. */
-uint32_t table_intern(struct table *table, const void *row, struct room room);
+uint32_t table_intern(struct intern_table *table, const void *row, struct mem_budget room);
 
 /* Empties it but for its memory, and leaves the rows in place. They may be changed and interned again in the
  * order of their ids, each from a copy, which needs no room. */
-void table_forget(struct table *table);
+void table_forget(struct intern_table *table);
 
 /* Valid until a row is added. */
-static inline void *table_row(const struct table *table, uint32_t id)
+static inline void *table_row(const struct intern_table *table, uint32_t id)
 {
     return (char *)table->rows + (size_t)id * table->row_bytes;
 }

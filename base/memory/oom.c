@@ -2,19 +2,19 @@
 
 static _Atomic uint64_t count;
 
-void shortage_note(void)
+void oom_note(void)
 {
     count++;
 }
 
-void *shortage_watch(void *block)
+void *oom_check(void *block)
 {
     if (!block)
-        shortage_note();
+        oom_note();
     return block;
 }
 
-uint64_t shortage_count(void)
+uint64_t oom_count(void)
 {
     return count;
 }

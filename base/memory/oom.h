@@ -4,10 +4,10 @@
 
 #include <stdint.h>
 
-void shortage_note(void);
+void oom_note(void);
 
 /* Returns block, which is the result of an allocation, and notes a shortage if it is NULL. */
-void *shortage_watch(void *block);
+void *oom_check(void *block);
 
 /* In this process, so far. */
-uint64_t shortage_count(void);
+uint64_t oom_count(void);

@@ -11,19 +11,19 @@ struct string_row {
     uint32_t length;
 };
 
-struct strings strings_empty(void)
+struct string_table strings_empty(void)
 {
-    return (struct strings){.index = EMPTY_TABLE(struct string_row, 2)};
+    return (struct string_table){.index = EMPTY_TABLE(struct string_row, 2)};
 }
 
-void strings_clear(struct strings *strings)
+void strings_clear(struct string_table *strings)
 {
     table_clear(&strings->index);
     free(strings->text);
     *strings = strings_empty();
 }
 
-bool strings_copy(struct strings *copy, const struct strings *strings)
+bool strings_copy(struct string_table *copy, const struct string_table *strings)
 {
     *copy = strings_empty();
     copy->text_reserve_bytes = strings->text_reserve_bytes;
@@ -38,19 +38,19 @@ bool strings_copy(struct strings *copy, const struct strings *strings)
     return table_copy(&copy->index, &strings->index);
 }
 
-const char *strings_text(const struct strings *strings, uint32_t id)
+const char *strings_text(const struct string_table *strings, uint32_t id)
 {
     const struct string_row *row = table_row(&strings->index, id);
     return strings->text + row->offset;
 }
 
-size_t strings_length(const struct strings *strings, uint32_t id)
+size_t strings_length(const struct string_table *strings, uint32_t id)
 {
     const struct string_row *row = table_row(&strings->index, id);
     return row->length;
 }
 
-static bool reserve_text(struct strings *strings, size_t needed_bytes, struct room room)
+static bool reserve_text(struct string_table *strings, size_t needed_bytes, struct mem_budget room)
 {
     if (needed_bytes <= strings->text_capacity)
         return true;
@@ -64,7 +64,8 @@ static bool reserve_text(struct strings *strings, size_t needed_bytes, struct ro
 }
 
 /* If text is not there, *row is left with the key for it. */
-static uint32_t find(const struct strings *strings, const char *text, size_t length, struct string_row *row)
+static uint32_t find(const struct string_table *strings, const char *text, size_t length,
+                     struct string_row *row)
 {
     *row = (struct string_row){.hash = (uint32_t)XXH3_64bits(text, length)};
     for (uint32_t id; (id = table_find(&strings->index, row)) != NO_ID; row->namesakes++)
@@ -73,13 +74,13 @@ static uint32_t find(const struct strings *strings, const char *text, size_t len
     return NO_ID;
 }
 
-uint32_t strings_find(const struct strings *strings, const char *text)
+uint32_t strings_find(const struct string_table *strings, const char *text)
 {
     struct string_row row;
     return find(strings, text, strlen(text), &row);
 }
 
-void strings_prefetch(const struct strings *strings, char *const *texts, size_t count)
+void strings_prefetch(const struct string_table *strings, char *const *texts, size_t count)
 {
     uint32_t found[STRINGS_BATCH]; /* hashes, then ids */
     for (size_t i = 0; i < count; i++)
@@ -94,7 +95,7 @@ void strings_prefetch(const struct strings *strings, char *const *texts, size_t 
         }
 }
 
-uint32_t strings_intern(struct strings *strings, const char *text, struct room room)
+uint32_t strings_intern(struct string_table *strings, const char *text, struct mem_budget room)
 {
     size_t length = strlen(text);
     struct string_row row;

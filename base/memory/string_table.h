@@ -3,32 +3,32 @@
 
 #include "base/memory/intern_table.h"
 
-struct strings {
-    struct table index;
+struct string_table {
+    struct intern_table index;
     char *text; /* the strings, each with its NUL */
     size_t text_bytes;
     size_t text_capacity;
     size_t text_reserve_bytes; /* for each byte of text, as in struct room_array */
 };
 
-struct strings strings_empty(void);
-void strings_clear(struct strings *strings);
+struct string_table strings_empty(void);
+void strings_clear(struct string_table *strings);
 
 /* False if memory is short. Either way, *copy must be cleared. */
-bool strings_copy(struct strings *copy, const struct strings *strings);
+bool strings_copy(struct string_table *copy, const struct string_table *strings);
 
 /* The id of text, which is added if it is new. NO_ID if there is no room or no memory. */
-uint32_t strings_intern(struct strings *strings, const char *text, struct room room);
+uint32_t strings_intern(struct string_table *strings, const char *text, struct mem_budget room);
 
 /* NO_ID if it is not there. */
-uint32_t strings_find(const struct strings *strings, const char *text);
+uint32_t strings_find(const struct string_table *strings, const char *text);
 
 enum { STRINGS_BATCH = 32 };
 
 /* Brings into the cache what the look-ups of up to STRINGS_BATCH texts will read, so that the misses overlap.
  */
-void strings_prefetch(const struct strings *strings, char *const *texts, size_t count);
+void strings_prefetch(const struct string_table *strings, char *const *texts, size_t count);
 
 /* Valid until the next strings_intern. */
-const char *strings_text(const struct strings *strings, uint32_t id);
-size_t strings_length(const struct strings *strings, uint32_t id);
+const char *strings_text(const struct string_table *strings, uint32_t id);
+size_t strings_length(const struct string_table *strings, uint32_t id);

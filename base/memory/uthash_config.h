@@ -4,5 +4,5 @@
 #include "base/memory/oom.h"
 
 #define HASH_NONFATAL_OOM 1
-#define uthash_nonfatal_oom(item) shortage_note()
+#define uthash_nonfatal_oom(item) oom_note()
 #include <uthash.h>

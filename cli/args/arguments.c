@@ -126,7 +126,7 @@ static bool open_reply(struct arguments *arguments, const char *path, struct err
 {
     int file = message_file_open("--reply ", path, O_TRUNC, err);
     if (file >= 0)
-        arguments->reply = need(fdopen(file, "w"));
+        arguments->reply = xcheck(fdopen(file, "w"));
     return file >= 0;
 }
 
@@ -134,7 +134,7 @@ static bool build_request(struct arguments *arguments, const struct flag *flags,
                           struct error *err)
 {
     const struct command *command = arguments->command;
-    struct builder builder = {arguments, need(open_memstream(&arguments->list, &arguments->list_length)),
+    struct builder builder = {arguments, xcheck(open_memstream(&arguments->list, &arguments->list_length)),
                               .format = FORMAT_PPROF};
     fprintf(builder.list, "%s%c", option_table[command->action].name, 0);
     bool good = true;
@@ -146,7 +146,7 @@ static bool build_request(struct arguments *arguments, const struct flag *flags,
         fprintf(builder.list, "file=%s%s%c", DEFAULT_FILE_STEM, format_table[builder.format].endings[0], 0);
     if (command->launches && !arguments->program && !builder.has_duration)
         fprintf(builder.list, "duration=%s%c", RECORD_DURATION, 0);
-    need(fclose(builder.list) == 0 ? arguments->list : NULL);
+    xcheck(fclose(builder.list) == 0 ? arguments->list : NULL);
     return good && check_operands(arguments, err) &&
            (arguments->list_length <= CHANNEL_TEXT_BYTES ||
             fail(err, "the options are too long; keep them under %d bytes", CHANNEL_TEXT_BYTES)) &&
@@ -172,8 +172,8 @@ static bool keep_flags(struct arguments *arguments, const struct flag *flags, si
 {
     struct builder builder = {.arguments = arguments};
     bool needs_jvm = arguments->command->needs_jvm;
-    arguments->flags = need(calloc(word_count, sizeof *arguments->flags));
-    arguments->operands = need(calloc(word_count, sizeof *arguments->operands));
+    arguments->flags = xcheck(calloc(word_count, sizeof *arguments->flags));
+    arguments->operands = xcheck(calloc(word_count, sizeof *arguments->operands));
     take_own_defaults(arguments, err);
     for (const struct flag *flag = flags; flag < flags + count; flag++) {
         bool common = !flag->spec || flag->spec == &own_options[OWN_TIMEOUT] ||
@@ -227,7 +227,7 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
                      struct error *err)
 {
     *arguments = (struct arguments){.command = command, .stdout_file = -1};
-    struct flag *flags = need(calloc((size_t)count, sizeof *flags));
+    struct flag *flags = xcheck(calloc((size_t)count, sizeof *flags));
     size_t used = 0;
     bool good = flags_read(command, count, words, flags, &used, &arguments->program, err);
     arguments->wants_help = good && used > 0 && flags[used - 1].spec == &own_options[OWN_HELP];

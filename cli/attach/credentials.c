@@ -28,7 +28,7 @@ bool guest_enter(uid_t user, gid_t group, struct error *err)
         return true;
     own_group = getegid();
     own_group_count = getgroups(0, NULL);
-    own_groups = need(calloc((size_t)own_group_count + 1, sizeof *own_groups));
+    own_groups = xcheck(calloc((size_t)own_group_count + 1, sizeof *own_groups));
     own_group_count = getgroups(own_group_count, own_groups);
     depth = 1;
     if ((own_group_count == 0 || setgroups(0, NULL) == 0) && setegid(group) == 0 && seteuid(user) == 0)
@@ -46,7 +46,7 @@ void guest_leave(void)
     if (seteuid(0) != 0 || setegid(own_group) != 0) {
         struct error err;
         fail_errno(&err, "cannot become root again");
-        exit(complain(STATUS_FAILED, &err));
+        exit(report_error(STATUS_FAILED, &err));
     }
     if (own_group_count > 0)
         setgroups((size_t)own_group_count, own_groups);
@@ -63,7 +63,7 @@ bool give_up_root(void)
 /* For kernels before 5.6: refuses every link and "..". */
 static int open_step_by_step(int root, const char *path, int flags)
 {
-    char *copy = need(strdup(path));
+    char *copy = xcheck(strdup(path));
     char *rest = NULL;
     int file = fcntl(root, F_DUPFD_CLOEXEC, 0);
     for (char *step = strtok_r(copy, "/", &rest), *next; step && file >= 0; step = next) {
@@ -109,7 +109,7 @@ char *read_in_root(int root, const char *path, struct file_facts *facts)
     }
     /* Files of the kernel that a read consumes, such as /proc/kmsg, are regular too. Their size is 0. */
     size_t length = 0;
-    char *text = file.st_size == 0 ? need(strdup("")) : read_and_close(reopen(place, O_RDONLY), &length);
+    char *text = file.st_size == 0 ? xcheck(strdup("")) : read_and_close(reopen(place, O_RDONLY), &length);
     close_file(&place);
     if (facts)
         *facts = (struct file_facts){length, file.st_mtim.tv_sec * NS_PER_S + file.st_mtim.tv_nsec};

@@ -12,7 +12,7 @@
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
 
-void find_each(void (*visit)(void *context, const struct process *, const struct identity *), void *context)
+void find_each(void (*visit)(void *context, const struct process *, const struct jvm_info *), void *context)
 {
     DIR *all = opendir("/proc");
     for (const struct dirent *entry; all && (entry = readdir(all));) {
@@ -21,9 +21,9 @@ void find_each(void (*visit)(void *context, const struct process *, const struct
         struct process process;
         struct error ignored;
         if (process_open(&process, (pid_t)strtol(entry->d_name, NULL, 10), &ignored) && process.is_jvm) {
-            struct identity identity = identity_of(&process);
+            struct jvm_info identity = jvm_info_of(&process);
             visit(context, &process, &identity);
-            identity_clear(&identity);
+            jvm_info_clear(&identity);
         }
         process_close(&process);
     }
@@ -31,7 +31,7 @@ void find_each(void (*visit)(void *context, const struct process *, const struct
         closedir(all);
 }
 
-bool can_attach(const struct process *jvm, const struct identity *identity, struct error *err)
+bool can_attach(const struct process *jvm, const struct jvm_info *identity, struct error *err)
 {
     if (jvm->is_openj9)
         return fail(err, "process %d is an OpenJ9 JVM; wallprof needs HotSpot", jvm->pid);
@@ -65,11 +65,11 @@ struct search {
     char pids[200];
 };
 
-static void match_name(void *context, const struct process *jvm, const struct identity *identity)
+static void match_name(void *context, const struct process *jvm, const struct jvm_info *identity)
 {
     struct search *search = context;
     search->unknown_count += !identity->main;
-    if (!identity_has_name(identity, search->name))
+    if (!jvm_info_has_name(identity, search->name))
         return;
     size_t used = strlen(search->pids);
     snprintf(search->pids + used, sizeof search->pids - used, "%s%d", used ? ", " : "", jvm->pid);
@@ -123,9 +123,9 @@ bool find_target(const char *target, struct process *jvm, struct error *err)
     pid_t pid = 0;
     if (!resolve(target, &pid, err) || !open_jvm(pid, jvm, err))
         return false;
-    struct identity identity = identity_of(jvm);
+    struct jvm_info identity = jvm_info_of(jvm);
     bool can = can_attach(jvm, &identity, err);
-    identity_clear(&identity);
+    jvm_info_clear(&identity);
     if (can)
         jvm->sigquit_rival = sigquit_find_rival(jvm);
     return can;

@@ -98,7 +98,7 @@ static char *read_file(struct parser *parser, const char *name, bool *is_changed
     char *folder = *name == '/' ? NULL : process_read_link(parser->jvm, "cwd");
     if (*name != '/' && !folder)
         return NULL;
-    char *path = folder ? text_new("%s/%s", folder, name) : need(strdup(name));
+    char *path = folder ? text_new("%s/%s", folder, name) : xcheck(strdup(name));
     struct file_facts file = {0};
     char *text = process_read_file(parser->jvm, path, &file);
     *is_changed = text && file.modified_ns > launch_time_ns(parser->jvm);
@@ -177,7 +177,7 @@ static void read_argument(struct parser *parser, const char *word)
     if (parser->expects_value) {
         parser->expects_value = false;
     } else if (starts_with(word, "--module=")) {
-        parser->options.main = need(strdup(strchr(word, '=') + 1));
+        parser->options.main = xcheck(strdup(strchr(word, '=') + 1));
     } else if (*word == '-') {
         parser->expects_value = takes_value(word);
         parser->may_be_value = !parser->expects_value && may_take_value(word);
@@ -187,7 +187,7 @@ static void read_argument(struct parser *parser, const char *word)
         parser->main_is_unknown = true;
         parser->may_be_value = false;
     } else {
-        parser->options.main = need(strdup(word));
+        parser->options.main = xcheck(strdup(word));
     }
 }
 
@@ -223,7 +223,7 @@ static void read_variable(struct parser *parser, struct word_list environment, c
 {
     for (const char *entry = NULL; (entry = word_after(environment, entry));)
         if (starts_with(entry, name_and_equals))
-            read_words(parser, need(strdup(entry + strlen(name_and_equals))), false, read_word);
+            read_words(parser, xcheck(strdup(entry + strlen(name_and_equals))), false, read_word);
 }
 
 /* Whether these are the arguments that java was given. Other programs have arguments of their own, and a

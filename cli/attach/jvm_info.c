@@ -48,7 +48,7 @@ bool is_jdk8(const struct process *jvm)
 static char *version_from_release(const struct process *jvm)
 {
     const char label[] = "JAVA_VERSION=\"";
-    char *folder = need(strdup(jvm->libjvm));
+    char *folder = xcheck(strdup(jvm->libjvm));
     char *version = NULL;
     for (int level = 0; !version && level < 5 && strrchr(folder, '/'); level++) {
         *strrchr(folder, '/') = '\0';
@@ -56,7 +56,7 @@ static char *version_from_release(const struct process *jvm)
         char *release = process_read_file(jvm, path, NULL);
         const char *value = release ? strstr(release, label) : NULL;
         if (value)
-            version = need(strndup(value + strlen(label), strcspn(value + strlen(label), "\"\n")));
+            version = xcheck(strndup(value + strlen(label), strcspn(value + strlen(label), "\"\n")));
         free(release);
         free(path);
     }
@@ -78,7 +78,7 @@ static char *version_from_library(const struct process *jvm)
             isdigit((unsigned char)at[strlen(label)]) ? at + strlen(label) : NULL; /* or a vendor's name */
     }
     char *version =
-        need(value ? strndup(value, strspn(value, "0123456789._")) : strdup(is_jdk8(jvm) ? "1.8" : "?"));
+        xcheck(value ? strndup(value, strspn(value, "0123456789._")) : strdup(is_jdk8(jvm) ? "1.8" : "?"));
     free(library);
     return version;
 }
@@ -87,9 +87,9 @@ static char *version_of(const struct process *jvm, struct bytes perf)
 {
     const char *version = perf_text(perf, "java.property.java.version");
     if (version)
-        return need(strdup(version));
+        return xcheck(strdup(version));
     if (!jvm->libjvm)
-        return need(strdup("?"));
+        return xcheck(strdup("?"));
     char *release = version_from_release(jvm);
     return release ? release : version_from_library(jvm);
 }
@@ -99,7 +99,7 @@ static char *main_of(struct bytes perf, const char *main_from_options)
 {
     const char *command = perf_text(perf, "sun.rt.javaCommand");
     if (!command || !*command)
-        return main_from_options ? need(strdup(main_from_options)) : NULL;
+        return main_from_options ? xcheck(strdup(main_from_options)) : NULL;
     if (starts_with(command, "jdk.compiler/com.sun.tools.javac.launcher.") && strchr(command, ' '))
         command =
             strchr(command, ' ') + 1; /* `java App.java` runs the compiler, whose argument is the file */
@@ -107,10 +107,10 @@ static char *main_of(struct bytes perf, const char *main_from_options)
     size_t length = strcspn(command, " ");
     if (main_from_options && strlen(main_from_options) > length && starts_with(command, main_from_options))
         length = strlen(main_from_options);
-    return need(strndup(command, length));
+    return xcheck(strndup(command, length));
 }
 
-struct identity identity_of(const struct process *jvm)
+struct jvm_info jvm_info_of(const struct process *jvm)
 {
     struct file_facts file = {0};
     struct bytes perf = {0};
@@ -121,7 +121,7 @@ struct identity identity_of(const struct process *jvm)
     char *version = version_of(jvm, perf);
     char *main = main_of(perf, options.main);
     const char *abilities = perf_text(perf, "sun.rt.jvmCapabilities");
-    struct identity identity = {
+    struct jvm_info identity = {
         .version = text_for_terminal(version),
         .main = main ? text_for_terminal(main) : NULL,
         .program = text_for_terminal(jvm->program),
@@ -134,15 +134,15 @@ struct identity identity_of(const struct process *jvm)
     return identity;
 }
 
-void identity_clear(struct identity *identity)
+void jvm_info_clear(struct jvm_info *identity)
 {
     free(identity->version);
     free(identity->main);
     free(identity->program);
-    *identity = (struct identity){0};
+    *identity = (struct jvm_info){0};
 }
 
-bool identity_has_name(const struct identity *identity, const char *name)
+bool jvm_info_has_name(const struct jvm_info *identity, const char *name)
 {
     if (!identity->main)
         return strcmp(name, "java") != 0 && strcmp(name, identity->program) == 0;

@@ -4,18 +4,18 @@
 
 #include "cli/attach/process.h"
 
-struct identity {
+struct jvm_info {
     char *version; /* "17.0.15", or "?"; all three are fit for a terminal */
     char *main;    /* the class, module, jar or source file; NULL if it cannot be known */
     char *program; /* "java", or the program that embeds the JVM */
     bool refuses_attach;
 };
 
-struct identity identity_of(const struct process *jvm);
-void identity_clear(struct identity *identity);
+struct jvm_info jvm_info_of(const struct process *jvm);
+void jvm_info_clear(struct jvm_info *identity);
 
 /* Whether it is the main class, with or without its package, or the jar, with or without folder and ending.
  * If the main class is unknown, the name of a program that embeds the JVM stands for it. */
-bool identity_has_name(const struct identity *identity, const char *name);
+bool jvm_info_has_name(const struct jvm_info *identity, const char *name);
 
 bool is_jdk8(const struct process *jvm);

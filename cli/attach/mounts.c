@@ -15,7 +15,7 @@ static const char *as_prefix(const char *folder)
 /* The device and the path within it, as in "8:1 /var/tmp/a". NULL if no mount holds the path. */
 static char *place_of(const char *mountinfo, const char *path)
 {
-    char *lines = need(strdup(mountinfo));
+    char *lines = xcheck(strdup(mountinfo));
     char *rest = NULL;
     char *place = NULL;
     size_t longest = 0;

@@ -47,7 +47,7 @@ char *process_read_link(const struct process *process, const char *name)
         length = readlinkat(process->folder, name, target, sizeof target);
         guest_leave();
     }
-    return length > 0 ? need(strndup(target, (size_t)length)) : NULL;
+    return length > 0 ? xcheck(strndup(target, (size_t)length)) : NULL;
 }
 
 bool process_shares_path(const struct process *process, const char *path)
@@ -104,7 +104,7 @@ static void note_mapping(struct process *process, char *path)
     *(end ? end : strchrnul(path, '\n')) = '\0';
     const char *name = last_part(path);
     if (!process->libjvm && strcmp(name, "libjvm.so") == 0)
-        process->libjvm = need(strdup(path));
+        process->libjvm = xcheck(strdup(path));
     const char *perf_data = strstr(path, "/hsperfdata_");
     if (!process->perf_data && perf_data && strtol(name, NULL, 10) == process->own_pid)
         process->perf_data = text_new("/tmp%s", perf_data);
@@ -124,7 +124,7 @@ static bool read_maps(struct process *process)
         close_file(&process->root);
         return false;
     }
-    FILE *maps = need(fdopen(file, "r"));
+    FILE *maps = xcheck(fdopen(file, "r"));
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, maps) > 0;)
         if (strchr(line, '/'))
@@ -141,10 +141,10 @@ static char *read_program_name(const struct process *process)
     if (!path)
         path = process_read(process, "comm", NULL);
     if (!path)
-        return need(strdup("?"));
+        return xcheck(strdup("?"));
     const char *name = last_part(path);
     const char *end = ending_of(name, " (deleted)");
-    char *program = need(strndup(name, end ? (size_t)(end - name) : strcspn(name, "\n")));
+    char *program = xcheck(strndup(name, end ? (size_t)(end - name) : strcspn(name, "\n")));
     free(path);
     return program;
 }
@@ -164,7 +164,7 @@ static char *find_perf_data(const struct process *process)
     for (size_t i = 0; !path && i < found.gl_pathc; i++) {
         struct stat file;
         if (lstat(found.gl_pathv[i], &file) == 0 && file.st_uid == process->user && file.st_mtime >= start_s)
-            path = need(strdup(found.gl_pathv[i]));
+            path = xcheck(strdup(found.gl_pathv[i]));
     }
     globfree(&found);
     free(pattern);
@@ -279,7 +279,7 @@ pid_t process_find_thread(const struct process *process, const char *name)
     int file = openat(process->folder, "task", O_DIRECTORY | O_CLOEXEC);
     if (file < 0)
         return 0;
-    DIR *tasks = need(fdopendir(file));
+    DIR *tasks = xcheck(fdopendir(file));
     pid_t found = 0;
     for (const struct dirent *task; !found && (task = readdir(tasks));) {
         if (!is_number(task->d_name))

@@ -61,13 +61,13 @@ bool session_accept(struct session *session, int listener, int64_t deadline_ns, 
 
 enum load_result { LOAD_DONE, LOAD_REFUSED /* by the JVM */, LOAD_TOO_EARLY, LOAD_FAILED };
 
-static enum load_result load_once(struct session *session, const struct stage *stage, const char *library,
-                                  bool force, int64_t deadline_ns, struct error *err)
+static enum load_result load_once(struct session *session, const struct staging_dir *stage,
+                                  const char *library, bool force, int64_t deadline_ns, struct error *err)
 {
     int connection = attach_connect(&session->jvm, force, deadline_ns, err);
     if (connection < 0)
         return LOAD_FAILED;
-    char *options = text_new(CHANNEL_OPTION "%s/" STAGE_SOCKET, stage->path);
+    char *options = text_new(CHANNEL_OPTION "%s/" STAGING_DIR_SOCKET, stage->path);
     enum load_result result = LOAD_FAILED;
     if (attach_load(connection, library, options, err)) {
         struct wake wake = wait_for(stage->listener, connection, deadline_ns);
@@ -88,8 +88,8 @@ static enum load_result load_once(struct session *session, const struct stage *s
     return result;
 }
 
-static enum load_result load_library(struct session *session, const struct stage *stage, const char *library,
-                                     bool force, int64_t deadline_ns, struct error *err)
+static enum load_result load_library(struct session *session, const struct staging_dir *stage,
+                                     const char *library, bool force, int64_t deadline_ns, struct error *err)
 {
     for (;;) {
         enum load_result result = load_once(session, stage, library, force, deadline_ns, err);
@@ -102,8 +102,8 @@ static enum load_result load_library(struct session *session, const struct stage
 
 /* The loader matches a bare soname with the copy that it has, wherever that came from. A restricted JVM does
  * not show whether it has one, and would keep each further copy for good, so the soname is tried first. */
-static bool load_agent(struct session *session, const struct stage *stage, bool force, int64_t deadline_ns,
-                       struct error *err)
+static bool load_agent(struct session *session, const struct staging_dir *stage, bool force,
+                       int64_t deadline_ns, struct error *err)
 {
     enum load_result result = LOAD_REFUSED;
     if (!stage->library_name || session->jvm.is_restricted)
@@ -121,11 +121,11 @@ bool session_attach(struct session *session, const struct arguments *arguments, 
     struct process *jvm = &session->jvm;
     if (!find_target(arguments->target, jvm, err) || !guest_enter(jvm->user, jvm->group, err))
         return false;
-    struct stage stage;
+    struct staging_dir stage;
     bool attached =
-        stage_make(&stage, jvm->root, arguments->tmpdir, !jvm->has_agent, err) &&
+        staging_dir_make(&stage, jvm->root, arguments->tmpdir, !jvm->has_agent, err) &&
         load_agent(session, &stage, arguments->force, monotonic_ns() + arguments->timeout_ns, err);
-    stage_remove(&stage);
+    staging_dir_remove(&stage);
     guest_leave();
     return attached;
 }
@@ -138,24 +138,24 @@ bool session_request(struct session *session, enum message_kind kind, uint32_t f
            fail_errno(err, "cannot send the request to the agent");
 }
 
-enum news session_take(struct session *session)
+enum session_event session_take(struct session *session)
 {
     struct message message;
-    enum news news = NEWS_HANGUP;
+    enum session_event news = SESSION_EVENT_HANGUP;
     bool received = channel_receive(session->channel, 0, &message);
     if (received && message.kind == MESSAGE_FILE && channel_is_sealed(message.file)) {
         close_file(&session->file);
         session->file = message.file;
         session->file_ns = monotonic_ns();
         message.file = -1;
-        news = NEWS_FILE;
+        news = SESSION_EVENT_FILE;
     } else if (received && message.kind == MESSAGE_NO_BACKUP) {
-        news = NEWS_NO_FILE;
+        news = SESSION_EVENT_NO_FILE;
     } else if (received && message.kind == MESSAGE_ANSWER) {
         free(session->answer);
-        session->answer = text_printable_lines(need(text_from_java(message.text, message.length)));
+        session->answer = text_printable_lines(xcheck(text_from_java(message.text, message.length)));
         session->flags = message.number;
-        news = NEWS_ANSWER;
+        news = SESSION_EVENT_ANSWER;
     } else {
         close_file(&session->channel);
     }
@@ -169,9 +169,10 @@ static bool await_answer(struct session *session, int64_t deadline_ns, struct er
         struct wake wake = wait_for(session->channel, -1, deadline_ns);
         if (wake.file < 0)
             return wake.signal ? fail(err, "interrupted") : fail_silent(&session->jvm, err);
-        enum news news = session_take(session);
-        if (news != NEWS_FILE)
-            return news == NEWS_ANSWER || fail(err, "JVM %d exited before it answered", session->jvm.pid);
+        enum session_event news = session_take(session);
+        if (news != SESSION_EVENT_FILE)
+            return news == SESSION_EVENT_ANSWER ||
+                   fail(err, "JVM %d exited before it answered", session->jvm.pid);
     }
 }
 
@@ -182,7 +183,7 @@ int session_ask(struct session *session, enum message_kind kind, uint32_t flags,
     if (session_attach(session, arguments, &err) && session_request(session, kind, flags, arguments, &err) &&
         await_answer(session, monotonic_ns() + arguments->timeout_ns, &err))
         return STATUS_OK;
-    return complain(last_signal() ? STATUS_SIGNAL + last_signal() : STATUS_UNREACHABLE, &err);
+    return report_error(last_signal() ? STATUS_SIGNAL + last_signal() : STATUS_UNREACHABLE, &err);
 }
 
 int session_show_answer(const struct session *session, const struct arguments *arguments, bool is_data)

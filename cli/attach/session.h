@@ -28,10 +28,10 @@ bool session_accept(struct session *session, int listener, int64_t deadline_ns, 
 bool session_request(struct session *session, enum message_kind kind, uint32_t flags,
                      const struct arguments *arguments, struct error *err);
 
-enum news { NEWS_FILE, NEWS_NO_FILE, NEWS_ANSWER, NEWS_HANGUP };
+enum session_event { SESSION_EVENT_FILE, SESSION_EVENT_NO_FILE, SESSION_EVENT_ANSWER, SESSION_EVENT_HANGUP };
 
 /* Takes one message, once the channel can be read. After a hangup, the channel is -1. */
-enum news session_take(struct session *session);
+enum session_event session_take(struct session *session);
 
 /* Attaches, sends a request and waits for its answer, which may be a refusal. Returns a status, after a
  * message unless it is STATUS_OK. */

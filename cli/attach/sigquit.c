@@ -95,7 +95,7 @@ static char *jdk_library_folder(const struct process *jvm)
 {
     size_t length = (size_t)(last_part(jvm->libjvm) - jvm->libjvm) - 1;
     const char *slash = memrchr(jvm->libjvm, '/', length);
-    return need(strndup(jvm->libjvm, (slash ? (size_t)(slash - jvm->libjvm) : length) + 1));
+    return xcheck(strndup(jvm->libjvm, (slash ? (size_t)(slash - jvm->libjvm) : length) + 1));
 }
 
 static bool is_rival(const struct process *jvm, const char *path, const char *jdk_folder)

@@ -25,7 +25,7 @@ static bool draw_names(uint64_t random[2], struct error *err)
     return drawn;
 }
 
-static bool make_folder(struct stage *stage, const char *path, struct error *err)
+static bool make_folder(struct staging_dir *stage, const char *path, struct error *err)
 {
     if (mkdirat(stage->parent, stage->name, S_IRWXU) != 0) {
         if (errno == EROFS)
@@ -43,7 +43,7 @@ static bool make_folder(struct stage *stage, const char *path, struct error *err
     return true;
 }
 
-static bool place_agent(const struct stage *stage, const char *path, struct error *err)
+static bool place_agent(const struct staging_dir *stage, const char *path, struct error *err)
 {
     struct statvfs mount;
     if (fstatvfs(stage->folder, &mount) == 0 && (mount.f_flag & ST_NOEXEC))
@@ -59,18 +59,19 @@ static bool place_agent(const struct stage *stage, const char *path, struct erro
            fail(err, "cannot put the agent in the JVM's %.400s (%s); " WAY_OUT, path, strerror(errno));
 }
 
-static bool open_socket(struct stage *stage, const char *path, struct error *err)
+static bool open_socket(struct staging_dir *stage, const char *path, struct error *err)
 {
-    char *name = text_new("/proc/self/fd/%d/" STAGE_SOCKET, stage->folder);
+    char *name = text_new("/proc/self/fd/%d/" STAGING_DIR_SOCKET, stage->folder);
     stage->listener = channel_listen(name);
     free(name);
     return stage->listener >= 0 ||
            fail(err, "cannot make a socket in the JVM's %.400s (%s); " WAY_OUT, path, strerror(errno));
 }
 
-bool stage_make(struct stage *stage, int root, const char *path, bool with_agent, struct error *err)
+bool staging_dir_make(struct staging_dir *stage, int root, const char *path, bool with_agent,
+                      struct error *err)
 {
-    *stage = (struct stage){.parent = -1, .folder = -1, .listener = -1};
+    *stage = (struct staging_dir){.parent = -1, .folder = -1, .listener = -1};
     uint64_t random[2] = {0};
     if (!draw_names(random, err))
         return false;
@@ -89,16 +90,16 @@ bool stage_make(struct stage *stage, int root, const char *path, bool with_agent
     return made;
 }
 
-void stage_remove_socket(struct stage *stage)
+void staging_dir_remove_socket(struct staging_dir *stage)
 {
     if (stage->folder >= 0)
-        unlinkat(stage->folder, STAGE_SOCKET, 0);
+        unlinkat(stage->folder, STAGING_DIR_SOCKET, 0);
     close_file(&stage->listener);
 }
 
-void stage_remove(struct stage *stage)
+void staging_dir_remove(struct staging_dir *stage)
 {
-    stage_remove_socket(stage);
+    staging_dir_remove_socket(stage);
     if (stage->folder >= 0 && stage->library_name)
         unlinkat(stage->folder, stage->library_name, 0);
     if (stage->name)
@@ -111,7 +112,7 @@ void stage_remove(struct stage *stage)
     stage->name = stage->library_name = stage->path = NULL;
 }
 
-bool stage_is_exposed(const struct stage *stage)
+bool staging_dir_is_exposed(const struct staging_dir *stage)
 {
     struct stat parent;
     return fstat(stage->parent, &parent) != 0 || (parent.st_uid != 0 && parent.st_uid != geteuid()) ||

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-struct stage {
+struct staging_dir {
     int parent;
     int folder;
     char *name;         /* the folder's */
@@ -14,11 +14,12 @@ struct stage {
 };
 
 /* Makes it in the folder at path, which is absolute, under root. Whatever the outcome, remove it. */
-bool stage_make(struct stage *stage, int root, const char *path, bool with_agent, struct error *err);
-void stage_remove(struct stage *stage);
-void stage_remove_socket(struct stage *stage); /* and nothing else */
+bool staging_dir_make(struct staging_dir *stage, int root, const char *path, bool with_agent,
+                      struct error *err);
+void staging_dir_remove(struct staging_dir *stage);
+void staging_dir_remove_socket(struct staging_dir *stage); /* and nothing else */
 
 /* Whether another user could rename the folder and put their own in its place. */
-bool stage_is_exposed(const struct stage *stage);
+bool staging_dir_is_exposed(const struct staging_dir *stage);
 
-#define STAGE_SOCKET "socket"
+#define STAGING_DIR_SOCKET "socket"

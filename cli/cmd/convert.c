@@ -70,7 +70,7 @@ static struct outcome read_and_write(const struct conversion *conversion, enum f
         profile_read_compact(conversion->source, conversion->memlimit_bytes, &outcome.text);
     if (!profile) {
         outcome.result = UNREADABLE;
-    } else if (!profile_file_fill(out, profile, format)) {
+    } else if (!profile_write_fd(out, profile, format)) {
         outcome.result = errno == EPIPE ? NO_READER : NOT_WRITTEN;
         fail(&outcome.text, "%s", strerror(errno));
     } else if (format == FORMAT_PPROF) {

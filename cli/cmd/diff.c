@@ -44,7 +44,7 @@ static bool read_requests(const char *value, struct compared sides[SIDES], struc
 {
     if (!value)
         return true;
-    char *list = need(strdup(value));
+    char *list = xcheck(strdup(value));
     char *rest = list;
     bool good =
         parse_count(strsep(&rest, ","), &sides[BEFORE].requests) && parse_count(rest, &sides[AFTER].requests);
@@ -85,7 +85,7 @@ static bool write_file(const struct diff *diff, const char *text, const char *pa
     bool filled =
         out && (format == FORMAT_HTML ? html_write_diff(diff, out) : put_bytes(out, text, strlen(text)));
     filled = out && gzclose_w(out) == Z_OK && filled;
-    bool written = filled ? profile_file_copy(memory, path, err) : fail_errno(err, "cannot write %s", path);
+    bool written = filled ? atomic_file_copy(memory, path, err) : fail_errno(err, "cannot write %s", path);
     close_file(&memory);
     return written;
 }
@@ -94,13 +94,13 @@ static int show(const struct comparison *comparison, const struct files *files)
 {
     struct diff diff;
     struct error err;
-    char *text = need(diff_find(&diff, comparison) ? diff_text(&diff) : NULL);
+    char *text = xcheck(diff_find(&diff, comparison) ? diff_text(&diff) : NULL);
     int status = STATUS_OK;
     for (size_t i = 0; i < files->count; i++) {
         if (write_file(&diff, text, files->paths[i], files->formats[i], &err))
             log_message("wrote %s", files->paths[i]);
         else
-            status = complain(STATUS_FAILED, &err);
+            status = report_error(STATUS_FAILED, &err);
     }
     fputs(text, stdout);
     free(text);
@@ -117,7 +117,7 @@ static int load(const struct arguments *arguments, struct profile *profiles[SIDE
         int status =
             selection_load(arguments, &arguments->operands[side], 1, false, &profiles[side], &errors[side]);
         if (!profiles[side])
-            return complain(status, &errors[side]);
+            return report_error(status, &errors[side]);
         matched[side] = status == STATUS_OK;
     }
     bool any = matched[BEFORE] || matched[AFTER];
@@ -133,7 +133,7 @@ static int compare(const struct arguments *arguments, struct comparison *compari
     struct error err;
     for (size_t i = 0; i < files->count; i++)
         if (!selection_check_output(arguments, files->paths[i], &err))
-            return complain(STATUS_FAILED, &err);
+            return report_error(STATUS_FAILED, &err);
     struct profile *profiles[SIDES] = {0};
     char *names[SIDES] = {text_for_terminal(arguments->operands[BEFORE]),
                           text_for_terminal(arguments->operands[AFTER])};
@@ -159,7 +159,7 @@ static int run_diff(struct arguments *arguments)
     bool understood = check_usage(arguments, &err) &&
                       read_requests(arguments_value(arguments, "per"), comparison.sides, &err) &&
                       read_files(arguments, &files, &err);
-    int status = understood ? compare(arguments, &comparison, &files) : complain(STATUS_USAGE, &err);
+    int status = understood ? compare(arguments, &comparison, &files) : report_error(STATUS_USAGE, &err);
     for (size_t i = 0; i < files.count; i++)
         free(files.paths[i]);
     return status;

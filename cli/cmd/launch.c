@@ -16,9 +16,9 @@
 
 struct launch {
     const struct arguments *arguments;
-    struct stage stage;
+    struct staging_dir stage;
     struct session session;
-    struct vigil vigil;
+    struct record_session record_session;
     enum { AWAITS_CALL, AWAITS_START, RECORDING, DONE } phase;
     int status; /* the profile's */
     pid_t child;
@@ -35,12 +35,12 @@ static int place_of_java(char **program)
 
 /* Anyone can read a command line, so here the library's name is no secret. Where the folder could be
  * replaced, the path leads through our descriptor of it. */
-static char *agent_flag(const struct stage *stage)
+static char *agent_flag(const struct staging_dir *stage)
 {
-    char *folder = stage_is_exposed(stage) ? text_new("/proc/%d/fd/%d", getpid(), stage->folder)
-                                           : text_new("%s", stage->path);
-    char *flag =
-        text_new("-agentpath:%s/%s=" CHANNEL_OPTION "%s/" STAGE_SOCKET, folder, stage->library_name, folder);
+    char *folder = staging_dir_is_exposed(stage) ? text_new("/proc/%d/fd/%d", getpid(), stage->folder)
+                                                 : text_new("%s", stage->path);
+    char *flag = text_new("-agentpath:%s/%s=" CHANNEL_OPTION "%s/" STAGING_DIR_SOCKET, folder,
+                          stage->library_name, folder);
     free(folder);
     return flag;
 }
@@ -51,7 +51,7 @@ static _Noreturn void become_program(const struct arguments *arguments, char *fl
     while (arguments->program[count])
         count++;
     size_t before = (size_t)place_of_java(arguments->program) + 1;
-    char **words = need(calloc(count + 2, sizeof *words));
+    char **words = xcheck(calloc(count + 2, sizeof *words));
     for (size_t i = 0; i < count; i++)
         words[i + (i >= before)] = arguments->program[i];
     words[before] = flag;
@@ -62,7 +62,7 @@ static _Noreturn void become_program(const struct arguments *arguments, char *fl
     int status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     struct error err;
     fail_errno(&err, "cannot run %s", arguments->program[0]);
-    _exit(complain(status, &err));
+    _exit(report_error(status, &err));
 }
 
 static void finish(struct launch *launch, int status)
@@ -82,10 +82,10 @@ static void take_call(struct launch *launch)
     if (launch->session.jvm.pid == getpid()) /* gVisor does not tell who called */
         launch->session.jvm.pid = launch->child;
     /* The library stays, for JVMs that this one starts with its own flags. */
-    stage_remove_socket(&launch->stage);
+    staging_dir_remove_socket(&launch->stage);
     launch->phase = AWAITS_START;
     if (!asked)
-        finish(launch, complain(STATUS_UNREACHABLE, &err));
+        finish(launch, report_error(STATUS_UNREACHABLE, &err));
 }
 
 static int never_started(void)
@@ -93,16 +93,16 @@ static int never_started(void)
     struct error err;
     fail(&err, "the JVM did not start, so there is no profile; if it runs as another user, become that user "
                "first, as in `sudo -u app wallprof record -- java ...`");
-    return complain(STATUS_UNREACHABLE, &err);
+    return report_error(STATUS_UNREACHABLE, &err);
 }
 
 static void take_start(struct launch *launch)
 {
-    int status = session_take(&launch->session) == NEWS_ANSWER
+    int status = session_take(&launch->session) == SESSION_EVENT_ANSWER
                      ? session_show_answer(&launch->session, launch->arguments, false)
                      : never_started();
     launch->phase = RECORDING;
-    launch->vigil = vigil_begin(&launch->session, launch->arguments);
+    launch->record_session = record_session_begin(&launch->session, launch->arguments);
     if (status != STATUS_OK)
         finish(launch, status);
 }
@@ -116,8 +116,8 @@ static struct wake take_next(struct launch *launch, int64_t deadline_ns)
         take_call(launch);
     else if (launch->phase == AWAITS_START)
         take_start(launch);
-    else if (!vigil_take(&launch->vigil))
-        finish(launch, vigil_conclude(&launch->vigil));
+    else if (!record_session_take(&launch->record_session))
+        finish(launch, record_session_conclude(&launch->record_session));
     return wake;
 }
 
@@ -126,8 +126,8 @@ static int attend(struct launch *launch)
 {
     int outcome = 0;
     while (waitpid(launch->child, &outcome, WNOHANG) == 0) {
-        struct wake wake =
-            take_next(launch, launch->phase == RECORDING ? vigil_back_up(&launch->vigil) : INT64_MAX);
+        struct wake wake = take_next(
+            launch, launch->phase == RECORDING ? record_session_back_up(&launch->record_session) : INT64_MAX);
         if (wake.signal && wake.signal != SIGCHLD && !wake.from_terminal)
             kill(launch->child, wake.signal);
     }
@@ -143,7 +143,7 @@ static int attend(struct launch *launch)
     fail(&err, "timed out: JVM %d outlived the command that launched it, and does not answer",
          launch->session.jvm.pid);
     if (launch->phase == RECORDING)
-        launch->status = vigil_abandon(&launch->vigil, STATUS_UNREACHABLE, &err);
+        launch->status = record_session_abandon(&launch->record_session, STATUS_UNREACHABLE, &err);
     else if (launch->phase != DONE && code != STATUS_NOT_FOUND && code != STATUS_CANNOT_RUN)
         launch->status = never_started();
     return code;
@@ -152,7 +152,7 @@ static int attend(struct launch *launch)
 static bool spawn(struct launch *launch, struct error *err)
 {
     int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    bool staged = stage_make(&launch->stage, root, launch->arguments->tmpdir, true, err);
+    bool staged = staging_dir_make(&launch->stage, root, launch->arguments->tmpdir, true, err);
     close_file(&root);
     if (!staged)
         return false;
@@ -169,13 +169,13 @@ int run_launch(struct arguments *arguments)
     if (place_of_java(arguments->program) < 0) {
         fail(&err, "there is no `java` in the command after --; start it as usual, and then use `wallprof "
                    "record` with its pid");
-        return complain(STATUS_USAGE, &err);
+        return report_error(STATUS_USAGE, &err);
     }
     signals_hold(true);
     struct launch launch = {.arguments = arguments};
     session_init(&launch.session);
-    int code = spawn(&launch, &err) ? attend(&launch) : complain(STATUS_UNREACHABLE, &err);
-    stage_remove(&launch.stage);
+    int code = spawn(&launch, &err) ? attend(&launch) : report_error(STATUS_UNREACHABLE, &err);
+    staging_dir_remove(&launch.stage);
     session_close(&launch.session);
     return code ? code : launch.status;
 }

@@ -4,7 +4,7 @@
 #include "cli/attach/discover.h"
 #include "cli/util/util.h"
 
-static void print_jvm(void *context, const struct process *jvm, const struct identity *identity)
+static void print_jvm(void *context, const struct process *jvm, const struct jvm_info *identity)
 {
     int *count = context;
     struct error err;

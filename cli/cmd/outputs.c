@@ -26,7 +26,7 @@ bool outputs_check(const struct arguments *arguments, struct error *err)
                         format_table[file->format].name);
         } else {
             char *path = profile_file_path(file->pattern, clock_ns(CLOCK_REALTIME), err);
-            good = path && profile_file_check(path, err);
+            good = path && atomic_file_check(path, err);
             free(path);
         }
     }
@@ -52,7 +52,7 @@ static bool write_converted(void *context, int file, struct error *err)
 static bool write_compact(void *context, int file, struct error *err)
 {
     struct output *output = context;
-    return profile_file_pour(file, output->conversion->source) || fail(err, "%s", strerror(errno));
+    return copy_fd(file, output->conversion->source) || fail(err, "%s", strerror(errno));
 }
 
 /* Writes a new file in $TMPDIR or /tmp. Returns its path, for the caller to free, or NULL with err set. */
@@ -101,7 +101,7 @@ static bool write_file(struct output *output, const char *pattern, pid_t pid, in
                        struct error *err)
 {
     char *path = profile_file_path_for(pattern, pid, unix_ns, err);
-    bool written = path && profile_file_make(path, write_converted, output, err);
+    bool written = path && atomic_file_write(path, write_converted, output, err);
     if (written)
         log_message("wrote %s", path);
     free(path);
@@ -144,7 +144,7 @@ static bool write_files(const struct arguments *arguments, struct conversion *co
         if (order[i] == to_stdout ? write_stdout(&output, arguments->program != NULL, &err)
                                   : write_file(&output, order[i]->pattern, pid, unix_ns, &err))
             continue;
-        complain(STATUS_FAILED, &err);
+        report_error(STATUS_FAILED, &err);
         all_written = false;
         if (!rescue_converted(&output))
             all_saved = false;
@@ -178,7 +178,7 @@ static void show_summary(struct conversion *conversion, int out)
     close_file(&file);
     if (length <= 0)
         return;
-    char *text = text_printable_lines(need(text_from_java(bytes, (size_t)length)));
+    char *text = text_printable_lines(xcheck(text_from_java(bytes, (size_t)length)));
     if (dprintf(out, "%s", text) < 0 && errno != EPIPE)
         log_message("cannot print the summary: %s", strerror(errno));
     free(text);
@@ -191,7 +191,7 @@ bool outputs_write(const struct arguments *arguments, const struct session *sess
     struct error err;
     struct conversion conversion;
     if (!conversion_init(&conversion, session->file, arguments, &err)) {
-        complain(STATUS_FAILED, &err);
+        report_error(STATUS_FAILED, &err);
         return false;
     }
     bool written = write_files(arguments, &conversion, session->jvm.pid);

@@ -21,53 +21,54 @@ static bool shows_progress(void)
 #define CLEAR_LINE "\r\033[K"
 
 /* Returns when the line will be out of date. */
-static int64_t show_progress(const struct vigil *vigil)
+static int64_t show_progress(const struct record_session *record_session)
 {
-    int64_t seconds = (monotonic_ns() - vigil->start_ns) / NS_PER_S;
+    int64_t seconds = (monotonic_ns() - record_session->start_ns) / NS_PER_S;
     if (shows_progress())
         fprintf(stderr, CLEAR_LINE "wallprof: %lld of %g s; Ctrl-C ends early and keeps the profile",
-                (long long)seconds, (double)vigil->arguments->options.duration_ns / NS_PER_S);
-    return vigil->start_ns + (seconds + 1) * NS_PER_S;
+                (long long)seconds, (double)record_session->arguments->options.duration_ns / NS_PER_S);
+    return record_session->start_ns + (seconds + 1) * NS_PER_S;
 }
 
 /* False, with err set, if it gave up before the recording's end. */
-static bool await_end(struct vigil *vigil, struct error *err)
+static bool await_end(struct record_session *record_session, struct error *err)
 {
-    const struct arguments *arguments = vigil->arguments;
-    int64_t end_ns = vigil->start_ns + arguments->options.duration_ns;
+    const struct arguments *arguments = record_session->arguments;
+    int64_t end_ns = record_session->start_ns + arguments->options.duration_ns;
     bool has_stopped = false;
     for (;;) {
         int64_t wake_ns = end_ns + arguments->timeout_ns;
         if (monotonic_ns() < end_ns)
-            wake_ns = earlier_of(wake_ns, earlier_of(show_progress(vigil), vigil_back_up(vigil)));
-        struct wake wake = wait_for(vigil->session->channel, -1, wake_ns);
+            wake_ns = earlier_of(
+                wake_ns, earlier_of(show_progress(record_session), record_session_back_up(record_session)));
+        struct wake wake = wait_for(record_session->session->channel, -1, wake_ns);
         int64_t now_ns = monotonic_ns();
         if (wake.file >= 0) {
-            if (!vigil_take(vigil))
+            if (!record_session_take(record_session))
                 return true;
         } else if (wake.signal && !has_stopped) {
-            channel_send(vigil->session->channel, &(struct message){.kind = MESSAGE_STOP});
+            channel_send(record_session->session->channel, &(struct message){.kind = MESSAGE_STOP});
             end_ns = now_ns;
             has_stopped = true;
         } else if (wake.signal && !wake.is_repeat) {
             return fail(err, "interrupted again before the JVM answered");
         } else if (now_ns >= end_ns + arguments->timeout_ns) {
-            return fail_silent(&vigil->session->jvm, err);
+            return fail_silent(&record_session->session->jvm, err);
         }
     }
 }
 
 static int follow(struct session *session, const struct arguments *arguments)
 {
-    struct vigil vigil = vigil_begin(session, arguments);
+    struct record_session record_session = record_session_begin(session, arguments);
     struct error err;
-    bool ended = await_end(&vigil, &err);
+    bool ended = await_end(&record_session, &err);
     if (shows_progress())
         fputs(CLEAR_LINE, stderr);
     if (ended)
-        return vigil_conclude(&vigil);
+        return record_session_conclude(&record_session);
     close_file(&session->channel); /* or the agent could yet send the profile, and let go of it */
-    int status = vigil_abandon(&vigil, STATUS_UNREACHABLE, &err);
+    int status = record_session_abandon(&record_session, STATUS_UNREACHABLE, &err);
     if (!process_has_ended(&session->jvm))
         log_message("if the JVM goes on, it keeps the whole recording for a while: see `wallprof status %d`",
                     session->jvm.pid);
@@ -81,7 +82,7 @@ int run_record(struct arguments *arguments)
     if (loops)
         fail(&err, "with loop, the JVM writes the files; use `wallprof start` with -o");
     if (loops || !outputs_check(arguments, &err))
-        return complain(STATUS_FAILED, &err);
+        return report_error(STATUS_FAILED, &err);
     if (arguments->program)
         return run_launch(arguments);
     signals_hold(false);

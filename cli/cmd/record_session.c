@@ -8,66 +8,67 @@
 #define FIRST_BACKUP_NS NS_PER_S
 #define LONGEST_BACKUP_GAP_NS (30 * NS_PER_S)
 
-struct vigil vigil_begin(struct session *session, const struct arguments *arguments)
+struct record_session record_session_begin(struct session *session, const struct arguments *arguments)
 {
     int64_t now_ns = monotonic_ns();
-    return (struct vigil){session, arguments, .start_ns = now_ns, .backup_ns = now_ns + FIRST_BACKUP_NS};
+    return (struct record_session){session, arguments, .start_ns = now_ns,
+                                   .backup_ns = now_ns + FIRST_BACKUP_NS};
 }
 
 /* The gaps double, so a short recording gets a backup soon and a long one pays little. */
-int64_t vigil_back_up(struct vigil *vigil)
+int64_t record_session_back_up(struct record_session *record_session)
 {
     int64_t now_ns = monotonic_ns();
-    if (now_ns < vigil->backup_ns)
-        return vigil->backup_ns;
-    if (!vigil->awaits_backup) /* or requests would pile up in a JVM that is paused */
-        vigil->awaits_backup =
-            channel_send(vigil->session->channel, &(struct message){.kind = MESSAGE_BACKUP});
-    int64_t gap_ns = now_ns - vigil->start_ns;
-    vigil->backup_ns = now_ns + (gap_ns < LONGEST_BACKUP_GAP_NS ? gap_ns : LONGEST_BACKUP_GAP_NS);
-    return vigil->backup_ns;
+    if (now_ns < record_session->backup_ns)
+        return record_session->backup_ns;
+    if (!record_session->awaits_backup) /* or requests would pile up in a JVM that is paused */
+        record_session->awaits_backup =
+            channel_send(record_session->session->channel, &(struct message){.kind = MESSAGE_BACKUP});
+    int64_t gap_ns = now_ns - record_session->start_ns;
+    record_session->backup_ns = now_ns + (gap_ns < LONGEST_BACKUP_GAP_NS ? gap_ns : LONGEST_BACKUP_GAP_NS);
+    return record_session->backup_ns;
 }
 
-bool vigil_take(struct vigil *vigil)
+bool record_session_take(struct record_session *record_session)
 {
-    vigil->awaits_backup = false;
-    enum news news = session_take(vigil->session);
-    return news == NEWS_FILE || news == NEWS_NO_FILE;
+    record_session->awaits_backup = false;
+    enum session_event news = session_take(record_session->session);
+    return news == SESSION_EVENT_FILE || news == SESSION_EVENT_NO_FILE;
 }
 
-static double seconds_received(const struct vigil *vigil)
+static double seconds_received(const struct record_session *record_session)
 {
-    return (double)(vigil->session->file_ns - vigil->start_ns) / NS_PER_S;
+    return (double)(record_session->session->file_ns - record_session->start_ns) / NS_PER_S;
 }
 
-static int write_backup(const struct vigil *vigil, int status)
+static int write_backup(const struct record_session *record_session, int status)
 {
-    if (vigil->session->file < 0)
+    if (record_session->session->file < 0)
         log_message("nothing of the recording had arrived yet");
     else
-        log_message("keeping the first %.1f s of the recording", seconds_received(vigil));
-    outputs_write(vigil->arguments, vigil->session);
+        log_message("keeping the first %.1f s of the recording", seconds_received(record_session));
+    outputs_write(record_session->arguments, record_session->session);
     return status;
 }
 
-int vigil_abandon(struct vigil *vigil, int status, const struct error *cause)
+int record_session_abandon(struct record_session *record_session, int status, const struct error *cause)
 {
-    return write_backup(vigil, complain(status, cause));
+    return write_backup(record_session, report_error(status, cause));
 }
 
-static int write_final_profile(struct vigil *vigil)
+static int write_final_profile(struct record_session *record_session)
 {
-    struct session *session = vigil->session;
+    struct session *session = record_session->session;
     struct error err;
-    int status = session_show_answer(session, vigil->arguments, false);
+    int status = session_show_answer(session, record_session->arguments, false);
     if (session->flags & ANSWER_FAILED)
-        return write_backup(vigil, status);
-    if ((session->flags & ANSWER_EXITING) && !vigil->arguments->program) {
+        return write_backup(record_session, status);
+    if ((session->flags & ANSWER_EXITING) && !record_session->arguments->program) {
         fail(&err, "JVM %d exited after %.1f s of the recording; the profile covers that time",
-             session->jvm.pid, seconds_received(vigil));
-        status = complain(status ? status : STATUS_JVM_ENDED, &err);
+             session->jvm.pid, seconds_received(record_session));
+        status = report_error(status ? status : STATUS_JVM_ENDED, &err);
     }
-    return outputs_write(vigil->arguments, session) ? status : STATUS_FAILED;
+    return outputs_write(record_session->arguments, session) ? status : STATUS_FAILED;
 }
 
 /* Until it hears this, the agent keeps the profile in case the command is killed. Waits briefly for the agent
@@ -82,15 +83,15 @@ static void confirm_saving(const struct session *session)
         message_clear(&hangup);
 }
 
-int vigil_conclude(struct vigil *vigil)
+int record_session_conclude(struct record_session *record_session)
 {
-    struct session *session = vigil->session;
+    struct session *session = record_session->session;
     if (session->channel < 0) {
         struct error err;
         fail(&err, "JVM %d crashed or was killed during the recording", session->jvm.pid);
-        return vigil_abandon(vigil, STATUS_JVM_ENDED, &err);
+        return record_session_abandon(record_session, STATUS_JVM_ENDED, &err);
     }
-    int status = write_final_profile(vigil);
+    int status = write_final_profile(record_session);
     confirm_saving(session);
     close_file(&session->channel);
     return status;

@@ -70,8 +70,8 @@ static bool check_target(const struct arguments *arguments, const struct target 
 
 static bool write_target(const struct profile *profile, const struct target *target, struct error *err)
 {
-    if (target->path ? !profile_file_write(profile, target->path, target->format, err)
-                     : !profile_file_fill(STDOUT_FILENO, profile, target->format))
+    if (target->path ? !atomic_file_write_profile(profile, target->path, target->format, err)
+                     : !profile_write_fd(STDOUT_FILENO, profile, target->format))
         return target->path ? false : fail_errno(err, "cannot write to stdout");
     if (target->path)
         log_message("wrote %s", target->path);
@@ -87,17 +87,17 @@ static int report(const struct arguments *arguments, const struct targets *targe
     bool shows_notes = false;
     for (const struct target *target = targets->all; target < targets->all + targets->count; target++) {
         if (!check_target(arguments, target, &err))
-            return complain(STATUS_FAILED, &err);
+            return report_error(STATUS_FAILED, &err);
         shows_notes |= !target->path && target->format == FORMAT_SUMMARY;
     }
     struct profile *profile;
     int status = selection_load(arguments, arguments->operands, arguments->operand_count, !shows_notes,
                                 &profile, &err);
     if (status != STATUS_OK)
-        complain(status, &err);
+        report_error(status, &err);
     for (size_t i = 0, count = status == STATUS_OK ? targets->count : 0; i < count; i++)
         if (!write_target(profile, &targets->all[i], &err))
-            status = complain(STATUS_FAILED, &err);
+            status = report_error(STATUS_FAILED, &err);
     profile_free(profile);
     return status;
 }
@@ -108,7 +108,7 @@ static int run_report(struct arguments *arguments)
     struct targets targets = {0};
     int status = check_operands(arguments, &err) && read_targets(arguments, &targets, &err)
                      ? report(arguments, &targets)
-                     : complain(STATUS_USAGE, &err);
+                     : report_error(STATUS_USAGE, &err);
     for (size_t i = 0; i < targets.count; i++)
         free(targets.all[i].path);
     return status;

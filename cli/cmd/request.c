@@ -9,7 +9,7 @@ int run_request(struct arguments *arguments)
     struct error err;
     /* Without -o, the JVM may be the one that writes. */
     if (command->writes_here && arguments->named_files && !outputs_check(arguments, &err))
-        return complain(STATUS_FAILED, &err);
+        return report_error(STATUS_FAILED, &err);
     signals_hold(false);
     struct session session;
     session_init(&session);

@@ -58,7 +58,7 @@ static bool read_states(const struct arguments *arguments, unsigned *states, str
     bool good = true;
     const char *value;
     for (size_t i = 0; good && (value = arguments_nth(arguments, "state", i)); i++) {
-        char *list = need(strdup(value));
+        char *list = xcheck(strdup(value));
         for (char *rest = list; good && rest;)
             good = read_state(strsep(&rest, ","), states, err);
         free(list);
@@ -67,7 +67,7 @@ static bool read_states(const struct arguments *arguments, unsigned *states, str
 }
 
 /* Takes [DATE(T| )]HH:MM[:SS[.FRACTION]], and after a date also a last Z for UTC. */
-static bool parse_clock(const char *text, struct moment *moment)
+static bool parse_clock(const char *text, struct time_spec *moment)
 {
     struct tm time = {.tm_isdst = -1};
     const char *after_date = strptime(text, "%Y-%m-%d", &time);
@@ -87,11 +87,11 @@ static bool parse_clock(const char *text, struct moment *moment)
         seconds = is_utc ? timegm(&time) : mktime(&time); /* which take 31 February for a day in March */
     if (time.tm_mday != day || seconds < 0 || seconds >= MAX_TIME_NS / NS_PER_S)
         return false;
-    *moment = (struct moment){after_date ? MOMENT_UNIX : MOMENT_OF_DAY, seconds * NS_PER_S + fraction_ns};
+    *moment = (struct time_spec){after_date ? MOMENT_UNIX : MOMENT_OF_DAY, seconds * NS_PER_S + fraction_ns};
     return true;
 }
 
-static bool read_moment(const struct arguments *arguments, const char *flag, struct moment *moment,
+static bool read_moment(const struct arguments *arguments, const char *flag, struct time_spec *moment,
                         struct error *err)
 {
     static const struct unit units[] = {{"", NS_PER_S},       {"ms", NS_PER_MS},      {"s", NS_PER_S},
@@ -105,15 +105,15 @@ static bool read_moment(const struct arguments *arguments, const char *flag, str
                     "--%s %.200s is no time; use one from the start, as in 90s or 1.5m, or of the clock, as "
                     "in 14:05:30 or 2026-01-31T14:05",
                     flag, value);
-    *moment = (struct moment){MOMENT_OFFSET, offset_ns < MAX_TIME_NS ? (int64_t)offset_ns : MAX_TIME_NS};
+    *moment = (struct time_spec){MOMENT_OFFSET, offset_ns < MAX_TIME_NS ? (int64_t)offset_ns : MAX_TIME_NS};
     return true;
 }
 
-static bool read_times(const struct arguments *arguments, struct narrowing *narrowing, struct error *err)
+static bool read_times(const struct arguments *arguments, struct selection *narrowing, struct error *err)
 {
     const char *duration = arguments_value(arguments, "duration");
-    const struct moment *from = &narrowing->from;
-    const struct moment *to = &narrowing->to;
+    const struct time_spec *from = &narrowing->from;
+    const struct time_spec *to = &narrowing->to;
     return read_interval(arguments_value(arguments, "interval"), &narrowing->interval_ns, err) &&
            (!duration || read_duration(duration, &narrowing->duration_ns, err)) &&
            read_moment(arguments, "from", &narrowing->from, err) &&
@@ -145,7 +145,7 @@ static bool read_idle(const struct arguments *arguments, struct idle_test *test,
 int selection_load(const struct arguments *arguments, const char *const *paths, size_t count,
                    bool prints_notes, struct profile **profile, struct error *err)
 {
-    struct narrowing narrowing = {.drops_idle = arguments_switch(arguments, "busy")};
+    struct selection narrowing = {.drops_idle = arguments_switch(arguments, "busy")};
     struct name_filter *names = NULL;
     bool understood = read_times(arguments, &narrowing, err) &&
                       read_states(arguments, &narrowing.states, err) && read_names(arguments, &names, err) &&
@@ -170,5 +170,5 @@ bool selection_check_output(const struct arguments *arguments, const char *path,
         if (stat(arguments->operands[i], &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
             return fail(err, "cannot write %.800s: it is one of the files to read; choose another name",
                         path);
-    return profile_file_check(path, err);
+    return atomic_file_check(path, err);
 }

@@ -27,23 +27,23 @@ struct census {
 };
 
 /* Takes over pool. */
-static void count_thread(struct census *census, char *pool, enum verdict verdict)
+static void count_thread(struct census *census, char *pool, enum match_result verdict)
 {
     struct row *row = NULL;
     HASH_FIND_STR(census->rows, pool, row);
     if (row) {
         free(pool);
     } else {
-        row = need(calloc(1, sizeof *row));
+        row = xcheck(calloc(1, sizeof *row));
         row->pool = pool;
         HASH_ADD_KEYPTR(hh, census->rows, pool, (unsigned)strlen(pool), row);
-        need(row->hh.tbl);
+        xcheck(row->hh.tbl);
     }
     row->threads++;
-    row->matching += verdict == VERDICT_IN;
+    row->matching += verdict == MATCH_YES;
     census->threads++;
-    census->matching += verdict == VERDICT_IN;
-    census->undecided += verdict == VERDICT_UNDECIDED;
+    census->matching += verdict == MATCH_YES;
+    census->undecided += verdict == MATCH_UNDECIDED;
 }
 
 static bool count_threads(struct census *census, const struct options *options, int *file, struct error *err)
@@ -57,9 +57,9 @@ static bool count_threads(struct census *census, const struct options *options, 
     struct name_filter *filter = name_filter_new(options->filter, options->skip, err);
     struct pool_namer *namer = filter ? pool_namer_new(options->group, err) : NULL;
     for (size_t at = 0; namer && at < length; at += strlen(names + at) + 1) {
-        char *name = need(text_from_java(names + at, strlen(names + at)));
-        char *pool = need(options->threads ? strdup(name) : pool_namer_name(namer, name));
-        count_thread(census, text_printable(pool), name_filter_judge(filter, name));
+        char *name = xcheck(text_from_java(names + at, strlen(names + at)));
+        char *pool = xcheck(options->threads ? strdup(name) : pool_namer_name(namer, name));
+        count_thread(census, text_printable(pool), name_filter_match(filter, name));
         free(name);
     }
     bool counted = namer != NULL;
@@ -98,7 +98,7 @@ static int show_pools(struct session *session, const struct options *options)
     struct census census = {0};
     struct error err;
     if (!count_threads(&census, options, &session->file, &err))
-        return complain(STATUS_FAILED, &err);
+        return report_error(STATUS_FAILED, &err);
     signals_release();
     print_and_free(&census, options);
     if (census.undecided > 0)

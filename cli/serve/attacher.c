@@ -31,7 +31,7 @@ static bool ask_to_stay(struct session *agent, int64_t deadline_ns, struct error
     struct wake wake = wait_for(agent->channel, -1, deadline_ns);
     if (wake.file < 0)
         return wake.signal ? fail(err, "interrupted") : fail_silent(&agent->jvm, err);
-    if (session_take(agent) != NEWS_ANSWER)
+    if (session_take(agent) != SESSION_EVENT_ANSWER)
         return fail(err, "JVM %d exited before it answered", agent->jvm.pid);
     return !(agent->flags & ANSWER_FAILED) || fail(err, "%s", agent->answer);
 }
@@ -132,7 +132,7 @@ int attacher_run(const struct arguments *arguments, const struct process *jvm, i
         return WEXITSTATUS(outcome);
     struct error err;
     fail(&err, "the process that serves HTTP was killed by signal %d", WTERMSIG(outcome));
-    return complain(STATUS_FAILED, &err);
+    return report_error(STATUS_FAILED, &err);
 }
 
 /* The request is sent first, so the agent never waits for it. */

@@ -43,7 +43,7 @@ bool host_is_trusted(const char *value)
     size_t length = strcspn(value, ": \t");
     if (length > 0 && value[length - 1] == '.')
         length--;
-    char *name = need(strndup(value, length));
+    char *name = xcheck(strndup(value, length));
     bool trusted = length == 0 || name_is_trusted(name);
     free(name);
     return trusted;

@@ -121,14 +121,15 @@ void client_reply(struct client *client, enum reply_status status, const char *t
                             (int)status, phrase_of(status), type, length);
     if (length == 0)
         free(body);
-    need(head > 0 && (length == 0 || evbuffer_add_reference(out, body, length, free_body, body) == 0) ? out
-                                                                                                      : NULL);
+    xcheck(head > 0 && (length == 0 || evbuffer_add_reference(out, body, length, free_body, body) == 0)
+               ? out
+               : NULL);
     enter(client, SENDING, SENDING_SECONDS);
 }
 
 void client_refuse(struct client *client, enum reply_status status, const char *reason)
 {
-    char *text = text_printable_lines(need(text_from_java(reason, strlen(reason))));
+    char *text = text_printable_lines(xcheck(text_from_java(reason, strlen(reason))));
     char *body = text_new("%s\n", text);
     free(text);
     client_reply(client, status, "text/plain; charset=utf-8", body, strlen(body));
@@ -176,7 +177,7 @@ static void on_input(struct bufferevent *stream, void *context)
         else if (!line)
             return;
         else if (!client->request_line && *line)
-            client->request_line = need(strdup(line));
+            client->request_line = xcheck(strdup(line));
         else if (client->request_line && !*line)
             dispatch(client);
         else
@@ -232,10 +233,10 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t file,
     struct http *http = context;
     make_room(http);
     struct event_base *events = evconnlistener_get_base(listener);
-    struct client *client = need(calloc(1, sizeof *client));
+    struct client *client = xcheck(calloc(1, sizeof *client));
     client->http = http;
-    client->stream = need(bufferevent_socket_new(events, file, BEV_OPT_CLOSE_ON_FREE));
-    client->deadline = need(evtimer_new(events, on_deadline, client));
+    client->stream = xcheck(bufferevent_socket_new(events, file, BEV_OPT_CLOSE_ON_FREE));
+    client->deadline = xcheck(evtimer_new(events, on_deadline, client));
     TAILQ_INSERT_TAIL(&http->clients, client, link);
     http->count++;
     bufferevent_setcb(client->stream, on_input, on_sent, on_end, client);
@@ -274,9 +275,9 @@ struct http *http_new(struct event_base *events, const struct sockaddr *address,
                       http_handler *handle, void *context, struct error *err)
 {
     char *name = spell_address(address, address_bytes);
-    struct http *http = need(malloc(sizeof *http));
+    struct http *http = xcheck(malloc(sizeof *http));
     *http = (struct http){
-        .resumption = need(evtimer_new(events, on_resumption, http)), .handle = handle, .context = context};
+        .resumption = xcheck(evtimer_new(events, on_resumption, http)), .handle = handle, .context = context};
     http->checks_host = address_is_loopback(address);
     TAILQ_INIT(&http->clients);
     http->listener = evconnlistener_new_bind(

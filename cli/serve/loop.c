@@ -80,7 +80,7 @@ static void start_recording(struct server *server, struct client *client, const 
         slot->client = client;
         client_hold(client, on_release, slot);
     } else {
-        complain(STATUS_FAILED, &err);
+        report_error(STATUS_FAILED, &err);
         client_refuse(client, REPLY_FAILED, err.message);
     }
 }
@@ -168,9 +168,9 @@ static int open_signals(void)
 static void run(struct server *server, int signals)
 {
     struct event *signal_event =
-        need(event_new(server->events, signals, EV_READ | EV_PERSIST, on_signal, server));
+        xcheck(event_new(server->events, signals, EV_READ | EV_PERSIST, on_signal, server));
     struct event *attacher_event =
-        need(event_new(server->events, server->attacher, EV_READ | EV_PERSIST, on_attacher, server));
+        xcheck(event_new(server->events, server->attacher, EV_READ | EV_PERSIST, on_attacher, server));
     event_add(signal_event, NULL);
     event_add(attacher_event, NULL);
     if (!give_up_root()) /* only the attacher needs root */
@@ -199,7 +199,7 @@ int serve_loop(const struct arguments *arguments, const struct sockaddr *address
     if (server.http)
         run(&server, signals);
     else
-        server.status = complain(STATUS_FAILED, &err);
+        server.status = report_error(STATUS_FAILED, &err);
     http_free(server.http);
     if (server.events)
         event_base_free(server.events);

@@ -30,7 +30,7 @@ static char *decode(const char *text, struct error *err)
             return NULL;
         }
     }
-    return need(evhttp_uridecode(text, true, NULL));
+    return xcheck(evhttp_uridecode(text, true, NULL));
 }
 
 static bool take(char *values[PARAMETERS], const char *name, const char *value, struct error *err)
@@ -45,13 +45,13 @@ static bool take(char *values[PARAMETERS], const char *name, const char *value, 
     if (earlier)
         return (id == SECONDS && strcmp(earlier, value) == 0) ||
                fail(err, "%s is given twice; give it once", name);
-    values[id] = need(strdup(value));
+    values[id] = xcheck(strdup(value));
     return true;
 }
 
 static bool read_query(const char *query, char *values[PARAMETERS], struct error *err)
 {
-    char *copy = need(strdup(query));
+    char *copy = xcheck(strdup(query));
     char *rest = NULL;
     bool good = true;
     for (char *pair = strtok_r(copy, "&", &rest); good && pair; pair = strtok_r(NULL, "&", &rest)) {
@@ -75,7 +75,7 @@ static bool read_seconds(const char *text, long *seconds, struct error *err)
 static void make_list(struct arguments *request, const struct arguments *serve,
                       char *const values[PARAMETERS], long seconds)
 {
-    FILE *list = need(open_memstream(&request->list, &request->list_length));
+    FILE *list = xcheck(open_memstream(&request->list, &request->list_length));
     /* The agent sends an owner its files, so the name only gives the default format. */
     fprintf(list, "start%cduration=%lds%cfile=response.pprof%c", 0, seconds, 0, 0);
     for (enum parameter id = FILTER; id < PARAMETERS; id++)
@@ -89,7 +89,7 @@ static void make_list(struct arguments *request, const struct arguments *serve,
         for (size_t i = 0; (value = arguments_nth(serve, spec->name, i)); i++)
             fprintf(list, "%s=%s%c", spec->name, value, 0);
     }
-    need(fclose(list) == 0 ? request->list : NULL);
+    xcheck(fclose(list) == 0 ? request->list : NULL);
 }
 
 bool query_to_request(struct arguments *request, const struct arguments *serve, const char *query,

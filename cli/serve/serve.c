@@ -29,7 +29,7 @@ static bool read_host(const char *host, uint16_t port, union address *address)
                          &address->v4.sin_addr) == 1;
     }
     address->v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = htons(port)};
-    char *bare = need(strndup(host + 1, length - 2));
+    char *bare = xcheck(strndup(host + 1, length - 2));
     bool good = inet_pton(AF_INET6, bare, &address->v6.sin6_addr) == 1;
     free(bare);
     return good;
@@ -41,7 +41,7 @@ static bool read_address(const char *text, union address *address, struct error 
     const char *colon = strrchr(text, ':');
     const char *digits = colon ? colon + 1 : text;
     long port = is_number(digits) ? strtol(digits, NULL, 10) : -1;
-    char *host = need(colon ? strndup(text, (size_t)(colon - text)) : strdup("localhost"));
+    char *host = xcheck(colon ? strndup(text, (size_t)(colon - text)) : strdup("localhost"));
     bool good = port >= 0 && port <= UINT16_MAX && read_host(host, (uint16_t)port, address);
     free(host);
     return good || fail(err,
@@ -66,7 +66,7 @@ static int run_processes(const struct arguments *arguments, const union address 
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
         fail_errno(&err, "cannot make a socket for the server");
-        return complain(STATUS_FAILED, &err);
+        return report_error(STATUS_FAILED, &err);
     }
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, the server's exit code is lost */
     signals_hold(false);
@@ -81,7 +81,8 @@ static int run_processes(const struct arguments *arguments, const union address 
     close_file(&ends[1]);
     if (server < 0)
         fail_errno(&err, "cannot start a process for the server");
-    int status = server < 0 ? complain(STATUS_FAILED, &err) : attacher_run(arguments, jvm, ends[0], server);
+    int status =
+        server < 0 ? report_error(STATUS_FAILED, &err) : attacher_run(arguments, jvm, ends[0], server);
     close_file(&ends[0]);
     return status;
 }
@@ -93,13 +94,13 @@ static int run_serve(struct arguments *arguments)
     union address address = {0};
     if (!read_address(arguments_value(arguments, "listen"), &address, &err) ||
         !check_defaults(arguments, &err))
-        return complain(STATUS_USAGE, &err);
+        return report_error(STATUS_USAGE, &err);
     struct process jvm;
     bool is_pid = is_number(arguments->target);
     bool found = find_target(arguments->target, &jvm, &err);
     if (!found && is_pid) {
         process_close(&jvm);
-        return complain(STATUS_UNREACHABLE, &err);
+        return report_error(STATUS_UNREACHABLE, &err);
     }
     if (!is_pid)
         process_close(&jvm);

@@ -51,13 +51,13 @@ static enum reply_status await_answer(struct session *session, int link, int64_t
                      session->jvm.pid);
             return REPLY_JVM_TOO_SLOW;
         }
-        enum news news = session_take(session);
-        if (news == NEWS_HANGUP) {
+        enum session_event news = session_take(session);
+        if (news == SESSION_EVENT_HANGUP) {
             fail(err, "JVM %d sent no profile: it has ended, or is out of file descriptors",
                  session->jvm.pid);
             return REPLY_NO_JVM;
         }
-        if (news == NEWS_ANSWER) {
+        if (news == SESSION_EVENT_ANSWER) {
             fail(err, "%s", session->answer);
             return session->flags & ANSWER_FAILED      ? REPLY_BUSY
                    : session->flags & ANSWER_UNMATCHED ? REPLY_UNMATCHED
@@ -100,7 +100,7 @@ static int make_body(const struct session *session, const struct arguments *requ
     int body = channel_new_file();
     struct rlimit size_limit;
     getrlimit(RLIMIT_FSIZE, &size_limit);
-    struct rlimit body_limit = {smaller(MAX_BODY_BYTES, size_limit.rlim_cur), size_limit.rlim_max};
+    struct rlimit body_limit = {min_u64(MAX_BODY_BYTES, size_limit.rlim_cur), size_limit.rlim_max};
     setrlimit(RLIMIT_FSIZE, &body_limit);
     bool converted = convert(&conversion, request->options.files[0].format, body, err);
     setrlimit(RLIMIT_FSIZE, &size_limit); /* stderr may be a large file */

@@ -10,13 +10,13 @@
 #include "base/log.h"
 #include "base/text.h"
 
-int complain(int status, const struct error *err)
+int report_error(int status, const struct error *err)
 {
     log_message("error: %s", err->message);
     return status;
 }
 
-void *need(void *memory)
+void *xcheck(void *memory)
 {
     if (memory)
         return memory;
@@ -31,12 +31,12 @@ char *text_new(const char *format, ...)
     va_start(values, format);
     int length = vasprintf(&text, format, values);
     va_end(values);
-    return need(length < 0 ? NULL : text);
+    return xcheck(length < 0 ? NULL : text);
 }
 
 char *text_for_terminal(const char *text)
 {
-    return text_printable(need(text_from_java(text, strlen(text))));
+    return text_printable(xcheck(text_from_java(text, strlen(text))));
 }
 
 bool is_number(const char *text)
@@ -61,7 +61,7 @@ char *read_and_close(int file, size_t *length)
         used += (size_t)count;
         if (used == room) {
             room = room ? 2 * room : 4096;
-            text = need(realloc(text, room));
+            text = xcheck(realloc(text, room));
         }
     } while ((count = file >= 0 && room <= limit_bytes ? read(file, text + used, room - used) : -1) > 0);
     close_file(&file);

@@ -19,10 +19,10 @@ enum status {
 };
 
 /* Prints err's message on stderr. Returns status. */
-int complain(int status, const struct error *err);
+int report_error(int status, const struct error *err);
 
 /* Returns what was just allocated, or exits if that is NULL. */
-void *need(void *memory) __attribute__((returns_nonnull));
+void *xcheck(void *memory) __attribute__((returns_nonnull));
 
 /* The caller frees these two. */
 char *text_new(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

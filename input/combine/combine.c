@@ -24,11 +24,11 @@ struct comment_row {
 };
 
 struct gatherer {
-    const struct narrowing *narrowing;
-    struct lineup lineup;
-    struct sieve sieve;
-    struct strings comments;                 /* of the files, each once */
-    struct table comment_kinds;              /* struct comment_row, in the same order */
+    const struct selection *narrowing;
+    struct time_alignment lineup;
+    struct sample_filter sieve;
+    struct string_table comments;            /* of the files, each once */
+    struct intern_table comment_kinds;       /* struct comment_row, in the same order */
     size_t timelines, durations, busy_files; /* how many files have or are such */
     struct profile_sampling sampling;        /* of all files, also those outside the window */
     struct profile *result;
@@ -51,7 +51,7 @@ static bool can_read_again(const char *path)
 
 static bool is_outdated(const struct gatherer *gatherer, enum comment_kind kind)
 {
-    const struct narrowing *narrowing = gatherer->narrowing;
+    const struct selection *narrowing = gatherer->narrowing;
     bool changes_window = gatherer->lineup.count > 1 || narrowing->from.kind || narrowing->to.kind;
     return (kind == COMMENT_WINDOW && changes_window) ||
            (kind == COMMENT_NO_DURATION && narrowing->duration_ns > 0);
@@ -68,9 +68,9 @@ static bool keep_comments(struct gatherer *gatherer, const struct profile *profi
             keeps |= starts_with(comment->text, lasting[kind]);
         if (!keeps || is_outdated(gatherer, comment->kind))
             continue;
-        struct comment_row row = {strings_intern(&gatherer->comments, comment->text, ANY_ROOM),
+        struct comment_row row = {strings_intern(&gatherer->comments, comment->text, NO_BUDGET),
                                   comment->kind};
-        if (row.text == NO_ID || table_intern(&gatherer->comment_kinds, &row, ANY_ROOM) == NO_ID)
+        if (row.text == NO_ID || table_intern(&gatherer->comment_kinds, &row, NO_BUDGET) == NO_ID)
             return fail(gatherer->err, "out of memory");
     }
     return true;
@@ -89,7 +89,7 @@ static bool read_sources(struct gatherer *gatherer, const char *const *paths)
         gatherer->timelines += source->bucket_ticks > 0;
         gatherer->durations += source->times.duration_ns > 0 || source->ticks == 0;
         gatherer->busy_files += profile->drops_idle;
-        gatherer->sampling.max_weight = larger(gatherer->sampling.max_weight, profile->sampling.max_weight);
+        gatherer->sampling.max_weight = max_u64(gatherer->sampling.max_weight, profile->sampling.max_weight);
         gatherer->sampling.states_left_out |= profile->sampling.states_left_out;
         if (!keep_comments(gatherer, profile))
             return false;
@@ -127,8 +127,8 @@ static bool merge_source(struct gatherer *gatherer, struct source *source)
 
 static bool merge_sources(struct gatherer *gatherer)
 {
-    const struct narrowing *narrowing = gatherer->narrowing;
-    struct lineup *lineup = &gatherer->lineup;
+    const struct selection *narrowing = gatherer->narrowing;
+    struct time_alignment *lineup = &gatherer->lineup;
     if (lineup->count == 1 && !lineup->has_window && !narrowing->names && !narrowing->states &&
         !narrowing->idle.means_idle) {
         gatherer->result = lineup->sources->profile;
@@ -169,7 +169,7 @@ static double in_seconds(int64_t time_ns)
 
 static bool add_notes(struct gatherer *gatherer)
 {
-    const struct lineup *lineup = &gatherer->lineup;
+    const struct time_alignment *lineup = &gatherer->lineup;
     const struct profile_times *times = &lineup->times;
     int64_t from_ns = (int64_t)lineup->first_tick * times->interval_ns;
     char states[128] = "";
@@ -216,7 +216,7 @@ static bool finish(struct gatherer *gatherer, size_t *note_count)
         good = profile_comment_of_kind(gatherer->result, row->kind,
                                        strings_text(&gatherer->comments, row->text), gatherer->err);
     }
-    const struct sieve *sieve = &gatherer->sieve;
+    const struct sample_filter *sieve = &gatherer->sieve;
     if (good && gatherer->narrowing->names && !sieve->matched)
         fail(gatherer->err, "no thread or pool matched%s%s", *sieve->others ? "; there are" : "",
              sieve->others + (*sieve->others != '\0'));
@@ -225,7 +225,7 @@ static bool finish(struct gatherer *gatherer, size_t *note_count)
     return good;
 }
 
-struct profile *gather(const char *const *paths, size_t count, const struct narrowing *narrowing,
+struct profile *gather(const char *const *paths, size_t count, const struct selection *narrowing,
                        size_t *note_count, struct error *err)
 {
     struct gatherer gatherer = {

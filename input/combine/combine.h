@@ -4,7 +4,7 @@
 #include "filter/name_filter.h"
 #include "profile/stack_flags.h"
 
-struct moment {
+struct time_spec {
     enum moment_kind {
         MOMENT_NONE,
         MOMENT_OFFSET, /* on the timeline of all the files */
@@ -15,12 +15,12 @@ struct moment {
 };
 
 /* With zeros for all but interval_ns, it keeps everything. */
-struct narrowing {
+struct selection {
     const struct name_filter *names; /* judges the thread's name if it is known, or else the pool's */
     unsigned states;                 /* 1 << state for each that is kept */
     bool drops_idle;
     struct idle_test idle;
-    struct moment from, to;
+    struct time_spec from, to;
     int64_t interval_ns; /* of each file that does not say */
     int64_t duration_ns; /* likewise */
 };
@@ -29,5 +29,5 @@ struct narrowing {
  * know of the result, such as the window that was really used, is in its first comments as notes; *note_count
  * tells how many. NULL, with err set, on failure. Otherwise err tells why if the names matched nothing, and
  * its message is "" if they did. */
-struct profile *gather(const char *const *paths, size_t count, const struct narrowing *narrowing,
+struct profile *gather(const char *const *paths, size_t count, const struct selection *narrowing,
                        size_t *note_count, struct error *err);

@@ -9,7 +9,7 @@
 #include "profile/model.h"
 
 struct pass {
-    struct sieve *sieve;
+    struct sample_filter *sieve;
     struct profile *to;
     bool *idle_stacks;     /* by the user's rules alone; NULL if there are none */
     const char *undecided; /* a name */
@@ -19,10 +19,10 @@ static bool *judge_stacks(const struct profile *profile, const struct idle_test 
 {
     const struct call_tree *tree = &profile->tree;
     bool *names = calloc(tree->names.index.count, sizeof *names);
-    uint64_t shortages = shortage_count(); /* a test that lacks memory says no */
+    uint64_t shortages = oom_count(); /* a test that lacks memory says no */
     for (uint32_t name = 0; names && name < tree->names.index.count; name++)
         names[name] = test->means_idle(test->context, strings_text(&tree->names, name));
-    bool *stacks = names && shortage_count() == shortages ? calloc(tree->nodes.count, sizeof *stacks) : NULL;
+    bool *stacks = names && oom_count() == shortages ? calloc(tree->nodes.count, sizeof *stacks) : NULL;
     for (uint32_t stack = STACK_ROOT + 1; stacks && stack < tree->nodes.count; stack++) {
         const struct node *node = node_at(profile, stack);
         stacks[stack] = stacks[node->parent] || names[frame_at(profile, node->frame)->function];
@@ -31,7 +31,7 @@ static bool *judge_stacks(const struct profile *profile, const struct idle_test 
     return stacks;
 }
 
-static void remember_other(struct sieve *sieve, const char *name)
+static void remember_other(struct sample_filter *sieve, const char *name)
 {
     char entry[80];
     size_t used = strlen(sieve->others);
@@ -45,21 +45,21 @@ static void remember_other(struct sieve *sieve, const char *name)
 static void count_if_away(struct pass *pass, const struct profile_labels *labels, uint64_t ticks)
 {
     if (labels->home && !labels->idle &&
-        name_filter_judge(pass->sieve->narrowing->names, labels->home) == VERDICT_IN)
+        name_filter_match(pass->sieve->narrowing->names, labels->home) == MATCH_YES)
         profile_add_away(pass->to, labels->home, true, ticks);
 }
 
 static bool choose(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks)
 {
     struct pass *pass = context;
-    struct sieve *sieve = pass->sieve;
-    const struct narrowing *narrowing = sieve->narrowing;
+    struct sample_filter *sieve = pass->sieve;
+    const struct selection *narrowing = sieve->narrowing;
     const char *name = labels->thread ? labels->thread : labels->pool;
-    enum verdict verdict =
-        narrowing->names && !pass->undecided ? name_filter_judge(narrowing->names, name) : VERDICT_IN;
-    if (verdict == VERDICT_UNDECIDED)
+    enum match_result verdict =
+        narrowing->names && !pass->undecided ? name_filter_match(narrowing->names, name) : MATCH_YES;
+    if (verdict == MATCH_UNDECIDED)
         pass->undecided = name;
-    if (verdict != VERDICT_IN) {
+    if (verdict != MATCH_YES) {
         if (!sieve->matched)
             remember_other(sieve, name);
         count_if_away(pass, labels, ticks);
@@ -77,8 +77,8 @@ static bool choose(void *context, struct profile_labels *labels, uint32_t stack,
     return true;
 }
 
-bool sieve_merge(struct sieve *sieve, struct profile *to, const struct profile *from, struct merge merge,
-                 struct error *err)
+bool sieve_merge(struct sample_filter *sieve, struct profile *to, const struct profile *from,
+                 struct merge merge, struct error *err)
 {
     const struct idle_test *test = &sieve->narrowing->idle;
     struct pass pass = {.sieve = sieve, .to = to};

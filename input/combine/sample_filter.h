@@ -5,13 +5,13 @@
 #include "profile/merge.h"
 
 /* Start it with the narrowing and zeros. It counts on over all profiles. */
-struct sieve {
-    const struct narrowing *narrowing;
+struct sample_filter {
+    const struct selection *narrowing;
     bool matched;      /* a name */
     bool met_no_state; /* and left that sample out */
     char others[400];  /* some names that did not match, each after ", " */
 };
 
 /* As profile_merge, with merge's choice made by the sieve. */
-bool sieve_merge(struct sieve *sieve, struct profile *to, const struct profile *from, struct merge merge,
-                 struct error *err);
+bool sieve_merge(struct sample_filter *sieve, struct profile *to, const struct profile *from,
+                 struct merge merge, struct error *err);

@@ -30,7 +30,7 @@ static bool is_product_above(uint64_t a, uint64_t b, uint64_t most)
     return b > 0 && a > most / b;
 }
 
-static bool choose_interval(struct lineup *lineup, struct error *err)
+static bool choose_interval(struct time_alignment *lineup, struct error *err)
 {
     struct source *end = lineup->sources + lineup->count;
     int64_t interval_ns = lineup->sources->times.interval_ns;
@@ -50,14 +50,14 @@ static bool choose_interval(struct lineup *lineup, struct error *err)
     return true;
 }
 
-static int64_t place_ns(const struct lineup *lineup, const struct source *source)
+static int64_t place_ns(const struct time_alignment *lineup, const struct source *source)
 {
     return (int64_t)source->first_tick * lineup->times.interval_ns;
 }
 
 /* A file without a start time lies at the beginning. One that begins within a tick of the end of those before
  * it follows them exactly, since the clock that gives starts is not the one that gives durations. */
-static bool place_sources(struct lineup *lineup, struct error *err)
+static bool place_sources(struct time_alignment *lineup, struct error *err)
 {
     int64_t interval_ns = lineup->times.interval_ns;
     int64_t end_unix_ns = 0; /* of those so far, */
@@ -87,7 +87,7 @@ static bool place_sources(struct lineup *lineup, struct error *err)
 
 /* Of that time on the day before, of or after the start, the first that is less than 12 hours before the
  * start, unless a later one lies within the recording. */
-static int64_t date_time_of_day(const struct lineup *lineup, int64_t of_day_ns)
+static int64_t date_time_of_day(const struct time_alignment *lineup, int64_t of_day_ns)
 {
     const int64_t half_day_ns = 12 * 3600 * NS_PER_S;
     int64_t start_ns = lineup->times.start_unix_ns;
@@ -107,7 +107,7 @@ static int64_t date_time_of_day(const struct lineup *lineup, int64_t of_day_ns)
 }
 
 /* A moment in a gap is where the gap was. */
-static int64_t offset_of(const struct lineup *lineup, struct moment moment)
+static int64_t offset_of(const struct time_alignment *lineup, struct time_spec moment)
 {
     if (moment.kind == MOMENT_OFFSET)
         return moment.ns;
@@ -122,7 +122,8 @@ static int64_t offset_of(const struct lineup *lineup, struct moment moment)
     return offset_ns;
 }
 
-static void cut_source(const struct lineup *lineup, struct source *source, int64_t from_ns, int64_t to_ns)
+static void cut_source(const struct time_alignment *lineup, struct source *source, int64_t from_ns,
+                       int64_t to_ns)
 {
     int64_t interval_ns = source->times.interval_ns;
     from_ns -= place_ns(lineup, source);
@@ -130,11 +131,11 @@ static void cut_source(const struct lineup *lineup, struct source *source, int64
     uint64_t first = from_ns > 0 ? (uint64_t)(from_ns / interval_ns) : 0;
     uint64_t end = to_ns > from_ns && to_ns > 0 ? (uint64_t)((to_ns - 1) / interval_ns) + 1 : first;
     const struct profile outline = {.times = source->times, .timeline.bucket_ticks = source->bucket_ticks};
-    source->window = profile_window(&outline, (struct stretch){first, end - first});
+    source->window = profile_window(&outline, (struct tick_range){first, end - first});
     source->left_out = source->window.length == 0;
 }
 
-static bool cut_window(struct lineup *lineup, const struct narrowing *narrowing, struct error *err)
+static bool cut_window(struct time_alignment *lineup, const struct selection *narrowing, struct error *err)
 {
     int64_t from_ns = narrowing->from.kind ? offset_of(lineup, narrowing->from) : 0;
     int64_t to_ns = narrowing->to.kind ? offset_of(lineup, narrowing->to) : lineup->whole_ns;
@@ -167,7 +168,7 @@ static bool cut_window(struct lineup *lineup, const struct narrowing *narrowing,
     return true;
 }
 
-static uint64_t widest_bucket(const struct lineup *lineup)
+static uint64_t widest_bucket(const struct time_alignment *lineup)
 {
     uint64_t widest = 0;
     for (const struct source *source = lineup->sources; source < lineup->sources + lineup->count; source++) {
@@ -179,7 +180,7 @@ static uint64_t widest_bucket(const struct lineup *lineup)
     return widest;
 }
 
-bool lineup_arrange(struct lineup *lineup, const struct narrowing *narrowing, struct error *err)
+bool lineup_arrange(struct time_alignment *lineup, const struct selection *narrowing, struct error *err)
 {
     qsort(lineup->sources, lineup->count, sizeof *lineup->sources, compare_starts);
     lineup->has_window = narrowing->from.kind || narrowing->to.kind;

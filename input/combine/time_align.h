@@ -11,13 +11,13 @@ struct source {
     uint64_t bucket_ticks; /* 0 if it has no timeline */
 
     /* Set by lineup_arrange. */
-    uint64_t scale;        /* common ticks in one of its own */
-    uint64_t first_tick;   /* common ticks, counted from the start of the earliest file */
-    struct stretch window; /* its own ticks; zeros for all */
+    uint64_t scale;           /* common ticks in one of its own */
+    uint64_t first_tick;      /* common ticks, counted from the start of the earliest file */
+    struct tick_range window; /* its own ticks; zeros for all */
     bool left_out;
 };
 
-struct lineup {
+struct time_alignment {
     struct source *sources;
     size_t count;
 
@@ -32,7 +32,7 @@ struct lineup {
 };
 
 /* Sorts the sources by their start times. */
-bool lineup_arrange(struct lineup *lineup, const struct narrowing *narrowing, struct error *err);
+bool lineup_arrange(struct time_alignment *lineup, const struct selection *narrowing, struct error *err);
 
 struct clock_text {
     char text[32];

@@ -23,7 +23,7 @@ struct restorer {
     struct reader *reader;
     struct field last_piece;
     size_t last_place; /* 0 if there is no piece */
-    struct table stacks, label_sets;
+    struct intern_table stacks, label_sets;
 };
 
 static bool fail_corrupt(struct restorer *restorer, const char *what)
@@ -31,7 +31,7 @@ static bool fail_corrupt(struct restorer *restorer, const char *what)
     return reader_fail(restorer->reader, "%s is corrupt", what);
 }
 
-static bool append(struct restorer *restorer, struct table *table, const void *row)
+static bool append(struct restorer *restorer, struct intern_table *table, const void *row)
 {
     return table_intern(table, row, reader_room(restorer->reader)) != NO_ID ||
            reader_fail_full(restorer->reader);

@@ -30,7 +30,7 @@ struct line_row {
     uint32_t frame; /* for reader_push */
 };
 
-static bool add_row(struct pprof_file *file, struct table *table, const void *row)
+static bool add_row(struct pprof_file *file, struct intern_table *table, const void *row)
 {
     uint32_t known = table->count;
     uint32_t id = table_intern(table, row, reader_room(file->reader));

@@ -23,8 +23,8 @@ enum field_number {
 
 struct pprof_file {
     struct reader *reader;
-    struct strings strings;
-    struct table texts, functions, lines;
+    struct string_table strings;
+    struct intern_table texts, functions, lines;
     uint64_t spare_work; /* see pprof_charge */
     bool is_ours;
 };

@@ -44,12 +44,12 @@ void reader_judge(struct reader *reader, struct profile_labels *labels, uint32_t
 {
     if (labels->state != STATE_UNKNOWN)
         return;
-    unsigned traits = traits_of(reader->traits, stack);
-    labels->idle |= (traits & TRAIT_IDLE) != 0;
-    if (traits & TRAIT_SLEEP)
+    unsigned traits = stack_flags_of(reader->traits, stack);
+    labels->idle |= (traits & STACK_FLAG_IDLE) != 0;
+    if (traits & STACK_FLAG_SLEEP)
         labels->state = STATE_SLEEPING;
-    else if (traits & TRAIT_WAIT)
-        labels->state = traits & TRAIT_POLL ? STATE_IO : STATE_WAITING;
+    else if (traits & STACK_FLAG_WAIT)
+        labels->state = traits & STACK_FLAG_POLL ? STATE_IO : STATE_WAITING;
 }
 
 bool reader_add(struct reader *reader, const struct profile_labels *labels, uint32_t stack, uint64_t ticks,
@@ -90,15 +90,15 @@ static struct profile *build_profile(struct reader *reader, bool (*parser)(struc
                                      int64_t interval_ns)
 {
     reader->profile = profile_new(4 * reader->max_bytes, reader->err); /* see profile_has_room */
-    reader->traits = reader->profile ? traits_new(reader->profile, &(struct idle_test){0}) : NULL;
+    reader->traits = reader->profile ? stack_flags_new(reader->profile, &(struct idle_test){0}) : NULL;
     bool good = reader->traits || reader_fail_full(reader);
     if (good) {
         profile_set_times(reader->profile, &(struct profile_times){.interval_ns = interval_ns});
         good = parser(reader);
     }
-    if (good && (!profile_has_room(reader->profile) || traits_starved(reader->traits)))
+    if (good && (!profile_has_room(reader->profile) || stack_flags_starved(reader->traits)))
         good = reader_fail_full(reader);
-    traits_free(reader->traits);
+    stack_flags_free(reader->traits);
     if (good)
         return reader->profile;
     profile_free(reader->profile);

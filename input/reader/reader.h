@@ -17,7 +17,7 @@ struct reader {
     size_t place;
     struct error *err;
     struct profile *profile; /* its interval is set before any ticks are added */
-    struct traits *traits;
+    struct stack_flags *traits;
     size_t table_bytes; /* of the reader's own tables */
 };
 
@@ -32,9 +32,9 @@ bool reader_parse_collapsed(struct reader *reader);
 bool reader_fail(struct reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool reader_fail_full(struct reader *reader);
 
-static inline struct room reader_room(struct reader *reader)
+static inline struct mem_budget reader_room(struct reader *reader)
 {
-    return (struct room){&reader->table_bytes, reader->max_bytes, NULL};
+    return (struct mem_budget){&reader->table_bytes, reader->max_bytes, NULL};
 }
 
 /* Puts frame on top of *stack. *known starts as NO_ID and then remembers the frame, which may be NULL from

@@ -13,7 +13,7 @@ bool cpu_copy(void *to, uintptr_t from, size_t size);
 /* If the context is that of a fault in cpu_copy, makes that call fail and returns true. */
 bool cpu_fail_copy(void *ucontext);
 
-struct cursor cpu_cursor(const void *ucontext);
+struct unwind_regs cpu_cursor(const void *ucontext);
 
 /* Whether the signal broke into a system call that was waiting. */
 bool cpu_was_blocked(const void *ucontext);

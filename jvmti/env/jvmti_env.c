@@ -15,7 +15,7 @@
 
 struct hotspot hotspot;
 
-static struct jvm_life life;
+static struct jvm_callbacks life;
 static _Atomic bool dead; /* from VMDeath on */
 
 JNIEnv *hotspot_jni(void)
@@ -93,7 +93,7 @@ static sigaction_function *sigaction_of_libc(void)
 /* -Xcheck:jni complains, on the application's stdout, of a changed SIGSEGV handler. */
 void hotspot_prepare_to_peek(void)
 {
-    peek_prepare(sigaction_of_libc(), vm_flag_state("CheckJNICalls") == FLAG_ON);
+    safe_read_prepare(sigaction_of_libc(), vm_flag_state("CheckJNICalls") == FLAG_ON);
 }
 
 static bool get_jvmti(struct error *err)
@@ -115,8 +115,8 @@ static bool get_jvmti_safely(struct error *err)
     if (!is_running || !hotspot_open_libjvm() || !may_have_virtual_threads(jni))
         return get_jvmti(err);
     hotspot_prepare_to_peek();
-    bool got = turnstile_close(hotspot.vm, jni, err) && get_jvmti(err);
-    turnstile_open(hotspot.vm);
+    bool got = attach_gate_close(hotspot.vm, jni, err) && get_jvmti(err);
+    attach_gate_open(hotspot.vm);
     return got;
 }
 
@@ -129,7 +129,7 @@ static bool has_started(struct error *err)
            fail(err, "the JVM is still starting; try again");
 }
 
-static bool connect_locked(void *java_vm, const struct jvm_life *callbacks, struct error *err)
+static bool connect_locked(void *java_vm, const struct jvm_callbacks *callbacks, struct error *err)
 {
     static bool connected;
     if (connected)
@@ -148,7 +148,7 @@ static bool connect_locked(void *java_vm, const struct jvm_life *callbacks, stru
 }
 
 /* The JVM's attach thread serves one request at a time, but any thread can load an agent through JMX. */
-bool jvm_connect(void *java_vm, const struct jvm_life *callbacks, struct error *err)
+bool jvm_connect(void *java_vm, const struct jvm_callbacks *callbacks, struct error *err)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);

@@ -1,4 +1,4 @@
-/* What the files of this folder share of the connection to the JVM. Constant once jvm_prepare has
+/* What the files of this folder share of the connection to the JVM. Constant once jvm_init has
  * succeeded. */
 #pragma once
 
@@ -14,7 +14,7 @@ struct hotspot {
     void *libjvm;              /* for dlsym */
     jthreadGroup system_group; /* where our own thread is out of the application's sight */
     int jdk_version;           /* its feature version, as 17 */
-    bool knows_tids;           /* else threads that started before jvm_watch have a tid of 0 */
+    bool knows_tids;           /* else threads that started before jvm_subscribe have a tid of 0 */
     jfieldID thread_name;
     jfieldID thread_address;          /* Thread.eetop: the JavaThread, which is our id for a thread */
     uintptr_t jni_in_thread;          /* the offset of a thread's JNIEnv */
@@ -27,7 +27,7 @@ extern struct hotspot hotspot;
 /* The calling thread's, which must be attached. */
 JNIEnv *hotspot_jni(void);
 
-/* Calls jvm_life.exiting, the first time. Later calls wait for that one. */
+/* Calls jvm_callbacks.exiting, the first time. Later calls wait for that one. */
 void hotspot_exiting(void);
 
 /* For vm_structs.h and peek.h. Both may be called again. */

@@ -75,7 +75,7 @@ static enum jvm_activity activity_of(const jvmtiStackInfo *info, const struct jv
                                      bool has_run)
 {
     if (info->state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER)
-        return JVM_ENTERING;
+        return JVM_MONITOR_ENTER;
     if (info->state & JVMTI_THREAD_STATE_SLEEPING)
         return JVM_SLEEPING;
     if (info->state & (JVMTI_THREAD_STATE_PARKED | JVMTI_THREAD_STATE_IN_OBJECT_WAIT))
@@ -84,10 +84,10 @@ static enum jvm_activity activity_of(const jvmtiStackInfo *info, const struct jv
      * thread in a Java method is not put to the kernel, which may still see it stopped for this stack. */
     bool in_java_method = info->frame_count > 0 && info->frame_buffer[0].location >= 0;
     if ((in_java_method && has_run) || wants_a_cpu(thread))
-        return JVM_BUSY;
+        return JVM_RUNNABLE;
     if (info->frame_count == 0)
-        return JVM_DORMANT;
-    return info->state & JVMTI_THREAD_STATE_IN_NATIVE ? JVM_IN_CALL : JVM_HELD;
+        return JVM_NO_JAVA_FRAMES;
+    return info->state & JVMTI_THREAD_STATE_IN_NATIVE ? JVM_IN_NATIVE : JVM_VM_BLOCKED;
 }
 
 /* NULL if memory is short. The state is left to the caller. */
@@ -95,7 +95,7 @@ static struct snapshot *name_frames(JNIEnv *jni, const jvmtiStackInfo *info, uin
 {
     bool truncated = (uint32_t)info->frame_count > max_frames;
     uint32_t count = truncated ? max_frames : (uint32_t)info->frame_count;
-    struct snapshot *snapshot = shortage_watch(malloc(sizeof *snapshot + count * sizeof *snapshot->frames));
+    struct snapshot *snapshot = oom_check(malloc(sizeof *snapshot + count * sizeof *snapshot->frames));
     if (!snapshot)
         return NULL;
     *snapshot = (struct snapshot){
@@ -127,7 +127,7 @@ static void answer(JNIEnv *jni, const struct request *request, const jvmtiStackI
     snapshot->in_native = info->state & JVMTI_THREAD_STATE_IN_NATIVE;
     bool is_whole = snapshot->outcome == JVM_STACK || snapshot->outcome == JVM_NO_FRAMES;
     target->cpu_ns = is_whole ? request->cpu_ns : 0;
-    target->was_busy = activity == JVM_BUSY;
+    target->was_busy = activity == JVM_RUNNABLE;
     target->fresh = snapshot;
 }
 

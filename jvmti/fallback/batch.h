@@ -7,7 +7,7 @@
 
 struct snapshot {
     int64_t time_ns;
-    enum jvm_outcome outcome;
+    enum jvm_walk_result outcome;
     enum jvm_activity activity;
     bool in_native;
     bool truncated;

@@ -12,7 +12,7 @@
  * each generation names its frames anew. The frame's stamp is the generation. */
 struct site {
     struct jvm_frame frame;
-    struct jvm_call call;
+    struct jvm_frame_info call;
     UT_hash_handle hh;
 };
 
@@ -54,11 +54,12 @@ static int32_t line_of(const jvmtiFrameInfo *info, bool *starved)
     return best.line_number;
 }
 
-enum jvm_outcome method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_call *call)
+enum jvm_walk_result method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *info,
+                                            struct jvm_frame_info *call)
 {
     jvmtiEnv *jvmti = hotspot.jvmti;
     bool starved = false;
-    *call = (struct jvm_call){0};
+    *call = (struct jvm_frame_info){0};
     jclass holder = NULL; /* keeps the class loaded from here on */
     if (!succeeded((*jvmti)->GetMethodDeclaringClass(jvmti, info->method, &holder), &starved) || !holder)
         return starved ? JVM_NO_MEMORY : JVM_UNLOADED;
@@ -72,7 +73,7 @@ enum jvm_outcome method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *info,
         signature = NULL;
     if (!succeeded((*jvmti)->GetSourceFileName(jvmti, holder, &file), &starved))
         file = NULL;
-    enum jvm_outcome outcome = JVM_UNLOADED;
+    enum jvm_walk_result outcome = JVM_UNLOADED;
     if (signature && name) {
         signature[strlen(signature) - 1] = '\0'; /* "Ljava/lang/Thread;" */
         outcome = names_spell(call, signature + 1, name, file ? file : "") ? JVM_STACK : JVM_NO_MEMORY;
@@ -106,10 +107,10 @@ static bool insert(struct site *site)
     return site->hh.tbl != NULL;
 }
 
-enum jvm_outcome method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_frame *frame)
+enum jvm_walk_result method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_frame *frame)
 {
     *frame = (struct jvm_frame){.code = (uintptr_t)info->method,
-                                .stamp = generation,
+                                .generation = generation,
                                 .position = bci_of(info),
                                 .kind = FRAME_FROM_JVMTI};
     if (find(frame))
@@ -118,7 +119,7 @@ enum jvm_outcome method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struc
     if (!site)
         return JVM_NO_MEMORY;
     site->frame = *frame;
-    enum jvm_outcome outcome = method_name_from_jvmti(jni, info, &site->call);
+    enum jvm_walk_result outcome = method_name_from_jvmti(jni, info, &site->call);
     if (outcome == JVM_STACK && !insert(site))
         outcome = JVM_NO_MEMORY;
     if (outcome != JVM_STACK)
@@ -130,7 +131,7 @@ enum jvm_outcome method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struc
 static void forget_before(uint64_t first_kept)
 {
     pthread_mutex_lock(&lock);
-    for (struct site *site = sites, *next; site && site->frame.stamp < first_kept; site = next) {
+    for (struct site *site = sites, *next; site && site->frame.generation < first_kept; site = next) {
         next = site->hh.next;
         HASH_DEL(sites, site); // NOLINT(clang-analyzer-unix.Malloc): it does not follow uthash's links
         free_site(site);
@@ -148,9 +149,9 @@ void method_cache_clear(void)
     forget_before(++generation);
 }
 
-enum jvm_outcome method_cache_calls(const struct jvm_frame *frame, struct jvm_calls *calls)
+enum jvm_walk_result method_cache_calls(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
-    enum jvm_outcome outcome = JVM_UNLOADED;
+    enum jvm_walk_result outcome = JVM_UNLOADED;
     pthread_mutex_lock(&lock);
     const struct site *site = find(frame);
     if (site)

@@ -1,4 +1,4 @@
-/* Names the frames that JVMTI returns, and keeps the names for jvm_frame_calls. */
+/* Names the frames that JVMTI returns, and keeps the names for jvm_describe_frame. */
 #pragma once
 
 #include <jvmti.h>
@@ -10,13 +10,14 @@ void method_cache_prepare(void);
 
 /* Asks JVMTI for a frame's method, file and line, with no cache. Whatever the outcome, the caller frees
  * call->method and call->file. */
-enum jvm_outcome method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_call *call);
+enum jvm_walk_result method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *info,
+                                            struct jvm_frame_info *call);
 
 /* These three are for one thread at a time. Call the first right after the stack was taken, since a
  * jmethodID does not keep its method alive. The frame can be named until the second trim from now. */
-enum jvm_outcome method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_frame *frame);
+enum jvm_walk_result method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_frame *frame);
 void method_cache_trim(void);
 void method_cache_clear(void);
 
-/* jvm_frame_calls for a FRAME_FROM_JVMTI. Any thread may call it; it does not call into the JVM. */
-enum jvm_outcome method_cache_calls(const struct jvm_frame *frame, struct jvm_calls *calls);
+/* jvm_describe_frame for a FRAME_FROM_JVMTI. Any thread may call it; it does not call into the JVM. */
+enum jvm_walk_result method_cache_calls(const struct jvm_frame *frame, struct jvm_frame_infos *calls);

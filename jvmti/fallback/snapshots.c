@@ -31,7 +31,7 @@ struct jvm_snapshots {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held across a call into the JVM */
-static struct bell wake;
+static struct futex_cond wake;
 static struct jvm_snapshots *followed;
 static struct jvm_snapshots *cursor; /* the next one in the round that is under way; NULL between rounds */
 static bool round_requested;
@@ -47,7 +47,7 @@ static pthread_t thread;
 
 struct jvm_snapshots *jvm_snapshots_open(const struct jvm_thread *of, uint32_t max_frames)
 {
-    struct jvm_snapshots *snapshots = shortage_watch(calloc(1, sizeof *snapshots));
+    struct jvm_snapshots *snapshots = oom_check(calloc(1, sizeof *snapshots));
     if (!snapshots)
         return NULL;
     snapshots->target = (struct target){.thread = *of, .max_frames = max_frames};
@@ -82,12 +82,12 @@ void jvm_snapshots_request(void)
 {
     pthread_mutex_lock(&lock);
     round_requested = true;
-    bell_ring(&wake);
+    futex_cond_broadcast(&wake);
     pthread_mutex_unlock(&lock);
 }
 
-enum jvm_outcome jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
-                                    struct jvm_stack *stack, int64_t *time_ns)
+enum jvm_walk_result jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
+                                        struct jvm_stack *stack, int64_t *time_ns)
 {
     if (!snapshots->early && snapshots->latest)
         snapshots->early = atomic_exchange(&snapshots->latest, NULL);
@@ -104,15 +104,15 @@ enum jvm_outcome jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t unt
                                 .activity = snapshot->activity};
     memcpy(stack->frames, snapshot->frames, stack->count * sizeof *stack->frames);
     *time_ns = snapshot->time_ns;
-    enum jvm_outcome outcome = snapshot->outcome;
+    enum jvm_walk_result outcome = snapshot->outcome;
     free(snapshot);
     return outcome;
 }
 
 enum jvm_activity jvm_snapshots_activity(const struct jvm_snapshots *snapshots)
 {
-    if (snapshots->activity == JVM_BUSY && !snapshots->in_native && gc_is_pausing())
-        return JVM_HELD;
+    if (snapshots->activity == JVM_RUNNABLE && !snapshots->in_native && gc_is_pausing())
+        return JVM_VM_BLOCKED;
     return snapshots->activity;
 }
 
@@ -132,9 +132,9 @@ static bool begin_batch(struct batch *batch, int64_t earliest_ns)
 {
     pthread_mutex_lock(&lock);
     while (!quit && monotonic_ns() < earliest_ns)
-        bell_wait_until(&wake, &lock, earliest_ns);
+        futex_cond_wait_until(&wake, &lock, earliest_ns);
     while (!quit && !cursor && !round_requested)
-        bell_wait_until(&wake, &lock, INT64_MAX);
+        futex_cond_wait_until(&wake, &lock, INT64_MAX);
     bool goes_on = !quit;
     if (goes_on && !cursor) {
         cursor = followed;
@@ -207,7 +207,7 @@ static void *run(void *unused)
     pthread_mutex_lock(&lock);
     state = attached ? RUNNING : FAILED;
     failure = err;
-    bell_ring(&wake);
+    futex_cond_broadcast(&wake);
     pthread_mutex_unlock(&lock);
     if (!attached)
         return NULL;
@@ -230,7 +230,7 @@ bool snapshots_start(struct error *err)
         return false;
     pthread_mutex_lock(&lock);
     while (state == STARTING)
-        bell_wait_until(&wake, &lock, INT64_MAX);
+        futex_cond_wait_until(&wake, &lock, INT64_MAX);
     pthread_mutex_unlock(&lock);
     if (state == FAILED) {
         snapshots_stop();
@@ -244,7 +244,7 @@ void snapshots_quit(void)
 {
     pthread_mutex_lock(&lock);
     quit = true;
-    bell_ring(&wake);
+    futex_cond_broadcast(&wake);
     pthread_mutex_unlock(&lock);
 }
 

@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 
-/* For jvm_watch. Does nothing if the thread is running. */
+/* For jvm_subscribe. Does nothing if the thread is running. */
 bool snapshots_start(struct error *err);
 
-/* For jvm_mute: asks the thread to end, and does not wait. */
+/* For jvm_stop_listening: asks the thread to end, and does not wait. */
 void snapshots_quit(void);
 
-/* For jvm_unwatch: waits until it has ended. */
+/* For jvm_unsubscribe: waits until it has ended. */
 void snapshots_stop(void);

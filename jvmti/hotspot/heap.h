@@ -1,5 +1,5 @@
 /* Reads Java objects without calling into the JVM. The collector moves them without asking us, so what was
- * read counts only if heap_is_still holds before and after. All that take no JNIEnv are signal-safe. */
+ * read counts only if no_gc_since holds before and after. All that take no JNIEnv are signal-safe. */
 #pragma once
 
 #include <jni.h>
@@ -9,11 +9,11 @@
 #include "base/error.h"
 
 /* In place of an object: ZGC may have moved it, and mends the reference when a thread of the JVM loads it. */
-#define HEAP_STALE ((uintptr_t)1)
+#define OOP_NEEDS_BARRIER ((uintptr_t)1)
 
 /* Filled once, before any thread is sampled. Members are byte offsets unless they say otherwise. */
 struct heap {
-    struct narrowing {
+    struct narrow_encoding {
         bool on;
         uintptr_t base;
         uint32_t shift;
@@ -51,10 +51,10 @@ static inline uintptr_t heap_offset_of(jfieldID field)
     return (uintptr_t)field >> heap.field_id_shift;
 }
 
-uint32_t heap_collections(void);
-bool heap_is_still(uint32_t collections);
+uint32_t gc_count(void);
+bool no_gc_since(uint32_t collections);
 
-/* Each gives an object, 0 or HEAP_STALE, and passes on an argument that is 0 or HEAP_STALE. */
+/* Each gives an object, 0 or OOP_NEEDS_BARRIER, and passes on an argument that is 0 or OOP_NEEDS_BARRIER. */
 uintptr_t heap_field(uintptr_t object, uintptr_t offset);
 uintptr_t heap_thread_object(uintptr_t id);
 

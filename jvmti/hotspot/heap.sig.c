@@ -5,14 +5,14 @@
 
 struct heap heap;
 
-uint32_t heap_collections(void)
+uint32_t gc_count(void)
 {
-    return peek_u32(layout.collections_at);
+    return safe_read_u32(layout.collections_at);
 }
 
-bool heap_is_still(uint32_t collections)
+bool no_gc_since(uint32_t collections)
 {
-    return !peek_u8(heap.pausing_at) && heap_collections() == collections;
+    return !safe_read_u8(heap.pausing_at) && gc_count() == collections;
 }
 
 static uintptr_t object_of(uintptr_t reference)
@@ -22,14 +22,14 @@ static uintptr_t object_of(uintptr_t reference)
         /* A null of generational ZGC has colours too, in the low 16 bits (zAddress.hpp). */
         if (heap.colour_shift_at && reference >> 16 == 0)
             return 0;
-        uintptr_t shift = heap.colour_shift_at ? peek_word(heap.colour_shift_at) % 64 : 0;
-        return reference & peek_word(heap.bad_colours_at) ? HEAP_STALE : reference >> shift;
+        uintptr_t shift = heap.colour_shift_at ? safe_read_word(heap.colour_shift_at) % 64 : 0;
+        return reference & safe_read_word(heap.bad_colours_at) ? OOP_NEEDS_BARRIER : reference >> shift;
     }
-    uintptr_t header = heap.forwards && reference ? peek_word(reference) : 0;
+    uintptr_t header = heap.forwards && reference ? safe_read_word(reference) : 0;
     return (header & FORWARDED) == FORWARDED && header != FORWARDED ? header ^ FORWARDED : reference;
 }
 
-static uintptr_t widen(const struct narrowing *narrowing, uintptr_t narrow)
+static uintptr_t widen(const struct narrow_encoding *narrowing, uintptr_t narrow)
 {
     return narrow ? narrowing->base + (narrow << narrowing->shift) : 0;
 }
@@ -37,20 +37,20 @@ static uintptr_t widen(const struct narrowing *narrowing, uintptr_t narrow)
 /* slot is outside the heap. */
 static uintptr_t heap_root(uintptr_t slot)
 {
-    return slot > HEAP_STALE ? object_of(peek_word(slot)) : slot;
+    return slot > OOP_NEEDS_BARRIER ? object_of(safe_read_word(slot)) : slot;
 }
 
 uintptr_t heap_field(uintptr_t object, uintptr_t offset)
 {
-    if (object <= HEAP_STALE)
+    if (object <= OOP_NEEDS_BARRIER)
         return object;
-    return object_of(heap.references.on ? widen(&heap.references, peek_u32(object + offset))
-                                        : peek_word(object + offset));
+    return object_of(heap.references.on ? widen(&heap.references, safe_read_u32(object + offset))
+                                        : safe_read_word(object + offset));
 }
 
 uintptr_t heap_handle(uintptr_t address)
 {
-    return heap_root(heap.has_handles ? peek_word(address) : address);
+    return heap_root(heap.has_handles ? safe_read_word(address) : address);
 }
 
 /* The older ZGC maps the heap under each colour. The newer has the address just above the one bit of four
@@ -65,7 +65,7 @@ uintptr_t heap_unmended(uintptr_t reference)
 
 uintptr_t heap_handle_unmended(uintptr_t address)
 {
-    return heap_unmended(peek_word(heap.has_handles ? peek_word(address) : address));
+    return heap_unmended(safe_read_word(heap.has_handles ? safe_read_word(address) : address));
 }
 
 uintptr_t heap_thread_object(uintptr_t id)
@@ -77,7 +77,7 @@ uintptr_t heap_thread_object(uintptr_t id)
  * JVM. */
 uintptr_t heap_local(jobject reference)
 {
-    uintptr_t object = reference ? peek_word((uintptr_t)reference) : 0;
+    uintptr_t object = reference ? safe_read_word((uintptr_t)reference) : 0;
     return heap.bad_colours_at ? object : object_of(object);
 }
 
@@ -89,23 +89,23 @@ uintptr_t heap_global(jobject reference)
 
 uint32_t heap_array_length(uintptr_t array)
 {
-    return peek_u32(array + heap.length_in_array);
+    return safe_read_u32(array + heap.length_in_array);
 }
 
 uintptr_t heap_array_items(uintptr_t array)
 {
-    return array + (peek_u32(heap_class_of(array) + heap.shape_in_class) >> 16 & 0xff); /* klass.hpp */
+    return array + (safe_read_u32(heap_class_of(array) + heap.shape_in_class) >> 16 & 0xff); /* klass.hpp */
 }
 
 uintptr_t heap_instance_bytes(uintptr_t type)
 {
-    return peek_u32(type + heap.shape_in_class) & ~UINT32_C(7);
+    return safe_read_u32(type + heap.shape_in_class) & ~UINT32_C(7);
 }
 
 uintptr_t heap_class_of(uintptr_t object)
 {
     if (heap.compact_headers)
-        return widen(&heap.classes, peek_word(object) >> heap.class_shift);
-    return heap.classes.on ? widen(&heap.classes, peek_u32(object + heap.class_in_object))
-                           : peek_word(object + heap.class_in_object);
+        return widen(&heap.classes, safe_read_word(object) >> heap.class_shift);
+    return heap.classes.on ? widen(&heap.classes, safe_read_u32(object + heap.class_in_object))
+                           : safe_read_word(object + heap.class_in_object);
 }

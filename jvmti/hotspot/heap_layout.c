@@ -22,12 +22,12 @@ static uintptr_t narrowing_field(struct vm_needs *needs, const char *type, const
 
 /* Each of these flags has been there since 8, and compression is the default. So a JVM without the flag, as
  * 27 is without UseCompressedClassPointers, is taken to compress always. reads_own_thread checks that. */
-static struct narrowing learn_narrowing(struct vm_needs *needs, const char *flag, const char *type,
-                                        const char *prefix)
+static struct narrow_encoding learn_narrowing(struct vm_needs *needs, const char *flag, const char *type,
+                                              const char *prefix)
 {
-    return (struct narrowing){.on = vm_flag_state(flag) != FLAG_OFF,
-                              .base = peek_word(narrowing_field(needs, type, prefix, "_base")),
-                              .shift = peek_u32(narrowing_field(needs, type, prefix, "_shift"))};
+    return (struct narrow_encoding){.on = vm_flag_state(flag) != FLAG_OFF,
+                                    .base = safe_read_word(narrowing_field(needs, type, prefix, "_base")),
+                                    .shift = safe_read_u32(narrowing_field(needs, type, prefix, "_shift"))};
 }
 
 /* An array's length follows the class, which compact headers keep in the first word (arrayOop.hpp). */
@@ -52,8 +52,8 @@ static void learn_header(struct vm_needs *needs)
 /* The address of one of ZGC's global variables. */
 static uintptr_t global_of_zgc(struct vm_needs *needs, const char *type, const char *name)
 {
-    uintptr_t globals = peek_word(vm_need_field(needs, type, "_instance_p"));
-    return peek_word(globals + vm_need_field(needs, type, name));
+    uintptr_t globals = safe_read_word(vm_need_field(needs, type, "_instance_p"));
+    return safe_read_word(globals + vm_need_field(needs, type, name));
 }
 
 /* 21 to 23 have both kinds of ZGC and a flag to choose one, and call the older one X. The others have one
@@ -77,7 +77,7 @@ static void learn_collector(struct vm_needs *needs)
     uintptr_t pausing = vm_field("CollectedHeap", "_is_gc_active");
     if (pausing == VM_ABSENT)
         pausing = vm_need_field(needs, "CollectedHeap", "_is_stw_gc_active");
-    heap.pausing_at = peek_word(vm_need_field(needs, "Universe", "_collectedHeap")) + pausing;
+    heap.pausing_at = safe_read_word(vm_need_field(needs, "Universe", "_collectedHeap")) + pausing;
     heap.forwards = vm_flag_state("UseShenandoahGC") == FLAG_ON;
     if (vm_flag_state("UseZGC") == FLAG_ON)
         learn_colours(needs);
@@ -94,8 +94,9 @@ static bool reads_own_thread(JNIEnv *jni)
     jclass mirror = (*jni)->GetObjectClass(jni, current);
     jobject name = (*jni)->GetObjectField(jni, current, hotspot.thread_name);
     uintptr_t object = heap_thread_object(id);
-    uintptr_t type = peek_word(heap_local(mirror) + heap.class_in_mirror);
-    bool agrees = peek_word(object + heap.thread_in_object) == id && type && heap_class_of(object) == type &&
+    uintptr_t type = safe_read_word(heap_local(mirror) + heap.class_in_mirror);
+    bool agrees = safe_read_word(object + heap.thread_in_object) == id && type &&
+                  heap_class_of(object) == type &&
                   heap_field(object, heap_offset_of(hotspot.thread_name)) == heap_local(name);
     (*jni)->DeleteLocalRef(jni, name);
     (*jni)->DeleteLocalRef(jni, mirror);
@@ -126,7 +127,7 @@ bool heap_learn(JNIEnv *jni, struct error *err)
         learn_narrowing(&needs, "UseCompressedClassPointers", "CompressedKlassPointers", "_narrow_klass");
     learn_header(&needs);
     learn_collector(&needs);
-    heap.class_in_mirror = peek_u32(vm_need_field(&needs, "java_lang_Class", "_klass_offset"));
+    heap.class_in_mirror = safe_read_u32(vm_need_field(&needs, "java_lang_Class", "_klass_offset"));
     heap.shape_in_class = vm_need_field(&needs, "Klass", "_layout_helper");
     heap.object_in_thread = vm_need_field(&needs, "JavaThread", "_threadObj");
     heap.has_handles = vm_field("OopHandle", "_obj") != VM_ABSENT;
@@ -145,7 +146,7 @@ bool heap_reads_array(JNIEnv *jni, jbyteArray array)
         uintptr_t object = heap_local(fresh);
         (*jni)->DeleteLocalRef(jni, fresh);
         if (heap_array_length(object) == (uint32_t)length &&
-            peek_u8(heap_array_items(object)) == (uint8_t)first)
+            safe_read_u8(heap_array_items(object)) == (uint8_t)first)
             return true;
     }
     return false;

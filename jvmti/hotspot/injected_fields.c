@@ -15,8 +15,8 @@ static bool symbol_is(uintptr_t symbol, const char *wanted)
 {
     char text[64];
     size_t length = strlen(wanted);
-    return peek_u16(symbol + layout.symbol.length) == length && length <= sizeof text &&
-           peek(symbol + layout.symbol.body, text, length) && memcmp(text, wanted, length) == 0;
+    return safe_read_u16(symbol + layout.symbol.length) == length && length <= sizeof text &&
+           safe_read(symbol + layout.symbol.body, text, length) && memcmp(text, wanted, length) == 0;
 }
 
 /* A class describes its fields in a stream of integers (fieldInfo.hpp): the numbers of declared and of
@@ -25,7 +25,7 @@ static bool symbol_is(uintptr_t symbol, const char *wanted)
 uintptr_t injected_field(struct vm_needs *needs, uintptr_t type, const char *name)
 {
     enum { MAX_FIELDS = 1 << 10 };
-    uintptr_t stream = peek_word(type + vm_need_field(needs, "InstanceKlass", "_fieldinfo_stream")) +
+    uintptr_t stream = safe_read_word(type + vm_need_field(needs, "InstanceKlass", "_fieldinfo_stream")) +
                        vm_need_field(needs, "Array<u1>", "_data");
     uintptr_t symbols = vm_need_field(needs, "Symbol", "_vm_symbols[0]");
     uint32_t injected = field_flag(needs, "FieldInfo::FieldFlags::_ff_injected");
@@ -42,7 +42,7 @@ uintptr_t injected_field(struct vm_needs *needs, uintptr_t type, const char *nam
         uint32_t offset = unsigned5_read(&stream);
         unsigned5_read(&stream); /* the access flags */
         uint32_t flags = unsigned5_read(&stream);
-        if ((flags & injected) && symbol_is(peek_word(symbols + name_index * sizeof symbols), name))
+        if ((flags & injected) && symbol_is(safe_read_word(symbols + name_index * sizeof symbols), name))
             return offset;
         for (int left = __builtin_popcount(flags & announcing); left > 0; left--)
             unsigned5_read(&stream);

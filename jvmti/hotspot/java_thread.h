@@ -13,32 +13,33 @@ static inline uintptr_t other_thread_id(pid_t tid)
 
 static inline pid_t java_thread_tid(uintptr_t id)
 {
-    return (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid);
+    return (pid_t)safe_read_u32(safe_read_word(id + layout.os.os_thread) + layout.os.tid);
 }
 
 static inline bool java_thread_in_java(uintptr_t id)
 {
     /* The next value is the transition out of that state. */
-    return jvm_is_java_thread(id) && (peek_u32(id + layout.thread.state) & ~1U) == layout.thread.in_java;
+    return jvm_is_java_thread(id) && (safe_read_u32(id + layout.thread.state) & ~1U) == layout.thread.in_java;
 }
 
 /* The anchor. Without one, a thread is running Java code or has no Java frames; pc then tells which. */
-static inline struct jvm_hint java_thread_hint(uintptr_t id)
+static inline struct jvm_frame_anchor java_thread_hint(uintptr_t id)
 {
-    struct jvm_hint hint;
-    if (!jvm_is_java_thread(id) || !peek(id + layout.thread.anchor, &hint, sizeof hint) || !hint.sp)
-        return (struct jvm_hint){.pc = java_thread_in_java(id)};
-    return hint;
+    struct jvm_frame_anchor anchor;
+    if (!jvm_is_java_thread(id) || !safe_read(id + layout.thread.anchor, &anchor, sizeof anchor) ||
+        !anchor.sp)
+        return (struct jvm_frame_anchor){.pc = java_thread_in_java(id)};
+    return anchor;
 }
 
-static inline bool hint_says_in_java(const struct jvm_hint *hint)
+static inline bool hint_says_in_java(const struct jvm_frame_anchor *anchor)
 {
-    return !hint->sp && hint->pc;
+    return !anchor->sp && anchor->pc;
 }
 
 static inline uintptr_t java_thread_stack_end(uintptr_t id)
 {
-    return peek_word(id + layout.thread.stack_base);
+    return safe_read_word(id + layout.thread.stack_base);
 }
 
 static inline void stack_reset(struct jvm_stack *stack)
@@ -58,7 +59,7 @@ static inline struct walk walk_from(uintptr_t sp, struct jvm_stack *stack)
 }
 
 /* Adds the Java frames from an anchor on, if there is one. As walk_to_root. */
-static inline bool java_thread_walk(uintptr_t id, const struct jvm_hint *anchor, struct walk *walk)
+static inline bool java_thread_walk(uintptr_t id, const struct jvm_frame_anchor *anchor, struct walk *walk)
 {
     if (!anchor->sp)
         return true;
@@ -67,12 +68,12 @@ static inline bool java_thread_walk(uintptr_t id, const struct jvm_hint *anchor,
     return walk_to_root(walk, walk_anchor(walk, anchor));
 }
 
-static inline enum jvm_outcome java_thread_outcome(uintptr_t id, bool reached_root,
-                                                   const struct jvm_stack *stack)
+static inline enum jvm_walk_result java_thread_outcome(uintptr_t id, bool reached_root,
+                                                       const struct jvm_stack *stack)
 {
-    if (jvm_is_java_thread(id) && peek_word(id + layout.thread.deoptimizing))
+    if (jvm_is_java_thread(id) && safe_read_word(id + layout.thread.deoptimizing))
         return JVM_DEOPTIMIZING;
     if (!reached_root)
         return JVM_UNWALKABLE;
-    return stack->count > 0 || stack->on_base ? JVM_STACK : JVM_NO_FRAMES;
+    return stack->count > 0 || stack->on_prefix ? JVM_STACK : JVM_NO_FRAMES;
 }

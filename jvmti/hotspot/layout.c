@@ -29,15 +29,15 @@ static uint32_t int_in(uintptr_t object, const char *types, const char *name)
 static const char blob_types[] = "nmethod|CompiledMethod|CodeBlob";
 
 /* A part that some JDKs give as a pointer and the others as an offset. */
-static struct part pointer_or_offset(const char *pointer, const char *offset)
+static struct nmethod_section pointer_or_offset(const char *pointer, const char *offset)
 {
     uintptr_t at = vm_field(blob_types, pointer);
-    return (struct part){at, at == VM_ABSENT ? field(blob_types, offset) : VM_ABSENT, VM_ABSENT};
+    return (struct nmethod_section){at, at == VM_ABSENT ? field(blob_types, offset) : VM_ABSENT, VM_ABSENT};
 }
 
-static struct part offset_from(uintptr_t pointer, const char *offset)
+static struct nmethod_section offset_from(uintptr_t pointer, const char *offset)
 {
-    return (struct part){pointer, field(blob_types, offset), VM_ABSENT};
+    return (struct nmethod_section){pointer, field(blob_types, offset), VM_ABSENT};
 }
 
 static void learn_threads(const struct jdk *jdk)
@@ -128,13 +128,13 @@ static void learn_blobs(const struct jdk *jdk)
 
 /* The table of methods that a compiled method's scopes refer to. From 25 on it lies in a block of C heap,
  * after the relocations. On 23 and 24 its offset is 16 bits wide, and counts from the blob's data. */
-static struct part find_metadata(void)
+static struct nmethod_section find_metadata(void)
 {
     if (!blobs_have("_metadata_offset"))
         return offset_from(field("CodeBlob", "_mutable_data"), "_relocation_size");
     if (!blobs_have("_immutable_data"))
         return offset_from(VM_ABSENT, "_metadata_offset");
-    struct part metadata = offset_from(VM_ABSENT, "_data_offset");
+    struct nmethod_section metadata = offset_from(VM_ABSENT, "_data_offset");
     metadata.short_offset = field(blob_types, "_metadata_offset");
     return metadata;
 }

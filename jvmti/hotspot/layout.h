@@ -11,7 +11,7 @@
 /* Where a part of a compiled method begins. Each JDK encodes that in its own way, and all fit this: the
  * pointer at `pointer` (or, without one, the method's own address) plus the 32-bit number at `offset`, plus
  * the 16-bit number at `short_offset`. */
-struct part {
+struct nmethod_section {
     uintptr_t pointer;      /* or VM_ABSENT */
     uintptr_t offset;       /* or VM_ABSENT */
     uintptr_t short_offset; /* or VM_ABSENT */
@@ -49,11 +49,11 @@ struct layout {
     struct {
         uintptr_t name, frame_words;
         uintptr_t upcall_anchor; /* holds the anchor's offset in the frame; VM_ABSENT before 22 */
-        struct part code;
+        struct nmethod_section code;
     } blob;
     struct {
         uintptr_t method, compile_id, original_pc;
-        struct part stubs, deopt_handler, deopt_mh_handler, metadata, scopes, pcs, pcs_end;
+        struct nmethod_section stubs, deopt_handler, deopt_mh_handler, metadata, scopes, pcs, pcs_end;
     } nmethod;
     struct {
         uintptr_t pc, scope, size;

@@ -9,8 +9,9 @@ static uintptr_t pointer_in(uintptr_t object, uintptr_t offset)
 {
     const uintptr_t lowest = 1 << 16;
     const uintptr_t highest = (uintptr_t)1 << 47;
-    return object >= lowest && object < highest && object % sizeof object == 0 ? peek_word(object + offset)
-                                                                               : 0;
+    return object >= lowest && object < highest && object % sizeof object == 0
+               ? safe_read_word(object + offset)
+               : 0;
 }
 
 bool method_read(uintptr_t address, struct method *method)
@@ -22,8 +23,8 @@ bool method_read(uintptr_t address, struct method *method)
     if (!method->class_name)
         return false;
     method->code = method->const_method + layout.method.code;
-    method->code_size = peek_u16(method->const_method + layout.method.code_size);
-    method->name_index = peek_u16(method->const_method + layout.method.name_index);
+    method->code_size = safe_read_u16(method->const_method + layout.method.code_size);
+    method->name_index = safe_read_u16(method->const_method + layout.method.name_index);
     return method->name_index != 0;
 }
 
@@ -32,11 +33,11 @@ bool method_read(uintptr_t address, struct method *method)
 uint64_t method_stamp(const struct method *method)
 {
     uint64_t tail[8] = {0};
-    size_t length = peek_u16(method->class_name + layout.symbol.length);
+    size_t length = safe_read_u16(method->class_name + layout.symbol.length);
     size_t kept = length < sizeof tail ? length : sizeof tail;
-    peek(method->class_name + layout.symbol.body + length - kept, tail, kept);
-    uint64_t stamp = hash_word(length, (uint64_t)method->code_size << 16 | method->name_index);
+    safe_read(method->class_name + layout.symbol.body + length - kept, tail, kept);
+    uint64_t generation = hash_word(length, (uint64_t)method->code_size << 16 | method->name_index);
     for (size_t i = 0; i * sizeof *tail < kept; i++)
-        stamp = hash_word(stamp, tail[i]);
-    return stamp;
+        generation = hash_word(generation, tail[i]);
+    return generation;
 }

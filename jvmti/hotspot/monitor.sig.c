@@ -9,12 +9,12 @@ struct lock_layout lock_layout;
 
 static bool stack_holds(uintptr_t id, uintptr_t address)
 {
-    return java_thread_stack_end(id) - address <= peek_word(id + lock_layout.stack_size);
+    return java_thread_stack_end(id) - address <= safe_read_word(id + lock_layout.stack_size);
 }
 
 static uintptr_t header_of(uintptr_t object)
 {
-    return object > HEAP_STALE ? peek_word(object) : 0;
+    return object > OOP_NEEDS_BARRIER ? safe_read_word(object) : 0;
 }
 
 static uintptr_t hash_in(uintptr_t header)
@@ -27,7 +27,7 @@ static uintptr_t hash_in(uintptr_t header)
 static uintptr_t hash_of_monitor(uintptr_t monitor)
 {
     if (lock_layout.hash != VM_ABSENT)
-        return peek_word(monitor + lock_layout.hash);
+        return safe_read_word(monitor + lock_layout.hash);
     return hash_in(header_of(heap_handle(monitor + lock_layout.object)));
 }
 
@@ -46,7 +46,7 @@ bool monitor_is_of(uintptr_t monitor, uintptr_t object)
 uintptr_t monitor_object(uintptr_t monitor)
 {
     uintptr_t object = heap_handle(monitor + lock_layout.object);
-    if (object != HEAP_STALE)
+    if (object != OOP_NEEDS_BARRIER)
         return object;
     object = heap_handle_unmended(monitor + lock_layout.object);
     return monitor_is_of(monitor, object) ? object : 0;
@@ -56,9 +56,9 @@ uintptr_t monitor_object(uintptr_t monitor)
 static bool has_lightly_locked(uintptr_t id, uintptr_t monitor)
 {
     enum { CAPACITY = 8 };
-    uintptr_t count = (peek_u32(id + lock_layout.held_top) - lock_layout.held) / sizeof(uintptr_t);
+    uintptr_t count = (safe_read_u32(id + lock_layout.held_top) - lock_layout.held) / sizeof(uintptr_t);
     for (uintptr_t i = 0; i < count && i < CAPACITY; i++)
-        if (monitor_is_of(monitor, peek_word(id + lock_layout.held + i * sizeof id)))
+        if (monitor_is_of(monitor, safe_read_word(id + lock_layout.held + i * sizeof id)))
             return true;
     return false;
 }
@@ -67,10 +67,10 @@ static bool has_lightly_locked(uintptr_t id, uintptr_t monitor)
 bool monitor_is_held_by(uintptr_t monitor, uintptr_t owner, uintptr_t id)
 {
     if (owner != ANONYMOUS_OWNER)
-        return lock_layout.owner_id != VM_ABSENT ? peek_word(id + lock_layout.owner_id) == owner
+        return lock_layout.owner_id != VM_ABSENT ? safe_read_word(id + lock_layout.owner_id) == owner
                                                  : owner == id || stack_holds(id, owner);
     uintptr_t locker =
-        lock_layout.stack_locker != VM_ABSENT ? peek_word(monitor + lock_layout.stack_locker) : 0;
+        lock_layout.stack_locker != VM_ABSENT ? safe_read_word(monitor + lock_layout.stack_locker) : 0;
     if (locker)
         return stack_holds(id, locker);
     return lock_layout.held != VM_ABSENT && has_lightly_locked(id, monitor);
@@ -78,7 +78,7 @@ bool monitor_is_held_by(uintptr_t monitor, uintptr_t owner, uintptr_t id)
 
 static bool holds_monitor(uintptr_t monitor, const struct jvm_thread *thread)
 {
-    uintptr_t owner = peek_word(monitor + lock_layout.owner);
+    uintptr_t owner = safe_read_word(monitor + lock_layout.owner);
     if (!owner)
         return false;
     return thread->id ? monitor_is_held_by(monitor, owner, thread->id)
@@ -91,6 +91,6 @@ bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *t
         return holds_monitor(lock->address, thread);
     uintptr_t owner = heap_field(lock->address, lock_layout.exclusive_owner);
     bool is_it = thread->virtual.serial ? owner == thread->virtual.object
-                                        : peek_word(owner + heap.thread_in_object) == thread->id;
-    return owner > HEAP_STALE && is_it && heap_is_still(lock->collections);
+                                        : safe_read_word(owner + heap.thread_in_object) == thread->id;
+    return owner > OOP_NEEDS_BARRIER && is_it && no_gc_since(lock->collections);
 }

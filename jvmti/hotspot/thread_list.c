@@ -27,11 +27,13 @@ uintptr_t thread_list_find(bool (*test)(uintptr_t id, const void *context), cons
 {
     enum { MAX_THREADS = 1 << 18 };
     bool linked = all_threads.next != VM_ABSENT;
-    uintptr_t list = peek_word(linked ? all_threads.head_at : all_threads.array_at);
-    uint32_t count = linked ? MAX_THREADS : peek_u32(list + all_threads.length) % MAX_THREADS;
-    uintptr_t items = linked ? 0 : peek_word(list + all_threads.items);
+    uintptr_t list = safe_read_word(linked ? all_threads.head_at : all_threads.array_at);
+    uint32_t count = linked ? MAX_THREADS : safe_read_u32(list + all_threads.length) % MAX_THREADS;
+    uintptr_t items = linked ? 0 : safe_read_word(list + all_threads.items);
     for (uintptr_t i = 0, id = 0; i < count; i++) {
-        id = !linked ? peek_word(items + i * sizeof id) : i == 0 ? list : peek_word(id + all_threads.next);
+        id = !linked  ? safe_read_word(items + i * sizeof id)
+             : i == 0 ? list
+                      : safe_read_word(id + all_threads.next);
         if (!id || test(id, context))
             return id;
     }

@@ -6,18 +6,19 @@
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/unwind/native.h"
 
-/* JVM_IN_CALL for all native code, whether it is blocked or not. */
+/* JVM_IN_NATIVE for all native code, whether it is blocked or not. */
 static enum jvm_activity as_the_jvm_sees_it(uintptr_t id)
 {
-    uint32_t state = jvm_is_java_thread(id) ? peek_u32(id + layout.thread.state) : layout.thread.in_native;
+    uint32_t state =
+        jvm_is_java_thread(id) ? safe_read_u32(id + layout.thread.state) : layout.thread.in_native;
     if (state == layout.thread.blocked)
-        return peek_word(id + layout.thread.pending_monitor) ? JVM_ENTERING : JVM_HELD;
-    return state == layout.thread.in_native ? JVM_IN_CALL : JVM_BUSY;
+        return safe_read_word(id + layout.thread.pending_monitor) ? JVM_MONITOR_ENTER : JVM_VM_BLOCKED;
+    return state == layout.thread.in_native ? JVM_IN_NATIVE : JVM_RUNNABLE;
 }
 
 static enum jvm_activity or_dormant(uintptr_t id, enum jvm_activity activity)
 {
-    return activity == JVM_BUSY || java_thread_hint(id).sp ? activity : JVM_DORMANT;
+    return activity == JVM_RUNNABLE || java_thread_hint(id).sp ? activity : JVM_NO_JAVA_FRAMES;
 }
 
 enum jvm_activity activity_when_blocked(uintptr_t id)
@@ -71,5 +72,6 @@ static bool runs_native_code(struct jvm_thread *thread)
 enum jvm_activity jvm_activity(struct jvm_thread *thread)
 {
     enum jvm_activity activity = as_the_jvm_sees_it(thread->id);
-    return activity == JVM_IN_CALL && runs_native_code(thread) ? JVM_BUSY : or_dormant(thread->id, activity);
+    return activity == JVM_IN_NATIVE && runs_native_code(thread) ? JVM_RUNNABLE
+                                                                 : or_dormant(thread->id, activity);
 }

@@ -1,4 +1,4 @@
-/* Tells what another thread is doing. For the thread that calls jvm_walk_other. */
+/* Tells what another thread is doing. For the thread that calls jvm_walk_remote. */
 #pragma once
 
 #include "jvmti/jvm.h"

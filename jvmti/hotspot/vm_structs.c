@@ -6,7 +6,7 @@
 
 /* Each table is an array that ends at a NULL name. libjvm exports its address, its stride and the offset
  * of each column. */
-static struct table {
+static struct intern_table {
     uintptr_t first, stride, name, value;
 } fields, types, constants, long_constants;
 static uintptr_t field_name, field_is_static, field_address;
@@ -28,7 +28,7 @@ static bool read_export(void *libjvm, const char *table, const char *suffix, uin
 }
 
 static bool open_table(void *libjvm, const char *name, const char *name_column, const char *value_column,
-                       struct table *table)
+                       struct intern_table *table)
 {
     return read_export(libjvm, name, "s", &table->first) &&
            read_export(libjvm, name, "EntryArrayStride", &table->stride) &&
@@ -61,7 +61,7 @@ static bool is_one_of(const char *name, const char *choices)
     return false;
 }
 
-static uintptr_t find(const struct table *table, const char *names, const char *field)
+static uintptr_t find(const struct intern_table *table, const char *names, const char *field)
 {
     if (!is_open)
         return 0;

@@ -24,8 +24,8 @@ struct virtual_layout {
     /* Offsets of fields that the JVM adds, where a thread can leave its carrier inside a monitor (from 24
      * on). */
     uintptr_t waiter_in_thread, lock_count_in_chunk;
-    uint8_t activity_of_state[VIRTUAL_STATES]; /* an enum jvm_activity without a carrier; JVM_BUSY if it is
-                                                  not alive */
+    uint8_t activity_of_state[VIRTUAL_STATES]; /* an enum jvm_activity without a carrier; JVM_RUNNABLE if it
+                                                  is not alive */
 };
 
 extern struct virtual_layout virtual_layout;
@@ -50,7 +50,7 @@ bool virtual_is_mended(const struct jvm_thread *thread);
 uintptr_t virtual_pending_monitor(const struct jvm_virtual *thread);
 
 /* The owner of a monitor that no platform thread holds, if a search has found it. Otherwise asks for one. */
-enum jvm_search virtual_owner_of(uintptr_t monitor, struct jvm_thread *owner);
+enum jvm_lookup_result virtual_owner_of(uintptr_t monitor, struct jvm_thread *owner);
 
 /* Does a search that was asked for; frees what searches have kept. For the thread that draws. */
 void virtual_serve_search(JNIEnv *jni);
@@ -65,15 +65,15 @@ static inline uintptr_t follow(uintptr_t object, jfieldID field)
 
 static inline uint32_t int_field(uintptr_t object, jfieldID field)
 {
-    return peek_u32(object + heap_offset_of(field));
+    return safe_read_u32(object + heap_offset_of(field));
 }
 
 /* Fills thread, with the carrier if there is one. JVM_NONE if object is no virtual thread. carried tells that
  * it is mounted: early updates of 21 forget the carrier before they unmount. */
-enum jvm_search virtual_identify(uintptr_t object, uint32_t collections, struct jvm_thread *thread);
+enum jvm_lookup_result virtual_identify(uintptr_t object, uint32_t collections, struct jvm_thread *thread);
 
 /* The one that a platform thread carries. */
-enum jvm_search virtual_mounted_on(uintptr_t id, struct jvm_virtual *thread);
+enum jvm_lookup_result virtual_mounted_on(uintptr_t id, struct jvm_virtual *thread);
 
 /* Whether it holds a monitor, whose owner field held owner, while it has no carrier. */
 bool virtual_holds_monitor(uintptr_t object, uintptr_t monitor, uintptr_t owner);
@@ -85,8 +85,8 @@ bool virtual_walk_heap(struct walk *walk, uintptr_t object);
 bool virtual_is_switching_at(uintptr_t pc);
 
 /* Checks the outcome of a walk on a virtual thread's carrier. */
-enum jvm_outcome virtual_outcome(const struct jvm_thread *thread, enum jvm_outcome outcome,
-                                 const struct jvm_stack *stack);
+enum jvm_walk_result virtual_outcome(const struct jvm_thread *thread, enum jvm_walk_result outcome,
+                                     const struct jvm_stack *stack);
 
-/* jvm_walk_other for one without a carrier. */
-enum jvm_outcome virtual_walk_unmounted(const struct jvm_virtual *thread, struct walk *walk);
+/* jvm_walk_remote for one without a carrier. */
+enum jvm_walk_result virtual_walk_unmounted(const struct jvm_virtual *thread, struct walk *walk);

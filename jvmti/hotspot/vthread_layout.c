@@ -17,11 +17,11 @@ static uintptr_t class_of_mirror(JNIEnv *jni, jclass mirror)
 {
     enum { ATTEMPTS = 100 };
     for (int i = 0; mirror && i < ATTEMPTS; i++) {
-        uint32_t collections = heap_collections();
+        uint32_t collections = gc_count();
         jobject fresh = (*jni)->NewLocalRef(jni, mirror); /* waits out a pause */
-        uintptr_t type = peek_word(heap_local(fresh) + heap.class_in_mirror);
+        uintptr_t type = safe_read_word(heap_local(fresh) + heap.class_in_mirror);
         (*jni)->DeleteLocalRef(jni, fresh);
-        if (type && heap_is_still(collections))
+        if (type && no_gc_since(collections))
             return type;
     }
     return 0;
@@ -55,7 +55,7 @@ bool virtual_prepare(JNIEnv *jni, struct error *err)
 
 bool jvm_virtual_in_use(void)
 {
-    return init_state_at && peek_u8(init_state_at) == initialised;
+    return init_state_at && safe_read_u8(init_state_at) == initialised;
 }
 
 /* Their numbers change even between updates. A state that is not listed counts as ready. */
@@ -64,10 +64,11 @@ static void learn_states(JNIEnv *jni, jclass type)
     static const struct {
         const char *name;
         enum jvm_activity activity;
-    } states[] = {{"NEW", JVM_BUSY},        {"TERMINATED", JVM_BUSY},    {"PARKING", JVM_HELD},
-                  {"PARKED", JVM_HELD},     {"TIMED_PARKING", JVM_HELD}, {"TIMED_PARKED", JVM_HELD},
-                  {"WAITING", JVM_HELD},    {"WAIT", JVM_HELD},          {"TIMED_WAITING", JVM_HELD},
-                  {"TIMED_WAIT", JVM_HELD}, {"BLOCKING", JVM_ENTERING},  {"BLOCKED", JVM_ENTERING}};
+    } states[] = {
+        {"NEW", JVM_RUNNABLE},          {"TERMINATED", JVM_RUNNABLE},      {"PARKING", JVM_VM_BLOCKED},
+        {"PARKED", JVM_VM_BLOCKED},     {"TIMED_PARKING", JVM_VM_BLOCKED}, {"TIMED_PARKED", JVM_VM_BLOCKED},
+        {"WAITING", JVM_VM_BLOCKED},    {"WAIT", JVM_VM_BLOCKED},          {"TIMED_WAITING", JVM_VM_BLOCKED},
+        {"TIMED_WAIT", JVM_VM_BLOCKED}, {"BLOCKING", JVM_MONITOR_ENTER},   {"BLOCKED", JVM_MONITOR_ENTER}};
     for (int state = 0; state < VIRTUAL_STATES; state++)
         virtual_layout.activity_of_state[state] = JVM_READY;
     for (size_t i = 0; i < sizeof states / sizeof *states; i++) {

@@ -25,14 +25,14 @@ static char *read_string(uintptr_t array, bool wide)
 {
     size_t count = heap_array_length(array) >> wide;
     count = count < MAX_UNITS ? count : MAX_UNITS;
-    uint8_t *units = shortage_watch(malloc(5 * count + 1));
+    uint8_t *units = oom_check(malloc(5 * count + 1));
     char *text = NULL;
-    if (units && peek(heap_array_items(array), units, count << wide)) {
+    if (units && safe_read(heap_array_items(array), units, count << wide)) {
         char *start = (char *)units + 2 * count;
         char *end = start;
         for (size_t i = 0; i < count; i++)
             end = put_unit(end, wide ? units[2 * i] | (unsigned)units[2 * i + 1] << 8 : units[i]);
-        text = count > 0 ? text_from_java(start, (size_t)(end - start)) : shortage_watch(strdup(JVM_UNNAMED));
+        text = count > 0 ? text_from_java(start, (size_t)(end - start)) : oom_check(strdup(JVM_UNNAMED));
     }
     free(units);
     return text;
@@ -42,10 +42,10 @@ char *jvm_virtual_name(const struct jvm_thread *thread)
 {
     uintptr_t string = follow(thread->virtual.object, hotspot.thread_name);
     uintptr_t array = follow(string, virtual_layout.bytes);
-    char *name = array > HEAP_STALE
-                     ? read_string(array, peek_u8(string + heap_offset_of(virtual_layout.coder)))
+    char *name = array > OOP_NEEDS_BARRIER
+                     ? read_string(array, safe_read_u8(string + heap_offset_of(virtual_layout.coder)))
                      : NULL;
-    if (heap_is_still(thread->virtual.collections))
+    if (no_gc_since(thread->virtual.collections))
         return name;
     free(name);
     return NULL;

@@ -83,18 +83,18 @@ bool jvm_reads_locks(void)
     return readable;
 }
 
-static enum jvm_search result_for(uintptr_t object, const struct jvm_lock *lock)
+static enum jvm_lookup_result result_for(uintptr_t object, const struct jvm_lock *lock)
 {
-    if (object == HEAP_STALE)
+    if (object == OOP_NEEDS_BARRIER)
         met_stale = true;
-    if (object == HEAP_STALE || !heap_is_still(lock->collections))
-        return JVM_HIDDEN;
+    if (object == OOP_NEEDS_BARRIER || !no_gc_since(lock->collections))
+        return JVM_GC_ACTIVE;
     return object ? JVM_FOUND : JVM_NONE;
 }
 
 static bool has_name(uintptr_t type, const char *wanted)
 {
-    char *name = names_read_symbol(peek_word(type + layout.pool.class_name));
+    char *name = names_read_symbol(safe_read_word(type + layout.pool.class_name));
     bool same = name && strcmp(name, wanted) == 0;
     free(name);
     return same;
@@ -104,7 +104,7 @@ static bool is_ownable(uintptr_t object)
 {
     enum { MAX_ANCESTORS = 32 };
     uintptr_t type = heap_class_of(object);
-    for (int i = 0; type && i < MAX_ANCESTORS; i++, type = peek_word(type + super_in_class)) {
+    for (int i = 0; type && i < MAX_ANCESTORS; i++, type = safe_read_word(type + super_in_class)) {
         if (!ownable_class && has_name(type, OWNABLE))
             ownable_class = type;
         if (type == ownable_class)
@@ -113,20 +113,22 @@ static bool is_ownable(uintptr_t object)
     return false;
 }
 
-enum jvm_search jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor, struct jvm_lock *lock)
+enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor,
+                                        struct jvm_lock *lock)
 {
-    *lock = (struct jvm_lock){.collections = heap_collections(), .is_monitor = is_monitor};
+    *lock = (struct jvm_lock){.collections = gc_count(), .is_monitor = is_monitor};
     if (is_monitor) {
-        lock->address = thread->id ? peek_word(thread->id + layout.thread.pending_monitor)
+        lock->address = thread->id ? safe_read_word(thread->id + layout.thread.pending_monitor)
                                    : virtual_pending_monitor(&thread->virtual);
         return lock->address ? JVM_FOUND : JVM_NONE;
     }
-    if (!heap_is_still(thread->virtual.serial ? thread->virtual.collections : lock->collections))
-        return JVM_HIDDEN;
+    if (!no_gc_since(thread->virtual.serial ? thread->virtual.collections : lock->collections))
+        return JVM_GC_ACTIVE;
     lock->address =
         heap_field(thread->virtual.serial ? thread->virtual.object : heap_thread_object(thread->id),
                    lock_layout.blocker);
-    return result_for(lock->address > HEAP_STALE && !is_ownable(lock->address) ? 0 : lock->address, lock);
+    return result_for(lock->address > OOP_NEEDS_BARRIER && !is_ownable(lock->address) ? 0 : lock->address,
+                      lock);
 }
 
 struct held {
@@ -143,7 +145,7 @@ uintptr_t monitor_platform_owner(uintptr_t monitor)
 {
     enum { GUESSES = 1024 };
     static _Atomic uintptr_t guesses[GUESSES];
-    uintptr_t owner = peek_word(monitor + lock_layout.owner);
+    uintptr_t owner = safe_read_word(monitor + lock_layout.owner);
     if (!owner)
         return 0;
     _Atomic uintptr_t *guess = &guesses[hash_word(0, owner == ANONYMOUS_OWNER ? monitor : owner) % GUESSES];
@@ -153,36 +155,37 @@ uintptr_t monitor_platform_owner(uintptr_t monitor)
     return id;
 }
 
-static enum jvm_search identify(uintptr_t id, struct jvm_thread *owner)
+static enum jvm_lookup_result identify(uintptr_t id, struct jvm_thread *owner)
 {
     *owner = (struct jvm_thread){.id = id, .tid = id ? java_thread_tid(id) : 0};
     return owner->tid > 0 ? JVM_FOUND : JVM_NONE;
 }
 
-static enum jvm_search owner_of_monitor(const struct jvm_lock *lock, struct jvm_thread *owner)
+static enum jvm_lookup_result owner_of_monitor(const struct jvm_lock *lock, struct jvm_thread *owner)
 {
     if (identify(monitor_platform_owner(lock->address), owner) == JVM_FOUND)
-        return virtual_following && virtual_mounted_on(owner->id, &owner->virtual) == JVM_HIDDEN ? JVM_HIDDEN
-                                                                                                 : JVM_FOUND;
-    if (!heap_is_still(lock->collections))
-        return JVM_HIDDEN;
-    return virtual_following && peek_word(lock->address + lock_layout.owner)
+        return virtual_following && virtual_mounted_on(owner->id, &owner->virtual) == JVM_GC_ACTIVE
+                   ? JVM_GC_ACTIVE
+                   : JVM_FOUND;
+    if (!no_gc_since(lock->collections))
+        return JVM_GC_ACTIVE;
+    return virtual_following && safe_read_word(lock->address + lock_layout.owner)
                ? virtual_owner_of(lock->address, owner)
                : JVM_NONE;
 }
 
-static enum jvm_search owner_of_synchronizer(const struct jvm_lock *lock, struct jvm_thread *owner)
+static enum jvm_lookup_result owner_of_synchronizer(const struct jvm_lock *lock, struct jvm_thread *owner)
 {
     uintptr_t object = heap_field(lock->address, lock_layout.exclusive_owner);
-    uintptr_t id = object > HEAP_STALE ? peek_word(object + heap.thread_in_object) : 0;
-    enum jvm_search search = result_for(object, lock);
+    uintptr_t id = object > OOP_NEEDS_BARRIER ? safe_read_word(object + heap.thread_in_object) : 0;
+    enum jvm_lookup_result search = result_for(object, lock);
     if (search != JVM_FOUND)
         return search;
     if (id)
         return identify(id, owner);
     search = virtual_following ? virtual_identify(object, lock->collections, owner) : JVM_NONE;
     bool may_be_virtual = !virtual_following && jvm_virtual_in_use();
-    return search == JVM_NONE && !may_be_virtual ? JVM_LOST : search;
+    return search == JVM_NONE && !may_be_virtual ? JVM_OWNER_DEAD : search;
 }
 
 /* An anonymous owner is known only by its reference to the object, and ZGC may have reused the place to which
@@ -190,20 +193,20 @@ static enum jvm_search owner_of_synchronizer(const struct jvm_lock *lock, struct
 static bool is_out_of_sight(const struct jvm_lock *lock)
 {
     return heap.bad_colours_at && lock->is_monitor &&
-           peek_word(lock->address + lock_layout.owner) == ANONYMOUS_OWNER;
+           safe_read_word(lock->address + lock_layout.owner) == ANONYMOUS_OWNER;
 }
 
-enum jvm_search jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner)
+enum jvm_lookup_result jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner)
 {
-    enum jvm_search search =
+    enum jvm_lookup_result search =
         lock->is_monitor ? owner_of_monitor(lock, owner) : owner_of_synchronizer(lock, owner);
     /* There is more of a virtual owner to be read. */
-    if (heap.bad_colours_at && (search == JVM_HIDDEN || (search == JVM_FOUND && owner->virtual.serial &&
-                                                         !virtual_is_mended(owner)))) {
+    if (heap.bad_colours_at && (search == JVM_GC_ACTIVE || (search == JVM_FOUND && owner->virtual.serial &&
+                                                            !virtual_is_mended(owner)))) {
         met_stale = true;
-        return JVM_HIDDEN;
+        return JVM_GC_ACTIVE;
     }
-    return search == JVM_NONE && is_out_of_sight(lock) ? JVM_HIDDEN : search;
+    return search == JVM_NONE && is_out_of_sight(lock) ? JVM_GC_ACTIVE : search;
 }
 
 char *jvm_lock_type(const struct jvm_lock *lock)
@@ -212,9 +215,10 @@ char *jvm_lock_type(const struct jvm_lock *lock)
     if (result_for(object, lock) != JVM_FOUND)
         return NULL;
     uintptr_t type = heap_class_of(object);
-    uintptr_t mirrored = has_name(type, "java/lang/Class") ? peek_word(object + heap.class_in_mirror) : 0;
-    char *name = names_read_symbol(peek_word((mirrored ? mirrored : type) + layout.pool.class_name));
-    char *spelled = name && *name && heap_is_still(lock->collections)
+    uintptr_t mirrored =
+        has_name(type, "java/lang/Class") ? safe_read_word(object + heap.class_in_mirror) : 0;
+    char *name = names_read_symbol(safe_read_word((mirrored ? mirrored : type) + layout.pool.class_name));
+    char *spelled = name && *name && no_gc_since(lock->collections)
                         ? names_spell_class(name, mirrored ? "class" : NULL)
                         : NULL;
     free(name);

@@ -24,13 +24,13 @@ uintptr_t virtual_pending_monitor(const struct jvm_virtual *thread)
     static _Atomic bool confirmed;
     if (lock_layout.owner_id == VM_ABSENT)
         return 0;
-    uintptr_t waiter = peek_word(thread->object + virtual_layout.waiter_in_thread);
-    uintptr_t monitor = waiter ? peek_word(waiter + MONITOR_IN_WAITER) : 0;
+    uintptr_t waiter = safe_read_word(thread->object + virtual_layout.waiter_in_thread);
+    uintptr_t monitor = waiter ? safe_read_word(waiter + MONITOR_IN_WAITER) : 0;
     if (!monitor)
         return 0;
     if (!confirmed && monitor_is_of(monitor, monitor_object(monitor)))
         confirmed = true;
-    return confirmed && heap_is_still(thread->collections) ? monitor : 0;
+    return confirmed && no_gc_since(thread->collections) ? monitor : 0;
 }
 
 /* KEPT if it has none. */
@@ -59,19 +59,19 @@ static void keep(JNIEnv *jni, uintptr_t monitor, jthread owner)
     (*jni)->DeleteWeakGlobalRef(jni, atomic_exchange(&owners[place], weak));
 }
 
-static enum jvm_search kept_owner(uintptr_t monitor, struct jvm_thread *owner)
+static enum jvm_lookup_result kept_owner(uintptr_t monitor, struct jvm_thread *owner)
 {
-    uint32_t collections = heap_collections();
-    enum jvm_search search = virtual_identify(heap_global(kept_for(monitor)), collections, owner);
+    uint32_t collections = gc_count();
+    enum jvm_lookup_result search = virtual_identify(heap_global(kept_for(monitor)), collections, owner);
     return search != JVM_FOUND || virtual_holds_monitor(owner->virtual.object, monitor,
-                                                        peek_word(monitor + lock_layout.owner))
+                                                        safe_read_word(monitor + lock_layout.owner))
                ? search
                : JVM_NONE;
 }
 
-enum jvm_search virtual_owner_of(uintptr_t monitor, struct jvm_thread *owner)
+enum jvm_lookup_result virtual_owner_of(uintptr_t monitor, struct jvm_thread *owner)
 {
-    enum jvm_search search = kept_owner(monitor, owner);
+    enum jvm_lookup_result search = kept_owner(monitor, owner);
     if (search != JVM_FOUND)
         wanted_monitor = monitor;
     return search;
@@ -81,7 +81,7 @@ static void keep_if_owner(void *context, JNIEnv *jni, jthread thread, double wei
 {
     (void)weight;
     uintptr_t monitor = *(const uintptr_t *)context;
-    uintptr_t owner = peek_word(monitor + lock_layout.owner);
+    uintptr_t owner = safe_read_word(monitor + lock_layout.owner);
     if (heap.bad_colours_at && owner == ANONYMOUS_OWNER)
         virtual_mend(jni, thread);
     if (!virtual_holds_monitor(heap_local(thread), monitor, owner))
@@ -98,7 +98,7 @@ static void seek_owner(JNIEnv *jni, uintptr_t monitor)
     (*jni)->DeleteLocalRef(jni, kept);
     struct jvm_thread owner;
     int64_t start_ns = monotonic_ns();
-    if (start_ns < next_search_ns || !peek_word(monitor + lock_layout.owner) ||
+    if (start_ns < next_search_ns || !safe_read_word(monitor + lock_layout.owner) ||
         kept_owner(monitor, &owner) == JVM_FOUND || monitor_platform_owner(monitor))
         return;
     int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -12,7 +12,7 @@ struct reader {
 static uint64_t read_fixed(struct reader *in, size_t bytes)
 {
     uint64_t value = 0;
-    in->failed = in->failed || in->at + bytes > in->end || !peek(in->at, &value, bytes);
+    in->failed = in->failed || in->at + bytes > in->end || !safe_read(in->at, &value, bytes);
     in->at += bytes;
     return in->failed ? 0 : value;
 }
@@ -69,7 +69,7 @@ static uintptr_t read_pointer(struct reader *in, uint64_t encoding)
 static struct reader open_record(uintptr_t address)
 {
     enum { MAX_RECORD_BYTES = 1 << 18 };
-    uint32_t length = peek_u32(address);
+    uint32_t length = safe_read_u32(address);
     return (struct reader){address + 4, address + 4 + length, length > MAX_RECORD_BYTES};
 }
 
@@ -85,12 +85,12 @@ static uintptr_t find_record(uintptr_t index, uintptr_t pc)
     uintptr_t low = 0;
     while (low < high) {
         uintptr_t middle = low + (high - low) / 2;
-        if (index + (uintptr_t)(int32_t)peek_u32(in.at + middle * 8) <= pc)
+        if (index + (uintptr_t)(int32_t)safe_read_u32(in.at + middle * 8) <= pc)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? index + (uintptr_t)(int32_t)peek_u32(in.at + low * 8 - 4) : 0;
+    return low ? index + (uintptr_t)(int32_t)safe_read_u32(in.at + low * 8 - 4) : 0;
 }
 
 /* What the records of many functions share: a CIE. */

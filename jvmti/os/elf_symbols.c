@@ -24,8 +24,8 @@ struct symbols {
 /* From a file, or from memory if file is -1. Adds a NUL. NULL on failure. */
 static void *copy_of(int file, uintptr_t at, size_t size)
 {
-    char *copy = size <= MAX_TABLE_BYTES ? shortage_watch(calloc(size + 1, 1)) : NULL;
-    if (copy && (file < 0 ? peek(at, copy, size) : pread(file, copy, size, (off_t)at) == (ssize_t)size))
+    char *copy = size <= MAX_TABLE_BYTES ? oom_check(calloc(size + 1, 1)) : NULL;
+    if (copy && (file < 0 ? safe_read(at, copy, size) : pread(file, copy, size, (off_t)at) == (ssize_t)size))
         return copy;
     free(copy);
     return NULL;
@@ -54,8 +54,8 @@ static bool read_file(struct symbols *symbols, const struct library *library, in
         char bytes[ELF_HEAD_BYTES];
     } head;
     char loaded[ELF_HEAD_BYTES];
-    if (pread(file, &head, sizeof head, 0) != sizeof head || !peek(library->begin, loaded, sizeof loaded) ||
-        memcmp(head.bytes, loaded, sizeof loaded) != 0)
+    if (pread(file, &head, sizeof head, 0) != sizeof head ||
+        !safe_read(library->begin, loaded, sizeof loaded) || memcmp(head.bytes, loaded, sizeof loaded) != 0)
         return false;
     size_t count = head.header.e_shnum;
     Elf64_Shdr *sections = copy_of(file, head.header.e_shoff, count * sizeof *sections);
@@ -75,18 +75,18 @@ static size_t count_by_gnu_hash(uintptr_t table)
     struct {
         uint32_t buckets, first_symbol, bloom_words, shift;
     } head;
-    if (!peek(table, &head, sizeof head) || head.buckets > most)
+    if (!safe_read(table, &head, sizeof head) || head.buckets > most)
         return 0;
     uintptr_t buckets = table + sizeof head + head.bloom_words * sizeof(uint64_t);
     uintptr_t chains = buckets + head.buckets * sizeof(uint32_t);
     size_t last = 0;
     for (size_t i = 0; i < head.buckets; i++) {
-        size_t first = peek_u32(buckets + i * sizeof(uint32_t));
+        size_t first = safe_read_u32(buckets + i * sizeof(uint32_t));
         last = first > last ? first : last;
     }
     uint32_t hash = 0;
     while (last >= head.first_symbol && last < most && !(hash & 1) &&
-           peek(chains + (last - head.first_symbol) * sizeof hash, &hash, sizeof hash))
+           safe_read(chains + (last - head.first_symbol) * sizeof hash, &hash, sizeof hash))
         last++;
     return last;
 }
@@ -97,8 +97,9 @@ static void read_exported(struct symbols *symbols, const struct library *library
     Elf64_Shdr table = {0};
     Elf64_Shdr names = {0};
     Elf64_Dyn entry;
-    for (size_t i = 0; i < MAX_ENTRIES && peek(library->dynamic + i * sizeof entry, &entry, sizeof entry) &&
-                       entry.d_tag != DT_NULL;
+    for (size_t i = 0;
+         i < MAX_ENTRIES && safe_read(library->dynamic + i * sizeof entry, &entry, sizeof entry) &&
+         entry.d_tag != DT_NULL;
          i++) {
         /* The loader has added the bias, except in the vDSO. */
         uintptr_t address = entry.d_un.d_ptr + (entry.d_un.d_ptr < library->bias ? library->bias : 0);
@@ -109,7 +110,7 @@ static void read_exported(struct symbols *symbols, const struct library *library
         else if (entry.d_tag == DT_STRSZ)
             names.sh_size = entry.d_un.d_val;
         else if (entry.d_tag == DT_HASH)
-            table.sh_size = peek_u32(address + sizeof(uint32_t)) * sizeof(Elf64_Sym);
+            table.sh_size = safe_read_u32(address + sizeof(uint32_t)) * sizeof(Elf64_Sym);
         else if (entry.d_tag == DT_GNU_HASH)
             table.sh_size = count_by_gnu_hash(address) * sizeof(Elf64_Sym);
     }
@@ -183,9 +184,9 @@ char *symbols_name(const struct symbols *symbols, uintptr_t address)
     int status = 0;
     char *demangled = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
     if (status == DEMANGLE_NO_MEMORY)
-        shortage_note();
+        oom_note();
     if (!demangled)
-        return shortage_watch(strndup(name, strcspn(name, "@"))); /* without a version */
+        return oom_check(strndup(name, strcspn(name, "@"))); /* without a version */
     cut_parameters(demangled);
     return demangled;
 }

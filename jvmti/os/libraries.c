@@ -31,7 +31,7 @@ static void forget(struct library *library)
 static uint64_t identity_of(uintptr_t begin)
 {
     char head[ELF_HEAD_BYTES] = {0};
-    peek(begin, head, sizeof head);
+    safe_read(begin, head, sizeof head);
     return XXH64(head, sizeof head, begin);
 }
 
@@ -96,7 +96,7 @@ static int note_library(struct dl_phdr_info *info, size_t size, void *scan)
     slot->path = *info->dlpi_name ? strdup(info->dlpi_name) : realpath("/proc/self/exe", NULL);
     if (!slot->path) {
         if (errno == ENOMEM)
-            shortage_note();
+            oom_note();
         return 0;
     }
     slot->serial = ++last_serial;
@@ -174,10 +174,10 @@ void jvm_forget_libraries(void)
     libraries_stale = true;
 }
 
-enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *calls)
+enum jvm_walk_result native_name(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
     struct library *library = library_at(frame->code);
-    if (!library || library->serial != frame->stamp || identity_of(library->begin) != library->identity)
+    if (!library || library->serial != frame->generation || identity_of(library->begin) != library->identity)
         return JVM_UNLOADED;
     if (!library->symbols) {
         struct symbols *symbols = symbols_load(library);
@@ -194,7 +194,7 @@ enum jvm_outcome native_name(const struct jvm_frame *frame, struct jvm_calls *ca
     char *name = symbols_name(library->symbols, offset);
     char unnamed[NAME_MAX + 32];
     snprintf(unnamed, sizeof unnamed, "%s+0x%" PRIxPTR, file, offset);
-    enum jvm_outcome outcome = names_add(calls, name ? name : unnamed, file, 0);
+    enum jvm_walk_result outcome = names_add(calls, name ? name : unnamed, file, 0);
     free(name);
     return outcome;
 }

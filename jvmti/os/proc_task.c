@@ -31,7 +31,7 @@ bool native_read_task(pid_t tid, const char *name, char *text, size_t size)
 }
 
 /* The line is "running", or numbers of which the last two are sp and pc (proc(5)). */
-enum jvm_outcome native_blocked_at(pid_t tid, struct cursor *at)
+enum jvm_walk_result native_blocked_at(pid_t tid, struct unwind_regs *at)
 {
     char line[256];
     if (!native_read_task(tid, "syscall", line, sizeof line))
@@ -40,7 +40,7 @@ enum jvm_outcome native_blocked_at(pid_t tid, struct cursor *at)
     char *sp = pc ? memrchr(line, ' ', (size_t)(pc - line)) : NULL;
     if (!sp)
         return JVM_RUNNING;
-    *at = (struct cursor){.pc = strtoul(pc, NULL, 16), .sp = strtoul(sp, NULL, 16)};
+    *at = (struct unwind_regs){.pc = strtoul(pc, NULL, 16), .sp = strtoul(sp, NULL, 16)};
     return JVM_STACK;
 }
 

@@ -12,32 +12,32 @@ typedef int sigaction_function(int number, const struct sigaction *action, struc
 /* Call while nobody reads, after the JVM has installed its signal handlers. Puts a handler in front of those
  * for SIGSEGV and SIGBUS, for good. With keep_handlers it uses a system call for each read instead, if it
  * may. A later call does what jvm_check_fault_handlers does. */
-void peek_prepare(sigaction_function *set_action, bool keep_handlers);
+void safe_read_prepare(sigaction_function *set_action, bool keep_handlers);
 
 /* False if the memory cannot be read. Signal-safe, provided that SIGSEGV and SIGBUS are not blocked. */
-bool peek(uintptr_t address, void *out, size_t size);
+bool safe_read(uintptr_t address, void *out, size_t size);
 
 /* These give 0 if the memory cannot be read. */
-static inline uintptr_t peek_word(uintptr_t address)
+static inline uintptr_t safe_read_word(uintptr_t address)
 {
     uintptr_t value;
-    return peek(address, &value, sizeof value) ? value : 0;
+    return safe_read(address, &value, sizeof value) ? value : 0;
 }
 
-static inline uint32_t peek_u32(uintptr_t address)
+static inline uint32_t safe_read_u32(uintptr_t address)
 {
     uint32_t value;
-    return peek(address, &value, sizeof value) ? value : 0;
+    return safe_read(address, &value, sizeof value) ? value : 0;
 }
 
-static inline uint16_t peek_u16(uintptr_t address)
+static inline uint16_t safe_read_u16(uintptr_t address)
 {
     uint16_t value;
-    return peek(address, &value, sizeof value) ? value : 0;
+    return safe_read(address, &value, sizeof value) ? value : 0;
 }
 
-static inline uint8_t peek_u8(uintptr_t address)
+static inline uint8_t safe_read_u8(uintptr_t address)
 {
     uint8_t value;
-    return peek(address, &value, sizeof value) ? value : 0;
+    return safe_read(address, &value, sizeof value) ? value : 0;
 }

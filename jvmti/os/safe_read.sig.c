@@ -10,7 +10,7 @@
 
 static atomic_bool by_system_call;
 
-/* Set by peek_prepare, before any read. */
+/* Set by safe_read_prepare, before any read. */
 static sigaction_function *_Atomic installed_with; /* NULL until our handlers are installed */
 static struct sigaction jvm_segv;
 static struct sigaction jvm_bus;
@@ -22,7 +22,7 @@ static bool read_by_system_call(uintptr_t address, void *out, size_t size)
     return syscall(SYS_process_vm_readv, getpid(), &to, 1L, &from, 1L, 0L) == (long)size;
 }
 
-bool peek(uintptr_t address, void *out, size_t size)
+bool safe_read(uintptr_t address, void *out, size_t size)
 {
     if (atomic_load_explicit(&by_system_call, memory_order_relaxed))
         return read_by_system_call(address, out, size);
@@ -70,7 +70,7 @@ bool jvm_check_fault_handlers(void)
     return are_ours;
 }
 
-void peek_prepare(sigaction_function *set_action, bool keep_handlers)
+void safe_read_prepare(sigaction_function *set_action, bool keep_handlers)
 {
     char probe = 0;
     if (installed_with) {

@@ -88,7 +88,7 @@ static bool read_slot(const struct trace *trace, uintptr_t address, void *out, s
     for (uint32_t i = 0; i < trace->store_count; i++)
         if (address < trace->stores[i].end && address + size > trace->stores[i].start)
             return false;
-    return peek(address, out, size);
+    return safe_read(address, out, size);
 }
 
 /* The number was copied from source. */
@@ -262,7 +262,7 @@ bool jvm_restart_system_call(void *ucontext)
     uintptr_t pc = (uintptr_t)registers[REG_RIP];
     /* The syscall instruction leaves its return address in rcx. */
     if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP] ||
-        peek_u16(pc - SYSCALL_LENGTH) != syscall_opcode)
+        safe_read_u16(pc - SYSCALL_LENGTH) != syscall_opcode)
         return false;
     int32_t number = find_call_number(context, pc);
     if (!is_restartable(number) || another_signal_is_due(context))

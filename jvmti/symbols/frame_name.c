@@ -40,10 +40,10 @@ static size_t stable_length(const char *name)
 
 char *names_read_symbol(uintptr_t symbol)
 {
-    size_t length = symbol ? peek_u16(symbol + layout.symbol.length) : 0;
-    char *text = shortage_watch(malloc(length + 1));
+    size_t length = symbol ? safe_read_u16(symbol + layout.symbol.length) : 0;
+    char *text = oom_check(malloc(length + 1));
     if (text)
-        text[peek(symbol + layout.symbol.body, text, length) ? length : 0] = '\0';
+        text[safe_read(symbol + layout.symbol.body, text, length) ? length : 0] = '\0';
     return text;
 }
 
@@ -51,7 +51,7 @@ char *names_spell_class(const char *class_name, const char *member)
 {
     size_t class_length = stable_length(class_name);
     size_t length = class_length + (member ? 1 + strlen(member) : 0);
-    char *joined = shortage_watch(malloc(length + 1));
+    char *joined = oom_check(malloc(length + 1));
     if (!joined)
         return NULL;
     for (size_t i = 0; i < class_length; i++)
@@ -64,22 +64,23 @@ char *names_spell_class(const char *class_name, const char *member)
     return spelled;
 }
 
-bool names_spell(struct jvm_call *call, const char *class_name, const char *method, const char *file)
+bool names_spell(struct jvm_frame_info *call, const char *class_name, const char *method, const char *file)
 {
     call->method = names_spell_class(class_name, method);
     call->file = text_from_java(file, strlen(file));
     return call->method && call->file;
 }
 
-enum jvm_outcome names_add(struct jvm_calls *calls, const char *method, const char *file, int32_t line)
+enum jvm_walk_result names_add(struct jvm_frame_infos *calls, const char *method, const char *file,
+                               int32_t line)
 {
-    struct jvm_call *call = &calls->call[calls->count++];
-    *call =
-        (struct jvm_call){text_from_java(method, strlen(method)), text_from_java(file, strlen(file)), line};
+    struct jvm_frame_info *call = &calls->call[calls->count++];
+    *call = (struct jvm_frame_info){text_from_java(method, strlen(method)),
+                                    text_from_java(file, strlen(file)), line};
     return call->method && call->file ? JVM_STACK : JVM_NO_MEMORY;
 }
 
-void jvm_calls_clear(struct jvm_calls *calls)
+void jvm_frame_infos_clear(struct jvm_frame_infos *calls)
 {
     for (uint32_t i = 0; i < calls->count; i++) {
         free(calls->call[i].method);

@@ -12,7 +12,8 @@ char *names_spell_class(const char *class_name, const char *member);
 
 /* Fills call's method and file from modified UTF-8; class_name is in the JVM's form, "java/lang/Thread".
  * False if memory is short. */
-bool names_spell(struct jvm_call *call, const char *class_name, const char *method, const char *file);
+bool names_spell(struct jvm_frame_info *call, const char *class_name, const char *method, const char *file);
 
 /* Adds a call whose name is spelled already. calls must have room. */
-enum jvm_outcome names_add(struct jvm_calls *calls, const char *method, const char *file, int32_t line);
+enum jvm_walk_result names_add(struct jvm_frame_infos *calls, const char *method, const char *file,
+                               int32_t line);

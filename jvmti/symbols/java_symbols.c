@@ -23,7 +23,7 @@ static uint32_t read_signed(uintptr_t *stream)
 static int32_t line_at(const struct method *method, uint32_t bci)
 {
     enum { HAS_LINE_TABLE = 1, LONG_STEP = 0xff, MAX_ENTRIES = 1 << 17 };
-    if (!(peek_u8(method->const_method + layout.method.flags) & HAS_LINE_TABLE))
+    if (!(safe_read_u8(method->const_method + layout.method.flags) & HAS_LINE_TABLE))
         return 0;
     uintptr_t stream = method->code + method->code_size;
     uint32_t start = 0;
@@ -31,7 +31,7 @@ static int32_t line_at(const struct method *method, uint32_t bci)
     uint32_t best_start = 0;
     uint32_t best_line = 0;
     for (int i = 0; i < MAX_ENTRIES; i++) {
-        uint32_t step = peek_u8(stream++);
+        uint32_t step = safe_read_u8(stream++);
         if (step == 0)
             break;
         start += step == LONG_STEP ? read_signed(&stream) : step >> 3;
@@ -50,17 +50,17 @@ static char *read_constant(const struct method *method, uintptr_t index)
 {
     const uintptr_t tag_bit = 1; /* 8 may set it in a symbol's slot */
     uintptr_t slot = method->pool + layout.pool.entries + index * sizeof slot;
-    return names_read_symbol(index ? peek_word(slot) & ~tag_bit : 0);
+    return names_read_symbol(index ? safe_read_word(slot) & ~tag_bit : 0);
 }
 
 static uint16_t file_index(const struct method *method)
 {
-    return peek_u16(layout.pool.file_index_in_pool != VM_ABSENT
-                        ? method->pool + layout.pool.file_index_in_pool
-                        : method->holder + layout.pool.file_index_in_class);
+    return safe_read_u16(layout.pool.file_index_in_pool != VM_ABSENT
+                             ? method->pool + layout.pool.file_index_in_pool
+                             : method->holder + layout.pool.file_index_in_class);
 }
 
-static enum jvm_outcome add_call(struct jvm_calls *calls, uintptr_t address, uint32_t bci)
+static enum jvm_walk_result add_call(struct jvm_frame_infos *calls, uintptr_t address, uint32_t bci)
 {
     struct method method;
     if (calls->count == JVM_MAX_INLINED || !method_read(address, &method))
@@ -68,9 +68,9 @@ static enum jvm_outcome add_call(struct jvm_calls *calls, uintptr_t address, uin
     char *class_name = names_read_symbol(method.class_name);
     char *name = read_constant(&method, method.name_index);
     char *file = read_constant(&method, file_index(&method));
-    struct jvm_call *call = &calls->call[calls->count++];
-    *call = (struct jvm_call){.line = line_at(&method, bci)};
-    enum jvm_outcome outcome = JVM_NO_MEMORY;
+    struct jvm_frame_info *call = &calls->call[calls->count++];
+    *call = (struct jvm_frame_info){.line = line_at(&method, bci)};
+    enum jvm_walk_result outcome = JVM_NO_MEMORY;
     if (class_name && name && file && names_spell(call, class_name, name, file))
         outcome = *class_name && *name ? JVM_STACK : JVM_UNWALKABLE;
     free(class_name);
@@ -89,16 +89,16 @@ static uint32_t find_scope(const struct jvm_frame *frame)
     uintptr_t low = 0;
     for (uintptr_t high = count; low < high;) {
         uintptr_t middle = low + (high - low) / 2;
-        if ((int32_t)peek_u32(first + middle * layout.pc_desc.size + layout.pc_desc.pc) < wanted)
+        if ((int32_t)safe_read_u32(first + middle * layout.pc_desc.size + layout.pc_desc.pc) < wanted)
             low = middle + 1;
         else
             high = middle;
     }
     uintptr_t found = first + low * layout.pc_desc.size;
     if (low == count ||
-        (frame->kind == FRAME_AT_CALL && (int32_t)peek_u32(found + layout.pc_desc.pc) != wanted))
+        (frame->kind == FRAME_AT_CALL && (int32_t)safe_read_u32(found + layout.pc_desc.pc) != wanted))
         return 0;
-    return peek_u32(found + layout.pc_desc.scope);
+    return safe_read_u32(found + layout.pc_desc.scope);
 }
 
 /* One method of a chain of inlined methods (ScopeDesc). */
@@ -114,7 +114,7 @@ static struct scope read_scope(uintptr_t nmethod, uint32_t offset)
     uintptr_t stream = blob_part(nmethod, &layout.nmethod.scopes) + offset;
     struct scope scope = {.caller = unsigned5_read(&stream)};
     uintptr_t index = unsigned5_read(&stream) - 1;
-    scope.method = peek_word(blob_part(nmethod, &layout.nmethod.metadata) + index * sizeof(uintptr_t));
+    scope.method = safe_read_word(blob_part(nmethod, &layout.nmethod.metadata) + index * sizeof(uintptr_t));
     uint32_t bci = unsigned5_read(&stream); /* stored one too high; 0 is the method's entry */
     scope.bci = bci ? bci - 1 : 0;
     scope.has_locals = unsigned5_read(&stream) != 0;
@@ -130,7 +130,7 @@ static bool is_between_safepoints(uintptr_t nmethod, uint32_t offset)
         struct method method;
         if (scope.has_locals || !method_read(scope.method, &method))
             return false;
-        if (peek_u16(method.const_method + layout.method.max_locals) > 0)
+        if (safe_read_u16(method.const_method + layout.method.max_locals) > 0)
             return true;
         offset = scope.caller;
     }
@@ -147,7 +147,7 @@ static bool has_full_debug_data(uintptr_t nmethod)
     uintptr_t entry = blob_part(nmethod, &layout.nmethod.pcs);
     uintptr_t end = blob_part(nmethod, &layout.nmethod.pcs_end);
     for (int i = 0; i < ENTRIES_CHECKED && entry < end; i++, entry += layout.pc_desc.size)
-        if (is_between_safepoints(nmethod, peek_u32(entry + layout.pc_desc.scope)))
+        if (is_between_safepoints(nmethod, safe_read_u32(entry + layout.pc_desc.scope)))
             return true;
     return false;
 }
@@ -162,7 +162,7 @@ static bool may_call(uintptr_t address)
     if (!method_read(address, &method))
         return true;
     for (uintptr_t at = method.code; at < method.code + method.code_size; at++) {
-        uint8_t byte = peek_u8(at);
+        uint8_t byte = safe_read_u8(at);
         if ((byte >= FIRST_INVOKE && byte <= LAST_INVOKE) ||
             (byte >= FIRST_REWRITTEN && byte <= LAST_REWRITTEN))
             return true;
@@ -172,10 +172,12 @@ static bool may_call(uintptr_t address)
 
 /* For a pc without debug data. The nearest safepoint may belong to any inlined method, such as a cheap one
  * that follows the hot one. Only the compiled method itself is certain, and not its line. */
-static enum jvm_outcome add_without_debug_data(const struct jvm_frame *frame, struct jvm_calls *calls)
+static enum jvm_walk_result add_without_debug_data(const struct jvm_frame *frame,
+                                                   struct jvm_frame_infos *calls)
 {
-    uintptr_t method = peek_word(frame->code + layout.nmethod.method);
-    enum jvm_outcome outcome = may_call(method) ? names_add(calls, NO_DEBUG_DATA_FRAME, "", 0) : JVM_STACK;
+    uintptr_t method = safe_read_word(frame->code + layout.nmethod.method);
+    enum jvm_walk_result outcome =
+        may_call(method) ? names_add(calls, NO_DEBUG_DATA_FRAME, "", 0) : JVM_STACK;
     if (outcome == JVM_STACK)
         outcome = add_call(calls, method, 0);
     if (outcome == JVM_STACK)
@@ -183,16 +185,16 @@ static enum jvm_outcome add_without_debug_data(const struct jvm_frame *frame, st
     return outcome;
 }
 
-static enum jvm_outcome add_compiled(const struct jvm_frame *frame, struct jvm_calls *calls)
+static enum jvm_walk_result add_compiled(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
-    if (frame->kind == FRAME_NEAR && !has_full_debug_data(frame->code))
+    if (frame->kind == FRAME_APPROX_PC && !has_full_debug_data(frame->code))
         return add_without_debug_data(frame, calls);
-    uint32_t scope = frame->kind == FRAME_BARE ? 0 : find_scope(frame);
+    uint32_t scope = frame->kind == FRAME_NO_PC ? 0 : find_scope(frame);
     if (!scope)
         return frame->kind == FRAME_AT_CALL
                    ? JVM_UNWALKABLE
-                   : add_call(calls, peek_word(frame->code + layout.nmethod.method), 0);
-    enum jvm_outcome outcome = JVM_STACK;
+                   : add_call(calls, safe_read_word(frame->code + layout.nmethod.method), 0);
+    enum jvm_walk_result outcome = JVM_STACK;
     while (scope && outcome == JVM_STACK) { /* add_call bounds it */
         struct scope read = read_scope(frame->code, scope);
         outcome = add_call(calls, read.method, read.bci);
@@ -205,13 +207,13 @@ static bool stamp_holds(const struct jvm_frame *frame)
 {
     struct method method;
     if (frame->kind == FRAME_INTERPRETED)
-        return method_read(frame->code, &method) && method_stamp(&method) == frame->stamp;
+        return method_read(frame->code, &method) && method_stamp(&method) == frame->generation;
     struct blob blob = blob_at(frame->code);
     return blob.address == frame->code && blob.kind != BLOB_STUB &&
-           peek_u32(frame->code + layout.nmethod.compile_id) == frame->stamp;
+           safe_read_u32(frame->code + layout.nmethod.compile_id) == frame->generation;
 }
 
-enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls)
+enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
     calls->count = 0;
     if (frame->kind == FRAME_FROM_JVMTI)
@@ -223,8 +225,8 @@ enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls
         return native_name(frame, calls);
     if (!stamp_holds(frame))
         return JVM_UNLOADED;
-    enum jvm_outcome outcome = frame->kind == FRAME_INTERPRETED
-                                   ? add_call(calls, frame->code, frame->position)
-                                   : add_compiled(frame, calls);
+    enum jvm_walk_result outcome = frame->kind == FRAME_INTERPRETED
+                                       ? add_call(calls, frame->code, frame->position)
+                                       : add_compiled(frame, calls);
     return stamp_holds(frame) ? outcome : JVM_UNLOADED;
 }

@@ -47,7 +47,7 @@ static struct task *find_locked(pid_t tid)
 static struct task *find_or_add_locked(pid_t tid)
 {
     struct task *task = find_locked(tid);
-    if (task || !(task = shortage_watch(calloc(1, sizeof *task))))
+    if (task || !(task = oom_check(calloc(1, sizeof *task))))
         return task;
     task->tid = tid;
     HASH_ADD(hh, tasks, tid, sizeof tid, task);

@@ -22,8 +22,8 @@
 #include "jvmti/threads/native_threads.h"
 #include "jvmti/unwind/native.h"
 
-/* Only jvm_poll and jvm_unwatch drop entries, so they may keep a pointer to one after they release the lock.
- * Other threads must pin it. */
+/* Only jvm_poll and jvm_unsubscribe drop entries, so they may keep a pointer to one after they release the
+ * lock. Other threads must pin it. */
 struct thread_entry {
     struct jvm_thread thread;
     jthread object;          /* a global reference; NULL in the mark of an end */
@@ -60,7 +60,7 @@ static uint64_t draw_ticket(void)
 static void report_no_memory(void)
 {
     static atomic_flag reported = ATOMIC_FLAG_INIT;
-    shortage_note();
+    oom_note();
     if (!atomic_flag_test_and_set(&reported))
         log_message("out of memory: some threads are missing from the profile");
 }
@@ -229,11 +229,11 @@ static void stop_hearing_ends_if_dear(void)
 bool jvm_has_ended(const struct jvm_thread *thread)
 {
     return ends_unheard && jvm_is_java_thread(thread->id) &&
-           (peek_u32(thread->id + layout.thread.terminated) != layout.thread.not_terminated ||
+           (safe_read_u32(thread->id + layout.thread.terminated) != layout.thread.not_terminated ||
             java_thread_tid(thread->id) != thread->tid);
 }
 
-bool jvm_watch(const struct jvm_listener *new_listener, bool native, struct error *err)
+bool jvm_subscribe(const struct jvm_listener *new_listener, bool native, struct error *err)
 {
     if (native && !layout.jdk)
         return fail(err, "native is not available in the fallback: %s", jvm_fallback_cause());
@@ -315,7 +315,7 @@ static void drop(JNIEnv *jni, struct thread_entry **link)
     threads_unpin(jni, entry);
 }
 
-void jvm_mute(void)
+void jvm_stop_listening(void)
 {
     pthread_mutex_lock(&lock);
     watching = false;
@@ -324,11 +324,11 @@ void jvm_mute(void)
     snapshots_quit();
 }
 
-void jvm_unwatch(void)
+void jvm_unsubscribe(void)
 {
     hotspot_disable(JVMTI_EVENT_THREAD_START);
     hotspot_disable(JVMTI_EVENT_THREAD_END);
-    jvm_mute();
+    jvm_stop_listening();
     snapshots_stop();
     take_fresh();
     JNIEnv *jni = hotspot_jni();

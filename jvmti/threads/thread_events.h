@@ -1,4 +1,4 @@
-/* Follows the JVM's platform threads and their names for the listener of jvm_watch. */
+/* Follows the JVM's platform threads and their names for the listener of jvm_subscribe. */
 #pragma once
 
 #include <jvmti.h>
@@ -14,7 +14,7 @@ void threads_renamed(JNIEnv *jni, jthread thread, jstring name);
 /* jvm_poll's share. Returns the time after which it should be called again. */
 int64_t threads_poll(JNIEnv *jni);
 
-/* True from jvm_watch to jvm_mute. */
+/* True from jvm_subscribe to jvm_stop_listening. */
 bool threads_are_watched(void);
 
 /* A pin keeps the reference to a watched thread's Thread object valid. threads_pin gives NULL if the thread

@@ -40,7 +40,7 @@ static void print_name(JNIEnv *jni, jthread thread, struct printer *printer, con
     (*jni)->DeleteLocalRef(jni, string);
 }
 
-/* The agent has threads only after jvm_prepare, which finds that field. */
+/* The agent has threads only after jvm_init, which finds that field. */
 static bool is_own(JNIEnv *jni, jthread thread)
 {
     if (!hotspot.thread_address)

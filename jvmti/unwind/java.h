@@ -9,8 +9,8 @@
 enum frame_kind {
     FRAME_INTERPRETED, /* a Method and a bytecode index */
     FRAME_AT_CALL,     /* a compiled method and a return address, which its debug data must list */
-    FRAME_NEAR,        /* a compiled method and the last byte of any instruction, or a byte inside it */
-    FRAME_BARE,        /* a compiled method or a wrapper, with no position */
+    FRAME_APPROX_PC,   /* a compiled method and the last byte of any instruction, or a byte inside it */
+    FRAME_NO_PC,       /* a compiled method or a wrapper, with no position */
     FRAME_NATIVE,      /* a function in a library */
     FRAME_GAP,         /* frames that are out of reach; the position is an enum gap_kind */
     FRAME_FROM_JVMTI,  /* in the fallback: a jmethodID and a bytecode index */
@@ -22,14 +22,14 @@ struct walk {
     uintptr_t low, high; /* the part of the stack that may be read */
     uintptr_t java_sp;   /* where the native frames on top end; 0 if it has no Java frames */
     struct jvm_stack *stack;
-    struct jvm_proof *proof;         /* NULL if the thread walks itself */
-    const struct jvm_proof *earlier; /* whose base it may stand on, or NULL */
-    uint32_t base_distance;          /* at which to put a new base; 0 for none */
-    uintptr_t virtual_thread;        /* the object of the one whose frames these are, or 0 */
+    struct jvm_fingerprint *fingerprint;   /* NULL if the thread walks itself */
+    const struct jvm_fingerprint *earlier; /* whose base it may stand on, or NULL */
+    uint32_t base_distance;                /* at which to put a new base; 0 for none */
+    uintptr_t virtual_thread;              /* the object of the one whose frames these are, or 0 */
 };
 
 /* A frame that has yet to be read. */
-struct cursor {
+struct unwind_regs {
     uintptr_t pc;
     uintptr_t sp;
     uintptr_t fp;
@@ -53,10 +53,10 @@ static inline uint64_t word_hash(int32_t position, uintptr_t word)
 uintptr_t walk_word(struct walk *walk, uintptr_t address);
 
 /* The frame from which a thread left Java code. */
-struct cursor walk_anchor(struct walk *walk, const struct jvm_hint *anchor);
+struct unwind_regs walk_anchor(struct walk *walk, const struct jvm_frame_anchor *anchor);
 
 /* The caller of a frame that ends at sp. */
-struct cursor walk_caller(struct walk *walk, uintptr_t sp);
+struct unwind_regs walk_caller(struct walk *walk, uintptr_t sp);
 
 /* False if the stack is full, which marks it as truncated. */
 bool walk_add(struct walk *walk, struct jvm_frame frame);
@@ -65,12 +65,12 @@ void walk_add_compiled(struct walk *walk, const struct blob *blob, enum frame_ki
 /* A compiled frame that is in a call, and returns to pc. */
 void walk_add_called(struct walk *walk, const struct blob *blob, uintptr_t pc, uintptr_t sp);
 
-/* bcp as in struct cursor. False if there is no such frame. */
+/* bcp as in struct unwind_regs. False if there is no such frame. */
 bool walk_add_interpreted(struct walk *walk, uintptr_t fp, uintptr_t bcp);
 
 /* Whether the words that a walk read are still the same. */
-bool walk_words_hold(const struct jvm_proof *proof);
+bool walk_words_hold(const struct jvm_fingerprint *fingerprint);
 
 /* Adds the frames from cursor on. True only if they lead to the thread's first frame or fill the stack;
  * otherwise it adds none. */
-bool walk_to_root(struct walk *walk, struct cursor cursor);
+bool walk_to_root(struct walk *walk, struct unwind_regs cursor);

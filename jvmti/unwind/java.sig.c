@@ -15,14 +15,14 @@ uintptr_t walk_word(struct walk *walk, uintptr_t address)
 {
     if (address < walk->low || address >= walk->high || address % sizeof address != 0)
         return 0;
-    uintptr_t word = peek_word(address);
-    struct jvm_proof *proof = walk->proof;
-    if (proof) {
-        if (proof->count == walk->stack->capacity * JVM_PROOF_WORDS_PER_FRAME)
+    uintptr_t word = safe_read_word(address);
+    struct jvm_fingerprint *fingerprint = walk->fingerprint;
+    if (fingerprint) {
+        if (fingerprint->count == walk->stack->capacity * JVM_FINGERPRINT_WORDS_PER_FRAME)
             return 0;
-        int32_t position = (int32_t)((intptr_t)(address - proof->origin) / (intptr_t)sizeof word);
-        proof->words[proof->count++] = position;
-        proof->hash += word_hash(position, word);
+        int32_t position = (int32_t)((intptr_t)(address - fingerprint->origin) / (intptr_t)sizeof word);
+        fingerprint->words[fingerprint->count++] = position;
+        fingerprint->hash += word_hash(position, word);
     }
     return word;
 }
@@ -32,20 +32,20 @@ static uintptr_t word_at(struct walk *walk, uintptr_t base, int words)
     return walk_word(walk, words_from(base, words));
 }
 
-struct cursor walk_anchor(struct walk *walk, const struct jvm_hint *anchor)
+struct unwind_regs walk_anchor(struct walk *walk, const struct jvm_frame_anchor *anchor)
 {
     uintptr_t pc = anchor->pc ? anchor->pc : word_at(walk, anchor->sp, BELOW_SP_RETURN_PC);
-    return (struct cursor){.pc = pc, .sp = anchor->sp, .fp = anchor->fp, .from_anchor = true};
+    return (struct unwind_regs){.pc = pc, .sp = anchor->sp, .fp = anchor->fp, .from_anchor = true};
 }
 
-struct cursor walk_caller(struct walk *walk, uintptr_t sp)
+struct unwind_regs walk_caller(struct walk *walk, uintptr_t sp)
 {
-    return (struct cursor){
+    return (struct unwind_regs){
         .pc = word_at(walk, sp, BELOW_SP_RETURN_PC), .sp = sp, .fp_slot = words_from(sp, BELOW_SP_SAVED_FP)};
 }
 
 /* 0 if it is not above the frame's sp. */
-static uintptr_t frame_pointer(struct walk *walk, const struct cursor *at)
+static uintptr_t frame_pointer(struct walk *walk, const struct unwind_regs *at)
 {
     uintptr_t fp = at->fp_slot ? walk_word(walk, at->fp_slot) : at->fp;
     return fp >= at->sp && fp < walk->high ? fp : 0;
@@ -62,15 +62,15 @@ bool walk_add(struct walk *walk, struct jvm_frame frame)
 
 void walk_add_compiled(struct walk *walk, const struct blob *blob, enum frame_kind kind, uintptr_t pc)
 {
-    uint32_t position = kind == FRAME_BARE ? 0 : (uint32_t)(pc - blob->address);
-    walk_add(walk, (struct jvm_frame){blob->address, peek_u32(blob->address + layout.nmethod.compile_id),
+    uint32_t position = kind == FRAME_NO_PC ? 0 : (uint32_t)(pc - blob->address);
+    walk_add(walk, (struct jvm_frame){blob->address, safe_read_u32(blob->address + layout.nmethod.compile_id),
                                       position, kind});
 }
 
 void walk_add_called(struct walk *walk, const struct blob *blob, uintptr_t pc, uintptr_t sp)
 {
     if (blob_is_deopt_handler(blob, pc))
-        pc = walk_word(walk, sp + peek_u32(blob->address + layout.nmethod.original_pc));
+        pc = walk_word(walk, sp + safe_read_u32(blob->address + layout.nmethod.original_pc));
     walk_add_compiled(walk, blob, FRAME_AT_CALL, pc);
 }
 
@@ -92,39 +92,40 @@ bool walk_add_interpreted(struct walk *walk, uintptr_t fp, uintptr_t bcp)
     return true;
 }
 
-bool walk_words_hold(const struct jvm_proof *proof)
+bool walk_words_hold(const struct jvm_fingerprint *fingerprint)
 {
     uint64_t hash = 0;
-    for (uint32_t i = 0; i < proof->count; i++)
-        hash += word_hash(proof->words[i], peek_word(words_from(proof->origin, proof->words[i])));
-    return hash == proof->hash;
+    for (uint32_t i = 0; i < fingerprint->count; i++)
+        hash += word_hash(fingerprint->words[i],
+                          safe_read_word(words_from(fingerprint->origin, fingerprint->words[i])));
+    return hash == fingerprint->hash;
 }
 
-static enum step step_interpreted(struct walk *walk, struct cursor *at)
+static enum step step_interpreted(struct walk *walk, struct unwind_regs *at)
 {
     uintptr_t fp = frame_pointer(walk, at);
     if (!walk_add_interpreted(walk, fp, at->bcp))
         return STEP_BROKEN;
-    *at = (struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
-                          .sp = word_at(walk, fp, AT_FP_CALLER_SP),
-                          .fp_slot = words_from(fp, AT_FP_SAVED_FP)};
+    *at = (struct unwind_regs){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
+                               .sp = word_at(walk, fp, AT_FP_CALLER_SP),
+                               .fp_slot = words_from(fp, AT_FP_SAVED_FP)};
     return at->sp > fp ? STEP_ON : STEP_BROKEN;
 }
 
 /* Native code called Java here, and saved the anchor of the Java frames that are further down, if any. */
-static enum step step_over_native(struct walk *walk, struct cursor *at, uintptr_t saved)
+static enum step step_over_native(struct walk *walk, struct unwind_regs *at, uintptr_t saved)
 {
     if (saved <= at->sp || saved >= walk->high || saved % sizeof saved != 0)
         return STEP_BROKEN;
-    struct jvm_hint anchor = {.sp = walk_word(walk, saved + layout.anchor.sp)};
+    struct jvm_frame_anchor anchor = {.sp = walk_word(walk, saved + layout.anchor.sp)};
     if (!anchor.sp)
         return STEP_DONE;
     if (walk->stack->native) {
         uintptr_t fp = frame_pointer(walk, at); /* an entry frame and an upcall stub both keep it */
         native_walk(walk,
-                    &(struct cursor){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
-                                     .sp = words_from(fp, AT_FP_FRAME_END),
-                                     .fp = word_at(walk, fp, AT_FP_SAVED_FP)},
+                    &(struct unwind_regs){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
+                                          .sp = words_from(fp, AT_FP_FRAME_END),
+                                          .fp = word_at(walk, fp, AT_FP_SAVED_FP)},
                     true);
     }
     anchor.pc = walk_word(walk, saved + layout.anchor.pc);
@@ -133,30 +134,30 @@ static enum step step_over_native(struct walk *walk, struct cursor *at, uintptr_
     return STEP_ON;
 }
 
-static enum step step_compiled(struct walk *walk, struct cursor *at, const struct blob *blob)
+static enum step step_compiled(struct walk *walk, struct unwind_regs *at, const struct blob *blob)
 {
     walk_add_called(walk, blob, at->pc, at->sp);
     *at = walk_caller(walk, at->sp + blob->frame_bytes);
     return STEP_ON;
 }
 
-static enum step step_wrapper(struct walk *walk, struct cursor *at, const struct blob *blob)
+static enum step step_wrapper(struct walk *walk, struct unwind_regs *at, const struct blob *blob)
 {
     walk->stack->in_continuation |= !at->from_anchor;
     if (walk->virtual_thread && !at->from_anchor)
         return STEP_DONE; /* the carrier's frames follow */
-    walk_add_compiled(walk, blob, FRAME_BARE, 0);
+    walk_add_compiled(walk, blob, FRAME_NO_PC, 0);
     /* Only Continuation.enterSpecial is returned to by Java code, whose arguments may have moved its sp. */
     *at = walk_caller(walk, at->from_anchor ? at->sp + blob->frame_bytes
                                             : words_from(frame_pointer(walk, at), AT_FP_FRAME_END));
     return STEP_ON;
 }
 
-static enum step step_stub(struct walk *walk, struct cursor *at, const struct blob *blob)
+static enum step step_stub(struct walk *walk, struct unwind_regs *at, const struct blob *blob)
 {
     bool upcall = blob_name_has(blob, "upcall") || blob_name_has(blob, "Upcall");
     if (upcall && layout.blob.upcall_anchor != VM_ABSENT)
-        return step_over_native(walk, at, at->sp + peek_u32(blob->address + layout.blob.upcall_anchor));
+        return step_over_native(walk, at, at->sp + safe_read_u32(blob->address + layout.blob.upcall_anchor));
     /* The rest is beyond native code, or in the heap, where a virtual thread left it. */
     bool in_heap = walk->stack->count > 0 && blob_name_has(blob, "continuation");
     walk->stack->in_continuation |= in_heap;
@@ -173,7 +174,7 @@ static enum step step_stub(struct walk *walk, struct cursor *at, const struct bl
     return STEP_ON;
 }
 
-static enum step step(struct walk *walk, struct cursor *at)
+static enum step step(struct walk *walk, struct unwind_regs *at)
 {
     if (at->pc == layout.code.call_stub_return) {
         uintptr_t wrapper = word_at(walk, frame_pointer(walk, at), AT_FP_CALL_WRAPPER);
@@ -196,52 +197,53 @@ static enum step step(struct walk *walk, struct cursor *at)
 
 /* Takes over the earlier base if the cursor is at it. Whether its words still hold is checked with the rest.
  */
-static bool stand_on_base(struct walk *walk, const struct cursor *at)
+static bool stand_on_base(struct walk *walk, const struct unwind_regs *at)
 {
-    const struct jvm_proof *earlier = walk->earlier;
+    const struct jvm_fingerprint *earlier = walk->earlier;
     if (!earlier || at->sp != earlier->base.sp || at->pc != earlier->base.pc ||
         at->fp_slot != earlier->base.fp_slot)
         return false;
-    struct jvm_proof *proof = walk->proof;
+    struct jvm_fingerprint *fingerprint = walk->fingerprint;
     uint32_t count = earlier->count - earlier->base.first_word;
-    if (proof->count + count > walk->stack->capacity * JVM_PROOF_WORDS_PER_FRAME)
+    if (fingerprint->count + count > walk->stack->capacity * JVM_FINGERPRINT_WORDS_PER_FRAME)
         return false;
-    memcpy(proof->words + proof->count, earlier->words + earlier->base.first_word,
-           count * sizeof *proof->words);
-    proof->base = earlier->base;
-    proof->base.first_word = proof->count;
-    proof->count += count;
-    proof->hash += earlier->base.hash;
-    walk->stack->on_base = true;
+    memcpy(fingerprint->words + fingerprint->count, earlier->words + earlier->base.first_word,
+           count * sizeof *fingerprint->words);
+    fingerprint->base = earlier->base;
+    fingerprint->base.first_word = fingerprint->count;
+    fingerprint->count += count;
+    fingerprint->hash += earlier->base.hash;
+    walk->stack->on_prefix = true;
     return true;
 }
 
-/* Until the walk ends, the base's hash and the stack's base_count are those of the part above it. */
-static void begin_base(struct walk *walk, const struct cursor *at)
+/* Until the walk ends, the base's hash and the stack's prefix_count are those of the part above it. */
+static void begin_base(struct walk *walk, const struct unwind_regs *at)
 {
-    struct jvm_proof *proof = walk->proof;
-    if (!walk->base_distance || proof->base.sp || walk->stack->count < walk->base_distance || !at->fp_slot)
+    struct jvm_fingerprint *fingerprint = walk->fingerprint;
+    if (!walk->base_distance || fingerprint->base.sp || walk->stack->count < walk->base_distance ||
+        !at->fp_slot)
         return;
-    proof->base =
-        (struct jvm_base){at->sp, at->pc, at->fp_slot, proof->hash, proof->count, walk->base_distance};
-    walk->stack->base_count = walk->stack->count;
+    fingerprint->base = (struct jvm_stack_prefix){
+        at->sp, at->pc, at->fp_slot, fingerprint->hash, fingerprint->count, walk->base_distance};
+    walk->stack->prefix_count = walk->stack->count;
 }
 
 static void end_base(struct walk *walk)
 {
     enum { MIN_BASE_FRAMES = 8 }; /* fewer are as quickly walked */
     struct jvm_stack *stack = walk->stack;
-    if (!walk->proof || !walk->proof->base.sp)
+    if (!walk->fingerprint || !walk->fingerprint->base.sp)
         return;
-    stack->base_count = stack->count - stack->base_count;
-    walk->proof->base.hash = walk->proof->hash - walk->proof->base.hash;
-    if (stack->base_count < MIN_BASE_FRAMES || stack->truncated) {
-        stack->base_count = 0;
-        walk->proof->base = (struct jvm_base){0};
+    stack->prefix_count = stack->count - stack->prefix_count;
+    walk->fingerprint->base.hash = walk->fingerprint->hash - walk->fingerprint->base.hash;
+    if (stack->prefix_count < MIN_BASE_FRAMES || stack->truncated) {
+        stack->prefix_count = 0;
+        walk->fingerprint->base = (struct jvm_stack_prefix){0};
     }
 }
 
-bool walk_to_root(struct walk *walk, struct cursor cursor)
+bool walk_to_root(struct walk *walk, struct unwind_regs cursor)
 {
     uint32_t count = walk->stack->count;
     while (!stand_on_base(walk, &cursor)) {
@@ -258,6 +260,6 @@ bool walk_to_root(struct walk *walk, struct cursor cursor)
             return false;
         }
     }
-    walk->stack->base_count = 0;
+    walk->stack->prefix_count = 0;
     return true;
 }

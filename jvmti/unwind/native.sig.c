@@ -19,7 +19,7 @@ struct library *library_at(uintptr_t address)
 
 static uintptr_t stack_word(const struct walk *walk, uintptr_t address)
 {
-    return address >= walk->low && address < walk->high ? peek_word(address) : 0;
+    return address >= walk->low && address < walk->high ? safe_read_word(address) : 0;
 }
 
 /* BASE_UNKNOWN if there is none. */
@@ -37,7 +37,7 @@ static bool is_first_function(const struct unwind_rule *rule)
 }
 
 /* False if the caller cannot be found. */
-static bool step(const struct walk *walk, struct cursor *at, const struct unwind_rule *rule)
+static bool step(const struct walk *walk, struct unwind_regs *at, const struct unwind_rule *rule)
 {
     uintptr_t sp = (rule->base == BASE_FROM_FP ? at->fp : at->sp) + (uintptr_t)rule->base_offset;
     if (rule->base == BASE_UNKNOWN || sp <= at->sp || sp > walk->high)
@@ -51,7 +51,7 @@ static bool step(const struct walk *walk, struct cursor *at, const struct unwind
 
 /* Whether the frames from a return address on lead to the Java frames or, without those, to the first
  * function. */
-static bool leads_to_end(const struct walk *walk, struct cursor at, int *steps_left)
+static bool leads_to_end(const struct walk *walk, struct unwind_regs at, int *steps_left)
 {
     while (blob_at(at.pc).kind == BLOB_NONE) {
         struct unwind_rule rule = rule_at(library_at(at.pc - 1), at.pc - 1);
@@ -66,7 +66,8 @@ static bool leads_to_end(const struct walk *walk, struct cursor at, int *steps_l
 /* The kernel tells only the sp and pc of a blocked thread, and no callee has saved this function's fp. The
  * frame is at least as large as its prologue made it, so the search starts above most of its dead words. Past
  * a return address from another function, which is dead or hides a tail call, only a sure one will do. */
-static uintptr_t recover_fp(const struct walk *walk, const struct cursor *at, const struct unwind_rule *rule)
+static uintptr_t recover_fp(const struct walk *walk, const struct unwind_regs *at,
+                            const struct unwind_rule *rule)
 {
     enum { MAX_SEARCH_BYTES = 1 << 17 };
     int steps_left = 2048;
@@ -75,7 +76,7 @@ static uintptr_t recover_fp(const struct walk *walk, const struct cursor *at, co
                       (uintptr_t)(rule->fp_offset - rule->lowest_offset);
     for (uintptr_t fp = first; fp - first < MAX_SEARCH_BYTES && fp < walk->high && steps_left > 0;
          fp += sizeof fp) {
-        struct cursor caller = {.sp = at->sp, .fp = fp};
+        struct unwind_regs caller = {.sp = at->sp, .fp = fp};
         if (fp % FRAME_ALIGNMENT != 0 || !step(walk, &caller, rule) ||
             (!library_at(caller.pc) && blob_at(caller.pc).kind == BLOB_NONE) || !cpu_follows_call(caller.pc))
             continue;
@@ -95,7 +96,7 @@ static bool add(struct walk *walk, struct jvm_frame frame)
     return !walk->stack->native || walk_add(walk, frame);
 }
 
-bool native_walk(struct walk *walk, struct cursor *at, bool at_call)
+bool native_walk(struct walk *walk, struct unwind_regs *at, bool at_call)
 {
     for (; blob_at(at->pc).kind == BLOB_NONE; at_call = true) {
         uintptr_t pc = at->pc - at_call; /* a call can be a function's last instruction */
@@ -111,7 +112,8 @@ bool native_walk(struct walk *walk, struct cursor *at, bool at_call)
             at->fp = recover_fp(walk, at, &rule);
         /* Hand-written code and the PLT have no rule that we follow, and mostly no frame either. */
         if (rule.base == BASE_UNKNOWN && !at_call && cpu_follows_call(stack_word(walk, at->sp))) {
-            *at = (struct cursor){.pc = stack_word(walk, at->sp), .sp = words_from(at->sp, 1), .fp = at->fp};
+            *at = (struct unwind_regs){
+                .pc = stack_word(walk, at->sp), .sp = words_from(at->sp, 1), .fp = at->fp};
         } else if (!step(walk, at, &rule)) {
             add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
             return false;
@@ -120,7 +122,7 @@ bool native_walk(struct walk *walk, struct cursor *at, bool at_call)
     return true;
 }
 
-void native_walk_top(struct walk *walk, struct cursor top)
+void native_walk_top(struct walk *walk, struct unwind_regs top)
 {
     /* A thread that is attaching runs Java code before it counts as Java's. */
     if (native_walk(walk, &top, false) && !walk->java_sp)

@@ -37,7 +37,7 @@ static bool step_compiled(struct walk *walk, struct position *at, uintptr_t pc)
     else if (blob.kind == BLOB_NONE || walk->stack->count > 0)
         return false;
     else if (blob.kind == BLOB_WRAPPER)
-        walk_add_compiled(walk, &blob, FRAME_BARE, 0);
+        walk_add_compiled(walk, &blob, FRAME_NO_PC, 0);
     at->sp = at->own_sp + blob.frame_bytes;
     if (at->sp >= words_from(at->end, BELOW_SP_SAVED_FP))
         at->sp = at->end;
@@ -73,10 +73,10 @@ static uintptr_t tail_of(uintptr_t object)
 static bool walk_chunks(struct walk walk, uintptr_t chunk)
 {
     enum { MAX_CHUNKS = 1 << 16 };
-    for (int i = 0; chunk > HEAP_STALE && i < MAX_CHUNKS && !walk.stack->truncated; i++) {
+    for (int i = 0; chunk > OOP_NEEDS_BARRIER && i < MAX_CHUNKS && !walk.stack->truncated; i++) {
         if (!walk_chunk(&walk, chunk))
             return false;
-        walk.proof = NULL;
+        walk.fingerprint = NULL;
         chunk = follow(chunk, virtual_layout.parent);
     }
     return !chunk || walk.stack->truncated;
@@ -89,24 +89,24 @@ bool virtual_walk_heap(struct walk *walk, uintptr_t object)
            (walk->stack->count > count || walk->stack->truncated);
 }
 
-enum jvm_outcome virtual_walk_unmounted(const struct jvm_virtual *thread, struct walk *walk)
+enum jvm_walk_result virtual_walk_unmounted(const struct jvm_virtual *thread, struct walk *walk)
 {
     uintptr_t continuation = follow(thread->object, virtual_layout.continuation);
     uintptr_t tail = tail_of(thread->object);
     uint32_t state = int_field(thread->object, virtual_layout.state);
     uint32_t sp = int_field(tail, virtual_layout.sp);
     walk->stack->activity = virtual_layout.activity_of_state[state % VIRTUAL_STATES];
-    walk->proof->origin = tail;
+    walk->fingerprint->origin = tail;
     bool whole = walk_chunks(*walk, tail);
-    bool done = peek_u8(continuation + heap_offset_of(virtual_layout.done));
-    if (!walk_words_hold(walk->proof) || tail != tail_of(thread->object) ||
+    bool done = safe_read_u8(continuation + heap_offset_of(virtual_layout.done));
+    if (!walk_words_hold(walk->fingerprint) || tail != tail_of(thread->object) ||
         sp != int_field(tail, virtual_layout.sp) ||
-        peek_u8(continuation + heap_offset_of(virtual_layout.mounted)) ||
+        safe_read_u8(continuation + heap_offset_of(virtual_layout.mounted)) ||
         state != int_field(thread->object, virtual_layout.state))
         return JVM_MOVED;
-    if (tail == HEAP_STALE || !heap_is_still(thread->collections) || (!whole && heap.bad_colours_at))
+    if (tail == OOP_NEEDS_BARRIER || !no_gc_since(thread->collections) || (!whole && heap.bad_colours_at))
         return JVM_IN_GC;
-    if (done || walk->stack->activity == JVM_BUSY)
+    if (done || walk->stack->activity == JVM_RUNNABLE)
         return JVM_ENDED;
     return !whole ? JVM_UNWALKABLE : walk->stack->count > 0 ? JVM_STACK : JVM_UNSTARTED;
 }

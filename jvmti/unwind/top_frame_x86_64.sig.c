@@ -46,9 +46,9 @@ static uintptr_t cpu_pc(const void *ucontext)
     return reg(ucontext, REG_RIP);
 }
 
-struct cursor cpu_cursor(const void *ucontext)
+struct unwind_regs cpu_cursor(const void *ucontext)
 {
-    return (struct cursor){
+    return (struct unwind_regs){
         .pc = cpu_pc(ucontext), .sp = reg(ucontext, REG_RSP), .fp = reg(ucontext, REG_RBP)};
 }
 
@@ -72,17 +72,17 @@ static bool code_is(uintptr_t pc, const char *bytes)
 {
     char code[8];
     size_t length = strlen(bytes);
-    return peek(pc, code, length) && memcmp(code, bytes, length) == 0;
+    return safe_read(pc, code, length) && memcmp(code, bytes, length) == 0;
 }
 
 /* Where the call before a return address went: 0 if there is no call, 1 if it went through a register. */
 static uintptr_t call_target(uintptr_t pc)
 {
     if (code_is(pc - 3, "\x41\xff\xd2") && code_is(pc - 13, "\x49\xba")) /* mov r10, imm64; call r10 */
-        return peek_word(pc - 11);
+        return safe_read_word(pc - 11);
     if (code_is(pc - 5, "\xe8"))
-        return pc + (uintptr_t)(intptr_t)(int32_t)peek_u32(pc - 4);
-    return code_is(pc - 2, "\xff") && (peek_u8(pc - 1) & 0xf8) == 0xd0;
+        return pc + (uintptr_t)(intptr_t)(int32_t)safe_read_u32(pc - 4);
+    return code_is(pc - 2, "\xff") && (safe_read_u8(pc - 1) & 0xf8) == 0xd0;
 }
 
 bool cpu_was_blocked(const void *ucontext)
@@ -95,14 +95,14 @@ bool cpu_was_blocked(const void *ucontext)
 bool cpu_follows_call(uintptr_t pc)
 {
     for (uintptr_t length = 2; length <= 7; length++) /* an indirect one is FF /2 */
-        if (code_is(pc - length, "\xff") && (peek_u8(pc - length + 1) & 0x38) == 0x10)
+        if (code_is(pc - length, "\xff") && (safe_read_u8(pc - length + 1) & 0x38) == 0x10)
             return true;
     return code_is(pc - 5, "\xe8");
 }
 
 static uintptr_t word_beside_pc(uintptr_t next_pc)
 {
-    return peek_word(next_pc + (uintptr_t)(intptr_t)(int32_t)peek_u32(next_pc - 4));
+    return safe_read_word(next_pc + (uintptr_t)(intptr_t)(int32_t)safe_read_u32(next_pc - 4));
 }
 
 uintptr_t cpu_native_callee(uintptr_t pc)
@@ -122,9 +122,9 @@ uintptr_t cpu_reserved_bytes(uintptr_t function, uintptr_t pc)
     enum { PROLOGUE_BYTES = 48 };
     for (uintptr_t at = function; at < function + PROLOGUE_BYTES && at < pc; at++) {
         if (code_is(at, "\x48\x83\xec")) /* sub rsp, n */
-            return peek_u8(at + 3);
+            return safe_read_u8(at + 3);
         if (code_is(at, "\x48\x81\xec"))
-            return peek_u32(at + 3);
+            return safe_read_u32(at + 3);
     }
     return 0;
 }
@@ -146,8 +146,8 @@ static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
         return FIT_NOT;
     if (target.kind == BLOB_STUB)
         return FIT_MAYBE; /* dispatch */
-    if (callee && peek_word(target.address + layout.nmethod.method) ==
-                      peek_word(callee->address + layout.nmethod.method))
+    if (callee && safe_read_word(target.address + layout.nmethod.method) ==
+                      safe_read_word(callee->address + layout.nmethod.method))
         return FIT_SURELY;
     /* Its own stub that leads to the interpreter, and so perhaps to on-stack replacement. */
     bool own_stub = target.address == caller.address &&
@@ -155,16 +155,17 @@ static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
     return own_stub ? FIT_MAYBE : FIT_NOT;
 }
 
-static bool try_caller(struct walk *walk, struct cursor caller, const struct blob *callee, enum fit needed)
+static bool try_caller(struct walk *walk, struct unwind_regs caller, const struct blob *callee,
+                       enum fit needed)
 {
     return java_call_fit(caller.pc, callee) >= needed && walk_to_root(walk, caller);
 }
 
 /* The caller of code that has no frame yet, or none any more. */
-static struct cursor frameless_caller(struct walk *walk, const void *ucontext)
+static struct unwind_regs frameless_caller(struct walk *walk, const void *ucontext)
 {
     uintptr_t sp = reg(ucontext, REG_RSP);
-    return (struct cursor){.pc = walk_word(walk, sp), .sp = sp + WORD, .fp = reg(ucontext, REG_RBP)};
+    return (struct unwind_regs){.pc = walk_word(walk, sp), .sp = sp + WORD, .fp = reg(ucontext, REG_RBP)};
 }
 
 /* Between `push rbp` and `mov rbp, rsp`. */
@@ -178,8 +179,8 @@ static bool only_fp_is_pushed(uintptr_t pc, const struct blob *blob)
 {
     uintptr_t body_bytes = blob->frame_bytes - 2 * (uintptr_t)WORD;
     return code_is(pc, "\x5d") || is_mid_enter(pc) ||
-           (code_is(pc, "\x48\x83\xec") && peek_u8(pc + 3) == body_bytes) ||
-           (code_is(pc, "\x48\x81\xec") && peek_u32(pc + 3) == body_bytes);
+           (code_is(pc, "\x48\x83\xec") && safe_read_u8(pc + 3) == body_bytes) ||
+           (code_is(pc, "\x48\x81\xec") && safe_read_u32(pc + 3) == body_bytes);
 }
 
 /* The bytes that the pop instructions at pc are about to take off the stack. */
@@ -188,7 +189,7 @@ static uintptr_t about_to_pop(uintptr_t pc)
     uintptr_t bytes = 0;
     for (; bytes < USUAL_PUSHED_BYTES; bytes += WORD) {
         pc += code_is(pc, "\x41"); /* for r8 to r15 */
-        if ((peek_u8(pc++) & 0xf8) != 0x58)
+        if ((safe_read_u8(pc++) & 0xf8) != 0x58)
             break;
     }
     return bytes;
@@ -198,9 +199,9 @@ static uintptr_t about_to_pop(uintptr_t pc)
 static bool walk_body(struct walk *walk, const struct blob *blob, uintptr_t pc, uintptr_t sp)
 {
     uint32_t count = walk->stack->count;
-    walk_add_compiled(walk, blob, blob->kind == BLOB_COMPILED ? FRAME_NEAR : FRAME_BARE, pc);
+    walk_add_compiled(walk, blob, blob->kind == BLOB_COMPILED ? FRAME_APPROX_PC : FRAME_NO_PC, pc);
     for (uintptr_t pushed = sp % FRAME_ALIGNMENT; pushed < MAX_PUSHED_BYTES; pushed += FRAME_ALIGNMENT) {
-        struct cursor caller = walk_caller(walk, sp + pushed + blob->frame_bytes);
+        struct unwind_regs caller = walk_caller(walk, sp + pushed + blob->frame_bytes);
         if (try_caller(walk, caller, blob, pushed <= USUAL_PUSHED_BYTES ? FIT_MAYBE : FIT_SURELY))
             return true;
         if (blob_at(caller.pc).kind == BLOB_COMPILED)
@@ -215,18 +216,18 @@ static bool walk_compiled(struct walk *walk, const void *ucontext, const struct 
 {
     uintptr_t pc = cpu_pc(ucontext);
     uintptr_t sp = reg(ucontext, REG_RSP);
-    walk_add_compiled(walk, blob, FRAME_BARE, 0);
+    walk_add_compiled(walk, blob, FRAME_NO_PC, 0);
     if (sp % FRAME_ALIGNMENT != 0) { /* as when only the return address is there */
-        struct cursor caller = frameless_caller(walk, ucontext);
+        struct unwind_regs caller = frameless_caller(walk, ucontext);
         if (blob_at(caller.pc).kind != BLOB_NONE)
             return try_caller(walk, caller, blob, FIT_MAYBE);
     } else if (only_fp_is_pushed(pc, blob)) {
         return try_caller(walk, walk_caller(walk, words_from(sp, AT_FP_FRAME_END)), blob, FIT_MAYBE);
     } else if (code_is(pc, "\x48\x89\x6c\x24") || code_is(pc, "\x48\x89\xac\x24")) { /* mov [rsp+n], rbp */
-        uintptr_t offset = code_is(pc, "\x48\x89\x6c") ? peek_u8(pc + 4) : peek_u32(pc + 4);
-        struct cursor caller = walk_caller(walk, sp + blob->frame_bytes);
+        uintptr_t offset = code_is(pc, "\x48\x89\x6c") ? safe_read_u8(pc + 4) : safe_read_u32(pc + 4);
+        struct unwind_regs caller = walk_caller(walk, sp + blob->frame_bytes);
         if (sp + offset == caller.fp_slot) {
-            caller = (struct cursor){.pc = caller.pc, .sp = caller.sp, .fp = reg(ucontext, REG_RBP)};
+            caller = (struct unwind_regs){.pc = caller.pc, .sp = caller.sp, .fp = reg(ucontext, REG_RBP)};
             return try_caller(walk, caller, blob, FIT_MAYBE);
         }
     }
@@ -245,7 +246,7 @@ static uintptr_t last_sp_near(struct walk *walk, uintptr_t sp, uintptr_t fp)
 
 /* A dead return address among the arguments can lead to the root, by a frame that lies where the interpreted
  * one at fp does. */
-static bool overlaps_interpreted(struct walk *walk, const struct cursor *caller, uintptr_t sp)
+static bool overlaps_interpreted(struct walk *walk, const struct unwind_regs *caller, uintptr_t sp)
 {
     uintptr_t last_sp = last_sp_near(walk, sp, caller->fp);
     return last_sp && last_sp < caller->fp && caller->sp + blob_at(caller->pc).frame_bytes > last_sp;
@@ -260,22 +261,22 @@ static bool try_interpreted_caller(struct walk *walk, uintptr_t sp, uintptr_t fp
     for (uintptr_t slot = sp; slot < last_sp; slot += WORD)
         if (blob_at(walk_word(walk, slot)).kind == BLOB_COMPILED)
             return false;
-    return walk_to_root(walk, (struct cursor){.pc = layout.code.interpreter_begin, .sp = sp, .fp = fp});
+    return walk_to_root(walk, (struct unwind_regs){.pc = layout.code.interpreter_begin, .sp = sp, .fp = fp});
 }
 
 /* In an adapter, or on the way into or out of an interpreted method, the return address and the caller's
  * sp pass through registers: rax and r13 on the way in, r13 and rbx on the way out. */
 static bool walk_between_frames(struct walk *walk, const void *ucontext)
 {
-    struct cursor top = frameless_caller(walk, ucontext);
+    struct unwind_regs top = frameless_caller(walk, ucontext);
     uintptr_t sp = reg(ucontext, REG_RSP);
     uintptr_t r13 = reg(ucontext, REG_R13);
     uintptr_t rbx = reg(ucontext, REG_RBX);
     uintptr_t rax = reg(ucontext, REG_RAX);
     const uintptr_t guesses[][2] = {{top.pc, r13}, {rax, r13}, {top.pc, rbx}, {r13, rbx}, {top.pc, top.sp}};
-    struct cursor found = {0};
+    struct unwind_regs found = {0};
     for (size_t i = 0; i < sizeof guesses / sizeof *guesses; i++) {
-        struct cursor caller = {.pc = guesses[i][0], .sp = guesses[i][1], .fp = top.fp};
+        struct unwind_regs caller = {.pc = guesses[i][0], .sp = guesses[i][1], .fp = top.fp};
         if (in_interpreter(caller.pc) || caller.sp - sp > MAX_ARGUMENT_BYTES ||
             overlaps_interpreted(walk, &caller, sp) || !try_caller(walk, caller, NULL, FIT_MAYBE))
             continue;
@@ -299,17 +300,17 @@ static bool walk_interpreted(struct walk *walk, const void *ucontext)
     if (is_mid_enter(cpu_pc(ucontext)))
         fp = sp;
     if (fp >= sp && words_from(fp, layout.jdk->bcp_at_fp) < sp) { /* the frame is being pushed */
-        struct cursor caller = walk_caller(walk, words_from(fp, AT_FP_FRAME_END));
+        struct unwind_regs caller = walk_caller(walk, words_from(fp, AT_FP_FRAME_END));
         caller.sp = fp == sp ? r13 : walk_word(walk, words_from(fp, AT_FP_CALLER_SP));
         return try_caller(walk, caller, NULL, FIT_MAYBE);
     }
-    struct cursor top = {.pc = cpu_pc(ucontext), .sp = sp, .fp = fp, .bcp = r13};
+    struct unwind_regs top = {.pc = cpu_pc(ucontext), .sp = sp, .fp = fp, .bcp = r13};
     return (!walk_word(walk, words_from(fp, AT_FP_LAST_SP)) && walk_to_root(walk, top)) ||
            walk_between_frames(walk, ucontext);
 }
 
 /* From the return address of a helper that Java code called, such as arraycopy or a GC barrier. */
-static bool walk_helpers_caller(struct walk *walk, struct cursor at)
+static bool walk_helpers_caller(struct walk *walk, struct unwind_regs at)
 {
     struct blob caller = blob_at(at.pc);
     if (caller.kind == BLOB_COMPILED || caller.kind == BLOB_WRAPPER)
@@ -321,9 +322,9 @@ static bool walk_helpers_caller(struct walk *walk, struct cursor at)
     return call_target(at.pc) && walk_to_root(walk, at);
 }
 
-static struct cursor returning_through(struct walk *walk, uintptr_t slot, uintptr_t fp)
+static struct unwind_regs returning_through(struct walk *walk, uintptr_t slot, uintptr_t fp)
 {
-    return (struct cursor){
+    return (struct unwind_regs){
         .pc = walk_word(walk, slot), .sp = slot + WORD, .fp = fp >= slot ? fp : walk_word(walk, fp)};
 }
 
@@ -337,7 +338,7 @@ static bool holds_method(struct walk *walk, uintptr_t fp)
 /* Stubs are written by hand, each with a frame of its own making. What they share is that the first return
  * address from a call to the stub is the true one. A stub that throws or resolves is jumped to instead, in
  * place of a Java callee; it has a frame of a known size, or none yet. */
-static bool walk_stub(struct walk *walk, struct cursor at, const struct blob *stub, bool interrupted)
+static bool walk_stub(struct walk *walk, struct unwind_regs at, const struct blob *stub, bool interrupted)
 {
     /* A safepoint's stub is entered from any instruction, with an fp that may lead past some frames. */
     if (interrupted && blob_name_has(stub, "Safepoint"))
@@ -348,14 +349,14 @@ static bool walk_stub(struct walk *walk, struct cursor at, const struct blob *st
     if (interrupted && is_mid_enter(at.pc))
         at.fp = at.sp;
     if (at.fp - at.sp < MAX_PUSHED_BYTES) {
-        struct cursor caller = returning_through(walk, at.fp + WORD, at.fp);
+        struct unwind_regs caller = returning_through(walk, at.fp + WORD, at.fp);
         bool own_frame = (at.fp - at.sp < stub->frame_bytes && !holds_method(walk, at.fp)) ||
                          blob_at(call_target(caller.pc)).address == stub->address;
         if (own_frame && walk_helpers_caller(walk, caller))
             return true;
     }
     for (uintptr_t slot = at.sp; slot - at.sp < MAX_STUB_BYTES; slot += WORD) {
-        struct cursor caller = returning_through(walk, slot, at.fp);
+        struct unwind_regs caller = returning_through(walk, slot, at.fp);
         if (blob_at(caller.pc).kind != BLOB_NONE && blob_at(call_target(caller.pc)).address == stub->address)
             return walk_helpers_caller(walk, caller);
     }
@@ -364,7 +365,7 @@ static bool walk_stub(struct walk *walk, struct cursor at, const struct blob *st
 
 bool cpu_walk_interrupted(struct walk *walk, const void *ucontext)
 {
-    struct cursor top = cpu_cursor(ucontext);
+    struct unwind_regs top = cpu_cursor(ucontext);
     if (in_interpreter(top.pc))
         return walk_interpreted(walk, ucontext);
     struct blob blob = blob_at(top.pc);

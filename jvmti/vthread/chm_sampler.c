@@ -85,12 +85,12 @@ static void visit_slot(const struct pass *pass, jobjectArray table, jsize slot, 
         visit_chain(pass, hash == TREE ? hotspot_step(jni, node, first_of_tree) : node);
         return;
     }
-    jobjectArray larger = hotspot_step(jni, node, moved_to);
+    jobjectArray max_u64 = hotspot_step(jni, node, moved_to);
     if (resizes < MAX_RESIZES) {
-        visit_slot(pass, larger, slot, resizes + 1);
-        visit_slot(pass, larger, slot + (*jni)->GetArrayLength(jni, table), resizes + 1);
+        visit_slot(pass, max_u64, slot, resizes + 1);
+        visit_slot(pass, max_u64, slot + (*jni)->GetArrayLength(jni, table), resizes + 1);
     }
-    (*jni)->DeleteLocalRef(jni, larger);
+    (*jni)->DeleteLocalRef(jni, max_u64);
 }
 
 /* How many slots from first on are surely empty. An empty one is 0 but for ZGC's colours. */
@@ -100,12 +100,12 @@ static uint32_t skim(jobjectArray table, uint32_t first, uint32_t length)
         uint64_t wide[SKIMMED];
         uint32_t narrow[SKIMMED];
     } slots;
-    uint32_t collections = heap_collections();
+    uint32_t collections = gc_count();
     uint32_t count = length - first < SKIMMED ? length - first : SKIMMED;
     uintptr_t width = heap.references.on ? sizeof(uint32_t) : sizeof(uint64_t);
-    if (!heap_is_still(collections) ||
-        !peek(heap_array_items(heap_local(table)) + first * width, &slots, count * width) ||
-        !heap_is_still(collections))
+    if (!no_gc_since(collections) ||
+        !safe_read(heap_array_items(heap_local(table)) + first * width, &slots, count * width) ||
+        !no_gc_since(collections))
         return 0;
     uint32_t empty = 0;
     while (empty < count && !(heap.references.on ? slots.narrow[empty] : slots.wide[empty] >> 16))

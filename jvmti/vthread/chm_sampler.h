@@ -15,7 +15,7 @@ bool hash_set_is_one(JNIEnv *jni, jobject set);
 struct draw {
     JNIEnv *jni;
     uint64_t random;
-    bool skims; /* looks for empty slots without JNI, which needs jvm_prepare; it then bounds the slots too */
+    bool skims; /* looks for empty slots without JNI, which needs jvm_init; it then bounds the slots too */
     void *context;
 };
 

@@ -76,9 +76,9 @@ void virtual_mend(JNIEnv *jni, jthread thread)
 bool virtual_is_mended(const struct jvm_thread *thread)
 {
     uintptr_t object = thread->virtual.object;
-    return follow(follow(object, hotspot.thread_name), virtual_layout.bytes) != HEAP_STALE &&
+    return follow(follow(object, hotspot.thread_name), virtual_layout.bytes) != OOP_NEEDS_BARRIER &&
            follow(follow(follow(object, virtual_layout.continuation), virtual_layout.tail),
-                  virtual_layout.parent) != HEAP_STALE;
+                  virtual_layout.parent) != OOP_NEEDS_BARRIER;
 }
 
 /* A local reference to the virtual thread that a platform thread carries, or NULL. */
@@ -112,7 +112,7 @@ static void pass_over(JNIEnv *jni, jthread thread, void *context)
 static void mend_carrier(JNIEnv *jni, uintptr_t id)
 {
     struct error unused;
-    if (id && heap.bad_colours_at && heap_thread_object(id) == HEAP_STALE)
+    if (id && heap.bad_colours_at && heap_thread_object(id) == OOP_NEEDS_BARRIER)
         hotspot_each_thread(jni, pass_over, NULL, &unused);
 }
 
@@ -123,8 +123,8 @@ static bool find(JNIEnv *jni, struct jvm_thread *thread, bool mends)
             virtual_mend(jni, visited.thread);
             locks_mend(jni, visited.thread);
         }
-        uint32_t collections = heap_collections();
-        if (!heap_is_still(collections) ||
+        uint32_t collections = gc_count();
+        if (!no_gc_since(collections) ||
             virtual_identify(heap_local(visited.thread), collections, thread) != JVM_FOUND)
             continue;
         mend_carrier(jni, thread->id);
@@ -167,7 +167,7 @@ static void visit_carriers(JNIEnv *jni, const struct jvm_visitor *visitor)
     (*jni)->DeleteLocalRef(jni, queues);
 }
 
-void jvm_virtual_draw(const struct jvm_visitor *visitor, double chance, uint64_t random)
+void jvm_virtual_select(const struct jvm_visitor *visitor, double chance, uint64_t random)
 {
     JNIEnv *jni = hotspot_jni();
     visit_carriers(jni, visitor);

@@ -29,9 +29,9 @@ struct writer {
     size_t source_count;
     struct json json;
     bool starved;
-    struct strings names;
-    struct table frames; /* struct frame, with texts in names */
-    struct table labels; /* struct page_labels */
+    struct string_table names;
+    struct intern_table frames; /* struct frame, with texts in names */
+    struct intern_table labels; /* struct page_labels */
     uint32_t last_stack_id;
 };
 
@@ -43,16 +43,16 @@ static uint32_t checked(struct writer *writer, uint32_t id)
 
 static uint32_t name_id(struct writer *writer, const char *text)
 {
-    return text ? checked(writer, strings_intern(&writer->names, text, ANY_ROOM)) : NO_ID;
+    return text ? checked(writer, strings_intern(&writer->names, text, NO_BUDGET)) : NO_ID;
 }
 
 static uint32_t frame_id(struct writer *writer, const struct profile *profile, const struct frame *frame)
 {
-    const struct strings *names = &profile->tree.names;
+    const struct string_table *names = &profile->tree.names;
     struct frame row = {.line = frame->line};
     row.function = name_id(writer, strings_text(names, frame->function));
     row.file = name_id(writer, strings_text(names, frame->file));
-    return checked(writer, table_intern(&writer->frames, &row, ANY_ROOM));
+    return checked(writer, table_intern(&writer->frames, &row, NO_BUDGET));
 }
 
 static uint32_t labels_id(struct writer *writer, const struct source *source, const struct sample *sample)
@@ -71,7 +71,7 @@ static uint32_t labels_id(struct writer *writer, const struct source *source, co
     row.lock = name_id(writer, lock->type);
     row.owner_pool = name_id(writer, lock->owner_pool);
     row.owner_thread = name_id(writer, lock->owner_thread);
-    return checked(writer, table_intern(&writer->labels, &row, ANY_ROOM));
+    return checked(writer, table_intern(&writer->labels, &row, NO_BUDGET));
 }
 
 static bool next_sample(const struct source *source, size_t *cursor, struct sample *sample)

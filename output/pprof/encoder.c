@@ -41,7 +41,7 @@ bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *part)
 
 int64_t pprof_text(struct pprof_writer *writer, const char *text)
 {
-    uint32_t id = strings_intern(&writer->strings, text, ANY_ROOM);
+    uint32_t id = strings_intern(&writer->strings, text, NO_BUDGET);
     writer->lost_a_string |= id == NO_ID;
     return id;
 }

@@ -17,13 +17,13 @@ struct pprof_writer {
     uint32_t checksum; /* of what has left the buffer */
     uint8_t *buffer;
     size_t buffered, capacity;
-    struct strings strings;
+    struct string_table strings;
     bool lost_a_string;
     uint32_t label_keys[LABEL_COUNT]; /* in strings; 0 until first used */
-    struct table samples;
-    struct table label_sets;     /* of samples; values as from pprof_label_values */
-    struct table functions;      /* a function's id is its row plus 1 */
-    uint32_t *location_of_frame; /* 0 if it has none yet */
+    struct intern_table samples;
+    struct intern_table label_sets; /* of samples; values as from pprof_label_values */
+    struct intern_table functions;  /* a function's id is its row plus 1 */
+    uint32_t *location_of_frame;    /* 0 if it has none yet */
     uint32_t *frame_of_location;
     uint32_t location_count;
     uint64_t *path; /* one sample's locations */

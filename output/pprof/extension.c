@@ -9,9 +9,9 @@ enum { STACK_WORDS_PER_PIECE = 2048 };
 
 struct pieces {
     struct pprof_writer *writer;
-    struct profile bare;     /* shares all but the pools, so that samples come without their pools' homes */
-    struct table label_sets; /* values as from pprof_label_values */
-    uint32_t *stack_ids;     /* for each of the profile's stacks; 0 for the root and for those left out */
+    struct profile bare; /* shares all but the pools, so that samples come without their pools' homes */
+    struct intern_table label_sets; /* values as from pprof_label_values */
+    uint32_t *stack_ids; /* for each of the profile's stacks; 0 for the root and for those left out */
     struct runs *runs;
     uint64_t *triples; /* of one part */
 };
@@ -70,7 +70,7 @@ static bool number_labels(struct pieces *pieces, const struct sample *sample, ui
     uint32_t values[LABEL_COUNT];
     pprof_label_values(pieces->writer, &sample->labels, values);
     uint32_t known = pieces->label_sets.count;
-    *id = table_intern(&pieces->label_sets, values, ANY_ROOM);
+    *id = table_intern(&pieces->label_sets, values, NO_BUDGET);
     if (*id != known)
         return *id != NO_ID || no_memory();
     struct pprof_labels labels;
@@ -106,7 +106,7 @@ static bool put_part(struct pieces *pieces, const struct sample *sample)
 
 static bool put_pool(struct pprof_writer *writer, const struct pool_row *row)
 {
-    const struct strings *names = &writer->profile->labels[LABELS_POOL].names;
+    const struct string_table *names = &writer->profile->labels[LABELS_POOL].names;
     Pprof__Pool pool = PPROF__POOL__INIT;
     pool.name_text = pprof_text(writer, strings_text(names, row->name));
     pool.has_home = row->home != NO_ID;

@@ -96,8 +96,8 @@ static bool merge_sample(struct pprof_writer *writer, const struct sample *sampl
 {
     uint32_t values[LABEL_COUNT];
     pprof_label_values(writer, &sample->labels, values);
-    struct labelled key = {sample->stack, table_intern(&writer->label_sets, values, ANY_ROOM), 0};
-    uint32_t id = key.label_set == NO_ID ? NO_ID : table_intern(&writer->samples, &key, ANY_ROOM);
+    struct labelled key = {sample->stack, table_intern(&writer->label_sets, values, NO_BUDGET), 0};
+    uint32_t id = key.label_set == NO_ID ? NO_ID : table_intern(&writer->samples, &key, NO_BUDGET);
     if (id == NO_ID)
         return no_memory();
     ((struct labelled *)table_row(&writer->samples, id))->ticks += sample->ticks;
@@ -136,7 +136,7 @@ static bool put_location(struct pprof_writer *writer, uint32_t id)
 {
     const struct frame *frame = frame_at(writer->profile, writer->frame_of_location[id]);
     uint32_t row =
-        table_intern(&writer->functions, &(struct function){frame->function, frame->file}, ANY_ROOM);
+        table_intern(&writer->functions, &(struct function){frame->function, frame->file}, NO_BUDGET);
     if (row == NO_ID)
         return no_memory();
     Pprof__Line line = PPROF__LINE__INIT;
@@ -275,8 +275,8 @@ static size_t generous_bytes(const struct profile *profile)
     const struct call_tree *tree = &profile->tree;
     size_t bytes = HEAD + (size_t)tree->frames.count * FRAME + (size_t)tree->nodes.count * STACK +
                    (size_t)profile->timeline.marks.count * MARK + (size_t)profile->pools.count * POOL;
-    const struct strings *texts[] = {&tree->names, &profile->labels[LABELS_POOL].names,
-                                     &profile->labels[LABELS_DETAILED].names};
+    const struct string_table *texts[] = {&tree->names, &profile->labels[LABELS_POOL].names,
+                                          &profile->labels[LABELS_DETAILED].names};
     for (size_t i = 0; i < sizeof texts / sizeof(void *); i++)
         bytes += texts[i]->text_bytes + (size_t)texts[i]->index.count * TEXT;
     for (size_t i = 0; i < profile->comment_count; i++)

@@ -45,7 +45,7 @@ static void put_side(struct sheet *sheet, enum side side, size_t name_columns)
     const struct compared *compared = &sheet->diff->comparison.sides[side];
     const struct profile_times *times = &compared->profile->times;
     uint64_t ticks = compared->profile->totals.ticks;
-    struct line line = {0};
+    struct text_line line = {0};
     line_add(&line, side == BEFORE ? "before  " : "after   ");
     size_t end = line.columns + name_columns;
     line_add_cut(&line, compared->name, name_columns);
@@ -55,10 +55,10 @@ static void put_side(struct sheet *sheet, enum side side, size_t name_columns)
     if (compared->requests > 0)
         line_format(&line, ", %" PRId64 " requests", compared->requests);
     if (compared->requests > 0 && seconds > 0)
-        line_format(&line, " (%s)", figure_of((double)compared->requests / seconds, 1, "/s").text);
+        line_format(&line, " (%s)", number_text_of((double)compared->requests / seconds, 1, "/s").text);
     double idle = (double)(ticks - sheet->diff->ticks[side]);
     if (idle > 0)
-        line_format(&line, ", %s idle left out", figure_of(100 * idle / (double)ticks, 0, "%").text);
+        line_format(&line, ", %s idle left out", number_text_of(100 * idle / (double)ticks, 0, "%").text);
     put(sheet, line.text);
 }
 
@@ -66,7 +66,7 @@ static void put_unit(struct sheet *sheet)
 {
     const struct diff *diff = sheet->diff;
     const struct compared *sides = diff->comparison.sides;
-    struct line line = {0};
+    struct text_line line = {0};
     line_format(&line, "Figures are %s, ", diff->comparison.with_idle ? "busy and idle time" : "busy time");
     if (diff->unit == DIFF_MS_PER_REQUEST)
         line_format(&line, "in %s per request.", sheet->scale > 1 ? "microseconds" : "ms");
@@ -79,10 +79,10 @@ static void put_unit(struct sheet *sheet)
             "with no duration, one share grows when another shrinks; give --duration, or --per N,M");
     const struct profile_times *times = &sides[sides[BEFORE].profile->times.duration_ns > 0].profile->times;
     if (diff->unit == DIFF_MS_PER_REQUEST && times->duration_ns <= 0) {
-        line = (struct line){0};
+        line = (struct text_line){0};
         line_format(&line,
                     PROFILE_NOTE "a sample in a file with no duration counts as %s; --interval changes that",
-                    figure_of_interval(times->interval_ns).text);
+                    number_text_of_interval(times->interval_ns).text);
         put(sheet, line.text);
     }
 }
@@ -94,7 +94,7 @@ static void put_notes(struct sheet *sheet, enum side side)
          i++) {
         if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
             continue;
-        struct line line = {0};
+        struct text_line line = {0};
         line_add(&line, side == BEFORE ? PROFILE_NOTE "before: " : PROFILE_NOTE "after: ");
         line_add(&line, profile->comments[i].text + strlen(PROFILE_NOTE));
         put(sheet, line.text);
@@ -119,33 +119,33 @@ static void put_head(struct sheet *sheet)
 }
 
 /* What rounds to nothing has no sign. */
-static struct figure signed_figure(bool grew, double size, int decimals, const char *unit)
+static struct number_text signed_figure(bool grew, double size, int decimals, const char *unit)
 {
-    struct figure figure = figure_of(size, decimals, unit);
+    struct number_text figure = number_text_of(size, decimals, unit);
     if (size == 0 || *figure.text == '<')
-        return figure_of(0, decimals, unit);
+        return number_text_of(0, decimals, unit);
     memmove(figure.text + 1, figure.text, sizeof figure.text - 1);
     *figure.text = grew ? '+' : '-';
     return figure;
 }
 
-static struct figure relative_change(const double values[SIDES])
+static struct number_text relative_change(const double values[SIDES])
 {
     if (values[BEFORE] == 0 || values[AFTER] == 0)
-        return values[AFTER] > 0 ? (struct figure){"new"} : (struct figure){"gone"};
+        return values[AFTER] > 0 ? (struct number_text){"new"} : (struct number_text){"gone"};
     double ratio = values[AFTER] / values[BEFORE];
     double percent = 100 * size_of_change(values) / values[BEFORE];
     if (ratio >= 10)
-        return figure_of(ratio, 0, "x");
+        return number_text_of(ratio, 0, "x");
     return signed_figure(ratio > 1, ratio < 1 && percent > 99 ? 99 : percent, 0, "%");
 }
 
-static struct line figures_of(const struct sheet *sheet, const double values[SIDES])
+static struct text_line figures_of(const struct sheet *sheet, const double values[SIDES])
 {
-    struct line line = {0};
+    struct text_line line = {0};
     double change = sheet->scale * size_of_change(values);
-    line_format(&line, FIGURES, figure_of(sheet->scale * values[BEFORE], sheet->decimals, "").text,
-                figure_of(sheet->scale * values[AFTER], sheet->decimals, "").text,
+    line_format(&line, FIGURES, number_text_of(sheet->scale * values[BEFORE], sheet->decimals, "").text,
+                number_text_of(sheet->scale * values[AFTER], sheet->decimals, "").text,
                 signed_figure(values[AFTER] > values[BEFORE], change, sheet->decimals, "").text,
                 relative_change(values).text);
     return line;
@@ -153,7 +153,7 @@ static struct line figures_of(const struct sheet *sheet, const double values[SID
 
 static void put_titles(struct sheet *sheet, const char *rest)
 {
-    struct line line = {0};
+    struct text_line line = {0};
     line_format(&line, FIGURES "%s", "BEFORE", "AFTER", "CHANGE", "", rest);
     put(sheet, "");
     put(sheet, line.text);
@@ -161,7 +161,7 @@ static void put_titles(struct sheet *sheet, const char *rest)
 
 static void put_pool(struct sheet *sheet, const struct pool_change *pool)
 {
-    struct line line = figures_of(sheet, pool->values);
+    struct text_line line = figures_of(sheet, pool->values);
     line_add_cut(&line, pool->name, NAME_COLUMNS);
     /* Without a duration, a pool is never found saturated, which would read as a change. */
     const struct compared *sides = sheet->diff->comparison.sides;
@@ -177,7 +177,7 @@ static void put_pools(struct sheet *sheet)
 {
     const struct diff *diff = sheet->diff;
     size_t shown = diff->pool_count <= MOST_POOLS ? diff->pool_count : MOST_POOLS - 1;
-    struct line name = {0};
+    struct text_line name = {0};
     line_format(&name, "%zu other pools", diff->pool_count - shown);
     struct pool_change rest = {.name = name.text};
     put_titles(sheet, "POOL");
@@ -193,17 +193,18 @@ static void put_pools(struct sheet *sheet)
         put_pool(sheet, &(struct pool_change){"all pools", {diff->totals[BEFORE], diff->totals[AFTER]}, {0}});
 }
 
-static struct line where_of(const struct cause_change *cause)
+static struct text_line where_of(const struct cause_change *cause)
 {
-    struct line where = {0};
+    struct text_line where = {0};
     place_spell(cause->profile, &cause->place, cause->last_line, cause->lock, &where);
     return where;
 }
 
 static void put_cause(struct sheet *sheet, const struct cause_change *cause, size_t pool_column)
 {
-    struct line pool = sheet->diff->pool_count > 1 ? pool_tag(cause->pool, POOL_COLUMNS) : (struct line){0};
-    struct line line = figures_of(sheet, cause->values);
+    struct text_line pool =
+        sheet->diff->pool_count > 1 ? pool_tag(cause->pool, POOL_COLUMNS) : (struct text_line){0};
+    struct text_line line = figures_of(sheet, cause->values);
     line_format(&line, "%-8s  ", thread_state_name(cause->state));
     size_t end = LINE_COLUMNS - pool.columns;
     line_add_cut(&line, where_of(cause).text, end > line.columns ? end - line.columns : 0);
@@ -242,7 +243,7 @@ static void put_causes(struct sheet *sheet)
     size_t count = diff->cause_count - shown;
     if (count == 0)
         return;
-    struct line line = figures_of(sheet, rest);
+    struct text_line line = figures_of(sheet, rest);
     line_pad(&line, WHERE_COLUMN);
     line_format(&line, "%zu other cause%s", count, count == 1 ? "" : "s");
     put(sheet, line.text);

@@ -13,11 +13,12 @@
 enum { POOL_LINES = 7, NOTE_LINES = 4 };
 
 /* 100% only if nothing is missing. */
-static struct figure part_of(uint64_t part, uint64_t whole, int decimals)
+static struct number_text part_of(uint64_t part, uint64_t whole, int decimals)
 {
     double percent = 100 * (double)part / (double)whole;
     double most = decimals ? 99.9 : 99;
-    return part == whole ? figure_of(100, 0, "%") : figure_of(percent < most ? percent : most, decimals, "%");
+    return part == whole ? number_text_of(100, 0, "%")
+                         : number_text_of(percent < most ? percent : most, decimals, "%");
 }
 
 static void put_debug_data_note(struct screen *screen, uint64_t busy_ticks)
@@ -25,7 +26,7 @@ static void put_debug_data_note(struct screen *screen, uint64_t busy_ticks)
     uint64_t ticks = ticks_without_debug_data(screen->profile);
     if (ticks == 0 || ticks < busy_ticks / 100)
         return;
-    struct line line = {0};
+    struct text_line line = {0};
     line_format(&line,
                 PROFILE_NOTE "%s of busy time ends in " NO_DEBUG_DATA_FRAME
                              ", and may belong to methods inlined into the one shown;",
@@ -38,7 +39,7 @@ static void put_head(struct screen *screen, uint64_t busy_ticks)
 {
     const struct profile *profile = screen->profile;
     const struct profile_totals *totals = &profile->totals;
-    struct line line = {0};
+    struct text_line line = {0};
     line_add_extent(&line, profile);
     if (profile->threads.total > 0)
         line_format(&line, ", %zu of %zu threads matched", profile->threads.matching, profile->threads.total);
@@ -53,12 +54,12 @@ static void put_head(struct screen *screen, uint64_t busy_ticks)
 /* Breaks it at a space if it needs a second line. */
 static void put_note(struct screen *screen, const char *note)
 {
-    struct line line = {0};
+    struct text_line line = {0};
     const char *space = strlen(note) > LINE_COLUMNS ? memrchr(note, ' ', LINE_COLUMNS) : NULL;
     if (space && space > note + strlen(PROFILE_NOTE)) {
         line_add_bytes(&line, note, (size_t)(space - note), LINE_COLUMNS);
         screen_put(screen, line.text);
-        line = (struct line){0};
+        line = (struct text_line){0};
         line_pad(&line, strlen(PROFILE_NOTE));
         note = space + 1;
     }
@@ -79,25 +80,25 @@ static void put_notes(struct screen *screen)
         else
             rest++;
     }
-    struct line line = {0};
+    struct text_line line = {0};
     line_format(&line, PROFILE_NOTE "%zu more in the comments of a pprof file", rest);
     if (rest > 0)
         screen_put(screen, line.text);
 }
 
 /* A whole number, unless threads came and went. */
-static struct figure size_of(const struct screen *screen, uint64_t ticks)
+static struct number_text size_of(const struct screen *screen, uint64_t ticks)
 {
-    struct figure size = threads_of(screen, ticks);
+    struct number_text size = threads_of(screen, ticks);
     char *point = strchr(size.text, '.');
     if (point && strcmp(point, ".0") == 0)
         *point = '\0';
     return size;
 }
 
-static void put_pool(struct screen *screen, const struct pool_load *load, size_t name_columns)
+static void put_pool(struct screen *screen, const struct pool_usage *load, size_t name_columns)
 {
-    struct line line = {0};
+    struct text_line line = {0};
     line_add_cut(&line, load->name, name_columns);
     line_pad(&line, name_columns);
     line_format(&line, POOL_ROW "  %4s", size_of(screen, load->ticks).text,
@@ -118,11 +119,11 @@ static void put_pool(struct screen *screen, const struct pool_load *load, size_t
     if (load->queued_part >= 0 && (load->starved || load->running_ticks > load->ticks / 50 ||
                                    average_threads(screen->profile, load->running_ticks) >= 0.1))
         line_format(&line, "%s%s%s of running waited for a CPU", line.columns > bare ? ", " : "  ",
-                    load->starved ? "starved: " : "", figure_of(100 * load->queued_part, 0, "%").text);
+                    load->starved ? "starved: " : "", number_text_of(100 * load->queued_part, 0, "%").text);
     screen_put(screen, line.text);
 }
 
-static void put_pools(struct screen *screen, const struct loads *loads)
+static void put_pools(struct screen *screen, const struct pool_usages *loads)
 {
     size_t shown = loads->count <= POOL_LINES ? loads->count : POOL_LINES - 1;
     size_t columns = 20;
@@ -131,15 +132,15 @@ static void put_pools(struct screen *screen, const struct loads *loads)
             columns = columns_of(loads->pools[i].name);
     if (columns > POOL_COLUMNS)
         columns = POOL_COLUMNS;
-    struct line line = {0};
+    struct text_line line = {0};
     line_format(&line, "%-*s" POOL_ROW, (int)columns, "POOL", "THREADS", "BUSY");
     screen_put(screen, line.text);
     for (size_t i = 0; i < shown; i++)
         put_pool(screen, &loads->pools[i], columns);
 
-    struct line name = {0};
+    struct text_line name = {0};
     line_format(&name, "%zu other pools", loads->count - shown);
-    struct pool_load rest = {.name = name.text, .queued_part = -1};
+    struct pool_usage rest = {.name = name.text, .queued_part = -1};
     for (size_t i = shown; i < loads->count; i++) {
         rest.ticks += loads->pools[i].ticks;
         rest.away_ticks += loads->pools[i].away_ticks;
@@ -149,7 +150,7 @@ static void put_pools(struct screen *screen, const struct loads *loads)
         put_pool(screen, &rest, columns);
 }
 
-static bool put_summary(struct screen *screen, const struct loads *loads, const struct causes *causes,
+static bool put_summary(struct screen *screen, const struct pool_usages *loads, const struct causes *causes,
                         const struct spikes *spikes)
 {
     put_head(screen, loads->busy_ticks);
@@ -172,8 +173,8 @@ static bool put_summary(struct screen *screen, const struct loads *loads, const 
 
 bool summary_print(const struct profile *profile, FILE *out)
 {
-    struct places *places = places_new(profile);
-    struct loads loads = {0};
+    struct call_sites *places = places_new(profile);
+    struct pool_usages loads = {0};
     struct causes causes = {0};
     struct spikes spikes;
     bool found = places && loads_find(&loads, profile, places) &&

@@ -13,16 +13,16 @@ enum {
 };
 
 /* The hottest place of a running method is named as if it were the only one, or beside it, or not at all. */
-static struct line spell_where(const struct profile *profile, const struct cause *cause)
+static struct text_line spell_where(const struct profile *profile, const struct cause *cause)
 {
-    struct line where = {0};
+    struct text_line where = {0};
     if (cause->state == STATE_BLOCKED) {
-        struct place first = cause->place;
+        struct call_site first = cause->place;
         first.line = cause->first_line;
         place_spell(profile, &first, cause->last_line, cause->lock, &where);
         return where;
     }
-    const struct place *hottest = &cause->hottest;
+    const struct call_site *hottest = &cause->hottest;
     double part = (double)cause->hottest_ticks / (double)cause->ticks;
     place_spell(profile, part >= 0.95 ? hottest : &cause->place, 0, cause->lock, &where);
     if (part < 0.95 && part >= 0.3 && (int32_t)hottest->line > 0) {
@@ -47,7 +47,7 @@ static size_t owners_shown(const struct cause *cause)
 
 static void put_owner(struct screen *screen, const struct cause *cause, const struct owner *owner)
 {
-    struct line line = {0};
+    struct text_line line = {0};
     bool has_stack = owner->place.function != NO_ID;
     line_pad(&line, WHERE_COLUMN);
     if (cause->ticks - owner->ticks > cause->ticks / SMALLEST_OWNER)
@@ -60,7 +60,7 @@ static void put_owner(struct screen *screen, const struct cause *cause, const st
         line_add(&line, " (outside the filter)");
     if (has_stack) {
         line_add(&line, owner->state == STATE_RUNNING ? " running in " : " in ");
-        struct line where = {0};
+        struct text_line where = {0};
         place_spell(screen->profile, &owner->place, 0, NULL, &where);
         line_add(&line, where.text);
     } else if (owner->state != STATE_UNKNOWN) {
@@ -73,8 +73,8 @@ static void put_owner(struct screen *screen, const struct cause *cause, const st
 static void put_cause(struct screen *screen, const struct cause *cause, uint64_t busy_ticks,
                       size_t pool_column)
 {
-    struct line pool = pool_column ? pool_tag(cause->pool, POOL_COLUMNS) : (struct line){0};
-    struct line line = {0};
+    struct text_line pool = pool_column ? pool_tag(cause->pool, POOL_COLUMNS) : (struct text_line){0};
+    struct text_line line = {0};
     line_format(&line, ROW, percent_of(cause->ticks, busy_ticks, 1).text,
                 threads_of(screen, cause->ticks).text, thread_state_name(cause->state));
     line_add_cut(&line, spell_where(screen->profile, cause).text, LINE_COLUMNS - line.columns - pool.columns);
@@ -87,7 +87,7 @@ static void put_cause(struct screen *screen, const struct cause *cause, uint64_t
 
 void summary_put_spike_cause(struct screen *screen, const struct cause *cause, const char *share)
 {
-    struct line line = {0};
+    struct text_line line = {0};
     line_format(&line, ROW, "", share, thread_state_name(cause->state));
     line_add(&line, spell_where(screen->profile, cause).text);
     screen_put(screen, line.text);
@@ -122,7 +122,7 @@ static size_t column_of_pools(const struct profile *profile, const struct causes
 
 void summary_put_causes(struct screen *screen, const struct causes *causes, uint64_t busy_ticks)
 {
-    struct line line = {0};
+    struct text_line line = {0};
     line_format(&line, ROW "WHERE", "SHARE", "THREADS", "STATE");
     screen_put(screen, line.text);
     size_t shown = causes_shown(causes, busy_ticks, screen->lines);
@@ -135,7 +135,7 @@ void summary_put_causes(struct screen *screen, const struct causes *causes, uint
     size_t rest = causes->all_count - shown;
     if (rest == 0)
         return;
-    line = (struct line){0};
+    line = (struct text_line){0};
     line_format(&line, ROW "%zu other cause%s", percent_of(rest_ticks, busy_ticks, 1).text,
                 threads_of(screen, rest_ticks).text, "", rest, rest == 1 ? "" : "s");
     screen_put(screen, line.text);

@@ -7,13 +7,13 @@ enum {
     LINES_FOR_CAUSES = 7, /* a blank one, the heading, a cause with its owners, and the rest */
 };
 
-static struct figure seconds_of(const struct profile *profile, uint64_t ticks)
+static struct number_text seconds_of(const struct profile *profile, uint64_t ticks)
 {
-    return figure_of((double)ticks * (double)profile->times.interval_ns / NS_PER_S, 1, " s");
+    return number_text_of((double)ticks * (double)profile->times.interval_ns / NS_PER_S, 1, " s");
 }
 
 /* In UTC, since the JVM that writes a summary need not be in the zone of who reads it. */
-static void add_clock_time(const struct profile_times *times, uint64_t tick, struct line *line)
+static void add_clock_time(const struct profile_times *times, uint64_t tick, struct text_line *line)
 {
     int64_t unix_ns = 0;
     if (times->start_unix_ns <= 0 || __builtin_mul_overflow(tick, times->interval_ns, &unix_ns) ||
@@ -27,17 +27,17 @@ static void add_clock_time(const struct profile_times *times, uint64_t tick, str
 static void put_spike(struct screen *screen, const struct spike *spike)
 {
     const struct profile *profile = screen->profile;
-    struct line line = {0};
+    struct text_line line = {0};
     line_format(&line, "SPIKE at %s", seconds_of(profile, spike->when.first_tick).text);
     add_clock_time(&profile->times, spike->when.first_tick, &line);
     if (spike->is_open)
         line_add(&line, " until the end");
     else
         line_format(&line, " for %s", seconds_of(profile, spike->when.length).text);
-    line_format(&line, ": %s %sthreads of ", figure_of(spike->threads, 1, "").text,
+    line_format(&line, ": %s %sthreads of ", number_text_of(spike->threads, 1, "").text,
                 spike->is_spread ? "busy " : "");
     line_add_cut(&line, spike->cause.pool, POOL_COLUMNS);
-    line_format(&line, ", usually %s", figure_of(spike->usual, 1, "").text);
+    line_format(&line, ", usually %s", number_text_of(spike->usual, 1, "").text);
     screen_put(screen, line.text);
     summary_put_spike_cause(screen, &spike->cause,
                             spike->is_spread ? percent_of(spike->cause.ticks, spike->ticks, 0).text : "");

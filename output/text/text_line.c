@@ -44,7 +44,7 @@ size_t columns_of(const char *text)
     return columns;
 }
 
-static void append(struct line *line, const char *text, size_t bytes)
+static void append(struct text_line *line, const char *text, size_t bytes)
 {
     char *end = line->text + line->bytes;
     memcpy(end, text, bytes);
@@ -53,7 +53,7 @@ static void append(struct line *line, const char *text, size_t bytes)
     line->bytes += strlen(end);
 }
 
-void line_add_bytes(struct line *line, const char *text, size_t bytes, size_t columns)
+void line_add_bytes(struct text_line *line, const char *text, size_t bytes, size_t columns)
 {
     if (columns > LINE_COLUMNS - line->columns)
         columns = LINE_COLUMNS - line->columns;
@@ -66,17 +66,17 @@ void line_add_bytes(struct line *line, const char *text, size_t bytes, size_t co
     append(line, CUT_MARK, mark);
 }
 
-void line_add_cut(struct line *line, const char *text, size_t columns)
+void line_add_cut(struct text_line *line, const char *text, size_t columns)
 {
     line_add_bytes(line, text, strlen(text), columns);
 }
 
-void line_add(struct line *line, const char *text)
+void line_add(struct text_line *line, const char *text)
 {
     line_add_cut(line, text, LINE_COLUMNS);
 }
 
-void line_format(struct line *line, const char *format, ...)
+void line_format(struct text_line *line, const char *format, ...)
 {
     char text[sizeof line->text];
     va_list values;
@@ -86,15 +86,15 @@ void line_format(struct line *line, const char *format, ...)
     line_add(line, text);
 }
 
-void line_pad(struct line *line, size_t column)
+void line_pad(struct text_line *line, size_t column)
 {
     while (line->columns < column && line->columns < LINE_COLUMNS)
         append(line, " ", 1);
 }
 
-struct line pool_tag(const char *pool, size_t columns)
+struct text_line pool_tag(const char *pool, size_t columns)
 {
-    struct line tag = {0};
+    struct text_line tag = {0};
     bool bracketed = *pool == '[' && ending_of(pool, "]");
     line_add(&tag, bracketed ? "  " : "  [");
     line_add_cut(&tag, pool, columns);
@@ -102,7 +102,7 @@ struct line pool_tag(const char *pool, size_t columns)
     return tag;
 }
 
-struct figure figure_of(double value, int decimals, const char *unit)
+struct number_text number_text_of(double value, int decimals, const char *unit)
 {
     uint64_t scale = 1;
     for (int i = 0; i < decimals; i++)
@@ -111,27 +111,27 @@ struct figure figure_of(double value, int decimals, const char *unit)
     uint64_t steps = scaled < 1e18 ? (uint64_t)scaled : UINT64_C(1000000000000000000);
     bool tiny = steps == 0 && value > 0;
     steps += tiny;
-    struct figure figure;
+    struct number_text figure;
     snprintf(figure.text, sizeof figure.text, "%s%" PRIu64 "%s%.*" PRIu64 "%s", tiny ? "<" : "",
              steps / scale, decimals ? "." : "", decimals, steps % scale, unit);
     return figure;
 }
 
-struct figure figure_of_interval(int64_t interval_ns)
+struct number_text number_text_of_interval(int64_t interval_ns)
 {
     int decimals = 3;
     for (int64_t step_ns = 10000; decimals > 0 && interval_ns % step_ns == 0; step_ns *= 10)
         decimals--;
-    return figure_of((double)interval_ns / NS_PER_MS, decimals, " ms");
+    return number_text_of((double)interval_ns / NS_PER_MS, decimals, " ms");
 }
 
-void line_add_extent(struct line *line, const struct profile *profile)
+void line_add_extent(struct text_line *line, const struct profile *profile)
 {
     struct profile_times times = profile_times(profile);
     uint64_t ticks = profile_totals(profile).ticks;
     if (times.duration_ns <= 0 && ticks > 0)
         line_format(line, "%" PRIu64 " samples, no duration", ticks);
     else
-        line_format(line, "%s at %s", figure_of((double)times.duration_ns / NS_PER_S, 1, " s").text,
-                    figure_of_interval(times.interval_ns).text);
+        line_format(line, "%s at %s", number_text_of((double)times.duration_ns / NS_PER_S, 1, " s").text,
+                    number_text_of_interval(times.interval_ns).text);
 }

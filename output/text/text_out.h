@@ -21,16 +21,16 @@ static inline void screen_put(struct screen *screen, const char *text)
 }
 
 /* whole is above 0. */
-static inline struct figure percent_of(uint64_t part, uint64_t whole, int decimals)
+static inline struct number_text percent_of(uint64_t part, uint64_t whole, int decimals)
 {
-    return figure_of(100 * (double)part / (double)whole, decimals, "%");
+    return number_text_of(100 * (double)part / (double)whole, decimals, "%");
 }
 
-static inline struct figure threads_of(const struct screen *screen, uint64_t ticks)
+static inline struct number_text threads_of(const struct screen *screen, uint64_t ticks)
 {
     if (screen->profile->times.duration_ns <= 0)
-        return (struct figure){"-"};
-    return figure_of(average_threads(screen->profile, ticks), 1, "");
+        return (struct number_text){"-"};
+    return number_text_of(average_threads(screen->profile, ticks), 1, "");
 }
 
 /* As many as leave room for a cause, and then a blank line; or nothing. */

@@ -13,7 +13,7 @@ void image_load(const uint8_t *data, size_t size)
     image_bytes = size;
 }
 
-bool peek(uintptr_t address, void *out, size_t size)
+bool safe_read(uintptr_t address, void *out, size_t size)
 {
     uintptr_t offset = address - IMAGE_ADDRESS;
     if (offset > image_bytes || size > image_bytes - offset)

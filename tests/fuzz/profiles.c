@@ -18,7 +18,7 @@ static struct error err;
 static void write_as(const struct profile *profile, enum format format)
 {
     scratch_fill(&written, (const uint8_t *)"", 0);
-    require(profile_file_fill(written.file, profile, format), "what was read can be written");
+    require(profile_write_fd(written.file, profile, format), "what was read can be written");
 }
 
 static void check_read_back(const struct profile *profile, enum format format)
@@ -47,11 +47,11 @@ static void compare(const struct profile *before, const struct profile *after, s
 /* The low bits of choices pick what is done. */
 static void merge_and_narrow(const struct profile *profile, size_t choices)
 {
-    struct narrowing narrowing = {.interval_ns = INTERVAL_NS};
+    struct selection narrowing = {.interval_ns = INTERVAL_NS};
     if (choices & 1)
         narrowing.states = 1U << STATE_BLOCKED | 1U << STATE_RUNNING;
     if (choices & 2)
-        narrowing.from = (struct moment){MOMENT_OFFSET, NS_PER_S};
+        narrowing.from = (struct time_spec){MOMENT_OFFSET, NS_PER_S};
     size_t notes = 0;
     struct profile *merged = gather((const char *[]){given.path, given.path}, 2, &narrowing, &notes, &err);
     if (!merged)

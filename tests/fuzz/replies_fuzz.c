@@ -46,7 +46,7 @@ static void hear_from_agent(const uint8_t *data, size_t size)
         size_t length = end ? (size_t)(end - data) - at : size - at;
         send_packet(ends[1], data + at, length);
         at += length + 1;
-        if (session_take(&session) == NEWS_ANSWER)
+        if (session_take(&session) == SESSION_EVENT_ANSWER)
             require(is_strict_utf8(session.answer) && !has_control_character(session.answer, true),
                     "an answer is fit to print");
         require(session.file < 0 || channel_is_sealed(session.file), "only a sealed file is kept");

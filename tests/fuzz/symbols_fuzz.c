@@ -11,10 +11,10 @@
 static uintptr_t find_dynamic(void)
 {
     Elf64_Ehdr header = {0};
-    peek(IMAGE_ADDRESS, &header, sizeof header);
+    safe_read(IMAGE_ADDRESS, &header, sizeof header);
     Elf64_Phdr part;
     for (size_t i = 0; i < header.e_phnum; i++)
-        if (peek(IMAGE_ADDRESS + header.e_phoff + i * sizeof part, &part, sizeof part) &&
+        if (safe_read(IMAGE_ADDRESS + header.e_phoff + i * sizeof part, &part, sizeof part) &&
             part.p_type == PT_DYNAMIC)
             return IMAGE_ADDRESS + part.p_offset;
     return 0;

@@ -65,7 +65,7 @@ static void read_sample(struct profile *profile)
     if (stretches == 0)
         profile_add(profile, &labels, stack, read_number());
     for (; stretches > 0; stretches--) {
-        struct stretch when = {.first_tick = read_number()};
+        struct tick_range when = {.first_tick = read_number()};
         when.length = read_number();
         profile_add_during(profile, &labels, stack, read_number(), when);
     }
@@ -111,7 +111,7 @@ int main(int argc, char **argv)
     if (strcmp(mode, "busy") == 0)
         profile_drop_idle(profile);
     bool written = strcmp(mode, "diff") == 0 ? write_diff(profile, argv[1], argv + 3)
-                                             : profile_file_write(profile, argv[1], FORMAT_HTML, &err);
+                                             : atomic_file_write_profile(profile, argv[1], FORMAT_HTML, &err);
     if (!written)
         fprintf(stderr, "%s\n", err.message);
     profile_free(profile);

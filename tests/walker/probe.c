@@ -20,8 +20,8 @@
 enum { MAX_FRAMES = 32768 };
 
 static struct jvm_frame frames[MAX_FRAMES];
-static int32_t proof_words[MAX_FRAMES * JVM_PROOF_WORDS_PER_FRAME];
-static struct jvm_calls calls;
+static int32_t proof_words[MAX_FRAMES * JVM_FINGERPRINT_WORDS_PER_FRAME];
+static struct jvm_frame_infos calls;
 static char text[4 << 20];
 
 static void require(bool good, const struct error *err)
@@ -35,8 +35,8 @@ static void require(bool good, const struct error *err)
 static void on_started(void)
 {
     struct error err;
-    require(jvm_prepare(&err) && (jvm_walks_others() || fail(&err, "this JVM is not recognised")) &&
-                mailboxes_open(0, &err),
+    require(jvm_init(&err) && (jvm_walks_others() || fail(&err, "this JVM is not recognised")) &&
+                signal_slots_open(0, &err),
             &err);
 }
 
@@ -49,7 +49,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) /
     (void)options, (void)reserved;
     struct error err;
     jvmtiCapabilities needed = {.can_suspend = 1, .can_get_line_numbers = 1, .can_get_source_file_name = 1};
-    require(jvm_connect(vm, &(struct jvm_life){on_started, on_exiting}, &err) &&
+    require(jvm_connect(vm, &(struct jvm_callbacks){on_started, on_exiting}, &err) &&
                 hotspot_check((*hotspot.jvmti)->AddCapabilities(hotspot.jvmti, &needed), "suspend", &err),
             &err);
     return JNI_OK;
@@ -59,7 +59,7 @@ static void print_calls(FILE *out)
 {
     for (uint32_t i = 0; i < calls.count; i++)
         fprintf(out, "%s(%s:%d)\n", calls.call[i].method, calls.call[i].file, calls.call[i].line);
-    jvm_calls_clear(&calls);
+    jvm_frame_infos_clear(&calls);
 }
 
 static FILE *open_text(void)
@@ -68,11 +68,11 @@ static FILE *open_text(void)
     return fmemopen(text, sizeof text, "w");
 }
 
-jstring probe_describe(JNIEnv *jni, enum jvm_outcome outcome, const struct jvm_stack *stack)
+jstring probe_describe(JNIEnv *jni, enum jvm_walk_result outcome, const struct jvm_stack *stack)
 {
     FILE *out = open_text();
     for (uint32_t i = 0; outcome == JVM_STACK && i < stack->count; i++) {
-        outcome = jvm_frame_calls(&stack->frames[i], &calls);
+        outcome = jvm_describe_frame(&stack->frames[i], &calls);
         print_calls(out);
     }
     fputs(stack->truncated ? "[truncated]\n" : "", out);
@@ -85,53 +85,54 @@ jstring probe_describe(JNIEnv *jni, enum jvm_outcome outcome, const struct jvm_s
 struct jvm_thread probe_identify(JNIEnv *jni, jthread thread)
 {
     uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
-    return (struct jvm_thread){.id = id,
-                               .tid = (pid_t)peek_u32(peek_word(id + layout.os.os_thread) + layout.os.tid)};
+    return (struct jvm_thread){
+        .id = id, .tid = (pid_t)safe_read_u32(safe_read_word(id + layout.os.os_thread) + layout.os.tid)};
 }
 
 /* The walk before, so that the next one of the same thread may stand on its base. */
 static struct {
     uintptr_t id;
     uint32_t code_epoch;
-    struct jvm_proof proof;
-    int32_t words[MAX_FRAMES * JVM_PROOF_WORDS_PER_FRAME];
+    struct jvm_fingerprint fingerprint;
+    int32_t words[MAX_FRAMES * JVM_FINGERPRINT_WORDS_PER_FRAME];
     struct jvm_frame base[MAX_FRAMES];
-    uint32_t base_count;
+    uint32_t prefix_count;
 } last;
 static jint walks_on_base;
 
-static void complete_and_keep(uintptr_t id, struct jvm_stack *stack, const struct jvm_proof *proof)
+static void complete_and_keep(uintptr_t id, struct jvm_stack *stack,
+                              const struct jvm_fingerprint *fingerprint)
 {
-    if (stack->on_base) {
-        memcpy(frames + stack->count, last.base, last.base_count * sizeof *frames);
-        stack->count += last.base_count;
+    if (stack->on_prefix) {
+        memcpy(frames + stack->count, last.base, last.prefix_count * sizeof *frames);
+        stack->count += last.prefix_count;
         walks_on_base++;
     } else {
-        last.base_count = stack->base_count;
-        memcpy(last.base, frames + stack->count - last.base_count, last.base_count * sizeof *frames);
+        last.prefix_count = stack->prefix_count;
+        memcpy(last.base, frames + stack->count - last.prefix_count, last.prefix_count * sizeof *frames);
     }
     last.id = id;
     last.code_epoch = jvm_code_epoch();
-    last.proof = *proof;
-    last.proof.words = memcpy(last.words, proof->words, proof->count * sizeof *last.words);
+    last.fingerprint = *fingerprint;
+    last.fingerprint.words = memcpy(last.words, fingerprint->words, fingerprint->count * sizeof *last.words);
 }
 
 JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthread thread)
 {
     (void)type;
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES / 2};
-    struct jvm_proof proof = {.words = proof_words};
+    struct jvm_fingerprint fingerprint = {.words = proof_words};
     struct jvm_thread target = probe_identify(jni, thread);
-    const struct jvm_proof *earlier =
-        last.id == target.id && last.code_epoch == jvm_code_epoch() ? &last.proof : NULL;
-    enum jvm_outcome outcome = JVM_MOVED;
+    const struct jvm_fingerprint *earlier =
+        last.id == target.id && last.code_epoch == jvm_code_epoch() ? &last.fingerprint : NULL;
+    enum jvm_walk_result outcome = JVM_MOVED;
     /* A suspended thread may still be on its way to the place where it stops. */
     for (int i = 0; i < 100000 && (outcome == JVM_MOVED || outcome == JVM_RUNNING); i++) {
-        outcome = jvm_walk_other(&target, earlier, &stack, &proof);
+        outcome = jvm_walk_remote(&target, earlier, &stack, &fingerprint);
         sched_yield();
     }
     if (outcome == JVM_STACK)
-        complete_and_keep(target.id, &stack, &proof);
+        complete_and_keep(target.id, &stack, &fingerprint);
     return probe_describe(jni, outcome, &stack);
 }
 
@@ -146,12 +147,12 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, 
     (void)type;
     struct jvm_thread target = probe_identify(jni, thread);
     jvm_find_libraries(false);
-    struct mailbox *box = mailbox_ask(&target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
-    const struct answer *answer;
-    while (!(answer = mailbox_answer(box)))
+    struct signal_slot *box = signal_slot_ask(&target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
+    const struct signal_result *answer;
+    while (!(answer = signal_slot_answer(box)))
         usleep(10);
     jstring result = probe_describe(jni, answer->outcome, &answer->stack);
-    mailbox_release(box);
+    signal_slot_release(box);
     return result;
 }
 
@@ -184,20 +185,22 @@ JNIEXPORT void JNICALL Java_walker_Probe_suspend(JNIEnv *jni, jclass type, jthre
 static bool refuses_damage(struct jvm_thread *target, uint64_t random)
 {
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
-    struct jvm_proof proof = {.words = proof_words};
-    if (jvm_walk_other(target, NULL, &stack, &proof) != JVM_STACK)
+    struct jvm_fingerprint fingerprint = {.words = proof_words};
+    if (jvm_walk_remote(target, NULL, &stack, &fingerprint) != JVM_STACK)
         abort();
-    uintptr_t *word = (uintptr_t *)words_from(proof.origin, proof.words[random % proof.count]);
-    uintptr_t other = *(uintptr_t *)words_from(proof.origin, proof.words[(random >> 16) % proof.count]);
+    uintptr_t *word =
+        (uintptr_t *)words_from(fingerprint.origin, fingerprint.words[random % fingerprint.count]);
+    uintptr_t other =
+        *(uintptr_t *)words_from(fingerprint.origin, fingerprint.words[(random >> 16) % fingerprint.count]);
     uintptr_t saved = *word;
     const uintptr_t damage[] = {0, random, (random >> 17) & ~(uintptr_t)7, saved + 8, saved - 4096, other};
     *word = damage[(random >> 32) % (sizeof damage / sizeof *damage)];
-    if (*word != saved && jvm_proof_holds(target, &proof))
+    if (*word != saved && jvm_fingerprint_unchanged(target, &fingerprint))
         abort();
-    enum jvm_outcome outcome = jvm_walk_other(target, NULL, &stack, &proof);
+    enum jvm_walk_result outcome = jvm_walk_remote(target, NULL, &stack, &fingerprint);
     for (uint32_t i = 0; outcome == JVM_STACK && i < stack.count; i++) {
-        outcome = jvm_frame_calls(&frames[i], &calls);
-        jvm_calls_clear(&calls);
+        outcome = jvm_describe_frame(&frames[i], &calls);
+        jvm_frame_infos_clear(&calls);
     }
     *word = saved;
     return outcome != JVM_STACK;

@@ -24,7 +24,7 @@ static bool is_new(const struct jvm_stack *stack)
     uint64_t hash = 0;
     for (uint32_t i = 0; i < stack->count; i++) {
         const struct jvm_frame *frame = &stack->frames[i];
-        hash = hash_word(hash_word(hash_word(hash, frame->code), frame->stamp), frame->position);
+        hash = hash_word(hash_word(hash_word(hash, frame->code), frame->generation), frame->position);
     }
     bool was_seen = seen[hash % SEEN_SLOTS] == hash;
     seen[hash % SEEN_SLOTS] = hash;
@@ -42,7 +42,7 @@ static void on_step(int number, siginfo_t *info, void *ucontext)
     *flags |= TRAP_FLAG;
     struct jvm_stack *stack = &stacks[stack_count];
     *stack = (struct jvm_stack){.frames = frames[stack_count], .capacity = MAX_FRAMES};
-    bool whole = jvm_walk_self(&stepper, ucontext, stack) == JVM_STACK && !stack->truncated;
+    bool whole = jvm_walk_in_handler(&stepper, ucontext, stack) == JVM_STACK && !stack->truncated;
     leapt[stack_count] = whole && last_depth > stack->count + 1;
     last_depth = whole ? stack->count : 0;
     if (whole && (is_new(stack) || leapt[stack_count]))

@@ -149,7 +149,7 @@ static uint32_t immediate_size(const struct fields *fields, char form)
 
 static bool read_fields(uintptr_t pc, struct fields *fields)
 {
-    if (!peek(pc, fields->bytes, MAX_LENGTH))
+    if (!safe_read(pc, fields->bytes, MAX_LENGTH))
         return false;
     read_opcode(fields);
     char form = form_of(fields);
@@ -222,7 +222,7 @@ static struct instruction indirect(const struct fields *fields, uintptr_t next_p
     }
     if (!fields->is_pc_relative || (operation != CALL && operation != JMP))
         return (struct instruction){0};
-    uintptr_t target = peek_word(next_pc + (uintptr_t)(intptr_t)fields->rm.value);
+    uintptr_t target = safe_read_word(next_pc + (uintptr_t)(intptr_t)fields->rm.value);
     if (operation == CALL)
         return pushes(FLOW_CALL, target);
     return (struct instruction){.flow = FLOW_JUMP, .target = target};

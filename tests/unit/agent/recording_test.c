@@ -83,10 +83,10 @@ static void start(struct actor *actor, const char *text)
 
 static void dump(struct actor *actor, int64_t last_ns)
 {
-    struct health health;
+    struct recording_stats stats;
     if (!actor->recording)
         return;
-    struct profile *profile = recording_snapshot(actor->recording, last_ns, &health, &err);
+    struct profile *profile = recording_snapshot(actor->recording, last_ns, &stats, &err);
     if (profile)
         judge(actor, profile);
     else
@@ -108,16 +108,16 @@ static void stop(struct actor *actor)
     dump(actor, WHOLE_RECORDING);
     recording_free(actor->recording);
     actor->recording = NULL;
-    feeds_sweep();
+    engine_registry_sweep();
 }
 
 static void set_stage(void)
 {
     memset(fake_threads, 0, (OTHER_RELAY + 1) * sizeof *fake_threads);
     fake_threads[RUNNER].in_java = true;
-    fake_threads[WAITER].activity = JVM_ENTERING;
+    fake_threads[WAITER].activity = JVM_MONITOR_ENTER;
     fake_threads[WAITER].lock = 1;
-    fake_threads[OWNER].activity = JVM_IN_CALL;
+    fake_threads[OWNER].activity = JVM_IN_NATIVE;
     fake_locks[1].owner = OWNER;
     fake_cpu_times = (struct jvm_cpu_times){0};
     fake_name(RUNNER, "in-runner-1");
@@ -179,7 +179,7 @@ START_TEST(no_tick_is_lost_in_silence)
         int profiles = play(_i / 2, true);
         starved = allocation_failed();
         still_time_end();
-        if (feeds_sweep() || (!starved && profiles < 3))
+        if (engine_registry_sweep() || (!starved && profiles < 3))
             ck_abort_msg("after %ld allocations: a feed is left, or profiles are missing", successes);
     }
     ck_assert_int_gt(successes, 100);
@@ -199,17 +199,17 @@ END_TEST
 START_TEST(a_sampler_that_is_mostly_late_says_so)
 {
     struct actor actor = {0};
-    struct health health;
+    struct recording_stats stats;
     still_time_begin();
     set_stage();
     start(&actor, "interval=1ms");
     for (int i = 0; i < 1000; i++)
         still_time_pass((_i ? 4 : 1) * NS_PER_MS);
-    struct profile *profile = recording_snapshot(actor.recording, WHOLE_RECORDING, &health, &err);
+    struct profile *profile = recording_snapshot(actor.recording, WHOLE_RECORDING, &stats, &err);
     ck_assert_int_eq(has_comment(profile, "the sampler was late for 7"), _i);
     profile_free(profile);
     recording_free(actor.recording);
-    feeds_sweep();
+    engine_registry_sweep();
     still_time_end();
 }
 END_TEST
@@ -218,8 +218,8 @@ END_TEST
 static bool follows_virtual_threads(struct recording *recording)
 {
     for (;;) {
-        struct health health;
-        struct profile *profile = recording_snapshot(recording, WHOLE_RECORDING, &health, &err);
+        struct recording_stats stats;
+        struct profile *profile = recording_snapshot(recording, WHOLE_RECORDING, &stats, &err);
         ck_assert_ptr_nonnull(profile);
         bool has_ticks = profile_totals(profile).ticks > 0;
         bool has_note = has_comment(profile, "virtual threads are not followed");
@@ -245,7 +245,7 @@ START_TEST(a_failed_survey_is_neither_forgotten_nor_inherited)
     ck_assert(!follows_virtual_threads(first.recording));
     recording_free(first.recording);
     recording_free(second.recording);
-    feeds_sweep();
+    engine_registry_sweep();
     fake_virtual_threads = 0;
 }
 END_TEST
@@ -253,8 +253,8 @@ END_TEST
 /* All ticks, or a note that some are missing. A dump may also lack its last 100 ms without one. */
 static void expect_surveyed(struct recording *recording, uint64_t slack_ticks)
 {
-    struct health health;
-    struct profile *profile = recording_snapshot(recording, WHOLE_RECORDING, &health, &err);
+    struct recording_stats stats;
+    struct profile *profile = recording_snapshot(recording, WHOLE_RECORDING, &stats, &err);
     ck_assert_ptr_nonnull(profile);
     uint64_t due = (uint64_t)(profile_times(profile).duration_ns / NS_PER_MS);
     bool has_note = has_comment(profile, "virtual threads are missing from up to the last");
@@ -277,7 +277,7 @@ START_TEST(a_survey_that_stands_still_at_the_end_is_waited_for)
     recording_finish(actor.recording);
     expect_surveyed(actor.recording, 0);
     recording_free(actor.recording);
-    feeds_sweep();
+    engine_registry_sweep();
     fake_virtual_threads = 0;
 }
 END_TEST
@@ -301,7 +301,7 @@ START_TEST(a_survey_does_not_wait_for_a_late_pass_at_each_look)
     ck_assert_uint_lt(fake_proofs - passes_before, LOOKS);
     recording_free(actors[0].recording);
     recording_free(actors[1].recording);
-    feeds_sweep();
+    engine_registry_sweep();
     fake_name(2 * LOOKS, NULL);
     fake_virtual_threads = 0;
 }

@@ -21,7 +21,7 @@ static void hold_signals(bool hold)
 {
     sigset_t set;
     sigemptyset(&set);
-    sigaddset(&set, mailboxes_check_signal());
+    sigaddset(&set, signal_slots_check_signal());
     pthread_sigmask(hold ? SIG_BLOCK : SIG_UNBLOCK, &set, NULL);
     (void)monotonic_ns(); /* for TSan, as in rig_pass */
 }
@@ -79,15 +79,16 @@ START_TEST(a_signal_for_an_earlier_use_of_a_mailbox_is_ignored)
     pthread_t deaf;
     pthread_create(&deaf, NULL, stay_deaf, &barrier);
     pthread_barrier_wait(&barrier);
-    struct mailbox *first = mailbox_ask(&(struct jvm_thread){.id = 0, .tid = (pid_t)syscall(SYS_gettid)},
-                                        &(struct jvm_stack){.capacity = 9}, NULL);
-    mailbox_release(first);
-    struct mailbox *second =
-        mailbox_ask(&(struct jvm_thread){.id = 1, .tid = deaf_tid}, &(struct jvm_stack){.capacity = 9}, NULL);
+    struct signal_slot *first =
+        signal_slot_ask(&(struct jvm_thread){.id = 0, .tid = (pid_t)syscall(SYS_gettid)},
+                        &(struct jvm_stack){.capacity = 9}, NULL);
+    signal_slot_release(first);
+    struct signal_slot *second = signal_slot_ask(&(struct jvm_thread){.id = 1, .tid = deaf_tid},
+                                                 &(struct jvm_stack){.capacity = 9}, NULL);
     ck_assert_ptr_eq(first, second);
     hold_signals(false);
-    ck_assert_ptr_null(mailbox_answer(second));
-    mailbox_release(second);
+    ck_assert_ptr_null(signal_slot_answer(second));
+    signal_slot_release(second);
     pthread_barrier_wait(&barrier);
     pthread_join(deaf, NULL);
     rig_passes(1);
@@ -150,19 +151,19 @@ static void their_handler(int number)
 START_TEST(a_signal_that_the_application_takes_is_left_to_it)
 {
     rig_passes(5);
-    int taken = mailboxes_check_signal();
+    int taken = signal_slots_check_signal();
     sigaction(taken, &(struct sigaction){.sa_handler = their_handler}, NULL);
     rig_passes(5);
     ck_assert_int_eq(heard, 0);
     ck_assert_uint_eq(rig_ticks('a', 1), 10);
     struct error err;
-    ck_assert(!mailboxes_open(taken, &err));
+    ck_assert(!signal_slots_open(taken, &err));
 }
 END_TEST
 
 START_TEST(a_signal_that_was_under_way_at_a_take_over_is_given_up)
 {
-    int taken = mailboxes_check_signal();
+    int taken = signal_slots_check_signal();
     hold_signals(true);
     rig_passes(2);
     sigaction(taken, &(struct sigaction){.sa_handler = their_handler}, NULL);

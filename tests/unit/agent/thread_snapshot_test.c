@@ -10,7 +10,7 @@ enum { WAITER = 1, OUTSIDER = FAKE_THREADS - 1, INSIDER = FAKE_THREADS - 2, LOCK
 static void enter_lock(int thread)
 {
     fake_move(thread, 1);
-    fake_threads[thread].activity = JVM_ENTERING;
+    fake_threads[thread].activity = JVM_MONITOR_ENTER;
     fake_threads[thread].lock = LOCK;
     rig_name(thread, "w", 0);
 }
@@ -22,7 +22,7 @@ static void open_with_owners(void)
     thread_set_name(rig.owners, INSIDER, 0, "in-1");
     fake_move(OUTSIDER, 2);
     fake_move(INSIDER, 3);
-    fake_threads[OUTSIDER].activity = JVM_IN_CALL;
+    fake_threads[OUTSIDER].activity = JVM_IN_NATIVE;
     fake_locks[LOCK].owner = OUTSIDER;
 }
 
@@ -30,7 +30,8 @@ START_TEST(the_state_changes_under_the_same_stack)
 {
     fake_move(1, 1);
     rig_name(1, "a", 0);
-    const enum jvm_activity activities[] = {JVM_BUSY, JVM_IN_CALL, JVM_HELD, JVM_ENTERING, JVM_BUSY};
+    const enum jvm_activity activities[] = {JVM_RUNNABLE, JVM_IN_NATIVE, JVM_VM_BLOCKED, JVM_MONITOR_ENTER,
+                                            JVM_RUNNABLE};
     for (int i = 0; i < 5; i++) {
         fake_threads[1].activity = activities[i];
         rig_passes(i + 1);
@@ -41,12 +42,12 @@ END_TEST
 
 START_TEST(a_thread_that_leaves_during_the_look_was_running_where_it_was_proved)
 {
-    fake_threads[1].activity = JVM_IN_CALL;
+    fake_threads[1].activity = JVM_IN_NATIVE;
     fake_move(1, 1);
     rig_name(1, "a", 0);
     rig_passes(2);
     fake_threads[1].goes_on_to = 4;
-    fake_threads[1].activity = JVM_HELD;
+    fake_threads[1].activity = JVM_VM_BLOCKED;
     rig_passes(5);
     ck_assert_str_eq(rig_story(), "a io: 2, a running: 1, a paused: 4");
     ck_assert_uint_eq(rig_ticks('a', 1), 3);

@@ -15,7 +15,7 @@ static void open_with_resting_crowd(void)
     rig_open();
     for (int i = 0; i <= LONER; i++) {
         fake_move(i, i == LONER ? 5 : 1);
-        fake_threads[i].activity = JVM_IN_CALL;
+        fake_threads[i].activity = JVM_IN_NATIVE;
         rig_name(i, i == LONER ? "l" : "c", 0);
     }
     rig_passes(SETTLING);
@@ -67,7 +67,7 @@ END_TEST
 START_TEST(a_rester_that_leaves_during_its_proof_runs_for_one_tick)
 {
     fake_threads[7].goes_on_to = 2;
-    fake_threads[7].activity = JVM_HELD;
+    fake_threads[7].activity = JVM_VM_BLOCKED;
     while (fake_threads[7].place != 2)
         rig_passes(1);
     rig_passes(3);

@@ -34,19 +34,19 @@ START_TEST(a_steady_thread_adds_up_amid_churn)
     thread_set_add_filter(set, "^[abs]", NULL, &err);
     thread_set_name(set, STEADY, 0, "s");
     rig_open_at(monotonic_ns());
-    struct ticker *ticker = ticker_start(rig.sampler, set, &(struct ticker_hook){0}, &err);
+    struct timer_thread *ticker = timer_thread_start(rig.sampler, set, &(struct timer_thread_hook){0}, &err);
     pthread_t workers[WORKERS];
     for (intptr_t i = 0; i < WORKERS; i++)
         pthread_create(&workers[i], NULL, work, (void *)i);
     for (bool enough = false; !enough; usleep(7000)) {
-        ticker_pause(ticker);
+        timer_thread_pause(ticker);
         uint64_t ticks = sampler_counts(rig.sampler).ticks;
         ck_assert_uint_eq(rig_total('s'), ticks);
         enough = ticks >= 50 && rig_total('a') > 0; /* the ticks may pass before a worker has had a CPU */
-        ticker_resume(ticker);
+        timer_thread_resume(ticker);
         thread_set_remove_filter(set, thread_set_add_filter(set, "^[as]", NULL, &err));
     }
-    ticker_free(ticker); /* first, since the workers do not report their last end */
+    timer_thread_free(ticker); /* first, since the workers do not report their last end */
     done = true;
     for (int i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
@@ -101,7 +101,7 @@ static void expect_changes(const char *expected)
                 change->name         ? change->name
                 : change->keeps_name ? "="
                                      : "-",
-                change->standing.matches, change->standing.has_left, change->standing.has_returned);
+                change->match_state.matches, change->match_state.has_left, change->match_state.has_returned);
         thread_change_free(change);
     }
     ck_assert_str_eq(text, expected);

@@ -14,7 +14,7 @@ enum { THREADS = 3, PASSES = 4 };
 static struct error err;
 static uint64_t ticks;
 
-static void count_ticks(void *context, const struct span *span)
+static void count_ticks(void *context, const struct sample_batch *span)
 {
     (void)context;
     ticks += span->ticks;
@@ -22,42 +22,42 @@ static void count_ticks(void *context, const struct span *span)
 
 static bool take(void *sightings, const struct look *look)
 {
-    return sightings_add(sightings, look);
+    return vthread_samples_add(sightings, look);
 }
 
-static void make_passes(struct survey *survey)
+static void make_passes(struct vthread_sampler *survey)
 {
-    survey_count(survey, 0);
+    vthread_sampler_count(survey, 0);
     for (uint64_t tick = 0; tick < PASSES; tick++) {
         fake_move(2, (int)tick);
-        sightings_begin_pass(survey->context, tick, 1);
-        survey_pass(survey, tick);
+        vthread_samples_begin_pass(survey->context, tick, 1);
+        vthread_sampler_pass(survey, tick);
     }
-    sightings_emit(survey->context);
+    vthread_samples_emit(survey->context);
 }
 
 /* Returns whether an allocation failed. */
-static bool survey_while_short(long successes, long failures)
+static bool vthread_sampler_while_short(long successes, long failures)
 {
     struct thread_set *threads = thread_set_new(NULL, &err);
     int slot = thread_set_add_filter(threads, JVM_UNNAMED, NULL, &err);
     thread_set_name(threads, THREADS + 1, 0, "owner");
     struct profile *tree = new_profile(1 << 20);
     struct stack_table *stacks = stack_table_new(tree, 8, &(struct idle_test){0}, &err);
-    struct survey survey = {threads, 10 * NS_PER_MS, .seeks_owners = true, .take = take};
-    ck_assert(stack_table_new_buffers(stacks, &survey.stack, &survey.proof));
+    struct vthread_sampler survey = {threads, 10 * NS_PER_MS, .seeks_owners = true, .take = take};
+    ck_assert(stack_table_new_buffers(stacks, &survey.stack, &survey.fingerprint));
     ticks = 0;
     fail_allocations_after(successes, failures);
-    survey.context = sightings_new(stacks, threads, &(struct span_sink){.take = count_ticks});
+    survey.context = vthread_samples_new(stacks, threads, &(struct batch_sink){.take = count_ticks});
     if (survey.context)
         make_passes(&survey);
     bool starved = allocation_failed();
     bool told = !survey.context || thread_set_counts(threads, slot).lost_some;
     ck_assert_msg(told ? starved && ticks <= (uint64_t)THREADS * PASSES : ticks == (uint64_t)THREADS * PASSES,
                   "after %ld allocations: %lu ticks", successes, ticks);
-    sightings_free(survey.context);
+    vthread_samples_free(survey.context);
     free(survey.stack.frames);
-    free(survey.proof.words);
+    free(survey.fingerprint.words);
     stack_table_free(stacks);
     profile_free(tree);
     thread_set_free(threads);
@@ -69,11 +69,11 @@ START_TEST(no_look_is_lost_in_silence)
     ck_assert(log_open("log", &err));
     still_time_begin();
     fake_virtual_threads = THREADS;
-    fake_threads[1].activity = JVM_ENTERING;
+    fake_threads[1].activity = JVM_MONITOR_ENTER;
     fake_threads[1].lock = 1;
     fake_locks[1].owner = THREADS + 1;
     long successes = 0;
-    while (survey_while_short(successes, _i ? 10 : 1))
+    while (vthread_sampler_while_short(successes, _i ? 10 : 1))
         successes++;
     still_time_end();
     ck_assert_int_gt(successes, (long)THREADS * PASSES);
@@ -81,7 +81,7 @@ START_TEST(no_look_is_lost_in_silence)
 }
 END_TEST
 
-static Suite *survey_suite(void)
+static Suite *vthread_sampler_suite(void)
 {
     TCase *tests = tcase_create("survey");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
@@ -93,5 +93,5 @@ static Suite *survey_suite(void)
 
 __attribute__((constructor)) static void register_suite(void)
 {
-    suite_register(survey_suite);
+    suite_register(vthread_sampler_suite);
 }

@@ -35,7 +35,7 @@ static void end(void)
 static void stay(struct profile_labels labels, const char *frames, uint64_t threads, uint64_t from,
                  uint64_t to)
 {
-    struct stretch when = {from * WIDTH, (to - from) * WIDTH};
+    struct tick_range when = {from * WIDTH, (to - from) * WIDTH};
     profile_add_during(profile, &labels, push_frames(profile, frames), threads * when.length, when);
 }
 

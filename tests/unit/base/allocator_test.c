@@ -29,7 +29,7 @@ static void *churn(void *seed)
         size_t size = (random >> 32) % ((size_t)1 << (random >> 16) % 18);
         if (blocks[i] && step % 2) {
             blocks[i] = allocator_realloc(blocks[i], size);
-            sound &= is_filled(blocks[i], smaller(size, sizes[i]), (unsigned char)i);
+            sound &= is_filled(blocks[i], min_u64(size, sizes[i]), (unsigned char)i);
         } else {
             sound &= is_filled(blocks[i], sizes[i], (unsigned char)i);
             allocator_free(blocks[i]);

@@ -13,23 +13,23 @@ static const struct {
     const char *filter;
     const char *skip;
     const char *name;
-    enum verdict verdict;
+    enum match_result verdict;
 } judgements[] = {
-    {NULL, NULL, "", VERDICT_IN},
-    {"-exec-", NULL, "http-nio-8080-exec-12", VERDICT_IN},
-    {"^exec", NULL, "http-nio-8080-exec-12", VERDICT_OUT},
-    {"exec", "-12$", "http-nio-8080-exec-12", VERDICT_OUT},
-    {"exec", "-12$", "http-nio-8080-exec-1", VERDICT_IN},
-    {NULL, "^GC", "GC Thread#0", VERDICT_OUT},
-    {"^w-.$", NULL, "w-\xf0\x9f\x98\x80", VERDICT_IN},
-    {"(a)(b)(c)", NULL, "abc", VERDICT_IN},
-    {NULL, "(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!", VERDICT_UNDECIDED},
+    {NULL, NULL, "", MATCH_YES},
+    {"-exec-", NULL, "http-nio-8080-exec-12", MATCH_YES},
+    {"^exec", NULL, "http-nio-8080-exec-12", MATCH_NO},
+    {"exec", "-12$", "http-nio-8080-exec-12", MATCH_NO},
+    {"exec", "-12$", "http-nio-8080-exec-1", MATCH_YES},
+    {NULL, "^GC", "GC Thread#0", MATCH_NO},
+    {"^w-.$", NULL, "w-\xf0\x9f\x98\x80", MATCH_YES},
+    {"(a)(b)(c)", NULL, "abc", MATCH_YES},
+    {NULL, "(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!", MATCH_UNDECIDED},
 };
 
 START_TEST(names_are_judged)
 {
     struct name_filter *filter = name_filter_new(judgements[_i].filter, judgements[_i].skip, &err);
-    ck_assert_int_eq(name_filter_judge(filter, judgements[_i].name), judgements[_i].verdict);
+    ck_assert_int_eq(name_filter_match(filter, judgements[_i].name), judgements[_i].verdict);
     name_filter_free(filter);
 }
 END_TEST
@@ -60,9 +60,9 @@ START_TEST(a_runaway_regex_gives_up_soon)
     int64_t spent_ns = INT64_MAX;
     for (int i = 0; i < TRIES && spent_ns >= soon_ns; i++) {
         int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        enum verdict verdict = name_filter_judge(filter, name);
+        enum match_result verdict = name_filter_match(filter, name);
         spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-        ck_assert_int_eq(verdict, VERDICT_UNDECIDED);
+        ck_assert_int_eq(verdict, MATCH_UNDECIDED);
     }
     ck_assert_int_lt(spent_ns, soon_ns);
     free(name);
@@ -74,10 +74,10 @@ START_TEST(a_long_name_is_still_judged)
 {
     struct name_filter *filter = name_filter_new("-exec-\\d+$", NULL, &err);
     char *name = repeated("a", 20000, "-exec-1");
-    enum verdict verdict = VERDICT_UNDECIDED;
-    for (int i = 0; i < TRIES && verdict == VERDICT_UNDECIDED; i++)
-        verdict = name_filter_judge(filter, name);
-    ck_assert_int_eq(verdict, VERDICT_IN);
+    enum match_result verdict = MATCH_UNDECIDED;
+    for (int i = 0; i < TRIES && verdict == MATCH_UNDECIDED; i++)
+        verdict = name_filter_match(filter, name);
+    ck_assert_int_eq(verdict, MATCH_YES);
     free(name);
     name_filter_free(filter);
 }

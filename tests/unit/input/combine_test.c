@@ -10,7 +10,7 @@
 static struct error err;
 static const char *const paths[] = {"a.pb.gz", "b.pb.gz", "c.pb.gz"};
 
-static struct profile *gathered(size_t count, struct narrowing narrowing)
+static struct profile *gathered(size_t count, struct selection narrowing)
 {
     narrowing.interval_ns = TICK_NS;
     struct profile *profile = gather(paths, count, &narrowing, &(size_t){0}, &err);
@@ -18,20 +18,20 @@ static struct profile *gathered(size_t count, struct narrowing narrowing)
     return profile;
 }
 
-static int64_t time_kept_ns(size_t count, struct narrowing narrowing)
+static int64_t time_kept_ns(size_t count, struct selection narrowing)
 {
     struct profile *profile = gathered(count, narrowing);
     int64_t time_ns = (int64_t)profile->totals.ticks * profile->times.interval_ns;
     if (profile->timeline.bucket_ticks > 0)
-        ck_assert_uint_eq(ticks_during(profile, NULL, (struct stretch){0, UINT64_MAX}),
+        ck_assert_uint_eq(ticks_during(profile, NULL, (struct tick_range){0, UINT64_MAX}),
                           profile->totals.ticks);
     profile_free(profile);
     return time_ns;
 }
 
-static struct moment offset(int64_t time_ms)
+static struct time_spec offset(int64_t time_ms)
 {
-    return (struct moment){MOMENT_OFFSET, time_ms * NS_PER_MS};
+    return (struct time_spec){MOMENT_OFFSET, time_ms * NS_PER_MS};
 }
 
 /* One thread for 10 s, in a pool that is named after the file. */
@@ -41,7 +41,7 @@ static void save_period(int index, int64_t start_s, int64_t interval_ns)
     uint64_t ticks = (uint64_t)(10 * NS_PER_S / interval_ns);
     profile_begin_timeline(profile, ticks / 100);
     profile_add_during(profile, &(struct profile_labels){.pool = paths[index]},
-                       push_frames(profile, "main work"), ticks, (struct stretch){0, ticks});
+                       push_frames(profile, "main work"), ticks, (struct tick_range){0, ticks});
     profile_set_times(profile,
                       &(struct profile_times){interval_ns, START_NS + start_s * NS_PER_S, 10 * NS_PER_S});
     save(profile, paths[index]);
@@ -69,25 +69,25 @@ START_TEST(totals_survive_merging_and_narrowing)
         save(profile, paths[i]);
         profile_free(profile);
     }
-    ck_assert_int_eq(time_kept_ns(3, (struct narrowing){0}), total_ns);
-    ck_assert_int_eq(time_kept_ns(3, (struct narrowing){.from = offset(0)}), total_ns);
+    ck_assert_int_eq(time_kept_ns(3, (struct selection){0}), total_ns);
+    ck_assert_int_eq(time_kept_ns(3, (struct selection){.from = offset(0)}), total_ns);
     unsigned some = 1U << STATE_RUNNING | 1U << STATE_IO;
-    ck_assert_int_eq(time_kept_ns(3, (struct narrowing){.states = some}) +
-                         time_kept_ns(3, (struct narrowing){.states = ~some}),
+    ck_assert_int_eq(time_kept_ns(3, (struct selection){.states = some}) +
+                         time_kept_ns(3, (struct selection){.states = ~some}),
                      total_ns);
     struct name_filter *with = name_filter_new("web", NULL, &err);
     struct name_filter *without = name_filter_new(NULL, "web", &err);
-    ck_assert_int_eq(time_kept_ns(3, (struct narrowing){.names = with}) +
-                         time_kept_ns(3, (struct narrowing){.names = without}),
+    ck_assert_int_eq(time_kept_ns(3, (struct selection){.names = with}) +
+                         time_kept_ns(3, (struct selection){.names = without}),
                      total_ns);
     name_filter_free(with);
     name_filter_free(without);
 
     struct profile *first = load(paths[0]);
     int64_t bucket_ms = (int64_t)first->timeline.bucket_ticks * TICK_NS / NS_PER_MS;
-    struct moment middle = offset(first->times.duration_ns / NS_PER_MS / 2 / bucket_ms * bucket_ms);
-    ck_assert_int_eq((middle.ns ? time_kept_ns(1, (struct narrowing){.to = middle}) : 0) +
-                         time_kept_ns(1, (struct narrowing){.from = middle}),
+    struct time_spec middle = offset(first->times.duration_ns / NS_PER_MS / 2 / bucket_ms * bucket_ms);
+    ck_assert_int_eq((middle.ns ? time_kept_ns(1, (struct selection){.to = middle}) : 0) +
+                         time_kept_ns(1, (struct selection){.from = middle}),
                      (int64_t)first->totals.ticks * TICK_NS);
     profile_free(first);
 }
@@ -98,17 +98,17 @@ START_TEST(periods_line_up_and_gaps_are_closed)
     save_period(0, 10, TICK_NS);
     save_period(1, 0, TICK_NS);
     save_period(2, 100, TICK_NS);
-    struct profile *all = gathered(3, (struct narrowing){0});
+    struct profile *all = gathered(3, (struct selection){0});
     ck_assert_int_eq(all->times.start_unix_ns, START_NS);
     ck_assert_int_eq(all->times.duration_ns, 30 * NS_PER_S);
-    ck_assert_uint_eq(ticks_during(all, paths[1], (struct stretch){0, 1000}), 1000);
-    ck_assert_uint_eq(ticks_during(all, paths[0], (struct stretch){1000, 1000}), 1000);
-    ck_assert_uint_eq(ticks_during(all, paths[2], (struct stretch){2000, 1000}), 1000);
+    ck_assert_uint_eq(ticks_during(all, paths[1], (struct tick_range){0, 1000}), 1000);
+    ck_assert_uint_eq(ticks_during(all, paths[0], (struct tick_range){1000, 1000}), 1000);
+    ck_assert_uint_eq(ticks_during(all, paths[2], (struct tick_range){2000, 1000}), 1000);
     assert_noted(all, "80.0 s that no file covers, in 1 gap");
     profile_free(all);
 
     struct profile *part = gathered(
-        3, (struct narrowing){.from = offset(19050), .to = {MOMENT_UNIX, START_NS + 102 * NS_PER_S}});
+        3, (struct selection){.from = offset(19050), .to = {MOMENT_UNIX, START_NS + 102 * NS_PER_S}});
     assert_collapsed(part, "[a.pb.gz];main;work 100\n[c.pb.gz];main;work 200\n");
     assert_noted(part, "the window is 19 s to 22 s of 30 s");
     ck_assert_int_eq(part->times.start_unix_ns, START_NS + 19 * NS_PER_S);
@@ -120,11 +120,11 @@ START_TEST(hosts_overlap_at_their_common_interval)
 {
     save_period(0, 0, TICK_NS);
     save_period(1, 5, 25 * NS_PER_MS);
-    struct profile *all = gathered(2, (struct narrowing){0});
+    struct profile *all = gathered(2, (struct selection){0});
     ck_assert_int_eq(all->times.interval_ns, 5 * NS_PER_MS);
     ck_assert_int_eq(all->times.duration_ns, 15 * NS_PER_S);
-    ck_assert_uint_eq(ticks_during(all, NULL, (struct stretch){0, 1000}), 1000);
-    ck_assert_uint_eq(ticks_during(all, NULL, (struct stretch){1000, 1000}), 2000);
+    ck_assert_uint_eq(ticks_during(all, NULL, (struct tick_range){0, 1000}), 1000);
+    ck_assert_uint_eq(ticks_during(all, NULL, (struct tick_range){1000, 1000}), 2000);
     assert_noted(all, "overlap");
     profile_free(all);
 }
@@ -135,11 +135,11 @@ START_TEST(a_time_of_day_may_lie_after_midnight)
     setenv("TZ", "UTC", 1);
     tzset();
     save_period(0, 6395, TICK_NS); /* 23:59:55 */
-    struct moment before = {MOMENT_OF_DAY, (24 * 3600 - 2) * NS_PER_S};
-    struct moment after = {MOMENT_OF_DAY, NS_PER_S};
-    struct moment earlier = {MOMENT_OF_DAY, NS_PER_S * 23 * 3600};
-    ck_assert_int_eq(time_kept_ns(1, (struct narrowing){.from = before, .to = after}), 3 * NS_PER_S);
-    ck_assert_int_eq(time_kept_ns(1, (struct narrowing){.from = earlier, .to = after}), 6 * NS_PER_S);
+    struct time_spec before = {MOMENT_OF_DAY, (24 * 3600 - 2) * NS_PER_S};
+    struct time_spec after = {MOMENT_OF_DAY, NS_PER_S};
+    struct time_spec earlier = {MOMENT_OF_DAY, NS_PER_S * 23 * 3600};
+    ck_assert_int_eq(time_kept_ns(1, (struct selection){.from = before, .to = after}), 3 * NS_PER_S);
+    ck_assert_int_eq(time_kept_ns(1, (struct selection){.from = earlier, .to = after}), 6 * NS_PER_S);
 }
 END_TEST
 
@@ -149,15 +149,15 @@ START_TEST(a_filter_does_not_make_renamed_workers_look_idle)
     profile_begin_timeline(profile, 10);
     profile_add_during(profile,
                        &(struct profile_labels){.pool = "web-*", .state = STATE_WAITING, .idle = true},
-                       push_frames(profile, "main take"), 1000, (struct stretch){0, 1000});
+                       push_frames(profile, "main take"), 1000, (struct tick_range){0, 1000});
     profile_add_during(profile,
                        &(struct profile_labels){.pool = "GET /a", .home = "web-*", .state = STATE_IO},
-                       push_frames(profile, "main work"), 3000, (struct stretch){0, 1000});
+                       push_frames(profile, "main work"), 3000, (struct tick_range){0, 1000});
     profile_set_times(profile, &(struct profile_times){TICK_NS, START_NS, 10 * NS_PER_S});
     save(profile, paths[0]);
     profile_free(profile);
     struct name_filter *names = name_filter_new("web", NULL, &err);
-    profile = gathered(1, (struct narrowing){.names = names, .from = offset(_i ? 6000 : 0)});
+    profile = gathered(1, (struct selection){.names = names, .from = offset(_i ? 6000 : 0)});
     char *text = NULL;
     ck_assert(print_summary(profile, &text));
     assert_contains(text, "web-*                       4      3.0   75%  3.0 renamed out of the filter\n");
@@ -170,7 +170,7 @@ END_TEST
 START_TEST(an_idle_rule_holds_or_memory_is_said_to_be_short)
 {
     save_period(0, 0, TICK_NS);
-    struct narrowing narrowing = {
+    struct selection narrowing = {
         .interval_ns = TICK_NS,
         .idle = {frame_filter_new("idle", (char *[]){(char[]){"^work$"}}, 1, &err), frame_filter_matches}};
     bool starved = true;

@@ -44,8 +44,8 @@ START_TEST(what_is_made_from_the_file_is_the_same)
     struct profile *read = load("a.pb.gz");
     ck_assert_uint_eq(read->timeline.bucket_ticks, written->timeline.bucket_ticks);
     for (uint64_t tick = 0; tick < 3000; tick += 370)
-        ck_assert_uint_eq(ticks_during(read, NULL, (struct stretch){tick, 200}),
-                          ticks_during(written, NULL, (struct stretch){tick, 200}));
+        ck_assert_uint_eq(ticks_during(read, NULL, (struct tick_range){tick, 200}),
+                          ticks_during(written, NULL, (struct tick_range){tick, 200}));
     const char *const paths[][2] = {{"a.txt", "b.txt"}, {"a.html", "b.html"}, {"a.folded", "b.folded"}};
     for (int i = 0; i < COUNT_OF(paths); i++) {
         save(written, paths[i][0]);
@@ -72,7 +72,7 @@ START_TEST(a_file_that_another_tool_rewrote_keeps_its_samples)
     for (int i = 0; i < 2; i++) {
         labels.lock.owner_stack = push_frames(written, i ? "own.one" : "own.other");
         profile_add_during(written, &labels, push_frames(written, "main:3 lock:4"), 7,
-                           (struct stretch){0, 7});
+                           (struct tick_range){0, 7});
     }
     profile_set_times(written, &(struct profile_times){TICK_NS, START_NS, NS_PER_S});
     save(written, "a.pb.gz");

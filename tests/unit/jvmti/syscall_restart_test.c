@@ -10,7 +10,7 @@
 #include "jvmti/os/safe_read.h"
 #include "tests/unit/support/suites.h"
 
-bool peek(uintptr_t address, void *out, size_t size)
+bool safe_read(uintptr_t address, void *out, size_t size)
 {
     struct iovec to = {out, size};
     struct iovec from = {(void *)address, size};

@@ -26,10 +26,10 @@ END_TEST
 START_TEST(a_check_changes_nothing)
 {
     char *longest_name = repeated("n", 255, "");
-    ck_assert(profile_file_check(longest_name, &err));
+    ck_assert(atomic_file_check(longest_name, &err));
     ck_assert_int_eq(count_files(), 0);
     free(output_of("echo earlier >old"));
-    ck_assert(profile_file_check("old", &err));
+    ck_assert(atomic_file_check("old", &err));
     char *text = read_text("old");
     ck_assert_str_eq(text, "earlier\n");
     free(text);
@@ -53,10 +53,10 @@ static const struct {
 START_TEST(only_a_regular_file_is_replaced)
 {
     free(output_of("mkdir folder && mkfifo fifo && touch file && ln -s file link"));
-    ck_assert(!profile_file_check(refusals[_i].path, &err));
+    ck_assert(!atomic_file_check(refusals[_i].path, &err));
     assert_contains(err.message, refusals[_i].message);
     struct profile *profile = new_profile(1 << 20);
-    ck_assert(!profile_file_write(profile, refusals[_i].path, FORMAT_PPROF, &err));
+    ck_assert(!atomic_file_write_profile(profile, refusals[_i].path, FORMAT_PPROF, &err));
     assert_contains(err.message, refusals[_i].message);
     free(output_of("test -d folder && test -p fifo && test -L link"));
     ck_assert_int_eq(count_files(), 4);
@@ -68,7 +68,7 @@ START_TEST(the_umask_decides_who_may_read)
 {
     umask(027);
     struct profile *profile = new_profile(1 << 20);
-    ck_assert(profile_file_write(profile, "out", FORMAT_PPROF, &err));
+    ck_assert(atomic_file_write_profile(profile, "out", FORMAT_PPROF, &err));
     struct stat file;
     ck_assert_int_eq(stat("out", &file), 0);
     ck_assert_uint_eq(file.st_mode & 0777, 0640);
@@ -85,7 +85,7 @@ START_TEST(a_replaced_file_keeps_its_mode_and_owner)
     uid_t owner = geteuid() == 0 ? 4242 : geteuid();
     ck_assert_int_eq(chown("out", owner, (gid_t)-1), 0);
     struct profile *profile = new_profile(1 << 20);
-    ck_assert(profile_file_write(profile, "out", FORMAT_PPROF, &err));
+    ck_assert(atomic_file_write_profile(profile, "out", FORMAT_PPROF, &err));
     struct stat file;
     ck_assert_int_eq(stat("out", &file), 0);
     ck_assert_int_gt(file.st_size, 0);
@@ -102,7 +102,7 @@ static bool write_within(rlim_t bytes, const struct profile *profile, enum forma
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, usual.rlim_max});
-    bool written = profile_file_write(profile, "out", format, &err);
+    bool written = atomic_file_write_profile(profile, "out", format, &err);
     setrlimit(RLIMIT_FSIZE, &usual);
     return written;
 }
@@ -117,7 +117,7 @@ START_TEST(a_failed_write_leaves_the_earlier_file)
         add_ticks(profile, "p", NULL, push_function(profile, STACK_ROOT, name), 1);
     }
     struct stat whole;
-    ck_assert(profile_file_write(profile, "out", formats[_i], &err));
+    ck_assert(atomic_file_write_profile(profile, "out", formats[_i], &err));
     ck_assert_int_eq(stat("out", &whole), 0);
     for (off_t bytes = whole.st_size - 1; bytes > 0; bytes /= 8) {
         ck_assert(!write_within((rlim_t)bytes, profile, formats[_i]));

@@ -16,7 +16,7 @@ static struct error err;
 static struct profile *send_and_receive(const struct profile *profile, off_t *size)
 {
     int file = open("compact.pb.gz", O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    ck_assert(profile_file_fill_compact(file, profile));
+    ck_assert(profile_write_compact_fd(file, profile));
     *size = lseek(file, 0, SEEK_END);
     struct profile *received = profile_read_compact(file, MEMLIMIT_BYTES, &err);
     ck_assert_msg(received, "%s", err.message);

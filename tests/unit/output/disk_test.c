@@ -38,7 +38,7 @@ START_TEST(a_failed_write_keeps_the_earlier_file)
     bool pours = _i / 2 == POURED;
     enum format format = pours ? FORMAT_PPROF : (enum format)(_i / 2);
     struct profile *profile = random_recording(2);
-    ck_assert(profile_file_write(profile, "whole", format, &err));
+    ck_assert(atomic_file_write_profile(profile, "whole", format, &err));
     int source = open("whole", O_RDONLY);
     int open_files = sum_of_open_files();
     for (long n = 0;; n += SWEEP_STRIDE) {
@@ -47,8 +47,8 @@ START_TEST(a_failed_write_keeps_the_earlier_file)
             fail_disk_after(n, STEP_BYTES);
         else
             fail_allocation_after(n);
-        bool written =
-            pours ? profile_file_copy(source, "out", &err) : profile_file_write(profile, "out", format, &err);
+        bool written = pours ? atomic_file_copy(source, "out", &err)
+                             : atomic_file_write_profile(profile, "out", format, &err);
         bool failed = by_disk ? disk_failed() : allocation_failed();
         if (written) {
             ck_assert_msg(!failed || !by_disk, "failure %ld went unnoticed", n);
@@ -74,7 +74,7 @@ START_TEST(a_failed_read_gives_no_part_of_a_profile)
     save(profile, paths[0]);
     save(profile, paths[1]);
     profile_free(profile);
-    const struct narrowing all = {.interval_ns = TICK_NS};
+    const struct selection all = {.interval_ns = TICK_NS};
     profile = gather(paths, 2, &all, &(size_t){0}, &err);
     save(profile, "expected.pprof");
     profile_free(profile);

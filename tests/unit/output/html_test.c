@@ -21,7 +21,7 @@ static struct profile *profile_with_locks(void)
             .lock = {.type = "Lock", .owner_pool = "owner", .owner_stack = stack},
         };
         stack = push_function(profile, stack, name);
-        profile_add_during(profile, &labels, stack, 1, (struct stretch){(uint64_t)i, 1});
+        profile_add_during(profile, &labels, stack, 1, (struct tick_range){(uint64_t)i, 1});
     }
     return profile;
 }
@@ -32,7 +32,7 @@ START_TEST(a_failed_allocation_leaves_no_file)
     struct error err;
     for (long n = 0;; n++) {
         fail_allocation_after(n);
-        bool written = profile_file_write(profile, "out", FORMAT_HTML, &err);
+        bool written = atomic_file_write_profile(profile, "out", FORMAT_HTML, &err);
         ck_assert(written != allocation_failed());
         ck_assert_int_eq(count_files(), written);
         if (written)
@@ -52,7 +52,7 @@ START_TEST(a_full_disk_is_reported)
 {
     struct profile *profile = profile_with_locks();
     int file = open("/dev/full", O_WRONLY | O_CLOEXEC);
-    ck_assert(!profile_file_fill(file, profile, FORMAT_HTML));
+    ck_assert(!profile_write_fd(file, profile, FORMAT_HTML));
     ck_assert_int_eq(errno, ENOSPC);
     close(file);
     profile_free(profile);

@@ -43,7 +43,7 @@ static void add_random_sample(struct profile *profile, const struct shape *shape
         snprintf(name, sizeof name, "worker-%u", (unsigned)(random_at(seed, 1001) % shape->threads));
         labels.thread = name;
     }
-    profile_add_during(profile, &labels, stack, 1, (struct stretch){random_at(seed, 1002) % TICKS, 1});
+    profile_add_during(profile, &labels, stack, 1, (struct tick_range){random_at(seed, 1002) % TICKS, 1});
 }
 
 static struct profile *full_profile(const struct shape *shape)
@@ -76,7 +76,7 @@ static size_t bytes_to_write(const struct profile *profile, enum format format, 
     int file = open(is_compact ? "compact" : "/dev/null", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     count_allocated_bytes();
     struct profile *window = window_of(profile);
-    ck_assert(is_compact ? profile_file_fill_compact(file, window) : profile_file_fill(file, window, format));
+    ck_assert(is_compact ? profile_write_compact_fd(file, window) : profile_write_fd(file, window, format));
     size_t bytes = peak_allocated_bytes() + (size_t)lseek(file, 0, SEEK_END);
     profile_free(window);
     close(file);

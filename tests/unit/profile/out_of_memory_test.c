@@ -31,9 +31,9 @@ START_TEST(a_name_is_left_undecided)
     bool starved = true;
     for (long n = 0; starved; n++) {
         fail_allocation_after(n);
-        enum verdict verdict = name_filter_judge(filter, "a");
+        enum match_result verdict = name_filter_match(filter, "a");
         starved = allocation_failed();
-        ck_assert_int_eq(verdict, starved ? VERDICT_UNDECIDED : VERDICT_IN);
+        ck_assert_int_eq(verdict, starved ? MATCH_UNDECIDED : MATCH_YES);
     }
     name_filter_free(filter);
 }
@@ -82,7 +82,7 @@ START_TEST(writing_leaves_a_whole_file_or_none)
         fail_allocation_after(n);
         struct profile *copy = profile_copy(profile, &err);
         bool written = copy && profile_comment(copy, "second", &err) &&
-                       profile_file_write(copy, "out", formats[_i], &err);
+                       atomic_file_write_profile(copy, "out", formats[_i], &err);
         bool starved = allocation_failed();
         profile_free(copy);
         ck_assert(written != starved);

@@ -24,7 +24,7 @@ static void stay(struct profile *profile, uint64_t place, uint64_t first, uint64
     const char name[] = {(char)('a' + place), 0};
     uint32_t stack = profile_push(profile, STACK_ROOT, &(struct profile_frame){name, "", 0});
     profile_add_during(profile, &(struct profile_labels){.pool = "p"}, stack, length,
-                       (struct stretch){first, length});
+                       (struct tick_range){first, length});
     for (uint64_t tick = first; tick < first + length; tick++)
         truth[place][tick]++;
 }
@@ -75,9 +75,9 @@ START_TEST(each_bucket_is_exact_and_so_is_each_window)
     ck_assert(width >= cases[_i].least_width && width <= cases[_i].most_width);
     ck_assert_uint_le(profile_totals(profile).bytes, cases[_i].limit_bytes);
     expect_truth(profile, 0, cases[_i].ticks);
-    const struct stretch wanted[] = {{1234, 777}, {0, 1}, {2000, UINT64_MAX}};
+    const struct tick_range wanted[] = {{1234, 777}, {0, 1}, {2000, UINT64_MAX}};
     for (int i = 0; i < 3; i++) {
-        struct stretch window = profile_window(profile, wanted[i]);
+        struct tick_range window = profile_window(profile, wanted[i]);
         ck_assert_uint_eq(window.first_tick, wanted[i].first_tick / width * width);
         struct profile *part = new_profile(64 << 20, window.length);
         ck_assert(profile_merge(part, profile, &(struct merge){.window = window}, &err));

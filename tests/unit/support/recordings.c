@@ -70,7 +70,7 @@ struct profile *random_recording(uint64_t seed)
         struct profile_labels labels = random_labels(profile, &dice);
         uint32_t stack = random_stack(profile, &dice);
         for (uint32_t spans = 1 + roll(&dice, 4); spans > 0; spans--) {
-            struct stretch when = {.first_tick = roll(&dice, ticks)};
+            struct tick_range when = {.first_tick = roll(&dice, ticks)};
             when.length = 1 + roll(&dice, ticks - (int)when.first_tick);
             profile_add_during(profile, &labels, stack, when.length * (1 + roll(&dice, 3)), when);
             if (labels.lock.owner_pool)
@@ -78,7 +78,7 @@ struct profile *random_recording(uint64_t seed)
         }
     }
     profile_add_during(profile, &(struct profile_labels){.pool = "web-*"}, STACK_OVERFLOW, 3,
-                       (struct stretch){0, 1});
+                       (struct tick_range){0, 1});
     profile_set_home(profile, "db-*", "web-*");
     profile_add_away(profile, "web-*", true, roll(&dice, 5000));
     profile_add_away(profile, "web-*", false, roll(&dice, 5000));
@@ -95,7 +95,7 @@ void save(const struct profile *profile, const char *path)
     struct error err;
     enum format format;
     ck_assert(format_of_path(path, &format));
-    ck_assert_msg(profile_file_write(profile, path, format, &err), "%s", err.message);
+    ck_assert_msg(atomic_file_write_profile(profile, path, format, &err), "%s", err.message);
 }
 
 void save_bytes(const char *path, const void *bytes, size_t length)
@@ -112,7 +112,7 @@ struct profile *load(const char *path)
     return profile;
 }
 
-uint64_t ticks_during(const struct profile *profile, const char *pool, struct stretch when)
+uint64_t ticks_during(const struct profile *profile, const char *pool, struct tick_range when)
 {
     struct runs *runs = runs_new(profile);
     ck_assert_ptr_nonnull(runs);

@@ -16,4 +16,4 @@ void save_bytes(const char *path, const void *bytes, size_t length);
 struct profile *load(const char *path);
 
 /* The ticks of one pool in the buckets that begin within a stretch. NULL is all pools. */
-uint64_t ticks_during(const struct profile *profile, const char *pool, struct stretch when);
+uint64_t ticks_during(const struct profile *profile, const char *pool, struct tick_range when);

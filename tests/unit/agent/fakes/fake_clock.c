@@ -7,7 +7,7 @@
 #include "base/thread.h"
 
 static _Thread_local int64_t now_ns; /* 0 while the real clocks hold */
-static struct ticker *tickers[MAX_FILTERS];
+static struct timer_thread *tickers[MAX_FILTERS];
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap chooses these names */
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
@@ -15,7 +15,7 @@ int __real_nanosleep(const struct timespec *time, struct timespec *left);
 bool __real_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                          struct error *err);
 int __real_pthread_join(pthread_t thread, void **result);
-void __real_ticker_free(struct ticker *ticker);
+void __real_timer_thread_free(struct timer_thread *ticker);
 
 void still_time_begin(void)
 {
@@ -32,8 +32,8 @@ void still_time_pass(int64_t time_ns)
     now_ns += time_ns;
     for (int i = 0; i < MAX_FILTERS; i++) {
         if (tickers[i]) {
-            ticker_pause(tickers[i]);
-            ticker_resume(tickers[i]);
+            timer_thread_pause(tickers[i]);
+            timer_thread_resume(tickers[i]);
         }
     }
 }
@@ -56,7 +56,7 @@ int __wrap_nanosleep(const struct timespec *time, struct timespec *left)
     return 0;
 }
 
-static void replace_ticker(const struct ticker *earlier, struct ticker *later)
+static void replace_ticker(const struct timer_thread *earlier, struct timer_thread *later)
 {
     int i = 0;
     while (i < MAX_FILTERS && tickers[i] != earlier)
@@ -85,9 +85,9 @@ int __wrap_pthread_join(pthread_t thread, void **result)
     return pthread_equal(thread, pthread_self()) ? 0 : __real_pthread_join(thread, result);
 }
 
-void __wrap_ticker_free(struct ticker *ticker)
+void __wrap_timer_thread_free(struct timer_thread *ticker)
 {
     replace_ticker(ticker, NULL);
-    __real_ticker_free(ticker);
+    __real_timer_thread_free(ticker);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -36,9 +36,9 @@ void jvm_snapshots_request(void)
     abort();
 }
 
-enum jvm_outcome jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
-                                    struct jvm_stack *stack,
-                                    int64_t *time_ns) // NOLINT(readability-non-const-parameter)
+enum jvm_walk_result jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
+                                        struct jvm_stack *stack,
+                                        int64_t *time_ns) // NOLINT(readability-non-const-parameter)
 {
     (void)snapshots, (void)until_ns, (void)stack, (void)time_ns;
     abort();

@@ -25,7 +25,7 @@ void fake_take_time(int64_t ns)
 void fake_move(int thread, int place)
 {
     fake_threads[thread].place = place;
-    fake_threads[thread].hint = place;
+    fake_threads[thread].anchor = place;
 }
 
 bool jvm_has_ended(const struct jvm_thread *thread)
@@ -39,7 +39,7 @@ bool jvm_walks_others(void)
     return true;
 }
 
-static enum jvm_outcome one_frame(struct jvm_stack *stack, int place, bool in_java)
+static enum jvm_walk_result one_frame(struct jvm_stack *stack, int place, bool in_java)
 {
     stack->frames[0] = (struct jvm_frame){.code = (uintptr_t)place};
     *stack = (struct jvm_stack){
@@ -47,8 +47,8 @@ static enum jvm_outcome one_frame(struct jvm_stack *stack, int place, bool in_ja
     return JVM_STACK;
 }
 
-enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proof *earlier,
-                                struct jvm_stack *stack, struct jvm_proof *proof)
+enum jvm_walk_result jvm_walk_remote(struct jvm_thread *thread, const struct jvm_fingerprint *earlier,
+                                     struct jvm_stack *stack, struct jvm_fingerprint *fingerprint)
 {
     (void)earlier;
     struct fake_thread *fake = &fake_threads[thread->id];
@@ -59,14 +59,15 @@ enum jvm_outcome jvm_walk_other(struct jvm_thread *thread, const struct jvm_proo
     if (fake->in_java)
         return JVM_RUNNING;
     int place = fake->place;
-    *proof =
-        (struct jvm_proof){.words = proof->words, .hash = (uint64_t)place, .hint.sp = (uintptr_t)fake->hint};
+    *fingerprint = (struct jvm_fingerprint){
+        .words = fingerprint->words, .hash = (uint64_t)place, .anchor.sp = (uintptr_t)fake->anchor};
     one_frame(stack, place, false);
     stack->activity = fake->activity;
     return JVM_STACK;
 }
 
-enum jvm_outcome jvm_walk_self(const struct jvm_thread *thread, void *ucontext, struct jvm_stack *stack)
+enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *ucontext,
+                                         struct jvm_stack *stack)
 {
     (void)ucontext;
     struct fake_thread *fake = &fake_threads[thread->id];
@@ -96,16 +97,17 @@ bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times)
     return times->ran_ns > 0;
 }
 
-enum jvm_search jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor, struct jvm_lock *lock)
+enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor,
+                                        struct jvm_lock *lock)
 {
     *lock = (struct jvm_lock){.address = (uintptr_t)fake_threads[thread->id].lock, .is_monitor = is_monitor};
-    return !lock->address ? JVM_NONE : fake_locks[lock->address].hidden ? JVM_HIDDEN : JVM_FOUND;
+    return !lock->address ? JVM_NONE : fake_locks[lock->address].hidden ? JVM_GC_ACTIVE : JVM_FOUND;
 }
 
-enum jvm_search jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner)
+enum jvm_lookup_result jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner)
 {
     if (fake_locks[lock->address].hides_owner)
-        return JVM_HIDDEN;
+        return JVM_GC_ACTIVE;
     owner->id = (uintptr_t)fake_locks[lock->address].owner;
     owner->tid = (pid_t)syscall(SYS_gettid);
     owner->virtual.serial = fake_locks[lock->address].is_virtual;
@@ -131,14 +133,14 @@ char *jvm_lock_type(const struct jvm_lock *lock)
     return strdup((char[]){'L', (char)('0' + lock->address), 0});
 }
 
-void jvm_hint_prefetch(uintptr_t id)
+void jvm_anchor_prefetch(uintptr_t id)
 {
     (void)id;
 }
 
-bool jvm_hint_holds(uintptr_t id, const struct jvm_hint *hint)
+bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor)
 {
-    return !fake_threads[id].in_java && hint->sp == (uintptr_t)fake_threads[id].hint;
+    return !fake_threads[id].in_java && anchor->sp == (uintptr_t)fake_threads[id].anchor;
 }
 
 bool jvm_runs_java(uintptr_t id)
@@ -149,17 +151,18 @@ bool jvm_runs_java(uintptr_t id)
     return in_java;
 }
 
-void jvm_proof_prefetch(const struct jvm_proof *proof)
+void jvm_fingerprint_prefetch(const struct jvm_fingerprint *fingerprint)
 {
-    (void)proof;
+    (void)fingerprint;
 }
 
-bool jvm_proof_holds(const struct jvm_thread *thread, const struct jvm_proof *proof)
+bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint)
 {
     uintptr_t id = thread->id;
     fake_proofs++;
     fake_take_time(fake_proof_ns);
-    return jvm_hint_holds(id, &proof->hint) && proof->hash == (uint64_t)fake_threads[id].place;
+    return jvm_anchor_unchanged(id, &fingerprint->anchor) &&
+           fingerprint->hash == (uint64_t)fake_threads[id].place;
 }
 
 bool jvm_check_fault_handlers(void)
@@ -181,16 +184,16 @@ uint32_t jvm_code_epoch(void)
     return 0;
 }
 
-enum jvm_outcome jvm_frame_calls(const struct jvm_frame *frame, struct jvm_calls *calls)
+enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
     char name[32];
     snprintf(name, sizeof name, "m%d", (int)frame->code);
-    calls->call[0] = (struct jvm_call){strdup(name), strdup(""), 0};
+    calls->call[0] = (struct jvm_frame_info){strdup(name), strdup(""), 0};
     calls->count = 1;
     return calls->call[0].method && calls->call[0].file ? JVM_STACK : JVM_NO_MEMORY;
 }
 
-void jvm_calls_clear(struct jvm_calls *calls)
+void jvm_frame_infos_clear(struct jvm_frame_infos *calls)
 {
     for (; calls->count > 0; calls->count--) {
         free(calls->call[calls->count - 1].method);

@@ -9,7 +9,7 @@ enum { FAKE_THREADS = 2048, FAKE_LOCKS = 4 };
 
 struct fake_thread {
     _Atomic int place;    /* its one frame, which is named "m<place>" */
-    _Atomic int hint;     /* two places may have the same */
+    _Atomic int anchor;   /* two places may have the same */
     _Atomic bool in_java; /* so it has to be signalled */
     _Atomic bool crosses; /* into or out of Java code, just after jvm_runs_java */
     _Atomic bool stalls;  /* its handler does not return while this is set, */
@@ -35,7 +35,7 @@ extern struct fake_lock fake_locks[FAKE_LOCKS];
 extern _Atomic bool fake_hides_names;       /* of virtual threads */
 extern struct jvm_cpu_times fake_cpu_times; /* of every thread */
 extern struct fake_thread fake_threads[FAKE_THREADS];
-extern _Atomic uint64_t fake_proofs;  /* calls of jvm_proof_holds, */
+extern _Atomic uint64_t fake_proofs;  /* calls of jvm_fingerprint_unchanged, */
 extern _Atomic int64_t fake_proof_ns; /* each of which takes so long */
 
 void fake_take_time(int64_t ns); /* sleeps */

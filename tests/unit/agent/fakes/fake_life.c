@@ -22,7 +22,7 @@ void fake_name(int thread, const char *name)
         watcher.ended(watcher.context, &event);
 }
 
-bool jvm_watch(const struct jvm_listener *listener, bool native, struct error *err)
+bool jvm_subscribe(const struct jvm_listener *listener, bool native, struct error *err)
 {
     (void)native, (void)err;
     watcher = *listener;
@@ -32,14 +32,14 @@ bool jvm_watch(const struct jvm_listener *listener, bool native, struct error *e
     return true;
 }
 
-void jvm_mute(void)
+void jvm_stop_listening(void)
 {
     watcher = (struct jvm_listener){0};
 }
 
-void jvm_unwatch(void)
+void jvm_unsubscribe(void)
 {
-    jvm_mute();
+    jvm_stop_listening();
 }
 
 const char *jvm_version(void)
@@ -85,7 +85,7 @@ bool jvm_virtual_all_kept(void)
     return true;
 }
 
-void jvm_virtual_draw(const struct jvm_visitor *visitor, double chance, uint64_t random)
+void jvm_virtual_select(const struct jvm_visitor *visitor, double chance, uint64_t random)
 {
     (void)chance, (void)random;
     fake_take_time(atomic_exchange(&fake_pause_ns, 0));

@@ -21,7 +21,7 @@ static struct tally {
     } kinds[KINDS];
 } emitted, all;
 
-static void describe(const struct span *span, char *text, size_t size)
+static void describe(const struct sample_batch *span, char *text, size_t size)
 {
     const struct profile_labels *labels = &span->labels;
     const struct profile_lock *lock = &labels->lock;
@@ -40,7 +40,7 @@ static void describe(const struct span *span, char *text, size_t size)
     fclose(out);
 }
 
-static void add_to_tally(void *context, const struct span *span)
+static void add_to_tally(void *context, const struct sample_batch *span)
 {
     struct tally *tally = context;
     if (span->stack >= STACKS || span->ticks == 0)
@@ -78,12 +78,12 @@ void rig_open_at(int64_t start_ns)
     struct error err;
     rig = (struct rig){.schedule = {start_ns, RIG_INTERVAL_NS, INT64_MAX, .seed = 7},
                        .changes_end = &rig.changes};
-    ck_assert(mailboxes_open(0, &err));
+    ck_assert(signal_slots_open(0, &err));
     rig.profile = profile_new(1 << 20, &err);
     rig.stacks = stack_table_new(rig.profile, 8, &(struct idle_test){NULL, means_idle}, &err);
     rig.owners = thread_set_new(NULL, &err);
     thread_set_add_filter(rig.owners, "^in", NULL, &err);
-    struct span_sink sink = {&emitted, add_to_tally, take_home, take_cpu};
+    struct batch_sink sink = {&emitted, add_to_tally, take_home, take_cpu};
     rig.sampler =
         sampler_new(&(struct sampler_setup){rig.schedule, false, rig.stacks, rig.owners, sink}, &err);
     ck_assert_ptr_nonnull(rig.sampler);
@@ -98,7 +98,7 @@ void rig_open(void)
 void rig_close(void)
 {
     sampler_free(rig.sampler);
-    mailboxes_close();
+    signal_slots_close();
     thread_set_free(rig.owners);
     stack_table_free(rig.stacks);
     profile_free(rig.profile);
@@ -120,7 +120,7 @@ void rig_away(int thread, int64_t time_ns)
 {
     struct thread_change **change = rig.changes_end;
     rig_name(thread, NULL, time_ns);
-    (*change)->standing.has_left = 1;
+    (*change)->match_state.has_left = 1;
 }
 
 void rig_pass(int64_t now_ns)
@@ -149,7 +149,7 @@ static const uint64_t *ticks_of(char name)
     if (rig.last_pass_ns)
         rig_pass(rig.last_pass_ns); /* for the answers */
     all = emitted;
-    sampler_report(rig.sampler, &(struct span_sink){&all, .take = add_to_tally});
+    sampler_report(rig.sampler, &(struct batch_sink){&all, .take = add_to_tally});
     return all.ticks[(int)name];
 }
 

@@ -12,7 +12,7 @@
 enum { RIG_IDLE_PLACE = 99 };
 
 struct rig {
-    struct schedule schedule;
+    struct tick_schedule schedule;
     struct profile *profile;
     struct stack_table *stacks;
     struct thread_set *owners; /* the names of locks' owners; those that begin with "in" match */
