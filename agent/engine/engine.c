@@ -12,8 +12,10 @@
 #include "filter/frame_filter.h"
 
 /* The call tree needs only the stacks that threads are in now. The others stay for a while, so that they need
- * not be named again, and are dropped when they take a sixteenth of memlimit. */
+ * not be named again, and are dropped when they take a sixteenth of memlimit. That slack is overhead for all
+ * recordings, so one with a huge memlimit must not raise it much. */
 #define MIN_SLACK_BYTES ((size_t)256 << 10)
+#define MAX_SLACK_BYTES ((size_t)4 << 20)
 #define MIN_TREE_LIMIT_BYTES ((size_t)4 << 20)
 
 struct engine {
@@ -248,7 +250,7 @@ void engine_flush(struct engine *engine, uint64_t tick)
 void engine_raise_limit(struct engine *engine, size_t memlimit_bytes)
 {
     uint64_t tick = engine_pause(engine);
-    engine->slack_bytes = max_u64(engine->slack_bytes, memlimit_bytes / 16);
+    engine->slack_bytes = max_u64(engine->slack_bytes, min_u64(memlimit_bytes / 16, MAX_SLACK_BYTES));
     size_t before_bytes = profile_limit(engine->tree);
     profile_set_limit(engine->tree, max_u64(before_bytes, memlimit_bytes / 2));
     bool retries =
