@@ -29,7 +29,9 @@ static const char *const gap_frames[] = {
 enum {
     GAP_COUNT = sizeof gap_frames / sizeof *gap_frames,
     OUTCOME_COUNT = sizeof outcome_frames / sizeof *outcome_frames,
-    CACHE_SIZE = 1 << 15, /* 512 KB */
+    MIN_CACHE_SLOTS = 1 << 13, /* 128 KB */
+    MAX_CACHE_SLOTS = 1 << 15,
+    TREE_BYTES_PER_SLOT = 512,
 };
 
 struct stack_table {
@@ -37,6 +39,7 @@ struct stack_table {
     struct stack_flags *traits;
     uint32_t depth;
     uint32_t moves;
+    uint32_t cache_slots; /* those in use, a power of two; the others stay untouched */
     uint32_t outcome_ids[OUTCOME_COUNT];
     uint32_t gap_ids[GAP_COUNT];
     struct jvm_frame_infos calls;
@@ -44,7 +47,7 @@ struct stack_table {
     struct cached {
         uint64_t hash;
         uint32_t id;
-    } cache[CACHE_SIZE];
+    } cache[MAX_CACHE_SLOTS];
     uint64_t hashes[]; /* for the stack in hand: of each frame with all below it */
 };
 
@@ -64,6 +67,7 @@ struct stack_table *stack_table_new(struct profile *profile, uint32_t depth, con
     }
     table->profile = profile;
     table->depth = depth;
+    table->cache_slots = MIN_CACHE_SLOTS;
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         table->outcome_ids[i] = root_frame(profile, outcome_frames[i]);
     for (size_t i = 0; i < GAP_COUNT; i++)
@@ -93,9 +97,19 @@ unsigned stack_table_traits(const struct stack_table *table, uint32_t id)
     return stack_flags_of(table->traits, id);
 }
 
+/* The cache grows with the limit of the tree, so that it takes little of a small memlimit. */
+static uint32_t wanted_cache_slots(const struct stack_table *table)
+{
+    uint32_t slots = table->cache_slots;
+    while (slots < MAX_CACHE_SLOTS && slots < profile_limit(table->profile) / TREE_BYTES_PER_SLOT)
+        slots *= 2;
+    return slots;
+}
+
 size_t stack_table_growth_bytes(const struct stack_table *table)
 {
-    return table->moves == 0 ? sizeof table->cache : 0; /* a move writes all of it */
+    /* A move writes all slots that are in use. */
+    return table->moves == 0 ? wanted_cache_slots(table) * sizeof *table->cache : 0;
 }
 
 bool stack_table_starved(const struct stack_table *table)
@@ -105,7 +119,7 @@ bool stack_table_starved(const struct stack_table *table)
 
 static struct cached *slot_for(struct stack_table *table, uint64_t hash)
 {
-    return &table->cache[hash % CACHE_SIZE];
+    return &table->cache[hash & (table->cache_slots - 1)];
 }
 
 static enum jvm_walk_result push_frame(struct stack_table *table, const struct jvm_frame *frame, uint32_t *id)
@@ -155,6 +169,7 @@ static uint32_t cut_to_depth(struct stack_table *table, uint32_t id)
 enum jvm_walk_result stack_table_id(struct stack_table *table, enum jvm_walk_result outcome,
                                     const struct jvm_stack *stack, struct stack_ids *ids)
 {
+    table->cache_slots = wanted_cache_slots(table);
     uint32_t top_count = stack->count - stack->prefix_count;
     if (outcome == JVM_STACK && !stack->on_prefix) {
         ids->base = stack->truncated ? table->outcome_ids[JVM_STACK] : STACK_ROOT;
@@ -174,7 +189,7 @@ uint32_t stack_table_gap(const struct stack_table *table, enum gap gap)
 
 void stack_table_forget(struct stack_table *table)
 {
-    memset(table->cache, 0, sizeof table->cache);
+    memset(table->cache, 0, table->cache_slots * sizeof *table->cache);
 }
 
 bool stack_table_begin_move(struct stack_table *table, struct stack_compaction *move)
