@@ -60,6 +60,7 @@ void recording_update_limits(struct recording *recording)
         .held_bytes = profile_allocated_bytes(current) + chunk_ring_allocated_bytes(&recording->history),
         .committed_bytes = profile_totals(current).bytes,
         .useful_bytes = useful_bytes(recording),
+        .threads = engine_size(recording->subscription.engine).threads,
         .has_native_frames = recording->options.native,
         .growth_bytes = engine_growth_bytes(recording->subscription.engine),
     };

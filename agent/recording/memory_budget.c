@@ -7,6 +7,9 @@
 /* What the allocator does not see: the library's own pages, and the stacks of the agent's threads. */
 #define UNALLOCATED_BYTES ((size_t)1 << 20)
 
+/* Likewise for what the JVM itself allocates when an agent looks at a thread. */
+#define JVM_THREAD_BYTES ((size_t)384)
+
 /* Likewise for the pages of other libraries' unwind tables, which become resident as they are read. */
 #define UNWIND_TABLE_BYTES ((size_t)2 << 20)
 
@@ -41,6 +44,7 @@ void budget_update(struct budget *budget, const struct budget_needs *needs)
     budget->overhead_bytes = measured_bytes + needs->growth_bytes + UNALLOCATED_BYTES +
                              PROFILE_WRITE_BUFFER_BYTES +
                              min_u64(BUDGET_SMALL_COPY_BYTES, budget->limit_bytes);
+    budget->overhead_bytes += needs->threads * JVM_THREAD_BYTES;
     if (needs->has_native_frames)
         budget->overhead_bytes += UNWIND_TABLE_BYTES;
     /* A margin, since a full profile cannot give anything back when more threads start. */

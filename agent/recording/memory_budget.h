@@ -26,6 +26,7 @@ struct budget_needs {
     size_t held_bytes;      /* what the recording's profiles have allocated */
     size_t committed_bytes; /* what they need at least: all that is in them, and the writing of it */
     size_t useful_bytes;    /* what they need to hold a stack or two of each thread */
+    size_t threads;
     bool has_native_frames;
     size_t growth_bytes; /* by how much the feed may yet grow */
 };
