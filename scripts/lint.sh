@@ -13,7 +13,8 @@ jdk=${JAVA_HOME:-$(dirname "$(dirname "$(realpath "$(command -v javac)")")")}
 echo "clang-format"
 files '*.c' '*.h' '*.java' | xargs -0 clang-format --dry-run --Werror
 
-scripts/check-folders.sh
+make -s all
+scripts/check-layers.sh
 
 echo "shellcheck"
 files '*.sh' .ci/run | xargs -0 shellcheck
