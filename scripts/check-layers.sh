@@ -91,7 +91,7 @@ find_cycles() {
 
 # Treats x.h, x_internal.h, x.c and x.sig.c as one module.
 as_modules() {
-    sed -E 's/(_internal)?(\.sig)?\.[ch]( |$)/\2/g'
+    sed -E 's/(_internal)?(\.sig)?\.[ch]( |$)/\3/g'
 }
 
 all=$(dependencies | sort -u)
