@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, profiles three pools of java-test/Shop.java and shows the result.
+# Installs what is missing, builds, profiles three pools of java-test/examples/Shop.java and shows the result.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -14,7 +14,7 @@ trap 'rm -rf "$work"' EXIT
 method=$(printf 'm%065534d' 0) # the longest name that a class file can hold
 echo "public class LongName implements Runnable {
     public void run() { $method(); }
-    void $method() { Limits.rest(); }
+    void $method() { Limits.waitForever(); }
 }" >"$work/LongName.java"
 "${bin}javac" -cp build/java-test "$work/LongName.java"
 

@@ -21,7 +21,7 @@ import java.util.function.DoubleBinaryOperator;
  * <p>The workload must work only during a command. That is a number of milliseconds, and the answer is one
  * or more figures, separated by spaces.
  */
-final class Turns {
+final class Interleaving {
     enum Mode {
         NEVER("no agent"),
         IDLE("agent idle"),
@@ -40,7 +40,7 @@ final class Turns {
     }
 
     private static final int SETS_PER_ROUND = 2;
-    private static final int TURNS_PER_SECOND_ASKED = 2;
+    private static final int ROUNDS_PER_SECOND_ASKED = 2;
     private static final int WARM_UP_MS = 800;
     private static final int WINDOW_MS = 200;
 
@@ -49,7 +49,7 @@ final class Turns {
     private final List<Map<Mode, List<String>>> sets = new ArrayList<>();
 
     /** Takes all the measurements. modes must hold NEVER. */
-    Turns(Settings settings, List<Mode> modes, Launcher launcher) throws IOException {
+    Interleaving(Settings settings, List<Mode> modes, Launcher launcher) throws IOException {
         this.settings = settings;
         List<Mode> order = new ArrayList<>(modes);
         for (int i = 0; i < SETS_PER_ROUND * settings.rounds; i++) {
@@ -81,9 +81,9 @@ final class Turns {
                 answers.put(mode, new ArrayList<>());
                 warmUp(targets.get(mode), mode);
             }
-            for (int i = 0; i < TURNS_PER_SECOND_ASKED * settings.seconds; i++) {
+            for (int i = 0; i < ROUNDS_PER_SECOND_ASKED * settings.seconds; i++) {
                 for (Mode mode : order) {
-                    answers.get(mode).add(turn(targets.get(mode), mode, WINDOW_MS));
+                    answers.get(mode).add(runWindow(targets.get(mode), mode, WINDOW_MS));
                 }
                 Collections.reverse(order);
             }
@@ -95,11 +95,11 @@ final class Turns {
 
     /** Mostly in the mode itself, because the agent's arrival can discard compiled code. */
     private void warmUp(Target target, Mode mode) throws IOException {
-        turn(target, mode == Mode.IDLE ? Mode.RECORDING : mode, WINDOW_MS / 4);
-        turn(target, mode, WARM_UP_MS);
+        runWindow(target, mode == Mode.IDLE ? Mode.RECORDING : mode, WINDOW_MS / 4);
+        runWindow(target, mode, WARM_UP_MS);
     }
 
-    private String turn(Target target, Mode mode, int ms) throws IOException {
+    private String runWindow(Target target, Mode mode, int ms) throws IOException {
         if (mode == Mode.NEVER || mode == Mode.IDLE) {
             return target.ask(Integer.toString(ms));
         }

@@ -8,8 +8,9 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A workload for {@link Turns}: virtual threads that compute a fixed amount and then wait briefly, 20 frames
- * deep. There are so many that the cores are saturated. The answer is the pieces of work done per second.
+ * A workload for {@link Interleaving}: virtual threads that compute a fixed amount and then wait briefly, 20
+ * frames deep. There are so many that the cores are saturated. The answer is the pieces of work done per
+ * second.
  */
 public final class Requests {
     static final int THREADS = 10_000;

@@ -5,8 +5,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 
 /**
- * A workload for {@link Turns}: virtual threads that do nothing but switch, and then nothing but start and
- * end, each for half of the window. The answer is the nanoseconds of a switch and of a spawn.
+ * A workload for {@link Interleaving}: virtual threads that do nothing but switch, and then nothing but start
+ * and end, each for half of the window. The answer is the nanoseconds of a switch and of a spawn.
  */
 public final class Switches {
     static final int SWITCH = 0;

@@ -60,22 +60,22 @@ final class Virtual {
 
     /** Keeps that many short-lived threads alive, which meet at a monitor and make garbage. */
     static void churn(int count) {
-        Semaphore room = new Semaphore(count);
+        Semaphore permits = new Semaphore(count);
         Threads.start("spawner", () -> {
             while (true) {
-                room.acquire();
-                start("churn-1", () -> Threads.nest(20, () -> visit(room)));
+                permits.acquire();
+                start("churn-1", () -> Threads.nest(20, () -> visit(permits)));
             }
         });
     }
 
-    private static void visit(Semaphore room) {
+    private static void visit(Semaphore permits) {
         byte[] garbage = new byte[4096];
         Thread.yield();
-        synchronized (room) {
+        synchronized (permits) {
             Thread.yield();
         }
         LockSupport.parkNanos(garbage, 20 * Threads.MS);
-        room.release();
+        permits.release();
     }
 }

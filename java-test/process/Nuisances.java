@@ -5,10 +5,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** What applications do that an agent must put up with. */
-final class Strain {
+final class Nuisances {
     private static final List<FileInputStream> OPEN = new ArrayList<>();
 
-    private Strain() {}
+    private Nuisances() {}
 
     /** Returns how many it got. */
     static int takeAllDescriptors() {

@@ -1,8 +1,8 @@
 import java.util.function.Consumer;
 
-/** Guests loads this class again and again. It can see only the JDK. */
-public final class Guest implements Consumer<Runnable> {
-    /** Guests edits the text below, so that a redefinition makes the running method obsolete. */
+/** Addons loads this class again and again. It can see only the JDK. */
+public final class Addon implements Consumer<Runnable> {
+    /** Addons edits the text below, so that a redefinition makes the running method obsolete. */
     static String edition;
 
     @Override

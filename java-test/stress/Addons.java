@@ -6,50 +6,50 @@ import java.nio.charset.StandardCharsets;
 import java.util.function.Consumer;
 
 /** Threads that wait and run inside classes which are then redefined, dropped and unloaded. */
-final class Guests extends ClassLoader {
+final class Addons extends ClassLoader {
     /** Four digits in base 36, so that a new name is as long as the one that it replaces. */
     private static final int FIRST_NAME = 36 * 36 * 36;
 
     private static volatile Class<?> latest;
     private static int renamed;
 
-    private Guests() {
+    private Addons() {
         super(null);
     }
 
-    /** Adds a pool to the shift that spends its first part in a new copy of Guest each time. */
+    /** Adds a pool to the window that spends its first part in a new copy of Addon each time. */
     static void visit(String pool, int count) throws IOException {
-        byte[] original = readGuest();
+        byte[] original = readAddon();
         byte[] edited = new String(original, StandardCharsets.ISO_8859_1)
                             .replace("edition-A", "edition-B")
                             .getBytes(StandardCharsets.ISO_8859_1);
         latest = load(original);
-        Shift.hirePool(
+        Window.addPool(
             pool, count, () -> visitCopy(original), () -> Threads.parkUntil(Threads.inAbout(3 * Threads.MS)));
-        Shift.hire(() -> {
-            while (!Shift.isOver()) {
+        Window.addThread(() -> {
+            while (!Window.isOver()) {
                 Natives.redefine(latest, edited);
-                Natives.retransform(Guests.class);
+                Natives.retransform(Addons.class);
                 System.gc();
                 Thread.sleep(20);
             }
         });
     }
 
-    /** Waits inside that many copies of Guest, each under a name that no class has had. */
+    /** Waits inside that many copies of Addon, each under a name that no class has had. */
     @SuppressWarnings("unchecked")
     static void visitNew(int count) throws Exception {
-        String original = new String(readGuest(), StandardCharsets.ISO_8859_1);
+        String original = new String(readAddon(), StandardCharsets.ISO_8859_1);
         for (int i = 0; i < count; i++) {
-            Class<?> copy = new Guests().defineRenamed(original);
-            ((Consumer<Runnable>) copy.getConstructor().newInstance()).accept(Guests::stay);
+            Class<?> copy = new Addons().defineRenamed(original);
+            ((Consumer<Runnable>) copy.getConstructor().newInstance()).accept(Addons::stay);
         }
     }
 
     /** Loads that many classes for good. Returns how many the JVM then has. */
-    static int hoard(int count) throws IOException {
-        String original = new String(readGuest(), StandardCharsets.ISO_8859_1);
-        Guests loader = new Guests();
+    static int loadForGood(int count) throws IOException {
+        String original = new String(readAddon(), StandardCharsets.ISO_8859_1);
+        Addons loader = new Addons();
         for (int i = 0; i < count; i++) {
             latest = loader.defineRenamed(original);
         }
@@ -58,7 +58,7 @@ final class Guests extends ClassLoader {
 
     private Class<?> defineRenamed(String original) {
         String name = "G" + Integer.toString(FIRST_NAME + renamed++, 36);
-        byte[] classFile = original.replace("Guest", name).getBytes(StandardCharsets.ISO_8859_1);
+        byte[] classFile = original.replace("Addon", name).getBytes(StandardCharsets.ISO_8859_1);
         return defineClass(name, classFile, 0, classFile.length);
     }
 
@@ -69,9 +69,9 @@ final class Guests extends ClassLoader {
     @SuppressWarnings("unchecked")
     private static void visitCopy(byte[] classFile) throws ReflectiveOperationException {
         Class<?> copy = load(classFile);
-        Consumer<Runnable> guest = (Consumer<Runnable>) copy.getConstructor().newInstance();
+        Consumer<Runnable> addon = (Consumer<Runnable>) copy.getConstructor().newInstance();
         latest = copy;
-        guest.accept(Guests::stay);
+        addon.accept(Addons::stay);
     }
 
     private static void stay() {
@@ -80,11 +80,11 @@ final class Guests extends ClassLoader {
     }
 
     private static Class<?> load(byte[] classFile) {
-        return new Guests().defineClass("Guest", classFile, 0, classFile.length);
+        return new Addons().defineClass("Addon", classFile, 0, classFile.length);
     }
 
-    private static byte[] readGuest() throws IOException {
-        try (InputStream in = Guests.class.getResourceAsStream("Guest.class")) {
+    private static byte[] readAddon() throws IOException {
+        try (InputStream in = Addons.class.getResourceAsStream("Addon.class")) {
             ByteArrayOutputStream bytes = new ByteArrayOutputStream();
             for (int next = in.read(); next >= 0; next = in.read()) {
                 bytes.write(next);

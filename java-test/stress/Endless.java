@@ -13,6 +13,6 @@ final class Endless {
     }
 
     static void classes(String name) {
-        Threads.awaitBlocked(Threads.start(name, () -> Guests.visitNew(Integer.MAX_VALUE)));
+        Threads.awaitBlocked(Threads.start(name, () -> Addons.visitNew(Integer.MAX_VALUE)));
     }
 }

@@ -10,7 +10,7 @@ import java.util.concurrent.locks.ReentrantLock;
  * Pools whose stacks are hard to walk, until the JVM ends. They nap between bursts, to leave the cores to
  * others. Each method returns once its threads are in their loops.
  */
-final class Turmoil {
+final class HardStacks {
     private static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 0));
     private static final MethodHandle TARGET = SITE.dynamicInvoker();
     private static final Lock LOCK = new ReentrantLock();
@@ -20,11 +20,11 @@ final class Turmoil {
         void run(CountDownLatch entered) throws Exception;
     }
 
-    private Turmoil() {}
+    private HardStacks() {}
 
     /** Exceptions, method handles, reflection, stubs and stack overflows. */
     static void medley(String pool, int count) throws InterruptedException {
-        start(pool, count, Turmoil::playMedley);
+        start(pool, count, HardStacks::playMedley);
     }
 
     /** So that the heap can be measured. */
@@ -38,7 +38,7 @@ final class Turmoil {
 
     /** Runs and waits in compiled code that is thrown away again and again. */
     static void deoptimize(String pool, int count) throws InterruptedException {
-        start(pool, count, Turmoil::callChangingTarget);
+        start(pool, count, HardStacks::callChangingTarget);
         Threads.start("retargeter", () -> {
             for (int i = 0;; i++) {
                 Thread.sleep(100);
@@ -48,17 +48,18 @@ final class Turmoil {
     }
 
     static void allocateNatively(String pool, int count) throws InterruptedException {
-        start(pool, count, Turmoil::allocateForever);
+        start(pool, count, HardStacks::allocateForever);
     }
 
     /** Owners that run and owners that wait, of a monitor and of a lock. */
     static void contend(String pool, int count) throws InterruptedException {
-        start(pool, count, Turmoil::contendForever);
+        start(pool, count, HardStacks::contendForever);
     }
 
     /** Retransforms classes that every thread has on its stack, and the one with the hooked native method. */
     static void retransform() {
-        Class<?>[] classes = {Thread.class, Threads.class, LockSupport.class, Turmoil.class, Ledger.class};
+        Class<?>[] classes = {
+            Thread.class, Threads.class, LockSupport.class, HardStacks.class, GroundTruth.class};
         Threads.start("retransformer", () -> {
             for (int i = 0;; i++) {
                 Natives.retransform(classes[i % classes.length]);

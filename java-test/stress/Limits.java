@@ -33,7 +33,7 @@ public class Limits {
         return kind.equals("stacks") ? () -> wander(size) : () -> descend(size);
     }
 
-    public static void rest() {
+    public static void waitForever() {
         started.countDown();
         while (true) LockSupport.park();
     }
@@ -42,7 +42,7 @@ public class Limits {
         if (depth > 0)
             descend(depth - 1);
         else
-            rest();
+            waitForever();
     }
 
     private static void wander(int depth) {

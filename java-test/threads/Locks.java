@@ -100,10 +100,10 @@ private static void outside() throws InterruptedException {
 }
 
 /** Threads take turns at a monitor and at a ReentrantLock, and wait in the same way without them. */
-static void takeTurns(int count) {
+static void alternate(int count) {
     for (Guard guard : new Guard[] {guardOf(new Inventory()), guardOf(new ReentrantLock())}) {
         for (int i = 0; i < count; i++) {
-            Threads.start("w-turns-" + i, () -> {
+            Threads.start("w-alternate-" + i, () -> {
                 while (true) {
                     guard.run(Locks::inside);
                     outside();

@@ -86,18 +86,18 @@ final class Pools {
     static void wander(String pool, int count) throws InterruptedException {
         start(pool, count, () -> {}, () -> {
             while (true) {
-                turn(ThreadLocalRandom.current().nextLong() >>> 1);
+                descend(ThreadLocalRandom.current().nextLong() >>> 1);
             }
         });
     }
 
-    private static void turn(long route) {
+    private static void descend(long route) {
         if (route == 0) {
             LockSupport.parkNanos(Threads.MS);
         } else if ((route & 1) == 0) {
-            turn(route >>> 1);
+            descend(route >>> 1);
         } else {
-            turn(route >>> 1); // another line, so another frame
+            descend(route >>> 1); // another line, so another frame
         }
     }
 

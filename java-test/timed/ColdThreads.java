@@ -7,23 +7,24 @@ import java.util.concurrent.ThreadLocalRandom;
  * Many threads that are still for seconds and then move once, each at its own moment, to a wait that differs
  * only far from the top of the stack. Under -Xint the two waits have the same sp and pc.
  */
-final class Crowd {
+final class ColdThreads {
     private static final int SHARED_FRAMES = 40;
     private static final long STILL_NS = 2_000 * Threads.MS;
     private static final long MOVING_NS = 2_000 * Threads.MS;
 
-    private Crowd() {}
+    private ColdThreads() {}
 
-    /** Returns when all have moved. The three pools' stretches end by a rename, by death, and not at all. */
+    /** Returns when all have moved. The three pools' periods end by a rename, by death, and not at all. */
     static void run(String renamedPool, String endedPool, String stayingPool, int count) throws Exception {
         List<Threads.Body> joins = new ArrayList<>();
         CountDownLatch moved = new CountDownLatch(count);
         for (int i = 0; i < count; i++) {
-            Ledger renamed = new Ledger(renamedPool);
-            joins.add(Threads.start(Ledger.OFF_DUTY, () -> renamed.stretch(() -> moveOnce(renamed)))::join);
-            Ledger ended = new Ledger(endedPool);
+            GroundTruth renamed = new GroundTruth(renamedPool);
+            joins.add(Threads.start(
+                GroundTruth.UNTIMED_NAME, () -> renamed.namePeriod(() -> moveOnce(renamed)))::join);
+            GroundTruth ended = new GroundTruth(endedPool);
             joins.add(ended.lifetime(() -> moveOnce(ended)));
-            Ledger staying = new Ledger(stayingPool);
+            GroundTruth staying = new GroundTruth(stayingPool);
             staying.lifetime(() -> moveAndStay(staying, moved));
         }
         for (Threads.Body join : joins) {
@@ -32,16 +33,16 @@ final class Crowd {
         moved.await();
     }
 
-    private static void moveOnce(Ledger ledger) throws Exception {
+    private static void moveOnce(GroundTruth truth) throws Exception {
         long end = System.nanoTime() + STILL_NS + MOVING_NS;
-        ledger.first(waitUntil(momentToMove()));
-        ledger.second(waitUntil(end));
+        truth.first(waitUntil(momentToMove()));
+        truth.second(waitUntil(end));
     }
 
-    private static void moveAndStay(Ledger ledger, CountDownLatch moved) throws Exception {
-        ledger.first(waitUntil(momentToMove()));
+    private static void moveAndStay(GroundTruth truth, CountDownLatch moved) throws Exception {
+        truth.first(waitUntil(momentToMove()));
         moved.countDown();
-        ledger.second(waitUntil(Long.MAX_VALUE));
+        truth.second(waitUntil(Long.MAX_VALUE));
     }
 
     private static long momentToMove() {

@@ -7,26 +7,26 @@ import java.util.function.BiFunction;
  * The truth about one thread's time in one pool. The thread takes the pool's name for a stretch, and divides
  * that between first() and second(), whose frames have the same shape.
  */
-final class Ledger {
+final class GroundTruth {
     /** The name of a thread between stretches. No test's filter matches it. */
-    static final String OFF_DUTY = "off-duty";
+    static final String UNTIMED_NAME = "untimed";
 
-    private static final List<Ledger> ALL = new CopyOnWriteArrayList<>();
+    private static final List<GroundTruth> ALL = new CopyOnWriteArrayList<>();
 
     private final String pool;
-    private long stretches;
+    private long periods;
     private long innerNs; // without the renames at both ends
     private long outerNs; // with them
     private long firstNs;
     private long secondNs;
 
-    Ledger(String pool) {
+    GroundTruth(String pool) {
         this.pool = pool;
         ALL.add(this);
     }
 
     /** Runs body under the name "POOL-1". */
-    void stretch(Threads.Body body) throws Exception {
+    void namePeriod(Threads.Body body) throws Exception {
         String name = pool + "-1";
         Thread self = Thread.currentThread();
         long before = System.nanoTime();
@@ -34,7 +34,7 @@ final class Ledger {
         long start = System.nanoTime();
         body.run();
         long end = System.nanoTime();
-        self.setName(OFF_DUTY);
+        self.setName(UNTIMED_NAME);
         add(end - start, System.nanoTime() - before);
     }
 
@@ -58,7 +58,7 @@ final class Ledger {
     }
 
     private void add(long inner, long outer) {
-        stretches++;
+        periods++;
         innerNs += inner;
         outerNs += outer;
     }
@@ -75,17 +75,17 @@ final class Ledger {
         secondNs += System.nanoTime() - start;
     }
 
-    /** "THREADS STRETCHES INNER OUTER FIRST SECOND", in nanoseconds, summed over the pool. */
+    /** "THREADS PERIODS INNER OUTER FIRST SECOND", in nanoseconds, summed over the pool. */
     static String truth(String pool) {
-        List<Ledger> members = new ArrayList<>(ALL);
-        members.removeIf(ledger -> !ledger.pool.equals(pool));
+        List<GroundTruth> members = new ArrayList<>(ALL);
+        members.removeIf(truth -> !truth.pool.equals(pool));
         long[] sums = new long[5];
-        for (Ledger ledger : members) {
-            sums[0] += ledger.stretches;
-            sums[1] += ledger.innerNs;
-            sums[2] += ledger.outerNs;
-            sums[3] += ledger.firstNs;
-            sums[4] += ledger.secondNs;
+        for (GroundTruth truth : members) {
+            sums[0] += truth.periods;
+            sums[1] += truth.innerNs;
+            sums[2] += truth.outerNs;
+            sums[3] += truth.firstNs;
+            sums[4] += truth.secondNs;
         }
         return members.size() + " " + sums[0] + " " + sums[1] + " " + sums[2] + " " + sums[3] + " " + sums[4];
     }

@@ -10,7 +10,7 @@ final class NativeWaits {
     /** A timed pool. The library is loaded here, or the first wait would count the time for that. */
     static void pollAndUsleep(String pool, int count) {
         Natives.compute(1);
-        Shift.hirePool(pool, count, () -> Natives.poll(9), () -> Natives.usleep(3));
+        Window.addPool(pool, count, () -> Natives.poll(9), () -> Natives.usleep(3));
     }
 
     static void calledBack(String name) {

@@ -1,6 +1,6 @@
 import java.util.concurrent.locks.LockSupport;
 
-/** Timed pools that mostly wait. Each method adds one to the shift. */
+/** Timed pools that mostly wait. Each method adds one to the window. */
 final class Waits {
     private static final Threads.Body SHORT_PARK = () -> Threads.parkUntil(Threads.inAbout(3 * Threads.MS));
     private static final Threads.Body LONG_PARK = () -> Threads.parkUntil(Threads.inAbout(9 * Threads.MS));
@@ -10,7 +10,7 @@ final class Waits {
     private Waits() {}
 
     static void sleepAndWait(String pool, int count) {
-        Shift.hirePool(pool, count, () -> Thread.sleep(7), () -> {
+        Window.addPool(pool, count, () -> Thread.sleep(7), () -> {
             Object own = new Object();
             synchronized (own) {
                 own.wait(3);
@@ -20,7 +20,7 @@ final class Waits {
 
     /** Both waits have the same sp and pc, and compiled code gets from one to the other in microseconds. */
     static void sameShape(String pool, int count) throws Exception {
-        Ledger warmUp = new Ledger("warm-up");
+        GroundTruth warmUp = new GroundTruth("warm-up");
         Threads.Body noWait = () -> {
             LockSupport.unpark(Thread.currentThread());
             LockSupport.parkNanos(1);
@@ -29,18 +29,18 @@ final class Waits {
             warmUp.first(noWait);
             warmUp.second(noWait);
         }
-        Shift.hirePool(pool, count, SHORT_PARK, LONG_PARK);
+        Window.addPool(pool, count, SHORT_PARK, LONG_PARK);
     }
 
     /** Each thread does its first wait as a member of one pool, and its second as a member of the other. */
     static void renamePerTask(String firstPool, String secondPool, int count) {
         for (int i = 0; i < count; i++) {
-            Ledger one = new Ledger(firstPool);
-            Ledger other = new Ledger(secondPool);
-            Shift.hire(() -> {
-                while (!Shift.isOver()) {
-                    one.stretch(() -> one.first(SHORT_PARK));
-                    other.stretch(() -> other.second(LONG_PARK));
+            GroundTruth one = new GroundTruth(firstPool);
+            GroundTruth other = new GroundTruth(secondPool);
+            Window.addThread(() -> {
+                while (!Window.isOver()) {
+                    one.namePeriod(() -> one.first(SHORT_PARK));
+                    other.namePeriod(() -> other.second(LONG_PARK));
                 }
             });
         }
@@ -48,11 +48,11 @@ final class Waits {
 
     /** One thread that moves once, to a wait of the same shape. */
     static void moveLate(String pool, int stillMs) {
-        Ledger ledger = new Ledger(pool);
-        Shift.hire(() -> ledger.stretch(() -> {
-            ledger.first(() -> Threads.parkUntil(System.nanoTime() + stillMs * Threads.MS));
-            while (!Shift.isOver()) {
-                ledger.second(() -> Threads.parkUntil(System.nanoTime() + 200 * Threads.MS));
+        GroundTruth truth = new GroundTruth(pool);
+        Window.addThread(() -> truth.namePeriod(() -> {
+            truth.first(() -> Threads.parkUntil(System.nanoTime() + stillMs * Threads.MS));
+            while (!Window.isOver()) {
+                truth.second(() -> Threads.parkUntil(System.nanoTime() + 200 * Threads.MS));
             }
         }));
     }
@@ -63,13 +63,13 @@ final class Waits {
             SHORT_PARK.run();
             Thread.sleep(2);
         };
-        Shift.hirePool(pool, count, () -> Threads.nest(200, twoWaits), () -> Threads.nest(200, twoWaits));
+        Window.addPool(pool, count, () -> Threads.nest(200, twoWaits), () -> Threads.nest(200, twoWaits));
     }
 
     /** One thread in lockstep with the clock: a sampler with the same fixed period sees one wait only. */
     static void onPeriod(String pool, int periodMs) {
         long period = periodMs * Threads.MS;
-        Shift.hirePool(
+        Window.addPool(
             pool, 1, () -> parkUntilPhase(period, period * 3 / 10), () -> parkUntilPhase(period, 0));
     }
 
@@ -83,15 +83,15 @@ final class Waits {
         for (int i = 0; i < CALLS_TO_COMPILE; i++) {
             enterMonitor();
         }
-        Shift.hire(() -> {
-            while (!Shift.isOver()) {
+        Window.addThread(() -> {
+            while (!Window.isOver()) {
                 synchronized (MONITOR) {
                     LONG_PARK.run();
                 }
                 SHORT_PARK.run();
             }
         });
-        Shift.hirePool(pool, count, Waits::enterMonitor, SHORT_PARK);
+        Window.addPool(pool, count, Waits::enterMonitor, SHORT_PARK);
     }
 
     private static void enterMonitor() {

@@ -1,4 +1,4 @@
-/** Timed pools that mostly run. Each method adds one to the shift. */
+/** Timed pools that mostly run. Each method adds one to the window. */
 final class Work {
     private static Object[] liveData;
     private static volatile long collectingNs;
@@ -7,7 +7,7 @@ final class Work {
 
     static void spin(String pool, int count) {
         warmUp();
-        Shift.hirePool(pool, count,
+        Window.addPool(pool, count,
             ()
                 -> Threads.spinUntil(Threads.inAbout(6 * Threads.MS)),
             () -> Threads.spinUntil(Threads.inAbout(2 * Threads.MS)));
@@ -22,7 +22,7 @@ final class Work {
         Natives.compute(1);
         int[] calls = {0};
         Threads.Body nativeSide = () -> Natives.compute(naps > 0 && ++calls[0] % 100 == 0 ? -700 : 4_000);
-        Shift.hirePool(pool, 1, () -> Threads.compute(4_000), nativeSide);
+        Window.addPool(pool, 1, () -> Threads.compute(4_000), nativeSide);
     }
 
     private static void warmUp() {
@@ -31,13 +31,13 @@ final class Work {
         }
     }
 
-    /** Keeps the JVM in full collections for most of the shift. */
+    /** Keeps the JVM in full collections for most of the window. */
     static void collectGarbage() {
         for (int i = 0; i < 1_000_000; i++) {
             liveData = new Object[] {liveData};
         }
-        Shift.hire(() -> {
-            while (!Shift.isOver()) {
+        Window.addThread(() -> {
+            while (!Window.isOver()) {
                 long start = System.nanoTime();
                 System.gc();
                 long pause = System.nanoTime() - start;

@@ -5,7 +5,7 @@
 
 char *command_path(void)
 {
-    return text_of("'%s/wallprof'", site.build);
+    return text_of("'%s/wallprof'", test_env.build);
 }
 
 static struct outcome run_line(const char *line)
@@ -106,7 +106,7 @@ struct jvm *jvm_from_command(const char *command, pid_t *pid)
 
 char *java_command(void)
 {
-    return text_of("'%s/bin/java' -cp '%s/java-test'", site.jdk, site.build);
+    return text_of("'%s/bin/java' -cp '%s/java-test'", test_env.jdk, test_env.build);
 }
 
 int64_t worker_ticks(const char *path)

@@ -70,7 +70,7 @@ END_TEST
 
 START_TEST(controls_an_agent_loaded_at_launch)
 {
-    run("cp '%s' renamed.so", site.library);
+    run("cp '%s' renamed.so", test_env.library);
     struct jvm *jvm =
         jvm_launch((struct launch){.agent = "filter=^worker-,file=own.collapsed",
                                    .library = text_of("%s/renamed.so", get_current_dir_name())});
@@ -117,13 +117,13 @@ static void check_listed(const char *flag)
 {
     char *name = text_of("app-%d%s", getpid(), flag + strlen("-XX:"));
     run("sh -c 'echo Main-Class: Console >manifest'");
-    run("'%s/bin/jar' cfm %s.jar manifest -C '%s/java-test' .", site.jdk, name, site.build);
+    run("'%s/bin/jar' cfm %s.jar manifest -C '%s/java-test' .", test_env.jdk, name, test_env.build);
     struct jvm *jvm =
-        jvm_from_command(text_of("'%s/bin/java' %s -jar ./%s.jar a b", site.jdk, flag, name), NULL);
+        jvm_from_command(text_of("'%s/bin/java' %s -jar ./%s.jar a b", test_env.jdk, flag, name), NULL);
     char *line = strstr(wallprof(0, "list").out, text_of("\n%d ", jvm->child.pid));
     ck_assert_ptr_nonnull(line);
     *strchr(line + 1, '\n') = '\0';
-    expect_in(line, site.jdk_version == 8 ? " 1.8" : text_of(" %d", site.jdk_version));
+    expect_in(line, test_env.jdk_version == 8 ? " 1.8" : text_of(" %d", test_env.jdk_version));
     ck_assert_str_eq(strrchr(line, ' '), text_of(" ./%s.jar", name));
 
     struct outcome pools = wallprof(0, "threads %s.jar --filter 'worker-[12]'", name);
@@ -219,7 +219,7 @@ START_TEST(says_what_is_turned_off)
         expect_not_in(wallprof(0, "list").out, text_of("\n%d ", jvm->child.pid));
         jvm_finish(jvm);
     }
-    if (site.jdk_version == 8)
+    if (test_env.jdk_version == 8)
         return; /* it has no such flag */
     struct jvm *jvm =
         jvm_from_command(text_of("%s -XX:-EnableDynamicAgentLoading Console", java_command()), NULL);

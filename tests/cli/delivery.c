@@ -29,7 +29,7 @@ START_TEST(what_is_no_profile_is_not_written)
 {
     struct jvm *jvm =
         jvm_launch((struct launch){.agent = "",
-                                   .library = text_of("%s/test-cli/libwallprof-bad.so", site.build),
+                                   .library = text_of("%s/test-cli/libwallprof-bad.so", test_env.build),
                                    .wrapper = "env BAD_PROFILE=sent"});
     char *dump = text_of("dump %d", jvm->child.pid);
     run("mkdir spare");
@@ -120,7 +120,7 @@ START_TEST(ended_threads_are_released_while_a_disk_hangs)
     put_file("hang", "");
     struct jvm *jvm = jvm_launch(
         (struct launch){.agent = "loop=1s,file=%n.collapsed",
-                        .wrapper = text_of("env LD_PRELOAD='%s/test-cli/hung-disk.so'", site.build)});
+                        .wrapper = text_of("env LD_PRELOAD='%s/test-cli/hung-disk.so'", test_env.build)});
     await_file("hung");
     ck_assert_int_eq(jvm_number(jvm, "EndedThreads.uncollected 50"), 0);
     ck_assert(!file_exists("000000.collapsed"));

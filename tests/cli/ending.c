@@ -206,7 +206,7 @@ START_TEST(a_jvm_that_is_out_of_descriptors_still_delivers)
     struct jvm *jvm = jvm_with_workers("-XX:-MaxFDLimit");
     run("prlimit --pid %d --nofile=200", jvm->child.pid);
     struct child command = recording("%d -d 1h -o a.collapsed", jvm->child.pid);
-    jvm_call(jvm, "Strain.takeAllDescriptors");
+    jvm_call(jvm, "Nuisances.takeAllDescriptors");
     gather_samples();
     kill(command.pid, SIGINT);
     ended(&command, 0);

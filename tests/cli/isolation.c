@@ -12,7 +12,7 @@
 
 static bool can_isolate(void)
 {
-    return can_run(text_of(UNSHARE " " AS_NOBODY " test -x '%s/bin/java'", site.jdk),
+    return can_run(text_of(UNSHARE " " AS_NOBODY " test -x '%s/bin/java'", test_env.jdk),
                    "root, unshare, and a JDK that the user nobody can run");
 }
 
@@ -21,7 +21,7 @@ static struct jvm *contained_jvm(const char *tmp_options, pid_t *pid)
 {
     return jvm_from_command(text_of(UNSHARE " '%s/../tests/cli/container.sh' '%s/java-test' %s " AS_NOBODY
                                             " '%s/bin/java' -cp /tmp/classes Console",
-                                    site.build, site.build, tmp_options, site.jdk),
+                                    test_env.build, test_env.build, tmp_options, test_env.jdk),
                             pid);
 }
 
@@ -168,7 +168,7 @@ static struct jvm *service(const char *home, const char *flags)
     return jvm_from_command(text_of(AS_NOBODY
                                     " --inh-caps +net_bind_service --ambient-caps +net_bind_service "
                                     "'%s/bin/java' -cp %s %s",
-                                    site.jdk, home, flags),
+                                    test_env.jdk, home, flags),
                             NULL);
 }
 
@@ -177,7 +177,7 @@ static char *make_home(void)
 {
     char *home = text_of("/tmp/wallprof-test-XXXXXX");
     ck_assert_ptr_nonnull(mkdtemp(home));
-    run("cp %s '%s'/java-test/*.class %s", command_path(), site.build, home);
+    run("cp %s '%s'/java-test/*.class %s", command_path(), test_env.build, home);
     run("chown -R 65534 %s", home);
     return home;
 }
@@ -217,7 +217,7 @@ START_TEST(a_service_with_a_capability_and_its_own_tmp)
         jvm_from_command(text_of(UNSHARE " '%s/../tests/cli/container.sh' '%s/java-test' rw " AS_NOBODY
                                          " --inh-caps +net_bind_service --ambient-caps +net_bind_service "
                                          "'%s/bin/java' -cp /tmp/classes Console",
-                                 site.build, site.build, site.jdk),
+                                 test_env.build, test_env.build, test_env.jdk),
                          &pid);
     struct outcome denied = outcome_of(AS_NOBODY " %s/wallprof status %d", home, pid);
     ck_assert_int_eq(denied.code, 3);
@@ -230,7 +230,7 @@ END_TEST
 
 START_TEST(root_reads_the_jvms_files_as_its_user)
 {
-    if (!can_isolate() || site.jdk_version == 8) /* 8 has no @files */
+    if (!can_isolate() || test_env.jdk_version == 8) /* 8 has no @files */
         return;
     char *home = make_home();
     run("sh -c 'echo Console >%s/options; chmod 644 %s/options'", home, home);

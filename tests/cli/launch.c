@@ -33,7 +33,7 @@ END_TEST
 START_TEST(a_jvm_can_pass_on_its_flags)
 {
     struct child command = recording("-o a.collapsed -- %s Console", java_command());
-    fputs("Strain.forkWithOwnFlags\nConsole.exit 0\n", command.input);
+    fputs("Nuisances.forkWithOwnFlags\nConsole.exit 0\n", command.input);
     fflush(command.input);
     /* "= ready" may have come before the command's own first line, and been read with it. */
     expect_in(ended(&command, 0), "= 0\n= exiting");

@@ -17,7 +17,7 @@ static void write_text(const char *path, const char *text)
 /* before is a command that becomes java, such as env; may be "". */
 static struct jvm *launch_with(const char *before, const char *arguments)
 {
-    return jvm_from_command(text_of("%s '%s/bin/java' -XX:-UsePerfData %s", before, site.jdk, arguments),
+    return jvm_from_command(text_of("%s '%s/bin/java' -XX:-UsePerfData %s", before, test_env.jdk, arguments),
                             NULL);
 }
 
@@ -32,12 +32,12 @@ static void expect_listed_as(const struct jvm *jvm, const char *name)
 
 static void link_classes(void)
 {
-    run("ln -s '%s/java-test' classes", site.build);
+    run("ln -s '%s/java-test' classes", test_env.build);
 }
 
 START_TEST(reads_options_as_the_launcher_does)
 {
-    if (site.jdk_version == 8)
+    if (test_env.jdk_version == 8)
         return; /* it has no @files, modules or source launch */
     link_classes();
     write_text("all", "# Wrong\n-Da=\"b Wrong\\\" \\\n   Wrong\" '-cp' classes # Wrong\nCon\"so\"le Wrong");
@@ -46,7 +46,7 @@ START_TEST(reads_options_as_the_launcher_does)
                              "Class.forName(\"Console\").getMethod(\"main\", String[].class)"
                              ".invoke(null, (Object) words); } }");
     write_text("manifest", "Main-Class: Console\n");
-    run("'%s/bin/jar' cfm 'my app.jar' manifest -C classes .", site.jdk);
+    run("'%s/bin/jar' cfm 'my app.jar' manifest -C classes .", test_env.jdk);
     const char *const cases[][3] = {
         {"", "@all 50000", "Console"},
         {"", "@half classes Console @all", "Console"},
@@ -64,18 +64,18 @@ END_TEST
 
 START_TEST(names_a_module)
 {
-    if (site.jdk_version == 8)
+    if (test_env.jdk_version == 8)
         return;
     write_text("module-info.java", "module app {}");
     write_text("Main.java",
                "package app; class Main { public static void main(String[] words) throws Exception {"
                "System.out.println(\"ready\"); System.in.read(); } }");
-    run("'%s/bin/javac' -d app module-info.java Main.java", site.jdk);
+    run("'%s/bin/javac' -d app module-info.java Main.java", test_env.jdk);
     const char *const forms[] = {"-m ", "--module="};
     for (int i = 0; i < COUNT_OF(forms); i++) {
         struct jvm jvm = {
-            .child = child_start(
-                text_of("'%s/bin/java' -XX:-UsePerfData -p app %sapp/app.Main Wrong", site.jdk, forms[i]))};
+            .child = child_start(text_of("'%s/bin/java' -XX:-UsePerfData -p app %sapp/app.Main Wrong",
+                                         test_env.jdk, forms[i]))};
         await_line(&jvm.child, "ready");
         expect_listed_as(&jvm, "app/app.Main");
         jvm_finish(&jvm);
@@ -85,7 +85,7 @@ END_TEST
 
 START_TEST(does_not_trust_a_file_that_changed)
 {
-    if (site.jdk_version == 8)
+    if (test_env.jdk_version == 8)
         return;
     link_classes();
     write_text("all", "-cp classes Console");
@@ -127,7 +127,7 @@ START_TEST(sees_attaching_turned_off_in_a_file)
     write_text("options", "-XX:+DisableAttachMechanism\n");
     write_text("flags", "+DisableAttachMechanism\n");
     const char *const ways[] = {"-XX:Flags=flags", "@options", "-XX:VMOptionsFile=options"};
-    for (int i = 0; i < (site.jdk_version == 8 ? 1 : COUNT_OF(ways)); i++) {
+    for (int i = 0; i < (test_env.jdk_version == 8 ? 1 : COUNT_OF(ways)); i++) {
         struct jvm *jvm = launch_with("", text_of("%s -cp classes Console", ways[i]));
         refused(3, "-XX:+DisableAttachMechanism", "status %d --timeout 1s", jvm->child.pid);
         jvm_finish(jvm);
@@ -138,7 +138,7 @@ END_TEST
 /* Following a file that names itself would keep a copy of it in memory at each level. */
 START_TEST(an_options_file_that_names_itself_is_read_once)
 {
-    if (site.jdk_version == 8)
+    if (test_env.jdk_version == 8)
         return;
     link_classes();
     write_text("options", "-Xshare:auto\n");

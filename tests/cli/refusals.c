@@ -10,7 +10,7 @@ static struct child impostor(const char *libraries)
     struct child child = child_start(
         text_of("sh -c 'for name in %s; do cp \"$0\" $name; all=\"$all ./$name\"; done; "
                 "LD_PRELOAD=$all exec sh -c \"echo ready; read line\"' '%s/test-cli/libwallprof.so'",
-                libraries, site.build));
+                libraries, test_env.build));
     await_line(&child, "ready");
     return child;
 }
@@ -50,10 +50,10 @@ START_TEST(a_name_that_picks_two)
 {
     char *name = text_of("twin-%d", getpid());
     run("sh -c 'echo Main-Class: Console >manifest'");
-    run("'%s/bin/jar' cfm %s.jar manifest -C '%s/java-test' .", site.jdk, name, site.build);
+    run("'%s/bin/jar' cfm %s.jar manifest -C '%s/java-test' .", test_env.jdk, name, test_env.build);
     struct jvm *twins[2];
     for (int i = 0; i < COUNT_OF(twins); i++)
-        twins[i] = jvm_from_command(text_of("'%s/bin/java' -jar %s.jar", site.jdk, name), NULL);
+        twins[i] = jvm_from_command(text_of("'%s/bin/java' -jar %s.jar", test_env.jdk, name), NULL);
     refused(3, "2 JVMs run", "status %s", name);
     for (int i = 0; i < COUNT_OF(twins); i++)
         jvm_finish(twins[i]);
@@ -85,7 +85,7 @@ END_TEST
 START_TEST(an_agent_of_another_version)
 {
     struct jvm *jvm = jvm_launch(
-        (struct launch){.agent = "", .library = text_of("%s/test-cli/libwallprof.so", site.build)});
+        (struct launch){.agent = "", .library = text_of("%s/test-cli/libwallprof.so", test_env.build)});
     refused(3, "another version: 99.0_[2J", "record %d", jvm->child.pid);
     jvm_finish(jvm);
 }

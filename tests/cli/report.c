@@ -3,7 +3,7 @@
 
 static void copy_files(void)
 {
-    run("cp '%s'/../tests/cli/files/format-*.pb.gz .", site.build);
+    run("cp '%s'/../tests/cli/files/format-*.pb.gz .", test_env.build);
 }
 
 static void expect_ticks(const char *arguments, const char *ticks)
@@ -31,7 +31,7 @@ END_TEST
 /* Each file has beside it the summary that the release which wrote it gives. */
 START_TEST(the_notes_of_format_2_keep_their_meaning)
 {
-    run("cp '%s'/../tests/cli/files/notes-2-* .", site.build);
+    run("cp '%s'/../tests/cli/files/notes-2-* .", test_env.build);
     ck_assert_str_eq(wallprof(0, "report notes-2-states.pb.gz").out, read_file("notes-2-states.txt"));
     wallprof(0, "report notes-2-states.pb.gz -o migrated.pb.gz");
     ck_assert_str_eq(wallprof(0, "report migrated.pb.gz").out, read_file("notes-2-states.txt"));

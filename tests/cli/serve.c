@@ -238,10 +238,10 @@ START_TEST(attaches_once_to_each_jvm)
 {
     char *name = text_of("served-%d.jar", getpid());
     run("sh -c 'echo Main-Class: Console >manifest'");
-    run("'%s/bin/jar' cfm %s manifest -C '%s/java-test' .", site.jdk, name, site.build);
+    run("'%s/bin/jar' cfm %s manifest -C '%s/java-test' .", test_env.jdk, name, test_env.build);
     struct server server = serve(text_of("%s --format summary", name));
     for (int restarts = 0; restarts < 2; restarts++) {
-        struct jvm *jvm = jvm_from_command(text_of("'%s/bin/java' -Xrs -jar %s", site.jdk, name), NULL);
+        struct jvm *jvm = jvm_from_command(text_of("'%s/bin/java' -Xrs -jar %s", test_env.jdk, name), NULL);
         curl(&server, 200, "seconds=1");
         ck_assert_int_eq(unlink(text_of("/tmp/.java_pid%d", jvm->child.pid)), 0);
         int overlapping[] = {ask(&server, "seconds=1"), ask(&server, "seconds=1&filter=worker-2")};

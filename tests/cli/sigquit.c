@@ -12,10 +12,10 @@
 /* host is a build of mocks/host.c. */
 static struct jvm *hosted_jvm(const char *host, const char *options)
 {
-    char *libjvm = run("find -L '%s' -path '*/server/libjvm.so' -print -quit", site.jdk);
+    char *libjvm = run("find -L '%s' -path '*/server/libjvm.so' -print -quit", test_env.jdk);
     *strchr(libjvm, '\n') = '\0';
-    return jvm_from_command(text_of("'%s/test-cli/%s' '%s' '-Djava.class.path=%s/java-test' %s", site.build,
-                                    host, libjvm, site.build, options),
+    return jvm_from_command(text_of("'%s/test-cli/%s' '%s' '-Djava.class.path=%s/java-test' %s",
+                                    test_env.build, host, libjvm, test_env.build, options),
                             NULL);
 }
 
@@ -31,7 +31,7 @@ END_TEST
 START_TEST(only_force_runs_the_handler_of_a_host)
 {
     /* A Java agent, for one, loads the launcher's library into any host. */
-    char *libjli = run("find -L '%s' -name libjli.so -print -quit", site.jdk);
+    char *libjli = run("find -L '%s' -name libjli.so -print -quit", test_env.jdk);
     *strchr(libjli, '\n') = '\0';
     setenv("LD_PRELOAD", libjli, true);
     struct jvm *jvm = hosted_jvm("host-with-handler", "");
@@ -53,7 +53,7 @@ END_TEST
 
 START_TEST(force_reaches_a_host_that_only_might_handle_it)
 {
-    run("cp '%s' libother.so", site.library); /* imports sigaction, as many libraries do */
+    run("cp '%s' libother.so", test_env.library); /* imports sigaction, as many libraries do */
     setenv("LD_PRELOAD", text_of("%s/libother.so", get_current_dir_name()), true);
     struct jvm *jvm = hosted_jvm("host", "");
     unsetenv("LD_PRELOAD");

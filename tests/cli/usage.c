@@ -60,7 +60,7 @@ static char *completions(const char *words)
         "bash -c '. \"$0/../packaging/completion.bash\"; COMP_WORDS=(\"$0/wallprof\" \"$@\"); COMP_CWORD=$#; "
         "_wallprof \"$0/wallprof\" \"${COMP_WORDS[-1]}\" \"${COMP_WORDS[-2]}\"; echo \"${COMPREPLY[*]}\"' "
         "'%s' %s",
-        site.build, words);
+        test_env.build, words);
 }
 
 START_TEST(documents_every_option)
@@ -68,7 +68,7 @@ START_TEST(documents_every_option)
     ck_assert_str_eq(wallprof(0, "--version").out, "wallprof " WALLPROF_VERSION "\n");
     expect_in(wallprof(0, "--help").out, "Examples:");
     const char *helps[] = {wallprof(0, "dump --help").out, wallprof(0, "record --help").out};
-    char *manual = read_file(text_of("%s/wallprof.1", site.build));
+    char *manual = read_file(text_of("%s/wallprof.1", test_env.build));
     const char *flags[] = {completions("dump --"), completions("record --")};
     for (int id = 0; id < OPTION_COUNT; id++) {
         if (option_table[id].kind == VALUE_NONE)

@@ -16,7 +16,7 @@ build/test-jvm/libnatives.so: $(JVM_NATIVE_OBJECTS)
 # The agent as it is, but with an allocator that fails when a test says so.
 JVM_WRAPPED := allocator_malloc allocator_calloc allocator_realloc allocator_free realpath open_memstream \
 	asprintf __asprintf_chk
-build/test-jvm/libwallprof-scarce.so: $(OBJECTS) build/obj/tests/jvm/oom_inject/allocator.o
+build/test-jvm/libwallprof-oom.so: $(OBJECTS) build/obj/tests/jvm/oom_inject/allocator.o
 	@mkdir -p $(@D)
 	$(LINK_AGENT) $(JVM_WRAPPED:%=-Wl,--wrap=%)
 
@@ -24,7 +24,7 @@ TEST_JDK_HAS_VIRTUAL_THREADS = $(shell grep -sE '^JAVA_VERSION="(2[1-9]|[3-9][0-
 
 .PHONY: test-jvm
 test-jvm: build/test-jvm/run build/test-jvm/libnatives.so build/libwallprof.so build/libwallprof-fallback.so \
-		build/test-jvm/libwallprof-scarce.so build/wallprof workloads workloads-servers \
+		build/test-jvm/libwallprof-oom.so build/wallprof workloads workloads-servers \
 		$(if $(TEST_JDK_HAS_VIRTUAL_THREADS),workloads-jdk21)
 	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) build/test-jvm/run
 

@@ -27,7 +27,7 @@ static void end_jfr(struct jvm *jvm)
 static void prepare_jfr(struct launch *launch)
 {
     add_flag(launch, "-Djava.io.tmpdir=.");
-    if (site.jdk_version == 11) /* under ZGC, JFR warns on stdout that it cannot look for leaks */
+    if (test_env.jdk_version == 11) /* under ZGC, JFR warns on stdout that it cannot look for leaks */
         add_flag(launch, "-Xlog:jfr=error");
 }
 
@@ -39,7 +39,7 @@ static void ask_peer(const struct jvm *jvm, const char *options)
 
 static void begin_peer(struct jvm *jvm)
 {
-    ask_peer(jvm, one_in(2) ? "start,event=wall,interval=10ms" : "start,event=itimer,interval=2ms");
+    ask_peer(jvm, rng_one_in(2) ? "start,event=wall,interval=10ms" : "start,event=itimer,interval=2ms");
 }
 
 static void end_peer(struct jvm *jvm)
@@ -62,7 +62,7 @@ static void end_debugger(struct jvm *jvm)
 
 static void begin_retransforming(struct jvm *jvm)
 {
-    jvm_call(jvm, "Turmoil.retransform");
+    jvm_call(jvm, "HardStacks.retransform");
 }
 
 static void prepare_jni_checks(struct launch *launch)
@@ -72,16 +72,16 @@ static void prepare_jni_checks(struct launch *launch)
 
 static void prepare_embedding(struct launch *launch)
 {
-    launch->wrapper = text_of("'%s/soak/embed' '%s/%s/server/libjvm.so'", site.build, site.jdk,
-                              site.jdk_version == 8 ? "jre/lib/amd64" : "lib");
+    launch->wrapper = text_of("'%s/soak/embed' '%s/%s/server/libjvm.so'", test_env.build, test_env.jdk,
+                              test_env.jdk_version == 8 ? "jre/lib/amd64" : "lib");
 }
 
 static void prepare_limits(struct launch *launch)
 {
-    launch->wrapper = text_of("prlimit --nofile=32 --sigpending=%d", roll(4));
+    launch->wrapper = text_of("prlimit --nofile=32 --sigpending=%d", rng_below(4));
 }
 
-static const struct company COMPANIES[] = {
+static const struct coagent COAGENTS[] = {
     {.name = "alone"},
     {.name = "jfr", .prepare = prepare_jfr, .begin = begin_jfr, .end = end_jfr},
     {.name = "debugger", .prepare = prepare_debugger, .end = end_debugger},
@@ -93,7 +93,7 @@ static const struct company COMPANIES[] = {
     {.name = "async-profiler", .begin = begin_peer, .end = end_peer},
 };
 
-const struct company *company_at(uint64_t turn)
+const struct coagent *coagent_at(uint64_t index)
 {
-    return &COMPANIES[turn % (uint64_t)(COUNT_OF(COMPANIES) - !getenv("SOAK_PEER"))];
+    return &COAGENTS[index % (uint64_t)(COUNT_OF(COAGENTS) - !getenv("SOAK_PEER"))];
 }

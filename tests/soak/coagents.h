@@ -3,7 +3,7 @@
 
 #include "tests/jvm/harness/jvm.h"
 
-struct company {
+struct coagent {
     const char *name;
     void (*prepare)(struct launch *launch); /* each may be NULL */
     void (*begin)(struct jvm *jvm);
@@ -12,4 +12,4 @@ struct company {
 };
 
 /* Takes turns at all of them. async-profiler is among them if SOAK_PEER names its library. */
-const struct company *company_at(uint64_t turn);
+const struct coagent *coagent_at(uint64_t index);

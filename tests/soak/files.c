@@ -26,7 +26,7 @@ static void expect_whole(const char *path)
     } else if (strcmp(ending, ".txt") == 0) {
         expect_in(read_file(path), " at 1 ms");
     } else if (strcmp(ending, ".pb.gz") == 0) {
-        run("'%s/wallprof' report %s -o converted.folded", site.build, path);
+        run("'%s/wallprof' report %s -o converted.folded", test_env.build, path);
         run("cmp converted.folded %.*s.collapsed", (int)(ending - path), path);
     } else {
         ck_assert_msg(strcmp(ending, ".collapsed") == 0, "%s was left behind", path);

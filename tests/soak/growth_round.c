@@ -11,29 +11,29 @@ static uint64_t lap_seed;
 
 static void run_lap(struct jvm *jvm)
 {
-    dice_seed(lap_seed);
-    jvm_call(jvm, "Turmoil.resumeMedley");
+    rng_seed(lap_seed);
+    jvm_call(jvm, "HardStacks.resumeMedley");
     for (int i = 0; i < REQUESTS_A_LAP; i++) {
         request_at_random(jvm);
         jvm_call(jvm, "Churn.start");
         jvm_call(jvm, "Churn.await 40");
         jvm_call(jvm, "Churn.stop");
-        jvm_call(jvm, "Guests.visitNew 2");
+        jvm_call(jvm, "Addons.visitNew 2");
     }
     stop_all(jvm);
-    while (*jvm_call(jvm, "Strain.hasThread wallprof") == 't')
+    while (*jvm_call(jvm, "Nuisances.hasThread wallprof") == 't')
         let_time_pass(10 * NS_PER_MS);
-    jvm_call(jvm, "Turmoil.pauseMedley");
+    jvm_call(jvm, "HardStacks.pauseMedley");
 }
 
 void growth_round(void)
 {
     struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
     steady_start(jvm);
-    jvm_call(jvm, "Turmoil.pauseMedley");
-    if (site.jdk_version >= 21)
+    jvm_call(jvm, "HardStacks.pauseMedley");
+    if (test_env.jdk_version >= 21)
         jvm_call(jvm, "Virtual.park virtual 100");
-    lap_seed = (uint64_t)roll(INT32_MAX);
+    lap_seed = (uint64_t)rng_below(INT32_MAX);
     run_lap(jvm);
 
     /* The JVM keeps a record of each request. */

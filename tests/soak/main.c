@@ -16,13 +16,13 @@ enum { MAX_COLLECTORS = 8, GROWTH_ONE_IN = 8 };
 static struct {
     uint64_t seed;
     const char *collector;
-    const struct company *company; /* NULL in a growth round */
+    const struct coagent *coagent; /* NULL in a growth round */
 } plan;
 
 START_TEST(soak)
 {
-    if (plan.company)
-        mixed_round(plan.collector, plan.company);
+    if (plan.coagent)
+        mixed_round(plan.collector, plan.coagent);
     else
         growth_round();
 }
@@ -34,10 +34,10 @@ static const char *choose_collector(char *list)
     int count = 0;
     while (list && count < MAX_COLLECTORS)
         collectors[count++] = strsep(&list, ",");
-    return collectors[roll(count)];
+    return collectors[rng_below(count)];
 }
 
-/* Consecutive seeds go through every pair of JDK and company. */
+/* Consecutive seeds go through every pair of JDK and coagent. */
 static bool plan_round(uint64_t seed, char **jdks, uint64_t jdk_count)
 {
     static char jdk[4096];
@@ -46,18 +46,18 @@ static bool plan_round(uint64_t seed, char **jdks, uint64_t jdk_count)
     if (!colon)
         return false;
     *colon = '\0';
-    dice_seed(seed);
+    rng_seed(seed);
     plan.seed = seed;
     plan.collector = choose_collector(colon + 1);
-    plan.company = one_in(GROWTH_ONE_IN) ? NULL : company_at(seed / jdk_count + seed % jdk_count);
-    return setenv("TEST_JDK", jdk, 1) == 0 && site_open();
+    plan.coagent = rng_one_in(GROWTH_ONE_IN) ? NULL : coagent_at(seed / jdk_count + seed % jdk_count);
+    return setenv("TEST_JDK", jdk, 1) == 0 && test_env_open();
 }
 
 static bool run_round(void)
 {
     TCase *test_case = tcase_create("soak");
     tcase_set_timeout(test_case, HANG_S);
-    tcase_add_checked_fixture(test_case, site_enter_folder, site_remove_folder);
+    tcase_add_checked_fixture(test_case, test_env_enter_folder, test_env_remove_folder);
     tcase_add_test(test_case, soak);
     Suite *suite = suite_create("soak");
     suite_add_tcase(suite, test_case);
@@ -68,12 +68,12 @@ static bool run_round(void)
     srunner_run(runner, "soak", "soak", CK_SILENT);
     bool passed = srunner_ntests_run(runner) == 1 && srunner_ntests_failed(runner) == 0;
     printf("%-6s seed %" PRIu64 "  JDK %-2d %-10s %-14s %3" PRId64 " s\n", passed ? "ok" : "FAILED",
-           plan.seed, site.jdk_version, plan.company ? plan.collector : "Serial",
-           plan.company ? plan.company->name : "growth", (monotonic_ns() - start_ns) / NS_PER_S);
+           plan.seed, test_env.jdk_version, plan.coagent ? plan.collector : "Serial",
+           plan.coagent ? plan.coagent->name : "growth", (monotonic_ns() - start_ns) / NS_PER_S);
     if (!passed)
         srunner_print(runner, CK_NORMAL);
     srunner_free(runner);
-    site_close();
+    test_env_close();
     fflush(stdout);
     return passed;
 }

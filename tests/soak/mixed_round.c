@@ -13,7 +13,7 @@ enum { REQUESTS = 40, LONGEST_PAUSE_MS = 300 };
 enum { LATEST_REQUEST_S = 45 };
 
 /* Spans the round, for the pools that time themselves. */
-static const char SHIFT[] = "name=shift,filter=^t-,interval=1ms,file=shift.collapsed";
+static const char WINDOW[] = "name=window,filter=^t-,interval=1ms,file=window.collapsed";
 
 static const char *choose_flags(const char *collector)
 {
@@ -23,9 +23,9 @@ static const char *choose_flags(const char *collector)
                                             "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=12m",
                                             "-XX:+PreserveFramePointer",
                                             "-Xint"};
-    const char *compiler = COMPILERS[roll(COUNT_OF(COMPILERS))];
+    const char *compiler = COMPILERS[rng_below(COUNT_OF(COMPILERS))];
     const char *references = sometimes(5, "-XX:-UseCompressedOops");
-    const char *headers = sometimes(3, site.jdk_version >= 25 ? "-XX:+UseCompactObjectHeaders" : "");
+    const char *headers = sometimes(3, test_env.jdk_version >= 25 ? "-XX:+UseCompactObjectHeaders" : "");
     /* On a busy machine jattach would give up before the listener has started. */
     return text_of("-Xmx256m -XX:+StartAttachListener -XX:+UnlockExperimentalVMOptions -XX:+Use%sGC %s %s %s",
                    collector, compiler, references, headers);
@@ -34,44 +34,44 @@ static const char *choose_flags(const char *collector)
 static void start_workloads(struct jvm *jvm)
 {
     static const char *const SOME[] = {"Churn.start",
-                                       "Guests.visit t-guests 2",
+                                       "Addons.visit t-addons 2",
                                        "Locks.standStill",
-                                       "Locks.takeTurns 2",
+                                       "Locks.alternate 2",
                                        "Names.startHostile",
                                        "Endless.names endless",
                                        "Endless.classes endless-classes",
                                        "Pools.parkDeep deep 2500"};
     static const char *const SOME_VIRTUAL[] = {"Virtual.churn 100", "Virtual.park virtual 300",
-                                               "VirtualShift.waiters virtual-scoped scopes 20",
-                                               "VirtualShift.worker virtual-worker default"};
+                                               "VirtualWindow.waiters virtual-scoped scopes 20",
+                                               "VirtualWindow.worker virtual-worker default"};
     steady_start(jvm);
     jvm_call(jvm, "Waits.renamePerTask t-task-a t-task-b 2");
     jvm_call(jvm, "Waits.sleepAndWait t-waits 2");
     for (int i = 0; i < COUNT_OF(SOME); i++) {
-        if (one_in(2))
+        if (rng_one_in(2))
             jvm_call(jvm, "%s", SOME[i]);
     }
     for (int i = 0; i < COUNT_OF(SOME_VIRTUAL); i++) {
-        if (one_in(2) && site.jdk_version >= 21)
+        if (rng_one_in(2) && test_env.jdk_version >= 21)
             jvm_call(jvm, "%s", SOME_VIRTUAL[i]);
     }
 }
 
 /* A pass that comes late is one sample for many ticks, so under load only totals can be judged. */
-static void end_shift(struct jvm *jvm, const struct company *company)
+static void end_window(struct jvm *jvm, const struct coagent *coagent)
 {
-    jvm_call(jvm, "Shift.end");
-    attach(jvm, "stop,name=shift");
-    struct folded *profile = folded_read("shift.collapsed", 1);
+    jvm_call(jvm, "Window.end");
+    attach(jvm, "stop,name=window");
+    struct folded *profile = folded_read("window.collapsed", 1);
     expect_total(profile, truth_of(jvm, "t-waits"));
     expect_total(profile, truth_of(jvm, "t-task-a"));
     expect_total(profile, truth_of(jvm, "t-task-b"));
-    ck_assert_int_eq(ticks_of(profile, "t-task-a-*", ";Ledger.second;"), 0);
-    ck_assert_int_eq(ticks_of(profile, "t-task-b-*", ";Ledger.first;"), 0);
-    if (company->slows_passes)
+    ck_assert_int_eq(ticks_of(profile, "t-task-a-*", ";GroundTruth.second;"), 0);
+    ck_assert_int_eq(ticks_of(profile, "t-task-b-*", ";GroundTruth.first;"), 0);
+    if (coagent->slows_passes)
         return;
-    ck_assert_int_gt(ticks_of(profile, "t-task-a-*", ";Ledger.first;"), 0);
-    ck_assert_int_gt(ticks_of(profile, "t-task-b-*", ";Ledger.second;"), 0);
+    ck_assert_int_gt(ticks_of(profile, "t-task-a-*", ";GroundTruth.first;"), 0);
+    ck_assert_int_gt(ticks_of(profile, "t-task-b-*", ";GroundTruth.second;"), 0);
 }
 
 static void end_jvm(struct jvm *jvm, int ending)
@@ -91,31 +91,31 @@ static void end_jvm(struct jvm *jvm, int ending)
     }
 }
 
-void mixed_round(const char *collector, const struct company *company)
+void mixed_round(const char *collector, const struct coagent *coagent)
 {
     struct launch launch = {.flags = choose_flags(collector)};
-    launch.agent = one_in(2) ? SHIFT : NULL;
-    if (company->prepare)
-        company->prepare(&launch);
+    launch.agent = rng_one_in(2) ? WINDOW : NULL;
+    if (coagent->prepare)
+        coagent->prepare(&launch);
     struct jvm *jvm = jvm_launch(launch);
     start_workloads(jvm);
-    if (company->begin)
-        company->begin(jvm);
+    if (coagent->begin)
+        coagent->begin(jvm);
     if (!launch.agent)
-        attach(jvm, "%s", SHIFT);
-    jvm_call(jvm, "Shift.begin");
+        attach(jvm, "%s", WINDOW);
+    jvm_call(jvm, "Window.begin");
 
-    int ending = roll(3);
+    int ending = rng_below(3);
     int64_t latest_ns = monotonic_ns() + LATEST_REQUEST_S * NS_PER_S;
     for (int i = 0; i < REQUESTS && monotonic_ns() < latest_ns; i++) {
         request_at_random(jvm);
-        if (!one_in(4))
-            let_time_pass(roll(LONGEST_PAUSE_MS) * NS_PER_MS);
+        if (!rng_one_in(4))
+            let_time_pass(rng_below(LONGEST_PAUSE_MS) * NS_PER_MS);
     }
 
-    end_shift(jvm, company);
-    if (company->end)
-        company->end(jvm);
+    end_window(jvm, coagent);
+    if (coagent->end)
+        coagent->end(jvm);
     end_jvm(jvm, ending);
     expect_all_written(jvm);
     expect_not_in(jvm_stderr(), "wallprof: error");

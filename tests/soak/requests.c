@@ -23,8 +23,8 @@ static struct recording recordings[] = {{.name = "default"}, {.name = "b"}, {.na
 static const char *choose_threads(int *pools)
 {
     static const char *const OTHERS[] = {"", "|^churn", "|^w-|^t-", "|native|^odd|^$", "|^endless|virtual"};
-    int chosen = roll(ALL_STEADY + 1);
-    switch (roll(4)) {
+    int chosen = rng_below(ALL_STEADY + 1);
+    switch (rng_below(4)) {
     case 0:
         *pools = ALL_STEADY;
         return "";
@@ -33,7 +33,7 @@ static const char *choose_threads(int *pools)
         return text_of(",skip=%s", steady_regex(chosen));
     default:
         *pools = chosen;
-        return text_of(",filter=%s%s", steady_regex(chosen), OTHERS[roll(COUNT_OF(OTHERS))]);
+        return text_of(",filter=%s%s", steady_regex(chosen), OTHERS[rng_below(COUNT_OF(OTHERS))]);
     }
 }
 
@@ -50,7 +50,7 @@ static const char *choose_features(void)
         {10, ",depth=5"},
         {6, ",memlimit=1m"},
         {10, ",group=^([a-z]+-[a-z]+)"},
-        {10, ",idle=Pools.turn"},
+        {10, ",idle=Pools.descend"},
     };
     const char *options = "";
     for (int i = 0; i < COUNT_OF(FEATURES); i++)
@@ -62,10 +62,10 @@ static void start(struct jvm *jvm, struct recording *recording)
 {
     const char *threads = choose_threads(&recording->pools);
     const char *features = choose_features();
-    recording->loops = one_in(3);
-    recording->keep_ms = one_in(3) ? 100 + roll(1500) : 0;
+    recording->loops = rng_one_in(3);
+    recording->keep_ms = rng_one_in(3) ? 100 + rng_below(1500) : 0;
     /* Otherwise the start of what is kept is exact only to a bucket of the timeline. */
-    int loop_ms = recording->keep_ms ? BUCKET_MS * (1 + roll(7)) : 100 + roll(600);
+    int loop_ms = recording->keep_ms ? BUCKET_MS * (1 + rng_below(7)) : 100 + rng_below(600);
     const char *loop = recording->loops ? text_of(",loop=%dms", loop_ms) : "";
     const char *keep = recording->keep_ms ? text_of(",keep=%dms", recording->keep_ms) : "";
     attach(jvm, "name=%s,interval=1ms%s%s%s%s%s", recording->name, threads, features, loop, keep,
@@ -83,7 +83,7 @@ static struct range at_least_the_last(struct range whole, int ms)
 
 static void dump(struct jvm *jvm, const struct recording *recording)
 {
-    int last_ms = one_in(3) ? 10 + roll(1000) : 0;
+    int last_ms = rng_one_in(3) ? 10 + rng_below(1000) : 0;
     attach(jvm, "dump,name=%s%s%s", recording->name, last_ms ? text_of(",last=%dms", last_ms) : "",
            files_choose("dump", false));
     struct range length = time_between(recording->start, jvm->last);
@@ -109,26 +109,26 @@ static void stop(struct jvm *jvm, struct recording *recording)
 
 static void record_by_command(const struct jvm *jvm)
 {
-    int pools = 1 + roll(ALL_STEADY);
-    int ms = 10 + roll(300);
+    int pools = 1 + rng_below(ALL_STEADY);
+    int ms = 10 + rng_below(300);
     run("mkdir command");
     run("'%s/wallprof' record %d --timeout 5m -i 1ms -d %dms --filter '%s' -o command/a.collapsed "
         "-o command/a.pb.gz",
-        site.build, jvm->child.pid, ms, steady_regex(pools));
+        test_env.build, jvm->child.pid, ms, steady_regex(pools));
     expect_steady(files_take("command"), pools, (struct range){ms * NS_PER_MS, ms * NS_PER_MS});
 }
 
 static void stop_a_while(struct jvm *jvm)
 {
     jvm_signal(jvm, SIGSTOP);
-    let_time_pass(roll(400) * NS_PER_MS);
+    let_time_pass(rng_below(400) * NS_PER_MS);
     jvm_signal(jvm, SIGCONT);
 }
 
 void request_at_random(struct jvm *jvm)
 {
-    struct recording *recording = &recordings[roll(COUNT_OF(recordings))];
-    int choice = roll(20);
+    struct recording *recording = &recordings[rng_below(COUNT_OF(recordings))];
+    int choice = rng_below(20);
     if (!recording->running)
         start(jvm, recording);
     else if (choice < 8)

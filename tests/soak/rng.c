@@ -4,24 +4,24 @@
 
 static unsigned short state[3];
 
-void dice_seed(uint64_t seed)
+void rng_seed(uint64_t seed)
 {
     uint64_t spread = seed * UINT64_C(0x9e3779b97f4a7c15); /* neighbouring seeds must not roll alike */
     for (int i = 0; i < 3; i++)
         state[i] = (unsigned short)(spread >> 16 * (i + 1));
 }
 
-int roll(int count)
+int rng_below(int count)
 {
     return (int)(erand48(state) * count);
 }
 
-bool one_in(int count)
+bool rng_one_in(int count)
 {
-    return roll(count) == 0;
+    return rng_below(count) == 0;
 }
 
 const char *sometimes(int count, const char *text)
 {
-    return one_in(count) ? text : "";
+    return rng_one_in(count) ? text : "";
 }

@@ -4,11 +4,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-void dice_seed(uint64_t seed);
+void rng_seed(uint64_t seed);
 
 /* From 0 to count - 1. */
-int roll(int count);
-bool one_in(int count);
+int rng_below(int count);
+bool rng_one_in(int count);
 
 /* text one time in count, and otherwise "". */
 const char *sometimes(int count, const char *text);

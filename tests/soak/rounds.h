@@ -4,7 +4,7 @@
 #include "tests/soak/coagents.h"
 
 /* Mixed workloads under random requests, until a random kind of exit. collector is as in "G1". */
-void mixed_round(const char *collector, const struct company *company);
+void mixed_round(const char *collector, const struct coagent *coagent);
 
 /* The same requests again and again, in a JVM whose own memory is steady. Nothing may grow. */
 void growth_round(void);

@@ -14,10 +14,10 @@ static const struct {
 } POOLS[STEADY_POOLS] = {
     {"s-still", "Pools.park", 40, ";Threads.parkForever;"}, /* enough to rest */
     {"s-moving", "Pools.wander", 1, ";Pools.lambda$wander$"},
-    {"s-medley", "Turmoil.medley", 1, ";Turmoil.playMedley;"},
-    {"s-deopt", "Turmoil.deoptimize", 2, ";Turmoil.callChangingTarget;"},
-    {"s-malloc", "Turmoil.allocateNatively", 1, ";Turmoil.allocateForever;"},
-    {"s-locks", "Turmoil.contend", 3, ";Turmoil.contendForever;"},
+    {"s-medley", "HardStacks.medley", 1, ";HardStacks.playMedley;"},
+    {"s-deopt", "HardStacks.deoptimize", 2, ";HardStacks.callChangingTarget;"},
+    {"s-malloc", "HardStacks.allocateNatively", 1, ";HardStacks.allocateForever;"},
+    {"s-locks", "HardStacks.contend", 3, ";HardStacks.contendForever;"},
 };
 
 void steady_start(struct jvm *jvm)

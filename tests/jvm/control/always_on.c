@@ -5,7 +5,7 @@
 
 enum { KB = 1024 };
 
-static int64_t ticker_count(const struct jvm *jvm)
+static int64_t timer_thread_count(const struct jvm *jvm)
 {
     const char *count = run("cat /proc/%d/task/*/comm | grep -c '^wallprof-ticker' || true", jvm->child.pid);
     return next_number(&count);
@@ -26,7 +26,7 @@ START_TEST(recordings_overlap_each_with_its_own_filter)
     struct moment first = ask(jvm, "filter=^[ac]-,interval=2ms,file=first.collapsed");
     let_time_pass(100 * NS_PER_MS);
     struct moment second = ask(jvm, "name=second,filter=^[bc]-,interval=2ms,threads,file=second.collapsed");
-    ck_assert_int_eq(ticker_count(jvm), 1);
+    ck_assert_int_eq(timer_thread_count(jvm), 1);
     struct moment third = ask(jvm, "name=third,filter=^a-|native,interval=5ms,native,file=third.collapsed");
     expect_in(attach_refused(jvm, "name=odd,signal=27"), "leave signal= out");
     expect_in(attach_refused(jvm, "name=odd,log=odd"), "leave log= out");
@@ -41,7 +41,7 @@ START_TEST(recordings_overlap_each_with_its_own_filter)
            "filter=^b-,interval=2ms,duration=100ms,file=fourth.collapsed"); /* in the slot of the first */
     await_file("fourth.collapsed");
     struct range second_length = time_between(second, ask(jvm, "stop,name=second"));
-    ck_assert_int_eq(ticker_count(jvm), 0);
+    ck_assert_int_eq(timer_thread_count(jvm), 0);
 
     struct folded *profile = folded_read("first.collapsed", 2);
     expect_owners(profile, "[a-*] [c-*]");
@@ -125,7 +125,7 @@ START_TEST(a_period_that_cannot_be_written_costs_only_its_file)
 }
 END_TEST
 
-START_TEST(only_the_latest_stretch_is_kept_and_a_part_of_that_can_be_had)
+START_TEST(only_the_latest_time_is_kept_and_a_part_can_be_dumped)
 {
     struct jvm *jvm =
         jvm_launch((struct launch){.agent = _i ? "filter=^k-,interval=2ms,keep=800ms,loop=70ms,file=%n.txt"
@@ -174,7 +174,7 @@ static void churn_for_200_periods(struct jvm *jvm)
     jvm_call(jvm, "Churn.start");
     jvm_call(jvm, "Churn.await 1000");
     jvm_call(jvm, "Churn.stop");
-    jvm_call(jvm, "Guests.visitNew 40");
+    jvm_call(jvm, "Addons.visitNew 40");
     await_file(text_of("%06d.collapsed", periods));
 }
 
@@ -191,7 +191,7 @@ START_TEST(memory_stays_flat_over_a_thousand_periods)
                                           [CODE_BYTES] = 32 * KB,
                                           [OPEN_FILES] = 1,
                                           [THREADS] = 0});
-    expect_in(read_file(text_of("%06d.collapsed", periods)), ";Pools.turn;");
+    expect_in(read_file(text_of("%06d.collapsed", periods)), ";Pools.descend;");
     jvm_finish(jvm);
 }
 END_TEST
@@ -203,7 +203,7 @@ Suite *always_on_suite(void)
     add_test(suite, an_owner_is_inside_one_filter_and_outside_another);
     add_test(suite, each_tick_is_in_just_one_file_of_a_loop);
     add_test(suite, a_period_that_cannot_be_written_costs_only_its_file);
-    add_loop_test(suite, only_the_latest_stretch_is_kept_and_a_part_of_that_can_be_had, 2);
+    add_loop_test(suite, only_the_latest_time_is_kept_and_a_part_can_be_dumped, 2);
     add_test(suite, the_sampler_recovers_from_stacks_that_did_not_fit);
     add_test(suite, memory_stays_flat_over_a_thousand_periods);
     return suite;

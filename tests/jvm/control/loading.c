@@ -133,7 +133,7 @@ START_TEST(a_copy_of_the_library_controls_the_same_recording)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^main$,file=a.collapsed"});
     struct moment start = jvm->last;
-    run("cp '%s' copy.so", site.library);
+    run("cp '%s' copy.so", test_env.library);
     jvm->library = text_of("/proc/%d/cwd/copy.so", jvm->child.pid);
 
     expect_in(attach(jvm, "status"), "state: recording");
@@ -141,7 +141,7 @@ START_TEST(a_copy_of_the_library_controls_the_same_recording)
     let_time_pass(100 * NS_PER_MS);
     attach(jvm, "stop");
     expect_time(folded_read("a.collapsed", 10), "main", 1, time_between(start, jvm->last));
-    jvm->library = site.library;
+    jvm->library = test_env.library;
     expect_in(attach(jvm, "status"), "state: idle");
     jvm_finish(jvm);
 }
@@ -149,13 +149,14 @@ END_TEST
 
 START_TEST(the_library_stands_alone)
 {
-    ck_assert_str_eq(run("nm -D --defined-only -j '%s' | grep -v ^Agent_On | wc -l", site.library), "0\n");
-    char *symbols = run("nm -D --defined-only -j '%s'", site.library);
+    ck_assert_str_eq(run("nm -D --defined-only -j '%s' | grep -v ^Agent_On | wc -l", test_env.library),
+                     "0\n");
+    char *symbols = run("nm -D --defined-only -j '%s'", test_env.library);
     expect_in(symbols, "Agent_OnLoad\n");
     expect_in(symbols, "Agent_OnAttach\n");
 
     /* Before glibc 2.34, libdl and libpthread are libc's own separate files. */
-    char *needed = run("objdump -p '%s' | grep NEEDED", site.library);
+    char *needed = run("objdump -p '%s' | grep NEEDED", test_env.library);
     ck_assert_msg(count_in(needed, "NEEDED") == count_in(needed, " libc.so") + count_in(needed, " ld-linux") +
                                                     count_in(needed, " libdl.so") +
                                                     count_in(needed, " libpthread.so"),
@@ -167,9 +168,9 @@ END_TEST
 START_TEST(our_thread_leaves_after_a_stop)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = "file=a.collapsed"});
-    ck_assert_str_eq(jvm_call(jvm, "Strain.hasThread wallprof"), "true");
+    ck_assert_str_eq(jvm_call(jvm, "Nuisances.hasThread wallprof"), "true");
     attach(jvm, "stop");
-    while (*jvm_call(jvm, "Strain.hasThread wallprof") == 't')
+    while (*jvm_call(jvm, "Nuisances.hasThread wallprof") == 't')
         let_time_pass(NS_PER_MS);
     jvm_finish(jvm);
 }
@@ -177,7 +178,7 @@ END_TEST
 
 static char *agent_flag(const char *options)
 {
-    return text_of("-agentpath:%s=%s", site.library, options);
+    return text_of("-agentpath:%s=%s", test_env.library, options);
 }
 
 START_TEST(the_agent_is_given_several_times)
@@ -204,7 +205,7 @@ START_TEST(other_jvms_with_the_same_options_keep_a_profile)
 {
     const char *options = agent_flag("filter=^main$,interval=1ms,duration=50ms,file=out/a.collapsed");
     const char *environment = text_of("env JAVA_TOOL_OPTIONS=%s", options);
-    const char *java = text_of("%s/bin/java", site.jdk);
+    const char *java = text_of("%s/bin/java", test_env.jdk);
     run("mkdir out elsewhere");
     struct jvm *jvm = jvm_launch((struct launch){.wrapper = environment});
     await_file("out/a.collapsed");
@@ -230,7 +231,7 @@ Suite *loading_suite(void)
     add_test(suite, the_agent_is_given_several_times);
     add_test(suite, other_jvms_with_the_same_options_keep_a_profile);
     add_test(suite, jattach_records_twice);
-    if (site.jdk_version >= 11)
+    if (test_env.jdk_version >= 11)
         add_test(suite, jcmd_records_twice);
     add_test(suite, duration_ends_the_recording);
     add_test(suite, answers_go_to_the_log_without_reply);

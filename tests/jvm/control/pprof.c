@@ -5,7 +5,7 @@
 
 static int64_t line_of(const char *file, const char *code)
 {
-    const char *found = run("grep -nF '%s' '%s/../java-test/%s'", code, site.build, file);
+    const char *found = run("grep -nF '%s' '%s/../java-test/%s'", code, test_env.build, file);
     return next_number(&found);
 }
 
@@ -29,7 +29,7 @@ START_TEST(pprof_reads_labels_lines_and_comments)
 
     char *comments = run("go tool pprof -comments a.pb.gz");
     expect_in(comments, "filter=^web-,threads,interval=2ms");
-    expect_in(comments, site.jdk_version == 8 ? "25." : text_of("%d", site.jdk_version));
+    expect_in(comments, test_env.jdk_version == 8 ? "25." : text_of("%d", test_env.jdk_version));
 
     char *top = run("go tool pprof -top -unit=ms -tagfocus=thread_name=web-2 a.pb.gz");
     expect_in(top, "Type: wall");

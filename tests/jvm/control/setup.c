@@ -10,7 +10,7 @@
 static struct jvm *launch_strange(const char *seems, struct launch launch)
 {
     run("printf %s >strange", seems);
-    launch.library = text_of("%s/libwallprof-strange.so", site.build);
+    launch.library = text_of("%s/libwallprof-strange.so", test_env.build);
     return jvm_launch(launch);
 }
 
@@ -33,7 +33,7 @@ START_TEST(an_untested_version_gets_the_walker_if_it_agrees_with_jvmti)
     static const struct launch launches[] = {
         {.agent = OPTIONS, .flags = "-Xcheck:jni"}, {.flags = "-XX:-TieredCompilation"}, {.flags = "-Xint"}};
     struct launch launch = launches[_i];
-    if (site.jdk_version == 8) /* it compiles nothing while it starts agents, and never needs the check */
+    if (test_env.jdk_version == 8) /* it compiles nothing while it starts agents, and never needs the check */
         launch.agent = NULL;
     struct jvm *jvm = launch_strange("untested", launch);
     if (!launch.agent)
@@ -120,17 +120,17 @@ START_TEST(listing_threads_asks_for_no_jvmti)
     struct jvm *jvm = jvm_launch((struct launch){.flags = "-Xcheck:jni"});
     jvm_call(jvm, "JvmtiRequests.beginCounting");
     jvm_call(jvm, "Pools.park worker 40");
-    if (site.jdk_version >= 21)
+    if (test_env.jdk_version >= 21)
         jvm_call(jvm, "Virtual.park web 3");
-    const char *list = run("'%s/wallprof' threads %d", site.build, jvm->child.pid);
+    const char *list = run("'%s/wallprof' threads %d", test_env.build, jvm->child.pid);
     expect_in(list, " 40  worker-*\n");
-    if (site.jdk_version >= 21)
+    if (test_env.jdk_version >= 21)
         expect_in(list, " 3  web-*\n");
     ck_assert_int_eq(jvm_number(jvm, "JvmtiRequests.count"), 0);
 
     attach(jvm, "filter=^worker,file=a.collapsed");
     ck_assert_int_eq(jvm_number(jvm, "JvmtiRequests.count"), 1);
-    expect_not_in(run("'%s/wallprof' threads %d", site.build, jvm->child.pid), "  wallprof");
+    expect_not_in(run("'%s/wallprof' threads %d", test_env.build, jvm->child.pid), "  wallprof");
     jvm_finish(jvm);
 }
 END_TEST

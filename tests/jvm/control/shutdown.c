@@ -90,8 +90,8 @@ END_TEST
 START_TEST(a_halt_in_the_first_attach)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
-    jvm_call(jvm, "Strain.haltInFirstAttach");
-    run("sh -c \"jattach %d load '%s' true file=a.collapsed || true\"", jvm->child.pid, site.library);
+    jvm_call(jvm, "Nuisances.haltInFirstAttach");
+    run("sh -c \"jattach %d load '%s' true file=a.collapsed || true\"", jvm->child.pid, test_env.library);
     run("touch missed");
     jvm_expect_exit(jvm, 7);
 }
@@ -142,14 +142,14 @@ END_TEST
 Suite *shutdown_suite(void)
 {
     Suite *suite = suite_create("shutdown");
-    add_loop_test(suite, system_exit, ROUNDS * site.scale);
-    add_loop_test(suite, sigterm, ROUNDS * site.scale);
-    add_loop_test(suite, end_of_main, ROUNDS * site.scale);
+    add_loop_test(suite, system_exit, ROUNDS * test_env.scale);
+    add_loop_test(suite, sigterm, ROUNDS * test_env.scale);
+    add_loop_test(suite, end_of_main, ROUNDS * test_env.scale);
     add_test(suite, a_halt_writes_the_profile_too);
     add_test(suite, an_exit_in_native_code);
     add_loop_test(suite, an_out_of_memory_error_that_ends_the_jvm, 2);
     add_test(suite, an_out_of_memory_error_that_is_caught);
-    if (site.jdk_version >= 21) {
+    if (test_env.jdk_version >= 21) {
         add_loop_test(suite, the_profile_is_written_while_the_collector_runs, 2);
         add_test(suite, a_halt_in_the_first_attach);
     }

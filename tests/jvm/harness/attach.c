@@ -55,7 +55,7 @@ char *attach_refused(struct jvm *jvm, const char *options)
 char *attach_by_jcmd(struct jvm *jvm, const char *options)
 {
     /* Without the inner quotes, jcmd cuts the options at the first '='. */
-    char *command = text_of("'%s/bin/jcmd' %d JVMTI.agent_load '%s' '\"%s\"'", site.jdk, jvm->child.pid,
+    char *command = text_of("'%s/bin/jcmd' %d JVMTI.agent_load '%s' '\"%s\"'", test_env.jdk, jvm->child.pid,
                             jvm->library, with_reply(options));
     return take_reply(options, load_agent(jvm, command), true);
 }

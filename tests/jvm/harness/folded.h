@@ -15,13 +15,13 @@ struct folded {
     int64_t interval_ns;
     size_t count;
     struct folded_line *lines;
-    double stalled_percent; /* of its time, the machine stood still; shift_run sets it */
+    double stalled_percent; /* of its time, the machine stood still; window_run sets it */
 };
 
 /* Every line must be well formed. The format does not hold the interval. */
 struct folded *folded_read(const char *path, int interval_ms);
 
-/* The ticks of owner (NULL for all) whose stack holds part (NULL for all), such as ";Ledger.first;". */
+/* The ticks of owner (NULL for all) whose stack holds part (NULL for all), such as ";GroundTruth.first;". */
 int64_t ticks_of(const struct folded *profile, const char *owner, const char *part);
 
 int owner_count(const struct folded *profile);

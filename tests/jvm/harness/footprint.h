@@ -12,7 +12,8 @@
     "'-XX:CompileCommand=compileonly,Churn::*' '-XX:CompileCommand=compileonly,java.lang.Thread::*' "      \
     "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:AvgMonitorsPerThreadEstimate=1"
 
-/* In the order of java-test/Footprint.java. MALLOC_BYTES includes the blocks of the agent's own allocator. */
+/* In the order of java-test/support/Footprint.java. MALLOC_BYTES includes the blocks of the agent's own
+ * allocator. */
 enum resource { MALLOC_BYTES, RESIDENT_BYTES, HEAP_BYTES, CODE_BYTES, OPEN_FILES, THREADS, RESOURCE_COUNT };
 
 enum { LEAK_ROUNDS = 5 };

@@ -5,10 +5,10 @@
 
 struct truth truth_of(struct jvm *jvm, const char *pool)
 {
-    const char *cursor = jvm_call(jvm, "Ledger.truth %s", pool);
+    const char *cursor = jvm_call(jvm, "GroundTruth.truth %s", pool);
     struct truth truth = {.pool = text_of("%s-*", pool)};
     truth.threads = next_number(&cursor);
-    truth.stretches = next_number(&cursor);
+    truth.periods = next_number(&cursor);
     truth.total.min_ns = next_number(&cursor);
     truth.total.max_ns = next_number(&cursor);
     truth.first_ns = next_number(&cursor);
@@ -45,21 +45,21 @@ static void expect_within(const struct folded *profile, const char *owner, struc
 
 /* A tick falls at a random moment of its interval, so each end of a stretch is rounded on its own, by less
  * than a tick. */
-enum { ENDS_OF_A_STRETCH = 2 };
+enum { ENDS_OF_A_PERIOD = 2 };
 
 void expect_time(const struct folded *profile, const char *owner, int threads, struct range each)
 {
     expect_within(profile, owner, (struct range){each.min_ns * threads, each.max_ns * threads},
-                  threads * ENDS_OF_A_STRETCH);
+                  threads * ENDS_OF_A_PERIOD);
 }
 
 void expect_total(const struct folded *profile, struct truth truth)
 {
-    /* When threads have many stretches, the roundings at their ends are independent and mostly cancel. Each
+    /* When threads have many periods, the roundings at their ends are independent and mostly cancel. Each
      * end has a variance of at most 1/4 tick squared. */
-    int64_t ticks = truth.stretches * ENDS_OF_A_STRETCH;
-    if (truth.stretches > truth.threads)
-        ticks = (int64_t)fmin((double)ticks, 5 * sqrt((double)truth.stretches / 2));
+    int64_t ticks = truth.periods * ENDS_OF_A_PERIOD;
+    if (truth.periods > truth.threads)
+        ticks = (int64_t)fmin((double)ticks, 5 * sqrt((double)truth.periods / 2));
     expect_within(profile, truth.pool, truth.total, ticks);
 }
 
@@ -105,8 +105,8 @@ void expect_exact(const struct folded *profile, struct truth truth)
            percent(error_ns(time_of(profile, truth.pool, NULL), truth.total), truth.total.min_ns));
     fflush(stdout);
     expect_total(profile, truth);
-    expect_share(profile, truth.pool, ";Ledger.first;", share_of(truth, truth.first_ns));
-    expect_share(profile, truth.pool, ";Ledger.second;", share_of(truth, truth.second_ns));
+    expect_share(profile, truth.pool, ";GroundTruth.first;", share_of(truth, truth.first_ns));
+    expect_share(profile, truth.pool, ";GroundTruth.second;", share_of(truth, truth.second_ns));
 }
 
 static double error_percent(const struct folded *profile, struct truth truth, const char *frame,
@@ -119,8 +119,9 @@ void expect_close(const struct folded *profile, struct truth truth, double total
 {
     points += profile->stalled_percent;
     double total = error_percent(profile, truth, NULL, truth.total);
-    double first = error_percent(profile, truth, ";Ledger.first;", share_of(truth, truth.first_ns).part);
-    double second = error_percent(profile, truth, ";Ledger.second;", share_of(truth, truth.second_ns).part);
+    double first = error_percent(profile, truth, ";GroundTruth.first;", share_of(truth, truth.first_ns).part);
+    double second =
+        error_percent(profile, truth, ";GroundTruth.second;", share_of(truth, truth.second_ns).part);
     printf("  %-18s total off by %+.2f%% of %.0f allowed, shares by %+.2f and %+.2f points of %.0f\n",
            truth.pool, total, total_percent, first, second, points);
     fflush(stdout);

@@ -4,11 +4,11 @@
 #include "tests/jvm/harness/folded.h"
 #include "tests/jvm/harness/jvm.h"
 
-/* What java-test/Ledger.java measured for one pool. */
+/* What java-test/timed/GroundTruth.java measured for one pool. */
 struct truth {
     const char *pool; /* as the profile names it */
     int64_t threads;
-    int64_t stretches;
+    int64_t periods;
     struct range total;
     int64_t first_ns;
     int64_t second_ns;

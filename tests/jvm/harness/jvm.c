@@ -7,24 +7,25 @@
 /* Flags that keep a JDK's own warnings off stderr. */
 static const char *quiet_flags(void)
 {
-    return site.jdk_version >= 21 ? "-XX:+EnableDynamicAgentLoading --enable-native-access=ALL-UNNAMED" : "";
+    return test_env.jdk_version >= 21 ? "-XX:+EnableDynamicAgentLoading --enable-native-access=ALL-UNNAMED"
+                                      : "";
 }
 
 static struct jvm *spawn(struct launch launch)
 {
     struct jvm *jvm = calloc(1, sizeof *jvm);
     ck_assert_ptr_nonnull(jvm);
-    jvm->library = launch.library ? launch.library : site.library;
+    jvm->library = launch.library ? launch.library : test_env.library;
     const char *agent = launch.agent ? text_of("'-agentpath:%s=%s'", jvm->library, launch.agent) : "";
-    const char *class_path = text_of("%s/java-test:%s/java-test-jdk21:%s/java-test-servers:%s", site.build,
-                                     site.build, site.build, site.server_jars);
+    const char *class_path = text_of("%s/java-test:%s/java-test-jdk21:%s/java-test-servers:%s",
+                                     test_env.build, test_env.build, test_env.build, test_env.server_jars);
 
     jvm->last.before_ns = monotonic_ns();
     jvm->child =
         child_start(text_of("%s '%s/bin/java' %s %s %s -XX:-UsePerfData '-Djava.library.path=%s/test-jvm' "
                             "-cp '%s' Console 2>stderr",
-                            launch.wrapper ? launch.wrapper : "", site.jdk, agent,
-                            launch.flags ? launch.flags : "", quiet_flags(), site.build, class_path));
+                            launch.wrapper ? launch.wrapper : "", test_env.jdk, agent,
+                            launch.flags ? launch.flags : "", quiet_flags(), test_env.build, class_path));
     return jvm;
 }
 

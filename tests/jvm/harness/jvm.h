@@ -1,5 +1,5 @@
-/* A JVM that runs java-test/Console.java in the test's folder. Anything on its stdout other than the answer
- * to a call fails the test. */
+/* A JVM that runs java-test/support/Console.java in the test's folder. Anything on its stdout other than the
+ * answer to a call fails the test. */
 #pragma once
 
 #include "tests/jvm/harness/child.h"

@@ -24,8 +24,8 @@ static void add_case(Suite *suite, const TTest *test, int count, const char *tag
 {
     TCase *test_case = tcase_create(test->name);
     tcase_set_tags(test_case, tag);
-    tcase_set_timeout(test_case, TIMEOUT_S * site.scale);
-    tcase_add_checked_fixture(test_case, site_enter_folder, site_remove_folder);
+    tcase_set_timeout(test_case, TIMEOUT_S * test_env.scale);
+    tcase_add_checked_fixture(test_case, test_env_enter_folder, test_env_remove_folder);
     tcase_add_loop_test(test_case, test, 0, count);
     suite_add_tcase(suite, test_case);
 }
@@ -40,7 +40,7 @@ void add_loop_test(Suite *suite, const TTest *test, int count)
     add_case(suite, test, count, SHARED);
 }
 
-void add_lone_test(Suite *suite, const TTest *test, int count)
+void add_exclusive_test(Suite *suite, const TTest *test, int count)
 {
     add_case(suite, test, count, ALONE);
 }
@@ -102,9 +102,9 @@ int run_suites(const char *subject, Suite *(*const suites[])(void), int count)
 {
     struct progress *progress =
         mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (progress == MAP_FAILED || !site_open())
+    if (progress == MAP_FAILED || !test_env_open())
         return EXIT_FAILURE;
-    printf("JDK %d at %s\n", site.jdk_version, site.jdk);
+    printf("JDK %d at %s\n", test_env.jdk_version, test_env.jdk);
     fflush(stdout);
 
     bool whole = true;
@@ -114,10 +114,10 @@ int run_suites(const char *subject, Suite *(*const suites[])(void), int count)
         whole = run_lanes(suites, count, progress);
         run_tagged(suites, count, ALONE, progress);
     }
-    site_close();
+    test_env_close();
     for (int i = 0; i < progress->failed && i < RECALLED_FAILURES; i++)
         printf("\nFAILED %s\n", progress->failures[i]);
-    printf("\n%s on JDK %d: %d of %d tests passed\n", subject, site.jdk_version,
+    printf("\n%s on JDK %d: %d of %d tests passed\n", subject, test_env.jdk_version,
            progress->ran - progress->failed, progress->ran);
     return whole && progress->ran > 0 && progress->failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -11,7 +11,7 @@ void add_loop_test(Suite *suite, const TTest *test, int count);
 
 /* The same, while no other test runs. For one whose bounds assume that the ticker is on time, or that a
  * thread which wakes gets a CPU. */
-void add_lone_test(Suite *suite, const TTest *test, int count);
+void add_exclusive_test(Suite *suite, const TTest *test, int count);
 
 /* The whole of main: opens the site, and only then makes the suites. subject is for the report, as in "The
  * agent". Returns the exit code. */

@@ -9,7 +9,7 @@
 
 #include "tests/jvm/harness/child.h"
 
-struct site site;
+struct test_env test_env;
 
 static char run_folder[PATH_MAX];
 static char *test_folder;
@@ -41,22 +41,22 @@ static int ask_jdk_version(void)
     return version == 1 ? 8 : (int)version;
 }
 
-bool site_open(void)
+bool test_env_open(void)
 {
     const char *scale = getenv("TEST_SCALE");
-    site.scale = scale ? (int)strtol(scale, NULL, 10) : 1;
-    site.build = realpath("build", NULL);
-    site.jdk = getenv("TEST_JDK");
-    site.server_jars = getenv("SERVER_CLASS_PATH");
-    site.jdk_version = site.jdk ? ask_jdk_version() : 0;
-    if (!site.build || !site.server_jars || site.jdk_version == 0 || site.scale < 1) {
+    test_env.scale = scale ? (int)strtol(scale, NULL, 10) : 1;
+    test_env.build = realpath("build", NULL);
+    test_env.jdk = getenv("TEST_JDK");
+    test_env.server_jars = getenv("SERVER_CLASS_PATH");
+    test_env.jdk_version = test_env.jdk ? ask_jdk_version() : 0;
+    if (!test_env.build || !test_env.server_jars || test_env.jdk_version == 0 || test_env.scale < 1) {
         fputs("usage: make test-jvm [TEST_JDK=home of a JDK] [TEST_SCALE=1 or more]\n", stderr);
         return false;
     }
-    site.library = joined(site.build, "libwallprof.so");
-    site.fallback_library = joined(site.build, "libwallprof-fallback.so");
+    test_env.library = joined(test_env.build, "libwallprof.so");
+    test_env.fallback_library = joined(test_env.build, "libwallprof-fallback.so");
 
-    snprintf(run_folder, sizeof run_folder, "%s/test-jvm/jdk%d-XXXXXX", site.build, site.jdk_version);
+    snprintf(run_folder, sizeof run_folder, "%s/test-jvm/jdk%d-XXXXXX", test_env.build, test_env.jdk_version);
     if (!mkdtemp(run_folder)) {
         perror(run_folder);
         return false;
@@ -85,20 +85,20 @@ static int show_log(const char *path, const struct stat *status, int type, struc
     return 0;
 }
 
-void site_close(void)
+void test_env_close(void)
 {
     nftw(run_folder, show_log, 8, FTW_PHYS);
     rmdir(run_folder);
 }
 
-void site_enter_folder(void)
+void test_env_enter_folder(void)
 {
     test_folder = text_of("%s/XXXXXX", run_folder);
     ck_assert_ptr_nonnull(mkdtemp(test_folder));
     ck_assert_int_eq(chdir(test_folder), 0);
 }
 
-void site_remove_folder(void)
+void test_env_remove_folder(void)
 {
     run("rm -r '%s'", test_folder);
 }

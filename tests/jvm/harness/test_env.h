@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-struct site {
+struct test_env {
     const char *build; /* all paths are absolute */
     const char *library;
     const char *fallback_library;
@@ -13,14 +13,14 @@ struct site {
     int scale;               /* TEST_SCALE: makes the exactness runs that many times longer */
 };
 
-extern struct site site;
+extern struct test_env test_env;
 
 /* Call once, from the repository's root. False, after a message, if something is missing. */
-bool site_open(void);
+bool test_env_open(void);
 
 /* Shows the logs of the tests that failed, and keeps their folders. */
-void site_close(void);
+void test_env_close(void);
 
 /* A checked fixture. Check skips the second function after a failure, so only then does a folder remain. */
-void site_enter_folder(void);
-void site_remove_folder(void);
+void test_env_enter_folder(void);
+void test_env_remove_folder(void);

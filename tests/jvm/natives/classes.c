@@ -1,4 +1,4 @@
-/* The native methods of java-test/Natives.java that act as an instrumenting agent. */
+/* The native methods of java-test/support/Natives.java that act as an instrumenting agent. */
 #include <jvmti.h>
 
 static void require(JNIEnv *env, int error, const char *failure)

@@ -1,4 +1,4 @@
-/* The native methods of java-test/Natives.java that end a process behind the JVM's back. */
+/* The native methods of java-test/support/Natives.java that end a process behind the JVM's back. */
 #include <jni.h>
 #include <stdlib.h>
 #include <sys/wait.h>

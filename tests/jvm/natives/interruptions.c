@@ -1,5 +1,5 @@
-/* The native methods of java-test/Natives.java that wait in the system calls which SA_RESTART does not
- * restart. */
+/* The native methods of java-test/support/Natives.java that wait in the system calls which SA_RESTART does
+ * not restart. */
 #include <errno.h>
 #include <jni.h>
 #include <linux/futex.h>
@@ -197,7 +197,7 @@ static bool is_asleep(pid_t tid)
 
 /* Keeps this thread, and those that it starts, on one CPU, where a thread that is woken preempts no other.
  * Two signals that are sent in a row are then both pending when the waiter runs. It lasts for good. */
-static void take_turns_on_one_cpu(void)
+static void share_one_cpu(void)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -228,7 +228,7 @@ JNIEXPORT jstring JNICALL Java_Natives_waitAndGetSignals(JNIEnv *env, jclass nat
     const int micros = other_signal ? 999000 : 30000;
     const char *result = NULL;
     if (other_signal)
-        take_turns_on_one_cpu();
+        share_one_cpu();
     while (!result) {
         struct sender sender = {.tid = (pid_t)syscall(SYS_gettid),
                                 .sampling_signal = sampling_signal,

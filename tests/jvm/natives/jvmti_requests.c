@@ -1,4 +1,4 @@
-/* The native methods of java-test/JvmtiRequests.java. */
+/* The native methods of java-test/process/JvmtiRequests.java. */
 #include <jvmti.h>
 
 static struct JNIInvokeInterface_ real_table, counting_table;

@@ -1,4 +1,4 @@
-/* The native methods of java-test/Natives.java that do what a careless signal handler would upset. */
+/* The native methods of java-test/support/Natives.java that do what a careless signal handler would upset. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <jni.h>

@@ -1,4 +1,4 @@
-/* The native methods of java-test/Natives.java that act as another user of signals. */
+/* The native methods of java-test/support/Natives.java that act as another user of signals. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <jni.h>

@@ -1,4 +1,4 @@
-/* The native methods of java-test/Natives.java that make threads, and work for them. */
+/* The native methods of java-test/support/Natives.java that make threads, and work for them. */
 #include <jni.h>
 #include <malloc.h>
 #include <pthread.h>

@@ -1,4 +1,5 @@
-/* The native methods of java-test/Natives.java that wait, in the kinds of frame that an optimiser leaves. */
+/* The native methods of java-test/support/Natives.java that wait, in the kinds of frame that an optimiser
+ * leaves. */
 #include <jni.h>
 #include <poll.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-/* What a test shares with libwallprof-scarce.so, through a file of this name that both map. */
+/* What a test shares with libwallprof-oom.so, through a file of this name that both map. */
 #pragma once
 
 #define ALLOCATOR_FILE "allocator"

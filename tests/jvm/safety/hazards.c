@@ -8,25 +8,25 @@ enum { KB = 1024, LIBRARY_COUNT = 2, THREADS_A_ROUND = 4000, STARTS_A_ROUND = 10
 /* Round 0 tests the agent, and round 1 its fallback. */
 static const char *library_for(int round)
 {
-    return round == 0 ? site.library : site.fallback_library;
+    return round == 0 ? test_env.library : test_env.fallback_library;
 }
 
 START_TEST(classes_are_redefined_and_unloaded)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS, .library = library_for(_i)});
-    jvm_call(jvm, "Guests.visit t-guests 4");
-    jvm_call(jvm, "Shift.begin");
-    while (jvm_number(jvm, "Guests.unloaded") < INT64_C(600) * site.scale) {
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS, .library = library_for(_i)});
+    jvm_call(jvm, "Addons.visit t-addons 4");
+    jvm_call(jvm, "Window.begin");
+    while (jvm_number(jvm, "Addons.unloaded") < INT64_C(600) * test_env.scale) {
         attach(jvm, "dump");
         let_time_pass(50 * NS_PER_MS);
     }
-    struct folded *profile = shift_end(jvm);
+    struct folded *profile = window_end(jvm);
 
-    struct truth truth = truth_of(jvm, "t-guests");
+    struct truth truth = truth_of(jvm, "t-addons");
     expect_total(profile, truth);
-    ck_assert_int_gt(ticks_of(profile, truth.pool, ";Guests.visitCopy;Guest.accept;Guest.accept;"), 0);
+    ck_assert_int_gt(ticks_of(profile, truth.pool, ";Addons.visitCopy;Addon.accept;Addon.accept;"), 0);
     /* The fallback gets no stacks during a pause, and few after it. */
-    if (jvm->library == site.library)
+    if (jvm->library == test_env.library)
         expect_exact(profile, truth);
     jvm_finish(jvm);
 }
@@ -50,7 +50,7 @@ START_TEST(threads_start_and_end_by_the_thousand)
     }
     attach(jvm, "filter=^(churn|steady)-,interval=1ms,file=a.collapsed");
     struct moment start = jvm->last;
-    jvm_call(jvm, "Churn.await %d", THREADS_A_ROUND * site.scale);
+    jvm_call(jvm, "Churn.await %d", THREADS_A_ROUND * test_env.scale);
     jvm_call(jvm, "Churn.stop");
 
     /* Less than the smallest block of malloc, and than a Thread object, for each thread. */
@@ -112,7 +112,7 @@ START_TEST(a_thousand_starts_and_stops)
 
     /* The JVM keeps a record of each request, with its path: some 230 bytes on JDK 25. Resident memory may
      * grow by less than a page for each start. */
-    int64_t records_bytes = 2 * (384 + 2 * (int64_t)strlen(site.library));
+    int64_t records_bytes = 2 * (384 + 2 * (int64_t)strlen(test_env.library));
     expect_flat(jvm, start_and_stop,
                 (int64_t[RESOURCE_COUNT]){[MALLOC_BYTES] = records_bytes * STARTS_A_ROUND,
                                           [RESIDENT_BYTES] = 3 * KB * STARTS_A_ROUND,
@@ -125,11 +125,11 @@ END_TEST
 START_TEST(code_is_thrown_away_under_its_threads)
 {
     struct jvm *jvm = jvm_launch((struct launch){.flags = "-XX:ReservedCodeCacheSize=12m"});
-    jvm_call(jvm, "Turmoil.deoptimize hard-deopt 2");
-    jvm_call(jvm, "Turmoil.medley hard-medley 1");
+    jvm_call(jvm, "HardStacks.deoptimize hard-deopt 2");
+    jvm_call(jvm, "HardStacks.medley hard-medley 1");
     attach(jvm, "filter=^hard-,interval=1ms,file=a.collapsed");
     struct moment start = jvm->last;
-    let_time_pass(700 * NS_PER_MS * site.scale);
+    let_time_pass(700 * NS_PER_MS * test_env.scale);
     jvm_finish(jvm);
 
     struct folded *profile = folded_read("a.collapsed", 1);
@@ -139,16 +139,16 @@ START_TEST(code_is_thrown_away_under_its_threads)
     int64_t in_caller = 0;
     for (size_t i = 0; i < profile->count; i++) {
         const struct folded_line *line = &profile->lines[i];
-        if (strcmp(line->owner, "hard-deopt-*") != 0 || strstr(line->stack, ";Turmoil.callChangingTarget;") ||
-            strstr(line->stack, ";[unknown"))
+        if (strcmp(line->owner, "hard-deopt-*") != 0 ||
+            strstr(line->stack, ";HardStacks.callChangingTarget;") || strstr(line->stack, ";[unknown"))
             continue;
-        const char *caller = strstr(line->stack, ";Turmoil.lambda$start$");
-        ck_assert_msg(caller && strcmp(strchr(caller + 1, ';'), ";Turmoil$$Lambda.run;") == 0, "%s",
+        const char *caller = strstr(line->stack, ";HardStacks.lambda$start$");
+        ck_assert_msg(caller && strcmp(strchr(caller + 1, ';'), ";HardStacks$$Lambda.run;") == 0, "%s",
                       line->stack);
         in_caller += line->ticks;
     }
     ck_assert_int_le(in_caller, ticks_of(profile, "hard-deopt-*", NULL) / 100);
-    ck_assert_int_gt(ticks_of(profile, "hard-deopt-*", ";Turmoil.callTarget;"), 0);
+    ck_assert_int_gt(ticks_of(profile, "hard-deopt-*", ";HardStacks.callTarget;"), 0);
 }
 END_TEST
 
@@ -157,7 +157,7 @@ START_TEST(an_attach_among_a_hundred_thousand_classes)
 {
     struct jvm *jvm = jvm_launch((struct launch){.flags = "-XX:+StartAttachListener"});
     jvm_call(jvm, "Pools.park still 1");
-    ck_assert_int_gt(jvm_number(jvm, "Guests.hoard 100000"), 100000);
+    ck_assert_int_gt(jvm_number(jvm, "Addons.loadForGood 100000"), 100000);
     attach(jvm, "filter=^still-,interval=1ms,duration=20ms,file=a.collapsed");
     printf("  a start among 100,000 classes took %d ms\n",
            (int)((jvm->last.after_ns - jvm->last.before_ns) / NS_PER_MS));

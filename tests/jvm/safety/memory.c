@@ -69,7 +69,7 @@ END_TEST
 START_TEST(a_limit_that_is_too_low_is_replaced_by_a_true_one)
 {
     struct jvm *jvm = launch_wanderers();
-    jvm_call(jvm, "Pools.park lost-crowd 1000");
+    jvm_call(jvm, "Pools.park lost-many 1000");
     int64_t before_kb = status_kb(jvm, "VmRSS");
     attach(jvm, "filter=^lost,interval=1ms,memlimit=64k,file=a.pb.gz,file=a.txt");
     await_full_profile(jvm);
@@ -97,7 +97,7 @@ START_TEST(many_threads_do_not_crowd_their_stacks_out_of_a_small_limit)
 }
 END_TEST
 
-START_TEST(a_huge_limit_takes_no_room_from_another_recording)
+START_TEST(a_huge_limit_takes_no_memory_from_another_recording)
 {
     struct jvm *jvm = launch_wanderers();
     attach(jvm, "name=huge,filter=^lost,memlimit=4g,file=huge.pb.gz");
@@ -127,7 +127,7 @@ Suite *memory_suite(void)
     add_loop_test(suite, memlimit_bounds_a_full_recording_and_its_writing, COUNT_OF(cases));
     add_test(suite, a_limit_that_is_too_low_is_replaced_by_a_true_one);
     add_test(suite, many_threads_do_not_crowd_their_stacks_out_of_a_small_limit);
-    add_test(suite, a_huge_limit_takes_no_room_from_another_recording);
+    add_test(suite, a_huge_limit_takes_no_memory_from_another_recording);
     add_test(suite, memory_is_given_back_after_each_recording);
     return suite;
 }

@@ -20,7 +20,7 @@ struct scenario {
     const char *options[3];
     const char *landmarks[4]; /* in the summary or the stacks */
     bool by_command;          /* or else by jattach */
-    bool has_survey;          /* which may be in the middle of a pass at a dump */
+    bool samples_vthreads;    /* which may be in the middle of a pass at a dump */
 };
 
 static const struct scenario *scenario;
@@ -46,7 +46,7 @@ static bool has_failed(void)
 
 static bool send_by_command(const char *action, const char *const *options, char **answer)
 {
-    char *line = text_of("'%s/wallprof' %s %d --timeout 100s", site.build, action, jvm->child.pid);
+    char *line = text_of("'%s/wallprof' %s %d --timeout 100s", test_env.build, action, jvm->child.pid);
     for (; *options; options++)
         line = text_of("%s '--%s'", line, *options);
     struct child command = child_start(text_of("%s 2>&1", line));
@@ -115,7 +115,7 @@ static const char *read_shape(bool ticks_are_even)
 }
 
 /* Threads start, end and are renamed, which changes no stack and no pool. */
-static void stir(void)
+static void change_threads(void)
 {
     static int serial;
     jvm_call(jvm, "Pools.parkBriefly passer 0");
@@ -140,9 +140,9 @@ static struct cycle run_cycle(long failing, int try)
     if (request("start",
                 (const char *const[]){"interval=2ms", "file=own.txt", own[0], own[1], own[2], NULL})) {
         let_time_pass((6 * NS_PER_MS) << (2 * try));
-        stir();
+        change_threads();
         if (request("dump", files))
-            cycle.dumped = read_shape(!scenario->has_survey);
+            cycle.dumped = read_shape(!scenario->samples_vthreads);
         bool stopped = request("stop", files);
         if (stopped || request("stop", files)) /* a stop that fails keeps the recording */
             cycle.stopped = read_shape(true);
@@ -202,7 +202,7 @@ static void sweep(const struct scenario *chosen)
     scenario = chosen;
     allocator = share_allocator();
     jvm = jvm_launch(
-        (struct launch){.library = text_of("%s/test-jvm/libwallprof-scarce.so", site.build),
+        (struct launch){.library = text_of("%s/test-jvm/libwallprof-oom.so", test_env.build),
                         .flags = "-Djdk.virtualThreadScheduler.parallelism=16" /* some are pinned */});
     jvm_log = fopen("stderr", "re");
     ck_assert_ptr_nonnull(jvm_log);
@@ -211,7 +211,7 @@ static void sweep(const struct scenario *chosen)
     attach(jvm, "status"); /* so that the command finds this agent, and does not load its own */
     const char *whole = learn_whole_shape();
 
-    long stride = (STRIDE + site.scale - 1) / site.scale;
+    long stride = (STRIDE + test_env.scale - 1) / test_env.scale;
     long failing = 1;
     for (; expect_whole_or_told(failing, whole); failing += stride) {
         expect_whole_or_told(0, whole);
@@ -223,7 +223,7 @@ static void sweep(const struct scenario *chosen)
     jvm_finish(jvm);
 }
 
-START_TEST(scarce_memory_with_owners_pools_and_idle_frames)
+START_TEST(allocations_fail_with_owners_pools_and_idle_frames)
 {
     sweep(&(struct scenario){
         "Locks.standStill",
@@ -232,7 +232,7 @@ START_TEST(scarce_memory_with_owners_pools_and_idle_frames)
 }
 END_TEST
 
-START_TEST(scarce_memory_with_native_frames)
+START_TEST(allocations_fail_with_native_frames)
 {
     sweep(&(struct scenario){"Pools.park web 1",
                              {"filter=^web-|^java \\(native", "native"},
@@ -240,29 +240,29 @@ START_TEST(scarce_memory_with_native_frames)
 }
 END_TEST
 
-START_TEST(scarce_memory_with_the_command)
+START_TEST(allocations_fail_with_the_command)
 {
     sweep(&(struct scenario){
         "Pools.park web 1", {"filter=^web-"}, {";Threads.parkForever;"}, .by_command = true});
 }
 END_TEST
 
-START_TEST(scarce_memory_with_virtual_threads)
+START_TEST(allocations_fail_with_virtual_threads)
 {
     sweep(&(struct scenario){"VirtualStates.standStill",
                              {"filter=^w-lock-virtual-"},
                              {"held by o-lock-virtual-virtual ", "held by o-lock-virtual-platform "},
-                             .has_survey = true});
+                             .samples_vthreads = true});
 }
 END_TEST
 
-Suite *scarce_suite(void)
+Suite *out_of_memory_suite(void)
 {
-    Suite *suite = suite_create("scarce");
-    add_test(suite, scarce_memory_with_owners_pools_and_idle_frames);
-    add_test(suite, scarce_memory_with_native_frames);
-    add_test(suite, scarce_memory_with_the_command);
-    if (site.jdk_version >= 21)
-        add_test(suite, scarce_memory_with_virtual_threads);
+    Suite *suite = suite_create("out_of_memory");
+    add_test(suite, allocations_fail_with_owners_pools_and_idle_frames);
+    add_test(suite, allocations_fail_with_native_frames);
+    add_test(suite, allocations_fail_with_the_command);
+    if (test_env.jdk_version >= 21)
+        add_test(suite, allocations_fail_with_virtual_threads);
     return suite;
 }

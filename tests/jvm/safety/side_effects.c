@@ -7,7 +7,7 @@ enum { ENOUGH_SIGNALS = 100, LIBRARIES = 20 };
 
 static bool has_been_signalled_enough(struct jvm *jvm)
 {
-    return number_after(attach(jvm, "status"), "\nsignals: ") >= (int64_t)ENOUGH_SIGNALS * site.scale;
+    return number_after(attach(jvm, "status"), "\nsignals: ") >= (int64_t)ENOUGH_SIGNALS * test_env.scale;
 }
 
 /* After a library with thread-local storage is loaded, a thread's next use of any such storage may call
@@ -15,9 +15,9 @@ static bool has_been_signalled_enough(struct jvm *jvm)
 START_TEST(malloc_while_libraries_come_and_go)
 {
     run("sh -c 'for i in $(seq %d); do cp \"$0\" tls-$i.so; done' '%s/test-jvm/libnatives.so'", LIBRARIES,
-        site.build);
+        test_env.build);
     struct jvm *jvm = jvm_launch((struct launch){0});
-    jvm_call(jvm, "Turmoil.allocateNatively malloc 4");
+    jvm_call(jvm, "HardStacks.allocateNatively malloc 4");
     attach(jvm, "filter=^malloc-|^main$,interval=1ms,native,file=a.collapsed");
     struct moment start = jvm->last;
     do {
@@ -95,19 +95,19 @@ START_TEST(waits_that_follow_work_are_not_interrupted)
 {
     struct jvm *jvm = jvm_launch((struct launch){
         .agent = text_of("filter=^waiter-,interval=1ms,native=%s,file=a.collapsed", _i == 0 ? "off" : "on")});
-    ck_assert_int_eq(jvm_number(jvm, text_of("Interruptions.count waiter 8 %d", 1000 * site.scale)), 0);
+    ck_assert_int_eq(jvm_number(jvm, text_of("Interruptions.count waiter 8 %d", 1000 * test_env.scale)), 0);
     ck_assert(has_been_signalled_enough(jvm));
     jvm_finish(jvm);
 }
 END_TEST
 
-Suite *bystanders_suite(void)
+Suite *side_effects_suite(void)
 {
-    Suite *suite = suite_create("bystanders");
+    Suite *suite = suite_create("side_effects");
     add_test(suite, malloc_while_libraries_come_and_go);
     add_test(suite, errno_is_kept);
     add_test(suite, timeouts_expire);
-    if (site.jdk_version >= 22)
+    if (test_env.jdk_version >= 22)
         add_test(suite, a_wait_in_a_critical_downcall_ends);
     add_test(suite, only_other_signals_interrupt_a_wait);
     add_loop_test(suite, waits_that_follow_work_are_not_interrupted, 2);

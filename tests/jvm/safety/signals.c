@@ -15,23 +15,23 @@ static void expect_their_handler_works(struct jvm *jvm, int signal)
 
 START_TEST(a_handler_that_came_first)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     int first_choice = signal_in_use(jvm);
     jvm_finish(jvm);
 
     jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "Natives.handleSignal %d", first_choice);
-    attach(jvm, SHIFT_OPTIONS);
+    attach(jvm, WINDOW_OPTIONS);
     ck_assert_int_ne(signal_in_use(jvm), first_choice);
     expect_their_handler_works(jvm, first_choice);
     attach(jvm, "stop");
 
     /* Told to use the same signal, the agent shares it. */
-    attach(jvm, SHIFT_OPTIONS ",signal=%d", first_choice);
+    attach(jvm, WINDOW_OPTIONS ",signal=%d", first_choice);
     ck_assert_int_eq(signal_in_use(jvm), first_choice);
     expect_their_handler_works(jvm, first_choice);
     jvm_call(jvm, "Work.spin t-theirs-first 1");
-    struct folded *profile = shift_run(jvm, 500);
+    struct folded *profile = window_run(jvm, 500);
     expect_exact(profile, truth_of(jvm, "t-theirs-first"));
     expect_their_handler_works(jvm, first_choice);
     jvm_finish(jvm);
@@ -40,15 +40,15 @@ END_TEST
 
 START_TEST(a_handler_that_replaces_ours)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     int signal = signal_in_use(jvm);
     jvm_call(jvm, "Work.spin t-theirs-later 1");
-    jvm_call(jvm, "Shift.begin");
+    jvm_call(jvm, "Window.begin");
     let_time_pass(100 * NS_PER_MS);
     jvm_call(jvm, "Natives.handleSignal %d", signal);
     let_time_pass(400 * NS_PER_MS);
     expect_their_handler_works(jvm, signal);
-    struct folded *profile = shift_end(jvm);
+    struct folded *profile = window_end(jvm);
     expect_exact(profile, truth_of(jvm, "t-theirs-later"));
 
     jvm_call(jvm, "Pools.spin busy 1");
@@ -74,12 +74,12 @@ static void send_strays(struct jvm *jvm, int signal, int count)
 
 START_TEST(stray_signals)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     int signal = signal_in_use(jvm);
     jvm_call(jvm, "Work.spin t-strays 1");
-    jvm_call(jvm, "Shift.begin");
+    jvm_call(jvm, "Window.begin");
     send_strays(jvm, signal, 500);
-    struct folded *profile = shift_end(jvm);
+    struct folded *profile = window_end(jvm);
     expect_owners(profile, "[t-strays-*]");
     expect_exact(profile, truth_of(jvm, "t-strays"));
 
@@ -90,19 +90,19 @@ END_TEST
 
 START_TEST(a_signal_that_java_blocks_is_avoided)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     int first_choice = signal_in_use(jvm);
     jvm_finish(jvm);
 
     jvm = jvm_launch(
-        (struct launch){.agent = SHIFT_OPTIONS, .wrapper = text_of("env --block-signal=%d", first_choice)});
+        (struct launch){.agent = WINDOW_OPTIONS, .wrapper = text_of("env --block-signal=%d", first_choice)});
     ck_assert_int_ne(signal_in_use(jvm), first_choice);
     jvm_finish(jvm);
 }
 END_TEST
 
 /* With this flag each read is a system call, so one walk takes several intervals. */
-START_TEST(time_adds_up_while_a_slow_walk_is_spared)
+START_TEST(time_adds_up_while_slow_walks_are_rationed)
 {
     struct jvm *jvm = jvm_launch((struct launch){.flags = "-Xcheck:jni -Xint"});
     jvm_call(jvm, "Pools.spinDeep deep 1500");
@@ -123,7 +123,7 @@ enum { WAIT_THAT_MAKES_READS_FAULT = 0 }; /* see natives/interruptions.c */
 
 START_TEST(nothing_is_read_while_faults_are_blocked)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     int signal = signal_in_use(jvm);
     expect_in(jvm_call(jvm, "Natives.waitWithFaultsBlocked %d %d", WAIT_THAT_MAKES_READS_FAULT, signal),
               "unmapped memory");
@@ -133,7 +133,7 @@ END_TEST
 
 START_TEST(a_fault_handler_that_replaces_ours)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     jvm_call(jvm, "Work.spin t-faults 1");
     jvm_call(jvm, "Natives.replaceFaultHandler");
     while (count_in(jvm_stderr(), "has replaced the handler for SIGSEGV") == 0)
@@ -141,7 +141,7 @@ START_TEST(a_fault_handler_that_replaces_ours)
     int signal = signal_in_use(jvm);
     expect_in(jvm_call(jvm, "Natives.waitAndGetSignals %d %d 0", WAIT_THAT_MAKES_READS_FAULT, signal),
               "unmapped memory: timed out");
-    struct folded *profile = shift_run(jvm, 500);
+    struct folded *profile = window_run(jvm, 500);
     expect_exact(profile, truth_of(jvm, "t-faults"));
     jvm_finish(jvm);
 }
@@ -155,7 +155,7 @@ Suite *signals_suite(void)
     add_test(suite, stray_signals);
     add_test(suite, nothing_is_read_while_faults_are_blocked);
     add_test(suite, a_fault_handler_that_replaces_ours);
-    add_test(suite, time_adds_up_while_a_slow_walk_is_spared);
+    add_test(suite, time_adds_up_while_slow_walks_are_rationed);
     add_test(suite, a_signal_that_java_blocks_is_avoided);
     return suite;
 }

@@ -9,27 +9,27 @@ static void expect_tasks_apart(const struct folded *profile, struct truth one, s
 {
     expect_total(profile, one);
     expect_total(profile, other);
-    ck_assert_int_eq(ticks_of(profile, one.pool, ";Ledger.second;"), 0);
-    ck_assert_int_eq(ticks_of(profile, other.pool, ";Ledger.first;"), 0);
+    ck_assert_int_eq(ticks_of(profile, one.pool, ";GroundTruth.second;"), 0);
+    ck_assert_int_eq(ticks_of(profile, other.pool, ";GroundTruth.first;"), 0);
 
     int64_t whole_ns = one.total.min_ns + other.total.min_ns;
-    expect_share(profile, one.pool, ";Ledger.first;",
+    expect_share(profile, one.pool, ";GroundTruth.first;",
                  (struct share){.part = {one.first_ns, one.total.min_ns}, .whole_ns = whole_ns});
-    expect_share(profile, other.pool, ";Ledger.second;",
+    expect_share(profile, other.pool, ";GroundTruth.second;",
                  (struct share){.part = {other.second_ns, other.total.min_ns}, .whole_ns = whole_ns});
 }
 
 START_TEST(waiting_pools)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS, .flags = "-Xbatch"});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS, .flags = "-Xbatch"});
     jvm_call(jvm, "Waits.sleepAndWait t-sleep-wait 4");
     jvm_call(jvm, "Waits.sameShape t-same-shape 4");
     jvm_call(jvm, "Waits.renamePerTask t-task-a t-task-b 4");
-    jvm_call(jvm, "Waits.moveLate t-moves-late %d", 2500 * site.scale);
+    jvm_call(jvm, "Waits.moveLate t-moves-late %d", 2500 * test_env.scale);
     jvm_call(jvm, "Waits.onPeriod t-on-period 2");
     jvm_call(jvm, "Waits.deep t-deep 4");
     jvm_call(jvm, "Waits.contend t-monitor 4");
-    struct folded *profile = shift_run(jvm, 4000);
+    struct folded *profile = window_run(jvm, 4000);
 
     expect_exact(profile, truth_of(jvm, "t-sleep-wait"));
     expect_exact(profile, truth_of(jvm, "t-same-shape"));
@@ -47,10 +47,10 @@ START_TEST(waiting_pools)
 END_TEST
 
 /* In a crowd, a still thread's stack is proved about once a second, so that is its rate of true samples. */
-START_TEST(a_still_crowd_that_moves)
+START_TEST(cold_threads_that_move_once)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^t-,file=a.collapsed", .flags = "-Xint"});
-    jvm_call(jvm, "Crowd.run t-then-renamed t-then-ended t-then-dumped %d", 600 * site.scale);
+    jvm_call(jvm, "ColdThreads.run t-then-renamed t-then-ended t-then-dumped %d", 600 * test_env.scale);
     attach(jvm, "dump");
     struct folded *profile = folded_read("a.collapsed", 10);
 
@@ -60,7 +60,7 @@ START_TEST(a_still_crowd_that_moves)
     renamed.sample_period_ns = ended.sample_period_ns = NS_PER_S;
     expect_exact(profile, renamed);
     expect_exact(profile, ended);
-    expect_share(profile, dumped.pool, ";Ledger.first;",
+    expect_share(profile, dumped.pool, ";GroundTruth.first;",
                  (struct share){.part = {dumped.first_ns, dumped.first_ns},
                                 .whole_ns = renamed.total.min_ns,
                                 .sample_period_ns = NS_PER_S});
@@ -70,21 +70,21 @@ END_TEST
 
 START_TEST(more_running_threads_than_cores)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     jvm_call(jvm, "Work.spin t-spin %d", 4 * core_count());
     jvm_call(jvm, "Waits.sameShape t-beside-spin 4");
-    struct folded *profile = shift_run(jvm, 3000);
+    struct folded *profile = window_run(jvm, 3000);
     expect_exact(profile, truth_of(jvm, "t-spin"));
     expect_exact(profile, truth_of(jvm, "t-beside-spin"));
     jvm_finish(jvm);
 }
 END_TEST
 
-START_TEST(java_and_native_code_by_turns)
+START_TEST(java_and_native_code_alternate)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     jvm_call(jvm, "Work.javaAndNative t-java-native %d", _i);
-    struct folded *profile = shift_run(jvm, 4000);
+    struct folded *profile = window_run(jvm, 4000);
     expect_exact(profile, truth_of(jvm, "t-java-native"));
     jvm_finish(jvm);
 }
@@ -92,11 +92,11 @@ END_TEST
 
 START_TEST(stacks_during_gc_pauses)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS, .flags = "-XX:+UseSerialGC"});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS, .flags = "-XX:+UseSerialGC"});
     jvm_call(jvm, "Waits.sleepAndWait t-gc-waits 4");
     jvm_call(jvm, "Work.spin t-gc-spins 1");
     jvm_call(jvm, "Work.collectGarbage");
-    struct folded *profile = shift_run(jvm, 2000);
+    struct folded *profile = window_run(jvm, 2000);
 
     struct truth spins = truth_of(jvm, "t-gc-spins");
     ck_assert_int_gt(jvm_number(jvm, "Work.collectingNs"), spins.total.min_ns / 2);
@@ -109,17 +109,17 @@ END_TEST
 /* The whole stop is one sample of each thread, so of those that keep moving only the totals can be judged. */
 START_TEST(a_stopped_process_loses_no_time)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     jvm_call(jvm, "Waits.sleepAndWait t-waits 4");
     jvm_call(jvm, "Work.spin t-spins 2");
-    jvm_call(jvm, "Shift.begin");
+    jvm_call(jvm, "Window.begin");
     for (int i = 0; i < 2; i++) {
         let_time_pass(100 * NS_PER_MS);
         jvm_signal(jvm, SIGSTOP);
         let_time_pass(400 * NS_PER_MS);
         jvm_signal(jvm, SIGCONT);
     }
-    struct folded *profile = shift_end(jvm);
+    struct folded *profile = window_end(jvm);
     expect_total(profile, truth_of(jvm, "t-waits"));
     expect_total(profile, truth_of(jvm, "t-spins"));
     jvm_finish(jvm);
@@ -141,16 +141,16 @@ static void freeze_between_passes(struct jvm *jvm)
 /* All waits run out during the stop, so most threads move on before the ticker gets to look again. */
 START_TEST(a_stop_is_charged_to_where_the_threads_stood)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     for (int i = 0; i < 16; i++)
         jvm_call(jvm, "Waits.moveLate t-overdue %d", 700 + i);
-    jvm_call(jvm, "Shift.begin");
+    jvm_call(jvm, "Window.begin");
     let_time_pass(300 * NS_PER_MS);
     freeze_between_passes(jvm);
     let_time_pass(NS_PER_S);
     jvm_signal(jvm, SIGCONT);
     let_time_pass(300 * NS_PER_MS);
-    struct folded *profile = shift_end(jvm);
+    struct folded *profile = window_end(jvm);
     expect_close(profile, truth_of(jvm, "t-overdue"), 1, 10);
     jvm_finish(jvm);
 }
@@ -159,12 +159,12 @@ END_TEST
 Suite *exactness_suite(void)
 {
     Suite *suite = suite_create("exactness");
-    add_lone_test(suite, waiting_pools, 1);
-    add_test(suite, a_still_crowd_that_moves);
-    add_lone_test(suite, more_running_threads_than_cores, 1);
-    add_lone_test(suite, java_and_native_code_by_turns, 2);
-    add_lone_test(suite, stacks_during_gc_pauses, 1);
+    add_exclusive_test(suite, waiting_pools, 1);
+    add_test(suite, cold_threads_that_move_once);
+    add_exclusive_test(suite, more_running_threads_than_cores, 1);
+    add_exclusive_test(suite, java_and_native_code_alternate, 2);
+    add_exclusive_test(suite, stacks_during_gc_pauses, 1);
     add_test(suite, a_stopped_process_loses_no_time);
-    add_lone_test(suite, a_stop_is_charged_to_where_the_threads_stood, 1);
+    add_exclusive_test(suite, a_stop_is_charged_to_where_the_threads_stood, 1);
     return suite;
 }

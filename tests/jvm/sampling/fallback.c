@@ -7,7 +7,7 @@
 
 static struct jvm *launch_with(const char *flags)
 {
-    return jvm_launch((struct launch){.library = site.fallback_library, .flags = flags});
+    return jvm_launch((struct launch){.library = test_env.fallback_library, .flags = flags});
 }
 
 /* The budget may allow fewer looks than there are ticks, which widens the tolerance of shares. */
@@ -22,22 +22,22 @@ static void expect_exact_at_its_rate(const struct folded *profile, struct truth 
 
 START_TEST(the_fallback_is_exact)
 {
-    struct jvm *jvm =
-        jvm_launch((struct launch){.agent = SHIFT_OPTIONS ",file=a.txt", .library = site.fallback_library});
+    struct jvm *jvm = jvm_launch(
+        (struct launch){.agent = WINDOW_OPTIONS ",file=a.txt", .library = test_env.fallback_library});
     jvm_call(jvm, "Waits.sleepAndWait t-fb-waits 4");
     jvm_call(jvm, "Work.spin t-fb-spins 1");
     jvm_call(jvm, "Waits.renamePerTask t-fb-task-a t-fb-task-b 2");
-    struct folded *profile = shift_run(jvm, 2000);
+    struct folded *profile = window_run(jvm, 2000);
     expect_exact_at_its_rate(profile, truth_of(jvm, "t-fb-waits"), read_file("a.txt"));
     expect_exact_at_its_rate(profile, truth_of(jvm, "t-fb-spins"), read_file("a.txt"));
 
     /* A stack from before or after a rename must not be shown under the other name. */
     expect_total(profile, truth_of(jvm, "t-fb-task-a"));
     expect_total(profile, truth_of(jvm, "t-fb-task-b"));
-    ck_assert_int_gt(ticks_of(profile, "t-fb-task-a-*", ";Ledger.first;"), 0);
-    ck_assert_int_gt(ticks_of(profile, "t-fb-task-b-*", ";Ledger.second;"), 0);
-    ck_assert_int_eq(ticks_of(profile, "t-fb-task-a-*", ";Ledger.second;"), 0);
-    ck_assert_int_eq(ticks_of(profile, "t-fb-task-b-*", ";Ledger.first;"), 0);
+    ck_assert_int_gt(ticks_of(profile, "t-fb-task-a-*", ";GroundTruth.first;"), 0);
+    ck_assert_int_gt(ticks_of(profile, "t-fb-task-b-*", ";GroundTruth.second;"), 0);
+    ck_assert_int_eq(ticks_of(profile, "t-fb-task-a-*", ";GroundTruth.second;"), 0);
+    ck_assert_int_eq(ticks_of(profile, "t-fb-task-b-*", ";GroundTruth.first;"), 0);
     jvm_finish(jvm);
 }
 END_TEST
@@ -119,23 +119,23 @@ START_TEST(time_that_the_fallback_missed_has_no_state)
     int64_t with_state = ticks_labelled(raw, "thread_pool:[", "thread_state:[");
     ck_assert_int_eq(all - with_state, ticks_of(folded_read("a.collapsed", 1), NULL, ";[unknown: "));
     ck_assert_int_gt(all, with_state);
-    expect_in(run("'%s/wallprof' report a.pb.gz", site.build), "of the time has a stack");
+    expect_in(run("'%s/wallprof' report a.pb.gz", test_env.build), "of the time has a stack");
     jvm_finish(jvm);
 }
 END_TEST
 
 START_TEST(every_output_names_the_fallback_and_its_cause)
 {
-    const char *note =
-        text_of("the fallback took the stacks, since the frames of JDK %d are not known", site.jdk_version);
+    const char *note = text_of("the fallback took the stacks, since the frames of JDK %d are not known",
+                               test_env.jdk_version);
     struct jvm *jvm = launch_with(NULL);
     jvm_call(jvm, "Pools.park worker 1");
     attach(jvm, "filter=^worker,file=a.txt");
     const char *status = attach(jvm, "status");
     expect_in(status, "\nwalker: fallback\n");
     expect_in(status, note);
-    expect_in(run("'%s/wallprof' record %d -d 100ms --filter ^worker -o b.collapsed -o b.html", site.build,
-                  jvm->child.pid),
+    expect_in(run("'%s/wallprof' record %d -d 100ms --filter ^worker -o b.collapsed -o b.html",
+                  test_env.build, jvm->child.pid),
               note);
     expect_in(read_file("b.html"), note);
     expect_in(attach(jvm, "stop"), note);
@@ -146,23 +146,23 @@ START_TEST(every_output_names_the_fallback_and_its_cause)
 END_TEST
 
 /* Work that would never rest, of which one piece in ten costs 50 times as much as the others. */
-START_TEST(the_budget_bounds_the_work_and_spreads_the_rests)
+START_TEST(the_budget_bounds_the_work_and_spreads_the_pauses)
 {
     struct budget budget = {.percent = 2, .burst_ns = 100 * NS_PER_MS};
     int64_t now_ns = NS_PER_S;
     int64_t spent_ns = 0;
-    int64_t rests_ns[2] = {0}; /* after the last cheap piece, and the last expensive one */
+    int64_t pauses_ns[2] = {0}; /* after the last cheap piece, and the last expensive one */
     for (int i = 0; now_ns < 1001 * NS_PER_S; i++) {
         bool is_expensive = i % 10 == 0;
         int64_t cost_ns = is_expensive ? 5 * NS_PER_MS : 100 * NS_PER_US;
         spent_ns += cost_ns;
         now_ns += cost_ns;
-        rests_ns[is_expensive] = budget_spend(&budget, cost_ns, now_ns);
-        now_ns += rests_ns[is_expensive];
+        pauses_ns[is_expensive] = budget_spend(&budget, cost_ns, now_ns);
+        now_ns += pauses_ns[is_expensive];
     }
     ck_assert_int_ge(spent_ns, 20 * NS_PER_S);
     ck_assert_int_le(spent_ns, 20 * NS_PER_S + 2 * budget.burst_ns);
-    ck_assert_int_lt(rests_ns[true], 2 * rests_ns[false]);
+    ck_assert_int_lt(pauses_ns[true], 2 * pauses_ns[false]);
 
     /* One that costs as much as 50 s earn is paid for before the next, but for the two bursts. */
     ck_assert_int_ge(budget_spend(&budget, NS_PER_S, now_ns), 40 * NS_PER_S);
@@ -172,11 +172,11 @@ END_TEST
 Suite *fallback_suite(void)
 {
     Suite *suite = suite_create("fallback");
-    add_lone_test(suite, the_fallback_is_exact, 1);
+    add_exclusive_test(suite, the_fallback_is_exact, 1);
     add_test(suite, the_fallback_wakes_no_sleeper_and_takes_its_stack_once);
     add_test(suite, the_fallback_tells_the_states);
     add_test(suite, time_that_the_fallback_missed_has_no_state);
     add_test(suite, every_output_names_the_fallback_and_its_cause);
-    add_test(suite, the_budget_bounds_the_work_and_spreads_the_rests);
+    add_test(suite, the_budget_bounds_the_work_and_spreads_the_pauses);
     return suite;
 }

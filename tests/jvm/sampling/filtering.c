@@ -72,7 +72,7 @@ START_TEST(memlimit_loses_stacks_but_no_time)
     struct folded *profile = folded_read("a.collapsed", 1);
     expect_owners(profile, "[lost-*]");
     expect_time(profile, "lost-*", 8, time_between(start, jvm->last));
-    ck_assert_int_gt(ticks_of(profile, NULL, ";Pools.turn;"), 0);
+    ck_assert_int_gt(ticks_of(profile, NULL, ";Pools.descend;"), 0);
     jvm_finish(jvm);
 }
 END_TEST
@@ -93,9 +93,9 @@ START_TEST(an_endless_regex_stalls_no_thread)
 }
 END_TEST
 
-Suite *choosing_suite(void)
+Suite *filtering_suite(void)
 {
-    Suite *suite = suite_create("choosing");
+    Suite *suite = suite_create("filtering");
     add_test(suite, filter_skip_group_and_threads);
     add_test(suite, depth_keeps_the_top_of_a_stack);
     add_test(suite, memlimit_loses_stacks_but_no_time);

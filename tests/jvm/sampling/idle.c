@@ -71,7 +71,7 @@ static void expect_idle_but(struct jvm *jvm, const char *stuck, const char *fram
 
 static const char *since(int jdk_version, const char *words)
 {
-    return site.jdk_version >= jdk_version ? words : "";
+    return test_env.jdk_version >= jdk_version ? words : "";
 }
 
 START_TEST(the_pools_of_the_jdk)
@@ -88,7 +88,7 @@ END_TEST
 START_TEST(the_services_of_the_jdk)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
-    jvm_call(jvm, "JdkServices.start %d", site.jdk_version);
+    jvm_call(jvm, "JdkServices.start %d", test_env.jdk_version);
     expect_idle_but(jvm, "http rmi",
                     text_of("ReferenceHandler.run FinalizerThread.run waitForProcessExit KeepAliveCache.run "
                             "LinuxWatchService.poll Dispatcher.run executeAcceptLoop Reaper.run%s%s%s",
@@ -162,7 +162,7 @@ Suite *idle_suite(void)
     Suite *suite = suite_create("idle");
     add_test(suite, the_pools_of_the_jdk);
     add_test(suite, the_services_of_the_jdk);
-    if (site.jdk_version >= 11)
+    if (test_env.jdk_version >= 11)
         add_test(suite, tomcat);
     add_test(suite, jetty);
     add_test(suite, netty);

@@ -22,9 +22,9 @@ static void expect_poll_in(const struct folded *profile, struct truth truth, con
 /* The library is loaded only after the recording has started. */
 START_TEST(a_wait_inside_a_jni_library_is_found)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = SHIFT_OPTIONS ",native"});
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS ",native"});
     jvm_call(jvm, "NativeWaits.pollAndUsleep t-jni 4");
-    struct folded *profile = shift_run(jvm, 1500);
+    struct folded *profile = window_run(jvm, 1500);
     struct truth truth = truth_of(jvm, "t-jni");
     expect_exact(profile, truth);
     expect_poll_in(profile, truth, ";Natives.poll;Java_Natives_poll;with_frame_pointer;planted_poll;poll;");
@@ -46,7 +46,7 @@ START_TEST(native_frames_join_java_frames_and_the_jvms_threads_have_names)
     attach(jvm, "stop");
     struct folded *profile = folded_read("a.collapsed", 2);
 
-    const char *compiler = site.jdk_version >= 26 ? "C2 Comp..hread*" : "C* CompilerThre";
+    const char *compiler = test_env.jdk_version >= 26 ? "C2 Comp..hread*" : "C* CompilerThre";
     expect_owners(profile, text_of("[%s (native)] [VM Thread (native)] [back] [busy]", compiler));
     expect_time(profile, "VM Thread (native)", 1, time_between(start, jvm->last));
     expect_always_in(profile, "back", ";Natives.callBack;Java_Natives_callBack;");
@@ -60,13 +60,13 @@ START_TEST(native_frames_join_java_frames_and_the_jvms_threads_have_names)
 }
 END_TEST
 
-START_TEST(a_replaced_library_lends_no_names)
+START_TEST(a_replaced_library_gives_no_wrong_names)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
-    jvm_call(jvm, "NativeWaits.loadAndReplace %s", site.library);
-    attach(jvm, SHIFT_OPTIONS ",native");
+    jvm_call(jvm, "NativeWaits.loadAndReplace %s", test_env.library);
+    attach(jvm, WINDOW_OPTIONS ",native");
     jvm_call(jvm, "NativeWaits.pollAndUsleep t-jni 4");
-    struct folded *profile = shift_run(jvm, 500);
+    struct folded *profile = window_run(jvm, 500);
     expect_poll_in(profile, truth_of(jvm, "t-jni"), ";Natives.poll;Java_Natives_poll;libcopy.so+0x");
     jvm_finish(jvm);
 }
@@ -74,7 +74,7 @@ END_TEST
 
 START_TEST(the_fallback_refuses_native)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.library = site.fallback_library});
+    struct jvm *jvm = jvm_launch((struct launch){.library = test_env.fallback_library});
     expect_in(attach_refused(jvm, "native"), "native is not available in the fallback: the frames of JDK");
     jvm_finish(jvm);
 }
@@ -97,9 +97,9 @@ END_TEST
 Suite *native_suite(void)
 {
     Suite *suite = suite_create("native");
-    add_lone_test(suite, a_wait_inside_a_jni_library_is_found, 1);
-    add_lone_test(suite, native_frames_join_java_frames_and_the_jvms_threads_have_names, 1);
-    add_lone_test(suite, a_replaced_library_lends_no_names, 1);
+    add_exclusive_test(suite, a_wait_inside_a_jni_library_is_found, 1);
+    add_exclusive_test(suite, native_frames_join_java_frames_and_the_jvms_threads_have_names, 1);
+    add_exclusive_test(suite, a_replaced_library_gives_no_wrong_names, 1);
     add_test(suite, the_fallback_refuses_native);
     add_test(suite, a_library_that_is_loaded_after_thousands_has_frames);
     return suite;

@@ -98,12 +98,12 @@ END_TEST
 START_TEST(an_owner_is_never_shown_where_it_holds_nothing)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
-    jvm_call(jvm, "Locks.takeTurns 5");
+    jvm_call(jvm, "Locks.alternate 5");
     attach(jvm, "filter=^w-,interval=1ms,file=a.txt");
     let_time_pass(1000 * NS_PER_MS);
     attach(jvm, "stop");
     const char *summary = read_file("a.txt");
-    ck_assert_msg(count_in(summary, "held by w-turns-* in Locks.inside:") == 2, "%s", summary);
+    ck_assert_msg(count_in(summary, "held by w-alternate-* in Locks.inside:") == 2, "%s", summary);
     expect_not_in(summary, "in Locks.outside");
     jvm_finish(jvm);
 }

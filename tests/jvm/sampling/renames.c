@@ -6,7 +6,7 @@ static const char OPTIONS[] = "filter=^in-,threads,interval=1ms,file=a.collapsed
 /* From JDK 21 on, nothing reports a rename by another thread, and the agent promises to see it this soon. */
 static int64_t delay_of_rename_by_other_ns(void)
 {
-    return site.jdk_version >= 21 ? 100 * NS_PER_MS : 0;
+    return test_env.jdk_version >= 21 ? 100 * NS_PER_MS : 0;
 }
 
 /* Round 0 loads the agent at launch, round 1 by attach. */

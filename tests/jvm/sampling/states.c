@@ -70,7 +70,7 @@ START_TEST(a_starved_pool_is_called_so)
 }
 END_TEST
 
-START_TEST(workers_that_bear_their_tasks_names_stay_one_pool)
+START_TEST(workers_named_after_their_tasks_stay_one_pool)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "States.renameWhileBusy s-worker 4 %s", _i ? "outside-" : "s-task-");
@@ -94,9 +94,9 @@ END_TEST
 Suite *states_suite(void)
 {
     Suite *suite = suite_create("states");
-    add_lone_test(suite, each_thread_has_its_state, 2);
-    add_lone_test(suite, a_collection_pauses_only_those_who_run, 1);
+    add_exclusive_test(suite, each_thread_has_its_state, 2);
+    add_exclusive_test(suite, a_collection_pauses_only_those_who_run, 1);
     add_test(suite, a_starved_pool_is_called_so);
-    add_loop_test(suite, workers_that_bear_their_tasks_names_stay_one_pool, 2);
+    add_loop_test(suite, workers_named_after_their_tasks_stay_one_pool, 2);
     return suite;
 }

@@ -51,7 +51,7 @@ static void expect_near(const char *what, int64_t error_ms, int64_t tolerance_ms
 /* Every worker is there throughout, to one interval at each end. part is NULL for anywhere. */
 static void expect_window(int64_t from_ms, const char *part)
 {
-    run("'%s/wallprof' report a.pb.gz --from %lldms --to %lldms -o window.collapsed", site.build,
+    run("'%s/wallprof' report a.pb.gz --from %lldms --to %lldms -o window.collapsed", test_env.build,
         (long long)from_ms, (long long)from_ms + WINDOW_MS);
     int64_t ticks = ticks_of(folded_read("window.collapsed", INTERVAL_MS), "web-*", part);
     printf("timeline: the window from %lld ms has %lld ticks, of %d due\n", (long long)from_ms,
@@ -90,7 +90,7 @@ START_TEST(a_planted_stall_is_found)
     expect_window(200, NULL);
     for (int i = 1; i <= 3; i++)
         expect_window(offset_ms + i * WINDOW_MS, ";Stall.reserve;");
-    expect_in(run("'%s/wallprof' report a.pb.gz", site.build), spike);
+    expect_in(run("'%s/wallprof' report a.pb.gz", test_env.build), spike);
 }
 END_TEST
 

@@ -126,7 +126,7 @@ START_TEST(the_summary_finds_each_planted_cause)
 
     attach(jvm, "filter=-exec-|^report,interval=%dms,file=a.txt", INTERVAL_MS);
     struct moment start = jvm->last;
-    jvm_call(jvm, "Store.load %d", LOAD_MS * site.scale);
+    jvm_call(jvm, "Store.load %d", LOAD_MS * test_env.scale);
     attach(jvm, "stop");
     struct range length = time_between(start, jvm->last);
     const char *summary = read_file("a.txt");
@@ -154,14 +154,14 @@ START_TEST(the_same_with_virtual_threads)
     struct jvm *jvm = jvm_launch((struct launch){.flags = "-Djdk.virtualThreadScheduler.parallelism=16"});
     jvm_call(jvm, "Store.startVirtual");
     attach(jvm, "filter=-virt-,group=(virt-),interval=%dms,file=a.txt", INTERVAL_MS);
-    jvm_call(jvm, "Store.load %d", LOAD_MS * site.scale);
+    jvm_call(jvm, "Store.load %d", LOAD_MS * test_env.scale);
     attach(jvm, "stop");
     const char *summary = read_file("a.txt");
     transcribe("%s", summary);
 
     for (int i = 0; i < COUNT_OF(causes); i++) {
         struct cause cause = causes[i];
-        if (strcmp(cause.name, "MONITOR") == 0 && site.jdk_version < 24)
+        if (strcmp(cause.name, "MONITOR") == 0 && test_env.jdk_version < 24)
             cause.state = "pinned";
         if (strcmp(cause.name, "LOCK") == 0)
             cause.owner = "held by virt- in Orders.flush" LINE " > Thread.sleep";
@@ -175,9 +175,9 @@ END_TEST
 Suite *tomcat_suite(void)
 {
     Suite *suite = suite_create("tomcat");
-    if (site.jdk_version >= 11)
-        add_lone_test(suite, the_summary_finds_each_planted_cause, 1);
-    if (site.jdk_version >= 21)
-        add_lone_test(suite, the_same_with_virtual_threads, 1);
+    if (test_env.jdk_version >= 11)
+        add_exclusive_test(suite, the_summary_finds_each_planted_cause, 1);
+    if (test_env.jdk_version >= 21)
+        add_exclusive_test(suite, the_same_with_virtual_threads, 1);
     return suite;
 }

@@ -124,7 +124,7 @@ START_TEST(what_the_jdk_does_not_keep_is_said_to_be_missing)
 {
     struct jvm *jvm = jvm_launch((struct launch){.flags = "-Djdk.trackAllThreads=false"});
     jvm_call(jvm, "Virtual.park lost 2");
-    jvm_call(jvm, "VirtualShift.waiters t-kept executor 2");
+    jvm_call(jvm, "VirtualWindow.waiters t-kept executor 2");
     attach(jvm, "filter=^lost|^virtual$,interval=2ms,file=a.collapsed,file=a.txt");
     let_time_pass(50 * NS_PER_MS);
     expect_in(attach(jvm, "stop"), "-Djdk.trackAllThreads=false");
@@ -144,7 +144,7 @@ START_TEST(their_pools_are_listed)
     expect_in(answer, " 3 web-*\n");
     expect_in(answer, " 2 virtual\n");
     let_time_pass(50 * NS_PER_MS);
-    const char *list = run("'%s/wallprof' threads %d --filter web", site.build, jvm->child.pid);
+    const char *list = run("'%s/wallprof' threads %d --filter web", test_env.build, jvm->child.pid);
     expect_in(list, "3        3  web-*\n");
     expect_in(list, "2        0  virtual\n");
     expect_not_in(list, "  wallprof");
@@ -159,7 +159,7 @@ START_TEST(a_set_of_another_class_is_left_out_of_the_list)
         (struct launch){.flags = "-Xcheck:jni --add-opens=java.base/java.util.concurrent=ALL-UNNAMED"});
     jvm_call(jvm, "Virtual.park web 3");
     jvm_call(jvm, "Virtual.parkInOtherSet");
-    expect_in(run("'%s/wallprof' threads %d", site.build, jvm->child.pid), "3  web-*\n");
+    expect_in(run("'%s/wallprof' threads %d", test_env.build, jvm->child.pid), "3  web-*\n");
     jvm_finish(jvm);
 }
 END_TEST
@@ -168,8 +168,8 @@ END_TEST
 START_TEST(starts_stops_and_exit_under_churn)
 {
     struct jvm *jvm = jvm_launch((struct launch){.flags = _i ? "-Xmx32m -Xcheck:jni" : "-Xmx32m"});
-    jvm_call(jvm, "VirtualShift.waiters t-scopes scopes 20");
-    jvm_call(jvm, "VirtualShift.waiters t-executors executors 200");
+    jvm_call(jvm, "VirtualWindow.waiters t-scopes scopes 20");
+    jvm_call(jvm, "VirtualWindow.waiters t-executors executors 200");
     jvm_call(jvm, "Virtual.churn 500");
     for (int i = 0; i < 8; i++)
         record(jvm, i % 2 ? "threads" : "native", 5 * i);
@@ -189,13 +189,13 @@ END_TEST
 Suite *virtual_suite(void)
 {
     Suite *suite = suite_create("virtual");
-    if (site.jdk_version < 21)
+    if (test_env.jdk_version < 21)
         return suite;
     add_test(suite, those_that_exist_are_chosen_by_their_own_names);
     add_test(suite, renames_count_from_launch);
     add_test(suite, ready_is_told_apart_and_the_carrier_is_not_charged);
     add_test(suite, virtual_off_charges_the_carrier_beside_a_recording_that_does_not);
-    add_lone_test(suite, a_switch_is_neither_unknown_nor_the_carriers_stack, 1);
+    add_exclusive_test(suite, a_switch_is_neither_unknown_nor_the_carriers_stack, 1);
     add_test(suite, what_the_jdk_does_not_keep_is_said_to_be_missing);
     add_test(suite, their_pools_are_listed);
     add_test(suite, a_set_of_another_class_is_left_out_of_the_list);

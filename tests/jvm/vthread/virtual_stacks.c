@@ -75,7 +75,7 @@ static void expect_stacks(struct jvm *jvm)
 /* Before 24, a monitor pins. */
 static const char *in_monitor(const char *state)
 {
-    return site.jdk_version < 24 ? "pinned" : state;
+    return test_env.jdk_version < 24 ? "pinned" : state;
 }
 
 static void expect_state(const char *raw, const char *pool, const char *state)
@@ -200,12 +200,12 @@ END_TEST
 Suite *virtual_stacks_suite(void)
 {
     Suite *suite = suite_create("virtual_stacks");
-    if (site.jdk_version < 21)
+    if (test_env.jdk_version < 21)
         return suite;
-    add_lone_test(suite, stacks_states_and_owners_are_true_while_objects_move, COUNT_OF(setups));
-    add_lone_test(suite, monitors_keep_their_owners_after_zgc_has_moved_them, 2);
+    add_exclusive_test(suite, stacks_states_and_owners_are_true_while_objects_move, COUNT_OF(setups));
+    add_exclusive_test(suite, monitors_keep_their_owners_after_zgc_has_moved_them, 2);
     add_test(suite, a_signal_on_the_way_into_a_safepoint_loses_no_frames);
-    if (site.jdk_version >= 24)
+    if (test_env.jdk_version >= 24)
         add_test(suite, the_owners_of_many_monitors_are_kept_at_once);
     return suite;
 }
