@@ -150,12 +150,12 @@ static bool attach_for_command(void *java_vm, struct call *call)
 
 static bool is_from_command(const char *text)
 {
-    return text && starts_with(text, CHANNEL_OPTION);
+    return text && starts_with(text, CONTROL_SOCKET_OPTION);
 }
 
 static int serve_command(void *java_vm, const char *text, bool (*act)(void *, struct call *))
 {
-    const char *path = text + strlen(CHANNEL_OPTION);
+    const char *path = text + strlen(CONTROL_SOCKET_OPTION);
     /* The command has given up, or this JVM has inherited the flag from one that the command launched. */
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return SUCCESS;

@@ -184,12 +184,12 @@ static struct text_line short_function(const char *name, bool native)
 static struct text_line short_lock(const char *type)
 {
     const char *end = type + strlen(type);
-    const char *literal = ending_of(type, ".class");
+    const char *literal = find_suffix(type, ".class");
     const char *start = after_package(type, literal ? literal : end);
-    if (starts_with(type, "java.") && ending_of(type, "Sync"))
+    if (starts_with(type, "java.") && find_suffix(type, "Sync"))
         end = strchrnul(start, '$');
     struct text_line line = {0};
-    if (*type == '[' && !ending_of(type, "]") && !literal)
+    if (*type == '[' && !find_suffix(type, "]") && !literal)
         line_add(&line, "an array");
     else
         line_add_bytes(&line, start, (size_t)(end - start), NAME_COLUMNS);

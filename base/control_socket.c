@@ -35,17 +35,17 @@ static int open_socket(const char *path, bool listening)
     return -1;
 }
 
-int channel_listen(const char *path)
+int control_socket_listen(const char *path)
 {
     return open_socket(path, true);
 }
 
-int channel_connect(const char *path)
+int control_socket_connect(const char *path)
 {
     return open_socket(path, false);
 }
 
-bool channel_peer(int channel, struct ucred *peer)
+bool control_socket_peer(int channel, struct ucred *peer)
 {
     socklen_t size = sizeof *peer;
     return getsockopt(channel, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0;
@@ -60,25 +60,25 @@ enum {
     SEALS_SHRINK_GROW_WRITE = 2 | 4 | 8,
 };
 
-int channel_new_file(void)
+int sealed_file_new(void)
 {
     return (int)syscall(SYS_memfd_create, "wallprof", MEMFD_CLOEXEC | MEMFD_ALLOW_SEALING);
 }
 
-bool channel_seal_file(int file)
+bool sealed_file_seal(int file)
 {
     return fcntl(file, ADD_SEALS, SEALS_SHRINK_GROW_WRITE) == 0;
 }
 
-bool channel_is_sealed(int file)
+bool sealed_file_check(int file)
 {
     int seals = fcntl(file, GET_SEALS);
     return seals >= 0 && (seals & SEALS_SHRINK_GROW_WRITE) == SEALS_SHRINK_GROW_WRITE;
 }
 
-bool channel_send(int channel, const struct message *message)
+bool control_socket_send(int channel, const struct message *message)
 {
-    if (message->length > CHANNEL_TEXT_BYTES) {
+    if (message->length > MESSAGE_MAX_TEXT_BYTES) {
         errno = EMSGSIZE;
         return false;
     }
@@ -117,13 +117,13 @@ static ssize_t receive_packet(int channel, struct msghdr *packet)
     return size;
 }
 
-bool channel_receive(int channel, int patience_ms, struct message *message)
+bool control_socket_receive(int channel, int patience_ms, struct message *message)
 {
     *message = (struct message){.file = -1};
-    if (!await_message(channel, patience_ms) || !(message->text = malloc(CHANNEL_TEXT_BYTES + 1)))
+    if (!await_message(channel, patience_ms) || !(message->text = malloc(MESSAGE_MAX_TEXT_BYTES + 1)))
         return false;
     uint32_t head[2] = {0};
-    struct iovec parts[] = {{head, sizeof head}, {message->text, CHANNEL_TEXT_BYTES}};
+    struct iovec parts[] = {{head, sizeof head}, {message->text, MESSAGE_MAX_TEXT_BYTES}};
     union file_slot slot = {{0}};
     struct msghdr packet = {
         .msg_iov = parts, .msg_iovlen = 2, .msg_control = &slot, .msg_controllen = CMSG_LEN(sizeof(int))};

@@ -8,16 +8,16 @@
 #include <sys/socket.h>
 
 /* The agent's whole option string when the command loads it; the socket's path follows. */
-#define CHANNEL_OPTION "channel="
+#define CONTROL_SOCKET_OPTION "channel="
 
 enum {
-    CHANNEL_VERSION = 2, /* only the greeting must stay the same from one version to the next */
-    CHANNEL_TEXT_BYTES = 60000,
+    CONTROL_PROTOCOL_VERSION = 2, /* only the greeting must stay the same from one version to the next */
+    MESSAGE_MAX_TEXT_BYTES = 60000,
 };
 
 enum message_kind {
     /* From the agent: */
-    MESSAGE_GREETING,  /* comes first; the number is CHANNEL_VERSION and the text WALLPROF_VERSION */
+    MESSAGE_GREETING,  /* comes first; the number is CONTROL_PROTOCOL_VERSION and the text WALLPROF_VERSION */
     MESSAGE_FILE,      /* a sealed file: the compact profile, or the names of threads */
     MESSAGE_ANSWER,    /* the number holds answer_flags, and the text is lines for the user */
     MESSAGE_NO_BACKUP, /* one that was asked for could not be made */
@@ -59,27 +59,27 @@ struct message {
 
 /* All below fail with errno set, and return descriptors that are closed on exec. */
 
-int channel_listen(const char *path);
-int channel_connect(const char *path); /* does not wait */
+int control_socket_listen(const char *path);
+int control_socket_connect(const char *path); /* does not wait */
 
 /* Who is at the other end of a Unix socket, as this process numbers them. */
-bool channel_peer(int channel, struct ucred *peer);
+bool control_socket_peer(int channel, struct ucred *peer);
 
 /* An empty file in memory. */
-int channel_new_file(void);
+int sealed_file_new(void);
 
 /* Seals such a file once it is filled, so that nobody can change it while the receiver reads it. */
-bool channel_seal_file(int file);
+bool sealed_file_seal(int file);
 
 /* False for any other kind of file, such as a pipe or one on a file system that could hang. */
-bool channel_is_sealed(int file);
+bool sealed_file_check(int file);
 
 /* Never waits, and raises no SIGPIPE. The message stays the caller's. */
-bool channel_send(int channel, const struct message *message);
+bool control_socket_send(int channel, const struct message *message);
 
 /* A patience of -1 has no limit. Fails with EAGAIN if nothing came in time, and with EPIPE once the other
  * side has hung up. */
-bool channel_receive(int channel, int patience_ms, struct message *message);
+bool control_socket_receive(int channel, int patience_ms, struct message *message);
 
-/* Frees what channel_receive gave. */
+/* Frees what control_socket_receive gave. */
 void message_clear(struct message *message);

@@ -1,4 +1,4 @@
-#include "base/memory/oom.h"
+#include "base/oom.h"
 
 static _Atomic uint64_t count;
 

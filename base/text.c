@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "base/memory/oom.h"
+#include "base/oom.h"
 
 enum {
     REPLACEMENT = 0xfffd,

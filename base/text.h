@@ -11,7 +11,7 @@ static inline bool starts_with(const char *text, const char *start)
 }
 
 /* Where ending begins in text, or NULL if text does not end in it. */
-static inline const char *ending_of(const char *text, const char *ending)
+static inline const char *find_suffix(const char *text, const char *ending)
 {
     size_t length = strlen(text);
     const char *place = length >= strlen(ending) ? text + length - strlen(ending) : NULL;

@@ -1,8 +1,6 @@
 #include "base/thread.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -31,21 +29,6 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     return true;
 }
 
-void futex_cond_wait_until(struct futex_cond *bell, pthread_mutex_t *mutex, int64_t time_ns)
-{
-    struct timespec time = timespec_of(time_ns);
-    uint32_t rings = bell->rings;
-    pthread_mutex_unlock(mutex);
-    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_BITSET_PRIVATE, rings, &time, NULL, FUTEX_BITSET_MATCH_ANY);
-    pthread_mutex_lock(mutex);
-}
-
-void futex_cond_broadcast(struct futex_cond *bell)
-{
-    bell->rings++;
-    syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX);
-}
-
 /* A tick that waits for the application's timers, or for one of its threads to block, sees the moments after
  * those too often. So ask for exact timers and, from Linux 6.12 on, for a short time slice, which lets
  * a thread preempt others without getting more CPU time. Neither needs a privilege. */
@@ -64,20 +47,4 @@ void thread_ask_to_wake_on_time(void)
         attributes.slice_ns = 400 * NS_PER_US; /* enough for most passes, and below the default */
         syscall(SYS_sched_setattr, 0, &attributes, 0);
     }
-}
-
-void ticket_lock_acquire(struct ticket_lock *lock)
-{
-    pthread_mutex_lock(&lock->mutex);
-    for (uint64_t ticket = lock->next_ticket++; lock->served_ticket != ticket;)
-        futex_cond_wait_until(&lock->given, &lock->mutex, INT64_MAX);
-    pthread_mutex_unlock(&lock->mutex);
-}
-
-void ticket_lock_release(struct ticket_lock *lock)
-{
-    pthread_mutex_lock(&lock->mutex);
-    if (++lock->served_ticket != lock->next_ticket)
-        futex_cond_broadcast(&lock->given);
-    pthread_mutex_unlock(&lock->mutex);
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/memory/oom.h"
+#include "base/oom.h"
 
 /* PCRE2's match limit cannot bound time: it starts afresh at each position in the text, and one step may
  * scan the whole text. So a callout before each step watches the thread's CPU clock, which stands still while

@@ -10,7 +10,7 @@ void thread_set_report_loss(struct thread_set *set)
         log_message("out of memory: some threads are missing from the profile");
 }
 
-void thread_set_count_others(struct thread_set *set, const struct other_threads *others)
+void thread_set_count_virtual(struct thread_set *set, const struct virtual_thread_counts *others)
 {
     pthread_mutex_lock(&set->members_lock);
     struct pool_counts *earlier = set->others.pools;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/memory/oom.h"
+#include "base/oom.h"
 #include "filter/thread_set_internal.h"
 
 #define ALL_FILTERS UINT16_MAX

@@ -63,14 +63,14 @@ filter_bits thread_set_match(struct thread_set *set, const char *name);
 char *thread_set_pool_of(const struct thread_set *set, const char *name);
 
 /* Threads that are counted but are no members, since they are too many. */
-struct other_threads {
+struct virtual_thread_counts {
     size_t matching[MAX_FILTERS];
     size_t total;
     struct pool_counts *pools; /* may be NULL */
 };
 
 /* Replaces those of the call before, and takes over others->pools. */
-void thread_set_count_others(struct thread_set *set, const struct other_threads *others);
+void thread_set_count_virtual(struct thread_set *set, const struct virtual_thread_counts *others);
 
 /* Some thread's time could not be counted for want of memory. Logs that once, and the counts say so for good.
  */

@@ -24,7 +24,7 @@ struct thread_set {
     pthread_mutex_t members_lock; /* held while a regex runs on one new name, so the sampler never takes it */
     struct member *members;       /* every thread, matching or not */
     struct thread_counts counts[MAX_FILTERS]; /* of the members; without the total */
-    struct other_threads others;
+    struct virtual_thread_counts others;
 
     _Atomic bool lost_some;
 

@@ -1,5 +1,6 @@
 #include "jvmti/exit_hook.h"
 
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/vm_structs.h"
 
@@ -32,8 +33,8 @@ static const char exit_class[] =
 static bool add_hook(JNIEnv *jni)
 {
     static jclass type;
-    if (!hotspot_define_class(jni, &type, "wallprof/Exit", exit_class, sizeof exit_class - 1) ||
-        !hotspot_bind(jni, type, "run", "()V", (void (*)(void))run))
+    if (!jni_define_class(jni, &type, "wallprof/Exit", exit_class, sizeof exit_class - 1) ||
+        !jni_register_native(jni, type, "run", "()V", (void (*)(void))run))
         return false;
     jobject hook = (*jni)->AllocObject(jni, type);
     jclass shutdown = hook ? (*jni)->FindClass(jni, "java/lang/Shutdown") : NULL;
@@ -52,7 +53,7 @@ bool exit_hook_install(JNIEnv *jni, void (*exiting)(void), struct error *err)
     /* Only where it is needed, since an application that asks for the same slot later gets an error. */
     if (is_installed || vm_flag_state("UseShenandoahGC") != FLAG_ON)
         return true;
-    if (hotspot_push_frame(jni, 3)) {
+    if (jni_push_frame(jni, 3)) {
         is_installed = add_hook(jni);
         (*jni)->ExceptionClear(jni);
         (*jni)->PopLocalFrame(jni, NULL);

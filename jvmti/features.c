@@ -27,9 +27,9 @@ static bool prepare_lock_owners(JNIEnv *jni, struct error *err)
 
 static bool prepare_virtual_threads(JNIEnv *jni, struct error *err)
 {
-    if (hotspot.jdk_version < 19)
+    if (jvm_env.jdk_version < 19)
         return true;
-    if (!jvm_reads_locks()) /* following them needs all that lock owners need */
+    if (!jvm_can_read_locks()) /* following them needs all that lock owners need */
         return fail(err, "%s", causes[JVM_LOCK_OWNERS].message);
     return virtual_prepare(jni, err);
 }

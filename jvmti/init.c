@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/features.h"
 #include "jvmti/hotspot/layout.h"
@@ -20,10 +21,10 @@ static bool inlining_is_approximate;
 static void read_property(const char *name, char *out, size_t size)
 {
     char *value = NULL;
-    if ((*hotspot.jvmti)->GetSystemProperty(hotspot.jvmti, name, &value) != JVMTI_ERROR_NONE)
+    if ((*jvm_env.jvmti)->GetSystemProperty(jvm_env.jvmti, name, &value) != JVMTI_ERROR_NONE)
         value = NULL;
     snprintf(out, size, "%s", value ? value : "");
-    hotspot_release(value);
+    jvmti_deallocate(value);
 }
 
 /* Returns the JDK's feature version. */
@@ -46,16 +47,16 @@ const char *jvm_version(void)
 /* Learns from the calling thread how to get from a Thread to its JavaThread and JNIEnv. */
 static bool learn_current_thread(JNIEnv *jni)
 {
-    hotspot.thread_name = hotspot_field(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
-    hotspot.thread_address = hotspot_field(jni, "java/lang/Thread", "eetop", "J");
-    if (!hotspot.thread_name || !hotspot.thread_address)
+    jvm_env.thread_name = jni_field_id(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
+    jvm_env.thread_address = jni_field_id(jni, "java/lang/Thread", "eetop", "J");
+    if (!jvm_env.thread_name || !jvm_env.thread_address)
         return false;
     jthread current = NULL;
-    if ((*hotspot.jvmti)->GetCurrentThread(hotspot.jvmti, &current) != JVMTI_ERROR_NONE || !current)
+    if ((*jvm_env.jvmti)->GetCurrentThread(jvm_env.jvmti, &current) != JVMTI_ERROR_NONE || !current)
         return false;
-    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, current, hotspot.thread_address);
+    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, current, jvm_env.thread_address);
     (*jni)->DeleteLocalRef(jni, current);
-    hotspot.jni_in_thread = (uintptr_t)jni - id;
+    jvm_env.jni_in_thread = (uintptr_t)jni - id;
     return id != 0;
 }
 
@@ -63,10 +64,10 @@ static bool learn_current_thread(JNIEnv *jni)
  * call malloc. */
 static bool learn_thread_key(JNIEnv *jni, struct error *err)
 {
-    uintptr_t id = (uintptr_t)jni - hotspot.jni_in_thread;
+    uintptr_t id = (uintptr_t)jni - jvm_env.jni_in_thread;
     for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
         if ((uintptr_t)pthread_getspecific(key) == id) {
-            hotspot.current_thread_key = key;
+            jvm_env.current_thread_key = key;
             return true;
         }
     }
@@ -77,12 +78,12 @@ static void learn_system_group(JNIEnv *jni)
 {
     jint count = 0;
     jthreadGroup *groups = NULL;
-    if ((*hotspot.jvmti)->GetTopThreadGroups(hotspot.jvmti, &count, &groups) != JVMTI_ERROR_NONE)
+    if ((*jvm_env.jvmti)->GetTopThreadGroups(jvm_env.jvmti, &count, &groups) != JVMTI_ERROR_NONE)
         return;
-    hotspot.system_group = count > 0 ? (*jni)->NewGlobalRef(jni, groups[0]) : NULL;
+    jvm_env.system_group = count > 0 ? (*jni)->NewGlobalRef(jni, groups[0]) : NULL;
     for (jint i = 0; i < count; i++)
         (*jni)->DeleteLocalRef(jni, groups[i]);
-    hotspot_release(groups);
+    jvmti_deallocate(groups);
 }
 
 /* Without this flag, compiled code can be placed only at its safepoints, so inlined methods are lost. It
@@ -91,7 +92,7 @@ static void ask_for_debug_data(void)
 {
     bool is_default = false;
     bool *flag = hotspot_open_libjvm() ? vm_flag("DebugNonSafepoints", &is_default) : NULL;
-    inlining_is_approximate = !flag || (!*flag && !(is_default && hotspot.starting));
+    inlining_is_approximate = !flag || (!*flag && !(is_default && jvm_env.starting));
     if (flag && is_default)
         *flag = true;
 }
@@ -116,9 +117,9 @@ static bool choose_walker(JNIEnv *jni)
         return true;
     }
     hotspot_prepare_to_peek();
-    hotspot.knows_tids = layout_learn_ids(&fallback_cause);
-    if (!hotspot.knows_tids || !learn_thread_key(jni, &fallback_cause) ||
-        !layout_learn_walker(hotspot.jdk_version, &fallback_cause) || layout.jdk->tested)
+    jvm_env.knows_tids = layout_learn_ids(&fallback_cause);
+    if (!jvm_env.knows_tids || !learn_thread_key(jni, &fallback_cause) ||
+        !layout_learn_walker(jvm_env.jdk_version, &fallback_cause) || layout.jdk->tested)
         return true;
     enum walker_verdict verdict = walker_check(jni, has_compiler(), &fallback_cause);
     if (verdict != WALKER_AGREES)
@@ -135,9 +136,9 @@ bool jvm_init(struct error *err)
 {
     static bool knows_threads;
     static bool has_chosen;
-    JNIEnv *jni = hotspot_jni();
+    JNIEnv *jni = current_jni();
     if (!knows_threads) {
-        hotspot.jdk_version = learn_version();
+        jvm_env.jdk_version = learn_version();
         if (!learn_current_thread(jni))
             return fail(err, "cannot find the threads of %s; wallprof needs HotSpot 8 or later", version);
         knows_threads = true;
@@ -146,7 +147,7 @@ bool jvm_init(struct error *err)
     /* A recording keeps the walker or the fallback from start to end. */
     if (!has_chosen && !threads_are_watched())
         has_chosen = choose_walker(jni);
-    if (!hotspot.system_group)
+    if (!jvm_env.system_group)
         learn_system_group(jni);
     features_prepare(jni);
     return true;
@@ -154,7 +155,7 @@ bool jvm_init(struct error *err)
 
 int64_t jvm_poll(void)
 {
-    JNIEnv *jni = hotspot_jni();
+    JNIEnv *jni = current_jni();
     features_poll(jni);
     locks_poll(jni);
     return threads_poll(jni);

@@ -46,15 +46,15 @@ bool jvm_inlining_is_approximate(void);
 
 /* Attaches the calling thread as a daemon that no listener hears of. Needs no turn. For 32 threads at most.
  */
-bool jvm_attach_own_thread(struct error *err);
-void jvm_detach_own_thread(void);
+bool jvm_attach_agent_thread(struct error *err);
+void jvm_detach_agent_thread(void);
 
 /* ---- Threads */
 
 struct jvm_virtual {
     int64_t serial;   /* Thread.threadId(); 0 for none */
     uintptr_t object; /* good for a moment only, since objects move */
-    uint32_t collections;
+    uint32_t gc_count;
 };
 
 struct jvm_thread {
@@ -82,10 +82,9 @@ static inline bool jvm_same_thread(const struct jvm_thread *a, const struct jvm_
 
 /* Called one at a time, on application threads: they must be quick, and must not call the JVM. */
 struct jvm_listener {
-    void *context;
     /* A thread exists under this name, in strict UTF-8. The name may be the one that it had. */
-    void (*named)(void *context, const struct jvm_thread *thread, const char *name);
-    void (*ended)(void *context, const struct jvm_thread *thread);
+    void (*named)(const struct jvm_thread *thread, const char *name);
+    void (*ended)(const struct jvm_thread *thread);
 };
 
 /* Reports every platform thread before it returns, and from then on each start, rename and end. With native,
@@ -188,7 +187,7 @@ struct jvm_fingerprint {
     uint64_t hash;
     struct jvm_frame_anchor anchor;
     int64_t cpu_ns; /* with native frames, which have no words here: the thread's CPU time; else 0 */
-    struct jvm_stack_prefix base;
+    struct jvm_stack_prefix prefix;
 };
 
 enum { JVM_FINGERPRINT_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and the stubs around it */
@@ -197,7 +196,7 @@ enum { JVM_FINGERPRINT_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and th
 bool jvm_has_ended(const struct jvm_thread *thread);
 
 /* False in the fallback, where stacks come from jvm_snapshots and no thread may be walked or signalled. */
-bool jvm_walks_others(void);
+bool jvm_can_walk_stacks(void);
 
 /* Walks a thread that is blocked or in native code. proof->words must hold JVM_FINGERPRINT_WORDS_PER_FRAME
  * for each frame of stack->capacity. The proof is good after JVM_STACK and JVM_NO_FRAMES. earlier is the
@@ -272,7 +271,7 @@ void jvm_frame_infos_clear(struct jvm_frame_infos *calls);
 /* ---- The fallback. A thread of the agent takes snapshots of stacks with JVMTI, within a budget. These
  * functions only exchange them with that thread, and never call into the JVM. */
 
-/* Why jvm_walks_others is false, as in "the JVM does not export nmethod::_method". */
+/* Why jvm_can_walk_stacks is false, as in "the JVM does not export nmethod::_method". */
 const char *jvm_fallback_cause(void);
 
 /* The snapshots of one thread. It gets one at the next round, and then at each round if it has run. */
@@ -307,7 +306,7 @@ struct jvm_snapshot_totals jvm_snapshot_totals(void);
 /* A monitor, or a synchronizer of java.util.concurrent. Good for about a pass, since objects move. */
 struct jvm_lock {
     uintptr_t address; /* equal for all who wait for it */
-    uint32_t collections;
+    uint32_t gc_count;
     bool is_monitor;
 };
 
@@ -319,7 +318,7 @@ enum jvm_lookup_result {
 };
 
 /* False while this JVM's locks cannot be read. Until then the rest must not be called. */
-bool jvm_reads_locks(void);
+bool jvm_can_read_locks(void);
 
 /* The monitor that a thread is entering, or else the synchronizer on which it is parked. */
 enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor,
@@ -355,7 +354,7 @@ bool jvm_virtual_begin(struct error *err);
 void jvm_virtual_end(void);
 
 /* False if the JDK does not keep them all, and so some are seen only while they have a carrier. */
-bool jvm_virtual_all_kept(void);
+bool jvm_virtual_all_tracked(void);
 
 struct jvm_visitor {
     void *context;

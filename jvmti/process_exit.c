@@ -87,7 +87,7 @@ static int find_libjvm(struct dl_phdr_info *library, size_t size, void *result)
     for (int i = 0; i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
         uintptr_t start = image->base + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && (uintptr_t)hotspot.vm - start < segment->p_memsz)
+        if (segment->p_type == PT_LOAD && (uintptr_t)jvm_env.vm - start < segment->p_memsz)
             found = true;
         if (segment->p_type == PT_DYNAMIC)
             image->dynamic = (const ElfW(Dyn) *)start;

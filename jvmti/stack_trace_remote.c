@@ -5,7 +5,7 @@
 #include "jvmti/os/libraries.h"
 #include "jvmti/unwind/native.h"
 
-bool jvm_walks_others(void)
+bool jvm_can_walk_stacks(void)
 {
     return layout.jdk != NULL;
 }
@@ -98,9 +98,9 @@ static enum jvm_walk_result walk_platform_thread(struct jvm_thread *thread,
 {
     enum { FIRST_BASE_DISTANCE = 8 };
     walk.base_distance = walk.stack->native ? 0 : FIRST_BASE_DISTANCE;
-    if (earlier && earlier->base.sp) {
+    if (earlier && earlier->prefix.sp) {
         walk.earlier = earlier;
-        walk.base_distance = 2 * earlier->base.distance; /* if that base has not lasted, try a lower one */
+        walk.base_distance = 2 * earlier->prefix.distance; /* if that base has not lasted, try a lower one */
     }
     enum jvm_walk_result outcome = walk_once(thread, walk);
     if (outcome != JVM_MOVED || !walk.stack->on_prefix)

@@ -40,7 +40,7 @@ enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *
 {
     uintptr_t id = thread->id;
     stack_reset(stack);
-    if (jvm_is_java_thread(id) && (uintptr_t)pthread_getspecific(hotspot.current_thread_key) != id)
+    if (jvm_is_java_thread(id) && (uintptr_t)pthread_getspecific(jvm_env.current_thread_key) != id)
         return JVM_ENDED; /* or detached, since the signal was sent */
     stack->in_java = java_thread_in_java(id);
     struct jvm_thread now = {.id = id};

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/method_cache.h"
 #include "jvmti/unwind/java.h"
@@ -110,7 +111,7 @@ static enum walker_verdict compare_own_stack(JNIEnv *jni)
     enum { MAX_FRAMES = 16 };
     jvmtiFrameInfo infos[CHECKED_CALLS];
     jint count = 0;
-    jvmtiError code = (*hotspot.jvmti)->GetStackTrace(hotspot.jvmti, NULL, 0, CHECKED_CALLS, infos, &count);
+    jvmtiError code = (*jvm_env.jvmti)->GetStackTrace(jvm_env.jvmti, NULL, 0, CHECKED_CALLS, infos, &count);
     if (code != JVMTI_ERROR_NONE || count != CHECKED_CALLS) {
         fail(check.err, "JVMTI gave no stack to check the walker against");
         return WALKER_UNCHECKED;
@@ -119,7 +120,7 @@ static enum walker_verdict compare_own_stack(JNIEnv *jni)
     int32_t words[MAX_FRAMES * JVM_FINGERPRINT_WORDS_PER_FRAME];
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES, .carriers = true};
     struct jvm_fingerprint fingerprint = {.words = words};
-    struct jvm_thread self = {.id = (uintptr_t)jni - hotspot.jni_in_thread,
+    struct jvm_thread self = {.id = (uintptr_t)jni - jvm_env.jni_in_thread,
                               .tid = (pid_t)syscall(SYS_gettid)};
     enum jvm_walk_result outcome = jvm_walk_remote(&self, NULL, &stack, &fingerprint);
     return outcome == JVM_STACK ? compare_stack(jni, &stack, infos) : verdict_on_failure(outcome);
@@ -139,7 +140,7 @@ static enum walker_verdict run_round(JNIEnv *jni, jclass type, jmethodID outer)
     for (int i = 0; i < CALLS; i++) {
         check.compares = i == 0;
         (*jni)->CallStaticVoidMethod(jni, type, outer);
-        if (hotspot_threw(jni)) {
+        if (jni_threw(jni)) {
             fail(check.err, "the methods that check the walker could not run; the heap may be full");
             return WALKER_UNCHECKED;
         }
@@ -151,10 +152,10 @@ enum walker_verdict walker_check(JNIEnv *jni, bool has_compiler, struct error *e
 {
     static jclass type;
     jmethodID outer = NULL;
-    if (hotspot_define_class(jni, &type, "wallprof/Check", check_class, sizeof check_class - 1) &&
-        hotspot_bind(jni, type, "probe", "()V", (void (*)(void))probe))
+    if (jni_define_class(jni, &type, "wallprof/Check", check_class, sizeof check_class - 1) &&
+        jni_register_native(jni, type, "probe", "()V", (void (*)(void))probe))
         outer = (*jni)->GetStaticMethodID(jni, type, "outer", "()V");
-    if (hotspot_threw(jni) || !outer) {
+    if (jni_threw(jni) || !outer) {
         fail(err, "the class that checks the walker could not be defined; the heap may be full");
         return WALKER_UNCHECKED;
     }

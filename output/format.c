@@ -14,7 +14,7 @@ bool format_of_path(const char *path, enum format *format)
 {
     for (int i = 0; i < FORMAT_COUNT; i++) {
         for (int j = 0; j < ENDINGS_PER_FORMAT && format_table[i].endings[j]; j++) {
-            if (ending_of(path, format_table[i].endings[j])) {
+            if (find_suffix(path, format_table[i].endings[j])) {
                 *format = (enum format)i;
                 return true;
             }

@@ -15,7 +15,7 @@ static void send_backup(int channel, struct recording *recording)
     FILE *unread = open_memstream(&warnings, &length);
     struct error err;
     if (!unread || !delivery_send(recording, NULL, channel, unread, &err))
-        channel_send(channel, &(struct message){.kind = MESSAGE_NO_BACKUP});
+        control_socket_send(channel, &(struct message){.kind = MESSAGE_NO_BACKUP});
     if (unread)
         fclose(unread);
     free(warnings);
@@ -24,7 +24,7 @@ static void send_backup(int channel, struct recording *recording)
 enum owner_wish owner_listen(int channel, struct recording *recording)
 {
     struct message message;
-    if (!channel_receive(channel, 0, &message))
+    if (!control_socket_receive(channel, 0, &message))
         return errno == EAGAIN || errno == ENOMEM ? OWNER_WAITS : OWNER_GONE;
     uint32_t kind = message.kind;
     message_clear(&message);

@@ -14,16 +14,16 @@ static bool greet(int channel, struct error *err)
 {
     static char version[] = WALLPROF_VERSION;
     struct ucred peer;
-    if (!channel_peer(channel, &peer) || peer.uid != geteuid())
+    if (!control_socket_peer(channel, &peer) || peer.uid != geteuid())
         return fail(err, "the command's socket belongs to another user");
-    struct message greeting = {MESSAGE_GREETING, CHANNEL_VERSION, version, strlen(version), -1};
-    return channel_send(channel, &greeting) || fail_errno(err, "cannot greet the command");
+    struct message greeting = {MESSAGE_GREETING, CONTROL_PROTOCOL_VERSION, version, strlen(version), -1};
+    return control_socket_send(channel, &greeting) || fail_errno(err, "cannot greet the command");
 }
 
 static bool read_request(struct call *call, struct error *err)
 {
     struct message request;
-    if (!channel_receive(call->client.channel, PATIENCE_MS, &request))
+    if (!control_socket_receive(call->client.channel, PATIENCE_MS, &request))
         return fail_errno(err, "no request came from the command");
     call->kind = request.kind;
     call->wants_names = request.kind == MESSAGE_NAMES;
@@ -49,7 +49,7 @@ bool call_read(struct call *call, int channel)
 bool call_take(struct call *call, const char *path)
 {
     struct error err;
-    int channel = channel_connect(path);
+    int channel = control_socket_connect(path);
     if (channel < 0) {
         fail_errno(&err, "cannot reach the command at %s", path);
     } else if (greet(channel, &err)) {
@@ -70,7 +70,7 @@ void call_refuse(const struct call *call, const struct error *failure)
 
 static bool send_names(void *java_vm, int channel, struct error *err)
 {
-    int file = channel_new_file();
+    int file = sealed_file_new();
     FILE *names = file < 0 ? NULL : fdopen(file, "w");
     if (!names) {
         fail_errno(err, "cannot make a file for the names");
@@ -80,7 +80,7 @@ static bool send_names(void *java_vm, int channel, struct error *err)
     }
     struct message message = {.kind = MESSAGE_FILE, .file = file};
     bool sent = jvm_print_thread_names(java_vm, names, err) &&
-                ((fflush(names) == 0 && channel_seal_file(file) && channel_send(channel, &message)) ||
+                ((fflush(names) == 0 && sealed_file_seal(file) && control_socket_send(channel, &message)) ||
                  fail_errno(err, "cannot send the names"));
     fclose(names);
     return sent;

@@ -124,9 +124,9 @@ void delivery_upkeep(struct recording *recording)
 
 static bool send_profile(const struct profile *snapshot, int channel, struct error *err)
 {
-    struct message message = {.kind = MESSAGE_FILE, .file = channel_new_file()};
+    struct message message = {.kind = MESSAGE_FILE, .file = sealed_file_new()};
     bool sent = message.file >= 0 && profile_write_compact_fd(message.file, snapshot) &&
-                channel_seal_file(message.file) && channel_send(channel, &message);
+                sealed_file_seal(message.file) && control_socket_send(channel, &message);
     if (!sent)
         fail_errno(err, "cannot send the profile to the command");
     if (message.file >= 0)

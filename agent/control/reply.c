@@ -53,8 +53,8 @@ static void send_answer(const struct reply *reply, const char *failure, const ch
     if (length < 0)
         answer.text = NULL;
     else
-        answer.length = length < CHANNEL_TEXT_BYTES ? (size_t)length : CHANNEL_TEXT_BYTES;
-    channel_send(reply->channel, &answer);
+        answer.length = length < MESSAGE_MAX_TEXT_BYTES ? (size_t)length : MESSAGE_MAX_TEXT_BYTES;
+    control_socket_send(reply->channel, &answer);
     free(answer.text);
 }
 

@@ -13,7 +13,9 @@
 #include "base/thread.h"
 #include "jvmti/jvm.h"
 
-enum { MAX_CONNECTIONS = 8 }; /* each has a thread, which counts toward the limit of jvm_attach_own_thread */
+enum {
+    MAX_CONNECTIONS = 8
+}; /* each has a thread, which counts toward the limit of jvm_attach_agent_thread */
 
 static atomic_int connection_count;
 
@@ -37,7 +39,7 @@ static bool attach_to_jvm(struct error *err)
     control_lock();
     bool is_exiting = service_thread_has_exited();
     control_unlock();
-    return is_exiting ? fail(err, "the JVM is exiting") : jvm_attach_own_thread(err);
+    return is_exiting ? fail(err, "the JVM is exiting") : jvm_attach_agent_thread(err);
 }
 
 /* Calls pile up while the JVM is stopped, and their senders time out. */
@@ -61,7 +63,7 @@ static void serve_call(const struct connection *connection, int channel)
     if (!has_hung_up(channel)) {
         if (check_request(&call, &err) && attach_to_jvm(&err)) {
             control_call(&call);
-            jvm_detach_own_thread();
+            jvm_detach_agent_thread();
         } else {
             call_refuse(&call, &err);
         }
@@ -74,7 +76,7 @@ static void serve_call(const struct connection *connection, int channel)
 static bool serve_next(const struct connection *connection)
 {
     struct message message;
-    if (channel_receive(connection->channel, -1, &message)) {
+    if (control_socket_receive(connection->channel, -1, &message)) {
         if (message.kind == MESSAGE_CALL && message.file >= 0) {
             serve_call(connection, message.file);
             message.file = -1;
@@ -93,7 +95,7 @@ static bool serve_next(const struct connection *connection)
 static void *run(void *argument)
 {
     struct connection *connection = argument;
-    channel_send(connection->channel, &(struct message){.kind = MESSAGE_ANSWER});
+    control_socket_send(connection->channel, &(struct message){.kind = MESSAGE_ANSWER});
     while (serve_next(connection))
         continue;
     close(connection->channel);

@@ -5,6 +5,7 @@
 
 #include "agent/control/registry.h"
 #include "base/clock.h"
+#include "base/sync.h"
 #include "base/thread.h"
 #include "jvmti/jvm.h"
 
@@ -60,7 +61,7 @@ static void *run(void *unused)
 {
     (void)unused;
     struct error err = {{0}};
-    bool attached = jvm_attach_own_thread(&err);
+    bool attached = jvm_attach_agent_thread(&err);
     control_lock();
     state = attached ? RUNNING : NONE;
     failure = err;
@@ -73,7 +74,7 @@ static void *run(void *unused)
     if (attached) {
         state = LEAVING;
         control_unlock();
-        jvm_detach_own_thread();
+        jvm_detach_agent_thread();
         control_lock();
         state = NONE;
     }

@@ -7,8 +7,8 @@
 #include "agent/sample/signal_slot.h"
 #include "base/clock.h"
 #include "base/memory/allocator.h"
-#include "base/memory/oom.h"
 #include "base/minmax.h"
+#include "base/oom.h"
 #include "filter/frame_filter.h"
 
 /* The call tree needs only the stacks that threads are in now. The others stay for a while, so that they need

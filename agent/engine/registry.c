@@ -25,9 +25,8 @@ static struct thread_set *threads_for(const struct row *row, const struct jvm_th
 }
 
 /* name is NULL at its end. */
-static void on_named(void *unused, const struct jvm_thread *thread, const char *name)
+static void on_named(const struct jvm_thread *thread, const char *name)
 {
-    (void)unused;
     pthread_mutex_lock(&lock);
     for (const struct row *row = rows; row < rows + MAX_FILTERS; row++) {
         struct thread_set *threads = threads_for(row, thread);
@@ -39,9 +38,9 @@ static void on_named(void *unused, const struct jvm_thread *thread, const char *
     pthread_mutex_unlock(&lock);
 }
 
-static void on_ended(void *unused, const struct jvm_thread *thread)
+static void on_ended(const struct jvm_thread *thread)
 {
-    on_named(unused, thread, NULL);
+    on_named(thread, NULL);
 }
 
 static void put_feed(struct row *row, struct engine *engine)
@@ -71,7 +70,7 @@ static bool watch(struct error *err)
 {
     watching = true;
     watching_native = any_wants_native();
-    return jvm_subscribe(&(struct jvm_listener){NULL, on_named, on_ended}, watching_native, err);
+    return jvm_subscribe(&(struct jvm_listener){.named = on_named, .ended = on_ended}, watching_native, err);
 }
 
 static void check_fault_handlers(void)

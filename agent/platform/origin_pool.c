@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory/oom.h"
+#include "base/oom.h"
 
 enum { REMEMBERED = 3 };
 

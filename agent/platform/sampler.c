@@ -31,7 +31,7 @@ struct sampler *sampler_new(const struct sampler_setup *setup, struct error *err
             .holds = setup->owners ? lock_owners_new(setup->stacks, setup->owners) : NULL,
             .sink = setup->sink,
             .stack.native = setup->native,
-            .uses_fallback = !jvm_walks_others(),
+            .uses_fallback = !jvm_can_walk_stacks(),
             .start_ns = setup->schedule.start_ns};
         if (sampler->tiers && (sampling->holds || !setup->owners) &&
             stack_table_new_buffers(setup->stacks, &sampling->stack, &sampling->fingerprint))

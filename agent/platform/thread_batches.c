@@ -67,7 +67,7 @@ void sampled_thread_found(struct sample_context *sampling, struct sampled_thread
 {
     bool same = !track->pending && thread_snapshot_equals(scene, track->scene);
     struct lock_info *hold =
-        scene.contends && sampling->holds && jvm_reads_locks()
+        scene.contends && sampling->holds && jvm_can_read_locks()
             ? lock_owners_look(sampling->holds, &track->thread, scene, same ? track->hold : NULL)
             : NULL;
     if (same && hold == track->hold)

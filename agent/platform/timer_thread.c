@@ -4,6 +4,7 @@
 
 #include "agent/sample/sampler_lock.h"
 #include "base/clock.h"
+#include "base/sync.h"
 #include "base/thread.h"
 
 struct timer_thread {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory/oom.h"
+#include "base/oom.h"
 
 struct lock_info *hold_retain(struct lock_info *hold)
 {

@@ -4,8 +4,8 @@
 
 #include "agent/sample/signal_slot.h"
 #include "base/clock.h"
-#include "base/memory/oom.h"
 #include "base/memory/uthash_config.h"
+#include "base/oom.h"
 
 #define UNKNOWN_NAME "[unknown]"
 

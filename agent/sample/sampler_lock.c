@@ -1,7 +1,7 @@
 #include "agent/sample/sampler_lock.h"
 
 #include "base/clock.h"
-#include "base/thread.h"
+#include "base/sync.h"
 
 static struct ticket_lock lock = TICKET_LOCK_INITIALIZER;
 static int64_t long_since_ns, next_long_ns; /* guarded by the turn */

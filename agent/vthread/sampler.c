@@ -21,7 +21,7 @@ struct pass {
     bool lists_pools;
     double total, matching; /* without a carrier */
     double matching_each[MAX_FILTERS];
-    struct other_threads mounted; /* and the pools of all */
+    struct virtual_thread_counts mounted; /* and the pools of all */
 };
 
 /* Where the thread was when it was found decides that it counts. If it has since left or taken a carrier, or
@@ -106,14 +106,14 @@ static void draw(struct vthread_sampler *survey, double chance, bool looks, uint
     jvm_virtual_select(&(struct jvm_visitor){&pass, visit}, chance, random);
     survey->total = next_estimate(survey->total, pass.total, looks ? chance : 1);
     survey->matching = next_estimate(survey->matching, pass.matching, looks ? chance : 1);
-    struct other_threads all = pass.mounted;
+    struct virtual_thread_counts all = pass.mounted;
     all.total += (size_t)(survey->total + 0.5);
     for (int slot = 0; slot < MAX_FILTERS; slot++) {
         double *estimate = &survey->matching_each[slot];
         *estimate = next_estimate(*estimate, pass.matching_each[slot], looks ? chance : 1);
         all.matching[slot] += (size_t)(*estimate + 0.5);
     }
-    thread_set_count_others(survey->threads, &all);
+    thread_set_count_virtual(survey->threads, &all);
 }
 
 void vthread_sampler_count(struct vthread_sampler *survey, uint64_t random)

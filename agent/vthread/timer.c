@@ -5,6 +5,7 @@
 #include "agent/sample/sampler_lock.h"
 #include "base/clock.h"
 #include "base/minmax.h"
+#include "base/sync.h"
 #include "base/thread.h"
 
 struct vthread_timer {
@@ -95,7 +96,7 @@ void vthread_timer_count(struct vthread_timer *vthread_timer)
         vthread_sampler_count(&vthread_timer->survey, (uint64_t)monotonic_ns());
     sampler_lock_acquire();
     vthread_timer->facts.began = vthread_timer->follows;
-    vthread_timer->facts.sees_all = vthread_timer->follows && jvm_virtual_all_kept();
+    vthread_timer->facts.sees_all = vthread_timer->follows && jvm_virtual_all_tracked();
     if (*failure.message)
         vthread_timer->facts.failure = failure;
     sampler_lock_release();
@@ -178,7 +179,7 @@ static void *run(void *argument)
     struct vthread_timer *vthread_timer = argument;
     struct error err;
     thread_ask_to_wake_on_time();
-    bool attached = jvm_attach_own_thread(&err);
+    bool attached = jvm_attach_agent_thread(&err);
     sampler_lock_acquire();
     bool counted = vthread_timer->facts.began;
     uint64_t tick = vthread_timer->tick;
@@ -193,7 +194,7 @@ static void *run(void *argument)
     while (goes_on && await_tick(vthread_timer, tick))
         tick = pass(vthread_timer);
     if (attached)
-        jvm_detach_own_thread();
+        jvm_detach_agent_thread();
     pthread_mutex_lock(&vthread_timer->lock);
     vthread_timer->ended = true;
     futex_cond_broadcast(&vthread_timer->wake);

@@ -148,8 +148,8 @@ static bool build_request(struct arguments *arguments, const struct flag *flags,
         fprintf(builder.list, "duration=%s%c", RECORD_DURATION, 0);
     xcheck(fclose(builder.list) == 0 ? arguments->list : NULL);
     return good && check_operands(arguments, err) &&
-           (arguments->list_length <= CHANNEL_TEXT_BYTES ||
-            fail(err, "the options are too long; keep them under %d bytes", CHANNEL_TEXT_BYTES)) &&
+           (arguments->list_length <= MESSAGE_MAX_TEXT_BYTES ||
+            fail(err, "the options are too long; keep them under %d bytes", MESSAGE_MAX_TEXT_BYTES)) &&
            options_parse_list(&arguments->options, arguments->list, arguments->list_length, err) &&
            (!builder.reply || open_reply(arguments, builder.reply, err));
 }

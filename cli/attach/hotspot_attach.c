@@ -68,7 +68,7 @@ static bool connect_to(struct handshake *shake, int place, struct error *err)
         return fail_errno(err, "cannot connect to the JVM's /tmp/%s", shake->socket_name);
     }
     struct ucred peer;
-    if (!channel_peer(connection, &peer) || !process_is_peer(jvm, &peer)) {
+    if (!control_socket_peer(connection, &peer) || !process_is_peer(jvm, &peer)) {
         close_file(&connection);
         return fail(err,
                     "/tmp/%s is not the socket of JVM %d but of another process; give each a /tmp of its own",

@@ -143,7 +143,7 @@ static char *read_program_name(const struct process *process)
     if (!path)
         return xcheck(strdup("?"));
     const char *name = last_part(path);
-    const char *end = ending_of(name, " (deleted)");
+    const char *end = find_suffix(name, " (deleted)");
     char *program = xcheck(strndup(name, end ? (size_t)(end - name) : strcspn(name, "\n")));
     free(path);
     return program;

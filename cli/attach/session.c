@@ -33,14 +33,14 @@ static bool check_greeting(struct session *session, int64_t deadline_ns, struct 
 {
     struct message greeting;
     int64_t left_ms = (deadline_ns - monotonic_ns()) / NS_PER_MS;
-    if (!channel_receive(session->channel, left_ms > 1000 ? (int)left_ms : 1000, &greeting))
+    if (!control_socket_receive(session->channel, left_ms > 1000 ? (int)left_ms : 1000, &greeting))
         return fail_errno(err, "the agent in JVM %d did not greet", session->jvm.pid);
     char *version = text_for_terminal(greeting.text);
-    bool same = (greeting.kind == MESSAGE_GREETING && greeting.number == CHANNEL_VERSION) ||
+    bool same = (greeting.kind == MESSAGE_GREETING && greeting.number == CONTROL_PROTOCOL_VERSION) ||
                 fail(err,
                      "JVM %d has an agent of another version: %.40s (channel %u), while this command "
                      "is " WALLPROF_VERSION " (channel %d); use that version's command, or restart the JVM",
-                     session->jvm.pid, version, greeting.number, CHANNEL_VERSION);
+                     session->jvm.pid, version, greeting.number, CONTROL_PROTOCOL_VERSION);
     free(version);
     message_clear(&greeting);
     return same;
@@ -50,7 +50,7 @@ bool session_accept(struct session *session, int listener, int64_t deadline_ns, 
 {
     struct ucred peer;
     session->channel = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-    if (session->channel < 0 || !channel_peer(session->channel, &peer))
+    if (session->channel < 0 || !control_socket_peer(session->channel, &peer))
         return fail_errno(err, "cannot take the agent's call");
     if (peer.uid != geteuid() || (session->jvm.pid && !process_is_peer(&session->jvm, &peer)))
         return fail(err, "process %d of user %u called instead of the JVM", peer.pid, peer.uid);
@@ -67,7 +67,7 @@ static enum load_result load_once(struct session *session, const struct staging_
     int connection = attach_connect(&session->jvm, force, deadline_ns, err);
     if (connection < 0)
         return LOAD_FAILED;
-    char *options = text_new(CHANNEL_OPTION "%s/" STAGING_DIR_SOCKET, stage->path);
+    char *options = text_new(CONTROL_SOCKET_OPTION "%s/" STAGING_DIR_SOCKET, stage->path);
     enum load_result result = LOAD_FAILED;
     if (attach_load(connection, library, options, err)) {
         struct wake wake = wait_for(stage->listener, connection, deadline_ns);
@@ -134,7 +134,7 @@ bool session_request(struct session *session, enum message_kind kind, uint32_t f
                      const struct arguments *arguments, struct error *err)
 {
     struct message request = {kind, flags, arguments->list, arguments->list_length, -1};
-    return channel_send(session->channel, &request) ||
+    return control_socket_send(session->channel, &request) ||
            fail_errno(err, "cannot send the request to the agent");
 }
 
@@ -142,8 +142,8 @@ enum session_event session_take(struct session *session)
 {
     struct message message;
     enum session_event news = SESSION_EVENT_HANGUP;
-    bool received = channel_receive(session->channel, 0, &message);
-    if (received && message.kind == MESSAGE_FILE && channel_is_sealed(message.file)) {
+    bool received = control_socket_receive(session->channel, 0, &message);
+    if (received && message.kind == MESSAGE_FILE && sealed_file_check(message.file)) {
         close_file(&session->file);
         session->file = message.file;
         session->file_ns = monotonic_ns();

@@ -62,7 +62,7 @@ static bool place_agent(const struct staging_dir *stage, const char *path, struc
 static bool open_socket(struct staging_dir *stage, const char *path, struct error *err)
 {
     char *name = text_new("/proc/self/fd/%d/" STAGING_DIR_SOCKET, stage->folder);
-    stage->listener = channel_listen(name);
+    stage->listener = control_socket_listen(name);
     free(name);
     return stage->listener >= 0 ||
            fail(err, "cannot make a socket in the JVM's %.400s (%s); " WAY_OUT, path, strerror(errno));

@@ -80,7 +80,7 @@ static bool read_files(const struct arguments *arguments, struct files *files, s
 static bool write_file(const struct diff *diff, const char *text, const char *path, enum format format,
                        struct error *err)
 {
-    int memory = channel_new_file();
+    int memory = sealed_file_new();
     gzFile out = memory >= 0 ? gzdopen(dup(memory), "wbT") : NULL;
     bool filled =
         out && (format == FORMAT_HTML ? html_write_diff(diff, out) : put_bytes(out, text, strlen(text)));

@@ -39,7 +39,7 @@ static char *agent_flag(const struct staging_dir *stage)
 {
     char *folder = staging_dir_is_exposed(stage) ? text_new("/proc/%d/fd/%d", getpid(), stage->folder)
                                                  : text_new("%s", stage->path);
-    char *flag = text_new("-agentpath:%s/%s=" CHANNEL_OPTION "%s/" STAGING_DIR_SOCKET, folder,
+    char *flag = text_new("-agentpath:%s/%s=" CONTROL_SOCKET_OPTION "%s/" STAGING_DIR_SOCKET, folder,
                           stage->library_name, folder);
     free(folder);
     return flag;
@@ -134,7 +134,7 @@ static int attend(struct launch *launch)
     /* What the JVM sent before it ended is still to be read. If the child left it running, end its recording.
      */
     if (launch->session.channel >= 0)
-        channel_send(launch->session.channel, &(struct message){.kind = MESSAGE_STOP});
+        control_socket_send(launch->session.channel, &(struct message){.kind = MESSAGE_STOP});
     int64_t deadline_ns = monotonic_ns() + launch->arguments->timeout_ns;
     while (launch->session.channel >= 0 && monotonic_ns() < deadline_ns)
         take_next(launch, deadline_ns);

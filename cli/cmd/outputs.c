@@ -167,7 +167,7 @@ static bool shows_summary(const struct arguments *arguments)
 static void show_summary(struct conversion *conversion, int out)
 {
     struct error err;
-    int file = channel_new_file();
+    int file = sealed_file_new();
     if (!convert(conversion, FORMAT_SUMMARY, file, &err)) {
         log_message("cannot print the summary: %s", err.message);
         close_file(&file);

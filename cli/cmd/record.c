@@ -47,7 +47,7 @@ static bool await_end(struct record_session *record_session, struct error *err)
             if (!record_session_take(record_session))
                 return true;
         } else if (wake.signal && !has_stopped) {
-            channel_send(record_session->session->channel, &(struct message){.kind = MESSAGE_STOP});
+            control_socket_send(record_session->session->channel, &(struct message){.kind = MESSAGE_STOP});
             end_ns = now_ns;
             has_stopped = true;
         } else if (wake.signal && !wake.is_repeat) {

@@ -23,7 +23,7 @@ int64_t record_session_back_up(struct record_session *record_session)
         return record_session->backup_ns;
     if (!record_session->awaits_backup) /* or requests would pile up in a JVM that is paused */
         record_session->awaits_backup =
-            channel_send(record_session->session->channel, &(struct message){.kind = MESSAGE_BACKUP});
+            control_socket_send(record_session->session->channel, &(struct message){.kind = MESSAGE_BACKUP});
     int64_t gap_ns = now_ns - record_session->start_ns;
     record_session->backup_ns = now_ns + (gap_ns < LONGEST_BACKUP_GAP_NS ? gap_ns : LONGEST_BACKUP_GAP_NS);
     return record_session->backup_ns;
@@ -78,8 +78,8 @@ static void confirm_saving(const struct session *session)
     enum { TIMEOUT_MS = 200 };
     struct message hangup;
     if (!(session->flags & ANSWER_EXITING) &&
-        channel_send(session->channel, &(struct message){.kind = MESSAGE_SAVED}) &&
-        channel_receive(session->channel, TIMEOUT_MS, &hangup))
+        control_socket_send(session->channel, &(struct message){.kind = MESSAGE_SAVED}) &&
+        control_socket_receive(session->channel, TIMEOUT_MS, &hangup))
         message_clear(&hangup);
 }
 

@@ -26,7 +26,7 @@ struct attacher {
 static bool ask_to_stay(struct session *agent, int64_t deadline_ns, struct error *err)
 {
     static char options[] = "start"; /* so the agent gets ready to record */
-    if (!channel_send(agent->channel, &(struct message){MESSAGE_STAY, 0, options, sizeof options, -1}))
+    if (!control_socket_send(agent->channel, &(struct message){MESSAGE_STAY, 0, options, sizeof options, -1}))
         return fail_errno(err, "cannot send the request to the agent");
     struct wake wake = wait_for(agent->channel, -1, deadline_ns);
     if (wake.file < 0)
@@ -69,14 +69,15 @@ static enum reply_status connect_if_needed(struct attacher *attacher, struct err
 static void pass_to_agent(const struct attacher *attacher, int channel)
 {
     const struct session *agent = &attacher->agent;
-    channel_send(channel, &(struct message){.kind = MESSAGE_GREETING, .number = (uint32_t)agent->jvm.pid});
-    if (channel_send(agent->channel, &(struct message){.kind = MESSAGE_CALL, .file = channel}) ||
+    control_socket_send(channel,
+                        &(struct message){.kind = MESSAGE_GREETING, .number = (uint32_t)agent->jvm.pid});
+    if (control_socket_send(agent->channel, &(struct message){.kind = MESSAGE_CALL, .file = channel}) ||
         errno == EPIPE)
         return;
     struct error err; /* the connection is full of calls that the JVM has not taken */
     fail_silent(&agent->jvm, &err);
-    channel_send(channel,
-                 &(struct message){MESSAGE_ANSWER, ANSWER_FAILED, err.message, strlen(err.message), -1});
+    control_socket_send(
+        channel, &(struct message){MESSAGE_ANSWER, ANSWER_FAILED, err.message, strlen(err.message), -1});
 }
 
 /* Calls that came during an attach share its outcome, so that they do not wait for one timeout each. False
@@ -84,7 +85,7 @@ static void pass_to_agent(const struct attacher *attacher, int channel)
 static bool take_calls(struct attacher *attacher)
 {
     struct message call;
-    if (!channel_receive(attacher->socket, 0, &call))
+    if (!control_socket_receive(attacher->socket, 0, &call))
         return errno != EPIPE;
     struct error err;
     enum reply_status status = connect_if_needed(attacher, &err);
@@ -92,10 +93,10 @@ static bool take_calls(struct attacher *attacher)
         if (status == REPLY_OK)
             pass_to_agent(attacher, call.file);
         else
-            channel_send(call.file,
-                         &(struct message){MESSAGE_ANSWER, status, err.message, strlen(err.message), -1});
+            control_socket_send(
+                call.file, &(struct message){MESSAGE_ANSWER, status, err.message, strlen(err.message), -1});
         message_clear(&call);
-    } while (status != REPLY_OK && channel_receive(attacher->socket, 0, &call));
+    } while (status != REPLY_OK && control_socket_receive(attacher->socket, 0, &call));
     return true;
 }
 
@@ -103,12 +104,13 @@ static void end_server_if_due(struct attacher *attacher)
 {
     if (last_signal() && !attacher->has_passed_signal) {
         attacher->has_passed_signal = true;
-        channel_send(attacher->socket, &(struct message){.kind = MESSAGE_STOP, .number = STATUS_OK});
+        control_socket_send(attacher->socket, &(struct message){.kind = MESSAGE_STOP, .number = STATUS_OK});
     }
     if (attacher->jvm && !attacher->has_reported_exit && process_has_ended(attacher->jvm)) {
         attacher->has_reported_exit = true;
         log_message("JVM %d has exited", attacher->jvm->pid);
-        channel_send(attacher->socket, &(struct message){.kind = MESSAGE_STOP, .number = STATUS_JVM_ENDED});
+        control_socket_send(attacher->socket,
+                            &(struct message){.kind = MESSAGE_STOP, .number = STATUS_JVM_ENDED});
     }
 }
 
@@ -144,7 +146,7 @@ static bool send_call(int attacher, const struct arguments *request, struct sess
         return fail_errno(err, "cannot make a socket for the recording");
     session->channel = ends[0];
     bool sent = session_request(session, MESSAGE_REQUEST, REQUEST_OWNS, request, err);
-    if (sent && !channel_send(attacher, &(struct message){.kind = MESSAGE_CALL, .file = ends[1]}))
+    if (sent && !control_socket_send(attacher, &(struct message){.kind = MESSAGE_CALL, .file = ends[1]}))
         sent = fail_errno(err, "cannot pass the request on to the JVM");
     close_file(&ends[1]);
     return sent;
@@ -159,7 +161,7 @@ enum reply_status attacher_request(int attacher, int cancel, const struct argume
         return REPLY_BUSY;
     struct wake wake = wait_for(cancel, session->channel, INT64_MAX); /* the attacher has the timeout */
     struct message reply;
-    if (wake.file != session->channel || !channel_receive(session->channel, 0, &reply)) {
+    if (wake.file != session->channel || !control_socket_receive(session->channel, 0, &reply)) {
         fail(err, "the server is stopping");
         return REPLY_BUSY;
     }

@@ -134,7 +134,7 @@ static void on_attacher(evutil_socket_t attacher, short what, void *context)
     (void)what;
     struct server *server = context;
     struct message message;
-    if (!channel_receive(attacher, 0, &message)) {
+    if (!control_socket_receive(attacher, 0, &message)) {
         if (errno != EAGAIN)
             event_base_loopbreak(server->events); /* the command was killed */
         return;

@@ -109,7 +109,7 @@ bool query_to_request(struct arguments *request, const struct arguments *serve, 
     for (enum parameter id = 0; id < PARAMETERS; id++)
         free(values[id]);
     return good &&
-           (request->list_length <= CHANNEL_TEXT_BYTES ||
-            fail(err, "the options are too long; keep them under %d bytes", CHANNEL_TEXT_BYTES)) &&
+           (request->list_length <= MESSAGE_MAX_TEXT_BYTES ||
+            fail(err, "the options are too long; keep them under %d bytes", MESSAGE_MAX_TEXT_BYTES)) &&
            options_parse_list(&request->options, request->list, request->list_length, err);
 }

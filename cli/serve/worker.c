@@ -97,7 +97,7 @@ static int make_body(const struct session *session, const struct arguments *requ
     struct conversion conversion;
     if (!conversion_init(&conversion, session->file, request, err))
         return -1;
-    int body = channel_new_file();
+    int body = sealed_file_new();
     struct rlimit size_limit;
     getrlimit(RLIMIT_FSIZE, &size_limit);
     struct rlimit body_limit = {min_u64(MAX_BODY_BYTES, size_limit.rlim_cur), size_limit.rlim_max};
@@ -132,8 +132,9 @@ static void work(const struct arguments *request, int link, int attacher)
     /* The list of pools may be longer than an error. */
     char *reason = status == REPLY_UNMATCHED ? session.answer : err.message;
     if (status == REPLY_OK)
-        channel_send(link, &(struct message){.kind = MESSAGE_FILE, .file = body});
-    else if (channel_send(link, &(struct message){MESSAGE_ANSWER, status, reason, strlen(reason), -1}) &&
+        control_socket_send(link, &(struct message){.kind = MESSAGE_FILE, .file = body});
+    else if (control_socket_send(link,
+                                 &(struct message){MESSAGE_ANSWER, status, reason, strlen(reason), -1}) &&
              !last_signal())
         log_message("answered %d: %s", (int)status, reason);
     session_close(&session);
@@ -190,7 +191,7 @@ static void reply(struct client *client, struct message *outcome, enum format fo
 void worker_conclude(struct worker *worker, struct client *client)
 {
     struct message outcome;
-    if (client && channel_receive(worker->link, 0, &outcome)) {
+    if (client && control_socket_receive(worker->link, 0, &outcome)) {
         reply(client, &outcome, worker->format);
         message_clear(&outcome);
     } else if (client) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory/oom.h"
+#include "base/oom.h"
 #include "base/text.h"
 #include "profile/model.h"
 

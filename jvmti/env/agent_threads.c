@@ -19,7 +19,7 @@ static pid_t own_tid(void)
     return (pid_t)syscall(SYS_gettid);
 }
 
-bool own_threads_include(const struct jvm_thread *thread)
+bool is_agent_thread(const struct jvm_thread *thread)
 {
     for (int i = 0; i < OWN_THREADS; i++)
         if (thread->tid ? own_threads[i].tid == thread->tid : thread->id && own_threads[i].id == thread->id)
@@ -43,25 +43,25 @@ static struct own_thread *own_slot(void)
     return slot;
 }
 
-bool jvm_attach_own_thread(struct error *err)
+bool jvm_attach_agent_thread(struct error *err)
 {
     struct own_thread *slot = take_slot();
     if (!slot)
         return fail(err, "the agent has too many threads");
-    JavaVMAttachArgs args = {.version = JNI_VERSION_1_6, .name = "wallprof", .group = hotspot.system_group};
+    JavaVMAttachArgs args = {.version = JNI_VERSION_1_6, .name = "wallprof", .group = jvm_env.system_group};
     void *jni = NULL;
-    if ((*hotspot.vm)->AttachCurrentThreadAsDaemon(hotspot.vm, &jni, &args) != JNI_OK) {
+    if ((*jvm_env.vm)->AttachCurrentThreadAsDaemon(jvm_env.vm, &jni, &args) != JNI_OK) {
         slot->tid = 0;
         return fail(err, "cannot attach a thread to the JVM; its heap may be full");
     }
-    slot->id = (uintptr_t)jni - hotspot.jni_in_thread;
+    slot->id = (uintptr_t)jni - jvm_env.jni_in_thread;
     return true;
 }
 
-void jvm_detach_own_thread(void)
+void jvm_detach_agent_thread(void)
 {
     struct own_thread *slot = own_slot();
     slot->id = 0; /* another thread may get that address as soon as this one is detached */
-    (*hotspot.vm)->DetachCurrentThread(hotspot.vm);
+    (*jvm_env.vm)->DetachCurrentThread(jvm_env.vm);
     slot->tid = 0;
 }

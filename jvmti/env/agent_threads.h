@@ -4,4 +4,4 @@
 #include "jvmti/jvm.h"
 
 /* Goes by the tid, or by the id if the tid is 0. Any thread may ask. */
-bool own_threads_include(const struct jvm_thread *thread);
+bool is_agent_thread(const struct jvm_thread *thread);

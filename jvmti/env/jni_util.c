@@ -1,7 +1,8 @@
 /* Gets classes, fields and threads through JNI. */
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 
-bool hotspot_threw(JNIEnv *jni)
+bool jni_threw(JNIEnv *jni)
 {
     if (!(*jni)->ExceptionCheck(jni))
         return false;
@@ -9,7 +10,7 @@ bool hotspot_threw(JNIEnv *jni)
     return true;
 }
 
-bool hotspot_push_frame(JNIEnv *jni, jint capacity)
+bool jni_push_frame(JNIEnv *jni, jint capacity)
 {
     if ((*jni)->PushLocalFrame(jni, capacity) == JNI_OK)
         return true;
@@ -17,7 +18,7 @@ bool hotspot_push_frame(JNIEnv *jni, jint capacity)
     return false;
 }
 
-void hotspot_admit_locals(JNIEnv *jni, jint count)
+void jni_ensure_capacity(JNIEnv *jni, jint count)
 {
     enum { USUAL_CAPACITY = 16 };
     if ((*jni)->EnsureLocalCapacity(jni, count + USUAL_CAPACITY) != JNI_OK)
@@ -25,9 +26,9 @@ void hotspot_admit_locals(JNIEnv *jni, jint count)
 }
 
 /* Not by FindClass, which would initialise it. */
-jclass hotspot_class(JNIEnv *jni, const char *name)
+jclass jni_find_class(JNIEnv *jni, const char *name)
 {
-    if (!hotspot_push_frame(jni, 4))
+    if (!jni_push_frame(jni, 4))
         return NULL;
     jclass type = (*jni)->FindClass(jni, "java/lang/Class");
     jmethodID for_name =
@@ -36,7 +37,7 @@ jclass hotspot_class(JNIEnv *jni, const char *name)
              : NULL;
     jstring text = for_name ? (*jni)->NewStringUTF(jni, name) : NULL;
     jclass found = text ? (*jni)->CallStaticObjectMethod(jni, type, for_name, text, JNI_FALSE, NULL) : NULL;
-    return (*jni)->PopLocalFrame(jni, hotspot_threw(jni) ? NULL : found);
+    return (*jni)->PopLocalFrame(jni, jni_threw(jni) ? NULL : found);
 }
 
 static jobject made_global(JNIEnv *jni, jobject local)
@@ -46,21 +47,21 @@ static jobject made_global(JNIEnv *jni, jobject local)
     return global;
 }
 
-bool hotspot_keep_class(JNIEnv *jni, jclass *kept, const char *name)
+bool jni_cache_class(JNIEnv *jni, jclass *kept, const char *name)
 {
     if (!*kept)
-        *kept = made_global(jni, hotspot_class(jni, name));
+        *kept = made_global(jni, jni_find_class(jni, name));
     return *kept != NULL;
 }
 
-bool hotspot_define_class(JNIEnv *jni, jclass *kept, const char *name, const char *bytes, size_t size)
+bool jni_define_class(JNIEnv *jni, jclass *kept, const char *name, const char *bytes, size_t size)
 {
     if (*kept)
         return true;
     jclass type = (*jni)->DefineClass(jni, name, NULL, (const jbyte *)bytes, (jsize)size);
-    if (hotspot_threw(jni)) /* an earlier attempt may have got as far as defining it */
+    if (jni_threw(jni)) /* an earlier attempt may have got as far as defining it */
         type = (*jni)->FindClass(jni, name);
-    *kept = hotspot_threw(jni) ? NULL : made_global(jni, type);
+    *kept = jni_threw(jni) ? NULL : made_global(jni, type);
     return *kept != NULL;
 }
 
@@ -68,27 +69,27 @@ bool hotspot_define_class(JNIEnv *jni, jclass *kept, const char *name, const cha
 static bool unsafe_says_initialised(JNIEnv *jni, jclass type)
 {
     const char *name = "jdk.internal.misc.Unsafe";
-    jobject unsafe = hotspot_static(jni, name, "theUnsafe", "Ljdk/internal/misc/Unsafe;");
-    jmethodID ask = hotspot_method(jni, name, "shouldBeInitialized", "(Ljava/lang/Class;)Z");
+    jobject unsafe = jni_static_object(jni, name, "theUnsafe", "Ljdk/internal/misc/Unsafe;");
+    jmethodID ask = jni_method_id(jni, name, "shouldBeInitialized", "(Ljava/lang/Class;)Z");
     bool is_initialised = unsafe && ask && !(*jni)->CallBooleanMethod(jni, unsafe, ask, type);
-    if (hotspot_threw(jni))
+    if (jni_threw(jni))
         is_initialised = false;
     (*jni)->DeleteGlobalRef(jni, unsafe);
     return is_initialised;
 }
 
-bool hotspot_is_initialised(jclass type)
+bool jni_class_is_initialised(jclass type)
 {
-    if (!hotspot.jvmti)
-        return unsafe_says_initialised(hotspot_jni(), type);
+    if (!jvm_env.jvmti)
+        return unsafe_says_initialised(current_jni(), type);
     jint status = 0;
-    return (*hotspot.jvmti)->GetClassStatus(hotspot.jvmti, type, &status) == JVMTI_ERROR_NONE &&
+    return (*jvm_env.jvmti)->GetClassStatus(jvm_env.jvmti, type, &status) == JVMTI_ERROR_NONE &&
            status & JVMTI_CLASS_STATUS_INITIALIZED;
 }
 
-jobject hotspot_static(JNIEnv *jni, const char *type, const char *name, const char *signature)
+jobject jni_static_object(JNIEnv *jni, const char *type, const char *name, const char *signature)
 {
-    jclass holder = hotspot_class(jni, type);
+    jclass holder = jni_find_class(jni, type);
     jfieldID field = holder ? (*jni)->GetStaticFieldID(jni, holder, name, signature) : NULL;
     (*jni)->ExceptionClear(jni);
     jobject value = field ? made_global(jni, (*jni)->GetStaticObjectField(jni, holder, field)) : NULL;
@@ -96,22 +97,22 @@ jobject hotspot_static(JNIEnv *jni, const char *type, const char *name, const ch
     return value;
 }
 
-bool hotspot_fields(JNIEnv *jni, const struct hotspot_field *fields)
+bool jni_field_ids(JNIEnv *jni, const struct jni_field *fields)
 {
     for (; fields->id; fields++)
-        if (!(*fields->id = hotspot_field(jni, fields->type, fields->name, fields->signature)))
+        if (!(*fields->id = jni_field_id(jni, fields->type, fields->name, fields->signature)))
             return false;
     return true;
 }
 
-jobject hotspot_step(JNIEnv *jni, jobject object, jfieldID field)
+jobject jni_follow_field(JNIEnv *jni, jobject object, jfieldID field)
 {
     jobject next = object ? (*jni)->GetObjectField(jni, object, field) : NULL;
     (*jni)->DeleteLocalRef(jni, object);
     return next;
 }
 
-jfieldID hotspot_field(JNIEnv *jni, const char *type, const char *name, const char *signature)
+jfieldID jni_field_id(JNIEnv *jni, const char *type, const char *name, const char *signature)
 {
     jclass holder = (*jni)->FindClass(jni, type);
     jfieldID field = holder ? (*jni)->GetFieldID(jni, holder, name, signature) : NULL;
@@ -120,16 +121,16 @@ jfieldID hotspot_field(JNIEnv *jni, const char *type, const char *name, const ch
     return field;
 }
 
-jmethodID hotspot_method(JNIEnv *jni, const char *type, const char *name, const char *signature)
+jmethodID jni_method_id(JNIEnv *jni, const char *type, const char *name, const char *signature)
 {
-    jclass holder = hotspot_class(jni, type);
+    jclass holder = jni_find_class(jni, type);
     jmethodID method = holder ? (*jni)->GetMethodID(jni, holder, name, signature) : NULL;
     (*jni)->ExceptionClear(jni);
     (*jni)->DeleteLocalRef(jni, holder);
     return method;
 }
 
-bool hotspot_bind(JNIEnv *jni, jclass type, char *name, char *signature, void (*function)(void))
+bool jni_register_native(JNIEnv *jni, jclass type, char *name, char *signature, void (*function)(void))
 {
     JNINativeMethod method = {name, signature, (void *)(uintptr_t)function};
     return type && (*jni)->RegisterNatives(jni, type, &method, 1) == JNI_OK;
@@ -141,21 +142,21 @@ static jobjectArray all_threads_by_jni(JNIEnv *jni)
 {
     const char *signature = "()[Ljava/lang/Thread;";
     jclass type = (*jni)->FindClass(jni, "java/lang/Thread");
-    if (hotspot_threw(jni))
+    if (jni_threw(jni))
         return NULL;
     jmethodID list = (*jni)->GetStaticMethodID(jni, type, "getAllThreads", signature);
-    if (hotspot_threw(jni))
+    if (jni_threw(jni))
         list = (*jni)->GetStaticMethodID(jni, type, "getThreads", signature);
-    if (hotspot_threw(jni))
+    if (jni_threw(jni))
         return NULL;
     jobjectArray all = (*jni)->CallStaticObjectMethod(jni, type, list);
-    return hotspot_threw(jni) ? NULL : all;
+    return jni_threw(jni) ? NULL : all;
 }
 
 static bool each_thread_by_jni(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, void *context),
                                void *context, struct error *err)
 {
-    if (!hotspot_push_frame(jni, 12))
+    if (!jni_push_frame(jni, 12))
         return fail(err, "out of memory");
     jobjectArray all = all_threads_by_jni(jni);
     jsize count = all ? (*jni)->GetArrayLength(jni, all) : 0;
@@ -168,24 +169,24 @@ static bool each_thread_by_jni(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread t
     return count > 0 || fail(err, "the JVM did not list its threads; its heap may be full");
 }
 
-bool hotspot_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, void *context),
-                         void *context, struct error *err)
+bool jni_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, void *context), void *context,
+                     struct error *err)
 {
-    if (!hotspot.jvmti)
+    if (!jvm_env.jvmti)
         return each_thread_by_jni(jni, visit, context, err);
     jint count = 0;
     jthread *all = NULL;
-    if (!hotspot_check((*hotspot.jvmti)->GetAllThreads(hotspot.jvmti, &count, &all), "list its threads", err))
+    if (!jvmti_check((*jvm_env.jvmti)->GetAllThreads(jvm_env.jvmti, &count, &all), "list its threads", err))
         return false;
-    hotspot_admit_locals(jni, count);
+    jni_ensure_capacity(jni, count);
     /* In a frame of its own, since -Xcheck:jni counts the frame's references at every call. */
-    bool framed = hotspot_push_frame(jni, 8);
+    bool framed = jni_push_frame(jni, 8);
     for (jint i = 0; framed && i < count; i++)
         visit(jni, all[i], context);
     if (framed)
         (*jni)->PopLocalFrame(jni, NULL);
     for (jint i = 0; i < count; i++)
         (*jni)->DeleteLocalRef(jni, all[i]);
-    hotspot_release(all);
+    jvmti_deallocate(all);
     return framed || fail(err, "out of memory");
 }

@@ -13,48 +13,48 @@
 #include "jvmti/os/safe_read.h"
 #include "jvmti/threads/thread_events.h"
 
-struct hotspot hotspot;
+struct jvm_env jvm_env;
 
 static struct jvm_callbacks life;
 static _Atomic bool dead; /* from VMDeath on */
 
-JNIEnv *hotspot_jni(void)
+JNIEnv *current_jni(void)
 {
     void *jni = NULL;
     /* The exit waits only briefly for our threads, and a JVM that is destroyed gives none. A late thread then
      * stands still for good, as any daemon does at its next call. */
-    while ((*hotspot.vm)->GetEnv(hotspot.vm, &jni, JNI_VERSION_1_6) != JNI_OK && dead)
+    while ((*jvm_env.vm)->GetEnv(jvm_env.vm, &jni, JNI_VERSION_1_6) != JNI_OK && dead)
         pause();
     return jni;
 }
 
-bool hotspot_check(jvmtiError code, const char *what, struct error *err)
+bool jvmti_check(jvmtiError code, const char *what, struct error *err)
 {
     return code == JVMTI_ERROR_NONE || fail(err, "the JVM refused to %s (JVMTI error %d)", what, (int)code);
 }
 
-bool hotspot_enable(jvmtiEvent event, struct error *err)
+bool jvmti_enable_event(jvmtiEvent event, struct error *err)
 {
-    return hotspot_check((*hotspot.jvmti)->SetEventNotificationMode(hotspot.jvmti, JVMTI_ENABLE, event, NULL),
-                         "send events", err);
+    return jvmti_check((*jvm_env.jvmti)->SetEventNotificationMode(jvm_env.jvmti, JVMTI_ENABLE, event, NULL),
+                       "send events", err);
 }
 
-void hotspot_disable(jvmtiEvent event)
+void jvmti_disable_event(jvmtiEvent event)
 {
-    (*hotspot.jvmti)->SetEventNotificationMode(hotspot.jvmti, JVMTI_DISABLE, event, NULL);
+    (*jvm_env.jvmti)->SetEventNotificationMode(jvm_env.jvmti, JVMTI_DISABLE, event, NULL);
 }
 
-void hotspot_release(void *memory)
+void jvmti_deallocate(void *memory)
 {
-    (*hotspot.jvmti)->Deallocate(hotspot.jvmti, memory);
+    (*jvm_env.jvmti)->Deallocate(jvm_env.jvmti, memory);
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     (void)jvmti, (void)jni, (void)thread;
-    hotspot.starting = true;
+    jvm_env.starting = true;
     life.started();
-    hotspot.starting = false;
+    jvm_env.starting = false;
 }
 
 void hotspot_exiting(void)
@@ -75,9 +75,9 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
 bool hotspot_open_libjvm(void)
 {
     Dl_info library;
-    if (!hotspot.libjvm && dladdr(hotspot.vm, &library))
-        hotspot.libjvm = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    return hotspot.libjvm && vm_structs_open(hotspot.libjvm);
+    if (!jvm_env.libjvm && dladdr(jvm_env.vm, &library))
+        jvm_env.libjvm = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    return jvm_env.libjvm && vm_structs_open(jvm_env.libjvm);
 }
 
 /* A preloaded libjsig has a sigaction that would put our handler behind the JVM's, into a single slot that
@@ -98,7 +98,7 @@ void hotspot_prepare_to_peek(void)
 
 static bool get_jvmti(struct error *err)
 {
-    return (*hotspot.vm)->GetEnv(hotspot.vm, (void **)&hotspot.jvmti, JVMTI_VERSION_1_2) == JNI_OK ||
+    return (*jvm_env.vm)->GetEnv(jvm_env.vm, (void **)&jvm_env.jvmti, JVMTI_VERSION_1_2) == JNI_OK ||
            fail(err, "this JVM has no JVMTI");
 }
 
@@ -111,12 +111,12 @@ static bool may_have_virtual_threads(JNIEnv *jni)
 static bool get_jvmti_safely(struct error *err)
 {
     void *jni = NULL;
-    bool is_running = (*hotspot.vm)->GetEnv(hotspot.vm, &jni, JNI_VERSION_1_6) == JNI_OK;
+    bool is_running = (*jvm_env.vm)->GetEnv(jvm_env.vm, &jni, JNI_VERSION_1_6) == JNI_OK;
     if (!is_running || !hotspot_open_libjvm() || !may_have_virtual_threads(jni))
         return get_jvmti(err);
     hotspot_prepare_to_peek();
-    bool got = attach_gate_close(hotspot.vm, jni, err) && get_jvmti(err);
-    attach_gate_open(hotspot.vm);
+    bool got = attach_gate_close(jvm_env.vm, jni, err) && get_jvmti(err);
+    attach_gate_open(jvm_env.vm);
     return got;
 }
 
@@ -124,7 +124,7 @@ static bool get_jvmti_safely(struct error *err)
 static bool has_started(struct error *err)
 {
     jvmtiPhase phase = JVMTI_PHASE_LIVE;
-    (*hotspot.jvmti)->GetPhase(hotspot.jvmti, &phase);
+    (*jvm_env.jvmti)->GetPhase(jvm_env.jvmti, &phase);
     return (phase != JVMTI_PHASE_PRIMORDIAL && phase != JVMTI_PHASE_START) ||
            fail(err, "the JVM is still starting; try again");
 }
@@ -134,16 +134,16 @@ static bool connect_locked(void *java_vm, const struct jvm_callbacks *callbacks,
     static bool connected;
     if (connected)
         return has_started(err);
-    hotspot.vm = java_vm;
+    jvm_env.vm = java_vm;
     life = *callbacks;
-    if (!hotspot.jvmti && !get_jvmti_safely(err))
+    if (!jvm_env.jvmti && !get_jvmti_safely(err))
         return false;
     jvmtiEventCallbacks events = {.VMInit = on_vm_init, .VMDeath = on_vm_death};
     threads_set_callbacks(&events);
     gc_pauses_set_callbacks(&events);
-    connected = hotspot_check((*hotspot.jvmti)->SetEventCallbacks(hotspot.jvmti, &events, sizeof events),
-                              "take callbacks", err) &&
-                hotspot_enable(JVMTI_EVENT_VM_INIT, err) && hotspot_enable(JVMTI_EVENT_VM_DEATH, err);
+    connected = jvmti_check((*jvm_env.jvmti)->SetEventCallbacks(jvm_env.jvmti, &events, sizeof events),
+                            "take callbacks", err) &&
+                jvmti_enable_event(JVMTI_EVENT_VM_INIT, err) && jvmti_enable_event(JVMTI_EVENT_VM_DEATH, err);
     return connected;
 }
 

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-struct hotspot {
+struct jvm_env {
     JavaVM *vm;
     jvmtiEnv *jvmti;           /* NULL before jvm_connect; the lookups below work without it */
     void *libjvm;              /* for dlsym */
@@ -22,10 +22,10 @@ struct hotspot {
     bool starting;                    /* inside VMInit, before the application has been compiled */
 };
 
-extern struct hotspot hotspot;
+extern struct jvm_env jvm_env;
 
 /* The calling thread's, which must be attached. */
-JNIEnv *hotspot_jni(void);
+JNIEnv *current_jni(void);
 
 /* Calls jvm_callbacks.exiting, the first time. Later calls wait for that one. */
 void hotspot_exiting(void);
@@ -35,58 +35,8 @@ bool hotspot_open_libjvm(void);
 void hotspot_prepare_to_peek(void);
 
 /* False, with err set, unless code is JVMTI_ERROR_NONE. What a call that failed has written is undefined. */
-bool hotspot_check(jvmtiError code, const char *what, struct error *err);
+bool jvmti_check(jvmtiError code, const char *what, struct error *err);
 
-bool hotspot_enable(jvmtiEvent event, struct error *err);
-void hotspot_disable(jvmtiEvent event);
-void hotspot_release(void *memory); /* what JVMTI allocated; accepts NULL */
-
-/* Clears an exception, and says whether there was one. The result of a Java method that threw is undefined.
- */
-bool hotspot_threw(JNIEnv *jni);
-
-/* PushLocalFrame. False, with no exception pending, if memory is short. */
-bool hotspot_push_frame(JNIEnv *jni, jint capacity);
-
-/* Call right after JVMTI has returned a list of local references. JNI has room for only 16 unless it is told,
- * and -Xcheck:jni of 8 and 11 says so on the application's stdout. */
-void hotspot_admit_locals(JNIEnv *jni, jint count);
-
-/* Those that look something up give NULL, with no exception pending, if it is not there. */
-
-/* A class of the JDK by its dotted name. It is not initialised, as it is by looking up a member. */
-jclass hotspot_class(JNIEnv *jni, const char *name);
-bool hotspot_is_initialised(jclass type);
-
-/* Makes *kept a global reference to such a class, unless an earlier attempt has. */
-bool hotspot_keep_class(JNIEnv *jni, jclass *kept, const char *name);
-
-/* Defines a class in the boot loader and makes *kept a global reference to it, unless an earlier attempt has.
- */
-bool hotspot_define_class(JNIEnv *jni, jclass *kept, const char *name, const char *bytes, size_t size);
-
-/* A global reference to a static field's value. type is dotted. */
-jobject hotspot_static(JNIEnv *jni, const char *type, const char *name, const char *signature);
-
-/* An instance method. type is dotted. */
-jmethodID hotspot_method(JNIEnv *jni, const char *type, const char *name, const char *signature);
-
-jfieldID hotspot_field(JNIEnv *jni, const char *type, const char *name, const char *signature);
-
-struct hotspot_field {
-    jfieldID *id; /* NULL ends a list */
-    const char *type, *name, *signature;
-};
-
-bool hotspot_fields(JNIEnv *jni, const struct hotspot_field *fields);
-
-/* Exchanges a local reference, which may be NULL, for one to what its field holds. */
-jobject hotspot_step(JNIEnv *jni, jobject object, jfieldID field);
-
-/* Makes function the code of a native method. False if type is NULL; any other failure leaves an exception.
- */
-bool hotspot_bind(JNIEnv *jni, jclass type, char *name, char *signature, void (*function)(void));
-
-/* The platform threads. visit has room for 8 local references. */
-bool hotspot_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, void *context),
-                         void *context, struct error *err);
+bool jvmti_enable_event(jvmtiEvent event, struct error *err);
+void jvmti_disable_event(jvmtiEvent event);
+void jvmti_deallocate(void *memory); /* what JVMTI allocated; accepts NULL */

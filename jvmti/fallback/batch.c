@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/memory/oom.h"
+#include "base/oom.h"
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/fallback/method_cache.h"
@@ -30,13 +31,13 @@ static bool clocks_are_fine(void)
 void batch_prepare(int jdk_version)
 {
     jvmtiCapabilities wanted = {.can_get_thread_cpu_time = 1};
-    (*hotspot.jvmti)->AddCapabilities(hotspot.jvmti, &wanted);
+    (*jvm_env.jvmti)->AddCapabilities(jvm_env.jvmti, &wanted);
     method_cache_prepare();
     has_handshakes = jdk_version >= 17;
     has_fine_clocks = clocks_are_fine();
     may_have_virtual_threads = jdk_version >= 19;
     if (may_have_virtual_threads)
-        hotspot_keep_class(hotspot_jni(), &virtual_thread_class, "java.lang.VirtualThread");
+        jni_cache_class(current_jni(), &virtual_thread_class, "java.lang.VirtualThread");
 }
 
 /* While JVMTI takes any thread's stack, no virtual thread can be mounted or unmounted. */
@@ -45,7 +46,7 @@ static bool each_call_stops_the_application(void)
     if (!has_handshakes)
         return true;
     return may_have_virtual_threads &&
-           (!virtual_thread_class || hotspot_is_initialised(virtual_thread_class));
+           (!virtual_thread_class || jni_class_is_initialised(virtual_thread_class));
 }
 
 /* 0 if it is not known. The kernel's id of a thread is missing if the JVM does not export it. */
@@ -59,8 +60,8 @@ static int64_t cpu_ns_of(const struct jvm_thread *thread)
     if (!entry)
         return 0;
     jlong cpu_ns = 0;
-    jvmtiError code = (*hotspot.jvmti)->GetThreadCpuTime(hotspot.jvmti, threads_object(entry), &cpu_ns);
-    threads_unpin(hotspot_jni(), entry);
+    jvmtiError code = (*jvm_env.jvmti)->GetThreadCpuTime(jvm_env.jvmti, threads_object(entry), &cpu_ns);
+    threads_unpin(current_jni(), entry);
     return code == JVMTI_ERROR_NONE ? cpu_ns : 0;
 }
 
@@ -146,15 +147,15 @@ static int64_t take_together(JNIEnv *jni, const struct request *requests, unsign
     int64_t paused_ns = gc_pauses_total_ns();
     int64_t start_ns = monotonic_ns();
     jvmtiError code =
-        (*hotspot.jvmti)
-            ->GetThreadListStackTraces(hotspot.jvmti, (jint)count, threads, (jint)max_frames + 1, &infos);
+        (*jvm_env.jvmti)
+            ->GetThreadListStackTraces(jvm_env.jvmti, (jint)count, threads, (jint)max_frames + 1, &infos);
     int64_t end_ns = monotonic_ns();
     paused_ns = gc_pauses_total_ns() - paused_ns;
     /* For a single thread that is exiting, HotSpot can report success and return nothing. */
     if (code == JVMTI_ERROR_NONE && infos) {
         for (unsigned i = 0; i < count; i++)
             answer(jni, &requests[i], &infos[i], end_ns);
-        hotspot_release(infos);
+        jvmti_deallocate(infos);
     }
     return end_ns - start_ns > paused_ns ? end_ns - start_ns - paused_ns : 0;
 }

@@ -33,17 +33,17 @@ void gc_pauses_follow(void)
     struct error unused;
     jvmtiCapabilities wanted = {.can_generate_garbage_collection_events = 1};
     began_ns = 0;
-    if ((*hotspot.jvmti)->AddCapabilities(hotspot.jvmti, &wanted) != JVMTI_ERROR_NONE)
+    if ((*jvm_env.jvmti)->AddCapabilities(jvm_env.jvmti, &wanted) != JVMTI_ERROR_NONE)
         return;
     /* Ends first, so that no start is heard without its end. */
-    if (hotspot_enable(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, &unused))
-        hotspot_enable(JVMTI_EVENT_GARBAGE_COLLECTION_START, &unused);
+    if (jvmti_enable_event(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, &unused))
+        jvmti_enable_event(JVMTI_EVENT_GARBAGE_COLLECTION_START, &unused);
 }
 
 void gc_pauses_unfollow(void)
 {
-    hotspot_disable(JVMTI_EVENT_GARBAGE_COLLECTION_START);
-    hotspot_disable(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH);
+    jvmti_disable_event(JVMTI_EVENT_GARBAGE_COLLECTION_START);
+    jvmti_disable_event(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH);
 }
 
 bool gc_is_pausing(void)

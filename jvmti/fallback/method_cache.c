@@ -24,7 +24,7 @@ static uint64_t generation;
 void method_cache_prepare(void)
 {
     jvmtiCapabilities wanted = {.can_get_line_numbers = 1, .can_get_source_file_name = 1};
-    (*hotspot.jvmti)->AddCapabilities(hotspot.jvmti, &wanted);
+    (*jvm_env.jvmti)->AddCapabilities(jvm_env.jvmti, &wanted);
 }
 
 /* Notes in *starved a call that failed for want of memory. */
@@ -44,20 +44,20 @@ static int32_t line_of(const jvmtiFrameInfo *info, bool *starved)
     jint count = 0;
     jvmtiLineNumberEntry *table = NULL;
     jvmtiLineNumberEntry best = {0};
-    if (!succeeded((*hotspot.jvmti)->GetLineNumberTable(hotspot.jvmti, info->method, &count, &table),
+    if (!succeeded((*jvm_env.jvmti)->GetLineNumberTable(jvm_env.jvmti, info->method, &count, &table),
                    starved))
         return 0;
     for (jint i = 0; i < count; i++)
         if (table[i].start_location <= bci_of(info) && table[i].start_location >= best.start_location)
             best = table[i];
-    hotspot_release(table);
+    jvmti_deallocate(table);
     return best.line_number;
 }
 
 enum jvm_walk_result method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *info,
                                             struct jvm_frame_info *call)
 {
-    jvmtiEnv *jvmti = hotspot.jvmti;
+    jvmtiEnv *jvmti = jvm_env.jvmti;
     bool starved = false;
     *call = (struct jvm_frame_info){0};
     jclass holder = NULL; /* keeps the class loaded from here on */
@@ -78,9 +78,9 @@ enum jvm_walk_result method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *i
         signature[strlen(signature) - 1] = '\0'; /* "Ljava/lang/Thread;" */
         outcome = names_spell(call, signature + 1, name, file ? file : "") ? JVM_STACK : JVM_NO_MEMORY;
     }
-    hotspot_release(signature);
-    hotspot_release(name);
-    hotspot_release(file);
+    jvmti_deallocate(signature);
+    jvmti_deallocate(name);
+    jvmti_deallocate(file);
     (*jni)->DeleteLocalRef(jni, holder);
     return starved ? JVM_NO_MEMORY : outcome;
 }

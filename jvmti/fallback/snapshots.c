@@ -6,8 +6,10 @@
 #include <utlist.h>
 
 #include "base/clock.h"
-#include "base/memory/oom.h"
+#include "base/oom.h"
+#include "base/sync.h"
 #include "base/thread.h"
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/batch.h"
 #include "jvmti/fallback/budget.h"
@@ -183,7 +185,7 @@ static void take_batches(JNIEnv *jni)
             trim_ns = monotonic_ns() + trim_period_ns;
         }
         int64_t stopped_ns = 0;
-        if (hotspot_push_frame(jni, MAX_BATCH + 8)) {
+        if (jni_push_frame(jni, MAX_BATCH + 8)) {
             stopped_ns = batch_take(jni, batch.targets, batch.count, &quit);
             (*jni)->PopLocalFrame(jni, NULL);
         }
@@ -203,7 +205,7 @@ static void *run(void *unused)
 {
     (void)unused;
     struct error err = {{0}};
-    bool attached = jvm_attach_own_thread(&err);
+    bool attached = jvm_attach_agent_thread(&err);
     pthread_mutex_lock(&lock);
     state = attached ? RUNNING : FAILED;
     failure = err;
@@ -212,8 +214,8 @@ static void *run(void *unused)
     if (!attached)
         return NULL;
     thread_ask_to_wake_on_time();
-    take_batches(hotspot_jni());
-    jvm_detach_own_thread();
+    take_batches(current_jni());
+    jvm_detach_agent_thread();
     return NULL;
 }
 
@@ -222,7 +224,7 @@ bool snapshots_start(struct error *err)
     if (has_thread && !quit)
         return true;
     snapshots_stop();
-    batch_prepare(hotspot.jdk_version);
+    batch_prepare(jvm_env.jdk_version);
     quit = false;
     state = STARTING;
     has_thread = thread_start(&thread, "wallprof-stacks", run, NULL, err);

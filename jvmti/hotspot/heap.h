@@ -41,9 +41,9 @@ bool heap_learn(JNIEnv *jni, struct error *err);
 /* Whether heap_array_length and heap_array_items agree with JNI on a byte array that is not empty. */
 bool heap_reads_array(JNIEnv *jni, jbyteArray array);
 
-/* Looks up a list of Java fields, as hotspot_fields does. err names the first that cannot be found. */
-struct hotspot_field;
-bool heap_need_fields(JNIEnv *jni, const struct hotspot_field *fields, struct error *err);
+/* Looks up a list of Java fields, as jni_field_ids does. err names the first that cannot be found. */
+struct jni_field;
+bool heap_need_fields(JNIEnv *jni, const struct jni_field *fields, struct error *err);
 
 /* An instance field's id is its offset above some flag bits (jfieldIDWorkaround.hpp). */
 static inline uintptr_t heap_offset_of(jfieldID field)

@@ -1,6 +1,7 @@
 /* Learns how this JVM, with this collector, lays out its objects. */
 #include <stdio.h>
 
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/vm_structs.h"
@@ -87,17 +88,17 @@ static void learn_collector(struct vm_needs *needs)
  * JNI calls wait out a pause, and have ZGC mend the references. */
 static bool reads_own_thread(JNIEnv *jni)
 {
-    uintptr_t id = (uintptr_t)jni - hotspot.jni_in_thread;
+    uintptr_t id = (uintptr_t)jni - jvm_env.jni_in_thread;
     jthread current = NULL;
-    if ((*hotspot.jvmti)->GetCurrentThread(hotspot.jvmti, &current) != JVMTI_ERROR_NONE)
+    if ((*jvm_env.jvmti)->GetCurrentThread(jvm_env.jvmti, &current) != JVMTI_ERROR_NONE)
         return false;
     jclass mirror = (*jni)->GetObjectClass(jni, current);
-    jobject name = (*jni)->GetObjectField(jni, current, hotspot.thread_name);
+    jobject name = (*jni)->GetObjectField(jni, current, jvm_env.thread_name);
     uintptr_t object = heap_thread_object(id);
     uintptr_t type = safe_read_word(heap_local(mirror) + heap.class_in_mirror);
     bool agrees = safe_read_word(object + heap.thread_in_object) == id && type &&
                   heap_class_of(object) == type &&
-                  heap_field(object, heap_offset_of(hotspot.thread_name)) == heap_local(name);
+                  heap_field(object, heap_offset_of(jvm_env.thread_name)) == heap_local(name);
     (*jni)->DeleteLocalRef(jni, name);
     (*jni)->DeleteLocalRef(jni, mirror);
     (*jni)->DeleteLocalRef(jni, current);
@@ -111,7 +112,7 @@ static bool learn_field_ids(JNIEnv *jni)
     for (int i = 0; i < ATTEMPTS; i++) {
         for (unsigned bits = MIN_FLAG_BITS; bits <= MAX_FLAG_BITS; bits++) {
             heap.field_id_shift = bits;
-            heap.thread_in_object = heap_offset_of(hotspot.thread_address);
+            heap.thread_in_object = heap_offset_of(jvm_env.thread_address);
             if (reads_own_thread(jni))
                 return true;
         }
@@ -152,10 +153,10 @@ bool heap_reads_array(JNIEnv *jni, jbyteArray array)
     return false;
 }
 
-bool heap_need_fields(JNIEnv *jni, const struct hotspot_field *fields, struct error *err)
+bool heap_need_fields(JNIEnv *jni, const struct jni_field *fields, struct error *err)
 {
-    for (const struct hotspot_field *field = fields; field->id; field++) {
-        *field->id = hotspot_field(jni, field->type, field->name, field->signature);
+    for (const struct jni_field *field = fields; field->id; field++) {
+        *field->id = jni_field_id(jni, field->type, field->name, field->signature);
         if (!*field->id)
             return fail(err, "cannot find the field %s.%s", field->type, field->name);
     }

@@ -92,5 +92,5 @@ bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *t
     uintptr_t owner = heap_field(lock->address, lock_layout.exclusive_owner);
     bool is_it = thread->virtual.serial ? owner == thread->virtual.object
                                         : safe_read_word(owner + heap.thread_in_object) == thread->id;
-    return owner > OOP_NEEDS_BARRIER && is_it && no_gc_since(lock->collections);
+    return owner > OOP_NEEDS_BARRIER && is_it && no_gc_since(lock->gc_count);
 }

@@ -77,7 +77,7 @@ enum jvm_walk_result virtual_outcome(const struct jvm_thread *thread, enum jvm_w
                                      const struct jvm_stack *stack)
 {
     struct jvm_thread now;
-    if (virtual_identify(thread->virtual.object, thread->virtual.collections, &now) != JVM_FOUND)
+    if (virtual_identify(thread->virtual.object, thread->virtual.gc_count, &now) != JVM_FOUND)
         return JVM_IN_GC;
     bool unmounts =
         stack->activity == JVM_RUNNABLE && safe_read_word(thread->id + layout.thread.pending_monitor);

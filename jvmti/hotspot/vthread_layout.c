@@ -1,4 +1,5 @@
 /* Learns the JDK's classes for virtual threads. */
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/injected_fields.h"
 #include "jvmti/hotspot/monitor.h"
@@ -30,7 +31,7 @@ static uintptr_t class_of_mirror(JNIEnv *jni, jclass mirror)
 /* 0, with err set, if it cannot be read. name is dotted. */
 static uintptr_t class_named(JNIEnv *jni, const char *name, struct error *err)
 {
-    jclass mirror = hotspot_class(jni, name);
+    jclass mirror = jni_find_class(jni, name);
     uintptr_t type = class_of_mirror(jni, mirror);
     (*jni)->DeleteLocalRef(jni, mirror);
     if (!type)
@@ -84,7 +85,7 @@ static void learn_states(JNIEnv *jni, jclass type)
 static bool learn_fields(JNIEnv *jni, struct error *err)
 {
     struct virtual_layout *to = &virtual_layout;
-    const struct hotspot_field fields[] = {
+    const struct jni_field fields[] = {
         {&to->serial, "java/lang/Thread", "tid", "J"},
         {&to->running, "java/lang/Thread", "cont", "L" CONTINUATION ";"},
         {&to->state, THREAD, "state", "I"},
@@ -101,8 +102,8 @@ static bool learn_fields(JNIEnv *jni, struct error *err)
         {&to->bytes, "java/lang/String", "value", "[B"},
         {&to->coder, "java/lang/String", "coder", "B"},
         {0}};
-    to->bottom = hotspot_field(jni, CHUNK, "bottom", "I");
-    to->argument_words = hotspot_field(jni, CHUNK, "argsize", "I"); /* early updates of 21 */
+    to->bottom = jni_field_id(jni, CHUNK, "bottom", "I");
+    to->argument_words = jni_field_id(jni, CHUNK, "argsize", "I"); /* early updates of 21 */
     if (!to->bottom && !to->argument_words)
         return fail(err, "cannot find the field " CHUNK ".bottom");
     return heap_need_fields(jni, fields, err);
@@ -125,7 +126,7 @@ static bool learn_injected_fields(JNIEnv *jni, struct error *err)
  * full. */
 static bool check_arrays(JNIEnv *jni, struct error *err)
 {
-    jobject text = hotspot_static(jni, "java.io.File", "separator", "Ljava/lang/String;");
+    jobject text = jni_static_object(jni, "java.io.File", "separator", "Ljava/lang/String;");
     jbyteArray bytes = text ? (*jni)->GetObjectField(jni, text, virtual_layout.bytes) : NULL;
     bool reads = bytes && heap_reads_array(jni, bytes);
     (*jni)->DeleteLocalRef(jni, bytes);
@@ -139,7 +140,7 @@ static bool learn_classes(JNIEnv *jni, struct error *err)
     virtual_layout.continuation_base = class_named(jni, "jdk.internal.vm.Continuation", err);
     if (!virtual_layout.continuation_class || !virtual_layout.continuation_base)
         return false;
-    jclass thread = hotspot_class(jni, "java.lang.VirtualThread");
+    jclass thread = jni_find_class(jni, "java.lang.VirtualThread");
     if (!thread)
         return fail(err, "cannot load " THREAD);
     learn_states(jni, thread);

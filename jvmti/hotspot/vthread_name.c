@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory/oom.h"
+#include "base/oom.h"
 #include "base/text.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/vthread.h"
@@ -40,12 +40,12 @@ static char *read_string(uintptr_t array, bool wide)
 
 char *jvm_virtual_name(const struct jvm_thread *thread)
 {
-    uintptr_t string = follow(thread->virtual.object, hotspot.thread_name);
+    uintptr_t string = follow(thread->virtual.object, jvm_env.thread_name);
     uintptr_t array = follow(string, virtual_layout.bytes);
     char *name = array > OOP_NEEDS_BARRIER
                      ? read_string(array, safe_read_u8(string + heap_offset_of(virtual_layout.coder)))
                      : NULL;
-    if (no_gc_since(thread->virtual.collections))
+    if (no_gc_since(thread->virtual.gc_count))
         return name;
     free(name);
     return NULL;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/java_thread.h"
@@ -49,13 +50,13 @@ static bool monitors_are_in_table(void)
 
 bool locks_learn(JNIEnv *jni, struct error *err)
 {
-    const struct hotspot_field fields[] = {
+    const struct jni_field fields[] = {
         {&blocker_field, "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;"},
         {&owner_field, OWNABLE, "exclusiveOwnerThread", "Ljava/lang/Thread;"},
         {0}};
     if (!heap_need_fields(jni, fields, err))
         return false;
-    if (!hotspot_keep_class(jni, &ownable, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
+    if (!jni_cache_class(jni, &ownable, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
         return fail(err, "cannot load " OWNABLE);
     struct vm_needs needs = {.err = err};
     super_in_class = vm_need_field(&needs, "Klass", "_super");
@@ -78,7 +79,7 @@ bool locks_learn(JNIEnv *jni, struct error *err)
     return readable;
 }
 
-bool jvm_reads_locks(void)
+bool jvm_can_read_locks(void)
 {
     return readable;
 }
@@ -87,7 +88,7 @@ static enum jvm_lookup_result result_for(uintptr_t object, const struct jvm_lock
 {
     if (object == OOP_NEEDS_BARRIER)
         met_stale = true;
-    if (object == OOP_NEEDS_BARRIER || !no_gc_since(lock->collections))
+    if (object == OOP_NEEDS_BARRIER || !no_gc_since(lock->gc_count))
         return JVM_GC_ACTIVE;
     return object ? JVM_FOUND : JVM_NONE;
 }
@@ -116,13 +117,13 @@ static bool is_ownable(uintptr_t object)
 enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor,
                                         struct jvm_lock *lock)
 {
-    *lock = (struct jvm_lock){.collections = gc_count(), .is_monitor = is_monitor};
+    *lock = (struct jvm_lock){.gc_count = gc_count(), .is_monitor = is_monitor};
     if (is_monitor) {
         lock->address = thread->id ? safe_read_word(thread->id + layout.thread.pending_monitor)
                                    : virtual_pending_monitor(&thread->virtual);
         return lock->address ? JVM_FOUND : JVM_NONE;
     }
-    if (!no_gc_since(thread->virtual.serial ? thread->virtual.collections : lock->collections))
+    if (!no_gc_since(thread->virtual.serial ? thread->virtual.gc_count : lock->gc_count))
         return JVM_GC_ACTIVE;
     lock->address =
         heap_field(thread->virtual.serial ? thread->virtual.object : heap_thread_object(thread->id),
@@ -167,7 +168,7 @@ static enum jvm_lookup_result owner_of_monitor(const struct jvm_lock *lock, stru
         return virtual_following && virtual_mounted_on(owner->id, &owner->virtual) == JVM_GC_ACTIVE
                    ? JVM_GC_ACTIVE
                    : JVM_FOUND;
-    if (!no_gc_since(lock->collections))
+    if (!no_gc_since(lock->gc_count))
         return JVM_GC_ACTIVE;
     return virtual_following && safe_read_word(lock->address + lock_layout.owner)
                ? virtual_owner_of(lock->address, owner)
@@ -183,7 +184,7 @@ static enum jvm_lookup_result owner_of_synchronizer(const struct jvm_lock *lock,
         return search;
     if (id)
         return identify(id, owner);
-    search = virtual_following ? virtual_identify(object, lock->collections, owner) : JVM_NONE;
+    search = virtual_following ? virtual_identify(object, lock->gc_count, owner) : JVM_NONE;
     bool may_be_virtual = !virtual_following && jvm_virtual_in_use();
     return search == JVM_NONE && !may_be_virtual ? JVM_OWNER_DEAD : search;
 }
@@ -218,7 +219,7 @@ char *jvm_lock_type(const struct jvm_lock *lock)
     uintptr_t mirrored =
         has_name(type, "java/lang/Class") ? safe_read_word(object + heap.class_in_mirror) : 0;
     char *name = names_read_symbol(safe_read_word((mirrored ? mirrored : type) + layout.pool.class_name));
-    char *spelled = name && *name && no_gc_since(lock->collections)
+    char *spelled = name && *name && no_gc_since(lock->gc_count)
                         ? names_spell_class(name, mirrored ? "class" : NULL)
                         : NULL;
     free(name);
@@ -249,5 +250,5 @@ void locks_poll(JNIEnv *jni)
 {
     struct error unused;
     if (atomic_exchange(&met_stale, false))
-        hotspot_each_thread(jni, touch_lock_of, NULL, &unused);
+        jni_each_thread(jni, touch_lock_of, NULL, &unused);
 }

@@ -30,7 +30,7 @@ uintptr_t virtual_pending_monitor(const struct jvm_virtual *thread)
         return 0;
     if (!confirmed && monitor_is_of(monitor, monitor_object(monitor)))
         confirmed = true;
-    return confirmed && no_gc_since(thread->collections) ? monitor : 0;
+    return confirmed && no_gc_since(thread->gc_count) ? monitor : 0;
 }
 
 /* KEPT if it has none. */
@@ -113,7 +113,7 @@ void jvm_virtual_seek_owner(const struct jvm_thread *thread)
 {
     struct jvm_lock lock;
     if (lock_layout.owner_id != VM_ABSENT && jvm_lock_awaited(thread, true, &lock) == JVM_FOUND)
-        seek_owner(hotspot_jni(), lock.address);
+        seek_owner(current_jni(), lock.address);
 }
 
 void virtual_serve_search(JNIEnv *jni)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory/oom.h"
+#include "base/oom.h"
 #include "jvmti/os/safe_read.h"
 
 /* From libsupc++. NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/memory/oom.h"
+#include "base/oom.h"
 #include "jvmti/os/safe_read.h"
 #include "jvmti/os/symbol_loader.h"
 #include "jvmti/symbols/frame_name.h"

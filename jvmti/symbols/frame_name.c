@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory/oom.h"
+#include "base/oom.h"
 #include "base/text.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/os/safe_read.h"

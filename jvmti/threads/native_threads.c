@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory/oom.h"
 #include "base/memory/uthash_config.h"
+#include "base/oom.h"
 #include "base/text.h"
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/unwind/native.h"
@@ -69,29 +69,27 @@ static void report_locked(const struct task *task, bool present)
     if (!task->name || task->in_java)
         return;
     if (present)
-        listener.named(listener.context, &thread, task->name);
+        listener.named(&thread, task->name);
     else
-        listener.ended(listener.context, &thread);
+        listener.ended(&thread);
 }
 
-static void on_java_named(void *unused, const struct jvm_thread *thread, const char *name)
+static void on_java_named(const struct jvm_thread *thread, const char *name)
 {
-    (void)unused;
     pthread_mutex_lock(&lock);
     struct task *task = find_or_add_locked(thread->tid);
     if (task) {
         report_locked(task, false); /* it has attached */
         task->in_java = true;
     }
-    listener.named(listener.context, thread, name);
+    listener.named(thread, name);
     pthread_mutex_unlock(&lock);
 }
 
-static void on_java_ended(void *unused, const struct jvm_thread *thread)
+static void on_java_ended(const struct jvm_thread *thread)
 {
-    (void)unused;
     pthread_mutex_lock(&lock);
-    listener.ended(listener.context, thread);
+    listener.ended(thread);
     struct task *task = find_locked(thread->tid);
     if (task) {
         task->in_java = false;
@@ -107,7 +105,7 @@ struct jvm_listener other_threads_begin(const struct jvm_listener *new_listener)
     pthread_mutex_unlock(&lock);
     polls = begun ? polls : 0;
     begun = true;
-    return (struct jvm_listener){NULL, on_java_named, on_java_ended};
+    return (struct jvm_listener){.named = on_java_named, .ended = on_java_ended};
 }
 
 /* The suffix keeps a thread that has inherited a Java thread's name out of that pool. NULL for our own. */

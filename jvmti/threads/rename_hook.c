@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/threads/thread_events.h"
 
@@ -17,8 +18,8 @@ static void JNICALL on_set_native_name(JNIEnv *jni, jobject thread, jstring name
 static void JNICALL bind_hook(JNIEnv *jni, jclass binder)
 {
     (void)binder;
-    bound = hotspot_bind(jni, (*jni)->FindClass(jni, "java/lang/Thread"), "setNativeName",
-                         "(Ljava/lang/String;)V", (void (*)(void))on_set_native_name);
+    bound = jni_register_native(jni, (*jni)->FindClass(jni, "java/lang/Thread"), "setNativeName",
+                                "(Ljava/lang/String;)V", (void (*)(void))on_set_native_name);
 }
 
 /* From 17 on, RegisterNatives on a JDK class warns on the application's stdout, unless the caller of the
@@ -48,11 +49,11 @@ static const char binder_class[] =
 bool rename_hook_install(JNIEnv *jni, struct error *err)
 {
     static jclass binder;
-    *(void **)&set_native_name = hotspot.libjvm ? dlsym(hotspot.libjvm, "JVM_SetNativeThreadName") : NULL;
+    *(void **)&set_native_name = jvm_env.libjvm ? dlsym(jvm_env.libjvm, "JVM_SetNativeThreadName") : NULL;
     if (!set_native_name)
         return fail(err, "the JVM does not export JVM_SetNativeThreadName");
-    if (hotspot_define_class(jni, &binder, "wallprof/Binder", binder_class, sizeof binder_class - 1) &&
-        hotspot_bind(jni, binder, "bind", "()V", (void (*)(void))bind_hook)) {
+    if (jni_define_class(jni, &binder, "wallprof/Binder", binder_class, sizeof binder_class - 1) &&
+        jni_register_native(jni, binder, "bind", "()V", (void (*)(void))bind_hook)) {
         jmethodID go = (*jni)->GetStaticMethodID(jni, binder, "go", "()V");
         if (go)
             (*jni)->CallStaticVoidMethod(jni, binder, go);

@@ -11,10 +11,11 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/memory/oom.h"
 #include "base/memory/uthash_config.h"
+#include "base/oom.h"
 #include "base/text.h"
 #include "jvmti/env/agent_threads.h"
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/snapshots.h"
 #include "jvmti/hotspot/java_thread.h"
@@ -67,7 +68,7 @@ static void report_no_memory(void)
 
 static uintptr_t id_of(JNIEnv *jni, jthread thread)
 {
-    return (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
+    return (uintptr_t)(*jni)->GetLongField(jni, thread, jvm_env.thread_address);
 }
 
 static struct thread_entry *find_locked(uintptr_t id)
@@ -80,7 +81,7 @@ static struct thread_entry *find_locked(uintptr_t id)
 static void end_locked(struct thread_entry *entry)
 {
     if (watching && entry->ticket != ENDED)
-        listener.ended(listener.context, &entry->thread);
+        listener.ended(&entry->thread);
     entry->ticket = ENDED;
 }
 
@@ -127,7 +128,7 @@ static void set_name(JNIEnv *jni, uintptr_t id, uint64_t ticket, jstring string)
     struct thread_entry *entry = find_locked(id);
     if (watching && name && entry && ticket > entry->ticket) {
         entry->ticket = ticket;
-        listener.named(listener.context, &entry->thread, name);
+        listener.named(&entry->thread, name);
     }
     pthread_mutex_unlock(&lock);
     free(name);
@@ -136,7 +137,7 @@ static void set_name(JNIEnv *jni, uintptr_t id, uint64_t ticket, jstring string)
 /* A start replaces what is known under the id; the scan's news may be older than that. */
 static void add(JNIEnv *jni, jthread object, struct jvm_thread thread, bool starting)
 {
-    if (!thread.id || (hotspot.knows_tids && thread.tid <= 0) || own_threads_include(&thread))
+    if (!thread.id || (jvm_env.knows_tids && thread.tid <= 0) || is_agent_thread(&thread))
         return;
     jthread global = (*jni)->NewGlobalRef(jni, object);
     if (!global) {
@@ -152,7 +153,7 @@ static void add(JNIEnv *jni, jthread object, struct jvm_thread thread, bool star
     if (!added)
         (*jni)->DeleteGlobalRef(jni, global);
     uint64_t ticket = draw_ticket();
-    jstring name = (*jni)->GetObjectField(jni, object, hotspot.thread_name);
+    jstring name = (*jni)->GetObjectField(jni, object, jvm_env.thread_name);
     set_name(jni, thread.id, ticket, name);
     (*jni)->DeleteLocalRef(jni, name);
 }
@@ -210,7 +211,7 @@ static void scan(JNIEnv *jni, jthread thread, void *unused)
     (void)unused;
     locks_mend(jni, thread);
     uintptr_t id = id_of(jni, thread);
-    pid_t tid = id && hotspot.knows_tids ? java_thread_tid(id) : 0;
+    pid_t tid = id && jvm_env.knows_tids ? java_thread_tid(id) : 0;
     if (id_of(jni, thread) == id) /* else it ended, and what we read was freed */
         add(jni, thread, (struct jvm_thread){.id = id, .tid = tid}, false);
 }
@@ -223,7 +224,7 @@ static void stop_hearing_ends_if_dear(void)
         return;
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
     ends_unheard = true;
-    hotspot_disable(JVMTI_EVENT_THREAD_END);
+    jvmti_disable_event(JVMTI_EVENT_THREAD_END);
 }
 
 bool jvm_has_ended(const struct jvm_thread *thread)
@@ -249,9 +250,9 @@ bool jvm_subscribe(const struct jvm_listener *new_listener, bool native, struct 
         other_threads_end();
     stop_hearing_ends_if_dear();
     /* Ends first, so that no start is heard without its end. */
-    if ((!ends_unheard && !hotspot_enable(JVMTI_EVENT_THREAD_END, err)) ||
-        !hotspot_enable(JVMTI_EVENT_THREAD_START, err) ||
-        !hotspot_each_thread(hotspot_jni(), scan, NULL, err))
+    if ((!ends_unheard && !jvmti_enable_event(JVMTI_EVENT_THREAD_END, err)) ||
+        !jvmti_enable_event(JVMTI_EVENT_THREAD_START, err) ||
+        !jni_each_thread(current_jni(), scan, NULL, err))
         return false;
     other_threads_poll();
     return true;
@@ -326,12 +327,12 @@ void jvm_stop_listening(void)
 
 void jvm_unsubscribe(void)
 {
-    hotspot_disable(JVMTI_EVENT_THREAD_START);
-    hotspot_disable(JVMTI_EVENT_THREAD_END);
+    jvmti_disable_event(JVMTI_EVENT_THREAD_START);
+    jvmti_disable_event(JVMTI_EVENT_THREAD_END);
     jvm_stop_listening();
     snapshots_stop();
     take_fresh();
-    JNIEnv *jni = hotspot_jni();
+    JNIEnv *jni = current_jni();
     while (polled)
         drop(jni, &polled);
 }
@@ -340,7 +341,7 @@ void jvm_unsubscribe(void)
 static void check_name(JNIEnv *jni, struct thread_entry *entry)
 {
     uint64_t ticket = draw_ticket();
-    jstring name = (*jni)->GetObjectField(jni, entry->object, hotspot.thread_name);
+    jstring name = (*jni)->GetObjectField(jni, entry->object, jvm_env.thread_name);
     if (entry->ticket != entry->polled_ticket || !(*jni)->IsSameObject(jni, name, entry->polled_name)) {
         (*jni)->DeleteGlobalRef(jni, entry->polled_name);
         entry->polled_name = (*jni)->NewGlobalRef(jni, name);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "jvmti/env/agent_threads.h"
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/jvm.h"
 #include "jvmti/vthread/containers.h"
@@ -43,10 +44,10 @@ static void print_name(JNIEnv *jni, jthread thread, struct printer *printer, con
 /* The agent has threads only after jvm_init, which finds that field. */
 static bool is_own(JNIEnv *jni, jthread thread)
 {
-    if (!hotspot.thread_address)
+    if (!jvm_env.thread_address)
         return false;
-    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
-    return own_threads_include(&(struct jvm_thread){.id = id});
+    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, thread, jvm_env.thread_address);
+    return is_agent_thread(&(struct jvm_thread){.id = id});
 }
 
 static void print_platform_name(JNIEnv *jni, jthread thread, void *printer)
@@ -63,21 +64,21 @@ static void print_virtual_name(void *printer, JNIEnv *jni, jthread thread, doubl
 
 static void print_virtual_names(JNIEnv *jni, struct printer *printer)
 {
-    jclass type = hotspot_class(jni, "java.lang.VirtualThread");
-    if (type && hotspot_is_initialised(type) && containers_learn(jni))
+    jclass type = jni_find_class(jni, "java.lang.VirtualThread");
+    if (type && jni_class_is_initialised(type) && containers_learn(jni))
         containers_visit_all(jni, &(struct container_visitor){printer, print_virtual_name});
     (*jni)->DeleteLocalRef(jni, type);
 }
 
 bool jvm_print_thread_names(void *java_vm, FILE *out, struct error *err)
 {
-    hotspot.vm = java_vm;
-    JNIEnv *jni = hotspot_jni();
+    jvm_env.vm = java_vm;
+    JNIEnv *jni = current_jni();
     struct printer printer = {.out = out, .whole = true, .err = err};
-    printer.name = hotspot_field(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
+    printer.name = jni_field_id(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
     if (!printer.name)
         return fail(err, "cannot read the names of this JVM's threads; wallprof needs HotSpot 8 or later");
-    if (!hotspot_each_thread(jni, print_platform_name, &printer, err))
+    if (!jni_each_thread(jni, print_platform_name, &printer, err))
         return false;
     print_virtual_names(jni, &printer);
     return printer.whole;

@@ -200,19 +200,19 @@ static enum step step(struct walk *walk, struct unwind_regs *at)
 static bool stand_on_base(struct walk *walk, const struct unwind_regs *at)
 {
     const struct jvm_fingerprint *earlier = walk->earlier;
-    if (!earlier || at->sp != earlier->base.sp || at->pc != earlier->base.pc ||
-        at->fp_slot != earlier->base.fp_slot)
+    if (!earlier || at->sp != earlier->prefix.sp || at->pc != earlier->prefix.pc ||
+        at->fp_slot != earlier->prefix.fp_slot)
         return false;
     struct jvm_fingerprint *fingerprint = walk->fingerprint;
-    uint32_t count = earlier->count - earlier->base.first_word;
+    uint32_t count = earlier->count - earlier->prefix.first_word;
     if (fingerprint->count + count > walk->stack->capacity * JVM_FINGERPRINT_WORDS_PER_FRAME)
         return false;
-    memcpy(fingerprint->words + fingerprint->count, earlier->words + earlier->base.first_word,
+    memcpy(fingerprint->words + fingerprint->count, earlier->words + earlier->prefix.first_word,
            count * sizeof *fingerprint->words);
-    fingerprint->base = earlier->base;
-    fingerprint->base.first_word = fingerprint->count;
+    fingerprint->prefix = earlier->prefix;
+    fingerprint->prefix.first_word = fingerprint->count;
     fingerprint->count += count;
-    fingerprint->hash += earlier->base.hash;
+    fingerprint->hash += earlier->prefix.hash;
     walk->stack->on_prefix = true;
     return true;
 }
@@ -221,10 +221,10 @@ static bool stand_on_base(struct walk *walk, const struct unwind_regs *at)
 static void begin_base(struct walk *walk, const struct unwind_regs *at)
 {
     struct jvm_fingerprint *fingerprint = walk->fingerprint;
-    if (!walk->base_distance || fingerprint->base.sp || walk->stack->count < walk->base_distance ||
+    if (!walk->base_distance || fingerprint->prefix.sp || walk->stack->count < walk->base_distance ||
         !at->fp_slot)
         return;
-    fingerprint->base = (struct jvm_stack_prefix){
+    fingerprint->prefix = (struct jvm_stack_prefix){
         at->sp, at->pc, at->fp_slot, fingerprint->hash, fingerprint->count, walk->base_distance};
     walk->stack->prefix_count = walk->stack->count;
 }
@@ -233,13 +233,13 @@ static void end_base(struct walk *walk)
 {
     enum { MIN_BASE_FRAMES = 8 }; /* fewer are as quickly walked */
     struct jvm_stack *stack = walk->stack;
-    if (!walk->fingerprint || !walk->fingerprint->base.sp)
+    if (!walk->fingerprint || !walk->fingerprint->prefix.sp)
         return;
     stack->prefix_count = stack->count - stack->prefix_count;
-    walk->fingerprint->base.hash = walk->fingerprint->hash - walk->fingerprint->base.hash;
+    walk->fingerprint->prefix.hash = walk->fingerprint->hash - walk->fingerprint->prefix.hash;
     if (stack->prefix_count < MIN_BASE_FRAMES || stack->truncated) {
         stack->prefix_count = 0;
-        walk->fingerprint->base = (struct jvm_stack_prefix){0};
+        walk->fingerprint->prefix = (struct jvm_stack_prefix){0};
     }
 }
 

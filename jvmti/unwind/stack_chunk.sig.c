@@ -104,7 +104,7 @@ enum jvm_walk_result virtual_walk_unmounted(const struct jvm_virtual *thread, st
         safe_read_u8(continuation + heap_offset_of(virtual_layout.mounted)) ||
         state != int_field(thread->object, virtual_layout.state))
         return JVM_MOVED;
-    if (tail == OOP_NEEDS_BARRIER || !no_gc_since(thread->collections) || (!whole && heap.bad_colours_at))
+    if (tail == OOP_NEEDS_BARRIER || !no_gc_since(thread->gc_count) || (!whole && heap.bad_colours_at))
         return JVM_IN_GC;
     if (done || walk->stack->activity == JVM_RUNNABLE)
         return JVM_ENDED;

@@ -1,6 +1,7 @@
 #include "jvmti/vthread/chm_sampler.h"
 
 #include "base/hash.h"
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/os/safe_read.h"
@@ -25,17 +26,17 @@ static jclass key_set;
 
 bool hash_set_learn(JNIEnv *jni)
 {
-    const struct hotspot_field fields[] = {{&map_of_set, MAP "$CollectionView", "map", "L" MAP ";"},
-                                           {&table_of_map, MAP, "table", "[L" MAP "$Node;"},
-                                           {&hash_of_node, MAP "$Node", "hash", "I"},
-                                           {&key_of_node, MAP "$Node", "key", "Ljava/lang/Object;"},
-                                           {&next_of_node, MAP "$Node", "next", "L" MAP "$Node;"},
-                                           {&moved_to, MAP "$ForwardingNode", "nextTable", "[L" MAP "$Node;"},
-                                           {&first_of_tree, MAP "$TreeBin", "first", "L" MAP "$TreeNode;"},
-                                           {0}};
-    size_of_set = hotspot_method(jni, "java.util.concurrent.ConcurrentHashMap$CollectionView", "size", "()I");
-    return size_of_set && hotspot_fields(jni, fields) &&
-           hotspot_keep_class(jni, &key_set, "java.util.concurrent.ConcurrentHashMap$KeySetView");
+    const struct jni_field fields[] = {{&map_of_set, MAP "$CollectionView", "map", "L" MAP ";"},
+                                       {&table_of_map, MAP, "table", "[L" MAP "$Node;"},
+                                       {&hash_of_node, MAP "$Node", "hash", "I"},
+                                       {&key_of_node, MAP "$Node", "key", "Ljava/lang/Object;"},
+                                       {&next_of_node, MAP "$Node", "next", "L" MAP "$Node;"},
+                                       {&moved_to, MAP "$ForwardingNode", "nextTable", "[L" MAP "$Node;"},
+                                       {&first_of_tree, MAP "$TreeBin", "first", "L" MAP "$TreeNode;"},
+                                       {0}};
+    size_of_set = jni_method_id(jni, "java.util.concurrent.ConcurrentHashMap$CollectionView", "size", "()I");
+    return size_of_set && jni_field_ids(jni, fields) &&
+           jni_cache_class(jni, &key_set, "java.util.concurrent.ConcurrentHashMap$KeySetView");
 }
 
 bool hash_set_is_one(JNIEnv *jni, jobject set)
@@ -46,7 +47,7 @@ bool hash_set_is_one(JNIEnv *jni, jobject set)
 uint32_t hash_set_size(JNIEnv *jni, jobject set)
 {
     jint size = (*jni)->CallIntMethod(jni, set, size_of_set);
-    return !hotspot_threw(jni) && size > 0 ? (uint32_t)size : 0;
+    return !jni_threw(jni) && size > 0 ? (uint32_t)size : 0;
 }
 
 double draw_fraction(struct draw *draw)
@@ -69,7 +70,7 @@ static void visit_chain(const struct pass *pass, jobject node)
         if (member)
             pass->visit(pass->draw, member, pass->weight);
         (*jni)->DeleteLocalRef(jni, member);
-        node = hotspot_step(jni, node, next_of_node);
+        node = jni_follow_field(jni, node, next_of_node);
     }
     (*jni)->DeleteLocalRef(jni, node);
 }
@@ -82,10 +83,10 @@ static void visit_slot(const struct pass *pass, jobjectArray table, jsize slot, 
     jobject node = (*jni)->GetObjectArrayElement(jni, table, slot);
     jint hash = node ? (*jni)->GetIntField(jni, node, hash_of_node) : 0;
     if (hash != MOVED) {
-        visit_chain(pass, hash == TREE ? hotspot_step(jni, node, first_of_tree) : node);
+        visit_chain(pass, hash == TREE ? jni_follow_field(jni, node, first_of_tree) : node);
         return;
     }
-    jobjectArray max_u64 = hotspot_step(jni, node, moved_to);
+    jobjectArray max_u64 = jni_follow_field(jni, node, moved_to);
     if (resizes < MAX_RESIZES) {
         visit_slot(pass, max_u64, slot, resizes + 1);
         visit_slot(pass, max_u64, slot + (*jni)->GetArrayLength(jni, table), resizes + 1);
@@ -137,9 +138,9 @@ void hash_set_draw(struct draw *draw, jobject set, double chance, double weight,
                    void (*visit)(struct draw *draw, jobject member, double weight))
 {
     JNIEnv *jni = draw->jni;
-    if (!hotspot_push_frame(jni, 32))
+    if (!jni_push_frame(jni, 32))
         return;
-    jobjectArray table = hotspot_step(jni, (*jni)->GetObjectField(jni, set, map_of_set), table_of_map);
+    jobjectArray table = jni_follow_field(jni, (*jni)->GetObjectField(jni, set, map_of_set), table_of_map);
     uint32_t length = table ? (uint32_t)(*jni)->GetArrayLength(jni, table) : 0;
     if (chance >= 1 && (length <= MAX_SKIMMED_SLOTS || !draw->skims)) {
         visit_all_slots(&(struct pass){draw, weight, visit}, table, length);

@@ -1,6 +1,7 @@
 #include "jvmti/vthread/containers.h"
 
 #include "base/clock.h"
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 
 #define CONTAINERS "jdk.internal.vm.ThreadContainers"
@@ -38,14 +39,14 @@ static jmethodID refer;
 static bool learn_root(JNIEnv *jni)
 {
     if (!registry)
-        registry = hotspot_static(jni, CONTAINERS, "CONTAINER_REGISTRY", SET);
-    jclass containers = hotspot_class(jni, CONTAINERS);
+        registry = jni_static_object(jni, CONTAINERS, "CONTAINER_REGISTRY", SET);
+    jclass containers = jni_find_class(jni, CONTAINERS);
     jfieldID tracks = containers ? (*jni)->GetStaticFieldID(jni, containers, "TRACK_ALL_THREADS", "Z") : NULL;
     (*jni)->ExceptionClear(jni);
     bool has_set = tracks && (*jni)->GetStaticBooleanField(jni, containers, tracks);
     (*jni)->DeleteLocalRef(jni, containers);
     if (has_set && !root_set)
-        root_set = hotspot_static(jni, CONTAINERS "$RootContainer$TrackingRootContainer", "VTHREADS", SET);
+        root_set = jni_static_object(jni, CONTAINERS "$RootContainer$TrackingRootContainer", "VTHREADS", SET);
     return hash_set_is_one(jni, registry) && tracks && (!has_set || hash_set_is_one(jni, root_set));
 }
 
@@ -60,17 +61,16 @@ bool containers_learn(JNIEnv *jni)
     if (pthread_mutex_timedlock(&lock, &deadline) != 0)
         return false;
     if (!learned) {
-        refer = hotspot_method(jni, "java.lang.ref.Reference", "get", "()Ljava/lang/Object;");
-        learned =
-            refer && hash_set_learn(jni) && learn_root(jni) &&
-            hotspot_keep_class(jni, &reference_type, "java.lang.ref.Reference") &&
-            hotspot_keep_class(jni, &virtual_thread, "java.lang.VirtualThread") &&
-            hotspot_keep_class(jni, &flock_scope, "jdk.internal.misc.ThreadFlock$ThreadContainerImpl") &&
-            hotspot_keep_class(jni, &executor.mirror, executor.name) &&
-            hotspot_keep_class(jni, &shared.mirror, shared.name) &&
-            hotspot_keep_class(jni, &flock.mirror, flock.name) &&
-            (top_scope = hotspot_field(jni, "java/lang/Thread", "headStackableScopes", "L" SCOPE ";")) &&
-            (earlier_scope = hotspot_field(jni, SCOPE, "previous", "L" SCOPE ";"));
+        refer = jni_method_id(jni, "java.lang.ref.Reference", "get", "()Ljava/lang/Object;");
+        learned = refer && hash_set_learn(jni) && learn_root(jni) &&
+                  jni_cache_class(jni, &reference_type, "java.lang.ref.Reference") &&
+                  jni_cache_class(jni, &virtual_thread, "java.lang.VirtualThread") &&
+                  jni_cache_class(jni, &flock_scope, "jdk.internal.misc.ThreadFlock$ThreadContainerImpl") &&
+                  jni_cache_class(jni, &executor.mirror, executor.name) &&
+                  jni_cache_class(jni, &shared.mirror, shared.name) &&
+                  jni_cache_class(jni, &flock.mirror, flock.name) &&
+                  (top_scope = jni_field_id(jni, "java/lang/Thread", "headStackableScopes", "L" SCOPE ";")) &&
+                  (earlier_scope = jni_field_id(jni, SCOPE, "previous", "L" SCOPE ";"));
     }
     bool good = learned;
     pthread_mutex_unlock(&lock);
@@ -84,8 +84,8 @@ bool containers_hold_all(void)
 
 static bool is_in_use(JNIEnv *jni, struct kind *kind)
 {
-    if (!kind->threads && hotspot_is_initialised(kind->mirror))
-        kind->threads = hotspot_field(jni, kind->type, kind->set, SET);
+    if (!kind->threads && jni_class_is_initialised(kind->mirror))
+        kind->threads = jni_field_id(jni, kind->type, kind->set, SET);
     return kind->threads != NULL;
 }
 
@@ -144,14 +144,15 @@ static void visit_scopes(struct draw *draw, jthread owner, double weight)
 {
     JNIEnv *jni = draw->jni;
     jobject scope = (*jni)->GetObjectField(jni, owner, top_scope);
-    for (; scope; scope = hotspot_step(jni, scope, earlier_scope)) {
+    for (; scope; scope = jni_follow_field(jni, scope, earlier_scope)) {
         if (!(*jni)->IsInstanceOf(jni, scope, flock_scope))
             continue;
         if (!flock_of_scope)
-            flock_of_scope = hotspot_field(jni, FLOCK "$ThreadContainerImpl", "flock", "L" FLOCK ";");
-        jobject set = flock_of_scope ? hotspot_step(jni, (*jni)->GetObjectField(jni, scope, flock_of_scope),
-                                                    flock.threads)
-                                     : NULL;
+            flock_of_scope = jni_field_id(jni, FLOCK "$ThreadContainerImpl", "flock", "L" FLOCK ";");
+        jobject set =
+            flock_of_scope
+                ? jni_follow_field(jni, (*jni)->GetObjectField(jni, scope, flock_of_scope), flock.threads)
+                : NULL;
         visit_found_set(draw, set, weight);
         (*jni)->DeleteLocalRef(jni, set);
     }
@@ -178,7 +179,7 @@ static void visit_registered(struct draw *draw, jobject reference, double weight
     if (!(*jni)->IsInstanceOf(jni, reference, reference_type))
         return;
     jobject container = (*jni)->CallObjectMethod(jni, reference, refer);
-    if (hotspot_threw(jni) || !container)
+    if (jni_threw(jni) || !container)
         return;
     struct kind *kind = (*jni)->IsInstanceOf(jni, container, executor.mirror) ? &executor
                         : (*jni)->IsInstanceOf(jni, container, shared.mirror) ? &shared
@@ -211,8 +212,7 @@ static void visit_scopes_of_platform_threads(struct draw *draw)
         draw->skims && count > PLATFORM_THREADS_PER_DRAW ? (double)count / PLATFORM_THREADS_PER_DRAW : 1;
     struct platform_tour tour = {draw, weight, 0};
     struct error unused;
-    if (draw_fraction(draw) * weight < 1 &&
-        hotspot_each_thread(draw->jni, visit_platform_thread, &tour, &unused))
+    if (draw_fraction(draw) * weight < 1 && jni_each_thread(draw->jni, visit_platform_thread, &tour, &unused))
         count = tour.count;
 }
 

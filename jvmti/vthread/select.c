@@ -1,4 +1,5 @@
 /* A tick's draw: the carriers of the JDK's scheduler one by one, and the other virtual threads by chance. */
+#include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/monitor.h"
 #include "jvmti/hotspot/vthread.h"
@@ -21,23 +22,24 @@ static struct {
 
 static bool learn_scheduler(JNIEnv *jni)
 {
-    const struct hotspot_field fields[] = {
+    const struct jni_field fields[] = {
         {&scheduler_of_thread, "java/lang/VirtualThread", "scheduler", "Ljava/util/concurrent/Executor;"},
         {&queues_of_pool, POOL, "queues", "[L" POOL "$WorkQueue;"},
         {&owner_of_queue, POOL "$WorkQueue", "owner", "Ljava/util/concurrent/ForkJoinWorkerThread;"},
         {0}};
-    if (!scheduler && hotspot_keep_class(jni, &thread_type, "java.lang.VirtualThread") &&
-        hotspot_keep_class(jni, &continuation_type, "java.lang.VirtualThread$VThreadContinuation") &&
-        hotspot_fields(jni, fields))
-        scheduler = hotspot_static(jni, "java.lang.VirtualThread", "DEFAULT_SCHEDULER", "L" POOL ";");
+    if (!scheduler && jni_cache_class(jni, &thread_type, "java.lang.VirtualThread") &&
+        jni_cache_class(jni, &continuation_type, "java.lang.VirtualThread$VThreadContinuation") &&
+        jni_field_ids(jni, fields))
+        scheduler = jni_static_object(jni, "java.lang.VirtualThread", "DEFAULT_SCHEDULER", "L" POOL ";");
     return scheduler != NULL;
 }
 
 bool jvm_virtual_begin(struct error *err)
 {
-    JNIEnv *jni = hotspot_jni();
+    JNIEnv *jni = current_jni();
     struct error cause = {"the JVM's objects are not readable"};
-    if (!jvm_reads_locks() || !virtual_learn(jni, &cause) || !containers_learn(jni) || !learn_scheduler(jni))
+    if (!jvm_can_read_locks() || !virtual_learn(jni, &cause) || !containers_learn(jni) ||
+        !learn_scheduler(jni))
         return fail(err, "the virtual threads of %s cannot be read: %s", jvm_version(), cause.message);
     virtual_following = true;
     return true;
@@ -46,37 +48,37 @@ bool jvm_virtual_begin(struct error *err)
 void jvm_virtual_end(void)
 {
     virtual_following = false;
-    large_sets_clear(hotspot_jni(), &large);
-    virtual_forget_owners(hotspot_jni());
+    large_sets_clear(current_jni(), &large);
+    virtual_forget_owners(current_jni());
 }
 
-bool jvm_virtual_all_kept(void)
+bool jvm_virtual_all_tracked(void)
 {
     return containers_hold_all();
 }
 
 static void load_and_drop(JNIEnv *jni, jobject object, jfieldID first, jfieldID second)
 {
-    (*jni)->DeleteLocalRef(jni, hotspot_step(jni, (*jni)->GetObjectField(jni, object, first), second));
+    (*jni)->DeleteLocalRef(jni, jni_follow_field(jni, (*jni)->GetObjectField(jni, object, first), second));
 }
 
 void virtual_mend(JNIEnv *jni, jthread thread)
 {
     if (!(*jni)->IsInstanceOf(jni, thread, thread_type))
         return;
-    load_and_drop(jni, thread, hotspot.thread_name, virtual_layout.bytes);
+    load_and_drop(jni, thread, jvm_env.thread_name, virtual_layout.bytes);
     load_and_drop(jni, thread, virtual_layout.carrier, virtual_layout.running);
     jobject continuation = (*jni)->GetObjectField(jni, thread, virtual_layout.continuation);
     load_and_drop(jni, continuation, virtual_layout.target, virtual_layout.runner_thread);
-    jobject chunk = hotspot_step(jni, continuation, virtual_layout.tail);
+    jobject chunk = jni_follow_field(jni, continuation, virtual_layout.tail);
     while (chunk)
-        chunk = hotspot_step(jni, chunk, virtual_layout.parent);
+        chunk = jni_follow_field(jni, chunk, virtual_layout.parent);
 }
 
 bool virtual_is_mended(const struct jvm_thread *thread)
 {
     uintptr_t object = thread->virtual.object;
-    return follow(follow(object, hotspot.thread_name), virtual_layout.bytes) != OOP_NEEDS_BARRIER &&
+    return follow(follow(object, jvm_env.thread_name), virtual_layout.bytes) != OOP_NEEDS_BARRIER &&
            follow(follow(follow(object, virtual_layout.continuation), virtual_layout.tail),
                   virtual_layout.parent) != OOP_NEEDS_BARRIER;
 }
@@ -86,8 +88,8 @@ static jthread virtual_carried_by(JNIEnv *jni, jthread carrier)
 {
     jobject continuation = (*jni)->GetObjectField(jni, carrier, virtual_layout.running);
     if (continuation && (*jni)->IsInstanceOf(jni, continuation, continuation_type))
-        return hotspot_step(jni, hotspot_step(jni, continuation, virtual_layout.target),
-                            virtual_layout.runner_thread);
+        return jni_follow_field(jni, jni_follow_field(jni, continuation, virtual_layout.target),
+                                virtual_layout.runner_thread);
     (*jni)->DeleteLocalRef(jni, continuation);
     return NULL;
 }
@@ -113,7 +115,7 @@ static void mend_carrier(JNIEnv *jni, uintptr_t id)
 {
     struct error unused;
     if (id && heap.bad_colours_at && heap_thread_object(id) == OOP_NEEDS_BARRIER)
-        hotspot_each_thread(jni, pass_over, NULL, &unused);
+        jni_each_thread(jni, pass_over, NULL, &unused);
 }
 
 static bool find(JNIEnv *jni, struct jvm_thread *thread, bool mends)
@@ -135,7 +137,7 @@ static bool find(JNIEnv *jni, struct jvm_thread *thread, bool mends)
 
 bool jvm_virtual_find_again(struct jvm_thread *thread)
 {
-    return find(hotspot_jni(), thread, true);
+    return find(current_jni(), thread, true);
 }
 
 static void visit(const struct jvm_visitor *visitor, JNIEnv *jni, jthread object, double weight,
@@ -157,7 +159,8 @@ static void visit_carriers(JNIEnv *jni, const struct jvm_visitor *visitor)
 {
     jobjectArray queues = (*jni)->GetObjectField(jni, scheduler, queues_of_pool);
     for (jsize i = 0, count = queues ? (*jni)->GetArrayLength(jni, queues) : 0; i < count; i++) {
-        jthread carrier = hotspot_step(jni, (*jni)->GetObjectArrayElement(jni, queues, i), owner_of_queue);
+        jthread carrier =
+            jni_follow_field(jni, (*jni)->GetObjectArrayElement(jni, queues, i), owner_of_queue);
         jthread thread = carrier ? virtual_carried_by(jni, carrier) : NULL;
         if (thread)
             visit(visitor, jni, thread, 1, true);
@@ -169,7 +172,7 @@ static void visit_carriers(JNIEnv *jni, const struct jvm_visitor *visitor)
 
 void jvm_virtual_select(const struct jvm_visitor *visitor, double chance, uint64_t random)
 {
-    JNIEnv *jni = hotspot_jni();
+    JNIEnv *jni = current_jni();
     visit_carriers(jni, visitor);
     containers_draw(jni, &(struct container_visitor){(void *)visitor, visit_drawn}, chance, random, &large);
     virtual_serve_search(jni);

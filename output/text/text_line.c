@@ -95,7 +95,7 @@ void line_pad(struct text_line *line, size_t column)
 struct text_line pool_tag(const char *pool, size_t columns)
 {
     struct text_line tag = {0};
-    bool bracketed = *pool == '[' && ending_of(pool, "]");
+    bool bracketed = *pool == '[' && find_suffix(pool, "]");
     line_add(&tag, bracketed ? "  " : "  [");
     line_add_cut(&tag, pool, columns);
     line_add(&tag, bracketed ? "" : "]");

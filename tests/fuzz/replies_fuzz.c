@@ -24,9 +24,10 @@ static void send_packet(int channel, const uint8_t *data, size_t size)
     uint32_t head[2] = {0};
     memcpy(head, data, size < sizeof head ? 0 : sizeof head);
     if (head[0] == MESSAGE_FILE && size % 2) {
-        int file = channel_new_file();
-        require(head[1] % 2 || channel_seal_file(file), "it can be sealed");
-        require(channel_send(channel, &(struct message){head[0], head[1], .file = file}), "it is sent");
+        int file = sealed_file_new();
+        require(head[1] % 2 || sealed_file_seal(file), "it can be sealed");
+        require(control_socket_send(channel, &(struct message){head[0], head[1], .file = file}),
+                "it is sent");
         close(file);
     } else {
         require(send(channel, data, size, 0) == (ssize_t)size, "it is sent");
@@ -49,7 +50,7 @@ static void hear_from_agent(const uint8_t *data, size_t size)
         if (session_take(&session) == SESSION_EVENT_ANSWER)
             require(is_strict_utf8(session.answer) && !has_control_character(session.answer, true),
                     "an answer is fit to print");
-        require(session.file < 0 || channel_is_sealed(session.file), "only a sealed file is kept");
+        require(session.file < 0 || sealed_file_check(session.file), "only a sealed file is kept");
     }
     session_close(&session);
     close(ends[1]);

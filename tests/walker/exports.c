@@ -53,7 +53,7 @@ static const char *learn_without(JNIEnv *jni, const char **name)
 
 static uintptr_t exported(const char *symbol)
 {
-    return *(const uintptr_t *)dlsym(hotspot.libjvm, symbol);
+    return *(const uintptr_t *)dlsym(jvm_env.libjvm, symbol);
 }
 
 static void hide_each_field(JNIEnv *jni)

@@ -35,7 +35,7 @@ static void require(bool good, const struct error *err)
 static void on_started(void)
 {
     struct error err;
-    require(jvm_init(&err) && (jvm_walks_others() || fail(&err, "this JVM is not recognised")) &&
+    require(jvm_init(&err) && (jvm_can_walk_stacks() || fail(&err, "this JVM is not recognised")) &&
                 signal_slots_open(0, &err),
             &err);
 }
@@ -50,7 +50,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) /
     struct error err;
     jvmtiCapabilities needed = {.can_suspend = 1, .can_get_line_numbers = 1, .can_get_source_file_name = 1};
     require(jvm_connect(vm, &(struct jvm_callbacks){on_started, on_exiting}, &err) &&
-                hotspot_check((*hotspot.jvmti)->AddCapabilities(hotspot.jvmti, &needed), "suspend", &err),
+                jvmti_check((*jvm_env.jvmti)->AddCapabilities(jvm_env.jvmti, &needed), "suspend", &err),
             &err);
     return JNI_OK;
 }
@@ -84,7 +84,7 @@ jstring probe_describe(JNIEnv *jni, enum jvm_walk_result outcome, const struct j
 
 struct jvm_thread probe_identify(JNIEnv *jni, jthread thread)
 {
-    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, thread, hotspot.thread_address);
+    uintptr_t id = (uintptr_t)(*jni)->GetLongField(jni, thread, jvm_env.thread_address);
     return (struct jvm_thread){
         .id = id, .tid = (pid_t)safe_read_u32(safe_read_word(id + layout.os.os_thread) + layout.os.tid)};
 }
@@ -162,7 +162,7 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_getStackTrace(JNIEnv *jni, jclass ty
     (void)type;
     static jvmtiFrameInfo infos[MAX_FRAMES];
     jint count = 0;
-    (*hotspot.jvmti)->GetStackTrace(hotspot.jvmti, thread, 0, MAX_FRAMES, infos, &count);
+    (*jvm_env.jvmti)->GetStackTrace(jvm_env.jvmti, thread, 0, MAX_FRAMES, infos, &count);
     method_cache_clear();
     for (jint i = 0; i < count; i++)
         method_cache_add(jni, &infos[i], &frames[i]);
@@ -173,11 +173,11 @@ JNIEXPORT void JNICALL Java_walker_Probe_suspend(JNIEnv *jni, jclass type, jthre
 {
     (void)jni, (void)type;
     struct error err;
-    jvmtiEnv *jvmti = hotspot.jvmti;
-    require(hotspot_check(suspend ? (*jvmti)->SuspendThread(jvmti, thread)
-                                  : (*jvmti)->ResumeThread(jvmti, thread),
-                          "suspend or resume", &err),
-            &err);
+    jvmtiEnv *jvmti = jvm_env.jvmti;
+    require(
+        jvmti_check(suspend ? (*jvmti)->SuspendThread(jvmti, thread) : (*jvmti)->ResumeThread(jvmti, thread),
+                    "suspend or resume", &err),
+        &err);
 }
 
 /* Overwrites one of the words that a walk reads, walks, and puts the word back. Returns whether it refused.

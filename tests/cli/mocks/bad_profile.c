@@ -21,12 +21,12 @@ static int make_file(void)
     if (!in || !fgets(kind, sizeof kind, in))
         abort();
     fclose(in);
-    int file = channel_new_file();
+    int file = sealed_file_new();
     dprintf(file, "%*s", strcmp(kind, "large") == 0 ? 8 << 20 : 0, kind);
     if (strcmp(kind, "sparse") == 0 && ftruncate(file, 1 << 30) != 0)
         abort();
     if (strcmp(kind, "unsealed") != 0)
-        channel_seal_file(file);
+        sealed_file_seal(file);
     return file;
 }
 
@@ -39,16 +39,17 @@ int Agent_OnLoad(void *java_vm, char *text, void *reserved)
 int Agent_OnAttach(void *java_vm, char *text, void *reserved)
 {
     (void)java_vm, (void)reserved;
-    int channel = channel_connect(text + strlen(CHANNEL_OPTION));
-    channel_send(channel, &(struct message){.kind = MESSAGE_GREETING, .number = CHANNEL_VERSION});
+    int channel = control_socket_connect(text + strlen(CONTROL_SOCKET_OPTION));
+    control_socket_send(channel,
+                        &(struct message){.kind = MESSAGE_GREETING, .number = CONTROL_PROTOCOL_VERSION});
     struct message request;
-    channel_receive(channel, -1, &request);
+    control_socket_receive(channel, -1, &request);
     if (request.number & REQUEST_OWNS)
-        channel_send(channel, &(struct message){.kind = MESSAGE_ANSWER});
+        control_socket_send(channel, &(struct message){.kind = MESSAGE_ANSWER});
     message_clear(&request);
     int file = make_file();
-    channel_send(channel, &(struct message){.kind = MESSAGE_FILE, .file = file});
-    channel_send(channel, &(struct message){.kind = MESSAGE_ANSWER});
+    control_socket_send(channel, &(struct message){.kind = MESSAGE_FILE, .file = file});
+    control_socket_send(channel, &(struct message){.kind = MESSAGE_ANSWER});
     close(file);
     close(channel);
     return 0;

@@ -20,9 +20,9 @@ int Agent_OnAttach(void *java_vm, char *text, void *reserved)
 {
     (void)java_vm, (void)reserved;
     static char version[] = "99.0\033[2J";
-    int channel = channel_connect(text + strlen(CHANNEL_OPTION));
-    channel_send(channel,
-                 &(struct message){MESSAGE_GREETING, CHANNEL_VERSION + 1, version, strlen(version), -1});
+    int channel = control_socket_connect(text + strlen(CONTROL_SOCKET_OPTION));
+    control_socket_send(channel, &(struct message){MESSAGE_GREETING, CONTROL_PROTOCOL_VERSION + 1, version,
+                                                   strlen(version), -1});
     close(channel);
     return 0;
 }

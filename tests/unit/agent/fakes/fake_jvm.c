@@ -34,7 +34,7 @@ bool jvm_has_ended(const struct jvm_thread *thread)
     return false;
 }
 
-bool jvm_walks_others(void)
+bool jvm_can_walk_stacks(void)
 {
     return true;
 }

@@ -54,5 +54,5 @@ extern _Atomic uint64_t fake_draws; /* that have ended */
 /* The next draw takes so long, as in a collector's pause. It clears this when it begins. */
 extern _Atomic int64_t fake_pause_ns;
 
-/* The next call of jvm_attach_own_thread, or of jvm_virtual_begin, fails and clears its flag. */
+/* The next call of jvm_attach_agent_thread, or of jvm_virtual_begin, fails and clears its flag. */
 extern _Atomic bool fake_refuses_attach, fake_refuses_begin;

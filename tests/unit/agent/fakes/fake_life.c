@@ -17,9 +17,9 @@ void fake_name(int thread, const char *name)
     struct jvm_thread event = {.id = (uintptr_t)thread, .tid = (pid_t)syscall(SYS_gettid)};
     names[thread] = name;
     if (watcher.named && name)
-        watcher.named(watcher.context, &event, name);
+        watcher.named(&event, name);
     else if (watcher.ended)
-        watcher.ended(watcher.context, &event);
+        watcher.ended(&event);
 }
 
 bool jvm_subscribe(const struct jvm_listener *listener, bool native, struct error *err)
@@ -52,17 +52,17 @@ bool jvm_inlining_is_approximate(void)
     return false;
 }
 
-bool jvm_reads_locks(void)
+bool jvm_can_read_locks(void)
 {
     return true;
 }
 
-bool jvm_attach_own_thread(struct error *err)
+bool jvm_attach_agent_thread(struct error *err)
 {
     return !atomic_exchange(&fake_refuses_attach, false) || fail(err, "refused");
 }
 
-void jvm_detach_own_thread(void)
+void jvm_detach_agent_thread(void)
 {
 }
 
@@ -80,7 +80,7 @@ void jvm_virtual_end(void)
 {
 }
 
-bool jvm_virtual_all_kept(void)
+bool jvm_virtual_all_tracked(void)
 {
     return true;
 }
