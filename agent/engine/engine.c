@@ -104,7 +104,7 @@ static void take_home(void *engine, const char *pool, const char *home)
 static void take_cpu(void *context, filter_bits matches, const char *home, const struct jvm_cpu_times *more)
 {
     const struct engine *engine = context;
-    uint64_t tick = sampler_counts(engine->sampler).ticks;
+    uint64_t tick = sampler_stats(engine->sampler).ticks;
     for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
         if (matches & aggregator->filter && tick >= aggregator_start_tick(aggregator) &&
             tick < aggregator->end_tick)
@@ -206,22 +206,21 @@ const struct tick_schedule *engine_schedule(const struct engine *engine)
     return &engine->schedule;
 }
 
-uint64_t engine_pause(struct engine *engine)
+uint64_t engine_lock(struct engine *engine)
 {
     timer_thread_pause(engine->ticker);
-    return sampler_counts(engine->sampler).ticks;
+    return sampler_stats(engine->sampler).ticks;
 }
 
 /* So that sampling ends on time even if nobody comes to end it. */
-void engine_resume(struct engine *engine)
+void engine_unlock(struct engine *engine)
 {
     uint64_t end_tick = 0;
     for (const struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
         end_tick = aggregator->end_tick > end_tick ? aggregator->end_tick : end_tick;
-    sampler_end(engine->sampler, end_tick == 0 ? 0
-                                 : end_tick == UINT64_MAX
-                                     ? INT64_MAX
-                                     : schedule_moment_ns(&engine->schedule, end_tick - 1));
+    sampler_end(engine->sampler, end_tick == 0            ? 0
+                                 : end_tick == UINT64_MAX ? INT64_MAX
+                                                          : tick_time_ns(&engine->schedule, end_tick - 1));
     timer_thread_resume(engine->ticker);
 }
 
@@ -234,7 +233,7 @@ void engine_flush(struct engine *engine, uint64_t tick)
     int64_t latest_ns = monotonic_ns() + vthread_sampler_ns;
     int64_t deadline_ns = latest_ns;
     for (;;) {
-        engine_pause(engine);
+        engine_lock(engine);
         bool settled = vthread_timer_settle(engine->vthread_timer) >= tick &&
                        sampler_settled_ticks(engine->sampler) >= tick;
         if (vthread_timer_facts(engine->vthread_timer).done_ticks >=
@@ -249,7 +248,7 @@ void engine_flush(struct engine *engine, uint64_t tick)
 
 void engine_raise_limit(struct engine *engine, size_t memlimit_bytes)
 {
-    uint64_t tick = engine_pause(engine);
+    uint64_t tick = engine_lock(engine);
     engine->slack_bytes = max_u64(engine->slack_bytes, min_u64(memlimit_bytes / 16, MAX_SLACK_BYTES));
     size_t before_bytes = profile_limit(engine->tree);
     profile_set_limit(engine->tree, max_u64(before_bytes, memlimit_bytes / 2));
@@ -259,7 +258,7 @@ void engine_raise_limit(struct engine *engine, size_t memlimit_bytes)
         stack_table_forget(engine->stacks);
         sampler_retry_overflow(engine->sampler);
     }
-    engine_resume(engine);
+    engine_unlock(engine);
     /* A late pass gives its missed ticks to the stacks that it last saw, so these must be the whole ones. */
     if (retries)
         engine_flush(engine, tick + 1);
@@ -281,7 +280,7 @@ size_t engine_growth_bytes(const struct engine *engine)
 
 struct engine_size engine_size(const struct engine *engine)
 {
-    return (struct engine_size){sampler_counts(engine->sampler).threads, engine->compact_bytes};
+    return (struct engine_size){sampler_stats(engine->sampler).threads, engine->compact_bytes};
 }
 
 void engine_attach(struct engine *engine, struct aggregator *aggregator)
@@ -291,7 +290,7 @@ void engine_attach(struct engine *engine, struct aggregator *aggregator)
     engine->aggregators = aggregator;
 }
 
-void engine_report(struct engine *engine, struct aggregator *aggregator)
+void engine_snapshot(struct engine *engine, struct aggregator *aggregator)
 {
     struct batch_sink sink = {aggregator, .take = aggregator_take};
     aggregator->remap.from = engine->tree;
@@ -311,8 +310,8 @@ static void count_span(void *context, const struct sample_batch *span)
     aggregator_count(count->aggregator, span, count->totals);
 }
 
-void engine_count_open_spans(struct engine *engine, const struct aggregator *aggregator,
-                             struct profile_totals *totals)
+void engine_count_open_batches(struct engine *engine, const struct aggregator *aggregator,
+                               struct profile_totals *totals)
 {
     struct batch_sink sink = {&(struct span_count){aggregator, totals}, .take = count_span};
     sampler_report(engine->sampler, &sink);
@@ -325,13 +324,19 @@ void engine_detach(struct engine *engine, struct aggregator *aggregator)
     while (*link != aggregator)
         link = &(*link)->next;
     *link = aggregator->next;
-    engine_report(engine, aggregator);
+    engine_snapshot(engine, aggregator);
 }
 
 struct engine_stats engine_stats(const struct engine *engine)
 {
-    return (struct engine_stats){sampler_counts(engine->sampler), vthread_timer_facts(engine->vthread_timer),
-                                 timer_thread_cpu_ns(engine->ticker), signal_slots_check_signal(),
-                                 stack_table_starved(engine->stacks) ||
-                                     oom_count() != engine->earlier_shortages};
+    struct engine_stats stats = {
+        .sampler = sampler_stats(engine->sampler),
+        .vthreads = vthread_timer_facts(engine->vthread_timer),
+        .cpu_ns = timer_thread_cpu_ns(engine->ticker),
+        .signal = signal_slots_check_signal(),
+        .starved = stack_table_starved(engine->stacks) || oom_count() != engine->earlier_shortages,
+    };
+    stats.owners.lookups = stats.sampler.owners.lookups + stats.vthreads.owners.lookups;
+    stats.owners.skipped = stats.sampler.owners.skipped + stats.vthreads.owners.skipped;
+    return stats;
 }

@@ -39,8 +39,8 @@ void engine_raise_limit(struct engine *engine, size_t memlimit_bytes);
 
 /* Brings it up to now, and returns the first tick that no span has reached. The rest are for between these
  * two. */
-uint64_t engine_pause(struct engine *engine);
-void engine_resume(struct engine *engine);
+uint64_t engine_lock(struct engine *engine);
+void engine_unlock(struct engine *engine);
 
 /* Drops the stacks that no thread is in from its call tree, if they are most of it. For the end of a period.
  */
@@ -63,15 +63,16 @@ void engine_attach(struct engine *engine, struct aggregator *aggregator);
 void engine_detach(struct engine *engine, struct aggregator *aggregator);
 
 /* Gives them to a ledger that is not attached, such as a copy of one. */
-void engine_report(struct engine *engine, struct aggregator *aggregator);
+void engine_snapshot(struct engine *engine, struct aggregator *aggregator);
 
 /* Adds to totals the ticks of the open spans that an attached ledger will get. */
-void engine_count_open_spans(struct engine *engine, const struct aggregator *aggregator,
-                             struct profile_totals *totals);
+void engine_count_open_batches(struct engine *engine, const struct aggregator *aggregator,
+                               struct profile_totals *totals);
 
 struct engine_stats {
-    struct sampler_counts sampler;
-    struct vthread_stats survey;
+    struct sampler_stats sampler;
+    struct vthread_stats vthreads;
+    struct lock_owner_stats owners;
     int64_t cpu_ns;
     int signal;
     bool starved; /* as stack_table_starved, or a shortage has been noted in the feed's time */

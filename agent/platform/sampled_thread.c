@@ -49,7 +49,7 @@ static int64_t rest_after(const struct signal_result *answer)
 
 static void collect_answer(struct sample_context *sampling, struct sampled_thread *track)
 {
-    const struct signal_result *answer = track->slot ? signal_slot_answer(track->slot) : NULL;
+    const struct signal_result *answer = track->slot ? signal_slot_result(track->slot) : NULL;
     if (!answer || answer->time_ns > sampling->known_ns)
         return;
     if (track->pending) {
@@ -165,7 +165,7 @@ static void ask(struct sample_context *sampling, struct sampled_thread *track, b
                              tracker_scene(sampling, track->stand_ins[running].stack, JVM_RUNNABLE), tick);
         return;
     }
-    track->slot = signal_slot_ask(&track->thread, &sampling->stack, NULL);
+    track->slot = signal_request(&track->thread, &sampling->stack, NULL);
     track->asked_running = running;
     sampling->signals += track->slot != NULL;
     if (!track->slot)

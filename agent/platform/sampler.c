@@ -82,8 +82,8 @@ static struct member *add_member(struct sampler *sampler, uintptr_t id)
 static uint64_t first_tick_after(const struct sampler *sampler, const struct thread_change *change,
                                  int64_t now_ns)
 {
-    uint64_t tick = schedule_ticks_by(&sampler->schedule, change->time_ns);
-    uint64_t due = schedule_ticks_by(&sampler->schedule, now_ns);
+    uint64_t tick = ticks_due_by(&sampler->schedule, change->time_ns);
+    uint64_t due = ticks_due_by(&sampler->schedule, now_ns);
     if (tick == due && due > 0)
         tick--;
     return tick > sampler->sampling.tick ? tick : sampler->sampling.tick;
@@ -159,7 +159,7 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
         lock_owners_begin_pass(sampling->holds, now_ns);
     /* Missed ticks lengthen the open spans. If the whole process stood still, as in a throttled container,
      * its threads stood where they were last seen, and those whose waits ran out have just moved on. */
-    sampling->missed = schedule_ticks_by(&sampler->schedule, now_ns) - 1 - sampling->tick;
+    sampling->missed = ticks_due_by(&sampler->schedule, now_ns) - 1 - sampling->tick;
     sampling->tick += sampling->missed;
     thread_tiers_look(sampler->tiers, sampling, random_at(~sampler->schedule.seed, sampler->passes++));
     if (sampling->uses_fallback)
@@ -193,7 +193,7 @@ void sampler_retry_overflow(struct sampler *sampler)
 
 int64_t sampler_due_ns(const struct sampler *sampler)
 {
-    int64_t moment_ns = schedule_moment_ns(&sampler->schedule, sampler->sampling.tick);
+    int64_t moment_ns = tick_time_ns(&sampler->schedule, sampler->sampling.tick);
     return moment_ns <= sampler->schedule.end_ns ? moment_ns : INT64_MAX;
 }
 
@@ -203,19 +203,19 @@ void sampler_report(const struct sampler *sampler, const struct batch_sink *sink
         sampled_thread_report(&sampler->sampling, &member->track, sink);
 }
 
-struct sampler_counts sampler_counts(const struct sampler *sampler)
+struct sampler_stats sampler_stats(const struct sampler *sampler)
 {
     const struct sample_context *sampling = &sampler->sampling;
-    struct lock_owners_counts owners = {0};
+    struct lock_owner_stats owners = {0};
     lock_owners_add_counts(sampling->holds, &owners);
-    return (struct sampler_counts){.owners = owners,
-                                   .ticks = sampling->tick,
-                                   .late_ticks = sampling->tick - sampler->passes,
-                                   .walks = sampling->walks,
-                                   .signals = sampling->signals,
-                                   .uses_fallback = sampling->uses_fallback,
-                                   .fallback = jvm_snapshot_totals(),
-                                   .missing_features = jvm_missing_features(),
-                                   .threads = HASH_COUNT(sampler->members),
-                                   .resting = thread_tiers_resting_count(sampler->tiers)};
+    return (struct sampler_stats){.owners = owners,
+                                  .ticks = sampling->tick,
+                                  .late_ticks = sampling->tick - sampler->passes,
+                                  .walks = sampling->walks,
+                                  .signals = sampling->signals,
+                                  .uses_fallback = sampling->uses_fallback,
+                                  .fallback = jvm_snapshot_totals(),
+                                  .missing_features = jvm_missing_features(),
+                                  .threads = HASH_COUNT(sampler->members),
+                                  .cold_threads = thread_tiers_resting_count(sampler->tiers)};
 }

@@ -10,7 +10,7 @@
 
 struct sampler;
 
-struct sampler_counts {
+struct sampler_stats {
     uint64_t ticks;
     uint64_t late_ticks; /* missed, and charged to where the threads were before */
     uint64_t walks;      /* of threads outside Java code, by the sampler */
@@ -18,9 +18,9 @@ struct sampler_counts {
     bool uses_fallback;
     struct jvm_snapshot_totals fallback;
     unsigned missing_features; /* as jvm_missing_features */
-    struct lock_owners_counts owners;
-    size_t threads; /* platform threads that it follows */
-    size_t resting; /* threads that get only a hint at most ticks */
+    struct lock_owner_stats owners;
+    size_t threads;      /* platform threads that it follows */
+    size_t cold_threads; /* threads that get only a hint at most ticks */
 };
 
 /* What the pointers point to must outlive the sampler. */
@@ -60,4 +60,4 @@ void sampler_end(struct sampler *sampler, int64_t time_ns);
 /* Gives sink the spans that are still open. With those emitted so far, they are all the ticks covered. */
 void sampler_report(const struct sampler *sampler, const struct batch_sink *sink);
 
-struct sampler_counts sampler_counts(const struct sampler *sampler);
+struct sampler_stats sampler_stats(const struct sampler *sampler);

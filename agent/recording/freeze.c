@@ -7,10 +7,10 @@
 bool freeze_profile(struct engine *engine, struct aggregator *aggregator, size_t supplement_bytes,
                     struct error *err)
 {
-    uint64_t tick = min_u64(engine_pause(engine), aggregator->end_tick);
+    uint64_t tick = min_u64(engine_lock(engine), aggregator->end_tick);
     struct profile *supplement = profile_new_supplement(aggregator->remap.to, supplement_bytes, err);
     if (!supplement) {
-        engine_resume(engine);
+        engine_unlock(engine);
         return false;
     }
     /* As at the end of a period, a second ledger takes the ticks that are still to be reported. */
@@ -20,12 +20,12 @@ bool freeze_profile(struct engine *engine, struct aggregator *aggregator, size_t
     aggregator->frozen = aggregator->remap.to;
     aggregator->frozen_tick = tick;
     aggregator->remap = (struct stack_remap){.from = aggregator->remap.from, .to = supplement};
-    engine_resume(engine);
+    engine_unlock(engine);
 
     engine_flush(engine, tick);
-    engine_pause(engine);
+    engine_lock(engine);
     engine_detach(engine, &past);
-    engine_resume(engine);
+    engine_unlock(engine);
     return true;
 }
 
@@ -33,13 +33,13 @@ void thaw_profile(struct engine *engine, struct aggregator *aggregator)
 {
     if (!aggregator->frozen)
         return;
-    engine_pause(engine);
+    engine_lock(engine);
     struct profile *supplement = aggregator->remap.to;
     stack_remap_clear(&aggregator->remap);
     if (!profile_take_supplement(aggregator->frozen, supplement))
         profile_add_totals(aggregator->frozen, &(struct profile_totals){.starved = true});
     aggregator->remap.to = aggregator->frozen;
     aggregator->frozen = NULL;
-    engine_resume(engine);
+    engine_unlock(engine);
     profile_free(supplement);
 }

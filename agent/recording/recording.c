@@ -55,12 +55,12 @@ static void begin(struct recording *recording)
     recording->start_unix_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - recording->schedule.start_ns);
     engine_raise_limit(engine, recording->options.memlimit_bytes);
     budget_prepare_update();
-    recording->first_tick = engine_pause(engine);
+    recording->first_tick = engine_lock(engine);
     int64_t start_ns =
         recording->schedule.start_ns + (int64_t)recording->first_tick * recording->schedule.interval_ns;
     bool ends = recording->options.duration_ns != 0;
     recording->end_ns = ends ? start_ns + recording->options.duration_ns : INT64_MAX;
-    recording->end_tick = ends ? schedule_ticks_by(&recording->schedule, recording->end_ns) : UINT64_MAX;
+    recording->end_tick = ends ? ticks_due_by(&recording->schedule, recording->end_ns) : UINT64_MAX;
     recording->current->first_tick = recording->first_tick;
     recording->current->end_tick = recording->end_tick;
     engine_attach(engine, recording->current);
@@ -68,7 +68,7 @@ static void begin(struct recording *recording)
         attach_next(recording, recording->first_tick);
     recording_update_limits(recording);
     recording->at_start = engine_stats(engine);
-    engine_resume(engine);
+    engine_unlock(engine);
 }
 
 struct recording *recording_start(struct options *options, struct error *err)
@@ -160,18 +160,18 @@ void recording_finish(struct recording *recording)
         return;
     thaw_profile(engine, recording->current);
     struct aggregator *aggregators[] = {recording->current, recording->next};
-    recording->end_tick = min_u64(engine_pause(engine), recording->end_tick);
+    recording->end_tick = min_u64(engine_lock(engine), recording->end_tick);
     for (int i = 0; i < 2 && aggregators[i]; i++) {
         aggregators[i]->first_tick = min_u64(aggregators[i]->first_tick, recording->end_tick);
         aggregators[i]->end_tick = min_u64(aggregators[i]->end_tick, recording->end_tick);
     }
-    engine_resume(engine);
+    engine_unlock(engine);
     engine_flush(engine, recording->end_tick);
-    engine_pause(engine);
+    engine_lock(engine);
     for (int i = 0; i < 2 && aggregators[i]; i++)
         engine_detach(engine, aggregators[i]);
     recording->last = recording_measure(recording, recording->end_tick);
-    engine_resume(engine);
+    engine_unlock(engine);
     recording->last.threads = count_threads(recording);
     if (!recording->last.threads.ever_matched)
         keep_pools(recording);
@@ -182,7 +182,7 @@ void recording_finish(struct recording *recording)
 int64_t recording_period_end_ns(const struct recording *recording)
 {
     bool has_more = recording->next && recording->next->first_tick < recording->end_tick;
-    return has_more ? schedule_moment_ns(&recording->schedule, recording->next->first_tick) : INT64_MAX;
+    return has_more ? tick_time_ns(&recording->schedule, recording->next->first_tick) : INT64_MAX;
 }
 
 /* Periods follow each other exactly, unless the clock is set. */
@@ -242,12 +242,12 @@ static void close_period(struct recording *recording, const struct period_sink *
     struct recording_stats stats = recording->last;
     if (engine) {
         engine_flush(engine, period->end_tick);
-        attach_next(recording, engine_pause(engine));
+        attach_next(recording, engine_lock(engine));
         engine_detach(engine, period);
         engine_drop_old_stacks(engine);
         recording_make_room(recording, profile_totals(period->remap.to).bytes);
         stats = recording_measure(recording, period->end_tick);
-        engine_resume(engine);
+        engine_unlock(engine);
     }
     pass_on(recording, period, &stats, sink);
 }

@@ -15,7 +15,7 @@ static bool is_small(const struct recording *recording, const struct profile *pr
 static struct profile *copy_current(struct recording *recording, struct recording_stats *stats)
 {
     struct engine *engine = recording->subscription.engine;
-    uint64_t tick = engine_pause(engine);
+    uint64_t tick = engine_lock(engine);
     struct aggregator copy = *recording->current;
     const struct profile *current = copy.remap.to;
     copy.end_tick = min_u64(copy.end_tick, tick);
@@ -25,11 +25,11 @@ static struct profile *copy_current(struct recording *recording, struct recordin
     if (is_small(recording, current))
         copy.remap.to = profile_copy(current, &(struct error){0});
     if (copy.remap.to)
-        engine_report(engine, &copy);
+        engine_snapshot(engine, &copy);
     bool is_copied = copy.remap.to && is_small(recording, copy.remap.to);
     if (is_copied && profile_totals(copy.remap.to).bytes > BUDGET_SMALL_COPY_BYTES)
         recording_make_room(recording, profile_totals(copy.remap.to).bytes);
-    engine_resume(engine);
+    engine_unlock(engine);
     if (!is_copied) {
         profile_free(copy.remap.to);
         return NULL;
@@ -53,13 +53,13 @@ static struct profile *freeze_current(struct recording *recording, struct record
     size_t supplement_bytes = max_u64(recording->budget.share_bytes / 8, 2 * MIN_PROFILE_BYTES);
     if (!freeze_profile(recording->subscription.engine, current, supplement_bytes, err))
         return NULL;
-    engine_pause(recording->subscription.engine);
+    engine_lock(recording->subscription.engine);
     *stats = recording_measure(recording, current->frozen_tick);
     /* Later the supplement and the profile that it is added to must both fit, so it gets half of the rest. */
     size_t share_bytes = recording->budget.share_bytes;
     size_t left_bytes = share_bytes - min_u64(profile_totals(current->frozen).bytes, share_bytes);
     profile_set_limit(current->remap.to, max_u64(left_bytes / 2, supplement_bytes));
-    engine_resume(recording->subscription.engine);
+    engine_unlock(recording->subscription.engine);
     struct aggregator frozen = {
         .remap.to = current->frozen, .first_tick = current->first_tick, .end_tick = current->frozen_tick};
     return view_of(recording, &frozen, stats, err);
@@ -86,15 +86,15 @@ static struct profile *take_totals(struct recording *recording, struct recording
     if (!result)
         return NULL;
     struct engine *engine = recording->subscription.engine;
-    uint64_t tick = engine ? engine_pause(engine) : recording->end_tick;
+    uint64_t tick = engine ? engine_lock(engine) : recording->end_tick;
     struct aggregator so_far = *recording->current;
     so_far.end_tick = min_u64(so_far.end_tick, tick);
     *stats = recording_measure(recording, so_far.end_tick);
     stats->profile_bytes = profile_allocated_bytes(so_far.remap.to);
     struct profile_totals totals = profile_totals(so_far.remap.to);
     if (engine) {
-        engine_count_open_spans(engine, &so_far, &totals);
-        engine_resume(engine);
+        engine_count_open_batches(engine, &so_far, &totals);
+        engine_unlock(engine);
     }
     profile_add_totals(result, &totals);
     so_far.remap.to = result;

@@ -23,7 +23,7 @@ static double percent(double part, double whole)
 
 static void print_unseen(const struct recording_stats *stats, const char *prefix, FILE *out)
 {
-    const struct vthread_stats *survey = &stats->now.survey;
+    const struct vthread_stats *survey = &stats->now.vthreads;
     const char *carriers = "so they show only while they have a carrier, under its name";
     if (*survey->failure.message)
         fprintf(out, "%svirtual threads are not followed, %s: %s\n", prefix, carriers,
@@ -41,7 +41,7 @@ static void print_unseen(const struct recording_stats *stats, const char *prefix
 static void print_unsurveyed(const struct recording_stats *stats, const char *prefix, FILE *out)
 {
     const uint64_t notable_ms = 100;
-    uint64_t ticks = stats->end_tick - min_u64(stats->now.survey.done_ticks, stats->end_tick);
+    uint64_t ticks = stats->end_tick - min_u64(stats->now.vthreads.done_ticks, stats->end_tick);
     uint64_t ms = ticks * (uint64_t)stats->options->interval_ns / NS_PER_MS;
     if (ticks > 2 && ms >= notable_ms)
         fprintf(out,
@@ -65,7 +65,7 @@ static void print_losses(const struct recording_stats *stats, const struct profi
 
 static int64_t cpu_ns_of(const struct engine_stats *facts)
 {
-    return facts->cpu_ns + facts->survey.cpu_ns + facts->sampler.fallback.cpu_ns;
+    return facts->cpu_ns + facts->vthreads.cpu_ns + facts->sampler.fallback.cpu_ns;
 }
 
 /* Passes get a CPU when other threads give it up, so late ones are not only fewer but also not at random. */
@@ -85,12 +85,11 @@ static void print_lateness(const struct recording_stats *stats, FILE *out)
 
 static uint64_t max_weight(const struct recording_stats *stats)
 {
-    return (uint64_t)(stats->now.survey.heaviest + 0.99);
+    return (uint64_t)(stats->now.vthreads.max_weight + 0.99);
 }
 
 static void print_notes(const struct recording_stats *stats, FILE *out)
 {
-    const struct sampler_counts *sampler = &stats->now.sampler;
     if (max_weight(stats) > 1)
         fprintf(out,
                 PROFILE_NOTE
@@ -98,8 +97,8 @@ static void print_notes(const struct recording_stats *stats, FILE *out)
                 max_weight(stats));
     print_unseen(stats, PROFILE_NOTE, out);
     print_lateness(stats, out);
-    uint64_t looks = sampler->owners.looks + stats->now.survey.owners.looks;
-    uint64_t skipped = sampler->owners.skipped + stats->now.survey.owners.skipped;
+    uint64_t looks = stats->now.owners.lookups;
+    uint64_t skipped = stats->now.owners.skipped;
     if (skipped > looks / 20)
         fprintf(out,
                 PROFILE_NOTE "too many locks were waited for to look at each at every tick: in %" PRIu64
@@ -109,8 +108,8 @@ static void print_notes(const struct recording_stats *stats, FILE *out)
 
 void recording_stats_print(const struct recording_stats *stats, const struct profile *profile, FILE *out)
 {
-    const struct sampler_counts *sampler = &stats->now.sampler;
-    const struct sampler_counts *before = &stats->at_start.sampler;
+    const struct sampler_stats *sampler = &stats->now.sampler;
+    const struct sampler_stats *before = &stats->at_start.sampler;
     struct profile_totals totals = profile_totals(profile);
     struct profile_times times = profile_times(profile);
     fprintf(out, "options: %s\n", stats->options->text);
@@ -119,7 +118,7 @@ void recording_stats_print(const struct recording_stats *stats, const struct pro
     fprintf(out, "inlined frames: %s\n", jvm_inlining_is_approximate() ? "approximate" : "exact");
     fprintf(out, "signal: %d\n", stats->now.signal);
     fprintf(out, "threads: %zu matching of %zu\n", stats->threads.matching, stats->threads.total);
-    fprintf(out, "resting threads: %zu\n", sampler->resting);
+    fprintf(out, "resting threads: %zu\n", sampler->cold_threads);
     fprintf(out, "undecided names: %" PRIu64 "\n", stats->threads.undecided);
     print_tenths(out, "recorded", (double)times.duration_ns / NS_PER_S, " s");
     print_tenths(out, "without a stack",

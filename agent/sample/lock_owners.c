@@ -38,7 +38,7 @@ struct lock_owners {
     int64_t credit_ns;
     uintptr_t signalled[MAX_SIGNALS];
     size_t signals;
-    struct lock_owners_counts counts;
+    struct lock_owner_stats counts;
     struct jvm_stack stack;
     struct jvm_fingerprint fingerprint;
 };
@@ -86,7 +86,7 @@ bool lock_owners_collect(struct lock_owners *holds)
 {
     bool awaited = false;
     for (struct contended_lock *contest = holds->contests; contest; contest = contest->hh.next) {
-        const struct signal_result *answer = contest->slot ? signal_slot_answer(contest->slot) : NULL;
+        const struct signal_result *answer = contest->slot ? signal_slot_result(contest->slot) : NULL;
         if (answer && answer->held_lock)
             contest->hold->labels.owner_stack = id_of(holds, answer->outcome, &answer->stack);
         if (answer || (contest->slot && signal_slot_is_lost(contest->slot))) {
@@ -169,7 +169,7 @@ static struct signal_slot *ask_owner(struct lock_owners *holds, const struct con
     if (holds->signals == MAX_SIGNALS || !contest->owner.id || !signal_slots_check_signal())
         return NULL;
     holds->signalled[holds->signals++] = contest->owner.id;
-    return signal_slot_ask(&contest->owner, &holds->stack, &contest->lock);
+    return signal_request(&contest->owner, &holds->stack, &contest->lock);
 }
 
 /* JVM_GC_ACTIVE if the name is in the heap, and the collector has got in the way since the walk. */
@@ -226,7 +226,7 @@ static void update(struct lock_owners *holds, struct contended_lock *contest)
     bool same_owner = hold && hold->labels.owner_thread && jvm_lock_is_held_by(&contest->lock, &hold->owner);
     if (same_owner && contest->slot)
         return; /* an owner that has yet to answer has not moved */
-    holds->counts.looks++;
+    holds->counts.lookups++;
     if (holds->credit_ns > (same_owner ? MAX_CREDIT_NS / 2 : 0)) {
         look(holds, contest);
         return;
@@ -276,9 +276,9 @@ struct lock_info *lock_owners_look(struct lock_owners *holds, const struct jvm_t
                : contest->hold;
 }
 
-void lock_owners_add_counts(const struct lock_owners *holds, struct lock_owners_counts *counts)
+void lock_owners_add_counts(const struct lock_owners *holds, struct lock_owner_stats *counts)
 {
-    counts->looks += holds ? holds->counts.looks : 0;
+    counts->lookups += holds ? holds->counts.lookups : 0;
     counts->skipped += holds ? holds->counts.skipped : 0;
 }
 

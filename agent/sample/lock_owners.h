@@ -23,11 +23,11 @@ void lock_owners_begin_pass(struct lock_owners *holds, int64_t now_ns);
 struct lock_info *lock_owners_look(struct lock_owners *holds, const struct jvm_thread *waiter,
                                    struct thread_snapshot scene, struct lock_info *earlier);
 
-struct lock_owners_counts {
-    uint64_t looks;   /* at a lock, once a pass */
+struct lock_owner_stats {
+    uint64_t lookups; /* at a lock, once a pass */
     uint64_t skipped; /* of those, for want of time */
 };
 
 void lock_owners_add_counts(const struct lock_owners *holds,
-                            struct lock_owners_counts *counts);                  /* accepts NULL */
+                            struct lock_owner_stats *counts);                    /* accepts NULL */
 void lock_owners_move(struct lock_owners *holds, struct stack_compaction *move); /* accepts NULL */

@@ -134,8 +134,8 @@ static bool is_waiting_in_java(const struct jvm_thread *thread)
     return waits_in_java[thread->tid % WAIT_MARK_COUNT] && !jvm_is_runnable(thread);
 }
 
-struct signal_slot *signal_slot_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
-                                    const struct jvm_lock *lock)
+struct signal_slot *signal_request(const struct jvm_thread *thread, const struct jvm_stack *like,
+                                   const struct jvm_lock *lock)
 {
     if (is_waiting_in_java(thread))
         return NULL;
@@ -175,7 +175,7 @@ bool signal_slot_has_arrived(struct signal_slot *box)
     return (atomic_load_explicit(&box->state, memory_order_relaxed) & PHASE_MASK) != ASKED;
 }
 
-const struct signal_result *signal_slot_answer(struct signal_slot *box)
+const struct signal_result *signal_slot_result(struct signal_slot *box)
 {
     /* Acquire, pairs with the handler: the answer is whole. */
     return (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == ANSWERED ? &box->answer

@@ -31,14 +31,14 @@ void signal_slots_log_change(void);
 
 /* For a stack with the capacity and the switches of `like`. lock may be NULL. NULL if no mailbox or no
  * memory is free, or the signal cannot be sent or would disturb a wait. */
-struct signal_slot *signal_slot_ask(const struct jvm_thread *thread, const struct jvm_stack *like,
-                                    const struct jvm_lock *lock);
+struct signal_slot *signal_request(const struct jvm_thread *thread, const struct jvm_stack *like,
+                                   const struct jvm_lock *lock);
 
 /* Whether the thread has begun to answer, or has answered. */
 bool signal_slot_has_arrived(struct signal_slot *box);
 
 /* NULL until the thread has answered. Valid until signal_slot_release. */
-const struct signal_result *signal_slot_answer(struct signal_slot *box);
+const struct signal_result *signal_slot_result(struct signal_slot *box);
 
 /* Whether its signal may never arrive, as when the application has taken that number over. */
 bool signal_slot_is_lost(const struct signal_slot *box);

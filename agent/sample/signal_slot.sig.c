@@ -32,7 +32,7 @@ static pid_t answer(uint64_t ticket, void *ucontext, bool may_read)
 {
     struct signal_slot *box = &signal_slots[(ticket >> TICKET_INDEX_SHIFT) % SIGNAL_SLOT_COUNT];
     uint64_t state = ticket | ASKED;
-    /* Acquire, pairs with signal_slot_ask: the thread's id and the buffer are ready. */
+    /* Acquire, pairs with signal_request: the thread's id and the buffer are ready. */
     if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | WRITING, memory_order_acquire,
                                                  memory_order_relaxed))
         return 0;
@@ -45,7 +45,7 @@ static pid_t answer(uint64_t ticket, void *ucontext, bool may_read)
     box->answer.walk_ns = box->answer.time_ns - start_ns;
     pid_t tid_in_java = box->answer.stack.in_java ? box->thread.tid : 0;
     state = ticket | WRITING;
-    /* Release, pairs with signal_slot_answer and is_free: publishes the answer, or gives the buffer back. */
+    /* Release, pairs with signal_slot_result and is_free: publishes the answer, or gives the buffer back. */
     if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | ANSWERED, memory_order_release,
                                                  memory_order_relaxed))
         atomic_store_explicit(&box->state, ticket | IDLE, memory_order_release);

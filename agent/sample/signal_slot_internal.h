@@ -26,7 +26,7 @@ struct signal_slot {
     struct signal_result answer;
     int64_t asked_ns;
     int signal;
-    bool held; /* between signal_slot_ask and signal_slot_release; the handler does not look */
+    bool held; /* between signal_request and signal_slot_release; the handler does not look */
 };
 
 extern struct signal_slot signal_slots[SIGNAL_SLOT_COUNT];

@@ -13,19 +13,19 @@ struct tick_schedule {
     uint64_t seed;
 };
 
-static inline int64_t schedule_moment_ns(const struct tick_schedule *schedule, uint64_t tick)
+static inline int64_t tick_time_ns(const struct tick_schedule *schedule, uint64_t tick)
 {
     return schedule->start_ns + (int64_t)tick * schedule->interval_ns +
            (int64_t)(random_at(schedule->seed, tick) % (uint64_t)schedule->interval_ns);
 }
 
 /* How many ticks fall at or before a time. */
-static inline uint64_t schedule_ticks_by(const struct tick_schedule *schedule, int64_t time_ns)
+static inline uint64_t ticks_due_by(const struct tick_schedule *schedule, int64_t time_ns)
 {
     if (time_ns > schedule->end_ns)
         time_ns = schedule->end_ns;
     if (time_ns < schedule->start_ns)
         return 0;
     uint64_t tick = (uint64_t)((time_ns - schedule->start_ns) / schedule->interval_ns);
-    return tick + (schedule_moment_ns(schedule, tick) <= time_ns);
+    return tick + (tick_time_ns(schedule, tick) <= time_ns);
 }

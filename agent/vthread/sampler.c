@@ -61,7 +61,7 @@ static void look_at(struct vthread_sampler *survey, struct jvm_thread *thread, c
         survey->stack.activity = JVM_RUNNABLE;
     if (survey->seeks_owners && look.outcome == JVM_STACK && survey->stack.activity == JVM_MONITOR_ENTER)
         jvm_virtual_seek_owner(thread);
-    survey->heaviest = weight > survey->heaviest ? weight : survey->heaviest;
+    survey->max_weight = weight > survey->max_weight ? weight : survey->max_weight;
     if (!survey->take(survey->context, &look))
         thread_set_report_loss(survey->threads);
 }

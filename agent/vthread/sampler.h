@@ -16,8 +16,8 @@ struct vthread_sampler {
     double total;
     double matching; /* any filter */
     double matching_each[MAX_FILTERS];
-    double look_ns;  /* of CPU, lately */
-    double heaviest; /* the largest weight that a look has had */
+    double look_ns;    /* of CPU, lately */
+    double max_weight; /* the largest weight that a look has had */
     int64_t last_pass_ns;
 };
 

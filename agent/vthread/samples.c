@@ -96,7 +96,7 @@ uint64_t vthread_samples_emit(struct vthread_samples *sightings)
         lock_owners_collect(sightings->holds);
     for (struct vthread_sample **link = &sightings->list; *link;) {
         struct vthread_sample *sighting = *link;
-        const struct signal_result *answer = sighting->slot ? signal_slot_answer(sighting->slot) : NULL;
+        const struct signal_result *answer = sighting->slot ? signal_slot_result(sighting->slot) : NULL;
         if (sighting->slot && !answer && !signal_slot_is_lost(sighting->slot)) {
             awaited = sighting->when.first_tick < awaited ? sighting->when.first_tick : awaited;
             link = &sighting->next;
@@ -126,7 +126,7 @@ uint64_t vthread_samples_begin_pass(struct vthread_samples *sightings, uint64_t 
 static struct vthread_sample *unanswered_on(const struct vthread_samples *sightings, uintptr_t carrier)
 {
     struct vthread_sample *sighting = sightings->awaited;
-    while (sighting && (sighting->carrier != carrier || signal_slot_answer(sighting->slot)))
+    while (sighting && (sighting->carrier != carrier || signal_slot_result(sighting->slot)))
         sighting = sighting->next;
     return sighting;
 }
@@ -137,8 +137,7 @@ static void find_scene(struct vthread_samples *sightings, struct vthread_sample 
     if (look->outcome == JVM_RUNNING) {
         sighting->scene = thread_snapshot_of(look->thread, stack_table_gap(sightings->stacks, GAP_NO_ANSWER),
                                              JVM_RUNNABLE, 0);
-        sighting->slot =
-            signal_slots_check_signal() ? signal_slot_ask(look->thread, look->stack, NULL) : NULL;
+        sighting->slot = signal_slots_check_signal() ? signal_request(look->thread, look->stack, NULL) : NULL;
         return;
     }
     sighting->scene = thread_snapshot_for(sightings, look->thread, look->outcome, look->stack);
@@ -190,9 +189,9 @@ void vthread_samples_report(const struct vthread_samples *sightings, const struc
         emit(sighting, sink);
 }
 
-struct lock_owners_counts vthread_samples_counts(const struct vthread_samples *sightings)
+struct lock_owner_stats vthread_samples_counts(const struct vthread_samples *sightings)
 {
-    struct lock_owners_counts counts = {0};
+    struct lock_owner_stats counts = {0};
     lock_owners_add_counts(sightings->holds, &counts);
     return counts;
 }

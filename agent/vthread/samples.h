@@ -34,7 +34,7 @@ struct look {
 /* False if memory is short, and the look is lost. */
 bool vthread_samples_add(struct vthread_samples *sightings, const struct look *look);
 
-struct lock_owners_counts vthread_samples_counts(const struct vthread_samples *sightings);
+struct lock_owner_stats vthread_samples_counts(const struct vthread_samples *sightings);
 
 void vthread_samples_move(struct vthread_samples *sightings, struct stack_compaction *move);
 

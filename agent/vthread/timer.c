@@ -142,7 +142,7 @@ void vthread_timer_free(struct vthread_timer *vthread_timer)
 /* False if it is to end instead. */
 static bool await_tick(struct vthread_timer *vthread_timer, uint64_t tick)
 {
-    int64_t due_ns = schedule_moment_ns(&vthread_timer->schedule, tick);
+    int64_t due_ns = tick_time_ns(&vthread_timer->schedule, tick);
     pthread_mutex_lock(&vthread_timer->lock);
     while (!vthread_timer->quit && monotonic_ns() < due_ns)
         futex_cond_wait_until(&vthread_timer->wake, &vthread_timer->lock, due_ns);
@@ -156,7 +156,7 @@ static uint64_t pass(struct vthread_timer *vthread_timer)
 {
     ticket_lock_acquire(&draw_lock);
     turn_begin_series();
-    uint64_t due = schedule_ticks_by(&vthread_timer->schedule, monotonic_ns());
+    uint64_t due = ticks_due_by(&vthread_timer->schedule, monotonic_ns());
     sampler_lock_acquire();
     vthread_timer->awaited =
         vthread_samples_begin_pass(vthread_timer->sightings, vthread_timer->tick, due - vthread_timer->tick);
@@ -165,7 +165,7 @@ static uint64_t pass(struct vthread_timer *vthread_timer)
     vthread_sampler_pass(&vthread_timer->survey, random_at(vthread_timer->schedule.seed + 1, due));
     sampler_lock_acquire();
     vthread_timer->done_ticks = due;
-    vthread_timer->facts.heaviest = vthread_timer->survey.heaviest;
+    vthread_timer->facts.max_weight = vthread_timer->survey.max_weight;
     vthread_timer->facts.owners = vthread_samples_counts(vthread_timer->sightings);
     vthread_timer->facts.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     sampler_lock_release();
@@ -209,7 +209,7 @@ void vthread_timer_after_pass(void *context)
         vthread_timer_has_failed(vthread_timer) || !jvm_virtual_in_use())
         return;
     /* The first of them were started since the pass before, unless they were there all along. */
-    uint64_t due = schedule_ticks_by(&vthread_timer->schedule, monotonic_ns());
+    uint64_t due = ticks_due_by(&vthread_timer->schedule, monotonic_ns());
     vthread_timer->tick = vthread_timer->done_ticks = vthread_timer->was_in_use || due == 0 ? 0 : due - 1;
     vthread_timer->has_thread = thread_start(&vthread_timer->thread, "wallprof-survey", run, vthread_timer,
                                              &vthread_timer->facts.failure);

@@ -39,10 +39,10 @@ struct vthread_stats {
     bool began;
     bool sees_all;
     struct error failure; /* why it could not begin; empty if it has not tried */
-    double heaviest;      /* as in struct vthread_sampler */
+    double max_weight;    /* as in struct vthread_sampler */
     uint64_t done_ticks;  /* UINT64_MAX if no pass is to come */
     int64_t cpu_ns;
-    struct lock_owners_counts owners;
+    struct lock_owner_stats owners;
 };
 
 struct vthread_stats vthread_timer_facts(const struct vthread_timer *vthread_timer);

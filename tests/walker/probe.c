@@ -147,9 +147,9 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, 
     (void)type;
     struct jvm_thread target = probe_identify(jni, thread);
     jvm_find_libraries(false);
-    struct signal_slot *box = signal_slot_ask(&target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
+    struct signal_slot *box = signal_request(&target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
     const struct signal_result *answer;
-    while (!(answer = signal_slot_answer(box)))
+    while (!(answer = signal_slot_result(box)))
         usleep(10);
     jstring result = probe_describe(jni, answer->outcome, &answer->stack);
     signal_slot_release(box);

@@ -33,7 +33,7 @@ START_TEST(a_preempted_thread_gets_one_signal_and_all_its_ticks)
     ck_assert_uint_eq(rig_gap_ticks('a', GAP_NO_ANSWER), 20);
     hold_signals(false);
     ck_assert_uint_eq(rig_ticks('a', 1), 20);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).signals, 1);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).signals, 1);
 }
 END_TEST
 
@@ -46,7 +46,7 @@ START_TEST(a_thread_that_blocks_the_signal_keeps_its_waits)
     }
     ck_assert_uint_eq(rig_gap_ticks('a', GAP_NO_ANSWER), 15);
     ck_assert_uint_eq(rig_ticks('a', 1), 15);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).signals, 1);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).signals, 1);
 }
 END_TEST
 
@@ -80,14 +80,14 @@ START_TEST(a_signal_for_an_earlier_use_of_a_mailbox_is_ignored)
     pthread_create(&deaf, NULL, stay_deaf, &barrier);
     pthread_barrier_wait(&barrier);
     struct signal_slot *first =
-        signal_slot_ask(&(struct jvm_thread){.id = 0, .tid = (pid_t)syscall(SYS_gettid)},
-                        &(struct jvm_stack){.capacity = 9}, NULL);
+        signal_request(&(struct jvm_thread){.id = 0, .tid = (pid_t)syscall(SYS_gettid)},
+                       &(struct jvm_stack){.capacity = 9}, NULL);
     signal_slot_release(first);
-    struct signal_slot *second = signal_slot_ask(&(struct jvm_thread){.id = 1, .tid = deaf_tid},
-                                                 &(struct jvm_stack){.capacity = 9}, NULL);
+    struct signal_slot *second = signal_request(&(struct jvm_thread){.id = 1, .tid = deaf_tid},
+                                                &(struct jvm_stack){.capacity = 9}, NULL);
     ck_assert_ptr_eq(first, second);
     hold_signals(false);
-    ck_assert_ptr_null(signal_slot_answer(second));
+    ck_assert_ptr_null(signal_slot_result(second));
     signal_slot_release(second);
     pthread_barrier_wait(&barrier);
     pthread_join(deaf, NULL);
@@ -127,7 +127,7 @@ START_TEST(only_the_first_read_of_a_tick_decides_the_side)
     }
     ck_assert_uint_eq(rig_ticks('a', 1), _i == 0 ? 12 : 2);
     ck_assert_uint_eq(rig_ticks('a', 2), _i == 0 ? 10 : 20);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).signals, _i == 0 ? 2 : 12);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).signals, _i == 0 ? 2 : 12);
 }
 END_TEST
 

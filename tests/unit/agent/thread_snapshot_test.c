@@ -126,10 +126,10 @@ START_TEST(a_resting_crowd_follows_its_owner_without_bias)
     for (int i = 0; i < CROWD; i++)
         enter_lock(i);
     rig_passes(300);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).resting, CROWD - EXACT);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).cold_threads, CROWD - EXACT);
     fake_move(OUTSIDER, 4);
     rig_passes(STAY);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).resting, CROWD - EXACT);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).cold_threads, CROWD - EXACT);
     const char *moved = strstr(rig_story(), "m4: ");
     ck_assert_double_eq_tol(strtod(moved + strlen("m4: "), NULL), CROWD * STAY,
                             5 * 32 * 39); /* sqrt(1488) is 39 */
@@ -192,7 +192,7 @@ START_TEST(time_outside_the_filter_is_told_but_not_sampled)
     fake_threads[1].in_java = true;
     rig_passes(5);
     ck_assert_str_eq(rig_story(), "worker running: 2, worker away: 5");
-    ck_assert_uint_eq(sampler_counts(rig.sampler).signals, 0);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).signals, 0);
     bear("worker", 1, 0);
     rig_away(1, rig.last_pass_ns);
     rig_passes(2);

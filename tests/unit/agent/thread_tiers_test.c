@@ -19,7 +19,7 @@ static void open_with_resting_crowd(void)
         rig_name(i, i == LONER ? "l" : "c", 0);
     }
     rig_passes(SETTLING);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).resting, CROWD);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).cold_threads, CROWD);
 }
 
 static void move_crowd_unseen(int place)
@@ -44,10 +44,10 @@ START_TEST(a_short_stay_in_a_dormant_crowd_gets_its_time)
         fake_threads[i].in_java = _i;
     }
     rig_passes(1);
-    ck_assert_uint_lt(sampler_counts(rig.sampler).resting, CROWD * 4 / 5);
-    ck_assert_uint_gt(sampler_counts(rig.sampler).resting, CROWD * 3 / 5);
+    ck_assert_uint_lt(sampler_stats(rig.sampler).cold_threads, CROWD * 4 / 5);
+    ck_assert_uint_gt(sampler_stats(rig.sampler).cold_threads, CROWD * 3 / 5);
     rig_passes(1);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).resting, 0);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).cold_threads, 0);
     ck_assert_double_eq_tol((double)rig_ticks('c', 2), CROWD * 2, 5 * 78); /* 4 sqrt(n 1/4 3/4) is 78 */
 }
 END_TEST
@@ -115,7 +115,7 @@ END_TEST
 static void late_passes(int count)
 {
     for (int i = 0; i < count; i++)
-        rig_pass(schedule_moment_ns(&rig.schedule, sampler_counts(rig.sampler).ticks + 2));
+        rig_pass(tick_time_ns(&rig.schedule, sampler_stats(rig.sampler).ticks + 2));
 }
 
 START_TEST(a_hidden_stay_gets_its_time_when_each_pass_covers_three_ticks)

@@ -12,8 +12,8 @@ START_TEST(a_still_thread_is_walked_once_and_never_signalled)
     rig_name(0, "a", 0);
     rig_passes(100);
     ck_assert_uint_eq(rig_ticks('a', 1), 100);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).walks, 1);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).signals, 0);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).walks, 1);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).signals, 0);
 }
 END_TEST
 
@@ -26,7 +26,7 @@ START_TEST(missed_ticks_go_to_where_the_thread_was_before)
     rig_pass(end_of_tick(59));
     ck_assert_uint_eq(rig_ticks('a', 1), 59);
     ck_assert_uint_eq(rig_ticks('a', 2), 1);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).late_ticks, 49);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).late_ticks, 49);
 }
 END_TEST
 
@@ -84,7 +84,7 @@ START_TEST(changes_between_ticks_are_taken_without_a_look)
     rig_passes(3);
     rig_name(0, "b", rig_due_ns() - 2);
     rig_pass(rig_due_ns() - 1);
-    ck_assert_uint_eq(sampler_counts(rig.sampler).walks, 1);
+    ck_assert_uint_eq(sampler_stats(rig.sampler).walks, 1);
     rig_passes(2);
     ck_assert_uint_eq(rig_total('a'), 3);
     ck_assert_uint_eq(rig_total('b'), 2);
@@ -94,8 +94,8 @@ END_TEST
 START_TEST(a_duration_ends_the_ticks)
 {
     rig.schedule.end_ns = rig.schedule.start_ns + NS_PER_S;
-    ck_assert_uint_eq(schedule_ticks_by(&rig.schedule, rig.schedule.start_ns - 1), 0);
-    ck_assert_uint_eq(schedule_ticks_by(&rig.schedule, INT64_MAX), 100);
+    ck_assert_uint_eq(ticks_due_by(&rig.schedule, rig.schedule.start_ns - 1), 0);
+    ck_assert_uint_eq(ticks_due_by(&rig.schedule, INT64_MAX), 100);
 }
 END_TEST
 

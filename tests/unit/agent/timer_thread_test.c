@@ -40,7 +40,7 @@ START_TEST(a_steady_thread_adds_up_amid_churn)
         pthread_create(&workers[i], NULL, work, (void *)i);
     for (bool enough = false; !enough; usleep(7000)) {
         timer_thread_pause(ticker);
-        uint64_t ticks = sampler_counts(rig.sampler).ticks;
+        uint64_t ticks = sampler_stats(rig.sampler).ticks;
         ck_assert_uint_eq(rig_total('s'), ticks);
         enough = ticks >= 50 && rig_total('a') > 0; /* the ticks may pass before a worker has had a CPU */
         timer_thread_resume(ticker);
