@@ -23,6 +23,7 @@ static size_t untouched_bytes;
 
 void budget_prepare_update(void)
 {
+    allocator_trim(); /* the slabs that a write left empty are no overhead */
     untouched_bytes = allocator_untouched_bytes();
 }
 
