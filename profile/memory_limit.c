@@ -8,14 +8,14 @@
  * the compact file that is sent to the command. tests/unit/output/write_memory_test.c holds the writers to
  * these. */
 enum {
-    NODE_RESERVE = 6,          /* a new id or a place, and its bytes in the file */
-    SAMPLE_RESERVE = 88,       /* the summary's track, if each sample has a cause of its own */
-    MARK_RESERVE = 8,          /* its place in the order of marks */
-    FRAME_RESERVE = 48,        /* a location and a function */
-    POOL_LABELS_RESERVE = 256, /* the load and the tracks of a pool */
-    DETAILED_LABELS_RESERVE = 112,
-    STRING_RESERVE = 32, /* a writer's own table of names */
-    SLOTS_RESERVE = 16,  /* at most, for a row of a copy */
+    NODE_RESERVE = 6,             /* a new id or a place, and its bytes in the file */
+    SAMPLE_RESERVE = 88,          /* the summary's track, if each sample has a cause of its own */
+    MARK_RESERVE = 8,             /* its place in the order of marks */
+    FRAME_RESERVE = 48,           /* a location and a function */
+    POOL_LABELS_RESERVE = 256,    /* the load and the tracks of a pool */
+    DETAILED_LABELS_RESERVE = 32, /* pprof's set, beyond the reserve of its sample */
+    STRING_RESERVE = 32,          /* a writer's own table of names */
+    SLOTS_RESERVE = 16,           /* at most, for a row of a copy */
 };
 
 static void reserve_for_table(struct intern_table *table, uint32_t writer_bytes, bool is_copied)
@@ -41,6 +41,7 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged)
         reserve_for_strings(&profile->labels[kind].names, true);
     reserve_for_table(&profile->labels[LABELS_POOL].sets, POOL_LABELS_RESERVE, true);
     reserve_for_table(&profile->labels[LABELS_DETAILED].sets, DETAILED_LABELS_RESERVE, true);
+    profile->pool_reserve_bytes = POOL_LABELS_RESERVE;
     reserve_for_table(&profile->samples, SAMPLE_RESERVE, true);
     reserve_for_table(&profile->pools, 0, true);
     reserve_for_table(&profile->timeline.marks, MARK_RESERVE, true);

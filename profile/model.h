@@ -94,6 +94,7 @@ struct profile {
     struct intern_table pools;   /* struct pool_row, by name */
     struct timeline timeline;
     size_t limit_bytes;
+    size_t pool_reserve_bytes; /* counted for each pool or home that LABELS_DETAILED names */
     bool drops_idle;
     bool
         is_supplement; /* so its timeline may take any part of the limit, or it would coarsen the profile's */

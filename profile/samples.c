@@ -30,9 +30,13 @@ static uint32_t intern_labels(struct profile *profile, const struct profile_labe
                            lock->type,   lock->owner_pool, lock->owner_thread};
     uint32_t *ids[] = {&set.pool, &set.thread, &set.home, &set.lock, &set.owner_pool, &set.owner_thread};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        uint32_t next_id = store->names.index.count;
         *ids[i] = texts[i] ? strings_intern(&store->names, texts[i], room) : NO_ID;
         if (texts[i] && *ids[i] == NO_ID)
             return NO_ID;
+        bool is_new_pool = *ids[i] == next_id && (ids[i] == &set.pool || ids[i] == &set.home);
+        if (is_new_pool && kind_of(labels) == LABELS_DETAILED)
+            profile->totals.bytes += profile->pool_reserve_bytes;
     }
     return table_intern(&store->sets, &set, room);
 }

@@ -21,6 +21,8 @@ static const struct shape {
     {"many methods", 10, 1000000, 1000000, 1, 0},
     {"many threads", 3, 1, 2, 1, 1000000},
     {"many pools", 3, 1, 1, 1000000, 0},
+    {"many threads, each in a pool of its own", 3, 1, 1, 1000000, 1000000},
+    {"many places in many threads", 1, 1, 300, 300, 1000000},
     {"many places in many pools", 1, 1, 300, 300, 0},
     {"many places", 1, 1, 1000000, 1, 0},
 };
