@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/class_name.h"
+
 #define DIGITS "0123456789"
 #define LAMBDA "$$Lambda"
 
@@ -29,24 +31,6 @@ static bool looks_like_java(const char *name)
     return (*type >= 'A' && *type <= 'Z') || *type == '$' || strstr(name, LAMBDA) || strstr(name, "/0x");
 }
 
-static void remove_bytes(char *at, size_t count)
-{
-    memmove(at, at + count, strlen(at + count) + 1);
-}
-
-/* "A$$Lambda$12.0x00007f01.run" becomes "A$$Lambda.run". JDK 8 has a decimal number for the address. */
-static void drop_addresses(char *name)
-{
-    char *lambda = strstr(name, LAMBDA "$");
-    char *serial = lambda ? lambda + strlen(LAMBDA) : NULL;
-    if (serial && strspn(serial + 1, DIGITS) > 0)
-        remove_bytes(serial, 1 + strspn(serial + 1, DIGITS));
-    char *method = strrchr(name, '.');
-    char *address = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
-    if (address && address[1] >= '0' && address[1] <= '9')
-        remove_bytes(address, (size_t)(method - address));
-}
-
 void respell_frame(char *name)
 {
     char kind = take_kind(name);
@@ -55,7 +39,7 @@ void respell_frame(char *name)
     for (char *slash = name; (slash = strchr(slash, '/'));)
         *slash = '.';
     if (kind || strstr(name, LAMBDA) || strstr(name, ".0x"))
-        drop_addresses(name);
+        class_name_stabilize_frame(name);
 }
 
 char *thread_of_frame(char *frame)

@@ -6,13 +6,13 @@
 #include <utlist.h>
 
 #include "base/clock.h"
+#include "base/cpu_budget.h"
 #include "base/oom.h"
 #include "base/sync.h"
 #include "base/thread.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/batch.h"
-#include "jvmti/fallback/budget.h"
 #include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/fallback/method_cache.h"
 
@@ -168,13 +168,21 @@ static void end_batch(const struct batch *batch)
     pthread_mutex_unlock(&lock);
 }
 
+/* Returns how long to pause after work of that cost. */
+static int64_t charge(struct cpu_budget *budget, int64_t cost_ns, int64_t now_ns)
+{
+    cpu_budget_refill(budget, now_ns);
+    cpu_budget_spend(budget, cost_ns);
+    return cpu_budget_pause_ns(budget);
+}
+
 static void take_batches(JNIEnv *jni)
 {
     /* If the whole process was stopped during a call, the call's length is not its cost. */
     const int64_t longest_cost_ns = 500 * NS_PER_MS;
     const int64_t trim_period_ns = 2 * NS_PER_S;
-    struct budget cpu = {.percent = 10, .burst_ns = 500 * NS_PER_MS};
-    struct budget stops = {.percent = 2, .burst_ns = 100 * NS_PER_MS};
+    struct cpu_budget cpu = {.percent = 10, .burst_ns = 500 * NS_PER_MS};
+    struct cpu_budget stops = {.percent = 2, .burst_ns = 100 * NS_PER_MS};
     struct batch batch;
     int64_t cpu_ns = 0;
     int64_t trim_ns = 0;
@@ -195,8 +203,8 @@ static void take_batches(JNIEnv *jni)
         cpu_ns += cost_ns;
         used_cpu_ns += cost_ns;
         int64_t now_ns = monotonic_ns();
-        int64_t cpu_rest_ns = budget_spend(&cpu, cost_ns, now_ns);
-        int64_t stops_rest_ns = budget_spend(&stops, earlier_of(stopped_ns, longest_cost_ns), now_ns);
+        int64_t cpu_rest_ns = charge(&cpu, cost_ns, now_ns);
+        int64_t stops_rest_ns = charge(&stops, earlier_of(stopped_ns, longest_cost_ns), now_ns);
         next_ns = now_ns + (cpu_rest_ns > stops_rest_ns ? cpu_rest_ns : stops_rest_ns);
     }
 }

@@ -3,40 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/class_name.h"
 #include "base/oom.h"
 #include "base/text.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/os/safe_read.h"
-
-static const char decimal[] = "0123456789";
-
-static size_t length_without_trailing(const char *name, size_t length, const char *characters)
-{
-    while (length > 0 && strchr(characters, name[length - 1]))
-        length--;
-    return length;
-}
-
-static bool ends_with(const char *name, size_t length, const char *ending)
-{
-    size_t ending_length = strlen(ending);
-    return length >= ending_length && memcmp(name + length - ending_length, ending, ending_length) == 0;
-}
-
-/* Leaves out what differs from run to run: a hidden class's address ("+0x7f00", or ".0x7f00" from JVMTI),
- * an anonymous class's hash ("/1234", up to 14), and a lambda's serial number ("$$Lambda$12"). */
-static size_t stable_length(const char *name)
-{
-    size_t length = strlen(name);
-    size_t hex = length_without_trailing(name, length, "0123456789abcdef");
-    size_t digits = length_without_trailing(name, length, decimal);
-    if (ends_with(name, hex, "+0x") || ends_with(name, hex, ".0x") || ends_with(name, hex, "/0x"))
-        length = hex - strlen("+0x");
-    else if (digits < length && ends_with(name, digits, "/"))
-        length = digits - 1;
-    digits = length_without_trailing(name, length, decimal);
-    return ends_with(name, digits, "$$Lambda$") ? digits - 1 : length;
-}
 
 char *names_read_symbol(uintptr_t symbol)
 {
@@ -49,7 +20,7 @@ char *names_read_symbol(uintptr_t symbol)
 
 char *names_spell_class(const char *class_name, const char *member)
 {
-    size_t class_length = stable_length(class_name);
+    size_t class_length = class_name_stable_length(class_name);
     size_t length = class_length + (member ? 1 + strlen(member) : 0);
     char *joined = oom_check(malloc(length + 1));
     if (!joined)
