@@ -1,14 +1,5 @@
 /* How many threads a set has, for the user. */
-#include <stdatomic.h>
-
-#include "base/log.h"
 #include "filter/thread_set_internal.h"
-
-void thread_set_report_loss(struct thread_set *set)
-{
-    if (!atomic_exchange(&set->lost_some, true))
-        log_message("out of memory: some threads are missing from the profile");
-}
 
 void thread_set_count_virtual(struct thread_set *set, const struct virtual_thread_counts *others)
 {
@@ -26,7 +17,6 @@ struct thread_counts thread_set_counts(struct thread_set *set, int slot)
     pthread_mutex_lock(&set->members_lock);
     struct thread_counts counts = set->counts[slot];
     counts.total = HASH_COUNT(set->members) + set->others.total;
-    counts.lost_some = set->lost_some;
     counts.matching += set->others.matching[slot];
     pthread_mutex_unlock(&set->members_lock);
     return counts;

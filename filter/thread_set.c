@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,7 +100,7 @@ static void update(struct thread_set *set, struct member *member, char *name, co
         change = new_change(set, member, name, pool, match_state);
     if (!is_followed || (is_news && !change)) {
         if (is_followed)
-            thread_set_report_loss(set);
+            oom_note();
         match_state = (struct match_state){0};
         if ((change = member->ending))
             change->id = member->id;
@@ -132,13 +131,12 @@ static filter_bits judge(struct thread_set *set, const char *name, filter_bits w
 {
     unsigned matches = 0;
     for (int slot = 0; name && slot < MAX_FILTERS; slot++) {
-        errno = 0;
+        uint64_t earlier_ooms = oom_count();
         enum match_result verdict =
             set->filters[slot] && wanted >> slot & 1 ? name_filter_match(set->filters[slot], name) : MATCH_NO;
         matches |= (unsigned)(verdict == MATCH_YES) << slot;
-        if (verdict == MATCH_UNDECIDED && errno == ENOMEM)
-            thread_set_report_loss(set);
-        else if (counts)
+        /* A match is also undecided if an allocation fails. That is not the regex's fault. */
+        if (counts && oom_count() == earlier_ooms)
             counts[slot].undecided += verdict == MATCH_UNDECIDED;
     }
     return (filter_bits)matches;
@@ -198,7 +196,7 @@ static char *copy_name(struct thread_set *set, uintptr_t id)
     char *name = is_named ? strdup(member->name) : NULL;
     pthread_mutex_unlock(&set->members_lock);
     if (is_named && !name)
-        thread_set_report_loss(set);
+        oom_note();
     return name;
 }
 
@@ -287,7 +285,7 @@ static void rename_member(struct thread_set *set, struct member *member, const c
 {
     char *copy = strdup(name);
     if (!copy)
-        thread_set_report_loss(set);
+        oom_note();
     struct match_state was = member->match_state;
     filter_bits matches = judge(set, copy, ALL_FILTERS, set->counts);
     update(set, member, copy, NULL,
@@ -300,7 +298,7 @@ void thread_set_name(struct thread_set *set, uintptr_t id, pid_t tid, const char
     pthread_mutex_lock(&set->members_lock);
     struct member *member = find_or_add(set, id);
     if (!member) {
-        thread_set_report_loss(set);
+        oom_note();
     } else if (!member->name || strcmp(member->name, name) != 0) {
         member->tid = tid;
         rename_member(set, member, name);

@@ -72,16 +72,11 @@ struct virtual_thread_counts {
 /* Replaces those of the call before, and takes over others->pools. */
 void thread_set_count_virtual(struct thread_set *set, const struct virtual_thread_counts *others);
 
-/* Some thread's time could not be counted for want of memory. Logs that once, and the counts say so for good.
- */
-void thread_set_report_loss(struct thread_set *set);
-
 struct thread_counts {
     size_t matching;
     size_t total;
     bool ever_matched;
     uint64_t undecided; /* names left out because a regex ran into its limit */
-    bool lost_some;
 };
 
 struct thread_counts thread_set_counts(struct thread_set *set, int slot);

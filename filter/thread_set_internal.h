@@ -26,8 +26,6 @@ struct thread_set {
     struct thread_counts counts[MAX_FILTERS]; /* of the members; without the total */
     struct virtual_thread_counts others;
 
-    _Atomic bool lost_some;
-
     pthread_rwlock_t filters_lock; /* either this or members_lock is enough to read them */
     struct name_filter *filters[MAX_FILTERS];
 

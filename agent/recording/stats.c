@@ -56,8 +56,6 @@ static void print_losses(const struct recording_stats *stats, const struct profi
     print_unsurveyed(stats, prefix, out);
     if (stats->ended_early)
         fprintf(out, "%smemory ran out, so the recording ended early\n", prefix);
-    if (stats->threads.lost_some)
-        fprintf(out, "%smemory ran out, so the time of some threads may be missing\n", prefix);
     if (profile_totals(profile).starved || stats->now.starved)
         fprintf(out, "%smemory was short, so some threads, stacks, labels or the timeline may be missing\n",
                 prefix);

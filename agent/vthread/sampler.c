@@ -1,9 +1,9 @@
 #include "agent/vthread/sampler.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/oom.h"
 
 enum {
     /* A look at a thread takes about 5 us, and reading its name about 1. */
@@ -51,7 +51,7 @@ static void look_at(struct vthread_sampler *survey, struct jvm_thread *thread, c
                         matches,       weight, walk(survey, thread, mounted),
                         &survey->stack};
     if (!look.pool)
-        thread_set_report_loss(survey->threads);
+        oom_note();
     if (look.outcome == JVM_ENDED || !look.pool) {
         free(look.name);
         free(look.pool);
@@ -63,18 +63,15 @@ static void look_at(struct vthread_sampler *survey, struct jvm_thread *thread, c
         jvm_virtual_seek_owner(thread);
     survey->max_weight = weight > survey->max_weight ? weight : survey->max_weight;
     if (!survey->take(survey->context, &look))
-        thread_set_report_loss(survey->threads);
+        oom_note();
 }
 
 static void visit(void *context, struct jvm_thread *thread, double weight, bool mounted)
 {
     struct pass *pass = context;
-    errno = 0;
     char *name = jvm_virtual_name(thread);
     for (int i = 0; !name && i < ATTEMPTS && jvm_virtual_find_again(thread); i++)
         name = jvm_virtual_name(thread);
-    if (!name && errno == ENOMEM)
-        thread_set_report_loss(pass->survey->threads);
     if (!name)
         return;
     filter_bits matches = thread_set_match(pass->survey->threads, name);

@@ -3,14 +3,12 @@
  * ticket before it reads the name, and a name counts only if no later ticket has counted yet. */
 #include "jvmti/threads/thread_events.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/memory/uthash_config.h"
 #include "base/oom.h"
 #include "base/text.h"
@@ -58,14 +56,6 @@ static uint64_t draw_ticket(void)
     return ++last_ticket;
 }
 
-static void report_no_memory(void)
-{
-    static atomic_flag reported = ATOMIC_FLAG_INIT;
-    oom_note();
-    if (!atomic_flag_test_and_set(&reported))
-        log_message("out of memory: some threads are missing from the profile");
-}
-
 static uintptr_t id_of(JNIEnv *jni, jthread thread)
 {
     return (uintptr_t)(*jni)->GetLongField(jni, thread, jvm_env.thread_address);
@@ -103,7 +93,7 @@ static bool insert_locked(struct jvm_thread thread, jthread object)
     }
     if (!entry || !entry->hh.tbl) {
         free(entry);
-        report_no_memory();
+        oom_note();
         return false;
     }
     entry->object = object;
@@ -141,7 +131,7 @@ static void add(JNIEnv *jni, jthread object, struct jvm_thread thread, bool star
         return;
     jthread global = (*jni)->NewGlobalRef(jni, object);
     if (!global) {
-        report_no_memory();
+        oom_note();
         return;
     }
     pthread_mutex_lock(&lock);

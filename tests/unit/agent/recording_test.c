@@ -52,7 +52,7 @@ static void judge(struct actor *actor, const struct profile *profile)
     struct profile_times times = profile_times(profile);
     uint64_t due = actor->threads * (uint64_t)(times.duration_ns / times.interval_ns);
     uint64_t ticks = profile_totals(profile).ticks;
-    if (ticks > due || (ticks < due && !has_comment(profile, PROFILE_NOTE "memory ran out")))
+    if (ticks > due || (ticks < due && !has_comment(profile, PROFILE_NOTE "memory ")))
         ck_abort_msg("after %ld allocations: %lu ticks of %lu, and no note", successes, ticks, due);
     actor->profiles++;
 }

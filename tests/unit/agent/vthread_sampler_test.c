@@ -4,6 +4,7 @@
 #include "agent/vthread/sampler.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/oom.h"
 #include "tests/unit/agent/fakes/fake_clock.h"
 #include "tests/unit/agent/fakes/fake_jvm.h"
 #include "tests/unit/support/fixtures.h"
@@ -40,8 +41,9 @@ static void make_passes(struct vthread_sampler *survey)
 static bool vthread_sampler_while_short(long successes, long failures)
 {
     struct thread_set *threads = thread_set_new(NULL, &err);
-    int slot = thread_set_add_filter(threads, JVM_UNNAMED, NULL, &err);
+    thread_set_add_filter(threads, JVM_UNNAMED, NULL, &err);
     thread_set_name(threads, THREADS + 1, 0, "owner");
+    uint64_t earlier_ooms = oom_count();
     struct profile *tree = new_profile(1 << 20);
     struct stack_table *stacks = stack_table_new(tree, 8, &(struct idle_test){0}, &err);
     struct vthread_sampler survey = {threads, 10 * NS_PER_MS, .seeks_owners = true, .take = take};
@@ -52,7 +54,7 @@ static bool vthread_sampler_while_short(long successes, long failures)
     if (survey.context)
         make_passes(&survey);
     bool starved = allocation_failed();
-    bool told = !survey.context || thread_set_counts(threads, slot).lost_some;
+    bool told = !survey.context || oom_count() != earlier_ooms;
     ck_assert_msg(told ? starved && ticks <= (uint64_t)THREADS * PASSES : ticks == (uint64_t)THREADS * PASSES,
                   "after %ld allocations: %lu ticks", successes, ticks);
     vthread_samples_free(survey.context);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/oom.h"
 
 struct fake_thread fake_threads[FAKE_THREADS];
 struct fake_lock fake_locks[FAKE_LOCKS];
@@ -125,7 +126,7 @@ bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *t
 char *jvm_virtual_name(const struct jvm_thread *thread)
 {
     (void)thread;
-    return fake_hides_names ? NULL : strdup(JVM_UNNAMED);
+    return fake_hides_names ? NULL : oom_check(strdup(JVM_UNNAMED));
 }
 
 char *jvm_lock_type(const struct jvm_lock *lock)
