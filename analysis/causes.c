@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/debug_data.h"
+#include "profile/debug_data.h"
 
 /* Texts in keys are ids in finder.names. */
 struct cause_row {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "agent/recording/missing_features.h"
-#include "analysis/debug_data.h"
 #include "base/clock.h"
 #include "base/minmax.h"
+#include "profile/debug_data.h"
 
 /* Not by %f, whose decimal point follows the application's locale. */
 static void print_tenths(FILE *out, const char *name, double value, const char *unit)

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/debug_data.h"
 #include "base/text.h"
 #include "output/stream.h"
 #include "output/text/text_out.h"
+#include "profile/debug_data.h"
 
 #define POOL_ROW "  %7s  %7s"
 

@@ -1,4 +1,4 @@
-#include "analysis/debug_data.h"
+#include "profile/debug_data.h"
 
 #include <string.h>
 
