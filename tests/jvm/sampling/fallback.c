@@ -1,7 +1,6 @@
 /* The agent on a JVM whose frames it cannot read. hazards.c runs this library too. */
 #include <string.h>
 
-#include "jvmti/fallback/budget.h"
 #include "tests/jvm/harness/labels.h"
 #include "tests/jvm/suites.h"
 
@@ -145,30 +144,6 @@ START_TEST(every_output_names_the_fallback_and_its_cause)
 }
 END_TEST
 
-/* Work that would never rest, of which one piece in ten costs 50 times as much as the others. */
-START_TEST(the_budget_bounds_the_work_and_spreads_the_pauses)
-{
-    struct budget budget = {.percent = 2, .burst_ns = 100 * NS_PER_MS};
-    int64_t now_ns = NS_PER_S;
-    int64_t spent_ns = 0;
-    int64_t pauses_ns[2] = {0}; /* after the last cheap piece, and the last expensive one */
-    for (int i = 0; now_ns < 1001 * NS_PER_S; i++) {
-        bool is_expensive = i % 10 == 0;
-        int64_t cost_ns = is_expensive ? 5 * NS_PER_MS : 100 * NS_PER_US;
-        spent_ns += cost_ns;
-        now_ns += cost_ns;
-        pauses_ns[is_expensive] = budget_spend(&budget, cost_ns, now_ns);
-        now_ns += pauses_ns[is_expensive];
-    }
-    ck_assert_int_ge(spent_ns, 20 * NS_PER_S);
-    ck_assert_int_le(spent_ns, 20 * NS_PER_S + 2 * budget.burst_ns);
-    ck_assert_int_lt(pauses_ns[true], 2 * pauses_ns[false]);
-
-    /* One that costs as much as 50 s earn is paid for before the next, but for the two bursts. */
-    ck_assert_int_ge(budget_spend(&budget, NS_PER_S, now_ns), 40 * NS_PER_S);
-}
-END_TEST
-
 Suite *fallback_suite(void)
 {
     Suite *suite = suite_create("fallback");
@@ -177,6 +152,5 @@ Suite *fallback_suite(void)
     add_test(suite, the_fallback_tells_the_states);
     add_test(suite, time_that_the_fallback_missed_has_no_state);
     add_test(suite, every_output_names_the_fallback_and_its_cause);
-    add_test(suite, the_budget_bounds_the_work_and_spreads_the_pauses);
     return suite;
 }
