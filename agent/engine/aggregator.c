@@ -17,7 +17,7 @@ static struct profile_labels labels_for(struct aggregator *aggregator, const str
     struct profile_labels labels = span->labels;
     struct profile_lock *lock = &labels.lock;
     lock->owner_outside = lock->owner_thread && !(span->owner_matches & aggregator->filter);
-    lock->owner_stack = stack_remap_id(&aggregator->remap, lock->owner_stack);
+    lock->owner_stack = stack_remap_id(&aggregator->cache.stacks, lock->owner_stack);
     if (!aggregator->keeps_threads_apart) {
         labels.thread = NULL;
         lock->owner_thread = lock->owner_stack == STACK_ROOT ? lock->owner_thread : NULL;
@@ -42,14 +42,16 @@ void aggregator_count(const struct aggregator *aggregator, const struct sample_b
     totals->ticks += ticks;
     if (span->stack == STACK_OVERFLOW)
         totals->overflow_ticks += ticks;
-    else if (profile_stack_is_unknown(aggregator->remap.from, span->stack))
+    else if (profile_stack_is_unknown(aggregator->source, span->stack))
         totals->unknown_ticks += ticks;
 }
 
 void aggregator_take(void *context, const struct sample_batch *span)
 {
     struct aggregator *aggregator = context;
-    struct profile *profile = aggregator->remap.to;
+    struct profile *profile = aggregator->profile;
+    aggregator->cache.stacks.from = aggregator->source;
+    aggregator->cache.stacks.to = profile;
     uint64_t ticks = ticks_to_take(aggregator, span);
     if (ticks > 0 && span->match_state.has_left & aggregator->filter)
         profile_add_away(profile, span->labels.home ? span->labels.home : span->labels.pool,
@@ -60,6 +62,11 @@ void aggregator_take(void *context, const struct sample_batch *span)
     uint64_t end = span->when.first_tick + span->when.length;
     end = end < aggregator->end_tick ? end : aggregator->end_tick;
     struct profile_labels labels = labels_for(aggregator, span);
-    profile_add_during(profile, &labels, stack_remap_id(&aggregator->remap, span->stack), ticks,
+    profile_add_during(profile, &labels, stack_remap_id(&aggregator->cache.stacks, span->stack), ticks,
                        (struct tick_range){first - aggregator->first_tick, end - first});
+}
+
+void aggregator_clear_cache(struct aggregator *aggregator)
+{
+    stack_remap_clear(&aggregator->cache.stacks);
 }

@@ -4,8 +4,15 @@
 #include "agent/sample/sample_batch.h"
 #include "profile/stack_remap.h"
 
+/* Maps the ids of the engine to those of the profile. Starts zeroed. */
+struct aggregator_cache {
+    struct stack_remap stacks;
+};
+
 struct aggregator {
-    struct stack_remap remap; /* from the sampler's call tree to the profile */
+    struct profile *profile;
+    const struct profile *source; /* set by the engine */
+    struct aggregator_cache cache;
     filter_bits filter;
     bool keeps_threads_apart;
     uint64_t first_tick;
@@ -24,3 +31,6 @@ uint64_t aggregator_start_tick(const struct aggregator *aggregator);
 /* Adds to totals what aggregator_take would add to those of the profile. */
 void aggregator_count(const struct aggregator *aggregator, const struct sample_batch *span,
                       struct profile_totals *totals);
+
+/* Frees the cache. Call it before the aggregator gets another profile. */
+void aggregator_clear_cache(struct aggregator *aggregator);

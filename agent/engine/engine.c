@@ -98,7 +98,7 @@ static void take_home(void *engine, const char *pool, const char *home)
 {
     for (struct aggregator *aggregator = ((struct engine *)engine)->aggregators; aggregator;
          aggregator = aggregator->next)
-        profile_set_home(aggregator->remap.to, pool, home);
+        profile_set_home(aggregator->profile, pool, home);
 }
 
 static void take_cpu(void *context, filter_bits matches, const char *home, const struct jvm_cpu_times *more)
@@ -108,7 +108,7 @@ static void take_cpu(void *context, filter_bits matches, const char *home, const
     for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
         if (matches & aggregator->filter && tick >= aggregator_start_tick(aggregator) &&
             tick < aggregator->end_tick)
-            profile_add_cpu(aggregator->remap.to, home, more->ran_ns, more->queued_ns);
+            profile_add_cpu(aggregator->profile, home, more->ran_ns, more->queued_ns);
 }
 
 static size_t compaction_threshold(const struct engine *engine)
@@ -135,7 +135,7 @@ static void compact_tree(struct engine *engine)
     if (!stack_table_begin_move(engine->stacks, &move))
         return;
     for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
-        stack_remap_clear(&aggregator->remap);
+        aggregator_clear_cache(aggregator);
     sampler_move(engine->sampler, &move);
     vthread_timer_move(engine->vthread_timer, &move);
     stack_table_end_move(engine->stacks, &move);
@@ -285,7 +285,7 @@ struct engine_size engine_size(const struct engine *engine)
 
 void engine_attach(struct engine *engine, struct aggregator *aggregator)
 {
-    aggregator->remap.from = engine->tree;
+    aggregator->source = engine->tree;
     aggregator->next = engine->aggregators;
     engine->aggregators = aggregator;
 }
@@ -293,10 +293,10 @@ void engine_attach(struct engine *engine, struct aggregator *aggregator)
 void engine_snapshot(struct engine *engine, struct aggregator *aggregator)
 {
     struct batch_sink sink = {aggregator, .take = aggregator_take};
-    aggregator->remap.from = engine->tree;
+    aggregator->source = engine->tree;
     sampler_report(engine->sampler, &sink);
     vthread_timer_report(engine->vthread_timer, &sink);
-    stack_remap_clear(&aggregator->remap);
+    aggregator_clear_cache(aggregator);
 }
 
 struct span_count {

@@ -8,7 +8,7 @@ bool freeze_profile(struct engine *engine, struct aggregator *aggregator, size_t
                     struct error *err)
 {
     uint64_t tick = min_u64(engine_lock(engine), aggregator->end_tick);
-    struct profile *supplement = profile_new_supplement(aggregator->remap.to, supplement_bytes, err);
+    struct profile *supplement = profile_new_supplement(aggregator->profile, supplement_bytes, err);
     if (!supplement) {
         engine_unlock(engine);
         return false;
@@ -17,9 +17,10 @@ bool freeze_profile(struct engine *engine, struct aggregator *aggregator, size_t
     struct aggregator past = *aggregator;
     past.end_tick = tick;
     engine_attach(engine, &past);
-    aggregator->frozen = aggregator->remap.to;
+    aggregator->frozen = aggregator->profile;
     aggregator->frozen_tick = tick;
-    aggregator->remap = (struct stack_remap){.from = aggregator->remap.from, .to = supplement};
+    aggregator->profile = supplement;
+    aggregator->cache = (struct aggregator_cache){0}; /* now owned by the copy */
     engine_unlock(engine);
 
     engine_flush(engine, tick);
@@ -34,11 +35,11 @@ void thaw_profile(struct engine *engine, struct aggregator *aggregator)
     if (!aggregator->frozen)
         return;
     engine_lock(engine);
-    struct profile *supplement = aggregator->remap.to;
-    stack_remap_clear(&aggregator->remap);
+    struct profile *supplement = aggregator->profile;
+    aggregator_clear_cache(aggregator);
     if (!profile_take_supplement(aggregator->frozen, supplement))
         profile_add_totals(aggregator->frozen, &(struct profile_totals){.starved = true});
-    aggregator->remap.to = aggregator->frozen;
+    aggregator->profile = aggregator->frozen;
     aggregator->frozen = NULL;
     engine_unlock(engine);
     profile_free(supplement);

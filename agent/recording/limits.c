@@ -12,13 +12,13 @@ static size_t piece_count(const struct options *options)
 
 static void set_limit(struct aggregator *aggregator, size_t limit_bytes)
 {
-    struct profile *profile = aggregator->remap.to;
+    struct profile *profile = aggregator->profile;
     size_t before_bytes = profile_limit(profile);
     profile_set_limit(profile, max_u64(limit_bytes, MIN_PROFILE_BYTES));
     /* The graft remembers which stacks did not fit. */
     if (profile_limit(profile) > before_bytes + before_bytes / 16 &&
         profile_totals(profile).overflow_ticks > 0)
-        stack_remap_clear(&aggregator->remap);
+        aggregator_clear_cache(aggregator);
 }
 
 /* A profile's stacks leave an eighth of its limit free, so there is that much beside any profile. */
@@ -38,7 +38,7 @@ void recording_make_room(struct recording *recording, size_t other_bytes)
         return;
     }
     set_limit(recording->current, share_beside(recording, other_bytes));
-    size_t current_bytes = profile_totals(recording->current->remap.to).bytes;
+    size_t current_bytes = profile_totals(recording->current->profile).bytes;
     if (recording->next)
         set_limit(recording->next, share_beside(recording, other_bytes + current_bytes));
 }
@@ -55,7 +55,7 @@ static size_t useful_bytes(const struct recording *recording)
 
 void recording_update_limits(struct recording *recording)
 {
-    const struct profile *current = recording->current->remap.to;
+    const struct profile *current = recording->current->profile;
     struct budget_needs needs = {
         .held_bytes = profile_allocated_bytes(current) + chunk_ring_allocated_bytes(&recording->history),
         .committed_bytes = profile_totals(current).bytes,
@@ -65,7 +65,7 @@ void recording_update_limits(struct recording *recording)
         .growth_bytes = engine_growth_bytes(recording->subscription.engine),
     };
     if (recording->next) {
-        needs.held_bytes += profile_allocated_bytes(recording->next->remap.to);
+        needs.held_bytes += profile_allocated_bytes(recording->next->profile);
         needs.committed_bytes = max_u64(needs.committed_bytes, PIECES_IN_MEMORY * MIN_PROFILE_BYTES);
     }
     budget_update(&recording->budget, &needs);

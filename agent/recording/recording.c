@@ -12,7 +12,7 @@
 static void free_ledger(struct aggregator *aggregator)
 {
     if (aggregator)
-        profile_free(aggregator->remap.to);
+        profile_free(aggregator->profile);
     free(aggregator);
 }
 
@@ -26,13 +26,13 @@ static struct aggregator *new_ledger(const struct recording *recording, struct e
     }
     aggregator->filter = (filter_bits)(1U << recording->subscription.slot);
     aggregator->keeps_threads_apart = options->threads;
-    aggregator->remap.to = profile_new(MIN_PROFILE_BYTES, err);
-    if (!aggregator->remap.to) {
+    aggregator->profile = profile_new(MIN_PROFILE_BYTES, err);
+    if (!aggregator->profile) {
         free(aggregator);
         return NULL;
     }
-    profile_reserve_for_writing(aggregator->remap.to, options->keep_ns != 0);
-    profile_begin_timeline(aggregator->remap.to, first_bucket_ticks(options->interval_ns));
+    profile_reserve_for_writing(aggregator->profile, options->keep_ns != 0);
+    profile_begin_timeline(aggregator->profile, first_bucket_ticks(options->interval_ns));
     return aggregator;
 }
 
@@ -193,7 +193,7 @@ void recording_set_times(struct recording *recording, const struct aggregator *a
     if (llabs(start_unix_ns - recording->start_unix_ns) > NS_PER_S)
         recording->start_unix_ns = start_unix_ns;
     profile_set_times(
-        aggregator->remap.to,
+        aggregator->profile,
         &(struct profile_times){interval_ns,
                                 recording->start_unix_ns + (int64_t)aggregator->first_tick * interval_ns,
                                 (int64_t)(aggregator->end_tick - aggregator->first_tick) * interval_ns});
@@ -214,18 +214,18 @@ static void pass_on(struct recording *recording, struct aggregator *period, stru
 {
     struct error err;
     recording_set_times(recording, period);
-    stats->profile_bytes = profile_allocated_bytes(period->remap.to);
+    stats->profile_bytes = profile_allocated_bytes(period->profile);
     if (recording->options.loop_ns) {
-        struct profile *view = profile_view(period->remap.to, &err);
+        struct profile *view = profile_view(period->profile, &err);
         if (view)
             recording_describe(recording, view, stats, &err); /* the time matters more than the comments */
-        sink->take(sink->context, view ? view : period->remap.to, recording->period_number);
+        sink->take(sink->context, view ? view : period->profile, recording->period_number);
         profile_free(view);
     }
     recording->period_number++;
     if (recording->options.keep_ns) {
-        chunk_ring_add(&recording->history, period->remap.to);
-        period->remap.to = NULL;
+        chunk_ring_add(&recording->history, period->profile);
+        period->profile = NULL;
     }
     free_ledger(period);
 }
@@ -245,7 +245,7 @@ static void close_period(struct recording *recording, const struct period_sink *
         attach_next(recording, engine_lock(engine));
         engine_detach(engine, period);
         engine_drop_old_stacks(engine);
-        recording_make_room(recording, profile_totals(period->remap.to).bytes);
+        recording_make_room(recording, profile_totals(period->profile).bytes);
         stats = recording_measure(recording, period->end_tick);
         engine_unlock(engine);
     }

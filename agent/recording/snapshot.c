@@ -17,33 +17,34 @@ static struct profile *copy_current(struct recording *recording, struct recordin
     struct engine *engine = recording->subscription.engine;
     uint64_t tick = engine_lock(engine);
     struct aggregator copy = *recording->current;
-    const struct profile *current = copy.remap.to;
+    const struct profile *current = copy.profile;
     copy.end_tick = min_u64(copy.end_tick, tick);
     *stats = recording_measure(recording, copy.end_tick);
     stats->profile_bytes = profile_allocated_bytes(current);
-    copy.remap = (struct stack_remap){0};
+    copy.profile = NULL;
+    copy.cache = (struct aggregator_cache){0};
     if (is_small(recording, current))
-        copy.remap.to = profile_copy(current, &(struct error){0});
-    if (copy.remap.to)
+        copy.profile = profile_copy(current, &(struct error){0});
+    if (copy.profile)
         engine_snapshot(engine, &copy);
-    bool is_copied = copy.remap.to && is_small(recording, copy.remap.to);
-    if (is_copied && profile_totals(copy.remap.to).bytes > BUDGET_SMALL_COPY_BYTES)
-        recording_make_room(recording, profile_totals(copy.remap.to).bytes);
+    bool is_copied = copy.profile && is_small(recording, copy.profile);
+    if (is_copied && profile_totals(copy.profile).bytes > BUDGET_SMALL_COPY_BYTES)
+        recording_make_room(recording, profile_totals(copy.profile).bytes);
     engine_unlock(engine);
     if (!is_copied) {
-        profile_free(copy.remap.to);
+        profile_free(copy.profile);
         return NULL;
     }
     recording_set_times(recording, &copy);
-    return copy.remap.to;
+    return copy.profile;
 }
 
 static struct profile *view_of(struct recording *recording, const struct aggregator *aggregator,
                                struct recording_stats *stats, struct error *err)
 {
     recording_set_times(recording, aggregator);
-    stats->profile_bytes = profile_allocated_bytes(aggregator->remap.to);
-    return profile_view(aggregator->remap.to, err);
+    stats->profile_bytes = profile_allocated_bytes(aggregator->profile);
+    return profile_view(aggregator->profile, err);
 }
 
 static struct profile *freeze_current(struct recording *recording, struct recording_stats *stats,
@@ -58,10 +59,10 @@ static struct profile *freeze_current(struct recording *recording, struct record
     /* Later the supplement and the profile that it is added to must both fit, so it gets half of the rest. */
     size_t share_bytes = recording->budget.share_bytes;
     size_t left_bytes = share_bytes - min_u64(profile_totals(current->frozen).bytes, share_bytes);
-    profile_set_limit(current->remap.to, max_u64(left_bytes / 2, supplement_bytes));
+    profile_set_limit(current->profile, max_u64(left_bytes / 2, supplement_bytes));
     engine_unlock(recording->subscription.engine);
     struct aggregator frozen = {
-        .remap.to = current->frozen, .first_tick = current->first_tick, .end_tick = current->frozen_tick};
+        .profile = current->frozen, .first_tick = current->first_tick, .end_tick = current->frozen_tick};
     return view_of(recording, &frozen, stats, err);
 }
 
@@ -90,14 +91,14 @@ static struct profile *take_totals(struct recording *recording, struct recording
     struct aggregator so_far = *recording->current;
     so_far.end_tick = min_u64(so_far.end_tick, tick);
     *stats = recording_measure(recording, so_far.end_tick);
-    stats->profile_bytes = profile_allocated_bytes(so_far.remap.to);
-    struct profile_totals totals = profile_totals(so_far.remap.to);
+    stats->profile_bytes = profile_allocated_bytes(so_far.profile);
+    struct profile_totals totals = profile_totals(so_far.profile);
     if (engine) {
         engine_count_open_batches(engine, &so_far, &totals);
         engine_unlock(engine);
     }
     profile_add_totals(result, &totals);
-    so_far.remap.to = result;
+    so_far.profile = result;
     recording_set_times(recording, &so_far);
     chunk_ring_add_totals(&recording->history, result);
     return result;
