@@ -7,51 +7,52 @@
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/os/safe_read.h"
 
-/* A caller may be in our table at any later time, so both stay as they are once they are set. */
-static const struct JNIInvokeInterface_ *their_table;
-static struct JNIInvokeInterface_ our_table;
+/* The gate works by replacing the JavaVM's function table. A thread may still use our table long after the
+ * gate has opened, so neither variable changes once it is set. */
+static const struct JNIInvokeInterface_ *original_table;
+static struct JNIInvokeInterface_ gated_table;
 
-/* It opens by itself if whoever closed it stands still. A JVM that exits stops that thread for good, and then
- * runs the destructors of libraries, which may attach. */
+/* The gate opens by itself if the thread that closed it stops making progress. A JVM that exits stops that
+ * thread for good and then runs the destructors of libraries, which may attach. */
 static _Atomic int64_t closed_until_ns;
 
-/* False if it was open. */
+/* Closes the gate for the next 3 s. False if it was open until now. */
 static bool keep_closed(void)
 {
     int64_t earlier_ns = atomic_exchange(&closed_until_ns, monotonic_ns() + 3 * NS_PER_S);
     return monotonic_ns() < earlier_ns;
 }
 
-static void nap(void)
+static void sleep_briefly(void)
 {
     const struct timespec time = timespec_of(NS_PER_MS);
     nanosleep(&time, NULL);
 }
 
-/* Threads that are attached call too, as a way to get their JNIEnv. The collector may be waiting for those.
- */
-static void pass(JavaVM *vm)
+/* Threads that are attached already also call AttachCurrentThread, to get their JNIEnv. They must not wait,
+ * because the collector may be waiting for them. */
+static void wait_at_gate(JavaVM *vm)
 {
     void *jni = NULL;
-    if (their_table->GetEnv(vm, &jni, JNI_VERSION_1_6) == JNI_OK)
+    if (original_table->GetEnv(vm, &jni, JNI_VERSION_1_6) == JNI_OK)
         return;
     while (monotonic_ns() < closed_until_ns)
-        nap();
+        sleep_briefly();
 }
 
 static jint JNICALL attach(JavaVM *vm, void **jni, void *args)
 {
-    pass(vm);
-    return their_table->AttachCurrentThread(vm, jni, args);
+    wait_at_gate(vm);
+    return original_table->AttachCurrentThread(vm, jni, args);
 }
 
 static jint JNICALL attach_as_daemon(JavaVM *vm, void **jni, void *args)
 {
-    pass(vm);
-    return their_table->AttachCurrentThreadAsDaemon(vm, jni, args);
+    wait_at_gate(vm);
+    return original_table->AttachCurrentThreadAsDaemon(vm, jni, args);
 }
 
-/* Leaves alone a table that somebody else has put there meanwhile, which may lead to ours. */
+/* Does nothing if another agent has installed its own table meanwhile. That table may forward to ours. */
 static void exchange_table(JavaVM *vm, const struct JNIInvokeInterface_ *from,
                            const struct JNIInvokeInterface_ *to)
 {
@@ -63,50 +64,57 @@ static bool is_thread(uintptr_t id, const void *other_id)
     return id == *(const uintptr_t *)other_id;
 }
 
+/* Whether a thread has no Thread object. The second search rules out a thread that has just ended. */
 static bool lacks_object(uintptr_t id, const void *object_offset)
 {
     return !safe_read_word(id + *(const uintptr_t *)object_offset) && thread_list_find(is_thread, &id);
 }
 
-/* A thread that came just before the turnstile is not in the JVM's list at once, least of all during a pause.
- * So the list must stay clear for a while after any pause. */
-static bool await_calm(JNIEnv *jni)
+/* Waits until no thread is attaching. A thread that passed just before the gate closed does not appear in the
+ * JVM's thread list at once, least of all during a pause. So the list must be clear for several checks in a
+ * row, with no pause under way. */
+static bool await_quiescence(JNIEnv *jni)
 {
-    enum { CALM_LOOKS = 10 };
+    enum { QUIET_CHECKS = 10 };
     int64_t deadline_ns = monotonic_ns() + 3 * NS_PER_S;
     uintptr_t object_offset = vm_field("JavaThread", "_threadObj");
     struct error unused;
-    bool can_look = object_offset != VM_ABSENT && thread_list_learn(&unused);
-    for (int calm = 0; calm < CALM_LOOKS; calm++) {
-        nap();
-        (*jni)->ExceptionCheck(jni); /* as any call, it returns only after a pause */
+    bool can_check = object_offset != VM_ABSENT && thread_list_learn(&unused);
+    int quiet_checks = 0;
+    while (quiet_checks < QUIET_CHECKS) {
+        sleep_briefly();
+        (*jni)->ExceptionCheck(jni); /* like any JNI call, this waits for the end of a pause */
         if (!keep_closed())
             return false;
-        if (!can_look || !thread_list_find(lacks_object, &object_offset))
+        if (!can_check || !thread_list_find(lacks_object, &object_offset)) {
+            quiet_checks++;
             continue;
+        }
         if (monotonic_ns() > deadline_ns)
             return false;
-        calm = -1;
+        quiet_checks = 0;
     }
     return true;
 }
 
 bool attach_gate_close(JavaVM *vm, JNIEnv *jni, struct error *err)
 {
-    if (!their_table) {
-        their_table = *vm;
-        our_table = *their_table;
-        our_table.AttachCurrentThread = attach;
-        our_table.AttachCurrentThreadAsDaemon = attach_as_daemon;
+    if (!original_table) {
+        original_table = *vm;
+        gated_table = *original_table;
+        gated_table.AttachCurrentThread = attach;
+        gated_table.AttachCurrentThreadAsDaemon = attach_as_daemon;
     }
     keep_closed();
-    exchange_table(vm, their_table, &our_table);
-    return await_calm(jni) || fail(err, "the JVM has been in a pause, or attaching a native thread, for "
-                                        "seconds, and connecting now could crash it; try again");
+    exchange_table(vm, original_table, &gated_table);
+    if (await_quiescence(jni))
+        return true;
+    return fail(err, "the JVM has been in a pause, or attaching a native thread, for "
+                     "seconds, and connecting now could crash it; try again");
 }
 
 void attach_gate_open(JavaVM *vm)
 {
-    exchange_table(vm, &our_table, their_table);
+    exchange_table(vm, &gated_table, original_table);
     closed_until_ns = 0;
 }

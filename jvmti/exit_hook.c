@@ -33,13 +33,17 @@ static const char exit_class[] =
 static bool add_hook(JNIEnv *jni)
 {
     static jclass type;
-    if (!jni_define_class(jni, &type, "wallprof/Exit", exit_class, sizeof exit_class - 1) ||
-        !jni_register_native(jni, type, "run", "()V", (void (*)(void))run))
+    if (!jni_define_class(jni, &type, "wallprof/Exit", exit_class, sizeof exit_class - 1))
+        return false;
+    if (!jni_register_native(jni, type, "run", "()V", (void (*)(void))run))
         return false;
     jobject hook = (*jni)->AllocObject(jni, type);
-    jclass shutdown = hook ? (*jni)->FindClass(jni, "java/lang/Shutdown") : NULL;
-    jmethodID add =
-        shutdown ? (*jni)->GetStaticMethodID(jni, shutdown, "add", "(IZLjava/lang/Runnable;)V") : NULL;
+    if (!hook)
+        return false;
+    jclass shutdown = (*jni)->FindClass(jni, "java/lang/Shutdown");
+    if (!shutdown)
+        return false;
+    jmethodID add = (*jni)->GetStaticMethodID(jni, shutdown, "add", "(IZLjava/lang/Runnable;)V");
     if (!add)
         return false;
     (*jni)->CallStaticVoidMethod(jni, shutdown, add, (jint)SLOT, JNI_TRUE, hook);
@@ -50,7 +54,8 @@ bool exit_hook_install(JNIEnv *jni, void (*exiting)(void), struct error *err)
 {
     static bool is_installed;
     on_exit_hook = exiting;
-    /* Only where it is needed, since an application that asks for the same slot later gets an error. */
+    /* Install the hook only where it is needed, since an application that later asks for the same slot gets
+     * an error. */
     if (is_installed || vm_flag_state("UseShenandoahGC") != FLAG_ON)
         return true;
     if (jni_push_frame(jni, 3)) {
@@ -58,5 +63,7 @@ bool exit_hook_install(JNIEnv *jni, void (*exiting)(void), struct error *err)
         (*jni)->ExceptionClear(jni);
         (*jni)->PopLocalFrame(jni, NULL);
     }
-    return is_installed || fail(err, "cannot add a hook to java.lang.Shutdown");
+    if (!is_installed)
+        return fail(err, "cannot add a hook to java.lang.Shutdown");
+    return true;
 }

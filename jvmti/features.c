@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "jvmti/connect.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/exit_hook.h"
 #include "jvmti/hotspot/heap.h"
@@ -29,14 +30,16 @@ static bool prepare_virtual_threads(JNIEnv *jni, struct error *err)
 {
     if (jvm_env.jdk_version < 19)
         return true;
-    if (!jvm_can_read_locks()) /* following them needs all that lock owners need */
+    if (!jvm_can_read_locks()) /* reading virtual threads needs all that lock owners need */
         return fail(err, "%s", causes[JVM_LOCK_OWNERS].message);
     return virtual_prepare(jni, err);
 }
 
 static bool prepare_exit_hook(JNIEnv *jni, struct error *err)
 {
-    return process_exit_watch(hotspot_exiting, err) && exit_hook_install(jni, hotspot_exiting, err);
+    if (!process_exit_watch(connect_report_exit, err))
+        return false;
+    return exit_hook_install(jni, connect_report_exit, err);
 }
 
 static bool (*const steps[JVM_FEATURE_COUNT])(JNIEnv *jni, struct error *err) = {
@@ -66,7 +69,7 @@ void features_prepare(JNIEnv *jni)
     try_missing(jni, NS_PER_S);
 }
 
-/* At a full heap each attempt can cause a collection, so they become rare. */
+/* The delay doubles after each attempt, because with a full heap each attempt can cause a collection. */
 void features_poll(JNIEnv *jni)
 {
     const int64_t longest_delay_ns = 64 * NS_PER_S;

@@ -1,9 +1,11 @@
-/* Learns what kind of JVM this is, and sets up the other files of this folder for it. */
+/* Implements jvm_init and jvm_poll: finds out what kind of JVM this is, and sets up the rest of jvmti/ for
+ * it. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "jvmti/connect.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/features.h"
@@ -14,9 +16,7 @@
 #include "jvmti/threads/thread_events.h"
 #include "jvmti/walker_check.h"
 
-static char version[200];
 static struct error fallback_cause;
-static bool inlining_is_approximate;
 
 static void read_property(const char *name, char *out, size_t size)
 {
@@ -27,25 +27,20 @@ static void read_property(const char *name, char *out, size_t size)
     jvmti_deallocate(value);
 }
 
-/* Returns the JDK's feature version. */
-static int learn_version(void)
+/* Sets jvm_env.version, and returns the JDK's feature version. */
+static int read_version(void)
 {
-    char name[sizeof version / 2];
-    char release[sizeof version / 2];
+    char name[sizeof jvm_env.version / 2];
+    char release[sizeof jvm_env.version / 2];
     read_property("java.vm.name", name, sizeof name);
     read_property("java.vm.version", release, sizeof release);
-    snprintf(version, sizeof version, "%s %s", name, release);
+    snprintf(jvm_env.version, sizeof jvm_env.version, "%s %s", name, release);
     read_property("java.vm.specification.version", release, sizeof release);
     return (int)strtol(strncmp(release, "1.", 2) == 0 ? release + 2 : release, NULL, 10);
 }
 
-const char *jvm_version(void)
-{
-    return version;
-}
-
-/* Learns from the calling thread how to get from a Thread to its JavaThread and JNIEnv. */
-static bool learn_current_thread(JNIEnv *jni)
+/* Finds how to get from a Thread to its JavaThread and JNIEnv, with the calling thread as the example. */
+static bool find_thread_fields(JNIEnv *jni)
 {
     jvm_env.thread_name = jni_field_id(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
     jvm_env.thread_address = jni_field_id(jni, "java/lang/Thread", "eetop", "J");
@@ -60,9 +55,9 @@ static bool learn_current_thread(JNIEnv *jni)
     return id != 0;
 }
 
-/* Learns how a signal handler can tell its own JavaThread: GetEnv and the JVM's thread-local variables may
- * call malloc. */
-static bool learn_thread_key(JNIEnv *jni, struct error *err)
+/* Finds the pthread key that holds the current JavaThread. The signal handler needs it, because GetEnv and
+ * the JVM's thread-local variables may call malloc. */
+static bool find_thread_key(JNIEnv *jni, struct error *err)
 {
     uintptr_t id = (uintptr_t)jni - jvm_env.jni_in_thread;
     for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
@@ -74,7 +69,7 @@ static bool learn_thread_key(JNIEnv *jni, struct error *err)
     return fail(err, "the JVM keeps its threads under no pthread key");
 }
 
-static void learn_system_group(JNIEnv *jni)
+static void find_system_group(JNIEnv *jni)
 {
     jint count = 0;
     jthreadGroup *groups = NULL;
@@ -86,20 +81,16 @@ static void learn_system_group(JNIEnv *jni)
     jvmti_deallocate(groups);
 }
 
-/* Without this flag, compiled code can be placed only at its safepoints, so inlined methods are lost. It
- * changes no generated instruction. */
-static void ask_for_debug_data(void)
+/* Without DebugNonSafepoints, compiled code records its position only at safepoints, so inlined methods are
+ * lost. The flag changes no generated instruction. A value that the user has set is left alone. */
+static void enable_debug_non_safepoints(void)
 {
     bool is_default = false;
-    bool *flag = hotspot_open_libjvm() ? vm_flag("DebugNonSafepoints", &is_default) : NULL;
-    inlining_is_approximate = !flag || (!*flag && !(is_default && jvm_env.starting));
+    bool *flag = connect_open_libjvm() ? vm_flag("DebugNonSafepoints", &is_default) : NULL;
+    bool covers_all_code = flag && (*flag || (is_default && jvm_env.starting));
+    jvm_env.inlining_is_approximate = !covers_all_code;
     if (flag && is_default)
         *flag = true;
-}
-
-bool jvm_inlining_is_approximate(void)
-{
-    return inlining_is_approximate;
 }
 
 static bool has_compiler(void)
@@ -109,16 +100,17 @@ static bool has_compiler(void)
     return !strstr(info, "interpreted mode");
 }
 
-/* Sets layout.jdk for the walker, or fallback_cause. False if another try may choose otherwise. */
+/* Chooses the stack walker, by setting layout.jdk, or else the fallback, by setting fallback_cause. Returns
+ * whether the choice is final. */
 static bool choose_walker(JNIEnv *jni)
 {
-    if (!hotspot_open_libjvm()) {
+    if (!connect_open_libjvm()) {
         fail(&fallback_cause, "the JVM does not export gHotSpotVMStructs");
         return true;
     }
-    hotspot_prepare_to_peek();
+    connect_prepare_safe_read();
     jvm_env.knows_tids = layout_learn_ids(&fallback_cause);
-    if (!jvm_env.knows_tids || !learn_thread_key(jni, &fallback_cause) ||
+    if (!jvm_env.knows_tids || !find_thread_key(jni, &fallback_cause) ||
         !layout_learn_walker(jvm_env.jdk_version, &fallback_cause) || layout.jdk->tested)
         return true;
     enum walker_verdict verdict = walker_check(jni, has_compiler(), &fallback_cause);
@@ -138,17 +130,18 @@ bool jvm_init(struct error *err)
     static bool has_chosen;
     JNIEnv *jni = current_jni();
     if (!knows_threads) {
-        jvm_env.jdk_version = learn_version();
-        if (!learn_current_thread(jni))
-            return fail(err, "cannot find the threads of %s; wallprof needs HotSpot 8 or later", version);
+        jvm_env.jdk_version = read_version();
+        if (!find_thread_fields(jni))
+            return fail(err, "cannot find the threads of %s; wallprof needs HotSpot 8 or later",
+                        jvm_env.version);
         knows_threads = true;
-        ask_for_debug_data();
+        enable_debug_non_safepoints();
     }
     /* A recording keeps the walker or the fallback from start to end. */
     if (!has_chosen && !threads_are_watched())
         has_chosen = choose_walker(jni);
     if (!jvm_env.system_group)
-        learn_system_group(jni);
+        find_system_group(jni);
     features_prepare(jni);
     return true;
 }

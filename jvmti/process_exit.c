@@ -1,6 +1,7 @@
-/* For those two flags, HotSpot's report_java_out_of_memory ends the process before JVMTI's ResourceExhausted
- * event: with exit(3) on JDK 8 and 11, with _exit(3) on later ones, or with a crash report and abort(). The
- * last two run no exit handler, so we point libjvm's imports of them at functions of our own. */
+/* With -XX:+ExitOnOutOfMemoryError or -XX:+CrashOnOutOfMemoryError, HotSpot's report_java_out_of_memory ends
+ * the process before JVMTI's ResourceExhausted event: with exit(3) on JDK 8 and 11, with _exit(3) on later
+ * ones, or with a crash report and abort(). The last two run no exit handler, so we point libjvm's imports of
+ * them at functions of our own. */
 #include "jvmti/process_exit.h"
 
 #include <link.h>
@@ -18,14 +19,14 @@
 enum { OUT_OF_MEMORY_STATUS = 3 };
 
 static void (*on_exiting)(void);
-static long process;
+static long own_pid;
 static bool crashes_on_out_of_memory;
 static atomic_bool halting;
 
 /* A forked child has the recordings' memory and locks, but none of their threads. */
 static bool is_forked_child(void)
 {
-    return syscall(SYS_getpid) != process;
+    return syscall(SYS_getpid) != own_pid;
 }
 
 static void at_exit(void)
@@ -34,10 +35,13 @@ static void at_exit(void)
         on_exiting();
 }
 
-/* A second thread does not wait: the JVM's watchdog ends a crash report that hangs in this way too. */
+/* A second thread that gets here does not wait for the first. The JVM's watchdog also calls these functions,
+ * to end a crash report that hangs. */
 static void before_halt(bool may_be_out_of_memory)
 {
-    if (may_be_out_of_memory && !is_forked_child() && !atomic_exchange(&halting, true))
+    if (!may_be_out_of_memory || is_forked_child())
+        return;
+    if (!atomic_exchange(&halting, true))
         on_exiting();
 }
 
@@ -77,7 +81,7 @@ static uintptr_t page_of(uintptr_t address)
     return address & ~((uintptr_t)getpagesize() - 1);
 }
 
-/* Stops at the library that holds the JavaVM. */
+/* A callback for dl_iterate_phdr. Stops at the library that contains the JavaVM. */
 static int find_libjvm(struct dl_phdr_info *library, size_t size, void *result)
 {
     (void)size;
@@ -99,7 +103,8 @@ static int find_libjvm(struct dl_phdr_info *library, size_t size, void *result)
     return found && image->dynamic;
 }
 
-/* glibc has already added the base to the entries that are addresses. 0 if there is none. */
+/* The value of an entry of the dynamic section, or 0 if there is none. glibc has already added the library's
+ * base to the entries that are addresses. */
 static uintptr_t dynamic_entry(const struct image *image, int tag)
 {
     for (const ElfW(Dyn) *entry = image->dynamic; entry->d_tag != DT_NULL; entry++)
@@ -143,26 +148,30 @@ static bool redirect(const struct image *image, const char *name, uintptr_t func
     return in_plt || elsewhere;
 }
 
-static bool redirect_ends_of_jvm(void)
+static bool redirect_exits_of_jvm(void)
 {
     struct image libjvm;
     if (!dl_iterate_phdr(find_libjvm, &libjvm))
         return false;
-    return redirect(&libjvm, "exit", (uintptr_t)exit_of_jvm) &&
-           redirect(&libjvm, "_exit", (uintptr_t)immediate_exit_of_jvm) &&
-           redirect(&libjvm, "abort", (uintptr_t)abort_of_jvm);
+    if (!redirect(&libjvm, "exit", (uintptr_t)exit_of_jvm))
+        return false;
+    if (!redirect(&libjvm, "_exit", (uintptr_t)immediate_exit_of_jvm))
+        return false;
+    return redirect(&libjvm, "abort", (uintptr_t)abort_of_jvm);
 }
 
 bool process_exit_watch(void (*exiting)(void), struct error *err)
 {
     static bool has_exit_handler;
     on_exiting = exiting;
-    process = syscall(SYS_getpid);
+    own_pid = syscall(SYS_getpid);
     if (!has_exit_handler && atexit(at_exit) != 0)
         return fail(err, "out of memory for an exit handler");
     has_exit_handler = true;
     crashes_on_out_of_memory = vm_flag_state("CrashOnOutOfMemoryError") == FLAG_ON;
     if (!crashes_on_out_of_memory && vm_flag_state("ExitOnOutOfMemoryError") != FLAG_ON)
         return true;
-    return redirect_ends_of_jvm() || fail(err, "cannot hook the JVM's calls of exit, _exit and abort");
+    if (redirect_exits_of_jvm())
+        return true;
+    return fail(err, "cannot hook the JVM's calls of exit, _exit and abort");
 }

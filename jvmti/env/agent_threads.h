@@ -1,7 +1,7 @@
-/* The agent's threads that are attached to the JVM. No listener hears of them. */
+/* The agent's own threads that are attached to the JVM. They are not reported to the listener. */
 #pragma once
 
 #include "jvmti/jvm.h"
 
-/* Goes by the tid, or by the id if the tid is 0. Any thread may ask. */
+/* Compares the tid, or the id if the tid is 0. Any thread may call it. */
 bool is_agent_thread(const struct jvm_thread *thread);

@@ -1,5 +1,5 @@
-/* Gets classes, fields and threads through JNI. */
 #include "jvmti/env/jni_util.h"
+
 #include "jvmti/env/jvmti_env.h"
 
 bool jni_threw(JNIEnv *jni)
@@ -22,50 +22,63 @@ void jni_ensure_capacity(JNIEnv *jni, jint count)
 {
     enum { USUAL_CAPACITY = 16 };
     if ((*jni)->EnsureLocalCapacity(jni, count + USUAL_CAPACITY) != JNI_OK)
-        (*jni)->ExceptionClear(jni); /* they exist all the same */
+        (*jni)->ExceptionClear(jni); /* the references exist all the same */
 }
 
-/* Not by FindClass, which would initialise it. */
-jclass jni_find_class(JNIEnv *jni, const char *name)
+/* Class.forName(name, false, null). May leave an exception pending. */
+static jclass class_for_name(JNIEnv *jni, const char *name)
+{
+    jclass type = (*jni)->FindClass(jni, "java/lang/Class");
+    if (!type)
+        return NULL;
+    jmethodID for_name = (*jni)->GetStaticMethodID(
+        jni, type, "forName", "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;");
+    if (!for_name)
+        return NULL;
+    jstring text = (*jni)->NewStringUTF(jni, name);
+    if (!text)
+        return NULL;
+    return (*jni)->CallStaticObjectMethod(jni, type, for_name, text, JNI_FALSE, NULL);
+}
+
+/* FindClass would initialise the class. */
+jclass jni_find_class(JNIEnv *jni, const char *dotted_name)
 {
     if (!jni_push_frame(jni, 4))
         return NULL;
-    jclass type = (*jni)->FindClass(jni, "java/lang/Class");
-    jmethodID for_name =
-        type ? (*jni)->GetStaticMethodID(jni, type, "forName",
-                                         "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;")
-             : NULL;
-    jstring text = for_name ? (*jni)->NewStringUTF(jni, name) : NULL;
-    jclass found = text ? (*jni)->CallStaticObjectMethod(jni, type, for_name, text, JNI_FALSE, NULL) : NULL;
-    return (*jni)->PopLocalFrame(jni, jni_threw(jni) ? NULL : found);
+    jclass found = class_for_name(jni, dotted_name);
+    if (jni_threw(jni))
+        found = NULL;
+    return (*jni)->PopLocalFrame(jni, found);
 }
 
-static jobject made_global(JNIEnv *jni, jobject local)
+static jobject to_global_ref(JNIEnv *jni, jobject local)
 {
     jobject global = (*jni)->NewGlobalRef(jni, local);
     (*jni)->DeleteLocalRef(jni, local);
     return global;
 }
 
-bool jni_cache_class(JNIEnv *jni, jclass *kept, const char *name)
+bool jni_cache_class(JNIEnv *jni, jclass *cached, const char *dotted_name)
 {
-    if (!*kept)
-        *kept = made_global(jni, jni_find_class(jni, name));
-    return *kept != NULL;
+    if (!*cached)
+        *cached = to_global_ref(jni, jni_find_class(jni, dotted_name));
+    return *cached != NULL;
 }
 
-bool jni_define_class(JNIEnv *jni, jclass *kept, const char *name, const char *bytes, size_t size)
+bool jni_define_class(JNIEnv *jni, jclass *cached, const char *slashed_name, const char *bytes, size_t size)
 {
-    if (*kept)
+    if (*cached)
         return true;
-    jclass type = (*jni)->DefineClass(jni, name, NULL, (const jbyte *)bytes, (jsize)size);
+    jclass type = (*jni)->DefineClass(jni, slashed_name, NULL, (const jbyte *)bytes, (jsize)size);
     if (jni_threw(jni)) /* an earlier attempt may have got as far as defining it */
-        type = (*jni)->FindClass(jni, name);
-    *kept = jni_threw(jni) ? NULL : made_global(jni, type);
-    return *kept != NULL;
+        type = (*jni)->FindClass(jni, slashed_name);
+    *cached = jni_threw(jni) ? NULL : to_global_ref(jni, type);
+    return *cached != NULL;
 }
 
-/* Unsafe answers without initialising the class. This one is there from JDK 9 on. */
+/* For use without JVMTI. Unsafe answers without initialising the class. jdk.internal.misc.Unsafe exists from
+ * JDK 9 on. */
 static bool unsafe_says_initialised(JNIEnv *jni, jclass type)
 {
     const char *name = "jdk.internal.misc.Unsafe";
@@ -87,21 +100,23 @@ bool jni_class_is_initialised(jclass type)
            status & JVMTI_CLASS_STATUS_INITIALIZED;
 }
 
-jobject jni_static_object(JNIEnv *jni, const char *type, const char *name, const char *signature)
+jobject jni_static_object(JNIEnv *jni, const char *dotted_name, const char *field_name, const char *signature)
 {
-    jclass holder = jni_find_class(jni, type);
-    jfieldID field = holder ? (*jni)->GetStaticFieldID(jni, holder, name, signature) : NULL;
+    jclass holder = jni_find_class(jni, dotted_name);
+    jfieldID field = holder ? (*jni)->GetStaticFieldID(jni, holder, field_name, signature) : NULL;
     (*jni)->ExceptionClear(jni);
-    jobject value = field ? made_global(jni, (*jni)->GetStaticObjectField(jni, holder, field)) : NULL;
+    jobject value = field ? to_global_ref(jni, (*jni)->GetStaticObjectField(jni, holder, field)) : NULL;
     (*jni)->DeleteLocalRef(jni, holder);
     return value;
 }
 
 bool jni_field_ids(JNIEnv *jni, const struct jni_field *fields)
 {
-    for (; fields->id; fields++)
-        if (!(*fields->id = jni_field_id(jni, fields->type, fields->name, fields->signature)))
+    for (; fields->id; fields++) {
+        *fields->id = jni_field_id(jni, fields->type, fields->name, fields->signature);
+        if (!*fields->id)
             return false;
+    }
     return true;
 }
 
@@ -112,19 +127,19 @@ jobject jni_follow_field(JNIEnv *jni, jobject object, jfieldID field)
     return next;
 }
 
-jfieldID jni_field_id(JNIEnv *jni, const char *type, const char *name, const char *signature)
+jfieldID jni_field_id(JNIEnv *jni, const char *slashed_name, const char *field_name, const char *signature)
 {
-    jclass holder = (*jni)->FindClass(jni, type);
-    jfieldID field = holder ? (*jni)->GetFieldID(jni, holder, name, signature) : NULL;
+    jclass holder = (*jni)->FindClass(jni, slashed_name);
+    jfieldID field = holder ? (*jni)->GetFieldID(jni, holder, field_name, signature) : NULL;
     (*jni)->ExceptionClear(jni);
     (*jni)->DeleteLocalRef(jni, holder);
     return field;
 }
 
-jmethodID jni_method_id(JNIEnv *jni, const char *type, const char *name, const char *signature)
+jmethodID jni_method_id(JNIEnv *jni, const char *dotted_name, const char *method_name, const char *signature)
 {
-    jclass holder = jni_find_class(jni, type);
-    jmethodID method = holder ? (*jni)->GetMethodID(jni, holder, name, signature) : NULL;
+    jclass holder = jni_find_class(jni, dotted_name);
+    jmethodID method = holder ? (*jni)->GetMethodID(jni, holder, method_name, signature) : NULL;
     (*jni)->ExceptionClear(jni);
     (*jni)->DeleteLocalRef(jni, holder);
     return method;
@@ -136,8 +151,8 @@ bool jni_register_native(JNIEnv *jni, jclass type, char *name, char *signature, 
     return type && (*jni)->RegisterNatives(jni, type, &method, 1) == JNI_OK;
 }
 
-/* By the native method behind Thread.getAllStackTraces, which takes no stack and needs no safepoint. It was
- * renamed in 19. NULL on failure. */
+/* Calls the native method behind Thread.getAllStackTraces, which takes no stacks and needs no safepoint. JDK
+ * 19 renamed it. NULL on failure. */
 static jobjectArray all_threads_by_jni(JNIEnv *jni)
 {
     const char *signature = "()[Ljava/lang/Thread;";
@@ -166,7 +181,9 @@ static bool each_thread_by_jni(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread t
         (*jni)->DeleteLocalRef(jni, thread);
     }
     (*jni)->PopLocalFrame(jni, NULL);
-    return count > 0 || fail(err, "the JVM did not list its threads; its heap may be full");
+    if (count == 0)
+        return fail(err, "the JVM did not list its threads; its heap may be full");
+    return true;
 }
 
 bool jni_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, void *context), void *context,
@@ -179,7 +196,7 @@ bool jni_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, voi
     if (!jvmti_check((*jvm_env.jvmti)->GetAllThreads(jvm_env.jvmti, &count, &all), "list its threads", err))
         return false;
     jni_ensure_capacity(jni, count);
-    /* In a frame of its own, since -Xcheck:jni counts the frame's references at every call. */
+    /* The visits get a frame of their own, since -Xcheck:jni counts the frame's references at every call. */
     bool framed = jni_push_frame(jni, 8);
     for (jint i = 0; framed && i < count; i++)
         visit(jni, all[i], context);
@@ -188,5 +205,7 @@ bool jni_each_thread(JNIEnv *jni, void (*visit)(JNIEnv *jni, jthread thread, voi
     for (jint i = 0; i < count; i++)
         (*jni)->DeleteLocalRef(jni, all[i]);
     jvmti_deallocate(all);
-    return framed || fail(err, "out of memory");
+    if (!framed)
+        return fail(err, "out of memory");
+    return true;
 }

@@ -1,5 +1,4 @@
-/* What the files of this folder share of the connection to the JVM. Constant once jvm_init has
- * succeeded. */
+/* The connection to the JVM, which all of jvmti/ shares, and helpers for JVMTI calls. */
 #pragma once
 
 #include <jvmti.h>
@@ -8,35 +7,35 @@
 
 #include "base/error.h"
 
+/* Filled by jvm_connect and jvm_init. */
 struct jvm_env {
     JavaVM *vm;
-    jvmtiEnv *jvmti;           /* NULL before jvm_connect; the lookups below work without it */
-    void *libjvm;              /* for dlsym */
-    jthreadGroup system_group; /* where our own thread is out of the application's sight */
-    int jdk_version;           /* its feature version, as 17 */
-    bool knows_tids;           /* else threads that started before jvm_subscribe have a tid of 0 */
-    jfieldID thread_name;
-    jfieldID thread_address;          /* Thread.eetop: the JavaThread, which is our id for a thread */
-    uintptr_t jni_in_thread;          /* the offset of a thread's JNIEnv */
-    pthread_key_t current_thread_key; /* under which each thread holds its JavaThread */
-    bool starting;                    /* inside VMInit, before the application has been compiled */
+    jvmtiEnv *jvmti;           /* NULL before jvm_connect; jni_util.h works without it */
+    void *libjvm;              /* a handle for dlsym */
+    jthreadGroup system_group; /* our threads join it, so that the application does not see them */
+    char version[200];         /* for jvm_version */
+    int jdk_version;           /* the feature version, such as 17 */
+    bool inlining_is_approximate;
+    bool knows_tids;         /* if false, threads that started before jvm_subscribe have a tid of 0 */
+    jfieldID thread_name;    /* Thread.name */
+    jfieldID thread_address; /* Thread.eetop: the address of the JavaThread, which is our thread id */
+    uintptr_t jni_in_thread; /* the offset of the JNIEnv in a JavaThread */
+    pthread_key_t current_thread_key; /* the key under which each thread stores its JavaThread */
+    bool starting;                    /* true inside VMInit, before any application code is compiled */
+    _Atomic bool is_dead;             /* true from VMDeath on */
 };
 
 extern struct jvm_env jvm_env;
 
-/* The calling thread's, which must be attached. */
+/* The JNIEnv of the calling thread, which must be attached. */
 JNIEnv *current_jni(void);
 
-/* Calls jvm_callbacks.exiting, the first time. Later calls wait for that one. */
-void hotspot_exiting(void);
-
-/* For vm_structs.h and peek.h. Both may be called again. */
-bool hotspot_open_libjvm(void);
-void hotspot_prepare_to_peek(void);
-
-/* False, with err set, unless code is JVMTI_ERROR_NONE. What a call that failed has written is undefined. */
+/* False, with err set to "the JVM refused to " and what, unless code is JVMTI_ERROR_NONE. After a failed
+ * call, its output parameters are undefined. */
 bool jvmti_check(jvmtiError code, const char *what, struct error *err);
 
 bool jvmti_enable_event(jvmtiEvent event, struct error *err);
 void jvmti_disable_event(jvmtiEvent event);
-void jvmti_deallocate(void *memory); /* what JVMTI allocated; accepts NULL */
+
+/* Frees what JVMTI allocated. Accepts NULL. */
+void jvmti_deallocate(void *memory);
