@@ -12,13 +12,10 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "output/format.h"
-#include "output/stream.h"
 
 enum {
     FIELD_BYTES = 32, /* holds what any % stands for */
     BUFFER_BYTES = 65536,
-    GZ_BUFFER_BYTES = 32768, /* zlib takes three times as much */
 };
 
 /* Puts what %letter stands for into field. False if it stands for nothing. */
@@ -145,25 +142,6 @@ bool atomic_file_check(const char *path, struct error *err)
     return true;
 }
 
-/* Closes file. False, with errno set, on failure. */
-static bool fill(int file, const struct profile *profile, const struct format_spec *format)
-{
-    /* Level 1 is the fastest; with T, zlib only buffers. */
-    gzFile out = gzdopen(file, format->gzip ? "wb1" : "wbT");
-    if (!out) {
-        close(file);
-        errno = ENOMEM;
-        return false;
-    }
-    gzbuffer(out, GZ_BUFFER_BYTES);
-    if (format->write(profile, out))
-        return gzclose_w(out) == Z_OK;
-    int cause = errno;
-    gzclose_w(out);
-    errno = cause;
-    return false;
-}
-
 /* Closes the temporary file. Renames it if it was filled, and otherwise removes it. The data reaches the disk
  * first, or a crash of the host could leave an empty file in place of the earlier one. */
 static bool publish(int file, bool filled, const char *temporary, const char *path, struct error *err)
@@ -187,19 +165,6 @@ bool atomic_file_write_profile(const struct profile *profile, const char *path, 
     if (file < 0)
         return false;
     return publish(file, profile_write_fd(file, profile, format), temporary, path, err);
-}
-
-bool profile_write_fd(int file, const struct profile *profile, enum format format)
-{
-    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
-    return copy >= 0 && fill(copy, profile, &format_table[format]);
-}
-
-bool profile_write_compact_fd(int file, const struct profile *profile)
-{
-    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
-    return copy >= 0 &&
-           fill(copy, profile, &(struct format_spec){.gzip = true, .write = pprof_write_compact});
 }
 
 /* Not by sendfile, which refuses a file that is open for appending. */

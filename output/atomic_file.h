@@ -4,9 +4,8 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "output/format.h"
 #include "profile/profile.h"
-
-enum format { FORMAT_PPROF, FORMAT_COLLAPSED, FORMAT_HTML, FORMAT_SUMMARY };
 
 /* pattern with %p as this process's id, %t as the local time (20260131-235959) and %% as %. The caller
  * frees it. NULL, with err set, for any other % or if memory is short. */
@@ -30,10 +29,5 @@ bool atomic_file_copy(int source, const char *path, struct error *err);
 bool atomic_file_write(const char *path, bool (*writer)(void *context, int file, struct error *err),
                        void *context, struct error *err);
 
-/* These two write to an open file, which stays open. False, with errno set, on failure. */
-bool profile_write_fd(int file, const struct profile *profile, enum format format);
+/* Writes all of the open file source to file. Both stay open. False, with errno set, on failure. */
 bool copy_fd(int file, int source);
-
-/* The same for the compact form, which the agent sends to the command: gzipped pprof with our own fields but
- * without the standard samples. Those spell out every stack, and so can be far larger than the profile. */
-bool profile_write_compact_fd(int file, const struct profile *profile);

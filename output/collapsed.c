@@ -1,13 +1,14 @@
 /* Writes collapsed stacks. The text can be thousands of times larger than the profile, so it is never held:
  * a walk of the call tree puts the samples in order, and each is spelled out only on the way to the file. The
  * working memory follows the number of samples, not that of frames. */
+#include "output/collapsed.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "output/stream.h"
 #include "profile/model.h"
 
 /* A name as it stands in a line. As no name has a ';' inside, lines sort as their words do. */

@@ -1,13 +1,23 @@
 #include "output/format.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/text.h"
-#include "output/stream.h"
+#include "output/collapsed.h"
+#include "output/html/html.h"
+#include "output/pprof/write.h"
+#include "output/text/summary.h"
+
+enum { GZ_BUFFER_BYTES = 32768 }; /* zlib allocates three times as much */
 
 const struct format_spec format_table[FORMAT_COUNT] = {
-    [FORMAT_PPROF] = {"pprof", {".pb.gz", ".pprof"}, .gzip = true, .write = pprof_write},
-    [FORMAT_COLLAPSED] = {"collapsed", {".collapsed", ".folded"}, .write = collapsed_write},
-    [FORMAT_HTML] = {"html", {".html"}, .write = html_write},
-    [FORMAT_SUMMARY] = {"summary", {".txt"}, .write = summary_write},
+    [FORMAT_PPROF] = {.name = "pprof", .endings = {".pb.gz", ".pprof"}, .gzip = true, .write = pprof_write},
+    [FORMAT_COLLAPSED] = {.name = "collapsed",
+                          .endings = {".collapsed", ".folded"},
+                          .write = collapsed_write},
+    [FORMAT_HTML] = {.name = "html", .endings = {".html"}, .write = html_write},
+    [FORMAT_SUMMARY] = {.name = "summary", .endings = {".txt"}, .write = summary_write},
 };
 
 bool format_of_path(const char *path, enum format *format)
@@ -21,4 +31,34 @@ bool format_of_path(const char *path, enum format *format)
         }
     }
     return false;
+}
+
+static bool write_to_fd(int file, const struct profile *profile, const struct format_spec *format)
+{
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* zlib closes the descriptor that it is given */
+    if (copy < 0)
+        return false;
+    /* Level 1 is the fastest. With T, zlib only buffers. */
+    gzFile out = gzdopen(copy, format->gzip ? "wb1" : "wbT");
+    if (!out) {
+        close(copy);
+        return no_memory();
+    }
+    gzbuffer(out, GZ_BUFFER_BYTES);
+    if (format->write(profile, out))
+        return gzclose_w(out) == Z_OK;
+    int cause = errno;
+    gzclose_w(out);
+    errno = cause;
+    return false;
+}
+
+bool profile_write_fd(int file, const struct profile *profile, enum format format)
+{
+    return write_to_fd(file, profile, &format_table[format]);
+}
+
+bool profile_write_compact_fd(int file, const struct profile *profile)
+{
+    return write_to_fd(file, profile, &(struct format_spec){.gzip = true, .write = pprof_write_compact});
 }

@@ -1,9 +1,12 @@
-/* The file formats, each described once. */
+/* The file formats: their names, their file endings and their writers. */
 #pragma once
 
+#include <stdbool.h>
 #include <zlib.h>
 
-#include "output/atomic_file.h"
+struct profile;
+
+enum format { FORMAT_PPROF, FORMAT_COLLAPSED, FORMAT_HTML, FORMAT_SUMMARY };
 
 enum { FORMAT_COUNT = FORMAT_SUMMARY + 1, ENDINGS_PER_FORMAT = 2 };
 
@@ -11,10 +14,16 @@ struct format_spec {
     const char *name;
     const char *endings[ENDINGS_PER_FORMAT]; /* a default file name gets the first; the second may be NULL */
     bool gzip;
-    bool (*write)(const struct profile *profile, gzFile out); /* see writers.h */
+    bool (*write)(const struct profile *profile, gzFile out); /* see output/stream.h */
 };
 
-extern const struct format_spec format_table[FORMAT_COUNT]; /* by enum format */
+extern const struct format_spec format_table[FORMAT_COUNT]; /* indexed by enum format */
 
-/* False if path has no format's ending. */
+/* Finds the format from the ending of path. False if no format has that ending. */
 bool format_of_path(const char *path, enum format *format);
+
+/* Writes the profile to an open file, which stays open. False, with errno set, on failure. */
+bool profile_write_fd(int file, const struct profile *profile, enum format format);
+
+/* As profile_write_fd, in the compact form that the agent sends to the command; see pprof_write_compact. */
+bool profile_write_compact_fd(int file, const struct profile *profile);

@@ -1,23 +1,18 @@
-/* One writer for each format. Each leaves out open, and on failure returns false with errno set. */
+/* Helpers for the writers. Every writer takes a zlib stream, which compresses or only buffers. A writer
+ * leaves the stream open, and on failure returns false with errno set. */
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <zlib.h>
-
-#include "profile/profile.h"
-
-bool pprof_write(const struct profile *profile, gzFile out);
-bool pprof_write_compact(const struct profile *profile, gzFile out); /* see profile_write_compact_fd */
-bool collapsed_write(const struct profile *profile, gzFile out);
-bool html_write(const struct profile *profile, gzFile out);
-bool summary_write(const struct profile *profile, gzFile out);
 
 static inline bool put_bytes(gzFile out, const void *bytes, size_t length)
 {
     return gzfwrite(bytes, 1, length, out) == length;
 }
 
-/* For a writer to return. */
+/* Sets errno and returns false, so that a writer can `return no_memory()`. */
 static inline bool no_memory(void)
 {
     errno = ENOMEM;

@@ -1,9 +1,9 @@
-/* The page for two profiles. That for one is html_write, in writers.h. */
+/* Writes the flame graph, as one HTML page that contains its data. Both functions return false, with errno
+ * set, on failure. */
 #pragma once
 
-#include <zlib.h>
-
 #include "analysis/diff.h"
+#include "output/stream.h"
 
-/* Leaves out open. False, with errno set, on failure. */
+bool html_write(const struct profile *profile, gzFile out);
 bool html_write_diff(const struct diff *diff, gzFile out);

@@ -1,4 +1,6 @@
 /* Writes pprof: the fields that every reader knows. Our own are in pprof_pieces.c. */
+#include "output/pprof/write.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

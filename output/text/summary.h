@@ -1,12 +1,17 @@
-/* The answer: which pools are busy, what they wait for, and who holds the lock. */
+/* The summary: one screen of text that says which pools are busy, what they wait for, and who holds the lock.
+ * The text has no control character other than newlines. */
 #pragma once
 
 #include <stdio.h>
 
+#include "output/stream.h"
 #include "profile/profile.h"
 
-/* As lines of text with no control characters. False, with errno set, on failure. */
+/* False, with errno set, on failure. */
 bool summary_print(const struct profile *profile, FILE *out);
 
-/* The same, for the caller to free. NULL if memory is short. */
+/* The caller frees the text. NULL if memory is short. */
 char *summary_text(const struct profile *profile);
+
+/* False, with errno set, on failure. */
+bool summary_write(const struct profile *profile, gzFile out);
