@@ -3,9 +3,9 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/thread_list.h"
 #include "jvmti/hotspot/vm_structs.h"
-#include "jvmti/os/safe_read.h"
 
 /* The gate works by replacing the JavaVM's function table. A thread may still use our table long after the
  * gate has opened, so neither variable changes once it is set. */

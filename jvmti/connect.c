@@ -10,7 +10,7 @@
 #include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/jvm.h"
-#include "jvmti/os/safe_read.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/threads/thread_events.h"
 
 static struct jvm_callbacks agent_callbacks;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/vm_structs.h"
-#include "jvmti/os/safe_read.h"
 
 /* A heap's map has a byte for each segment: how far to go back towards the block's start (heap.cpp). */
 static uintptr_t block_at(const struct code_heap *heap, uintptr_t pc)

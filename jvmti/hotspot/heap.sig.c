@@ -1,7 +1,7 @@
 #include "jvmti/hotspot/heap.h"
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
-#include "jvmti/os/safe_read.h"
 
 struct heap heap;
 

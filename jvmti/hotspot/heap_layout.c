@@ -1,11 +1,11 @@
 /* Learns how this JVM, with this collector, lays out its objects. */
 #include <stdio.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/vm_structs.h"
-#include "jvmti/os/safe_read.h"
 
 enum { ATTEMPTS = 100 }; /* to read an object back, since the collector may move it meanwhile */
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/unsigned5.h"
-#include "jvmti/os/safe_read.h"
 
 static uint32_t field_flag(struct vm_needs *needs, const char *constant)
 {

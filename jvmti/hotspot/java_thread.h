@@ -3,7 +3,7 @@
 #pragma once
 
 #include "jvmti/arch/arch.h"
-#include "jvmti/os/safe_read.h"
+#include "jvmti/arch/safe_read.h"
 
 /* A thread that is not Java's gets an odd id, which no JavaThread has. */
 static inline uintptr_t other_thread_id(pid_t tid)

@@ -1,8 +1,8 @@
 #include "jvmti/hotspot/method.h"
 
 #include "base/hash.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
-#include "jvmti/os/safe_read.h"
 
 /* Spares most bad pointers the cost of a fault. */
 static uintptr_t pointer_in(uintptr_t object, uintptr_t offset)

@@ -1,7 +1,7 @@
 #include "jvmti/hotspot/thread_list.h"
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/vm_structs.h"
-#include "jvmti/os/safe_read.h"
 
 /* Linked up to 11, an array later. */
 static struct {

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
-#include "jvmti/os/safe_read.h"
 
 /* Reads one from the JVM's memory, and moves *stream past it. */
 static inline uint32_t unsigned5_read(uintptr_t *stream)

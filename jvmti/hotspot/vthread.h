@@ -4,8 +4,8 @@
 #include <jvmti.h>
 #include <stdatomic.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/heap.h"
-#include "jvmti/os/safe_read.h"
 #include "jvmti/unwind/java.h"
 
 enum { VIRTUAL_STATES = 128 };

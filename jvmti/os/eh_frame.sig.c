@@ -1,7 +1,7 @@
 #include "jvmti/os/eh_frame.h"
 
 #include "jvmti/arch/arch.h"
-#include "jvmti/os/safe_read.h"
+#include "jvmti/arch/safe_read.h"
 
 struct reader {
     uintptr_t at;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/oom.h"
-#include "jvmti/os/safe_read.h"
+#include "jvmti/arch/safe_read.h"
 
 /* From libsupc++. NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);

@@ -12,7 +12,7 @@
 #include <xxhash.h>
 
 #include "base/oom.h"
-#include "jvmti/os/safe_read.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/os/symbol_loader.h"
 #include "jvmti/symbols/frame_name.h"
 #include "jvmti/unwind/native.h"

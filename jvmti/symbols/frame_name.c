@@ -6,8 +6,8 @@
 #include "base/class_name.h"
 #include "base/oom.h"
 #include "base/text.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
-#include "jvmti/os/safe_read.h"
 
 char *names_read_symbol(uintptr_t symbol)
 {

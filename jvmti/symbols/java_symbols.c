@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/special_frames.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/fallback/method_cache.h"
 #include "jvmti/hotspot/method.h"
 #include "jvmti/hotspot/unsigned5.h"
 #include "jvmti/hotspot/vm_structs.h"
-#include "jvmti/os/safe_read.h"
 #include "jvmti/symbols/frame_name.h"
 #include "jvmti/unwind/java.h"
 #include "jvmti/unwind/native.h"

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "jvmti/arch/arch.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/method.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/hotspot/vthread.h"
-#include "jvmti/os/safe_read.h"
 #include "jvmti/unwind/native.h"
 
 enum step { STEP_ON, STEP_DONE, STEP_BROKEN };

@@ -1,8 +1,8 @@
 #include "jvmti/unwind/native.h"
 #include "jvmti/arch/arch.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/os/eh_frame.h"
 #include "jvmti/os/libraries.h"
-#include "jvmti/os/safe_read.h"
 
 struct library libraries[MAX_LIBRARIES];
 _Atomic unsigned library_slots;

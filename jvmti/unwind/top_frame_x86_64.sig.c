@@ -6,8 +6,8 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/method.h"
-#include "jvmti/os/safe_read.h"
 #include "jvmti/unwind/native.h"
 
 /* cpu_copy keeps nothing on the stack, so a fault anywhere in it can go on at cpu_copy_failed. */

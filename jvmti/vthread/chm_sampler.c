@@ -1,10 +1,10 @@
 #include "jvmti/vthread/chm_sampler.h"
 
 #include "base/hash.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
-#include "jvmti/os/safe_read.h"
 
 #define MAP "java/util/concurrent/ConcurrentHashMap"
 

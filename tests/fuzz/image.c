@@ -1,7 +1,7 @@
 /* peek over one input, so that a reader finds unreadable memory on both sides of it. */
 #include <string.h>
 
-#include "jvmti/os/safe_read.h"
+#include "jvmti/arch/safe_read.h"
 #include "tests/fuzz/fuzz.h"
 
 static const uint8_t *image;

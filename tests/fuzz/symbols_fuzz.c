@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/os/elf_symbols.h"
-#include "jvmti/os/safe_read.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The seeds are linked so that an address is an offset in the file. */

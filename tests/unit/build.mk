@@ -4,7 +4,7 @@
 # tests/unit/agent/ runs the sampler, and whole recordings, on a fake JVM.
 UNIT_AGENT_FOLDERS := $(addprefix agent/,sample platform vthread engine recording)
 UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGENT_FOLDERS)) $(GENERATED) \
-	jvmti/arch/x86_64/instruction.sig.c jvmti/os/syscall_restart_x86_64.sig.c
+	jvmti/arch/x86_64/instruction.sig.c jvmti/arch/x86_64/syscall_restart.sig.c
 UNIT_WAYS := plain asan tsan
 
 UNIT_FLAGS_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

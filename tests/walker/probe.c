@@ -10,10 +10,10 @@
 
 #include "agent/sample/signal_slot.h"
 #include "base/hash.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/method_cache.h"
 #include "jvmti/hotspot/layout.h"
-#include "jvmti/os/safe_read.h"
 #include "jvmti/symbols/frame_name.h"
 #include "jvmti/unwind/java.h"
 

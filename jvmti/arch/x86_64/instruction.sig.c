@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "jvmti/os/safe_read.h"
+#include "jvmti/arch/safe_read.h"
 
 enum { MAX_LENGTH = 15, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum opcode_map { MAP_ONE_BYTE, MAP_0F, MAP_0F38, MAP_0F3A };

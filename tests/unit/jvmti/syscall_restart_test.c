@@ -6,8 +6,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/jvm.h"
-#include "jvmti/os/safe_read.h"
 #include "tests/unit/support/suites.h"
 
 bool safe_read(uintptr_t address, void *out, size_t size)

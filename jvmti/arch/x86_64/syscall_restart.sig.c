@@ -16,9 +16,9 @@
 #include <ucontext.h>
 
 #include "base/syscalls.h"
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/arch/x86_64/instruction.h"
 #include "jvmti/jvm.h"
-#include "jvmti/os/safe_read.h"
 
 enum {
     SYSCALL_LENGTH = 2,

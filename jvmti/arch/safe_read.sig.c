@@ -1,4 +1,4 @@
-#include "jvmti/os/safe_read.h"
+#include "jvmti/arch/safe_read.h"
 
 #include <stdatomic.h>
 #include <sys/syscall.h>
