@@ -79,7 +79,7 @@ static bool await_quiescence(JNIEnv *jni)
     int64_t deadline_ns = monotonic_ns() + 3 * NS_PER_S;
     uintptr_t object_offset = vm_field("JavaThread", "_threadObj");
     struct error unused;
-    bool can_check = object_offset != VM_ABSENT && thread_list_learn(&unused);
+    bool can_check = object_offset != VM_ABSENT && thread_list_init(&unused);
     int quiet_checks = 0;
     while (quiet_checks < QUIET_CHECKS) {
         sleep_briefly();

@@ -5,12 +5,12 @@
 #include <gnu/lib-names.h>
 #include <pthread.h>
 
+#include "jvmti/arch/safe_read.h"
 #include "jvmti/attach_gate.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/jvm.h"
-#include "jvmti/arch/safe_read.h"
 #include "jvmti/threads/thread_events.h"
 
 static struct jvm_callbacks agent_callbacks;
@@ -60,7 +60,7 @@ static sigaction_function *sigaction_of_libc(void)
  * of that flag. */
 void connect_prepare_safe_read(void)
 {
-    safe_read_prepare(sigaction_of_libc(), vm_flag_state("CheckJNICalls") == FLAG_ON);
+    safe_read_init(sigaction_of_libc(), vm_flag_state("CheckJNICalls") == FLAG_ON);
 }
 
 static bool get_jvmti(struct error *err)

@@ -6,10 +6,10 @@
 #include "jvmti/connect.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/exit_hook.h"
-#include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/heap_layout.h"
 #include "jvmti/hotspot/layout.h"
-#include "jvmti/hotspot/monitor.h"
-#include "jvmti/hotspot/vthread.h"
+#include "jvmti/hotspot/lock_layout.h"
+#include "jvmti/hotspot/vthread_layout.h"
 #include "jvmti/jvm.h"
 #include "jvmti/process_exit.h"
 #include "jvmti/threads/rename_hook.h"
@@ -23,7 +23,7 @@ static bool prepare_lock_owners(JNIEnv *jni, struct error *err)
 {
     if (!layout.jdk)
         return fail(err, "the fallback does not read objects");
-    return heap_learn(jni, err) && locks_learn(jni, err);
+    return heap_layout_init(jni, err) && lock_layout_init(jni, err);
 }
 
 static bool prepare_virtual_threads(JNIEnv *jni, struct error *err)
@@ -32,7 +32,7 @@ static bool prepare_virtual_threads(JNIEnv *jni, struct error *err)
         return true;
     if (!jvm_can_read_locks()) /* reading virtual threads needs all that lock owners need */
         return fail(err, "%s", causes[JVM_LOCK_OWNERS].message);
-    return virtual_prepare(jni, err);
+    return vthread_class_init(jni, err);
 }
 
 static bool prepare_exit_hook(JNIEnv *jni, struct error *err)

@@ -10,8 +10,8 @@
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/features.h"
 #include "jvmti/hotspot/layout.h"
-#include "jvmti/hotspot/monitor.h"
 #include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/hotspot/zgc_heal.h"
 #include "jvmti/jvm.h"
 #include "jvmti/threads/thread_events.h"
 #include "jvmti/walker_check.h"
@@ -109,11 +109,11 @@ static bool choose_walker(JNIEnv *jni)
         return true;
     }
     connect_prepare_safe_read();
-    jvm_env.knows_tids = layout_learn_ids(&fallback_cause);
+    jvm_env.knows_tids = layout_init_thread_ids(&fallback_cause);
     if (!jvm_env.knows_tids || !find_thread_key(jni, &fallback_cause) ||
-        !layout_learn_walker(jvm_env.jdk_version, &fallback_cause) || layout.jdk->tested)
+        !layout_init_walker(jvm_env.jdk_version, &fallback_cause) || layout.jdk->tested)
         return true;
-    enum walker_verdict verdict = walker_check(jni, has_compiler(), &fallback_cause);
+    enum walker_check_result verdict = walker_check(jni, has_compiler(), &fallback_cause);
     if (verdict != WALKER_AGREES)
         layout.jdk = NULL;
     return verdict != WALKER_UNCHECKED;
@@ -150,6 +150,6 @@ int64_t jvm_poll(void)
 {
     JNIEnv *jni = current_jni();
     features_poll(jni);
-    locks_poll(jni);
+    zgc_heal_poll(jni);
     return threads_poll(jni);
 }

@@ -3,7 +3,11 @@
 #include "jvmti/hotspot/thread_state.h"
 #include "jvmti/hotspot/vthread.h"
 #include "jvmti/os/libraries.h"
+#include "jvmti/os/proc_task.h"
+#include "jvmti/unwind/java.h"
 #include "jvmti/unwind/native.h"
+#include "jvmti/unwind/stack_chunk.h"
+#include "jvmti/unwind/vthread_switch.h"
 
 bool jvm_can_walk_stacks(void)
 {
@@ -18,14 +22,14 @@ void jvm_anchor_prefetch(uintptr_t id)
 
 bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor)
 {
-    struct jvm_frame_anchor now = java_thread_hint(id);
+    struct jvm_frame_anchor now = java_thread_anchor(id);
     return now.sp == anchor->sp && now.pc == anchor->pc && now.fp == anchor->fp;
 }
 
 bool jvm_runs_java(uintptr_t id)
 {
-    struct jvm_frame_anchor now = java_thread_hint(id);
-    return hint_says_in_java(&now);
+    struct jvm_frame_anchor now = java_thread_anchor(id);
+    return anchor_says_in_java(&now);
 }
 
 void jvm_fingerprint_prefetch(const struct jvm_fingerprint *fingerprint)
@@ -38,8 +42,8 @@ bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm
 {
     if (!jvm_anchor_unchanged(thread->id, &fingerprint->anchor))
         return false;
-    return fingerprint->cpu_ns ? native_cpu_ns(thread->tid) == fingerprint->cpu_ns
-                               : walk_words_hold(fingerprint);
+    return fingerprint->cpu_ns ? proc_task_cpu_ns(thread->tid) == fingerprint->cpu_ns
+                               : fingerprint_words_unchanged(fingerprint);
 }
 
 uint32_t jvm_code_epoch(void)
@@ -47,15 +51,15 @@ uint32_t jvm_code_epoch(void)
     if (!layout.jdk)
         return 0;
     /* The counts only rise. The flag can fall, so it has a bit of its own, where it cannot cancel them. */
-    return (safe_read_u32(layout.collections_at) + libraries_changes) << 1 | virtual_following;
+    return (safe_read_u32(layout.gc_count_at) + libraries_changes) << 1 | vthreads_enabled;
 }
 
 static enum jvm_walk_result walk_native_top(struct jvm_thread *thread, struct walk *walk)
 {
     struct unwind_regs top;
     enum jvm_walk_result outcome =
-        walk->fingerprint->cpu_ns ? native_blocked_at(thread->tid, &top) : JVM_ENDED;
-    if (outcome == JVM_RUNNING && !native_is_past_its_wait(thread)) {
+        walk->fingerprint->cpu_ns ? proc_task_blocked_at(thread->tid, &top) : JVM_ENDED;
+    if (outcome == JVM_RUNNING && !proc_task_has_left_wait(thread)) {
         walk_add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
         return JVM_STACK; /* and it is busy */
     }
@@ -73,16 +77,16 @@ static enum jvm_walk_result walk_once(struct jvm_thread *thread, struct walk wal
     struct jvm_fingerprint *fingerprint = walk.fingerprint;
     stack_reset(walk.stack);
     *fingerprint = (struct jvm_fingerprint){.words = fingerprint->words,
-                                            .cpu_ns = walk.stack->native ? native_cpu_ns(thread->tid) : 0};
-    fingerprint->anchor = java_thread_hint(thread->id);
-    if (hint_says_in_java(&fingerprint->anchor))
+                                            .cpu_ns = walk.stack->native ? proc_task_cpu_ns(thread->tid) : 0};
+    fingerprint->anchor = java_thread_anchor(thread->id);
+    if (anchor_says_in_java(&fingerprint->anchor))
         return JVM_RUNNING;
     enum jvm_walk_result outcome = walk.stack->native ? walk_native_top(thread, &walk) : JVM_STACK;
     if (outcome != JVM_STACK)
         return outcome;
     fingerprint->origin = fingerprint->anchor.sp ? java_thread_stack_end(thread->id) : 0;
-    outcome = java_thread_outcome(thread->id, java_thread_walk(thread->id, &fingerprint->anchor, &walk),
-                                  walk.stack);
+    outcome =
+        walk_result_of(thread->id, walk_java_thread(thread->id, &fingerprint->anchor, &walk), walk.stack);
     thread->leaf = walk.stack->count > 0 ? (uint16_t)hash_word(0, walk.stack->frames[0].code) : 0;
     if (!walk.stack->native)
         walk.stack->activity = jvm_activity(thread);
@@ -97,10 +101,11 @@ static enum jvm_walk_result walk_platform_thread(struct jvm_thread *thread,
                                                  const struct jvm_fingerprint *earlier, struct walk walk)
 {
     enum { FIRST_BASE_DISTANCE = 8 };
-    walk.base_distance = walk.stack->native ? 0 : FIRST_BASE_DISTANCE;
+    walk.prefix_distance = walk.stack->native ? 0 : FIRST_BASE_DISTANCE;
     if (earlier && earlier->prefix.sp) {
         walk.earlier = earlier;
-        walk.base_distance = 2 * earlier->prefix.distance; /* if that base has not lasted, try a lower one */
+        walk.prefix_distance =
+            2 * earlier->prefix.distance; /* if that base has not lasted, try a lower one */
     }
     enum jvm_walk_result outcome = walk_once(thread, walk);
     if (outcome != JVM_MOVED || !walk.stack->on_prefix)
@@ -115,18 +120,18 @@ static enum jvm_walk_result walk_virtual_thread(struct jvm_thread *thread, struc
     if (!thread->id) {
         stack_reset(walk.stack);
         *walk.fingerprint = (struct jvm_fingerprint){.words = walk.fingerprint->words};
-        return virtual_walk_unmounted(&thread->virtual, &walk);
+        return stack_chunks_walk_unmounted(&thread->virtual, &walk);
     }
     walk.virtual_thread = thread->virtual.object;
     enum jvm_walk_result outcome = walk_once(thread, walk);
-    return outcome == JVM_RUNNING ? outcome : virtual_outcome(thread, outcome, walk.stack);
+    return outcome == JVM_RUNNING ? outcome : vthread_check_walk(thread, outcome, walk.stack);
 }
 
 /* While the heap cannot be read, it is as it was. */
 static bool carries(struct jvm_thread *thread)
 {
     struct jvm_virtual mounted;
-    enum jvm_lookup_result search = virtual_following ? virtual_mounted_on(thread->id, &mounted) : JVM_NONE;
+    enum jvm_lookup_result search = vthreads_enabled ? vthread_mounted_on(thread->id, &mounted) : JVM_NONE;
     if (search != JVM_GC_ACTIVE)
         thread->carried = search == JVM_FOUND;
     return thread->carried;

@@ -5,34 +5,37 @@
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/vthread.h"
+#include "jvmti/unwind/java.h"
 #include "jvmti/unwind/native.h"
+#include "jvmti/unwind/top_frame.h"
+#include "jvmti/unwind/vthread_switch.h"
 
 static enum jvm_walk_result walk_from_context(uintptr_t id, uintptr_t virtual_thread, void *ucontext,
                                               struct jvm_stack *stack)
 {
-    struct unwind_regs top = cpu_cursor(ucontext);
-    struct jvm_frame_anchor anchor = java_thread_hint(id);
-    stack->running = stack->native ? !cpu_was_blocked(ucontext) : hint_says_in_java(&anchor);
+    struct unwind_regs top = arch_unwind_regs(ucontext);
+    struct jvm_frame_anchor anchor = java_thread_anchor(id);
+    stack->running = stack->native ? !arch_was_in_system_call(ucontext) : anchor_says_in_java(&anchor);
     struct walk walk = walk_from(top.sp, stack);
     walk.virtual_thread = virtual_thread;
-    if (hint_says_in_java(&anchor)) {
+    if (anchor_says_in_java(&anchor)) {
         walk.high = java_thread_stack_end(id);
-        return java_thread_outcome(id, cpu_walk_interrupted(&walk, ucontext), stack);
+        return walk_result_of(id, walk_interrupted(&walk, ucontext), stack);
     }
     if (!anchor.pc && blob_at(top.pc).kind != BLOB_NONE)
         anchor.pc = top.pc; /* in the stub that set the anchor, before or after its call */
     walk.java_sp = anchor.sp;
     if (stack->native)
         native_walk_top(&walk, top);
-    return java_thread_outcome(id, java_thread_walk(id, &anchor, &walk), stack);
+    return walk_result_of(id, walk_java_thread(id, &anchor, &walk), stack);
 }
 
 /* There, the stack and the heap may each have a part of the frames, or both the same. */
 static bool is_switching(uintptr_t id, void *ucontext)
 {
-    struct unwind_regs top = cpu_cursor(ucontext);
+    struct unwind_regs top = arch_unwind_regs(ucontext);
     struct walk walk = walk_from(top.sp, &(struct jvm_stack){0});
-    return java_thread_in_java(id) && native_walk(&walk, &top, false) && virtual_is_switching_at(top.pc);
+    return java_thread_in_java(id) && native_walk(&walk, &top, false) && vthread_is_switching_at(top.pc);
 }
 
 enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *ucontext,
@@ -45,7 +48,7 @@ enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *
     stack->in_java = java_thread_in_java(id);
     struct jvm_thread now = {.id = id};
     enum jvm_lookup_result search =
-        virtual_following && !stack->carriers ? virtual_mounted_on(id, &now.virtual) : JVM_NONE;
+        vthreads_enabled && !stack->carriers ? vthread_mounted_on(id, &now.virtual) : JVM_NONE;
     if (search == JVM_GC_ACTIVE && thread->virtual.serial)
         return JVM_IN_GC;
     if (search != JVM_GC_ACTIVE && now.virtual.serial != thread->virtual.serial) {
@@ -58,5 +61,5 @@ enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *
         stack->running = true;
         return JVM_SWITCHING;
     }
-    return virtual_outcome(&now, walk_from_context(id, now.virtual.object, ucontext, stack), stack);
+    return vthread_check_walk(&now, walk_from_context(id, now.virtual.object, ucontext, stack), stack);
 }

@@ -9,7 +9,7 @@
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/method_cache.h"
-#include "jvmti/unwind/java.h"
+#include "jvmti/unwind/frames.h"
 
 /* Each call has a line of its own, between two others. The compilers inline inner into outer.
  *
@@ -52,16 +52,16 @@ enum { CHECKED_CALLS = 3 }; /* probe, inner and outer */
 /* What walker_check and probe tell each other. */
 static struct {
     bool compares;
-    enum walker_verdict verdict;
+    enum walker_check_result verdict;
     bool outer_is_compiled;
     struct error *err;
 } check;
 
-static enum walker_verdict compare_call(JNIEnv *jni, const struct jvm_frame_info *ours,
-                                        const jvmtiFrameInfo *info)
+static enum walker_check_result compare_call(JNIEnv *jni, const struct jvm_frame_info *ours,
+                                             const jvmtiFrameInfo *info)
 {
     struct jvm_frame_info theirs;
-    enum walker_verdict verdict = WALKER_AGREES;
+    enum walker_check_result verdict = WALKER_AGREES;
     if (method_name_from_jvmti(jni, info, &theirs) != JVM_STACK) {
         fail(check.err, "JVMTI did not name a frame to check the walker against");
         verdict = WALKER_UNCHECKED;
@@ -76,7 +76,7 @@ static enum walker_verdict compare_call(JNIEnv *jni, const struct jvm_frame_info
     return verdict;
 }
 
-static enum walker_verdict verdict_on_failure(enum jvm_walk_result outcome)
+static enum walker_check_result verdict_on_failure(enum jvm_walk_result outcome)
 {
     if (outcome == JVM_NO_MEMORY) {
         fail(check.err, "memory was too short to check the walker");
@@ -86,11 +86,11 @@ static enum walker_verdict verdict_on_failure(enum jvm_walk_result outcome)
     return WALKER_DIFFERS;
 }
 
-static enum walker_verdict compare_stack(JNIEnv *jni, const struct jvm_stack *stack,
-                                         const jvmtiFrameInfo *infos)
+static enum walker_check_result compare_stack(JNIEnv *jni, const struct jvm_stack *stack,
+                                              const jvmtiFrameInfo *infos)
 {
     static struct jvm_frame_infos calls;
-    enum walker_verdict verdict = WALKER_AGREES;
+    enum walker_check_result verdict = WALKER_AGREES;
     unsigned compared = 0;
     for (uint32_t i = 0; verdict == WALKER_AGREES && compared < CHECKED_CALLS; i++) {
         if (i == stack->count)
@@ -106,7 +106,7 @@ static enum walker_verdict compare_stack(JNIEnv *jni, const struct jvm_stack *st
     return verdict;
 }
 
-static enum walker_verdict compare_own_stack(JNIEnv *jni)
+static enum walker_check_result compare_own_stack(JNIEnv *jni)
 {
     enum { MAX_FRAMES = 16 };
     jvmtiFrameInfo infos[CHECKED_CALLS];
@@ -134,7 +134,7 @@ static void JNICALL probe(JNIEnv *jni, jclass type)
 }
 
 /* The first call is compared, and the others make the methods hot. */
-static enum walker_verdict run_round(JNIEnv *jni, jclass type, jmethodID outer)
+static enum walker_check_result run_round(JNIEnv *jni, jclass type, jmethodID outer)
 {
     enum { CALLS = 500 };
     for (int i = 0; i < CALLS; i++) {
@@ -148,7 +148,7 @@ static enum walker_verdict run_round(JNIEnv *jni, jclass type, jmethodID outer)
     return check.verdict;
 }
 
-enum walker_verdict walker_check(JNIEnv *jni, bool has_compiler, struct error *err)
+enum walker_check_result walker_check(JNIEnv *jni, bool has_compiler, struct error *err)
 {
     static jclass type;
     jmethodID outer = NULL;
@@ -163,7 +163,7 @@ enum walker_verdict walker_check(JNIEnv *jni, bool has_compiler, struct error *e
     check.err = err;
     const struct timespec nap = timespec_of(NS_PER_MS);
     for (int64_t deadline_ns = monotonic_ns() + NS_PER_S; monotonic_ns() < deadline_ns;) {
-        enum walker_verdict verdict = run_round(jni, type, outer);
+        enum walker_check_result verdict = run_round(jni, type, outer);
         if (verdict != WALKER_AGREES || check.outer_is_compiled || !has_compiler)
             return verdict;
         nanosleep(&nap, NULL);

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-enum walker_verdict {
+enum walker_check_result {
     WALKER_AGREES,
     WALKER_DIFFERS,
     WALKER_UNCHECKED, /* for a reason that may pass */
@@ -13,5 +13,5 @@ enum walker_verdict {
 
 /* Runs two small methods on the calling thread until the JVM has compiled them, for a second at most, and
  * compares the walker's view of their frames with JVMTI's. No other thread is stopped or read. err says why
- * the verdict is not WALKER_AGREES. Needs layout.jdk and safe_read_prepare. */
-enum walker_verdict walker_check(JNIEnv *jni, bool has_compiler, struct error *err);
+ * the verdict is not WALKER_AGREES. Needs layout.jdk and safe_read_init. */
+enum walker_check_result walker_check(JNIEnv *jni, bool has_compiler, struct error *err);

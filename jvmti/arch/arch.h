@@ -1,50 +1,47 @@
-/* All that depends on the processor. Signal-safe. */
+/* What the rest of jvmti/ needs from the processor. Signal-safe.
+ *
+ * A port to another processor must provide:
+ *   - a folder like x86_64/, with frame.h, the functions below and jvm_restart_system_call;
+ *   - a file like unwind/top_frame_x86_64.sig.c, which knows the code that HotSpot generates.
+ * It must also check the places that say "x86-64" in a comment, in unwind/ and hotspot/. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "jvmti/unwind/java.h"
+#include "jvmti/arch/x86_64/frame.h"
 
-/* Copies memory. False if it faulted and the fault's handler called cpu_fail_copy. */
-bool cpu_copy(void *to, uintptr_t from, size_t size);
-
-/* If the context is that of a fault in cpu_copy, makes that call fail and returns true. */
-bool cpu_fail_copy(void *ucontext);
-
-struct unwind_regs cpu_cursor(const void *ucontext);
-
-/* Whether the signal broke into a system call that was waiting. */
-bool cpu_was_blocked(const void *ucontext);
-
-/* Whether pc could be a return address. */
-bool cpu_follows_call(uintptr_t pc);
-
-/* The function that the call before a return address went to, or 0 if that cannot be told. */
-uintptr_t cpu_native_callee(uintptr_t pc);
-
-/* What a native function's prologue takes from the stack after it has saved registers; 0 if that is unclear.
- * pc is where the function is. */
-uintptr_t cpu_reserved_bytes(uintptr_t function, uintptr_t pc);
-
-enum { FRAME_ALIGNMENT = 16 };       /* of sp at a call, from compiled or native code */
-enum { DWARF_FP = 6, DWARF_SP = 7 }; /* the registers' numbers in unwind tables */
-
-/* As walk_to_root, for a thread that was interrupted at any instruction while running Java code. */
-bool cpu_walk_interrupted(struct walk *walk, const void *ucontext);
-
-/* Positions in words. A call leaves these just below its caller's sp: */
-enum { BELOW_SP_RETURN_PC = -1, BELOW_SP_SAVED_FP = -2 };
-
-/* And these around the fp of an interpreted or entry frame (frame_x86.hpp). The bytecode pointer's
- * position is in the JDK table. */
-enum {
-    AT_FP_SAVED_FP = 0,
-    AT_FP_RETURN_PC = 1,
-    AT_FP_FRAME_END = 2,
-    AT_FP_CALLER_SP = -1,
-    AT_FP_LAST_SP = -2, /* 0 unless the frame is in a call to a Java method */
-    AT_FP_METHOD = -3,
-    AT_FP_CALL_WRAPPER = -6,
+/* The registers of a frame that a walk has reached but not yet read. */
+struct unwind_regs {
+    uintptr_t pc;
+    uintptr_t sp;
+    uintptr_t fp;
+    /* If not 0, the stack slot that holds fp. It is read only on demand, because compiled code keeps ordinary
+     * values in that register, which would disturb the fingerprint. */
+    uintptr_t fp_slot;
+    uintptr_t bcp;    /* the interpreter's bytecode pointer, if it may be newer than the frame's copy */
+    bool from_anchor; /* the registers come from a JavaFrameAnchor */
 };
+
+/* Copies memory. False if the copy faulted and the fault handler called arch_abort_safe_copy. */
+bool arch_safe_copy(void *to, uintptr_t from, size_t size);
+
+/* For the fault handler. If the fault is in arch_safe_copy, makes that call fail and returns true. */
+bool arch_abort_safe_copy(void *ucontext);
+
+/* The registers of the frame that a signal interrupted. */
+struct unwind_regs arch_unwind_regs(const void *ucontext);
+
+/* Whether the signal interrupted a system call that was waiting. */
+bool arch_was_in_system_call(const void *ucontext);
+
+/* Whether the bytes before pc look like a call, so that pc could be a return address. */
+bool arch_follows_call(uintptr_t pc);
+
+/* The native function that the call before the return address pc went to, or 0 if that cannot be told. */
+uintptr_t arch_native_callee(uintptr_t pc);
+
+/* The stack space that a native function's prologue has reserved, after saving registers, by the time that
+ * the function is at pc. 0 if that is unclear. */
+uintptr_t arch_reserved_stack_bytes(uintptr_t function, uintptr_t pc);

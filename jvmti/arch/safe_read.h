@@ -12,7 +12,7 @@ typedef int sigaction_function(int number, const struct sigaction *action, struc
 /* Call while nobody reads, after the JVM has installed its signal handlers. Puts a handler in front of those
  * for SIGSEGV and SIGBUS, for good. With keep_handlers it uses a system call for each read instead, if it
  * may. A later call does what jvm_check_fault_handlers does. */
-void safe_read_prepare(sigaction_function *set_action, bool keep_handlers);
+void safe_read_init(sigaction_function *set_action, bool keep_handlers);
 
 /* False if the memory cannot be read. Signal-safe, provided that SIGSEGV and SIGBUS are not blocked. */
 bool safe_read(uintptr_t address, void *out, size_t size);

@@ -10,7 +10,7 @@
 
 static atomic_bool by_system_call;
 
-/* Set by safe_read_prepare, before any read. */
+/* Set by safe_read_init, before any read. */
 static sigaction_function *_Atomic installed_with; /* NULL until our handlers are installed */
 static struct sigaction jvm_segv;
 static struct sigaction jvm_bus;
@@ -26,13 +26,13 @@ bool safe_read(uintptr_t address, void *out, size_t size)
 {
     if (atomic_load_explicit(&by_system_call, memory_order_relaxed))
         return read_by_system_call(address, out, size);
-    return cpu_copy(out, address, size);
+    return arch_safe_copy(out, address, size);
 }
 
 /* The JVM faults on purpose all the time (null checks, safepoints), so what is not ours goes straight on. */
 static void on_fault(int number, siginfo_t *info, void *ucontext)
 {
-    if (info->si_code > 0 && cpu_fail_copy(ucontext))
+    if (info->si_code > 0 && arch_abort_safe_copy(ucontext))
         return;
     const struct sigaction *next = number == SIGSEGV ? &jvm_segv : &jvm_bus;
     if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN)
@@ -70,7 +70,7 @@ bool jvm_check_fault_handlers(void)
     return are_ours;
 }
 
-void safe_read_prepare(sigaction_function *set_action, bool keep_handlers)
+void safe_read_init(sigaction_function *set_action, bool keep_handlers)
 {
     char probe = 0;
     if (installed_with) {

@@ -8,9 +8,8 @@
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/fallback/method_cache.h"
-#include "jvmti/hotspot/thread_state.h"
+#include "jvmti/os/proc_task.h"
 #include "jvmti/threads/thread_events.h"
-#include "jvmti/unwind/native.h"
 
 static bool has_handshakes; /* so one thread's stack can be had without stopping the others */
 static bool has_fine_clocks;
@@ -55,7 +54,7 @@ static int64_t cpu_ns_of(const struct jvm_thread *thread)
     if (!has_fine_clocks)
         return 0;
     if (thread->tid)
-        return native_cpu_ns(thread->tid);
+        return proc_task_cpu_ns(thread->tid);
     struct thread_entry *entry = threads_pin(thread);
     if (!entry)
         return 0;
@@ -68,7 +67,7 @@ static int64_t cpu_ns_of(const struct jvm_thread *thread)
 static bool wants_a_cpu(const struct jvm_thread *thread)
 {
     int64_t before_ns = cpu_ns_of(thread);
-    return cpu_ns_of(thread) != before_ns || activity_is_runnable(thread->tid);
+    return cpu_ns_of(thread) != before_ns || proc_task_is_runnable(thread->tid);
 }
 
 /* has_run tells whether the thread has used the CPU since the look before. */
@@ -166,7 +165,7 @@ static bool may_have_changed(const struct target *target, int64_t cpu_ns)
 {
     if (!cpu_ns || cpu_ns != target->cpu_ns)
         return true;
-    return target->was_busy && target->thread.tid && !activity_is_runnable(target->thread.tid);
+    return target->was_busy && target->thread.tid && !proc_task_is_runnable(target->thread.tid);
 }
 
 static int64_t take_if_changed(JNIEnv *jni, struct target *const *targets, unsigned count)

@@ -6,7 +6,7 @@
 #include "base/memory/uthash_config.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/symbols/frame_name.h"
-#include "jvmti/unwind/java.h"
+#include "jvmti/unwind/frames.h"
 
 /* A position in a method. A jmethodID outlives a redefinition of its class, which may change the lines, so
  * each generation names its frames anew. The frame's stamp is the generation. */
@@ -76,7 +76,8 @@ enum jvm_walk_result method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *i
     enum jvm_walk_result outcome = JVM_UNLOADED;
     if (signature && name) {
         signature[strlen(signature) - 1] = '\0'; /* "Ljava/lang/Thread;" */
-        outcome = names_spell(call, signature + 1, name, file ? file : "") ? JVM_STACK : JVM_NO_MEMORY;
+        outcome =
+            frame_info_set_names(call, signature + 1, name, file ? file : "") ? JVM_STACK : JVM_NO_MEMORY;
     }
     jvmti_deallocate(signature);
     jvmti_deallocate(name);
@@ -155,7 +156,7 @@ enum jvm_walk_result method_cache_calls(const struct jvm_frame *frame, struct jv
     pthread_mutex_lock(&lock);
     const struct site *site = find(frame);
     if (site)
-        outcome = names_add(calls, site->call.method, site->call.file, site->call.line);
+        outcome = frame_infos_add(calls, site->call.method, site->call.file, site->call.line);
     pthread_mutex_unlock(&lock);
     return outcome;
 }

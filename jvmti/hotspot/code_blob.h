@@ -21,7 +21,7 @@ struct blob {
 };
 
 struct blob blob_at(uintptr_t pc);
-uintptr_t blob_part(uintptr_t blob, const struct nmethod_section *part);
+uintptr_t blob_section(uintptr_t blob, const struct nmethod_section *part);
 bool blob_name_has(const struct blob *blob, const char *word);
 
 /* A deoptimised frame returns to one of these, and keeps its true return address in the frame. */

@@ -48,7 +48,7 @@ struct blob blob_at(uintptr_t pc)
     return (struct blob){BLOB_NONE, 0, 0};
 }
 
-uintptr_t blob_part(uintptr_t blob, const struct nmethod_section *part)
+uintptr_t blob_section(uintptr_t blob, const struct nmethod_section *part)
 {
     uintptr_t base = part->pointer == VM_ABSENT ? blob : safe_read_word(blob + part->pointer);
     if (part->offset != VM_ABSENT)
@@ -67,6 +67,7 @@ bool blob_name_has(const struct blob *blob, const char *word)
 
 bool blob_is_deopt_handler(const struct blob *blob, uintptr_t pc)
 {
-    return blob->kind == BLOB_COMPILED && (pc == blob_part(blob->address, &layout.nmethod.deopt_handler) ||
-                                           pc == blob_part(blob->address, &layout.nmethod.deopt_mh_handler));
+    return blob->kind == BLOB_COMPILED &&
+           (pc == blob_section(blob->address, &layout.nmethod.deopt_handler) ||
+            pc == blob_section(blob->address, &layout.nmethod.deopt_mh_handler));
 }

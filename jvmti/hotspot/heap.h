@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "jvmti/arch/safe_read.h"
 
 /* In place of an object: ZGC may have moved it, and mends the reference when a thread of the JVM loads it. */
 #define OOP_NEEDS_BARRIER ((uintptr_t)1)
@@ -22,28 +22,18 @@ struct heap {
     uintptr_t class_in_object; /* without compact headers */
     uintptr_t class_shift;     /* with them: the position of the class in the header, in bits */
     uintptr_t length_in_array;
-    unsigned field_id_shift;                   /* the number of flag bits in a jfieldID */
-    bool forwards;                             /* Shenandoah: an old copy's header points to the new one */
-    uintptr_t bad_colours_at, colour_shift_at; /* ZGC: addresses, or 0 */
-    uintptr_t pausing_at;                      /* address of a bool */
+    unsigned field_id_shift;                      /* the number of flag bits in a jfieldID */
+    bool forwards;                                /* Shenandoah: an old copy's header points to the new one */
+    uintptr_t zgc_bad_mask_at, zgc_load_shift_at; /* ZGC: addresses, or 0 */
+    uintptr_t gc_active_at;                       /* address of a bool */
     uintptr_t class_in_mirror;
-    uintptr_t shape_in_class; /* Klass::_layout_helper */
+    uintptr_t layout_helper; /* Klass::_layout_helper */
     uintptr_t object_in_thread;
     bool has_handles; /* a thread points to a slot that holds its object, not to the object */
     uintptr_t thread_in_object;
 };
 
 extern struct heap heap;
-
-/* False if this JVM's objects cannot be read; err then names what is missing. */
-bool heap_learn(JNIEnv *jni, struct error *err);
-
-/* Whether heap_array_length and heap_array_items agree with JNI on a byte array that is not empty. */
-bool heap_reads_array(JNIEnv *jni, jbyteArray array);
-
-/* Looks up a list of Java fields, as jni_field_ids does. err names the first that cannot be found. */
-struct jni_field;
-bool heap_need_fields(JNIEnv *jni, const struct jni_field *fields, struct error *err);
 
 /* An instance field's id is its offset above some flag bits (jfieldIDWorkaround.hpp). */
 static inline uintptr_t heap_offset_of(jfieldID field)
@@ -58,12 +48,27 @@ bool no_gc_since(uint32_t collections);
 uintptr_t heap_field(uintptr_t object, uintptr_t offset);
 uintptr_t heap_thread_object(uintptr_t id);
 
+static inline uintptr_t heap_object_field(uintptr_t object, jfieldID field)
+{
+    return heap_field(object, heap_offset_of(field));
+}
+
+static inline uint32_t heap_int_field(uintptr_t object, jfieldID field)
+{
+    return safe_read_u32(object + heap_offset_of(field));
+}
+
+static inline uint8_t heap_byte_field(uintptr_t object, jfieldID field)
+{
+    return safe_read_u8(object + heap_offset_of(field));
+}
+
 /* What a field that is an OopHandle or WeakHandle, or before those a bare reference, refers to. */
 uintptr_t heap_handle(uintptr_t address);
 
 /* For a handle that is stale: where the object was before ZGC may have moved it. */
-uintptr_t heap_handle_unmended(uintptr_t address);
-uintptr_t heap_unmended(uintptr_t reference);
+uintptr_t heap_handle_unhealed(uintptr_t address);
+uintptr_t heap_unhealed(uintptr_t reference);
 
 /* What a local reference of the calling thread refers to. */
 uintptr_t heap_local(jobject reference);

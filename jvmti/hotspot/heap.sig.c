@@ -7,23 +7,23 @@ struct heap heap;
 
 uint32_t gc_count(void)
 {
-    return safe_read_u32(layout.collections_at);
+    return safe_read_u32(layout.gc_count_at);
 }
 
 bool no_gc_since(uint32_t collections)
 {
-    return !safe_read_u8(heap.pausing_at) && gc_count() == collections;
+    return !safe_read_u8(heap.gc_active_at) && gc_count() == collections;
 }
 
 static uintptr_t object_of(uintptr_t reference)
 {
     enum { FORWARDED = 3 }; /* in a header's lowest bits (markWord.hpp) */
-    if (heap.bad_colours_at) {
+    if (heap.zgc_bad_mask_at) {
         /* A null of generational ZGC has colours too, in the low 16 bits (zAddress.hpp). */
-        if (heap.colour_shift_at && reference >> 16 == 0)
+        if (heap.zgc_load_shift_at && reference >> 16 == 0)
             return 0;
-        uintptr_t shift = heap.colour_shift_at ? safe_read_word(heap.colour_shift_at) % 64 : 0;
-        return reference & safe_read_word(heap.bad_colours_at) ? OOP_NEEDS_BARRIER : reference >> shift;
+        uintptr_t shift = heap.zgc_load_shift_at ? safe_read_word(heap.zgc_load_shift_at) % 64 : 0;
+        return reference & safe_read_word(heap.zgc_bad_mask_at) ? OOP_NEEDS_BARRIER : reference >> shift;
     }
     uintptr_t header = heap.forwards && reference ? safe_read_word(reference) : 0;
     return (header & FORWARDED) == FORWARDED && header != FORWARDED ? header ^ FORWARDED : reference;
@@ -55,17 +55,17 @@ uintptr_t heap_handle(uintptr_t address)
 
 /* The older ZGC maps the heap under each colour. The newer has the address just above the one bit of four
  * that says when it was last mended. */
-uintptr_t heap_unmended(uintptr_t reference)
+uintptr_t heap_unhealed(uintptr_t reference)
 {
     const uintptr_t remap_bits = 0xf000;
-    if (!heap.colour_shift_at || !(reference & remap_bits))
+    if (!heap.zgc_load_shift_at || !(reference & remap_bits))
         return reference;
     return reference >> (__builtin_ctzl(reference & remap_bits) + 1);
 }
 
-uintptr_t heap_handle_unmended(uintptr_t address)
+uintptr_t heap_handle_unhealed(uintptr_t address)
 {
-    return heap_unmended(safe_read_word(heap.has_handles ? safe_read_word(address) : address));
+    return heap_unhealed(safe_read_word(heap.has_handles ? safe_read_word(address) : address));
 }
 
 uintptr_t heap_thread_object(uintptr_t id)
@@ -78,7 +78,7 @@ uintptr_t heap_thread_object(uintptr_t id)
 uintptr_t heap_local(jobject reference)
 {
     uintptr_t object = reference ? safe_read_word((uintptr_t)reference) : 0;
-    return heap.bad_colours_at ? object : object_of(object);
+    return heap.zgc_bad_mask_at ? object : object_of(object);
 }
 
 uintptr_t heap_global(jobject reference)
@@ -94,12 +94,12 @@ uint32_t heap_array_length(uintptr_t array)
 
 uintptr_t heap_array_items(uintptr_t array)
 {
-    return array + (safe_read_u32(heap_class_of(array) + heap.shape_in_class) >> 16 & 0xff); /* klass.hpp */
+    return array + (safe_read_u32(heap_class_of(array) + heap.layout_helper) >> 16 & 0xff); /* klass.hpp */
 }
 
 uintptr_t heap_instance_bytes(uintptr_t type)
 {
-    return safe_read_u32(type + heap.shape_in_class) & ~UINT32_C(7);
+    return safe_read_u32(type + heap.layout_helper) & ~UINT32_C(7);
 }
 
 uintptr_t heap_class_of(uintptr_t object)

@@ -1,4 +1,5 @@
-/* Learns how this JVM, with this collector, lays out its objects. */
+#include "jvmti/hotspot/heap_layout.h"
+
 #include <stdio.h>
 
 #include "jvmti/arch/safe_read.h"
@@ -63,12 +64,12 @@ static void learn_colours(struct vm_needs *needs)
 {
     const char *globals = "ZGlobalsForVMStructs";
     if (vm_flag_state("ZGenerational") == FLAG_OFF) {
-        heap.bad_colours_at = global_of_zgc(needs, "XGlobalsForVMStructs", "_XAddressBadMask");
+        heap.zgc_bad_mask_at = global_of_zgc(needs, "XGlobalsForVMStructs", "_XAddressBadMask");
     } else if (vm_field(globals, "_ZAddressBadMask") != VM_ABSENT) {
-        heap.bad_colours_at = global_of_zgc(needs, globals, "_ZAddressBadMask");
+        heap.zgc_bad_mask_at = global_of_zgc(needs, globals, "_ZAddressBadMask");
     } else {
-        heap.colour_shift_at = global_of_zgc(needs, globals, "_ZPointerLoadShift");
-        heap.bad_colours_at = global_of_zgc(needs, globals, "_ZPointerLoadBadMask");
+        heap.zgc_load_shift_at = global_of_zgc(needs, globals, "_ZPointerLoadShift");
+        heap.zgc_bad_mask_at = global_of_zgc(needs, globals, "_ZPointerLoadBadMask");
     }
 }
 
@@ -78,7 +79,7 @@ static void learn_collector(struct vm_needs *needs)
     uintptr_t pausing = vm_field("CollectedHeap", "_is_gc_active");
     if (pausing == VM_ABSENT)
         pausing = vm_need_field(needs, "CollectedHeap", "_is_stw_gc_active");
-    heap.pausing_at = safe_read_word(vm_need_field(needs, "Universe", "_collectedHeap")) + pausing;
+    heap.gc_active_at = safe_read_word(vm_need_field(needs, "Universe", "_collectedHeap")) + pausing;
     heap.forwards = vm_flag_state("UseShenandoahGC") == FLAG_ON;
     if (vm_flag_state("UseZGC") == FLAG_ON)
         learn_colours(needs);
@@ -120,7 +121,7 @@ static bool learn_field_ids(JNIEnv *jni)
     return false;
 }
 
-bool heap_learn(JNIEnv *jni, struct error *err)
+bool heap_layout_init(JNIEnv *jni, struct error *err)
 {
     struct vm_needs needs = {.err = err};
     heap.references = learn_narrowing(&needs, "UseCompressedOops", "CompressedOops", "_narrow_oop");
@@ -129,7 +130,7 @@ bool heap_learn(JNIEnv *jni, struct error *err)
     learn_header(&needs);
     learn_collector(&needs);
     heap.class_in_mirror = safe_read_u32(vm_need_field(&needs, "java_lang_Class", "_klass_offset"));
-    heap.shape_in_class = vm_need_field(&needs, "Klass", "_layout_helper");
+    heap.layout_helper = vm_need_field(&needs, "Klass", "_layout_helper");
     heap.object_in_thread = vm_need_field(&needs, "JavaThread", "_threadObj");
     heap.has_handles = vm_field("OopHandle", "_obj") != VM_ABSENT;
     if (needs.missing)
@@ -137,7 +138,7 @@ bool heap_learn(JNIEnv *jni, struct error *err)
     return learn_field_ids(jni) || fail(err, "the JVM's objects are not laid out as expected");
 }
 
-bool heap_reads_array(JNIEnv *jni, jbyteArray array)
+bool heap_layout_check_array(JNIEnv *jni, jbyteArray array)
 {
     jbyte first = 0;
     jsize length = (*jni)->GetArrayLength(jni, array);

@@ -12,7 +12,8 @@ struct jdk {
     /* How far after the fields of CodeBlob an UpcallStub has _frame_data_offset, if that is not exported. 0
      * if it is not known. */
     uint8_t upcall_anchor_after_blob;
-    bool end_event_is_dear; /* while ThreadEnd is enabled, the JVM spends 280 bytes on each virtual thread */
+    bool thread_end_is_expensive; /* while ThreadEnd is enabled, the JVM spends 280 bytes on each virtual
+                                     thread */
 };
 
 /* The rules for a feature version; one that is newer than all we know gets those of the newest. NULL before

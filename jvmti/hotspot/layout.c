@@ -50,7 +50,7 @@ static void learn_threads(const struct jdk *jdk)
     layout.thread.in_native = (uint32_t)vm_need_constant(&needs, "_thread_in_native");
     layout.thread.blocked = (uint32_t)vm_need_constant(&needs, "_thread_blocked");
     layout.thread.pending_monitor = field("JavaThread|Thread", "_current_pending_monitor");
-    if (jdk->end_event_is_dear) {
+    if (jdk->thread_end_is_expensive) {
         layout.thread.terminated = field("JavaThread", "_terminated");
         layout.thread.not_terminated = (uint32_t)vm_need_constant(&needs, "JavaThread::_not_terminated");
     }
@@ -179,17 +179,17 @@ static void learn_methods(void)
     layout.symbol.body = field("Symbol", "_body");
 }
 
-bool layout_learn_ids(struct error *err)
+bool layout_init_thread_ids(struct error *err)
 {
     needs = (struct vm_needs){.err = err};
     layout.os.os_thread = field("JavaThread|Thread", "_osthread");
     layout.os.tid = field("OSThread", "_thread_id");
-    layout.collections_at =
+    layout.gc_count_at =
         word_in(0, "Universe", "_collectedHeap") + field("CollectedHeap", "_total_collections");
     return !needs.missing;
 }
 
-bool layout_learn_walker(int jdk_version, struct error *err)
+bool layout_init_walker(int jdk_version, struct error *err)
 {
     needs = (struct vm_needs){.err = err};
     layout.jdk = NULL;

@@ -27,7 +27,7 @@ struct code_heap {
 enum { MAX_CODE_HEAPS = 8 };
 
 struct layout {
-    /* NULL unless layout_learn_walker has succeeded. Then only `os` and `collections_at` may be used. */
+    /* NULL unless layout_init_walker has succeeded. Then only `os` and `gc_count_at` may be used. */
     const struct jdk *jdk;
     struct {
         uintptr_t os_thread, tid;
@@ -68,15 +68,15 @@ struct layout {
     struct {
         uintptr_t length, body;
     } symbol;
-    uintptr_t collections_at; /* address of the count */
+    uintptr_t gc_count_at; /* address of the count */
 };
 
 extern struct layout layout;
 
-/* Fills `os` and `collections_at`. Call after vm_structs_open, once Java code can run. If either function
+/* Fills `os` and `gc_count_at`. Call after vm_structs_open, once Java code can run. If either function
  * fails, err names the first field that the JVM does not export. */
-bool layout_learn_ids(struct error *err);
+bool layout_init_thread_ids(struct error *err);
 
 /* Fills the rest, and sets `jdk`. Unless jdk->tested, success shows only that the fields are there, not that
  * frames are laid out as the walker expects. */
-bool layout_learn_walker(int jdk_version, struct error *err);
+bool layout_init_walker(int jdk_version, struct error *err);

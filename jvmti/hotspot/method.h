@@ -18,4 +18,4 @@ struct method {
 bool method_read(uintptr_t address, struct method *method);
 
 /* Differs, but by chance, for another method that comes to live at the same address. */
-uint64_t method_stamp(const struct method *method);
+uint64_t method_generation(const struct method *method);

@@ -1,17 +1,18 @@
 #include "jvmti/hotspot/method.h"
 
 #include "base/hash.h"
+#include "jvmti/arch/arch.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
 
-/* Spares most bad pointers the cost of a fault. */
+/* Reads a pointer field. Gives 0 at once if object cannot be an address, which spares most bad pointers the
+ * cost of a fault. */
 static uintptr_t pointer_in(uintptr_t object, uintptr_t offset)
 {
     const uintptr_t lowest = 1 << 16;
-    const uintptr_t highest = (uintptr_t)1 << 47;
-    return object >= lowest && object < highest && object % sizeof object == 0
-               ? safe_read_word(object + offset)
-               : 0;
+    if (object < lowest || object >= USER_ADDRESS_END || object % sizeof object != 0)
+        return 0;
+    return safe_read_word(object + offset);
 }
 
 bool method_read(uintptr_t address, struct method *method)
@@ -30,7 +31,7 @@ bool method_read(uintptr_t address, struct method *method)
 
 /* Addresses will not do: a class that replaces an unloaded one of the same shape gets all of its addresses.
  * Generated classes differ at the end of their names. */
-uint64_t method_stamp(const struct method *method)
+uint64_t method_generation(const struct method *method)
 {
     uint64_t tail[8] = {0};
     size_t length = safe_read_u16(method->class_name + layout.symbol.length);

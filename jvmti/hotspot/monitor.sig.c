@@ -48,7 +48,7 @@ uintptr_t monitor_object(uintptr_t monitor)
     uintptr_t object = heap_handle(monitor + lock_layout.object);
     if (object != OOP_NEEDS_BARRIER)
         return object;
-    object = heap_handle_unmended(monitor + lock_layout.object);
+    object = heap_handle_unhealed(monitor + lock_layout.object);
     return monitor_is_of(monitor, object) ? object : 0;
 }
 
@@ -56,9 +56,10 @@ uintptr_t monitor_object(uintptr_t monitor)
 static bool has_lightly_locked(uintptr_t id, uintptr_t monitor)
 {
     enum { CAPACITY = 8 };
-    uintptr_t count = (safe_read_u32(id + lock_layout.held_top) - lock_layout.held) / sizeof(uintptr_t);
+    uintptr_t count =
+        (safe_read_u32(id + lock_layout.lock_stack_top) - lock_layout.lock_stack_base) / sizeof(uintptr_t);
     for (uintptr_t i = 0; i < count && i < CAPACITY; i++)
-        if (monitor_is_of(monitor, safe_read_word(id + lock_layout.held + i * sizeof id)))
+        if (monitor_is_of(monitor, safe_read_word(id + lock_layout.lock_stack_base + i * sizeof id)))
             return true;
     return false;
 }
@@ -73,7 +74,35 @@ bool monitor_is_held_by(uintptr_t monitor, uintptr_t owner, uintptr_t id)
         lock_layout.stack_locker != VM_ABSENT ? safe_read_word(monitor + lock_layout.stack_locker) : 0;
     if (locker)
         return stack_holds(id, locker);
-    return lock_layout.held != VM_ABSENT && has_lightly_locked(id, monitor);
+    return lock_layout.lock_stack_base != VM_ABSENT && has_lightly_locked(id, monitor);
+}
+
+/* From 24 on, a chunk begins with the objects that its thread has locked lightly. The entries are references
+ * of the heap's kind once the collector has been there (stackChunkOop.cpp). */
+static bool chunk_lock_stack_has(uintptr_t chunk, uintptr_t monitor)
+{
+    enum { CAPACITY = 8 };
+    uint8_t count = safe_read_u8(chunk + vthread_layout.lock_count_in_chunk);
+    uintptr_t entries = heap_instance_bytes(heap_class_of(chunk));
+    for (uintptr_t i = 0; i < count && i < CAPACITY; i++) {
+        uintptr_t offset = entries + i * sizeof offset;
+        uintptr_t word = safe_read_word(chunk + offset);
+        if (monitor_is_of(monitor, word) ||
+            monitor_is_of(monitor, heap.zgc_bad_mask_at ? heap_unhealed(word) : heap_field(chunk, offset)))
+            return true;
+    }
+    return false;
+}
+
+bool monitor_is_held_by_vthread(uintptr_t object, uintptr_t monitor, uintptr_t owner)
+{
+    if (object <= OOP_NEEDS_BARRIER || lock_layout.owner_id == VM_ABSENT)
+        return false;
+    if (owner != ANONYMOUS_OWNER)
+        return vthread_serial(object) == (int64_t)owner;
+    uintptr_t chunk =
+        heap_object_field(heap_object_field(object, vthread_layout.continuation), vthread_layout.tail);
+    return chunk > OOP_NEEDS_BARRIER && chunk_lock_stack_has(chunk, monitor);
 }
 
 static bool holds_monitor(uintptr_t monitor, const struct jvm_thread *thread)
@@ -82,7 +111,7 @@ static bool holds_monitor(uintptr_t monitor, const struct jvm_thread *thread)
     if (!owner)
         return false;
     return thread->id ? monitor_is_held_by(monitor, owner, thread->id)
-                      : virtual_holds_monitor(thread->virtual.object, monitor, owner);
+                      : monitor_is_held_by_vthread(thread->virtual.object, monitor, owner);
 }
 
 bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *thread)

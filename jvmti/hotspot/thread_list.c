@@ -9,7 +9,7 @@ static struct {
     uintptr_t array_at, length, items;
 } all_threads;
 
-bool thread_list_learn(struct error *err)
+bool thread_list_init(struct error *err)
 {
     struct vm_needs needs = {.err = err};
     all_threads.next = vm_field("JavaThread", "_next");

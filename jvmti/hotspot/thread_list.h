@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 /* After vm_structs_open. False if something is missing. */
-bool thread_list_learn(struct error *err);
+bool thread_list_init(struct error *err);
 
 /* The id of the first thread that passes the test, or 0. While threads start and end, one may be missed, and
  * the test may get an id that is nobody's. */

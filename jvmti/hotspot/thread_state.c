@@ -1,10 +1,8 @@
 #include "jvmti/hotspot/thread_state.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "jvmti/hotspot/java_thread.h"
-#include "jvmti/unwind/native.h"
+#include "jvmti/os/proc_task.h"
 
 /* JVM_IN_NATIVE for all native code, whether it is blocked or not. */
 static enum jvm_activity as_the_jvm_sees_it(uintptr_t id)
@@ -18,25 +16,12 @@ static enum jvm_activity as_the_jvm_sees_it(uintptr_t id)
 
 static enum jvm_activity or_dormant(uintptr_t id, enum jvm_activity activity)
 {
-    return activity == JVM_RUNNABLE || java_thread_hint(id).sp ? activity : JVM_NO_JAVA_FRAMES;
+    return activity == JVM_RUNNABLE || java_thread_anchor(id).sp ? activity : JVM_NO_JAVA_FRAMES;
 }
 
 enum jvm_activity activity_when_blocked(uintptr_t id)
 {
     return or_dormant(id, as_the_jvm_sees_it(id));
-}
-
-/* The state follows the name, which is in parentheses and may hold anything (proc(5)). */
-bool activity_is_runnable(pid_t tid)
-{
-    char line[64];
-    const char *name_end = native_read_task(tid, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
-    return name_end && strncmp(name_end, ") R", 3) == 0;
-}
-
-bool jvm_is_runnable(const struct jvm_thread *thread)
-{
-    return activity_is_runnable(thread->tid);
 }
 
 /* A thread that is off the CPU is blocked or preempted. Asking the kernel which takes ten times as long as
@@ -51,7 +36,7 @@ static bool is_preempted(const struct jvm_thread *thread, int64_t used_ns)
         --*streak;
         return false;
     }
-    bool runnable = activity_is_runnable(thread->tid);
+    bool runnable = proc_task_is_runnable(thread->tid);
     *streak = runnable ? 0 : *streak < TRUSTED_STREAK ? (uint8_t)(*streak + 1) : TRUSTED_STREAK + SKIPS;
     return runnable;
 }
@@ -60,11 +45,11 @@ static bool is_preempted(const struct jvm_thread *thread, int64_t used_ns)
  * thread is on a CPU. */
 static bool runs_native_code(struct jvm_thread *thread)
 {
-    int64_t cpu_ns = native_cpu_ns(thread->tid);
+    int64_t cpu_ns = proc_task_cpu_ns(thread->tid);
     if (cpu_ns == thread->cpu_ns)
         return thread->ran;
     int64_t used_ns = thread->cpu_ns ? cpu_ns - thread->cpu_ns : 0;
-    thread->cpu_ns = native_cpu_ns(thread->tid);
+    thread->cpu_ns = proc_task_cpu_ns(thread->tid);
     thread->ran = thread->cpu_ns != cpu_ns || is_preempted(thread, used_ns);
     return thread->ran;
 }

@@ -5,6 +5,3 @@
 
 /* For a thread that the kernel has just called blocked. */
 enum jvm_activity activity_when_blocked(uintptr_t id);
-
-/* Whether the kernel says that a thread runs or waits for a CPU. Takes about 10 us. Any thread may ask. */
-bool activity_is_runnable(pid_t tid);

@@ -1,6 +1,8 @@
-/* Learns the JDK's classes for virtual threads. */
+#include "jvmti/hotspot/vthread_layout.h"
+
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/heap_layout.h"
 #include "jvmti/hotspot/injected_fields.h"
 #include "jvmti/hotspot/monitor.h"
 #include "jvmti/hotspot/vm_structs.h"
@@ -40,17 +42,17 @@ static uintptr_t class_named(JNIEnv *jni, const char *name, struct error *err)
 }
 
 /* To initialise the class would fix the scheduler's settings before the application has set them. */
-bool virtual_prepare(JNIEnv *jni, struct error *err)
+bool vthread_class_init(JNIEnv *jni, struct error *err)
 {
     struct vm_needs needs = {.err = err};
     uintptr_t offset = vm_need_field(&needs, "InstanceKlass", "_init_state");
     initialised = vm_need_constant(&needs, "InstanceKlass::fully_initialized");
     if (needs.missing)
         return false;
-    virtual_layout.thread_class = class_named(jni, "java.lang.VirtualThread", err);
-    if (!virtual_layout.thread_class)
+    vthread_layout.thread_class = class_named(jni, "java.lang.VirtualThread", err);
+    if (!vthread_layout.thread_class)
         return false;
-    init_state_at = virtual_layout.thread_class + offset;
+    init_state_at = vthread_layout.thread_class + offset;
     return true;
 }
 
@@ -70,21 +72,21 @@ static void learn_states(JNIEnv *jni, jclass type)
         {"PARKED", JVM_VM_BLOCKED},     {"TIMED_PARKING", JVM_VM_BLOCKED}, {"TIMED_PARKED", JVM_VM_BLOCKED},
         {"WAITING", JVM_VM_BLOCKED},    {"WAIT", JVM_VM_BLOCKED},          {"TIMED_WAITING", JVM_VM_BLOCKED},
         {"TIMED_WAIT", JVM_VM_BLOCKED}, {"BLOCKING", JVM_MONITOR_ENTER},   {"BLOCKED", JVM_MONITOR_ENTER}};
-    for (int state = 0; state < VIRTUAL_STATES; state++)
-        virtual_layout.activity_of_state[state] = JVM_READY;
+    for (int state = 0; state < VTHREAD_STATES; state++)
+        vthread_layout.activity_of_state[state] = JVM_READY;
     for (size_t i = 0; i < sizeof states / sizeof *states; i++) {
         jfieldID field = (*jni)->GetStaticFieldID(jni, type, states[i].name, "I");
         (*jni)->ExceptionClear(jni);
         if (field)
-            virtual_layout
-                .activity_of_state[(*jni)->GetStaticIntField(jni, type, field) & (VIRTUAL_STATES - 1)] =
+            vthread_layout
+                .activity_of_state[(*jni)->GetStaticIntField(jni, type, field) & (VTHREAD_STATES - 1)] =
                 (uint8_t)states[i].activity;
     }
 }
 
 static bool learn_fields(JNIEnv *jni, struct error *err)
 {
-    struct virtual_layout *to = &virtual_layout;
+    struct vthread_layout *to = &vthread_layout;
     const struct jni_field fields[] = {
         {&to->serial, "java/lang/Thread", "tid", "J"},
         {&to->running, "java/lang/Thread", "cont", "L" CONTINUATION ";"},
@@ -117,8 +119,8 @@ static bool learn_injected_fields(JNIEnv *jni, struct error *err)
     if (!chunk)
         return false;
     struct vm_needs needs = {.err = err};
-    virtual_layout.lock_count_in_chunk = injected_field(&needs, chunk, "lockStackSize");
-    virtual_layout.waiter_in_thread = injected_field(&needs, virtual_layout.thread_class, "objectWaiter");
+    vthread_layout.lock_count_in_chunk = injected_field(&needs, chunk, "lockStackSize");
+    vthread_layout.waiter_in_thread = injected_field(&needs, vthread_layout.thread_class, "objectWaiter");
     return !needs.missing;
 }
 
@@ -127,8 +129,8 @@ static bool learn_injected_fields(JNIEnv *jni, struct error *err)
 static bool check_arrays(JNIEnv *jni, struct error *err)
 {
     jobject text = jni_static_object(jni, "java.io.File", "separator", "Ljava/lang/String;");
-    jbyteArray bytes = text ? (*jni)->GetObjectField(jni, text, virtual_layout.bytes) : NULL;
-    bool reads = bytes && heap_reads_array(jni, bytes);
+    jbyteArray bytes = text ? (*jni)->GetObjectField(jni, text, vthread_layout.bytes) : NULL;
+    bool reads = bytes && heap_layout_check_array(jni, bytes);
     (*jni)->DeleteLocalRef(jni, bytes);
     (*jni)->DeleteGlobalRef(jni, text);
     return reads || fail(err, "the JVM's arrays are not laid out as expected");
@@ -136,19 +138,17 @@ static bool check_arrays(JNIEnv *jni, struct error *err)
 
 static bool learn_classes(JNIEnv *jni, struct error *err)
 {
-    virtual_layout.continuation_class = class_named(jni, "java.lang.VirtualThread$VThreadContinuation", err);
-    virtual_layout.continuation_base = class_named(jni, "jdk.internal.vm.Continuation", err);
-    if (!virtual_layout.continuation_class || !virtual_layout.continuation_base)
+    vthread_layout.continuation_class = class_named(jni, "java.lang.VirtualThread$VThreadContinuation", err);
+    vthread_layout.continuation_base = class_named(jni, "jdk.internal.vm.Continuation", err);
+    if (!vthread_layout.continuation_class || !vthread_layout.continuation_base)
         return false;
-    jclass thread = jni_find_class(jni, "java.lang.VirtualThread");
-    if (!thread)
+    if (!jni_cache_class(jni, &vthread_layout.thread_mirror, "java.lang.VirtualThread"))
         return fail(err, "cannot load " THREAD);
-    learn_states(jni, thread);
-    (*jni)->DeleteLocalRef(jni, thread);
+    learn_states(jni, vthread_layout.thread_mirror);
     return true;
 }
 
-bool virtual_learn(JNIEnv *jni, struct error *err)
+bool vthread_layout_init(JNIEnv *jni, struct error *err)
 {
     static bool learned;
     if (!learned)

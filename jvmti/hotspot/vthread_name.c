@@ -40,10 +40,10 @@ static char *read_string(uintptr_t array, bool wide)
 
 char *jvm_virtual_name(const struct jvm_thread *thread)
 {
-    uintptr_t string = follow(thread->virtual.object, jvm_env.thread_name);
-    uintptr_t array = follow(string, virtual_layout.bytes);
+    uintptr_t string = heap_object_field(thread->virtual.object, jvm_env.thread_name);
+    uintptr_t array = heap_object_field(string, vthread_layout.bytes);
     char *name = array > OOP_NEEDS_BARRIER
-                     ? read_string(array, safe_read_u8(string + heap_offset_of(virtual_layout.coder)))
+                     ? read_string(array, safe_read_u8(string + heap_offset_of(vthread_layout.coder)))
                      : NULL;
     if (no_gc_since(thread->virtual.gc_count))
         return name;

@@ -8,86 +8,18 @@
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/java_thread.h"
-#include "jvmti/hotspot/thread_list.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/hotspot/vthread.h"
+#include "jvmti/hotspot/zgc_heal.h"
+#include "jvmti/locks/vthread_owner.h"
 #include "jvmti/symbols/frame_name.h"
 
-#define OWNABLE "java/util/concurrent/locks/AbstractOwnableSynchronizer"
-
-static _Atomic bool readable; /* its store publishes lock_layout and heap */
-static uintptr_t super_in_class;
 static _Atomic uintptr_t ownable_class;
-static jclass ownable;
-static jfieldID blocker_field, owner_field;
-static _Atomic bool met_stale;
-
-static uintptr_t in_lock_stack(struct vm_needs *needs, const char *field)
-{
-    if (vm_constant("ObjectMonitor::ANONYMOUS_OWNER") == VM_ABSENT &&
-        vm_field("JavaThread", "_lock_stack") == VM_ABSENT)
-        return VM_ABSENT; /* before 21 */
-    return vm_need_field(needs, "JavaThread", "_lock_stack") + vm_need_field(needs, "LockStack", field);
-}
-
-/* A monitor's owner is a thread's address up to 23, and from then on a number. */
-static uintptr_t owner_id_in_thread(struct vm_needs *needs)
-{
-    if (vm_constant("ObjectMonitor::NO_OWNER") == VM_ABSENT)
-        return vm_field("JavaThread", "_monitor_owner_id");
-    return vm_need_field(needs, "JavaThread", "_monitor_owner_id");
-}
-
-/* The flag exists from 24 to 27. Before that, a header points to its monitor, which keeps the displaced
- * header. Later there is only the table. */
-static bool monitors_are_in_table(void)
-{
-    enum vm_flag_state flag = vm_flag_state("UseObjectMonitorTable");
-    if (flag == FLAG_ABSENT)
-        return vm_field("ObjectMonitor", "_header") == VM_ABSENT;
-    return flag == FLAG_ON;
-}
-
-bool locks_learn(JNIEnv *jni, struct error *err)
-{
-    const struct jni_field fields[] = {
-        {&blocker_field, "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;"},
-        {&owner_field, OWNABLE, "exclusiveOwnerThread", "Ljava/lang/Thread;"},
-        {0}};
-    if (!heap_need_fields(jni, fields, err))
-        return false;
-    if (!jni_cache_class(jni, &ownable, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
-        return fail(err, "cannot load " OWNABLE);
-    struct vm_needs needs = {.err = err};
-    super_in_class = vm_need_field(&needs, "Klass", "_super");
-    lock_layout = (struct lock_layout){
-        .blocker = heap_offset_of(blocker_field),
-        .exclusive_owner = heap_offset_of(owner_field),
-        .object = vm_need_field(&needs, "ObjectMonitor", "_object"),
-        .owner = vm_need_field(&needs, "ObjectMonitor", "_owner"),
-        .stack_locker = vm_field("ObjectMonitor", "_stack_locker"),
-        .in_table = monitors_are_in_table(),
-        .hash = vm_field("ObjectMonitor", "_metadata"),
-        .stack_size = vm_need_field(&needs, "JavaThread|Thread", "_stack_size"),
-        .owner_id = owner_id_in_thread(&needs),
-        .held_top = in_lock_stack(&needs, "_top"),
-        .held = in_lock_stack(&needs, "_base[0]"),
-    };
-    if (lock_layout.in_table)
-        lock_layout.hash_shift = vm_need_constant(&needs, "markWord::hash_shift");
-    readable = !needs.missing && thread_list_learn(err);
-    return readable;
-}
-
-bool jvm_can_read_locks(void)
-{
-    return readable;
-}
 
 static enum jvm_lookup_result result_for(uintptr_t object, const struct jvm_lock *lock)
 {
     if (object == OOP_NEEDS_BARRIER)
-        met_stale = true;
+        zgc_heal_request();
     if (object == OOP_NEEDS_BARRIER || !no_gc_since(lock->gc_count))
         return JVM_GC_ACTIVE;
     return object ? JVM_FOUND : JVM_NONE;
@@ -95,7 +27,7 @@ static enum jvm_lookup_result result_for(uintptr_t object, const struct jvm_lock
 
 static bool has_name(uintptr_t type, const char *wanted)
 {
-    char *name = names_read_symbol(safe_read_word(type + layout.pool.class_name));
+    char *name = symbol_text(safe_read_word(type + layout.pool.class_name));
     bool same = name && strcmp(name, wanted) == 0;
     free(name);
     return same;
@@ -105,8 +37,9 @@ static bool is_ownable(uintptr_t object)
 {
     enum { MAX_ANCESTORS = 32 };
     uintptr_t type = heap_class_of(object);
-    for (int i = 0; type && i < MAX_ANCESTORS; i++, type = safe_read_word(type + super_in_class)) {
-        if (!ownable_class && has_name(type, OWNABLE))
+    for (int i = 0; type && i < MAX_ANCESTORS;
+         i++, type = safe_read_word(type + lock_layout.super_in_class)) {
+        if (!ownable_class && has_name(type, OWNABLE_CLASS))
             ownable_class = type;
         if (type == ownable_class)
             return true;
@@ -120,7 +53,7 @@ enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is
     *lock = (struct jvm_lock){.gc_count = gc_count(), .is_monitor = is_monitor};
     if (is_monitor) {
         lock->address = thread->id ? safe_read_word(thread->id + layout.thread.pending_monitor)
-                                   : virtual_pending_monitor(&thread->virtual);
+                                   : monitor_awaited_by_vthread(&thread->virtual);
         return lock->address ? JVM_FOUND : JVM_NONE;
     }
     if (!no_gc_since(thread->virtual.serial ? thread->virtual.gc_count : lock->gc_count))
@@ -132,30 +65,6 @@ enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is
                       lock);
 }
 
-struct held {
-    uintptr_t monitor, owner;
-};
-
-static bool holds(uintptr_t id, const void *context)
-{
-    const struct held *held = context;
-    return monitor_is_held_by(held->monitor, held->owner, id);
-}
-
-uintptr_t monitor_platform_owner(uintptr_t monitor)
-{
-    enum { GUESSES = 1024 };
-    static _Atomic uintptr_t guesses[GUESSES];
-    uintptr_t owner = safe_read_word(monitor + lock_layout.owner);
-    if (!owner)
-        return 0;
-    _Atomic uintptr_t *guess = &guesses[hash_word(0, owner == ANONYMOUS_OWNER ? monitor : owner) % GUESSES];
-    uintptr_t id = *guess;
-    if (!id || !monitor_is_held_by(monitor, owner, id))
-        *guess = id = thread_list_find(holds, &(struct held){monitor, owner});
-    return id;
-}
-
 static enum jvm_lookup_result identify(uintptr_t id, struct jvm_thread *owner)
 {
     *owner = (struct jvm_thread){.id = id, .tid = id ? java_thread_tid(id) : 0};
@@ -165,12 +74,12 @@ static enum jvm_lookup_result identify(uintptr_t id, struct jvm_thread *owner)
 static enum jvm_lookup_result owner_of_monitor(const struct jvm_lock *lock, struct jvm_thread *owner)
 {
     if (identify(monitor_platform_owner(lock->address), owner) == JVM_FOUND)
-        return virtual_following && virtual_mounted_on(owner->id, &owner->virtual) == JVM_GC_ACTIVE
+        return vthreads_enabled && vthread_mounted_on(owner->id, &owner->virtual) == JVM_GC_ACTIVE
                    ? JVM_GC_ACTIVE
                    : JVM_FOUND;
     if (!no_gc_since(lock->gc_count))
         return JVM_GC_ACTIVE;
-    return virtual_following && safe_read_word(lock->address + lock_layout.owner)
+    return vthreads_enabled && safe_read_word(lock->address + lock_layout.owner)
                ? virtual_owner_of(lock->address, owner)
                : JVM_NONE;
 }
@@ -184,8 +93,8 @@ static enum jvm_lookup_result owner_of_synchronizer(const struct jvm_lock *lock,
         return search;
     if (id)
         return identify(id, owner);
-    search = virtual_following ? virtual_identify(object, lock->gc_count, owner) : JVM_NONE;
-    bool may_be_virtual = !virtual_following && jvm_virtual_in_use();
+    search = vthreads_enabled ? vthread_identify(object, lock->gc_count, owner) : JVM_NONE;
+    bool may_be_virtual = !vthreads_enabled && jvm_virtual_in_use();
     return search == JVM_NONE && !may_be_virtual ? JVM_OWNER_DEAD : search;
 }
 
@@ -193,7 +102,7 @@ static enum jvm_lookup_result owner_of_synchronizer(const struct jvm_lock *lock,
  * that leads. It is still the same owner, since the next one would have a name. */
 static bool is_out_of_sight(const struct jvm_lock *lock)
 {
-    return heap.bad_colours_at && lock->is_monitor &&
+    return heap.zgc_bad_mask_at && lock->is_monitor &&
            safe_read_word(lock->address + lock_layout.owner) == ANONYMOUS_OWNER;
 }
 
@@ -202,9 +111,9 @@ enum jvm_lookup_result jvm_lock_owner(const struct jvm_lock *lock, struct jvm_th
     enum jvm_lookup_result search =
         lock->is_monitor ? owner_of_monitor(lock, owner) : owner_of_synchronizer(lock, owner);
     /* There is more of a virtual owner to be read. */
-    if (heap.bad_colours_at && (search == JVM_GC_ACTIVE || (search == JVM_FOUND && owner->virtual.serial &&
-                                                            !virtual_is_mended(owner)))) {
-        met_stale = true;
+    if (heap.zgc_bad_mask_at && (search == JVM_GC_ACTIVE || (search == JVM_FOUND && owner->virtual.serial &&
+                                                             !zgc_vthread_is_healed(owner)))) {
+        zgc_heal_request();
         return JVM_GC_ACTIVE;
     }
     return search == JVM_NONE && is_out_of_sight(lock) ? JVM_GC_ACTIVE : search;
@@ -218,37 +127,17 @@ char *jvm_lock_type(const struct jvm_lock *lock)
     uintptr_t type = heap_class_of(object);
     uintptr_t mirrored =
         has_name(type, "java/lang/Class") ? safe_read_word(object + heap.class_in_mirror) : 0;
-    char *name = names_read_symbol(safe_read_word((mirrored ? mirrored : type) + layout.pool.class_name));
+    char *name = symbol_text(safe_read_word((mirrored ? mirrored : type) + layout.pool.class_name));
     char *spelled = name && *name && no_gc_since(lock->gc_count)
-                        ? names_spell_class(name, mirrored ? "class" : NULL)
+                        ? format_class_name(name, mirrored ? "class" : NULL)
                         : NULL;
     free(name);
     return spelled;
 }
 
-void locks_mend(JNIEnv *jni, jthread thread)
+void jvm_virtual_seek_owner(const struct jvm_thread *thread)
 {
-    if (!readable || !heap.bad_colours_at)
-        return;
-    jobject blocker = (*jni)->GetObjectField(jni, thread, blocker_field);
-    jthread owner = blocker && (*jni)->IsInstanceOf(jni, blocker, ownable)
-                        ? (*jni)->GetObjectField(jni, blocker, owner_field)
-                        : NULL;
-    if (owner && virtual_following)
-        virtual_mend(jni, owner);
-    (*jni)->DeleteLocalRef(jni, owner);
-    (*jni)->DeleteLocalRef(jni, blocker);
-}
-
-static void touch_lock_of(JNIEnv *jni, jthread thread, void *unused)
-{
-    (void)unused;
-    locks_mend(jni, thread);
-}
-
-void locks_poll(JNIEnv *jni)
-{
-    struct error unused;
-    if (atomic_exchange(&met_stale, false))
-        jni_each_thread(jni, touch_lock_of, NULL, &unused);
+    struct jvm_lock lock;
+    if (lock_layout.owner_id != VM_ABSENT && jvm_lock_awaited(thread, true, &lock) == JVM_FOUND)
+        virtual_seek_owner(current_jni(), lock.address);
 }

@@ -15,7 +15,7 @@ enum { DEMANGLE_NO_MEMORY = -1 }; /* a status */
 
 enum { MAX_TABLE_BYTES = 64 << 20 }; /* libjvm's larger table has 4 MB */
 
-struct symbols {
+struct elf_symbols {
     Elf64_Sym *functions; /* by address */
     size_t count;
     char *names;
@@ -31,7 +31,8 @@ static void *copy_of(int file, uintptr_t at, size_t size)
     return NULL;
 }
 
-static bool take_tables(struct symbols *symbols, int file, const Elf64_Shdr *table, const Elf64_Shdr *names)
+static bool take_tables(struct elf_symbols *symbols, int file, const Elf64_Shdr *table,
+                        const Elf64_Shdr *names)
 {
     Elf64_Sym *all = copy_of(file, table->sh_offset, table->sh_size);
     char *text = all ? copy_of(file, names->sh_offset, names->sh_size) : NULL;
@@ -39,7 +40,7 @@ static bool take_tables(struct symbols *symbols, int file, const Elf64_Shdr *tab
         free(all);
         return false;
     }
-    *symbols = (struct symbols){all, 0, text};
+    *symbols = (struct elf_symbols){all, 0, text};
     for (size_t i = 0; i < table->sh_size / sizeof *all; i++)
         if (ELF64_ST_TYPE(all[i].st_info) == STT_FUNC && all[i].st_shndx != SHN_UNDEF &&
             all[i].st_name < names->sh_size)
@@ -47,7 +48,7 @@ static bool take_tables(struct symbols *symbols, int file, const Elf64_Shdr *tab
     return true;
 }
 
-static bool read_file(struct symbols *symbols, const struct library *library, int file)
+static bool read_file(struct elf_symbols *symbols, const struct elf_image *image, int file)
 {
     union {
         Elf64_Ehdr header;
@@ -55,7 +56,7 @@ static bool read_file(struct symbols *symbols, const struct library *library, in
     } head;
     char loaded[ELF_HEAD_BYTES];
     if (pread(file, &head, sizeof head, 0) != sizeof head ||
-        !safe_read(library->begin, loaded, sizeof loaded) || memcmp(head.bytes, loaded, sizeof loaded) != 0)
+        !safe_read(image->begin, loaded, sizeof loaded) || memcmp(head.bytes, loaded, sizeof loaded) != 0)
         return false;
     size_t count = head.header.e_shnum;
     Elf64_Shdr *sections = copy_of(file, head.header.e_shoff, count * sizeof *sections);
@@ -91,18 +92,18 @@ static size_t count_by_gnu_hash(uintptr_t table)
     return last;
 }
 
-static void read_exported(struct symbols *symbols, const struct library *library)
+static void read_exported(struct elf_symbols *symbols, const struct elf_image *image)
 {
     enum { MAX_ENTRIES = 1024 };
     Elf64_Shdr table = {0};
     Elf64_Shdr names = {0};
     Elf64_Dyn entry;
     for (size_t i = 0;
-         i < MAX_ENTRIES && safe_read(library->dynamic + i * sizeof entry, &entry, sizeof entry) &&
+         i < MAX_ENTRIES && safe_read(image->dynamic + i * sizeof entry, &entry, sizeof entry) &&
          entry.d_tag != DT_NULL;
          i++) {
         /* The loader has added the bias, except in the vDSO. */
-        uintptr_t address = entry.d_un.d_ptr + (entry.d_un.d_ptr < library->bias ? library->bias : 0);
+        uintptr_t address = entry.d_un.d_ptr + (entry.d_un.d_ptr < image->bias ? image->bias : 0);
         if (entry.d_tag == DT_SYMTAB)
             table.sh_offset = address;
         else if (entry.d_tag == DT_STRTAB)
@@ -130,14 +131,14 @@ static int by_address(const void *first, const void *second, void *names)
     return plainer ? plainer : strcmp(b_name, a_name);
 }
 
-struct symbols *symbols_read(const struct library *library)
+struct elf_symbols *elf_symbols_read(const struct elf_image *image)
 {
-    struct symbols *symbols = calloc(1, sizeof *symbols);
+    struct elf_symbols *symbols = calloc(1, sizeof *symbols);
     if (!symbols)
         return NULL;
-    int file = library->path ? open(library->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    if (file < 0 || !read_file(symbols, library, file))
-        read_exported(symbols, library);
+    int file = image->path ? open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (file < 0 || !read_file(symbols, image, file))
+        read_exported(symbols, image);
     if (file >= 0)
         close(file);
     if (symbols->count > 0)
@@ -145,7 +146,7 @@ struct symbols *symbols_read(const struct library *library)
     return symbols;
 }
 
-void symbols_free(struct symbols *symbols)
+void elf_symbols_free(struct elf_symbols *symbols)
 {
     if (!symbols)
         return;
@@ -167,7 +168,7 @@ static void cut_parameters(char *name)
     }
 }
 
-char *symbols_name(const struct symbols *symbols, uintptr_t address)
+char *elf_symbols_name(const struct elf_symbols *symbols, uintptr_t address)
 {
     size_t low = 0;
     for (size_t high = symbols->count; low < high;) {

@@ -1,16 +1,24 @@
 /* The names of a library's functions. */
 #pragma once
 
-#include "jvmti/os/libraries.h"
+#include <stdint.h>
+
+/* Where a library is on disk and in memory. */
+struct elf_image {
+    char *path;        /* or NULL */
+    uintptr_t begin;   /* of the mapping, where the ELF header is */
+    uintptr_t bias;    /* what the loader adds to the addresses in the file */
+    uintptr_t dynamic; /* the address of PT_DYNAMIC, or 0 */
+};
 
 /* The start of an ELF file, which holds its program headers and its build id. */
 enum { ELF_HEAD_BYTES = 1024 };
 
 /* From the library's file or, if that is stripped, deleted or replaced or the path is NULL, from the
  * exported symbols in memory. NULL if memory is short. */
-struct symbols *symbols_read(const struct library *library);
-void symbols_free(struct symbols *symbols); /* accepts NULL */
+struct elf_symbols *elf_symbols_read(const struct elf_image *image);
+void elf_symbols_free(struct elf_symbols *symbols); /* accepts NULL */
 
 /* Of the function that holds an address of the file: demangled, without parameters. The caller frees it. NULL
  * if there is none. */
-char *symbols_name(const struct symbols *symbols, uintptr_t address);
+char *elf_symbols_name(const struct elf_symbols *symbols, uintptr_t address);

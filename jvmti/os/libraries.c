@@ -2,20 +2,17 @@
 #include "jvmti/os/libraries.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <limits.h>
+
 #include <link.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "base/oom.h"
 #include "jvmti/arch/safe_read.h"
+#include "jvmti/jvm.h"
 #include "jvmti/os/symbol_loader.h"
-#include "jvmti/symbols/frame_name.h"
-#include "jvmti/unwind/native.h"
 
 static unsigned long long loader_changes;
 
@@ -23,7 +20,7 @@ static void forget(struct library *library)
 {
     library->end = 0;
     free(library->path);
-    symbols_free(library->symbols);
+    elf_symbols_free(library->symbols);
     library->path = NULL;
     library->symbols = NULL;
 }
@@ -169,32 +166,12 @@ void jvm_forget_libraries(void)
 {
     for (unsigned i = 0; i < library_slots; i++)
         forget(&libraries[i]);
-    symbols_collect_late_load();
+    symbol_loader_collect();
     loader_changes = 0;
     libraries_stale = true;
 }
 
-enum jvm_walk_result native_name(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
+bool library_is_loaded(const struct library *library)
 {
-    struct library *library = library_at(frame->code);
-    if (!library || library->serial != frame->generation || identity_of(library->begin) != library->identity)
-        return JVM_UNLOADED;
-    if (!library->symbols) {
-        struct symbols *symbols = symbols_load(library);
-        if (identity_of(library->begin) != library->identity) { /* some may be its successor's */
-            symbols_free(symbols);
-            return JVM_UNLOADED;
-        }
-        if (!(library->symbols = symbols))
-            return JVM_NO_MEMORY;
-    }
-    const char *slash = strrchr(library->path, '/');
-    const char *file = slash ? slash + 1 : library->path;
-    uintptr_t offset = frame->code - library->bias;
-    char *name = symbols_name(library->symbols, offset);
-    char unnamed[NAME_MAX + 32];
-    snprintf(unnamed, sizeof unnamed, "%s+0x%" PRIxPTR, file, offset);
-    enum jvm_walk_result outcome = names_add(calls, name ? name : unnamed, file, 0);
-    free(name);
-    return outcome;
+    return identity_of(library->begin) == library->identity;
 }

@@ -17,7 +17,7 @@ struct library {
     uintptr_t dynamic; /* PT_DYNAMIC, or 0 */
     uint64_t identity;
     char *path;
-    struct symbols *symbols; /* read when first needed */
+    struct elf_symbols *symbols; /* read when first needed */
     bool seen;
 };
 
@@ -33,3 +33,6 @@ extern _Atomic bool libraries_stale; /* a walk has met code that is in none of t
 
 /* NULL if there is none. Signal-safe. */
 struct library *library_at(uintptr_t address);
+
+/* False if the library has been unloaded since the table was updated. Not signal-safe. */
+bool library_is_loaded(const struct library *library);

@@ -1,4 +1,5 @@
-/* What Linux tells of another thread. */
+#include "jvmti/os/proc_task.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,15 +9,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "jvmti/unwind/native.h"
 
-int64_t native_cpu_ns(pid_t tid)
+int64_t proc_task_cpu_ns(pid_t tid)
 {
     /* As pthread_getcpuclockid makes it: the thread's id, then "per thread" and "scheduler's clock". */
     return clock_ns((clockid_t)(~(unsigned)tid << 3 | 4 | 2));
 }
 
-bool native_read_task(pid_t tid, const char *name, char *text, size_t size)
+bool proc_task_read(pid_t tid, const char *name, char *text, size_t size)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, name);
@@ -30,11 +30,24 @@ bool native_read_task(pid_t tid, const char *name, char *text, size_t size)
     return length > 0;
 }
 
+/* The state follows the name, which is in parentheses and may hold anything (proc(5)). */
+bool proc_task_is_runnable(pid_t tid)
+{
+    char line[64];
+    const char *name_end = proc_task_read(tid, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
+    return name_end && strncmp(name_end, ") R", 3) == 0;
+}
+
+bool jvm_is_runnable(const struct jvm_thread *thread)
+{
+    return proc_task_is_runnable(thread->tid);
+}
+
 /* The line is "running", or numbers of which the last two are sp and pc (proc(5)). */
-enum jvm_walk_result native_blocked_at(pid_t tid, struct unwind_regs *at)
+enum jvm_walk_result proc_task_blocked_at(pid_t tid, struct unwind_regs *at)
 {
     char line[256];
-    if (!native_read_task(tid, "syscall", line, sizeof line))
+    if (!proc_task_read(tid, "syscall", line, sizeof line))
         return errno == ENOENT || errno == ESRCH ? JVM_ENDED : JVM_UNWALKABLE;
     char *pc = strrchr(line, ' ');
     char *sp = pc ? memrchr(line, ' ', (size_t)(pc - line)) : NULL;
@@ -50,14 +63,14 @@ static uint64_t number_after(const char *text, const char *label, int base)
     return at ? strtoull(at + strlen(label), NULL, base) : 0;
 }
 
-bool native_is_past_its_wait(struct jvm_thread *thread)
+bool proc_task_has_left_wait(struct jvm_thread *thread)
 {
     /* A woken thread needs a few microseconds to leave its system call. A signal in that time could turn an
      * expired poll into EINTR, or meet the EINTR of another signal, and we would restart the whole wait. */
     const int64_t leaving_ns = 20 * NS_PER_US;
     char status[8192];
-    int64_t cpu_ns = native_cpu_ns(thread->tid);
-    if (!native_read_task(thread->tid, "status", status, sizeof status))
+    int64_t cpu_ns = proc_task_cpu_ns(thread->tid);
+    if (!proc_task_read(thread->tid, "status", status, sizeof status))
         return false;
     uint64_t sleeps = number_after(status, "\nvoluntary_ctxt_switches:", 10);
     if (sleeps != thread->sleeps)
@@ -66,7 +79,7 @@ bool native_is_past_its_wait(struct jvm_thread *thread)
     thread->blocked_signals = number_after(status, "\nSigBlk:", 16);
     while (cpu_ns - thread->cpu_ns < leaving_ns) {
         int64_t earlier_ns = cpu_ns;
-        cpu_ns = native_cpu_ns(thread->tid);
+        cpu_ns = proc_task_cpu_ns(thread->tid);
         if (cpu_ns <= earlier_ns) /* it is not on a CPU, or has ended */
             return false;
     }
@@ -78,7 +91,7 @@ bool native_is_past_its_wait(struct jvm_thread *thread)
 bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times)
 {
     char line[96];
-    if (!native_read_task(tid, "schedstat", line, sizeof line))
+    if (!proc_task_read(tid, "schedstat", line, sizeof line))
         return false;
     char *rest = NULL;
     times->ran_ns = strtoll(line, &rest, 10);
@@ -86,12 +99,13 @@ bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times)
     return times->ran_ns > 0;
 }
 
-bool native_check(struct error *err)
+bool proc_task_check_kernel(struct error *err)
 {
     pid_t self = (pid_t)syscall(SYS_gettid);
     char line[256];
-    int64_t before_ns = native_cpu_ns(self);
-    if (!native_read_task(self, "syscall", line, sizeof line))
+    int64_t before_ns = proc_task_cpu_ns(self);
+    if (!proc_task_read(self, "syscall", line, sizeof line))
         return fail_errno(err, "native needs to read /proc/self/task/%d/syscall", self);
-    return native_cpu_ns(self) != before_ns || fail(err, "native needs CPU clocks finer than this kernel's");
+    return proc_task_cpu_ns(self) != before_ns ||
+           fail(err, "native needs CPU clocks finer than this kernel's");
 }

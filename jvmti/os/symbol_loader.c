@@ -9,16 +9,16 @@
 /* The read that is under way. It has a copy of the library, whose slot may be reused meanwhile. */
 static bool is_reading;
 static pthread_t reader;
-static struct library copy;
+static struct elf_image copy;
 
 static void *read_copy(void *unused)
 {
     (void)unused;
-    return symbols_read(&copy);
+    return elf_symbols_read(&copy);
 }
 
 /* False if the read has not finished by the deadline, which is on the real-time clock. */
-static bool finish_read(int64_t deadline_ns, struct symbols **symbols)
+static bool finish_read(int64_t deadline_ns, struct elf_symbols **symbols)
 {
     struct timespec deadline = timespec_of(deadline_ns);
     void *result = NULL;
@@ -30,29 +30,28 @@ static bool finish_read(int64_t deadline_ns, struct symbols **symbols)
     return true;
 }
 
-void symbols_collect_late_load(void)
+void symbol_loader_collect(void)
 {
-    struct symbols *late = NULL;
+    struct elf_symbols *late = NULL;
     if (is_reading && finish_read(0, &late))
-        symbols_free(late);
+        elf_symbols_free(late);
 }
 
-struct symbols *symbols_load(const struct library *library)
+struct elf_symbols *symbol_loader_read(const struct elf_image *image)
 {
-    struct library without_file = {
-        .begin = library->begin, .bias = library->bias, .dynamic = library->dynamic};
-    symbols_collect_late_load();
+    struct elf_image without_file = {.begin = image->begin, .bias = image->bias, .dynamic = image->dynamic};
+    symbol_loader_collect();
     if (is_reading)
-        return symbols_read(&without_file);
+        return elf_symbols_read(&without_file);
     copy = without_file;
-    copy.path = strdup(library->path);
+    copy.path = strdup(image->path);
     if (!copy.path)
         return NULL;
     is_reading = thread_start(&reader, "wallprof-elf", read_copy, NULL, &(struct error){0});
     if (!is_reading)
         free(copy.path);
-    struct symbols *symbols = NULL;
+    struct elf_symbols *symbols = NULL;
     if (is_reading && finish_read(clock_ns(CLOCK_REALTIME) + NS_PER_S, &symbols))
         return symbols;
-    return symbols_read(&without_file);
+    return elf_symbols_read(&without_file);
 }

@@ -4,9 +4,9 @@
 
 #include "jvmti/os/elf_symbols.h"
 
-/* As symbols_read, but waits a second at most for the file. After that, and for as long as that read hangs,
- * libraries get only their exported symbols, which are in memory. */
-struct symbols *symbols_load(const struct library *library);
+/* As elf_symbols_read, but waits a second at most for the file. After that, and for as long as that read
+ * hangs, libraries get only their exported symbols, which are in memory. */
+struct elf_symbols *symbol_loader_read(const struct elf_image *image);
 
 /* Frees the result of a read that was given up, if it has finished. */
-void symbols_collect_late_load(void);
+void symbol_loader_collect(void);

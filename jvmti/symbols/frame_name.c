@@ -9,7 +9,7 @@
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
 
-char *names_read_symbol(uintptr_t symbol)
+char *symbol_text(uintptr_t symbol)
 {
     size_t length = symbol ? safe_read_u16(symbol + layout.symbol.length) : 0;
     char *text = oom_check(malloc(length + 1));
@@ -18,7 +18,7 @@ char *names_read_symbol(uintptr_t symbol)
     return text;
 }
 
-char *names_spell_class(const char *class_name, const char *member)
+char *format_class_name(const char *class_name, const char *member)
 {
     size_t class_length = class_name_stable_length(class_name);
     size_t length = class_length + (member ? 1 + strlen(member) : 0);
@@ -35,15 +35,16 @@ char *names_spell_class(const char *class_name, const char *member)
     return spelled;
 }
 
-bool names_spell(struct jvm_frame_info *call, const char *class_name, const char *method, const char *file)
+bool frame_info_set_names(struct jvm_frame_info *call, const char *class_name, const char *method,
+                          const char *file)
 {
-    call->method = names_spell_class(class_name, method);
+    call->method = format_class_name(class_name, method);
     call->file = text_from_java(file, strlen(file));
     return call->method && call->file;
 }
 
-enum jvm_walk_result names_add(struct jvm_frame_infos *calls, const char *method, const char *file,
-                               int32_t line)
+enum jvm_walk_result frame_infos_add(struct jvm_frame_infos *calls, const char *method, const char *file,
+                                     int32_t line)
 {
     struct jvm_frame_info *call = &calls->call[calls->count++];
     *call = (struct jvm_frame_info){text_from_java(method, strlen(method)),

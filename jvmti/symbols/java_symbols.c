@@ -1,16 +1,14 @@
-/* Turns a frame into method names and lines by reading the JVM's metadata. Nothing keeps that alive, so the
- * result counts only if the frame's stamp still holds afterwards. */
+#include "jvmti/symbols/java_symbols.h"
+
 #include <stdlib.h>
 
 #include "base/special_frames.h"
 #include "jvmti/arch/safe_read.h"
-#include "jvmti/fallback/method_cache.h"
 #include "jvmti/hotspot/method.h"
 #include "jvmti/hotspot/unsigned5.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/symbols/frame_name.h"
-#include "jvmti/unwind/java.h"
-#include "jvmti/unwind/native.h"
+#include "jvmti/unwind/frames.h"
 
 /* In two's complement. */
 static uint32_t read_signed(uintptr_t *stream)
@@ -50,7 +48,7 @@ static char *read_constant(const struct method *method, uintptr_t index)
 {
     const uintptr_t tag_bit = 1; /* 8 may set it in a symbol's slot */
     uintptr_t slot = method->pool + layout.pool.entries + index * sizeof slot;
-    return names_read_symbol(index ? safe_read_word(slot) & ~tag_bit : 0);
+    return symbol_text(index ? safe_read_word(slot) & ~tag_bit : 0);
 }
 
 static uint16_t file_index(const struct method *method)
@@ -65,13 +63,13 @@ static enum jvm_walk_result add_call(struct jvm_frame_infos *calls, uintptr_t ad
     struct method method;
     if (calls->count == JVM_MAX_INLINED || !method_read(address, &method))
         return JVM_UNWALKABLE;
-    char *class_name = names_read_symbol(method.class_name);
+    char *class_name = symbol_text(method.class_name);
     char *name = read_constant(&method, method.name_index);
     char *file = read_constant(&method, file_index(&method));
     struct jvm_frame_info *call = &calls->call[calls->count++];
     *call = (struct jvm_frame_info){.line = line_at(&method, bci)};
     enum jvm_walk_result outcome = JVM_NO_MEMORY;
-    if (class_name && name && file && names_spell(call, class_name, name, file))
+    if (class_name && name && file && frame_info_set_names(call, class_name, name, file))
         outcome = *class_name && *name ? JVM_STACK : JVM_UNWALKABLE;
     free(class_name);
     free(name);
@@ -83,9 +81,9 @@ static enum jvm_walk_result add_call(struct jvm_frame_infos *calls, uintptr_t ad
  */
 static uint32_t find_scope(const struct jvm_frame *frame)
 {
-    int32_t wanted = (int32_t)(frame->code + frame->position - blob_part(frame->code, &layout.blob.code));
-    uintptr_t first = blob_part(frame->code, &layout.nmethod.pcs);
-    uintptr_t count = (blob_part(frame->code, &layout.nmethod.pcs_end) - first) / layout.pc_desc.size;
+    int32_t wanted = (int32_t)(frame->code + frame->position - blob_section(frame->code, &layout.blob.code));
+    uintptr_t first = blob_section(frame->code, &layout.nmethod.pcs);
+    uintptr_t count = (blob_section(frame->code, &layout.nmethod.pcs_end) - first) / layout.pc_desc.size;
     uintptr_t low = 0;
     for (uintptr_t high = count; low < high;) {
         uintptr_t middle = low + (high - low) / 2;
@@ -111,10 +109,11 @@ struct scope {
 
 static struct scope read_scope(uintptr_t nmethod, uint32_t offset)
 {
-    uintptr_t stream = blob_part(nmethod, &layout.nmethod.scopes) + offset;
+    uintptr_t stream = blob_section(nmethod, &layout.nmethod.scopes) + offset;
     struct scope scope = {.caller = unsigned5_read(&stream)};
     uintptr_t index = unsigned5_read(&stream) - 1;
-    scope.method = safe_read_word(blob_part(nmethod, &layout.nmethod.metadata) + index * sizeof(uintptr_t));
+    scope.method =
+        safe_read_word(blob_section(nmethod, &layout.nmethod.metadata) + index * sizeof(uintptr_t));
     uint32_t bci = unsigned5_read(&stream); /* stored one too high; 0 is the method's entry */
     scope.bci = bci ? bci - 1 : 0;
     scope.has_locals = unsigned5_read(&stream) != 0;
@@ -144,8 +143,8 @@ static bool has_full_debug_data(uintptr_t nmethod)
     enum { ENTRIES_CHECKED = 64 };
     if (!jvm_inlining_is_approximate())
         return true;
-    uintptr_t entry = blob_part(nmethod, &layout.nmethod.pcs);
-    uintptr_t end = blob_part(nmethod, &layout.nmethod.pcs_end);
+    uintptr_t entry = blob_section(nmethod, &layout.nmethod.pcs);
+    uintptr_t end = blob_section(nmethod, &layout.nmethod.pcs_end);
     for (int i = 0; i < ENTRIES_CHECKED && entry < end; i++, entry += layout.pc_desc.size)
         if (is_between_safepoints(nmethod, safe_read_u32(entry + layout.pc_desc.scope)))
             return true;
@@ -177,7 +176,7 @@ static enum jvm_walk_result add_without_debug_data(const struct jvm_frame *frame
 {
     uintptr_t method = safe_read_word(frame->code + layout.nmethod.method);
     enum jvm_walk_result outcome =
-        may_call(method) ? names_add(calls, NO_DEBUG_DATA_FRAME, "", 0) : JVM_STACK;
+        may_call(method) ? frame_infos_add(calls, NO_DEBUG_DATA_FRAME, "", 0) : JVM_STACK;
     if (outcome == JVM_STACK)
         outcome = add_call(calls, method, 0);
     if (outcome == JVM_STACK)
@@ -207,26 +206,20 @@ static bool stamp_holds(const struct jvm_frame *frame)
 {
     struct method method;
     if (frame->kind == FRAME_INTERPRETED)
-        return method_read(frame->code, &method) && method_stamp(&method) == frame->generation;
+        return method_read(frame->code, &method) && method_generation(&method) == frame->generation;
     struct blob blob = blob_at(frame->code);
     return blob.address == frame->code && blob.kind != BLOB_STUB &&
            safe_read_u32(frame->code + layout.nmethod.compile_id) == frame->generation;
 }
 
-enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
+enum jvm_walk_result java_symbols_describe(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
-    calls->count = 0;
-    if (frame->kind == FRAME_FROM_JVMTI)
-        return method_cache_calls(frame, calls);
-    if (frame->kind == FRAME_GAP)
-        return names_add(
-            calls, frame->position == NATIVE_GAP ? "[native frames missing]" : "[virtual thread]", "", 0);
-    if (frame->kind == FRAME_NATIVE)
-        return native_name(frame, calls);
     if (!stamp_holds(frame))
         return JVM_UNLOADED;
-    enum jvm_walk_result outcome = frame->kind == FRAME_INTERPRETED
-                                       ? add_call(calls, frame->code, frame->position)
-                                       : add_compiled(frame, calls);
+    enum jvm_walk_result outcome;
+    if (frame->kind == FRAME_INTERPRETED)
+        outcome = add_call(calls, frame->code, frame->position);
+    else
+        outcome = add_compiled(frame, calls);
     return stamp_holds(frame) ? outcome : JVM_UNLOADED;
 }

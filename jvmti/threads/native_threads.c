@@ -10,7 +10,7 @@
 #include "base/oom.h"
 #include "base/text.h"
 #include "jvmti/hotspot/java_thread.h"
-#include "jvmti/unwind/native.h"
+#include "jvmti/os/proc_task.h"
 
 /* A Java thread is outside Java for a moment as it starts and as it ends, at first under its parent's name.
  */
@@ -33,7 +33,7 @@ static uint64_t polls;
 
 static struct jvm_thread as_thread(const struct task *task)
 {
-    return (struct jvm_thread){.id = other_thread_id(task->tid), .tid = task->tid};
+    return (struct jvm_thread){.id = native_thread_id(task->tid), .tid = task->tid};
 }
 
 static struct task *find_locked(pid_t tid)
@@ -113,7 +113,7 @@ static char *read_name(pid_t tid)
 {
     char bytes[32];
     char name[64];
-    if (!native_read_task(tid, "comm", bytes, sizeof bytes) || starts_with(bytes, "wallprof"))
+    if (!proc_task_read(tid, "comm", bytes, sizeof bytes) || starts_with(bytes, "wallprof"))
         return NULL;
     return text_from_java(name, (size_t)snprintf(name, sizeof name, "%s (native)", bytes));
 }
@@ -153,7 +153,7 @@ void other_threads_poll(void)
     for (struct task *task = tasks, *next; task; task = next) {
         next = task->hh.next;
         /* A listing can skip a thread while others end, so its clock has the last word. */
-        if (!task->in_java && task->last_poll != polls && !native_cpu_ns(task->tid)) {
+        if (!task->in_java && task->last_poll != polls && !proc_task_cpu_ns(task->tid)) {
             report_locked(task, false);
             HASH_DEL(tasks, task); // NOLINT(clang-analyzer-unix.Malloc): it loses track of uthash's head
             free_task(task);

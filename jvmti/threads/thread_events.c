@@ -17,9 +17,9 @@
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/snapshots.h"
 #include "jvmti/hotspot/java_thread.h"
-#include "jvmti/hotspot/monitor.h"
+#include "jvmti/hotspot/zgc_heal.h"
+#include "jvmti/os/proc_task.h"
 #include "jvmti/threads/native_threads.h"
-#include "jvmti/unwind/native.h"
 
 /* Only jvm_poll and jvm_unsubscribe drop entries, so they may keep a pointer to one after they release the
  * lock. Other threads must pin it. */
@@ -199,7 +199,7 @@ void threads_renamed(JNIEnv *jni, jthread thread, jstring name)
 static void scan(JNIEnv *jni, jthread thread, void *unused)
 {
     (void)unused;
-    locks_mend(jni, thread);
+    zgc_heal_lock(jni, thread);
     uintptr_t id = id_of(jni, thread);
     pid_t tid = id && jvm_env.knows_tids ? java_thread_tid(id) : 0;
     if (id_of(jni, thread) == id) /* else it ended, and what we read was freed */
@@ -210,7 +210,7 @@ static void scan(JNIEnv *jni, jthread thread, void *unused)
  * itself, and the poll reports those. */
 static void stop_hearing_ends_if_dear(void)
 {
-    if (ends_unheard || !layout.jdk || !layout.jdk->end_event_is_dear || !jvm_virtual_in_use())
+    if (ends_unheard || !layout.jdk || !layout.jdk->thread_end_is_expensive || !jvm_virtual_in_use())
         return;
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
     ends_unheard = true;
@@ -228,7 +228,7 @@ bool jvm_subscribe(const struct jvm_listener *new_listener, bool native, struct 
 {
     if (native && !layout.jdk)
         return fail(err, "native is not available in the fallback: %s", jvm_fallback_cause());
-    if (native && !native_check(err))
+    if (native && !proc_task_check_kernel(err))
         return false;
     if (!layout.jdk && !snapshots_start(err))
         return false;

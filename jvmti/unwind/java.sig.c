@@ -4,44 +4,23 @@
 
 #include "jvmti/arch/arch.h"
 #include "jvmti/arch/safe_read.h"
-#include "jvmti/hotspot/method.h"
 #include "jvmti/hotspot/vm_structs.h"
-#include "jvmti/hotspot/vthread.h"
 #include "jvmti/unwind/native.h"
+#include "jvmti/unwind/stack_chunk.h"
 
 enum step { STEP_ON, STEP_DONE, STEP_BROKEN };
 
-uintptr_t walk_word(struct walk *walk, uintptr_t address)
-{
-    if (address < walk->low || address >= walk->high || address % sizeof address != 0)
-        return 0;
-    uintptr_t word = safe_read_word(address);
-    struct jvm_fingerprint *fingerprint = walk->fingerprint;
-    if (fingerprint) {
-        if (fingerprint->count == walk->stack->capacity * JVM_FINGERPRINT_WORDS_PER_FRAME)
-            return 0;
-        int32_t position = (int32_t)((intptr_t)(address - fingerprint->origin) / (intptr_t)sizeof word);
-        fingerprint->words[fingerprint->count++] = position;
-        fingerprint->hash += word_hash(position, word);
-    }
-    return word;
-}
-
-static uintptr_t word_at(struct walk *walk, uintptr_t base, int words)
-{
-    return walk_word(walk, words_from(base, words));
-}
-
 struct unwind_regs walk_anchor(struct walk *walk, const struct jvm_frame_anchor *anchor)
 {
-    uintptr_t pc = anchor->pc ? anchor->pc : word_at(walk, anchor->sp, BELOW_SP_RETURN_PC);
+    uintptr_t pc = anchor->pc ? anchor->pc : walk_word_at(walk, anchor->sp, BELOW_SP_RETURN_PC);
     return (struct unwind_regs){.pc = pc, .sp = anchor->sp, .fp = anchor->fp, .from_anchor = true};
 }
 
 struct unwind_regs walk_caller(struct walk *walk, uintptr_t sp)
 {
-    return (struct unwind_regs){
-        .pc = word_at(walk, sp, BELOW_SP_RETURN_PC), .sp = sp, .fp_slot = words_from(sp, BELOW_SP_SAVED_FP)};
+    return (struct unwind_regs){.pc = walk_word_at(walk, sp, BELOW_SP_RETURN_PC),
+                                .sp = sp,
+                                .fp_slot = words_from(sp, BELOW_SP_SAVED_FP)};
 }
 
 /* 0 if it is not above the frame's sp. */
@@ -51,63 +30,13 @@ static uintptr_t frame_pointer(struct walk *walk, const struct unwind_regs *at)
     return fp >= at->sp && fp < walk->high ? fp : 0;
 }
 
-bool walk_add(struct walk *walk, struct jvm_frame frame)
-{
-    struct jvm_stack *stack = walk->stack;
-    stack->truncated = stack->count == stack->capacity;
-    if (!stack->truncated)
-        stack->frames[stack->count++] = frame;
-    return !stack->truncated;
-}
-
-void walk_add_compiled(struct walk *walk, const struct blob *blob, enum frame_kind kind, uintptr_t pc)
-{
-    uint32_t position = kind == FRAME_NO_PC ? 0 : (uint32_t)(pc - blob->address);
-    walk_add(walk, (struct jvm_frame){blob->address, safe_read_u32(blob->address + layout.nmethod.compile_id),
-                                      position, kind});
-}
-
-void walk_add_called(struct walk *walk, const struct blob *blob, uintptr_t pc, uintptr_t sp)
-{
-    if (blob_is_deopt_handler(blob, pc))
-        pc = walk_word(walk, sp + safe_read_u32(blob->address + layout.nmethod.original_pc));
-    walk_add_compiled(walk, blob, FRAME_AT_CALL, pc);
-}
-
-bool walk_add_interpreted(struct walk *walk, uintptr_t fp, uintptr_t bcp)
-{
-    uintptr_t address = word_at(walk, fp, AT_FP_METHOD);
-    struct method method;
-    if (!method_read(address, &method))
-        return false;
-    uintptr_t bci = 0;
-    if (method.code_size > 0) {
-        if (bcp - method.code >= method.code_size)
-            bcp = word_at(walk, fp, layout.jdk->bcp_at_fp);
-        bci = bcp < method.code_size ? bcp : bcp - method.code; /* 8 stores the index during a full GC */
-        if (bci >= method.code_size)
-            return false;
-    }
-    walk_add(walk, (struct jvm_frame){address, method_stamp(&method), (uint32_t)bci, FRAME_INTERPRETED});
-    return true;
-}
-
-bool walk_words_hold(const struct jvm_fingerprint *fingerprint)
-{
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < fingerprint->count; i++)
-        hash += word_hash(fingerprint->words[i],
-                          safe_read_word(words_from(fingerprint->origin, fingerprint->words[i])));
-    return hash == fingerprint->hash;
-}
-
 static enum step step_interpreted(struct walk *walk, struct unwind_regs *at)
 {
     uintptr_t fp = frame_pointer(walk, at);
     if (!walk_add_interpreted(walk, fp, at->bcp))
         return STEP_BROKEN;
-    *at = (struct unwind_regs){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
-                               .sp = word_at(walk, fp, AT_FP_CALLER_SP),
+    *at = (struct unwind_regs){.pc = walk_word_at(walk, fp, AT_FP_RETURN_PC),
+                               .sp = walk_word_at(walk, fp, AT_FP_CALLER_SP),
                                .fp_slot = words_from(fp, AT_FP_SAVED_FP)};
     return at->sp > fp ? STEP_ON : STEP_BROKEN;
 }
@@ -123,9 +52,9 @@ static enum step step_over_native(struct walk *walk, struct unwind_regs *at, uin
     if (walk->stack->native) {
         uintptr_t fp = frame_pointer(walk, at); /* an entry frame and an upcall stub both keep it */
         native_walk(walk,
-                    &(struct unwind_regs){.pc = word_at(walk, fp, AT_FP_RETURN_PC),
+                    &(struct unwind_regs){.pc = walk_word_at(walk, fp, AT_FP_RETURN_PC),
                                           .sp = words_from(fp, AT_FP_FRAME_END),
-                                          .fp = word_at(walk, fp, AT_FP_SAVED_FP)},
+                                          .fp = walk_word_at(walk, fp, AT_FP_SAVED_FP)},
                     true);
     }
     anchor.pc = walk_word(walk, saved + layout.anchor.pc);
@@ -162,7 +91,7 @@ static enum step step_stub(struct walk *walk, struct unwind_regs *at, const stru
     bool in_heap = walk->stack->count > 0 && blob_name_has(blob, "continuation");
     walk->stack->in_continuation |= in_heap;
     if (in_heap && walk->virtual_thread)
-        return virtual_walk_heap(walk, walk->virtual_thread) ? STEP_DONE : STEP_BROKEN;
+        return stack_chunks_walk(walk, walk->virtual_thread) ? STEP_DONE : STEP_BROKEN;
     if (upcall || in_heap) {
         walk_add(walk,
                  (struct jvm_frame){.position = upcall ? NATIVE_GAP : VIRTUAL_THREAD_GAP, .kind = FRAME_GAP});
@@ -177,7 +106,7 @@ static enum step step_stub(struct walk *walk, struct unwind_regs *at, const stru
 static enum step step(struct walk *walk, struct unwind_regs *at)
 {
     if (at->pc == layout.code.call_stub_return) {
-        uintptr_t wrapper = word_at(walk, frame_pointer(walk, at), AT_FP_CALL_WRAPPER);
+        uintptr_t wrapper = walk_word_at(walk, frame_pointer(walk, at), AT_FP_CALL_WRAPPER);
         return step_over_native(walk, at, wrapper + layout.anchor.in_call_wrapper);
     }
     if (in_interpreter(at->pc))
@@ -221,11 +150,11 @@ static bool stand_on_base(struct walk *walk, const struct unwind_regs *at)
 static void begin_base(struct walk *walk, const struct unwind_regs *at)
 {
     struct jvm_fingerprint *fingerprint = walk->fingerprint;
-    if (!walk->base_distance || fingerprint->prefix.sp || walk->stack->count < walk->base_distance ||
+    if (!walk->prefix_distance || fingerprint->prefix.sp || walk->stack->count < walk->prefix_distance ||
         !at->fp_slot)
         return;
     fingerprint->prefix = (struct jvm_stack_prefix){
-        at->sp, at->pc, at->fp_slot, fingerprint->hash, fingerprint->count, walk->base_distance};
+        at->sp, at->pc, at->fp_slot, fingerprint->hash, fingerprint->count, walk->prefix_distance};
     walk->stack->prefix_count = walk->stack->count;
 }
 

@@ -4,19 +4,6 @@
 #include "jvmti/os/eh_frame.h"
 #include "jvmti/os/libraries.h"
 
-struct library libraries[MAX_LIBRARIES];
-_Atomic unsigned library_slots;
-_Atomic uint32_t libraries_changes;
-_Atomic bool libraries_stale = true;
-
-struct library *library_at(uintptr_t address)
-{
-    for (unsigned i = 0, count = library_slots; i < count; i++)
-        if (address < libraries[i].end && address >= libraries[i].begin)
-            return &libraries[i];
-    return NULL;
-}
-
 static uintptr_t stack_word(const struct walk *walk, uintptr_t address)
 {
     return address >= walk->low && address < walk->high ? safe_read_word(address) : 0;
@@ -72,15 +59,15 @@ static uintptr_t recover_fp(const struct walk *walk, const struct unwind_regs *a
     enum { MAX_SEARCH_BYTES = 1 << 17 };
     int steps_left = 2048;
     bool in_doubt = false;
-    uintptr_t first = at->sp + cpu_reserved_bytes(rule->function, at->pc) +
+    uintptr_t first = at->sp + arch_reserved_stack_bytes(rule->function, at->pc) +
                       (uintptr_t)(rule->fp_offset - rule->lowest_offset);
     for (uintptr_t fp = first; fp - first < MAX_SEARCH_BYTES && fp < walk->high && steps_left > 0;
          fp += sizeof fp) {
         struct unwind_regs caller = {.sp = at->sp, .fp = fp};
         if (fp % FRAME_ALIGNMENT != 0 || !step(walk, &caller, rule) ||
-            (!library_at(caller.pc) && blob_at(caller.pc).kind == BLOB_NONE) || !cpu_follows_call(caller.pc))
+            (!library_at(caller.pc) && blob_at(caller.pc).kind == BLOB_NONE) || !arch_follows_call(caller.pc))
             continue;
-        uintptr_t target = cpu_native_callee(caller.pc);
+        uintptr_t target = arch_native_callee(caller.pc);
         in_doubt = in_doubt || (target && target != rule->function);
         if ((target == rule->function || !in_doubt) && leads_to_end(walk, caller, &steps_left))
             return fp;
@@ -111,7 +98,7 @@ bool native_walk(struct walk *walk, struct unwind_regs *at, bool at_call)
         if (rule.base == BASE_FROM_FP && !at->fp)
             at->fp = recover_fp(walk, at, &rule);
         /* Hand-written code and the PLT have no rule that we follow, and mostly no frame either. */
-        if (rule.base == BASE_UNKNOWN && !at_call && cpu_follows_call(stack_word(walk, at->sp))) {
+        if (rule.base == BASE_UNKNOWN && !at_call && arch_follows_call(stack_word(walk, at->sp))) {
             *at = (struct unwind_regs){
                 .pc = stack_word(walk, at->sp), .sp = words_from(at->sp, 1), .fp = at->fp};
         } else if (!step(walk, at, &rule)) {

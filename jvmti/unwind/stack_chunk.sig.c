@@ -1,10 +1,9 @@
 /* Walks the frames that a virtual thread has left in the heap. They lie in a list of StackChunks as they did
  * on the stack, but with each pointer between frames as a number of words
  * (stackChunkFrameStream_x86.inline.hpp). */
-#include "jvmti/arch/arch.h"
-#include "jvmti/hotspot/vthread.h"
+#include "jvmti/unwind/stack_chunk.h"
 
-enum { AT_FP_LOCALS = -7 };
+#include "jvmti/hotspot/vthread.h"
 
 static uintptr_t relative_at(struct walk *walk, uintptr_t base, int words)
 {
@@ -48,12 +47,12 @@ static bool step_compiled(struct walk *walk, struct position *at, uintptr_t pc)
 static bool walk_chunk(struct walk *walk, uintptr_t chunk)
 {
     const uintptr_t word = sizeof chunk;
-    uintptr_t size = int_field(chunk, virtual_layout.size);
-    uintptr_t bottom = virtual_layout.bottom ? int_field(chunk, virtual_layout.bottom)
-                                             : size - int_field(chunk, virtual_layout.argument_words);
+    uintptr_t size = heap_int_field(chunk, vthread_layout.size);
+    uintptr_t bottom = vthread_layout.bottom ? heap_int_field(chunk, vthread_layout.bottom)
+                                             : size - heap_int_field(chunk, vthread_layout.argument_words);
     walk->low = chunk + heap_instance_bytes(heap_class_of(chunk));
     walk->high = walk->low + size * word;
-    uintptr_t top = walk->low + int_field(chunk, virtual_layout.sp) * word;
+    uintptr_t top = walk->low + heap_int_field(chunk, vthread_layout.sp) * word;
     struct position at = {top, top, walk->low + bottom * word};
     while (at.sp < at.end && !walk->stack->truncated) {
         uintptr_t sp = at.sp;
@@ -66,7 +65,7 @@ static bool walk_chunk(struct walk *walk, uintptr_t chunk)
 
 static uintptr_t tail_of(uintptr_t object)
 {
-    return follow(follow(object, virtual_layout.continuation), virtual_layout.tail);
+    return heap_object_field(heap_object_field(object, vthread_layout.continuation), vthread_layout.tail);
 }
 
 /* A proof can name only words near its origin, and only the newest chunk is written to. */
@@ -77,34 +76,34 @@ static bool walk_chunks(struct walk walk, uintptr_t chunk)
         if (!walk_chunk(&walk, chunk))
             return false;
         walk.fingerprint = NULL;
-        chunk = follow(chunk, virtual_layout.parent);
+        chunk = heap_object_field(chunk, vthread_layout.parent);
     }
     return !chunk || walk.stack->truncated;
 }
 
-bool virtual_walk_heap(struct walk *walk, uintptr_t object)
+bool stack_chunks_walk(struct walk *walk, uintptr_t object)
 {
     uint32_t count = walk->stack->count;
     return walk_chunks((struct walk){.stack = walk->stack}, tail_of(object)) &&
            (walk->stack->count > count || walk->stack->truncated);
 }
 
-enum jvm_walk_result virtual_walk_unmounted(const struct jvm_virtual *thread, struct walk *walk)
+enum jvm_walk_result stack_chunks_walk_unmounted(const struct jvm_virtual *thread, struct walk *walk)
 {
-    uintptr_t continuation = follow(thread->object, virtual_layout.continuation);
+    uintptr_t continuation = heap_object_field(thread->object, vthread_layout.continuation);
     uintptr_t tail = tail_of(thread->object);
-    uint32_t state = int_field(thread->object, virtual_layout.state);
-    uint32_t sp = int_field(tail, virtual_layout.sp);
-    walk->stack->activity = virtual_layout.activity_of_state[state % VIRTUAL_STATES];
+    uint32_t state = heap_int_field(thread->object, vthread_layout.state);
+    uint32_t sp = heap_int_field(tail, vthread_layout.sp);
+    walk->stack->activity = vthread_layout.activity_of_state[state % VTHREAD_STATES];
     walk->fingerprint->origin = tail;
     bool whole = walk_chunks(*walk, tail);
-    bool done = safe_read_u8(continuation + heap_offset_of(virtual_layout.done));
-    if (!walk_words_hold(walk->fingerprint) || tail != tail_of(thread->object) ||
-        sp != int_field(tail, virtual_layout.sp) ||
-        safe_read_u8(continuation + heap_offset_of(virtual_layout.mounted)) ||
-        state != int_field(thread->object, virtual_layout.state))
+    bool done = safe_read_u8(continuation + heap_offset_of(vthread_layout.done));
+    if (!fingerprint_words_unchanged(walk->fingerprint) || tail != tail_of(thread->object) ||
+        sp != heap_int_field(tail, vthread_layout.sp) ||
+        safe_read_u8(continuation + heap_offset_of(vthread_layout.mounted)) ||
+        state != heap_int_field(thread->object, vthread_layout.state))
         return JVM_MOVED;
-    if (tail == OOP_NEEDS_BARRIER || !no_gc_since(thread->gc_count) || (!whole && heap.bad_colours_at))
+    if (tail == OOP_NEEDS_BARRIER || !no_gc_since(thread->gc_count) || (!whole && heap.zgc_bad_mask_at))
         return JVM_IN_GC;
     if (done || walk->stack->activity == JVM_RUNNABLE)
         return JVM_ENDED;

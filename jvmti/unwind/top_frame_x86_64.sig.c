@@ -1,64 +1,13 @@
 /* A frame is well formed only at a call. Anywhere else the caller has to be guessed; a guess counts only if
  * the call instruction fits the callee and the frames lead to the root. */
-#include "jvmti/arch/arch.h"
-
-#include <errno.h>
-#include <string.h>
-#include <ucontext.h>
+#include "jvmti/unwind/top_frame.h"
 
 #include "jvmti/arch/safe_read.h"
+#include "jvmti/arch/x86_64/calls.h"
+#include "jvmti/arch/x86_64/context.h"
 #include "jvmti/hotspot/method.h"
+#include "jvmti/unwind/java.h"
 #include "jvmti/unwind/native.h"
-
-/* cpu_copy keeps nothing on the stack, so a fault anywhere in it can go on at cpu_copy_failed. */
-__asm__(".pushsection .text\n"
-        ".globl cpu_copy, cpu_copy_failed\n"
-        ".hidden cpu_copy, cpu_copy_failed\n"
-        ".type cpu_copy, @function\n"
-        ".p2align 6\n"
-        "cpu_copy:\n"
-        "   .cfi_startproc\n"
-        "1: cmp $8, %rdx;  jb 2f\n"
-        "   mov (%rsi), %rax;  mov %rax, (%rdi)\n"
-        "   add $8, %rsi;  add $8, %rdi;  sub $8, %rdx;  jnz 1b\n"
-        "   mov $1, %eax;  ret\n"
-        "2: test $4, %dl;  jz 3f\n"
-        "   mov (%rsi), %eax;  mov %eax, (%rdi);  add $4, %rsi;  add $4, %rdi\n"
-        "3: test $2, %dl;  jz 4f\n"
-        "   movzwl (%rsi), %eax;  mov %ax, (%rdi);  add $2, %rsi;  add $2, %rdi\n"
-        "4: test $1, %dl;  jz 5f\n"
-        "   movzbl (%rsi), %eax;  mov %al, (%rdi)\n"
-        "5: mov $1, %eax;  ret\n"
-        "cpu_copy_failed:\n"
-        "   xor %eax, %eax;  ret\n"
-        "   .cfi_endproc\n"
-        ".size cpu_copy, . - cpu_copy\n"
-        ".popsection\n");
-extern const char cpu_copy_failed[];
-
-static uintptr_t reg(const void *ucontext, int name)
-{
-    return (uintptr_t)((const ucontext_t *)ucontext)->uc_mcontext.gregs[name];
-}
-
-static uintptr_t cpu_pc(const void *ucontext)
-{
-    return reg(ucontext, REG_RIP);
-}
-
-struct unwind_regs cpu_cursor(const void *ucontext)
-{
-    return (struct unwind_regs){
-        .pc = cpu_pc(ucontext), .sp = reg(ucontext, REG_RSP), .fp = reg(ucontext, REG_RBP)};
-}
-
-bool cpu_fail_copy(void *ucontext)
-{
-    if (cpu_pc(ucontext) < (uintptr_t)cpu_copy || cpu_pc(ucontext) >= (uintptr_t)cpu_copy_failed)
-        return false;
-    ((ucontext_t *)ucontext)->uc_mcontext.gregs[REG_RIP] = (greg_t)cpu_copy_failed;
-    return true;
-}
 
 enum {
     WORD = 8,
@@ -67,67 +16,6 @@ enum {
     USUAL_PUSHED_BYTES = 48,   /* and elsewhere */
     MAX_STUB_BYTES = 512,      /* of the frame of a stub that keeps no frame pointer */
 };
-
-static bool code_is(uintptr_t pc, const char *bytes)
-{
-    char code[8];
-    size_t length = strlen(bytes);
-    return safe_read(pc, code, length) && memcmp(code, bytes, length) == 0;
-}
-
-/* Where the call before a return address went: 0 if there is no call, 1 if it went through a register. */
-static uintptr_t call_target(uintptr_t pc)
-{
-    if (code_is(pc - 3, "\x41\xff\xd2") && code_is(pc - 13, "\x49\xba")) /* mov r10, imm64; call r10 */
-        return safe_read_word(pc - 11);
-    if (code_is(pc - 5, "\xe8"))
-        return pc + (uintptr_t)(intptr_t)(int32_t)safe_read_u32(pc - 4);
-    return code_is(pc - 2, "\xff") && (safe_read_u8(pc - 1) & 0xf8) == 0xd0;
-}
-
-bool cpu_was_blocked(const void *ucontext)
-{
-    const char *system_call = "\x0f\x05";
-    return code_is(cpu_pc(ucontext), system_call) || /* to be restarted */
-           (code_is(cpu_pc(ucontext) - 2, system_call) && reg(ucontext, REG_RAX) == (uintptr_t)-EINTR);
-}
-
-bool cpu_follows_call(uintptr_t pc)
-{
-    for (uintptr_t length = 2; length <= 7; length++) /* an indirect one is FF /2 */
-        if (code_is(pc - length, "\xff") && (safe_read_u8(pc - length + 1) & 0x38) == 0x10)
-            return true;
-    return code_is(pc - 5, "\xe8");
-}
-
-static uintptr_t word_beside_pc(uintptr_t next_pc)
-{
-    return safe_read_word(next_pc + (uintptr_t)(intptr_t)(int32_t)safe_read_u32(next_pc - 4));
-}
-
-uintptr_t cpu_native_callee(uintptr_t pc)
-{
-    if (code_is(pc - 6, "\xff\x15")) /* call [rip+n] */
-        return word_beside_pc(pc);
-    uintptr_t target = call_target(pc);
-    if (target <= 1)
-        return 0;
-    uintptr_t jump = target + (code_is(target, "\xf3\x0f\x1e\xfa") ? 4 : 0); /* endbr64 */
-    jump += code_is(jump, "\xf2");                                           /* bnd */
-    return code_is(jump, "\xff\x25") ? word_beside_pc(jump + 6) : target;    /* the PLT's jmp [rip+n] */
-}
-
-uintptr_t cpu_reserved_bytes(uintptr_t function, uintptr_t pc)
-{
-    enum { PROLOGUE_BYTES = 48 };
-    for (uintptr_t at = function; at < function + PROLOGUE_BYTES && at < pc; at++) {
-        if (code_is(at, "\x48\x83\xec")) /* sub rsp, n */
-            return safe_read_u8(at + 3);
-        if (code_is(at, "\x48\x81\xec"))
-            return safe_read_u32(at + 3);
-    }
-    return 0;
-}
 
 enum fit { FIT_NOT, FIT_MAYBE, FIT_SURELY };
 
@@ -151,7 +39,7 @@ static enum fit java_call_fit(uintptr_t pc, const struct blob *callee)
         return FIT_SURELY;
     /* Its own stub that leads to the interpreter, and so perhaps to on-stack replacement. */
     bool own_stub = target.address == caller.address &&
-                    call_target(pc) >= blob_part(caller.address, &layout.nmethod.stubs);
+                    call_target(pc) >= blob_section(caller.address, &layout.nmethod.stubs);
     return own_stub ? FIT_MAYBE : FIT_NOT;
 }
 
@@ -164,8 +52,9 @@ static bool try_caller(struct walk *walk, struct unwind_regs caller, const struc
 /* The caller of code that has no frame yet, or none any more. */
 static struct unwind_regs frameless_caller(struct walk *walk, const void *ucontext)
 {
-    uintptr_t sp = reg(ucontext, REG_RSP);
-    return (struct unwind_regs){.pc = walk_word(walk, sp), .sp = sp + WORD, .fp = reg(ucontext, REG_RBP)};
+    uintptr_t sp = context_register(ucontext, REG_RSP);
+    return (struct unwind_regs){
+        .pc = walk_word(walk, sp), .sp = sp + WORD, .fp = context_register(ucontext, REG_RBP)};
 }
 
 /* Between `push rbp` and `mov rbp, rsp`. */
@@ -214,8 +103,8 @@ static bool walk_body(struct walk *walk, const struct blob *blob, uintptr_t pc, 
 
 static bool walk_compiled(struct walk *walk, const void *ucontext, const struct blob *blob)
 {
-    uintptr_t pc = cpu_pc(ucontext);
-    uintptr_t sp = reg(ucontext, REG_RSP);
+    uintptr_t pc = context_pc(ucontext);
+    uintptr_t sp = context_register(ucontext, REG_RSP);
     walk_add_compiled(walk, blob, FRAME_NO_PC, 0);
     if (sp % FRAME_ALIGNMENT != 0) { /* as when only the return address is there */
         struct unwind_regs caller = frameless_caller(walk, ucontext);
@@ -227,7 +116,8 @@ static bool walk_compiled(struct walk *walk, const void *ucontext, const struct 
         uintptr_t offset = code_is(pc, "\x48\x89\x6c") ? safe_read_u8(pc + 4) : safe_read_u32(pc + 4);
         struct unwind_regs caller = walk_caller(walk, sp + blob->frame_bytes);
         if (sp + offset == caller.fp_slot) {
-            caller = (struct unwind_regs){.pc = caller.pc, .sp = caller.sp, .fp = reg(ucontext, REG_RBP)};
+            caller = (struct unwind_regs){
+                .pc = caller.pc, .sp = caller.sp, .fp = context_register(ucontext, REG_RBP)};
             return try_caller(walk, caller, blob, FIT_MAYBE);
         }
     }
@@ -269,10 +159,10 @@ static bool try_interpreted_caller(struct walk *walk, uintptr_t sp, uintptr_t fp
 static bool walk_between_frames(struct walk *walk, const void *ucontext)
 {
     struct unwind_regs top = frameless_caller(walk, ucontext);
-    uintptr_t sp = reg(ucontext, REG_RSP);
-    uintptr_t r13 = reg(ucontext, REG_R13);
-    uintptr_t rbx = reg(ucontext, REG_RBX);
-    uintptr_t rax = reg(ucontext, REG_RAX);
+    uintptr_t sp = context_register(ucontext, REG_RSP);
+    uintptr_t r13 = context_register(ucontext, REG_R13);
+    uintptr_t rbx = context_register(ucontext, REG_RBX);
+    uintptr_t rax = context_register(ucontext, REG_RAX);
     const uintptr_t guesses[][2] = {{top.pc, r13}, {rax, r13}, {top.pc, rbx}, {r13, rbx}, {top.pc, top.sp}};
     struct unwind_regs found = {0};
     for (size_t i = 0; i < sizeof guesses / sizeof *guesses; i++) {
@@ -294,17 +184,17 @@ static bool walk_between_frames(struct walk *walk, const void *ucontext)
 
 static bool walk_interpreted(struct walk *walk, const void *ucontext)
 {
-    uintptr_t sp = reg(ucontext, REG_RSP);
-    uintptr_t fp = reg(ucontext, REG_RBP);
-    uintptr_t r13 = reg(ucontext, REG_R13); /* the bytecode pointer, once the frame stands */
-    if (is_mid_enter(cpu_pc(ucontext)))
+    uintptr_t sp = context_register(ucontext, REG_RSP);
+    uintptr_t fp = context_register(ucontext, REG_RBP);
+    uintptr_t r13 = context_register(ucontext, REG_R13); /* the bytecode pointer, once the frame stands */
+    if (is_mid_enter(context_pc(ucontext)))
         fp = sp;
     if (fp >= sp && words_from(fp, layout.jdk->bcp_at_fp) < sp) { /* the frame is being pushed */
         struct unwind_regs caller = walk_caller(walk, words_from(fp, AT_FP_FRAME_END));
         caller.sp = fp == sp ? r13 : walk_word(walk, words_from(fp, AT_FP_CALLER_SP));
         return try_caller(walk, caller, NULL, FIT_MAYBE);
     }
-    struct unwind_regs top = {.pc = cpu_pc(ucontext), .sp = sp, .fp = fp, .bcp = r13};
+    struct unwind_regs top = {.pc = context_pc(ucontext), .sp = sp, .fp = fp, .bcp = r13};
     return (!walk_word(walk, words_from(fp, AT_FP_LAST_SP)) && walk_to_root(walk, top)) ||
            walk_between_frames(walk, ucontext);
 }
@@ -363,9 +253,9 @@ static bool walk_stub(struct walk *walk, struct unwind_regs at, const struct blo
     return false;
 }
 
-bool cpu_walk_interrupted(struct walk *walk, const void *ucontext)
+bool walk_interrupted(struct walk *walk, const void *ucontext)
 {
-    struct unwind_regs top = cpu_cursor(ucontext);
+    struct unwind_regs top = arch_unwind_regs(ucontext);
     if (in_interpreter(top.pc))
         return walk_interpreted(walk, ucontext);
     struct blob blob = blob_at(top.pc);
@@ -377,7 +267,7 @@ bool cpu_walk_interrupted(struct walk *walk, const void *ucontext)
                                                                  : walk_helpers_caller(walk, top);
     }
     if (blob.kind == BLOB_WRAPPER ||
-        (blob.kind == BLOB_COMPILED && top.pc < blob_part(blob.address, &layout.nmethod.stubs)))
+        (blob.kind == BLOB_COMPILED && top.pc < blob_section(blob.address, &layout.nmethod.stubs)))
         return walk_compiled(walk, ucontext, &blob);
     if (blob.kind == BLOB_COMPILED || blob_name_has(&blob, "adapters"))
         return walk_between_frames(walk, ucontext);

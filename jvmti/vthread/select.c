@@ -1,8 +1,10 @@
 /* A tick's draw: the carriers of the JDK's scheduler one by one, and the other virtual threads by chance. */
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
-#include "jvmti/hotspot/monitor.h"
 #include "jvmti/hotspot/vthread.h"
+#include "jvmti/hotspot/vthread_layout.h"
+#include "jvmti/hotspot/zgc_heal.h"
+#include "jvmti/locks/vthread_owner.h"
 #include "jvmti/vthread/containers.h"
 
 #define POOL "java/util/concurrent/ForkJoinPool"
@@ -11,7 +13,7 @@ enum { ATTEMPTS = 4 };
 
 static jobject scheduler;
 static jfieldID scheduler_of_thread, queues_of_pool, owner_of_queue;
-static jclass thread_type, continuation_type;
+static jclass continuation_type;
 static struct large_sets large;
 
 /* The thread that is being visited. */
@@ -27,7 +29,7 @@ static bool learn_scheduler(JNIEnv *jni)
         {&queues_of_pool, POOL, "queues", "[L" POOL "$WorkQueue;"},
         {&owner_of_queue, POOL "$WorkQueue", "owner", "Ljava/util/concurrent/ForkJoinWorkerThread;"},
         {0}};
-    if (!scheduler && jni_cache_class(jni, &thread_type, "java.lang.VirtualThread") &&
+    if (!scheduler &&
         jni_cache_class(jni, &continuation_type, "java.lang.VirtualThread$VThreadContinuation") &&
         jni_field_ids(jni, fields))
         scheduler = jni_static_object(jni, "java.lang.VirtualThread", "DEFAULT_SCHEDULER", "L" POOL ";");
@@ -38,16 +40,16 @@ bool jvm_virtual_begin(struct error *err)
 {
     JNIEnv *jni = current_jni();
     struct error cause = {"the JVM's objects are not readable"};
-    if (!jvm_can_read_locks() || !virtual_learn(jni, &cause) || !containers_learn(jni) ||
+    if (!jvm_can_read_locks() || !vthread_layout_init(jni, &cause) || !containers_learn(jni) ||
         !learn_scheduler(jni))
         return fail(err, "the virtual threads of %s cannot be read: %s", jvm_version(), cause.message);
-    virtual_following = true;
+    vthreads_enabled = true;
     return true;
 }
 
 void jvm_virtual_end(void)
 {
-    virtual_following = false;
+    vthreads_enabled = false;
     large_sets_clear(current_jni(), &large);
     virtual_forget_owners(current_jni());
 }
@@ -57,39 +59,13 @@ bool jvm_virtual_all_tracked(void)
     return containers_hold_all();
 }
 
-static void load_and_drop(JNIEnv *jni, jobject object, jfieldID first, jfieldID second)
-{
-    (*jni)->DeleteLocalRef(jni, jni_follow_field(jni, (*jni)->GetObjectField(jni, object, first), second));
-}
-
-void virtual_mend(JNIEnv *jni, jthread thread)
-{
-    if (!(*jni)->IsInstanceOf(jni, thread, thread_type))
-        return;
-    load_and_drop(jni, thread, jvm_env.thread_name, virtual_layout.bytes);
-    load_and_drop(jni, thread, virtual_layout.carrier, virtual_layout.running);
-    jobject continuation = (*jni)->GetObjectField(jni, thread, virtual_layout.continuation);
-    load_and_drop(jni, continuation, virtual_layout.target, virtual_layout.runner_thread);
-    jobject chunk = jni_follow_field(jni, continuation, virtual_layout.tail);
-    while (chunk)
-        chunk = jni_follow_field(jni, chunk, virtual_layout.parent);
-}
-
-bool virtual_is_mended(const struct jvm_thread *thread)
-{
-    uintptr_t object = thread->virtual.object;
-    return follow(follow(object, jvm_env.thread_name), virtual_layout.bytes) != OOP_NEEDS_BARRIER &&
-           follow(follow(follow(object, virtual_layout.continuation), virtual_layout.tail),
-                  virtual_layout.parent) != OOP_NEEDS_BARRIER;
-}
-
 /* A local reference to the virtual thread that a platform thread carries, or NULL. */
 static jthread virtual_carried_by(JNIEnv *jni, jthread carrier)
 {
-    jobject continuation = (*jni)->GetObjectField(jni, carrier, virtual_layout.running);
+    jobject continuation = (*jni)->GetObjectField(jni, carrier, vthread_layout.running);
     if (continuation && (*jni)->IsInstanceOf(jni, continuation, continuation_type))
-        return jni_follow_field(jni, jni_follow_field(jni, continuation, virtual_layout.target),
-                                virtual_layout.runner_thread);
+        return jni_follow_field(jni, jni_follow_field(jni, continuation, vthread_layout.target),
+                                vthread_layout.runner_thread);
     (*jni)->DeleteLocalRef(jni, continuation);
     return NULL;
 }
@@ -114,7 +90,7 @@ static void pass_over(JNIEnv *jni, jthread thread, void *context)
 static void mend_carrier(JNIEnv *jni, uintptr_t id)
 {
     struct error unused;
-    if (id && heap.bad_colours_at && heap_thread_object(id) == OOP_NEEDS_BARRIER)
+    if (id && heap.zgc_bad_mask_at && heap_thread_object(id) == OOP_NEEDS_BARRIER)
         jni_each_thread(jni, pass_over, NULL, &unused);
 }
 
@@ -122,12 +98,12 @@ static bool find(JNIEnv *jni, struct jvm_thread *thread, bool mends)
 {
     for (int i = 0; i < ATTEMPTS; i++, mends = true) {
         if (mends) {
-            virtual_mend(jni, visited.thread);
-            locks_mend(jni, visited.thread);
+            zgc_heal_vthread(jni, visited.thread);
+            zgc_heal_lock(jni, visited.thread);
         }
         uint32_t collections = gc_count();
         if (!no_gc_since(collections) ||
-            virtual_identify(heap_local(visited.thread), collections, thread) != JVM_FOUND)
+            vthread_identify(heap_local(visited.thread), collections, thread) != JVM_FOUND)
             continue;
         mend_carrier(jni, thread->id);
         return visited.on_carrier || !thread->carried || !has_default_scheduler(jni, visited.thread);
@@ -146,7 +122,7 @@ static void visit(const struct jvm_visitor *visitor, JNIEnv *jni, jthread object
     struct jvm_thread thread;
     visited.thread = object;
     visited.on_carrier = on_carrier;
-    if (find(jni, &thread, heap.bad_colours_at != 0))
+    if (find(jni, &thread, heap.zgc_bad_mask_at != 0))
         visitor->visit(visitor->context, &thread, weight, on_carrier);
 }
 

@@ -22,14 +22,14 @@ static uintptr_t find_dynamic(void)
 
 static void name_addresses(char *path, size_t size)
 {
-    struct library library = {
+    struct elf_image image = {
         .begin = IMAGE_ADDRESS, .bias = IMAGE_ADDRESS, .dynamic = find_dynamic(), .path = path};
-    struct symbols *symbols = symbols_read(&library);
+    struct elf_symbols *symbols = elf_symbols_read(&image);
     require(symbols, "a damaged library has symbols, if none");
     for (uintptr_t address = 0; address < size; address += 48)
-        free(symbols_name(symbols, address));
-    free(symbols_name(symbols, UINTPTR_MAX));
-    symbols_free(symbols);
+        free(elf_symbols_name(symbols, address));
+    free(elf_symbols_name(symbols, UINTPTR_MAX));
+    elf_symbols_free(symbols);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

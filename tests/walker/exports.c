@@ -6,6 +6,7 @@
 
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/heap_layout.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/vm_structs.h"
 
@@ -26,9 +27,9 @@ static bool heap_is_true(void)
 {
     return heap.references.on == true_heap.references.on && heap.classes.on == true_heap.classes.on &&
            heap.compact_headers == true_heap.compact_headers &&
-           heap.length_in_array == true_heap.length_in_array && heap.pausing_at == true_heap.pausing_at &&
-           heap.bad_colours_at == true_heap.bad_colours_at &&
-           heap.colour_shift_at == true_heap.colour_shift_at;
+           heap.length_in_array == true_heap.length_in_array && heap.gc_active_at == true_heap.gc_active_at &&
+           heap.zgc_bad_mask_at == true_heap.zgc_bad_mask_at &&
+           heap.zgc_load_shift_at == true_heap.zgc_load_shift_at;
 }
 
 /* name is the entry's pointer to its own name. Returns the reason for a refusal, or "". */
@@ -38,7 +39,7 @@ static const char *learn_without(JNIEnv *jni, const char **name)
     const char *true_name = *name;
     *name = "hidden";
     err.message[0] = '\0';
-    bool learned = layout_learn_walker(true_layout.jdk->version, &err) && heap_learn(jni, &err);
+    bool learned = layout_init_walker(true_layout.jdk->version, &err) && heap_layout_init(jni, &err);
     *name = true_name;
     refusals += !learned;
     if (learned ? !layout_is_true() || !heap_is_true() : !err.message[0]) {

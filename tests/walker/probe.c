@@ -15,7 +15,7 @@
 #include "jvmti/fallback/method_cache.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/symbols/frame_name.h"
-#include "jvmti/unwind/java.h"
+#include "jvmti/unwind/frames.h"
 
 enum { MAX_FRAMES = 32768 };
 

@@ -22,7 +22,7 @@ static bool seems(const char *wanted)
 const struct jdk *__real_jdk_find(int version);
 bool __real_vm_structs_open(void *libjvm);
 uintptr_t __real_vm_need_field(struct vm_needs *needs, const char *names, const char *field);
-bool __real_locks_learn(JNIEnv *jni, struct error *err);
+bool __real_lock_layout_init(JNIEnv *jni, struct error *err);
 
 const struct jdk *__wrap_jdk_find(int version)
 {
@@ -49,8 +49,8 @@ uintptr_t __wrap_vm_need_field(struct vm_needs *needs, const char *names, const 
     return __real_vm_need_field(needs, names, field);
 }
 
-bool __wrap_locks_learn(JNIEnv *jni, struct error *err)
+bool __wrap_lock_layout_init(JNIEnv *jni, struct error *err)
 {
-    return seems("no-locks") ? fail(err, "the test says so") : __real_locks_learn(jni, err);
+    return seems("no-locks") ? fail(err, "the test says so") : __real_lock_layout_init(jni, err);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -1,0 +1,49 @@
+#include "jvmti/arch/x86_64/calls.h"
+
+#include "jvmti/arch/arch.h"
+
+uintptr_t call_target(uintptr_t pc)
+{
+    if (code_is(pc - 3, "\x41\xff\xd2") && code_is(pc - 13, "\x49\xba")) /* mov r10, imm64; call r10 */
+        return safe_read_word(pc - 11);
+    if (code_is(pc - 5, "\xe8"))
+        return pc + (uintptr_t)(intptr_t)(int32_t)safe_read_u32(pc - 4);
+    return code_is(pc - 2, "\xff") && (safe_read_u8(pc - 1) & 0xf8) == 0xd0;
+}
+
+bool arch_follows_call(uintptr_t pc)
+{
+    for (uintptr_t length = 2; length <= 7; length++) /* an indirect one is FF /2 */
+        if (code_is(pc - length, "\xff") && (safe_read_u8(pc - length + 1) & 0x38) == 0x10)
+            return true;
+    return code_is(pc - 5, "\xe8");
+}
+
+static uintptr_t word_beside_pc(uintptr_t next_pc)
+{
+    return safe_read_word(next_pc + (uintptr_t)(intptr_t)(int32_t)safe_read_u32(next_pc - 4));
+}
+
+uintptr_t arch_native_callee(uintptr_t pc)
+{
+    if (code_is(pc - 6, "\xff\x15")) /* call [rip+n] */
+        return word_beside_pc(pc);
+    uintptr_t target = call_target(pc);
+    if (target <= 1)
+        return 0;
+    uintptr_t jump = target + (code_is(target, "\xf3\x0f\x1e\xfa") ? 4 : 0); /* endbr64 */
+    jump += code_is(jump, "\xf2");                                           /* bnd */
+    return code_is(jump, "\xff\x25") ? word_beside_pc(jump + 6) : target;    /* the PLT's jmp [rip+n] */
+}
+
+uintptr_t arch_reserved_stack_bytes(uintptr_t function, uintptr_t pc)
+{
+    enum { PROLOGUE_BYTES = 48 };
+    for (uintptr_t at = function; at < function + PROLOGUE_BYTES && at < pc; at++) {
+        if (code_is(at, "\x48\x83\xec")) /* sub rsp, n */
+            return safe_read_u8(at + 3);
+        if (code_is(at, "\x48\x81\xec"))
+            return safe_read_u32(at + 3);
+    }
+    return 0;
+}

@@ -1,0 +1,24 @@
+/* Heals references for ZGC. After ZGC has moved an object, references to it keep a bad colour until a thread
+ * loads them through the load barrier. Our own reads have no barrier, and give OOP_NEEDS_BARRIER for such a
+ * reference. The functions here load the same fields through JNI, so that our next read succeeds. */
+#pragma once
+
+#include <jvmti.h>
+
+#include "jvmti/jvm.h"
+
+/* Heals all the references that we read from a virtual thread. Does nothing for any other Thread. Call only
+ * while vthreads_enabled is set. */
+void zgc_heal_vthread(JNIEnv *jni, jthread thread);
+
+/* Whether a virtual thread's name and newest stack chunk can be read. Does not call into the JVM. */
+bool zgc_vthread_is_healed(const struct jvm_thread *thread);
+
+/* Heals the references from a thread to the synchronizer on which it is parked, and on to the owner. */
+void zgc_heal_lock(JNIEnv *jni, jthread thread);
+
+/* Asks the next zgc_heal_poll to call zgc_heal_lock for every platform thread. Any thread may ask. */
+void zgc_heal_request(void);
+
+/* For jvm_poll. */
+void zgc_heal_poll(JNIEnv *jni);
