@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "agent/control/cli_request.h"
+#include "agent/control/request.h"
 #include "options/options.h"
 
 /* Call on a thread of the JVM, once Java code can run. A start that succeeds takes over options. Lines for

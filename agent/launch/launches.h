@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "agent/control/cli_request.h"
+#include "agent/control/request.h"
 
 /* Whether this very option string has been given already. */
 bool launches_include(const struct options *options);

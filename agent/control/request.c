@@ -1,4 +1,4 @@
-#include "agent/control/cli_request.h"
+#include "agent/control/request.h"
 
 #include <string.h>
 #include <unistd.h>
