@@ -7,7 +7,8 @@
 
 #include "agent/control/commands.h"
 #include "agent/control/dump.h"
-#include "agent/control/reply.h"
+#include "agent/control/serve_connection.h"
+#include "agent/control/thread_names.h"
 #include "agent/launch/file_claim.h"
 #include "agent/launch/inheritance.h"
 #include "agent/launch/launches.h"
@@ -24,146 +25,126 @@ EXPORTED entry_point Agent_OnAttach;
 
 enum { SUCCESS = 0, FAILURE = -1 };
 
-static const struct jvm_callbacks life = {.started = launches_start, .exiting = control_exit};
+static const struct jvm_callbacks callbacks = {.started = launches_start, .exiting = commands_exit};
 
-/* A copy of the agent at another path is another library, with its own state. Requests go to the first one
- * that was loaded, which the loader finds by the soname. NULL if that is this one.
- * The handle is never closed: a JVM unloads an agent whose attach fails, while our handlers and threads may
- * live on. */
+/* A copy of the agent at another path is another library, with its own state. So all requests go to the copy
+ * that was loaded first, which the loader finds by the soname. Returns that copy's function, or NULL if this
+ * is the first copy.
+ *
+ * The handle is never closed. That keeps the library loaded: a JVM unloads an agent whose attach fails, but
+ * our signal handlers and threads may live on. */
 static entry_point *entry_of_first_copy(const char *name)
 {
     void *first = dlopen("libwallprof.so", RTLD_NOW | RTLD_NOLOAD);
     if (!first)
         return NULL;
-    entry_point *entry = NULL;
-    *(void **)&entry = dlsym(first, name);
+    void *symbol = dlsym(first, name);
     Dl_info theirs;
     Dl_info ours;
-    bool other = entry && dladdr(*(void **)&entry, &theirs) && dladdr(&life, &ours) &&
-                 theirs.dli_fbase != ours.dli_fbase;
-    return other ? entry : NULL;
+    if (!symbol || !dladdr(symbol, &theirs) || !dladdr(&callbacks, &ours))
+        return NULL;
+    if (theirs.dli_fbase == ours.dli_fbase)
+        return NULL;
+    entry_point *entry = NULL;
+    *(void **)&entry = symbol;
+    return entry;
 }
 
-/* All that can fail is tried now, while a failure still keeps the JVM from starting. */
-static bool prepare_launch(void *java_vm, struct call *call, struct error *err)
+/* Queues a recording for launches_start. Everything that can be checked is checked now, while a failure still
+ * keeps the JVM from starting. */
+static bool queue_launch(void *java_vm, struct request *request, bool is_inherited, struct error *err)
 {
-    if (call->options.action != ACTION_START)
+    struct options *options = &request->options;
+    if (!request_is_from_cli(request)) {
+        if (launches_include(options))
+            return true;
+        if (!dump_check_files(options, err) || !file_claim_all(options, is_inherited, err))
+            return false;
+    }
+    if (options->action != ACTION_START)
         return fail(err, "only start can be given at launch; stop, dump and status are for attaching");
-    return jvm_connect(java_vm, &life, err) && launches_add(call, err);
-}
-
-/* Takes over options, unless they are a repetition. */
-static bool load_options(void *java_vm, struct options *options, bool is_inherited, struct error *err)
-{
-    if (launches_include(options))
-        return true;
-    if (!delivery_check_files(options, err) || !file_claim_all(options, is_inherited, err))
+    if (!jvm_connect(java_vm, &callbacks, err))
         return false;
-    struct call call = {.client.channel = -1, .options = *options};
-    *options = (struct options){0};
-    bool done = prepare_launch(java_vm, &call, err);
-    call_close(&call);
-    return done;
+    return launches_add(request, err);
 }
 
-static bool load(void *java_vm, struct options *options, FILE *answer, struct error *err)
+static bool load(void *java_vm, struct request *request)
 {
-    (void)answer;
-    return load_options(java_vm, options, false, err);
+    struct error err;
+    if (!queue_launch(java_vm, request, false, &err))
+        return request_refuse(request, &err);
+    return true;
 }
 
-/* Nobody chose these options for this JVM, so it must start whatever is wrong with them here. The reply file
- * is the parent's. */
+/* Nobody chose these options for this JVM, so the JVM must start even if they are wrong here. */
 static void load_inherited(void *java_vm, const char *text)
 {
-    struct options options;
+    struct request request = EMPTY_REQUEST;
     struct error err;
-    bool parsed = options_parse(&options, text, &err);
-    free(options.reply);
-    options.reply = NULL;
-    if (!parsed || !load_options(java_vm, &options, true, &err))
+    bool parsed = options_parse(&request.options, text, &err);
+    free(request.options.reply); /* that file is the parent's */
+    request.options.reply = NULL;
+    if (!parsed || !queue_launch(java_vm, &request, true, &err))
         log_message("this JVM inherited the agent from its parent, and is not recorded: %s", err.message);
-    options_clear(&options);
+    request_close(&request);
 }
 
-/* Asking for JVMTI slows virtual threads for good, so a mere question does not. */
-static bool needs_jvmti(const struct options *options)
-{
-    return options->action == ACTION_START;
-}
-
-static bool attach(void *java_vm, struct options *options, FILE *answer, struct error *err)
-{
-    return (!needs_jvmti(options) || jvm_connect(java_vm, &life, err)) &&
-           control_request(options, answer, err);
-}
-
-static int serve(void *java_vm, const char *text,
-                 bool (*act)(void *, struct options *, FILE *, struct error *))
-{
-    struct options options;
-    struct error err;
-    struct reply reply;
-    bool done = options_parse(&options, text, &err);
-    if (reply_open(&reply, options.reply)) {
-        done = done && act(java_vm, &options, reply.lines, &err);
-        reply_send(&reply, done ? NULL : &err);
-    } else {
-        done = false;
-    }
-    options_clear(&options);
-    return done ? SUCCESS : FAILURE;
-}
-
-static bool load_for_command(void *java_vm, struct call *call)
-{
-    struct error err;
-    if (prepare_launch(java_vm, call, &err))
-        return true;
-    call_refuse(call, &err);
-    return false;
-}
-
-/* A JVM that is starting takes attach requests a moment before it offers JVMTI. */
+/* A JVM that is starting takes attach requests a moment before it offers JVMTI, so this retries. */
 static bool connect_when_started(void *java_vm, struct error *err)
 {
-    const struct timespec nap = timespec_of(10 * NS_PER_MS);
+    const struct timespec pause = timespec_of(10 * NS_PER_MS);
     int64_t deadline_ns = monotonic_ns() + 3 * NS_PER_S;
-    while (!jvm_connect(java_vm, &life, err)) {
+    while (!jvm_connect(java_vm, &callbacks, err)) {
         if (monotonic_ns() > deadline_ns)
             return false;
-        nanosleep(&nap, NULL);
+        nanosleep(&pause, NULL);
     }
     return true;
 }
 
-static bool attach_for_command(void *java_vm, struct call *call)
+/* Asking for JVMTI slows virtual threads for good, so only a start does it. MESSAGE_STAY counts as a start,
+ * which is the default action. */
+static bool connect_if_needed(void *java_vm, const struct request *request, struct error *err)
+{
+    if (request->options.action != ACTION_START)
+        return true;
+    if (request_is_from_cli(request))
+        return connect_when_started(java_vm, err);
+    return jvm_connect(java_vm, &callbacks, err);
+}
+
+static bool attach(void *java_vm, struct request *request)
 {
     struct error err;
-    if (call->wants_names)
-        return call_send_names(call, java_vm);
-    if (!needs_jvmti(&call->options) || connect_when_started(java_vm, &err))
-        return control_call(call);
-    call_refuse(call, &err);
-    return false;
+    if (request->kind == MESSAGE_NAMES)
+        return thread_names_send(request, java_vm);
+    if (!connect_if_needed(java_vm, request, &err))
+        return request_refuse(request, &err);
+    if (request->kind == MESSAGE_STAY)
+        return serve_connection_start(request);
+    return commands_execute(request);
 }
 
-static bool is_from_command(const char *text)
+/* The path of the command's socket, or NULL if text is an ordinary option string. */
+static const char *socket_path_in(const char *text)
 {
-    return text && starts_with(text, CONTROL_SOCKET_OPTION);
+    if (!text || !starts_with(text, CONTROL_SOCKET_OPTION))
+        return NULL;
+    return text + strlen(CONTROL_SOCKET_OPTION);
 }
 
-static int serve_command(void *java_vm, const char *text, bool (*act)(void *, struct call *))
+static int serve(void *java_vm, const char *text, bool (*handle)(void *java_vm, struct request *request))
 {
-    const char *path = text + strlen(CONTROL_SOCKET_OPTION);
-    /* The command has given up, or this JVM has inherited the flag from one that the command launched. */
-    if (access(path, F_OK) != 0 && errno == ENOENT)
+    const char *path = socket_path_in(text);
+    /* The command has given up, or this JVM inherited the option from a JVM that the command launched. */
+    if (path && access(path, F_OK) != 0 && errno == ENOENT)
         return SUCCESS;
-    struct call call;
-    if (!call_take(&call, path))
+    struct request request;
+    bool is_open = path ? request_connect(&request, path) : request_parse(&request, text);
+    if (!is_open)
         return FAILURE;
-    bool done = act(java_vm, &call);
-    call_close(&call);
+    bool done = handle(java_vm, &request);
+    request_close(&request);
     return done ? SUCCESS : FAILURE;
 }
 
@@ -172,14 +153,14 @@ int Agent_OnLoad(void *java_vm, char *text, void *reserved)
     entry_point *first = entry_of_first_copy("Agent_OnLoad");
     if (first)
         return first(java_vm, text, reserved);
-    if (is_from_command(text))
-        return serve_command(java_vm, text, load_for_command);
     const char *options = text ? text : "";
-    if (inheritance_has(options)) {
-        load_inherited(java_vm, options);
-        return SUCCESS;
+    if (!socket_path_in(options)) {
+        if (inheritance_has(options)) {
+            load_inherited(java_vm, options);
+            return SUCCESS;
+        }
+        inheritance_pass_on(options);
     }
-    inheritance_pass_on(options);
     return serve(java_vm, options, load);
 }
 
@@ -188,6 +169,5 @@ int Agent_OnAttach(void *java_vm, char *text, void *reserved)
     entry_point *first = entry_of_first_copy("Agent_OnAttach");
     if (first)
         return first(java_vm, text, reserved);
-    return is_from_command(text) ? serve_command(java_vm, text, attach_for_command)
-                                 : serve(java_vm, text, attach);
+    return serve(java_vm, text, attach);
 }

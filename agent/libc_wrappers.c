@@ -1,9 +1,9 @@
 /* Keeps the agent, with its static libraries, off the application's malloc. The linker's --wrap (see the
  * Makefile) sends their calls here.
  *
- * Blocks that libc allocates itself, as in asprintf and open_memstream, still come from its malloc, and
- * free and realloc pass them back to it. The other way does not work: never give libc a block of ours to
- * free or enlarge, as the buffer of getline would be. */
+ * Blocks that libc allocates itself, as in asprintf and open_memstream, still come from libc's malloc, and
+ * our free and realloc pass them back to libc. The other way does not work: never give libc one of our blocks
+ * to free or enlarge, such as a buffer for getline. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,9 +44,9 @@ void __wrap_free(void *block)
         __real_free(block);
 }
 
-char *__wrap_strndup(const char *text, size_t most_bytes)
+char *__wrap_strndup(const char *text, size_t max_bytes)
 {
-    size_t length = strnlen(text, most_bytes);
+    size_t length = strnlen(text, max_bytes);
     char *copy = allocator_malloc(length + 1);
     if (!copy)
         return NULL;

@@ -1,20 +1,13 @@
-/* Carries out requests, one at a time, and has the recordings written when the JVM exits. */
+/* Executes start, stop, dump and status, one request at a time, and has the recordings written when the JVM
+ * exits. */
 #pragma once
 
-#include <stdio.h>
-
 #include "agent/control/request.h"
-#include "options/options.h"
 
-/* Call on a thread of the JVM, once Java code can run. A start that succeeds takes over options. Lines for
- * the user go to answer, after a failure too. */
-bool control_request(struct options *options, FILE *answer, struct error *err);
+/* Executes the action in the request's options, and sends the reply. Call it on a thread that is attached to
+ * the JVM, once Java code can run. A start that succeeds takes over the options, and with REQUEST_OWNS the
+ * socket too. The caller closes the request in any case. */
+bool commands_execute(struct request *request);
 
-/* The same for a request from the command, which it answers. */
-bool control_call(struct call *call);
-
-/* A start whose threads do not exist yet. Reports to the command if the call has a channel. */
-void control_start_at_launch(struct call *call);
-
-/* Writes the recordings, and refuses all later requests. Does not wait for long. */
-void control_exit(void);
+/* Writes the recordings, and refuses all later requests. Waits 10 s at most. */
+void commands_exit(void);

@@ -4,30 +4,30 @@
 #include "base/clock.h"
 #include "base/thread.h"
 
-/* A usual write ends before the first poll. That matters if the JVM halts meanwhile: a poll would never
- * return, and the exit cannot take over recordings that are being written. */
+/* Long enough that a usual write ends before the first poll. That matters if the JVM halts meanwhile:
+ * jvm_poll would never return, and the exit cannot take over a recording that is being written. */
 #define USUAL_WAIT_NS (2 * NS_PER_S)
 
-struct work {
-    void (*task)(void *context);
+struct disk_task {
+    void (*run)(void *context);
     void *context;
 };
 
-static bool polls = true;
+static bool may_poll = true;
 
-static void *run(void *argument)
+static void *run_task(void *argument)
 {
-    const struct work *work = argument;
-    work->task(work->context);
+    const struct disk_task *task = argument;
+    task->run(task->context);
     return NULL;
 }
 
 void disk_run(void (*task)(void *context), void *context)
 {
-    struct work work = {task, context};
+    struct disk_task argument = {.run = task, .context = context};
     pthread_t thread;
     struct error ignored;
-    if (!polls || !thread_start(&thread, "wallprof-disk", run, &work, &ignored)) {
+    if (!may_poll || !thread_start(&thread, "wallprof-disk", run_task, &argument, &ignored)) {
         task(context);
         return;
     }
@@ -43,5 +43,5 @@ void disk_run(void (*task)(void *context), void *context)
 
 void disk_stop_polling(void)
 {
-    polls = false;
+    may_poll = false;
 }

@@ -1,23 +1,22 @@
-/* Gets a recording's profile to where it was asked for. */
+/* Writes a recording's profile to files, or sends it to the wallprof command. */
 #pragma once
 
 #include "agent/recording/recording.h"
 
 /* Whether the files that options names could be written now. */
-bool delivery_check_files(const struct options *options, struct error *err);
+bool dump_check_files(const struct options *options, struct error *err);
 
-/* Puts aside the descriptors that writing needs, since a JVM in trouble is often out of them. They are freed
- * for each write. */
-void delivery_reserve_files(bool wanted);
+/* The rest need the control lock. */
 
-/* Writes all that was recorded to the files that request names or, if it names none, to the recording's own.
- * request may be NULL. Tries every file. Says what it did in answer. */
-bool delivery_write(struct recording *recording, const struct options *request, FILE *answer,
-                    struct error *err);
+/* Writes what has been recorded. wanted holds the options of a dump or stop (file, last and busy), or is
+ * NULL. If it names no files, the recording's own files are written. Tries every file, even after a failure,
+ * and prints what it did and any warnings to answer. */
+bool dump_write(struct recording *recording, const struct options *wanted, FILE *answer, struct error *err);
 
-/* The same, but the profile goes to the command at the other end of channel, in its compact form. */
-bool delivery_send(struct recording *recording, const struct options *request, int channel, FILE *answer,
-                   struct error *err);
+/* The same, but the profile goes to the command at the other end of socket, in its compact form. */
+bool dump_send(struct recording *recording, const struct options *wanted, int socket, FILE *answer,
+               struct error *err);
 
-/* recording_upkeep, with each period written to the recording's own files. A failure goes to the log. */
-void delivery_upkeep(struct recording *recording);
+/* Calls recording_poll, and writes a period of `loop` that has ended to the recording's own files. A failure
+ * goes to the log. */
+void dump_ended_period(struct recording *recording);

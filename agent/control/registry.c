@@ -5,66 +5,65 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/control/cli_client.h"
-#include "agent/control/disk.h"
-#include "agent/control/dump.h"
-#include "agent/control/reply.h"
-#include "agent/control/service_thread.h"
+#include "agent/control/spare_fds.h"
 #include "agent/engine/registry.h"
 #include "base/clock.h"
-#include "base/control_socket.h"
 #include "base/log.h"
 
-enum { MAX_JOBS = 2 * MAX_FILTERS }; /* with those that have ended and are not written */
-enum { MAX_ORPHANS = 3 };            /* each may hold its memlimit */
+enum { MAX_ENTRIES = 2 * MAX_FILTERS }; /* includes recordings that have ended and are not written yet */
 
-static struct job *jobs;
+static struct recording_entry *entries;
 
-static struct job *find_named(const char *name)
+struct recording_entry *recording_registry_first(void)
 {
-    struct job *job = jobs;
-    while (job && strcmp(job->name, name) != 0)
-        job = job->next;
-    return job;
+    return entries;
 }
 
-static struct job *latest_orphan(void)
+static struct recording_entry *find_named(const char *name)
 {
-    struct job *latest = NULL;
-    for (struct job *job = jobs; job; job = job->next)
-        if (job_is_orphan(job) && (!latest || job->expiry_ns > latest->expiry_ns))
-            latest = job;
+    struct recording_entry *entry = entries;
+    while (entry && strcmp(entry->name, name) != 0)
+        entry = entry->next;
+    return entry;
+}
+
+static struct recording_entry *latest_unsaved(void)
+{
+    struct recording_entry *latest = NULL;
+    for (struct recording_entry *entry = entries; entry; entry = entry->next)
+        if (entry_is_unsaved(entry) && (!latest || entry->expiry_ns > latest->expiry_ns))
+            latest = entry;
     return latest;
 }
 
-struct job *jobs_find(const char *name)
+struct recording_entry *recording_registry_find(const char *name)
 {
-    struct job *found = find_named(name ? name : DEFAULT_NAME);
+    struct recording_entry *found = find_named(name ? name : DEFAULT_NAME);
     if (found || name)
         return found;
-    for (struct job *job = jobs; job; job = job->next) {
-        if (!job->is_unnamed || job_is_orphan(job))
+    for (struct recording_entry *entry = entries; entry; entry = entry->next) {
+        if (!entry->has_generated_name || entry_is_unsaved(entry))
             continue;
         if (found)
-            return NULL;
-        found = job;
+            return NULL; /* ambiguous */
+        found = entry;
     }
-    return found ? found : latest_orphan();
+    return found ? found : latest_unsaved();
 }
 
-/* NULL if the recording gets a name from us. */
-static const char *wanted_name(const struct options *options, bool is_owned)
+/* NULL if the recording gets a generated name. */
+static const char *wanted_name(const struct options *options, bool has_client)
 {
     if (options->name)
         return options->name;
-    return is_owned ? NULL : DEFAULT_NAME;
+    return has_client ? NULL : DEFAULT_NAME;
 }
 
-bool jobs_check_name(const struct options *options, bool is_owned, struct error *err)
+bool recording_registry_check_name(const struct options *options, bool has_client, struct error *err)
 {
-    const char *name = wanted_name(options, is_owned);
-    const struct job *same = name ? find_named(name) : NULL;
-    if (!same || job_is_orphan(same))
+    const char *name = wanted_name(options, has_client);
+    const struct recording_entry *same = name ? find_named(name) : NULL;
+    if (!same || entry_is_unsaved(same))
         return true;
     if (recording_is_finished(same->recording))
         return fail(err, "the last recording has ended but is not written yet; send stop to get it");
@@ -72,153 +71,86 @@ bool jobs_check_name(const struct options *options, bool is_owned, struct error 
                 name);
 }
 
-static void give_unused_name(struct job *job)
+static void generate_name(struct recording_entry *entry)
 {
     static unsigned serial;
     char name[MAX_NAME_BYTES];
     do
         snprintf(name, sizeof name, "record-%u", ++serial);
     while (find_named(name));
-    memcpy(job->name, name, sizeof name);
-    job->is_unnamed = true;
+    memcpy(entry->name, name, sizeof name);
+    entry->has_generated_name = true;
 }
 
-/* For a job that is not in the list yet. An orphan that has the name makes way. */
-static void give_name(struct job *job, const char *name)
+/* For an entry that is not in the list yet. An unsaved recording that has this name is renamed. */
+static void set_name(struct recording_entry *entry, const char *name)
 {
-    snprintf(job->name, sizeof job->name, "%s", name);
-    struct job *orphan = find_named(name);
-    if (orphan)
-        give_unused_name(orphan);
+    snprintf(entry->name, sizeof entry->name, "%s", name);
+    struct recording_entry *unsaved = find_named(name);
+    if (unsaved)
+        generate_name(unsaved);
 }
 
-struct job *jobs_start(struct options *options, bool is_owned, struct error *err)
+struct recording_entry *recording_registry_start(struct options *options, bool has_client, struct error *err)
 {
-    struct job **end = &jobs;
+    struct recording_entry **end = &entries;
     int count = 0;
     for (; *end; end = &(*end)->next)
         count++;
-    struct job *job = count < MAX_JOBS ? malloc(sizeof *job) : NULL;
-    if (!job) {
-        fail(err, count < MAX_JOBS ? "out of memory"
-                                   : "too many recordings are not written yet; send stop to get them");
+    if (count >= MAX_ENTRIES) {
+        fail(err, "too many recordings are not written yet; send stop to get them");
         return NULL;
     }
-    const char *name = wanted_name(options, is_owned); /* lives on in the recording */
-    *job = (struct job){.owner = -1, .recording = recording_start(options, err)};
-    if (!job->recording) {
-        free(job);
+    struct recording_entry *entry = malloc(sizeof *entry);
+    if (!entry) {
+        fail(err, "out of memory");
+        return NULL;
+    }
+    const char *name = wanted_name(options, has_client); /* stays valid: the recording takes it over */
+    *entry = (struct recording_entry){.client_socket = NO_SOCKET, .recording = recording_start(options, err)};
+    if (!entry->recording) {
+        free(entry);
         return NULL;
     }
     if (name)
-        give_name(job, name);
+        set_name(entry, name);
     else
-        give_unused_name(job);
-    delivery_reserve_files(true);
-    *end = job;
-    return job;
+        generate_name(entry);
+    spare_fds_reserve();
+    *end = entry;
+    return entry;
 }
 
-static void disown(struct job *job)
+void entry_disconnect_client(struct recording_entry *entry)
 {
-    if (job->owner >= 0)
-        close(job->owner);
-    job->owner = -1;
+    if (entry_has_client(entry))
+        close(entry->client_socket);
+    entry->client_socket = NO_SOCKET;
 }
 
-void job_discard(struct job *job)
+void recording_registry_discard(struct recording_entry *entry)
 {
-    struct job **link = &jobs;
-    while (*link != job)
+    struct recording_entry **link = &entries;
+    while (*link != entry)
         link = &(*link)->next;
-    *link = job->next;
-    recording_free(job->recording);
+    *link = entry->next;
+    recording_free(entry->recording);
     engine_registry_sweep();
-    delivery_reserve_files(jobs != NULL);
-    disown(job);
-    free(job);
+    if (entries)
+        spare_fds_reserve();
+    else
+        spare_fds_release();
+    entry_disconnect_client(entry);
+    free(entry);
 }
 
-struct outcome {
-    struct reply *reply;
-    const struct error *failure;
-};
-
-static void log_outcome(void *context)
-{
-    const struct outcome *outcome = context;
-    reply_send(outcome->reply, outcome->failure);
-}
-
-static bool finish_into_log(struct job *job, bool is_kept_on_failure)
-{
-    struct reply reply;
-    struct error err;
-    recording_finish(job->recording);
-    if (!reply_open(&reply, NULL))
-        return false;
-    bool written = delivery_write(job->recording, NULL, reply.lines, &err);
-    if (!written && is_kept_on_failure)
-        fputs(KEPT_MESSAGE, reply.lines);
-    disk_run(log_outcome, &(struct outcome){&reply, written ? NULL : &err});
-    return written;
-}
-
-/* Keeps a recording that its owner has not saved, if it is worth keeping. An owner that has been sent the
- * profile stays connected, to say when it has saved it. */
-static void make_orphan(struct job *job, bool keeps_owner)
-{
-    recording_finish(job->recording);
-    if (!job->is_recoverable || !recording_has_matched(job->recording)) {
-        job_discard(job);
-        return;
-    }
-    if (!keeps_owner)
-        disown(job);
-    job->expiry_ns = monotonic_ns() + NS_PER_S * 60 * ORPHAN_MINUTES;
-}
-
-/* Not a part of make_orphan, whose callers are walking the list. */
-static void discard_old_orphans(void)
-{
-    for (;;) {
-        struct job *oldest = NULL;
-        int count = 0;
-        for (struct job *job = jobs; job; job = job->next) {
-            if (!job_is_orphan(job))
-                continue;
-            count++;
-            if (!oldest || job->expiry_ns < oldest->expiry_ns)
-                oldest = job;
-        }
-        if (!oldest || (count <= MAX_ORPHANS && monotonic_ns() < oldest->expiry_ns))
-            return;
-        job_discard(oldest);
-    }
-}
-
-void job_end(struct job *job)
-{
-    recording_finish(job->recording);
-    if (job->owner >= 0) {
-        make_orphan(job, owner_deliver(job->owner, job->recording, 0, job->is_recoverable));
-    } else if (!job->held && finish_into_log(job, true)) {
-        job_discard(job);
-    }
-}
-
-bool jobs_exist(void)
-{
-    return jobs != NULL;
-}
-
-bool jobs_open_log(const char *path, struct error *err)
+bool recording_registry_open_log(const char *path, struct error *err)
 {
     bool is_in_use = false;
-    for (const struct job *job = jobs; job; job = job->next) {
-        if (job_is_orphan(job))
+    for (const struct recording_entry *entry = entries; entry; entry = entry->next) {
+        if (entry_is_unsaved(entry))
             continue;
-        const char *its_log = recording_options(job->recording)->log;
+        const char *its_log = recording_options(entry->recording)->log;
         if (!path || (its_log && strcmp(its_log, path) == 0))
             return true;
         is_in_use = true;
@@ -228,85 +160,27 @@ bool jobs_open_log(const char *path, struct error *err)
     return log_begin_trial(path, err);
 }
 
-void jobs_print_others(const struct job *but, FILE *out)
+void recording_registry_print_others(const struct recording_entry *except, FILE *out)
 {
-    bool any = false;
-    for (const struct job *job = jobs; job; job = job->next) {
-        if (job != but)
-            fprintf(out, "%s %s", any ? "," : "other recordings:", job->name);
-        any = any || job != but;
+    bool has_printed = false;
+    for (const struct recording_entry *entry = entries; entry; entry = entry->next) {
+        if (entry == except)
+            continue;
+        fprintf(out, "%s %s", has_printed ? "," : "other recordings:", entry->name);
+        has_printed = true;
     }
-    fputs(any ? "\n" : "", out);
+    if (has_printed)
+        fputc('\n', out);
 }
 
-void jobs_print_orphans(FILE *out)
+void recording_registry_print_unsaved(FILE *out)
 {
-    for (const struct job *job = jobs; job; job = job->next)
-        if (job_is_orphan(job))
-            fprintf(
-                out,
+    for (const struct recording_entry *entry = entries; entry; entry = entry->next) {
+        if (!entry_is_unsaved(entry))
+            continue;
+        fprintf(out,
                 "kept: for %" PRId64
                 " s more, since its command has not saved it; fetch it with `wallprof stop PID --name %s`\n",
-                (job->expiry_ns - monotonic_ns()) / NS_PER_S, job->name);
-}
-
-void jobs_mind_owners(void)
-{
-    for (struct job *job = jobs, *next; job; job = next) {
-        next = job->next;
-        enum owner_wish wish = job->owner >= 0 ? owner_listen(job->owner, job->recording) : OWNER_WAITS;
-        if (wish == OWNER_STOPS && !job_is_orphan(job))
-            job_end(job);
-        else if (wish == OWNER_HAS_SAVED)
-            job_discard(job);
-        else if (wish == OWNER_GONE)
-            make_orphan(job, false);
-    }
-    discard_old_orphans();
-}
-
-int64_t jobs_keep(void)
-{
-    const int64_t owner_period_ns = 80 * NS_PER_MS;
-    const int64_t saving_period_ns = 5 * NS_PER_MS; /* the owner waits for us to free the profile */
-    jobs_mind_owners();
-    for (struct job *job = jobs, *next; job; job = next) {
-        next = job->next;
-        delivery_upkeep(job->recording);
-        if (monotonic_ns() >= recording_end_ns(job->recording))
-            job_end(job);
-    }
-    delivery_reserve_files(jobs != NULL);
-    discard_old_orphans();
-    int64_t due_ns = INT64_MAX;
-    if (engine_registry_sweep()) {
-        int64_t poll_period_ns = service_thread_poll();
-        due_ns = monotonic_ns() + poll_period_ns;
-    }
-    int64_t now_ns = monotonic_ns();
-    for (const struct job *job = jobs; job; job = job->next) {
-        due_ns = earlier_of(due_ns, recording_end_ns(job->recording));
-        if (!recording_is_finished(job->recording))
-            due_ns = earlier_of(due_ns, recording_period_end_ns(job->recording));
-        if (job->owner >= 0)
-            due_ns = earlier_of(due_ns, now_ns + (job_is_orphan(job) ? saving_period_ns : owner_period_ns));
-        if (job_is_orphan(job))
-            due_ns = earlier_of(due_ns, job->expiry_ns);
-    }
-    return due_ns > now_ns + NS_PER_MS ? due_ns : now_ns + NS_PER_MS; /* others get a turn */
-}
-
-void jobs_exit(void)
-{
-    disk_stop_polling();
-    for (struct job *job = jobs; job; job = job->next)
-        recording_finish(job->recording);
-    for (struct job *job = jobs; job; job = job->next) {
-        if (job_is_orphan(job)) /* its paths are its command's, not the JVM's */
-            continue;
-        if (job->owner >= 0)
-            owner_deliver(job->owner, job->recording, ANSWER_EXITING, false);
-        else
-            finish_into_log(job, false);
+                (entry->expiry_ns - monotonic_ns()) / NS_PER_S, entry->name);
     }
 }

@@ -1,65 +1,63 @@
-/* The recordings that there are, by name, and what becomes of each when it ends. For the holder of the
- * keeper's lock. */
+/* The list of recordings, by name. A recording stays in it until its profile has been written or given up.
+ * Call these functions with the control lock. */
 #pragma once
 
+#include "agent/control/request.h"
 #include "agent/recording/recording.h"
 
 enum { MAX_NAME_BYTES = 80 };
 
-struct job {
-    struct job *next;
+struct recording_entry {
+    struct recording_entry *next;
     char name[MAX_NAME_BYTES];
-    bool is_unnamed; /* a command's own, which has a name from us */
+    bool has_generated_name; /* such as "record-1" */
     struct recording *recording;
-    int owner;           /* the channel of the command that waits for it, or -1 */
-    bool held;           /* the command started it with no file of the JVM's, so its end waits for a stop */
+    int client_socket; /* see cli_client.h; NO_SOCKET if there is no client, or no longer */
+    /* The command started the recording with no file for the JVM to write. So when the recording ends, it
+     * stays until a command gets the profile. */
+    bool awaits_fetch;
     bool is_recoverable; /* see REQUEST_RECOVERABLE */
-    /* An orphan is a finished recording that its owner has not saved. This is when it is discarded, on the
-     * monotonic clock; 0 for other recordings. */
-    int64_t expiry_ns;
+    int64_t expiry_ns;   /* the monotonic time at which an unsaved recording is discarded; 0 for others */
 };
 
-#define KEPT_MESSAGE \
-    "sampling has stopped, and the profile is kept: send stop with a file= that can be written\n"
-
-/* With no name: `default`, or else the only unnamed one that has an owner, or else the latest orphan. NULL if
- * there is none. */
-struct job *jobs_find(const char *name);
-
-/* Whether a recording could be started under the name that options asks for. */
-bool jobs_check_name(const struct options *options, bool is_owned, struct error *err);
-
-/* Starts a recording, which takes over options. Call jobs_check_name first. Calls into the JVM. NULL, with
- * err set, on failure. */
-struct job *jobs_start(struct options *options, bool is_owned, struct error *err);
-
-/* Finishes it, and gives it to its owner or writes it. It stays only if it is held, could not be written or
- * has become an orphan.
- */
-void job_end(struct job *job);
-void job_discard(struct job *job);
-
-static inline bool job_is_orphan(const struct job *job)
+static inline bool entry_has_client(const struct recording_entry *entry)
 {
-    return job->expiry_ns != 0;
+    return entry->client_socket != NO_SOCKET;
 }
 
-bool jobs_exist(void);
+/* An unsaved recording has finished, and its client has not saved the profile. It is kept for a while, so
+ * that a stop or dump can fetch it even if the client was killed. */
+static inline bool entry_is_unsaved(const struct recording_entry *entry)
+{
+    return entry->expiry_ns != 0;
+}
 
-/* Opens the log for a new recording by log_begin_trial, unless others are using it. */
-bool jobs_open_log(const char *path, struct error *err);
+void entry_disconnect_client(struct recording_entry *entry);
 
-/* Prints a line with the names of all but one, which may be NULL, if there are any. */
-void jobs_print_others(const struct job *but, FILE *out);
+/* The oldest entry, from which `next` leads to the others. NULL if there is none. */
+struct recording_entry *recording_registry_first(void);
 
-/* Prints a line for each orphan, with how long it is kept and how to fetch it. */
-void jobs_print_orphans(FILE *out);
+/* NULL if there is no such recording. If name is NULL, finds the recording named "default", or else the only
+ * one with a generated name that is not unsaved. If there are none of those, finds the latest unsaved one. */
+struct recording_entry *recording_registry_find(const char *name);
 
-/* Does what owners have asked for. */
-void jobs_mind_owners(void);
+/* Whether a recording could be started under the name that options asks for. Without name=, a recording that
+ * has a client gets a generated name, and any other is named "default". */
+bool recording_registry_check_name(const struct options *options, bool has_client, struct error *err);
 
-/* Does that and all else that is due. Calls into the JVM. Returns when it should be called again. */
-int64_t jobs_keep(void);
+/* Starts a recording, which takes over options. Call recording_registry_check_name first. Calls into the JVM.
+ * NULL, with err set, on failure. */
+struct recording_entry *recording_registry_start(struct options *options, bool has_client, struct error *err);
 
-/* Writes them all. Calls nothing in the JVM, and so leaves them unfreed. */
-void jobs_exit(void);
+/* Frees the entry and its recording, and hangs up on its client. Calls into the JVM. */
+void recording_registry_discard(struct recording_entry *entry);
+
+/* Opens the log for a new recording with log_begin_trial, unless other recordings are using the log. */
+bool recording_registry_open_log(const char *path, struct error *err);
+
+/* Prints a line with the names of all recordings but `except`, which may be NULL. Prints nothing if there are
+ * no others. */
+void recording_registry_print_others(const struct recording_entry *except, FILE *out);
+
+/* Prints a line for each unsaved recording, with how long it is kept and how to fetch it. */
+void recording_registry_print_unsaved(FILE *out);

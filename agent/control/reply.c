@@ -7,6 +7,7 @@
 #include "base/control_socket.h"
 #include "base/log.h"
 #include "base/message_file.h"
+#include "base/minmax.h"
 #include "base/text.h"
 
 static bool open_lines(struct reply *reply)
@@ -20,62 +21,94 @@ static bool open_lines(struct reply *reply)
     return false;
 }
 
-bool reply_open(struct reply *reply, const char *path)
+bool reply_open_file(struct reply *reply, const char *path)
 {
-    struct error err;
-    *reply = (struct reply){.file = -1, .channel = -1};
-    /* O_NONBLOCK: a FIFO without a reader must not hang the JVM's attach thread. */
-    if (path && (reply->file = message_file_open("reply=", path, O_TRUNC | O_NONBLOCK, &err)) < 0) {
-        log_message("error: %s", err.message);
-        return false;
+    *reply = (struct reply){.sink = REPLY_TO_LOG};
+    if (path) {
+        struct error err;
+        /* O_NONBLOCK: a FIFO without a reader must not hang the JVM's attach thread. */
+        int file = message_file_open("reply=", path, O_TRUNC | O_NONBLOCK, &err);
+        if (file < 0) {
+            log_message("error: %s", err.message);
+            return false;
+        }
+        *reply = (struct reply){.sink = REPLY_TO_FILE, .fd = file};
     }
     return open_lines(reply);
 }
 
-bool reply_open_channel(struct reply *reply, int channel)
+bool reply_open_cli(struct reply *reply, int socket)
 {
-    *reply = (struct reply){.file = -1, .channel = channel};
+    *reply = (struct reply){.sink = REPLY_TO_CLI, .fd = socket};
     return open_lines(reply);
 }
 
-static void send_line(const struct reply *reply, const char *prefix, const char *text)
+/* Returns the lines without their last newline, or NULL if there are none. */
+static const char *finish_lines(struct reply *reply)
 {
-    if (reply->file < 0 || dprintf(reply->file, "%s%s\n", prefix, text) < 0)
-        log_message("%s%s", prefix, text);
+    if (!reply->lines)
+        return NULL;
+    int status = fclose(reply->lines);
+    reply->lines = NULL;
+    if (status != 0 || reply->length == 0)
+        return NULL;
+    reply->text[reply->length - 1] = '\0';
+    return reply->text;
 }
 
-/* failure and lines may be NULL. A command that has gone needs no answer. */
-static void send_answer(const struct reply *reply, const char *failure, const char *lines)
+/* Falls back to the log if the file cannot be written. */
+static void send_to_file_or_log(const struct reply *reply, const char *prefix, const char *text)
 {
-    struct message answer = {.kind = MESSAGE_ANSWER, .number = reply->flags | (failure ? ANSWER_FAILED : 0)};
-    int length = asprintf(&answer.text, "%s%s%s%s", failure ? "error: " : "", failure ? failure : "",
-                          failure && lines ? "\n" : "", lines ? lines : "");
+    if (reply->sink == REPLY_TO_FILE && dprintf(reply->fd, "%s%s\n", prefix, text) >= 0)
+        return;
+    log_message("%s%s", prefix, text);
+}
+
+/* cause and lines may be NULL. A failure to send is ignored: a command that has gone needs no answer. */
+static void send_to_cli(const struct reply *reply, const char *cause, const char *lines)
+{
+    struct message answer = {.kind = MESSAGE_ANSWER, .number = reply->flags};
+    int length;
+    if (cause) {
+        answer.number |= ANSWER_FAILED;
+        length = asprintf(&answer.text, "error: %s%s%s", cause, lines ? "\n" : "", lines ? lines : "");
+    } else {
+        length = asprintf(&answer.text, "%s", lines ? lines : "");
+    }
     if (length < 0)
         answer.text = NULL;
     else
-        answer.length = length < MESSAGE_MAX_TEXT_BYTES ? (size_t)length : MESSAGE_MAX_TEXT_BYTES;
-    control_socket_send(reply->channel, &answer);
+        answer.length = min_u64((size_t)length, MESSAGE_MAX_TEXT_BYTES);
+    control_socket_send(reply->fd, &answer);
     free(answer.text);
 }
 
 void reply_send(struct reply *reply, const struct error *failure)
 {
-    struct error printable = failure ? *failure : (struct error){{0}};
-    const char *cause = failure ? text_printable(printable.message) : NULL;
-    const char *lines = NULL;
-    if (reply->lines && fclose(reply->lines) == 0 && reply->length > 0) {
-        reply->text[reply->length - 1] = '\0'; /* its last newline */
-        lines = reply->text;
+    struct error printable;
+    const char *cause = NULL;
+    if (failure) {
+        printable = *failure;
+        cause = text_printable(printable.message);
     }
-    if (reply->channel >= 0) {
-        send_answer(reply, cause, lines);
+    const char *lines = finish_lines(reply);
+    if (reply->sink == REPLY_TO_CLI) {
+        send_to_cli(reply, cause, lines);
     } else {
         if (cause)
-            send_line(reply, "error: ", cause);
+            send_to_file_or_log(reply, "error: ", cause);
         if (lines)
-            send_line(reply, "", lines);
+            send_to_file_or_log(reply, "", lines);
     }
+    reply_close(reply);
+}
+
+void reply_close(struct reply *reply)
+{
+    if (reply->lines)
+        fclose(reply->lines);
     free(reply->text);
-    if (reply->file >= 0)
-        close(reply->file);
+    if (reply->sink == REPLY_TO_FILE)
+        close(reply->fd);
+    *reply = (struct reply){0};
 }

@@ -1,4 +1,5 @@
-/* The text that goes back to whoever made a request, since attaching can return only a number. */
+/* The text that answers a request. Agent_OnAttach can return only a number, so the text goes to the log, to
+ * the file that reply= names, or to the socket of the wallprof command. */
 #pragma once
 
 #include <stdint.h>
@@ -6,20 +7,27 @@
 
 #include "base/error.h"
 
+enum reply_sink { REPLY_TO_LOG, REPLY_TO_FILE, REPLY_TO_CLI };
+
+/* A zeroed reply is closed. An open reply must not be copied, since `lines` points into it. */
 struct reply {
-    FILE *lines; /* print to it */
-    char *text;
+    enum reply_sink sink;
+    int fd;         /* the file or the socket */
+    uint32_t flags; /* answer_flags, which only the command gets */
+    FILE *lines;    /* print the answer here */
+    char *text;     /* the buffer behind lines */
     size_t length;
-    int file;       /* -1 for the log or the command */
-    int channel;    /* -1 unless it is for the command */
-    uint32_t flags; /* answer_flags for the command; add to them */
 };
 
-/* For the file at path, or for the log if path is NULL. False, after a message in the log, on failure. */
-bool reply_open(struct reply *reply, const char *path);
+/* Opens a reply to the file at path, or to the log if path is NULL. On failure, reports the cause and returns
+ * false. */
+bool reply_open_file(struct reply *reply, const char *path);
 
-/* For the command at the other end of channel, which stays open. */
-bool reply_open_channel(struct reply *reply, int channel);
+/* The same for the command. The socket stays the caller's. */
+bool reply_open_cli(struct reply *reply, int socket);
 
-/* Sends "error: " and failure's message, unless failure is NULL, then the lines, and closes the reply. */
+/* Sends "error: " with failure's message, unless failure is NULL, and then the lines. Closes the reply. */
 void reply_send(struct reply *reply, const struct error *failure);
+
+/* Closes the reply without sending anything. Accepts a closed reply. */
+void reply_close(struct reply *reply);

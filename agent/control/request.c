@@ -3,104 +3,121 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/control/reply.h"
 #include "base/log.h"
 #include "base/version.h"
-#include "jvmti/jvm.h"
 
-enum { PATIENCE_MS = 5000 }; /* the JVM serves no other tool meanwhile */
+/* Short, because the JVM's attach thread serves no other tool while we wait. */
+enum { RECEIVE_TIMEOUT_MS = 5000 };
 
-static bool greet(int channel, struct error *err)
+bool request_open_reply(struct request *request)
 {
-    static char version[] = WALLPROF_VERSION;
-    struct ucred peer;
-    if (!control_socket_peer(channel, &peer) || peer.uid != geteuid())
-        return fail(err, "the command's socket belongs to another user");
-    struct message greeting = {MESSAGE_GREETING, CONTROL_PROTOCOL_VERSION, version, strlen(version), -1};
-    return control_socket_send(channel, &greeting) || fail_errno(err, "cannot greet the command");
+    if (request_is_from_cli(request))
+        return reply_open_cli(&request->reply, request->socket);
+    return reply_open_file(&request->reply, request->options.reply);
 }
 
-static bool read_request(struct call *call, struct error *err)
+/* The last step of reading a request. failure says why the request is bad, or is NULL. */
+static bool accept_or_refuse(struct request *request, const struct error *failure)
 {
-    struct message request;
-    if (!control_socket_receive(call->client.channel, PATIENCE_MS, &request))
-        return fail_errno(err, "no request came from the command");
-    call->kind = request.kind;
-    call->wants_names = request.kind == MESSAGE_NAMES;
-    call->client.flags = request.number;
-    bool good = call->wants_names || request.kind == MESSAGE_REQUEST || request.kind == MESSAGE_STAY
-                    ? options_parse_list(&call->options, request.text, request.length, err)
-                    : fail(err, "the agent does not know this request");
-    message_clear(&request);
-    return good;
-}
-
-bool call_read(struct call *call, int channel)
-{
-    struct error err;
-    *call = (struct call){.client.channel = channel};
-    if (read_request(call, &err))
-        return true;
-    call_refuse(call, &err);
-    call_close(call);
+    if (request_open_reply(request)) {
+        if (!failure)
+            return true;
+        request_refuse(request, failure);
+    }
+    request_close(request);
     return false;
 }
 
-bool call_take(struct call *call, const char *path)
+bool request_parse(struct request *request, const char *text)
 {
     struct error err;
-    int channel = control_socket_connect(path);
-    if (channel < 0) {
+    *request = EMPTY_REQUEST;
+    bool parsed = options_parse(&request->options, text, &err);
+    return accept_or_refuse(request, parsed ? NULL : &err);
+}
+
+static bool receive_message(struct request *request, struct error *err)
+{
+    struct message message;
+    if (!control_socket_receive(request->socket, RECEIVE_TIMEOUT_MS, &message))
+        return fail_errno(err, "no request came from the command");
+    request->kind = message.kind;
+    request->flags = message.number;
+    bool parsed = false;
+    if (message.kind == MESSAGE_REQUEST || message.kind == MESSAGE_NAMES || message.kind == MESSAGE_STAY)
+        parsed = options_parse_list(&request->options, message.text, message.length, err);
+    else
+        fail(err, "the agent does not know this request");
+    message_clear(&message);
+    return parsed;
+}
+
+bool request_receive(struct request *request, int socket)
+{
+    struct error err;
+    *request = (struct request){.socket = socket};
+    bool received = receive_message(request, &err);
+    return accept_or_refuse(request, received ? NULL : &err);
+}
+
+static bool greet(int socket, struct error *err)
+{
+    static char version[] = WALLPROF_VERSION;
+    struct ucred peer;
+    if (!control_socket_peer(socket, &peer) || peer.uid != geteuid())
+        return fail(err, "the command's socket belongs to another user");
+    struct message greeting = {.kind = MESSAGE_GREETING,
+                               .number = CONTROL_PROTOCOL_VERSION,
+                               .text = version,
+                               .length = strlen(version),
+                               .file = -1};
+    if (!control_socket_send(socket, &greeting))
+        return fail_errno(err, "cannot greet the command");
+    return true;
+}
+
+bool request_connect(struct request *request, const char *path)
+{
+    struct error err;
+    int socket = control_socket_connect(path);
+    if (socket < 0) {
         fail_errno(&err, "cannot reach the command at %s", path);
-    } else if (greet(channel, &err)) {
-        return call_read(call, channel);
+    } else if (greet(socket, &err)) {
+        return request_receive(request, socket);
     } else {
-        close(channel);
+        close(socket);
     }
     log_message("error: %s", err.message);
     return false;
 }
 
-void call_refuse(const struct call *call, const struct error *failure)
+int request_take_socket(struct request *request)
 {
-    struct reply reply;
-    if (reply_open_channel(&reply, call->client.channel))
-        reply_send(&reply, failure);
+    int socket = request->socket;
+    request->socket = NO_SOCKET;
+    return socket;
 }
 
-static bool send_names(void *java_vm, int channel, struct error *err)
+void request_move(struct request *to, struct request *from)
 {
-    int file = sealed_file_new();
-    FILE *names = file < 0 ? NULL : fdopen(file, "w");
-    if (!names) {
-        fail_errno(err, "cannot make a file for the names");
-        if (file >= 0)
-            close(file);
-        return false;
-    }
-    struct message message = {.kind = MESSAGE_FILE, .file = file};
-    bool sent = jvm_print_thread_names(java_vm, names, err) &&
-                ((fflush(names) == 0 && sealed_file_seal(file) && control_socket_send(channel, &message)) ||
-                 fail_errno(err, "cannot send the names"));
-    fclose(names);
-    return sent;
+    *to = (struct request){.kind = from->kind,
+                           .flags = from->flags,
+                           .socket = request_take_socket(from),
+                           .is_at_launch = from->is_at_launch,
+                           .options = from->options};
+    from->options = (struct options){0};
 }
 
-bool call_send_names(const struct call *call, void *java_vm)
+bool request_refuse(struct request *request, const struct error *failure)
 {
-    struct reply reply;
-    struct error err;
-    if (!reply_open_channel(&reply, call->client.channel))
-        return false;
-    bool sent = send_names(java_vm, call->client.channel, &err);
-    reply_send(&reply, sent ? NULL : &err);
-    return sent;
+    reply_send(&request->reply, failure);
+    return false;
 }
 
-void call_close(struct call *call)
+void request_close(struct request *request)
 {
-    if (call->client.channel >= 0)
-        close(call->client.channel);
-    options_clear(&call->options);
-    call->client.channel = -1;
+    reply_close(&request->reply);
+    if (request_is_from_cli(request))
+        close(request_take_socket(request));
+    options_clear(&request->options);
 }

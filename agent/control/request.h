@@ -1,33 +1,53 @@
-/* The agent's end of base/control_socket.h: takes one request from the command. */
+/* One request to the agent, and the reply that answers it. A request comes either as an option string, from
+ * -agentpath, jcmd or jattach, or from the wallprof command over a socket (see base/control_socket.h). */
 #pragma once
 
+#include "agent/control/reply.h"
 #include "base/control_socket.h"
 #include "options/options.h"
 
-/* A request's sender. */
-struct client {
-    int channel;    /* -1 unless it is the command */
-    uint32_t flags; /* request_flags */
-};
+enum { NO_SOCKET = -1 };
 
-struct call {
-    struct client client;
-    enum message_kind kind;
-    bool wants_names; /* instead of what the options say */
+struct request {
+    enum message_kind kind; /* MESSAGE_REQUEST, MESSAGE_NAMES or MESSAGE_STAY */
+    uint32_t flags;         /* request_flags, which only the command sets */
+    int socket;             /* to the command, or NO_SOCKET */
+    bool is_at_launch;      /* so the application has not started its threads yet */
     struct options options;
+    struct reply reply;
 };
 
-/* Connects to the socket at path, greets, and waits a few seconds at most for a request. On failure, the
- * command has been told why if it can be, and nothing is left to close. */
-bool call_take(struct call *call, const char *path);
+/* A request with no options, whose reply is closed. */
+#define EMPTY_REQUEST ((struct request){.kind = MESSAGE_REQUEST, .socket = NO_SOCKET})
 
-/* The same on a channel that is connected and needs no greeting. Takes over channel. */
-bool call_read(struct call *call, int channel);
+/* Each of these three reads a request and opens its reply. On failure the sender has been told why, if that
+ * is possible, and nothing is left to close. */
 
-/* Answers with a failure. */
-void call_refuse(const struct call *call, const struct error *failure);
+/* From an option string, which may be NULL. */
+bool request_parse(struct request *request, const char *text);
 
-/* Answers with the names of all threads. Calls into the JVM. */
-bool call_send_names(const struct call *call, void *java_vm);
+/* From the command that listens at path. Greets the command, and waits a few seconds at most. */
+bool request_connect(struct request *request, const char *path);
 
-void call_close(struct call *call);
+/* From a socket that is connected and needs no greeting. Takes over the socket. */
+bool request_receive(struct request *request, int socket);
+
+static inline bool request_is_from_cli(const struct request *request)
+{
+    return request->socket != NO_SOCKET;
+}
+
+/* Gives the socket to the caller, who must close it, but not before the reply is sent or closed. */
+int request_take_socket(struct request *request);
+
+/* Moves all but the reply from `from` to `to`, for a request that is answered later. */
+void request_move(struct request *to, struct request *from);
+
+/* Opens the reply of a request that was moved. False, after reporting the cause, on failure. */
+bool request_open_reply(struct request *request);
+
+/* Sends failure as the answer. Always false, like fail. */
+bool request_refuse(struct request *request, const struct error *failure);
+
+/* A reply that has not been sent is dropped. */
+void request_close(struct request *request);

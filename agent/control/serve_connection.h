@@ -1,9 +1,10 @@
-/* Keeps the connection of `wallprof serve` open, so that it attaches only once: HotSpot keeps a record of
- * every attach for good. Each later request arrives on it as a channel of its own. */
+/* Keeps the connection of `wallprof serve` open, so that the server attaches only once: HotSpot never frees
+ * its record of an attach. For each later request, the server sends a new socket over this connection. */
 #pragma once
 
 #include "agent/control/request.h"
 
-/* Takes over the call's channel and answers it. A thread then serves the channel until the command hangs up.
- * Call after jvm_connect. */
-bool connection_keep(struct call *call);
+/* For MESSAGE_STAY. Takes over the request's socket, and starts a thread that answers the request and then
+ * serves the connection until the server hangs up. On failure, refuses the request. Call it after
+ * jvm_connect. */
+bool serve_connection_start(struct request *request);

@@ -1,4 +1,4 @@
-/* A claim is a lock on one byte of the file's folder, at an offset made from the file's name. It leaves
+/* A claim is a lock on one byte of the file's folder, at an offset made from the file's name. The lock leaves
  * nothing on the disk, holds across containers that share the folder, and ends with the process. */
 #include "agent/launch/file_claim.h"
 
@@ -13,7 +13,8 @@
 #include "base/hash.h"
 #include "filter/thread_set.h"
 
-/* Unlike a classic lock, one of these survives when the application closes the same folder. */
+/* Open file description locks. Unlike a classic POSIX lock, such a lock survives when the application closes
+ * its own descriptor of the same folder. */
 #ifndef F_OFD_GETLK
 #define F_OFD_GETLK 36
 #define F_OFD_SETLK 37
@@ -31,9 +32,10 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* A folder can be opened only for reading, so the lock is a shared one. We take it and then look for others.
+/* Returns false if another process holds the lock. A folder can be opened only for reading, so the lock must
+ * be a shared one: we take it, and then look for other holders. If the folder cannot be locked, returns true.
  */
-static bool lock_alone(const char *folder, uint64_t name_hash)
+static bool lock_unless_held(const char *folder, uint64_t name_hash)
 {
     int file = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (file < 0)
@@ -48,7 +50,7 @@ static bool lock_alone(const char *folder, uint64_t name_hash)
     return !is_shared;
 }
 
-/* Changes path. */
+/* False if this process or another has claimed path already. Cuts the file's name off path. */
 static bool claim(char *path)
 {
     size_t folder_length = (size_t)(base_name(path) - path);
@@ -61,7 +63,7 @@ static bool claim(char *path)
     for (size_t i = 0; i < own_count; i++)
         if (own_claims[i] == key)
             return false;
-    if (!lock_alone(folder, name_hash))
+    if (!lock_unless_held(folder, name_hash))
         return false;
     if (own_count < MAX_CLAIMS)
         own_claims[own_count++] = key;
@@ -76,7 +78,7 @@ static bool has_pid(const char *pattern)
     return false;
 }
 
-/* The pattern itself for attempt 0, then with the pid, then with the attempt's number too. NULL if memory is
+/* For "a.pb.gz", attempt 0 is "a.pb.gz", 1 is "a-%p.pb.gz", 2 is "a-%p-2.pb.gz", and so on. NULL if memory is
  * short. */
 static char *pattern_for(const char *pattern, int attempt)
 {
@@ -87,10 +89,11 @@ static char *pattern_for(const char *pattern, int attempt)
     else
         snprintf(suffix, sizeof suffix, "%s-%d", pid, attempt);
     const char *name = base_name(pattern);
-    const char *ending = strchrnul(name + (*name == '.'), '.');
+    const char *extension = strchrnul(name + (*name == '.'), '.');
     char *result = NULL;
-    return asprintf(&result, "%.*s%s%s", (int)(ending - pattern), pattern, suffix, ending) < 0 ? NULL
-                                                                                               : result;
+    if (asprintf(&result, "%.*s%s%s", (int)(extension - pattern), pattern, suffix, extension) < 0)
+        return NULL;
+    return result;
 }
 
 static bool claim_file(struct file_option *file, bool is_inherited, struct error *err)
@@ -120,7 +123,7 @@ static bool claim_file(struct file_option *file, bool is_inherited, struct error
 
 bool file_claim_all(struct options *options, bool is_inherited, struct error *err)
 {
-    if (options->loop_ns) /* a period replaces no file */
+    if (options->loop_ns) /* a period never replaces a file */
         return true;
     for (size_t i = 0; i < options->file_count; i++)
         if (!claim_file(&options->files[i], is_inherited, err))

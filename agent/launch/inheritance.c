@@ -1,5 +1,5 @@
-/* The mark is a variable such as WALLPROF_LAUNCHED_9C1185A5C5E9FC54=4242: a hash of the options, and the pid.
- * The pid tells a child from a JVM that has restarted itself with exec. */
+/* The marker is an environment variable such as WALLPROF_LAUNCHED_9C1185A5C5E9FC54=4242: a hash of the
+ * options, and the pid. The pid tells a child from a JVM that has restarted itself with exec. */
 #include "agent/launch/inheritance.h"
 
 #include <inttypes.h>
@@ -25,8 +25,8 @@ bool inheritance_has(const char *options)
     return pid && strtol(pid, NULL, 10) != getpid();
 }
 
-/* setenv may free the array while another thread of a host program reads it. So we put a longer copy in its
- * place, and free neither. */
+/* setenv may free the array `environ` while another thread of a host program reads it. So we replace the
+ * array with a longer copy, and free neither of the two. */
 void inheritance_pass_on(const char *options)
 {
     char name[NAME_BYTES];

@@ -8,25 +8,25 @@
 #include "base/log.h"
 #include "filter/thread_set.h"
 
-static struct call launches[MAX_FILTERS];
+static struct request launches[MAX_FILTERS];
 static size_t count;
-static char *log_path; /* NULL for stderr */
-static int signal_number;
+static char *log_path;    /* NULL for stderr */
+static int signal_number; /* of the first signal=; 0 if there is none */
 
 bool launches_include(const struct options *options)
 {
     for (size_t i = 0; i < count; i++)
-        if (launches[i].client.channel < 0 && strcmp(launches[i].options.text, options->text) == 0)
+        if (!request_is_from_cli(&launches[i]) && strcmp(launches[i].options.text, options->text) == 0)
             return true;
     return false;
 }
 
-/* NULL for a command's own recording, which gets a free name when it starts. */
-static const char *name_of(const struct call *call)
+/* NULL for a client's recording without name=, which gets a generated name when it starts. */
+static const char *name_of(const struct request *request)
 {
-    if (call->options.name)
-        return call->options.name;
-    return call->client.flags & REQUEST_OWNS ? NULL : DEFAULT_NAME;
+    if (request->options.name)
+        return request->options.name;
+    return request->flags & REQUEST_OWNS ? NULL : DEFAULT_NAME;
 }
 
 static bool is_taken(const char *name)
@@ -39,9 +39,10 @@ static bool is_taken(const char *name)
     return false;
 }
 
-static bool choose_name(struct call *call, struct error *err)
+/* Adds a number to the name if an earlier launch has it. */
+static bool choose_name(struct request *request, struct error *err)
 {
-    const char *wanted = name_of(call);
+    const char *wanted = name_of(request);
     if (!wanted || !is_taken(wanted))
         return true;
     char name[64];
@@ -52,11 +53,12 @@ static bool choose_name(struct call *call, struct error *err)
     char *copy = strdup(name);
     if (!copy)
         return fail(err, "out of memory");
-    free(call->options.name);
-    call->options.name = copy;
+    free(request->options.name);
+    request->options.name = copy;
     return true;
 }
 
+/* The first log= is opened, and holds for all recordings. */
 static bool share_log(const struct options *options, struct error *err)
 {
     if (!options->log)
@@ -69,19 +71,21 @@ static bool share_log(const struct options *options, struct error *err)
     if (!log_open(options->log, err))
         return false;
     log_path = strdup(options->log);
-    return log_path || fail(err, "out of memory");
+    if (!log_path)
+        return fail(err, "out of memory");
+    return true;
 }
 
-bool launches_add(struct call *call, struct error *err)
+bool launches_add(struct request *request, struct error *err)
 {
     if (count == MAX_FILTERS)
         return fail(err, "the agent is given more than %d times", MAX_FILTERS);
-    if (!choose_name(call, err) || !share_log(&call->options, err))
+    if (!choose_name(request, err) || !share_log(&request->options, err))
         return false;
     if (!signal_number)
-        signal_number = call->options.signal;
-    launches[count++] = *call;
-    *call = (struct call){.client.channel = -1};
+        signal_number = request->options.signal;
+    request->is_at_launch = true;
+    request_move(&launches[count++], request);
     return true;
 }
 
@@ -92,8 +96,9 @@ void launches_start(void)
         options->signal = signal_number;
         free(options->log);
         options->log = log_path ? strdup(log_path) : NULL;
-        control_start_at_launch(&launches[i]);
-        call_close(&launches[i]);
+        if (request_open_reply(&launches[i]))
+            commands_execute(&launches[i]);
+        request_close(&launches[i]);
     }
     count = 0;
     free(log_path);

@@ -5,11 +5,12 @@
 
 #include "agent/control/request.h"
 
-/* Whether this very option string has been given already. */
+/* Whether exactly this option string has been given already. */
 bool launches_include(const struct options *options);
 
-/* Takes over the call's options and channel, unless it fails. A recording whose name is taken gets another,
- * such as default-2. The first log= and the first signal= hold for all. */
-bool launches_add(struct call *call, struct error *err);
+/* Takes over the request's options and socket, unless it fails. A recording whose name is taken gets another
+ * name, such as default-2. The first log= and the first signal= hold for all. */
+bool launches_add(struct request *request, struct error *err);
 
+/* Starts the recordings that were added, and answers their requests. */
 void launches_start(void);

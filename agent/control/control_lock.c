@@ -1,0 +1,59 @@
+#include "agent/control/control_lock.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/sync.h"
+#include "jvmti/jvm.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct futex_cond changed;
+
+/* Set during control_poll_jvm. Whoever clears it, the polling thread or the exit, has the recordings. */
+static atomic_bool is_polling;
+
+void control_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void control_unlock(void)
+{
+    control_wake_waiters();
+    pthread_mutex_unlock(&lock);
+}
+
+bool control_lock_or_take_over(void)
+{
+    const int64_t stuck_ns = 300 * NS_PER_MS;
+    for (;;) {
+        struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + stuck_ns);
+        if (pthread_mutex_timedlock(&lock, &deadline) == 0)
+            return true;
+        if (jvm_is_halting() && atomic_exchange(&is_polling, false))
+            return false;
+    }
+}
+
+void control_wait_until(int64_t time_ns)
+{
+    futex_cond_wait_until(&changed, &lock, time_ns);
+}
+
+void control_wake_waiters(void)
+{
+    futex_cond_broadcast(&changed);
+}
+
+int64_t control_poll_jvm(void)
+{
+    is_polling = true;
+    int64_t period_ns = jvm_poll();
+    bool is_taken_over = !atomic_exchange(&is_polling, false);
+    if (is_taken_over) {
+        for (;;)
+            pause();
+    }
+    return period_ns;
+}
