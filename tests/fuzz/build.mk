@@ -1,4 +1,5 @@
 # `make fuzzers` builds a libFuzzer program for each tests/fuzz/*_fuzz.c. scripts/fuzz.sh runs them.
+# `make test-fuzz-seeds` runs each target on its seeds only, and needs no clang.
 
 FUZZ_CC ?= clang
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -31,8 +32,22 @@ build/fuzz/seed-profiles: $(FUZZ_SEED_SOURCES:%.c=build/obj/%.o) $(CLI_SHARED) $
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) $(shell pkg-config --libs check) -pthread
 
-.PHONY: fuzzers
+# These use the objects of the unit tests' ASan build; see tests/unit/build.mk.
+FUZZ_REPLAYS := $(FUZZ_TARGETS:build/fuzz/%=build/asan/replay/%)
+build/asan/replay/product.a: $(FUZZ_SOURCES:%.c=build/asan/%.o) build/obj/cli/attach/agent_image.o
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) qcsT $@ $^
+
+$(FUZZ_REPLAYS): build/asan/replay/%: build/asan/tests/fuzz/%_fuzz.o build/asan/tests/fuzz/replay.o \
+		build/asan/replay/product.a
+	$(CC) $(UNIT_FLAGS_asan) $(LDFLAGS) -o $@ $^ -levent_extra -levent_core $(STATIC_LIBS) -pthread
+
+test-fuzz-seeds: $(FUZZ_REPLAYS) build/fuzz/seed-profiles
+	$(UNIT_RUN_asan) tests/fuzz/replay.sh $(FUZZ_REPLAYS)
+
+.PHONY: fuzzers test-fuzz-seeds
 fuzzers: $(FUZZ_TARGETS) build/fuzz/seed-profiles
 
 -include $(FUZZ_OBJECTS:.o=.d) $(FUZZ_TARGETS:build/fuzz/%=build/fuzz/obj/tests/fuzz/%_fuzz.d)
 -include $(FUZZ_SEED_SOURCES:%.c=build/obj/%.d)
+-include $(FUZZ_SOURCES:%.c=build/asan/%.d) $(wildcard build/asan/tests/fuzz/*.d)

@@ -22,10 +22,14 @@ build/test-jvm/libwallprof-oom.so: $(OBJECTS) build/obj/tests/jvm/oom_inject/all
 
 TEST_JDK_HAS_VIRTUAL_THREADS = $(shell grep -sE '^JAVA_VERSION="(2[1-9]|[3-9][0-9])' $(or $(TEST_JDK),$(JAVA_HOME))/release)
 
+# Which allocations fail in safety/out_of_memory.c.
+TEST_OOM_OFFSET ?= $(shell echo $$((0x$$(git rev-parse --short=6 HEAD 2>/dev/null || echo 0) % 128)))
+
 .PHONY: test-jvm
 test-jvm: build/test-jvm/run build/test-jvm/libnatives.so build/libwallprof.so build/libwallprof-fallback.so \
 		build/test-jvm/libwallprof-oom.so build/wallprof workloads workloads-servers \
 		$(if $(TEST_JDK_HAS_VIRTUAL_THREADS),workloads-jdk21)
-	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) build/test-jvm/run
+	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) TEST_OOM_OFFSET=$(TEST_OOM_OFFSET) \
+		build/test-jvm/run
 
 -include $(JVM_TEST_OBJECTS:.o=.d) $(JVM_NATIVE_OBJECTS:.o=.d) build/obj/tests/jvm/oom_inject/allocator.d

@@ -25,7 +25,7 @@ START_TEST(pprof_reads_labels_lines_and_comments)
     expect_in(raw, "thread_name:[web-2] thread_pool:[web-*]");
     expect_in(raw, " java.lang.Thread.run Thread.java:");
     expect_in(raw, text_of(" Threads.parkForever Threads.java:%" PRId64,
-                           line_of("Threads.java", "LockSupport.park();")));
+                           line_of("support/Threads.java", "LockSupport.park();")));
 
     char *comments = run("go tool pprof -comments a.pb.gz");
     expect_in(comments, "filter=^web-,threads,interval=2ms");

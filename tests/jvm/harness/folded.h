@@ -15,7 +15,7 @@ struct folded {
     int64_t interval_ns;
     size_t count;
     struct folded_line *lines;
-    double stalled_percent; /* of its time, the machine stood still; window_run sets it */
+    double stalled_percent; /* how much of the time the machine stalled; window_run sets it */
 };
 
 /* Every line must be well formed. The format does not hold the interval. */

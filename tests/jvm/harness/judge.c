@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "tests/jvm/harness/runner.h"
+
 struct truth truth_of(struct jvm *jvm, const char *pool)
 {
     const char *cursor = jvm_call(jvm, "GroundTruth.truth %s", pool);
@@ -84,17 +86,36 @@ static double percent(int64_t part_ns, int64_t whole_ns)
     return 100 * (double)part_ns / (double)whole_ns;
 }
 
+/* A stall of the machine is one sample however long it lasts, so it can move a share by as many points as it
+ * took percent of the run. A tolerance grows by that much, but by no more than this. */
+static const double MAX_STALL_POINTS = 2;
+
+static double widened_for_stalls(const struct folded *profile, double points)
+{
+    return points + fmin(profile->stalled_percent, MAX_STALL_POINTS);
+}
+
+/* If an error is too large to pass, but the stalls could account for it, the run shows nothing either way. */
+static void void_if_stalls_explain(const struct folded *profile, double error, double points)
+{
+    if (error > widened_for_stalls(profile, points) && error <= points + profile->stalled_percent)
+        void_test(text_of("for %.1f%% of the run, and a share is off by %.2f points",
+                          profile->stalled_percent, error));
+}
+
 void expect_share(const struct folded *profile, const char *owner, const char *frame, struct share truth)
 {
     int64_t period_ns = truth.sample_period_ns ? truth.sample_period_ns : profile->interval_ns;
     double samples = (double)truth.whole_ns / (double)period_ns;
     double share = percent(truth.part.min_ns, truth.whole_ns);
-    double allowed = 5 * sqrt(share * (100 - share) / samples) + profile->stalled_percent;
+    double points = 5 * sqrt(share * (100 - share) / samples);
+    double allowed = widened_for_stalls(profile, points);
     double error = percent(error_ns(time_of(profile, owner, frame), truth.part), truth.whole_ns);
 
     printf("  %-18s %-20s %5.1f%%, off by %+5.2f points of %.2f allowed; unknown %.2f%%\n", owner, frame,
            share, error, allowed, percent(time_of(profile, owner, ";[unknown"), truth.whole_ns));
     fflush(stdout);
+    void_if_stalls_explain(profile, fabs(error), points);
     ck_assert_msg(fabs(error) <= allowed, "the share of [%s] in %s is off by %+.2f points; %.2f are allowed",
                   owner, frame, error, allowed);
 }
@@ -117,15 +138,17 @@ static double error_percent(const struct folded *profile, struct truth truth, co
 
 void expect_close(const struct folded *profile, struct truth truth, double total_percent, double points)
 {
-    points += profile->stalled_percent;
+    double allowed = widened_for_stalls(profile, points);
     double total = error_percent(profile, truth, NULL, truth.total);
     double first = error_percent(profile, truth, ";GroundTruth.first;", share_of(truth, truth.first_ns).part);
     double second =
         error_percent(profile, truth, ";GroundTruth.second;", share_of(truth, truth.second_ns).part);
-    printf("  %-18s total off by %+.2f%% of %.0f allowed, shares by %+.2f and %+.2f points of %.0f\n",
-           truth.pool, total, total_percent, first, second, points);
+    printf("  %-18s total off by %+.2f%% of %.0f allowed, shares by %+.2f and %+.2f points of %.1f\n",
+           truth.pool, total, total_percent, first, second, allowed);
     fflush(stdout);
     ck_assert_msg(fabs(total) <= total_percent, "the total of [%s] is off by %+.2f%%", truth.pool, total);
-    ck_assert_msg(fmax(fabs(first), fabs(second)) <= points,
-                  "the shares of [%s] are off by %+.2f and %+.2f points", truth.pool, first, second);
+    double worst = fmax(fabs(first), fabs(second));
+    void_if_stalls_explain(profile, worst, points);
+    ck_assert_msg(worst <= allowed, "the shares of [%s] are off by %+.2f and %+.2f points", truth.pool, first,
+                  second);
 }

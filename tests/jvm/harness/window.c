@@ -10,9 +10,9 @@ struct folded *window_run(struct jvm *jvm, int length_ms)
     int64_t stalled_ns = stalled_ns_during(length_ms * NS_PER_MS * test_env.scale);
     double stalled_percent = 100 * (double)stalled_ns / (double)(monotonic_ns() - start_ns);
     if (stalled_ns > 0)
-        printf("  the machine stood still for %.1f%% of a window\n", stalled_percent);
+        printf("  the machine stalled for %.1f%% of a window\n", stalled_percent);
     struct folded *profile = window_end(jvm);
-    profile->stalled_percent = stalled_percent < 20 ? stalled_percent : 20; /* or anything would pass */
+    profile->stalled_percent = stalled_percent;
     return profile;
 }
 

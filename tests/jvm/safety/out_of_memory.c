@@ -197,6 +197,15 @@ static void expect_no_leak(long failing)
     }
 }
 
+/* build.mk takes TEST_OOM_OFFSET from the commit's hash, so each commit fails other allocations. */
+static long read_offset(void)
+{
+    const char *text = getenv("TEST_OOM_OFFSET");
+    long offset = text ? strtol(text, NULL, 10) : 0;
+    ck_assert_msg(offset >= 0, "TEST_OOM_OFFSET is negative");
+    return offset;
+}
+
 static void sweep(const struct scenario *chosen)
 {
     scenario = chosen;
@@ -212,13 +221,18 @@ static void sweep(const struct scenario *chosen)
     const char *whole = learn_whole_shape();
 
     long stride = (STRIDE + test_env.scale - 1) / test_env.scale;
-    long failing = 1;
+    long offset = read_offset();
+    long first = 1 + offset % stride;
+    printf("  %s: TEST_OOM_OFFSET=%ld\n", tcase_name(), offset);
+    fflush(stdout);
+    long failing = first;
     for (; expect_whole_or_told(failing, whole); failing += stride) {
         expect_whole_or_told(0, whole);
         expect_no_leak(failing);
     }
-    ck_assert_int_gt(failing, 1);
-    printf("%s: failed N = 1 to %ld in steps of %ld\n", tcase_name(), failing - stride, stride);
+    ck_assert_int_gt(failing, first);
+    printf("  %s: failed allocations %ld to %ld in steps of %ld\n", tcase_name(), first, failing - stride,
+           stride);
     fflush(stdout);
     jvm_finish(jvm);
 }

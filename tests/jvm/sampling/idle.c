@@ -97,7 +97,7 @@ START_TEST(the_services_of_the_jdk)
 }
 END_TEST
 
-START_TEST(tomcat)
+START_TEST(the_threads_of_tomcat)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "TomcatServer.startStuck");
@@ -105,7 +105,7 @@ START_TEST(tomcat)
 }
 END_TEST
 
-START_TEST(jetty)
+START_TEST(the_threads_of_jetty)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "JettyServer.startStuck");
@@ -114,7 +114,7 @@ START_TEST(jetty)
 }
 END_TEST
 
-START_TEST(netty)
+START_TEST(the_threads_of_netty)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "NettyLoops.startStuck");
@@ -163,9 +163,9 @@ Suite *idle_suite(void)
     add_test(suite, the_pools_of_the_jdk);
     add_test(suite, the_services_of_the_jdk);
     if (test_env.jdk_version >= 11)
-        add_test(suite, tomcat);
-    add_test(suite, jetty);
-    add_test(suite, netty);
+        add_test(suite, the_threads_of_tomcat);
+    add_test(suite, the_threads_of_jetty);
+    add_test(suite, the_threads_of_netty);
     add_test(suite, the_idle_option_adds_rules);
     add_test(suite, idle_time_is_labelled_and_only_busy_drops_it);
     return suite;

@@ -65,13 +65,31 @@ START_TEST(the_owner_of_each_kind_of_lock_is_found_while_objects_move)
 }
 END_TEST
 
+/* A waiter's first ticks come before it blocks, and have no owner. Waits until those are at most a tenth. */
+static void await_ticks_with_owners(struct jvm *jvm)
+{
+    static const char *const waiters[] = {"w-thin", "w-fat", "w-class", "w-reentrant", "w-reader"};
+    int64_t deadline_ns = monotonic_ns() + 60 * NS_PER_S;
+    for (int ready = 0; ready < COUNT_OF(waiters);) {
+        ck_assert_msg(monotonic_ns() < deadline_ns, "too few ticks of %s have an owner", waiters[ready]);
+        attach(jvm, "dump");
+        const char *raw = labels_read("a.pb.gz");
+        for (ready = 0; ready < COUNT_OF(waiters); ready++) {
+            const char *pool = text_of("thread_pool:[%s]", waiters[ready]);
+            int64_t with_owner = ticks_labelled(raw, pool, "lock_owner_state:[sleeping]");
+            if (with_owner < 50 || 10 * with_owner < 9 * ticks_labelled(raw, pool, NULL))
+                break;
+        }
+    }
+}
+
 START_TEST(owners_are_found_from_launch_unless_they_are_turned_off)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^w-,interval=2ms,file=a.pb.gz,file=a.txt"});
     jvm_call(jvm, "Locks.standStill");
-    let_time_pass(400 * NS_PER_MS);
+    await_ticks_with_owners(jvm);
     attach(jvm, "stop");
-    expect_owners_of_each_kind(0.5);
+    expect_owners_of_each_kind(0.8);
     attach(jvm, "filter=^w-,interval=2ms,duration=50ms,owners=off,file=b.pb.gz");
     await_file("b.pb.gz");
     expect_label(labels_read("b.pb.gz"), "w-thin", "thread_state:[blocked]", 1);

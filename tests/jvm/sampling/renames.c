@@ -46,23 +46,38 @@ START_TEST(renames_into_within_and_out_of_the_filter)
 }
 END_TEST
 
+/* Whether each of the threads "in-new-1" to "in-new-COUNT" has more ticks in late than in early. */
+static bool all_are_sampled(const struct folded *early, const struct folded *late, int count)
+{
+    for (int i = 1; i <= count; i++) {
+        const char *name = text_of("in-new-%d", i);
+        if (ticks_of(late, name, NULL) <= ticks_of(early, name, NULL))
+            return false;
+    }
+    return true;
+}
+
 START_TEST(a_rename_just_after_start_wins)
 {
     struct jvm *jvm = start_recording(0);
     jvm_call(jvm, "Names.renameAfterStart out in-new 200");
     jvm_call(jvm, "Names.renameAfterStart in-old out 200");
-    let_time_pass(delay_of_rename_by_other_ns() + 50 * NS_PER_MS);
-    expect_in(attach(jvm, "status"), "threads: 200 matching of ");
     attach(jvm, "dump,file=early.collapsed");
-    let_time_pass(100 * NS_PER_MS);
-    jvm_finish(jvm);
-
     struct folded *early = folded_read("early.collapsed", 1);
-    struct folded *late = folded_read("a.collapsed", 1);
-    for (int i = 1; i <= 200; i++) {
-        const char *name = text_of("in-new-%d", i);
-        ck_assert_msg(ticks_of(late, name, NULL) > ticks_of(early, name, NULL), "%s is not recorded", name);
+
+    /* Once 200 threads match and all of the new ones are sampled, none of the old ones can still match. */
+    int64_t deadline_ns = monotonic_ns() + 30 * NS_PER_S;
+    for (;;) {
+        attach(jvm, "dump");
+        bool sampled = all_are_sampled(early, folded_read("a.collapsed", 1), 200);
+        int64_t matching = number_after(attach(jvm, "status"), "threads: ");
+        if (sampled && matching == 200)
+            break;
+        ck_assert_msg(monotonic_ns() < deadline_ns, "%d threads match, and %s of the new ones are sampled",
+                      (int)matching, sampled ? "all" : "not all");
+        let_time_pass(10 * NS_PER_MS);
     }
+    jvm_finish(jvm);
 }
 END_TEST
 

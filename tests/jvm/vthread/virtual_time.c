@@ -41,6 +41,11 @@ START_TEST(large_executors_among_small_ones_count_once)
     struct folded *profile = window_run(jvm, 600);
     for (int i = 0; i < LARGE; i++) {
         struct truth truth = truth_of(jvm, text_of("t-%c", 'a' + i));
+        printf("  %-18s total off by %+.1f%%\n", truth.pool,
+               100 * (double)(ticks_of(profile, truth.pool, NULL) * profile->interval_ns) /
+                       (double)truth.total.min_ns -
+                   100);
+        fflush(stdout);
         expect_time(profile, truth.pool, 1,
                     (struct range){truth.total.min_ns / 2, truth.total.max_ns * 3 / 2});
     }
