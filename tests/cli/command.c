@@ -132,7 +132,6 @@ bool can_run(const char *probe, const char *want)
 {
     if (run_line(probe).code == 0)
         return true;
-    printf("SKIPPED %s: it needs %s\n", tcase_name(), want);
-    fflush(stdout);
+    skip_test(want);
     return false;
 }
