@@ -44,13 +44,15 @@ static struct profile *relabelled(const struct diff *diff, const struct profile 
 {
     struct error err;
     struct profile *copy = profile_copy(profile, &err);
-    for (enum label_kind kind = 0; copy && kind < LABEL_KINDS; kind++) {
+    for (enum label_store_kind kind = 0; copy && kind < LABEL_KINDS; kind++) {
         for (uint32_t id = 0; id < copy->labels[kind].sets.count; id++) {
             struct label_set *set = table_row(&copy->labels[kind].sets, id);
-            set->idle = set->idle && !diff->comparison.with_idle;
+            uint32_t *values = set->ids.values;
+            if (diff->comparison.with_idle)
+                values[LABEL_IDLE] = 0;
             if (diff->ignores_states) {
-                set->state = STATE_UNKNOWN;
-                set->lock = set->owner_pool = NO_ID;
+                values[LABEL_STATE] = STATE_UNKNOWN;
+                values[LABEL_LOCK] = values[LABEL_OWNER_POOL] = 0;
             }
         }
     }

@@ -1,5 +1,7 @@
 #include "profile/frame_rules.h"
 
+#include "base/special_frames.h"
+
 #define JUC "java.util.concurrent."
 #define TOMCAT "org.apache.tomcat.util."
 
@@ -27,9 +29,9 @@ const struct frame_rule frame_rules[] = {
     {STACK_FLAG_POLL, "sun.nio.ch.Poller.pollSelector", NULL},
     {STACK_FLAG_UNMOUNT, "jdk.internal.vm.Continuation.doYield", NULL},
     {STACK_FLAG_UNMOUNT, "java.lang.Object.wait0", NULL},
-    {STACK_FLAG_UNSEEN, "[overflow]", NULL},
-    {STACK_FLAG_UNSEEN, "[unknown: stack*", NULL},
-    {STACK_FLAG_UNSEEN, "[unknown: method*", NULL},
+    {STACK_FLAG_UNSEEN, OVERFLOW_NAME, NULL},
+    {STACK_FLAG_UNSEEN, UNKNOWN_FRAME_PREFIX ": stack*", NULL},
+    {STACK_FLAG_UNSEEN, UNKNOWN_FRAME_PREFIX ": method*", NULL},
     {STACK_FLAG_SLEEP, "java.lang.Thread.sleep*", NULL},
     {STACK_FLAG_ACQUIRE, JUC "locks.AbstractQueuedSynchronizer.acquire*", NULL},
     {STACK_FLAG_ACQUIRE, JUC "locks.AbstractQueuedSynchronizer.doAcquire*", NULL},
@@ -40,7 +42,7 @@ const struct frame_rule frame_rules[] = {
 
     /* Idle is decided by the worker loop's frame: a task can wait in the very same leaf. A loop that also
      * runs the tasks needs a callee. docs/idle.md lists what these rows cover. */
-    {STACK_FLAG_IDLE, "[no Java frames]", NULL},
+    {STACK_FLAG_IDLE, NO_JAVA_FRAMES_FRAME, NULL},
 
     /* The JDK's pools */
     {STACK_FLAG_IDLE, JUC "ThreadPoolExecutor.getTask", NULL},

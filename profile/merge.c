@@ -1,8 +1,8 @@
 #include "profile/merge.h"
 
 #include "base/minmax.h"
-#include "profile/stack_remap.h"
 #include "profile/timeline.h"
+#include "profile/tree_remap.h"
 
 static uint64_t duration_in_ticks(const struct profile *profile)
 {
@@ -26,7 +26,9 @@ struct tick_range profile_window(const struct profile *profile, struct tick_rang
 }
 
 struct merger {
-    struct stack_remap remap;
+    const struct profile *from;
+    struct profile *to;
+    struct tree_remap remap;
     const struct merge *merge;
     uint64_t scale;
     uint64_t width;      /* of the buckets of `from` */
@@ -44,7 +46,7 @@ static void add_buckets(struct merger *merger, uint32_t sample, uint64_t bucket,
         length = min_u64(length, merger->duration - first);
     struct tick_range when = {merger->merge->offset + (first - merger->first) * merger->scale,
                               length * merger->scale};
-    timeline_add(merger->remap.to, sample, ticks_each * buckets * merger->scale, when);
+    timeline_add(merger->to, sample, ticks_each * buckets * merger->scale, when);
 }
 
 /* The part of the run that lies in the window. */
@@ -60,12 +62,19 @@ static struct run clip(const struct merger *merger, struct run run)
 /* A run stays one stretch only where each new bucket gets a whole number of ticks from it. */
 static void add_run(struct merger *merger, uint32_t sample, struct run run)
 {
-    bool nests = merger->remap.to->timeline.bucket_ticks % (merger->width * merger->scale) == 0;
+    bool nests = merger->to->timeline.bucket_ticks % (merger->width * merger->scale) == 0;
     uint32_t whole = nests && run.buckets > 1 ? run.buckets - 1 : 0;
     if (whole > 0)
         add_buckets(merger, sample, run.first_bucket, whole, run.ticks_each);
     for (uint32_t i = whole; i < run.buckets; i++)
         add_buckets(merger, sample, run.first_bucket + i, 1, run.ticks_each);
+}
+
+static uint32_t remap_stack(struct merger *merger, uint32_t stack)
+{
+    if (merger->to->borrows_tree)
+        return stack; /* see profile_borrow_tree */
+    return tree_remap_id(&merger->remap, stack);
 }
 
 static void add_sample(struct merger *merger, struct sample *sample, const struct runs *runs)
@@ -80,13 +89,13 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
     if (ticks == 0 ||
         (merge->choose && !merge->choose(merge->context, &sample->labels, sample->stack, ticks)))
         return;
-    sample->labels.lock.owner_stack = stack_remap_id(&merger->remap, sample->labels.lock.owner_stack);
-    uint32_t stack = stack_remap_id(&merger->remap, sample->stack);
+    sample->labels.lock.owner_stack = remap_stack(merger, sample->labels.lock.owner_stack);
+    uint32_t stack = remap_stack(merger, sample->stack);
     if (!merger->width) {
-        profile_add(merger->remap.to, &sample->labels, stack, ticks);
+        profile_add(merger->to, &sample->labels, stack, ticks);
         return;
     }
-    uint32_t id = samples_add(merger->remap.to, &sample->labels, stack, ticks);
+    uint32_t id = samples_add(merger->to, &sample->labels, stack, ticks);
     for (size_t i = 0; i < count; i++)
         add_run(merger, id, clip(merger, all[i]));
 }
@@ -95,8 +104,8 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
  */
 static void add_pools(const struct merger *merger, double part)
 {
-    const struct profile *from = merger->remap.from;
-    struct profile *to = merger->remap.to;
+    const struct profile *from = merger->from;
+    struct profile *to = merger->to;
     for (uint32_t id = 0; id < from->pools.count; id++) {
         const struct pool_row *row = table_row(&from->pools, id);
         const char *name = strings_text(&from->labels[LABELS_POOL].names, row->name);
@@ -118,13 +127,17 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
     if (!runs)
         return fail(err, "out of memory for a timeline");
     struct tick_range window = merge->window;
-    struct merger merger = {{from, to, NULL, 0},
-                            merge,
-                            merge->scale ? merge->scale : 1,
-                            from->timeline.bucket_ticks,
-                            window.first_tick,
-                            window.length ? window.first_tick + window.length : UINT64_MAX,
-                            duration_in_ticks(from)};
+    struct merger merger = {
+        .from = from,
+        .to = to,
+        .remap = {.from = &from->tree, .to = &to->tree},
+        .merge = merge,
+        .scale = merge->scale ? merge->scale : 1,
+        .width = from->timeline.bucket_ticks,
+        .first = window.first_tick,
+        .end = window.length ? window.first_tick + window.length : UINT64_MAX,
+        .duration = duration_in_ticks(from),
+    };
     timeline_widen(to, merger.width * merger.scale);
     struct sample sample;
     for (size_t cursor = 0; profile_next_sample(from, &cursor, &sample);)
@@ -132,7 +145,7 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
     add_pools(&merger,
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
     to->totals.starved |= from->totals.starved;
-    stack_remap_clear(&merger.remap);
+    tree_remap_clear(&merger.remap);
     runs_free(runs);
     return true;
 }

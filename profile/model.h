@@ -1,48 +1,24 @@
 /* What a profile is made of. Only for output/: the files that fill a profile, and the writers. */
 #pragma once
 
-#include "base/memory/intern_table.h"
-#include "base/memory/string_table.h"
+#include "base/minmax.h"
+#include "base/special_frames.h"
 #include "profile/profile.h"
 
-#define OVERFLOW_NAME "[overflow]"
-
-struct frame {
-    uint32_t function; /* in call_tree.names */
-    uint32_t file;
-    uint32_t line;
-};
-
-enum root_kind { ROOT_PLAIN, ROOT_TRUNCATED, ROOT_UNKNOWN };
-
-/* A stack. Its parent's id is lower than its own. */
-struct node {
-    uint32_t parent;
-    uint32_t frame;
-    uint32_t depth : 30;
-    uint32_t root_kind : 2;
-};
-
-struct call_tree {
-    struct string_table names;
-    struct intern_table frames; /* struct frame */
-    struct intern_table nodes;  /* struct node, by parent and frame */
-    uint32_t max_depth;
-};
-
-/* Texts are ids in label_store.names, or NO_ID. The ticks under STACK_OVERFLOW are kept here, so that
- * counting them needs no further room. */
+/* The ticks under STACK_OVERFLOW are counted in the set itself, so that they need no further memory. */
 struct label_set {
-    uint32_t pool, thread, home, lock, owner_pool, owner_thread;
-    uint32_t owner_stack;
-    uint8_t state, idle, owner_state, owner_outside;
+    struct label_ids ids; /* with texts in label_store.names */
     uint64_t overflow_ticks;
 };
 
-enum { LABEL_KEY_WORDS = offsetof(struct label_set, overflow_ticks) / sizeof(uint32_t) };
+/* Sets with a label that is dropped before the pool, such as a thread or a lock, have a store of their own.
+ * No number of such sets can then leave the pools without memory. */
+enum label_store_kind { LABELS_POOL, LABELS_DETAILED, LABEL_KINDS };
 
-/* Sets with a thread or a lock are stored apart, so that no number of those leaves pools without room. */
-enum label_kind { LABELS_POOL, LABELS_DETAILED, LABEL_KINDS };
+struct label_set_id {
+    uint32_t store; /* an enum label_store_kind */
+    uint32_t row;   /* in that store's sets; NO_ID if the set did not fit */
+};
 
 struct label_store {
     struct string_table names;
@@ -61,8 +37,7 @@ struct pool_row {
 };
 
 struct sample_row {
-    uint32_t label_kind;
-    uint32_t label_set;
+    struct label_set_id labels;
     uint32_t stack;
     uint64_t ticks;
 };
@@ -121,37 +96,41 @@ static inline struct mem_budget room_for_owners(struct profile *profile)
     return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes / 2, &profile->totals.starved};
 }
 
-static inline struct mem_budget room_for_labels(struct profile *profile, enum label_kind kind)
+static inline struct mem_budget room_for_labels(struct profile *profile, enum label_store_kind kind)
 {
-    size_t kept_bytes = kind == LABELS_POOL ? 0 : profile->limit_bytes / 16;
+    const size_t rounding_bytes = 256; /* malloc rounds each table's block up, which is not counted */
+    size_t kept_bytes = profile->limit_bytes / 16;
+    if (kind == LABELS_POOL)
+        kept_bytes = min_u64(kept_bytes, rounding_bytes);
     return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes - kept_bytes,
                                &profile->totals.starved};
 }
 
 static inline struct node *node_at(const struct profile *profile, uint32_t stack)
 {
-    return table_row(&profile->tree.nodes, stack);
+    return call_tree_node(&profile->tree, stack);
 }
 
 static inline const struct frame *frame_at(const struct profile *profile, uint32_t frame)
 {
-    return table_row(&profile->tree.frames, frame);
+    return call_tree_frame(&profile->tree, frame);
 }
 
 /* Of the stack's leaf. stack is not STACK_ROOT. */
 static inline const char *function_at(const struct profile *profile, uint32_t stack)
 {
-    return strings_text(&profile->tree.names, frame_at(profile, node_at(profile, stack)->frame)->function);
+    return call_tree_function(&profile->tree, stack);
 }
 
-/* Each adds the rows that every profile has. False if there is no room or no memory. */
-bool call_tree_seed(struct profile *profile);
-bool samples_seed(struct profile *profile);
+/* Adds the label sets that must always fit. False if they do not, or if memory is short. */
+bool samples_init(struct profile *profile);
 
-void call_tree_clear(struct call_tree *tree);
+struct label_set_id samples_intern_labels(struct profile *profile, const struct profile_labels *labels);
 
-/* As profile_push, for a frame that the tree has and a caller other than STACK_OVERFLOW. */
-uint32_t call_tree_push(struct profile *profile, uint32_t caller, uint32_t frame);
+/* Counts the ticks under exactly these labels and this stack, and returns the sample's id. Returns NO_ID, and
+ * counts nothing, if the labels or the sample do not fit or the stack is STACK_OVERFLOW. */
+uint32_t samples_add_if_fits(struct profile *profile, struct label_set_id labels, uint32_t stack,
+                             uint64_t ticks);
 
 /* As profile_add, but leaves the timeline to the caller. Returns the sample's id. */
 uint32_t samples_add(struct profile *profile, const struct profile_labels *labels, uint32_t stack,
@@ -167,6 +146,9 @@ struct sample {
 /* Gives each of totals.samples in turn, and then false. *cursor starts at 0. labels.home is NULL if it is the
  * pool itself. */
 bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
+
+/* As profile_next_sample, but without the homes that profile_set_home gave to whole pools. */
+bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
 /* The same for those whose stacks are to be written; see profile_drop_idle. */
 bool profile_next_kept_sample(const struct profile *profile, size_t *cursor, struct sample *sample);

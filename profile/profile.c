@@ -7,42 +7,41 @@
 #include "base/minmax.h"
 #include "profile/timeline.h"
 
+/* The tree's budget points into the profile and depends on the limit, so call this when either changes. */
+static void update_tree_budget(struct profile *profile)
+{
+    profile->tree.budget = room_for_stacks(profile);
+}
+
 static struct profile *allocate(size_t limit_bytes)
 {
     struct profile *profile = malloc(sizeof *profile);
     if (!profile)
         return NULL;
     *profile = (struct profile){
-        .tree = {strings_empty(), EMPTY_TABLE(struct frame, 3), EMPTY_TABLE(struct node, 2), 0},
+        .tree = call_tree_empty(),
         .samples = EMPTY_TABLE(struct sample_row, 3),
         .pools = EMPTY_TABLE(struct pool_row, 1),
         .timeline.marks = EMPTY_TABLE(struct timeline_delta, 2),
         .limit_bytes = limit_bytes,
         .totals.bytes = sizeof *profile,
     };
-    profile->tree.nodes.is_tree = true;
+    update_tree_budget(profile);
     for (int kind = 0; kind < LABEL_KINDS; kind++)
         profile->labels[kind] =
-            (struct label_store){strings_empty(), EMPTY_TABLE(struct label_set, LABEL_KEY_WORDS)};
+            (struct label_store){strings_empty(), EMPTY_TABLE(struct label_set, LABEL_IDS_WORDS)};
     return profile;
 }
 
 struct profile *profile_new(size_t limit_bytes, struct error *err)
 {
     struct profile *profile = allocate(limit_bytes);
-    if (!profile || !call_tree_seed(profile) || !samples_seed(profile)) {
+    if (!profile || !call_tree_init(&profile->tree, room_for_stacks(profile)) || !samples_init(profile)) {
         profile_free(profile);
         fail(err, "out of memory for a profile");
         return NULL;
     }
     return profile;
-}
-
-void call_tree_clear(struct call_tree *tree)
-{
-    strings_clear(&tree->names);
-    table_clear(&tree->frames);
-    table_clear(&tree->nodes);
 }
 
 static void clear_samples(struct profile *profile)
@@ -110,6 +109,7 @@ void profile_replace(struct profile *profile, struct profile *other)
     struct profile earlier = *profile;
     *profile = *other;
     *other = earlier;
+    update_tree_budget(profile);
     profile_free(other);
 }
 
@@ -122,6 +122,22 @@ void profile_set_limit(struct profile *profile, size_t limit_bytes)
 {
     size_t needed_bytes = profile->totals.bytes + profile->totals.bytes / 7; /* see room_for_stacks */
     profile->limit_bytes = max_u64(limit_bytes, min_u64(needed_bytes, profile->limit_bytes));
+    update_tree_budget(profile);
+}
+
+struct call_tree *profile_tree(struct profile *profile)
+{
+    return &profile->tree;
+}
+
+uint32_t profile_push(struct profile *profile, uint32_t caller, const struct profile_frame *frame)
+{
+    return call_tree_push(&profile->tree, caller, frame);
+}
+
+uint32_t profile_cut(struct profile *profile, uint32_t stack, uint32_t depth)
+{
+    return call_tree_cut(&profile->tree, stack, depth);
 }
 
 struct profile_times profile_times(const struct profile *profile)

@@ -6,55 +6,10 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "profile/call_tree.h"
+#include "profile/labels.h"
 
 struct profile;
-
-/* A stack is the id of its leaf in the call tree. Ids stay valid for the profile's life. */
-enum {
-    STACK_ROOT = 0,     /* the empty stack, under which all others hang */
-    STACK_OVERFLOW = 1, /* "[overflow]": stands in for whatever did not fit */
-};
-
-struct profile_frame {
-    const char *function; /* "java.lang.Thread.run", or a bracketed word such as "[truncated]" */
-    const char *file;     /* "" if there is none */
-    int32_t line;         /* 0 if there is none */
-};
-
-enum thread_state {
-    STATE_UNKNOWN, /* in a profile that does not say, and where the fallback missed a thread */
-    STATE_RUNNING,
-    STATE_BLOCKED, /* on a monitor */
-    STATE_WAITING, /* in park or wait */
-    STATE_SLEEPING,
-    STATE_IO,     /* blocked in a native call */
-    STATE_PAUSED, /* held by the JVM, as at a safepoint */
-    STATE_READY,  /* a virtual thread that waits for a carrier */
-    STATE_PINNED, /* a virtual thread that is blocked on its carrier */
-    STATE_COUNT,
-};
-
-/* "running", and so on. */
-const char *thread_state_name(enum thread_state state);
-
-/* The lock that a thread waits for, and who holds it. */
-struct profile_lock {
-    const char *type;         /* its class; NULL, with all else zero, if the thread waits for none */
-    const char *owner_pool;   /* NULL, with all below zero, if no owner was found */
-    const char *owner_thread; /* NULL unless the pool and the stack would not be enough */
-    bool owner_outside;       /* the filter */
-    enum thread_state owner_state;
-    uint32_t owner_stack; /* STACK_ROOT if it could not be read */
-};
-
-struct profile_labels {
-    const char *pool;
-    const char *thread; /* NULL unless threads are kept apart */
-    const char *home;   /* the pool of a worker that bears a task's name; NULL if that is not known */
-    enum thread_state state;
-    bool idle;
-    struct profile_lock lock;
-};
 
 struct profile_times {
     int64_t interval_ns; /* what one tick stands for */
@@ -78,12 +33,11 @@ void profile_set_limit(struct profile *profile, size_t limit_bytes);
 /* A snapshot for a writer, at about the speed of memcpy. NULL, with err set, if memory is short. */
 struct profile *profile_copy(const struct profile *profile, struct error *err);
 
-/* The stack made of caller with frame on top. STACK_OVERFLOW if it is new and does not fit, or if caller is
- * STACK_OVERFLOW. */
-uint32_t profile_push(struct profile *profile, uint32_t caller, const struct profile_frame *frame);
+/* The profile's stacks. They count against its limit. */
+struct call_tree *profile_tree(struct profile *profile);
 
-/* stack if it has at most depth frames; otherwise its top depth frames on a root frame "[truncated]". A
- * "[truncated]" that is the root already does not count as a frame. May be STACK_OVERFLOW. */
+/* As call_tree_push and call_tree_cut, in the profile's tree. */
+uint32_t profile_push(struct profile *profile, uint32_t caller, const struct profile_frame *frame);
 uint32_t profile_cut(struct profile *profile, uint32_t stack, uint32_t depth);
 
 /* Never loses a tick: an owner that does not fit is left out, and what still does not goes to STACK_OVERFLOW

@@ -3,55 +3,42 @@
 
 #include <string.h>
 
-const char *thread_state_name(enum thread_state state)
+/* A writer takes memory for each pool. The sets of LABELS_POOL reserve that memory themselves. Those of
+ * LABELS_DETAILED are far more than their pools, so each new name of a pool reserves it there. */
+static void reserve_for_new_pools(struct profile *profile, const struct label_ids *ids, uint32_t known_texts)
 {
-    static const char *const names[STATE_COUNT] = {"unknown", "running", "blocked", "waiting", "sleeping",
-                                                   "io",      "paused",  "ready",   "pinned"};
-    return names[state];
+    uint32_t pool = ids->values[LABEL_POOL];
+    uint32_t home = ids->values[LABEL_HOME];
+    if (pool > known_texts)
+        profile->totals.bytes += profile->pool_reserve_bytes;
+    if (home > known_texts && home != pool)
+        profile->totals.bytes += profile->pool_reserve_bytes;
 }
 
-static enum label_kind kind_of(const struct profile_labels *labels)
+struct label_set_id samples_intern_labels(struct profile *profile, const struct profile_labels *labels)
 {
-    return labels->thread || labels->lock.type ? LABELS_DETAILED : LABELS_POOL;
+    enum label_drop drop = labels_first_drop(labels);
+    enum label_store_kind kind = drop > DROP_WITH_POOL ? LABELS_DETAILED : LABELS_POOL;
+    struct label_store *store = &profile->labels[kind];
+    struct mem_budget budget =
+        drop == DROP_WITH_OWNER ? room_for_owners(profile) : room_for_labels(profile, kind);
+    struct label_set set = {0};
+    uint32_t known_texts = store->names.index.count;
+    bool texts_fit = labels_to_ids(labels, &store->names, budget, &set.ids);
+    if (kind == LABELS_DETAILED)
+        reserve_for_new_pools(profile, &set.ids, known_texts);
+    return (struct label_set_id){kind, texts_fit ? table_intern(&store->sets, &set, budget) : NO_ID};
 }
 
-static uint32_t intern_labels(struct profile *profile, const struct profile_labels *labels)
+bool samples_init(struct profile *profile)
 {
-    struct label_store *store = &profile->labels[kind_of(labels)];
-    const struct profile_lock *lock = &labels->lock;
-    struct mem_budget room =
-        lock->owner_pool ? room_for_owners(profile) : room_for_labels(profile, kind_of(labels));
-    struct label_set set = {.owner_stack = lock->owner_stack,
-                            .state = (uint8_t)labels->state,
-                            .idle = labels->idle,
-                            .owner_state = (uint8_t)lock->owner_state,
-                            .owner_outside = lock->owner_outside};
-    const char *texts[] = {labels->pool, labels->thread,   labels->home,
-                           lock->type,   lock->owner_pool, lock->owner_thread};
-    uint32_t *ids[] = {&set.pool, &set.thread, &set.home, &set.lock, &set.owner_pool, &set.owner_thread};
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        uint32_t next_id = store->names.index.count;
-        *ids[i] = texts[i] ? strings_intern(&store->names, texts[i], room) : NO_ID;
-        if (texts[i] && *ids[i] == NO_ID)
-            return NO_ID;
-        bool is_new_pool = *ids[i] == next_id && (ids[i] == &set.pool || ids[i] == &set.home);
-        if (is_new_pool && kind_of(labels) == LABELS_DETAILED)
-            profile->totals.bytes += profile->pool_reserve_bytes;
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        for (int idle = 0; idle <= 1; idle++) {
+            struct profile_labels labels = {.pool = OVERFLOW_NAME, .state = state, .idle = idle};
+            if (samples_intern_labels(profile, &labels).row == NO_ID)
+                return false;
+        }
     }
-    return table_intern(&store->sets, &set, room);
-}
-
-static uint32_t overflow_pool(struct profile *profile, enum thread_state state, bool idle)
-{
-    return intern_labels(profile,
-                         &(struct profile_labels){.pool = OVERFLOW_NAME, .state = state, .idle = idle});
-}
-
-bool samples_seed(struct profile *profile)
-{
-    for (enum thread_state state = 0; state < STATE_COUNT; state++)
-        if (overflow_pool(profile, state, false) == NO_ID || overflow_pool(profile, state, true) == NO_ID)
-            return false;
     return true;
 }
 
@@ -63,111 +50,117 @@ static void count(struct profile *profile, uint64_t *sample_ticks, uint64_t tick
     profile->totals.ticks += ticks;
 }
 
-/* A sample's id is its row, or for ticks under STACK_OVERFLOW this. */
-static uint32_t overflow_id(enum label_kind kind, uint32_t set)
+/* A sample's id is its row in profile->samples. Ticks under STACK_OVERFLOW have no such row, so their ids
+ * count down from NO_ID. */
+static uint32_t overflow_sample_id(struct label_set_id set)
 {
-    return NO_ID - 1 - (set * LABEL_KINDS + kind);
+    return NO_ID - 1 - (set.row * LABEL_KINDS + set.store);
 }
 
-/* NO_ID if it does not fit. */
-static uint32_t add_to_stack(struct profile *profile, const struct sample_row *key, uint64_t ticks)
+uint32_t samples_add_if_fits(struct profile *profile, struct label_set_id labels, uint32_t stack,
+                             uint64_t ticks)
 {
-    if (key->label_set == NO_ID || key->stack == STACK_OVERFLOW)
+    if (labels.row == NO_ID || stack == STACK_OVERFLOW)
         return NO_ID;
-    uint32_t id = table_intern(&profile->samples, key, room_for_stacks(profile));
+    struct sample_row key = {.labels = labels, .stack = stack};
+    uint32_t id = table_intern(&profile->samples, &key, room_for_stacks(profile));
     if (id == NO_ID)
         return NO_ID;
     struct sample_row *row = table_row(&profile->samples, id);
     count(profile, &row->ticks, ticks);
-    if (node_at(profile, key->stack)->root_kind == ROOT_UNKNOWN)
+    if (call_tree_is_unknown(&profile->tree, stack))
         profile->totals.unknown_ticks += ticks;
     return id;
+}
+
+/* Counts the ticks under STACK_OVERFLOW. set is that of labels; if it did not fit, more labels are dropped.
+ */
+static uint32_t add_as_overflow(struct profile *profile, struct profile_labels labels,
+                                struct label_set_id set, uint64_t ticks)
+{
+    if (set.row == NO_ID && set.store == LABELS_DETAILED) {
+        labels_drop(&labels, DROP_WITH_THREAD);
+        set = samples_intern_labels(profile, &labels);
+    }
+    if (set.row == NO_ID) {
+        labels_drop(&labels, DROP_WITH_POOL);
+        labels.pool = OVERFLOW_NAME;
+        set = samples_intern_labels(profile, &labels); /* samples_init has added it */
+    }
+    struct label_set *row = table_row(&profile->labels[set.store].sets, set.row);
+    count(profile, &row->overflow_ticks, ticks);
+    profile->totals.overflow_ticks += ticks;
+    return overflow_sample_id(set);
 }
 
 uint32_t samples_add(struct profile *profile, const struct profile_labels *labels, uint32_t stack,
                      uint64_t ticks)
 {
-    enum label_kind kind = kind_of(labels);
-    uint32_t set = intern_labels(profile, labels);
-    uint32_t id = add_to_stack(profile, &(struct sample_row){kind, set, stack, 0}, ticks);
-    if (id == NO_ID && labels->lock.owner_pool) {
-        struct profile_labels ownerless = *labels;
-        ownerless.lock = (struct profile_lock){.type = labels->lock.type};
-        set = intern_labels(profile, &ownerless);
-        id = add_to_stack(profile, &(struct sample_row){kind, set, stack, 0}, ticks);
-    }
+    struct label_set_id set = samples_intern_labels(profile, labels);
+    uint32_t id = samples_add_if_fits(profile, set, stack, ticks);
     if (id != NO_ID)
         return id;
-
-    if (set == NO_ID && kind != LABELS_POOL) {
-        kind = LABELS_POOL;
-        set = intern_labels(profile, &(struct profile_labels){.pool = labels->pool,
-                                                              .home = labels->home,
-                                                              .state = labels->state,
-                                                              .idle = labels->idle});
+    struct profile_labels fewer = *labels;
+    if (labels_first_drop(labels) == DROP_WITH_OWNER) {
+        labels_drop(&fewer, DROP_WITH_OWNER);
+        set = samples_intern_labels(profile, &fewer);
+        id = samples_add_if_fits(profile, set, stack, ticks);
     }
-    if (set == NO_ID)
-        set = overflow_pool(profile, labels->state, labels->idle);
-    struct label_set *row = table_row(&profile->labels[kind].sets, set);
-    count(profile, &row->overflow_ticks, ticks);
-    profile->totals.overflow_ticks += ticks;
-    return overflow_id(kind, set);
+    return id != NO_ID ? id : add_as_overflow(profile, fewer, set, ticks);
 }
 
-static const char *text_or_null(const struct label_store *store, uint32_t id)
+static const struct label_set *set_at(const struct profile *profile, struct label_set_id id)
 {
-    return id == NO_ID ? NULL : strings_text(&store->names, id);
+    return table_row(&profile->labels[id.store].sets, id.row);
 }
 
-static struct profile_labels labels_of(const struct label_store *store, uint32_t id)
-{
-    const struct label_set *set = table_row(&store->sets, id);
-    return (struct profile_labels){
-        .pool = text_or_null(store, set->pool),
-        .thread = text_or_null(store, set->thread),
-        .home = text_or_null(store, set->home),
-        .state = set->state,
-        .idle = set->idle,
-        .lock = {text_or_null(store, set->lock), text_or_null(store, set->owner_pool),
-                 text_or_null(store, set->owner_thread), set->owner_outside, set->owner_state,
-                 set->owner_stack},
-    };
-}
-
-/* Counts through the sample rows, and then through the overflow of each label set, which may be 0. */
-static bool sample_at(const struct profile *profile, size_t index, struct sample *sample)
+/* The index runs through the sample rows, and then through the overflow ticks of each label set. Sets all of
+ * *sample but its labels. False if the index is past the end. */
+static bool sample_at(const struct profile *profile, size_t index, struct sample *sample,
+                      struct label_set_id *set)
 {
     if (index < profile->samples.count) {
         const struct sample_row *row = table_row(&profile->samples, (uint32_t)index);
-        const struct label_store *store = &profile->labels[row->label_kind];
-        *sample = (struct sample){labels_of(store, row->label_set), row->stack, row->ticks, (uint32_t)index};
+        *set = row->labels;
+        sample->stack = row->stack;
+        sample->ticks = row->ticks;
+        sample->id = (uint32_t)index;
         return true;
     }
     index -= profile->samples.count;
-    for (const struct label_store *store = profile->labels; store < profile->labels + LABEL_KINDS; store++) {
-        if (index < store->sets.count) {
-            const struct label_set *set = table_row(&store->sets, (uint32_t)index);
-            *sample =
-                (struct sample){labels_of(store, (uint32_t)index), STACK_OVERFLOW, set->overflow_ticks,
-                                overflow_id((enum label_kind)(store - profile->labels), (uint32_t)index)};
+    for (enum label_store_kind kind = 0; kind < LABEL_KINDS; kind++) {
+        if (index < profile->labels[kind].sets.count) {
+            *set = (struct label_set_id){kind, (uint32_t)index};
+            sample->stack = STACK_OVERFLOW;
+            sample->ticks = set_at(profile, *set)->overflow_ticks;
+            sample->id = overflow_sample_id(*set);
             return true;
         }
-        index -= store->sets.count;
+        index -= profile->labels[kind].sets.count;
     }
     return false;
 }
 
-bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
+bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
 {
+    struct label_set_id set;
     do {
-        if (!sample_at(profile, (*cursor)++, sample))
+        if (!sample_at(profile, (*cursor)++, sample, &set))
             return false;
     } while (sample->ticks == 0);
-    struct profile_labels *labels = &sample->labels;
+    sample->labels = labels_from_ids(&set_at(profile, set)->ids, &profile->labels[set.store].names);
+    if (sample->labels.home && strcmp(sample->labels.home, sample->labels.pool) == 0)
+        sample->labels.home = NULL;
+    return true;
+}
+
+bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
+{
+    if (!profile_next_stored_sample(profile, cursor, sample))
+        return false;
     const char *home = profile_home_of_pool(profile, home_of(sample));
-    labels->home = home ? home : labels->home;
-    if (labels->home && strcmp(labels->home, labels->pool) == 0)
-        labels->home = NULL;
+    if (home)
+        sample->labels.home = strcmp(home, sample->labels.pool) == 0 ? NULL : home;
     return true;
 }
 

@@ -17,7 +17,7 @@ struct memo {
 enum { IDLE_WITHOUT_CALLEE = 256, DEPENDS_ON_CALLEE = 512 };
 
 struct stack_flags {
-    const struct profile *profile;
+    const struct call_tree *tree;
     struct idle_test test;
     struct memo of_name;
     struct memo of_stack;
@@ -26,9 +26,14 @@ struct stack_flags {
 
 struct stack_flags *stack_flags_new(const struct profile *profile, const struct idle_test *test)
 {
+    return stack_flags_new_for_tree(&profile->tree, test);
+}
+
+struct stack_flags *stack_flags_new_for_tree(const struct call_tree *tree, const struct idle_test *test)
+{
     struct stack_flags *traits = malloc(sizeof *traits);
     if (traits)
-        *traits = (struct stack_flags){.profile = profile, .test = *test};
+        *traits = (struct stack_flags){.tree = tree, .test = *test};
     return traits;
 }
 
@@ -107,20 +112,20 @@ static unsigned judge_call(const char *function, const char *callee)
 
 static uint16_t judge_stack(const struct stack_flags *traits, uint32_t stack)
 {
-    const struct profile *profile = traits->profile;
+    const struct call_tree *tree = traits->tree;
     if (stack == STACK_ROOT)
         return 0;
-    const struct node *node = node_at(profile, stack);
+    const struct node *node = call_tree_node(tree, stack);
     unsigned found = traits->of_stack.bits[node->parent] & ~(unsigned)IDLE_WITHOUT_CALLEE;
     if (found & DEPENDS_ON_CALLEE)
         found = (found ^ DEPENDS_ON_CALLEE) |
-                judge_call(function_at(profile, node->parent), function_at(profile, stack));
-    return (uint16_t)(found | traits->of_name.bits[frame_at(profile, node->frame)->function]);
+                judge_call(call_tree_function(tree, node->parent), call_tree_function(tree, stack));
+    return (uint16_t)(found | traits->of_name.bits[call_tree_frame(tree, node->frame)->function]);
 }
 
 static bool catch_up(struct stack_flags *traits)
 {
-    const struct call_tree *tree = &traits->profile->tree;
+    const struct call_tree *tree = traits->tree;
     struct memo *names = &traits->of_name;
     struct memo *stacks = &traits->of_stack;
     if (!reserve(names, tree->names.index.count) || !reserve(stacks, tree->nodes.count))

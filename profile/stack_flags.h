@@ -25,6 +25,7 @@ struct idle_test {
 
 /* profile must outlive it, and may grow meanwhile. NULL if memory is short. */
 struct stack_flags *stack_flags_new(const struct profile *profile, const struct idle_test *test);
+struct stack_flags *stack_flags_new_for_tree(const struct call_tree *tree, const struct idle_test *test);
 void stack_flags_free(struct stack_flags *traits); /* accepts NULL */
 
 /* For when the profile has been replaced. */

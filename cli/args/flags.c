@@ -27,7 +27,7 @@ const struct option_spec own_options[OWN_COUNT] = {
 enum { MAX_FLAGS = OPTION_COUNT + OWN_COUNT + MAX_COMMAND_FLAGS, FIRST_LONG_CODE = 256, OPERAND_CODE = 1 };
 
 /* For getopt_long. */
-struct intern_table {
+struct getopt_table {
     const struct option_spec *specs[MAX_FLAGS];
     const char *names[MAX_FLAGS];
     struct option longs[MAX_FLAGS + 1];
@@ -35,7 +35,7 @@ struct intern_table {
     size_t count;
 };
 
-static void add_flag(struct intern_table *table, const struct option_spec *spec)
+static void add_flag(struct getopt_table *table, const struct option_spec *spec)
 {
     int argument = spec->placeholder            ? required_argument
                    : spec->kind == VALUE_SWITCH ? optional_argument
@@ -49,14 +49,14 @@ static void add_flag(struct intern_table *table, const struct option_spec *spec)
     end[1] = spec->short_flag && spec->placeholder ? ':' : '\0';
 }
 
-static void add_flags(struct intern_table *table, const struct option_spec *specs)
+static void add_flags(struct getopt_table *table, const struct option_spec *specs)
 {
     for (const struct option_spec *spec = specs; spec && spec->name && table->count < MAX_COMMAND_FLAGS;
          spec++)
         add_flag(table, spec);
 }
 
-static const struct option_spec *spec_of(const struct intern_table *table, int code)
+static const struct option_spec *spec_of(const struct getopt_table *table, int code)
 {
     for (size_t i = 0; code && i < table->count; i++)
         if (code == table->longs[i].val || code == table->specs[i]->short_flag)
@@ -64,7 +64,7 @@ static const struct option_spec *spec_of(const struct intern_table *table, int c
     return NULL;
 }
 
-static bool refuse(const struct command *command, const struct intern_table *table, const char *word,
+static bool refuse(const struct command *command, const struct getopt_table *table, const char *word,
                    struct error *err)
 {
     const struct option_spec *spec = spec_of(table, optopt);
@@ -91,7 +91,7 @@ static bool refuse(const struct command *command, const struct intern_table *tab
 bool flags_read(const struct command *command, int count, char **words, struct flag *flags, size_t *used,
                 char ***rest, struct error *err)
 {
-    struct intern_table table = {.shorts = "-:"}; /* operands in order, and no messages */
+    struct getopt_table table = {.shorts = "-:"}; /* operands in order, and no messages */
     add_flags(&table, command->flags);
     add_flags(&table, command->shared_flags);
     for (enum option_id id = 0; id < OPTION_COUNT; id++)

@@ -175,19 +175,6 @@ bool pprof_push(struct pprof_file *file, uint32_t *stack, uint64_t location)
     }
 }
 
-static enum thread_state state_named(const char *name)
-{
-    for (enum thread_state state = 0; name && state < STATE_COUNT; state++)
-        if (strcmp(name, thread_state_name(state)) == 0)
-            return state;
-    return STATE_UNKNOWN;
-}
-
-static bool is_true(const char *value)
-{
-    return value && strcmp(value, "true") == 0;
-}
-
 bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_t count,
                        struct profile_labels *labels)
 {
@@ -198,19 +185,10 @@ bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_
         const char *value = pprof_string(file, list[i]->value_text);
         if (!key || !value)
             return false;
-        for (int label = 0; label < LABEL_COUNT; label++)
-            if (strcmp(key, pprof_label_keys[label]) == 0)
-                values[label] = value;
+        enum label label = label_with_key(key);
+        if (label != LABEL_COUNT)
+            values[label] = value;
     }
-    *labels = (struct profile_labels){values[LABEL_POOL],          values[LABEL_THREAD],
-                                      values[LABEL_HOME],          state_named(values[LABEL_STATE]),
-                                      is_true(values[LABEL_IDLE]), .lock.type = values[LABEL_LOCK]};
-    if (values[LABEL_LOCK] && values[LABEL_OWNER_POOL])
-        labels->lock = (struct profile_lock){values[LABEL_LOCK],
-                                             values[LABEL_OWNER_POOL],
-                                             values[LABEL_OWNER_THREAD],
-                                             is_true(values[LABEL_OWNER_OUTSIDE]),
-                                             state_named(values[LABEL_OWNER_STATE]),
-                                             STACK_ROOT};
+    *labels = labels_parse(values);
     return true;
 }

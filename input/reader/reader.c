@@ -33,7 +33,7 @@ bool reader_push(struct reader *reader, uint32_t *stack, const struct profile_fr
     uint32_t overflow_frame = node_at(profile, STACK_OVERFLOW)->frame;
     bool is_overflow = *stack == STACK_ROOT && (*known == NO_ID ? strcmp(frame->function, OVERFLOW_NAME) == 0
                                                                 : *known == overflow_frame);
-    *stack = *known == NO_ID ? profile_push(profile, *stack, frame) : call_tree_push(profile, *stack, *known);
+    *stack = *known == NO_ID ? profile_push(profile, *stack, frame) : call_tree_push_id(&profile->tree, *stack, *known);
     if (*known == NO_ID)
         *known = node_at(profile, *stack)->frame;
     return ((*stack != STACK_OVERFLOW || is_overflow) && profile_has_room(profile)) ||

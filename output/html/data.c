@@ -9,10 +9,9 @@
 #include "output/stream.h"
 #include "profile/model.h"
 
-/* Texts are ids in writer.names, or NO_ID. */
 struct page_labels {
-    uint32_t side, pool, thread, state, idle;
-    uint32_t lock, owner_pool, owner_thread, owner_outside, owner_state, owner_stack;
+    uint32_t side;
+    struct label_ids ids; /* with texts in writer.names, and the owner's stack as the page numbers it */
 };
 
 /* A profile that goes into the page. */
@@ -57,20 +56,12 @@ static uint32_t frame_id(struct writer *writer, const struct profile *profile, c
 
 static uint32_t labels_id(struct writer *writer, const struct source *source, const struct sample *sample)
 {
-    const struct profile_lock *lock = &sample->labels.lock;
-    struct page_labels row = {
-        .side = source->side,
-        .state = sample->labels.state,
-        .idle = sample->labels.idle,
-        .owner_outside = lock->owner_outside,
-        .owner_state = lock->owner_state,
-        .owner_stack = source->stack_ids[lock->owner_stack],
-    };
-    row.pool = name_id(writer, home_of(sample));
-    row.thread = name_id(writer, sample->labels.thread);
-    row.lock = name_id(writer, lock->type);
-    row.owner_pool = name_id(writer, lock->owner_pool);
-    row.owner_thread = name_id(writer, lock->owner_thread);
+    struct profile_labels labels = sample->labels;
+    labels.pool = home_of(sample); /* the page groups by the real pool */
+    labels.home = NULL;
+    labels.lock.owner_stack = source->stack_ids[labels.lock.owner_stack];
+    struct page_labels row = {.side = source->side};
+    writer->starved |= !labels_to_ids(&labels, &writer->names, NO_BUDGET, &row.ids);
     return checked(writer, table_intern(&writer->labels, &row, NO_BUDGET));
 }
 
@@ -142,30 +133,30 @@ static void put_for_each_source(struct writer *writer, const char *key,
     json_close(&writer->json, ']');
 }
 
-static void put_name_id(struct json *json, const char *key, uint32_t id)
-{
-    if (id != NO_ID)
-        json_number(json_key(json, key), id);
-}
-
+/* A text or a state is written as its index in "names" or "states". An absent label is left out. */
 static void put_label_set(struct json *json, const struct page_labels *labels)
 {
     json_open(json, '{');
     json_number(json_key(json, "side"), labels->side);
-    put_name_id(json, "pool", labels->pool);
-    put_name_id(json, "thread", labels->thread);
-    json_number(json_key(json, "state"), labels->state);
-    json_bool(json_key(json, "idle"), labels->idle);
-    if (labels->lock != NO_ID) {
-        json_open(json_key(json, "lock"), '{');
-        put_name_id(json, "type", labels->lock);
-        put_name_id(json, "pool", labels->owner_pool);
-        put_name_id(json, "thread", labels->owner_thread);
-        json_bool(json_key(json, "outside"), labels->owner_outside);
-        json_number(json_key(json, "state"), labels->owner_state);
-        json_number(json_key(json, "stack"), labels->owner_stack);
-        json_close(json, '}');
+    json_number(json_key(json, "ownerStack"), labels->ids.owner_stack);
+    json_open(json_key(json, "values"), '{');
+    for (enum label label = 0; label < LABEL_COUNT; label++) {
+        const struct label_info *info = &label_table[label];
+        uint32_t value = labels->ids.values[label];
+        if (value != 0)
+            json_number(json_key(json, info->key), info->type == LABEL_TYPE_TEXT ? value - 1 : value);
     }
+    json_close(json, '}');
+    json_close(json, '}');
+}
+
+static void put_label_types(struct json *json)
+{
+    static const char *const names[] = {
+        [LABEL_TYPE_TEXT] = "text", [LABEL_TYPE_STATE] = "state", [LABEL_TYPE_FLAG] = "flag"};
+    json_open(json_key(json, "labelTypes"), '{');
+    for (enum label label = 0; label < LABEL_COUNT; label++)
+        json_text(json_key(json, label_table[label].key), names[label_table[label].type]);
     json_close(json, '}');
 }
 
@@ -173,6 +164,7 @@ static void put_label_set(struct json *json, const struct page_labels *labels)
 static void put_tables(struct writer *writer)
 {
     struct json *json = &writer->json;
+    put_label_types(json);
     json_open(json_key(json, "labels"), '[');
     for (uint32_t id = 0; id < writer->labels.count; id++)
         put_label_set(json, table_row(&writer->labels, id));

@@ -4,10 +4,6 @@
 
 enum { BUFFER_BYTES = 65536 };
 
-const char *const pprof_label_keys[LABEL_COUNT] = {
-    "thread_pool", "thread_name",     "thread_home",     "thread_state",     "idle",
-    "lock_class",  "lock_owner_pool", "lock_owner_name", "lock_owner_state", "lock_owner_outside"};
-
 bool pprof_flush(struct pprof_writer *writer)
 {
     size_t length = writer->buffered;
@@ -55,29 +51,13 @@ uint32_t pprof_location(struct pprof_writer *writer, uint32_t frame)
     return writer->location_of_frame[frame];
 }
 
-static const char *state_or_null(enum thread_state state)
-{
-    return state == STATE_UNKNOWN ? NULL : thread_state_name(state);
-}
-
 void pprof_label_values(struct pprof_writer *writer, const struct profile_labels *labels,
                         uint32_t values[LABEL_COUNT])
 {
-    const struct profile_lock *lock = &labels->lock;
-    const char *texts[LABEL_COUNT] = {
-        [LABEL_POOL] = labels->pool,
-        [LABEL_THREAD] = labels->thread,
-        [LABEL_HOME] = labels->home,
-        [LABEL_STATE] = state_or_null(labels->state),
-        [LABEL_IDLE] = labels->idle ? "true" : NULL,
-        [LABEL_LOCK] = lock->type,
-        [LABEL_OWNER_POOL] = lock->owner_pool,
-        [LABEL_OWNER_THREAD] = lock->owner_thread,
-        [LABEL_OWNER_STATE] = state_or_null(lock->owner_state),
-        [LABEL_OWNER_OUTSIDE] = lock->owner_outside ? "true" : NULL,
-    };
-    for (int i = 0; i < LABEL_COUNT; i++)
-        values[i] = texts[i] ? (uint32_t)pprof_text(writer, texts[i]) : NO_ID;
+    for (enum label label = 0; label < LABEL_COUNT; label++) {
+        const char *value = label_get(labels, label);
+        values[label] = value ? (uint32_t)pprof_text(writer, value) : NO_ID;
+    }
 }
 
 void pprof_labels_fill(struct pprof_writer *writer, const uint32_t values[LABEL_COUNT],
@@ -88,7 +68,7 @@ void pprof_labels_fill(struct pprof_writer *writer, const uint32_t values[LABEL_
         if (values[i] == NO_ID)
             continue;
         if (writer->label_keys[i] == 0)
-            writer->label_keys[i] = (uint32_t)pprof_text(writer, pprof_label_keys[i]);
+            writer->label_keys[i] = (uint32_t)pprof_text(writer, label_table[i].key);
         labels->all[i] = (Pprof__Label)PPROF__LABEL__INIT;
         labels->all[i].key_text = writer->label_keys[i];
         labels->all[i].value_text = values[i];

@@ -15,22 +15,6 @@ enum { PPROF_VERSION = 3 };
 #define PPROF_STATES_LEFT_OUT_COMMENT "wallprof states_left_out"
 #define PPROF_KIND_COMMENT "wallprof next_comment=" /* and the number of an enum comment_kind */
 
-enum pprof_label {
-    LABEL_POOL,
-    LABEL_THREAD,
-    LABEL_HOME,
-    LABEL_STATE,
-    LABEL_IDLE,
-    LABEL_LOCK,
-    LABEL_OWNER_POOL,
-    LABEL_OWNER_THREAD,
-    LABEL_OWNER_STATE,
-    LABEL_OWNER_OUTSIDE,
-    LABEL_COUNT,
-};
-
-extern const char *const pprof_label_keys[LABEL_COUNT];
-
 /* Why Pyroscope, as it is set up by default, would refuse or cut the profile as pprof: a constant that begins
  * with PPROF_LIMITS_COMMENT and is a comment in the file too. NULL if it would not, or if memory is short.
  * Far from the limits it only estimates; near them it takes about half the time of a write. */

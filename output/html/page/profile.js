@@ -12,7 +12,18 @@ import {History} from './history.js';
  * @property {number} stack
  */
 
-/** @typedef {{side: number, pool: number, thread?: number, state: number, idle: boolean, lock?: Lock}} Labels */
+/**
+ * @typedef {object} Labels
+ * @property {number} side
+ * @property {number} pool
+ * @property {number} [thread]
+ * @property {number} state
+ * @property {boolean} idle
+ * @property {Lock} [lock]
+ * @property {string[]} others  The labels that the page has no code for, each as "key: value".
+ */
+
+/** @typedef {{side: number, ownerStack: number, values: Record<string, number>}} WrittenLabels  Values by key. */
 /** @typedef {{id: number, labels: Labels, stack: number, ticks: number}} Sample  In a comparison, `ticks` is a weight. */
 
 /**
@@ -49,9 +60,28 @@ import {History} from './history.js';
  * @property {string[]} names
  * @property {number[]} frames  Function, file and line of each, and 1 if it is not the application's.
  * @property {number[]} stacks  From stack 1 on (0 is the empty one): how far back its caller is, and its frame.
- * @property {Labels[]} labels
+ * @property {Record<string, 'text' | 'state' | 'flag'>} labelTypes  By key, from the table in profile/labels.c.
+ * @property {WrittenLabels[]} labels
  * @property {number[]} samples  Labels, stack and ticks of each.
  */
+
+/** @param {Written} written @param {string} key @param {number} value */
+function describeLabel({labelTypes, names, states}, key, value) {
+    if (labelTypes[key] === 'flag')
+        return key;
+    return `${key}: ${(labelTypes[key] === 'text' ? names : states)[value]}`;
+}
+
+/** @param {Written} written @param {WrittenLabels} set @returns {Labels} */
+function readLabels(written, {side, ownerStack, values}) {
+    const {thread_pool: pool, thread_name: thread, thread_state: state = 0, idle, lock_class: type,
+        lock_owner_pool: ownerPool, lock_owner_name: ownerThread, lock_owner_state: ownerState = 0,
+        lock_owner_outside: outside, ...rest} = values;
+    const lock = type === undefined ? undefined :
+        {type, pool: ownerPool, thread: ownerThread, outside: Boolean(outside), state: ownerState, stack: ownerStack};
+    const others = Object.entries(rest).map(([key, value]) => describeLabel(written, key, value));
+    return {side, pool, thread, state, idle: Boolean(idle), lock, others};
+}
 
 export class Profile {
     /** @param {Written} written */
@@ -60,11 +90,12 @@ export class Profile {
         this.names = written.names;
         this.states = written.states;
         this.stackCount = written.stacks.length / 2 + 1;
+        this.labels = written.labels.map(set => readLabels(written, set));
         /** @type {Sample[]} */
         this.samples = [];
         const flat = written.samples;
         for (let i = 0; i < flat.length; i += 3)
-            this.samples.push({id: i / 3, labels: written.labels[flat[i]], stack: flat[i + 1], ticks: flat[i + 2]});
+            this.samples.push({id: i / 3, labels: this.labels[flat[i]], stack: flat[i + 1], ticks: flat[i + 2]});
         this.history = written.timeline ? new History(written.timeline, written.recordings[0]) : null;
         this.comparison = written.comparison ? new Comparison(written.comparison, this.samples) : null;
         this.tickWeights = this.comparison ? this.comparison.tickWeights : [1];

@@ -9,7 +9,7 @@ import {percent} from './words.js';
 export class Switches {
     /** @param {import('./profile.js').Profile} profile @param {() => void} changed */
     constructor(profile, changed) {
-        const {names, states, written: {labels, comparison}} = profile;
+        const {names, states, labels, written: {comparison}} = profile;
         this.profile = profile;
         this.pools = new Chips(byId('pools'), 'pool', pool => ({name: names[pool]}), changed);
         this.states = new Chips(byId('states'), 'state', state => ({name: states[state], mark: swatch(states[state])}), changed);

@@ -56,6 +56,17 @@ function changesOf({sides, partTicks, view}, comparison) {
         row('after', comparison.amount(after)), change, element('div', 'quiet', states.map(({name}) => name).join(', '))];
 }
 
+/**
+ * "peer: db:5432 40%", for the largest of the labels that the page has no code for.
+ * @param {Bar} bar
+ */
+function otherLabelsOf({view, origins, ticks}) {
+    const withCallees = view.ticks === view.tree.ticks; // the view of leaves counts only each node's own time
+    const lines = [...view.tree.ticksByOtherLabel(origins, withCallees)].sort((a, b) => b[1] - a[1])
+        .map(([label, part]) => `${shownName(label)} ${percent(part, ticks)}`);
+    return firstOf(lines, MOST_LINES).map(line => element('div', 'quiet', line));
+}
+
 /** @param {Box} box @param {Box} zoom */
 function figuresOf({bar, isFold}, zoom) {
     const {profile, ticks} = bar.view.tree;
@@ -89,7 +100,8 @@ export function placeTooltip(lines, x, y) {
 /** @param {Box} box @param {Box} zoom @param {number} x @param {number} y */
 export function showTooltip(box, zoom, x, y) {
     const {comparison} = box.bar.view.tree.profile;
-    placeTooltip([...headingOf(box), ...comparison ? changesOf(box.bar, comparison) : figuresOf(box, zoom)], x, y);
+    const figures = comparison ? changesOf(box.bar, comparison) : figuresOf(box, zoom);
+    placeTooltip([...headingOf(box), ...figures, ...otherLabelsOf(box.bar)], x, y);
 }
 
 export function hideTooltip() {

@@ -34,6 +34,8 @@ export class CallTree {
         this.ticks = new Float64Array(this.size);
         this.partTicks = new Float64Array(this.size * this.partCount);
         this.count(samples, leaves);
+        /** The samples that have labels without code of their own, each with its node. */
+        this.labelled = samples.flatMap((sample, i) => sample.labels.others.length > 0 ? [{sample, leaf: leaves[i]}] : []);
     }
 
     /** @param {number} parent @param {Caption} caption @param {number} frame */
@@ -122,6 +124,26 @@ export class CallTree {
      */
     sidesOf(node) {
         return this.partTicks.subarray(node * this.partCount + this.profile.states.length, (node + 1) * this.partCount);
+    }
+
+    /**
+     * The ticks under each of the labels in Labels.others, for the samples of these nodes.
+     * @param {number[]} nodes @param {boolean} withCallees  Whether the samples of their descendants count too.
+     */
+    ticksByOtherLabel(nodes, withCallees) {
+        /** @type {Map<string, number>} */
+        const ticks = new Map();
+        if (this.labelled.length === 0)
+            return ticks;
+        const counts = new Uint8Array(this.size);
+        for (const node of nodes)
+            counts[node] = 1;
+        for (let node = ROOT + 1; withCallees && node < this.size; node++)
+            counts[node] |= counts[this.parent[node]];
+        for (const {sample} of this.labelled.filter(({leaf}) => counts[leaf]))
+            for (const label of sample.labels.others)
+                ticks.set(label, (ticks.get(label) || 0) + sample.ticks);
+        return ticks;
     }
 
     /** @param {number} node */

@@ -175,7 +175,7 @@ START_TEST(the_page_shows_no_lock_as_gone_that_one_side_cannot_know)
     gzclose(out);
     text = read_text("page");
     leave_scratch_directory();
-    assert_contains(text, "{\"side\":0,\"pool\":2,\"state\":0,\"idle\":false}");
+    assert_contains(text, "{\"side\":0,\"ownerStack\":0,\"values\":{\"thread_pool\":2}}");
 }
 END_TEST
 

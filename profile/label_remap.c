@@ -1,0 +1,39 @@
+#include "profile/label_remap.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "profile/timeline.h"
+
+static struct label_remap_entry *entry_for(struct label_remap *remap, const struct label_ids *ids)
+{
+    uint64_t hash = ids->owner_stack;
+    for (enum label label = 0; label < LABEL_COUNT; label++)
+        hash = hash_word(hash, ids->values[label]);
+    return &remap->cache[hash % LABEL_REMAP_ENTRIES];
+}
+
+void label_remap_add(struct label_remap *remap, const struct label_ids *ids, uint32_t stack, uint64_t ticks,
+                     struct tick_range when)
+{
+    if (ticks == 0)
+        return;
+    struct label_remap_entry *entry = entry_for(remap, ids);
+    if (entry->set == NO_ID || memcmp(&entry->ids, ids, sizeof *ids) != 0) {
+        struct profile_labels labels = labels_from_ids(ids, remap->from);
+        struct label_set_id set = samples_intern_labels(remap->to, &labels);
+        *entry = (struct label_remap_entry){.ids = *ids, .store = set.store, .set = set.row};
+    }
+    struct label_set_id set = {.store = entry->store, .row = entry->set};
+    uint32_t sample = samples_add_if_fits(remap->to, set, stack, ticks);
+    if (sample == NO_ID) {
+        struct profile_labels labels = labels_from_ids(ids, remap->from);
+        sample = samples_add(remap->to, &labels, stack, ticks);
+    }
+    timeline_add(remap->to, sample, ticks, when);
+}
+
+void label_remap_clear(struct label_remap *remap)
+{
+    memset(remap->cache, 0, sizeof remap->cache);
+}

@@ -1,0 +1,25 @@
+/* Adds ticks to a profile under labels that are ids in another string table. It caches the profile's label
+ * set for recent labels, so that their texts are not hashed again. One thread at a time may use it. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum { LABEL_REMAP_ENTRIES = 128 };
+
+/* Initialise from and to, and leave the rest zero. It allocates nothing. */
+struct label_remap {
+    const struct string_table *from;
+    struct profile *to;
+    struct label_remap_entry {
+        struct label_ids ids; /* all zero in an unused entry, which no labels match since they have a pool */
+        uint32_t store;       /* an enum label_store_kind */
+        uint32_t set;
+    } cache[LABEL_REMAP_ENTRIES];
+};
+
+/* As profile_add_during. stack and ids->owner_stack are stacks of `to`. */
+void label_remap_add(struct label_remap *remap, const struct label_ids *ids, uint32_t stack, uint64_t ticks,
+                     struct tick_range when);
+
+/* Empties the cache. Call it when the ids in `from` change, or when `to` becomes another profile. */
+void label_remap_clear(struct label_remap *remap);
