@@ -1,4 +1,4 @@
-/* Time, in nanoseconds. Signal-safe. */
+/* Reads clocks, in nanoseconds. Signal-safe. */
 #pragma once
 
 #include <stdint.h>

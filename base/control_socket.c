@@ -11,7 +11,8 @@
 #include "base/clock.h"
 #include "base/syscalls.h"
 
-union file_slot {
+/* The ancillary data that passes one descriptor. */
+union fd_control {
     char bytes[CMSG_SPACE(sizeof(int))];
     struct cmsghdr header;
 };
@@ -25,12 +26,16 @@ static int open_socket(const char *path, bool listening)
     }
     memcpy(address.sun_path, path, strlen(path));
     const struct sockaddr *name = (const struct sockaddr *)&address;
-    int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (channel < 0 || (listening ? bind(channel, name, sizeof address) == 0 && listen(channel, 1) == 0
-                                  : connect(channel, name, sizeof address) == 0))
-        return channel;
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return -1;
+    int result = listening ? bind(fd, name, sizeof address) : connect(fd, name, sizeof address);
+    if (result == 0 && listening)
+        result = listen(fd, 1);
+    if (result == 0)
+        return fd;
     int cause = errno;
-    close(channel);
+    close(fd);
     errno = cause;
     return -1;
 }
@@ -45,10 +50,10 @@ int control_socket_connect(const char *path)
     return open_socket(path, false);
 }
 
-bool control_socket_peer(int channel, struct ucred *peer)
+bool control_socket_peer(int fd, struct ucred *peer)
 {
     socklen_t size = sizeof *peer;
-    return getsockopt(channel, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0;
 }
 
 /* From memfd_create(2) and fcntl(2). The headers of glibc 2.17 lack them. */
@@ -76,7 +81,7 @@ bool sealed_file_check(int file)
     return seals >= 0 && (seals & SEALS_SHRINK_GROW_WRITE) == SEALS_SHRINK_GROW_WRITE;
 }
 
-bool control_socket_send(int channel, const struct message *message)
+bool control_socket_send(int fd, const struct message *message)
 {
     if (message->length > MESSAGE_MAX_TEXT_BYTES) {
         errno = EMSGSIZE;
@@ -85,53 +90,63 @@ bool control_socket_send(int channel, const struct message *message)
     uint32_t head[] = {message->kind, message->number};
     struct iovec parts[] = {{head, sizeof head}, {message->text, message->length}};
     struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 2};
-    union file_slot slot = {{0}};
+    union fd_control control = {{0}};
     if (message->kind == MESSAGE_FILE || message->kind == MESSAGE_CALL) {
-        slot.header.cmsg_len = CMSG_LEN(sizeof(int));
-        slot.header.cmsg_level = SOL_SOCKET;
-        slot.header.cmsg_type = SCM_RIGHTS;
-        memcpy(slot.bytes + CMSG_LEN(0), &message->file, sizeof(int));
-        packet.msg_control = &slot;
-        packet.msg_controllen = sizeof slot;
+        control.header.cmsg_len = CMSG_LEN(sizeof(int));
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(control.bytes + CMSG_LEN(0), &message->file, sizeof(int));
+        packet.msg_control = &control;
+        packet.msg_controllen = sizeof control;
     }
-    return sendmsg(channel, &packet, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
+    return sendmsg(fd, &packet, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
 }
 
-static bool await_message(int channel, int patience_ms)
+static bool await_message(int fd, int timeout_ms)
 {
-    struct pollfd wanted = {.fd = channel, .events = POLLIN};
-    int64_t deadline_ns = monotonic_ns() + patience_ms * NS_PER_MS;
-    int ready;
-    while ((ready = poll(&wanted, 1, patience_ms)) < 0 && errno == EINTR && patience_ms > 0)
-        patience_ms = monotonic_ns() < deadline_ns ? (int)((deadline_ns - monotonic_ns()) / NS_PER_MS) : 0;
+    struct pollfd wanted = {.fd = fd, .events = POLLIN};
+    int64_t deadline_ns = monotonic_ns() + timeout_ms * NS_PER_MS;
+    int ready = poll(&wanted, 1, timeout_ms);
+    while (ready < 0 && errno == EINTR && timeout_ms > 0) {
+        int64_t left_ns = deadline_ns - monotonic_ns();
+        timeout_ms = left_ns > 0 ? (int)(left_ns / NS_PER_MS) : 0;
+        ready = poll(&wanted, 1, timeout_ms);
+    }
     errno = EAGAIN;
     return ready > 0;
 }
 
-static ssize_t receive_packet(int channel, struct msghdr *packet)
+static ssize_t receive_packet(int fd, struct msghdr *packet)
 {
-    ssize_t size = recvmsg(channel, packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-    /* A peer that closed with our messages unread is reported once, ahead of what it had sent. */
+    ssize_t size = recvmsg(fd, packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    /* If the peer closed without reading our messages, the kernel reports ECONNRESET once, ahead of the
+     * messages that the peer had sent. */
     if (size < 0 && errno == ECONNRESET)
-        size = recvmsg(channel, packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+        size = recvmsg(fd, packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     return size;
 }
 
-bool control_socket_receive(int channel, int patience_ms, struct message *message)
+bool control_socket_receive(int fd, int timeout_ms, struct message *message)
 {
     *message = (struct message){.file = -1};
-    if (!await_message(channel, patience_ms) || !(message->text = malloc(MESSAGE_MAX_TEXT_BYTES + 1)))
+    if (!await_message(fd, timeout_ms))
+        return false;
+    message->text = malloc(MESSAGE_MAX_TEXT_BYTES + 1);
+    if (!message->text)
         return false;
     uint32_t head[2] = {0};
     struct iovec parts[] = {{head, sizeof head}, {message->text, MESSAGE_MAX_TEXT_BYTES}};
-    union file_slot slot = {{0}};
+    union fd_control control = {{0}};
     struct msghdr packet = {
-        .msg_iov = parts, .msg_iovlen = 2, .msg_control = &slot, .msg_controllen = CMSG_LEN(sizeof(int))};
-    ssize_t size = receive_packet(channel, &packet);
-    if (size >= 0 && slot.header.cmsg_len == CMSG_LEN(sizeof(int)) && slot.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&message->file, slot.bytes + CMSG_LEN(0), sizeof(int));
+        .msg_iov = parts, .msg_iovlen = 2, .msg_control = &control, .msg_controllen = CMSG_LEN(sizeof(int))};
+    ssize_t size = receive_packet(fd, &packet);
+    if (size >= 0 && control.header.cmsg_len == CMSG_LEN(sizeof(int)) &&
+        control.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&message->file, control.bytes + CMSG_LEN(0), sizeof(int));
     if (size < (ssize_t)sizeof head || (packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC))) {
-        int cause = size < 0 ? errno : size == 0 ? EPIPE : EBADMSG;
+        int cause = errno;
+        if (size >= 0)
+            cause = size == 0 ? EPIPE : EBADMSG;
         message_clear(message);
         errno = cause;
         return false;

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 struct error {
-    char message[1024]; /* one sentence for the user: the cause, then the way out */
+    char message[1024]; /* one sentence for the user: the cause, then what to do */
 };
 
 /* Sets err's message. Always false, so that a caller can `return fail(...)`. */

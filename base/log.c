@@ -19,7 +19,7 @@ static int log_file = -1;
 static bool is_on_trial;
 static int file_before_trial;
 
-/* Returns the earlier one. */
+/* Returns the earlier descriptor, or -1 for stderr. */
 static int switch_to(int file)
 {
     pthread_mutex_lock(&lock);
@@ -31,7 +31,7 @@ static int switch_to(int file)
 
 static bool open_file(const char *path, int *file, struct error *err)
 {
-    /* O_NONBLOCK: a FIFO without a reader is refused, and a full one loses messages; neither waits. */
+    /* With O_NONBLOCK we never wait: a FIFO without a reader is refused, and a full FIFO loses messages. */
     *file = path ? message_file_open("log=", path, O_APPEND | O_NONBLOCK, err) : -1;
     return !path || *file >= 0;
 }
@@ -82,20 +82,20 @@ static void write_line(char *message)
 void log_message(const char *format, ...)
 {
     int saved_errno = errno;
-    char start[512]; /* "out of memory" must be loggable */
+    char short_message[512]; /* on the stack, so that "out of memory" can be logged */
     va_list args;
     va_start(args, format);
-    int length = vsnprintf(start, sizeof start, format, args);
+    int length = vsnprintf(short_message, sizeof short_message, format, args);
     va_end(args);
 
-    char *whole = length >= (int)sizeof start ? malloc((size_t)length + 1) : NULL;
-    if (whole) {
+    char *long_message = length >= (int)sizeof short_message ? malloc((size_t)length + 1) : NULL;
+    if (long_message) {
         va_start(args, format);
-        vsnprintf(whole, (size_t)length + 1, format, args);
+        vsnprintf(long_message, (size_t)length + 1, format, args);
         va_end(args);
     }
     if (length >= 0)
-        write_line(text_printable_lines(whole ? whole : start));
-    free(whole);
+        write_line(text_printable_lines(long_message ? long_message : short_message));
+    free(long_message);
     errno = saved_errno;
 }

@@ -3,11 +3,12 @@
 
 #include "base/error.h"
 
-/* Sends later messages to the end of the file at path, or to stderr if path is NULL. On failure they go
- * where they went before. */
+/* Sends later messages to the end of the file at path, or to stderr if path is NULL. On failure the log stays
+ * as it was. */
 bool log_open(const char *path, struct error *err);
 
-/* As log_open, but log_end_trial can go back to the earlier log. One thread at a time may use these two. */
+/* Like log_open, but keeps the earlier log open, so that log_end_trial can go back to it if the request that
+ * named the new log fails. Only one thread at a time may use these two. */
 bool log_begin_trial(const char *path, struct error *err);
 void log_end_trial(bool keeps_new_log); /* does nothing if no trial has begun */
 

@@ -22,16 +22,28 @@ struct character {
 
 static size_t encoded_size(uint32_t code)
 {
-    return code < 0x80 ? 1 : code < 0x800 ? 2 : code < FIRST_OUTSIDE_BMP ? 3 : 4;
+    if (code < 0x80)
+        return 1;
+    if (code < 0x800)
+        return 2;
+    return code < FIRST_OUTSIDE_BMP ? 3 : 4;
 }
 
-/* One UTF-8 sequence. Surrogates and the two-byte NUL pass, since modified UTF-8 has them. */
+/* The size of the multi-byte sequence that starts with that byte. */
+static size_t sequence_size(unsigned char lead)
+{
+    if (lead < 0xe0)
+        return 2;
+    return lead < 0xf0 ? 3 : 4;
+}
+
+/* Decodes one UTF-8 sequence. Accepts surrogates and the two-byte NUL, since modified UTF-8 has them. */
 static struct character decode_sequence(const unsigned char *bytes, size_t length)
 {
     const struct character invalid = {REPLACEMENT, 1};
     if (bytes[0] < 0x80)
         return (struct character){bytes[0], 1};
-    size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    size_t size = sequence_size(bytes[0]);
     if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || size > length)
         return invalid;
     uint32_t code = bytes[0] & (0x7fU >> size);
@@ -46,7 +58,7 @@ static struct character decode_sequence(const unsigned char *bytes, size_t lengt
     return (struct character){code, size};
 }
 
-static bool is_among(uint32_t code, uint32_t surrogates)
+static bool is_surrogate(uint32_t code, uint32_t surrogates)
 {
     return code >> SURROGATE_BITS == surrogates >> SURROGATE_BITS;
 }
@@ -54,14 +66,15 @@ static bool is_among(uint32_t code, uint32_t surrogates)
 static struct character decode(const unsigned char *bytes, size_t length)
 {
     struct character first = decode_sequence(bytes, length);
-    if (is_among(first.code, HIGH_SURROGATES) && first.size < length) {
+    if (is_surrogate(first.code, HIGH_SURROGATES) && first.size < length) {
         struct character second = decode_sequence(bytes + first.size, length - first.size);
-        if (is_among(second.code, LOW_SURROGATES)) {
+        if (is_surrogate(second.code, LOW_SURROGATES)) {
             uint32_t bits = (first.code - HIGH_SURROGATES) << SURROGATE_BITS | (second.code - LOW_SURROGATES);
             return (struct character){FIRST_OUTSIDE_BMP + bits, first.size + second.size};
         }
     }
-    if (first.code == 0 || is_among(first.code, HIGH_SURROGATES) || is_among(first.code, LOW_SURROGATES))
+    if (first.code == 0 || is_surrogate(first.code, HIGH_SURROGATES) ||
+        is_surrogate(first.code, LOW_SURROGATES))
         first.code = REPLACEMENT;
     return first;
 }
@@ -75,7 +88,7 @@ static void encode(uint32_t code, char *out)
     out[0] = (char)(lead_bits[size] | code);
 }
 
-/* The length of the result, which goes to out unless that is NULL. */
+/* Returns the length of the converted text, and writes the text to out unless out is NULL. */
 static size_t convert(const char *bytes, size_t length, char *out)
 {
     size_t written = 0;

@@ -5,17 +5,17 @@
 #include <stddef.h>
 #include <string.h>
 
-static inline bool starts_with(const char *text, const char *start)
+static inline bool starts_with(const char *text, const char *prefix)
 {
-    return strncmp(text, start, strlen(start)) == 0;
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Where ending begins in text, or NULL if text does not end in it. */
-static inline const char *find_suffix(const char *text, const char *ending)
+/* Where suffix begins in text, or NULL if text does not end with suffix. */
+static inline const char *find_suffix(const char *text, const char *suffix)
 {
     size_t length = strlen(text);
-    const char *place = length >= strlen(ending) ? text + length - strlen(ending) : NULL;
-    return place && strcmp(place, ending) == 0 ? place : NULL;
+    const char *tail = length >= strlen(suffix) ? text + length - strlen(suffix) : NULL;
+    return tail && strcmp(tail, suffix) == 0 ? tail : NULL;
 }
 
 /* Turns the JVM's modified UTF-8 into strict UTF-8, in a new string that the caller frees. A surrogate
@@ -23,7 +23,7 @@ static inline const char *find_suffix(const char *text, const char *ending)
  * short. */
 char *text_from_java(const char *bytes, size_t length);
 
-/* Replaces, in place, each control character of a UTF-8 string with '_': C0, DEL, C1, the line and paragraph
+/* Replaces, in tail, each control character of a UTF-8 string with '_': C0, DEL, C1, the line and paragraph
  * separators, and those that change the direction of text, such as U+202E. Returns text. */
 char *text_printable(char *text);
 

@@ -15,7 +15,8 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);
-    const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP}; /* blocked, these would kill at once */
+    const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE,
+                          SIGTRAP}; /* a fault with these blocked kills the process */
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before); /* for the new thread to inherit */
@@ -29,9 +30,10 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     return true;
 }
 
-/* A tick that waits for the application's timers, or for one of its threads to block, sees the moments after
- * those too often. So ask for exact timers and, from Linux 6.12 on, for a short time slice, which lets
- * a thread preempt others without getting more CPU time. Neither needs a privilege. */
+/* If a tick is merged with the application's timers, or waits until an application thread blocks, the samples
+ * are biased towards the moments after those events. So we ask for exact timers and, from Linux 6.12 on, for
+ * a short time slice. The slice lets this thread preempt others without getting more CPU time. Neither
+ * request needs a privilege. */
 void thread_ask_to_wake_on_time(void)
 {
     prctl(PR_SET_TIMERSLACK, 1UL);

@@ -1,4 +1,4 @@
-/* The agent's own threads. */
+/* Starts and tunes the agent's own threads. */
 #pragma once
 
 #include <pthread.h>
@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 
-/* Starts a joinable thread that takes none of the application's signals. name has 15 bytes at most. */
+/* Starts a joinable thread that receives none of the application's signals. name has 15 bytes at most. */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                   struct error *err);
 
-/* For a thread that samples. */
+/* Asks the kernel to wake the calling thread punctually. Call it in each thread that takes samples. */
 void thread_ask_to_wake_on_time(void);

@@ -11,23 +11,24 @@ struct name_filter {
 
 static bool compile(struct regex **regex, const char *option, const char *pattern, struct error *err)
 {
-    if (pattern)
-        *regex = regex_new(option, pattern, err);
-    return !pattern || *regex;
+    if (!pattern)
+        return true;
+    *regex = regex_new(option, pattern, err);
+    return *regex != NULL;
 }
 
 struct name_filter *name_filter_new(const char *filter, const char *skip, struct error *err)
 {
-    struct name_filter *made = calloc(1, sizeof *made);
-    if (!made) {
+    struct name_filter *compiled = calloc(1, sizeof *compiled);
+    if (!compiled) {
         fail(err, "out of memory for the filter");
         return NULL;
     }
-    if (!compile(&made->filter, "filter", filter, err) || !compile(&made->skip, "skip", skip, err)) {
-        name_filter_free(made);
+    if (!compile(&compiled->filter, "filter", filter, err) || !compile(&compiled->skip, "skip", skip, err)) {
+        name_filter_free(compiled);
         return NULL;
     }
-    return made;
+    return compiled;
 }
 
 void name_filter_free(struct name_filter *filter)

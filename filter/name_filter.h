@@ -11,7 +11,8 @@ enum match_result {
     MATCH_UNDECIDED, /* a regex ran into its limit, which bounds one call to about a millisecond */
 };
 
-/* Either pattern may be NULL. Keeps no pointer to them. NULL, with err set, if one does not compile. */
+/* A name matches if it matches filter and does not match skip. Either pattern may be NULL. Keeps no pointer
+ * to the patterns. NULL, with err set, if a pattern does not compile. */
 struct name_filter *name_filter_new(const char *filter, const char *skip, struct error *err);
 void name_filter_free(struct name_filter *filter); /* accepts NULL */
 

@@ -12,18 +12,22 @@ struct pool_counts {
     UT_hash_handle hh;
 };
 
-void pool_counts_add(struct pool_counts **census, char *pool, size_t threads)
+void pool_counts_add(struct pool_counts **counts, char *pool, size_t threads)
 {
     if (!pool)
         return;
     struct pool_counts *row = NULL;
     text_printable(pool);
-    HASH_FIND_STR(*census, pool, row);
+    HASH_FIND_STR(*counts, pool, row);
     if (row) {
         row->threads += threads;
-    } else if ((row = calloc(1, sizeof *row))) {
+        free(pool);
+        return;
+    }
+    row = calloc(1, sizeof *row);
+    if (row) {
         *row = (struct pool_counts){.pool = pool, .threads = threads};
-        HASH_ADD_KEYPTR(hh, *census, pool, (unsigned)strlen(pool), row);
+        HASH_ADD_KEYPTR(hh, *counts, pool, (unsigned)strlen(pool), row);
         if (row->hh.tbl)
             return;
         free(row);
@@ -31,10 +35,10 @@ void pool_counts_add(struct pool_counts **census, char *pool, size_t threads)
     free(pool);
 }
 
-void pool_counts_add_all(struct pool_counts **census, const struct pool_counts *more)
+void pool_counts_add_all(struct pool_counts **counts, const struct pool_counts *more)
 {
     for (; more; more = more->hh.next)
-        pool_counts_add(census, strdup(more->pool), more->threads);
+        pool_counts_add(counts, strdup(more->pool), more->threads);
 }
 
 static int largest_first(const struct pool_counts *a, const struct pool_counts *b)
@@ -44,21 +48,21 @@ static int largest_first(const struct pool_counts *a, const struct pool_counts *
     return strcmp(a->pool, b->pool);
 }
 
-void pool_counts_print(struct pool_counts **census, FILE *out)
+void pool_counts_print(struct pool_counts **counts, FILE *out)
 {
     enum { MAX_ROWS = 40 }; /* a screen */
-    HASH_SORT(*census, largest_first);
-    const struct pool_counts *row = *census;
+    HASH_SORT(*counts, largest_first);
+    const struct pool_counts *row = *counts;
     for (int i = 0; row && i < MAX_ROWS; i++, row = row->hh.next)
         fprintf(out, "\n  %zu %s", row->threads, row->pool);
     if (row)
-        fprintf(out, "\n  and %u more pools", HASH_COUNT(*census) - MAX_ROWS);
+        fprintf(out, "\n  and %u more pools", HASH_COUNT(*counts) - MAX_ROWS);
 }
 
-void pool_counts_free(struct pool_counts *census)
+void pool_counts_free(struct pool_counts *counts)
 {
-    struct pool_counts *row = census;
-    HASH_CLEAR(hh, census);
+    struct pool_counts *row = counts;
+    HASH_CLEAR(hh, counts);
     while (row) {
         struct pool_counts *next = row->hh.next;
         free(row->pool);

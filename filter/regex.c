@@ -14,9 +14,10 @@
  * the thread is preempted. A pattern's own (*LIMIT_...) can only lower a limit. */
 enum {
     CPU_LIMIT_NS = NS_PER_MS,
-    BYTES_PER_CHECK = 32768, /* scanned at worst between two readings; ordinary names never cause one */
-    STEP_BYTES = 64,         /* a step costs as much as scanning this many */
-    MATCH_LIMIT = 1000000,   /* in case the clock cannot be read */
+    BYTES_PER_CHECK =
+        32768,       /* the most that is scanned between two clock readings; ordinary names never reach it */
+    STEP_BYTES = 64, /* a step costs as much as scanning this many */
+    MATCH_LIMIT = 1000000, /* in case the clock cannot be read */
     HEAP_LIMIT_KIB = 512,
 };
 
@@ -24,25 +25,26 @@ struct regex {
     pcre2_code *code;
 };
 
-struct allowance {
+struct time_limit {
     size_t unchecked_bytes;
-    int64_t deadline_ns; /* 0 before the first reading */
+    int64_t deadline_ns; /* 0 until the clock is first read */
 };
 
-static int charge_step(pcre2_callout_block *step, void *data)
+static int check_time_limit(pcre2_callout_block *step, void *data)
 {
-    struct allowance *allowance = data;
-    allowance->unchecked_bytes += STEP_BYTES + step->subject_length;
-    if (allowance->unchecked_bytes < BYTES_PER_CHECK)
+    struct time_limit *time_limit = data;
+    time_limit->unchecked_bytes += STEP_BYTES + step->subject_length;
+    if (time_limit->unchecked_bytes < BYTES_PER_CHECK)
         return 0;
-    allowance->unchecked_bytes = 0;
+    time_limit->unchecked_bytes = 0;
     int64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (allowance->deadline_ns == 0)
-        allowance->deadline_ns = now_ns + CPU_LIMIT_NS;
-    return now_ns > allowance->deadline_ns ? PCRE2_ERROR_CALLOUT : 0;
+    if (time_limit->deadline_ns == 0)
+        time_limit->deadline_ns = now_ns + CPU_LIMIT_NS;
+    return now_ns > time_limit->deadline_ns ? PCRE2_ERROR_CALLOUT : 0;
 }
 
-/* The regex that means what glob does, cut short if it does not fit. */
+/* Writes the regex that is equivalent to glob, such as "-worker$" for "*-worker". Cuts it short if it does
+ * not fit. */
 static void translate_glob(const char *glob, char *out, size_t size)
 {
     size_t length = 0;
@@ -57,10 +59,16 @@ static void translate_glob(const char *glob, char *out, size_t size)
             out[length++] = '\\';
         out[length++] = (char)(*glob == '?' ? '.' : *glob);
     }
-    snprintf(out + length, size - length, "%s", length == 0 ? ".*" : *glob ? "" : "$");
+    const char *suffix = "";
+    if (length == 0)
+        suffix = ".*";
+    else if (!*glob)
+        suffix = "$";
+    snprintf(out + length, size - length, "%s", suffix);
 }
 
-static void explain(const char *option, const char *pattern, int code, size_t offset, struct error *err)
+static void explain_compile_error(const char *option, const char *pattern, int code, size_t offset,
+                                  struct error *err)
 {
     PCRE2_UCHAR reason[160] = "";
     pcre2_get_error_message(code, reason, sizeof reason);
@@ -85,7 +93,7 @@ struct regex *regex_new(const char *option, const char *pattern, struct error *e
     uint32_t flags = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
     regex->code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, flags, &code, &offset, NULL);
     if (!regex->code) {
-        explain(option, pattern, code, offset, err);
+        explain_compile_error(option, pattern, code, offset, err);
         regex_free(regex);
         return NULL;
     }
@@ -118,10 +126,10 @@ enum regex_result regex_search(const struct regex *regex, const char *text, stru
 {
     pcre2_match_data *match = pcre2_match_data_create(2, NULL);
     pcre2_match_context *limits = pcre2_match_context_create(NULL);
-    struct allowance allowance = {0};
+    struct time_limit time_limit = {0};
     int groups = PCRE2_ERROR_NOMEMORY; /* 0 is a match with more groups than we asked for */
     if (match && limits) {
-        pcre2_set_callout(limits, charge_step, &allowance);
+        pcre2_set_callout(limits, check_time_limit, &time_limit);
         pcre2_set_match_limit(limits, MATCH_LIMIT);
         pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
         groups = pcre2_match(regex->code, (PCRE2_SPTR)text, strlen(text), 0, 0, match, limits);

@@ -10,7 +10,7 @@ struct regex;
 enum regex_result {
     REGEX_NO_MATCH,
     REGEX_MATCH,
-    REGEX_GAVE_UP, /* it took more than a millisecond of CPU, or too much memory */
+    REGEX_GAVE_UP, /* the search took more than a millisecond of CPU, or too much memory */
 };
 
 struct regex_capture {
@@ -18,14 +18,14 @@ struct regex_capture {
     size_t length;     /* 0 also if the group took no part in the match */
 };
 
-/* option names the pattern's source in messages. Keeps no pointer to either. NULL, with err set, if the
- * pattern does not compile. */
+/* option is the name of the option that gave the pattern, for error messages. Keeps no pointer to either.
+ * NULL, with err set, if the pattern does not compile. */
 struct regex *regex_new(const char *option, const char *pattern, struct error *err);
 void regex_free(struct regex *regex); /* accepts NULL */
 
 bool regex_has_capture(const struct regex *regex);
 
 /* text is strict UTF-8. On a match, sets *first to the first capture, unless first is NULL. Backtracks on
- * the heap, so it is fit for an application thread with a small stack. If memory is short, it gives up and
- * notes a shortage. */
+ * the heap, so it is safe on an application thread with a small stack. If memory is short, calls oom_note and
+ * returns REGEX_GAVE_UP. */
 enum regex_result regex_search(const struct regex *regex, const char *text, struct regex_capture *first);

@@ -18,10 +18,12 @@ struct thread_set *thread_set_new(const char *group, struct error *err)
     pthread_rwlock_init(&set->filters_lock, NULL);
     pthread_mutex_init(&set->queue_lock, NULL);
     set->queue_end = &set->queue;
-    if ((set->namer = pool_namer_new(group, err)))
-        return set;
-    thread_set_free(set);
-    return NULL;
+    set->namer = pool_namer_new(group, err);
+    if (!set->namer) {
+        thread_set_free(set);
+        return NULL;
+    }
+    return set;
 }
 
 void thread_change_free(struct thread_change *change)
@@ -45,7 +47,7 @@ void thread_set_free(struct thread_set *set)
     }
     for (int slot = 0; slot < MAX_FILTERS; slot++)
         name_filter_free(set->filters[slot]);
-    pool_counts_free(set->others.pools);
+    pool_counts_free(set->virtual_counts.pools);
     pool_namer_free(set->namer);
     pthread_mutex_destroy(&set->members_lock);
     pthread_rwlock_destroy(&set->filters_lock);
@@ -64,80 +66,120 @@ struct thread_change *thread_set_take(struct thread_set *set, int64_t *now_ns)
     return changes;
 }
 
-/* pool is the name's pool, or NULL to have it worked out. NULL if memory is short. */
+/* pool is the name's pool, or NULL if it has yet to be computed. Returns NULL if memory is short. */
 static struct thread_change *new_change(const struct thread_set *set, const struct member *member,
                                         const char *name, const char *pool, struct match_state match_state)
 {
-    bool keeps_name = name == member->name && !match_state.matches == !member->match_state.matches;
-    bool named = match_state.matches && !keeps_name;
+    bool matched = member->match_state.matches != 0;
+    bool matches = match_state.matches != 0;
+    bool keeps_name = name == member->name && matches == matched;
+    bool has_name = matches && !keeps_name;
     struct thread_change *change = malloc(sizeof *change);
     if (!change)
         return NULL;
     *change = (struct thread_change){.id = member->id,
                                      .tid = member->tid,
-                                     .name = named ? strdup(name) : NULL,
+                                     .name = has_name ? strdup(name) : NULL,
                                      .match_state = match_state,
                                      .keeps_name = keeps_name,
                                      .was_known = member->name != NULL};
-    if (named)
+    if (has_name)
         change->pool = pool ? strdup(pool) : pool_namer_name(set->namer, name);
-    if (!named || (change->name && change->pool))
+    if (!has_name || (change->name && change->pool))
         return change;
     thread_change_free(change);
     return NULL;
 }
 
-/* Takes over name, which may be the member's own. If memory is short, the thread leaves every filter. */
-static void update(struct thread_set *set, struct member *member, char *name, const char *pool,
-                   struct match_state match_state)
+/* Whether the sampler needs to know of a thread in that state. */
+static bool is_tracked(struct match_state state)
+{
+    return state.matches || state.has_left;
+}
+
+/* Whether the sampler would see a difference. A rename that stays outside all filters makes none. */
+static bool needs_change(const struct member *member, const char *name, struct match_state state)
+{
+    if (state.matches != member->match_state.matches)
+        return true;
+    if (name == member->name)
+        return state.has_left != member->match_state.has_left;
+    return state.matches != 0;
+}
+
+/* NULL if the sampler has never been told of the thread. */
+static struct thread_change *take_last_change(struct member *member)
+{
+    struct thread_change *change = member->last_change;
+    member->last_change = NULL;
+    if (change)
+        change->id = member->id;
+    return change;
+}
+
+static void update_counts(struct thread_set *set, filter_bits before, filter_bits after)
+{
+    for (int slot = 0; slot < MAX_FILTERS; slot++) {
+        if (before >> slot & 1)
+            set->counts[slot].matching--;
+        if (after >> slot & 1) {
+            set->counts[slot].matching++;
+            set->counts[slot].ever_matched = true;
+        }
+    }
+}
+
+/* Gives a member a new name and match state, and queues a change if the sampler needs one. Takes ownership of
+ * name, which may be member->name. If memory is short, the thread leaves every filter. Hold members_lock. */
+static void update_member(struct thread_set *set, struct member *member, char *name, const char *pool,
+                          struct match_state state)
 {
     struct thread_change *change = NULL;
-    bool is_followed = match_state.matches || match_state.has_left;
-    bool is_news = match_state.matches != member->match_state.matches ||
-                   (name == member->name ? match_state.has_left != member->match_state.has_left
-                                         : match_state.matches != 0);
-    if (is_followed && is_news && (member->ending || (member->ending = calloc(1, sizeof *change))))
-        change = new_change(set, member, name, pool, match_state);
-    if (!is_followed || (is_news && !change)) {
-        if (is_followed)
+    if (is_tracked(state) && needs_change(member, name, state)) {
+        if (!member->last_change)
+            member->last_change = calloc(1, sizeof *change);
+        if (member->last_change)
+            change = new_change(set, member, name, pool, state);
+        if (!change) {
             oom_note();
-        match_state = (struct match_state){0};
-        if ((change = member->ending))
-            change->id = member->id;
-        member->ending = NULL;
+            state = (struct match_state){0};
+        }
     }
-    for (int slot = 0; slot < MAX_FILTERS; slot++) {
-        set->counts[slot].matching +=
-            (size_t)((match_state.matches >> slot & 1) - (member->match_state.matches >> slot & 1));
-        set->counts[slot].ever_matched |= match_state.matches >> slot & 1;
+    if (!is_tracked(state)) {
+        state = (struct match_state){0};
+        change = take_last_change(member);
     }
-    char *earlier = member->name;
+    update_counts(set, member->match_state.matches, state.matches);
+
+    char *earlier_name = member->name;
     pthread_mutex_lock(&set->queue_lock);
     member->name = name;
-    member->match_state = match_state;
+    member->match_state = state;
     if (change) {
         change->time_ns = monotonic_ns();
         *set->queue_end = change;
         set->queue_end = &change->next;
     }
     pthread_mutex_unlock(&set->queue_lock);
-    if (earlier != name)
-        free(earlier);
+    if (earlier_name != name)
+        free(earlier_name);
 }
 
-/* counts is NULL unless the name is a member's. */
-static filter_bits judge(struct thread_set *set, const char *name, filter_bits wanted,
-                         struct thread_counts *counts)
+/* Returns those of the wanted filters that name matches. name may be NULL. Adds the undecided matches to
+ * counts, unless counts is NULL. */
+static filter_bits match_name(struct thread_set *set, const char *name, filter_bits wanted,
+                              struct thread_counts *counts)
 {
     unsigned matches = 0;
     for (int slot = 0; name && slot < MAX_FILTERS; slot++) {
+        if (!set->filters[slot] || !(wanted >> slot & 1))
+            continue;
         uint64_t earlier_ooms = oom_count();
-        enum match_result verdict =
-            set->filters[slot] && wanted >> slot & 1 ? name_filter_match(set->filters[slot], name) : MATCH_NO;
-        matches |= (unsigned)(verdict == MATCH_YES) << slot;
+        enum match_result result = name_filter_match(set->filters[slot], name);
+        matches |= (unsigned)(result == MATCH_YES) << slot;
         /* A match is also undecided if an allocation fails. That is not the regex's fault. */
         if (counts && oom_count() == earlier_ooms)
-            counts[slot].undecided += verdict == MATCH_UNDECIDED;
+            counts[slot].undecided += result == MATCH_UNDECIDED;
     }
     return (filter_bits)matches;
 }
@@ -145,7 +187,7 @@ static filter_bits judge(struct thread_set *set, const char *name, filter_bits w
 filter_bits thread_set_match(struct thread_set *set, const char *name)
 {
     pthread_rwlock_rdlock(&set->filters_lock);
-    filter_bits matches = judge(set, name, ALL_FILTERS, NULL);
+    filter_bits matches = match_name(set, name, ALL_FILTERS, NULL);
     pthread_rwlock_unlock(&set->filters_lock);
     return matches;
 }
@@ -168,10 +210,10 @@ uintptr_t *thread_set_list_ids(struct thread_set *set)
     return ids;
 }
 
-/* Leaves the slot matching no thread. filter may be NULL. Runs no regex. */
-static void put_filter(struct thread_set *set, int slot, struct name_filter *filter)
+/* Puts filter, which may be NULL, in the slot. Runs no regex, so no thread matches the slot afterwards. */
+static void replace_filter(struct thread_set *set, int slot, struct name_filter *filter)
 {
-    filter_bits others = (filter_bits) ~(1U << slot);
+    filter_bits other_slots = (filter_bits) ~(1U << slot);
     pthread_mutex_lock(&set->members_lock);
     pthread_rwlock_wrlock(&set->filters_lock);
     name_filter_free(set->filters[slot]);
@@ -179,15 +221,17 @@ static void put_filter(struct thread_set *set, int slot, struct name_filter *fil
     pthread_rwlock_unlock(&set->filters_lock);
     for (struct member *member = set->members; member; member = member->hh.next) {
         struct match_state was = member->match_state;
-        update(set, member, member->name, NULL,
-               (struct match_state){was.matches & others, was.has_left & others, was.has_returned & others});
+        update_member(set, member, member->name, NULL,
+                      (struct match_state){.matches = was.matches & other_slots,
+                                           .has_left = was.has_left & other_slots,
+                                           .has_returned = was.has_returned & other_slots});
     }
     set->counts[slot] = (struct thread_counts){0};
-    set->others.matching[slot] = 0;
+    set->virtual_counts.matching[slot] = 0;
     pthread_mutex_unlock(&set->members_lock);
 }
 
-/* NULL if the thread has ended, or if memory is short, which is reported. */
+/* NULL if the thread has ended or memory is short. */
 static char *copy_name(struct thread_set *set, uintptr_t id)
 {
     pthread_mutex_lock(&set->members_lock);
@@ -206,7 +250,7 @@ static void apply_filter(struct thread_set *set, int slot, uintptr_t id)
 {
     char *name = copy_name(set, id);
     struct thread_counts counts[MAX_FILTERS] = {0};
-    filter_bits matches = judge(set, name, (filter_bits)(1U << slot), counts);
+    filter_bits matches = match_name(set, name, (filter_bits)(1U << slot), counts);
     char *pool = matches ? pool_namer_name(set->namer, name) : NULL;
 
     pthread_mutex_lock(&set->members_lock);
@@ -215,7 +259,7 @@ static void apply_filter(struct thread_set *set, int slot, uintptr_t id)
     if (member && member->name && strcmp(member->name, name) == 0) {
         struct match_state match_state = member->match_state;
         match_state.matches |= matches;
-        update(set, member, member->name, pool, match_state);
+        update_member(set, member, member->name, pool, match_state);
     }
     pthread_mutex_unlock(&set->members_lock);
     free(pool);
@@ -254,23 +298,26 @@ int thread_set_add_filter(struct thread_set *set, const char *filter, const char
     struct name_filter *compiled = name_filter_new(filter, skip, err);
     if (!compiled)
         return -1;
-    put_filter(set, slot, compiled);
+    replace_filter(set, slot, compiled);
     if (apply_filter_to_all(set, slot, err))
         return slot;
-    put_filter(set, slot, NULL);
+    replace_filter(set, slot, NULL);
     return -1;
 }
 
 void thread_set_remove_filter(struct thread_set *set, int slot)
 {
-    put_filter(set, slot, NULL);
+    replace_filter(set, slot, NULL);
 }
 
 static struct member *find_or_add(struct thread_set *set, uintptr_t id)
 {
     struct member *member = find(set, id);
-    if (member || !(member = calloc(1, sizeof *member)))
+    if (member)
         return member;
+    member = calloc(1, sizeof *member);
+    if (!member)
+        return NULL;
     member->id = id;
     pthread_mutex_lock(&set->queue_lock);
     HASH_ADD(hh, set->members, id, sizeof id, member);
@@ -287,10 +334,11 @@ static void rename_member(struct thread_set *set, struct member *member, const c
     if (!copy)
         oom_note();
     struct match_state was = member->match_state;
-    filter_bits matches = judge(set, copy, ALL_FILTERS, set->counts);
-    update(set, member, copy, NULL,
-           (struct match_state){matches, (was.has_left | was.matches) & (filter_bits)~matches,
-                                was.has_returned | (was.has_left & matches)});
+    filter_bits matches = match_name(set, copy, ALL_FILTERS, set->counts);
+    update_member(set, member, copy, NULL,
+                  (struct match_state){.matches = matches,
+                                       .has_left = (was.has_left | was.matches) & (filter_bits)~matches,
+                                       .has_returned = was.has_returned | (was.has_left & matches)});
 }
 
 void thread_set_name(struct thread_set *set, uintptr_t id, pid_t tid, const char *name)
@@ -311,7 +359,7 @@ void thread_set_end(struct thread_set *set, uintptr_t id)
     pthread_mutex_lock(&set->members_lock);
     struct member *member = find(set, id);
     if (member) {
-        update(set, member, NULL, NULL, (struct match_state){0});
+        update_member(set, member, NULL, NULL, (struct match_state){0});
         pthread_mutex_lock(&set->queue_lock);
         HASH_DEL(set->members, member);
         pthread_mutex_unlock(&set->queue_lock);

@@ -1,5 +1,7 @@
-/* The threads whose names match any of several filters, as a stream of changes. Any thread may call these;
- * none is signal-safe. */
+/* Tracks the names of all platform threads and matches them against several filters, one for each recording.
+ * The sampler does not read the set itself: at each tick it takes a queue of the changes since the last tick.
+ *
+ * Any thread may call these functions; none is signal-safe. */
 #pragma once
 
 #include <stdint.h>
@@ -13,64 +15,68 @@ struct thread_set;
 
 enum { MAX_FILTERS = 16 };
 
-/* A bit for each filter, by its slot. */
+/* Bit N stands for the filter in slot N. */
 typedef uint16_t filter_bits;
 
+/* How one thread relates to each filter. */
 struct match_state {
-    filter_bits matches;
-    filter_bits has_left;     /* it matched once, and a rename took it out */
-    filter_bits has_returned; /* after that, at least once */
+    filter_bits matches;      /* its current name matches */
+    filter_bits has_left;     /* it matched earlier, but its current name does not */
+    filter_bits has_returned; /* it has left and then matched again, at least once */
 };
 
-/* From time_ns on, a thread has this name and standing. */
+/* From time_ns on, a thread has this name and match state. */
 struct thread_change {
     struct thread_change *next;
     int64_t time_ns; /* monotonic */
     uintptr_t id;
     pid_t tid;
-    char *name; /* NULL if it matches no filter, or keeps its name */
+    char *name; /* NULL if the thread matches no filter, or with keeps_name */
     char *pool;
-    struct match_state match_state; /* with neither matches nor has_left, this is the last change */
+    struct match_state match_state; /* with neither matches nor has_left, this is the thread's last change */
     bool keeps_name;                /* only the filters have changed */
-    bool was_known;                 /* under an earlier name */
+    bool was_known;                 /* the set knew the thread before this change */
 };
 
-/* group is the regex of that option, or NULL. NULL, with err set, if it does not compile. */
+/* group is the regex of the option group=, or NULL. Returns NULL, with err set, if it does not compile. */
 struct thread_set *thread_set_new(const char *group, struct error *err);
 void thread_set_free(struct thread_set *set); /* accepts NULL */
 
-/* The regexes of the options of those names, or NULL. Returns the slot; -1, with err set, on failure. One
- * thread at a time may call these two. */
+/* Adds a filter and applies it to all threads. filter and skip are the regexes of those options, or NULL.
+ * Returns the filter's slot, or -1 with err set. Only one thread at a time may add or remove filters. */
 int thread_set_add_filter(struct thread_set *set, const char *filter, const char *skip, struct error *err);
 void thread_set_remove_filter(struct thread_set *set, int slot);
 
-/* id is never 0. Calls for one thread must not overlap. */
+/* Report a thread's start or rename, and its end. id is never 0. Calls for the same thread must not overlap.
+ */
 void thread_set_name(struct thread_set *set, uintptr_t id, pid_t tid, const char *name);
 void thread_set_end(struct thread_set *set, uintptr_t id);
 
-/* Hands over, oldest first, all changes up to the time that it puts in now_ns. */
+/* Returns the queued changes, oldest first, for the caller to free. Sets *now_ns to the time up to which the
+ * list is complete. Never waits for a regex. */
 struct thread_change *thread_set_take(struct thread_set *set, int64_t *now_ns);
-void thread_change_free(struct thread_change *change); /* that one alone; accepts NULL */
+void thread_change_free(struct thread_change *change); /* frees one change, not the list; accepts NULL */
 
-/* A thread's name as of now, for the caller to free, and what it matches. NULL if the thread is not known
- * or memory is short. Like thread_set_take, it never waits for a regex. */
+/* Returns a thread's current name, for the caller to free, and sets *matches. NULL if the thread is not known
+ * or memory is short. Never waits for a regex. */
 char *thread_set_name_of(struct thread_set *set, uintptr_t id, filter_bits *matches);
 
-/* What a thread of that name would match. */
+/* The filters that a thread of that name would match. */
 filter_bits thread_set_match(struct thread_set *set, const char *name);
 
 /* As pool_namer_name. */
 char *thread_set_pool_of(const struct thread_set *set, const char *name);
 
-/* Threads that are counted but are no members, since they are too many. */
+/* Virtual threads are too many to be members of the set, so their sampler supplies estimates of their
+ * numbers. */
 struct virtual_thread_counts {
     size_t matching[MAX_FILTERS];
     size_t total;
     struct pool_counts *pools; /* may be NULL */
 };
 
-/* Replaces those of the call before, and takes over others->pools. */
-void thread_set_count_virtual(struct thread_set *set, const struct virtual_thread_counts *others);
+/* Replaces the earlier estimates. Takes ownership of counts->pools. */
+void thread_set_count_virtual(struct thread_set *set, const struct virtual_thread_counts *counts);
 
 struct thread_counts {
     size_t matching;

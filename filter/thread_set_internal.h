@@ -1,4 +1,4 @@
-/* What thread_set.c, which follows the members, shares with thread_counts.c. */
+/* The state of a thread_set, shared by thread_set.c and thread_counts.c. */
 #pragma once
 
 #include <pthread.h>
@@ -13,7 +13,8 @@ struct member {
     pid_t tid;
     struct match_state match_state;
     char *name;
-    struct thread_change *ending; /* once it has matched; made beforehand, so that ending cannot fail */
+    struct thread_change
+        *last_change; /* allocated when the thread first matches, so that its end cannot fail */
     UT_hash_handle hh;
 };
 
@@ -21,18 +22,19 @@ struct member {
 struct thread_set {
     struct pool_namer *namer;
 
-    pthread_mutex_t members_lock; /* held while a regex runs on one new name, so the sampler never takes it */
-    struct member *members;       /* every thread, matching or not */
-    struct thread_counts counts[MAX_FILTERS]; /* of the members; without the total */
-    struct virtual_thread_counts others;
+    /* Held while the regexes run on a new name, so the sampler must never take it. */
+    pthread_mutex_t members_lock;
+    struct member *members;                   /* every thread, matching or not */
+    struct thread_counts counts[MAX_FILTERS]; /* of the members only; total is unused */
+    struct virtual_thread_counts virtual_counts;
 
-    pthread_rwlock_t filters_lock; /* either this or members_lock is enough to read them */
+    pthread_rwlock_t filters_lock; /* to read filters, hold either this or members_lock */
     struct name_filter *filters[MAX_FILTERS];
 
-    pthread_mutex_t queue_lock; /* also held to change the map, or a member's name and standing */
+    pthread_mutex_t queue_lock; /* also held to change members, or a member's name or match_state */
     struct thread_change *queue;
     struct thread_change **queue_end;
 };
 
-/* The ids of all members as of now, ended by 0, for the caller to free. NULL if memory is short. */
+/* The ids of all members at this moment, ended by 0, for the caller to free. NULL if memory is short. */
 uintptr_t *thread_set_list_ids(struct thread_set *set);

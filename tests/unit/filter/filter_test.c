@@ -14,7 +14,7 @@ static const struct {
     const char *skip;
     const char *name;
     enum match_result verdict;
-} judgements[] = {
+} match_cases[] = {
     {NULL, NULL, "", MATCH_YES},
     {"-exec-", NULL, "http-nio-8080-exec-12", MATCH_YES},
     {"^exec", NULL, "http-nio-8080-exec-12", MATCH_NO},
@@ -26,15 +26,15 @@ static const struct {
     {NULL, "(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!", MATCH_UNDECIDED},
 };
 
-START_TEST(names_are_judged)
+START_TEST(names_are_matched)
 {
-    struct name_filter *filter = name_filter_new(judgements[_i].filter, judgements[_i].skip, &err);
-    ck_assert_int_eq(name_filter_match(filter, judgements[_i].name), judgements[_i].verdict);
+    struct name_filter *filter = name_filter_new(match_cases[_i].filter, match_cases[_i].skip, &err);
+    ck_assert_int_eq(name_filter_match(filter, match_cases[_i].name), match_cases[_i].verdict);
     name_filter_free(filter);
 }
 END_TEST
 
-/* Each is tried on a name of that many a's and then "!b". */
+/* Each pattern is tried on a name of that many a's and then "!b". */
 static const struct {
     const char *pattern;
     size_t length;
@@ -70,7 +70,7 @@ START_TEST(a_runaway_regex_gives_up_soon)
 }
 END_TEST
 
-START_TEST(a_long_name_is_still_judged)
+START_TEST(a_long_name_is_still_matched)
 {
     struct name_filter *filter = name_filter_new("-exec-\\d+$", NULL, &err);
     char *name = repeated("a", 20000, "-exec-1");
@@ -87,7 +87,7 @@ static const struct {
     const char *group;
     const char *thread;
     const char *pool;
-} poolings[] = {
+} pool_cases[] = {
     {NULL, "http-nio-8080-exec-12", "http-nio-8080-exec-*"},
     {NULL, "C2 CompilerThread", "C* CompilerThread"},
     {NULL, "main", "main"},
@@ -103,9 +103,9 @@ static const struct {
 
 START_TEST(pools_are_named)
 {
-    struct pool_namer *namer = pool_namer_new(poolings[_i].group, &err);
-    char *pool = pool_namer_name(namer, poolings[_i].thread);
-    ck_assert_str_eq(pool, poolings[_i].pool);
+    struct pool_namer *namer = pool_namer_new(pool_cases[_i].group, &err);
+    char *pool = pool_namer_name(namer, pool_cases[_i].thread);
+    ck_assert_str_eq(pool, pool_cases[_i].pool);
     free(pool);
     pool_namer_free(namer);
 }
@@ -162,10 +162,10 @@ END_TEST
 static Suite *filter_suite(void)
 {
     TCase *tests = tcase_create("filter");
-    tcase_add_loop_test(tests, names_are_judged, 0, COUNT_OF(judgements));
+    tcase_add_loop_test(tests, names_are_matched, 0, COUNT_OF(match_cases));
     tcase_add_loop_test(tests, a_runaway_regex_gives_up_soon, 0, COUNT_OF(runaways));
-    tcase_add_test(tests, a_long_name_is_still_judged);
-    tcase_add_loop_test(tests, pools_are_named, 0, COUNT_OF(poolings));
+    tcase_add_test(tests, a_long_name_is_still_matched);
+    tcase_add_loop_test(tests, pools_are_named, 0, COUNT_OF(pool_cases));
     tcase_add_loop_test(tests, a_glob_is_translated_in_the_error, 0, COUNT_OF(globs));
     tcase_add_test(tests, threads_start_while_a_filter_is_added);
     Suite *suite = suite_create("filter");
