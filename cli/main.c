@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "cli/args/arguments.h"
 #include "cli/args/help.h"
+#include "cli/commands.h"
 #include "cli/util/util.h"
 #include "options/syntax.h"
 
@@ -33,13 +34,15 @@ static int run_command(const struct command *command, int count, char **words)
         help_print_command(command, stdout);
     else
         status = command->run(&arguments);
-    return arguments_clear(&arguments, &err) ? status : report_error(STATUS_FAILED, &err);
+    if (!arguments_clear(&arguments, &err))
+        return report_error(STATUS_FAILED, &err);
+    return status;
 }
 
 static int run(int count, char **words)
 {
     if (count == 0) {
-        help_print_overview(stderr);
+        help_print_overview(commands, stderr);
         return STATUS_USAGE;
     }
     if (strcmp(words[0], "--version") == 0) {
@@ -49,11 +52,11 @@ static int run(int count, char **words)
     bool help =
         strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 || strcmp(words[0], "help") == 0;
     if (help && count == 1) {
-        help_print_overview(stdout);
+        help_print_overview(commands, stdout);
         return STATUS_OK;
     }
     struct error err;
-    const struct command *command = find_command(words[help], &err);
+    const struct command *command = find_command(words[help ? 1 : 0], &err);
     if (!command)
         return report_error(STATUS_USAGE, &err);
     if (!help)
@@ -62,7 +65,8 @@ static int run(int count, char **words)
     return STATUS_OK;
 }
 
-/* Or else a socket could take the number of a closed stream, and get what is meant for that. */
+/* Opens /dev/null in place of a closed stdin, stdout or stderr. Otherwise a socket could get that
+ * descriptor's number, and receive our output. */
 static void occupy_standard_streams(void)
 {
     for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)

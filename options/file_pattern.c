@@ -1,13 +1,19 @@
-/* The names of a recording's files. */
+#include "options/file_pattern.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "options/values.h"
 
-/* The first place where a % is followed by that letter, or NULL. */
+#define OUT_OF_MEMORY "out of memory for a file's name"
+
+enum { FIELD_BYTES = 32 }; /* enough for what any % stands for */
+
+/* Returns the first %letter in the pattern, or NULL. */
 static const char *find_field(const char *pattern, char letter)
 {
     for (const char *at = strchr(pattern, '%'); at && at[1]; at = strchr(at + 2, '%'))
@@ -16,32 +22,101 @@ static const char *find_field(const char *pattern, char letter)
     return NULL;
 }
 
+bool file_pattern_has(const char *pattern, char letter)
+{
+    return find_field(pattern, letter) != NULL;
+}
+
+/* Writes what %letter stands for into field. Returns false for an unknown letter. */
+static bool expand_field(char letter, pid_t pid, int64_t unix_ns, char field[FIELD_BYTES])
+{
+    time_t seconds = unix_ns / NS_PER_S;
+    struct tm local;
+    switch (letter) {
+    case 'p':
+        return snprintf(field, FIELD_BYTES, "%d", pid) > 0;
+    case 't':
+        if (!localtime_r(&seconds, &local))
+            return false;
+        return strftime(field, FIELD_BYTES, "%Y%m%d-%H%M%S", &local) > 0;
+    case '%':
+        return snprintf(field, FIELD_BYTES, "%%") > 0;
+    default:
+        return false;
+    }
+}
+
+char *file_pattern_expand(const char *pattern, pid_t pid, int64_t unix_ns, struct error *err)
+{
+    size_t size = 1;
+    for (const char *in = pattern; *in; in++)
+        size += *in == '%' ? FIELD_BYTES : 1;
+    char *path = calloc(size, 1);
+    if (!path) {
+        fail(err, OUT_OF_MEMORY);
+        return NULL;
+    }
+    char *out = path;
+    for (const char *in = pattern; *in; in++) {
+        if (*in != '%') {
+            *out++ = *in;
+        } else if (expand_field(*++in, pid, unix_ns, out)) {
+            out += strlen(out);
+        } else {
+            fail(err, "file=%.400s has an unknown %% at offset %td; use %%p (pid), %%t (time) or %%%% (a %%)",
+                 pattern, in - 1 - pattern);
+            free(path);
+            return NULL;
+        }
+    }
+    return path;
+}
+
 char *options_path(const struct file_option *file, uint64_t number, int64_t unix_ns, struct error *err)
 {
     const char *field = find_field(file->pattern, 'n');
     if (!field)
-        return profile_file_path(file->pattern, unix_ns, err);
+        return file_pattern_expand(file->pattern, getpid(), unix_ns, err);
     char *numbered = NULL;
     if (asprintf(&numbered, "%.*s%06" PRIu64 "%s", (int)(field - file->pattern), file->pattern, number,
                  field + 2) < 0) {
-        fail(err, "out of memory for a file's name");
+        fail(err, OUT_OF_MEMORY);
         return NULL;
     }
-    char *path = profile_file_path(numbered, unix_ns, err);
+    char *path = file_pattern_expand(numbered, getpid(), unix_ns, err);
     free(numbered);
     return path;
 }
 
-bool option_check_path(const struct options *options, const struct file_option *file, struct error *err)
+static bool check_pattern(const struct file_option *file, int64_t loop_ns, struct error *err)
 {
-    char *path = options->loop_ns ? options_path(file, 0, 0, err) : profile_file_path(file->pattern, 0, err);
-    bool is_sound = path != NULL;
+    char *path = loop_ns ? options_path(file, 0, 0, err) : file_pattern_expand(file->pattern, 0, 0, err);
+    if (!path)
+        return false;
     free(path);
-    if (!is_sound || !options->loop_ns || find_field(file->pattern, 'n'))
-        return is_sound;
-    return (find_field(file->pattern, 't') && options->loop_ns >= NS_PER_S) ||
-           fail(err,
+    if (!loop_ns || file_pattern_has(file->pattern, 'n'))
+        return true;
+    if (loop_ns >= NS_PER_S && file_pattern_has(file->pattern, 't'))
+        return true;
+    return fail(err,
                 "with loop, each period would replace file=%.400s; put %%n into its name or, for periods of "
                 "1s or more, %%t",
                 file->pattern);
+}
+
+bool file_options_resolve(struct file_option *files, size_t count, const enum format *format, int64_t loop_ns,
+                          struct error *err)
+{
+    bool has_stdout = false;
+    for (struct file_option *file = files; file < files + count; file++) {
+        if (file->is_stdout && has_stdout)
+            return fail(err, "-o - is given twice; give it once");
+        has_stdout |= file->is_stdout;
+        if (!check_pattern(file, loop_ns, err))
+            return false;
+        file->format = format ? *format : FORMAT_PPROF;
+        if (!format && !file->is_stdout && !parse_file_ending(file->pattern, &file->format, err))
+            return false;
+    }
+    return true;
 }

@@ -6,7 +6,7 @@
 
 #define DIGITS "0123456789"
 
-enum { COMPARED_LETTERS = 24 }; /* more than any of our words has */
+enum { COMPARED_LETTERS = 24 }; /* more than the longest name of an option or a command */
 
 size_t plain_value_length(const char *text)
 {
@@ -21,8 +21,9 @@ static const char *after_character(const char *at)
     return at + (at[0] == '\\' && at[1] ? 2 : 1);
 }
 
-/* What follows the class that opens at open, or NULL if it never closes. Other brackets mean nothing in it,
- * nor does a ']' that comes first or that ends a [:name:]. */
+/* Returns the position after the character class that starts at open, or NULL if the class never closes.
+ * Inside a class other brackets have no meaning. Neither has a ']' that comes first or that ends a [:name:].
+ */
 static const char *after_class(const char *open)
 {
     const char *at = open + 1;
@@ -30,12 +31,15 @@ static const char *after_class(const char *open)
     at += *at == ']';
     while (*at && *at != ']') {
         size_t name = strncmp(at, "[:", 2) == 0 ? strspn(at + 2, "^abcdefghijklmnopqrstuvwxyz") : 0;
-        at = name > 0 && strncmp(at + 2 + name, ":]", 2) == 0 ? at + name + 4 : after_character(at);
+        if (name > 0 && strncmp(at + 2 + name, ":]", 2) == 0)
+            at += name + 4;
+        else
+            at = after_character(at);
     }
     return *at ? at + 1 : NULL;
 }
 
-/* What follows one character, class or \Q...\E. */
+/* Returns the position after one character, class or \Q...\E. */
 static const char *after_atom(const char *at)
 {
     const char *end = NULL;
@@ -46,7 +50,7 @@ static const char *after_atom(const char *at)
     return end ? end : after_character(at);
 }
 
-/* What follows the ( ) or { } that opens at open, or NULL if it never closes. */
+/* Returns the position after the ( ) or { } that starts at open, or NULL if it never closes. */
 static const char *after_group(const char *open)
 {
     const char close = *open == '(' ? ')' : '}';
@@ -115,25 +119,25 @@ static bool same_letter(char a, char b)
     return (a | ' ') == (b | ' '); /* ASCII's capitals differ in this bit */
 }
 
-/* The letters added, dropped, changed or swapped with a neighbour to get from a to b. */
-static size_t slips_between(const char *a, const char *b)
+/* The number of letters that must be added, dropped, changed or swapped with a neighbour to turn a into b. */
+static size_t edit_distance(const char *a, const char *b)
 {
     size_t a_length = strnlen(a, COMPARED_LETTERS);
     size_t b_length = strnlen(b, COMPARED_LETTERS);
-    size_t slips[COMPARED_LETTERS + 1][COMPARED_LETTERS + 1] = {{0}};
+    size_t edits[COMPARED_LETTERS + 1][COMPARED_LETTERS + 1] = {{0}};
     for (size_t i = 0; i <= a_length; i++) {
         for (size_t j = 0; j <= b_length; j++) {
             size_t best = i + j;
             if (i > 0 && j > 0) {
-                best = min_u64(slips[i - 1][j], slips[i][j - 1]) + 1;
-                best = min_u64(best, slips[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+                best = min_u64(edits[i - 1][j], edits[i][j - 1]) + 1;
+                best = min_u64(best, edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             }
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
-                best = min_u64(best, slips[i - 2][j - 2] + 1);
-            slips[i][j] = best;
+                best = min_u64(best, edits[i - 2][j - 2] + 1);
+            edits[i][j] = best;
         }
     }
-    return slips[a_length][b_length];
+    return edits[a_length][b_length];
 }
 
 const char *nearest_word(const char *word, const char *const *words, size_t count)
@@ -141,11 +145,11 @@ const char *nearest_word(const char *word, const char *const *words, size_t coun
     size_t nearest = 0;
     size_t fewest = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
-        /* An abbreviation counts as one slip. */
+        /* An abbreviation counts as one edit. */
         bool abbreviated = strlen(word) >= 3 && strstr(words[i], word);
-        size_t slips = abbreviated ? 1 : slips_between(word, words[i]);
-        if (slips < fewest) {
-            fewest = slips;
+        size_t edits = abbreviated ? 1 : edit_distance(word, words[i]);
+        if (edits < fewest) {
+            fewest = edits;
             nearest = i;
         }
     }

@@ -1,5 +1,5 @@
-/* How an option string is spelled: where a value ends, numbers with units, near misses. Knows no option, and
- * does not depend on the locale. */
+/* The syntax of an option string: where a value ends, numbers with units, and suggestions for a mistyped
+ * word. This file knows no particular option, and does not depend on the locale. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,8 +9,9 @@
 /* The length of the value that text begins with: up to the first comma that is not written "\,". */
 size_t plain_value_length(const char *text);
 
-/* As above, but commas inside (), [] and {} belong to the value, and a backslash escapes any character. A
- * bracket that is never closed protects no comma, so the options after a broken regex are still found. */
+/* Like plain_value_length, but commas inside (), [] and {} belong to the value, and a backslash escapes any
+ * character. A bracket that is never closed protects no comma, so the options after a broken regex are still
+ * found. */
 size_t regex_value_length(const char *text);
 
 /* Turns each "\," of a value that has been cut out into ",", in place. */
@@ -21,9 +22,9 @@ struct unit {
     uint64_t factor;
 };
 
-/* Reads digits, an optional fraction and one of the units, rounding down. What is too large for *amount
- * gives UINT64_MAX. False if text has another shape. */
+/* Reads digits, an optional fraction and one of the units, rounding down. A number that is too large for
+ * *amount gives UINT64_MAX. False if text has another shape. */
 bool parse_amount(const char *text, const struct unit *units, uint64_t *amount);
 
-/* The one of words, of which there is at least one, that is the fewest typing slips from word. */
+/* Returns the word in words with the smallest edit distance from word. count must be at least 1. */
 const char *nearest_word(const char *word, const char *const *words, size_t count);

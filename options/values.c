@@ -2,26 +2,26 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "options/syntax.h"
-#include "output/format.h"
 
 #define NS_PER_HOUR (3600 * NS_PER_S)
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)
 #define GIB (KIB * MIB)
-#define MAX_DURATION_NS (87600 * NS_PER_HOUR) /* ten years: it can be added to any clock without overflow */
+#define MAX_DURATION_NS (87600 * NS_PER_HOUR) /* ten years, which no clock overflows by adding */
 
 enum {
     MAX_DEPTH = 65536,
     FIRST_REALTIME_SIGNAL = 34, /* glibc keeps 32 and 33 */
     LAST_REALTIME_SIGNAL = 64,
-    JDK_IO_SIGNAL = 62, /* wakes threads that are blocked on a descriptor being closed */
+    JDK_IO_SIGNAL = 62, /* the JDK sends it to threads that are blocked on a descriptor that it closes */
 };
 
-/* A bare number comes first, so that the rest of the list serves where a unit is needed. */
+/* The bare number comes first, so time_units + 1 is the list for values that must have a unit. */
 static const struct unit time_units[] = {
     {"", NS_PER_S},
     {"us", NS_PER_US},
@@ -41,77 +41,88 @@ static bool parse_whole_number(const char *value, uint64_t *number)
     return !strchr(value, '.') && parse_amount(value, no_unit, number);
 }
 
-bool read_interval(const char *value, int64_t *interval_ns, struct error *err)
+bool parse_interval(const char *name, const char *value, void *member, struct error *err)
 {
     uint64_t ns = 0;
     if (!parse_amount(value, time_units, &ns))
-        return fail(err, "interval=%.200s is not a time; use a number and us, ms, s, m or h, as in 10ms",
+        return fail(err, "%s=%.200s is not a time; use a number and us, ms, s, m or h, as in 10ms", name,
                     value);
     if (!parse_amount(value, time_units + 1, &ns))
-        return fail(err, "interval=%.200s needs a unit; add us, ms, s, m or h, as in 10ms", value);
+        return fail(err, "%s=%.200s needs a unit; add us, ms, s, m or h, as in 10ms", name, value);
     if (ns < NS_PER_MS)
-        return fail(err, "interval=%.200s is too short; use 1ms or more", value);
+        return fail(err, "%s=%.200s is too short; use 1ms or more", name, value);
     if (ns > NS_PER_HOUR)
-        return fail(err, "interval=%.200s is too long; use 1h or less", value);
-    *interval_ns = (int64_t)ns;
+        return fail(err, "%s=%.200s is too long; use 1h or less", name, value);
+    *(int64_t *)member = (int64_t)ns;
     return true;
 }
 
-bool read_duration(const char *value, int64_t *duration_ns, struct error *err)
+bool parse_duration(const char *name, const char *value, void *member, struct error *err)
 {
     uint64_t ns = 0;
     if (!parse_amount(value, time_units, &ns))
-        return fail(err, "duration=%.200s is not a time; use a number and us, ms, s, m or h, as in 30s",
+        return fail(err, "%s=%.200s is not a time; use a number and us, ms, s, m or h, as in 30s", name,
                     value);
     if (ns > MAX_DURATION_NS)
-        return fail(err, "duration=%.200s is too long; use 87600h or less, or leave it out", value);
-    *duration_ns = (int64_t)ns;
+        return fail(err, "%s=%.200s is too long; use 87600h or less, or leave it out", name, value);
+    *(int64_t *)member = (int64_t)ns;
     return true;
 }
 
-bool read_period(const char *name, const char *value, int64_t *period_ns, struct error *err)
+bool parse_period(const char *name, const char *value, void *member, struct error *err)
 {
     uint64_t ns = 0;
     if (!parse_amount(value, time_units, &ns))
         return fail(err, "%s=%.200s is not a time; use a number and ms, s, m or h, as in 2m", name, value);
     if (ns < 10 * NS_PER_MS || ns > MAX_DURATION_NS)
         return fail(err, "%s=%.200s is not allowed; use a time from 10ms to 87600h", name, value);
-    *period_ns = (int64_t)ns;
+    *(int64_t *)member = (int64_t)ns;
     return true;
 }
 
-bool check_name(const char *value, struct error *err)
+bool parse_string(const char *name, const char *value, void *member, struct error *err)
+{
+    (void)name;
+    char *copy = strdup(value);
+    if (!copy)
+        return fail(err, OPTIONS_OUT_OF_MEMORY);
+    *(char **)member = copy;
+    return true;
+}
+
+bool parse_name(const char *name, const char *value, void *member, struct error *err)
 {
     enum { MAX_LENGTH = 64 };
     size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
-    return (!value[length] && length <= MAX_LENGTH) ||
-           fail(err, "name=%.200s is not allowed; use up to %d letters, digits, '.', '_' and '-'", value,
-                MAX_LENGTH);
+    if (value[length] || length > MAX_LENGTH)
+        return fail(err, "%s=%.200s is not allowed; use up to %d letters, digits, '.', '_' and '-'", name,
+                    value, MAX_LENGTH);
+    return parse_string(name, value, member, err);
 }
 
-bool read_depth(const char *value, uint32_t *depth, struct error *err)
+bool parse_depth(const char *name, const char *value, void *member, struct error *err)
 {
     uint64_t frames = 0;
     if (!parse_whole_number(value, &frames) || frames < 1 || frames > MAX_DEPTH)
-        return fail(err, "depth=%.200s is not allowed; use a whole number from 1 to %d", value, MAX_DEPTH);
-    *depth = (uint32_t)frames;
+        return fail(err, "%s=%.200s is not allowed; use a whole number from 1 to %d", name, value, MAX_DEPTH);
+    *(uint32_t *)member = (uint32_t)frames;
     return true;
 }
 
-bool read_memlimit(const char *value, size_t *bytes, struct error *err)
+bool parse_memlimit(const char *name, const char *value, void *member, struct error *err)
 {
     uint64_t size = 0;
     if (!parse_amount(value, size_units, &size))
-        return fail(err, "memlimit=%.200s is not a size; use a number and k, m or g, as in 64m", value);
+        return fail(err, "%s=%.200s is not a size; use a number and k, m or g, as in 64m", name, value);
     if (size < 64 * KIB)
-        return fail(err, "memlimit=%.200s is too small; use 64k or more", value);
+        return fail(err, "%s=%.200s is too small; use 64k or more", name, value);
     if (size > MAX_MEMLIMIT_BYTES)
-        return fail(err, "memlimit=%.200s is too large; use 4g or less", value);
-    *bytes = size;
+        return fail(err, "%s=%.200s is too large; use 4g or less", name, value);
+    *(size_t *)member = size;
     return true;
 }
 
-/* The others cannot be caught, report faults, control the process, or are the JVM's own. */
+/* All other signals cannot be caught, report faults, control the process, or are the JVM's own. */
 static bool is_spare_signal(uint64_t number)
 {
     switch (number) {
@@ -130,19 +141,19 @@ static bool is_spare_signal(uint64_t number)
     }
 }
 
-bool read_signal(const char *value, int *number, struct error *err)
+bool parse_signal(const char *name, const char *value, void *member, struct error *err)
 {
     uint64_t parsed = 0;
     if (!parse_whole_number(value, &parsed) || !is_spare_signal(parsed))
         return fail(err,
-                    "signal=%.200s is not a signal number that the JVM and the system can spare; "
+                    "%s=%.200s is not a signal number that the JVM and the system can spare; "
                     "use 10, 14, 16, 23, 26 to 30, or 34 to 64 except 62",
-                    value);
-    *number = (int)parsed;
+                    name, value);
+    *(int *)member = (int)parsed;
     return true;
 }
 
-/* "pprof (.pb.gz, .pprof), collapsed (...)" */
+/* Fills list with "pprof (.pb.gz, .pprof), collapsed (...), ..." and returns it. */
 static const char *list_formats(char *list, size_t size)
 {
     list[0] = '\0';
@@ -155,33 +166,34 @@ static const char *list_formats(char *list, size_t size)
     return list;
 }
 
-bool read_format(const char *value, enum format *format, struct error *err)
+bool parse_format(const char *name, const char *value, void *member, struct error *err)
 {
     const char *names[FORMAT_COUNT];
     for (int i = 0; i < FORMAT_COUNT; i++) {
         names[i] = format_table[i].name;
         if (strcmp(value, names[i]) == 0) {
-            *format = (enum format)i;
+            *(enum format *)member = (enum format)i;
             return true;
         }
     }
     char list[256];
-    return fail(err, "unknown format '%.200s'; the nearest is '%s', and the formats are %s", value,
+    return fail(err, "unknown %s '%.200s'; the nearest is '%s', and the formats are %s", name, value,
                 nearest_word(value, names, FORMAT_COUNT), list_formats(list, sizeof list));
 }
 
-bool read_format_from_ending(const char *path, enum format *format, struct error *err)
+bool parse_file_ending(const char *path, enum format *format, struct error *err)
 {
+    if (format_of_path(path, format))
+        return true;
     char list[256];
-    return format_of_path(path, format) ||
-           fail(err, "file=%.400s has no known ending; use one, or add format=: %s", path,
+    return fail(err, "file=%.400s has no known ending; use one, or add format=: %s", path,
                 list_formats(list, sizeof list));
 }
 
-bool read_switch(const char *name, const char *value, bool *on, struct error *err)
+bool parse_switch(const char *name, const char *value, void *member, struct error *err)
 {
     if (strcmp(value, "on") != 0 && strcmp(value, "off") != 0)
         return fail(err, "%s=%.200s is not allowed; use %s, %s=on or %s=off", name, value, name, name, name);
-    *on = strcmp(value, "on") == 0;
+    *(bool *)member = strcmp(value, "on") == 0;
     return true;
 }

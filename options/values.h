@@ -1,20 +1,28 @@
-/* What each option's value means, and its limits. Each reader is false, with err set, for a wrong value. */
+/* The parsers of option values, with each value's limits. */
 #pragma once
 
-#include "options/options.h"
+#include <stddef.h>
+
+#include "base/error.h"
+#include "output/format.h"
 
 #define MAX_MEMLIMIT_BYTES ((size_t)4 << 30)
+#define OPTIONS_OUT_OF_MEMORY "out of memory for the options"
 
-bool read_interval(const char *value, int64_t *interval_ns, struct error *err);
-bool read_duration(const char *value, int64_t *duration_ns, struct error *err);
-bool read_depth(const char *value, uint32_t *depth, struct error *err);
-bool read_memlimit(const char *value, size_t *bytes, struct error *err);
-bool read_signal(const char *value, int *number, struct error *err);
-bool read_format(const char *value, enum format *format, struct error *err);
-bool read_format_from_ending(const char *path, enum format *format, struct error *err);
-bool read_switch(const char *name, const char *value, bool *on, struct error *err);
-bool read_period(const char *name, const char *value, int64_t *period_ns, struct error *err);
-bool check_name(const char *value, struct error *err);
+/* Each parser checks value and stores it in *member, whose type is given beside the parser. For a wrong value
+ * it returns false, and err names the option. */
+bool parse_string(const char *name, const char *value, void *member, struct error *err); /* char *, a copy */
+bool parse_name(const char *name, const char *value, void *member, struct error *err);   /* char *, a copy */
+bool parse_switch(const char *name, const char *value, void *member, struct error *err); /* bool */
+bool parse_interval(const char *name, const char *value, void *member,
+                    struct error *err); /* int64_t, in ns */
+bool parse_duration(const char *name, const char *value, void *member,
+                    struct error *err);                                                  /* int64_t, in ns */
+bool parse_period(const char *name, const char *value, void *member, struct error *err); /* int64_t, in ns */
+bool parse_depth(const char *name, const char *value, void *member, struct error *err);  /* uint32_t */
+bool parse_memlimit(const char *name, const char *value, void *member, struct error *err); /* size_t */
+bool parse_signal(const char *name, const char *value, void *member, struct error *err);   /* int */
+bool parse_format(const char *name, const char *value, void *member, struct error *err);   /* enum format */
 
-/* In option_paths.c: whether the pattern is sound and, with loop, gives each period a file of its own. */
-bool option_check_path(const struct options *options, const struct file_option *file, struct error *err);
+/* Finds the format from the ending of a file's name. If the ending is unknown, err lists the known ones. */
+bool parse_file_ending(const char *path, enum format *format, struct error *err);

@@ -13,58 +13,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 
-enum {
-    FIELD_BYTES = 32, /* holds what any % stands for */
-    BUFFER_BYTES = 65536,
-};
-
-/* Puts what %letter stands for into field. False if it stands for nothing. */
-static bool expand(char letter, pid_t pid, int64_t unix_ns, char field[FIELD_BYTES])
-{
-    time_t seconds = unix_ns / NS_PER_S;
-    struct tm local;
-    switch (letter) {
-    case 'p':
-        return snprintf(field, FIELD_BYTES, "%d", pid) > 0;
-    case 't':
-        return localtime_r(&seconds, &local) && strftime(field, FIELD_BYTES, "%Y%m%d-%H%M%S", &local) > 0;
-    case '%':
-        return snprintf(field, FIELD_BYTES, "%%") > 0;
-    default:
-        return false;
-    }
-}
-
-char *profile_file_path(const char *pattern, int64_t unix_ns, struct error *err)
-{
-    return profile_file_path_for(pattern, getpid(), unix_ns, err);
-}
-
-char *profile_file_path_for(const char *pattern, pid_t pid, int64_t unix_ns, struct error *err)
-{
-    size_t size = 1;
-    for (const char *in = pattern; *in; in++)
-        size += *in == '%' ? FIELD_BYTES : 1;
-    char *path = calloc(size, 1);
-    if (!path) {
-        fail(err, "out of memory for a file's name");
-        return NULL;
-    }
-    char *out = path;
-    for (const char *in = pattern; *in; in++) {
-        if (*in != '%') {
-            *out++ = *in;
-        } else if (expand(*++in, pid, unix_ns, out)) {
-            out += strlen(out);
-        } else {
-            fail(err, "file=%.400s has an unknown %% at offset %td; use %%p (pid), %%t (time) or %%%% (a %%)",
-                 pattern, in - 1 - pattern);
-            free(path);
-            return NULL;
-        }
-    }
-    return path;
-}
+enum { BUFFER_BYTES = 65536 };
 
 /* The length of path up to and with its last '/'. */
 static int folder_length(const char *path)
@@ -194,14 +143,4 @@ bool atomic_file_write(const char *path, bool (*writer)(void *context, int file,
     close(file);
     unlink(temporary);
     return fail(err, "cannot write %.400s: %.600s", path, cause.message);
-}
-
-static bool pour_from(void *source, int file, struct error *err)
-{
-    return copy_fd(file, *(int *)source) || fail(err, "%s", strerror(errno));
-}
-
-bool atomic_file_copy(int source, const char *path, struct error *err)
-{
-    return atomic_file_write(path, pour_from, &source, err);
 }

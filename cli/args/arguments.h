@@ -1,46 +1,54 @@
-/* A command line, checked as far as it can be without a JVM. */
+/* A parsed command line, checked as far as that is possible without a JVM. */
 #pragma once
 
 #include <stdio.h>
 
 #include "cli/args/flags.h"
+#include "options/options.h"
 
 struct arguments {
     const struct command *command;
-    bool wants_help;    /* then nothing below is set */
-    const char *target; /* a pid or a name; NULL if there is a program */
-    char **program;     /* what follows "--", ended by NULL; or NULL */
+    bool wants_help; /* if so, nothing below is set */
+
+    const char *target;    /* the JVM, as a pid or a name; NULL if there is a program */
+    char **program;        /* the java command after "--", ended by NULL; NULL if there is none */
+    const char **operands; /* the files to read, including those after "--" */
+    size_t operand_count;
+
     int64_t timeout_ns;
     const char *tmpdir;
     bool force;
-    FILE *reply; /* NULL unless --reply is given */
-    char *list;  /* the request, for options_parse_list */
-    size_t list_length;
-    struct options options; /* the same, parsed */
-    bool named_files;       /* otherwise a command that writes here has the default file */
-    int stdout_file;        /* which of the files is stdout, or -1 */
-
-    /* For a command with flags of its own, in place of the request. */
-    struct flag *flags; /* as given, in order; one that does not repeat is there once at most */
+    struct flag *flags; /* all other flags, in the order in which they were given */
     size_t flag_count;
-    const char **operands; /* with those after "--"; none if the command needs a JVM */
-    size_t operand_count;
+
+    /* Set by arguments_build_request: */
+    char *list; /* the request, in the form that options_parse_list reads */
+    size_t list_length;
+    struct options options; /* the parsed request; report and diff use only its files */
+    FILE *reply;            /* NULL unless --reply is given */
 };
 
-/* These three are for a command with flags of its own, and take a flag's long name. */
+/* words[0] is the command's name. Call arguments_clear afterwards, even on failure. */
+bool arguments_parse(struct arguments *arguments, const struct command *command, int count, char **words,
+                     struct error *err);
 
-/* Its value, or its default_value, or NULL. */
+/* Turns arguments->flags, which must all be options of the agent, into a request. arguments_parse calls this
+ * for a command with sends_request, and `serve` calls it for each HTTP request. */
+bool arguments_build_request(struct arguments *arguments, struct error *err);
+
+/* Returns false, with err set, if the reply file could not be written. */
+bool arguments_clear(struct arguments *arguments, struct error *err);
+
+/* The next three functions take a flag's long name. */
+
+/* Returns the flag's value, or else the default_value in the command's own tables, or else NULL. */
 const char *arguments_value(const struct arguments *arguments, const char *name);
 
-/* The value of a flag that repeats, counted from 0. NULL past the last. */
+/* Returns one value of a flag that repeats, counting from 0, or NULL after the last. */
 const char *arguments_nth(const struct arguments *arguments, const char *name, size_t index);
 
 /* Whether a VALUE_SWITCH is on. */
 bool arguments_switch(const struct arguments *arguments, const char *name);
 
-/* words[0] is the command's name. Whatever the outcome, clear arguments afterwards. */
-bool arguments_parse(struct arguments *arguments, const struct command *command, int count, char **words,
-                     struct error *err);
-
-/* False, with err set, if the reply file could not be written. */
-bool arguments_clear(struct arguments *arguments, struct error *err);
+/* Returns the output that "-o -" names, or NULL. */
+const struct file_option *arguments_stdout_file(const struct arguments *arguments);

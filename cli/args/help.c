@@ -1,10 +1,10 @@
 #include "cli/args/help.h"
 
-#include "cli/args/flags.h"
+#include <string.h>
 
 static const char jvm_note[] = "JVM is a pid, or the main class or jar of one JVM.\n";
 
-void help_print_overview(FILE *out)
+void help_print_overview(const struct command *const *commands, FILE *out)
 {
     fputs("Usage: wallprof COMMAND [JVM] [OPTION]...\n"
           "Shows where the threads of a JVM spend wall-clock time, waiting included.\n"
@@ -25,42 +25,51 @@ void help_print_overview(FILE *out)
             jvm_note);
 }
 
-static void print_option(const struct option_spec *spec, const char *fallback, FILE *out)
+/* Where an option of the agent works differently in the command, these texts replace those of option_table.
+ * The first row that matches counts. */
+static const struct help_override {
+    const char *option;
+    const char *command; /* NULL for all commands */
+    const char *help;
+    const char *default_help;
+} overrides[] = {
+    {"duration", "record", .default_help = RECORD_DURATION ", or until the exit of a JVM that is launched"},
+    {"file", "start", .default_help = "none; dump and stop fetch the profile"},
+    {"file", .help = "Where the profile goes; %p is the pid, %t the time, and - stdout. May be repeated."},
+    {"format", "serve", .help = "Answer with pprof, collapsed, html or summary.", .default_help = "pprof"},
+    {"log", .default_help = "the JVM's stderr"},
+    {"reply", .help = "The file that the agent's answers go to.", .default_help = "the terminal"},
+    {0},
+};
+
+static struct help_override find_override(const struct command *command, const struct option_spec *spec)
 {
+    if (!is_agent_option(spec))
+        return (struct help_override){0};
+    for (const struct help_override *row = overrides; row->option; row++)
+        if (strcmp(row->option, spec->name) == 0 &&
+            (!row->command || strcmp(row->command, command->name) == 0))
+            return *row;
+    return (struct help_override){0};
+}
+
+static void print_flag(const struct command *command, const struct option_spec *spec, FILE *out)
+{
+    struct help_override override = find_override(command, spec);
+    const char *default_text = spec->default_value ? spec->default_value : spec->default_help;
+    if (override.default_help)
+        default_text = override.default_help;
     fputs("  ", out);
     if (spec->short_flag)
         fprintf(out, "-%c, ", spec->short_flag);
     fprintf(out, "--%s", spec->name);
     if (spec->placeholder)
         fprintf(out, " %s", spec->placeholder);
-    fprintf(out, "%s\n      %s\n", spec->kind == VALUE_SWITCH ? "[=off]" : "", spec->help);
-    if (fallback)
-        fprintf(out, "      Default: %s\n", fallback);
-}
-
-static void print_agent_option(const struct command *command, enum option_id id, FILE *out)
-{
-    struct option_spec spec = option_table[id];
-    const char *fallback = spec.default_value ? spec.default_value : spec.default_help;
-    if (id == OPTION_DURATION && command->launches)
-        fallback = RECORD_DURATION ", or until the exit of a JVM that is launched";
-    if (id == OPTION_FILE && command->writes_here)
-        spec.help = "Where the profile goes; %p is the pid, %t the time, and - stdout. May be repeated.";
-    if (id == OPTION_FILE && !command->writes_here)
-        fallback = "none; dump and stop fetch the profile";
-    if (id == OPTION_LOG)
-        fallback = "the JVM's stderr";
-    if (id == OPTION_REPLY) {
-        spec.help = "The file that the agent's answers go to.";
-        fallback = "the terminal";
-    }
-    print_option(&spec, fallback, out);
-}
-
-static void print_table(const struct option_spec *table, FILE *out)
-{
-    for (const struct option_spec *spec = table; spec && spec->name; spec++)
-        print_option(spec, spec->default_value ? spec->default_value : spec->default_help, out);
+    if (spec->kind == VALUE_SWITCH)
+        fputs("[=off]", out);
+    fprintf(out, "\n      %s\n", override.help ? override.help : spec->help);
+    if (default_text)
+        fprintf(out, "      Default: %s\n", default_text);
 }
 
 void help_print_command(const struct command *command, FILE *out)
@@ -68,11 +77,8 @@ void help_print_command(const struct command *command, FILE *out)
     fprintf(out, "Usage: wallprof %s%s%s\n%s\n%s\n%s\nOptions:\n", command->name,
             *command->operands ? " " : "", command->operands, command->summary,
             command->needs_jvm ? jvm_note : "", command->details);
-    for (enum option_id id = 0; id < OPTION_COUNT; id++)
-        if (command_takes(command, id))
-            print_agent_option(command, id, out);
-    print_table(command->flags, out);
-    print_table(command->shared_flags, out);
-    for (enum own_option id = command->needs_jvm ? 0 : OWN_HELP; id < OWN_COUNT; id++)
-        print_option(&own_options[id], own_options[id].default_value, out);
+    const struct option_spec *specs[MAX_FLAGS];
+    size_t count = command_list_flags(command, specs);
+    for (size_t i = 0; i < count; i++)
+        print_flag(command, specs[i], out);
 }

@@ -1,4 +1,5 @@
-/* record, of a JVM that the command launches and stands in for. */
+#include "cli/cmd/launch.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -55,7 +56,7 @@ static _Noreturn void become_program(const struct arguments *arguments, char *fl
     for (size_t i = 0; i < count; i++)
         words[i + (i >= before)] = arguments->program[i];
     words[before] = flag;
-    if (arguments->stdout_file >= 0)
+    if (arguments_stdout_file(arguments))
         dup2(STDERR_FILENO, STDOUT_FILENO);
     signals_release();
     execvp(arguments->program[0], words);

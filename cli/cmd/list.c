@@ -1,4 +1,5 @@
-/* list: the JVMs that can be attached to. */
+#include "cli/cmd/list.h"
+
 #include "base/log.h"
 #include "cli/args/arguments.h"
 #include "cli/attach/discover.h"

@@ -13,25 +13,7 @@
 #include "cli/cmd/convert.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
-#include "output/format.h"
-
-bool outputs_check(const struct arguments *arguments, struct error *err)
-{
-    bool good = true;
-    for (int i = 0; good && i < (int)arguments->options.file_count; i++) {
-        const struct file_option *file = &arguments->options.files[i];
-        if (i == arguments->stdout_file) {
-            good = !format_table[file->format].gzip || !isatty(STDOUT_FILENO) ||
-                   fail(err, "%s is binary, and stdout is a terminal; redirect it, or add --format collapsed",
-                        format_table[file->format].name);
-        } else {
-            char *path = profile_file_path(file->pattern, clock_ns(CLOCK_REALTIME), err);
-            good = path && atomic_file_check(path, err);
-            free(path);
-        }
-    }
-    return good;
-}
+#include "output/atomic_file.h"
 
 static bool can_convert(const struct conversion *conversion)
 {
@@ -100,7 +82,7 @@ static void rescue_compact(struct conversion *conversion)
 static bool write_file(struct output *output, const char *pattern, pid_t pid, int64_t unix_ns,
                        struct error *err)
 {
-    char *path = profile_file_path_for(pattern, pid, unix_ns, err);
+    char *path = file_pattern_expand(pattern, pid, unix_ns, err);
     bool written = path && atomic_file_write(path, write_converted, output, err);
     if (written)
         log_message("wrote %s", path);
@@ -124,14 +106,11 @@ static bool write_stdout(struct output *output, bool has_launched, struct error 
 static bool write_files(const struct arguments *arguments, struct conversion *conversion, pid_t pid)
 {
     const struct file_option *order[MAX_FILES];
-    const struct file_option *to_stdout = NULL;
+    const struct file_option *to_stdout = arguments_stdout_file(arguments);
     size_t count = 0;
-    for (int i = 0; i < (int)arguments->options.file_count; i++) {
-        if (i == arguments->stdout_file)
-            to_stdout = &arguments->options.files[i];
-        else
+    for (size_t i = 0; i < arguments->options.file_count; i++)
+        if (!arguments->options.files[i].is_stdout)
             order[count++] = &arguments->options.files[i];
-    }
     if (to_stdout)
         order[count++] = to_stdout;
 
@@ -159,8 +138,10 @@ static bool shows_summary(const struct arguments *arguments)
 {
     if (!arguments->command->launches)
         return false;
-    int file = arguments->stdout_file;
-    return file < 0 || (arguments->program && arguments->options.files[file].format != FORMAT_SUMMARY);
+    const struct file_option *to_stdout = arguments_stdout_file(arguments);
+    if (!to_stdout)
+        return true;
+    return arguments->program && to_stdout->format != FORMAT_SUMMARY;
 }
 
 /* The files are what was asked for, so a failure here leaves the exit code alone. */

@@ -3,9 +3,6 @@
 
 #include "cli/attach/session.h"
 
-/* Whether they could be written now. */
-bool outputs_check(const struct arguments *arguments, struct error *err);
-
 /* Converts the profile, if one has come, to each file, and says what it did. For record, it shows the summary
  * too. False if a file could not be written; the recording is then saved elsewhere. */
 bool outputs_write(const struct arguments *arguments, const struct session *session);

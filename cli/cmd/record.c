@@ -1,4 +1,5 @@
-/* record, of a JVM that is running. */
+#include "cli/cmd/record.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,7 +7,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/attach/hotspot_attach.h"
-#include "cli/cmd/outputs.h"
+#include "cli/cmd/launch.h"
+#include "cli/cmd/output_files.h"
 #include "cli/cmd/record_session.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
@@ -78,10 +80,11 @@ static int follow(struct session *session, const struct arguments *arguments)
 int run_record(struct arguments *arguments)
 {
     struct error err;
-    bool loops = arguments->options.loop_ns != 0;
-    if (loops)
+    if (arguments->options.loop_ns) {
         fail(&err, "with loop, the JVM writes the files; use `wallprof start` with -o");
-    if (loops || !outputs_check(arguments, &err))
+        return report_error(STATUS_FAILED, &err);
+    }
+    if (!output_files_check(arguments, clock_ns(CLOCK_REALTIME), &err))
         return report_error(STATUS_FAILED, &err);
     if (arguments->program)
         return run_launch(arguments);

@@ -1,50 +1,31 @@
-/* `wallprof report`: merges and narrows profiles, and writes them in any format. */
+#include "cli/cmd/report.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "cli/cmd/output_files.h"
 #include "cli/cmd/selection.h"
 #include "cli/util/util.h"
 #include "options/values.h"
-#include "output/format.h"
+#include "output/atomic_file.h"
 #include "output/pprof/schema.h"
 
-struct target {
-    char *path; /* NULL for stdout */
-    enum format format;
-};
-
-struct targets {
-    struct target all[MAX_FILES];
-    size_t count;
-    bool has_stdout;
-};
-
-static bool add_target(struct targets *targets, const char *pattern, const char *format, struct error *err)
+static bool read_outputs(struct arguments *arguments, struct error *err)
 {
-    bool is_stdout = strcmp(pattern, "-") == 0;
-    if (targets->count == MAX_FILES)
-        return fail(err, "-o may be given %d times at most", MAX_FILES);
-    if (is_stdout && targets->has_stdout)
-        return fail(err, "-o - is given twice; give it once");
-    targets->has_stdout |= is_stdout;
-    struct target *target = &targets->all[targets->count++];
-    *target = (struct target){NULL, FORMAT_PPROF};
-    if (format && !read_format(format, &target->format, err))
+    const char *format_name = arguments_value(arguments, "format");
+    enum format format = FORMAT_SUMMARY;
+    if (format_name && !parse_format("format", format_name, &format, err))
         return false;
-    return is_stdout || ((format || read_format_from_ending(pattern, &target->format, err)) &&
-                         (target->path = profile_file_path(pattern, clock_ns(CLOCK_REALTIME), err)));
-}
-
-static bool read_targets(const struct arguments *arguments, struct targets *targets, struct error *err)
-{
-    const char *format = arguments_value(arguments, "format");
-    for (const char *pattern; (pattern = arguments_nth(arguments, "file", targets->count));)
-        if (!add_target(targets, pattern, format, err))
+    if (!arguments_value(arguments, "file"))
+        return output_files_add(arguments, "-", &format, err);
+    const char *pattern;
+    for (size_t i = 0; (pattern = arguments_nth(arguments, "file", i)); i++)
+        if (!output_files_add(arguments, pattern, format_name ? &format : NULL, err))
             return false;
-    return targets->count > 0 || add_target(targets, "-", format ? format : "summary", err);
+    return true;
 }
 
 static bool check_operands(const struct arguments *arguments, struct error *err)
@@ -54,81 +35,87 @@ static bool check_operands(const struct arguments *arguments, struct error *err)
         from_stdin += strcmp(arguments->operands[i], "-") == 0;
     if (from_stdin > 1)
         return fail(err, "- is given twice, and stdin can be read only once");
-    return arguments->operand_count > 0 ||
-           fail(err, "report needs a file, as in `wallprof report app.pb.gz`, or - for stdin");
+    if (arguments->operand_count == 0)
+        return fail(err, "report needs a file, as in `wallprof report app.pb.gz`, or - for stdin");
+    return true;
 }
 
-static bool check_target(const struct arguments *arguments, const struct target *target, struct error *err)
+static bool write_file(const struct profile *profile, const struct file_option *file, int64_t unix_ns,
+                       struct error *err)
 {
-    const struct format_spec *format = &format_table[target->format];
-    if (!target->path)
-        return !format->gzip || !isatty(STDOUT_FILENO) ||
-               fail(err, "%s is binary, and stdout is a terminal; redirect it, or add --format collapsed",
-                    format->name);
-    return selection_check_output(arguments, target->path, err);
+    char *path = xcheck(file_pattern_expand(file->pattern, getpid(), unix_ns, err));
+    bool written = atomic_file_write_profile(profile, path, file->format, err);
+    if (written)
+        log_message("wrote %s", path);
+    free(path);
+    return written;
 }
 
-static bool write_target(const struct profile *profile, const struct target *target, struct error *err)
+static bool write_output(const struct profile *profile, const struct file_option *file, int64_t unix_ns,
+                         struct error *err)
 {
-    if (target->path ? !atomic_file_write_profile(profile, target->path, target->format, err)
-                     : !profile_write_fd(STDOUT_FILENO, profile, target->format))
-        return target->path ? false : fail_errno(err, "cannot write to stdout");
-    if (target->path)
-        log_message("wrote %s", target->path);
-    const char *excess = target->format == FORMAT_PPROF ? pprof_beyond_limits(profile) : NULL;
+    if (file->is_stdout) {
+        if (!profile_write_fd(STDOUT_FILENO, profile, file->format))
+            return fail_errno(err, "cannot write to stdout");
+    } else if (!write_file(profile, file, unix_ns, err)) {
+        return false;
+    }
+    const char *excess = file->format == FORMAT_PPROF ? pprof_beyond_limits(profile) : NULL;
     if (excess)
         log_message("warning: the profile is %s", excess);
     return true;
 }
 
-static int report(const struct arguments *arguments, const struct targets *targets)
+static int write_outputs(const struct profile *profile, const struct options *options, int64_t unix_ns)
 {
     struct error err;
-    bool shows_notes = false;
-    for (const struct target *target = targets->all; target < targets->all + targets->count; target++) {
-        if (!check_target(arguments, target, &err))
-            return report_error(STATUS_FAILED, &err);
-        shows_notes |= !target->path && target->format == FORMAT_SUMMARY;
-    }
-    struct profile *profile;
-    int status = selection_load(arguments, arguments->operands, arguments->operand_count, !shows_notes,
-                                &profile, &err);
-    if (status != STATUS_OK)
-        report_error(status, &err);
-    for (size_t i = 0, count = status == STATUS_OK ? targets->count : 0; i < count; i++)
-        if (!write_target(profile, &targets->all[i], &err))
+    int status = STATUS_OK;
+    for (size_t i = 0; i < options->file_count; i++)
+        if (!write_output(profile, &options->files[i], unix_ns, &err))
             status = report_error(STATUS_FAILED, &err);
-    profile_free(profile);
     return status;
 }
 
 static int run_report(struct arguments *arguments)
 {
     struct error err;
-    struct targets targets = {0};
-    int status = check_operands(arguments, &err) && read_targets(arguments, &targets, &err)
-                     ? report(arguments, &targets)
-                     : report_error(STATUS_USAGE, &err);
-    for (size_t i = 0; i < targets.count; i++)
-        free(targets.all[i].path);
+    if (!check_operands(arguments, &err) || !read_outputs(arguments, &err))
+        return report_error(STATUS_USAGE, &err);
+    int64_t unix_ns = clock_ns(CLOCK_REALTIME);
+    if (!output_files_check(arguments, unix_ns, &err))
+        return report_error(STATUS_FAILED, &err);
+
+    const struct file_option *to_stdout = arguments_stdout_file(arguments);
+    bool summary_shows_notes = to_stdout && to_stdout->format == FORMAT_SUMMARY;
+    struct profile *profile;
+    int status = selection_load(arguments, arguments->operands, arguments->operand_count,
+                                !summary_shows_notes, &profile, &err);
+    if (status == STATUS_OK)
+        status = write_outputs(profile, &arguments->options, unix_ns);
+    else
+        report_error(status, &err);
+    profile_free(profile);
     return status;
 }
 
 /* clang-format off */
 static const struct option_spec flags[] = {
-    {"file", 'o', VALUE_PATH, "PATH", .default_help = "the summary, on stdout", .repeats = true,
+    {.name = "file", .short_flag = 'o', .kind = VALUE_PATH, .placeholder = "PATH",
+     .default_help = "the summary, on stdout", .repeats = true,
      .help = "Where the result goes; %t is the time, and - stdout. May be repeated."},
-    {"format", 0, VALUE_WORD, "FORMAT", .default_help = "by the file's ending",
+    {.name = "format", .kind = VALUE_TEXT, .placeholder = "FORMAT", .default_help = "by the file's ending",
      .help = "Write pprof, collapsed, html or summary, whatever the file is called."},
     {0},
 };
 
 const struct command report_command = {
-    "report", "FILE... [OPTION]...", "Merge and narrow profiles, and write them in any format.",
+    .name = "report", .operands = "FILE... [OPTION]...",
+    .summary = "Merge and narrow profiles, and write them in any format.",
+    .details =
     "FILE is pprof, or collapsed stacks from any tool; - is stdin. Examples:\n"
     "  wallprof report app.pb.gz\n"
     "  wallprof report app.pb.gz --from 12s --to 14s --state blocked -o stall.html\n"
     "  wallprof report host-*.pb.gz --filter exec --busy -o fleet.pb.gz\n"
     "  wallprof report other.collapsed -i 50ms -d 60s\n",
-    run_report, .flags = flags, .shared_flags = selection_flags};
+    .run = run_report, .reads_files = true, .flags = flags, .shared_flags = selection_flags};
 /* clang-format on */

@@ -1,4 +1,7 @@
-/* start, status, dump and stop: one request, one answer. */
+#include "cli/cmd/request.h"
+
+#include "base/clock.h"
+#include "cli/cmd/output_files.h"
 #include "cli/cmd/outputs.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
@@ -7,14 +10,14 @@ int run_request(struct arguments *arguments)
 {
     const struct command *command = arguments->command;
     struct error err;
-    /* Without -o, the JVM may be the one that writes. */
-    if (command->writes_here && arguments->named_files && !outputs_check(arguments, &err))
+    /* Without -o the JVM may write the files that were named at the start, so ours is not checked. */
+    bool names_files = arguments_value(arguments, "file") != NULL;
+    if (command->writes_here && names_files && !output_files_check(arguments, clock_ns(CLOCK_REALTIME), &err))
         return report_error(STATUS_FAILED, &err);
     signals_hold(false);
     struct session session;
     session_init(&session);
-    int status =
-        session_ask(&session, MESSAGE_REQUEST, arguments->named_files ? 0 : REQUEST_DEFAULT_FILE, arguments);
+    int status = session_ask(&session, MESSAGE_REQUEST, names_files ? 0 : REQUEST_DEFAULT_FILE, arguments);
     if (status == STATUS_OK)
         status = session_show_answer(&session, arguments, command->action == ACTION_STATUS);
     if (command->writes_here && !outputs_write(arguments, &session))

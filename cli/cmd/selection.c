@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -12,28 +11,30 @@
 #include "input/reader/limits.h"
 #include "options/syntax.h"
 #include "options/values.h"
-#include "output/atomic_file.h"
 #include "profile/model.h"
 
 /* clang-format off */
 const struct option_spec selection_flags[] = {
-    {"filter", 0, VALUE_REGEX, "REGEX", .default_help = "all threads",
+    {.name = "filter", .kind = VALUE_REGEX, .placeholder = "REGEX", .default_help = "all threads",
      .help = "Keep the threads whose name it matches; where a file has no names, the pools."},
-    {"skip", 0, VALUE_REGEX, "REGEX", .default_help = "none",
+    {.name = "skip", .kind = VALUE_REGEX, .placeholder = "REGEX", .default_help = "none",
      .help = "Leave out the threads, or else the pools, whose name it matches."},
-    {"state", 0, VALUE_WORD, "STATE", .default_help = "all", .repeats = true,
+    {.name = "state", .kind = VALUE_TEXT, .placeholder = "STATE", .default_help = "all", .repeats = true,
      .help = "Keep the time in these states, as in running,blocked."},
-    {"busy", 0, VALUE_SWITCH, .default_value = "off",
+    {.name = "busy", .kind = VALUE_SWITCH, .default_value = "off",
      .help = "Leave out the stacks of idle time."},
-    {"idle", 0, VALUE_REGEX, "REGEX", .default_help = "what the file says, or else the built-in rules", .repeats = true,
+    {.name = "idle", .kind = VALUE_REGEX, .placeholder = "REGEX",
+     .default_help = "what the file says, or else the built-in rules", .repeats = true,
      .help = "A thread is idle while it is in a method whose name this matches."},
-    {"from", 0, VALUE_TIME, "WHEN", .default_help = "the start",
+    {.name = "from", .kind = VALUE_TEXT, .placeholder = "WHEN", .default_help = "the start",
      .help = "Begin so long after the start (90s), or at a local time (14:05:30, 2026-01-31T14:05)."},
-    {"to", 0, VALUE_TIME, "WHEN", .default_help = "the end",
+    {.name = "to", .kind = VALUE_TEXT, .placeholder = "WHEN", .default_help = "the end",
      .help = "End there."},
-    {"interval", 'i', VALUE_TIME, "TIME", .default_value = "10ms",
+    {.name = "interval", .short_flag = 'i', .kind = VALUE_TEXT, .placeholder = "TIME",
+     .default_value = "10ms",
      .help = "What a count of 1 stands for in collapsed stacks, which do not say."},
-    {"duration", 'd', VALUE_TIME, "TIME", .default_help = "unknown",
+    {.name = "duration", .short_flag = 'd', .kind = VALUE_TEXT, .placeholder = "TIME",
+     .default_help = "unknown",
      .help = "How long each file of collapsed stacks covers."},
     {0},
 };
@@ -114,8 +115,8 @@ static bool read_times(const struct arguments *arguments, struct selection *narr
     const char *duration = arguments_value(arguments, "duration");
     const struct time_spec *from = &narrowing->from;
     const struct time_spec *to = &narrowing->to;
-    return read_interval(arguments_value(arguments, "interval"), &narrowing->interval_ns, err) &&
-           (!duration || read_duration(duration, &narrowing->duration_ns, err)) &&
+    return parse_interval("interval", arguments_value(arguments, "interval"), &narrowing->interval_ns, err) &&
+           (!duration || parse_duration("duration", duration, &narrowing->duration_ns, err)) &&
            read_moment(arguments, "from", &narrowing->from, err) &&
            read_moment(arguments, "to", &narrowing->to, err) &&
            (!to->kind || from->kind != to->kind || to->kind == MOMENT_OF_DAY || from->ns < to->ns ||
@@ -160,15 +161,4 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
     for (size_t i = 0; prints_notes && i < notes; i++)
         log_message("%s", (*profile)->comments[i].text);
     return *err->message ? STATUS_UNMATCHED : STATUS_OK;
-}
-
-bool selection_check_output(const struct arguments *arguments, const char *path, struct error *err)
-{
-    struct stat out;
-    struct stat in;
-    for (size_t i = 0, count = stat(path, &out) == 0 ? arguments->operand_count : 0; i < count; i++)
-        if (stat(arguments->operands[i], &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-            return fail(err, "cannot write %.800s: it is one of the files to read; choose another name",
-                        path);
-    return atomic_file_check(path, err);
 }

@@ -11,6 +11,3 @@ extern const struct option_spec selection_flags[]; /* for command.shared_flags *
  * really used, are among its comments, and go to stderr too if prints_notes. */
 int selection_load(const struct arguments *arguments, const char *const *paths, size_t count,
                    bool prints_notes, struct profile **profile, struct error *err);
-
-/* Whether path can be written, and is none of the operands. */
-bool selection_check_output(const struct arguments *arguments, const char *path, struct error *err);

@@ -1,4 +1,5 @@
-/* threads: a JVM's pools, and how many threads of each a filter matches. */
+#include "cli/cmd/threads.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/control_socket.h"
 #include "base/text.h"
 #include "cli/util/util.h"
 
@@ -67,29 +66,44 @@ static bool read_query(const char *query, char *values[PARAMETERS], struct error
 
 static bool read_seconds(const char *text, long *seconds, struct error *err)
 {
-    *seconds = !text ? DEFAULT_SECONDS : text[strspn(text, "0123456789")] ? 0 : strtol(text, NULL, 10);
-    return (*seconds >= 1 && *seconds <= MAX_SECONDS) ||
-           fail(err, "seconds=%.200s is not allowed; use a whole number from 1 to %d", text, MAX_SECONDS);
+    *seconds = DEFAULT_SECONDS;
+    if (!text)
+        return true;
+    *seconds = is_number(text) ? strtol(text, NULL, 10) : 0;
+    if (*seconds < 1 || *seconds > MAX_SECONDS)
+        return fail(err, "seconds=%.200s is not allowed; use a whole number from 1 to %d", text, MAX_SECONDS);
+    return true;
 }
 
-static void make_list(struct arguments *request, const struct arguments *serve,
-                      char *const values[PARAMETERS], long seconds)
+static void add_option(struct arguments *request, const char *name, const char *value)
 {
-    FILE *list = xcheck(open_memstream(&request->list, &request->list_length));
-    /* The agent sends an owner its files, so the name only gives the default format. */
-    fprintf(list, "start%cduration=%lds%cfile=response.pprof%c", 0, seconds, 0, 0);
+    request->flags[request->flag_count++] = (struct flag){.spec = option_named(name), .value = value};
+}
+
+/* A parameter of the query replaces the flag of `serve` with the same name. */
+static bool build_request(struct arguments *request, const struct arguments *serve,
+                          char *const values[PARAMETERS], struct error *err)
+{
+    long seconds = 0;
+    if (!read_seconds(values[SECONDS], &seconds, err))
+        return false;
+    char duration[32];
+    snprintf(duration, sizeof duration, "%lds", seconds);
+    request->flags = xcheck(calloc(1 + PARAMETERS + serve->flag_count, sizeof *request->flags));
+    add_option(request, "duration", duration);
+    add_option(request, "file", "-");
     for (enum parameter id = FILTER; id < PARAMETERS; id++)
         if (values[id])
-            fprintf(list, "%s=%s%c", names[id], values[id], 0);
-    for (const struct option_spec *spec = serve->command->shared_flags; spec->name; spec++) {
-        enum parameter id = parameter_named(spec->name);
-        if (id < PARAMETERS && values[id])
-            continue;
-        const char *value = NULL;
-        for (size_t i = 0; (value = arguments_nth(serve, spec->name, i)); i++)
-            fprintf(list, "%s=%s%c", spec->name, value, 0);
+            add_option(request, names[id], values[id]);
+    for (const struct flag *flag = serve->flags; flag < serve->flags + serve->flag_count; flag++) {
+        enum parameter id = parameter_named(flag->spec->name);
+        bool is_replaced = id < PARAMETERS && values[id];
+        if (is_agent_option(flag->spec) && !is_replaced)
+            request->flags[request->flag_count++] = *flag;
     }
-    xcheck(fclose(list) == 0 ? request->list : NULL);
+    bool ok = arguments_build_request(request, err);
+    request->flag_count = 0; /* the flags point to values that are about to be freed */
+    return ok;
 }
 
 bool query_to_request(struct arguments *request, const struct arguments *serve, const char *query,
@@ -99,17 +113,12 @@ bool query_to_request(struct arguments *request, const struct arguments *serve, 
                                   .target = serve->target,
                                   .timeout_ns = serve->timeout_ns,
                                   .tmpdir = serve->tmpdir,
-                                  .force = serve->force,
-                                  .stdout_file = -1};
+                                  .force = serve->force};
     char *values[PARAMETERS] = {0};
-    long seconds = 0;
-    bool good = read_query(query, values, err) && read_seconds(values[SECONDS], &seconds, err);
-    if (good)
-        make_list(request, serve, values, seconds);
+    bool ok = read_query(query, values, err);
+    if (ok)
+        ok = build_request(request, serve, values, err);
     for (enum parameter id = 0; id < PARAMETERS; id++)
         free(values[id]);
-    return good &&
-           (request->list_length <= MESSAGE_MAX_TEXT_BYTES ||
-            fail(err, "the options are too long; keep them under %d bytes", MESSAGE_MAX_TEXT_BYTES)) &&
-           options_parse_list(&request->options, request->list, request->list_length, err);
+    return ok;
 }

@@ -1,4 +1,5 @@
-/* serve: its command line. */
+#include "cli/serve/serve.h"
+
 #include <arpa/inet.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -115,43 +116,21 @@ static int run_serve(struct arguments *arguments)
     return status;
 }
 
-/* Those of the agent's options that say what to record, and not when or where to. */
-static const enum option_id passed_on[] = {
-    OPTION_FILTER, OPTION_SKIP,  OPTION_INTERVAL, OPTION_FORMAT, OPTION_THREADS,
-    OPTION_GROUP,  OPTION_BUSY,  OPTION_IDLE,     OPTION_OWNERS, OPTION_VIRTUAL,
-    OPTION_NATIVE, OPTION_DEPTH, OPTION_MEMLIMIT, OPTION_SIGNAL,
-};
-
-enum { PASSED_ON = sizeof passed_on / sizeof *passed_on };
-
-static struct option_spec agent_flags[PASSED_ON + 1];
-
-__attribute__((constructor)) static void copy_agent_flags(void)
-{
-    for (size_t i = 0; i < PASSED_ON; i++) {
-        agent_flags[i] = option_table[passed_on[i]];
-        if (passed_on[i] == OPTION_FORMAT)
-            agent_flags[i] = (struct option_spec){"format",
-                                                  0,
-                                                  VALUE_WORD,
-                                                  "FORMAT",
-                                                  .default_help = "pprof",
-                                                  .help = "Answer with pprof, collapsed, html or summary."};
-    }
-}
-
 /* clang-format off */
 static const struct option_spec flags[] = {
-    {"listen", 0, VALUE_WORD, "ADDRESS", .default_value = "127.0.0.1:6060",
+    {.name = "listen", .kind = VALUE_TEXT, .placeholder = "ADDRESS", .default_value = "127.0.0.1:6060",
      .help = "A port on loopback, or IP:PORT. Port 0 takes a free one."},
     {0},
 };
 
 const struct command serve_command = {
-    "serve", "JVM [OPTION]...", "Answer HTTP requests for profiles, from go tool pprof, Parca or Grafana Alloy.",
+    .name = "serve", .operands = "JVM [OPTION]...",
+    .summary = "Answer HTTP requests for profiles, from go tool pprof, Parca or Grafana Alloy.",
+    .details =
     "Prints its URL. Each GET " WALL_PATH "?seconds=N is a recording of its own. A request may also give\n"
     "filter, interval and format, in place of these flags. The JVM itself opens no port. Example:\n"
     "  wallprof serve 4242 --filter '^http-nio-.*-exec-' &\n"
     "  go tool pprof -top 'http://127.0.0.1:6060" WALL_PATH "?seconds=10'\n",
-    run_serve, .needs_jvm = true, .flags = flags, .shared_flags = agent_flags};
+    .run = run_serve, .action = ACTION_START, .agent_options = TAKES_SERVE_OPTIONS,
+    .needs_jvm = true, .writes_here = true, .flags = flags};
 /* clang-format on */

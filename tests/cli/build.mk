@@ -2,10 +2,9 @@
 
 CLI_TEST_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tests/cli/*.c tests/jvm/harness/*.c))
 
-build/test-cli/run: $(CLI_TEST_OBJECTS) build/obj/options/table.o build/obj/options/syntax.o \
-		build/obj/base/error.o
+build/test-cli/run: $(CLI_TEST_OBJECTS) $(CLI_SHARED)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $^ $$(pkg-config --libs check)
+	$(CC) $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) -pthread $$(pkg-config --libs check)
 
 build/test-cli/libwallprof.so: build/obj/tests/cli/mocks/other_version.o build/obj/base/control_socket.o
 	@mkdir -p $(@D)

@@ -70,13 +70,13 @@ START_TEST(documents_every_option)
     const char *helps[] = {wallprof(0, "dump --help").out, wallprof(0, "record --help").out};
     char *manual = read_file(text_of("%s/wallprof.1", test_env.build));
     const char *flags[] = {completions("dump --"), completions("record --")};
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        if (option_table[id].kind == VALUE_NONE)
+    for (const struct option_spec *spec = option_table; spec->name; spec++) {
+        if (spec->kind == VALUE_NONE)
             continue;
-        bool starts = option_table[id].actions & ACTION_BIT(ACTION_START);
-        expect_in(helps[starts], text_of("--%s", option_table[id].name));
-        expect_in(flags[starts], text_of("--%s ", option_table[id].name));
-        expect_in(manual, text_of("\\-\\-%s", option_table[id].name));
+        bool starts = spec->actions & ACTION_BIT(ACTION_START);
+        expect_in(helps[starts], text_of("--%s", spec->name));
+        expect_in(flags[starts], text_of("--%s ", spec->name));
+        expect_in(manual, text_of("\\-\\-%s", spec->name));
     }
     expect_in(manual, "\\-\\-force");
     ck_assert_str_eq(completions("serve --forc"), "--force\n");

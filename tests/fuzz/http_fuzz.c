@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "cli/serve/http.h"
 #include "cli/serve/query.h"
+#include "cli/serve/serve.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct event_base *events;
@@ -22,9 +23,8 @@ static void on_request(void *context, struct client *client, const char *path, c
     bool good = query_to_request(&request, &(struct arguments){.command = &serve_command}, query, &err);
     const struct options *options = &request.options;
     if (good)
-        require(options->action == ACTION_START && options->file_count == 1 &&
-                    strcmp(options->files[0].pattern, "response.pprof") == 0 && !options->log &&
-                    !options->reply && !options->loop_ns && options->duration_ns > 0 &&
+        require(options->action == ACTION_START && options->file_count == 1 && options->files[0].is_stdout &&
+                    !options->log && !options->reply && !options->loop_ns && options->duration_ns > 0 &&
                     options->duration_ns <= MAX_SECONDS * NS_PER_S,
                 "a query sets nothing but its four parameters");
     client_refuse(client, good ? REPLY_OK : REPLY_BAD_REQUEST, err.message);

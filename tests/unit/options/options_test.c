@@ -199,6 +199,47 @@ START_TEST(sixteen_files_are_the_most)
 }
 END_TEST
 
+START_TEST(only_sampling_options_change_the_hash)
+{
+    const char *const own_sampler[] = {"interval=5ms", "depth=9",       "native",
+                                       "owners=off",   "virtual=off",   "group=(a)",
+                                       "idle=a",       "idle=a,idle=b", "idle=(a)"};
+    uint64_t hashes[COUNT_OF(own_sampler) + 1];
+    parse("");
+    hashes[0] = options_hash_of_sampling(&options);
+    for (int i = 0; i < (int)COUNT_OF(own_sampler); i++) {
+        parse(own_sampler[i]);
+        hashes[i + 1] = options_hash_of_sampling(&options);
+        for (int j = 0; j <= i; j++)
+            ck_assert_uint_ne(hashes[i + 1], hashes[j]);
+    }
+    parse("name=a,filter=a,skip=b,duration=1,keep=1,file=a.txt,threads,busy,memlimit=1m,signal=34,log=l,"
+          "reply=r");
+    ck_assert_uint_eq(options_hash_of_sampling(&options), hashes[0]);
+}
+END_TEST
+
+START_TEST(a_dash_is_stdout_only_in_a_list_from_the_command)
+{
+    const char list[] = "dump\0file=a.txt\0file=-";
+    ck_assert_msg(options_parse_list(&options, list, sizeof list, &err), "%s", err.message);
+    ck_assert(!options.files[0].is_stdout && options.files[1].is_stdout);
+    ck_assert_int_eq(options.files[1].format, FORMAT_PPROF);
+    parse("file=-,format=summary");
+    ck_assert(!options.files[0].is_stdout);
+}
+END_TEST
+
+START_TEST(a_pattern_is_expanded_in_local_time)
+{
+    setenv("TZ", "UTC-1", true);
+    tzset();
+    char *path = file_pattern_expand("a/%p-%t-%%p", 4242, 1700000000 * NS_PER_S, &err);
+    ck_assert_str_eq(path, "a/4242-20231114-231320-%p");
+    free(path);
+}
+END_TEST
+
 static Suite *options_suite(void)
 {
     TCase *tests = tcase_create("options");
@@ -210,6 +251,9 @@ static Suite *options_suite(void)
     tcase_add_loop_test(tests, a_mistake_is_explained, 0, COUNT_OF(mistakes));
     tcase_add_loop_test(tests, reply_and_log_are_found_after_a_mistake, 0, COUNT_OF(mistakes));
     tcase_add_test(tests, sixteen_files_are_the_most);
+    tcase_add_test(tests, only_sampling_options_change_the_hash);
+    tcase_add_test(tests, a_dash_is_stdout_only_in_a_list_from_the_command);
+    tcase_add_test(tests, a_pattern_is_expanded_in_local_time);
     Suite *suite = suite_create("options");
     suite_add_tcase(suite, tests);
     return suite;

@@ -11,18 +11,6 @@
 
 static struct error err;
 
-START_TEST(a_pattern_is_expanded_in_local_time)
-{
-    setenv("TZ", "EAST-1", 1);
-    tzset();
-    char expected[64];
-    snprintf(expected, sizeof expected, "a/%d-20231114-231320-%%p", getpid());
-    char *path = profile_file_path("a/%p-%t-%%p", 1700000000 * NS_PER_S, &err);
-    ck_assert_str_eq(path, expected);
-    free(path);
-}
-END_TEST
-
 START_TEST(a_check_changes_nothing)
 {
     char *longest_name = repeated("n", 255, "");
@@ -135,7 +123,6 @@ static Suite *profile_file_suite(void)
 {
     TCase *tests = tcase_create("profile_file");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
-    tcase_add_test(tests, a_pattern_is_expanded_in_local_time);
     tcase_add_test(tests, a_check_changes_nothing);
     tcase_add_loop_test(tests, only_a_regular_file_is_replaced, 0, COUNT_OF(refusals));
     tcase_add_test(tests, the_umask_decides_who_may_read);

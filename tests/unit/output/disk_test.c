@@ -31,6 +31,13 @@ static void assert_earlier_file_is_alone(int open_files)
     ck_assert_int_eq(sum_of_open_files(), open_files);
 }
 
+static bool copy_from(void *source, int file, struct error *cause)
+{
+    if (!copy_fd(file, *(int *)source))
+        return fail(cause, "%m");
+    return true;
+}
+
 /* Each format, and then a copy of a finished file; each with a failing disk, and with short memory. */
 START_TEST(a_failed_write_keeps_the_earlier_file)
 {
@@ -47,7 +54,7 @@ START_TEST(a_failed_write_keeps_the_earlier_file)
             fail_disk_after(n, STEP_BYTES);
         else
             fail_allocation_after(n);
-        bool written = pours ? atomic_file_copy(source, "out", &err)
+        bool written = pours ? atomic_file_write("out", copy_from, &source, &err)
                              : atomic_file_write_profile(profile, "out", format, &err);
         bool failed = by_disk ? disk_failed() : allocation_failed();
         if (written) {

@@ -1,0 +1,32 @@
+/* The names of output files. In a pattern, %p stands for the pid, %t for the local time (20260131-235959) and
+ * %% for a percent sign. With loop, %n stands for the number of the period. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "output/format.h"
+
+/* One file= option, or one -o flag. */
+struct file_option {
+    char *pattern;
+    enum format format;
+    bool is_stdout; /* the "-" of the command, which names no file; for `serve`, the HTTP response */
+};
+
+/* Checks the patterns, and sets the format of each file: to *format or, if format is NULL, by the file's
+ * ending. Stdout has no ending and gets pprof. If loop_ns is not 0, each period must get a name of its own.
+ */
+bool file_options_resolve(struct file_option *files, size_t count, const enum format *format, int64_t loop_ns,
+                          struct error *err);
+
+/* Whether the pattern has %letter. */
+bool file_pattern_has(const char *pattern, char letter);
+
+/* Returns the path for a pattern without %n; the caller frees it. Returns NULL, with err set, for an unknown
+ * % or if memory is short. */
+char *file_pattern_expand(const char *pattern, pid_t pid, int64_t unix_ns, struct error *err);
+
+/* Like file_pattern_expand, with this process's pid, and with number for the first %n. */
+char *options_path(const struct file_option *file, uint64_t number, int64_t unix_ns, struct error *err);

@@ -1,0 +1,45 @@
+/* The values of one request to the agent. To add an option, add a member here and a row to options/table.c.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "options/file_pattern.h"
+
+#define DEFAULT_NAME "default"
+
+enum action { ACTION_START, ACTION_STOP, ACTION_DUMP, ACTION_STATUS };
+
+enum { MAX_FILES = 16, MAX_IDLE_PATTERNS = 64 };
+
+/* The struct owns its strings. An option that has no default value is NULL or 0 unless it was given. */
+struct options {
+    char *text; /* the whole option string, as strict UTF-8 */
+    enum action action;
+    char *name;
+    char *filter;
+    char *skip;
+    char *group;
+    int64_t interval_ns;
+    int64_t duration_ns; /* 0: until stop or exit */
+    int64_t loop_ns;
+    int64_t keep_ns;
+    int64_t last_ns;
+    struct file_option files[MAX_FILES];
+    size_t file_count;  /* at least 1 for start; 0 for stop or dump means the files named at start */
+    bool default_file;  /* a start named no file, so files has the default one */
+    enum format format; /* the value of format=; writers use the format of each file_option instead */
+    bool threads;
+    bool busy;
+    char *idle[MAX_IDLE_PATTERNS];
+    size_t idle_count;
+    bool owners;
+    bool virtual;
+    bool native;
+    uint32_t depth;
+    size_t memlimit_bytes;
+    int signal; /* 0: the agent picks a free signal */
+    char *log;
+    char *reply;
+};
