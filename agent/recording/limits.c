@@ -1,5 +1,5 @@
 /* Divides a recording's share of memlimit between its profiles. */
-#include "agent/recording/recording_internal.h"
+#include "agent/recording/state.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "agent/recording/freeze.h"
-#include "agent/recording/recording_internal.h"
+#include "agent/recording/state.h"
 #include "agent/sample/sampler_lock.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"

@@ -1,7 +1,7 @@
 /* Gives a writer a recording's profile as it is now. A small profile is copied, which needs no wait for
  * the ticks that are under way. A large one is frozen instead, and a finished one is written as it is. */
 #include "agent/recording/freeze.h"
-#include "agent/recording/recording_internal.h"
+#include "agent/recording/state.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
 
