@@ -5,6 +5,7 @@
 #include "agent/control/dump.h"
 #include "agent/control/lifecycle.h"
 #include "agent/control/service_thread.h"
+#include "agent/recording/snapshot.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"

@@ -8,6 +8,8 @@
 
 #include "agent/control/disk.h"
 #include "agent/control/spare_fds.h"
+#include "agent/recording/rotation.h"
+#include "agent/recording/snapshot.h"
 #include "base/clock.h"
 #include "base/control_socket.h"
 #include "base/log.h"
@@ -114,7 +116,7 @@ static void write_period(void *context, struct profile *period, uint64_t number)
 
 void dump_ended_period(struct recording *recording)
 {
-    recording_upkeep(recording, &(struct period_sink){.context = recording, .take = write_period});
+    recording_poll(recording, &(struct period_sink){.context = recording, .take = write_period});
 }
 
 static void print_pprof_warning(const struct dump *dump)

@@ -6,6 +6,7 @@
 #include "agent/control/dump.h"
 #include "agent/control/spare_fds.h"
 #include "agent/engine/registry.h"
+#include "agent/recording/rotation.h"
 #include "base/clock.h"
 
 enum { MAX_UNSAVED = 3 }; /* each may hold as much memory as its memlimit */

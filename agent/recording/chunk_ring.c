@@ -11,13 +11,13 @@ static uint64_t length_of(const struct profile *profile)
     return (uint64_t)(times.duration_ns / times.interval_ns);
 }
 
-void chunk_ring_clear(struct chunk_ring *history)
+void chunk_ring_clear(struct chunk_ring *ring)
 {
-    while (history->count > 0)
-        profile_free(history->pieces[--history->count]);
+    while (ring->count > 0)
+        profile_free(ring->chunks[--ring->count]);
 }
 
-/* window is from profile_window, and not empty. */
+/* Adds a window of `from` to the end of `to`. window comes from profile_window, and is not empty. */
 static bool append(struct profile *to, const struct profile *from, struct tick_range window,
                    struct error *err)
 {
@@ -33,43 +33,53 @@ static bool append(struct profile *to, const struct profile *from, struct tick_r
     return true;
 }
 
-static void drop_oldest(struct chunk_ring *history)
+static void drop_oldest(struct chunk_ring *ring)
 {
-    profile_free(history->pieces[0]);
-    memmove(history->pieces, history->pieces + 1, --history->count * sizeof(struct profile *));
+    profile_free(ring->chunks[0]);
+    memmove(ring->chunks, ring->chunks + 1, --ring->count * sizeof(struct profile *));
 }
 
-void chunk_ring_add(struct chunk_ring *history, struct profile *period)
+/* False if the newest chunk is long enough already, or if memory is short. */
+static bool append_to_newest(struct chunk_ring *ring, const struct profile *period)
 {
-    struct profile *newest = history->count > 0 ? history->pieces[history->count - 1] : NULL;
-    if (newest && length_of(newest) * PIECES_KEPT < history->keep_ticks &&
-        append(newest, period, (struct tick_range){0, length_of(period)}, &(struct error){0}))
+    if (ring->count == 0)
+        return false;
+    struct profile *newest = ring->chunks[ring->count - 1];
+    if (length_of(newest) * CHUNKS_KEPT >= ring->keep_ticks)
+        return false;
+    return append(newest, period, (struct tick_range){0, length_of(period)}, &(struct error){0});
+}
+
+void chunk_ring_add(struct chunk_ring *ring, struct profile *period)
+{
+    if (append_to_newest(ring, period))
         profile_free(period);
     else
-        history->pieces[history->count++] = period;
+        ring->chunks[ring->count++] = period;
     uint64_t ticks = 0;
-    for (size_t i = 1; i < history->count; i++)
-        ticks += length_of(history->pieces[i]);
-    if (ticks >= history->keep_ticks || history->count == PIECES_IN_MEMORY)
-        drop_oldest(history);
+    for (size_t i = 1; i < ring->count; i++)
+        ticks += length_of(ring->chunks[i]);
+    if (ticks >= ring->keep_ticks || ring->count == CHUNKS_IN_MEMORY)
+        drop_oldest(ring);
 }
 
 /* Fills result, which is new, and returns it. Frees it on failure. */
-static struct profile *gather(struct profile *result, const struct chunk_ring *history,
-                              const struct profile *latest, uint64_t ticks, struct error *err)
+static struct profile *merge_last(struct profile *result, const struct chunk_ring *ring,
+                                  const struct profile *latest, uint64_t ticks, struct error *err)
 {
     struct profile_times times = profile_times(latest);
-    profile_set_times(result, &(struct profile_times){times.interval_ns, times.start_unix_ns, 0});
+    profile_set_times(result, &(struct profile_times){.interval_ns = times.interval_ns,
+                                                      .start_unix_ns = times.start_unix_ns});
     profile_begin_timeline(result, first_bucket_ticks(times.interval_ns));
-    uint64_t later = length_of(latest); /* from the piece in hand on */
-    for (size_t i = 0; i < history->count; i++)
-        later += length_of(history->pieces[i]);
-    for (size_t i = 0; i <= history->count; i++) {
-        const struct profile *piece = i < history->count ? history->pieces[i] : latest;
-        uint64_t skipped = later > ticks ? later - ticks : 0;
-        later -= length_of(piece);
-        struct tick_range window = profile_window(piece, (struct tick_range){skipped, UINT64_MAX});
-        if (skipped < length_of(piece) && !append(result, piece, window, err)) {
+    uint64_t remaining = length_of(latest); /* from the start of chunk i to the end */
+    for (size_t i = 0; i < ring->count; i++)
+        remaining += length_of(ring->chunks[i]);
+    for (size_t i = 0; i <= ring->count; i++) {
+        const struct profile *chunk = i < ring->count ? ring->chunks[i] : latest;
+        uint64_t skipped = remaining > ticks ? remaining - ticks : 0;
+        remaining -= length_of(chunk);
+        struct tick_range window = profile_window(chunk, (struct tick_range){skipped, UINT64_MAX});
+        if (skipped < length_of(chunk) && !append(result, chunk, window, err)) {
             profile_free(result);
             return NULL;
         }
@@ -77,11 +87,11 @@ static struct profile *gather(struct profile *result, const struct chunk_ring *h
     return result;
 }
 
-struct profile *chunk_ring_last(const struct chunk_ring *history, const struct profile *latest,
-                                uint64_t ticks, size_t limit_bytes, struct error *err)
+struct profile *chunk_ring_last(const struct chunk_ring *ring, const struct profile *latest, uint64_t ticks,
+                                size_t limit_bytes, struct error *err)
 {
     struct profile *result = profile_new(limit_bytes, err);
-    return result ? gather(result, history, latest, ticks, err) : NULL;
+    return result ? merge_last(result, ring, latest, ticks, err) : NULL;
 }
 
 struct profile *chunk_ring_last_in_place(const struct profile *profile, uint64_t ticks, size_t limit_bytes,
@@ -91,26 +101,26 @@ struct profile *chunk_ring_last_in_place(const struct profile *profile, uint64_t
     if (!result)
         return NULL;
     profile_borrow_tree(result, profile);
-    return gather(result, &(struct chunk_ring){0}, profile, ticks, err);
+    return merge_last(result, &(struct chunk_ring){0}, profile, ticks, err);
 }
 
-void chunk_ring_add_totals(const struct chunk_ring *history, struct profile *profile)
+void chunk_ring_add_totals(const struct chunk_ring *ring, struct profile *profile)
 {
     struct profile_times times = profile_times(profile);
-    for (size_t i = 0; i < history->count; i++) {
-        struct profile_totals totals = profile_totals(history->pieces[i]);
+    for (size_t i = 0; i < ring->count; i++) {
+        struct profile_totals totals = profile_totals(ring->chunks[i]);
         profile_add_totals(profile, &totals);
-        times.duration_ns += profile_times(history->pieces[i]).duration_ns;
+        times.duration_ns += profile_times(ring->chunks[i]).duration_ns;
     }
-    if (history->keep_ticks)
-        times.duration_ns = earlier_of(times.duration_ns, (int64_t)history->keep_ticks * times.interval_ns);
+    if (ring->keep_ticks)
+        times.duration_ns = earlier_of(times.duration_ns, (int64_t)ring->keep_ticks * times.interval_ns);
     profile_set_times(profile, &times);
 }
 
-size_t chunk_ring_allocated_bytes(const struct chunk_ring *history)
+size_t chunk_ring_allocated_bytes(const struct chunk_ring *ring)
 {
     size_t bytes = 0;
-    for (size_t i = 0; i < history->count; i++)
-        bytes += profile_allocated_bytes(history->pieces[i]);
+    for (size_t i = 0; i < ring->count; i++)
+        bytes += profile_allocated_bytes(ring->chunks[i]);
     return bytes;
 }

@@ -7,10 +7,10 @@
 /* What the allocator does not see: the library's own pages, and the stacks of the agent's threads. */
 #define UNALLOCATED_BYTES ((size_t)1 << 20)
 
-/* Likewise for what the JVM itself allocates when an agent looks at a thread. */
+/* The allocator does not see what the JVM allocates for each thread that an agent examines, either. */
 #define JVM_THREAD_BYTES ((size_t)384)
 
-/* Likewise for the pages of other libraries' unwind tables, which become resident as they are read. */
+/* Nor does it see the pages of other libraries' unwind tables, which become resident as they are read. */
 #define UNWIND_TABLE_BYTES ((size_t)2 << 20)
 
 #define MIN_SHARE_BYTES ((size_t)512 << 10)
@@ -18,46 +18,46 @@
 /* Low enough that the default memlimit holds with 10,000 threads. */
 #define MAX_USEFUL_BYTES ((size_t)16 << 20)
 
-static size_t all_held_bytes; /* the sum over all budgets */
-static size_t untouched_bytes;
+static size_t all_allocated_bytes; /* the sum over all budgets */
+static size_t untouched_bytes;     /* allocated but not resident */
 
-void budget_prepare_update(void)
+void memory_budget_prepare_update(void)
 {
     allocator_trim(); /* the slabs that a write left empty are no overhead */
     untouched_bytes = allocator_untouched_bytes();
 }
 
-/* What the profiles get even if the overhead leaves them nothing. It grows with the threads, as the overhead
- * does: a recording that pays for thousands of threads should not then lose their stacks to save a little
- * more. About two thirds of a share are reserved for writing, so the profiles stay near memlimit at most. */
-static size_t least_share_bytes(const struct budget *budget, const struct budget_needs *needs)
+/* What the profiles get even if the overhead uses up the limit. This minimum grows with the number of
+ * threads, as the overhead does: a recording that pays for thousands of threads should not lose their stacks
+ * to save a little more. About two thirds of a share are reserved for writing, so even with a share of three
+ * times memlimit the profiles themselves hold about memlimit. */
+static size_t min_share_bytes(const struct memory_budget *budget, const struct memory_needs *needs)
 {
-    size_t most_bytes = min_u64(3 * budget->limit_bytes, MAX_USEFUL_BYTES);
-    return max_u64(min_u64(MIN_SHARE_BYTES, budget->limit_bytes), min_u64(needs->useful_bytes, most_bytes));
+    size_t max_bytes = min_u64(3 * budget->limit_bytes, MAX_USEFUL_BYTES);
+    return max_u64(min_u64(MIN_SHARE_BYTES, budget->limit_bytes), min_u64(needs->useful_bytes, max_bytes));
 }
 
-void budget_update(struct budget *budget, const struct budget_needs *needs)
+void memory_budget_update(struct memory_budget *budget, const struct memory_needs *needs)
 {
-    all_held_bytes += needs->held_bytes - budget->held_bytes;
-    budget->held_bytes = needs->held_bytes;
+    all_allocated_bytes += needs->allocated_bytes - budget->allocated_bytes;
+    budget->allocated_bytes = needs->allocated_bytes;
     size_t resident_bytes = allocator_resident_bytes();
-    size_t measured_bytes = resident_bytes - min_u64(all_held_bytes + untouched_bytes, resident_bytes);
+    size_t measured_bytes = resident_bytes - min_u64(all_allocated_bytes + untouched_bytes, resident_bytes);
     budget->overhead_bytes = measured_bytes + needs->growth_bytes + UNALLOCATED_BYTES +
-                             PROFILE_WRITE_BUFFER_BYTES +
-                             min_u64(BUDGET_SMALL_COPY_BYTES, budget->limit_bytes);
+                             PROFILE_WRITE_BUFFER_BYTES + min_u64(SMALL_COPY_BYTES, budget->limit_bytes);
     budget->overhead_bytes += needs->threads * JVM_THREAD_BYTES;
     if (needs->has_native_frames)
         budget->overhead_bytes += UNWIND_TABLE_BYTES;
     /* A margin, since a full profile cannot give anything back when more threads start. */
     size_t usable_bytes = budget->limit_bytes - budget->limit_bytes / 32;
     size_t left_bytes = usable_bytes - min_u64(budget->overhead_bytes, usable_bytes);
-    budget->share_bytes = max_u64(left_bytes, least_share_bytes(budget, needs));
+    budget->share_bytes = max_u64(left_bytes, min_share_bytes(budget, needs));
     size_t needed_bytes = budget->overhead_bytes + max_u64(budget->share_bytes, needs->committed_bytes);
     budget->bound_bytes = max_u64(needed_bytes, budget->limit_bytes);
 }
 
-void budget_close(struct budget *budget)
+void memory_budget_close(struct memory_budget *budget)
 {
-    all_held_bytes -= budget->held_bytes;
-    budget->held_bytes = 0;
+    all_allocated_bytes -= budget->allocated_bytes;
+    budget->allocated_bytes = 0;
 }

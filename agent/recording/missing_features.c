@@ -4,36 +4,39 @@
 
 #include "base/clock.h"
 
-static const char *const losses[JVM_FEATURE_COUNT] = {
+static const char *const consequences[JVM_FEATURE_COUNT] = {
     [JVM_LOCK_OWNERS] = "lock owners are missing",
     [JVM_VIRTUAL_THREADS] = "virtual threads show only as their carriers",
     [JVM_RENAME_HOOK] = "renames are seen up to a second late",
     [JVM_EXIT_HOOK] = "some kinds of exit would lose the profile",
 };
 
-/* The fallback's own note covers what it never has. */
-static bool is_wanted(const struct recording_stats *stats, enum jvm_feature feature)
+/* Whether the recording would use the feature. The fallback never has lock owners or virtual threads, and its
+ * own note says so. */
+static bool is_wanted(const struct options *options, const struct engine_stats *now, enum jvm_feature feature)
 {
-    bool uses_walker = !stats->now.sampler.uses_fallback;
+    bool uses_walker = !now->sampler.uses_fallback;
     if (feature == JVM_LOCK_OWNERS)
-        return uses_walker && stats->options->owners;
+        return uses_walker && options->owners;
     if (feature == JVM_VIRTUAL_THREADS)
-        return uses_walker && stats->options->virtual;
+        return uses_walker && options->virtual;
     return true;
 }
 
-static void print_missing_features(const struct recording_stats *stats, const char *prefix, FILE *out)
+static void print_features(const struct options *options, const struct engine_stats *at_start,
+                           const struct engine_stats *now, const char *prefix, FILE *out)
 {
     for (enum jvm_feature feature = 0; feature < JVM_FEATURE_COUNT; feature++) {
-        if (!(stats->at_start.sampler.missing_features & 1U << feature) || !is_wanted(stats, feature))
+        if (!(at_start->sampler.missing_features & 1U << feature) || !is_wanted(options, now, feature))
             continue;
-        bool is_still_missing = stats->now.sampler.missing_features & 1U << feature;
+        bool is_still_missing = now->sampler.missing_features & 1U << feature;
         fprintf(out, "%s%s%s: %s\n", prefix, is_still_missing ? "" : "in the first part of the recording, ",
-                losses[feature], jvm_why_missing(feature));
+                consequences[feature], jvm_why_missing(feature));
     }
 }
 
-static void print_fallback(const struct recording_stats *stats, const char *prefix, FILE *out)
+static void print_fallback(const struct options *options, const struct engine_stats *at_start,
+                           const struct engine_stats *now, const char *prefix, FILE *out)
 {
     const uint64_t notable_ticks = 20;
     fprintf(out, "%sthe fallback took the stacks, since %s\n", prefix, jvm_fallback_cause());
@@ -41,20 +44,21 @@ static void print_fallback(const struct recording_stats *stats, const char *pref
             "%sthe fallback shows running code at its next safepoint, no lock owners, and carriers for "
             "virtual threads\n",
             prefix);
-    uint64_t ticks = stats->now.sampler.ticks - stats->at_start.sampler.ticks;
-    uint64_t rounds = stats->now.sampler.fallback.rounds - stats->at_start.sampler.fallback.rounds;
+    uint64_t ticks = now->sampler.ticks - at_start->sampler.ticks;
+    uint64_t rounds = now->sampler.fallback.rounds - at_start->sampler.fallback.rounds;
     if (ticks < notable_ticks || rounds >= ticks / 2)
         return;
-    uint64_t period_ns = ticks * (uint64_t)stats->options->interval_ns / (rounds > 0 ? rounds : 1);
+    uint64_t period_ns = ticks * (uint64_t)options->interval_ns / (rounds > 0 ? rounds : 1);
     fprintf(out,
             "%sthe fallback could look at a thread only every %" PRIu64
             " ms: totals hold, but shares are rough\n",
             prefix, period_ns / NS_PER_MS);
 }
 
-void shortfalls_print(const struct recording_stats *stats, const char *prefix, FILE *out)
+void missing_features_print(const struct options *options, const struct engine_stats *at_start,
+                            const struct engine_stats *now, const char *prefix, FILE *out)
 {
-    if (stats->now.sampler.uses_fallback)
-        print_fallback(stats, prefix, out);
-    print_missing_features(stats, prefix, out);
+    if (now->sampler.uses_fallback)
+        print_fallback(options, at_start, now, prefix, out);
+    print_features(options, at_start, now, prefix, out);
 }

@@ -1,17 +1,23 @@
-/* Gives a writer a recording's profile as it is now. A small profile is copied, which needs no wait for
- * the ticks that are under way. A large one is frozen instead, and a finished one is written as it is. */
+/* A small profile is copied, which needs no wait for the samples that are under way. A large one is frozen
+ * instead, and a finished one is written as it is. */
+#include "agent/recording/snapshot.h"
+
 #include "agent/recording/freeze.h"
+#include "agent/recording/limits.h"
+#include "agent/recording/metadata.h"
+#include "agent/recording/recording.h"
 #include "agent/recording/state.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
 
 static bool is_small(const struct recording *recording, const struct profile *profile)
 {
-    size_t most_bytes = max_u64(recording->budget.share_bytes / 3, BUDGET_SMALL_COPY_BYTES);
-    return recording->options.keep_ns || profile_totals(profile).bytes <= most_bytes;
+    size_t max_bytes = max_u64(recording->budget.share_bytes / 3, SMALL_COPY_BYTES);
+    return recording->options.keep_ns || profile_totals(profile).bytes <= max_bytes;
 }
 
-/* With the open spans. NULL if the copy would not be small, or if memory is short. */
+/* Copies the current profile and adds the open batches. NULL if the copy would not be small, or if memory is
+ * short. */
 static struct profile *copy_current(struct recording *recording, struct recording_stats *stats)
 {
     struct engine *engine = recording->subscription.engine;
@@ -19,7 +25,7 @@ static struct profile *copy_current(struct recording *recording, struct recordin
     struct aggregator copy = *recording->current;
     const struct profile *current = copy.profile;
     copy.end_tick = min_u64(copy.end_tick, tick);
-    *stats = recording_measure(recording, copy.end_tick);
+    *stats = recording_read_stats(recording, copy.end_tick);
     stats->profile_bytes = profile_allocated_bytes(current);
     copy.profile = NULL;
     copy.cache = (struct aggregator_cache){0};
@@ -28,8 +34,8 @@ static struct profile *copy_current(struct recording *recording, struct recordin
     if (copy.profile)
         engine_snapshot(engine, &copy);
     bool is_copied = copy.profile && is_small(recording, copy.profile);
-    if (is_copied && profile_totals(copy.profile).bytes > BUDGET_SMALL_COPY_BYTES)
-        recording_make_room(recording, profile_totals(copy.profile).bytes);
+    if (is_copied && profile_totals(copy.profile).bytes > SMALL_COPY_BYTES)
+        recording_divide_share(recording, profile_totals(copy.profile).bytes);
     engine_unlock(engine);
     if (!is_copied) {
         profile_free(copy.profile);
@@ -55,8 +61,9 @@ static struct profile *freeze_current(struct recording *recording, struct record
     if (!freeze_profile(recording->subscription.engine, current, supplement_bytes, err))
         return NULL;
     engine_lock(recording->subscription.engine);
-    *stats = recording_measure(recording, current->frozen_tick);
-    /* Later the supplement and the profile that it is added to must both fit, so it gets half of the rest. */
+    *stats = recording_read_stats(recording, current->frozen_tick);
+    /* When the profile is thawed, the supplement and its copy in the profile must both fit. So the supplement
+     * gets half of what is left. */
     size_t share_bytes = recording->budget.share_bytes;
     size_t left_bytes = share_bytes - min_u64(profile_totals(current->frozen).bytes, share_bytes);
     profile_set_limit(current->profile, max_u64(left_bytes / 2, supplement_bytes));
@@ -72,7 +79,7 @@ static struct profile *take_current(struct recording *recording, struct recordin
 {
     *is_view = true;
     if (recording_is_finished(recording)) {
-        *stats = recording->last;
+        *stats = recording->final_stats;
         return view_of(recording, recording->current, stats, err);
     }
     struct profile *copy = copy_current(recording, stats);
@@ -90,7 +97,7 @@ static struct profile *take_totals(struct recording *recording, struct recording
     uint64_t tick = engine ? engine_lock(engine) : recording->end_tick;
     struct aggregator so_far = *recording->current;
     so_far.end_tick = min_u64(so_far.end_tick, tick);
-    *stats = recording_measure(recording, so_far.end_tick);
+    *stats = recording_read_stats(recording, so_far.end_tick);
     stats->profile_bytes = profile_allocated_bytes(so_far.profile);
     struct profile_totals totals = profile_totals(so_far.profile);
     if (engine) {
@@ -100,7 +107,7 @@ static struct profile *take_totals(struct recording *recording, struct recording
     profile_add_totals(result, &totals);
     so_far.profile = result;
     recording_set_times(recording, &so_far);
-    chunk_ring_add_totals(&recording->history, result);
+    chunk_ring_add_totals(&recording->ring, result);
     return result;
 }
 
@@ -111,12 +118,15 @@ static struct profile *take_last(struct recording *recording, int64_t last_ns, s
     struct profile *latest = take_current(recording, stats, &is_view, err);
     if (!latest || last_ns <= 0)
         return latest;
-    /* The result holds no more than its sources, which are within the limit, and must lose nothing. */
-    size_t limit_bytes = 2 * max_u64(recording->options.memlimit_bytes, PIECES_IN_MEMORY * MIN_PROFILE_BYTES);
+    /* The limit is generous because the result must lose nothing. It holds no more than its sources, which
+     * are within memlimit. */
+    size_t limit_bytes = 2 * max_u64(recording->options.memlimit_bytes, CHUNKS_IN_MEMORY * MIN_PROFILE_BYTES);
     uint64_t ticks = recording_ticks_in(recording, last_ns);
-    struct profile *result = is_view && recording->history.count == 0
-                                 ? chunk_ring_last_in_place(latest, ticks, limit_bytes, err)
-                                 : chunk_ring_last(&recording->history, latest, ticks, limit_bytes, err);
+    struct profile *result;
+    if (is_view && recording->ring.count == 0)
+        result = chunk_ring_last_in_place(latest, ticks, limit_bytes, err);
+    else
+        result = chunk_ring_last(&recording->ring, latest, ticks, limit_bytes, err);
     profile_free(latest);
     return result;
 }
@@ -131,7 +141,7 @@ struct profile *recording_snapshot(struct recording *recording, int64_t last_ns,
         thaw_profile(recording->subscription.engine, recording->current);
     struct profile *snapshot = last_ns == TOTALS_ONLY ? take_totals(recording, stats, err)
                                                       : take_last(recording, last_ns, stats, err);
-    if (snapshot && recording_describe(recording, snapshot, stats, err))
+    if (snapshot && recording_add_metadata(recording, snapshot, stats, err))
         return snapshot;
     profile_free(snapshot);
     return NULL;

@@ -9,7 +9,7 @@
 #include "base/minmax.h"
 #include "profile/debug_data.h"
 
-/* Not by %f, whose decimal point follows the application's locale. */
+/* Avoids %f, whose decimal point follows the application's locale. */
 static void print_tenths(FILE *out, const char *name, double value, const char *unit)
 {
     uint64_t tenths = (uint64_t)(value * 20 + 1) / 2;
@@ -21,24 +21,24 @@ static double percent(double part, double whole)
     return whole > 0 ? 100 * part / whole : 0;
 }
 
-static void print_unseen(const struct recording_stats *stats, const char *prefix, FILE *out)
+static void print_unsampled_vthreads(const struct recording_stats *stats, const char *prefix, FILE *out)
 {
-    const struct vthread_stats *survey = &stats->now.vthreads;
+    const struct vthread_stats *vthreads = &stats->now.vthreads;
     const char *carriers = "so they show only while they have a carrier, under its name";
-    if (*survey->failure.message)
+    if (*vthreads->failure.message)
         fprintf(out, "%svirtual threads are not followed, %s: %s\n", prefix, carriers,
-                survey->failure.message);
+                vthreads->failure.message);
     else if (!stats->options->virtual && jvm_virtual_in_use())
         fprintf(out, "%svirtual threads are not followed with virtual=off, %s\n", prefix, carriers);
-    else if (survey->began && !survey->sees_all)
+    else if (vthreads->began && !vthreads->sees_all)
         fprintf(out,
                 "%swith -Djdk.trackAllThreads=false, the waits of virtual threads that no executor of the "
                 "JDK started cannot be seen\n",
                 prefix);
 }
 
-/* A dump waits for no survey, so a tick or two are usual. */
-static void print_unsurveyed(const struct recording_stats *stats, const char *prefix, FILE *out)
+/* A dump does not wait for the sampler of virtual threads, so it is normal that a tick or two are missing. */
+static void print_vthread_lag(const struct recording_stats *stats, const char *prefix, FILE *out)
 {
     const uint64_t notable_ms = 100;
     uint64_t ticks = stats->end_tick - min_u64(stats->now.vthreads.done_ticks, stats->end_tick);
@@ -53,7 +53,7 @@ static void print_unsurveyed(const struct recording_stats *stats, const char *pr
 static void print_losses(const struct recording_stats *stats, const struct profile *profile,
                          const char *prefix, FILE *out)
 {
-    print_unsurveyed(stats, prefix, out);
+    print_vthread_lag(stats, prefix, out);
     if (stats->ended_early)
         fprintf(out, "%smemory ran out, so the recording ended early\n", prefix);
     if (profile_totals(profile).starved || stats->now.starved)
@@ -61,12 +61,13 @@ static void print_losses(const struct recording_stats *stats, const struct profi
                 prefix);
 }
 
-static int64_t cpu_ns_of(const struct engine_stats *facts)
+static int64_t cpu_ns_of(const struct engine_stats *engine)
 {
-    return facts->cpu_ns + facts->vthreads.cpu_ns + facts->sampler.fallback.cpu_ns;
+    return engine->cpu_ns + engine->vthreads.cpu_ns + engine->sampler.fallback.cpu_ns;
 }
 
-/* Passes get a CPU when other threads give it up, so late ones are not only fewer but also not at random. */
+/* A late sampler gets a CPU when other threads give it up. So its samples are not only fewer, but also
+ * biased. */
 static void print_lateness(const struct recording_stats *stats, FILE *out)
 {
     const uint64_t notable_ticks = 500;
@@ -93,15 +94,15 @@ static void print_notes(const struct recording_stats *stats, FILE *out)
                 PROFILE_NOTE
                 "virtual threads without a carrier are a random sample, weighted by up to %" PRIu64 "\n",
                 max_weight(stats));
-    print_unseen(stats, PROFILE_NOTE, out);
+    print_unsampled_vthreads(stats, PROFILE_NOTE, out);
     print_lateness(stats, out);
-    uint64_t looks = stats->now.owners.lookups;
+    uint64_t lookups = stats->now.owners.lookups;
     uint64_t skipped = stats->now.owners.skipped;
-    if (skipped > looks / 20)
+    if (skipped > lookups / 20)
         fprintf(out,
                 PROFILE_NOTE "too many locks were waited for to look at each at every tick: in %" PRIu64
                              "%% of the looks, the owner is missing or its stack is an earlier one\n",
-                100 * skipped / looks);
+                100 * skipped / lookups);
 }
 
 void recording_stats_print(const struct recording_stats *stats, const struct profile *profile, FILE *out)
@@ -133,7 +134,7 @@ void recording_stats_print(const struct recording_stats *stats, const struct pro
                  percent((double)(cpu_ns_of(&stats->now) - cpu_ns_of(&stats->at_start)),
                          (double)(sampler->ticks - before->ticks) * (double)times.interval_ns),
                  "% of a core");
-    shortfalls_print(stats, PROFILE_NOTE, out);
+    missing_features_print(stats->options, &stats->at_start, &stats->now, PROFILE_NOTE, out);
     if (totals.overflow_ticks > 0)
         fputs(PROFILE_NOTE
               "the profile reached memlimit, and the stacks that did not fit are under [overflow]\n",
@@ -169,12 +170,22 @@ void recording_stats_print_warnings(const struct recording_stats *stats, const s
                 "; to see inlined methods there, launch with " DEBUG_DATA_FLAGS "\n",
                 unresolved_ticks, totals.ticks);
     if (stats->options->virtual)
-        print_unseen(stats, "", out);
-    shortfalls_print(stats, "", out);
+        print_unsampled_vthreads(stats, "", out);
+    missing_features_print(stats->options, &stats->at_start, &stats->now, "", out);
     print_losses(stats, profile, "", out);
 }
 
-bool recording_stats_comment(const struct recording_stats *stats, struct profile *profile, struct error *err)
+/* Each line of text ends in a newline. Changes text. */
+static bool add_each_line(struct profile *profile, char *text, struct error *err)
+{
+    for (char *line = strsep(&text, "\n"); text; line = strsep(&text, "\n"))
+        if (!profile_comment(profile, line, err))
+            return false;
+    return true;
+}
+
+bool recording_stats_add_comments(const struct recording_stats *stats, struct profile *profile,
+                                  struct error *err)
 {
     profile_add_sampling(profile, &(struct profile_sampling){.max_weight = max_weight(stats)});
     char *text = NULL;
@@ -183,10 +194,11 @@ bool recording_stats_comment(const struct recording_stats *stats, struct profile
     if (!out)
         return fail(err, "out of memory");
     recording_stats_print(stats, profile, out);
-    bool good = (fclose(out) == 0 && text) || fail(err, "out of memory");
-    char *rest = text;
-    for (char *line; good && (line = strsep(&rest, "\n")) && rest;)
-        good = profile_comment(profile, line, err);
+    bool added;
+    if (fclose(out) == 0 && text)
+        added = add_each_line(profile, text, err);
+    else
+        added = fail(err, "out of memory");
     free(text);
-    return good;
+    return added;
 }

@@ -1,4 +1,5 @@
-/* How a recording is doing, as "name: value" lines for status and for a profile's comments. */
+/* A recording's counters and warnings, as text for `status`, for the answer to a dump and for a profile's
+ * comments. */
 #pragma once
 
 #include <stdio.h>
@@ -9,20 +10,21 @@
 struct recording_stats {
     const struct options *options;
     struct thread_counts threads;
-    struct engine_stats at_start; /* the feed may be older than the recording */
+    struct engine_stats at_start; /* the engine may be older than the recording */
     struct engine_stats now;
-    uint64_t end_tick; /* of the profile, in the feed's schedule */
+    uint64_t end_tick; /* of the profile, in the engine's schedule */
     size_t profile_bytes;
-    struct budget budget;
-    bool ended_early; /* for want of memory */
+    struct memory_budget budget;
+    bool ended_early; /* because memory ran out */
 };
 
-/* profile is a snapshot of the recording. */
+/* Prints "name: value" lines, and then the notes. profile is a snapshot of the recording. */
 void recording_stats_print(const struct recording_stats *stats, const struct profile *profile, FILE *out);
 
-/* A line for each thing that makes the profile less than it should be. */
+/* Prints a line for each thing that the profile lacks. */
 void recording_stats_print_warnings(const struct recording_stats *stats, const struct profile *profile,
                                     FILE *out);
 
-/* False, with err set, if memory is short. */
-bool recording_stats_comment(const struct recording_stats *stats, struct profile *profile, struct error *err);
+/* Adds the lines of recording_stats_print to the profile. False, with err set, if memory is short. */
+bool recording_stats_add_comments(const struct recording_stats *stats, struct profile *profile,
+                                  struct error *err);

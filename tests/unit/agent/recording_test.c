@@ -4,6 +4,8 @@
 
 #include "agent/engine/registry.h"
 #include "agent/recording/recording.h"
+#include "agent/recording/rotation.h"
+#include "agent/recording/snapshot.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "profile/model.h"
@@ -97,7 +99,7 @@ static void dump(struct actor *actor, int64_t last_ns)
 static void keep_up(struct actor *actor)
 {
     if (actor->recording)
-        recording_upkeep(actor->recording, &(struct period_sink){actor, take_period});
+        recording_poll(actor->recording, &(struct period_sink){actor, take_period});
 }
 
 static void stop(struct actor *actor)
