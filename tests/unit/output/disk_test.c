@@ -1,5 +1,6 @@
 /* Fails the Nth file operation or allocation of each writer and reader, for every N. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -33,9 +34,10 @@ static void assert_earlier_file_is_alone(int open_files)
 
 static bool copy_from(void *source, int file, struct error *cause)
 {
-    if (!copy_fd(file, *(int *)source))
-        return fail(cause, "%m");
-    return true;
+    if (copy_fd(file, *(int *)source))
+        return true;
+    snprintf(cause->message, sizeof cause->message, "%m");
+    return false;
 }
 
 /* Each format, and then a copy of a finished file; each with a failing disk, and with short memory. */
