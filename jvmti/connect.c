@@ -105,7 +105,7 @@ static bool has_started(struct error *err)
 static bool register_events(struct error *err)
 {
     jvmtiEventCallbacks events = {.VMInit = on_vm_init, .VMDeath = on_vm_death};
-    threads_set_callbacks(&events);
+    thread_events_set_callbacks(&events);
     gc_pauses_set_callbacks(&events);
     jvmtiError code = (*jvm_env.jvmti)->SetEventCallbacks(jvm_env.jvmti, &events, sizeof events);
     if (!jvmti_check(code, "take callbacks", err))

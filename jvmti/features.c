@@ -23,7 +23,9 @@ static bool prepare_lock_owners(JNIEnv *jni, struct error *err)
 {
     if (!layout.jdk)
         return fail(err, "the fallback does not read objects");
-    return heap_layout_init(jni, err) && lock_layout_init(jni, err);
+    if (!heap_layout_init(jni, err))
+        return false;
+    return lock_layout_init(jni, err);
 }
 
 static bool prepare_virtual_threads(JNIEnv *jni, struct error *err)

@@ -110,13 +110,19 @@ static bool choose_walker(JNIEnv *jni)
     }
     connect_prepare_safe_read();
     jvm_env.knows_tids = layout_init_thread_ids(&fallback_cause);
-    if (!jvm_env.knows_tids || !find_thread_key(jni, &fallback_cause) ||
-        !layout_init_walker(jvm_env.jdk_version, &fallback_cause) || layout.jdk->tested)
+    if (!jvm_env.knows_tids)
         return true;
-    enum walker_check_result verdict = walker_check(jni, has_compiler(), &fallback_cause);
-    if (verdict != WALKER_AGREES)
+    if (!find_thread_key(jni, &fallback_cause))
+        return true;
+    if (!layout_init_walker(jvm_env.jdk_version, &fallback_cause))
+        return true;
+    if (layout.jdk->tested)
+        return true;
+    /* On a JDK that we have not tested, use the walker only if its stacks agree with JVMTI's. */
+    enum walker_check_result result = walker_check(jni, has_compiler(), &fallback_cause);
+    if (result != WALKER_AGREES)
         layout.jdk = NULL;
-    return verdict != WALKER_UNCHECKED;
+    return result != WALKER_UNCHECKED;
 }
 
 const char *jvm_fallback_cause(void)
@@ -138,7 +144,7 @@ bool jvm_init(struct error *err)
         enable_debug_non_safepoints();
     }
     /* A recording keeps the walker or the fallback from start to end. */
-    if (!has_chosen && !threads_are_watched())
+    if (!has_chosen && !thread_events_have_listener())
         has_chosen = choose_walker(jni);
     if (!jvm_env.system_group)
         find_system_group(jni);
@@ -151,5 +157,5 @@ int64_t jvm_poll(void)
     JNIEnv *jni = current_jni();
     features_poll(jni);
     zgc_heal_poll(jni);
-    return threads_poll(jni);
+    return thread_events_poll(jni);
 }

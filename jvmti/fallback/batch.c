@@ -11,12 +11,13 @@
 #include "jvmti/os/proc_task.h"
 #include "jvmti/threads/thread_events.h"
 
-static bool has_handshakes; /* so one thread's stack can be had without stopping the others */
+static bool has_handshakes; /* if so, one thread's stack can be taken without stopping the others */
 static bool has_fine_clocks;
 static bool may_have_virtual_threads;
 static jclass virtual_thread_class;
 
-/* A clock that counts in steps, as gVisor's does, can stand still although its thread has moved. */
+/* Whether a thread's CPU clock advances between any two readings. A clock that counts in steps, as gVisor's
+ * does, can stand still although its thread has moved. */
 static bool clocks_are_fine(void)
 {
     for (int i = 0; i < 3; i++) {
@@ -39,7 +40,8 @@ void batch_prepare(int jdk_version)
         jni_cache_class(current_jni(), &virtual_thread_class, "java.lang.VirtualThread");
 }
 
-/* While JVMTI takes any thread's stack, no virtual thread can be mounted or unmounted. */
+/* Without handshakes, each call needs a safepoint. With virtual threads, none of them can be mounted or
+ * unmounted while JVMTI takes any stack. */
 static bool each_call_stops_the_application(void)
 {
     if (!has_handshakes)
@@ -48,29 +50,30 @@ static bool each_call_stops_the_application(void)
            (!virtual_thread_class || jni_class_is_initialised(virtual_thread_class));
 }
 
-/* 0 if it is not known. The kernel's id of a thread is missing if the JVM does not export it. */
+/* The thread's CPU time, or 0 if it is not known. Asks JVMTI if there is no tid, which happens if the JVM
+ * does not export tids. */
 static int64_t cpu_ns_of(const struct jvm_thread *thread)
 {
     if (!has_fine_clocks)
         return 0;
     if (thread->tid)
         return proc_task_cpu_ns(thread->tid);
-    struct thread_entry *entry = threads_pin(thread);
+    struct thread_entry *entry = thread_entry_pin(thread);
     if (!entry)
         return 0;
     jlong cpu_ns = 0;
-    jvmtiError code = (*jvm_env.jvmti)->GetThreadCpuTime(jvm_env.jvmti, threads_object(entry), &cpu_ns);
-    threads_unpin(current_jni(), entry);
+    jvmtiError code = (*jvm_env.jvmti)->GetThreadCpuTime(jvm_env.jvmti, thread_entry_object(entry), &cpu_ns);
+    thread_entry_unpin(current_jni(), entry);
     return code == JVMTI_ERROR_NONE ? cpu_ns : 0;
 }
 
-static bool wants_a_cpu(const struct jvm_thread *thread)
+static bool is_runnable(const struct jvm_thread *thread)
 {
     int64_t before_ns = cpu_ns_of(thread);
     return cpu_ns_of(thread) != before_ns || proc_task_is_runnable(thread->tid);
 }
 
-/* has_run tells whether the thread has used the CPU since the look before. */
+/* has_run tells whether the thread has used the CPU since the previous snapshot. */
 static enum jvm_activity activity_of(const jvmtiStackInfo *info, const struct jvm_thread *thread,
                                      bool has_run)
 {
@@ -80,65 +83,68 @@ static enum jvm_activity activity_of(const jvmtiStackInfo *info, const struct jv
         return JVM_SLEEPING;
     if (info->state & (JVMTI_THREAD_STATE_PARKED | JVMTI_THREAD_STATE_IN_OBJECT_WAIT))
         return JVM_WAITING;
-    /* JVMTI calls all else runnable, but for a carrier, which it calls waiting while a virtual thread runs. A
-     * thread in a Java method is not put to the kernel, which may still see it stopped for this stack. */
+    /* JVMTI reports all other threads as runnable, except a carrier, which it reports as waiting while a
+     * virtual thread runs on it. We do not ask the kernel about a thread that is running a Java method,
+     * because the kernel may still see it stopped for this very stack. */
     bool in_java_method = info->frame_count > 0 && info->frame_buffer[0].location >= 0;
-    if ((in_java_method && has_run) || wants_a_cpu(thread))
+    if ((in_java_method && has_run) || is_runnable(thread))
         return JVM_RUNNABLE;
     if (info->frame_count == 0)
         return JVM_NO_JAVA_FRAMES;
     return info->state & JVMTI_THREAD_STATE_IN_NATIVE ? JVM_IN_NATIVE : JVM_VM_BLOCKED;
 }
 
-/* NULL if memory is short. The state is left to the caller. */
-static struct snapshot *name_frames(JNIEnv *jni, const jvmtiStackInfo *info, uint32_t max_frames)
+/* Makes a snapshot with the frames of info. The caller fills in the time and the state. NULL if memory is
+ * short. */
+static struct stack_snapshot *name_frames(JNIEnv *jni, const jvmtiStackInfo *info, uint32_t max_frames)
 {
     bool truncated = (uint32_t)info->frame_count > max_frames;
     uint32_t count = truncated ? max_frames : (uint32_t)info->frame_count;
-    struct snapshot *snapshot = oom_check(malloc(sizeof *snapshot + count * sizeof *snapshot->frames));
+    struct stack_snapshot *snapshot = oom_check(malloc(sizeof *snapshot + count * sizeof *snapshot->frames));
     if (!snapshot)
         return NULL;
-    *snapshot = (struct snapshot){
-        .outcome = count > 0 ? JVM_STACK : JVM_NO_FRAMES, .truncated = truncated, .count = count};
-    for (uint32_t i = 0; i < count && snapshot->outcome == JVM_STACK; i++)
-        snapshot->outcome = method_cache_add(jni, &info->frame_buffer[i], &snapshot->frames[i]);
+    *snapshot = (struct stack_snapshot){
+        .result = count > 0 ? JVM_STACK : JVM_NO_FRAMES, .truncated = truncated, .count = count};
+    for (uint32_t i = 0; i < count && snapshot->result == JVM_STACK; i++)
+        snapshot->result = method_cache_add(jni, &info->frame_buffer[i], &snapshot->frames[i]);
     return snapshot;
 }
 
 /* A target whose stack is to be taken. */
-struct request {
-    struct target *target;
+struct stack_request {
+    struct batch_target *target;
     struct thread_entry *entry;
     int64_t cpu_ns;
 };
 
-static void answer(JNIEnv *jni, const struct request *request, const jvmtiStackInfo *info, int64_t time_ns)
+static void store_snapshot(JNIEnv *jni, const struct stack_request *request, const jvmtiStackInfo *info,
+                           int64_t time_ns)
 {
-    struct target *target = request->target;
+    struct batch_target *target = request->target;
     if (!(info->state & JVMTI_THREAD_STATE_ALIVE))
         return;
     bool has_run = !request->cpu_ns || request->cpu_ns != target->cpu_ns;
     enum jvm_activity activity = activity_of(info, &target->thread, has_run);
-    struct snapshot *snapshot = name_frames(jni, info, target->max_frames);
+    struct stack_snapshot *snapshot = name_frames(jni, info, target->max_frames);
     if (!snapshot)
         return;
     snapshot->time_ns = time_ns;
     snapshot->activity = activity;
     snapshot->in_native = info->state & JVMTI_THREAD_STATE_IN_NATIVE;
-    bool is_whole = snapshot->outcome == JVM_STACK || snapshot->outcome == JVM_NO_FRAMES;
-    target->cpu_ns = is_whole ? request->cpu_ns : 0;
-    target->was_busy = activity == JVM_RUNNABLE;
-    target->fresh = snapshot;
+    bool succeeded = snapshot->result == JVM_STACK || snapshot->result == JVM_NO_FRAMES;
+    target->cpu_ns = succeeded ? request->cpu_ns : 0;
+    target->was_runnable = activity == JVM_RUNNABLE;
+    target->new_snapshot = snapshot;
 }
 
-/* Gets all the stacks by one call, each with the state of the same moment. Returns the call's length, without
- * the collector's pauses that it waited for. */
-static int64_t take_together(JNIEnv *jni, const struct request *requests, unsigned count)
+/* Takes all the stacks in one JVMTI call, each with the thread's state at the same moment. Returns the call's
+ * duration, minus the GC pauses that it waited for. */
+static int64_t take_together(JNIEnv *jni, const struct stack_request *requests, unsigned count)
 {
     jthread threads[MAX_BATCH];
     uint32_t max_frames = 0;
     for (unsigned i = 0; i < count; i++) {
-        threads[i] = threads_object(requests[i].entry);
+        threads[i] = thread_entry_object(requests[i].entry);
         if (requests[i].target->max_frames > max_frames)
             max_frames = requests[i].target->max_frames;
     }
@@ -153,44 +159,46 @@ static int64_t take_together(JNIEnv *jni, const struct request *requests, unsign
     /* For a single thread that is exiting, HotSpot can report success and return nothing. */
     if (code == JVMTI_ERROR_NONE && infos) {
         for (unsigned i = 0; i < count; i++)
-            answer(jni, &requests[i], &infos[i], end_ns);
+            store_snapshot(jni, &requests[i], &infos[i], end_ns);
         jvmti_deallocate(infos);
     }
     return end_ns - start_ns > paused_ns ? end_ns - start_ns - paused_ns : 0;
 }
 
-/* A thread that was busy and has not run since is waiting for a CPU, or else it has blocked inside the JVM,
- * as for a class that another thread initialises. */
-static bool may_have_changed(const struct target *target, int64_t cpu_ns)
+/* A thread that has used no CPU has not moved. But if it was runnable, it is either still waiting for a CPU
+ * or it has blocked inside the JVM, for example on a class that another thread initialises. */
+static bool may_have_changed(const struct batch_target *target, int64_t cpu_ns)
 {
     if (!cpu_ns || cpu_ns != target->cpu_ns)
         return true;
-    return target->was_busy && target->thread.tid && !proc_task_is_runnable(target->thread.tid);
+    return target->was_runnable && target->thread.tid && !proc_task_is_runnable(target->thread.tid);
 }
 
-static int64_t take_if_changed(JNIEnv *jni, struct target *const *targets, unsigned count)
+static int64_t take_if_changed(JNIEnv *jni, struct batch_target *const *targets, unsigned count)
 {
-    struct request requests[MAX_BATCH];
+    struct stack_request requests[MAX_BATCH];
     unsigned wanted = 0;
     for (unsigned i = 0; i < count; i++) {
         int64_t cpu_ns = cpu_ns_of(&targets[i]->thread);
-        struct thread_entry *entry =
-            may_have_changed(targets[i], cpu_ns) ? threads_pin(&targets[i]->thread) : NULL;
+        if (!may_have_changed(targets[i], cpu_ns))
+            continue;
+        struct thread_entry *entry = thread_entry_pin(&targets[i]->thread);
         if (entry)
-            requests[wanted++] = (struct request){targets[i], entry, cpu_ns};
+            requests[wanted++] =
+                (struct stack_request){.target = targets[i], .entry = entry, .cpu_ns = cpu_ns};
     }
     int64_t length_ns = wanted > 0 ? take_together(jni, requests, wanted) : 0;
     for (unsigned i = 0; i < wanted; i++)
-        threads_unpin(jni, requests[i].entry);
+        thread_entry_unpin(jni, requests[i].entry);
     return length_ns;
 }
 
-int64_t batch_take(JNIEnv *jni, struct target *const *targets, unsigned count, const _Atomic bool *quit)
+int64_t batch_take(JNIEnv *jni, struct batch_target *const *targets, unsigned count, const _Atomic bool *quit)
 {
     if (each_call_stops_the_application())
         return take_if_changed(jni, targets, count);
-    /* Each clock is read just before its stack is taken. With a delay between the two, a thread in a short
-     * wait would get the time to leave it, and long waits would get too much. */
+    /* Read each thread's clock just before taking its stack. A delay between the two would let a thread leave
+     * a short wait, so long waits would be overcounted. */
     for (unsigned i = 0; i < count && !*quit; i++)
         take_if_changed(jni, &targets[i], 1);
     return 0;

@@ -28,25 +28,25 @@ void gc_pauses_set_callbacks(jvmtiEventCallbacks *events)
     events->GarbageCollectionFinish = on_finish;
 }
 
-void gc_pauses_follow(void)
+void gc_pauses_enable(void)
 {
     struct error unused;
     jvmtiCapabilities wanted = {.can_generate_garbage_collection_events = 1};
     began_ns = 0;
     if ((*jvm_env.jvmti)->AddCapabilities(jvm_env.jvmti, &wanted) != JVMTI_ERROR_NONE)
         return;
-    /* Ends first, so that no start is heard without its end. */
+    /* Enable ends first, so that no start is seen without its end. */
     if (jvmti_enable_event(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, &unused))
         jvmti_enable_event(JVMTI_EVENT_GARBAGE_COLLECTION_START, &unused);
 }
 
-void gc_pauses_unfollow(void)
+void gc_pauses_disable(void)
 {
     jvmti_disable_event(JVMTI_EVENT_GARBAGE_COLLECTION_START);
     jvmti_disable_event(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH);
 }
 
-bool gc_is_pausing(void)
+bool gc_pause_is_active(void)
 {
     return began_ns != 0;
 }

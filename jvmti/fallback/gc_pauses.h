@@ -1,4 +1,4 @@
-/* Follows the collector's pauses through JVMTI's events. */
+/* Tracks the collector's pauses through JVMTI's events. */
 #pragma once
 
 #include <jvmti.h>
@@ -8,9 +8,9 @@
 void gc_pauses_set_callbacks(jvmtiEventCallbacks *events);
 
 /* If the JVM refuses the events, no pause is seen. */
-void gc_pauses_follow(void);
-void gc_pauses_unfollow(void);
+void gc_pauses_enable(void);
+void gc_pauses_disable(void);
 
-/* Any thread may ask these. The total covers the pauses that have ended. */
-bool gc_is_pausing(void);
+/* Any thread may call these two. The total covers the pauses that have ended. */
+bool gc_pause_is_active(void);
 int64_t gc_pauses_total_ns(void);

@@ -8,17 +8,18 @@
 #include "jvmti/symbols/frame_name.h"
 #include "jvmti/unwind/frames.h"
 
-/* A position in a method. A jmethodID outlives a redefinition of its class, which may change the lines, so
- * each generation names its frames anew. The frame's stamp is the generation. */
-struct site {
+/* The name of one position in a method. A jmethodID outlives a redefinition of its class, which may change
+ * the line numbers. So the key includes a generation, and each generation looks up its names again. */
+struct method_cache_entry {
     struct jvm_frame frame;
     struct jvm_frame_info call;
     UT_hash_handle hh;
 };
 
-/* Held to change the table, and by other threads to read it. Never held across a call into the JVM. */
+/* Held to change `entries`. wallprof-stacks is the only writer, so only other threads need it to read. Never
+ * held across a call into the JVM. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct site *sites;
+static struct method_cache_entry *entries;
 static uint64_t generation;
 
 void method_cache_prepare(void)
@@ -27,10 +28,10 @@ void method_cache_prepare(void)
     (*jvm_env.jvmti)->AddCapabilities(jvm_env.jvmti, &wanted);
 }
 
-/* Notes in *starved a call that failed for want of memory. */
-static bool succeeded(jvmtiError code, bool *starved)
+/* Whether a JVMTI call succeeded. Sets *out_of_memory if that is why it failed. */
+static bool succeeded(jvmtiError code, bool *out_of_memory)
 {
-    *starved |= code == JVMTI_ERROR_OUT_OF_MEMORY;
+    *out_of_memory |= code == JVMTI_ERROR_OUT_OF_MEMORY;
     return code == JVMTI_ERROR_NONE;
 }
 
@@ -39,13 +40,13 @@ static uint32_t bci_of(const jvmtiFrameInfo *info)
     return info->location > 0 ? (uint32_t)info->location : 0;
 }
 
-static int32_t line_of(const jvmtiFrameInfo *info, bool *starved)
+static int32_t line_of(const jvmtiFrameInfo *info, bool *out_of_memory)
 {
     jint count = 0;
     jvmtiLineNumberEntry *table = NULL;
     jvmtiLineNumberEntry best = {0};
     if (!succeeded((*jvm_env.jvmti)->GetLineNumberTable(jvm_env.jvmti, info->method, &count, &table),
-                   starved))
+                   out_of_memory))
         return 0;
     for (jint i = 0; i < count; i++)
         if (table[i].start_location <= bci_of(info) && table[i].start_location >= best.start_location)
@@ -58,54 +59,55 @@ enum jvm_walk_result method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *i
                                             struct jvm_frame_info *call)
 {
     jvmtiEnv *jvmti = jvm_env.jvmti;
-    bool starved = false;
+    bool out_of_memory = false;
     *call = (struct jvm_frame_info){0};
     jclass holder = NULL; /* keeps the class loaded from here on */
-    if (!succeeded((*jvmti)->GetMethodDeclaringClass(jvmti, info->method, &holder), &starved) || !holder)
-        return starved ? JVM_NO_MEMORY : JVM_UNLOADED;
+    if (!succeeded((*jvmti)->GetMethodDeclaringClass(jvmti, info->method, &holder), &out_of_memory) ||
+        !holder)
+        return out_of_memory ? JVM_NO_MEMORY : JVM_UNLOADED;
     char *signature = NULL;
     char *name = NULL;
     char *file = NULL;
-    if (!succeeded((*jvmti)->GetMethodName(jvmti, info->method, &name, NULL, NULL), &starved))
+    if (!succeeded((*jvmti)->GetMethodName(jvmti, info->method, &name, NULL, NULL), &out_of_memory))
         name = NULL;
-    call->line = line_of(info, &starved);
-    if (!succeeded((*jvmti)->GetClassSignature(jvmti, holder, &signature, NULL), &starved))
+    call->line = line_of(info, &out_of_memory);
+    if (!succeeded((*jvmti)->GetClassSignature(jvmti, holder, &signature, NULL), &out_of_memory))
         signature = NULL;
-    if (!succeeded((*jvmti)->GetSourceFileName(jvmti, holder, &file), &starved))
+    if (!succeeded((*jvmti)->GetSourceFileName(jvmti, holder, &file), &out_of_memory))
         file = NULL;
-    enum jvm_walk_result outcome = JVM_UNLOADED;
+    enum jvm_walk_result result = JVM_UNLOADED;
     if (signature && name) {
         signature[strlen(signature) - 1] = '\0'; /* "Ljava/lang/Thread;" */
-        outcome =
+        result =
             frame_info_set_names(call, signature + 1, name, file ? file : "") ? JVM_STACK : JVM_NO_MEMORY;
     }
     jvmti_deallocate(signature);
     jvmti_deallocate(name);
     jvmti_deallocate(file);
     (*jni)->DeleteLocalRef(jni, holder);
-    return starved ? JVM_NO_MEMORY : outcome;
+    return out_of_memory ? JVM_NO_MEMORY : result;
 }
 
-static void free_site(struct site *site)
+static void free_entry(struct method_cache_entry *entry)
 {
-    free(site->call.method);
-    free(site->call.file);
-    free(site);
+    free(entry->call.method);
+    free(entry->call.file);
+    free(entry);
 }
 
-static struct site *find(const struct jvm_frame *frame)
+static struct method_cache_entry *find(const struct jvm_frame *frame)
 {
-    struct site *site = NULL;
-    HASH_FIND(hh, sites, frame, sizeof *frame, site);
-    return site;
+    struct method_cache_entry *entry = NULL;
+    HASH_FIND(hh, entries, frame, sizeof *frame, entry);
+    return entry;
 }
 
-static bool insert(struct site *site)
+static bool insert(struct method_cache_entry *entry)
 {
     pthread_mutex_lock(&lock);
-    HASH_ADD(hh, sites, frame, sizeof site->frame, site);
+    HASH_ADD(hh, entries, frame, sizeof entry->frame, entry);
     pthread_mutex_unlock(&lock);
-    return site->hh.tbl != NULL;
+    return entry->hh.tbl != NULL;
 }
 
 enum jvm_walk_result method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_frame *frame)
@@ -116,26 +118,27 @@ enum jvm_walk_result method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, s
                                 .kind = FRAME_FROM_JVMTI};
     if (find(frame))
         return JVM_STACK;
-    struct site *site = calloc(1, sizeof *site);
-    if (!site)
+    struct method_cache_entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
         return JVM_NO_MEMORY;
-    site->frame = *frame;
-    enum jvm_walk_result outcome = method_name_from_jvmti(jni, info, &site->call);
-    if (outcome == JVM_STACK && !insert(site))
-        outcome = JVM_NO_MEMORY;
-    if (outcome != JVM_STACK)
-        free_site(site);
-    return outcome;
+    entry->frame = *frame;
+    enum jvm_walk_result result = method_name_from_jvmti(jni, info, &entry->call);
+    if (result == JVM_STACK && !insert(entry))
+        result = JVM_NO_MEMORY;
+    if (result != JVM_STACK)
+        free_entry(entry);
+    return result;
 }
 
 /* uthash keeps the order of insertion, so the oldest come first. */
 static void forget_before(uint64_t first_kept)
 {
     pthread_mutex_lock(&lock);
-    for (struct site *site = sites, *next; site && site->frame.generation < first_kept; site = next) {
-        next = site->hh.next;
-        HASH_DEL(sites, site); // NOLINT(clang-analyzer-unix.Malloc): it does not follow uthash's links
-        free_site(site);
+    for (struct method_cache_entry *entry = entries, *next; entry && entry->frame.generation < first_kept;
+         entry = next) {
+        next = entry->hh.next;
+        HASH_DEL(entries, entry); // NOLINT(clang-analyzer-unix.Malloc): it does not follow uthash's links
+        free_entry(entry);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -152,11 +155,11 @@ void method_cache_clear(void)
 
 enum jvm_walk_result method_cache_calls(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
-    enum jvm_walk_result outcome = JVM_UNLOADED;
+    enum jvm_walk_result result = JVM_UNLOADED;
     pthread_mutex_lock(&lock);
-    const struct site *site = find(frame);
-    if (site)
-        outcome = frame_infos_add(calls, site->call.method, site->call.file, site->call.line);
+    const struct method_cache_entry *entry = find(frame);
+    if (entry)
+        result = frame_infos_add(calls, entry->call.method, entry->call.file, entry->call.line);
     pthread_mutex_unlock(&lock);
-    return outcome;
+    return result;
 }

@@ -8,13 +8,14 @@
 /* Asks for the capabilities that give files and lines. Without them, frames have only methods. */
 void method_cache_prepare(void);
 
-/* Asks JVMTI for a frame's method, file and line, with no cache. Whatever the outcome, the caller frees
- * call->method and call->file. */
+/* Asks JVMTI for a frame's method, file and line, without the cache. The caller frees call->method and
+ * call->file, even on failure. */
 enum jvm_walk_result method_name_from_jvmti(JNIEnv *jni, const jvmtiFrameInfo *info,
                                             struct jvm_frame_info *call);
 
-/* These three are for one thread at a time. Call the first right after the stack was taken, since a
- * jmethodID does not keep its method alive. The frame can be named until the second trim from now. */
+/* Only one thread at a time may call these three. Call method_cache_add right after taking the stack, since a
+ * jmethodID does not keep its method loaded. The frame can then be named until the second method_cache_trim
+ * from now. */
 enum jvm_walk_result method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_frame *frame);
 void method_cache_trim(void);
 void method_cache_clear(void);

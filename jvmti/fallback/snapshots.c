@@ -17,25 +17,25 @@
 #include "jvmti/fallback/method_cache.h"
 
 struct jvm_snapshots {
-    /* Whoever exchanges it owns what was there. The exchanges pair with each other, and publish the frames.
-     */
-    _Atomic(struct snapshot *) latest;
-    /* The sampler's: */
-    struct snapshot *early; /* taken from `latest`, but newer than the sampler asked for */
+    /* Passes a snapshot from wallprof-stacks to the sampler. The thread that exchanges this pointer owns the
+     * old value. The exchanges pair with each other, and publish the frames. */
+    _Atomic(struct stack_snapshot *) latest;
+    /* Used only by the sampler: */
+    struct stack_snapshot *pending; /* taken from `latest`, but newer than the sampler asked for */
     enum jvm_activity activity;
     bool in_native;
-    /* wallprof-stacks's: */
-    struct target target;
+    /* Used only by wallprof-stacks: */
+    struct batch_target target;
     /* Guarded by lock: */
     bool in_batch;
-    bool closed; /* while in a batch, so wallprof-stacks frees it */
+    bool closed; /* it was closed while in a batch, so wallprof-stacks frees it */
     struct jvm_snapshots *prev, *next;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held across a call into the JVM */
 static struct futex_cond wake;
-static struct jvm_snapshots *followed;
-static struct jvm_snapshots *cursor; /* the next one in the round that is under way; NULL between rounds */
+static struct jvm_snapshots *all_threads;
+static struct jvm_snapshots *cursor; /* the next in the current round; NULL between rounds */
 static bool round_requested;
 static enum { STARTING, RUNNING, FAILED } state;
 static struct error failure;
@@ -52,9 +52,9 @@ struct jvm_snapshots *jvm_snapshots_open(const struct jvm_thread *of, uint32_t m
     struct jvm_snapshots *snapshots = oom_check(calloc(1, sizeof *snapshots));
     if (!snapshots)
         return NULL;
-    snapshots->target = (struct target){.thread = *of, .max_frames = max_frames};
+    snapshots->target = (struct batch_target){.thread = *of, .max_frames = max_frames};
     pthread_mutex_lock(&lock);
-    DL_PREPEND(followed, snapshots);
+    DL_PREPEND(all_threads, snapshots);
     pthread_mutex_unlock(&lock);
     return snapshots;
 }
@@ -62,7 +62,7 @@ struct jvm_snapshots *jvm_snapshots_open(const struct jvm_thread *of, uint32_t m
 static void destroy(struct jvm_snapshots *snapshots)
 {
     free(snapshots->latest);
-    free(snapshots->early);
+    free(snapshots->pending);
     free(snapshots);
 }
 
@@ -73,7 +73,7 @@ void jvm_snapshots_close(struct jvm_snapshots *snapshots)
     pthread_mutex_lock(&lock);
     if (cursor == snapshots)
         cursor = snapshots->next;
-    DL_DELETE(followed, snapshots);
+    DL_DELETE(all_threads, snapshots);
     snapshots->closed = true;
     if (!snapshots->in_batch)
         destroy(snapshots);
@@ -91,29 +91,29 @@ void jvm_snapshots_request(void)
 enum jvm_walk_result jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
                                         struct jvm_stack *stack, int64_t *time_ns)
 {
-    if (!snapshots->early && snapshots->latest)
-        snapshots->early = atomic_exchange(&snapshots->latest, NULL);
-    struct snapshot *snapshot = snapshots->early;
+    if (!snapshots->pending && snapshots->latest)
+        snapshots->pending = atomic_exchange(&snapshots->latest, NULL);
+    struct stack_snapshot *snapshot = snapshots->pending;
     if (!snapshot || snapshot->time_ns > until_ns)
         return JVM_RUNNING;
-    snapshots->early = NULL;
+    snapshots->pending = NULL;
     snapshots->activity = snapshot->activity;
     snapshots->in_native = snapshot->in_native;
     *stack = (struct jvm_stack){.frames = stack->frames,
                                 .capacity = stack->capacity,
-                                .count = snapshot->outcome == JVM_STACK ? snapshot->count : 0,
+                                .count = snapshot->result == JVM_STACK ? snapshot->count : 0,
                                 .truncated = snapshot->truncated,
                                 .activity = snapshot->activity};
     memcpy(stack->frames, snapshot->frames, stack->count * sizeof *stack->frames);
     *time_ns = snapshot->time_ns;
-    enum jvm_walk_result outcome = snapshot->outcome;
+    enum jvm_walk_result result = snapshot->result;
     free(snapshot);
-    return outcome;
+    return result;
 }
 
 enum jvm_activity jvm_snapshots_activity(const struct jvm_snapshots *snapshots)
 {
-    if (snapshots->activity == JVM_RUNNABLE && !snapshots->in_native && gc_is_pausing())
+    if (snapshots->activity == JVM_RUNNABLE && !snapshots->in_native && gc_pause_is_active())
         return JVM_VM_BLOCKED;
     return snapshots->activity;
 }
@@ -123,44 +123,45 @@ struct jvm_snapshot_totals jvm_snapshot_totals(void)
     return (struct jvm_snapshot_totals){.rounds = rounds, .cpu_ns = used_cpu_ns};
 }
 
-struct batch {
+struct snapshot_batch {
     unsigned count;
     struct jvm_snapshots *members[MAX_BATCH];
-    struct target *targets[MAX_BATCH];
+    struct batch_target *targets[MAX_BATCH];
 };
 
-/* Waits until that time, and for a request if no round is under way. False if the thread is to end. */
-static bool begin_batch(struct batch *batch, int64_t earliest_ns)
+/* Fills the next batch. First waits until earliest_ns, and for a request if no round is under way. False if
+ * the thread must end. */
+static bool begin_batch(struct snapshot_batch *batch, int64_t earliest_ns)
 {
     pthread_mutex_lock(&lock);
     while (!quit && monotonic_ns() < earliest_ns)
         futex_cond_wait_until(&wake, &lock, earliest_ns);
     while (!quit && !cursor && !round_requested)
         futex_cond_wait_until(&wake, &lock, INT64_MAX);
-    bool goes_on = !quit;
-    if (goes_on && !cursor) {
-        cursor = followed;
+    bool continues = !quit;
+    if (continues && !cursor) {
+        cursor = all_threads;
         round_requested = false;
         rounds++;
     }
-    for (batch->count = 0; goes_on && cursor && batch->count < MAX_BATCH; batch->count++) {
+    for (batch->count = 0; continues && cursor && batch->count < MAX_BATCH; batch->count++) {
         cursor->in_batch = true;
         batch->members[batch->count] = cursor;
         batch->targets[batch->count] = &cursor->target;
         cursor = cursor->next;
     }
     pthread_mutex_unlock(&lock);
-    return goes_on;
+    return continues;
 }
 
-static void end_batch(const struct batch *batch)
+static void end_batch(const struct snapshot_batch *batch)
 {
     pthread_mutex_lock(&lock);
     for (unsigned i = 0; i < batch->count; i++) {
         struct jvm_snapshots *snapshots = batch->members[i];
-        if (snapshots->target.fresh)
-            free(atomic_exchange(&snapshots->latest, snapshots->target.fresh));
-        snapshots->target.fresh = NULL;
+        if (snapshots->target.new_snapshot)
+            free(atomic_exchange(&snapshots->latest, snapshots->target.new_snapshot));
+        snapshots->target.new_snapshot = NULL;
         snapshots->in_batch = false;
         if (snapshots->closed)
             destroy(snapshots);
@@ -178,12 +179,14 @@ static int64_t charge(struct cpu_budget *budget, int64_t cost_ns, int64_t now_ns
 
 static void take_batches(JNIEnv *jni)
 {
-    /* If the whole process was stopped during a call, the call's length is not its cost. */
+    /* Caps the cost of one call. If the whole process was stopped during the call, as by SIGSTOP, the call's
+     * duration is not its cost. */
     const int64_t longest_cost_ns = 500 * NS_PER_MS;
     const int64_t trim_period_ns = 2 * NS_PER_S;
+    /* One budget for our own CPU time, and one for the time in which we stop the application. */
     struct cpu_budget cpu = {.percent = 10, .burst_ns = 500 * NS_PER_MS};
     struct cpu_budget stops = {.percent = 2, .burst_ns = 100 * NS_PER_MS};
-    struct batch batch;
+    struct snapshot_batch batch;
     int64_t cpu_ns = 0;
     int64_t trim_ns = 0;
     int64_t next_ns = 0;
@@ -203,9 +206,9 @@ static void take_batches(JNIEnv *jni)
         cpu_ns += cost_ns;
         used_cpu_ns += cost_ns;
         int64_t now_ns = monotonic_ns();
-        int64_t cpu_rest_ns = charge(&cpu, cost_ns, now_ns);
-        int64_t stops_rest_ns = charge(&stops, earlier_of(stopped_ns, longest_cost_ns), now_ns);
-        next_ns = now_ns + (cpu_rest_ns > stops_rest_ns ? cpu_rest_ns : stops_rest_ns);
+        int64_t cpu_pause_ns = charge(&cpu, cost_ns, now_ns);
+        int64_t stops_pause_ns = charge(&stops, earlier_of(stopped_ns, longest_cost_ns), now_ns);
+        next_ns = now_ns + (cpu_pause_ns > stops_pause_ns ? cpu_pause_ns : stops_pause_ns);
     }
 }
 
@@ -246,11 +249,11 @@ bool snapshots_start(struct error *err)
         snapshots_stop();
         return fail(err, "%s", failure.message);
     }
-    gc_pauses_follow();
+    gc_pauses_enable();
     return true;
 }
 
-void snapshots_quit(void)
+void snapshots_request_stop(void)
 {
     pthread_mutex_lock(&lock);
     quit = true;
@@ -262,9 +265,9 @@ void snapshots_stop(void)
 {
     if (!has_thread)
         return;
-    snapshots_quit();
+    snapshots_request_stop();
     pthread_join(thread, NULL);
     has_thread = false;
-    gc_pauses_unfollow();
+    gc_pauses_disable();
     method_cache_clear();
 }

@@ -1,14 +1,14 @@
-/* The fallback for a JVM whose frames the walker cannot read. The thread wallprof-stacks takes stacks with
- * JVMTI, within a budget, for the sampler's jvm_snapshots. */
+/* Starts and stops wallprof-stacks, the thread that takes stacks with JVMTI when the stack walker cannot read
+ * the JVM's frames. jvmti/jvm/fallback.h has the sampler's side. */
 #pragma once
 
 #include "base/error.h"
 
-/* For jvm_subscribe. Does nothing if the thread is running. */
+/* Does nothing if the thread is running already. */
 bool snapshots_start(struct error *err);
 
-/* For jvm_stop_listening: asks the thread to end, and does not wait. */
-void snapshots_quit(void);
+/* Asks the thread to end, and does not wait. Does not call into the JVM. */
+void snapshots_request_stop(void);
 
-/* For jvm_unsubscribe: waits until it has ended. */
+/* Ends the thread and waits for it. */
 void snapshots_stop(void);

@@ -1,7 +1,9 @@
-/* From JDK 24 on, a virtual thread can wait for a monitor, or hold one, while it has no carrier. */
+/* From JDK 24 on, a virtual thread can hold a monitor while it is unmounted. The monitor does not point to
+ * the thread's object, so finding the owner takes a search of all virtual threads. */
 #include "jvmti/locks/vthread_owner.h"
 
 #include "base/clock.h"
+#include "base/cpu_budget.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/monitor.h"
 #include "jvmti/hotspot/vm_structs.h"
@@ -9,60 +11,61 @@
 #include "jvmti/hotspot/zgc_heal.h"
 #include "jvmti/vthread/containers.h"
 
-enum { KEPT = 64, TIME_PART = 50 };
+enum { CACHE_SIZE = 64 };
 
-/* The ticker may read an owner that has just been freed or replaced, and so checks what it finds. */
-static _Atomic uintptr_t monitors[KEPT];
-static _Atomic(jweak) owners[KEPT];
-static unsigned oldest; /* the next place to be taken */
-static _Atomic uintptr_t wanted_monitor;
-static int64_t next_search_ns;
+/* The cache. The platform sampler reads it without a lock, and may get a reference that has just been deleted
+ * or replaced. So cached_owner checks that the thread really holds the monitor. */
+static _Atomic uintptr_t monitors[CACHE_SIZE];
+static _Atomic(jweak) owners[CACHE_SIZE];
+static unsigned oldest; /* the entry to replace next */
+static _Atomic uintptr_t requested_monitor;
+static struct cpu_budget search_budget = {.percent = 2, .burst_ns = 20 * NS_PER_MS};
 
-/* KEPT if it has none. */
-static unsigned place_of(uintptr_t monitor)
+/* CACHE_SIZE if the monitor is not in the cache. */
+static unsigned index_of(uintptr_t monitor)
 {
-    unsigned place = 0;
-    while (place < KEPT && monitors[place] != monitor)
-        place++;
-    return place;
+    unsigned index = 0;
+    while (index < CACHE_SIZE && monitors[index] != monitor)
+        index++;
+    return index;
 }
 
-static jweak kept_for(uintptr_t monitor)
+static jweak cached_reference(uintptr_t monitor)
 {
-    unsigned place = place_of(monitor);
-    return place < KEPT ? owners[place] : NULL;
+    unsigned index = index_of(monitor);
+    return index < CACHE_SIZE ? owners[index] : NULL;
 }
 
-static void keep(JNIEnv *jni, uintptr_t monitor, jthread owner)
+static void cache_owner(JNIEnv *jni, uintptr_t monitor, jthread owner)
 {
-    unsigned place = place_of(monitor);
-    if (place == KEPT)
-        place = oldest++ % KEPT;
-    monitors[place] = monitor;
+    unsigned index = index_of(monitor);
+    if (index == CACHE_SIZE)
+        index = oldest++ % CACHE_SIZE;
+    monitors[index] = monitor;
     jweak weak = (*jni)->NewWeakGlobalRef(jni, owner);
     (*jni)->ExceptionClear(jni);
-    (*jni)->DeleteWeakGlobalRef(jni, atomic_exchange(&owners[place], weak));
+    (*jni)->DeleteWeakGlobalRef(jni, atomic_exchange(&owners[index], weak));
 }
 
-static enum jvm_lookup_result kept_owner(uintptr_t monitor, struct jvm_thread *owner)
+static enum jvm_lookup_result cached_owner(uintptr_t monitor, struct jvm_thread *owner)
 {
-    uint32_t collections = gc_count();
-    enum jvm_lookup_result search = vthread_identify(heap_global(kept_for(monitor)), collections, owner);
-    return search != JVM_FOUND || monitor_is_held_by_vthread(owner->virtual.object, monitor,
-                                                             safe_read_word(monitor + lock_layout.owner))
-               ? search
-               : JVM_NONE;
+    uint32_t gcs = gc_count();
+    enum jvm_lookup_result result = vthread_identify(heap_global(cached_reference(monitor)), gcs, owner);
+    if (result != JVM_FOUND)
+        return result;
+    uintptr_t owner_field = safe_read_word(monitor + lock_layout.owner);
+    return monitor_is_held_by_vthread(owner->virtual.object, monitor, owner_field) ? JVM_FOUND : JVM_NONE;
 }
 
-enum jvm_lookup_result virtual_owner_of(uintptr_t monitor, struct jvm_thread *owner)
+enum jvm_lookup_result vthread_owner_lookup(uintptr_t monitor, struct jvm_thread *owner)
 {
-    enum jvm_lookup_result search = kept_owner(monitor, owner);
-    if (search != JVM_FOUND)
-        wanted_monitor = monitor;
-    return search;
+    enum jvm_lookup_result result = cached_owner(monitor, owner);
+    if (result != JVM_FOUND)
+        requested_monitor = monitor;
+    return result;
 }
 
-static void keep_if_owner(void *context, JNIEnv *jni, jthread thread, double weight)
+static void cache_if_owner(void *context, JNIEnv *jni, jthread thread, double weight)
 {
     (void)weight;
     uintptr_t monitor = *(const uintptr_t *)context;
@@ -72,37 +75,44 @@ static void keep_if_owner(void *context, JNIEnv *jni, jthread thread, double wei
     if (!monitor_is_held_by_vthread(heap_local(thread), monitor, owner))
         return;
     zgc_heal_vthread(jni, thread);
-    keep(jni, monitor, thread);
+    cache_owner(jni, monitor, thread);
 }
 
-void virtual_seek_owner(JNIEnv *jni, uintptr_t monitor)
+/* Whether the monitor has an owner that is neither cached nor a platform thread. */
+static bool has_unknown_owner(uintptr_t monitor)
 {
-    jthread kept = (*jni)->NewLocalRef(jni, kept_for(monitor));
-    if (kept && heap.zgc_bad_mask_at)
-        zgc_heal_vthread(jni, kept);
-    (*jni)->DeleteLocalRef(jni, kept);
+    if (!safe_read_word(monitor + lock_layout.owner))
+        return false;
     struct jvm_thread owner;
-    int64_t start_ns = monotonic_ns();
-    if (start_ns < next_search_ns || !safe_read_word(monitor + lock_layout.owner) ||
-        kept_owner(monitor, &owner) == JVM_FOUND || monitor_platform_owner(monitor))
+    if (cached_owner(monitor, &owner) == JVM_FOUND)
+        return false;
+    return !monitor_platform_owner(monitor);
+}
+
+void vthread_owner_search(JNIEnv *jni, uintptr_t monitor)
+{
+    jthread cached = (*jni)->NewLocalRef(jni, cached_reference(monitor));
+    if (cached && heap.zgc_bad_mask_at)
+        zgc_heal_vthread(jni, cached);
+    (*jni)->DeleteLocalRef(jni, cached);
+
+    cpu_budget_refill(&search_budget, monotonic_ns());
+    if (cpu_budget_left_ns(&search_budget) < 0 || !has_unknown_owner(monitor))
         return;
-    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    containers_visit_all(jni, &(struct container_visitor){&monitor, keep_if_owner});
-    /* A second's allowance may be spent at once. */
-    if (next_search_ns < start_ns - NS_PER_S)
-        next_search_ns = start_ns - NS_PER_S;
-    next_search_ns += (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * TIME_PART;
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    containers_visit_all(jni, &(struct container_visitor){.context = &monitor, .visit = cache_if_owner});
+    cpu_budget_spend(&search_budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 }
 
-void virtual_serve_search(JNIEnv *jni)
+void vthread_owner_search_requested(JNIEnv *jni)
 {
-    uintptr_t monitor = atomic_exchange(&wanted_monitor, 0);
+    uintptr_t monitor = atomic_exchange(&requested_monitor, 0);
     if (monitor && lock_layout.owner_id != VM_ABSENT)
-        virtual_seek_owner(jni, monitor);
+        vthread_owner_search(jni, monitor);
 }
 
-void virtual_forget_owners(JNIEnv *jni)
+void vthread_owner_clear_cache(JNIEnv *jni)
 {
-    for (int i = 0; i < KEPT; i++)
+    for (int i = 0; i < CACHE_SIZE; i++)
         (*jni)->DeleteWeakGlobalRef(jni, atomic_exchange(&owners[i], NULL));
 }

@@ -12,16 +12,18 @@
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/os/proc_task.h"
 
-/* A Java thread is outside Java for a moment as it starts and as it ends, at first under its parent's name.
- */
-enum { SIGHTINGS = 2 };
+/* A Java thread looks like a native thread for a moment as it starts, when it still has its parent's name,
+ * and again as it ends. So a thread is reported only after this many polls have seen it. The first poll
+ * reports at once. */
+enum { POLLS_TO_CONFIRM = 2 };
 
+/* A thread as the kernel sees it. */
 struct task {
     pid_t tid;
-    bool in_java;
-    unsigned sightings; /* by polls, outside Java, up to SIGHTINGS */
+    bool is_java;
+    unsigned native_polls; /* the polls that saw it as a native thread, up to POLLS_TO_CONFIRM */
     uint64_t last_poll;
-    char *name; /* once it has been seen often enough */
+    char *name; /* NULL until it is confirmed */
     UT_hash_handle hh;
 };
 
@@ -47,8 +49,11 @@ static struct task *find_locked(pid_t tid)
 static struct task *find_or_add_locked(pid_t tid)
 {
     struct task *task = find_locked(tid);
-    if (task || !(task = oom_check(calloc(1, sizeof *task))))
+    if (task)
         return task;
+    task = oom_check(calloc(1, sizeof *task));
+    if (!task)
+        return NULL;
     task->tid = tid;
     HASH_ADD(hh, tasks, tid, sizeof tid, task);
     if (task->hh.tbl)
@@ -66,7 +71,7 @@ static void free_task(struct task *task)
 static void report_locked(const struct task *task, bool present)
 {
     struct jvm_thread thread = as_thread(task);
-    if (!task->name || task->in_java)
+    if (!task->name || task->is_java)
         return;
     if (present)
         listener.named(&thread, task->name);
@@ -79,8 +84,8 @@ static void on_java_named(const struct jvm_thread *thread, const char *name)
     pthread_mutex_lock(&lock);
     struct task *task = find_or_add_locked(thread->tid);
     if (task) {
-        report_locked(task, false); /* it has attached */
-        task->in_java = true;
+        report_locked(task, false); /* a native thread has attached to the JVM */
+        task->is_java = true;
     }
     listener.named(thread, name);
     pthread_mutex_unlock(&lock);
@@ -92,23 +97,25 @@ static void on_java_ended(const struct jvm_thread *thread)
     listener.ended(thread);
     struct task *task = find_locked(thread->tid);
     if (task) {
-        task->in_java = false;
-        report_locked(task, true); /* it has detached */
+        task->is_java = false;
+        report_locked(task, true); /* if it was a native thread, it has detached */
     }
     pthread_mutex_unlock(&lock);
 }
 
-struct jvm_listener other_threads_begin(const struct jvm_listener *new_listener)
+struct jvm_listener native_threads_begin(const struct jvm_listener *new_listener)
 {
     pthread_mutex_lock(&lock);
     listener = *new_listener;
     pthread_mutex_unlock(&lock);
-    polls = begun ? polls : 0;
+    if (!begun)
+        polls = 0;
     begun = true;
     return (struct jvm_listener){.named = on_java_named, .ended = on_java_ended};
 }
 
-/* The suffix keeps a thread that has inherited a Java thread's name out of that pool. NULL for our own. */
+/* A native thread inherits the name of the Java thread that started it, so " (native)" is added to keep it
+ * out of that thread's pool. NULL for the agent's own threads. */
 static char *read_name(pid_t tid)
 {
     char bytes[32];
@@ -118,17 +125,17 @@ static char *read_name(pid_t tid)
     return text_from_java(name, (size_t)snprintf(name, sizeof name, "%s (native)", bytes));
 }
 
-static void look_at(pid_t tid)
+static void check_task(pid_t tid)
 {
     pthread_mutex_lock(&lock);
-    struct task *task = find_or_add_locked(tid); /* which only this thread frees */
-    if (task && !task->in_java && task->sightings < SIGHTINGS)
-        task->sightings = polls == 1 ? SIGHTINGS : task->sightings + 1;
-    bool other = task && !task->in_java && task->sightings == SIGHTINGS;
+    struct task *task = find_or_add_locked(tid); /* only this thread frees tasks */
+    if (task && !task->is_java && task->native_polls < POLLS_TO_CONFIRM)
+        task->native_polls = polls == 1 ? POLLS_TO_CONFIRM : task->native_polls + 1;
+    bool is_native = task && !task->is_java && task->native_polls == POLLS_TO_CONFIRM;
     pthread_mutex_unlock(&lock);
     if (task)
         task->last_poll = polls;
-    char *name = other ? read_name(tid) : NULL;
+    char *name = is_native ? read_name(tid) : NULL;
     if (!name)
         return;
     pthread_mutex_lock(&lock);
@@ -138,7 +145,7 @@ static void look_at(pid_t tid)
     pthread_mutex_unlock(&lock);
 }
 
-void other_threads_poll(void)
+void native_threads_poll(void)
 {
     DIR *folder = begun ? opendir("/proc/self/task") : NULL;
     if (!folder)
@@ -146,14 +153,15 @@ void other_threads_poll(void)
     polls++;
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (entry->d_name[0] != '.')
-            look_at((pid_t)strtol(entry->d_name, NULL, 10));
+            check_task((pid_t)strtol(entry->d_name, NULL, 10));
     closedir(folder);
 
     pthread_mutex_lock(&lock);
     for (struct task *task = tasks, *next; task; task = next) {
         next = task->hh.next;
-        /* A listing can skip a thread while others end, so its clock has the last word. */
-        if (!task->in_java && task->last_poll != polls && !proc_task_cpu_ns(task->tid)) {
+        /* A directory listing can skip a thread while other threads end. So a thread has ended only if its
+         * CPU clock is gone too. */
+        if (!task->is_java && task->last_poll != polls && !proc_task_cpu_ns(task->tid)) {
             report_locked(task, false);
             HASH_DEL(tasks, task); // NOLINT(clang-analyzer-unix.Malloc): it loses track of uthash's head
             free_task(task);
@@ -162,7 +170,7 @@ void other_threads_poll(void)
     pthread_mutex_unlock(&lock);
 }
 
-void other_threads_end(void)
+void native_threads_end(void)
 {
     begun = false;
     struct task *task = tasks;

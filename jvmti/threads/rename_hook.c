@@ -11,7 +11,7 @@ static bool bound;
 
 static void JNICALL on_set_native_name(JNIEnv *jni, jobject thread, jstring name)
 {
-    threads_renamed(jni, thread, name);
+    thread_events_renamed(jni, thread, name);
     set_native_name(jni, thread, name);
 }
 
@@ -22,8 +22,9 @@ static void JNICALL bind_hook(JNIEnv *jni, jclass binder)
                                 "(Ljava/lang/String;)V", (void (*)(void))on_set_native_name);
 }
 
-/* From 17 on, RegisterNatives on a JDK class warns on the application's stdout, unless the caller of the
- * native method that does it is in the boot loader too. So this class is defined there:
+/* From JDK 17 on, RegisterNatives on a JDK class prints a warning on the application's stdout, unless it is
+ * called from a native method whose caller is in the boot loader too. So we define this class in the boot
+ * loader:
  *
  *     final class wallprof.Binder { static native void bind(); static void go() { bind(); } }
  */
@@ -46,18 +47,27 @@ static const char binder_class[] =
     "\0\0";                                   /* no attributes */
 /* clang-format on */
 
-bool rename_hook_install(JNIEnv *jni, struct error *err)
+/* Calls Binder.go(), which sets `bound` on success. May leave an exception pending. */
+static void run_binder(JNIEnv *jni)
 {
     static jclass binder;
+    if (!jni_define_class(jni, &binder, "wallprof/Binder", binder_class, sizeof binder_class - 1))
+        return;
+    if (!jni_register_native(jni, binder, "bind", "()V", (void (*)(void))bind_hook))
+        return;
+    jmethodID go = (*jni)->GetStaticMethodID(jni, binder, "go", "()V");
+    if (go)
+        (*jni)->CallStaticVoidMethod(jni, binder, go);
+}
+
+bool rename_hook_install(JNIEnv *jni, struct error *err)
+{
     *(void **)&set_native_name = jvm_env.libjvm ? dlsym(jvm_env.libjvm, "JVM_SetNativeThreadName") : NULL;
     if (!set_native_name)
         return fail(err, "the JVM does not export JVM_SetNativeThreadName");
-    if (jni_define_class(jni, &binder, "wallprof/Binder", binder_class, sizeof binder_class - 1) &&
-        jni_register_native(jni, binder, "bind", "()V", (void (*)(void))bind_hook)) {
-        jmethodID go = (*jni)->GetStaticMethodID(jni, binder, "go", "()V");
-        if (go)
-            (*jni)->CallStaticVoidMethod(jni, binder, go);
-    }
+    run_binder(jni);
     (*jni)->ExceptionClear(jni);
-    return bound || fail(err, "cannot hook Thread.setNativeName; the heap may be full");
+    if (!bound)
+        return fail(err, "cannot hook Thread.setNativeName; the heap may be full");
+    return true;
 }

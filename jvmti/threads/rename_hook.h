@@ -1,5 +1,5 @@
-/* Hears of renames by standing in for the native method Thread.setNativeName. The JDK calls it for a live
- * platform thread; from 21 on, only if that thread renames itself. */
+/* Reports renames at once, by replacing the native method Thread.setNativeName. The JDK calls that method
+ * when a live platform thread is renamed; from JDK 21 on, only if the thread renames itself. */
 #pragma once
 
 #include <jni.h>
@@ -7,5 +7,5 @@
 
 #include "base/error.h"
 
-/* Call until it succeeds, and no more: each binding costs the JVM some code cache. */
+/* Do not call it again after a success: each binding costs the JVM some code cache. */
 bool rename_hook_install(JNIEnv *jni, struct error *err);

@@ -1,4 +1,4 @@
-/* Follows the JVM's platform threads and their names for the listener of jvm_subscribe. */
+/* Tracks the JVM's platform threads and their names, and reports them to the listener of jvm_subscribe. */
 #pragma once
 
 #include <jvmti.h>
@@ -6,20 +6,35 @@
 
 #include "jvmti/jvm.h"
 
-void threads_set_callbacks(jvmtiEventCallbacks *events);
+/* Fills in the callbacks for ThreadStart and ThreadEnd. */
+void thread_events_set_callbacks(jvmtiEventCallbacks *events);
 
-/* Any attached thread may call it, at any time. */
-void threads_renamed(JNIEnv *jni, jthread thread, jstring name);
+/* ---- Control functions (see jvm.h) */
 
-/* jvm_poll's share. Returns the time after which it should be called again. */
-int64_t threads_poll(JNIEnv *jni);
+/* Sets the listener, enables the JVMTI events and reports the threads that exist. With native, native threads
+ * are reported too. */
+bool thread_events_start(const struct jvm_listener *listener, bool native, struct error *err);
 
-/* True from jvm_subscribe to jvm_stop_listening. */
-bool threads_are_watched(void);
+/* Finds the renames and ends that no event reported. Returns the nanoseconds until it should be called again.
+ */
+int64_t thread_events_poll(JNIEnv *jni);
 
-/* A pin keeps the reference to a watched thread's Thread object valid. threads_pin gives NULL if the thread
- * has ended. Any attached thread may call these. */
+/* The steps of stopping, in order. Only thread_events_drop_listener does not call into the JVM. */
+void thread_events_disable(void);
+void thread_events_drop_listener(void);
+void thread_events_free(void);
+
+/* True from thread_events_start until thread_events_drop_listener. */
+bool thread_events_have_listener(void);
+
+/* ---- Any attached thread may call the rest, at any time. */
+
+/* For the rename hook. */
+void thread_events_renamed(JNIEnv *jni, jthread thread, jstring name);
+
+/* While an entry is pinned, the global reference to its Thread object stays valid. thread_entry_pin returns
+ * NULL if the thread has ended. */
 struct thread_entry;
-struct thread_entry *threads_pin(const struct jvm_thread *thread);
-jthread threads_object(const struct thread_entry *entry);
-void threads_unpin(JNIEnv *jni, struct thread_entry *entry);
+struct thread_entry *thread_entry_pin(const struct jvm_thread *thread);
+jthread thread_entry_object(const struct thread_entry *entry);
+void thread_entry_unpin(JNIEnv *jni, struct thread_entry *entry);

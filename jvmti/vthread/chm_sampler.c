@@ -8,23 +8,24 @@
 
 #define MAP "java/util/concurrent/ConcurrentHashMap"
 
-/* A slot's first node has one of these for a hash if it stands for others. */
+/* ConcurrentHashMap's special hashes, in a bucket's first node. MOVED: the bucket is in the next, larger
+ * table. TREE: the node is a TreeBin, which leads to the real nodes. */
 enum { MOVED = -1, TREE = -2 };
 
 enum {
-    /* A table keeps its size when its members are gone. */
-    MAX_SKIMMED_SLOTS = 1 << 18,
-    MAX_DRAWN_SLOTS = 1 << 13,
+    /* A table never shrinks, so it can be huge although the set is small. These two bound the work. */
+    MAX_SCANNED_BUCKETS = 1 << 18,
+    MAX_SAMPLED_BUCKETS = 1 << 13,
     MAX_CHAIN = 1 << 12,
     MAX_RESIZES = 8,
-    SKIMMED = 512, /* slots at a time */
+    BUCKETS_PER_READ = 512,
 };
 
 static jfieldID map_of_set, table_of_map, hash_of_node, key_of_node, next_of_node, moved_to, first_of_tree;
 static jmethodID size_of_set;
 static jclass key_set;
 
-bool hash_set_learn(JNIEnv *jni)
+bool chm_sampler_init(JNIEnv *jni)
 {
     const struct jni_field fields[] = {{&map_of_set, MAP "$CollectionView", "map", "L" MAP ";"},
                                        {&table_of_map, MAP, "table", "[L" MAP "$Node;"},
@@ -35,118 +36,127 @@ bool hash_set_learn(JNIEnv *jni)
                                        {&first_of_tree, MAP "$TreeBin", "first", "L" MAP "$TreeNode;"},
                                        {0}};
     size_of_set = jni_method_id(jni, "java.util.concurrent.ConcurrentHashMap$CollectionView", "size", "()I");
-    return size_of_set && jni_field_ids(jni, fields) &&
-           jni_cache_class(jni, &key_set, "java.util.concurrent.ConcurrentHashMap$KeySetView");
+    if (!size_of_set || !jni_field_ids(jni, fields))
+        return false;
+    return jni_cache_class(jni, &key_set, "java.util.concurrent.ConcurrentHashMap$KeySetView");
 }
 
-bool hash_set_is_one(JNIEnv *jni, jobject set)
+bool chm_is_key_set(JNIEnv *jni, jobject set)
 {
     return set && (*jni)->IsInstanceOf(jni, set, key_set);
 }
 
-uint32_t hash_set_size(JNIEnv *jni, jobject set)
+uint32_t chm_size(JNIEnv *jni, jobject set)
 {
     jint size = (*jni)->CallIntMethod(jni, set, size_of_set);
     return !jni_threw(jni) && size > 0 ? (uint32_t)size : 0;
 }
 
-double draw_fraction(struct draw *draw)
+double chm_random_fraction(struct chm_sampler *sampler)
 {
-    draw->random = random_at(draw->random, 1);
-    return (double)(draw->random >> 11) / (double)(UINT64_C(1) << 53);
+    sampler->random = random_at(sampler->random, 1);
+    return (double)(sampler->random >> 11) / (double)(UINT64_C(1) << 53);
 }
 
-struct pass {
-    struct draw *draw;
+struct table_visit {
+    struct chm_sampler *sampler;
     double weight;
-    void (*visit)(struct draw *draw, jobject member, double weight);
+    void (*visit)(struct chm_sampler *sampler, jobject member, double weight);
 };
 
-static void visit_chain(const struct pass *pass, jobject node)
+static void visit_chain(const struct table_visit *visitor, jobject node)
 {
-    JNIEnv *jni = pass->draw->jni;
+    JNIEnv *jni = visitor->sampler->jni;
     for (int i = 0; node && i < MAX_CHAIN; i++) {
         jobject member = (*jni)->GetObjectField(jni, node, key_of_node);
         if (member)
-            pass->visit(pass->draw, member, pass->weight);
+            visitor->visit(visitor->sampler, member, visitor->weight);
         (*jni)->DeleteLocalRef(jni, member);
         node = jni_follow_field(jni, node, next_of_node);
     }
     (*jni)->DeleteLocalRef(jni, node);
 }
 
-/* A table that grows splits each slot in two, so a member keeps its chance. */
+/* A resize splits each bucket in two. We visit both, so each member keeps its chance. */
 // NOLINTNEXTLINE(misc-no-recursion): MAX_RESIZES deep at most
-static void visit_slot(const struct pass *pass, jobjectArray table, jsize slot, int resizes)
+static void visit_bucket(const struct table_visit *visitor, jobjectArray table, jsize bucket, int resizes)
 {
-    JNIEnv *jni = pass->draw->jni;
-    jobject node = (*jni)->GetObjectArrayElement(jni, table, slot);
+    JNIEnv *jni = visitor->sampler->jni;
+    jobject node = (*jni)->GetObjectArrayElement(jni, table, bucket);
     jint hash = node ? (*jni)->GetIntField(jni, node, hash_of_node) : 0;
     if (hash != MOVED) {
-        visit_chain(pass, hash == TREE ? jni_follow_field(jni, node, first_of_tree) : node);
+        visit_chain(visitor, hash == TREE ? jni_follow_field(jni, node, first_of_tree) : node);
         return;
     }
-    jobjectArray max_u64 = jni_follow_field(jni, node, moved_to);
+    jobjectArray next_table = jni_follow_field(jni, node, moved_to);
     if (resizes < MAX_RESIZES) {
-        visit_slot(pass, max_u64, slot, resizes + 1);
-        visit_slot(pass, max_u64, slot + (*jni)->GetArrayLength(jni, table), resizes + 1);
+        visit_bucket(visitor, next_table, bucket, resizes + 1);
+        visit_bucket(visitor, next_table, bucket + (*jni)->GetArrayLength(jni, table), resizes + 1);
     }
-    (*jni)->DeleteLocalRef(jni, max_u64);
+    (*jni)->DeleteLocalRef(jni, next_table);
 }
 
-/* How many slots from first on are surely empty. An empty one is 0 but for ZGC's colours. */
-static uint32_t skim(jobjectArray table, uint32_t first, uint32_t length)
+/* Counts the buckets from `first` on that are certainly empty, by reading the table without JNI. An empty
+ * bucket is 0, apart from ZGC's colour bits in the low 16. */
+static uint32_t count_empty_buckets(jobjectArray table, uint32_t first, uint32_t length)
 {
     union {
-        uint64_t wide[SKIMMED];
-        uint32_t narrow[SKIMMED];
-    } slots;
-    uint32_t collections = gc_count();
-    uint32_t count = length - first < SKIMMED ? length - first : SKIMMED;
+        uint64_t wide[BUCKETS_PER_READ];
+        uint32_t narrow[BUCKETS_PER_READ];
+    } buckets;
+    uint32_t gcs = gc_count();
+    uint32_t count = length - first < BUCKETS_PER_READ ? length - first : BUCKETS_PER_READ;
     uintptr_t width = heap.references.on ? sizeof(uint32_t) : sizeof(uint64_t);
-    if (!no_gc_since(collections) ||
-        !safe_read(heap_array_items(heap_local(table)) + first * width, &slots, count * width) ||
-        !no_gc_since(collections))
+    if (!no_gc_since(gcs))
+        return 0;
+    bool is_read = safe_read(heap_array_items(heap_local(table)) + first * width, &buckets, count * width);
+    if (!is_read || !no_gc_since(gcs))
         return 0;
     uint32_t empty = 0;
-    while (empty < count && !(heap.references.on ? slots.narrow[empty] : slots.wide[empty] >> 16))
+    while (empty < count && !(heap.references.on ? buckets.narrow[empty] : buckets.wide[empty] >> 16))
         empty++;
     return empty;
 }
 
-static void visit_all_slots(const struct pass *pass, jobjectArray table, uint32_t length)
+static void visit_all_buckets(const struct table_visit *visitor, jobjectArray table, uint32_t length)
 {
-    for (uint32_t slot = 0; slot < length; slot++) {
-        slot += pass->draw->skims ? skim(table, slot, length) : 0;
-        if (slot < length)
-            visit_slot(pass, table, (jsize)slot, 0);
+    for (uint32_t bucket = 0; bucket < length; bucket++) {
+        if (visitor->sampler->is_bounded)
+            bucket += count_empty_buckets(table, bucket, length);
+        if (bucket < length)
+            visit_bucket(visitor, table, (jsize)bucket, 0);
     }
 }
 
-/* One from each stretch of the table, since a virtual thread's hash is its id, and so neighbours are alike.
- */
-static void visit_some_slots(const struct pass *pass, jobjectArray table, uint32_t length, double stretch)
+/* Visits one random bucket out of every `stride`. A virtual thread's hash is its id, so neighbouring buckets
+ * hold threads that were started together, and the picks must be spread over the whole table. */
+static void visit_random_buckets(const struct table_visit *visitor, jobjectArray table, uint32_t length,
+                                 double stride)
 {
-    for (uint32_t i = 0; i * stretch < length; i++) {
-        double slot = (i + draw_fraction(pass->draw)) * stretch;
-        if (slot < length)
-            visit_slot(pass, table, (jsize)slot, 0);
+    for (uint32_t i = 0; i * stride < length; i++) {
+        double bucket = (i + chm_random_fraction(visitor->sampler)) * stride;
+        if (bucket < length)
+            visit_bucket(visitor, table, (jsize)bucket, 0);
     }
 }
 
-void hash_set_draw(struct draw *draw, jobject set, double chance, double weight,
-                   void (*visit)(struct draw *draw, jobject member, double weight))
+void chm_sample(struct chm_sampler *sampler, jobject set, double chance, double weight,
+                void (*visit)(struct chm_sampler *sampler, jobject member, double weight))
 {
-    JNIEnv *jni = draw->jni;
+    JNIEnv *jni = sampler->jni;
     if (!jni_push_frame(jni, 32))
         return;
     jobjectArray table = jni_follow_field(jni, (*jni)->GetObjectField(jni, set, map_of_set), table_of_map);
     uint32_t length = table ? (uint32_t)(*jni)->GetArrayLength(jni, table) : 0;
-    if (chance >= 1 && (length <= MAX_SKIMMED_SLOTS || !draw->skims)) {
-        visit_all_slots(&(struct pass){draw, weight, visit}, table, length);
+    if (chance >= 1 && (length <= MAX_SCANNED_BUCKETS || !sampler->is_bounded)) {
+        visit_all_buckets(&(struct table_visit){.sampler = sampler, .weight = weight, .visit = visit}, table,
+                          length);
     } else {
-        double stretch = chance * length > MAX_DRAWN_SLOTS ? (double)length / MAX_DRAWN_SLOTS : 1 / chance;
-        visit_some_slots(&(struct pass){draw, weight * stretch, visit}, table, length, stretch);
+        double stride =
+            chance * length > MAX_SAMPLED_BUCKETS ? (double)length / MAX_SAMPLED_BUCKETS : 1 / chance;
+        visit_random_buckets(
+            &(struct table_visit){.sampler = sampler, .weight = weight * stride, .visit = visit}, table,
+            length, stride);
     }
     (*jni)->PopLocalFrame(jni, NULL);
 }

@@ -1,8 +1,13 @@
+/* There are three places to look. The root container's set holds the threads that were started directly. A
+ * registry of weak references leads to the executors' containers. A structured task scope (a ThreadFlock) is
+ * reached only from the thread that opened it, which may itself be a virtual thread in another container. */
 #include "jvmti/vthread/containers.h"
 
 #include "base/clock.h"
+#include "base/cpu_budget.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
+#include "jvmti/vthread/chm_sampler.h"
 
 #define CONTAINERS "jdk.internal.vm.ThreadContainers"
 #define SET "Ljava/util/Set;"
@@ -10,33 +15,58 @@
 #define FLOCK "jdk/internal/misc/ThreadFlock"
 
 enum {
-    CONTAINERS_PER_DRAW = 128,
-    PLATFORM_THREADS_PER_DRAW = 128,
-    LARGE = 256, /* threads */
+    CONTAINERS_PER_TICK = 128,
+    PLATFORM_THREADS_PER_TICK = 128,
+    LARGE_SET_THREADS = 256,
+    MAX_LARGE_SETS = 32,
+    FULL_SCAN_PERCENT = 2, /* of one core */
     MAX_NESTING = 64,
 };
 
-/* A kind of container, which is learned once the application uses it. */
-static struct kind {
-    const char *name;
-    const char *type;
-    const char *set;
+/* A class of container. Its field is looked up only once the application uses the class, since the lookup
+ * would initialise the class. */
+struct container_kind {
+    const char *dotted_name;
+    const char *slashed_name;
+    const char *field_name; /* of its set of threads */
     jclass mirror;
     _Atomic(jfieldID) threads;
-} executor = {"java.util.concurrent.ThreadPerTaskExecutor", "java/util/concurrent/ThreadPerTaskExecutor",
-              "threads", NULL, NULL},
-  shared = {"jdk.internal.vm.SharedThreadContainer", "jdk/internal/vm/SharedThreadContainer",
-            "virtualThreads", NULL, NULL},
-  flock = {"jdk.internal.misc.ThreadFlock", FLOCK, "threads", NULL, NULL};
+};
+
+static struct container_kind executor = {
+    .dotted_name = "java.util.concurrent.ThreadPerTaskExecutor",
+    .slashed_name = "java/util/concurrent/ThreadPerTaskExecutor",
+    .field_name = "threads",
+};
+static struct container_kind shared = {
+    .dotted_name = "jdk.internal.vm.SharedThreadContainer",
+    .slashed_name = "jdk/internal/vm/SharedThreadContainer",
+    .field_name = "virtualThreads",
+};
+static struct container_kind flock = {
+    .dotted_name = "jdk.internal.misc.ThreadFlock",
+    .slashed_name = FLOCK,
+    .field_name = "threads",
+};
+
+/* The sets that are too large to be left to chance, and so are sampled at every tick. */
+struct large_sets {
+    unsigned count;
+    jweak sets[MAX_LARGE_SETS];
+    struct cpu_budget full_scan_budget;
+    bool full_scan_saw_all; /* the latest full scan reached every virtual thread */
+};
+
+static struct large_sets large_sets = {.full_scan_budget = {.percent = FULL_SCAN_PERCENT}};
 
 static jobject root_set; /* NULL if the JDK keeps none */
 static jobject registry;
 static jclass virtual_thread, flock_scope, reference_type;
 static jfieldID top_scope, earlier_scope;
 static _Atomic(jfieldID) flock_of_scope;
-static jmethodID refer;
+static jmethodID reference_get;
 
-static bool learn_root(JNIEnv *jni)
+static bool find_root_sets(JNIEnv *jni)
 {
     if (!registry)
         registry = jni_static_object(jni, CONTAINERS, "CONTAINER_REGISTRY", SET);
@@ -47,65 +77,94 @@ static bool learn_root(JNIEnv *jni)
     (*jni)->DeleteLocalRef(jni, containers);
     if (has_set && !root_set)
         root_set = jni_static_object(jni, CONTAINERS "$RootContainer$TrackingRootContainer", "VTHREADS", SET);
-    return hash_set_is_one(jni, registry) && tracks && (!has_set || hash_set_is_one(jni, root_set));
+    return chm_is_key_set(jni, registry) && tracks && (!has_set || chm_is_key_set(jni, root_set));
 }
 
-bool containers_learn(JNIEnv *jni)
+static bool find_classes(JNIEnv *jni)
+{
+    const struct {
+        jclass *mirror;
+        const char *name;
+    } classes[] = {
+        {&reference_type, "java.lang.ref.Reference"},
+        {&virtual_thread, "java.lang.VirtualThread"},
+        {&flock_scope, "jdk.internal.misc.ThreadFlock$ThreadContainerImpl"},
+        {&executor.mirror, executor.dotted_name},
+        {&shared.mirror, shared.dotted_name},
+        {&flock.mirror, flock.dotted_name},
+    };
+    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++)
+        if (!jni_cache_class(jni, classes[i].mirror, classes[i].name))
+            return false;
+    return true;
+}
+
+static bool init_locked(JNIEnv *jni)
+{
+    const struct jni_field fields[] = {
+        {&top_scope, "java/lang/Thread", "headStackableScopes", "L" SCOPE ";"},
+        {&earlier_scope, SCOPE, "previous", "L" SCOPE ";"},
+        {0},
+    };
+    reference_get = jni_method_id(jni, "java.lang.ref.Reference", "get", "()Ljava/lang/Object;");
+    if (!reference_get)
+        return false;
+    if (!chm_sampler_init(jni))
+        return false;
+    if (!find_root_sets(jni))
+        return false;
+    if (!find_classes(jni))
+        return false;
+    return jni_field_ids(jni, fields);
+}
+
+bool containers_init(JNIEnv *jni)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static _Atomic bool learned; /* its store pairs with the loads: publishes all that was learned */
-    if (learned)
+    static _Atomic bool is_ready; /* its store pairs with its loads, and publishes what init_locked found */
+    if (is_ready)
         return true;
-    /* Whoever holds it may be suspended, so nobody waits for long. */
+    /* The JVM may have suspended the lock's holder inside a JNI call, so we wait for a second at most. */
     struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + NS_PER_S);
     if (pthread_mutex_timedlock(&lock, &deadline) != 0)
         return false;
-    if (!learned) {
-        refer = jni_method_id(jni, "java.lang.ref.Reference", "get", "()Ljava/lang/Object;");
-        learned = refer && hash_set_learn(jni) && learn_root(jni) &&
-                  jni_cache_class(jni, &reference_type, "java.lang.ref.Reference") &&
-                  jni_cache_class(jni, &virtual_thread, "java.lang.VirtualThread") &&
-                  jni_cache_class(jni, &flock_scope, "jdk.internal.misc.ThreadFlock$ThreadContainerImpl") &&
-                  jni_cache_class(jni, &executor.mirror, executor.name) &&
-                  jni_cache_class(jni, &shared.mirror, shared.name) &&
-                  jni_cache_class(jni, &flock.mirror, flock.name) &&
-                  (top_scope = jni_field_id(jni, "java/lang/Thread", "headStackableScopes", "L" SCOPE ";")) &&
-                  (earlier_scope = jni_field_id(jni, SCOPE, "previous", "L" SCOPE ";"));
-    }
-    bool good = learned;
+    if (!is_ready)
+        is_ready = init_locked(jni);
+    bool result = is_ready;
     pthread_mutex_unlock(&lock);
-    return good;
+    return result;
 }
 
-bool containers_hold_all(void)
+bool containers_track_all(void)
 {
     return root_set != NULL;
 }
 
-static bool is_in_use(JNIEnv *jni, struct kind *kind)
+static bool is_in_use(JNIEnv *jni, struct container_kind *kind)
 {
     if (!kind->threads && jni_class_is_initialised(kind->mirror))
-        kind->threads = jni_field_id(jni, kind->type, kind->set, SET);
+        kind->threads = jni_field_id(jni, kind->slashed_name, kind->field_name, SET);
     return kind->threads != NULL;
 }
 
-void large_sets_clear(JNIEnv *jni, struct large_sets *large)
+void containers_forget(JNIEnv *jni)
 {
-    while (large->count > 0)
-        (*jni)->DeleteWeakGlobalRef(jni, large->sets[--large->count]);
-    *large = (struct large_sets){0};
+    while (large_sets.count > 0)
+        (*jni)->DeleteWeakGlobalRef(jni, large_sets.sets[--large_sets.count]);
+    large_sets = (struct large_sets){.full_scan_budget = {.percent = FULL_SCAN_PERCENT}};
 }
 
-struct tour {
-    const struct container_visitor *visitor; /* NULL in a sweep, which only looks for large sets */
+/* The state of one walk over all containers. */
+struct traversal {
+    const struct container_visitor *visitor; /* NULL in a full scan, which only looks for large sets */
     double chance;
-    struct large_sets *large; /* NULL if all are visited */
-    unsigned known;           /* of those, as the draw began */
+    struct large_sets *large;  /* NULL if every thread is visited */
+    unsigned known_large_sets; /* how many of those there were when the traversal began */
     bool has_flocks;
     int nesting;
 };
 
-static void visit_thread(struct draw *draw, jobject thread, double weight);
+static void visit_thread(struct chm_sampler *sampler, jobject thread, double weight);
 
 static bool is_among(JNIEnv *jni, jobject set, const struct large_sets *large, unsigned count)
 {
@@ -115,83 +174,111 @@ static bool is_among(JNIEnv *jni, jobject set, const struct large_sets *large, u
     return false;
 }
 
-/* A set that was found by chance passes on the weight of that. A large one would come in lumps, and so is
- * drawn from each time from the next draw on. One draw may find it twice. Where sweeps would have found it
- * unless it is new, it has missed too little for a lump. */
-// NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING deep at most
-static void visit_found_set(struct draw *draw, jobject set, double weight)
+static bool is_new_large_set(JNIEnv *jni, jobject set, const struct large_sets *large)
 {
-    JNIEnv *jni = draw->jni;
-    struct tour *tour = draw->context;
-    struct large_sets *large = tour->large;
-    if (!hash_set_is_one(jni, set) || tour->nesting == MAX_NESTING ||
-        (large && is_among(jni, set, large, tour->known)))
-        return;
-    if (large && (weight > 1 || !tour->visitor) && large->count < sizeof large->sets / sizeof(jweak) &&
-        hash_set_size(jni, set) >= LARGE && !is_among(jni, set, large, large->count)) {
-        large->sets[large->count] = (*jni)->NewWeakGlobalRef(jni, set);
-        large->count += large->sets[large->count] != NULL;
-        (*jni)->ExceptionClear(jni);
-        weight = large->sweeps_see_all ? 1 : weight;
-    }
-    tour->nesting++;
-    hash_set_draw(draw, set, tour->chance * weight, weight, visit_thread);
-    tour->nesting--;
+    return large->count < MAX_LARGE_SETS && chm_size(jni, set) >= LARGE_SET_THREADS &&
+           !is_among(jni, set, large, large->count);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
-static void visit_scopes(struct draw *draw, jthread owner, double weight)
+static void add_large_set(JNIEnv *jni, jobject set, struct large_sets *large)
 {
-    JNIEnv *jni = draw->jni;
+    jweak weak = (*jni)->NewWeakGlobalRef(jni, set);
+    (*jni)->ExceptionClear(jni);
+    if (weak)
+        large->sets[large->count++] = weak;
+}
+
+/* Samples the threads of one container. weight is 1/p, where p is the chance that the container was picked,
+ * and its threads inherit it. A large container with a small p would cause rare, huge jumps in the profile.
+ * So we add it to the large sets, once although a traversal may find it twice, and sample it at every later
+ * tick. If the periodic full scan sees all containers, this one must be new and little time was missed, so
+ * its weight is 1. */
+// NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING deep at most
+static void visit_found_set(struct chm_sampler *sampler, jobject set, double weight)
+{
+    JNIEnv *jni = sampler->jni;
+    struct traversal *traversal = sampler->context;
+    struct large_sets *large = traversal->large;
+    if (!chm_is_key_set(jni, set) || traversal->nesting == MAX_NESTING)
+        return;
+    if (large && is_among(jni, set, large, traversal->known_large_sets))
+        return; /* traverse has sampled it already */
+    bool is_full_scan = !traversal->visitor;
+    if (large && (weight > 1 || is_full_scan) && is_new_large_set(jni, set, large)) {
+        add_large_set(jni, set, large);
+        if (large->full_scan_saw_all)
+            weight = 1;
+    }
+    traversal->nesting++;
+    chm_sample(sampler, set, traversal->chance * weight, weight, visit_thread);
+    traversal->nesting--;
+}
+
+/* Samples the structured task scopes that the thread `owner` has open. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void visit_scopes(struct chm_sampler *sampler, jthread owner, double weight)
+{
+    JNIEnv *jni = sampler->jni;
     jobject scope = (*jni)->GetObjectField(jni, owner, top_scope);
     for (; scope; scope = jni_follow_field(jni, scope, earlier_scope)) {
         if (!(*jni)->IsInstanceOf(jni, scope, flock_scope))
             continue;
         if (!flock_of_scope)
             flock_of_scope = jni_field_id(jni, FLOCK "$ThreadContainerImpl", "flock", "L" FLOCK ";");
+        if (!flock_of_scope)
+            continue;
         jobject set =
-            flock_of_scope
-                ? jni_follow_field(jni, (*jni)->GetObjectField(jni, scope, flock_of_scope), flock.threads)
-                : NULL;
-        visit_found_set(draw, set, weight);
+            jni_follow_field(jni, (*jni)->GetObjectField(jni, scope, flock_of_scope), flock.threads);
+        visit_found_set(sampler, set, weight);
         (*jni)->DeleteLocalRef(jni, set);
     }
 }
 
-/* An executor may hold platform threads too. */
+/* Skips platform threads, which an executor may hold too. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static void visit_thread(struct draw *draw, jobject thread, double weight)
+static void visit_thread(struct chm_sampler *sampler, jobject thread, double weight)
 {
-    const struct tour *tour = draw->context;
-    if (!(*draw->jni)->IsInstanceOf(draw->jni, thread, virtual_thread))
+    const struct traversal *traversal = sampler->context;
+    if (!(*sampler->jni)->IsInstanceOf(sampler->jni, thread, virtual_thread))
         return;
-    if (tour->visitor)
-        tour->visitor->visit(tour->visitor->context, draw->jni, thread, weight);
+    if (traversal->visitor)
+        traversal->visitor->visit(traversal->visitor->context, sampler->jni, thread, weight);
     else if (weight > 1)
-        tour->large->sweeps_see_all = false;
-    if (tour->has_flocks)
-        visit_scopes(draw, thread, weight);
+        traversal->large->full_scan_saw_all = false;
+    if (traversal->has_flocks)
+        visit_scopes(sampler, thread, weight);
 }
 
-static void visit_registered(struct draw *draw, jobject reference, double weight)
+/* NULL for a class of container that we do not know. */
+static struct container_kind *kind_of(JNIEnv *jni, jobject container)
 {
-    JNIEnv *jni = draw->jni;
+    if ((*jni)->IsInstanceOf(jni, container, executor.mirror))
+        return &executor;
+    if ((*jni)->IsInstanceOf(jni, container, shared.mirror))
+        return &shared;
+    return NULL;
+}
+
+/* reference is a member of the registry: a weak reference to a container. */
+static void visit_registered(struct chm_sampler *sampler, jobject reference, double weight)
+{
+    JNIEnv *jni = sampler->jni;
     if (!(*jni)->IsInstanceOf(jni, reference, reference_type))
         return;
-    jobject container = (*jni)->CallObjectMethod(jni, reference, refer);
+    jobject container = (*jni)->CallObjectMethod(jni, reference, reference_get);
     if (jni_threw(jni) || !container)
         return;
-    struct kind *kind = (*jni)->IsInstanceOf(jni, container, executor.mirror) ? &executor
-                        : (*jni)->IsInstanceOf(jni, container, shared.mirror) ? &shared
-                                                                              : NULL;
-    jobject set = kind && is_in_use(jni, kind) ? (*jni)->GetObjectField(jni, container, kind->threads) : NULL;
-    visit_found_set(draw, set, weight);
+    struct container_kind *kind = kind_of(jni, container);
+    jobject set = NULL;
+    if (kind && is_in_use(jni, kind))
+        set = (*jni)->GetObjectField(jni, container, kind->threads);
+    visit_found_set(sampler, set, weight);
     (*jni)->DeleteLocalRef(jni, set);
     (*jni)->DeleteLocalRef(jni, container);
 }
 
-struct platform_tour {
-    struct draw *draw;
+struct platform_visit {
+    struct chm_sampler *sampler;
     double weight;
     unsigned count;
 };
@@ -199,28 +286,31 @@ struct platform_tour {
 static void visit_platform_thread(JNIEnv *jni, jthread thread, void *context)
 {
     (void)jni;
-    struct platform_tour *tour = context;
-    tour->count++;
-    visit_scopes(tour->draw, thread, tour->weight);
+    struct platform_visit *visit = context;
+    visit->count++;
+    visit_scopes(visit->sampler, thread, visit->weight);
 }
 
-/* Only all of them can be listed, so with many that is done at a random part of the draws. */
-static void visit_scopes_of_platform_threads(struct draw *draw)
+/* The JVM can only list all platform threads at once. If there are many, we do so only at a random share of
+ * the ticks: with 1,280 threads, at one tick in 10, with a weight of 10. */
+static void visit_scopes_of_platform_threads(struct chm_sampler *sampler)
 {
-    static _Atomic unsigned count;
-    double weight =
-        draw->skims && count > PLATFORM_THREADS_PER_DRAW ? (double)count / PLATFORM_THREADS_PER_DRAW : 1;
-    struct platform_tour tour = {draw, weight, 0};
+    static _Atomic unsigned last_count;
+    struct platform_visit visit = {.sampler = sampler, .weight = 1};
+    if (sampler->is_bounded && last_count > PLATFORM_THREADS_PER_TICK)
+        visit.weight = (double)last_count / PLATFORM_THREADS_PER_TICK;
+    if (chm_random_fraction(sampler) * visit.weight >= 1)
+        return;
     struct error unused;
-    if (draw_fraction(draw) * weight < 1 && jni_each_thread(draw->jni, visit_platform_thread, &tour, &unused))
-        count = tour.count;
+    if (jni_each_thread(sampler->jni, visit_platform_thread, &visit, &unused))
+        last_count = visit.count;
 }
 
 static void drop_empty_sets(JNIEnv *jni, struct large_sets *large)
 {
     for (unsigned i = large->count; i-- > 0;) {
         jobject set = (*jni)->NewLocalRef(jni, large->sets[i]);
-        if (!set || hash_set_size(jni, set) == 0) {
+        if (!set || chm_size(jni, set) == 0) {
             (*jni)->DeleteWeakGlobalRef(jni, large->sets[i]);
             large->sets[i] = large->sets[--large->count];
         }
@@ -228,48 +318,54 @@ static void drop_empty_sets(JNIEnv *jni, struct large_sets *large)
     }
 }
 
-static void make_tour(JNIEnv *jni, const struct container_visitor *visitor, double chance, uint64_t random,
-                      struct large_sets *large)
-{
-    struct tour tour = {visitor, chance, large, large ? large->count : 0, is_in_use(jni, &flock), 0};
-    struct draw draw = {jni, random, large != NULL, &tour};
-    if (root_set)
-        hash_set_draw(&draw, root_set, chance, 1, visit_thread);
-    for (unsigned i = 0; large && i < tour.known; i++) {
-        jobject set = (*jni)->NewLocalRef(jni, large->sets[i]);
-        if (set)
-            hash_set_draw(&draw, set, chance, 1, visit_thread);
-        (*jni)->DeleteLocalRef(jni, set);
-    }
-    double registered = large ? hash_set_size(jni, registry) : 0;
-    hash_set_draw(&draw, registry, registered > CONTAINERS_PER_DRAW ? CONTAINERS_PER_DRAW / registered : 1, 1,
-                  visit_registered);
-    if (tour.has_flocks)
-        visit_scopes_of_platform_threads(&draw);
-}
-
-/* A large scope under one virtual thread of a crowd would take seconds to be found by chance. */
-static void sweep(JNIEnv *jni, uint64_t random, struct large_sets *large)
-{
-    const int64_t time_part = 50;
-    int64_t now_ns = monotonic_ns();
-    if (now_ns < large->next_sweep_ns || !is_in_use(jni, &flock))
-        return;
-    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    large->sweeps_see_all = true;
-    make_tour(jni, NULL, 1, random, large);
-    large->next_sweep_ns = now_ns + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * time_part;
-}
-
-void containers_draw(JNIEnv *jni, const struct container_visitor *visitor, double chance, uint64_t random,
+static void traverse(JNIEnv *jni, const struct container_visitor *visitor, double chance, uint64_t random,
                      struct large_sets *large)
 {
-    drop_empty_sets(jni, large);
-    sweep(jni, ~random, large);
-    make_tour(jni, visitor, chance, random, large);
+    struct traversal traversal = {
+        .visitor = visitor,
+        .chance = chance,
+        .large = large,
+        .known_large_sets = large ? large->count : 0,
+        .has_flocks = is_in_use(jni, &flock),
+    };
+    struct chm_sampler sampler = {
+        .jni = jni, .random = random, .is_bounded = large != NULL, .context = &traversal};
+    if (root_set)
+        chm_sample(&sampler, root_set, chance, 1, visit_thread);
+    for (unsigned i = 0; large && i < traversal.known_large_sets; i++) {
+        jobject set = (*jni)->NewLocalRef(jni, large->sets[i]);
+        if (set)
+            chm_sample(&sampler, set, chance, 1, visit_thread);
+        (*jni)->DeleteLocalRef(jni, set);
+    }
+    double registered = large ? chm_size(jni, registry) : 0;
+    double container_chance = registered > CONTAINERS_PER_TICK ? CONTAINERS_PER_TICK / registered : 1;
+    chm_sample(&sampler, registry, container_chance, 1, visit_registered);
+    if (traversal.has_flocks)
+        visit_scopes_of_platform_threads(&sampler);
+}
+
+/* Looks for large sets under all threads, as often as the budget allows. If one virtual thread among 100,000
+ * opens a large scope, sampling alone would take seconds to find that scope. */
+static void full_scan(JNIEnv *jni, uint64_t random, struct large_sets *large)
+{
+    cpu_budget_refill(&large->full_scan_budget, monotonic_ns());
+    if (cpu_budget_left_ns(&large->full_scan_budget) < 0 || !is_in_use(jni, &flock))
+        return;
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    large->full_scan_saw_all = true;
+    traverse(jni, NULL, 1, random, large);
+    cpu_budget_spend(&large->full_scan_budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+}
+
+void containers_sample(JNIEnv *jni, const struct container_visitor *visitor, double chance, uint64_t random)
+{
+    drop_empty_sets(jni, &large_sets);
+    full_scan(jni, ~random, &large_sets);
+    traverse(jni, visitor, chance, random, &large_sets);
 }
 
 void containers_visit_all(JNIEnv *jni, const struct container_visitor *visitor)
 {
-    make_tour(jni, visitor, 1, 0, NULL);
+    traverse(jni, visitor, 1, 0, NULL);
 }

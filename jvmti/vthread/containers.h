@@ -1,35 +1,28 @@
-/* Finds virtual threads in the JDK's thread containers: the root, each executor's, and each structured
- * scope's. */
+/* Finds virtual threads in the JDK's thread containers (jdk.internal.vm.ThreadContainers): the root
+ * container, and one for each executor and each structured task scope. All functions call into the JVM. */
 #pragma once
 
 #include <jvmti.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-#include "jvmti/vthread/chm_sampler.h"
+/* Looks up the JDK's classes and fields. Call it before the rest, once virtual threads are in use. Only the
+ * first success has an effect. */
+bool containers_init(JNIEnv *jni);
 
-/* Call before the rest, once virtual threads are in use. Only the first success has an effect. */
-bool containers_learn(JNIEnv *jni);
-
-/* False with -Djdk.trackAllThreads=false. */
-bool containers_hold_all(void);
-
-/* The containers that are too large to be left to chance. Starts zeroed. */
-struct large_sets {
-    unsigned count;
-    jweak sets[32];
-    int64_t next_sweep_ns;
-    bool sweeps_see_all;
-};
-
-void large_sets_clear(JNIEnv *jni, struct large_sets *large);
+/* False with -Djdk.trackAllThreads=false, where the root container has no set of its threads. */
+bool containers_track_all(void);
 
 struct container_visitor {
     void *context;
+    /* weight is 1/p, where p is the chance that the thread had to be visited. */
     void (*visit)(void *context, JNIEnv *jni, jthread thread, double weight);
 };
 
-/* Visits each virtual thread with about that chance. large is kept from one draw to the next. */
-void containers_draw(JNIEnv *jni, const struct container_visitor *visitor, double chance, uint64_t random,
-                     struct large_sets *large);
+/* Visits each virtual thread with about that chance. It remembers large containers from one call to the next,
+ * until containers_forget. Only one thread at a time may call these two. */
+void containers_sample(JNIEnv *jni, const struct container_visitor *visitor, double chance, uint64_t random);
+void containers_forget(JNIEnv *jni);
 
-/* Visits all. Needs only jvm_connect and containers_learn. */
+/* Visits every virtual thread. Needs only containers_init, not jvm_init. Any attached thread may call it. */
 void containers_visit_all(JNIEnv *jni, const struct container_visitor *visitor);

@@ -1,0 +1,13 @@
+/* Picks the virtual threads to sample at a tick. Threads that are mounted on the JDK's default scheduler are
+ * all visited, through their carriers. The others are picked at random from their containers. */
+#pragma once
+
+#include <jni.h>
+
+#include "jvmti/jvm.h"
+
+/* Looks up the default scheduler. Call it after vthread_layout_init. May be called again. */
+bool vthread_select_init(JNIEnv *jni);
+
+/* Does the visits of jvm_virtual_select. */
+void vthread_select(JNIEnv *jni, const struct jvm_visitor *visitor, double chance, uint64_t random);
