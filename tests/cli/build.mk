@@ -25,8 +25,18 @@ $(CLI_TEST_HOSTS): tests/cli/mocks/host.c
 	@mkdir -p $(@D)
 	$(CC) $(JDK_INCLUDES) $(HOST_FLAGS) $(LDFLAGS) -o $@ $< -ldl
 
+# The suites run this build of the command, with ASan and UBSan; tests/unit/build.mk has the rule for its objects.
+# GCC's UBSan obeys log_path only if both runtimes are static. Without -no-pie, ASan fails at random on kernels
+# that randomise addresses widely.
+CLI_ASAN_OBJECTS := $(patsubst build/obj/%,build/asan/%,$(filter-out %/agent_image.o,$(CLI_OBJECTS)) $(CLI_SHARED))
+build/asan/wallprof: $(CLI_ASAN_OBJECTS) build/obj/cli/attach/agent_image.o
+	$(CC) $(UNIT_FLAGS_asan) -static-libasan -static-libubsan -no-pie $(LDFLAGS) -o $@ $^ $(CLI_LIBS) \
+		$(STATIC_LIBS) -pthread
+
+-include $(CLI_ASAN_OBJECTS:.o=.d)
+
 .PHONY: test-cli test-packaging
-test-cli: $(CLI_TEST_MOCKS)
+test-cli: $(CLI_TEST_MOCKS) build/asan/wallprof
 test-cli: build/test-cli/run build/test-cli/libwallprof.so $(CLI_TEST_HOSTS) build/wallprof build/wallprof.1 workloads
 	@mkdir -p build/test-jvm
 	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) build/test-cli/run

@@ -3,7 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/cli/sanitizers.h"
+
 char *command_path(void)
+{
+    sanitizer_reports_name_test();
+    return text_of("'%s/asan/wallprof'", test_env.build);
+}
+
+char *plain_command_path(void)
 {
     return text_of("'%s/wallprof'", test_env.build);
 }

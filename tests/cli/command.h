@@ -1,4 +1,4 @@
-/* Runs build/wallprof in the test's folder. */
+/* Runs the command in the test's folder. */
 #pragma once
 
 #include "tests/jvm/harness/folded.h"
@@ -11,8 +11,11 @@ struct outcome {
     char *err;
 };
 
-/* The command's path, quoted for the shell. */
+/* The path of the command that is built with ASan and UBSan, quoted for the shell. */
 char *command_path(void);
+
+/* The path of the command that users get, for tests that the sanitizers cannot run under. */
+char *plain_command_path(void);
 
 /* Runs a whole shell command. */
 struct outcome outcome_of(const char *format, ...) PRINTF_LIKE(1);

@@ -27,7 +27,7 @@ START_TEST(records_a_running_jvm)
     ck_assert(!file_exists(text_of("/tmp/.attach_pid%d", pid)));
 
     /* A command at another path finds the agent that is loaded. */
-    run("cp %s copy", command_path());
+    run("cp %s copy", plain_command_path());
     char *agent_maps = run("grep libwallprof /proc/%d/maps", pid);
     run("./copy start %d", pid);
     expect_in(wallprof(0, "status %d", pid).out, "state: recording");

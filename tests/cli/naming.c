@@ -146,7 +146,7 @@ START_TEST(an_options_file_that_names_itself_is_read_once)
     write_text("options", "-XX:VMOptionsFile=options\n");
     ck_assert_int_eq(truncate("options", 8 << 20), 0);
     struct outcome outcome =
-        outcome_of("prlimit --as=%d %s status %d", 200 << 20, command_path(), jvm->child.pid);
+        outcome_of("prlimit --as=%d %s status %d", 200 << 20, plain_command_path(), jvm->child.pid);
     ck_assert_msg(outcome.code == 0, "%s", outcome.err);
     jvm_finish(jvm);
 }
