@@ -8,7 +8,7 @@
 #define DIGITS "0123456789"
 #define LAMBDA "$$Lambda"
 
-/* The letter of an ending such as "_[j]", which is removed; 0 if there is none. */
+/* Removes an ending such as "_[j]", and returns its letter. 0 if there is none. */
 static char take_kind(char *name)
 {
     size_t length = strlen(name);
@@ -19,7 +19,8 @@ static char take_kind(char *name)
     return ending[2];
 }
 
-/* Paths, Go's packages and C++ have slashes too, but no class with a capital just before the first dot. */
+/* A Java name has a capitalised class before its first dot, as in "java/lang/Thread.run". Paths, C++ and Go
+ * names such as "net/http.Serve" have slashes too, but no such class. */
 static bool looks_like_java(const char *name)
 {
     const char *dot = strchr(name, '.');
@@ -31,7 +32,7 @@ static bool looks_like_java(const char *name)
     return (*type >= 'A' && *type <= 'Z') || *type == '$' || strstr(name, LAMBDA) || strstr(name, "/0x");
 }
 
-void respell_frame(char *name)
+void frame_normalize(char *name)
 {
     char kind = take_kind(name);
     if (kind == 'k' || (!kind && !looks_like_java(name)))
@@ -42,7 +43,7 @@ void respell_frame(char *name)
         class_name_stabilize_frame(name);
 }
 
-char *thread_of_frame(char *frame)
+char *frame_thread_name(char *frame)
 {
     char *equals = strrchr(frame, '=');
     if (*frame != '[' || !equals || equals - frame < 4 || strncmp(equals - 3, "tid", 3) != 0)

@@ -1,10 +1,12 @@
-/* How other profilers spell frames in collapsed stacks. Both functions change their text in place. */
+/* Converts frames of other profilers' collapsed stacks to our form. Both functions change their text in
+ * place. */
 #pragma once
 
-/* Turns "java/lang/Thread.run_[j]" into our "java.lang.Thread.run". Names that are not Java's only lose such
- * an ending. */
-void respell_frame(char *name);
+/* Turns "java/lang/Thread.run_[j]" into our "java.lang.Thread.run". A name that is not Java's only loses an
+ * ending such as "_[k]". */
+void frame_normalize(char *name);
 
-/* The name in "[name tid=12]", or "tid=12" if it has none. NULL, with frame unchanged, for any other frame.
+/* Returns "name" for "[name tid=12]", and "tid=12" for "[tid=12]". NULL, with frame unchanged, for any other
+ * frame.
  */
-char *thread_of_frame(char *frame);
+char *frame_thread_name(char *frame);

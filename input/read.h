@@ -3,9 +3,9 @@
 
 #include "profile/profile.h"
 
-/* The code is in input/, which the agent does not link. path "-" is stdin. Tells the format by the contents.
- * A collapsed file does not say its interval, and gets interval_ns and no duration. NULL, with err set to a
- * message that names the file and the place in it, on failure. */
+/* Tells the format by the contents. The path "-" is stdin. A collapsed file has no times, so it gets
+ * interval_ns and no duration. On failure, returns NULL and sets err to a message that names the file and the
+ * position in it. */
 struct profile *profile_read(const char *path, int64_t interval_ns, struct error *err);
 
 /* Reads what profile_write_compact_fd wrote for a recording with this memlimit, from the start of an open

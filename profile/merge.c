@@ -4,18 +4,18 @@
 #include "profile/timeline.h"
 #include "profile/tree_remap.h"
 
-static uint64_t duration_in_ticks(const struct profile *profile)
+static uint64_t duration_in_ticks(const struct profile_times *times)
 {
-    const struct profile_times *times = &profile->times;
-    return times->interval_ns > 0 && times->duration_ns > 0
-               ? (uint64_t)(times->duration_ns / times->interval_ns)
-               : 0;
+    if (times->interval_ns <= 0 || times->duration_ns <= 0)
+        return 0;
+    return (uint64_t)(times->duration_ns / times->interval_ns);
 }
 
-struct tick_range profile_window(const struct profile *profile, struct tick_range wanted)
+struct tick_range merge_window(const struct profile_times *times, uint64_t bucket_ticks,
+                               struct tick_range wanted)
 {
-    uint64_t width = profile->timeline.bucket_ticks;
-    uint64_t duration = duration_in_ticks(profile);
+    uint64_t width = bucket_ticks;
+    uint64_t duration = duration_in_ticks(times);
     if (width == 0)
         return (struct tick_range){0, duration};
     if (wanted.first_tick >= duration || wanted.length == 0)
@@ -25,6 +25,11 @@ struct tick_range profile_window(const struct profile *profile, struct tick_rang
     return (struct tick_range){first, min_u64((end + width - 1) / width * width, duration) - first};
 }
 
+struct tick_range profile_window(const struct profile *profile, struct tick_range wanted)
+{
+    return merge_window(&profile->times, profile->timeline.bucket_ticks, wanted);
+}
+
 struct merger {
     const struct profile *from;
     struct profile *to;
@@ -32,11 +37,11 @@ struct merger {
     const struct merge *merge;
     uint64_t scale;
     uint64_t width;      /* of the buckets of `from` */
-    uint64_t first, end; /* ticks of `from` */
-    uint64_t duration;
+    uint64_t first, end; /* of the window, in ticks of `from` */
+    uint64_t duration;   /* of `from`, in its ticks */
 };
 
-/* The last bucket may be short. */
+/* Adds consecutive buckets of `from` to the timeline of `to`. The last bucket of `from` may be short. */
 static void add_buckets(struct merger *merger, uint32_t sample, uint64_t bucket, uint64_t buckets,
                         uint64_t ticks_each)
 {
@@ -55,11 +60,14 @@ static struct run clip(const struct merger *merger, struct run run)
     uint64_t first = merger->first / merger->width;
     uint64_t end = min_u64(merger->end / merger->width + (merger->end % merger->width != 0),
                            (uint64_t)run.first_bucket + run.buckets);
-    first = first > run.first_bucket ? first : run.first_bucket;
+    first = max_u64(first, run.first_bucket);
     return (struct run){(uint32_t)first, end > first ? (uint32_t)(end - first) : 0, run.ticks_each};
 }
 
-/* A run stays one stretch only where each new bucket gets a whole number of ticks from it. */
+/* A run is added as one range only if the old buckets nest in the new ones, so that each new bucket gets a
+ * whole number of ticks. Otherwise it is added bucket by bucket. Its last bucket always is, as it may be
+ * short.
+ */
 static void add_run(struct merger *merger, uint32_t sample, struct run run)
 {
     bool nests = merger->to->timeline.bucket_ticks % (merger->width * merger->scale) == 0;
@@ -86,8 +94,9 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
         ticks += clip(merger, all[i]).buckets * all[i].ticks_each;
     ticks *= merger->scale;
     const struct merge *merge = merger->merge;
-    if (ticks == 0 ||
-        (merge->choose && !merge->choose(merge->context, &sample->labels, sample->stack, ticks)))
+    if (ticks == 0)
+        return;
+    if (merge->choose && !merge->choose(merge->context, &sample->labels, sample->stack, ticks))
         return;
     sample->labels.lock.owner_stack = remap_stack(merger, sample->labels.lock.owner_stack);
     uint32_t stack = remap_stack(merger, sample->stack);
@@ -100,8 +109,8 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
         add_run(merger, id, clip(merger, all[i]));
 }
 
-/* Only for pools that `to` has heard of, or they would never be forgotten. Homes are in the samples by now.
- */
+/* Adds a part (0 to 1) of each pool's figures. It skips pools whose name `to` does not have, since repeated
+ * merging would otherwise keep every pool for ever. Homes need no merging: the samples carry them. */
 static void add_pools(const struct merger *merger, double part)
 {
     const struct profile *from = merger->from;
@@ -136,7 +145,7 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
         .width = from->timeline.bucket_ticks,
         .first = window.first_tick,
         .end = window.length ? window.first_tick + window.length : UINT64_MAX,
-        .duration = duration_in_ticks(from),
+        .duration = duration_in_ticks(&from->times),
     };
     timeline_widen(to, merger.width * merger.scale);
     struct sample sample;
@@ -164,7 +173,7 @@ bool profile_take_supplement(struct profile *profile, const struct profile *supp
 {
     if (!profile_merge(profile, supplement, &(struct merge){0}, &(struct error){0}))
         return false;
-    /* A home holds for the earlier ticks too. */
+    /* A pool's home also applies to the ticks from before the supplement. */
     const struct string_table *names = &supplement->labels[LABELS_POOL].names;
     for (uint32_t id = 0; id < supplement->pools.count; id++) {
         const struct pool_row *row = table_row(&supplement->pools, id);

@@ -88,7 +88,7 @@ static bool parse_clock(const char *text, struct time_spec *moment)
         seconds = is_utc ? timegm(&time) : mktime(&time); /* which take 31 February for a day in March */
     if (time.tm_mday != day || seconds < 0 || seconds >= MAX_TIME_NS / NS_PER_S)
         return false;
-    *moment = (struct time_spec){after_date ? MOMENT_UNIX : MOMENT_OF_DAY, seconds * NS_PER_S + fraction_ns};
+    *moment = (struct time_spec){after_date ? TIME_UNIX : TIME_OF_DAY, seconds * NS_PER_S + fraction_ns};
     return true;
 }
 
@@ -106,7 +106,7 @@ static bool read_moment(const struct arguments *arguments, const char *flag, str
                     "--%s %.200s is no time; use one from the start, as in 90s or 1.5m, or of the clock, as "
                     "in 14:05:30 or 2026-01-31T14:05",
                     flag, value);
-    *moment = (struct time_spec){MOMENT_OFFSET, offset_ns < MAX_TIME_NS ? (int64_t)offset_ns : MAX_TIME_NS};
+    *moment = (struct time_spec){TIME_OFFSET, offset_ns < MAX_TIME_NS ? (int64_t)offset_ns : MAX_TIME_NS};
     return true;
 }
 
@@ -119,7 +119,7 @@ static bool read_times(const struct arguments *arguments, struct selection *narr
            (!duration || parse_duration("duration", duration, &narrowing->duration_ns, err)) &&
            read_moment(arguments, "from", &narrowing->from, err) &&
            read_moment(arguments, "to", &narrowing->to, err) &&
-           (!to->kind || from->kind != to->kind || to->kind == MOMENT_OF_DAY || from->ns < to->ns ||
+           (!to->kind || from->kind != to->kind || to->kind == TIME_OF_DAY || from->ns < to->ns ||
             fail(err, "--to must be later than --from"));
 }
 
@@ -153,7 +153,7 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
                       read_idle(arguments, &narrowing.idle, err);
     narrowing.names = names;
     size_t notes = 0;
-    *profile = understood ? gather(paths, count, &narrowing, &notes, err) : NULL;
+    *profile = understood ? combine_files(paths, count, &narrowing, &notes, err) : NULL;
     name_filter_free(names);
     frame_filter_free(narrowing.idle.context);
     if (!*profile)

@@ -15,31 +15,33 @@
 #include "input/reader/limits.h"
 #include "profile/model.h"
 
-/* All files' times must be known before any is merged. Past this much, a file is read twice and not held. */
+/* The times of all files must be known before any file is merged. Files stay in memory meanwhile, up to this
+ * many bytes. Further files are freed, and read a second time. */
 enum { HELD_BYTES = 256 << 20 };
 
 struct comment_row {
-    uint32_t text; /* in gatherer.comments */
+    uint32_t text; /* in combiner.comments */
     enum comment_kind kind;
 };
 
-struct gatherer {
-    const struct selection *narrowing;
-    struct time_alignment lineup;
-    struct sample_filter sieve;
+struct combiner {
+    const struct selection *selection;
+    struct time_alignment alignment;
+    struct sample_filter filter;
     struct string_table comments;            /* of the files, each once */
     struct intern_table comment_kinds;       /* struct comment_row, in the same order */
-    size_t timelines, durations, busy_files; /* how many files have or are such */
+    size_t timelines, durations, busy_files; /* files with a timeline, with a duration, without idle stacks */
     struct profile_sampling sampling;        /* of all files, also those outside the window */
     struct profile *result;
+    bool notes_failed;
     struct error *err;
 };
 
-static struct profile *read_source(const struct gatherer *gatherer, const char *path)
+static struct profile *read_source(const struct combiner *combiner, const char *path)
 {
-    struct profile *profile = profile_read(path, gatherer->narrowing->interval_ns, gatherer->err);
+    struct profile *profile = profile_read(path, combiner->selection->interval_ns, combiner->err);
     if (profile && profile->times.duration_ns == 0 && profile->timeline.bucket_ticks == 0)
-        profile->times.duration_ns = gatherer->narrowing->duration_ns;
+        profile->times.duration_ns = combiner->selection->duration_ns;
     return profile;
 }
 
@@ -49,49 +51,55 @@ static bool can_read_again(const char *path)
     return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool is_outdated(const struct gatherer *gatherer, enum comment_kind kind)
+static bool is_outdated(const struct combiner *combiner, enum comment_kind kind)
 {
-    const struct selection *narrowing = gatherer->narrowing;
-    bool changes_window = gatherer->lineup.count > 1 || narrowing->from.kind || narrowing->to.kind;
+    const struct selection *selection = combiner->selection;
+    bool changes_window = combiner->alignment.count > 1 || selection->from.kind || selection->to.kind;
     return (kind == COMMENT_WINDOW && changes_window) ||
-           (kind == COMMENT_NO_DURATION && narrowing->duration_ns > 0);
+           (kind == COMMENT_NO_DURATION && selection->duration_ns > 0);
 }
 
-/* The counters of one recording say nothing about several. */
-static bool keep_comments(struct gatherer *gatherer, const struct profile *profile)
+/* Collects the comments for the result. Of several files it keeps only the notes, options and JVMs, since the
+ * counters of one recording would be wrong for the sum. */
+static bool keep_comments(struct combiner *combiner, const struct profile *profile)
 {
     static const char *const lasting[] = {PROFILE_NOTE, "options: ", "jvm: "};
     for (size_t i = 0; i < profile->comment_count; i++) {
         const struct comment *comment = &profile->comments[i];
-        bool keeps = gatherer->lineup.count == 1;
+        bool keeps = combiner->alignment.count == 1;
         for (size_t kind = 0; kind < sizeof lasting / sizeof *lasting; kind++)
             keeps |= starts_with(comment->text, lasting[kind]);
-        if (!keeps || is_outdated(gatherer, comment->kind))
+        if (!keeps || is_outdated(combiner, comment->kind))
             continue;
-        struct comment_row row = {strings_intern(&gatherer->comments, comment->text, NO_BUDGET),
+        struct comment_row row = {strings_intern(&combiner->comments, comment->text, NO_BUDGET),
                                   comment->kind};
-        if (row.text == NO_ID || table_intern(&gatherer->comment_kinds, &row, NO_BUDGET) == NO_ID)
-            return fail(gatherer->err, "out of memory");
+        if (row.text == NO_ID || table_intern(&combiner->comment_kinds, &row, NO_BUDGET) == NO_ID)
+            return fail(combiner->err, "out of memory");
     }
     return true;
 }
 
-static bool read_sources(struct gatherer *gatherer, const char *const *paths)
+static bool read_sources(struct combiner *combiner, const char *const *paths)
 {
     size_t held_bytes = 0;
-    for (size_t i = 0; i < gatherer->lineup.count; i++) {
-        struct profile *profile = read_source(gatherer, paths[i]);
+    for (size_t i = 0; i < combiner->alignment.count; i++) {
+        struct profile *profile = read_source(combiner, paths[i]);
         if (!profile)
             return false;
-        struct source *source = &gatherer->lineup.sources[i];
-        *source = (struct source){paths[i], profile, profile->times, profile->totals.ticks,
-                                  .bucket_ticks = profile->timeline.bucket_ticks};
-        gatherer->timelines += source->bucket_ticks > 0;
-        gatherer->durations += source->times.duration_ns > 0 || source->ticks == 0;
-        gatherer->busy_files += profile->drops_idle;
-        gatherer->sampling.max_weight = max_u64(gatherer->sampling.max_weight, profile->sampling.max_weight);
-        gatherer->sampling.states_left_out |= profile->sampling.states_left_out;
-        if (!keep_comments(gatherer, profile))
+        struct source_file *source = &combiner->alignment.sources[i];
+        *source = (struct source_file){
+            .path = paths[i],
+            .profile = profile,
+            .times = profile->times,
+            .ticks = profile->totals.ticks,
+            .bucket_ticks = profile->timeline.bucket_ticks,
+        };
+        combiner->timelines += source->bucket_ticks > 0;
+        combiner->durations += source->times.duration_ns > 0 || source->ticks == 0;
+        combiner->busy_files += profile->drops_idle;
+        combiner->sampling.max_weight = max_u64(combiner->sampling.max_weight, profile->sampling.max_weight);
+        combiner->sampling.states_left_out |= profile->sampling.states_left_out;
+        if (!keep_comments(combiner, profile))
             return false;
         held_bytes += profile->totals.bytes;
         if (i > 0 && held_bytes > HELD_BYTES && can_read_again(paths[i])) {
@@ -102,64 +110,71 @@ static bool read_sources(struct gatherer *gatherer, const char *const *paths)
     return true;
 }
 
-static bool merge_source(struct gatherer *gatherer, struct source *source)
+static bool merge_source(struct combiner *combiner, struct source_file *source)
 {
-    struct profile *to = gatherer->result;
-    if (!source->profile && !(source->profile = read_source(gatherer, source->path)))
+    struct profile *to = combiner->result;
+    if (!source->profile)
+        source->profile = read_source(combiner, source->path);
+    if (!source->profile)
         return false;
     const struct profile *from = source->profile;
     if (from->totals.ticks != source->ticks ||
         memcmp(&from->times, &source->times, sizeof from->times) != 0 ||
         from->timeline.bucket_ticks != source->bucket_ticks)
-        return fail(gatherer->err, "%.800s changed while it was read", source->path);
+        return fail(combiner->err, "%.800s changed while it was read", source->path);
     uint64_t first_tick = source->first_tick + source->window.first_tick * source->scale;
-    struct merge merge = {source->window, first_tick - gatherer->lineup.first_tick, .scale = source->scale};
+    struct merge merge = {.window = source->window,
+                          .offset = first_tick - combiner->alignment.first_tick,
+                          .scale = source->scale};
     uint64_t most_overflow_ticks = to->totals.overflow_ticks + from->totals.overflow_ticks * source->scale;
-    if (!sieve_merge(&gatherer->sieve, to, from, merge, gatherer->err))
+    if (!sample_filter_merge(&combiner->filter, to, from, merge, combiner->err))
         return false;
-    if (gatherer->lineup.count == 1 && !gatherer->narrowing->names)
+    if (combiner->alignment.count == 1 && !combiner->selection->names)
         profile_set_threads(to, &from->threads);
     profile_free(source->profile);
     source->profile = NULL;
-    return (profile_has_room(to) && to->totals.overflow_ticks <= most_overflow_ticks) ||
-           fail(gatherer->err, "out of memory at %.800s; merge fewer files, or narrow them", source->path);
+    if (!profile_fits_read_limit(to) || to->totals.overflow_ticks > most_overflow_ticks)
+        return fail(combiner->err, "out of memory at %.800s; merge fewer files, or narrow them",
+                    source->path);
+    return true;
 }
 
-static bool merge_sources(struct gatherer *gatherer)
+static bool merge_sources(struct combiner *combiner)
 {
-    const struct selection *narrowing = gatherer->narrowing;
-    struct time_alignment *lineup = &gatherer->lineup;
-    if (lineup->count == 1 && !lineup->has_window && !narrowing->names && !narrowing->states &&
-        !narrowing->idle.means_idle) {
-        gatherer->result = lineup->sources->profile;
-        lineup->sources->profile = NULL;
-        while (gatherer->result->comment_count > 0) /* they come back after the notes */
-            free(gatherer->result->comments[--gatherer->result->comment_count].text);
+    const struct selection *selection = combiner->selection;
+    struct time_alignment *alignment = &combiner->alignment;
+    if (alignment->count == 1 && !alignment->has_window && !selection->names && !selection->states &&
+        !selection->idle.means_idle) {
+        /* Nothing is merged or left out, so the file's own profile is the result. */
+        combiner->result = alignment->sources->profile;
+        alignment->sources->profile = NULL;
+        while (combiner->result->comment_count > 0) /* finish() adds them again, after the notes */
+            free(combiner->result->comments[--combiner->result->comment_count].text);
         return true;
     }
-    gatherer->result = profile_new(MAX_PROFILE_BYTES, gatherer->err);
-    if (!gatherer->result)
+    combiner->result = profile_new(MAX_PROFILE_BYTES, combiner->err);
+    if (!combiner->result)
         return false;
-    profile_begin_timeline(gatherer->result, lineup->bucket_ticks);
-    profile_set_times(gatherer->result, &lineup->times);
-    for (size_t i = 0; i < lineup->count; i++)
-        if (!lineup->sources[i].left_out && !merge_source(gatherer, &lineup->sources[i]))
+    profile_begin_timeline(combiner->result, alignment->bucket_ticks);
+    profile_set_times(combiner->result, &alignment->times);
+    for (size_t i = 0; i < alignment->count; i++)
+        if (!alignment->sources[i].left_out && !merge_source(combiner, &alignment->sources[i]))
             return false;
     return true;
 }
 
-__attribute__((format(printf, 4, 5))) static bool note_if(struct gatherer *gatherer, bool wanted,
-                                                          enum comment_kind kind, const char *format, ...)
+/* Adds a note, unless a file has the same one. Sets notes_failed if memory is short. */
+__attribute__((format(printf, 3, 4))) static void add_note(struct combiner *combiner, enum comment_kind kind,
+                                                           const char *format, ...)
 {
-    if (!wanted)
-        return true;
     char text[256] = PROFILE_NOTE;
     va_list values;
     va_start(values, format);
     vsnprintf(text + strlen(PROFILE_NOTE), sizeof text - strlen(PROFILE_NOTE), format, values);
     va_end(values);
-    return strings_find(&gatherer->comments, text) != NO_ID ||
-           profile_comment_of_kind(gatherer->result, kind, text, gatherer->err);
+    if (combiner->notes_failed || strings_find(&combiner->comments, text) != NO_ID)
+        return;
+    combiner->notes_failed = !profile_comment_of_kind(combiner->result, kind, text, combiner->err);
 }
 
 static double in_seconds(int64_t time_ns)
@@ -167,88 +182,103 @@ static double in_seconds(int64_t time_ns)
     return (double)time_ns / NS_PER_S;
 }
 
-static bool add_notes(struct gatherer *gatherer)
+static void add_selection_notes(struct combiner *combiner)
 {
-    const struct time_alignment *lineup = &gatherer->lineup;
-    const struct profile_times *times = &lineup->times;
-    int64_t from_ns = (int64_t)lineup->first_tick * times->interval_ns;
+    const struct time_alignment *alignment = &combiner->alignment;
+    const struct profile_times *times = &alignment->times;
+    int64_t from_ns = (int64_t)alignment->first_tick * times->interval_ns;
+    if (alignment->has_window)
+        add_note(combiner, COMMENT_WINDOW, "the window is %.10g s to %.10g s of %.10g s%s%s",
+                 in_seconds(from_ns), in_seconds(from_ns + times->duration_ns),
+                 in_seconds(alignment->whole_ns), times->start_unix_ns ? ", and begins at " : "",
+                 times->start_unix_ns ? clock_text_of(times->start_unix_ns).text : "");
     char states[128] = "";
     char *end = states;
     for (enum thread_state state = 0; state < STATE_COUNT; state++)
-        if (gatherer->narrowing->states & 1U << state)
+        if (combiner->selection->states & 1U << state)
             end = stpcpy(stpcpy(end, end > states ? " or " : ""), thread_state_name(state));
-    return note_if(gatherer, lineup->has_window, COMMENT_WINDOW,
-                   "the window is %.10g s to %.10g s of %.10g s%s%s", in_seconds(from_ns),
-                   in_seconds(from_ns + times->duration_ns), in_seconds(lineup->whole_ns),
-                   times->start_unix_ns ? ", and begins at " : "",
-                   times->start_unix_ns ? clock_text_of(times->start_unix_ns).text : "") &&
-           note_if(gatherer, *states, COMMENT_PLAIN, "only time that is %s counts, also for a pool's size",
-                   states) &&
-           note_if(gatherer, gatherer->sieve.met_no_state, COMMENT_PLAIN,
-                   "time whose state is unknown is left out") &&
-           note_if(gatherer, gatherer->durations < lineup->count, COMMENT_NO_DURATION,
-                   "a file does not say how long it covers; give --duration, or numbers of threads mean "
-                   "nothing") &&
-           note_if(gatherer, lineup->count > 1, COMMENT_PLAIN, "%zu files are merged%s", lineup->count,
-                   lineup->overlaps ? "; where they overlap in time, their threads add up" : "") &&
-           note_if(gatherer, lineup->gaps > 0, COMMENT_PLAIN,
-                   "%.1f s that no file covers, in %zu gap%s, are cut out of the timeline",
-                   in_seconds(lineup->gaps_ns), lineup->gaps, lineup->gaps > 1 ? "s" : "") &&
-           note_if(gatherer, lineup->mixes_intervals, COMMENT_PLAIN,
-                   "the files' intervals differ, so ticks are counted anew") &&
-           note_if(gatherer, gatherer->timelines > 0 && gatherer->result->timeline.bucket_ticks == 0,
-                   COMMENT_PLAIN, "there is no timeline, since %s",
-                   gatherer->timelines < lineup->count ? "a file has none" : "it is too large") &&
-           note_if(gatherer, gatherer->busy_files > 0 && gatherer->busy_files < lineup->count, COMMENT_PLAIN,
-                   "a file has no stacks of idle time, so those of the others are left out too");
+    if (*states)
+        add_note(combiner, COMMENT_PLAIN, "only time that is %s counts, also for a pool's size", states);
+    if (combiner->filter.met_no_state)
+        add_note(combiner, COMMENT_PLAIN, "time whose state is unknown is left out");
 }
 
-static bool finish(struct gatherer *gatherer, size_t *note_count)
+static void add_file_notes(struct combiner *combiner)
 {
-    if (gatherer->narrowing->drops_idle || gatherer->busy_files > 0)
-        profile_drop_idle(gatherer->result);
-    gatherer->sampling.states_left_out |= gatherer->narrowing->states != 0;
-    profile_add_sampling(gatherer->result, &gatherer->sampling);
-    bool good = add_notes(gatherer);
-    *note_count = gatherer->result->comment_count;
-    for (uint32_t id = 0; good && id < gatherer->comment_kinds.count; id++) {
-        const struct comment_row *row = table_row(&gatherer->comment_kinds, id);
-        good = profile_comment_of_kind(gatherer->result, row->kind,
-                                       strings_text(&gatherer->comments, row->text), gatherer->err);
+    const struct time_alignment *alignment = &combiner->alignment;
+    if (combiner->durations < alignment->count)
+        add_note(
+            combiner, COMMENT_NO_DURATION,
+            "a file does not say how long it covers; give --duration, or numbers of threads mean nothing");
+    if (alignment->count > 1)
+        add_note(combiner, COMMENT_PLAIN, "%zu files are merged%s", alignment->count,
+                 alignment->overlaps ? "; where they overlap in time, their threads add up" : "");
+    if (alignment->gaps > 0)
+        add_note(combiner, COMMENT_PLAIN,
+                 "%.1f s that no file covers, in %zu gap%s, are cut out of the timeline",
+                 in_seconds(alignment->gaps_ns), alignment->gaps, alignment->gaps > 1 ? "s" : "");
+    if (alignment->mixes_intervals)
+        add_note(combiner, COMMENT_PLAIN, "the files' intervals differ, so ticks are counted anew");
+    if (combiner->timelines > 0 && combiner->result->timeline.bucket_ticks == 0)
+        add_note(combiner, COMMENT_PLAIN, "there is no timeline, since %s",
+                 combiner->timelines < alignment->count ? "a file has none" : "it is too large");
+    if (combiner->busy_files > 0 && combiner->busy_files < alignment->count)
+        add_note(combiner, COMMENT_PLAIN,
+                 "a file has no stacks of idle time, so those of the others are left out too");
+}
+
+static bool finish(struct combiner *combiner, size_t *note_count)
+{
+    if (combiner->selection->drops_idle || combiner->busy_files > 0)
+        profile_drop_idle(combiner->result);
+    combiner->sampling.states_left_out |= combiner->selection->states != 0;
+    profile_add_sampling(combiner->result, &combiner->sampling);
+    add_selection_notes(combiner);
+    add_file_notes(combiner);
+    *note_count = combiner->result->comment_count;
+    if (combiner->notes_failed)
+        return false;
+    for (uint32_t id = 0; id < combiner->comment_kinds.count; id++) {
+        const struct comment_row *row = table_row(&combiner->comment_kinds, id);
+        const char *text = strings_text(&combiner->comments, row->text);
+        if (!profile_comment_of_kind(combiner->result, row->kind, text, combiner->err))
+            return false;
     }
-    const struct sample_filter *sieve = &gatherer->sieve;
-    if (good && gatherer->narrowing->names && !sieve->matched)
-        fail(gatherer->err, "no thread or pool matched%s%s", *sieve->others ? "; there are" : "",
-             sieve->others + (*sieve->others != '\0'));
-    else if (good)
-        gatherer->err->message[0] = '\0';
-    return good;
+    const struct sample_filter *filter = &combiner->filter;
+    combiner->err->message[0] = '\0';
+    if (combiner->selection->names && !filter->matched) {
+        if (*filter->others)
+            fail(combiner->err, "no thread or pool matched; there are%s", filter->others + strlen(","));
+        else
+            fail(combiner->err, "no thread or pool matched");
+    }
+    return true;
 }
 
-struct profile *gather(const char *const *paths, size_t count, const struct selection *narrowing,
-                       size_t *note_count, struct error *err)
+struct profile *combine_files(const char *const *paths, size_t count, const struct selection *selection,
+                              size_t *note_count, struct error *err)
 {
-    struct gatherer gatherer = {
-        .narrowing = narrowing,
-        .lineup = {.sources = calloc(count, sizeof(struct source)), .count = count},
-        .sieve.narrowing = narrowing,
+    struct combiner combiner = {
+        .selection = selection,
+        .alignment = {.sources = calloc(count, sizeof(struct source_file)), .count = count},
+        .filter.selection = selection,
         .comments = strings_empty(),
         .comment_kinds = EMPTY_TABLE(struct comment_row, 1),
         .err = err,
     };
-    if (!gatherer.lineup.sources) {
+    if (!combiner.alignment.sources) {
         fail(err, "out of memory");
         return NULL;
     }
-    bool good = read_sources(&gatherer, paths) && lineup_arrange(&gatherer.lineup, narrowing, err) &&
-                merge_sources(&gatherer) && finish(&gatherer, note_count);
+    bool ok = read_sources(&combiner, paths) && time_align(&combiner.alignment, selection, err) &&
+              merge_sources(&combiner) && finish(&combiner, note_count);
     for (size_t i = 0; i < count; i++)
-        profile_free(gatherer.lineup.sources[i].profile);
-    free(gatherer.lineup.sources);
-    strings_clear(&gatherer.comments);
-    table_clear(&gatherer.comment_kinds);
-    if (good)
-        return gatherer.result;
-    profile_free(gatherer.result);
+        profile_free(combiner.alignment.sources[i].profile);
+    free(combiner.alignment.sources);
+    strings_clear(&combiner.comments);
+    table_clear(&combiner.comment_kinds);
+    if (ok)
+        return combiner.result;
+    profile_free(combiner.result);
     return NULL;
 }

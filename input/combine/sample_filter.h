@@ -1,17 +1,17 @@
-/* Chooses samples by thread and state, and applies the user's idle rules. Only for input/. */
+/* Chooses samples by thread and state, and applies the user's idle rules. */
 #pragma once
 
-#include "input/combine/combine.h"
+#include "input/combine/selection.h"
 #include "profile/merge.h"
 
-/* Start it with the narrowing and zeros. It counts on over all profiles. */
+/* Initialise selection, and leave the rest zero. The other members accumulate over all merged profiles. */
 struct sample_filter {
-    const struct selection *narrowing;
-    bool matched;      /* a name */
-    bool met_no_state; /* and left that sample out */
+    const struct selection *selection;
+    bool matched;      /* some name has matched */
+    bool met_no_state; /* a sample was left out because its state is unknown */
     char others[400];  /* some names that did not match, each after ", " */
 };
 
-/* As profile_merge, with merge's choice made by the sieve. */
-bool sieve_merge(struct sample_filter *sieve, struct profile *to, const struct profile *from,
-                 struct merge merge, struct error *err);
+/* As profile_merge, but the filter chooses the samples. */
+bool sample_filter_merge(struct sample_filter *filter, struct profile *to, const struct profile *from,
+                         struct merge merge, struct error *err);

@@ -1,27 +1,29 @@
-/* Where files lie on one timeline, and which part of each a window takes. Only for input/. */
+/* Places files on one timeline, and finds the part of each that --from and --to select. The timeline counts
+ * common ticks, whose interval divides those of all the files. */
 #pragma once
 
-#include "input/combine/combine.h"
+#include "input/combine/selection.h"
 
-struct source {
+/* One input file. */
+struct source_file {
     const char *path;
     struct profile *profile; /* NULL if it is to be read again */
     struct profile_times times;
     uint64_t ticks;
     uint64_t bucket_ticks; /* 0 if it has no timeline */
 
-    /* Set by lineup_arrange. */
-    uint64_t scale;           /* common ticks in one of its own */
+    /* Set by time_align. */
+    uint64_t scale;           /* common ticks in one tick of the file */
     uint64_t first_tick;      /* common ticks, counted from the start of the earliest file */
-    struct tick_range window; /* its own ticks; zeros for all */
-    bool left_out;
+    struct tick_range window; /* in the file's ticks; zeros for all */
+    bool left_out;            /* the file lies outside the window */
 };
 
 struct time_alignment {
-    struct source *sources;
+    struct source_file *sources;
     size_t count;
 
-    /* Set by lineup_arrange. */
+    /* Set by time_align. */
     struct profile_times times; /* of the result */
     uint64_t first_tick;        /* at which the result begins */
     uint64_t bucket_ticks;      /* 0 unless all have timelines */
@@ -31,8 +33,9 @@ struct time_alignment {
     int64_t gaps_ns;
 };
 
-/* Sorts the sources by their start times. */
-bool lineup_arrange(struct time_alignment *lineup, const struct selection *narrowing, struct error *err);
+/* Also sorts the sources by their start times. False, with err set, if the files are too long to add up or
+ * the window cannot be cut. */
+bool time_align(struct time_alignment *alignment, const struct selection *selection, struct error *err);
 
 struct clock_text {
     char text[32];

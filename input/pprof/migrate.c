@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* The words that those formats were written with. They are stored data: never reword them. */
+/* The notes as formats 1 and 2 worded them. They are stored data: never reword them. */
 #define OLD_WEIGHT "note: virtual threads without a carrier are a random sample, weighted by up to "
 #define OLD_STATES "note: only time that is "
 #define OLD_WINDOW "note: the window is "

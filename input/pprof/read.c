@@ -1,30 +1,32 @@
-/* Reads the fields of pprof that every tool writes. */
+/* Reads the standard fields of pprof. wallprof's own are read in extension.c. */
+#include "input/pprof/read.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "input/pprof/extension.h"
 #include "input/pprof/migrate.h"
-#include "input/pprof/tables.h"
 
 #define LOST_NOTE \
     PROFILE_NOTE "another tool rewrote the file, so it has no timeline and no stacks of lock owners"
 
 enum { MAX_COMMENTS = 1 << 16 };
 
-struct parser {
+struct pprof_parser {
     struct pprof_file file;
     struct profile_times times;
     uint64_t period;
-    int64_t period_unit_ns;      /* 0 if it is no time */
+    int64_t period_unit_ns;      /* 0 if the period is not a time */
     long version;                /* 0 if the file is not ours */
     enum comment_kind next_kind; /* of the comment that follows */
-    size_t measures;
-    size_t column;   /* of the values that are read */
-    int column_rank; /* 0 until one is chosen */
-    int64_t unit_ns; /* of those values; 0 if they count periods */
+    size_t measures;             /* how many values a sample has */
+    size_t column;               /* which of those values is read */
+    int column_rank;             /* see rank_of_measure; 0 until a column is chosen */
+    int64_t unit_ns;             /* of that column; 0 if it counts periods */
 };
 
-/* 0 if it is no unit of time. */
+/* 0 if unit is not a unit of time. */
 static int64_t unit_in_ns(const char *unit)
 {
     static const char *const names[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
@@ -35,11 +37,20 @@ static int64_t unit_in_ns(const char *unit)
     return 0;
 }
 
-/* Prefers wall time to another time, and that to a count of samples. */
-static bool read_measure(struct parser *parser, const struct field *field)
+/* Wall time is best, then any other time, then a count of samples. 0 for anything else, such as bytes. */
+static int rank_of_measure(const char *name, const char *unit)
+{
+    if (unit_in_ns(unit) != 0)
+        return strcmp(name, "wall") == 0 ? 3 : 2;
+    return strcmp(name, "samples") == 0 ? 1 : 0;
+}
+
+static bool read_measure(struct pprof_parser *parser, const struct field *field)
 {
     Pprof__Measure *measure = field_unpack(parser->file.reader, field, &pprof__measure__descriptor);
-    const char *name = measure ? pprof_string(&parser->file, measure->name_text) : NULL;
+    if (!measure)
+        return false;
+    const char *name = pprof_string(&parser->file, measure->name_text);
     const char *unit = name ? pprof_string(&parser->file, measure->unit_text) : NULL;
     field_free(measure);
     if (!unit)
@@ -48,7 +59,7 @@ static bool read_measure(struct parser *parser, const struct field *field)
         parser->period_unit_ns = unit_in_ns(unit);
         return true;
     }
-    int rank = unit_in_ns(unit) ? 2 + (strcmp(name, "wall") == 0) : strcmp(name, "samples") == 0;
+    int rank = rank_of_measure(name, unit);
     if (rank > parser->column_rank) {
         parser->column = parser->measures;
         parser->column_rank = rank;
@@ -58,8 +69,8 @@ static bool read_measure(struct parser *parser, const struct field *field)
     return true;
 }
 
-/* True if the comment is one of our fields, and so is no text for people. */
-static bool read_field_comment(struct parser *parser, const char *text)
+/* Reads a comment that carries one of our fields (see schema.h). False if the comment is ordinary text. */
+static bool read_field_comment(struct pprof_parser *parser, const char *text)
 {
     struct profile_sampling sampling = {0};
     if (starts_with(text, PPROF_KIND_COMMENT)) {
@@ -76,7 +87,7 @@ static bool read_field_comment(struct parser *parser, const char *text)
     return true;
 }
 
-static bool read_comment(struct parser *parser, uint64_t index)
+static bool read_comment(struct pprof_parser *parser, uint64_t index)
 {
     struct reader *reader = parser->file.reader;
     const char *text = pprof_string(&parser->file, (int64_t)index);
@@ -85,10 +96,11 @@ static bool read_comment(struct parser *parser, uint64_t index)
     if (starts_with(text, PPROF_VERSION_COMMENT)) {
         parser->file.is_ours = true;
         parser->version = strtol(text + strlen(PPROF_VERSION_COMMENT), NULL, 10);
-        return parser->version <= PPROF_VERSION ||
-               reader_fail(reader,
-                           "the file has format %ld, and this wallprof reads up to %d; use a later one",
-                           parser->version, PPROF_VERSION);
+        if (parser->version > PPROF_VERSION)
+            return reader_fail(reader,
+                               "the file has format %ld, and this wallprof reads up to %d; use a later one",
+                               parser->version, PPROF_VERSION);
+        return true;
     }
     if (starts_with(text, PPROF_LIMITS_COMMENT) || read_field_comment(parser, text))
         return true;
@@ -99,12 +111,13 @@ static bool read_comment(struct parser *parser, uint64_t index)
     if (reader->profile->comment_count == MAX_COMMENTS)
         return reader_fail(reader, "there are more than %d comments", MAX_COMMENTS);
     reader->table_bytes += strlen(text);
-    return (reader->table_bytes <= reader_room(reader).ceiling_bytes &&
-            profile_comment_of_kind(reader->profile, kind, text, reader->err)) ||
-           reader_fail_full(reader);
+    if (reader->table_bytes > reader->max_bytes ||
+        !profile_comment_of_kind(reader->profile, kind, text, reader->err))
+        return reader_fail_full(reader);
+    return true;
 }
 
-static bool read_comments(struct parser *parser, const struct field *field)
+static bool read_comments(struct pprof_parser *parser, const struct field *field)
 {
     if (!field->bytes)
         return read_comment(parser, field->value);
@@ -118,7 +131,7 @@ static bool read_comments(struct parser *parser, const struct field *field)
     return true;
 }
 
-static bool read_time(struct parser *parser, uint64_t value, int64_t unit_ns, int64_t *time_ns)
+static bool read_time(struct pprof_parser *parser, uint64_t value, int64_t unit_ns, int64_t *time_ns)
 {
     if (value >= (uint64_t)(MAX_TIME_NS / unit_ns))
         return reader_fail(parser->file.reader, "a time is negative, or more than 146 years");
@@ -126,9 +139,9 @@ static bool read_time(struct parser *parser, uint64_t value, int64_t unit_ns, in
     return true;
 }
 
-static bool read_heading(void *context, const struct field *field)
+static bool read_header(void *context, const struct field *field)
 {
-    struct parser *parser = context;
+    struct pprof_parser *parser = context;
     switch (field->number) {
     case FIELD_MEASURE:
     case FIELD_PERIOD_MEASURE:
@@ -147,8 +160,9 @@ static bool read_heading(void *context, const struct field *field)
     }
 }
 
-/* The caller gives it to field_free. NULL, with err set, on failure. */
-static Pprof__Sample *unpack_sample(struct parser *parser, const struct field *field, int64_t *value)
+/* Sets *value to the chosen column, in nanoseconds if it is a time. Free the sample with field_free. NULL,
+ * with err set, on failure. */
+static Pprof__Sample *unpack_sample(struct pprof_parser *parser, const struct field *field, int64_t *value)
 {
     struct reader *reader = parser->file.reader;
     Pprof__Sample *sample = field_unpack(reader, field, &pprof__sample__descriptor);
@@ -167,10 +181,11 @@ static Pprof__Sample *unpack_sample(struct parser *parser, const struct field *f
     return NULL;
 }
 
-/* A file that was merged from several may have times that are no multiples of its period. */
+/* Shortens the interval until it divides the sample's time. A file that was merged from several may have
+ * times that are not multiples of its period. */
 static bool fit_interval(void *context, const struct field *field)
 {
-    struct parser *parser = context;
+    struct pprof_parser *parser = context;
     if (field->number != FIELD_SAMPLE)
         return true;
     int64_t time_ns = 0;
@@ -182,7 +197,7 @@ static bool fit_interval(void *context, const struct field *field)
     return true;
 }
 
-static bool add_sample(struct parser *parser, const Pprof__Sample *sample, uint64_t ticks)
+static bool add_sample(struct pprof_parser *parser, const Pprof__Sample *sample, uint64_t ticks)
 {
     uint32_t stack = STACK_ROOT;
     for (size_t i = sample->n_location_ids; i-- > 0;)
@@ -191,27 +206,31 @@ static bool add_sample(struct parser *parser, const Pprof__Sample *sample, uint6
     struct profile_labels labels;
     if (!pprof_read_labels(&parser->file, sample->labels, sample->n_labels, &labels))
         return false;
-    reader_judge(parser->file.reader, &labels, stack);
+    reader_infer_state(parser->file.reader, &labels, stack);
     uint32_t id;
     return reader_add(parser->file.reader, &labels, stack, ticks, &id);
 }
 
 static bool read_sample(void *context, const struct field *field)
 {
-    struct parser *parser = context;
+    struct pprof_parser *parser = context;
     if (field->number != FIELD_SAMPLE)
         return true;
     int64_t value = 0;
     Pprof__Sample *sample = unpack_sample(parser, field, &value);
+    if (!sample)
+        return false;
     uint64_t ticks = (uint64_t)(parser->unit_ns ? value / parser->times.interval_ns : value);
-    bool good = sample && (ticks == 0 || add_sample(parser, sample, ticks));
+    bool ok = true;
+    if (ticks > 0)
+        ok = add_sample(parser, sample, ticks);
     field_free(sample);
-    return good;
+    return ok;
 }
 
-static bool parse(struct parser *parser, struct reader *reader)
+static bool parse(struct pprof_parser *parser, struct reader *reader)
 {
-    if (!fields_visit(reader, read_heading, parser))
+    if (!fields_visit(reader, read_header, parser))
         return false;
     if (parser->column_rank == 0)
         return reader_fail(reader,
@@ -220,10 +239,10 @@ static bool parse(struct parser *parser, struct reader *reader)
         !read_time(parser, parser->period, parser->period_unit_ns, &parser->times.interval_ns))
         return false;
     profile_set_times(reader->profile, &parser->times);
-    bool restored = false;
-    if (parser->version >= 2 && !pprof_restore(&parser->file, &restored))
+    bool has_extension = false;
+    if (parser->version >= 2 && !pprof_read_extension(&parser->file, &has_extension))
         return false;
-    if (restored)
+    if (has_extension)
         return true;
     if (parser->version >= 2 && !profile_comment(reader->profile, LOST_NOTE, reader->err))
         return false;
@@ -235,8 +254,8 @@ static bool parse(struct parser *parser, struct reader *reader)
 
 bool reader_parse_pprof(struct reader *reader)
 {
-    struct parser parser = {.times = profile_times(reader->profile)};
-    bool good = pprof_index(&parser.file, reader) && parse(&parser, reader);
+    struct pprof_parser parser = {.times = profile_times(reader->profile)};
+    bool ok = pprof_index(&parser.file, reader) && parse(&parser, reader);
     pprof_clear(&parser.file);
-    return good;
+    return ok;
 }

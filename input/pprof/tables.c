@@ -9,20 +9,20 @@
 
 enum { WORK_PER_BYTE = 1024, FREE_WORK = 256 << 20, WORK_PER_FRAME = 64 };
 
-struct text_row {
+struct pprof_text {
     uint32_t index;
     uint32_t string; /* in pprof_file.strings */
 };
 
-struct function_row {
+struct pprof_function {
     uint64_t id;
     int64_t name_text, file_text;
 };
 
-/* A location has one at least. */
-struct line_row {
+/* One frame of a location. Each location has at least one. */
+struct pprof_line {
     uint64_t location;
-    uint32_t index; /* from the caller on */
+    uint32_t index; /* within the location; 0 is the outermost */
     bool is_last;
     int32_t number;
     uint64_t function; /* 0 if there is only an address */
@@ -33,11 +33,12 @@ struct line_row {
 static bool add_row(struct pprof_file *file, struct intern_table *table, const void *row)
 {
     uint32_t known = table->count;
-    uint32_t id = table_intern(table, row, reader_room(file->reader));
+    uint32_t id = table_intern(table, row, reader_budget(file->reader));
     if (id == NO_ID)
         return reader_fail_full(file->reader);
-    return id == known ||
-           reader_fail(file->reader, "an id is used twice; the file is corrupt, or is two joined");
+    if (id != known)
+        return reader_fail(file->reader, "an id is used twice; the file is corrupt, or is two joined");
+    return true;
 }
 
 static bool index_string(struct pprof_file *file, const struct field *field)
@@ -45,20 +46,22 @@ static bool index_string(struct pprof_file *file, const struct field *field)
     if (!field->bytes)
         return reader_fail(file->reader, "a string is corrupt");
     char *text = text_from_java((const char *)field->bytes, field->length);
-    uint32_t string = text ? strings_intern(&file->strings, text, reader_room(file->reader)) : NO_ID;
+    uint32_t string = text ? strings_intern(&file->strings, text, reader_budget(file->reader)) : NO_ID;
     free(text);
-    return string == NO_ID ? reader_fail_full(file->reader)
-                           : add_row(file, &file->texts, &(struct text_row){file->texts.count, string});
+    if (string == NO_ID)
+        return reader_fail_full(file->reader);
+    return add_row(file, &file->texts, &(struct pprof_text){file->texts.count, string});
 }
 
 static bool index_function(struct pprof_file *file, const struct field *field)
 {
     Pprof__Function *function = field_unpack(file->reader, field, &pprof__function__descriptor);
-    bool good =
-        function && add_row(file, &file->functions,
-                            &(struct function_row){function->id, function->name_text, function->file_text});
+    if (!function)
+        return false;
+    struct pprof_function row = {function->id, function->name_text, function->file_text};
+    bool ok = add_row(file, &file->functions, &row);
     field_free(function);
-    return good;
+    return ok;
 }
 
 static bool index_location(struct pprof_file *file, const struct field *field)
@@ -66,18 +69,20 @@ static bool index_location(struct pprof_file *file, const struct field *field)
     Pprof__Location *location = field_unpack(file->reader, field, &pprof__location__descriptor);
     if (!location)
         return false;
-    struct line_row row = {
+    struct pprof_line row = {
         .location = location->id, .is_last = true, .address = location->address, .frame = NO_ID};
-    bool good = location->n_lines > 0 || add_row(file, &file->lines, &row);
-    for (size_t i = location->n_lines; good && i-- > 0; row.index++) {
+    bool ok = true;
+    if (location->n_lines == 0)
+        ok = add_row(file, &file->lines, &row);
+    for (size_t i = location->n_lines; ok && i-- > 0; row.index++) {
         const Pprof__Line *line = location->lines[i];
         row.is_last = i == 0;
         row.number = line->number > 0 && line->number <= INT32_MAX ? (int32_t)line->number : 0;
         row.function = line->function_id;
-        good = add_row(file, &file->lines, &row);
+        ok = add_row(file, &file->lines, &row);
     }
     field_free(location);
-    return good;
+    return ok;
 }
 
 static bool index_field(void *file, const struct field *field)
@@ -99,9 +104,9 @@ bool pprof_index(struct pprof_file *file, struct reader *reader)
     *file = (struct pprof_file){
         .reader = reader,
         .strings = strings_empty(),
-        .texts = EMPTY_TABLE(struct text_row, 1),
-        .functions = EMPTY_TABLE(struct function_row, 2),
-        .lines = EMPTY_TABLE(struct line_row, 3),
+        .texts = EMPTY_TABLE(struct pprof_text, 1),
+        .functions = EMPTY_TABLE(struct pprof_function, 2),
+        .lines = EMPTY_TABLE(struct pprof_line, 3),
         .spare_work = reader->is_from_agent ? UINT64_MAX : FREE_WORK + WORK_PER_BYTE * reader->length,
     };
     return fields_visit(reader, index_field, file);
@@ -135,12 +140,13 @@ const char *pprof_string(struct pprof_file *file, int64_t index)
         fail_missing(file, "string", (uint64_t)index);
         return NULL;
     }
-    uint32_t string = ((const struct text_row *)table_row(&file->texts, (uint32_t)index))->string;
-    return pprof_charge(file, strings_length(&file->strings, string)) ? strings_text(&file->strings, string)
-                                                                      : NULL;
+    uint32_t string = ((const struct pprof_text *)table_row(&file->texts, (uint32_t)index))->string;
+    if (!pprof_charge(file, strings_length(&file->strings, string)))
+        return NULL;
+    return strings_text(&file->strings, string);
 }
 
-static bool push_line(struct pprof_file *file, uint32_t *stack, struct line_row *line)
+static bool push_line(struct pprof_file *file, uint32_t *stack, struct pprof_line *line)
 {
     if (line->frame != NO_ID)
         return reader_push(file->reader, stack, NULL, &line->frame);
@@ -149,25 +155,27 @@ static bool push_line(struct pprof_file *file, uint32_t *stack, struct line_row 
         snprintf(address, sizeof address, "0x%" PRIx64, line->address);
         return reader_push(file->reader, stack, &(struct profile_frame){address, "", 0}, &line->frame);
     }
-    uint32_t id = table_find(&file->functions, &(struct function_row){.id = line->function});
+    uint32_t id = table_find(&file->functions, &(struct pprof_function){.id = line->function});
     if (id == NO_ID)
         return fail_missing(file, "function", line->function);
-    const struct function_row *function = table_row(&file->functions, id);
+    const struct pprof_function *function = table_row(&file->functions, id);
     struct profile_frame frame = {pprof_string(file, function->name_text),
                                   pprof_string(file, function->file_text), line->number};
-    return frame.function && frame.file && reader_push(file->reader, stack, &frame, &line->frame);
+    if (!frame.function || !frame.file)
+        return false;
+    return reader_push(file->reader, stack, &frame, &line->frame);
 }
 
 bool pprof_push(struct pprof_file *file, uint32_t *stack, uint64_t location)
 {
-    /* Most files list locations in the order of their ids, with a line each. */
+    /* Most files list locations in the order of their ids, with one line each, so try that row first. */
     uint32_t id = (uint32_t)location - 1;
-    const struct line_row *guess = id < file->lines.count ? table_row(&file->lines, id) : NULL;
+    const struct pprof_line *guess = id < file->lines.count ? table_row(&file->lines, id) : NULL;
     if (!guess || guess->location != location || guess->index != 0)
-        id = table_find(&file->lines, &(struct line_row){.location = location});
+        id = table_find(&file->lines, &(struct pprof_line){.location = location});
     if (id == NO_ID)
         return fail_missing(file, "location", location);
-    for (struct line_row *line = table_row(&file->lines, id);; line++) {
+    for (struct pprof_line *line = table_row(&file->lines, id);; line++) {
         if (!pprof_charge(file, WORK_PER_FRAME) || !push_line(file, stack, line))
             return false;
         if (line->is_last)
@@ -178,7 +186,7 @@ bool pprof_push(struct pprof_file *file, uint32_t *stack, uint64_t location)
 bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_t count,
                        struct profile_labels *labels)
 {
-    /* Go's pprof drops a label whose value is empty. */
+    /* Go's pprof drops a label whose value is empty, so in our files a missing pool had the name "". */
     const char *values[LABEL_COUNT] = {[LABEL_POOL] = file->is_ours ? "" : UNNAMED_POOL};
     for (size_t i = 0; i < count; i++) {
         const char *key = pprof_string(file, list[i]->key_text);

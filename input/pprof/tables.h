@@ -1,12 +1,12 @@
-/* A pprof file's tables, which its samples and our own pieces refer to. A function that returns false or NULL
- * has set err. */
+/* A pprof file's strings, functions and locations, which its samples and our extension refer to. A function
+ * that returns false or NULL has set err. */
 #pragma once
 
 #include "input/pprof/wire.h"
 #include "output/pprof/schema.h"
 #include "profile.pb-c.h"
 
-/* Of Profile in profile.proto. */
+/* The fields of Profile in profile.proto. */
 enum field_number {
     FIELD_MEASURE = 1,
     FIELD_SAMPLE = 2,
@@ -18,7 +18,7 @@ enum field_number {
     FIELD_PERIOD_MEASURE = 11,
     FIELD_PERIOD = 12,
     FIELD_COMMENT = 13,
-    FIELD_PIECE = 1729,
+    FIELD_EXTENSION = 1729,
 };
 
 struct pprof_file {
@@ -26,15 +26,15 @@ struct pprof_file {
     struct string_table strings;
     struct intern_table texts, functions, lines;
     uint64_t spare_work; /* see pprof_charge */
-    bool is_ours;
+    bool is_ours;        /* wallprof wrote it */
 };
 
 /* Whatever the outcome, clear file afterwards. */
 bool pprof_index(struct pprof_file *file, struct reader *reader);
 void pprof_clear(struct pprof_file *file);
 
-/* Ids let a small file name a long text or stack over and over. This counts the bytes that they stand for,
- * and fails once those are out of all proportion. */
+/* Bounds the time of reading. By ids, a small file can refer to a long text or stack any number of times.
+ * This counts the bytes that those references expand to, and fails if they far exceed the file's size. */
 bool pprof_charge(struct pprof_file *file, uint64_t bytes);
 
 /* Strict UTF-8, valid until file is cleared. */
@@ -43,9 +43,6 @@ const char *pprof_string(struct pprof_file *file, int64_t index);
 /* Puts a location's frames on top of *stack. */
 bool pprof_push(struct pprof_file *file, uint32_t *stack, uint64_t location);
 
-/* Skips labels that are not ours. */
+/* Skips the labels that are not in label_table. */
 bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_t count,
                        struct profile_labels *labels);
-
-/* Fills the profile from our own pieces, if the file has them and is as we wrote it; *restored tells. */
-bool pprof_restore(struct pprof_file *file, bool *restored);

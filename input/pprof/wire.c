@@ -2,7 +2,8 @@
 
 #include <errno.h>
 
-/* A decoded message can take 50 times its bytes. A sample of MAX_FRAMES fits. */
+/* A decoded message can take 50 times its encoded size, so that size is limited. A sample with MAX_FRAMES
+ * frames still fits. */
 enum { MAX_MESSAGE_BYTES = 2 << 20 };
 
 bool take_varint(const uint8_t **at, const uint8_t *end, uint64_t *value)
@@ -47,11 +48,11 @@ bool fields_visit(struct reader *reader, bool (*visit)(void *context, const stru
     const uint8_t *end = start + reader->length;
     for (const uint8_t *at = start; at < end;) {
         struct field field;
-        reader->place = (size_t)(at - start);
+        reader->position = (size_t)(at - start);
         if (!take_field(reader, &at, end, &field) || !visit(context, &field))
             return false;
     }
-    reader->place = reader->length;
+    reader->position = reader->length;
     return true;
 }
 

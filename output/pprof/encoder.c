@@ -14,14 +14,14 @@ bool pprof_flush(struct pprof_writer *writer)
     return put_bytes(writer->out, writer->buffer, length);
 }
 
-bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *part)
+bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *message)
 {
     if (writer->lost_a_string)
         return no_memory();
-    size_t size = pprof__profile__get_packed_size(part);
+    size_t size = pprof__profile__get_packed_size(message);
     writer->bytes += size;
     if (!writer->out)
-        return writer->bytes <= PYROSCOPE_BYTES;
+        return writer->bytes <= (2 << 20);
     if (size > writer->capacity - writer->buffered && !pprof_flush(writer))
         return false;
     if (size > writer->capacity) {
@@ -31,7 +31,7 @@ bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *part)
     }
     if (!writer->buffer)
         return no_memory();
-    writer->buffered += pprof__profile__pack(part, writer->buffer + writer->buffered);
+    writer->buffered += pprof__profile__pack(message, writer->buffer + writer->buffered);
     return true;
 }
 

@@ -1,6 +1,6 @@
-/* What the files that write pprof share. Protobuf messages that follow each other read as one, so each
- * sample, location and so on goes out as a small Profile of its own, and the whole is never held in memory.
- */
+/* The state and the helpers that the files of the pprof writer share. Concatenated protobuf messages are read
+ * as one message. So each sample, location and so on is written as a small Profile of its own, and the whole
+ * file is never held in memory. */
 #pragma once
 
 #include "output/pprof/schema.h"
@@ -8,17 +8,18 @@
 #include "profile.pb-c.h"
 #include "profile/model.h"
 
-/* Ids are given on first use, so they run from 1 without gaps, and what has no ticks is left out. */
+/* Locations and functions get their ids on first use. The ids thus run from 1 without gaps, and frames
+ * without ticks are left out. */
 struct pprof_writer {
     const struct profile *profile;
     gzFile out;      /* NULL if the file is only measured */
     bool is_compact; /* the standard samples are left out */
     size_t bytes;
-    uint32_t checksum; /* of what has left the buffer */
+    uint32_t checksum; /* CRC-32 of the bytes that have been flushed */
     uint8_t *buffer;
     size_t buffered, capacity;
     struct string_table strings;
-    bool lost_a_string;
+    bool lost_a_string;               /* pprof_text ran out of memory */
     uint32_t label_keys[LABEL_COUNT]; /* in strings; 0 until first used */
     struct intern_table samples;
     struct intern_table label_sets; /* of samples; values as from pprof_label_values */
@@ -29,24 +30,21 @@ struct pprof_writer {
     uint64_t *path; /* one sample's locations */
 };
 
-/* Pyroscope's validation.max-profile-stacktrace-samples and validation.max-profile-size-bytes, which is of
- * the uncompressed file. */
-/* Pyroscope's defaults. The size is that of its ingestion burst, which is below its largest profile. */
-enum { PYROSCOPE_SAMPLES = 16000, PYROSCOPE_BYTES = 2 << 20, PYROSCOPE_DEPTH = 1000 };
-
 /* False, with errno set, on failure. Also false once a file that is only measured is too large. */
-bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *part);
+bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *message);
 bool pprof_flush(struct pprof_writer *writer);
 
-/* The index of a string. A failure shows at the next put. */
+/* The index of a string in the file's string table. If memory is short, the next pprof_put fails. */
 int64_t pprof_text(struct pprof_writer *writer, const char *text);
 
+/* The location id of a frame of the profile. */
 uint32_t pprof_location(struct pprof_writer *writer, uint32_t frame);
 
-/* Gives each label's value as an index of a string, or NO_ID. */
+/* Gives each label's value as an index in the string table, or NO_ID if the label is absent. */
 void pprof_label_values(struct pprof_writer *writer, const struct profile_labels *labels,
                         uint32_t values[LABEL_COUNT]);
 
+/* Labels in the form that protobuf-c packs. */
 struct pprof_labels {
     Pprof__Label all[LABEL_COUNT];
     Pprof__Label *present[LABEL_COUNT];
@@ -55,7 +53,3 @@ struct pprof_labels {
 
 void pprof_labels_fill(struct pprof_writer *writer, const uint32_t values[LABEL_COUNT],
                        struct pprof_labels *labels);
-
-/* Our own fields. The pieces name locations and strings, so they go before those; the seal goes last. */
-bool pprof_put_pieces(struct pprof_writer *writer);
-bool pprof_put_seal(struct pprof_writer *writer);

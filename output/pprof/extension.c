@@ -1,107 +1,114 @@
-/* Writes the fields of pprof that are our own. They keep the order of the profile's stacks and samples, so
- * that whatever is made from the file equals what is made from the profile. */
+#include "output/pprof/extension.h"
+
 #include <stdlib.h>
 
-#include "output/pprof/encoder.h"
 #include "profile/timeline.h"
 
-enum { STACK_WORDS_PER_PIECE = 2048 };
+enum { STACK_WORDS_PER_MESSAGE = 2048 };
 
-struct pieces {
+struct extension_writer {
     struct pprof_writer *writer;
-    struct profile bare; /* shares all but the pools, so that samples come without their pools' homes */
+    const struct profile *profile;
     struct intern_table label_sets; /* values as from pprof_label_values */
     uint32_t *stack_ids; /* for each of the profile's stacks; 0 for the root and for those left out */
     struct runs *runs;
-    uint64_t *triples; /* of one part */
+    uint64_t *triples; /* the runs of one sample */
 };
 
-static bool put_piece(struct pprof_writer *writer, Pprof__Piece *piece)
+static bool put_message(struct pprof_writer *writer, Pprof__WallprofExtension *message)
 {
-    Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_pieces = 1;
-    part.pieces = &piece;
-    return pprof_put(writer, &part);
+    Pprof__Profile outer = PPROF__PROFILE__INIT;
+    outer.n_extensions = 1;
+    outer.extensions = &message;
+    return pprof_put(writer, &outer);
 }
 
-/* A bracketed leaf stays, since it says that the thread was not seen to wait for work. */
+/* Whether the sample's stack is left out as idle. A stack with a bracketed leaf, such as "[no Java frames]",
+ * is kept, since it tells analyses that the thread was not seen waiting for work. */
 static bool drops_stack(const struct profile *profile, const struct sample *sample)
 {
     return profile->drops_idle && sample->labels.idle && sample->stack != STACK_ROOT &&
            *function_at(profile, sample->stack) != '[';
 }
 
-static void mark_as_used(struct pieces *pieces, uint32_t stack)
+static void mark_as_used(struct extension_writer *extension, uint32_t stack)
 {
-    for (; stack != STACK_ROOT && !pieces->stack_ids[stack]; stack = node_at(&pieces->bare, stack)->parent)
-        pieces->stack_ids[stack] = NO_ID;
+    for (; stack != STACK_ROOT && !extension->stack_ids[stack];
+         stack = node_at(extension->profile, stack)->parent)
+        extension->stack_ids[stack] = NO_ID;
 }
 
-static bool put_stacks(struct pieces *pieces)
+static bool put_stacks(struct extension_writer *extension)
 {
-    const struct profile *profile = &pieces->bare;
+    const struct profile *profile = extension->profile;
     struct sample sample;
-    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);) {
-        mark_as_used(pieces, drops_stack(profile, &sample) ? STACK_ROOT : sample.stack);
-        mark_as_used(pieces, sample.labels.lock.owner_stack);
+    for (size_t cursor = 0; profile_next_stored_sample(profile, &cursor, &sample);) {
+        mark_as_used(extension, drops_stack(profile, &sample) ? STACK_ROOT : sample.stack);
+        mark_as_used(extension, sample.labels.lock.owner_stack);
     }
-    uint32_t words[STACK_WORDS_PER_PIECE];
-    Pprof__Piece piece = PPROF__PIECE__INIT;
-    piece.stacks = words;
+    uint32_t words[STACK_WORDS_PER_MESSAGE];
+    Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
+    message.stacks = words;
     for (uint32_t stack = 0, id = 0; stack < profile->tree.nodes.count; stack++) {
-        if (!pieces->stack_ids[stack])
+        if (!extension->stack_ids[stack])
             continue;
         const struct node *node = node_at(profile, stack);
-        pieces->stack_ids[stack] = ++id;
-        words[piece.n_stacks++] = id - pieces->stack_ids[node->parent];
-        words[piece.n_stacks++] = pprof_location(pieces->writer, node->frame);
-        if (piece.n_stacks < STACK_WORDS_PER_PIECE)
+        extension->stack_ids[stack] = ++id;
+        words[message.n_stacks++] = id - extension->stack_ids[node->parent];
+        words[message.n_stacks++] = pprof_location(extension->writer, node->frame);
+        if (message.n_stacks < STACK_WORDS_PER_MESSAGE)
             continue;
-        if (!put_piece(pieces->writer, &piece))
+        if (!put_message(extension->writer, &message))
             return false;
-        piece.n_stacks = 0;
+        message.n_stacks = 0;
     }
-    return piece.n_stacks == 0 || put_piece(pieces->writer, &piece);
+    if (message.n_stacks == 0)
+        return true;
+    return put_message(extension->writer, &message);
 }
 
-/* Writes the set if it is new. */
-static bool number_labels(struct pieces *pieces, const struct sample *sample, uint32_t *id)
+/* Sets *id to the number of the sample's label set, and writes the set if it is new. */
+static bool number_labels(struct extension_writer *extension, const struct sample *sample, uint32_t *id)
 {
     uint32_t values[LABEL_COUNT];
-    pprof_label_values(pieces->writer, &sample->labels, values);
-    uint32_t known = pieces->label_sets.count;
-    *id = table_intern(&pieces->label_sets, values, NO_BUDGET);
+    pprof_label_values(extension->writer, &sample->labels, values);
+    uint32_t known = extension->label_sets.count;
+    *id = table_intern(&extension->label_sets, values, NO_BUDGET);
+    if (*id == NO_ID)
+        return no_memory();
     if (*id != known)
-        return *id != NO_ID || no_memory();
+        return true;
     struct pprof_labels labels;
-    pprof_labels_fill(pieces->writer, values, &labels);
+    pprof_labels_fill(extension->writer, values, &labels);
     Pprof__LabelSet set = PPROF__LABEL_SET__INIT;
     set.n_labels = labels.count;
     set.labels = labels.present;
-    Pprof__Piece piece = PPROF__PIECE__INIT;
-    piece.label_set = &set;
-    return put_piece(pieces->writer, &piece);
+    Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
+    message.label_set = &set;
+    return put_message(extension->writer, &message);
 }
 
-static bool put_part(struct pieces *pieces, const struct sample *sample)
+static bool put_ext_sample(struct extension_writer *extension, const struct sample *sample)
 {
-    Pprof__Part part = PPROF__PART__INIT;
-    part.stack_dropped = drops_stack(&pieces->bare, sample);
-    part.stack = part.stack_dropped ? 0 : pieces->stack_ids[sample->stack];
-    part.owner_stack = pieces->stack_ids[sample->labels.lock.owner_stack];
-    part.ticks = pieces->bare.timeline.bucket_ticks ? 0 : sample->ticks;
-    part.runs = pieces->triples;
+    Pprof__ExtSample ext_sample = PPROF__EXT_SAMPLE__INIT;
+    ext_sample.stack_dropped = drops_stack(extension->profile, sample);
+    ext_sample.stack = ext_sample.stack_dropped ? 0 : extension->stack_ids[sample->stack];
+    ext_sample.owner_stack = extension->stack_ids[sample->labels.lock.owner_stack];
+    ext_sample.ticks = extension->profile->timeline.bucket_ticks ? 0 : sample->ticks;
+    ext_sample.runs = extension->triples;
     size_t count = 0;
-    const struct run *runs = runs_of(pieces->runs, sample, &count);
+    const struct run *runs = runs_of(extension->runs, sample, &count);
     for (uint32_t i = 0, end = 0; i < count; i++) {
-        part.runs[part.n_runs++] = runs[i].first_bucket - end;
-        part.runs[part.n_runs++] = runs[i].buckets;
-        part.runs[part.n_runs++] = runs[i].ticks_each;
+        ext_sample.runs[ext_sample.n_runs++] = runs[i].first_bucket - end;
+        ext_sample.runs[ext_sample.n_runs++] = runs[i].buckets;
+        ext_sample.runs[ext_sample.n_runs++] = runs[i].ticks_each;
         end = runs[i].first_bucket + runs[i].buckets;
     }
-    Pprof__Piece piece = PPROF__PIECE__INIT;
-    piece.part = &part;
-    return number_labels(pieces, sample, &part.label_set) && put_piece(pieces->writer, &piece);
+    Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
+    message.sample = &ext_sample;
+    if (!number_labels(extension, sample, &ext_sample.label_set))
+        return false;
+    return put_message(extension->writer, &message);
 }
 
 static bool put_pool(struct pprof_writer *writer, const struct pool_row *row)
@@ -115,49 +122,62 @@ static bool put_pool(struct pprof_writer *writer, const struct pool_row *row)
     pool.gone_ticks = row->facts.gone_ticks;
     pool.ran_ns = row->facts.ran_ns;
     pool.queued_ns = row->facts.queued_ns;
-    Pprof__Piece piece = PPROF__PIECE__INIT;
-    piece.pool = &pool;
-    return put_piece(writer, &piece);
+    Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
+    message.pool = &pool;
+    return put_message(writer, &message);
 }
 
-bool pprof_put_pieces(struct pprof_writer *writer)
+/* Samples are written without the homes of their pools, since the pools follow with those. */
+static bool put_contents(struct extension_writer *extension)
+{
+    const struct profile *profile = extension->profile;
+    if (!put_stacks(extension))
+        return false;
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_stored_sample(profile, &cursor, &sample);)
+        if (!put_ext_sample(extension, &sample))
+            return false;
+    for (uint32_t id = 0; id < profile->pools.count; id++)
+        if (!put_pool(extension->writer, table_row(&profile->pools, id)))
+            return false;
+    return true;
+}
+
+bool pprof_put_extension(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    struct pieces pieces = {
+    struct extension_writer extension = {
         .writer = writer,
-        .bare = *profile,
+        .profile = profile,
         .label_sets = EMPTY_TABLE(uint32_t[LABEL_COUNT], LABEL_COUNT),
         .stack_ids = calloc(profile->tree.nodes.count, sizeof(uint32_t)),
         .runs = runs_new(profile),
         .triples = calloc((size_t)profile->timeline.buckets + 1, 3 * sizeof(uint64_t)),
     };
-    pieces.bare.pools = EMPTY_TABLE(struct pool_row, 1);
-    bool ok = pieces.stack_ids && pieces.runs && pieces.triples ? put_stacks(&pieces) : no_memory();
-    struct sample sample;
-    for (size_t cursor = 0; ok && profile_next_sample(&pieces.bare, &cursor, &sample);)
-        ok = put_part(&pieces, &sample);
-    for (uint32_t id = 0; ok && id < profile->pools.count; id++)
-        ok = put_pool(writer, table_row(&profile->pools, id));
-    table_clear(&pieces.label_sets);
-    free(pieces.stack_ids);
-    runs_free(pieces.runs);
-    free(pieces.triples);
+    bool ok =
+        extension.stack_ids && extension.runs && extension.triples ? put_contents(&extension) : no_memory();
+    table_clear(&extension.label_sets);
+    free(extension.stack_ids);
+    runs_free(extension.runs);
+    free(extension.triples);
     return ok;
 }
 
-bool pprof_put_seal(struct pprof_writer *writer)
+bool pprof_put_trailer(struct pprof_writer *writer)
 {
     if (!pprof_flush(writer))
         return false;
     const struct profile *profile = writer->profile;
-    Pprof__Seal seal = PPROF__SEAL__INIT;
-    seal.version = PPROF_VERSION;
-    seal.checksum = writer->checksum;
-    seal.bucket_ticks = profile->timeline.bucket_ticks;
-    seal.drops_idle = profile->drops_idle;
-    seal.matching_threads = profile->threads.matching;
-    seal.total_threads = profile->threads.total;
-    Pprof__Piece piece = PPROF__PIECE__INIT;
-    piece.seal = &seal;
-    return put_piece(writer, &piece) && pprof_flush(writer);
+    Pprof__Trailer trailer = PPROF__TRAILER__INIT;
+    trailer.version = PPROF_VERSION;
+    trailer.checksum = writer->checksum;
+    trailer.bucket_ticks = profile->timeline.bucket_ticks;
+    trailer.drops_idle = profile->drops_idle;
+    trailer.matching_threads = profile->threads.matching;
+    trailer.total_threads = profile->threads.total;
+    Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
+    message.trailer = &trailer;
+    if (!put_message(writer, &message))
+        return false;
+    return pprof_flush(writer);
 }

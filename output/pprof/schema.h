@@ -9,7 +9,8 @@ enum { PPROF_VERSION = 3 };
 #define PPROF_VERSION_COMMENT "wallprof format "
 #define PPROF_LIMITS_COMMENT "beyond Pyroscope's default limits: "
 
-/* Comments that are fields, for programs. Unlike our own protobuf field, they survive `go tool pprof -proto`.
+/* Comments that carry fields for programs to read. Unlike our own protobuf field, they survive `go tool pprof
+ * -proto`.
  */
 #define PPROF_MAX_WEIGHT_COMMENT "wallprof max_weight="
 #define PPROF_STATES_LEFT_OUT_COMMENT "wallprof states_left_out"

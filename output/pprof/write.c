@@ -1,4 +1,4 @@
-/* Writes pprof: the fields that every reader knows. Our own are in pprof_pieces.c. */
+/* Writes the standard fields of pprof. wallprof's own are written in extension.c. */
 #include "output/pprof/write.h"
 
 #include <inttypes.h>
@@ -6,20 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/pprof/encoder.h"
+#include "output/pprof/extension.h"
 
 enum {
     MAPPING_ID = 1,
-    SEAL_BYTES = 64, /* at most */
+    TRAILER_BYTES = 64, /* at most */
 };
 
-struct function {
+/* Pyroscope's default limits. The size is of the uncompressed file. It is that of Pyroscope's ingestion
+ * burst, which is below its validation.max-profile-size-bytes. */
+enum { PYROSCOPE_SAMPLES = 16000, PYROSCOPE_BYTES = 2 << 20, PYROSCOPE_DEPTH = 1000 };
+
+struct function_key {
     uint32_t name; /* in call_tree.names */
     uint32_t file;
 };
 
-/* Samples that differ only in what has no label, such as an owner's stack, become one of these. */
-struct labelled {
+/* A sample as pprof has it. The profile's samples that differ only in the owner's stack become one, since
+ * that stack has no label. */
+struct standard_sample {
     uint32_t stack;
     uint32_t label_set; /* in writer.label_sets */
     uint64_t ticks;
@@ -32,10 +37,10 @@ static int64_t name_index(struct pprof_writer *writer, uint32_t name)
 
 static Pprof__Measure measure(struct pprof_writer *writer, const char *name, const char *unit)
 {
-    Pprof__Measure made = PPROF__MEASURE__INIT;
-    made.name_text = pprof_text(writer, name);
-    made.unit_text = pprof_text(writer, unit);
-    return made;
+    Pprof__Measure result = PPROF__MEASURE__INIT;
+    result.name_text = pprof_text(writer, name);
+    result.unit_text = pprof_text(writer, unit);
+    return result;
 }
 
 static bool put_header(struct pprof_writer *writer)
@@ -48,25 +53,25 @@ static bool put_header(struct pprof_writer *writer)
     mapping.file_text = pprof_text(writer, "java");
     mapping.knows_functions = mapping.knows_files = mapping.knows_lines = mapping.knows_inlining = true;
 
-    Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_measures = 2;
-    part.measures = (Pprof__Measure *[]){&samples, &wall};
-    part.default_measure_text = wall.name_text;
-    part.n_mappings = 1;
-    part.mappings = (Pprof__Mapping *[]){&mapping};
-    part.period_measure = &wall;
-    part.period = writer->profile->times.interval_ns;
-    part.start_unix_ns = writer->profile->times.start_unix_ns;
-    part.duration_ns = writer->profile->times.duration_ns;
-    return pprof_put(writer, &part);
+    Pprof__Profile outer = PPROF__PROFILE__INIT;
+    outer.n_measures = 2;
+    outer.measures = (Pprof__Measure *[]){&samples, &wall};
+    outer.default_measure_text = wall.name_text;
+    outer.n_mappings = 1;
+    outer.mappings = (Pprof__Mapping *[]){&mapping};
+    outer.period_measure = &wall;
+    outer.period = writer->profile->times.interval_ns;
+    outer.start_unix_ns = writer->profile->times.start_unix_ns;
+    outer.duration_ns = writer->profile->times.duration_ns;
+    return pprof_put(writer, &outer);
 }
 
 static bool put_comment(struct pprof_writer *writer, const char *text)
 {
-    Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_comments_text = 1;
-    part.comments_text = (int64_t[]){pprof_text(writer, text)};
-    return pprof_put(writer, &part);
+    Pprof__Profile outer = PPROF__PROFILE__INIT;
+    outer.n_comments_text = 1;
+    outer.comments_text = (int64_t[]){pprof_text(writer, text)};
+    return pprof_put(writer, &outer);
 }
 
 static bool put_number_comment(struct pprof_writer *writer, const char *start, uint64_t number)
@@ -90,24 +95,25 @@ static bool put_comments(struct pprof_writer *writer)
     }
     if (profile->sampling.states_left_out && !put_comment(writer, PPROF_STATES_LEFT_OUT_COMMENT))
         return false;
-    return profile->sampling.max_weight <= 1 ||
-           put_number_comment(writer, PPROF_MAX_WEIGHT_COMMENT, profile->sampling.max_weight);
+    if (profile->sampling.max_weight <= 1)
+        return true;
+    return put_number_comment(writer, PPROF_MAX_WEIGHT_COMMENT, profile->sampling.max_weight);
 }
 
 static bool merge_sample(struct pprof_writer *writer, const struct sample *sample)
 {
     uint32_t values[LABEL_COUNT];
     pprof_label_values(writer, &sample->labels, values);
-    struct labelled key = {sample->stack, table_intern(&writer->label_sets, values, NO_BUDGET), 0};
+    struct standard_sample key = {sample->stack, table_intern(&writer->label_sets, values, NO_BUDGET), 0};
     uint32_t id = key.label_set == NO_ID ? NO_ID : table_intern(&writer->samples, &key, NO_BUDGET);
     if (id == NO_ID)
         return no_memory();
-    ((struct labelled *)table_row(&writer->samples, id))->ticks += sample->ticks;
+    ((struct standard_sample *)table_row(&writer->samples, id))->ticks += sample->ticks;
     return true;
 }
 
-/* Fills writer->path, and gives its length. */
-static size_t trace(struct pprof_writer *writer, uint32_t stack)
+/* Puts the stack's location ids in writer->path, leaf first, and returns their number. */
+static size_t fill_path(struct pprof_writer *writer, uint32_t stack)
 {
     size_t depth = 0;
     for (; stack != STACK_ROOT; stack = node_at(writer->profile, stack)->parent)
@@ -115,30 +121,30 @@ static size_t trace(struct pprof_writer *writer, uint32_t stack)
     return depth;
 }
 
-static bool put_sample(struct pprof_writer *writer, const struct labelled *sample)
+static bool put_sample(struct pprof_writer *writer, const struct standard_sample *sample)
 {
     struct pprof_labels labels;
     pprof_labels_fill(writer, table_row(&writer->label_sets, sample->label_set), &labels);
     uint64_t wall_ns = sample->ticks * (uint64_t)writer->profile->times.interval_ns;
     Pprof__Sample message = PPROF__SAMPLE__INIT;
-    message.n_location_ids = trace(writer, sample->stack);
+    message.n_location_ids = fill_path(writer, sample->stack);
     message.location_ids = writer->path;
     message.n_values = 2;
     message.values = (int64_t[]){(int64_t)sample->ticks, (int64_t)wall_ns};
     message.n_labels = labels.count;
     message.labels = labels.present;
 
-    Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_samples = 1;
-    part.samples = (Pprof__Sample *[]){&message};
-    return pprof_put(writer, &part);
+    Pprof__Profile outer = PPROF__PROFILE__INIT;
+    outer.n_samples = 1;
+    outer.samples = (Pprof__Sample *[]){&message};
+    return pprof_put(writer, &outer);
 }
 
 static bool put_location(struct pprof_writer *writer, uint32_t id)
 {
     const struct frame *frame = frame_at(writer->profile, writer->frame_of_location[id]);
     uint32_t row =
-        table_intern(&writer->functions, &(struct function){frame->function, frame->file}, NO_BUDGET);
+        table_intern(&writer->functions, &(struct function_key){frame->function, frame->file}, NO_BUDGET);
     if (row == NO_ID)
         return no_memory();
     Pprof__Line line = PPROF__LINE__INIT;
@@ -150,32 +156,32 @@ static bool put_location(struct pprof_writer *writer, uint32_t id)
     message.n_lines = 1;
     message.lines = (Pprof__Line *[]){&line};
 
-    Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_locations = 1;
-    part.locations = (Pprof__Location *[]){&message};
-    return pprof_put(writer, &part);
+    Pprof__Profile outer = PPROF__PROFILE__INIT;
+    outer.n_locations = 1;
+    outer.locations = (Pprof__Location *[]){&message};
+    return pprof_put(writer, &outer);
 }
 
 static bool put_function(struct pprof_writer *writer, uint32_t row)
 {
-    const struct function *function = table_row(&writer->functions, row);
+    const struct function_key *function = table_row(&writer->functions, row);
     Pprof__Function message = PPROF__FUNCTION__INIT;
     message.id = row + 1;
     message.name_text = name_index(writer, function->name);
     message.file_text = name_index(writer, function->file);
 
-    Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_functions = 1;
-    part.functions = (Pprof__Function *[]){&message};
-    return pprof_put(writer, &part);
+    Pprof__Profile outer = PPROF__PROFILE__INIT;
+    outer.n_functions = 1;
+    outer.functions = (Pprof__Function *[]){&message};
+    return pprof_put(writer, &outer);
 }
 
 static bool put_string(struct pprof_writer *writer, uint32_t id)
 {
-    Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_strings = 1;
-    part.strings = (char *[]){(char *)strings_text(&writer->strings, id)};
-    return pprof_put(writer, &part);
+    Pprof__Profile outer = PPROF__PROFILE__INIT;
+    outer.n_strings = 1;
+    outer.strings = (char *[]){(char *)strings_text(&writer->strings, id)};
+    return pprof_put(writer, &outer);
 }
 
 static const char *excess_depth_of(const struct profile *profile)
@@ -193,7 +199,7 @@ static const char *excess_of(const struct pprof_writer *writer)
 {
     if (writer->samples.count > PYROSCOPE_SAMPLES)
         return PPROF_LIMITS_COMMENT "more than 16,000 samples";
-    if (writer->bytes + SEAL_BYTES > PYROSCOPE_BYTES)
+    if (writer->bytes + TRAILER_BYTES > PYROSCOPE_BYTES)
         return PPROF_LIMITS_COMMENT "more than 2 MiB uncompressed";
     return NULL;
 }
@@ -209,7 +215,7 @@ static bool put_excess(struct pprof_writer *writer)
                        (writer->strings.index.count == known || put_string(writer, known)));
 }
 
-/* Each kind of part numbers the things that the next one lists. */
+/* Each kind of outer numbers the things that the next one lists. */
 static bool put_all(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -219,14 +225,14 @@ static bool put_all(struct pprof_writer *writer)
         ok = merge_sample(writer, &sample) && (writer->out || !excess_of(writer));
     for (uint32_t id = 0; ok && id < writer->samples.count; id++)
         ok = put_sample(writer, table_row(&writer->samples, id));
-    ok = ok && pprof_put_pieces(writer);
+    ok = ok && pprof_put_extension(writer);
     for (uint32_t id = 1; ok && id <= writer->location_count; id++)
         ok = put_location(writer, id);
     for (uint32_t row = 0; ok && row < writer->functions.count; row++)
         ok = put_function(writer, row);
     for (uint32_t id = 0; ok && id < writer->strings.index.count; id++)
         ok = put_string(writer, id);
-    return ok && (!writer->out || (put_excess(writer) && pprof_put_seal(writer)));
+    return ok && (!writer->out || (put_excess(writer) && pprof_put_trailer(writer)));
 }
 
 /* Only measures if out is NULL. */
@@ -237,9 +243,9 @@ static bool run_writer(const struct profile *profile, gzFile out, bool is_compac
         .out = out,
         .is_compact = is_compact,
         .strings = strings_empty(),
-        .samples = EMPTY_TABLE(struct labelled, 2),
+        .samples = EMPTY_TABLE(struct standard_sample, 2),
         .label_sets = EMPTY_TABLE(uint32_t[LABEL_COUNT], LABEL_COUNT),
-        .functions = EMPTY_TABLE(struct function, 2),
+        .functions = EMPTY_TABLE(struct function_key, 2),
         .location_of_frame = calloc(profile->tree.frames.count, sizeof(uint32_t)),
         .frame_of_location = calloc((size_t)profile->tree.frames.count + 1, sizeof(uint32_t)),
         .path = calloc(profile->tree.max_depth, sizeof(uint64_t)),

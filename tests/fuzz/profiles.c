@@ -51,9 +51,10 @@ static void merge_and_narrow(const struct profile *profile, size_t choices)
     if (choices & 1)
         narrowing.states = 1U << STATE_BLOCKED | 1U << STATE_RUNNING;
     if (choices & 2)
-        narrowing.from = (struct time_spec){MOMENT_OFFSET, NS_PER_S};
+        narrowing.from = (struct time_spec){TIME_OFFSET, NS_PER_S};
     size_t notes = 0;
-    struct profile *merged = gather((const char *[]){given.path, given.path}, 2, &narrowing, &notes, &err);
+    struct profile *merged =
+        combine_files((const char *[]){given.path, given.path}, 2, &narrowing, &notes, &err);
     if (!merged)
         return;
     if ((choices & 3) == 0)

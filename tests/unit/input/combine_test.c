@@ -1,4 +1,4 @@
-/* Merging and narrowing files. */
+/* Merging and selection files. */
 #include <stdlib.h>
 
 #include "filter/frame_filter.h"
@@ -10,17 +10,17 @@
 static struct error err;
 static const char *const paths[] = {"a.pb.gz", "b.pb.gz", "c.pb.gz"};
 
-static struct profile *gathered(size_t count, struct selection narrowing)
+static struct profile *combined(size_t count, struct selection selection)
 {
-    narrowing.interval_ns = TICK_NS;
-    struct profile *profile = gather(paths, count, &narrowing, &(size_t){0}, &err);
+    selection.interval_ns = TICK_NS;
+    struct profile *profile = combine_files(paths, count, &selection, &(size_t){0}, &err);
     ck_assert_msg(profile, "%s", err.message);
     return profile;
 }
 
-static int64_t time_kept_ns(size_t count, struct selection narrowing)
+static int64_t time_kept_ns(size_t count, struct selection selection)
 {
-    struct profile *profile = gathered(count, narrowing);
+    struct profile *profile = combined(count, selection);
     int64_t time_ns = (int64_t)profile->totals.ticks * profile->times.interval_ns;
     if (profile->timeline.bucket_ticks > 0)
         ck_assert_uint_eq(ticks_during(profile, NULL, (struct tick_range){0, UINT64_MAX}),
@@ -31,7 +31,7 @@ static int64_t time_kept_ns(size_t count, struct selection narrowing)
 
 static struct time_spec offset(int64_t time_ms)
 {
-    return (struct time_spec){MOMENT_OFFSET, time_ms * NS_PER_MS};
+    return (struct time_spec){TIME_OFFSET, time_ms * NS_PER_MS};
 }
 
 /* One thread for 10 s, in a pool that is named after the file. */
@@ -98,7 +98,7 @@ START_TEST(periods_line_up_and_gaps_are_closed)
     save_period(0, 10, TICK_NS);
     save_period(1, 0, TICK_NS);
     save_period(2, 100, TICK_NS);
-    struct profile *all = gathered(3, (struct selection){0});
+    struct profile *all = combined(3, (struct selection){0});
     ck_assert_int_eq(all->times.start_unix_ns, START_NS);
     ck_assert_int_eq(all->times.duration_ns, 30 * NS_PER_S);
     ck_assert_uint_eq(ticks_during(all, paths[1], (struct tick_range){0, 1000}), 1000);
@@ -107,8 +107,8 @@ START_TEST(periods_line_up_and_gaps_are_closed)
     assert_noted(all, "80.0 s that no file covers, in 1 gap");
     profile_free(all);
 
-    struct profile *part = gathered(
-        3, (struct selection){.from = offset(19050), .to = {MOMENT_UNIX, START_NS + 102 * NS_PER_S}});
+    struct profile *part =
+        combined(3, (struct selection){.from = offset(19050), .to = {TIME_UNIX, START_NS + 102 * NS_PER_S}});
     assert_collapsed(part, "[a.pb.gz];main;work 100\n[c.pb.gz];main;work 200\n");
     assert_noted(part, "the window is 19 s to 22 s of 30 s");
     ck_assert_int_eq(part->times.start_unix_ns, START_NS + 19 * NS_PER_S);
@@ -120,7 +120,7 @@ START_TEST(hosts_overlap_at_their_common_interval)
 {
     save_period(0, 0, TICK_NS);
     save_period(1, 5, 25 * NS_PER_MS);
-    struct profile *all = gathered(2, (struct selection){0});
+    struct profile *all = combined(2, (struct selection){0});
     ck_assert_int_eq(all->times.interval_ns, 5 * NS_PER_MS);
     ck_assert_int_eq(all->times.duration_ns, 15 * NS_PER_S);
     ck_assert_uint_eq(ticks_during(all, NULL, (struct tick_range){0, 1000}), 1000);
@@ -135,9 +135,9 @@ START_TEST(a_time_of_day_may_lie_after_midnight)
     setenv("TZ", "UTC", 1);
     tzset();
     save_period(0, 6395, TICK_NS); /* 23:59:55 */
-    struct time_spec before = {MOMENT_OF_DAY, (24 * 3600 - 2) * NS_PER_S};
-    struct time_spec after = {MOMENT_OF_DAY, NS_PER_S};
-    struct time_spec earlier = {MOMENT_OF_DAY, NS_PER_S * 23 * 3600};
+    struct time_spec before = {TIME_OF_DAY, (24 * 3600 - 2) * NS_PER_S};
+    struct time_spec after = {TIME_OF_DAY, NS_PER_S};
+    struct time_spec earlier = {TIME_OF_DAY, NS_PER_S * 23 * 3600};
     ck_assert_int_eq(time_kept_ns(1, (struct selection){.from = before, .to = after}), 3 * NS_PER_S);
     ck_assert_int_eq(time_kept_ns(1, (struct selection){.from = earlier, .to = after}), 6 * NS_PER_S);
 }
@@ -157,7 +157,7 @@ START_TEST(a_filter_does_not_make_renamed_workers_look_idle)
     save(profile, paths[0]);
     profile_free(profile);
     struct name_filter *names = name_filter_new("web", NULL, &err);
-    profile = gathered(1, (struct selection){.names = names, .from = offset(_i ? 6000 : 0)});
+    profile = combined(1, (struct selection){.names = names, .from = offset(_i ? 6000 : 0)});
     char *text = NULL;
     ck_assert(print_summary(profile, &text));
     assert_contains(text, "web-*                       4      3.0   75%  3.0 renamed out of the filter\n");
@@ -170,13 +170,13 @@ END_TEST
 START_TEST(an_idle_rule_holds_or_memory_is_said_to_be_short)
 {
     save_period(0, 0, TICK_NS);
-    struct selection narrowing = {
+    struct selection selection = {
         .interval_ns = TICK_NS,
         .idle = {frame_filter_new("idle", (char *[]){(char[]){"^work$"}}, 1, &err), frame_filter_matches}};
     bool starved = true;
     for (long n = 0; starved; n++) {
         fail_allocation_after(n);
-        struct profile *profile = gather(paths, 1, &narrowing, &(size_t){0}, &err);
+        struct profile *profile = combine_files(paths, 1, &selection, &(size_t){0}, &err);
         starved = allocation_failed();
         struct sample sample;
         if (profile)
@@ -186,13 +186,13 @@ START_TEST(an_idle_rule_holds_or_memory_is_said_to_be_short)
         ck_assert(profile || starved);
         profile_free(profile);
     }
-    frame_filter_free(narrowing.idle.context);
+    frame_filter_free(selection.idle.context);
 }
 END_TEST
 
-static Suite *gather_suite(void)
+static Suite *combine_suite(void)
 {
-    TCase *tests = tcase_create("gather");
+    TCase *tests = tcase_create("combine");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
     tcase_add_loop_test(tests, totals_survive_merging_and_narrowing, 0, 20);
     tcase_add_test(tests, periods_line_up_and_gaps_are_closed);
@@ -200,12 +200,12 @@ static Suite *gather_suite(void)
     tcase_add_test(tests, a_time_of_day_may_lie_after_midnight);
     tcase_add_loop_test(tests, a_filter_does_not_make_renamed_workers_look_idle, 0, 2);
     tcase_add_test(tests, an_idle_rule_holds_or_memory_is_said_to_be_short);
-    Suite *suite = suite_create("gather");
+    Suite *suite = suite_create("combine");
     suite_add_tcase(suite, tests);
     return suite;
 }
 
 __attribute__((constructor)) static void register_suite(void)
 {
-    suite_register(gather_suite);
+    suite_register(combine_suite);
 }

@@ -84,7 +84,7 @@ START_TEST(a_failed_read_gives_no_part_of_a_profile)
     save(profile, paths[1]);
     profile_free(profile);
     const struct selection all = {.interval_ns = TICK_NS};
-    profile = gather(paths, 2, &all, &(size_t){0}, &err);
+    profile = combine_files(paths, 2, &all, &(size_t){0}, &err);
     save(profile, "expected.pprof");
     profile_free(profile);
     int open_files = sum_of_open_files();
@@ -94,7 +94,7 @@ START_TEST(a_failed_read_gives_no_part_of_a_profile)
             fail_disk_after(n, STEP_BYTES);
         else
             fail_allocation_after(n);
-        profile = gather(paths, 2, &all, &(size_t){0}, &err);
+        profile = combine_files(paths, 2, &all, &(size_t){0}, &err);
         failed = by_disk ? disk_failed() : allocation_failed();
         if (profile) {
             save(profile, "read.pprof");

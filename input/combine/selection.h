@@ -1,0 +1,27 @@
+/* Which parts of some profile files to keep, as the options of `report` and `diff` give it. */
+#pragma once
+
+#include "filter/name_filter.h"
+#include "profile/stack_flags.h"
+
+/* A value of --from or --to. */
+struct time_spec {
+    enum time_spec_kind {
+        TIME_NONE,
+        TIME_OFFSET, /* from the start of the timeline of all the files */
+        TIME_UNIX,
+        TIME_OF_DAY, /* local time since midnight, on the day of the recording */
+    } kind;
+    int64_t ns;
+};
+
+/* If all but interval_ns is zero, it keeps everything. */
+struct selection {
+    const struct name_filter *names; /* is given the thread's name if that is known, or else the pool's */
+    unsigned states;                 /* 1 << state for each state that is kept */
+    bool drops_idle;
+    struct idle_test idle;
+    struct time_spec from, to;
+    int64_t interval_ns; /* for each file that does not give its own */
+    int64_t duration_ns; /* likewise */
+};
