@@ -1,4 +1,5 @@
-/* Walks another thread's stack without stopping it, and proves that the stack has not changed. */
+/* Walks the stack of a thread that is blocked or in native code, without stopping or waking the thread. The
+ * walk counts only if the stack words that it read, its fingerprint, are unchanged afterwards. */
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/thread_state.h"
 #include "jvmti/hotspot/vthread.h"
@@ -42,26 +43,30 @@ bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm
 {
     if (!jvm_anchor_unchanged(thread->id, &fingerprint->anchor))
         return false;
-    return fingerprint->cpu_ns ? proc_task_cpu_ns(thread->tid) == fingerprint->cpu_ns
-                               : fingerprint_words_unchanged(fingerprint);
+    if (fingerprint->cpu_ns)
+        return proc_task_cpu_ns(thread->tid) == fingerprint->cpu_ns;
+    return fingerprint_words_unchanged(fingerprint);
 }
 
 uint32_t jvm_code_epoch(void)
 {
     if (!layout.jdk)
         return 0;
-    /* The counts only rise. The flag can fall, so it has a bit of its own, where it cannot cancel them. */
+    /* The two counts only rise. The flag can fall, so it has a bit of its own, where it cannot cancel out a
+     * rise. */
     return (safe_read_u32(layout.gc_count_at) + libraries_changes) << 1 | vthreads_enabled;
 }
 
+/* Adds the native frames, starting from the sp and pc that the kernel reports. */
 static enum jvm_walk_result walk_native_top(struct jvm_thread *thread, struct walk *walk)
 {
+    if (!walk->fingerprint->cpu_ns)
+        return JVM_ENDED;
     struct unwind_regs top;
-    enum jvm_walk_result outcome =
-        walk->fingerprint->cpu_ns ? proc_task_blocked_at(thread->tid, &top) : JVM_ENDED;
+    enum jvm_walk_result outcome = proc_task_blocked_at(thread->tid, &top);
     if (outcome == JVM_RUNNING && !proc_task_has_left_wait(thread)) {
-        walk_add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
-        return JVM_STACK; /* and it is busy */
+        walk_add(walk, gap_frame(NATIVE_GAP));
+        return JVM_STACK; /* the activity stays JVM_RUNNABLE */
     }
     if (outcome == JVM_STACK) {
         walk->stack->activity = activity_when_blocked(thread->id);
@@ -81,12 +86,14 @@ static enum jvm_walk_result walk_once(struct jvm_thread *thread, struct walk wal
     fingerprint->anchor = java_thread_anchor(thread->id);
     if (anchor_says_in_java(&fingerprint->anchor))
         return JVM_RUNNING;
-    enum jvm_walk_result outcome = walk.stack->native ? walk_native_top(thread, &walk) : JVM_STACK;
-    if (outcome != JVM_STACK)
-        return outcome;
+    if (walk.stack->native) {
+        enum jvm_walk_result native_outcome = walk_native_top(thread, &walk);
+        if (native_outcome != JVM_STACK)
+            return native_outcome;
+    }
     fingerprint->origin = fingerprint->anchor.sp ? java_thread_stack_end(thread->id) : 0;
-    outcome =
-        walk_result_of(thread->id, walk_java_thread(thread->id, &fingerprint->anchor, &walk), walk.stack);
+    bool reached_root = walk_java_thread(thread->id, &fingerprint->anchor, &walk);
+    enum jvm_walk_result outcome = walk_result_of(thread->id, reached_root, walk.stack);
     thread->leaf = walk.stack->count > 0 ? (uint16_t)hash_word(0, walk.stack->frames[0].code) : 0;
     if (!walk.stack->native)
         walk.stack->activity = jvm_activity(thread);
@@ -94,25 +101,30 @@ static enum jvm_walk_result walk_once(struct jvm_thread *thread, struct walk wal
         !jvm_anchor_unchanged(thread->id, &fingerprint->anchor))
         return JVM_MOVED;
     /* A stub sets the anchor a few instructions before the call that completes it. */
-    return outcome == JVM_UNWALKABLE && java_thread_in_java(thread->id) ? JVM_RUNNING : outcome;
+    if (outcome == JVM_UNWALKABLE && java_thread_in_java(thread->id))
+        return JVM_RUNNING;
+    return outcome;
 }
 
+/* Reuses the earlier walk's prefix if possible. If the stack turns out to have changed, walks once more
+ * without the prefix. */
 static enum jvm_walk_result walk_platform_thread(struct jvm_thread *thread,
                                                  const struct jvm_fingerprint *earlier, struct walk walk)
 {
-    enum { FIRST_BASE_DISTANCE = 8 };
-    walk.prefix_distance = walk.stack->native ? 0 : FIRST_BASE_DISTANCE;
+    enum { FIRST_PREFIX_DISTANCE = 8 };
+    walk.prefix_distance = walk.stack->native ? 0 : FIRST_PREFIX_DISTANCE;
     if (earlier && earlier->prefix.sp) {
         walk.earlier = earlier;
-        walk.prefix_distance =
-            2 * earlier->prefix.distance; /* if that base has not lasted, try a lower one */
+        /* If the walk does not reach that prefix, the next prefix begins further from the leaf. */
+        walk.prefix_distance = 2 * earlier->prefix.distance;
     }
     enum jvm_walk_result outcome = walk_once(thread, walk);
     if (outcome != JVM_MOVED || !walk.stack->on_prefix)
         return outcome;
     walk.earlier = NULL;
     outcome = walk_once(thread, walk);
-    return outcome == JVM_RUNNING ? JVM_MOVED : outcome; /* it was outside Java code when we came */
+    /* The first attempt found the thread outside Java code, so the thread has moved since. */
+    return outcome == JVM_RUNNING ? JVM_MOVED : outcome;
 }
 
 static enum jvm_walk_result walk_virtual_thread(struct jvm_thread *thread, struct walk walk)
@@ -127,13 +139,14 @@ static enum jvm_walk_result walk_virtual_thread(struct jvm_thread *thread, struc
     return outcome == JVM_RUNNING ? outcome : vthread_check_walk(thread, outcome, walk.stack);
 }
 
-/* While the heap cannot be read, it is as it was. */
-static bool carries(struct jvm_thread *thread)
+/* Whether a virtual thread is mounted on this thread. While a collection keeps us from reading the heap, the
+ * previous answer stays. */
+static bool is_carrying(struct jvm_thread *thread)
 {
     struct jvm_virtual mounted;
-    enum jvm_lookup_result search = vthreads_enabled ? vthread_mounted_on(thread->id, &mounted) : JVM_NONE;
-    if (search != JVM_GC_ACTIVE)
-        thread->carried = search == JVM_FOUND;
+    enum jvm_lookup_result lookup = vthreads_enabled ? vthread_mounted_on(thread->id, &mounted) : JVM_NONE;
+    if (lookup != JVM_GC_ACTIVE)
+        thread->carried = lookup == JVM_FOUND;
     return thread->carried;
 }
 
@@ -145,11 +158,11 @@ enum jvm_walk_result jvm_walk_remote(struct jvm_thread *thread, const struct jvm
         return walk_virtual_thread(thread, walk);
     if (stack->carriers)
         return walk_platform_thread(thread, earlier, walk);
-    if (carries(thread))
+    if (is_carrying(thread))
         return JVM_CARRYING;
     enum jvm_walk_result outcome = walk_platform_thread(thread, earlier, walk);
     if (outcome == JVM_RUNNING || !stack->in_continuation)
         return outcome;
     thread->carried = true;
-    return carries(thread) ? JVM_CARRYING : outcome;
+    return is_carrying(thread) ? JVM_CARRYING : outcome;
 }

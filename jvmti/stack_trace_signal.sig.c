@@ -1,4 +1,4 @@
-/* A thread walks its own stack, in a signal handler. */
+/* Walks the calling thread's own stack, in the handler of the sampling signal. */
 #include <pthread.h>
 
 #include "jvmti/arch/arch.h"
@@ -23,19 +23,22 @@ static enum jvm_walk_result walk_from_context(uintptr_t id, uintptr_t virtual_th
         return walk_result_of(id, walk_interrupted(&walk, ucontext), stack);
     }
     if (!anchor.pc && blob_at(top.pc).kind != BLOB_NONE)
-        anchor.pc = top.pc; /* in the stub that set the anchor, before or after its call */
+        anchor.pc = top.pc; /* we are in the stub that set the anchor, before or after its call */
     walk.java_sp = anchor.sp;
     if (stack->native)
         native_walk_top(&walk, top);
     return walk_result_of(id, walk_java_thread(id, &anchor, &walk), stack);
 }
 
-/* There, the stack and the heap may each have a part of the frames, or both the same. */
+/* Whether the thread is mounting or unmounting a virtual thread. The stack and the heap may then each have a
+ * part of the frames, or both have the same frames. */
 static bool is_switching(uintptr_t id, void *ucontext)
 {
     struct unwind_regs top = arch_unwind_regs(ucontext);
     struct walk walk = walk_from(top.sp, &(struct jvm_stack){0});
-    return java_thread_in_java(id) && native_walk(&walk, &top, false) && vthread_is_switching_at(top.pc);
+    if (!java_thread_in_java(id) || !native_walk(&walk, &top, false))
+        return false;
+    return vthread_is_switching_at(top.pc);
 }
 
 enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *ucontext,
@@ -47,11 +50,12 @@ enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *
         return JVM_ENDED; /* or detached, since the signal was sent */
     stack->in_java = java_thread_in_java(id);
     struct jvm_thread now = {.id = id};
-    enum jvm_lookup_result search =
-        vthreads_enabled && !stack->carriers ? vthread_mounted_on(id, &now.virtual) : JVM_NONE;
-    if (search == JVM_GC_ACTIVE && thread->virtual.serial)
+    enum jvm_lookup_result lookup = JVM_NONE;
+    if (vthreads_enabled && !stack->carriers)
+        lookup = vthread_mounted_on(id, &now.virtual);
+    if (lookup == JVM_GC_ACTIVE && thread->virtual.serial)
         return JVM_IN_GC;
-    if (search != JVM_GC_ACTIVE && now.virtual.serial != thread->virtual.serial) {
+    if (lookup != JVM_GC_ACTIVE && now.virtual.serial != thread->virtual.serial) {
         stack->running = true;
         return JVM_SWITCHING;
     }

@@ -49,10 +49,10 @@ static const char check_class[] =
 
 enum { CHECKED_CALLS = 3 }; /* probe, inner and outer */
 
-/* What walker_check and probe tell each other. */
+/* The state that walker_check shares with the native method probe. */
 static struct {
     bool compares;
-    enum walker_check_result verdict;
+    enum walker_check_result result;
     bool outer_is_compiled;
     struct error *err;
 } check;
@@ -61,22 +61,22 @@ static enum walker_check_result compare_call(JNIEnv *jni, const struct jvm_frame
                                              const jvmtiFrameInfo *info)
 {
     struct jvm_frame_info theirs;
-    enum walker_check_result verdict = WALKER_AGREES;
+    enum walker_check_result result = WALKER_AGREES;
     if (method_name_from_jvmti(jni, info, &theirs) != JVM_STACK) {
         fail(check.err, "JVMTI did not name a frame to check the walker against");
-        verdict = WALKER_UNCHECKED;
+        result = WALKER_UNCHECKED;
     } else if (strcmp(ours->method, theirs.method) != 0 || strcmp(ours->file, theirs.file) != 0 ||
                ours->line != theirs.line) {
         fail(check.err, "the walker failed its check: it did not find %s(%s:%d) where JVMTI did",
              theirs.method, theirs.file, theirs.line);
-        verdict = WALKER_DIFFERS;
+        result = WALKER_DIFFERS;
     }
     free(theirs.method);
     free(theirs.file);
-    return verdict;
+    return result;
 }
 
-static enum walker_check_result verdict_on_failure(enum jvm_walk_result outcome)
+static enum walker_check_result result_of_failure(enum jvm_walk_result outcome)
 {
     if (outcome == JVM_NO_MEMORY) {
         fail(check.err, "memory was too short to check the walker");
@@ -90,20 +90,20 @@ static enum walker_check_result compare_stack(JNIEnv *jni, const struct jvm_stac
                                               const jvmtiFrameInfo *infos)
 {
     static struct jvm_frame_infos calls;
-    enum walker_check_result verdict = WALKER_AGREES;
+    enum walker_check_result result = WALKER_AGREES;
     unsigned compared = 0;
-    for (uint32_t i = 0; verdict == WALKER_AGREES && compared < CHECKED_CALLS; i++) {
+    for (uint32_t i = 0; result == WALKER_AGREES && compared < CHECKED_CALLS; i++) {
         if (i == stack->count)
-            return verdict_on_failure(JVM_UNWALKABLE);
+            return result_of_failure(JVM_UNWALKABLE);
         enum jvm_walk_result outcome = jvm_describe_frame(&stack->frames[i], &calls);
         if (outcome != JVM_STACK || compared + calls.count > CHECKED_CALLS)
-            verdict = verdict_on_failure(outcome);
-        for (uint32_t j = 0; verdict == WALKER_AGREES && j < calls.count; j++)
-            verdict = compare_call(jni, &calls.call[j], &infos[compared++]);
+            result = result_of_failure(outcome);
+        for (uint32_t j = 0; result == WALKER_AGREES && j < calls.count; j++)
+            result = compare_call(jni, &calls.call[j], &infos[compared++]);
         jvm_frame_infos_clear(&calls);
         check.outer_is_compiled = stack->frames[i].kind == FRAME_AT_CALL;
     }
-    return verdict;
+    return result;
 }
 
 static enum walker_check_result compare_own_stack(JNIEnv *jni)
@@ -123,17 +123,17 @@ static enum walker_check_result compare_own_stack(JNIEnv *jni)
     struct jvm_thread self = {.id = (uintptr_t)jni - jvm_env.jni_in_thread,
                               .tid = (pid_t)syscall(SYS_gettid)};
     enum jvm_walk_result outcome = jvm_walk_remote(&self, NULL, &stack, &fingerprint);
-    return outcome == JVM_STACK ? compare_stack(jni, &stack, infos) : verdict_on_failure(outcome);
+    return outcome == JVM_STACK ? compare_stack(jni, &stack, infos) : result_of_failure(outcome);
 }
 
 static void JNICALL probe(JNIEnv *jni, jclass type)
 {
     (void)type;
     if (check.compares)
-        check.verdict = compare_own_stack(jni);
+        check.result = compare_own_stack(jni);
 }
 
-/* The first call is compared, and the others make the methods hot. */
+/* Compares the stack at the first call of outer. The other calls make the methods hot. */
 static enum walker_check_result run_round(JNIEnv *jni, jclass type, jmethodID outer)
 {
     enum { CALLS = 500 };
@@ -145,7 +145,7 @@ static enum walker_check_result run_round(JNIEnv *jni, jclass type, jmethodID ou
             return WALKER_UNCHECKED;
         }
     }
-    return check.verdict;
+    return check.result;
 }
 
 enum walker_check_result walker_check(JNIEnv *jni, bool has_compiler, struct error *err)
@@ -161,12 +161,12 @@ enum walker_check_result walker_check(JNIEnv *jni, bool has_compiler, struct err
     }
     method_cache_prepare();
     check.err = err;
-    const struct timespec nap = timespec_of(NS_PER_MS);
+    const struct timespec interval = timespec_of(NS_PER_MS);
     for (int64_t deadline_ns = monotonic_ns() + NS_PER_S; monotonic_ns() < deadline_ns;) {
-        enum walker_check_result verdict = run_round(jni, type, outer);
-        if (verdict != WALKER_AGREES || check.outer_is_compiled || !has_compiler)
-            return verdict;
-        nanosleep(&nap, NULL);
+        enum walker_check_result result = run_round(jni, type, outer);
+        if (result != WALKER_AGREES || check.outer_is_compiled || !has_compiler)
+            return result;
+        nanosleep(&interval, NULL);
     }
     fail(err, "the JVM did not compile the methods that check the walker within a second");
     return WALKER_UNCHECKED;

@@ -13,7 +13,7 @@ final class Blocked {
 
     private Blocked() {}
 
-    /** Whoever runs these must hold HELD. Each waits for ever. */
+    /** The caller must hold HELD while these cases run. Each case waits for ever. */
     static Map<String, Graph.Work> cases() {
         Map<String, Graph.Work> cases = new LinkedHashMap<>();
         cases.put("sleep", () -> Thread.sleep(Long.MAX_VALUE));
@@ -46,7 +46,7 @@ final class Blocked {
         }
     }
 
-    /** Loading it deoptimises the frames that took Base for final. */
+    /** Loading this class deoptimises the frames that assumed Base to be final. */
     static final class Late extends Base {
         @Override
         void call(long nanos) {}

@@ -1,6 +1,8 @@
 package walker;
 
-/** The natives of tests/walker/, where probe.h says how a stack is spelled. One thread may use them. */
+/**
+ * The native methods in tests/walker/, where probe.h gives the format of a stack. For one thread at a time.
+ */
 final class Probe {
     private Probe() {}
 
@@ -8,13 +10,13 @@ final class Probe {
     static native String walk(Thread thread);
 
     /** How many of those walks reused the lower frames of the one before. */
-    static native int walksOnBase();
+    static native int walksOnPrefix();
 
     /** Our walk from a signal handler. */
     static native String interrupt(Thread thread);
 
-    /** From now on the caller walks its stack at each instruction, for so many at most. */
-    static native void beginSteps(Thread self, int most);
+    /** From now on the caller walks its own stack at each instruction, for maxSteps instructions at most. */
+    static native void beginSteps(Thread self, int maxSteps);
 
     /** Returns how many stacks were found that no earlier step had. */
     static native int endSteps();
@@ -22,21 +24,22 @@ final class Probe {
     static native String stepped(int index);
 
     /** Whether that stack has lost two frames or more in one instruction. */
-    static native boolean leapt(int index);
+    static native boolean lostFrames(int index);
 
-    /** JVMTI's. */
+    /** The stack as JVMTI reports it. */
     static native String getStackTrace(Thread thread);
 
     static native void suspend(Thread thread, boolean suspend);
 
     /**
-     * Damages a word of a waiting thread's stack for each walk. The percentage refused; negative on a crash.
+     * Damages a word of a waiting thread's stack for each walk. Returns the percentage of walks that refused
+     * the stack, or a negative number after a crash.
      */
     static native int walkDamaged(Thread thread, int walks);
 
     /**
-     * Learns the layouts without each thing that the JVM exports. How often that was refused; negative on a
-     * fault.
+     * Initialises the layouts once without each entry that the JVM exports. Returns how often that was
+     * refused, or a negative number if a layout was wrong.
      */
     static native int hideExports();
 }

@@ -27,12 +27,12 @@ final class Steps {
     private Steps() {}
 
     /**
-     * The distinct ones, from so many instructions in each round of each case. Tells of those that lack
-     * frames.
+     * Returns the distinct stacks from so many instructions in each round of each case. Reports the stacks
+     * that lack frames to fault.
      */
     static List<String> stacks(int instructions, Consumer<String> fault) throws Throwable {
         Map<String, Graph.Work> cases = Graph.cases();
-        cases.remove("overflow"); // which leaves no room for a handler
+        cases.remove("overflow"); // it leaves no stack space for a signal handler
         cases.put("wait", WAIT);
         cases.put("lock", Steps::lock);
         cases.put("unwind", Steps::catchIt);
@@ -46,7 +46,7 @@ final class Steps {
                         continue;
                     }
                     stacks.add(stack);
-                    if (Probe.leapt(i) || !stack.contains(FRAME)) {
+                    if (Probe.lostFrames(i) || !stack.contains(FRAME)) {
                         fault.accept("frames are lost at a step:\n" + stack);
                     }
                 }

@@ -9,9 +9,10 @@
 
 typedef int sigaction_function(int number, const struct sigaction *action, struct sigaction *earlier);
 
-/* Call while nobody reads, after the JVM has installed its signal handlers. Puts a handler in front of those
- * for SIGSEGV and SIGBUS, for good. With keep_handlers it uses a system call for each read instead, if it
- * may. A later call does what jvm_check_fault_handlers does. */
+/* Installs a handler for SIGSEGV and SIGBUS in front of the JVM's, and never removes it. If keep_handlers is
+ * set and process_vm_readv is allowed, installs nothing, and each read is that system call instead. Call
+ * after the JVM has installed its handlers, and while no thread reads. Once the handler is installed, a
+ * further call only does what jvm_check_fault_handlers does. */
 void safe_read_init(sigaction_function *set_action, bool keep_handlers);
 
 /* False if the memory cannot be read. Signal-safe, provided that SIGSEGV and SIGBUS are not blocked. */

@@ -29,24 +29,25 @@ bool safe_read(uintptr_t address, void *out, size_t size)
     return arch_safe_copy(out, address, size);
 }
 
-/* The JVM faults on purpose all the time (null checks, safepoints), so what is not ours goes straight on. */
+/* The JVM faults on purpose all the time (null checks, safepoints), so any fault outside our copy routine
+ * goes straight to the JVM's handler. */
 static void on_fault(int number, siginfo_t *info, void *ucontext)
 {
     if (info->si_code > 0 && arch_abort_safe_copy(ucontext))
         return;
     const struct sigaction *next = number == SIGSEGV ? &jvm_segv : &jvm_bus;
     if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN)
-        sigaction(number, next, NULL); /* and the fault happens again */
+        sigaction(number, next, NULL); /* the instruction then faults again, with that action */
     else if (next->sa_flags & SA_SIGINFO)
         next->sa_sigaction(number, info, ucontext);
     else
         next->sa_handler(number);
 }
 
-static void stand_before(sigaction_function *set_action, int number, struct sigaction *next)
+static void install_in_front(sigaction_function *set_action, int number, struct sigaction *next)
 {
     set_action(number, NULL, next);
-    struct sigaction ours = *next; /* the same mask and flags, which the JVM's handler counts on */
+    struct sigaction ours = *next; /* the same mask and flags, which the JVM's handler relies on */
     ours.sa_sigaction = on_fault;
     ours.sa_flags |= SA_SIGINFO;
     set_action(number, &ours, NULL);
@@ -58,8 +59,9 @@ static bool handler_is_ours(int number)
     return installed_with(number, NULL, &action) == 0 && action.sa_sigaction == on_fault;
 }
 
-/* We cannot tell whether the new handler passes faults on to ours. Nor can we go in front of it: if it does,
- * a fault of the JVM's would go round for ever. */
+/* When a library has replaced our handler, we cannot tell whether its handler passes faults on to ours. We
+ * cannot install ours in front again either: if it does pass them on, a fault of the JVM's would loop between
+ * the two for ever. */
 bool jvm_check_fault_handlers(void)
 {
     if (!installed_with)
@@ -80,7 +82,7 @@ void safe_read_init(sigaction_function *set_action, bool keep_handlers)
     by_system_call = keep_handlers && read_by_system_call((uintptr_t)&jvm_segv, &probe, 1);
     if (by_system_call)
         return;
-    stand_before(set_action, SIGSEGV, &jvm_segv);
-    stand_before(set_action, SIGBUS, &jvm_bus);
+    install_in_front(set_action, SIGSEGV, &jvm_segv);
+    install_in_front(set_action, SIGBUS, &jvm_bus);
     installed_with = set_action;
 }

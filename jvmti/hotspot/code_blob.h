@@ -1,5 +1,5 @@
-/* The JVM's generated code. Signal-safe. A blob can be freed at any moment, so what these give may be
- * nonsense, but getting it is harmless. */
+/* The blobs of the JVM's code cache. Signal-safe. The JVM can free a blob at any moment, so these functions
+ * may return nonsense, but they never crash. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,10 +21,14 @@ struct blob {
 };
 
 struct blob blob_at(uintptr_t pc);
-uintptr_t blob_section(uintptr_t blob, const struct nmethod_section *part);
+
+/* The address at which a section of a blob begins. */
+uintptr_t blob_section(uintptr_t blob, const struct nmethod_section *section);
+
 bool blob_name_has(const struct blob *blob, const char *word);
 
-/* A deoptimised frame returns to one of these, and keeps its true return address in the frame. */
+/* Whether pc is one of a compiled method's deoptimization handlers. A deoptimized frame returns to a handler,
+ * and keeps its original return address in the frame. */
 bool blob_is_deopt_handler(const struct blob *blob, uintptr_t pc);
 
 static inline bool in_interpreter(uintptr_t pc)

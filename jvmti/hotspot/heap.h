@@ -1,5 +1,5 @@
-/* Reads Java objects without calling into the JVM. The collector moves them without asking us, so what was
- * read counts only if no_gc_since holds before and after. All that take no JNIEnv are signal-safe. */
+/* Reads Java objects without calling into the JVM. The collector can move objects at any time, so what was
+ * read counts only if no_gc_since is true before and after. Signal-safe. */
 #pragma once
 
 #include <jni.h>
@@ -8,11 +8,14 @@
 
 #include "jvmti/arch/safe_read.h"
 
-/* In place of an object: ZGC may have moved it, and mends the reference when a thread of the JVM loads it. */
+/* Returned in place of an object if the reference has a bad colour: ZGC may have moved the object, and heals
+ * the reference only when a thread loads it through the load barrier. See zgc_heal.h. */
 #define OOP_NEEDS_BARRIER ((uintptr_t)1)
 
-/* Filled once, before any thread is sampled. Members are byte offsets unless they say otherwise. */
+/* Filled by heap_layout_init, before any thread is sampled. Members are byte offsets unless they say
+ * otherwise. */
 struct heap {
+    /* How compressed oops and compressed class pointers are decoded. */
     struct narrow_encoding {
         bool on;
         uintptr_t base;
@@ -20,17 +23,17 @@ struct heap {
     } references, classes;
     bool compact_headers;
     uintptr_t class_in_object; /* without compact headers */
-    uintptr_t class_shift;     /* with them: the position of the class in the header, in bits */
+    uintptr_t class_shift;     /* with compact headers: the class's position, in bits */
     uintptr_t length_in_array;
-    unsigned field_id_shift;                      /* the number of flag bits in a jfieldID */
-    bool forwards;                                /* Shenandoah: an old copy's header points to the new one */
-    uintptr_t zgc_bad_mask_at, zgc_load_shift_at; /* ZGC: addresses, or 0 */
-    uintptr_t gc_active_at;                       /* address of a bool */
-    uintptr_t class_in_mirror;
-    uintptr_t layout_helper; /* Klass::_layout_helper */
-    uintptr_t object_in_thread;
-    bool has_handles; /* a thread points to a slot that holds its object, not to the object */
-    uintptr_t thread_in_object;
+    unsigned field_id_shift; /* the number of flag bits in a jfieldID */
+    bool forwards;           /* Shenandoah: an old copy's header points to the new copy */
+    uintptr_t zgc_bad_mask_at, zgc_load_shift_at; /* addresses of ZGC's globals, or 0 */
+    uintptr_t gc_active_at;                       /* the address of the flag for a GC pause */
+    uintptr_t class_in_mirror;                    /* the Klass in a java.lang.Class */
+    uintptr_t layout_helper;                      /* in a Klass */
+    uintptr_t object_in_thread;                   /* JavaThread::_threadObj */
+    bool has_handles;                             /* _threadObj and its like are OopHandles */
+    uintptr_t thread_in_object;                   /* Thread.eetop, the JavaThread */
 };
 
 extern struct heap heap;
@@ -41,12 +44,15 @@ static inline uintptr_t heap_offset_of(jfieldID field)
     return (uintptr_t)field >> heap.field_id_shift;
 }
 
+/* The number of collections so far. */
 uint32_t gc_count(void);
-bool no_gc_since(uint32_t collections);
 
-/* Each gives an object, 0 or OOP_NEEDS_BARRIER, and passes on an argument that is 0 or OOP_NEEDS_BARRIER. */
+/* Whether gc_count() is still gcs, and no GC pause is under way. */
+bool no_gc_since(uint32_t gcs);
+
+/* Reads a reference field. Gives an object, 0 or OOP_NEEDS_BARRIER. If object is one of the last two, gives
+ * it back, so that calls can be nested. */
 uintptr_t heap_field(uintptr_t object, uintptr_t offset);
-uintptr_t heap_thread_object(uintptr_t id);
 
 static inline uintptr_t heap_object_field(uintptr_t object, jfieldID field)
 {
@@ -63,24 +69,28 @@ static inline uint8_t heap_byte_field(uintptr_t object, jfieldID field)
     return safe_read_u8(object + heap_offset_of(field));
 }
 
-/* What a field that is an OopHandle or WeakHandle, or before those a bare reference, refers to. */
+/* What the JVM's field at address refers to. The field is an OopHandle or a WeakHandle, or in older JDKs a
+ * bare reference. The result is as for heap_field. */
 uintptr_t heap_handle(uintptr_t address);
 
-/* For a handle that is stale: where the object was before ZGC may have moved it. */
+/* The Thread object of a JavaThread. The result is as for heap_field. */
+uintptr_t heap_thread_object(uintptr_t id);
+
+/* For a handle or a reference with a bad colour: where the object was before ZGC may have moved it. */
 uintptr_t heap_handle_unhealed(uintptr_t address);
 uintptr_t heap_unhealed(uintptr_t reference);
 
-/* What a local reference of the calling thread refers to. */
+/* What a JNI local reference of the calling thread refers to. */
 uintptr_t heap_local(jobject reference);
 
-/* The same for a global or weak one. */
+/* What a JNI global or weak reference refers to. */
 uintptr_t heap_global(jobject reference);
 
 uint32_t heap_array_length(uintptr_t array);
-uintptr_t heap_array_items(uintptr_t array); /* their address */
+uintptr_t heap_array_items(uintptr_t array); /* the address of the first element */
 
-/* Of the objects of a Klass that is no array's, without what a StackChunk has after its fields. */
+/* The size of the objects of a Klass that is not an array's. For a StackChunk, this leaves out the stack. */
 uintptr_t heap_instance_bytes(uintptr_t type);
 
-/* Its Klass. */
+/* An object's Klass. */
 uintptr_t heap_class_of(uintptr_t object);

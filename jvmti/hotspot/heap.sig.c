@@ -10,12 +10,13 @@ uint32_t gc_count(void)
     return safe_read_u32(layout.gc_count_at);
 }
 
-bool no_gc_since(uint32_t collections)
+bool no_gc_since(uint32_t gcs)
 {
-    return !safe_read_u8(heap.gc_active_at) && gc_count() == collections;
+    return !safe_read_u8(heap.gc_active_at) && gc_count() == gcs;
 }
 
-static uintptr_t object_of(uintptr_t reference)
+/* Turns an uncompressed reference into an object's address, as the collector's load barrier would. */
+static uintptr_t resolve(uintptr_t reference)
 {
     enum { FORWARDED = 3 }; /* in a header's lowest bits (markWord.hpp) */
     if (heap.zgc_bad_mask_at) {
@@ -29,23 +30,24 @@ static uintptr_t object_of(uintptr_t reference)
     return (header & FORWARDED) == FORWARDED && header != FORWARDED ? header ^ FORWARDED : reference;
 }
 
-static uintptr_t widen(const struct narrow_encoding *narrowing, uintptr_t narrow)
+static uintptr_t decode_narrow(const struct narrow_encoding *encoding, uintptr_t narrow)
 {
-    return narrow ? narrowing->base + (narrow << narrowing->shift) : 0;
+    return narrow ? encoding->base + (narrow << encoding->shift) : 0;
 }
 
-/* slot is outside the heap. */
+/* Reads a reference from a slot outside the heap, where references are never compressed. */
 static uintptr_t heap_root(uintptr_t slot)
 {
-    return slot > OOP_NEEDS_BARRIER ? object_of(safe_read_word(slot)) : slot;
+    return slot > OOP_NEEDS_BARRIER ? resolve(safe_read_word(slot)) : slot;
 }
 
 uintptr_t heap_field(uintptr_t object, uintptr_t offset)
 {
     if (object <= OOP_NEEDS_BARRIER)
         return object;
-    return object_of(heap.references.on ? widen(&heap.references, safe_read_u32(object + offset))
-                                        : safe_read_word(object + offset));
+    if (heap.references.on)
+        return resolve(decode_narrow(&heap.references, safe_read_u32(object + offset)));
+    return resolve(safe_read_word(object + offset));
 }
 
 uintptr_t heap_handle(uintptr_t address)
@@ -53,8 +55,9 @@ uintptr_t heap_handle(uintptr_t address)
     return heap_root(heap.has_handles ? safe_read_word(address) : address);
 }
 
-/* The older ZGC maps the heap under each colour. The newer has the address just above the one bit of four
- * that says when it was last mended. */
+/* Non-generational ZGC maps the heap once for each colour, so the reference is an address already.
+ * Generational ZGC has four remap bits, of which one is set, and on x86-64 the address begins just above that
+ * bit. */
 uintptr_t heap_unhealed(uintptr_t reference)
 {
     const uintptr_t remap_bits = 0xf000;
@@ -73,12 +76,12 @@ uintptr_t heap_thread_object(uintptr_t id)
     return heap_handle(id + heap.object_in_thread);
 }
 
-/* ZGC keeps these without colours, or with one that needs no check while the thread goes in and out of the
- * JVM. */
+/* ZGC stores local references without a colour, or with a colour that needs no check while the thread goes in
+ * and out of the JVM. */
 uintptr_t heap_local(jobject reference)
 {
     uintptr_t object = reference ? safe_read_word((uintptr_t)reference) : 0;
-    return heap.zgc_bad_mask_at ? object : object_of(object);
+    return heap.zgc_bad_mask_at ? object : resolve(object);
 }
 
 uintptr_t heap_global(jobject reference)
@@ -105,7 +108,8 @@ uintptr_t heap_instance_bytes(uintptr_t type)
 uintptr_t heap_class_of(uintptr_t object)
 {
     if (heap.compact_headers)
-        return widen(&heap.classes, safe_read_word(object) >> heap.class_shift);
-    return heap.classes.on ? widen(&heap.classes, safe_read_u32(object + heap.class_in_object))
-                           : safe_read_word(object + heap.class_in_object);
+        return decode_narrow(&heap.classes, safe_read_word(object) >> heap.class_shift);
+    if (heap.classes.on)
+        return decode_narrow(&heap.classes, safe_read_u32(object + heap.class_in_object));
+    return safe_read_word(object + heap.class_in_object);
 }

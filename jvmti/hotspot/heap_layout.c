@@ -10,9 +10,10 @@
 
 enum { ATTEMPTS = 100 }; /* to read an object back, since the collector may move it meanwhile */
 
-/* The fields moved from Universe to a class of their own in 13, and lost their prefix by 24. */
-static uintptr_t narrowing_field(struct vm_needs *needs, const char *type, const char *prefix,
-                                 const char *name)
+/* The address of a field of a narrow encoding. These fields moved from Universe to classes of their own in
+ * JDK 13, and lost their prefix by 24. */
+static uintptr_t encoding_field(struct vm_needs *needs, const char *type, const char *prefix,
+                                const char *name)
 {
     char types[64];
     char prefixed[64];
@@ -24,16 +25,16 @@ static uintptr_t narrowing_field(struct vm_needs *needs, const char *type, const
 
 /* Each of these flags has been there since 8, and compression is the default. So a JVM without the flag, as
  * 27 is without UseCompressedClassPointers, is taken to compress always. reads_own_thread checks that. */
-static struct narrow_encoding learn_narrowing(struct vm_needs *needs, const char *flag, const char *type,
-                                              const char *prefix)
+static struct narrow_encoding find_encoding(struct vm_needs *needs, const char *flag, const char *type,
+                                            const char *prefix)
 {
     return (struct narrow_encoding){.on = vm_flag_state(flag) != FLAG_OFF,
-                                    .base = safe_read_word(narrowing_field(needs, type, prefix, "_base")),
-                                    .shift = safe_read_u32(narrowing_field(needs, type, prefix, "_shift"))};
+                                    .base = safe_read_word(encoding_field(needs, type, prefix, "_base")),
+                                    .shift = safe_read_u32(encoding_field(needs, type, prefix, "_shift"))};
 }
 
 /* An array's length follows the class, which compact headers keep in the first word (arrayOop.hpp). */
-static void learn_header(struct vm_needs *needs)
+static void init_header(struct vm_needs *needs)
 {
     enum vm_flag_state compact = vm_flag_state("UseCompactObjectHeaders");
     if (compact == FLAG_ABSENT) /* the JVM is older than compact headers, or has no other kind */
@@ -58,9 +59,9 @@ static uintptr_t global_of_zgc(struct vm_needs *needs, const char *type, const c
     return safe_read_word(globals + vm_need_field(needs, type, name));
 }
 
-/* 21 to 23 have both kinds of ZGC and a flag to choose one, and call the older one X. The others have one
- * kind, which its variables tell. */
-static void learn_colours(struct vm_needs *needs)
+/* JDK 21 to 23 have both kinds of ZGC and a flag to choose between them, and they call the non-generational
+ * kind X. Other JDKs have one kind, which we tell by its exported variables. */
+static void init_zgc_colours(struct vm_needs *needs)
 {
     const char *globals = "ZGlobalsForVMStructs";
     if (vm_flag_state("ZGenerational") == FLAG_OFF) {
@@ -74,19 +75,19 @@ static void learn_colours(struct vm_needs *needs)
 }
 
 /* Neither ZGC nor Shenandoah is in every build, so without its flag the collector is another one. */
-static void learn_collector(struct vm_needs *needs)
+static void init_collector(struct vm_needs *needs)
 {
-    uintptr_t pausing = vm_field("CollectedHeap", "_is_gc_active");
-    if (pausing == VM_ABSENT)
-        pausing = vm_need_field(needs, "CollectedHeap", "_is_stw_gc_active");
-    heap.gc_active_at = safe_read_word(vm_need_field(needs, "Universe", "_collectedHeap")) + pausing;
+    uintptr_t gc_active = vm_field("CollectedHeap", "_is_gc_active");
+    if (gc_active == VM_ABSENT)
+        gc_active = vm_need_field(needs, "CollectedHeap", "_is_stw_gc_active");
+    heap.gc_active_at = safe_read_word(vm_need_field(needs, "Universe", "_collectedHeap")) + gc_active;
     heap.forwards = vm_flag_state("UseShenandoahGC") == FLAG_ON;
     if (vm_flag_state("UseZGC") == FLAG_ON)
-        learn_colours(needs);
+        init_zgc_colours(needs);
 }
 
 /* Whether our reads of the calling thread's object agree with JNI on a number, a reference and the class. The
- * JNI calls wait out a pause, and have ZGC mend the references. */
+ * JNI calls wait for a GC pause to end, and make ZGC heal the references. */
 static bool reads_own_thread(JNIEnv *jni)
 {
     uintptr_t id = (uintptr_t)jni - jvm_env.jni_in_thread;
@@ -106,8 +107,9 @@ static bool reads_own_thread(JNIEnv *jni)
     return agrees;
 }
 
-/* The number of flag bits in a jfieldID is not exported. It is 2 up to 27, and value objects add more. */
-static bool learn_field_ids(JNIEnv *jni)
+/* The number of flag bits in a jfieldID is not exported, so we try each. It is 2 up to JDK 27, and value
+ * objects add more. */
+static bool init_field_ids(JNIEnv *jni)
 {
     enum { MIN_FLAG_BITS = 2, MAX_FLAG_BITS = 4 };
     for (int i = 0; i < ATTEMPTS; i++) {
@@ -124,18 +126,20 @@ static bool learn_field_ids(JNIEnv *jni)
 bool heap_layout_init(JNIEnv *jni, struct error *err)
 {
     struct vm_needs needs = {.err = err};
-    heap.references = learn_narrowing(&needs, "UseCompressedOops", "CompressedOops", "_narrow_oop");
+    heap.references = find_encoding(&needs, "UseCompressedOops", "CompressedOops", "_narrow_oop");
     heap.classes =
-        learn_narrowing(&needs, "UseCompressedClassPointers", "CompressedKlassPointers", "_narrow_klass");
-    learn_header(&needs);
-    learn_collector(&needs);
+        find_encoding(&needs, "UseCompressedClassPointers", "CompressedKlassPointers", "_narrow_klass");
+    init_header(&needs);
+    init_collector(&needs);
     heap.class_in_mirror = safe_read_u32(vm_need_field(&needs, "java_lang_Class", "_klass_offset"));
     heap.layout_helper = vm_need_field(&needs, "Klass", "_layout_helper");
     heap.object_in_thread = vm_need_field(&needs, "JavaThread", "_threadObj");
     heap.has_handles = vm_field("OopHandle", "_obj") != VM_ABSENT;
     if (needs.missing)
         return false;
-    return learn_field_ids(jni) || fail(err, "the JVM's objects are not laid out as expected");
+    if (!init_field_ids(jni))
+        return fail(err, "the JVM's objects are not laid out as expected");
+    return true;
 }
 
 bool heap_layout_check_array(JNIEnv *jni, jbyteArray array)
@@ -144,7 +148,7 @@ bool heap_layout_check_array(JNIEnv *jni, jbyteArray array)
     jsize length = (*jni)->GetArrayLength(jni, array);
     (*jni)->GetByteArrayRegion(jni, array, 0, 1, &first);
     for (int i = 0; i < ATTEMPTS; i++) {
-        jobject fresh = (*jni)->NewLocalRef(jni, array); /* waits out a pause */
+        jobject fresh = (*jni)->NewLocalRef(jni, array); /* waits for a GC pause to end */
         uintptr_t object = heap_local(fresh);
         (*jni)->DeleteLocalRef(jni, fresh);
         if (heap_array_length(object) == (uint32_t)length &&

@@ -29,9 +29,9 @@ uintptr_t injected_field(struct vm_needs *needs, uintptr_t type, const char *nam
                        vm_need_field(needs, "Array<u1>", "_data");
     uintptr_t symbols = vm_need_field(needs, "Symbol", "_vm_symbols[0]");
     uint32_t injected = field_flag(needs, "FieldInfo::FieldFlags::_ff_injected");
-    uint32_t announcing = field_flag(needs, "FieldInfo::FieldFlags::_ff_initialized") |
-                          field_flag(needs, "FieldInfo::FieldFlags::_ff_generic") |
-                          field_flag(needs, "FieldInfo::FieldFlags::_ff_contended");
+    uint32_t with_extra_integer = field_flag(needs, "FieldInfo::FieldFlags::_ff_initialized") |
+                                  field_flag(needs, "FieldInfo::FieldFlags::_ff_generic") |
+                                  field_flag(needs, "FieldInfo::FieldFlags::_ff_contended");
     if (needs->missing)
         return VM_ABSENT;
     uint32_t count = unsigned5_read(&stream);
@@ -44,7 +44,7 @@ uintptr_t injected_field(struct vm_needs *needs, uintptr_t type, const char *nam
         uint32_t flags = unsigned5_read(&stream);
         if ((flags & injected) && symbol_is(safe_read_word(symbols + name_index * sizeof symbols), name))
             return offset;
-        for (int left = __builtin_popcount(flags & announcing); left > 0; left--)
+        for (int left = __builtin_popcount(flags & with_extra_integer); left > 0; left--)
             unsigned5_read(&stream);
     }
     needs->missing = true;

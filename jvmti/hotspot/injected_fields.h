@@ -5,6 +5,6 @@
 
 #include "jvmti/hotspot/vm_structs.h"
 
-/* The byte offset of such a field in the objects of a Klass, on JDK 21 and later. VM_ABSENT, with needs told,
- * if it cannot be found. */
+/* The byte offset of an injected field in the objects of a Klass, on JDK 21 and later. If the field cannot be
+ * found, returns VM_ABSENT and records that in needs. */
 uintptr_t injected_field(struct vm_needs *needs, uintptr_t type, const char *name);

@@ -1,12 +1,11 @@
-/* HotSpot's JavaThread, whose address is a thread's id: what walks from inside and outside share.
- * Signal-safe. */
+/* Reads HotSpot's JavaThread. Its address is our id for a thread. Signal-safe. */
 #pragma once
 
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/jvm.h"
 
-/* A thread that is not Java's gets an odd id, which no JavaThread has. */
+/* The id of a thread that is not a Java thread. It is odd, which no JavaThread's address is. */
 static inline uintptr_t native_thread_id(pid_t tid)
 {
     return (uintptr_t)tid << 1 | 1;
@@ -19,11 +18,12 @@ static inline pid_t java_thread_tid(uintptr_t id)
 
 static inline bool java_thread_in_java(uintptr_t id)
 {
-    /* The next value is the transition out of that state. */
+    /* The lowest bit marks the transition out of that state, which counts too. */
     return jvm_is_java_thread(id) && (safe_read_u32(id + layout.thread.state) & ~1U) == layout.thread.in_java;
 }
 
-/* The anchor. Without one, a thread is running Java code or has no Java frames; pc then tells which. */
+/* The thread's JavaFrameAnchor. If that is not set, sp is 0, and pc is 1 if the thread is running Java code,
+ * or 0 if it has no Java frames. */
 static inline struct jvm_frame_anchor java_thread_anchor(uintptr_t id)
 {
     struct jvm_frame_anchor anchor;

@@ -28,19 +28,23 @@ static uint32_t int_in(uintptr_t object, const char *types, const char *name)
 
 static const char blob_types[] = "nmethod|CompiledMethod|CodeBlob";
 
-/* A part that some JDKs give as a pointer and the others as an offset. */
+/* A section that some JDKs give as a pointer and the others as an offset. */
 static struct nmethod_section pointer_or_offset(const char *pointer, const char *offset)
 {
-    uintptr_t at = vm_field(blob_types, pointer);
-    return (struct nmethod_section){at, at == VM_ABSENT ? field(blob_types, offset) : VM_ABSENT, VM_ABSENT};
+    struct nmethod_section section = {
+        .pointer = vm_field(blob_types, pointer), .offset = VM_ABSENT, .short_offset = VM_ABSENT};
+    if (section.pointer == VM_ABSENT)
+        section.offset = field(blob_types, offset);
+    return section;
 }
 
 static struct nmethod_section offset_from(uintptr_t pointer, const char *offset)
 {
-    return (struct nmethod_section){pointer, field(blob_types, offset), VM_ABSENT};
+    return (struct nmethod_section){
+        .pointer = pointer, .offset = field(blob_types, offset), .short_offset = VM_ABSENT};
 }
 
-static void learn_threads(const struct jdk *jdk)
+static void init_threads(const struct jdk *jdk)
 {
     layout.thread.anchor = field("JavaThread", "_anchor");
     layout.thread.state = field("JavaThread", "_thread_state");
@@ -60,7 +64,7 @@ static void learn_threads(const struct jdk *jdk)
     layout.anchor.in_call_wrapper = field("JavaCallWrapper", "_anchor");
 }
 
-static void learn_code_heap(uintptr_t heap)
+static void add_code_heap(uintptr_t heap)
 {
     uintptr_t memory = heap + field("CodeHeap", "_memory");
     layout.code.heaps[layout.code.heap_count++] = (struct code_heap){
@@ -71,16 +75,16 @@ static void learn_code_heap(uintptr_t heap)
     };
 }
 
-static void learn_code_cache(void)
+static void init_code_cache(void)
 {
     if (vm_field("CodeCache", "_heaps") == VM_ABSENT) {
-        learn_code_heap(word_in(0, "CodeCache", "_heap"));
+        add_code_heap(word_in(0, "CodeCache", "_heap"));
     } else {
         uintptr_t array = word_in(0, "CodeCache", "_heaps");
         uint32_t count = int_in(array, "GrowableArrayBase|GenericGrowableArray", "_len");
         const uintptr_t *heaps = (const uintptr_t *)word_in(array, "GrowableArray<int>", "_data");
         for (uint32_t i = 0; !needs.missing && i < count && i < MAX_CODE_HEAPS; i++)
-            learn_code_heap(heaps[i]);
+            add_code_heap(heaps[i]);
     }
     layout.code.block_used = field("HeapBlock::Header", "_used");
     layout.code.block_size = vm_need_type_size(&needs, "HeapBlock");
@@ -96,8 +100,9 @@ static bool blobs_have(const char *name)
     return vm_field(blob_types, name) != VM_ABSENT;
 }
 
-/* Up to 25, calls of method handles have a handler of their own. 26 dropped it and renamed the other. */
-static void learn_deopt_handlers(void)
+/* Up to JDK 25, calls of method handles have a handler of their own. 26 dropped that handler and renamed the
+ * other. */
+static void init_deopt_handlers(void)
 {
     if (blobs_have("_deoptimize_offset")) {
         layout.nmethod.deopt_handler = offset_from(VM_ABSENT, "_deoptimize_offset");
@@ -112,7 +117,7 @@ static void learn_deopt_handlers(void)
     }
 }
 
-static void learn_blobs(const struct jdk *jdk)
+static void init_blobs(const struct jdk *jdk)
 {
     layout.blob.name = field("CodeBlob", "_name");
     layout.blob.frame_words = field("CodeBlob", "_frame_size");
@@ -140,7 +145,7 @@ static struct nmethod_section find_metadata(void)
 }
 
 /* Debug data lies in the compiled method itself up to 22, and later in a block of C heap. */
-static void learn_debug_data(void)
+static void init_debug_data(void)
 {
     uintptr_t immutable = vm_field(blob_types, "_immutable_data");
     layout.nmethod.pcs = offset_from(immutable, "_scopes_pcs_offset");
@@ -157,7 +162,7 @@ static void learn_debug_data(void)
     layout.pc_desc.size = vm_need_type_size(&needs, "PcDesc");
 }
 
-static void learn_methods(void)
+static void init_methods(void)
 {
     layout.method.const_method = field("Method", "_constMethod");
     layout.method.pool = field("ConstMethod", "_constants");
@@ -172,9 +177,9 @@ static void learn_methods(void)
     layout.pool.entries = vm_need_type_size(&needs, "ConstantPool");
     layout.pool.class_name = field("Klass", "_name");
     layout.pool.file_index_in_pool = vm_field("ConstantPool", "_source_file_name_index");
-    layout.pool.file_index_in_class = layout.pool.file_index_in_pool == VM_ABSENT
-                                          ? field("InstanceKlass", "_source_file_name_index")
-                                          : VM_ABSENT;
+    layout.pool.file_index_in_class = VM_ABSENT;
+    if (layout.pool.file_index_in_pool == VM_ABSENT)
+        layout.pool.file_index_in_class = field("InstanceKlass", "_source_file_name_index");
     layout.symbol.length = field("Symbol", "_length");
     layout.symbol.body = field("Symbol", "_body");
 }
@@ -197,15 +202,15 @@ bool layout_init_walker(int jdk_version, struct error *err)
     if (!jdk)
         return fail(err, "the frames of JDK %d are not known", jdk_version);
     layout.code.heap_count = 0;
-    learn_threads(jdk);
-    learn_code_cache();
-    learn_blobs(jdk);
-    learn_deopt_handlers();
-    learn_debug_data();
-    learn_methods();
+    init_threads(jdk);
+    init_code_cache();
+    init_blobs(jdk);
+    init_deopt_handlers();
+    init_debug_data();
+    init_methods();
     if (needs.missing)
         return false;
-    /* A hint is these three words, read at once. */
+    /* java_thread_anchor copies these three words at once, into a struct jvm_frame_anchor. */
     if (layout.anchor.sp != 0 || layout.anchor.pc != 8 || layout.anchor.fp != 16)
         return fail(err, "the fields of JavaFrameAnchor are in an unknown order");
     layout.jdk = jdk;

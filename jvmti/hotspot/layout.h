@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "jvmti/hotspot/jdk_table.h"
 
-/* Where a part of a compiled method begins. Each JDK encodes that in its own way, and all fit this: the
- * pointer at `pointer` (or, without one, the method's own address) plus the 32-bit number at `offset`, plus
- * the 16-bit number at `short_offset`. */
+/* Where a section of an nmethod begins. Each JDK encodes that in its own way, and all fit this rule: take the
+ * pointer in the field `pointer`, or the nmethod's own address if there is no such field. Add the 32-bit
+ * number in the field `offset`, and the 16-bit number in the field `short_offset`. */
 struct nmethod_section {
     uintptr_t pointer;      /* or VM_ABSENT */
     uintptr_t offset;       /* or VM_ABSENT */
@@ -19,7 +19,7 @@ struct nmethod_section {
 
 struct code_heap {
     uintptr_t begin;
-    uintptr_t end_at; /* address of its end, which grows */
+    uintptr_t end_at; /* the address of the field that holds the end, which grows */
     uintptr_t segment_map;
     unsigned segment_shift;
 };
@@ -27,7 +27,8 @@ struct code_heap {
 enum { MAX_CODE_HEAPS = 8 };
 
 struct layout {
-    /* NULL unless layout_init_walker has succeeded. Then only `os` and `gc_count_at` may be used. */
+    /* NULL unless layout_init_walker has succeeded. While this is NULL, only `os` and `gc_count_at` may be
+     * used. */
     const struct jdk *jdk;
     struct {
         uintptr_t os_thread, tid;
@@ -48,7 +49,7 @@ struct layout {
     } code;
     struct {
         uintptr_t name, frame_words;
-        uintptr_t upcall_anchor; /* holds the anchor's offset in the frame; VM_ABSENT before 22 */
+        uintptr_t upcall_anchor; /* the field with the anchor's offset in the frame; VM_ABSENT before 22 */
         struct nmethod_section code;
     } blob;
     struct {
@@ -63,12 +64,12 @@ struct layout {
     } method;
     struct {
         uintptr_t holder, entries, class_name;
-        uintptr_t file_index_in_pool, file_index_in_class; /* one is VM_ABSENT */
+        uintptr_t file_index_in_pool, file_index_in_class; /* one of the two is VM_ABSENT */
     } pool;
     struct {
         uintptr_t length, body;
     } symbol;
-    uintptr_t gc_count_at; /* address of the count */
+    uintptr_t gc_count_at; /* the address of CollectedHeap::_total_collections */
 };
 
 extern struct layout layout;

@@ -16,7 +16,7 @@ static uintptr_t in_lock_stack(struct vm_needs *needs, const char *field)
     return vm_need_field(needs, "JavaThread", "_lock_stack") + vm_need_field(needs, "LockStack", field);
 }
 
-/* A monitor's owner is a thread's address up to 23, and from then on a number. */
+/* A monitor's owner field holds a thread's address up to JDK 23, and from then on the id in this field. */
 static uintptr_t owner_id_in_thread(struct vm_needs *needs)
 {
     if (vm_constant("ObjectMonitor::NO_OWNER") == VM_ABSENT)
@@ -24,8 +24,8 @@ static uintptr_t owner_id_in_thread(struct vm_needs *needs)
     return vm_need_field(needs, "JavaThread", "_monitor_owner_id");
 }
 
-/* The flag exists from 24 to 27. Before that, a header points to its monitor, which keeps the displaced
- * header. Later there is only the table. */
+/* The flag exists from JDK 24 to 27. Before that, an object's header points to its monitor, which keeps the
+ * displaced header. Later there is only the table. */
 static bool monitors_are_in_table(void)
 {
     enum vm_flag_state flag = vm_flag_state("UseObjectMonitorTable");
@@ -60,8 +60,10 @@ bool lock_layout_init(JNIEnv *jni, struct error *err)
     lock_layout.lock_stack_base = in_lock_stack(&needs, "_base[0]");
     if (lock_layout.in_table)
         lock_layout.hash_shift = vm_need_constant(&needs, "markWord::hash_shift");
-    readable = !needs.missing && thread_list_init(err);
-    return readable;
+    if (needs.missing || !thread_list_init(err))
+        return false;
+    readable = true;
+    return true;
 }
 
 bool jvm_can_read_locks(void)

@@ -17,5 +17,6 @@ struct method {
 /* False if address does not look like a Method. */
 bool method_read(uintptr_t address, struct method *method);
 
-/* Differs, but by chance, for another method that comes to live at the same address. */
+/* A hash of the class's name and the method's shape. Another method that later has the same address almost
+ * certainly has another generation. */
 uint64_t method_generation(const struct method *method);

@@ -29,8 +29,8 @@ bool method_read(uintptr_t address, struct method *method)
     return method->name_index != 0;
 }
 
-/* Addresses will not do: a class that replaces an unloaded one of the same shape gets all of its addresses.
- * Generated classes differ at the end of their names. */
+/* Hashing addresses would not work: a class that replaces an unloaded class of the same shape gets all of its
+ * addresses. We hash the end of the name, because that is where generated classes differ. */
 uint64_t method_generation(const struct method *method)
 {
     uint64_t tail[8] = {0};

@@ -34,9 +34,9 @@ uintptr_t monitor_platform_owner(uintptr_t monitor)
     return id;
 }
 
-/* The JVM adds a field of its own to the thread, which points to an ObjectWaiter (objectMonitor.hpp). Where
- * that has its monitor is not exported, so the place counts only once it has given a monitor whose object
- * leads back to it. */
+/* The JVM injects a field into VirtualThread that points to an ObjectWaiter (objectMonitor.hpp). The offset
+ * of the monitor in an ObjectWaiter is not exported. So we trust our offset only after it has once given a
+ * monitor whose object leads back to that monitor. */
 uintptr_t monitor_awaited_by_vthread(const struct jvm_virtual *thread)
 {
     enum { MONITOR_IN_WAITER = 32 };

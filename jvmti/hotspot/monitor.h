@@ -31,8 +31,7 @@ struct lock_layout {
 
 extern struct lock_layout lock_layout;
 
-/* The value of a monitor's owner field after another thread has inflated the lock, until the owner notices.
- */
+/* A monitor's owner field after another thread has inflated the lock, until the owner notices. */
 enum { ANONYMOUS_OWNER = 1 };
 
 /* The id of the platform thread on whose stack the monitor is held, or 0. May search all threads. */

@@ -7,7 +7,7 @@
 
 struct lock_layout lock_layout;
 
-static bool stack_holds(uintptr_t id, uintptr_t address)
+static bool is_in_stack_of(uintptr_t id, uintptr_t address)
 {
     return java_thread_stack_end(id) - address <= safe_read_word(id + lock_layout.stack_size);
 }
@@ -22,8 +22,8 @@ static uintptr_t hash_in(uintptr_t header)
     return header >> lock_layout.hash_shift & INT32_MAX;
 }
 
-/* The hash of the monitor's object, or 0. A monitor that keeps no copy has it only while its reference is
- * good. */
+/* The hash of the monitor's object, or 0. If the monitor keeps no copy of the hash, we can read it only while
+ * the reference to the object has a good colour. */
 static uintptr_t hash_of_monitor(uintptr_t monitor)
 {
     if (lock_layout.hash != VM_ABSENT)
@@ -52,8 +52,9 @@ uintptr_t monitor_object(uintptr_t monitor)
     return monitor_is_of(monitor, object) ? object : 0;
 }
 
-/* The top is an offset in the thread (lockStack.hpp). A concurrent collector updates the entries late. */
-static bool has_lightly_locked(uintptr_t id, uintptr_t monitor)
+/* Whether the monitor's object is on a platform thread's LockStack. The stack's top is an offset in the
+ * JavaThread (lockStack.hpp). A concurrent collector updates the entries late, so they may be old copies. */
+static bool lock_stack_has(uintptr_t id, uintptr_t monitor)
 {
     enum { CAPACITY = 8 };
     uintptr_t count =
@@ -64,21 +65,25 @@ static bool has_lightly_locked(uintptr_t id, uintptr_t monitor)
     return false;
 }
 
-/* Up to 23 the owner is the thread or an address in its stack, and later the id of its Thread. */
+/* Up to JDK 23, owner is the JavaThread or an address in its stack. Later it is the id of the Thread. */
 bool monitor_is_held_by(uintptr_t monitor, uintptr_t owner, uintptr_t id)
 {
-    if (owner != ANONYMOUS_OWNER)
-        return lock_layout.owner_id != VM_ABSENT ? safe_read_word(id + lock_layout.owner_id) == owner
-                                                 : owner == id || stack_holds(id, owner);
-    uintptr_t locker =
-        lock_layout.stack_locker != VM_ABSENT ? safe_read_word(monitor + lock_layout.stack_locker) : 0;
-    if (locker)
-        return stack_holds(id, locker);
-    return lock_layout.lock_stack_base != VM_ABSENT && has_lightly_locked(id, monitor);
+    if (owner != ANONYMOUS_OWNER) {
+        if (lock_layout.owner_id != VM_ABSENT)
+            return safe_read_word(id + lock_layout.owner_id) == owner;
+        return owner == id || is_in_stack_of(id, owner);
+    }
+    if (lock_layout.stack_locker != VM_ABSENT) {
+        uintptr_t locker = safe_read_word(monitor + lock_layout.stack_locker);
+        if (locker)
+            return is_in_stack_of(id, locker);
+    }
+    return lock_layout.lock_stack_base != VM_ABSENT && lock_stack_has(id, monitor);
 }
 
-/* From 24 on, a chunk begins with the objects that its thread has locked lightly. The entries are references
- * of the heap's kind once the collector has been there (stackChunkOop.cpp). */
+/* The same for an unmounted virtual thread. From JDK 24 on, a stack chunk begins with a copy of the
+ * LockStack. Its entries are plain addresses at first, and are encoded like other references in the heap once
+ * the collector has visited the chunk (stackChunkOop.cpp). */
 static bool chunk_lock_stack_has(uintptr_t chunk, uintptr_t monitor)
 {
     enum { CAPACITY = 8 };
@@ -100,8 +105,7 @@ bool monitor_is_held_by_vthread(uintptr_t object, uintptr_t monitor, uintptr_t o
         return false;
     if (owner != ANONYMOUS_OWNER)
         return vthread_serial(object) == (int64_t)owner;
-    uintptr_t chunk =
-        heap_object_field(heap_object_field(object, vthread_layout.continuation), vthread_layout.tail);
+    uintptr_t chunk = vthread_newest_chunk(object);
     return chunk > OOP_NEEDS_BARRIER && chunk_lock_stack_has(chunk, monitor);
 }
 
@@ -110,8 +114,9 @@ static bool holds_monitor(uintptr_t monitor, const struct jvm_thread *thread)
     uintptr_t owner = safe_read_word(monitor + lock_layout.owner);
     if (!owner)
         return false;
-    return thread->id ? monitor_is_held_by(monitor, owner, thread->id)
-                      : monitor_is_held_by_vthread(thread->virtual.object, monitor, owner);
+    if (thread->id)
+        return monitor_is_held_by(monitor, owner, thread->id);
+    return monitor_is_held_by_vthread(thread->virtual.object, monitor, owner);
 }
 
 bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *thread)
@@ -119,7 +124,7 @@ bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *t
     if (lock->is_monitor)
         return holds_monitor(lock->address, thread);
     uintptr_t owner = heap_field(lock->address, lock_layout.exclusive_owner);
-    bool is_it = thread->virtual.serial ? owner == thread->virtual.object
-                                        : safe_read_word(owner + heap.thread_in_object) == thread->id;
-    return owner > OOP_NEEDS_BARRIER && is_it && no_gc_since(lock->gc_count);
+    bool is_thread = thread->virtual.serial ? owner == thread->virtual.object
+                                            : safe_read_word(owner + heap.thread_in_object) == thread->id;
+    return owner > OOP_NEEDS_BARRIER && is_thread && no_gc_since(lock->gc_count);
 }

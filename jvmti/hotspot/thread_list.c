@@ -3,7 +3,7 @@
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/vm_structs.h"
 
-/* Linked up to 11, an array later. */
+/* The list is linked up to JDK 11, and an array later. */
 static struct {
     uintptr_t head_at, next;
     uintptr_t array_at, length, items;
@@ -23,19 +23,35 @@ bool thread_list_init(struct error *err)
     return !needs.missing;
 }
 
-uintptr_t thread_list_find(bool (*test)(uintptr_t id, const void *context), const void *context)
+enum { MAX_THREADS = 1 << 18 }; /* ends the search of a list that was freed meanwhile */
+
+static uintptr_t find_in_linked_list(thread_test *test, const void *context)
 {
-    enum { MAX_THREADS = 1 << 18 };
-    bool linked = all_threads.next != VM_ABSENT;
-    uintptr_t list = safe_read_word(linked ? all_threads.head_at : all_threads.array_at);
-    uint32_t count = linked ? MAX_THREADS : safe_read_u32(list + all_threads.length) % MAX_THREADS;
-    uintptr_t items = linked ? 0 : safe_read_word(list + all_threads.items);
-    for (uintptr_t i = 0, id = 0; i < count; i++) {
-        id = !linked  ? safe_read_word(items + i * sizeof id)
-             : i == 0 ? list
-                      : safe_read_word(id + all_threads.next);
+    uintptr_t id = safe_read_word(all_threads.head_at);
+    for (uint32_t i = 0; id && i < MAX_THREADS; i++) {
+        if (test(id, context))
+            return id;
+        id = safe_read_word(id + all_threads.next);
+    }
+    return 0;
+}
+
+static uintptr_t find_in_array(thread_test *test, const void *context)
+{
+    uintptr_t list = safe_read_word(all_threads.array_at);
+    uint32_t count = safe_read_u32(list + all_threads.length) % MAX_THREADS;
+    uintptr_t items = safe_read_word(list + all_threads.items);
+    for (uintptr_t i = 0; i < count; i++) {
+        uintptr_t id = safe_read_word(items + i * sizeof id);
         if (!id || test(id, context))
             return id;
     }
     return 0;
+}
+
+uintptr_t thread_list_find(thread_test *test, const void *context)
+{
+    if (all_threads.next != VM_ABSENT)
+        return find_in_linked_list(test, context);
+    return find_in_array(test, context);
 }

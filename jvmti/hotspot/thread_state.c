@@ -4,29 +4,34 @@
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/os/proc_task.h"
 
-/* JVM_IN_NATIVE for all native code, whether it is blocked or not. */
-static enum jvm_activity as_the_jvm_sees_it(uintptr_t id)
+/* The activity by the JavaThreadState alone. All native code gives JVM_IN_NATIVE, blocked or not. */
+static enum jvm_activity activity_by_jvm_state(uintptr_t id)
 {
-    uint32_t state =
-        jvm_is_java_thread(id) ? safe_read_u32(id + layout.thread.state) : layout.thread.in_native;
+    if (!jvm_is_java_thread(id))
+        return JVM_IN_NATIVE;
+    uint32_t state = safe_read_u32(id + layout.thread.state);
     if (state == layout.thread.blocked)
         return safe_read_word(id + layout.thread.pending_monitor) ? JVM_MONITOR_ENTER : JVM_VM_BLOCKED;
     return state == layout.thread.in_native ? JVM_IN_NATIVE : JVM_RUNNABLE;
 }
 
-static enum jvm_activity or_dormant(uintptr_t id, enum jvm_activity activity)
+/* Gives JVM_NO_JAVA_FRAMES for a blocked thread that has no Java frames, and otherwise activity. */
+static enum jvm_activity unless_without_frames(uintptr_t id, enum jvm_activity activity)
 {
-    return activity == JVM_RUNNABLE || java_thread_anchor(id).sp ? activity : JVM_NO_JAVA_FRAMES;
+    if (activity != JVM_RUNNABLE && !java_thread_anchor(id).sp)
+        return JVM_NO_JAVA_FRAMES;
+    return activity;
 }
 
 enum jvm_activity activity_when_blocked(uintptr_t id)
 {
-    return or_dormant(id, as_the_jvm_sees_it(id));
+    return unless_without_frames(id, activity_by_jvm_state(id));
 }
 
-/* A thread that is off the CPU is blocked or preempted. Asking the kernel which takes ten times as long as
- * all the rest, so that is mostly skipped for a thread that hardly runs, in a method that has always been
- * found blocked of late. */
+/* Whether a thread that is off the CPU was preempted, rather than blocked. Asking the kernel takes ten times
+ * as long as the rest of a sample, so we count for each leaf method how often in a row it was found blocked.
+ * For example, after epoll_wait was found blocked 33 times, threads that are in it and have hardly run are
+ * taken to be blocked, and only 1 in 16 is still checked. */
 static bool is_preempted(const struct jvm_thread *thread, int64_t used_ns)
 {
     enum { LEAVES = 1024, TRUSTED_STREAK = 32, SKIPS = 15 };
@@ -37,12 +42,17 @@ static bool is_preempted(const struct jvm_thread *thread, int64_t used_ns)
         return false;
     }
     bool runnable = proc_task_is_runnable(thread->tid);
-    *streak = runnable ? 0 : *streak < TRUSTED_STREAK ? (uint8_t)(*streak + 1) : TRUSTED_STREAK + SKIPS;
+    if (runnable)
+        *streak = 0;
+    else if (*streak < TRUSTED_STREAK)
+        *streak = (uint8_t)(*streak + 1);
+    else
+        *streak = TRUSTED_STREAK + SKIPS;
     return runnable;
 }
 
-/* A clock that has not moved proves that nothing has changed; one that moves between two reads, that the
- * thread is on a CPU. */
+/* Whether a thread in native code is runnable. If its CPU clock has not moved since the last sample, nothing
+ * has changed. If the clock moves between two reads, the thread is on a CPU. */
 static bool runs_native_code(struct jvm_thread *thread)
 {
     int64_t cpu_ns = proc_task_cpu_ns(thread->tid);
@@ -56,7 +66,8 @@ static bool runs_native_code(struct jvm_thread *thread)
 
 enum jvm_activity jvm_activity(struct jvm_thread *thread)
 {
-    enum jvm_activity activity = as_the_jvm_sees_it(thread->id);
-    return activity == JVM_IN_NATIVE && runs_native_code(thread) ? JVM_RUNNABLE
-                                                                 : or_dormant(thread->id, activity);
+    enum jvm_activity activity = activity_by_jvm_state(thread->id);
+    if (activity == JVM_IN_NATIVE && runs_native_code(thread))
+        return JVM_RUNNABLE;
+    return unless_without_frames(thread->id, activity);
 }

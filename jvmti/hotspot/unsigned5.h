@@ -1,4 +1,4 @@
-/* HotSpot's variable-length integer (unsigned5.hpp): up to 5 bytes, of which all but the last are high. */
+/* HotSpot's variable-length integer (unsigned5.hpp). It has up to 5 bytes, and a byte below 192 ends it. */
 #pragma once
 
 #include <stdint.h>
@@ -6,7 +6,7 @@
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
 
-/* Reads one from the JVM's memory, and moves *stream past it. */
+/* Reads an integer from the JVM's memory, and moves *stream past it. */
 static inline uint32_t unsigned5_read(uintptr_t *stream)
 {
     enum { FIRST_HIGH_BYTE = 192, BITS_PER_BYTE = 6, MAX_BYTES = 5 };

@@ -6,8 +6,9 @@
 
 /* Each table is an array that ends at a NULL name. libjvm exports its address, its stride and the offset
  * of each column. */
-static struct intern_table {
-    uintptr_t first, stride, name, value;
+static struct vm_table {
+    uintptr_t first, stride;
+    uintptr_t name, value; /* the offsets of two columns */
 } fields, types, constants, long_constants;
 static uintptr_t field_name, field_is_static, field_address;
 static bool is_open;
@@ -28,7 +29,7 @@ static bool read_export(void *libjvm, const char *table, const char *suffix, uin
 }
 
 static bool open_table(void *libjvm, const char *name, const char *name_column, const char *value_column,
-                       struct intern_table *table)
+                       struct vm_table *table)
 {
     return read_export(libjvm, name, "s", &table->first) &&
            read_export(libjvm, name, "EntryArrayStride", &table->stride) &&
@@ -61,7 +62,7 @@ static bool is_one_of(const char *name, const char *choices)
     return false;
 }
 
-static uintptr_t find(const struct intern_table *table, const char *names, const char *field)
+static uintptr_t find(const struct vm_table *table, const char *names, const char *field)
 {
     if (!is_open)
         return 0;
@@ -95,7 +96,7 @@ uintptr_t vm_constant(const char *name)
     return entry ? word_at(entry + long_constants.value) : VM_ABSENT;
 }
 
-static uintptr_t need(struct vm_needs *needs, uintptr_t value, const char *names, const char *field)
+static uintptr_t note_if_absent(struct vm_needs *needs, uintptr_t value, const char *names, const char *field)
 {
     if (value == VM_ABSENT && !needs->missing) {
         needs->missing = true;
@@ -107,17 +108,17 @@ static uintptr_t need(struct vm_needs *needs, uintptr_t value, const char *names
 
 uintptr_t vm_need_field(struct vm_needs *needs, const char *names, const char *field)
 {
-    return need(needs, vm_field(names, field), names, field);
+    return note_if_absent(needs, vm_field(names, field), names, field);
 }
 
 uintptr_t vm_need_type_size(struct vm_needs *needs, const char *names)
 {
-    return need(needs, vm_type_size(names), names, NULL);
+    return note_if_absent(needs, vm_type_size(names), names, NULL);
 }
 
 uintptr_t vm_need_constant(struct vm_needs *needs, const char *name)
 {
-    return need(needs, vm_constant(name), name, NULL);
+    return note_if_absent(needs, vm_constant(name), name, NULL);
 }
 
 bool *vm_flag(const char *name, bool *is_default)

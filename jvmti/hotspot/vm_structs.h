@@ -8,8 +8,8 @@
 
 #define VM_ABSENT UINTPTR_MAX
 
-/* libjvm is a handle from dlopen. False if it has no such tables. Until it has succeeded,
- * everything is absent. */
+/* libjvm is a handle from dlopen. False if the library has no such tables. Until this call has succeeded,
+ * every lookup gives VM_ABSENT. */
 bool vm_structs_open(void *libjvm);
 
 /* A field's offset, or a static field's address. names is one type or several between '|', since fields
@@ -30,7 +30,7 @@ uintptr_t vm_need_field(struct vm_needs *needs, const char *names, const char *f
 uintptr_t vm_need_type_size(struct vm_needs *needs, const char *names);
 uintptr_t vm_need_constant(struct vm_needs *needs, const char *name);
 
-/* A boolean -XX flag, or NULL. is_default tells whether the user left it alone. */
+/* The address of a boolean -XX flag, or NULL. is_default tells that nobody has set the flag. */
 bool *vm_flag(const char *name, bool *is_default);
 
 /* A flag is absent before its feature exists, but also after the feature has become the only choice. Each

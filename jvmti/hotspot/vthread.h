@@ -1,4 +1,4 @@
-/* Virtual threads, as they lie in the heap. */
+/* Reads virtual threads from the heap. */
 #pragma once
 
 #include <jvmti.h>
@@ -10,28 +10,31 @@
 
 enum { VTHREAD_STATES = 128 };
 
-/* Filled once, before vthreads_enabled is first set. */
+/* Filled by vthread_layout.c, before vthreads_enabled is first set. */
 struct vthread_layout {
-    jclass thread_mirror;                       /* a global reference to VirtualThread.class */
-    uintptr_t thread_class, continuation_class; /* Klasses */
-    uintptr_t continuation_base;                /* that of Continuation itself */
-    jfieldID serial, running;              /* of any Thread; the second is the continuation that it carries */
+    jclass thread_mirror;                  /* a global reference to VirtualThread.class */
+    uintptr_t thread_class;                /* the Klass of VirtualThread */
+    uintptr_t continuation_class;          /* the Klass of VirtualThread.VThreadContinuation */
+    uintptr_t continuation_base;           /* the Klass of Continuation */
+    jfieldID serial;                       /* Thread.tid */
+    jfieldID running;                      /* Thread.cont: the continuation that is mounted on a carrier */
     jfieldID state, continuation, carrier; /* of a VirtualThread */
     jfieldID target, tail, mounted, done;  /* of a Continuation */
-    jfieldID runner_thread;                /* of its target */
-    jfieldID parent, sp, size;             /* of a StackChunk, */
-    jfieldID bottom, argument_words;       /* which has one of these */
+    jfieldID runner_thread;                /* of a continuation's target: the VirtualThread */
+    jfieldID parent, sp, size;             /* of a StackChunk */
+    jfieldID bottom, argument_words;       /* of a StackChunk; each JDK has one of the two */
     jfieldID bytes, coder;                 /* of a String */
-    /* Offsets of fields that the JVM adds, where a thread can leave its carrier inside a monitor (from 24
-     * on). */
+    /* The offsets of injected fields, from JDK 24 on, where a thread can unmount inside a monitor. */
     uintptr_t waiter_in_thread, lock_count_in_chunk;
-    uint8_t activity_of_state[VTHREAD_STATES]; /* an enum jvm_activity without a carrier; JVM_RUNNABLE if it
-                                                  is not alive */
+    /* For each VirtualThread.state, the enum jvm_activity of an unmounted thread. JVM_RUNNABLE stands for a
+     * thread that is not alive. */
+    uint8_t activity_of_state[VTHREAD_STATES];
 };
 
 extern struct vthread_layout vthread_layout;
 
-/* Its store pairs with every load: publishes vthread_layout. */
+/* Set from jvm_virtual_begin to jvm_virtual_end. Its store pairs with every load, and publishes the contents
+ * of vthread_layout. */
 extern _Atomic bool vthreads_enabled;
 
 /* The functions below are signal-safe. Call them only while vthreads_enabled is set. */
@@ -42,6 +45,12 @@ static inline int64_t vthread_serial(uintptr_t object)
     if (object <= OOP_NEEDS_BARRIER)
         return 0;
     return (int64_t)safe_read_word(object + heap_offset_of(vthread_layout.serial));
+}
+
+/* The newest StackChunk of a VirtualThread. The result is as for heap_field. */
+static inline uintptr_t vthread_newest_chunk(uintptr_t object)
+{
+    return heap_object_field(heap_object_field(object, vthread_layout.continuation), vthread_layout.tail);
 }
 
 /* Fills thread from a VirtualThread object that was read when gc_count() was gcs. JVM_NONE if the object is

@@ -12,25 +12,27 @@
 #define CONTINUATION "jdk/internal/vm/Continuation"
 #define CHUNK "jdk/internal/vm/StackChunk"
 
-static _Atomic uintptr_t init_state_at; /* address; its store publishes `initialised` */
-static uintptr_t initialised;           /* a value of that */
+/* The address of VirtualThread's InstanceKlass::_init_state. Its store pairs with jvm_virtual_in_use:
+ * publishes fully_initialized, which is a value of that field. */
+static _Atomic uintptr_t init_state_at;
+static uintptr_t fully_initialized;
 
-/* 0 if the collector never lets it be read. */
+/* The Klass of a java.lang.Class, or 0 if a collection disturbs every attempt. */
 static uintptr_t class_of_mirror(JNIEnv *jni, jclass mirror)
 {
     enum { ATTEMPTS = 100 };
     for (int i = 0; mirror && i < ATTEMPTS; i++) {
-        uint32_t collections = gc_count();
-        jobject fresh = (*jni)->NewLocalRef(jni, mirror); /* waits out a pause */
+        uint32_t gcs = gc_count();
+        jobject fresh = (*jni)->NewLocalRef(jni, mirror); /* waits for a GC pause to end */
         uintptr_t type = safe_read_word(heap_local(fresh) + heap.class_in_mirror);
         (*jni)->DeleteLocalRef(jni, fresh);
-        if (type && no_gc_since(collections))
+        if (type && no_gc_since(gcs))
             return type;
     }
     return 0;
 }
 
-/* 0, with err set, if it cannot be read. name is dotted. */
+/* The Klass of a class with a dotted name. 0, with err set, if it cannot be read. */
 static uintptr_t class_named(JNIEnv *jni, const char *name, struct error *err)
 {
     jclass mirror = jni_find_class(jni, name);
@@ -41,12 +43,13 @@ static uintptr_t class_named(JNIEnv *jni, const char *name, struct error *err)
     return type;
 }
 
-/* To initialise the class would fix the scheduler's settings before the application has set them. */
+/* The class must not be initialised here: that would fix the scheduler's settings before the application has
+ * set them. */
 bool vthread_class_init(JNIEnv *jni, struct error *err)
 {
     struct vm_needs needs = {.err = err};
     uintptr_t offset = vm_need_field(&needs, "InstanceKlass", "_init_state");
-    initialised = vm_need_constant(&needs, "InstanceKlass::fully_initialized");
+    fully_initialized = vm_need_constant(&needs, "InstanceKlass::fully_initialized");
     if (needs.missing)
         return false;
     vthread_layout.thread_class = class_named(jni, "java.lang.VirtualThread", err);
@@ -58,11 +61,12 @@ bool vthread_class_init(JNIEnv *jni, struct error *err)
 
 bool jvm_virtual_in_use(void)
 {
-    return init_state_at && safe_read_u8(init_state_at) == initialised;
+    return init_state_at && safe_read_u8(init_state_at) == fully_initialized;
 }
 
-/* Their numbers change even between updates. A state that is not listed counts as ready. */
-static void learn_states(JNIEnv *jni, jclass type)
+/* The numbers of the states change even between updates, so we look them up by name. A state that is not
+ * listed counts as ready. */
+static void init_states(JNIEnv *jni, jclass type)
 {
     static const struct {
         const char *name;
@@ -77,14 +81,14 @@ static void learn_states(JNIEnv *jni, jclass type)
     for (size_t i = 0; i < sizeof states / sizeof *states; i++) {
         jfieldID field = (*jni)->GetStaticFieldID(jni, type, states[i].name, "I");
         (*jni)->ExceptionClear(jni);
-        if (field)
-            vthread_layout
-                .activity_of_state[(*jni)->GetStaticIntField(jni, type, field) & (VTHREAD_STATES - 1)] =
-                (uint8_t)states[i].activity;
+        if (!field)
+            continue;
+        jint state = (*jni)->GetStaticIntField(jni, type, field);
+        vthread_layout.activity_of_state[state & (VTHREAD_STATES - 1)] = (uint8_t)states[i].activity;
     }
 }
 
-static bool learn_fields(JNIEnv *jni, struct error *err)
+static bool init_fields(JNIEnv *jni, struct error *err)
 {
     struct vthread_layout *to = &vthread_layout;
     const struct jni_field fields[] = {
@@ -111,10 +115,10 @@ static bool learn_fields(JNIEnv *jni, struct error *err)
     return heap_need_fields(jni, fields, err);
 }
 
-static bool learn_injected_fields(JNIEnv *jni, struct error *err)
+static bool init_injected_fields(JNIEnv *jni, struct error *err)
 {
     if (lock_layout.owner_id == VM_ABSENT)
-        return true; /* monitors belong to carriers */
+        return true; /* before JDK 24, monitors belong to carriers */
     uintptr_t chunk = class_named(jni, "jdk.internal.vm.StackChunk", err);
     if (!chunk)
         return false;
@@ -124,8 +128,8 @@ static bool learn_injected_fields(JNIEnv *jni, struct error *err)
     return !needs.missing;
 }
 
-/* Names and the tables of containers are arrays. This reads one that is there already, since the heap may be
- * full. */
+/* Checks that we can read arrays, as we must for names and for the tables of thread containers. Uses an array
+ * that exists already, because the heap may be full. */
 static bool check_arrays(JNIEnv *jni, struct error *err)
 {
     jobject text = jni_static_object(jni, "java.io.File", "separator", "Ljava/lang/String;");
@@ -133,10 +137,12 @@ static bool check_arrays(JNIEnv *jni, struct error *err)
     bool reads = bytes && heap_layout_check_array(jni, bytes);
     (*jni)->DeleteLocalRef(jni, bytes);
     (*jni)->DeleteGlobalRef(jni, text);
-    return reads || fail(err, "the JVM's arrays are not laid out as expected");
+    if (!reads)
+        return fail(err, "the JVM's arrays are not laid out as expected");
+    return true;
 }
 
-static bool learn_classes(JNIEnv *jni, struct error *err)
+static bool init_classes(JNIEnv *jni, struct error *err)
 {
     vthread_layout.continuation_class = class_named(jni, "java.lang.VirtualThread$VThreadContinuation", err);
     vthread_layout.continuation_base = class_named(jni, "jdk.internal.vm.Continuation", err);
@@ -144,15 +150,18 @@ static bool learn_classes(JNIEnv *jni, struct error *err)
         return false;
     if (!jni_cache_class(jni, &vthread_layout.thread_mirror, "java.lang.VirtualThread"))
         return fail(err, "cannot load " THREAD);
-    learn_states(jni, vthread_layout.thread_mirror);
+    init_states(jni, vthread_layout.thread_mirror);
     return true;
 }
 
 bool vthread_layout_init(JNIEnv *jni, struct error *err)
 {
-    static bool learned;
-    if (!learned)
-        learned = learn_fields(jni, err) && learn_classes(jni, err) && learn_injected_fields(jni, err) &&
-                  check_arrays(jni, err);
-    return learned;
+    static bool done;
+    if (done)
+        return true;
+    if (!init_fields(jni, err) || !init_classes(jni, err) || !init_injected_fields(jni, err) ||
+        !check_arrays(jni, err))
+        return false;
+    done = true;
+    return true;
 }

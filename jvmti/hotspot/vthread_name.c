@@ -7,25 +7,31 @@
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/vthread.h"
 
-enum { MAX_UNITS = 1 << 16 }; /* the rest of a name is left off */
+enum { MAX_UNITS = 1 << 16 }; /* a longer name is cut off */
 
-/* As modified UTF-8 has it, but for NUL. */
+/* Encodes a UTF-16 code unit as modified UTF-8 does, except that NUL takes one byte. */
 static char *put_unit(char *out, unsigned unit)
 {
-    if (unit >= 0x800)
+    if (unit < 0x80) {
+        *out++ = (char)unit;
+        return out;
+    }
+    if (unit < 0x800) {
+        *out++ = (char)(0xc0 | unit >> 6);
+    } else {
         *out++ = (char)(0xe0 | unit >> 12);
-    if (unit >= 0x80)
-        *out++ = (char)(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3f) : 0xc0 | unit >> 6);
-    *out++ = (char)(unit >= 0x80 ? 0x80 | (unit & 0x3f) : unit);
+        *out++ = (char)(0x80 | (unit >> 6 & 0x3f));
+    }
+    *out++ = (char)(0x80 | (unit & 0x3f));
     return out;
 }
 
-/* A String's bytes are Latin-1 or UTF-16. */
+/* Reads a String's byte array, which is UTF-16 if wide is set, and otherwise Latin-1. */
 static char *read_string(uintptr_t array, bool wide)
 {
     size_t count = heap_array_length(array) >> wide;
     count = count < MAX_UNITS ? count : MAX_UNITS;
-    uint8_t *units = oom_check(malloc(5 * count + 1));
+    uint8_t *units = oom_check(malloc(5 * count + 1)); /* 2 bytes for each unit, then 3 for its UTF-8 */
     char *text = NULL;
     if (units && safe_read(heap_array_items(array), units, count << wide)) {
         char *start = (char *)units + 2 * count;
@@ -42,9 +48,9 @@ char *jvm_virtual_name(const struct jvm_thread *thread)
 {
     uintptr_t string = heap_object_field(thread->virtual.object, jvm_env.thread_name);
     uintptr_t array = heap_object_field(string, vthread_layout.bytes);
-    char *name = array > OOP_NEEDS_BARRIER
-                     ? read_string(array, safe_read_u8(string + heap_offset_of(vthread_layout.coder)))
-                     : NULL;
+    if (array <= OOP_NEEDS_BARRIER)
+        return NULL;
+    char *name = read_string(array, heap_byte_field(string, vthread_layout.coder));
     if (no_gc_since(thread->virtual.gc_count))
         return name;
     free(name);

@@ -9,7 +9,8 @@
 
 static _Atomic bool requested;
 
-static void load_and_drop(JNIEnv *jni, jobject object, jfieldID first, jfieldID second)
+/* Loads object.first.second, only for the effect of the load barrier. */
+static void heal_path(JNIEnv *jni, jobject object, jfieldID first, jfieldID second)
 {
     (*jni)->DeleteLocalRef(jni, jni_follow_field(jni, (*jni)->GetObjectField(jni, object, first), second));
 }
@@ -18,10 +19,10 @@ void zgc_heal_vthread(JNIEnv *jni, jthread thread)
 {
     if (!(*jni)->IsInstanceOf(jni, thread, vthread_layout.thread_mirror))
         return;
-    load_and_drop(jni, thread, jvm_env.thread_name, vthread_layout.bytes);
-    load_and_drop(jni, thread, vthread_layout.carrier, vthread_layout.running);
+    heal_path(jni, thread, jvm_env.thread_name, vthread_layout.bytes);
+    heal_path(jni, thread, vthread_layout.carrier, vthread_layout.running);
     jobject continuation = (*jni)->GetObjectField(jni, thread, vthread_layout.continuation);
-    load_and_drop(jni, continuation, vthread_layout.target, vthread_layout.runner_thread);
+    heal_path(jni, continuation, vthread_layout.target, vthread_layout.runner_thread);
     jobject chunk = jni_follow_field(jni, continuation, vthread_layout.tail);
     while (chunk)
         chunk = jni_follow_field(jni, chunk, vthread_layout.parent);
@@ -29,12 +30,11 @@ void zgc_heal_vthread(JNIEnv *jni, jthread thread)
 
 bool zgc_vthread_is_healed(const struct jvm_thread *thread)
 {
-    uintptr_t object = thread->virtual.object;
-    return heap_object_field(heap_object_field(object, jvm_env.thread_name), vthread_layout.bytes) !=
-               OOP_NEEDS_BARRIER &&
-           heap_object_field(
-               heap_object_field(heap_object_field(object, vthread_layout.continuation), vthread_layout.tail),
-               vthread_layout.parent) != OOP_NEEDS_BARRIER;
+    uintptr_t name = heap_object_field(thread->virtual.object, jvm_env.thread_name);
+    if (heap_object_field(name, vthread_layout.bytes) == OOP_NEEDS_BARRIER)
+        return false;
+    uintptr_t chunk = vthread_newest_chunk(thread->virtual.object);
+    return heap_object_field(chunk, vthread_layout.parent) != OOP_NEEDS_BARRIER;
 }
 
 void zgc_heal_lock(JNIEnv *jni, jthread thread)

@@ -5,9 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How to get from one instruction of a function to its caller. The caller's sp is the base of the offsets. */
+/* How to find a function's caller from one of its instructions. The caller's sp (DWARF's CFA) is the register
+ * that base names, plus base_offset. The other offsets count from the caller's sp. */
 struct unwind_rule {
-    uintptr_t function; /* its first instruction */
+    uintptr_t function; /* the address of the function's first instruction */
     enum { BASE_FROM_SP, BASE_FROM_FP, BASE_UNKNOWN } base;
     int64_t base_offset;
     int64_t return_offset; /* 0 in a thread's first function */
@@ -15,5 +16,6 @@ struct unwind_rule {
     int64_t lowest_offset; /* of any register that is saved */
 };
 
-/* index is the address of a library's .eh_frame_hdr. False, with rule unchanged, if it has nothing for pc. */
+/* index is the address of a library's .eh_frame_hdr. False, with rule unchanged, if the library has no rule
+ * for pc. */
 bool eh_frame_rule(uintptr_t index, uintptr_t pc, struct unwind_rule *rule);

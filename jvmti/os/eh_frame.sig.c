@@ -3,21 +3,22 @@
 #include "jvmti/arch/arch.h"
 #include "jvmti/arch/safe_read.h"
 
-struct reader {
+struct dwarf_reader {
     uintptr_t at;
     uintptr_t end;
     bool failed; /* then all reads give 0 */
 };
 
-static uint64_t read_fixed(struct reader *in, size_t bytes)
+static uint64_t read_fixed(struct dwarf_reader *in, size_t bytes)
 {
     uint64_t value = 0;
-    in->failed = in->failed || in->at + bytes > in->end || !safe_read(in->at, &value, bytes);
+    if (!in->failed)
+        in->failed = in->at + bytes > in->end || !safe_read(in->at, &value, bytes);
     in->at += bytes;
     return in->failed ? 0 : value;
 }
 
-static uint64_t read_leb(struct reader *in, bool is_signed)
+static uint64_t read_leb(struct dwarf_reader *in, bool is_signed)
 {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 63; shift += 7) {
@@ -30,13 +31,15 @@ static uint64_t read_leb(struct reader *in, bool is_signed)
     return 0;
 }
 
-static void skip_block(struct reader *in)
+static void skip_block(struct dwarf_reader *in)
 {
     uint64_t bytes = read_leb(in, false);
-    in->failed = in->failed || bytes > in->end - in->at;
+    if (bytes > in->end - in->at)
+        in->failed = true;
     in->at += bytes;
 }
 
+/* The encodings of pointers, DW_EH_PE_*. */
 enum {
     SIZE_MASK = 0x0f,
     UDATA4 = 0x03,
@@ -47,7 +50,7 @@ enum {
     FROM_INDEX = 0x30
 };
 
-static uintptr_t read_pointer(struct reader *in, uint64_t encoding)
+static uintptr_t read_pointer(struct dwarf_reader *in, uint64_t encoding)
 {
     uintptr_t base = (encoding & 0x70) == PC_RELATIVE ? in->at : 0;
     switch (encoding & SIZE_MASK) {
@@ -65,18 +68,20 @@ static uintptr_t read_pointer(struct reader *in, uint64_t encoding)
     }
 }
 
-/* A record begins with its length. */
-static struct reader open_record(uintptr_t address)
+/* Opens a CIE or an FDE. Each begins with its length. */
+static struct dwarf_reader open_record(uintptr_t address)
 {
     enum { MAX_RECORD_BYTES = 1 << 18 };
     uint32_t length = safe_read_u32(address);
-    return (struct reader){address + 4, address + 4 + length, length > MAX_RECORD_BYTES};
+    return (struct dwarf_reader){
+        .at = address + 4, .end = address + 4 + length, .failed = length > MAX_RECORD_BYTES};
 }
 
-/* The index is a sorted table of pairs: a function, and its record. 0 if pc lies before them all. */
-static uintptr_t find_record(uintptr_t index, uintptr_t pc)
+/* Finds the FDE (frame description entry) of the last function that begins at or before pc, or gives 0. The
+ * index is a sorted table of pairs: a function and its FDE. */
+static uintptr_t find_fde(uintptr_t index, uintptr_t pc)
 {
-    struct reader in = {index, UINTPTR_MAX, false};
+    struct dwarf_reader in = {.at = index, .end = UINTPTR_MAX};
     uint64_t head = read_fixed(&in, 4); /* the version, and three encodings */
     read_pointer(&in, head >> 8);
     uintptr_t high = read_pointer(&in, head >> 16);
@@ -93,49 +98,50 @@ static uintptr_t find_record(uintptr_t index, uintptr_t pc)
     return low ? index + (uintptr_t)(int32_t)safe_read_u32(in.at + low * 8 - 4) : 0;
 }
 
-/* What the records of many functions share: a CIE. */
-struct common {
-    uint64_t code_unit;
-    uint64_t data_unit; /* in two's complement, as all offsets here */
+/* A common information entry: what the FDEs of many functions share. */
+struct cie {
+    uint64_t code_alignment;
+    uint64_t data_alignment; /* in two's complement, like all offsets here */
     uint64_t return_register;
     uint64_t pointer_encoding;
-    bool has_extra; /* each function's record has a block to skip */
-    struct reader program;
+    bool has_augmentation; /* each FDE has augmentation data, which we skip */
+    struct dwarf_reader program;
 };
 
-static struct common read_common(uintptr_t address)
+static struct cie read_cie(uintptr_t address)
 {
-    struct common common = {0};
-    struct reader in = open_record(address);
+    struct cie cie = {0};
+    struct dwarf_reader in = open_record(address);
     read_fixed(&in, 4);
     uint64_t version = read_fixed(&in, 1);
-    struct reader letters = in;
+    struct dwarf_reader augmentation = in;
     while (read_fixed(&in, 1))
         continue;
-    common.code_unit = read_leb(&in, false);
-    common.data_unit = read_leb(&in, true);
-    common.return_register = version == 1 ? read_fixed(&in, 1) : read_leb(&in, false);
-    common.has_extra = read_fixed(&letters, 1) == 'z';
-    common.program = in;
-    if (!common.has_extra)
-        return common;
-    skip_block(&common.program);
+    cie.code_alignment = read_leb(&in, false);
+    cie.data_alignment = read_leb(&in, true);
+    cie.return_register = version == 1 ? read_fixed(&in, 1) : read_leb(&in, false);
+    cie.has_augmentation = read_fixed(&augmentation, 1) == 'z';
+    cie.program = in;
+    if (!cie.has_augmentation)
+        return cie;
+    skip_block(&cie.program);
     read_leb(&in, false);
-    for (uint64_t letter; (letter = read_fixed(&letters, 1));) {
+    for (uint64_t letter; (letter = read_fixed(&augmentation, 1));) {
         if (letter == 'R')
-            common.pointer_encoding = read_fixed(&in, 1);
+            cie.pointer_encoding = read_fixed(&in, 1);
         else if (letter == 'P')
             read_pointer(&in, read_fixed(&in, 1));
         else if (letter == 'L')
             read_fixed(&in, 1);
     }
-    return common;
+    return cie;
 }
 
 enum { MAX_REMEMBERED = 4 };
 
-struct machine {
-    const struct common *common;
+/* The state of the interpreter for call frame instructions. */
+struct cfi_state {
+    const struct cie *cie;
     uintptr_t pc;
     struct unwind_rule rule;
     struct unwind_rule initial;
@@ -144,10 +150,10 @@ struct machine {
 };
 
 /* offset is 0 for a register that is not saved. */
-static void set_saved(struct machine *machine, uint64_t reg, uint64_t offset)
+static void set_saved(struct cfi_state *state, uint64_t reg, uint64_t offset)
 {
-    struct unwind_rule *rule = &machine->rule;
-    if (reg == machine->common->return_register)
+    struct unwind_rule *rule = &state->rule;
+    if (reg == state->cie->return_register)
         rule->return_offset = (int64_t)offset;
     if (reg == DWARF_FP)
         rule->fp_offset = (int64_t)offset;
@@ -155,22 +161,27 @@ static void set_saved(struct machine *machine, uint64_t reg, uint64_t offset)
         rule->lowest_offset = (int64_t)offset;
 }
 
-static void restore(struct machine *machine, uint64_t reg)
+static void restore(struct cfi_state *state, uint64_t reg)
 {
-    const struct unwind_rule *initial = &machine->initial;
-    set_saved(machine, reg, (uint64_t)(reg == DWARF_FP ? initial->fp_offset : initial->return_offset));
+    const struct unwind_rule *initial = &state->initial;
+    set_saved(state, reg, (uint64_t)(reg == DWARF_FP ? initial->fp_offset : initial->return_offset));
 }
 
-static void set_base(struct machine *machine, uint64_t reg)
+static void set_base(struct cfi_state *state, uint64_t reg)
 {
-    machine->rule.base = reg == DWARF_SP ? BASE_FROM_SP : reg == DWARF_FP ? BASE_FROM_FP : BASE_UNKNOWN;
+    if (reg == DWARF_SP)
+        state->rule.base = BASE_FROM_SP;
+    else if (reg == DWARF_FP)
+        state->rule.base = BASE_FROM_FP;
+    else
+        state->rule.base = BASE_UNKNOWN;
 }
 
 /* For rules that we do not follow: an expression, or a copy in another register. */
-static void set_elsewhere(struct machine *machine, uint64_t reg)
+static void set_unsupported(struct cfi_state *state, uint64_t reg)
 {
-    if (reg == machine->common->return_register || reg == DWARF_FP)
-        machine->rule.base = BASE_UNKNOWN;
+    if (reg == state->cie->return_register || reg == DWARF_FP)
+        state->rule.base = BASE_UNKNOWN;
 }
 
 /* DW_CFA_*. The last three have an operand in their low 6 bits. */
@@ -203,68 +214,74 @@ enum {
     OPERAND_MASK = 0x3f,
 };
 
-static void execute(struct machine *machine, struct reader *in)
+static void execute(struct cfi_state *state, struct dwarf_reader *in)
 {
-    const struct common *common = machine->common;
+    const struct cie *cie = state->cie;
     uint64_t code = read_fixed(in, 1);
     uint64_t operand = code & OPERAND_MASK;
-    code = code > OPERAND_MASK ? code - operand : code;
+    if (code > OPERAND_MASK)
+        code -= operand;
     switch (code) {
     case NOP:
         break;
     case ADVANCE:
-        machine->pc += operand * common->code_unit;
+        state->pc += operand * cie->code_alignment;
         break;
     case ADVANCE_1:
     case ADVANCE_2:
     case ADVANCE_4:
-        machine->pc += read_fixed(in, (size_t)1 << (code - ADVANCE_1)) * common->code_unit;
+        state->pc += read_fixed(in, (size_t)1 << (code - ADVANCE_1)) * cie->code_alignment;
         break;
     case OFFSET:
     case OFFSET_EXTENDED:
     case OFFSET_EXTENDED_SF:
-        operand = code == OFFSET ? operand : read_leb(in, false);
-        set_saved(machine, operand, read_leb(in, code == OFFSET_EXTENDED_SF) * common->data_unit);
+        if (code != OFFSET)
+            operand = read_leb(in, false);
+        set_saved(state, operand, read_leb(in, code == OFFSET_EXTENDED_SF) * cie->data_alignment);
         break;
     case RESTORE:
     case RESTORE_EXTENDED:
-        restore(machine, code == RESTORE ? operand : read_leb(in, false));
+        restore(state, code == RESTORE ? operand : read_leb(in, false));
         break;
     case UNDEFINED:
     case SAME_VALUE:
-        set_saved(machine, read_leb(in, false), 0);
+        set_saved(state, read_leb(in, false), 0);
         break;
     case REGISTER:
-        set_elsewhere(machine, read_leb(in, false));
+        set_unsupported(state, read_leb(in, false));
         read_leb(in, false);
         break;
     case EXPRESSION:
     case VAL_EXPRESSION:
-        set_elsewhere(machine, read_leb(in, false));
+        set_unsupported(state, read_leb(in, false));
         skip_block(in);
         break;
     case REMEMBER_STATE:
-        in->failed = in->failed || machine->depth == MAX_REMEMBERED;
-        machine->remembered[machine->depth++ % MAX_REMEMBERED] = machine->rule;
+        if (state->depth == MAX_REMEMBERED)
+            in->failed = true;
+        state->remembered[state->depth++ % MAX_REMEMBERED] = state->rule;
         break;
     case RESTORE_STATE:
-        in->failed = in->failed || machine->depth == 0;
-        machine->rule = machine->remembered[--machine->depth % MAX_REMEMBERED];
+        if (state->depth == 0)
+            in->failed = true;
+        state->rule = state->remembered[--state->depth % MAX_REMEMBERED];
         break;
     case DEF_CFA:
     case DEF_CFA_SF:
-        set_base(machine, read_leb(in, false));
+        set_base(state, read_leb(in, false));
         /* fall through */
     case DEF_CFA_OFFSET:
     case DEF_CFA_OFFSET_SF:
-        machine->rule.base_offset =
-            (int64_t)(code < DEF_CFA_SF ? read_leb(in, false) : read_leb(in, true) * common->data_unit);
+        if (code < DEF_CFA_SF)
+            state->rule.base_offset = (int64_t)read_leb(in, false);
+        else
+            state->rule.base_offset = (int64_t)(read_leb(in, true) * cie->data_alignment);
         break;
     case DEF_CFA_REGISTER:
-        set_base(machine, read_leb(in, false));
+        set_base(state, read_leb(in, false));
         break;
     case DEF_CFA_EXPRESSION:
-        machine->rule.base = BASE_UNKNOWN;
+        state->rule.base = BASE_UNKNOWN;
         skip_block(in);
         break;
     case GNU_ARGS_SIZE:
@@ -275,32 +292,32 @@ static void execute(struct machine *machine, struct reader *in)
     }
 }
 
-/* Runs a program of rules up to pc. */
-static bool run(struct machine *machine, struct reader in, uintptr_t pc)
+/* Runs call frame instructions until they describe pc. */
+static bool run(struct cfi_state *state, struct dwarf_reader in, uintptr_t pc)
 {
-    while (!in.failed && in.at < in.end && machine->pc <= pc)
-        execute(machine, &in);
+    while (!in.failed && in.at < in.end && state->pc <= pc)
+        execute(state, &in);
     return !in.failed;
 }
 
 bool eh_frame_rule(uintptr_t index, uintptr_t pc, struct unwind_rule *rule)
 {
-    uintptr_t record = index ? find_record(index, pc) : 0;
+    uintptr_t record = index ? find_fde(index, pc) : 0;
     if (!record)
         return false;
-    struct reader in = open_record(record);
-    struct common common = read_common(record + 4 - read_fixed(&in, 4));
-    uintptr_t function = read_pointer(&in, common.pointer_encoding);
-    uintptr_t size = read_pointer(&in, common.pointer_encoding & SIZE_MASK);
-    if (common.has_extra)
+    struct dwarf_reader in = open_record(record);
+    struct cie cie = read_cie(record + 4 - read_fixed(&in, 4));
+    uintptr_t function = read_pointer(&in, cie.pointer_encoding);
+    uintptr_t size = read_pointer(&in, cie.pointer_encoding & SIZE_MASK);
+    if (cie.has_augmentation)
         skip_block(&in);
-    struct machine machine = {
-        .common = &common, .pc = function, .rule = {.function = function, .base = BASE_UNKNOWN}};
-    if (pc - function >= size || !run(&machine, common.program, pc))
+    struct cfi_state state = {
+        .cie = &cie, .pc = function, .rule = {.function = function, .base = BASE_UNKNOWN}};
+    if (pc - function >= size || !run(&state, cie.program, pc))
         return false;
-    machine.initial = machine.rule;
-    if (!run(&machine, in, pc))
+    state.initial = state.rule;
+    if (!run(&state, in, pc))
         return false;
-    *rule = machine.rule;
+    *rule = state.rule;
     return true;
 }

@@ -16,23 +16,29 @@ enum { DEMANGLE_NO_MEMORY = -1 }; /* a status */
 enum { MAX_TABLE_BYTES = 64 << 20 }; /* libjvm's larger table has 4 MB */
 
 struct elf_symbols {
-    Elf64_Sym *functions; /* by address */
+    Elf64_Sym *functions; /* sorted by address */
     size_t count;
     char *names;
 };
 
-/* From a file, or from memory if file is -1. Adds a NUL. NULL on failure. */
+/* Copies bytes from a file, or from memory if file is -1, and adds a NUL. NULL on failure. */
 static void *copy_of(int file, uintptr_t at, size_t size)
 {
-    char *copy = size <= MAX_TABLE_BYTES ? oom_check(calloc(size + 1, 1)) : NULL;
-    if (copy && (file < 0 ? safe_read(at, copy, size) : pread(file, copy, size, (off_t)at) == (ssize_t)size))
+    if (size > MAX_TABLE_BYTES)
+        return NULL;
+    char *copy = oom_check(calloc(size + 1, 1));
+    if (!copy)
+        return NULL;
+    bool copied = file < 0 ? safe_read(at, copy, size) : pread(file, copy, size, (off_t)at) == (ssize_t)size;
+    if (copied)
         return copy;
     free(copy);
     return NULL;
 }
 
-static bool take_tables(struct elf_symbols *symbols, int file, const Elf64_Shdr *table,
-                        const Elf64_Shdr *names)
+/* Reads a symbol table and its string table, and keeps the symbols of the functions that are defined. */
+static bool read_functions(struct elf_symbols *symbols, int file, const Elf64_Shdr *table,
+                           const Elf64_Shdr *names)
 {
     Elf64_Sym *all = copy_of(file, table->sh_offset, table->sh_size);
     char *text = all ? copy_of(file, names->sh_offset, names->sh_size) : NULL;
@@ -40,7 +46,7 @@ static bool take_tables(struct elf_symbols *symbols, int file, const Elf64_Shdr 
         free(all);
         return false;
     }
-    *symbols = (struct elf_symbols){all, 0, text};
+    *symbols = (struct elf_symbols){.functions = all, .names = text};
     for (size_t i = 0; i < table->sh_size / sizeof *all; i++)
         if (ELF64_ST_TYPE(all[i].st_info) == STT_FUNC && all[i].st_shndx != SHN_UNDEF &&
             all[i].st_name < names->sh_size)
@@ -48,6 +54,7 @@ static bool take_tables(struct elf_symbols *symbols, int file, const Elf64_Shdr 
     return true;
 }
 
+/* False if the file has no symbol table, or is not the file that was loaded. */
 static bool read_file(struct elf_symbols *symbols, const struct elf_image *image, int file)
 {
     union {
@@ -62,14 +69,14 @@ static bool read_file(struct elf_symbols *symbols, const struct elf_image *image
     Elf64_Shdr *sections = copy_of(file, head.header.e_shoff, count * sizeof *sections);
     bool found = false;
     for (size_t i = 0; sections && !found && i < count; i++)
-        found = sections[i].sh_type == SHT_SYMTAB && sections[i].sh_link < count &&
-                take_tables(symbols, file, &sections[i], &sections[sections[i].sh_link]);
+        if (sections[i].sh_type == SHT_SYMTAB && sections[i].sh_link < count)
+            found = read_functions(symbols, file, &sections[i], &sections[sections[i].sh_link]);
     free(sections);
     return found;
 }
 
-/* The symbols are in the order of their buckets, and the last of each bucket's chain has its lowest bit set.
- */
+/* Counts the dynamic symbols, which DT_GNU_HASH does not state. The symbols are in the order of their
+ * buckets, and the last entry of each bucket's chain has its lowest bit set. */
 static size_t count_by_gnu_hash(uintptr_t table)
 {
     const size_t most = MAX_TABLE_BYTES / sizeof(Elf64_Sym);
@@ -98,10 +105,9 @@ static void read_exported(struct elf_symbols *symbols, const struct elf_image *i
     Elf64_Shdr table = {0};
     Elf64_Shdr names = {0};
     Elf64_Dyn entry;
-    for (size_t i = 0;
-         i < MAX_ENTRIES && safe_read(image->dynamic + i * sizeof entry, &entry, sizeof entry) &&
-         entry.d_tag != DT_NULL;
-         i++) {
+    for (size_t i = 0; i < MAX_ENTRIES; i++) {
+        if (!safe_read(image->dynamic + i * sizeof entry, &entry, sizeof entry) || entry.d_tag == DT_NULL)
+            break;
         /* The loader has added the bias, except in the vDSO. */
         uintptr_t address = entry.d_un.d_ptr + (entry.d_un.d_ptr < image->bias ? image->bias : 0);
         if (entry.d_tag == DT_SYMTAB)
@@ -115,10 +121,11 @@ static void read_exported(struct elf_symbols *symbols, const struct elf_image *i
         else if (entry.d_tag == DT_GNU_HASH)
             table.sh_size = count_by_gnu_hash(address) * sizeof(Elf64_Sym);
     }
-    take_tables(symbols, -1, &table, &names);
+    read_functions(symbols, -1, &table, &names);
 }
 
-/* Of several names for one function, such as poll and __poll, the plainest comes last. */
+/* Of several names for one function, such as poll and __poll, the name with the fewest leading underscores
+ * sorts last, where a lookup finds it. */
 static int by_address(const void *first, const void *second, void *names)
 {
     const Elf64_Sym *a = first;
@@ -155,7 +162,8 @@ void elf_symbols_free(struct elf_symbols *symbols)
     free(symbols);
 }
 
-/* They end at the last ')'. After them may come "const" or "[clone .cold]". */
+/* Cuts a demangled name off before its parameter list. That list ends at the last ')', and may be followed by
+ * "const" or "[clone .cold]". */
 static void cut_parameters(char *name)
 {
     char *at = strrchr(name, ')');

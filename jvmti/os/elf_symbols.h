@@ -14,11 +14,11 @@ struct elf_image {
 /* The start of an ELF file, which holds its program headers and its build id. */
 enum { ELF_HEAD_BYTES = 1024 };
 
-/* From the library's file or, if that is stripped, deleted or replaced or the path is NULL, from the
- * exported symbols in memory. NULL if memory is short. */
+/* Reads the symbol table of the library's file. If the file is stripped, deleted or replaced, or the path is
+ * NULL, reads the exported symbols from memory instead. NULL if memory is short. */
 struct elf_symbols *elf_symbols_read(const struct elf_image *image);
 void elf_symbols_free(struct elf_symbols *symbols); /* accepts NULL */
 
-/* Of the function that holds an address of the file: demangled, without parameters. The caller frees it. NULL
- * if there is none. */
+/* The name of the function that holds address, which is an address in the file, without the bias. The name is
+ * demangled and has no parameters. The caller frees it. NULL if there is no such function. */
 char *elf_symbols_name(const struct elf_symbols *symbols, uintptr_t address);

@@ -1,4 +1,4 @@
-/* Keeps the table of libraries up to date, and names the functions in them. */
+/* Keeps the table of libraries up to date. */
 #include "jvmti/os/libraries.h"
 
 #include <errno.h>
@@ -16,7 +16,7 @@
 
 static unsigned long long loader_changes;
 
-static void forget(struct library *library)
+static void free_slot(struct library *library)
 {
     library->end = 0;
     free(library->path);
@@ -36,28 +36,29 @@ static void describe(const struct dl_phdr_info *info, struct library *library)
 {
     library->begin = UINTPTR_MAX;
     library->bias = info->dlpi_addr;
-    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
-        uintptr_t address = info->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_GNU_EH_FRAME)
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        uintptr_t address = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_GNU_EH_FRAME)
             library->frame_index = address;
-        if (part->p_type == PT_DYNAMIC)
+        if (segment->p_type == PT_DYNAMIC)
             library->dynamic = address;
-        if (part->p_type == PT_LOAD && address < library->begin)
-            library->begin = address - part->p_offset;
-        if (part->p_type == PT_LOAD && address + part->p_memsz > library->end)
-            library->end = address + part->p_memsz;
+        if (segment->p_type == PT_LOAD && address < library->begin)
+            library->begin = address - segment->p_offset;
+        if (segment->p_type == PT_LOAD && address + segment->p_memsz > library->end)
+            library->end = address + segment->p_memsz;
     }
     library->identity = identity_of(library->begin);
 }
 
 /* The state of one pass over the loader's list. */
-struct scan {
-    unsigned known_slots; /* those that may hold a library from an earlier pass */
+struct library_scan {
+    unsigned known_slots; /* the slots that may hold a library from an earlier pass */
     unsigned next_known;  /* the loader keeps its order, so the next library is usually in this slot */
-    unsigned next_free;   /* no slot before it is free */
+    unsigned next_free;   /* no slot before this index is free */
 };
 
-static struct library *find_known(struct scan *scan, uint64_t identity)
+static struct library *find_known(struct library_scan *scan, uint64_t identity)
 {
     for (unsigned i = 0; i < scan->known_slots; i++) {
         unsigned slot = (scan->next_known + i) % scan->known_slots;
@@ -69,7 +70,7 @@ static struct library *find_known(struct scan *scan, uint64_t identity)
     return NULL;
 }
 
-static struct library *find_free(struct scan *scan)
+static struct library *find_free(struct library_scan *scan)
 {
     while (scan->next_free < library_slots && libraries[scan->next_free].end)
         scan->next_free++;
@@ -89,7 +90,7 @@ static int note_library(struct dl_phdr_info *info, size_t size, void *scan)
     }
     struct library *slot = find_free(scan);
     if (!slot)
-        return 0; /* its frames show as missing */
+        return 0; /* the table is full, so this library's frames show as missing */
     slot->path = *info->dlpi_name ? strdup(info->dlpi_name) : realpath("/proc/self/exe", NULL);
     if (!slot->path) {
         if (errno == ENOMEM)
@@ -104,7 +105,8 @@ static int note_library(struct dl_phdr_info *info, size_t size, void *scan)
     slot->identity = found.identity;
     slot->seen = true;
     slot->end = found.end;
-    library_slots += slot == &libraries[library_slots];
+    if (slot == &libraries[library_slots])
+        library_slots++;
     return 0;
 }
 
@@ -115,10 +117,11 @@ static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
     return 1;
 }
 
-/* A child that is forked while we hold the loader's lock could never load a library. */
+/* Held while we are inside dl_iterate_phdr, and during a fork. A child that was forked while we held the
+ * loader's lock could never load a library. */
 static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void hold_off_forks(void)
+static void block_forks(void)
 {
     pthread_mutex_lock(&fork_lock);
 }
@@ -128,12 +131,13 @@ static void allow_forks(void)
     pthread_mutex_unlock(&fork_lock);
 }
 
-static void hear_of_forks(void)
+static void register_fork_handlers(void)
 {
-    pthread_atfork(hold_off_forks, allow_forks, allow_forks);
+    pthread_atfork(block_forks, allow_forks, allow_forks);
 }
 
-/* The loader's lock that this takes is not held while a library's constructors run. */
+/* dl_iterate_phdr takes a lock of the loader, but the loader does not hold that lock while a library's
+ * constructors run. */
 static void refresh(void)
 {
     unsigned long long changes = 0;
@@ -141,23 +145,24 @@ static void refresh(void)
     if (changes == loader_changes)
         return;
     loader_changes = changes;
-    dl_iterate_phdr(note_library, &(struct scan){.known_slots = library_slots});
+    dl_iterate_phdr(note_library, &(struct library_scan){.known_slots = library_slots});
     for (unsigned i = 0; i < library_slots; i++) {
         if (!libraries[i].seen)
-            forget(&libraries[i]);
+            free_slot(&libraries[i]);
         libraries[i].seen = false;
     }
     libraries_changes++;
 }
 
-/* A walk that only passes through a library notices by itself when the table is out of date. */
+/* Without native frames, a walk needs a library only to step over its frames, and sets libraries_stale if the
+ * table lacks it. So the table is then updated only on demand. */
 void jvm_find_libraries(bool for_native_frames)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!atomic_exchange(&libraries_stale, false) && !for_native_frames)
         return;
-    pthread_once(&once, hear_of_forks);
-    hold_off_forks();
+    pthread_once(&once, register_fork_handlers);
+    block_forks();
     refresh();
     allow_forks();
 }
@@ -165,7 +170,7 @@ void jvm_find_libraries(bool for_native_frames)
 void jvm_forget_libraries(void)
 {
     for (unsigned i = 0; i < library_slots; i++)
-        forget(&libraries[i]);
+        free_slot(&libraries[i]);
     symbol_loader_collect();
     loader_changes = 0;
     libraries_stale = true;

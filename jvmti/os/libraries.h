@@ -1,24 +1,25 @@
-/* The shared libraries of this process. */
+/* The table of this process's shared libraries. jvm_find_libraries updates it, and signal handlers read it
+ * without a lock. */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A handler may read a slot while it is being reused. It then gets nonsense, which peek makes harmless, and
- * a serial that no longer holds. */
+/* A slot of the table. A handler may read a slot while the slot is being reused. The addresses are then
+ * wrong, which safe_read makes harmless, and the frame is later refused because its serial does not match. */
 struct library {
     _Atomic uintptr_t begin;       /* of the mapping, where the ELF header is */
     _Atomic uintptr_t end;         /* 0 if the slot is free */
     _Atomic uintptr_t frame_index; /* .eh_frame_hdr, or 0 */
-    _Atomic uint64_t serial;
+    _Atomic uint64_t serial;       /* different for each library that was ever in the table */
     /* Not for handlers: */
     uintptr_t bias;    /* added to the addresses in the file */
     uintptr_t dynamic; /* PT_DYNAMIC, or 0 */
-    uint64_t identity;
+    uint64_t identity; /* a hash of the ELF header and its address */
     char *path;
     struct elf_symbols *symbols; /* read when first needed */
-    bool seen;
+    bool seen;                   /* by the update that is under way */
 };
 
 /* Each library takes two mappings or more, and Linux allows a process 65,530 by default. Slots that were
@@ -26,12 +27,12 @@ struct library {
 enum { MAX_LIBRARIES = 32768 };
 
 extern struct library libraries[MAX_LIBRARIES];
-extern _Atomic unsigned library_slots;     /* in use, now or before */
-extern _Atomic uint32_t libraries_changes; /* counts the loads and unloads that were found */
+extern _Atomic unsigned library_slots;     /* the number of slots that were ever used */
+extern _Atomic uint32_t libraries_changes; /* counts the updates that found a load or an unload */
 
-extern _Atomic bool libraries_stale; /* a walk has met code that is in none of them */
+extern _Atomic bool libraries_stale; /* a walk has met code that is in no known library */
 
-/* NULL if there is none. Signal-safe. */
+/* The library that holds address, or NULL. Signal-safe. */
 struct library *library_at(uintptr_t address);
 
 /* False if the library has been unloaded since the table was updated. Not signal-safe. */

@@ -12,7 +12,8 @@
 
 int64_t proc_task_cpu_ns(pid_t tid)
 {
-    /* As pthread_getcpuclockid makes it: the thread's id, then "per thread" and "scheduler's clock". */
+    /* The clock id as pthread_getcpuclockid builds it: the tid, then the bits for "per thread" and
+     * "scheduler's clock". */
     return clock_ns((clockid_t)(~(unsigned)tid << 3 | 4 | 2));
 }
 
@@ -26,15 +27,17 @@ bool proc_task_read(pid_t tid, const char *name, char *text, size_t size)
     ssize_t length = read(file, text, size - 1);
     close(file);
     if (length > 0)
-        text[length - 1] = '\0'; /* its newline */
+        text[length - 1] = '\0'; /* replaces the newline */
     return length > 0;
 }
 
-/* The state follows the name, which is in parentheses and may hold anything (proc(5)). */
+/* The state follows the thread's name, which is in parentheses and may hold any character (proc(5)). */
 bool proc_task_is_runnable(pid_t tid)
 {
     char line[64];
-    const char *name_end = proc_task_read(tid, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
+    if (!proc_task_read(tid, "stat", line, sizeof line))
+        return false;
+    const char *name_end = strrchr(line, ')');
     return name_end && strncmp(name_end, ") R", 3) == 0;
 }
 
@@ -80,7 +83,7 @@ bool proc_task_has_left_wait(struct jvm_thread *thread)
     while (cpu_ns - thread->cpu_ns < leaving_ns) {
         int64_t earlier_ns = cpu_ns;
         cpu_ns = proc_task_cpu_ns(thread->tid);
-        if (cpu_ns <= earlier_ns) /* it is not on a CPU, or has ended */
+        if (cpu_ns <= earlier_ns) /* the thread is not on a CPU, or has ended */
             return false;
     }
     return true;
@@ -106,6 +109,7 @@ bool proc_task_check_kernel(struct error *err)
     int64_t before_ns = proc_task_cpu_ns(self);
     if (!proc_task_read(self, "syscall", line, sizeof line))
         return fail_errno(err, "native needs to read /proc/self/task/%d/syscall", self);
-    return proc_task_cpu_ns(self) != before_ns ||
-           fail(err, "native needs CPU clocks finer than this kernel's");
+    if (proc_task_cpu_ns(self) == before_ns)
+        return fail(err, "native needs CPU clocks finer than this kernel's");
+    return true;
 }

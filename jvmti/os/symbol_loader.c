@@ -6,7 +6,8 @@
 #include "base/clock.h"
 #include "base/thread.h"
 
-/* The read that is under way. It has a copy of the library, whose slot may be reused meanwhile. */
+/* The read that is under way. Its thread has its own copy of the image, because the library may be unloaded
+ * meanwhile. */
 static bool is_reading;
 static pthread_t reader;
 static struct elf_image copy;
@@ -48,10 +49,12 @@ struct elf_symbols *symbol_loader_read(const struct elf_image *image)
     if (!copy.path)
         return NULL;
     is_reading = thread_start(&reader, "wallprof-elf", read_copy, NULL, &(struct error){0});
-    if (!is_reading)
+    if (!is_reading) {
         free(copy.path);
+        return elf_symbols_read(&without_file);
+    }
     struct elf_symbols *symbols = NULL;
-    if (is_reading && finish_read(clock_ns(CLOCK_REALTIME) + NS_PER_S, &symbols))
+    if (finish_read(clock_ns(CLOCK_REALTIME) + NS_PER_S, &symbols))
         return symbols;
     return elf_symbols_read(&without_file);
 }

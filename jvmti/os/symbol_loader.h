@@ -4,9 +4,9 @@
 
 #include "jvmti/os/elf_symbols.h"
 
-/* As elf_symbols_read, but waits a second at most for the file. After that, and for as long as that read
+/* As elf_symbols_read, but waits for the file for a second at most. After that, and for as long as that read
  * hangs, libraries get only their exported symbols, which are in memory. */
 struct elf_symbols *symbol_loader_read(const struct elf_image *image);
 
-/* Frees the result of a read that was given up, if it has finished. */
+/* Frees the result of a read that timed out, if that read has finished since. */
 void symbol_loader_collect(void);

@@ -13,8 +13,11 @@ char *symbol_text(uintptr_t symbol)
 {
     size_t length = symbol ? safe_read_u16(symbol + layout.symbol.length) : 0;
     char *text = oom_check(malloc(length + 1));
-    if (text)
-        text[safe_read(symbol + layout.symbol.body, text, length) ? length : 0] = '\0';
+    if (!text)
+        return NULL;
+    if (!safe_read(symbol + layout.symbol.body, text, length))
+        length = 0;
+    text[length] = '\0';
     return text;
 }
 
@@ -30,9 +33,9 @@ char *format_class_name(const char *class_name, const char *member)
     joined[class_length] = member ? '.' : '\0';
     if (member)
         memcpy(joined + class_length + 1, member, length - class_length);
-    char *spelled = text_from_java(joined, length);
+    char *formatted = text_from_java(joined, length);
     free(joined);
-    return spelled;
+    return formatted;
 }
 
 bool frame_info_set_names(struct jvm_frame_info *call, const char *class_name, const char *method,
@@ -47,8 +50,9 @@ enum jvm_walk_result frame_infos_add(struct jvm_frame_infos *calls, const char *
                                      int32_t line)
 {
     struct jvm_frame_info *call = &calls->call[calls->count++];
-    *call = (struct jvm_frame_info){text_from_java(method, strlen(method)),
-                                    text_from_java(file, strlen(file)), line};
+    *call = (struct jvm_frame_info){.method = text_from_java(method, strlen(method)),
+                                    .file = text_from_java(file, strlen(file)),
+                                    .line = line};
     return call->method && call->file ? JVM_STACK : JVM_NO_MEMORY;
 }
 

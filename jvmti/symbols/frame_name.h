@@ -1,4 +1,4 @@
-/* Spells methods as users know them. */
+/* Formats the names of classes and methods as users know them. */
 #pragma once
 
 #include "jvmti/jvm.h"
@@ -6,7 +6,8 @@
 /* The text of a HotSpot Symbol, for the caller to free: "" if it cannot be read, NULL if memory is short. */
 char *symbol_text(uintptr_t symbol);
 
-/* "java.lang.Thread", with "." and member after it unless that is NULL. The caller frees it. NULL if memory
+/* Turns "java/lang/Thread" into "java.lang.Thread", and appends "." and member unless member is NULL. Leaves
+ * out the parts of a generated name that differ from run to run. The caller frees the result. NULL if memory
  * is short. */
 char *format_class_name(const char *class_name, const char *member);
 
@@ -15,6 +16,6 @@ char *format_class_name(const char *class_name, const char *member);
 bool frame_info_set_names(struct jvm_frame_info *call, const char *class_name, const char *method,
                           const char *file);
 
-/* Adds a call whose name is spelled already. calls must have room. */
+/* Adds a call whose name is formatted already. calls must not be full. */
 enum jvm_walk_result frame_infos_add(struct jvm_frame_infos *calls, const char *method, const char *file,
                                      int32_t line);

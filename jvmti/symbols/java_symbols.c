@@ -10,14 +10,15 @@
 #include "jvmti/symbols/frame_name.h"
 #include "jvmti/unwind/frames.h"
 
-/* In two's complement. */
+/* Reads a zigzag-encoded integer, and returns it in two's complement. */
 static uint32_t read_signed(uintptr_t *stream)
 {
     uint32_t value = unsigned5_read(stream);
     return (value >> 1) ^ -(value & 1);
 }
 
-/* The table follows the bytecodes, as steps in index and line (CompressedLineNumberReadStream). */
+/* The line of a bytecode index, or 0. The line table follows the bytecodes, and holds the differences in
+ * index and line from entry to entry (CompressedLineNumberReadStream). */
 static int32_t line_at(const struct method *method, uint32_t bci)
 {
     enum { HAS_LINE_TABLE = 1, LONG_STEP = 0xff, MAX_ENTRIES = 1 << 17 };
@@ -46,16 +47,16 @@ static int32_t line_at(const struct method *method, uint32_t bci)
 
 static char *read_constant(const struct method *method, uintptr_t index)
 {
-    const uintptr_t tag_bit = 1; /* 8 may set it in a symbol's slot */
+    const uintptr_t tag_bit = 1; /* JDK 8 may set this bit in a symbol's slot */
     uintptr_t slot = method->pool + layout.pool.entries + index * sizeof slot;
     return symbol_text(index ? safe_read_word(slot) & ~tag_bit : 0);
 }
 
 static uint16_t file_index(const struct method *method)
 {
-    return safe_read_u16(layout.pool.file_index_in_pool != VM_ABSENT
-                             ? method->pool + layout.pool.file_index_in_pool
-                             : method->holder + layout.pool.file_index_in_class);
+    if (layout.pool.file_index_in_pool != VM_ABSENT)
+        return safe_read_u16(method->pool + layout.pool.file_index_in_pool);
+    return safe_read_u16(method->holder + layout.pool.file_index_in_class);
 }
 
 static enum jvm_walk_result add_call(struct jvm_frame_infos *calls, uintptr_t address, uint32_t bci)
@@ -77,8 +78,7 @@ static enum jvm_walk_result add_call(struct jvm_frame_infos *calls, uintptr_t ad
     return outcome;
 }
 
-/* The offset of the innermost scope at a frame's pc, or 0. Each PcDesc covers the code that ends at its pc.
- */
+/* The offset of the innermost scope at a frame's pc, or 0. A PcDesc covers the code up to its pc. */
 static uint32_t find_scope(const struct jvm_frame *frame)
 {
     int32_t wanted = (int32_t)(frame->code + frame->position - blob_section(frame->code, &layout.blob.code));
@@ -101,7 +101,7 @@ static uint32_t find_scope(const struct jvm_frame *frame)
 
 /* One method of a chain of inlined methods (ScopeDesc). */
 struct scope {
-    uint32_t caller; /* the offset of its scope, or 0 */
+    uint32_t caller; /* the offset of the caller's scope, or 0 */
     uintptr_t method;
     uint32_t bci;
     bool has_locals;
@@ -136,8 +136,8 @@ static bool is_between_safepoints(uintptr_t nmethod, uint32_t offset)
     return false;
 }
 
-/* Whether a compiled method says where its inlined methods lie between safepoints. It does if the flag
- * DebugNonSafepoints was on when it was compiled, and then most of its entries are of that kind. */
+/* Whether an nmethod records where its inlined methods lie between safepoints. It does if DebugNonSafepoints
+ * was on when it was compiled. Most of its PcDescs then lie between safepoints, so the first few tell. */
 static bool has_full_debug_data(uintptr_t nmethod)
 {
     enum { ENTRIES_CHECKED = 64 };
@@ -169,14 +169,16 @@ static bool may_call(uintptr_t address)
     return false;
 }
 
-/* For a pc without debug data. The nearest safepoint may belong to any inlined method, such as a cheap one
- * that follows the hot one. Only the compiled method itself is certain, and not its line. */
+/* Adds the calls for a pc that has no debug data. The nearest safepoint may belong to any inlined method,
+ * such as a cheap method that follows the hot one. So only the compiled method itself is certain, and its
+ * line is not. */
 static enum jvm_walk_result add_without_debug_data(const struct jvm_frame *frame,
                                                    struct jvm_frame_infos *calls)
 {
     uintptr_t method = safe_read_word(frame->code + layout.nmethod.method);
-    enum jvm_walk_result outcome =
-        may_call(method) ? frame_infos_add(calls, NO_DEBUG_DATA_FRAME, "", 0) : JVM_STACK;
+    enum jvm_walk_result outcome = JVM_STACK;
+    if (may_call(method))
+        outcome = frame_infos_add(calls, NO_DEBUG_DATA_FRAME, "", 0);
     if (outcome == JVM_STACK)
         outcome = add_call(calls, method, 0);
     if (outcome == JVM_STACK)
@@ -189,12 +191,12 @@ static enum jvm_walk_result add_compiled(const struct jvm_frame *frame, struct j
     if (frame->kind == FRAME_APPROX_PC && !has_full_debug_data(frame->code))
         return add_without_debug_data(frame, calls);
     uint32_t scope = frame->kind == FRAME_NO_PC ? 0 : find_scope(frame);
+    if (!scope && frame->kind == FRAME_AT_CALL)
+        return JVM_UNWALKABLE;
     if (!scope)
-        return frame->kind == FRAME_AT_CALL
-                   ? JVM_UNWALKABLE
-                   : add_call(calls, safe_read_word(frame->code + layout.nmethod.method), 0);
+        return add_call(calls, safe_read_word(frame->code + layout.nmethod.method), 0);
     enum jvm_walk_result outcome = JVM_STACK;
-    while (scope && outcome == JVM_STACK) { /* add_call bounds it */
+    while (scope && outcome == JVM_STACK) { /* add_call fails when calls is full */
         struct scope read = read_scope(frame->code, scope);
         outcome = add_call(calls, read.method, read.bci);
         scope = read.caller;
@@ -202,7 +204,8 @@ static enum jvm_walk_result add_compiled(const struct jvm_frame *frame, struct j
     return outcome;
 }
 
-static bool stamp_holds(const struct jvm_frame *frame)
+/* Whether the frame's code address still holds the method that the walk saw there. */
+static bool has_same_generation(const struct jvm_frame *frame)
 {
     struct method method;
     if (frame->kind == FRAME_INTERPRETED)
@@ -214,12 +217,12 @@ static bool stamp_holds(const struct jvm_frame *frame)
 
 enum jvm_walk_result java_symbols_describe(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
-    if (!stamp_holds(frame))
+    if (!has_same_generation(frame))
         return JVM_UNLOADED;
     enum jvm_walk_result outcome;
     if (frame->kind == FRAME_INTERPRETED)
         outcome = add_call(calls, frame->code, frame->position);
     else
         outcome = add_compiled(frame, calls);
-    return stamp_holds(frame) ? outcome : JVM_UNLOADED;
+    return has_same_generation(frame) ? outcome : JVM_UNLOADED;
 }

@@ -4,9 +4,11 @@
 
 void walk_add_compiled(struct walk *walk, const struct blob *blob, enum frame_kind kind, uintptr_t pc)
 {
-    uint32_t position = kind == FRAME_NO_PC ? 0 : (uint32_t)(pc - blob->address);
-    walk_add(walk, (struct jvm_frame){blob->address, safe_read_u32(blob->address + layout.nmethod.compile_id),
-                                      position, kind});
+    struct jvm_frame frame = {.code = blob->address,
+                              .generation = safe_read_u32(blob->address + layout.nmethod.compile_id),
+                              .position = kind == FRAME_NO_PC ? 0 : (uint32_t)(pc - blob->address),
+                              .kind = kind};
+    walk_add(walk, frame);
 }
 
 void walk_add_called(struct walk *walk, const struct blob *blob, uintptr_t pc, uintptr_t sp)
@@ -26,11 +28,15 @@ bool walk_add_interpreted(struct walk *walk, uintptr_t fp, uintptr_t bcp)
     if (method.code_size > 0) {
         if (bcp - method.code >= method.code_size)
             bcp = walk_word_at(walk, fp, layout.jdk->bcp_at_fp);
-        bci = bcp < method.code_size ? bcp : bcp - method.code; /* 8 stores the index during a full GC */
+        /* During a full GC, JDK 8 stores the index in place of the pointer. */
+        bci = bcp < method.code_size ? bcp : bcp - method.code;
         if (bci >= method.code_size)
             return false;
     }
-    walk_add(walk, (struct jvm_frame){address, method_generation(&method), (uint32_t)bci, FRAME_INTERPRETED});
+    walk_add(walk, (struct jvm_frame){.code = address,
+                                      .generation = method_generation(&method),
+                                      .position = (uint32_t)bci,
+                                      .kind = FRAME_INTERPRETED});
     return true;
 }
 

@@ -14,7 +14,7 @@ struct unwind_regs walk_caller(struct walk *walk, uintptr_t sp);
  * stack. Otherwise no frame is added. */
 bool walk_to_root(struct walk *walk, struct unwind_regs regs);
 
-/* Adds the Java frames from an anchor on, if there is one. As walk_to_root. */
+/* Adds the Java frames from an anchor on, if the anchor is set. The result is as for walk_to_root. */
 static inline bool walk_java_thread(uintptr_t id, const struct jvm_frame_anchor *anchor, struct walk *walk)
 {
     if (!anchor->sp)
@@ -24,6 +24,7 @@ static inline bool walk_java_thread(uintptr_t id, const struct jvm_frame_anchor 
     return walk_to_root(walk, walk_anchor(walk, anchor));
 }
 
+/* The outcome of a walk of the thread id. reached_root is what walk_to_root returned. */
 static inline enum jvm_walk_result walk_result_of(uintptr_t id, bool reached_root,
                                                   const struct jvm_stack *stack)
 {

@@ -1,4 +1,5 @@
 #include "jvmti/unwind/native.h"
+
 #include "jvmti/arch/arch.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/os/eh_frame.h"
@@ -9,7 +10,7 @@ static uintptr_t stack_word(const struct walk *walk, uintptr_t address)
     return address >= walk->low && address < walk->high ? safe_read_word(address) : 0;
 }
 
-/* BASE_UNKNOWN if there is none. */
+/* The rule's base is BASE_UNKNOWN if there is no rule for pc. */
 static struct unwind_rule rule_at(const struct library *library, uintptr_t pc)
 {
     struct unwind_rule rule = {.function = pc, .base = BASE_UNKNOWN};
@@ -23,7 +24,7 @@ static bool is_first_function(const struct unwind_rule *rule)
     return rule->base != BASE_UNKNOWN && rule->return_offset == 0;
 }
 
-/* False if the caller cannot be found. */
+/* Moves `at` on to the caller. False if the caller cannot be found. */
 static bool step(const struct walk *walk, struct unwind_regs *at, const struct unwind_rule *rule)
 {
     uintptr_t sp = (rule->base == BASE_FROM_FP ? at->fp : at->sp) + (uintptr_t)rule->base_offset;
@@ -36,8 +37,8 @@ static bool step(const struct walk *walk, struct unwind_regs *at, const struct u
     return true;
 }
 
-/* Whether the frames from a return address on lead to the Java frames or, without those, to the first
- * function. */
+/* Whether the frames from a return address on lead to the thread's Java frames or, if it has none, to its
+ * first function. */
 static bool leads_to_end(const struct walk *walk, struct unwind_regs at, int *steps_left)
 {
     while (blob_at(at.pc).kind == BLOB_NONE) {
@@ -50,9 +51,19 @@ static bool leads_to_end(const struct walk *walk, struct unwind_regs at, int *st
     return at.sp == walk->java_sp;
 }
 
-/* The kernel tells only the sp and pc of a blocked thread, and no callee has saved this function's fp. The
- * frame is at least as large as its prologue made it, so the search starts above most of its dead words. Past
- * a return address from another function, which is dead or hides a tail call, only a sure one will do. */
+static bool may_be_return_address(uintptr_t pc)
+{
+    bool is_code = library_at(pc) || blob_at(pc).kind != BLOB_NONE;
+    return is_code && arch_follows_call(pc);
+}
+
+/* Searches the stack for the fp of a function whose rule needs it, or gives 0. The kernel tells only the sp
+ * and pc of a blocked thread, so fp is unknown unless a callee has saved it.
+ *
+ * The frame is at least as large as the prologue made it, so the search starts above most stale words. A
+ * candidate counts if a return address lies next to it and the frames from there lead to the end. A return
+ * address from a call to another function is stale, or hides a tail call. Once the search has passed such an
+ * address, it accepts only a call that is known to go to this function. */
 static uintptr_t recover_fp(const struct walk *walk, const struct unwind_regs *at,
                             const struct unwind_rule *rule)
 {
@@ -64,11 +75,11 @@ static uintptr_t recover_fp(const struct walk *walk, const struct unwind_regs *a
     for (uintptr_t fp = first; fp - first < MAX_SEARCH_BYTES && fp < walk->high && steps_left > 0;
          fp += sizeof fp) {
         struct unwind_regs caller = {.sp = at->sp, .fp = fp};
-        if (fp % FRAME_ALIGNMENT != 0 || !step(walk, &caller, rule) ||
-            (!library_at(caller.pc) && blob_at(caller.pc).kind == BLOB_NONE) || !arch_follows_call(caller.pc))
+        if (fp % FRAME_ALIGNMENT != 0 || !step(walk, &caller, rule) || !may_be_return_address(caller.pc))
             continue;
         uintptr_t target = arch_native_callee(caller.pc);
-        in_doubt = in_doubt || (target && target != rule->function);
+        if (target && target != rule->function)
+            in_doubt = true;
         if ((target == rule->function || !in_doubt) && leads_to_end(walk, caller, &steps_left))
             return fp;
         if (caller.sp == walk->java_sp)
@@ -78,9 +89,11 @@ static uintptr_t recover_fp(const struct walk *walk, const struct unwind_regs *a
 }
 
 /* False if the stack is full. */
-static bool add(struct walk *walk, struct jvm_frame frame)
+static bool add_if_wanted(struct walk *walk, struct jvm_frame frame)
 {
-    return !walk->stack->native || walk_add(walk, frame);
+    if (!walk->stack->native)
+        return true;
+    return walk_add(walk, frame);
 }
 
 bool native_walk(struct walk *walk, struct unwind_regs *at, bool at_call)
@@ -91,18 +104,21 @@ bool native_walk(struct walk *walk, struct unwind_regs *at, bool at_call)
         struct unwind_rule rule = rule_at(library, pc);
         if (!library)
             libraries_stale = true;
-        else if (!add(walk, (struct jvm_frame){rule.function, library->serial, 0, FRAME_NATIVE}))
+        else if (!add_if_wanted(walk, (struct jvm_frame){.code = rule.function,
+                                                         .generation = library->serial,
+                                                         .kind = FRAME_NATIVE}))
             return false;
         if (is_first_function(&rule))
             return false;
         if (rule.base == BASE_FROM_FP && !at->fp)
             at->fp = recover_fp(walk, at, &rule);
-        /* Hand-written code and the PLT have no rule that we follow, and mostly no frame either. */
+        /* Hand-written code and the PLT have no rule that we follow. They mostly have no frame either, and on
+         * x86-64 the return address is then at sp. */
         if (rule.base == BASE_UNKNOWN && !at_call && arch_follows_call(stack_word(walk, at->sp))) {
             *at = (struct unwind_regs){
                 .pc = stack_word(walk, at->sp), .sp = words_from(at->sp, 1), .fp = at->fp};
         } else if (!step(walk, at, &rule)) {
-            add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
+            add_if_wanted(walk, gap_frame(NATIVE_GAP));
             return false;
         }
     }
@@ -111,7 +127,8 @@ bool native_walk(struct walk *walk, struct unwind_regs *at, bool at_call)
 
 void native_walk_top(struct walk *walk, struct unwind_regs top)
 {
-    /* A thread that is attaching runs Java code before it counts as Java's. */
+    /* A thread that is attaching runs Java code before it counts as a Java thread, so there is no anchor from
+     * which to go on. */
     if (native_walk(walk, &top, false) && !walk->java_sp)
-        add(walk, (struct jvm_frame){.position = NATIVE_GAP, .kind = FRAME_GAP});
+        add_if_wanted(walk, gap_frame(NATIVE_GAP));
 }

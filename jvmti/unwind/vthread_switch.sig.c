@@ -4,7 +4,7 @@
 #include "jvmti/hotspot/vthread.h"
 #include "jvmti/unwind/frames.h"
 
-/* The stubs that thaw, and the wrappers of Continuation.enterSpecial and doYield. */
+/* That code is the stubs that thaw frames, and the wrappers of Continuation.enterSpecial and doYield. */
 bool vthread_is_switching_at(uintptr_t pc)
 {
     struct blob blob = blob_at(pc);
@@ -16,13 +16,13 @@ bool vthread_is_switching_at(uintptr_t pc)
            method.holder == vthread_layout.continuation_base;
 }
 
-/* Just before and after a virtual thread runs, it counts as mounted and the frames are all the carrier's. */
-static bool are_the_carriers(const struct jvm_stack *stack)
+/* Just before and after a virtual thread runs, it counts as mounted although all frames are the carrier's. */
+static bool has_only_carrier_frames(const struct jvm_stack *stack)
 {
     return !stack->in_continuation && !stack->truncated && stack->frames[stack->count - 1].kind != FRAME_GAP;
 }
 
-/* On the way into a monitor, the frames may be both on the stack and in the heap. */
+/* While a thread unmounts to wait for a monitor, its frames may be both on the stack and in the heap. */
 enum jvm_walk_result vthread_check_walk(const struct jvm_thread *thread, enum jvm_walk_result outcome,
                                         const struct jvm_stack *stack)
 {
@@ -32,7 +32,7 @@ enum jvm_walk_result vthread_check_walk(const struct jvm_thread *thread, enum jv
     bool unmounts =
         stack->activity == JVM_RUNNABLE && safe_read_word(thread->id + layout.thread.pending_monitor);
     if (now.id != thread->id || unmounts || outcome == JVM_NO_FRAMES ||
-        (outcome == JVM_STACK && are_the_carriers(stack)))
+        (outcome == JVM_STACK && has_only_carrier_frames(stack)))
         return JVM_SWITCHING;
     return outcome;
 }

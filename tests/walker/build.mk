@@ -1,4 +1,4 @@
-# `make test-walker TEST_JDK=home` proves the stack walker on a real JVM. See docs/testing.md.
+# `make test-walker TEST_JDK=home` tests the stack walker on a real JVM. See docs/testing.md.
 
 build/libwallprof-fallback.so: $(filter-out %/jdk_table.o,$(OBJECTS)) build/obj/tests/walker/no_known_jdk.o
 	$(LINK_AGENT)

@@ -1,4 +1,4 @@
-/* An agent that lends the walker, and JVMTI's own view of the same stacks, to java-test/walker/. */
+/* An agent that exposes the walker, and JVMTI's own view of the same stacks, to java-test/walker/. */
 #include "tests/walker/probe.h"
 
 #include <sched.h>
@@ -20,7 +20,7 @@
 enum { MAX_FRAMES = 32768 };
 
 static struct jvm_frame frames[MAX_FRAMES];
-static int32_t proof_words[MAX_FRAMES * JVM_FINGERPRINT_WORDS_PER_FRAME];
+static int32_t fingerprint_words[MAX_FRAMES * JVM_FINGERPRINT_WORDS_PER_FRAME];
 static struct jvm_frame_infos calls;
 static char text[4 << 20];
 
@@ -89,27 +89,27 @@ struct jvm_thread probe_identify(JNIEnv *jni, jthread thread)
         .id = id, .tid = (pid_t)safe_read_u32(safe_read_word(id + layout.os.os_thread) + layout.os.tid)};
 }
 
-/* The walk before, so that the next one of the same thread may stand on its base. */
+/* The previous walk, so that the next walk of the same thread can reuse its prefix. */
 static struct {
     uintptr_t id;
     uint32_t code_epoch;
     struct jvm_fingerprint fingerprint;
     int32_t words[MAX_FRAMES * JVM_FINGERPRINT_WORDS_PER_FRAME];
-    struct jvm_frame base[MAX_FRAMES];
+    struct jvm_frame prefix[MAX_FRAMES];
     uint32_t prefix_count;
 } last;
-static jint walks_on_base;
+static jint walks_on_prefix;
 
 static void complete_and_keep(uintptr_t id, struct jvm_stack *stack,
                               const struct jvm_fingerprint *fingerprint)
 {
     if (stack->on_prefix) {
-        memcpy(frames + stack->count, last.base, last.prefix_count * sizeof *frames);
+        memcpy(frames + stack->count, last.prefix, last.prefix_count * sizeof *frames);
         stack->count += last.prefix_count;
-        walks_on_base++;
+        walks_on_prefix++;
     } else {
         last.prefix_count = stack->prefix_count;
-        memcpy(last.base, frames + stack->count - last.prefix_count, last.prefix_count * sizeof *frames);
+        memcpy(last.prefix, frames + stack->count - last.prefix_count, last.prefix_count * sizeof *frames);
     }
     last.id = id;
     last.code_epoch = jvm_code_epoch();
@@ -121,7 +121,7 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthre
 {
     (void)type;
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES / 2};
-    struct jvm_fingerprint fingerprint = {.words = proof_words};
+    struct jvm_fingerprint fingerprint = {.words = fingerprint_words};
     struct jvm_thread target = probe_identify(jni, thread);
     const struct jvm_fingerprint *earlier =
         last.id == target.id && last.code_epoch == jvm_code_epoch() ? &last.fingerprint : NULL;
@@ -136,10 +136,10 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthre
     return probe_describe(jni, outcome, &stack);
 }
 
-JNIEXPORT jint JNICALL Java_walker_Probe_walksOnBase(JNIEnv *jni, jclass type)
+JNIEXPORT jint JNICALL Java_walker_Probe_walksOnPrefix(JNIEnv *jni, jclass type)
 {
     (void)jni, (void)type;
-    return walks_on_base;
+    return walks_on_prefix;
 }
 
 JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, jthread thread)
@@ -147,16 +147,16 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, 
     (void)type;
     struct jvm_thread target = probe_identify(jni, thread);
     jvm_find_libraries(false);
-    struct signal_slot *box = signal_request(&target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
+    struct signal_slot *slot = signal_request(&target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
     const struct signal_result *answer;
-    while (!(answer = signal_slot_result(box)))
+    while (!(answer = signal_slot_result(slot)))
         usleep(10);
     jstring result = probe_describe(jni, answer->outcome, &answer->stack);
-    signal_slot_release(box);
+    signal_slot_release(slot);
     return result;
 }
 
-/* Names come by the fallback's way, which asks JVMTI. */
+/* The names come from the fallback's method cache, which asks JVMTI. */
 JNIEXPORT jstring JNICALL Java_walker_Probe_getStackTrace(JNIEnv *jni, jclass type, jthread thread)
 {
     (void)type;
@@ -180,12 +180,12 @@ JNIEXPORT void JNICALL Java_walker_Probe_suspend(JNIEnv *jni, jclass type, jthre
         &err);
 }
 
-/* Overwrites one of the words that a walk reads, walks, and puts the word back. Returns whether it refused.
- */
+/* Overwrites one of the words that a walk reads, walks, and restores the word. Returns whether the walker
+ * refused the stack. */
 static bool refuses_damage(struct jvm_thread *target, uint64_t random)
 {
     struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
-    struct jvm_fingerprint fingerprint = {.words = proof_words};
+    struct jvm_fingerprint fingerprint = {.words = fingerprint_words};
     if (jvm_walk_remote(target, NULL, &stack, &fingerprint) != JVM_STACK)
         abort();
     uintptr_t *word =
@@ -206,7 +206,7 @@ static bool refuses_damage(struct jvm_thread *target, uint64_t random)
     return outcome != JVM_STACK;
 }
 
-/* In a copy of the process, since the JVM may read the stack too. */
+/* Runs in a forked child, because the JVM may read the damaged stack too. */
 JNIEXPORT jint JNICALL Java_walker_Probe_walkDamaged(JNIEnv *jni, jclass type, jthread thread, jint walks)
 {
     (void)type;

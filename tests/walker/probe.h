@@ -5,7 +5,8 @@
 
 #include "jvmti/jvm.h"
 
-/* A line "method(file:line)" for each frame, the leaf first; a failure as "!OUTCOME". */
+/* Formats a stack as one line "method(file:line)" for each frame, the leaf first. A failed walk gives
+ * "!OUTCOME". */
 jstring probe_describe(JNIEnv *jni, enum jvm_walk_result outcome, const struct jvm_stack *stack);
 
 struct jvm_thread probe_identify(JNIEnv *jni, jthread thread);

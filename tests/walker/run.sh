@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs walker.Proof under each compiler and collector that the JDK has.
+# Runs walker.WalkerTest under each compiler and collector that the JDK has.
 # usage: run.sh JDK_HOME [STACKS_PER_MODE]
 set -euo pipefail
 
@@ -28,7 +28,7 @@ for mode in "${modes[@]}"; do
         echo "  not in this JDK"
         skipped=$((skipped + 1))
     elif LD_PRELOAD=$preload "$java" "${flags[@]}" "${native_access[@]}" -Xmx128m \
-        -agentpath:"$build/test-walker/libprobe.so" -cp "$build/java-test" walker.Proof "$stacks"; then
+        -agentpath:"$build/test-walker/libprobe.so" -cp "$build/java-test" walker.WalkerTest "$stacks"; then
         passed=$((passed + 1))
     else
         failed=$((failed + 1))

@@ -11,12 +11,12 @@ enum { TRAP_FLAG = 0x100, MAX_STACKS = 4096, MAX_FRAMES = 96, SEEN_SLOTS = 1 << 
 static struct jvm_thread stepper;
 static volatile sig_atomic_t steps_left;
 static uint32_t last_depth;       /* 0 if unknown */
-static uint64_t seen[SEEN_SLOTS]; /* a stack that loses its slot is only judged again */
+static uint64_t seen[SEEN_SLOTS]; /* a stack that loses its slot is merely checked again */
 
-/* The new ones of this run. They are named afterwards, which a handler cannot do. */
+/* The new stacks of this run. They are named afterwards, because a handler cannot do that. */
 static struct jvm_stack stacks[MAX_STACKS];
 static struct jvm_frame frames[MAX_STACKS][MAX_FRAMES];
-static bool leapt[MAX_STACKS]; /* two frames or more were gone since the instruction before */
+static bool lost_frames[MAX_STACKS]; /* two frames or more were gone since the instruction before */
 static volatile sig_atomic_t stack_count;
 
 static bool is_new(const struct jvm_stack *stack)
@@ -43,20 +43,20 @@ static void on_step(int number, siginfo_t *info, void *ucontext)
     struct jvm_stack *stack = &stacks[stack_count];
     *stack = (struct jvm_stack){.frames = frames[stack_count], .capacity = MAX_FRAMES};
     bool whole = jvm_walk_in_handler(&stepper, ucontext, stack) == JVM_STACK && !stack->truncated;
-    leapt[stack_count] = whole && last_depth > stack->count + 1;
+    lost_frames[stack_count] = whole && last_depth > stack->count + 1;
     last_depth = whole ? stack->count : 0;
-    if (whole && (is_new(stack) || leapt[stack_count]))
+    if (whole && (is_new(stack) || lost_frames[stack_count]))
         stack_count++;
 }
 
-JNIEXPORT void JNICALL Java_walker_Probe_beginSteps(JNIEnv *jni, jclass type, jthread self, jint most)
+JNIEXPORT void JNICALL Java_walker_Probe_beginSteps(JNIEnv *jni, jclass type, jthread self, jint max_steps)
 {
     (void)type;
     stepper = probe_identify(jni, self);
     jvm_find_libraries(false);
     stack_count = 0;
     last_depth = 0;
-    steps_left = most;
+    steps_left = max_steps;
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
     raise(SIGTRAP);
 }
@@ -74,8 +74,8 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_stepped(JNIEnv *jni, jclass type, ji
     return probe_describe(jni, JVM_STACK, &stacks[index]);
 }
 
-JNIEXPORT jboolean JNICALL Java_walker_Probe_leapt(JNIEnv *jni, jclass type, jint index)
+JNIEXPORT jboolean JNICALL Java_walker_Probe_lostFrames(JNIEnv *jni, jclass type, jint index)
 {
     (void)jni, (void)type;
-    return leapt[index];
+    return lost_frames[index];
 }

@@ -1,5 +1,5 @@
-/* Linked in front of some of the agent's functions, to make the JVM seem as the file `strange` in its working
- * directory says. */
+/* Wraps some of the agent's functions, so that the JVM seems to be an untested version. The file `strange` in
+ * the working directory names a further defect to simulate, such as "no-tables". */
 #include <jni.h>
 #include <stdio.h>
 #include <string.h>

@@ -32,11 +32,12 @@ struct operand {
 struct instruction {
     uint32_t length; /* 0 if the bytes cannot be read or are no instruction */
     enum flow flow;
-    uintptr_t target;         /* of a branch, jump or call; one through the GOT is resolved */
-    uint32_t written;         /* a bit for each register that it may change, other than by sp_change */
-    struct operand source;    /* of a plain copy of 32 or 64 bits into the written register; of a
-                               * call through a register, that register */
-    struct operand stored_to; /* the memory that it may change, as addressed before it runs */
+    uintptr_t target; /* of a branch, jump or call; a target in the GOT is resolved */
+    uint32_t written; /* a bit for each register that may change, other than by sp_change */
+    /* For a plain copy of 32 or 64 bits into the written register, what is copied. For a call through a
+     * register, that register. */
+    struct operand source;
+    struct operand stored_to; /* the memory that may change, addressed by the registers' earlier values */
     uint32_t stored_bytes;
     int32_t sp_change;
 };

@@ -28,7 +28,7 @@ static const char FORMS_AFTER_0F[] =
 
 /* The fields of one instruction. */
 struct fields {
-    uint8_t bytes[2 * MAX_LENGTH + 2]; /* room to read on after a run of prefixes */
+    uint8_t bytes[2 * MAX_LENGTH + 2]; /* spare bytes, so that decoding can go on after a run of prefixes */
     uint32_t length;                   /* of what has been read */
     int rex;
     bool is_16_bit;
@@ -123,7 +123,7 @@ static uint32_t immediate_size(const struct fields *fields, char form)
 {
     uint32_t z_size = fields->is_16_bit && !(fields->rex & REX_W) ? 2 : 4;
     bool is_test = fields->map == MAP_ONE_BYTE && (fields->opcode | 1) == 0xf7 && (fields->reg & 7) < 2;
-    if (is_test) /* alone in its group, it has an immediate */
+    if (is_test) /* only test has an immediate in its opcode group */
         return fields->opcode == 0xf6 ? 1 : z_size;
     switch (form) {
     case 'b':
@@ -186,7 +186,7 @@ static struct instruction copies(const struct fields *fields, struct operand fro
 
 static struct instruction pushes(enum flow flow, uintptr_t target)
 {
-    struct instruction result = writes((struct operand){OPERAND_MEMORY, RSP, -8}, 8);
+    struct instruction result = writes((struct operand){.kind = OPERAND_MEMORY, .reg = RSP, .value = -8}, 8);
     result.flow = flow;
     result.target = target;
     result.sp_change = -8;
@@ -281,7 +281,7 @@ static struct instruction one_byte_effect(const struct fields *fields, uintptr_t
     return (struct instruction){0};
 }
 
-/* Of 8 or 16 bits. */
+/* Whether the instruction stores 8 or 16 bits to memory. */
 static bool is_small_store(const struct fields *fields)
 {
     const char *opcodes = fields->is_16_bit ? "\x89\xc7" : "\x88\xc6";

@@ -3,7 +3,8 @@
 #include "jvmti/arch/arch.h"
 #include "jvmti/arch/x86_64/context.h"
 
-/* arch_safe_copy keeps nothing on the stack, so a fault anywhere in it can go on at arch_safe_copy_failed. */
+/* arch_safe_copy keeps nothing on the stack, so after a fault anywhere in it the thread can continue at
+ * arch_safe_copy_failed. */
 __asm__(".pushsection .text\n"
         ".globl arch_safe_copy, arch_safe_copy_failed\n"
         ".hidden arch_safe_copy, arch_safe_copy_failed\n"

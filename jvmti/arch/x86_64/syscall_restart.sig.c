@@ -35,29 +35,30 @@ struct path {
     uint32_t count; /* may exceed MAX_PATH; the oldest are then overwritten */
 };
 
-/* What is known of the moment that the trace has gone back to. */
+/* The state of the backward trace. "Then" is the point that the trace has gone back to, and "now" is the
+ * signal. */
 struct trace {
     const ucontext_t *context;
-    int reg; /* holds the number */
+    int reg; /* the register that held the number then */
     uintptr_t sp;
     uint32_t written; /* the registers that have changed between then and now */
     struct {
         uintptr_t start;
         uintptr_t end;
-    } stores[MAX_STORES]; /* the memory that has */
+    } stores[MAX_STORES]; /* the memory that has changed between then and now */
     uint32_t store_count;
     bool has_unknown_store;
-    int32_t number; /* after FOUND */
+    int32_t number; /* after TRACE_FOUND */
 };
 
-enum progress { GO_ON, FOUND, LOST };
+enum progress { TRACE_CONTINUES, TRACE_FOUND, TRACE_LOST };
 
 static uintptr_t register_now(const ucontext_t *context, int reg)
 {
-    static const int PLACES[REGISTER_COUNT] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
-                                               REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                               REG_R12, REG_R13, REG_R14, REG_R15};
-    return (uintptr_t)context->uc_mcontext.gregs[PLACES[reg]];
+    static const int GREG_INDEXES[REGISTER_COUNT] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                                     REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                                     REG_R12, REG_R13, REG_R14, REG_R15};
+    return (uintptr_t)context->uc_mcontext.gregs[GREG_INDEXES[reg]];
 }
 
 /* 0 if it is not known. */
@@ -91,41 +92,45 @@ static bool read_slot(const struct trace *trace, uintptr_t address, void *out, s
     return safe_read(address, out, size);
 }
 
-/* The number was copied from source. */
-static enum progress follow(struct trace *trace, struct operand source)
+/* Continues the trace at source, from which the number was copied. */
+static enum progress trace_source(struct trace *trace, struct operand source)
 {
     if (source.kind == OPERAND_CONSTANT) {
         trace->number = source.value;
-        return FOUND;
+        return TRACE_FOUND;
     }
-    if (source.kind != OPERAND_REGISTER)
-        return read_slot(trace, address_of(trace, source), &trace->number, sizeof trace->number) ? FOUND
-                                                                                                 : LOST;
+    if (source.kind != OPERAND_REGISTER) {
+        if (!read_slot(trace, address_of(trace, source), &trace->number, sizeof trace->number))
+            return TRACE_LOST;
+        return TRACE_FOUND;
+    }
     if (trace->written >> source.reg & 1) {
         trace->reg = source.reg;
-        return GO_ON;
+        return TRACE_CONTINUES;
     }
     trace->number = (int32_t)register_now(trace->context, source.reg);
-    return FOUND;
+    return TRACE_FOUND;
 }
 
 static enum progress step_back(struct trace *trace, const struct instruction *instruction)
 {
     if (instruction->flow == FLOW_UNKNOWN || instruction->written >> RSP & 1)
-        return LOST;
+        return TRACE_LOST;
     trace->sp -= (uintptr_t)(intptr_t)instruction->sp_change;
     trace->written |= instruction->written;
     if (instruction->stored_to.kind != OPERAND_NONE)
         note_store(trace, instruction);
-    return instruction->written >> trace->reg & 1 ? follow(trace, instruction->source) : GO_ON;
+    if (instruction->written >> trace->reg & 1)
+        return trace_source(trace, instruction->source);
+    return TRACE_CONTINUES;
 }
 
 static enum progress step_back_over(struct trace *trace, const struct path *path)
 {
-    enum progress progress = GO_ON;
-    for (uint32_t i = 1; i <= path->count && progress == GO_ON; i++) {
+    enum progress progress = TRACE_CONTINUES;
+    for (uint32_t i = 1; i <= path->count && progress == TRACE_CONTINUES; i++) {
         if (i > MAX_PATH)
-            return LOST;
+            return TRACE_LOST;
         struct instruction instruction = instruction_at(path->pcs[(path->count - i) % MAX_PATH]);
         progress = step_back(trace, &instruction);
     }
@@ -136,7 +141,7 @@ static enum progress step_back_over(struct trace *trace, const struct path *path
 struct block {
     struct path path;
     uintptr_t start;
-    bool is_jump_target; /* start is */
+    bool is_jump_target; /* some jump leads to start */
     uintptr_t last_pc;
 };
 
@@ -177,8 +182,9 @@ static bool find_call_path(const struct trace *trace, uintptr_t call_pc, uintptr
     uintptr_t pc = call_pc;
     while (pc != entry && path->count < MAX_PATH) {
         struct instruction instruction = instruction_at(pc);
-        bool fits = instruction.flow == FLOW_NEXT || instruction.flow == FLOW_JUMP;
-        if (path->count == 0 ? instruction.flow != FLOW_CALL : !fits)
+        if (path->count == 0 && instruction.flow != FLOW_CALL)
+            return false;
+        if (path->count > 0 && instruction.flow != FLOW_NEXT && instruction.flow != FLOW_JUMP)
             return false;
         path->pcs[path->count++] = pc;
         pc = instruction.flow == FLOW_NEXT ? pc + instruction.length : instruction.target;
@@ -197,9 +203,9 @@ static enum progress step_back_to_caller(struct trace *trace, struct block *bloc
     uintptr_t return_pc = 0;
     struct path call;
     if (block->is_jump_target || !read_slot(trace, trace->sp, &return_pc, sizeof return_pc))
-        return LOST;
+        return TRACE_LOST;
     if (!find_block(return_pc, block) || !find_call_path(trace, block->last_pc, entry, &call))
-        return LOST;
+        return TRACE_LOST;
     return step_back_over(trace, &call);
 }
 
@@ -214,16 +220,16 @@ static int32_t find_call_number(const ucontext_t *context, uintptr_t pc)
     if (!find_block(pc, &block) || block.last_pc != pc - SYSCALL_LENGTH)
         return -1;
     enum progress progress = step_back_over(&trace, &block.path);
-    for (int callers = 0; progress == GO_ON && callers < MAX_CALLERS; callers++) {
+    for (int callers = 0; progress == TRACE_CONTINUES && callers < MAX_CALLERS; callers++) {
         progress = step_back_to_caller(&trace, &block);
-        if (progress == GO_ON)
+        if (progress == TRACE_CONTINUES)
             progress = step_back_over(&trace, &block.path);
     }
-    return progress == FOUND ? trace.number : -1;
+    return progress == TRACE_FOUND ? trace.number : -1;
 }
 
-/* The calls that fail with EINTR in spite of SA_RESTART (signal(7)), and may then be made again. Those that
- * read or write do so on a socket with a timeout. */
+/* Whether a call fails with EINTR in spite of SA_RESTART (signal(7)), and may then be made again. The calls
+ * that read or write fail in that way on a socket with a timeout. */
 static bool is_restartable(int32_t number)
 {
     static const int32_t WAITS[] = {

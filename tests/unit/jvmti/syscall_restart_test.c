@@ -70,11 +70,11 @@ extern const char generic_call[], caller_by_pointer[], caller_by_other_pointer[]
 
 enum { NOT_RESTARTED = -EINTR };
 
-static const struct site {
+static const struct code_case {
     const char *pc;
     const char *return_pc;
     int number;
-} SITES[] = {
+} CASES[] = {
     {after_constant, NULL, SYS_poll},
     {after_close, NULL, NOT_RESTARTED},
     {after_sum, NULL, NOT_RESTARTED},
@@ -95,25 +95,25 @@ static const struct site {
 };
 
 /* Returns rax after the handler. */
-static greg_t interrupt(const struct site *site)
+static greg_t interrupt(const struct code_case *code_case)
 {
-    uintptr_t stack[] = {(uintptr_t)site->return_pc, SYS_ppoll, SYS_pause, SYS_recvfrom, SYS_pause};
+    uintptr_t stack[] = {(uintptr_t)code_case->return_pc, SYS_ppoll, SYS_pause, SYS_recvfrom, SYS_pause};
     ucontext_t context = {0};
     greg_t *registers = context.uc_mcontext.gregs;
-    registers[REG_RIP] = registers[REG_RCX] = (greg_t)site->pc;
+    registers[REG_RIP] = registers[REG_RCX] = (greg_t)code_case->pc;
     registers[REG_RSP] = (greg_t)stack;
     registers[REG_RAX] = -EINTR;
     registers[REG_RBX] = SYS_select;
     registers[REG_R12] = (greg_t)generic_call;
     registers[REG_RDI] = SYS_pause;
     jvm_restart_system_call(&context);
-    ck_assert_int_eq((greg_t)site->pc - registers[REG_RIP], registers[REG_RAX] == NOT_RESTARTED ? 0 : 2);
+    ck_assert_int_eq((greg_t)code_case->pc - registers[REG_RIP], registers[REG_RAX] == NOT_RESTARTED ? 0 : 2);
     return registers[REG_RAX];
 }
 
 START_TEST(a_call_is_restarted_only_if_its_number_is_certain)
 {
-    ck_assert_int_eq(interrupt(&SITES[_i]), SITES[_i].number);
+    ck_assert_int_eq(interrupt(&CASES[_i]), CASES[_i].number);
 }
 END_TEST
 
@@ -124,7 +124,7 @@ START_TEST(a_call_that_another_signal_interrupts_too_is_not_restarted)
     sigaddset(&other, SIGURG);
     pthread_sigmask(SIG_BLOCK, &other, NULL); /* as in the handler */
     raise(SIGURG);
-    ck_assert_int_eq(interrupt(&SITES[0]), NOT_RESTARTED);
+    ck_assert_int_eq(interrupt(&CASES[0]), NOT_RESTARTED);
     pthread_sigmask(SIG_UNBLOCK, &other, NULL);
 }
 END_TEST
@@ -134,7 +134,7 @@ static Suite *restart_suite(void)
     Suite *suite = suite_create("restart");
     TCase *all = tcase_create("restart");
     tcase_add_loop_test(all, a_call_is_restarted_only_if_its_number_is_certain, 0,
-                        sizeof SITES / sizeof *SITES);
+                        sizeof CASES / sizeof *CASES);
     tcase_add_test(all, a_call_that_another_signal_interrupts_too_is_not_restarted);
     suite_add_tcase(suite, all);
     return suite;

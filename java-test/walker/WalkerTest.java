@@ -6,32 +6,35 @@ import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 
-/** Proves the walker: equal to JVMTI frame by frame, true to a known call graph, and safe on bad frames. */
-public final class Proof {
+/**
+ * Tests that the walker equals JVMTI frame by frame, agrees with a known call graph, and survives bad
+ * frames.
+ */
+public final class WalkerTest {
     private static int failures;
     private static volatile Graph.Work busyWith;
 
-    private Proof() {}
+    private WalkerTest() {}
 
     public static void main(String[] args) throws Exception {
         int stacks = Integer.parseInt(args[0]);
         if (Boolean.getBoolean("hideExports")) {
-            proveMissingExports();
+            checkMissingExports();
         }
-        proveEachInstruction(stacks / 3);
+        checkEachInstruction(stacks / 3);
         synchronized (Blocked.HELD) {
             List<Thread> blocked = new ArrayList<>();
             Blocked.cases().forEach((name, work) -> blocked.add(start(name, work)));
-            proveBlocked(blocked);
-            proveSafe(blocked);
-            proveRunning(stacks);
+            checkBlocked(blocked);
+            checkDamagedStacks(blocked);
+            checkRunning(stacks);
             System.exit(failures == 0 ? 0 : 1);
         }
     }
 
     /**
-     * Returns once it has Java frames: one that is suspended on its way to the first has no stack to
-     * compare.
+     * Returns once the thread has Java frames. A thread that is suspended before its first frame has no
+     * stack to compare.
      */
     private static Thread start(String name, Graph.Work work) {
         Semaphore begun = new Semaphore(0);
@@ -71,8 +74,8 @@ public final class Proof {
         return theirs;
     }
 
-    /** Compares all along the warm-up, until every thread has come to rest. */
-    private static void proveBlocked(List<Thread> threads) throws Exception {
+    /** Compares stacks throughout the warm-up, until every thread is blocked. */
+    private static void checkBlocked(List<Thread> threads) throws Exception {
         int compared = 0;
         for (Thread thread : threads) {
             String stack = null;
@@ -91,14 +94,14 @@ public final class Proof {
                 fail(thread.getName() + " has no stack");
             }
         }
-        if (Probe.walksOnBase() == 0) {
+        if (Probe.walksOnPrefix() == 0) {
             fail("a deep stack was walked whole each time");
         }
         System.out.printf("  %d stacks of waiting threads compared%n", compared + threads.size());
     }
 
     /** Some damage cannot be told from another true stack, such as a bytecode pointer that moved a little. */
-    private static void proveSafe(List<Thread> threads) {
+    private static void checkDamagedStacks(List<Thread> threads) {
         int walks = 300;
         for (Thread thread : threads) {
             int refusedPercent = Probe.walkDamaged(thread, walks);
@@ -109,7 +112,7 @@ public final class Proof {
         System.out.printf("  %d damaged stacks survived%n", walks * threads.size());
     }
 
-    private static void proveMissingExports() {
+    private static void checkMissingExports() {
         int refusals = Probe.hideExports();
         if (refusals < 40) {
             fail("a missing export was not refused");
@@ -117,9 +120,9 @@ public final class Proof {
         System.out.printf("  %d missing exports refused%n", refusals);
     }
 
-    private static void proveEachInstruction(int instructions) throws InterruptedException {
+    private static void checkEachInstruction(int instructions) throws InterruptedException {
         List<String> stacks = new ArrayList<>();
-        start("stepped", () -> stacks.addAll(Steps.stacks(instructions, Proof::fail))).join();
+        start("stepped", () -> stacks.addAll(Steps.stacks(instructions, WalkerTest::fail))).join();
         for (String stack : stacks) {
             if (!isPossible(stack)) {
                 fail("an impossible stack at a step:\n" + stack);
@@ -131,7 +134,7 @@ public final class Proof {
         System.out.printf("  %d distinct stacks at single steps%n", stacks.size());
     }
 
-    private static void proveRunning(int stacks) {
+    private static void checkRunning(int stacks) {
         Map<String, Graph.Work> cases = Graph.cases();
         busyWith = cases.get("virtual");
         Thread thread = start("busy", () -> {
@@ -168,13 +171,13 @@ public final class Proof {
             "  %d stacks of a running thread, %d of them compared; unknown:%s%n", stacks, stacks / 8, report);
     }
 
-    /** See Graph. */
+    /** Whether the stack agrees with the call graph of {@link Graph}. */
     private static boolean isPossible(String stack) {
         String[] frames = stack.split("\n");
         List<String> ours = new ArrayList<>();
         int starters = 0; // no stream here: the JIT would inline it into the workload's own streams
         for (String frame : frames) {
-            starters += frame.startsWith("walker.Proof.") ? 1 : 0;
+            starters += frame.startsWith("walker.WalkerTest.") ? 1 : 0;
             String method = frame.substring(0, frame.indexOf('('));
             String name = method.substring(method.lastIndexOf('.') + 1);
             if (method.startsWith("walker.Graph") && name.matches("[a-z]+\\d")) {
