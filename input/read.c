@@ -44,7 +44,7 @@ static struct profile *build_profile(struct reader *reader, bool (*parser)(struc
     } else {
         ok = reader_fail_full(reader);
     }
-    if (ok && (!profile_fits_read_limit(reader->profile) || stack_flags_starved(reader->stack_flags)))
+    if (ok && !profile_fits_read_limit(reader->profile))
         ok = reader_fail_full(reader);
     stack_flags_free(reader->stack_flags);
     if (ok)

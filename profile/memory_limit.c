@@ -89,7 +89,6 @@ void profile_add_totals(struct profile *profile, const struct profile_totals *to
     profile->totals.ticks += totals->ticks;
     profile->totals.unknown_ticks += totals->unknown_ticks;
     profile->totals.overflow_ticks += totals->overflow_ticks;
-    profile->totals.starved |= totals->starved;
 }
 
 bool profile_stack_is_unknown(const struct profile *profile, uint32_t stack)

@@ -153,7 +153,6 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
         add_sample(&merger, &sample, runs);
     add_pools(&merger,
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
-    to->totals.starved |= from->totals.starved;
     tree_remap_clear(&merger.remap);
     runs_free(runs);
     return true;

@@ -81,19 +81,19 @@ struct profile {
     struct profile_sampling sampling;
     struct comment *comments;
     size_t comment_count;
+    uint64_t earlier_ooms; /* oom_count when the profile was made */
 };
 
 /* The last eighth of the limit is for labels alone, and half of that for pools alone. */
 static inline struct mem_budget room_for_stacks(struct profile *profile)
 {
-    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes - profile->limit_bytes / 8,
-                               &profile->totals.starved};
+    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes - profile->limit_bytes / 8};
 }
 
 /* The names of owners can be endless, and must leave room for those who wait. */
 static inline struct mem_budget room_for_owners(struct profile *profile)
 {
-    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes / 2, &profile->totals.starved};
+    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes / 2};
 }
 
 static inline struct mem_budget room_for_labels(struct profile *profile, enum label_store_kind kind)
@@ -102,8 +102,7 @@ static inline struct mem_budget room_for_labels(struct profile *profile, enum la
     size_t kept_bytes = profile->limit_bytes / 16;
     if (kind == LABELS_POOL)
         kept_bytes = min_u64(kept_bytes, rounding_bytes);
-    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes - kept_bytes,
-                               &profile->totals.starved};
+    return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes - kept_bytes};
 }
 
 static inline struct node *node_at(const struct profile *profile, uint32_t stack)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/minmax.h"
+#include "base/oom.h"
 #include "profile/timeline.h"
 
 /* The tree's budget points into the profile and depends on the limit, so call this when either changes. */
@@ -24,6 +25,7 @@ static struct profile *allocate(size_t limit_bytes)
         .pools = EMPTY_TABLE(struct pool_row, 1),
         .timeline.marks = EMPTY_TABLE(struct timeline_delta, 2),
         .limit_bytes = limit_bytes,
+        .earlier_ooms = oom_count(),
         .totals.bytes = sizeof *profile,
     };
     update_tree_budget(profile);
@@ -109,6 +111,7 @@ void profile_replace(struct profile *profile, struct profile *other)
     struct profile earlier = *profile;
     *profile = *other;
     *other = earlier;
+    profile->earlier_ooms = earlier.earlier_ooms;
     update_tree_budget(profile);
     profile_free(other);
 }
@@ -193,4 +196,9 @@ bool profile_comment_of_kind(struct profile *profile, enum comment_kind kind, co
 struct profile_totals profile_totals(const struct profile *profile)
 {
     return profile->totals;
+}
+
+bool profile_saw_oom(const struct profile *profile)
+{
+    return oom_count() != profile->earlier_ooms;
 }

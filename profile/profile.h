@@ -114,8 +114,11 @@ struct profile_totals {
     uint64_t overflow_ticks; /* those under STACK_OVERFLOW */
     size_t samples;          /* distinct pairs of stack and label set */
     size_t bytes;            /* that count against the limit */
-    bool starved; /* an allocation failed, so stacks, labels or the timeline may have been left out */
 };
 
 /* Takes constant time. */
 struct profile_totals profile_totals(const struct profile *profile);
+
+/* Whether oom_count has risen since the profile was made, so that stacks, labels or the timeline may have
+ * been left out. */
+bool profile_saw_oom(const struct profile *profile);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/oom.h"
 #include "profile/frame_rules.h"
 #include "profile/model.h"
 
@@ -21,7 +22,6 @@ struct stack_flags {
     struct idle_test test;
     struct memo of_name;
     struct memo of_stack;
-    bool starved;
 };
 
 struct stack_flags *stack_flags_new(const struct profile *profile, const struct idle_test *test)
@@ -140,16 +140,11 @@ static bool catch_up(struct stack_flags *traits)
 unsigned stack_flags_of(struct stack_flags *traits, uint32_t stack)
 {
     if (stack >= traits->of_stack.count && !catch_up(traits)) {
-        traits->starved = true;
+        oom_note();
         return 0;
     }
     unsigned found = traits->of_stack.bits[stack];
     if (found & IDLE_WITHOUT_CALLEE)
         found |= STACK_FLAG_IDLE;
     return found & ~(unsigned)(IDLE_WITHOUT_CALLEE | DEPENDS_ON_CALLEE);
-}
-
-bool stack_flags_starved(const struct stack_flags *traits)
-{
-    return traits->starved;
 }

@@ -31,8 +31,5 @@ void stack_flags_free(struct stack_flags *traits); /* accepts NULL */
 /* For when the profile has been replaced. */
 void stack_flags_forget_stacks(struct stack_flags *traits);
 
-/* Judges each frame once, and then takes constant time. 0 if memory is short. */
+/* Judges each frame once, and then takes constant time. 0, after oom_note, if memory is short. */
 unsigned stack_flags_of(struct stack_flags *traits, uint32_t stack);
-
-/* Whether stack_flags_of has ever given 0 for want of memory. */
-bool stack_flags_starved(const struct stack_flags *traits);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/oom.h"
 #include "profile/model.h"
 
 static bool reserve(struct stack_remap *remap, uint32_t stack)
@@ -12,7 +13,7 @@ static bool reserve(struct stack_remap *remap, uint32_t stack)
     size_t capacity = remap->from->tree.nodes.capacity;
     uint32_t *copies = realloc(remap->copies, capacity * sizeof *copies);
     if (!copies) {
-        remap->to->totals.starved = true;
+        oom_note();
         return false;
     }
     memset(copies + remap->capacity, 0, (capacity - remap->capacity) * sizeof *copies);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/oom.h"
+
 /* Gives the map an entry for each row of table. False if memory is short. */
 static bool cover(struct id_map *map, const struct intern_table *table)
 {
@@ -40,8 +42,7 @@ uint32_t tree_remap_id(struct tree_remap *remap, uint32_t stack)
     if (stack < remap->stacks.capacity && remap->stacks.ids[stack] != STACK_ROOT)
         return remap->stacks.ids[stack];
     if (!cover(&remap->stacks, &from->nodes) || !cover(&remap->frames, &from->frames)) {
-        if (remap->to->budget.starved)
-            *remap->to->budget.starved = true;
+        oom_note();
         return STACK_OVERFLOW;
     }
     /* Walk towards the root until a stack has a copy. To find the way back without recursion, store each

@@ -25,7 +25,7 @@ struct engine {
     struct thread_set *threads;
     struct frame_filter *idle;
     struct timer_thread *ticker;
-    uint64_t earlier_shortages;
+    uint64_t earlier_ooms;
     /* The rest is for whoever has the turn. */
     struct profile *tree; /* has stacks, and no ticks */
     size_t compact_bytes; /* that it held after it was last compacted */
@@ -49,7 +49,7 @@ struct engine *engine_new(const struct options *options, struct error *err)
                               options->owners,
                               options->virtual,
                               .schedule = {.interval_ns = options->interval_ns, .end_ns = INT64_MAX},
-                              .earlier_shortages = oom_count(),
+                              .earlier_ooms = oom_count(),
                               .slack_bytes = MIN_SLACK_BYTES};
     if ((engine->threads = thread_set_new(options->group, err)) &&
         (engine->idle = frame_filter_new("idle", options->idle, options->idle_count, err)) &&
@@ -334,7 +334,7 @@ struct engine_stats engine_stats(const struct engine *engine)
         .vthreads = vthread_timer_facts(engine->vthread_timer),
         .cpu_ns = timer_thread_cpu_ns(engine->ticker),
         .signal = signal_slots_check_signal(),
-        .starved = stack_table_starved(engine->stacks) || oom_count() != engine->earlier_shortages,
+        .earlier_ooms = engine->earlier_ooms,
     };
     stats.owners.lookups = stats.sampler.owners.lookups + stats.vthreads.owners.lookups;
     stats.owners.skipped = stats.sampler.owners.skipped + stats.vthreads.owners.skipped;

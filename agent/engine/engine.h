@@ -75,7 +75,7 @@ struct engine_stats {
     struct lock_owner_stats owners;
     int64_t cpu_ns;
     int signal;
-    bool starved; /* as stack_table_starved, or a shortage has been noted in the feed's time */
+    uint64_t earlier_ooms; /* oom_count when the engine was made */
 };
 
 struct engine_stats engine_stats(const struct engine *engine);

@@ -1,6 +1,7 @@
 #include "agent/recording/freeze.h"
 
 #include "base/minmax.h"
+#include "base/oom.h"
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
 
@@ -39,7 +40,7 @@ void thaw_profile(struct engine *engine, struct aggregator *aggregator)
     struct profile *supplement = aggregator->profile;
     aggregator_clear_cache(aggregator);
     if (!profile_take_supplement(aggregator->frozen, supplement))
-        profile_add_totals(aggregator->frozen, &(struct profile_totals){.starved = true});
+        oom_note();
     aggregator->profile = aggregator->frozen;
     aggregator->frozen = NULL;
     engine_unlock(engine);

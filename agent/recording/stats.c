@@ -7,6 +7,7 @@
 #include "agent/recording/missing_features.h"
 #include "base/clock.h"
 #include "base/minmax.h"
+#include "base/oom.h"
 #include "profile/debug_data.h"
 
 /* Avoids %f, whose decimal point follows the application's locale. */
@@ -50,13 +51,13 @@ static void print_vthread_lag(const struct recording_stats *stats, const char *p
                 prefix, ms);
 }
 
-static void print_losses(const struct recording_stats *stats, const struct profile *profile,
-                         const char *prefix, FILE *out)
+static void print_losses(const struct recording_stats *stats, const char *prefix, FILE *out)
 {
     print_vthread_lag(stats, prefix, out);
     if (stats->ended_early)
         fprintf(out, "%smemory ran out, so the recording ended early\n", prefix);
-    if (profile_totals(profile).starved || stats->now.starved)
+    /* Read the count this late, since taking the snapshot can lose something too. */
+    if (oom_count() != stats->now.earlier_ooms)
         fprintf(out, "%smemory was short, so some threads, stacks, labels or the timeline may be missing\n",
                 prefix);
 }
@@ -139,7 +140,7 @@ void recording_stats_print(const struct recording_stats *stats, const struct pro
         fputs(PROFILE_NOTE
               "the profile reached memlimit, and the stacks that did not fit are under [overflow]\n",
               out);
-    print_losses(stats, profile, PROFILE_NOTE, out);
+    print_losses(stats, PROFILE_NOTE, out);
     if (stats->budget.bound_bytes > stats->budget.limit_bytes)
         fprintf(out,
                 PROFILE_NOTE "memlimit is less than the threads and the buffers need, so the recording may "
@@ -172,7 +173,7 @@ void recording_stats_print_warnings(const struct recording_stats *stats, const s
     if (stats->options->virtual)
         print_unsampled_vthreads(stats, "", out);
     missing_features_print(stats->options, &stats->at_start, &stats->now, "", out);
-    print_losses(stats, profile, "", out);
+    print_losses(stats, "", out);
 }
 
 /* Each line of text ends in a newline. Changes text. */

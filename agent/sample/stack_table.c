@@ -112,11 +112,6 @@ size_t stack_table_growth_bytes(const struct stack_table *table)
     return table->moves == 0 ? wanted_cache_slots(table) * sizeof *table->cache : 0;
 }
 
-bool stack_table_starved(const struct stack_table *table)
-{
-    return profile_totals(table->profile).starved || stack_flags_starved(table->traits);
-}
-
 static struct cached *slot_for(struct stack_table *table, uint64_t hash)
 {
     return &table->cache[hash & (table->cache_slots - 1)];

@@ -60,6 +60,3 @@ void stack_table_end_move(struct stack_table *table, struct stack_compaction *mo
 
 /* By how much the resident memory of its cache of walks may yet grow. */
 size_t stack_table_growth_bytes(const struct stack_table *table);
-
-/* Whether a stack or its traits were lost because an allocation failed. */
-bool stack_table_starved(const struct stack_table *table);

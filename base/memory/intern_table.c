@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/minmax.h"
+#include "base/oom.h"
 
 enum {
     FIRST_CAPACITY = 16,
@@ -35,8 +36,8 @@ static void *grow_by(struct mem_budget room, void *block, struct room_array *arr
     size_t more = max_u64(least, min_u64(wanted, fit / 4));
     void *enlarged = realloc(block, (array->capacity + more) * array->item_bytes);
     if (!enlarged) {
-        if (room.starved)
-            *room.starved = true;
+        if (room.used_bytes)
+            oom_note();
         return NULL;
     }
     if (room.used_bytes)

@@ -9,11 +9,12 @@
 #define NO_ID UINT32_MAX
 
 /* Memory that several arrays share. An array grows only if *used_bytes stays within ceiling_bytes, also while
- * a small block is being copied. A large block is remapped, and so never exists twice. */
+ * a small block is being copied. A large block is remapped, and so never exists twice. If an
+ * allocation fails within a budget, oom_note is called, since the caller cannot tell that from a full budget.
+ */
 struct mem_budget {
     size_t *used_bytes; /* NULL: nothing is counted, and there is no ceiling */
     size_t ceiling_bytes;
-    bool *starved; /* set when there was room but no memory; may be NULL */
 };
 
 #define NO_BUDGET ((struct mem_budget){0})

@@ -14,8 +14,7 @@ enum { MAX_FRAMES = 1 << 17 }; /* twice the greatest `depth` */
  * quarter. */
 static inline bool profile_fits_read_limit(const struct profile *profile)
 {
-    struct profile_totals totals = profile_totals(profile);
-    return totals.bytes <= profile_limit(profile) / 4 && !totals.starved;
+    return profile_totals(profile).bytes <= profile_limit(profile) / 4 && !profile_saw_oom(profile);
 }
 
 /* The most ticks that a profile may have. pprof stores their time as 64 bits of nanoseconds: 292 years. */

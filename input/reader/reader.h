@@ -27,7 +27,7 @@ bool reader_fail_full(struct reader *reader);
 
 static inline struct mem_budget reader_budget(struct reader *reader)
 {
-    return (struct mem_budget){&reader->table_bytes, reader->max_bytes, NULL};
+    return (struct mem_budget){&reader->table_bytes, reader->max_bytes};
 }
 
 /* Puts frame on top of *stack. *frame_id caches the frame's id: start it as NO_ID, and after the first call
