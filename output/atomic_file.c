@@ -107,13 +107,13 @@ static bool publish(int file, bool filled, const char *temporary, const char *pa
 }
 
 bool atomic_file_write_profile(const struct profile *profile, const char *path, enum format format,
-                               struct error *err)
+                               const char **warning, struct error *err)
 {
     char temporary[PATH_MAX];
     int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
     if (file < 0)
         return false;
-    return publish(file, profile_write_fd(file, profile, format), temporary, path, err);
+    return publish(file, profile_write_fd(file, profile, format, warning), temporary, path, err);
 }
 
 /* Not by sendfile, which refuses a file that is open for appending. */

@@ -9,9 +9,10 @@
  */
 bool atomic_file_check(const char *path, struct error *err);
 
-/* Writes under a temporary name and renames, so a failure leaves an earlier file intact. */
+/* Writes under a temporary name and renames, so a failure leaves an earlier file intact. warning is as for
+ * profile_write_fd. */
 bool atomic_file_write_profile(const struct profile *profile, const char *path, enum format format,
-                               struct error *err);
+                               const char **warning, struct error *err);
 
 /* The same for what writer puts into the open file. If writer fails, it sets err to the cause alone. */
 bool atomic_file_write(const char *path, bool (*writer)(void *context, int file, struct error *err),

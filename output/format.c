@@ -12,7 +12,10 @@
 enum { GZ_BUFFER_BYTES = 32768 }; /* zlib allocates three times as much */
 
 const struct format_spec format_table[FORMAT_COUNT] = {
-    [FORMAT_PPROF] = {.name = "pprof", .endings = {".pb.gz", ".pprof"}, .gzip = true, .write = pprof_write},
+    [FORMAT_PPROF] = {.name = "pprof",
+                      .endings = {".pb.gz", ".pprof"},
+                      .gzip = true,
+                      .write_and_warn = pprof_write},
     [FORMAT_COLLAPSED] = {.name = "collapsed",
                           .endings = {".collapsed", ".folded"},
                           .write = collapsed_write},
@@ -33,8 +36,10 @@ bool format_of_path(const char *path, enum format *format)
     return false;
 }
 
-static bool write_to_fd(int file, const struct profile *profile, const struct format_spec *format)
+static bool write_to_fd(int file, const struct profile *profile, const struct format_spec *format,
+                        const char **warning)
 {
+    *warning = NULL;
     int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* zlib closes the descriptor that it is given */
     if (copy < 0)
         return false;
@@ -45,7 +50,9 @@ static bool write_to_fd(int file, const struct profile *profile, const struct fo
         return no_memory();
     }
     gzbuffer(out, GZ_BUFFER_BYTES);
-    if (format->write(profile, out))
+    bool written =
+        format->write ? format->write(profile, out) : format->write_and_warn(profile, out, warning);
+    if (written)
         return gzclose_w(out) == Z_OK;
     int cause = errno;
     gzclose_w(out);
@@ -53,12 +60,15 @@ static bool write_to_fd(int file, const struct profile *profile, const struct fo
     return false;
 }
 
-bool profile_write_fd(int file, const struct profile *profile, enum format format)
+bool profile_write_fd(int file, const struct profile *profile, enum format format, const char **warning)
 {
-    return write_to_fd(file, profile, &format_table[format]);
+    const char *ignored;
+    return write_to_fd(file, profile, &format_table[format], warning ? warning : &ignored);
 }
 
 bool profile_write_compact_fd(int file, const struct profile *profile)
 {
-    return write_to_fd(file, profile, &(struct format_spec){.gzip = true, .write = pprof_write_compact});
+    const char *ignored;
+    return write_to_fd(file, profile, &(struct format_spec){.gzip = true, .write = pprof_write_compact},
+                       &ignored);
 }

@@ -15,7 +15,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "output/atomic_file.h"
-#include "output/pprof/schema.h"
 
 /* A profile that is being written or sent. */
 struct dump {
@@ -74,7 +73,7 @@ static char *unused_path(char *path)
 /* unix_ns is the time for %t. A period never replaces a file, because its name can recur: %t when summer time
  * ends, and %n with each recording. */
 static bool write_file(const struct dump *dump, const struct file_option *file, int64_t unix_ns,
-                       struct error *err)
+                       const char **warning, struct error *err)
 {
     char *path = options_path(file, dump->period_number, unix_ns, err);
     if (!path)
@@ -84,7 +83,7 @@ static bool write_file(const struct dump *dump, const struct file_option *file, 
         if (!path)
             return fail(err, "out of memory for a file's name");
     }
-    bool written = atomic_file_write_profile(dump->profile, path, file->format, err);
+    bool written = atomic_file_write_profile(dump->profile, path, file->format, warning, err);
     if (written && dump->answer)
         fprintf(dump->answer, "wrote %s\n", text_printable(path));
     free(path);
@@ -98,7 +97,7 @@ static void write_period_files(void *context)
     int64_t unix_ns = profile_times(dump->profile).start_unix_ns;
     for (size_t i = 0; i < dump->destination->file_count; i++) {
         struct error err;
-        if (!write_file(dump, &dump->destination->files[i], unix_ns, &err))
+        if (!write_file(dump, &dump->destination->files[i], unix_ns, NULL, &err))
             log_message("error: %s; that period's file is lost, and the recording goes on", err.message);
     }
 }
@@ -119,27 +118,23 @@ void dump_ended_period(struct recording *recording)
     recording_poll(recording, &(struct period_sink){.context = recording, .take = write_period});
 }
 
-static void print_pprof_warning(const struct dump *dump)
-{
-    bool has_pprof = false;
-    for (size_t i = 0; i < dump->destination->file_count; i++)
-        has_pprof |= dump->destination->files[i].format == FORMAT_PPROF;
-    const char *excess = has_pprof ? pprof_beyond_limits(dump->profile) : NULL;
-    if (excess)
-        fprintf(dump->answer, "the profile is %s\n", excess);
-}
-
 /* A task for disk_run. */
 static void write_files(void *context)
 {
     struct dump *dump = context;
     int64_t unix_ns = dump->is_period ? profile_times(dump->profile).start_unix_ns : clock_ns(CLOCK_REALTIME);
+    const char *warning = NULL;
     for (size_t i = 0; i < dump->destination->file_count; i++) {
         struct error ignored;
-        if (!write_file(dump, &dump->destination->files[i], unix_ns, dump->has_failed ? &ignored : dump->err))
+        const char *own_warning = NULL;
+        if (!write_file(dump, &dump->destination->files[i], unix_ns, &own_warning,
+                        dump->has_failed ? &ignored : dump->err))
             dump->has_failed = true;
+        if (own_warning)
+            warning = own_warning;
     }
-    print_pprof_warning(dump);
+    if (warning)
+        fprintf(dump->answer, "the profile is %s\n", warning);
 }
 
 static bool send_profile(const struct profile *profile, int socket, struct error *err)

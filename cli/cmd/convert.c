@@ -15,7 +15,6 @@
 #include "cli/util/wait.h"
 #include "input/read.h"
 #include "options/values.h"
-#include "output/pprof/schema.h"
 
 #define GRACE_NS NS_PER_S     /* after a signal; most conversions finish in it */
 #define SPARE_BYTES (1 << 20) /* for comments, which memlimit does not count */
@@ -68,15 +67,14 @@ static struct outcome read_and_write(const struct conversion *conversion, enum f
     struct outcome outcome = {.result = WRITTEN};
     struct profile *profile =
         profile_read_compact(conversion->source, conversion->memlimit_bytes, &outcome.text);
+    const char *warning = NULL;
     if (!profile) {
         outcome.result = UNREADABLE;
-    } else if (!profile_write_fd(out, profile, format)) {
+    } else if (!profile_write_fd(out, profile, format, &warning)) {
         outcome.result = errno == EPIPE ? NO_READER : NOT_WRITTEN;
         fail(&outcome.text, "%s", strerror(errno));
-    } else if (format == FORMAT_PPROF) {
-        const char *excess = pprof_beyond_limits(profile);
-        if (excess)
-            fail(&outcome.text, "the profile is %s", excess);
+    } else if (warning) {
+        fail(&outcome.text, "the profile is %s", warning);
     }
     profile_free(profile);
     return outcome;

@@ -11,7 +11,6 @@
 #include "cli/util/util.h"
 #include "options/values.h"
 #include "output/atomic_file.h"
-#include "output/pprof/schema.h"
 
 static bool read_outputs(struct arguments *arguments, struct error *err)
 {
@@ -41,10 +40,10 @@ static bool check_operands(const struct arguments *arguments, struct error *err)
 }
 
 static bool write_file(const struct profile *profile, const struct file_option *file, int64_t unix_ns,
-                       struct error *err)
+                       const char **warning, struct error *err)
 {
     char *path = xcheck(file_pattern_expand(file->pattern, getpid(), unix_ns, err));
-    bool written = atomic_file_write_profile(profile, path, file->format, err);
+    bool written = atomic_file_write_profile(profile, path, file->format, warning, err);
     if (written)
         log_message("wrote %s", path);
     free(path);
@@ -54,15 +53,15 @@ static bool write_file(const struct profile *profile, const struct file_option *
 static bool write_output(const struct profile *profile, const struct file_option *file, int64_t unix_ns,
                          struct error *err)
 {
+    const char *warning = NULL;
     if (file->is_stdout) {
-        if (!profile_write_fd(STDOUT_FILENO, profile, file->format))
+        if (!profile_write_fd(STDOUT_FILENO, profile, file->format, &warning))
             return fail_errno(err, "cannot write to stdout");
-    } else if (!write_file(profile, file, unix_ns, err)) {
+    } else if (!write_file(profile, file, unix_ns, &warning, err)) {
         return false;
     }
-    const char *excess = file->format == FORMAT_PPROF ? pprof_beyond_limits(profile) : NULL;
-    if (excess)
-        log_message("warning: the profile is %s", excess);
+    if (warning)
+        log_message("warning: the profile is %s", warning);
     return true;
 }
 

@@ -20,8 +20,6 @@ bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *message)
         return no_memory();
     size_t size = pprof__profile__get_packed_size(message);
     writer->bytes += size;
-    if (!writer->out)
-        return writer->bytes <= (2 << 20);
     if (size > writer->capacity - writer->buffered && !pprof_flush(writer))
         return false;
     if (size > writer->capacity) {

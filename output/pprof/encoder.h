@@ -12,9 +12,10 @@
  * without ticks are left out. */
 struct pprof_writer {
     const struct profile *profile;
-    gzFile out;      /* NULL if the file is only measured */
+    gzFile out;
     bool is_compact; /* the standard samples are left out */
-    size_t bytes;
+    size_t bytes;    /* written so far, uncompressed */
+    const char *warning;
     uint32_t checksum; /* CRC-32 of the bytes that have been flushed */
     uint8_t *buffer;
     size_t buffered, capacity;
@@ -30,7 +31,7 @@ struct pprof_writer {
     uint64_t *path; /* one sample's locations */
 };
 
-/* False, with errno set, on failure. Also false once a file that is only measured is too large. */
+/* False, with errno set, on failure. */
 bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *message);
 bool pprof_flush(struct pprof_writer *writer);
 

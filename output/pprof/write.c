@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "output/pprof/extension.h"
 
@@ -184,59 +183,78 @@ static bool put_string(struct pprof_writer *writer, uint32_t id)
     return pprof_put(writer, &outer);
 }
 
-static const char *excess_depth_of(const struct profile *profile)
+static bool has_too_deep_stack(const struct profile *profile)
 {
-    struct sample sample;
     if (profile->tree.max_depth <= PYROSCOPE_DEPTH)
-        return NULL;
+        return false;
+    struct sample sample;
     for (size_t cursor = 0; profile_next_kept_sample(profile, &cursor, &sample);)
         if (node_at(profile, sample.stack)->depth > PYROSCOPE_DEPTH)
-            return PPROF_LIMITS_COMMENT "stacks of more than 1,000 frames, which it cuts";
-    return NULL;
+            return true;
+    return false;
 }
 
-static const char *excess_of(const struct pprof_writer *writer)
+static const char *find_warning(const struct pprof_writer *writer)
 {
     if (writer->samples.count > PYROSCOPE_SAMPLES)
         return PPROF_LIMITS_COMMENT "more than 16,000 samples";
     if (writer->bytes + TRAILER_BYTES > PYROSCOPE_BYTES)
         return PPROF_LIMITS_COMMENT "more than 2 MiB uncompressed";
+    if (has_too_deep_stack(writer->profile))
+        return PPROF_LIMITS_COMMENT "stacks of more than 1,000 frames, which it cuts";
     return NULL;
 }
 
-/* Only the whole file tells whether it is needed, so its string follows all others. */
-static bool put_excess(struct pprof_writer *writer)
+/* The warning depends on the file's size, so it comes last, and its string follows all others. */
+static bool put_warning(struct pprof_writer *writer)
 {
-    const char *excess = excess_of(writer);
-    if (!excess)
-        excess = excess_depth_of(writer->profile);
-    uint32_t known = writer->strings.index.count;
-    return !excess || (put_comment(writer, excess) &&
-                       (writer->strings.index.count == known || put_string(writer, known)));
+    writer->warning = find_warning(writer);
+    if (!writer->warning)
+        return true;
+    uint32_t written_strings = writer->strings.index.count;
+    if (!put_comment(writer, writer->warning))
+        return false;
+    if (writer->strings.index.count == written_strings)
+        return true;
+    return put_string(writer, written_strings);
 }
 
-/* Each kind of outer numbers the things that the next one lists. */
+static bool put_samples(struct pprof_writer *writer)
+{
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_kept_sample(writer->profile, &cursor, &sample);)
+        if (!merge_sample(writer, &sample))
+            return false;
+    for (uint32_t id = 0; id < writer->samples.count; id++)
+        if (!put_sample(writer, table_row(&writer->samples, id)))
+            return false;
+    return true;
+}
+
+/* The order matters: samples give ids to locations, locations to functions, and all of them to strings. */
 static bool put_all(struct pprof_writer *writer)
 {
-    const struct profile *profile = writer->profile;
-    bool ok = put_header(writer) && put_comments(writer);
-    struct sample sample;
-    for (size_t cursor = 0; ok && !writer->is_compact && profile_next_kept_sample(profile, &cursor, &sample);)
-        ok = merge_sample(writer, &sample) && (writer->out || !excess_of(writer));
-    for (uint32_t id = 0; ok && id < writer->samples.count; id++)
-        ok = put_sample(writer, table_row(&writer->samples, id));
-    ok = ok && pprof_put_extension(writer);
-    for (uint32_t id = 1; ok && id <= writer->location_count; id++)
-        ok = put_location(writer, id);
-    for (uint32_t row = 0; ok && row < writer->functions.count; row++)
-        ok = put_function(writer, row);
-    for (uint32_t id = 0; ok && id < writer->strings.index.count; id++)
-        ok = put_string(writer, id);
-    return ok && (!writer->out || (put_excess(writer) && pprof_put_trailer(writer)));
+    if (!put_header(writer) || !put_comments(writer))
+        return false;
+    if (!writer->is_compact && !put_samples(writer))
+        return false;
+    if (!pprof_put_extension(writer))
+        return false;
+    for (uint32_t id = 1; id <= writer->location_count; id++)
+        if (!put_location(writer, id))
+            return false;
+    for (uint32_t row = 0; row < writer->functions.count; row++)
+        if (!put_function(writer, row))
+            return false;
+    for (uint32_t id = 0; id < writer->strings.index.count; id++)
+        if (!put_string(writer, id))
+            return false;
+    if (!put_warning(writer))
+        return false;
+    return pprof_put_trailer(writer);
 }
 
-/* Only measures if out is NULL. */
-static bool run_writer(const struct profile *profile, gzFile out, bool is_compact, const char **excess)
+static bool run_writer(const struct profile *profile, gzFile out, bool is_compact, const char **warning)
 {
     struct pprof_writer writer = {
         .profile = profile,
@@ -252,7 +270,7 @@ static bool run_writer(const struct profile *profile, gzFile out, bool is_compac
     };
     bool ok =
         writer.location_of_frame && writer.frame_of_location && writer.path ? put_all(&writer) : no_memory();
-    *excess = excess_of(&writer);
+    *warning = writer.warning;
     strings_clear(&writer.strings);
     table_clear(&writer.samples);
     table_clear(&writer.label_sets);
@@ -264,42 +282,13 @@ static bool run_writer(const struct profile *profile, gzFile out, bool is_compac
     return ok;
 }
 
-bool pprof_write(const struct profile *profile, gzFile out)
+bool pprof_write(const struct profile *profile, gzFile out, const char **warning)
 {
-    const char *excess;
-    return run_writer(profile, out, false, &excess);
+    return run_writer(profile, out, false, warning);
 }
 
 bool pprof_write_compact(const struct profile *profile, gzFile out)
 {
-    const char *excess;
-    return run_writer(profile, out, true, &excess);
-}
-
-/* More than the file can take, if that is less than PYROSCOPE_BYTES: an id then has 3 bytes at most. */
-static size_t generous_bytes(const struct profile *profile)
-{
-    enum { HEAD = 1024, TEXT = 16, ID = 3, SAMPLE = 320, FRAME = 64, STACK = 8, MARK = 28, POOL = 80 };
-    const struct call_tree *tree = &profile->tree;
-    size_t bytes = HEAD + (size_t)tree->frames.count * FRAME + (size_t)tree->nodes.count * STACK +
-                   (size_t)profile->timeline.marks.count * MARK + (size_t)profile->pools.count * POOL;
-    const struct string_table *texts[] = {&tree->names, &profile->labels[LABELS_POOL].names,
-                                          &profile->labels[LABELS_DETAILED].names};
-    for (size_t i = 0; i < sizeof texts / sizeof(void *); i++)
-        bytes += texts[i]->text_bytes + (size_t)texts[i]->index.count * TEXT;
-    for (size_t i = 0; i < profile->comment_count; i++)
-        bytes += strlen(profile->comments[i].text) + TEXT;
-    struct sample sample;
-    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);)
-        bytes += SAMPLE + (size_t)node_at(profile, sample.stack)->depth * ID;
-    return bytes;
-}
-
-const char *pprof_beyond_limits(const struct profile *profile)
-{
-    if (profile->totals.samples <= PYROSCOPE_SAMPLES && generous_bytes(profile) < PYROSCOPE_BYTES)
-        return excess_depth_of(profile);
-    const char *excess;
-    run_writer(profile, NULL, false, &excess);
-    return excess ? excess : excess_depth_of(profile);
+    const char *ignored;
+    return run_writer(profile, out, true, &ignored);
 }

@@ -18,7 +18,7 @@ static struct error err;
 static void write_as(const struct profile *profile, enum format format)
 {
     scratch_fill(&written, (const uint8_t *)"", 0);
-    require(profile_write_fd(written.file, profile, format), "what was read can be written");
+    require(profile_write_fd(written.file, profile, format, NULL), "what was read can be written");
 }
 
 static void check_read_back(const struct profile *profile, enum format format)

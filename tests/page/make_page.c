@@ -110,8 +110,9 @@ int main(int argc, char **argv)
     const char *mode = argc > 2 ? argv[2] : "";
     if (strcmp(mode, "busy") == 0)
         profile_drop_idle(profile);
-    bool written = strcmp(mode, "diff") == 0 ? write_diff(profile, argv[1], argv + 3)
-                                             : atomic_file_write_profile(profile, argv[1], FORMAT_HTML, &err);
+    bool written = strcmp(mode, "diff") == 0
+                       ? write_diff(profile, argv[1], argv + 3)
+                       : atomic_file_write_profile(profile, argv[1], FORMAT_HTML, NULL, &err);
     if (!written)
         fprintf(stderr, "%s\n", err.message);
     profile_free(profile);

@@ -250,8 +250,7 @@ START_TEST(a_file_says_when_pyroscope_would_refuse_it)
     for (int i = 0; i < 16000; i++)
         add_ticks(profile, "p", NULL, profile_push(profile, STACK_ROOT, &(struct profile_frame){"f", "", i}),
                   1);
-    ck_assert_ptr_null(pprof_beyond_limits(profile));
-    save(profile, "a.pb.gz");
+    ck_assert_ptr_null(save(profile, "a.pb.gz"));
     shell("! go tool pprof -comments a.pb.gz | grep Pyroscope");
     if (_i == 1) {
         add_ticks(profile, "q", NULL, STACK_ROOT, 1);
@@ -260,12 +259,11 @@ START_TEST(a_file_says_when_pyroscope_would_refuse_it)
         ck_assert(profile_comment(profile, comment, &err));
         free(comment);
     }
-    const char *excess = pprof_beyond_limits(profile);
-    ck_assert_ptr_nonnull(excess);
-    assert_contains(excess, _i ? "16,000 samples" : "2 MiB");
-    save(profile, "a.pb.gz");
+    const char *warning = save(profile, "a.pb.gz");
+    ck_assert_ptr_nonnull(warning);
+    assert_contains(warning, _i ? "16,000 samples" : "2 MiB");
     char *comments = output_of("go tool pprof -comments a.pb.gz | grep Pyroscope");
-    assert_contains(comments, excess);
+    assert_contains(comments, warning);
     free(comments);
     profile_free(profile);
 }
@@ -279,10 +277,9 @@ START_TEST(a_file_says_when_pyroscope_would_cut_its_stacks)
         stack = profile_push(profile, stack, &(struct profile_frame){"f", "", 0});
     add_ticks(profile, "p", NULL, stack, 1);
     stack = profile_push(profile, stack, &(struct profile_frame){"f", "", 0});
-    ck_assert_ptr_null(pprof_beyond_limits(profile));
+    ck_assert_ptr_null(save(profile, "a.pb.gz"));
     add_ticks(profile, "p", NULL, stack, 1);
-    assert_contains(pprof_beyond_limits(profile), "1,000 frames");
-    save(profile, "a.pb.gz");
+    assert_contains(save(profile, "a.pb.gz"), "1,000 frames");
     shell("go tool pprof -comments a.pb.gz | grep -q '1,000 frames'");
     profile_free(profile);
 }

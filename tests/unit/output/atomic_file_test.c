@@ -44,7 +44,7 @@ START_TEST(only_a_regular_file_is_replaced)
     ck_assert(!atomic_file_check(refusals[_i].path, &err));
     assert_contains(err.message, refusals[_i].message);
     struct profile *profile = new_profile(1 << 20);
-    ck_assert(!atomic_file_write_profile(profile, refusals[_i].path, FORMAT_PPROF, &err));
+    ck_assert(!atomic_file_write_profile(profile, refusals[_i].path, FORMAT_PPROF, NULL, &err));
     assert_contains(err.message, refusals[_i].message);
     free(output_of("test -d folder && test -p fifo && test -L link"));
     ck_assert_int_eq(count_files(), 4);
@@ -56,7 +56,7 @@ START_TEST(the_umask_decides_who_may_read)
 {
     umask(027);
     struct profile *profile = new_profile(1 << 20);
-    ck_assert(atomic_file_write_profile(profile, "out", FORMAT_PPROF, &err));
+    ck_assert(atomic_file_write_profile(profile, "out", FORMAT_PPROF, NULL, &err));
     struct stat file;
     ck_assert_int_eq(stat("out", &file), 0);
     ck_assert_uint_eq(file.st_mode & 0777, 0640);
@@ -73,7 +73,7 @@ START_TEST(a_replaced_file_keeps_its_mode_and_owner)
     uid_t owner = geteuid() == 0 ? 4242 : geteuid();
     ck_assert_int_eq(chown("out", owner, (gid_t)-1), 0);
     struct profile *profile = new_profile(1 << 20);
-    ck_assert(atomic_file_write_profile(profile, "out", FORMAT_PPROF, &err));
+    ck_assert(atomic_file_write_profile(profile, "out", FORMAT_PPROF, NULL, &err));
     struct stat file;
     ck_assert_int_eq(stat("out", &file), 0);
     ck_assert_int_gt(file.st_size, 0);
@@ -90,7 +90,7 @@ static bool write_within(rlim_t bytes, const struct profile *profile, enum forma
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, usual.rlim_max});
-    bool written = atomic_file_write_profile(profile, "out", format, &err);
+    bool written = atomic_file_write_profile(profile, "out", format, NULL, &err);
     setrlimit(RLIMIT_FSIZE, &usual);
     return written;
 }
@@ -105,7 +105,7 @@ START_TEST(a_failed_write_leaves_the_earlier_file)
         add_ticks(profile, "p", NULL, push_function(profile, STACK_ROOT, name), 1);
     }
     struct stat whole;
-    ck_assert(atomic_file_write_profile(profile, "out", formats[_i], &err));
+    ck_assert(atomic_file_write_profile(profile, "out", formats[_i], NULL, &err));
     ck_assert_int_eq(stat("out", &whole), 0);
     for (off_t bytes = whole.st_size - 1; bytes > 0; bytes /= 8) {
         ck_assert(!write_within((rlim_t)bytes, profile, formats[_i]));

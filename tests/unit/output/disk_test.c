@@ -47,7 +47,7 @@ START_TEST(a_failed_write_keeps_the_earlier_file)
     bool pours = _i / 2 == POURED;
     enum format format = pours ? FORMAT_PPROF : (enum format)(_i / 2);
     struct profile *profile = random_recording(2);
-    ck_assert(atomic_file_write_profile(profile, "whole", format, &err));
+    ck_assert(atomic_file_write_profile(profile, "whole", format, NULL, &err));
     int source = open("whole", O_RDONLY);
     int open_files = sum_of_open_files();
     for (long n = 0;; n += SWEEP_STRIDE) {
@@ -57,7 +57,7 @@ START_TEST(a_failed_write_keeps_the_earlier_file)
         else
             fail_allocation_after(n);
         bool written = pours ? atomic_file_write("out", copy_from, &source, &err)
-                             : atomic_file_write_profile(profile, "out", format, &err);
+                             : atomic_file_write_profile(profile, "out", format, NULL, &err);
         bool failed = by_disk ? disk_failed() : allocation_failed();
         if (written) {
             ck_assert_msg(!failed || !by_disk, "failure %ld went unnoticed", n);

@@ -32,7 +32,7 @@ START_TEST(a_failed_allocation_leaves_no_file)
     struct error err;
     for (long n = 0;; n++) {
         fail_allocation_after(n);
-        bool written = atomic_file_write_profile(profile, "out", FORMAT_HTML, &err);
+        bool written = atomic_file_write_profile(profile, "out", FORMAT_HTML, NULL, &err);
         ck_assert(written != allocation_failed());
         ck_assert_int_eq(count_files(), written);
         if (written)
@@ -52,7 +52,7 @@ START_TEST(a_full_disk_is_reported)
 {
     struct profile *profile = profile_with_locks();
     int file = open("/dev/full", O_WRONLY | O_CLOEXEC);
-    ck_assert(!profile_write_fd(file, profile, FORMAT_HTML));
+    ck_assert(!profile_write_fd(file, profile, FORMAT_HTML, NULL));
     ck_assert_int_eq(errno, ENOSPC);
     close(file);
     profile_free(profile);

@@ -20,7 +20,7 @@ static void write_out(struct profile *profile)
 {
     struct profile *copy = profile_copy(profile, &err);
     profile_free(profile);
-    ck_assert_msg(atomic_file_write_profile(copy, "out.pb.gz", FORMAT_PPROF, &err), "%s", err.message);
+    ck_assert_msg(atomic_file_write_profile(copy, "out.pb.gz", FORMAT_PPROF, NULL, &err), "%s", err.message);
     profile_free(copy);
 }
 

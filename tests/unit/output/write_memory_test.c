@@ -78,7 +78,8 @@ static size_t bytes_to_write(const struct profile *profile, enum format format, 
     int file = open(is_compact ? "compact" : "/dev/null", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     count_allocated_bytes();
     struct profile *window = window_of(profile);
-    ck_assert(is_compact ? profile_write_compact_fd(file, window) : profile_write_fd(file, window, format));
+    ck_assert(is_compact ? profile_write_compact_fd(file, window)
+                         : profile_write_fd(file, window, format, NULL));
     size_t bytes = peak_allocated_bytes() + (size_t)lseek(file, 0, SEEK_END);
     profile_free(window);
     close(file);

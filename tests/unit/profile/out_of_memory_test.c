@@ -82,7 +82,7 @@ START_TEST(writing_leaves_a_whole_file_or_none)
         fail_allocation_after(n);
         struct profile *copy = profile_copy(profile, &err);
         bool written = copy && profile_comment(copy, "second", &err) &&
-                       atomic_file_write_profile(copy, "out", formats[_i], &err);
+                       atomic_file_write_profile(copy, "out", formats[_i], NULL, &err);
         bool starved = allocation_failed();
         profile_free(copy);
         ck_assert(written != starved);

@@ -83,7 +83,7 @@ char *repeated(const char *part, size_t times, const char *end)
 char *collapsed_text(const struct profile *profile)
 {
     struct error err;
-    ck_assert_msg(atomic_file_write_profile(profile, "out.collapsed", FORMAT_COLLAPSED, &err), "%s",
+    ck_assert_msg(atomic_file_write_profile(profile, "out.collapsed", FORMAT_COLLAPSED, NULL, &err), "%s",
                   err.message);
     return read_text("out.collapsed");
 }

@@ -90,12 +90,14 @@ struct profile *random_recording(uint64_t seed)
     return profile;
 }
 
-void save(const struct profile *profile, const char *path)
+const char *save(const struct profile *profile, const char *path)
 {
     struct error err;
     enum format format;
     ck_assert(format_of_path(path, &format));
-    ck_assert_msg(atomic_file_write_profile(profile, path, format, &err), "%s", err.message);
+    const char *warning;
+    ck_assert_msg(atomic_file_write_profile(profile, path, format, &warning, &err), "%s", err.message);
+    return warning;
 }
 
 void save_bytes(const char *path, const void *bytes, size_t length)

@@ -11,7 +11,8 @@
 /* Has some of all that a profile can hold, and a timeline unless seed is a multiple of 5. */
 struct profile *random_recording(uint64_t seed);
 
-void save(const struct profile *profile, const char *path); /* in the format of path's ending */
+/* Writes the format of path's ending. Returns the writer's warning, or NULL. */
+const char *save(const struct profile *profile, const char *path);
 void save_bytes(const char *path, const void *bytes, size_t length);
 struct profile *load(const char *path);
 
