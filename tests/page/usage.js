@@ -1,6 +1,6 @@
 // What a user does with the page of SHOP. Its rows: all, pools, Thread.run, a fold, HttpServlet.service, the application.
 import assert from 'node:assert/strict';
-import {readFileSync} from 'node:fs';
+import {readFileSync, writeFileSync} from 'node:fs';
 import {SHOP, makePage} from './pages.js';
 
 /** @typedef {import('./tab.js').Tab} Tab */
@@ -129,6 +129,16 @@ export async function threadsAreALevelUnderThePool(tab) {
     assert.match(await tab.hover(2, 0.9), /^w-1 thread 1 s/);
     await tab.click('Threads');
     assert.match(await tab.hover(2, 0.9), /^A.b 4 s/);
+}
+
+/** @param {Tab} tab */
+export async function aLabelWithoutCodeIsInTheTooltip(tab) {
+    const samples = [3, 1].map(n => ({pool: 'w-*', thread: `db-${n}`, state: 'io', stack: ['A.b', `C.d${n}`], ticks: 100 * n}));
+    const path = makePage('labels', samples);
+    writeFileSync(path, readFileSync(path, 'utf8').replace(/"thread_name":/g, '"future":'));
+    await tab.open(path);
+    assert.match(await tab.hover(2, 0.9), /^A.b .* future: db-3 75% future: db-1 25%$/);
+    assert.match(await tab.hover(3, 0.9), /^C.d1 .* io 100% future: db-1 100%$/);
 }
 
 /** @param {Tab} tab */
