@@ -67,7 +67,7 @@ struct thread_change *thread_set_take(struct thread_set *set, int64_t *now_ns)
 }
 
 /* pool is the name's pool, or NULL if it has yet to be computed. Returns NULL if memory is short. */
-static struct thread_change *new_change(const struct thread_set *set, const struct member *member,
+static struct thread_change *new_change(const struct thread_set *set, const struct set_member *member,
                                         const char *name, const char *pool, struct match_state match_state)
 {
     bool matched = member->match_state.matches != 0;
@@ -98,7 +98,7 @@ static bool is_tracked(struct match_state state)
 }
 
 /* Whether the sampler would see a difference. A rename that stays outside all filters makes none. */
-static bool needs_change(const struct member *member, const char *name, struct match_state state)
+static bool needs_change(const struct set_member *member, const char *name, struct match_state state)
 {
     if (state.matches != member->match_state.matches)
         return true;
@@ -108,7 +108,7 @@ static bool needs_change(const struct member *member, const char *name, struct m
 }
 
 /* NULL if the sampler has never been told of the thread. */
-static struct thread_change *take_last_change(struct member *member)
+static struct thread_change *take_last_change(struct set_member *member)
 {
     struct thread_change *change = member->last_change;
     member->last_change = NULL;
@@ -131,7 +131,7 @@ static void update_counts(struct thread_set *set, filter_bits before, filter_bit
 
 /* Gives a member a new name and match state, and queues a change if the sampler needs one. Takes ownership of
  * name, which may be member->name. If memory is short, the thread leaves every filter. Hold members_lock. */
-static void update_member(struct thread_set *set, struct member *member, char *name, const char *pool,
+static void update_member(struct thread_set *set, struct set_member *member, char *name, const char *pool,
                           struct match_state state)
 {
     struct thread_change *change = NULL;
@@ -192,9 +192,9 @@ filter_bits thread_set_match(struct thread_set *set, const char *name)
     return matches;
 }
 
-static struct member *find(const struct thread_set *set, uintptr_t id)
+static struct set_member *find(const struct thread_set *set, uintptr_t id)
 {
-    struct member *member = NULL;
+    struct set_member *member = NULL;
     HASH_FIND(hh, set->members, &id, sizeof id, member);
     return member;
 }
@@ -204,7 +204,7 @@ uintptr_t *thread_set_list_ids(struct thread_set *set)
     pthread_mutex_lock(&set->members_lock);
     uintptr_t *ids = calloc(HASH_COUNT(set->members) + (size_t)1, sizeof *ids);
     size_t count = 0;
-    for (const struct member *member = set->members; ids && member; member = member->hh.next)
+    for (const struct set_member *member = set->members; ids && member; member = member->hh.next)
         ids[count++] = member->id;
     pthread_mutex_unlock(&set->members_lock);
     return ids;
@@ -219,7 +219,7 @@ static void replace_filter(struct thread_set *set, int slot, struct name_filter 
     name_filter_free(set->filters[slot]);
     set->filters[slot] = filter;
     pthread_rwlock_unlock(&set->filters_lock);
-    for (struct member *member = set->members; member; member = member->hh.next) {
+    for (struct set_member *member = set->members; member; member = member->hh.next) {
         struct match_state was = member->match_state;
         update_member(set, member, member->name, NULL,
                       (struct match_state){.matches = was.matches & other_slots,
@@ -235,7 +235,7 @@ static void replace_filter(struct thread_set *set, int slot, struct name_filter 
 static char *copy_name(struct thread_set *set, uintptr_t id)
 {
     pthread_mutex_lock(&set->members_lock);
-    const struct member *member = find(set, id);
+    const struct set_member *member = find(set, id);
     bool is_named = member && member->name;
     char *name = is_named ? strdup(member->name) : NULL;
     pthread_mutex_unlock(&set->members_lock);
@@ -255,7 +255,7 @@ static void apply_filter(struct thread_set *set, int slot, uintptr_t id)
 
     pthread_mutex_lock(&set->members_lock);
     set->counts[slot].undecided += counts[slot].undecided;
-    struct member *member = matches ? find(set, id) : NULL;
+    struct set_member *member = matches ? find(set, id) : NULL;
     if (member && member->name && strcmp(member->name, name) == 0) {
         struct match_state match_state = member->match_state;
         match_state.matches |= matches;
@@ -310,9 +310,9 @@ void thread_set_remove_filter(struct thread_set *set, int slot)
     replace_filter(set, slot, NULL);
 }
 
-static struct member *find_or_add(struct thread_set *set, uintptr_t id)
+static struct set_member *find_or_add(struct thread_set *set, uintptr_t id)
 {
-    struct member *member = find(set, id);
+    struct set_member *member = find(set, id);
     if (member)
         return member;
     member = calloc(1, sizeof *member);
@@ -328,7 +328,7 @@ static struct member *find_or_add(struct thread_set *set, uintptr_t id)
     return NULL;
 }
 
-static void rename_member(struct thread_set *set, struct member *member, const char *name)
+static void rename_member(struct thread_set *set, struct set_member *member, const char *name)
 {
     char *copy = strdup(name);
     if (!copy)
@@ -344,7 +344,7 @@ static void rename_member(struct thread_set *set, struct member *member, const c
 void thread_set_name(struct thread_set *set, uintptr_t id, pid_t tid, const char *name)
 {
     pthread_mutex_lock(&set->members_lock);
-    struct member *member = find_or_add(set, id);
+    struct set_member *member = find_or_add(set, id);
     if (!member) {
         oom_note();
     } else if (!member->name || strcmp(member->name, name) != 0) {
@@ -357,7 +357,7 @@ void thread_set_name(struct thread_set *set, uintptr_t id, pid_t tid, const char
 void thread_set_end(struct thread_set *set, uintptr_t id)
 {
     pthread_mutex_lock(&set->members_lock);
-    struct member *member = find(set, id);
+    struct set_member *member = find(set, id);
     if (member) {
         update_member(set, member, NULL, NULL, (struct match_state){0});
         pthread_mutex_lock(&set->queue_lock);
@@ -371,7 +371,7 @@ void thread_set_end(struct thread_set *set, uintptr_t id)
 char *thread_set_name_of(struct thread_set *set, uintptr_t id, filter_bits *matches)
 {
     pthread_mutex_lock(&set->queue_lock);
-    const struct member *member = find(set, id);
+    const struct set_member *member = find(set, id);
     char *name = member && member->name ? oom_check(strdup(member->name)) : NULL;
     *matches = name ? member->match_state.matches : 0;
     pthread_mutex_unlock(&set->queue_lock);

@@ -8,7 +8,7 @@
 #include "filter/pool_namer.h"
 #include "filter/thread_set.h"
 
-struct member {
+struct set_member {
     uintptr_t id;
     pid_t tid;
     struct match_state match_state;
@@ -24,7 +24,7 @@ struct thread_set {
 
     /* Held while the regexes run on a new name, so the sampler must never take it. */
     pthread_mutex_t members_lock;
-    struct member *members;                   /* every thread, matching or not */
+    struct set_member *members;               /* every thread, matching or not */
     struct thread_counts counts[MAX_FILTERS]; /* of the members only; total is unused */
     struct virtual_thread_counts virtual_counts;
 

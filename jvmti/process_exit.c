@@ -69,7 +69,7 @@ static void abort_of_jvm(void)
 }
 
 /* The parts of a loaded library that lead to its imports (elf(5)). */
-struct image {
+struct loaded_library {
     uintptr_t base;
     const ElfW(Dyn) * dynamic;
     uintptr_t read_only_start; /* what the loader protected after relocation */
@@ -85,9 +85,9 @@ static uintptr_t page_of(uintptr_t address)
 static int find_libjvm(struct dl_phdr_info *library, size_t size, void *result)
 {
     (void)size;
-    struct image *image = result;
+    struct loaded_library *image = result;
     bool found = false;
-    *image = (struct image){.base = library->dlpi_addr};
+    *image = (struct loaded_library){.base = library->dlpi_addr};
     for (int i = 0; i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
         uintptr_t start = image->base + segment->p_vaddr;
@@ -105,7 +105,7 @@ static int find_libjvm(struct dl_phdr_info *library, size_t size, void *result)
 
 /* The value of an entry of the dynamic section, or 0 if there is none. glibc has already added the library's
  * base to the entries that are addresses. */
-static uintptr_t dynamic_entry(const struct image *image, int tag)
+static uintptr_t dynamic_entry(const struct loaded_library *image, int tag)
 {
     for (const ElfW(Dyn) *entry = image->dynamic; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
@@ -113,7 +113,7 @@ static uintptr_t dynamic_entry(const struct image *image, int tag)
     return 0;
 }
 
-static bool write_slot(const struct image *image, uintptr_t slot, uintptr_t function)
+static bool write_slot(const struct loaded_library *image, uintptr_t slot, uintptr_t function)
 {
     bool is_read_only = slot >= image->read_only_start && slot < image->read_only_end;
     if (is_read_only && mprotect((void *)page_of(slot), 1, PROT_READ | PROT_WRITE) != 0)
@@ -124,8 +124,8 @@ static bool write_slot(const struct image *image, uintptr_t slot, uintptr_t func
     return true;
 }
 
-static bool redirect_in_table(const struct image *image, int table_tag, int size_tag, const char *name,
-                              uintptr_t function)
+static bool redirect_in_table(const struct loaded_library *image, int table_tag, int size_tag,
+                              const char *name, uintptr_t function)
 {
     const ElfW(Sym) *symbols = (const ElfW(Sym) *)dynamic_entry(image, DT_SYMTAB);
     const char *names = (const char *)dynamic_entry(image, DT_STRTAB);
@@ -141,7 +141,7 @@ static bool redirect_in_table(const struct image *image, int table_tag, int size
 }
 
 /* An import is in one table or the other, depending on whether libjvm was built with -fno-plt. */
-static bool redirect(const struct image *image, const char *name, uintptr_t function)
+static bool redirect(const struct loaded_library *image, const char *name, uintptr_t function)
 {
     bool in_plt = redirect_in_table(image, DT_JMPREL, DT_PLTRELSZ, name, function);
     bool elsewhere = redirect_in_table(image, DT_RELA, DT_RELASZ, name, function);
@@ -150,7 +150,7 @@ static bool redirect(const struct image *image, const char *name, uintptr_t func
 
 static bool redirect_exits_of_jvm(void)
 {
-    struct image libjvm;
+    struct loaded_library libjvm;
     if (!dl_iterate_phdr(find_libjvm, &libjvm))
         return false;
     if (!redirect(&libjvm, "exit", (uintptr_t)exit_of_jvm))

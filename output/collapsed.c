@@ -42,7 +42,7 @@ struct writer {
     uint8_t *flags;       /* for each stack */
     struct visit *visits; /* the last is next */
     size_t visit_count;
-    struct room_array visit_array;
+    struct growable_array visit_array;
     struct word *path; /* one line's frames, leaf first */
 };
 
@@ -167,7 +167,7 @@ static bool add_visit(struct writer *writer, uint32_t stack, bool is_last)
 {
     if (writer->visit_count == writer->visit_array.capacity) {
         struct visit *visits =
-            room_enlarge(NO_BUDGET, writer->visits, &writer->visit_array, writer->visit_count + 1);
+            mem_budget_grow(NO_BUDGET, writer->visits, &writer->visit_array, writer->visit_count + 1);
         if (!visits)
             return false;
         writer->visits = visits;

@@ -20,7 +20,7 @@ enum {
     RECENT_COUNT = 64,
 };
 
-/* Stands at the start of its mapping. */
+/* The header at the start of a mapping. */
 struct region {
     size_t bytes;
     size_t touched_bytes; /* nothing beyond them has been handed out yet */
@@ -35,21 +35,21 @@ struct region {
 _Static_assert(sizeof(struct region) <= HEADER_BYTES, "blocks follow the header");
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below, and the regions' headers */
-static struct region *open_slabs[CLASS_COUNT];           /* those with room for a block */
-static struct region **regions;                          /* sorted by address */
-static struct region *recent[RECENT_COUNT];              /* a cache of region_of */
+static struct region *open_slabs[CLASS_COUNT]; /* for each size class, the slabs that have a free block */
+static struct region **regions;                /* sorted by address */
+static struct region *recent[RECENT_COUNT];    /* a cache of region_of */
 static size_t region_count;
-static size_t moving_count; /* of regions that are out of the array during mremap, and keep a place in it */
+static size_t moving_count; /* regions that are out of the array during mremap, and keep an entry reserved */
 static size_t array_bytes;
 static size_t resident_bytes;
 static volatile size_t allocated_bytes; /* of all live blocks, for a debugger or a leak check to read */
 
-static void take_lock(void)
+static void acquire_lock(void)
 {
     pthread_mutex_lock(&lock);
 }
 
-static void give_lock(void)
+static void release_lock(void)
 {
     pthread_mutex_unlock(&lock);
 }
@@ -57,7 +57,7 @@ static void give_lock(void)
 /* A child of fork must not inherit the lock from a thread that it does not have. */
 __attribute__((constructor)) static void guard_forks(void)
 {
-    pthread_atfork(take_lock, give_lock, give_lock);
+    pthread_atfork(acquire_lock, release_lock, release_lock);
 }
 
 static size_t class_of(size_t bytes)
@@ -112,7 +112,7 @@ static struct region *region_of(const void *block)
     return *cached;
 }
 
-static bool reserve_place_in_array(void)
+static bool reserve_array_entry(void)
 {
     if ((region_count + moving_count + 1) * sizeof(struct region *) <= array_bytes)
         return true;
@@ -127,9 +127,9 @@ static bool reserve_place_in_array(void)
 
 static void add_region(struct region *region)
 {
-    size_t place = count_regions_up_to(region);
-    memmove(regions + place + 1, regions + place, (region_count - place) * sizeof(struct region *));
-    regions[place] = region;
+    size_t index = count_regions_up_to(region);
+    memmove(regions + index + 1, regions + index, (region_count - index) * sizeof(struct region *));
+    regions[index] = region;
     region_count++;
     resident_bytes += whole_pages(region->touched_bytes);
     allocated_bytes += region->live_blocks * region->block_bytes;
@@ -219,9 +219,9 @@ static void *allocate_in_new_region(struct region header)
     if (header.is_slab) /* a huge page would make the untouched parts of many slabs resident */
         madvise(region, header.bytes, MADV_NOHUGEPAGE);
     *region = header;
-    take_lock();
-    if (!reserve_place_in_array()) {
-        give_lock();
+    acquire_lock();
+    if (!reserve_array_entry()) {
+        release_lock();
         unmap(region);
         return out_of_memory();
     }
@@ -230,7 +230,7 @@ static void *allocate_in_new_region(struct region header)
         open_slab(region);
         take_block(region);
     }
-    give_lock();
+    release_lock();
     return (char *)region + HEADER_BYTES;
 }
 
@@ -249,9 +249,9 @@ void *allocator_malloc(size_t bytes)
         return allocate_in_new_region(large_header(bytes));
 
     size_t size_class = class_of(bytes);
-    take_lock();
+    acquire_lock();
     void *block = open_slabs[size_class] ? take_block(open_slabs[size_class]) : NULL;
-    give_lock();
+    release_lock();
     if (block)
         return block;
     size_t block_bytes = bytes_of_class(size_class);
@@ -284,25 +284,25 @@ static struct region grown_header(size_t block_bytes)
 static void *remap(struct region *region, size_t block_bytes)
 {
     struct region header = grown_header(block_bytes);
-    take_lock();
+    acquire_lock();
     remove_region(region);
     moving_count++;
-    give_lock();
+    release_lock();
     struct region *moved = pages_remap(region, region->bytes, header.bytes);
     if (moved)
         *moved = header;
-    take_lock();
+    acquire_lock();
     moving_count--;
     add_region(moved ? moved : region);
-    give_lock();
+    release_lock();
     return moved ? (char *)moved + HEADER_BYTES : out_of_memory();
 }
 
 static struct region *find_region(const void *block)
 {
-    take_lock();
+    acquire_lock();
     struct region *region = region_of(block);
-    give_lock();
+    release_lock();
     return region;
 }
 
@@ -326,12 +326,12 @@ void *allocator_realloc(void *block, size_t bytes)
 
 bool allocator_free(void *block)
 {
-    take_lock();
+    acquire_lock();
     struct region *region = region_of(block);
     bool is_unused = region && (!region->is_slab || return_block(region, block));
     if (is_unused)
         remove_region(region);
-    give_lock();
+    release_lock();
     if (is_unused)
         unmap(region);
     return region != NULL;
@@ -345,7 +345,7 @@ bool allocator_owns(const void *block)
 void allocator_trim(void)
 {
     for (size_t size_class = 0; size_class < CLASS_COUNT; size_class++) {
-        take_lock();
+        acquire_lock();
         struct region *slab = open_slabs[size_class];
         while (slab && slab->live_blocks > 0)
             slab = slab->next;
@@ -353,7 +353,7 @@ void allocator_trim(void)
             close_slab(slab);
             remove_region(slab);
         }
-        give_lock();
+        release_lock();
         if (slab)
             unmap(slab);
     }
@@ -361,20 +361,20 @@ void allocator_trim(void)
 
 size_t allocator_resident_bytes(void)
 {
-    take_lock();
+    acquire_lock();
     size_t bytes = resident_bytes + array_bytes;
-    give_lock();
+    release_lock();
     return bytes;
 }
 
 size_t allocator_untouched_bytes(void)
 {
     size_t untouched_bytes = 0;
-    for (size_t place = 0;; place++) {
-        take_lock();
-        struct region *region = place < region_count ? regions[place] : NULL;
+    for (size_t index = 0;; index++) {
+        acquire_lock();
+        struct region *region = index < region_count ? regions[index] : NULL;
         size_t bytes = region && !region->is_slab && !region->has_grown ? region->bytes : 0;
-        give_lock();
+        release_lock();
         if (!region)
             return untouched_bytes;
         untouched_bytes += pages_untouched_bytes(region, bytes);

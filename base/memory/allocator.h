@@ -2,7 +2,7 @@
  * malloc keeps freed memory in the application's arenas and cannot say how much of them is ours.
  *
  * Any thread may call it, but no signal handler. Its lock is held only to update lists, so an application's
- * thread never waits while another one copies a block or unmaps it. */
+ * thread never waits while another thread copies a block or unmaps it. */
 #pragma once
 
 #include <stdbool.h>

@@ -14,44 +14,45 @@ enum {
     MAX_COPIED_BYTES = 32 << 10, /* see allocator_realloc */
 };
 
-/* By how many items the array could grow at most. */
-static size_t items_that_fit(struct mem_budget room, const struct room_array *array)
+/* The most items that could be added to the array. */
+static size_t items_that_fit(struct mem_budget budget, const struct growable_array *array)
 {
     size_t most = MAX_CAPACITY - array->capacity;
-    if (!room.used_bytes)
+    if (!budget.used_bytes)
         return most;
     size_t bytes = array->capacity * array->item_bytes;
-    size_t taken_bytes = *room.used_bytes + (bytes <= MAX_COPIED_BYTES ? bytes : 0);
-    size_t free_bytes = room.ceiling_bytes - min_u64(taken_bytes, room.ceiling_bytes);
+    size_t taken_bytes = *budget.used_bytes + (bytes <= MAX_COPIED_BYTES ? bytes : 0);
+    size_t free_bytes = budget.ceiling_bytes - min_u64(taken_bytes, budget.ceiling_bytes);
     return min_u64(most, free_bytes / (array->item_bytes + array->reserve_bytes));
 }
 
-/* Grows by the wanted number of items, or near the ceiling by fewer, to leave room for the other arrays. */
-static void *grow_by(struct mem_budget room, void *block, struct room_array *array, size_t least,
+/* Grows the array by `wanted` items. Near the ceiling it grows by fewer, but at least by `least`, to leave
+ * some of the budget to the other arrays. */
+static void *grow_by(struct mem_budget budget, void *block, struct growable_array *array, size_t least,
                      size_t wanted)
 {
-    size_t fit = items_that_fit(room, array);
+    size_t fit = items_that_fit(budget, array);
     if (fit < least)
         return NULL;
     size_t more = max_u64(least, min_u64(wanted, fit / 4));
     void *enlarged = realloc(block, (array->capacity + more) * array->item_bytes);
     if (!enlarged) {
-        if (room.used_bytes)
+        if (budget.used_bytes)
             oom_note();
         return NULL;
     }
-    if (room.used_bytes)
-        *room.used_bytes += more * (array->item_bytes + array->reserve_bytes);
+    if (budget.used_bytes)
+        *budget.used_bytes += more * (array->item_bytes + array->reserve_bytes);
     array->capacity += more;
     return enlarged;
 }
 
-void *room_enlarge(struct mem_budget room, void *block, struct room_array *array, size_t needed)
+void *mem_budget_grow(struct mem_budget budget, void *block, struct growable_array *array, size_t needed)
 {
     size_t wanted = array->capacity / 16;
     if (array->capacity * array->item_bytes <= MAX_COPIED_BYTES)
         wanted = max_u64(array->capacity / 2, FIRST_CAPACITY);
-    return grow_by(room, block, array, needed - array->capacity, wanted);
+    return grow_by(budget, block, array, needed - array->capacity, wanted);
 }
 
 static bool same_key(const struct intern_table *table, const uint32_t *a, const uint32_t *b)
@@ -85,7 +86,7 @@ static bool needs_slot(const struct intern_table *table, const void *row, uint32
     return !table->is_tree || *(const uint32_t *)row + 1 != id;
 }
 
-static void give_slot(struct intern_table *table, uint32_t id)
+static void insert_slot(struct intern_table *table, uint32_t id)
 {
     if (!needs_slot(table, table_row(table, id), id))
         return;
@@ -100,10 +101,11 @@ static void free_all_slots(struct intern_table *table)
     table->used_slots = 0;
 }
 
-static bool grow_rows(struct intern_table *table, struct mem_budget room)
+static bool grow_rows(struct intern_table *table, struct mem_budget budget)
 {
-    struct room_array array = {table->capacity, table->row_bytes, table->reserve_bytes};
-    void *rows = room_enlarge(room, table->rows, &array, (size_t)table->count + 1);
+    struct growable_array array = {
+        .capacity = table->capacity, .item_bytes = table->row_bytes, .reserve_bytes = table->reserve_bytes};
+    void *rows = mem_budget_grow(budget, table->rows, &array, (size_t)table->count + 1);
     if (!rows)
         return false;
     table->rows = rows;
@@ -112,10 +114,10 @@ static bool grow_rows(struct intern_table *table, struct mem_budget room)
 }
 
 /* Every row is hashed again, so the slots grow in larger steps than the rows. */
-static bool grow_slots(struct intern_table *table, struct mem_budget room)
+static bool grow_slots(struct intern_table *table, struct mem_budget budget)
 {
-    struct room_array array = {table->slot_count, sizeof *table->slots, 0};
-    uint32_t *slots = grow_by(room, table->slots, &array, array.capacity / 8 + SLOTS_PER_ROW,
+    struct growable_array array = {.capacity = table->slot_count, .item_bytes = sizeof *table->slots};
+    uint32_t *slots = grow_by(budget, table->slots, &array, array.capacity / 8 + SLOTS_PER_ROW,
                               max_u64(array.capacity, (size_t)SLOTS_PER_ROW * FIRST_CAPACITY));
     if (!slots)
         return false;
@@ -123,7 +125,7 @@ static bool grow_slots(struct intern_table *table, struct mem_budget room)
     table->slot_count = (uint32_t)array.capacity;
     free_all_slots(table);
     for (uint32_t id = 0; id < table->count; id++)
-        give_slot(table, id);
+        insert_slot(table, id);
     return true;
 }
 
@@ -187,18 +189,19 @@ uint32_t table_guess(const struct intern_table *table, const void *row)
     return table->slots ? table->slots[first_slot(table, row)] - 1 : NO_ID;
 }
 
-uint32_t table_intern(struct intern_table *table, const void *row, struct mem_budget room)
+uint32_t table_intern(struct intern_table *table, const void *row, struct mem_budget budget)
 {
     uint32_t id = table_find(table, row);
     if (id != NO_ID)
         return id;
     bool lacks_slot = ((size_t)table->used_slots + 1) * SLOTS_PER_ROW > table->slot_count;
-    if (lacks_slot && (!table->slots || needs_slot(table, row, table->count)) && !grow_slots(table, room))
+    bool needs_more_slots = lacks_slot && (!table->slots || needs_slot(table, row, table->count));
+    if (needs_more_slots && !grow_slots(table, budget))
         return NO_ID;
-    if (table->count == table->capacity && !grow_rows(table, room))
+    if (table->count == table->capacity && !grow_rows(table, budget))
         return NO_ID;
     id = table->count++;
     memcpy(table_row(table, id), row, table->row_bytes);
-    give_slot(table, id);
+    insert_slot(table, id);
     return id;
 }

@@ -1,5 +1,6 @@
-/* Rows of one size in a flat array, found by key through open addressing. A row's id is its place in the
- * array; rows are never removed. A row begins with its key, which is made of uint32_t. */
+/* An interning hash table: each distinct key gets a small id. The rows have a fixed size and lie in a flat
+ * array, and a row's id is its index. Rows are found by open addressing and are never removed. A row begins
+ * with its key, which is made of uint32_t. Not thread-safe. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,10 +9,8 @@
 
 #define NO_ID UINT32_MAX
 
-/* Memory that several arrays share. An array grows only if *used_bytes stays within ceiling_bytes, also while
- * a small block is being copied. A large block is remapped, and so never exists twice. If an
- * allocation fails within a budget, oom_note is called, since the caller cannot tell that from a full budget.
- */
+/* A memory limit that several arrays share. An array grows only if *used_bytes stays within ceiling_bytes,
+ * even while realloc copies a small block. A large block is remapped, and so never exists twice. */
 struct mem_budget {
     size_t *used_bytes; /* NULL: nothing is counted, and there is no ceiling */
     size_t ceiling_bytes;
@@ -19,16 +18,16 @@ struct mem_budget {
 
 #define NO_BUDGET ((struct mem_budget){0})
 
-/* An array that grows within a room. */
-struct room_array {
+/* The size of an array that grows within a mem_budget. */
+struct growable_array {
     size_t capacity;
     size_t item_bytes;
     size_t reserve_bytes; /* counted for each item on top of item_bytes, but not allocated */
 };
 
-/* Enlarges the array's block to hold needed items or more, counts that, and updates array->capacity. NULL,
- * with the block unchanged, if there is no room or no memory. */
-void *room_enlarge(struct mem_budget room, void *block, struct room_array *array, size_t needed);
+/* Reallocates the array's block to hold at least `needed` items, charges the budget, and updates
+ * array->capacity. NULL, with the block unchanged, if the budget is spent or memory is short. */
+void *mem_budget_grow(struct mem_budget budget, void *block, struct growable_array *array, size_t needed);
 
 struct intern_table {
     void *rows;
@@ -38,16 +37,17 @@ struct intern_table {
     uint32_t slot_count;
     uint32_t used_slots;
     uint32_t row_bytes;
-    uint32_t reserve_bytes; /* as in struct room_array */
+    uint32_t reserve_bytes; /* as in struct growable_array */
     uint32_t key_words;
-    /* Each key begins with the id of an earlier row. Most then come straight after that one, where they are
-     * found with no slot, and so with no miss in the cache. */
+    /* For a call tree, where each key begins with the id of its parent row. Most rows then directly follow
+     * their parent, and are found there without a slot and without a cache miss. */
     bool is_tree;
 };
 
 #define EMPTY_TABLE(row_type, words) \
     ((struct intern_table){.row_bytes = sizeof(row_type), .key_words = (words)})
 
+/* Frees the memory and leaves the table empty. */
 void table_clear(struct intern_table *table);
 
 size_t table_allocated_bytes(const struct intern_table *table);
@@ -61,11 +61,12 @@ uint32_t table_find(const struct intern_table *table, const void *row);
 /* The first row that table_find would try, or NO_ID. Reads no row. */
 uint32_t table_guess(const struct intern_table *table, const void *row);
 
-/* As table_find, but adds a copy of row if its key is new. NO_ID if there is no room or no memory. */
-uint32_t table_intern(struct intern_table *table, const void *row, struct mem_budget room);
+/* As table_find, but adds a copy of row if its key is new. NO_ID if the budget is spent or memory is short.
+ */
+uint32_t table_intern(struct intern_table *table, const void *row, struct mem_budget budget);
 
-/* Empties it but for its memory, and leaves the rows in place. They may be changed and interned again in the
- * order of their ids, each from a copy, which needs no room. */
+/* Empties the table but keeps its memory and the rows' bytes. The caller can then copy each row, change its
+ * key and intern it again, in the order of the ids. That needs no new memory. */
 void table_forget(struct intern_table *table);
 
 /* Valid until a row is added. */

@@ -10,10 +10,10 @@ static inline size_t whole_pages(size_t bytes)
     return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
 }
 
-/* Zeroed. NULL on failure. */
+/* Returns zeroed pages. NULL on failure. */
 void *pages_map(size_t bytes);
 
-/* May move them, but copies nothing. NULL, with the pages unchanged, on failure. */
+/* May move the pages, but copies nothing. NULL, with the pages unchanged, on failure. */
 void *pages_remap(void *start, size_t bytes, size_t new_bytes);
 
 /* Keeps errno. */

@@ -6,7 +6,7 @@
 
 struct string_row {
     uint32_t hash;
-    uint32_t namesakes; /* earlier strings with this hash; makes the key unique */
+    uint32_t collision_index; /* the number of earlier strings with this hash; makes the key unique */
     uint32_t offset;
     uint32_t length;
 };
@@ -50,12 +50,13 @@ size_t strings_length(const struct string_table *strings, uint32_t id)
     return row->length;
 }
 
-static bool reserve_text(struct string_table *strings, size_t needed_bytes, struct mem_budget room)
+static bool reserve_text(struct string_table *strings, size_t needed_bytes, struct mem_budget budget)
 {
     if (needed_bytes <= strings->text_capacity)
         return true;
-    struct room_array array = {strings->text_capacity, 1, strings->text_reserve_bytes};
-    char *text = room_enlarge(room, strings->text, &array, needed_bytes);
+    struct growable_array array = {
+        .capacity = strings->text_capacity, .item_bytes = 1, .reserve_bytes = strings->text_reserve_bytes};
+    char *text = mem_budget_grow(budget, strings->text, &array, needed_bytes);
     if (!text)
         return false;
     strings->text = text;
@@ -63,12 +64,12 @@ static bool reserve_text(struct string_table *strings, size_t needed_bytes, stru
     return true;
 }
 
-/* If text is not there, *row is left with the key for it. */
+/* The id of text. If there is none, returns NO_ID and leaves in *row the key under which to add it. */
 static uint32_t find(const struct string_table *strings, const char *text, size_t length,
                      struct string_row *row)
 {
     *row = (struct string_row){.hash = (uint32_t)XXH3_64bits(text, length)};
-    for (uint32_t id; (id = table_find(&strings->index, row)) != NO_ID; row->namesakes++)
+    for (uint32_t id; (id = table_find(&strings->index, row)) != NO_ID; row->collision_index++)
         if (strings_length(strings, id) == length && memcmp(strings_text(strings, id), text, length) == 0)
             return id;
     return NO_ID;
@@ -95,18 +96,18 @@ void strings_prefetch(const struct string_table *strings, char *const *texts, si
         }
 }
 
-uint32_t strings_intern(struct string_table *strings, const char *text, struct mem_budget room)
+uint32_t strings_intern(struct string_table *strings, const char *text, struct mem_budget budget)
 {
     size_t length = strlen(text);
     struct string_row row;
     uint32_t id = find(strings, text, length, &row);
     if (id != NO_ID)
         return id;
-    if (!reserve_text(strings, strings->text_bytes + length + 1, room))
+    if (!reserve_text(strings, strings->text_bytes + length + 1, budget))
         return NO_ID;
     row.offset = (uint32_t)strings->text_bytes;
     row.length = (uint32_t)length;
-    id = table_intern(&strings->index, &row, room);
+    id = table_intern(&strings->index, &row, budget);
     if (id != NO_ID) {
         memcpy(strings->text + row.offset, text, length + 1);
         strings->text_bytes += length + 1;

@@ -1,7 +1,8 @@
 /* Finds virtual threads. Part of jvmti/jvm.h.
  *
- * No listener hears of virtual threads, and there may be millions. So at each tick we pick some at random
- * from the sets in which the JDK tracks them. jvm_walk_remote then reads their frames from the heap. */
+ * Virtual threads are not reported to the listener, and there may be millions. So at each tick we pick some
+ * at random from the sets in which the JDK tracks them. jvm_walk_remote then reads their frames from the
+ * heap. */
 #pragma once
 
 #include <stdbool.h>
