@@ -1,37 +1,38 @@
-/* Where a stack is, in few words: the deepest frame of the application, and the library call that it made. A
- * stack without such a frame gets the deepest one of the next best origin. */
+/* Reduces a stack to its call site: the deepest frame of the application, and the library call that this
+ * frame made. If no frame is the application's, we take the deepest frame of the next best enum frame_origin.
+ */
 #pragma once
 
-#include "output/text/text_line.h"
 #include "profile/model.h"
 
-/* Fit to be part of a table's key. Names are ids in the profile's call_tree.names. */
+enum call_site_flag {
+    CALL_SITE_NATIVE = 1,        /* function is native code */
+    CALL_SITE_NATIVE_CALLEE = 2, /* callee is native code */
+    CALL_SITE_TRUNCATED = 4,     /* the application's frames may have been cut off */
+};
+
+/* Made only of uint32_t, so it can be part of a table's key. Names are ids in call_tree.names. */
 struct call_site {
     uint32_t function; /* NO_ID for the empty stack */
     uint32_t line;
-    uint32_t call;  /* or NO_ID */
-    uint32_t words; /* for what the call led to; see plain_words_of */
-    uint32_t flags;
+    uint32_t callee;       /* the function that was called there, or NO_ID */
+    uint32_t io_operation; /* what the call led to, from io_operation_of; or 0 */
+    uint32_t flags;        /* enum call_site_flag */
 };
 
-#define NO_CALL_SITE ((struct call_site){.function = NO_ID, .call = NO_ID})
+#define NO_CALL_SITE ((struct call_site){.function = NO_ID, .callee = NO_ID})
 
+/* The call sites of all stacks of one profile. */
 struct call_sites;
 
-/* Judges every stack once. profile must outlive it, and not change. NULL if memory is short. */
-struct call_sites *places_new(const struct profile *profile);
-void places_free(struct call_sites *places); /* accepts NULL */
+/* The profile must outlive the result, and must not change. NULL if memory is short. */
+struct call_sites *call_sites_new(const struct profile *profile);
+void call_sites_free(struct call_sites *sites); /* accepts NULL */
 
-struct call_site place_of(const struct call_sites *places, uint32_t stack);
-bool is_under_worker_loop(const struct call_sites *places, uint32_t stack);
+struct call_site call_site_of(const struct call_sites *sites, uint32_t stack);
 
-/* Without the line and the call. */
-struct call_site place_method(struct call_site place);
+/* Whether any frame of the stack is a worker loop. */
+bool is_under_worker_loop(const struct call_sites *sites, uint32_t stack);
 
-/* Adds "Orders.load:45 > HikariPool.getConnection", or "Stock.reserve:55 on Inventory" if lock_type is not
- * NULL. A last_line beyond the place's own makes a range, as in "Stock.reserve:55-56". */
-void place_spell(const struct profile *profile, const struct call_site *place, uint32_t last_line,
-                 const char *lock_type, struct text_line *line);
-
-/* Adds only what follows the method and its line: " > HikariPool.getConnection", or nothing. */
-void place_spell_call(const struct profile *profile, const struct call_site *place, struct text_line *line);
+/* The site's method alone, without the line, the callee and the I/O operation. */
+struct call_site call_site_method(struct call_site site);

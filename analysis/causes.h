@@ -1,60 +1,64 @@
-/* What busy time was spent on. Texts point into the profile. */
+/* Groups a profile's busy time into causes, and finds who held the lock of each. Strings in the results point
+ * into the profile. */
 #pragma once
 
 #include "analysis/call_site.h"
 
-/* Who held a cause's lock, and where. */
-struct owner {
-    const char *pool;
-    const char *thread; /* NULL unless it is known, and was always the same */
-    bool outside;       /* the filter */
+/* The threads that held a cause's lock in one state and at one call site. */
+struct cause_owner {
+    const char *pool;   /* the pool that held the lock for most of ticks, if any did */
+    const char *thread; /* NULL unless the thread is known and was always the same */
+    bool outside;       /* the owner does not match the filter */
     enum thread_state state;
-    struct call_site place; /* only the method, if it ran in several places there */
+    struct call_site site; /* only the method, if the owner was seen at several sites in it */
     uint64_t ticks;
-    uint64_t lead_ticks; /* of pool over the others that held it there; all of ticks if there were none */
+    uint64_t lead_ticks; /* pool's lead over the other pools; equal to ticks if there were no others */
 };
 
 enum { OWNERS_KEPT = 3 };
 
-/* The busy time of one pool in one state, at one place and for one type of lock. */
+/* The busy time of one pool in one state, at one call site and for one class of lock. */
 struct cause {
-    const char *pool; /* a home */
+    const char *pool; /* the home pool */
     const char *lock; /* or NULL */
     enum thread_state state;
     uint64_t ticks;
-    struct call_site place;   /* only the method, for time that scatters over its lines; */
-    struct call_site hottest; /* this is the place within it that has the most, */
+    struct call_site site;    /* may be a whole method; see cause_site */
+    struct call_site hottest; /* the exact site within it that has the most ticks */
     uint64_t hottest_ticks;
-    uint32_t first_line, last_line;   /* of all places within it; 0 if none is known */
-    struct owner owners[OWNERS_KEPT]; /* those with the most ticks, in that order; the unused have none */
+    uint32_t first_line, last_line;         /* of all exact sites; 0 if no line is known */
+    struct cause_owner owners[OWNERS_KEPT]; /* the largest first; unused entries have no ticks */
     uint64_t ticks_without_debug_data;
-    uint64_t owned_ticks; /* with any owner, kept or not */
 };
 
 struct causes {
     struct cause *rows; /* the largest first */
     size_t count;
-    /* These also cover the causes that were too small to be kept. */
+    /* These three also cover the causes that max_causes left out. */
     size_t all_count;
     uint64_t all_ticks;
-    bool of_several_pools;
+    bool has_several_pools;
+};
+
+struct cause_query {
+    size_t
+        max_causes; /* keep only the largest, which saves much memory if there are thousands; 0 keeps all */
+    bool with_idle; /* count idle time too */
+    bool ignores_states; /* see drop_state_and_lock */
+    /* Returns how many of a sample's ticks count. index is the sample's position in the order of
+     * profile_next_sample. If ticks_of is NULL, all ticks count. */
+    uint64_t (*ticks_of)(const void *context, const struct sample *sample, size_t index);
+    const void *context;
 };
 
 /* False if memory is short. Either way, *causes must be cleared. */
-bool causes_find(struct causes *causes, const struct profile *profile, const struct call_sites *places);
-
-/* Keeps only so many, and so takes far less memory if there are thousands. */
-bool causes_find_largest(struct causes *causes, const struct profile *profile,
-                         const struct call_sites *places, size_t most);
-
+bool causes_find(struct causes *causes, const struct profile *profile, const struct call_sites *sites,
+                 const struct cause_query *query);
 void causes_clear(struct causes *causes);
 
-/* How many of the ticks of a busy sample count. place is its place among all samples. */
-typedef uint64_t ticks_in_part(const void *context, const struct sample *sample, size_t place);
-
-/* Finds the largest cause of a part of the time. */
-bool causes_find_part(struct causes *causes, const struct profile *profile, const struct call_sites *places,
-                      ticks_in_part *ticks_of, const void *context);
-
-/* The place of the cause that time in this state and place counts for. */
-struct call_site cause_place(enum thread_state state, struct call_site place);
+/* Makes a sample look like one from a file that has no states, so that the two can be compared. */
+static inline void drop_state_and_lock(struct sample *sample)
+{
+    sample->labels.state = STATE_UNKNOWN;
+    sample->labels.lock = (struct profile_lock){0};
+}

@@ -3,30 +3,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/cause_key.h"
+#include "analysis/causes.h"
+#include "analysis/pool_usage.h"
 #include "base/clock.h"
 
-/* The profiles number their names apart, so texts in a key are ids in matcher.names. */
-struct cause_key {
-    uint32_t pool, lock, state, function, call, words, flags;
-};
-
-/* An id in pools or causes is also the row's place in the diff. */
-struct matcher {
+/* Pairs the pools and the causes of the two sides. */
+struct diff_builder {
     struct diff *diff;
-    struct pool_usages loads[SIDES];
+    struct pool_usages usages[SIDES];
     struct causes causes[SIDES];
-    struct string_table pools, names;
-    struct intern_table keys;
-    bool starved;
+    struct string_table pools; /* a name's id is its index in diff->pools */
+    struct intern_table keys;  /* struct cause_key; a key's id is its index in diff->causes */
+    struct string_table names; /* all names in keys, functions too, since each profile numbers its own */
 };
 
-/* Whether they were observed, as in any file with a timeline. Frames alone tell some waits, and leave the
- * rest unknown. */
+/* Whether the states were recorded, as they are in any file with a timeline. For other files the reader
+ * infers some waits from the frames, and leaves the other samples unknown. */
 static bool has_states(const struct profile *profile)
 {
+    if (profile->timeline.bucket_ticks)
+        return true;
     struct sample sample;
-    for (size_t cursor = 0;
-         !profile->timeline.bucket_ticks && profile_next_sample(profile, &cursor, &sample);)
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);)
         if (sample.labels.state == STATE_UNKNOWN)
             return false;
     return true;
@@ -38,134 +37,138 @@ static bool has_states_on_one_side(const struct compared sides[SIDES])
            has_states(sides[BEFORE].profile) != has_states(sides[AFTER].profile);
 }
 
-/* Without the labels that are not to count. Fit only for reading, as its label sets can no longer be found by
- * key. Stacks keep their ids. */
-static struct profile *relabelled(const struct diff *diff, const struct profile *profile)
+static bool analyse_side(struct diff_builder *builder, enum side side)
 {
-    struct error err;
-    struct profile *copy = profile_copy(profile, &err);
-    for (enum label_store_kind kind = 0; copy && kind < LABEL_KINDS; kind++) {
-        for (uint32_t id = 0; id < copy->labels[kind].sets.count; id++) {
-            struct label_set *set = table_row(&copy->labels[kind].sets, id);
-            uint32_t *values = set->ids.values;
-            if (diff->comparison.with_idle)
-                values[LABEL_IDLE] = 0;
-            if (diff->ignores_states) {
-                values[LABEL_STATE] = STATE_UNKNOWN;
-                values[LABEL_LOCK] = values[LABEL_OWNER_POOL] = 0;
-            }
-        }
-    }
-    return copy;
-}
-
-static const struct profile *profile_of_causes(const struct diff *diff, enum side side)
-{
-    return diff->copies[side] ? diff->copies[side] : diff->comparison.sides[side].profile;
-}
-
-static bool study(struct matcher *matcher, enum side side)
-{
-    struct diff *diff = matcher->diff;
+    struct diff *diff = builder->diff;
     const struct profile *profile = diff->comparison.sides[side].profile;
-    struct call_sites *places = places_new(profile);
-    bool ok = places && loads_find(&matcher->loads[side], profile, places);
-    if (ok && (diff->comparison.with_idle || diff->ignores_states)) {
-        diff->copies[side] = relabelled(diff, profile);
-        ok = diff->copies[side] != NULL;
-    }
-    ok = ok && causes_find(&matcher->causes[side], profile_of_causes(diff, side), places);
-    places_free(places);
-    diff->ticks[side] = diff->comparison.with_idle ? profile->totals.ticks : matcher->loads[side].busy_ticks;
+    struct call_sites *sites = call_sites_new(profile);
+    if (!sites)
+        return false;
+    struct cause_query query = {.with_idle = diff->comparison.with_idle,
+                                .ignores_states = diff->ignores_states};
+    bool ok = pool_usages_find(&builder->usages[side], profile, sites);
+    if (ok)
+        ok = causes_find(&builder->causes[side], profile, sites, &query);
+    call_sites_free(sites);
+    diff->ticks[side] = query.with_idle ? profile->totals.ticks : builder->usages[side].busy_ticks;
     return ok;
 }
 
-static enum diff_unit unit_for(const struct compared sides[SIDES])
+static enum diff_unit unit_for(const struct comparison *comparison)
 {
-    if (sides[BEFORE].requests > 0)
+    if (comparison->sides[BEFORE].requests > 0)
         return DIFF_MS_PER_REQUEST;
-    bool timed = sides[BEFORE].profile->times.duration_ns > 0 && sides[AFTER].profile->times.duration_ns > 0;
-    return timed ? DIFF_THREADS : DIFF_PERCENT;
+    return both_have_duration(comparison) ? DIFF_THREADS : DIFF_PERCENT;
 }
 
-static struct tick_worth worth_of_tick(const struct diff *diff, enum side side)
+static struct tick_value value_of_tick(const struct diff *diff, enum side side)
 {
     const struct compared *compared = &diff->comparison.sides[side];
     const struct profile_times *times = &compared->profile->times;
     if (diff->unit == DIFF_THREADS)
-        return (struct tick_worth){times->interval_ns, times->duration_ns};
+        return (struct tick_value){times->interval_ns, times->duration_ns};
     if (diff->unit == DIFF_MS_PER_REQUEST)
-        return (struct tick_worth){times->interval_ns, compared->requests * NS_PER_MS};
-    return (struct tick_worth){100, diff->ticks[side] > 0 ? (int64_t)diff->ticks[side] : 1};
+        return (struct tick_value){times->interval_ns, compared->requests * NS_PER_MS};
+    return (struct tick_value){100, diff->ticks[side] > 0 ? (int64_t)diff->ticks[side] : 1};
 }
 
 static double value_of(const struct diff *diff, enum side side, uint64_t ticks)
 {
-    return (double)ticks * (double)diff->worths[side].numerator / (double)diff->worths[side].denominator;
+    const struct tick_value *tick = &diff->tick_values[side];
+    return (double)ticks * (double)tick->numerator / (double)tick->denominator;
 }
 
-/* Time under a name outside the filter is in no cause and no stack, so it is left out here too. */
-static void match_pool(struct matcher *matcher, enum side side, const struct pool_usage *load)
+static bool add_pool(struct diff_builder *builder, enum side side, const struct pool_usage *usage)
 {
-    struct diff *diff = matcher->diff;
-    uint64_t ticks = (diff->comparison.with_idle ? load->ticks : load->busy_ticks) - load->away_ticks;
+    struct diff *diff = builder->diff;
+    /* Time under a name outside the filter is in no cause and no stack, so it is left out here too. */
+    uint64_t ticks =
+        (diff->comparison.with_idle ? usage->ticks : usage->busy_ticks) - usage->filtered_out_ticks;
     if (ticks == 0)
-        return;
-    uint32_t id = strings_intern(&matcher->pools, load->name, NO_BUDGET);
-    matcher->starved |= id == NO_ID;
-    if (matcher->starved)
-        return;
-    diff->pool_count = matcher->pools.index.count;
-    diff->pools[id].name = load->name;
+        return true;
+    uint32_t id = strings_intern(&builder->pools, usage->name, NO_BUDGET);
+    if (id == NO_ID)
+        return false;
+    diff->pool_count = builder->pools.index.count;
+    diff->pools[id].name = usage->name;
     diff->pools[id].values[side] = value_of(diff, side, ticks);
-    diff->pools[id].saturated[side] = load->saturated;
+    diff->pools[id].saturated[side] = usage->saturated;
+    return true;
 }
 
-static uint32_t text_id(struct matcher *matcher, const char *text)
+/* Changes *name from an id in the profile's names to an id in builder->names. NO_ID stays as it is. */
+static bool translate_name(struct diff_builder *builder, const struct profile *profile, uint32_t *name)
 {
-    uint32_t id = text ? strings_intern(&matcher->names, text, NO_BUDGET) : NO_ID;
-    matcher->starved |= text && id == NO_ID;
-    return id;
+    if (*name == NO_ID)
+        return true;
+    *name = strings_intern(&builder->names, strings_text(&profile->tree.names, *name), NO_BUDGET);
+    return *name != NO_ID;
 }
 
-static uint32_t function_id(struct matcher *matcher, const struct profile *profile, uint32_t name)
+/* The index in diff->causes that the cause counts for. NO_ID if memory is short. */
+static uint32_t index_of_cause(struct diff_builder *builder, const struct profile *profile,
+                               const struct cause *cause)
 {
-    return name == NO_ID ? NO_ID : text_id(matcher, strings_text(&profile->tree.names, name));
+    struct cause_key key;
+    if (!cause_key_init(&key, &builder->names, cause->pool, cause->lock, cause->state, cause->site))
+        return NO_ID;
+    key.site.line = 0;
+    if (!translate_name(builder, profile, &key.site.function))
+        return NO_ID;
+    if (!translate_name(builder, profile, &key.site.callee))
+        return NO_ID;
+    return table_intern(&builder->keys, &key, NO_BUDGET);
 }
 
-/* Running time scatters over a method, and the range of its lines would say nothing. */
-static void add_lines(struct cause_change *change, const struct cause *cause)
+static void widen_line_range(struct cause_change *change, const struct cause *cause)
 {
+    /* Running time is spread over the whole method, so its range of lines would say nothing. */
     if (cause->first_line == 0 || cause->state == STATE_RUNNING || cause->state == STATE_PAUSED)
         return;
-    if (change->place.line == 0 || cause->first_line < change->place.line)
-        change->place.line = cause->first_line;
+    if (change->site.line == 0 || cause->first_line < change->site.line)
+        change->site.line = cause->first_line;
     if (cause->last_line > change->last_line)
         change->last_line = cause->last_line;
 }
 
-static void match_cause(struct matcher *matcher, enum side side, const struct cause *cause)
+static bool add_cause(struct diff_builder *builder, enum side side, const struct cause *cause)
 {
-    struct diff *diff = matcher->diff;
-    const struct profile *profile = profile_of_causes(diff, side);
-    struct cause_key key = {.state = cause->state, .words = cause->place.words, .flags = cause->place.flags};
-    key.pool = text_id(matcher, cause->pool);
-    key.lock = text_id(matcher, cause->lock);
-    key.function = function_id(matcher, profile, cause->place.function);
-    key.call = function_id(matcher, profile, cause->place.call);
-    uint32_t id = table_intern(&matcher->keys, &key, NO_BUDGET);
-    matcher->starved |= id == NO_ID;
-    if (matcher->starved)
-        return;
-    diff->cause_count = matcher->keys.count;
-    struct cause_change *change = &diff->causes[id];
-    if (change->profile != profile) {
+    struct diff *diff = builder->diff;
+    const struct profile *profile = diff->comparison.sides[side].profile;
+    uint32_t index = index_of_cause(builder, profile, cause);
+    if (index == NO_ID)
+        return false;
+    diff->cause_count = builder->keys.count;
+    struct cause_change *change = &diff->causes[index];
+    if (change->profile !=
+        profile) { /* this side's first cause for the row; AFTER's lines replace BEFORE's */
         *change = (struct cause_change){
-            cause->pool, cause->lock, cause->state, {change->values[BEFORE]}, profile, cause->place, 0};
-        change->place.line = 0;
+            .pool = cause->pool,
+            .lock = cause->lock,
+            .state = cause->state,
+            .values = {[BEFORE] = change->values[BEFORE]},
+            .profile = profile,
+            .site = cause->site,
+        };
+        change->site.line = 0;
     }
     change->values[side] += value_of(diff, side, cause->ticks);
-    add_lines(change, cause);
+    widen_line_range(change, cause);
+    return true;
+}
+
+static bool add_side(struct diff_builder *builder, enum side side)
+{
+    struct diff *diff = builder->diff;
+    diff->tick_values[side] = value_of_tick(diff, side);
+    diff->totals[side] = value_of(diff, side, diff->ticks[side]);
+    for (size_t i = 0; i < builder->usages[side].count; i++)
+        if (!add_pool(builder, side, &builder->usages[side].pools[i]))
+            return false;
+    for (size_t i = 0; i < builder->causes[side].count; i++)
+        if (!add_cause(builder, side, &builder->causes[side].rows[i]))
+            return false;
+    return true;
 }
 
 static int largest_first(const double a[SIDES], const double b[SIDES])
@@ -192,48 +195,53 @@ static int compare_causes(const void *left, const void *right)
         order = strcmp(a->pool, b->pool);
     if (order == 0)
         order = (int)a->state - (int)b->state;
-    return order != 0 ? order : memcmp(&a->place, &b->place, sizeof a->place);
+    return order != 0 ? order : memcmp(&a->site, &b->site, sizeof a->site);
 }
 
-static bool match(struct matcher *matcher)
+static bool build(struct diff_builder *builder)
 {
-    struct diff *diff = matcher->diff;
-    diff->pools = calloc(matcher->loads[BEFORE].count + matcher->loads[AFTER].count + 1, sizeof *diff->pools);
-    diff->causes =
-        calloc(matcher->causes[BEFORE].count + matcher->causes[AFTER].count + 1, sizeof *diff->causes);
+    struct diff *diff = builder->diff;
+    size_t max_pools = 0;
+    size_t max_causes = 0;
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        if (!analyse_side(builder, side))
+            return false;
+        max_pools += builder->usages[side].count;
+        max_causes += builder->causes[side].count;
+    }
+    diff->pools = calloc(max_pools + 1, sizeof *diff->pools);
+    diff->causes = calloc(max_causes + 1, sizeof *diff->causes);
     if (!diff->pools || !diff->causes)
         return false;
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        diff->worths[side] = worth_of_tick(diff, side);
-        diff->totals[side] = value_of(diff, side, diff->ticks[side]);
-        for (size_t i = 0; i < matcher->loads[side].count; i++)
-            match_pool(matcher, side, &matcher->loads[side].pools[i]);
-        for (size_t i = 0; i < matcher->causes[side].count; i++)
-            match_cause(matcher, side, &matcher->causes[side].rows[i]);
-    }
+    for (enum side side = BEFORE; side < SIDES; side++)
+        if (!add_side(builder, side))
+            return false;
     qsort(diff->pools, diff->pool_count, sizeof *diff->pools, compare_pools);
     qsort(diff->causes, diff->cause_count, sizeof *diff->causes, compare_causes);
-    return !matcher->starved;
+    return true;
 }
 
 bool diff_find(struct diff *diff, const struct comparison *comparison)
 {
-    *diff = (struct diff){.comparison = *comparison, .unit = unit_for(comparison->sides)};
-    diff->ignores_states = has_states_on_one_side(comparison->sides);
-    struct matcher matcher = {
+    *diff = (struct diff){
+        .comparison = *comparison,
+        .unit = unit_for(comparison),
+        .ignores_states = has_states_on_one_side(comparison->sides),
+    };
+    struct diff_builder builder = {
         .diff = diff,
         .pools = strings_empty(),
+        .keys = EMPTY_TABLE(struct cause_key, CAUSE_KEY_WORDS),
         .names = strings_empty(),
-        .keys = EMPTY_TABLE(struct cause_key, sizeof(struct cause_key) / sizeof(uint32_t)),
     };
-    bool ok = study(&matcher, BEFORE) && study(&matcher, AFTER) && match(&matcher);
+    bool ok = build(&builder);
     for (enum side side = BEFORE; side < SIDES; side++) {
-        loads_clear(&matcher.loads[side]);
-        causes_clear(&matcher.causes[side]);
+        pool_usages_clear(&builder.usages[side]);
+        causes_clear(&builder.causes[side]);
     }
-    strings_clear(&matcher.pools);
-    strings_clear(&matcher.names);
-    table_clear(&matcher.keys);
+    strings_clear(&builder.pools);
+    table_clear(&builder.keys);
+    strings_clear(&builder.names);
     return ok;
 }
 
@@ -241,7 +249,5 @@ void diff_clear(struct diff *diff)
 {
     free(diff->pools);
     free(diff->causes);
-    profile_free(diff->copies[BEFORE]);
-    profile_free(diff->copies[AFTER]);
     *diff = (struct diff){0};
 }

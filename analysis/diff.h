@@ -1,13 +1,13 @@
-/* What grew and shrank between two profiles, by pool and by cause. */
+/* What grew and what shrank between two profiles, by pool and by cause. */
 #pragma once
 
-#include "analysis/causes.h"
-#include "analysis/pool_usage.h"
+#include "analysis/call_site.h"
 
 enum side { BEFORE, AFTER, SIDES };
 
 #define MOST_REQUESTS INT64_C(1000000000000)
 
+/* What the user asked to compare. */
 struct comparison {
     struct compared {
         const char *name; /* strict UTF-8 */
@@ -18,9 +18,9 @@ struct comparison {
 };
 
 enum diff_unit {
-    DIFF_THREADS,        /* on average */
+    DIFF_THREADS,        /* average threads */
     DIFF_MS_PER_REQUEST, /* if requests are given */
-    DIFF_PERCENT,        /* of each side's own time, for want of a duration */
+    DIFF_PERCENT,        /* percent of each side's own time, if a duration is missing */
 };
 
 struct pool_change {
@@ -29,40 +29,45 @@ struct pool_change {
     bool saturated[SIDES];
 };
 
-/* The causes that differ in nothing but their lines. */
+/* The sum of the causes that differ only in their line numbers, which an edit of the source moves. */
 struct cause_change {
     const char *pool;
     const char *lock; /* or NULL */
     enum thread_state state;
     double values[SIDES];
-    const struct profile *profile; /* AFTER's if it has this cause; the place and its lines are of this one */
-    struct call_site place;
+    const struct profile *profile; /* that site and the lines come from; AFTER's if it has this cause */
+    struct call_site site;         /* with the first line, or 0 */
     uint32_t last_line;
 };
 
-/* All values are in its unit. Texts point into the profiles, which must outlive it. */
+/* What one tick counts for in the diff's unit. */
+struct tick_value {
+    int64_t numerator, denominator;
+};
+
+/* All values are in the diff's unit. Strings point into the profiles, which must outlive the diff. */
 struct diff {
     struct comparison comparison;
     enum diff_unit unit;
-    struct tick_worth {
-        int64_t numerator, denominator;
-    } worths[SIDES];
-    uint64_t ticks[SIDES]; /* those that are compared */
+    struct tick_value tick_values[SIDES];
+    uint64_t ticks[SIDES]; /* the ticks that are compared */
     double totals[SIDES];
     struct pool_change *pools; /* the largest change first */
     size_t pool_count;
-    struct cause_change *causes; /* the same */
+    struct cause_change *causes; /* the largest change first */
     size_t cause_count;
-    bool ignores_states;           /* and locks, since only one side has them and no cause would match */
-    struct profile *copies[SIDES]; /* with other labels, for with_idle and ignores_states; or NULL */
+    bool ignores_states; /* only one side has states and locks, so with them no cause would match */
 };
 
 /* False if memory is short. Either way, *diff must be cleared. */
 bool diff_find(struct diff *diff, const struct comparison *comparison);
 void diff_clear(struct diff *diff);
 
-/* One screen of text, for the caller to free. NULL if memory is short. */
-char *diff_text(const struct diff *diff);
+static inline bool both_have_duration(const struct comparison *comparison)
+{
+    return comparison->sides[BEFORE].profile->times.duration_ns > 0 &&
+           comparison->sides[AFTER].profile->times.duration_ns > 0;
+}
 
 static inline double size_of_change(const double values[SIDES])
 {

@@ -2,21 +2,21 @@
 
 #include <string.h>
 
-/* Each list is of words that a space ends. */
-static const char glue_parts[] = "$$Lambda .access$ $$FastClassBy $$SpringCGLIB$$FastClass .CGLIB$ ";
-static const char glue_prefixes[] =
+/* In these lists, each entry ends with a space. */
+static const char synthetic_parts[] = "$$Lambda .access$ $$FastClassBy $$SpringCGLIB$$FastClass .CGLIB$ ";
+static const char synthetic_prefixes[] =
     "[ java.lang.invoke. java.lang.reflect. jdk.internal.reflect. sun.reflect. "
     "org.codehaus.groovy.runtime.callsite. org.codehaus.groovy.vmplugin. ";
 static const char proxy_parts[] = "$Proxy $$Enhancer $$SpringCGLIB $HibernateProxy $ByteBuddy $MockitoMock "
                                   "_$$_ _ClientProxy. _Subclass. $Intercepted. ";
 
-static const char plumbing_prefixes[] =
+static const char jdk_io_prefixes[] =
     "java.io. java.net.Socket java.net.ServerSocket. java.net.PlainSocketImpl. "
     "java.net.AbstractPlainSocketImpl. "
     "java.net.Inet java.net.Datagram java.nio.channels. java.nio.file. sun.nio. java.lang.Object.wait "
     "java.lang.Thread.sleep sun.misc.Unsafe. jdk.internal.misc.Unsafe. java.util.concurrent.locks. "
     "java.util.concurrent.ForkJoinPool.managedBlock java.util.concurrent.ForkJoinPool.unmanagedBlock ";
-static const char plumbing_files[] = "libc.so libc- libpthread ld-linux [vdso] ";
+static const char libc_files[] = "libc.so libc- libpthread ld-linux [vdso] ";
 static const char jdk_prefixes[] = "java. javax. jdk. sun. com.sun. org.w3c. org.xml. org.graalvm. ";
 
 static const char library_prefixes[] =
@@ -57,9 +57,9 @@ static const char worker_loops[] =
     "kotlinx.coroutines.scheduling.CoroutineScheduler$Worker. ";
 
 static const struct {
-    const char *text;
+    const char *name;
     const char *prefixes;
-} plain_words[] = {
+} io_operations[] = {
     {"socket read",
      "java.net.SocketInputStream. java.net.Socket$SocketInputStream. sun.nio.ch.NioSocketImpl.read "
      "sun.nio.ch.SocketChannelImpl.read sun.nio.ch.SocketChannelImpl.blockingRead "
@@ -86,7 +86,7 @@ static const struct {
     {"file lock", "sun.nio.ch.FileChannelImpl.lock "},
 };
 
-static bool begins_with_any(const char *text, const char *list)
+static bool starts_with_any(const char *text, const char *list)
 {
     for (const char *end; (end = strchr(list, ' ')); list = end + 1)
         if (*text == *list && strncmp(text, list, (size_t)(end - list)) == 0)
@@ -110,35 +110,35 @@ bool is_native_frame(const char *function, const char *file)
     return *function != '[' && (in_library || !strchr(function, '.') || contains_any(function, ":: +0x "));
 }
 
-enum origin origin_of(const char *function, const char *file)
+enum frame_origin frame_origin_of(const char *function, const char *file)
 {
     if (is_native_frame(function, file))
-        return begins_with_any(file, plumbing_files) ? ORIGIN_JDK_IO : ORIGIN_NATIVE;
-    if (begins_with_any(function, glue_prefixes) || contains_any(function, glue_parts))
+        return starts_with_any(file, libc_files) ? ORIGIN_JDK_IO : ORIGIN_NATIVE;
+    if (starts_with_any(function, synthetic_prefixes) || contains_any(function, synthetic_parts))
         return ORIGIN_SYNTHETIC;
     if (contains_any(function, proxy_parts))
         return ORIGIN_PROXY;
-    if (begins_with_any(function, plumbing_prefixes))
+    if (starts_with_any(function, jdk_io_prefixes))
         return ORIGIN_JDK_IO;
-    if (begins_with_any(function, jdk_prefixes))
+    if (starts_with_any(function, jdk_prefixes))
         return ORIGIN_JDK;
-    return begins_with_any(function, library_prefixes) ? ORIGIN_LIBRARY : ORIGIN_APPLICATION;
+    return starts_with_any(function, library_prefixes) ? ORIGIN_LIBRARY : ORIGIN_APPLICATION;
 }
 
 bool is_worker_loop(const char *function)
 {
-    return begins_with_any(function, worker_loops);
+    return starts_with_any(function, worker_loops);
 }
 
-unsigned plain_words_of(const char *function)
+unsigned io_operation_of(const char *function)
 {
-    for (unsigned i = 0; i < sizeof plain_words / sizeof *plain_words; i++)
-        if (begins_with_any(function, plain_words[i].prefixes))
+    for (unsigned i = 0; i < sizeof io_operations / sizeof *io_operations; i++)
+        if (starts_with_any(function, io_operations[i].prefixes))
             return i + 1;
     return 0;
 }
 
-const char *plain_words_text(unsigned words)
+const char *io_operation_name(unsigned operation)
 {
-    return plain_words[words - 1].text;
+    return io_operations[operation - 1].name;
 }

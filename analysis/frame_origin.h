@@ -1,26 +1,26 @@
-/* Whose code a frame is, judged by its name. */
+/* Classifies a frame by its name: whose code it is, and whether it is a known worker loop or I/O method. */
 #pragma once
 
 #include <stdbool.h>
 
-/* In the order of how much a frame tells the application's author. */
-enum origin {
-    ORIGIN_SYNTHETIC, /* lambda classes, accessors, bracketed words: never named while there is a choice */
+/* Ordered by how much a frame tells the application's author, least first. */
+enum frame_origin {
+    ORIGIN_SYNTHETIC, /* lambda classes, accessors, and special frames such as "[truncated]" */
     ORIGIN_PROXY,     /* generated, but named after the method that was called */
-    ORIGIN_JDK_IO,    /* the JDK's and libc's ways to wait, read and write */
+    ORIGIN_JDK_IO,    /* the functions of the JDK and of libc that wait, read and write */
     ORIGIN_NATIVE,
     ORIGIN_JDK,
     ORIGIN_LIBRARY,
     ORIGIN_APPLICATION,
 };
 
-enum origin origin_of(const char *function, const char *file);
+enum frame_origin frame_origin_of(const char *function, const char *file);
 bool is_native_frame(const char *function, const char *file);
 
-/* Whether it is the frame from which a pool's thread runs one task after another. */
+/* Whether a pool's thread runs one task after another from this function. */
 bool is_worker_loop(const char *function);
 
-/* Plain words, such as "socket read", for well-known methods of the JDK. They are numbered from 1, and equal
- * words have equal numbers; 0 is none. */
-unsigned plain_words_of(const char *function);
-const char *plain_words_text(unsigned words);
+/* The I/O operation, such as "socket read", that a well-known method of the JDK performs. Operations are
+ * numbered from 1. Returns 0 for any other function. */
+unsigned io_operation_of(const char *function);
+const char *io_operation_name(unsigned operation); /* operation is not 0 */

@@ -2,23 +2,27 @@
 
 #include <stdlib.h>
 
+#include "analysis/top_list.h"
+#include "base/minmax.h"
+
 enum {
-    DEVIATIONS = 5, /* above the calm level: noise gets there in far fewer than one of MAX_BUCKETS */
-    /* A short series may happen to be calmer than its load is. Tasks that arrive at random have a variance
-     * equal to their mean, so that is allowed for too. */
-    RANDOM_ARRIVAL_DEVIATIONS = 4,
-    DIP_BUCKETS = 1, /* do not end a rise */
+    /* A peak is so many standard deviations above the baseline. Noise reaches that in far fewer than one of
+     * MAX_BUCKETS buckets. */
+    MIN_DEVIATIONS = 5,
+    /* A short series may by chance vary less than its load does. Tasks that arrive at random have a variance
+     * equal to their mean, so a peak must also stand out from that noise, by so many standard deviations. */
+    MIN_POISSON_DEVIATIONS = 4,
+    MAX_DIP_BUCKETS = 1, /* a dip of this length does not end a peak */
 };
 
-static uint32_t end_of(const struct run *run)
-{
-    return run->first_bucket + run->buckets;
-}
+struct baseline {
+    double mean, variance;
+};
 
 uint32_t run_overlap(const struct run *run, uint32_t first_bucket, uint32_t end_bucket)
 {
     uint32_t first = run->first_bucket > first_bucket ? run->first_bucket : first_bucket;
-    uint32_t end = end_of(run) < end_bucket ? end_of(run) : end_bucket;
+    uint32_t end = run_end(run) < end_bucket ? run_end(run) : end_bucket;
     return end > first ? end - first : 0;
 }
 
@@ -37,7 +41,7 @@ uint64_t series_median(const struct series *series, uint32_t first_bucket, uint3
     for (size_t i = 0; i < series->count; i++) {
         uint32_t overlap = run_overlap(&series->runs[i], first_bucket, end_bucket);
         if (overlap > 0)
-            scratch[count++] = (struct run){0, overlap, series->runs[i].ticks_each};
+            scratch[count++] = (struct run){.buckets = overlap, .ticks_each = series->runs[i].ticks_each};
         buckets += overlap;
     }
     qsort(scratch, count, sizeof *scratch, compare_levels);
@@ -50,84 +54,82 @@ uint64_t series_median(const struct series *series, uint32_t first_bucket, uint3
     return 0;
 }
 
-static void keep_if_large(struct rise rises[RISES_KEPT], struct rise rise)
+static void keep_if_large(struct peak peaks[PEAKS_KEPT], struct peak peak)
 {
-    for (struct rise *kept = rises; kept < rises + RISES_KEPT; kept++) {
-        if (rise.excess_ticks > kept->excess_ticks) {
-            struct rise min_u64 = *kept;
-            *kept = rise;
-            rise = min_u64;
-        }
-    }
+    top_list_insert(peaks, PEAKS_KEPT, &peak, sizeof peak, offsetof(struct peak, excess_ticks));
 }
 
-/* Returns whether the series starts with a rise. */
-static bool find_largest(const struct series *series, uint64_t usual, struct rise rises[RISES_KEPT])
+/* Finds the largest ranges of buckets that are at least 50% and min_excess above the usual level. Returns
+ * whether the series is that high during its warm-up. */
+static bool find_candidates(const struct series *series, const struct peak_limits *limits, uint64_t usual,
+                            struct peak peaks[PEAKS_KEPT])
 {
-    uint64_t least = usual + (usual / 2 > series->least_excess ? usual / 2 : series->least_excess);
+    uint64_t threshold = usual + max_u64(usual / 2, limits->min_excess);
     bool starts_high = false;
-    struct rise rise = {0};
+    struct peak peak = {0};
     for (const struct run *run = series->runs; run < series->runs + series->count; run++) {
-        if (run->ticks_each < least)
+        if (run->ticks_each < threshold)
             continue;
-        starts_high |= run->first_bucket < series->settled;
-        if (rise.excess_ticks == 0 || run->first_bucket > rise.end_bucket + DIP_BUCKETS) {
-            keep_if_large(rises, rise);
-            rise = (struct rise){.first_bucket = run->first_bucket, .usual = usual};
+        starts_high |= run->first_bucket < limits->warm_up_end;
+        if (peak.excess_ticks == 0 || run->first_bucket > peak.end_bucket + MAX_DIP_BUCKETS) {
+            keep_if_large(peaks, peak);
+            peak = (struct peak){.first_bucket = run->first_bucket, .usual = usual};
         }
-        rise.end_bucket = end_of(run);
-        rise.excess_ticks += (run->ticks_each - usual) * run->buckets;
+        peak.end_bucket = run_end(run);
+        peak.excess_ticks += (run->ticks_each - usual) * run->buckets;
     }
-    keep_if_large(rises, rise);
+    keep_if_large(peaks, peak);
     return starts_high;
 }
 
-struct calm {
-    double mean, variance;
-};
-
-/* Without the largest rises, which would hide each other. Rises that keep coming are so a part of the noise.
- */
-static struct calm calm_of(const struct series *series, const struct rise rises[RISES_KEPT])
+/* The baseline leaves out the largest peaks, which would otherwise hide each other. Further peaks stay in, so
+ * a burst that keeps coming back, such as a periodic batch, counts as noise. */
+static struct baseline baseline_of(const struct series *series, const struct peak peaks[PEAKS_KEPT])
 {
     double buckets = 0;
     double sum = 0;
     double squares = 0;
     for (const struct run *run = series->runs; run < series->runs + series->count; run++) {
         double length = run->buckets;
-        for (size_t i = 0; i < RISES_KEPT; i++)
-            length -= run_overlap(run, rises[i].first_bucket, rises[i].end_bucket);
+        for (size_t i = 0; i < PEAKS_KEPT; i++)
+            length -= run_overlap(run, peaks[i].first_bucket, peaks[i].end_bucket);
         double level = (double)run->ticks_each;
         buckets += length;
         sum += length * level;
         squares += length * level * level;
     }
-    double mean = buckets > 0 ? sum / buckets : 0;
-    return (struct calm){mean, buckets > 0 ? squares / buckets - mean * mean : 0};
+    if (buckets <= 0)
+        return (struct baseline){0};
+    double mean = sum / buckets;
+    return (struct baseline){.mean = mean, .variance = squares / buckets - mean * mean};
 }
 
-static bool stands_out(const struct series *series, const struct rise *rise, struct calm calm)
+static bool stands_out(const struct peak *peak, const struct peak_limits *limits, struct baseline baseline)
 {
-    double height = (double)rise->level - calm.mean;
-    double random_variance = calm.mean * (double)series->one_thread;
-    return rise->end_bucket - rise->first_bucket >= series->least_buckets && height > 0 &&
-           height * height >= DEVIATIONS * DEVIATIONS * calm.variance &&
-           height * height >= RANDOM_ARRIVAL_DEVIATIONS * RANDOM_ARRIVAL_DEVIATIONS * random_variance;
+    double height = (double)peak->level - baseline.mean;
+    double poisson_variance = baseline.mean * (double)limits->one_thread;
+    return peak->end_bucket - peak->first_bucket >= limits->min_buckets && height > 0 &&
+           height * height >= MIN_DEVIATIONS * MIN_DEVIATIONS * baseline.variance &&
+           height * height >= MIN_POISSON_DEVIATIONS * MIN_POISSON_DEVIATIONS * poisson_variance;
 }
 
-size_t rises_find(const struct series *series, struct run *scratch, struct rise rises[RISES_KEPT])
+size_t peaks_find(const struct series *series, const struct peak_limits *limits, struct run *scratch,
+                  struct peak peaks[PEAKS_KEPT])
 {
-    struct rise largest[RISES_KEPT] = {0};
-    bool starts_high = find_largest(series, series_median(series, 0, UINT32_MAX, scratch), largest);
-    struct calm calm = calm_of(series, largest);
+    struct peak candidates[PEAKS_KEPT] = {0};
+    uint64_t usual = series_median(series, 0, UINT32_MAX, scratch);
+    bool starts_high = find_candidates(series, limits, usual, candidates);
+    struct baseline baseline = baseline_of(series, candidates);
     size_t count = 0;
-    for (struct rise *rise = largest; rise < largest + RISES_KEPT && rise->excess_ticks > 0; rise++) {
-        rise->level = series_median(series, rise->first_bucket, rise->end_bucket, scratch);
+    for (struct peak *peak = candidates; peak < candidates + PEAKS_KEPT && peak->excess_ticks > 0; peak++) {
+        peak->level = series_median(series, peak->first_bucket, peak->end_bucket, scratch);
         /* The last bucket may be short, and so look low. */
-        rise->is_open = rise->end_bucket + 1 >= end_of(&series->runs[series->count - 1]);
-        bool is_as_it_began = starts_high && rise->is_open;
-        if (rise->first_bucket >= series->settled && !is_as_it_began && stands_out(series, rise, calm))
-            rises[count++] = *rise;
+        peak->is_open = peak->end_bucket + 1 >= run_end(&series->runs[series->count - 1]);
+        /* A series that starts and ends high had a long dip, as normal work has during a long stall. */
+        bool is_back_to_start = starts_high && peak->is_open;
+        if (peak->first_bucket >= limits->warm_up_end && !is_back_to_start &&
+            stands_out(peak, limits, baseline))
+            peaks[count++] = *peak;
     }
     return count;
 }

@@ -1,33 +1,44 @@
-/* Tells the rises in a number of threads over time from its noise. Only for analysis/spikes.c. */
+/* Finds the peaks that stand out from the noise in a number of threads over time. */
 #pragma once
 
 #include "profile/timeline.h"
 
-enum { RISES_KEPT = 3 };
+enum { PEAKS_KEPT = 3 };
 
-/* Levels are in ticks per bucket. */
+/* A number of threads over time. A level is a number of ticks in one bucket of the timeline. */
 struct series {
-    struct run *runs; /* in order and without a gap, so some have no ticks; at least one */
-    size_t count;
-    uint64_t one_thread;    /* its level */
-    uint64_t least_excess;  /* above the usual level */
-    uint32_t least_buckets; /* in a rise */
-    uint32_t settled;       /* a rise that begins before this bucket is how the series starts */
+    const struct run *runs; /* in order and without gaps, so some have level 0 */
+    size_t count;           /* at least 1 */
 };
 
-struct rise {
+struct peak_limits {
+    uint64_t one_thread;  /* the level of one thread */
+    uint64_t min_excess;  /* a peak's least height above the usual level */
+    uint32_t min_buckets; /* a peak's least length */
+    uint32_t warm_up_end; /* a peak that begins before this bucket is only how the series starts */
+};
+
+struct peak {
     uint32_t first_bucket, end_bucket;
-    uint64_t level, usual; /* the medians of the rise and of the series */
-    uint64_t excess_ticks;
-    bool is_open; /* it lasts to the end of the series */
+    uint64_t level;        /* the median of the peak */
+    uint64_t usual;        /* the median of the whole series */
+    uint64_t excess_ticks; /* the area above the usual level */
+    bool is_open;          /* the peak lasts to the end of the series */
 };
 
-/* Fills rises with the largest that stand out, and returns how many. scratch has room for series->count. */
-size_t rises_find(const struct series *series, struct run *scratch, struct rise rises[RISES_KEPT]);
+/* Fills peaks, the largest first, and returns how many there are. scratch must hold series->count runs. */
+size_t peaks_find(const struct series *series, const struct peak_limits *limits, struct run *scratch,
+                  struct peak peaks[PEAKS_KEPT]);
 
-/* The median level from first_bucket up to end_bucket; 0 if the series has none of them. */
+/* The median level from first_bucket up to end_bucket; 0 if the series has none of these buckets. scratch
+ * must hold series->count runs. */
 uint64_t series_median(const struct series *series, uint32_t first_bucket, uint32_t end_bucket,
                        struct run *scratch);
+
+static inline uint32_t run_end(const struct run *run)
+{
+    return run->first_bucket + run->buckets;
+}
 
 /* How many of the run's buckets lie from first_bucket up to end_bucket. */
 uint32_t run_overlap(const struct run *run, uint32_t first_bucket, uint32_t end_bucket);

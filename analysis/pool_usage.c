@@ -3,19 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+/* Below 1, because a pool with a full queue still spends a little time fetching each task. */
+#define SATURATED_MIN_BUSY_SHARE 0.95
+/* A pool with fewer threads on average did not exist for much of the time. */
+#define SATURATED_MIN_THREADS 0.9
+/* Every wake-up waits briefly for a CPU, so a high share means little if the threads hardly run. A starved
+ * pool must therefore also keep a minimum of threads waiting, on average. */
+#define STARVED_MIN_QUEUED_SHARE 0.25
+#define STARVED_MIN_QUEUED_THREADS 0.1
 
-/* A pool with work queued still spends a little time fetching each task. */
-#define SATURATED_PART 0.95
-/* A smaller one was not there for much of the time. */
-#define SATURATED_THREADS 0.9
-/* Every wake-up queues briefly, so a high part means little where threads hardly run. */
-#define STARVED_PART 0.25
-#define STARVED_THREADS 0.1
-
-struct tally {
-    uint32_t name;
-    struct pool_usage load;
+struct usage_row {
+    uint32_t name; /* the key: an id in a string table */
+    struct pool_usage usage;
 };
 
 double average_threads(const struct profile *profile, uint64_t ticks)
@@ -26,53 +25,83 @@ double average_threads(const struct profile *profile, uint64_t ticks)
     return (double)ticks * (double)times->interval_ns / (double)times->duration_ns;
 }
 
-static void count(struct pool_usage *load, const struct sample *sample, const struct profile *profile,
-                  const struct call_sites *places)
+static void add_sample(struct pool_usage *usage, const struct sample *sample, const struct profile *profile,
+                       const struct call_sites *sites)
 {
-    load->ticks += sample->ticks;
-    if (is_under_worker_loop(places, sample->stack))
-        load->worker_ticks += sample->ticks;
+    usage->ticks += sample->ticks;
+    if (is_under_worker_loop(sites, sample->stack))
+        usage->worker_ticks += sample->ticks;
     if (sample->labels.idle) {
-        /* Any thread is without Java frames as it starts and ends. */
-        load->seen_waiting_for_work |=
-            sample->stack != STACK_ROOT && *function_at(profile, sample->stack) != '[';
+        /* A thread without Java frames counts as idle, but every thread is like that as it starts and ends.
+         */
+        if (sample->stack != STACK_ROOT && *function_at(profile, sample->stack) != '[')
+            usage->seen_waiting_for_work = true;
         return;
     }
-    load->busy_ticks += sample->ticks;
+    usage->busy_ticks += sample->ticks;
     if (sample->stack == STACK_OVERFLOW || node_at(profile, sample->stack)->root_kind != ROOT_PLAIN)
-        load->unjudged_ticks += sample->ticks;
+        usage->maybe_idle_ticks += sample->ticks;
     if (sample->labels.state == STATE_RUNNING)
-        load->running_ticks += sample->ticks;
+        usage->running_ticks += sample->ticks;
 }
 
-/* A worker leaves the filter when it takes its task's name. Its state is then not known. */
-static void add_time_away(struct pool_usage *load, const struct profile *profile)
+static bool add_samples(struct intern_table *rows, struct string_table *names, const struct profile *profile,
+                        const struct call_sites *sites)
+{
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);) {
+        uint32_t name = strings_intern(names, home_of(&sample), NO_BUDGET);
+        if (name == NO_ID)
+            return false;
+        struct usage_row new_row = {.name = name, .usage.name = home_of(&sample)};
+        uint32_t id = table_intern(rows, &new_row, NO_BUDGET);
+        if (id == NO_ID)
+            return false;
+        struct usage_row *row = table_row(rows, id);
+        add_sample(&row->usage, &sample, profile, sites);
+    }
+    return true;
+}
+
+/* A worker that takes its task's name may leave the filter for that task. We count the time as busy. Its
+ * state is not known, so it cannot be counted in a profile that keeps only some states. */
+static void add_filtered_out_time(struct pool_usage *usage, const struct profile *profile)
 {
     if (profile->sampling.states_left_out)
         return;
-    load->away_ticks = profile_facts_of_pool(profile, load->name).away_ticks;
-    load->gone_ticks = profile_facts_of_pool(profile, load->name).gone_ticks;
-    load->ticks += load->away_ticks;
-    load->busy_ticks += load->away_ticks;
-    load->worker_ticks += load->away_ticks;
+    struct pool_facts facts = profile_facts_of_pool(profile, usage->name);
+    usage->filtered_out_ticks = facts.away_ticks;
+    usage->left_filter_ticks = facts.gone_ticks;
+    usage->ticks += usage->filtered_out_ticks;
+    usage->busy_ticks += usage->filtered_out_ticks;
+    usage->worker_ticks += usage->filtered_out_ticks;
 }
 
-/* Threads that we could not have seen idle are always busy, and that says nothing. */
-static void judge(struct pool_usage *load, const struct profile *profile)
+static bool is_saturated(const struct pool_usage *usage, const struct profile *profile)
 {
-    bool takes_work = load->seen_waiting_for_work || load->worker_ticks > load->ticks / 2;
-    load->saturated = takes_work && !profile->sampling.states_left_out &&
-                      load->unjudged_ticks <= load->ticks / 2 &&
-                      (double)load->busy_ticks >= SATURATED_PART * (double)load->ticks &&
-                      average_threads(profile, load->ticks) >= SATURATED_THREADS;
-    struct pool_facts cpu = profile_facts_of_pool(profile, load->name);
-    bool known = cpu.ran_ns >= 0 && cpu.queued_ns >= 0 && (cpu.ran_ns || cpu.queued_ns);
-    load->queued_part = known ? (double)cpu.queued_ns / ((double)cpu.ran_ns + (double)cpu.queued_ns) : -1;
-    load->starved = load->queued_part >= STARVED_PART &&
-                    load->queued_part * average_threads(profile, load->running_ticks) >= STARVED_THREADS;
+    /* Threads that we could never have seen idle always look busy, which says nothing. */
+    bool takes_tasks = usage->seen_waiting_for_work || usage->worker_ticks > usage->ticks / 2;
+    if (!takes_tasks || profile->sampling.states_left_out || usage->maybe_idle_ticks > usage->ticks / 2)
+        return false;
+    return (double)usage->busy_ticks >= SATURATED_MIN_BUSY_SHARE * (double)usage->ticks &&
+           average_threads(profile, usage->ticks) >= SATURATED_MIN_THREADS;
 }
 
-static int compare_loads(const void *left, const void *right)
+static double queued_share_of(const struct profile *profile, const char *pool)
+{
+    struct pool_facts facts = profile_facts_of_pool(profile, pool);
+    if (facts.ran_ns < 0 || facts.queued_ns < 0 || (facts.ran_ns == 0 && facts.queued_ns == 0))
+        return -1;
+    return (double)facts.queued_ns / ((double)facts.ran_ns + (double)facts.queued_ns);
+}
+
+static bool is_starved(const struct pool_usage *usage, const struct profile *profile)
+{
+    return usage->queued_share >= STARVED_MIN_QUEUED_SHARE &&
+           usage->queued_share * average_threads(profile, usage->running_ticks) >= STARVED_MIN_QUEUED_THREADS;
+}
+
+static int compare_usages(const void *left, const void *right)
 {
     const struct pool_usage *a = left;
     const struct pool_usage *b = right;
@@ -87,44 +116,43 @@ static int compare_loads(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-static bool count_samples(struct intern_table *tallies, const struct profile *profile,
-                          const struct call_sites *places)
+static bool copy_results(struct pool_usages *usages, const struct intern_table *rows,
+                         const struct profile *profile)
 {
+    usages->pools = calloc((size_t)rows->count + 1, sizeof *usages->pools);
+    if (!usages->pools)
+        return false;
+    for (uint32_t id = 0; id < rows->count; id++) {
+        const struct usage_row *row = table_row(rows, id);
+        struct pool_usage usage = row->usage;
+        usages->busy_ticks += usage.busy_ticks;
+        add_filtered_out_time(&usage, profile);
+        usage.saturated = is_saturated(&usage, profile);
+        usage.queued_share = queued_share_of(profile, usage.name);
+        usage.starved = is_starved(&usage, profile);
+        usages->pools[usages->count++] = usage;
+    }
+    return true;
+}
+
+bool pool_usages_find(struct pool_usages *usages, const struct profile *profile,
+                      const struct call_sites *sites)
+{
+    *usages = (struct pool_usages){0};
     struct string_table names = strings_empty();
-    struct sample sample;
-    uint32_t id = 0;
-    for (size_t cursor = 0; id != NO_ID && profile_next_sample(profile, &cursor, &sample);) {
-        struct tally tally = {strings_intern(&names, home_of(&sample), NO_BUDGET),
-                              {.name = home_of(&sample)}};
-        id = tally.name == NO_ID ? NO_ID : table_intern(tallies, &tally, NO_BUDGET);
-        if (id != NO_ID)
-            count(&((struct tally *)table_row(tallies, id))->load, &sample, profile, places);
-    }
+    struct intern_table rows = EMPTY_TABLE(struct usage_row, 1);
+    bool ok = add_samples(&rows, &names, profile, sites);
     strings_clear(&names);
-    return id != NO_ID;
+    if (ok)
+        ok = copy_results(usages, &rows, profile);
+    table_clear(&rows);
+    if (ok)
+        qsort(usages->pools, usages->count, sizeof *usages->pools, compare_usages);
+    return ok;
 }
 
-bool loads_find(struct pool_usages *loads, const struct profile *profile, const struct call_sites *places)
+void pool_usages_clear(struct pool_usages *usages)
 {
-    *loads = (struct pool_usages){0};
-    struct intern_table tallies = EMPTY_TABLE(struct tally, 1);
-    if (count_samples(&tallies, profile, places))
-        loads->pools = calloc((size_t)tallies.count + 1, sizeof *loads->pools);
-    for (uint32_t id = 0; loads->pools && id < tallies.count; id++) {
-        struct pool_usage *load = &loads->pools[loads->count++];
-        *load = ((const struct tally *)table_row(&tallies, id))->load;
-        loads->busy_ticks += load->busy_ticks;
-        add_time_away(load, profile);
-        judge(load, profile);
-    }
-    table_clear(&tallies);
-    if (loads->pools)
-        qsort(loads->pools, loads->count, sizeof *loads->pools, compare_loads);
-    return loads->pools != NULL;
-}
-
-void loads_clear(struct pool_usages *loads)
-{
-    free(loads->pools);
-    *loads = (struct pool_usages){0};
+    free(usages->pools);
+    *usages = (struct pool_usages){0};
 }

@@ -4,31 +4,33 @@
 #include "analysis/call_site.h"
 
 struct pool_usage {
-    const char *name; /* a home; points into the profile */
+    const char *name; /* the home pool; points into the profile */
     uint64_t ticks;
     uint64_t busy_ticks;
-    uint64_t running_ticks;  /* among the busy ones */
-    uint64_t away_ticks;     /* among the busy ones, but in no sample: under a name outside the filter */
-    uint64_t unjudged_ticks; /* among the busy ones, for want of the frames that would show them to be idle */
-    uint64_t
-        gone_ticks; /* in no other figure: of threads that left the filter, and were not seen to come back */
-    uint64_t worker_ticks; /* under the loop of a known kind of pool */
+    /* These three are parts of busy_ticks. */
+    uint64_t running_ticks;
+    uint64_t filtered_out_ticks; /* spent under a task's name that the filter rejects, and so in no sample */
+    uint64_t maybe_idle_ticks;   /* the frames that could show the thread to be idle are cut off or missing */
+    /* Of threads that left the filter and were not seen to come back. No other figure includes these. */
+    uint64_t left_filter_ticks;
+    uint64_t worker_ticks; /* under the worker loop of a known kind of pool */
     bool seen_waiting_for_work;
-    bool saturated;
-    bool starved;
-    double queued_part; /* of running time, spent waiting for a CPU; below 0 if that is not known */
+    bool saturated;      /* the pool takes tasks, and its threads were almost never idle */
+    bool starved;        /* its threads waited for a CPU for much of their running time */
+    double queued_share; /* the share of running time spent waiting for a CPU; below 0 if not known */
 };
 
 struct pool_usages {
-    struct pool_usage
-        *pools; /* the saturated, then the starved, then the rest; each with the busiest first */
+    /* Saturated pools come first, then starved pools, then the rest. Each group has its busiest first. */
+    struct pool_usage *pools;
     size_t count;
-    uint64_t busy_ticks; /* in samples */
+    uint64_t busy_ticks; /* of all pools, without filtered_out_ticks */
 };
 
-/* False if memory is short. Either way, *loads must be cleared. */
-bool loads_find(struct pool_usages *loads, const struct profile *profile, const struct call_sites *places);
-void loads_clear(struct pool_usages *loads);
+/* False if memory is short. Either way, *usages must be cleared. */
+bool pool_usages_find(struct pool_usages *usages, const struct profile *profile,
+                      const struct call_sites *sites);
+void pool_usages_clear(struct pool_usages *usages);
 
-/* How many threads it takes to spend ticks in the profile's time. 0 if the profile has no length. */
+/* How many threads it takes to spend ticks during the profile. 0 if the profile has no duration. */
 double average_threads(const struct profile *profile, uint64_t ticks);

@@ -1,175 +1,195 @@
 #include "analysis/spikes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "analysis/peak_detect.h"
 #include "analysis/time_series.h"
+#include "analysis/top_list.h"
 #include "base/clock.h"
 #include "base/minmax.h"
 
-#define SHORTEST_NS (300 * NS_PER_MS)
-#define START_UP_NS NS_PER_S /* of a pool that is born during the profile */
+#define MIN_SPIKE_NS (300 * NS_PER_MS)
+#define WARM_UP_NS NS_PER_S /* of a pool that starts during the profile */
 
 enum {
-    SHORTEST_TICKS = 3,
-    SMALLEST_PART = 20, /* of the pool's busy threads */
-    FEWEST_LOOKS = 3,   /* at weighted threads, in each pass: a slow pass makes any one look last */
+    MIN_SPIKE_TICKS = 3,
+    MIN_SHARE_DIVISOR = 20, /* a spike adds at least 1/20 of the pool's average busy threads */
+    /* One sampled virtual thread may stand for hundreds, and if sampling passes are slow, it does so for a
+     * long time. A spike must therefore add at least so many sampled threads. */
+    MIN_WEIGHTED_SAMPLES = 3,
 };
 
-struct candidate {
-    uint32_t track;
-    struct rise rise;
+struct spike_candidate {
+    struct series_id series;
+    struct peak peak;
 };
 
-struct search {
+struct spike_search {
     const struct profile *profile;
-    struct tracks tracks;
-    uint64_t width;  /* of a bucket, in ticks; so also the level of one thread */
-    uint64_t weight; /* the most that a look at a virtual thread stands for */
-    struct run *runs, *pool_runs, *scratch;
-    struct candidate best[SPIKES_KEPT]; /* the largest first; the unused have no excess */
+    const struct call_sites *sites;
+    struct series_index index;
+    uint64_t bucket_ticks;                    /* which is also the level of one thread */
+    struct run *runs, *pool_runs, *scratch;   /* each holds timeline.buckets runs */
+    struct spike_candidate best[SPIKES_KEPT]; /* the largest first; unused entries have no excess_ticks */
 };
 
-/* Rounds up. */
-static uint32_t buckets_in(const struct search *search, int64_t ns, uint64_t least_ticks)
+/* The buckets that cover ns, or MIN_SPIKE_TICKS if that is longer. */
+static uint32_t buckets_covering(const struct spike_search *search, int64_t ns)
 {
-    uint64_t ticks = max_u64((uint64_t)(ns / search->profile->times.interval_ns), least_ticks);
-    return (uint32_t)((ticks - 1) / search->width + 1);
+    uint64_t ticks = max_u64((uint64_t)(ns / search->profile->times.interval_ns), MIN_SPIKE_TICKS);
+    return (uint32_t)((ticks - 1) / search->bucket_ticks + 1);
 }
 
-/* One thread that goes from step to step of its work is no news, unless it has to wait for a lock. */
-static uint64_t least_excess(const struct search *search, const struct track *track, uint32_t buckets)
+/* A single thread that moves on to the next step of its work is no spike, so a spike takes 1.5 more threads
+ * than usual. A single thread that waits for a lock is one, so there it takes 0.8. */
+static uint64_t min_excess(const struct spike_search *search, struct series_id series, uint32_t pool_buckets)
 {
-    uint64_t width = search->width;
-    uint64_t least = track->key.lock != NO_ID ? width - width / 5 : width + width / 2;
-    if (search->weight > 1 && track_at(&search->tracks, track->size_track)->is_virtual)
-        least = FEWEST_LOOKS * search->weight * width;
-    return max_u64(max_u64(least, 1),
-                   track_at(&search->tracks, track->busy_track)->ticks / buckets / SMALLEST_PART);
+    uint64_t one_thread = search->bucket_ticks;
+    uint64_t max_weight = search->profile->sampling.max_weight;
+    uint64_t excess = one_thread + one_thread / 2;
+    if (max_weight > 1 && series.pool->has_virtual_threads)
+        excess = MIN_WEIGHTED_SAMPLES * max_weight * one_thread;
+    else if (series.kind == SERIES_CAUSE && series.cause->key.lock != NO_ID)
+        excess = one_thread - one_thread / 5;
+    return max_u64(max_u64(excess, 1), series.pool->busy_ticks / pool_buckets / MIN_SHARE_DIVISOR);
 }
 
-/* Whether the pool has only grown for good, and its new threads do what the old ones did. */
-static bool is_growth(const struct search *search, const struct track *track, const struct rise *rise)
+/* Whether the pool has only grown for good, and its new threads do what the old ones did. We assume so if the
+ * pool is over 1.5 times as large, and the peak's share of it is at most twice the usual share. */
+static bool is_pool_growth(const struct spike_search *search, const struct indexed_pool *pool,
+                           const struct peak *peak)
 {
-    if (!rise->is_open)
+    if (!peak->is_open)
         return false;
-    const struct track *size_track = track_at(&search->tracks, track->size_track);
+    struct series_id id = {.kind = SERIES_POOL_SIZE, .pool = pool};
     struct series size = {.runs = search->pool_runs,
-                          .count = tracks_read(&search->tracks, size_track, search->pool_runs)};
-    double before = (double)series_median(&size, 0, rise->first_bucket, search->scratch);
-    double then = (double)series_median(&size, rise->first_bucket, rise->end_bucket, search->scratch);
-    return then > 1.5 * before && (double)rise->level * before <= 2 * (double)rise->usual * then;
+                          .count = series_read(&search->index, id, search->pool_runs)};
+    double before = (double)series_median(&size, 0, peak->first_bucket, search->scratch);
+    double during = (double)series_median(&size, peak->first_bucket, peak->end_bucket, search->scratch);
+    return during > 1.5 * before && (double)peak->level * before <= 2 * (double)peak->usual * during;
 }
 
-static bool is_told_already(const struct search *search, const struct track *track, const struct rise *rise)
+static bool overlaps_kept_spike(const struct spike_search *search, const struct indexed_pool *pool,
+                                const struct peak *peak)
 {
-    for (const struct candidate *kept = search->best; kept < search->best + SPIKES_KEPT; kept++)
-        if (kept->rise.first_bucket < rise->end_bucket && rise->first_bucket < kept->rise.end_bucket &&
-            track_at(&search->tracks, kept->track)->size_track == track->size_track)
+    for (const struct spike_candidate *kept = search->best; kept < search->best + SPIKES_KEPT; kept++)
+        if (kept->series.pool == pool && kept->peak.first_bucket < peak->end_bucket &&
+            peak->first_bucket < kept->peak.end_bucket)
             return true;
     return false;
 }
 
-static void keep_if_large(struct search *search, struct candidate candidate)
+static void consider_peak(struct spike_search *search, struct series_id series, const struct peak *peak)
 {
-    for (struct candidate *kept = search->best; kept < search->best + SPIKES_KEPT; kept++) {
-        if (candidate.rise.excess_ticks > kept->rise.excess_ticks) {
-            struct candidate displaced = *kept;
-            *kept = candidate;
-            candidate = displaced;
-        }
+    if (peak->excess_ticks <= search->best[SPIKES_KEPT - 1].peak.excess_ticks)
+        return;
+    if (series.kind == SERIES_POOL_BUSY && overlaps_kept_spike(search, series.pool, peak))
+        return;
+    if (is_pool_growth(search, series.pool, peak))
+        return;
+    struct spike_candidate candidate = {.series = series, .peak = *peak};
+    top_list_insert(search->best, SPIKES_KEPT, &candidate, sizeof candidate,
+                    offsetof(struct spike_candidate, peak.excess_ticks));
+}
+
+static void search_series(struct spike_search *search, struct series_id id)
+{
+    struct series series = {.runs = search->runs, .count = series_read(&search->index, id, search->runs)};
+    if (series.count == 0)
+        return;
+    uint32_t start = id.pool->first_bucket;
+    struct peak_limits limits = {
+        .one_thread = search->bucket_ticks,
+        .min_excess = min_excess(search, id, id.pool->end_bucket - start),
+        .min_buckets = buckets_covering(search, MIN_SPIKE_NS),
+        .warm_up_end = start + (start > 0 ? buckets_covering(search, WARM_UP_NS) : 1),
+    };
+    struct peak peaks[PEAKS_KEPT];
+    size_t count = peaks_find(&series, &limits, search->scratch, peaks);
+    for (size_t i = 0; i < count; i++)
+        consider_peak(search, id, &peaks[i]);
+}
+
+/* Causes come first, so that a pool is reported only for a peak that no single cause explains. */
+static void search_all_series(struct spike_search *search)
+{
+    const struct series_index *index = &search->index;
+    for (uint32_t cause = 0; cause < index->causes.count; cause++)
+        search_series(search, series_of_cause(index, cause));
+    for (uint32_t cause = 0; cause < index->causes.count; cause++) {
+        const struct indexed_pool *pool = series_of_cause(index, cause).pool;
+        if (pool->first_cause == cause) /* once for each pool that was ever busy */
+            search_series(search, (struct series_id){.kind = SERIES_POOL_BUSY, .pool = pool});
     }
 }
 
-static void search_track(struct search *search, uint32_t id)
-{
-    const struct track *track = track_at(&search->tracks, id);
-    size_t count = tracks_read(&search->tracks, track, search->runs);
-    if (count == 0)
-        return;
-    uint32_t born = search->runs[0].first_bucket;
-    uint32_t life = search->runs[count - 1].first_bucket + search->runs[count - 1].buckets - born;
-    struct series series = {
-        .runs = search->runs,
-        .count = count,
-        .one_thread = search->width,
-        .least_excess = least_excess(search, track, life),
-        .least_buckets = buckets_in(search, SHORTEST_NS, SHORTEST_TICKS),
-        .settled = born + (born > 0 ? buckets_in(search, START_UP_NS, SHORTEST_TICKS) : 1),
-    };
-    struct rise rises[RISES_KEPT];
-    size_t found = rises_find(&series, search->scratch, rises);
-    for (const struct rise *rise = rises; rise < rises + found; rise++)
-        if (rise->excess_ticks > search->best[SPIKES_KEPT - 1].rise.excess_ticks &&
-            !(track->key.kind == TRACK_POOL_BUSY && is_told_already(search, track, rise)) &&
-            !is_growth(search, track, rise))
-            keep_if_large(search, (struct candidate){id, *rise});
-}
-
-struct choice {
-    const struct tracks *tracks;
-    const struct candidate *candidate;
+struct spike_filter {
+    const struct series_index *index;
+    const struct spike_candidate *candidate;
 };
 
-static uint64_t ticks_in_candidate(const void *context, const struct sample *sample, size_t place)
+static uint64_t ticks_in_spike(const void *context, const struct sample *sample, size_t position)
 {
-    const struct choice *choice = context;
-    const struct candidate *candidate = choice->candidate;
-    uint32_t cause = choice->tracks->members[place].cause_track;
-    if (cause != candidate->track && track_at(choice->tracks, cause)->busy_track != candidate->track)
+    const struct spike_filter *filter = context;
+    if (!series_has_busy_sample(filter->index, filter->candidate->series, position))
         return 0;
+    const struct peak *peak = &filter->candidate->peak;
     size_t count = 0;
-    const struct run *runs = runs_of(choice->tracks->runs, sample, &count);
+    const struct run *runs = runs_of(filter->index->runs, sample, &count);
     uint64_t ticks = 0;
     for (const struct run *run = runs; run < runs + count; run++)
-        ticks += run->ticks_each * run_overlap(run, candidate->rise.first_bucket, candidate->rise.end_bucket);
+        ticks += run->ticks_each * run_overlap(run, peak->first_bucket, peak->end_bucket);
     return ticks;
 }
 
-static bool describe(const struct search *search, const struct call_sites *places,
-                     const struct candidate *candidate, struct spike *spike)
+static bool describe_spike(const struct spike_search *search, const struct spike_candidate *candidate,
+                           struct spike *spike)
 {
-    const struct rise *rise = &candidate->rise;
+    const struct peak *peak = &candidate->peak;
+    uint64_t bucket_ticks = search->bucket_ticks;
     *spike = (struct spike){
-        .when = {rise->first_bucket * search->width, (rise->end_bucket - rise->first_bucket) * search->width},
-        .is_open = rise->is_open && rise->end_bucket + 1 >= timeline_buckets(search->profile),
-        .is_spread = track_at(&search->tracks, candidate->track)->key.kind == TRACK_POOL_BUSY,
-        .threads = (double)rise->level / (double)search->width,
-        .usual = (double)rise->usual / (double)search->width,
+        .when = {.first_tick = peak->first_bucket * bucket_ticks,
+                 .length = (peak->end_bucket - peak->first_bucket) * bucket_ticks},
+        .is_open = peak->is_open && peak->end_bucket + 1 >= timeline_buckets(search->profile),
+        .is_spread = candidate->series.kind == SERIES_POOL_BUSY,
+        .threads = (double)peak->level / (double)bucket_ticks,
+        .usual_threads = (double)peak->usual / (double)bucket_ticks,
     };
+    struct spike_filter filter = {.index = &search->index, .candidate = candidate};
+    struct cause_query query = {.max_causes = 1, .ticks_of = ticks_in_spike, .context = &filter};
     struct causes causes;
-    bool found = causes_find_part(&causes, search->profile, places, ticks_in_candidate,
-                                  &(struct choice){&search->tracks, candidate});
-    spike->ticks = causes.all_ticks;
-    if (found)
+    bool ok = causes_find(&causes, search->profile, search->sites, &query);
+    if (ok) {
         spike->cause = causes.rows[0];
+        spike->ticks = causes.all_ticks;
+    }
     causes_clear(&causes);
-    return found;
+    return ok;
 }
 
-bool spikes_find(struct spikes *spikes, const struct profile *profile, const struct call_sites *places)
+bool spikes_find(struct spikes *spikes, const struct profile *profile, const struct call_sites *sites)
 {
     spikes->count = 0;
     size_t buckets = profile->timeline.buckets;
     if (buckets == 0 || profile->times.interval_ns <= 0)
         return true;
-    struct run *room = calloc(3 * buckets, sizeof *room);
-    if (!room)
+    struct run *runs = calloc(3 * buckets, sizeof *runs);
+    if (!runs)
         return false;
-    struct search search = {profile,
-                            .width = profile->timeline.bucket_ticks,
-                            .weight = max_u64(profile->sampling.max_weight, 1),
-                            .runs = room,
-                            .pool_runs = room + buckets,
-                            .scratch = room + 2 * buckets};
-    bool ok = tracks_find(&search.tracks, profile, places);
-    for (uint32_t kind = TRACK_CAUSE; ok && kind >= TRACK_POOL_BUSY; kind--)
-        for (uint32_t id = 0; id < search.tracks.rows.count; id++)
-            if (track_at(&search.tracks, id)->key.kind == kind)
-                search_track(&search, id);
-    for (size_t i = 0; ok && i < SPIKES_KEPT && search.best[i].rise.excess_ticks > 0; i++)
-        ok = describe(&search, places, &search.best[i], &spikes->rows[spikes->count++]);
-    tracks_clear(&search.tracks);
-    free(room);
+    struct spike_search search = {
+        .profile = profile,
+        .sites = sites,
+        .bucket_ticks = profile->timeline.bucket_ticks,
+        .runs = runs,
+        .pool_runs = runs + buckets,
+        .scratch = runs + 2 * buckets,
+    };
+    bool ok = series_index_init(&search.index, profile, sites);
+    if (ok)
+        search_all_series(&search);
+    for (size_t i = 0; ok && i < SPIKES_KEPT && search.best[i].peak.excess_ticks > 0; i++)
+        ok = describe_spike(&search, &search.best[i], &spikes->rows[spikes->count++]);
+    series_index_clear(&search.index);
+    free(runs);
     return ok;
 }

@@ -5,129 +5,165 @@
 
 #include "base/minmax.h"
 
-/* A change of a track's level. */
-struct step {
-    bool exists; /* also if the changes of its samples cancel out */
+/* How a series' level changes at the start of a bucket. */
+struct level_step {
+    bool exists; /* true also if the changes of several samples cancel out */
     int64_t change;
 };
 
-/* By stack: whether it is a virtual thread's. NULL if memory is short. */
+static bool is_virtual_thread_root(const char *function)
+{
+    return strstr(function, "java.lang.VirtualThread") || strstr(function, "jdk.internal.vm.Continuation");
+}
+
+/* Returns a flag for each stack: whether it is a virtual thread's. NULL if memory is short. */
 static bool *find_virtual_stacks(const struct profile *profile)
 {
     bool *is_virtual = calloc(profile->tree.nodes.count, sizeof *is_virtual);
-    for (uint32_t id = 1; is_virtual && id < profile->tree.nodes.count; id++) {
-        const struct node *node = node_at(profile, id);
-        is_virtual[id] = node->parent != STACK_ROOT
-                             ? is_virtual[node->parent]
-                             : strstr(function_at(profile, id), "java.lang.VirtualThread") ||
-                                   strstr(function_at(profile, id), "jdk.internal.vm.Continuation");
+    if (!is_virtual)
+        return NULL;
+    for (uint32_t stack = STACK_ROOT + 1; stack < profile->tree.nodes.count; stack++) {
+        uint32_t caller = node_at(profile, stack)->parent;
+        if (caller == STACK_ROOT)
+            is_virtual[stack] = is_virtual_thread_root(function_at(profile, stack));
+        else
+            is_virtual[stack] = is_virtual[caller];
     }
     return is_virtual;
 }
 
-static uint32_t intern_cause(struct tracks *tracks, struct track row, const struct sample *sample,
-                             const struct call_sites *places)
+/* Adds the sample to its pool's list, and returns the pool. NULL if memory is short. */
+static struct indexed_pool *add_to_pool(struct series_index *index, const struct sample *sample,
+                                        uint32_t position)
 {
-    const char *lock = sample->labels.lock.type;
-    row.key.kind = TRACK_CAUSE;
-    row.key.lock = lock ? strings_intern(&tracks->names, lock, NO_BUDGET) : NO_ID;
-    row.key.state = sample->labels.state;
-    row.key.place = cause_place(sample->labels.state, place_of(places, sample->stack));
-    return lock && row.key.lock == NO_ID ? NO_ID : table_intern(&tracks->rows, &row, NO_BUDGET);
-}
+    struct indexed_pool new_pool = {
+        .name = strings_intern(&index->names, home_of(sample), NO_BUDGET),
+        .first_sample = NO_ID,
+        .first_cause = NO_ID,
+        .first_bucket = UINT32_MAX,
+    };
+    if (new_pool.name == NO_ID)
+        return NULL;
+    uint32_t id = table_intern(&index->pools, &new_pool, NO_BUDGET);
+    if (id == NO_ID)
+        return NULL;
+    struct indexed_pool *pool = table_row(&index->pools, id);
+    index->samples[position].next_in_pool = pool->first_sample;
+    pool->first_sample = position;
 
-/* Finds the tracks that the sample is a part of, by kind. Returns how many; 0 if memory is short. */
-static size_t intern_tracks(struct tracks *tracks, const struct sample *sample,
-                            const struct call_sites *places, uint32_t ids[TRACK_CAUSE + 1])
-{
-    struct track row = {.key = {.kind = TRACK_POOL_SIZE,
-                                .pool = strings_intern(&tracks->names, home_of(sample), NO_BUDGET),
-                                .lock = NO_ID},
-                        .first_member = NO_ID,
-                        .first_bucket = UINT32_MAX};
-    if (row.key.pool == NO_ID || (row.size_track = table_intern(&tracks->rows, &row, NO_BUDGET)) == NO_ID)
-        return 0;
-    track_at(tracks, row.size_track)->size_track = ids[TRACK_POOL_SIZE] = row.size_track;
-    if (sample->labels.idle)
-        return 1;
-    row.key.kind = TRACK_POOL_BUSY;
-    if ((row.busy_track = table_intern(&tracks->rows, &row, NO_BUDGET)) == NO_ID)
-        return 0;
-    track_at(tracks, row.busy_track)->busy_track = ids[TRACK_POOL_BUSY] = row.busy_track;
-    ids[TRACK_CAUSE] = intern_cause(tracks, row, sample, places);
-    return ids[TRACK_CAUSE] == NO_ID ? 0 : 3;
-}
-
-static void extend_pool(const struct tracks *tracks, struct track *pool, const struct sample *sample)
-{
     size_t count = 0;
-    const struct run *runs = runs_of(tracks->runs, sample, &count);
-    if (count == 0)
-        return;
-    const struct run *last = &runs[count - 1];
-    pool->first_bucket = (uint32_t)min_u64(pool->first_bucket, runs->first_bucket);
-    pool->end_bucket = (uint32_t)max_u64(pool->end_bucket, last->first_bucket + last->buckets);
+    const struct run *runs = runs_of(index->runs, sample, &count);
+    if (count > 0) {
+        const struct run *last = &runs[count - 1];
+        pool->first_bucket = (uint32_t)min_u64(pool->first_bucket, runs->first_bucket);
+        pool->end_bucket = (uint32_t)max_u64(pool->end_bucket, last->first_bucket + last->buckets);
+    }
+    return pool;
 }
 
-static bool list_members(struct tracks *tracks, const struct profile *profile,
-                         const struct call_sites *places, const bool *is_virtual)
+/* Adds a busy sample to its cause's list. False if memory is short. */
+static bool add_to_cause(struct series_index *index, const struct sample *sample, uint32_t position,
+                         struct call_site site)
+{
+    struct indexed_cause new_cause = {.first_sample = NO_ID};
+    if (!cause_key_of_sample(&new_cause.key, &index->names, sample, site))
+        return false;
+    uint32_t id = table_intern(&index->causes, &new_cause, NO_BUDGET);
+    if (id == NO_ID)
+        return false;
+    struct indexed_cause *cause = table_row(&index->causes, id);
+    index->samples[position].cause = id;
+    index->samples[position].next_in_cause = cause->first_sample;
+    cause->first_sample = position;
+    return true;
+}
+
+static bool add_samples(struct series_index *index, const struct profile *profile,
+                        const struct call_sites *sites, const bool *is_virtual)
 {
     struct sample sample;
-    uint32_t place = 0;
-    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample); place++) {
-        uint32_t ids[] = {NO_ID, NO_ID, NO_ID};
-        size_t kinds = intern_tracks(tracks, &sample, places, ids);
-        if (kinds == 0)
+    uint32_t position = 0;
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample); position++) {
+        index->samples[position] = (struct indexed_sample){.id = sample.id, .cause = NO_ID};
+        struct indexed_pool *pool = add_to_pool(index, &sample, position);
+        if (!pool)
             return false;
-        struct member *member = &tracks->members[place];
-        *member = (struct member){.sample_id = sample.id, .cause_track = ids[TRACK_CAUSE]};
-        for (size_t kind = 0; kind < kinds; kind++) {
-            struct track *track = track_at(tracks, ids[kind]);
-            member->next[kind] = track->first_member;
-            track->first_member = place;
-            track->ticks += sample.ticks;
-        }
-        struct track *pool = track_at(tracks, ids[TRACK_POOL_SIZE]);
-        pool->is_virtual |= is_virtual[sample.stack];
-        extend_pool(tracks, pool, &sample);
+        pool->has_virtual_threads |= is_virtual[sample.stack];
+        if (sample.labels.idle)
+            continue;
+        if (!add_to_cause(index, &sample, position, call_site_of(sites, sample.stack)))
+            return false;
+        pool->busy_ticks += sample.ticks;
+        if (pool->first_cause == NO_ID)
+            pool->first_cause = index->samples[position].cause;
     }
     return true;
 }
 
-bool tracks_find(struct tracks *tracks, const struct profile *profile, const struct call_sites *places)
+bool series_index_init(struct series_index *index, const struct profile *profile,
+                       const struct call_sites *sites)
 {
-    size_t bounds = (size_t)profile->timeline.buckets + 1;
-    *tracks = (struct tracks){
+    size_t max_steps = (size_t)profile->timeline.buckets + 1;
+    *index = (struct series_index){
         .runs = runs_new(profile),
         .names = strings_empty(),
-        .rows = EMPTY_TABLE(struct track, sizeof(struct track_key) / sizeof(uint32_t)),
-        .members = calloc(profile->totals.samples + 1, sizeof(struct member)),
-        .steps = calloc(bounds, sizeof(struct step)),
-        .step_buckets = calloc(bounds, sizeof(uint32_t)),
+        .pools = EMPTY_TABLE(struct indexed_pool, 1),
+        .causes = EMPTY_TABLE(struct indexed_cause, CAUSE_KEY_WORDS),
+        .samples = calloc(profile->totals.samples + 1, sizeof(struct indexed_sample)),
+        .steps = calloc(max_steps, sizeof(struct level_step)),
+        .step_buckets = calloc(max_steps, sizeof(uint32_t)),
     };
+    if (!index->runs || !index->samples || !index->steps || !index->step_buckets)
+        return false;
     bool *is_virtual = find_virtual_stacks(profile);
-    bool ok = tracks->runs && tracks->members && tracks->steps && tracks->step_buckets && is_virtual &&
-              list_members(tracks, profile, places, is_virtual);
+    if (!is_virtual)
+        return false;
+    bool ok = add_samples(index, profile, sites, is_virtual);
     free(is_virtual);
     return ok;
 }
 
-void tracks_clear(struct tracks *tracks)
+void series_index_clear(struct series_index *index)
 {
-    runs_free(tracks->runs);
-    strings_clear(&tracks->names);
-    table_clear(&tracks->rows);
-    free(tracks->members);
-    free(tracks->steps);
-    free(tracks->step_buckets);
+    runs_free(index->runs);
+    strings_clear(&index->names);
+    table_clear(&index->pools);
+    table_clear(&index->causes);
+    free(index->samples);
+    free(index->steps);
+    free(index->step_buckets);
 }
 
-static void add_step(const struct tracks *tracks, size_t *step_count, uint32_t bucket, int64_t change)
+struct series_id series_of_cause(const struct series_index *index, uint32_t cause)
 {
-    struct step *step = &tracks->steps[bucket];
+    const struct indexed_cause *row = table_row(&index->causes, cause);
+    const struct indexed_pool *pool = table_row(&index->pools, table_find(&index->pools, &row->key.pool));
+    return (struct series_id){.kind = SERIES_CAUSE, .pool = pool, .cause = row};
+}
+
+bool series_has_busy_sample(const struct series_index *index, struct series_id series, size_t position)
+{
+    const struct indexed_cause *cause = table_row(&index->causes, index->samples[position].cause);
+    return series.kind == SERIES_CAUSE ? cause == series.cause : cause->key.pool == series.pool->name;
+}
+
+static void add_step(const struct series_index *index, size_t *step_count, uint32_t bucket, int64_t change)
+{
+    struct level_step *step = &index->steps[bucket];
     if (!step->exists)
-        tracks->step_buckets[(*step_count)++] = bucket;
-    *step = (struct step){true, step->change + change};
+        index->step_buckets[(*step_count)++] = bucket;
+    step->exists = true;
+    step->change += change;
+}
+
+static void add_steps_of_sample(const struct series_index *index, size_t *step_count, uint32_t sample_id)
+{
+    size_t count = 0;
+    const struct run *runs = runs_of(index->runs, &(struct sample){.id = sample_id}, &count);
+    for (const struct run *run = runs; run < runs + count; run++) {
+        add_step(index, step_count, run->first_bucket, (int64_t)run->ticks_each);
+        add_step(index, step_count, run->first_bucket + run->buckets, -(int64_t)run->ticks_each);
+    }
 }
 
 static int compare_buckets(const void *left, const void *right)
@@ -137,39 +173,40 @@ static int compare_buckets(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Fills steps and step_buckets, from the pool's first bucket to its end. Returns how many steps there are. */
-static size_t gather_steps(const struct tracks *tracks, const struct track *track, const struct track *pool)
+/* Fills index->steps, and index->step_buckets in order. Returns the number of steps. */
+static size_t collect_steps(const struct series_index *index, struct series_id series)
 {
     size_t step_count = 0;
-    add_step(tracks, &step_count, pool->first_bucket, 0);
-    add_step(tracks, &step_count, pool->end_bucket, 0);
-    for (uint32_t place = track->first_member; place != NO_ID;) {
-        const struct member *member = &tracks->members[place];
-        size_t count = 0;
-        const struct run *runs = runs_of(tracks->runs, &(struct sample){.id = member->sample_id}, &count);
-        for (const struct run *run = runs; run < runs + count; run++) {
-            add_step(tracks, &step_count, run->first_bucket, (int64_t)run->ticks_each);
-            add_step(tracks, &step_count, run->first_bucket + run->buckets, -(int64_t)run->ticks_each);
-        }
-        place = member->next[track->key.kind];
+    add_step(index, &step_count, series.pool->first_bucket, 0);
+    add_step(index, &step_count, series.pool->end_bucket, 0);
+    bool is_cause = series.kind == SERIES_CAUSE;
+    uint32_t position = is_cause ? series.cause->first_sample : series.pool->first_sample;
+    while (position != NO_ID) {
+        const struct indexed_sample *sample = &index->samples[position];
+        if (series.kind == SERIES_POOL_SIZE || sample->cause != NO_ID)
+            add_steps_of_sample(index, &step_count, sample->id);
+        position = is_cause ? sample->next_in_cause : sample->next_in_pool;
     }
-    qsort(tracks->step_buckets, step_count, sizeof *tracks->step_buckets, compare_buckets);
+    qsort(index->step_buckets, step_count, sizeof *index->step_buckets, compare_buckets);
     return step_count;
 }
 
-size_t tracks_read(const struct tracks *tracks, const struct track *track, struct run *runs)
+size_t series_read(const struct series_index *index, struct series_id series, struct run *runs)
 {
-    const struct track *pool = track_at(tracks, track->size_track);
-    if (pool->end_bucket == 0)
+    if (series.pool->end_bucket == 0)
         return 0;
-    size_t step_count = gather_steps(tracks, track, pool);
+    size_t step_count = collect_steps(index, series);
     int64_t level = 0;
     for (size_t i = 0; i < step_count; i++) {
-        uint32_t bucket = tracks->step_buckets[i];
-        level += tracks->steps[bucket].change;
-        tracks->steps[bucket] = (struct step){0};
+        uint32_t bucket = index->step_buckets[i];
+        level += index->steps[bucket].change;
+        index->steps[bucket] = (struct level_step){0};
         if (i + 1 < step_count)
-            runs[i] = (struct run){bucket, tracks->step_buckets[i + 1] - bucket, (uint64_t)level};
+            runs[i] = (struct run){
+                .first_bucket = bucket,
+                .buckets = index->step_buckets[i + 1] - bucket,
+                .ticks_each = (uint64_t)level,
+            };
     }
     return step_count - 1;
 }

@@ -1,51 +1,64 @@
-/* A profile's timeline, summed for each pool and for each cause. Only for analysis/spikes.c. */
+/* Sums a profile's timeline by pool and by cause. All sums together would take too much memory, so an index
+ * lists the samples of each pool and cause, and one sum at a time is computed from it. */
 #pragma once
 
-#include "analysis/causes.h"
-#include "analysis/peak_detect.h"
+#include "analysis/cause_key.h"
+#include "profile/timeline.h"
 
-enum track_kind { TRACK_POOL_SIZE, TRACK_POOL_BUSY, TRACK_CAUSE };
-
-struct track {
-    struct track_key {
-        uint32_t kind;
-        uint32_t pool, lock; /* in tracks.names; the lock may be NO_ID */
-        uint32_t state;
-        struct call_site place;
-    } key;
-    uint32_t size_track; /* that of its pool */
-    uint32_t busy_track; /* likewise; not in a TRACK_POOL_SIZE */
-    uint64_t ticks;
-    bool is_virtual;                   /* only in a TRACK_POOL_SIZE */
-    uint32_t first_member;             /* in tracks.members, or NO_ID */
-    uint32_t first_bucket, end_bucket; /* of its ticks; only in a TRACK_POOL_SIZE */
+struct indexed_pool {
+    uint32_t name;                     /* the key: an id in series_index.names */
+    uint32_t first_sample;             /* the head of its list in series_index.samples */
+    uint32_t first_cause;              /* the lowest id among its causes; NO_ID if it was always idle */
+    uint32_t first_bucket, end_bucket; /* the range in which it has ticks */
+    bool has_virtual_threads;
+    uint64_t busy_ticks;
 };
 
-/* A sample, as a link in the list of each track that it is a part of. */
-struct member {
-    uint32_t sample_id;
-    uint32_t cause_track;           /* NO_ID if the sample is idle */
-    uint32_t next[TRACK_CAUSE + 1]; /* by kind of track; NO_ID at the end */
+struct indexed_cause {
+    struct cause_key key;
+    uint32_t first_sample; /* the head of its list in series_index.samples */
 };
 
-struct tracks {
+struct indexed_sample {
+    uint32_t id;                          /* sample.id */
+    uint32_t cause;                       /* NO_ID if the sample is idle */
+    uint32_t next_in_pool, next_in_cause; /* NO_ID at the end of the list */
+};
+
+struct series_index {
     struct runs *runs;
-    struct string_table names;
-    struct intern_table rows; /* struct track */
-    struct member *members;   /* in the order of the samples */
-    struct step *steps;       /* by bucket; all zero but during tracks_read */
-    uint32_t *step_buckets;   /* the buckets that have a step, during tracks_read */
+    struct string_table names;      /* of pools and locks */
+    struct intern_table pools;      /* struct indexed_pool */
+    struct intern_table causes;     /* struct indexed_cause */
+    struct indexed_sample *samples; /* in the order of profile_next_sample */
+    /* Scratch space for series_read. */
+    struct level_step *steps; /* indexed by bucket; all zero between calls */
+    uint32_t *step_buckets;   /* the buckets that have a step */
 };
 
-/* False if memory is short. Either way, *tracks must be cleared. */
-bool tracks_find(struct tracks *tracks, const struct profile *profile, const struct call_sites *places);
-void tracks_clear(struct tracks *tracks);
+enum series_kind {
+    SERIES_POOL_SIZE, /* all threads of a pool */
+    SERIES_POOL_BUSY, /* its busy threads */
+    SERIES_CAUSE,     /* its threads at one cause */
+};
 
-static inline struct track *track_at(const struct tracks *tracks, uint32_t id)
-{
-    return table_row(&tracks->rows, id);
-}
+/* Names one series. The pointers are to rows of the index. */
+struct series_id {
+    enum series_kind kind;
+    const struct indexed_pool *pool;
+    const struct indexed_cause *cause; /* only for SERIES_CAUSE */
+};
 
-/* Gives a track's levels from its pool's first bucket to its last. runs has room for timeline_buckets.
- * Returns how many there are; 0 if the pool has no time. */
-size_t tracks_read(const struct tracks *tracks, const struct track *track, struct run *runs);
+/* False if memory is short. Either way, *index must be cleared. */
+bool series_index_init(struct series_index *index, const struct profile *profile,
+                       const struct call_sites *sites);
+void series_index_clear(struct series_index *index);
+
+struct series_id series_of_cause(const struct series_index *index, uint32_t cause);
+
+/* Whether the series counts a busy sample, given by its position in the order of profile_next_sample. */
+bool series_has_busy_sample(const struct series_index *index, struct series_id series, size_t position);
+
+/* Fills runs with the series' levels, from its pool's first bucket to its last, without gaps. runs must hold
+ * timeline.buckets entries. Returns how many were filled; 0 if the pool has no time. */
+size_t series_read(const struct series_index *index, struct series_id series, struct run *runs);

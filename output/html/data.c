@@ -176,8 +176,8 @@ static void put_tables(struct writer *writer)
         json_number(json, frame->function);
         json_number(json, frame->file);
         json_number(json, (int32_t)frame->line);
-        json_number(json, origin_of(strings_text(&writer->names, frame->function),
-                                    strings_text(&writer->names, frame->file)) != ORIGIN_APPLICATION);
+        json_number(json, frame_origin_of(strings_text(&writer->names, frame->function),
+                                          strings_text(&writer->names, frame->file)) != ORIGIN_APPLICATION);
     }
     json_close(json, ']');
 
@@ -207,8 +207,8 @@ static void put_comparison(struct json *json, const struct diff *diff)
     for (enum side side = BEFORE; side < SIDES; side++) {
         json_open(json, '{');
         json_text(json_key(json, "name"), diff->comparison.sides[side].name);
-        json_number(json_key(json, "numerator"), diff->worths[side].numerator);
-        json_number(json_key(json, "denominator"), diff->worths[side].denominator);
+        json_number(json_key(json, "numerator"), diff->tick_values[side].numerator);
+        json_number(json_key(json, "denominator"), diff->tick_values[side].denominator);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "output/html/data.h"
-#include "output/stream.h"
+#include "output/text/diff_text.h"
 #include "output/text/summary.h"
 
 __asm__(".pushsection .rodata\n"

@@ -1,273 +1,276 @@
-/* A diff as one screen of text. */
+#include "output/text/diff_text.h"
+
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "analysis/diff.h"
 #include "base/clock.h"
+#include "base/minmax.h"
 #include "base/text.h"
+#include "output/text/call_site_text.h"
+#include "output/text/number_text.h"
+#include "output/text/text_out.h"
 
-#define FIGURES "%7s  %7s  %7s  %6s  "
+#define VALUES_ROW "%7s  %7s  %7s  %6s  "
 
 enum {
-    MOST_LINES = 30,
-    MOST_POOLS = 7,
-    MOST_NOTES = 2, /* of each side */
+    POOL_LINES = 7,
+    NOTE_LINES = 2, /* for each side */
     NAME_COLUMNS = 40,
-    POOL_COLUMNS = 32,
+    POOL_TAG_COLUMNS = 32,
     WHERE_COLUMN = 45,
-    SMALLEST_CHANGE = 500, /* for a row of its own: one part in so many of the larger total, */
-    SMALLEST_CAUSE = 50,   /* or so large, changed or not */
+    /* A cause gets a row if it changed by 1/500 of the larger total, or if it is now 1/50 of that total. */
+    MIN_CHANGE_DIVISOR = 500,
+    MIN_CAUSE_DIVISOR = 50,
 };
-
-struct sheet {
-    const struct diff *diff;
-    FILE *out;
-    size_t lines;
-    double scale; /* from the diff's unit to the one that is shown */
-    int decimals;
-    bool failed;
-};
-
-static void put(struct sheet *sheet, const char *text)
-{
-    sheet->failed |= fprintf(sheet->out, "%s\n", text) < 0;
-    sheet->lines++;
-}
 
 static double larger_total(const struct diff *diff)
 {
-    return diff->totals[diff->totals[AFTER] > diff->totals[BEFORE] ? AFTER : BEFORE];
+    return diff->totals[AFTER] > diff->totals[BEFORE] ? diff->totals[AFTER] : diff->totals[BEFORE];
 }
 
-static void put_side(struct sheet *sheet, enum side side, size_t name_columns)
+static bool shows_microseconds(const struct diff *diff)
 {
-    const struct compared *compared = &sheet->diff->comparison.sides[side];
-    const struct profile_times *times = &compared->profile->times;
-    uint64_t ticks = compared->profile->totals.ticks;
+    return diff->unit == DIFF_MS_PER_REQUEST && larger_total(diff) < 1;
+}
+
+/* Converts from the diff's unit to the unit that is shown. */
+static double shown_value(const struct diff *diff, double value)
+{
+    return shows_microseconds(diff) ? 1000 * value : value;
+}
+
+static int decimals_for(const struct diff *diff)
+{
+    double largest = shown_value(diff, larger_total(diff));
+    if (largest >= 10000)
+        return 0;
+    if (largest >= 100)
+        return 1;
+    return largest >= 1 ? 2 : 3;
+}
+
+static void put_side(struct text_out *out, const struct diff *diff, enum side side, size_t name_columns)
+{
+    const struct compared *compared = &diff->comparison.sides[side];
     struct text_line line = {0};
     line_add(&line, side == BEFORE ? "before  " : "after   ");
-    size_t end = line.columns + name_columns;
+    size_t name_end = line.columns + name_columns;
     line_add_cut(&line, compared->name, name_columns);
-    line_pad(&line, end + 2);
-    line_add_extent(&line, compared->profile);
-    double seconds = (double)times->duration_ns / NS_PER_S;
-    if (compared->requests > 0)
+    line_pad(&line, name_end + 2);
+    line_add_duration(&line, compared->profile);
+    if (compared->requests > 0) {
         line_format(&line, ", %" PRId64 " requests", compared->requests);
-    if (compared->requests > 0 && seconds > 0)
-        line_format(&line, " (%s)", number_text_of((double)compared->requests / seconds, 1, "/s").text);
-    double idle = (double)(ticks - sheet->diff->ticks[side]);
-    if (idle > 0)
-        line_format(&line, ", %s idle left out", number_text_of(100 * idle / (double)ticks, 0, "%").text);
-    put(sheet, line.text);
+        double seconds = (double)compared->profile->times.duration_ns / NS_PER_S;
+        if (seconds > 0)
+            line_format(&line, " (%s)", number_text_of((double)compared->requests / seconds, 1, "/s").text);
+    }
+    uint64_t ticks = compared->profile->totals.ticks;
+    uint64_t idle_ticks = ticks - diff->ticks[side];
+    if (idle_ticks > 0)
+        line_format(&line, ", %s idle left out", percent_text(idle_ticks, ticks, 0).text);
+    text_out_put(out, line.text);
 }
 
-static void put_unit(struct sheet *sheet)
+static const char *unit_text(const struct diff *diff)
 {
-    const struct diff *diff = sheet->diff;
-    const struct compared *sides = diff->comparison.sides;
-    struct text_line line = {0};
-    line_format(&line, "Figures are %s, ", diff->comparison.with_idle ? "busy and idle time" : "busy time");
-    if (diff->unit == DIFF_MS_PER_REQUEST)
-        line_format(&line, "in %s per request.", sheet->scale > 1 ? "microseconds" : "ms");
-    else
-        line_add(&line,
-                 diff->unit == DIFF_THREADS ? "in average threads." : "in percent of each file's own.");
-    put(sheet, line.text);
+    if (diff->unit == DIFF_THREADS)
+        return "average threads";
     if (diff->unit == DIFF_PERCENT)
-        put(sheet, PROFILE_NOTE
-            "with no duration, one share grows when another shrinks; give --duration, or --per N,M");
-    const struct profile_times *times = &sides[sides[BEFORE].profile->times.duration_ns > 0].profile->times;
-    if (diff->unit == DIFF_MS_PER_REQUEST && times->duration_ns <= 0) {
+        return "percent of each file's own";
+    return shows_microseconds(diff) ? "microseconds per request" : "ms per request";
+}
+
+static void put_unit(struct text_out *out, const struct diff *diff)
+{
+    struct text_line line = {0};
+    line_format(&line, "Figures are %s, in %s.",
+                diff->comparison.with_idle ? "busy and idle time" : "busy time", unit_text(diff));
+    text_out_put(out, line.text);
+    if (diff->unit == DIFF_PERCENT)
+        text_out_put(out, PROFILE_NOTE
+                     "with no duration, one share grows when another shrinks; give --duration, or --per N,M");
+    if (diff->unit == DIFF_MS_PER_REQUEST && !both_have_duration(&diff->comparison)) {
+        const struct compared *sides = diff->comparison.sides;
+        enum side untimed = sides[BEFORE].profile->times.duration_ns > 0 ? AFTER : BEFORE;
         line = (struct text_line){0};
         line_format(&line,
                     PROFILE_NOTE "a sample in a file with no duration counts as %s; --interval changes that",
-                    number_text_of_interval(times->interval_ns).text);
-        put(sheet, line.text);
+                    number_text_of_interval(sides[untimed].profile->times.interval_ns).text);
+        text_out_put(out, line.text);
     }
 }
 
-static void put_notes(struct sheet *sheet, enum side side)
+static void put_notes(struct text_out *out, const struct diff *diff, enum side side)
 {
-    const struct profile *profile = sheet->diff->comparison.sides[side].profile;
-    for (size_t i = 0, end = sheet->lines + MOST_NOTES; i < profile->comment_count && sheet->lines < end;
-         i++) {
+    const struct profile *profile = diff->comparison.sides[side].profile;
+    size_t end = out->lines + NOTE_LINES;
+    for (size_t i = 0; i < profile->comment_count && out->lines < end; i++) {
         if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
             continue;
         struct text_line line = {0};
         line_add(&line, side == BEFORE ? PROFILE_NOTE "before: " : PROFILE_NOTE "after: ");
         line_add(&line, profile->comments[i].text + strlen(PROFILE_NOTE));
-        put(sheet, line.text);
+        text_out_put(out, line.text);
     }
 }
 
-static void put_head(struct sheet *sheet)
+static void put_heading(struct text_out *out, const struct diff *diff)
 {
-    size_t columns = 0;
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        size_t own = columns_of(sheet->diff->comparison.sides[side].name);
-        columns = own > columns ? own : columns;
-    }
-    put_side(sheet, BEFORE, columns < NAME_COLUMNS ? columns : NAME_COLUMNS);
-    put_side(sheet, AFTER, columns < NAME_COLUMNS ? columns : NAME_COLUMNS);
-    put_unit(sheet);
-    if (sheet->diff->ignores_states)
-        put(sheet,
-            PROFILE_NOTE "only one of the files has states and locks, so causes are told apart without them");
-    put_notes(sheet, BEFORE);
-    put_notes(sheet, AFTER);
+    const struct compared *sides = diff->comparison.sides;
+    size_t widest_name = max_u64(columns_of(sides[BEFORE].name), columns_of(sides[AFTER].name));
+    put_side(out, diff, BEFORE, min_u64(widest_name, NAME_COLUMNS));
+    put_side(out, diff, AFTER, min_u64(widest_name, NAME_COLUMNS));
+    put_unit(out, diff);
+    if (diff->ignores_states)
+        text_out_put(out, PROFILE_NOTE
+                     "only one of the files has states and locks, so causes are told apart without them");
+    put_notes(out, diff, BEFORE);
+    put_notes(out, diff, AFTER);
 }
 
-/* What rounds to nothing has no sign. */
-static struct number_text signed_figure(bool grew, double size, int decimals, const char *unit)
+/* A size that rounds to 0 gets no sign. */
+static struct number_text signed_text(bool grew, double size, int decimals, const char *unit)
 {
-    struct number_text figure = number_text_of(size, decimals, unit);
-    if (size == 0 || *figure.text == '<')
+    struct number_text number = number_text_of(size, decimals, unit);
+    if (size == 0 || *number.text == '<')
         return number_text_of(0, decimals, unit);
-    memmove(figure.text + 1, figure.text, sizeof figure.text - 1);
-    *figure.text = grew ? '+' : '-';
-    return figure;
+    memmove(number.text + 1, number.text, sizeof number.text - 1);
+    *number.text = grew ? '+' : '-';
+    return number;
 }
 
-static struct number_text relative_change(const double values[SIDES])
+static struct number_text relative_change_text(const double values[SIDES])
 {
-    if (values[BEFORE] == 0 || values[AFTER] == 0)
-        return values[AFTER] > 0 ? (struct number_text){"new"} : (struct number_text){"gone"};
+    if (values[AFTER] == 0)
+        return (struct number_text){"gone"};
+    if (values[BEFORE] == 0)
+        return (struct number_text){"new"};
     double ratio = values[AFTER] / values[BEFORE];
-    double percent = 100 * size_of_change(values) / values[BEFORE];
     if (ratio >= 10)
         return number_text_of(ratio, 0, "x");
-    return signed_figure(ratio > 1, ratio < 1 && percent > 99 ? 99 : percent, 0, "%");
+    double percent = 100 * size_of_change(values) / values[BEFORE];
+    if (ratio < 1 && percent > 99)
+        percent = 99; /* -100% would mean gone */
+    return signed_text(ratio > 1, percent, 0, "%");
 }
 
-static struct text_line figures_of(const struct sheet *sheet, const double values[SIDES])
+/* The first four columns of a row. */
+static struct text_line values_text(const struct diff *diff, const double values[SIDES])
 {
+    int decimals = decimals_for(diff);
+    double change = shown_value(diff, size_of_change(values));
     struct text_line line = {0};
-    double change = sheet->scale * size_of_change(values);
-    line_format(&line, FIGURES, number_text_of(sheet->scale * values[BEFORE], sheet->decimals, "").text,
-                number_text_of(sheet->scale * values[AFTER], sheet->decimals, "").text,
-                signed_figure(values[AFTER] > values[BEFORE], change, sheet->decimals, "").text,
-                relative_change(values).text);
+    line_format(&line, VALUES_ROW, number_text_of(shown_value(diff, values[BEFORE]), decimals, "").text,
+                number_text_of(shown_value(diff, values[AFTER]), decimals, "").text,
+                signed_text(values[AFTER] > values[BEFORE], change, decimals, "").text,
+                relative_change_text(values).text);
     return line;
 }
 
-static void put_titles(struct sheet *sheet, const char *rest)
+static void put_titles(struct text_out *out, const char *last_titles)
 {
     struct text_line line = {0};
-    line_format(&line, FIGURES "%s", "BEFORE", "AFTER", "CHANGE", "", rest);
-    put(sheet, "");
-    put(sheet, line.text);
+    line_format(&line, VALUES_ROW "%s", "BEFORE", "AFTER", "CHANGE", "", last_titles);
+    text_out_put(out, "");
+    text_out_put(out, line.text);
 }
 
-static void put_pool(struct sheet *sheet, const struct pool_change *pool)
+static void put_pool(struct text_out *out, const struct diff *diff, const struct pool_change *pool)
 {
-    struct text_line line = figures_of(sheet, pool->values);
+    struct text_line line = values_text(diff, pool->values);
     line_add_cut(&line, pool->name, NAME_COLUMNS);
-    /* Without a duration, a pool is never found saturated, which would read as a change. */
-    const struct compared *sides = sheet->diff->comparison.sides;
-    bool judged = sides[BEFORE].profile->times.duration_ns > 0 && sides[AFTER].profile->times.duration_ns > 0;
-    if (judged && pool->saturated[AFTER])
-        line_add(&line, pool->saturated[BEFORE] ? "  (still saturated)" : "  (now saturated)");
-    else if (judged && pool->saturated[BEFORE] && pool->values[AFTER] > 0)
-        line_add(&line, "  (no longer saturated)");
-    put(sheet, line.text);
-}
-
-static void put_pools(struct sheet *sheet)
-{
-    const struct diff *diff = sheet->diff;
-    size_t shown = diff->pool_count <= MOST_POOLS ? diff->pool_count : MOST_POOLS - 1;
-    struct text_line name = {0};
-    line_format(&name, "%zu other pools", diff->pool_count - shown);
-    struct pool_change rest = {.name = name.text};
-    put_titles(sheet, "POOL");
-    for (size_t i = 0; i < shown; i++)
-        put_pool(sheet, &diff->pools[i]);
-    for (size_t i = shown; i < diff->pool_count; i++) {
-        rest.values[BEFORE] += diff->pools[i].values[BEFORE];
-        rest.values[AFTER] += diff->pools[i].values[AFTER];
+    /* In a profile without a duration no pool is ever found saturated, which would look like a change. */
+    if (both_have_duration(&diff->comparison)) {
+        if (pool->saturated[AFTER])
+            line_add(&line, pool->saturated[BEFORE] ? "  (still saturated)" : "  (now saturated)");
+        else if (pool->saturated[BEFORE] && pool->values[AFTER] > 0)
+            line_add(&line, "  (no longer saturated)");
     }
-    if (shown < diff->pool_count)
-        put_pool(sheet, &rest);
-    if (diff->pool_count > 1)
-        put_pool(sheet, &(struct pool_change){"all pools", {diff->totals[BEFORE], diff->totals[AFTER]}, {0}});
+    text_out_put(out, line.text);
 }
 
-static struct text_line where_of(const struct cause_change *cause)
+static void put_pools(struct text_out *out, const struct diff *diff)
 {
-    struct text_line where = {0};
-    place_spell(cause->profile, &cause->place, cause->last_line, cause->lock, &where);
-    return where;
+    put_titles(out, "POOL");
+    size_t shown = diff->pool_count <= POOL_LINES ? diff->pool_count : POOL_LINES - 1;
+    for (size_t i = 0; i < shown; i++)
+        put_pool(out, diff, &diff->pools[i]);
+    if (shown < diff->pool_count) {
+        struct text_line name = {0};
+        line_format(&name, "%zu other pools", diff->pool_count - shown);
+        struct pool_change others = {.name = name.text};
+        for (size_t i = shown; i < diff->pool_count; i++) {
+            others.values[BEFORE] += diff->pools[i].values[BEFORE];
+            others.values[AFTER] += diff->pools[i].values[AFTER];
+        }
+        put_pool(out, diff, &others);
+    }
+    if (diff->pool_count > 1) {
+        struct pool_change all = {.name = "all pools", .values = {diff->totals[BEFORE], diff->totals[AFTER]}};
+        put_pool(out, diff, &all);
+    }
 }
 
-static void put_cause(struct sheet *sheet, const struct cause_change *cause, size_t pool_column)
+static struct text_line where_text(const struct cause_change *cause)
 {
-    struct text_line pool =
-        sheet->diff->pool_count > 1 ? pool_tag(cause->pool, POOL_COLUMNS) : (struct text_line){0};
-    struct text_line line = figures_of(sheet, cause->values);
+    return call_site_text(cause->profile, &cause->site, cause->last_line, cause->lock);
+}
+
+static void put_cause(struct text_out *out, const struct diff *diff, const struct cause_change *cause,
+                      size_t pool_column)
+{
+    struct text_line tag =
+        diff->pool_count > 1 ? pool_tag(cause->pool, POOL_TAG_COLUMNS) : (struct text_line){0};
+    struct text_line line = values_text(diff, cause->values);
     line_format(&line, "%-8s  ", thread_state_name(cause->state));
-    size_t end = LINE_COLUMNS - pool.columns;
-    line_add_cut(&line, where_of(cause).text, end > line.columns ? end - line.columns : 0);
-    if (pool.columns > 0)
-        line_pad(&line, pool_column < end ? pool_column : end);
-    line_add(&line, pool.text);
-    put(sheet, line.text);
+    line_add_site_and_pool(&line, where_text(cause).text, &tag, pool_column);
+    text_out_put(out, line.text);
 }
 
-static bool stands_out(const struct diff *diff, const struct cause_change *cause)
+static bool deserves_row(const struct diff *diff, const struct cause_change *cause)
 {
-    return size_of_change(cause->values) >= larger_total(diff) / SMALLEST_CHANGE ||
-           cause->values[AFTER] >= larger_total(diff) / SMALLEST_CAUSE;
+    return size_of_change(cause->values) >= larger_total(diff) / MIN_CHANGE_DIVISOR ||
+           cause->values[AFTER] >= larger_total(diff) / MIN_CAUSE_DIVISOR;
 }
 
-static void put_causes(struct sheet *sheet)
+static void put_causes(struct text_out *out, const struct diff *diff)
 {
-    const struct diff *diff = sheet->diff;
-    put_titles(sheet, "STATE     WHERE");
-    const struct cause_change *rows[MOST_LINES];
+    put_titles(out, "STATE     WHERE");
+    const struct cause_change *rows[SCREEN_LINES];
     size_t shown = 0;
     size_t widest = 0;
-    double rest[SIDES] = {0};
+    double other_values[SIDES] = {0};
     for (const struct cause_change *cause = diff->causes; cause < diff->causes + diff->cause_count; cause++) {
-        if (sheet->lines + shown + 1 < MOST_LINES && stands_out(diff, cause)) {
-            size_t columns = where_of(cause).columns;
-            widest = columns > widest ? columns : widest;
+        if (out->lines + shown + 1 < SCREEN_LINES && deserves_row(diff, cause)) {
+            widest = max_u64(widest, where_text(cause).columns);
             rows[shown++] = cause;
         } else {
-            rest[BEFORE] += cause->values[BEFORE];
-            rest[AFTER] += cause->values[AFTER];
+            other_values[BEFORE] += cause->values[BEFORE];
+            other_values[AFTER] += cause->values[AFTER];
         }
     }
     for (size_t i = 0; i < shown; i++)
-        put_cause(sheet, rows[i], WHERE_COLUMN + widest);
-    size_t count = diff->cause_count - shown;
-    if (count == 0)
+        put_cause(out, diff, rows[i], WHERE_COLUMN + widest);
+    size_t others = diff->cause_count - shown;
+    if (others == 0)
         return;
-    struct text_line line = figures_of(sheet, rest);
+    struct text_line line = values_text(diff, other_values);
     line_pad(&line, WHERE_COLUMN);
-    line_format(&line, "%zu other cause%s", count, count == 1 ? "" : "s");
-    put(sheet, line.text);
+    line_format(&line, "%zu other cause%s", others, others == 1 ? "" : "s");
+    text_out_put(out, line.text);
 }
 
 char *diff_text(const struct diff *diff)
 {
-    char *text = NULL;
-    size_t length = 0;
-    struct sheet sheet = {.diff = diff, .out = open_memstream(&text, &length)};
-    if (!sheet.out)
+    struct text_out out;
+    if (!text_out_open(&out))
         return NULL;
-    sheet.scale = diff->unit == DIFF_MS_PER_REQUEST && larger_total(diff) < 1 ? 1000 : 1;
-    double largest = sheet.scale * larger_total(diff);
-    sheet.decimals = largest >= 10000 ? 0 : largest >= 100 ? 1 : largest >= 1 ? 2 : 3;
-    put_head(&sheet);
+    put_heading(&out, diff);
     if (diff->cause_count > 0) {
-        put_pools(&sheet);
-        put_causes(&sheet);
+        put_pools(&out, diff);
+        put_causes(&out, diff);
     } else {
-        put(&sheet, "\nNeither file has any such time.");
+        text_out_put(&out, "\nNeither file has any such time.");
     }
-    if (fclose(sheet.out) == 0 && !sheet.failed)
-        return text;
-    free(text);
-    return NULL;
+    return text_out_close(&out);
 }

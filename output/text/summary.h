@@ -2,13 +2,8 @@
  * The text has no control character other than newlines. */
 #pragma once
 
-#include <stdio.h>
-
 #include "output/stream.h"
 #include "profile/profile.h"
-
-/* False, with errno set, on failure. */
-bool summary_print(const struct profile *profile, FILE *out);
 
 /* The caller frees the text. NULL if memory is short. */
 char *summary_text(const struct profile *profile);

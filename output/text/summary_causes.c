@@ -1,142 +1,150 @@
-/* The summary's table of causes. */
-#include <string.h>
+#include "output/text/summary_causes.h"
 
 #include "base/special_frames.h"
-#include "output/text/text_out.h"
+#include "output/text/call_site_text.h"
+#include "output/text/number_text.h"
+#include "output/text/summary_pools.h"
 
-#define ROW "%6s  %7s  %-8s  "
+#define CAUSE_ROW "%6s  %7s  %-8s  "
+
+/* The shares of a cause from which its hottest line stands for all of it, and from which it is mentioned. */
+#define DOMINANT_LINE_SHARE 0.95
+#define NOTABLE_LINE_SHARE 0.3
 
 enum {
     WHERE_COLUMN = 27,
-    SMALLEST_ROW = 1000, /* one part in so many of busy time */
-    SMALLEST_OWNER = 20, /* and of its row */
+    MIN_CAUSE_DIVISOR = 1000, /* a cause gets a row from 1/1000 of busy time */
+    MIN_OWNER_DIVISOR = 20,   /* a further owner gets a row from 1/20 of its cause */
 };
 
-/* The hottest place of a running method is named as if it were the only one, or beside it, or not at all. */
-static struct text_line spell_where(const struct profile *profile, const struct cause *cause)
+/* The WHERE column. For a cause that is spread over a method, that is "Parser.parse:12" if one line has
+ * nearly all of the time, "Parser.parse (40% at line 12)" if one line has much of it, and otherwise
+ * "Parser.parse". */
+static struct text_line where_text(const struct profile *profile, const struct cause *cause)
 {
-    struct text_line where = {0};
     if (cause->state == STATE_BLOCKED) {
-        struct call_site first = cause->place;
+        struct call_site first = cause->site;
         first.line = cause->first_line;
-        place_spell(profile, &first, cause->last_line, cause->lock, &where);
-        return where;
+        return call_site_text(profile, &first, cause->last_line, cause->lock);
     }
     const struct call_site *hottest = &cause->hottest;
-    double part = (double)cause->hottest_ticks / (double)cause->ticks;
-    place_spell(profile, part >= 0.95 ? hottest : &cause->place, 0, cause->lock, &where);
-    if (part < 0.95 && part >= 0.3 && (int32_t)hottest->line > 0) {
-        line_format(&where, " (%s at line %u", percent_of(cause->hottest_ticks, cause->ticks, 0).text,
+    double share = (double)cause->hottest_ticks / (double)cause->ticks;
+    bool is_dominant = share >= DOMINANT_LINE_SHARE;
+    struct text_line where = call_site_text(profile, is_dominant ? hottest : &cause->site, 0, cause->lock);
+    if (!is_dominant && share >= NOTABLE_LINE_SHARE && (int32_t)hottest->line > 0) {
+        line_format(&where, " (%s at line %u", percent_text(cause->hottest_ticks, cause->ticks, 0).text,
                     hottest->line);
-        place_spell_call(profile, hottest, &where);
+        line_add_callee(&where, profile, hottest);
         line_add(&where, ")");
     }
     if (cause->ticks_without_debug_data > cause->ticks / 20)
         line_format(&where, " (%s " NO_DEBUG_DATA_FRAME ")",
-                    percent_of(cause->ticks_without_debug_data, cause->ticks, 0).text);
+                    percent_text(cause->ticks_without_debug_data, cause->ticks, 0).text);
     return where;
 }
 
 static size_t owners_shown(const struct cause *cause)
 {
-    size_t count = cause->owners[0].ticks > 0;
-    while (count < OWNERS_KEPT && cause->owners[count].ticks > cause->ticks / SMALLEST_OWNER)
+    size_t count = cause->owners[0].ticks > 0 ? 1 : 0;
+    while (count < OWNERS_KEPT && cause->owners[count].ticks > cause->ticks / MIN_OWNER_DIVISOR)
         count++;
     return count;
 }
 
-static void put_owner(struct screen *screen, const struct cause *cause, const struct owner *owner)
+static void put_owner(struct text_out *out, const struct profile *profile, const struct cause *cause,
+                      const struct cause_owner *owner)
 {
     struct text_line line = {0};
-    bool has_stack = owner->place.function != NO_ID;
     line_pad(&line, WHERE_COLUMN);
-    if (cause->ticks - owner->ticks > cause->ticks / SMALLEST_OWNER)
-        line_format(&line, "%s ", percent_of(owner->ticks, cause->ticks, 0).text);
+    if (cause->ticks - owner->ticks > cause->ticks / MIN_OWNER_DIVISOR)
+        line_format(&line, "%s ", percent_text(owner->ticks, cause->ticks, 0).text);
     line_add(&line, "held by ");
-    line_add_cut(&line, owner->thread ? owner->thread : owner->pool, POOL_COLUMNS);
+    line_add_cut(&line, owner->thread ? owner->thread : owner->pool, SUMMARY_POOL_COLUMNS);
     if (owner->ticks - owner->lead_ticks > owner->ticks / 10)
         line_add(&line, " and others");
     if (owner->outside)
         line_add(&line, " (outside the filter)");
-    if (has_stack) {
+    if (owner->site.function != NO_ID) {
         line_add(&line, owner->state == STATE_RUNNING ? " running in " : " in ");
-        struct text_line where = {0};
-        place_spell(screen->profile, &owner->place, 0, NULL, &where);
-        line_add(&line, where.text);
+        line_add(&line, call_site_text(profile, &owner->site, 0, NULL).text);
     } else if (owner->state != STATE_UNKNOWN) {
         line_add(&line, owner->state == STATE_RUNNING ? ", running Java code" : ", stack not known");
     }
-    screen_put(screen, line.text);
+    text_out_put(out, line.text);
 }
 
-/* pool_column is 0 to leave the pool out. */
-static void put_cause(struct screen *screen, const struct cause *cause, uint64_t busy_ticks,
-                      size_t pool_column)
+/* A pool_column of 0 leaves the pool out. */
+static void put_cause(struct text_out *out, const struct profile *profile, const struct cause *cause,
+                      uint64_t busy_ticks, size_t pool_column)
 {
-    struct text_line pool = pool_column ? pool_tag(cause->pool, POOL_COLUMNS) : (struct text_line){0};
+    struct text_line tag = pool_column ? pool_tag(cause->pool, SUMMARY_POOL_COLUMNS) : (struct text_line){0};
     struct text_line line = {0};
-    line_format(&line, ROW, percent_of(cause->ticks, busy_ticks, 1).text,
-                threads_of(screen, cause->ticks).text, thread_state_name(cause->state));
-    line_add_cut(&line, spell_where(screen->profile, cause).text, LINE_COLUMNS - line.columns - pool.columns);
-    line_pad(&line, pool_column < LINE_COLUMNS - pool.columns ? pool_column : LINE_COLUMNS - pool.columns);
-    line_add(&line, pool.text);
-    screen_put(screen, line.text);
+    line_format(&line, CAUSE_ROW, percent_text(cause->ticks, busy_ticks, 1).text,
+                threads_text(profile, cause->ticks).text, thread_state_name(cause->state));
+    line_add_site_and_pool(&line, where_text(profile, cause).text, &tag, pool_column);
+    text_out_put(out, line.text);
     for (size_t i = 0; i < owners_shown(cause); i++)
-        put_owner(screen, cause, &cause->owners[i]);
+        put_owner(out, profile, cause, &cause->owners[i]);
 }
 
-void summary_put_spike_cause(struct screen *screen, const struct cause *cause, const char *share)
+void summary_put_spike_cause(struct text_out *out, const struct profile *profile, const struct cause *cause,
+                             const char *share)
 {
     struct text_line line = {0};
-    line_format(&line, ROW, "", share, thread_state_name(cause->state));
-    line_add(&line, spell_where(screen->profile, cause).text);
-    screen_put(screen, line.text);
+    line_format(&line, CAUSE_ROW, "", share, thread_state_name(cause->state));
+    line_add(&line, where_text(profile, cause).text);
+    text_out_put(out, line.text);
     if (owners_shown(cause) > 0)
-        put_owner(screen, cause, &cause->owners[0]);
+        put_owner(out, profile, cause, &cause->owners[0]);
 }
 
+/* How many causes get a row, on a screen that already has so many lines. */
 static size_t causes_shown(const struct causes *causes, uint64_t busy_ticks, size_t lines)
 {
     size_t count = 0;
     for (; count < causes->count; count++) {
         const struct cause *cause = &causes->rows[count];
-        bool is_last = count + 1 == causes->all_count;
+        size_t lines_for_others = count + 1 < causes->all_count ? 1 : 0;
         lines += 1 + owners_shown(cause);
-        if (lines + !is_last > SCREEN_LINES || (count > 0 && cause->ticks < busy_ticks / SMALLEST_ROW))
+        if (lines + lines_for_others > SCREEN_LINES)
+            break;
+        if (count > 0 && cause->ticks < busy_ticks / MIN_CAUSE_DIVISOR)
             break;
     }
     return count;
 }
 
-/* One long row does not push the pools of the others away. */
+/* The pools start after the widest call site. A very wide one is ignored, so that it does not push the pools
+ * of the other rows far to the right. */
 static size_t column_of_pools(const struct profile *profile, const struct causes *causes, size_t shown)
 {
     size_t widest = 0;
     for (size_t i = 0; i < shown; i++) {
-        size_t columns = spell_where(profile, &causes->rows[i]).columns;
-        if (columns > widest && WHERE_COLUMN + columns <= LINE_COLUMNS - POOL_COLUMNS)
+        size_t columns = where_text(profile, &causes->rows[i]).columns;
+        if (columns > widest && WHERE_COLUMN + columns <= LINE_COLUMNS - SUMMARY_POOL_COLUMNS)
             widest = columns;
     }
     return WHERE_COLUMN + widest;
 }
 
-void summary_put_causes(struct screen *screen, const struct causes *causes, uint64_t busy_ticks)
+void summary_put_causes(struct text_out *out, const struct profile *profile, const struct causes *causes,
+                        uint64_t busy_ticks)
 {
     struct text_line line = {0};
-    line_format(&line, ROW "WHERE", "SHARE", "THREADS", "STATE");
-    screen_put(screen, line.text);
-    size_t shown = causes_shown(causes, busy_ticks, screen->lines);
-    size_t pool_column = causes->of_several_pools ? column_of_pools(screen->profile, causes, shown) : 0;
-    uint64_t rest_ticks = busy_ticks;
+    line_format(&line, CAUSE_ROW "WHERE", "SHARE", "THREADS", "STATE");
+    text_out_put(out, line.text);
+    size_t shown = causes_shown(causes, busy_ticks, out->lines);
+    size_t pool_column = causes->has_several_pools ? column_of_pools(profile, causes, shown) : 0;
+    uint64_t other_ticks = busy_ticks;
     for (size_t i = 0; i < shown; i++) {
-        put_cause(screen, &causes->rows[i], busy_ticks, pool_column);
-        rest_ticks -= causes->rows[i].ticks;
+        put_cause(out, profile, &causes->rows[i], busy_ticks, pool_column);
+        other_ticks -= causes->rows[i].ticks;
     }
-    size_t rest = causes->all_count - shown;
-    if (rest == 0)
+    size_t others = causes->all_count - shown;
+    if (others == 0)
         return;
     line = (struct text_line){0};
-    line_format(&line, ROW "%zu other cause%s", percent_of(rest_ticks, busy_ticks, 1).text,
-                threads_of(screen, rest_ticks).text, "", rest, rest == 1 ? "" : "s");
-    screen_put(screen, line.text);
+    line_format(&line, CAUSE_ROW "%zu other cause%s", percent_text(other_ticks, busy_ticks, 1).text,
+                threads_text(profile, other_ticks).text, "", others, others == 1 ? "" : "s");
+    text_out_put(out, line.text);
 }

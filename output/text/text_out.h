@@ -1,43 +1,40 @@
-/* What the files that print a summary share. */
+/* What the summary and the diff share: a screen of text that is built in memory, and the parts of lines that
+ * both of them print. */
 #pragma once
 
-#include "analysis/causes.h"
-#include "analysis/pool_usage.h"
-#include "analysis/spikes.h"
+#include <stdio.h>
 
-enum { SCREEN_LINES = 30, POOL_COLUMNS = 36 };
+#include "output/text/text_line.h"
+#include "profile/profile.h"
 
-struct screen {
-    const struct profile *profile;
-    FILE *out;
-    size_t lines; /* so far */
-    bool failed;  /* with errno set */
+enum { SCREEN_LINES = 30 };
+
+/* It must not move between text_out_open and text_out_close. */
+struct text_out {
+    size_t lines; /* written so far */
+    FILE *stream;
+    char *text;
+    size_t length;
+    bool failed;
 };
 
-static inline void screen_put(struct screen *screen, const char *text)
-{
-    screen->failed = screen->failed || fprintf(screen->out, "%s\n", text) < 0;
-    screen->lines++;
-}
+/* False if memory is short. */
+bool text_out_open(struct text_out *out);
 
-/* whole is above 0. */
-static inline struct number_text percent_of(uint64_t part, uint64_t whole, int decimals)
-{
-    return number_text_of(100 * (double)part / (double)whole, decimals, "%");
-}
+/* Adds text and a newline. A failure is reported by text_out_close. */
+void text_out_put(struct text_out *out, const char *text);
 
-static inline struct number_text threads_of(const struct screen *screen, uint64_t ticks)
-{
-    if (screen->profile->times.duration_ns <= 0)
-        return (struct number_text){"-"};
-    return number_text_of(average_threads(screen->profile, ticks), 1, "");
-}
+/* Returns the text, which the caller frees. NULL if memory was short. */
+char *text_out_close(struct text_out *out);
 
-/* As many as leave room for a cause, and then a blank line; or nothing. */
-void summary_put_spikes(struct screen *screen, const struct spikes *spikes);
+/* Adds "8.0 s at 10 ms", or "800 samples, no duration". */
+void line_add_duration(struct text_line *line, const struct profile *profile);
 
-/* One line for the cause, with share before it, and one for the chief owner of its lock. */
-void summary_put_spike_cause(struct screen *screen, const struct cause *cause, const char *share);
+/* The pool at the end of a cause's row: two spaces, and the name, cut to columns. The name is put in brackets
+ * unless it has its own, as "[overflow]" has. */
+struct text_line pool_tag(const char *pool, size_t columns);
 
-/* Takes the rest of the screen. There is at least one cause. */
-void summary_put_causes(struct screen *screen, const struct causes *causes, uint64_t busy_ticks);
+/* Ends a cause's row with its call site and its pool_tag, which may be empty. The tag starts at tag_column if
+ * there is space for that. The call site is cut so that the tag always fits. */
+void line_add_site_and_pool(struct text_line *line, const char *site, const struct text_line *tag,
+                            size_t tag_column);

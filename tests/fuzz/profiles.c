@@ -7,6 +7,7 @@
 #include "input/combine/combine.h"
 #include "input/read.h"
 #include "output/format.h"
+#include "output/text/diff_text.h"
 #include "profile/model.h"
 #include "tests/fuzz/fuzz.h"
 

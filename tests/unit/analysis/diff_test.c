@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 #include "output/html/html.h"
+#include "output/text/diff_text.h"
+#include "output/text/text_line.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/oom_inject.h"
 

@@ -91,14 +91,11 @@ char *collapsed_text(const struct profile *profile)
 bool print_summary(const struct profile *profile, char **text)
 {
     free(*text);
-    size_t length;
-    FILE *out = open_memstream(text, &length);
-    if (!out) {
-        *text = strdup("");
-        return false;
-    }
-    bool printed = summary_print(profile, out);
-    return fclose(out) == 0 && printed;
+    *text = summary_text(profile);
+    if (*text)
+        return true;
+    *text = strdup("");
+    return false;
 }
 
 struct profile *new_profile(size_t limit_bytes)

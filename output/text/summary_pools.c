@@ -1,0 +1,93 @@
+#include "output/text/summary_pools.h"
+
+#include <string.h>
+
+#include "base/minmax.h"
+#include "output/text/number_text.h"
+
+#define POOL_ROW "  %7s  %7s"
+
+enum { POOL_LINES = 7, MIN_NAME_COLUMNS = 20 };
+
+/* A whole number, unless threads started or ended. */
+static struct number_text pool_size_text(const struct profile *profile, uint64_t ticks)
+{
+    struct number_text size = threads_text(profile, ticks);
+    char *point = strchr(size.text, '.');
+    if (point && strcmp(point, ".0") == 0)
+        *point = '\0';
+    return size;
+}
+
+/* If a pool's threads hardly run, their wait for a CPU is only that of their wake-ups, and is not shown. */
+static bool shows_cpu_wait(const struct profile *profile, const struct pool_usage *usage)
+{
+    if (usage->queued_share < 0)
+        return false;
+    return usage->starved || usage->running_ticks > usage->ticks / 50 ||
+           average_threads(profile, usage->running_ticks) >= 0.1;
+}
+
+/* What goes before the next remark, in a line whose remarks begin at the column start. */
+static const char *separator(const struct text_line *line, size_t start)
+{
+    return line->columns > start ? ", " : "  ";
+}
+
+static void add_remarks(struct text_line *line, const struct profile *profile, const struct pool_usage *usage)
+{
+    size_t start = line->columns;
+    if (usage->saturated)
+        line_add(line, "  saturated");
+    if (usage->filtered_out_ticks > usage->ticks / 100)
+        line_format(line, "%s%s renamed out of the filter", separator(line, start),
+                    threads_text(profile, usage->filtered_out_ticks).text);
+    if (usage->left_filter_ticks > usage->ticks / 100)
+        line_format(line, "%s%s more left the filter", separator(line, start),
+                    threads_text(profile, usage->left_filter_ticks).text);
+    if (usage->maybe_idle_ticks > usage->ticks / 10)
+        line_format(line, "%s%s may be idle (stack cut or missing)", separator(line, start),
+                    threads_text(profile, usage->maybe_idle_ticks).text);
+    if (shows_cpu_wait(profile, usage))
+        line_format(line, "%s%s%s of running waited for a CPU", separator(line, start),
+                    usage->starved ? "starved: " : "",
+                    number_text_of(100 * usage->queued_share, 0, "%").text);
+}
+
+static void put_pool(struct text_out *out, const struct profile *profile, const struct pool_usage *usage,
+                     size_t name_columns)
+{
+    struct text_line line = {0};
+    line_add_cut(&line, usage->name, name_columns);
+    line_pad(&line, name_columns);
+    line_format(&line, POOL_ROW "  %4s", pool_size_text(profile, usage->ticks).text,
+                threads_text(profile, usage->busy_ticks).text,
+                percent_text(usage->busy_ticks, usage->ticks, 0).text);
+    add_remarks(&line, profile, usage);
+    text_out_put(out, line.text);
+}
+
+void summary_put_pools(struct text_out *out, const struct profile *profile, const struct pool_usages *usages)
+{
+    size_t shown = usages->count <= POOL_LINES ? usages->count : POOL_LINES - 1;
+    size_t columns = MIN_NAME_COLUMNS;
+    for (size_t i = 0; i < shown; i++)
+        columns = max_u64(columns, columns_of(usages->pools[i].name));
+    columns = min_u64(columns, SUMMARY_POOL_COLUMNS);
+    struct text_line line = {0};
+    line_format(&line, "%-*s" POOL_ROW, (int)columns, "POOL", "THREADS", "BUSY");
+    text_out_put(out, line.text);
+    for (size_t i = 0; i < shown; i++)
+        put_pool(out, profile, &usages->pools[i], columns);
+
+    struct text_line name = {0};
+    line_format(&name, "%zu other pools", usages->count - shown);
+    struct pool_usage others = {.name = name.text, .queued_share = -1};
+    for (size_t i = shown; i < usages->count; i++) {
+        others.ticks += usages->pools[i].ticks;
+        others.filtered_out_ticks += usages->pools[i].filtered_out_ticks;
+        others.busy_ticks += usages->pools[i].busy_ticks;
+    }
+    if (others.ticks > 0)
+        put_pool(out, profile, &others, columns);
+}
