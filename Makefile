@@ -64,3 +64,8 @@ clean:
 
 include cli/build.mk $(wildcard packaging/build.mk tests/*/build.mk java-test/build.mk)
 -include $(OBJECTS:.o=.d)
+
+# All that scripts/test.sh runs. The Java compiler comes first, since nothing can split its work.
+.PHONY: test-programs
+test-programs: workloads $(JVM_TEST_PROGRAMS) $(CLI_TEST_PROGRAMS) build/asan/unit-tests \
+	build/test-walker/libprobe.so build/test-page/make-page

@@ -8,6 +8,7 @@
 set -euo pipefail
 
 packages=()
+optional_packages=() # installed only if this release has them
 
 # A program counts as installed wherever it came from.
 need_program() {
@@ -35,7 +36,7 @@ need_test_tools() {
     need_program jattach jattach
     need_program patchelf patchelf
     # Older releases have no gVisor; its test is skipped there.
-    if apt-cache show runsc >/dev/null 2>&1; then need_program runsc runsc; fi
+    command -v runsc >/dev/null || optional_packages+=(runsc)
     need_program pkg-config pkg-config
     need_program node nodejs
     need_program chromium chromium
@@ -71,10 +72,15 @@ fuzz) need_build_tools && need_fuzz_tools ;;
     ;;
 esac
 
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+((EUID == 0)) || apt=(sudo "${apt[@]}")
+
+# A new machine has no package lists yet, so only an update shows which optional packages there are.
+((${#packages[@]} == 0)) || "${apt[@]}" update
+for package in "${optional_packages[@]}"; do
+    if apt-cache show "$package" >/dev/null 2>&1; then packages+=("$package"); fi
+done
 ((${#packages[@]} > 0)) || exit 0
 
 echo "Installing ${packages[*]}"
-apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
-((EUID == 0)) || apt=(sudo "${apt[@]}")
-"${apt[@]}" update
 "${apt[@]}" install -y --no-install-recommends "${packages[@]}"

@@ -35,13 +35,15 @@ build/asan/wallprof: $(CLI_ASAN_OBJECTS) build/obj/cli/attach/agent_image.o
 
 -include $(CLI_ASAN_OBJECTS:.o=.d)
 
+CLI_TEST_PROGRAMS := build/test-cli/run build/test-cli/libwallprof.so $(CLI_TEST_MOCKS) $(CLI_TEST_HOSTS) \
+	build/wallprof build/asan/wallprof build/wallprof.1 workloads
+
 .PHONY: test-cli test-packaging
-test-cli: $(CLI_TEST_MOCKS) build/asan/wallprof
-test-cli: build/test-cli/run build/test-cli/libwallprof.so $(CLI_TEST_HOSTS) build/wallprof build/wallprof.1 workloads
+test-cli: $(CLI_TEST_PROGRAMS)
 	@mkdir -p build/test-jvm
 	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) build/test-cli/run
 
-test-packaging: workloads
+test-packaging: all workloads
 	tests/cli/packaging.sh $(abspath $(TEST_JDK))
 
 -include $(CLI_TEST_OBJECTS:.o=.d) build/obj/tests/cli/mocks/other_version.d build/obj/tests/cli/mocks/bad_profile.d

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs wallprof from a fresh clone of HEAD in each way, and records a JVM with it outside the checkout.
+# Installs wallprof from a copy of the tracked files in each way, and records a JVM with it outside the checkout.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -7,7 +7,10 @@ java=$1/bin/java
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r build/java-test "$work/classes"
-git clone -q . "$work/clone"
+mkdir "$work/clone"
+git ls-files -z | xargs -0 cp -a --parents -t "$work/clone"
+# With their times kept, the objects need not be compiled again. `make dist` compiles its own.
+cp -a --parents build/{obj,gen} "$work/clone"
 cd "$work"
 
 fail() {

@@ -25,10 +25,14 @@ TEST_JDK_HAS_VIRTUAL_THREADS = $(shell grep -sE '^JAVA_VERSION="(2[1-9]|[3-9][0-
 # Which allocations fail in safety/out_of_memory.c.
 TEST_OOM_OFFSET ?= $(shell echo $$((0x$$(git rev-parse --short=6 HEAD 2>/dev/null || echo 0) % 128)))
 
-.PHONY: test-jvm
-test-jvm: build/test-jvm/run build/test-jvm/libnatives.so build/libwallprof.so build/libwallprof-fallback.so \
-		build/test-jvm/libwallprof-oom.so build/wallprof workloads workloads-servers \
-		$(if $(TEST_JDK_HAS_VIRTUAL_THREADS),workloads-jdk21)
+JVM_TEST_PROGRAMS := build/test-jvm/run build/test-jvm/libnatives.so build/test-jvm/libwallprof-oom.so \
+	build/libwallprof-fallback.so build/libwallprof-strange.so all workloads workloads-servers
+
+# The last two run one kind of test each. The exclusive tests need the machine to themselves.
+.PHONY: test-jvm test-jvm-shared test-jvm-exclusive
+test-jvm-shared: export TEST_KIND := shared
+test-jvm-exclusive: export TEST_KIND := exclusive
+test-jvm test-jvm-shared test-jvm-exclusive: $(JVM_TEST_PROGRAMS) $(if $(TEST_JDK_HAS_VIRTUAL_THREADS),workloads-jdk21)
 	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) TEST_OOM_OFFSET=$(TEST_OOM_OFFSET) \
 		build/test-jvm/run
 

@@ -9,21 +9,49 @@ enum { KB = 1024, REQUESTS_A_LAP = 16 };
 
 static uint64_t lap_seed;
 
+static void await_agent_threads_gone(struct jvm *jvm)
+{
+    while (*jvm_call(jvm, "Nuisances.hasThread wallprof") == 't')
+        let_time_pass(10 * NS_PER_MS);
+}
+
+/* HotSpot keeps the freed chunks of its arenas in a pool, which malloc counts as in use. A lap leaves
+ * megabytes there, and a task of the JVM trims the pool every 5 s. So malloc's count is steady only after
+ * that task has run. */
+static void await_trimmed_chunk_pool(void)
+{
+    let_time_pass(5500 * NS_PER_MS);
+}
+
+/* A signal slot whose signal was on its way at a stop is freed by a later stop. */
+static void expect_agent_holds_nothing(struct jvm *jvm)
+{
+    for (int retry = 0; retry < 5 && agent_allocated_bytes(jvm) != 0; retry++) {
+        attach(jvm, "filter=^none$,file=none.collapsed");
+        attach(jvm, "stop");
+        await_agent_threads_gone(jvm);
+    }
+    ck_assert_int_eq(agent_allocated_bytes(jvm), 0);
+}
+
 static void run_lap(struct jvm *jvm)
 {
     rng_seed(lap_seed);
     jvm_call(jvm, "HardStacks.resumeMedley");
     for (int i = 0; i < REQUESTS_A_LAP; i++) {
         request_at_random(jvm);
+        if (i == 0) /* the first request is a start, which shows that the counter can be read */
+            ck_assert_int_gt(agent_allocated_bytes(jvm), 0);
         jvm_call(jvm, "Churn.start");
         jvm_call(jvm, "Churn.await 40");
         jvm_call(jvm, "Churn.stop");
         jvm_call(jvm, "Addons.visitNew 2");
     }
     stop_all(jvm);
-    while (*jvm_call(jvm, "Nuisances.hasThread wallprof") == 't')
-        let_time_pass(10 * NS_PER_MS);
+    await_agent_threads_gone(jvm);
+    expect_agent_holds_nothing(jvm);
     jvm_call(jvm, "HardStacks.pauseMedley");
+    await_trimmed_chunk_pool();
 }
 
 void growth_round(void)

@@ -7,9 +7,8 @@
 
 static const char *const NAMES[RESOURCE_COUNT] = {"malloc", "resident", "heap", "code", "files", "threads"};
 
-/* Reads the counter of base/memory/allocator.c from the JVM's memory, as a debugger would. 0 before the first
- * attach. */
-static int64_t agent_allocated_bytes(const struct jvm *jvm)
+/* Reads the counter of base/memory/allocator.c from the JVM's memory, as a debugger would. */
+int64_t agent_allocated_bytes(const struct jvm *jvm)
 {
     const char *mapping =
         run("awk -v path=\"$(realpath '%s')\" 'index($0, path)' /proc/%d/maps", jvm->library, jvm->child.pid);

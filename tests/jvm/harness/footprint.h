@@ -16,6 +16,9 @@
  * allocator. */
 enum resource { MALLOC_BYTES, RESIDENT_BYTES, HEAP_BYTES, CODE_BYTES, OPEN_FILES, THREADS, RESOURCE_COUNT };
 
+/* The exact size of the live blocks of the agent's own allocator. 0 before the first attach. */
+int64_t agent_allocated_bytes(const struct jvm *jvm);
+
 enum { LEAK_ROUNDS = 5 };
 
 /* Runs round LEAK_ROUNDS times. The median growth of each resource must be within allowed: a leak shows in
