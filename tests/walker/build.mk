@@ -7,7 +7,6 @@ build/libwallprof-fallback.so: $(filter-out %/jdk_table.o,$(OBJECTS)) build/obj/
 STRANGE_WRAPPED := jdk_find vm_structs_open vm_need_field lock_layout_init
 build/libwallprof-strange.so: $(OBJECTS) build/obj/tests/walker/strange_jvm.o
 	$(LINK_AGENT) $(STRANGE_WRAPPED:%=-Wl,--wrap=%)
-test-jvm: build/libwallprof-strange.so
 
 build/obj/tests/walker/%.o: INCLUDES += $(JDK_INCLUDES)
 build/test-walker/libprobe.so: build/obj/tests/walker/probe.o build/obj/tests/walker/steps.o build/obj/tests/walker/exports.o \

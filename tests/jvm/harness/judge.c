@@ -99,7 +99,7 @@ static double widened_for_stalls(const struct folded *profile, double points)
 static void void_if_stalls_explain(const struct folded *profile, double error, double points)
 {
     if (error > widened_for_stalls(profile, points) && error <= points + profile->stalled_percent)
-        void_test(text_of("for %.1f%% of the run, and a share is off by %.2f points",
+        void_test(text_of("for %.1f%% of the run, and a figure is off by %.2f points",
                           profile->stalled_percent, error));
 }
 
@@ -136,17 +136,27 @@ static double error_percent(const struct folded *profile, struct truth truth, co
     return percent(error_ns(time_of(profile, truth.pool, frame), part), truth.total.min_ns);
 }
 
+void expect_close_total(const struct folded *profile, struct truth truth, double total_percent)
+{
+    const char *owner = truth.pool ? truth.pool : "all";
+    double allowed = widened_for_stalls(profile, total_percent);
+    double error = error_percent(profile, truth, NULL, truth.total);
+    printf("  %-18s total off by %+.2f%% of %.1f allowed\n", owner, error, allowed);
+    fflush(stdout);
+    void_if_stalls_explain(profile, fabs(error), total_percent);
+    ck_assert_msg(fabs(error) <= allowed, "the total of [%s] is off by %+.2f%%", owner, error);
+}
+
 void expect_close(const struct folded *profile, struct truth truth, double total_percent, double points)
 {
+    expect_close_total(profile, truth, total_percent);
     double allowed = widened_for_stalls(profile, points);
-    double total = error_percent(profile, truth, NULL, truth.total);
     double first = error_percent(profile, truth, ";GroundTruth.first;", share_of(truth, truth.first_ns).part);
     double second =
         error_percent(profile, truth, ";GroundTruth.second;", share_of(truth, truth.second_ns).part);
-    printf("  %-18s total off by %+.2f%% of %.0f allowed, shares by %+.2f and %+.2f points of %.1f\n",
-           truth.pool, total, total_percent, first, second, allowed);
+    printf("  %-18s shares off by %+.2f and %+.2f points of %.1f allowed\n", truth.pool, first, second,
+           allowed);
     fflush(stdout);
-    ck_assert_msg(fabs(total) <= total_percent, "the total of [%s] is off by %+.2f%%", truth.pool, total);
     double worst = fmax(fabs(first), fabs(second));
     void_if_stalls_explain(profile, worst, points);
     ck_assert_msg(worst <= allowed, "the shares of [%s] are off by %+.2f and %+.2f points", truth.pool, first,

@@ -39,6 +39,9 @@ void expect_share(const struct folded *profile, const char *owner, const char *f
 /* The pool's total and both of its shares. Prints the errors. */
 void expect_exact(const struct folded *profile, struct truth truth);
 
-/* The same for a pool that is itself sampled: the total to that many percent, the shares to that many points.
- */
+/* For virtual threads, of which the agent takes a random sample: the pool's total, to that many percent. A
+ * NULL pool stands for all pools. Prints the error. */
+void expect_close_total(const struct folded *profile, struct truth truth, double total_percent);
+
+/* As expect_close_total, and both of the pool's shares to that many points. */
 void expect_close(const struct folded *profile, struct truth truth, double total_percent, double points);

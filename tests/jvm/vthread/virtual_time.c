@@ -24,7 +24,7 @@ START_TEST(each_kind_of_container_counts_once)
         jvm_call(jvm, "VirtualWindow.waiters t-%s %s 2000", kinds[i], kinds[i]);
     struct folded *profile = window_run(jvm, 2500);
     for (int i = 0; i < COUNT_OF(kinds); i++)
-        expect_close(profile, truth_of(jvm, text_of("t-%s", kinds[i])), 20, 15);
+        expect_close(profile, truth_of(jvm, text_of("t-%s", kinds[i])), 15, 13);
     jvm_finish(jvm);
 }
 END_TEST
@@ -39,16 +39,15 @@ START_TEST(large_executors_among_small_ones_count_once)
         jvm_call(jvm, "VirtualWindow.waiters t-%c executor 256", 'a' + i);
     attach(jvm, "%s", WINDOW_OPTIONS);
     struct folded *profile = window_run(jvm, 600);
+    struct truth all = {.total = truth_of(jvm, "t-small").total};
     for (int i = 0; i < LARGE; i++) {
         struct truth truth = truth_of(jvm, text_of("t-%c", 'a' + i));
-        printf("  %-18s total off by %+.1f%%\n", truth.pool,
-               100 * (double)(ticks_of(profile, truth.pool, NULL) * profile->interval_ns) /
-                       (double)truth.total.min_ns -
-                   100);
-        fflush(stdout);
-        expect_time(profile, truth.pool, 1,
-                    (struct range){truth.total.min_ns / 2, truth.total.max_ns * 3 / 2});
+        expect_close_total(profile, truth, 30);
+        all.total.min_ns += truth.total.min_ns;
+        all.total.max_ns += truth.total.max_ns;
     }
+    /* The pools' random errors mostly cancel in their sum, but counting some containers twice would not. */
+    expect_close_total(profile, all, 10);
     jvm_finish(jvm);
 }
 END_TEST
