@@ -1,5 +1,7 @@
 #include "profile/frame_rules.h"
 
+#include <stddef.h>
+
 #include "base/special_frames.h"
 
 #define JUC "java.util.concurrent."
@@ -11,7 +13,7 @@
 
 #define NO_CALLEE ""
 
-/* What loops call to wait. */
+/* The methods that worker loops call to wait. */
 #define NEXT_REFERENCE "java.lang.ref.*ReferenceQueue.remove"
 #define PARK JUC "locks.LockSupport.park*"
 #define SELECT "sun.nio.ch.SelectorImpl.select"
@@ -64,7 +66,7 @@ const struct frame_rule frame_rules[] = {
     {STACK_FLAG_IDLE, "java.nio.BufferCleaner$CleaningRunnable.run", NEXT_REFERENCE}, /* 26 */
     {STACK_FLAG_IDLE, "java.lang.UNIXProcess.waitForProcessExit", NULL},              /* 8 */
     {STACK_FLAG_IDLE, "java.lang.ProcessHandleImpl.waitForProcessExit0", NULL},
-    {STACK_FLAG_IDLE, "java.lang.ProcessHandleImpl$1.run", SLEEP}, /* for a process that is no child */
+    {STACK_FLAG_IDLE, "java.lang.ProcessHandleImpl$1.run", SLEEP}, /* for a process that is not a child */
     {STACK_FLAG_IDLE, "java.lang.VirtualThread.takeVirtualThreadListToUnblock", NULL},
     {STACK_FLAG_IDLE, "sun.nio.ch.Poller.pollLoop", "sun.nio.ch.*Poller.poll"}, /* 21 */
     {STACK_FLAG_IDLE, "sun.nio.ch.Poller.updateLoop", TAKE},                    /* 21 */

@@ -1,13 +1,26 @@
-/* The one table of frames that mean something. */
+/* The table of the frames that tell what a thread is doing, such as waiting for work. */
 #pragma once
 
-#include "profile/stack_flags.h"
-
-/* In a name, a star stands for any text. An empty callee means that the function runs its own code. */
-struct frame_rule {
-    enum stack_flag trait;
-    const char *function;
-    const char *callee; /* if not NULL, the rule holds only while function is in a direct call of this */
+/* A stack has the flags of all its frames. */
+enum stack_flag {
+    STACK_FLAG_IDLE = 1, /* a worker loop waits for work */
+    STACK_FLAG_WAIT = 2, /* a park or wait */
+    STACK_FLAG_SLEEP = 4,
+    STACK_FLAG_ACQUIRE = 8,    /* the thread acquires a synchronizer of java.util.concurrent */
+    STACK_FLAG_OWNERLESS = 16, /* that synchronizer has no owner, like a Semaphore */
+    STACK_FLAG_POLL = 32,      /* a virtual thread parks for a socket */
+    STACK_FLAG_UNMOUNT = 64,   /* a call in which the JVM may move a virtual thread's frames to the heap */
+    STACK_FLAG_UNSEEN = 128,   /* the frames are missing */
 };
 
-extern const struct frame_rule frame_rules[]; /* ended by one without a function */
+/* In function and callee, a star matches any text. */
+struct frame_rule {
+    enum stack_flag flag;
+    const char *function;
+    /* If not NULL, the rule applies only while function directly calls this. "" means that function is the
+     * leaf. For example, TimerThread.mainLoop is idle while it calls Object.wait, but not while it runs a
+     * task. */
+    const char *callee;
+};
+
+extern const struct frame_rule frame_rules[]; /* ends with a rule whose function is NULL */

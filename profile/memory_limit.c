@@ -4,15 +4,15 @@
 
 #include "profile/model.h"
 
-/* The working memory that a write takes for each row, in bytes: that of the writer which takes the most, with
- * the compact file that is sent to the command. tests/unit/output/write_memory_test.c holds the writers to
- * these. */
+/* The working memory that a write needs for each row, in bytes. Each figure is that of the writer which needs
+ * the most, and includes the compact file that is sent to the command. tests/unit/output/write_memory_test.c
+ * checks that the writers stay within these. */
 enum {
-    NODE_RESERVE = 6,             /* a new id or a place, and its bytes in the file */
-    SAMPLE_RESERVE = 88,          /* the summary's track, if each sample has a cause of its own */
-    MARK_RESERVE = 8,             /* its place in the order of marks */
+    NODE_RESERVE = 6,             /* a new id or a call site, and its bytes in the file */
+    SAMPLE_RESERVE = 88,          /* the summary's time series, if each sample has a cause of its own */
+    DELTA_RESERVE = 8,            /* its entry in the sorted index of deltas */
     FRAME_RESERVE = 48,           /* a location and a function */
-    POOL_LABELS_RESERVE = 256,    /* the load and the tracks of a pool */
+    POOL_LABELS_RESERVE = 256,    /* the usage and the time series of a pool */
     DETAILED_LABELS_RESERVE = 32, /* pprof's set, beyond the reserve of its sample */
     STRING_RESERVE = 32,          /* a writer's own table of names */
     SLOTS_RESERVE = 16,           /* at most, for a row of a copy */
@@ -21,7 +21,7 @@ enum {
 static void reserve_for_table(struct intern_table *table, uint32_t writer_bytes, bool is_copied)
 {
     table->reserve_bytes = writer_bytes;
-    if (is_copied) /* most rows of a tree have no slot, and the others are as many as the samples */
+    if (is_copied) /* most rows of a tree have no slot, and about one for each sample has */
         table->reserve_bytes += table->row_bytes + (table->is_tree ? 1 : SLOTS_RESERVE);
 }
 
@@ -36,7 +36,7 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged)
     reserve_for_strings(&profile->tree.names, is_merged);
     reserve_for_table(&profile->tree.frames, FRAME_RESERVE, is_merged);
     reserve_for_table(&profile->tree.nodes, NODE_RESERVE, is_merged);
-    /* A dump with `last` copies the rest of any profile. */
+    /* A dump with `last` copies all but the tree, whether or not the profile is merged. */
     for (int kind = 0; kind < LABEL_KINDS; kind++)
         reserve_for_strings(&profile->labels[kind].names, true);
     reserve_for_table(&profile->labels[LABELS_POOL].sets, POOL_LABELS_RESERVE, true);
@@ -44,7 +44,7 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged)
     profile->pool_reserve_bytes = POOL_LABELS_RESERVE;
     reserve_for_table(&profile->samples, SAMPLE_RESERVE, true);
     reserve_for_table(&profile->pools, 0, true);
-    reserve_for_table(&profile->timeline.marks, MARK_RESERVE, true);
+    reserve_for_table(&profile->timeline.deltas, DELTA_RESERVE, true);
 }
 
 static size_t bytes_of_strings(const struct string_table *strings)
@@ -60,7 +60,7 @@ size_t profile_allocated_bytes(const struct profile *profile)
         bytes += bytes_of_strings(&profile->labels[kind].names) +
                  table_allocated_bytes(&profile->labels[kind].sets);
     return bytes + table_allocated_bytes(&profile->samples) + table_allocated_bytes(&profile->pools) +
-           table_allocated_bytes(&profile->timeline.marks);
+           table_allocated_bytes(&profile->timeline.deltas);
 }
 
 struct profile *profile_view(const struct profile *profile, struct error *err)

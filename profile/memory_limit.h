@@ -6,12 +6,12 @@
 /* What a write takes whatever the profile's size: zlib's state, and buffers. */
 #define PROFILE_WRITE_BUFFER_BYTES ((size_t)512 << 10)
 
-/* From now on, each thing that is added to the profile also counts against its limit with the working memory
- * that a write will take for it. is_merged says that it will be merged into a further profile to be written,
- * which then counts too. Call it on a new profile. */
+/* Makes each row that is added to the profile also count the working memory that a write will need for it.
+ * is_merged says that the profile will be merged into another one for writing; that copy then counts too.
+ * Call it on a new profile. */
 void profile_reserve_for_writing(struct profile *profile, bool is_merged);
 
-/* The memory that it really holds: totals.bytes without that reserve. */
+/* The memory that the profile really holds: totals.bytes without that reserve. */
 size_t profile_allocated_bytes(const struct profile *profile);
 
 /* A snapshot that shares the profile's tables, and so takes no memory. It starts without comments, and may

@@ -1,4 +1,5 @@
-/* What a profile is made of. Only for output/: the files that fill a profile, and the writers. */
+/* The inside of a profile, for the code that fills, analyses and writes one. The agent needs only profile.h.
+ */
 #pragma once
 
 #include "base/minmax.h"
@@ -31,8 +32,8 @@ struct pool_row {
     uint32_t home; /* or NO_ID */
     struct pool_facts {
         uint64_t away_ticks, gone_ticks; /* see profile_add_away */
-        int64_t ran_ns;                  /* the kernel's figures, for a part of the time: on a CPU, */
-        int64_t queued_ns;               /* and ready to run but without one */
+        int64_t ran_ns;    /* time on a CPU, from the kernel; measured only for a part of the recording */
+        int64_t queued_ns; /* likewise, time ready to run but without a CPU */
     } facts;
 };
 
@@ -42,8 +43,10 @@ struct sample_row {
     uint64_t ticks;
 };
 
-/* A sample's ticks in a bucket are its extra there, plus the steps of all its earlier marks. So a stretch of
- * any length takes two marks. */
+/* The timeline is stored as differences, so that a range of any length takes two deltas. A sample's ticks in
+ * a bucket are the extra of its delta there, plus the steps of all its deltas in earlier buckets. For
+ * example, 5 ticks in each of the buckets 2 to 9 are {bucket 2, extra 5, step 5} and {bucket 9, extra 0, step
+ * -5}. */
 struct timeline_delta {
     uint32_t sample; /* as in struct sample */
     uint32_t bucket;
@@ -52,9 +55,9 @@ struct timeline_delta {
 };
 
 struct timeline {
-    struct intern_table marks; /* by sample and bucket */
-    uint64_t bucket_ticks;     /* 0 if the profile has no timeline */
-    uint32_t buckets;          /* up to the last that has ticks */
+    struct intern_table deltas; /* by sample and bucket */
+    uint64_t bucket_ticks;      /* 0 if the profile has no timeline */
+    uint32_t buckets;           /* the number of the last bucket with ticks, plus 1 */
 };
 
 struct comment {
@@ -71,10 +74,11 @@ struct profile {
     size_t limit_bytes;
     size_t pool_reserve_bytes; /* counted for each pool or home that LABELS_DETAILED names */
     bool drops_idle;
-    bool
-        is_supplement; /* so its timeline may take any part of the limit, or it would coarsen the profile's */
-    bool borrows_tree; /* from another profile, which frees it */
-    bool borrows_samples; /* with their labels, pools and timeline */
+    /* A supplement's timeline may take all of the limit. If it had to widen its buckets, merging it would
+     * widen those of the main profile. */
+    bool is_supplement;
+    bool borrows_tree;    /* another profile owns the tree */
+    bool borrows_samples; /* another profile owns the samples, labels, pools and timeline */
     struct profile_threads threads;
     struct profile_totals totals;
     struct profile_times times;
@@ -84,19 +88,21 @@ struct profile {
     uint64_t earlier_ooms; /* oom_count when the profile was made */
 };
 
-/* The last eighth of the limit is for labels alone, and half of that for pools alone. */
-static inline struct mem_budget room_for_stacks(struct profile *profile)
+/* Stacks and samples may not use the last eighth of the limit. That is kept for label sets, and its last half
+ * for the sets of LABELS_POOL. */
+static inline struct mem_budget budget_for_stacks(struct profile *profile)
 {
     return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes - profile->limit_bytes / 8};
 }
 
-/* The names of owners can be endless, and must leave room for those who wait. */
-static inline struct mem_budget room_for_owners(struct profile *profile)
+/* Sets with a lock's owner stop at half of the limit. Owners can have any number of names, and must not
+ * displace the threads that wait. */
+static inline struct mem_budget budget_for_owners(struct profile *profile)
 {
     return (struct mem_budget){&profile->totals.bytes, profile->limit_bytes / 2};
 }
 
-static inline struct mem_budget room_for_labels(struct profile *profile, enum label_store_kind kind)
+static inline struct mem_budget budget_for_labels(struct profile *profile, enum label_store_kind kind)
 {
     const size_t rounding_bytes = 256; /* malloc rounds each table's block up, which is not counted */
     size_t kept_bytes = profile->limit_bytes / 16;
@@ -115,7 +121,7 @@ static inline const struct frame *frame_at(const struct profile *profile, uint32
     return call_tree_frame(&profile->tree, frame);
 }
 
-/* Of the stack's leaf. stack is not STACK_ROOT. */
+/* The function of the stack's leaf. stack must not be STACK_ROOT. */
 static inline const char *function_at(const struct profile *profile, uint32_t stack)
 {
     return call_tree_function(&profile->tree, stack);
@@ -124,6 +130,7 @@ static inline const char *function_at(const struct profile *profile, uint32_t st
 /* Adds the label sets that must always fit. False if they do not, or if memory is short. */
 bool samples_init(struct profile *profile);
 
+/* Finds or adds the set with exactly these labels. */
 struct label_set_id samples_intern_labels(struct profile *profile, const struct profile_labels *labels);
 
 /* Counts the ticks under exactly these labels and this stack, and returns the sample's id. Returns NO_ID, and
@@ -142,14 +149,14 @@ struct sample {
     uint32_t id;    /* unique in the profile, but not dense */
 };
 
-/* Gives each of totals.samples in turn, and then false. *cursor starts at 0. labels.home is NULL if it is the
- * pool itself. */
+/* Iterates over the samples, and returns false at the end. *cursor starts at 0. labels.home is NULL if the
+ * home is the pool itself. */
 bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
 /* As profile_next_sample, but without the homes that profile_set_home gave to whole pools. */
 bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
-/* The same for those whose stacks are to be written; see profile_drop_idle. */
+/* As profile_next_sample, but only the samples whose stacks are to be written; see profile_drop_idle. */
 bool profile_next_kept_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
 /* The pool that a sample counts for when pools are sized. */
@@ -158,8 +165,8 @@ static inline const char *home_of(const struct sample *sample)
     return sample->labels.home ? sample->labels.home : sample->labels.pool;
 }
 
-/* NULL if nothing is known. */
+/* The home that profile_set_home gave to the pool, or NULL. */
 const char *profile_home_of_pool(const struct profile *profile, const char *pool);
 
-/* Of the threads whose home this is. Zeros if nothing is known. */
+/* The figures of the threads that have this home. Zeros if nothing is known. */
 struct pool_facts profile_facts_of_pool(const struct profile *profile, const char *home);

@@ -3,14 +3,16 @@
 
 static uint32_t intern_name(struct profile *profile, const char *name)
 {
-    return strings_intern(&profile->labels[LABELS_POOL].names, name, room_for_stacks(profile));
+    return strings_intern(&profile->labels[LABELS_POOL].names, name, budget_for_stacks(profile));
 }
 
 /* NULL if it does not fit. */
 static struct pool_row *intern_pool(struct profile *profile, const char *pool)
 {
     struct pool_row row = {.name = intern_name(profile, pool), .home = NO_ID};
-    uint32_t id = row.name == NO_ID ? NO_ID : table_intern(&profile->pools, &row, room_for_stacks(profile));
+    if (row.name == NO_ID)
+        return NULL;
+    uint32_t id = table_intern(&profile->pools, &row, budget_for_stacks(profile));
     return id == NO_ID ? NULL : table_row(&profile->pools, id);
 }
 
@@ -24,8 +26,12 @@ void profile_set_home(struct profile *profile, const char *pool, const char *hom
 void profile_add_away(struct profile *profile, const char *pool, bool comes_back, uint64_t ticks)
 {
     struct pool_row *row = intern_pool(profile, pool);
-    if (row)
-        *(comes_back ? &row->facts.away_ticks : &row->facts.gone_ticks) += ticks;
+    if (!row)
+        return;
+    if (comes_back)
+        row->facts.away_ticks += ticks;
+    else
+        row->facts.gone_ticks += ticks;
 }
 
 void profile_add_cpu(struct profile *profile, const char *pool, int64_t ran_ns, int64_t queued_ns)

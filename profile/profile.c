@@ -1,4 +1,5 @@
-/* A profile's life, and what it says about itself. Stacks are in call_tree.c, ticks in samples.c. */
+/* Creates, copies and frees a profile, and keeps its comments and settings. Ticks are in samples.c, and times
+ * in timeline.c. */
 #include "profile/profile.h"
 
 #include <stdlib.h>
@@ -6,12 +7,12 @@
 
 #include "base/minmax.h"
 #include "base/oom.h"
-#include "profile/timeline.h"
+#include "profile/model.h"
 
 /* The tree's budget points into the profile and depends on the limit, so call this when either changes. */
 static void update_tree_budget(struct profile *profile)
 {
-    profile->tree.budget = room_for_stacks(profile);
+    profile->tree.budget = budget_for_stacks(profile);
 }
 
 static struct profile *allocate(size_t limit_bytes)
@@ -23,7 +24,7 @@ static struct profile *allocate(size_t limit_bytes)
         .tree = call_tree_empty(),
         .samples = EMPTY_TABLE(struct sample_row, 3),
         .pools = EMPTY_TABLE(struct pool_row, 1),
-        .timeline.marks = EMPTY_TABLE(struct timeline_delta, 2),
+        .timeline.deltas = EMPTY_TABLE(struct timeline_delta, 2),
         .limit_bytes = limit_bytes,
         .earlier_ooms = oom_count(),
         .totals.bytes = sizeof *profile,
@@ -38,7 +39,7 @@ static struct profile *allocate(size_t limit_bytes)
 struct profile *profile_new(size_t limit_bytes, struct error *err)
 {
     struct profile *profile = allocate(limit_bytes);
-    if (!profile || !call_tree_init(&profile->tree, room_for_stacks(profile)) || !samples_init(profile)) {
+    if (!profile || !call_tree_init(&profile->tree, budget_for_stacks(profile)) || !samples_init(profile)) {
         profile_free(profile);
         fail(err, "out of memory for a profile");
         return NULL;
@@ -54,7 +55,7 @@ static void clear_samples(struct profile *profile)
     }
     table_clear(&profile->samples);
     table_clear(&profile->pools);
-    table_clear(&profile->timeline.marks);
+    table_clear(&profile->timeline.deltas);
 }
 
 void profile_free(struct profile *profile)
@@ -88,11 +89,13 @@ static bool copy_contents(struct profile *copy, const struct profile *profile, s
         if (!strings_copy(&copy->labels[kind].names, &profile->labels[kind].names) ||
             !table_copy(&copy->labels[kind].sets, &profile->labels[kind].sets))
             return false;
-    return strings_copy(&copy->tree.names, &profile->tree.names) &&
-           table_copy(&copy->tree.frames, &profile->tree.frames) &&
-           table_copy(&copy->tree.nodes, &profile->tree.nodes) &&
-           table_copy(&copy->samples, &profile->samples) && table_copy(&copy->pools, &profile->pools) &&
-           table_copy(&copy->timeline.marks, &profile->timeline.marks);
+    if (!strings_copy(&copy->tree.names, &profile->tree.names) ||
+        !table_copy(&copy->tree.frames, &profile->tree.frames) ||
+        !table_copy(&copy->tree.nodes, &profile->tree.nodes))
+        return false;
+    if (!table_copy(&copy->samples, &profile->samples) || !table_copy(&copy->pools, &profile->pools))
+        return false;
+    return table_copy(&copy->timeline.deltas, &profile->timeline.deltas);
 }
 
 struct profile *profile_copy(const struct profile *profile, struct error *err)
@@ -123,7 +126,7 @@ size_t profile_limit(const struct profile *profile)
 
 void profile_set_limit(struct profile *profile, size_t limit_bytes)
 {
-    size_t needed_bytes = profile->totals.bytes + profile->totals.bytes / 7; /* see room_for_stacks */
+    size_t needed_bytes = profile->totals.bytes + profile->totals.bytes / 7; /* see budget_for_stacks */
     profile->limit_bytes = max_u64(limit_bytes, min_u64(needed_bytes, profile->limit_bytes));
     update_tree_budget(profile);
 }
@@ -156,14 +159,6 @@ void profile_drop_idle(struct profile *profile)
 void profile_set_threads(struct profile *profile, const struct profile_threads *threads)
 {
     profile->threads = *threads;
-}
-
-void profile_set_times(struct profile *profile, const struct profile_times *times)
-{
-    profile->times = *times;
-    if (times->interval_ns > 0 && times->duration_ns > 0)
-        timeline_widen(profile,
-                       ((uint64_t)(times->duration_ns / times->interval_ns) + MAX_BUCKETS - 1) / MAX_BUCKETS);
 }
 
 void profile_add_sampling(struct profile *profile, const struct profile_sampling *sampling)

@@ -22,12 +22,12 @@ struct profile_times {
 struct profile *profile_new(size_t limit_bytes, struct error *err);
 void profile_free(struct profile *profile); /* accepts NULL */
 
-/* Gives profile the contents of other, and frees that. */
+/* Gives profile the contents of other, and frees other. */
 void profile_replace(struct profile *profile, struct profile *other);
 
 size_t profile_limit(const struct profile *profile);
 
-/* Lowers it only so far that new labels still have their room beside what the profile holds. */
+/* Does not lower the limit below what the profile holds plus the part that is kept for new labels. */
 void profile_set_limit(struct profile *profile, size_t limit_bytes);
 
 /* A snapshot for a writer, at about the speed of memcpy. NULL, with err set, if memory is short. */
@@ -40,39 +40,44 @@ struct call_tree *profile_tree(struct profile *profile);
 uint32_t profile_push(struct profile *profile, uint32_t caller, const struct profile_frame *frame);
 uint32_t profile_cut(struct profile *profile, uint32_t stack, uint32_t depth);
 
-/* Never loses a tick: an owner that does not fit is left out, and what still does not goes to STACK_OVERFLOW
- * under the same labels, or else without the thread and the lock, or else under the pool "[overflow]". Stacks
- * cannot use up the room that those need. */
+/* Never loses a tick. If the sample does not fit, it is simplified in these steps until it does (see enum
+ * label_drop): without the lock's owner, under STACK_OVERFLOW, without the thread and the lock, and under the
+ * pool "[overflow]". Stacks cannot use up the memory that the later steps need. Ends the timeline, if any. */
 void profile_add(struct profile *profile, const struct profile_labels *labels, uint32_t stack,
                  uint64_t ticks);
 
-/* Some ticks in a row, counted from the profile's start. */
+/* Consecutive ticks, counted from the profile's start. */
 struct tick_range {
     uint64_t first_tick;
     uint64_t length; /* above 0 */
 };
 
-/* From now on, the profile remembers when time was spent, in buckets of so many ticks. They double whenever
- * there would be too many or the timeline would take too much of the limit. Call before any ticks are added.
- */
+/* Makes the profile record when time was spent, in buckets of bucket_ticks. The buckets double in width
+ * whenever there would be too many, or the timeline would take too much of the limit. Call it before adding
+ * any ticks. */
 void profile_begin_timeline(struct profile *profile, uint64_t bucket_ticks);
 
-/* As profile_add, for ticks that are spread evenly over a stretch. (profile_add would end the timeline.) */
+/* As profile_add, for ticks that are spread evenly over a range. Keeps the timeline. */
 void profile_add_during(struct profile *profile, const struct profile_labels *labels, uint32_t stack,
                         uint64_t ticks, struct tick_range when);
 
-/* These three are forgotten if they do not fit. The first gives a home to the pool's ticks that have none.
- * The second counts ticks that its threads spent under names outside the filter: as busy, if they are known
- * to come back. */
+/* The next three functions record facts about a pool. They do nothing if the pool does not fit. */
+
+/* Gives a home to those of the pool's ticks that have none. */
 void profile_set_home(struct profile *profile, const char *pool, const char *home);
+
+/* Counts ticks that the pool's threads spent under names outside the filter. They count as busy time only if
+ * the threads are known to come back. */
 void profile_add_away(struct profile *profile, const char *pool, bool comes_back, uint64_t ticks);
+
+/* Adds the time that the pool's threads ran on a CPU, and the time that they waited for one. */
 void profile_add_cpu(struct profile *profile, const char *pool, int64_t ran_ns, int64_t queued_ns);
 
-/* From now on, writers give no stack of idle time. It still counts in a summary. */
+/* Makes writers leave out the stacks of idle time. That time still counts in a summary. */
 void profile_drop_idle(struct profile *profile);
 
 struct profile_threads {
-    size_t matching; /* at the end */
+    size_t matching; /* threads that match the filter at the end of the recording */
     size_t total;    /* 0 if it is not known */
 };
 
@@ -110,10 +115,10 @@ void profile_add_sampling(struct profile *profile, const struct profile_sampling
 
 struct profile_totals {
     uint64_t ticks;
-    uint64_t unknown_ticks;  /* those whose root frame begins with "[unknown" */
-    uint64_t overflow_ticks; /* those under STACK_OVERFLOW */
+    uint64_t unknown_ticks;  /* ticks whose root frame begins with "[unknown" */
+    uint64_t overflow_ticks; /* ticks under STACK_OVERFLOW */
     size_t samples;          /* distinct pairs of stack and label set */
-    size_t bytes;            /* that count against the limit */
+    size_t bytes;            /* the memory that counts against the limit */
 };
 
 /* Takes constant time. */

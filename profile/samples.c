@@ -21,7 +21,7 @@ struct label_set_id samples_intern_labels(struct profile *profile, const struct 
     enum label_store_kind kind = drop > DROP_WITH_POOL ? LABELS_DETAILED : LABELS_POOL;
     struct label_store *store = &profile->labels[kind];
     struct mem_budget budget =
-        drop == DROP_WITH_OWNER ? room_for_owners(profile) : room_for_labels(profile, kind);
+        drop == DROP_WITH_OWNER ? budget_for_owners(profile) : budget_for_labels(profile, kind);
     struct label_set set = {0};
     uint32_t known_texts = store->names.index.count;
     bool texts_fit = labels_to_ids(labels, &store->names, budget, &set.ids);
@@ -63,7 +63,7 @@ uint32_t samples_add_if_fits(struct profile *profile, struct label_set_id labels
     if (labels.row == NO_ID || stack == STACK_OVERFLOW)
         return NO_ID;
     struct sample_row key = {.labels = labels, .stack = stack};
-    uint32_t id = table_intern(&profile->samples, &key, room_for_stacks(profile));
+    uint32_t id = table_intern(&profile->samples, &key, budget_for_stacks(profile));
     if (id == NO_ID)
         return NO_ID;
     struct sample_row *row = table_row(&profile->samples, id);

@@ -4,24 +4,24 @@
 #include <string.h>
 
 #include "base/oom.h"
-#include "profile/frame_rules.h"
 #include "profile/model.h"
 
-/* Traits for each id from 0 to count. */
-struct memo {
+/* The flags for each id below count. */
+struct flag_cache {
     uint16_t *bits;
     size_t count;
     size_t capacity;
 };
 
-/* Beside a name's traits. A stack has only those of its leaf. */
+/* Two private flags of a function's name, for the rules that have a callee. Unlike the public flags, a stack
+ * has them only from its leaf. */
 enum { IDLE_WITHOUT_CALLEE = 256, DEPENDS_ON_CALLEE = 512 };
 
 struct stack_flags {
     const struct call_tree *tree;
     struct idle_test test;
-    struct memo of_name;
-    struct memo of_stack;
+    struct flag_cache of_name;
+    struct flag_cache of_stack;
 };
 
 struct stack_flags *stack_flags_new(const struct profile *profile, const struct idle_test *test)
@@ -31,37 +31,37 @@ struct stack_flags *stack_flags_new(const struct profile *profile, const struct 
 
 struct stack_flags *stack_flags_new_for_tree(const struct call_tree *tree, const struct idle_test *test)
 {
-    struct stack_flags *traits = malloc(sizeof *traits);
-    if (traits)
-        *traits = (struct stack_flags){.tree = tree, .test = *test};
-    return traits;
+    struct stack_flags *flags = malloc(sizeof *flags);
+    if (flags)
+        *flags = (struct stack_flags){.tree = tree, .test = *test};
+    return flags;
 }
 
-void stack_flags_free(struct stack_flags *traits)
+void stack_flags_free(struct stack_flags *flags)
 {
-    if (!traits)
+    if (!flags)
         return;
-    free(traits->of_name.bits);
-    free(traits->of_stack.bits);
-    free(traits);
+    free(flags->of_name.bits);
+    free(flags->of_stack.bits);
+    free(flags);
 }
 
-void stack_flags_forget_stacks(struct stack_flags *traits)
+void stack_flags_forget_stacks(struct stack_flags *flags)
 {
-    traits->of_name.count = traits->of_stack.count = 0;
+    flags->of_name.count = flags->of_stack.count = 0;
 }
 
-static bool reserve(struct memo *memo, size_t count)
+static bool reserve(struct flag_cache *cache, size_t count)
 {
-    if (count <= memo->capacity)
+    if (count <= cache->capacity)
         return true;
-    uint16_t *bits = realloc(memo->bits, 2 * count * sizeof *bits);
+    uint16_t *bits = realloc(cache->bits, 2 * count * sizeof *bits);
     if (bits)
-        *memo = (struct memo){bits, memo->count, 2 * count};
+        *cache = (struct flag_cache){bits, cache->count, 2 * count};
     return bits != NULL;
 }
 
-/* After a mismatch, only the latest '*' needs to take more. */
+/* Glob matching. After a mismatch it is enough to let the latest '*' take one more character. */
 static bool matches(const char *pattern, const char *function)
 {
     const char *after_star = NULL;
@@ -83,67 +83,67 @@ static bool matches(const char *pattern, const char *function)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
-static unsigned mark_of(const struct frame_rule *rule)
+static unsigned flag_of_rule(const struct frame_rule *rule)
 {
     if (!rule->callee)
-        return rule->trait;
+        return rule->flag;
     return rule->callee[0] ? DEPENDS_ON_CALLEE : IDLE_WITHOUT_CALLEE;
 }
 
-static uint16_t judge_name(const struct stack_flags *traits, const char *function)
+static uint16_t flags_of_name(const struct stack_flags *flags, const char *function)
 {
     unsigned found = 0;
     for (const struct frame_rule *rule = frame_rules; rule->function; rule++)
         if (matches(rule->function, function))
-            found |= mark_of(rule);
-    if (traits->test.means_idle && traits->test.means_idle(traits->test.context, function))
+            found |= flag_of_rule(rule);
+    if (flags->test.means_idle && flags->test.means_idle(flags->test.context, function))
         found |= STACK_FLAG_IDLE;
     return (uint16_t)found;
 }
 
-static unsigned judge_call(const char *function, const char *callee)
+static unsigned flags_of_call(const char *function, const char *callee)
 {
     unsigned found = 0;
     for (const struct frame_rule *rule = frame_rules; rule->function; rule++)
         if (rule->callee && matches(rule->function, function) && matches(rule->callee, callee))
-            found |= rule->trait;
+            found |= rule->flag;
     return found;
 }
 
-static uint16_t judge_stack(const struct stack_flags *traits, uint32_t stack)
+static uint16_t flags_of_stack(const struct stack_flags *flags, uint32_t stack)
 {
-    const struct call_tree *tree = traits->tree;
+    const struct call_tree *tree = flags->tree;
     if (stack == STACK_ROOT)
         return 0;
     const struct node *node = call_tree_node(tree, stack);
-    unsigned found = traits->of_stack.bits[node->parent] & ~(unsigned)IDLE_WITHOUT_CALLEE;
+    unsigned found = flags->of_stack.bits[node->parent] & ~(unsigned)IDLE_WITHOUT_CALLEE;
     if (found & DEPENDS_ON_CALLEE)
         found = (found ^ DEPENDS_ON_CALLEE) |
-                judge_call(call_tree_function(tree, node->parent), call_tree_function(tree, stack));
-    return (uint16_t)(found | traits->of_name.bits[call_tree_frame(tree, node->frame)->function]);
+                flags_of_call(call_tree_function(tree, node->parent), call_tree_function(tree, stack));
+    return (uint16_t)(found | flags->of_name.bits[call_tree_frame(tree, node->frame)->function]);
 }
 
-static bool catch_up(struct stack_flags *traits)
+static bool add_new_stacks(struct stack_flags *flags)
 {
-    const struct call_tree *tree = traits->tree;
-    struct memo *names = &traits->of_name;
-    struct memo *stacks = &traits->of_stack;
+    const struct call_tree *tree = flags->tree;
+    struct flag_cache *names = &flags->of_name;
+    struct flag_cache *stacks = &flags->of_stack;
     if (!reserve(names, tree->names.index.count) || !reserve(stacks, tree->nodes.count))
         return false;
     for (; names->count < tree->names.index.count; names->count++)
-        names->bits[names->count] = judge_name(traits, strings_text(&tree->names, (uint32_t)names->count));
+        names->bits[names->count] = flags_of_name(flags, strings_text(&tree->names, (uint32_t)names->count));
     for (; stacks->count < tree->nodes.count; stacks->count++)
-        stacks->bits[stacks->count] = judge_stack(traits, (uint32_t)stacks->count);
+        stacks->bits[stacks->count] = flags_of_stack(flags, (uint32_t)stacks->count);
     return true;
 }
 
-unsigned stack_flags_of(struct stack_flags *traits, uint32_t stack)
+unsigned stack_flags_of(struct stack_flags *flags, uint32_t stack)
 {
-    if (stack >= traits->of_stack.count && !catch_up(traits)) {
+    if (stack >= flags->of_stack.count && !add_new_stacks(flags)) {
         oom_note();
         return 0;
     }
-    unsigned found = traits->of_stack.bits[stack];
+    unsigned found = flags->of_stack.bits[stack];
     if (found & IDLE_WITHOUT_CALLEE)
         found |= STACK_FLAG_IDLE;
     return found & ~(unsigned)(IDLE_WITHOUT_CALLEE | DEPENDS_ON_CALLEE);

@@ -1,20 +1,21 @@
-/* When a profile's ticks were spent. */
+/* Records when a profile's ticks were spent. timeline_runs.c reads that back. */
 #include "profile/timeline.h"
 
 #include "base/minmax.h"
 
-/* An eighth of the limit, and no more than makes a file that can be sent around. The marks may go on growing
- * a little when stacks no longer can, since the last samples need marks too. */
-static struct mem_budget room_for_marks(struct profile *profile)
+/* The timeline may take an eighth of the limit, and at most 8 MiB, so that the file stays small enough to
+ * send around. Its ceiling is a little above that of the stacks, since the last samples that fit need deltas
+ * too. */
+static struct mem_budget budget_for_deltas(struct profile *profile)
 {
     const size_t most_bytes = 8 << 20;
     size_t own_bytes =
         profile->is_supplement ? profile->limit_bytes : min_u64(profile->limit_bytes / 8, most_bytes);
-    size_t left_bytes = own_bytes - min_u64(table_allocated_bytes(&profile->timeline.marks), own_bytes);
-    struct mem_budget room = room_for_stacks(profile);
-    room.ceiling_bytes =
-        min_u64(room.ceiling_bytes + profile->limit_bytes / 32, *room.used_bytes + left_bytes);
-    return room;
+    size_t left_bytes = own_bytes - min_u64(table_allocated_bytes(&profile->timeline.deltas), own_bytes);
+    struct mem_budget budget = budget_for_stacks(profile);
+    budget.ceiling_bytes =
+        min_u64(budget.ceiling_bytes + profile->limit_bytes / 32, *budget.used_bytes + left_bytes);
+    return budget;
 }
 
 void profile_begin_timeline(struct profile *profile, uint64_t bucket_ticks)
@@ -24,27 +25,29 @@ void profile_begin_timeline(struct profile *profile, uint64_t bucket_ticks)
 
 static void end_timeline(struct timeline *timeline)
 {
-    table_forget(&timeline->marks);
+    table_forget(&timeline->deltas);
     timeline->bucket_ticks = timeline->buckets = 0;
 }
 
-static void add_mark(struct timeline *timeline, uint32_t id, int64_t extra, int64_t step)
+static void add_to_delta(struct timeline *timeline, uint32_t id, int64_t extra, int64_t step)
 {
-    struct timeline_delta *mark = table_row(&timeline->marks, id);
-    mark->extra += extra;
-    mark->step += step;
+    struct timeline_delta *delta = table_row(&timeline->deltas, id);
+    delta->extra += extra;
+    delta->step += step;
 }
 
 static void double_buckets(struct timeline *timeline)
 {
-    uint32_t count = timeline->marks.count;
-    table_forget(&timeline->marks);
+    uint32_t count = timeline->deltas.count;
+    table_forget(&timeline->deltas);
     for (uint32_t id = 0; id < count; id++) {
-        struct timeline_delta old = *(const struct timeline_delta *)table_row(&timeline->marks, id);
-        uint32_t to = table_intern(&timeline->marks,
-                                   &(struct timeline_delta){old.sample, old.bucket / 2, 0, 0}, NO_BUDGET);
-        /* The second bucket of a pair had the step of the first already. */
-        add_mark(timeline, to, old.extra + (old.bucket % 2 ? 0 : old.step), 2 * old.step);
+        struct timeline_delta old = *(const struct timeline_delta *)table_row(&timeline->deltas, id);
+        uint32_t to =
+            table_intern(&timeline->deltas,
+                         &(struct timeline_delta){.sample = old.sample, .bucket = old.bucket / 2}, NO_BUDGET);
+        /* A step in the first bucket of a pair applied to the second, so the merged bucket gets it as extra.
+         */
+        add_to_delta(timeline, to, old.extra + (old.bucket % 2 ? 0 : old.step), 2 * old.step);
     }
     timeline->bucket_ticks *= 2;
     timeline->buckets = (timeline->buckets + 1) / 2;
@@ -56,11 +59,22 @@ void timeline_widen(struct profile *profile, uint64_t bucket_ticks)
         double_buckets(&profile->timeline);
 }
 
+void profile_set_times(struct profile *profile, const struct profile_times *times)
+{
+    profile->times = *times;
+    if (times->interval_ns <= 0 || times->duration_ns <= 0)
+        return;
+    uint64_t ticks = (uint64_t)(times->duration_ns / times->interval_ns);
+    timeline_widen(profile, (ticks + MAX_BUCKETS - 1) / MAX_BUCKETS);
+}
+
+/* ticks * part / whole, without overflow. */
 static int64_t part_of(uint64_t ticks, uint64_t part, uint64_t whole)
 {
     return ticks == whole ? (int64_t)part : (int64_t)(__extension__(unsigned __int128) ticks * part / whole);
 }
 
+/* False if the range ends past MAX_BUCKETS, or if its deltas do not fit. */
 static bool try_add(struct profile *profile, uint32_t sample, uint64_t ticks, struct tick_range when)
 {
     struct timeline *timeline = &profile->timeline;
@@ -69,19 +83,22 @@ static bool try_add(struct profile *profile, uint32_t sample, uint64_t ticks, st
     uint64_t last = (when.first_tick + when.length - 1) / width;
     if (last >= MAX_BUCKETS)
         return false;
-    uint32_t head = table_intern(&timeline->marks, &(struct timeline_delta){sample, (uint32_t)first, 0, 0},
-                                 room_for_marks(profile));
-    uint32_t tail =
-        first == last ? head
-                      : table_intern(&timeline->marks, &(struct timeline_delta){sample, (uint32_t)last, 0, 0},
-                                     room_for_marks(profile));
+    uint32_t head =
+        table_intern(&timeline->deltas, &(struct timeline_delta){.sample = sample, .bucket = (uint32_t)first},
+                     budget_for_deltas(profile));
+    uint32_t tail = head;
+    if (last != first)
+        tail = table_intern(&timeline->deltas,
+                            &(struct timeline_delta){.sample = sample, .bucket = (uint32_t)last},
+                            budget_for_deltas(profile));
     if (head == NO_ID || tail == NO_ID)
         return false;
     int64_t in_first = first == last ? 0 : part_of(ticks, (first + 1) * width - when.first_tick, when.length);
     int64_t each = last - first < 2 ? 0 : part_of(ticks, width, when.length);
-    add_mark(timeline, head, in_first, each);
-    add_mark(timeline, tail, (int64_t)ticks - in_first - each * (int64_t)(last - first), -each);
-    timeline->buckets = last >= timeline->buckets ? (uint32_t)last + 1 : timeline->buckets;
+    add_to_delta(timeline, head, in_first, each);
+    add_to_delta(timeline, tail, (int64_t)ticks - in_first - each * (int64_t)(last - first), -each);
+    if (last >= timeline->buckets)
+        timeline->buckets = (uint32_t)last + 1;
     return true;
 }
 
@@ -101,16 +118,18 @@ void timeline_add(struct profile *profile, uint32_t sample, uint64_t ticks, stru
 bool timeline_restore(struct profile *profile, uint32_t sample, struct run run)
 {
     struct timeline *timeline = &profile->timeline;
-    struct mem_budget room = room_for_stacks(profile);
+    struct mem_budget budget = budget_for_stacks(profile);
     uint32_t last = run.first_bucket + run.buckets - 1;
-    uint32_t head =
-        table_intern(&timeline->marks, &(struct timeline_delta){sample, run.first_bucket, 0, 0}, room);
-    uint32_t tail = table_intern(&timeline->marks, &(struct timeline_delta){sample, last, 0, 0}, room);
+    uint32_t head = table_intern(
+        &timeline->deltas, &(struct timeline_delta){.sample = sample, .bucket = run.first_bucket}, budget);
+    uint32_t tail =
+        table_intern(&timeline->deltas, &(struct timeline_delta){.sample = sample, .bucket = last}, budget);
     if (head == NO_ID || tail == NO_ID)
         return false;
-    add_mark(timeline, head, (int64_t)run.ticks_each, (int64_t)run.ticks_each);
-    add_mark(timeline, tail, 0, -(int64_t)run.ticks_each);
-    timeline->buckets = last >= timeline->buckets ? last + 1 : timeline->buckets;
+    add_to_delta(timeline, head, (int64_t)run.ticks_each, (int64_t)run.ticks_each);
+    add_to_delta(timeline, tail, 0, -(int64_t)run.ticks_each);
+    if (last >= timeline->buckets)
+        timeline->buckets = last + 1;
     return true;
 }
 

@@ -1,23 +1,23 @@
-/* Reads a timeline's marks as runs. */
+/* Reads a timeline's deltas as runs. */
 #include <stdlib.h>
 
 #include "profile/timeline.h"
 
 struct runs {
-    const struct intern_table *marks;
-    uint32_t *order;   /* ids of all marks, by sample and then by bucket */
-    struct run *found; /* those of the sample that was last asked for */
+    const struct intern_table *deltas;
+    uint32_t *order;   /* ids of all deltas, by sample and then by bucket */
+    struct run *found; /* the result of the latest runs_of */
 };
 
-static const struct timeline_delta *mark_at(const struct runs *runs, size_t place)
+static const struct timeline_delta *delta_at(const struct runs *runs, size_t position)
 {
-    return table_row(runs->marks, runs->order[place]);
+    return table_row(runs->deltas, runs->order[position]);
 }
 
-static int compare_marks(const void *left, const void *right, void *marks)
+static int compare_deltas(const void *left, const void *right, void *deltas)
 {
-    const struct timeline_delta *a = table_row(marks, *(const uint32_t *)left);
-    const struct timeline_delta *b = table_row(marks, *(const uint32_t *)right);
+    const struct timeline_delta *a = table_row(deltas, *(const uint32_t *)left);
+    const struct timeline_delta *b = table_row(deltas, *(const uint32_t *)right);
     if (a->sample != b->sample)
         return a->sample < b->sample ? -1 : 1;
     return (a->bucket > b->bucket) - (a->bucket < b->bucket);
@@ -25,19 +25,19 @@ static int compare_marks(const void *left, const void *right, void *marks)
 
 struct runs *runs_new(const struct profile *profile)
 {
-    const struct intern_table *marks = &profile->timeline.marks;
+    const struct intern_table *deltas = &profile->timeline.deltas;
     struct runs *runs = malloc(sizeof *runs);
     if (!runs)
         return NULL;
-    *runs = (struct runs){marks, calloc((size_t)marks->count + 1, sizeof *runs->order),
+    *runs = (struct runs){deltas, calloc((size_t)deltas->count + 1, sizeof *runs->order),
                           calloc((size_t)profile->timeline.buckets + 1, sizeof *runs->found)};
     if (!runs->order || !runs->found) {
         runs_free(runs);
         return NULL;
     }
-    for (uint32_t id = 0; id < marks->count; id++)
+    for (uint32_t id = 0; id < deltas->count; id++)
         runs->order[id] = id;
-    qsort_r(runs->order, marks->count, sizeof *runs->order, compare_marks, (void *)marks);
+    qsort_r(runs->order, deltas->count, sizeof *runs->order, compare_deltas, (void *)deltas);
     return runs;
 }
 
@@ -50,14 +50,14 @@ void runs_free(struct runs *runs)
     free(runs);
 }
 
-/* The place of the sample's first mark, or of the first mark of a later sample. */
-static size_t first_place_of(const struct runs *runs, uint32_t sample)
+/* The position of the sample's first delta, or of the first delta of a later sample. */
+static size_t first_position_of(const struct runs *runs, uint32_t sample)
 {
     size_t low = 0;
-    size_t high = runs->marks->count;
+    size_t high = runs->deltas->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (mark_at(runs, middle)->sample < sample)
+        if (delta_at(runs, middle)->sample < sample)
             low = middle + 1;
         else
             high = middle;
@@ -81,14 +81,14 @@ const struct run *runs_of(const struct runs *runs, const struct sample *sample, 
     *count = 0;
     int64_t level = 0;
     uint32_t next_bucket = 0;
-    for (size_t place = first_place_of(runs, sample->id); place < runs->marks->count; place++) {
-        const struct timeline_delta *mark = mark_at(runs, place);
-        if (mark->sample != sample->id)
+    for (size_t position = first_position_of(runs, sample->id); position < runs->deltas->count; position++) {
+        const struct timeline_delta *delta = delta_at(runs, position);
+        if (delta->sample != sample->id)
             break;
-        append(runs->found, count, next_bucket, mark->bucket - next_bucket, level);
-        append(runs->found, count, mark->bucket, 1, level + mark->extra);
-        level += mark->step;
-        next_bucket = mark->bucket + 1;
+        append(runs->found, count, next_bucket, delta->bucket - next_bucket, level);
+        append(runs->found, count, delta->bucket, 1, level + delta->extra);
+        level += delta->step;
+        next_bucket = delta->bucket + 1;
     }
     return runs->found;
 }

@@ -89,9 +89,9 @@ find_cycles() {
         sed "s/^tsort: .*input contains a loop:/a cycle by $1:/; s/^tsort: /    /"
 }
 
-# Treats x.h, x_internal.h, x.c and x.sig.c as one module.
+# Treats x.h, x_internal.h, x.c and x.sig.c as one module. profile/model.h is the internal header of profile/profile.
 as_modules() {
-    sed -E 's/(_internal)?(\.sig)?\.[ch]( |$)/\3/g'
+    sed -E 's/(_internal)?(\.sig)?\.[ch]( |$)/\3/g; s,profile/model,profile/profile,g'
 }
 
 all=$(dependencies | sort -u)

@@ -92,7 +92,7 @@ START_TEST(a_still_thread_takes_two_marks)
 {
     struct profile *profile = new_profile(64 << 20, 30000);
     stay(profile, 0, 3, 29000);
-    ck_assert_uint_eq(profile->timeline.marks.count, 2);
+    ck_assert_uint_eq(profile->timeline.deltas.count, 2);
     profile_free(profile);
 }
 END_TEST
