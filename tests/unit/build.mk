@@ -7,6 +7,9 @@ UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGEN
 	jvmti/arch/x86_64/instruction.sig.c jvmti/arch/x86_64/syscall_restart.sig.c
 UNIT_WAYS := plain asan tsan
 
+# These tests start no thread, so TSan has nothing to find in them, and it would take minutes.
+UNIT_LEFT_OUT_tsan := $(foreach folder,analysis input options output profile,tests/unit/$(folder)/%)
+
 UNIT_FLAGS_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_FLAGS_tsan := -fsanitize=thread
 
@@ -29,7 +32,7 @@ build/$(1)/%.o: %.c | $$(GENERATED)
 
 build/$(1)/output/html/html.o: build/gen/page.html
 
-build/$(1)/unit-tests: $$(UNIT_SOURCES:%.c=build/$(1)/%.o)
+build/$(1)/unit-tests: $$(patsubst %.c,build/$(1)/%.o,$$(filter-out $$(UNIT_LEFT_OUT_$(1)),$$(UNIT_SOURCES)))
 	$$(CC) $$(UNIT_FLAGS_$(1)) $$(LDFLAGS) -o $$@ $$^ $$(UNIT_WRAPPED:%=-Wl,--wrap=%) $$(STATIC_LIBS) \
 		$$(shell pkg-config --libs check) -pthread -ldl
 
