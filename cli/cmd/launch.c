@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "cli/attach/staging_dir.h"
-#include "cli/cmd/outputs.h"
+#include "cli/cmd/save_profile.h"
 #include "cli/cmd/record_session.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "cli/cmd/outputs.h"
+#include "cli/cmd/save_profile.h"
 #include "cli/util/util.h"
 
 #define FIRST_BACKUP_NS NS_PER_S

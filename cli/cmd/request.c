@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/cmd/output_files.h"
-#include "cli/cmd/outputs.h"
+#include "cli/cmd/save_profile.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
 

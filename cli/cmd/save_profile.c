@@ -1,4 +1,4 @@
-#include "cli/cmd/outputs.h"
+#include "cli/cmd/save_profile.h"
 
 #include <errno.h>
 #include <fcntl.h>
