@@ -3,36 +3,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory/uthash_config.h"
 #include "base/text.h"
 
-struct pool_counts {
-    char *pool;
-    size_t threads;
-    UT_hash_handle hh;
-};
-
-void pool_counts_add(struct pool_counts **counts, char *pool, size_t threads)
+struct pool_counts *pool_counts_add(struct pool_counts **counts, char *pool, size_t threads)
 {
     if (!pool)
-        return;
+        return NULL;
     struct pool_counts *row = NULL;
     text_printable(pool);
     HASH_FIND_STR(*counts, pool, row);
     if (row) {
         row->threads += threads;
         free(pool);
-        return;
+        return row;
     }
     row = calloc(1, sizeof *row);
     if (row) {
         *row = (struct pool_counts){.pool = pool, .threads = threads};
         HASH_ADD_KEYPTR(hh, *counts, pool, (unsigned)strlen(pool), row);
         if (row->hh.tbl)
-            return;
+            return row;
         free(row);
     }
     free(pool);
+    return NULL;
 }
 
 void pool_counts_add_all(struct pool_counts **counts, const struct pool_counts *more)

@@ -3,10 +3,19 @@
 
 #include <stdio.h>
 
-struct pool_counts;
+#include "base/memory/uthash_config.h"
 
-/* Takes ownership of pool, which may be NULL. If memory is short, the threads are not counted. */
-void pool_counts_add(struct pool_counts **counts, char *pool, size_t threads);
+/* One row of a uthash table. A pointer to the first row stands for the table. */
+struct pool_counts {
+    char *pool;
+    size_t threads;
+    size_t matching; /* how many of the threads a filter matches; only `wallprof threads` counts them */
+    UT_hash_handle hh;
+};
+
+/* Takes ownership of pool, which may be NULL. Returns the pool's row. If memory is short, returns NULL and
+ * does not count the threads. */
+struct pool_counts *pool_counts_add(struct pool_counts **counts, char *pool, size_t threads);
 void pool_counts_add_all(struct pool_counts **counts, const struct pool_counts *more);
 
 /* Prints the largest pools, each as "\n  COUNT POOL". */

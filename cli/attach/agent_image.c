@@ -10,7 +10,7 @@ __asm__(".pushsection .rodata\n"
         "agent_image_end:\n"
         ".popsection\n");
 
-/* The names of the symbol versions that it needs are among its strings. */
+/* Searches the library for the names of the symbol versions that it needs, such as "GLIBC_2.17". */
 int agent_image_glibc_minor(void)
 {
     const char label[] = "GLIBC_2.";

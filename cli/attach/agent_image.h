@@ -1,8 +1,8 @@
-/* The bytes of libwallprof.so. */
+/* The copy of libwallprof.so that is embedded in the command. */
 #pragma once
 
 extern const char agent_image[];
 extern const char agent_image_end[];
 
-/* The oldest glibc that it runs on, as the 17 of 2.17. */
+/* The oldest glibc that the embedded agent runs on: 17 for glibc 2.17. */
 int agent_image_glibc_minor(void);

@@ -1,35 +1,17 @@
-/* Lets root act as a JVM's user, and any user open files as the JVM sees them. */
+/* Lets root act as a JVM's user for a while, or give up its privileges for good. */
 #pragma once
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
 
-/* Root takes on that user and group alone, until guest_leave. For anyone else, neither does anything.
- * Pairs for the same user may nest. */
-bool guest_enter(uid_t user, gid_t group, struct error *err);
-void guest_leave(void);
+/* Root takes on that effective user and group, with no other groups, until credentials_restore. For any other
+ * user both functions do nothing. Calls for the same user may nest. */
+bool credentials_assume(uid_t user, gid_t group, struct error *err);
+void credentials_restore(void);
 
 enum { NOBODY = 65534 }; /* the user and group without rights, by Linux's convention */
 
-/* Root becomes NOBODY for good; anyone else stays as they are. False, with errno set, if the process is still
- * root: a container may have no other user, or may forbid the change. */
+/* Root becomes NOBODY for good; other users stay as they are. Returns false, with errno set, if the process
+ * is still root: a container may have no other user, or may forbid the change. */
 bool give_up_root(void);
-
-/* Opens path as a process with the folder root as its "/" would: no link leads out of it. Never waits. -1,
- * with errno set, on failure. */
-int open_in_root(int root, const char *path, int flags);
-
-/* Opens the file behind an O_PATH descriptor. Check its type first: merely opening a device can set it off.
- */
-int reopen(int place, int flags);
-
-struct file_facts {
-    size_t length;
-    int64_t modified_ns; /* on CLOCK_REALTIME */
-};
-
-/* The content of a regular file there, as by read_and_close. Opens no other kind of file. facts may be NULL.
- */
-char *read_in_root(int root, const char *path, struct file_facts *facts);

@@ -12,7 +12,8 @@
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
 
-void find_each(void (*visit)(void *context, const struct process *, const struct jvm_info *), void *context)
+void discover_jvms(void (*visit)(void *context, const struct process *, const struct jvm_info *),
+                   void *context)
 {
     DIR *all = opendir("/proc");
     for (const struct dirent *entry; all && (entry = readdir(all));) {
@@ -21,9 +22,9 @@ void find_each(void (*visit)(void *context, const struct process *, const struct
         struct process process;
         struct error ignored;
         if (process_open(&process, (pid_t)strtol(entry->d_name, NULL, 10), &ignored) && process.is_jvm) {
-            struct jvm_info identity = jvm_info_of(&process);
-            visit(context, &process, &identity);
-            jvm_info_clear(&identity);
+            struct jvm_info info = jvm_info_of(&process);
+            visit(context, &process, &info);
+            jvm_info_clear(&info);
         }
         process_close(&process);
     }
@@ -31,7 +32,7 @@ void find_each(void (*visit)(void *context, const struct process *, const struct
         closedir(all);
 }
 
-bool can_attach(const struct process *jvm, const struct jvm_info *identity, struct error *err)
+bool can_attach(const struct process *jvm, const struct jvm_info *info, struct error *err)
 {
     if (jvm->is_openj9)
         return fail(err, "process %d is an OpenJ9 JVM; wallprof needs HotSpot", jvm->pid);
@@ -48,7 +49,7 @@ bool can_attach(const struct process *jvm, const struct jvm_info *identity, stru
                     "JVM %d has a /tmp of its own, and Linux denies this user access to it, as it does if a "
                     "process has a capability; run wallprof as root with CAP_SYS_PTRACE",
                     jvm->pid);
-    if (identity->refuses_attach)
+    if (info->refuses_attach)
         return fail(
             err,
             "JVM %d has attaching turned off by -XX:+DisableAttachMechanism; restart it without that, "
@@ -57,19 +58,19 @@ bool can_attach(const struct process *jvm, const struct jvm_info *identity, stru
     return true;
 }
 
-struct search {
+struct name_search {
     const char *name;
     pid_t pid;
     int count;
-    int unknown_count; /* of the JVMs whose main class cannot be known */
+    int unknown_count; /* JVMs whose main class is unknown */
     char pids[200];
 };
 
-static void match_name(void *context, const struct process *jvm, const struct jvm_info *identity)
+static void match_name(void *context, const struct process *jvm, const struct jvm_info *info)
 {
-    struct search *search = context;
-    search->unknown_count += !identity->main;
-    if (!jvm_info_has_name(identity, search->name))
+    struct name_search *search = context;
+    search->unknown_count += !info->main;
+    if (!jvm_info_has_name(info, search->name))
         return;
     size_t used = strlen(search->pids);
     snprintf(search->pids + used, sizeof search->pids - used, "%s%d", used ? ", " : "", jvm->pid);
@@ -77,16 +78,17 @@ static void match_name(void *context, const struct process *jvm, const struct jv
     search->count++;
 }
 
-static bool resolve(const char *target, pid_t *pid, struct error *err)
+static bool resolve_target(const char *target, pid_t *pid, struct error *err)
 {
     if (is_number(target)) {
         long number = strtol(target, NULL, 10);
+        if (number > INT_MAX)
+            return fail(err, "there is no process %.40s; `wallprof list` shows the JVMs", target);
         *pid = (pid_t)number;
-        return number <= INT_MAX ||
-               fail(err, "there is no process %.40s; `wallprof list` shows the JVMs", target);
+        return true;
     }
-    struct search search = {.name = target};
-    find_each(match_name, &search);
+    struct name_search search = {.name = target};
+    discover_jvms(match_name, &search);
     *pid = search.pid;
     if (search.count > 1)
         return fail(err, "%d JVMs run '%.200s'; give one of their pids: %s", search.count, target,
@@ -97,36 +99,38 @@ static bool resolve(const char *target, pid_t *pid, struct error *err)
             "no JVM that you may attach to runs '%.200s', as far as can be seen: the main class of %d "
             "is unknown; give a pid from `wallprof list`",
             target, search.unknown_count);
-    return search.count == 1 ||
-           fail(err, "no JVM that you may attach to runs '%.200s'; `wallprof list` shows those that you may",
-                target);
+    if (search.count == 0)
+        return fail(err,
+                    "no JVM that you may attach to runs '%.200s'; `wallprof list` shows those that you may",
+                    target);
+    return true;
 }
 
-/* After `java ... & wallprof record $!`, the process has yet to load the JVM. */
+/* Waits up to a second for a new process to load libjvm.so, so that `java ... & wallprof record $!` works. */
 static bool open_jvm(pid_t pid, struct process *jvm, struct error *err)
 {
-    const int64_t youth_ns = NS_PER_S;
-    int64_t deadline_ns = monotonic_ns() + youth_ns;
+    const int64_t startup_ns = NS_PER_S;
+    int64_t deadline_ns = monotonic_ns() + startup_ns;
     while (process_open(jvm, pid, err)) {
         if (jvm->is_jvm)
             return true;
-        if (process_age_ns(jvm) > youth_ns || monotonic_ns() > deadline_ns || !wait_a_moment())
+        if (process_age_ns(jvm) > startup_ns || monotonic_ns() > deadline_ns || !wait_briefly())
             return fail(err, "process %d is not a JVM; `wallprof list` shows those that are", pid);
         process_close(jvm);
     }
     return false;
 }
 
-bool find_target(const char *target, struct process *jvm, struct error *err)
+bool discover_target(const char *target, struct process *jvm, struct error *err)
 {
     *jvm = (struct process){.folder = -1, .root = -1};
     pid_t pid = 0;
-    if (!resolve(target, &pid, err) || !open_jvm(pid, jvm, err))
+    if (!resolve_target(target, &pid, err) || !open_jvm(pid, jvm, err))
         return false;
-    struct jvm_info identity = jvm_info_of(jvm);
-    bool can = can_attach(jvm, &identity, err);
-    jvm_info_clear(&identity);
-    if (can)
-        jvm->sigquit_rival = sigquit_find_rival(jvm);
-    return can;
+    struct jvm_info info = jvm_info_of(jvm);
+    bool ok = can_attach(jvm, &info, err);
+    jvm_info_clear(&info);
+    if (ok)
+        jvm->foreign_sigquit_handler = sigquit_find_foreign_handler(jvm);
+    return ok;
 }

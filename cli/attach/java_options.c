@@ -11,17 +11,17 @@
 
 enum { MAX_FILES_READ = 64 }; /* bounds the work for any command line */
 
-struct parser {
+struct java_parser {
     const struct process *jvm;
     struct java_options options;
     bool main_is_unknown; /* some options could not be read or understood */
-    bool expects_value;   /* of the option before */
-    bool may_be_value;    /* the option before is one that we do not know */
+    bool expects_value;   /* the next word is the value of the previous option */
+    bool may_be_value;    /* the previous option is unknown to us, and may take a value */
     bool ignores_files;   /* after --disable-@files */
     int files_read;
 };
 
-typedef void word_reader(struct parser *parser, const char *word);
+typedef void word_reader(struct java_parser *parser, const char *word);
 
 /* Copies the character that follows a backslash in quotes, or joins the next line. Returns the rest. */
 static char *unescape(char *at, char **to)
@@ -71,8 +71,8 @@ static char *next_word(char **rest, bool is_argument_file)
     return word;
 }
 
-/* Changes and frees text, which may be NULL. */
-static void read_words(struct parser *parser, char *text, bool is_argument_file, word_reader *read_word)
+/* Calls read_word for each word of text, and frees text. text may be NULL. */
+static void read_words(struct java_parser *parser, char *text, bool is_argument_file, word_reader *read_word)
 {
     char *rest = text;
     for (const char *word; rest && (word = next_word(&rest, is_argument_file));)
@@ -80,8 +80,8 @@ static void read_words(struct parser *parser, char *text, bool is_argument_file,
     free(text);
 }
 
-/* When the options had been read, on CLOCK_REALTIME. The process's own start is too early: a script may write
- * an @file and then exec java. */
+/* The time by which the JVM had read its options, on CLOCK_REALTIME. The start of the process would be too
+ * early, because a script may write an @file and then exec java. */
 static int64_t launch_time_ns(const struct process *jvm)
 {
     const int64_t rounding_ns = 20 * NS_PER_MS;
@@ -90,8 +90,9 @@ static int64_t launch_time_ns(const struct process *jvm)
     return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + start_ns + rounding_ns;
 }
 
-/* NULL if the file cannot be read. Sets *is_changed if it was written after the launch. */
-static char *read_file(struct parser *parser, const char *name, bool *is_changed)
+/* Returns the content of a file that an option names, or NULL. Sets *is_changed if it was written after the
+ * launch. */
+static char *read_file(struct java_parser *parser, const char *name, bool *is_changed)
 {
     if (parser->files_read++ >= MAX_FILES_READ)
         return NULL;
@@ -99,7 +100,7 @@ static char *read_file(struct parser *parser, const char *name, bool *is_changed
     if (*name != '/' && !folder)
         return NULL;
     char *path = folder ? text_new("%s/%s", folder, name) : xcheck(strdup(name));
-    struct file_facts file = {0};
+    struct file_info file = {0};
     char *text = process_read_file(parser->jvm, path, &file);
     *is_changed = text && file.modified_ns > launch_time_ns(parser->jvm);
     free(path);
@@ -108,14 +109,14 @@ static char *read_file(struct parser *parser, const char *name, bool *is_changed
 }
 
 /* A flag without its "-XX:", as in a -XX:Flags file. The last mention counts. */
-static void read_flag(struct parser *parser, const char *flag)
+static void read_flag(struct java_parser *parser, const char *flag)
 {
     if (*flag && strcmp(flag + 1, "DisableAttachMechanism") == 0)
         parser->options.disables_attach = *flag == '+';
 }
 
 /* An option of a -XX:VMOptionsFile. HotSpot refuses a further such file there, so none is followed. */
-static void read_plain_option(struct parser *parser, const char *option)
+static void read_plain_option(struct java_parser *parser, const char *option)
 {
     bool is_changed = false; /* a changed file is still the best evidence that attaching is turned off */
     if (starts_with(option, "-XX:Flags="))
@@ -124,7 +125,7 @@ static void read_plain_option(struct parser *parser, const char *option)
         read_flag(parser, option + strlen("-XX:"));
 }
 
-static void read_jvm_option(struct parser *parser, const char *option)
+static void read_jvm_option(struct java_parser *parser, const char *option)
 {
     bool is_changed = false;
     if (starts_with(option, "-XX:VMOptionsFile="))
@@ -170,10 +171,10 @@ static bool may_take_value(const char *option)
     return starts_with(option, "--") && !strpbrk(option, "= ") && !is_one_of(option, plain);
 }
 
-static void read_argument(struct parser *parser, const char *word)
+static void read_argument(struct java_parser *parser, const char *word)
 {
     if (parser->options.main)
-        return; /* the application's own */
+        return; /* the remaining words are the application's arguments */
     if (parser->expects_value) {
         parser->expects_value = false;
     } else if (starts_with(word, "--module=")) {
@@ -192,7 +193,7 @@ static void read_argument(struct parser *parser, const char *word)
 }
 
 /* An argument on the command line or in JDK_JAVA_OPTIONS, where it may name an @file. */
-static void expand_argument(struct parser *parser, const char *word)
+static void expand_argument(struct java_parser *parser, const char *word)
 {
     if (parser->options.main || parser->ignores_files || word[0] != '@' || !word[1]) {
         read_argument(parser, word);
@@ -218,29 +219,29 @@ static const char *word_after(struct word_list list, const char *word)
     return word && word < list.start + list.length ? word : NULL;
 }
 
-static void read_variable(struct parser *parser, struct word_list environment, const char *name_and_equals,
-                          word_reader *read_word)
+static void read_variable(struct java_parser *parser, struct word_list environment,
+                          const char *name_and_equals, word_reader *read_word)
 {
     for (const char *entry = NULL; (entry = word_after(environment, entry));)
         if (starts_with(entry, name_and_equals))
             read_words(parser, xcheck(strdup(entry + strlen(name_and_equals))), false, read_word);
 }
 
-/* Whether these are the arguments that java was given. Other programs have arguments of their own, and a
- * process that sets its title overwrites them from the start. `exec -a NAME java -cp ...` changes only the
- * first. */
+/* Whether line still has the arguments that the java launcher was given. Other programs have arguments of
+ * their own, and a process that sets its title overwrites the line from its start. `exec -a NAME java -cp
+ * ...` changes only the first word, and is accepted. */
 static bool is_java_command_line(const struct process *jvm, struct word_list line)
 {
     const char *name = word_after(line, NULL);
     const char *first = name ? word_after(line, name) : NULL;
     if (!first || strcmp(jvm->program, "java") != 0 || line.start[line.length - 1] != '\0')
         return false;
-    return strcmp(last_part(name), "java") == 0 || *first == '-' || *first == '@';
+    return strcmp(path_base_name(name), "java") == 0 || *first == '-' || *first == '@';
 }
 
 struct java_options java_options_of(const struct process *jvm)
 {
-    struct parser parser = {.jvm = jvm};
+    struct java_parser parser = {.jvm = jvm};
     struct word_list environment = {0};
     struct word_list line = {0};
     environment.start = process_read(jvm, "environ", &environment.length);
@@ -253,7 +254,7 @@ struct java_options java_options_of(const struct process *jvm)
         if (is_java)
             expand_argument(&parser, word);
         else
-            read_jvm_option(&parser, word); /* jsvc and many hosts pass such options on */
+            read_jvm_option(&parser, word); /* jsvc and many programs that embed a JVM pass such options on */
     }
     read_variable(&parser, environment, "_JAVA_OPTIONS=", read_jvm_option);
 

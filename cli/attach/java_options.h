@@ -5,8 +5,8 @@
 #include "cli/attach/process.h"
 
 struct java_options {
-    char
-        *main; /* the class, module, jar or source file, for the caller to free; NULL if it cannot be known */
+    /* The class, module, jar or source file, for the caller to free; NULL if it is unknown. */
+    char *main;
     bool disables_attach;
 };
 

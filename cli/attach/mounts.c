@@ -6,18 +6,19 @@
 
 #include "cli/util/util.h"
 
-/* Without the '/' of the root folder, so that another path can follow. */
+/* Returns "" for "/", so that an absolute path can be appended to the result. */
 static const char *as_prefix(const char *folder)
 {
     return strcmp(folder, "/") == 0 ? "" : folder;
 }
 
-/* The device and the path within it, as in "8:1 /var/tmp/a". NULL if no mount holds the path. */
-static char *place_of(const char *mountinfo, const char *path)
+/* Returns the device of a path and the path within that device, as in "8:1 /var/tmp/a". Returns NULL if no
+ * mount contains the path. */
+static char *locate(const char *mountinfo, const char *path)
 {
     char *lines = xcheck(strdup(mountinfo));
     char *rest = NULL;
-    char *place = NULL;
+    char *location = NULL;
     size_t longest = 0;
     for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         char device[32];
@@ -28,23 +29,23 @@ static char *place_of(const char *mountinfo, const char *path)
         size_t length = strlen(as_prefix(mount_point));
         bool holds_path = strncmp(path, mount_point, length) == 0 && (!path[length] || path[length] == '/');
         if (holds_path && length >= longest) { /* a later mount covers an earlier one at the same point */
-            free(place);
-            place = text_new("%s %s%s", device, as_prefix(source), path + length);
+            free(location);
+            location = text_new("%s %s%s", device, as_prefix(source), path + length);
             longest = length;
         }
     }
     free(lines);
-    return place;
+    return location;
 }
 
 bool mounts_agree(const char *mountinfo, const char *other_mountinfo, const char *path)
 {
     if (!mountinfo || !other_mountinfo)
         return false;
-    char *place = place_of(mountinfo, path);
-    char *other_place = place_of(other_mountinfo, path);
-    bool same = place && other_place && strcmp(place, other_place) == 0;
-    free(place);
-    free(other_place);
+    char *location = locate(mountinfo, path);
+    char *other_location = locate(other_mountinfo, path);
+    bool same = location && other_location && strcmp(location, other_location) == 0;
+    free(location);
+    free(other_location);
     return same;
 }

@@ -16,18 +16,20 @@
 #include "base/clock.h"
 #include "base/syscalls.h"
 #include "base/text.h"
+#include "cli/attach/credentials.h"
 #include "cli/attach/mounts.h"
 #include "cli/util/util.h"
 
-/* Root in a container lacks CAP_SYS_PTRACE, and sees into a process only as its user. */
+/* Opens /proc/PID/name. Root in a container usually lacks CAP_SYS_PTRACE, and can then do that only as the
+ * process's user. */
 static int open_entry(const struct process *process, const char *name, int flags)
 {
     int file = openat(process->folder, name, flags | O_CLOEXEC);
     struct error ignored;
-    if (file < 0 && errno == EACCES && guest_enter(process->user, process->group, &ignored)) {
+    if (file < 0 && errno == EACCES && credentials_assume(process->user, process->group, &ignored)) {
         file = openat(process->folder, name, flags | O_CLOEXEC);
         int cause = errno;
-        guest_leave();
+        credentials_restore();
         errno = cause;
     }
     return file;
@@ -43,9 +45,9 @@ char *process_read_link(const struct process *process, const char *name)
     char target[PATH_MAX];
     ssize_t length = readlinkat(process->folder, name, target, sizeof target);
     struct error ignored;
-    if (length < 0 && errno == EACCES && guest_enter(process->user, process->group, &ignored)) {
+    if (length < 0 && errno == EACCES && credentials_assume(process->user, process->group, &ignored)) {
         length = readlinkat(process->folder, name, target, sizeof target);
-        guest_leave();
+        credentials_restore();
     }
     return length > 0 ? xcheck(strndup(target, (size_t)length)) : NULL;
 }
@@ -62,17 +64,18 @@ bool process_shares_path(const struct process *process, const char *path)
     return same;
 }
 
-char *process_read_file(const struct process *process, const char *path, struct file_facts *facts)
+char *process_read_file(const struct process *process, const char *path, struct file_info *info)
 {
     struct error ignored;
-    if (!process_shares_path(process, path) || !guest_enter(process->user, process->group, &ignored))
+    if (!process_shares_path(process, path) || !credentials_assume(process->user, process->group, &ignored))
         return NULL;
-    char *text = read_in_root(process->root, path, facts);
-    guest_leave();
+    char *text = rootfs_read(process->root, path, info);
+    credentials_restore();
     return text;
 }
 
-/* The number in that column of a line of the status file, or in its last. 0 if there is no such line. */
+/* Returns the number in that column of a line of /proc/PID/status, or in the last column if the line has
+ * fewer. Returns 0 if there is no such line. */
 static uint64_t status_number(const char *status, const char *label, int column, int base)
 {
     const char *line = status ? strstr(status, label) : NULL;
@@ -87,22 +90,26 @@ static bool read_status(struct process *process, struct error *err)
 {
     enum { EFFECTIVE = 1, INNERMOST = 32 };
     char *status = process_read(process, "status", NULL);
-    pid_t whole = (pid_t)status_number(status, "\nTgid:", 0, 10);
+    pid_t tgid = (pid_t)status_number(status, "\nTgid:", 0, 10);
     pid_t own_pid = (pid_t)status_number(status, "\nNSpid:", INNERMOST, 10); /* from Linux 4.1 on */
     process->own_pid = own_pid ? own_pid : process->pid;
     process->user = (uid_t)status_number(status, "\nUid:", EFFECTIVE, 10);
     process->group = (gid_t)status_number(status, "\nGid:", EFFECTIVE, 10);
     free(status);
-    if (whole == 0 || process_has_ended(process))
+    if (tgid == 0 || process_has_ended(process))
         return fail(err, "there is no process %d; `wallprof list` shows the JVMs", process->pid);
-    return whole == process->pid || fail(err, "%d is a thread; give its process, %d", process->pid, whole);
+    if (tgid != process->pid)
+        return fail(err, "%d is a thread; give its process, %d", process->pid, tgid);
+    return true;
 }
 
-static void note_mapping(struct process *process, char *path)
+static void inspect_mapping(struct process *process, char *path)
 {
     char *end = strstr(path, " (deleted)\n");
-    *(end ? end : strchrnul(path, '\n')) = '\0';
-    const char *name = last_part(path);
+    if (!end)
+        end = strchrnul(path, '\n');
+    *end = '\0';
+    const char *name = path_base_name(path);
     if (!process->libjvm && strcmp(name, "libjvm.so") == 0)
         process->libjvm = xcheck(strdup(path));
     const char *perf_data = strstr(path, "/hsperfdata_");
@@ -126,9 +133,9 @@ static bool read_maps(struct process *process)
     }
     FILE *maps = xcheck(fdopen(file, "r"));
     char *line = NULL;
-    for (size_t room = 0; getline(&line, &room, maps) > 0;)
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;)
         if (strchr(line, '/'))
-            note_mapping(process, strchr(line, '/'));
+            inspect_mapping(process, strchr(line, '/'));
     free(line);
     fclose(maps);
     process->is_jvm = process->libjvm != NULL;
@@ -142,19 +149,19 @@ static char *read_program_name(const struct process *process)
         path = process_read(process, "comm", NULL);
     if (!path)
         return xcheck(strdup("?"));
-    const char *name = last_part(path);
+    const char *name = path_base_name(path);
     const char *end = find_suffix(name, " (deleted)");
     char *program = xcheck(strndup(name, end ? (size_t)(end - name) : strcspn(name, "\n")));
     free(path);
     return program;
 }
 
-/* The hsperfdata file with the process's pid and owner. One that is older than the process was left by an
- * earlier JVM. */
+/* Returns the path of the hsperfdata file with the process's pid and owner, or NULL. A file that is older
+ * than the process was left by an earlier JVM, and is ignored. */
 static char *find_perf_data(const struct process *process)
 {
     struct error ignored;
-    if (!guest_enter(process->user, process->group, &ignored))
+    if (!credentials_assume(process->user, process->group, &ignored))
         return NULL;
     int64_t start_s = (clock_ns(CLOCK_REALTIME) - process_age_ns(process)) / NS_PER_S;
     char *pattern = text_new("/tmp/hsperfdata_*/%d", process->own_pid);
@@ -168,12 +175,13 @@ static char *find_perf_data(const struct process *process)
     }
     globfree(&found);
     free(pattern);
-    guest_leave();
+    credentials_restore();
     return path;
 }
 
-/* For a process whose maps are denied to us. Early updates of JDK 8 do not name their threads. */
-static bool look_from_outside(struct process *process, struct error *err)
+/* Recognises a JVM whose maps we may not read, by the names of its threads. Early updates of JDK 8 do not
+ * name their threads, so a program called "java" counts too. */
+static bool inspect_restricted(struct process *process, struct error *err)
 {
     process->is_restricted = true;
     process->root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -205,7 +213,7 @@ bool process_open(struct process *process, pid_t pid, struct error *err)
         return true;
     if (errno != EACCES && errno != EPERM)
         return fail_errno(err, "cannot look into process %d", pid);
-    return look_from_outside(process, err);
+    return inspect_restricted(process, err);
 }
 
 void process_close(struct process *process)
@@ -215,8 +223,8 @@ void process_close(struct process *process)
     free(process->libjvm);
     free(process->perf_data);
     free(process->program);
-    free(process->sigquit_rival);
-    process->libjvm = process->perf_data = process->program = process->sigquit_rival = NULL;
+    free(process->foreign_sigquit_handler);
+    process->libjvm = process->perf_data = process->program = process->foreign_sigquit_handler = NULL;
 }
 
 bool process_is_peer(const struct process *process, const struct ucred *peer)
@@ -224,7 +232,8 @@ bool process_is_peer(const struct process *process, const struct ucred *peer)
     return peer->pid == process->pid || peer->pid == getpid();
 }
 
-/* A field of a stat file, numbered as in proc(5), from 3 on. "" once the process is gone. */
+/* Copies a stat file, from the field with that number in proc(5), into field. number is 3 or more. Gives ""
+ * once the process is gone. */
 static void read_stat(const struct process *process, const char *file, int number, char field[32])
 {
     char *stat = process_read(process, file, NULL);
@@ -266,10 +275,10 @@ int64_t process_age_ns(const struct process *process)
 enum signal_handling process_handling_of(const struct process *process, int signal)
 {
     char *status = process_read(process, "status", NULL);
-    bool is_untold = status && !strstr(status, "\nSigCgt:");
+    bool is_unknown = status && !strstr(status, "\nSigCgt:");
     uint64_t caught = status_number(status, "\nSigCgt:", 0, 16);
     free(status);
-    if (is_untold)
+    if (is_unknown)
         return SIGNAL_UNKNOWN;
     return caught >> (signal - 1) & 1 ? SIGNAL_CAUGHT : SIGNAL_NOT_CAUGHT;
 }
@@ -285,10 +294,10 @@ pid_t process_find_thread(const struct process *process, const char *name)
         if (!is_number(task->d_name))
             continue;
         char *path = text_new("task/%s/comm", task->d_name);
-        char *its_name = process_read(process, path, NULL);
-        if (its_name && starts_with(its_name, name))
+        char *thread_name = process_read(process, path, NULL);
+        if (thread_name && starts_with(thread_name, name))
             found = (pid_t)strtol(task->d_name, NULL, 10);
-        free(its_name);
+        free(thread_name);
         free(path);
     }
     closedir(tasks);
@@ -299,5 +308,7 @@ bool process_signal(const struct process *process, int signal)
 {
     if (syscall(SYS_pidfd_send_signal, process->folder, signal, NULL, 0) == 0)
         return true;
-    return errno != ESRCH && kill(process->pid, signal) == 0; /* before Linux 5.1, or under seccomp */
+    if (errno == ESRCH)
+        return false;
+    return kill(process->pid, signal) == 0; /* before Linux 5.1, or under seccomp */
 }

@@ -1,60 +1,63 @@
-/* What /proc tells of a process, which may be a JVM. Looking does not disturb it. */
+/* What /proc tells about a process, which may be a JVM. Reading it does not disturb the process. */
 #pragma once
 
 #include <stdint.h>
 #include <sys/socket.h>
 #include <sys/types.h>
 
-#include "cli/attach/credentials.h"
+#include "base/error.h"
+#include "cli/attach/rootfs.h"
 
 struct process {
     pid_t pid;
-    pid_t own_pid; /* in its own pid namespace */
+    pid_t own_pid; /* the pid in its own pid namespace */
     uid_t user;
     gid_t group;
-    int folder;    /* /proc/PID, which never comes to mean another process */
-    int root;      /* its "/"; ours if it is restricted */
+    int folder;    /* /proc/PID; unlike the pid, this descriptor never refers to a later process */
+    int root;      /* the process's "/", or ours if is_restricted */
     char *program; /* the name of its executable, without the folder */
-    /* Linux denies us its maps, root, environ and exe. It does so even for its own user if the process has a
-     * capability or has changed its user. The fields below then come from its threads' names, or are 0. */
+    /* Linux denies us the process's maps, root, environ and exe. It does so even for the same user if the
+     * process has a capability or has changed its user. The fields below then come from the names of its
+     * threads, or are 0. */
     bool is_restricted;
     bool is_jvm;
     char *libjvm;    /* the path, or NULL */
     char *perf_data; /* the path of its hsperfdata file, or NULL */
-    int glibc_minor; /* the 17 of 2.17; 0 from 2.34 on, whose file's name does not tell */
+    int glibc_minor; /* 17 for glibc 2.17; 0 from 2.34 on, where the file's name has no version */
     bool has_libjli; /* the library of the JDK's launchers, which Java agents load too */
     bool has_agent;
     bool is_musl;
     bool is_openj9;
-    /* Set by find_target: a file whose code may have taken SIGQUIT from the JVM, or NULL. */
-    char *sigquit_rival;
+    /* Set by discover_target: the name of a file whose code may have replaced the JVM's SIGQUIT handler, or
+     * NULL. */
+    char *foreign_sigquit_handler;
 };
 
-/* Whatever the outcome, close it afterwards. */
+/* Call process_close afterwards, even on failure. */
 bool process_open(struct process *process, pid_t pid, struct error *err);
 void process_close(struct process *process);
 
-/* A file of /proc/PID, as by read_and_close. */
+/* Returns the content of /proc/PID/name, as read_and_close does. */
 char *process_read(const struct process *process, const char *name, size_t *length);
 
-/* The target of a link in /proc/PID, for the caller to free, or NULL. */
+/* Returns the target of a link in /proc/PID, for the caller to free, or NULL. */
 char *process_read_link(const struct process *process, const char *name);
 
-/* A regular file at an absolute path in the process's file system, as by read_in_root. Root reads it as the
- * process's user, since the process chooses what is there. */
-char *process_read_file(const struct process *process, const char *path, struct file_facts *facts);
+/* Returns the content of a regular file at an absolute path in the process's file system, as rootfs_read
+ * does. Root reads it as the process's user, since that user controls what is there. */
+char *process_read_file(const struct process *process, const char *path, struct file_info *info);
 
-/* Whether the path means the same below process->root as it does to the process. */
+/* Whether path leads to the same file below process->root as it does for the process. */
 bool process_shares_path(const struct process *process, const char *path);
 
 /* Whether the process is at the other end of a Unix socket. Also true where the kernel does not tell: gVisor
- * names the caller itself as every peer, which leaves the owner and mode of the socket's file as the check.
+ * reports the caller itself as every peer. The owner and mode of the socket's file are then the only check.
  */
 bool process_is_peer(const struct process *process, const struct ucred *peer);
 
 enum signal_handling { SIGNAL_NOT_CAUGHT, SIGNAL_CAUGHT, SIGNAL_UNKNOWN /* as under gVisor */ };
 
-/* These ask anew each time. */
+/* These functions read /proc again on each call. */
 bool process_has_ended(const struct process *process);
 bool process_is_stopped(const struct process *process);
 enum signal_handling process_handling_of(const struct process *process, int signal);

@@ -36,11 +36,12 @@ static bool check_greeting(struct session *session, int64_t deadline_ns, struct 
     if (!control_socket_receive(session->channel, left_ms > 1000 ? (int)left_ms : 1000, &greeting))
         return fail_errno(err, "the agent in JVM %d did not greet", session->jvm.pid);
     char *version = text_for_terminal(greeting.text);
-    bool same = (greeting.kind == MESSAGE_GREETING && greeting.number == CONTROL_PROTOCOL_VERSION) ||
-                fail(err,
-                     "JVM %d has an agent of another version: %.40s (channel %u), while this command "
-                     "is " WALLPROF_VERSION " (channel %d); use that version's command, or restart the JVM",
-                     session->jvm.pid, version, greeting.number, CONTROL_PROTOCOL_VERSION);
+    bool same = greeting.kind == MESSAGE_GREETING && greeting.number == CONTROL_PROTOCOL_VERSION;
+    if (!same)
+        fail(err,
+             "JVM %d has an agent of another version: %.40s (channel %u), while this command "
+             "is " WALLPROF_VERSION " (channel %d); use that version's command, or restart the JVM",
+             session->jvm.pid, version, greeting.number, CONTROL_PROTOCOL_VERSION);
     free(version);
     message_clear(&greeting);
     return same;
@@ -61,26 +62,27 @@ bool session_accept(struct session *session, int listener, int64_t deadline_ns, 
 
 enum load_result { LOAD_DONE, LOAD_REFUSED /* by the JVM */, LOAD_TOO_EARLY, LOAD_FAILED };
 
-static enum load_result load_once(struct session *session, const struct staging_dir *stage,
+static enum load_result load_once(struct session *session, const struct staging_dir *staging,
                                   const char *library, bool force, int64_t deadline_ns, struct error *err)
 {
     int connection = attach_connect(&session->jvm, force, deadline_ns, err);
     if (connection < 0)
         return LOAD_FAILED;
-    char *options = text_new(CONTROL_SOCKET_OPTION "%s/" STAGING_DIR_SOCKET, stage->path);
+    char *options = text_new(CONTROL_SOCKET_OPTION "%s/" STAGING_DIR_SOCKET, staging->path);
     enum load_result result = LOAD_FAILED;
     if (attach_load(connection, library, options, err)) {
-        struct wake wake = wait_for(stage->listener, connection, deadline_ns);
-        if (wake.file == stage->listener) {
-            result = session_accept(session, stage->listener, deadline_ns, err) ? LOAD_DONE : LOAD_FAILED;
+        struct wakeup wake = wait_for(staging->listener, connection, deadline_ns);
+        if (wake.file == staging->listener) {
+            if (session_accept(session, staging->listener, deadline_ns, err))
+                result = LOAD_DONE;
         } else if (wake.file == connection) {
             bool too_early = false;
-            attach_explain(connection, &session->jvm, &too_early, err);
+            attach_read_failure(connection, &session->jvm, &too_early, err);
             result = too_early ? LOAD_TOO_EARLY : LOAD_REFUSED;
         } else if (wake.signal) {
             fail(err, "interrupted");
         } else {
-            fail_silent(&session->jvm, err);
+            fail_no_answer(&session->jvm, err);
         }
     }
     free(options);
@@ -88,29 +90,30 @@ static enum load_result load_once(struct session *session, const struct staging_
     return result;
 }
 
-static enum load_result load_library(struct session *session, const struct staging_dir *stage,
+static enum load_result load_library(struct session *session, const struct staging_dir *staging,
                                      const char *library, bool force, int64_t deadline_ns, struct error *err)
 {
     for (;;) {
-        enum load_result result = load_once(session, stage, library, force, deadline_ns, err);
+        enum load_result result = load_once(session, staging, library, force, deadline_ns, err);
         if (result != LOAD_TOO_EARLY)
             return result;
-        if (monotonic_ns() > deadline_ns || !wait_a_moment())
+        if (monotonic_ns() > deadline_ns || !wait_briefly())
             return LOAD_FAILED;
     }
 }
 
-/* The loader matches a bare soname with the copy that it has, wherever that came from. A restricted JVM does
- * not show whether it has one, and would keep each further copy for good, so the soname is tried first. */
-static bool load_agent(struct session *session, const struct staging_dir *stage, bool force,
+/* If the JVM has the agent already, dlopen finds that copy by the bare soname, whatever path it came from. We
+ * cannot see whether a restricted JVM has a copy, and it would keep every further copy for good. So for such
+ * a JVM the soname is tried first, and then the path. */
+static bool load_agent(struct session *session, const struct staging_dir *staging, bool force,
                        int64_t deadline_ns, struct error *err)
 {
     enum load_result result = LOAD_REFUSED;
-    if (!stage->library_name || session->jvm.is_restricted)
-        result = load_library(session, stage, "libwallprof.so", force, deadline_ns, err);
-    if (stage->library_name && result == LOAD_REFUSED) {
-        char *path = text_new("%s/%s", stage->path, stage->library_name);
-        result = load_library(session, stage, path, force, deadline_ns, err);
+    if (!staging->library_name || session->jvm.is_restricted)
+        result = load_library(session, staging, "libwallprof.so", force, deadline_ns, err);
+    if (staging->library_name && result == LOAD_REFUSED) {
+        char *path = text_new("%s/%s", staging->path, staging->library_name);
+        result = load_library(session, staging, path, force, deadline_ns, err);
         free(path);
     }
     return result == LOAD_DONE;
@@ -119,60 +122,82 @@ static bool load_agent(struct session *session, const struct staging_dir *stage,
 bool session_attach(struct session *session, const struct arguments *arguments, struct error *err)
 {
     struct process *jvm = &session->jvm;
-    if (!find_target(arguments->target, jvm, err) || !guest_enter(jvm->user, jvm->group, err))
+    if (!discover_target(arguments->target, jvm, err) || !credentials_assume(jvm->user, jvm->group, err))
         return false;
-    struct staging_dir stage;
-    bool attached =
-        staging_dir_make(&stage, jvm->root, arguments->tmpdir, !jvm->has_agent, err) &&
-        load_agent(session, &stage, arguments->force, monotonic_ns() + arguments->timeout_ns, err);
-    staging_dir_remove(&stage);
-    guest_leave();
+    struct staging_dir staging;
+    bool attached = staging_dir_make(&staging, jvm->root, arguments->tmpdir, !jvm->has_agent, err);
+    if (attached)
+        attached =
+            load_agent(session, &staging, arguments->force, monotonic_ns() + arguments->timeout_ns, err);
+    staging_dir_remove(&staging);
+    credentials_restore();
     return attached;
 }
 
 bool session_request(struct session *session, enum message_kind kind, uint32_t flags,
                      const struct arguments *arguments, struct error *err)
 {
-    struct message request = {kind, flags, arguments->list, arguments->list_length, -1};
-    return control_socket_send(session->channel, &request) ||
-           fail_errno(err, "cannot send the request to the agent");
+    struct message request = {
+        .kind = kind, .number = flags, .text = arguments->list, .length = arguments->list_length, .file = -1};
+    if (!control_socket_send(session->channel, &request))
+        return fail_errno(err, "cannot send the request to the agent");
+    return true;
 }
 
-enum session_event session_take(struct session *session)
+enum session_event session_receive(struct session *session)
 {
     struct message message;
-    enum session_event news = SESSION_EVENT_HANGUP;
+    enum session_event event = SESSION_EVENT_HANGUP;
     bool received = control_socket_receive(session->channel, 0, &message);
     if (received && message.kind == MESSAGE_FILE && sealed_file_check(message.file)) {
         close_file(&session->file);
         session->file = message.file;
         session->file_ns = monotonic_ns();
         message.file = -1;
-        news = SESSION_EVENT_FILE;
+        event = SESSION_EVENT_FILE;
     } else if (received && message.kind == MESSAGE_NO_BACKUP) {
-        news = SESSION_EVENT_NO_FILE;
+        event = SESSION_EVENT_NO_FILE;
     } else if (received && message.kind == MESSAGE_ANSWER) {
         free(session->answer);
         session->answer = text_printable_lines(xcheck(text_from_java(message.text, message.length)));
         session->flags = message.number;
-        news = SESSION_EVENT_ANSWER;
+        event = SESSION_EVENT_ANSWER;
     } else {
         close_file(&session->channel);
     }
     message_clear(&message);
-    return news;
+    return event;
 }
 
-static bool await_answer(struct session *session, int64_t deadline_ns, struct error *err)
+enum await_result session_await_answer(struct session *session, int cancel_fd, int64_t deadline_ns)
 {
     for (;;) {
-        struct wake wake = wait_for(session->channel, -1, deadline_ns);
+        struct wakeup wake = wait_for(cancel_fd, session->channel, deadline_ns);
+        if (wake.signal)
+            return AWAIT_CANCELLED;
         if (wake.file < 0)
-            return wake.signal ? fail(err, "interrupted") : fail_silent(&session->jvm, err);
-        enum session_event news = session_take(session);
-        if (news != SESSION_EVENT_FILE)
-            return news == SESSION_EVENT_ANSWER ||
-                   fail(err, "JVM %d exited before it answered", session->jvm.pid);
+            return AWAIT_TIMED_OUT;
+        if (wake.file == cancel_fd)
+            return AWAIT_CANCELLED;
+        enum session_event event = session_receive(session);
+        if (event == SESSION_EVENT_ANSWER)
+            return AWAIT_ANSWERED;
+        if (event == SESSION_EVENT_HANGUP)
+            return AWAIT_HUNG_UP;
+    }
+}
+
+bool session_expect_answer(struct session *session, int64_t deadline_ns, struct error *err)
+{
+    switch (session_await_answer(session, -1, deadline_ns)) {
+    case AWAIT_ANSWERED:
+        return true;
+    case AWAIT_CANCELLED:
+        return fail(err, "interrupted");
+    case AWAIT_TIMED_OUT:
+        return fail_no_answer(&session->jvm, err);
+    default:
+        return fail(err, "JVM %d exited before it answered", session->jvm.pid);
     }
 }
 
@@ -180,8 +205,12 @@ int session_ask(struct session *session, enum message_kind kind, uint32_t flags,
                 const struct arguments *arguments)
 {
     struct error err;
-    if (session_attach(session, arguments, &err) && session_request(session, kind, flags, arguments, &err) &&
-        await_answer(session, monotonic_ns() + arguments->timeout_ns, &err))
+    bool ok = session_attach(session, arguments, &err);
+    if (ok)
+        ok = session_request(session, kind, flags, arguments, &err);
+    if (ok)
+        ok = session_expect_answer(session, monotonic_ns() + arguments->timeout_ns, &err);
+    if (ok)
         return STATUS_OK;
     return report_error(last_signal() ? STATUS_SIGNAL + last_signal() : STATUS_UNREACHABLE, &err);
 }
@@ -189,7 +218,9 @@ int session_ask(struct session *session, enum message_kind kind, uint32_t flags,
 int session_show_answer(const struct session *session, const struct arguments *arguments, bool is_data)
 {
     bool failed = session->flags & ANSWER_FAILED;
-    FILE *out = arguments->reply ? arguments->reply : is_data && !failed ? stdout : NULL;
+    FILE *out = arguments->reply;
+    if (!out && is_data && !failed)
+        out = stdout;
     if (*session->answer && out)
         fprintf(out, "%s\n", session->answer);
     else if (*session->answer)

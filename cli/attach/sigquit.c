@@ -11,22 +11,22 @@
 #include "cli/attach/jvm_info.h"
 #include "cli/util/util.h"
 
-struct image {
+struct binary_file {
     char *bytes; /* followed by a NUL; NULL if the file could not be read */
     size_t length;
 };
 
-static bool image_has_text(struct image image, const char *text)
+static bool binary_has_text(struct binary_file binary, const char *text)
 {
-    return image.bytes && memmem(image.bytes, image.length, text, strlen(text));
+    return binary.bytes && memmem(binary.bytes, binary.length, text, strlen(text));
 }
 
-/* False if the part lies outside the image. */
-static bool image_copy(struct image image, uint64_t offset, void *part, size_t size)
+/* Copies size bytes at offset into part. Returns false if they lie outside the file. */
+static bool binary_copy(struct binary_file binary, uint64_t offset, void *part, size_t size)
 {
-    if (!image.bytes || offset > image.length || size > image.length - offset)
+    if (!binary.bytes || offset > binary.length || size > binary.length - offset)
         return false;
-    memcpy(part, image.bytes + offset, size);
+    memcpy(part, binary.bytes + offset, size);
     return true;
 }
 
@@ -41,36 +41,38 @@ static bool is_signal_function(const char *name)
     return false;
 }
 
-/* Whether an ELF file imports a function that sets or takes signals. Also true if that cannot be read. */
-static bool may_handle_signals(struct image image)
+/* Whether an ELF file imports a function that handles or waits for signals. Also true if the file cannot be
+ * parsed. */
+static bool may_handle_signals(struct binary_file binary)
 {
     Elf64_Ehdr header;
-    if (!image_copy(image, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    if (!binary_copy(binary, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return true;
     Elf64_Shdr symbols = {0};
     for (size_t i = 0; symbols.sh_type != SHT_DYNSYM; i++)
         if (i >= header.e_shnum ||
-            !image_copy(image, header.e_shoff + i * sizeof symbols, &symbols, sizeof symbols))
+            !binary_copy(binary, header.e_shoff + i * sizeof symbols, &symbols, sizeof symbols))
             return true;
     Elf64_Shdr names;
-    if (!image_copy(image, header.e_shoff + symbols.sh_link * sizeof names, &names, sizeof names))
+    if (!binary_copy(binary, header.e_shoff + symbols.sh_link * sizeof names, &names, sizeof names))
         return true;
     for (uint64_t at = 0; at < symbols.sh_size; at += sizeof(Elf64_Sym)) {
         Elf64_Sym symbol;
-        if (!image_copy(image, symbols.sh_offset + at, &symbol, sizeof symbol))
+        if (!binary_copy(binary, symbols.sh_offset + at, &symbol, sizeof symbol))
             return true;
         uint64_t name = names.sh_offset + symbol.st_name;
-        if (name >= image.length || (symbol.st_shndx == SHN_UNDEF && is_signal_function(image.bytes + name)))
+        if (name >= binary.length ||
+            (symbol.st_shndx == SHN_UNDEF && is_signal_function(binary.bytes + name)))
             return true;
     }
     return false;
 }
 
-static struct image read_image(const struct process *jvm, const char *path)
+static struct binary_file read_binary(const struct process *jvm, const char *path)
 {
-    struct file_facts file = {0};
+    struct file_info file = {0};
     char *bytes = process_read_file(jvm, path, &file);
-    return (struct image){bytes, file.length};
+    return (struct binary_file){bytes, file.length};
 }
 
 /* java and Commons Daemon's jsvc are known to leave SIGQUIT alone. So are the JDK's other tools and
@@ -83,9 +85,9 @@ static bool is_launcher(const struct process *jvm)
         return true;
     if (!jvm->has_libjli)
         return false;
-    struct image program = {0};
+    struct binary_file program = {0};
     program.bytes = process_read(jvm, "exe", &program.length);
-    bool launches = image_has_text(program, "JLI_Launch");
+    bool launches = binary_has_text(program, "JLI_Launch");
     free(program.bytes);
     return launches;
 }
@@ -93,22 +95,22 @@ static bool is_launcher(const struct process *jvm)
 /* The JDK's libraries are in the parent of the folder of libjvm.so, as in lib/ and lib/server/. */
 static char *jdk_library_folder(const struct process *jvm)
 {
-    size_t length = (size_t)(last_part(jvm->libjvm) - jvm->libjvm) - 1;
+    size_t length = (size_t)(path_base_name(jvm->libjvm) - jvm->libjvm) - 1;
     const char *slash = memrchr(jvm->libjvm, '/', length);
     return xcheck(strndup(jvm->libjvm, (slash ? (size_t)(slash - jvm->libjvm) : length) + 1));
 }
 
-static bool is_rival(const struct process *jvm, const char *path, const char *jdk_folder)
+static bool is_foreign_handler(const struct process *jvm, const char *path, const char *jdk_folder)
 {
-    if (starts_with(path, jdk_folder) || fnmatch("libwallprof*.so*", last_part(path), 0) == 0)
+    if (starts_with(path, jdk_folder) || fnmatch("libwallprof*.so*", path_base_name(path), 0) == 0)
         return false;
-    struct image image = read_image(jvm, path); /* fails for one that is "(deleted)" */
-    bool rival = may_handle_signals(image);
-    free(image.bytes);
-    return rival;
+    struct binary_file binary = read_binary(jvm, path); /* fails for a file that maps lists as "(deleted)" */
+    bool may_handle = may_handle_signals(binary);
+    free(binary.bytes);
+    return may_handle;
 }
 
-char *sigquit_find_rival(const struct process *jvm)
+char *sigquit_find_foreign_handler(const struct process *jvm)
 {
     if (is_launcher(jvm))
         return NULL;
@@ -116,21 +118,21 @@ char *sigquit_find_rival(const struct process *jvm)
     if (!maps)
         return text_for_terminal(jvm->program);
     char *jdk_folder = jdk_library_folder(jvm);
-    char *rival = NULL;
+    char *handler = NULL;
     char *rest = NULL;
-    for (char *line = strtok_r(maps, "\n", &rest); line && !rival; line = strtok_r(NULL, "\n", &rest)) {
+    for (char *line = strtok_r(maps, "\n", &rest); line && !handler; line = strtok_r(NULL, "\n", &rest)) {
         const char *permissions = strchrnul(line, ' ');
         const char *path = strchr(line, '/');
-        if (path && starts_with(permissions, " r-x") && is_rival(jvm, path, jdk_folder))
-            rival = text_for_terminal(last_part(path));
+        if (path && starts_with(permissions, " r-x") && is_foreign_handler(jvm, path, jdk_folder))
+            handler = text_for_terminal(path_base_name(path));
     }
     free(jdk_folder);
     free(maps);
-    return rival;
+    return handler;
 }
 
-/* As in the early updates of JDK 8. A restricted JVM does not show its version, but any other names its
- * threads in its first moments. */
+/* Early updates of JDK 8 do not name their threads. A restricted JVM does not show its version, but a later
+ * JDK would have named its threads within its first seconds. */
 static bool has_unnamed_threads(const struct process *jvm)
 {
     if (process_find_thread(jvm, "VM Thread"))
@@ -170,27 +172,29 @@ bool sigquit_has_listener(const struct process *jvm)
     return is_bound;
 }
 
-/* AttachListener::check_socket_file does that, in updates of JDK 8 and 11 and in later versions. JDK 8 has
- * only its symbol, and a stripped library only its log message. */
+/* Whether SIGQUIT makes the JVM create its attach socket again after that was deleted.
+ * AttachListener::check_socket_file does so, in updates of JDK 8 and 11 and in later versions. We search
+ * libjvm.so for two strings, because JDK 8 has only the symbol, and a stripped library only the log message.
+ */
 static bool replaces_deleted_socket(const struct process *jvm)
 {
-    struct image library = jvm->libjvm ? read_image(jvm, jvm->libjvm) : (struct image){0};
+    struct binary_file library = jvm->libjvm ? read_binary(jvm, jvm->libjvm) : (struct binary_file){0};
     if (!library.bytes)
         return !has_unnamed_threads(jvm);
     bool replaces =
-        image_has_text(library, "Restart Attach Listener") || image_has_text(library, "check_socket_file");
+        binary_has_text(library, "Restart Attach Listener") || binary_has_text(library, "check_socket_file");
     free(library.bytes);
     return replaces;
 }
 
 bool sigquit_is_safe(const struct process *jvm, struct error *err)
 {
-    if (jvm->sigquit_rival)
+    if (jvm->foreign_sigquit_handler)
         return fail(
             err,
             "process %d embeds its JVM, and %.200s may handle SIGQUIT itself, so none was sent; add "
             "--force if the program leaves that signal to the JVM, or start it with -XX:+StartAttachListener",
-            jvm->pid, jvm->sigquit_rival);
+            jvm->pid, jvm->foreign_sigquit_handler);
     if (process_handling_of(jvm, SIGQUIT) == SIGNAL_UNKNOWN && has_unnamed_threads(jvm))
         return fail(
             err,

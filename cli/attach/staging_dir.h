@@ -1,5 +1,5 @@
-/* A private folder in which a JVM finds the agent and the socket to call back on. It lasts for one attach or
- * launch. Make and remove it as the JVM's user. */
+/* A private temporary folder that holds the agent's library and the socket on which the agent connects to the
+ * command. It exists during one attach or launch. Make it and remove it as the JVM's user. */
 #pragma once
 
 #include "base/error.h"
@@ -7,19 +7,20 @@
 struct staging_dir {
     int parent;
     int folder;
-    char *name;         /* the folder's */
+    char *name;         /* of the folder */
     char *library_name; /* NULL if the agent is not in it */
     int listener;
     char *path; /* the folder, as the JVM sees it */
 };
 
-/* Makes it in the folder at path, which is absolute, under root. Whatever the outcome, remove it. */
-bool staging_dir_make(struct staging_dir *stage, int root, const char *path, bool with_agent,
+/* Makes the folder inside path, an absolute path below root. Call staging_dir_remove afterwards, even on
+ * failure. */
+bool staging_dir_make(struct staging_dir *staging, int root, const char *path, bool with_agent,
                       struct error *err);
-void staging_dir_remove(struct staging_dir *stage);
-void staging_dir_remove_socket(struct staging_dir *stage); /* and nothing else */
+void staging_dir_remove(struct staging_dir *staging);
+void staging_dir_remove_socket(struct staging_dir *staging); /* leaves the folder and the library */
 
 /* Whether another user could rename the folder and put their own in its place. */
-bool staging_dir_is_exposed(const struct staging_dir *stage);
+bool staging_dir_is_exposed(const struct staging_dir *staging);
 
 #define STAGING_DIR_SOCKET "socket"

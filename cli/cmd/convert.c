@@ -16,12 +16,12 @@
 #include "input/read.h"
 #include "options/values.h"
 
-#define GRACE_NS NS_PER_S     /* after a signal; most conversions finish in it */
+#define GRACE_NS NS_PER_S     /* how long the child may go on after a signal; enough for most conversions */
 #define SPARE_BYTES (1 << 20) /* for comments, which memlimit does not count */
 
 /* What the child tells its parent. */
-struct outcome {
-    enum { WRITTEN, UNREADABLE, NO_READER, NOT_WRITTEN } result;
+struct child_result {
+    enum { WRITTEN, UNREADABLE, NO_READER, NOT_WRITTEN } status;
     struct error text; /* the cause of a failure, or else a warning */
 };
 
@@ -40,7 +40,7 @@ bool conversion_init(struct conversion *conversion, int source, const struct arg
     if ((size_t)file.st_size > conversion->memlimit_bytes + SPARE_BYTES)
         return fail(err, "the JVM sent %lld MB, which is more than memlimit allows; it is no profile",
                     (long long)file.st_size >> 20);
-    /* A hole costs its sender no memory, but would cost us memory or disk. */
+    /* A hole in a sparse file costs its sender no memory, but would cost us memory or disk space. */
     off_t hole = lseek(source, 0, SEEK_HOLE);
     if (hole >= 0 && hole < file.st_size)
         return fail(err, "the JVM sent a sparse file; it is no profile");
@@ -62,40 +62,42 @@ static void prefer_oom_kill(void)
     close_file(&file);
 }
 
-static struct outcome read_and_write(const struct conversion *conversion, enum format format, int out)
+static struct child_result read_and_write(const struct conversion *conversion, enum format format, int out)
 {
-    struct outcome outcome = {.result = WRITTEN};
+    struct child_result result = {.status = WRITTEN};
     struct profile *profile =
-        profile_read_compact(conversion->source, conversion->memlimit_bytes, &outcome.text);
+        profile_read_compact(conversion->source, conversion->memlimit_bytes, &result.text);
     const char *warning = NULL;
     if (!profile) {
-        outcome.result = UNREADABLE;
+        result.status = UNREADABLE;
     } else if (!profile_write_fd(out, profile, format, &warning)) {
-        outcome.result = errno == EPIPE ? NO_READER : NOT_WRITTEN;
-        fail(&outcome.text, "%s", strerror(errno));
+        result.status = errno == EPIPE ? NO_READER : NOT_WRITTEN;
+        fail(&result.text, "%s", strerror(errno));
     } else if (warning) {
-        fail(&outcome.text, "the profile is %s", warning);
+        fail(&result.text, "the profile is %s", warning);
     }
     profile_free(profile);
-    return outcome;
+    return result;
 }
 
-static _Noreturn void run_child(const struct conversion *conversion, enum format format, int out, int report)
+static _Noreturn void run_child(const struct conversion *conversion, enum format format, int out,
+                                int result_pipe)
 {
     prefer_oom_kill();
     give_up_root();                   /* the JVM's user chooses the bytes that are parsed here */
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* after the change of user, which clears it */
-    struct outcome outcome = read_and_write(conversion, format, out);
-    _exit(write(report, &outcome, sizeof outcome) == sizeof outcome ? STATUS_OK : STATUS_FAILED);
+    struct child_result result = read_and_write(conversion, format, out);
+    _exit(write(result_pipe, &result, sizeof result) == sizeof result ? STATUS_OK : STATUS_FAILED);
 }
 
-/* False if a signal came, and the child did not finish soon after it. */
-static bool await_report(int report)
+/* Waits for the child's result. Returns false if a signal came and the child did not finish within GRACE_NS.
+ */
+static bool await_result(int result_pipe)
 {
     int64_t deadline_ns = INT64_MAX;
     while (monotonic_ns() < deadline_ns) {
-        struct wake wake = wait_for(report, -1, deadline_ns);
-        if (wake.file == report)
+        struct wakeup wake = wait_for(result_pipe, -1, deadline_ns);
+        if (wake.file == result_pipe)
             return true;
         if (wake.signal && !wake.is_repeat)
             deadline_ns = earlier_of(deadline_ns, monotonic_ns() + GRACE_NS);
@@ -103,41 +105,41 @@ static bool await_report(int report)
     return false;
 }
 
-static struct outcome collect_child(struct conversion *conversion, pid_t child, int report)
+static struct child_result collect_child(struct conversion *conversion, pid_t child, int result_pipe)
 {
-    struct outcome outcome = {.result = UNREADABLE};
-    if (conversion->stops_on_signal && !await_report(report)) {
+    struct child_result result = {.status = UNREADABLE};
+    if (conversion->stops_on_signal && !await_result(result_pipe)) {
         kill(child, SIGKILL);
         conversion->was_interrupted = true;
-        outcome.result = NOT_WRITTEN;
-        fail(&outcome.text, "interrupted");
-    } else if (read(report, &outcome, sizeof outcome) != sizeof outcome) {
-        fail(&outcome.text, "the process that converts the profile was killed, perhaps for want of memory");
+        result.status = NOT_WRITTEN;
+        fail(&result.text, "interrupted");
+    } else if (read(result_pipe, &result, sizeof result) != sizeof result) {
+        fail(&result.text, "the process that converts the profile was killed, perhaps for want of memory");
     }
     waitpid(child, NULL, 0);
-    return outcome;
+    return result;
 }
 
 bool convert(struct conversion *conversion, enum format format, int out, struct error *err)
 {
-    int report[2];
-    if (pipe2(report, O_CLOEXEC) != 0)
+    int result_pipe[2];
+    if (pipe2(result_pipe, O_CLOEXEC) != 0)
         return fail_errno(err, "cannot make a pipe");
     pid_t child = fork();
     if (child == 0)
-        run_child(conversion, format, out, report[1]);
-    close_file(&report[1]);
+        run_child(conversion, format, out, result_pipe[1]);
+    close_file(&result_pipe[1]);
     if (child < 0) {
-        close_file(&report[0]);
+        close_file(&result_pipe[0]);
         return fail_errno(err, "cannot start a process to convert the profile");
     }
-    struct outcome outcome = collect_child(conversion, child, report[0]);
-    close_file(&report[0]);
-    conversion->is_unreadable = outcome.result == UNREADABLE;
-    conversion->lost_reader = outcome.result == NO_READER;
-    if (outcome.result != WRITTEN)
-        return fail(err, "%s", outcome.text.message);
-    if (*outcome.text.message)
-        conversion->warning = outcome.text;
+    struct child_result result = collect_child(conversion, child, result_pipe[0]);
+    close_file(&result_pipe[0]);
+    conversion->is_unreadable = result.status == UNREADABLE;
+    conversion->lost_reader = result.status == NO_READER;
+    if (result.status != WRITTEN)
+        return fail(err, "%s", result.text.message);
+    if (*result.text.message)
+        conversion->warning = result.text;
     return true;
 }

@@ -9,16 +9,16 @@ struct conversion {
     size_t memlimit_bytes;
     bool stops_on_signal; /* otherwise signals stay pending for the caller */
     /* Set by convert: */
-    bool is_unreadable; /* no other format can be made either */
+    bool is_unreadable; /* the source cannot be parsed, so no other format can be made either */
     bool was_interrupted;
     bool lost_reader;     /* the output is a pipe that nobody reads any more */
     struct error warning; /* about the file that was written; empty if there is none */
 };
 
-/* Checks that source is no larger than the request's recording can be. False, with err set, if it is: it must
- * then be neither converted nor copied. */
+/* Checks that source is no larger than the request's recording can be. If it is larger, returns false with
+ * err set, and the caller must neither convert nor copy it. */
 bool conversion_init(struct conversion *conversion, int source, const struct arguments *request,
                      struct error *err);
 
-/* Writes to the open file out. False, with the cause in err, on failure. Call signals_hold first. */
+/* Writes to the open file out. Returns false, with the cause in err, on failure. Call signals_block first. */
 bool convert(struct conversion *conversion, enum format format, int out, struct error *err);

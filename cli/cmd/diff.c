@@ -42,10 +42,10 @@ static bool read_requests(const char *value, struct compared sides[SIDES], struc
         return true;
     char *list = xcheck(strdup(value));
     char *rest = list;
-    bool good =
+    bool ok =
         parse_count(strsep(&rest, ","), &sides[BEFORE].requests) && parse_count(rest, &sides[AFTER].requests);
     free(list);
-    if (!good)
+    if (!ok)
         return fail(err,
                     "--per %.200s is not two whole numbers from 1 to 10^12; give the requests served during "
                     "each recording, as in --per 1200,3400",

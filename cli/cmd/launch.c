@@ -10,55 +10,55 @@
 
 #include "base/clock.h"
 #include "cli/attach/staging_dir.h"
-#include "cli/cmd/save_profile.h"
 #include "cli/cmd/record_session.h"
+#include "cli/cmd/save_profile.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
 
 struct launch {
     const struct arguments *arguments;
-    struct staging_dir stage;
+    struct staging_dir staging;
     struct session session;
-    struct record_session record_session;
-    enum { AWAITS_CALL, AWAITS_START, RECORDING, DONE } phase;
-    int status; /* the profile's */
+    struct record_session record;
+    enum { AWAITS_CONNECTION, AWAITS_START, RECORDING, DONE } phase;
+    int status; /* the exit code for the recording, which is used if the JVM's own is 0 */
     pid_t child;
 };
 
-/* Others may come first, as in `nice java`. -1 if there is none. */
-static int place_of_java(char **program)
+/* Returns the index of the word "java", or -1. Other programs may come first, as in `nice java`. */
+static int index_of_java(char **program)
 {
     for (int i = 0; program[i]; i++)
-        if (strcmp(last_part(program[i]), "java") == 0)
+        if (strcmp(path_base_name(program[i]), "java") == 0)
             return i;
     return -1;
 }
 
-/* Anyone can read a command line, so here the library's name is no secret. Where the folder could be
- * replaced, the path leads through our descriptor of it. */
-static char *agent_flag(const struct staging_dir *stage)
+/* Returns the -agentpath flag. Anyone can read a command line, so the library's random name protects nothing
+ * here. If another user could replace the folder, the path goes through our descriptor of it instead. */
+static char *agent_flag(const struct staging_dir *staging)
 {
-    char *folder = staging_dir_is_exposed(stage) ? text_new("/proc/%d/fd/%d", getpid(), stage->folder)
-                                                 : text_new("%s", stage->path);
+    char *folder = staging_dir_is_exposed(staging) ? text_new("/proc/%d/fd/%d", getpid(), staging->folder)
+                                                   : text_new("%s", staging->path);
     char *flag = text_new("-agentpath:%s/%s=" CONTROL_SOCKET_OPTION "%s/" STAGING_DIR_SOCKET, folder,
-                          stage->library_name, folder);
+                          staging->library_name, folder);
     free(folder);
     return flag;
 }
 
-static _Noreturn void become_program(const struct arguments *arguments, char *flag)
+static _Noreturn void exec_program(const struct arguments *arguments, char *flag)
 {
     size_t count = 1;
     while (arguments->program[count])
         count++;
-    size_t before = (size_t)place_of_java(arguments->program) + 1;
+    size_t before = (size_t)index_of_java(arguments->program) + 1;
     char **words = xcheck(calloc(count + 2, sizeof *words));
-    for (size_t i = 0; i < count; i++)
-        words[i + (i >= before)] = arguments->program[i];
+    memcpy(words, arguments->program, before * sizeof *words);
     words[before] = flag;
+    memcpy(words + before + 1, arguments->program + before, (count - before) * sizeof *words);
     if (arguments_stdout_file(arguments))
         dup2(STDERR_FILENO, STDOUT_FILENO);
-    signals_release();
+    signals_unblock();
     execvp(arguments->program[0], words);
     int status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     struct error err;
@@ -73,23 +73,24 @@ static void finish(struct launch *launch, int status)
     launch->status = status;
 }
 
-static void take_call(struct launch *launch)
+static void accept_agent(struct launch *launch)
 {
     struct error err;
     int64_t deadline_ns = monotonic_ns() + launch->arguments->timeout_ns;
-    bool asked = session_accept(&launch->session, launch->stage.listener, deadline_ns, &err) &&
-                 session_request(&launch->session, MESSAGE_REQUEST, REQUEST_OWNS | REQUEST_RECOVERABLE,
-                                 launch->arguments, &err);
-    if (launch->session.jvm.pid == getpid()) /* gVisor does not tell who called */
+    bool asked = session_accept(&launch->session, launch->staging.listener, deadline_ns, &err);
+    if (asked)
+        asked = session_request(&launch->session, MESSAGE_REQUEST, REQUEST_OWNS | REQUEST_RECOVERABLE,
+                                launch->arguments, &err);
+    if (launch->session.jvm.pid == getpid()) /* gVisor reports ourselves as the peer */
         launch->session.jvm.pid = launch->child;
-    /* The library stays, for JVMs that this one starts with its own flags. */
-    staging_dir_remove_socket(&launch->stage);
+    /* Keep the library, for JVMs that this JVM starts with its own flags. */
+    staging_dir_remove_socket(&launch->staging);
     launch->phase = AWAITS_START;
     if (!asked)
         finish(launch, report_error(STATUS_UNREACHABLE, &err));
 }
 
-static int never_started(void)
+static int report_never_started(void)
 {
     struct error err;
     fail(&err, "the JVM did not start, so there is no profile; if it runs as another user, become that user "
@@ -97,86 +98,97 @@ static int never_started(void)
     return report_error(STATUS_UNREACHABLE, &err);
 }
 
-static void take_start(struct launch *launch)
+static void receive_start_answer(struct launch *launch)
 {
-    int status = session_take(&launch->session) == SESSION_EVENT_ANSWER
-                     ? session_show_answer(&launch->session, launch->arguments, false)
-                     : never_started();
+    int status;
+    if (session_receive(&launch->session) == SESSION_EVENT_ANSWER)
+        status = session_show_answer(&launch->session, launch->arguments, false);
+    else
+        status = report_never_started();
     launch->phase = RECORDING;
-    launch->record_session = record_session_begin(&launch->session, launch->arguments);
+    launch->record = record_session_begin(&launch->session, launch->arguments);
     if (status != STATUS_OK)
         finish(launch, status);
 }
 
-static struct wake take_next(struct launch *launch, int64_t deadline_ns)
+static struct wakeup handle_next_event(struct launch *launch, int64_t deadline_ns)
 {
-    struct wake wake = wait_for(launch->session.channel, launch->stage.listener, deadline_ns);
+    struct wakeup wake = wait_for(launch->session.channel, launch->staging.listener, deadline_ns);
     if (wake.file < 0)
         return wake;
-    if (launch->phase == AWAITS_CALL)
-        take_call(launch);
+    if (launch->phase == AWAITS_CONNECTION)
+        accept_agent(launch);
     else if (launch->phase == AWAITS_START)
-        take_start(launch);
-    else if (!record_session_take(&launch->record_session))
-        finish(launch, record_session_conclude(&launch->record_session));
+        receive_start_answer(launch);
+    else if (!record_session_receive(&launch->record))
+        finish(launch, record_session_finish(&launch->record));
     return wake;
 }
 
-/* Returns the child's exit code. */
-static int attend(struct launch *launch)
+/* Forwards signals and follows the recording until the child exits. Returns the child's exit code. */
+static int supervise(struct launch *launch)
 {
-    int outcome = 0;
-    while (waitpid(launch->child, &outcome, WNOHANG) == 0) {
-        struct wake wake = take_next(
-            launch, launch->phase == RECORDING ? record_session_back_up(&launch->record_session) : INT64_MAX);
+    int wait_status = 0;
+    while (waitpid(launch->child, &wait_status, WNOHANG) == 0) {
+        int64_t next_backup_ns = INT64_MAX;
+        if (launch->phase == RECORDING)
+            next_backup_ns = record_session_back_up(&launch->record);
+        struct wakeup wake = handle_next_event(launch, next_backup_ns);
         if (wake.signal && wake.signal != SIGCHLD && !wake.from_terminal)
             kill(launch->child, wake.signal);
     }
-    /* What the JVM sent before it ended is still to be read. If the child left it running, end its recording.
-     */
+    /* Read what the JVM sent before it ended. If the child was a wrapper that left the JVM running, end the
+     * recording. */
     if (launch->session.channel >= 0)
         control_socket_send(launch->session.channel, &(struct message){.kind = MESSAGE_STOP});
     int64_t deadline_ns = monotonic_ns() + launch->arguments->timeout_ns;
     while (launch->session.channel >= 0 && monotonic_ns() < deadline_ns)
-        take_next(launch, deadline_ns);
-    int code = WIFEXITED(outcome) ? WEXITSTATUS(outcome) : STATUS_SIGNAL + WTERMSIG(outcome);
+        handle_next_event(launch, deadline_ns);
+    int code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : STATUS_SIGNAL + WTERMSIG(wait_status);
     struct error err;
     fail(&err, "timed out: JVM %d outlived the command that launched it, and does not answer",
          launch->session.jvm.pid);
     if (launch->phase == RECORDING)
-        launch->status = record_session_abandon(&launch->record_session, STATUS_UNREACHABLE, &err);
+        launch->status = record_session_abandon(&launch->record, STATUS_UNREACHABLE, &err);
     else if (launch->phase != DONE && code != STATUS_NOT_FOUND && code != STATUS_CANNOT_RUN)
-        launch->status = never_started();
+        launch->status = report_never_started();
     return code;
 }
 
 static bool spawn(struct launch *launch, struct error *err)
 {
     int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    bool staged = staging_dir_make(&launch->stage, root, launch->arguments->tmpdir, true, err);
+    bool made = staging_dir_make(&launch->staging, root, launch->arguments->tmpdir, true, err);
     close_file(&root);
-    if (!staged)
+    if (!made)
         return false;
-    char *flag = agent_flag(&launch->stage);
-    if ((launch->child = fork()) == 0)
-        become_program(launch->arguments, flag);
+    char *flag = agent_flag(&launch->staging);
+    launch->child = fork();
+    if (launch->child == 0)
+        exec_program(launch->arguments, flag);
     free(flag);
-    return launch->child > 0 || fail_errno(err, "cannot start a process");
+    if (launch->child < 0)
+        return fail_errno(err, "cannot start a process");
+    return true;
 }
 
 int run_launch(struct arguments *arguments)
 {
     struct error err;
-    if (place_of_java(arguments->program) < 0) {
+    if (index_of_java(arguments->program) < 0) {
         fail(&err, "there is no `java` in the command after --; start it as usual, and then use `wallprof "
                    "record` with its pid");
         return report_error(STATUS_USAGE, &err);
     }
-    signals_hold(true);
+    signals_block(SIGNALS_WITH_USER);
     struct launch launch = {.arguments = arguments};
     session_init(&launch.session);
-    int code = spawn(&launch, &err) ? attend(&launch) : report_error(STATUS_UNREACHABLE, &err);
-    staging_dir_remove(&launch.stage);
+    int code;
+    if (spawn(&launch, &err))
+        code = supervise(&launch);
+    else
+        code = report_error(STATUS_UNREACHABLE, &err);
+    staging_dir_remove(&launch.staging);
     session_close(&launch.session);
     return code ? code : launch.status;
 }

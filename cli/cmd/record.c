@@ -22,55 +22,57 @@ static bool shows_progress(void)
 
 #define CLEAR_LINE "\r\033[K"
 
-/* Returns when the line will be out of date. */
-static int64_t show_progress(const struct record_session *record_session)
+/* Prints the progress line. Returns the time at which it must be printed again. */
+static int64_t show_progress(const struct record_session *record)
 {
-    int64_t seconds = (monotonic_ns() - record_session->start_ns) / NS_PER_S;
+    int64_t seconds = (monotonic_ns() - record->start_ns) / NS_PER_S;
     if (shows_progress())
         fprintf(stderr, CLEAR_LINE "wallprof: %lld of %g s; Ctrl-C ends early and keeps the profile",
-                (long long)seconds, (double)record_session->arguments->options.duration_ns / NS_PER_S);
-    return record_session->start_ns + (seconds + 1) * NS_PER_S;
+                (long long)seconds, (double)record->arguments->options.duration_ns / NS_PER_S);
+    return record->start_ns + (seconds + 1) * NS_PER_S;
 }
 
-/* False, with err set, if it gave up before the recording's end. */
-static bool await_end(struct record_session *record_session, struct error *err)
+/* Waits until the agent ends the recording. The first signal asks the agent to stop early. Returns false,
+ * with err set, after a second signal or a timeout. */
+static bool await_end(struct record_session *record, struct error *err)
 {
-    const struct arguments *arguments = record_session->arguments;
-    int64_t end_ns = record_session->start_ns + arguments->options.duration_ns;
+    const struct arguments *arguments = record->arguments;
+    int64_t end_ns = record->start_ns + arguments->options.duration_ns;
     bool has_stopped = false;
     for (;;) {
         int64_t wake_ns = end_ns + arguments->timeout_ns;
-        if (monotonic_ns() < end_ns)
-            wake_ns = earlier_of(
-                wake_ns, earlier_of(show_progress(record_session), record_session_back_up(record_session)));
-        struct wake wake = wait_for(record_session->session->channel, -1, wake_ns);
+        if (monotonic_ns() < end_ns) {
+            wake_ns = earlier_of(wake_ns, show_progress(record));
+            wake_ns = earlier_of(wake_ns, record_session_back_up(record));
+        }
+        struct wakeup wake = wait_for(record->session->channel, -1, wake_ns);
         int64_t now_ns = monotonic_ns();
         if (wake.file >= 0) {
-            if (!record_session_take(record_session))
+            if (!record_session_receive(record))
                 return true;
         } else if (wake.signal && !has_stopped) {
-            control_socket_send(record_session->session->channel, &(struct message){.kind = MESSAGE_STOP});
+            control_socket_send(record->session->channel, &(struct message){.kind = MESSAGE_STOP});
             end_ns = now_ns;
             has_stopped = true;
         } else if (wake.signal && !wake.is_repeat) {
             return fail(err, "interrupted again before the JVM answered");
         } else if (now_ns >= end_ns + arguments->timeout_ns) {
-            return fail_silent(&record_session->session->jvm, err);
+            return fail_no_answer(&record->session->jvm, err);
         }
     }
 }
 
-static int follow(struct session *session, const struct arguments *arguments)
+static int follow_recording(struct session *session, const struct arguments *arguments)
 {
-    struct record_session record_session = record_session_begin(session, arguments);
+    struct record_session record = record_session_begin(session, arguments);
     struct error err;
-    bool ended = await_end(&record_session, &err);
+    bool ended = await_end(&record, &err);
     if (shows_progress())
         fputs(CLEAR_LINE, stderr);
     if (ended)
-        return record_session_conclude(&record_session);
-    close_file(&session->channel); /* or the agent could yet send the profile, and let go of it */
-    int status = record_session_abandon(&record_session, STATUS_UNREACHABLE, &err);
+        return record_session_finish(&record);
+    close_file(&session->channel); /* otherwise the agent could still send the profile, and then free it */
+    int status = record_session_abandon(&record, STATUS_UNREACHABLE, &err);
     if (!process_has_ended(&session->jvm))
         log_message("if the JVM goes on, it keeps the whole recording for a while: see `wallprof status %d`",
                     session->jvm.pid);
@@ -88,14 +90,14 @@ int run_record(struct arguments *arguments)
         return report_error(STATUS_FAILED, &err);
     if (arguments->program)
         return run_launch(arguments);
-    signals_hold(false);
+    signals_block(SIGNALS_TERMINATION);
     struct session session;
     session_init(&session);
     int status = session_ask(&session, MESSAGE_REQUEST, REQUEST_OWNS | REQUEST_RECOVERABLE, arguments);
     if (status == STATUS_OK)
         status = session_show_answer(&session, arguments, false);
     if (status == STATUS_OK)
-        status = follow(&session, arguments);
+        status = follow_recording(&session, arguments);
     session_close(&session);
     return status;
 }

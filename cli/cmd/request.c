@@ -14,13 +14,13 @@ int run_request(struct arguments *arguments)
     bool names_files = arguments_value(arguments, "file") != NULL;
     if (command->writes_here && names_files && !output_files_check(arguments, clock_ns(CLOCK_REALTIME), &err))
         return report_error(STATUS_FAILED, &err);
-    signals_hold(false);
+    signals_block(SIGNALS_TERMINATION);
     struct session session;
     session_init(&session);
     int status = session_ask(&session, MESSAGE_REQUEST, names_files ? 0 : REQUEST_DEFAULT_FILE, arguments);
     if (status == STATUS_OK)
         status = session_show_answer(&session, arguments, command->action == ACTION_STATUS);
-    if (command->writes_here && !outputs_write(arguments, &session))
+    if (command->writes_here && !save_profile(arguments, &session))
         status = STATUS_FAILED;
     session_close(&session);
     return status;

@@ -20,46 +20,55 @@ static bool can_convert(const struct conversion *conversion)
     return !conversion->is_unreadable && !conversion->was_interrupted;
 }
 
-struct output {
+struct converted_output {
     struct conversion *conversion;
     enum format format;
 };
 
 static bool write_converted(void *context, int file, struct error *err)
 {
-    struct output *output = context;
+    struct converted_output *output = context;
     return convert(output->conversion, output->format, file, err);
 }
 
 static bool write_compact(void *context, int file, struct error *err)
 {
-    struct output *output = context;
-    return copy_fd(file, output->conversion->source) || fail(err, "%s", strerror(errno));
+    struct converted_output *output = context;
+    if (!copy_fd(file, output->conversion->source))
+        return fail(err, "%s", strerror(errno));
+    return true;
 }
 
 /* Writes a new file in $TMPDIR or /tmp. Returns its path, for the caller to free, or NULL with err set. */
-static char *write_spare(struct output *output, bool (*writer)(void *, int, struct error *),
-                         struct error *err)
+static char *write_temporary(struct converted_output *output, bool (*writer)(void *, int, struct error *),
+                             struct error *err)
 {
     const char *folder = getenv("TMPDIR");
     const char *ending = format_table[output->format].endings[0];
     char *path = text_new("%s/wallprof-XXXXXX%s", folder && *folder ? folder : "/tmp", ending);
     int file = mkostemps(path, (int)strlen(ending), O_CLOEXEC);
-    bool written = file >= 0 ? writer(output, file, err) : fail_errno(err, "cannot write %s", path);
-    if (file >= 0 && !written)
-        unlink(path);
+    if (file < 0) {
+        fail_errno(err, "cannot write %s", path);
+        free(path);
+        return NULL;
+    }
+    bool written = writer(output, file, err);
     close_file(&file);
     if (written)
         return path;
+    unlink(path);
     free(path);
     return NULL;
 }
 
-/* The agent has let go of the recording, so our copy is the only one. False if it is still not saved. */
-static bool rescue_converted(struct output *output)
+/* Saves an output that could not be written in a temporary file. The agent has freed the recording, so our
+ * copy is the only one. Returns false if that fails too. */
+static bool rescue_converted(struct converted_output *output)
 {
+    if (!can_convert(output->conversion))
+        return false;
     struct error ignored;
-    char *path = can_convert(output->conversion) ? write_spare(output, write_converted, &ignored) : NULL;
+    char *path = write_temporary(output, write_converted, &ignored);
     if (!path)
         return false;
     log_message("saved the profile as %s instead", path);
@@ -67,11 +76,11 @@ static bool rescue_converted(struct output *output)
     return true;
 }
 
-/* The last resort, which needs no conversion and little room. */
+/* The last resort: saves the compact profile as it is, which needs no conversion and little disk space. */
 static void rescue_compact(struct conversion *conversion)
 {
     struct error err;
-    char *path = write_spare(&(struct output){conversion, FORMAT_PPROF}, write_compact, &err);
+    char *path = write_temporary(&(struct converted_output){conversion, FORMAT_PPROF}, write_compact, &err);
     if (path)
         log_message("saved the recording as %s instead; convert it with `wallprof report`", path);
     else
@@ -79,27 +88,31 @@ static void rescue_compact(struct conversion *conversion)
     free(path);
 }
 
-static bool write_file(struct output *output, const char *pattern, pid_t pid, int64_t unix_ns,
+static bool write_file(struct converted_output *output, const char *pattern, pid_t pid, int64_t unix_ns,
                        struct error *err)
 {
     char *path = file_pattern_expand(pattern, pid, unix_ns, err);
-    bool written = path && atomic_file_write(path, write_converted, output, err);
+    if (!path)
+        return false;
+    bool written = atomic_file_write(path, write_converted, output, err);
     if (written)
         log_message("wrote %s", path);
     free(path);
     return written;
 }
 
-static bool write_stdout(struct output *output, bool has_launched, struct error *err)
+static bool write_stdout(struct converted_output *output, bool has_launched, struct error *err)
 {
     struct error cause;
     bool written = write_converted(output, STDOUT_FILENO, &cause);
     dup2(STDERR_FILENO, STDOUT_FILENO); /* the reader sees the end now, though a launched JVM may run on */
     if (output->conversion->lost_reader && !has_launched) { /* as in `| head` */
-        signals_release();
+        signals_unblock();
         raise(SIGPIPE);
     }
-    return written || fail(err, "cannot write the profile to stdout: %.900s", cause.message);
+    if (!written)
+        return fail(err, "cannot write the profile to stdout: %.900s", cause.message);
+    return true;
 }
 
 /* Stdout comes last, since its reader can keep us waiting. */
@@ -119,9 +132,13 @@ static bool write_files(const struct arguments *arguments, struct conversion *co
     bool all_saved = true;
     for (size_t i = 0; i < count && can_convert(conversion); i++) {
         struct error err;
-        struct output output = {conversion, order[i]->format};
-        if (order[i] == to_stdout ? write_stdout(&output, arguments->program != NULL, &err)
-                                  : write_file(&output, order[i]->pattern, pid, unix_ns, &err))
+        struct converted_output output = {conversion, order[i]->format};
+        bool written;
+        if (order[i]->is_stdout)
+            written = write_stdout(&output, arguments->program != NULL, &err);
+        else
+            written = write_file(&output, order[i]->pattern, pid, unix_ns, &err);
+        if (written)
             continue;
         report_error(STATUS_FAILED, &err);
         all_written = false;
@@ -133,7 +150,8 @@ static bool write_files(const struct arguments *arguments, struct conversion *co
     return all_written;
 }
 
-/* A JVM that was launched has stdout, so its summary goes to stderr, and can go with a file on stdout. */
+/* The summary goes to stdout, unless an output does. A launched JVM owns stdout, so its summary goes to
+ * stderr. It is then left out only if the output on stdout is a summary too. */
 static bool shows_summary(const struct arguments *arguments)
 {
     if (!arguments->command->launches)
@@ -144,7 +162,7 @@ static bool shows_summary(const struct arguments *arguments)
     return arguments->program && to_stdout->format != FORMAT_SUMMARY;
 }
 
-/* The files are what was asked for, so a failure here leaves the exit code alone. */
+/* A failure here does not change the exit code, because the user asked only for the files. */
 static void show_summary(struct conversion *conversion, int out)
 {
     struct error err;
@@ -154,7 +172,7 @@ static void show_summary(struct conversion *conversion, int out)
         close_file(&file);
         return;
     }
-    char bytes[32 << 10]; /* twice a screen of the longest characters */
+    char bytes[32 << 10]; /* enough for two screens of 4-byte characters */
     ssize_t length = pread(file, bytes, sizeof bytes, 0);
     close_file(&file);
     if (length <= 0)
@@ -165,7 +183,7 @@ static void show_summary(struct conversion *conversion, int out)
     free(text);
 }
 
-bool outputs_write(const struct arguments *arguments, const struct session *session)
+bool save_profile(const struct arguments *arguments, const struct session *session)
 {
     if (session->file < 0 || (session->flags & ANSWER_UNMATCHED))
         return true; /* an empty profile must not replace an earlier one */

@@ -56,19 +56,19 @@ static bool read_state(const char *word, unsigned *states, struct error *err)
 
 static bool read_states(const struct arguments *arguments, unsigned *states, struct error *err)
 {
-    bool good = true;
+    bool ok = true;
     const char *value;
-    for (size_t i = 0; good && (value = arguments_nth(arguments, "state", i)); i++) {
+    for (size_t i = 0; ok && (value = arguments_nth(arguments, "state", i)); i++) {
         char *list = xcheck(strdup(value));
-        for (char *rest = list; good && rest;)
-            good = read_state(strsep(&rest, ","), states, err);
+        for (char *rest = list; ok && rest;)
+            ok = read_state(strsep(&rest, ","), states, err);
         free(list);
     }
-    return good;
+    return ok;
 }
 
-/* Takes [DATE(T| )]HH:MM[:SS[.FRACTION]], and after a date also a last Z for UTC. */
-static bool parse_clock(const char *text, struct time_spec *moment)
+/* Parses [DATE(T| )]HH:MM[:SS[.FRACTION]]. With a date, a final Z means UTC. */
+static bool parse_clock(const char *text, struct time_spec *when)
 {
     struct tm time = {.tm_isdst = -1};
     const char *after_date = strptime(text, "%Y-%m-%d", &time);
@@ -85,77 +85,98 @@ static bool parse_clock(const char *text, struct time_spec *moment)
     int64_t seconds = (time.tm_hour * 60 + time.tm_min) * 60 + time.tm_sec;
     int day = time.tm_mday;
     if (after_date)
-        seconds = is_utc ? timegm(&time) : mktime(&time); /* which take 31 February for a day in March */
+        seconds = is_utc ? timegm(&time) : mktime(&time); /* these turn 31 February into a day in March */
     if (time.tm_mday != day || seconds < 0 || seconds >= MAX_TIME_NS / NS_PER_S)
         return false;
-    *moment = (struct time_spec){after_date ? TIME_UNIX : TIME_OF_DAY, seconds * NS_PER_S + fraction_ns};
+    *when = (struct time_spec){after_date ? TIME_UNIX : TIME_OF_DAY, seconds * NS_PER_S + fraction_ns};
     return true;
 }
 
-static bool read_moment(const struct arguments *arguments, const char *flag, struct time_spec *moment,
-                        struct error *err)
+static bool read_time_flag(const struct arguments *arguments, const char *flag, struct time_spec *when,
+                           struct error *err)
 {
     static const struct unit units[] = {{"", NS_PER_S},       {"ms", NS_PER_MS},      {"s", NS_PER_S},
                                         {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}, {0}};
     const char *value = arguments_value(arguments, flag);
     uint64_t offset_ns;
-    if (!value || parse_clock(value, moment))
+    if (!value || parse_clock(value, when))
         return true;
     if (!parse_amount(value, units, &offset_ns))
         return fail(err,
                     "--%s %.200s is no time; use one from the start, as in 90s or 1.5m, or of the clock, as "
                     "in 14:05:30 or 2026-01-31T14:05",
                     flag, value);
-    *moment = (struct time_spec){TIME_OFFSET, offset_ns < MAX_TIME_NS ? (int64_t)offset_ns : MAX_TIME_NS};
+    *when = (struct time_spec){TIME_OFFSET, offset_ns < MAX_TIME_NS ? (int64_t)offset_ns : MAX_TIME_NS};
     return true;
 }
 
-static bool read_times(const struct arguments *arguments, struct selection *narrowing, struct error *err)
+static bool read_times(const struct arguments *arguments, struct selection *selection, struct error *err)
 {
     const char *duration = arguments_value(arguments, "duration");
-    const struct time_spec *from = &narrowing->from;
-    const struct time_spec *to = &narrowing->to;
-    return parse_interval("interval", arguments_value(arguments, "interval"), &narrowing->interval_ns, err) &&
-           (!duration || parse_duration("duration", duration, &narrowing->duration_ns, err)) &&
-           read_moment(arguments, "from", &narrowing->from, err) &&
-           read_moment(arguments, "to", &narrowing->to, err) &&
-           (!to->kind || from->kind != to->kind || to->kind == TIME_OF_DAY || from->ns < to->ns ||
-            fail(err, "--to must be later than --from"));
+    const struct time_spec *from = &selection->from;
+    const struct time_spec *to = &selection->to;
+    if (!parse_interval("interval", arguments_value(arguments, "interval"), &selection->interval_ns, err))
+        return false;
+    if (duration && !parse_duration("duration", duration, &selection->duration_ns, err))
+        return false;
+    if (!read_time_flag(arguments, "from", &selection->from, err))
+        return false;
+    if (!read_time_flag(arguments, "to", &selection->to, err))
+        return false;
+    /* Two times of day can be in either order, because a recording may run past midnight. */
+    bool are_comparable = to->kind && from->kind == to->kind && to->kind != TIME_OF_DAY;
+    if (are_comparable && from->ns >= to->ns)
+        return fail(err, "--to must be later than --from");
+    return true;
 }
 
 static bool read_names(const struct arguments *arguments, struct name_filter **names, struct error *err)
 {
     const char *filter = arguments_value(arguments, "filter");
     const char *skip = arguments_value(arguments, "skip");
-    return (!filter && !skip) || (*names = name_filter_new(filter, skip, err));
+    if (!filter && !skip)
+        return true;
+    *names = name_filter_new(filter, skip, err);
+    return *names != NULL;
 }
 
 static bool read_idle(const struct arguments *arguments, struct idle_test *test, struct error *err)
 {
     char *patterns[MAX_IDLE_PATTERNS];
     size_t count = 0;
-    for (const char *value; (value = arguments_nth(arguments, "idle", count));
-         patterns[count++] = (char *)value)
+    for (const char *value; (value = arguments_nth(arguments, "idle", count)); count++) {
         if (count == MAX_IDLE_PATTERNS)
             return fail(err, "--idle may be given %d times at most", MAX_IDLE_PATTERNS);
-    if (count > 0)
-        *test = (struct idle_test){frame_filter_new("idle", patterns, count, err), frame_filter_matches};
-    return count == 0 || test->context;
+        patterns[count] = (char *)value;
+    }
+    if (count == 0)
+        return true;
+
+    *test = (struct idle_test){frame_filter_new("idle", patterns, count, err), frame_filter_matches};
+    return test->context != NULL;
+}
+
+static bool read_selection(const struct arguments *arguments, struct selection *selection,
+                           struct name_filter **names, struct error *err)
+{
+    if (!read_times(arguments, selection, err) || !read_states(arguments, &selection->states, err))
+        return false;
+    if (!read_names(arguments, names, err))
+        return false;
+    selection->names = *names;
+    return read_idle(arguments, &selection->idle, err);
 }
 
 int selection_load(const struct arguments *arguments, const char *const *paths, size_t count,
                    bool prints_notes, struct profile **profile, struct error *err)
 {
-    struct selection narrowing = {.drops_idle = arguments_switch(arguments, "busy")};
+    struct selection selection = {.drops_idle = arguments_switch(arguments, "busy")};
     struct name_filter *names = NULL;
-    bool understood = read_times(arguments, &narrowing, err) &&
-                      read_states(arguments, &narrowing.states, err) && read_names(arguments, &names, err) &&
-                      read_idle(arguments, &narrowing.idle, err);
-    narrowing.names = names;
+    bool understood = read_selection(arguments, &selection, &names, err);
     size_t notes = 0;
-    *profile = understood ? combine_files(paths, count, &narrowing, &notes, err) : NULL;
+    *profile = understood ? combine_files(paths, count, &selection, &notes, err) : NULL;
     name_filter_free(names);
-    frame_filter_free(narrowing.idle.context);
+    frame_filter_free(selection.idle.context);
     if (!*profile)
         return understood ? STATUS_FAILED : STATUS_USAGE;
     for (size_t i = 0; prints_notes && i < notes; i++)

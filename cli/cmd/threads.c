@@ -5,49 +5,33 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/memory/uthash_config.h"
 #include "base/text.h"
 #include "cli/attach/session.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
 #include "filter/name_filter.h"
+#include "filter/pool_counts.h"
 #include "filter/pool_namer.h"
 
-struct row {
-    char *pool;
-    size_t threads;
-    size_t matching;
-    UT_hash_handle hh;
-};
-
-struct census {
-    struct row *rows;
+struct thread_totals {
+    struct pool_counts *rows;
     size_t threads;
     size_t matching;
     size_t undecided;
 };
 
-/* Takes over pool. */
-static void count_thread(struct census *census, char *pool, enum match_result verdict)
+/* Takes ownership of pool. */
+static void count_thread(struct thread_totals *totals, char *pool, enum match_result match)
 {
-    struct row *row = NULL;
-    HASH_FIND_STR(census->rows, pool, row);
-    if (row) {
-        free(pool);
-    } else {
-        row = xcheck(calloc(1, sizeof *row));
-        row->pool = pool;
-        HASH_ADD_KEYPTR(hh, census->rows, pool, (unsigned)strlen(pool), row);
-        xcheck(row->hh.tbl);
-    }
-    row->threads++;
-    row->matching += verdict == MATCH_YES;
-    census->threads++;
-    census->matching += verdict == MATCH_YES;
-    census->undecided += verdict == MATCH_UNDECIDED;
+    struct pool_counts *row = xcheck(pool_counts_add(&totals->rows, pool, 1));
+    row->matching += match == MATCH_YES;
+    totals->threads++;
+    totals->matching += match == MATCH_YES;
+    totals->undecided += match == MATCH_UNDECIDED;
 }
 
-static bool count_threads(struct census *census, const struct options *options, int *file, struct error *err)
+static bool count_threads(struct thread_totals *totals, const struct options *options, int *file,
+                          struct error *err)
 {
     size_t length = 0;
     lseek(*file, 0, SEEK_SET);
@@ -60,7 +44,7 @@ static bool count_threads(struct census *census, const struct options *options, 
     for (size_t at = 0; namer && at < length; at += strlen(names + at) + 1) {
         char *name = xcheck(text_from_java(names + at, strlen(names + at)));
         char *pool = xcheck(options->threads ? strdup(name) : pool_namer_name(namer, name));
-        count_thread(census, text_printable(pool), name_filter_match(filter, name));
+        count_thread(totals, pool, name_filter_match(filter, name));
         free(name);
     }
     bool counted = namer != NULL;
@@ -70,7 +54,7 @@ static bool count_threads(struct census *census, const struct options *options, 
     return counted;
 }
 
-static int matching_and_largest_first(const struct row *a, const struct row *b)
+static int matching_and_largest_first(const struct pool_counts *a, const struct pool_counts *b)
 {
     if (a->matching != b->matching)
         return a->matching > b->matching ? -1 : 1;
@@ -79,43 +63,39 @@ static int matching_and_largest_first(const struct row *a, const struct row *b)
     return strverscmp(a->pool, b->pool);
 }
 
-static void print_and_free(struct census *census, const struct options *options)
+static void print_pools(struct thread_totals *totals, const struct options *options)
 {
-    HASH_SORT(census->rows, matching_and_largest_first);
-    struct row *row = census->rows;
-    HASH_CLEAR(hh, census->rows);
+    HASH_SORT(totals->rows, matching_and_largest_first);
+
     printf("%7s %8s  %s\n", "THREADS", "MATCHING", options->threads ? "NAME" : "POOL");
-    for (struct row *next; row; row = next) {
+    for (const struct pool_counts *row = totals->rows; row; row = row->hh.next)
         printf("%7zu %8zu  %s\n", row->threads, row->matching, row->pool);
-        next = row->hh.next;
-        free(row->pool);
-        free(row);
-    }
     fflush(stdout);
 }
 
 static int show_pools(struct session *session, const struct options *options)
 {
-    struct census census = {0};
+    struct thread_totals totals = {0};
     struct error err;
-    if (!count_threads(&census, options, &session->file, &err))
+    if (!count_threads(&totals, options, &session->file, &err))
         return report_error(STATUS_FAILED, &err);
-    signals_release();
-    print_and_free(&census, options);
-    if (census.undecided > 0)
+    signals_unblock();
+    print_pools(&totals, options);
+    pool_counts_free(totals.rows);
+    if (totals.undecided > 0)
         log_message("%zu thread names were left out because a regex backtracks too much on them",
-                    census.undecided);
-    if (census.matching == 0) {
+                    totals.undecided);
+    if (totals.matching == 0) {
         log_message("no thread matched the filter; the pools are listed above");
         return STATUS_UNMATCHED;
     }
-    log_message("%zu of %zu threads match", census.matching, census.threads);
+    log_message("%zu of %zu threads match", totals.matching, totals.threads);
     return STATUS_OK;
 }
 
 int run_threads(struct arguments *arguments)
 {
-    signals_hold(false);
+    signals_block(SIGNALS_TERMINATION);
     struct session session;
     session_init(&session);
     int status = session_ask(&session, MESSAGE_NAMES, 0, arguments);

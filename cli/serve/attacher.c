@@ -23,17 +23,25 @@ struct attacher {
     bool has_reported_exit;
 };
 
+bool send_answer(int channel, uint32_t number, char *text)
+{
+    struct message answer = {
+        .kind = MESSAGE_ANSWER, .number = number, .text = text, .length = strlen(text), .file = -1};
+    return control_socket_send(channel, &answer);
+}
+
+/* Asks the agent to keep the connection open, so that one attach serves all later recordings. */
 static bool ask_to_stay(struct session *agent, int64_t deadline_ns, struct error *err)
 {
-    static char options[] = "start"; /* so the agent gets ready to record */
-    if (!control_socket_send(agent->channel, &(struct message){MESSAGE_STAY, 0, options, sizeof options, -1}))
+    static char options[] = "start"; /* makes the agent get ready to record */
+    struct message request = {.kind = MESSAGE_STAY, .text = options, .length = sizeof options, .file = -1};
+    if (!control_socket_send(agent->channel, &request))
         return fail_errno(err, "cannot send the request to the agent");
-    struct wake wake = wait_for(agent->channel, -1, deadline_ns);
-    if (wake.file < 0)
-        return wake.signal ? fail(err, "interrupted") : fail_silent(&agent->jvm, err);
-    if (session_take(agent) != SESSION_EVENT_ANSWER)
-        return fail(err, "JVM %d exited before it answered", agent->jvm.pid);
-    return !(agent->flags & ANSWER_FAILED) || fail(err, "%s", agent->answer);
+    if (!session_expect_answer(agent, deadline_ns, err))
+        return false;
+    if (agent->flags & ANSWER_FAILED)
+        return fail(err, "%s", agent->answer);
+    return true;
 }
 
 static void disconnect(struct attacher *attacher)
@@ -46,7 +54,8 @@ static enum reply_status connect_if_needed(struct attacher *attacher, struct err
 {
     if (attacher->agent.channel >= 0)
         return REPLY_OK;
-    if (attacher->jvm && process_has_ended(attacher->jvm)) { /* its pid may be another's by now */
+    if (attacher->jvm &&
+        process_has_ended(attacher->jvm)) { /* its pid may belong to another process by now */
         fail(err, "JVM %d has exited", attacher->jvm->pid);
         return REPLY_NO_JVM;
     }
@@ -64,8 +73,9 @@ static enum reply_status connect_if_needed(struct attacher *attacher, struct err
     return monotonic_ns() < deadline_ns ? REPLY_NO_JVM : REPLY_JVM_TOO_SLOW;
 }
 
-/* A worker first hears from us: a greeting whose number is the JVM's pid, or an answer whose number is the
- * HTTP status of a failure. */
+/* Passes a worker's channel to the agent. The worker's first message comes from the attacher: a greeting
+ * whose number is the JVM's pid or, from take_calls, an answer whose number is the HTTP status of a failure.
+ */
 static void pass_to_agent(const struct attacher *attacher, int channel)
 {
     const struct session *agent = &attacher->agent;
@@ -74,14 +84,13 @@ static void pass_to_agent(const struct attacher *attacher, int channel)
     if (control_socket_send(agent->channel, &(struct message){.kind = MESSAGE_CALL, .file = channel}) ||
         errno == EPIPE)
         return;
-    struct error err; /* the connection is full of calls that the JVM has not taken */
-    fail_silent(&agent->jvm, &err);
-    control_socket_send(
-        channel, &(struct message){MESSAGE_ANSWER, ANSWER_FAILED, err.message, strlen(err.message), -1});
+    struct error err; /* the socket is full of calls that the JVM has not read */
+    fail_no_answer(&agent->jvm, &err);
+    send_answer(channel, ANSWER_FAILED, err.message);
 }
 
-/* Calls that came during an attach share its outcome, so that they do not wait for one timeout each. False
- * once the server has ended. */
+/* Handles the workers that wait. If the attach fails, all workers that called meanwhile get that failure, so
+ * that they do not wait for one timeout each. Returns false once the server has ended. */
 static bool take_calls(struct attacher *attacher)
 {
     struct message call;
@@ -93,8 +102,7 @@ static bool take_calls(struct attacher *attacher)
         if (status == REPLY_OK)
             pass_to_agent(attacher, call.file);
         else
-            control_socket_send(
-                call.file, &(struct message){MESSAGE_ANSWER, status, err.message, strlen(err.message), -1});
+            send_answer(call.file, status, err.message);
         message_clear(&call);
     } while (status != REPLY_OK && control_socket_receive(attacher->socket, 0, &call));
     return true;
@@ -120,7 +128,7 @@ int attacher_run(const struct arguments *arguments, const struct process *jvm, i
     session_init(&attacher.agent);
     for (;;) {
         int connection = attacher.agent.channel;
-        struct wake wake = wait_for(connection, socket, jvm ? monotonic_ns() + JVM_CHECK_NS : INT64_MAX);
+        struct wakeup wake = wait_for(connection, socket, jvm ? monotonic_ns() + JVM_CHECK_NS : INT64_MAX);
         if (wake.file == socket && !take_calls(&attacher))
             break;
         if (connection >= 0 && wake.file == connection) /* the agent sends nothing more, so it has hung up */
@@ -128,16 +136,16 @@ int attacher_run(const struct arguments *arguments, const struct process *jvm, i
         end_server_if_due(&attacher);
     }
     session_close(&attacher.agent);
-    int outcome = 0;
-    waitpid(server, &outcome, 0);
-    if (WIFEXITED(outcome))
-        return WEXITSTATUS(outcome);
+    int wait_status = 0;
+    waitpid(server, &wait_status, 0);
+    if (WIFEXITED(wait_status))
+        return WEXITSTATUS(wait_status);
     struct error err;
-    fail(&err, "the process that serves HTTP was killed by signal %d", WTERMSIG(outcome));
+    fail(&err, "the process that serves HTTP was killed by signal %d", WTERMSIG(wait_status));
     return report_error(STATUS_FAILED, &err);
 }
 
-/* The request is sent first, so the agent never waits for it. */
+/* Writes the request into the channel before the agent gets the channel, so the agent never waits for it. */
 static bool send_call(int attacher, const struct arguments *request, struct session *session,
                       struct error *err)
 {
@@ -159,7 +167,7 @@ enum reply_status attacher_request(int attacher, int cancel, const struct argume
     close_file(&attacher);
     if (!sent)
         return REPLY_BUSY;
-    struct wake wake = wait_for(cancel, session->channel, INT64_MAX); /* the attacher has the timeout */
+    struct wakeup wake = wait_for(cancel, session->channel, INT64_MAX); /* the attacher has the timeout */
     struct message reply;
     if (wake.file != session->channel || !control_socket_receive(session->channel, 0, &reply)) {
         fail(err, "the server is stopping");
@@ -168,7 +176,7 @@ enum reply_status attacher_request(int attacher, int cancel, const struct argume
     enum reply_status status = REPLY_OK;
     if (reply.kind == MESSAGE_GREETING) {
         session->jvm.pid = (pid_t)reply.number;
-        char *path = text_new("/proc/%d", session->jvm.pid); /* only to tell why the JVM is silent */
+        char *path = text_new("/proc/%d", session->jvm.pid); /* only to explain a timeout */
         session->jvm.folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
         free(path);
     } else {

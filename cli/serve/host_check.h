@@ -1,5 +1,6 @@
-/* Guards a server on loopback against DNS rebinding: a web page's own name is made to resolve to 127.0.0.1,
- * so that the browser lets the page read our replies. Such a request has the page's name as its Host. */
+/* Guards a server on loopback against DNS rebinding. In that attack a web page makes its own host name
+ * resolve to 127.0.0.1, so that the browser lets the page read our replies. Such a request has the page's
+ * name in its Host header. */
 #pragma once
 
 #include <stdbool.h>

@@ -16,20 +16,21 @@
 enum {
     MAX_CLIENTS = 64,
     MAX_HEAD_BYTES = 16 << 10, /* the request line and the headers */
-    HEAD_SECONDS = 10,         /* each for the whole, so that a trickle does not extend it */
+    HEAD_SECONDS = 10,         /* these limit a whole phase, so a slow trickle does not extend it */
     SENDING_SECONDS = 60,
     CLOSING_SECONDS = 2,
 };
 
-/* CLOSING reads on, since to close a socket with unread bytes can take the reply from the client. */
-enum phase { READING, HELD, SENDING, CLOSING };
+/* In CLOSING we keep reading, because closing a socket with unread bytes resets the connection, and the
+ * client could lose the reply. */
+enum client_phase { READING, HELD, SENDING, CLOSING };
 
-struct client {
-    TAILQ_ENTRY(client) link;
+struct http_client {
+    TAILQ_ENTRY(http_client) link;
     struct http *http;
     struct bufferevent *stream;
     struct event *deadline;
-    enum phase phase;
+    enum client_phase phase;
     char *request_line;
     size_t head_bytes;
     bool has_foreign_host;
@@ -39,15 +40,15 @@ struct client {
 
 struct http {
     struct evconnlistener *listener;
-    struct event *resumption;
-    TAILQ_HEAD(, client) clients; /* the oldest first */
+    struct event *resume_timer;
+    TAILQ_HEAD(, http_client) clients; /* the oldest first */
     size_t count;
-    bool checks_host; /* on loopback; elsewhere we cannot know our names */
+    bool checks_host; /* only on loopback; elsewhere we cannot know our host names */
     http_handler *handle;
     void *context;
 };
 
-static void enter(struct client *client, enum phase phase, int seconds)
+static void set_phase(struct http_client *client, enum client_phase phase, int seconds)
 {
     client->phase = phase;
     if (seconds > 0)
@@ -56,7 +57,7 @@ static void enter(struct client *client, enum phase phase, int seconds)
         evtimer_del(client->deadline);
 }
 
-static void let_go(struct client *client)
+static void release_holder(struct http_client *client)
 {
     void (*release)(void *) = client->release;
     client->release = NULL;
@@ -64,22 +65,22 @@ static void let_go(struct client *client)
         release(client->holder);
 }
 
-static void drop(struct client *client)
+static void close_client(struct http_client *client)
 {
     TAILQ_REMOVE(&client->http->clients, client, link);
     client->http->count--;
-    let_go(client);
+    release_holder(client);
     bufferevent_free(client->stream);
     event_free(client->deadline);
     free(client->request_line);
     free(client);
 }
 
-void client_hold(struct client *client, void (*release)(void *holder), void *holder)
+void client_hold(struct http_client *client, void (*release)(void *holder), void *holder)
 {
     client->release = release;
     client->holder = holder;
-    enter(client, HELD, 0);
+    set_phase(client, HELD, 0);
 }
 
 static const char *phrase_of(enum reply_status status)
@@ -108,7 +109,7 @@ static void free_body(const void *bytes, size_t length, void *body)
     free(body);
 }
 
-void client_reply(struct client *client, enum reply_status status, const char *type, char *body,
+void client_reply(struct http_client *client, enum reply_status status, const char *type, char *body,
                   size_t length)
 {
     struct evbuffer *out = bufferevent_get_output(client->stream);
@@ -119,15 +120,16 @@ void client_reply(struct client *client, enum reply_status status, const char *t
                             "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
                             "X-Go-Pprof: 1\r\nConnection: close\r\n\r\n",
                             (int)status, phrase_of(status), type, length);
+    bool queued = head > 0;
     if (length == 0)
         free(body);
-    xcheck(head > 0 && (length == 0 || evbuffer_add_reference(out, body, length, free_body, body) == 0)
-               ? out
-               : NULL);
-    enter(client, SENDING, SENDING_SECONDS);
+    else if (queued)
+        queued = evbuffer_add_reference(out, body, length, free_body, body) == 0;
+    xcheck(queued ? out : NULL);
+    set_phase(client, SENDING, SENDING_SECONDS);
 }
 
-void client_refuse(struct client *client, enum reply_status status, const char *reason)
+void client_refuse(struct http_client *client, enum reply_status status, const char *reason)
 {
     char *text = text_printable_lines(xcheck(text_from_java(reason, strlen(reason))));
     char *body = text_new("%s\n", text);
@@ -135,7 +137,7 @@ void client_refuse(struct client *client, enum reply_status status, const char *
     client_reply(client, status, "text/plain; charset=utf-8", body, strlen(body));
 }
 
-static void dispatch(struct client *client)
+static void dispatch(struct http_client *client)
 {
     char *rest = client->request_line;
     const char *method = strsep(&rest, " ");
@@ -156,7 +158,7 @@ static void dispatch(struct client *client)
     }
 }
 
-static void read_header(struct client *client, const char *line)
+static void read_header(struct http_client *client, const char *line)
 {
     const char *name = "Host:";
     if (client->http->checks_host && strncasecmp(line, name, strlen(name)) == 0 &&
@@ -166,7 +168,7 @@ static void read_header(struct client *client, const char *line)
 
 static void on_input(struct bufferevent *stream, void *context)
 {
-    struct client *client = context;
+    struct http_client *client = context;
     struct evbuffer *in = bufferevent_get_input(stream);
     while (client->phase == READING) {
         size_t waiting = evbuffer_get_length(in);
@@ -189,41 +191,42 @@ static void on_input(struct bufferevent *stream, void *context)
 
 static void on_sent(struct bufferevent *stream, void *context)
 {
-    struct client *client = context;
+    struct http_client *client = context;
     if (client->phase != SENDING)
         return;
     shutdown(bufferevent_getfd(stream), SHUT_WR);
-    enter(client, CLOSING, CLOSING_SECONDS);
-    let_go(client);
+    set_phase(client, CLOSING, CLOSING_SECONDS);
+    release_holder(client);
 }
 
-/* A client that has only finished sending still gets a reply that is on its way. */
+/* A client that has only shut down its sending side still gets the reply that is being sent. */
 static void on_end(struct bufferevent *stream, short what, void *context)
 {
     (void)stream;
-    struct client *client = context;
+    struct http_client *client = context;
     if (client->phase != SENDING || what != (BEV_EVENT_READING | BEV_EVENT_EOF))
-        drop(client);
+        close_client(client);
 }
 
 static void on_deadline(evutil_socket_t unused, short what, void *context)
 {
     (void)unused, (void)what;
-    struct client *client = context;
+    struct http_client *client = context;
     if (client->phase == READING)
         client_refuse(client, REPLY_TOO_SLOW, "the request did not arrive in time");
     else
-        drop(client);
+        close_client(client);
 }
 
-/* The oldest connection that nothing holds gives way, so idle ones cannot keep a request out. */
-static void make_room(struct http *http)
+/* At the limit, closes the oldest connection that is not waiting for a recording. So idle connections cannot
+ * keep a request out. */
+static void evict_if_full(struct http *http)
 {
-    struct client *client = TAILQ_FIRST(&http->clients);
+    struct http_client *client = TAILQ_FIRST(&http->clients);
     while (client && client->release)
         client = TAILQ_NEXT(client, link);
     if (client && http->count >= MAX_CLIENTS)
-        drop(client);
+        close_client(client);
 }
 
 static void on_connection(struct evconnlistener *listener, evutil_socket_t file, struct sockaddr *peer,
@@ -231,9 +234,9 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t file,
 {
     (void)peer, (void)peer_bytes;
     struct http *http = context;
-    make_room(http);
+    evict_if_full(http);
     struct event_base *events = evconnlistener_get_base(listener);
-    struct client *client = xcheck(calloc(1, sizeof *client));
+    struct http_client *client = xcheck(calloc(1, sizeof *client));
     client->http = http;
     client->stream = xcheck(bufferevent_socket_new(events, file, BEV_OPT_CLOSE_ON_FREE));
     client->deadline = xcheck(evtimer_new(events, on_deadline, client));
@@ -241,10 +244,10 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t file,
     http->count++;
     bufferevent_setcb(client->stream, on_input, on_sent, on_end, client);
     bufferevent_enable(client->stream, EV_READ);
-    enter(client, READING, HEAD_SECONDS);
+    set_phase(client, READING, HEAD_SECONDS);
 }
 
-/* As when descriptors are short: the listener stays ready, and would be tried without a pause. */
+/* After an error such as EMFILE the listener stays readable. Pause it for a second to avoid a busy loop. */
 static void on_listener_error(struct evconnlistener *listener, void *context)
 {
     struct http *http = context;
@@ -252,10 +255,10 @@ static void on_listener_error(struct evconnlistener *listener, void *context)
     fail_errno(&err, "cannot take a connection");
     log_message("warning: %s", err.message);
     evconnlistener_disable(listener);
-    evtimer_add(http->resumption, &(struct timeval){.tv_sec = 1});
+    evtimer_add(http->resume_timer, &(struct timeval){.tv_sec = 1});
 }
 
-static void on_resumption(evutil_socket_t unused, short what, void *context)
+static void on_resume(evutil_socket_t unused, short what, void *context)
 {
     (void)unused, (void)what;
     struct http *http = context;
@@ -263,7 +266,7 @@ static void on_resumption(evutil_socket_t unused, short what, void *context)
         evconnlistener_enable(http->listener);
 }
 
-static char *spell_address(const struct sockaddr *address, socklen_t bytes)
+static char *format_address(const struct sockaddr *address, socklen_t bytes)
 {
     char host[NI_MAXHOST] = "?";
     char port[NI_MAXSERV] = "?";
@@ -274,10 +277,10 @@ static char *spell_address(const struct sockaddr *address, socklen_t bytes)
 struct http *http_new(struct event_base *events, const struct sockaddr *address, socklen_t address_bytes,
                       http_handler *handle, void *context, struct error *err)
 {
-    char *name = spell_address(address, address_bytes);
+    char *name = format_address(address, address_bytes);
     struct http *http = xcheck(malloc(sizeof *http));
     *http = (struct http){
-        .resumption = xcheck(evtimer_new(events, on_resumption, http)), .handle = handle, .context = context};
+        .resume_timer = xcheck(evtimer_new(events, on_resume, http)), .handle = handle, .context = context};
     http->checks_host = address_is_loopback(address);
     TAILQ_INIT(&http->clients);
     http->listener = evconnlistener_new_bind(
@@ -299,7 +302,7 @@ char *http_address(const struct http *http)
     struct sockaddr_storage address = {0};
     socklen_t bytes = sizeof address;
     getsockname(evconnlistener_get_fd(http->listener), (struct sockaddr *)&address, &bytes);
-    return spell_address((struct sockaddr *)&address, bytes);
+    return format_address((struct sockaddr *)&address, bytes);
 }
 
 static void close_down(struct http *http, bool drops_all)
@@ -307,10 +310,10 @@ static void close_down(struct http *http, bool drops_all)
     if (http->listener)
         evconnlistener_free(http->listener);
     http->listener = NULL;
-    for (struct client *client = TAILQ_FIRST(&http->clients), *next; client; client = next) {
+    for (struct http_client *client = TAILQ_FIRST(&http->clients), *next; client; client = next) {
         next = TAILQ_NEXT(client, link);
         if (drops_all || client->phase == READING)
-            drop(client);
+            close_client(client);
     }
 }
 
@@ -324,6 +327,6 @@ void http_free(struct http *http)
     if (!http)
         return;
     close_down(http, true);
-    event_free(http->resumption);
+    event_free(http->resume_timer);
     free(http);
 }

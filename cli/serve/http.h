@@ -1,5 +1,6 @@
-/* An HTTP/1 server for GET alone, with one request on each connection. It stands on libevent's listener and
- * buffers: evhttp 2.1 can neither limit its connections nor tell that a client has left before the reply. */
+/* An HTTP/1 server for GET only, with one request on each connection. It uses libevent's listener and buffers
+ * but not evhttp, because evhttp 2.1 can neither limit its connections nor report that a client has left
+ * before the reply. */
 #pragma once
 
 #include <event2/event.h>
@@ -22,29 +23,30 @@ enum reply_status {
 };
 
 struct http;
-struct client;
+struct http_client;
 
-/* Must reply, or call client_hold. The texts last only for the call; the query is not decoded. */
-typedef void http_handler(void *context, struct client *client, const char *path, const char *query);
+/* A handler must reply, or call client_hold. path and query are valid only during the call. The query is not
+ * decoded. */
+typedef void http_handler(void *context, struct http_client *client, const char *path, const char *query);
 
-/* NULL, with err set, on failure. */
+/* Returns NULL, with err set, on failure. */
 struct http *http_new(struct event_base *events, const struct sockaddr *address, socklen_t address_bytes,
                       http_handler *handle, void *context, struct error *err);
 void http_free(struct http *http); /* accepts NULL */
 
-/* As "127.0.0.1:6060" or "[::1]:6060". The caller frees it. */
+/* Returns the listening address, as in "127.0.0.1:6060" or "[::1]:6060". The caller frees it. */
 char *http_address(const struct http *http);
 
-/* Takes no more connections, and drops those that have asked for nothing. */
+/* Accepts no more connections, and closes those that have not sent a whole request. */
 void http_stop_listening(struct http *http);
 
-/* Keeps the client waiting for a reply. release is called once, from the event loop or http_free: when the
- * reply has been sent, or the client is gone. It may not be used after that. */
-void client_hold(struct client *client, void (*release)(void *holder), void *holder);
+/* Keeps the client waiting for a reply. release is called once, from the event loop or from http_free, when
+ * the reply has been sent or the client is gone. The client must not be used after that. */
+void client_hold(struct http_client *client, void (*release)(void *holder), void *holder);
 
-/* Frees body when it is sent. */
-void client_reply(struct client *client, enum reply_status status, const char *type, char *body,
+/* Takes ownership of body. */
+void client_reply(struct http_client *client, enum reply_status status, const char *type, char *body,
                   size_t length);
 
-/* With lines of plain text. */
-void client_refuse(struct client *client, enum reply_status status, const char *reason);
+/* Replies with reason as plain text. */
+void client_refuse(struct http_client *client, enum reply_status status, const char *reason);

@@ -14,17 +14,19 @@
 #include "cli/serve/query.h"
 #include "cli/serve/worker.h"
 #include "cli/util/util.h"
+#include "cli/util/wait.h"
 
 enum {
-    MAX_RECORDINGS = 8, /* half of what an agent allows, which leaves room for the other commands */
-    GRACE_SECONDS = 2,  /* after a signal, for the last replies */
+    MAX_RECORDINGS = 8, /* half of what an agent allows, so that other commands can still record */
+    GRACE_SECONDS = 2,  /* the time for the last replies after a signal */
 };
 
-/* Taken until the worker has ended and the reply has gone, so it bounds processes and memory alike. */
-struct slot {
+/* One recording. A slot is taken until its worker has ended and its reply has been sent, so the number of
+ * slots limits both processes and memory. */
+struct recording_slot {
     struct server *server;
     struct worker worker;
-    struct client *client;
+    struct http_client *client;
 };
 
 struct server {
@@ -32,17 +34,17 @@ struct server {
     int attacher;
     struct event_base *events;
     struct http *http;
-    struct slot slots[MAX_RECORDINGS];
+    struct recording_slot slots[MAX_RECORDINGS];
     bool is_ending;
     int status;
 };
 
-static bool is_taken(const struct slot *slot)
+static bool is_taken(const struct recording_slot *slot)
 {
     return slot->worker.pid || slot->client;
 }
 
-static void leave_if_done(struct server *server)
+static void exit_if_done(struct server *server)
 {
     bool done = server->is_ending;
     for (size_t i = 0; i < MAX_RECORDINGS; i++)
@@ -51,24 +53,25 @@ static void leave_if_done(struct server *server)
         event_base_loopexit(server->events, NULL);
 }
 
-static void begin_ending(struct server *server)
+static void begin_shutdown(struct server *server)
 {
     server->is_ending = true;
     http_stop_listening(server->http);
-    leave_if_done(server);
+    exit_if_done(server);
 }
 
 static void on_release(void *holder)
 {
-    struct slot *slot = holder;
+    struct recording_slot *slot = holder;
     slot->client = NULL;
     worker_cancel(&slot->worker);
-    leave_if_done(slot->server);
+    exit_if_done(slot->server);
 }
 
-static void start_recording(struct server *server, struct client *client, const struct arguments *request)
+static void start_recording(struct server *server, struct http_client *client,
+                            const struct arguments *request)
 {
-    struct slot *slot = server->slots;
+    struct recording_slot *slot = server->slots;
     while (slot < server->slots + MAX_RECORDINGS && is_taken(slot))
         slot++;
     struct error err;
@@ -85,7 +88,7 @@ static void start_recording(struct server *server, struct client *client, const 
     }
 }
 
-static void on_request(void *context, struct client *client, const char *path, const char *query)
+static void on_request(void *context, struct http_client *client, const char *path, const char *query)
 {
     struct server *server = context;
     if (strcmp(path, WALL_PATH) != 0) {
@@ -101,12 +104,12 @@ static void on_request(void *context, struct client *client, const char *path, c
     arguments_clear(&request, &err);
 }
 
-static void reap(struct server *server)
+static void reap_workers(struct server *server)
 {
-    for (struct slot *slot = server->slots; slot < server->slots + MAX_RECORDINGS; slot++)
+    for (struct recording_slot *slot = server->slots; slot < server->slots + MAX_RECORDINGS; slot++)
         if (slot->worker.pid && waitpid(slot->worker.pid, NULL, WNOHANG) != 0)
-            worker_conclude(&slot->worker, slot->client);
-    leave_if_done(server);
+            worker_finish(&slot->worker, slot->client);
+    exit_if_done(server);
 }
 
 static void stop_now(struct server *server)
@@ -114,7 +117,7 @@ static void stop_now(struct server *server)
     for (size_t i = 0; i < MAX_RECORDINGS; i++)
         worker_cancel(&server->slots[i].worker);
     event_base_loopexit(server->events, &(struct timeval){.tv_sec = GRACE_SECONDS});
-    begin_ending(server);
+    begin_shutdown(server);
 }
 
 static void on_signal(evutil_socket_t signals, short what, void *context)
@@ -123,7 +126,7 @@ static void on_signal(evutil_socket_t signals, short what, void *context)
     struct server *server = context;
     for (struct signalfd_siginfo info; read(signals, &info, sizeof info) == sizeof info;) {
         if (info.ssi_signo == SIGCHLD)
-            reap(server);
+            reap_workers(server);
         else
             stop_now(server);
     }
@@ -143,26 +146,9 @@ static void on_attacher(evutil_socket_t attacher, short what, void *context)
         stop_now(server);
     } else if (!server->is_ending) { /* workers still pass on what the JVM sent as it exited */
         server->status = (int)message.number;
-        begin_ending(server);
+        begin_shutdown(server);
     }
     message_clear(&message);
-}
-
-/* Signals are blocked rather than caught, so a new worker loses none, and runs no handler of the server's. */
-static int open_signals(void)
-{
-    sigset_t held;
-    sigemptyset(&held);
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
-    sigaddset(&held, SIGCHLD);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* it is, under nohup */
-        sigaddset(&held, SIGHUP);
-    signal(SIGCHLD, SIG_DFL); /* if it is ignored, none is sent */
-    signal(SIGPIPE, SIG_IGN);
-    sigprocmask(SIG_BLOCK, &held, NULL);
-    return signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 static void run(struct server *server, int signals)
@@ -190,9 +176,13 @@ int serve_loop(const struct arguments *arguments, const struct sockaddr *address
                int attacher)
 {
     struct error err;
-    struct server server = {arguments, attacher, .status = STATUS_OK};
-    int signals = open_signals();
-    if (signals < 0 || !(server.events = event_base_new()))
+    struct server server = {.arguments = arguments, .attacher = attacher, .status = STATUS_OK};
+    /* Signals are blocked rather than caught, so a new worker loses none and runs no handler of the server's.
+     */
+    int signals = signals_block(SIGNALS_WITH_CHILD);
+    if (signals >= 0)
+        server.events = event_base_new();
+    if (!server.events)
         fail_errno(&err, "cannot wait for events");
     else
         server.http = http_new(server.events, address, address_bytes, on_request, &server, &err);

@@ -11,7 +11,7 @@ enum parameter { SECONDS, FILTER, INTERVAL, FORMAT, PARAMETERS };
 
 static const char *const names[PARAMETERS] = {"seconds", "filter", "interval", "format"};
 
-/* PARAMETERS if there is none. */
+/* Returns PARAMETERS for an unknown name. */
 static enum parameter parameter_named(const char *name)
 {
     enum parameter id = 0;
@@ -20,7 +20,8 @@ static enum parameter parameter_named(const char *name)
     return id;
 }
 
-/* A NUL would end the option, and begin another. NULL, with err set, if it is wrong. */
+/* Decodes a name or a value. Returns NULL, with err set, for a wrong escape. %00 is refused, because a NUL
+ * would end the option in the list and begin another. */
 static char *decode(const char *text, struct error *err)
 {
     for (const char *at = text; (at = strchr(at, '%')); at++) {
@@ -32,18 +33,19 @@ static char *decode(const char *text, struct error *err)
     return xcheck(evhttp_uridecode(text, true, NULL));
 }
 
-static bool take(char *values[PARAMETERS], const char *name, const char *value, struct error *err)
+static bool set_parameter(char *values[PARAMETERS], const char *name, const char *value, struct error *err)
 {
     enum parameter id = parameter_named(name);
     if (id == PARAMETERS)
         return fail(err, "unknown parameter '%.200s'; use seconds, filter, interval or format", name);
     if (!*value)
         return fail(err, "%s needs a value", name);
-    /* Given `params`, Parca and Alloy add their seconds once for each target. */
+    /* If their configuration has `params`, Parca and Alloy repeat seconds once for each target. */
     const char *earlier = values[id];
+    if (earlier && id == SECONDS && strcmp(earlier, value) == 0)
+        return true;
     if (earlier)
-        return (id == SECONDS && strcmp(earlier, value) == 0) ||
-               fail(err, "%s is given twice; give it once", name);
+        return fail(err, "%s is given twice; give it once", name);
     values[id] = xcheck(strdup(value));
     return true;
 }
@@ -52,16 +54,16 @@ static bool read_query(const char *query, char *values[PARAMETERS], struct error
 {
     char *copy = xcheck(strdup(query));
     char *rest = NULL;
-    bool good = true;
-    for (char *pair = strtok_r(copy, "&", &rest); good && pair; pair = strtok_r(NULL, "&", &rest)) {
+    bool ok = true;
+    for (char *pair = strtok_r(copy, "&", &rest); ok && pair; pair = strtok_r(NULL, "&", &rest)) {
         char *name = decode(strsep(&pair, "="), err);
         char *value = name ? decode(pair ? pair : "", err) : NULL;
-        good = value && take(values, name, value, err);
+        ok = value && set_parameter(values, name, value, err);
         free(name);
         free(value);
     }
     free(copy);
-    return good;
+    return ok;
 }
 
 static bool read_seconds(const char *text, long *seconds, struct error *err)

@@ -31,9 +31,9 @@ static bool read_host(const char *host, uint16_t port, union address *address)
     }
     address->v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = htons(port)};
     char *bare = xcheck(strndup(host + 1, length - 2));
-    bool good = inet_pton(AF_INET6, bare, &address->v6.sin6_addr) == 1;
+    bool ok = inet_pton(AF_INET6, bare, &address->v6.sin6_addr) == 1;
     free(bare);
-    return good;
+    return ok;
 }
 
 /* ":6060" means every address to some programs and loopback to others, so it is refused. */
@@ -43,21 +43,24 @@ static bool read_address(const char *text, union address *address, struct error 
     const char *digits = colon ? colon + 1 : text;
     long port = is_number(digits) ? strtol(digits, NULL, 10) : -1;
     char *host = xcheck(colon ? strndup(text, (size_t)(colon - text)) : strdup("localhost"));
-    bool good = port >= 0 && port <= UINT16_MAX && read_host(host, (uint16_t)port, address);
+    bool ok = port >= 0 && port <= UINT16_MAX && read_host(host, (uint16_t)port, address);
     free(host);
-    return good || fail(err,
-                        "--listen %.200s is not an address; use a port, or an IP address and a port, as in "
-                        "6060, 127.0.0.1:6060 or [::1]:6060",
-                        text);
+    if (!ok)
+        return fail(err,
+                    "--listen %.200s is not an address; use a port, or an IP address and a port, as in "
+                    "6060, 127.0.0.1:6060 or [::1]:6060",
+                    text);
+    return true;
 }
 
-static bool check_defaults(const struct arguments *arguments, struct error *err)
+/* Checks the flags now, by building the request for an empty query. */
+static bool check_flags(const struct arguments *arguments, struct error *err)
 {
     struct arguments request;
     struct error ignored;
-    bool good = query_to_request(&request, arguments, "", err);
+    bool ok = query_to_request(&request, arguments, "", err);
     arguments_clear(&request, &ignored);
-    return good;
+    return ok;
 }
 
 /* This process becomes the attacher, and its child the HTTP server. */
@@ -69,8 +72,8 @@ static int run_processes(const struct arguments *arguments, const union address 
         fail_errno(&err, "cannot make a socket for the server");
         return report_error(STATUS_FAILED, &err);
     }
-    signal(SIGCHLD, SIG_DFL); /* if it is ignored, the server's exit code is lost */
-    signals_hold(false);
+    signal(SIGCHLD, SIG_DFL); /* if SIGCHLD is ignored, the server's exit code is lost */
+    signals_block(SIGNALS_TERMINATION);
     pid_t server = fork();
     if (server == 0) {
         close_file(&ends[0]);
@@ -80,25 +83,27 @@ static int run_processes(const struct arguments *arguments, const union address 
         _exit(serve_loop(arguments, &address->any, bytes, ends[1]));
     }
     close_file(&ends[1]);
-    if (server < 0)
+    int status;
+    if (server < 0) {
         fail_errno(&err, "cannot start a process for the server");
-    int status =
-        server < 0 ? report_error(STATUS_FAILED, &err) : attacher_run(arguments, jvm, ends[0], server);
+        status = report_error(STATUS_FAILED, &err);
+    } else {
+        status = attacher_run(arguments, jvm, ends[0], server);
+    }
     close_file(&ends[0]);
     return status;
 }
 
-/* A JVM that is given by name may start later and be restarted, as beside a sidecar. */
+/* A JVM that is given by name need not run yet, and may be restarted: `serve` often runs as a sidecar. */
 static int run_serve(struct arguments *arguments)
 {
     struct error err;
     union address address = {0};
-    if (!read_address(arguments_value(arguments, "listen"), &address, &err) ||
-        !check_defaults(arguments, &err))
+    if (!read_address(arguments_value(arguments, "listen"), &address, &err) || !check_flags(arguments, &err))
         return report_error(STATUS_USAGE, &err);
     struct process jvm;
     bool is_pid = is_number(arguments->target);
-    bool found = find_target(arguments->target, &jvm, &err);
+    bool found = discover_target(arguments->target, &jvm, &err);
     if (!found && is_pid) {
         process_close(&jvm);
         return report_error(STATUS_UNREACHABLE, &err);

@@ -20,7 +20,8 @@
 
 enum { MAX_BODY_BYTES = 64 << 20 }; /* the most that read_and_close takes */
 
-/* Or else a client's connection would stay open until every later worker has ended. */
+/* Closes the descriptors that the worker inherited from the server. Otherwise a client's connection would
+ * stay open until every later worker has ended. */
 static void close_all_but(int link, int attacher)
 {
     DIR *files = opendir("/proc/self/fd");
@@ -33,37 +34,38 @@ static void close_all_but(int link, int attacher)
         closedir(files);
 }
 
-static enum reply_status await_answer(struct session *session, int link, int64_t patience_ns,
+/* /proc may hide the JVM from our user, and fail_no_answer would then say that the JVM has exited. */
+static void explain_timeout(const struct process *jvm, struct error *err)
+{
+    if (process_is_stopped(jvm))
+        fail_no_answer(jvm, err);
+    else
+        fail(err,
+             "timed out: JVM %d does not answer; it may be frozen or in a long pause, so try a "
+             "longer --timeout",
+             jvm->pid);
+}
+
+/* Waits for the agent's next answer, and translates the outcome into an HTTP status. */
+static enum reply_status await_status(struct session *session, int link, int64_t timeout_ns,
                                       struct error *err)
 {
-    int64_t deadline_ns = monotonic_ns() + patience_ns;
-    for (;;) {
-        struct wake wake = wait_for(link, session->channel, deadline_ns);
-        if (wake.signal || wake.file == link)
-            return REPLY_BUSY;
-        if (wake.file < 0) {
-            if (process_is_stopped(&session->jvm))
-                fail_silent(&session->jvm, err);
-            else /* /proc may hide the JVM from our user, and fail_silent would then say that it has exited */
-                fail(err,
-                     "timed out: JVM %d does not answer; it may be frozen or in a long pause, so try a "
-                     "longer --timeout",
-                     session->jvm.pid);
-            return REPLY_JVM_TOO_SLOW;
-        }
-        enum session_event news = session_take(session);
-        if (news == SESSION_EVENT_HANGUP) {
-            fail(err, "JVM %d sent no profile: it has ended, or is out of file descriptors",
-                 session->jvm.pid);
-            return REPLY_NO_JVM;
-        }
-        if (news == SESSION_EVENT_ANSWER) {
-            fail(err, "%s", session->answer);
-            return session->flags & ANSWER_FAILED      ? REPLY_BUSY
-                   : session->flags & ANSWER_UNMATCHED ? REPLY_UNMATCHED
-                                                       : REPLY_OK;
-        }
+    switch (session_await_answer(session, link, monotonic_ns() + timeout_ns)) {
+    case AWAIT_CANCELLED:
+        return REPLY_BUSY;
+    case AWAIT_TIMED_OUT:
+        explain_timeout(&session->jvm, err);
+        return REPLY_JVM_TOO_SLOW;
+    case AWAIT_HUNG_UP:
+        fail(err, "JVM %d sent no profile: it has ended, or is out of file descriptors", session->jvm.pid);
+        return REPLY_NO_JVM;
+    case AWAIT_ANSWERED:
+        break;
     }
+    fail(err, "%s", session->answer);
+    if (session->flags & ANSWER_FAILED)
+        return REPLY_BUSY;
+    return session->flags & ANSWER_UNMATCHED ? REPLY_UNMATCHED : REPLY_OK;
 }
 
 /* The last answer holds the agent's warnings. */
@@ -82,10 +84,10 @@ static enum reply_status record(struct session *session, const struct arguments 
     enum reply_status status = attacher_request(attacher, link, request, session, err);
     if (status != REPLY_OK)
         return status;
-    status = await_answer(session, link, request->timeout_ns, err);
+    status = await_status(session, link, request->timeout_ns, err);
     if (status != REPLY_OK)
         return status;
-    status = await_answer(session, link, request->options.duration_ns + request->timeout_ns, err);
+    status = await_status(session, link, request->options.duration_ns + request->timeout_ns, err);
     if (status == REPLY_OK)
         log_warnings(session);
     return status;
@@ -113,30 +115,35 @@ static int make_body(const struct session *session, const struct arguments *requ
     return body;
 }
 
-/* The outcome is one message: the profile, or an answer whose number is the status. */
-static void work(const struct arguments *request, int link, int attacher)
+/* The body of the worker process. Sends the server one message: the profile, or an answer whose number is the
+ * HTTP status. */
+static void run_worker(const struct arguments *request, int link, int attacher)
 {
     close_all_but(link, attacher);
-    signals_hold(false);
+    signals_block(SIGNALS_TERMINATION);
     struct session session;
     session_init(&session);
     struct error err = {0};
     enum reply_status status = record(&session, request, link, attacher, &err);
     int body = -1;
-    if (status == REPLY_OK && (body = make_body(&session, request, &err)) < 0)
-        status = REPLY_FAILED;
+    if (status == REPLY_OK) {
+        body = make_body(&session, request, &err);
+        if (body < 0)
+            status = REPLY_FAILED;
+    }
     if (last_signal()) {
         status = REPLY_BUSY;
         fail(&err, "the server is stopping");
     }
     /* The list of pools may be longer than an error. */
     char *reason = status == REPLY_UNMATCHED ? session.answer : err.message;
-    if (status == REPLY_OK)
+    if (status == REPLY_OK) {
         control_socket_send(link, &(struct message){.kind = MESSAGE_FILE, .file = body});
-    else if (control_socket_send(link,
-                                 &(struct message){MESSAGE_ANSWER, status, reason, strlen(reason), -1}) &&
-             !last_signal())
-        log_message("answered %d: %s", (int)status, reason);
+    } else {
+        bool sent = send_answer(link, status, reason);
+        if (sent && !last_signal())
+            log_message("answered %d: %s", (int)status, reason);
+    }
     session_close(&session);
 }
 
@@ -147,7 +154,7 @@ bool worker_start(struct worker *worker, const struct arguments *request, int at
         return fail_errno(err, "cannot make a socket for the recording");
     pid_t pid = fork();
     if (pid == 0) {
-        work(request, ends[1], attacher);
+        run_worker(request, ends[1], attacher);
         _exit(STATUS_OK);
     }
     close_file(&ends[1]);
@@ -155,7 +162,7 @@ bool worker_start(struct worker *worker, const struct arguments *request, int at
         close_file(&ends[0]);
         return fail_errno(err, "cannot start a process for the recording");
     }
-    *worker = (struct worker){pid, ends[0], request->options.files[0].format};
+    *worker = (struct worker){.pid = pid, .link = ends[0], .format = request->options.files[0].format};
     return true;
 }
 
@@ -165,14 +172,14 @@ void worker_cancel(const struct worker *worker)
         kill(worker->pid, SIGTERM);
 }
 
-static const char *type_of(enum format format)
+static const char *content_type(enum format format)
 {
     if (format_table[format].gzip)
         return "application/octet-stream";
     return format == FORMAT_HTML ? "text/html; charset=utf-8" : "text/plain; charset=utf-8";
 }
 
-static void reply(struct client *client, struct message *outcome, enum format format)
+static void reply(struct http_client *client, struct message *outcome, enum format format)
 {
     if (outcome->kind == MESSAGE_ANSWER) {
         client_refuse(client, (enum reply_status)outcome->number, outcome->text);
@@ -183,12 +190,12 @@ static void reply(struct client *client, struct message *outcome, enum format fo
     char *body = read_and_close(outcome->file, &length);
     outcome->file = -1;
     if (body)
-        client_reply(client, REPLY_OK, type_of(format), body, length);
+        client_reply(client, REPLY_OK, content_type(format), body, length);
     else
         client_refuse(client, REPLY_FAILED, "cannot read the converted profile");
 }
 
-void worker_conclude(struct worker *worker, struct client *client)
+void worker_finish(struct worker *worker, struct http_client *client)
 {
     struct message outcome;
     if (client && control_socket_receive(worker->link, 0, &outcome)) {

@@ -7,16 +7,16 @@
 
 struct worker {
     pid_t pid;
-    int link; /* the worker ends its recording if this is closed */
+    int link; /* a socket to the worker, which ends its recording if this is closed */
     enum format format;
 };
 
-/* The caller has blocked the signals that end the command. False, with err set, on failure. */
+/* The caller must have called signals_block. Returns false, with err set, on failure. */
 bool worker_start(struct worker *worker, const struct arguments *request, int attacher, struct error *err);
 
-/* Asks it to end now, with no profile. */
+/* Asks the worker to end now, without a profile. */
 void worker_cancel(const struct worker *worker);
 
-/* Once the process has been waited for: gives its outcome to client, unless that is NULL, and zeroes *worker.
- */
-void worker_conclude(struct worker *worker, struct client *client);
+/* Call this after waitpid has reported the worker. Sends the worker's result to client, unless that is NULL,
+ * and zeroes *worker. */
+void worker_finish(struct worker *worker, struct http_client *client);

@@ -1,6 +1,7 @@
 #include "cli/util/util.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +45,7 @@ bool is_number(const char *text)
     return *text && text[strspn(text, "0123456789")] == '\0';
 }
 
-const char *last_part(const char *path)
+const char *path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -52,20 +53,24 @@ const char *last_part(const char *path)
 
 char *read_and_close(int file, size_t *length)
 {
+    if (file < 0)
+        return NULL;
     const size_t limit_bytes = 64 << 20;
-    char *text = NULL;
+    size_t capacity = 4096;
+    char *text = xcheck(malloc(capacity));
     size_t used = 0;
-    size_t room = 0;
-    ssize_t count = 0;
-    do {
+    ssize_t count;
+    while ((count = read(file, text + used, capacity - used)) > 0) {
         used += (size_t)count;
-        if (used == room) {
-            room = room ? 2 * room : 4096;
-            text = xcheck(realloc(text, room));
-        }
-    } while ((count = file >= 0 && room <= limit_bytes ? read(file, text + used, room - used) : -1) > 0);
+        if (used < capacity)
+            continue;
+        if (capacity >= limit_bytes)
+            break;
+        capacity *= 2;
+        text = xcheck(realloc(text, capacity));
+    }
     close_file(&file);
-    if (count < 0) {
+    if (count != 0) {
         free(text);
         return NULL;
     }
@@ -73,6 +78,16 @@ char *read_and_close(int file, size_t *length)
     if (length)
         *length = used;
     return text;
+}
+
+bool read_random(void *bytes, size_t length)
+{
+    int file = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t count = read(file, bytes, length);
+    close_file(&file);
+    return count == (ssize_t)length;
 }
 
 void close_file(int *file)

@@ -1,11 +1,11 @@
-/* What all of the command's files share. Unlike the agent, the command may exit when memory is short. */
+/* Helpers for all of the command. Unlike the agent, the command may exit when memory is short. */
 #pragma once
 
 #include <stddef.h>
 
 #include "base/error.h"
 
-/* In docs/command.md and the manual page too. */
+/* The exit codes. The manual and packaging/wallprof.1.in list them too. */
 enum status {
     STATUS_OK = 0,
     STATUS_FAILED = 1,
@@ -21,19 +21,22 @@ enum status {
 /* Prints err's message on stderr. Returns status. */
 int report_error(int status, const struct error *err);
 
-/* Returns what was just allocated, or exits if that is NULL. */
+/* Takes the result of an allocation and returns it. Exits the command if it is NULL. */
 void *xcheck(void *memory) __attribute__((returns_nonnull));
 
-/* The caller frees these two. */
+/* The caller frees the results of these two functions. */
 char *text_new(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *text_for_terminal(const char *text); /* one line of strict UTF-8 with no control character */
 
-bool is_number(const char *text);        /* one or more digits, and nothing else */
-const char *last_part(const char *path); /* after its last '/' */
+bool is_number(const char *text);             /* one or more digits, and nothing else */
+const char *path_base_name(const char *path); /* the part after the last '/' */
 
-/* The rest of an open file and a NUL, for the caller to free. Closes the file; length may be NULL. NULL if
- * file is -1, cannot be read or has more than 64 MB. */
+/* Reads the rest of a file and closes it. Returns the bytes followed by a NUL, for the caller to free; length
+ * may be NULL. Returns NULL if file is -1, cannot be read or has more than 64 MB. */
 char *read_and_close(int file, size_t *length);
 
-/* Closes *file unless it is -1, and makes it -1. Keeps errno. */
+/* Fills bytes from /dev/urandom. Returns false, with errno set, on failure. */
+bool read_random(void *bytes, size_t length);
+
+/* Closes *file unless it is -1, and sets it to -1. Preserves errno. */
 void close_file(int *file);

@@ -7,65 +7,73 @@
 
 #include "base/clock.h"
 
-static int signals = -1;
-static int latest;
-static int64_t first_ns; /* of the latest signal that was no repeat */
-static sigset_t first_mask;
+static int signal_file = -1;
+static int latest_signal;
+static int64_t burst_start_ns; /* when the latest signal came that was not a repeat */
+static sigset_t original_mask;
 
-void signals_hold(bool as_parent)
+int signals_block(enum signal_set set)
 {
-    sigset_t held;
-    sigemptyset(&held);
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
-    sigaddset(&held, SIGQUIT);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGINT);
+    sigaddset(&blocked, SIGTERM);
+    sigaddset(&blocked, SIGQUIT);
     struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* it is, under nohup */
-        sigaddset(&held, SIGHUP);
-    if (as_parent) {
-        signal(SIGCHLD, SIG_DFL); /* if it is ignored, the exit code is lost */
-        sigaddset(&held, SIGCHLD);
-        sigaddset(&held, SIGUSR1);
-        sigaddset(&held, SIGUSR2);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup ignores it */
+        sigaddset(&blocked, SIGHUP);
+    if (set >= SIGNALS_WITH_CHILD) {
+        signal(SIGCHLD, SIG_DFL); /* if SIGCHLD is ignored, none is sent and the child's exit code is lost */
+        sigaddset(&blocked, SIGCHLD);
     }
-    signals = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
-    sigaddset(&held, SIGPIPE); /* these two become errors of the write */
-    sigaddset(&held, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, signals >= 0 ? &held : NULL, &first_mask);
+    if (set >= SIGNALS_WITH_USER) {
+        sigaddset(&blocked, SIGUSR1);
+        sigaddset(&blocked, SIGUSR2);
+    }
+    signal_file = signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, signal_file >= 0 ? &blocked : NULL, &original_mask);
+    return signal_file;
 }
 
-void signals_release(void)
+void signals_unblock(void)
 {
-    sigprocmask(SIG_SETMASK, &first_mask, NULL);
+    sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }
 
-struct wake wait_for(int first, int second, int64_t deadline_ns)
+struct wakeup wait_for(int first, int second, int64_t deadline_ns)
 {
-    struct pollfd files[] = {{first, POLLIN, 0}, {second, POLLIN, 0}, {signals, POLLIN, 0}};
+    struct pollfd files[] = {{.fd = first, .events = POLLIN},
+                             {.fd = second, .events = POLLIN},
+                             {.fd = signal_file, .events = POLLIN}};
     int64_t left_ns = deadline_ns - monotonic_ns();
-    struct timespec patience = timespec_of(left_ns > 0 ? left_ns : 0);
-    struct wake wake = {.file = -1};
-    if (ppoll(files, 3, deadline_ns == INT64_MAX ? NULL : &patience, NULL) <= 0)
+    struct timespec timeout = timespec_of(left_ns > 0 ? left_ns : 0);
+    struct wakeup wake = {.file = -1};
+    if (ppoll(files, 3, deadline_ns == INT64_MAX ? NULL : &timeout, NULL) <= 0)
         return wake;
     struct signalfd_siginfo info;
-    if (files[2].revents && read(signals, &info, sizeof info) == sizeof info) {
-        wake.is_repeat = latest != 0 && monotonic_ns() - first_ns < NS_PER_S;
+    if (files[2].revents && read(signal_file, &info, sizeof info) == sizeof info) {
+        wake.is_repeat = latest_signal != 0 && monotonic_ns() - burst_start_ns < NS_PER_S;
         if (!wake.is_repeat)
-            first_ns = monotonic_ns();
-        wake.signal = latest = (int)info.ssi_signo;
+            burst_start_ns = monotonic_ns();
+        wake.signal = (int)info.ssi_signo;
+        latest_signal = wake.signal;
         wake.from_terminal = info.ssi_code == SI_KERNEL && wake.signal != SIGHUP;
-    } else {
-        wake.file = files[0].revents ? first : files[1].revents ? second : -1;
+    } else if (files[0].revents) {
+        wake.file = first;
+    } else if (files[1].revents) {
+        wake.file = second;
     }
     return wake;
 }
 
-bool wait_a_moment(void)
+bool wait_briefly(void)
 {
     return wait_for(-1, -1, monotonic_ns() + 3 * NS_PER_MS).signal == 0;
 }
 
 int last_signal(void)
 {
-    return latest;
+    return latest_signal;
 }

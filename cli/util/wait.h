@@ -1,28 +1,39 @@
-/* Waits for files, signals and time at once. Signals are held, so that none ends the command before it has
- * cleaned up. */
+/* Waits for descriptors, signals and a deadline at once. The command blocks signals and reads them from a
+ * signalfd, so that no signal ends it before it has cleaned up. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Holds the signals that ask a program to end and, for a parent, all that it passes on and SIGCHLD. */
-void signals_hold(bool as_parent);
-
-/* Puts back the signal mask that the command began with. */
-void signals_release(void);
-
-struct wake {
-    int file;           /* the one that can be read, or -1 */
-    int signal;         /* or 0; with neither, the time is up */
-    bool from_terminal; /* so the whole process group got the signal */
-    bool is_repeat;     /* another came less than a second before; timeout(1) sends two at once */
+/* Each set includes the one before it. */
+enum signal_set {
+    SIGNALS_TERMINATION, /* SIGINT, SIGTERM, SIGQUIT, and SIGHUP unless it is ignored */
+    SIGNALS_WITH_CHILD,  /* also SIGCHLD */
+    SIGNALS_WITH_USER,   /* also SIGUSR1 and SIGUSR2, to forward them to a launched JVM */
 };
 
-/* Either file may be -1; the first is preferred. The deadline is monotonic, and may be INT64_MAX. */
-struct wake wait_for(int first, int second, int64_t deadline_ns);
+/* Blocks the signals, so that wait_for reports them. Also blocks SIGPIPE and SIGXFSZ, which makes the write
+ * that would raise them fail instead. Returns the signalfd, for a caller with an event loop of its own. If
+ * there can be none, returns -1 and blocks nothing. */
+int signals_block(enum signal_set set);
 
-/* Sleeps for a few milliseconds. False if a signal came. */
-bool wait_a_moment(void);
+/* Restores the signal mask from before signals_block. */
+void signals_unblock(void);
 
-/* The latest signal that a wait has taken, or 0. */
+/* Why a wait ended. If there is neither a file nor a signal, the deadline has passed. */
+struct wakeup {
+    int file;           /* the descriptor that can be read, or -1 */
+    int signal;         /* 0 if there was none */
+    bool from_terminal; /* the terminal sent the signal, so the whole process group got it */
+    bool is_repeat;     /* another signal came less than a second before; timeout(1) sends two at once */
+};
+
+/* Either descriptor may be -1. If both can be read, reports the first. The deadline is on the monotonic
+ * clock, and may be INT64_MAX. */
+struct wakeup wait_for(int first, int second, int64_t deadline_ns);
+
+/* Sleeps for a few milliseconds. Returns false if a signal came. */
+bool wait_briefly(void);
+
+/* The latest signal that a wait has reported, or 0. */
 int last_signal(void);

@@ -66,9 +66,9 @@ void refused(int code, const char *cause, const char *format, ...)
 char *await_line(struct child *child, const char *part)
 {
     char *line = NULL;
-    size_t room = 0;
+    size_t capacity = 0;
     do {
-        ck_assert_msg(getline(&line, &room, child->output) > 0, "the output ended before \"%s\"", part);
+        ck_assert_msg(getline(&line, &capacity, child->output) > 0, "the output ended before \"%s\"", part);
         transcribe("%s", line);
     } while (!strstr(line, part));
     return line;

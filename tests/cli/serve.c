@@ -62,8 +62,8 @@ static char *reply_on(int connection)
 {
     FILE *in = fdopen(connection, "r");
     char *text = NULL;
-    size_t room = 0;
-    bool any = getdelim(&text, &room, '\0', in) > 0;
+    size_t capacity = 0;
+    bool any = getdelim(&text, &capacity, '\0', in) > 0;
     fclose(in);
     return any ? text : text_of("%s", "");
 }

@@ -15,19 +15,19 @@
 static struct event_base *events;
 static struct sockaddr_un address = {.sun_family = AF_UNIX};
 
-static void on_request(void *context, struct client *client, const char *path, const char *query)
+static void on_request(void *context, struct http_client *client, const char *path, const char *query)
 {
     (void)context, (void)path;
     struct arguments request;
     struct error err = {"accepted"};
-    bool good = query_to_request(&request, &(struct arguments){.command = &serve_command}, query, &err);
+    bool ok = query_to_request(&request, &(struct arguments){.command = &serve_command}, query, &err);
     const struct options *options = &request.options;
-    if (good)
+    if (ok)
         require(options->action == ACTION_START && options->file_count == 1 && options->files[0].is_stdout &&
                     !options->log && !options->reply && !options->loop_ns && options->duration_ns > 0 &&
                     options->duration_ns <= MAX_SECONDS * NS_PER_S,
                 "a query sets nothing but its four parameters");
-    client_refuse(client, good ? REPLY_OK : REPLY_BAD_REQUEST, err.message);
+    client_refuse(client, ok ? REPLY_OK : REPLY_BAD_REQUEST, err.message);
     arguments_clear(&request, &err);
 }
 

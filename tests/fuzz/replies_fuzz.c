@@ -13,7 +13,7 @@ static void hear_from_hotspot(const uint8_t *data, size_t size)
     require(write(ends[1], data, size) == (ssize_t)size, "the reply is sent");
     close(ends[1]);
     struct error err = {0};
-    attach_explain(ends[0], &(struct process){.pid = 1}, &(bool){false}, &err);
+    attach_read_failure(ends[0], &(struct process){.pid = 1}, &(bool){false}, &err);
     require(*err.message && !has_control_character(err.message, false), "the reason is fit to print");
     close(ends[0]);
 }
@@ -47,7 +47,7 @@ static void hear_from_agent(const uint8_t *data, size_t size)
         size_t length = end ? (size_t)(end - data) - at : size - at;
         send_packet(ends[1], data + at, length);
         at += length + 1;
-        if (session_take(&session) == SESSION_EVENT_ANSWER)
+        if (session_receive(&session) == SESSION_EVENT_ANSWER)
             require(is_strict_utf8(session.answer) && !has_control_character(session.answer, true),
                     "an answer is fit to print");
         require(session.file < 0 || sealed_file_check(session.file), "only a sealed file is kept");
