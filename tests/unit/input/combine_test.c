@@ -1,4 +1,4 @@
-/* Merging and selection files. */
+/* Merging files, and selecting parts of them. */
 #include <stdlib.h>
 
 #include "filter/frame_filter.h"
@@ -56,7 +56,7 @@ static void assert_noted(const struct profile *profile, const char *part)
     ck_assert_msg(found, "no note has \"%s\"", part);
 }
 
-START_TEST(totals_survive_merging_and_narrowing)
+START_TEST(totals_survive_merging_and_selecting)
 {
     const int64_t intervals_ns[] = {TICK_NS, _i % 2 ? 4 * NS_PER_MS : TICK_NS, 3 * TICK_NS};
     int64_t total_ns = 0;
@@ -167,7 +167,7 @@ START_TEST(a_filter_does_not_make_renamed_workers_look_idle)
 }
 END_TEST
 
-START_TEST(an_idle_rule_holds_or_memory_is_said_to_be_short)
+START_TEST(an_idle_rule_is_applied_or_out_of_memory_is_reported)
 {
     save_period(0, 0, TICK_NS);
     struct selection selection = {
@@ -194,12 +194,12 @@ static Suite *combine_suite(void)
 {
     TCase *tests = tcase_create("combine");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
-    tcase_add_loop_test(tests, totals_survive_merging_and_narrowing, 0, 20);
+    tcase_add_loop_test(tests, totals_survive_merging_and_selecting, 0, 20);
     tcase_add_test(tests, periods_line_up_and_gaps_are_closed);
     tcase_add_test(tests, hosts_overlap_at_their_common_interval);
     tcase_add_test(tests, a_time_of_day_may_lie_after_midnight);
     tcase_add_loop_test(tests, a_filter_does_not_make_renamed_workers_look_idle, 0, 2);
-    tcase_add_test(tests, an_idle_rule_holds_or_memory_is_said_to_be_short);
+    tcase_add_test(tests, an_idle_rule_is_applied_or_out_of_memory_is_reported);
     Suite *suite = suite_create("combine");
     suite_add_tcase(suite, tests);
     return suite;

@@ -34,7 +34,7 @@ static void assert_reads_as(const char *text, const char *expected)
     profile_free(profile);
 }
 
-START_TEST(what_is_made_from_the_file_is_the_same)
+START_TEST(outputs_from_the_file_equal_those_from_the_profile)
 {
     struct profile *written = random_recording((uint64_t)_i);
     bool drops_idle = _i % 4 == 0;
@@ -53,7 +53,7 @@ START_TEST(what_is_made_from_the_file_is_the_same)
     }
     save(read, "b.pb.gz");
     shell("diff a.txt b.txt && cmp a.html b.html && cmp a.folded b.folded");
-    if (!drops_idle) /* whose stacks have become one */
+    if (!drops_idle) /* dropped idle stacks are read back as one stack */
         shell("cmp a.pb.gz b.pb.gz");
     profile_free(read);
     read = load("a.folded");
@@ -108,7 +108,7 @@ START_TEST(untidy_text_reads_as_clean_text)
 }
 END_TEST
 
-START_TEST(a_line_may_part_from_the_one_before_at_any_depth)
+START_TEST(a_line_may_differ_from_the_previous_at_any_depth)
 {
     char *text;
     size_t length;
@@ -125,7 +125,7 @@ START_TEST(a_line_may_part_from_the_one_before_at_any_depth)
 }
 END_TEST
 
-START_TEST(other_spellings_become_ours)
+START_TEST(frames_of_other_tools_are_normalized)
 {
     assert_reads_as(
         "[w-1 tid=7];java/lang/Thread.run_[j];a/B$$Lambda$12.0x00007f01.run_[i];a/b.c_[0];read_[k] 1\n"
@@ -148,7 +148,7 @@ START_TEST(other_spellings_become_ours)
 }
 END_TEST
 
-START_TEST(each_fault_is_named_with_its_place)
+START_TEST(each_error_names_its_cause_and_position)
 {
     struct profile *profile = random_recording(1);
     save(profile, "a.pb.gz");
@@ -181,15 +181,15 @@ START_TEST(each_fault_is_named_with_its_place)
 }
 END_TEST
 
-/* A changed file with a right checksum takes the reader further. */
-static void reseal(uint8_t *bytes, size_t length)
+/* Corrects the checksum of a changed file, so that the reader goes on into the extension. */
+static void fix_checksum(uint8_t *bytes, size_t length)
 {
-    const uint8_t seal[] = {0x08, PPROF_VERSION, 0x15};
-    const size_t lead_bytes = 5; /* the tags and lengths of the Piece and the Seal */
-    uint8_t *at = length > 40 ? memmem(bytes + length - 30, 26, seal, sizeof seal) : NULL;
+    const uint8_t trailer[] = {0x08, PPROF_VERSION, 0x15};
+    const size_t lead_bytes = 5; /* the tags and lengths of the WallprofExtension and the Trailer */
+    uint8_t *at = length > 40 ? memmem(bytes + length - 30, 26, trailer, sizeof trailer) : NULL;
     uint32_t checksum = at ? (uint32_t)crc32_z(0, bytes, (size_t)(at - bytes) - lead_bytes) : 0;
     if (at)
-        memcpy(at + sizeof seal, &checksum, sizeof checksum);
+        memcpy(at + sizeof trailer, &checksum, sizeof checksum);
 }
 
 START_TEST(a_changed_file_is_read_or_refused)
@@ -209,7 +209,7 @@ START_TEST(a_changed_file_is_read_or_refused)
         for (uint64_t i = 0; i <= round % 3; i++)
             bytes[random_at(round, i) % length] = (uint8_t)random_at(round, 4 + i);
         if (_i % 3 == 0)
-            reseal(bytes, length);
+            fix_checksum(bytes, length);
         save_bytes("changed", bytes, length);
         profile = profile_read("changed", TICK_NS, &err);
         if (profile && round % 4 == 0)
@@ -223,7 +223,7 @@ START_TEST(a_changed_file_is_read_or_refused)
 }
 END_TEST
 
-START_TEST(short_memory_loses_no_stack)
+START_TEST(a_failed_allocation_loses_no_stack)
 {
     struct profile *whole = random_recording(2);
     const char *path = _i ? "a.folded" : "a.pb.gz";
@@ -285,7 +285,7 @@ START_TEST(a_file_says_when_pyroscope_would_cut_its_stacks)
 }
 END_TEST
 
-START_TEST(sampling_is_read_from_fields_and_never_from_words)
+START_TEST(sampling_is_read_from_fields_and_never_from_notes)
 {
     struct profile *profile = new_profile(1 << 20);
     add_ticks(profile, "p", NULL, STACK_ROOT, 1);
@@ -312,17 +312,17 @@ static Suite *read_suite(void)
 {
     TCase *tests = tcase_create("read");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
-    tcase_add_loop_test(tests, what_is_made_from_the_file_is_the_same, 0, 40);
+    tcase_add_loop_test(tests, outputs_from_the_file_equal_those_from_the_profile, 0, 40);
     tcase_add_loop_test(tests, a_file_that_another_tool_rewrote_keeps_its_samples, 0, 2);
     tcase_add_test(tests, untidy_text_reads_as_clean_text);
-    tcase_add_test(tests, a_line_may_part_from_the_one_before_at_any_depth);
-    tcase_add_test(tests, other_spellings_become_ours);
-    tcase_add_test(tests, each_fault_is_named_with_its_place);
+    tcase_add_test(tests, a_line_may_differ_from_the_previous_at_any_depth);
+    tcase_add_test(tests, frames_of_other_tools_are_normalized);
+    tcase_add_test(tests, each_error_names_its_cause_and_position);
     tcase_add_loop_test(tests, a_changed_file_is_read_or_refused, 0, 6);
-    tcase_add_loop_test(tests, short_memory_loses_no_stack, 0, 2);
+    tcase_add_loop_test(tests, a_failed_allocation_loses_no_stack, 0, 2);
     tcase_add_loop_test(tests, a_file_says_when_pyroscope_would_refuse_it, 0, 2);
     tcase_add_test(tests, a_file_says_when_pyroscope_would_cut_its_stacks);
-    tcase_add_loop_test(tests, sampling_is_read_from_fields_and_never_from_words, 0, 3);
+    tcase_add_loop_test(tests, sampling_is_read_from_fields_and_never_from_notes, 0, 3);
     Suite *suite = suite_create("read");
     suite_add_tcase(suite, tests);
     return suite;

@@ -47,7 +47,7 @@ START_TEST(each_format_equals_what_the_agent_would_write)
     assert_same_file(own, received, ".txt");
     assert_same_file(own, received, ".html");
     assert_same_file(own, received, ".collapsed");
-    if (!is_busy) /* or else the idle stacks, which neither file has, have become one */
+    if (!is_busy) /* with busy, the dropped idle stacks are read back as one stack */
         assert_same_file(own, received, ".pb.gz");
 
     save(received, "converted.pb.gz");

@@ -25,7 +25,7 @@ START_TEST(parsing_fails_cleanly)
 }
 END_TEST
 
-START_TEST(a_name_is_left_undecided)
+START_TEST(a_failed_allocation_leaves_a_match_undecided)
 {
     struct name_filter *filter = name_filter_new("a", "b", &err);
     bool starved = true;
@@ -100,7 +100,7 @@ static Suite *memory_suite(void)
     TCase *tests = tcase_create("memory");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
     tcase_add_test(tests, parsing_fails_cleanly);
-    tcase_add_test(tests, a_name_is_left_undecided);
+    tcase_add_test(tests, a_failed_allocation_leaves_a_match_undecided);
     tcase_add_test(tests, recording_loses_no_tick);
     tcase_add_loop_test(tests, writing_leaves_a_whole_file_or_none, 0, COUNT_OF(formats));
     Suite *suite = suite_create("memory");

@@ -21,8 +21,8 @@ START_TEST(equal_stacks_share_an_id)
 }
 END_TEST
 
-/* So many that some share their 32-bit hash. */
-START_TEST(many_names_stay_apart)
+/* There are so many names that some share their 32-bit hash. */
+START_TEST(names_with_the_same_hash_stay_distinct)
 {
     struct profile *profile = new_profile(LARGE);
     bool in_order = true;
@@ -91,14 +91,14 @@ END_TEST
 
 enum { NEW_STACKS = 1, NEW_THREADS = 2, NEW_POOLS = 4, FLOOD_TICKS = 30000 };
 
-/* Adds FLOOD_TICKS, each with a new name for whatever is in novelties. */
-static void flood(struct profile *profile, int novelties)
+/* Adds FLOOD_TICKS, each with a new name for whatever is in new_names. */
+static void flood(struct profile *profile, int new_names)
 {
     for (int i = 0; i < FLOOD_TICKS; i++) {
         char name[32];
         snprintf(name, sizeof name, "name-%d", i);
-        uint32_t stack = push_function(profile, STACK_ROOT, novelties & NEW_STACKS ? name : "run");
-        add_ticks(profile, novelties & NEW_POOLS ? name : "p", novelties & NEW_THREADS ? name : NULL, stack,
+        uint32_t stack = push_function(profile, STACK_ROOT, new_names & NEW_STACKS ? name : "run");
+        add_ticks(profile, new_names & NEW_POOLS ? name : "p", new_names & NEW_THREADS ? name : NULL, stack,
                   1);
     }
 }
@@ -112,7 +112,7 @@ static uint64_t sum_of_counts(const char *text)
 }
 
 static const struct {
-    int novelties;
+    int new_names;
     size_t limit_bytes;
     const char *overflow_line;
 } floods[] = {
@@ -128,7 +128,7 @@ START_TEST(overflow_keeps_the_total_and_the_limit)
     struct profile *profile = new_profile(floods[_i].limit_bytes);
     size_t empty_bytes = profile_totals(profile).bytes;
     count_allocated_bytes();
-    flood(profile, floods[_i].novelties);
+    flood(profile, floods[_i].new_names);
     struct profile_totals totals = profile_totals(profile);
     ck_assert_uint_le(empty_bytes + peak_allocated_bytes(), floods[_i].limit_bytes);
     ck_assert_uint_le(totals.bytes, floods[_i].limit_bytes);
@@ -161,8 +161,9 @@ START_TEST(a_full_profile_still_takes_old_stacks_and_new_labels)
 }
 END_TEST
 
-/* Names of every length, the longest first, so that the one that just fits takes all the room that it may. */
-START_TEST(stacks_leave_room_for_threads_and_threads_for_pools)
+/* Names of every length, the longest first, so that the one that just fits takes all the memory that it may.
+ */
+START_TEST(stacks_leave_memory_for_threads_and_threads_for_pools)
 {
     struct profile *profile = new_profile(SMALL);
     char *name = repeated("n", SMALL, "");
@@ -186,13 +187,13 @@ static Suite *profile_suite(void)
     TCase *tests = tcase_create("profile");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
     tcase_add_test(tests, equal_stacks_share_an_id);
-    tcase_add_test(tests, many_names_stay_apart);
+    tcase_add_test(tests, names_with_the_same_hash_stay_distinct);
     tcase_add_test(tests, a_cut_keeps_the_top_frames);
     tcase_add_test(tests, totals_count_each_kind_of_tick);
     tcase_add_test(tests, a_copy_is_independent);
     tcase_add_loop_test(tests, overflow_keeps_the_total_and_the_limit, 0, COUNT_OF(floods));
     tcase_add_test(tests, a_full_profile_still_takes_old_stacks_and_new_labels);
-    tcase_add_test(tests, stacks_leave_room_for_threads_and_threads_for_pools);
+    tcase_add_test(tests, stacks_leave_memory_for_threads_and_threads_for_pools);
     Suite *suite = suite_create("profile");
     suite_add_tcase(suite, tests);
     return suite;

@@ -6,10 +6,10 @@
 #include "profile/timeline.h"
 #include "tests/unit/support/suites.h"
 
-enum { INTERVAL_NS = 10000000, PLACES = 8, THREADS = 6, MAX_TICKS = 60000 };
+enum { INTERVAL_NS = 10000000, METHODS = 8, THREADS = 6, MAX_TICKS = 60000 };
 
 static struct error err;
-static uint8_t truth[PLACES][MAX_TICKS]; /* the threads that were there */
+static uint8_t truth[METHODS][MAX_TICKS]; /* how many threads were in each method at each tick */
 
 static struct profile *new_profile(size_t limit_bytes, uint64_t ticks)
 {
@@ -19,14 +19,14 @@ static struct profile *new_profile(size_t limit_bytes, uint64_t ticks)
     return profile;
 }
 
-static void stay(struct profile *profile, uint64_t place, uint64_t first, uint64_t length)
+static void add_stay(struct profile *profile, uint64_t method, uint64_t first, uint64_t length)
 {
-    const char name[] = {(char)('a' + place), 0};
+    const char name[] = {(char)('a' + method), 0};
     uint32_t stack = profile_push(profile, STACK_ROOT, &(struct profile_frame){name, "", 0});
     profile_add_during(profile, &(struct profile_labels){.pool = "p"}, stack, length,
                        (struct tick_range){first, length});
     for (uint64_t tick = first; tick < first + length; tick++)
-        truth[place][tick]++;
+        truth[method][tick]++;
 }
 
 static struct profile *random_profile(size_t limit_bytes, uint64_t ticks)
@@ -36,7 +36,7 @@ static struct profile *random_profile(size_t limit_bytes, uint64_t ticks)
         for (uint64_t tick = 0, length; tick < ticks; tick += length) {
             length = 1 + random_at(thread, draw++) % (thread * thread * thread);
             length = length < ticks - tick ? length : ticks - tick;
-            stay(profile, random_at(thread, draw++) % PLACES, tick, length);
+            add_stay(profile, random_at(thread, draw++) % METHODS, tick, length);
         }
     }
     return profile;
@@ -45,11 +45,11 @@ static struct profile *random_profile(size_t limit_bytes, uint64_t ticks)
 /* The profile begins at that tick of the truth. */
 static void expect_truth(const struct profile *profile, uint64_t first_tick, uint64_t ticks)
 {
-    static int64_t errors[PLACES][MAX_BUCKETS];
+    static int64_t errors[METHODS][MAX_BUCKETS];
     memset(errors, 0, sizeof errors);
-    for (int place = 0; place < PLACES; place++)
+    for (int method = 0; method < METHODS; method++)
         for (uint64_t tick = 0; tick < ticks; tick++)
-            errors[place][tick / profile->timeline.bucket_ticks] -= truth[place][first_tick + tick];
+            errors[method][tick / profile->timeline.bucket_ticks] -= truth[method][first_tick + tick];
     struct runs *runs = runs_new(profile);
     struct sample sample;
     for (size_t cursor = 0, count; profile_next_sample(profile, &cursor, &sample);)
@@ -58,7 +58,7 @@ static void expect_truth(const struct profile *profile, uint64_t first_tick, uin
                 errors[*function_at(profile, sample.stack) - 'a'][run->first_bucket + i] +=
                     (int64_t)run->ticks_each;
     runs_free(runs);
-    ck_assert(memcmp(errors, (int64_t[PLACES][MAX_BUCKETS]){{0}}, sizeof errors) == 0);
+    ck_assert(memcmp(errors, (int64_t[METHODS][MAX_BUCKETS]){{0}}, sizeof errors) == 0);
     ck_assert_uint_eq(profile_totals(profile).ticks, THREADS * ticks);
 }
 
@@ -88,10 +88,10 @@ START_TEST(each_bucket_is_exact_and_so_is_each_window)
 }
 END_TEST
 
-START_TEST(a_still_thread_takes_two_marks)
+START_TEST(a_thread_that_never_moves_takes_two_deltas)
 {
     struct profile *profile = new_profile(64 << 20, 30000);
-    stay(profile, 0, 3, 29000);
+    add_stay(profile, 0, 3, 29000);
     ck_assert_uint_eq(profile->timeline.deltas.count, 2);
     profile_free(profile);
 }
@@ -115,7 +115,7 @@ static Suite *make_suite(void)
     Suite *suite = suite_create("timeline");
     TCase *tests = tcase_create("timeline");
     tcase_add_loop_test(tests, each_bucket_is_exact_and_so_is_each_window, 0, sizeof cases / sizeof *cases);
-    tcase_add_test(tests, a_still_thread_takes_two_marks);
+    tcase_add_test(tests, a_thread_that_never_moves_takes_two_deltas);
     tcase_add_test(tests, ticks_without_a_time_end_the_timeline);
     suite_add_tcase(suite, tests);
     return suite;
