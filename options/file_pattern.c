@@ -72,7 +72,7 @@ char *file_pattern_expand(const char *pattern, pid_t pid, int64_t unix_ns, struc
     return path;
 }
 
-char *options_path(const struct file_option *file, uint64_t number, int64_t unix_ns, struct error *err)
+char *file_option_path(const struct file_option *file, uint64_t number, int64_t unix_ns, struct error *err)
 {
     const char *field = find_field(file->pattern, 'n');
     if (!field)
@@ -90,7 +90,7 @@ char *options_path(const struct file_option *file, uint64_t number, int64_t unix
 
 static bool check_pattern(const struct file_option *file, int64_t loop_ns, struct error *err)
 {
-    char *path = loop_ns ? options_path(file, 0, 0, err) : file_pattern_expand(file->pattern, 0, 0, err);
+    char *path = loop_ns ? file_option_path(file, 0, 0, err) : file_pattern_expand(file->pattern, 0, 0, err);
     if (!path)
         return false;
     free(path);

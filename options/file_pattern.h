@@ -29,4 +29,4 @@ bool file_pattern_has(const char *pattern, char letter);
 char *file_pattern_expand(const char *pattern, pid_t pid, int64_t unix_ns, struct error *err);
 
 /* Like file_pattern_expand, with this process's pid, and with number for the first %n. */
-char *options_path(const struct file_option *file, uint64_t number, int64_t unix_ns, struct error *err);
+char *file_option_path(const struct file_option *file, uint64_t number, int64_t unix_ns, struct error *err);

@@ -22,8 +22,8 @@ enum {
 /* The option repeats. Its values are stored in an array whose elements begin with a char *. */
 #define LIST(array, count) \
     .repeats = true, \
-    .member = {.offset = offsetof(struct options, array), .size = sizeof FIELD(array)[0], .owns_string = true, \
-               .capacity = sizeof FIELD(array) / sizeof FIELD(array)[0], \
+    .member = {.offset = offsetof(struct options, array), .size = sizeof FIELD(array)[0], \
+               .owns_string = true, .capacity = sizeof FIELD(array) / sizeof FIELD(array)[0], \
                .count_offset = offsetof(struct options, count)}
 
 /* --help lists the options in this order. */

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Copies into a folder the licences of the libraries that are linked in, from the Debian packages that supplied
-# them. One that is missing is an error if NEED_LICENCES is set, and otherwise a warning.
+# them. A missing licence is an error if NEED_LICENCES is set, and otherwise a warning.
 set -euo pipefail
 folder=$1
 

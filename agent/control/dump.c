@@ -34,7 +34,7 @@ struct dump {
 bool dump_check_files(const struct options *options, struct error *err)
 {
     for (size_t i = 0; i < options->file_count; i++) {
-        char *path = options_path(&options->files[i], 0, clock_ns(CLOCK_REALTIME), err);
+        char *path = file_option_path(&options->files[i], 0, clock_ns(CLOCK_REALTIME), err);
         if (!path)
             return false;
         bool is_writable = atomic_file_check(path, err);
@@ -75,7 +75,7 @@ static char *unused_path(char *path)
 static bool write_file(const struct dump *dump, const struct file_option *file, int64_t unix_ns,
                        const char **warning, struct error *err)
 {
-    char *path = options_path(file, dump->period_number, unix_ns, err);
+    char *path = file_option_path(file, dump->period_number, unix_ns, err);
     if (!path)
         return false;
     if (dump->is_period) {

@@ -70,20 +70,12 @@ static bool claim(char *path)
     return true;
 }
 
-static bool has_pid(const char *pattern)
-{
-    for (const char *at = strchr(pattern, '%'); at && at[1]; at = strchr(at + 2, '%'))
-        if (at[1] == 'p')
-            return true;
-    return false;
-}
-
 /* For "a.pb.gz", attempt 0 is "a.pb.gz", 1 is "a-%p.pb.gz", 2 is "a-%p-2.pb.gz", and so on. NULL if memory is
  * short. */
 static char *pattern_for(const char *pattern, int attempt)
 {
     char suffix[32] = "";
-    const char *pid = attempt == 0 || has_pid(pattern) ? "" : "-%p";
+    const char *pid = attempt == 0 || file_pattern_has(pattern, 'p') ? "" : "-%p";
     if (attempt < 2)
         snprintf(suffix, sizeof suffix, "%s", pid);
     else
@@ -104,7 +96,7 @@ static bool claim_file(struct file_option *file, bool is_inherited, struct error
                                         .format = file->format};
         if (!candidate.pattern)
             return fail(err, "out of memory for a file's name");
-        char *path = options_path(&candidate, 0, 0, err);
+        char *path = file_option_path(&candidate, 0, 0, err);
         if (!path) {
             free(candidate.pattern);
             return false;

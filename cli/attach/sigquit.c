@@ -72,7 +72,7 @@ static struct binary_file read_binary(const struct process *jvm, const char *pat
 {
     struct file_info file = {0};
     char *bytes = process_read_file(jvm, path, &file);
-    return (struct binary_file){bytes, file.length};
+    return (struct binary_file){.bytes = bytes, .length = file.length};
 }
 
 /* java and Commons Daemon's jsvc are known to leave SIGQUIT alone. So are the JDK's other tools and

@@ -81,8 +81,8 @@ static void pass_to_agent(const struct attacher *attacher, int channel)
     const struct session *agent = &attacher->agent;
     control_socket_send(channel,
                         &(struct message){.kind = MESSAGE_GREETING, .number = (uint32_t)agent->jvm.pid});
-    if (control_socket_send(agent->channel, &(struct message){.kind = MESSAGE_CALL, .file = channel}) ||
-        errno == EPIPE)
+    bool sent = control_socket_send(agent->channel, &(struct message){.kind = MESSAGE_CALL, .file = channel});
+    if (sent || errno == EPIPE)
         return;
     struct error err; /* the socket is full of calls that the JVM has not read */
     fail_no_answer(&agent->jvm, &err);

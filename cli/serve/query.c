@@ -57,8 +57,13 @@ static bool read_query(const char *query, char *values[PARAMETERS], struct error
     bool ok = true;
     for (char *pair = strtok_r(copy, "&", &rest); ok && pair; pair = strtok_r(NULL, "&", &rest)) {
         char *name = decode(strsep(&pair, "="), err);
-        char *value = name ? decode(pair ? pair : "", err) : NULL;
-        ok = value && set_parameter(values, name, value, err);
+        char *value = NULL;
+        if (name)
+            value = decode(pair ? pair : "", err);
+        if (value)
+            ok = set_parameter(values, name, value, err);
+        else
+            ok = false;
         free(name);
         free(value);
     }

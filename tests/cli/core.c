@@ -1,4 +1,4 @@
-/* All that differs from one JDK to the next. */
+/* The tests of the command whose outcome can differ between JDKs. */
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -154,7 +154,7 @@ START_TEST(launches)
 }
 END_TEST
 
-/* An early SIGQUIT would kill it, or put a thread dump on its stdout. */
+/* An early SIGQUIT would kill the JVM, or put a thread dump on its stdout. */
 START_TEST(waits_for_a_jvm_that_is_starting)
 {
     struct child jvm = child_start(text_of("%s -XX:+UnlockDiagnosticVMOptions -XX:+PauseAtStartup "
@@ -184,7 +184,7 @@ START_TEST(never_signals_a_jvm_with_xrs)
 }
 END_TEST
 
-/* Its listener serves one caller at a time and lets a few wait. SIGQUIT would put a thread dump on its
+/* The JVM's listener serves one caller at a time and lets a few wait. SIGQUIT would put a thread dump on its
  * stdout. */
 START_TEST(never_signals_a_jvm_whose_listener_is_busy)
 {
@@ -220,7 +220,7 @@ START_TEST(says_what_is_turned_off)
         jvm_finish(jvm);
     }
     if (test_env.jdk_version == 8)
-        return; /* it has no such flag */
+        return; /* this JDK has no such flag */
     struct jvm *jvm =
         jvm_from_command(text_of("%s -XX:-EnableDynamicAgentLoading Console", java_command()), NULL);
     refused(3, "dynamic loading of agents turned off", "record %d", jvm->child.pid);

@@ -16,7 +16,8 @@ static bool can_isolate(void)
                    "root, unshare, and a JDK that the user nobody can run");
 }
 
-/* As nobody, and as pid 1 of its namespace. *pid is the JVM's outside it. */
+/* Starts a JVM as the user nobody, and as pid 1 of a namespace. Sets *pid to its pid outside the namespace.
+ */
 static struct jvm *contained_jvm(const char *tmp_options, pid_t *pid)
 {
     return jvm_from_command(text_of(UNSHARE " '%s/../tests/cli/container.sh' '%s/java-test' %s " AS_NOBODY
@@ -140,7 +141,7 @@ START_TEST(a_user_reaches_only_their_own)
 }
 END_TEST
 
-/* A pipe stands in for a device, which opening can set off. */
+/* Just opening a device can have effects. A named pipe stands in for one. */
 START_TEST(a_special_file_is_never_opened)
 {
     if (!can_isolate())
@@ -161,8 +162,8 @@ START_TEST(a_special_file_is_never_opened)
 }
 END_TEST
 
-/* As nobody, with CAP_NET_BIND_SERVICE, for which Linux hides most of /proc/PID from nobody's other
- * processes. home has the classes. */
+/* Starts a JVM as the user nobody, with CAP_NET_BIND_SERVICE. Linux then hides most of /proc/PID from that
+ * user's other processes. home has the classes. */
 static struct jvm *service(const char *home, const char *flags)
 {
     return jvm_from_command(text_of(AS_NOBODY
@@ -172,7 +173,7 @@ static struct jvm *service(const char *home, const char *flags)
                             NULL);
 }
 
-/* A folder of nobody's with the command and the classes. */
+/* Makes a folder of the user nobody with the command and the classes. */
 static char *make_home(void)
 {
     char *home = text_of("/tmp/wallprof-test-XXXXXX");

@@ -32,6 +32,14 @@ static void stop(struct server *server, int signal)
     ended(&server->child, 0);
 }
 
+/* Lists the targets of a process's descriptors. The process may close one meanwhile, which is no failure. */
+static char *open_files_of(pid_t pid)
+{
+    char *files = outcome_of("ls -l /proc/%d/fd", pid).out;
+    expect_in(files, " 0 -> ");
+    return files;
+}
+
 /* Returns the body. */
 static char *curl(const struct server *server, int status, const char *query)
 {
@@ -99,7 +107,7 @@ START_TEST(go_pprof_and_curl_pull_profiles)
     /* A comma does not begin another option. */
     curl(&server, 422, "seconds=1&filter=nobody,file=chosen.txt");
     ck_assert(!file_exists("chosen.txt"));
-    char *sockets = run("ls -l /proc/%d/fd", jvm->child.pid);
+    char *sockets = open_files_of(jvm->child.pid);
     for (const char *at = sockets; (at = strstr(at, "socket:[")); at++)
         run("awk '$10 == %lld { exit 1 }' /proc/net/tcp*", (long long)number_after(at, "socket:["));
     stop(&server, SIGINT);
@@ -233,7 +241,8 @@ START_TEST(a_jvm_that_stops_or_exits_leaves_no_request_hanging)
 }
 END_TEST
 
-/* A JVM with -Xrs whose socket is gone cannot be attached to, so later requests show that none is made. */
+/* A JVM with -Xrs whose socket is gone cannot be attached to, so a later request that succeeds has made no
+ * new attach. */
 START_TEST(attaches_once_to_each_jvm)
 {
     char *name = text_of("served-%d.jar", getpid());
@@ -289,7 +298,7 @@ START_TEST(root_does_not_read_requests)
     expect_in(status, "Uid:\t65534\t65534\t65534\t65534\n");
     expect_in(status, "Gid:\t65534\t65534\t65534\t65534\n");
     expect_in(status, "CapPrm:\t0000000000000000\n");
-    expect_not_in(run("ls -l /proc/%d/fd", server.child.pid), text_of("socket:[%s]", socket));
+    expect_not_in(open_files_of(server.child.pid), text_of("socket:[%s]", socket));
     stop(&server, SIGTERM);
 }
 END_TEST

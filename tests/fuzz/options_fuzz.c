@@ -19,7 +19,7 @@ static void check_accepted(const struct options *options)
     require(options->action != ACTION_START || options->file_count > 0, "a start has a file");
     options_hash_of_sampling(options);
     for (size_t i = 0; i < options->file_count; i++) {
-        char *path = options_path(&options->files[i], UINT64_MAX, 0, &(struct error){0});
+        char *path = file_option_path(&options->files[i], UINT64_MAX, 0, &(struct error){0});
         require(path, "an accepted pattern gives a path");
         free(path);
     }
