@@ -1,9 +1,9 @@
 # `make test-unit` runs the suites that need no JVM three ways: plain, under ASan and UBSan, and under TSan.
 # `make test-unit-asan` runs one way, and CK_RUN_SUITE=name one suite.
 
-# tests/unit/agent/ runs the sampler, and whole recordings, on a fake JVM.
-UNIT_AGENT_FOLDERS := $(addprefix agent/,sample platform vthread engine recording)
-UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGENT_FOLDERS)) $(GENERATED) \
+# tests/unit/agent/ runs the sampler, whole recordings and the control code on a fake JVM.
+UNIT_AGENT_FOLDERS := $(addprefix agent/,sample platform vthread engine recording control launch)
+UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGENT_FOLDERS)) $(GENERATED) agent/entry.c \
 	jvmti/arch/x86_64/instruction.sig.c jvmti/arch/x86_64/syscall_restart.sig.c
 UNIT_WAYS := plain asan tsan
 
