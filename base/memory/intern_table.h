@@ -10,7 +10,9 @@
 #define NO_ID UINT32_MAX
 
 /* A memory limit that several arrays share. An array grows only if *used_bytes stays within ceiling_bytes,
- * even while realloc copies a small block. A large block is remapped, and so never exists twice. */
+ * even while realloc copies a small block. A large block is remapped, and so never exists twice. If an
+ * allocation fails within a budget, oom_note is called, since the caller cannot tell that from a spent
+ * budget. */
 struct mem_budget {
     size_t *used_bytes; /* NULL: nothing is counted, and there is no ceiling */
     size_t ceiling_bytes;
