@@ -91,12 +91,6 @@ static struct thread_change *new_change(const struct thread_set *set, const stru
     return NULL;
 }
 
-/* Whether the sampler needs to know of a thread in that state. */
-static bool is_tracked(struct match_state state)
-{
-    return state.matches || state.has_left;
-}
-
 /* Whether the sampler would see a difference. A rename that stays outside all filters makes none. */
 static bool needs_change(const struct set_member *member, const char *name, struct match_state state)
 {
@@ -135,17 +129,18 @@ static void update_member(struct thread_set *set, struct set_member *member, cha
                           struct match_state state)
 {
     struct thread_change *change = NULL;
-    if (is_tracked(state) && needs_change(member, name, state)) {
+    bool is_tracked = state.matches || state.has_left; /* the sampler needs to know of the thread */
+    if (is_tracked && needs_change(member, name, state)) {
         if (!member->last_change)
             member->last_change = calloc(1, sizeof *change);
         if (member->last_change)
             change = new_change(set, member, name, pool, state);
         if (!change) {
             oom_note();
-            state = (struct match_state){0};
+            is_tracked = false;
         }
     }
-    if (!is_tracked(state)) {
+    if (!is_tracked) {
         state = (struct match_state){0};
         change = take_last_change(member);
     }
