@@ -255,6 +255,17 @@ static bool finish(struct combiner *combiner, size_t *note_count)
     return true;
 }
 
+static bool combine(struct combiner *combiner, const char *const *paths, size_t *note_count)
+{
+    if (!read_sources(combiner, paths))
+        return false;
+    if (!time_align(&combiner->alignment, combiner->selection, combiner->err))
+        return false;
+    if (!merge_sources(combiner))
+        return false;
+    return finish(combiner, note_count);
+}
+
 struct profile *combine_files(const char *const *paths, size_t count, const struct selection *selection,
                               size_t *note_count, struct error *err)
 {
@@ -270,8 +281,7 @@ struct profile *combine_files(const char *const *paths, size_t count, const stru
         fail(err, "out of memory");
         return NULL;
     }
-    bool ok = read_sources(&combiner, paths) && time_align(&combiner.alignment, selection, err) &&
-              merge_sources(&combiner) && finish(&combiner, note_count);
+    bool ok = combine(&combiner, paths, note_count);
     for (size_t i = 0; i < count; i++)
         profile_free(combiner.alignment.sources[i].profile);
     free(combiner.alignment.sources);
