@@ -15,54 +15,72 @@
 
 enum { BUFFER_BYTES = 65536 };
 
-/* The length of path up to and with its last '/'. */
+/* The length of path up to and including its last '/'. */
 static int folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
-/* Whether the file is another user's, in a folder such as /tmp where anyone can put one. */
+/* Whether the file belongs to another user, and lies in a folder such as /tmp where anyone can create one. */
 static bool is_foreign_in_sticky_folder(const char *path, const struct stat *file)
 {
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%.*s.", folder_length(path), path);
     struct stat folder;
     uid_t user = geteuid();
-    return user != file->st_uid && stat(name, &folder) == 0 && (folder.st_mode & S_ISVTX) &&
-           (user == 0 || user != folder.st_uid);
+    if (user == file->st_uid)
+        return false;
+    if (stat(name, &folder) != 0)
+        return false;
+    return (folder.st_mode & S_ISVTX) && (user == 0 || user != folder.st_uid);
 }
 
-/* A link is refused too: rename would replace the link itself, and /dev/stdout is one. */
+static const char *kind_of_special_file(mode_t mode)
+{
+    if (S_ISDIR(mode))
+        return "a directory";
+    if (S_ISLNK(mode))
+        return "a symbolic link";
+    return "a device, FIFO or socket";
+}
+
+/* Accepts a new name or a regular file. A symbolic link, such as /dev/stdout, is refused because rename would
+ * replace the link itself. */
 static bool check_replaceable(const char *path, struct error *err)
 {
     struct stat file;
-    if (lstat(path, &file) != 0)
-        return (errno == ENOENT && *path) || fail_errno(err, "cannot write %s", path);
-    if (!S_ISREG(file.st_mode)) {
-        const char *kind = S_ISDIR(file.st_mode)   ? "a directory"
-                           : S_ISLNK(file.st_mode) ? "a symbolic link"
-                                                   : "a device, FIFO or socket";
-        return fail(err, "cannot write %.800s: it is %s; name a regular file", path, kind);
+    if (lstat(path, &file) != 0) {
+        if (errno == ENOENT && *path)
+            return true;
+        return fail_errno(err, "cannot write %s", path);
     }
+    if (!S_ISREG(file.st_mode))
+        return fail(err, "cannot write %.800s: it is %s; name a regular file", path,
+                    kind_of_special_file(file.st_mode));
     if (geteuid() != 0 && is_foreign_in_sticky_folder(path, &file)) /* rename would fail */
         return fail(err, "cannot write %.800s: it belongs to another user; choose another name", path);
     return true;
 }
 
-/* Gives a new file the owner, group and mode of the one that it replaces, as far as we may. A group that
- * cannot be kept loses its rights. On a file system without modes, nothing changes. */
+/* Gives a new file the owner, group and mode of the file that it replaces, as far as we are allowed to. If
+ * the group cannot be kept, the group's permissions are cleared. On a file system without modes, nothing
+ * changes. */
 static void keep_access(int file, const struct stat *earlier)
 {
-    bool keeps_group =
-        fchown(file, earlier->st_uid, earlier->st_gid) == 0 || fchown(file, (uid_t)-1, earlier->st_gid) == 0;
+    bool keeps_group = fchown(file, earlier->st_uid, earlier->st_gid) == 0;
+    if (!keeps_group)
+        keeps_group = fchown(file, (uid_t)-1, earlier->st_gid) == 0;
     fchmod(file, earlier->st_mode & (keeps_group ? 0777 : 0707));
 }
 
-/* Opens a new file beside path, with a short name that no glob for profiles matches. -1, with err set, on
- * failure. (mkostemp would ignore the umask and make the profile private.) */
+/* Checks that path can be replaced, and opens a new file in the same folder. Its name is short, and no glob
+ * for profiles matches it. Returns -1, with err set, on failure. We avoid mkostemp, which would ignore the
+ * umask and make the profile private. */
 static int open_temporary(const char *path, char name[PATH_MAX], struct error *err)
 {
+    if (!check_replaceable(path, err))
+        return -1;
     uint64_t unique = random_at((uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)name);
     struct stat earlier;
     bool replaces = lstat(path, &earlier) == 0 && S_ISREG(earlier.st_mode) &&
@@ -80,27 +98,35 @@ static int open_temporary(const char *path, char name[PATH_MAX], struct error *e
     return file;
 }
 
+/* Closes and removes the temporary file. Keeps errno. */
+static void discard(int file, const char *temporary)
+{
+    int cause = errno;
+    close(file);
+    unlink(temporary);
+    errno = cause;
+}
+
 bool atomic_file_check(const char *path, struct error *err)
 {
     char temporary[PATH_MAX];
-    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    int file = open_temporary(path, temporary, err);
     if (file < 0)
         return false;
-    close(file);
-    unlink(temporary);
+    discard(file, temporary);
     return true;
 }
 
-/* Closes the temporary file. Renames it if it was filled, and otherwise removes it. The data reaches the disk
- * first, or a crash of the host could leave an empty file in place of the earlier one. */
-static bool publish(int file, bool filled, const char *temporary, const char *path, struct error *err)
+/* Closes the temporary file and renames it to path, or removes it on failure. The data is synced first.
+ * Otherwise a crash of the host could leave an empty file in place of the earlier one. */
+static bool commit(int file, const char *temporary, const char *path, struct error *err)
 {
-    bool is_stored = filled && (fdatasync(file) == 0 || errno == EINVAL); /* EINVAL: it cannot be synced */
-    int cause = errno;
-    if (close(file) == 0 && is_stored && rename(temporary, path) == 0)
+    if (fdatasync(file) != 0 && errno != EINVAL) { /* EINVAL: this file system cannot sync */
+        discard(file, temporary);
+        return fail_errno(err, "cannot write %s", path);
+    }
+    if (close(file) == 0 && rename(temporary, path) == 0)
         return true;
-    if (!is_stored)
-        errno = cause;
     fail_errno(err, "cannot write %s", path);
     unlink(temporary);
     return false;
@@ -110,13 +136,16 @@ bool atomic_file_write_profile(const struct profile *profile, const char *path, 
                                const char **warning, struct error *err)
 {
     char temporary[PATH_MAX];
-    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    int file = open_temporary(path, temporary, err);
     if (file < 0)
         return false;
-    return publish(file, profile_write_fd(file, profile, format, warning), temporary, path, err);
+    if (profile_write_fd(file, profile, format, warning))
+        return commit(file, temporary, path, err);
+    discard(file, temporary);
+    return fail_errno(err, "cannot write %s", path);
 }
 
-/* Not by sendfile, which refuses a file that is open for appending. */
+/* We avoid sendfile, which refuses a file that is open for appending. */
 bool copy_fd(int file, int source)
 {
     char buffer[BUFFER_BYTES];
@@ -134,13 +163,12 @@ bool atomic_file_write(const char *path, bool (*writer)(void *context, int file,
                        void *context, struct error *err)
 {
     char temporary[PATH_MAX];
-    int file = check_replaceable(path, err) ? open_temporary(path, temporary, err) : -1;
+    int file = open_temporary(path, temporary, err);
     if (file < 0)
         return false;
     struct error cause;
     if (writer(context, file, &cause))
-        return publish(file, true, temporary, path, err);
-    close(file);
-    unlink(temporary);
+        return commit(file, temporary, path, err);
+    discard(file, temporary);
     return fail(err, "cannot write %.400s: %.600s", path, cause.message);
 }

@@ -1,12 +1,11 @@
-/* Puts a profile into a file, whole or not at all. */
+/* Writes a file completely or not at all. */
 #pragma once
 
 #include "base/error.h"
 #include "output/format.h"
 #include "profile/profile.h"
 
-/* Whether atomic_file_write_profile could put a file at path now. Leaves nothing behind, and changes no file.
- */
+/* Whether a file could be written at path now. Leaves nothing behind, and changes no file. */
 bool atomic_file_check(const char *path, struct error *err);
 
 /* Writes under a temporary name and renames, so a failure leaves an earlier file intact. warning is as for
@@ -14,7 +13,8 @@ bool atomic_file_check(const char *path, struct error *err);
 bool atomic_file_write_profile(const struct profile *profile, const char *path, enum format format,
                                const char **warning, struct error *err);
 
-/* The same for what writer puts into the open file. If writer fails, it sets err to the cause alone. */
+/* As atomic_file_write_profile, for whatever writer puts into the open file. If writer fails, it sets err to
+ * the cause alone, without the file's name. */
 bool atomic_file_write(const char *path, bool (*writer)(void *context, int file, struct error *err),
                        void *context, struct error *err);
 

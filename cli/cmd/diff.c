@@ -14,6 +14,7 @@
 #include "output/atomic_file.h"
 #include "output/html/html.h"
 #include "output/stream.h"
+#include "output/text/diff_text.h"
 
 static bool check_usage(const struct arguments *arguments, struct error *err)
 {

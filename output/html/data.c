@@ -1,51 +1,52 @@
-/* Only what a kept sample refers to is written, so stacks, frames and names are all numbered anew. */
+/* The page gets only the stacks, frames and names that its samples refer to, so all three are renumbered. */
 #include "output/html/data.h"
 
-#include <stdlib.h>
-
+#include "analysis/causes.h"
 #include "analysis/frame_origin.h"
 #include "output/html/json.h"
 #include "output/html/timeline.h"
+#include "output/stack_numbering.h"
 #include "output/stream.h"
 #include "profile/model.h"
 
 struct page_labels {
     uint32_t side;
-    struct label_ids ids; /* with texts in writer.names, and the owner's stack as the page numbers it */
+    struct label_ids ids; /* with texts in page_writer.names, and the owner's stack as the page numbers it */
 };
 
 /* A profile that goes into the page. */
-struct source {
+struct page_source {
     const struct profile *profile;
     enum side side;
-    bool ignores_states; /* and locks, which would all seem to be gone or new */
-    uint32_t *stack_ids; /* for each of its stacks; 0 for the root and for those left out */
-    uint64_t dropped_ticks;
+    bool ignores_states; /* see diff.ignores_states; otherwise every lock would seem to be gone or new */
+    struct stack_numbering stacks;
+    uint64_t dropped_ticks; /* idle ticks whose samples are not in the page */
 };
 
-struct writer {
-    struct source sources[SIDES];
+struct page_writer {
+    struct page_source sources[SIDES];
     size_t source_count;
     struct json json;
-    bool starved;
+    bool out_of_memory;
     struct string_table names;
     struct intern_table frames; /* struct frame, with texts in names */
     struct intern_table labels; /* struct page_labels */
-    uint32_t last_stack_id;
+    uint32_t last_stack_number; /* the second source's stacks follow those of the first */
 };
 
-static uint32_t checked(struct writer *writer, uint32_t id)
+/* Returns id, and records a failure if it is NO_ID. */
+static uint32_t checked(struct page_writer *writer, uint32_t id)
 {
-    writer->starved |= id == NO_ID;
+    writer->out_of_memory |= id == NO_ID;
     return id;
 }
 
-static uint32_t name_id(struct writer *writer, const char *text)
+static uint32_t name_id(struct page_writer *writer, const char *text)
 {
-    return text ? checked(writer, strings_intern(&writer->names, text, NO_BUDGET)) : NO_ID;
+    return checked(writer, strings_intern(&writer->names, text, NO_BUDGET));
 }
 
-static uint32_t frame_id(struct writer *writer, const struct profile *profile, const struct frame *frame)
+static uint32_t frame_id(struct page_writer *writer, const struct profile *profile, const struct frame *frame)
 {
     const struct string_table *names = &profile->tree.names;
     struct frame row = {.line = frame->line};
@@ -54,65 +55,57 @@ static uint32_t frame_id(struct writer *writer, const struct profile *profile, c
     return checked(writer, table_intern(&writer->frames, &row, NO_BUDGET));
 }
 
-static uint32_t labels_id(struct writer *writer, const struct source *source, const struct sample *sample)
+static uint32_t labels_id(struct page_writer *writer, const struct page_source *source,
+                          const struct sample *sample)
 {
     struct profile_labels labels = sample->labels;
     labels.pool = home_of(sample); /* the page groups by the real pool */
     labels.home = NULL;
-    labels.lock.owner_stack = source->stack_ids[labels.lock.owner_stack];
+    labels.lock.owner_stack = source->stacks.numbers[labels.lock.owner_stack];
     struct page_labels row = {.side = source->side};
-    writer->starved |= !labels_to_ids(&labels, &writer->names, NO_BUDGET, &row.ids);
+    if (!labels_to_ids(&labels, &writer->names, NO_BUDGET, &row.ids))
+        writer->out_of_memory = true;
     return checked(writer, table_intern(&writer->labels, &row, NO_BUDGET));
 }
 
-static bool next_sample(const struct source *source, size_t *cursor, struct sample *sample)
+static bool next_sample(const struct page_source *source, size_t *cursor, struct sample *sample)
 {
     if (!profile_next_kept_sample(source->profile, cursor, sample))
         return false;
-    if (source->ignores_states) {
-        sample->labels.state = STATE_UNKNOWN;
-        sample->labels.lock = (struct profile_lock){0};
-    }
+    if (source->ignores_states)
+        drop_state_and_lock(sample);
     return true;
 }
 
-static void mark_as_used(struct source *source, uint32_t stack)
-{
-    for (; stack != STACK_ROOT && !source->stack_ids[stack]; stack = node_at(source->profile, stack)->parent)
-        source->stack_ids[stack] = NO_ID;
-}
-
-static void put_stacks(struct writer *writer, struct source *source)
+static void put_stacks(struct page_writer *writer, struct page_source *source)
 {
     const struct profile *profile = source->profile;
     struct sample sample;
     for (size_t cursor = 0; next_sample(source, &cursor, &sample);) {
-        mark_as_used(source, sample.stack);
-        mark_as_used(source, sample.labels.lock.owner_stack);
+        stack_numbering_mark(&source->stacks, sample.stack);
+        stack_numbering_mark(&source->stacks, sample.labels.lock.owner_stack);
     }
-    for (uint32_t stack = 0; stack < profile->tree.nodes.count; stack++) {
-        if (!source->stack_ids[stack])
-            continue;
-        const struct node *node = node_at(profile, stack);
-        source->stack_ids[stack] = ++writer->last_stack_id;
-        json_number(&writer->json, writer->last_stack_id - source->stack_ids[node->parent]);
-        json_number(&writer->json, frame_id(writer, profile, frame_at(profile, node->frame)));
+    source->stacks.last_number = writer->last_stack_number;
+    for (struct numbered_stack stack; stack_numbering_next(&source->stacks, &stack);) {
+        json_number(&writer->json, stack.caller_distance);
+        json_number(&writer->json, frame_id(writer, profile, frame_at(profile, stack.frame)));
     }
+    writer->last_stack_number = source->stacks.last_number;
 }
 
-static void put_samples(struct writer *writer, struct source *source)
+static void put_samples(struct page_writer *writer, struct page_source *source)
 {
     source->dropped_ticks = source->profile->totals.ticks;
     struct sample sample;
     for (size_t cursor = 0; next_sample(source, &cursor, &sample);) {
         json_number(&writer->json, labels_id(writer, source, &sample));
-        json_number(&writer->json, source->stack_ids[sample.stack]);
+        json_number(&writer->json, source->stacks.numbers[sample.stack]);
         json_number(&writer->json, (int64_t)sample.ticks);
         source->dropped_ticks -= sample.ticks;
     }
 }
 
-static void put_recording(struct writer *writer, struct source *source)
+static void put_recording(struct page_writer *writer, struct page_source *source)
 {
     struct json *json = &writer->json;
     const struct profile_times *times = &source->profile->times;
@@ -124,8 +117,8 @@ static void put_recording(struct writer *writer, struct source *source)
     json_close(json, '}');
 }
 
-static void put_for_each_source(struct writer *writer, const char *key,
-                                void (*put)(struct writer *writer, struct source *source))
+static void put_for_each_source(struct page_writer *writer, const char *key,
+                                void (*put)(struct page_writer *writer, struct page_source *source))
 {
     json_open(json_key(&writer->json, key), '[');
     for (size_t i = 0; i < writer->source_count; i++)
@@ -160,8 +153,8 @@ static void put_label_types(struct json *json)
     json_close(json, '}');
 }
 
-/* Those that put_stacks and put_samples have filled. */
-static void put_tables(struct writer *writer)
+/* Writes the tables that put_stacks and put_samples have filled. */
+static void put_tables(struct page_writer *writer)
 {
     struct json *json = &writer->json;
     put_label_types(json);
@@ -215,7 +208,7 @@ static void put_comparison(struct json *json, const struct diff *diff)
     json_close(json, '}');
 }
 
-static void put_content(struct writer *writer, const struct page_content *content)
+static void put_content(struct page_writer *writer, const struct page_content *content)
 {
     json_open(&writer->json, '{');
     put_heading(&writer->json, content->summary);
@@ -224,16 +217,16 @@ static void put_content(struct writer *writer, const struct page_content *conten
     put_for_each_source(writer, "recordings", put_recording);
     if (content->diff)
         put_comparison(&writer->json, content->diff);
-    else
-        writer->starved |= !html_timeline_put(&writer->json, content->profile);
-    if (!writer->starved)
+    else if (!html_timeline_put(&writer->json, content->profile))
+        writer->out_of_memory = true;
+    if (!writer->out_of_memory)
         put_tables(writer);
     json_close(&writer->json, '}');
 }
 
 bool html_data_write(const struct page_content *content, gzFile out)
 {
-    struct writer writer = {
+    struct page_writer writer = {
         .source_count = content->diff ? SIDES : 1,
         .json = {.out = out},
         .names = strings_empty(),
@@ -241,18 +234,19 @@ bool html_data_write(const struct page_content *content, gzFile out)
         .labels = EMPTY_TABLE(struct page_labels, sizeof(struct page_labels) / sizeof(uint32_t)),
     };
     for (enum side side = BEFORE; side < writer.source_count; side++) {
-        const struct profile *profile =
-            content->diff ? content->diff->comparison.sides[side].profile : content->profile;
-        writer.sources[side] = (struct source){profile, side, content->diff && content->diff->ignores_states,
-                                               calloc(profile->tree.nodes.count, sizeof(uint32_t)), 0};
-        writer.starved |= !writer.sources[side].stack_ids;
+        struct page_source *source = &writer.sources[side];
+        source->profile = content->diff ? content->diff->comparison.sides[side].profile : content->profile;
+        source->side = side;
+        source->ignores_states = content->diff && content->diff->ignores_states;
+        if (!stack_numbering_init(&source->stacks, source->profile))
+            writer.out_of_memory = true;
     }
-    if (!writer.starved)
+    if (!writer.out_of_memory)
         put_content(&writer, content);
     strings_clear(&writer.names);
     table_clear(&writer.frames);
     table_clear(&writer.labels);
-    free(writer.sources[BEFORE].stack_ids);
-    free(writer.sources[AFTER].stack_ids);
-    return writer.starved ? no_memory() : !writer.json.failed;
+    stack_numbering_clear(&writer.sources[BEFORE].stacks);
+    stack_numbering_clear(&writer.sources[AFTER].stacks);
+    return writer.out_of_memory ? no_memory() : !writer.json.failed;
 }

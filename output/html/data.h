@@ -1,4 +1,5 @@
-/* A profile, or two, as the JSON that the page reads. output/html/page/profile.js describes its fields. */
+/* Writes a profile, or a diff of two, as the JSON that the page reads. page/profile.js describes the fields.
+ */
 #pragma once
 
 #include <zlib.h>
@@ -7,7 +8,7 @@
 
 struct page_content {
     const char *summary;
-    const struct profile *profile; /* one of these two is NULL */
+    const struct profile *profile; /* either this or diff is NULL */
     const struct diff *diff;
 };
 

@@ -1,5 +1,4 @@
-/* Writes the flame graph: the page that the build assembles from output/html/page/, with the profile inside.
- */
+/* The build assembles the page from output/html/page/. We embed it, and put the data in place of a marker. */
 #include "output/html/html.h"
 
 #include <stdlib.h>
@@ -23,14 +22,19 @@ static bool put_page(const struct page_content *content, gzFile out)
     static const char marker[] = "@PROFILE@";
     const char *gap = strstr(html_page, marker);
     const char *rest = gap + strlen(marker);
-    return put_bytes(out, html_page, (size_t)(gap - html_page)) && html_data_write(content, out) &&
-           put_bytes(out, rest, strlen(rest));
+    if (!put_bytes(out, html_page, (size_t)(gap - html_page)))
+        return false;
+    if (!html_data_write(content, out))
+        return false;
+    return put_bytes(out, rest, strlen(rest));
 }
 
 bool html_write(const struct profile *profile, gzFile out)
 {
     char *summary = summary_text(profile);
-    bool ok = summary ? put_page(&(struct page_content){summary, profile, NULL}, out) : no_memory();
+    if (!summary)
+        return no_memory();
+    bool ok = put_page(&(struct page_content){.summary = summary, .profile = profile}, out);
     free(summary);
     return ok;
 }
@@ -38,7 +42,9 @@ bool html_write(const struct profile *profile, gzFile out)
 bool html_write_diff(const struct diff *diff, gzFile out)
 {
     char *summary = diff_text(diff);
-    bool ok = summary ? put_page(&(struct page_content){summary, NULL, diff}, out) : no_memory();
+    if (!summary)
+        return no_memory();
+    bool ok = put_page(&(struct page_content){.summary = summary, .diff = diff}, out);
     free(summary);
     return ok;
 }

@@ -4,7 +4,6 @@
 
 #include "analysis/diff.h"
 #include "output/stream.h"
-#include "output/text/diff_text.h"
 
 bool html_write(const struct profile *profile, gzFile out);
 bool html_write_diff(const struct diff *diff, gzFile out);

@@ -8,7 +8,8 @@
 
 static void put(struct json *json, const char *bytes, size_t length)
 {
-    json->failed = json->failed || !put_bytes(json->out, bytes, length);
+    if (!json->failed)
+        json->failed = !put_bytes(json->out, bytes, length);
 }
 
 static void start_value(struct json *json, const char *text)
@@ -51,7 +52,7 @@ void json_bool(struct json *json, bool value)
     start_value(json, value ? "true" : "false");
 }
 
-/* HTML looks for "</script" and "<!--" inside a script element, whatever its type. */
+/* '<' is escaped because HTML looks for "</script" and "<!--" inside a script element, whatever its type. */
 static bool needs_escape(unsigned char byte)
 {
     return byte < ' ' || byte == '"' || byte == '\\' || byte == '<';

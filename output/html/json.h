@@ -5,14 +5,14 @@
 #include <stdint.h>
 #include <zlib.h>
 
-/* Starts zeroed but for out. After a failed write, all further calls do nothing. */
+/* Initialise it with only out set. After a failed write, all further calls do nothing. */
 struct json {
     gzFile out;
     bool failed; /* errno is set */
     bool needs_comma;
 };
 
-/* bracket is '[' or '{' to open, and its partner to close. */
+/* bracket is '[' or '{' to open, and ']' or '}' to close. */
 void json_open(struct json *json, char bracket);
 void json_close(struct json *json, char bracket);
 

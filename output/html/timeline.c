@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "profile/timeline.h"
+#include "output/run_encoding.h"
 
 static void put_runs(struct json *json, const struct profile *profile, const struct runs *runs)
 {
@@ -10,18 +10,19 @@ static void put_runs(struct json *json, const struct profile *profile, const str
     json_open(json_key(json, "runs"), '[');
     for (size_t cursor = 0; profile_next_kept_sample(profile, &cursor, &sample);) {
         size_t count = 0;
-        const struct run *run = runs_of(runs, &sample, &count);
+        const struct run *own = runs_of(runs, &sample, &count);
         json_number(json, (int64_t)count);
-        for (uint32_t end = 0; count > 0; count--, run++) {
-            json_number(json, run->first_bucket - end);
-            json_number(json, run->buckets);
-            json_number(json, (int64_t)run->ticks_each);
-            end = run->first_bucket + run->buckets;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t numbers[NUMBERS_PER_RUN];
+            run_encode(own, i, numbers);
+            for (size_t j = 0; j < NUMBERS_PER_RUN; j++)
+                json_number(json, (int64_t)numbers[j]);
         }
     }
     json_close(json, ']');
 }
 
+/* The idle ticks in each bucket, if the page has no idle samples. False if memory is short. */
 static bool put_dropped_idle(struct json *json, const struct profile *profile, const struct runs *runs)
 {
     uint32_t buckets = profile->drops_idle ? profile->timeline.buckets : 0;
@@ -30,9 +31,11 @@ static bool put_dropped_idle(struct json *json, const struct profile *profile, c
         return false;
     struct sample sample;
     for (size_t cursor = 0; buckets > 0 && profile_next_sample(profile, &cursor, &sample);) {
+        if (!sample.labels.idle)
+            continue;
         size_t count = 0;
-        for (const struct run *run = runs_of(runs, &sample, &count); sample.labels.idle && count > 0;
-             count--, run++) {
+        const struct run *own = runs_of(runs, &sample, &count);
+        for (const struct run *run = own; run < own + count; run++) {
             steps[run->first_bucket] += (int64_t)run->ticks_each;
             steps[run->first_bucket + run->buckets] -= (int64_t)run->ticks_each;
         }

@@ -1,4 +1,4 @@
-/* A profile's timeline as the page reads it. output/html/page/profile.js describes its fields. */
+/* Writes a profile's timeline for the page. page/profile.js describes the fields. */
 #pragma once
 
 #include "output/html/json.h"

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "profile/timeline.h"
+#include "output/run_encoding.h"
+#include "output/stack_numbering.h"
 
 enum { STACK_WORDS_PER_MESSAGE = 2048 };
 
@@ -10,7 +11,7 @@ struct extension_writer {
     struct pprof_writer *writer;
     const struct profile *profile;
     struct intern_table label_sets; /* values as from pprof_label_values */
-    uint32_t *stack_ids; /* for each of the profile's stacks; 0 for the root and for those left out */
+    struct stack_numbering stacks;
     struct runs *runs;
     uint64_t *triples; /* the runs of one sample */
 };
@@ -31,31 +32,20 @@ static bool drops_stack(const struct profile *profile, const struct sample *samp
            *function_at(profile, sample->stack) != '[';
 }
 
-static void mark_as_used(struct extension_writer *extension, uint32_t stack)
-{
-    for (; stack != STACK_ROOT && !extension->stack_ids[stack];
-         stack = node_at(extension->profile, stack)->parent)
-        extension->stack_ids[stack] = NO_ID;
-}
-
 static bool put_stacks(struct extension_writer *extension)
 {
     const struct profile *profile = extension->profile;
     struct sample sample;
     for (size_t cursor = 0; profile_next_stored_sample(profile, &cursor, &sample);) {
-        mark_as_used(extension, drops_stack(profile, &sample) ? STACK_ROOT : sample.stack);
-        mark_as_used(extension, sample.labels.lock.owner_stack);
+        stack_numbering_mark(&extension->stacks, drops_stack(profile, &sample) ? STACK_ROOT : sample.stack);
+        stack_numbering_mark(&extension->stacks, sample.labels.lock.owner_stack);
     }
     uint32_t words[STACK_WORDS_PER_MESSAGE];
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.stacks = words;
-    for (uint32_t stack = 0, id = 0; stack < profile->tree.nodes.count; stack++) {
-        if (!extension->stack_ids[stack])
-            continue;
-        const struct node *node = node_at(profile, stack);
-        extension->stack_ids[stack] = ++id;
-        words[message.n_stacks++] = id - extension->stack_ids[node->parent];
-        words[message.n_stacks++] = pprof_location(extension->writer, node->frame);
+    for (struct numbered_stack stack; stack_numbering_next(&extension->stacks, &stack);) {
+        words[message.n_stacks++] = stack.caller_distance;
+        words[message.n_stacks++] = pprof_location(extension->writer, stack.frame);
         if (message.n_stacks < STACK_WORDS_PER_MESSAGE)
             continue;
         if (!put_message(extension->writer, &message))
@@ -92,18 +82,15 @@ static bool put_ext_sample(struct extension_writer *extension, const struct samp
 {
     Pprof__ExtSample ext_sample = PPROF__EXT_SAMPLE__INIT;
     ext_sample.stack_dropped = drops_stack(extension->profile, sample);
-    ext_sample.stack = ext_sample.stack_dropped ? 0 : extension->stack_ids[sample->stack];
-    ext_sample.owner_stack = extension->stack_ids[sample->labels.lock.owner_stack];
+    ext_sample.stack = ext_sample.stack_dropped ? 0 : extension->stacks.numbers[sample->stack];
+    ext_sample.owner_stack = extension->stacks.numbers[sample->labels.lock.owner_stack];
     ext_sample.ticks = extension->profile->timeline.bucket_ticks ? 0 : sample->ticks;
     ext_sample.runs = extension->triples;
     size_t count = 0;
     const struct run *runs = runs_of(extension->runs, sample, &count);
-    for (uint32_t i = 0, end = 0; i < count; i++) {
-        ext_sample.runs[ext_sample.n_runs++] = runs[i].first_bucket - end;
-        ext_sample.runs[ext_sample.n_runs++] = runs[i].buckets;
-        ext_sample.runs[ext_sample.n_runs++] = runs[i].ticks_each;
-        end = runs[i].first_bucket + runs[i].buckets;
-    }
+    for (size_t i = 0; i < count; i++)
+        run_encode(runs, i, &ext_sample.runs[i * NUMBERS_PER_RUN]);
+    ext_sample.n_runs = count * NUMBERS_PER_RUN;
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.sample = &ext_sample;
     if (!number_labels(extension, sample, &ext_sample.label_set))
@@ -150,14 +137,13 @@ bool pprof_put_extension(struct pprof_writer *writer)
         .writer = writer,
         .profile = profile,
         .label_sets = EMPTY_TABLE(uint32_t[LABEL_COUNT], LABEL_COUNT),
-        .stack_ids = calloc(profile->tree.nodes.count, sizeof(uint32_t)),
         .runs = runs_new(profile),
-        .triples = calloc((size_t)profile->timeline.buckets + 1, 3 * sizeof(uint64_t)),
+        .triples = calloc((size_t)profile->timeline.buckets + 1, NUMBERS_PER_RUN * sizeof(uint64_t)),
     };
-    bool ok =
-        extension.stack_ids && extension.runs && extension.triples ? put_contents(&extension) : no_memory();
+    bool has_numbering = stack_numbering_init(&extension.stacks, profile);
+    bool ok = has_numbering && extension.runs && extension.triples ? put_contents(&extension) : no_memory();
     table_clear(&extension.label_sets);
-    free(extension.stack_ids);
+    stack_numbering_clear(&extension.stacks);
     runs_free(extension.runs);
     free(extension.triples);
     return ok;

@@ -48,7 +48,7 @@ static void add(enum side side, const char *pool, enum thread_state state, const
     profile_add(profiles[side], &labels, push_frames(profiles[side], frames), ticks);
 }
 
-/* The two number their names differently, and every line has moved. */
+/* The two profiles number their names differently, and every line has moved. */
 static void add_a_fix(void)
 {
     add(BEFORE, "web-*", STATE_BLOCKED, WORKER "shop.Stock.reserve:55", 4800);
@@ -143,7 +143,7 @@ START_TEST(other_calls_states_and_pools_do_not_match)
 }
 END_TEST
 
-START_TEST(states_on_one_side_do_not_keep_causes_apart)
+START_TEST(states_are_ignored_if_only_one_side_has_them)
 {
     add(BEFORE, "web-*", STATE_UNKNOWN, "shop.Stock.reserve", 800);
     add(AFTER, "web-*", STATE_BLOCKED, "shop.Stock.reserve:55", 300);
@@ -153,8 +153,8 @@ START_TEST(states_on_one_side_do_not_keep_causes_apart)
 }
 END_TEST
 
-/* As from collapsed stacks, whose frames tell some waits. */
-START_TEST(states_that_frames_tell_are_not_a_recordings)
+/* As in collapsed stacks, where the reader infers some waits from the frames. */
+START_TEST(states_inferred_from_frames_do_not_count_as_recorded)
 {
     add(BEFORE, "web-*", STATE_WAITING, "shop.Orders.load java.lang.Object.wait", 800);
     add(BEFORE, "web-*", STATE_UNKNOWN, "shop.Stock.reserve", 800);
@@ -165,7 +165,7 @@ START_TEST(states_that_frames_tell_are_not_a_recordings)
 }
 END_TEST
 
-START_TEST(the_page_shows_no_lock_as_gone_that_one_side_cannot_know)
+START_TEST(the_page_leaves_out_locks_if_only_one_side_has_them)
 {
     add(BEFORE, "web-*", STATE_BLOCKED, "shop.Stock.reserve:55", 800);
     add(AFTER, "web-*", STATE_UNKNOWN, "shop.Stock.reserve", 200);
@@ -181,7 +181,7 @@ START_TEST(the_page_shows_no_lock_as_gone_that_one_side_cannot_know)
 }
 END_TEST
 
-START_TEST(a_recording_has_states_though_some_are_unknown)
+START_TEST(a_profile_with_a_timeline_has_states_even_if_some_are_unknown)
 {
     add(BEFORE, "web-*", STATE_BLOCKED, "shop.Stock.reserve:55", 800);
     add(AFTER, "web-*", STATE_UNKNOWN, "[unknown]", 200);
@@ -251,10 +251,10 @@ static Suite *diff_suite(void)
     tcase_add_test(tests, idle_time_counts_if_asked_for);
     tcase_add_loop_test(tests, without_a_duration_it_says_what_the_figures_are, 0, 2);
     tcase_add_test(tests, other_calls_states_and_pools_do_not_match);
-    tcase_add_test(tests, states_on_one_side_do_not_keep_causes_apart);
-    tcase_add_test(tests, states_that_frames_tell_are_not_a_recordings);
-    tcase_add_test(tests, the_page_shows_no_lock_as_gone_that_one_side_cannot_know);
-    tcase_add_test(tests, a_recording_has_states_though_some_are_unknown);
+    tcase_add_test(tests, states_are_ignored_if_only_one_side_has_them);
+    tcase_add_test(tests, states_inferred_from_frames_do_not_count_as_recorded);
+    tcase_add_test(tests, the_page_leaves_out_locks_if_only_one_side_has_them);
+    tcase_add_test(tests, a_profile_with_a_timeline_has_states_even_if_some_are_unknown);
     tcase_add_test(tests, notes_name_their_side);
     tcase_add_test(tests, nothing_to_compare);
     tcase_add_test(tests, many_strange_names_fit_one_screen);

@@ -10,7 +10,7 @@
 #define RESERVE "shop.Stock.reserve:55"
 #define VIRTUAL "java.lang.VirtualThread.run:329 "
 
-enum { WIDTH = 10, BUCKETS = 300 }; /* 30 s at 10 ms */
+enum { BUCKET_TICKS = 10, BUCKETS = 300 }; /* 30 s at 10 ms */
 
 static struct profile *profile;
 static char *text;
@@ -22,7 +22,7 @@ static void begin(void)
     profile = new_profile(64 << 20);
     const int64_t start_ns = (20000LL * 86400 + 14 * 3600 + 3 * 60 + 20) * NS_PER_S;
     profile_set_times(profile, &(struct profile_times){10 * NS_PER_MS, start_ns, 30 * NS_PER_S});
-    profile_begin_timeline(profile, WIDTH);
+    profile_begin_timeline(profile, BUCKET_TICKS);
 }
 
 static void end(void)
@@ -32,30 +32,31 @@ static void end(void)
     text = NULL;
 }
 
-static void stay(struct profile_labels labels, const char *frames, uint64_t threads, uint64_t from,
-                 uint64_t to)
+static void add_threads(struct profile_labels labels, const char *frames, uint64_t threads, uint64_t from,
+                        uint64_t to)
 {
-    struct tick_range when = {from * WIDTH, (to - from) * WIDTH};
+    struct tick_range when = {from * BUCKET_TICKS, (to - from) * BUCKET_TICKS};
     profile_add_during(profile, &labels, push_frames(profile, frames), threads * when.length, when);
 }
 
-static void work(const char *pool, const char *frames, uint64_t threads, uint64_t from, uint64_t to)
+static void add_busy(const char *pool, const char *frames, uint64_t threads, uint64_t from, uint64_t to)
 {
-    stay((struct profile_labels){.pool = pool, .state = STATE_IO}, frames, threads, from, to);
+    add_threads((struct profile_labels){.pool = pool, .state = STATE_IO}, frames, threads, from, to);
 }
 
-static void rest(const char *pool, uint64_t threads, uint64_t from, uint64_t to)
+static void add_idle(const char *pool, uint64_t threads, uint64_t from, uint64_t to)
 {
-    stay((struct profile_labels){.pool = pool, .state = STATE_WAITING, .idle = true}, "take", threads, from,
-         to);
+    add_threads((struct profile_labels){.pool = pool, .state = STATE_WAITING, .idle = true}, "take", threads,
+                from, to);
 }
 
-static void queue(const char *owner, const char *owner_frames, uint64_t threads, uint64_t from, uint64_t to)
+static void add_blocked(const char *owner, const char *owner_frames, uint64_t threads, uint64_t from,
+                        uint64_t to)
 {
     struct profile_lock lock = {
         "shop.Inventory", owner, NULL, true, STATE_IO, push_frames(profile, owner_frames)};
-    stay((struct profile_labels){.pool = "web-*", .state = STATE_BLOCKED, .lock = lock}, RESERVE, threads,
-         from, to);
+    add_threads((struct profile_labels){.pool = "web-*", .state = STATE_BLOCKED, .lock = lock}, RESERVE,
+                threads, from, to);
 }
 
 static void assert_spikes(const char *expected)
@@ -67,17 +68,18 @@ static void assert_spikes(const char *expected)
                   "expected\n%s\nbut got\n%.2500s", expected, text);
 }
 
-/* 40 threads are busy throughout. Over the whole, another owner keeps them waiting for longer. */
+/* 40 threads are busy throughout. The stall's owner is sched-*, although audit-* keeps threads waiting for
+ * longer over the whole profile. */
 static void fill_stall(void)
 {
-    work("web-*", LOAD, 37, 0, 123);
-    queue("audit-*", "shop.Audit.write:7", 3, 0, 123);
-    queue("sched-*", "shop.Config.reload:80", 40, 123, 143);
-    work("web-*", LOAD, 37, 143, BUCKETS);
-    queue("audit-*", "shop.Audit.write:7", 3, 143, BUCKETS);
+    add_busy("web-*", LOAD, 37, 0, 123);
+    add_blocked("audit-*", "shop.Audit.write:7", 3, 0, 123);
+    add_blocked("sched-*", "shop.Config.reload:80", 40, 123, 143);
+    add_busy("web-*", LOAD, 37, 143, BUCKETS);
+    add_blocked("audit-*", "shop.Audit.write:7", 3, 143, BUCKETS);
 }
 
-START_TEST(a_stall_has_its_time_its_place_and_its_own_owner)
+START_TEST(a_stall_is_reported_with_its_time_call_site_and_owner)
 {
     fill_stall();
     assert_spikes("SPIKE at 12.3 s (14:03:32.3 UTC) for 2.0 s: 40.0 threads of web-*, usually 3.0\n"
@@ -90,8 +92,8 @@ START_TEST(the_three_largest_are_shown_and_each_once)
 {
     const char *const pools[] = {"a", "b", "c\033[2J", "d"};
     for (uint64_t i = 0; i < 4; i++) {
-        rest(pools[i], 50, 0, BUCKETS);
-        work(pools[i], LOAD, 10 * (i + 1), 100 + 60 * i, 120 + 60 * i);
+        add_idle(pools[i], 50, 0, BUCKETS);
+        add_busy(pools[i], LOAD, 10 * (i + 1), 100 + 60 * i, 120 + 60 * i);
     }
     assert_spikes("SPIKE at 28.0 s (14:03:48.0 UTC) until the end: 40.0 threads of d, usually 0.0\n"
                   "                 io        Orders.load:45\n"
@@ -102,14 +104,14 @@ START_TEST(the_three_largest_are_shown_and_each_once)
 }
 END_TEST
 
-START_TEST(a_burst_over_many_causes_is_the_pools)
+START_TEST(a_burst_over_many_causes_is_reported_for_the_pool)
 {
     profile_set_times(profile, &(struct profile_times){10 * NS_PER_MS, 0, 30 * NS_PER_S});
-    work("web-*", LOAD, 2, 0, BUCKETS);
+    add_busy("web-*", LOAD, 2, 0, BUCKETS);
     for (int line = 1; line <= 18; line++) {
         char frames[32];
         snprintf(frames, sizeof frames, "shop.Api.get:%d", line);
-        work("web-*", frames, 1, 50, 60);
+        add_busy("web-*", frames, 1, 50, 60);
     }
     assert_spikes("SPIKE at 5.0 s for 1.0 s: 20.0 busy threads of web-*, usually 2.0\n"
                   "            10%  io        Orders.load:45\n");
@@ -123,53 +125,53 @@ static uint64_t random_below(uint64_t bound)
 }
 
 /* Tasks of up to a second arrive at random. */
-START_TEST(noise_is_no_spike_and_hides_none)
+START_TEST(noise_neither_makes_nor_hides_a_spike)
 {
     const uint64_t tasks[] = {50, 200, 1000, 5000};
     seed = (uint64_t)_i;
-    rest("web-*", 1, 0, BUCKETS);
+    add_idle("web-*", 1, 0, BUCKETS);
     for (uint64_t i = 0; i < tasks[_i % 4]; i++) {
         uint64_t to = 1 + random_below(BUCKETS + 10);
         uint64_t length = 1 + random_below(10);
         if (to < BUCKETS + length)
-            work("web-*", LOAD, 1, to > length ? to - length : 0, to < BUCKETS ? to : BUCKETS);
+            add_busy("web-*", LOAD, 1, to > length ? to - length : 0, to < BUCKETS ? to : BUCKETS);
     }
     assert_spikes("");
-    work("web-*", LOAD, 200, 100, 120);
+    add_busy("web-*", LOAD, 200, 100, 120);
     ck_assert(print_summary(profile, &text));
     assert_contains(text, "SPIKE at ");
 }
 END_TEST
 
-START_TEST(what_is_ordinary_is_no_spike)
+START_TEST(start_up_growth_batches_and_blips_are_not_spikes)
 {
-    work("new-*", "shop.Setup.run:1", 20, 200, 215);
-    work("new-*", LOAD, 20, 215, BUCKETS);
-    work("grown-*", LOAD, 2, 0, BUCKETS);
-    work("grown-*", LOAD, 30, 220, BUCKETS);
-    work("main", "shop.Main.first:1", 1, 0, 100);
-    work("main", "shop.Main.second:2", 1, 100, 120);
-    work("main", "shop.Main.third:3", 1, 120, BUCKETS);
-    rest("batch-*", 10, 0, BUCKETS);
+    add_busy("new-*", "shop.Setup.run:1", 20, 200, 215);
+    add_busy("new-*", LOAD, 20, 215, BUCKETS);
+    add_busy("grown-*", LOAD, 2, 0, BUCKETS);
+    add_busy("grown-*", LOAD, 30, 220, BUCKETS);
+    add_busy("main", "shop.Main.first:1", 1, 0, 100);
+    add_busy("main", "shop.Main.second:2", 1, 100, 120);
+    add_busy("main", "shop.Main.third:3", 1, 120, BUCKETS);
+    add_idle("batch-*", 10, 0, BUCKETS);
     for (uint64_t from = 10; from < BUCKETS; from += 30)
-        work("batch-*", LOAD, 10, from, from + 5);
-    rest("blip-*", 10, 0, BUCKETS);
-    work("blip-*", LOAD, 10, 50, 52);
-    work("web-*", LOAD, 40, 0, 50); /* the work around a long stall */
-    queue("sched-*", "shop.Config.reload:80", 40, 50, 250);
-    work("web-*", LOAD, 40, 250, BUCKETS);
+        add_busy("batch-*", LOAD, 10, from, from + 5);
+    add_idle("blip-*", 10, 0, BUCKETS);
+    add_busy("blip-*", LOAD, 10, 50, 52);
+    add_busy("web-*", LOAD, 40, 0, 50); /* the work around a long stall */
+    add_blocked("sched-*", "shop.Config.reload:80", 40, 50, 250);
+    add_busy("web-*", LOAD, 40, 250, BUCKETS);
     assert_spikes("");
 }
 END_TEST
 
-START_TEST(a_weighted_look_is_no_spike_and_hides_none_of_other_threads)
+START_TEST(weighted_samples_neither_make_nor_hide_a_spike)
 {
     profile_add_sampling(profile, &(struct profile_sampling){.max_weight = 500});
-    rest("virtual-*", 30000, 0, BUCKETS);
-    work("virtual-*", VIRTUAL LOAD, 1000, 50, 54);
-    work("virtual-*", VIRTUAL RESERVE, 5000, 70, 90);
-    work("web-*", LOAD, 1, 0, BUCKETS);
-    queue("sched-*", "shop.Config.reload:80", 1, 200, 220);
+    add_idle("virtual-*", 30000, 0, BUCKETS);
+    add_busy("virtual-*", VIRTUAL LOAD, 1000, 50, 54);
+    add_busy("virtual-*", VIRTUAL RESERVE, 5000, 70, 90);
+    add_busy("web-*", LOAD, 1, 0, BUCKETS);
+    add_blocked("sched-*", "shop.Config.reload:80", 1, 200, 220);
     assert_spikes("SPIKE at 7.0 s (14:03:27.0 UTC) for 2.0 s: 5000.0 threads of virtual-*, usually 0.0\n"
                   "                 io        Stock.reserve:55\n"
                   "SPIKE at 20.0 s (14:03:40.0 UTC) for 2.0 s: 1.0 threads of web-*, usually 0.0\n"
@@ -178,16 +180,16 @@ START_TEST(a_weighted_look_is_no_spike_and_hides_none_of_other_threads)
 }
 END_TEST
 
-START_TEST(a_crowded_summary_still_fits_the_screen)
+START_TEST(a_full_summary_with_spikes_fits_the_screen)
 {
     for (uint64_t i = 0; i < 20; i++) {
         char pool[] = {(char)('a' + i), 0};
-        work(pool, LOAD, 2, 0, BUCKETS);
+        add_busy(pool, LOAD, 2, 0, BUCKETS);
         ck_assert(profile_comment(profile, PROFILE_NOTE "something", &err));
     }
-    work("web-*", LOAD, 2, 0, BUCKETS);
+    add_busy("web-*", LOAD, 2, 0, BUCKETS);
     for (uint64_t from = 50; from < BUCKETS; from += 100)
-        queue("sched-*", "shop.Config.reload:80", 40, from, from + 20);
+        add_blocked("sched-*", "shop.Config.reload:80", 40, from, from + 20);
     ck_assert(print_summary(profile, &text));
     assert_contains(text, "SPIKE at 5.0 s");
     assert_contains(text, "other causes\n");
@@ -198,15 +200,15 @@ START_TEST(a_crowded_summary_still_fits_the_screen)
 }
 END_TEST
 
-START_TEST(spikes_are_never_just_missing_when_memory_is_short)
+START_TEST(a_failed_allocation_fails_the_summary_instead_of_losing_spikes)
 {
     fill_stall();
-    bool starved = true;
-    for (int n = 0; starved; n++) {
+    bool out_of_memory = true;
+    for (int n = 0; out_of_memory; n++) {
         fail_allocation_after(n);
         bool printed = print_summary(profile, &text);
-        starved = allocation_failed();
-        ck_assert(printed != starved);
+        out_of_memory = allocation_failed();
+        ck_assert(printed != out_of_memory);
         ck_assert(printed == (strstr(text, "SPIKE") != NULL));
     }
 }
@@ -216,14 +218,14 @@ static Suite *spikes_suite(void)
 {
     TCase *tests = tcase_create("spikes");
     tcase_add_checked_fixture(tests, begin, end);
-    tcase_add_test(tests, a_stall_has_its_time_its_place_and_its_own_owner);
+    tcase_add_test(tests, a_stall_is_reported_with_its_time_call_site_and_owner);
     tcase_add_test(tests, the_three_largest_are_shown_and_each_once);
-    tcase_add_test(tests, a_burst_over_many_causes_is_the_pools);
-    tcase_add_loop_test(tests, noise_is_no_spike_and_hides_none, 0, 40);
-    tcase_add_test(tests, what_is_ordinary_is_no_spike);
-    tcase_add_test(tests, a_weighted_look_is_no_spike_and_hides_none_of_other_threads);
-    tcase_add_test(tests, a_crowded_summary_still_fits_the_screen);
-    tcase_add_test(tests, spikes_are_never_just_missing_when_memory_is_short);
+    tcase_add_test(tests, a_burst_over_many_causes_is_reported_for_the_pool);
+    tcase_add_loop_test(tests, noise_neither_makes_nor_hides_a_spike, 0, 40);
+    tcase_add_test(tests, start_up_growth_batches_and_blips_are_not_spikes);
+    tcase_add_test(tests, weighted_samples_neither_make_nor_hide_a_spike);
+    tcase_add_test(tests, a_full_summary_with_spikes_fits_the_screen);
+    tcase_add_test(tests, a_failed_allocation_fails_the_summary_instead_of_losing_spikes);
     Suite *suite = suite_create("spikes");
     suite_add_tcase(suite, tests);
     return suite;

@@ -119,21 +119,21 @@ START_TEST(a_failed_write_leaves_the_earlier_file)
 }
 END_TEST
 
-static Suite *profile_file_suite(void)
+static Suite *atomic_file_suite(void)
 {
-    TCase *tests = tcase_create("profile_file");
+    TCase *tests = tcase_create("atomic_file");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
     tcase_add_test(tests, a_check_changes_nothing);
     tcase_add_loop_test(tests, only_a_regular_file_is_replaced, 0, COUNT_OF(refusals));
     tcase_add_test(tests, the_umask_decides_who_may_read);
     tcase_add_loop_test(tests, a_failed_write_leaves_the_earlier_file, 0, COUNT_OF(formats));
     tcase_add_loop_test(tests, a_replaced_file_keeps_its_mode_and_owner, 0, 3);
-    Suite *suite = suite_create("profile_file");
+    Suite *suite = suite_create("atomic_file");
     suite_add_tcase(suite, tests);
     return suite;
 }
 
 __attribute__((constructor)) static void register_suite(void)
 {
-    suite_register(profile_file_suite);
+    suite_register(atomic_file_suite);
 }

@@ -62,7 +62,7 @@ START_TEST(each_format_equals_what_the_agent_would_write)
 }
 END_TEST
 
-/* Spelled out, these stacks have 2 billion frames, which is past the limits for other files. */
+/* Written frame by frame, these stacks have 2 billion frames, which is past the limits for other files. */
 START_TEST(the_deepest_stacks_stay_small_and_are_accepted)
 {
     enum { DEPTH = 65536 };

@@ -10,11 +10,11 @@
 #include "tests/unit/support/oom_inject.h"
 #include "tests/unit/support/recordings.h"
 
-enum { STEP_BYTES = 700, POURED = FORMAT_COUNT };
+enum { STEP_BYTES = 700, COPY_CASE = FORMAT_COUNT };
 
 static struct error err;
 
-/* A descriptor that leaked would change it. */
+/* A checksum of the open descriptors, which a leak would change. */
 static int sum_of_open_files(void)
 {
     int sum = 0;
@@ -44,8 +44,8 @@ static bool copy_from(void *source, int file, struct error *cause)
 START_TEST(a_failed_write_keeps_the_earlier_file)
 {
     bool by_disk = _i % 2 == 0;
-    bool pours = _i / 2 == POURED;
-    enum format format = pours ? FORMAT_PPROF : (enum format)(_i / 2);
+    bool copies = _i / 2 == COPY_CASE;
+    enum format format = copies ? FORMAT_PPROF : (enum format)(_i / 2);
     struct profile *profile = random_recording(2);
     ck_assert(atomic_file_write_profile(profile, "whole", format, NULL, &err));
     int source = open("whole", O_RDONLY);
@@ -56,8 +56,8 @@ START_TEST(a_failed_write_keeps_the_earlier_file)
             fail_disk_after(n, STEP_BYTES);
         else
             fail_allocation_after(n);
-        bool written = pours ? atomic_file_write("out", copy_from, &source, &err)
-                             : atomic_file_write_profile(profile, "out", format, NULL, &err);
+        bool written = copies ? atomic_file_write("out", copy_from, &source, &err)
+                              : atomic_file_write_profile(profile, "out", format, NULL, &err);
         bool failed = by_disk ? disk_failed() : allocation_failed();
         if (written) {
             ck_assert_msg(!failed || !by_disk, "failure %ld went unnoticed", n);
@@ -112,7 +112,7 @@ static Suite *disk_suite(void)
 {
     TCase *tests = tcase_create("disk");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
-    tcase_add_loop_test(tests, a_failed_write_keeps_the_earlier_file, 0, 2 * POURED + 1);
+    tcase_add_loop_test(tests, a_failed_write_keeps_the_earlier_file, 0, 2 * COPY_CASE + 1);
     tcase_add_loop_test(tests, a_failed_read_gives_no_part_of_a_profile, 0, 2);
     Suite *suite = suite_create("disk");
     suite_add_tcase(suite, tests);

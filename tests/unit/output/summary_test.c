@@ -14,7 +14,7 @@
 #define READ " java.io.BufferedReader.readLine:392 sun.nio.ch.NioSocketImpl.read:355 sun.nio.ch.Net.poll"
 #define OWNER "                           "
 
-enum { THREAD = 800 }; /* the ticks of one, in 8 s at 10 ms */
+enum { THREAD = 800 }; /* the ticks of one thread, in 8 s at 10 ms */
 
 static struct profile *profile;
 static char *text;
@@ -45,7 +45,7 @@ static void add_blocked(const char *frames, struct profile_lock lock, uint64_t t
     profile_add(profile, &labels, push_frames(profile, frames), ticks);
 }
 
-/* From the first place where start stands, to the end. */
+/* Checks the text from the first occurrence of start to its end. */
 static void assert_summary(const char *start, const char *expected)
 {
     ck_assert(print_summary(profile, &text));
@@ -128,7 +128,7 @@ START_TEST(without_a_duration_no_threads_are_counted)
 }
 END_TEST
 
-START_TEST(time_outside_the_filter_is_in_no_chosen_state)
+START_TEST(filtered_out_time_is_left_out_if_states_were_chosen)
 {
     add("web-*", STATE_RUNNING, "shop.A.b:1", THREAD);
     profile_add_away(profile, "web-*", true, THREAD);
@@ -166,7 +166,7 @@ START_TEST(only_a_pool_that_takes_work_is_saturated)
 }
 END_TEST
 
-static const char *const places[][2] = {
+static const char *const call_site_cases[][2] = {
     {TASK "shop.A.b:1 org.postgresql.jdbc.PgStatement.execute:3" READ,
      "A.b:1 > PgStatement.execute > socket read"},
     {TASK "shop.A.b:1 org.springframework.T.run:2 shop.C$D.e:3" PARK, "C$D.e:3 > LockSupport.park"},
@@ -186,11 +186,11 @@ static const char *const places[][2] = {
     {"[truncated]", "[truncated]"},
 };
 
-START_TEST(where_is_the_application_and_its_call)
+START_TEST(a_call_site_is_the_application_frame_and_its_callee)
 {
-    add("web-*", STATE_WAITING, places[_i][0], THREAD);
+    add("web-*", STATE_WAITING, call_site_cases[_i][0], THREAD);
     char expected[200];
-    snprintf(expected, sizeof expected, "waiting   %s\n", places[_i][1]);
+    snprintf(expected, sizeof expected, "waiting   %s\n", call_site_cases[_i][1]);
     assert_summary("waiting", expected);
 }
 END_TEST
@@ -276,15 +276,15 @@ START_TEST(names_are_made_safe_and_cut_between_characters)
 }
 END_TEST
 
-START_TEST(it_is_whole_or_absent_when_memory_is_short)
+START_TEST(a_failed_allocation_gives_no_partial_summary)
 {
     fill_shop();
-    bool starved = true;
-    for (long n = 0; starved; n++) {
+    bool out_of_memory = true;
+    for (long n = 0; out_of_memory; n++) {
         fail_allocation_after(n);
         bool printed = print_summary(profile, &text);
-        starved = allocation_failed();
-        ck_assert(printed != starved);
+        out_of_memory = allocation_failed();
+        ck_assert(printed != out_of_memory);
         ck_assert(printed == (*text != '\0'));
     }
 }
@@ -297,14 +297,15 @@ static Suite *summary_suite(void)
     tcase_add_test(tests, a_server_fits_the_golden_text);
     tcase_add_test(tests, an_empty_or_idle_profile_says_so);
     tcase_add_test(tests, without_a_duration_no_threads_are_counted);
-    tcase_add_test(tests, time_outside_the_filter_is_in_no_chosen_state);
+    tcase_add_test(tests, filtered_out_time_is_left_out_if_states_were_chosen);
     tcase_add_test(tests, only_a_pool_that_takes_work_is_saturated);
-    tcase_add_loop_test(tests, where_is_the_application_and_its_call, 0, COUNT_OF(places));
+    tcase_add_loop_test(tests, a_call_site_is_the_application_frame_and_its_callee, 0,
+                        COUNT_OF(call_site_cases));
     tcase_add_test(tests, time_without_a_stack_is_a_cause_too);
     tcase_add_test(tests, owners_are_ranked_under_their_lock);
     tcase_add_test(tests, what_does_not_fit_is_summed);
     tcase_add_test(tests, names_are_made_safe_and_cut_between_characters);
-    tcase_add_test(tests, it_is_whole_or_absent_when_memory_is_short);
+    tcase_add_test(tests, a_failed_allocation_gives_no_partial_summary);
     Suite *suite = suite_create("summary");
     suite_add_tcase(suite, tests);
     return suite;

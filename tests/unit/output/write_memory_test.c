@@ -14,7 +14,7 @@ enum { LIMIT_BYTES = 8 << 20, TICKS = 4000, TICK_NS = 1000000 };
 
 static const struct shape {
     const char *name;
-    uint32_t depth, methods, leaves, pools, threads; /* no threads means that they are not kept apart */
+    uint32_t depth, methods, leaves, pools, threads; /* 0 threads means that threads are not kept apart */
 } shapes[] = {
     {"deep stacks", 200, 2, 2, 1, 0},
     {"shallow stacks", 3, 50, 50, 1, 0},
@@ -22,9 +22,9 @@ static const struct shape {
     {"many threads", 3, 1, 2, 1, 1000000},
     {"many pools", 3, 1, 1, 1000000, 0},
     {"many threads, each in a pool of its own", 3, 1, 1, 1000000, 1000000},
-    {"many places in many threads", 1, 1, 300, 300, 1000000},
-    {"many places in many pools", 1, 1, 300, 300, 0},
-    {"many places", 1, 1, 1000000, 1, 0},
+    {"many call sites in many threads", 1, 1, 300, 300, 1000000},
+    {"many call sites in many pools", 1, 1, 300, 300, 0},
+    {"many call sites", 1, 1, 1000000, 1, 0},
 };
 
 static struct error err;
@@ -59,7 +59,7 @@ static struct profile *full_profile(const struct shape *shape)
     return profile;
 }
 
-/* As a dump with `last` makes it, but of the whole time, which is the worst case. */
+/* The copy that a dump with `last` makes. It covers the whole time, which is the worst case. */
 static struct profile *window_of(const struct profile *profile)
 {
     struct profile *window = new_profile(2 * (size_t)LIMIT_BYTES);
@@ -106,7 +106,7 @@ static Suite *write_memory_suite(void)
     TCase *tests = tcase_create("write_memory");
     tcase_set_timeout(tests, 60);
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
-    /* None under TSan, which is slow and has nothing to find on one thread. */
+    /* No cases run under TSan, which is slow and has nothing to find in one thread. */
     tcase_add_loop_test(tests, every_writer_stays_within_the_reserve, 0,
                         SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
     Suite *suite = suite_create("write_memory");
