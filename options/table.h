@@ -29,12 +29,12 @@ struct option_member {
 struct option_spec {
     const char *name;
     char short_flag; /* 0 if there is none */
+    bool repeats;
     enum value_kind kind;
     const char *placeholder;   /* stands for the value in help; NULL if the option needs no value */
     const char *default_value; /* parsed like a user's value; NULL if no value expresses the default */
     const char *default_help;  /* the default in words, if default_value is NULL */
     const char *help;
-    bool repeats;
 
     struct option_member member;
     bool (*parse)(const char *name, const char *value, void *member, struct error *err); /* see values.h */
