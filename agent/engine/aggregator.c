@@ -1,72 +1,110 @@
 #include "agent/engine/aggregator.h"
 
 #include "base/minmax.h"
-#include "profile/memory_limit.h"
 
-/* Of the span's ticks, those before a tick of the schedule. */
-static uint64_t ticks_before(const struct sample_batch *span, uint64_t tick)
-{
-    uint64_t passed = tick > span->when.first_tick ? tick - span->when.first_tick : 0;
-    if (passed >= span->when.length)
-        return span->ticks;
-    return span->ticks == span->when.length ? passed : span->ticks * passed / span->when.length;
-}
-
-static struct profile_labels labels_for(struct aggregator *aggregator, const struct sample_batch *span)
-{
-    struct profile_labels labels = span->labels;
-    struct profile_lock *lock = &labels.lock;
-    lock->owner_outside = lock->owner_thread && !(span->owner_matches & aggregator->filter);
-    lock->owner_stack = stack_remap_id(&aggregator->cache.stacks, lock->owner_stack);
-    if (!aggregator->keeps_threads_apart) {
-        labels.thread = NULL;
-        lock->owner_thread = lock->owner_stack == STACK_ROOT ? lock->owner_thread : NULL;
-    }
-    return labels;
-}
-
-uint64_t aggregator_start_tick(const struct aggregator *aggregator)
+/* The first tick that the aggregator still accepts. */
+static uint64_t start_tick(const struct aggregator *aggregator)
 {
     return max_u64(aggregator->first_tick, aggregator->frozen_tick);
 }
 
-static uint64_t ticks_to_take(const struct aggregator *aggregator, const struct sample_batch *span)
+/* How many of the batch's ticks fall before `tick`. Weighted ticks are spread evenly over the batch. */
+static uint64_t ticks_before(const struct sample_batch *batch, uint64_t tick)
 {
-    return ticks_before(span, aggregator->end_tick) - ticks_before(span, aggregator_start_tick(aggregator));
+    uint64_t passed = tick > batch->when.first_tick ? tick - batch->when.first_tick : 0;
+    if (passed >= batch->when.length)
+        return batch->ticks;
+    if (batch->ticks == batch->when.length)
+        return passed;
+    return batch->ticks * passed / batch->when.length;
 }
 
-void aggregator_count(const struct aggregator *aggregator, const struct sample_batch *span,
-                      struct profile_totals *totals)
+static uint64_t ticks_in_window(const struct aggregator *aggregator, const struct sample_batch *batch)
 {
-    uint64_t ticks = span->match_state.matches & aggregator->filter ? ticks_to_take(aggregator, span) : 0;
-    totals->ticks += ticks;
-    if (span->stack == STACK_OVERFLOW)
-        totals->overflow_ticks += ticks;
-    else if (profile_stack_is_unknown(aggregator->source, span->stack))
-        totals->unknown_ticks += ticks;
+    return ticks_before(batch, aggregator->end_tick) - ticks_before(batch, start_tick(aggregator));
 }
 
-void aggregator_take(void *context, const struct sample_batch *span)
+static uint32_t stack_in_profile(struct aggregator *aggregator, uint32_t stack)
 {
-    struct aggregator *aggregator = context;
-    struct profile *profile = aggregator->profile;
-    aggregator->cache.stacks.from = aggregator->source;
-    aggregator->cache.stacks.to = profile;
-    uint64_t ticks = ticks_to_take(aggregator, span);
-    if (ticks > 0 && span->match_state.has_left & aggregator->filter)
-        profile_add_away(profile, span->labels.home ? span->labels.home : span->labels.pool,
-                         span->match_state.has_returned & aggregator->filter, ticks);
-    if (ticks == 0 || !(span->match_state.matches & aggregator->filter))
+    struct tree_remap *remap = &aggregator->cache.stacks;
+    if (!remap->to)
+        *remap = (struct tree_remap){.from = aggregator->stacks, .to = profile_tree(aggregator->profile)};
+    return tree_remap_id(remap, stack);
+}
+
+/* The batch's labels as this recording keeps them. */
+static struct label_ids choose_labels(struct aggregator *aggregator, const struct sample_batch *batch)
+{
+    struct label_ids labels = batch->labels;
+    labels.owner_stack = stack_in_profile(aggregator, labels.owner_stack);
+    labels.values[LABEL_OWNER_OUTSIDE] =
+        labels.values[LABEL_OWNER_THREAD] != NO_TEXT && !(batch->owner_matches & aggregator->filter);
+    if (!aggregator->keeps_threads_apart) {
+        labels.values[LABEL_THREAD] = NO_TEXT;
+        if (labels.owner_stack != STACK_ROOT) /* without a stack, only the name identifies the owner */
+            labels.values[LABEL_OWNER_THREAD] = NO_TEXT;
+    }
+    return labels;
+}
+
+/* Counts the ticks of a thread that a rename has taken out of the filter. */
+static void add_filtered_out(struct aggregator *aggregator, const struct sample_batch *batch, uint64_t ticks)
+{
+    uint32_t pool = batch->labels.values[LABEL_HOME];
+    if (pool == NO_TEXT)
+        pool = batch->labels.values[LABEL_POOL];
+    profile_add_away(aggregator->profile, label_texts_get(aggregator->texts, pool),
+                     batch->match_state.has_returned & aggregator->filter, ticks);
+}
+
+void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch)
+{
+    uint64_t ticks = ticks_in_window(aggregator, batch);
+    if (ticks == 0)
         return;
-    uint64_t first = max_u64(span->when.first_tick, aggregator_start_tick(aggregator));
-    uint64_t end = span->when.first_tick + span->when.length;
-    end = end < aggregator->end_tick ? end : aggregator->end_tick;
-    struct profile_labels labels = labels_for(aggregator, span);
-    profile_add_during(profile, &labels, stack_remap_id(&aggregator->cache.stacks, span->stack), ticks,
-                       (struct tick_range){first - aggregator->first_tick, end - first});
+    if (batch->match_state.has_left & aggregator->filter)
+        add_filtered_out(aggregator, batch, ticks);
+    if (!(batch->match_state.matches & aggregator->filter))
+        return;
+    uint64_t first = max_u64(batch->when.first_tick, start_tick(aggregator));
+    uint64_t end = min_u64(batch->when.first_tick + batch->when.length, aggregator->end_tick);
+    struct tick_range when = {.first_tick = first - aggregator->first_tick, .length = end - first};
+    struct label_ids labels = choose_labels(aggregator, batch);
+    struct label_remap *remap = &aggregator->cache.labels;
+    remap->from = &aggregator->texts->strings;
+    remap->to = aggregator->profile;
+    label_remap_add(remap, &labels, stack_in_profile(aggregator, batch->stack), ticks, when);
+}
+
+void aggregator_set_home(struct aggregator *aggregator, uint32_t pool, uint32_t home)
+{
+    profile_set_home(aggregator->profile, label_texts_get(aggregator->texts, pool),
+                     label_texts_get(aggregator->texts, home));
+}
+
+void aggregator_add_cpu(struct aggregator *aggregator, uint64_t tick, filter_bits matches, uint32_t pool,
+                        const struct jvm_cpu_times *added)
+{
+    if (matches & aggregator->filter && tick >= start_tick(aggregator) && tick < aggregator->end_tick)
+        profile_add_cpu(aggregator->profile, label_texts_get(aggregator->texts, pool), added->ran_ns,
+                        added->queued_ns);
+}
+
+void aggregator_count_batch(const struct aggregator *aggregator, const struct sample_batch *batch,
+                            struct profile_totals *totals)
+{
+    if (!(batch->match_state.matches & aggregator->filter))
+        return;
+    uint64_t ticks = ticks_in_window(aggregator, batch);
+    totals->ticks += ticks;
+    if (batch->stack == STACK_OVERFLOW)
+        totals->overflow_ticks += ticks;
+    else if (call_tree_is_unknown(aggregator->stacks, batch->stack))
+        totals->unknown_ticks += ticks;
 }
 
 void aggregator_clear_cache(struct aggregator *aggregator)
 {
-    stack_remap_clear(&aggregator->cache.stacks);
+    tree_remap_clear(&aggregator->cache.stacks);
+    aggregator->cache = (struct aggregator_cache){0};
 }

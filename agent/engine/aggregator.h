@@ -1,36 +1,43 @@
-/* Writes into a profile the part of a sampler's spans that belongs to one filter and one stretch of ticks. */
+/* Adds to one profile the ticks of an engine's batches that match one filter and fall into one window of
+ * ticks. While it is attached to an engine, the sampler lock protects it and its profile. */
 #pragma once
 
+#include "agent/sample/label_texts.h"
 #include "agent/sample/sample_batch.h"
-#include "profile/stack_remap.h"
+#include "profile/label_remap.h"
+#include "profile/tree_remap.h"
 
-/* Maps the ids of the engine to those of the profile. Starts zeroed. */
+/* Maps the engine's ids to the profile's. It starts zeroed, and must be zeroed in a copy of an aggregator. */
 struct aggregator_cache {
-    struct stack_remap stacks;
+    struct tree_remap stacks;
+    struct label_remap labels;
 };
 
 struct aggregator {
     struct profile *profile;
-    const struct profile *source; /* set by the engine */
-    struct aggregator_cache cache;
-    filter_bits filter;
+    filter_bits filter; /* one bit */
     bool keeps_threads_apart;
     uint64_t first_tick;
-    uint64_t end_tick;       /* may be raised or lowered while no span has reached it */
-    struct profile *frozen;  /* see freeze.h; NULL unless graft.to is a supplement */
-    uint64_t frozen_tick;    /* the profile has all ticks before this one, so they are not taken again */
-    struct aggregator *next; /* the feed's */
+    uint64_t end_tick;      /* may be raised or lowered while no batch has reached it */
+    struct profile *frozen; /* see recording/freeze.h; NULL unless `profile` is a supplement to it */
+    uint64_t frozen_tick; /* the frozen profile has all ticks before this one, so they are not added again */
+    struct aggregator_cache cache;
+
+    /* Set by the engine: */
+    const struct call_tree *stacks; /* with texts, what the ids in a batch refer to */
+    const struct label_texts *texts;
+    struct aggregator *next;
 };
 
-/* As span_sink.take, with the ledger as its context. */
-void aggregator_take(void *context, const struct sample_batch *span);
+/* These three are as in struct batch_sink. aggregator_add_cpu takes a reading that was made at `tick`. */
+void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch);
+void aggregator_set_home(struct aggregator *aggregator, uint32_t pool, uint32_t home);
+void aggregator_add_cpu(struct aggregator *aggregator, uint64_t tick, filter_bits matches, uint32_t pool,
+                        const struct jvm_cpu_times *added);
 
-/* The first tick that it still takes. */
-uint64_t aggregator_start_tick(const struct aggregator *aggregator);
+/* Adds to *totals what aggregator_add_batch would add to the totals of the profile. */
+void aggregator_count_batch(const struct aggregator *aggregator, const struct sample_batch *batch,
+                            struct profile_totals *totals);
 
-/* Adds to totals what aggregator_take would add to those of the profile. */
-void aggregator_count(const struct aggregator *aggregator, const struct sample_batch *span,
-                      struct profile_totals *totals);
-
-/* Frees the cache. Call it before the aggregator gets another profile. */
+/* Empties and frees the cache. Call it when the aggregator gets another profile. */
 void aggregator_clear_cache(struct aggregator *aggregator);

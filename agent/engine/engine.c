@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "agent/platform/timer_thread.h"
+#include "agent/engine/pass.h"
 #include "agent/sample/sampler_lock.h"
 #include "agent/sample/signal_slot.h"
 #include "base/clock.h"
@@ -11,31 +11,22 @@
 #include "base/oom.h"
 #include "filter/frame_filter.h"
 
-/* The call tree needs only the stacks that threads are in now. The others stay for a while, so that they need
- * not be named again, and are dropped when they take a sixteenth of memlimit. That slack is overhead for all
- * recordings, so one with a huge memlimit must not raise it much. */
-#define MIN_SLACK_BYTES ((size_t)256 << 10)
-#define MAX_SLACK_BYTES ((size_t)4 << 20)
-#define MIN_TREE_LIMIT_BYTES ((size_t)4 << 20)
+#define MIN_STACK_TABLE_LIMIT_BYTES ((size_t)4 << 20)
 
-struct engine {
-    uint64_t settings; /* their hash */
-    bool native, owners, virtual;
-    struct tick_schedule schedule;
-    struct thread_set *threads;
-    struct frame_filter *idle;
-    struct timer_thread *ticker;
-    uint64_t earlier_ooms;
-    /* The rest is for whoever has the turn. */
-    struct profile *tree; /* has stacks, and no ticks */
-    size_t compact_bytes; /* that it held after it was last compacted */
-    size_t slack_bytes;
-    int64_t next_retry_ns; /* for compacting a tree that stays nearly full */
-    struct stack_table *stacks;
-    struct sampler *sampler;
-    struct vthread_timer *vthread_timer; /* NULL if virtual threads are not wanted */
-    struct aggregator *aggregators;
-};
+static bool create_tables(struct engine *engine, const struct options *options, struct error *err)
+{
+    if (!label_texts_init(&engine->texts))
+        return fail(err, "out of memory");
+    engine->threads = thread_set_new(options->group, err);
+    if (!engine->threads)
+        return false;
+    engine->idle_frames = frame_filter_new("idle", options->idle, options->idle_count, err);
+    if (!engine->idle_frames)
+        return false;
+    struct idle_test idle = {.context = engine->idle_frames, .means_idle = frame_filter_matches};
+    engine->stacks = stack_table_new(MIN_STACK_TABLE_LIMIT_BYTES, options->depth, &idle, err);
+    return engine->stacks != NULL;
+}
 
 struct engine *engine_new(const struct options *options, struct error *err)
 {
@@ -44,36 +35,37 @@ struct engine *engine_new(const struct options *options, struct error *err)
         fail(err, "out of memory");
         return NULL;
     }
-    *engine = (struct engine){options_hash_of_sampling(options),
-                              options->native,
-                              options->owners,
-                              options->virtual,
-                              .schedule = {.interval_ns = options->interval_ns, .end_ns = INT64_MAX},
-                              .earlier_ooms = oom_count(),
-                              .slack_bytes = MIN_SLACK_BYTES};
-    if ((engine->threads = thread_set_new(options->group, err)) &&
-        (engine->idle = frame_filter_new("idle", options->idle, options->idle_count, err)) &&
-        (engine->tree = profile_new(MIN_TREE_LIMIT_BYTES, err)) &&
-        (engine->stacks = stack_table_new(engine->tree, options->depth,
-                                          &(struct idle_test){engine->idle, frame_filter_matches}, err)))
-        return engine;
-    engine_free(engine);
-    return NULL;
+    *engine = (struct engine){
+        .options_hash = options_hash_of_sampling(options),
+        .wants_native = options->native,
+        .wants_owners = options->owners,
+        .wants_virtual = options->virtual,
+        .schedule = {.interval_ns = options->interval_ns, .end_ns = INT64_MAX},
+        .earlier_ooms = oom_count(),
+    };
+    if (!create_tables(engine, options, err)) {
+        engine_free(engine);
+        return NULL;
+    }
+    return engine;
 }
 
 void engine_free(struct engine *engine)
 {
     if (!engine)
         return;
-    timer_thread_free(engine->ticker);
+    timer_thread_free(engine->timer);
     vthread_timer_free(engine->vthread_timer);
-    sampler_lock_acquire();
+    sampler_lock_acquire(); /* for the signal slots, which all engines share */
+    vthread_samples_free(engine->vthread_samples);
+    lock_owners_free(engine->vthread_owners);
     sampler_free(engine->sampler);
+    lock_owners_free(engine->owners);
     signal_slots_close();
     sampler_lock_release();
     stack_table_free(engine->stacks);
-    profile_free(engine->tree);
-    frame_filter_free(engine->idle);
+    label_texts_clear(&engine->texts);
+    frame_filter_free(engine->idle_frames);
     thread_set_free(engine->threads);
     free(engine);
     allocator_trim();
@@ -82,78 +74,52 @@ void engine_free(struct engine *engine)
 bool engine_suits(const struct engine *engine, const struct options *options)
 {
     sampler_lock_acquire();
-    bool is_sound = !engine_has_failed(engine) && !vthread_timer_has_failed(engine->vthread_timer);
+    bool has_failed = engine->has_failed || vthread_timer_has_failed(engine->vthread_timer);
     sampler_lock_release();
-    return is_sound && engine->settings == options_hash_of_sampling(options);
+    return !has_failed && engine->options_hash == options_hash_of_sampling(options);
 }
 
-static void take_span(void *engine, const struct sample_batch *span)
+/* Fills in the config for one sampler, and gives it its own lock_owners in *owners. False if memory is short.
+ */
+static bool configure_sampler(struct engine *engine, struct sampler_config *config,
+                              struct lock_owners **owners)
 {
-    for (struct aggregator *aggregator = ((struct engine *)engine)->aggregators; aggregator;
-         aggregator = aggregator->next)
-        aggregator_take(aggregator, span);
+    if (engine->wants_owners) {
+        *owners = lock_owners_new(engine->stacks, &engine->texts, engine->threads);
+        if (!*owners)
+            return false;
+    }
+    *config = (struct sampler_config){
+        .schedule = engine->schedule,
+        .native = engine->wants_native,
+        .stacks = engine->stacks,
+        .texts = &engine->texts,
+        .owners = *owners,
+        .sink = engine_sink(engine),
+    };
+    return true;
 }
 
-static void take_home(void *engine, const char *pool, const char *home)
+static bool create_platform_sampler(struct engine *engine, struct error *err)
 {
-    for (struct aggregator *aggregator = ((struct engine *)engine)->aggregators; aggregator;
-         aggregator = aggregator->next)
-        profile_set_home(aggregator->profile, pool, home);
+    struct sampler_config config;
+    if (!configure_sampler(engine, &config, &engine->owners))
+        return fail(err, "out of memory");
+    engine->sampler = sampler_new(&config, err);
+    return engine->sampler != NULL;
 }
 
-static void take_cpu(void *context, filter_bits matches, const char *home, const struct jvm_cpu_times *more)
+/* False if memory is short. */
+static bool create_vthread_sampler(struct engine *engine)
 {
-    const struct engine *engine = context;
-    uint64_t tick = sampler_stats(engine->sampler).ticks;
-    for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
-        if (matches & aggregator->filter && tick >= aggregator_start_tick(aggregator) &&
-            tick < aggregator->end_tick)
-            profile_add_cpu(aggregator->profile, home, more->ran_ns, more->queued_ns);
-}
-
-static size_t compaction_threshold(const struct engine *engine)
-{
-    return engine->compact_bytes + max_u64(engine->slack_bytes, engine->compact_bytes / 2);
-}
-
-/* A tree that is nearly full of stacks in use is tried again now and then, since they may have gone out of
- * use. */
-static bool needs_compacting(const struct engine *engine)
-{
-    size_t bytes = profile_totals(engine->tree).bytes;
-    if (bytes > compaction_threshold(engine))
-        return true;
-    return bytes > profile_limit(engine->tree) / 2 && monotonic_ns() > engine->next_retry_ns;
-}
-
-/* Moves the stacks that threads are in to a new tree, and frees the old one. */
-static void compact_tree(struct engine *engine)
-{
-    const int64_t time_part = 100;
-    struct stack_compaction move;
-    int64_t start_ns = monotonic_ns();
-    if (!stack_table_begin_move(engine->stacks, &move))
-        return;
-    for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
-        aggregator_clear_cache(aggregator);
-    sampler_move(engine->sampler, &move);
-    vthread_timer_move(engine->vthread_timer, &move);
-    stack_table_end_move(engine->stacks, &move);
-    engine->compact_bytes = profile_totals(engine->tree).bytes;
-    engine->next_retry_ns = start_ns + NS_PER_S + (monotonic_ns() - start_ns) * time_part;
-    sampler_retry_overflow(engine->sampler);
-}
-
-/* The ticker compacts the tree, since the keeper may be busy for seconds with writing a file. */
-static void after_pass(void *context)
-{
-    struct engine *engine = context;
-    if (needs_compacting(engine))
-        compact_tree(engine);
-    if (engine->aggregators)
-        vthread_timer_after_pass(engine->vthread_timer);
-    if (!engine->vthread_timer || vthread_timer_has_failed(engine->vthread_timer))
-        sampler_charge_carriers(engine->sampler);
+    struct sampler_config config;
+    if (!configure_sampler(engine, &config, &engine->vthread_owners))
+        return false;
+    engine->vthread_samples = vthread_samples_new(&config);
+    if (!engine->vthread_samples)
+        return false;
+    engine->vthread_timer = vthread_timer_new(&config, engine->threads, engine->vthread_samples);
+    return engine->vthread_timer != NULL;
 }
 
 bool engine_start(struct engine *engine, struct error *err)
@@ -161,19 +127,15 @@ bool engine_start(struct engine *engine, struct error *err)
     engine->schedule.start_ns = monotonic_ns();
     engine->schedule.seed =
         hash_word((uint64_t)engine->schedule.start_ns, (uint64_t)clock_ns(CLOCK_REALTIME));
-    struct sampler_setup setup = {engine->schedule,
-                                  engine->native,
-                                  engine->stacks,
-                                  engine->owners ? engine->threads : NULL,
-                                  {engine, take_span, take_home, take_cpu}};
-    if (!(engine->sampler = sampler_new(&setup, err)) ||
-        (engine->virtual && !(engine->vthread_timer = vthread_timer_new(&setup, engine->threads, err))))
+    if (!create_platform_sampler(engine, err))
         return false;
-    sampler_end(engine->sampler, 0); /* until there is a ledger */
+    if (engine->wants_virtual && !create_vthread_sampler(engine))
+        return fail(err, "out of memory");
+    sampler_set_end(engine->sampler, 0); /* until an aggregator is attached */
     vthread_timer_count(engine->vthread_timer);
-    engine->ticker = timer_thread_start(engine->sampler, engine->threads,
-                                        &(struct timer_thread_hook){engine, after_pass}, err);
-    return engine->ticker != NULL;
+    struct timer_task task = engine_timer_task(engine);
+    engine->timer = timer_thread_start(&task, err);
+    return engine->timer != NULL;
 }
 
 void engine_stop(struct engine *engine)
@@ -181,24 +143,14 @@ void engine_stop(struct engine *engine)
     vthread_timer_stop(engine->vthread_timer);
 }
 
-struct thread_set *engine_threads(const struct engine *engine)
-{
-    return engine->threads;
-}
-
-bool engine_wants_native(const struct engine *engine)
-{
-    return engine->native;
-}
-
-bool engine_has_failed(const struct engine *engine)
-{
-    return engine->ticker && timer_thread_failed(engine->ticker);
-}
-
 void engine_count_virtual_threads(struct engine *engine)
 {
     vthread_timer_count(engine->vthread_timer);
+}
+
+struct thread_set *engine_threads(const struct engine *engine)
+{
+    return engine->threads;
 }
 
 const struct tick_schedule *engine_schedule(const struct engine *engine)
@@ -206,116 +158,95 @@ const struct tick_schedule *engine_schedule(const struct engine *engine)
     return &engine->schedule;
 }
 
+bool engine_wants_native(const struct engine *engine)
+{
+    return engine->wants_native;
+}
+
+bool engine_has_failed(const struct engine *engine)
+{
+    return engine->has_failed;
+}
+
 uint64_t engine_lock(struct engine *engine)
 {
-    timer_thread_pause(engine->ticker);
+    sampler_lock_acquire();
+    engine_run_pass(engine);
     return sampler_stats(engine->sampler).ticks;
 }
 
-/* So that sampling ends on time even if nobody comes to end it. */
-void engine_unlock(struct engine *engine)
+/* The time of the last tick that any aggregator wants. */
+static int64_t sampling_end_ns(const struct engine *engine)
 {
     uint64_t end_tick = 0;
     for (const struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
-        end_tick = aggregator->end_tick > end_tick ? aggregator->end_tick : end_tick;
-    sampler_end(engine->sampler, end_tick == 0            ? 0
-                                 : end_tick == UINT64_MAX ? INT64_MAX
-                                                          : tick_time_ns(&engine->schedule, end_tick - 1));
-    timer_thread_resume(engine->ticker);
+        end_tick = max_u64(end_tick, aggregator->end_tick);
+    if (end_tick == 0)
+        return 0;
+    if (end_tick == UINT64_MAX)
+        return INT64_MAX;
+    return tick_time_ns(&engine->schedule, end_tick - 1);
+}
+
+void engine_unlock(struct engine *engine)
+{
+    /* The sampler knows its end, so that it stops on time even if the service thread is held up. */
+    sampler_set_end(engine->sampler, sampling_end_ns(engine));
+    sampler_lock_release();
+    timer_thread_wake(engine->timer);
 }
 
 void engine_flush(struct engine *engine, uint64_t tick)
 {
-    const struct timespec nap = timespec_of(NS_PER_MS / 2);
-    const int64_t answer_ns = 100 * NS_PER_MS; /* for a signalled thread to get a CPU */
-    const int64_t vthread_sampler_ns =
-        3 * NS_PER_S; /* for a collector's pause, in which the survey stands still */
-    int64_t latest_ns = monotonic_ns() + vthread_sampler_ns;
-    int64_t deadline_ns = latest_ns;
+    const struct timespec poll_interval = timespec_of(NS_PER_MS / 2);
+    const int64_t gc_timeout_ns = 3 * NS_PER_S;        /* a GC pause stops the pass over virtual threads */
+    const int64_t signal_timeout_ns = 100 * NS_PER_MS; /* a signalled thread must first get a CPU */
+    int64_t deadline_ns = monotonic_ns() + gc_timeout_ns;
     for (;;) {
-        engine_lock(engine);
-        bool settled = vthread_timer_settle(engine->vthread_timer) >= tick &&
-                       sampler_settled_ticks(engine->sampler) >= tick;
-        if (vthread_timer_facts(engine->vthread_timer).done_ticks >=
-            tick) /* so all the signals have been sent */
-            deadline_ns = earlier_of(deadline_ns, monotonic_ns() + answer_ns);
+        sampler_lock_acquire();
+        engine_run_pass(engine);
+        uint64_t final_ticks =
+            min_u64(vthread_timer_flush(engine->vthread_timer), sampler_final_ticks(engine->sampler));
+        bool all_signals_sent = vthread_timer_stats(engine->vthread_timer).done_ticks >= tick;
+        if (all_signals_sent)
+            deadline_ns = earlier_of(deadline_ns, monotonic_ns() + signal_timeout_ns);
         sampler_lock_release();
-        if (settled || engine_has_failed(engine) || monotonic_ns() > deadline_ns)
+        if (final_ticks >= tick || engine->has_failed || monotonic_ns() > deadline_ns)
             return;
-        nanosleep(&nap, NULL);
+        nanosleep(&poll_interval, NULL);
     }
 }
 
 void engine_raise_limit(struct engine *engine, size_t memlimit_bytes)
 {
     uint64_t tick = engine_lock(engine);
-    engine->slack_bytes = max_u64(engine->slack_bytes, min_u64(memlimit_bytes / 16, MAX_SLACK_BYTES));
-    size_t before_bytes = profile_limit(engine->tree);
-    profile_set_limit(engine->tree, max_u64(before_bytes, memlimit_bytes / 2));
-    bool retries =
-        profile_limit(engine->tree) > before_bytes && profile_totals(engine->tree).bytes > before_bytes / 2;
+    engine->policy.memlimit_bytes = max_u64(engine->policy.memlimit_bytes, memlimit_bytes);
+    size_t old_limit_bytes = stack_table_limit(engine->stacks);
+    stack_table_raise_limit(engine->stacks, memlimit_bytes / 2);
+    bool retries = stack_table_limit(engine->stacks) > old_limit_bytes &&
+                   stack_table_bytes(engine->stacks) > old_limit_bytes / 2;
     if (retries) {
-        stack_table_forget(engine->stacks);
+        stack_table_clear_cache(engine->stacks);
         sampler_retry_overflow(engine->sampler);
     }
     engine_unlock(engine);
-    /* A late pass gives its missed ticks to the stacks that it last saw, so these must be the whole ones. */
+    /* A late pass gives its missed ticks to the stacks that it last saw. Wait for the retry, or the new
+     * recording's first ticks could go to STACK_OVERFLOW. */
     if (retries)
         engine_flush(engine, tick + 1);
 }
 
-void engine_drop_old_stacks(struct engine *engine)
+static void set_tables(struct engine *engine, struct aggregator *aggregator)
 {
-    if (profile_totals(engine->tree).bytes > 2 * engine->compact_bytes + MIN_SLACK_BYTES / 2)
-        compact_tree(engine);
-}
-
-size_t engine_growth_bytes(const struct engine *engine)
-{
-    size_t most_bytes = compaction_threshold(engine);
-    size_t tree_growth = most_bytes - min_u64(profile_totals(engine->tree).bytes, most_bytes);
-    /* Grafts keep an id for each node, and a compaction builds a second tree. */
-    return tree_growth + most_bytes / 3 + engine->compact_bytes + stack_table_growth_bytes(engine->stacks);
-}
-
-struct engine_size engine_size(const struct engine *engine)
-{
-    return (struct engine_size){sampler_stats(engine->sampler).threads, engine->compact_bytes};
+    aggregator->stacks = stack_table_tree(engine->stacks);
+    aggregator->texts = &engine->texts;
 }
 
 void engine_attach(struct engine *engine, struct aggregator *aggregator)
 {
-    aggregator->source = engine->tree;
+    set_tables(engine, aggregator);
     aggregator->next = engine->aggregators;
     engine->aggregators = aggregator;
-}
-
-void engine_snapshot(struct engine *engine, struct aggregator *aggregator)
-{
-    struct batch_sink sink = {aggregator, .take = aggregator_take};
-    aggregator->source = engine->tree;
-    sampler_report(engine->sampler, &sink);
-    vthread_timer_report(engine->vthread_timer, &sink);
-    aggregator_clear_cache(aggregator);
-}
-
-struct span_count {
-    const struct aggregator *aggregator;
-    struct profile_totals *totals;
-};
-
-static void count_span(void *context, const struct sample_batch *span)
-{
-    const struct span_count *count = context;
-    aggregator_count(count->aggregator, span, count->totals);
-}
-
-void engine_count_open_batches(struct engine *engine, const struct aggregator *aggregator,
-                               struct profile_totals *totals)
-{
-    struct batch_sink sink = {&(struct span_count){aggregator, totals}, .take = count_span};
-    sampler_report(engine->sampler, &sink);
-    vthread_timer_report(engine->vthread_timer, &sink);
 }
 
 void engine_detach(struct engine *engine, struct aggregator *aggregator)
@@ -327,16 +258,69 @@ void engine_detach(struct engine *engine, struct aggregator *aggregator)
     engine_snapshot(engine, aggregator);
 }
 
+static void report_open_batches(const struct engine *engine, const struct batch_sink *sink)
+{
+    sampler_report(engine->sampler, sink);
+    vthread_samples_report(engine->vthread_samples, sink);
+}
+
+static void add_to_aggregator(void *aggregator, const struct sample_batch *batch)
+{
+    aggregator_add_batch(aggregator, batch);
+}
+
+void engine_snapshot(struct engine *engine, struct aggregator *aggregator)
+{
+    set_tables(engine, aggregator);
+    report_open_batches(engine, &(struct batch_sink){.context = aggregator, .add_batch = add_to_aggregator});
+    aggregator_clear_cache(aggregator);
+}
+
+struct batch_counter {
+    const struct aggregator *aggregator;
+    struct profile_totals *totals;
+};
+
+static void count_batch(void *context, const struct sample_batch *batch)
+{
+    const struct batch_counter *counter = context;
+    aggregator_count_batch(counter->aggregator, batch, counter->totals);
+}
+
+void engine_count_open_batches(struct engine *engine, const struct aggregator *aggregator,
+                               struct profile_totals *totals)
+{
+    struct batch_counter counter = {.aggregator = aggregator, .totals = totals};
+    report_open_batches(engine, &(struct batch_sink){.context = &counter, .add_batch = count_batch});
+}
+
+void engine_drop_old_stacks(struct engine *engine)
+{
+    if (stacks_are_mostly_unused(&engine->policy, engine->stacks))
+        engine_compact_stacks(engine);
+}
+
+size_t engine_growth_bytes(const struct engine *engine)
+{
+    return growth_until_compaction(&engine->policy, engine->stacks, &engine->texts);
+}
+
+struct engine_size engine_size(const struct engine *engine)
+{
+    return (struct engine_size){.threads = sampler_stats(engine->sampler).threads,
+                                .stack_bytes = engine->policy.live_stack_bytes};
+}
+
 struct engine_stats engine_stats(const struct engine *engine)
 {
     struct engine_stats stats = {
         .sampler = sampler_stats(engine->sampler),
-        .vthreads = vthread_timer_facts(engine->vthread_timer),
-        .cpu_ns = timer_thread_cpu_ns(engine->ticker),
+        .vthreads = vthread_timer_stats(engine->vthread_timer),
+        .cpu_ns = timer_thread_cpu_ns(engine->timer),
         .signal = signal_slots_check_signal(),
         .earlier_ooms = engine->earlier_ooms,
     };
-    stats.owners.lookups = stats.sampler.owners.lookups + stats.vthreads.owners.lookups;
-    stats.owners.skipped = stats.sampler.owners.skipped + stats.vthreads.owners.skipped;
+    lock_owners_add_stats(engine->owners, &stats.owners);
+    lock_owners_add_stats(engine->vthread_owners, &stats.owners);
     return stats;
 }

@@ -1,21 +1,22 @@
-/* Finds each recording its feed, and tells all feeds of the JVM's threads. One thread at a time may call
- * these. */
+/* The table of engines. It finds or starts an engine for each recording, and passes the JVM's thread events
+ * on to all engines. One thread at a time may call these functions; in the agent, the holder of control_lock.
+ */
 #pragma once
 
 #include "agent/engine/engine.h"
 
-/* A filter on a feed. */
+/* One recording's filter on an engine. */
 struct subscription {
     struct engine *engine;
-    int slot;
+    int slot; /* of the filter, in the engine's thread set */
 };
 
-/* Starts a feed unless one suits the options. Calls into the JVM. */
+/* Adds the options' filter to an engine that suits them, or to a new one. Calls into the JVM. */
 bool engine_registry_join(const struct options *options, struct subscription *subscription,
                           struct error *err);
 
-/* Does not call into the JVM, and so leaves the freeing of a feed to engine_registry_sweep. */
+/* Does not call into the JVM, and so leaves it to engine_registry_sweep to free an unused engine. */
 void engine_registry_leave(const struct subscription *subscription);
 
-/* Calls into the JVM. Returns whether any feed is left. */
+/* Frees the engines without a subscription. Returns whether any engine is left. Calls into the JVM. */
 bool engine_registry_sweep(void);

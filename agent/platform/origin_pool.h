@@ -1,23 +1,31 @@
-/* Finds the pool that a worker belongs to although it takes a new name for each task. That is the pool of the
- * name under which it is idle or, if it never is, of the name that it comes back to. */
+/* Infers the real pool of a worker that renames itself for each task, as in
+ * "exec-3" -> "GET /orders" -> "exec-3". We use the name it has while idle. If it is never idle, we use the
+ * name it keeps returning to. Users see the result as the label thread_home. */
 #pragma once
 
+#include "agent/sample/compaction.h"
 #include "agent/sample/sample_batch.h"
-#include "filter/thread_set.h"
 
-struct origin_pool; /* NULL for a thread that has had one name */
+struct origin_pool; /* NULL for a thread that was never renamed */
 
-/* The name that a thread gives up. */
+/* The time for which a thread has one name. */
 struct name_period {
-    struct thread_change *identity;
-    bool was_idle;
-    bool from_birth; /* so it is no task's */
+    uint32_t thread; /* with pool, ids in struct label_texts */
+    uint32_t pool;
+    int64_t start_ns;
+    bool was_idle;      /* some sample found the thread idle under this name */
+    bool is_birth_name; /* the thread was started with this name, so it is not a task's name */
 };
 
-/* Takes over past->identity. Tells sink of the earlier names once it knows the home. If memory is short, the
- * home stays unknown. */
-void home_rename(struct origin_pool **home, const struct name_period *past, const struct thread_change *next,
-                 const struct batch_sink *sink);
+/* Once the origin is known, tells sink that the pools of the earlier names belong to it. Allocates *origin at
+ * the first rename; if memory is short, the origin stays unknown. */
+void origin_pool_note_rename(struct origin_pool **origin, const struct name_period *ended,
+                             const struct name_period *next, struct label_texts *texts,
+                             const struct batch_sink *sink);
 
-const char *home_pool(const struct origin_pool *home); /* NULL while it is not known */
-void home_free(struct origin_pool *home);
+/* These three accept NULL. */
+uint32_t origin_pool_name(const struct origin_pool *origin); /* NO_TEXT while it is not known */
+void origin_pool_remap(struct origin_pool *origin, struct compaction *compaction);
+void origin_pool_free(struct origin_pool *origin);
+
+void name_period_remap(struct name_period *period, struct compaction *compaction);

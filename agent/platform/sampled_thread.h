@@ -1,4 +1,7 @@
-/* Follows one matching thread: finds its stack at each look, and cuts its ticks into spans. */
+/* The state that we keep for one platform thread, and the bookkeeping that cuts its ticks into batches.
+ *
+ * A thread always has one open batch, which grows by itself as ticks pass. When a sample finds the thread
+ * somewhere else, the open batch is emitted and a new one begins. thread_sampling.h takes the samples. */
 #pragma once
 
 #include "agent/platform/origin_pool.h"
@@ -7,101 +10,103 @@
 #include "agent/sample/signal_slot.h"
 #include "agent/sample/stack_table.h"
 #include "agent/sample/thread_snapshot.h"
-#include "filter/thread_set.h"
 
-/* What all tracks share. */
+/* The state that all threads of one sampler share. */
 struct sample_context {
     struct stack_table *stacks;
-    struct lock_owners *holds; /* NULL if owners are not wanted */
+    struct label_texts *texts;
+    struct lock_owners *owners; /* NULL with owners=off */
     struct batch_sink sink;
-    struct jvm_stack stack; /* buffers for the walk in hand */
+    struct jvm_stack stack; /* with fingerprint, the buffers for the current walk */
     struct jvm_fingerprint fingerprint;
-    uint64_t tick;   /* the first one that no span has covered yet; during a pass, the latest that is due */
-    uint64_t missed; /* just before it, during a pass that is late */
+    uint64_t tick;         /* during a pass, the tick being sampled; between passes, the next tick */
+    uint64_t missed_ticks; /* how many ticks a late pass skipped just before `tick` */
     int64_t start_ns;
-    int64_t known_ns; /* up to which all changes of threads have been applied */
-    int64_t run_queue_due_ns;
-    uint32_t code_epoch; /* jvm_code_epoch at this pass */
+    int64_t pass_ns;          /* all thread starts, renames and ends up to this time have been applied */
+    int64_t schedstat_due_ns; /* see schedstat_read */
+    uint32_t code_epoch;      /* jvm_code_epoch at this pass */
     bool uses_fallback;
-    bool signal_checked; /* in this pass */
+    bool signal_checked; /* this pass has called signal_slots_check_signal */
     uint64_t walks;
     uint64_t signals;
 };
 
-struct sampled_thread {
-    struct jvm_thread thread;
-    struct jvm_fingerprint fingerprint; /* that the stack is still the open span's, if `proven` */
-    bool proven;
-    bool has_base;    /* the proof's base can still be stood on, */
-    uint32_t base_id; /* and this is its stack */
-    struct place {
-        bool resting;
-        size_t index;
-    } place;             /* the roster's */
-    uint32_t code_epoch; /* when the proof was made */
-
-    struct name_period tenure; /* of its present name or, while it is away, of the last one that matched */
-    bool away;
-    struct match_state match_state;
-    struct origin_pool *home;
-    struct run_queue_reading run_queue;
-
-    uint64_t since;               /* the open span's first tick */
-    uint64_t still_since;         /* the same, but for changes of the hold */
-    struct thread_snapshot scene; /* the open span's, unless it is `pending` */
-    struct lock_info *hold;
-    bool pending;                   /* the next scene that is found will be the open span's */
-    int64_t found_ns;               /* when the scene was found */
-    struct thread_snapshot earlier; /* of the span before, under the same name, if there was one */
-
-    struct jvm_snapshots *snapshots; /* in the fallback, which needs none of the following */
-
-    struct signal_slot *slot; /* with the one signal that may be under way */
-    int64_t next_signal_ns;   /* until then, the latest answer stands in */
-    bool asked_running;       /* as the tick found the thread; else it could be walked, but was too quick */
-    struct stand_in {
-        uint32_t stack; /* the latest that a signal found not running [0] or running [1] */
-        uint32_t ticks; /* for which it may yet stand in */
-    } stand_ins[2];
+/* The latest stack that a signal returned. See reuse_last_stack. */
+struct last_stack {
+    uint32_t stack;
+    uint32_t ticks_left; /* for how many more ticks it may be reused */
 };
 
-/* Each takes over the change. A track starts zeroed, and gets its first name by sampled_thread_rename. tick
- * is the first one after the change. After sampled_thread_leave it must not be looked at before the next
- * sampled_thread_rename. */
-void sampled_thread_rename(struct sample_context *sampling, struct sampled_thread *track,
-                           struct thread_change *change, uint64_t tick);
-void sampled_thread_leave(struct sample_context *sampling, struct sampled_thread *track,
-                          struct thread_change *change, uint64_t tick);
+struct sampled_thread {
+    struct jvm_thread thread;
 
-void sampled_thread_move(struct sampled_thread *track, struct stack_compaction *move);
+    /* From the latest remote walk: */
+    struct jvm_fingerprint fingerprint;
+    bool has_fingerprint;  /* while the fingerprint is unchanged, the thread is in the open batch's stack */
+    bool has_prefix;       /* the next walk may stop at the fingerprint's stack prefix */
+    uint32_t prefix_stack; /* the id of that prefix */
+    uint32_t code_epoch;
 
-/* Has the next look find the stack anew, although the thread has not moved. */
-void sampled_thread_forget_stack(struct sampled_thread *track);
+    /* Owned by thread_tiers.c: */
+    bool is_cold;
+    size_t tier_index;
 
-/* Frees what the track holds, and emits nothing. */
-void sampled_thread_clear(struct sampled_thread *track);
+    struct name_period name; /* the current name or, while filtered out, the last one that matched */
+    bool is_filtered_out;    /* a rename took it out of all filters, so it is counted but not sampled */
+    struct match_state match_state;
+    struct origin_pool *origin;
+    struct schedstat_reading schedstat;
 
-/* Whether the open span's stack is to come from a signal or a snapshot that is under way. */
-static inline bool sampled_thread_awaits_answer(const struct sampled_thread *track)
+    /* The open batch: */
+    uint64_t first_tick;
+    uint64_t unchanged_since; /* the tick at which the snapshot last changed; a new lock owner is no change */
+    struct thread_snapshot snapshot; /* not valid while is_pending */
+    struct lock_info *lock;          /* the lock that the thread waits for, or NULL */
+    bool is_pending;                 /* its stack is not known yet: the next snapshot applies to all of it */
+    int64_t snapshot_ns;             /* when the snapshot was taken */
+    struct thread_snapshot previous; /* of the batch before, if that had the same name */
+
+    struct jvm_snapshots *fallback; /* only in the fallback, which sends no signals */
+
+    /* For signal_sampling.c: */
+    struct signal_slot *slot; /* for the one signal that may be in flight */
+    int64_t next_signal_ns;   /* until then the last stack is reused and no signal is sent */
+    bool was_running;         /* at the signal's tick; false if it only moved too fast for a remote walk */
+    struct last_stack last_stacks[2]; /* by jvm_stack.running */
+};
+
+/* The snapshot of a platform thread that is in this stack. */
+struct thread_snapshot snapshot_in_stack(const struct sample_context *context, uint32_t stack,
+                                         enum jvm_activity activity);
+struct thread_snapshot snapshot_without_stack(const struct sample_context *context,
+                                              enum no_stack_reason reason);
+
+/* Whether the open batch waits for its stack from a signal or from the fallback. */
+static inline bool sampled_thread_awaits_stack(const struct sampled_thread *sampled)
 {
-    return track->pending && (track->slot || track->snapshots);
+    return sampled->is_pending && (sampled->slot || sampled->fallback);
 }
 
-/* Takes the answer to a signal, or a snapshot, if it came by known_ns. A later one may follow a rename. */
-void sampled_thread_collect(struct sample_context *sampling, struct sampled_thread *track);
+/* Records a sample: the thread has been in this snapshot since `tick`. Finds the owner of a lock that the
+ * thread waits for, and starts a new batch if anything has changed. */
+void sampled_thread_record(struct sample_context *context, struct sampled_thread *sampled,
+                           struct thread_snapshot snapshot, uint64_t tick);
 
-/* Finds out where the thread is now. Its ticks from tracker->tick on go there. */
-void sampled_thread_look(struct sample_context *sampling, struct sampled_thread *track);
+/* Emits the open batch up to `tick`, and opens another there with the same snapshot. */
+void sampled_thread_split_batch(struct sample_context *context, struct sampled_thread *sampled,
+                                uint64_t tick);
 
-/* As sampled_thread_look after the proof has failed, but if the stack has changed, so many earlier ticks go
- * there too.
- */
-void sampled_thread_look_back(struct sample_context *sampling, struct sampled_thread *track, uint64_t ticks);
+/* Gives the whole open batch this snapshot, and no lock. */
+void sampled_thread_set_snapshot(struct sampled_thread *sampled, struct thread_snapshot snapshot,
+                                 int64_t snapshot_ns);
 
-/* As sampled_thread_look_back while the proof holds: the state can change under the same stack, and so can a
- * lock's owner. Clears track->proven if the thread moves meanwhile. */
-void sampled_thread_refresh(struct sample_context *sampling, struct sampled_thread *track, uint64_t ticks);
+void sampled_thread_set_lock(struct sampled_thread *sampled, struct lock_info *lock); /* accepts NULL */
 
-/* Gives sink the open span as it stands, and leaves it open. */
-void sampled_thread_report(const struct sample_context *sampling, const struct sampled_thread *track,
-                           const struct batch_sink *sink);
+/* Gives sink the open batch up to end_tick, as if it had this snapshot. The batch stays open. */
+void sampled_thread_emit(const struct sampled_thread *sampled, struct thread_snapshot snapshot,
+                         uint64_t end_tick, const struct batch_sink *sink);
+
+/* Makes the next sample get the whole stack again, even if the thread has not moved. */
+void sampled_thread_forget_stack(struct sampled_thread *sampled);
+
+void sampled_thread_remap(struct sampled_thread *sampled, struct compaction *compaction);

@@ -2,220 +2,243 @@
 
 #include <stdlib.h>
 
+#include "agent/platform/thread_sampling.h"
 #include "agent/platform/thread_tiers.h"
 #include "base/memory/uthash_config.h"
+#include "base/minmax.h"
 
-struct member {
-    struct sampled_thread track;
-    UT_hash_handle hh; /* by track.thread.id */
+struct sampler_entry {
+    struct sampled_thread sampled;
+    UT_hash_handle hh; /* by sampled.thread.id */
 };
 
 struct sampler {
     struct tick_schedule schedule;
-    struct sample_context sampling;
-    struct member *members;
-    struct thread_tiers *tiers;
-    uint64_t passes;
-    uint64_t settled;
+    struct sample_context context;
+    struct sampler_entry *entries;
+    struct thread_tiers *tiers; /* has the threads of all entries, except those that are filtered out */
+    uint64_t passes;            /* those that sampled */
+    uint64_t final_ticks;
 };
 
-struct sampler *sampler_new(const struct sampler_setup *setup, struct error *err)
+static bool init(struct sampler *sampler, const struct sampler_config *config)
 {
-    struct sampler *sampler = calloc(1, sizeof *sampler);
-    if (sampler) {
-        struct sample_context *sampling = &sampler->sampling;
-        sampler->schedule = setup->schedule;
-        sampler->tiers = thread_tiers_new(setup->schedule.interval_ns);
-        *sampling = (struct sample_context){
-            .stacks = setup->stacks,
-            .holds = setup->owners ? lock_owners_new(setup->stacks, setup->owners) : NULL,
-            .sink = setup->sink,
-            .stack.native = setup->native,
-            .uses_fallback = !jvm_can_walk_stacks(),
-            .start_ns = setup->schedule.start_ns};
-        if (sampler->tiers && (sampling->holds || !setup->owners) &&
-            stack_table_new_buffers(setup->stacks, &sampling->stack, &sampling->fingerprint))
-            return sampler;
-    }
-    sampler_free(sampler);
-    fail(err, "out of memory");
-    return NULL;
+    sampler->schedule = config->schedule;
+    sampler->context = (struct sample_context){
+        .stacks = config->stacks,
+        .texts = config->texts,
+        .owners = config->owners,
+        .sink = config->sink,
+        .stack.native = config->native,
+        .uses_fallback = !jvm_can_walk_stacks(),
+        .start_ns = config->schedule.start_ns,
+    };
+    sampler->tiers = thread_tiers_new(config->schedule.interval_ns);
+    if (!sampler->tiers)
+        return false;
+    return stack_table_new_buffers(config->stacks, &sampler->context.stack, &sampler->context.fingerprint);
 }
 
-static void remove_member(struct sampler *sampler, struct member *member)
+struct sampler *sampler_new(const struct sampler_config *config, struct error *err)
 {
-    if (!member->track.away)
-        thread_tiers_remove(sampler->tiers, &member->track);
-    HASH_DEL(sampler->members, member);
-    sampled_thread_clear(&member->track);
-    free(member);
+    struct sampler *sampler = calloc(1, sizeof *sampler);
+    if (!sampler || !init(sampler, config)) {
+        sampler_free(sampler);
+        fail(err, "out of memory");
+        return NULL;
+    }
+    return sampler;
+}
+
+static void remove_entry(struct sampler *sampler, struct sampler_entry *entry)
+{
+    if (!entry->sampled.is_filtered_out)
+        thread_tiers_remove(sampler->tiers, &entry->sampled);
+    HASH_DEL(sampler->entries, entry);
+    end_thread_sampling(&entry->sampled);
+    free(entry);
 }
 
 void sampler_free(struct sampler *sampler)
 {
     if (!sampler)
         return;
-    while (sampler->members)
-        remove_member(sampler, sampler->members);
-    lock_owners_free(sampler->sampling.holds);
+    while (sampler->entries)
+        remove_entry(sampler, sampler->entries);
     thread_tiers_free(sampler->tiers);
-    free(sampler->sampling.stack.frames);
-    free(sampler->sampling.fingerprint.words);
+    free(sampler->context.stack.frames);
+    free(sampler->context.fingerprint.words);
     free(sampler);
 }
 
-static struct member *add_member(struct sampler *sampler, uintptr_t id)
+/* NULL if memory is short. */
+static struct sampler_entry *add_entry(struct sampler *sampler, uintptr_t id)
 {
-    struct member *member = calloc(1, sizeof *member);
-    if (!member)
+    struct sampler_entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
         return NULL;
-    member->track.thread.id = id;
-    member->track.away = true;
-    HASH_ADD(hh, sampler->members, track.thread.id, sizeof id, member);
-    if (member->hh.tbl)
-        return member;
-    free(member);
-    return NULL;
+    entry->sampled.thread.id = id;
+    entry->sampled.is_filtered_out = true;
+    HASH_ADD(hh, sampler->entries, sampled.thread.id, sizeof id, entry);
+    if (!entry->hh.tbl) {
+        free(entry);
+        return NULL;
+    }
+    return entry;
 }
 
-/* The missed ticks before a change fell at their scheduled moments. The last tick is now, after it. */
-static uint64_t first_tick_after(const struct sampler *sampler, const struct thread_change *change,
-                                 int64_t now_ns)
+/* The ticks that a late pass missed count as taken at their scheduled times, so some may precede the change.
+ * The latest tick that is due is being sampled now, and so always follows the change. */
+static uint64_t first_tick_after(const struct sampler *sampler, const struct thread_change *change)
 {
     uint64_t tick = ticks_due_by(&sampler->schedule, change->time_ns);
-    uint64_t due = ticks_due_by(&sampler->schedule, now_ns);
+    uint64_t due = ticks_due_by(&sampler->schedule, sampler->context.pass_ns);
     if (tick == due && due > 0)
         tick--;
-    return tick > sampler->sampling.tick ? tick : sampler->sampling.tick;
+    return max_u64(tick, sampler->context.tick);
 }
 
-static bool join(struct sampler *sampler, struct member *member, struct thread_change *change, uint64_t tick)
+/* entry is NULL for a new thread. False if memory is short. */
+static bool apply_name(struct sampler *sampler, struct sampler_entry *entry,
+                       const struct thread_change *change)
 {
-    if (!member)
-        member = add_member(sampler, change->id);
-    if (!member || (member->track.away && !thread_tiers_add(sampler->tiers, &member->track))) {
-        if (member)
-            remove_member(sampler, member);
-        thread_change_free(change);
+    if (!entry)
+        entry = add_entry(sampler, change->id);
+    if (!entry)
+        return false;
+    if (entry->sampled.is_filtered_out && !thread_tiers_add(sampler->tiers, &entry->sampled)) {
+        remove_entry(sampler, entry);
         return false;
     }
-    sampled_thread_rename(&sampler->sampling, &member->track, change, tick);
-    thread_tiers_wake(sampler->tiers, &member->track);
+    apply_thread_name(&sampler->context, &entry->sampled, change, first_tick_after(sampler, change));
+    thread_tiers_make_hot(sampler->tiers, &entry->sampled);
     return true;
 }
 
-static bool apply(struct sampler *sampler, struct thread_change *change, uint64_t tick)
+/* False if memory is short. */
+static bool apply_change(struct sampler *sampler, const struct thread_change *change)
 {
-    struct member *member = NULL;
-    HASH_FIND(hh, sampler->members, &change->id, sizeof change->id, member);
+    struct sampler_entry *entry = NULL;
+    HASH_FIND(hh, sampler->entries, &change->id, sizeof change->id, entry);
     if (change->name)
-        return join(sampler, member, change, tick);
-    if (!member || change->keeps_name) {
-        if (member)
-            member->track.match_state = change->match_state;
-        thread_change_free(change);
+        return apply_name(sampler, entry, change);
+    if (!entry)
+        return true;
+    if (change->keeps_name) {
+        entry->sampled.match_state = change->match_state;
         return true;
     }
-    bool has_ended = !change->match_state.has_left;
-    if (!member->track.away)
-        thread_tiers_remove(sampler->tiers, &member->track);
-    sampled_thread_leave(&sampler->sampling, &member->track, change, tick);
-    if (has_ended)
-        remove_member(sampler, member);
+    if (!entry->sampled.is_filtered_out)
+        thread_tiers_remove(sampler->tiers, &entry->sampled);
+    apply_thread_leave(&sampler->context, &entry->sampled, change, first_tick_after(sampler, change));
+    if (!change->match_state.has_left) /* no filter counts its time any more */
+        remove_entry(sampler, entry);
     return true;
 }
 
-void sampler_charge_carriers(struct sampler *sampler)
+static void collect_results(struct sampler *sampler)
 {
-    sampler->sampling.stack.carriers = true;
+    struct sample_context *context = &sampler->context;
+    uint64_t first_pending = thread_tiers_collect(sampler->tiers, context);
+    if (context->owners && lock_owners_collect(context->owners))
+        first_pending = min_u64(first_pending, context->tick - 1);
+    sampler->final_ticks = min_u64(first_pending, context->tick);
 }
 
-void sampler_end(struct sampler *sampler, int64_t time_ns)
+static void sample_all_threads(struct sampler *sampler)
 {
-    sampler->schedule.end_ns = time_ns;
+    struct sample_context *context = &sampler->context;
+    if (!context->uses_fallback)
+        jvm_find_libraries(context->stack.native);
+    context->code_epoch = jvm_code_epoch();
+    context->signal_checked = false;
+    if (context->owners)
+        lock_owners_begin_pass(context->owners, context->pass_ns);
+    /* Missed ticks lengthen the open batches. If the whole process was stopped, as in a throttled container,
+     * its threads stayed where we last saw them, and those whose waits timed out have only just moved. */
+    context->missed_ticks = ticks_due_by(&sampler->schedule, context->pass_ns) - 1 - context->tick;
+    context->tick += context->missed_ticks;
+    thread_tiers_sample(sampler->tiers, context, random_at(~sampler->schedule.seed, sampler->passes++));
+    if (context->uses_fallback)
+        jvm_snapshots_request();
+    context->tick++;
 }
 
 bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns)
 {
-    struct sample_context *sampling = &sampler->sampling;
-    sampling->known_ns = now_ns;
-    bool whole = true;
+    sampler->context.pass_ns = now_ns;
+    bool applied_all = true;
     while (changes) {
         struct thread_change *next = changes->next;
-        whole = apply(sampler, changes, first_tick_after(sampler, changes, now_ns)) && whole;
+        if (!apply_change(sampler, changes))
+            applied_all = false;
+        thread_change_free(changes);
         changes = next;
     }
-    uint64_t awaited = thread_tiers_collect(sampler->tiers, sampling);
-    if (sampling->holds && lock_owners_collect(sampling->holds) && sampling->tick - 1 < awaited)
-        awaited = sampling->tick - 1;
-    sampler->settled = awaited < sampling->tick ? awaited : sampling->tick;
-    if (now_ns < sampler_due_ns(sampler))
-        return whole;
-    if (!sampling->uses_fallback)
-        jvm_find_libraries(sampling->stack.native);
-    sampling->code_epoch = jvm_code_epoch();
-    sampling->signal_checked = false;
-    if (sampling->holds)
-        lock_owners_begin_pass(sampling->holds, now_ns);
-    /* Missed ticks lengthen the open spans. If the whole process stood still, as in a throttled container,
-     * its threads stood where they were last seen, and those whose waits ran out have just moved on. */
-    sampling->missed = ticks_due_by(&sampler->schedule, now_ns) - 1 - sampling->tick;
-    sampling->tick += sampling->missed;
-    thread_tiers_look(sampler->tiers, sampling, random_at(~sampler->schedule.seed, sampler->passes++));
-    if (sampling->uses_fallback)
-        jvm_snapshots_request();
-    sampling->tick++;
-    return whole;
-}
-
-uint64_t sampler_settled_ticks(const struct sampler *sampler)
-{
-    return sampler->settled;
-}
-
-void sampler_move(struct sampler *sampler, struct stack_compaction *move)
-{
-    for (struct member *member = sampler->members; member; member = member->hh.next)
-        sampled_thread_move(&member->track, move);
-    lock_owners_move(sampler->sampling.holds, move);
-}
-
-void sampler_retry_overflow(struct sampler *sampler)
-{
-    for (struct member *member = sampler->members; member; member = member->hh.next) {
-        struct sampled_thread *track = &member->track;
-        if (track->away || (track->scene.stack != STACK_OVERFLOW && track->base_id != STACK_OVERFLOW))
-            continue;
-        sampled_thread_forget_stack(track);
-        thread_tiers_wake(sampler->tiers, track);
-    }
+    collect_results(sampler);
+    if (now_ns >= sampler_due_ns(sampler))
+        sample_all_threads(sampler);
+    return applied_all;
 }
 
 int64_t sampler_due_ns(const struct sampler *sampler)
 {
-    int64_t moment_ns = tick_time_ns(&sampler->schedule, sampler->sampling.tick);
-    return moment_ns <= sampler->schedule.end_ns ? moment_ns : INT64_MAX;
+    int64_t due_ns = tick_time_ns(&sampler->schedule, sampler->context.tick);
+    return due_ns <= sampler->schedule.end_ns ? due_ns : INT64_MAX;
+}
+
+uint64_t sampler_final_ticks(const struct sampler *sampler)
+{
+    return sampler->final_ticks;
+}
+
+void sampler_count_carriers(struct sampler *sampler)
+{
+    sampler->context.stack.carriers = true;
+}
+
+void sampler_set_end(struct sampler *sampler, int64_t end_ns)
+{
+    sampler->schedule.end_ns = end_ns;
 }
 
 void sampler_report(const struct sampler *sampler, const struct batch_sink *sink)
 {
-    for (const struct member *member = sampler->members; member; member = member->hh.next)
-        sampled_thread_report(&sampler->sampling, &member->track, sink);
+    for (const struct sampler_entry *entry = sampler->entries; entry; entry = entry->hh.next)
+        report_open_batch(&sampler->context, &entry->sampled, sink);
+}
+
+void sampler_remap(struct sampler *sampler, struct compaction *compaction)
+{
+    for (struct sampler_entry *entry = sampler->entries; entry; entry = entry->hh.next)
+        sampled_thread_remap(&entry->sampled, compaction);
+}
+
+void sampler_retry_overflow(struct sampler *sampler)
+{
+    for (struct sampler_entry *entry = sampler->entries; entry; entry = entry->hh.next) {
+        struct sampled_thread *sampled = &entry->sampled;
+        bool overflowed =
+            sampled->snapshot.stack == STACK_OVERFLOW || sampled->prefix_stack == STACK_OVERFLOW;
+        if (overflowed && !sampled->is_filtered_out) {
+            sampled_thread_forget_stack(sampled);
+            thread_tiers_make_hot(sampler->tiers, sampled);
+        }
+    }
 }
 
 struct sampler_stats sampler_stats(const struct sampler *sampler)
 {
-    const struct sample_context *sampling = &sampler->sampling;
-    struct lock_owner_stats owners = {0};
-    lock_owners_add_counts(sampling->holds, &owners);
-    return (struct sampler_stats){.owners = owners,
-                                  .ticks = sampling->tick,
-                                  .late_ticks = sampling->tick - sampler->passes,
-                                  .walks = sampling->walks,
-                                  .signals = sampling->signals,
-                                  .uses_fallback = sampling->uses_fallback,
-                                  .fallback = jvm_snapshot_totals(),
-                                  .missing_features = jvm_missing_features(),
-                                  .threads = HASH_COUNT(sampler->members),
-                                  .cold_threads = thread_tiers_resting_count(sampler->tiers)};
+    const struct sample_context *context = &sampler->context;
+    return (struct sampler_stats){
+        .ticks = context->tick,
+        .late_ticks = context->tick - sampler->passes,
+        .walks = context->walks,
+        .signals = context->signals,
+        .uses_fallback = context->uses_fallback,
+        .fallback = jvm_snapshot_totals(),
+        .missing_features = jvm_missing_features(),
+        .threads = HASH_COUNT(sampler->entries),
+        .cold_threads = thread_tiers_cold_count(sampler->tiers),
+    };
 }

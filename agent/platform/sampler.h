@@ -1,63 +1,50 @@
-/* Turns a set of threads into spans, one pass at a time. It has no thread of its own, never calls into the
- * JVM and never waits. One thread at a time may use it. */
+/* Samples the platform threads that match a filter, one pass at a time, and emits their ticks as batches. It
+ * has no thread of its own, makes no JNI or JVMTI call and never waits. The sampler lock protects it. */
 #pragma once
 
-#include "agent/sample/lock_owners.h"
-#include "agent/sample/sample_batch.h"
-#include "agent/sample/stack_table.h"
-#include "agent/sample/tick_schedule.h"
-#include "filter/thread_set.h"
+#include "agent/sample/config.h"
 
 struct sampler;
 
 struct sampler_stats {
     uint64_t ticks;
-    uint64_t late_ticks; /* missed, and charged to where the threads were before */
+    uint64_t late_ticks; /* missed, and counted where the threads were last seen */
     uint64_t walks;      /* of threads outside Java code, by the sampler */
     uint64_t signals;
     bool uses_fallback;
     struct jvm_snapshot_totals fallback;
     unsigned missing_features; /* as jvm_missing_features */
-    struct lock_owner_stats owners;
-    size_t threads;      /* platform threads that it follows */
-    size_t cold_threads; /* threads that get only a hint at most ticks */
-};
-
-/* What the pointers point to must outlive the sampler. */
-struct sampler_setup {
-    struct tick_schedule schedule;
-    bool native; /* asks for native frames */
-    struct stack_table *stacks;
-    struct thread_set *owners; /* where the owners of locks are looked up; NULL if they are not wanted */
-    struct batch_sink sink;
+    size_t threads;
+    size_t cold_threads; /* see thread_tiers.h */
 };
 
 /* NULL, with err set, if memory is short. */
-struct sampler *sampler_new(const struct sampler_setup *setup, struct error *err);
+struct sampler *sampler_new(const struct sampler_config *config, struct error *err);
 void sampler_free(struct sampler *sampler); /* accepts NULL; emits nothing */
 
-/* When the next pass is due. INT64_MAX once the schedule has ended. */
+/* When the next tick is due. INT64_MAX once the schedule has ended. */
 int64_t sampler_due_ns(const struct sampler *sampler);
 
-/* Covers every tick up to now_ns, if there is any. Takes over the changes, which are
- * all those up to now_ns. False if memory is short: from then on, threads are missing. */
+/* Applies and frees the changes, which must be all those up to now_ns, and collects the results of signals.
+ * Then, if a tick is due, samples the threads. False if memory is short: threads are missing from then on. */
 bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns);
 
-/* The ticks before the first for which a signal's answer may still come. */
-uint64_t sampler_settled_ticks(const struct sampler *sampler);
+/* The first tick whose stack may still arrive from a signal or the fallback. All earlier ticks are final. */
+uint64_t sampler_final_ticks(const struct sampler *sampler);
 
-void sampler_move(struct sampler *sampler, struct stack_compaction *move);
+/* Gives sink the open batches. Together with the batches emitted so far, they cover every tick. */
+void sampler_report(const struct sampler *sampler, const struct batch_sink *sink);
 
-/* Has the threads whose stacks did not fit walked again. */
+void sampler_remap(struct sampler *sampler, struct compaction *compaction);
+
+/* Makes the next pass walk again the threads whose stacks did not fit into the call tree. */
 void sampler_retry_overflow(struct sampler *sampler);
 
-/* From now on a carrier is charged while it carries, whether or not others follow virtual threads. */
-void sampler_charge_carriers(struct sampler *sampler);
+/* From now on, a carrier's time counts for the carrier even while a virtual thread is mounted on it. This is
+ * for an engine that does not sample virtual threads, while another engine may. */
+void sampler_count_carriers(struct sampler *sampler);
 
-/* No tick falls after this time, unless a later call says so. */
-void sampler_end(struct sampler *sampler, int64_t time_ns);
-
-/* Gives sink the spans that are still open. With those emitted so far, they are all the ticks covered. */
-void sampler_report(const struct sampler *sampler, const struct batch_sink *sink);
+/* No tick falls after end_ns. A later call may move the end again. */
+void sampler_set_end(struct sampler *sampler, int64_t end_ns);
 
 struct sampler_stats sampler_stats(const struct sampler *sampler);

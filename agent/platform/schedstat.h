@@ -1,35 +1,37 @@
-/* Measures how long running threads wait for a CPU. Reading the kernel's figures is dear, so it reads only
- * threads that a tick finds running, and no more than 100 a second. */
+/* Measures how long running threads wait for a CPU, from /proc/self/task/TID/schedstat. Reading that is
+ * expensive, so we read it only for threads that a tick finds running, and 100 times a second at most. */
 #pragma once
 
 #include "base/clock.h"
 #include "jvmti/jvm.h"
 
-/* One thread's latest. Starts zeroed. */
-struct run_queue_reading {
+/* One thread's latest reading. Starts zeroed. */
+struct schedstat_reading {
     int64_t time_ns;
-    bool has_times; /* as has a thread that was born during the recording: zeros */
+    bool has_times;
     struct jvm_cpu_times times;
 };
 
-/* *due_ns is shared by all threads, and starts as 0. True if it has set more to what was added since the
- * reading before. */
-static inline bool run_queue_read(int64_t *due_ns, int64_t now_ns, pid_t tid,
-                                  struct run_queue_reading *reading, struct jvm_cpu_times *more)
+/* Takes a new reading if the rate limits allow it. *due_ns holds the limit that all threads share, and starts
+ * as 0. Returns true if it has set *added to the difference from the previous reading. */
+static inline bool schedstat_read(int64_t *due_ns, int64_t now_ns, pid_t tid,
+                                  struct schedstat_reading *reading, struct jvm_cpu_times *added)
 {
     const int64_t spacing_ns = 10 * NS_PER_MS;
     const int64_t thread_spacing_ns = 200 * NS_PER_MS;
     const int64_t burst_ns = 32 * spacing_ns;
     if (now_ns < *due_ns || now_ns - reading->time_ns < thread_spacing_ns)
         return false;
-    *due_ns = (*due_ns > now_ns - burst_ns ? *due_ns : now_ns - burst_ns) + spacing_ns;
-    struct jvm_cpu_times before = reading->times;
+    if (*due_ns < now_ns - burst_ns)
+        *due_ns = now_ns - burst_ns;
+    *due_ns += spacing_ns;
+
+    struct schedstat_reading before = *reading;
     reading->time_ns = now_ns;
-    bool had_times = reading->has_times;
     reading->has_times = jvm_cpu_times(tid, &reading->times);
-    if (!had_times || !reading->has_times)
+    if (!before.has_times || !reading->has_times)
         return false;
-    *more = (struct jvm_cpu_times){reading->times.ran_ns - before.ran_ns,
-                                   reading->times.queued_ns - before.queued_ns};
+    *added = (struct jvm_cpu_times){.ran_ns = reading->times.ran_ns - before.times.ran_ns,
+                                    .queued_ns = reading->times.queued_ns - before.times.queued_ns};
     return true;
 }

@@ -2,51 +2,57 @@
 
 #include <stdlib.h>
 
+#include "agent/platform/blocked_sampling.h"
+#include "agent/platform/thread_sampling.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/minmax.h"
 
+/* "Odds" of N mean a chance of 1 in N in each pass. */
 enum {
-    MAX_PROOF_ODDS = 32,
-    STILL_FACTOR =
-        4,      /* a thread rests after so many times proof_odds ticks, which leaves some to hand back */
-    CROWD = 32, /* threads in one stack; errors average out among so many */
-    MAX_LONERS = 256,     /* still threads outside crowds that stay active all the same */
-    MAX_CONTENDERS = 512, /* the same for those who wait for a lock, whose owner moves while they are still */
-    /* A hint costs about 50 ns, for misses in the cache and the TLB. */
-    DORMANT_HINTS = 512, /* that a pass checks of a dormant crowd, or one in: */
-    MAX_HINT_ODDS = 4,
-    BATCH = 32, /* threads whose memory is fetched together */
+    MAX_FINGERPRINT_ODDS = 32,
+    /* A thread becomes cold after this many times fingerprint_odds unchanged ticks. Its open batch is then
+     * long enough for a move to be backdated into it. */
+    COLD_FACTOR = 4,
+    MIN_STACK_GROUP = 32,      /* among this many threads in one stack, the errors of dating average out */
+    MAX_HOT_RARE_STACKS = 256, /* so many unchanged threads outside such groups stay hot */
+    MAX_HOT_CONTENDERS =
+        512, /* so many waiters for locks stay hot, since the owner moves while they do not */
+    /* Checking an anchor costs about 50 ns, in cache and TLB misses. While no cold thread moves, a pass
+     * checks about QUIET_SLICE anchors, but at least 1 in MAX_ANCHOR_ODDS. */
+    QUIET_SLICE = 512,
+    MAX_ANCHOR_ODDS = 4,
+    PREFETCH_GROUP = 32, /* cold threads whose memory is prefetched together */
 };
 
-/* All that a hint's check reads of our own. */
-struct rester {
+/* Holds copies of all that an anchor check needs, so that the check does not touch *sampled. */
+struct cold_thread {
     uintptr_t id;
     struct jvm_frame_anchor anchor;
-    struct sampled_thread *track;
-    bool changes_in_place; /* see sampled_thread_refresh */
+    struct sampled_thread *sampled;
+    bool changes_in_place; /* see thread_snapshot_changes_in_place */
 };
 
 struct thread_tiers {
-    struct sampled_thread **active;
-    struct rester *resting;
-    size_t active_count;
-    size_t resting_count;
-    size_t capacity; /* of each list; enough for all tracks, so moving one cannot fail */
-    uint64_t proof_odds;
-    uint64_t last_tick;    /* of the pass before */
-    double ticks_per_pass; /* lately; above 1 where passes are late */
-    uint64_t next_rest_tick;
-    uint64_t dormant_tick; /* from which on the resting count as dormant, unless one stirs before */
+    struct sampled_thread **hot;
+    struct cold_thread *cold;
+    size_t hot_count;
+    size_t cold_count;
+    size_t capacity;           /* of each list; enough for all threads, so a change of tier cannot fail */
+    uint64_t fingerprint_odds; /* 1 or less at long intervals, where all threads stay hot */
+    uint64_t last_tick;        /* of the previous pass */
+    double ticks_per_pass;     /* a moving average; above 1 when passes are late */
+    uint64_t next_cooling_tick;
+    uint64_t quiet_tick; /* from this tick on we check only a slice, unless a cold thread moves before */
 };
 
 struct thread_tiers *thread_tiers_new(int64_t interval_ns)
 {
-    const int64_t unseen_ns =
-        320 * NS_PER_MS; /* the longest that a hidden move may take to catch, on average */
+    /* The longest average delay that we accept for a move that leaves the anchor unchanged. */
+    const int64_t max_delay_ns = 320 * NS_PER_MS;
     struct thread_tiers *tiers = calloc(1, sizeof *tiers);
     if (tiers)
-        tiers->proof_odds =
-            unseen_ns / interval_ns > MAX_PROOF_ODDS ? MAX_PROOF_ODDS : (uint64_t)(unseen_ns / interval_ns);
+        tiers->fingerprint_odds = min_u64((uint64_t)(max_delay_ns / interval_ns), MAX_FINGERPRINT_ODDS);
     return tiers;
 }
 
@@ -54,220 +60,257 @@ void thread_tiers_free(struct thread_tiers *tiers)
 {
     if (!tiers)
         return;
-    free(tiers->active);
-    free(tiers->resting);
+    free(tiers->hot);
+    free(tiers->cold);
     free(tiers);
 }
 
-static void add_active(struct thread_tiers *tiers, struct sampled_thread *track)
+static void add_hot(struct thread_tiers *tiers, struct sampled_thread *sampled)
 {
-    track->place = (struct place){.resting = false, .index = tiers->active_count++};
-    tiers->active[track->place.index] = track;
+    sampled->is_cold = false;
+    sampled->tier_index = tiers->hot_count++;
+    tiers->hot[sampled->tier_index] = sampled;
 }
 
-static void add_resting(struct thread_tiers *tiers, struct sampled_thread *track)
+static void add_cold(struct thread_tiers *tiers, struct sampled_thread *sampled)
 {
-    track->place = (struct place){.resting = true, .index = tiers->resting_count++};
-    tiers->resting[track->place.index] = (struct rester){track->thread.id, track->fingerprint.anchor, track,
-                                                         thread_snapshot_changes_in_place(track->scene)};
+    sampled->is_cold = true;
+    sampled->tier_index = tiers->cold_count++;
+    tiers->cold[sampled->tier_index] = (struct cold_thread){
+        .id = sampled->thread.id,
+        .anchor = sampled->fingerprint.anchor,
+        .sampled = sampled,
+        .changes_in_place = thread_snapshot_changes_in_place(sampled->snapshot),
+    };
 }
 
 static bool grow(struct thread_tiers *tiers)
 {
     size_t capacity = tiers->capacity * 2 + 64;
-    struct sampled_thread **active = realloc(tiers->active, capacity * sizeof(struct sampled_thread *));
-    if (!active)
+    struct sampled_thread **hot = realloc(tiers->hot, capacity * sizeof(struct sampled_thread *));
+    if (!hot)
         return false;
-    tiers->active = active;
-    struct rester *resting = realloc(tiers->resting, capacity * sizeof *resting);
-    if (!resting)
+    tiers->hot = hot;
+    struct cold_thread *cold = realloc(tiers->cold, capacity * sizeof *cold);
+    if (!cold)
         return false;
-    tiers->resting = resting;
+    tiers->cold = cold;
     tiers->capacity = capacity;
     return true;
 }
 
-bool thread_tiers_add(struct thread_tiers *tiers, struct sampled_thread *track)
+bool thread_tiers_add(struct thread_tiers *tiers, struct sampled_thread *sampled)
 {
-    if (tiers->active_count + tiers->resting_count == tiers->capacity && !grow(tiers))
+    if (tiers->hot_count + tiers->cold_count == tiers->capacity && !grow(tiers))
         return false;
-    add_active(tiers, track);
+    add_hot(tiers, sampled);
     return true;
 }
 
-/* Puts the last of its list in its place. So loops that remove run backwards. */
-void thread_tiers_remove(struct thread_tiers *tiers, const struct sampled_thread *track)
+/* The last thread of the list fills the hole, so loops that remove threads must run backwards. */
+void thread_tiers_remove(struct thread_tiers *tiers, const struct sampled_thread *sampled)
 {
-    size_t index = track->place.index;
-    if (track->place.resting) {
-        tiers->resting[index] = tiers->resting[--tiers->resting_count];
-        tiers->resting[index].track->place.index = index;
+    size_t index = sampled->tier_index;
+    if (sampled->is_cold) {
+        tiers->cold[index] = tiers->cold[--tiers->cold_count];
+        tiers->cold[index].sampled->tier_index = index;
     } else {
-        tiers->active[index] = tiers->active[--tiers->active_count];
-        tiers->active[index]->place.index = index;
+        tiers->hot[index] = tiers->hot[--tiers->hot_count];
+        tiers->hot[index]->tier_index = index;
     }
 }
 
-void thread_tiers_wake(struct thread_tiers *tiers, struct sampled_thread *track)
+void thread_tiers_make_hot(struct thread_tiers *tiers, struct sampled_thread *sampled)
 {
-    thread_tiers_remove(tiers, track);
-    add_active(tiers, track);
+    thread_tiers_remove(tiers, sampled);
+    add_hot(tiers, sampled);
 }
 
-size_t thread_tiers_resting_count(const struct thread_tiers *tiers)
+size_t thread_tiers_cold_count(const struct thread_tiers *tiers)
 {
-    return tiers->resting_count;
+    return tiers->cold_count;
 }
 
-uint64_t thread_tiers_collect(struct thread_tiers *tiers, struct sample_context *sampling)
+uint64_t thread_tiers_collect(struct thread_tiers *tiers, struct sample_context *context)
 {
-    uint64_t awaited = UINT64_MAX;
-    for (size_t i = 0; i < tiers->active_count; i++) {
-        struct sampled_thread *track = tiers->active[i];
-        sampled_thread_collect(sampling, track);
-        if (sampled_thread_awaits_answer(track) && track->since < awaited)
-            awaited = track->since;
+    uint64_t first_pending = UINT64_MAX;
+    for (size_t i = 0; i < tiers->hot_count; i++) {
+        struct sampled_thread *sampled = tiers->hot[i];
+        collect_pending_stack(context, sampled);
+        if (sampled_thread_awaits_stack(sampled))
+            first_pending = min_u64(first_pending, sampled->first_tick);
     }
-    return awaited;
+    return first_pending;
 }
 
-/* From a random place on, so that all get their turn if mailboxes are short. */
-static void look_at_active(struct thread_tiers *tiers, struct sample_context *sampling, uint64_t random)
+/* Starts at a random thread, so that all have the same chance if signal slots run out. */
+static void sample_hot_threads(struct thread_tiers *tiers, struct sample_context *context, uint64_t random)
 {
-    size_t count = tiers->active_count;
+    size_t count = tiers->hot_count;
     size_t next = count ? random % count : 0;
     for (size_t i = 0; i < count; i++) {
-        struct sampled_thread *track = tiers->active[next];
+        struct sampled_thread *sampled = tiers->hot[next];
         next = next + 1 < count ? next + 1 : 0;
-        jvm_anchor_prefetch(tiers->active[next]->thread.id);
-        jvm_fingerprint_prefetch(&tiers->active[next]->fingerprint);
-        sampled_thread_look(sampling, track);
+        jvm_anchor_prefetch(tiers->hot[next]->thread.id);
+        jvm_fingerprint_prefetch(&tiers->hot[next]->fingerprint);
+        sample_thread(context, sampled);
     }
 }
 
-static uint64_t still_ticks(const struct thread_tiers *tiers)
+static uint64_t ticks_until_cold(const struct thread_tiers *tiers)
 {
-    return STILL_FACTOR * tiers->proof_odds;
+    return COLD_FACTOR * tiers->fingerprint_odds;
 }
 
-static uint64_t hint_odds(const struct thread_tiers *tiers, uint64_t tick)
+static uint64_t anchor_odds(const struct thread_tiers *tiers, uint64_t tick)
 {
+    if (tick < tiers->quiet_tick)
+        return 1;
+    uint64_t max_odds = min_u64(MAX_ANCHOR_ODDS, tiers->fingerprint_odds);
     uint64_t odds = 1;
-    while (tick >= tiers->dormant_tick && odds < MAX_HINT_ODDS && odds < tiers->proof_odds &&
-           odds * DORMANT_HINTS < tiers->resting_count)
+    while (odds < max_odds && odds * QUIET_SLICE < tiers->cold_count)
         odds++;
     return odds;
 }
 
-/* Resting threads whose turn it is, by falling index. */
-struct batch {
-    uint64_t hint_odds;
-    size_t count;
-    struct {
-        size_t index;
-        bool prove;
-    } turns[BATCH];
-};
-
-static uint64_t unseen_ticks(const struct thread_tiers *tiers, uint64_t odds)
+/* How long ago, on average, a change happened that each pass notices with these odds. */
+static uint64_t average_delay_ticks(const struct thread_tiers *tiers, uint64_t odds)
 {
     return (uint64_t)(((double)odds - 1) * tiers->ticks_per_pass + 0.5);
 }
 
-static void check_batch(struct thread_tiers *tiers, struct sample_context *sampling,
-                        const struct batch *batch)
+/* Cold threads that this pass checks next, by falling index. */
+struct prefetch_group {
+    uint64_t anchor_odds;
+    size_t count;
+    struct {
+        size_t index;
+        bool with_fingerprint; /* otherwise only the anchor is checked */
+    } checks[PREFETCH_GROUP];
+};
+
+/* Samples a cold thread whose fingerprint is unchanged. Returns whether it may stay cold. */
+static bool resample_cold_thread(const struct thread_tiers *tiers, struct sample_context *context,
+                                 const struct cold_thread *cold)
 {
-    for (size_t i = 0; i < batch->count; i++)
-        if (batch->turns[i].prove)
-            __builtin_prefetch(tiers->resting[batch->turns[i].index].track->fingerprint.words);
-    for (size_t i = 0; i < batch->count; i++)
-        if (batch->turns[i].prove)
-            jvm_fingerprint_prefetch(&tiers->resting[batch->turns[i].index].track->fingerprint);
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct rester *rester = &tiers->resting[batch->turns[i].index];
-        struct sampled_thread *track = rester->track;
-        bool prove = batch->turns[i].prove;
-        if (prove && jvm_fingerprint_unchanged(&track->thread, &track->fingerprint)) {
-            if (!rester->changes_in_place)
-                continue;
-            uint64_t still_since = track->still_since;
-            sampled_thread_refresh(sampling, track, unseen_ticks(tiers, tiers->proof_odds));
-            if (track->proven && track->still_since == still_since &&
-                jvm_anchor_unchanged(rester->id, &rester->anchor))
-                continue;
-        } else {
-            bool hidden = jvm_anchor_unchanged(rester->id, &rester->anchor);
-            if (hidden && !prove)
-                continue;
-            sampled_thread_look_back(sampling, track,
-                                     unseen_ticks(tiers, hidden ? tiers->proof_odds : batch->hint_odds));
-        }
-        thread_tiers_wake(tiers, track);
-        tiers->dormant_tick = sampling->tick + 2 * still_ticks(tiers);
+    if (!cold->changes_in_place)
+        return true;
+    struct sampled_thread *sampled = cold->sampled;
+    uint64_t unchanged_since = sampled->unchanged_since;
+    resample_unmoved_thread(context, sampled, average_delay_ticks(tiers, tiers->fingerprint_odds));
+    return sampled->has_fingerprint && sampled->unchanged_since == unchanged_since &&
+           jvm_anchor_unchanged(cold->id, &cold->anchor);
+}
+
+/* Checks a cold thread, and records a backdated sample if it has changed. Returns whether it may stay cold.
+ */
+static bool check_cold_thread(const struct thread_tiers *tiers, struct sample_context *context,
+                              const struct cold_thread *cold, bool with_fingerprint, uint64_t anchor_odds)
+{
+    struct sampled_thread *sampled = cold->sampled;
+    if (with_fingerprint && jvm_fingerprint_unchanged(&sampled->thread, &sampled->fingerprint))
+        return resample_cold_thread(tiers, context, cold);
+    bool same_anchor = jvm_anchor_unchanged(cold->id, &cold->anchor);
+    if (same_anchor && !with_fingerprint)
+        return true;
+    uint64_t odds = same_anchor ? tiers->fingerprint_odds : anchor_odds;
+    walk_blocked_thread(context, sampled, average_delay_ticks(tiers, odds), AT_TICK_UNREAD);
+    return false;
+}
+
+static void check_group(struct thread_tiers *tiers, struct sample_context *context,
+                        const struct prefetch_group *group)
+{
+    /* Two rounds of prefetching: the list of a fingerprint's words, and then the stack words themselves. */
+    for (size_t i = 0; i < group->count; i++)
+        if (group->checks[i].with_fingerprint)
+            __builtin_prefetch(tiers->cold[group->checks[i].index].sampled->fingerprint.words);
+    for (size_t i = 0; i < group->count; i++)
+        if (group->checks[i].with_fingerprint)
+            jvm_fingerprint_prefetch(&tiers->cold[group->checks[i].index].sampled->fingerprint);
+    for (size_t i = 0; i < group->count; i++) {
+        const struct cold_thread *cold = &tiers->cold[group->checks[i].index];
+        if (check_cold_thread(tiers, context, cold, group->checks[i].with_fingerprint, group->anchor_odds))
+            continue;
+        thread_tiers_make_hot(tiers, cold->sampled);
+        tiers->quiet_tick = context->tick + 2 * ticks_until_cold(tiers);
     }
 }
 
-/* The part whose hints are checked is in one piece. Neighbours in the list mostly are so in memory too, and
- * share pages and entries of the page table. */
-static void look_at_resting(struct thread_tiers *tiers, struct sample_context *sampling, uint64_t random)
+/* The slice that we check is contiguous. Neighbours in the list are mostly neighbours in memory too, and so
+ * share pages and page table entries. */
+static void check_cold_threads(struct thread_tiers *tiers, struct sample_context *context, uint64_t random)
 {
-    struct batch batch = {.hint_odds = hint_odds(tiers, sampling->tick)};
-    uint64_t part = random_at(random, 0) % batch.hint_odds;
-    size_t begin = tiers->resting_count * part / batch.hint_odds;
-    size_t end = tiers->resting_count * (part + 1) / batch.hint_odds;
-    uint64_t for_proof = UINT64_MAX / tiers->proof_odds * batch.hint_odds;
+    struct prefetch_group group = {.anchor_odds = anchor_odds(tiers, context->tick)};
+    uint64_t slice = random_at(random, 0) % group.anchor_odds;
+    size_t begin = tiers->cold_count * slice / group.anchor_odds;
+    size_t end = tiers->cold_count * (slice + 1) / group.anchor_odds;
+    /* Scaled, so that a thread's odds are fingerprint_odds however small the slice is. */
+    uint64_t fingerprint_threshold = UINT64_MAX / tiers->fingerprint_odds * group.anchor_odds;
     for (size_t i = end; i-- > begin;) {
-        bool prove = hash_word(hash_word(random, i), 0) <= for_proof;
-        jvm_anchor_prefetch(tiers->resting[i].id);
-        if (prove) {
-            __builtin_prefetch(&tiers->resting[i].track->thread);
-            __builtin_prefetch(&tiers->resting[i].track->fingerprint);
-            __builtin_prefetch(&tiers->resting[i].track->fingerprint.cpu_ns);
+        bool with_fingerprint = hash_word(hash_word(random, i), 0) <= fingerprint_threshold;
+        jvm_anchor_prefetch(tiers->cold[i].id);
+        if (with_fingerprint) {
+            __builtin_prefetch(&tiers->cold[i].sampled->thread);
+            __builtin_prefetch(&tiers->cold[i].sampled->fingerprint);
+            __builtin_prefetch(&tiers->cold[i].sampled->fingerprint.cpu_ns);
         }
-        batch.turns[batch.count].index = i;
-        batch.turns[batch.count++].prove = prove;
-        if (batch.count == BATCH) {
-            check_batch(tiers, sampling, &batch);
-            batch.count = 0;
+        group.checks[group.count].index = i;
+        group.checks[group.count].with_fingerprint = with_fingerprint;
+        if (++group.count == PREFETCH_GROUP) {
+            check_group(tiers, context, &group);
+            group.count = 0;
         }
     }
-    check_batch(tiers, sampling, &batch);
+    check_group(tiers, context, &group);
 }
 
-static void let_still_threads_rest(struct thread_tiers *tiers, uint64_t tick)
+static bool is_long_unchanged(const struct thread_tiers *tiers, const struct sampled_thread *sampled,
+                              uint64_t tick)
+{
+    return sampled->has_fingerprint && !sampled->slot && sampled->snapshot.state != STATE_RUNNING &&
+           tick - sampled->unchanged_since >= ticks_until_cold(tiers);
+}
+
+static void make_unchanged_threads_cold(struct thread_tiers *tiers, uint64_t tick)
 {
     enum { BUCKETS = 4096 };
-    uint8_t in_stack[BUCKETS] = {0}; /* saturates at CROWD */
-    for (size_t i = 0; i < tiers->active_count; i++) {
-        uint8_t *count = &in_stack[tiers->active[i]->scene.stack % BUCKETS];
-        *count = (uint8_t)(*count + (*count < CROWD));
+    uint8_t group_sizes[BUCKETS] = {0}; /* hot threads by stack id; counts only up to MIN_STACK_GROUP */
+    for (size_t i = 0; i < tiers->hot_count; i++) {
+        uint8_t *size = &group_sizes[tiers->hot[i]->snapshot.stack % BUCKETS];
+        if (*size < MIN_STACK_GROUP)
+            (*size)++;
     }
-    size_t loners = 0;
-    size_t contenders = 0;
-    for (size_t i = tiers->active_count; i-- > 0;) {
-        struct sampled_thread *track = tiers->active[i];
-        if (!track->proven || track->slot || tick - track->still_since < still_ticks(tiers) ||
-            track->scene.state == STATE_RUNNING)
+    size_t hot_rare_stacks = 0;
+    size_t hot_contenders = 0;
+    for (size_t i = tiers->hot_count; i-- > 0;) {
+        struct sampled_thread *sampled = tiers->hot[i];
+        if (!is_long_unchanged(tiers, sampled, tick))
             continue;
-        if (track->scene.contends && ++contenders <= MAX_CONTENDERS)
-            continue;
-        if (in_stack[track->scene.stack % BUCKETS] < CROWD && ++loners <= MAX_LONERS)
-            continue;
-        thread_tiers_remove(tiers, track);
-        add_resting(tiers, track);
+        bool has_rare_stack = group_sizes[sampled->snapshot.stack % BUCKETS] < MIN_STACK_GROUP;
+        if (sampled->snapshot.contention && hot_contenders < MAX_HOT_CONTENDERS) {
+            hot_contenders++;
+        } else if (has_rare_stack && hot_rare_stacks < MAX_HOT_RARE_STACKS) {
+            hot_rare_stacks++;
+        } else {
+            thread_tiers_remove(tiers, sampled);
+            add_cold(tiers, sampled);
+        }
     }
-    tiers->next_rest_tick = tick + still_ticks(tiers) / 2;
+    tiers->next_cooling_tick = tick + ticks_until_cold(tiers) / 2;
 }
 
-void thread_tiers_look(struct thread_tiers *tiers, struct sample_context *sampling, uint64_t random)
+void thread_tiers_sample(struct thread_tiers *tiers, struct sample_context *context, uint64_t random)
 {
-    uint64_t stride = sampling->tick - tiers->last_tick;
-    tiers->ticks_per_pass +=
-        ((double)(stride < STILL_FACTOR ? stride : STILL_FACTOR) - tiers->ticks_per_pass) / MAX_PROOF_ODDS;
-    tiers->last_tick = sampling->tick;
-    if (tiers->proof_odds > 1 && sampling->tick >= tiers->next_rest_tick)
-        let_still_threads_rest(tiers, sampling->tick);
-    look_at_active(tiers, sampling, random);
-    if (tiers->proof_odds > 1)
-        look_at_resting(tiers, sampling, random);
+    /* Capped, so that the backdating cannot exceed the time for which a cold thread has been unchanged. */
+    uint64_t ticks = min_u64(context->tick - tiers->last_tick, COLD_FACTOR);
+    tiers->ticks_per_pass += ((double)ticks - tiers->ticks_per_pass) / MAX_FINGERPRINT_ODDS;
+    tiers->last_tick = context->tick;
+
+    bool has_cold_tier = tiers->fingerprint_odds > 1;
+    if (has_cold_tier && context->tick >= tiers->next_cooling_tick)
+        make_unchanged_threads_cold(tiers, context->tick);
+    sample_hot_threads(tiers, context, random);
+    if (has_cold_tier)
+        check_cold_threads(tiers, context, random);
 }

@@ -1,13 +1,15 @@
-/* Decides how closely each track is watched. One thread at a time may use it.
+/* Decides how often each platform thread is sampled. The sampler lock protects it.
  *
- * Most threads are active: they are looked at in every pass, which is exact. A crowd of long-still threads
- * would make that costly, so they rest: a pass checks only their hints, and proves a random one in 32. While
- * none of a large crowd stirs, even the hints are checked for a random part only.
+ * Hot threads are sampled in every pass, which is exact. That would be expensive for thousands of threads
+ * that wait in the same stack, so a thread that has long been unchanged becomes cold. For a cold thread we
+ * compare only its frame anchor: its last Java sp, pc and fp. Two different waits can share an anchor, so
+ * each pass also compares the full stack fingerprint of a random 1 in 32 cold threads. If no cold thread has
+ * moved lately, each pass checks only a random slice of them.
  *
- * So a move can go unseen. But if each pass has a chance of 1 in N to catch it, whatever went before, it
- * stays unseen for N - 1 ticks on average, and so many are handed back when it is caught. That leaves no bias
- * at any moment: none at a dump, a rename or the thread's end, and none for a move that is undone before it
- * is caught. (Checks at a fixed period would lose half of those.) */
+ * A move can therefore be noticed late. If each pass has an independent 1 in N chance to notice it, the
+ * average delay is N - 1 ticks, so we date the move that much earlier. The result is unbiased at every
+ * moment: at a dump, a rename or the thread's end, and also for a move that is undone before we notice it.
+ * (Checks at a fixed period would lose half of the time of such short moves.) */
 #pragma once
 
 #include "agent/platform/sampled_thread.h"
@@ -15,19 +17,18 @@
 struct thread_tiers;
 
 struct thread_tiers *thread_tiers_new(int64_t interval_ns); /* NULL if memory is short */
-void thread_tiers_free(struct thread_tiers *tiers);         /* accepts NULL; the tracks are the caller's */
+void thread_tiers_free(struct thread_tiers *tiers);         /* accepts NULL; does not free the threads */
 
-/* As active. False if memory is short. */
-bool thread_tiers_add(struct thread_tiers *tiers, struct sampled_thread *track);
-void thread_tiers_remove(struct thread_tiers *tiers, const struct sampled_thread *track);
+/* Adds the thread as hot. False if memory is short. */
+bool thread_tiers_add(struct thread_tiers *tiers, struct sampled_thread *sampled);
+void thread_tiers_remove(struct thread_tiers *tiers, const struct sampled_thread *sampled);
+void thread_tiers_make_hot(struct thread_tiers *tiers, struct sampled_thread *sampled);
 
-/* Makes it active. */
-void thread_tiers_wake(struct thread_tiers *tiers, struct sampled_thread *track);
+/* Collects the stacks that signals or the fallback have delivered. Returns the first tick that still waits
+ * for its stack, or UINT64_MAX. */
+uint64_t thread_tiers_collect(struct thread_tiers *tiers, struct sample_context *context);
 
-/* Takes the answers that have come. Returns the first tick for which one is still awaited, or UINT64_MAX. */
-uint64_t thread_tiers_collect(struct thread_tiers *tiers, struct sample_context *sampling);
+/* One sampling pass over all threads. Give each pass a new random number. */
+void thread_tiers_sample(struct thread_tiers *tiers, struct sample_context *context, uint64_t random);
 
-/* One pass over all tracks. random is fresh for each. */
-void thread_tiers_look(struct thread_tiers *tiers, struct sample_context *sampling, uint64_t random);
-
-size_t thread_tiers_resting_count(const struct thread_tiers *tiers);
+size_t thread_tiers_cold_count(const struct thread_tiers *tiers);

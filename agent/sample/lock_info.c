@@ -5,68 +5,51 @@
 
 #include "base/oom.h"
 
-struct lock_info *hold_retain(struct lock_info *hold)
+struct lock_info *lock_info_new(const struct lock_labels *labels)
 {
-    if (hold)
-        hold->users++;
-    return hold;
+    struct lock_info *info = oom_check(malloc(sizeof *info));
+    if (info)
+        *info = (struct lock_info){.references = 1, .labels = *labels};
+    return info;
 }
 
-void hold_release(struct lock_info *hold)
+struct lock_info *lock_info_retain(struct lock_info *info)
 {
-    if (hold && --hold->users == 0)
-        free(hold);
+    if (info)
+        info->references++;
+    return info;
 }
 
-void hold_label(const struct lock_info *hold, struct sample_batch *span)
+void lock_info_release(struct lock_info *info)
 {
-    span->labels.lock = hold ? hold->labels : (struct profile_lock){0};
-    span->owner_matches = hold ? hold->owner_matches : 0;
+    if (info && --info->references == 0)
+        free(info);
 }
 
-void hold_move(struct lock_info *hold, struct stack_compaction *move)
+bool lock_info_has_labels(const struct lock_info *info, const struct lock_labels *labels)
 {
-    if (!hold || hold->move == move->serial)
+    return info && memcmp(&info->labels, labels, sizeof *labels) == 0;
+}
+
+void lock_info_label_batch(const struct lock_info *info, struct sample_batch *batch)
+{
+    if (!info)
         return;
-    hold->move = move->serial;
-    stack_move_id(move, &hold->labels.owner_stack);
+    batch->labels.values[LABEL_LOCK] = info->labels.type;
+    batch->labels.values[LABEL_OWNER_POOL] = info->labels.owner_pool;
+    batch->labels.values[LABEL_OWNER_THREAD] = info->labels.owner_thread;
+    batch->labels.values[LABEL_OWNER_STATE] = info->labels.owner_state;
+    batch->labels.owner_stack = info->labels.owner_stack;
+    batch->owner_matches = info->owner_matches;
 }
 
-static size_t size_of(const char *text)
+void lock_info_remap(struct lock_info *info, struct compaction *compaction)
 {
-    return text ? strlen(text) + 1 : 0;
-}
-
-static const char *append(char **end, const char *text)
-{
-    const char *copy = text ? memcpy(*end, text, size_of(text)) : NULL;
-    *end += size_of(text);
-    return copy;
-}
-
-struct lock_info *hold_new(const struct profile_lock *labels)
-{
-    struct lock_info *hold = oom_check(malloc(sizeof *hold + size_of(labels->type) +
-                                              size_of(labels->owner_pool) + size_of(labels->owner_thread)));
-    if (!hold)
-        return NULL;
-    char *end = hold->texts;
-    *hold = (struct lock_info){.users = 1, .labels = *labels};
-    hold->labels.type = append(&end, labels->type);
-    hold->labels.owner_pool = append(&end, labels->owner_pool);
-    hold->labels.owner_thread = append(&end, labels->owner_thread);
-    return hold;
-}
-
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-bool hold_says(const struct lock_info *hold, const struct profile_lock *labels)
-{
-    return hold && hold->labels.owner_stack == labels->owner_stack &&
-           hold->labels.owner_state == labels->owner_state && same_text(hold->labels.type, labels->type) &&
-           same_text(hold->labels.owner_pool, labels->owner_pool) &&
-           same_text(hold->labels.owner_thread, labels->owner_thread);
+    if (!info || info->compaction_serial == compaction->serial)
+        return;
+    info->compaction_serial = compaction->serial;
+    compaction_remap_text(compaction, &info->labels.type);
+    compaction_remap_text(compaction, &info->labels.owner_pool);
+    compaction_remap_text(compaction, &info->labels.owner_thread);
+    compaction_remap_stack(compaction, &info->labels.owner_stack);
 }

@@ -1,28 +1,38 @@
-/* A lock and its owner, as one look found them. Shared by the spans of all who waited then. One thread at a
- * time may use it. */
+/* A lock and its owner, as one lookup found them. It is reference-counted, and shared by the batches of all
+ * threads that waited for the lock then. The sampler lock protects it. */
 #pragma once
 
+#include "agent/sample/compaction.h"
 #include "agent/sample/sample_batch.h"
-#include "agent/sample/stack_table.h"
 
-struct lock_info {
-    size_t users;
-    struct profile_lock labels;
-    uintptr_t address; /* the lock's, at that look */
-    struct jvm_thread owner;
-    filter_bits owner_matches;
-    uint32_t move; /* the latest of the stack table that its stack has been through */
-    char texts[];
+/* Values as in struct label_ids, so 0 means absent. */
+struct lock_labels {
+    uint32_t type;
+    uint32_t owner_pool;
+    uint32_t owner_thread;
+    uint32_t owner_state;
+    uint32_t owner_stack; /* for a running owner, set only once its signal's result has been collected */
 };
 
-/* Copies the texts, and leaves the address and the owner to the caller. NULL if memory is short. */
-struct lock_info *hold_new(const struct profile_lock *labels);
+struct lock_info {
+    size_t references;
+    struct lock_labels labels;
+    uintptr_t address; /* of the lock, at the lookup */
+    struct jvm_thread owner;
+    filter_bits owner_matches;
+    uint32_t compaction_serial; /* of the latest compaction that remapped the labels */
+};
 
-/* The rest accept NULL. */
-struct lock_info *hold_retain(struct lock_info *hold);
-void hold_release(struct lock_info *hold);
+/* Has one reference. The caller sets the other members. NULL if memory is short. */
+struct lock_info *lock_info_new(const struct lock_labels *labels);
 
-/* Fills in the lock and its owner. A running owner's stack is there only once it has answered. */
-void hold_label(const struct lock_info *hold, struct sample_batch *span);
-void hold_move(struct lock_info *hold, struct stack_compaction *move);
-bool hold_says(const struct lock_info *hold, const struct profile_lock *labels);
+/* All of the following accept NULL. */
+struct lock_info *lock_info_retain(struct lock_info *info);
+void lock_info_release(struct lock_info *info);
+
+bool lock_info_has_labels(const struct lock_info *info, const struct lock_labels *labels);
+
+/* Adds the labels of the lock and its owner to batch. */
+void lock_info_label_batch(const struct lock_info *info, struct sample_batch *batch);
+
+void lock_info_remap(struct lock_info *info, struct compaction *compaction);

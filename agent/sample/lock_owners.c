@@ -3,287 +3,342 @@
 #include <stdlib.h>
 
 #include "agent/sample/signal_slot.h"
+#include "agent/sample/state_and_idle.h"
 #include "base/clock.h"
+#include "base/cpu_budget.h"
 #include "base/memory/uthash_config.h"
 #include "base/oom.h"
 
 #define UNKNOWN_NAME "[unknown]"
+#define ENDED_OWNER "[a thread that has ended]"
 
 enum {
-    ATTEMPTS = 3,
-    /* Looking takes a twentieth of a core at most. Past that, a lock keeps its owner's last stack. */
-    TIME_PART = 20,
-    MAX_SIGNALS = 16, /* in a pass, and one for each owner */
+    LOOKUP_ATTEMPTS = 3,
+    MAX_SIGNALS = 16, /* in a pass; an owner of several locks gets only one */
 };
 
-#define MAX_CREDIT_NS (20 * NS_PER_MS)
-
-/* A lock that was waited for in this pass or the one before. */
+/* A lock that some thread waited for in this pass or the one before. */
 struct contended_lock {
     struct jvm_lock lock;
-    uint64_t pass; /* in which it was last looked at */
-    char *type;
+    uint64_t pass; /* the latest in which a thread waited for it */
+    uint32_t type; /* its class; NO_TEXT until that has been read */
     struct jvm_thread owner;
-    struct lock_info *hold;
-    struct signal_slot *slot; /* for the stack of the hold's owner */
+    struct lock_info *info;
+    struct signal_slot *slot; /* for the stack of info's owner */
     UT_hash_handle hh;        /* by lock.address */
 };
 
 struct lock_owners {
     struct stack_table *stacks;
+    struct label_texts *texts;
     struct thread_set *threads;
-    struct contended_lock *contests;
+    struct contended_lock *locks;
     uint64_t pass;
-    int64_t pass_ns;
-    int64_t credit_ns;
-    uintptr_t signalled[MAX_SIGNALS];
-    size_t signals;
-    struct lock_owner_stats counts;
-    struct jvm_stack stack;
+    struct cpu_budget budget;         /* once it is used up, a lock keeps its owner's last stack */
+    uintptr_t signalled[MAX_SIGNALS]; /* the ids of the owners that this pass has signalled */
+    size_t signalled_count;
+    struct lock_owner_stats stats;
+    struct jvm_stack stack; /* with fingerprint, the buffers for a walk */
     struct jvm_fingerprint fingerprint;
 };
 
-struct lock_owners *lock_owners_new(struct stack_table *stacks, struct thread_set *threads)
+struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_texts *texts,
+                                    struct thread_set *threads)
 {
-    struct lock_owners *holds = malloc(sizeof *holds);
-    if (!holds)
+    struct lock_owners *owners = malloc(sizeof *owners);
+    if (!owners)
         return NULL;
-    *holds = (struct lock_owners){.stacks = stacks, .threads = threads};
-    if (stack_table_new_buffers(stacks, &holds->stack, &holds->fingerprint))
-        return holds;
-    lock_owners_free(holds);
-    return NULL;
+    *owners = (struct lock_owners){
+        .stacks = stacks,
+        .texts = texts,
+        .threads = threads,
+        .budget = {.percent = 5, .burst_ns = 20 * NS_PER_MS},
+    };
+    if (!stack_table_new_buffers(stacks, &owners->stack, &owners->fingerprint)) {
+        lock_owners_free(owners);
+        return NULL;
+    }
+    return owners;
 }
 
-static void drop(struct lock_owners *holds, struct contended_lock *contest)
+static void remove_lock(struct lock_owners *owners, struct contended_lock *entry)
 {
-    HASH_DEL(holds->contests, contest); // NOLINT(clang-analyzer-unix.Malloc): it loses track of uthash's head
-    signal_slot_release(contest->slot);
-    hold_release(contest->hold);
-    free(contest->type);
-    free(contest);
+    HASH_DEL(owners->locks, entry); // NOLINT(clang-analyzer-unix.Malloc): it loses track of uthash's head
+    signal_slot_release(entry->slot);
+    lock_info_release(entry->info);
+    free(entry);
 }
 
-void lock_owners_free(struct lock_owners *holds)
+void lock_owners_free(struct lock_owners *owners)
 {
-    if (!holds)
+    if (!owners)
         return;
-    while (holds->contests)
-        drop(holds, holds->contests);
-    free(holds->stack.frames);
-    free(holds->fingerprint.words);
-    free(holds);
+    while (owners->locks)
+        remove_lock(owners, owners->locks);
+    free(owners->stack.frames);
+    free(owners->fingerprint.words);
+    free(owners);
 }
 
-/* STACK_ROOT if there is none. */
-static uint32_t id_of(struct lock_owners *holds, enum jvm_walk_result outcome, const struct jvm_stack *stack)
+/* STACK_ROOT if the walk gave no frames. */
+static uint32_t intern_owner_stack(struct lock_owners *owners, enum jvm_walk_result outcome,
+                                   const struct jvm_stack *stack)
 {
     struct stack_ids ids = {0};
-    return stack_table_id(holds->stacks, outcome, stack, &ids) == JVM_STACK ? ids.whole : STACK_ROOT;
+    if (stack_table_intern(owners->stacks, outcome, stack, &ids) != JVM_STACK)
+        return STACK_ROOT;
+    return ids.whole;
 }
 
-bool lock_owners_collect(struct lock_owners *holds)
+bool lock_owners_collect(struct lock_owners *owners)
 {
-    bool awaited = false;
-    for (struct contended_lock *contest = holds->contests; contest; contest = contest->hh.next) {
-        const struct signal_result *answer = contest->slot ? signal_slot_result(contest->slot) : NULL;
-        if (answer && answer->held_lock)
-            contest->hold->labels.owner_stack = id_of(holds, answer->outcome, &answer->stack);
-        if (answer || (contest->slot && signal_slot_is_lost(contest->slot))) {
-            signal_slot_release(contest->slot);
-            contest->slot = NULL;
+    bool any_pending = false;
+    for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
+        if (!entry->slot)
+            continue;
+        const struct signal_result *result = signal_slot_result(entry->slot);
+        if (!result && !signal_slot_is_lost(entry->slot)) {
+            any_pending = true;
+            continue;
         }
-        awaited = awaited || contest->slot;
+        if (result && result->held_lock)
+            entry->info->labels.owner_stack = intern_owner_stack(owners, result->outcome, &result->stack);
+        signal_slot_release(entry->slot);
+        entry->slot = NULL;
     }
-    return awaited;
+    return any_pending;
 }
 
-void lock_owners_begin_pass(struct lock_owners *holds, int64_t now_ns)
+void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
 {
-    for (struct contended_lock *contest = holds->contests, *next; contest; contest = next) {
-        next = contest->hh.next;
-        if (contest->pass != holds->pass)
-            drop(holds, contest);
+    for (struct contended_lock *entry = owners->locks, *next; entry; entry = next) {
+        next = entry->hh.next;
+        if (entry->pass != owners->pass)
+            remove_lock(owners, entry);
     }
-    holds->pass++;
-    holds->signals = 0;
-    holds->credit_ns += (now_ns - holds->pass_ns) / TIME_PART;
-    holds->credit_ns = holds->credit_ns < MAX_CREDIT_NS ? holds->credit_ns : MAX_CREDIT_NS;
-    holds->pass_ns = now_ns;
+    owners->pass++;
+    owners->signalled_count = 0;
+    cpu_budget_refill(&owners->budget, now_ns);
 }
 
-/* Walks the owner, and then checks that it still is the owner. *runs if only the owner could do the walk. */
-static enum jvm_lookup_result read_owner(struct lock_owners *holds, struct contended_lock *contest,
-                                         struct profile_lock *labels, bool *runs)
+/* Finds and walks the owner, and then checks that it still owns the lock. Sets the owner's state and stack in
+ * *labels. Sets *is_running instead of the stack if only a signal can get that. */
+static enum jvm_lookup_result walk_owner(struct lock_owners *owners, struct contended_lock *entry,
+                                         struct lock_labels *labels, bool *is_running)
 {
-    for (int i = 0; i < ATTEMPTS; i++) {
+    for (int attempt = 1; attempt <= LOOKUP_ATTEMPTS; attempt++) {
         struct jvm_thread found = {0};
-        enum jvm_lookup_result search = jvm_lock_owner(&contest->lock, &found);
-        if (search != JVM_FOUND)
-            return search;
-        if (found.virtual.serial || !jvm_same_thread(&found, &contest->owner))
-            contest->owner = found;
+        enum jvm_lookup_result lookup = jvm_lock_owner(&entry->lock, &found);
+        if (lookup != JVM_FOUND)
+            return lookup;
+        /* For the same platform thread, keep what earlier walks have noted in entry->owner. */
+        if (found.virtual.serial || !jvm_same_thread(&found, &entry->owner))
+            entry->owner = found;
         enum jvm_walk_result outcome =
-            jvm_walk_remote(&contest->owner, NULL, &holds->stack, &holds->fingerprint);
+            jvm_walk_remote(&entry->owner, NULL, &owners->stack, &owners->fingerprint);
         if (outcome == JVM_IN_GC)
             return JVM_GC_ACTIVE;
-        if (outcome == JVM_ENDED && jvm_lock_is_held_by(&contest->lock, &found))
+        if (outcome == JVM_ENDED && jvm_lock_is_held_by(&entry->lock, &found))
             return JVM_OWNER_DEAD;
-        if (!jvm_lock_is_held_by(&contest->lock, &found) || outcome == JVM_CARRYING ||
-            (outcome == JVM_MOVED && i + 1 < ATTEMPTS))
+        if (!jvm_lock_is_held_by(&entry->lock, &found) || outcome == JVM_CARRYING)
             continue;
-        *runs = outcome == JVM_RUNNING || outcome == JVM_MOVED;
-        labels->owner_stack = *runs ? STACK_ROOT : id_of(holds, outcome, &holds->stack);
-        labels->owner_state =
-            thread_snapshot_of(&found, STACK_ROOT, *runs ? JVM_RUNNABLE : holds->stack.activity,
-                               stack_table_traits(holds->stacks, labels->owner_stack))
-                .state;
+        if (outcome == JVM_MOVED && attempt < LOOKUP_ATTEMPTS)
+            continue;
+        *is_running = outcome == JVM_RUNNING || outcome == JVM_MOVED;
+        enum jvm_activity activity = *is_running ? JVM_RUNNABLE : owners->stack.activity;
+        labels->owner_stack = *is_running ? STACK_ROOT : intern_owner_stack(owners, outcome, &owners->stack);
+        unsigned flags = stack_table_flags(owners->stacks, labels->owner_stack);
+        labels->owner_state = classify_thread(&found, STACK_ROOT, activity, flags).state;
         return JVM_FOUND;
     }
     return JVM_NONE;
 }
 
-/* Takes over mailbox. */
-static void replace_hold(struct contended_lock *contest, const struct profile_lock *labels,
-                         struct signal_slot *slot)
+/* Gives the entry a lock_info with these labels. Takes ownership of slot, which may be NULL. With a slot the
+ * lock_info is always new, because the signal's result will be written into it. */
+static void set_info(struct contended_lock *entry, const struct lock_labels *labels, struct signal_slot *slot)
 {
-    signal_slot_release(contest->slot);
-    if (slot || !hold_says(contest->hold, labels)) {
-        hold_release(contest->hold);
-        contest->hold = hold_new(labels);
+    signal_slot_release(entry->slot);
+    entry->slot = NULL;
+    if (slot || !lock_info_has_labels(entry->info, labels)) {
+        lock_info_release(entry->info);
+        entry->info = lock_info_new(labels);
     }
-    contest->slot = contest->hold ? slot : NULL;
-    if (!contest->hold) {
+    if (!entry->info) {
         signal_slot_release(slot);
         return;
     }
-    contest->hold->address = contest->lock.address;
-    contest->hold->owner = contest->owner;
+    entry->slot = slot;
+    entry->info->address = entry->lock.address;
+    entry->info->owner = entry->owner;
 }
 
-static struct signal_slot *ask_owner(struct lock_owners *holds, const struct contended_lock *contest)
+/* NULL if no signal was sent. */
+static struct signal_slot *signal_owner(struct lock_owners *owners, const struct contended_lock *entry)
 {
-    for (size_t i = 0; i < holds->signals; i++)
-        if (holds->signalled[i] == contest->owner.id)
+    for (size_t i = 0; i < owners->signalled_count; i++)
+        if (owners->signalled[i] == entry->owner.id)
             return NULL;
-    if (holds->signals == MAX_SIGNALS || !contest->owner.id || !signal_slots_check_signal())
+    if (owners->signalled_count == MAX_SIGNALS || !entry->owner.id)
         return NULL;
-    holds->signalled[holds->signals++] = contest->owner.id;
-    return signal_request(&contest->owner, &holds->stack, &contest->lock);
+    if (!signal_slots_check_signal())
+        return NULL;
+    owners->signalled[owners->signalled_count++] = entry->owner.id;
+    return signal_request(&entry->owner, &owners->stack, &entry->lock);
 }
 
-/* JVM_GC_ACTIVE if the name is in the heap, and the collector has got in the way since the walk. */
-static enum jvm_lookup_result name_owner(struct lock_owners *holds, struct contended_lock *contest,
-                                         struct profile_lock labels, bool runs)
+/* Adds the owner's name and pool to labels, signals the owner if needed, and updates entry->info. Returns
+ * JVM_GC_ACTIVE if the owner is a virtual thread and a GC since the walk keeps us from reading its name. */
+static enum jvm_lookup_result record_owner(struct lock_owners *owners, struct contended_lock *entry,
+                                           struct lock_labels labels, bool is_running)
 {
     filter_bits matches = 0;
-    bool is_virtual = contest->owner.virtual.serial != 0;
-    char *name = is_virtual ? jvm_virtual_name(&contest->owner)
-                            : thread_set_name_of(holds->threads, contest->owner.id, &matches);
-    if (is_virtual && !name)
-        return JVM_GC_ACTIVE;
-    if (is_virtual)
-        matches = thread_set_match(holds->threads, name);
-    char *pool = name ? thread_set_pool_of(holds->threads, name) : NULL;
-    labels.owner_thread = name ? name : UNKNOWN_NAME;
-    labels.owner_pool = pool ? pool : UNKNOWN_NAME;
-    replace_hold(contest, &labels, runs && matches ? ask_owner(holds, contest) : NULL);
-    if (contest->hold)
-        contest->hold->owner_matches = matches;
+    char *name;
+    if (entry->owner.virtual.serial) {
+        name = jvm_virtual_name(&entry->owner);
+        if (!name)
+            return JVM_GC_ACTIVE;
+        matches = thread_set_match(owners->threads, name);
+    } else {
+        name = thread_set_name_of(owners->threads, entry->owner.id, &matches);
+    }
+    char *pool = name ? thread_set_pool_of(owners->threads, name) : NULL;
+    labels.owner_thread = label_texts_intern(owners->texts, name ? name : UNKNOWN_NAME);
+    labels.owner_pool = label_texts_intern(owners->texts, pool ? pool : UNKNOWN_NAME);
     free(name);
     free(pool);
+
+    struct signal_slot *slot = is_running && matches ? signal_owner(owners, entry) : NULL;
+    set_info(entry, &labels, slot);
+    if (entry->info)
+        entry->info->owner_matches = matches;
     return JVM_FOUND;
 }
 
-static void learn_type(struct contended_lock *contest)
+/* Keeps the earlier type if the lock's class cannot be read now. */
+static void read_type(struct lock_owners *owners, struct contended_lock *entry)
 {
-    char *type = jvm_lock_type(&contest->lock);
-    free(type ? contest->type : NULL);
-    contest->type = type ? type : contest->type;
+    char *type = jvm_lock_type(&entry->lock);
+    if (type)
+        entry->type = label_texts_intern(owners->texts, type);
+    free(type);
 }
 
-static void look(struct lock_owners *holds, struct contended_lock *contest)
+static struct lock_labels labels_without_owner(struct lock_owners *owners, const struct contended_lock *entry)
 {
-    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    learn_type(contest);
-    struct profile_lock labels = {.type = contest->type ? contest->type : UNKNOWN_NAME};
-    struct profile_lock with_owner = labels;
-    bool runs = false;
-    enum jvm_lookup_result search = read_owner(holds, contest, &with_owner, &runs);
-    if (search == JVM_FOUND)
-        search = name_owner(holds, contest, with_owner, runs);
-    if (search == JVM_OWNER_DEAD)
-        labels.owner_pool = "[a thread that has ended]";
-    if (search != JVM_FOUND && (search != JVM_GC_ACTIVE || !contest->hold))
-        replace_hold(contest, &labels, NULL);
-    holds->credit_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    if (entry->type == NO_TEXT)
+        return (struct lock_labels){.type = label_texts_intern(owners->texts, UNKNOWN_NAME)};
+    return (struct lock_labels){.type = entry->type};
 }
 
-/* Locks whose owner is not known have the first claim on the time. */
-static void update(struct lock_owners *holds, struct contended_lock *contest)
+static void look_up_owner(struct lock_owners *owners, struct contended_lock *entry)
 {
-    const struct lock_info *hold = contest->hold;
-    bool same_owner = hold && hold->labels.owner_thread && jvm_lock_is_held_by(&contest->lock, &hold->owner);
-    if (same_owner && contest->slot)
-        return; /* an owner that has yet to answer has not moved */
-    holds->counts.lookups++;
-    if (holds->credit_ns > (same_owner ? MAX_CREDIT_NS / 2 : 0)) {
-        look(holds, contest);
+    read_type(owners, entry);
+    struct lock_labels labels = labels_without_owner(owners, entry);
+    bool is_running = false;
+    enum jvm_lookup_result lookup = walk_owner(owners, entry, &labels, &is_running);
+    if (lookup == JVM_FOUND)
+        lookup = record_owner(owners, entry, labels, is_running);
+    if (lookup == JVM_FOUND)
+        return;
+    if (lookup == JVM_GC_ACTIVE && entry->info)
+        return; /* keep the earlier owner */
+    labels = labels_without_owner(owners, entry);
+    if (lookup == JVM_OWNER_DEAD)
+        labels.owner_pool = label_texts_intern(owners->texts, ENDED_OWNER);
+    set_info(entry, &labels, NULL);
+}
+
+static bool has_owner(const struct lock_info *info)
+{
+    return info && info->labels.owner_thread != NO_TEXT;
+}
+
+/* Brings entry->info up to date, as far as the CPU budget allows. */
+static void update_lock(struct lock_owners *owners, struct contended_lock *entry)
+{
+    bool same_owner = has_owner(entry->info) && jvm_lock_is_held_by(&entry->lock, &entry->info->owner);
+    if (same_owner && entry->slot)
+        return; /* an owner that has yet to handle our signal has not moved */
+    owners->stats.lookups++;
+    /* Half of the budget is reserved for locks whose owner we do not know. */
+    int64_t reserved_ns = same_owner ? owners->budget.burst_ns / 2 : 0;
+    if (cpu_budget_left_ns(&owners->budget) > reserved_ns) {
+        int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        look_up_owner(owners, entry);
+        cpu_budget_spend(&owners->budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
         return;
     }
-    holds->counts.skipped++;
-    if (!contest->type && !same_owner)
-        learn_type(contest);
-    if (!same_owner)
-        replace_hold(contest, &(struct profile_lock){.type = contest->type ? contest->type : UNKNOWN_NAME},
-                     NULL);
+    owners->stats.skipped++;
+    if (same_owner)
+        return;
+    if (entry->type == NO_TEXT)
+        read_type(owners, entry);
+    struct lock_labels labels = labels_without_owner(owners, entry);
+    set_info(entry, &labels, NULL);
 }
 
-static struct contended_lock *find_or_add(struct lock_owners *holds, uintptr_t address)
+/* NULL if memory is short. */
+static struct contended_lock *find_or_add_lock(struct lock_owners *owners, uintptr_t address)
 {
-    struct contended_lock *contest = NULL;
-    HASH_FIND(hh, holds->contests, &address, sizeof address, contest);
-    if (contest || !(contest = oom_check(calloc(1, sizeof *contest))))
-        return contest;
-    contest->lock.address = address;
-    HASH_ADD(hh, holds->contests, lock.address, sizeof address, contest);
-    if (contest->hh.tbl)
-        return contest;
-    free(contest);
-    return NULL;
+    struct contended_lock *entry = NULL;
+    HASH_FIND(hh, owners->locks, &address, sizeof address, entry);
+    if (entry)
+        return entry;
+    entry = oom_check(calloc(1, sizeof *entry));
+    if (!entry)
+        return NULL;
+    entry->lock.address = address;
+    HASH_ADD(hh, owners->locks, lock.address, sizeof address, entry);
+    if (!entry->hh.tbl) {
+        free(entry);
+        return NULL;
+    }
+    return entry;
 }
 
-struct lock_info *lock_owners_look(struct lock_owners *holds, const struct jvm_thread *waiter,
-                                   struct thread_snapshot scene, struct lock_info *earlier)
+struct lock_info *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
+                                   struct thread_snapshot snapshot, struct lock_info *earlier)
 {
     struct jvm_lock lock;
-    enum jvm_lookup_result search = jvm_lock_awaited(waiter, scene.contends == CONTENDS_FOR_MONITOR, &lock);
-    struct contended_lock *contest = search == JVM_FOUND ? find_or_add(holds, lock.address) : NULL;
-    if (!contest)
-        return search == JVM_GC_ACTIVE ? earlier : NULL;
-    if (contest->pass != holds->pass) {
-        contest->pass = holds->pass;
-        contest->lock = lock;
-        /* The lock was not looked at in the last pass, or has moved, which a monitor never does. */
-        if (!contest->hold && earlier && (!lock.is_monitor || earlier->address == lock.address))
-            contest->hold = hold_retain(earlier);
-        update(holds, contest);
+    enum jvm_lookup_result lookup =
+        jvm_lock_awaited(waiter, snapshot.contention == CONTENTION_MONITOR, &lock);
+    if (lookup == JVM_GC_ACTIVE)
+        return earlier;
+    if (lookup != JVM_FOUND)
+        return NULL;
+    struct contended_lock *entry = find_or_add_lock(owners, lock.address);
+    if (!entry)
+        return NULL;
+    if (entry->pass != owners->pass) {
+        entry->pass = owners->pass;
+        entry->lock = lock;
+        /* An entry is new if the last pass did not see the lock, or if the GC has moved the lock. The
+         * waiter's earlier result still applies then. But a monitor never moves, so one at a new address is
+         * another lock. */
+        if (!entry->info && earlier && (!lock.is_monitor || earlier->address == lock.address))
+            entry->info = lock_info_retain(earlier);
+        update_lock(owners, entry);
     }
-    /* It has just been given the lock. */
-    return contest->hold && contest->hold->labels.owner_thread &&
-                   jvm_same_thread(&contest->hold->owner, waiter)
-               ? NULL
-               : contest->hold;
+    if (has_owner(entry->info) && jvm_same_thread(&entry->info->owner, waiter))
+        return NULL; /* the waiter has just got the lock */
+    return entry->info;
 }
 
-void lock_owners_add_counts(const struct lock_owners *holds, struct lock_owner_stats *counts)
+void lock_owners_add_stats(const struct lock_owners *owners, struct lock_owner_stats *sum)
 {
-    counts->lookups += holds ? holds->counts.lookups : 0;
-    counts->skipped += holds ? holds->counts.skipped : 0;
+    if (!owners)
+        return;
+    sum->lookups += owners->stats.lookups;
+    sum->skipped += owners->stats.skipped;
 }
 
-void lock_owners_move(struct lock_owners *holds, struct stack_compaction *move)
+void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction)
 {
-    for (struct contended_lock *contest = holds ? holds->contests : NULL; contest; contest = contest->hh.next)
-        hold_move(contest->hold, move);
+    if (!owners)
+        return;
+    for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
+        compaction_remap_text(compaction, &entry->type);
+        lock_info_remap(entry->info, compaction);
+    }
 }

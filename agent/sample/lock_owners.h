@@ -1,5 +1,8 @@
-/* Finds out who holds the locks that threads wait for: once a pass for each lock, however many wait. An owner
- * outside the filter is read, but never signalled. One thread at a time may use it. */
+/* Finds the owners of the locks that threads wait for. It looks up each lock once in a pass, however many
+ * threads wait for it. An owner outside the filters is walked, but never signalled. The sampler lock protects
+ * it.
+ *
+ * The samplers of platform and of virtual threads each need their own, since their passes are independent. */
 #pragma once
 
 #include "agent/sample/lock_info.h"
@@ -9,25 +12,27 @@
 
 struct lock_owners;
 
-/* Both must outlive it. NULL if memory is short. */
-struct lock_owners *lock_owners_new(struct stack_table *stacks, struct thread_set *threads);
-void lock_owners_free(struct lock_owners *holds); /* accepts NULL */
+/* The arguments must outlive it. `threads` gives the owners' names. NULL if memory is short. */
+struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_texts *texts,
+                                    struct thread_set *threads);
+void lock_owners_free(struct lock_owners *owners); /* accepts NULL */
 
-/* Takes the answers of owners that were signalled. Returns whether some are still awaited. */
-bool lock_owners_collect(struct lock_owners *holds);
+/* Collects the stacks of the owners that were signalled. Returns whether some have yet to arrive. */
+bool lock_owners_collect(struct lock_owners *owners);
 
-void lock_owners_begin_pass(struct lock_owners *holds, int64_t now_ns);
+void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns);
 
-/* What the thread waits for now: the same pointer as before while nothing has changed, and NULL if it waits
- * for no lock. earlier is the answer while the JVM's objects cannot be read. Valid during this pass. */
-struct lock_info *lock_owners_look(struct lock_owners *holds, const struct jvm_thread *waiter,
-                                   struct thread_snapshot scene, struct lock_info *earlier);
+/* The lock that waiter waits for, or NULL if there is none. The pointer stays the same while the lock's
+ * labels do. Retain it to keep it beyond this pass. `earlier` is the waiter's previous result or NULL, and is
+ * returned again while the GC keeps us from reading the lock. */
+struct lock_info *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
+                                   struct thread_snapshot snapshot, struct lock_info *earlier);
 
 struct lock_owner_stats {
-    uint64_t lookups; /* at a lock, once a pass */
-    uint64_t skipped; /* of those, for want of time */
+    uint64_t lookups; /* that were due: one for each lock in each pass */
+    uint64_t skipped; /* those of them that the CPU budget did not allow */
 };
 
-void lock_owners_add_counts(const struct lock_owners *holds,
-                            struct lock_owner_stats *counts);                    /* accepts NULL */
-void lock_owners_move(struct lock_owners *holds, struct stack_compaction *move); /* accepts NULL */
+/* These two accept NULL. */
+void lock_owners_add_stats(const struct lock_owners *owners, struct lock_owner_stats *sum);
+void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction);

@@ -1,25 +1,28 @@
-/* What the sampler emits: a stretch of ticks that one thread spent under one name, in one stack and state. */
+/* What the samplers emit: consecutive ticks that one thread spent under one name, in one stack and state. */
 #pragma once
 
 #include "filter/thread_set.h"
 #include "jvmti/jvm.h"
 #include "profile/profile.h"
 
+/* Its ids are valid until the next compaction. Texts are ids in the sampler's struct label_texts, and stacks
+ * are ids in its struct stack_table. */
 struct sample_batch {
-    /* With the names of the thread and of a lock's owner, but without owner_outside. Valid during the call.
-     */
-    struct profile_labels labels;
+    /* Always has the names of the thread and of a lock's owner, and never LABEL_OWNER_OUTSIDE. Each
+     * recording decides on those by its own options and filter. */
+    struct label_ids labels;
     struct match_state match_state;
-    filter_bits owner_matches;
-    uint32_t stack; /* an id from the sampler's stack table; STACK_ROOT while it matches no filter */
+    filter_bits owner_matches; /* the filters that the lock's owner matches */
+    uint32_t stack;            /* STACK_ROOT while the thread matches no filter */
     struct tick_range when;
-    uint64_t ticks; /* the stretch's length, times the weight of a thread that stands for others */
+    uint64_t ticks; /* when.length, times the weight of a virtual thread that represents several */
 };
 
 struct batch_sink {
     void *context;
-    void (*take)(void *context, const struct sample_batch *span);
-    /* sampler_report calls neither of these: */
-    void (*take_home)(void *context, const char *pool, const char *home); /* as profile_set_home */
-    void (*take_cpu)(void *context, filter_bits matches, const char *home, const struct jvm_cpu_times *more);
+    void (*add_batch)(void *context, const struct sample_batch *batch);
+    /* As profile_set_home and profile_add_cpu, with ids for the texts. These two may be NULL in a sink that
+     * only gets a report of open batches. */
+    void (*set_home)(void *context, uint32_t pool, uint32_t home);
+    void (*add_cpu)(void *context, filter_bits matches, uint32_t pool, const struct jvm_cpu_times *added);
 };

@@ -4,8 +4,11 @@
 #include "base/sync.h"
 
 static struct ticket_lock lock = TICKET_LOCK_INITIALIZER;
-static int64_t long_since_ns, next_long_ns; /* guarded by the turn */
-static _Atomic int series;
+static _Atomic int vthread_passes; /* under way */
+
+/* Protected by the lock: */
+static int64_t platform_pass_start_ns;
+static int64_t yield_until_ns; /* until then, platform passes give way to virtual ones */
 
 void sampler_lock_acquire(void)
 {
@@ -17,30 +20,32 @@ void sampler_lock_release(void)
     ticket_lock_release(&lock);
 }
 
-void turn_take_long(void)
+void sampler_lock_acquire_for_platform_pass(void)
 {
-    const struct timespec nap = timespec_of(NS_PER_MS / 4);
-    for (sampler_lock_acquire(); series > 0 && monotonic_ns() < next_long_ns; sampler_lock_acquire()) {
+    const struct timespec poll_interval = timespec_of(NS_PER_MS / 4);
+    sampler_lock_acquire();
+    while (vthread_passes > 0 && monotonic_ns() < yield_until_ns) {
         sampler_lock_release();
-        nanosleep(&nap, NULL);
+        nanosleep(&poll_interval, NULL);
+        sampler_lock_acquire();
     }
-    long_since_ns = monotonic_ns();
+    platform_pass_start_ns = monotonic_ns();
 }
 
-void turn_give_long(void)
+void sampler_lock_release_after_platform_pass(void)
 {
-    const int64_t longest_ns = NS_PER_S; /* the process may have been stopped meanwhile */
+    const int64_t max_yield_ns = NS_PER_S; /* the process may have been stopped during the pass */
     int64_t now_ns = monotonic_ns();
-    next_long_ns = now_ns + earlier_of(now_ns - long_since_ns, longest_ns);
+    yield_until_ns = now_ns + earlier_of(now_ns - platform_pass_start_ns, max_yield_ns);
     sampler_lock_release();
 }
 
-void turn_begin_series(void)
+void sampler_lock_begin_vthread_pass(void)
 {
-    series++;
+    vthread_passes++;
 }
 
-void turn_end_series(void)
+void sampler_lock_end_vthread_pass(void)
 {
-    series--;
+    vthread_passes--;
 }

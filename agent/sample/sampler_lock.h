@@ -1,14 +1,22 @@
-/* The right to use the samplers, the mailboxes and all that spans are written to. It goes round in the order
- * of asking. Its holder never calls into the JVM. */
+/* The global sampler lock. It protects the samplers, the signal slots and the live profiles. It is a FIFO
+ * ticket lock, so an overloaded timer thread cannot starve the others. Do not call JNI or JVMTI while holding
+ * it: they can block for a whole GC pause. */
 #pragma once
 
 void sampler_lock_acquire(void);
 void sampler_lock_release(void);
 
-/* A survey takes a short turn for each thread that it looks at. Behind tickers that are always late, each of
- * those would wait for a whole pass. So after a long turn, a series of short ones that is under way gets as
- * much time before the next long one begins. */
-void turn_take_long(void);
-void turn_give_long(void);
-void turn_begin_series(void);
-void turn_end_series(void);
+/* The rest shares the lock's time fairly between the two kinds of sampling pass.
+ *
+ * A pass over platform threads holds the lock throughout. A pass over virtual threads calls JNI between any
+ * two threads, so it takes the lock once for each. It cannot save samples up for one longer hold: a running
+ * thread must be signalled, and a lock's owner be read, at the moment of the sample.
+ *
+ * If platform passes ran back to back, each virtual thread would thus wait for a whole platform pass. So
+ * while a virtual pass is under way, a platform pass first waits for as long as the previous one took. */
+void sampler_lock_acquire_for_platform_pass(void);
+void sampler_lock_release_after_platform_pass(void);
+
+/* These two mark a pass over virtual threads. They do not take the lock. */
+void sampler_lock_begin_vthread_pass(void);
+void sampler_lock_end_vthread_pass(void);

@@ -15,10 +15,10 @@ struct signal_change {
 
 static _Atomic struct signal_change unlogged_change;
 static int signal_in_use;
-static bool was_ours[_NSIG];
-static sigset_t blocked_in_java; /* as in the thread that started the recording */
+static bool was_ours[_NSIG];     /* we have installed our handler for this signal at some time */
+static sigset_t blocked_in_java; /* the signal mask of the thread that started the recording */
 static pid_t process;
-static size_t first_free; /* every box before it is held; reusing the first ones keeps few pages in use */
+static size_t first_free; /* all slots before it are in use; taking the lowest touches few pages */
 static uint32_t generation;
 
 static bool has_handler(int number, void (*handler)(int))
@@ -36,7 +36,7 @@ static bool install(int number, struct error *err)
 {
     if (is_ours(number))
         return true;
-    /* Its new handler may pass signals on to ours, which would pass them back for ever. */
+    /* The application's handler may pass signals on to ours, which would pass them back for ever. */
     if (was_ours[number] && !has_handler(number, SIG_DFL))
         return fail(err, "the application has taken over signal %d; leave out signal= to use a free one",
                     number);
@@ -45,7 +45,8 @@ static bool install(int number, struct error *err)
     /* SA_ONSTACK is for native code that runs on tiny stacks, as Go's does. */
     struct sigaction ours = {.sa_sigaction = signal_slot_on_signal,
                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN) /* it is called as it expects */
+    /* An earlier handler that we pass signals on to keeps its own choice of SA_RESTART. */
+    if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN)
         ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (earlier->sa_flags & SA_RESTART);
     /* Other signals stay pending during the handler, where jvm_restart_system_call can see them. Faults must
      * be delivered: a walk survives its own, and the JVM reports a crash. */
@@ -54,7 +55,9 @@ static bool install(int number, struct error *err)
     for (size_t i = 0; i < sizeof FAULTS / sizeof *FAULTS; i++)
         sigdelset(&ours.sa_mask, FAULTS[i]);
     was_ours[number] = true;
-    return sigaction(number, &ours, NULL) == 0 || fail_errno(err, "cannot handle signal %d", number);
+    if (sigaction(number, &ours, NULL) != 0)
+        return fail_errno(err, "cannot handle signal %d", number);
+    return true;
 }
 
 /* Libraries take real-time signals from both ends of the range, and the JDK takes SIGRTMAX - 2 late. */
@@ -104,10 +107,11 @@ void signal_slots_log_change(void)
         log_message("the application has taken over signal %d, and %s", change.from, NO_FREE_SIGNAL);
 }
 
-static bool is_free(struct signal_slot *box)
+static bool is_free(struct signal_slot *slot)
 {
-    /* Acquire, pairs with the handler: it is done with the buffer. */
-    return !box->held && (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == IDLE;
+    /* Acquire, pairs with the handler: the handler has finished with the buffer. */
+    return !slot->in_use &&
+           (atomic_load_explicit(&slot->state, memory_order_acquire) & SLOT_PHASE_MASK) == SLOT_IDLE;
 }
 
 static bool resize(struct jvm_stack *stack, uint32_t capacity)
@@ -124,82 +128,91 @@ void signal_slots_close(void)
 {
     for (size_t i = 0; i < SIGNAL_SLOT_COUNT; i++)
         if (is_free(&signal_slots[i]))
-            resize(&signal_slots[i].answer.stack, 0);
+            resize(&signal_slots[i].result.stack, 0);
     first_free = 0;
 }
 
-/* A restarted wait begins its timeout anew, so one that got a signal at each tick would never end. */
+/* A restarted wait begins its timeout anew, so a wait that got a signal at each tick would never end. */
 static bool is_waiting_in_java(const struct jvm_thread *thread)
 {
     return waits_in_java[thread->tid % WAIT_MARK_COUNT] && !jvm_is_runnable(thread);
 }
 
-struct signal_slot *signal_request(const struct jvm_thread *thread, const struct jvm_stack *like,
-                                   const struct jvm_lock *lock)
+/* SIGNAL_SLOT_COUNT if there is none. */
+static size_t find_free_slot(void)
 {
-    if (is_waiting_in_java(thread))
-        return NULL;
-    while (first_free < SIGNAL_SLOT_COUNT && signal_slots[first_free].held)
+    while (first_free < SIGNAL_SLOT_COUNT && signal_slots[first_free].in_use)
         first_free++;
     size_t index = first_free;
     while (index < SIGNAL_SLOT_COUNT && !is_free(&signal_slots[index]))
         index++;
+    return index;
+}
+
+struct signal_slot *signal_request(const struct jvm_thread *thread, const struct jvm_stack *like,
+                                   const struct jvm_lock *lock)
+{
+    if (is_waiting_in_java(thread) || !signal_in_use)
+        return NULL;
     /* A thread that blocks the signal may be about to wait for any signal with sigwait. */
-    if (!signal_in_use || thread->blocked_signals >> (signal_in_use - 1) & 1 || index == SIGNAL_SLOT_COUNT ||
-        !resize(&signal_slots[index].answer.stack, like->capacity))
+    if (thread->blocked_signals >> (signal_in_use - 1) & 1)
+        return NULL;
+    size_t index = find_free_slot();
+    if (index == SIGNAL_SLOT_COUNT || !resize(&signal_slots[index].result.stack, like->capacity))
         return NULL;
 
-    struct signal_slot *box = &signal_slots[index];
-    uint64_t ticket =
-        TICKET_MARK | (uint64_t)++generation << TICKET_GENERATION_SHIFT | index << TICKET_INDEX_SHIFT;
-    box->held = true;
-    box->signal = signal_in_use;
-    box->asked_ns = monotonic_ns();
-    box->answer.stack.native = like->native;
-    box->answer.stack.carriers = like->carriers;
-    box->thread = *thread;
-    box->lock = lock ? *lock : (struct jvm_lock){0};
+    struct signal_slot *slot = &signal_slots[index];
+    uint64_t cookie =
+        TICKET_MARK | (uint64_t)++generation << COOKIE_GENERATION_SHIFT | index << COOKIE_INDEX_SHIFT;
+    slot->in_use = true;
+    slot->signal = signal_in_use;
+    slot->sent_ns = monotonic_ns();
+    slot->result.stack.native = like->native;
+    slot->result.stack.carriers = like->carriers;
+    slot->thread = *thread;
+    slot->lock = lock ? *lock : (struct jvm_lock){0};
     /* Release, pairs with the handler: publishes the thread's id and the buffer. */
-    atomic_store_explicit(&box->state, ticket | ASKED, memory_order_release);
+    atomic_store_explicit(&slot->state, cookie | SLOT_SENT, memory_order_release);
     siginfo_t info = {.si_signo = signal_in_use, .si_code = SI_QUEUE};
     info.si_pid = process;
-    info.si_value.sival_ptr = (void *)(uintptr_t)ticket;
+    info.si_value.sival_ptr = (void *)(uintptr_t)cookie;
     if (syscall(SYS_rt_tgsigqueueinfo, process, thread->tid, signal_in_use, &info) == 0)
-        return box;
-    signal_slot_release(box);
+        return slot;
+    signal_slot_release(slot);
     return NULL;
 }
 
-bool signal_slot_has_arrived(struct signal_slot *box)
+bool signal_slot_has_arrived(struct signal_slot *slot)
 {
-    return (atomic_load_explicit(&box->state, memory_order_relaxed) & PHASE_MASK) != ASKED;
+    return (atomic_load_explicit(&slot->state, memory_order_relaxed) & SLOT_PHASE_MASK) != SLOT_SENT;
 }
 
-const struct signal_result *signal_slot_result(struct signal_slot *box)
+const struct signal_result *signal_slot_result(struct signal_slot *slot)
 {
-    /* Acquire, pairs with the handler: the answer is whole. */
-    return (atomic_load_explicit(&box->state, memory_order_acquire) & PHASE_MASK) == ANSWERED ? &box->answer
-                                                                                              : NULL;
+    /* Acquire, pairs with the handler: the result is complete. */
+    if ((atomic_load_explicit(&slot->state, memory_order_acquire) & SLOT_PHASE_MASK) != SLOT_DONE)
+        return NULL;
+    return &slot->result;
 }
 
-bool signal_slot_is_lost(const struct signal_slot *box)
+bool signal_slot_is_lost(const struct signal_slot *slot)
 {
-    /* A signal that is not real-time is dropped if another of its number is pending. Real-time ones queue up.
-     */
-    return box->signal != signal_in_use ||
-           (box->signal < SIGRTMIN && monotonic_ns() - box->asked_ns > NS_PER_S);
+    if (slot->signal != signal_in_use)
+        return true;
+    /* Real-time signals queue up. Any other is dropped if one with its number is already pending. */
+    return slot->signal < SIGRTMIN && monotonic_ns() - slot->sent_ns > NS_PER_S;
 }
 
-void signal_slot_release(struct signal_slot *box)
+void signal_slot_release(struct signal_slot *slot)
 {
-    if (!box)
+    if (!slot)
         return;
-    uint64_t state = atomic_load(&box->state);
-    while (!atomic_compare_exchange_weak(&box->state, &state,
-                                         (state & PHASE_MASK) == WRITING ? ABANDONED : IDLE))
+    uint64_t state = atomic_load(&slot->state);
+    while (!atomic_compare_exchange_weak(
+        &slot->state, &state, (state & SLOT_PHASE_MASK) == SLOT_WRITING ? SLOT_ABANDONED : SLOT_IDLE))
         continue;
-    box->held = false;
-    size_t index = (size_t)(box - signal_slots);
+    slot->in_use = false;
+    size_t index = (size_t)(slot - signal_slots);
     if (index < first_free)
         first_free = index;
 }

@@ -14,45 +14,47 @@ static bool faults_are_blocked(const ucontext_t *context)
     return sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS);
 }
 
-static void look(struct signal_slot *box, void *ucontext)
+static void walk_own_stack(struct signal_slot *slot, void *ucontext)
 {
-    box->answer.outcome = jvm_walk_in_handler(&box->thread, ucontext, &box->answer.stack);
-    box->answer.held_lock = box->lock.address && jvm_lock_is_held_by(&box->lock, &box->thread);
+    slot->result.outcome = jvm_walk_in_handler(&slot->thread, ucontext, &slot->result.stack);
+    slot->result.held_lock = slot->lock.address && jvm_lock_is_held_by(&slot->lock, &slot->thread);
 }
 
-static void refuse(struct signal_result *answer)
+static void report_unwalkable(struct signal_result *result)
 {
-    answer->outcome = JVM_UNWALKABLE;
-    answer->stack = (struct jvm_stack){.frames = answer->stack.frames, .capacity = answer->stack.capacity};
-    answer->held_lock = false;
+    result->outcome = JVM_UNWALKABLE;
+    result->stack = (struct jvm_stack){.frames = result->stack.frames, .capacity = result->stack.capacity};
+    result->held_lock = false;
 }
 
-/* Returns the tid if the thread was found running Java code, and otherwise 0. */
-static pid_t answer(uint64_t ticket, void *ucontext, bool may_read)
+/* Does nothing if the slot has been released since the signal was sent. Returns the tid if the thread was
+ * found running Java code, and otherwise 0. */
+static pid_t fill_slot(uint64_t cookie, void *ucontext, bool may_read)
 {
-    struct signal_slot *box = &signal_slots[(ticket >> TICKET_INDEX_SHIFT) % SIGNAL_SLOT_COUNT];
-    uint64_t state = ticket | ASKED;
+    struct signal_slot *slot = &signal_slots[(cookie >> COOKIE_INDEX_SHIFT) % SIGNAL_SLOT_COUNT];
+    uint64_t state = cookie | SLOT_SENT;
     /* Acquire, pairs with signal_request: the thread's id and the buffer are ready. */
-    if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | WRITING, memory_order_acquire,
-                                                 memory_order_relaxed))
+    if (!atomic_compare_exchange_strong_explicit(&slot->state, &state, cookie | SLOT_WRITING,
+                                                 memory_order_acquire, memory_order_relaxed))
         return 0;
     int64_t start_ns = monotonic_ns();
     if (may_read)
-        look(box, ucontext);
+        walk_own_stack(slot, ucontext);
     else
-        refuse(&box->answer);
-    box->answer.time_ns = monotonic_ns();
-    box->answer.walk_ns = box->answer.time_ns - start_ns;
-    pid_t tid_in_java = box->answer.stack.in_java ? box->thread.tid : 0;
-    state = ticket | WRITING;
-    /* Release, pairs with signal_slot_result and is_free: publishes the answer, or gives the buffer back. */
-    if (!atomic_compare_exchange_strong_explicit(&box->state, &state, ticket | ANSWERED, memory_order_release,
-                                                 memory_order_relaxed))
-        atomic_store_explicit(&box->state, ticket | IDLE, memory_order_release);
+        report_unwalkable(&slot->result);
+    slot->result.time_ns = monotonic_ns();
+    slot->result.walk_ns = slot->result.time_ns - start_ns;
+    pid_t tid_in_java = slot->result.stack.in_java ? slot->thread.tid : 0;
+    state = cookie | SLOT_WRITING;
+    /* Release, pairs with signal_slot_result and is_free: publishes the result, or gives the buffer back. */
+    if (!atomic_compare_exchange_strong_explicit(&slot->state, &state, cookie | SLOT_DONE,
+                                                 memory_order_release, memory_order_relaxed))
+        atomic_store_explicit(&slot->state, cookie | SLOT_IDLE, memory_order_release);
     return tid_in_java;
 }
 
-/* Our handler blocks nearly all signals. The earlier one gets the mask that the kernel would have given it.
+/* Our handler blocks nearly all signals. The earlier handler gets the mask that the kernel would have given
+ * it.
  */
 static void set_mask_for(const struct sigaction *earlier, int number, const ucontext_t *context)
 {
@@ -81,10 +83,10 @@ static void pass_on(int number, siginfo_t *info, void *ucontext)
 void signal_slot_on_signal(int number, siginfo_t *info, void *ucontext)
 {
     int saved_errno = errno;
-    uint64_t ticket = info && info->si_code == SI_QUEUE ? (uintptr_t)info->si_value.sival_ptr : 0;
-    if ((ticket & TICKET_MARK_MASK) == TICKET_MARK) {
+    uint64_t cookie = info && info->si_code == SI_QUEUE ? (uintptr_t)info->si_value.sival_ptr : 0;
+    if ((cookie & COOKIE_MARK_MASK) == TICKET_MARK) {
         bool may_read = ucontext && !faults_are_blocked(ucontext);
-        pid_t tid_in_java = answer(ticket, ucontext, may_read);
+        pid_t tid_in_java = fill_slot(cookie, ucontext, may_read);
         bool restarted = may_read && jvm_restart_system_call(ucontext);
         if (restarted && tid_in_java)
             waits_in_java[tid_in_java % WAIT_MARK_COUNT] = true;

@@ -1,4 +1,4 @@
-/* What mailbox.c shares with the signal handler. */
+/* What signal_slot.c shares with the signal handler. */
 #pragma once
 
 #include <signal.h>
@@ -6,27 +6,28 @@
 
 #include "agent/sample/signal_slot.h"
 
-/* Only a thread that is running Java code holds a mailbox, and only until it next gets a CPU. */
+/* Only a running thread needs a slot, and only until it next gets a CPU and a pass collects the result. */
 enum { SIGNAL_SLOT_COUNT = 2048 };
 
-/* IDLE -> ASKED -> WRITING -> ANSWERED -> IDLE. The handler makes the two moves in the middle. A box that is
- * released while WRITING becomes ABANDONED, and the handler makes it IDLE. */
-enum signal_slot_phase { IDLE, ASKED, WRITING, ANSWERED, ABANDONED, PHASE_MASK = 7 };
+/* A slot goes through IDLE -> SENT -> WRITING -> DONE -> IDLE. The handler makes the two middle steps. A slot
+ * that is released while WRITING becomes ABANDONED, and the handler then makes it IDLE. */
+enum signal_slot_phase { SLOT_IDLE, SLOT_SENT, SLOT_WRITING, SLOT_DONE, SLOT_ABANDONED, SLOT_PHASE_MASK = 7 };
 
-/* A signal's value is a mark, a generation and a box's index. A box's state is that same value with the
- * phase in its lowest bits, so a signal that was meant for an earlier use of the box cannot claim it. */
+/* A signal carries a cookie as its value: a fixed mark, a generation and the slot's index. The slot's state
+ * is the same cookie with the phase in its lowest bits. So a signal that was meant for an earlier use of the
+ * slot cannot claim the slot. */
 #define TICKET_MARK (UINT64_C(0x3a11) << 48)
-#define TICKET_MARK_MASK (UINT64_C(0xffff) << 48)
-enum { TICKET_INDEX_SHIFT = 3, TICKET_GENERATION_SHIFT = 16 };
+#define COOKIE_MARK_MASK (UINT64_C(0xffff) << 48)
+enum { COOKIE_INDEX_SHIFT = 3, COOKIE_GENERATION_SHIFT = 16 };
 
 struct signal_slot {
     _Atomic uint64_t state;
     struct jvm_thread thread;
     struct jvm_lock lock; /* its address is 0 if there is none */
-    struct signal_result answer;
-    int64_t asked_ns;
+    struct signal_result result;
+    int64_t sent_ns;
     int signal;
-    bool held; /* between signal_request and signal_slot_release; the handler does not look */
+    bool in_use; /* between signal_request and signal_slot_release; the handler ignores it */
 };
 
 extern struct signal_slot signal_slots[SIGNAL_SLOT_COUNT];

@@ -1,62 +1,63 @@
-/* Gives each walked stack its id in a profile's call tree. One thread at a time may use it. */
+/* Interns the stacks that walks return. It names their frames and gives each stack an id in a call tree of
+ * its own, which all recordings of an engine share. The sampler lock protects it. */
 #pragma once
 
+#include "agent/sample/compaction.h"
 #include "jvmti/jvm.h"
 #include "profile/stack_flags.h"
-#include "profile/stack_remap.h"
 
 struct stack_table;
 
-/* Why a stretch of time has no stack, beside the reasons in enum jvm_walk_result. */
-enum gap {
-    GAP_NO_ANSWER,   /* a signal could not be sent, or was not handled */
-    GAP_NO_SNAPSHOT, /* the fallback had yet to take the thread's first stack */
-    GAP_CHANGED,     /* the thread ended or was renamed between a tick and the look at it */
+/* Why some ticks have no stack, apart from the reasons in enum jvm_walk_result. */
+enum no_stack_reason {
+    NO_STACK_SIGNAL_UNANSWERED, /* the signal could not be sent, or was not handled */
+    NO_STACK_FALLBACK_SLOW,     /* the fallback had not taken the thread's first stack yet */
+    NO_STACK_THREAD_CHANGED,    /* the thread ended or was renamed between the tick and the sample */
 };
 
-/* profile must outlive the table. NULL, with err set, if memory is short. */
-struct stack_table *stack_table_new(struct profile *profile, uint32_t depth, const struct idle_test *idle,
+/* Stacks are cut to `depth` frames. One that would take the tree near limit_bytes becomes STACK_OVERFLOW.
+ * NULL, with err set, if memory is short. */
+struct stack_table *stack_table_new(size_t limit_bytes, uint32_t depth, const struct idle_test *idle,
                                     struct error *err);
 void stack_table_free(struct stack_table *table); /* accepts NULL */
 
-/* Gives both the room that a walk needs. Whatever the outcome, the caller frees stack->frames and
- * proof->words. */
+/* Allocates the buffers that a walk needs. False if memory is short. Either way, the caller frees
+ * stack->frames and fingerprint->words. */
 bool stack_table_new_buffers(const struct stack_table *table, struct jvm_stack *stack,
                              struct jvm_fingerprint *fingerprint);
 
 struct stack_ids {
     uint32_t whole;
-    uint32_t base; /* given by the caller for a stack that is on_prefix */
+    uint32_t prefix; /* of the stack's prefix; the caller supplies it if the stack is on_prefix */
 };
 
-/* The id for the result of a walk other than JVM_RUNNING, JVM_MOVED and JVM_CARRYING: its frames, or a
- * bracketed frame that says why there are none. Returns JVM_STACK in the first case, and the reason in the
- * second. */
-enum jvm_walk_result stack_table_id(struct stack_table *table, enum jvm_walk_result outcome,
-                                    const struct jvm_stack *stack, struct stack_ids *ids);
+/* Interns the result of a walk, which must not be JVM_RUNNING, JVM_MOVED or JVM_CARRYING. Returns JVM_STACK
+ * if ids->whole is the walked stack. Otherwise it returns why there is none, and ids->whole is a single frame
+ * that says so, such as "[unknown: during GC]". */
+enum jvm_walk_result stack_table_intern(struct stack_table *table, enum jvm_walk_result outcome,
+                                        const struct jvm_stack *stack, struct stack_ids *ids);
 
-uint32_t stack_table_gap(const struct stack_table *table, enum gap gap);
+/* The stack whose single frame gives this reason. */
+uint32_t stack_table_placeholder(const struct stack_table *table, enum no_stack_reason reason);
 
-unsigned stack_table_traits(const struct stack_table *table, uint32_t id);
+/* A set of enum stack_flag. */
+unsigned stack_table_flags(const struct stack_table *table, uint32_t id);
 
-/* Forgets which walks led where, as for some that was STACK_OVERFLOW. */
-void stack_table_forget(struct stack_table *table);
+/* The pointer stays the same across compactions. */
+struct call_tree *stack_table_tree(struct stack_table *table);
 
-/* From the table's call tree to a new one, which so has no stack that is not in use. */
-struct stack_compaction {
-    struct stack_remap remap;
-    uint32_t serial; /* above 0 */
-};
+/* The size of the tree, and its limit. */
+size_t stack_table_bytes(const struct stack_table *table);
+size_t stack_table_limit(const struct stack_table *table);
+void stack_table_raise_limit(struct stack_table *table, size_t limit_bytes); /* never lowers it */
 
-static inline void stack_move_id(struct stack_compaction *move, uint32_t *id)
-{
-    *id = stack_remap_id(&move->remap, *id);
-}
+/* Empties the cache from walked frames to ids, which also remembers the stacks that did not fit. */
+void stack_table_clear_cache(struct stack_table *table);
 
-/* Between these two, every id that is kept must be moved. False if memory is short, and then nothing has
- * begun. */
-bool stack_table_begin_move(struct stack_table *table, struct stack_compaction *move);
-void stack_table_end_move(struct stack_table *table, struct stack_compaction *move);
-
-/* By how much the resident memory of its cache of walks may yet grow. */
+/* By how much the resident memory of that cache may still grow. */
 size_t stack_table_growth_bytes(const struct stack_table *table);
+
+/* Sets compaction->stacks. Every stack id that is kept must be remapped before the second call. The first
+ * returns false if memory is short, and then nothing has changed. */
+bool stack_table_begin_compaction(struct stack_table *table, struct compaction *compaction);
+void stack_table_end_compaction(struct stack_table *table, struct compaction *compaction);

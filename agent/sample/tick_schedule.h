@@ -1,5 +1,6 @@
-/* When the ticks are. Tick k falls at a random moment of the k-th interval, since a fixed period would lock
- * onto tasks of the same period. The moments are computed, so they are known for missed ticks too. */
+/* The times of the ticks. Tick k falls at a random time within the k-th interval, because a fixed period
+ * would lock onto tasks that have the same period. The times are computed from a seed, so they are known for
+ * missed ticks too. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +10,7 @@
 struct tick_schedule {
     int64_t start_ns; /* monotonic */
     int64_t interval_ns;
-    int64_t end_ns; /* no tick falls after it */
+    int64_t end_ns; /* no tick falls after this time */
     uint64_t seed;
 };
 
@@ -19,7 +20,7 @@ static inline int64_t tick_time_ns(const struct tick_schedule *schedule, uint64_
            (int64_t)(random_at(schedule->seed, tick) % (uint64_t)schedule->interval_ns);
 }
 
-/* How many ticks fall at or before a time. */
+/* How many ticks fall at or before time_ns. */
 static inline uint64_t ticks_due_by(const struct tick_schedule *schedule, int64_t time_ns)
 {
     if (time_ns > schedule->end_ns)

@@ -1,146 +1,234 @@
 #include "agent/vthread/sampler.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
+#include "agent/sample/sampler_lock.h"
 #include "base/clock.h"
 #include "base/oom.h"
 
 enum {
-    /* A look at a thread takes about 5 us, and reading its name about 1. */
-    LOOKS_PER_S = 4000,
-    NAMES_PER_LOOK = 4,
-    MIN_LOOKS = 16, /* in a pass */
-    MAX_LOOKS = 1024,
-    TIME_PART = 3, /* a third of a core at most goes to looks */
+    /* A sample takes about 5 us, and reading a thread's name about 1 us. */
+    SAMPLES_PER_S = 4000,
+    NAMES_PER_SAMPLE = 4,
+    MIN_SAMPLES = 16,   /* for each tick */
+    MAX_SAMPLES = 1024, /* in a pass */
+    CPU_DIVISOR = 3,    /* sampling takes a third of a core at most */
     ATTEMPTS = 4,
 };
 
-struct pass {
-    struct vthread_sampler *survey;
-    bool looks;
-    bool lists_pools;
-    double total, matching; /* without a carrier */
-    double matching_each[MAX_FILTERS];
-    struct virtual_thread_counts mounted; /* and the pools of all */
+/* One traversal of the virtual threads, and what it has counted. */
+struct vthread_pass {
+    struct vthread_sampler *sampler;
+    bool takes_samples;
+    bool counts_pools;
+    /* Unmounted threads, by their weights: */
+    double total;
+    double matching;
+    double matching_by_filter[MAX_FILTERS];
+    struct virtual_thread_counts mounted; /* its pools count the unmounted threads too */
 };
 
-/* Where the thread was when it was found decides that it counts. If it has since left or taken a carrier, or
- * ended, then to drop it would lose the time of those that switch often. */
-static enum jvm_walk_result walk(struct vthread_sampler *survey, struct jvm_thread *thread, bool mounted)
+bool vthread_sampler_init(struct vthread_sampler *sampler, const struct sampler_config *config,
+                          struct thread_set *threads, struct vthread_samples *samples)
 {
-    bool moved = false;
-    for (int i = 1; !mounted || thread->id; i++) {
-        enum jvm_walk_result outcome = jvm_walk_remote(thread, NULL, &survey->stack, &survey->fingerprint);
-        if (outcome == JVM_ENDED && moved)
-            break;
+    *sampler = (struct vthread_sampler){
+        .threads = threads,
+        .samples = samples,
+        .interval_ns = config->schedule.interval_ns,
+        .finds_owners = config->owners != NULL,
+    };
+    return stack_table_new_buffers(config->stacks, &sampler->stack, &sampler->fingerprint);
+}
+
+void vthread_sampler_clear(struct vthread_sampler *sampler)
+{
+    free(sampler->stack.frames);
+    free(sampler->fingerprint.words);
+}
+
+/* A thread that was selected must be counted, even if it has since been mounted or unmounted, or has moved
+ * and then ended. Dropping it would lose the time of threads that switch often. The result is JVM_SWITCHING
+ * if that leaves us without a stack. */
+static enum jvm_walk_result walk_virtual_thread(struct vthread_sampler *sampler, struct jvm_thread *thread,
+                                                bool was_mounted)
+{
+    bool has_moved = false;
+    for (int attempt = 1;; attempt++) {
+        if (was_mounted && !thread->id)
+            return JVM_SWITCHING;
+        enum jvm_walk_result outcome = jvm_walk_remote(thread, NULL, &sampler->stack, &sampler->fingerprint);
+        if (outcome == JVM_ENDED && has_moved)
+            return JVM_SWITCHING;
         if (outcome != JVM_MOVED && outcome != JVM_IN_GC)
             return outcome;
-        moved = moved || outcome == JVM_MOVED;
-        if (i == ATTEMPTS && (outcome == JVM_IN_GC || thread->id))
-            return outcome == JVM_IN_GC ? outcome : JVM_RUNNING;
-        if (i == ATTEMPTS || !jvm_virtual_find_again(thread))
-            return outcome == JVM_IN_GC ? outcome : JVM_SWITCHING;
+        if (outcome == JVM_MOVED)
+            has_moved = true;
+        if (attempt == ATTEMPTS && outcome == JVM_MOVED && thread->id)
+            return JVM_RUNNING; /* it keeps moving on its carrier, so only a signal can get its stack */
+        if (attempt == ATTEMPTS || !jvm_virtual_find_again(thread))
+            return outcome == JVM_IN_GC ? JVM_IN_GC : JVM_SWITCHING;
     }
-    return JVM_SWITCHING;
 }
 
-static void look_at(struct vthread_sampler *survey, struct jvm_thread *thread, char *name,
-                    filter_bits matches, double weight, bool mounted)
+static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_thread *thread,
+                                  const char *name, filter_bits matches, double weight, bool was_mounted)
 {
-    struct look look = {thread,        name,   thread_set_pool_of(survey->threads, name),
-                        matches,       weight, walk(survey, thread, mounted),
-                        &survey->stack};
-    if (!look.pool)
-        oom_note();
-    if (look.outcome == JVM_ENDED || !look.pool) {
-        free(look.name);
-        free(look.pool);
+    char *pool = oom_check(thread_set_pool_of(sampler->threads, name));
+    if (!pool)
+        return;
+    enum jvm_walk_result outcome = walk_virtual_thread(sampler, thread, was_mounted);
+    if (outcome == JVM_ENDED) {
+        free(pool);
         return;
     }
-    if (look.outcome == JVM_SWITCHING)
-        survey->stack.activity = JVM_RUNNABLE;
-    if (survey->seeks_owners && look.outcome == JVM_STACK && survey->stack.activity == JVM_MONITOR_ENTER)
+    if (outcome == JVM_SWITCHING)
+        sampler->stack.activity = JVM_RUNNABLE;
+    if (sampler->finds_owners && outcome == JVM_STACK && sampler->stack.activity == JVM_MONITOR_ENTER)
         jvm_virtual_seek_owner(thread);
-    survey->max_weight = weight > survey->max_weight ? weight : survey->max_weight;
-    if (!survey->take(survey->context, &look))
-        oom_note();
+    if (weight > sampler->max_weight)
+        sampler->max_weight = weight;
+    struct vthread_walk walk = {
+        .thread = thread,
+        .name = name,
+        .pool = pool,
+        .matches = matches,
+        .weight = weight,
+        .outcome = outcome,
+        .stack = &sampler->stack,
+    };
+    sampler_lock_acquire();
+    vthread_samples_add(sampler->samples, &walk);
+    sampler_lock_release();
+    free(pool);
 }
 
-static void visit(void *context, struct jvm_thread *thread, double weight, bool mounted)
+/* For the caller to free. NULL if the thread has ended or its name cannot be read. */
+static char *read_name(struct jvm_thread *thread)
 {
-    struct pass *pass = context;
+    errno = 0;
     char *name = jvm_virtual_name(thread);
-    for (int i = 0; !name && i < ATTEMPTS && jvm_virtual_find_again(thread); i++)
+    for (int attempt = 0; !name && attempt < ATTEMPTS; attempt++) {
+        if (!jvm_virtual_find_again(thread))
+            break;
         name = jvm_virtual_name(thread);
+    }
+    if (!name && errno == ENOMEM)
+        oom_note();
+    return name;
+}
+
+static void count_thread(struct vthread_pass *pass, filter_bits matches, double weight, bool is_mounted)
+{
+    if (is_mounted) {
+        pass->mounted.total++;
+    } else {
+        pass->total += weight;
+        if (matches)
+            pass->matching += weight;
+    }
+    for (int slot = 0; matches >> slot; slot++) {
+        if (!(matches >> slot & 1))
+            continue;
+        if (is_mounted)
+            pass->mounted.matching[slot]++;
+        else
+            pass->matching_by_filter[slot] += weight;
+    }
+}
+
+static void visit(void *context, struct jvm_thread *thread, double weight, bool is_mounted)
+{
+    struct vthread_pass *pass = context;
+    struct thread_set *threads = pass->sampler->threads;
+    char *name = read_name(thread);
     if (!name)
         return;
-    filter_bits matches = thread_set_match(pass->survey->threads, name);
-    pass->mounted.total += mounted;
-    for (int slot = 0; matches >> slot; slot++) {
-        pass->mounted.matching[slot] += mounted && matches >> slot & 1;
-        pass->matching_each[slot] += !mounted && matches >> slot & 1 ? weight : 0;
-    }
-    pass->total += mounted ? 0 : weight;
-    pass->matching += mounted || !matches ? 0 : weight;
-    if (pass->lists_pools)
-        pool_counts_add(&pass->mounted.pools, thread_set_pool_of(pass->survey->threads, name),
-                        (size_t)(weight + 0.5));
-    if (matches && pass->looks)
-        look_at(pass->survey, thread, name, matches, weight, mounted);
+    filter_bits matches = thread_set_match(threads, name);
+    count_thread(pass, matches, weight, is_mounted);
+    if (pass->counts_pools)
+        pool_counts_add(&pass->mounted.pools, thread_set_pool_of(threads, name), (size_t)(weight + 0.5));
+    if (matches && pass->takes_samples)
+        sample_virtual_thread(pass->sampler, thread, name, matches, weight, is_mounted);
+    free(name);
+}
+
+/* A random selection gives a noisy count, so an estimate follows it slowly. But a sharp rise is taken at
+ * once, since the estimate must bound the cost of the next pass. */
+static void update_estimate(double *estimate, double counted, bool replaces)
+{
+    if (replaces || counted > 2 * *estimate)
+        *estimate = counted;
     else
-        free(name);
+        *estimate += (counted - *estimate) / 16;
 }
 
-/* An estimate rises at once, to bound the next pass, and falls slowly, since each draw is noisy. */
-static double next_estimate(double earlier, double found, double chance)
+/* Visits each unmounted thread with this chance, and updates the estimates and the thread set's counts. */
+static void traverse(struct vthread_sampler *sampler, double chance, bool takes_samples, uint64_t random)
 {
-    return chance >= 1 || found > 2 * earlier ? found : earlier + (found - earlier) / 16;
-}
+    struct vthread_pass pass = {
+        .sampler = sampler,
+        .takes_samples = takes_samples,
+        .counts_pools = thread_set_has_unmatched(sampler->threads),
+    };
+    jvm_virtual_select(&(struct jvm_visitor){.context = &pass, .visit = visit}, chance, random);
 
-static void draw(struct vthread_sampler *survey, double chance, bool looks, uint64_t random)
-{
-    struct pass pass = {survey, looks, .lists_pools = thread_set_has_unmatched(survey->threads)};
-    jvm_virtual_select(&(struct jvm_visitor){&pass, visit}, chance, random);
-    survey->total = next_estimate(survey->total, pass.total, looks ? chance : 1);
-    survey->matching = next_estimate(survey->matching, pass.matching, looks ? chance : 1);
-    struct virtual_thread_counts all = pass.mounted;
-    all.total += (size_t)(survey->total + 0.5);
+    bool replaces = !takes_samples || chance >= 1;
+    update_estimate(&sampler->total, pass.total, replaces);
+    update_estimate(&sampler->matching, pass.matching, replaces);
+    struct virtual_thread_counts counts = pass.mounted;
+    counts.total += (size_t)(sampler->total + 0.5);
     for (int slot = 0; slot < MAX_FILTERS; slot++) {
-        double *estimate = &survey->matching_each[slot];
-        *estimate = next_estimate(*estimate, pass.matching_each[slot], looks ? chance : 1);
-        all.matching[slot] += (size_t)(*estimate + 0.5);
+        update_estimate(&sampler->matching_by_filter[slot], pass.matching_by_filter[slot], replaces);
+        counts.matching[slot] += (size_t)(sampler->matching_by_filter[slot] + 0.5);
     }
-    thread_set_count_virtual(survey->threads, &all);
+    thread_set_count_virtual(sampler->threads, &counts);
 }
 
-void vthread_sampler_count(struct vthread_sampler *survey, uint64_t random)
+/* The chance with which `wanted` of `available` threads are selected. */
+static double chance_for(double wanted, double available)
 {
-    const double names = 10000;
-    draw(survey, 1e-3, false, random);
-    draw(survey, survey->total > names ? names / survey->total : 1, false, ~random);
+    return available > wanted ? wanted / available : 1;
 }
 
-/* A late pass stands for more ticks. It takes their looks too, or a pause would rest on a few threads. Where
- * looks are slow it takes fewer, or it would make the next pass late as well. */
-static double looks_due(struct vthread_sampler *survey)
+void vthread_sampler_count(struct vthread_sampler *sampler, uint64_t random)
+{
+    /* A rough count first, so that the second one reads no more than about max_names names. */
+    const double max_names = 10000;
+    traverse(sampler, 1e-3, false, random);
+    traverse(sampler, chance_for(max_names, sampler->total), false, ~random);
+}
+
+/* How many samples this pass should take. A late pass covers more ticks and takes their samples too;
+ * otherwise a few threads would account for a whole GC pause. If samples are slow it takes fewer, or it would
+ * make the next pass late as well. */
+static double samples_due(struct vthread_sampler *sampler)
 {
     int64_t now_ns = monotonic_ns();
-    int64_t ticks = survey->last_pass_ns ? (now_ns - survey->last_pass_ns) / survey->interval_ns : 1;
-    double covered_ns = (double)survey->interval_ns * (double)(ticks > 1 ? ticks : 1);
-    survey->last_pass_ns = now_ns;
-    double looks = LOOKS_PER_S * (double)survey->interval_ns / NS_PER_S;
-    looks = (looks < MIN_LOOKS ? MIN_LOOKS : looks) * covered_ns / (double)survey->interval_ns;
-    if (looks * survey->look_ns * TIME_PART > covered_ns)
-        looks = 1 + covered_ns / TIME_PART / survey->look_ns;
-    return looks > MAX_LOOKS ? MAX_LOOKS : looks;
+    int64_t ticks = sampler->last_pass_ns ? (now_ns - sampler->last_pass_ns) / sampler->interval_ns : 1;
+    if (ticks < 1)
+        ticks = 1;
+    sampler->last_pass_ns = now_ns;
+    double per_tick = SAMPLES_PER_S * (double)sampler->interval_ns / NS_PER_S;
+    if (per_tick < MIN_SAMPLES)
+        per_tick = MIN_SAMPLES;
+    double samples = per_tick * (double)ticks;
+    double allowed_ns = (double)sampler->interval_ns * (double)ticks / CPU_DIVISOR;
+    if (samples * sampler->sample_cost_ns > allowed_ns)
+        samples = 1 + allowed_ns / sampler->sample_cost_ns;
+    return samples > MAX_SAMPLES ? MAX_SAMPLES : samples;
 }
 
-void vthread_sampler_pass(struct vthread_sampler *survey, uint64_t random)
+void vthread_sampler_pass(struct vthread_sampler *sampler, uint64_t random)
 {
-    double looks = looks_due(survey);
-    double load =
-        survey->total / NAMES_PER_LOOK > survey->matching ? survey->total / NAMES_PER_LOOK : survey->matching;
-    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    draw(survey, load > looks ? looks / load : 1, true, random);
-    survey->look_ns += ((double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) / looks - survey->look_ns) / 8;
+    double samples = samples_due(sampler);
+    /* What it would cost to select all threads, in samples. Each has its name read, even if it does not
+     * match. */
+    double full_cost = sampler->total / NAMES_PER_SAMPLE;
+    if (full_cost < sampler->matching)
+        full_cost = sampler->matching;
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    traverse(sampler, chance_for(samples, full_cost), true, random);
+    double cost_ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / samples;
+    sampler->sample_cost_ns += (cost_ns - sampler->sample_cost_ns) / 8;
 }

@@ -1,27 +1,35 @@
-/* Looks at a random part of the virtual threads at each tick, so many that the cost stays bounded. It calls
- * into the JVM. One thread at a time may use it. */
+/* Samples virtual threads. At each tick it walks all that are mounted, and a random selection of the others
+ * that is small enough to bound the cost. It calls JNI, so do not hold the sampler lock: it takes that lock
+ * itself for each sample. One thread at a time may use it. */
 #pragma once
 
 #include "agent/vthread/samples.h"
 
 struct vthread_sampler {
     struct thread_set *threads;
+    struct vthread_samples *samples;
     int64_t interval_ns;
-    bool seeks_owners;
-    void *context;
-    bool (*take)(void *context, const struct look *look); /* as vthread_samples_add */
-    struct jvm_stack stack;                               /* the caller's buffers */
+    bool finds_owners;
+    struct jvm_stack stack; /* with fingerprint, the buffers for a walk */
     struct jvm_fingerprint fingerprint;
-    /* The rest starts zeroed. Estimates, of those without a carrier: */
+
+    /* Estimates of the number of unmounted threads: */
     double total;
     double matching; /* any filter */
-    double matching_each[MAX_FILTERS];
-    double look_ns;    /* of CPU, lately */
-    double max_weight; /* the largest weight that a look has had */
+    double matching_by_filter[MAX_FILTERS];
+
+    double sample_cost_ns; /* CPU time, as a moving average */
+    double max_weight;     /* of any sample so far */
     int64_t last_pass_ns;
 };
 
-/* Makes the first estimates, with no looks. */
-void vthread_sampler_count(struct vthread_sampler *survey, uint64_t random);
+/* threads and samples must outlive it. False if memory is short. Either way, it must be cleared. */
+bool vthread_sampler_init(struct vthread_sampler *sampler, const struct sampler_config *config,
+                          struct thread_set *threads, struct vthread_samples *samples);
+void vthread_sampler_clear(struct vthread_sampler *sampler);
 
-void vthread_sampler_pass(struct vthread_sampler *survey, uint64_t random);
+/* Estimates the number of threads afresh, and takes no samples. Call it before the first pass. */
+void vthread_sampler_count(struct vthread_sampler *sampler, uint64_t random);
+
+/* Call vthread_samples_begin_pass first. */
+void vthread_sampler_pass(struct vthread_sampler *sampler, uint64_t random);

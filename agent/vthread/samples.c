@@ -3,195 +3,203 @@
 #include <stdlib.h>
 
 #include "agent/sample/signal_slot.h"
+#include "agent/sample/state_and_idle.h"
 #include "base/clock.h"
+#include "base/minmax.h"
+#include "base/oom.h"
 
 struct vthread_sample {
     struct vthread_sample *next;
-    char *name;
-    char *pool;
+    uint32_t name; /* with pool, ids in struct label_texts */
+    uint32_t pool;
     filter_bits matches;
-    struct thread_snapshot scene;
-    struct lock_info *hold;
-    struct signal_slot *slot; /* for its stack */
+    struct thread_snapshot snapshot;
+    struct lock_info *lock;
+    struct signal_slot *slot; /* for the stack of a running thread */
     uintptr_t carrier;
     struct tick_range when;
     uint64_t ticks;
 };
 
 struct vthread_samples {
-    struct stack_table *stacks;
-    struct lock_owners *holds; /* NULL if owners are not wanted */
-    struct batch_sink sink;
-    struct vthread_sample *list;
-    struct vthread_sample *awaited; /* where those of earlier passes begin in the list */
-    uint64_t first_tick;
-    uint64_t ticks;
-    double remainder; /* of the weights, which goes to the next look */
+    struct sampler_config config;
+    struct vthread_sample *list;    /* the newest first */
+    struct vthread_sample *earlier; /* the list's tail: samples of earlier passes that wait for a signal */
+    struct tick_range pass;         /* the ticks that the current pass covers */
+    double remainder;               /* the fraction of a tick that rounding carries to the next sample */
 };
 
-struct vthread_samples *vthread_samples_new(struct stack_table *stacks, struct thread_set *owners,
-                                            const struct batch_sink *sink)
+struct vthread_samples *vthread_samples_new(const struct sampler_config *config)
 {
-    struct vthread_samples *sightings = malloc(sizeof *sightings);
-    if (!sightings)
-        return NULL;
-    *sightings = (struct vthread_samples){stacks, owners ? lock_owners_new(stacks, owners) : NULL, *sink,
-                                          .remainder = 0.5};
-    if (sightings->holds || !owners)
-        return sightings;
-    free(sightings);
-    return NULL;
+    struct vthread_samples *samples = malloc(sizeof *samples);
+    if (samples)
+        *samples = (struct vthread_samples){.config = *config, .remainder = 0.5};
+    return samples;
 }
 
-static void drop(struct vthread_sample **link)
+static void remove_sample(struct vthread_sample **link)
 {
-    struct vthread_sample *sighting = *link;
-    *link = sighting->next;
-    signal_slot_release(sighting->slot);
-    hold_release(sighting->hold);
-    free(sighting->name);
-    free(sighting->pool);
-    free(sighting);
+    struct vthread_sample *sample = *link;
+    *link = sample->next;
+    signal_slot_release(sample->slot);
+    lock_info_release(sample->lock);
+    free(sample);
 }
 
-void vthread_samples_free(struct vthread_samples *sightings)
+void vthread_samples_free(struct vthread_samples *samples)
 {
-    if (!sightings)
+    if (!samples)
         return;
-    while (sightings->list)
-        drop(&sightings->list);
-    lock_owners_free(sightings->holds);
-    free(sightings);
+    while (samples->list)
+        remove_sample(&samples->list);
+    free(samples);
 }
 
-static struct thread_snapshot thread_snapshot_for(struct vthread_samples *sightings,
-                                                  const struct jvm_thread *thread,
-                                                  enum jvm_walk_result outcome, const struct jvm_stack *stack)
+static struct thread_snapshot snapshot_of_walk(struct stack_table *stacks, const struct jvm_thread *thread,
+                                               enum jvm_walk_result outcome, const struct jvm_stack *stack)
 {
     struct stack_ids ids = {0};
-    stack_table_id(sightings->stacks, outcome, stack, &ids);
-    unsigned traits = stack_table_traits(sightings->stacks, ids.whole);
-    if (stack->activity == JVM_RUNNABLE && traits & STACK_FLAG_UNMOUNT) /* the frames may be in both places */
-        stack_table_id(sightings->stacks, JVM_SWITCHING, stack, &ids);
-    return thread_snapshot_of(thread, ids.whole, stack->activity, traits);
+    stack_table_intern(stacks, outcome, stack, &ids);
+    unsigned flags = stack_table_flags(stacks, ids.whole);
+    /* While the thread is being unmounted, its frames may be both on the carrier's stack and in the heap. */
+    if (stack->activity == JVM_RUNNABLE && flags & STACK_FLAG_UNMOUNT)
+        stack_table_intern(stacks, JVM_SWITCHING, stack, &ids);
+    return classify_thread(thread, ids.whole, stack->activity, flags);
 }
 
-static void emit(const struct vthread_sample *sighting, const struct batch_sink *sink)
+static void emit(const struct vthread_sample *sample, const struct batch_sink *sink)
 {
-    struct sample_batch span = {
-        {sighting->pool, sighting->name, NULL, sighting->scene.state, .idle = sighting->scene.idle},
-        {.matches = sighting->matches},
-        0,
-        sighting->scene.stack,
-        sighting->when,
-        sighting->ticks};
-    hold_label(sighting->hold, &span);
-    sink->take(sink->context, &span);
+    struct sample_batch batch = {
+        .labels.values = {[LABEL_POOL] = sample->pool,
+                          [LABEL_THREAD] = sample->name,
+                          [LABEL_STATE] = sample->snapshot.state,
+                          [LABEL_IDLE] = sample->snapshot.idle},
+        .match_state.matches = sample->matches,
+        .stack = sample->snapshot.stack,
+        .when = sample->when,
+        .ticks = sample->ticks,
+    };
+    lock_info_label_batch(sample->lock, &batch);
+    sink->add_batch(sink->context, &batch);
 }
 
-uint64_t vthread_samples_emit(struct vthread_samples *sightings)
+/* Takes the result of the sample's signal, if it has one. False if that result may still arrive. */
+static bool collect_signal_result(struct vthread_samples *samples, struct vthread_sample *sample)
 {
-    uint64_t awaited = UINT64_MAX;
-    if (sightings->holds)
-        lock_owners_collect(sightings->holds);
-    for (struct vthread_sample **link = &sightings->list; *link;) {
-        struct vthread_sample *sighting = *link;
-        const struct signal_result *answer = sighting->slot ? signal_slot_result(sighting->slot) : NULL;
-        if (sighting->slot && !answer && !signal_slot_is_lost(sighting->slot)) {
-            awaited = sighting->when.first_tick < awaited ? sighting->when.first_tick : awaited;
-            link = &sighting->next;
-            continue;
-        }
-        if (answer)
-            sighting->scene =
-                thread_snapshot_for(sightings, &(struct jvm_thread){0}, answer->outcome, &answer->stack);
-        emit(sighting, &sightings->sink);
-        drop(link);
-    }
-    sightings->awaited = sightings->list;
-    return awaited;
-}
-
-uint64_t vthread_samples_begin_pass(struct vthread_samples *sightings, uint64_t first_tick, uint64_t ticks)
-{
-    uint64_t awaited = vthread_samples_emit(sightings);
-    sightings->first_tick = first_tick;
-    sightings->ticks = ticks;
-    if (sightings->holds)
-        lock_owners_begin_pass(sightings->holds, monotonic_ns());
-    return awaited;
-}
-
-/* A thread with a signal pending cannot move before it answers. */
-static struct vthread_sample *unanswered_on(const struct vthread_samples *sightings, uintptr_t carrier)
-{
-    struct vthread_sample *sighting = sightings->awaited;
-    while (sighting && (sighting->carrier != carrier || signal_slot_result(sighting->slot)))
-        sighting = sighting->next;
-    return sighting;
-}
-
-static void find_scene(struct vthread_samples *sightings, struct vthread_sample *sighting,
-                       const struct look *look)
-{
-    if (look->outcome == JVM_RUNNING) {
-        sighting->scene = thread_snapshot_of(look->thread, stack_table_gap(sightings->stacks, GAP_NO_ANSWER),
-                                             JVM_RUNNABLE, 0);
-        sighting->slot = signal_slots_check_signal() ? signal_request(look->thread, look->stack, NULL) : NULL;
-        return;
-    }
-    sighting->scene = thread_snapshot_for(sightings, look->thread, look->outcome, look->stack);
-    if (sighting->scene.contends && sightings->holds)
-        sighting->hold = hold_retain(lock_owners_look(sightings->holds, look->thread, sighting->scene, NULL));
-}
-
-bool vthread_samples_add(struct vthread_samples *sightings, const struct look *look)
-{
-    sightings->remainder += look->weight * (double)sightings->ticks;
-    uint64_t ticks = (uint64_t)sightings->remainder;
-    struct vthread_sample *earlier =
-        look->outcome == JVM_RUNNING ? unanswered_on(sightings, look->thread->id) : NULL;
-    struct vthread_sample *sighting = earlier || ticks == 0 ? NULL : malloc(sizeof *sighting);
-    if (earlier) {
-        earlier->ticks += ticks;
-        earlier->when.length += sightings->ticks;
-    }
-    sightings->remainder -= (double)ticks;
-    if (!sighting) {
-        free(look->name);
-        free(look->pool);
-        return earlier || ticks == 0;
-    }
-    *sighting = (struct vthread_sample){sightings->list,
-                                        look->name,
-                                        look->pool,
-                                        look->matches,
-                                        .carrier = look->thread->id,
-                                        .when = {sightings->first_tick, sightings->ticks},
-                                        .ticks = ticks};
-    sightings->list = sighting;
-    find_scene(sightings, sighting, look);
+    if (!sample->slot)
+        return true;
+    const struct signal_result *result = signal_slot_result(sample->slot);
+    if (!result)
+        return signal_slot_is_lost(sample->slot);
+    sample->snapshot =
+        snapshot_of_walk(samples->config.stacks, &(struct jvm_thread){0}, result->outcome, &result->stack);
     return true;
 }
 
-void vthread_samples_move(struct vthread_samples *sightings, struct stack_compaction *move)
+uint64_t vthread_samples_emit(struct vthread_samples *samples)
 {
-    for (struct vthread_sample *sighting = sightings->list; sighting; sighting = sighting->next) {
-        stack_move_id(move, &sighting->scene.stack);
-        hold_move(sighting->hold, move);
+    uint64_t first_pending = UINT64_MAX;
+    if (samples->config.owners)
+        lock_owners_collect(samples->config.owners);
+    for (struct vthread_sample **link = &samples->list; *link;) {
+        struct vthread_sample *sample = *link;
+        if (collect_signal_result(samples, sample)) {
+            emit(sample, &samples->config.sink);
+            remove_sample(link);
+        } else {
+            first_pending = min_u64(first_pending, sample->when.first_tick);
+            link = &sample->next;
+        }
     }
-    lock_owners_move(sightings->holds, move);
+    samples->earlier = samples->list;
+    return first_pending;
 }
 
-void vthread_samples_report(const struct vthread_samples *sightings, const struct batch_sink *sink)
+uint64_t vthread_samples_begin_pass(struct vthread_samples *samples, uint64_t first_tick, uint64_t ticks)
 {
-    for (const struct vthread_sample *sighting = sightings->list; sighting; sighting = sighting->next)
-        emit(sighting, sink);
+    uint64_t first_pending = vthread_samples_emit(samples);
+    samples->pass = (struct tick_range){.first_tick = first_tick, .length = ticks};
+    if (samples->config.owners)
+        lock_owners_begin_pass(samples->config.owners, monotonic_ns());
+    return first_pending;
 }
 
-struct lock_owner_stats vthread_samples_counts(const struct vthread_samples *sightings)
+/* The sample of an earlier pass whose signal this carrier has not handled yet, or NULL. */
+static struct vthread_sample *find_unanswered(const struct vthread_samples *samples, uintptr_t carrier)
 {
-    struct lock_owner_stats counts = {0};
-    lock_owners_add_counts(sightings->holds, &counts);
-    return counts;
+    for (struct vthread_sample *sample = samples->earlier; sample; sample = sample->next)
+        if (sample->carrier == carrier && !signal_slot_result(sample->slot))
+            return sample;
+    return NULL;
+}
+
+/* The snapshot that it sets holds only if the signal's result never arrives. */
+static void signal_carrier(struct stack_table *stacks, struct vthread_sample *sample,
+                           const struct vthread_walk *walk)
+{
+    uint32_t unknown = stack_table_placeholder(stacks, NO_STACK_SIGNAL_UNANSWERED);
+    sample->snapshot = classify_thread(walk->thread, unknown, JVM_RUNNABLE, 0);
+    if (signal_slots_check_signal())
+        sample->slot = signal_request(walk->thread, walk->stack, NULL);
+}
+
+void vthread_samples_add(struct vthread_samples *samples, const struct vthread_walk *walk)
+{
+    const struct sampler_config *config = &samples->config;
+    samples->remainder += walk->weight * (double)samples->pass.length;
+    uint64_t ticks = (uint64_t)samples->remainder;
+    samples->remainder -= (double)ticks;
+
+    /* A carrier cannot run before it has handled a pending signal, so that result will hold for this pass. */
+    struct vthread_sample *sample = NULL;
+    if (walk->outcome == JVM_RUNNING)
+        sample = find_unanswered(samples, walk->thread->id);
+    if (sample) {
+        sample->ticks += ticks;
+        sample->when.length += samples->pass.length;
+        return;
+    }
+    if (ticks == 0)
+        return;
+    sample = oom_check(malloc(sizeof *sample));
+    if (!sample)
+        return;
+    *sample = (struct vthread_sample){
+        .next = samples->list,
+        .matches = walk->matches,
+        .carrier = walk->thread->id,
+        .when = samples->pass,
+        .ticks = ticks,
+    };
+    samples->list = sample;
+    if (walk->outcome == JVM_RUNNING) {
+        signal_carrier(config->stacks, sample, walk);
+    } else {
+        sample->snapshot = snapshot_of_walk(config->stacks, walk->thread, walk->outcome, walk->stack);
+        if (sample->snapshot.contention && config->owners)
+            sample->lock =
+                lock_info_retain(lock_owners_find(config->owners, walk->thread, sample->snapshot, NULL));
+    }
+    sample->name = label_texts_intern(config->texts, walk->name);
+    sample->pool = label_texts_intern(config->texts, walk->pool);
+}
+
+void vthread_samples_report(const struct vthread_samples *samples, const struct batch_sink *sink)
+{
+    if (!samples)
+        return;
+    for (const struct vthread_sample *sample = samples->list; sample; sample = sample->next)
+        emit(sample, sink);
+}
+
+void vthread_samples_remap(struct vthread_samples *samples, struct compaction *compaction)
+{
+    if (!samples)
+        return;
+    for (struct vthread_sample *sample = samples->list; sample; sample = sample->next) {
+        compaction_remap_text(compaction, &sample->name);
+        compaction_remap_text(compaction, &sample->pool);
+        compaction_remap_stack(compaction, &sample->snapshot.stack);
+        lock_info_remap(sample->lock, compaction);
+    }
 }

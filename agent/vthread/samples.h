@@ -1,42 +1,38 @@
-/* Turns looks at virtual threads into spans. A look stands for the ticks of its pass, times the weight of the
- * draw, so nothing is kept of a thread from one pass to the next. One thread at a time may use it. */
+/* Holds the samples of virtual threads until their stacks are complete, and then emits them as batches. A
+ * sample counts for the ticks of its pass times its weight, so no state is kept for a thread from one pass to
+ * the next. The sampler lock protects it. */
 #pragma once
 
-#include "agent/sample/lock_owners.h"
-#include "agent/sample/sample_batch.h"
-#include "agent/sample/stack_table.h"
-#include "filter/thread_set.h"
+#include "agent/sample/config.h"
 
 struct vthread_samples;
 
-/* As in struct sampler_setup. NULL if memory is short. */
-struct vthread_samples *vthread_samples_new(struct stack_table *stacks, struct thread_set *owners,
-                                            const struct batch_sink *sink);
-void vthread_samples_free(struct vthread_samples *sightings); /* accepts NULL; emits nothing */
+/* NULL if memory is short. */
+struct vthread_samples *vthread_samples_new(const struct sampler_config *config);
+void vthread_samples_free(struct vthread_samples *samples); /* accepts NULL; emits nothing */
 
-/* Emits those so far, with the answers to their signals. Returns the first tick for which one is still
- * awaited, or UINT64_MAX. Not for the middle of a pass. */
-uint64_t vthread_samples_emit(struct vthread_samples *sightings);
+/* Emits the samples that do not wait for a signal's result. Returns the first tick of those that do, or
+ * UINT64_MAX. Do not call it during a pass. */
+uint64_t vthread_samples_emit(struct vthread_samples *samples);
 
-/* Does vthread_samples_emit, and returns its result. The looks that follow stand for these ticks. */
-uint64_t vthread_samples_begin_pass(struct vthread_samples *sightings, uint64_t first_tick, uint64_t ticks);
+/* Calls vthread_samples_emit and returns its result. The samples that are added next cover these ticks. */
+uint64_t vthread_samples_begin_pass(struct vthread_samples *samples, uint64_t first_tick, uint64_t ticks);
 
-struct look {
+/* A virtual thread that has just been walked. */
+struct vthread_walk {
     const struct jvm_thread *thread;
-    char *name; /* these two are taken over */
-    char *pool;
+    const char *name;
+    const char *pool;
     filter_bits matches;
-    double weight;
-    enum jvm_walk_result outcome; /* of jvm_walk_remote */
+    double weight;                /* how many threads it represents */
+    enum jvm_walk_result outcome; /* with JVM_RUNNING, its carrier will be signalled */
     const struct jvm_stack *stack;
 };
 
-/* False if memory is short, and the look is lost. */
-bool vthread_samples_add(struct vthread_samples *sightings, const struct look *look);
+/* Keeps no pointer to the walk. If memory is short, the sample is lost and oom_note is called. */
+void vthread_samples_add(struct vthread_samples *samples, const struct vthread_walk *walk);
 
-struct lock_owner_stats vthread_samples_counts(const struct vthread_samples *sightings);
+/* Gives sink the samples that have not been emitted, and keeps them. Accepts NULL. */
+void vthread_samples_report(const struct vthread_samples *samples, const struct batch_sink *sink);
 
-void vthread_samples_move(struct vthread_samples *sightings, struct stack_compaction *move);
-
-/* Gives sink those that have not been emitted. */
-void vthread_samples_report(const struct vthread_samples *sightings, const struct batch_sink *sink);
+void vthread_samples_remap(struct vthread_samples *samples, struct compaction *compaction); /* accepts NULL */

@@ -238,8 +238,8 @@ END_TEST
 /* Stops the clocks of this thread alone at time_ns. */
 static void set_own_clock(int64_t time_ns)
 {
-    still_time_begin();
-    still_time_pass(time_ns - monotonic_ns());
+    fake_clock_begin();
+    fake_clock_advance(time_ns - monotonic_ns());
 }
 
 START_TEST(an_unsaved_recording_expires_after_ten_minutes)
@@ -252,7 +252,7 @@ START_TEST(an_unsaved_recording_expires_after_ten_minutes)
     expect_done("status", "kept: for ");
     set_own_clock(after_ns + 600 * NS_PER_S);
     expect_done("status", "state: idle\n");
-    still_time_end();
+    fake_clock_end();
 }
 END_TEST
 
@@ -267,7 +267,7 @@ START_TEST(an_unsaved_recording_expires_without_a_request)
     close(client);
     set_own_clock(monotonic_ns() - KEEP_NS + 50 * NS_PER_MS);
     lifecycle_poll_clients();
-    still_time_end();
+    fake_clock_end();
     ck_assert_ptr_nonnull(recording_registry_first());
     control_unlock();
     await_no_agent_threads(); /* the service thread ends with the last recording */

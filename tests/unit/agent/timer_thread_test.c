@@ -1,11 +1,12 @@
-/* The thread set, the ticker and the handler together, on real threads: work for TSan. */
+/* The thread set, a timer thread and the signal handler together, on real threads, for TSan to check. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/platform/timer_thread.h"
+#include "agent/sample/sampler_lock.h"
+#include "agent/sample/timer_thread.h"
 #include "tests/unit/agent/fakes/fixture.h"
 
 enum { WORKERS = 4, STEADY = WORKERS };
@@ -27,33 +28,54 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void run_pass(void)
+{
+    int64_t now_ns;
+    struct thread_change *changes = thread_set_take(set, &now_ns);
+    if (!sampler_pass(fixture.sampler, changes, now_ns))
+        abort();
+}
+
+static int64_t on_timer(void *unused)
+{
+    (void)unused;
+    sampler_lock_acquire_for_platform_pass();
+    run_pass();
+    int64_t due_ns = sampler_due_ns(fixture.sampler);
+    sampler_lock_release_after_platform_pass();
+    return due_ns;
+}
+
 START_TEST(a_steady_thread_adds_up_amid_churn)
 {
     struct error err;
     set = thread_set_new(NULL, &err);
     thread_set_add_filter(set, "^[abs]", NULL, &err);
     thread_set_name(set, STEADY, 0, "s");
-    rig_open_at(monotonic_ns());
-    struct timer_thread *ticker = timer_thread_start(rig.sampler, set, &(struct timer_thread_hook){0}, &err);
+    fixture_open_at(monotonic_ns());
+    struct timer_thread *timer =
+        timer_thread_start(&(struct timer_task){.thread_name = "timer", .run = on_timer}, &err);
     pthread_t workers[WORKERS];
     for (intptr_t i = 0; i < WORKERS; i++)
         pthread_create(&workers[i], NULL, work, (void *)i);
     for (bool enough = false; !enough; usleep(7000)) {
-        timer_thread_pause(ticker);
-        uint64_t ticks = sampler_stats(rig.sampler).ticks;
-        ck_assert_uint_eq(rig_total('s'), ticks);
-        enough = ticks >= 50 && rig_total('a') > 0; /* the ticks may pass before a worker has had a CPU */
-        timer_thread_resume(ticker);
+        sampler_lock_acquire();
+        run_pass();
+        uint64_t ticks = sampler_stats(fixture.sampler).ticks;
+        ck_assert_uint_eq(fixture_total('s'), ticks);
+        enough = ticks >= 50 && fixture_total('a') > 0; /* the ticks may pass before a worker has had a CPU */
+        sampler_lock_release();
+        timer_thread_wake(timer);
         thread_set_remove_filter(set, thread_set_add_filter(set, "^[as]", NULL, &err));
     }
-    timer_thread_free(ticker); /* first, since the workers do not report their last end */
+    timer_thread_free(timer); /* first, since the workers do not report their last end */
     done = true;
     for (int i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
-    ck_assert_uint_gt(rig_total('a'), 0);
-    ck_assert_uint_eq(rig_total('o'), 0);
+    ck_assert_uint_gt(fixture_total('a'), 0);
+    ck_assert_uint_eq(fixture_total('o'), 0);
     thread_set_free(set);
-    rig_close();
+    fixture_close();
 }
 END_TEST
 
@@ -131,8 +153,8 @@ END_TEST
 
 static Suite *make_suite(void)
 {
-    Suite *suite = suite_create("sampler-ticker");
-    TCase *tests = tcase_create("ticker");
+    Suite *suite = suite_create("sampler-timer");
+    TCase *tests = tcase_create("timer");
     tcase_add_test(tests, a_steady_thread_adds_up_amid_churn);
     tcase_add_test(tests, the_set_reports_only_changes_to_matching_threads);
     tcase_add_test(tests, each_filter_has_its_own_view_of_a_thread);

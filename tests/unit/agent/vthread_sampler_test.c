@@ -1,4 +1,4 @@
-/* Looks at virtual threads, on the fake JVM, while memory is short. */
+/* Samples virtual threads, on the fake JVM, while memory is short. */
 #include <stdlib.h>
 
 #include "agent/vthread/sampler.h"
@@ -15,69 +15,71 @@ enum { THREADS = 3, PASSES = 4 };
 static struct error err;
 static uint64_t ticks;
 
-static void count_ticks(void *context, const struct sample_batch *span)
+static void count_ticks(void *context, const struct sample_batch *batch)
 {
     (void)context;
-    ticks += span->ticks;
+    ticks += batch->ticks;
 }
 
-static bool take(void *sightings, const struct look *look)
+static void make_passes(struct vthread_sampler *sampler)
 {
-    return vthread_samples_add(sightings, look);
-}
-
-static void make_passes(struct vthread_sampler *survey)
-{
-    vthread_sampler_count(survey, 0);
+    vthread_sampler_count(sampler, 0);
     for (uint64_t tick = 0; tick < PASSES; tick++) {
         fake_move(2, (int)tick);
-        vthread_samples_begin_pass(survey->context, tick, 1);
-        vthread_sampler_pass(survey, tick);
+        vthread_samples_begin_pass(sampler->samples, tick, 1);
+        vthread_sampler_pass(sampler, tick);
     }
-    vthread_samples_emit(survey->context);
+    vthread_samples_emit(sampler->samples);
 }
 
 /* Returns whether an allocation failed. */
-static bool vthread_sampler_while_short(long successes, long failures)
+static bool sample_with_failing_allocations(long successes, long failures)
 {
     struct thread_set *threads = thread_set_new(NULL, &err);
     thread_set_add_filter(threads, JVM_UNNAMED, NULL, &err);
     thread_set_name(threads, THREADS + 1, 0, "owner");
     uint64_t earlier_ooms = oom_count();
-    struct profile *tree = new_profile(1 << 20);
-    struct stack_table *stacks = stack_table_new(tree, 8, &(struct idle_test){0}, &err);
-    struct vthread_sampler survey = {threads, 10 * NS_PER_MS, .seeks_owners = true, .take = take};
-    ck_assert(stack_table_new_buffers(stacks, &survey.stack, &survey.fingerprint));
+    struct label_texts texts;
+    ck_assert(label_texts_init(&texts));
+    struct sampler_config config = {
+        .schedule.interval_ns = 10 * NS_PER_MS,
+        .stacks = stack_table_new(1 << 20, 8, &(struct idle_test){0}, &err),
+        .texts = &texts,
+        .sink.add_batch = count_ticks,
+    };
+    struct vthread_sampler sampler = {0};
     ticks = 0;
     fail_allocations_after(successes, failures);
-    survey.context = vthread_samples_new(stacks, threads, &(struct batch_sink){.take = count_ticks});
-    if (survey.context)
-        make_passes(&survey);
-    bool starved = allocation_failed();
-    bool told = !survey.context || oom_count() != earlier_ooms;
-    ck_assert_msg(told ? starved && ticks <= (uint64_t)THREADS * PASSES : ticks == (uint64_t)THREADS * PASSES,
+    config.owners = lock_owners_new(config.stacks, &texts, threads);
+    struct vthread_samples *samples = config.owners ? vthread_samples_new(&config) : NULL;
+    bool started = samples && vthread_sampler_init(&sampler, &config, threads, samples);
+    if (started)
+        make_passes(&sampler);
+    bool ran_out = allocation_failed();
+    bool told = !started || oom_count() != earlier_ooms;
+    ck_assert_msg(told ? ran_out && ticks <= (uint64_t)THREADS * PASSES : ticks == (uint64_t)THREADS * PASSES,
                   "after %ld allocations: %lu ticks", successes, ticks);
-    vthread_samples_free(survey.context);
-    free(survey.stack.frames);
-    free(survey.fingerprint.words);
-    stack_table_free(stacks);
-    profile_free(tree);
+    vthread_sampler_clear(&sampler);
+    vthread_samples_free(samples);
+    lock_owners_free(config.owners);
+    stack_table_free(config.stacks);
+    label_texts_clear(&texts);
     thread_set_free(threads);
-    return starved;
+    return ran_out;
 }
 
-START_TEST(no_look_is_lost_in_silence)
+START_TEST(no_sample_is_lost_without_a_note)
 {
     ck_assert(log_open("log", &err));
-    still_time_begin();
+    fake_clock_begin();
     fake_virtual_threads = THREADS;
     fake_threads[1].activity = JVM_MONITOR_ENTER;
     fake_threads[1].lock = 1;
     fake_locks[1].owner = THREADS + 1;
     long successes = 0;
-    while (vthread_sampler_while_short(successes, _i ? 10 : 1))
+    while (sample_with_failing_allocations(successes, _i ? 10 : 1))
         successes++;
-    still_time_end();
+    fake_clock_end();
     ck_assert_int_gt(successes, (long)THREADS * PASSES);
     log_open(NULL, &err);
 }
@@ -85,10 +87,10 @@ END_TEST
 
 static Suite *vthread_sampler_suite(void)
 {
-    TCase *tests = tcase_create("survey");
+    TCase *tests = tcase_create("sampler-vthreads");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
-    tcase_add_loop_test(tests, no_look_is_lost_in_silence, 0, 2);
-    Suite *suite = suite_create("survey");
+    tcase_add_loop_test(tests, no_sample_is_lost_without_a_note, 0, 2);
+    Suite *suite = suite_create("sampler-vthreads");
     suite_add_tcase(suite, tests);
     return suite;
 }

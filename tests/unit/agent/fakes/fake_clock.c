@@ -2,12 +2,16 @@
 
 #include <stdlib.h>
 
-#include "agent/platform/timer_thread.h"
+#include "agent/sample/timer_thread.h"
 #include "base/clock.h"
 #include "base/thread.h"
+#include "filter/thread_set.h"
 
-static _Thread_local int64_t now_ns; /* 0 while the real clocks hold */
-static struct timer_thread *tickers[MAX_FILTERS];
+static _Thread_local int64_t now_ns; /* 0 while the real clocks apply */
+static struct fake_timer {
+    struct timer_thread *timer; /* NULL in a free entry */
+    struct timer_task task;
+} timers[MAX_FILTERS];
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap chooses these names */
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
@@ -15,27 +19,25 @@ int __real_nanosleep(const struct timespec *time, struct timespec *left);
 bool __real_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                          struct error *err);
 int __real_pthread_join(pthread_t thread, void **result);
-void __real_timer_thread_free(struct timer_thread *ticker);
+struct timer_thread *__real_timer_thread_start(const struct timer_task *task, struct error *err);
+void __real_timer_thread_free(struct timer_thread *timer);
 
-void still_time_begin(void)
+void fake_clock_begin(void)
 {
     now_ns = 1000 * NS_PER_S;
 }
 
-void still_time_end(void)
+void fake_clock_end(void)
 {
     now_ns = 0;
 }
 
-void still_time_pass(int64_t time_ns)
+void fake_clock_advance(int64_t time_ns)
 {
     now_ns += time_ns;
-    for (int i = 0; i < MAX_FILTERS; i++) {
-        if (tickers[i]) {
-            timer_thread_pause(tickers[i]);
-            timer_thread_resume(tickers[i]);
-        }
-    }
+    for (int i = 0; i < MAX_FILTERS; i++)
+        if (timers[i].timer)
+            timers[i].task.run(timers[i].task.context);
 }
 
 /* The real call is always made, since TSan holds a signal back until the next call that it intercepts. */
@@ -56,16 +58,16 @@ int __wrap_nanosleep(const struct timespec *time, struct timespec *left)
     return 0;
 }
 
-static void replace_ticker(const struct timer_thread *earlier, struct timer_thread *later)
+static void replace_timer(const struct timer_thread *earlier, struct fake_timer later)
 {
     int i = 0;
-    while (i < MAX_FILTERS && tickers[i] != earlier)
+    while (i < MAX_FILTERS && timers[i].timer != earlier)
         i++;
     if (i < MAX_FILTERS)
-        tickers[i] = later;
+        timers[i] = later;
 }
 
-/* A thread's stack counts as an allocation, so that starting one fails in its turn. */
+/* Starts no thread. It makes one allocation for the thread's stack, so that a test can make it fail. */
 bool __wrap_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                          struct error *err)
 {
@@ -75,7 +77,6 @@ bool __wrap_thread_start(pthread_t *thread, const char *name, void *(*run)(void 
     if (!stack)
         return fail_errno(err, "cannot start a thread");
     free(stack);
-    replace_ticker(NULL, argument);
     *thread = pthread_self();
     return true;
 }
@@ -85,9 +86,17 @@ int __wrap_pthread_join(pthread_t thread, void **result)
     return pthread_equal(thread, pthread_self()) ? 0 : __real_pthread_join(thread, result);
 }
 
-void __wrap_timer_thread_free(struct timer_thread *ticker)
+struct timer_thread *__wrap_timer_thread_start(const struct timer_task *task, struct error *err)
 {
-    replace_ticker(ticker, NULL);
-    __real_timer_thread_free(ticker);
+    struct timer_thread *timer = __real_timer_thread_start(task, err);
+    if (timer && now_ns)
+        replace_timer(NULL, (struct fake_timer){timer, *task});
+    return timer;
+}
+
+void __wrap_timer_thread_free(struct timer_thread *timer)
+{
+    replace_timer(timer, (struct fake_timer){0});
+    __real_timer_thread_free(timer);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -13,10 +13,10 @@ struct fake_thread fake_threads[FAKE_THREADS];
 struct fake_lock fake_locks[FAKE_LOCKS];
 _Atomic bool fake_hides_names;
 struct jvm_cpu_times fake_cpu_times;
-_Atomic uint64_t fake_proofs;
-_Atomic int64_t fake_proof_ns;
+_Atomic uint64_t fake_fingerprint_checks;
+_Atomic int64_t fake_fingerprint_check_ns;
 
-void fake_take_time(int64_t ns)
+void sleep_ns(int64_t ns)
 {
     struct timespec length = timespec_of(ns);
     if (ns > 0)
@@ -53,8 +53,8 @@ enum jvm_walk_result jvm_walk_remote(struct jvm_thread *thread, const struct jvm
 {
     (void)earlier;
     struct fake_thread *fake = &fake_threads[thread->id];
-    if (fake->outruns > 0) {
-        fake->outruns--;
+    if (fake->failing_walks > 0) {
+        fake->failing_walks--;
         return JVM_MOVED;
     }
     if (fake->in_java)
@@ -74,14 +74,14 @@ enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *
     struct fake_thread *fake = &fake_threads[thread->id];
     while (fake->stalls)
         fake->stalled = true;
-    int slip = fake->slips_to;
-    return slip ? one_frame(stack, abs(slip), slip > 0) : one_frame(stack, fake->place, fake->in_java);
+    int found = fake->signal_finds;
+    return found ? one_frame(stack, abs(found), found > 0) : one_frame(stack, fake->place, fake->in_java);
 }
 
 enum jvm_activity jvm_activity(struct jvm_thread *thread)
 {
-    if (fake_threads[thread->id].goes_on_to)
-        fake_move((int)thread->id, fake_threads[thread->id].goes_on_to);
+    if (fake_threads[thread->id].moves_on_read)
+        fake_move((int)thread->id, fake_threads[thread->id].moves_on_read);
     return fake_threads[thread->id].activity;
 }
 
@@ -102,7 +102,9 @@ enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is
                                         struct jvm_lock *lock)
 {
     *lock = (struct jvm_lock){.address = (uintptr_t)fake_threads[thread->id].lock, .is_monitor = is_monitor};
-    return !lock->address ? JVM_NONE : fake_locks[lock->address].hidden ? JVM_GC_ACTIVE : JVM_FOUND;
+    if (!lock->address)
+        return JVM_NONE;
+    return fake_locks[lock->address].hidden ? JVM_GC_ACTIVE : JVM_FOUND;
 }
 
 enum jvm_lookup_result jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner)
@@ -160,8 +162,8 @@ void jvm_fingerprint_prefetch(const struct jvm_fingerprint *fingerprint)
 bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint)
 {
     uintptr_t id = thread->id;
-    fake_proofs++;
-    fake_take_time(fake_proof_ns);
+    fake_fingerprint_checks++;
+    sleep_ns(fake_fingerprint_check_ns);
     return jvm_anchor_unchanged(id, &fingerprint->anchor) &&
            fingerprint->hash == (uint64_t)fake_threads[id].place;
 }

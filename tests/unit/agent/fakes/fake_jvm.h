@@ -8,50 +8,52 @@
 enum { FAKE_THREADS = 2048, FAKE_LOCKS = 4 };
 
 struct fake_thread {
-    _Atomic int place;    /* its one frame, which is named "m<place>" */
-    _Atomic int anchor;   /* two places may have the same */
-    _Atomic bool in_java; /* so it has to be signalled */
-    _Atomic bool crosses; /* into or out of Java code, just after jvm_runs_java */
-    _Atomic bool stalls;  /* its handler does not return while this is set, */
-    _Atomic bool stalled; /* and sets this */
-    /* If not 0, where a signal finds it instead: in Java code if positive, else outside at the opposite. */
-    _Atomic int slips_to;
-    _Atomic int goes_on_to;             /* if not 0, where it moves while its activity is read */
-    _Atomic int outruns;                /* so many more walks from outside fail */
+    _Atomic int place;    /* its stack is one frame, named "m<place>" */
+    _Atomic int anchor;   /* its frame anchor; two places may share one */
+    _Atomic bool in_java; /* it runs Java code, and so must be signalled */
+    _Atomic bool crosses; /* in_java flips just after each call of jvm_runs_java */
+    _Atomic bool stalls;  /* its signal handler does not return while this is set */
+    _Atomic bool stalled; /* the handler sets this while it stalls */
+    /* If not 0, the place at which a signal finds it: N for place N in Java code, -N for N in native code. */
+    _Atomic int signal_finds;
+    _Atomic int moves_on_read;          /* if not 0, the place to which it moves while its activity is read */
+    _Atomic int failing_walks;          /* so many more remote walks return JVM_MOVED */
     _Atomic enum jvm_activity activity; /* outside Java code */
-    _Atomic int lock;                   /* that it is entering; 0 for none */
+    _Atomic int lock;                   /* the index of the lock that it is entering; 0 for none */
 };
 
 /* Its type is "L<index>". */
 struct fake_lock {
-    _Atomic int owner;       /* 0 for none */
-    _Atomic int checks_held; /* if above 0, the owner lets go at that check, counted from 1 */
-    _Atomic bool hidden;
-    _Atomic bool hides_owner;
-    _Atomic bool is_virtual; /* its owner */
+    _Atomic int owner;        /* 0 for none */
+    _Atomic int checks_held;  /* if above 0, the owner lets go at that check, counted from 1 */
+    _Atomic bool hidden;      /* the GC keeps us from finding the lock */
+    _Atomic bool hides_owner; /* the GC keeps us from finding its owner */
+    _Atomic bool is_virtual;  /* its owner is a virtual thread */
 };
 
 extern struct fake_lock fake_locks[FAKE_LOCKS];
-extern _Atomic bool fake_hides_names;       /* of virtual threads */
+extern _Atomic bool fake_hides_names;       /* virtual threads' names cannot be read */
 extern struct jvm_cpu_times fake_cpu_times; /* of every thread */
 extern struct fake_thread fake_threads[FAKE_THREADS];
-extern _Atomic uint64_t fake_proofs;  /* calls of jvm_fingerprint_unchanged, */
-extern _Atomic int64_t fake_proof_ns; /* each of which takes so long */
+extern _Atomic uint64_t fake_fingerprint_checks;  /* calls of jvm_fingerprint_unchanged */
+extern _Atomic int64_t fake_fingerprint_check_ns; /* how long each of them takes */
 
-void fake_take_time(int64_t ns); /* sleeps */
+void sleep_ns(int64_t ns);
 
-/* To a place with a hint of its own. */
+/* Moves the thread to a place, and changes its anchor too. */
 void fake_move(int thread, int place);
 
-/* The rest is in fake_life.c. Starts or renames a thread, or with NULL ends it, and tells the listener. Keeps
- * the pointer. All are the calling thread, as far as signals go. */
+/* ---- The rest is in fake_events.c. */
+
+/* Starts or renames a thread, or ends it if name is NULL, and tells the listener. Keeps the pointer. Signals
+ * for the thread go to the calling thread. */
 void fake_name(int thread, const char *name);
 
-/* A draw finds the threads from 1 to this, as virtual threads without a carrier. */
+/* jvm_virtual_select finds the threads from 1 to this, as virtual threads without a carrier. */
 extern int fake_virtual_threads;
-extern _Atomic uint64_t fake_draws; /* that have ended */
+extern _Atomic uint64_t fake_selections; /* finished calls of jvm_virtual_select */
 
-/* The next draw takes so long, as in a collector's pause. It clears this when it begins. */
+/* The next jvm_virtual_select takes so long, as in a GC pause. It clears this when it begins. */
 extern _Atomic int64_t fake_pause_ns;
 
 /* The next call of jvm_attach_agent_thread, or of jvm_virtual_begin, fails and clears its flag. */

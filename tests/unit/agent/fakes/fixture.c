@@ -7,12 +7,11 @@
 #include <unistd.h>
 
 #include "agent/sample/signal_slot.h"
-#include "profile/model.h"
 #include "tests/unit/agent/fakes/fake_clock.h"
 
 enum { LETTERS = 128, STACKS = 256, KINDS = 64 };
 
-struct rig rig;
+struct sampler_fixture fixture;
 static struct tally {
     uint64_t ticks[LETTERS][STACKS];
     struct {
@@ -21,50 +20,53 @@ static struct tally {
     } kinds[KINDS];
 } emitted, all;
 
-static void describe(const struct sample_batch *span, char *text, size_t size)
+static void describe(const struct sample_batch *batch, char *text, size_t size)
 {
-    const struct profile_labels *labels = &span->labels;
+    struct profile_labels decoded = labels_from_ids(&batch->labels, &fixture.texts.strings);
+    const struct profile_labels *labels = &decoded;
     const struct profile_lock *lock = &labels->lock;
     FILE *out = fmemopen(text, size, "w");
-    fprintf(out, "%s %s%s", labels->thread, span->stack ? thread_state_name(labels->state) : "away",
+    fprintf(out, "%s %s%s", labels->thread, batch->stack ? thread_state_name(labels->state) : "away",
             labels->idle ? " idle" : "");
     if (labels->home)
         fprintf(out, " of %s", labels->home);
     if (lock->type)
         fprintf(out, " on %s", lock->type);
     if (lock->owner_pool)
-        fprintf(out, " held by %s%s %s", lock->owner_thread, span->owner_matches ? "" : " outside",
+        fprintf(out, " held by %s%s %s", lock->owner_thread, batch->owner_matches ? "" : " outside",
                 thread_state_name(lock->owner_state));
     if (lock->owner_stack)
-        fprintf(out, " in %s", function_at(rig.profile, lock->owner_stack));
+        fprintf(out, " in %s", call_tree_function(stack_table_tree(fixture.stacks), lock->owner_stack));
     fclose(out);
 }
 
-static void add_to_tally(void *context, const struct sample_batch *span)
+static void add_to_tally(void *context, const struct sample_batch *batch)
 {
     struct tally *tally = context;
-    if (span->stack >= STACKS || span->ticks == 0)
+    if (batch->stack >= STACKS || batch->ticks == 0)
         abort();
-    tally->ticks[(int)span->labels.thread[0]][span->stack] += span->ticks;
+    const char *name = label_texts_get(&fixture.texts, batch->labels.values[LABEL_THREAD]);
+    tally->ticks[(int)name[0]][batch->stack] += batch->ticks;
     char text[sizeof tally->kinds[0].text];
-    describe(span, text, sizeof text);
+    describe(batch, text, sizeof text);
     int i = 0;
     while (i < KINDS - 1 && tally->kinds[i].ticks > 0 && strcmp(tally->kinds[i].text, text) != 0)
         i++;
     memcpy(tally->kinds[i].text, text, sizeof text);
-    tally->kinds[i].ticks += span->ticks;
+    tally->kinds[i].ticks += batch->ticks;
 }
 
-static void take_home(void *context, const char *pool, const char *home)
+static void set_home(void *context, uint32_t pool, uint32_t home)
 {
     (void)context;
-    profile_set_home(rig.profile, pool, home);
+    profile_set_home(fixture.profile, label_texts_get(&fixture.texts, pool),
+                     label_texts_get(&fixture.texts, home));
 }
 
-static void take_cpu(void *context, filter_bits matches, const char *home, const struct jvm_cpu_times *more)
+static void add_cpu(void *context, filter_bits matches, uint32_t pool, const struct jvm_cpu_times *added)
 {
     (void)context, (void)matches;
-    profile_add_cpu(rig.profile, home, more->ran_ns, more->queued_ns);
+    profile_add_cpu(fixture.profile, label_texts_get(&fixture.texts, pool), added->ran_ns, added->queued_ns);
 }
 
 static bool means_idle(void *context, const char *function)
@@ -73,38 +75,47 @@ static bool means_idle(void *context, const char *function)
     return strcmp(function, "m99") == 0;
 }
 
-void rig_open_at(int64_t start_ns)
+void fixture_open_at(int64_t start_ns)
 {
     struct error err;
-    rig = (struct rig){.schedule = {start_ns, RIG_INTERVAL_NS, INT64_MAX, .seed = 7},
-                       .changes_end = &rig.changes};
+    fixture = (struct sampler_fixture){.schedule = {start_ns, FIXTURE_INTERVAL_NS, INT64_MAX, .seed = 7},
+                                       .changes_end = &fixture.changes};
     ck_assert(signal_slots_open(0, &err));
-    rig.profile = profile_new(1 << 20, &err);
-    rig.stacks = stack_table_new(rig.profile, 8, &(struct idle_test){NULL, means_idle}, &err);
-    rig.owners = thread_set_new(NULL, &err);
-    thread_set_add_filter(rig.owners, "^in", NULL, &err);
-    struct batch_sink sink = {&emitted, add_to_tally, take_home, take_cpu};
-    rig.sampler =
-        sampler_new(&(struct sampler_setup){rig.schedule, false, rig.stacks, rig.owners, sink}, &err);
-    ck_assert_ptr_nonnull(rig.sampler);
+    fixture.profile = profile_new(1 << 20, &err);
+    fixture.stacks = stack_table_new(1 << 20, 8, &(struct idle_test){NULL, means_idle}, &err);
+    fixture.owners = thread_set_new(NULL, &err);
+    thread_set_add_filter(fixture.owners, "^in", NULL, &err);
+    ck_assert(label_texts_init(&fixture.texts));
+    fixture.lock_owners = lock_owners_new(fixture.stacks, &fixture.texts, fixture.owners);
+    struct sampler_config config = {
+        .schedule = fixture.schedule,
+        .stacks = fixture.stacks,
+        .texts = &fixture.texts,
+        .owners = fixture.lock_owners,
+        .sink = {.context = &emitted, .add_batch = add_to_tally, .set_home = set_home, .add_cpu = add_cpu},
+    };
+    fixture.sampler = sampler_new(&config, &err);
+    ck_assert_ptr_nonnull(fixture.sampler);
 }
 
-void rig_open(void)
+void fixture_open(void)
 {
-    still_time_begin();
-    rig_open_at(monotonic_ns() + 3600 * NS_PER_S);
+    fake_clock_begin();
+    fixture_open_at(monotonic_ns() + 3600 * NS_PER_S);
 }
 
-void rig_close(void)
+void fixture_close(void)
 {
-    sampler_free(rig.sampler);
+    sampler_free(fixture.sampler);
+    lock_owners_free(fixture.lock_owners);
+    label_texts_clear(&fixture.texts);
     signal_slots_close();
-    thread_set_free(rig.owners);
-    stack_table_free(rig.stacks);
-    profile_free(rig.profile);
+    thread_set_free(fixture.owners);
+    stack_table_free(fixture.stacks);
+    profile_free(fixture.profile);
 }
 
-void rig_name(int thread, const char *name, int64_t time_ns)
+void fixture_name(int thread, const char *name, int64_t time_ns)
 {
     struct thread_change *change = malloc(sizeof *change);
     *change = (struct thread_change){.time_ns = time_ns,
@@ -112,60 +123,61 @@ void rig_name(int thread, const char *name, int64_t time_ns)
                                      .tid = (pid_t)syscall(SYS_gettid),
                                      .name = name ? strdup(name) : NULL,
                                      .pool = name ? strdup(name) : NULL};
-    *rig.changes_end = change;
-    rig.changes_end = &change->next;
+    *fixture.changes_end = change;
+    fixture.changes_end = &change->next;
 }
 
-void rig_away(int thread, int64_t time_ns)
+void fixture_filter_out(int thread, int64_t time_ns)
 {
-    struct thread_change **change = rig.changes_end;
-    rig_name(thread, NULL, time_ns);
+    struct thread_change **change = fixture.changes_end;
+    fixture_name(thread, NULL, time_ns);
     (*change)->match_state.has_left = 1;
 }
 
-void rig_pass(int64_t now_ns)
+void fixture_pass(int64_t now_ns)
 {
-    if (!sampler_pass(rig.sampler, rig.changes, now_ns))
+    if (!sampler_pass(fixture.sampler, fixture.changes, now_ns))
         abort();
-    rig.last_pass_ns = now_ns;
-    rig.changes = NULL;
-    rig.changes_end = &rig.changes;
+    fixture.last_pass_ns = now_ns;
+    fixture.changes = NULL;
+    fixture.changes_end = &fixture.changes;
     (void)monotonic_ns(); /* TSan holds a signal back until the next call that it intercepts */
 }
 
-int64_t rig_due_ns(void)
+int64_t fixture_due_ns(void)
 {
-    return sampler_due_ns(rig.sampler);
+    return sampler_due_ns(fixture.sampler);
 }
 
-void rig_passes(int count)
+void fixture_passes(int count)
 {
     for (int i = 0; i < count; i++)
-        rig_pass(rig_due_ns());
+        fixture_pass(fixture_due_ns());
 }
 
 static const uint64_t *ticks_of(char name)
 {
-    if (rig.last_pass_ns)
-        rig_pass(rig.last_pass_ns); /* for the answers */
+    if (fixture.last_pass_ns)
+        fixture_pass(fixture.last_pass_ns); /* collects the results of signals */
     all = emitted;
-    sampler_report(rig.sampler, &(struct batch_sink){&all, .take = add_to_tally});
+    sampler_report(fixture.sampler, &(struct batch_sink){&all, .add_batch = add_to_tally});
     return all.ticks[(int)name];
 }
 
-uint64_t rig_ticks(char name, int place)
+uint64_t fixture_ticks(char name, int place)
 {
     char method[32];
     snprintf(method, sizeof method, "m%d", place);
-    return ticks_of(name)[profile_push(rig.profile, STACK_ROOT, &(struct profile_frame){method, "", 0})];
+    return ticks_of(name)[call_tree_push(stack_table_tree(fixture.stacks), STACK_ROOT,
+                                         &(struct profile_frame){method, "", 0})];
 }
 
-uint64_t rig_gap_ticks(char name, enum gap gap)
+uint64_t fixture_no_stack_ticks(char name, enum no_stack_reason reason)
 {
-    return ticks_of(name)[stack_table_gap(rig.stacks, gap)];
+    return ticks_of(name)[stack_table_placeholder(fixture.stacks, reason)];
 }
 
-uint64_t rig_total(char name)
+uint64_t fixture_total(char name)
 {
     const uint64_t *ticks = ticks_of(name);
     uint64_t total = 0;
@@ -174,13 +186,13 @@ uint64_t rig_total(char name)
     return total;
 }
 
-const char *rig_story(void)
+const char *fixture_summary(void)
 {
-    static char story[KINDS * 100];
+    static char summary[KINDS * 100];
     ticks_of(0);
-    char *end = story;
+    char *end = summary;
     *end = '\0';
     for (int i = 0; i < KINDS && all.kinds[i].ticks > 0; i++)
         end += sprintf(end, "%s%s: %d", i ? ", " : "", all.kinds[i].text, (int)all.kinds[i].ticks);
-    return story;
+    return summary;
 }

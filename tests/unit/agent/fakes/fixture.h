@@ -1,5 +1,5 @@
-/* A sampler on the fake JVM, in simulated time, with a tally of its spans. Threads are named by one letter.
- * All of them are the test's own thread, as far as signals go. */
+/* A platform sampler on the fake JVM, in simulated time, with a tally of its batches. The tally tells threads
+ * apart by the first letter of their names. Signals for all of them go to the test's own thread. */
 #pragma once
 
 #include "agent/platform/sampler.h"
@@ -7,14 +7,16 @@
 #include "tests/unit/agent/fakes/fake_jvm.h"
 #include "tests/unit/support/suites.h"
 
-#define RIG_INTERVAL_NS (10 * NS_PER_MS)
+#define FIXTURE_INTERVAL_NS (10 * NS_PER_MS)
 
-enum { RIG_IDLE_PLACE = 99 };
+enum { FIXTURE_IDLE_PLACE = 99 };
 
-struct rig {
+struct sampler_fixture {
     struct tick_schedule schedule;
-    struct profile *profile;
+    struct profile *profile; /* gets only the homes and the CPU times */
     struct stack_table *stacks;
+    struct label_texts texts;
+    struct lock_owners *lock_owners;
     struct thread_set *owners; /* the names of locks' owners; those that begin with "in" match */
     struct sampler *sampler;
     int64_t last_pass_ns;
@@ -22,27 +24,27 @@ struct rig {
     struct thread_change **changes_end;
 };
 
-extern struct rig rig;
+extern struct sampler_fixture fixture;
 
 /* Stops the test's clocks, or a slow machine would use up the sampler's budgets of time. Simulated time lies
- * ahead of them, so that no look seems to have come after a change. */
-void rig_open(void);
-void rig_open_at(int64_t start_ns); /* leaves the clocks as they are */
-void rig_close(void);
+ * ahead of them, so that no sample seems to have come after a change. */
+void fixture_open(void);
+void fixture_open_at(int64_t start_ns); /* leaves the clocks as they are */
+void fixture_close(void);
 
-/* For the next pass. NULL: the thread leaves. */
-void rig_name(int thread, const char *name, int64_t time_ns);
-void rig_away(int thread, int64_t time_ns); /* by a rename */
+/* These two queue a change for the next pass. With a NULL name, the thread ends. */
+void fixture_name(int thread, const char *name, int64_t time_ns);
+void fixture_filter_out(int thread, int64_t time_ns); /* by a rename */
 
-void rig_pass(int64_t now_ns);
-void rig_passes(int count); /* each on time */
-int64_t rig_due_ns(void);
+void fixture_pass(int64_t now_ns);
+void fixture_passes(int count); /* each on time */
+int64_t fixture_due_ns(void);
 
-/* Ticks so far, open spans included. */
-uint64_t rig_ticks(char name, int place);
-uint64_t rig_gap_ticks(char name, enum gap gap);
-uint64_t rig_total(char name);
+/* A thread's ticks so far, open batches included: at one place, without a stack, and in all. */
+uint64_t fixture_ticks(char name, int place);
+uint64_t fixture_no_stack_ticks(char name, enum no_stack_reason reason);
+uint64_t fixture_total(char name);
 
-/* The ticks of each kind of span, in the order of their first: "a blocked on L1 held by out-1 io in m2: 5".
- */
-const char *rig_story(void);
+/* The ticks for each set of labels, in the order of first appearance, as in
+ * "a blocked on L1 held by out-1 io in m2: 5". */
+const char *fixture_summary(void);
