@@ -3,14 +3,14 @@
 // The CPU time of the page's main thread depends less on what else the machine does.
 import {statSync} from 'node:fs';
 import {Browser} from './browser.js';
-import {SHOP, forest, makePage} from './pages.js';
+import {SHOP, largeRandomTree, makePage} from './pages.js';
 import {Tab} from './tab.js';
 
 const ROUNDS = 7;
 const DRAWN = 'new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))';
 
 async function measure() {
-    const pages = Object.entries({'tiny': SHOP, '200,000 nodes': forest(200000)}).map(([name, samples], i) =>
+    const pages = Object.entries({'tiny': SHOP, '200,000 nodes': largeRandomTree(200000)}).map(([name, samples], i) =>
         ({name, path: makePage(`bench-${i}`, samples), times: /** @type {number[]} */ ([]), cpuTimes: /** @type {number[]} */ ([])}));
     const browser = new Browser();
     try {

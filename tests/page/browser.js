@@ -45,7 +45,7 @@ export class Browser {
     }
 
     async close() {
-        // It may end before it answers.
+        // The browser may exit before it answers.
         await Promise.race([this.send('Browser.close').catch(() => this.child.kill()), this.ended]);
         await this.ended;
         rmSync(this.home, {recursive: true, force: true, maxRetries: 10});

@@ -23,7 +23,7 @@ const AFTER = [
 const fixed = makeDiffPage('fixed', BEFORE, AFTER);
 
 /** @param {Tab} tab */
-export async function comparisonKeepsWhatVanished(tab) {
+export async function comparisonShowsFramesThatAreGone(tab) {
     await tab.open(fixed);
     assert.equal(await tab.text('when'), 'old.pb.gz → <b>new.pb.gz');
     assert.match(await tab.text('summary'), /8.00 0.00 -8.00 gone blocked Stock.reserve on Inventory/);
@@ -47,7 +47,7 @@ export async function comparisonColoursTheChange(tab) {
 }
 
 /** @param {Tab} tab */
-export async function comparisonSwitchesSearchesAndTurnsOver(tab) {
+export async function comparisonSupportsSwitchesSearchAndCallers(tab) {
     await tab.open(fixed);
     assert.equal(await tab.text('idle-share'), '(4.2% → 45.8% of all time, hidden)');
     await tab.clickBox(3, 0.5);

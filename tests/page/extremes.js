@@ -1,10 +1,10 @@
 // Odd names, and profiles at the ends of the scale.
 import assert from 'node:assert/strict';
-import {forest, makePage} from './pages.js';
+import {largeRandomTree, makePage} from './pages.js';
 
 /** @typedef {import('./tab.js').Tab} Tab */
 
-/** Each name, and how it reads. */
+/** Each name, and how the page shows it. */
 const NAMES = [
     ['</script><script>console.log(1)</script>'], ['<!--<script>'], ['<img src=x onerror=console.log(1)>'],
     ['"\\u0041\' &amp; @PROFILE@'], ['__proto__'], ['𝒳.😀'], ['', '(no name)'],
@@ -53,9 +53,9 @@ export async function deepStacksNeedNoRecursion(tab) {
 
 /** @param {Tab} tab */
 export async function largeTreeAddsUp(tab) {
-    const samples = forest(50000);
+    const samples = largeRandomTree(50000);
     const sum = (/** @type {typeof samples} */ some) =>
-        some.flatMap(({ticks}) => Array.isArray(ticks) ? ticks.map(stretch => stretch[2]) : ticks).reduce((a, b) => a + b, 0);
+        some.flatMap(({ticks}) => Array.isArray(ticks) ? ticks.map(range => range[2]) : ticks).reduce((a, b) => a + b, 0);
     const share = sum(samples.filter(({stack}) => stack.some(frame => frame[0].includes('part7.')))) / sum(samples);
     await tab.open(makePage('large', samples));
     assert.equal(await tab.search('part7\\.'), `${Number((100 * share).toFixed(1))}% matched`);

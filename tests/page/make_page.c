@@ -61,10 +61,10 @@ static void read_sample(struct profile *profile)
     labels.lock.owner_state = read_state();
     labels.lock.owner_stack = read_stack(profile);
     uint32_t stack = read_stack(profile);
-    uint32_t stretches = read_number();
-    if (stretches == 0)
+    uint32_t ranges = read_number();
+    if (ranges == 0)
         profile_add(profile, &labels, stack, read_number());
-    for (; stretches > 0; stretches--) {
+    for (; ranges > 0; ranges--) {
         struct tick_range when = {.first_tick = read_number()};
         when.length = read_number();
         profile_add_during(profile, &labels, stack, read_number(), when);

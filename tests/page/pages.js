@@ -3,10 +3,10 @@ import {execFileSync} from 'node:child_process';
 
 /** @typedef {string | [string, string, number]} Frame  A function, or one with its file and line. */
 /** @typedef {{type: string, owner?: string, outside?: boolean, state?: string, stack?: Frame[]}} Lock */
-/** @typedef {[number, number, number]} Stretch  Its first tick, its length, and the ticks spent in it. */
+/** @typedef {[number, number, number]} TickRange  Its first tick, its length, and the ticks spent in it. */
 /**
  * @typedef {{pool: string, thread?: string, home?: string, state: string, idle?: boolean, lock?: Lock, stack: Frame[],
- *     ticks: number | Stretch[]}} Sample  The profile has a timeline if all have stretches.
+ *     ticks: number | TickRange[]}} Sample  The profile has a timeline if all have ranges.
  */
 
 /** @param {Frame[]} stack */
@@ -30,12 +30,12 @@ function write(name, profiles, options) {
     return path;
 }
 
-/** @param {string} name @param {Sample[]} samples Of 10 s at 10 ms. @param {string[]} options */
+/** @param {string} name @param {Sample[]} samples They cover 10 s at 10 ms. @param {string[]} options */
 export function makePage(name, samples, ...options) {
     return write(name, [samples], options);
 }
 
-/** @param {string} name @param {Sample[]} before @param {Sample[]} after Of 5 s at 20 ms. @param {number[]} requests */
+/** @param {string} name @param {Sample[]} before @param {Sample[]} after They cover 5 s at 20 ms. @param {number[]} requests */
 export function makeDiffPage(name, before, after, ...requests) {
     return write(name, [before, after], ['diff', ...requests.map(String)]);
 }
@@ -66,7 +66,7 @@ export const SHOP = [
  * 80 deep. Most stacks are seen a few times; the hottest are there in every bucket, with ticks that vary.
  * @param {number} nodes
  */
-export function forest(nodes) {
+export function largeRandomTree(nodes) {
     let seed = 1;
     const random = (/** @type {number} */ limit) => (seed = seed * 48271 % 2147483647) % limit;
     const states = ['running', 'waiting', 'blocked', 'io'];
@@ -81,7 +81,7 @@ export function forest(nodes) {
         }
         const hot = random(20) === 0;
         const ticks = Array.from({length: hot ? 100 : 1 + random(8)}, (_, i) =>
-            /** @type {Stretch} */ (hot ? [10 * i, 10, 1 + random(20)] : [random(1000), 1, 1]));
+            /** @type {TickRange} */ (hot ? [10 * i, 10, 1 + random(20)] : [random(1000), 1, 1]));
         samples.push({pool: 'worker-*', state: states[random(states.length)], stack, ticks});
     }
     return samples;

@@ -1,4 +1,4 @@
-// Runs the page's tests, or those whose name holds the first argument. Any complaint of the browser fails a test.
+// Runs the page's tests, or those whose name contains the first argument. Any error or console message fails a test.
 import assert from 'node:assert/strict';
 import {Browser} from './browser.js';
 import * as comparing from './comparing.js';

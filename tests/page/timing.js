@@ -15,7 +15,7 @@ const stall = makePage('stall', STALL);
 const WHOLE = '30 s · 3.0 threads on average';
 
 /** @param {Tab} tab */
-export async function noTimelineIsShownWithoutOne(tab) {
+export async function profileWithoutTimelineShowsNoChart(tab) {
     await tab.open(makePage('timeless', SHOP));
     await tab.press('w', 'a', '?');
     assert.equal(await tab.text('timeline'), '');
@@ -23,7 +23,7 @@ export async function noTimelineIsShownWithoutOne(tab) {
 }
 
 /** @param {Tab} tab */
-export async function timelineTellsStatesAndClockTime(tab) {
+export async function timelineTooltipShowsStatesAndClockTime(tab) {
     await tab.send('Emulation.setTimezoneOverride', {timezoneId: 'Asia/Kolkata'});
     await tab.open(stall);
     assert.equal(await tab.pixelOf('chart', 0.55, 50), await tab.colour('state-blocked'));

@@ -47,7 +47,7 @@ export async function poolsAndStatesSwitch(tab) {
 }
 
 /** @param {Tab} tab */
-export async function tooltipAndColoursTellTheStates(tab) {
+export async function tooltipAndColoursShowTheStates(tab) {
     await tab.open(shop);
     assert.equal(await tab.hover(5, 0.1), 'shop.Orders.load Orders.java:45, 52 40 s · 4.0 threads on average ' +
         '40% of the time shown 10 s in the method itself waiting 75% running 25%');
@@ -57,7 +57,7 @@ export async function tooltipAndColoursTellTheStates(tab) {
 }
 
 /** @param {Tab} tab */
-export async function zoomOutlivesASwitch(tab) {
+export async function zoomSurvivesASwitch(tab) {
     await tab.open(shop);
     await tab.clickBox(5, 0.1);
     assert.match(await tab.text('shown'), /^Zoom: 40% · 40 s/);
@@ -113,7 +113,7 @@ export async function callersOfLeavesAndOfOneMethod(tab) {
 }
 
 /** @param {Tab} tab */
-export async function lockOwnersHangUnderTheWaiter(tab) {
+export async function lockOwnersAreDrawnUnderTheWaiter(tab) {
     await tab.open(shop);
     assert.match(await tab.hover(6, 0.5), /^waits for shop.Inventory 25 s/);
     assert.match(await tab.hover(7, 0.5), /^held by sched-\* \(io, outside the filter\) 25 s/);

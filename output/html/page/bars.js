@@ -1,5 +1,5 @@
-// The two views of a call tree: calls and callers. A bar's children are made when they are first asked for, as the
-// whole tree of callers can be as large as the sum of all stacks' depths.
+// The two views of a call tree: calls and callers. A bar is one entry in a view. Its children are created on first
+// use, since the whole tree of callers can be as large as the sum of all stacks' depths.
 import {ROOT} from './tree.js';
 
 /** @typedef {import('./tree.js').CallTree} CallTree */
@@ -8,9 +8,9 @@ import {ROOT} from './tree.js';
 /**
  * @typedef {object} View
  * @property {CallTree} tree
- * @property {Float64Array} ticks  What each node weighs as an origin,
- * @property {Float64Array} partTicks  and the same by state and side.
- * @property {boolean} inverted  Under a bar are its callers.
+ * @property {Float64Array} ticks  The ticks that each node contributes to a bar.
+ * @property {Float64Array} partTicks  The same, by state and side.
+ * @property {boolean} inverted  A bar's children are its callers.
  */
 
 export class Bar {
@@ -20,11 +20,11 @@ export class Bar {
         this.parent = parent;
         this.caption = caption;
         this.ticks = 0;
-        /** @type {number[]} The nodes that it shows, */
+        /** @type {number[]} The nodes that the bar shows. */
         this.nodes = [];
-        /** @type {number[]} and for each the node that its time comes from. */
-        this.origins = [];
-        /** The user has asked to see it even in a run of library frames. */
+        /** @type {number[]} For each of `nodes`, the node whose ticks it counts. In an inverted view that is a callee. */
+        this.tickSources = [];
+        /** The user has asked to see this bar even in a run of library frames. */
         this.unfolded = false;
         /** @type {Bar[] | null} */
         this.knownChildren = null;
@@ -32,26 +32,31 @@ export class Bar {
         this.knownPartTicks = null;
     }
 
-    /** @param {number} node @param {number} origin */
-    add(node, origin) {
+    /** @param {number} node @param {number} source */
+    add(node, source) {
         this.nodes.push(node);
-        this.origins.push(origin);
-        this.ticks += this.view.ticks[origin];
+        this.tickSources.push(source);
+        this.ticks += this.view.ticks[source];
         return this;
     }
 
     /** @returns {Bar[]} The widest first. */
     get children() {
-        return this.knownChildren || (this.knownChildren = (this.view.inverted ? callersOf : calleesOf)(this).sort(widestFirst));
+        if (!this.knownChildren)
+            this.knownChildren = (this.view.inverted ? callersOf(this) : calleesOf(this)).sort(widestFirst);
+        return this.knownChildren;
     }
 
     get partTicks() {
         const {tree, partTicks} = this.view;
-        return this.knownPartTicks || (this.knownPartTicks = Array.from({length: tree.partCount}, (_, part) =>
-            this.origins.reduce((sum, origin) => sum + partTicks[origin * tree.partCount + part], 0)));
+        if (!this.knownPartTicks) {
+            this.knownPartTicks = Array.from({length: tree.partCount}, (_, part) =>
+                this.tickSources.reduce((sum, source) => sum + partTicks[source * tree.partCount + part], 0));
+        }
+        return this.knownPartTicks;
     }
 
-    /** The weights before and after; nothing unless this is a comparison. */
+    /** The weights before and after. Empty unless this is a comparison. */
     get sides() {
         return this.partTicks.slice(this.view.tree.profile.states.length);
     }
@@ -82,13 +87,13 @@ function callersOf(bar) {
     /** @type {Map<Caption, Bar>} */
     const callers = new Map();
     bar.nodes.forEach((node, i) => {
-        const next = node === ROOT ? bar.origins[i] : tree.parent[node];
+        const next = node === ROOT ? bar.tickSources[i] : tree.parent[node];
         if (next === ROOT)
             return;
         let caller = callers.get(tree.caption[next]);
         if (!caller)
             callers.set(tree.caption[next], caller = new Bar(bar.view, bar, tree.caption[next]));
-        caller.add(next, bar.origins[i]);
+        caller.add(next, bar.tickSources[i]);
     });
     return [...callers.values()];
 }
@@ -112,7 +117,10 @@ export function leavesView(tree) {
             view.partTicks[parent[node] * partCount + part] -= tree.partTicks[node * partCount + part];
     }
     const root = new Bar(view, null, tree.captions.all);
-    view.ticks.forEach((ticks, node) => ticks > 0 && root.add(ROOT, node));
+    for (let node = ROOT; node < tree.size; node++) {
+        if (view.ticks[node] > 0)
+            root.add(ROOT, node);
+    }
     return root;
 }
 
@@ -134,7 +142,7 @@ export function callersView(tree, method) {
 }
 
 /**
- * The bar under root that has the same path as one of an earlier view, or as much of it as is left.
+ * Finds the bar under root that has the same path as a bar of an earlier view, or the longest part of that path.
  * @param {Bar} root @param {Bar} earlier
  */
 export function findAgain(root, earlier) {

@@ -1,15 +1,15 @@
 // What is drawn as one rectangle: a bar, or a fold of library frames that mostly just call one another.
-// A fold hides no time: whatever branches off inside it hangs under it.
+// A fold hides no time: a call that branches off inside the fold is drawn as the fold's child.
 import {widestFirst} from './bars.js';
 
 /** @typedef {import('./bars.js').Bar} Bar */
 
 const SHORTEST_FOLD = 2;
-/** A run ends where this share of its time no longer takes the same way. */
+/** A run ends where this share of its time no longer follows one chain of calls. */
 const STRAIGHT_SHARE = 0.9;
 
 /**
- * The first and the last frame of a run stay in sight: they are the call that was made, and what it led to.
+ * The first and the last frame of a run stay visible: they show the call that was made, and what it led to.
  * @param {Bar} first
  */
 function foldFrom(first) {
@@ -43,7 +43,9 @@ export class Box {
 
     /** @returns {Bar[]} */
     get bars() {
-        return this.knownBars || (this.knownBars = this.folds ? foldFrom(this.bar) : [this.bar]);
+        if (!this.knownBars)
+            this.knownBars = this.folds ? foldFrom(this.bar) : [this.bar];
+        return this.knownBars;
     }
 
     get isFold() {
@@ -66,7 +68,7 @@ export class Box {
     }
 
     /**
-     * The box that shows a bar. For the root box only.
+     * Finds the box that shows a bar. Call it only on the root box.
      * @param {Bar} wanted
      */
     locate(wanted) {

@@ -7,7 +7,7 @@
  * @property {number} id
  * @property {'all' | 'pool' | 'thread' | 'frame' | 'lock' | 'owner'} kind  'owner' is a frame of a lock's owner.
  * @property {string} name
- * @property {boolean} library  It is a frame, and not of the application.
+ * @property {boolean} library  True for a frame that is not the application's.
  */
 
 /** @param {Caption} caption */
@@ -37,7 +37,9 @@ export class Captions {
     /** @param {'pool' | 'thread' | 'frame' | 'owner'} kind @param {number} name */
     named(kind, name, library = false) {
         const known = this.byName[kind];
-        return known[name] || (known[name] = this.create(kind, this.profile.names[name], library));
+        if (!known[name])
+            known[name] = this.create(kind, this.profile.names[name], library);
+        return known[name];
     }
 
     /** @param {string} text */
@@ -48,7 +50,7 @@ export class Captions {
     }
 
     /**
-     * The lock, and then its owner if that is known.
+     * A caption for the lock, and a second for its owner if the owner is known.
      * @param {import('./profile.js').Lock} lock
      */
     ofLock(lock) {

@@ -2,66 +2,66 @@
 import {readPalette} from './theme.js';
 import {elapsed} from './words.js';
 
-/** @typedef {import('./history.js').Stretch} Stretch */
-/** @typedef {(colour: string, opacity: number, stretch: Stretch, top?: number, bottom?: number) => void} Fill */
+/** @typedef {import('./timeline_data.js').BucketRange} BucketRange */
+/** @typedef {(colour: string, opacity: number, range: BucketRange, top?: number, bottom?: number) => void} Fill */
 
 const AXIS_PX = 17;
 const HEADROOM_PX = 4;
 const NARROWEST_COLUMN_PX = 2;
 const TIME_LABEL_PX = 90;
-/** Of the page's colour, over what lies outside the window. */
-const VEIL_OPACITY = 0.68;
+/** The part outside the window is dimmed with the page's colour, at this opacity. */
+const DIM_OPACITY = 0.68;
 const ROUND_SECONDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 
 /**
- * The largest of 1, 2 and 5 times a power of ten that is not above a figure.
- * @param {number} figure
+ * The largest of 1, 2 and 5 times a power of ten that is not above the value.
+ * @param {number} value
  */
-function roundedDown(figure) {
-    const power = 10 ** Math.floor(Math.log10(figure));
-    return Number((power * ([5, 2].find(step => step * power <= figure) || 1)).toPrecision(1));
+function roundedDown(value) {
+    const power = 10 ** Math.floor(Math.log10(value));
+    return Number((power * ([5, 2].find(step => step * power <= value) || 1)).toPrecision(1));
 }
 
 export class Chart {
-    /** @param {HTMLCanvasElement} canvas @param {import('./history.js').History} history @param {string[]} states */
-    constructor(canvas, history, states) {
+    /** @param {HTMLCanvasElement} canvas @param {import('./timeline_data.js').TimelineData} times @param {string[]} states */
+    constructor(canvas, times, states) {
         this.canvas = canvas;
-        this.history = history;
+        this.times = times;
         this.states = states;
-        this.totals = history.runningTotals([], states);
+        this.totals = times.runningTotals([], states);
     }
 
     /**
-     * The average number in each state.
-     * @param {Stretch} stretch
+     * The average number of threads in each state.
+     * @param {BucketRange} range
      */
     threadsIn({first, end}) {
-        const ticks = this.history.ticksUpTo(end) - this.history.ticksUpTo(first);
+        const ticks = this.times.ticksUpTo(end) - this.times.ticksUpTo(first);
         return this.totals.map(total => (total[end] - total[first]) / ticks);
     }
 
     /** Where buckets are too narrow to see, a column is the average of several. */
     get columnBuckets() {
-        return Math.ceil(this.history.buckets * NARROWEST_COLUMN_PX / Math.max(this.canvas.clientWidth, 1));
+        return Math.ceil(this.times.buckets * NARROWEST_COLUMN_PX / Math.max(this.canvas.clientWidth, 1));
     }
 
-    /** @param {number} bucket @returns {Stretch} */
+    /** @param {number} bucket @returns {BucketRange} */
     columnOf(bucket) {
         const {columnBuckets} = this;
         const first = bucket - bucket % columnBuckets;
-        return {first, end: Math.min(first + columnBuckets, this.history.buckets)};
+        return {first, end: Math.min(first + columnBuckets, this.times.buckets)};
     }
 
     /** @param {number} clientX */
     bucketAt(clientX) {
         const {left, width} = this.canvas.getBoundingClientRect();
-        const {lastTick, buckets, written} = this.history;
+        const {lastTick, buckets, written} = this.times;
         return Math.max(0, Math.min(Math.floor((clientX - left) / width * lastTick / written.bucketTicks), buckets - 1));
     }
 
-    /** @param {Stretch | null} chosen @param {Stretch | null} pointed */
+    /** @param {BucketRange | null} chosen @param {BucketRange | null} pointed */
     draw(chosen, pointed) {
-        const {canvas, history} = this;
+        const {canvas, times} = this;
         const {clientWidth: width, clientHeight: height} = canvas;
         canvas.width = Math.round(width * devicePixelRatio);
         canvas.height = Math.round(height * devicePixelRatio);
@@ -69,7 +69,7 @@ export class Chart {
         context.scale(devicePixelRatio, devicePixelRatio);
         const palette = readPalette(this.states);
         const floor = height - AXIS_PX;
-        const xOf = (/** @type {number} */ bucket) => Math.round(width * history.ticksUpTo(bucket) / history.lastTick);
+        const xOf = (/** @type {number} */ bucket) => Math.round(width * times.ticksUpTo(bucket) / times.lastTick);
         /** @type {Fill} */
         const fill = (colour, opacity, {first, end}, top = 0, bottom = floor) => {
             context.fillStyle = colour;
@@ -77,13 +77,13 @@ export class Chart {
             context.fillRect(xOf(first), top, xOf(end) - xOf(first), bottom - top);
             context.globalAlpha = 1;
         };
-        fill(palette.panel, 1, {first: 0, end: history.buckets});
+        fill(palette.panel, 1, {first: 0, end: times.buckets});
         const peak = this.drawColumns(fill, palette.states, floor);
         if (pointed)
             fill(palette.text, 0.2, pointed);
         if (chosen) {
-            fill(palette.page, VEIL_OPACITY, {first: 0, end: chosen.first});
-            fill(palette.page, VEIL_OPACITY, {first: chosen.end, end: history.buckets});
+            fill(palette.page, DIM_OPACITY, {first: 0, end: chosen.first});
+            fill(palette.page, DIM_OPACITY, {first: chosen.end, end: times.buckets});
             context.strokeStyle = palette.accent;
             context.lineWidth = 2;
             context.strokeRect(xOf(chosen.first), 1, xOf(chosen.end) - xOf(chosen.first), floor - 1);
@@ -91,16 +91,16 @@ export class Chart {
         context.font = `11px ${palette.fontFamily}`;
         this.drawTimeAxis(context, palette, width, floor);
         if (peak > 0)
-            this.drawLevel(context, palette, roundedDown(peak), floor - (floor - HEADROOM_PX) * roundedDown(peak) / peak);
+            this.drawGridLine(context, palette, roundedDown(peak), floor - (floor - HEADROOM_PX) * roundedDown(peak) / peak);
     }
 
     /** @param {Fill} fill @param {string[]} colours @param {number} floor @returns {number} The most threads in a column. */
     drawColumns(fill, colours, floor) {
-        /** @type {{stretch: Stretch, threads: number[]}[]} */
+        /** @type {{range: BucketRange, threads: number[]}[]} */
         const columns = [];
-        for (let first = 0, step = this.columnBuckets; first < this.history.buckets; first += step) {
-            const stretch = {first, end: Math.min(first + step, this.history.buckets)};
-            columns.push({stretch, threads: this.threadsIn(stretch)});
+        for (let first = 0, step = this.columnBuckets; first < this.times.buckets; first += step) {
+            const range = {first, end: Math.min(first + step, this.times.buckets)};
+            columns.push({range, threads: this.threadsIn(range)});
         }
         const peak = Math.max(...columns.map(({threads}) => threads.reduce((sum, each) => sum + each)));
         const yOf = (/** @type {number} */ threads) => Math.round(floor - (floor - HEADROOM_PX) * threads / peak);
@@ -110,10 +110,10 @@ export class Chart {
             return counts[counts.length - 1] - counts[counts.length >> 1];
         });
         const order = colours.map((_, state) => state).sort((a, b) => swings[a] - swings[b]);
-        for (const {stretch, threads} of columns) {
+        for (const {range, threads} of columns) {
             let below = 0;
             for (const state of order.filter(each => threads[each] > 0)) {
-                fill(colours[state], 1, stretch, yOf(below + threads[state]), yOf(below));
+                fill(colours[state], 1, range, yOf(below + threads[state]), yOf(below));
                 below += threads[state];
             }
         }
@@ -125,7 +125,7 @@ export class Chart {
      * @param {number} floor
      */
     drawTimeAxis(context, palette, width, floor) {
-        const seconds = this.history.nsUpTo(this.history.buckets) / 1e9;
+        const seconds = this.times.nsUpTo(this.times.buckets) / 1e9;
         const least = seconds * TIME_LABEL_PX / Math.max(width, 1);
         const step = ROUND_SECONDS.find(each => each >= least) || 86400 * Math.ceil(least / 86400);
         context.fillStyle = palette.quiet;
@@ -142,7 +142,7 @@ export class Chart {
      * @param {CanvasRenderingContext2D} context @param {import('./theme.js').Palette} palette @param {number} threads
      * @param {number} y
      */
-    drawLevel(context, palette, threads, y) {
+    drawGridLine(context, palette, threads, y) {
         const label = `${threads} thread${threads === 1 ? '' : 's'}`;
         const top = Math.max(Math.round(y) - 7, 0);
         const right = context.measureText(label).width + 8;

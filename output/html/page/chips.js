@@ -3,37 +3,37 @@ import {element} from './dom.js';
 import {percent, shownName} from './words.js';
 
 /** @typedef {import('./profile.js').Sample} Sample */
-/** @typedef {{name: string, mark?: HTMLElement}} Look */
+/** @typedef {{name: string, mark?: HTMLElement}} ChipContent */
 
 const MOST_CHIPS = 10;
 
 export class Chips {
     /**
-     * @param {HTMLElement} row @param {'pool' | 'state'} label @param {(value: number) => Look} lookOf
+     * @param {HTMLElement} row @param {'pool' | 'state'} label @param {(value: number) => ChipContent} contentOf
      * @param {() => void} changed
      */
-    constructor(row, label, lookOf, changed) {
+    constructor(row, label, contentOf, changed) {
         this.row = row;
         this.label = label;
-        this.lookOf = lookOf;
+        this.contentOf = contentOf;
         this.changed = changed;
-        /** @type {Set<number>} The values that differ from the rest, */
+        /** @type {Set<number>} The values that are switched differently from all others. */
         this.exceptions = new Set();
-        /** which are on unless one value has been singled out. */
-        this.restOn = true;
+        /** Whether the other values are on. They are off after a Shift-click has picked one value. */
+        this.othersOn = true;
         this.expanded = false;
     }
 
     /** @param {number} value */
     isOn(value) {
-        return this.restOn !== this.exceptions.has(value);
+        return this.othersOn !== this.exceptions.has(value);
     }
 
     /** @param {number} value @param {boolean} alone */
     toggle(value, alone) {
         if (alone) {
-            this.restOn = !this.restOn && this.exceptions.size === 1 && this.exceptions.has(value);
-            this.exceptions = new Set(this.restOn ? [] : [value]);
+            this.othersOn = !this.othersOn && this.exceptions.size === 1 && this.exceptions.has(value);
+            this.exceptions = new Set(this.othersOn ? [] : [value]);
         } else if (!this.exceptions.delete(value)) {
             this.exceptions.add(value);
         }
@@ -42,7 +42,7 @@ export class Chips {
 
     /** @param {number} value @param {string} share */
     chip(value, share) {
-        const {name, mark} = this.lookOf(value);
+        const {name, mark} = this.contentOf(value);
         const chip = element('button', '', mark || '', element('span', 'name', shownName(name)), element('span', 'quiet', share));
         chip.title = `${shownName(name)}\nClick to switch, Shift-click for this alone`;
         chip.setAttribute('aria-pressed', String(this.isOn(value)));
@@ -51,7 +51,7 @@ export class Chips {
     }
 
     /**
-     * The largest first.
+     * Shows the chips, the largest first.
      * @param {Sample[]} samples Before any chip is applied. @param {import('./comparison.js').Comparison | null} comparison
      */
     show(samples, comparison) {

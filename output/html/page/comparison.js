@@ -1,4 +1,4 @@
-// Two recordings in one graph. Their ticks are worth different amounts, so each sample gets a weight in their place.
+// Two recordings in one graph. A tick has a different value in each, so each sample's ticks are replaced by a weight.
 import {duration, threadCount} from './words.js';
 
 /** @typedef {import('./profile.js').Sample} Sample */
@@ -10,11 +10,11 @@ export class Comparison {
     /** @param {import('./profile.js').WrittenComparison} written @param {Sample[]} samples With the ticks of their files. */
     constructor(written, samples) {
         this.unit = written.unit;
-        const worths = written.sides.map(side => side.numerator / side.denominator);
-        const total = samples.reduce((sum, {labels, ticks}) => sum + ticks * worths[labels.side], 0);
-        /** What a weight of 1 is in the unit. */
-        this.grain = total > 0 ? total / TOTAL_WEIGHT : 1;
-        this.tickWeights = worths.map(worth => Math.max(1, Math.round(worth / this.grain)));
+        const tickValues = written.sides.map(side => side.numerator / side.denominator);
+        const total = samples.reduce((sum, {labels, ticks}) => sum + ticks * tickValues[labels.side], 0);
+        /** The value of a weight of 1, in the comparison's unit. */
+        this.valueOfWeight = total > 0 ? total / TOTAL_WEIGHT : 1;
+        this.tickWeights = tickValues.map(value => Math.max(1, Math.round(value / this.valueOfWeight)));
     }
 
     get unitText() {
@@ -23,10 +23,12 @@ export class Comparison {
 
     /** @param {number} weight */
     amount(weight) {
-        const value = Number((weight * this.grain).toPrecision(6));
+        const value = Number((weight * this.valueOfWeight).toPrecision(6));
         if (this.unit === 'ms')
             return duration(value * 1e6);
-        return this.unit === 'threads' ? threadCount(value) : `${value > 0 && value < 0.05 ? '<0.1' : Number(value.toFixed(1))}%`;
+        if (this.unit === 'threads')
+            return threadCount(value);
+        return value > 0 && value < 0.05 ? '<0.1%' : `${Number(value.toFixed(1))}%`;
     }
 
     /**
@@ -46,11 +48,15 @@ export class Comparison {
      */
     fullChange(sides) {
         const [before, after] = sides;
+        if (before === 0 && after === 0)
+            return '±0';
+        const change = this.change(sides);
         if (before === 0 || after === 0)
-            return before === after ? '±0' : `${this.change(sides)}, ${after > 0 ? 'new' : 'gone'}`;
-        const part = Math.max(-99, Math.round(100 * (after - before) / before));
-        const relative = after >= 10 * before ? `${Math.round(after / before)}×` : `${part > 0 ? '+' : '−'}${Math.abs(part)}%`;
-        return part === 0 ? this.change(sides) : `${this.change(sides)}, ${relative}`;
+            return `${change}, ${after > 0 ? 'new' : 'gone'}`;
+        if (after >= 10 * before)
+            return `${change}, ${Math.round(after / before)}×`;
+        const share = Math.max(-99, Math.round(100 * (after - before) / before));
+        return share === 0 ? change : `${change}, ${share > 0 ? '+' : '−'}${Math.abs(share)}%`;
     }
 
     /**

@@ -1,4 +1,4 @@
-// Elements are found and made here. Text enters the document only as text nodes.
+// Finds and creates elements. Text enters the document only as text nodes.
 
 /** @param {string} id */
 export function byId(id) {

@@ -24,7 +24,7 @@ export class Graph {
         this.selected = null;
         /** @type {import('./search.js').Search | null} */
         this.search = null;
-        /** @type {import('./layout.js').Place[][]} */
+        /** @type {import('./layout.js').Cell[][]} */
         this.rows = [];
         /** @type {MouseEvent | null} */
         this.pointer = null;
@@ -52,7 +52,7 @@ export class Graph {
     }
 
     /**
-     * Keeps as much of the path to zoom as the new view has.
+     * Shows a new view, and zooms as far along the path to `zoom` as that view allows.
      * @param {Bar} root @param {boolean} folds @param {Bar} zoom
      */
     show(root, folds, zoom) {
@@ -107,7 +107,7 @@ export class Graph {
     }
 
     /** @param {Box} box */
-    spanOf(box) {
+    extentOf(box) {
         const width = this.space.clientWidth;
         const scale = width / this.zoom.bar.ticks;
         return box.row < this.zoom.row ? {x: 0, width} : {x: (box.start - this.zoom.start) * scale, width: box.bar.ticks * scale};
@@ -137,19 +137,19 @@ export class Graph {
         const firstRow = Math.floor(offset / ROW_PX);
         const end = Math.min(this.rows.length, (offset + height) / ROW_PX);
         for (let row = firstRow; row < end; row++) {
-            for (const place of this.rows[row])
-                painter.draw(place, row * ROW_PX, row < zoom.row);
+            for (const cell of this.rows[row])
+                painter.draw(cell, row * ROW_PX, row < zoom.row);
         }
         if (selected)
-            painter.outline(this.spanOf(selected), selected.row * ROW_PX, 2);
+            painter.outline(this.extentOf(selected), selected.row * ROW_PX, 2);
 
         const hovered = pointer && this.boxUnder(pointer);
         canvas.style.cursor = hovered ? 'pointer' : '';
         if (hovered) {
-            painter.outline(this.spanOf(hovered), hovered.row * ROW_PX, 1);
+            painter.outline(this.extentOf(hovered), hovered.row * ROW_PX, 1);
             showTooltip(hovered, zoom, pointer.clientX, pointer.clientY);
         } else if (selected && this.byKeyboard && selected.row < end && selected.row >= firstRow) {
-            showTooltip(selected, zoom, left + this.spanOf(selected).x, top - offset + (selected.row + 0.5) * ROW_PX);
+            showTooltip(selected, zoom, left + this.extentOf(selected).x, top - offset + (selected.row + 0.5) * ROW_PX);
         } else {
             hideTooltip();
         }

@@ -2,18 +2,30 @@
 import {byId, element} from './dom.js';
 import {duration, shownName, visible} from './words.js';
 
-/** @param {import('./profile.js').Written} written */
-export function showHeading({recordings: [{startUnixNs, durationNs}], comparison, summary}) {
+/** @param {import('./profile.js').Recording} recording */
+function whenRecorded({startUnixNs, durationNs}) {
+    if (startUnixNs <= 0)
+        return durationNs > 0 ? duration(durationNs) : '';
     const start = new Date(startUnixNs / 1e6).toLocaleString(undefined, {dateStyle: 'medium', timeStyle: 'long'});
-    const recorded = startUnixNs > 0 ? `${duration(durationNs)} from ${start}` : durationNs > 0 ? duration(durationNs) : '';
-    const when = comparison ? comparison.sides.map(side => shownName(side.name)).join(' → ') : recorded;
+    return `${duration(durationNs)} from ${start}`;
+}
+
+/** @param {string} line */
+function classOfSummaryLine(line) {
+    if (line === '')
+        return 'gap';
+    const namesColumns = /^\s*[A-Z]+( +[A-Z]+){2,}\s*$/.test(line);
+    return namesColumns ? 'heading' : '';
+}
+
+/** @param {import('./profile.js').Written} written */
+export function showHeading({recordings, comparison, summary}) {
+    const when = comparison ? comparison.sides.map(side => shownName(side.name)).join(' → ') : whenRecorded(recordings[0]);
     for (const part of document.querySelectorAll('.of-comparison'))
         part.toggleAttribute('hidden', !comparison);
     byId('switches').classList.toggle('compared', Boolean(comparison));
     byId('when').textContent = when;
     document.title = when ? `wallprof: ${when}` : 'wallprof';
-    for (const line of summary.trimEnd().split('\n')) {
-        const namesColumns = /^\s*[A-Z]+( +[A-Z]+){2,}\s*$/.test(line);
-        byId('summary').append(element('span', namesColumns ? 'heading' : line === '' ? 'gap' : '', `${visible(line)}\n`));
-    }
+    for (const line of summary.trimEnd().split('\n'))
+        byId('summary').append(element('span', classOfSummaryLine(line), `${visible(line)}\n`));
 }

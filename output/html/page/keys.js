@@ -13,7 +13,7 @@ const CONTROL_OF_KEY =
 
 /** @param {Graph} graph @param {number} row */
 function boxesInRow(graph, row) {
-    return (graph.rows[row] || []).flatMap(place => place.crowd || [place.box]);
+    return (graph.rows[row] || []).flatMap(cell => cell.narrowBoxes || [cell.box]);
 }
 
 /** @param {Graph} graph @param {Box} from @param {string} key @returns {Box | null | undefined} */
@@ -28,7 +28,7 @@ function boxBeside(graph, from, key) {
 }
 
 /**
- * Goes round the outermost matches inside the zoom, left to right.
+ * Selects the next or the previous of the outermost matches inside the zoom, and wraps around at the ends.
  * @param {Graph} graph @param {1 | -1} step
  */
 function selectMatch(graph, step) {
@@ -60,7 +60,7 @@ function pressInSearch(graph, key) {
     return key === 'Escape' || key === 'Enter';
 }
 
-/** @param {Graph} graph @param {string} key @param {boolean} onControl @returns {boolean} The same. */
+/** @param {Graph} graph @param {string} key @param {boolean} onControl @returns {boolean} Whether the key meant something. */
 function pressOnPage(graph, key, onControl) {
     const {selected, zoom} = graph;
     const control = CONTROL_OF_KEY[key];

@@ -9,7 +9,7 @@ import {Profile} from './profile.js';
 import {Search} from './search.js';
 import {Switches} from './switches.js';
 import {followTheme} from './theme.js';
-import {Timeline, stretchText} from './timeline.js';
+import {Timeline, rangeText} from './timeline.js';
 import {CallTree, ROOT} from './tree.js';
 import {clipped, percent, shownName, splitPackage, timeAndThreads} from './words.js';
 
@@ -21,14 +21,14 @@ class Page {
         this.profile = profile;
         this.captions = new Captions(profile);
         this.switches = new Switches(profile, () => this.rebuild());
-        this.timeline = profile.history && new Timeline(profile.history, profile.states, stretch => {
-            profile.window = stretch;
+        this.timeline = profile.times && new Timeline(profile.times, profile.states, range => {
+            profile.window = range;
             this.rebuild();
         });
         this.tree = this.buildTree();
-        /** @type {import('./captions.js').Caption | null} Whose callers are shown; `all` stands for every leaf. */
+        /** @type {import('./captions.js').Caption | null} The method whose callers are shown; `all` means every leaf. */
         this.callee = null;
-        /** The zoom to come back to from the callers. */
+        /** The zoom to restore when the user leaves the view of callers. */
         this.callsZoom = callsView(this.tree);
         this.graph = new Graph(this.callsZoom, () => this.describe());
     }
@@ -41,17 +41,23 @@ class Page {
 
     showTimeline() {
         if (this.timeline)
-            this.timeline.show(this.switches.admit(this.profile.samples), this.switches.withIdle);
+            this.timeline.show(this.switches.switchedOn(this.profile.samples), this.switches.withIdle);
     }
 
     buildTree() {
         return new CallTree(this.captions, this.switches.choose(), this.switches.levels);
     }
 
-    /** @param {Bar | null} zoom Of an earlier view. */
-    show(zoom) {
+    buildView() {
         const {tree, callee} = this;
-        const root = !callee ? callsView(tree) : callee.kind === 'all' ? leavesView(tree) : callersView(tree, callee);
+        if (!callee)
+            return callsView(tree);
+        return callee.kind === 'all' ? leavesView(tree) : callersView(tree, callee);
+    }
+
+    /** @param {Bar | null} zoom The zoomed bar of an earlier view. */
+    show(zoom) {
+        const root = this.buildView();
         this.graph.show(root, !inputById('libraries').checked, zoom || root);
         this.describe();
         this.find();
@@ -75,47 +81,47 @@ class Page {
     }
 
     describe() {
-        const {callee, graph: {root, zoom}, profile: {history, window: stretch, comparison}} = this;
+        const {callee, graph: {root, zoom}, profile: {times, window: range, comparison}} = this;
         byId('calls').setAttribute('aria-pressed', String(!callee));
         byId('callers').setAttribute('aria-pressed', String(Boolean(callee)));
         const whose = callee && (callee.kind === 'all' ? 'all leaves' : clipped(splitPackage(shownName(callee.name))[1], 50));
         byId('shown').textContent = [
-            history && stretch && stretchText(history, stretch),
+            times && range && rangeText(times, range),
             whose && `Callers of ${whose}`,
             zoom !== root && (comparison ? 'Zoom' : `Zoom: ${percent(zoom.bar.ticks, this.tree.ticks[ROOT])}`),
             comparison ? comparison.sentence(zoom.bar.sides) : timeAndThreads(zoom.bar.ticks, this.profile),
         ].filter(Boolean).join(' · ');
         byId('empty').hidden = root.bar.ticks > 0;
         byId('empty').textContent = this.profile.samples.length === 0 ? 'This recording has no stacks.' :
-            `No time is left ${stretch ? 'in this window ' : ''}under these switches.`;
+            `No time is left ${range ? 'in this window ' : ''}under these switches.`;
     }
 
     find() {
         const field = inputById('search');
         const total = this.tree.ticks[ROOT];
         let search = null;
-        let verdict = '';
+        let status = '';
         try {
             search = field.value ? new Search(field.value, this.tree) : null;
         } catch (error) {
             if (!(error instanceof SyntaxError))
                 throw error;
-            verdict = `Not a regex: ${error.message.replace(/^.*: /s, '').toLowerCase()}`;
+            status = `Not a regex: ${error.message.replace(/^.*: /s, '').toLowerCase()}`;
         }
-        field.setAttribute('aria-invalid', String(verdict !== ''));
+        field.setAttribute('aria-invalid', String(status !== ''));
         if (search) {
             const {comparison} = this.profile;
-            verdict = `${comparison ? comparison.fromTo(search.sides) : percent(search.ticks, total)} matched`;
+            status = `${comparison ? comparison.fromTo(search.sides) : percent(search.ticks, total)} matched`;
             if (search.ownerTicks > 0)
-                verdict += `, and ${comparison ? 'some' : percent(search.ownerTicks, total)} in lock owners`;
+                status += `, and ${comparison ? 'some' : percent(search.ownerTicks, total)} in lock owners`;
         }
-        byId('matched').textContent = verdict;
+        byId('matched').textContent = status;
         this.graph.search = search;
         this.graph.render();
     }
 }
 
-/** assemble.sh calls it, after all modules. */
+/** assemble.sh appends a call to this function, after all modules. */
 export function main() {
     const profile = new Profile(JSON.parse(byId('profile').textContent || ''));
     showHeading(profile.written);

@@ -4,18 +4,19 @@ import {ROW_PX} from './layout.js';
 import {clipped, percent, shownName, splitPackage} from './words.js';
 
 /** @typedef {import('./boxes.js').Box} Box */
-/** @typedef {import('./layout.js').Place} Place */
+/** @typedef {import('./layout.js').Cell} Cell */
 
 const PADDING_PX = 5;
 const NARROWEST_LABEL_PX = 38;
 /** Library frames are paler, so that the application's stand out. */
 const LIBRARY_OPACITY = 0.5;
 const FOLD_OPACITY = 0.25;
-/** Of the callers of the zoomed box, whose width is not to scale. */
+/** For the ancestors of the zoomed box, whose width is not to scale. */
 const CONTEXT_OPACITY = 0.55;
 
 /**
- * The package is given up first, then the outer class, the end of the class, and the class.
+ * Ever shorter labels for a method. We drop the package first, then the outer class, then the end of the class name,
+ * and last the class.
  * @param {string} name
  */
 function methodLabels(name) {
@@ -29,7 +30,7 @@ function methodLabels(name) {
 }
 
 /**
- * The ways to label a box, the fullest first: a faint start, and the rest.
+ * The possible labels of a box, the longest first. Each is a pair: a prefix that is drawn faint, and the rest.
  * @param {Box} box
  */
 function labelsOf(box) {
@@ -71,8 +72,8 @@ export class Painter {
     }
 
     /**
-     * The colours of some bars and what each weighs, from the left: the largest state first, as with a box's children. In a
-     * comparison, the change and then what both sides have.
+     * The coloured parts of some boxes, from the left, each with its ticks. The largest state comes first. In a comparison
+     * there are two parts: the change, and the time that both sides have.
      * @param {Box[]} boxes
      */
     partsOf(boxes) {
@@ -85,9 +86,9 @@ export class Painter {
             {colour: same, ticks: 2 * Math.min(before, after)}];
     }
 
-    /** @param {Place} place @param {number} y @param {number} height */
-    fillParts({box, x, width, crowd}, y, height) {
-        const parts = this.partsOf(crowd || [box]);
+    /** @param {Cell} cell @param {number} y @param {number} height */
+    fillParts({box, x, width, narrowBoxes}, y, height) {
+        const parts = this.partsOf(narrowBoxes || [box]);
         const scale = width / parts.reduce((sum, part) => sum + part.ticks, 0);
         let left = x;
         for (const {colour, ticks} of parts.filter(part => part.ticks > 0)) {
@@ -96,10 +97,10 @@ export class Painter {
         }
     }
 
-    /** @param {Place} place @param {number} y @param {number} opacity @returns {string} The colour for text on it. */
-    fillBox(place, y, opacity) {
+    /** @param {Cell} cell @param {number} y @param {number} opacity @returns {string} The colour for text on it. */
+    fillBox(cell, y, opacity) {
         const {palette, context, search} = this;
-        const {box, x, width} = place;
+        const {box, x, width} = cell;
         const {kind, library} = box.bar.caption;
         if (search && search.hits(box)) {
             this.fill(palette.match, x, y, width);
@@ -111,28 +112,31 @@ export class Painter {
         } else if (kind === 'owner') {
             this.fill(library ? palette.panel : palette.group, x, y, width);
         } else if (kind === 'frame') {
-            context.globalAlpha *= box.isFold ? FOLD_OPACITY : library ? LIBRARY_OPACITY : 1;
-            this.fillParts(place, y, ROW_PX - 1);
+            if (box.isFold)
+                context.globalAlpha *= FOLD_OPACITY;
+            else if (library)
+                context.globalAlpha *= LIBRARY_OPACITY;
+            this.fillParts(cell, y, ROW_PX - 1);
         } else {
             this.fill(palette.group, x, y, width);
         }
         if (kind !== 'frame' && (box.bar.view.tree.profile.comparison || kind !== 'lock' && kind !== 'owner'))
-            this.fillParts(place, y + ROW_PX - 4, 3);
+            this.fillParts(cell, y + ROW_PX - 4, 3);
         context.globalAlpha = 1;
         return kind === 'lock' ? palette.lockText : palette.text;
     }
 
-    /** @param {Place} place @param {number} y @param {string} colour */
+    /** @param {Cell} cell @param {number} y @param {string} colour */
     label({box, x, width}, y, colour) {
         const {context} = this;
         const {caption} = box.bar;
         context.font = `${caption.kind === 'owner' ? 'italic ' : ''}12px ${this.palette.fontFamily}`;
-        const room = width - 2 * PADDING_PX;
+        const textWidth = width - 2 * PADDING_PX;
         const widthOf = (/** @type {string} */ text) => context.measureText(text).width;
         const labels = labelsOf(box);
-        const [faint, rest] = labels.find(parts => widthOf(parts.join('')) <= room) || labels[labels.length - 1];
+        const [faint, rest] = labels.find(parts => widthOf(parts.join('')) <= textWidth) || labels[labels.length - 1];
         let shown = rest;
-        for (let length = Math.ceil(rest.length * room / widthOf(rest)); length > 0 && widthOf(shown) > room; length--)
+        for (let length = Math.ceil(rest.length * textWidth / widthOf(rest)); length > 0 && widthOf(shown) > textWidth; length--)
             shown = clipped(rest, length - 1);
         const middle = y + ROW_PX / 2 - (isMethod(caption) || caption.kind === 'lock' ? 0 : 1);
         context.fillStyle = colour;
@@ -142,18 +146,18 @@ export class Painter {
         context.fillText(shown, x + PADDING_PX + widthOf(faint), middle);
     }
 
-    /** @param {Place} place @param {number} y @param {boolean} isContext */
-    draw(place, y, isContext) {
+    /** @param {Cell} cell @param {number} y @param {boolean} isContext */
+    draw(cell, y, isContext) {
         const {search, context} = this;
-        const inner = {...place, width: place.width > 3 ? place.width - 1 : place.width};
-        if (!place.crowd) {
+        const inner = {...cell, width: cell.width > 3 ? cell.width - 1 : cell.width};
+        if (!cell.narrowBoxes) {
             const colour = this.fillBox(inner, y, isContext ? CONTEXT_OPACITY : 1);
-            if (place.box.bar.caption.kind === 'owner')
-                this.fill(this.palette.lock, place.x, y - 1, Math.min(inner.width / 2, 2), ROW_PX);
-            if (place.width >= NARROWEST_LABEL_PX)
+            if (cell.box.bar.caption.kind === 'owner')
+                this.fill(this.palette.lock, cell.x, y - 1, Math.min(inner.width / 2, 2), ROW_PX);
+            if (cell.width >= NARROWEST_LABEL_PX)
                 this.label(inner, y, colour);
-        } else if (search && place.crowd.some(box => search.leadsToHit(box.bar))) {
-            this.fill(this.palette.match, place.x, y + ROW_PX / 4, Math.max(inner.width, 1), ROW_PX / 2);
+        } else if (search && cell.narrowBoxes.some(box => search.leadsToHit(box.bar))) {
+            this.fill(this.palette.match, cell.x, y + ROW_PX / 4, Math.max(inner.width, 1), ROW_PX / 2);
         } else {
             context.globalAlpha = LIBRARY_OPACITY;
             this.fillParts(inner, y + ROW_PX / 4, ROW_PX / 2);
@@ -161,7 +165,7 @@ export class Painter {
         }
     }
 
-    /** @param {{x: number, width: number}} place @param {number} y @param {number} thickness */
+    /** @param {{x: number, width: number}} cell @param {number} y @param {number} thickness */
     outline({x, width}, y, thickness) {
         this.context.strokeStyle = this.palette.text;
         this.context.lineWidth = thickness;

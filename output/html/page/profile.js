@@ -1,13 +1,13 @@
-// The profile, as output/html/data.c writes it. Texts are indexes into `names`, states into `states`.
+// The profile, as output/html/data.c writes it. A string is an index into `names`, and a state into `states`.
 import {Comparison} from './comparison.js';
-import {History} from './history.js';
+import {TimelineData} from './timeline_data.js';
 
 /**
- * @typedef {object} Lock  All but `type` describe its owner.
+ * @typedef {object} Lock  `type` is the lock's class. The other properties describe the lock's owner.
  * @property {number} type
  * @property {number} [pool]  Missing if no owner was found.
  * @property {number} [thread]
- * @property {boolean} outside  Of the filter.
+ * @property {boolean} outside  The owner does not match the filter.
  * @property {number} state
  * @property {number} stack
  */
@@ -38,8 +38,8 @@ import {History} from './history.js';
  * @typedef {object} WrittenTimeline
  * @property {number} bucketTicks
  * @property {number} buckets
- * @property {number[]} runs  For each sample their number, and then for each run the buckets since the last one ended,
- *     its own buckets, and the ticks in each of those.
+ * @property {number[]} runs  For each sample, its number of runs and then three numbers for each run: the buckets since
+ *     the previous run ended, its own buckets, and the ticks in each bucket.
  * @property {number[]} droppedIdle  Ticks by bucket; zeros at the end may be missing.
  */
 
@@ -47,22 +47,23 @@ import {History} from './history.js';
  * @typedef {object} WrittenComparison
  * @property {'threads' | 'ms' | 'percent'} unit
  * @property {boolean} withIdle
- * @property {{name: string, numerator: number, denominator: number}[]} sides  With what a tick is worth in the unit.
+ * @property {{name: string, numerator: number, denominator: number}[]} sides  The fraction is the value of one tick.
  */
 
 /**
  * @typedef {object} Written
- * @property {Recording[]} recordings  By side: one, or before and after.
+ * @property {Recording[]} recordings  Indexed by side: one recording, or before and after.
  * @property {WrittenTimeline} [timeline]
  * @property {WrittenComparison} [comparison]
  * @property {string} summary
  * @property {string[]} states
  * @property {string[]} names
- * @property {number[]} frames  Function, file and line of each, and 1 if it is not the application's.
- * @property {number[]} stacks  From stack 1 on (0 is the empty one): how far back its caller is, and its frame.
+ * @property {number[]} frames  Four numbers for each frame: function, file, line, and 1 if it is not the application's.
+ * @property {number[]} stacks  Two numbers for each stack: the distance back to its caller's id, and its leaf frame.
+ *     The list starts at stack 1, since 0 is the empty stack.
  * @property {Record<string, 'text' | 'state' | 'flag'>} labelTypes  By key, from the table in profile/labels.c.
  * @property {WrittenLabels[]} labels
- * @property {number[]} samples  Labels, stack and ticks of each.
+ * @property {number[]} samples  Three numbers for each sample: its index in `labels`, its stack and its ticks.
  */
 
 /** @param {Written} written @param {string} key @param {number} value */
@@ -96,12 +97,12 @@ export class Profile {
         const flat = written.samples;
         for (let i = 0; i < flat.length; i += 3)
             this.samples.push({id: i / 3, labels: this.labels[flat[i]], stack: flat[i + 1], ticks: flat[i + 2]});
-        this.history = written.timeline ? new History(written.timeline, written.recordings[0]) : null;
+        this.times = written.timeline ? new TimelineData(written.timeline, written.recordings[0]) : null;
         this.comparison = written.comparison ? new Comparison(written.comparison, this.samples) : null;
         this.tickWeights = this.comparison ? this.comparison.tickWeights : [1];
         for (const sample of this.samples)
             sample.ticks *= this.tickWeights[sample.labels.side];
-        /** @type {import('./history.js').Stretch | null} The part of the recording that is looked at. */
+        /** @type {import('./timeline_data.js').BucketRange | null} The part of the recording that the user has selected. */
         this.window = null;
     }
 
@@ -109,20 +110,20 @@ export class Profile {
         return this.written.recordings[0].intervalNs;
     }
 
-    /** Of the window, if there is one. */
+    /** The window's duration, or the recording's if there is no window. */
     get durationNs() {
-        const {history, window} = this;
-        return history && window ? history.nsUpTo(window.end) - history.nsUpTo(window.first) : this.written.recordings[0].durationNs;
+        const {times, window} = this;
+        return times && window ? times.nsUpTo(window.end) - times.nsUpTo(window.first) : this.written.recordings[0].durationNs;
     }
 
-    /** Each with its ticks in the window, which may be none. */
+    /** All samples, each with only its ticks in the window. Those may be 0. */
     samplesInWindow() {
-        return this.history && this.window ? this.history.within(this.samples, this.window) : this.samples;
+        return this.times && this.window ? this.times.within(this.samples, this.window) : this.samples;
     }
 
     /** @param {number} side */
     droppedIdleInWindow(side) {
-        return this.history && this.window ? this.history.droppedIdleWithin(this.window) :
+        return this.times && this.window ? this.times.droppedIdleWithin(this.window) :
             this.written.recordings[side].droppedIdleTicks * this.tickWeights[side];
     }
 

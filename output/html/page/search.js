@@ -12,7 +12,7 @@ export class Search {
         const hasCapital = /\p{Lu}/u.test(pattern.replace(/\\./g, ''));
         this.regex = new RegExp(pattern, hasCapital ? '' : 'i');
         /** @type {(boolean | undefined)[]} */
-        this.verdicts = new Array(tree.captions.count);
+        this.matchCache = new Array(tree.captions.count);
         /** Each tick counts once, however many of its frames match. */
         this.ticks = 0;
         /** Time spent waiting for an owner that matches, and not among `ticks`. */
@@ -21,16 +21,16 @@ export class Search {
         this.sides = [0, 0];
         /** Whether a node or one of its callers matches. */
         this.above = new Uint8Array(tree.size);
-        /** Whether a node or one of its callees does. */
+        /** Whether a node or one of its callees matches. */
         this.below = new Uint8Array(tree.size);
         this.mark(tree);
     }
 
     /** @param {Caption} caption */
     matches(caption) {
-        if (this.verdicts[caption.id] === undefined)
-            this.verdicts[caption.id] = caption.kind !== 'all' && this.regex.test(caption.name);
-        return Boolean(this.verdicts[caption.id]);
+        if (this.matchCache[caption.id] === undefined)
+            this.matchCache[caption.id] = caption.kind !== 'all' && this.regex.test(caption.name);
+        return Boolean(this.matchCache[caption.id]);
     }
 
     /** @param {import('./tree.js').CallTree} tree */
@@ -58,7 +58,7 @@ export class Search {
     }
 
     /**
-     * Whether a bar matches, or one that is drawn under it.
+     * Whether the bar, or any bar drawn under it, matches.
      * @param {import('./bars.js').Bar} bar
      */
     leadsToHit(bar) {

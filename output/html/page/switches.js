@@ -13,18 +13,18 @@ export class Switches {
         this.profile = profile;
         this.pools = new Chips(byId('pools'), 'pool', pool => ({name: names[pool]}), changed);
         this.states = new Chips(byId('states'), 'state', state => ({name: states[state], mark: swatch(states[state])}), changed);
-        const ofUse = {
+        const isUseful = {
             idle: labels.some(each => each.idle),
             owners: labels.some(each => each.lock),
             threads: labels.some(each => each.thread !== undefined),
         };
-        for (const [id, useful] of Object.entries(ofUse)) {
+        for (const [id, useful] of Object.entries(isUseful)) {
             const box = inputById(id);
             box.addEventListener('change', changed);
             box.disabled = !useful;
             /** @type {HTMLElement} */ (box.parentElement).hidden = !useful && id !== 'idle';
         }
-        inputById('idle').checked = Boolean(comparison && comparison.withIdle && ofUse.idle);
+        inputById('idle').checked = Boolean(comparison && comparison.withIdle && isUseful.idle);
     }
 
     get withIdle() {
@@ -36,10 +36,10 @@ export class Switches {
     }
 
     /**
-     * Those that are switched on, and have time.
+     * The samples that are switched on and have ticks.
      * @param {Sample[]} samples
      */
-    admit(samples) {
+    switchedOn(samples) {
         const {withIdle, pools, states} = this;
         return samples.filter(({labels, ticks}) =>
             ticks > 0 && (withIdle || !labels.idle) && pools.isOn(labels.pool) && states.isOn(labels.state));
@@ -52,9 +52,11 @@ export class Switches {
             const dropped = this.profile.droppedIdleInWindow(side);
             return {dropped, idle: dropped + ticksOf(own.filter(({labels}) => labels.idle)), total: dropped + ticksOf(own)};
         });
-        const fate = sides.some(side => side.dropped > 0) ? 'not in this file' : this.withIdle ? 'shown' : 'hidden';
+        let status = this.withIdle ? 'shown' : 'hidden';
+        if (sides.some(side => side.dropped > 0))
+            status = 'not in this file';
         const shares = sides.map(({idle, total}) => percent(idle, total)).join(' → ');
-        byId('idle-share').textContent = sides.some(side => side.idle > 0) ? `(${shares} of all time, ${fate})` : '(none)';
+        byId('idle-share').textContent = sides.some(side => side.idle > 0) ? `(${shares} of all time, ${status})` : '(none)';
     }
 
     /** The samples in the window that are switched on. Brings the shares beside the switches up to date. */
@@ -64,6 +66,6 @@ export class Switches {
         const offered = this.withIdle ? samples : samples.filter(sample => !sample.labels.idle);
         this.pools.show(offered, this.profile.comparison);
         this.states.show(offered, this.profile.comparison);
-        return this.admit(offered);
+        return this.switchedOn(offered);
     }
 }

@@ -26,7 +26,7 @@ export function readPalette(states) {
 }
 
 /**
- * Follows the system's theme, which `button` turns over.
+ * Follows the system's theme. `button` switches between light and dark.
  * @param {HTMLElement} button @param {() => void} changed
  */
 export function followTheme(button, changed) {

@@ -1,11 +1,11 @@
 // The timeline above the graph: its tooltip, and the window that the mouse or the keyboard chooses in it.
 import {Chart} from './chart.js';
 import {byId, element, swatch} from './dom.js';
-import {hideTooltip, placeTooltip} from './tooltip.js';
+import {hideTooltip, showTooltipAt} from './tooltip.js';
 import {clockTime, elapsed, threadCount} from './words.js';
 
-/** @typedef {import('./history.js').History} History */
-/** @typedef {import('./history.js').Stretch} Stretch */
+/** @typedef {import('./timeline_data.js').TimelineData} TimelineData */
+/** @typedef {import('./timeline_data.js').BucketRange} BucketRange */
 
 /** A shorter drag is a click. */
 const SHORTEST_DRAG_PX = 3;
@@ -14,20 +14,20 @@ const KEY_STEPS = 50;
 
 /**
  * "2 s to 4.5 s"
- * @param {History} history @param {Stretch} stretch
+ * @param {TimelineData} times @param {BucketRange} range
  */
-export function stretchText(history, {first, end}) {
-    return `${elapsed(history.nsUpTo(first))} to ${elapsed(history.nsUpTo(end))}`;
+export function rangeText(times, {first, end}) {
+    return `${elapsed(times.nsUpTo(first))} to ${elapsed(times.nsUpTo(end))}`;
 }
 
 export class Timeline {
-    /** @param {History} history @param {string[]} states @param {(window: Stretch | null) => void} changed */
-    constructor(history, states, changed) {
-        this.history = history;
+    /** @param {TimelineData} times @param {string[]} states @param {(window: BucketRange | null) => void} changed */
+    constructor(times, states, changed) {
+        this.times = times;
         this.changed = changed;
         this.canvas = /** @type {HTMLCanvasElement} */ (byId('chart'));
-        this.chart = new Chart(this.canvas, history, states);
-        /** @type {Stretch | null} */
+        this.chart = new Chart(this.canvas, times, states);
+        /** @type {BucketRange | null} */
         this.window = null;
         /** @type {number | null} Where the button went down, while it is held. */
         this.anchorX = null;
@@ -68,9 +68,9 @@ export class Timeline {
         addEventListener('resize', () => this.draw());
     }
 
-    /** @param {import('./profile.js').Sample[]} samples Of the whole recording. @param {boolean} withIdle */
+    /** @param {import('./profile.js').Sample[]} samples Not limited to the window. @param {boolean} withIdle */
     show(samples, withIdle) {
-        this.chart.totals = this.history.runningTotals(samples, this.chart.states);
+        this.chart.totals = this.times.runningTotals(samples, this.chart.states);
         byId('charted').textContent = withIdle ? 'Busy and idle threads' : 'Busy threads';
         this.draw();
     }
@@ -79,17 +79,17 @@ export class Timeline {
         this.chart.draw(this.window, null);
     }
 
-    /** @param {Stretch | null} stretch */
-    choose(stretch) {
+    /** @param {BucketRange | null} range */
+    choose(range) {
         this.anchorX = null;
-        this.window = stretch && stretch.end - stretch.first < this.history.buckets ? stretch : null;
+        this.window = range && range.end - range.first < this.times.buckets ? range : null;
         byId('whole').hidden = !this.window;
-        byId('window').textContent = this.window ? stretchText(this.history, this.window) : '';
+        byId('window').textContent = this.window ? rangeText(this.times, this.window) : '';
         byId('drag-hint').hidden = Boolean(this.window);
         this.changed(this.window);
     }
 
-    /** @param {number} x @returns {Stretch | null} */
+    /** @param {number} x @returns {BucketRange | null} */
     draggedTo(x) {
         if (this.anchorX === null || Math.abs(x - this.anchorX) < SHORTEST_DRAG_PX)
             return null;
@@ -104,14 +104,14 @@ export class Timeline {
         this.describe(dragged || column, clientX);
     }
 
-    /** @param {Stretch} stretch @param {number} x */
-    describe(stretch, x) {
-        const {history, chart} = this;
-        const {startUnixNs} = history.recording;
-        const threads = chart.threadsIn(stretch);
-        const clock = [stretch.first, stretch.end].map(bucket => clockTime(startUnixNs, history.nsUpTo(bucket)));
-        placeTooltip([
-            element('div', 'title', stretchText(history, stretch)),
+    /** @param {BucketRange} range @param {number} x */
+    describe(range, x) {
+        const {times, chart} = this;
+        const {startUnixNs} = times.recording;
+        const threads = chart.threadsIn(range);
+        const clock = [range.first, range.end].map(bucket => clockTime(startUnixNs, times.nsUpTo(bucket)));
+        showTooltipAt([
+            element('div', 'title', rangeText(times, range)),
             element('div', 'quiet', startUnixNs > 0 ? clock.join(' to ') : ''),
             element('div', 'figures', `${threadCount(threads.reduce((sum, each) => sum + each))} threads on average`),
             ...chart.states.map((name, state) => ({name, count: threads[state]}))
@@ -120,9 +120,24 @@ export class Timeline {
         ], x, this.canvas.getBoundingClientRect().bottom - 10);
     }
 
+    /**
+     * A key moves the window, or with Shift only its end. If there is no window, the key starts one of `step` buckets.
+     * @param {number} move In buckets. @param {number} step @param {boolean} shiftKey @returns {BucketRange}
+     */
+    windowAfterKey(move, step, shiftKey) {
+        const {buckets} = this.times;
+        if (!this.window)
+            return move === buckets || move === -step ? {first: buckets - step, end: buckets} : {first: 0, end: step};
+        const {first, end} = this.window;
+        if (shiftKey)
+            return {first, end: Math.max(first + 1, Math.min(end + move, buckets))};
+        const shift = Math.max(-first, Math.min(move, buckets - end));
+        return {first: first + shift, end: end + shift};
+    }
+
     /** @param {KeyboardEvent} event @returns {boolean} Whether the key meant something here. */
     press({key, shiftKey}) {
-        const {buckets} = this.history;
+        const {buckets} = this.times;
         if (key === 'Escape' && (this.window || this.anchorX !== null)) {
             this.choose(null);
             return true;
@@ -131,14 +146,10 @@ export class Timeline {
         const move = {ArrowLeft: -step, ArrowRight: step, Home: -buckets, End: buckets}[key];
         if (!move)
             return false;
-        const {first, end} = this.window || (move === buckets || move === -step ? {first: buckets - step, end: buckets} :
-            {first: 0, end: step});
-        const shift = this.window ? Math.max(-first, Math.min(move, buckets - end)) : 0;
-        const stretch = shiftKey && this.window ? {first, end: Math.max(first + 1, Math.min(end + move, buckets))} :
-            {first: first + shift, end: end + shift};
-        this.choose(stretch);
+        const range = this.windowAfterKey(move, step, shiftKey);
+        this.choose(range);
         const {left, width} = this.canvas.getBoundingClientRect();
-        this.describe(stretch, left + width * stretch.end / buckets);
+        this.describe(range, left + width * range.end / buckets);
         return true;
     }
 }

@@ -1,4 +1,4 @@
-// The tooltip, and all that it says of one box.
+// The tooltip, and its text for a box.
 import {isMethod} from './captions.js';
 import {byId, element, swatch} from './dom.js';
 import {duration, percent, shownName, timeAndThreads} from './words.js';
@@ -46,8 +46,8 @@ function headingOf({bar, bars, isFold}) {
 /** @param {Bar} bar @param {import('./comparison.js').Comparison} comparison */
 function changesOf({sides, partTicks, view}, comparison) {
     const [before, after] = sides;
-    const row = (/** @type {string} */ name, /** @type {string} */ figure) =>
-        element('div', '', element('span', 'side', name), ` ${figure}`);
+    const row = (/** @type {string} */ name, /** @type {string} */ value) =>
+        element('div', '', element('span', 'side', name), ` ${value}`);
     const change = row('change', comparison.fullChange(sides));
     change.classList.add('title');
     const states = view.tree.profile.states.map((name, state) => ({name, part: partTicks[state]}))
@@ -60,15 +60,15 @@ function changesOf({sides, partTicks, view}, comparison) {
  * "peer: db:5432 40%", for the largest of the labels that the page has no code for.
  * @param {Bar} bar
  */
-function otherLabelsOf({view, origins, ticks}) {
+function otherLabelsOf({view, tickSources, ticks}) {
     const withCallees = view.ticks === view.tree.ticks; // the view of leaves counts only each node's own time
-    const lines = [...view.tree.ticksByOtherLabel(origins, withCallees)].sort((a, b) => b[1] - a[1])
+    const lines = [...view.tree.ticksByOtherLabel(tickSources, withCallees)].sort((a, b) => b[1] - a[1])
         .map(([label, part]) => `${shownName(label)} ${percent(part, ticks)}`);
     return firstOf(lines, MOST_LINES).map(line => element('div', 'quiet', line));
 }
 
 /** @param {Box} box @param {Box} zoom */
-function figuresOf({bar, isFold}, zoom) {
+function timesOf({bar, isFold}, zoom) {
     const {profile, ticks} = bar.view.tree;
     const shares = [`${percent(bar.ticks, ticks[0])} of the time shown`];
     if (zoom.bar.ticks < ticks[0] && bar.ticks <= zoom.bar.ticks)
@@ -83,10 +83,10 @@ function figuresOf({bar, isFold}, zoom) {
 }
 
 /**
- * Beside a point of the window, and inside it.
+ * Shows the tooltip beside a point, and keeps it inside the browser window.
  * @param {HTMLElement[]} lines @param {number} x @param {number} y
  */
-export function placeTooltip(lines, x, y) {
+export function showTooltipAt(lines, x, y) {
     const gap = 14;
     const tooltip = byId('tooltip');
     tooltip.replaceChildren(...lines);
@@ -100,8 +100,8 @@ export function placeTooltip(lines, x, y) {
 /** @param {Box} box @param {Box} zoom @param {number} x @param {number} y */
 export function showTooltip(box, zoom, x, y) {
     const {comparison} = box.bar.view.tree.profile;
-    const figures = comparison ? changesOf(box.bar, comparison) : figuresOf(box, zoom);
-    placeTooltip([...headingOf(box), ...figures, ...otherLabelsOf(box.bar)], x, y);
+    const details = comparison ? changesOf(box.bar, comparison) : timesOf(box, zoom);
+    showTooltipAt([...headingOf(box), ...details, ...otherLabelsOf(box.bar)], x, y);
 }
 
 export function hideTooltip() {

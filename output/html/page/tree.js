@@ -1,5 +1,5 @@
 // The call tree of a list of samples: all > pool > thread > frames > lock > owner > the owner's frames.
-// Nodes are indexes into arrays. A parent's is lower than its children's, so no pass needs recursion.
+// Nodes are indexes into arrays. A parent's index is lower than its children's, so no pass needs recursion.
 
 /** @typedef {import('./captions.js').Caption} Caption */
 /** @typedef {import('./captions.js').Captions} Captions */
@@ -14,14 +14,14 @@ export class CallTree {
     constructor(captions, samples, levels) {
         this.captions = captions;
         this.profile = captions.profile;
-        /** A node's time is told apart by state, and after those, in a comparison, by side. */
+        /** partTicks has so many entries for each node: one for each state and then, in a comparison, one for each side. */
         this.partCount = this.profile.states.length + (this.profile.comparison ? 2 : 0);
         this.caption = [captions.all];
         this.parent = [ROOT];
-        /** Children form a list, which ROOT ends. */
+        /** A node's children form a linked list, which ends in ROOT. */
         this.firstChild = [ROOT];
         this.nextSibling = [ROOT];
-        /** A node merges the lines of a method: this has the first, and otherFrames any more. */
+        /** A node merges all lines of a method. `frame` has the first line's frame, and `otherFrames` has any others. */
         this.frame = [NO_FRAME];
         /** @type {Map<number, Set<number>>} */
         this.otherFrames = new Map();
@@ -40,7 +40,9 @@ export class CallTree {
 
     /** @param {number} parent @param {Caption} caption @param {number} frame */
     child(parent, caption, frame = NO_FRAME) {
-        const byParent = this.index[caption.id] || (this.index[caption.id] = new Map());
+        if (!this.index[caption.id])
+            this.index[caption.id] = new Map();
+        const byParent = this.index[caption.id];
         let node = byParent.get(parent);
         if (node === undefined) {
             node = this.parent.push(parent) - 1;
@@ -57,11 +59,11 @@ export class CallTree {
     }
 
     /**
-     * A function that hangs a stack under a node and returns its leaf. While that node stays the same, a stack costs
-     * only the frames that it does not share with an earlier one.
+     * Returns a function that inserts a stack under a base node, and returns the stack's leaf node. As long as the base
+     * stays the same, only the frames that a stack does not share with an earlier stack are visited.
      * @param {'frame' | 'owner'} kind
      */
-    grafter(kind) {
+    stackInserter(kind) {
         const {profile, captions} = this;
         const baseOfStack = new Int32Array(profile.stackCount);
         const nodeOfStack = new Int32Array(profile.stackCount);
@@ -89,14 +91,14 @@ export class CallTree {
             const node = this.child(ROOT, this.captions.named('pool', pool));
             return levels.threads && thread !== undefined ? this.child(node, this.captions.named('thread', thread)) : node;
         });
-        const graftOwn = this.grafter('frame');
-        const graftOwner = this.grafter('owner');
+        const insertOwn = this.stackInserter('frame');
+        const insertOwner = this.stackInserter('owner');
         for (const i of nodes.map((_, index) => index).sort((a, b) => nodes[a] - nodes[b])) {
             const {labels: {lock}, stack} = samples[i];
-            nodes[i] = graftOwn(nodes[i], stack);
+            nodes[i] = insertOwn(nodes[i], stack);
             if (lock && levels.owners) {
                 const holder = this.captions.ofLock(lock).reduce((node, caption) => this.child(node, caption), nodes[i]);
-                nodes[i] = graftOwner(holder, lock.stack);
+                nodes[i] = insertOwner(holder, lock.stack);
             }
         }
         return nodes;
@@ -119,7 +121,7 @@ export class CallTree {
     }
 
     /**
-     * The weights before and after; nothing unless this is a comparison.
+     * The weights before and after. Empty unless this is a comparison.
      * @param {number} node
      */
     sidesOf(node) {

@@ -1,7 +1,7 @@
-// Names and figures as the user reads them.
+// Formats names and numbers for display.
 
 const LONGEST_NAME = 600;
-/** Controls, and the characters that break a line or reorder the text around them. */
+/** Control characters, and the characters that break a line or reorder the text around them. */
 const UNSEEN = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 /** @param {string} text */
@@ -39,16 +39,26 @@ export function percent(part, whole) {
     return share > 99.9 && share < 100 ? '>99.9%' : `${Number(share.toFixed(1))}%`;
 }
 
+/** @param {number} ns @returns {[string, number]} The unit's name, and its length in ns. */
+function timeUnitFor(ns) {
+    if (ns >= 7200e9)
+        return ['h', 3600e9];
+    if (ns >= 600e9)
+        return ['min', 60e9];
+    if (ns >= 1e9)
+        return ['s', 1e9];
+    return ns > 0 && ns < 1e5 ? ['µs', 1e3] : ['ms', 1e6];
+}
+
 /** @param {number} ns */
 export function duration(ns) {
-    const [unit, size] = ns >= 7200e9 ? ['h', 3600e9] : ns >= 600e9 ? ['min', 60e9] : ns >= 1e9 ? ['s', 1e9] :
-        ns > 0 && ns < 1e5 ? ['µs', 1e3] : ['ms', 1e6];
+    const [unit, size] = timeUnitFor(ns);
     const value = ns / size;
     return `${value >= 100 ? Math.round(value) : Number(value.toPrecision(3))} ${unit}`;
 }
 
 /**
- * A point of a recording, exactly: "4.5 s", "2 min 30 s".
+ * The time since a recording's start, to the millisecond: "4.5 s", "2 min 30 s".
  * @param {number} ns
  */
 export function elapsed(ns) {
@@ -69,7 +79,9 @@ export function clockTime(startUnixNs, laterNs) {
 
 /** @param {number} threads */
 export function threadCount(threads) {
-    return threads >= 1 || threads === 0 ? threads.toFixed(1) : threads < 0.01 ? '<0.01' : threads.toFixed(2);
+    if (threads >= 1 || threads === 0)
+        return threads.toFixed(1);
+    return threads < 0.01 ? '<0.01' : threads.toFixed(2);
 }
 
 /**

@@ -1,9 +1,9 @@
-// When the samples' time was spent, in buckets of equal length. The last may be short.
+// When each sample's time was spent, in buckets of equal length. The last bucket may be shorter.
 
 /** @typedef {import('./profile.js').Sample} Sample */
-/** @typedef {{first: number, end: number}} Stretch  Buckets from `first` up to, and without, `end`. */
+/** @typedef {{first: number, end: number}} BucketRange  Buckets from `first` up to but not including `end`. */
 
-export class History {
+export class TimelineData {
     /** @param {import('./profile.js').WrittenTimeline} written @param {import('./profile.js').Recording} recording */
     constructor(written, recording) {
         this.written = written;
@@ -18,7 +18,7 @@ export class History {
     }
 
     /**
-     * From the start of the recording to that of a bucket.
+     * The ticks from the start of the recording to the start of a bucket.
      * @param {number} bucket
      */
     ticksUpTo(bucket) {
@@ -41,26 +41,26 @@ export class History {
     }
 
     /**
-     * The same samples with only the ticks of a stretch, which may be none.
-     * @param {Sample[]} samples @param {Stretch} stretch @returns {Sample[]}
+     * Copies of the samples, each with only its ticks in the range. Those may be 0.
+     * @param {Sample[]} samples @param {BucketRange} range @returns {Sample[]}
      */
-    within(samples, stretch) {
+    within(samples, range) {
         return samples.map(sample => {
             let ticks = 0;
             this.forEachRun(sample, (first, end, ticksEach) => {
-                ticks += ticksEach * Math.max(0, Math.min(end, stretch.end) - Math.max(first, stretch.first));
+                ticks += ticksEach * Math.max(0, Math.min(end, range.end) - Math.max(first, range.first));
             });
             return {id: sample.id, labels: sample.labels, stack: sample.stack, ticks};
         });
     }
 
-    /** @param {Stretch} stretch */
+    /** @param {BucketRange} range */
     droppedIdleWithin({first, end}) {
         return this.written.droppedIdle.slice(first, end).reduce((sum, ticks) => sum + ticks, 0);
     }
 
     /**
-     * For each state, its ticks up to the start of each bucket, and up to the end.
+     * Prefix sums for each state: entry N is the state's ticks before bucket N, and the last entry is all of them.
      * @param {Sample[]} samples @param {string[]} states
      */
     runningTotals(samples, states) {
