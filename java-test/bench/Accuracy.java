@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
  * <p>A sample has its true stack if its frames lead from Thread.run through the workload's methods in an
  * order that can occur, and none is [unknown...] or [overflow]. Native frames are ignored.
  *
- * <p>Parked threads cannot mark the timed stretch without waking. Their samples count in the proportion in
+ * <p>Parked threads cannot mark the timed period without waking. Their samples count in the proportion in
  * which the workers' fell inside it.
  */
 final class Accuracy {
@@ -36,7 +36,7 @@ final class Accuracy {
         parkedPerWorker = (double) sampledParked / workers;
     }
 
-    /** timings is the answer to Pool.END, for a stretch that lies within the recording. */
+    /** timings is the answer to Pool.END, for a period that lies within the recording. */
     void add(Path collapsed, String timings) throws IOException {
         String[] phaseNs = timings.split(" ");
         Arrays.setAll(truePhaseNs, i -> truePhaseNs[i] + Long.parseLong(phaseNs[i]));

@@ -12,7 +12,7 @@ import java.util.Collections;
  *
  * <p>The time is that of a whole command that records one tick of every thread and writes it, so it is an
  * upper bound on the time to the first sample. The pause is the longest gap in the workload's heartbeat
- * meanwhile, which includes its period and any wait for a CPU; the gap in a quiet stretch is shown beside it.
+ * meanwhile, which includes its period and any wait for a CPU; the gap in a quiet time is shown beside it.
  * The worst round must meet each target.
  */
 final class AttachCase extends Case {

@@ -16,7 +16,7 @@ public final class Pool {
 
     /** Answers with the workers' kernel ids. */
     static final String WORKER_IDS = "ids";
-    /** Opens the timed stretch. */
+    /** Opens the timed period. */
     static final String BEGIN = "begin";
     /** Closes it, and answers with the nanoseconds that the workers spent in each of Worker.PHASES. */
     static final String END = "end";

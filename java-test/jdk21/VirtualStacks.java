@@ -4,7 +4,10 @@ import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 
-/** Virtual threads that stand still, with frames that have come to their places in different ways. */
+/**
+ * Virtual threads that do not move, and whose frames have reached the heap or the carrier's stack in
+ * different ways.
+ */
 final class VirtualStacks {
     private static final Map<String, Thread> THREADS = new HashMap<>();
     private static final Semaphore ARRIVED = new Semaphore(0);
@@ -12,7 +15,7 @@ final class VirtualStacks {
     private static Step step = new Step();
     private static volatile boolean spinning;
 
-    /** The compilers count on its having no subclass. */
+    /** The compilers assume that this class has no subclass. */
     private static class Step {
         long take(Threads.Body leaf) throws Exception {
             return wide(1, 2, 3, 4, 5, 6, 7, 8, leaf) + 1;

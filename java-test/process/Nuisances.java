@@ -4,13 +4,13 @@ import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What applications do that an agent must put up with. */
+/** Things that applications do, and that an agent must tolerate. */
 final class Nuisances {
     private static final List<FileInputStream> OPEN = new ArrayList<>();
 
     private Nuisances() {}
 
-    /** Returns how many it got. */
+    /** Opens files until no descriptor is left. Returns how many it opened. */
     static int takeAllDescriptors() {
         try {
             while (true) {

@@ -21,7 +21,7 @@ final class NettyLoops {
             "wheel", task -> new HashedWheelTimer().newTimeout(timeout -> task.run(), 0, TimeUnit.SECONDS));
     }
 
-    /** A group gives tasks to its loops by turns. */
+    /** A group gives tasks to its loops in rotation. */
     private static void occupy(String name, EventExecutorGroup group) throws Exception {
         Stuck.on(name, group);
         group.submit(() -> {}).get();

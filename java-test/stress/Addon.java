@@ -1,6 +1,6 @@
 import java.util.function.Consumer;
 
-/** Addons loads this class again and again. It can see only the JDK. */
+/** A class that {@link Addons} loads again and again. It can see only the JDK. */
 public final class Addon implements Consumer<Runnable> {
     /** Addons edits the text below, so that a redefinition makes the running method obsolete. */
     static String edition;

@@ -17,7 +17,7 @@ final class Addons extends ClassLoader {
         super(null);
     }
 
-    /** Adds a pool to the window that spends its first part in a new copy of Addon each time. */
+    /** Adds a timed pool whose first part runs in a new copy of Addon each time. */
     static void visit(String pool, int count) throws IOException {
         byte[] original = readAddon();
         byte[] edited = new String(original, StandardCharsets.ISO_8859_1)

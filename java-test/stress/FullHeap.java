@@ -1,7 +1,7 @@
 import java.io.File;
 import java.io.RandomAccessFile;
 
-/** Leaves no room in the heap for a while. */
+/** Keeps the heap full for a while. */
 final class FullHeap {
     private static Object[] hoard;
 

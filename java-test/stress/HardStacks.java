@@ -27,7 +27,7 @@ final class HardStacks {
         start(pool, count, HardStacks::playMedley);
     }
 
-    /** So that the heap can be measured. */
+    /** Stops the medley's allocations, so that the heap can be measured. */
     static void pauseMedley() {
         MEDLEY.lock();
     }

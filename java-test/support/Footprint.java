@@ -2,7 +2,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 
-/** All that a leak could make grow. */
+/** Measures each resource that a leak could make grow. */
 final class Footprint {
     private Footprint() {}
 

@@ -19,7 +19,10 @@ final class Natives {
     /** Loads ./tls-1.so and so on, uses their thread-local storage, and unloads them. */
     static native void loadLibraries(int count);
 
-    /** Runs, and sends itself the signal as a stray and as a late one. Returns how often errno changed. */
+    /**
+     * Computes, and sends itself the signal both as a foreign one and as a late one of the agent's. Returns
+     * how often errno changed.
+     */
     static native int watchErrno(int signal);
 
     /** Begins its wait anew whenever it is interrupted, as careless event loops do. */

@@ -99,7 +99,7 @@ private static void outside() throws InterruptedException {
     Thread.sleep(1);
 }
 
-/** Threads take turns at a monitor and at a ReentrantLock, and wait in the same way without them. */
+/** Threads that alternately hold a monitor or a ReentrantLock, and sleep in the same way without the lock. */
 static void alternate(int count) {
     for (Guard guard : new Guard[] {guardOf(new Inventory()), guardOf(new ReentrantLock())}) {
         for (int i = 0; i < count; i++) {

@@ -4,8 +4,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Many threads that are still for seconds and then move once, each at its own moment, to a wait that differs
- * only far from the top of the stack. Under -Xint the two waits have the same sp and pc.
+ * Many threads that wait for seconds and then move once, each at its own moment, to a wait that differs only
+ * far from the top of the stack. Under -Xint the two waits have the same sp and pc.
  */
 final class ColdThreads {
     private static final int SHARED_FRAMES = 40;
@@ -14,7 +14,10 @@ final class ColdThreads {
 
     private ColdThreads() {}
 
-    /** Returns when all have moved. The three pools' periods end by a rename, by death, and not at all. */
+    /**
+     * Returns when all have moved. The first pool's threads then rename themselves, the second's end, and
+     * the third's stay.
+     */
     static void run(String renamedPool, String endedPool, String stayingPool, int count) throws Exception {
         List<Threads.Body> joins = new ArrayList<>();
         CountDownLatch moved = new CountDownLatch(count);

@@ -4,11 +4,11 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
 
 /**
- * The truth about one thread's time in one pool. The thread takes the pool's name for a stretch, and divides
- * that between first() and second(), whose frames have the same shape.
+ * One thread's own measurement of its time in one pool. The thread takes the pool's name for a period, and
+ * divides that between first() and second(), whose frames have the same shape.
  */
 final class GroundTruth {
-    /** The name of a thread between stretches. No test's filter matches it. */
+    /** The name of a thread between its periods. No test's filter matches it. */
     static final String UNTIMED_NAME = "untimed";
 
     private static final List<GroundTruth> ALL = new CopyOnWriteArrayList<>();
@@ -38,7 +38,7 @@ final class GroundTruth {
         add(end - start, System.nanoTime() - before);
     }
 
-    /** Starts a thread that bears the pool's name from birth to death, and returns the way to wait for it. */
+    /** Starts a thread that has the pool's name for its whole life. Returns a function that waits for it. */
     Threads.Body lifetime(Threads.Body body) {
         return lifetime(Threads::start, body);
     }

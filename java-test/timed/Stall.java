@@ -39,7 +39,8 @@ final class Stall {
     }
 
     /**
-     * Stalls them for 2 s at a random time, amid more calm than that. Returns its start and end in Unix ms.
+     * Stalls the workers for 2 s at a random time, with more normal time than that around it. Returns the
+     * stall's start and end in Unix ms.
      */
     static String once() throws InterruptedException {
         long beforeMs = ThreadLocalRandom.current().nextLong(700, 2500);

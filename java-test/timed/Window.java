@@ -3,7 +3,10 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 
-/** Runs the timed threads of several pools side by side: they are started, then all begin, then all end. */
+/**
+ * The measured window of a test. Timed threads are added first; then all begin together, and all end
+ * together.
+ */
 final class Window {
     private static final List<Thread> THREADS = new ArrayList<>();
     private static final CountDownLatch BEGUN = new CountDownLatch(1);
@@ -12,7 +15,7 @@ final class Window {
 
     private Window() {}
 
-    /** Adds a thread that is off duty, and runs body once the window begins. */
+    /** Adds a thread that runs body once the window begins. Until then its name matches no filter. */
     static void addThread(Threads.Body body) {
         THREADS.add(Threads.start(GroundTruth.UNTIMED_NAME, () -> {
             BEGUN.await();
@@ -21,7 +24,7 @@ final class Window {
         }));
     }
 
-    /** Adds count threads to pool, which take turns at first and second for the whole window. */
+    /** Adds count threads to pool, which alternate between first and second for the whole window. */
     static void addPool(String pool, int count, Threads.Body first, Threads.Body second) {
         for (int i = 0; i < count; i++) {
             GroundTruth truth = new GroundTruth(pool);
@@ -43,7 +46,7 @@ final class Window {
         RUNNING.acquire(THREADS.size());
     }
 
-    /** Once this returns, the truths are complete. */
+    /** Once this returns, the GroundTruth of each thread is complete. */
     static void end() throws InterruptedException {
         over = true;
         for (Thread thread : THREADS) {

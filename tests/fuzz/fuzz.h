@@ -7,7 +7,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* Aborts unless it holds, so that libFuzzer keeps the input. */
+/* Aborts unless the condition holds, so that libFuzzer keeps the input. */
 void require(bool holds, const char *what);
 
 /* The bytes and a NUL, in a block of just that size, for the caller to free. */
@@ -25,10 +25,11 @@ struct scratch {
 /* Replaces its contents, and leaves its position at the start. */
 void scratch_fill(struct scratch *scratch, const uint8_t *data, size_t size);
 
-/* In image.c, which stands in for jvmti/peek: makes these bytes all the memory that can be read. */
+/* In image.c, which stands in for safe_read: makes these bytes all the memory that can be read. */
 #define IMAGE_ADDRESS ((uintptr_t)0x10000000)
 void image_load(const uint8_t *data, size_t size);
 
-/* In profiles.c: reads the bytes as a file. What is accepted is written in one of the formats and read
- * back, or else merged, narrowed and compared. Its size decides which, so that no input takes long. */
+/* In profiles.c: reads the bytes as a file. An accepted profile is either written in one of the formats and
+ * read back, or merged, filtered and compared. The input's size decides which, so that no input takes long.
+ */
 void try_as_profile(const uint8_t *data, size_t size);

@@ -1,4 +1,4 @@
-/* peek over one input, so that a reader finds unreadable memory on both sides of it. */
+/* safe_read over one input, so that a reader finds unreadable memory on both sides of the input. */
 #include <string.h>
 
 #include "jvmti/arch/safe_read.h"

@@ -12,7 +12,7 @@ static void check_accepted(const struct options *options)
     require(options->interval_ns >= NS_PER_MS && options->interval_ns <= 3600 * NS_PER_S, "the interval");
     require(options->duration_ns == 0 || options->duration_ns >= options->interval_ns, "the duration");
     require(options->loop_ns == 0 || options->loop_ns >= options->interval_ns, "the period");
-    require(options->keep_ns >= 0 && options->last_ns >= 0, "the stretches");
+    require(options->keep_ns >= 0 && options->last_ns >= 0, "the lengths of keep and last");
     require(options->depth >= 1 && options->depth <= 65536, "the depth");
     require(options->memlimit_bytes >= 64 << 10 && options->memlimit_bytes <= (size_t)4 << 30, "the memory");
     require(options->file_count <= MAX_FILES && options->idle_count <= MAX_IDLE_PATTERNS, "the lists");

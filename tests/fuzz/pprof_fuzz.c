@@ -9,7 +9,7 @@
 static void fix_checksum(char *bytes, size_t length)
 {
     const char trailer[] = {0x08, PPROF_VERSION, 0x15};
-    const size_t lead_bytes = 5; /* the tags and lengths of the WallprofExtension and the Trailer */
+    const size_t lead_bytes = 5; /* the tags and lengths of the extension and its trailer */
     const size_t tail_bytes = 48;
     uint32_t checksum;
     if (length < tail_bytes + lead_bytes)

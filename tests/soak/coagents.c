@@ -31,7 +31,7 @@ static void prepare_jfr(struct launch *launch)
         add_flag(launch, "-Xlog:jfr=error");
 }
 
-/* Unless quiet, it answers on the JVM's stdout. */
+/* Unless told to be quiet, async-profiler answers on the JVM's stdout. */
 static void ask_peer(const struct jvm *jvm, const char *options)
 {
     run("jattach %d load '%s' true '%s,quiet'", jvm->child.pid, getenv("SOAK_PEER"), options);

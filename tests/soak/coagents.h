@@ -1,4 +1,4 @@
-/* What else is in the JVM of a round, or around it. */
+/* A coagent is another tool that runs in a round's JVM or around it, such as JFR or a debugger. */
 #pragma once
 
 #include "tests/jvm/harness/jvm.h"
@@ -7,9 +7,10 @@ struct coagent {
     const char *name;
     void (*prepare)(struct launch *launch); /* each may be NULL */
     void (*begin)(struct jvm *jvm);
-    void (*end)(struct jvm *jvm); /* checks that it has done its own work */
-    bool slows_passes;            /* so that a round may have only a handful */
+    void (*end)(struct jvm *jvm); /* checks that the coagent has done its own work */
+    bool slows_passes;            /* a round may then have only a few sampling passes */
 };
 
-/* Takes turns at all of them. async-profiler is among them if SOAK_PEER names its library. */
+/* Consecutive indexes go through all coagents. async-profiler is among them if SOAK_PEER names its library.
+ */
 const struct coagent *coagent_at(uint64_t index);

@@ -12,7 +12,7 @@ enum { REQUESTS = 40, LONGEST_PAUSE_MS = 300 };
 /* On an overloaded machine, the requests that are left by then are not made, so that slowness is no hang. */
 enum { LATEST_REQUEST_S = 45 };
 
-/* Spans the round, for the pools that time themselves. */
+/* The recording that lasts for the whole round, for the pools that time themselves. */
 static const char WINDOW[] = "name=window,filter=^t-,interval=1ms,file=window.collapsed";
 
 static const char *choose_flags(const char *collector)

@@ -6,7 +6,8 @@ static unsigned short state[3];
 
 void rng_seed(uint64_t seed)
 {
-    uint64_t spread = seed * UINT64_C(0x9e3779b97f4a7c15); /* neighbouring seeds must not roll alike */
+    uint64_t spread =
+        seed * UINT64_C(0x9e3779b97f4a7c15); /* neighbouring seeds must give different numbers */
     for (int i = 0; i < 3; i++)
         state[i] = (unsigned short)(spread >> 16 * (i + 1));
 }

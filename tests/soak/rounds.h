@@ -1,4 +1,4 @@
-/* The two kinds of round, each the life of one JVM. The dice must have been seeded. */
+/* The two kinds of round, each the life of one JVM. Call rng_seed first. */
 #pragma once
 
 #include "tests/soak/coagents.h"

@@ -12,7 +12,7 @@ static const struct {
     int threads;
     const char *frame; /* is in each of its stacks, and in no other pool's */
 } POOLS[STEADY_POOLS] = {
-    {"s-still", "Pools.park", 40, ";Threads.parkForever;"}, /* enough to rest */
+    {"s-still", "Pools.park", 40, ";Threads.parkForever;"}, /* enough to turn cold */
     {"s-moving", "Pools.wander", 1, ";Pools.lambda$wander$"},
     {"s-medley", "HardStacks.medley", 1, ";HardStacks.playMedley;"},
     {"s-deopt", "HardStacks.deoptimize", 2, ";HardStacks.callChangingTarget;"},

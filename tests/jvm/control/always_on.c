@@ -1,4 +1,4 @@
-/* Recordings that overlap, loop, or keep only their latest stretch. */
+/* Recordings that overlap, loop, or keep only their most recent time. */
 #include <string.h>
 
 #include "tests/jvm/suites.h"
@@ -38,7 +38,7 @@ START_TEST(recordings_overlap_each_with_its_own_filter)
     struct range third_length = time_between(third, ask(jvm, "stop,name=third"));
     expect_in(attach_refused(jvm, "stop"), "no recording is running under the name default");
     attach(jvm,
-           "filter=^b-,interval=2ms,duration=100ms,file=fourth.collapsed"); /* in the slot of the first */
+           "filter=^b-,interval=2ms,duration=100ms,file=fourth.collapsed"); /* reuses the first one's slot */
     await_file("fourth.collapsed");
     struct range second_length = time_between(second, ask(jvm, "stop,name=second"));
     ck_assert_int_eq(timer_thread_count(jvm), 0);
@@ -183,7 +183,7 @@ START_TEST(memory_stays_flat_over_a_thousand_periods)
     struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS});
     jvm_call(jvm, "Pools.wander moving 4");
     attach(jvm, "interval=1ms,threads,loop=10ms,keep=100ms,file=%%n.collapsed");
-    /* The new stacks of a round alone would take megabytes. */
+    /* If the stacks of past periods were kept, one round would take megabytes. */
     expect_flat(jvm, churn_for_200_periods,
                 (int64_t[RESOURCE_COUNT]){[MALLOC_BYTES] = 400 * KB,
                                           [RESIDENT_BYTES] = 1024 * KB,

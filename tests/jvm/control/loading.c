@@ -164,7 +164,7 @@ START_TEST(the_library_stands_alone)
 }
 END_TEST
 
-/* A JVM that exits would wait for it. */
+/* An exiting JVM would wait for the agent's thread. */
 START_TEST(our_thread_leaves_after_a_stop)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = "file=a.collapsed"});

@@ -6,7 +6,7 @@
 
 #include "tests/jvm/suites.h"
 
-/* tests/walker/strange_jvm.c knows the words for `seems`. */
+/* tests/walker/strange_jvm.c lists the values of `seems`. */
 static struct jvm *launch_strange(const char *seems, struct launch launch)
 {
     run("printf %s >strange", seems);

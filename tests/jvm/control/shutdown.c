@@ -8,7 +8,7 @@
 
 enum { ROUNDS = 5, LATEST_END_MS = 150 };
 
-/* Returns at a random moment. In odd rounds the recording's own end comes at about the same time. */
+/* Returns at a random moment. In odd rounds, the recording's duration runs out at about the same time. */
 static struct jvm *launch_busy(int round)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});

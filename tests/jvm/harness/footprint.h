@@ -3,9 +3,9 @@
 
 #include "tests/jvm/harness/jvm.h"
 
-/* Keep the JVM's own memory steady: a heap that is resident from the start, fully compacted and counted to
- * the byte; little compilation, since the compilers' arenas come and go by the megabyte; and, from JDK 17 on,
- * monitors that are freed soon. */
+/* JVM flags that keep the JVM's own memory steady. The heap is resident from the start, fully compacted and
+ * counted to the byte. Little is compiled, since the compilers' arenas come and go by the megabyte. From JDK
+ * 17 on, monitors are freed soon. */
 #define STEADY_MEMORY_FLAGS                                                                                \
     "-Xms32m -Xmx32m -XX:+AlwaysPreTouch -XX:+UseSerialGC -XX:MarkSweepAlwaysCompactCount=1 -XX:-UseTLAB " \
     "-XX:TieredStopAtLevel=1 -XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Threads::*' "        \

@@ -45,8 +45,8 @@ static void expect_within(const struct folded *profile, const char *owner, struc
                   owner ? owner : "all", in_ms(ns), in_ms(truth.min_ns), in_ms(truth.max_ns), ticks);
 }
 
-/* A tick falls at a random moment of its interval, so each end of a stretch is rounded on its own, by less
- * than a tick. */
+/* A tick falls at a random moment of its interval, so each end of a period under one name is rounded on its
+ * own, by less than a tick. */
 enum { ENDS_OF_A_PERIOD = 2 };
 
 void expect_time(const struct folded *profile, const char *owner, int threads, struct range each)
@@ -57,15 +57,16 @@ void expect_time(const struct folded *profile, const char *owner, int threads, s
 
 void expect_total(const struct folded *profile, struct truth truth)
 {
-    /* When threads have many periods, the roundings at their ends are independent and mostly cancel. Each
-     * end has a variance of at most 1/4 tick squared. */
+    /* When threads have many periods, the roundings at their ends are independent and mostly cancel. Each end
+     * has a variance of at most 1/4 tick squared. */
     int64_t ticks = truth.periods * ENDS_OF_A_PERIOD;
     if (truth.periods > truth.threads)
         ticks = (int64_t)fmin((double)ticks, 5 * sqrt((double)truth.periods / 2));
     expect_within(profile, truth.pool, truth.total, ticks);
 }
 
-/* The ledger reads the clock inside its two frames, so the time that it saw in neither may be in one. */
+/* GroundTruth reads the clock inside its two frames, so the time that it counted for neither may belong to
+ * either. */
 static struct share share_of(struct truth truth, int64_t part_ns)
 {
     int64_t between_ns = truth.total.min_ns - truth.first_ns - truth.second_ns;

@@ -1,4 +1,4 @@
-/* Holds a profile against the truth. docs/testing.md explains the tolerances. */
+/* Compares a profile with what the workload measured. docs/testing.md explains the tolerances. */
 #pragma once
 
 #include "tests/jvm/harness/folded.h"
@@ -25,18 +25,18 @@ struct share {
 /* pool is the name without its "-*". */
 struct truth truth_of(struct jvm *jvm, const char *pool);
 
-/* Each of owner's threads must have matched for one stretch of that length. */
+/* Each of owner's threads must have matched the filter for one period of that length. */
 void expect_time(const struct folded *profile, const char *owner, int threads, struct range each);
 
-/* The pool's total, to one interval at each end of a stretch. */
+/* Checks the pool's total, to one interval at each end of each period. */
 void expect_total(const struct folded *profile, struct truth truth);
 
 struct share first_share(struct truth truth);
 
-/* The time in owner's stacks that hold frame, to five standard errors. Prints the error. */
+/* Checks the time in owner's stacks that hold frame, to five standard errors. Prints the error. */
 void expect_share(const struct folded *profile, const char *owner, const char *frame, struct share truth);
 
-/* The pool's total and both of its shares. Prints the errors. */
+/* Checks the pool's total and both of its shares. Prints the errors. */
 void expect_exact(const struct folded *profile, struct truth truth);
 
 /* For virtual threads, of which the agent takes a random sample: the pool's total, to that many percent. A

@@ -1,8 +1,8 @@
-/* Notices when the machine itself stands still, as a virtual one does when its host is busy. */
+/* Measures stalls of the whole machine, such as a virtual machine has when its host is busy. */
 #pragma once
 
 #include <stdint.h>
 
-/* As let_time_pass. Returns for how much of that time the worst core was held up, by 20 ms or more at once.
- */
+/* Sleeps for length_ns, with a probe thread on each core. Returns the worst core's sum of delays of 20 ms or
+ * more. */
 int64_t stalled_ns_during(int64_t length_ns);

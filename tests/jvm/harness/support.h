@@ -25,7 +25,7 @@ char *read_file(const char *path);
 bool file_exists(const char *path);
 void await_file(const char *path);
 
-/* For samples to gather; never to wait for something to happen. */
+/* Sleeps while samples gather. Do not use it to guess when something has happened. */
 void let_time_pass(int64_t ns);
 
 /* Something happened at some moment from before_ns to after_ns, on the monotonic clock. */

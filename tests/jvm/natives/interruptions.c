@@ -28,7 +28,7 @@ struct wait {
     int sockets[2];
 };
 
-/* Each gives 0 after a timeout, or else errno. */
+/* Each of these waits returns 0 after a timeout, or else errno. */
 static int outcome_of(long result)
 {
     return result >= 0 || errno == EAGAIN || errno == ETIMEDOUT ? 0 : errno;
@@ -145,7 +145,7 @@ static const struct kind {
     {"poll by a tail call", in_poll_by_tail_call},
 };
 
-/* For less than a second. A thread's descriptors are opened once, and stay open. */
+/* Waits for less than a second. A thread's descriptors are opened once, and stay open. */
 static struct wait wait_of(int micros)
 {
     static _Thread_local struct wait wait;
@@ -195,8 +195,8 @@ static bool is_asleep(pid_t tid)
     return asleep;
 }
 
-/* Keeps this thread, and those that it starts, on one CPU, where a thread that is woken preempts no other.
- * Two signals that are sent in a row are then both pending when the waiter runs. It lasts for good. */
+/* Pins this thread, and the threads that it starts, to one CPU, where a woken thread preempts no other. Two
+ * signals that are sent in a row are then both pending when the waiter runs. This is never undone. */
 static void share_one_cpu(void)
 {
     cpu_set_t one;

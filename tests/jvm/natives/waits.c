@@ -23,7 +23,8 @@ JNIEXPORT OWN_FRAME void leave_dead_frames(int depth) // NOLINT(misc-no-recursio
     calls++;
 }
 
-/* Its frame pointer stays in the register while it waits, above a buffer full of dead return addresses. */
+/* This function's frame pointer stays in the register during the wait. Its buffer is full of stale return
+ * addresses, which a walk must not use. */
 static OWN_FRAME int with_frame_pointer(int ms)
 {
     volatile char buffer[2048 + (unsigned)ms % 2 * 16]; /* of a size that its prologue does not tell */

@@ -53,7 +53,7 @@ START_TEST(threads_start_and_end_by_the_thousand)
     jvm_call(jvm, "Churn.await %d", THREADS_A_ROUND * test_env.scale);
     jvm_call(jvm, "Churn.stop");
 
-    /* Less than the smallest block of malloc, and than a Thread object, for each thread. */
+    /* For each thread, allows less than malloc's smallest block, and less than a Thread object. */
     expect_flat(jvm, churn,
                 (int64_t[RESOURCE_COUNT]){[MALLOC_BYTES] = 24 * THREADS_A_ROUND,
                                           [RESIDENT_BYTES] = 256 * THREADS_A_ROUND,
@@ -71,7 +71,7 @@ START_TEST(threads_start_and_end_by_the_thousand)
 }
 END_TEST
 
-/* With so little room, most of the visitors are waiting for the memory for their Thread objects. */
+/* With so small a heap, most of the attaching threads are waiting for memory for their Thread objects. */
 START_TEST(a_first_attach_while_native_threads_attach)
 {
     struct jvm *jvm =

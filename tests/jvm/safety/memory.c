@@ -12,7 +12,7 @@ static int64_t status_kb(const struct jvm *jvm, const char *field)
     return number_after(run("cat /proc/%d/status", jvm->child.pid), text_of("\n%s:", field));
 }
 
-/* Nearly each of their samples has a new stack. */
+/* Nearly every sample of these threads has a new stack. */
 static struct jvm *launch_wanderers(void)
 {
     struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
@@ -46,7 +46,7 @@ START_TEST(memlimit_bounds_a_full_recording_and_its_writing)
     if (cases[_i].is_whole)
         await_full_profile(jvm);
     else
-        let_time_pass(3500 * NS_PER_MS); /* for all pieces to fill, or a period to be written */
+        let_time_pass(3500 * NS_PER_MS); /* for all chunks to fill, or a period to be written */
     ck_assert_int_eq(number_after(attach(jvm, "status"), "\nmemory bound: "), LIMIT_KB);
     attach(jvm, "dump,file=a.pb.gz,file=a.html,file=a.txt%s", cases[_i].dump);
     attach(jvm, "stop,file=a.collapsed");
@@ -86,8 +86,8 @@ END_TEST
 START_TEST(many_threads_do_not_crowd_their_stacks_out_of_a_small_limit)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
-    jvm_call(jvm, "Pools.park crowd 2000");
-    attach(jvm, "filter=^crowd,threads,memlimit=1m,file=a.collapsed");
+    jvm_call(jvm, "Pools.park many 2000");
+    attach(jvm, "filter=^many,threads,memlimit=1m,file=a.collapsed");
     let_time_pass(300 * NS_PER_MS);
     attach(jvm, "stop");
     struct folded *profile = folded_read("a.collapsed", 1);

@@ -10,8 +10,8 @@
 
 enum {
     STRIDE = 128, /* from one N to the next; divided by TEST_SCALE */
-    /* A busy machine can spoil a profile too: a tick comes too late, or meets a waiter that stirs. So a cycle
-     * has this many tries, each four times as long as the one before. */
+    /* A busy machine can spoil a profile too: a tick comes too late, or finds a waiter briefly awake. So a
+       cycle has this many tries, each four times as long as the one before. */
     TRIES = 6,
 };
 
@@ -20,7 +20,7 @@ struct scenario {
     const char *options[3];
     const char *landmarks[4]; /* in the summary or the stacks */
     bool by_command;          /* or else by jattach */
-    bool samples_vthreads;    /* which may be in the middle of a pass at a dump */
+    bool samples_vthreads;    /* that sampler may be in the middle of a pass at a dump */
 };
 
 static const struct scenario *scenario;
@@ -89,8 +89,8 @@ static int by_text(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* The stacks and the summary's causes, with their owners, but without what depends on the length of the
- * recording. NULL if it admits that memory ran out. */
+/* Returns the profile's shape: its stacks, and the summary's causes with their owners, without any figure
+ * that depends on the recording's length. NULL if the profile says that memory ran out. */
 static const char *read_shape(bool ticks_are_even)
 {
     enum { MAX_LINES = 64 };
@@ -185,8 +185,8 @@ static bool expect_whole_or_told(long failing, const char *whole)
     }
 }
 
-/* A mailbox whose signal was under way at a stop is freed by a later one, and the command has its answer
- * before the agent has let go of the request. */
+/* Some blocks are freed late. A signal slot whose signal was on its way at a stop is freed by a later stop,
+ * and the command has its answer before the agent has freed the request. */
 static void expect_no_leak(long failing)
 {
     for (int try = 0; allocator->live != 0; try++) {

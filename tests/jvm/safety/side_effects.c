@@ -31,7 +31,7 @@ START_TEST(malloc_while_libraries_come_and_go)
 }
 END_TEST
 
-/* The application's own handler, to which strays are passed on, does change errno. */
+/* The application's own handler, which gets the signals that the agent did not send, does change errno. */
 START_TEST(errno_is_kept)
 {
     int signal = SIGRTMIN + 9;

@@ -1,4 +1,5 @@
-/* Totals and shares against workloads that time themselves. Each pool is a trap for one shortcut. */
+/* Totals and shares against workloads that time themselves. Each pool would expose one unsound shortcut in
+ * the sampler. */
 #include <signal.h>
 #include <sys/syscall.h>
 
@@ -46,7 +47,8 @@ START_TEST(waiting_pools)
 }
 END_TEST
 
-/* In a crowd, a still thread's stack is proved about once a second, so that is its rate of true samples. */
+/* Among many cold threads, each stack's fingerprint is checked about once a second, so that is the rate of a
+ * thread's independent samples. */
 START_TEST(cold_threads_that_move_once)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^t-,file=a.collapsed", .flags = "-Xint"});
@@ -106,7 +108,8 @@ START_TEST(stacks_during_gc_pauses)
 }
 END_TEST
 
-/* The whole stop is one sample of each thread, so of those that keep moving only the totals can be judged. */
+/* The whole SIGSTOP is one sample of each thread. These threads keep moving, so only their totals can be
+ * judged. */
 START_TEST(a_stopped_process_loses_no_time)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
@@ -126,19 +129,22 @@ START_TEST(a_stopped_process_loses_no_time)
 }
 END_TEST
 
-/* A pass that the stop cut in two would date its later looks before the stop. */
+/* Stops the JVM while the timer thread sleeps. A sampling pass that the stop interrupted would date its later
+ * samples before the stop. */
 static void freeze_between_passes(struct jvm *jvm)
 {
-    for (;; jvm_signal(jvm, SIGCONT), let_time_pass(NS_PER_MS)) {
+    for (;;) {
         freeze(jvm->child.pid);
         const char *call =
             run("cat $(dirname $(grep -l wallprof-ticker /proc/%d/task/*/comm))/syscall", jvm->child.pid);
         if (next_number(&call) == SYS_futex)
             return;
+        jvm_signal(jvm, SIGCONT);
+        let_time_pass(NS_PER_MS);
     }
 }
 
-/* All waits run out during the stop, so most threads move on before the ticker gets to look again. */
+/* All waits run out during the stop, so most threads move on before the next sampling pass. */
 START_TEST(a_stop_is_charged_to_where_the_threads_stood)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});

@@ -9,7 +9,7 @@ static struct jvm *launch_with(const char *flags)
     return jvm_launch((struct launch){.library = test_env.fallback_library, .flags = flags});
 }
 
-/* The budget may allow fewer looks than there are ticks, which widens the tolerance of shares. */
+/* The CPU budget may allow fewer samples than there are ticks, which widens the tolerance of shares. */
 static void expect_exact_at_its_rate(const struct folded *profile, struct truth truth, const char *summary)
 {
     if (strstr(summary, "only every "))
@@ -100,7 +100,7 @@ START_TEST(the_fallback_tells_the_states)
 }
 END_TEST
 
-/* Each name lasts 2 ms, so some are gone before the fallback has looked. */
+/* Each name lasts 2 ms, so some are gone before the fallback samples the thread. */
 START_TEST(time_that_the_fallback_missed_has_no_state)
 {
     struct jvm *jvm = launch_with(NULL);

@@ -32,7 +32,7 @@ static bool has_work(const char *thread)
            strcmp(thread, "client") == 0;
 }
 
-/* A thread that no rule knows is busy throughout. One that a rule knows may still do a moment's chores. */
+/* A thread that matches no idle rule is busy throughout. A thread that matches one may still work briefly. */
 static const struct folded_line *needlessly_busy(const struct folded *busy, int allowed_ms)
 {
     for (size_t i = 0; i < busy->count; i++) {
@@ -49,7 +49,7 @@ static const struct folded_line *needlessly_busy(const struct folded *busy, int 
 static void expect_idle_but(struct jvm *jvm, const char *stuck, const char *frames)
 {
     enum { LENGTH_MS = 200, ATTEMPTS = 10 };
-    /* On a slow machine, threads may still be starting, or a chore may last. */
+    /* On a slow machine, threads may still be starting, or their brief work may take long. */
     struct recorded busy = {0};
     const struct folded_line *line = NULL;
     for (int i = 0; i == 0 || (line && i < ATTEMPTS); i++) {

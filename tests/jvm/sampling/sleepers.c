@@ -13,7 +13,8 @@ START_TEST(a_dump_in_mid_sleep_has_all_the_time)
     for (int i = 0; i < COUNT_OF(sizes); i++) {
         attach(jvm, "filter=^of%d-,threads,interval=2ms,file=a.collapsed", sizes[i]);
         struct moment start = jvm->last;
-        let_time_pass((sizes[i] < 1000 ? 200 : 1700) * NS_PER_MS); /* a crowd must count as long still */
+        /* The large pool waits long enough to count as cold. */
+        let_time_pass((sizes[i] < 1000 ? 200 : 1700) * NS_PER_MS);
         attach(jvm, "dump");
 
         struct folded *profile = folded_read("a.collapsed", 2);

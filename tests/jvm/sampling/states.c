@@ -19,7 +19,7 @@ START_TEST(each_thread_has_its_state)
     record_for(jvm, _i ? "filter=^s-|^Signal,native" : "filter=^s-|^Signal", 700);
     const char *raw = labels_read("a.pb.gz");
     expect_label(raw, "s-sleeping", "thread_state:[sleeping]", 1);
-    /* HotSpot wakes it now and then to try again. `native` shows that, with the wait for a CPU. */
+    /* HotSpot wakes this thread now and then to try again. `native` shows that, with the wait for a CPU. */
     expect_label(raw, "s-blocked", "thread_state:[blocked]", _i ? 0.8 : 1);
     expect_label(raw, "s-parked", "thread_state:[waiting]", 1);
     expect_label(raw, "s-waiting", "thread_state:[waiting]", 1);
@@ -64,7 +64,7 @@ START_TEST(a_starved_pool_is_called_so)
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "States.spin s-spinning %d", 4 * core_count());
     record_for(jvm, "filter=^s-", 1000);
-    /* Three quarters of them are without a CPU, or more if the machine has other work. */
+    /* Three quarters of the threads are without a CPU, or more if the machine has other work. */
     ck_assert_int_ge(number_after(read_file("a.txt"), "starved: "), 65);
     jvm_finish(jvm);
 }

@@ -9,11 +9,12 @@ enum {
     INTERVAL_MS = 10,
     WINDOW_MS = 400,
     DAY_MS = 86400000,
-    /* A bucket, the tenth that a time is cut to, and the workers' way to the lock or from it. */
+    /* The allowed error: one bucket, the rounding to a tenth of a second, and the workers' time to reach or
+       leave the lock. */
     EDGE_MS = 250,
 };
 
-/* Of a figure such as "12.3". */
+/* Parses a figure such as "12.3". */
 static int64_t tenths_at(const char **cursor)
 {
     int64_t whole = next_number(cursor);

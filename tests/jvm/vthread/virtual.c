@@ -41,7 +41,8 @@ START_TEST(those_that_exist_are_chosen_by_their_own_names)
 }
 END_TEST
 
-/* A pass that comes late sees the name of its own time, so the moments are taken after one has been. */
+/* A late sampling pass sees the thread's name at that later time, so each moment is taken after a pass has
+ * run. */
 static struct moment rename_to(struct jvm *jvm, const char *name)
 {
     struct moment moment = {.before_ns = monotonic_ns()};
@@ -67,7 +68,8 @@ START_TEST(renames_count_from_launch)
 }
 END_TEST
 
-/* That two are ready also shows that the agent has let main choose the number of carriers. */
+/* Two ready threads also show that the agent did not start the scheduler before main chose the number of
+ * carriers. */
 START_TEST(ready_is_told_apart_and_the_carrier_is_not_charged)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = "interval=1ms,file=launch.collapsed"});
@@ -111,7 +113,8 @@ START_TEST(a_switch_is_neither_unknown_nor_the_carriers_stack)
     jvm_call(jvm, "Virtual.keepSwitching restless");
     struct range length = record(jvm, "filter=restless", 1000);
     struct folded *profile = recorded();
-    /* A tick may find it twice or not at all, and the edges of a switch are the carrier's. */
+    /* A tick may find the thread twice or not at all, and the start and end of a switch count as the
+     * carrier's time. */
     expect_time(profile, "restless", 1, (struct range){length.min_ns * 60 / 100, length.max_ns * 116 / 100});
     ck_assert_int_gt(ticks_of(profile, NULL, ";[switching];"), 0);
     ck_assert_int_eq(ticks_of(profile, NULL, "ForkJoinPool.runWorker"), 0);

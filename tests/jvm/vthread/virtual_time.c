@@ -29,7 +29,7 @@ START_TEST(each_kind_of_container_counts_once)
 }
 END_TEST
 
-/* With a few more containers than a tick looks at, it often finds the same one twice. */
+/* With a few more containers than a tick samples, a tick often picks the same container twice. */
 START_TEST(large_executors_among_small_ones_count_once)
 {
     enum { LARGE = 24 };
