@@ -17,8 +17,8 @@ bool control_lock_or_take_over(void);
 
 /* The rest need the lock. */
 
-/* Releases the lock until a wake-up or the monotonic time time_ns, which may be INT64_MAX. May return early.
- */
+/* Releases the lock until a wake-up or the monotonic time time_ns (INT64_MAX for none). May return
+ * early. */
 void control_wait_until(int64_t time_ns);
 void control_wake_waiters(void);
 

@@ -19,6 +19,5 @@ void lifecycle_poll_clients(void);
  * call. */
 int64_t lifecycle_poll(void);
 
-/* Finishes all recordings, and writes or sends them. Does not call into the JVM, and so frees none of them.
- */
+/* Finishes all recordings, and writes or sends them. Does not call into the JVM, so it frees nothing. */
 void lifecycle_exit(void);

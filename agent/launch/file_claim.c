@@ -33,8 +33,8 @@ static const char *base_name(const char *path)
 }
 
 /* Returns false if another process holds the lock. A folder can be opened only for reading, so the lock must
- * be a shared one: we take it, and then look for other holders. If the folder cannot be locked, returns true.
- */
+ * be a shared one: we take it, and then look for other holders. A folder that cannot be locked counts as
+ * free. */
 static bool lock_unless_held(const char *folder, uint64_t name_hash)
 {
     int file = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

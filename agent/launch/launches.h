@@ -1,6 +1,6 @@
 /* The recordings that -agentpath asks for. The agent can be named several times, as in JAVA_TOOL_OPTIONS and
- * on the command line. They are collected while the JVM loads its agents, and started once Java code can run.
- */
+ * on the command line. They are collected while the JVM loads its agents, and started once Java code can
+ * run. */
 #pragma once
 
 #include "agent/control/request.h"

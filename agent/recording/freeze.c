@@ -14,8 +14,7 @@ bool freeze_profile(struct engine *engine, struct aggregator *aggregator, size_t
         engine_unlock(engine);
         return false;
     }
-    /* As at the end of a period, a second aggregator takes the earlier ticks that are still to be reported.
-     */
+    /* As at the end of a period, a second aggregator takes the earlier ticks that are not reported yet. */
     struct aggregator past = *aggregator;
     past.end_tick = tick;
     engine_attach(engine, &past);

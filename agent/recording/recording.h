@@ -16,8 +16,7 @@ void recording_free(struct recording *recording); /* accepts NULL */
  * duration or is finished, and in the past if its engine has failed. */
 int64_t recording_end_ns(const struct recording *recording);
 
-/* Stops sampling for good. Does not call into the JVM, so engine_registry_sweep must free the engine later.
- */
+/* Stops sampling for good. Does not call into the JVM, so engine_registry_sweep frees the engine later. */
 void recording_finish(struct recording *recording);
 bool recording_is_finished(const struct recording *recording);
 
