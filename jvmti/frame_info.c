@@ -5,18 +5,18 @@
 #include "jvmti/symbols/native_symbols.h"
 #include "jvmti/unwind/frames.h"
 
-enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
+enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *infos)
 {
-    calls->count = 0;
+    infos->count = 0;
     switch (frame->kind) {
     case FRAME_FROM_JVMTI:
-        return method_cache_calls(frame, calls);
+        return method_cache_calls(frame, infos);
     case FRAME_GAP:
         return frame_infos_add(
-            calls, frame->position == NATIVE_GAP ? "[native frames missing]" : "[virtual thread]", "", 0);
+            infos, frame->position == NATIVE_GAP ? "[native frames missing]" : "[virtual thread]", "", 0);
     case FRAME_NATIVE:
-        return native_symbols_describe(frame, calls);
+        return native_symbols_describe(frame, infos);
     default:
-        return java_symbols_describe(frame, calls);
+        return java_symbols_describe(frame, infos);
     }
 }

@@ -46,21 +46,21 @@ bool frame_info_set_names(struct jvm_frame_info *call, const char *class_name, c
     return call->method && call->file;
 }
 
-enum jvm_walk_result frame_infos_add(struct jvm_frame_infos *calls, const char *method, const char *file,
+enum jvm_walk_result frame_infos_add(struct jvm_frame_infos *infos, const char *method, const char *file,
                                      int32_t line)
 {
-    struct jvm_frame_info *call = &calls->call[calls->count++];
+    struct jvm_frame_info *call = &infos->call[infos->count++];
     *call = (struct jvm_frame_info){.method = text_from_java(method, strlen(method)),
                                     .file = text_from_java(file, strlen(file)),
                                     .line = line};
     return call->method && call->file ? JVM_STACK : JVM_NO_MEMORY;
 }
 
-void jvm_frame_infos_clear(struct jvm_frame_infos *calls)
+void jvm_frame_infos_clear(struct jvm_frame_infos *infos)
 {
-    for (uint32_t i = 0; i < calls->count; i++) {
-        free(calls->call[i].method);
-        free(calls->call[i].file);
+    for (uint32_t i = 0; i < infos->count; i++) {
+        free(infos->call[i].method);
+        free(infos->call[i].file);
     }
-    calls->count = 0;
+    infos->count = 0;
 }

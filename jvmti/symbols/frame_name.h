@@ -16,6 +16,6 @@ char *format_class_name(const char *class_name, const char *member);
 bool frame_info_set_names(struct jvm_frame_info *call, const char *class_name, const char *method,
                           const char *file);
 
-/* Adds a call whose name is formatted already. calls must not be full. */
-enum jvm_walk_result frame_infos_add(struct jvm_frame_infos *calls, const char *method, const char *file,
+/* Adds a call whose name is formatted already. infos must not be full. */
+enum jvm_walk_result frame_infos_add(struct jvm_frame_infos *infos, const char *method, const char *file,
                                      int32_t line);

@@ -59,15 +59,15 @@ static uint16_t file_index(const struct method *method)
     return safe_read_u16(method->holder + layout.pool.file_index_in_class);
 }
 
-static enum jvm_walk_result add_call(struct jvm_frame_infos *calls, uintptr_t address, uint32_t bci)
+static enum jvm_walk_result add_call(struct jvm_frame_infos *infos, uintptr_t address, uint32_t bci)
 {
     struct method method;
-    if (calls->count == JVM_MAX_INLINED || !method_read(address, &method))
+    if (infos->count == JVM_MAX_INLINED || !method_read(address, &method))
         return JVM_UNWALKABLE;
     char *class_name = symbol_text(method.class_name);
     char *name = read_constant(&method, method.name_index);
     char *file = read_constant(&method, file_index(&method));
-    struct jvm_frame_info *call = &calls->call[calls->count++];
+    struct jvm_frame_info *call = &infos->call[infos->count++];
     *call = (struct jvm_frame_info){.line = line_at(&method, bci)};
     enum jvm_walk_result outcome = JVM_NO_MEMORY;
     if (class_name && name && file && frame_info_set_names(call, class_name, name, file))
@@ -173,32 +173,32 @@ static bool may_call(uintptr_t address)
  * such as a cheap method that follows the hot one. So only the compiled method itself is certain, and its
  * line is not. */
 static enum jvm_walk_result add_without_debug_data(const struct jvm_frame *frame,
-                                                   struct jvm_frame_infos *calls)
+                                                   struct jvm_frame_infos *infos)
 {
     uintptr_t method = safe_read_word(frame->code + layout.nmethod.method);
     enum jvm_walk_result outcome = JVM_STACK;
     if (may_call(method))
-        outcome = frame_infos_add(calls, NO_DEBUG_DATA_FRAME, "", 0);
+        outcome = frame_infos_add(infos, NO_DEBUG_DATA_FRAME, "", 0);
     if (outcome == JVM_STACK)
-        outcome = add_call(calls, method, 0);
+        outcome = add_call(infos, method, 0);
     if (outcome == JVM_STACK)
-        calls->call[calls->count - 1].line = 0;
+        infos->call[infos->count - 1].line = 0;
     return outcome;
 }
 
-static enum jvm_walk_result add_compiled(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
+static enum jvm_walk_result add_compiled(const struct jvm_frame *frame, struct jvm_frame_infos *infos)
 {
     if (frame->kind == FRAME_APPROX_PC && !has_full_debug_data(frame->code))
-        return add_without_debug_data(frame, calls);
+        return add_without_debug_data(frame, infos);
     uint32_t scope = frame->kind == FRAME_NO_PC ? 0 : find_scope(frame);
     if (!scope && frame->kind == FRAME_AT_CALL)
         return JVM_UNWALKABLE;
     if (!scope)
-        return add_call(calls, safe_read_word(frame->code + layout.nmethod.method), 0);
+        return add_call(infos, safe_read_word(frame->code + layout.nmethod.method), 0);
     enum jvm_walk_result outcome = JVM_STACK;
-    while (scope && outcome == JVM_STACK) { /* add_call fails when calls is full */
+    while (scope && outcome == JVM_STACK) { /* add_call fails when infos is full */
         struct scope read = read_scope(frame->code, scope);
-        outcome = add_call(calls, read.method, read.bci);
+        outcome = add_call(infos, read.method, read.bci);
         scope = read.caller;
     }
     return outcome;
@@ -215,14 +215,14 @@ static bool has_same_generation(const struct jvm_frame *frame)
            safe_read_u32(frame->code + layout.nmethod.compile_id) == frame->generation;
 }
 
-enum jvm_walk_result java_symbols_describe(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
+enum jvm_walk_result java_symbols_describe(const struct jvm_frame *frame, struct jvm_frame_infos *infos)
 {
     if (!has_same_generation(frame))
         return JVM_UNLOADED;
     enum jvm_walk_result outcome;
     if (frame->kind == FRAME_INTERPRETED)
-        outcome = add_call(calls, frame->code, frame->position);
+        outcome = add_call(infos, frame->code, frame->position);
     else
-        outcome = add_compiled(frame, calls);
+        outcome = add_compiled(frame, infos);
     return has_same_generation(frame) ? outcome : JVM_UNLOADED;
 }

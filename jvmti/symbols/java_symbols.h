@@ -5,4 +5,4 @@
 #include "jvmti/jvm.h"
 
 /* jvm_describe_frame for an interpreted or compiled frame. */
-enum jvm_walk_result java_symbols_describe(const struct jvm_frame *frame, struct jvm_frame_infos *calls);
+enum jvm_walk_result java_symbols_describe(const struct jvm_frame *frame, struct jvm_frame_infos *infos);

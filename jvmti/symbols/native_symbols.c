@@ -24,7 +24,7 @@ static enum jvm_walk_result load_symbols(struct library *library)
     return symbols ? JVM_STACK : JVM_NO_MEMORY;
 }
 
-enum jvm_walk_result native_symbols_describe(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
+enum jvm_walk_result native_symbols_describe(const struct jvm_frame *frame, struct jvm_frame_infos *infos)
 {
     struct library *library = library_at(frame->code);
     if (!library || library->serial != frame->generation || !library_is_loaded(library))
@@ -40,7 +40,7 @@ enum jvm_walk_result native_symbols_describe(const struct jvm_frame *frame, stru
     char *name = elf_symbols_name(library->symbols, offset);
     char unnamed[NAME_MAX + 32];
     snprintf(unnamed, sizeof unnamed, "%s+0x%" PRIxPTR, file, offset);
-    enum jvm_walk_result outcome = frame_infos_add(calls, name ? name : unnamed, file, 0);
+    enum jvm_walk_result outcome = frame_infos_add(infos, name ? name : unnamed, file, 0);
     free(name);
     return outcome;
 }
