@@ -8,7 +8,7 @@
 #include "filter/thread_set.h"
 
 static _Thread_local int64_t now_ns; /* 0 while the real clocks apply */
-static struct fake_timer {
+static _Thread_local struct fake_timer {
     struct timer_thread *timer; /* NULL in a free entry */
     struct timer_task task;
 } timers[MAX_FILTERS];
