@@ -163,7 +163,7 @@ struct signal_slot *signal_request(const struct jvm_thread *thread, const struct
 
     struct signal_slot *slot = &signal_slots[index];
     uint64_t cookie =
-        TICKET_MARK | (uint64_t)++generation << COOKIE_GENERATION_SHIFT | index << COOKIE_INDEX_SHIFT;
+        COOKIE_MARK | (uint64_t)++generation << COOKIE_GENERATION_SHIFT | index << COOKIE_INDEX_SHIFT;
     slot->in_use = true;
     slot->signal = signal_in_use;
     slot->sent_ns = monotonic_ns();

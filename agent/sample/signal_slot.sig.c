@@ -84,7 +84,7 @@ void signal_slot_on_signal(int number, siginfo_t *info, void *ucontext)
 {
     int saved_errno = errno;
     uint64_t cookie = info && info->si_code == SI_QUEUE ? (uintptr_t)info->si_value.sival_ptr : 0;
-    if ((cookie & COOKIE_MARK_MASK) == TICKET_MARK) {
+    if ((cookie & COOKIE_MARK_MASK) == COOKIE_MARK) {
         bool may_read = ucontext && !faults_are_blocked(ucontext);
         pid_t tid_in_java = fill_slot(cookie, ucontext, may_read);
         bool restarted = may_read && jvm_restart_system_call(ucontext);

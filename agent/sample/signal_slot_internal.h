@@ -16,7 +16,7 @@ enum signal_slot_phase { SLOT_IDLE, SLOT_SENT, SLOT_WRITING, SLOT_DONE, SLOT_ABA
 /* A signal carries a cookie as its value: a fixed mark, a generation and the slot's index. The slot's state
  * is the same cookie with the phase in its lowest bits. So a signal that was meant for an earlier use of the
  * slot cannot claim the slot. */
-#define TICKET_MARK (UINT64_C(0x3a11) << 48)
+#define COOKIE_MARK (UINT64_C(0x3a11) << 48)
 #define COOKIE_MARK_MASK (UINT64_C(0xffff) << 48)
 enum { COOKIE_INDEX_SHIFT = 3, COOKIE_GENERATION_SHIFT = 16 };
 

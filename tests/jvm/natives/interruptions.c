@@ -212,7 +212,7 @@ static void *send_when_asleep(void *argument)
     while (!sender->wait_is_over && !(sender->may_send && is_asleep(sender->tid)))
         sched_yield();
     siginfo_t info = {.si_signo = sender->sampling_signal, .si_code = SI_QUEUE};
-    info.si_value.sival_ptr = (void *)(uintptr_t)TICKET_MARK;
+    info.si_value.sival_ptr = (void *)(uintptr_t)COOKIE_MARK;
     bool was_waiting = !sender->wait_is_over;
     if (sender->other_signal)
         syscall(SYS_tgkill, getpid(), sender->tid, sender->other_signal);

@@ -47,7 +47,7 @@ JNIEXPORT jint JNICALL Java_Natives_watchErrno(JNIEnv *env, jclass natives, jint
     for (int i = 0; i < 100; i++) {
         *watched = EXDEV;
         raise(signal);
-        pthread_sigqueue(pthread_self(), signal, (union sigval){.sival_ptr = (void *)(uintptr_t)TICKET_MARK});
+        pthread_sigqueue(pthread_self(), signal, (union sigval){.sival_ptr = (void *)(uintptr_t)COOKIE_MARK});
         for (int spins = 0; spins < 200000 && *watched == EXDEV; spins++)
             continue;
         changes += *watched != EXDEV;
