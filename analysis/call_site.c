@@ -13,8 +13,7 @@ struct frame_class {
     bool is_worker_loop;
 };
 
-/* What we know of the path from the root to a stack. It is one word, since a profile has millions of stacks.
- */
+/* What we know of the path from the root to a stack. One word, since a profile has millions of stacks. */
 struct site_path {
     uint32_t site_stack : 31; /* the stack on this path whose leaf is the deepest frame of the best origin */
     uint32_t has_worker_loop : 1;

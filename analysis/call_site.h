@@ -1,6 +1,5 @@
 /* Reduces a stack to its call site: the deepest frame of the application, and the library call that this
- * frame made. If no frame is the application's, we take the deepest frame of the next best enum frame_origin.
- */
+ * frame made. If no frame is the application's, we take the deepest frame of the next best origin. */
 #pragma once
 
 #include "profile/model.h"

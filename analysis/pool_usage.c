@@ -32,8 +32,7 @@ static void add_sample(struct pool_usage *usage, const struct sample *sample, co
     if (is_under_worker_loop(sites, sample->stack))
         usage->worker_ticks += sample->ticks;
     if (sample->labels.idle) {
-        /* A thread without Java frames counts as idle, but every thread is like that as it starts and ends.
-         */
+        /* A thread without Java frames counts as idle, but any thread has none as it starts and ends. */
         if (sample->stack != STACK_ROOT && *function_at(profile, sample->stack) != '[')
             usage->seen_waiting_for_work = true;
         return;

@@ -9,6 +9,5 @@
 struct text_line call_site_text(const struct profile *profile, const struct call_site *site,
                                 uint32_t last_line, const char *lock_class);
 
-/* Adds only what follows the method and its line, such as " > HikariPool.getConnection". That may be nothing.
- */
+/* Adds only what follows the method and its line, such as " > HikariPool.getConnection", if anything. */
 void line_add_callee(struct text_line *line, const struct profile *profile, const struct call_site *site);
