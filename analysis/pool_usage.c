@@ -69,8 +69,8 @@ static void add_filtered_out_time(struct pool_usage *usage, const struct profile
     if (profile->sampling.states_left_out)
         return;
     struct pool_facts facts = profile_facts_of_pool(profile, usage->name);
-    usage->filtered_out_ticks = facts.away_ticks;
-    usage->left_filter_ticks = facts.gone_ticks;
+    usage->filtered_out_ticks = facts.filtered_out_ticks;
+    usage->left_filter_ticks = facts.left_filter_ticks;
     usage->ticks += usage->filtered_out_ticks;
     usage->busy_ticks += usage->filtered_out_ticks;
     usage->worker_ticks += usage->filtered_out_ticks;

@@ -36,7 +36,7 @@ static struct profile *build_profile(struct reader *reader, bool (*parser)(struc
 {
     reader->profile = profile_new(4 * reader->max_bytes, reader->err); /* see profile_fits_read_limit */
     if (reader->profile)
-        reader->stack_flags = stack_flags_new_for_tree(&reader->profile->tree, &(struct idle_test){0});
+        reader->stack_flags = stack_flags_new(&reader->profile->tree, &(struct idle_test){0});
     bool ok;
     if (reader->stack_flags) {
         profile_set_times(reader->profile, &(struct profile_times){.interval_ns = interval_ns});

@@ -90,8 +90,3 @@ void profile_add_totals(struct profile *profile, const struct profile_totals *to
     profile->totals.unknown_ticks += totals->unknown_ticks;
     profile->totals.overflow_ticks += totals->overflow_ticks;
 }
-
-bool profile_stack_is_unknown(const struct profile *profile, uint32_t stack)
-{
-    return node_at(profile, stack)->root_kind == ROOT_UNKNOWN;
-}

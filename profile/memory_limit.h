@@ -25,6 +25,3 @@ void profile_borrow_tree(struct profile *profile, const struct profile *lender);
 
 /* Counts ticks in the totals of a profile that has no samples, and serves only to give those totals. */
 void profile_add_totals(struct profile *profile, const struct profile_totals *totals);
-
-/* Whether ticks in this stack count as totals.unknown_ticks. */
-bool profile_stack_is_unknown(const struct profile *profile, uint32_t stack);

@@ -122,8 +122,8 @@ static void add_pools(const struct merger *merger, double part)
             strings_find(&to->labels[LABELS_DETAILED].names, name) == NO_ID)
             continue;
         double scale = part * (double)merger->scale;
-        profile_add_away(to, name, true, (uint64_t)((double)row->facts.away_ticks * scale));
-        profile_add_away(to, name, false, (uint64_t)((double)row->facts.gone_ticks * scale));
+        profile_add_filtered_out(to, name, true, (uint64_t)((double)row->facts.filtered_out_ticks * scale));
+        profile_add_filtered_out(to, name, false, (uint64_t)((double)row->facts.left_filter_ticks * scale));
         profile_add_cpu(to, name, (int64_t)((double)row->facts.ran_ns * part),
                         (int64_t)((double)row->facts.queued_ns * part));
     }

@@ -31,7 +31,7 @@ struct pool_row {
     uint32_t name;
     uint32_t home; /* or NO_ID */
     struct pool_facts {
-        uint64_t away_ticks, gone_ticks; /* see profile_add_away */
+        uint64_t filtered_out_ticks, left_filter_ticks; /* see profile_add_filtered_out */
         int64_t ran_ns;    /* time on a CPU, from the kernel; measured only for a part of the recording */
         int64_t queued_ns; /* likewise, time ready to run but without a CPU */
     } facts;

@@ -23,15 +23,15 @@ void profile_set_home(struct profile *profile, const char *pool, const char *hom
         row->home = intern_name(profile, home);
 }
 
-void profile_add_away(struct profile *profile, const char *pool, bool comes_back, uint64_t ticks)
+void profile_add_filtered_out(struct profile *profile, const char *pool, bool comes_back, uint64_t ticks)
 {
     struct pool_row *row = intern_pool(profile, pool);
     if (!row)
         return;
     if (comes_back)
-        row->facts.away_ticks += ticks;
+        row->facts.filtered_out_ticks += ticks;
     else
-        row->facts.gone_ticks += ticks;
+        row->facts.left_filter_ticks += ticks;
 }
 
 void profile_add_cpu(struct profile *profile, const char *pool, int64_t ran_ns, int64_t queued_ns)

@@ -9,7 +9,7 @@
 #include "base/oom.h"
 #include "profile/model.h"
 
-/* The tree's budget points into the profile and depends on the limit, so call this when either changes. */
+/* The tree's budget depends on the limit, so call this whenever the limit is set. */
 static void update_tree_budget(struct profile *profile)
 {
     profile->tree.budget = budget_for_stacks(profile);
@@ -109,16 +109,6 @@ struct profile *profile_copy(const struct profile *profile, struct error *err)
     return copy;
 }
 
-void profile_replace(struct profile *profile, struct profile *other)
-{
-    struct profile earlier = *profile;
-    *profile = *other;
-    *other = earlier;
-    profile->earlier_ooms = earlier.earlier_ooms;
-    update_tree_budget(profile);
-    profile_free(other);
-}
-
 size_t profile_limit(const struct profile *profile)
 {
     return profile->limit_bytes;
@@ -139,11 +129,6 @@ struct call_tree *profile_tree(struct profile *profile)
 uint32_t profile_push(struct profile *profile, uint32_t caller, const struct profile_frame *frame)
 {
     return call_tree_push(&profile->tree, caller, frame);
-}
-
-uint32_t profile_cut(struct profile *profile, uint32_t stack, uint32_t depth)
-{
-    return call_tree_cut(&profile->tree, stack, depth);
 }
 
 struct profile_times profile_times(const struct profile *profile)

@@ -22,9 +22,6 @@ struct profile_times {
 struct profile *profile_new(size_t limit_bytes, struct error *err);
 void profile_free(struct profile *profile); /* accepts NULL */
 
-/* Gives profile the contents of other, and frees other. */
-void profile_replace(struct profile *profile, struct profile *other);
-
 size_t profile_limit(const struct profile *profile);
 
 /* Does not lower the limit below what the profile holds plus the part that is kept for new labels. */
@@ -36,9 +33,8 @@ struct profile *profile_copy(const struct profile *profile, struct error *err);
 /* The profile's stacks. They count against its limit. */
 struct call_tree *profile_tree(struct profile *profile);
 
-/* As call_tree_push and call_tree_cut, in the profile's tree. */
+/* As call_tree_push, in the profile's tree. */
 uint32_t profile_push(struct profile *profile, uint32_t caller, const struct profile_frame *frame);
-uint32_t profile_cut(struct profile *profile, uint32_t stack, uint32_t depth);
 
 /* Never loses a tick. If the sample does not fit, it is simplified in these steps until it does (see enum
  * label_drop): without the lock's owner, under STACK_OVERFLOW, without the thread and the lock, and under the
@@ -68,7 +64,7 @@ void profile_set_home(struct profile *profile, const char *pool, const char *hom
 
 /* Counts ticks that the pool's threads spent under names outside the filter. They count as busy time only if
  * the threads are known to come back. */
-void profile_add_away(struct profile *profile, const char *pool, bool comes_back, uint64_t ticks);
+void profile_add_filtered_out(struct profile *profile, const char *pool, bool comes_back, uint64_t ticks);
 
 /* Adds the time that the pool's threads ran on a CPU, and the time that they waited for one. */
 void profile_add_cpu(struct profile *profile, const char *pool, int64_t ran_ns, int64_t queued_ns);

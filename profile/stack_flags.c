@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/oom.h"
-#include "profile/model.h"
 
 /* The flags for each id below count. */
 struct flag_cache {
@@ -24,12 +23,7 @@ struct stack_flags {
     struct flag_cache of_stack;
 };
 
-struct stack_flags *stack_flags_new(const struct profile *profile, const struct idle_test *test)
-{
-    return stack_flags_new_for_tree(&profile->tree, test);
-}
-
-struct stack_flags *stack_flags_new_for_tree(const struct call_tree *tree, const struct idle_test *test)
+struct stack_flags *stack_flags_new(const struct call_tree *tree, const struct idle_test *test)
 {
     struct stack_flags *flags = malloc(sizeof *flags);
     if (flags)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/frame_rules.h"
-#include "profile/profile.h"
+#include "profile/call_tree.h"
 
 /* A cache of the flags (enum stack_flag) of each stack in one call tree. */
 struct stack_flags;
@@ -14,8 +14,7 @@ struct idle_test {
 };
 
 /* The tree must outlive the result, and may grow meanwhile. NULL if memory is short. */
-struct stack_flags *stack_flags_new(const struct profile *profile, const struct idle_test *test);
-struct stack_flags *stack_flags_new_for_tree(const struct call_tree *tree, const struct idle_test *test);
+struct stack_flags *stack_flags_new(const struct call_tree *tree, const struct idle_test *test);
 void stack_flags_free(struct stack_flags *flags); /* accepts NULL */
 
 /* Call it when the tree's contents have been replaced. */

@@ -53,7 +53,7 @@ static void add_filtered_out(struct aggregator *aggregator, const struct sample_
     uint32_t pool = batch->labels.values[LABEL_HOME];
     if (pool == NO_TEXT)
         pool = batch->labels.values[LABEL_POOL];
-    profile_add_away(aggregator->profile, label_texts_get(aggregator->texts, pool),
+    profile_add_filtered_out(aggregator->profile, label_texts_get(aggregator->texts, pool),
                      batch->match_state.has_returned & aggregator->filter, ticks);
 }
 

@@ -79,7 +79,7 @@ static bool init(struct stack_table *table, size_t limit_bytes, uint32_t depth, 
     table->cache_slots = MIN_CACHE_SLOTS;
     if (!call_tree_init(&table->tree, tree_budget(table, &table->tree_bytes)))
         return false;
-    table->flags = stack_flags_new_for_tree(&table->tree, idle);
+    table->flags = stack_flags_new(&table->tree, idle);
     if (!table->flags)
         return false;
     for (size_t i = 0; i < OUTCOME_COUNT; i++)

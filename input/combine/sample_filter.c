@@ -44,11 +44,11 @@ static void remember_other(struct sample_filter *filter, const char *name)
 }
 
 /* As in a recording, a worker whose task's name does not match is still busy in its own pool. */
-static void count_if_away(struct filter_pass *pass, const struct profile_labels *labels, uint64_t ticks)
+static void count_if_filtered_out(struct filter_pass *pass, const struct profile_labels *labels, uint64_t ticks)
 {
     if (labels->home && !labels->idle &&
         name_filter_match(pass->filter->selection->names, labels->home) == MATCH_YES)
-        profile_add_away(pass->to, labels->home, true, ticks);
+        profile_add_filtered_out(pass->to, labels->home, true, ticks);
 }
 
 static bool choose(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks)
@@ -65,7 +65,7 @@ static bool choose(void *context, struct profile_labels *labels, uint32_t stack,
     if (result != MATCH_YES) {
         if (!filter->matched)
             remember_other(filter, name);
-        count_if_away(pass, labels, ticks);
+        count_if_filtered_out(pass, labels, ticks);
         return false;
     }
     filter->matched = true;

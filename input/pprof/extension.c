@@ -120,12 +120,12 @@ static bool read_pool(struct extension_reader *extension, const Pprof__Pool *poo
     if (!name || !home)
         return false;
     struct pool_facts known = profile_facts_of_pool(profile, name);
-    if (pool->away_ticks > MAX_TICKS || pool->gone_ticks > MAX_TICKS || known.ran_ns || known.queued_ns)
+    if (pool->filtered_out_ticks > MAX_TICKS || pool->left_filter_ticks > MAX_TICKS || known.ran_ns || known.queued_ns)
         return fail_corrupt(extension, "a pool");
     if (pool->has_home)
         profile_set_home(profile, name, home);
-    profile_add_away(profile, name, true, pool->away_ticks);
-    profile_add_away(profile, name, false, pool->gone_ticks);
+    profile_add_filtered_out(profile, name, true, pool->filtered_out_ticks);
+    profile_add_filtered_out(profile, name, false, pool->left_filter_ticks);
     profile_add_cpu(profile, name, pool->ran_ns, pool->queued_ns);
     if (!profile_fits_read_limit(profile))
         return reader_fail_full(extension->reader);

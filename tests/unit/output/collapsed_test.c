@@ -47,7 +47,7 @@ START_TEST(the_deepest_stack_and_a_huge_name_are_whole)
     for (int i = 0; i <= DEEPEST; i++)
         stack = push_function(profile, stack, "f");
     char *pool = repeated("n", 1000000, "");
-    add_ticks(profile, pool, NULL, profile_cut(profile, stack, DEEPEST), 1);
+    add_ticks(profile, pool, NULL, call_tree_cut(profile_tree(profile), stack, DEEPEST), 1);
     char *frames = repeated(";f", DEEPEST, " 1\n");
     char *expected = NULL;
     ck_assert_int_gt(asprintf(&expected, "[%s];[truncated]%s", pool, frames), 0);

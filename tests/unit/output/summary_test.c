@@ -105,10 +105,10 @@ START_TEST(an_empty_or_idle_profile_says_so)
                        "POOL                  THREADS     BUSY\n"
                        "web-*                       3      0.0    0%\n\n"
                        "All recorded time was idle: threads waited for work.\n");
-    profile_add_away(profile, "web-*", true, 16000);
+    profile_add_filtered_out(profile, "web-*", true, 16000);
     ck_assert(print_summary(profile, &text));
     assert_contains(text, "web-*                       6      3.0   50%  3.0 renamed out of the filter\n");
-    profile_add_away(profile, "web-*", false, 1600000);
+    profile_add_filtered_out(profile, "web-*", false, 1600000);
     add("web-*", STATE_WAITING, "[truncated] jdk.internal.misc.Unsafe.park", 1600000);
     ck_assert(print_summary(profile, &text));
     assert_contains(
@@ -131,7 +131,7 @@ END_TEST
 START_TEST(filtered_out_time_is_left_out_if_states_were_chosen)
 {
     add("web-*", STATE_RUNNING, "shop.A.b:1", THREAD);
-    profile_add_away(profile, "web-*", true, THREAD);
+    profile_add_filtered_out(profile, "web-*", true, THREAD);
     profile_add_sampling(profile, &(struct profile_sampling){.states_left_out = true});
     ck_assert(print_summary(profile, &text));
     assert_contains(text, "web-*                       1      1.0  100%\n");

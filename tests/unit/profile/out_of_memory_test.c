@@ -47,7 +47,7 @@ static void fill(struct profile *profile)
     for (int i = 0; i < TICKS; i++) {
         const char name[] = {(char)('A' + i), '\0'};
         stack = push_function(profile, stack, name);
-        add_ticks(profile, name, i % 2 ? name : NULL, profile_cut(profile, stack, 3), 1);
+        add_ticks(profile, name, i % 2 ? name : NULL, call_tree_cut(profile_tree(profile), stack, 3), 1);
     }
 }
 

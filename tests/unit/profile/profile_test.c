@@ -42,13 +42,13 @@ START_TEST(a_cut_keeps_the_top_frames)
 {
     struct profile *profile = new_profile(LARGE);
     uint32_t whole = push_frames(profile, "a b a b");
-    ck_assert_uint_eq(profile_cut(profile, whole, 4), whole);
-    uint32_t three = profile_cut(profile, whole, 3);
-    ck_assert_uint_eq(profile_cut(profile, three, 3), three);
-    ck_assert_uint_eq(profile_cut(profile, three, 1), profile_cut(profile, whole, 1));
-    ck_assert_uint_eq(profile_cut(profile, STACK_OVERFLOW, 1), STACK_OVERFLOW);
+    ck_assert_uint_eq(call_tree_cut(profile_tree(profile), whole, 4), whole);
+    uint32_t three = call_tree_cut(profile_tree(profile), whole, 3);
+    ck_assert_uint_eq(call_tree_cut(profile_tree(profile), three, 3), three);
+    ck_assert_uint_eq(call_tree_cut(profile_tree(profile), three, 1), call_tree_cut(profile_tree(profile), whole, 1));
+    ck_assert_uint_eq(call_tree_cut(profile_tree(profile), STACK_OVERFLOW, 1), STACK_OVERFLOW);
     add_ticks(profile, "p", NULL, three, 3);
-    add_ticks(profile, "p", NULL, profile_cut(profile, three, 2), 2);
+    add_ticks(profile, "p", NULL, call_tree_cut(profile_tree(profile), three, 2), 2);
     assert_collapsed(profile, "[p];[truncated];a;b 2\n[p];[truncated];b;a;b 3\n");
     profile_free(profile);
 }

@@ -80,8 +80,8 @@ struct profile *random_recording(uint64_t seed)
     profile_add_during(profile, &(struct profile_labels){.pool = "web-*"}, STACK_OVERFLOW, 3,
                        (struct tick_range){0, 1});
     profile_set_home(profile, "db-*", "web-*");
-    profile_add_away(profile, "web-*", true, roll(&dice, 5000));
-    profile_add_away(profile, "web-*", false, roll(&dice, 5000));
+    profile_add_filtered_out(profile, "web-*", true, roll(&dice, 5000));
+    profile_add_filtered_out(profile, "web-*", false, roll(&dice, 5000));
     profile_add_cpu(profile, "web-*", 1000, roll(&dice, 1000));
     profile_set_threads(profile, &(struct profile_threads){roll(&dice, 50), 50});
     profile_set_times(profile, &(struct profile_times){TICK_NS, START_NS, ticks * TICK_NS});
