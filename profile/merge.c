@@ -1,8 +1,8 @@
 #include "profile/merge.h"
 
 #include "base/minmax.h"
+#include "profile/stack_remap.h"
 #include "profile/timeline.h"
-#include "profile/tree_remap.h"
 
 static uint64_t duration_in_ticks(const struct profile_times *times)
 {
@@ -33,7 +33,7 @@ struct tick_range profile_window(const struct profile *profile, struct tick_rang
 struct merger {
     const struct profile *from;
     struct profile *to;
-    struct tree_remap remap;
+    struct stack_remap remap;
     const struct merge *merge;
     uint64_t scale;
     uint64_t width;      /* of the buckets of `from` */
@@ -82,7 +82,7 @@ static uint32_t remap_stack(struct merger *merger, uint32_t stack)
 {
     if (merger->to->borrows_tree)
         return stack; /* see profile_borrow_tree */
-    return tree_remap_id(&merger->remap, stack);
+    return stack_remap_id(&merger->remap, stack);
 }
 
 static void add_sample(struct merger *merger, struct sample *sample, const struct runs *runs)
@@ -153,7 +153,7 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
         add_sample(&merger, &sample, runs);
     add_pools(&merger,
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
-    tree_remap_clear(&merger.remap);
+    stack_remap_clear(&merger.remap);
     runs_free(runs);
     return true;
 }

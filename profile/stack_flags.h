@@ -1,8 +1,8 @@
 /* What the frames of a stack say about the thread in it. One thread at a time may use it. */
 #pragma once
 
-#include "profile/frame_rules.h"
 #include "profile/call_tree.h"
+#include "profile/frame_rules.h"
 
 /* A cache of the flags (enum stack_flag) of each stack in one call tree. */
 struct stack_flags;

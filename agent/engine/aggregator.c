@@ -26,10 +26,10 @@ static uint64_t ticks_in_window(const struct aggregator *aggregator, const struc
 
 static uint32_t stack_in_profile(struct aggregator *aggregator, uint32_t stack)
 {
-    struct tree_remap *remap = &aggregator->cache.stacks;
+    struct stack_remap *remap = &aggregator->cache.stacks;
     if (!remap->to)
-        *remap = (struct tree_remap){.from = aggregator->stacks, .to = profile_tree(aggregator->profile)};
-    return tree_remap_id(remap, stack);
+        *remap = (struct stack_remap){.from = aggregator->stacks, .to = profile_tree(aggregator->profile)};
+    return stack_remap_id(remap, stack);
 }
 
 /* The batch's labels as this recording keeps them. */
@@ -54,7 +54,7 @@ static void add_filtered_out(struct aggregator *aggregator, const struct sample_
     if (pool == NO_TEXT)
         pool = batch->labels.values[LABEL_POOL];
     profile_add_filtered_out(aggregator->profile, label_texts_get(aggregator->texts, pool),
-                     batch->match_state.has_returned & aggregator->filter, ticks);
+                             batch->match_state.has_returned & aggregator->filter, ticks);
 }
 
 void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch)
@@ -105,6 +105,6 @@ void aggregator_count_batch(const struct aggregator *aggregator, const struct sa
 
 void aggregator_clear_cache(struct aggregator *aggregator)
 {
-    tree_remap_clear(&aggregator->cache.stacks);
+    stack_remap_clear(&aggregator->cache.stacks);
     aggregator->cache = (struct aggregator_cache){0};
 }

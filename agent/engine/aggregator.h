@@ -5,11 +5,11 @@
 #include "agent/sample/label_texts.h"
 #include "agent/sample/sample_batch.h"
 #include "profile/label_remap.h"
-#include "profile/tree_remap.h"
+#include "profile/stack_remap.h"
 
 /* Maps the engine's ids to the profile's. It starts zeroed, and must be zeroed in a copy of an aggregator. */
 struct aggregator_cache {
-    struct tree_remap stacks;
+    struct stack_remap stacks;
     struct label_remap labels;
 };
 

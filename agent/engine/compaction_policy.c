@@ -60,7 +60,7 @@ size_t growth_until_compaction(const struct compaction_policy *policy, const str
     size_t stack_threshold = stack_threshold_bytes(policy);
     size_t table_bytes = bytes_until(stack_threshold, stack_table_bytes(stacks)) +
                          bytes_until(text_threshold_bytes(policy), label_texts_bytes(texts));
-    size_t remap_bytes = stack_threshold / 3; /* a tree_remap keeps an id for each node */
+    size_t remap_bytes = stack_threshold / 3; /* a stack_remap keeps an id for each node */
     size_t second_table_bytes = max_u64(policy->live_stack_bytes, policy->live_text_bytes);
     return table_bytes + remap_bytes + second_table_bytes + stack_table_growth_bytes(stacks);
 }

@@ -39,7 +39,7 @@ static void remap_all_ids(struct engine *engine, struct compaction *compaction)
         if (compaction->new_texts)
             label_remap_clear(&aggregator->cache.labels);
         else
-            tree_remap_clear(&aggregator->cache.stacks);
+            stack_remap_clear(&aggregator->cache.stacks);
     }
     sampler_remap(engine->sampler, compaction);
     lock_owners_remap(engine->owners, compaction);

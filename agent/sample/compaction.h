@@ -6,11 +6,11 @@
 #pragma once
 
 #include "agent/sample/label_texts.h"
-#include "profile/tree_remap.h"
+#include "profile/stack_remap.h"
 
 struct compaction {
-    uint32_t serial;          /* above 0; lets an object with several holders be remapped only once */
-    struct tree_remap stacks; /* zeroed if the stacks stay */
+    uint32_t serial;           /* above 0; lets an object with several holders be remapped only once */
+    struct stack_remap stacks; /* zeroed if the stacks stay */
     const struct label_texts *old_texts;
     struct label_texts *new_texts; /* NULL if the texts stay */
 };
@@ -18,7 +18,7 @@ struct compaction {
 static inline void compaction_remap_stack(struct compaction *compaction, uint32_t *id)
 {
     if (compaction->stacks.to)
-        *id = tree_remap_id(&compaction->stacks, *id);
+        *id = stack_remap_id(&compaction->stacks, *id);
 }
 
 static inline void compaction_remap_text(struct compaction *compaction, uint32_t *id)

@@ -246,7 +246,7 @@ bool stack_table_begin_compaction(struct stack_table *table, struct compaction *
         call_tree_clear(&table->new_tree);
         return false;
     }
-    compaction->stacks = (struct tree_remap){.from = &table->tree, .to = &table->new_tree};
+    compaction->stacks = (struct stack_remap){.from = &table->tree, .to = &table->new_tree};
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         compaction_remap_stack(compaction, &table->outcome_ids[i]);
     for (size_t i = 0; i < REASON_COUNT; i++)
@@ -261,7 +261,7 @@ void stack_table_end_compaction(struct stack_table *table, struct compaction *co
     table->tree_bytes = table->new_tree_bytes;
     table->tree.budget = tree_budget(table, &table->tree_bytes);
     table->was_compacted = true;
-    tree_remap_clear(&compaction->stacks);
+    stack_remap_clear(&compaction->stacks);
     stack_flags_forget_stacks(table->flags);
     stack_table_clear_cache(table);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/combine/selection.h"
+#include "profile/profile.h"
 
 /* Places the files on one timeline by their start times, and closes the gaps that no file covers.
  *

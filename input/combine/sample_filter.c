@@ -44,7 +44,8 @@ static void remember_other(struct sample_filter *filter, const char *name)
 }
 
 /* As in a recording, a worker whose task's name does not match is still busy in its own pool. */
-static void count_if_filtered_out(struct filter_pass *pass, const struct profile_labels *labels, uint64_t ticks)
+static void count_if_filtered_out(struct filter_pass *pass, const struct profile_labels *labels,
+                                  uint64_t ticks)
 {
     if (labels->home && !labels->idle &&
         name_filter_match(pass->filter->selection->names, labels->home) == MATCH_YES)

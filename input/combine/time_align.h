@@ -3,6 +3,7 @@
 #pragma once
 
 #include "input/combine/selection.h"
+#include "profile/profile.h"
 
 /* One input file. */
 struct source_file {

@@ -120,7 +120,8 @@ static bool read_pool(struct extension_reader *extension, const Pprof__Pool *poo
     if (!name || !home)
         return false;
     struct pool_facts known = profile_facts_of_pool(profile, name);
-    if (pool->filtered_out_ticks > MAX_TICKS || pool->left_filter_ticks > MAX_TICKS || known.ran_ns || known.queued_ns)
+    if (pool->filtered_out_ticks > MAX_TICKS || pool->left_filter_ticks > MAX_TICKS || known.ran_ns ||
+        known.queued_ns)
         return fail_corrupt(extension, "a pool");
     if (pool->has_home)
         profile_set_home(profile, name, home);

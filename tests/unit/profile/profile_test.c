@@ -45,7 +45,8 @@ START_TEST(a_cut_keeps_the_top_frames)
     ck_assert_uint_eq(call_tree_cut(profile_tree(profile), whole, 4), whole);
     uint32_t three = call_tree_cut(profile_tree(profile), whole, 3);
     ck_assert_uint_eq(call_tree_cut(profile_tree(profile), three, 3), three);
-    ck_assert_uint_eq(call_tree_cut(profile_tree(profile), three, 1), call_tree_cut(profile_tree(profile), whole, 1));
+    ck_assert_uint_eq(call_tree_cut(profile_tree(profile), three, 1),
+                      call_tree_cut(profile_tree(profile), whole, 1));
     ck_assert_uint_eq(call_tree_cut(profile_tree(profile), STACK_OVERFLOW, 1), STACK_OVERFLOW);
     add_ticks(profile, "p", NULL, three, 3);
     add_ticks(profile, "p", NULL, call_tree_cut(profile_tree(profile), three, 2), 2);

@@ -10,7 +10,7 @@ struct id_map {
 };
 
 /* Initialise from and to, and leave the rest zero. Both trees may grow while the remap is in use. */
-struct tree_remap {
+struct stack_remap {
     const struct call_tree *from;
     struct call_tree *to;
     struct id_map stacks;
@@ -18,7 +18,7 @@ struct tree_remap {
 };
 
 /* The id in `to` of a stack of `from`. STACK_OVERFLOW if the stack does not fit or memory is short. */
-uint32_t tree_remap_id(struct tree_remap *remap, uint32_t stack);
+uint32_t stack_remap_id(struct stack_remap *remap, uint32_t stack);
 
 /* Frees the maps, and keeps from and to. The remap may be used again. */
-void tree_remap_clear(struct tree_remap *remap);
+void stack_remap_clear(struct stack_remap *remap);

@@ -1,4 +1,4 @@
-#include "profile/tree_remap.h"
+#include "profile/stack_remap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static bool cover(struct id_map *map, const struct intern_table *table)
 }
 
 /* NO_ID if the frame does not fit. It is tried again the next time, since the budget may have grown. */
-static uint32_t copy_frame(struct tree_remap *remap, uint32_t id)
+static uint32_t copy_frame(struct stack_remap *remap, uint32_t id)
 {
     uint32_t *copy = &remap->frames.ids[id];
     if (*copy == 0 || *copy == NO_ID) {
@@ -34,7 +34,7 @@ static uint32_t copy_frame(struct tree_remap *remap, uint32_t id)
     return *copy;
 }
 
-uint32_t tree_remap_id(struct tree_remap *remap, uint32_t stack)
+uint32_t stack_remap_id(struct stack_remap *remap, uint32_t stack)
 {
     const struct call_tree *from = remap->from;
     if (stack == STACK_ROOT || stack == STACK_OVERFLOW)
@@ -65,9 +65,9 @@ uint32_t tree_remap_id(struct tree_remap *remap, uint32_t stack)
     return copy;
 }
 
-void tree_remap_clear(struct tree_remap *remap)
+void stack_remap_clear(struct stack_remap *remap)
 {
     free(remap->stacks.ids);
     free(remap->frames.ids);
-    *remap = (struct tree_remap){.from = remap->from, .to = remap->to};
+    *remap = (struct stack_remap){.from = remap->from, .to = remap->to};
 }
