@@ -95,8 +95,10 @@ START_TEST(waits_that_follow_work_are_not_interrupted)
 {
     struct jvm *jvm = jvm_launch((struct launch){
         .agent = text_of("filter=^waiter-,interval=1ms,native=%s,file=a.collapsed", _i == 0 ? "off" : "on")});
-    ck_assert_int_eq(jvm_number(jvm, text_of("Interruptions.count waiter 8 %d", 1000 * test_env.scale)), 0);
-    ck_assert(has_been_signalled_enough(jvm));
+    do
+        ck_assert_int_eq(jvm_number(jvm, text_of("Interruptions.count waiter 8 %d", 1000 * test_env.scale)),
+                         0);
+    while (!has_been_signalled_enough(jvm));
     jvm_finish(jvm);
 }
 END_TEST

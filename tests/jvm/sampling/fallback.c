@@ -149,7 +149,7 @@ Suite *fallback_suite(void)
     Suite *suite = suite_create("fallback");
     add_exclusive_test(suite, the_fallback_is_exact, 1);
     add_test(suite, the_fallback_wakes_no_sleeper_and_takes_its_stack_once);
-    add_test(suite, the_fallback_tells_the_states);
+    add_exclusive_test(suite, the_fallback_tells_the_states, 1);
     add_test(suite, time_that_the_fallback_missed_has_no_state);
     add_test(suite, every_output_names_the_fallback_and_its_cause);
     return suite;
