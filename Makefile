@@ -8,8 +8,8 @@ JDK_INCLUDES := -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linu
 COMPILE = $(CC) $(STRICT) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 STATIC_LIBS := -Wl,-Bstatic -lpcre2-8 -lprotobuf-c -lz -lxxhash -lsupc++ -Wl,-Bdynamic
 
-# The C files in some folders and all their sub-folders.
-sources_in = $(sort $(shell find $(1) -name '*.c'))
+# The C files in some folders and all their sub-folders. In the tree of `make dist`, the folders are links.
+sources_in = $(sort $(shell find -H $(1) -name '*.c'))
 
 # What the agent and the command share.
 SHARED_FOLDERS := base filter profile analysis output options
