@@ -55,8 +55,7 @@ tar -C unpacked --strip-components=1 -xzf clone/build/wallprof-*.tar.gz
 mkdir -p debian/var/lib/dpkg
 PATH=$PATH:/usr/sbin:/sbin dpkg --root="$work/debian" --log=/dev/null --force-not-root --force-depends \
     -i clone/build/wallprof_*.deb >log 2>&1 || fail "$(cat log)"
-mv clone/packaging clone/Makefile clone/base clone/cli . # for uninstall
-rm -rf clone
+mv clone moved # so that nothing that was installed can depend on the checkout
 
 check_installation installed/opt/wallprof
 check_installation unpacked
@@ -69,6 +68,6 @@ for file in unpacked/bin/wallprof unpacked/lib/wallprof/libwallprof.so; do
     [[ -z $others ]] || fail "$file needs $others"
 done
 
-make -s uninstall DESTDIR="$work/installed" PREFIX=/opt/wallprof
+make -s -C moved uninstall DESTDIR="$work/installed" PREFIX=/opt/wallprof
 [[ -z $(find installed -type f) ]] || fail "uninstall left $(find installed -type f)"
 echo "Packaging tests passed."
