@@ -28,7 +28,7 @@ static void take_names(const char *variable, struct name_list *list)
     const char *value = getenv(variable);
     if (!value)
         return;
-    char *words = strdup(value); /* NOLINT(clang-analyzer-unix.Malloc): the list points into it */
+    char *words = strdup(value); /* never freed: the list points into it */
     unsetenv(variable);
     while (words) {
         const char *word = strsep(&words, " \n");
