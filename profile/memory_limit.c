@@ -15,6 +15,7 @@ enum {
     POOL_LABELS_RESERVE = 256,    /* the usage and the time series of a pool */
     DETAILED_LABELS_RESERVE = 32, /* pprof's set, beyond the reserve of its sample */
     STRING_RESERVE = 32,          /* a writer's own table of names */
+    WINDOW_RESERVE = 8,           /* the ticks of a sample or label set after profile_keep_last */
     SLOTS_RESERVE = 16,           /* at most, for a row of a copy */
 };
 
@@ -36,15 +37,15 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged)
     reserve_for_strings(&profile->tree.names, is_merged);
     reserve_for_table(&profile->tree.frames, FRAME_RESERVE, is_merged);
     reserve_for_table(&profile->tree.nodes, NODE_RESERVE, is_merged);
-    /* A dump with `last` copies all but the tree, whether or not the profile is merged. */
     for (int kind = 0; kind < LABEL_KINDS; kind++)
-        reserve_for_strings(&profile->labels[kind].names, true);
-    reserve_for_table(&profile->labels[LABELS_POOL].sets, POOL_LABELS_RESERVE, true);
-    reserve_for_table(&profile->labels[LABELS_DETAILED].sets, DETAILED_LABELS_RESERVE, true);
+        reserve_for_strings(&profile->labels[kind].names, is_merged);
+    reserve_for_table(&profile->labels[LABELS_POOL].sets, POOL_LABELS_RESERVE + WINDOW_RESERVE, is_merged);
+    reserve_for_table(&profile->labels[LABELS_DETAILED].sets, DETAILED_LABELS_RESERVE + WINDOW_RESERVE,
+                      is_merged);
     profile->pool_reserve_bytes = POOL_LABELS_RESERVE;
-    reserve_for_table(&profile->samples, SAMPLE_RESERVE, true);
-    reserve_for_table(&profile->pools, 0, true);
-    reserve_for_table(&profile->timeline.deltas, DELTA_RESERVE, true);
+    reserve_for_table(&profile->samples, SAMPLE_RESERVE + WINDOW_RESERVE, is_merged);
+    reserve_for_table(&profile->pools, 0, is_merged);
+    reserve_for_table(&profile->timeline.deltas, DELTA_RESERVE, is_merged);
 }
 
 static size_t bytes_of_strings(const struct string_table *strings)
@@ -71,17 +72,10 @@ struct profile *profile_view(const struct profile *profile, struct error *err)
         return NULL;
     }
     *view = *profile;
-    view->borrows_tree = view->borrows_samples = true;
+    view->is_view = true;
     view->comments = NULL;
     view->comment_count = 0;
     return view;
-}
-
-void profile_borrow_tree(struct profile *profile, const struct profile *lender)
-{
-    call_tree_clear(&profile->tree);
-    profile->tree = lender->tree;
-    profile->borrows_tree = true;
 }
 
 void profile_add_totals(struct profile *profile, const struct profile_totals *totals)

@@ -15,13 +15,9 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged);
 size_t profile_allocated_bytes(const struct profile *profile);
 
 /* A snapshot that shares the profile's tables, and so takes no memory. It starts without comments, and may
- * get its own, drop idle time and be written, but gets no stacks, ticks or times. The profile must not change
+ * get its own, drop idle time and be written, but gets no new stacks or ticks. The profile must not change
  * until the view is freed with profile_free. NULL, with err set, if memory is short. */
 struct profile *profile_view(const struct profile *profile, struct error *err);
-
-/* Makes a new profile share the call tree of lender, which must not change while the profile lives. The
- * profile may then get ticks only by profile_merge from lender. */
-void profile_borrow_tree(struct profile *profile, const struct profile *lender);
 
 /* Counts ticks in the totals of a profile that has no samples, and serves only to give those totals. */
 void profile_add_totals(struct profile *profile, const struct profile_totals *totals);

@@ -78,13 +78,6 @@ static void add_run(struct merger *merger, uint32_t sample, struct run run)
         add_buckets(merger, sample, run.first_bucket + i, 1, run.ticks_each);
 }
 
-static uint32_t remap_stack(struct merger *merger, uint32_t stack)
-{
-    if (merger->to->borrows_tree)
-        return stack; /* see profile_borrow_tree */
-    return stack_remap_id(&merger->remap, stack);
-}
-
 static void add_sample(struct merger *merger, struct sample *sample, const struct runs *runs)
 {
     size_t count = 0;
@@ -98,8 +91,8 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
         return;
     if (merge->choose && !merge->choose(merge->context, &sample->labels, sample->stack, ticks))
         return;
-    sample->labels.lock.owner_stack = remap_stack(merger, sample->labels.lock.owner_stack);
-    uint32_t stack = remap_stack(merger, sample->stack);
+    sample->labels.lock.owner_stack = stack_remap_id(&merger->remap, sample->labels.lock.owner_stack);
+    uint32_t stack = stack_remap_id(&merger->remap, sample->stack);
     if (!merger->width) {
         profile_add(merger->to, &sample->labels, stack, ticks);
         return;
@@ -121,11 +114,12 @@ static void add_pools(const struct merger *merger, double part)
         if (strings_find(&to->labels[LABELS_POOL].names, name) == NO_ID &&
             strings_find(&to->labels[LABELS_DETAILED].names, name) == NO_ID)
             continue;
+        struct pool_facts facts = profile_facts_of_row(from, row);
         double scale = part * (double)merger->scale;
-        profile_add_filtered_out(to, name, true, (uint64_t)((double)row->facts.filtered_out_ticks * scale));
-        profile_add_filtered_out(to, name, false, (uint64_t)((double)row->facts.left_filter_ticks * scale));
-        profile_add_cpu(to, name, (int64_t)((double)row->facts.ran_ns * part),
-                        (int64_t)((double)row->facts.queued_ns * part));
+        profile_add_filtered_out(to, name, true, (uint64_t)((double)facts.filtered_out_ticks * scale));
+        profile_add_filtered_out(to, name, false, (uint64_t)((double)facts.left_filter_ticks * scale));
+        profile_add_cpu(to, name, (int64_t)((double)facts.ran_ns * part),
+                        (int64_t)((double)facts.queued_ns * part));
     }
 }
 

@@ -60,6 +60,13 @@ struct timeline {
     uint32_t buckets;           /* the number of the last bucket with ticks, plus 1 */
 };
 
+/* The part of a profile that is seen after profile_keep_last. Zeros if that is all of it. */
+struct window {
+    uint32_t first_bucket;  /* the stored bucket that runs_of gives as bucket 0 */
+    uint64_t *sample_ticks; /* each sample's ticks in the window, by the cursor that finds the sample */
+    double part;            /* of the whole duration, from 0 to 1 */
+};
+
 struct comment {
     char *text;
     enum comment_kind kind;
@@ -71,14 +78,14 @@ struct profile {
     struct intern_table samples; /* struct sample_row, by labels and stack */
     struct intern_table pools;   /* struct pool_row, by name */
     struct timeline timeline;
+    struct window window;
     size_t limit_bytes;
     size_t pool_reserve_bytes; /* counted for each pool or home that LABELS_DETAILED names */
     bool drops_idle;
     /* A supplement's timeline may take all of the limit. If it had to widen its buckets, merging it would
      * widen those of the main profile. */
     bool is_supplement;
-    bool borrows_tree;    /* another profile owns the tree */
-    bool borrows_samples; /* another profile owns the samples, labels, pools and timeline */
+    bool is_view; /* another profile owns the tables; see profile_view */
     struct profile_threads threads;
     struct profile_totals totals;
     struct profile_times times;
@@ -153,6 +160,9 @@ struct sample {
  * home is the pool itself. */
 bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
+/* The value of the cursor after the last sample. */
+size_t samples_cursor_end(const struct profile *profile);
+
 /* As profile_next_sample, but without the homes that profile_set_home gave to whole pools. */
 bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
@@ -167,6 +177,9 @@ static inline const char *home_of(const struct sample *sample)
 
 /* The home that profile_set_home gave to the pool, or NULL. */
 const char *profile_home_of_pool(const struct profile *profile, const char *pool);
+
+/* The row's figures. They have no timeline, so a window gets them in proportion to its length. */
+struct pool_facts profile_facts_of_row(const struct profile *profile, const struct pool_row *row);
 
 /* The figures of the threads that have this home. Zeros if nothing is known. */
 struct pool_facts profile_facts_of_pool(const struct profile *profile, const char *home);

@@ -56,8 +56,21 @@ const char *profile_home_of_pool(const struct profile *profile, const char *pool
     return row && row->home != NO_ID ? strings_text(&profile->labels[LABELS_POOL].names, row->home) : NULL;
 }
 
+struct pool_facts profile_facts_of_row(const struct profile *profile, const struct pool_row *row)
+{
+    if (!profile->window.sample_ticks)
+        return row->facts;
+    double part = profile->window.part;
+    return (struct pool_facts){
+        .filtered_out_ticks = (uint64_t)((double)row->facts.filtered_out_ticks * part),
+        .left_filter_ticks = (uint64_t)((double)row->facts.left_filter_ticks * part),
+        .ran_ns = (int64_t)((double)row->facts.ran_ns * part),
+        .queued_ns = (int64_t)((double)row->facts.queued_ns * part),
+    };
+}
+
 struct pool_facts profile_facts_of_pool(const struct profile *profile, const char *home)
 {
     const struct pool_row *row = find_pool(profile, home);
-    return row ? row->facts : (struct pool_facts){0};
+    return row ? profile_facts_of_row(profile, row) : (struct pool_facts){0};
 }

@@ -47,8 +47,9 @@ struct profile *profile_new(size_t limit_bytes, struct error *err)
     return profile;
 }
 
-static void clear_samples(struct profile *profile)
+static void clear_tables(struct profile *profile)
 {
+    call_tree_clear(&profile->tree);
     for (int kind = 0; kind < LABEL_KINDS; kind++) {
         strings_clear(&profile->labels[kind].names);
         table_clear(&profile->labels[kind].sets);
@@ -62,10 +63,9 @@ void profile_free(struct profile *profile)
 {
     if (!profile)
         return;
-    if (!profile->borrows_tree)
-        call_tree_clear(&profile->tree);
-    if (!profile->borrows_samples)
-        clear_samples(profile);
+    if (!profile->is_view)
+        clear_tables(profile);
+    free(profile->window.sample_ticks);
     for (size_t i = 0; i < profile->comment_count; i++)
         free(profile->comments[i].text);
     free(profile->comments);

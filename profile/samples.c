@@ -141,12 +141,22 @@ static bool sample_at(const struct profile *profile, size_t index, struct sample
     return false;
 }
 
+size_t samples_cursor_end(const struct profile *profile)
+{
+    size_t end = profile->samples.count;
+    for (enum label_store_kind kind = 0; kind < LABEL_KINDS; kind++)
+        end += profile->labels[kind].sets.count;
+    return end;
+}
+
 bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
 {
     struct label_set_id set;
     do {
         if (!sample_at(profile, (*cursor)++, sample, &set))
             return false;
+        if (profile->window.sample_ticks)
+            sample->ticks = profile->window.sample_ticks[*cursor - 1];
     } while (sample->ticks == 0);
     sample->labels = labels_from_ids(&set_at(profile, set)->ids, &profile->labels[set.store].names);
     if (sample->labels.home && strcmp(sample->labels.home, sample->labels.pool) == 0)

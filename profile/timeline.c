@@ -4,13 +4,17 @@
 #include "base/minmax.h"
 
 /* The timeline may take an eighth of the limit, and at most 8 MiB, so that the file stays small enough to
- * send around. Its ceiling is a little above that of the stacks, since the last samples that fit need deltas
+ * send around. But no widening can bring it below one delta for each sample, so it always gets room for
+ * about two. Its ceiling is a little above that of the stacks, since the last samples that fit need deltas
  * too. */
 static struct mem_budget budget_for_deltas(struct profile *profile)
 {
     const size_t most_bytes = 8 << 20;
-    size_t own_bytes =
-        profile->is_supplement ? profile->limit_bytes : min_u64(profile->limit_bytes / 8, most_bytes);
+    const size_t bytes_per_sample = 64;
+    size_t own_bytes = min_u64(profile->limit_bytes / 8, most_bytes);
+    own_bytes = max_u64(own_bytes, profile->totals.samples * bytes_per_sample);
+    if (profile->is_supplement)
+        own_bytes = profile->limit_bytes;
     size_t left_bytes = own_bytes - min_u64(table_allocated_bytes(&profile->timeline.deltas), own_bytes);
     struct mem_budget budget = budget_for_stacks(profile);
     budget.ceiling_bytes =

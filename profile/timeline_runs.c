@@ -5,6 +5,7 @@
 
 struct runs {
     const struct intern_table *deltas;
+    const struct window *window;
     uint32_t *order;   /* ids of all deltas, by sample and then by bucket */
     struct run *found; /* the result of the latest runs_of */
 };
@@ -29,7 +30,7 @@ struct runs *runs_new(const struct profile *profile)
     struct runs *runs = malloc(sizeof *runs);
     if (!runs)
         return NULL;
-    *runs = (struct runs){deltas, calloc((size_t)deltas->count + 1, sizeof *runs->order),
+    *runs = (struct runs){deltas, &profile->window, calloc((size_t)deltas->count + 1, sizeof *runs->order),
                           calloc((size_t)profile->timeline.buckets + 1, sizeof *runs->found)};
     if (!runs->order || !runs->found) {
         runs_free(runs);
@@ -65,10 +66,15 @@ static size_t first_position_of(const struct runs *runs, uint32_t sample)
     return low;
 }
 
-static void append(struct run *found, size_t *count, uint32_t bucket, uint32_t buckets, int64_t ticks_each)
+/* Appends the part of the stored buckets from `first` to before `end` that lies in the window. */
+static void append(const struct runs *runs, size_t *count, uint32_t first, uint32_t end, int64_t ticks_each)
 {
-    if (ticks_each <= 0 || buckets == 0)
+    first = (uint32_t)max_u64(first, runs->window->first_bucket);
+    if (ticks_each <= 0 || end <= first)
         return;
+    uint32_t bucket = first - runs->window->first_bucket;
+    uint32_t buckets = end - first;
+    struct run *found = runs->found;
     struct run *last = *count > 0 ? &found[*count - 1] : NULL;
     if (last && last->ticks_each == (uint64_t)ticks_each && last->first_bucket + last->buckets == bucket)
         last->buckets += buckets;
@@ -85,8 +91,8 @@ const struct run *runs_of(const struct runs *runs, const struct sample *sample, 
         const struct timeline_delta *delta = delta_at(runs, position);
         if (delta->sample != sample->id)
             break;
-        append(runs->found, count, next_bucket, delta->bucket - next_bucket, level);
-        append(runs->found, count, delta->bucket, 1, level + delta->extra);
+        append(runs, count, next_bucket, delta->bucket, level);
+        append(runs, count, delta->bucket, delta->bucket + 1, level + delta->extra);
         level += delta->step;
         next_bucket = delta->bucket + 1;
     }

@@ -63,10 +63,12 @@ void chunk_ring_add(struct chunk_ring *ring, struct profile *period)
         drop_oldest(ring);
 }
 
-/* Fills result, which is new, and returns it. Frees it on failure. */
-static struct profile *merge_last(struct profile *result, const struct chunk_ring *ring,
-                                  const struct profile *latest, uint64_t ticks, struct error *err)
+struct profile *chunk_ring_last(const struct chunk_ring *ring, const struct profile *latest, uint64_t ticks,
+                                size_t limit_bytes, struct error *err)
 {
+    struct profile *result = profile_new(limit_bytes, err);
+    if (!result)
+        return NULL;
     struct profile_times times = profile_times(latest);
     profile_set_times(result, &(struct profile_times){.interval_ns = times.interval_ns,
                                                       .start_unix_ns = times.start_unix_ns});
@@ -85,23 +87,6 @@ static struct profile *merge_last(struct profile *result, const struct chunk_rin
         }
     }
     return result;
-}
-
-struct profile *chunk_ring_last(const struct chunk_ring *ring, const struct profile *latest, uint64_t ticks,
-                                size_t limit_bytes, struct error *err)
-{
-    struct profile *result = profile_new(limit_bytes, err);
-    return result ? merge_last(result, ring, latest, ticks, err) : NULL;
-}
-
-struct profile *chunk_ring_last_in_place(const struct profile *profile, uint64_t ticks, size_t limit_bytes,
-                                         struct error *err)
-{
-    struct profile *result = profile_new(limit_bytes, err);
-    if (!result)
-        return NULL;
-    profile_borrow_tree(result, profile);
-    return merge_last(result, &(struct chunk_ring){0}, profile, ticks, err);
 }
 
 void chunk_ring_add_totals(const struct chunk_ring *ring, struct profile *profile)

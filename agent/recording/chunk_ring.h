@@ -35,10 +35,6 @@ void chunk_ring_add(struct chunk_ring *ring, struct profile *period);
 struct profile *chunk_ring_last(const struct chunk_ring *ring, const struct profile *latest, uint64_t ticks,
                                 size_t limit_bytes, struct error *err);
 
-/* The same for one profile and no chunks. The result shares its call tree; see profile_borrow_tree. */
-struct profile *chunk_ring_last_in_place(const struct profile *profile, uint64_t ticks, size_t limit_bytes,
-                                         struct error *err);
-
 /* Adds the totals and the duration of the chunks to those of a profile; see profile_add_totals. */
 void chunk_ring_add_totals(const struct chunk_ring *ring, struct profile *profile);
 

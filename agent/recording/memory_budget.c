@@ -29,7 +29,7 @@ void memory_budget_prepare_update(void)
 
 /* What the profiles get even if the overhead uses up the limit. This minimum grows with the number of
  * threads, as the overhead does: a recording that pays for thousands of threads should not lose their stacks
- * to save a little more. About two thirds of a share are reserved for writing, so even with a share of three
+ * to save a little more. Up to two thirds of a share are reserved for writing, so even with a share of three
  * times memlimit the profiles themselves hold about memlimit. */
 static size_t min_share_bytes(const struct memory_budget *budget, const struct memory_needs *needs)
 {

@@ -9,6 +9,7 @@
 #include "agent/recording/state.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
+#include "profile/window.h"
 
 static bool is_small(const struct recording *recording, const struct profile *profile)
 {
@@ -73,17 +74,14 @@ static struct profile *freeze_current(struct recording *recording, struct record
     return view_of(recording, &frozen, stats, err);
 }
 
-/* Sets *is_view unless the result is a copy. */
-static struct profile *take_current(struct recording *recording, struct recording_stats *stats, bool *is_view,
+static struct profile *take_current(struct recording *recording, struct recording_stats *stats,
                                     struct error *err)
 {
-    *is_view = true;
     if (recording_is_finished(recording)) {
         *stats = recording->final_stats;
         return view_of(recording, recording->current, stats, err);
     }
     struct profile *copy = copy_current(recording, stats);
-    *is_view = !copy;
     return copy ? copy : freeze_current(recording, stats, err);
 }
 
@@ -114,19 +112,20 @@ static struct profile *take_totals(struct recording *recording, struct recording
 static struct profile *take_last(struct recording *recording, int64_t last_ns, struct recording_stats *stats,
                                  struct error *err)
 {
-    bool is_view;
-    struct profile *latest = take_current(recording, stats, &is_view, err);
+    struct profile *latest = take_current(recording, stats, err);
     if (!latest || last_ns <= 0)
         return latest;
+    uint64_t ticks = recording_ticks_in(recording, last_ns);
+    if (recording->ring.count == 0) {
+        if (profile_keep_last(latest, ticks, err))
+            return latest;
+        profile_free(latest);
+        return NULL;
+    }
     /* The limit is generous because the result must lose nothing. It holds no more than its sources, which
      * are within memlimit. */
     size_t limit_bytes = 2 * max_u64(recording->options.memlimit_bytes, CHUNKS_IN_MEMORY * MIN_PROFILE_BYTES);
-    uint64_t ticks = recording_ticks_in(recording, last_ns);
-    struct profile *result;
-    if (is_view && recording->ring.count == 0)
-        result = chunk_ring_last_in_place(latest, ticks, limit_bytes, err);
-    else
-        result = chunk_ring_last(&recording->ring, latest, ticks, limit_bytes, err);
+    struct profile *result = chunk_ring_last(&recording->ring, latest, ticks, limit_bytes, err);
     profile_free(latest);
     return result;
 }

@@ -105,10 +105,11 @@ static bool put_pool(struct pprof_writer *writer, const struct pool_row *row)
     pool.name_text = pprof_text(writer, strings_text(names, row->name));
     pool.has_home = row->home != NO_ID;
     pool.home_text = pool.has_home ? pprof_text(writer, strings_text(names, row->home)) : 0;
-    pool.filtered_out_ticks = row->facts.filtered_out_ticks;
-    pool.left_filter_ticks = row->facts.left_filter_ticks;
-    pool.ran_ns = row->facts.ran_ns;
-    pool.queued_ns = row->facts.queued_ns;
+    struct pool_facts facts = profile_facts_of_row(writer->profile, row);
+    pool.filtered_out_ticks = facts.filtered_out_ticks;
+    pool.left_filter_ticks = facts.left_filter_ticks;
+    pool.ran_ns = facts.ran_ns;
+    pool.queued_ns = facts.queued_ns;
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.pool = &pool;
     return put_message(writer, &message);

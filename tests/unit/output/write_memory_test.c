@@ -5,8 +5,8 @@
 
 #include "base/hash.h"
 #include "profile/memory_limit.h"
-#include "profile/merge.h"
 #include "profile/model.h"
+#include "profile/window.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/oom_inject.h"
 
@@ -59,16 +59,12 @@ static struct profile *full_profile(const struct shape *shape)
     return profile;
 }
 
-/* The copy that a dump with `last` makes. It covers the whole time, which is the worst case. */
+/* What a dump with `last` writes. It lacks only the first bucket, which is the worst case. */
 static struct profile *window_of(const struct profile *profile)
 {
-    struct profile *window = new_profile(2 * (size_t)LIMIT_BYTES);
-    profile_borrow_tree(window, profile);
-    profile_begin_timeline(window, 100);
-    ck_assert(profile_merge(window, profile, &(struct merge){0}, &err));
-    struct profile_times times = profile_times(profile);
-    profile_set_times(window, &times);
-    ck_assert_uint_eq(profile_totals(window).overflow_ticks, profile_totals(profile).overflow_ticks);
+    struct profile *window = profile_view(profile, &err);
+    ck_assert(profile_keep_last(window, TICKS - profile->timeline.bucket_ticks, &err));
+    ck_assert_int_lt(profile_times(window).duration_ns, profile_times(profile).duration_ns);
     return window;
 }
 
@@ -92,8 +88,8 @@ START_TEST(every_writer_stays_within_the_reserve)
     ck_assert_uint_gt(profile->timeline.buckets, 1);
     size_t left_bytes =
         profile_totals(profile).bytes + PROFILE_WRITE_BUFFER_BYTES - profile_allocated_bytes(profile);
-    for (int writer = FORMAT_PPROF; writer <= FORMAT_SUMMARY + 1; writer++) {
-        size_t bytes = bytes_to_write(profile, (enum format)writer, writer > FORMAT_SUMMARY);
+    for (int writer = 0; writer <= FORMAT_COUNT; writer++) { /* the last is the compact form */
+        size_t bytes = bytes_to_write(profile, (enum format)writer, writer == FORMAT_COUNT);
         ck_assert_msg(bytes <= left_bytes, "%s: writer %d takes %zu bytes, and %zu are left", shapes[_i].name,
                       writer, bytes, left_bytes);
     }
