@@ -11,7 +11,7 @@ install: build/wallprof build/libwallprof.so build/wallprof.1
 	install -D -m 644 build/agent-image.so "$(INSTALL_ROOT)/lib/wallprof/libwallprof.so"
 	install -D -m 644 build/wallprof.1 "$(INSTALL_ROOT)/share/man/man1/wallprof.1"
 	install -D -m 644 packaging/completion.bash "$(INSTALL_ROOT)/share/bash-completion/completions/wallprof"
-	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/wallprof" README.md $(wildcard LICENSE*)
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/wallprof" README.md CHANGELOG.md CONTRIBUTING.md $(wildcard LICENSE*)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/wallprof/docs" $(wildcard docs/*.*)
 	CC="$(CC)" packaging/licences.sh "$(INSTALL_ROOT)/share/doc/wallprof/licences"
 
