@@ -230,8 +230,8 @@ void commands_exit(void)
     pthread_t thread;
     struct error err;
     if (!thread_start(&thread, "wallprof-exit", write_at_exit, NULL, &err)) {
-        write_at_exit(
-            NULL); /* the profile matters most when the JVM exits because it has run out of threads */
+        /* The profile matters most when the JVM exits because it has run out of threads. */
+        write_at_exit(NULL);
         return;
     }
     struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + timeout_s * NS_PER_S);
