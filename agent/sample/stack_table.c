@@ -216,27 +216,22 @@ void stack_table_raise_limit(struct stack_table *table, size_t limit_bytes)
 {
     table->limit_bytes = max_u64(table->limit_bytes, limit_bytes);
     table->tree.budget = tree_budget(table, &table->tree_bytes);
-}
-
-/* The cache grows with the limit of the tree, so that it takes little of a small memlimit. */
-static uint32_t wanted_cache_slots(const struct stack_table *table)
-{
-    uint32_t slots = table->cache_slots;
-    while (slots < MAX_CACHE_SLOTS && slots < table->limit_bytes / TREE_BYTES_PER_SLOT)
-        slots *= 2;
-    return slots;
+    /* The cache grows with the limit of the tree, so that it takes little of a small memlimit. Its entries
+     * need not move, since a lookup compares the whole hash. */
+    size_t wanted_slots = min_u64(table->limit_bytes / TREE_BYTES_PER_SLOT, MAX_CACHE_SLOTS);
+    while (table->cache_slots < wanted_slots)
+        table->cache_slots *= 2;
 }
 
 void stack_table_clear_cache(struct stack_table *table)
 {
-    table->cache_slots = wanted_cache_slots(table);
     memset(table->cache, 0, table->cache_slots * sizeof *table->cache);
 }
 
 size_t stack_table_growth_bytes(const struct stack_table *table)
 {
     /* The first compaction writes to all slots that are in use. */
-    return table->was_compacted ? 0 : wanted_cache_slots(table) * sizeof *table->cache;
+    return table->was_compacted ? 0 : table->cache_slots * sizeof *table->cache;
 }
 
 bool stack_table_begin_compaction(struct stack_table *table, struct compaction *compaction)

@@ -13,6 +13,7 @@ struct fake_thread fake_threads[FAKE_THREADS];
 struct fake_lock fake_locks[FAKE_LOCKS];
 _Atomic bool fake_hides_names;
 struct jvm_cpu_times fake_cpu_times;
+_Atomic uint64_t fake_frames_named;
 _Atomic uint64_t fake_fingerprint_checks;
 _Atomic int64_t fake_fingerprint_check_ns;
 
@@ -190,6 +191,7 @@ uint32_t jvm_code_epoch(void)
 enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
 {
     char name[32];
+    fake_frames_named++;
     snprintf(name, sizeof name, "m%d", (int)frame->code);
     calls->call[0] = (struct jvm_frame_info){strdup(name), strdup(""), 0};
     calls->count = 1;

@@ -37,6 +37,7 @@ extern struct jvm_cpu_times fake_cpu_times; /* of every thread */
 extern struct fake_thread fake_threads[FAKE_THREADS];
 extern _Atomic uint64_t fake_fingerprint_checks;  /* calls of jvm_fingerprint_unchanged */
 extern _Atomic int64_t fake_fingerprint_check_ns; /* how long each of them takes */
+extern _Atomic uint64_t fake_frames_named;        /* calls of jvm_describe_frame */
 
 void sleep_ns(int64_t ns);
 
