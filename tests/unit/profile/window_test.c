@@ -1,6 +1,8 @@
 /* profile_keep_last must give what merging the same window into a new profile gives. */
 #include "profile/window.h"
 
+#include <stdlib.h>
+
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
 #include "profile/timeline.h"
@@ -44,6 +46,21 @@ static void assert_same_time(const struct profile *actual, const struct profile 
     ck_assert_mem_eq(&facts, &expected_facts, sizeof facts);
 }
 
+/* A writer that bypassed the window would write earlier ticks too. `loaded` has none of those. */
+static void assert_same_files(const struct profile *view, const struct profile *loaded)
+{
+    static const char *const paths[] = {"last.collapsed", "last.txt", "last.html"};
+    for (int i = 0; i < COUNT_OF(paths); i++) {
+        save(view, paths[i]);
+        char *actual = read_text(paths[i]);
+        save(loaded, paths[i]);
+        char *expected = read_text(paths[i]);
+        ck_assert_msg(strcmp(actual, expected) == 0, "%s differs", paths[i]);
+        free(actual);
+        free(expected);
+    }
+}
+
 START_TEST(the_last_ticks_of_a_view_equal_a_merged_window)
 {
     struct profile *profile = random_recording((uint64_t)_i);
@@ -58,6 +75,7 @@ START_TEST(the_last_ticks_of_a_view_equal_a_merged_window)
     struct profile *loaded = load("last.pb.gz");
     assert_same_time(loaded, expected);
     ck_assert_uint_eq(loaded->totals.samples, view->totals.samples);
+    assert_same_files(view, loaded);
     profile_free(loaded);
     profile_free(view);
     profile_free(expected);
