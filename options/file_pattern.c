@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -86,6 +87,32 @@ char *file_option_path(const struct file_option *file, uint64_t number, int64_t 
     char *path = file_pattern_expand(numbered, getpid(), unix_ns, err);
     free(numbered);
     return path;
+}
+
+static bool exists(const char *path)
+{
+    struct stat file;
+    return lstat(path, &file) == 0;
+}
+
+char *file_path_avoid_replacing(const char *pattern, char *path, struct error *err)
+{
+    bool is_meant_to_be_new = file_pattern_has(pattern, 't') || file_pattern_has(pattern, 'n');
+    if (!path || !is_meant_to_be_new || !exists(path))
+        return path;
+    const char *slash = strrchr(path, '/');
+    const char *extension = strchrnul(slash ? slash : path, '.');
+    char *other = NULL;
+    uint64_t number = 0;
+    do {
+        free(other);
+        if (asprintf(&other, "%.*s+%" PRIu64 "%s", (int)(extension - path), path, ++number, extension) < 0)
+            other = NULL;
+    } while (other && exists(other));
+    free(path);
+    if (!other)
+        fail(err, OUT_OF_MEMORY);
+    return other;
 }
 
 static bool check_pattern(const struct file_option *file, int64_t loop_ns, struct error *err)

@@ -30,3 +30,9 @@ char *file_pattern_expand(const char *pattern, pid_t pid, int64_t unix_ns, struc
 
 /* Like file_pattern_expand, with this process's pid, and with number for the first %n. */
 char *file_option_path(const struct file_option *file, uint64_t number, int64_t unix_ns, struct error *err);
+
+/* A name with %t or %n is meant to be new, but it can recur: %t within a second or when summer time ends, and
+ * %n with each recording. If such a pattern gave path, and "a/b.pb.gz" exists, this returns "a/b+1.pb.gz",
+ * and so on. Otherwise it returns path. It takes over path, which may be NULL. NULL, with err set, if memory
+ * is short. */
+char *file_path_avoid_replacing(const char *pattern, char *path, struct error *err);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/control/disk.h"
@@ -45,44 +44,14 @@ bool dump_check_files(const struct options *options, struct error *err)
     return true;
 }
 
-static bool exists(const char *path)
-{
-    struct stat file;
-    return lstat(path, &file) == 0;
-}
-
-/* Takes over path, and returns a path at which nothing exists: "a/b.pb.gz" itself, or else "a/b+1.pb.gz", and
- * so on. NULL if memory is short. */
-static char *unused_path(char *path)
-{
-    if (!exists(path))
-        return path;
-    const char *slash = strrchr(path, '/');
-    const char *extension = strchrnul(slash ? slash : path, '.');
-    char *other = NULL;
-    uint64_t number = 0;
-    do {
-        free(other);
-        if (asprintf(&other, "%.*s+%" PRIu64 "%s", (int)(extension - path), path, ++number, extension) < 0)
-            other = NULL;
-    } while (other && exists(other));
-    free(path);
-    return other;
-}
-
-/* unix_ns is the time for %t. A period never replaces a file, because its name can recur: %t when summer time
- * ends, and %n with each recording. */
+/* unix_ns is the time for %t. */
 static bool write_file(const struct dump *dump, const struct file_option *file, int64_t unix_ns,
                        const char **warning, struct error *err)
 {
     char *path = file_option_path(file, dump->period_number, unix_ns, err);
+    path = file_path_avoid_replacing(file->pattern, path, err);
     if (!path)
         return false;
-    if (dump->is_period) {
-        path = unused_path(path);
-        if (!path)
-            return fail(err, "out of memory for a file's name");
-    }
     bool written = atomic_file_write_profile(dump->profile, path, file->format, warning, err);
     if (written && dump->answer)
         fprintf(dump->answer, "wrote %s\n", text_printable(path));

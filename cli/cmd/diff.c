@@ -105,6 +105,7 @@ static int write_outputs(const struct comparison *comparison, const struct optio
     for (size_t i = 0; i < options->file_count; i++) {
         struct diff_output output = {.diff = &diff, .text = text, .format = options->files[i].format};
         char *path = xcheck(file_pattern_expand(options->files[i].pattern, getpid(), unix_ns, &err));
+        path = xcheck(file_path_avoid_replacing(options->files[i].pattern, path, &err));
         if (atomic_file_write(path, write_diff, &output, &err))
             log_message("wrote %s", path);
         else

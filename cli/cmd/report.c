@@ -43,6 +43,7 @@ static bool write_file(const struct profile *profile, const struct file_option *
                        const char **warning, struct error *err)
 {
     char *path = xcheck(file_pattern_expand(file->pattern, getpid(), unix_ns, err));
+    path = xcheck(file_path_avoid_replacing(file->pattern, path, err));
     bool written = atomic_file_write_profile(profile, path, file->format, warning, err);
     if (written)
         log_message("wrote %s", path);

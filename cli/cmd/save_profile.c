@@ -92,6 +92,7 @@ static bool write_file(struct converted_output *output, const char *pattern, pid
                        struct error *err)
 {
     char *path = file_pattern_expand(pattern, pid, unix_ns, err);
+    path = file_path_avoid_replacing(pattern, path, err);
     if (!path)
         return false;
     bool written = atomic_file_write(path, write_converted, output, err);

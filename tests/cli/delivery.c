@@ -174,6 +174,27 @@ START_TEST(a_period_replaces_no_file_however_many_names_are_taken)
 }
 END_TEST
 
+START_TEST(a_name_with_the_time_replaces_no_file)
+{
+    struct jvm *jvm = jvm_with_workers(NULL);
+    attach(jvm, "start");
+    let_time_pass(50 * NS_PER_MS);
+    time_t now = time(NULL);
+    for (time_t second = now - 1; second < now + 600; second++) {
+        char name[32];
+        struct tm local;
+        strftime(name, sizeof name, "%Y%m%d-%H%M%S.collapsed", localtime_r(&second, &local));
+        put_file(name, "");
+    }
+    attach(jvm, "dump,file=%%t.collapsed");
+    wallprof(0, "stop %d -o %%t.collapsed -o all.pb.gz", jvm->child.pid);
+    wallprof(0, "report all.pb.gz -o %%t.collapsed");
+    ck_assert_str_eq(run("find . -name '2*+*.collapsed' -size +0 | wc -l"), "3\n");
+    ck_assert_str_eq(run("find . -name '2*.collapsed' -size 0 | wc -l"), "601\n");
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *delivery_suite(void)
 {
     Suite *suite = suite_create("delivery");
@@ -185,5 +206,6 @@ Suite *delivery_suite(void)
     add_test(suite, messages_do_not_go_through_symbolic_links);
     add_test(suite, a_failed_start_leaves_the_log_as_it_was);
     add_test(suite, a_period_replaces_no_file_however_many_names_are_taken);
+    add_test(suite, a_name_with_the_time_replaces_no_file);
     return suite;
 }
