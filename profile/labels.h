@@ -67,7 +67,7 @@ enum label_type {
 
 /* When a label is dropped from a sample that does not fit the memory limit, from last to first. */
 enum label_drop {
-    DROP_NEVER,       /* not for text. samples_init must create a set for each combination of these */
+    DROP_NEVER,       /* only for a state or flag, since samples_init reserves a set for each value */
     DROP_WITH_POOL,   /* the pool then becomes "[overflow]" */
     DROP_WITH_THREAD, /* the ticks then go to STACK_OVERFLOW */
     DROP_WITH_OWNER,  /* the sample keeps its stack. Use this for a label whose values are endless */

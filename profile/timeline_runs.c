@@ -1,4 +1,5 @@
-/* Reads a timeline's deltas as runs. */
+/* Reads a timeline back. It is stored as differences (struct timeline_delta), and is read as runs of buckets
+ * with equal ticks (struct run). */
 #include <stdlib.h>
 
 #include "profile/timeline.h"

@@ -67,8 +67,9 @@ bool recording_registry_check_name(const struct options *options, bool has_clien
         return true;
     if (recording_is_finished(same->recording))
         return fail(err, "the last recording has ended but is not written yet; send stop to get it");
-    return fail(err, "a recording is already running; stop it first, or give this one another name= than %s",
-                name);
+    return fail(
+        err, "a recording is already running under the name %s; stop it first, or give this one another name",
+        name);
 }
 
 static void generate_name(struct recording_entry *entry)

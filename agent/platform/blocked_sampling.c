@@ -75,7 +75,8 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
     }
     context->walks++;
     if (at_tick == AT_TICK_IN_JAVA && outcome == JVM_STACK) { /* it has left Java code since the tick */
-        uint32_t stack = reuse_last_stack(&sampled->last_stacks[true], 1, STACK_ROOT);
+        const bool running = true;
+        uint32_t stack = reuse_last_stack(&sampled->last_stacks[running], 1, STACK_ROOT);
         if (stack != STACK_ROOT) {
             sampled_thread_record(context, sampled, snapshot_in_stack(context, stack, JVM_RUNNABLE),
                                   context->tick);

@@ -72,7 +72,7 @@ struct sampled_thread {
     struct signal_slot *slot; /* for the one signal that may be in flight */
     int64_t next_signal_ns;   /* until then the last stack is reused and no signal is sent */
     bool was_running;         /* at the signal's tick; false if it only moved too fast for a remote walk */
-    struct last_stack last_stacks[2]; /* by jvm_stack.running */
+    struct last_stack last_stacks[2]; /* [0] outside Java code, [1] running it */
 };
 
 /* The snapshot of a platform thread that is in this stack. */

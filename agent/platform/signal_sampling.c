@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 
-/* Reuse then shifts a thread's shares by 1/(e * 40) at most, which is under one percentage point. */
+/* For how many ticks a thread's last stack may be reused in place of a new one. With this bound, reuse shifts
+ * a thread's shares by 1/(e * 40) at most, which is under one percentage point. */
 enum { MAX_REUSE_TICKS = 40 };
 
 uint32_t reuse_last_stack(struct last_stack *last, uint64_t ticks, uint32_t otherwise)

@@ -12,7 +12,7 @@ static inline uint64_t first_bucket_ticks(int64_t interval_ns)
 }
 
 enum {
-    CHUNKS_KEPT = 4, /* together they are as long as keep */
+    CHUNKS_KEPT = 4, /* finished chunks; together they are as long as keep */
     CHUNKS_IN_MEMORY =
         CHUNKS_KEPT + 2, /* with the chunk being recorded, and one that is about to be dropped */
 };

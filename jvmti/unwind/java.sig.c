@@ -57,7 +57,7 @@ static enum step_result step_over_native(struct walk *walk, struct unwind_regs *
                     &(struct unwind_regs){.pc = walk_word_at(walk, fp, AT_FP_RETURN_PC),
                                           .sp = words_from(fp, AT_FP_FRAME_END),
                                           .fp = walk_word_at(walk, fp, AT_FP_SAVED_FP)},
-                    true);
+                    /* at_call: */ true);
     }
     anchor.pc = walk_word(walk, saved + layout.anchor.pc);
     anchor.fp = walk_word(walk, saved + layout.anchor.fp);
@@ -74,7 +74,9 @@ static enum step_result step_compiled(struct walk *walk, struct unwind_regs *at,
 
 static enum step_result step_wrapper(struct walk *walk, struct unwind_regs *at, const struct blob *blob)
 {
-    walk->stack->in_continuation |= !at->from_anchor;
+    /* A wrapper that we reach from a Java callee, and not from a frame anchor, is a continuation's entry. */
+    if (!at->from_anchor)
+        walk->stack->in_continuation = true;
     if (walk->virtual_thread && !at->from_anchor)
         return STEP_DONE; /* the carrier's frames follow */
     walk_add_compiled(walk, blob, FRAME_NO_PC, 0);

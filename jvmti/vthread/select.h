@@ -9,5 +9,5 @@
 /* Looks up the default scheduler. Call it after vthread_layout_init. May be called again. */
 bool vthread_select_init(JNIEnv *jni);
 
-/* Does the visits of jvm_virtual_select. */
+/* Visits all mounted virtual threads, and each other one with the probability `chance`. random is a seed. */
 void vthread_select(JNIEnv *jni, const struct jvm_visitor *visitor, double chance, uint64_t random);
