@@ -188,20 +188,20 @@ uint32_t jvm_code_epoch(void)
     return 0;
 }
 
-enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *calls)
+enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *infos)
 {
     char name[32];
     fake_frames_named++;
     snprintf(name, sizeof name, "m%d", (int)frame->code);
-    calls->call[0] = (struct jvm_frame_info){strdup(name), strdup(""), 0};
-    calls->count = 1;
-    return calls->call[0].method && calls->call[0].file ? JVM_STACK : JVM_NO_MEMORY;
+    infos->call[0] = (struct jvm_frame_info){strdup(name), strdup(""), 0};
+    infos->count = 1;
+    return infos->call[0].method && infos->call[0].file ? JVM_STACK : JVM_NO_MEMORY;
 }
 
-void jvm_frame_infos_clear(struct jvm_frame_infos *calls)
+void jvm_frame_infos_clear(struct jvm_frame_infos *infos)
 {
-    for (; calls->count > 0; calls->count--) {
-        free(calls->call[calls->count - 1].method);
-        free(calls->call[calls->count - 1].file);
+    for (; infos->count > 0; infos->count--) {
+        free(infos->call[infos->count - 1].method);
+        free(infos->call[infos->count - 1].file);
     }
 }
