@@ -78,8 +78,8 @@ static void log_replaced_fault_handlers(void)
     if (are_ours || has_logged)
         return;
     has_logged = true;
-    log_message("a library, or the JVM as it reports a crash, has replaced the handler for SIGSEGV or "
-                "SIGBUS; the JVM's memory is now read with system calls, and sampling costs more");
+    log_message("a library has replaced the handler for SIGSEGV or SIGBUS again and again; the JVM's memory "
+                "is now read with system calls, and sampling costs more");
 }
 
 bool engine_registry_sweep(void)

@@ -81,6 +81,22 @@ final class Natives {
     /** Installs a handler for SIGSEGV that calls the JVM's directly, and not the one that it replaces. */
     static native void replaceFaultHandler();
 
+    /** Installs a handler for SIGSEGV that calls the one that it replaces, as other profilers do. */
+    static native void chainFaultHandler();
+
+    /** Whether the installed handler for SIGSEGV is one of those two. */
+    static native boolean faultHandlerIsInFront();
+
+    /** Makes the JVM fault on purpose: its interpreter finds a null reference by SIGSEGV. */
+    static String dereferenceNull() {
+        int[][] arrays = new int[1][];
+        try {
+            return "length " + arrays[0].length;
+        } catch (NullPointerException e) {
+            return "caught";
+        }
+    }
+
     /** Replaces the signal's handler with one that counts what raiseSignal sends. */
     static native void handleSignal(int signal);
 

@@ -102,9 +102,9 @@ enum { JVM_FINGERPRINT_WORDS_PER_FRAME = 12 }; /* enough for a Java frame and th
 /* False in the fallback (fallback.h), where no thread may be walked or signalled. */
 bool jvm_can_walk_stacks(void);
 
-/* Whether our handlers for SIGSEGV and SIGBUS, which catch a read that faults, are still installed. If a
- * library has replaced one, each read becomes a system call until a later check finds ours back. Call it
- * before each round of reads, from any thread. */
+/* Keeps our handlers for SIGSEGV and SIGBUS, which catch a read that faults, in front of any that a library
+ * has installed since. That works three times for each signal. After that it returns false, and each read is
+ * a system call until a later check finds ours back. Call it before each round of reads, from any thread. */
 bool jvm_check_fault_handlers(void);
 
 /* Updates the table of loaded libraries, whose frames walks pass through. jvm_forget_libraries frees it. */

@@ -57,3 +57,26 @@ JNIEXPORT void JNICALL Java_Natives_replaceFaultHandler(JNIEnv *env, jclass nati
     if (!handler_of_jvm || sigaction(SIGSEGV, &action, NULL) != 0)
         (*env)->FatalError(env, "cannot handle SIGSEGV");
 }
+
+static struct sigaction earlier_fault_action;
+
+static void pass_to_earlier(int signal, siginfo_t *info, void *context)
+{
+    earlier_fault_action.sa_sigaction(signal, info, context);
+}
+
+JNIEXPORT void JNICALL Java_Natives_chainFaultHandler(JNIEnv *env, jclass natives)
+{
+    (void)natives;
+    struct sigaction action = {.sa_sigaction = pass_to_earlier, .sa_flags = SA_SIGINFO | SA_RESTART};
+    if (sigaction(SIGSEGV, &action, &earlier_fault_action) != 0)
+        (*env)->FatalError(env, "cannot handle SIGSEGV");
+}
+
+JNIEXPORT jboolean JNICALL Java_Natives_faultHandlerIsInFront(JNIEnv *env, jclass natives)
+{
+    (void)env, (void)natives;
+    struct sigaction action;
+    sigaction(SIGSEGV, NULL, &action);
+    return action.sa_sigaction == pass_to_jvm || action.sa_sigaction == pass_to_earlier;
+}

@@ -131,16 +131,39 @@ START_TEST(nothing_is_read_while_faults_are_blocked)
 }
 END_TEST
 
+/* Installs a handler with that method of Natives, and waits until the agent's is in front again. */
+static void install_fault_handler(struct jvm *jvm, const char *method)
+{
+    jvm_call(jvm, "Natives.%s", method);
+    while (strcmp(jvm_call(jvm, "Natives.faultHandlerIsInFront"), "true") == 0)
+        let_time_pass(10 * NS_PER_MS);
+}
+
+/* A fault of the agent's and one of the JVM's must each reach their own handler. */
+static void expect_faults_are_handled(struct jvm *jvm)
+{
+    expect_in(
+        jvm_call(jvm, "Natives.waitAndGetSignals %d %d 0", WAIT_THAT_MAKES_READS_FAULT, signal_in_use(jvm)),
+        "unmapped memory: timed out");
+    ck_assert_str_eq(jvm_call(jvm, "Natives.dereferenceNull"), "caught");
+}
+
 START_TEST(a_fault_handler_that_replaces_ours)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     jvm_call(jvm, "Work.spin t-faults 1");
+    /* The second chained handler passes faults to a handler of the agent's, which passes them back. */
+    const char *const methods[] = {"chainFaultHandler", "chainFaultHandler", "replaceFaultHandler"};
+    for (int i = 0; i < 3; i++) {
+        install_fault_handler(jvm, methods[i]);
+        expect_faults_are_handled(jvm);
+    }
+    expect_not_in(jvm_stderr(), "system calls");
+
     jvm_call(jvm, "Natives.replaceFaultHandler");
-    while (count_in(jvm_stderr(), "has replaced the handler for SIGSEGV") == 0)
+    while (count_in(jvm_stderr(), "is now read with system calls") == 0)
         let_time_pass(10 * NS_PER_MS);
-    int signal = signal_in_use(jvm);
-    expect_in(jvm_call(jvm, "Natives.waitAndGetSignals %d %d 0", WAIT_THAT_MAKES_READS_FAULT, signal),
-              "unmapped memory: timed out");
+    expect_faults_are_handled(jvm);
     struct folded *profile = window_run(jvm, 500);
     expect_exact(profile, truth_of(jvm, "t-faults"));
     jvm_finish(jvm);
