@@ -140,21 +140,34 @@ static bool try_lock(struct attach_handshake *handshake, struct error *err)
     return true;
 }
 
-/* Sends SIGQUIT, unless the trigger file already has exactly the note that we would write. The note has the
- * start times of the process and of its listener thread. So an old note no longer matches once the pid is
- * reused, or the JVM has acted on the signal. */
+enum { NOTE_BYTES = 128 };
+
+/* Whether an earlier command has sent a SIGQUIT on which the JVM has yet to act. That command's note in the
+ * trigger file is the prefix and the time of the signal. Acting on it starts a listener thread. */
+static bool is_signal_pending(const struct attach_handshake *handshake, const char *prefix)
+{
+    const struct process *jvm = handshake->jvm;
+    char note[NOTE_BYTES] = {0};
+    if (pread(handshake->trigger, note, sizeof note - 1, 0) <= 0 || !starts_with(note, prefix))
+        return false;
+    int64_t sent_ns = strtoll(note + strlen(prefix), NULL, 10);
+    pid_t listener = process_find_thread(jvm, "Attach Listener");
+    /* The kernel rounds a thread's start down to a clock tick. */
+    return !listener || process_start_ns(jvm, listener) + NS_PER_S / sysconf(_SC_CLK_TCK) <= sent_ns;
+}
+
+/* Sends SIGQUIT, unless one is pending. The note has the process's start time, since pids are reused. */
 static bool signal_once(struct attach_handshake *handshake, struct error *err)
 {
     const struct process *jvm = handshake->jvm;
-    char note[128];
-    char old_note[sizeof note] = {0};
-    snprintf(
-        note, sizeof note, "wallprof sent SIGQUIT; process start %" PRId64 ", listener start %" PRId64 "\n",
-        process_start_ns(jvm, jvm->pid), process_start_ns(jvm, process_find_thread(jvm, "Attach Listener")));
-    if (pread(handshake->trigger, old_note, sizeof old_note - 1, 0) > 0 && starts_with(old_note, note)) {
+    char note[NOTE_BYTES];
+    int length = snprintf(note, sizeof note, "wallprof sent SIGQUIT to the process from %" PRId64 " at ",
+                          process_start_ns(jvm, jvm->pid));
+    if (is_signal_pending(handshake, note)) {
         handshake->signalled = handshake->signalled_earlier = true;
         return true;
     }
+    snprintf(note + length, sizeof note - (size_t)length, "%" PRId64 "\n", clock_ns(CLOCK_BOOTTIME));
     if (!process_signal(jvm, SIGQUIT))
         return fail_errno(err, "cannot signal JVM %d", jvm->pid);
     handshake->signalled = true;
@@ -240,11 +253,11 @@ static bool take_step(struct attach_handshake *handshake, struct error *err)
 {
     if (!is_time_to_signal(handshake))
         return true;
+    if (handshake->locked)
+        return signal_once(handshake, err);
     if (!handshake->force && !sigquit_is_safe(handshake->jvm, err))
         return false;
-    if (!handshake->locked)
-        return try_lock(handshake, err);
-    return signal_once(handshake, err);
+    return try_lock(handshake, err);
 }
 
 /* Tries to connect before each step of the handshake, because another command may complete it. */

@@ -187,6 +187,15 @@ static bool replaces_deleted_socket(const struct process *jvm)
     return replaces;
 }
 
+/* Every JDK from 17 on replaces a deleted socket. Knowing that saves reading the name of every thread. */
+static bool is_jdk17_or_later(const struct process *jvm)
+{
+    struct jvm_info info = jvm_info_of(jvm);
+    bool is_later = strtol(info.version, NULL, 10) >= 17;
+    jvm_info_clear(&info);
+    return is_later;
+}
+
 bool sigquit_is_safe(const struct process *jvm, struct error *err)
 {
     if (jvm->foreign_sigquit_handler)
@@ -201,7 +210,7 @@ bool sigquit_is_safe(const struct process *jvm, struct error *err)
             "this kernel does not show whether JVM %d catches SIGQUIT, so none was sent; add --force if "
             "it has finished starting and has no -Xrs",
             jvm->pid);
-    if (sigquit_has_listener(jvm) && !replaces_deleted_socket(jvm))
+    if (!is_jdk17_or_later(jvm) && sigquit_has_listener(jvm) && !replaces_deleted_socket(jvm))
         return fail(
             err,
             "/tmp/.java_pid%d was deleted, and JVM %d may be too old to make it again; restart the JVM, "
