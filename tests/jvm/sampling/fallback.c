@@ -105,14 +105,14 @@ START_TEST(time_that_the_fallback_missed_has_no_state)
 {
     struct jvm *jvm = launch_with(NULL);
     jvm_call(jvm, "Endless.names renamer");
-    attach(jvm, "filter=^renamer,interval=1ms,file=a.pb.gz,file=a.collapsed,file=a.html,file=a.txt");
+    /* Only a finished recording tells: time that is unknown in a dump may still get its stack. */
     for (int i = 0; i < 100; i++) {
+        attach(jvm, "filter=^renamer,interval=1ms,file=a.pb.gz,file=a.collapsed,file=a.html,file=a.txt");
         let_time_pass(100 * NS_PER_MS);
-        attach(jvm, "dump");
+        attach(jvm, "stop");
         if (ticks_of(folded_read("a.collapsed", 1), NULL, ";[unknown: ") > 0)
             break;
     }
-    attach(jvm, "stop");
     const char *raw = labels_read("a.pb.gz");
     int64_t all = ticks_labelled(raw, "thread_pool:[", NULL);
     int64_t with_state = ticks_labelled(raw, "thread_pool:[", "thread_state:[");
