@@ -104,7 +104,8 @@ END_TEST
 START_TEST(time_that_the_fallback_missed_has_no_state)
 {
     struct jvm *jvm = launch_with(NULL);
-    jvm_call(jvm, "Endless.names renamer");
+    for (int i = 0; i < 32; i++) /* so many that the fallback, within its budget, misses names at once */
+        jvm_call(jvm, "Endless.names renamer");
     /* Only a finished recording tells: time that is unknown in a dump may still get its stack. */
     for (int i = 0; i < 100; i++) {
         attach(jvm, "filter=^renamer,interval=1ms,file=a.pb.gz,file=a.collapsed,file=a.html,file=a.txt");
