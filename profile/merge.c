@@ -4,13 +4,6 @@
 #include "profile/stack_remap.h"
 #include "profile/timeline.h"
 
-static uint64_t duration_in_ticks(const struct profile_times *times)
-{
-    if (times->interval_ns <= 0 || times->duration_ns <= 0)
-        return 0;
-    return (uint64_t)(times->duration_ns / times->interval_ns);
-}
-
 struct tick_range merge_window(const struct profile_times *times, uint64_t bucket_ticks,
                                struct tick_range wanted)
 {

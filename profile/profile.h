@@ -17,6 +17,14 @@ struct profile_times {
     int64_t duration_ns;
 };
 
+/* The duration in whole ticks; 0 if the duration or the interval is not known. */
+static inline uint64_t duration_in_ticks(const struct profile_times *times)
+{
+    if (times->interval_ns <= 0 || times->duration_ns <= 0)
+        return 0;
+    return (uint64_t)(times->duration_ns / times->interval_ns);
+}
+
 /* The profile never holds more than limit_bytes, also while it grows. NULL, with err set, if memory is
  * short. */
 struct profile *profile_new(size_t limit_bytes, struct error *err);

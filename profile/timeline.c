@@ -66,10 +66,7 @@ void timeline_widen(struct profile *profile, uint64_t bucket_ticks)
 void profile_set_times(struct profile *profile, const struct profile_times *times)
 {
     profile->times = *times;
-    if (times->interval_ns <= 0 || times->duration_ns <= 0)
-        return;
-    uint64_t ticks = (uint64_t)(times->duration_ns / times->interval_ns);
-    timeline_widen(profile, (ticks + MAX_BUCKETS - 1) / MAX_BUCKETS);
+    timeline_widen(profile, (duration_in_ticks(times) + MAX_BUCKETS - 1) / MAX_BUCKETS);
 }
 
 /* ticks * part / whole, without overflow. */

@@ -105,9 +105,7 @@ uint32_t timeline_buckets(const struct profile *profile)
     const struct timeline *timeline = &profile->timeline;
     if (timeline->bucket_ticks == 0)
         return 0;
-    uint64_t ticks = profile->times.interval_ns > 0
-                         ? (uint64_t)(profile->times.duration_ns / profile->times.interval_ns)
-                         : 0;
+    uint64_t ticks = duration_in_ticks(&profile->times);
     uint64_t buckets = (ticks + timeline->bucket_ticks - 1) / timeline->bucket_ticks;
     return buckets > timeline->buckets ? (uint32_t)buckets : timeline->buckets;
 }

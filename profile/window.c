@@ -38,7 +38,7 @@ static struct profile_totals count_window(const struct profile *profile, const s
 bool profile_keep_last(struct profile *profile, uint64_t ticks, struct error *err)
 {
     struct profile_times *times = &profile->times;
-    uint64_t duration = (uint64_t)(times->duration_ns / times->interval_ns);
+    uint64_t duration = duration_in_ticks(times);
     uint64_t skipped = duration - min_u64(ticks, duration);
     struct tick_range range = profile_window(profile, (struct tick_range){skipped, UINT64_MAX});
     if (range.first_tick == 0)

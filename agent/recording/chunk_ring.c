@@ -8,7 +8,7 @@
 static uint64_t length_of(const struct profile *profile)
 {
     struct profile_times times = profile_times(profile);
-    return (uint64_t)(times.duration_ns / times.interval_ns);
+    return duration_in_ticks(&times);
 }
 
 void chunk_ring_clear(struct chunk_ring *ring)
