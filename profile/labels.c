@@ -19,6 +19,8 @@ const struct label_info label_table[LABEL_COUNT] = {
                            .needs = LABEL_OWNER_POOL},
     [LABEL_OWNER_OUTSIDE] = {"lock_owner_outside", LABEL_TYPE_FLAG, DROP_WITH_OWNER,
                              MEMBER(lock.owner_outside), .needs = LABEL_OWNER_POOL},
+    [LABEL_PEER] = {"peer", LABEL_TYPE_TEXT, DROP_WITH_OWNER, MEMBER(peer)},
+    [LABEL_PEER_ACCEPTED] = {"peer_accepted", LABEL_TYPE_FLAG, DROP_WITH_THREAD, MEMBER(peer_accepted)},
 };
 
 /* For the loops that run once for each sample. Unrolled over a constant table, they become plain accesses to

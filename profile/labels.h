@@ -19,6 +19,8 @@ enum label {
     LABEL_OWNER_THREAD,
     LABEL_OWNER_STATE,
     LABEL_OWNER_OUTSIDE,
+    LABEL_PEER,
+    LABEL_PEER_ACCEPTED,
     LABEL_COUNT,
 };
 
@@ -56,6 +58,8 @@ struct profile_labels {
     enum thread_state state;
     bool idle;
     struct profile_lock lock;
+    const char *peer;   /* what an I/O wait is on: "10.0.0.7:5432", our own port as ":8080", or a path */
+    bool peer_accepted; /* the wait is on a connection, TCP or Unix, that this process accepted */
 };
 
 /* The type of a label's member in struct profile_labels. */
