@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/oom.h"
+#include "filter/pool_name.h"
 #include "filter/regex.h"
 
 struct pool_namer {
@@ -41,34 +42,35 @@ void pool_namer_free(struct pool_namer *namer)
     free(namer);
 }
 
-static bool is_digit(char c)
+static bool find_capture(const struct pool_namer *namer, const char *name, struct regex_capture *pool)
 {
-    return c >= '0' && c <= '9';
-}
-
-static char *star_last_number(const char *thread_name)
-{
-    char *name = oom_check(strdup(thread_name));
-    if (!name)
-        return NULL;
-    size_t length = strlen(name);
-    size_t end = length;
-    while (end > 0 && !is_digit(name[end - 1]))
-        end--;
-    size_t start = end;
-    while (start > 0 && is_digit(name[start - 1]))
-        start--;
-    if (start < end) {
-        name[start] = '*';
-        memmove(name + start + 1, name + end, length - end + 1);
-    }
-    return name;
+    return namer->group && regex_search(namer->group, name, pool) == REGEX_MATCH && pool->length > 0;
 }
 
 char *pool_namer_name(const struct pool_namer *namer, const char *thread_name)
 {
     struct regex_capture pool = {0};
-    if (namer->group && regex_search(namer->group, thread_name, &pool) == REGEX_MATCH && pool.length > 0)
+    if (find_capture(namer, thread_name, &pool))
         return oom_check(strndup(pool.start, pool.length));
-    return star_last_number(thread_name);
+    char *name = oom_check(strdup(thread_name));
+    if (name)
+        pool_name_from_thread(name);
+    return name;
+}
+
+char *pool_namer_regroup(const struct pool_namer *namer, const char *thread_name, const char *pool_name)
+{
+    struct regex_capture pool = {0};
+    if ((thread_name && find_capture(namer, thread_name, &pool)) || find_capture(namer, pool_name, &pool))
+        return oom_check(strndup(pool.start, pool.length));
+    char *example = oom_check(strdup(pool_name));
+    if (!example)
+        return NULL;
+    for (char *star = example; (star = strchr(star, '*'));)
+        *star = '0';
+    if (!find_capture(namer, example, &pool))
+        pool = (struct regex_capture){.start = example, .length = strlen(example)};
+    char *name = oom_check(strndup(pool_name + (pool.start - example), pool.length));
+    free(example);
+    return name;
 }

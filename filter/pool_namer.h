@@ -10,6 +10,11 @@ struct pool_namer;
 struct pool_namer *pool_namer_new(const char *group, struct error *err);
 void pool_namer_free(struct pool_namer *namer); /* accepts NULL */
 
-/* Returns group's capture. Without one, returns thread_name with its last run of digits replaced by '*', so
- * that "pool-2-thread-17" gives "pool-2-thread-*". The caller frees the result. NULL if memory is short. */
+/* Returns group's capture, or without one what pool_name_from_thread gives. The caller frees the result. NULL
+ * if memory is short. */
 char *pool_namer_name(const struct pool_namer *namer, const char *thread_name);
+
+/* The new pool of a sample that was already recorded. thread_name is NULL if it is not known. Returns group's
+ * capture in thread_name or else in pool_name, where a '*' also matches as a digit; without one, a copy of
+ * pool_name. The caller frees the result. NULL if memory is short. */
+char *pool_namer_regroup(const struct pool_namer *namer, const char *thread_name, const char *pool_name);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "input/collapsed.h"
+#include "input/pools/regroup.h"
 #include "input/pprof/read.h"
 #include "input/reader/read_file.h"
 
@@ -47,6 +48,8 @@ static struct profile *build_profile(struct reader *reader, bool (*parser)(struc
     if (ok && !profile_fits_read_limit(reader->profile))
         ok = reader_fail_full(reader);
     stack_flags_free(reader->stack_flags);
+    if (ok && !pools_regroup_by_default(&reader->profile, reader->err))
+        ok = reader_fail_full(reader);
     if (ok)
         return reader->profile;
     profile_free(reader->profile);

@@ -1,0 +1,146 @@
+#include "input/pools/rename.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "input/reader/limits.h"
+#include "profile/merge.h"
+#include "profile/model.h"
+
+/* Texts are ids in struct renaming.names. */
+struct renamed_pool {
+    uint32_t thread; /* or NO_ID */
+    uint32_t pool;
+    uint32_t new_pool;
+};
+
+struct renaming {
+    const struct pool_renamer *renamer;
+    struct string_table names;
+    struct intern_table pools; /* struct renamed_pool, by thread and pool */
+    bool changes_a_name;
+};
+
+/* Asks the renamer, once for each pair of names. pool may be NULL. False if memory is short. */
+static bool learn_name(struct renaming *renaming, const char *thread, const char *pool)
+{
+    if (!pool)
+        return true;
+    struct renamed_pool row = {
+        .thread = thread ? strings_intern(&renaming->names, thread, NO_BUDGET) : NO_ID,
+        .pool = strings_intern(&renaming->names, pool, NO_BUDGET),
+    };
+    if (row.pool == NO_ID || (thread && row.thread == NO_ID))
+        return false;
+    if (table_find(&renaming->pools, &row) != NO_ID)
+        return true;
+    char *name = renaming->renamer->new_name(renaming->renamer->context, thread, pool);
+    row.new_pool = name ? strings_intern(&renaming->names, name, NO_BUDGET) : NO_ID;
+    free(name);
+    renaming->changes_a_name |= row.new_pool != row.pool;
+    return row.new_pool != NO_ID && table_intern(&renaming->pools, &row, NO_BUDGET) != NO_ID;
+}
+
+/* Goes through the label sets, which are far fewer than the samples. */
+static bool learn_names(struct renaming *renaming, const struct profile *profile)
+{
+    for (enum label_store_kind kind = 0; kind < LABEL_KINDS; kind++) {
+        const struct label_store *store = &profile->labels[kind];
+        for (uint32_t id = 0; id < store->sets.count; id++) {
+            const struct label_set *set = table_row(&store->sets, id);
+            struct profile_labels labels = labels_from_ids(&set->ids, &store->names);
+            if (!learn_name(renaming, labels.thread, labels.pool) || !learn_name(renaming, NULL, labels.home) ||
+                !learn_name(renaming, labels.lock.owner_thread, labels.lock.owner_pool))
+                return false;
+        }
+    }
+    for (uint32_t id = 0; id < profile->pools.count; id++) {
+        const struct pool_row *row = table_row(&profile->pools, id);
+        const char *pool = strings_text(&profile->labels[LABELS_POOL].names, row->name);
+        if (!learn_name(renaming, NULL, pool) || !learn_name(renaming, NULL, profile_home_of_pool(profile, pool)))
+            return false;
+    }
+    return true;
+}
+
+/* The names must have been learnt. */
+static const char *new_name_of(const struct renaming *renaming, const char *thread, const char *pool)
+{
+    if (!pool)
+        return NULL;
+    struct renamed_pool key = {.thread = thread ? strings_find(&renaming->names, thread) : NO_ID,
+                               .pool = strings_find(&renaming->names, pool)};
+    const struct renamed_pool *row = table_row(&renaming->pools, table_find(&renaming->pools, &key));
+    return strings_text(&renaming->names, row->new_pool);
+}
+
+static bool rename_labels(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks)
+{
+    (void)stack;
+    (void)ticks;
+    labels->pool = new_name_of(context, labels->thread, labels->pool);
+    labels->home = new_name_of(context, NULL, labels->home);
+    labels->lock.owner_pool = new_name_of(context, labels->lock.owner_thread, labels->lock.owner_pool);
+    return true;
+}
+
+/* profile_merge adds the figures of the pools that keep their names. This adds those of the others. */
+static void add_renamed_facts(const struct renaming *renaming, struct profile *to, const struct profile *from)
+{
+    for (uint32_t id = 0; id < from->pools.count; id++) {
+        const struct pool_row *row = table_row(&from->pools, id);
+        const char *pool = strings_text(&from->labels[LABELS_POOL].names, row->name);
+        const char *name = new_name_of(renaming, NULL, pool);
+        if (strcmp(name, pool) == 0)
+            continue;
+        profile_add_filtered_out(to, name, true, row->facts.filtered_out_ticks);
+        profile_add_filtered_out(to, name, false, row->facts.left_filter_ticks);
+        profile_add_cpu(to, name, row->facts.ran_ns, row->facts.queued_ns);
+    }
+}
+
+static bool copy_renamed(struct renaming *renaming, struct profile *to, const struct profile *from,
+                         struct error *err)
+{
+    profile_begin_timeline(to, from->timeline.bucket_ticks);
+    profile_set_times(to, &from->times);
+    profile_set_threads(to, &from->threads);
+    profile_add_sampling(to, &from->sampling);
+    if (from->drops_idle)
+        profile_drop_idle(to);
+    for (size_t i = 0; i < from->comment_count; i++)
+        if (!profile_comment_of_kind(to, from->comments[i].kind, from->comments[i].text, err))
+            return false;
+    if (!profile_merge(to, from, &(struct merge){.context = renaming, .choose = rename_labels}, err))
+        return false;
+    add_renamed_facts(renaming, to, from);
+    if (!profile_fits_read_limit(to))
+        return fail(err, "out of memory for the names of pools");
+    return true;
+}
+
+static bool replace_profile(struct renaming *renaming, struct profile **profile, struct error *err)
+{
+    struct profile *renamed = profile_new(profile_limit(*profile), err);
+    if (!renamed || !copy_renamed(renaming, renamed, *profile, err)) {
+        profile_free(renamed);
+        return false;
+    }
+    profile_free(*profile);
+    *profile = renamed;
+    return true;
+}
+
+bool pools_rename(struct profile **profile, const struct pool_renamer *renamer, struct error *err)
+{
+    struct renaming renaming = {
+        .renamer = renamer, .names = strings_empty(), .pools = EMPTY_TABLE(struct renamed_pool, 2)};
+    bool ok = learn_names(&renaming, *profile);
+    if (!ok)
+        fail(err, "out of memory for the names of pools");
+    else if (renaming.changes_a_name)
+        ok = replace_profile(&renaming, profile, err);
+    strings_clear(&renaming.names);
+    table_clear(&renaming.pools);
+    return ok;
+}
