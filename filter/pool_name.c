@@ -9,8 +9,8 @@ enum { FIRST_CLIENT_PORT = 32768 }; /* Linux gives outgoing connections a port f
 
 /* A run of digits in a name. */
 struct number {
-    const char *name;  /* as rewritten so far */
-    const char *end;   /* of that part, which is all that precedes the number */
+    const char *name; /* as rewritten so far */
+    const char *end;  /* of that part, which is all that precedes the number */
     const char *digits;
     size_t length;
     bool is_first, is_last;
@@ -51,9 +51,9 @@ static bool follows_word(const struct number *number, const char *word)
 static bool follows_counted_noun(const struct number *number)
 {
     static const char *const nouns[] = {
-        "acceptor", "attempt", "batch",   "conn",   "connection", "exec",      "handler", "id",
-        "job",      "nid",     "partition", "pid",  "query",      "reader",    "req",     "request",
-        "session",  "stage",   "task",    "thread", "tid",        "worker",
+        "acceptor", "attempt", "batch",     "conn",   "connection", "exec",   "handler", "id",
+        "job",      "nid",     "partition", "pid",    "query",      "reader", "req",     "request",
+        "session",  "stage",   "task",      "thread", "tid",        "worker",
     };
     for (size_t i = 0; i < sizeof nouns / sizeof *nouns; i++)
         if (follows_word(number, nouns[i]))
@@ -87,7 +87,8 @@ static bool is_counter(const struct number *number)
         return false;
     /* "handler 3 on" and "task 3.0", but not the pool's number in "worker-3-thread-1". */
     if (follows_counted_noun(number))
-        return !is_one_of(after, "-_") && !(after == '.' && is_name_letter(number->digits[number->length + 1]));
+        return !is_one_of(after, "-_") &&
+               !(after == '.' && is_name_letter(number->digits[number->length + 1]));
     switch (before) {
     case '(': /* "Connection(4)" and "Map (3/30)" */
     case '[':

@@ -8,6 +8,7 @@
 #include "cli/util/util.h"
 #include "filter/frame_filter.h"
 #include "input/combine/combine.h"
+#include "input/pools/regroup.h"
 #include "input/reader/limits.h"
 #include "options/syntax.h"
 #include "options/values.h"
@@ -19,6 +20,8 @@ const struct option_spec selection_flags[] = {
      .help = "Keep the threads whose name it matches; where a file has no names, the pools."},
     {.name = "skip", .kind = VALUE_REGEX, .placeholder = "REGEX", .default_help = "none",
      .help = "Leave out the threads, or else the pools, whose name it matches."},
+    {.name = "group", .kind = VALUE_REGEX, .placeholder = "REGEX", .default_help = "the file's pools",
+     .help = "Its first capture in a thread's name, or else in a pool's, is the name of the pool."},
     {.name = "state", .kind = VALUE_TEXT, .placeholder = "STATE", .default_help = "all", .repeats = true,
      .help = "Keep the time in these states, as in running,blocked."},
     {.name = "busy", .kind = VALUE_SWITCH, .default_value = "off",
@@ -140,6 +143,15 @@ static bool read_names(const struct arguments *arguments, struct name_filter **n
     return *names != NULL;
 }
 
+static bool read_group(const struct arguments *arguments, struct pool_namer **namer, struct error *err)
+{
+    const char *group = arguments_value(arguments, "group");
+    if (!group)
+        return true;
+    *namer = pool_namer_new(group, err);
+    return *namer != NULL;
+}
+
 static bool read_idle(const struct arguments *arguments, struct idle_test *test, struct error *err)
 {
     char *patterns[MAX_IDLE_PATTERNS];
@@ -172,9 +184,16 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
 {
     struct selection selection = {.drops_idle = arguments_switch(arguments, "busy")};
     struct name_filter *names = NULL;
-    bool understood = read_selection(arguments, &selection, &names, err);
+    struct pool_namer *namer = NULL;
+    bool understood =
+        read_selection(arguments, &selection, &names, err) && read_group(arguments, &namer, err);
     size_t notes = 0;
     *profile = understood ? combine_files(paths, count, &selection, &notes, err) : NULL;
+    if (*profile && namer && !pools_regroup(profile, namer, err)) {
+        profile_free(*profile);
+        *profile = NULL;
+    }
+    pool_namer_free(namer);
     name_filter_free(names);
     frame_filter_free(selection.idle.context);
     if (!*profile)

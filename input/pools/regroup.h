@@ -1,5 +1,5 @@
-/* Decides anew which threads of a finished profile form a pool. Both functions may free *profile and put a new
- * one in its place. They return false, with err set, if memory is short; *profile must still be freed. */
+/* Decides anew which threads of a finished profile form a pool. Both functions may free *profile and put a
+ * new one in its place. They return false, with err set, if memory is short; *profile must still be freed. */
 #pragma once
 
 #include "filter/pool_namer.h"

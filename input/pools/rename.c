@@ -49,7 +49,8 @@ static bool learn_names(struct renaming *renaming, const struct profile *profile
         for (uint32_t id = 0; id < store->sets.count; id++) {
             const struct label_set *set = table_row(&store->sets, id);
             struct profile_labels labels = labels_from_ids(&set->ids, &store->names);
-            if (!learn_name(renaming, labels.thread, labels.pool) || !learn_name(renaming, NULL, labels.home) ||
+            if (!learn_name(renaming, labels.thread, labels.pool) ||
+                !learn_name(renaming, NULL, labels.home) ||
                 !learn_name(renaming, labels.lock.owner_thread, labels.lock.owner_pool))
                 return false;
         }
@@ -57,7 +58,8 @@ static bool learn_names(struct renaming *renaming, const struct profile *profile
     for (uint32_t id = 0; id < profile->pools.count; id++) {
         const struct pool_row *row = table_row(&profile->pools, id);
         const char *pool = strings_text(&profile->labels[LABELS_POOL].names, row->name);
-        if (!learn_name(renaming, NULL, pool) || !learn_name(renaming, NULL, profile_home_of_pool(profile, pool)))
+        if (!learn_name(renaming, NULL, pool) ||
+            !learn_name(renaming, NULL, profile_home_of_pool(profile, pool)))
             return false;
     }
     return true;

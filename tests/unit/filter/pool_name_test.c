@@ -58,7 +58,8 @@ static const struct {
     {"Source: orders -> Map (3/30)#0", "Source: orders -> Map (*/*)#*"},
     {"DefaultDispatcher-worker-3 @coroutine#42", "DefaultDispatcher-worker-* @coroutine#*"},
     {"http-nio-8080-exec-3 GET /orders/17/items/4", "http-nio-8080-exec-* GET /orders/*/items/*"},
-    {"elasticsearch[es][[logs][3]: Lucene Merge Thread #5]", "elasticsearch[es][[logs][*]: Lucene Merge Thread #*]"},
+    {"elasticsearch[es][[logs][3]: Lucene Merge Thread #5]",
+     "elasticsearch[es][[logs][*]: Lucene Merge Thread #*]"},
 };
 
 /* The port is the last number of these, so earlier releases did not store it. */
@@ -116,7 +117,8 @@ static Suite *pool_name_suite(void)
 {
     TCase *tests = tcase_create("pool_name");
     tcase_add_loop_test(tests, ids_and_counters_become_stars, 0, COUNT_OF(names));
-    tcase_add_loop_test(tests, a_name_with_only_its_last_number_replaced_gives_the_same_pool, 0, COUNT_OF(names));
+    tcase_add_loop_test(tests, a_name_with_only_its_last_number_replaced_gives_the_same_pool, 0,
+                        COUNT_OF(names));
     tcase_add_loop_test(tests, a_port_after_a_counter_stays, 0, COUNT_OF(names_with_ports));
     Suite *suite = suite_create("pool_name");
     suite_add_tcase(suite, tests);
