@@ -80,6 +80,19 @@ START_TEST(takes_the_times_that_collapsed_stacks_lack)
 }
 END_TEST
 
+START_TEST(report_and_diff_take_group)
+{
+    run("printf '[a-1 tid=1];work 2\\n[a-b-1 tid=2];work 3\\n' >a.folded");
+    expect_in(wallprof(0, "report a.folded --group '^(a)-' --format pprof -o a.pb.gz").err, "wrote");
+    expect_in(run("go tool pprof -tags -sample_index=samples a.pb.gz"), "100%): a\n");
+    run("echo '[c-x-*];work 5' >before.folded; echo '[c-y-*];work 9' >after.folded");
+    expect_in(wallprof(0, "diff before.folded after.folded -d 1").out, "c-x-*");
+    ck_assert_ptr_null(
+        strstr(wallprof(0, "diff before.folded after.folded -d 1 --group '^(c)-'").out, "c-x"));
+    refused(2, "has no capture", "report a.folded --group a");
+}
+END_TEST
+
 START_TEST(names_each_mistake)
 {
     copy_files();
@@ -111,6 +124,7 @@ Suite *report_suite(void)
     add_test(suite, narrows_by_time_state_and_idleness);
     add_test(suite, gives_what_the_agent_gave);
     add_test(suite, takes_the_times_that_collapsed_stacks_lack);
+    add_test(suite, report_and_diff_take_group);
     add_test(suite, names_each_mistake);
     return suite;
 }

@@ -98,7 +98,7 @@ static const struct {
     {"^(db)?web", "web-7", "web-*"},
     {"^(db)|(web)", "web-7", "web-*"},
     {"^(x*)", "web-7", "web-*"},
-    {"(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa7", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa*"},
+    {"(z+)+$", "zzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz7", "zzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz*"},
 };
 
 START_TEST(pools_are_named)
