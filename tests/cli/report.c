@@ -85,7 +85,8 @@ START_TEST(report_and_diff_take_group)
     run("printf '[a-1 tid=1];work 2\\n[a-b-1 tid=2];work 3\\n' >a.folded");
     expect_in(wallprof(0, "report a.folded --group '^(a)-' --format pprof -o a.pb.gz").err, "wrote");
     expect_in(run("go tool pprof -tags -sample_index=samples a.pb.gz"), "100%): a\n");
-    run("echo '[c-x-*];work 5' >before.folded; echo '[c-y-*];work 9' >after.folded");
+    run("echo '[c-x-*];work 5' >before.folded");
+    run("echo '[c-y-*];work 9' >after.folded");
     expect_in(wallprof(0, "diff before.folded after.folded -d 1").out, "c-x-*");
     ck_assert_ptr_null(
         strstr(wallprof(0, "diff before.folded after.folded -d 1 --group '^(c)-'").out, "c-x"));
