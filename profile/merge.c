@@ -116,12 +116,33 @@ static void add_pools(const struct merger *merger, double part)
     }
 }
 
-bool profile_merge(struct profile *to, const struct profile *from, const struct merge *merge,
-                   struct error *err)
+bool profile_next_heavy_sample(const struct profile *profile, struct heavy_cursor *cursor,
+                               struct sample *sample)
 {
-    struct runs *runs = runs_new(from);
-    if (!runs)
-        return fail(err, "out of memory for a timeline");
+    /* Each round takes the samples with fewer ticks than one bound, and at least as many as the next. */
+    static const uint64_t bounds[] = {UINT64_MAX, 16384, 1024, 128, 16, 4, 2, 1};
+    for (; cursor->round + 1 < sizeof bounds / sizeof *bounds; cursor->round++, cursor->position = 0)
+        while (profile_next_sample(profile, &cursor->position, sample))
+            if (sample->ticks < bounds[cursor->round] && sample->ticks >= bounds[cursor->round + 1])
+                return true;
+    return false;
+}
+
+static void add_samples(struct merger *merger, const struct runs *runs)
+{
+    struct sample sample;
+    if (merger->merge->heaviest_first) {
+        for (struct heavy_cursor cursor = {0}; profile_next_heavy_sample(merger->from, &cursor, &sample);)
+            add_sample(merger, &sample, runs);
+        return;
+    }
+    for (size_t cursor = 0; profile_next_sample(merger->from, &cursor, &sample);)
+        add_sample(merger, &sample, runs);
+}
+
+void profile_merge_runs(struct profile *to, const struct profile *from, const struct runs *runs,
+                        const struct merge *merge)
+{
     struct tick_range window = merge->window;
     struct merger merger = {
         .from = from,
@@ -135,14 +156,31 @@ bool profile_merge(struct profile *to, const struct profile *from, const struct 
         .duration = duration_in_ticks(&from->times),
     };
     timeline_widen(to, merger.width * merger.scale);
-    struct sample sample;
-    for (size_t cursor = 0; profile_next_sample(from, &cursor, &sample);)
-        add_sample(&merger, &sample, runs);
+    add_samples(&merger, runs);
     add_pools(&merger,
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
     stack_remap_clear(&merger.remap);
+}
+
+bool profile_merge(struct profile *to, const struct profile *from, const struct merge *merge,
+                   struct error *err)
+{
+    struct runs *runs = runs_new(from);
+    if (!runs)
+        return fail(err, "out of memory for a timeline");
+    profile_merge_runs(to, from, runs, merge);
     runs_free(runs);
     return true;
+}
+
+void profile_copy_homes(struct profile *to, const struct profile *from)
+{
+    const struct string_table *names = &from->labels[LABELS_POOL].names;
+    for (uint32_t id = 0; id < from->pools.count; id++) {
+        const struct pool_row *row = table_row(&from->pools, id);
+        if (row->home != NO_ID)
+            profile_set_home(to, strings_text(names, row->name), strings_text(names, row->home));
+    }
 }
 
 struct profile *profile_new_supplement(const struct profile *profile, size_t limit_bytes, struct error *err)
@@ -159,12 +197,6 @@ bool profile_take_supplement(struct profile *profile, const struct profile *supp
 {
     if (!profile_merge(profile, supplement, &(struct merge){0}, &(struct error){0}))
         return false;
-    /* A pool's home also applies to the ticks from before the supplement. */
-    const struct string_table *names = &supplement->labels[LABELS_POOL].names;
-    for (uint32_t id = 0; id < supplement->pools.count; id++) {
-        const struct pool_row *row = table_row(&supplement->pools, id);
-        if (row->home != NO_ID)
-            profile_set_home(profile, strings_text(names, row->name), strings_text(names, row->home));
-    }
+    profile_copy_homes(profile, supplement); /* they also apply to the ticks from before the supplement */
     return true;
 }

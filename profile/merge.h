@@ -3,6 +3,9 @@
 
 #include "profile/profile.h"
 
+struct runs;
+struct sample;
+
 /* The smallest range of whole buckets that covers the part of wanted within a profile's duration. Its length
  * is 0 if there is no such part. If the profile has no timeline (bucket_ticks is 0), it is the whole
  * duration.
@@ -17,6 +20,7 @@ struct merge {
     struct tick_range window; /* in ticks of `from`, as merge_window gives it; zeros for all */
     uint64_t offset;          /* the tick of `to` at which the window begins */
     uint64_t scale;           /* how many ticks of `to` make one tick of `from`; 0 means 1 */
+    bool heaviest_first;      /* for a `to` that may fill up: see profile_next_heavy_sample */
     void *context;
     /* Is called for each sample with the ticks that would be added, and may change the labels. If it returns
      * false, the sample is left out. NULL keeps all samples. */
@@ -28,6 +32,22 @@ struct merge {
  * may have been added. */
 bool profile_merge(struct profile *to, const struct profile *from, const struct merge *merge,
                    struct error *err);
+
+/* As profile_merge, with the result of runs_new(from), and so it cannot fail. */
+void profile_merge_runs(struct profile *to, const struct profile *from, const struct runs *runs,
+                        const struct merge *merge);
+
+/* Repeats in `to` the calls of profile_set_home that `from` has had. */
+void profile_copy_homes(struct profile *to, const struct profile *from);
+
+struct heavy_cursor {
+    size_t position;
+    unsigned round;
+};
+
+/* As profile_next_sample, but roughly in the order of falling ticks. *cursor starts zeroed. */
+bool profile_next_heavy_sample(const struct profile *profile, struct heavy_cursor *cursor,
+                               struct sample *sample);
 
 /* Makes a supplement: an empty profile with the same buckets, which collects new ticks while profile is being
  * written. NULL, with err set, if memory is short. */

@@ -1,7 +1,11 @@
 #include "agent/recording/limits.h"
 
+#include "agent/recording/freeze.h"
+#include "agent/recording/metadata.h"
+#include "agent/sample/sampler_lock.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
+#include "profile/shrink.h"
 
 /* With keep, the share is divided equally between this many profiles: the chunks, the current period, and
  * with loop one more chunk, which the periods are filling. The stacks of each leave an eighth of its part
@@ -66,10 +70,56 @@ void recording_update_limits(struct recording *recording)
         .has_native_frames = recording->options.native,
         .growth_bytes = engine_growth_bytes(recording->subscription.engine),
     };
+    for (size_t i = 0; i < recording->ring.count; i++)
+        needs.committed_bytes += profile_totals(recording->ring.chunks[i]).bytes;
     if (recording->next) {
         needs.allocated_bytes += profile_allocated_bytes(recording->next->profile);
         needs.committed_bytes = max_u64(needs.committed_bytes, CHUNKS_IN_MEMORY * MIN_PROFILE_BYTES);
     }
     memory_budget_update(&recording->budget, &needs);
     recording_divide_share(recording, 0);
+}
+
+/* Lowers the profile's limit towards its part of the share, and returns whether it holds too much for that.
+ */
+static bool must_shrink(struct profile *profile, size_t part_bytes, size_t margin_bytes)
+{
+    if (profile_limit(profile) > part_bytes)
+        profile_set_limit(profile, part_bytes);
+    return profile_limit(profile) > part_bytes + margin_bytes;
+}
+
+static bool shrink_current(struct recording *recording, size_t part_bytes)
+{
+    struct engine *engine = recording->subscription.engine;
+    struct aggregator *current = recording->current;
+    size_t supplement_bytes = max_u64(part_bytes / 8, MIN_PROFILE_BYTES);
+    if (!freeze_profile(engine, current, supplement_bytes, &(struct error){0}))
+        return false;
+    struct aggregator past = {
+        .profile = current->frozen, .first_tick = current->first_tick, .end_tick = current->frozen_tick};
+    recording_set_times(recording, &past);
+    bool has_shrunk = profile_shrink(&current->frozen, part_bytes, recording->options.keep_ns != 0);
+    thaw_profile(engine, current);
+    return has_shrunk;
+}
+
+/* If memory is short, a profile stays as it is, and the next call tries again. */
+bool recording_give_memory_back(struct recording *recording)
+{
+    if (recording->budget.is_raised)
+        return false;
+    size_t parts = recording->options.keep_ns ? chunk_count(&recording->options) : 1;
+    size_t part_bytes = recording->budget.share_bytes / parts;
+    size_t margin_bytes = recording->budget.margin_bytes / parts;
+    sampler_lock_acquire();
+    bool is_too_large = must_shrink(recording->current->profile, part_bytes, margin_bytes);
+    sampler_lock_release();
+    bool has_shrunk = false;
+    if (is_too_large)
+        has_shrunk = shrink_current(recording, part_bytes);
+    for (size_t i = 0; i < recording->ring.count; i++)
+        if (must_shrink(recording->ring.chunks[i], part_bytes, margin_bytes))
+            has_shrunk |= profile_shrink(&recording->ring.chunks[i], part_bytes, true);
+    return has_shrunk;
 }

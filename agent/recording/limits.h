@@ -1,11 +1,16 @@
-/* Divides a recording's share of memlimit between its profiles. Call these with the sampler lock. */
+/* Divides a recording's share of memlimit between its profiles. */
 #pragma once
 
 #include "agent/recording/state.h"
 
-/* Measures the overhead, and sets the limits of the profiles. Call memory_budget_prepare_update first. */
+/* Measures the overhead, and sets the limits of the profiles. Call memory_budget_prepare_update first,
+ * and this with the sampler lock. */
 void recording_update_limits(struct recording *recording);
 
 /* Sets the limits so that a further profile of other_bytes fits beside the recording's own. They hold until
- * the next update. */
+ * the next update. Call it with the sampler lock. */
 void recording_divide_share(struct recording *recording, size_t other_bytes);
+
+/* Shrinks each profile that holds more than the latest update allows it, because the overhead has grown, and
+ * returns whether any has shrunk. Call it without the sampler lock: sampling goes on meanwhile. */
+bool recording_give_memory_back(struct recording *recording);

@@ -27,7 +27,7 @@ void memory_budget_prepare_update(void)
     untouched_bytes = allocator_untouched_bytes();
 }
 
-/* What the profiles get even if the overhead uses up the limit. This minimum grows with the number of
+/* What the profiles get if the overhead uses up the limit. This minimum grows with the number of
  * threads, as the overhead does: a recording that pays for thousands of threads should not lose their stacks
  * to save a little more. Up to two thirds of a share are reserved for writing, so even with a share of three
  * times memlimit the profiles themselves hold about memlimit. */
@@ -48,10 +48,14 @@ void memory_budget_update(struct memory_budget *budget, const struct memory_need
     budget->overhead_bytes += needs->threads * JVM_THREAD_BYTES;
     if (needs->has_native_frames)
         budget->overhead_bytes += UNWIND_TABLE_BYTES;
-    /* A margin, since a full profile cannot give anything back when more threads start. */
-    size_t usable_bytes = budget->limit_bytes - budget->limit_bytes / 32;
-    size_t left_bytes = usable_bytes - min_u64(budget->overhead_bytes, usable_bytes);
-    budget->share_bytes = max_u64(left_bytes, min_share_bytes(budget, needs));
+    /* The margin keeps small changes of the overhead from shrinking a full profile again and again. */
+    budget->margin_bytes = budget->limit_bytes / 32;
+    size_t usable_bytes = budget->limit_bytes - budget->margin_bytes;
+    budget->share_bytes = usable_bytes - min_u64(budget->overhead_bytes, usable_bytes);
+    if (budget->share_bytes < MIN_SHARE_BYTES)
+        budget->is_raised = true;
+    if (budget->is_raised)
+        budget->share_bytes = max_u64(budget->share_bytes, min_share_bytes(budget, needs));
     size_t needed_bytes = budget->overhead_bytes + max_u64(budget->share_bytes, needs->committed_bytes);
     budget->bound_bytes = max_u64(needed_bytes, budget->limit_bytes);
 }

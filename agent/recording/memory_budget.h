@@ -15,7 +15,9 @@ struct memory_budget {
     size_t limit_bytes;
     size_t overhead_bytes;
     size_t share_bytes;     /* for the profiles, and for writing them */
-    size_t bound_bytes;     /* the most that the recording takes: limit_bytes, unless that is too low */
+    size_t margin_bytes;    /* by how much the profiles may exceed their share before they must shrink */
+    bool is_raised;         /* the overhead has left the profiles too little of limit_bytes */
+    size_t bound_bytes;     /* the most that the recording takes: limit_bytes, unless is_raised */
     size_t allocated_bytes; /* by the profiles, at the last update */
 };
 

@@ -147,6 +147,9 @@ void recording_print_start(struct recording *recording, FILE *answer)
     bool whole_ms = interval_us % 1000 == 0;
     fprintf(answer, "recording %zu of %zu threads every %" PRId64 " %s\n", counts.matching, counts.total,
             whole_ms ? interval_us / 1000 : interval_us, whole_ms ? "ms" : "us");
+    if (recording->budget.is_raised)
+        fprintf(answer, "memlimit is less than the threads and the buffers need, and is raised to %zu KB\n",
+                recording->budget.bound_bytes / 1024);
 }
 
 void recording_print_no_match(struct recording *recording, FILE *answer)

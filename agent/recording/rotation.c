@@ -150,6 +150,14 @@ static void close_period(struct recording *recording, const struct period_sink *
     publish_period(recording, ended, &stats, sink);
 }
 
+static void update_limits(struct recording *recording)
+{
+    memory_budget_prepare_update();
+    sampler_lock_acquire();
+    recording_update_limits(recording);
+    sampler_lock_release();
+}
+
 void recording_poll(struct recording *recording, const struct period_sink *sink)
 {
     struct engine *engine = recording->subscription.engine;
@@ -159,8 +167,7 @@ void recording_poll(struct recording *recording, const struct period_sink *sink)
         close_period(recording, sink);
     if (!engine)
         return;
-    memory_budget_prepare_update();
-    sampler_lock_acquire();
-    recording_update_limits(recording);
-    sampler_lock_release();
+    update_limits(recording);
+    while (recording_give_memory_back(recording)) /* more threads may start meanwhile */
+        update_limits(recording);
 }

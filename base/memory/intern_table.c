@@ -173,6 +173,19 @@ void table_forget(struct intern_table *table)
     table->count = 0;
 }
 
+void table_truncate(struct intern_table *table, uint32_t count)
+{
+    free(table->slots);
+    table->slots = NULL;
+    table->slot_count = table->used_slots = 0;
+    table->count = count;
+    void *rows = realloc(table->rows, (size_t)count * table->row_bytes);
+    if (!rows)
+        return;
+    table->rows = rows;
+    table->capacity = count;
+}
+
 uint32_t table_find(const struct intern_table *table, const void *row)
 {
     uint32_t next = *(const uint32_t *)row + 1;

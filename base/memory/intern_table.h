@@ -71,6 +71,10 @@ uint32_t table_intern(struct intern_table *table, const void *row, struct mem_bu
  * key and intern it again, in the order of the ids. That needs no new memory. */
 void table_forget(struct intern_table *table);
 
+/* Keeps the first count rows, which must be at least 1, and frees the other rows and the slots. The table can
+ * then only be read with table_row, or cleared. */
+void table_truncate(struct intern_table *table, uint32_t count);
+
 /* Valid until a row is added. */
 static inline void *table_row(const struct intern_table *table, uint32_t id)
 {

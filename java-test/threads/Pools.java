@@ -16,6 +16,16 @@ final class Pools {
         }
     }
 
+    static void rename(String pool, String newPool) {
+        Thread[] threads = new Thread[2 * Thread.activeCount()];
+        for (int i = Thread.enumerate(threads) - 1; i >= 0; i--) {
+            String name = threads[i].getName();
+            if (name.startsWith(pool + "-")) {
+                threads[i].setName(newPool + name.substring(pool.length()));
+            }
+        }
+    }
+
     /** Returns when the thread has ended. */
     static void parkBriefly(String name, int ms) throws InterruptedException {
         Threads.start(name, () -> Thread.sleep(ms)).join();

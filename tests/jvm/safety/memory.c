@@ -66,12 +66,47 @@ START_TEST(memlimit_bounds_a_full_recording_and_its_writing)
 }
 END_TEST
 
+static const char *const growing_cases[] = {"", ",keep=4s"};
+
+/* A new thread's stack is the JVM's own memory, and would hide ours. So the threads start before the
+ * recording, and enter the filter by a rename. Only then does the agent pay for sampling them. */
+START_TEST(a_full_profile_gives_memory_back_to_new_threads)
+{
+    struct jvm *jvm = launch_wanderers();
+    jvm_call(jvm, "Pools.parkDeep lost-steady 3");
+    jvm_call(jvm, "Pools.park spare 4000");
+    int64_t before_kb = status_kb(jvm, "VmRSS");
+    attach(jvm, "filter=^lost,interval=1ms,memlimit=%dk%s", LIMIT_KB, growing_cases[_i]);
+    struct moment start = jvm->last;
+    await_full_profile(jvm);
+    if (_i > 0)
+        let_time_pass(4 * NS_PER_S); /* for all chunks to fill */
+    int64_t overhead_kb = number_after(attach(jvm, "status"), "\nmemory overhead: ");
+    jvm_call(jvm, "Pools.rename spare lost-new");
+    char *status = NULL;
+    do {
+        status = attach(jvm, "status");
+        ck_assert_int_eq(number_after(status, "\nmemory bound: "), LIMIT_KB);
+    } while (number_after(status, "\nthreads: ") < WANDERERS + 4001 ||
+             number_after(status, "\nmemory overhead: ") < overhead_kb + 3000);
+    attach(jvm, "stop,file=a.pb.gz,file=a.html,file=a.txt,file=a.collapsed");
+    struct moment end = jvm->last;
+    ck_assert_int_le(status_kb(jvm, "VmHWM") - before_kb, LIMIT_KB);
+    struct folded *profile = folded_read("a.collapsed", 1);
+    if (_i == 0) {
+        expect_time(profile, "lost-*", WANDERERS, time_between(start, end));
+        expect_always_in(profile, "lost-steady-*", ";Threads.nest;");
+    }
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(a_limit_that_is_too_low_is_replaced_by_a_true_one)
 {
     struct jvm *jvm = launch_wanderers();
     jvm_call(jvm, "Pools.park lost-many 1000");
     int64_t before_kb = status_kb(jvm, "VmRSS");
-    attach(jvm, "filter=^lost,interval=1ms,memlimit=64k,file=a.pb.gz,file=a.txt");
+    expect_in(attach(jvm, "filter=^lost,interval=1ms,memlimit=64k,file=a.pb.gz,file=a.txt"), "is raised to");
     await_full_profile(jvm);
     let_time_pass(200 * NS_PER_MS);
     int64_t bound_kb = number_after(attach(jvm, "status"), "\nmemory bound: ");
@@ -125,6 +160,7 @@ Suite *memory_suite(void)
 {
     Suite *suite = suite_create("memory");
     add_loop_test(suite, memlimit_bounds_a_full_recording_and_its_writing, COUNT_OF(cases));
+    add_loop_test(suite, a_full_profile_gives_memory_back_to_new_threads, COUNT_OF(growing_cases));
     add_test(suite, a_limit_that_is_too_low_is_replaced_by_a_true_one);
     add_test(suite, many_threads_do_not_crowd_their_stacks_out_of_a_small_limit);
     add_test(suite, a_huge_limit_takes_no_memory_from_another_recording);

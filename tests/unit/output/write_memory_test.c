@@ -6,9 +6,11 @@
 #include "base/hash.h"
 #include "profile/memory_limit.h"
 #include "profile/model.h"
+#include "profile/shrink.h"
 #include "profile/window.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/oom_inject.h"
+#include "tests/unit/support/recordings.h"
 
 enum { LIMIT_BYTES = 8 << 20, TICKS = 4000, TICK_NS = 1000000 };
 
@@ -97,6 +99,49 @@ START_TEST(every_writer_stays_within_the_reserve)
 }
 END_TEST
 
+static uint64_t ticks_in_function(const struct profile *profile, const char *function)
+{
+    uint64_t ticks = 0;
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);)
+        if (strcmp(function_at(profile, sample.stack), function) == 0)
+            ticks += sample.ticks;
+    return ticks;
+}
+
+/* The heavy stacks come last, after many light ones. */
+START_TEST(shrinking_stays_within_the_new_limit_and_keeps_the_heavy_stacks)
+{
+    struct profile *profile = full_profile(&shapes[_i]);
+    profile_set_limit(profile, (size_t)LIMIT_BYTES * 3); /* owners may take only half of the limit */
+    struct profile_labels labels = {.pool = "late", .lock = {.type = "Lock", .owner_pool = "late"}};
+    profile_add_during(profile, &(struct profile_labels){.pool = "late"}, push_frames(profile, "main heavy"),
+                       TICKS, (struct tick_range){0, TICKS});
+    labels.lock.owner_stack = push_frames(profile, "main holder");
+    profile_add_during(profile, &labels, push_frames(profile, "main waiter"), TICKS,
+                       (struct tick_range){0, TICKS});
+    struct profile_totals before = profile_totals(profile);
+    size_t limit_bytes = before.bytes; /* an eighth lower than the full profile needs */
+    size_t held_bytes = profile_allocated_bytes(profile);
+
+    count_allocated_bytes();
+    ck_assert(profile_shrink(&profile, limit_bytes, false));
+    ck_assert_uint_le(held_bytes + peak_allocated_bytes(), limit_bytes);
+    ck_assert_uint_le(profile_totals(profile).bytes, limit_bytes - limit_bytes / 4);
+    ck_assert_uint_eq(profile_totals(profile).ticks, before.ticks);
+    ck_assert_uint_gt(profile_totals(profile).samples, before.samples / 2);
+    ck_assert_uint_eq(ticks_during(profile, NULL, (struct tick_range){0, UINT64_MAX}), before.ticks);
+    ck_assert_uint_eq(ticks_in_function(profile, "heavy"), TICKS);
+    struct sample sample;
+    int owners = 0;
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);)
+        if (sample.labels.lock.owner_pool)
+            owners += strcmp(function_at(profile, sample.labels.lock.owner_stack), "holder") == 0;
+    ck_assert_int_eq(owners, 1);
+    profile_free(profile);
+}
+END_TEST
+
 static Suite *write_memory_suite(void)
 {
     TCase *tests = tcase_create("write_memory");
@@ -104,6 +149,8 @@ static Suite *write_memory_suite(void)
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
     /* No cases run under TSan, which is slow and has nothing to find in one thread. */
     tcase_add_loop_test(tests, every_writer_stays_within_the_reserve, 0,
+                        SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
+    tcase_add_loop_test(tests, shrinking_stays_within_the_new_limit_and_keeps_the_heavy_stacks, 0,
                         SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
     Suite *suite = suite_create("write_memory");
     suite_add_tcase(suite, tests);
