@@ -15,6 +15,7 @@ struct comparison {
         int64_t requests; /* up to MOST_REQUESTS; 0 on both sides, or on neither */
     } sides[SIDES];
     bool with_idle;
+    uint32_t top; /* as for profile_set_top */
 };
 
 enum diff_unit {

@@ -30,6 +30,7 @@ struct options {
     size_t file_count;  /* at least 1 for start; 0 for stop or dump means the files named at start */
     bool default_file;  /* a start named no file, so files has the default one */
     enum format format; /* the value of format=; writers use the format of each file_option instead */
+    uint32_t top;       /* 0: the usual number of rows */
     bool threads;
     bool busy;
     char *idle[MAX_IDLE_PATTERNS];

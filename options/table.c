@@ -87,6 +87,11 @@ const struct option_spec option_table[] = {
      .actions = WRITING, .in_serve = true,
      .help = "Write pprof, collapsed, html or summary, whatever the file is called."},
 
+    {.name = "top", .kind = VALUE_TEXT, .placeholder = "N",
+     MEMBER(top), .parse = parse_top, .default_help = TOP_DEFAULT_HELP,
+     .actions = WRITING, .in_serve = true,
+     .help = TOP_HELP},
+
     {.name = "threads", .kind = VALUE_SWITCH,
      MEMBER(threads), .parse = parse_switch, .default_value = "off",
      .actions = STARTING, .in_serve = true, .in_threads = true,

@@ -23,6 +23,10 @@ struct option_member {
 };
 
 #define DEFAULT_FILE_STEM "wallprof-%p-%t"
+/* For the option top, and the same flag of report and diff. */
+#define TOP_HELP "List up to this many pools and causes in a summary, and sum the others."
+#define TOP_DEFAULT_HELP "one screen of text; in JSON, all pools and 100 causes"
+
 #define ACTION_BIT(action) (1U << (action))
 
 /* An option of the agent. The command describes its own flags with the first group of fields. */

@@ -16,6 +16,7 @@
 
 enum {
     MAX_DEPTH = 65536,
+    MAX_TOP = 1000000,
     FIRST_REALTIME_SIGNAL = 34, /* glibc keeps 32 and 33 */
     LAST_REALTIME_SIGNAL = 64,
     JDK_IO_SIGNAL = 62, /* the JDK sends it to threads that are blocked on a descriptor that it closes */
@@ -106,6 +107,15 @@ bool parse_depth(const char *name, const char *value, void *member, struct error
     if (!parse_whole_number(value, &frames) || frames < 1 || frames > MAX_DEPTH)
         return fail(err, "%s=%.200s is not allowed; use a whole number from 1 to %d", name, value, MAX_DEPTH);
     *(uint32_t *)member = (uint32_t)frames;
+    return true;
+}
+
+bool parse_top(const char *name, const char *value, void *member, struct error *err)
+{
+    uint64_t rows = 0;
+    if (!parse_whole_number(value, &rows) || rows < 1 || rows > MAX_TOP)
+        return fail(err, "%s=%.200s is not allowed; use a whole number from 1 to %d", name, value, MAX_TOP);
+    *(uint32_t *)member = (uint32_t)rows;
     return true;
 }
 

@@ -20,6 +20,7 @@ bool parse_duration(const char *name, const char *value, void *member,
                     struct error *err);                                                  /* int64_t, in ns */
 bool parse_period(const char *name, const char *value, void *member, struct error *err); /* int64_t, in ns */
 bool parse_depth(const char *name, const char *value, void *member, struct error *err);  /* uint32_t */
+bool parse_top(const char *name, const char *value, void *member, struct error *err);    /* uint32_t */
 bool parse_memlimit(const char *name, const char *value, void *member, struct error *err); /* size_t */
 bool parse_signal(const char *name, const char *value, void *member, struct error *err);   /* int */
 bool parse_format(const char *name, const char *value, void *member, struct error *err);   /* enum format */

@@ -1,6 +1,8 @@
 #include "output/format.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -64,6 +66,21 @@ bool profile_write_fd(int file, const struct profile *profile, enum format forma
 {
     const char *ignored;
     return write_to_fd(file, profile, &format_table[format], warning ? warning : &ignored);
+}
+
+bool profile_print_fd(int file, const struct profile *profile, enum format format, struct terminal terminal,
+                      const char **warning)
+{
+    if (format != FORMAT_SUMMARY)
+        return profile_write_fd(file, profile, format, warning);
+    if (warning)
+        *warning = NULL;
+    char *text = summary_text_for(profile, terminal);
+    if (!text)
+        return no_memory();
+    bool written = dprintf(file, "%s", text) >= 0;
+    free(text);
+    return written;
 }
 
 bool profile_write_compact_fd(int file, const struct profile *profile)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <zlib.h>
 
+#include "output/text/terminal.h"
+
 struct profile;
 
 enum format { FORMAT_PPROF, FORMAT_COLLAPSED, FORMAT_HTML, FORMAT_SUMMARY };
@@ -28,6 +30,10 @@ bool format_of_path(const char *path, enum format *format);
  * NULL. *warning is set to NULL, or to a constant that completes "the profile is ..." if another tool would
  * refuse or cut the file. */
 bool profile_write_fd(int file, const struct profile *profile, enum format format, const char **warning);
+
+/* As profile_write_fd, but a summary is wrapped and coloured for the terminal. */
+bool profile_print_fd(int file, const struct profile *profile, enum format format, struct terminal terminal,
+                      const char **warning);
 
 /* As profile_write_fd, in the compact form that the agent sends to the command; see pprof_write_compact. */
 bool profile_write_compact_fd(int file, const struct profile *profile);

@@ -6,6 +6,9 @@
 /* What a write takes whatever the profile's size: zlib's state, and buffers. */
 #define PROFILE_WRITE_BUFFER_BYTES ((size_t)512 << 10)
 
+/* The most causes whose details fit into those bytes; see profile_set_top. */
+enum { MAX_TOP_IN_JVM = 100 };
+
 /* Makes each row that is added to the profile also count the working memory that a write will need for it.
  * is_merged says that the profile will be merged into another one for writing; that copy then counts too.
  * Call it on a new profile. */

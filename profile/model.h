@@ -81,6 +81,7 @@ struct profile {
     struct window window;
     size_t limit_bytes;
     size_t pool_reserve_bytes; /* counted for each pool or home that LABELS_DETAILED names */
+    uint32_t top;              /* see profile_set_top */
     bool drops_idle;
     /* A supplement's timeline may take all of the limit. If it had to widen its buckets, merging it would
      * widen those of the main profile. */

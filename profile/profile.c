@@ -80,6 +80,7 @@ static bool copy_contents(struct profile *copy, const struct profile *profile, s
     copy->sampling = profile->sampling;
     copy->timeline.bucket_ticks = profile->timeline.bucket_ticks;
     copy->timeline.buckets = profile->timeline.buckets;
+    copy->top = profile->top;
     copy->drops_idle = profile->drops_idle;
     copy->tree.max_depth = profile->tree.max_depth;
     for (size_t i = 0; i < profile->comment_count; i++)
@@ -139,6 +140,11 @@ struct profile_times profile_times(const struct profile *profile)
 void profile_drop_idle(struct profile *profile)
 {
     profile->drops_idle = true;
+}
+
+void profile_set_top(struct profile *profile, uint32_t rows)
+{
+    profile->top = rows;
 }
 
 void profile_set_threads(struct profile *profile, const struct profile_threads *threads)

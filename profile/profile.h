@@ -80,6 +80,9 @@ void profile_add_cpu(struct profile *profile, const char *pool, int64_t ran_ns, 
 /* Makes writers leave out the stacks of idle time. That time still counts in a summary. */
 void profile_drop_idle(struct profile *profile);
 
+/* Makes a summary list up to so many pools and causes. With 0, it lists its usual number. */
+void profile_set_top(struct profile *profile, uint32_t rows);
+
 struct profile_threads {
     size_t matching; /* threads that match the filter at the end of the recording */
     size_t total;    /* 0 if it is not known */

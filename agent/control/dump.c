@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "output/atomic_file.h"
+#include "profile/memory_limit.h"
 
 /* A profile that is being written or sent. */
 struct dump {
@@ -42,6 +43,16 @@ bool dump_check_files(const struct options *options, struct error *err)
             return false;
     }
     return true;
+}
+
+/* answer may be NULL. */
+static void set_top(struct profile *profile, uint32_t top, FILE *answer)
+{
+    if (top > MAX_TOP_IN_JVM && answer)
+        fprintf(answer,
+                "the JVM lists at most %d rows; for more, use `wallprof report --top` on a pprof file\n",
+                MAX_TOP_IN_JVM);
+    profile_set_top(profile, top < MAX_TOP_IN_JVM ? top : MAX_TOP_IN_JVM);
 }
 
 /* unix_ns is the time for %t. */
@@ -76,6 +87,7 @@ static void write_period(void *context, struct profile *period, uint64_t number)
     const struct options *options = recording_options(context);
     if (options->busy)
         profile_drop_idle(period);
+    set_top(period, options->top, NULL);
     spare_fds_release();
     struct dump dump = {
         .profile = period, .destination = options, .is_period = true, .period_number = number};
@@ -164,6 +176,7 @@ bool dump_write(struct recording *recording, const struct options *wanted, FILE 
     struct dump dump;
     if (!begin_dump(&dump, recording, wanted, answer, err))
         return false;
+    set_top(dump.profile, wanted && wanted->top ? wanted->top : dump.destination->top, answer);
     disk_run(write_files, &dump);
     end_dump(&dump, recording);
     return !dump.has_failed;

@@ -32,6 +32,7 @@ bool conversion_init(struct conversion *conversion, int source, const struct arg
     *conversion = (struct conversion){
         .source = source,
         .memlimit_bytes = knows_memlimit ? request->options.memlimit_bytes : MAX_MEMLIMIT_BYTES,
+        .top = request->options.top,
         .stops_on_signal = !request->program, /* a JVM that we launched must get the signals */
     };
     struct stat file;
@@ -67,10 +68,13 @@ static struct child_result read_and_write(const struct conversion *conversion, e
     struct child_result result = {.status = WRITTEN};
     struct profile *profile =
         profile_read_compact(conversion->source, conversion->memlimit_bytes, &result.text);
-    const char *warning = NULL;
     if (!profile) {
         result.status = UNREADABLE;
-    } else if (!profile_write_fd(out, profile, format, &warning)) {
+        return result;
+    }
+    profile_set_top(profile, conversion->top);
+    const char *warning = NULL;
+    if (!profile_print_fd(out, profile, format, conversion->terminal, &warning)) {
         result.status = errno == EPIPE ? NO_READER : NOT_WRITTEN;
         fail(&result.text, "%s", strerror(errno));
     } else if (warning) {

@@ -7,7 +7,9 @@
 struct conversion {
     int source; /* the agent's file */
     size_t memlimit_bytes;
-    bool stops_on_signal; /* otherwise signals stay pending for the caller */
+    uint32_t top;
+    struct terminal terminal; /* the one that a summary is for */
+    bool stops_on_signal;     /* otherwise signals stay pending for the caller */
     /* Set by convert: */
     bool is_unreadable; /* the source cannot be parsed, so no other format can be made either */
     bool was_interrupted;

@@ -112,6 +112,8 @@ static int write_outputs(const struct comparison *comparison, const struct optio
             status = report_error(STATUS_FAILED, &err);
         free(path);
     }
+    free(text);
+    text = xcheck(diff_text_for(&diff, terminal_of_file(STDOUT_FILENO)));
     fputs(text, stdout);
     free(text);
     diff_clear(&diff);
@@ -169,8 +171,9 @@ static int run_diff(struct arguments *arguments)
         return report_error(STATUS_USAGE, &err);
     if (!read_requests(arguments_value(arguments, "per"), comparison.sides, &err))
         return report_error(STATUS_USAGE, &err);
-    if (!read_outputs(arguments, &err))
+    if (!read_outputs(arguments, &err) || !output_files_read_top(arguments, &err))
         return report_error(STATUS_USAGE, &err);
+    comparison.top = arguments->options.top;
     return compare(arguments, &comparison);
 }
 
@@ -183,6 +186,7 @@ static const struct option_spec flags[] = {
     {.name = "file", .short_flag = 'o', .kind = VALUE_PATH, .placeholder = "PATH",
      .default_help = "only the text, on stdout", .repeats = true,
      .help = "Also write a differential flame graph (.html) or the text (.txt). May be repeated."},
+    {.name = "top", .kind = VALUE_TEXT, .placeholder = "N", .default_help = TOP_DEFAULT_HELP, .help = TOP_HELP},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/util/util.h"
+#include "options/values.h"
 #include "output/atomic_file.h"
 
 bool output_files_add(struct arguments *arguments, const char *pattern, const enum format *format,
@@ -17,6 +18,12 @@ bool output_files_add(struct arguments *arguments, const char *pattern, const en
     options->files[options->file_count++] =
         (struct file_option){.pattern = xcheck(strdup(pattern)), .is_stdout = strcmp(pattern, "-") == 0};
     return file_options_resolve(options->files, options->file_count, format, 0, err);
+}
+
+bool output_files_read_top(struct arguments *arguments, struct error *err)
+{
+    const char *top = arguments_value(arguments, "top");
+    return !top || parse_top("top", top, &arguments->options.top, err);
 }
 
 static bool is_input(const struct arguments *arguments, const char *path)

@@ -56,7 +56,8 @@ static bool write_output(const struct profile *profile, const struct file_option
 {
     const char *warning = NULL;
     if (file->is_stdout) {
-        if (!profile_write_fd(STDOUT_FILENO, profile, file->format, &warning))
+        if (!profile_print_fd(STDOUT_FILENO, profile, file->format, terminal_of_file(STDOUT_FILENO),
+                              &warning))
             return fail_errno(err, "cannot write to stdout");
     } else if (!write_file(profile, file, unix_ns, &warning, err)) {
         return false;
@@ -79,7 +80,8 @@ static int write_outputs(const struct profile *profile, const struct options *op
 static int run_report(struct arguments *arguments)
 {
     struct error err;
-    if (!check_operands(arguments, &err) || !read_outputs(arguments, &err))
+    if (!check_operands(arguments, &err) || !read_outputs(arguments, &err) ||
+        !output_files_read_top(arguments, &err))
         return report_error(STATUS_USAGE, &err);
     int64_t unix_ns = clock_ns(CLOCK_REALTIME);
     if (!output_files_check(arguments, unix_ns, &err))
@@ -90,10 +92,12 @@ static int run_report(struct arguments *arguments)
     struct profile *profile;
     int status = selection_load(arguments, arguments->operands, arguments->operand_count,
                                 !summary_shows_notes, &profile, &err);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK) {
+        profile_set_top(profile, arguments->options.top);
         status = write_outputs(profile, &arguments->options, unix_ns);
-    else
+    } else {
         report_error(status, &err);
+    }
     profile_free(profile);
     return status;
 }
@@ -105,6 +109,7 @@ static const struct option_spec flags[] = {
      .help = "Where the result goes; %t is the time, and - stdout. May be repeated."},
     {.name = "format", .kind = VALUE_TEXT, .placeholder = "FORMAT", .default_help = "by the file's ending",
      .help = "Write pprof, collapsed, html or summary, whatever the file is called."},
+    {.name = "top", .kind = VALUE_TEXT, .placeholder = "N", .default_help = TOP_DEFAULT_HELP, .help = TOP_HELP},
     {0},
 };
 

@@ -105,7 +105,9 @@ static bool write_file(struct converted_output *output, const char *pattern, pid
 static bool write_stdout(struct converted_output *output, bool has_launched, struct error *err)
 {
     struct error cause;
+    output->conversion->terminal = terminal_of_file(STDOUT_FILENO);
     bool written = write_converted(output, STDOUT_FILENO, &cause);
+    output->conversion->terminal = NO_TERMINAL;
     dup2(STDERR_FILENO, STDOUT_FILENO); /* the reader sees the end now, though a launched JVM may run on */
     if (output->conversion->lost_reader && !has_launched) { /* as in `| head` */
         signals_unblock();
@@ -168,17 +170,21 @@ static void show_summary(struct conversion *conversion, int out)
 {
     struct error err;
     int file = sealed_file_new();
+    conversion->terminal = terminal_of_file(out);
     if (!convert(conversion, FORMAT_SUMMARY, file, &err)) {
         log_message("cannot print the summary: %s", err.message);
         close_file(&file);
         return;
     }
-    char bytes[32 << 10]; /* enough for two screens of 4-byte characters */
-    ssize_t length = pread(file, bytes, sizeof bytes, 0);
-    close_file(&file);
-    if (length <= 0)
+    lseek(file, 0, SEEK_SET);
+    size_t length;
+    char *bytes = read_and_close(file, &length);
+    if (!bytes) {
+        log_message("cannot print the summary: it is too long; use a smaller --top");
         return;
-    char *text = text_printable_lines(xcheck(text_from_java(bytes, (size_t)length)));
+    }
+    char *text = text_printable_styled(xcheck(text_from_java(bytes, length)));
+    free(bytes);
     if (dprintf(out, "%s", text) < 0 && errno != EPIPE)
         log_message("cannot print the summary: %s", strerror(errno));
     free(text);

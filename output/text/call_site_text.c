@@ -5,11 +5,6 @@
 #include "analysis/frame_origin.h"
 #include "base/text.h"
 
-enum {
-    NAME_COLUMNS = 56,                 /* so that two names fit into a line */
-    CLASS_COLUMNS = NAME_COLUMNS - 16, /* so that a long class name leaves space for the method */
-};
-
 /* What follows the last dot before end. */
 static const char *after_package(const char *name, const char *end)
 {
@@ -33,7 +28,7 @@ static struct text_line short_function(const char *name, bool is_native)
     }
     const char *generated = memmem(type, (size_t)(method - type), "$$", 2);
     const char *type_end = generated && generated > type ? generated : method;
-    line_add_bytes(&line, type, (size_t)(type_end - type), CLASS_COLUMNS);
+    line_add_bytes(&line, type, (size_t)(type_end - type));
     line_add(&line, method);
     return line;
 }
@@ -51,7 +46,7 @@ static struct text_line short_lock(const char *type)
     if (*type == '[' && !find_suffix(type, "]") && !literal)
         line_add(&line, "an array");
     else
-        line_add_bytes(&line, start, (size_t)(end - start), NAME_COLUMNS);
+        line_add_bytes(&line, start, (size_t)(end - start));
     return line;
 }
 
@@ -70,7 +65,7 @@ static void add_callee(struct text_line *line, const struct profile *profile, co
         struct text_line callee = short_function(name, site->flags & CALL_SITE_NATIVE_CALLEE);
         if (!lock || !is_lock_method_of(&callee, lock)) {
             line_add(line, " > ");
-            line_add_cut(line, callee.text, NAME_COLUMNS);
+            line_add(line, callee.text);
         }
     }
     if (site->io_operation)
@@ -90,7 +85,7 @@ struct text_line call_site_text(const struct profile *profile, const struct call
         line_add(&line, "[truncated] > ");
     const char *name =
         site->function == NO_ID ? "[no stack]" : strings_text(&profile->tree.names, site->function);
-    line_add_cut(&line, short_function(name, site->flags & CALL_SITE_NATIVE).text, NAME_COLUMNS);
+    line_add(&line, short_function(name, site->flags & CALL_SITE_NATIVE).text);
     if ((int32_t)site->line > 0)
         line_format(&line, last_line > site->line ? ":%u-%u" : ":%u", site->line, last_line);
     if (lock_class) {

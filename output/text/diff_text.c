@@ -13,10 +13,8 @@
 #define VALUES_ROW "%7s  %7s  %7s  %6s  "
 
 enum {
-    POOL_LINES = 7,
-    NOTE_LINES = 2, /* for each side */
-    NAME_COLUMNS = 40,
-    POOL_TAG_COLUMNS = 32,
+    NOTE_LINES = 2,    /* for each side */
+    NAME_COLUMNS = 40, /* the two files' names are aligned up to this width */
     WHERE_COLUMN = 45,
     /* A cause gets a row if it changed by 1/500 of the larger total, or if it is now 1/50 of that total. */
     MIN_CHANGE_DIVISOR = 500,
@@ -54,9 +52,10 @@ static void put_side(struct text_out *out, const struct diff *diff, enum side si
     const struct compared *compared = &diff->comparison.sides[side];
     struct text_line line = {0};
     line_add(&line, side == BEFORE ? "before  " : "after   ");
-    size_t name_end = line.columns + name_columns;
-    line_add_cut(&line, compared->name, name_columns);
-    line_pad(&line, name_end + 2);
+    line.indent = line.columns;
+    line_add(&line, compared->name);
+    line_pad(&line, line.indent + name_columns);
+    line_add(&line, "  ");
     line_add_duration(&line, compared->profile);
     if (compared->requests > 0) {
         line_format(&line, ", %" PRId64 " requests", compared->requests);
@@ -68,7 +67,7 @@ static void put_side(struct text_out *out, const struct diff *diff, enum side si
     uint64_t idle_ticks = ticks - diff->ticks[side];
     if (idle_ticks > 0)
         line_format(&line, ", %s idle left out", percent_text(idle_ticks, ticks, 0).text);
-    text_out_put(out, line.text);
+    text_out_put_line(out, &line);
 }
 
 static const char *unit_text(const struct diff *diff)
@@ -87,31 +86,32 @@ static void put_unit(struct text_out *out, const struct diff *diff)
                 diff->comparison.with_idle ? "busy and idle time" : "busy time", unit_text(diff));
     text_out_put(out, line.text);
     if (diff->unit == DIFF_PERCENT)
-        text_out_put(out, PROFILE_NOTE
-                     "with no duration, one share grows when another shrinks; give --duration, or --per N,M");
+        text_out_put_note(
+            out, "with no duration, one share grows when another shrinks; give --duration, or --per N,M");
     if (diff->unit == DIFF_MS_PER_REQUEST && !both_have_duration(&diff->comparison)) {
         const struct compared *sides = diff->comparison.sides;
         enum side untimed = sides[BEFORE].profile->times.duration_ns > 0 ? AFTER : BEFORE;
-        line = (struct text_line){0};
-        line_format(&line,
-                    PROFILE_NOTE "a sample in a file with no duration counts as %s; --interval changes that",
-                    number_text_of_interval(sides[untimed].profile->times.interval_ns).text);
-        text_out_put(out, line.text);
+        text_out_put_note(out, "a sample in a file with no duration counts as %s; --interval changes that",
+                          number_text_of_interval(sides[untimed].profile->times.interval_ns).text);
     }
 }
 
 static void put_notes(struct text_out *out, const struct diff *diff, enum side side)
 {
     const struct profile *profile = diff->comparison.sides[side].profile;
+    const char *name = side == BEFORE ? "before" : "after";
     size_t end = out->lines + NOTE_LINES;
-    for (size_t i = 0; i < profile->comment_count && out->lines < end; i++) {
+    size_t left_out = 0;
+    for (size_t i = 0; i < profile->comment_count; i++) {
         if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
             continue;
-        struct text_line line = {0};
-        line_add(&line, side == BEFORE ? PROFILE_NOTE "before: " : PROFILE_NOTE "after: ");
-        line_add(&line, profile->comments[i].text + strlen(PROFILE_NOTE));
-        text_out_put(out, line.text);
+        if (out->lines < end)
+            text_out_put_note(out, "%s: %s", name, profile->comments[i].text + strlen(PROFILE_NOTE));
+        else
+            left_out++;
     }
+    if (left_out > 0)
+        text_out_put_note(out, "%s: %zu more; --format json has them all", name, left_out);
 }
 
 static void put_heading(struct text_out *out, const struct diff *diff)
@@ -122,8 +122,8 @@ static void put_heading(struct text_out *out, const struct diff *diff)
     put_side(out, diff, AFTER, min_u64(widest_name, NAME_COLUMNS));
     put_unit(out, diff);
     if (diff->ignores_states)
-        text_out_put(out, PROFILE_NOTE
-                     "only one of the files has states and locks, so causes are told apart without them");
+        text_out_put_note(
+            out, "only one of the files has states and locks, so causes are told apart without them");
     put_notes(out, diff, BEFORE);
     put_notes(out, diff, AFTER);
 }
@@ -172,32 +172,35 @@ static void put_titles(struct text_out *out, const char *last_titles)
     struct text_line line = {0};
     line_format(&line, VALUES_ROW "%s", "BEFORE", "AFTER", "CHANGE", "", last_titles);
     text_out_put(out, "");
-    text_out_put(out, line.text);
+    text_out_put_styled(out, STYLE_QUIET, line.text);
 }
 
 static void put_pool(struct text_out *out, const struct diff *diff, const struct pool_change *pool)
 {
     struct text_line line = values_text(diff, pool->values);
-    line_add_cut(&line, pool->name, NAME_COLUMNS);
+    line_begin_last_column(&line);
+    line_add_styled(&line, STYLE_POOL, pool->name);
     /* In a profile without a duration no pool is ever found saturated, which would look like a change. */
     if (both_have_duration(&diff->comparison)) {
         if (pool->saturated[AFTER])
-            line_add(&line, pool->saturated[BEFORE] ? "  (still saturated)" : "  (now saturated)");
+            line_add_styled(&line, STYLE_ALERT,
+                            pool->saturated[BEFORE] ? "  (still saturated)" : "  (now saturated)");
         else if (pool->saturated[BEFORE] && pool->values[AFTER] > 0)
             line_add(&line, "  (no longer saturated)");
     }
-    text_out_put(out, line.text);
+    text_out_put_line(out, &line);
 }
 
 static void put_pools(struct text_out *out, const struct diff *diff)
 {
     put_titles(out, "POOL");
-    size_t shown = diff->pool_count <= POOL_LINES ? diff->pool_count : POOL_LINES - 1;
+    size_t shown = text_out_pool_rows(out, diff->pool_count);
     for (size_t i = 0; i < shown; i++)
         put_pool(out, diff, &diff->pools[i]);
     if (shown < diff->pool_count) {
         struct text_line name = {0};
-        line_format(&name, "%zu other pools", diff->pool_count - shown);
+        line_format(&name, "%zu other pool%s", diff->pool_count - shown,
+                    diff->pool_count - shown == 1 ? "" : "s");
         struct pool_change others = {.name = name.text};
         for (size_t i = shown; i < diff->pool_count; i++) {
             others.values[BEFORE] += diff->pools[i].values[BEFORE];
@@ -219,38 +222,55 @@ static struct text_line where_text(const struct cause_change *cause)
 static void put_cause(struct text_out *out, const struct diff *diff, const struct cause_change *cause,
                       size_t pool_column)
 {
-    struct text_line tag =
-        diff->pool_count > 1 ? pool_tag(cause->pool, POOL_TAG_COLUMNS) : (struct text_line){0};
+    struct text_line tag = diff->pool_count > 1 ? pool_tag(cause->pool) : (struct text_line){0};
     struct text_line line = values_text(diff, cause->values);
     line_format(&line, "%-8s  ", thread_state_name(cause->state));
-    line_add_site_and_pool(&line, where_text(cause).text, &tag, pool_column);
-    text_out_put(out, line.text);
+    text_out_put_cause(out, &line, where_text(cause).text, tag.text, pool_column);
 }
 
-static bool deserves_row(const struct diff *diff, const struct cause_change *cause)
+/* Whether the cause gets the row that follows the given number of rows in a table that begins at first_line.
+ */
+static bool gets_row(const struct text_out *out, const struct diff *diff, const struct cause_change *cause,
+                     size_t first_line, size_t rows)
 {
-    return size_of_change(cause->values) >= larger_total(diff) / MIN_CHANGE_DIVISOR ||
+    if (!text_out_takes_row(out, rows, first_line + rows + 2)) /* with this row, and that of the others */
+        return false;
+    return out->top > 0 || size_of_change(cause->values) >= larger_total(diff) / MIN_CHANGE_DIVISOR ||
            cause->values[AFTER] >= larger_total(diff) / MIN_CAUSE_DIVISOR;
+}
+
+/* The pools start after the widest call site whose row is not too wide. */
+static size_t column_of_pools(const struct text_out *out, const struct diff *diff)
+{
+    size_t widest = 0;
+    size_t rows = 0;
+    for (const struct cause_change *cause = diff->causes; cause < diff->causes + diff->cause_count; cause++) {
+        if (!gets_row(out, diff, cause, out->lines, rows))
+            continue;
+        rows++;
+        size_t columns = where_text(cause).columns;
+        if (WHERE_COLUMN + columns + pool_tag(cause->pool).columns <= text_out_table_columns(out))
+            widest = max_u64(widest, columns);
+    }
+    return WHERE_COLUMN + widest;
 }
 
 static void put_causes(struct text_out *out, const struct diff *diff)
 {
     put_titles(out, "STATE     WHERE");
-    const struct cause_change *rows[SCREEN_LINES];
+    size_t first_line = out->lines;
+    size_t pool_column = column_of_pools(out, diff);
     size_t shown = 0;
-    size_t widest = 0;
     double other_values[SIDES] = {0};
     for (const struct cause_change *cause = diff->causes; cause < diff->causes + diff->cause_count; cause++) {
-        if (out->lines + shown + 1 < SCREEN_LINES && deserves_row(diff, cause)) {
-            widest = max_u64(widest, where_text(cause).columns);
-            rows[shown++] = cause;
+        if (gets_row(out, diff, cause, first_line, shown)) {
+            put_cause(out, diff, cause, pool_column);
+            shown++;
         } else {
             other_values[BEFORE] += cause->values[BEFORE];
             other_values[AFTER] += cause->values[AFTER];
         }
     }
-    for (size_t i = 0; i < shown; i++)
-        put_cause(out, diff, rows[i], WHERE_COLUMN + widest);
     size_t others = diff->cause_count - shown;
     if (others == 0)
         return;
@@ -260,17 +280,23 @@ static void put_causes(struct text_out *out, const struct diff *diff)
     text_out_put(out, line.text);
 }
 
-char *diff_text(const struct diff *diff)
+char *diff_text_for(const struct diff *diff, struct terminal terminal)
 {
     struct text_out out;
-    if (!text_out_open(&out))
+    if (!text_out_open(&out, terminal, diff->comparison.top))
         return NULL;
     put_heading(&out, diff);
     if (diff->cause_count > 0) {
         put_pools(&out, diff);
         put_causes(&out, diff);
     } else {
-        text_out_put(&out, "\nNeither file has any such time.");
+        text_out_put(&out, "");
+        text_out_put(&out, "Neither file has any such time.");
     }
     return text_out_close(&out);
+}
+
+char *diff_text(const struct diff *diff)
+{
+    return diff_text_for(diff, NO_TERMINAL);
 }

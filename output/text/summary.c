@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/findings.h"
 #include "base/text.h"
 #include "output/text/number_text.h"
 #include "output/text/summary_causes.h"
@@ -11,12 +12,6 @@
 #include "profile/debug_data.h"
 
 enum { NOTE_LINES = 4 };
-
-struct findings {
-    struct pool_usages usages;
-    struct causes causes;
-    struct spikes spikes;
-};
 
 /* A percentage that is 100% only if nothing at all is missing. */
 static struct number_text strict_percent_text(uint64_t part, uint64_t whole, int decimals)
@@ -49,29 +44,11 @@ static void put_debug_data_note(struct text_out *out, const struct profile *prof
     uint64_t ticks = ticks_without_debug_data(profile);
     if (ticks == 0 || ticks < busy_ticks / 100)
         return;
-    struct text_line line = {0};
-    line_format(&line,
-                PROFILE_NOTE "%s of busy time ends in " NO_DEBUG_DATA_FRAME
-                             ", and may belong to methods inlined into the one shown;",
-                strict_percent_text(ticks, busy_ticks, 0).text);
-    text_out_put(out, line.text);
-    text_out_put(out, "      to see those, launch with " DEBUG_DATA_FLAGS);
-}
-
-/* A long note is broken at a space, and gets a second line. */
-static void put_note(struct text_out *out, const char *note)
-{
-    struct text_line line = {0};
-    const char *space = strlen(note) > LINE_COLUMNS ? memrchr(note, ' ', LINE_COLUMNS) : NULL;
-    if (space && space > note + strlen(PROFILE_NOTE)) {
-        line_add_bytes(&line, note, (size_t)(space - note), LINE_COLUMNS);
-        text_out_put(out, line.text);
-        line = (struct text_line){0};
-        line_pad(&line, strlen(PROFILE_NOTE));
-        note = space + 1;
-    }
-    line_add(&line, note);
-    text_out_put(out, line.text);
+    text_out_put_note(out,
+                      "%s of busy time ends in " NO_DEBUG_DATA_FRAME
+                      ", and may belong to methods inlined into the one shown; to see those, launch "
+                      "with " DEBUG_DATA_FLAGS,
+                      strict_percent_text(ticks, busy_ticks, 0).text);
 }
 
 static void put_notes(struct text_out *out, const struct profile *profile)
@@ -82,15 +59,12 @@ static void put_notes(struct text_out *out, const struct profile *profile)
         if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
             continue;
         if (out->lines < end)
-            put_note(out, profile->comments[i].text);
+            text_out_put_note(out, "%s", profile->comments[i].text + strlen(PROFILE_NOTE));
         else
             left_out++;
     }
-    if (left_out == 0)
-        return;
-    struct text_line line = {0};
-    line_format(&line, PROFILE_NOTE "%zu more in the comments of a pprof file", left_out);
-    text_out_put(out, line.text);
+    if (left_out > 0)
+        text_out_put_note(out, "%zu more; --format json has them all", left_out);
 }
 
 static void put_summary(struct text_out *out, const struct profile *profile, const struct findings *findings)
@@ -113,39 +87,29 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
         summary_put_causes(out, profile, &findings->causes, busy_ticks);
 }
 
-static bool analyse(struct findings *findings, const struct profile *profile)
-{
-    struct call_sites *sites = call_sites_new(profile);
-    if (!sites)
-        return false;
-    bool ok = pool_usages_find(&findings->usages, profile, sites);
-    if (ok)
-        ok =
-            causes_find(&findings->causes, profile, sites, &(struct cause_query){.max_causes = SCREEN_LINES});
-    if (ok)
-        ok = spikes_find(&findings->spikes, profile, sites);
-    call_sites_free(sites);
-    return ok;
-}
-
-static char *text_of_findings(const struct profile *profile, const struct findings *findings)
+static char *text_of_findings(const struct profile *profile, const struct findings *findings,
+                              struct terminal terminal)
 {
     struct text_out out;
-    if (!text_out_open(&out))
+    if (!text_out_open(&out, terminal, profile->top))
         return NULL;
     put_summary(&out, profile, findings);
     return text_out_close(&out);
 }
 
+char *summary_text_for(const struct profile *profile, struct terminal terminal)
+{
+    struct findings findings;
+    char *text = NULL;
+    if (findings_find(&findings, profile, SCREEN_LINES))
+        text = text_of_findings(profile, &findings, terminal);
+    findings_clear(&findings);
+    return text;
+}
+
 char *summary_text(const struct profile *profile)
 {
-    struct findings findings = {0};
-    char *text = NULL;
-    if (analyse(&findings, profile))
-        text = text_of_findings(profile, &findings);
-    causes_clear(&findings.causes);
-    pool_usages_clear(&findings.usages);
-    return text;
+    return summary_text_for(profile, NO_TERMINAL);
 }
 
 bool summary_write(const struct profile *profile, gzFile out)

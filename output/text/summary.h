@@ -1,12 +1,14 @@
 /* The summary: one screen of text that says which pools are busy, what they wait for, and who holds the lock.
- * The text has no control character other than newlines. */
+ * The text has no control character other than newlines and a terminal's colours. */
 #pragma once
 
 #include "output/stream.h"
+#include "output/text/terminal.h"
 #include "profile/profile.h"
 
 /* The caller frees the text. NULL if memory is short. */
 char *summary_text(const struct profile *profile);
+char *summary_text_for(const struct profile *profile, struct terminal terminal);
 
 /* False, with errno set, on failure. */
 bool summary_write(const struct profile *profile, gzFile out);

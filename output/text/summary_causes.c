@@ -3,7 +3,6 @@
 #include "base/special_frames.h"
 #include "output/text/call_site_text.h"
 #include "output/text/number_text.h"
-#include "output/text/summary_pools.h"
 
 #define CAUSE_ROW "%6s  %7s  %-8s  "
 
@@ -59,7 +58,7 @@ static void put_owner(struct text_out *out, const struct profile *profile, const
     if (cause->ticks - owner->ticks > cause->ticks / MIN_OWNER_DIVISOR)
         line_format(&line, "%s ", percent_text(owner->ticks, cause->ticks, 0).text);
     line_add(&line, "held by ");
-    line_add_cut(&line, owner->thread ? owner->thread : owner->pool, SUMMARY_POOL_COLUMNS);
+    line_add_styled(&line, STYLE_POOL, owner->thread ? owner->thread : owner->pool);
     if (owner->ticks - owner->lead_ticks > owner->ticks / 10)
         line_add(&line, " and others");
     if (owner->outside)
@@ -70,19 +69,18 @@ static void put_owner(struct text_out *out, const struct profile *profile, const
     } else if (owner->state != STATE_UNKNOWN) {
         line_add(&line, owner->state == STATE_RUNNING ? ", running Java code" : ", stack not known");
     }
-    text_out_put(out, line.text);
+    text_out_put_line(out, &line);
 }
 
 /* A pool_column of 0 leaves the pool out. */
 static void put_cause(struct text_out *out, const struct profile *profile, const struct cause *cause,
                       uint64_t busy_ticks, size_t pool_column)
 {
-    struct text_line tag = pool_column ? pool_tag(cause->pool, SUMMARY_POOL_COLUMNS) : (struct text_line){0};
+    struct text_line tag = pool_column ? pool_tag(cause->pool) : (struct text_line){0};
     struct text_line line = {0};
     line_format(&line, CAUSE_ROW, percent_text(cause->ticks, busy_ticks, 1).text,
                 threads_text(profile, cause->ticks).text, thread_state_name(cause->state));
-    line_add_site_and_pool(&line, where_text(profile, cause).text, &tag, pool_column);
-    text_out_put(out, line.text);
+    text_out_put_cause(out, &line, where_text(profile, cause).text, tag.text, pool_column);
     for (size_t i = 0; i < owners_shown(cause); i++)
         put_owner(out, profile, cause, &cause->owners[i]);
 }
@@ -92,36 +90,38 @@ void summary_put_spike_cause(struct text_out *out, const struct profile *profile
 {
     struct text_line line = {0};
     line_format(&line, CAUSE_ROW, "", share, thread_state_name(cause->state));
-    line_add(&line, where_text(profile, cause).text);
-    text_out_put(out, line.text);
+    text_out_put_cause(out, &line, where_text(profile, cause).text, "", 0);
     if (owners_shown(cause) > 0)
         put_owner(out, profile, cause, &cause->owners[0]);
 }
 
-/* How many causes get a row, on a screen that already has so many lines. */
-static size_t causes_shown(const struct causes *causes, uint64_t busy_ticks, size_t lines)
+/* How many causes get a row, below what out already has. */
+static size_t causes_shown(const struct text_out *out, const struct causes *causes, uint64_t busy_ticks)
 {
+    size_t lines = out->lines;
     size_t count = 0;
     for (; count < causes->count; count++) {
         const struct cause *cause = &causes->rows[count];
         size_t lines_for_others = count + 1 < causes->all_count ? 1 : 0;
         lines += 1 + owners_shown(cause);
-        if (lines + lines_for_others > SCREEN_LINES)
+        if (!text_out_takes_row(out, count, lines + lines_for_others))
             break;
-        if (count > 0 && cause->ticks < busy_ticks / MIN_CAUSE_DIVISOR)
+        if (out->top == 0 && count > 0 && cause->ticks < busy_ticks / MIN_CAUSE_DIVISOR)
             break;
     }
     return count;
 }
 
-/* The pools start after the widest call site. A very wide one is ignored, so that it does not push the pools
- * of the other rows far to the right. */
-static size_t column_of_pools(const struct profile *profile, const struct causes *causes, size_t shown)
+/* The pools start after the widest call site. One whose row is too wide is ignored, so that it does not push
+ * the pools of the other rows far to the right. */
+static size_t column_of_pools(const struct text_out *out, const struct profile *profile,
+                              const struct causes *causes, size_t shown)
 {
     size_t widest = 0;
     for (size_t i = 0; i < shown; i++) {
         size_t columns = where_text(profile, &causes->rows[i]).columns;
-        if (columns > widest && WHERE_COLUMN + columns <= LINE_COLUMNS - SUMMARY_POOL_COLUMNS)
+        size_t row_columns = WHERE_COLUMN + columns + pool_tag(causes->rows[i].pool).columns;
+        if (columns > widest && row_columns <= text_out_table_columns(out))
             widest = columns;
     }
     return WHERE_COLUMN + widest;
@@ -132,9 +132,9 @@ void summary_put_causes(struct text_out *out, const struct profile *profile, con
 {
     struct text_line line = {0};
     line_format(&line, CAUSE_ROW "WHERE", "SHARE", "THREADS", "STATE");
-    text_out_put(out, line.text);
-    size_t shown = causes_shown(causes, busy_ticks, out->lines);
-    size_t pool_column = causes->has_several_pools ? column_of_pools(profile, causes, shown) : 0;
+    text_out_put_styled(out, STYLE_QUIET, line.text);
+    size_t shown = causes_shown(out, causes, busy_ticks);
+    size_t pool_column = causes->has_several_pools ? column_of_pools(out, profile, causes, shown) : 0;
     uint64_t other_ticks = busy_ticks;
     for (size_t i = 0; i < shown; i++) {
         put_cause(out, profile, &causes->rows[i], busy_ticks, pool_column);

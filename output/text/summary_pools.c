@@ -7,7 +7,10 @@
 
 #define POOL_ROW "  %7s  %7s"
 
-enum { POOL_LINES = 7, MIN_NAME_COLUMNS = 20 };
+enum {
+    MIN_NAME_COLUMNS = 20,
+    FIGURES_COLUMNS = 35, /* what the names leave for the figures and "saturated" */
+};
 
 /* A whole number, unless threads started or ended. */
 static struct number_text pool_size_text(const struct profile *profile, uint64_t ticks)
@@ -38,7 +41,7 @@ static void add_remarks(struct text_line *line, const struct profile *profile, c
 {
     size_t start = line->columns;
     if (usage->saturated)
-        line_add(line, "  saturated");
+        line_add_styled(line, STYLE_ALERT, "  saturated");
     if (usage->filtered_out_ticks > usage->ticks / 100)
         line_format(line, "%s%s renamed out of the filter", separator(line, start),
                     threads_text(profile, usage->filtered_out_ticks).text);
@@ -58,30 +61,39 @@ static void put_pool(struct text_out *out, const struct profile *profile, const 
                      size_t name_columns)
 {
     struct text_line line = {0};
-    line_add_cut(&line, usage->name, name_columns);
+    line_add_styled(&line, STYLE_POOL, usage->name);
+    /* A name that is wider than its column gets a line of its own, except in a file. */
+    if (line.is_cut || (line.columns > name_columns && out->terminal.columns > 0)) {
+        text_out_put_line(out, &line);
+        out->lines--;
+        line = (struct text_line){0};
+    }
     line_pad(&line, name_columns);
     line_format(&line, POOL_ROW "  %4s", pool_size_text(profile, usage->ticks).text,
                 threads_text(profile, usage->busy_ticks).text,
                 percent_text(usage->busy_ticks, usage->ticks, 0).text);
+    line_begin_last_column(&line);
     add_remarks(&line, profile, usage);
-    text_out_put(out, line.text);
+    text_out_put_line(out, &line);
 }
 
 void summary_put_pools(struct text_out *out, const struct profile *profile, const struct pool_usages *usages)
 {
-    size_t shown = usages->count <= POOL_LINES ? usages->count : POOL_LINES - 1;
+    size_t shown = text_out_pool_rows(out, usages->count);
     size_t columns = MIN_NAME_COLUMNS;
-    for (size_t i = 0; i < shown; i++)
-        columns = max_u64(columns, columns_of(usages->pools[i].name));
-    columns = min_u64(columns, SUMMARY_POOL_COLUMNS);
+    for (size_t i = 0; i < shown; i++) {
+        size_t name_columns = columns_of(usages->pools[i].name);
+        if (name_columns + FIGURES_COLUMNS <= text_out_table_columns(out))
+            columns = max_u64(columns, name_columns);
+    }
     struct text_line line = {0};
     line_format(&line, "%-*s" POOL_ROW, (int)columns, "POOL", "THREADS", "BUSY");
-    text_out_put(out, line.text);
+    text_out_put_styled(out, STYLE_QUIET, line.text);
     for (size_t i = 0; i < shown; i++)
         put_pool(out, profile, &usages->pools[i], columns);
 
     struct text_line name = {0};
-    line_format(&name, "%zu other pools", usages->count - shown);
+    line_format(&name, "%zu other pool%s", usages->count - shown, usages->count - shown == 1 ? "" : "s");
     struct pool_usage others = {.name = name.text, .queued_share = -1};
     for (size_t i = shown; i < usages->count; i++) {
         others.ticks += usages->pools[i].ticks;

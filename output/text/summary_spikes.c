@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "output/text/number_text.h"
 #include "output/text/summary_causes.h"
-#include "output/text/summary_pools.h"
 
 enum {
     SPIKE_LINES = 3,
@@ -33,7 +32,8 @@ static void add_clock_time(struct text_line *line, const struct profile_times *t
 static void put_spike(struct text_out *out, const struct profile *profile, const struct spike *spike)
 {
     struct text_line line = {0};
-    line_format(&line, "SPIKE at %s", seconds_text(profile, spike->when.first_tick).text);
+    line_add_styled(&line, STYLE_ALERT, "SPIKE");
+    line_format(&line, " at %s", seconds_text(profile, spike->when.first_tick).text);
     add_clock_time(&line, &profile->times, spike->when.first_tick);
     if (spike->is_open)
         line_add(&line, " until the end");
@@ -41,9 +41,9 @@ static void put_spike(struct text_out *out, const struct profile *profile, const
         line_format(&line, " for %s", seconds_text(profile, spike->when.length).text);
     line_format(&line, ": %s %sthreads of ", number_text_of(spike->threads, 1, "").text,
                 spike->is_spread ? "busy " : "");
-    line_add_cut(&line, spike->cause.pool, SUMMARY_POOL_COLUMNS);
+    line_add_styled(&line, STYLE_POOL, spike->cause.pool);
     line_format(&line, ", usually %s", number_text_of(spike->usual_threads, 1, "").text);
-    text_out_put(out, line.text);
+    text_out_put_line(out, &line);
 
     struct number_text share = {""};
     if (spike->is_spread)
@@ -54,7 +54,8 @@ static void put_spike(struct text_out *out, const struct profile *profile, const
 void summary_put_spikes(struct text_out *out, const struct profile *profile, const struct spikes *spikes)
 {
     size_t shown = 0;
-    while (shown < spikes->count && out->lines + SPIKE_LINES + LINES_FOR_CAUSES <= SCREEN_LINES)
+    while (shown < spikes->count &&
+           text_out_takes_row(out, shown, out->lines + SPIKE_LINES + LINES_FOR_CAUSES))
         put_spike(out, profile, &spikes->rows[shown++]);
     if (shown > 0)
         text_out_put(out, "");

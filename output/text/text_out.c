@@ -1,25 +1,97 @@
 #include "output/text/text_out.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/minmax.h"
 #include "base/text.h"
+#include "output/text/line_wrap.h"
 #include "output/text/number_text.h"
 
-bool text_out_open(struct text_out *out)
+enum { FILE_TABLE_COLUMNS = 120, POOL_LINES = 7 };
+
+bool text_out_open(struct text_out *out, struct terminal terminal, size_t top)
 {
-    *out = (struct text_out){0};
+    *out = (struct text_out){.terminal = terminal, .top = top};
     out->stream = open_memstream(&out->text, &out->length);
     return out->stream != NULL;
 }
 
+static void put_span(struct text_out *out, enum text_style style, const char *text, size_t bytes)
+{
+    bool is_coloured = out->terminal.has_colour && style != STYLE_PLAIN && bytes > 0;
+    if (fprintf(out->stream, "%s%.*s%s", is_coloured ? style_escape(style) : "", (int)bytes, text,
+                is_coloured ? style_escape(STYLE_PLAIN) : "") < 0)
+        out->failed = true;
+}
+
+static void put_row(struct text_out *out, const struct text_line *line, struct wrapped_row row)
+{
+    if (fprintf(out->stream, "%*s", (int)row.indent, "") < 0)
+        out->failed = true;
+    enum text_style style = STYLE_PLAIN;
+    size_t start = row.start;
+    for (size_t i = 0; i < line->style_count && line->styles[i].offset < row.end; i++) {
+        size_t end = max_u64(line->styles[i].offset, start);
+        put_span(out, style, line->text + start, end - start);
+        style = line->styles[i].style;
+        start = end;
+    }
+    put_span(out, style, line->text + start, row.end - start);
+    put_span(out, STYLE_PLAIN, "\n", 1);
+}
+
+void text_out_put_line(struct text_out *out, const struct text_line *line)
+{
+    struct wrapped_row row = line_first_row(line, out->terminal.columns);
+    put_row(out, line, row);
+    while (line_next_row(line, out->terminal.columns, &row))
+        put_row(out, line, row);
+    out->lines++;
+}
+
+void text_out_put_styled(struct text_out *out, enum text_style style, const char *text)
+{
+    struct text_line line = {0};
+    line_add_styled(&line, style, text);
+    text_out_put_line(out, &line);
+}
+
 void text_out_put(struct text_out *out, const char *text)
 {
-    if (fprintf(out->stream, "%s\n", text) < 0)
-        out->failed = true;
-    out->lines++;
+    text_out_put_styled(out, STYLE_PLAIN, text);
+}
+
+void text_out_put_note(struct text_out *out, const char *format, ...)
+{
+    char text[LINE_BYTES];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    struct text_line line = {.indent = strlen(PROFILE_NOTE)};
+    line_add_styled(&line, STYLE_NOTE, PROFILE_NOTE);
+    line_add(&line, text);
+    text_out_put_line(out, &line);
+}
+
+bool text_out_takes_row(const struct text_out *out, size_t rows, size_t lines)
+{
+    return out->top > 0 ? rows < out->top : lines <= SCREEN_LINES;
+}
+
+size_t text_out_pool_rows(const struct text_out *out, size_t count)
+{
+    if (out->top > 0)
+        return min_u64(count, out->top);
+    return count <= POOL_LINES ? count : POOL_LINES - 1;
+}
+
+size_t text_out_table_columns(const struct text_out *out)
+{
+    return out->terminal.columns > 0 ? out->terminal.columns : FILE_TABLE_COLUMNS;
 }
 
 char *text_out_close(struct text_out *out)
@@ -41,22 +113,22 @@ void line_add_duration(struct text_line *line, const struct profile *profile)
                     number_text_of_interval(times.interval_ns).text);
 }
 
-struct text_line pool_tag(const char *pool, size_t columns)
+struct text_line pool_tag(const char *pool)
 {
     struct text_line tag = {0};
     bool has_brackets = *pool == '[' && find_suffix(pool, "]");
-    line_add(&tag, has_brackets ? "  " : "  [");
-    line_add_cut(&tag, pool, columns);
-    line_add(&tag, has_brackets ? "" : "]");
+    line_format(&tag, has_brackets ? "  %s" : "  [%s]", pool);
     return tag;
 }
 
-void line_add_site_and_pool(struct text_line *line, const char *site, const struct text_line *tag,
-                            size_t tag_column)
+void text_out_put_cause(struct text_out *out, struct text_line *line, const char *site, const char *tag,
+                        size_t tag_column)
 {
-    size_t site_end = LINE_COLUMNS - tag->columns;
-    line_add_cut(line, site, site_end > line->columns ? site_end - line->columns : 0);
-    if (tag->columns > 0)
-        line_pad(line, min_u64(tag_column, site_end));
-    line_add(line, tag->text);
+    line_begin_last_column(line);
+    line_add_styled(line, STYLE_STRONG, site);
+    size_t columns = text_out_table_columns(out);
+    if (*tag && columns_of(tag) < columns)
+        line_pad(line, min_u64(tag_column, columns - columns_of(tag)));
+    line_add_styled(line, STYLE_POOL, tag);
+    text_out_put_line(out, line);
 }

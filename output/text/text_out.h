@@ -11,7 +11,9 @@ enum { SCREEN_LINES = 30 };
 
 /* It must not move between text_out_open and text_out_close. */
 struct text_out {
-    size_t lines; /* written so far */
+    struct terminal terminal;
+    size_t top;   /* the most rows in each table; 0 for as many as fit into SCREEN_LINES */
+    size_t lines; /* written so far; a wrapped line counts once, so that every width shows the same rows */
     FILE *stream;
     char *text;
     size_t length;
@@ -19,22 +21,39 @@ struct text_out {
 };
 
 /* False if memory is short. */
-bool text_out_open(struct text_out *out);
+bool text_out_open(struct text_out *out, struct terminal terminal, size_t top);
 
-/* Adds text and a newline. A failure is reported by text_out_close. */
+/* Adds the line and a newline, wrapped and coloured as the terminal allows. A failure is reported by
+ * text_out_close. */
+void text_out_put_line(struct text_out *out, const struct text_line *line);
+
+/* The same, for a line in one style. */
 void text_out_put(struct text_out *out, const char *text);
+void text_out_put_styled(struct text_out *out, enum text_style style, const char *text);
+
+/* Adds "note: " and the rest. */
+void text_out_put_note(struct text_out *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Returns the text, which the caller frees. NULL if memory was short. */
 char *text_out_close(struct text_out *out);
 
+/* Whether a table that has so many rows may have one more, after which the text would have so many lines. */
+bool text_out_takes_row(const struct text_out *out, size_t rows, size_t lines);
+
+/* How many of count pools get a row. The others are summed in one more. */
+size_t text_out_pool_rows(const struct text_out *out, size_t count);
+
+/* The width for which a table's columns are aligned. In a file, a row may be longer. */
+size_t text_out_table_columns(const struct text_out *out);
+
 /* Adds "8.0 s at 10 ms", or "800 samples, no duration". */
 void line_add_duration(struct text_line *line, const struct profile *profile);
 
-/* The pool at the end of a cause's row: two spaces, and the name, cut to columns. The name is put in brackets
- * unless it has its own, as "[overflow]" has. */
-struct text_line pool_tag(const char *pool, size_t columns);
+/* The pool at the end of a cause's row: two spaces and the name. The name is put in brackets unless it has
+ * its own, as "[overflow]" has. */
+struct text_line pool_tag(const char *pool);
 
-/* Ends a cause's row with its call site and its pool_tag, which may be empty. The tag starts at tag_column if
- * there is space for that. The call site is cut so that the tag always fits. */
-void line_add_site_and_pool(struct text_line *line, const char *site, const struct text_line *tag,
-                            size_t tag_column);
+/* Ends a cause's row with its call site and its pool_tag, which may be empty, and puts it. The tag starts at
+ * tag_column if there is space for that. */
+void text_out_put_cause(struct text_out *out, struct text_line *line, const char *site, const char *tag,
+                        size_t tag_column);

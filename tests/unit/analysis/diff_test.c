@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "output/html/html.h"
 #include "output/text/diff_text.h"
-#include "output/text/text_line.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/oom_inject.h"
 
@@ -218,7 +217,7 @@ START_TEST(many_strange_names_fit_one_screen)
     comparison.sides[AFTER].name = "a\x1b\nb";
     int lines = 0;
     for (const char *line = compared(); *line; line = strchr(line, '\n') + 1, lines++)
-        ck_assert_uint_le(strcspn(line, "\n"), LINE_COLUMNS);
+        ck_assert_ptr_null(strstr(line, "..."));
     ck_assert_int_eq(lines, 30);
     ck_assert_ptr_null(strchr(text, '\x1b'));
     assert_contains(text, "94 other pools\n");
