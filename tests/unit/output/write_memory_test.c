@@ -12,7 +12,7 @@
 #include "tests/unit/support/oom_inject.h"
 #include "tests/unit/support/recordings.h"
 
-enum { LIMIT_BYTES = 8 << 20, TICKS = 4000, TICK_NS = 1000000 };
+enum { LIMIT_BYTES = 8 << 20, TICKS = 4000 };
 
 static const struct shape {
     const char *name;
