@@ -101,6 +101,7 @@ static int64_t on_timer(void *context)
     struct engine *engine = context;
     sampler_lock_acquire_for_platform_pass();
     engine_run_pass(engine);
+    sampler_charge_timer_thread(engine->sampler);
     int64_t due_ns = engine->has_failed ? INT64_MAX : sampler_due_ns(engine->sampler);
     sampler_lock_release_after_platform_pass();
     return earlier_of(due_ns, monotonic_ns() + max_sleep_ns);

@@ -4,6 +4,8 @@
 
 #include "agent/platform/thread_sampling.h"
 #include "agent/platform/thread_tiers.h"
+#include "base/clock.h"
+#include "base/cpu_budget.h"
 #include "base/memory/uthash_config.h"
 #include "base/minmax.h"
 
@@ -19,6 +21,10 @@ struct sampler {
     struct thread_tiers *tiers; /* has the threads of all entries, except those that are filtered out */
     uint64_t passes;            /* those that sampled */
     uint64_t final_ticks;
+    /* Only in the fallback: */
+    struct cpu_budget visits; /* for going over all threads */
+    int64_t next_visit_ns;
+    int64_t timer_cpu_ns; /* as far as it has been charged */
 };
 
 static bool init(struct sampler *sampler, const struct sampler_config *config)
@@ -33,6 +39,7 @@ static bool init(struct sampler *sampler, const struct sampler_config *config)
         .uses_fallback = !jvm_can_walk_stacks(),
         .start_ns = config->schedule.start_ns,
     };
+    sampler->visits = (struct cpu_budget){.percent = 3, .burst_ns = 50 * NS_PER_MS};
     sampler->tiers = thread_tiers_new(config->schedule.interval_ns);
     if (!sampler->tiers)
         return false;
@@ -164,6 +171,41 @@ static void sample_all_threads(struct sampler *sampler)
     context->tick++;
 }
 
+static void visit_threads(struct sampler *sampler)
+{
+    collect_results(sampler);
+    if (sampler->context.pass_ns >= sampler_due_ns(sampler))
+        sample_all_threads(sampler);
+}
+
+/* The fallback gets a thread's stack far less often than each tick if there are thousands of threads. So a
+ * pass goes over the threads only if a budget allows. Otherwise its ticks just lengthen the open batches. */
+static void visit_threads_within_budget(struct sampler *sampler)
+{
+    int64_t now_ns = sampler->context.pass_ns;
+    if (now_ns < sampler->next_visit_ns) {
+        if (now_ns >= sampler_due_ns(sampler)) {
+            sampler->context.tick = ticks_due_by(&sampler->schedule, now_ns);
+            sampler->passes++;
+        }
+        return;
+    }
+    int64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    visit_threads(sampler);
+    cpu_budget_refill(&sampler->visits, now_ns);
+    cpu_budget_spend(&sampler->visits, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
+    sampler->next_visit_ns = now_ns + cpu_budget_pause_ns(&sampler->visits);
+}
+
+void sampler_charge_timer_thread(struct sampler *sampler)
+{
+    if (!sampler->context.uses_fallback)
+        return;
+    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    jvm_snapshots_charge(cpu_ns - sampler->timer_cpu_ns);
+    sampler->timer_cpu_ns = cpu_ns;
+}
+
 bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns)
 {
     sampler->context.pass_ns = now_ns;
@@ -175,9 +217,10 @@ bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_
         thread_change_free(changes);
         changes = next;
     }
-    collect_results(sampler);
-    if (now_ns >= sampler_due_ns(sampler))
-        sample_all_threads(sampler);
+    if (sampler->context.uses_fallback)
+        visit_threads_within_budget(sampler);
+    else
+        visit_threads(sampler);
     return applied_all;
 }
 

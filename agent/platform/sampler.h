@@ -29,6 +29,10 @@ int64_t sampler_due_ns(const struct sampler *sampler);
  * Then, if a tick is due, samples the threads. False if memory is short: threads are missing from then on. */
 bool sampler_pass(struct sampler *sampler, struct thread_change *changes, int64_t now_ns);
 
+/* Only the timer thread calls this, after each pass. In the fallback, its CPU time counts against the budget.
+ */
+void sampler_charge_timer_thread(struct sampler *sampler);
+
 /* The first tick whose stack may still arrive from a signal or the fallback. All earlier ticks are final. */
 uint64_t sampler_final_ticks(const struct sampler *sampler);
 

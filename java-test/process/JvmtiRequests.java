@@ -1,4 +1,4 @@
-/** Counts how often native code asks the JVM for a JVMTI environment. */
+/** Counts how often native code asks the JVM for a JVMTI environment, and what it asks of JVMTI. */
 final class JvmtiRequests {
     static {
         System.loadLibrary("natives");
@@ -9,4 +9,9 @@ final class JvmtiRequests {
     static native void beginCounting();
 
     static native int count();
+
+    static native void beginCountingMethodLookups();
+
+    /** How often any agent has asked JVMTI for the name or class of a jmethodID. */
+    static native int methodLookups();
 }

@@ -1,4 +1,4 @@
-/* Takes the stacks and states of a batch of threads with JVMTI. Only the thread wallprof-stacks uses this. */
+/* Takes the stacks and states of a batch of threads. Only the thread wallprof-stacks uses this. */
 #pragma once
 
 #include <jni.h>
@@ -27,7 +27,7 @@ struct batch_target {
 enum { MAX_BATCH = 256 };
 
 /* Call before batch_take, each time that wallprof-stacks starts. */
-void batch_prepare(int jdk_version);
+bool batch_prepare(struct error *err);
 
 /* Takes a snapshot of each target that has run since its last snapshot. Returns early once *quit is set.
  * Returns the nanoseconds for which the whole application may have been stopped. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/memory/uthash_config.h"
 #include "jvmti/env/jvmti_env.h"
@@ -110,6 +111,22 @@ static bool insert(struct method_cache_entry *entry)
     return entry->hh.tbl != NULL;
 }
 
+/* Takes over call's texts. `named` is the result of getting them. */
+static enum jvm_walk_result add(const struct jvm_frame *frame, struct jvm_frame_info call,
+                                enum jvm_walk_result named)
+{
+    struct method_cache_entry *entry = named == JVM_STACK ? malloc(sizeof *entry) : NULL;
+    if (entry) {
+        *entry = (struct method_cache_entry){.frame = *frame, .call = call};
+        if (insert(entry))
+            return JVM_STACK;
+    }
+    free(entry);
+    free(call.method);
+    free(call.file);
+    return named == JVM_STACK ? JVM_NO_MEMORY : named;
+}
+
 enum jvm_walk_result method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, struct jvm_frame *frame)
 {
     *frame = (struct jvm_frame){.code = (uintptr_t)info->method,
@@ -118,16 +135,28 @@ enum jvm_walk_result method_cache_add(JNIEnv *jni, const jvmtiFrameInfo *info, s
                                 .kind = FRAME_FROM_JVMTI};
     if (find(frame))
         return JVM_STACK;
-    struct method_cache_entry *entry = calloc(1, sizeof *entry);
-    if (!entry)
-        return JVM_NO_MEMORY;
-    entry->frame = *frame;
-    enum jvm_walk_result result = method_name_from_jvmti(jni, info, &entry->call);
-    if (result == JVM_STACK && !insert(entry))
-        result = JVM_NO_MEMORY;
-    if (result != JVM_STACK)
-        free_entry(entry);
-    return result;
+    struct jvm_frame_info call;
+    enum jvm_walk_result named = method_name_from_jvmti(jni, info, &call);
+    return add(frame, call, named);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return XXH3_64bits_withSeed(text, strlen(text), hash);
+}
+
+enum jvm_walk_result method_cache_add_names(const char *class_name, const char *method, const char *file,
+                                            int32_t line, struct jvm_frame *frame)
+{
+    *frame = (struct jvm_frame){.code = hash_text(hash_text(hash_text(0, class_name), method), file),
+                                .generation = generation,
+                                .position = (uint32_t)line,
+                                .kind = FRAME_FROM_JVMTI};
+    if (find(frame))
+        return JVM_STACK;
+    struct jvm_frame_info call = {.line = line};
+    bool is_named = frame_info_set_names(&call, class_name, method, file);
+    return add(frame, call, is_named ? JVM_STACK : JVM_NO_MEMORY);
 }
 
 /* uthash keeps the order of insertion, so the oldest come first. */

@@ -43,6 +43,7 @@ static _Atomic bool quit;
 
 static _Atomic uint64_t rounds;
 static _Atomic int64_t used_cpu_ns;
+static _Atomic int64_t uncharged_ns; /* from jvm_snapshots_charge */
 
 static bool has_thread;
 static pthread_t thread;
@@ -86,6 +87,11 @@ void jvm_snapshots_request(void)
     round_requested = true;
     futex_cond_broadcast(&wake);
     pthread_mutex_unlock(&lock);
+}
+
+void jvm_snapshots_charge(int64_t cpu_ns)
+{
+    uncharged_ns += cpu_ns;
 }
 
 enum jvm_walk_result jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
@@ -177,13 +183,26 @@ static int64_t charge(struct cpu_budget *budget, int64_t cost_ns, int64_t now_ns
     return cpu_budget_pause_ns(budget);
 }
 
+/* What the timer threads have used since the last call, as far as it takes at most half of the budget. They
+ * exceed that only for the application's own thread starts and renames, which must not starve this thread. */
+static int64_t cost_of_timers(const struct cpu_budget *cpu, int64_t now_ns)
+{
+    int64_t half_ns = (now_ns - cpu->refilled_at_ns) / 100 * cpu->percent / 2;
+    int64_t cost_ns = earlier_of(uncharged_ns, half_ns);
+    /* A pass costs much at once, so the rest is kept for the next calls, up to one burst. */
+    int64_t rest_ns = atomic_exchange(&uncharged_ns, 0) - cost_ns;
+    uncharged_ns += earlier_of(rest_ns, cpu->burst_ns);
+    return cost_ns;
+}
+
 static void take_batches(JNIEnv *jni)
 {
     /* Caps the cost of one call. If the whole process was stopped during the call, as by SIGSTOP, the call's
      * duration is not its cost. */
     const int64_t longest_cost_ns = 500 * NS_PER_MS;
     const int64_t trim_period_ns = 2 * NS_PER_S;
-    /* One budget for our own CPU time, and one for the time in which we stop the application. */
+    /* One budget for the CPU time of this thread and the timer threads, and one for the time in which we stop
+     * the application. */
     struct cpu_budget cpu = {.percent = 10, .burst_ns = 500 * NS_PER_MS};
     struct cpu_budget stops = {.percent = 2, .burst_ns = 100 * NS_PER_MS};
     struct snapshot_batch batch;
@@ -206,7 +225,7 @@ static void take_batches(JNIEnv *jni)
         cpu_ns += cost_ns;
         used_cpu_ns += cost_ns;
         int64_t now_ns = monotonic_ns();
-        int64_t cpu_pause_ns = charge(&cpu, cost_ns, now_ns);
+        int64_t cpu_pause_ns = charge(&cpu, cost_ns + cost_of_timers(&cpu, now_ns), now_ns);
         int64_t stops_pause_ns = charge(&stops, earlier_of(stopped_ns, longest_cost_ns), now_ns);
         next_ns = now_ns + (cpu_pause_ns > stops_pause_ns ? cpu_pause_ns : stops_pause_ns);
     }
@@ -235,7 +254,9 @@ bool snapshots_start(struct error *err)
     if (has_thread && !quit)
         return true;
     snapshots_stop();
-    batch_prepare(jvm_env.jdk_version);
+    if (!batch_prepare(err))
+        return false;
+    uncharged_ns = 0;
     quit = false;
     state = STARTING;
     has_thread = thread_start(&thread, "wallprof-stacks", run, NULL, err);

@@ -1,6 +1,6 @@
 /* Gets stacks from a JVM whose frames we cannot read. Part of jvmti/jvm.h.
  *
- * The thread wallprof-stacks takes snapshots of stacks with JVMTI, within a CPU budget. It goes over all
+ * The thread wallprof-stacks takes snapshots of stacks from the JVM, within a CPU budget. It goes over all
  * threads in rounds. The functions here only exchange data with that thread, and never call into the JVM. */
 #pragma once
 
@@ -21,6 +21,9 @@ void jvm_snapshots_close(struct jvm_snapshots *snapshots); /* accepts NULL */
 
 /* Asks for a round, which starts as soon as the budget allows. */
 void jvm_snapshots_request(void);
+
+/* Counts a timer thread's CPU time against the budget, which leaves that much less for snapshots. */
+void jvm_snapshots_charge(int64_t cpu_ns);
 
 /* Copies a new snapshot to stack, which must hold max_frames, and its monotonic time to *time_ns. Each
  * snapshot is returned once. Returns JVM_RUNNING if no new one was taken by until_ns. Name the frames at

@@ -1,5 +1,6 @@
 /* The native methods of java-test/process/JvmtiRequests.java. */
 #include <jvmti.h>
+#include <stdint.h>
 
 static struct JNIInvokeInterface_ real_table, counting_table;
 static _Atomic jint requests;
@@ -25,4 +26,40 @@ JNIEXPORT jint JNICALL Java_JvmtiRequests_count(JNIEnv *env, jclass type)
 {
     (void)env, (void)type;
     return requests;
+}
+
+static struct jvmtiInterface_1_ real_functions;
+static _Atomic jint method_lookups;
+
+static jvmtiError JNICALL get_declaring_class(jvmtiEnv *jvmti, jmethodID method, jclass *holder)
+{
+    method_lookups++;
+    return real_functions.GetMethodDeclaringClass(jvmti, method, holder);
+}
+
+static jvmtiError JNICALL get_method_name(jvmtiEnv *jvmti, jmethodID method, char **name, char **signature,
+                                          char **generic)
+{
+    method_lookups++;
+    return real_functions.GetMethodName(jvmti, method, name, signature, generic);
+}
+
+/* All of HotSpot's JVMTI environments share one table of functions, which is writable. */
+JNIEXPORT void JNICALL Java_JvmtiRequests_beginCountingMethodLookups(JNIEnv *env, jclass type)
+{
+    (void)type;
+    JavaVM *vm = NULL;
+    jvmtiEnv *jvmti = NULL;
+    (*env)->GetJavaVM(env, &vm);
+    (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0);
+    struct jvmtiInterface_1_ *functions = (struct jvmtiInterface_1_ *)(uintptr_t)*jvmti;
+    real_functions = *functions;
+    functions->GetMethodDeclaringClass = get_declaring_class;
+    functions->GetMethodName = get_method_name;
+}
+
+JNIEXPORT jint JNICALL Java_JvmtiRequests_methodLookups(JNIEnv *env, jclass type)
+{
+    (void)env, (void)type;
+    return method_lookups;
 }

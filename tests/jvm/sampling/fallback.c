@@ -1,4 +1,5 @@
 /* The agent on a JVM whose frames it cannot read. hazards.c runs this library too. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/jvm/harness/labels.h"
@@ -124,6 +125,77 @@ START_TEST(time_that_the_fallback_missed_has_no_state)
 }
 END_TEST
 
+/* Before JDK 24, HotSpot can crash on the id of a method that has left its thread's stack. */
+START_TEST(the_fallback_uses_method_ids_only_where_a_stale_one_is_safe)
+{
+    struct jvm *jvm = launch_with("-Xcheck:jni");
+    jvm_call(jvm, "Pools.park worker 1");
+    jvm_call(jvm, "JvmtiRequests.beginCountingMethodLookups");
+    attach(jvm, "filter=^worker,file=a.collapsed");
+    await_walks(jvm, 1);
+    attach(jvm, "stop");
+    expect_always_in(folded_read("a.collapsed", 10), "worker-*", ";Threads.parkForever;");
+    ck_assert_int_eq(jvm_number(jvm, "JvmtiRequests.methodLookups") > 0, test_env.jdk_version >= 24);
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* A thread dump allocates, and an allocation in a full heap causes a GC. */
+START_TEST(the_fallback_leaves_a_full_heap_alone)
+{
+    const char *gc_log = test_env.jdk_version == 8 ? "-Xloggc:gc.log" : "-Xlog:gc:gc.log";
+    struct jvm *jvm = launch_with(text_of("-Xmx32m -XX:+UseSerialGC %s", gc_log));
+    jvm_call(jvm, "Pools.spin busy 1");
+    attach(jvm, "filter=^busy,interval=2ms,file=a.collapsed");
+    struct moment start = jvm->last;
+    jvm_call(jvm, "FullHeap.fillForAWhile");
+    while (strlen(read_file("full")) == 0)
+        let_time_pass(10 * NS_PER_MS);
+    int64_t collections = count_in(read_file("gc.log"), "Full");
+    let_time_pass(300 * NS_PER_MS);
+    ck_assert_int_eq(count_in(read_file("gc.log"), "Full"), collections);
+    run("sh -c 'echo >>full'");
+    await_file("freed");
+    attach(jvm, "stop");
+    struct folded *profile = folded_read("a.collapsed", 2);
+    expect_time(profile, "busy-*", 1, time_between(start, jvm->last));
+    ck_assert_int_eq(ticks_of(profile, NULL, ";[unknown: out of memory]") > 0, test_env.jdk_version < 24);
+    jvm_finish(jvm);
+}
+END_TEST
+
+static int64_t fallback_cpu_ns(const struct jvm *jvm)
+{
+    const char *times = run("sh -c 'grep -lE \"^wallprof-(ticker|stacks)\" /proc/%d/task/*/comm | "
+                            "sed s/comm$/schedstat/ | xargs cut -d\\  -f1'",
+                            jvm->child.pid);
+    ck_assert_int_eq(count_in(times, "\n"), 2);
+    char *second = NULL;
+    int64_t first_ns = strtoll(times, &second, 10);
+    return first_ns + strtoll(second, NULL, 10);
+}
+
+/* This judges the budget's accounts, not speed: a slower machine gets fewer stacks for the same CPU time. */
+START_TEST(all_of_the_fallback_keeps_to_its_budget)
+{
+    enum { THREADS = 5000, BUDGET_PERCENT = 10, BURST_MS = 1000 };
+    struct jvm *jvm = launch_with(NULL);
+    jvm_call(jvm, "Pools.park parked %d", THREADS);
+    attach(jvm, "filter=^parked-,interval=1ms,file=a.collapsed");
+    struct moment start = jvm->last;
+    let_time_pass(3 * NS_PER_S);
+    await_walks(jvm, THREADS);
+    int64_t cpu_ns = fallback_cpu_ns(jvm);
+    ck_assert_int_le(cpu_ns,
+                     BURST_MS * NS_PER_MS + (monotonic_ns() - start.before_ns) * BUDGET_PERCENT / 100);
+    attach(jvm, "stop");
+    struct folded *profile = folded_read("a.collapsed", 1);
+    expect_time(profile, "parked-*", THREADS, time_between(start, jvm->last));
+    expect_always_in(profile, "parked-*", ";Threads.parkForever;");
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(every_output_names_the_fallback_and_its_cause)
 {
     const char *note = text_of("the fallback took the stacks, since the frames of JDK %d are not known",
@@ -152,6 +224,9 @@ Suite *fallback_suite(void)
     add_test(suite, the_fallback_wakes_no_sleeper_and_takes_its_stack_once);
     add_exclusive_test(suite, the_fallback_tells_the_states, 1);
     add_test(suite, time_that_the_fallback_missed_has_no_state);
+    add_test(suite, the_fallback_uses_method_ids_only_where_a_stale_one_is_safe);
+    add_test(suite, the_fallback_leaves_a_full_heap_alone);
+    add_test(suite, all_of_the_fallback_keeps_to_its_budget);
     add_test(suite, every_output_names_the_fallback_and_its_cause);
     return suite;
 }

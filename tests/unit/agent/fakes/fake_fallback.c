@@ -36,6 +36,12 @@ void jvm_snapshots_request(void)
     abort();
 }
 
+void jvm_snapshots_charge(int64_t cpu_ns)
+{
+    (void)cpu_ns;
+    abort();
+}
+
 enum jvm_walk_result jvm_snapshots_take(struct jvm_snapshots *snapshots, int64_t until_ns,
                                         struct jvm_stack *stack,
                                         int64_t *time_ns) // NOLINT(readability-non-const-parameter)
