@@ -50,3 +50,10 @@ void thread_ask_to_wake_on_time(void)
         syscall(SYS_sched_setattr, 0, &attributes, 0);
     }
 }
+
+void thread_spin(int64_t time_ns)
+{
+    int64_t end_ns = monotonic_ns() + time_ns;
+    while (monotonic_ns() < end_ns)
+        continue;
+}

@@ -12,3 +12,6 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 
 /* Asks the kernel to wake the calling thread punctually. Call it in each thread that takes samples. */
 void thread_ask_to_wake_on_time(void);
+
+/* Keeps the CPU for that long. For waits of a few microseconds, which a sleep would overshoot. */
+void thread_spin(int64_t time_ns);

@@ -1,6 +1,8 @@
 #include "agent/platform/signal_sampling.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/thread.h"
 
 /* For how many ticks a thread's last stack may be reused in place of a new one. With this bound, reuse shifts
  * a thread's shares by 1/(e * 40) at most, which is under one percentage point. */
@@ -99,6 +101,22 @@ static void record_no_answer(struct sample_context *context, struct sampled_thre
                           tick);
 }
 
+/* A signal takes a few microseconds to arrive, and nearly the same time each time. In a loop that spends
+ * about that long in Java code and then in a native call, nearly all signals would arrive in the call, and
+ * the rest at the very start or end of the Java code, whose stacks would then be reused for all of it. So
+ * once a signal has missed the Java code, we send the next ones after a random delay, until one hits.
+ *
+ * A thread that was blocked at the last tick gets no delay, since it could enter another wait meanwhile. */
+static void delay_signal_after_a_miss(const struct sample_context *context,
+                                      const struct sampled_thread *sampled)
+{
+    const uint64_t max_delay_ns = 8 * NS_PER_US; /* about twice a signal's latency */
+    const bool running = true;
+    bool has_missed = sampled->last_stacks[running].ticks_left < MAX_REUSE_TICKS;
+    if (has_missed && !sampled->is_pending && sampled->snapshot.state == STATE_RUNNING)
+        thread_spin((int64_t)(random_at((uint64_t)sampled->thread.tid, context->tick) % max_delay_ns));
+}
+
 void signal_running_thread(struct sample_context *context, struct sampled_thread *sampled, bool was_running,
                            uint64_t tick)
 {
@@ -121,6 +139,7 @@ void signal_running_thread(struct sample_context *context, struct sampled_thread
         sampled_thread_record(context, sampled, snapshot_in_stack(context, last_stack, JVM_RUNNABLE), tick);
         return;
     }
+    delay_signal_after_a_miss(context, sampled);
     sampled->slot = signal_request(&sampled->thread, &context->stack, NULL);
     sampled->was_running = was_running;
     if (!sampled->slot) {

@@ -23,7 +23,7 @@ UNIT_WRAPPED += malloc calloc realloc free strdup strndup open_memstream asprint
 	open read pread write close rename
 
 # For fake_clock.c.
-UNIT_WRAPPED += clock_gettime nanosleep thread_start pthread_join timer_thread_start timer_thread_free
+UNIT_WRAPPED += clock_gettime nanosleep thread_start thread_spin pthread_join timer_thread_start timer_thread_free
 
 define UNIT_WAY
 build/$(1)/%.o: %.c | $$(GENERATED)

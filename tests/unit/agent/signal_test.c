@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agent/sample/signal_slot.h"
+#include "base/hash.h"
 #include "tests/unit/agent/fakes/fixture.h"
 
 static void open_with_running_thread(void)
@@ -140,6 +141,53 @@ START_TEST(the_last_stack_is_reused_for_40_ticks_at_most)
 }
 END_TEST
 
+/* How long the pass waited before it sent its signal. */
+static int64_t delay_of_next_pass_ns(void)
+{
+    int64_t before_ns = monotonic_ns();
+    fixture_passes(1);
+    return monotonic_ns() - before_ns;
+}
+
+/* The loop spends 4 us in Java code, at place 1, and 4 us in a native call, at place 2. A signal takes 4 us
+ * to arrive, so one that is sent at once never finds the Java code. */
+START_TEST(a_loop_in_step_with_the_signal_keeps_its_java_time)
+{
+    const int64_t half_ns = 4 * NS_PER_US;
+    struct fake_thread *thread = &fake_threads[0];
+    fixture_passes(1);
+    uint64_t java_ticks = 1;
+    for (uint64_t tick = 0; tick < 1000; tick++) {
+        int64_t phase_ns = (int64_t)(random_at(1, tick) % (uint64_t)(2 * half_ns));
+        thread->in_java = phase_ns < half_ns;
+        java_ticks += thread->in_java;
+        fake_move(0, thread->in_java ? 1 : 2);
+        block_signal(true);
+        int64_t arrival_ns = phase_ns + delay_of_next_pass_ns() + half_ns;
+        thread->signal_finds = arrival_ns % (2 * half_ns) < half_ns ? 1 : -2;
+        block_signal(false);
+    }
+    ck_assert_uint_eq(fixture_ticks('a', 1), java_ticks);
+}
+END_TEST
+
+START_TEST(only_a_running_thread_that_a_signal_missed_gets_a_delay)
+{
+    struct fake_thread *thread = &fake_threads[0];
+    for (int i = 0; i < 10; i++)
+        ck_assert_int_eq(delay_of_next_pass_ns(), 0);
+    thread->signal_finds = -2;
+    ck_assert_int_eq(delay_of_next_pass_ns(), 0);
+    ck_assert_int_gt(delay_of_next_pass_ns() + delay_of_next_pass_ns(), 0);
+
+    thread->in_java = false;
+    thread->activity = JVM_IN_NATIVE;
+    fixture_passes(1);
+    thread->in_java = true;
+    ck_assert_int_eq(delay_of_next_pass_ns(), 0);
+}
+END_TEST
+
 static volatile sig_atomic_t their_signal_count;
 
 static void their_handler(int number)
@@ -239,6 +287,8 @@ static Suite *make_suite(void)
     tcase_add_test(tests, the_tick_decides_between_java_and_native_code);
     tcase_add_loop_test(tests, only_the_first_read_decides_between_java_and_native_code, 0, 2);
     tcase_add_test(tests, the_last_stack_is_reused_for_40_ticks_at_most);
+    tcase_add_test(tests, a_loop_in_step_with_the_signal_keeps_its_java_time);
+    tcase_add_test(tests, only_a_running_thread_that_a_signal_missed_gets_a_delay);
     tcase_add_test(tests, a_signal_that_the_application_takes_is_left_to_it);
     tcase_add_test(tests, a_signal_that_was_under_way_at_a_take_over_is_given_up);
     tcase_add_test(tests, a_long_unanswered_signal_does_not_get_the_last_stack);

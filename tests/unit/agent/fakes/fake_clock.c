@@ -18,6 +18,7 @@ int __real_clock_gettime(clockid_t clock, struct timespec *time);
 int __real_nanosleep(const struct timespec *time, struct timespec *left);
 bool __real_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                          struct error *err);
+void __real_thread_spin(int64_t time_ns);
 int __real_pthread_join(pthread_t thread, void **result);
 struct timer_thread *__real_timer_thread_start(const struct timer_task *task, struct error *err);
 void __real_timer_thread_free(struct timer_thread *timer);
@@ -56,6 +57,14 @@ int __wrap_nanosleep(const struct timespec *time, struct timespec *left)
         return __real_nanosleep(time, left);
     now_ns += time->tv_sec * NS_PER_S + time->tv_nsec;
     return 0;
+}
+
+void __wrap_thread_spin(int64_t time_ns)
+{
+    if (now_ns)
+        now_ns += time_ns;
+    else
+        __real_thread_spin(time_ns);
 }
 
 static void replace_timer(const struct timer_thread *earlier, struct fake_timer later)
