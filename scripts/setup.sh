@@ -34,13 +34,15 @@ need_test_tools() {
     need_program go golang-go
     need_program curl curl
     need_program jattach jattach
+    need_program jq jq
     need_program patchelf patchelf
     # Older releases have no gVisor; its test is skipped there.
     command -v runsc >/dev/null || optional_packages+=(runsc)
     need_program pkg-config pkg-config
     need_program node nodejs
     need_program chromium chromium
-    need_packages check fonts-dejavu-core libtomcat10-embed-java libhikaricp-java libh2-java libjetty9-java libnetty-java
+    need_packages check fonts-dejavu-core libtomcat10-embed-java libhikaricp-java libh2-java libjetty9-java libnetty-java \
+        libzookeeper-java libactivemq-java libjboss-threads-java libquartz2-java
 }
 
 need_lint_tools() {

@@ -29,6 +29,10 @@ final class Downstream {
         });
     }
 
+    static int port() {
+        return address.getPort();
+    }
+
     static Socket connect() throws IOException {
         Socket socket = new Socket(Proxy.NO_PROXY);
         socket.connect(address);
