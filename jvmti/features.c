@@ -13,6 +13,7 @@
 #include "jvmti/jvm.h"
 #include "jvmti/process_exit.h"
 #include "jvmti/threads/rename_hook.h"
+#include "jvmti/unwind/native_call.h"
 
 static _Atomic unsigned missing = (1U << JVM_FEATURE_COUNT) - 1;
 static struct error causes[JVM_FEATURE_COUNT];
@@ -37,6 +38,13 @@ static bool prepare_virtual_threads(JNIEnv *jni, struct error *err)
     return vthread_class_init(jni, err);
 }
 
+static bool prepare_descriptors(JNIEnv *jni, struct error *err)
+{
+    if (!jvm_can_read_locks()) /* it too reads objects */
+        return fail(err, "%s", causes[JVM_LOCK_OWNERS].message);
+    return native_call_init(jni, err);
+}
+
 static bool prepare_exit_hook(JNIEnv *jni, struct error *err)
 {
     if (!process_exit_watch(connect_report_exit, err))
@@ -45,9 +53,8 @@ static bool prepare_exit_hook(JNIEnv *jni, struct error *err)
 }
 
 static bool (*const steps[JVM_FEATURE_COUNT])(JNIEnv *jni, struct error *err) = {
-    [JVM_LOCK_OWNERS] = prepare_lock_owners,
-    [JVM_VIRTUAL_THREADS] = prepare_virtual_threads,
-    [JVM_RENAME_HOOK] = rename_hook_install,
+    [JVM_LOCK_OWNERS] = prepare_lock_owners, [JVM_VIRTUAL_THREADS] = prepare_virtual_threads,
+    [JVM_DESCRIPTORS] = prepare_descriptors, [JVM_RENAME_HOOK] = rename_hook_install,
     [JVM_EXIT_HOOK] = prepare_exit_hook,
 };
 

@@ -7,6 +7,7 @@
  *   threads.h     reports each thread's start, renames and end
  *   stacks.h      walks a thread's stack at each tick, and names the frames
  *   locks.h       finds the lock that a thread waits for, and its owner
+ *   peers.h       finds the socket or file that a thread waits for
  *   virtual.h     picks the virtual threads to sample, since no event reports them
  *   fallback.h    replaces stacks.h's walks on a JVM whose frames we cannot read
  *
@@ -25,6 +26,7 @@
 #include "jvmti/jvm/fallback.h"
 #include "jvmti/jvm/lifecycle.h"
 #include "jvmti/jvm/locks.h"
+#include "jvmti/jvm/peers.h"
 #include "jvmti/jvm/stacks.h"
 #include "jvmti/jvm/threads.h"
 #include "jvmti/jvm/virtual.h"

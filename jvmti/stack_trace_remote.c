@@ -9,6 +9,7 @@
 #include "jvmti/unwind/native.h"
 #include "jvmti/unwind/stack_chunk.h"
 #include "jvmti/unwind/vthread_switch.h"
+#include "jvmti/vthread/poller.h"
 
 bool jvm_can_walk_stacks(void)
 {
@@ -127,7 +128,7 @@ static enum jvm_walk_result walk_platform_thread(struct jvm_thread *thread,
     return outcome == JVM_RUNNING ? JVM_MOVED : outcome;
 }
 
-static enum jvm_walk_result walk_virtual_thread(struct jvm_thread *thread, struct walk walk)
+static enum jvm_walk_result walk_virtual_frames(struct jvm_thread *thread, struct walk walk)
 {
     if (!thread->id) {
         stack_reset(walk.stack);
@@ -137,6 +138,16 @@ static enum jvm_walk_result walk_virtual_thread(struct jvm_thread *thread, struc
     walk.virtual_thread = thread->virtual.object;
     enum jvm_walk_result outcome = walk_once(thread, walk);
     return outcome == JVM_RUNNING ? outcome : vthread_check_walk(thread, outcome, walk.stack);
+}
+
+static enum jvm_walk_result walk_virtual_thread(struct jvm_thread *thread, struct walk walk)
+{
+    struct frame_place places[MAX_PLACES] = {0};
+    walk.places = places;
+    enum jvm_walk_result outcome = walk_virtual_frames(thread, walk);
+    if (outcome == JVM_STACK && walk.stack->activity == JVM_VM_BLOCKED)
+        poller_find_descriptor(walk.stack, places);
+    return outcome;
 }
 
 /* Whether a virtual thread is mounted on this thread. While a collection keeps us from reading the heap, the

@@ -42,6 +42,7 @@ struct engine *engine_new(const struct options *options, struct error *err)
         .wants_virtual = options->virtual,
         .schedule = {.interval_ns = options->interval_ns, .end_ns = INT64_MAX},
         .earlier_ooms = oom_count(),
+        .peers.names = peer_names_empty(),
     };
     if (!create_tables(engine, options, err)) {
         engine_free(engine);
@@ -65,6 +66,7 @@ void engine_free(struct engine *engine)
     sampler_lock_release();
     stack_table_free(engine->stacks);
     label_texts_clear(&engine->texts);
+    peer_names_clear(&engine->peers.names);
     frame_filter_free(engine->idle_frames);
     thread_set_free(engine->threads);
     free(engine);
@@ -94,6 +96,7 @@ static bool configure_sampler(struct engine *engine, struct sampler_config *conf
         .native = engine->wants_native,
         .stacks = engine->stacks,
         .texts = &engine->texts,
+        .peers = &engine->peers,
         .owners = *owners,
         .sink = engine_sink(engine),
     };
@@ -316,6 +319,7 @@ struct engine_stats engine_stats(const struct engine *engine)
     struct engine_stats stats = {
         .sampler = sampler_stats(engine->sampler),
         .vthreads = vthread_timer_stats(engine->vthread_timer),
+        .peers = engine->peers.stats,
         .cpu_ns = timer_thread_cpu_ns(engine->timer),
         .signal = signal_slots_check_signal(),
         .earlier_ooms = engine->earlier_ooms,

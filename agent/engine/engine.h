@@ -86,7 +86,8 @@ struct engine_stats {
     struct sampler_stats sampler;
     struct vthread_stats vthreads;
     struct lock_owner_stats owners; /* of both samplers */
-    int64_t cpu_ns;                 /* of the platform threads' timer thread */
+    struct peer_stats peers;
+    int64_t cpu_ns; /* of the platform threads' timer thread */
     int signal;
     uint64_t earlier_ooms; /* oom_count when the engine was made */
 };

@@ -21,6 +21,7 @@ struct engine {
     /* Protected by the sampler lock: */
     struct stack_table *stacks;
     struct label_texts texts;
+    struct peers peers;
     struct compaction_policy policy;
     uint32_t compactions;
     struct sampler *sampler;

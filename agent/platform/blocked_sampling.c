@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/platform/peer_sampling.h"
 #include "agent/platform/signal_sampling.h"
 
 enum { WALK_ATTEMPTS = 4 };
@@ -49,7 +50,10 @@ static void record_walk(struct sample_context *context, struct sampled_thread *s
     if (outcome != JVM_CARRYING)
         outcome = stack_table_intern(context->stacks, outcome, &context->stack, &ids);
     uint32_t stack = outcome == JVM_ENDED ? STACK_ROOT : ids.whole;
-    sampled_thread_record(context, sampled, snapshot_in_stack(context, stack, context->stack.activity), tick);
+    struct thread_snapshot snapshot = snapshot_in_stack(context, stack, context->stack.activity);
+    if (outcome == JVM_STACK)
+        add_peer_to_snapshot(context, sampled, &context->fingerprint, &snapshot);
+    sampled_thread_record(context, sampled, snapshot, tick);
 
     bool saved = false;
     if (outcome == JVM_STACK || outcome == JVM_NO_FRAMES)
@@ -106,6 +110,7 @@ void resample_unmoved_thread(struct sample_context *context, struct sampled_thre
                              uint64_t backdate_ticks)
 {
     struct thread_snapshot snapshot = current_snapshot(context, sampled);
+    add_peer_to_snapshot(context, sampled, &sampled->fingerprint, &snapshot);
     if (thread_snapshot_equals(snapshot, sampled->snapshot) ||
         jvm_fingerprint_unchanged(&sampled->thread, &sampled->fingerprint)) {
         sampled_thread_record(context, sampled, snapshot, context->tick - backdate_ticks);

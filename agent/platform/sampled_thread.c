@@ -34,7 +34,9 @@ void sampled_thread_emit(const struct sampled_thread *sampled, struct thread_sna
                           [LABEL_THREAD] = sampled->name.thread,
                           [LABEL_HOME] = origin_pool_name(sampled->origin),
                           [LABEL_STATE] = snapshot.state,
-                          [LABEL_IDLE] = snapshot.idle},
+                          [LABEL_IDLE] = snapshot.idle,
+                          [LABEL_PEER] = snapshot.peer,
+                          [LABEL_PEER_ACCEPTED] = snapshot.peer_accepted},
         .match_state = sampled->match_state,
         .stack = snapshot.stack,
         .when = {.first_tick = sampled->first_tick, .length = ticks},
@@ -103,6 +105,8 @@ void sampled_thread_remap(struct sampled_thread *sampled, struct compaction *com
     compaction_remap_stack(compaction, &sampled->last_stacks[0].stack);
     compaction_remap_stack(compaction, &sampled->last_stacks[1].stack);
     compaction_remap_stack(compaction, &sampled->prefix_stack);
+    compaction_remap_text(compaction, &sampled->snapshot.peer);
+    compaction_remap_text(compaction, &sampled->previous.peer);
     lock_info_remap(sampled->lock, compaction);
     name_period_remap(&sampled->name, compaction);
     origin_pool_remap(sampled->origin, compaction);

@@ -7,6 +7,7 @@
 #include "agent/platform/origin_pool.h"
 #include "agent/platform/schedstat.h"
 #include "agent/sample/lock_owners.h"
+#include "agent/sample/peers.h"
 #include "agent/sample/signal_slot.h"
 #include "agent/sample/stack_table.h"
 #include "agent/sample/thread_snapshot.h"
@@ -16,6 +17,8 @@ struct sample_context {
     struct stack_table *stacks;
     struct label_texts *texts;
     struct lock_owners *owners; /* NULL with owners=off */
+    struct peers *peers;
+    struct cpu_budget peer_budget; /* see jvm_peer_of_call */
     struct batch_sink sink;
     struct jvm_stack stack; /* with fingerprint, the buffers for the current walk */
     struct jvm_fingerprint fingerprint;
@@ -65,6 +68,10 @@ struct sampled_thread {
     bool is_pending;                 /* its stack is not known yet: the next snapshot applies to all of it */
     int64_t snapshot_ns;             /* when the snapshot was taken */
     struct thread_snapshot previous; /* of the batch before, if that had the same name */
+
+    /* For peer_sampling.c: */
+    uint64_t peer_stamp;  /* jvm_peer_stamp at the latest lookup */
+    bool peer_is_pending; /* that lookup should be repeated */
 
     struct jvm_snapshots *fallback; /* only in the fallback, which sends no signals */
 

@@ -34,6 +34,8 @@ static bool init(struct sampler *sampler, const struct sampler_config *config)
         .stacks = config->stacks,
         .texts = config->texts,
         .owners = config->owners,
+        .peers = config->peers,
+        .peer_budget = {.percent = 5, .burst_ns = 5 * NS_PER_MS},
         .sink = config->sink,
         .stack.native = config->native,
         .uses_fallback = !jvm_can_walk_stacks(),

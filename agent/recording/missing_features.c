@@ -7,12 +7,13 @@
 static const char *const consequences[JVM_FEATURE_COUNT] = {
     [JVM_LOCK_OWNERS] = "lock owners are missing",
     [JVM_VIRTUAL_THREADS] = "virtual threads show only as their carriers",
+    [JVM_DESCRIPTORS] = "some I/O waits may have no peer",
     [JVM_RENAME_HOOK] = "renames are seen up to a second late",
     [JVM_EXIT_HOOK] = "some kinds of exit would lose the profile",
 };
 
-/* Whether the recording would use the feature. The fallback never has lock owners or virtual threads, and its
- * own note says so. */
+/* Whether the recording would use the feature. The fallback never has lock owners, peers or virtual threads,
+ * and its own note says so. */
 static bool is_wanted(const struct options *options, const struct engine_stats *now, enum jvm_feature feature)
 {
     bool uses_walker = !now->sampler.uses_fallback;
@@ -20,6 +21,8 @@ static bool is_wanted(const struct options *options, const struct engine_stats *
         return uses_walker && options->owners;
     if (feature == JVM_VIRTUAL_THREADS)
         return uses_walker && options->virtual;
+    if (feature == JVM_DESCRIPTORS)
+        return uses_walker;
     return true;
 }
 
@@ -40,10 +43,11 @@ static void print_fallback(const struct options *options, const struct engine_st
 {
     const uint64_t notable_ticks = 20;
     fprintf(out, "%sthe fallback took the stacks, since %s\n", prefix, jvm_fallback_cause());
-    fprintf(out,
-            "%sthe fallback shows running code at its next safepoint, no lock owners, and carriers for "
-            "virtual threads\n",
-            prefix);
+    fprintf(
+        out,
+        "%sthe fallback shows running code at its next safepoint, no lock owners or peers, and carriers for "
+        "virtual threads\n",
+        prefix);
     uint64_t ticks = now->sampler.ticks - at_start->sampler.ticks;
     uint64_t rounds = now->sampler.fallback.rounds - at_start->sampler.fallback.rounds;
     if (ticks < notable_ticks || rounds >= ticks / 2)
@@ -55,10 +59,29 @@ static void print_fallback(const struct options *options, const struct engine_st
             prefix, period_ns / NS_PER_MS);
 }
 
+/* A lookup that fails is not repeated while its thread waits, so even one can stand for much time. */
+static void print_peers(const struct peer_stats *at_start, const struct peer_stats *now, const char *prefix,
+                        FILE *out)
+{
+    if (now->hidden > at_start->hidden)
+        fprintf(out,
+                "%swaits in native libraries have no peer, since this process cannot read "
+                "/proc/self/task/TID/syscall\n",
+                prefix);
+    uint64_t lookups = now->lookups - at_start->lookups;
+    uint64_t skipped = now->over_budget - at_start->over_budget;
+    if (skipped > lookups / 20)
+        fprintf(out,
+                "%s%" PRIu64
+                "%% of the I/O waits have no peer, since native libraries made too many to look up\n",
+                prefix, 100 * skipped / lookups);
+}
+
 void missing_features_print(const struct options *options, const struct engine_stats *at_start,
                             const struct engine_stats *now, const char *prefix, FILE *out)
 {
     if (now->sampler.uses_fallback)
         print_fallback(options, at_start, now, prefix, out);
     print_features(options, at_start, now, prefix, out);
+    print_peers(&at_start->peers, &now->peers, prefix, out);
 }

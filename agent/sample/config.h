@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/sample/lock_owners.h"
+#include "agent/sample/peers.h"
 #include "agent/sample/sample_batch.h"
 #include "agent/sample/stack_table.h"
 #include "agent/sample/tick_schedule.h"
@@ -12,6 +13,7 @@ struct sampler_config {
     bool native; /* sample native frames too */
     struct stack_table *stacks;
     struct label_texts *texts;
+    struct peers *peers;
     struct lock_owners *owners; /* for this sampler alone; NULL with owners=off */
     struct batch_sink sink;
 };

@@ -11,6 +11,8 @@ struct thread_snapshot {
     uint8_t state;  /* an enum thread_state */
     bool idle;
     uint8_t contention; /* an enum contention */
+    bool peer_accepted;
+    uint32_t peer; /* an id in struct label_texts; see peers.h */
 };
 
 /* Whether a sample's labels can change while its stack stays the same. A park, wait or sleep cannot end
@@ -22,5 +24,6 @@ static inline bool thread_snapshot_changes_in_place(struct thread_snapshot snaps
 
 static inline bool thread_snapshot_equals(struct thread_snapshot a, struct thread_snapshot b)
 {
-    return a.stack == b.stack && a.state == b.state && a.idle == b.idle;
+    return a.stack == b.stack && a.state == b.state && a.idle == b.idle && a.peer == b.peer &&
+           a.peer_accepted == b.peer_accepted;
 }

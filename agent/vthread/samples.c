@@ -73,7 +73,9 @@ static void emit(const struct vthread_sample *sample, const struct batch_sink *s
         .labels.values = {[LABEL_POOL] = sample->pool,
                           [LABEL_THREAD] = sample->name,
                           [LABEL_STATE] = sample->snapshot.state,
-                          [LABEL_IDLE] = sample->snapshot.idle},
+                          [LABEL_IDLE] = sample->snapshot.idle,
+                          [LABEL_PEER] = sample->snapshot.peer,
+                          [LABEL_PEER_ACCEPTED] = sample->snapshot.peer_accepted},
         .match_state.matches = sample->matches,
         .stack = sample->snapshot.stack,
         .when = sample->when,
@@ -176,6 +178,8 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
         signal_carrier(config->stacks, sample, walk);
     } else {
         sample->snapshot = snapshot_of_walk(config->stacks, walk->thread, walk->outcome, walk->stack);
+        if (walk->peer && !sample->snapshot.idle)
+            peers_add_result(config->peers, config->texts, walk->peer_result, walk->peer, &sample->snapshot);
         if (sample->snapshot.contention && config->owners)
             sample->lock =
                 lock_info_retain(lock_owners_find(config->owners, walk->thread, sample->snapshot, NULL));
@@ -199,6 +203,7 @@ void vthread_samples_remap(struct vthread_samples *samples, struct compaction *c
     for (struct vthread_sample *sample = samples->list; sample; sample = sample->next) {
         compaction_remap_text(compaction, &sample->name);
         compaction_remap_text(compaction, &sample->pool);
+        compaction_remap_text(compaction, &sample->snapshot.peer);
         compaction_remap_stack(compaction, &sample->snapshot.stack);
         lock_info_remap(sample->lock, compaction);
     }

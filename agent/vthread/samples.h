@@ -27,6 +27,8 @@ struct vthread_walk {
     double weight;                /* how many threads it represents */
     enum jvm_walk_result outcome; /* with JVM_RUNNING, its carrier will be signalled */
     const struct jvm_stack *stack;
+    const struct jvm_peer *peer; /* NULL unless the thread waits for I/O */
+    enum jvm_peer_result peer_result;
 };
 
 /* Keeps no pointer to the walk. If memory is short, the sample is lost and oom_note is called. */

@@ -172,6 +172,8 @@ static void init_methods(void)
     layout.method.code_size = field("ConstMethod", "_code_size");
     layout.method.max_locals = field("ConstMethod", "_max_locals");
     layout.method.name_index = field("ConstMethod", "_name_index");
+    layout.method.signature_index = field("ConstMethod", "_signature_index");
+    layout.method.access_flags = field("Method", "_access_flags");
     layout.method.code = vm_need_type_size(&needs, "ConstMethod");
     layout.pool.holder = field("ConstantPool", "_pool_holder");
     layout.pool.entries = vm_need_type_size(&needs, "ConstantPool");

@@ -60,7 +60,8 @@ struct layout {
         uintptr_t pc, scope, size;
     } pc_desc;
     struct {
-        uintptr_t const_method, pool, flags, code_size, name_index, max_locals, code;
+        uintptr_t const_method, pool, flags, access_flags, code_size, name_index, signature_index, max_locals,
+            code;
     } method;
     struct {
         uintptr_t holder, entries, class_name;

@@ -42,3 +42,31 @@ uint64_t method_generation(const struct method *method)
         generation = hash_word(generation, tail[i]);
     return generation;
 }
+
+bool method_is_static(uintptr_t address)
+{
+    enum { ACC_STATIC = 0x8 };
+    return safe_read_u16(address + layout.method.access_flags) & ACC_STATIC;
+}
+
+uintptr_t method_constant(const struct method *method, uintptr_t index)
+{
+    const uintptr_t tag_bit = 1; /* JDK 8 may set this bit in a symbol's slot */
+    uintptr_t slot = method->pool + layout.pool.entries + index * sizeof slot;
+    return index ? safe_read_word(slot) & ~tag_bit : 0;
+}
+
+uintptr_t method_signature(const struct method *method)
+{
+    return method_constant(method, safe_read_u16(method->const_method + layout.method.signature_index));
+}
+
+void symbol_copy(uintptr_t symbol, char *text, size_t size)
+{
+    size_t length = symbol ? safe_read_u16(symbol + layout.symbol.length) : 0;
+    if (length >= size)
+        length = size - 1;
+    if (length > 0 && !safe_read(symbol + layout.symbol.body, text, length))
+        length = 0;
+    text[length] = '\0';
+}

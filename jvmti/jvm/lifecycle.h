@@ -36,6 +36,7 @@ void jvm_detach_agent_thread(void);
 enum jvm_feature {
     JVM_LOCK_OWNERS,
     JVM_VIRTUAL_THREADS,
+    JVM_DESCRIPTORS, /* without it, only the kernel tells which descriptor a native call is on */
     JVM_RENAME_HOOK, /* without it, only jvm_poll notices renames */
     JVM_EXIT_HOOK,   /* without it, only JVMTI's VMDeath event reports the exit */
     JVM_FEATURE_COUNT,

@@ -61,6 +61,8 @@ struct jvm_stack {
     bool running;   /* the signal found the thread where jvm_walk_remote would return JVM_RUNNING */
     bool in_java;   /* the signal found the thread in the JVM's state "in Java" */
     bool in_continuation; /* the walk met a continuation's frames */
+    bool is_polling;      /* a virtual thread is parked until polled_fd is ready */
+    int32_t polled_fd;
     enum jvm_activity activity;
 };
 

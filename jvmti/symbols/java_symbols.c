@@ -8,6 +8,7 @@
 #include "jvmti/hotspot/unsigned5.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/symbols/frame_name.h"
+#include "jvmti/symbols/scope.h"
 #include "jvmti/unwind/frames.h"
 
 /* Reads a zigzag-encoded integer, and returns it in two's complement. */
@@ -47,9 +48,7 @@ static int32_t line_at(const struct method *method, uint32_t bci)
 
 static char *read_constant(const struct method *method, uintptr_t index)
 {
-    const uintptr_t tag_bit = 1; /* JDK 8 may set this bit in a symbol's slot */
-    uintptr_t slot = method->pool + layout.pool.entries + index * sizeof slot;
-    return symbol_text(index ? safe_read_word(slot) & ~tag_bit : 0);
+    return symbol_text(method_constant(method, index));
 }
 
 static uint16_t file_index(const struct method *method)
@@ -78,56 +77,14 @@ static enum jvm_walk_result add_call(struct jvm_frame_infos *infos, uintptr_t ad
     return outcome;
 }
 
-/* The offset of the innermost scope at a frame's pc, or 0. A PcDesc covers the code up to its pc. */
-static uint32_t find_scope(const struct jvm_frame *frame)
-{
-    int32_t wanted = (int32_t)(frame->code + frame->position - blob_section(frame->code, &layout.blob.code));
-    uintptr_t first = blob_section(frame->code, &layout.nmethod.pcs);
-    uintptr_t count = (blob_section(frame->code, &layout.nmethod.pcs_end) - first) / layout.pc_desc.size;
-    uintptr_t low = 0;
-    for (uintptr_t high = count; low < high;) {
-        uintptr_t middle = low + (high - low) / 2;
-        if ((int32_t)safe_read_u32(first + middle * layout.pc_desc.size + layout.pc_desc.pc) < wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    uintptr_t found = first + low * layout.pc_desc.size;
-    if (low == count ||
-        (frame->kind == FRAME_AT_CALL && (int32_t)safe_read_u32(found + layout.pc_desc.pc) != wanted))
-        return 0;
-    return safe_read_u32(found + layout.pc_desc.scope);
-}
-
-/* One method of a chain of inlined methods (ScopeDesc). */
-struct scope {
-    uint32_t caller; /* the offset of the caller's scope, or 0 */
-    uintptr_t method;
-    uint32_t bci;
-    bool has_locals;
-};
-
-static struct scope read_scope(uintptr_t nmethod, uint32_t offset)
-{
-    uintptr_t stream = blob_section(nmethod, &layout.nmethod.scopes) + offset;
-    struct scope scope = {.caller = unsigned5_read(&stream)};
-    uintptr_t index = unsigned5_read(&stream) - 1;
-    scope.method =
-        safe_read_word(blob_section(nmethod, &layout.nmethod.metadata) + index * sizeof(uintptr_t));
-    uint32_t bci = unsigned5_read(&stream); /* stored one too high; 0 is the method's entry */
-    scope.bci = bci ? bci - 1 : 0;
-    scope.has_locals = unsigned5_read(&stream) != 0;
-    return scope;
-}
-
 /* A scope at a safepoint lists its method's local variables, so that the frame can be deoptimized. A scope
  * between safepoints lists none (DebugInformationRecorder::add_non_safepoint). */
 static bool is_between_safepoints(uintptr_t nmethod, uint32_t offset)
 {
     for (int i = 0; offset && i < JVM_MAX_INLINED; i++) {
-        struct scope scope = read_scope(nmethod, offset);
+        struct scope scope = scope_read(nmethod, offset);
         struct method method;
-        if (scope.has_locals || !method_read(scope.method, &method))
+        if (scope.locals || !method_read(scope.method, &method))
             return false;
         if (safe_read_u16(method.const_method + layout.method.max_locals) > 0)
             return true;
@@ -190,14 +147,14 @@ static enum jvm_walk_result add_compiled(const struct jvm_frame *frame, struct j
 {
     if (frame->kind == FRAME_APPROX_PC && !has_full_debug_data(frame->code))
         return add_without_debug_data(frame, infos);
-    uint32_t scope = frame->kind == FRAME_NO_PC ? 0 : find_scope(frame);
+    uint32_t scope = frame->kind == FRAME_NO_PC ? 0 : scope_find(frame);
     if (!scope && frame->kind == FRAME_AT_CALL)
         return JVM_UNWALKABLE;
     if (!scope)
         return add_call(infos, safe_read_word(frame->code + layout.nmethod.method), 0);
     enum jvm_walk_result outcome = JVM_STACK;
     while (scope && outcome == JVM_STACK) { /* add_call fails when infos is full */
-        struct scope read = read_scope(frame->code, scope);
+        struct scope read = scope_read(frame->code, scope);
         outcome = add_call(infos, read.method, read.bci);
         scope = read.caller;
     }

@@ -21,6 +21,14 @@ enum frame_kind {
 
 enum gap_kind { NATIVE_GAP, VIRTUAL_THREAD_GAP };
 
+/* Where a Java frame keeps its local variables. */
+struct frame_place {
+    uintptr_t base;    /* an interpreted frame's fp, or a compiled frame's own sp; 0 if not known */
+    uintptr_t fp_slot; /* where a compiled frame's callee has saved the fp register */
+};
+
+enum { MAX_PLACES = 16 };
+
 struct walk {
     uintptr_t low, high; /* the part of the stack that may be read */
     uintptr_t java_sp;   /* where the native frames on top end; 0 if the thread has no Java frames */
@@ -29,6 +37,7 @@ struct walk {
     const struct jvm_fingerprint *earlier; /* of an earlier walk whose prefix may be reused, or NULL */
     uint32_t prefix_distance;              /* the frames between the leaf and a new prefix; 0 for no prefix */
     uintptr_t virtual_thread;              /* the VirtualThread object whose frames these are, or 0 */
+    struct frame_place *places;            /* NULL, or MAX_PLACES for the frames nearest the leaf */
 };
 
 /* Clears what a walk sets, and keeps what the caller has set. */
@@ -80,6 +89,13 @@ static inline uintptr_t walk_word(struct walk *walk, uintptr_t address)
 static inline uintptr_t walk_word_at(struct walk *walk, uintptr_t base, int words)
 {
     return walk_word(walk, words_from(base, words));
+}
+
+/* Notes the place of the frame that is added next. */
+static inline void walk_note_place(struct walk *walk, struct frame_place place)
+{
+    if (walk->places && walk->stack->count < MAX_PLACES)
+        walk->places[walk->stack->count] = place;
 }
 
 /* False if the stack is full, which marks it as truncated. */

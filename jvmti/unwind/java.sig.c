@@ -34,6 +34,7 @@ static uintptr_t frame_pointer(struct walk *walk, const struct unwind_regs *at)
 static enum step_result step_interpreted(struct walk *walk, struct unwind_regs *at)
 {
     uintptr_t fp = frame_pointer(walk, at);
+    walk_note_place(walk, (struct frame_place){.base = fp});
     if (!walk_add_interpreted(walk, fp, at->bcp))
         return STEP_BROKEN;
     *at = (struct unwind_regs){.pc = walk_word_at(walk, fp, AT_FP_RETURN_PC),
@@ -67,6 +68,7 @@ static enum step_result step_over_native(struct walk *walk, struct unwind_regs *
 
 static enum step_result step_compiled(struct walk *walk, struct unwind_regs *at, const struct blob *blob)
 {
+    walk_note_place(walk, (struct frame_place){.base = at->sp, .fp_slot = at->fp_slot});
     walk_add_called(walk, blob, at->pc, at->sp);
     *at = walk_caller(walk, at->sp + blob->frame_bytes);
     return STEP_CONTINUE;

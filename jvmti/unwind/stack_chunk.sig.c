@@ -21,6 +21,7 @@ struct chunk_cursor {
 static bool step_interpreted(struct walk *walk, struct chunk_cursor *at)
 {
     uintptr_t fp = relative_at(walk, words_from(at->sp, BELOW_SP_SAVED_FP), 0);
+    walk_note_place(walk, (struct frame_place){.base = fp});
     if (fp < at->sp || !walk_add_interpreted(walk, fp, 0))
         return false;
     bool is_last = words_from(relative_at(walk, fp, AT_FP_LOCALS), 1) >= at->end;
@@ -33,6 +34,8 @@ static bool step_interpreted(struct walk *walk, struct chunk_cursor *at)
 static bool step_compiled(struct walk *walk, struct chunk_cursor *at, uintptr_t pc)
 {
     struct blob blob = blob_at(pc);
+    walk_note_place(walk, (struct frame_place){.base = at->unextended_sp,
+                                               .fp_slot = words_from(at->sp, BELOW_SP_SAVED_FP)});
     if (blob.kind == BLOB_COMPILED)
         walk_add_called(walk, &blob, pc, at->unextended_sp);
     else if (blob.kind == BLOB_NONE || walk->stack->count > 0)

@@ -4,14 +4,18 @@
 #include <stdint.h>
 
 enum {
-    FRAME_ALIGNMENT = 16, /* of sp at a call from compiled or native code */
-    RED_ZONE_BYTES = 128, /* below sp, which a native function may use without moving sp */
+    FRAME_ALIGNMENT = 16,   /* of sp at a call from compiled or native code */
+    RED_ZONE_BYTES = 128,   /* below sp, which a native function may use without moving sp */
+    ARGUMENT_REGISTERS = 6, /* for integers and pointers, in calls of both C and Java */
 };
 
 #define USER_ADDRESS_END ((uintptr_t)1 << 47)
 
 /* The numbers of the registers in .eh_frame. */
 enum { DWARF_FP = 6, DWARF_SP = 7 };
+
+/* The number of rbp in a compiled method's debug data, which counts halves of registers (VMReg). */
+enum { VM_REGISTER_FP = 10 };
 
 /* What a call leaves just below its caller's sp. Positions are in words. */
 enum { BELOW_SP_RETURN_PC = -1, BELOW_SP_SAVED_FP = -2 };

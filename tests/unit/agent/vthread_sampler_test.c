@@ -45,6 +45,7 @@ static bool sample_with_failing_allocations(long successes, long failures)
         .schedule.interval_ns = 10 * NS_PER_MS,
         .stacks = stack_table_new(1 << 20, 8, &(struct idle_test){0}, &err),
         .texts = &texts,
+        .peers = &(struct peers){.names = peer_names_empty()},
         .sink.add_batch = count_ticks,
     };
     struct vthread_sampler sampler = {0};

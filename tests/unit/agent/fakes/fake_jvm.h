@@ -20,6 +20,8 @@ struct fake_thread {
     _Atomic int failing_walks;          /* so many more remote walks return JVM_MOVED */
     _Atomic enum jvm_activity activity; /* outside Java code */
     _Atomic int lock;                   /* the index of the lock that it is entering; 0 for none */
+    _Atomic int port;                   /* if not 0, its I/O is on the peer "db:<port>" */
+    _Atomic bool hides_peer;            /* a lookup of its peer gives JVM_PEER_LATER */
 };
 
 /* Its type is "L<index>". */
@@ -38,6 +40,7 @@ extern struct fake_thread fake_threads[FAKE_THREADS];
 extern _Atomic uint64_t fake_fingerprint_checks;  /* calls of jvm_fingerprint_unchanged */
 extern _Atomic int64_t fake_fingerprint_check_ns; /* how long each of them takes */
 extern _Atomic uint64_t fake_frames_named;        /* calls of jvm_describe_frame */
+extern _Atomic uint64_t fake_peer_lookups;
 
 void sleep_ns(int64_t ns);
 

@@ -30,6 +30,8 @@ static void describe(const struct sample_batch *batch, char *text, size_t size)
             labels->idle ? " idle" : "");
     if (labels->home)
         fprintf(out, " of %s", labels->home);
+    if (labels->peer)
+        fprintf(out, " on %s", labels->peer);
     if (lock->type)
         fprintf(out, " on %s", lock->type);
     if (lock->owner_pool)
@@ -87,10 +89,12 @@ void fixture_open_at(int64_t start_ns)
     thread_set_add_filter(fixture.owners, "^in", NULL, &err);
     ck_assert(label_texts_init(&fixture.texts));
     fixture.lock_owners = lock_owners_new(fixture.stacks, &fixture.texts, fixture.owners);
+    fixture.peers.names = peer_names_empty();
     struct sampler_config config = {
         .schedule = fixture.schedule,
         .stacks = fixture.stacks,
         .texts = &fixture.texts,
+        .peers = &fixture.peers,
         .owners = fixture.lock_owners,
         .sink = {.context = &emitted, .add_batch = add_to_tally, .set_home = set_home, .add_cpu = add_cpu},
     };
@@ -108,6 +112,7 @@ void fixture_close(void)
 {
     sampler_free(fixture.sampler);
     lock_owners_free(fixture.lock_owners);
+    peer_names_clear(&fixture.peers.names);
     label_texts_clear(&fixture.texts);
     signal_slots_close();
     thread_set_free(fixture.owners);

@@ -16,6 +16,7 @@ struct sampler_fixture {
     struct profile *profile; /* gets only the homes and the CPU times */
     struct stack_table *stacks;
     struct label_texts texts;
+    struct peers peers;
     struct lock_owners *lock_owners;
     struct thread_set *owners; /* the names of locks' owners; those that begin with "in" match */
     struct sampler *sampler;

@@ -1,0 +1,123 @@
+/* Implements jvmti/jvm/peers.h. The descriptor comes from the thread's Java frames where the JDK itself does
+ * the I/O, which is cheap and works everywhere. For other native code it comes from the kernel. */
+#include "base/clock.h"
+#include "jvmti/hotspot/heap.h"
+#include "jvmti/os/blocked_call.h"
+#include "jvmti/os/descriptor.h"
+#include "jvmti/os/kernel.h"
+#include "jvmti/os/proc_task.h"
+#include "jvmti/unwind/frames.h"
+#include "jvmti/unwind/native_call.h"
+
+/* The thread's CPU time when it was last found blocked. */
+static int64_t blocked_cpu_ns(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint)
+{
+    return fingerprint->cpu_ns ? fingerprint->cpu_ns : thread->cpu_ns;
+}
+
+uint64_t jvm_peer_stamp(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint)
+{
+    uint64_t stamp = (uint64_t)blocked_cpu_ns(thread, fingerprint);
+    if (!kernel_is_imitation())
+        return stamp;
+    uintptr_t slot = native_call_at(&fingerprint->anchor).slot;
+    return slot ? hash_word(stamp, safe_read_word(slot)) : stamp;
+}
+
+/* The result counts only if the thread has not run since it was found blocked. */
+static enum jvm_peer_result ask_kernel(const struct jvm_thread *thread,
+                                       const struct jvm_fingerprint *fingerprint, struct cpu_budget *budget,
+                                       struct jvm_peer *peer)
+{
+    const int64_t max_cost_ns = 50 * NS_PER_US; /* anything longer is time for which we were preempted */
+    int64_t start_ns = monotonic_ns();
+    if (budget) {
+        cpu_budget_refill(budget, start_ns);
+        if (cpu_budget_left_ns(budget) < 0)
+            return JVM_PEER_OVER_BUDGET;
+    }
+    enum jvm_peer_result result = blocked_call_peer(thread->tid, peer);
+    if (result == JVM_PEER_FOUND && proc_task_cpu_ns(thread->tid) != blocked_cpu_ns(thread, fingerprint))
+        result = JVM_PEER_LATER;
+    if (budget)
+        cpu_budget_spend(budget, earlier_of(monotonic_ns() - start_ns, max_cost_ns));
+    return result;
+}
+
+/* A call's FileDescriptor, at one moment. */
+struct argument {
+    uintptr_t object; /* 0 if it could not be read */
+    int fd;
+    uint32_t gc_count;
+};
+
+static struct argument read_argument(const struct native_call *call)
+{
+    struct argument argument = {.gc_count = gc_count()};
+    if (!no_gc_since(argument.gc_count))
+        return argument;
+    uintptr_t object = native_call_descriptor(call);
+    argument.fd = object ? file_descriptor_number(object) : -1;
+    argument.object = no_gc_since(argument.gc_count) ? object : 0;
+    return argument;
+}
+
+/* The thread may leave its call meanwhile. It is enough that the descriptor stays open. */
+static enum jvm_peer_result describe_argument(const struct argument *argument, struct jvm_peer *peer)
+{
+    enum jvm_peer_result result = descriptor_describe(argument->fd, peer);
+    if (file_descriptor_number(argument->object) != argument->fd || !no_gc_since(argument->gc_count))
+        return JVM_PEER_LATER;
+    return result;
+}
+
+enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
+                                      const struct jvm_fingerprint *fingerprint, bool has_just_run,
+                                      struct cpu_budget *budget, struct jvm_peer *peer)
+{
+    struct native_call call = native_call_at(&fingerprint->anchor);
+    if (call.is_select)
+        return JVM_PEER_NONE;
+    if (!call.slot) {
+        enum jvm_peer_result result = ask_kernel(thread, fingerprint, budget, peer);
+        /* Few of the JDK's other waits have a peer, so the recording needs no note for them. */
+        return result == JVM_PEER_HIDDEN && call.is_jdk ? JVM_PEER_NONE : result;
+    }
+    struct argument argument = read_argument(&call);
+    if (!jvm_anchor_unchanged(thread->id, &fingerprint->anchor))
+        return JVM_PEER_LATER;
+    /* Another thread has closed the file. The kernel would give the number, which may be another file's. */
+    if (argument.object && argument.fd < 0)
+        return JVM_PEER_NONE;
+    if (!argument.object && call.field) /* the same may have happened: only streams close under a reader */
+        return no_gc_since(argument.gc_count) ? JVM_PEER_NONE : JVM_PEER_LATER;
+    bool may_be_stale = heap.zgc_bad_mask_at && !has_just_run;
+    if (!argument.object || may_be_stale) {
+        enum jvm_peer_result result = ask_kernel(thread, fingerprint, budget, peer);
+        if (result != JVM_PEER_HIDDEN)
+            return result;
+    }
+    if (!argument.object)
+        return no_gc_since(argument.gc_count) ? JVM_PEER_HIDDEN : JVM_PEER_LATER;
+    return describe_argument(&argument, peer);
+}
+
+/* The JDK does not close a socket while a thread is in a poll for it. */
+static bool still_polls(struct jvm_thread thread, int fd)
+{
+    struct jvm_frame frames[MAX_PLACES];
+    int32_t words[MAX_PLACES * JVM_FINGERPRINT_WORDS_PER_FRAME];
+    struct jvm_stack stack = {.frames = frames, .capacity = MAX_PLACES};
+    if (jvm_walk_remote(&thread, NULL, &stack, &(struct jvm_fingerprint){.words = words}) != JVM_STACK)
+        return false;
+    return stack.is_polling && stack.polled_fd == fd;
+}
+
+enum jvm_peer_result jvm_peer_of_poll(const struct jvm_thread *thread, const struct jvm_stack *stack,
+                                      struct jvm_peer *peer)
+{
+    enum jvm_peer_result result = descriptor_describe(stack->polled_fd, peer);
+    if (result == JVM_PEER_FOUND && !still_polls(*thread, stack->polled_fd))
+        return JVM_PEER_LATER;
+    return result;
+}

@@ -1,0 +1,160 @@
+#include "jvmti/unwind/native_call.h"
+
+#include <stdatomic.h>
+
+#include "base/text.h"
+#include "jvmti/env/jni_util.h"
+#include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/method.h"
+#include "jvmti/unwind/locals.h"
+
+#define DESCRIPTOR "java/io/FileDescriptor"
+#define DESCRIPTOR_TYPE "L" DESCRIPTOR ";"
+
+/* The classes whose native methods take the descriptor from the field `fd` of their receiver. */
+static struct holder {
+    const char *type;
+    const char *declared_in;
+    uintptr_t field; /* 0 if this JDK has no such class */
+} holders[] = {
+    {"java/io/FileInputStream", "java/io/FileInputStream", 0},
+    {"java/io/FileOutputStream", "java/io/FileOutputStream", 0},
+    {"java/io/RandomAccessFile", "java/io/RandomAccessFile", 0},
+    {"java/net/PlainSocketImpl", "java/net/SocketImpl", 0},                 /* up to JDK 17 */
+    {"java/net/PlainDatagramSocketImpl", "java/net/DatagramSocketImpl", 0}, /* likewise */
+};
+
+static uintptr_t number_field;
+static _Atomic bool is_ready; /* its store pairs with native_call_at: publishes all of the above */
+
+bool native_call_init(JNIEnv *jni, struct error *err)
+{
+    number_field = heap_offset_of(jni_field_id(jni, DESCRIPTOR, "fd", "I"));
+    if (!number_field)
+        return fail(err, "cannot find the field " DESCRIPTOR ".fd");
+    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
+        holders[i].field = heap_offset_of(jni_field_id(jni, holders[i].declared_in, "fd", DESCRIPTOR_TYPE));
+    is_ready = true;
+    return true;
+}
+
+/* What decides where an argument lies. Positions count the receiver too. */
+struct parameters {
+    int count;
+    int descriptor; /* the position of the first FileDescriptor, or -1 */
+    int local;      /* its index among the local variables, where a long takes two */
+};
+
+/* Gives no descriptor if there is a float or double, since those go into registers of their own. */
+static struct parameters parse_signature(const char *signature, bool is_static)
+{
+    const struct parameters none = {.descriptor = -1};
+    struct parameters found = {.count = is_static ? 0 : 1, .descriptor = -1};
+    int locals = found.count;
+    for (const char *at = signature + 1; *at != ')'; at++) {
+        if (found.descriptor < 0 && starts_with(at, DESCRIPTOR_TYPE)) {
+            found.descriptor = found.count;
+            found.local = locals;
+        }
+        found.count++;
+        locals += *at == 'J' ? 2 : 1;
+        at += strspn(at, "[");
+        if (*at == 'L')
+            at = strchr(at, ';');
+        if (!at || !*at || *at == 'F' || *at == 'D')
+            return none;
+    }
+    return found;
+}
+
+static uintptr_t field_of_holder(const char *type)
+{
+    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
+        if (strcmp(type, holders[i].type) == 0)
+            return holders[i].field;
+    return 0;
+}
+
+/* The Method that the thread has called, or 0. */
+static uintptr_t native_method_at(const struct jvm_frame_anchor *anchor)
+{
+    if (in_interpreter(anchor->pc))
+        return safe_read_word(words_from(anchor->fp, AT_FP_METHOD));
+    struct blob blob = blob_at(anchor->pc);
+    return blob.kind == BLOB_WRAPPER ? safe_read_word(blob.address + layout.nmethod.method) : 0;
+}
+
+static uintptr_t slot_of(const struct jvm_frame_anchor *anchor, struct parameters parameters, bool is_static)
+{
+    if (parameters.descriptor < 0)
+        return 0;
+    if (in_interpreter(anchor->pc))
+        return interpreted_local(anchor->fp, parameters.local);
+    int c_arguments = parameters.count + (is_static ? 2 : 1); /* JNI adds its environment, and the class */
+    return wrapper_argument(anchor->sp, parameters.descriptor, c_arguments);
+}
+
+struct native_call native_call_at(const struct jvm_frame_anchor *anchor)
+{
+    struct native_call call = {0};
+    uintptr_t address = is_ready ? native_method_at(anchor) : 0;
+    struct method method;
+    if (!address || !method_read(address, &method) || method.code_size > 0)
+        return call;
+    char type[64];
+    symbol_copy(method.class_name, type, sizeof type);
+    call.is_jdk = starts_with(type, "java/") || starts_with(type, "sun/") || starts_with(type, "jdk/");
+    call.is_select = starts_with(type, "sun/nio/ch/EPoll");
+    if (!call.is_jdk || call.is_select) /* a library may take a descriptor, and wait for something else */
+        return call;
+
+    /* An open has no descriptor yet, and a transfer has two. */
+    char name[16];
+    symbol_copy(method_constant(&method, method.name_index), name, sizeof name);
+    if (starts_with(name, "open") || starts_with(name, "transfer"))
+        return call;
+    char signature[160];
+    symbol_copy(method_signature(&method), signature, sizeof signature);
+    if (signature[0] != '(')
+        return call;
+    bool is_static = method_is_static(address);
+    struct parameters parameters = parse_signature(signature, is_static);
+    if (!is_static && parameters.count > 0) {
+        call.field = field_of_holder(type);
+        if (call.field || strcmp(type, DESCRIPTOR) == 0)
+            parameters = (struct parameters){.count = parameters.count, .descriptor = 0, .local = 0};
+    }
+    call.slot = slot_of(anchor, parameters, is_static);
+    return call;
+}
+
+static bool is_file_descriptor(uintptr_t object)
+{
+    static _Atomic uintptr_t known_class;
+    uintptr_t type = object > OOP_NEEDS_BARRIER ? heap_class_of(object) : 0;
+    if (type && !known_class) {
+        char name[sizeof DESCRIPTOR + 1];
+        symbol_copy(safe_read_word(type + layout.pool.class_name), name, sizeof name);
+        if (strcmp(name, DESCRIPTOR) == 0)
+            known_class = type;
+    }
+    return type && type == known_class;
+}
+
+uintptr_t native_call_descriptor(const struct native_call *call)
+{
+    uintptr_t object = heap_local((jobject)call->slot); /* the slot is what JNI passes as the reference */
+    if (call->field) {
+        uintptr_t holder = object;
+        object = heap_field(holder, call->field);
+        if (object == OOP_NEEDS_BARRIER)
+            object = heap_unhealed(safe_read_word(holder + call->field));
+    }
+    return is_file_descriptor(object) ? object : 0;
+}
+
+int file_descriptor_number(uintptr_t descriptor)
+{
+    int32_t number = -1;
+    return safe_read(descriptor + number_field, &number, sizeof number) ? number : -1;
+}
