@@ -5,12 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "filter/pool_namer.h"
-#include "input/frame_normalize.h"
+#include "input/collapsed_counts.h"
+#include "input/reader/foreign_frame.h"
 
-#define BOM "\xef\xbb\xbf"
 #define BLANKS " \t"
+#define DIGITS "0123456789"
+#define MAX_THREAD_NS (30 * 24 * 3600 * NS_PER_S) /* no profiler samples one thread for longer */
+
+#define NO_COUNT                                                           \
+    "it does not end in a space and a whole count, as in `main;work 12`; " \
+    "the file is cut short, or is neither collapsed stacks nor pprof"
 
 /* The frame that a word of the file stands for. The row's id equals the word's id in parser.words. */
 struct word_frame {
@@ -34,6 +41,8 @@ struct previous_frame {
 struct collapsed_parser {
     struct reader *reader;
     bool has_pools;
+    bool has_two_columns;
+    uint64_t counts_in_tick; /* 1, or the interval if the counts are nanoseconds */
     struct pool_namer *namer;
     struct string_table words, names;
     struct intern_table frames, heads;
@@ -41,26 +50,29 @@ struct collapsed_parser {
     size_t previous_count;
 };
 
-/* Files that are joined with cat have a BOM in the middle. */
-static char *skip_margin(char *line)
+/* async-profiler can put the scheduling policy and the CPU before the thread, as in
+ * "[CPU-3];[SCHED_OTHER];[web-1 tid=12];...". Returns the length of those words. A CPU that no thread follows
+ * stays, since it may be the name of one of our threads. */
+static size_t length_before_thread(const char *line)
 {
-    line += starts_with(line, BOM) ? strlen(BOM) : 0;
-    return line + strspn(line, BLANKS);
-}
-
-static bool is_comment(const char *line)
-{
-    return line[0] == '#' && strchr(BLANKS "\r\n", line[1]);
+    const char *at = line;
+    if (starts_with(at, "[CPU-") && starts_with(at + 5 + strspn(at + 5, DIGITS), "];["))
+        at = strchr(at, ';') + 1;
+    if (starts_with(at, "[SCHED_") &&
+        starts_with(at + 7 + strspn(at + 7, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"), "];"))
+        return (size_t)(strchr(at, ';') + 1 - line);
+    return at > line && memmem(at, strcspn(at, ";\r\n"), "tid=", 4) ? (size_t)(at - line) : 0;
 }
 
 /* A bracketed first word is a pool only if every line has one. Other tools begin some of their stacks with a
  * frame such as "[unknown]". */
-static bool all_begin_with_bracket(char *text)
+static bool all_begin_with_bracket(const char *text)
 {
-    for (char *line = text; *line; line += strspn(line, "\r\n")) {
-        line = skip_margin(line);
+    for (const char *line = text; *line; line += strspn(line, "\r\n")) {
+        line = collapsed_skip_margin(line);
+        line += length_before_thread(line);
         size_t length = strcspn(line, "\r\n");
-        if (length > 0 && *line != '[' && !is_comment(line))
+        if (length > 0 && *line != '[' && !collapsed_is_comment(line))
             return false;
         line += length;
     }
@@ -74,7 +86,7 @@ static bool parse_head(struct collapsed_parser *parser, const char *word, struct
         return false;
     struct mem_budget budget = reader_budget(parser->reader);
     char *last = text + strlen(text) - 1;
-    char *thread = frame_thread_name(text);
+    char *thread = foreign_thread_name(text);
     bool ok = true;
     if (thread) {
         char *pool = pool_namer_name(parser->namer, thread);
@@ -114,8 +126,8 @@ static bool push_word(struct collapsed_parser *parser, uint32_t *stack, const ch
     char *name = row.id == NO_ID ? NULL : text_from_java(word, strlen(word));
     if (!name)
         return reader_fail_full(reader);
-    frame_normalize(name);
-    bool pushed = reader_push(reader, stack, &(struct profile_frame){name, "", 0}, &row.frame);
+    struct profile_frame frame = foreign_frame_parse(name, reader->native_stacks != NULL);
+    bool pushed = reader_push(reader, stack, &frame, &row.frame);
     free(name);
     if (!pushed)
         return false;
@@ -162,6 +174,11 @@ static bool add_stack(struct collapsed_parser *parser, char *frames, uint64_t ti
         depth += count;
         count = 0;
     }
+    if (head.thread != NO_ID &&
+        ticks > (uint64_t)(MAX_THREAD_NS / parser->reader->profile->times.interval_ns))
+        return reader_fail(parser->reader,
+                           "one thread has over 30 days of samples, so the counts are no samples; "
+                           "if they are async-profiler's totals, record without --total");
     struct profile_labels labels = {
         .pool = head.pool == NO_ID ? UNNAMED_POOL : strings_text(&parser->names, head.pool),
         .thread = head.thread == NO_ID ? NULL : strings_text(&parser->names, head.thread),
@@ -179,23 +196,62 @@ static char *trim_end(const char *line, char *end)
     return end;
 }
 
+/* Reads the count, which may be written as "12.0". */
+static bool parse_count(struct reader *reader, const char *word, uint64_t *count)
+{
+    size_t digits = strspn(word, DIGITS);
+    const char *rest = word + digits;
+    if (digits > 0 && *rest == '.')
+        rest += 1 + strspn(rest + 1, "0");
+    if (digits > 0 && *rest == '\0') {
+        *count = strtoull(word, NULL, 10); /* saturates */
+        return true;
+    }
+    if (!strpbrk(word, DIGITS) || word[strspn(word, DIGITS ".eE+-")] != '\0' || !strchr(DIGITS ".-", *word))
+        return reader_fail(reader, NO_COUNT);
+    if (*word == '-')
+        return reader_fail(reader, "the count %.40s is negative; give a profile, not the difference of two",
+                           word);
+    return reader_fail(reader,
+                       "the count %.40s is not a whole number of samples; scale the counts to whole "
+                       "numbers, and give the time that 1 stands for with --interval",
+                       word);
+}
+
 static bool parse_line(struct collapsed_parser *parser, char *line, char *end)
 {
-    char *frames = skip_margin(line);
-    char *count = end = trim_end(frames, end);
-    if (end == frames || is_comment(frames))
+    char *frames = line + (collapsed_skip_margin(line) - line);
+    end = trim_end(frames, end);
+    if (end == frames || collapsed_is_comment(frames))
         return true;
-    while (count > frames && count[-1] >= '0' && count[-1] <= '9')
-        count--;
-    if (count == end || count == line || !strchr(BLANKS, count[-1]))
-        return reader_fail(parser->reader,
-                           "it does not end in a space and a whole count, as in `main;work 12`; "
-                           "the file is cut short, or is neither collapsed stacks nor pprof");
-    uint64_t ticks = strtoull(count, NULL, 10); /* saturates */
-    trim_end(frames, count);
-    if (ticks == 0)
+    if (parser->has_two_columns)
+        return reader_fail(parser->reader, "every line has two counts, as for a differential flame graph; "
+                                           "give the two original profiles to `wallprof diff`");
+    char *word = frames + (collapsed_last_word(frames, end) - frames);
+    if (word == line || !strchr(BLANKS, word[-1]))
+        return reader_fail(parser->reader, NO_COUNT);
+    uint64_t count = 0;
+    if (!parse_count(parser->reader, word, &count))
+        return false;
+    trim_end(frames, word);
+    if (count == 0)
         return true;
-    return add_stack(parser, frames, ticks);
+    return add_stack(parser, frames + length_before_thread(frames), count / parser->counts_in_tick);
+}
+
+/* If the counts are nanoseconds, makes the interval one that divides them all. */
+static bool choose_unit(struct collapsed_parser *parser, int64_t common_ns)
+{
+    parser->counts_in_tick = 1;
+    if (common_ns == 0)
+        return true;
+    struct reader *reader = parser->reader;
+    struct profile_times times = profile_times(reader->profile);
+    times.interval_ns = common_interval(times.interval_ns, common_ns);
+    profile_set_times(reader->profile, &times);
+    parser->counts_in_tick = (uint64_t)times.interval_ns;
+    return reader_note(reader, "every count is a multiple of 100,000, so the counts are read as nanoseconds, "
+                               "as async-profiler's --total writes them");
 }
 
 static bool parse_lines(struct collapsed_parser *parser)
@@ -217,8 +273,12 @@ bool reader_parse_collapsed(struct reader *reader)
 {
     reader->unit = "line";
     reader->position = 1;
+    if (!reader_expect_foreign(reader))
+        return false;
+    struct count_survey counts = collapsed_survey_counts(reader->bytes);
     struct collapsed_parser parser = {
         .reader = reader,
+        .has_two_columns = counts.has_two_columns,
         .has_pools = all_begin_with_bracket(reader->bytes),
         .namer = pool_namer_new(NULL, reader->err),
         .words = strings_empty(),
@@ -227,7 +287,11 @@ bool reader_parse_collapsed(struct reader *reader)
         .heads = EMPTY_TABLE(struct line_head, 1),
         .previous = calloc(MAX_FRAMES, sizeof(struct previous_frame)),
     };
-    bool ok = parser.namer && parser.previous ? parse_lines(&parser) : reader_fail_full(reader);
+    bool ok;
+    if (parser.namer && parser.previous)
+        ok = choose_unit(&parser, counts.common_ns) && parse_lines(&parser);
+    else
+        ok = reader_fail_full(reader);
     pool_namer_free(parser.namer);
     strings_clear(&parser.words);
     strings_clear(&parser.names);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "input/collapsed.h"
 #include "input/pools/regroup.h"
 #include "input/pprof/read.h"
@@ -22,13 +23,35 @@ static bool is_binary(const struct reader *reader)
     return false;
 }
 
+/* Whether the JDK's own methods are named without their packages. */
+static bool lacks_packages(const struct profile *profile)
+{
+    static const char *const methods[] = {"Unsafe.park", "Object.wait", "Thread.sleep",
+                                          "ThreadPoolExecutor.runWorker"};
+    const struct string_table *names = &profile->tree.names;
+    for (uint32_t id = 0; id < names->index.count; id++)
+        if (starts_with(strings_text(names, id), "java.lang."))
+            return false;
+    for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
+        if (strings_find(names, methods[i]) != NO_ID)
+            return true;
+    return false;
+}
+
 static bool parse_any_format(struct reader *reader)
 {
     if (strncmp(reader->bytes, "\xff\xfe", 2) == 0 || strncmp(reader->bytes, "\xfe\xff", 2) == 0)
         return reader_fail(reader, "this is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
     if (reader->length > 3 && strcmp(reader->bytes, "FLR") == 0)
         return reader_fail(reader, "this is a JFR recording; convert it to collapsed stacks first");
-    return is_binary(reader) ? reader_parse_pprof(reader) : reader_parse_collapsed(reader);
+    if (strncasecmp(reader->bytes, "<!DOCTYPE ", 10) == 0 || strncmp(reader->bytes, "<?xml ", 6) == 0)
+        return reader_fail(reader, "this is a flame graph's page or picture; give collapsed stacks or pprof");
+    bool parsed = is_binary(reader) ? reader_parse_pprof(reader) : reader_parse_collapsed(reader);
+    if (parsed && lacks_packages(reader->profile))
+        return reader_note(reader,
+                           "the file's classes have no packages, as with async-profiler's -s, so idle "
+                           "time and the application's code cannot be told; record without -s");
+    return parsed;
 }
 
 /* Parses the bytes that the reader has loaded. NULL, with err set, on failure. */
@@ -48,6 +71,7 @@ static struct profile *build_profile(struct reader *reader, bool (*parser)(struc
     if (ok && !profile_fits_read_limit(reader->profile))
         ok = reader_fail_full(reader);
     stack_flags_free(reader->stack_flags);
+    native_stacks_free(reader->native_stacks);
     if (ok && !pools_regroup_by_default(&reader->profile, reader->err))
         ok = reader_fail_full(reader);
     if (ok)

@@ -1,12 +1,16 @@
 /* Reads the standard fields of pprof. wallprof's own are read in extension.c. */
 #include "input/pprof/read.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "filter/pool_namer.h"
 #include "input/pprof/extension.h"
 #include "input/pprof/migrate.h"
+#include "input/reader/foreign_frame.h"
 
 #define LOST_NOTE \
     PROFILE_NOTE "another tool rewrote the file, so it has no timeline and no stacks of lock owners"
@@ -24,6 +28,8 @@ struct pprof_parser {
     size_t column;               /* which of those values is read */
     int column_rank;             /* see rank_of_measure; 0 until a column is chosen */
     int64_t unit_ns;             /* of that column; 0 if it counts periods */
+    char first_measure[100];     /* as "inuse_space/bytes", for a message */
+    struct pool_namer *namer;    /* for another tool's threads */
 };
 
 /* 0 if unit is not a unit of time. */
@@ -37,12 +43,16 @@ static int64_t unit_in_ns(const char *unit)
     return 0;
 }
 
-/* Wall time is best, then any other time, then a count of samples. 0 for anything else, such as bytes. */
+/* Wall time is best, then any other time, then a count of samples. 0 for anything else, such as bytes.
+ * async-profiler's converter names a count of samples "cpu", also in wall-clock mode. */
 static int rank_of_measure(const char *name, const char *unit)
 {
     if (unit_in_ns(unit) != 0)
         return strcmp(name, "wall") == 0 ? 3 : 2;
-    return strcmp(name, "samples") == 0 ? 1 : 0;
+    if (strcmp(name, "samples") == 0)
+        return 1;
+    bool is_of_time = strcmp(name, "cpu") == 0 || strcmp(name, "wall") == 0;
+    return is_of_time && (strcmp(unit, "count") == 0 || strcmp(unit, "samples") == 0) ? 1 : 0;
 }
 
 static bool read_measure(struct pprof_parser *parser, const struct field *field)
@@ -59,6 +69,8 @@ static bool read_measure(struct pprof_parser *parser, const struct field *field)
         parser->period_unit_ns = unit_in_ns(unit);
         return true;
     }
+    if (parser->measures == 0)
+        snprintf(parser->first_measure, sizeof parser->first_measure, "%.40s/%.40s", name, unit);
     int rank = rank_of_measure(name, unit);
     if (rank > parser->column_rank) {
         parser->column = parser->measures;
@@ -197,6 +209,24 @@ static bool fit_interval(void *context, const struct field *field)
     return true;
 }
 
+/* For another tool's sample, which names its thread, perhaps as "[web-1 tid=12]", but no pool. */
+static bool add_in_pool_of_thread(struct pprof_parser *parser, struct profile_labels labels, uint32_t stack,
+                                  uint64_t ticks)
+{
+    struct reader *reader = parser->file.reader;
+    char *text = strdup(labels.thread);
+    const char *thread = text ? foreign_thread_name(text) : NULL;
+    if (thread)
+        labels.thread = thread;
+    char *pool = pool_namer_name(parser->namer, labels.thread);
+    labels.pool = pool;
+    uint32_t id;
+    bool ok = text && pool ? reader_add(reader, &labels, stack, ticks, &id) : reader_fail_full(reader);
+    free(pool);
+    free(text);
+    return ok;
+}
+
 static bool add_sample(struct pprof_parser *parser, const Pprof__Sample *sample, uint64_t ticks)
 {
     uint32_t stack = STACK_ROOT;
@@ -207,6 +237,8 @@ static bool add_sample(struct pprof_parser *parser, const Pprof__Sample *sample,
     if (!pprof_read_labels(&parser->file, sample->labels, sample->n_labels, &labels))
         return false;
     reader_infer_state(parser->file.reader, &labels, stack);
+    if (parser->namer && labels.thread && strcmp(labels.pool, UNNAMED_POOL) == 0)
+        return add_in_pool_of_thread(parser, labels, stack, ticks);
     uint32_t id;
     return reader_add(parser->file.reader, &labels, stack, ticks, &id);
 }
@@ -228,13 +260,32 @@ static bool read_sample(void *context, const struct field *field)
     return ok;
 }
 
+static bool prepare_for_foreign(struct pprof_parser *parser, struct reader *reader)
+{
+    parser->namer = pool_namer_new(NULL, reader->err);
+    if (!parser->namer)
+        return reader_fail_full(reader);
+    if (!reader_expect_foreign(reader))
+        return false;
+    if (parser->unit_ns || (parser->period && parser->period_unit_ns))
+        return true;
+    return reader_note(reader,
+                       "the file does not say what time a sample stands for, so it is taken as %g ms; "
+                       "--interval changes that",
+                       (double)parser->times.interval_ns / NS_PER_MS);
+}
+
 static bool parse(struct pprof_parser *parser, struct reader *reader)
 {
     if (!fields_visit(reader, read_header, parser))
         return false;
     if (parser->column_rank == 0)
-        return reader_fail(reader,
-                           "no sample type is a time or a count of samples; this is no profile of time");
+        return reader_fail(
+            reader,
+            "no sample type is a time or a count of samples (the first is '%s'); this is no profile of time",
+            text_printable(parser->first_measure));
+    if (!parser->file.is_ours && !prepare_for_foreign(parser, reader))
+        return false;
     if (parser->period && parser->period_unit_ns &&
         !read_time(parser, parser->period, parser->period_unit_ns, &parser->times.interval_ns))
         return false;
@@ -256,6 +307,7 @@ bool reader_parse_pprof(struct reader *reader)
 {
     struct pprof_parser parser = {.times = profile_times(reader->profile)};
     bool ok = pprof_index(&parser.file, reader) && parse(&parser, reader);
+    pool_namer_free(parser.namer);
     pprof_clear(&parser.file);
     return ok;
 }

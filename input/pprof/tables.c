@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/generated_name.h"
 #include "base/text.h"
+#include "input/reader/foreign_frame.h"
 
 enum { WORK_PER_BYTE = 1024, FREE_WORK = 256 << 20, WORK_PER_FRAME = 64 };
 
@@ -146,6 +148,23 @@ const char *pprof_string(struct pprof_file *file, int64_t index)
     return strings_text(&file->strings, string);
 }
 
+/* name is a copy of the frame's function, and is changed. The frame then points into it. */
+static void normalize_frame(const struct pprof_file *file, struct profile_frame *frame, char *name)
+{
+    if (file->is_ours) {
+        if (frame_is_java(name))
+            generated_name_stabilize(name); /* earlier releases knew only lambdas and hidden classes */
+        frame->function = name;
+        return;
+    }
+    struct profile_frame parsed = foreign_frame_parse(name, file->reader->native_stacks != NULL);
+    frame->function = parsed.function;
+    if (!*frame->file)
+        frame->file = parsed.file;
+    if (frame->line == 0)
+        frame->line = parsed.line;
+}
+
 static bool push_line(struct pprof_file *file, uint32_t *stack, struct pprof_line *line)
 {
     if (line->frame != NO_ID)
@@ -163,7 +182,13 @@ static bool push_line(struct pprof_file *file, uint32_t *stack, struct pprof_lin
                                   pprof_string(file, function->file_text), line->number};
     if (!frame.function || !frame.file)
         return false;
-    return reader_push(file->reader, stack, &frame, &line->frame);
+    char *name = strdup(frame.function);
+    if (!name)
+        return reader_fail_full(file->reader);
+    normalize_frame(file, &frame, name);
+    bool pushed = reader_push(file->reader, stack, &frame, &line->frame);
+    free(name);
+    return pushed;
 }
 
 bool pprof_push(struct pprof_file *file, uint32_t *stack, uint64_t location)
@@ -194,6 +219,8 @@ bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_
         if (!key || !value)
             return false;
         enum label label = label_with_key(key);
+        if (!file->is_ours && (strcmp(key, "thread") == 0 || strcmp(key, "thread name") == 0) && *value)
+            label = LABEL_THREAD; /* async-profiler's and Datadog's keys */
         if (label != LABEL_COUNT)
             values[label] = value;
     }

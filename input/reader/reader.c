@@ -2,7 +2,10 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "base/generated_name.h"
 
 bool reader_fail(struct reader *reader, const char *format, ...)
 {
@@ -17,6 +20,24 @@ bool reader_fail(struct reader *reader, const char *format, ...)
 bool reader_fail_full(struct reader *reader)
 {
     return reader_fail(reader, "out of memory; a profile may take %zu GiB at most", reader->max_bytes >> 30);
+}
+
+bool reader_note(struct reader *reader, const char *format, ...)
+{
+    char text[256] = PROFILE_NOTE;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text + strlen(PROFILE_NOTE), sizeof text - strlen(PROFILE_NOTE), format, values);
+    va_end(values);
+    return profile_comment(reader->profile, text, reader->err) || reader_fail_full(reader);
+}
+
+bool reader_expect_foreign(struct reader *reader)
+{
+    if (!is_profile_of_jvm(reader->bytes, reader->length))
+        return true;
+    reader->native_stacks = native_stacks_new(&reader->profile->tree);
+    return reader->native_stacks || reader_fail_full(reader);
 }
 
 bool reader_push(struct reader *reader, uint32_t *stack, const struct profile_frame *frame,
@@ -52,6 +73,8 @@ void reader_infer_state(struct reader *reader, struct profile_labels *labels, ui
         labels->state = STATE_SLEEPING;
     else if (flags & STACK_FLAG_WAIT)
         labels->state = flags & STACK_FLAG_POLL ? STATE_IO : STATE_WAITING;
+    if (reader->native_stacks)
+        native_stacks_infer(reader->native_stacks, stack, labels);
 }
 
 bool reader_add(struct reader *reader, const struct profile_labels *labels, uint32_t stack, uint64_t ticks,
@@ -61,7 +84,16 @@ bool reader_add(struct reader *reader, const struct profile_labels *labels, uint
     if (ticks > most_ticks(profile->times.interval_ns) - profile->totals.ticks)
         return reader_fail(reader, "the counts add up to more than 292 years or 2^48 ticks");
     uint64_t overflow_ticks = profile->totals.overflow_ticks + (stack == STACK_OVERFLOW ? ticks : 0);
-    *sample = samples_add(profile, labels, stack, ticks);
+    struct profile_labels stable = *labels;
+    char *lock_type = NULL;
+    if (labels->lock.type) { /* earlier releases kept the numbers of proxies and the like */
+        stable.lock.type = lock_type = strdup(labels->lock.type);
+        if (!lock_type)
+            return reader_fail_full(reader);
+        generated_name_stabilize(lock_type);
+    }
+    *sample = samples_add(profile, &stable, stack, ticks);
+    free(lock_type);
     if (profile->totals.overflow_ticks != overflow_ticks || !profile_fits_read_limit(profile))
         return reader_fail_full(reader);
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/reader/limits.h"
+#include "input/reader/native_stacks.h"
 #include "profile/model.h"
 #include "profile/stack_flags.h"
 
@@ -18,12 +19,19 @@ struct reader {
     struct error *err;
     struct profile *profile; /* its interval is set before any ticks are added */
     struct stack_flags *stack_flags;
-    size_t table_bytes; /* of the reader's own tables */
+    struct native_stacks *native_stacks; /* NULL unless another tool may have profiled a JVM */
+    size_t table_bytes;                  /* of the reader's own tables */
 };
 
 /* As fail, after the file's name and the position. */
 bool reader_fail(struct reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool reader_fail_full(struct reader *reader);
+
+/* Adds a note for the user to the profile. */
+bool reader_note(struct reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prepares for a file that another tool may have written. Call it before the first frame is pushed. */
+bool reader_expect_foreign(struct reader *reader);
 
 static inline struct mem_budget reader_budget(struct reader *reader)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/class_name.h"
+#include "base/generated_name.h"
 #include "base/oom.h"
 #include "base/text.h"
 #include "jvmti/arch/safe_read.h"
@@ -23,7 +23,7 @@ char *symbol_text(uintptr_t symbol)
 
 char *format_class_name(const char *class_name, const char *member)
 {
-    size_t class_length = class_name_stable_length(class_name);
+    size_t class_length = strlen(class_name);
     size_t length = class_length + (member ? 1 + strlen(member) : 0);
     char *joined = oom_check(malloc(length + 1));
     if (!joined)
@@ -33,7 +33,8 @@ char *format_class_name(const char *class_name, const char *member)
     joined[class_length] = member ? '.' : '\0';
     if (member)
         memcpy(joined + class_length + 1, member, length - class_length);
-    char *formatted = text_from_java(joined, length);
+    generated_name_stabilize(joined);
+    char *formatted = text_from_java(joined, strlen(joined));
     free(joined);
     return formatted;
 }

@@ -155,10 +155,10 @@ START_TEST(each_error_names_its_cause_and_position)
     profile_free(profile);
     const char *const cases[][2] = {
         {"printf 'a 1\\r\\n\\r\\nb;c' >bad", "line 3: it does not end in a space and a whole count"},
-        {"echo 'a 1.5' >bad", "line 1: it does not end"},
-        {"echo 'a -1' >bad", "line 1: it does not end"},
+        {"echo 'a 1.5' >bad", "line 1: the count 1.5 is not a whole number"},
+        {"echo 'a -1' >bad", "line 1: the count -1 is negative"},
         {"echo 'a 99999999999999999999999' >bad", "line 1: the counts add up"},
-        {"yes 'a 900000000000' | head -n 2 >bad", "line 2: the counts add up"},
+        {"yes 'a 900000000001' | head -n 2 >bad", "line 2: the counts add up"},
         {"(yes 'a 1' | head -n 20; printf 'a\\0 1') >bad", "line 21: it has a NUL"},
         {"(yes 'a;' | head -n 140000 | tr -d '\\n'; echo ' 1') >bad", "line 1: a stack has more than"},
         {"echo '[p];[overflow];a 1' >bad", "line 1: a frame follows [overflow]"},
