@@ -7,17 +7,11 @@
 #include "base/oom.h"
 
 enum {
-    REPLACEMENT = 0xfffd,
     HIGH_SURROGATES = 0xd800,
     LOW_SURROGATES = 0xdc00,
     SURROGATE_BITS = 10,
     FIRST_OUTSIDE_BMP = 0x10000,
     LAST_CHARACTER = 0x10ffff,
-};
-
-struct character {
-    uint32_t code;
-    size_t size; /* bytes of input that it took */
 };
 
 static size_t encoded_size(uint32_t code)
@@ -40,7 +34,7 @@ static size_t sequence_size(unsigned char lead)
 /* Decodes one UTF-8 sequence. Accepts surrogates and the two-byte NUL, since modified UTF-8 has them. */
 static struct character decode_sequence(const unsigned char *bytes, size_t length)
 {
-    const struct character invalid = {REPLACEMENT, 1};
+    const struct character invalid = {REPLACEMENT_CHARACTER, 1};
     if (bytes[0] < 0x80)
         return (struct character){bytes[0], 1};
     size_t size = sequence_size(bytes[0]);
@@ -75,7 +69,16 @@ static struct character decode(const unsigned char *bytes, size_t length)
     }
     if (first.code == 0 || is_surrogate(first.code, HIGH_SURROGATES) ||
         is_surrogate(first.code, LOW_SURROGATES))
-        first.code = REPLACEMENT;
+        first.code = REPLACEMENT_CHARACTER;
+    return first;
+}
+
+struct character text_first_character(const char *text)
+{
+    struct character first = decode_sequence((const unsigned char *)text, strnlen(text, 4));
+    if (first.code == 0 || is_surrogate(first.code, HIGH_SURROGATES) ||
+        is_surrogate(first.code, LOW_SURROGATES))
+        first.code = REPLACEMENT_CHARACTER;
     return first;
 }
 
@@ -110,8 +113,7 @@ char *text_from_java(const char *bytes, size_t length)
     return text;
 }
 
-/* Controls, and the characters that break a line or reorder the text around them (Unicode's Bidi_Control). */
-static bool is_control(uint32_t code)
+bool character_is_control(uint32_t code)
 {
     return code < ' ' || (code >= 0x7f && code <= 0x9f) || code == 0x061c || code == 0x200e ||
            code == 0x200f || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
@@ -122,7 +124,7 @@ static char *replace_controls(char *text, unsigned char spared)
     char *out = text;
     for (const char *in = text, *end = text + strlen(text); in < end;) {
         struct character character = decode_sequence((const unsigned char *)in, (size_t)(end - in));
-        if (is_control(character.code) && (!spared || character.code != spared)) {
+        if (character_is_control(character.code) && (!spared || character.code != spared)) {
             *out++ = '_';
         } else {
             for (size_t i = 0; i < character.size; i++)

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 static inline bool starts_with(const char *text, const char *prefix)
@@ -17,6 +18,19 @@ static inline const char *find_suffix(const char *text, const char *suffix)
     const char *tail = length >= strlen(suffix) ? text + length - strlen(suffix) : NULL;
     return tail && strcmp(tail, suffix) == 0 ? tail : NULL;
 }
+
+enum { REPLACEMENT_CHARACTER = 0xfffd };
+
+struct character {
+    uint32_t code;
+    size_t size; /* bytes of input that it took */
+};
+
+/* text must not be empty. A byte that does not begin strict UTF-8 gives REPLACEMENT_CHARACTER. */
+struct character text_first_character(const char *text);
+
+/* Controls, and the characters that break a line or reorder the text around them (Unicode's Bidi_Control). */
+bool character_is_control(uint32_t code);
 
 /* Turns the JVM's modified UTF-8 into strict UTF-8, in a new string that the caller frees. A surrogate
  * pair becomes its character; NUL, a lone surrogate and each invalid byte become U+FFFD. NULL if memory is

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "output/collapsed.h"
 #include "output/html/html.h"
+#include "output/json/summary_json.h"
 #include "output/pprof/write.h"
 #include "output/text/summary.h"
 
@@ -23,6 +24,7 @@ const struct format_spec format_table[FORMAT_COUNT] = {
                           .write = collapsed_write},
     [FORMAT_HTML] = {.name = "html", .endings = {".html"}, .write = html_write},
     [FORMAT_SUMMARY] = {.name = "summary", .endings = {".txt"}, .write = summary_write},
+    [FORMAT_JSON] = {.name = "json", .endings = {".json"}, .write = summary_json_write},
 };
 
 bool format_of_path(const char *path, enum format *format)

@@ -8,9 +8,9 @@
 
 struct profile;
 
-enum format { FORMAT_PPROF, FORMAT_COLLAPSED, FORMAT_HTML, FORMAT_SUMMARY };
+enum format { FORMAT_PPROF, FORMAT_COLLAPSED, FORMAT_HTML, FORMAT_SUMMARY, FORMAT_JSON };
 
-enum { FORMAT_COUNT = FORMAT_SUMMARY + 1, ENDINGS_PER_FORMAT = 2 };
+enum { FORMAT_COUNT = FORMAT_JSON + 1, ENDINGS_PER_FORMAT = 2 };
 
 struct format_spec {
     const char *name;

@@ -24,7 +24,7 @@ cli             base/ profile/ filter/ options/ analysis/ output/ input/
 order='
 base    . memory
 jvmti   jvm arch os env hotspot unwind symbols vthread locks threads fallback .
-output  stream stack_numbering run_encoding text pprof html .
+output  stream stack_numbering run_encoding text json pprof html .
 input   reader frame_normalize pools pprof . combine
 agent   sample platform vthread engine recording control launch .
 cli     util args attach cmd serve .

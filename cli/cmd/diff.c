@@ -11,8 +11,10 @@
 #include "cli/cmd/selection.h"
 #include "cli/util/util.h"
 #include "options/syntax.h"
+#include "options/values.h"
 #include "output/atomic_file.h"
 #include "output/html/html.h"
+#include "output/json/diff_json.h"
 #include "output/stream.h"
 #include "output/text/diff_text.h"
 
@@ -54,41 +56,69 @@ static bool read_requests(const char *value, struct compared sides[SIDES], struc
     return true;
 }
 
+static bool is_format_of_diff(enum format format)
+{
+    return format == FORMAT_SUMMARY || format == FORMAT_JSON || format == FORMAT_HTML;
+}
+
+/* format is NULL unless --format is given. */
+static bool read_output(struct arguments *arguments, const char *pattern, const enum format *format,
+                        struct error *err)
+{
+    enum format own_format = format ? *format : FORMAT_SUMMARY;
+    bool needs_ending = !format && strcmp(pattern, "-") != 0;
+    if (needs_ending && !(format_of_path(pattern, &own_format) && is_format_of_diff(own_format)))
+        return fail(err,
+                    "a comparison cannot be written as %.800s; name a file that ends in .html, .txt or .json",
+                    pattern);
+    if (strcmp(pattern, "-") == 0 && !format) /* the text goes to stdout in any case */
+        return true;
+    return output_files_add(arguments, pattern, format, err);
+}
+
 static bool read_outputs(struct arguments *arguments, struct error *err)
 {
+    const char *format_name = arguments_value(arguments, "format");
+    enum format format = FORMAT_SUMMARY;
+    struct error ignored;
+    if (format_name &&
+        !(parse_format("--format", format_name, &format, &ignored) && is_format_of_diff(format)))
+        return fail(err, "a comparison cannot be written as %.200s; give --format summary, json or html",
+                    format_name);
+    if (!arguments_value(arguments, "file"))
+        return output_files_add(arguments, "-", &format, err);
     const char *pattern;
-    for (size_t i = 0; (pattern = arguments_nth(arguments, "file", i)); i++) {
-        if (strcmp(pattern, "-") == 0) /* the text goes to stdout in any case */
-            continue;
-        enum format format;
-        if (!format_of_path(pattern, &format) || (format != FORMAT_HTML && format != FORMAT_SUMMARY))
-            return fail(err,
-                        "a comparison cannot be written as %.800s; name a file that ends in .html or .txt",
-                        pattern);
-        if (!output_files_add(arguments, pattern, NULL, err))
+    for (size_t i = 0; (pattern = arguments_nth(arguments, "file", i)); i++)
+        if (!read_output(arguments, pattern, format_name ? &format : NULL, err))
             return false;
-    }
     return true;
 }
 
 struct diff_output {
     const struct diff *diff;
-    const char *text;
     enum format format;
+    struct terminal terminal;
 };
+
+static bool put_diff(const struct diff_output *output, gzFile out)
+{
+    if (output->format == FORMAT_HTML)
+        return html_write_diff(output->diff, out);
+    if (output->format == FORMAT_JSON)
+        return diff_json_write(output->diff, out);
+    char *text = xcheck(diff_text_for(output->diff, output->terminal));
+    bool written = put_bytes(out, text, strlen(text));
+    free(text);
+    return written;
+}
 
 /* A writer for atomic_file_write. */
 static bool write_diff(void *context, int file, struct error *err)
 {
-    const struct diff_output *output = context;
     gzFile out = gzdopen(dup(file), "wbT"); /* with T, zlib only buffers */
     if (!out)
         return fail(err, "%s", strerror(errno));
-    bool written;
-    if (output->format == FORMAT_HTML)
-        written = html_write_diff(output->diff, out);
-    else
-        written = put_bytes(out, output->text, strlen(output->text));
+    bool written = put_diff(context, out);
     if (!written)
         fail(err, "%s", strerror(errno));
     if (gzclose_w(out) != Z_OK && written)
@@ -96,26 +126,44 @@ static bool write_diff(void *context, int file, struct error *err)
     return written;
 }
 
-static int write_outputs(const struct comparison *comparison, const struct options *options, int64_t unix_ns)
+static bool write_file(const struct diff *diff, const struct file_option *file, int64_t unix_ns,
+                       struct error *err)
 {
+    char *path = xcheck(file_pattern_expand(file->pattern, getpid(), unix_ns, err));
+    path = xcheck(file_path_avoid_replacing(file->pattern, path, err));
+    bool written =
+        atomic_file_write(path, write_diff, &(struct diff_output){.diff = diff, .format = file->format}, err);
+    if (written)
+        log_message("wrote %s", path);
+    free(path);
+    return written;
+}
+
+/* Stdout gets the text, unless another format was asked for there. */
+static bool write_stdout(const struct diff *diff, const struct file_option *file, struct error *err)
+{
+    struct diff_output output = {.diff = diff,
+                                 .format = file ? file->format : FORMAT_SUMMARY,
+                                 .terminal = terminal_of_file(STDOUT_FILENO)};
+    struct error cause;
+    if (!write_diff(&output, STDOUT_FILENO, &cause))
+        return fail(err, "cannot write to stdout: %.900s", cause.message);
+    return true;
+}
+
+static int write_outputs(const struct comparison *comparison, const struct arguments *arguments,
+                         int64_t unix_ns)
+{
+    const struct options *options = &arguments->options;
     struct diff diff;
     struct error err;
-    char *text = xcheck(diff_find(&diff, comparison) ? diff_text(&diff) : NULL);
+    xcheck(diff_find(&diff, comparison) ? &diff : NULL);
     int status = STATUS_OK;
-    for (size_t i = 0; i < options->file_count; i++) {
-        struct diff_output output = {.diff = &diff, .text = text, .format = options->files[i].format};
-        char *path = xcheck(file_pattern_expand(options->files[i].pattern, getpid(), unix_ns, &err));
-        path = xcheck(file_path_avoid_replacing(options->files[i].pattern, path, &err));
-        if (atomic_file_write(path, write_diff, &output, &err))
-            log_message("wrote %s", path);
-        else
+    for (size_t i = 0; i < options->file_count; i++)
+        if (!options->files[i].is_stdout && !write_file(&diff, &options->files[i], unix_ns, &err))
             status = report_error(STATUS_FAILED, &err);
-        free(path);
-    }
-    free(text);
-    text = xcheck(diff_text_for(&diff, terminal_of_file(STDOUT_FILENO)));
-    fputs(text, stdout);
-    free(text);
+    if (!write_stdout(&diff, arguments_stdout_file(arguments), &err))
+        status = report_error(STATUS_FAILED, &err);
     diff_clear(&diff);
     return status;
 }
@@ -155,7 +203,7 @@ static int compare(const struct arguments *arguments, struct comparison *compari
         comparison->sides[side].name = names[side];
     }
     if (status == STATUS_OK)
-        status = write_outputs(comparison, &arguments->options, unix_ns);
+        status = write_outputs(comparison, arguments, unix_ns);
     for (enum side side = BEFORE; side < SIDES; side++) {
         profile_free(profiles[side]);
         free(names[side]);
@@ -185,7 +233,9 @@ static const struct option_spec flags[] = {
      .help = "Count idle time as well as busy time."},
     {.name = "file", .short_flag = 'o', .kind = VALUE_PATH, .placeholder = "PATH",
      .default_help = "only the text, on stdout", .repeats = true,
-     .help = "Also write a differential flame graph (.html) or the text (.txt). May be repeated."},
+     .help = "Also write a differential flame graph (.html), the text (.txt) or JSON (.json). May be repeated."},
+    {.name = "format", .kind = VALUE_TEXT, .placeholder = "FORMAT", .default_help = "by the file's ending",
+     .help = "Write summary, json or html: to each file, or without -o to stdout."},
     {.name = "top", .kind = VALUE_TEXT, .placeholder = "N", .default_help = TOP_DEFAULT_HELP, .help = TOP_HELP},
     {0},
 };

@@ -176,6 +176,8 @@ static const char *content_type(enum format format)
 {
     if (format_table[format].gzip)
         return "application/octet-stream";
+    if (format == FORMAT_JSON)
+        return "application/json";
     return format == FORMAT_HTML ? "text/html; charset=utf-8" : "text/plain; charset=utf-8";
 }
 

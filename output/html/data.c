@@ -3,8 +3,8 @@
 
 #include "analysis/causes.h"
 #include "analysis/frame_origin.h"
-#include "output/html/json.h"
 #include "output/html/timeline.h"
+#include "output/json/json.h"
 #include "output/stack_numbering.h"
 #include "output/stream.h"
 #include "profile/model.h"

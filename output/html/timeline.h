@@ -1,7 +1,7 @@
 /* Writes a profile's timeline for the page. page/profile.js describes the fields. */
 #pragma once
 
-#include "output/html/json.h"
+#include "output/json/json.h"
 #include "profile/profile.h"
 
 /* Adds the key "timeline" to the open object, if the profile has one. False if memory is short. */

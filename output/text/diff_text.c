@@ -85,15 +85,24 @@ static void put_unit(struct text_out *out, const struct diff *diff)
     line_format(&line, "Figures are %s, in %s.",
                 diff->comparison.with_idle ? "busy and idle time" : "busy time", unit_text(diff));
     text_out_put(out, line.text);
-    if (diff->unit == DIFF_PERCENT)
-        text_out_put_note(
-            out, "with no duration, one share grows when another shrinks; give --duration, or --per N,M");
-    if (diff->unit == DIFF_MS_PER_REQUEST && !both_have_duration(&diff->comparison)) {
-        const struct compared *sides = diff->comparison.sides;
+}
+
+struct text_line diff_note_text(const struct diff *diff, enum diff_note kind)
+{
+    const struct comparison *comparison = &diff->comparison;
+    struct text_line note = {0};
+    if (kind == DIFF_NOTE_SHARES && diff->unit == DIFF_PERCENT)
+        line_add(&note,
+                 "with no duration, one share grows when another shrinks; give --duration, or --per N,M");
+    if (kind == DIFF_NOTE_INTERVAL && diff->unit == DIFF_MS_PER_REQUEST && !both_have_duration(comparison)) {
+        const struct compared *sides = comparison->sides;
         enum side untimed = sides[BEFORE].profile->times.duration_ns > 0 ? AFTER : BEFORE;
-        text_out_put_note(out, "a sample in a file with no duration counts as %s; --interval changes that",
-                          number_text_of_interval(sides[untimed].profile->times.interval_ns).text);
+        line_format(&note, "a sample in a file with no duration counts as %s; --interval changes that",
+                    number_text_of_interval(sides[untimed].profile->times.interval_ns).text);
     }
+    if (kind == DIFF_NOTE_STATES && diff->ignores_states)
+        line_add(&note, "only one of the files has states and locks, so causes are told apart without them");
+    return note;
 }
 
 static void put_notes(struct text_out *out, const struct diff *diff, enum side side)
@@ -121,9 +130,11 @@ static void put_heading(struct text_out *out, const struct diff *diff)
     put_side(out, diff, BEFORE, min_u64(widest_name, NAME_COLUMNS));
     put_side(out, diff, AFTER, min_u64(widest_name, NAME_COLUMNS));
     put_unit(out, diff);
-    if (diff->ignores_states)
-        text_out_put_note(
-            out, "only one of the files has states and locks, so causes are told apart without them");
+    for (enum diff_note kind = 0; kind < DIFF_NOTES; kind++) {
+        struct text_line note = diff_note_text(diff, kind);
+        if (note.bytes > 0)
+            text_out_put_note(out, "%s", note.text);
+    }
     put_notes(out, diff, BEFORE);
     put_notes(out, diff, AFTER);
 }
@@ -228,6 +239,11 @@ static void put_cause(struct text_out *out, const struct diff *diff, const struc
     text_out_put_cause(out, &line, where_text(cause).text, tag.text, pool_column);
 }
 
+bool diff_cause_is_large(const struct diff *diff, const struct cause_change *cause)
+{
+    return cause->values[AFTER] >= larger_total(diff) / MIN_CAUSE_DIVISOR;
+}
+
 /* Whether the cause gets the row that follows the given number of rows in a table that begins at first_line.
  */
 static bool gets_row(const struct text_out *out, const struct diff *diff, const struct cause_change *cause,
@@ -236,7 +252,7 @@ static bool gets_row(const struct text_out *out, const struct diff *diff, const 
     if (!text_out_takes_row(out, rows, first_line + rows + 2)) /* with this row, and that of the others */
         return false;
     return out->top > 0 || size_of_change(cause->values) >= larger_total(diff) / MIN_CHANGE_DIVISOR ||
-           cause->values[AFTER] >= larger_total(diff) / MIN_CAUSE_DIVISOR;
+           diff_cause_is_large(diff, cause);
 }
 
 /* The pools start after the widest call site whose row is not too wide. */

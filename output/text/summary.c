@@ -39,16 +39,23 @@ static void put_heading(struct text_out *out, const struct profile *profile, uin
     text_out_put(out, line.text);
 }
 
+struct text_line summary_debug_data_note(const struct profile *profile, uint64_t busy_ticks)
+{
+    struct text_line note = {0};
+    uint64_t ticks = ticks_without_debug_data(profile);
+    if (ticks > 0 && ticks >= busy_ticks / 100)
+        line_format(&note,
+                    "%s of busy time ends in " NO_DEBUG_DATA_FRAME ", and may belong to methods inlined into "
+                    "the one shown; to see those, launch with " DEBUG_DATA_FLAGS,
+                    strict_percent_text(ticks, busy_ticks, 0).text);
+    return note;
+}
+
 static void put_debug_data_note(struct text_out *out, const struct profile *profile, uint64_t busy_ticks)
 {
-    uint64_t ticks = ticks_without_debug_data(profile);
-    if (ticks == 0 || ticks < busy_ticks / 100)
-        return;
-    text_out_put_note(out,
-                      "%s of busy time ends in " NO_DEBUG_DATA_FRAME
-                      ", and may belong to methods inlined into the one shown; to see those, launch "
-                      "with " DEBUG_DATA_FLAGS,
-                      strict_percent_text(ticks, busy_ticks, 0).text);
+    struct text_line note = summary_debug_data_note(profile, busy_ticks);
+    if (note.bytes > 0)
+        text_out_put_note(out, "%s", note.text);
 }
 
 static void put_notes(struct text_out *out, const struct profile *profile)

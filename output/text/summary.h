@@ -3,12 +3,15 @@
 #pragma once
 
 #include "output/stream.h"
-#include "output/text/terminal.h"
+#include "output/text/text_line.h"
 #include "profile/profile.h"
 
 /* The caller frees the text. NULL if memory is short. */
 char *summary_text(const struct profile *profile);
 char *summary_text_for(const struct profile *profile, struct terminal terminal);
+
+/* The note about time without debug data, without "note: ". Empty if there is little such time. */
+struct text_line summary_debug_data_note(const struct profile *profile, uint64_t busy_ticks);
 
 /* False, with errno set, on failure. */
 bool summary_write(const struct profile *profile, gzFile out);

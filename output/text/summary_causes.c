@@ -16,10 +16,7 @@ enum {
     MIN_OWNER_DIVISOR = 20,   /* a further owner gets a row from 1/20 of its cause */
 };
 
-/* The WHERE column. For a cause that is spread over a method, that is "Parser.parse:12" if one line has
- * nearly all of the time, "Parser.parse (40% at line 12)" if one line has much of it, and otherwise
- * "Parser.parse". */
-static struct text_line where_text(const struct profile *profile, const struct cause *cause)
+struct text_line cause_where_text(const struct profile *profile, const struct cause *cause)
 {
     if (cause->state == STATE_BLOCKED) {
         struct call_site first = cause->site;
@@ -80,7 +77,7 @@ static void put_cause(struct text_out *out, const struct profile *profile, const
     struct text_line line = {0};
     line_format(&line, CAUSE_ROW, percent_text(cause->ticks, busy_ticks, 1).text,
                 threads_text(profile, cause->ticks).text, thread_state_name(cause->state));
-    text_out_put_cause(out, &line, where_text(profile, cause).text, tag.text, pool_column);
+    text_out_put_cause(out, &line, cause_where_text(profile, cause).text, tag.text, pool_column);
     for (size_t i = 0; i < owners_shown(cause); i++)
         put_owner(out, profile, cause, &cause->owners[i]);
 }
@@ -90,7 +87,7 @@ void summary_put_spike_cause(struct text_out *out, const struct profile *profile
 {
     struct text_line line = {0};
     line_format(&line, CAUSE_ROW, "", share, thread_state_name(cause->state));
-    text_out_put_cause(out, &line, where_text(profile, cause).text, "", 0);
+    text_out_put_cause(out, &line, cause_where_text(profile, cause).text, "", 0);
     if (owners_shown(cause) > 0)
         put_owner(out, profile, cause, &cause->owners[0]);
 }
@@ -119,7 +116,7 @@ static size_t column_of_pools(const struct text_out *out, const struct profile *
 {
     size_t widest = 0;
     for (size_t i = 0; i < shown; i++) {
-        size_t columns = where_text(profile, &causes->rows[i]).columns;
+        size_t columns = cause_where_text(profile, &causes->rows[i]).columns;
         size_t row_columns = WHERE_COLUMN + columns + pool_tag(causes->rows[i].pool).columns;
         if (columns > widest && row_columns <= text_out_table_columns(out))
             widest = columns;

@@ -1,0 +1,47 @@
+#include "output/json/cause_json.h"
+
+#include "output/json/document.h"
+#include "output/text/call_site_text.h"
+#include "output/text/summary_causes.h"
+
+static void put_owner(struct json *json, const struct profile *profile, const struct cause *cause,
+                      const struct cause_owner *owner)
+{
+    json_open(json, '{');
+    json_text(json_key(json, "pool"), owner->pool);
+    json_text(json_key(json, "thread"), owner->thread);
+    json_bool(json_key(json, "has_other_pools"), owner->lead_ticks < owner->ticks);
+    json_bool(json_key(json, "outside_filter"), owner->outside);
+    json_percent(json_key(json, "cause_percent"), owner->ticks, cause->ticks);
+    json_text(json_key(json, "state"), thread_state_name(owner->state));
+    if (owner->site.function == NO_ID)
+        json_null(json_key(json, "where"));
+    else
+        json_text(json_key(json, "where"), call_site_text(profile, &owner->site, 0, NULL).text);
+    json_call_site(json_key(json, "site"), profile, &owner->site, 0);
+    json_close(json, '}');
+}
+
+/* The cause's method, with the range of lines at which it was seen. */
+static void put_site(struct json *json, const struct profile *profile, const struct cause *cause)
+{
+    struct call_site site = cause->site;
+    site.line = cause->first_line;
+    json_call_site(json_key(json, "site"), profile, &site, cause->last_line);
+}
+
+void json_put_cause(struct json *json, const struct profile *profile, const struct cause *cause)
+{
+    json_text(json_key(json, "where"), cause_where_text(profile, cause).text);
+    json_text(json_key(json, "state"), thread_state_name(cause->state));
+    json_text(json_key(json, "pool"), cause->pool);
+    json_text(json_key(json, "lock"), cause->lock);
+    put_site(json, profile, cause);
+    json_call_site(json_key(json, "hottest_site"), profile, &cause->hottest, 0);
+    json_percent(json_key(json, "hottest_site_percent"), cause->hottest_ticks, cause->ticks);
+    json_percent(json_key(json, "no_debug_data_percent"), cause->ticks_without_debug_data, cause->ticks);
+    json_open(json_key(json, "owners"), '[');
+    for (size_t i = 0; i < OWNERS_KEPT && cause->owners[i].ticks > 0; i++)
+        put_owner(json, profile, cause, &cause->owners[i]);
+    json_close(json, ']');
+}

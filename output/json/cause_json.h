@@ -1,0 +1,9 @@
+/* A cause as JSON, for the summary's causes and spikes. */
+#pragma once
+
+#include "analysis/causes.h"
+#include "output/json/json.h"
+
+/* Writes members of an object that is open: all but the cause's size, since that depends on what the cause
+ * is a part of. */
+void json_put_cause(struct json *json, const struct profile *profile, const struct cause *cause);
