@@ -163,6 +163,8 @@ static void apply_rule(const struct id_rule *rule, char *name)
         return;
     if (!strstr(name, rule->prefix) || (rule->only_with && !strstr(name, rule->only_with)))
         return;
+    if (rule->suffix && !strstr(name, rule->suffix))
+        return;
     size_t prefix_length = strlen(rule->prefix);
     char *out = name;
     for (const char *at = name; *at;) {
