@@ -36,7 +36,8 @@ static void check_read_back(const struct profile *profile, enum format format)
 static void compare(const struct profile *before, const struct profile *after, size_t choices)
 {
     int64_t requests = choices & 1 ? 1000 : 0;
-    struct comparison comparison = {{{"a", before, requests}, {"b", after, requests}}, choices & 2};
+    struct comparison comparison = {.sides = {{"a", before, requests}, {"b", after, requests}},
+                                    .with_idle = choices & 2};
     struct diff diff;
     require(diff_find(&diff, &comparison), "profiles can be compared");
     char *text = diff_text(&diff);
