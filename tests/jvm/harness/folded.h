@@ -15,7 +15,10 @@ struct folded {
     int64_t interval_ns;
     size_t count;
     struct folded_line *lines;
-    double stalled_percent; /* how much of the time the machine stalled; window_run sets it */
+
+    /* window_end sets these: */
+    double stalled_percent; /* how much of the time the machine stalled */
+    double late_percent;    /* how many of the ticks the sampler missed */
 };
 
 /* Every line must be well formed. The format does not hold the interval. */

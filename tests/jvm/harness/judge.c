@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "tests/jvm/harness/runner.h"
+#include "tests/jvm/harness/stalls.h"
 
 struct truth truth_of(struct jvm *jvm, const char *pool)
 {
@@ -96,12 +97,23 @@ static double widened_for_stalls(const struct folded *profile, double points)
     return points + fmin(profile->stalled_percent, MAX_STALL_POINTS);
 }
 
-/* If an error is too large to pass, but the stalls could account for it, the run shows nothing either way. */
+/* By how much late ticks can raise a standard error. A sample that counts for g ticks adds g squared to the
+ * variance, where independent ticks would add g. That is g more for each of the g - 1 late ticks, and g is
+ * limited because a longer delay counts as a stall. */
+static double late_tick_factor(const struct folded *profile)
+{
+    double longest_delay_ticks = (double)LEAST_STALL_NS / (double)profile->interval_ns;
+    return sqrt(1 + longest_delay_ticks * profile->late_percent / 100);
+}
+
+/* If an error is too large to pass, but stalls and late ticks could account for it, the run shows nothing
+ * either way. */
 static void void_if_stalls_explain(const struct folded *profile, double error, double points)
 {
-    if (error > widened_for_stalls(profile, points) && error <= points + profile->stalled_percent)
-        void_test(text_of("for %.1f%% of the run, and a figure is off by %.2f points",
-                          profile->stalled_percent, error));
+    double explained = points * late_tick_factor(profile) + profile->stalled_percent;
+    if (error > widened_for_stalls(profile, points) && error <= explained)
+        void_test(text_of("for %.1f%% of the run, %.1f%% of the ticks were late, and a figure is off by %.2f",
+                          profile->stalled_percent, profile->late_percent, error));
 }
 
 void expect_share(const struct folded *profile, const char *owner, const char *frame, struct share truth)

@@ -2,24 +2,32 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
 #include "tests/jvm/harness/support.h"
 
 struct watch {
     pthread_t thread;
-    int64_t end_ns;
+    atomic_bool must_stop;
     int64_t stalled_ns;
+};
+
+struct stall_probe {
+    int64_t start_ns;
+    size_t count;
+    struct watch watches[CPU_SETSIZE];
 };
 
 static void *watch_core(void *argument)
 {
     const int64_t nap_ns = 10 * NS_PER_MS;
-    const int64_t least_stall_ns = 20 * NS_PER_MS;
     struct watch *watch = argument;
-    for (int64_t before_ns; (before_ns = monotonic_ns()) < watch->end_ns;) {
+    while (!watch->must_stop) {
+        int64_t before_ns = monotonic_ns();
         let_time_pass(nap_ns);
         int64_t late_ns = monotonic_ns() - before_ns - nap_ns;
-        watch->stalled_ns += late_ns >= least_stall_ns ? late_ns : 0;
+        watch->stalled_ns += late_ns >= LEAST_STALL_NS ? late_ns : 0;
     }
     return NULL;
 }
@@ -33,23 +41,30 @@ static void start_on_core(struct watch *watch, size_t core)
     pthread_setaffinity_np(watch->thread, sizeof only, &only);
 }
 
-int64_t stalled_ns_during(int64_t length_ns)
+struct stall_probe *stall_probe_start(void)
 {
-    struct watch watches[CPU_SETSIZE];
-    int64_t end_ns = monotonic_ns() + length_ns;
+    struct stall_probe *probe = calloc(1, sizeof *probe);
+    ck_assert_ptr_nonnull(probe);
+    probe->start_ns = monotonic_ns();
     cpu_set_t cores;
     ck_assert_int_eq(sched_getaffinity(0, sizeof cores, &cores), 0);
-    size_t count = 0;
-    for (size_t core = 0; core < CPU_SETSIZE; core++) {
-        if (!CPU_ISSET(core, &cores))
-            continue;
-        watches[count] = (struct watch){.end_ns = end_ns};
-        start_on_core(&watches[count++], core);
-    }
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores))
+            start_on_core(&probe->watches[probe->count++], core);
+    return probe;
+}
+
+double stall_probe_stop(struct stall_probe *probe)
+{
+    for (size_t i = 0; i < probe->count; i++)
+        probe->watches[i].must_stop = true;
     int64_t worst_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        pthread_join(watches[i].thread, NULL);
-        worst_ns = watches[i].stalled_ns > worst_ns ? watches[i].stalled_ns : worst_ns;
+    for (size_t i = 0; i < probe->count; i++) {
+        struct watch *watch = &probe->watches[i];
+        pthread_join(watch->thread, NULL);
+        worst_ns = watch->stalled_ns > worst_ns ? watch->stalled_ns : worst_ns;
     }
-    return worst_ns;
+    double percent = 100 * (double)worst_ns / (double)(monotonic_ns() - probe->start_ns);
+    free(probe);
+    return percent;
 }

@@ -1,8 +1,15 @@
 /* Measures stalls of the whole machine, such as a virtual machine has when its host is busy. */
 #pragma once
 
-#include <stdint.h>
+#include "base/clock.h"
 
-/* Sleeps for length_ns, with a probe thread on each core. Returns the worst core's sum of delays of 20 ms or
- * more. */
-int64_t stalled_ns_during(int64_t length_ns);
+/* A shorter delay is not counted as a stall. */
+#define LEAST_STALL_NS (20 * NS_PER_MS)
+
+struct stall_probe;
+
+/* Starts a probe thread on each core. */
+struct stall_probe *stall_probe_start(void);
+
+/* Frees the probe. Returns the percentage of its time for which the worst core stalled. */
+double stall_probe_stop(struct stall_probe *probe);

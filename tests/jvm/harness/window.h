@@ -10,5 +10,8 @@
 /* Begins the window, and ends it after that long times TEST_SCALE. */
 struct folded *window_run(struct jvm *jvm, int length_ms);
 
-/* Ends a window that has begun, and stops the recording. */
+/* The recording must have started. Until window_end, the stalls and the late ticks are measured. */
+void window_begin(struct jvm *jvm);
+
+/* Ends the window, and stops the recording. */
 struct folded *window_end(struct jvm *jvm);

@@ -15,7 +15,7 @@ START_TEST(classes_are_redefined_and_unloaded)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS, .library = library_for(_i)});
     jvm_call(jvm, "Addons.visit t-addons 4");
-    jvm_call(jvm, "Window.begin");
+    window_begin(jvm);
     while (jvm_number(jvm, "Addons.unloaded") < INT64_C(600) * test_env.scale) {
         attach(jvm, "dump");
         let_time_pass(50 * NS_PER_MS);

@@ -43,7 +43,7 @@ START_TEST(a_handler_that_replaces_ours)
     struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     int signal = signal_in_use(jvm);
     jvm_call(jvm, "Work.spin t-theirs-later 1");
-    jvm_call(jvm, "Window.begin");
+    window_begin(jvm);
     let_time_pass(100 * NS_PER_MS);
     jvm_call(jvm, "Natives.handleSignal %d", signal);
     let_time_pass(400 * NS_PER_MS);
@@ -77,7 +77,7 @@ START_TEST(stray_signals)
     struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     int signal = signal_in_use(jvm);
     jvm_call(jvm, "Work.spin t-strays 1");
-    jvm_call(jvm, "Window.begin");
+    window_begin(jvm);
     send_strays(jvm, signal, 500);
     struct folded *profile = window_end(jvm);
     expect_owners(profile, "[t-strays-*]");

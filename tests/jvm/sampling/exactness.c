@@ -115,7 +115,7 @@ START_TEST(a_stopped_process_loses_no_time)
     struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     jvm_call(jvm, "Waits.sleepAndWait t-waits 4");
     jvm_call(jvm, "Work.spin t-spins 2");
-    jvm_call(jvm, "Window.begin");
+    window_begin(jvm);
     for (int i = 0; i < 2; i++) {
         let_time_pass(100 * NS_PER_MS);
         jvm_signal(jvm, SIGSTOP);
@@ -150,7 +150,7 @@ START_TEST(a_stop_is_charged_to_where_the_threads_stood)
     struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS});
     for (int i = 0; i < 16; i++)
         jvm_call(jvm, "Waits.moveLate t-overdue %d", 700 + i);
-    jvm_call(jvm, "Window.begin");
+    window_begin(jvm);
     let_time_pass(300 * NS_PER_MS);
     freeze_between_passes(jvm);
     let_time_pass(NS_PER_S);
