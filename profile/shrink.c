@@ -1,19 +1,11 @@
 /* The smaller profile is made by merging. A whole copy of the call tree would not fit beside the old one, so
- * the old tree is first pruned in place. */
+ * the old tree is first pruned in place. Pruning allocates nothing, since the new threads may have taken all
+ * free memory already. It keeps each node's new id in the node's depth, which merging does not read. */
 #include "profile/shrink.h"
-
-#include <stdlib.h>
 
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
 #include "profile/timeline.h"
-
-/* Which nodes of the tree stay. */
-struct pruning {
-    struct profile *profile;
-    uint32_t *new_ids; /* by old id: 0 if the node goes; otherwise first 1, and later its new id */
-    size_t nodes_left; /* that may still be kept */
-};
 
 /* How many nodes may stay, so that both profiles and the map between their stacks fit into free_bytes. */
 static size_t nodes_that_fit(const struct profile *profile, size_t free_bytes)
@@ -23,74 +15,66 @@ static size_t nodes_that_fit(const struct profile *profile, size_t free_bytes)
     return (size_t)((double)nodes * (double)min_u64(free_bytes, needed_bytes) / (double)needed_bytes);
 }
 
-static void keep_if_fits(struct pruning *pruning, uint32_t stack)
+enum { DROPPED = 0, KEPT = 1, ID_MASK = (1 << 30) - 1 };
+
+static bool is_kept(const struct profile *profile, uint32_t stack)
+{
+    return stack <= STACK_OVERFLOW || node_at(profile, stack)->depth != DROPPED;
+}
+
+static void keep_if_fits(struct profile *profile, uint32_t stack, size_t *nodes_left)
 {
     size_t added = 0;
-    for (uint32_t at = stack; !pruning->new_ids[at]; at = node_at(pruning->profile, at)->parent)
-        if (++added > pruning->nodes_left)
+    for (uint32_t at = stack; !is_kept(profile, at); at = node_at(profile, at)->parent)
+        if (++added > *nodes_left)
             return;
-    pruning->nodes_left -= added;
-    for (uint32_t at = stack; !pruning->new_ids[at]; at = node_at(pruning->profile, at)->parent)
-        pruning->new_ids[at] = 1;
+    *nodes_left -= added;
+    for (uint32_t at = stack; !is_kept(profile, at); at = node_at(profile, at)->parent)
+        node_at(profile, at)->depth = KEPT;
 }
 
-static void choose_nodes(struct pruning *pruning)
+/* Keeps the nodes of the heaviest stacks, and numbers them. Returns how many there are. */
+static uint32_t choose_nodes(struct profile *profile, size_t max_nodes)
 {
-    pruning->new_ids[STACK_ROOT] = pruning->new_ids[STACK_OVERFLOW] = 1;
+    for (uint32_t id = 0; id < profile->tree.nodes.count; id++)
+        node_at(profile, id)->depth = DROPPED;
     struct sample sample;
-    for (struct heavy_cursor cursor = {0}; profile_next_heavy_sample(pruning->profile, &cursor, &sample);) {
-        keep_if_fits(pruning, sample.stack);
-        keep_if_fits(pruning, sample.labels.lock.owner_stack);
+    for (struct heavy_cursor cursor = {0}; profile_next_heavy_sample(profile, &cursor, &sample);) {
+        keep_if_fits(profile, sample.stack, &max_nodes);
+        keep_if_fits(profile, sample.labels.lock.owner_stack, &max_nodes);
     }
+    uint32_t count = 0;
+    for (uint32_t id = 0; id < profile->tree.nodes.count; id++)
+        if (is_kept(profile, id))
+            node_at(profile, id)->depth = count++ & ID_MASK;
+    return count;
 }
 
-/* Moves the chosen nodes to the front of their table, and frees the rest of it. The tree can then be read,
- * but not searched. */
-static void move_nodes(struct pruning *pruning)
+static void renumber(const struct profile *profile, uint32_t *stack)
 {
-    struct profile *profile = pruning->profile;
-    uint32_t count = STACK_OVERFLOW + 1;
-    pruning->new_ids[STACK_ROOT] = STACK_ROOT;
-    for (uint32_t id = count; id < profile->tree.nodes.count; id++) {
-        if (!pruning->new_ids[id]) {
-            pruning->new_ids[id] = STACK_OVERFLOW;
-            continue;
-        }
-        struct node node = *node_at(profile, id);
-        node.parent = pruning->new_ids[node.parent];
-        *node_at(profile, count) = node;
-        pruning->new_ids[id] = count++;
-    }
-    table_truncate(&profile->tree.nodes, count);
+    *stack = is_kept(profile, *stack) ? node_at(profile, *stack)->depth : STACK_OVERFLOW;
 }
 
-static void rename_stacks(struct profile *profile, const uint32_t *new_ids)
+/* Afterwards the profile can only be merged into another one, or freed. */
+static void prune(struct profile *profile, size_t free_bytes)
 {
+    uint32_t count = choose_nodes(profile, nodes_that_fit(profile, free_bytes));
     for (uint32_t id = 0; id < profile->samples.count; id++) {
         struct sample_row *row = table_row(&profile->samples, id);
-        row->stack = new_ids[row->stack];
+        renumber(profile, &row->stack);
     }
     for (int kind = 0; kind < LABEL_KINDS; kind++) {
         for (uint32_t id = 0; id < profile->labels[kind].sets.count; id++) {
             struct label_set *set = table_row(&profile->labels[kind].sets, id);
-            set->ids.owner_stack = new_ids[set->ids.owner_stack];
+            renumber(profile, &set->ids.owner_stack);
         }
     }
-}
-
-/* Afterwards the profile can only be read. False, with the profile unchanged, if memory is short. */
-static bool prune(struct profile *profile, size_t free_bytes)
-{
-    struct pruning pruning = {.profile = profile,
-                              .new_ids = calloc(profile->tree.nodes.count, sizeof(uint32_t)),
-                              .nodes_left = nodes_that_fit(profile, free_bytes)};
-    if (!pruning.new_ids)
-        return false;
-    choose_nodes(&pruning);
-    move_nodes(&pruning);
-    rename_stacks(profile, pruning.new_ids);
-    free(pruning.new_ids);
-    return true;
+    for (uint32_t id = STACK_OVERFLOW; id < profile->tree.nodes.count; id++)
+        renumber(profile, &node_at(profile, id)->parent);
+    for (uint32_t id = STACK_OVERFLOW; id < profile->tree.nodes.count; id++)
+        if (is_kept(profile, id))
+            *node_at(profile, node_at(profile, id)->depth) = *node_at(profile, id);
+    table_truncate(&profile->tree.nodes, count);
 }
 
 bool profile_shrink(struct profile **profile, size_t limit_bytes, bool is_merged)
@@ -98,12 +82,11 @@ bool profile_shrink(struct profile **profile, size_t limit_bytes, bool is_merged
     struct profile *old = *profile;
     struct profile *smaller = profile_new(limit_bytes - limit_bytes / 4, &(struct error){0});
     struct runs *runs = smaller ? runs_new(old) : NULL;
-    /* The last eighth is for the ticks that arrive meanwhile. */
-    if (!runs || !prune(old, limit_bytes - limit_bytes / 8)) {
-        runs_free(runs);
+    if (!runs) {
         profile_free(smaller);
         return false;
     }
+    prune(old, limit_bytes - limit_bytes / 8); /* the last eighth is for the ticks that arrive meanwhile */
     profile_reserve_for_writing(smaller, is_merged);
     profile_begin_timeline(smaller, old->timeline.bucket_ticks);
     profile_merge_runs(smaller, old, runs, &(struct merge){.heaviest_first = true});
