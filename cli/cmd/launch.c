@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "cli/attach/staging_dir.h"
+#include "cli/cmd/launch_cleaner.h"
 #include "cli/cmd/record_session.h"
 #include "cli/cmd/save_profile.h"
 #include "cli/util/util.h"
@@ -184,11 +185,15 @@ int run_launch(struct arguments *arguments)
     struct launch launch = {.arguments = arguments};
     session_init(&launch.session);
     int code;
-    if (spawn(&launch, &err))
+    struct launch_cleaner cleaner = {.pid = -1, .lifeline = -1};
+    if (spawn(&launch, &err)) {
+        cleaner = launch_cleaner_start(&launch.staging, launch.child);
         code = supervise(&launch);
-    else
+    } else {
         code = report_error(STATUS_UNREACHABLE, &err);
+    }
     staging_dir_remove(&launch.staging);
+    launch_cleaner_stop(&cleaner);
     session_close(&launch.session);
     return code ? code : launch.status;
 }

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/cli/command.h"
 
@@ -79,6 +80,21 @@ START_TEST(cleans_up_however_it_goes)
 }
 END_TEST
 
+START_TEST(a_killed_command_leaves_no_folder_once_the_jvm_has_ended)
+{
+    char folder[] = "/tmp/wallprof-test-XXXXXX";
+    ck_assert_ptr_nonnull(mkdtemp(folder));
+    struct child command = recording("--tmpdir %s -o a.collapsed -- %s Console", folder, java_command());
+    kill(command.pid, SIGKILL);
+    /* The library must stay for the JVM's children. */
+    fputs("Nuisances.forkWithOwnFlags\nConsole.exit 0\n", command.input);
+    fflush(command.input);
+    expect_in(ended(&command, 128 + SIGKILL), "= 0\n= exiting");
+    while (rmdir(folder) != 0)
+        let_time_pass(50 * NS_PER_MS);
+}
+END_TEST
+
 Suite *launch_suite(void)
 {
     Suite *suite = suite_create("launch");
@@ -88,5 +104,6 @@ Suite *launch_suite(void)
     add_test(suite, stdout_carries_the_profile_alone);
     add_test(suite, the_summary_stays_off_the_programs_stdout);
     add_test(suite, cleans_up_however_it_goes);
+    add_test(suite, a_killed_command_leaves_no_folder_once_the_jvm_has_ended);
     return suite;
 }
