@@ -42,4 +42,7 @@ final class Probe {
      * refused, or a negative number if a layout was wrong.
      */
     static native int hideExports();
+
+    /** Whether the code epoch changes when a library loads just as virtual threads stop being followed. */
+    static native boolean epochSeesOppositeChanges();
 }

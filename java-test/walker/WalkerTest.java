@@ -21,6 +21,9 @@ public final class WalkerTest {
         if (Boolean.getBoolean("hideExports")) {
             checkMissingExports();
         }
+        if (!Probe.epochSeesOppositeChanges()) {
+            fail("two changes cancel out in the code epoch");
+        }
         checkEachInstruction(stacks / 3);
         synchronized (Blocked.HELD) {
             List<Thread> blocked = new ArrayList<>();

@@ -68,6 +68,13 @@ for file in unpacked/bin/wallprof unpacked/lib/wallprof/libwallprof.so; do
     [[ -z $others ]] || fail "$file needs $others"
 done
 
+# The static libraries bring these symbols too, so look at an object of our own.
+for object in moved/build/{,dist/build/}obj/base/log.o; do
+    nm -u "$object" >symbols
+    expect_in symbols __stack_chk_fail
+    expect_in symbols __vsnprintf_chk
+done
+
 make -s -C moved uninstall DESTDIR="$work/installed" PREFIX=/opt/wallprof
 [[ -z $(find installed -type f) ]] || fail "uninstall left $(find installed -type f)"
 echo "Packaging tests passed."

@@ -4,7 +4,7 @@ build/libwallprof-fallback.so: $(filter-out %/jdk_table.o,$(OBJECTS)) build/obj/
 	$(LINK_AGENT)
 
 # The agent as it is, on a JVM that seems untested, or to lack something.
-STRANGE_WRAPPED := jdk_find vm_structs_open vm_need_field lock_layout_init
+STRANGE_WRAPPED := jdk_find vm_structs_open vm_need_field lock_layout_init elf_symbols_read
 build/libwallprof-strange.so: $(OBJECTS) build/obj/tests/walker/strange_jvm.o
 	$(LINK_AGENT) $(STRANGE_WRAPPED:%=-Wl,--wrap=%)
 

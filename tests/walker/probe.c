@@ -14,6 +14,8 @@
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/method_cache.h"
 #include "jvmti/hotspot/layout.h"
+#include "jvmti/hotspot/vthread.h"
+#include "jvmti/os/libraries.h"
 #include "jvmti/symbols/frame_name.h"
 #include "jvmti/unwind/frames.h"
 
@@ -221,4 +223,16 @@ JNIEXPORT jint JNICALL Java_walker_Probe_walkDamaged(JNIEnv *jni, jclass type, j
     int status = 0;
     waitpid(child, &status, 0);
     return WIFEXITED(status) ? WEXITSTATUS(status) - 100 : -1;
+}
+
+JNIEXPORT jboolean JNICALL Java_walker_Probe_epochSeesOppositeChanges(JNIEnv *jni, jclass type)
+{
+    (void)jni, (void)type;
+    bool was_enabled = atomic_exchange(&vthreads_enabled, true);
+    uint32_t before = jvm_code_epoch();
+    vthreads_enabled = false;
+    libraries_changes++;
+    uint32_t after = jvm_code_epoch();
+    vthreads_enabled = was_enabled;
+    return before != after;
 }

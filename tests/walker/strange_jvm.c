@@ -3,9 +3,11 @@
 #include <jni.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "jvmti/hotspot/jdk_table.h"
 #include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/os/elf_symbols.h"
 
 static bool seems(const char *wanted)
 {
@@ -23,6 +25,7 @@ const struct jdk *__real_jdk_find(int version);
 bool __real_vm_structs_open(void *libjvm);
 uintptr_t __real_vm_need_field(struct vm_needs *needs, const char *names, const char *field);
 bool __real_lock_layout_init(JNIEnv *jni, struct error *err);
+struct elf_symbols *__real_elf_symbols_read(const struct elf_image *image);
 
 const struct jdk *__wrap_jdk_find(int version)
 {
@@ -52,5 +55,12 @@ uintptr_t __wrap_vm_need_field(struct vm_needs *needs, const char *names, const 
 bool __wrap_lock_layout_init(JNIEnv *jni, struct error *err)
 {
     return seems("no-locks") ? fail(err, "the test says so") : __real_lock_layout_init(jni, err);
+}
+
+struct elf_symbols *__wrap_elf_symbols_read(const struct elf_image *image)
+{
+    while (image->path && seems("hung-disk"))
+        usleep(10000);
+    return __real_elf_symbols_read(image);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -135,6 +135,28 @@ START_TEST(listing_threads_asks_for_no_jvmti)
 }
 END_TEST
 
+START_TEST(loads_from_several_threads_set_up_once)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    ck_assert_str_eq(jvm_call(jvm, "RacingLoads.load %s 3", jvm->library), "1");
+    jvm_finish(jvm);
+    for (int i = 0; i < 3; i++)
+        ck_assert(file_exists(text_of("r%d.collapsed", i)));
+}
+END_TEST
+
+START_TEST(a_library_whose_file_hangs_gets_its_exported_symbols)
+{
+    struct jvm *jvm = launch_strange("hung-disk", (struct launch){0});
+    jvm_call(jvm, "Pools.park worker 2");
+    attach(jvm, "filter=^worker-,native,file=a.collapsed");
+    do
+        attach(jvm, "dump");
+    while (!strstr(read_file("a.collapsed"), ";pthread_cond_wait"));
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *setup_suite(void)
 {
     Suite *suite = suite_create("setup");
@@ -143,5 +165,7 @@ Suite *setup_suite(void)
     add_test(suite, a_failed_step_is_noted_and_retried_during_the_recording);
     add_test(suite, an_attach_at_a_full_heap_costs_later_recordings_nothing);
     add_test(suite, listing_threads_asks_for_no_jvmti);
+    add_test(suite, loads_from_several_threads_set_up_once);
+    add_test(suite, a_library_whose_file_hangs_gets_its_exported_symbols);
     return suite;
 }
