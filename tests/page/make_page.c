@@ -8,7 +8,7 @@
 #include "output/atomic_file.h"
 #include "output/html/html.h"
 
-enum { POOL, THREAD, HOME, LOCK, OWNER, FUNCTION, SOURCE, NUMBER, FIELD_KINDS };
+enum { POOL, THREAD, HOME, PEER, LOCK, OWNER, FUNCTION, SOURCE, NUMBER, FIELD_KINDS };
 
 /* Valid until the next field of the same kind is read. NULL for "-". */
 static const char *read_field(int kind)
@@ -55,6 +55,8 @@ static void read_sample(struct profile *profile)
     labels.home = read_field(HOME);
     labels.state = read_state();
     labels.idle = read_number();
+    labels.peer = read_field(PEER);
+    labels.peer_accepted = read_number();
     labels.lock.type = read_field(LOCK);
     labels.lock.owner_pool = read_field(OWNER);
     labels.lock.owner_outside = read_number();

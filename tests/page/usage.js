@@ -124,6 +124,18 @@ export async function lockOwnersAreDrawnUnderTheWaiter(tab) {
 }
 
 /** @param {Tab} tab */
+export async function peersAreDrawnUnderTheirWaits(tab) {
+    const read = {pool: 'w-*', state: 'io', stack: ['A.read']};
+    await tab.open(makePage('peers', [{...read, peer: '10.0.0.7:5432', ticks: 600},
+        {...read, peer: ':8080', accepted: true, ticks: 300}, {...read, peer: '/tmp/<b>\n', ticks: 100}]));
+    assert.match(await tab.hover(2, 0.5), /peer: 10.0.0.7:5432 60% peer: :8080 30% peer: \S+ 10%$/);
+    assert.match(await tab.hover(3, 0.3), /^waits for 10.0.0.7:5432 6 s/);
+    assert.match(await tab.hover(3, 0.8), /^waits for a client of :8080 3 s/);
+    assert.match(await tab.hover(3, 0.95), /^waits for \/tmp\/<b>\\u000a 1 s/);
+    assert.equal(await tab.search(':5432'), '60% matched');
+}
+
+/** @param {Tab} tab */
 export async function threadsAreALevelUnderThePool(tab) {
     await tab.open(makePage('threads', [3, 1].map(n => ({pool: 'w-*', thread: `w-${n}`, state: 'io', stack: ['A.b'], ticks: 100 * n}))));
     assert.match(await tab.hover(2, 0.9), /^w-1 thread 1 s/);

@@ -6,6 +6,7 @@
  * @typedef {object} Caption
  * @property {number} id
  * @property {'all' | 'pool' | 'thread' | 'frame' | 'lock' | 'owner'} kind  'owner' is a frame of a lock's owner.
+ *     The peer of an I/O wait is drawn as a 'lock'.
  * @property {string} name
  * @property {boolean} library  True for a frame that is not the application's.
  */
@@ -47,6 +48,11 @@ export class Captions {
         const caption = this.locks.get(text) || this.create('lock', text, false);
         this.locks.set(text, caption);
         return caption;
+    }
+
+    /** @param {number} peer @param {boolean} accepted */
+    ofPeer(peer, accepted) {
+        return this.aboutLock(`waits for ${accepted ? 'a client of ' : ''}${this.profile.names[peer]}`);
     }
 
     /**

@@ -1,4 +1,4 @@
-// The call tree of a list of samples: all > pool > thread > frames > lock > owner > the owner's frames.
+// The call tree of a list of samples: all > pool > thread > frames > peer, or lock > owner > the owner's frames.
 // Nodes are indexes into arrays. A parent's index is lower than its children's, so no pass needs recursion.
 
 /** @typedef {import('./captions.js').Caption} Caption */
@@ -94,8 +94,10 @@ export class CallTree {
         const insertOwn = this.stackInserter('frame');
         const insertOwner = this.stackInserter('owner');
         for (const i of nodes.map((_, index) => index).sort((a, b) => nodes[a] - nodes[b])) {
-            const {labels: {lock}, stack} = samples[i];
+            const {labels: {lock, peer, peerAccepted}, stack} = samples[i];
             nodes[i] = insertOwn(nodes[i], stack);
+            if (peer !== undefined && levels.owners)
+                nodes[i] = this.child(nodes[i], this.captions.ofPeer(peer, peerAccepted));
             if (lock && levels.owners) {
                 const holder = this.captions.ofLock(lock).reduce((node, caption) => this.child(node, caption), nodes[i]);
                 nodes[i] = insertOwner(holder, lock.stack);
