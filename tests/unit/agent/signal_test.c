@@ -1,7 +1,9 @@
 /* Threads that run Java code, and so are signalled. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -209,6 +211,26 @@ START_TEST(a_signal_that_the_application_takes_is_left_to_it)
 }
 END_TEST
 
+/* A write to a full pipe would stop every recording, since a pass holds the sampler lock. */
+START_TEST(a_pass_leaves_it_to_the_service_thread_to_log_a_take_over)
+{
+    int ends[2];
+    ck_assert_int_eq(pipe2(ends, O_NONBLOCK), 0);
+    int real_stderr = dup(STDERR_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    sigaction(signal_slots_check_signal(), &(struct sigaction){.sa_handler = their_handler}, NULL);
+    fixture_passes(5);
+    char text[200] = "";
+    ssize_t bytes_in_pass = read(ends[0], text, sizeof text - 1);
+    signal_slots_log_change();
+    ssize_t bytes_afterwards = read(ends[0], text, sizeof text - 1);
+    dup2(real_stderr, STDERR_FILENO);
+    ck_assert_int_eq(bytes_in_pass, -1);
+    ck_assert_int_gt(bytes_afterwards, 0);
+    ck_assert_ptr_nonnull(strstr(text, "the application has taken over signal"));
+}
+END_TEST
+
 START_TEST(a_signal_that_was_under_way_at_a_take_over_is_given_up)
 {
     int taken = signal_slots_check_signal();
@@ -290,6 +312,7 @@ static Suite *make_suite(void)
     tcase_add_test(tests, a_loop_in_step_with_the_signal_keeps_its_java_time);
     tcase_add_test(tests, only_a_running_thread_that_a_signal_missed_gets_a_delay);
     tcase_add_test(tests, a_signal_that_the_application_takes_is_left_to_it);
+    tcase_add_test(tests, a_pass_leaves_it_to_the_service_thread_to_log_a_take_over);
     tcase_add_test(tests, a_signal_that_was_under_way_at_a_take_over_is_given_up);
     tcase_add_test(tests, a_long_unanswered_signal_does_not_get_the_last_stack);
     tcase_add_loop_test(tests, a_slow_answer_gets_the_ticks_that_it_took, 0, 2);
