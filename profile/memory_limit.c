@@ -8,15 +8,16 @@
  * the most, and includes the compact file that is sent to the command. tests/unit/output/write_memory_test.c
  * checks that the writers stay within these. */
 enum {
-    NODE_RESERVE = 6,             /* a new id or a call site, and its bytes in the file */
-    SAMPLE_RESERVE = 88,          /* the summary's time series, if each sample has a cause of its own */
-    DELTA_RESERVE = 8,            /* its entry in the sorted index of deltas */
-    FRAME_RESERVE = 48,           /* a location and a function */
-    POOL_LABELS_RESERVE = 256,    /* the usage and the time series of a pool */
-    DETAILED_LABELS_RESERVE = 32, /* pprof's set, beyond the reserve of its sample */
-    STRING_RESERVE = 32,          /* a writer's own table of names */
-    WINDOW_RESERVE = 8,           /* the ticks of a sample or label set after profile_keep_last */
-    SLOTS_RESERVE = 16,           /* at most, for a row of a copy */
+    NODE_RESERVE = 6,          /* a new id or a call site, and its bytes in the file */
+    SAMPLE_RESERVE = 88,       /* the summary's time series, if each sample has a cause of its own */
+    DELTA_RESERVE = 8,         /* its entry in the sorted index of deltas */
+    FRAME_RESERVE = 48,        /* a location and a function */
+    POOL_LABELS_RESERVE = 256, /* the usage and the time series of a pool */
+    STRING_RESERVE = 32,       /* a writer's own table of names */
+    WINDOW_RESERVE = 8,        /* the ticks of a sample or label set after profile_keep_last */
+    SLOTS_RESERVE = 16,        /* at most, for a row of a copy */
+    /* pprof's set, beyond the reserve of its sample */
+    DETAILED_LABELS_RESERVE = 5 * LABEL_COUNT - 16,
 };
 
 static void reserve_for_table(struct intern_table *table, uint32_t writer_bytes, bool is_copied)
