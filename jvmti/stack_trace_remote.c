@@ -98,6 +98,8 @@ static enum jvm_walk_result walk_once(struct jvm_thread *thread, struct walk wal
     thread->leaf = walk.stack->count > 0 ? (uint16_t)hash_word(0, walk.stack->frames[0].code) : 0;
     if (!walk.stack->native)
         walk.stack->activity = jvm_activity(thread);
+    else if (walk.stack->activity == JVM_IN_NATIVE)
+        note_blocked_thread(thread);
     if (!jvm_fingerprint_unchanged(thread, fingerprint) ||
         !jvm_anchor_unchanged(thread->id, &fingerprint->anchor))
         return JVM_MOVED;

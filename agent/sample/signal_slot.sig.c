@@ -87,7 +87,7 @@ void signal_slot_on_signal(int number, siginfo_t *info, void *ucontext)
     if ((cookie & COOKIE_MARK_MASK) == COOKIE_MARK) {
         bool may_read = ucontext && !faults_are_blocked(ucontext);
         pid_t tid_in_java = fill_slot(cookie, ucontext, may_read);
-        bool restarted = may_read && jvm_restart_system_call(ucontext);
+        bool restarted = may_read && jvm_restart_system_call(ucontext, number);
         if (restarted && tid_in_java)
             waits_in_java[tid_in_java % WAIT_MARK_COUNT] = true;
     } else {

@@ -48,6 +48,9 @@ final class Natives {
     /** The same with SIGSEGV blocked, and no other signal. */
     static native String waitWithFaultsBlocked(int kind, int samplingSignal);
 
+    /** Of the first instructions of libc's syscall(2). */
+    static native int hashOfSyscallCode();
+
     /** Calls C's exit, as a host program does that never destroys its JVM. */
     static native void exit(int code);
 
@@ -99,6 +102,9 @@ final class Natives {
 
     /** Replaces the signal's handler with one that counts what raiseSignal sends. */
     static native void handleSignal(int signal);
+
+    /** The same, with a handler that blocks all other signals while it runs. */
+    static native void handleSignalWithAllBlocked(int signal);
 
     /** Sends the signal to the calling thread, times times. Returns how many of them our handler got. */
     static native int raiseSignal(int signal, int times);

@@ -36,6 +36,10 @@ struct unwind_regs arch_unwind_regs(const void *ucontext);
 /* Whether the signal interrupted a system call that was waiting. */
 bool arch_was_in_system_call(const void *ucontext);
 
+/* For a thread that waits in the kernel at this pc and sp. If jvm_restart_system_call could not restart that
+ * call, tries to change that for the later ones. */
+void arch_prepare_restart(uintptr_t pc, uintptr_t sp);
+
 /* Whether the bytes before pc look like a call, so that pc could be a return address. */
 bool arch_follows_call(uintptr_t pc);
 

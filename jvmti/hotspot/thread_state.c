@@ -4,6 +4,8 @@
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/os/proc_task.h"
 
+enum { LEAVES = 1024 }; /* the size of the tables by leaf method */
+
 /* The activity by the JavaThreadState alone. All native code gives JVM_IN_NATIVE, blocked or not. */
 static enum jvm_activity activity_by_jvm_state(uintptr_t id)
 {
@@ -28,13 +30,26 @@ enum jvm_activity activity_when_blocked(uintptr_t id)
     return unless_without_frames(id, activity_by_jvm_state(id));
 }
 
+void note_blocked_thread(const struct jvm_thread *thread)
+{
+    enum { LOOKS_PER_LEAF = 8 };
+    static _Atomic uint8_t looks[LEAVES];
+    _Atomic uint8_t *count = &looks[thread->leaf % LEAVES];
+    if (*count >= LOOKS_PER_LEAF)
+        return;
+    ++*count;
+    struct unwind_regs at;
+    if (proc_task_blocked_at(thread->tid, &at) == JVM_STACK)
+        arch_prepare_restart(at.pc, at.sp);
+}
+
 /* Whether a thread that is off the CPU was preempted, rather than blocked. Asking the kernel takes ten times
  * as long as the rest of a sample, so we count for each leaf method how often in a row it was found blocked.
  * For example, after epoll_wait was found blocked 33 times, threads that are in it and have hardly run are
  * taken to be blocked, and only 1 in 16 is still checked. */
 static bool is_preempted(const struct jvm_thread *thread, int64_t used_ns)
 {
-    enum { LEAVES = 1024, TRUSTED_STREAK = 32, SKIPS = 15 };
+    enum { TRUSTED_STREAK = 32, SKIPS = 15 };
     static _Atomic uint8_t streaks[LEAVES]; /* a lost update does no harm */
     _Atomic uint8_t *streak = &streaks[thread->leaf % LEAVES];
     if (*streak > TRUSTED_STREAK && !thread->ran && used_ns < NS_PER_MS / 2) {
@@ -48,6 +63,8 @@ static bool is_preempted(const struct jvm_thread *thread, int64_t used_ns)
         *streak = (uint8_t)(*streak + 1);
     else
         *streak = TRUSTED_STREAK + SKIPS;
+    if (!runnable)
+        note_blocked_thread(thread);
     return runnable;
 }
 

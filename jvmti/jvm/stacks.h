@@ -128,9 +128,9 @@ enum jvm_walk_result jvm_walk_in_handler(const struct jvm_thread *thread, void *
                                          struct jvm_stack *stack);
 
 /* If the signal made a system call fail with EINTR, arranges for that call to be repeated when the handler
- * returns, and returns true. Does nothing if another signal is pending. Call it last, from a handler that
- * blocks all signals but SIGSEGV and SIGBUS. Signal-safe. */
-bool jvm_restart_system_call(void *ucontext);
+ * returns, and returns true. Does nothing if the EINTR may be due to another signal. Call it last, from the
+ * handler of own_signal, which must block all signals but the faults. Signal-safe. */
+bool jvm_restart_system_call(void *ucontext, int own_signal);
 
 /* ---- Checking a thread without a walk */
 

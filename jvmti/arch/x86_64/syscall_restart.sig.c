@@ -10,14 +10,18 @@
  *               ...
  *               syscall
  *
- * We give up at an instruction whose effect is unknown, and where two paths join. */
+ * We give up at an instruction whose effect is unknown, and where two paths join. syscall_number.h covers
+ * the callers of syscall(2) at which we give up. */
 #include <errno.h>
 #include <signal.h>
 #include <ucontext.h>
 
 #include "base/syscalls.h"
+#include "jvmti/arch/arch.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/arch/x86_64/instruction.h"
+#include "jvmti/arch/x86_64/other_signals.h"
+#include "jvmti/arch/x86_64/syscall_number.h"
 #include "jvmti/jvm.h"
 
 enum {
@@ -209,13 +213,12 @@ static enum progress step_back_to_caller(struct trace *trace, struct block *bloc
     return step_back_over(trace, &call);
 }
 
-/* The number of the system call that has just returned, or -1. */
-static int32_t find_call_number(const ucontext_t *context, uintptr_t pc)
+/* The number of the system call that ends at pc, or -1. `unknown` has a bit for each register whose value
+ * before the call is not in the context. */
+static int32_t find_call_number(const ucontext_t *context, uintptr_t pc, uint32_t unknown)
 {
-    struct trace trace = {.context = context,
-                          .reg = RAX,
-                          .sp = register_now(context, RSP),
-                          .written = 1U << RAX | 1U << RCX | 1U << R11}; /* by the syscall instruction */
+    struct trace trace = {
+        .context = context, .reg = RAX, .sp = register_now(context, RSP), .written = unknown};
     struct block block;
     if (!find_block(pc, &block) || block.last_pc != pc - SYSCALL_LENGTH)
         return -1;
@@ -248,19 +251,15 @@ static bool is_restartable(int32_t number)
     return false;
 }
 
-/* Whether another signal is delivered as soon as this handler returns. */
-static bool another_signal_is_due(const ucontext_t *context)
+void arch_prepare_restart(uintptr_t pc, uintptr_t sp)
 {
-    sigset_t pending;
-    if (sigpending(&pending) != 0)
-        return true;
-    for (int number = 1; number < _NSIG; number++)
-        if (sigismember(&pending, number) == 1 && sigismember(&context->uc_sigmask, number) == 0)
-            return true;
-    return false;
+    const uint32_t all_but_sp = ~(1U << RSP);
+    ucontext_t context = {.uc_mcontext.gregs[REG_RSP] = (greg_t)sp};
+    if (syscall_number_can_be_kept(pc) && find_call_number(&context, pc, all_but_sp) < 0)
+        syscall_number_keep(pc);
 }
 
-bool jvm_restart_system_call(void *ucontext)
+bool jvm_restart_system_call(void *ucontext, int own_signal)
 {
     const uint16_t syscall_opcode = 0x050f;
     ucontext_t *context = ucontext;
@@ -270,8 +269,13 @@ bool jvm_restart_system_call(void *ucontext)
     if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP] ||
         safe_read_u16(pc - SYSCALL_LENGTH) != syscall_opcode)
         return false;
-    int32_t number = find_call_number(context, pc);
-    if (!is_restartable(number) || another_signal_is_due(context))
+    const uint32_t overwritten = 1U << RAX | 1U << RCX | 1U << R11; /* by the syscall instruction */
+    int32_t number = syscall_number_read(pc, (uintptr_t)registers[REG_RSP]);
+    if (number < 0)
+        number = find_call_number(context, pc, overwritten);
+    if (number < 0)
+        syscall_number_keep(pc); /* too late for this call */
+    if (!is_restartable(number) || other_signal_may_have_interrupted(context, number, own_signal))
         return false;
     registers[REG_RAX] = number;
     registers[REG_RIP] -= SYSCALL_LENGTH;

@@ -105,6 +105,28 @@ static int in_poll_by_tail_call(struct wait *wait)
     return outcome_of(poll_by_tail_call(wait->ms));
 }
 
+/* As JNA and downcall handles do it: the code does not tell the number. */
+static long (*volatile syscall_pointer)(long number, ...) = syscall;
+static volatile long futex_number = SYS_futex;
+
+static int in_futex_by_pointer(struct wait *wait)
+{
+    return outcome_of(syscall_pointer(futex_number, &(int){0}, FUTEX_WAIT_PRIVATE, 0, &wait->spec, NULL, 0));
+}
+
+/* Only the wait lets SIGURG in. */
+static int in_ppoll_that_unblocks(struct wait *wait)
+{
+    sigset_t urgent;
+    sigset_t usual;
+    sigemptyset(&urgent);
+    sigaddset(&urgent, SIGURG);
+    pthread_sigmask(SIG_BLOCK, &urgent, &usual);
+    int outcome = outcome_of(ppoll(NULL, 0, &wait->spec, &usual));
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return outcome;
+}
+
 static long (*lone_poll)(void *descriptors, long count, long ms);
 
 static void make_lone_poll(void)
@@ -131,6 +153,8 @@ static const struct kind {
     int (*call)(struct wait *wait);
 } KINDS[] = {
     {"poll beside unmapped memory", in_poll_beside_unmapped_memory},
+    {"futex by a pointer to syscall", in_futex_by_pointer},
+    {"ppoll that unblocks SIGURG", in_ppoll_that_unblocks},
     {"poll", in_poll},
     {"ppoll", in_ppoll},
     {"select", in_select},
@@ -166,6 +190,16 @@ JNIEXPORT jint JNICALL Java_Natives_waitKinds(JNIEnv *env, jclass natives)
 {
     (void)env, (void)natives;
     return sizeof KINDS / sizeof *KINDS;
+}
+
+JNIEXPORT jint JNICALL Java_Natives_hashOfSyscallCode(JNIEnv *env, jclass natives)
+{
+    (void)env, (void)natives;
+    const uint8_t *code = (const uint8_t *)(uintptr_t)syscall_pointer;
+    uint32_t hash = 0;
+    for (int i = 0; i < 32; i++)
+        hash = hash * 31 + code[i];
+    return (jint)(hash >> 1);
 }
 
 JNIEXPORT jboolean JNICALL Java_Natives_waitIn(JNIEnv *env, jclass natives, jint kind, jint micros)

@@ -24,6 +24,14 @@ JNIEXPORT void JNICALL Java_Natives_handleSignal(JNIEnv *env, jclass natives, ji
         (*env)->FatalError(env, "cannot handle the signal");
 }
 
+JNIEXPORT void JNICALL Java_Natives_handleSignalWithAllBlocked(JNIEnv *env, jclass natives, jint signal)
+{
+    (void)env, (void)natives;
+    struct sigaction action = {.sa_sigaction = count_if_raised, .sa_flags = SA_SIGINFO};
+    sigfillset(&action.sa_mask);
+    sigaction(signal, &action, NULL);
+}
+
 JNIEXPORT jint JNICALL Java_Natives_raiseSignal(JNIEnv *env, jclass natives, jint signal, jint times)
 {
     (void)env, (void)natives;

@@ -73,6 +73,56 @@ START_TEST(a_wait_in_a_critical_downcall_ends)
 }
 END_TEST
 
+enum { WAIT_BY_POINTER = 1, WAIT_THAT_UNBLOCKS_SIGURG = 2 }; /* see natives/interruptions.c */
+
+static const char *wait_and_get_signals(struct jvm *jvm, int kind, int other_signal)
+{
+    int signal = (int)number_after(attach(jvm, "status"), "signal: ");
+    return jvm_call(jvm, "Natives.waitAndGetSignals %d %d %d", kind, signal, other_signal);
+}
+
+/* If the sampler has seen no such wait yet, the first that a signal meets fails: a known fault. */
+static void meet_a_wait_by_pointer(struct jvm *jvm)
+{
+    wait_and_get_signals(jvm, WAIT_BY_POINTER, 0);
+}
+
+START_TEST(a_wait_by_pointer_is_restarted_once_the_sampler_has_seen_one)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    int64_t original = jvm_number(jvm, "Natives.hashOfSyscallCode");
+    attach(jvm, "filter=^main$,interval=1ms,native=%s,file=a.collapsed", _i == 0 ? "off" : "on");
+    for (int i = 0; i < 20 && jvm_number(jvm, "Natives.hashOfSyscallCode") == original; i++)
+        jvm_call(jvm, "Natives.waitIn %d 100000", WAIT_BY_POINTER);
+    expect_in(wait_and_get_signals(jvm, WAIT_BY_POINTER, 0), ": timed out");
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(libc_is_not_changed_for_any_other_wait)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    int64_t original = jvm_number(jvm, "Natives.hashOfSyscallCode");
+    attach(jvm, "filter=^main$,interval=1ms,file=a.collapsed");
+    /* Backwards, since the agent looks at only the first waits of a method, and the last kinds use syscall.
+     */
+    for (int kind = (int)jvm_number(jvm, "Natives.waitKinds") - 1; kind > WAIT_BY_POINTER; kind--)
+        expect_in(wait_and_get_signals(jvm, kind, 0), ": timed out");
+    ck_assert_int_eq(jvm_number(jvm, "Natives.hashOfSyscallCode"), original);
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* SIGURG is delivered first, and its handler ends before the agent's begins. */
+START_TEST(a_wait_for_a_signal_whose_handler_blocks_ours_ends)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^none$,file=a.collapsed"});
+    jvm_call(jvm, "Natives.handleSignalWithAllBlocked %d", SIGURG);
+    expect_in(wait_and_get_signals(jvm, WAIT_THAT_UNBLOCKS_SIGURG, SIGURG), ": interrupted");
+    jvm_finish(jvm);
+}
+END_TEST
+
 /* The JDK wakes blocked I/O with SIGRTMAX - 2. The kernel delivers the lower of two signals first. */
 START_TEST(only_other_signals_interrupt_a_wait)
 {
@@ -80,6 +130,7 @@ START_TEST(only_other_signals_interrupt_a_wait)
     int signal = (int)number_after(attach(jvm, "status"), "signal: ");
     jvm_call(jvm, "Natives.handleSignal %d", signal - 1);
     jvm_call(jvm, "Natives.handleSignal %d", signal + 1);
+    meet_a_wait_by_pointer(jvm);
     int kinds = (int)jvm_number(jvm, "Natives.waitKinds");
     for (int kind = 0; kind < kinds; kind++) {
         const char *call = text_of("Natives.waitAndGetSignals %d %d", kind, signal);
@@ -95,6 +146,7 @@ START_TEST(waits_that_follow_work_are_not_interrupted)
 {
     struct jvm *jvm = jvm_launch((struct launch){
         .agent = text_of("filter=^waiter-,interval=1ms,native=%s,file=a.collapsed", _i == 0 ? "off" : "on")});
+    meet_a_wait_by_pointer(jvm);
     do
         ck_assert_int_eq(jvm_number(jvm, text_of("Interruptions.count waiter 8 %d", 1000 * test_env.scale)),
                          0);
@@ -113,5 +165,8 @@ Suite *side_effects_suite(void)
         add_test(suite, a_wait_in_a_critical_downcall_ends);
     add_test(suite, only_other_signals_interrupt_a_wait);
     add_loop_test(suite, waits_that_follow_work_are_not_interrupted, 2);
+    add_loop_test(suite, a_wait_by_pointer_is_restarted_once_the_sampler_has_seen_one, 2);
+    add_test(suite, libc_is_not_changed_for_any_other_wait);
+    add_test(suite, a_wait_for_a_signal_whose_handler_blocks_ours_ends);
     return suite;
 }

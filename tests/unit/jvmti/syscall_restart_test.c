@@ -1,12 +1,15 @@
-/* Which system call is restarted, for each shape of the code around it. The code here is never run. */
+/* Which system call is restarted, for each shape of the code around it. That code is never run. */
 #include <errno.h>
 #include <signal.h>
-#include <sys/syscall.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "base/syscalls.h"
 #include "jvmti/arch/safe_read.h"
+#include "jvmti/arch/x86_64/syscall_number.h"
 #include "jvmti/jvm.h"
 #include "tests/unit/support/suites.h"
 
@@ -106,7 +109,7 @@ static greg_t interrupt(const struct code_case *code_case)
     registers[REG_RBX] = SYS_select;
     registers[REG_R12] = (greg_t)generic_call;
     registers[REG_RDI] = SYS_pause;
-    jvm_restart_system_call(&context);
+    jvm_restart_system_call(&context, SIGRTMIN);
     ck_assert_int_eq((greg_t)code_case->pc - registers[REG_RIP], registers[REG_RAX] == NOT_RESTARTED ? 0 : 2);
     return registers[REG_RAX];
 }
@@ -129,6 +132,87 @@ START_TEST(a_call_that_another_signal_interrupts_too_is_not_restarted)
 }
 END_TEST
 
+static void do_nothing(int signal)
+{
+    (void)signal;
+}
+
+static const struct masked_wait {
+    int number;
+    int mask_register;
+    bool is_indirect;
+    greg_t r10;
+} MASKED_WAITS[] = {
+    {SYS_rt_sigsuspend, REG_RDI, false, 0}, {SYS_ppoll, REG_R10, false, 0},
+    {SYS_epoll_pwait, REG_R8, false, 0},    {SYS_epoll_pwait2, REG_R8, false, 0},
+    {SYS_pselect6, REG_R9, true, 0},        {SYS_io_pgetevents, REG_R9, true, 0},
+    {SYS_io_uring_enter, REG_R8, false, 1}, {SYS_io_uring_enter, REG_R8, true, 9},
+};
+
+/* The thread blocks the signal, which has a handler. The wait sets wait_mask. */
+static bool is_restarted(const struct masked_wait *wait, int signal, bool blocks_ours, uint64_t wait_mask)
+{
+    struct sigaction action = {.sa_handler = do_nothing};
+    struct sigaction earlier;
+    if (blocks_ours)
+        sigfillset(&action.sa_mask);
+    sigaction(signal, &action, &earlier);
+    const uint64_t *mask = &wait_mask;
+    ucontext_t context = {0};
+    greg_t *registers = context.uc_mcontext.gregs;
+    sigaddset(&context.uc_sigmask, signal);
+    registers[REG_RIP] = registers[REG_RCX] = (greg_t)after_saved_register;
+    registers[REG_RAX] = -EINTR;
+    registers[REG_RBX] = wait->number;
+    registers[REG_R10] = wait->r10;
+    registers[wait->mask_register] = wait->is_indirect ? (greg_t)&mask : (greg_t)mask;
+    bool restarted = jvm_restart_system_call(&context, SIGRTMIN);
+    sigaction(signal, &earlier, NULL);
+    return restarted;
+}
+
+START_TEST(a_wait_that_unblocks_a_signal_keeps_an_eintr_that_may_be_from_it)
+{
+    const struct masked_wait *wait = &MASKED_WAITS[_i];
+    ck_assert(!is_restarted(wait, SIGURG, true, 0));
+    ck_assert(is_restarted(wait, SIGURG, false, 0));
+    ck_assert(is_restarted(wait, SIGURG, true, 1U << (SIGURG - 1)));
+    ck_assert(is_restarted(wait, SIGQUIT, true, 0));
+}
+END_TEST
+
+/* A copy of glibc's syscall(2) at that offset in a page. */
+static uint8_t *copy_of_syscall(size_t offset)
+{
+    static const uint8_t CODE[] = {0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7, 0x48, 0x89, 0xd6,
+                                   0x48, 0x89, 0xca, 0x4d, 0x89, 0xc2, 0x4d, 0x89, 0xc8,
+                                   0x4c, 0x8b, 0x4c, 0x24, 0x08, 0x0f, 0x05, 0xc3};
+    uint8_t *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(page + offset, CODE, sizeof CODE);
+    mprotect(page, 4096, PROT_READ | PROT_EXEC);
+    return page + offset;
+}
+
+/* One store can replace the instruction, which is 18 bytes in, only if it lies within 16 aligned bytes. */
+START_TEST(syscall_works_as_before_once_it_keeps_its_number)
+{
+    uint8_t *code = copy_of_syscall((size_t)_i);
+    uintptr_t pc = (uintptr_t)code + 25;
+    syscall_number_keep(pc);
+    ck_assert_int_eq(syscall_number_can_be_kept(pc), (_i + 18) % 16 > 11);
+
+    long (*call)(long, long, long, long, long, long, long) = NULL;
+    memcpy((void *)&call, (void *)&code, sizeof code);
+    ck_assert_int_eq(call(SYS_getpid, 0, 0, 0, 0, 0, 0), getpid());
+    const long unaligned_offset = 1; /* the last argument, which the replaced instruction loads */
+    ck_assert_int_eq(call(SYS_mmap, 0, 1, 0, MAP_PRIVATE | MAP_ANONYMOUS, -1, unaligned_offset), -EINVAL);
+    ck_assert_int_gt(call(SYS_mmap, 0, 1, 0, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 0);
+
+    const int32_t before_the_change[] = {SYS_poll, 0};
+    ck_assert_int_eq(syscall_number_read(pc, (uintptr_t)(before_the_change + 2)), -1);
+}
+END_TEST
+
 static Suite *restart_suite(void)
 {
     Suite *suite = suite_create("restart");
@@ -136,6 +220,9 @@ static Suite *restart_suite(void)
     tcase_add_loop_test(all, a_call_is_restarted_only_if_its_number_is_certain, 0,
                         sizeof CASES / sizeof *CASES);
     tcase_add_test(all, a_call_that_another_signal_interrupts_too_is_not_restarted);
+    tcase_add_loop_test(all, a_wait_that_unblocks_a_signal_keeps_an_eintr_that_may_be_from_it, 0,
+                        sizeof MASKED_WAITS / sizeof *MASKED_WAITS);
+    tcase_add_loop_test(all, syscall_works_as_before_once_it_keeps_its_number, 0, 16);
     suite_add_tcase(suite, all);
     return suite;
 }
