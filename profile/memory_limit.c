@@ -17,7 +17,7 @@ enum {
     WINDOW_RESERVE = 8,        /* the ticks of a sample or label set after profile_keep_last */
     SLOTS_RESERVE = 16,        /* at most, for a row of a copy */
     /* pprof's set, beyond the reserve of its sample */
-    DETAILED_LABELS_RESERVE = 5 * LABEL_COUNT - 16,
+    DETAILED_LABELS_RESERVE = 6 * LABEL_COUNT - 16,
 };
 
 static void reserve_for_table(struct intern_table *table, uint32_t writer_bytes, bool is_copied)
