@@ -9,6 +9,8 @@
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define ALNUMS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
+enum { MAX_ID_LENGTH = 64 }; /* bounds the work at each position of a long name */
+
 enum id_kind { NUMBER, LONG_NUMBER, NUMBERS, HEX, HEX_AND_COUNTER, RANDOM, BASE36 };
 
 static const struct {
@@ -146,7 +148,9 @@ static size_t removable_length(const struct id_rule *rule, const char *text)
     if (!starts_with(text, rule->separator))
         return 0;
     const char *id = text + strlen(rule->separator);
-    size_t length = strspn(id, id_kinds[rule->kind].characters);
+    size_t length = 0;
+    while (length < MAX_ID_LENGTH && is_one_of(id[length], id_kinds[rule->kind].characters))
+        length++;
     if (length < id_kinds[rule->kind].min_length)
         return 0;
     /* Once its own id is gone, "$ByteBuddy" may be followed by one of these words. */
