@@ -30,10 +30,10 @@ static const struct {
 struct id_rule {
     const char *prefix;
     const char *separator;
-    enum id_kind kind;
     const char *suffix;    /* must follow the id; if NULL, anything but a letter or a digit may */
     const char *only_with; /* if not NULL, the name must have this text too */
-    bool at_start;         /* the name must begin with prefix */
+    enum id_kind kind;
+    bool at_start; /* the name must begin with prefix */
 };
 
 /* clang-format off */

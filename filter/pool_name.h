@@ -10,7 +10,7 @@
  *     RMI TCP Connection(4)-10.0.0.7       RMI TCP Connection(*)-*
  *     IPC Server handler 3 on port 8020    IPC Server handler * on port 8020
  *
- * A result of this function is left as it is. */
+ * It may be applied to a pool's name too. */
 void pool_name_from_thread(char *name);
 
 /* Also replaces the numbers that tell pools apart, so that "pool-2-thread-*" gives "pool-*-thread-*". */

@@ -12,7 +12,7 @@ struct word {
     size_t length;
     size_t numbers; /* runs of digits */
     bool is_hex;
-    bool has_letter, has_star;
+    bool has_letter;
     bool has_letter_after_digit;
 };
 
@@ -25,7 +25,6 @@ static struct word word_at(const char *text)
         word.numbers += is_name_digit(c) && !follows_digit;
         word.is_hex &= strchr(HEX_DIGITS, c) != NULL;
         word.has_letter |= is_name_letter(c);
-        word.has_star |= c == '*';
         word.has_letter_after_digit |= is_name_letter(c) && follows_digit;
     }
     return word;
@@ -43,14 +42,15 @@ static size_t uuid_length(const char *text)
                 return 0;
             at++;
         }
-        struct word group = word_at(at);
-        bool is_shortened = group.has_star && group.length < group_lengths[i];
-        if (!group.is_hex || (group.length != group_lengths[i] && !is_shortened))
+        size_t length = 0;
+        while (length < group_lengths[i] && at[length] && strchr(HEX_DIGITS, at[length]))
+            length++;
+        if (length < group_lengths[i] && !memchr(at, '*', length))
             return 0;
-        at += group.length;
+        at += length;
     }
-    /* "*-*-*-*-*" is five numbers of a name that was already treated. */
-    return (size_t)(at - text) > strlen("*-*-*-*-*") ? (size_t)(at - text) : 0;
+    /* One '*' shortens a UUID by 11 at most. A shorter match is a row of numbers, as in "*-*-*-*-*". */
+    return at - text >= 36 - 11 ? (size_t)(at - text) : 0;
 }
 
 static size_t ipv4_length(const char *text)
@@ -90,6 +90,8 @@ static size_t ipv6_length(const char *text)
 static size_t hash_length(const char *text, char before)
 {
     struct word word = word_at(text);
+    if (word.length > 8 && uuid_length(text + word.length - 8) > 0)
+        return 0; /* a word and the start of a UUID */
     if (text[0] == '0' && text[1] == 'x' && word.length > 2 && word_at(text + 2).is_hex)
         return word.length;
     if (!word.is_hex)
@@ -106,8 +108,9 @@ static size_t hash_length(const char *text, char before)
 static size_t id_length(const char *text, char before)
 {
     size_t length = uuid_length(text);
-    if (length == 0)
-        length = ipv4_length(text);
+    if (length > 0 || is_name_alnum(before))
+        return length; /* only a UUID can be told from the word before it */
+    length = ipv4_length(text);
     if (length == 0)
         length = ipv6_length(text);
     if (length == 0)
@@ -130,7 +133,7 @@ bool thread_name_remove_ids(char *name)
     char *out = name;
     char before = '\0';
     for (const char *at = name; *at;) {
-        size_t length = is_name_alnum(before) ? 0 : id_length(at, before);
+        size_t length = id_length(at, before);
         if (length > 0) {
             ends_in_id = true;
         } else {

@@ -37,6 +37,7 @@ static const struct {
     {"qtp1450495309-17-acceptor-0@7d950a72-ServerConnector@352fbb0{HTTP/1.1, (http/1.1)}{0.0.0.0:8080}",
      "qtp*-*-acceptor-*@*-ServerConnector@*{HTTP/1.1, (http/1.1)}{*:*}"},
     {"job-" UUID, "job-*"},
+    {"worker" UUID "reader", "worker*reader"},
     {"job-00000000-0000-0000-0000-00000000000a", "job-*"},
     {"orders-" UUID "-StreamThread-2", "orders-*-StreamThread-*"},
     {"http-nio-8080-exec-3-" UUID, "http-nio-8080-exec-*-*"},
