@@ -35,6 +35,7 @@ struct options {
     bool busy;
     char *idle[MAX_IDLE_PATTERNS];
     size_t idle_count;
+    bool infer;
     bool owners;
     bool virtual;
     bool native;

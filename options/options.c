@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "filter/frame_filter.h"
+#include "filter/call_patterns.h"
 #include "filter/name_filter.h"
 #include "filter/pool_namer.h"
 #include "options/syntax.h"
@@ -177,10 +177,10 @@ static bool check_regexes(const struct options *options, struct error *err)
     if (!namer)
         return false;
     pool_namer_free(namer);
-    struct frame_filter *idle = frame_filter_new("idle", options->idle, options->idle_count, err);
+    struct call_patterns *idle = call_patterns_new("idle", options->idle, options->idle_count, err);
     if (!idle)
         return false;
-    frame_filter_free(idle);
+    call_patterns_free(idle);
     return true;
 }
 

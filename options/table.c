@@ -107,10 +107,15 @@ const struct option_spec option_table[] = {
      .actions = WRITING, .in_serve = true,
      .help = "Leave the stacks of idle time out of the files."},
 
-    {.name = "idle", .kind = VALUE_REGEX, .placeholder = "REGEX",
+    {.name = "idle", .kind = VALUE_REGEX, .placeholder = "RULE",
      LIST(idle, idle_count), .parse = parse_string, .default_help = "the built-in rules alone",
      .actions = STARTING, .needs_own_sampler = true, .in_serve = true,
-     .help = "A thread is idle while it is in a method whose name this matches."},
+     .help = "A thread is idle in this method, or call: 'Mailer.run > Object.wait'. Each part is a regex."},
+
+    {.name = "infer", .kind = VALUE_SWITCH,
+     MEMBER(infer), .parse = parse_switch, .default_value = "on",
+     .actions = STARTING, .needs_own_sampler = true, .in_serve = true,
+     .help = "Infer which loops wait for work, where no rule knows them."},
 
     {.name = "owners", .kind = VALUE_SWITCH,
      MEMBER(owners), .parse = parse_switch, .default_value = "on",

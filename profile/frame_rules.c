@@ -1,6 +1,7 @@
 #include "profile/frame_rules.h"
 
 #include <stddef.h>
+#include <string.h>
 
 #include "base/special_frames.h"
 
@@ -44,7 +45,7 @@ const struct frame_rule frame_rules[] = {
 
     /* Idle is decided by the worker loop's frame: a task can wait in the very same leaf. A loop that also
      * runs the tasks needs a callee. docs/idle.md lists what these rows cover. */
-    {STACK_FLAG_IDLE, NO_JAVA_FRAMES_FRAME, NULL},
+    {STACK_FLAG_ALWAYS_IDLE, NO_JAVA_FRAMES_FRAME, NULL},
 
     /* The JDK's pools */
     {STACK_FLAG_IDLE, JUC "ThreadPoolExecutor.getTask", NULL},
@@ -117,6 +118,29 @@ const struct frame_rule frame_rules[] = {
     {STACK_FLAG_IDLE, NETTY "util.concurrent.SingleThreadEventExecutor.takeTask", NULL},
     {STACK_FLAG_IDLE, NETTY "util.concurrent.GlobalEventExecutor.takeTask", NULL},
     {STACK_FLAG_IDLE, NETTY "util.HashedWheelTimer$Worker.waitForNextTick", NULL},
+    {STACK_FLAG_IDLE, "*.main", NETTY "*Promise.sync*"}, /* on the server's closeFuture */
     {STACK_FLAG_IDLE, NETTY "util.ThreadDeathWatcher$Watcher.run", SLEEP},
     {0},
 };
+
+/* After a mismatch it is enough to let the latest '*' take one more character. */
+bool frame_pattern_matches(const char *pattern, const char *function)
+{
+    const char *after_star = NULL;
+    const char *taken_to = NULL;
+    while (*function) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            taken_to = function;
+        } else if (*pattern == *function) {
+            pattern++;
+            function++;
+        } else if (after_star) {
+            pattern = after_star;
+            function = ++taken_to;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}

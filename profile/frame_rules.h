@@ -1,6 +1,8 @@
 /* The table of the frames that tell what a thread is doing, such as waiting for work. */
 #pragma once
 
+#include <stdbool.h>
+
 /* A stack has the flags of all its frames. */
 enum stack_flag {
     STACK_FLAG_IDLE = 1, /* a worker loop waits for work */
@@ -11,6 +13,12 @@ enum stack_flag {
     STACK_FLAG_POLL = 32,      /* a virtual thread parks for a socket */
     STACK_FLAG_UNMOUNT = 64,   /* a call in which the JVM may move a virtual thread's frames to the heap */
     STACK_FLAG_UNSEEN = 128,   /* the frames are missing */
+    STACK_FLAG_ALWAYS_IDLE = 1 << 8, /* even while it runs; the user's rules give this too */
+
+    /* These do not come from the table. */
+    STACK_FLAG_INFERRED_IDLE = 1 << 9,    /* see profile/idle/infer.h */
+    STACK_FLAG_IDLE_IF_INBOUND = 1 << 10, /* likewise: a read that is idle if a client is at the other end */
+    STACK_FLAG_UNDECIDED = 1 << 11,       /* a wait that may be idle; see stack_flags_decide */
 };
 
 /* In function and callee, a star matches any text. */
@@ -24,3 +32,6 @@ struct frame_rule {
 };
 
 extern const struct frame_rule frame_rules[]; /* ends with a rule whose function is NULL */
+
+/* Whether a pattern, in which a star matches any text, matches the whole name. */
+bool frame_pattern_matches(const char *pattern, const char *function);

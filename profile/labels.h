@@ -14,6 +14,7 @@ enum label {
     LABEL_HOME,
     LABEL_STATE,
     LABEL_IDLE,
+    LABEL_IDLE_INFERRED,
     LABEL_LOCK,
     LABEL_OWNER_POOL,
     LABEL_OWNER_THREAD,
@@ -57,6 +58,7 @@ struct profile_labels {
     const char *home;   /* the real pool of a worker that is named after its task; NULL if not known */
     enum thread_state state;
     bool idle;
+    bool idle_inferred; /* idle, although no rule says so */
     struct profile_lock lock;
     const char *peer;   /* what an I/O wait is on: "10.0.0.7:5432", our own port as ":8080", or a path */
     bool peer_accepted; /* the wait is on a connection, TCP or Unix, that this process accepted */

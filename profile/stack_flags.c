@@ -4,23 +4,41 @@
 #include <string.h>
 
 #include "base/oom.h"
+#include "profile/idle/infer.h"
 
 /* The flags for each id below count. */
 struct flag_cache {
-    uint16_t *bits;
+    uint32_t *bits;
     size_t count;
     size_t capacity;
 };
 
-/* Two private flags of a function's name, for the rules that have a callee. Unlike the public flags, a stack
- * has them only from its leaf. */
-enum { IDLE_WITHOUT_CALLEE = 256, DEPENDS_ON_CALLEE = 512 };
+/* Private flags, above the public ones. */
+enum {
+    PUBLIC_FLAGS = (1 << 12) - 1,
+    VERDICT_FLAGS = STACK_FLAG_INFERRED_IDLE | STACK_FLAG_IDLE_IF_INBOUND | STACK_FLAG_UNDECIDED,
+
+    /* For the rules that have a callee. Unlike the public flags, a stack has them only from its leaf. */
+    IDLE_WITHOUT_CALLEE = 1 << 12,
+    DEPENDS_ON_CALLEE = 1 << 13,
+
+    /* Only a name has these. */
+    MAY_END_USER_RULE = 1 << 14,
+    IS_PLATFORM = 1 << 15,
+
+    /* The enum wait_kind of a name, or of the wait that a stack is in. */
+    WAIT_SHIFT = 16,
+    WAIT_BITS = 15 << WAIT_SHIFT,
+};
+
+enum { MAX_USER_RULE_FRAMES = 8 };
 
 struct stack_flags {
     const struct call_tree *tree;
     struct idle_test test;
     struct flag_cache of_name;
     struct flag_cache of_stack;
+    uint64_t matched_rules;
 };
 
 struct stack_flags *stack_flags_new(const struct call_tree *tree, const struct idle_test *test)
@@ -40,41 +58,14 @@ void stack_flags_free(struct stack_flags *flags)
     free(flags);
 }
 
-void stack_flags_forget_stacks(struct stack_flags *flags)
-{
-    flags->of_name.count = flags->of_stack.count = 0;
-}
-
 static bool reserve(struct flag_cache *cache, size_t count)
 {
     if (count <= cache->capacity)
         return true;
-    uint16_t *bits = realloc(cache->bits, 2 * count * sizeof *bits);
+    uint32_t *bits = realloc(cache->bits, 2 * count * sizeof *bits);
     if (bits)
         *cache = (struct flag_cache){bits, cache->count, 2 * count};
     return bits != NULL;
-}
-
-/* Glob matching. After a mismatch it is enough to let the latest '*' take one more character. */
-static bool matches(const char *pattern, const char *function)
-{
-    const char *after_star = NULL;
-    const char *taken_to = NULL;
-    while (*function) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            taken_to = function;
-        } else if (*pattern == *function) {
-            pattern++;
-            function++;
-        } else if (after_star) {
-            pattern = after_star;
-            function = ++taken_to;
-        } else {
-            return false;
-        }
-    }
-    return pattern[strspn(pattern, "*")] == '\0';
 }
 
 static unsigned flag_of_rule(const struct frame_rule *rule)
@@ -84,37 +75,80 @@ static unsigned flag_of_rule(const struct frame_rule *rule)
     return rule->callee[0] ? DEPENDS_ON_CALLEE : IDLE_WITHOUT_CALLEE;
 }
 
-static uint16_t flags_of_name(const struct stack_flags *flags, const char *function)
+static uint32_t flags_of_name(const struct stack_flags *flags, const char *function)
 {
-    unsigned found = 0;
+    unsigned found = (unsigned)wait_kind_of(function) << WAIT_SHIFT;
+    if (is_platform_function(function))
+        found |= IS_PLATFORM;
     for (const struct frame_rule *rule = frame_rules; rule->function; rule++)
-        if (matches(rule->function, function))
+        if (frame_pattern_matches(rule->function, function))
             found |= flag_of_rule(rule);
-    if (flags->test.means_idle && flags->test.means_idle(flags->test.context, function))
-        found |= STACK_FLAG_IDLE;
-    return (uint16_t)found;
+    if (flags->test.may_end_in && flags->test.may_end_in(flags->test.context, function))
+        found |= MAY_END_USER_RULE;
+    return found;
 }
 
 static unsigned flags_of_call(const char *function, const char *callee)
 {
     unsigned found = 0;
     for (const struct frame_rule *rule = frame_rules; rule->function; rule++)
-        if (rule->callee && matches(rule->function, function) && matches(rule->callee, callee))
+        if (rule->callee && frame_pattern_matches(rule->function, function) &&
+            frame_pattern_matches(rule->callee, callee))
             found |= rule->flag;
     return found;
 }
 
-static uint16_t flags_of_stack(const struct stack_flags *flags, uint32_t stack)
+static bool matches_user_rule(struct stack_flags *flags, uint32_t stack)
+{
+    const char *functions[MAX_USER_RULE_FRAMES];
+    uint32_t lines[MAX_USER_RULE_FRAMES];
+    size_t count = 0;
+    for (; stack != STACK_ROOT && count < MAX_USER_RULE_FRAMES; count++) {
+        const struct node *node = call_tree_node(flags->tree, stack);
+        functions[count] = call_tree_function(flags->tree, stack);
+        lines[count] = call_tree_frame(flags->tree, node->frame)->line;
+        stack = node->parent;
+    }
+    uint64_t matched = flags->test.match(flags->test.context, functions, lines, count);
+    flags->matched_rules |= matched;
+    return matched != 0;
+}
+
+static enum wait_kind wait_kind_in(unsigned bits)
+{
+    return (enum wait_kind)((bits & WAIT_BITS) >> WAIT_SHIFT);
+}
+
+/* A stack stays in its caller's wait, unless the wait calls back into other code. */
+static unsigned wait_flags(const struct stack_flags *flags, const struct node *node, unsigned of_name)
+{
+    unsigned wait = flags->of_stack.bits[node->parent] & WAIT_BITS;
+    if (!wait || !(of_name & IS_PLATFORM))
+        wait = of_name & WAIT_BITS;
+    if (!wait || wait_kind_in(wait) == WAIT_FOR_RESULT || flags->test.no_inference)
+        return wait;
+    return wait | STACK_FLAG_UNDECIDED;
+}
+
+static uint32_t flags_of_stack(struct stack_flags *flags, uint32_t stack)
 {
     const struct call_tree *tree = flags->tree;
     if (stack == STACK_ROOT)
         return 0;
     const struct node *node = call_tree_node(tree, stack);
-    unsigned found = flags->of_stack.bits[node->parent] & ~(unsigned)IDLE_WITHOUT_CALLEE;
+    unsigned of_name = flags->of_name.bits[call_tree_frame(tree, node->frame)->function];
+    unsigned found =
+        flags->of_stack.bits[node->parent] & ~(unsigned)(IDLE_WITHOUT_CALLEE | VERDICT_FLAGS | WAIT_BITS);
     if (found & DEPENDS_ON_CALLEE)
         found = (found ^ DEPENDS_ON_CALLEE) |
                 flags_of_call(call_tree_function(tree, node->parent), call_tree_function(tree, stack));
-    return (uint16_t)(found | flags->of_name.bits[call_tree_frame(tree, node->frame)->function]);
+    found |= of_name & ~(unsigned)(MAY_END_USER_RULE | IS_PLATFORM | WAIT_BITS);
+    if (of_name & MAY_END_USER_RULE && matches_user_rule(flags, stack))
+        found |= STACK_FLAG_ALWAYS_IDLE;
+    found |= wait_flags(flags, node, of_name);
+    if (found & (STACK_FLAG_IDLE | STACK_FLAG_ALWAYS_IDLE))
+        found &= ~(unsigned)STACK_FLAG_UNDECIDED;
+    return found;
 }
 
 static bool add_new_stacks(struct stack_flags *flags)
@@ -140,5 +174,72 @@ unsigned stack_flags_of(struct stack_flags *flags, uint32_t stack)
     unsigned found = flags->of_stack.bits[stack];
     if (found & IDLE_WITHOUT_CALLEE)
         found |= STACK_FLAG_IDLE;
-    return found & ~(unsigned)(IDLE_WITHOUT_CALLEE | DEPENDS_ON_CALLEE);
+    return found & PUBLIC_FLAGS;
+}
+
+static void set_verdict(struct stack_flags *flags, uint32_t stack, unsigned verdict)
+{
+    uint32_t *bits = &flags->of_stack.bits[stack];
+    *bits = (*bits & ~(unsigned)VERDICT_FLAGS) | (verdict & VERDICT_FLAGS);
+}
+
+/* The stack whose leaf is the outermost frame of this stack's wait. */
+static uint32_t start_of_wait(const struct stack_flags *flags, uint32_t stack)
+{
+    const struct call_tree *tree = flags->tree;
+    for (;;) {
+        const struct node *node = call_tree_node(tree, stack);
+        unsigned of_name = flags->of_name.bits[call_tree_frame(tree, node->frame)->function];
+        if (!(flags->of_stack.bits[node->parent] & WAIT_BITS) || !(of_name & IS_PLATFORM))
+            return stack;
+        stack = node->parent;
+    }
+}
+
+static unsigned verdict_of_wait(const struct stack_flags *flags, uint32_t wait,
+                                const struct context_source *source)
+{
+    enum wait_kind kind = wait_kind_in(flags->of_stack.bits[wait]);
+    struct callers callers;
+    if (!callers_find(flags->tree, wait, &callers) || !idle_is_possible(&callers, kind))
+        return 0;
+    struct call_context contexts[MAX_CALLERS] = {0};
+    if (source && !source->fill(source->context, contexts, callers.at[callers.count - 1].depth))
+        return STACK_FLAG_UNDECIDED;
+    for (size_t i = 0; i < callers.count; i++)
+        callers.at[i].context = contexts[callers.at[i].depth - 1];
+    enum idle_verdict verdict = idle_infer(&callers, kind);
+    if (verdict == VERDICT_IDLE_IF_INBOUND)
+        return STACK_FLAG_IDLE_IF_INBOUND;
+    return verdict == VERDICT_IDLE ? STACK_FLAG_INFERRED_IDLE : 0;
+}
+
+void stack_flags_decide(struct stack_flags *flags, uint32_t stack, const struct context_source *source)
+{
+    if (!(stack_flags_of(flags, stack) & STACK_FLAG_UNDECIDED))
+        return;
+    uint32_t wait = start_of_wait(flags, stack);
+    if (flags->of_stack.bits[wait] & STACK_FLAG_UNDECIDED)
+        set_verdict(flags, wait, verdict_of_wait(flags, wait, source));
+    set_verdict(flags, stack, flags->of_stack.bits[wait]);
+}
+
+void stack_flags_follow_remap(struct stack_flags *flags, const struct stack_remap *remap)
+{
+    struct flag_cache old = flags->of_stack;
+    flags->of_stack = (struct flag_cache){0};
+    flags->of_name.count = 0;
+    if (!add_new_stacks(flags))
+        oom_note();
+    for (size_t stack = 0; stack < old.count && stack < remap->stacks.capacity; stack++) {
+        uint32_t copy = remap->stacks.ids[stack];
+        if (copy > STACK_OVERFLOW && copy < flags->of_stack.count)
+            set_verdict(flags, copy, old.bits[stack]);
+    }
+    free(old.bits);
+}
+
+uint64_t stack_flags_matched_rules(const struct stack_flags *flags)
+{
+    return flags->matched_rules;
 }

@@ -9,7 +9,7 @@
 #include "base/memory/allocator.h"
 #include "base/minmax.h"
 #include "base/oom.h"
-#include "filter/frame_filter.h"
+#include "filter/call_patterns.h"
 
 #define MIN_STACK_TABLE_LIMIT_BYTES ((size_t)4 << 20)
 
@@ -20,10 +20,13 @@ static bool create_tables(struct engine *engine, const struct options *options, 
     engine->threads = thread_set_new(options->group, err);
     if (!engine->threads)
         return false;
-    engine->idle_frames = frame_filter_new("idle", options->idle, options->idle_count, err);
-    if (!engine->idle_frames)
+    engine->idle_rules = call_patterns_new("idle", options->idle, options->idle_count, err);
+    if (!engine->idle_rules)
         return false;
-    struct idle_test idle = {.context = engine->idle_frames, .means_idle = frame_filter_matches};
+    struct idle_test idle = {.context = engine->idle_rules,
+                             .may_end_in = call_patterns_may_end_in,
+                             .match = call_patterns_match,
+                             .no_inference = !options->infer};
     engine->stacks = stack_table_new(MIN_STACK_TABLE_LIMIT_BYTES, options->depth, &idle, err);
     return engine->stacks != NULL;
 }
@@ -67,7 +70,7 @@ void engine_free(struct engine *engine)
     stack_table_free(engine->stacks);
     label_texts_clear(&engine->texts);
     peer_names_clear(&engine->peers.names);
-    frame_filter_free(engine->idle_frames);
+    call_patterns_free(engine->idle_rules);
     thread_set_free(engine->threads);
     free(engine);
     allocator_trim();
@@ -323,6 +326,7 @@ struct engine_stats engine_stats(const struct engine *engine)
         .cpu_ns = timer_thread_cpu_ns(engine->timer),
         .signal = signal_slots_check_signal(),
         .earlier_ooms = engine->earlier_ooms,
+        .matched_idle_rules = stack_table_matched_rules(engine->stacks),
     };
     lock_owners_add_stats(engine->owners, &stats.owners);
     lock_owners_add_stats(engine->vthread_owners, &stats.owners);

@@ -89,7 +89,8 @@ struct engine_stats {
     struct peer_stats peers;
     int64_t cpu_ns; /* of the platform threads' timer thread */
     int signal;
-    uint64_t earlier_ooms; /* oom_count when the engine was made */
+    uint64_t earlier_ooms;       /* oom_count when the engine was made */
+    uint64_t matched_idle_rules; /* a bit for each idle= that has matched a stack */
 };
 
 struct engine_stats engine_stats(const struct engine *engine);

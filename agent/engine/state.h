@@ -13,7 +13,7 @@ struct engine {
     bool wants_virtual;
     struct tick_schedule schedule;
     struct thread_set *threads;
-    struct frame_filter *idle_frames;
+    struct call_patterns *idle_rules;
     uint64_t earlier_ooms;
     struct timer_thread *timer; /* for platform threads */
     _Atomic bool has_failed;

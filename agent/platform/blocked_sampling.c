@@ -40,6 +40,16 @@ static enum jvm_walk_result walk_with_retries(struct sample_context *context, st
     return outcome;
 }
 
+/* Whether a new wait is idle depends on the bytecode of all its frames, so a walk that stopped at the prefix
+ * is repeated without it. That happens once for each distinct wait. */
+static bool needs_whole_walk(struct sample_context *context, const struct sampled_thread *sampled)
+{
+    struct stack_ids ids = {.prefix = sampled->prefix_stack};
+    return context->stack.on_prefix &&
+           stack_table_intern(context->stacks, JVM_STACK, &context->stack, &ids) == JVM_STACK &&
+           stack_table_flags(context->stacks, ids.whole) & STACK_FLAG_UNDECIDED;
+}
+
 /* Records the walk that is in the context's buffers, and saves its fingerprint. */
 static void record_walk(struct sample_context *context, struct sampled_thread *sampled,
                         enum jvm_walk_result outcome, uint64_t tick)
@@ -70,6 +80,10 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
     if (defer_to_signal_handler(context, sampled))
         return;
     enum jvm_walk_result outcome = walk_with_retries(context, sampled, &at_tick);
+    if (outcome == JVM_STACK && needs_whole_walk(context, sampled)) {
+        sampled->has_prefix = false;
+        outcome = walk_with_retries(context, sampled, &at_tick);
+    }
     sampled->has_fingerprint = false;
     if (defer_to_signal_handler(context, sampled))
         return;

@@ -4,12 +4,13 @@ static void copy_peer(struct thread_snapshot *to, const struct thread_snapshot *
 {
     to->peer = from->peer;
     to->peer_accepted = from->peer_accepted;
+    to->peer_is_stdin = from->peer_is_stdin;
 }
 
 void add_peer_to_snapshot(struct sample_context *context, struct sampled_thread *sampled,
                           const struct jvm_fingerprint *fingerprint, struct thread_snapshot *snapshot)
 {
-    if (snapshot->state != STATE_IO || snapshot->idle || snapshot->stack == STACK_ROOT)
+    if (snapshot->state != STATE_IO || thread_snapshot_is_idle(*snapshot) || snapshot->stack == STACK_ROOT)
         return;
     struct thread_snapshot *open = &sampled->snapshot;
     uint64_t stamp = jvm_peer_stamp(&sampled->thread, fingerprint);

@@ -34,7 +34,8 @@ void sampled_thread_emit(const struct sampled_thread *sampled, struct thread_sna
                           [LABEL_THREAD] = sampled->name.thread,
                           [LABEL_HOME] = origin_pool_name(sampled->origin),
                           [LABEL_STATE] = snapshot.state,
-                          [LABEL_IDLE] = snapshot.idle,
+                          [LABEL_IDLE] = thread_snapshot_is_idle(snapshot),
+                          [LABEL_IDLE_INFERRED] = thread_snapshot_is_inferred_idle(snapshot),
                           [LABEL_PEER] = snapshot.peer,
                           [LABEL_PEER_ACCEPTED] = snapshot.peer_accepted},
         .match_state = sampled->match_state,
@@ -60,7 +61,7 @@ void sampled_thread_split_batch(struct sample_context *context, struct sampled_t
     sampled_thread_emit(sampled, sampled->snapshot, tick, &context->sink);
     sampled->first_tick = tick;
     sampled->previous = sampled->snapshot;
-    sampled->name.was_idle |= sampled->snapshot.idle;
+    sampled->name.was_idle |= thread_snapshot_is_idle(sampled->snapshot);
 }
 
 void sampled_thread_set_snapshot(struct sampled_thread *sampled, struct thread_snapshot snapshot,

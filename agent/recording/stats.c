@@ -88,6 +88,13 @@ static uint64_t max_weight(const struct recording_stats *stats)
     return (uint64_t)(stats->now.vthreads.max_weight + 0.99);
 }
 
+static void print_unmatched_rules(const struct recording_stats *stats, const char *prefix, FILE *out)
+{
+    for (size_t i = 0; i < stats->options->idle_count; i++)
+        if (!(stats->now.matched_idle_rules >> i & 1))
+            fprintf(out, "%s" UNMATCHED_RULE_FORMAT "\n", prefix, stats->options->idle[i]);
+}
+
 static void print_notes(const struct recording_stats *stats, FILE *out)
 {
     if (max_weight(stats) > 1)
@@ -96,6 +103,7 @@ static void print_notes(const struct recording_stats *stats, FILE *out)
                 "virtual threads without a carrier are a random sample, weighted by up to %" PRIu64 "\n",
                 max_weight(stats));
     print_unsampled_vthreads(stats, PROFILE_NOTE, out);
+    print_unmatched_rules(stats, PROFILE_NOTE, out);
     print_lateness(stats, out);
     uint64_t lookups = stats->now.owners.lookups;
     uint64_t skipped = stats->now.owners.skipped;
@@ -173,6 +181,7 @@ void recording_stats_print_warnings(const struct recording_stats *stats, const s
     if (stats->options->virtual)
         print_unsampled_vthreads(stats, "", out);
     missing_features_print(stats->options, &stats->at_start, &stats->now, "", out);
+    print_unmatched_rules(stats, "", out);
     print_losses(stats, "", out);
 }
 

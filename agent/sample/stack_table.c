@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/sample/walk_contexts.h"
 #include "base/hash.h"
 #include "base/minmax.h"
 #include "base/special_frames.h"
@@ -184,6 +185,7 @@ enum jvm_walk_result stack_table_intern(struct stack_table *table, enum jvm_walk
     if (outcome == JVM_STACK)
         outcome = push_frames(table, stack->frames, top_count, &ids->whole);
     ids->whole = outcome == JVM_STACK ? cut_to_depth(table, ids->whole) : table->outcome_ids[outcome];
+    decide_walked_stack(table->flags, ids->whole, stack, &table->infos);
     return outcome;
 }
 
@@ -195,6 +197,11 @@ uint32_t stack_table_placeholder(const struct stack_table *table, enum no_stack_
 unsigned stack_table_flags(const struct stack_table *table, uint32_t id)
 {
     return stack_flags_of(table->flags, id);
+}
+
+uint64_t stack_table_matched_rules(const struct stack_table *table)
+{
+    return stack_flags_matched_rules(table->flags);
 }
 
 struct call_tree *stack_table_tree(struct stack_table *table)
@@ -256,7 +263,7 @@ void stack_table_end_compaction(struct stack_table *table, struct compaction *co
     table->tree_bytes = table->new_tree_bytes;
     table->tree.budget = tree_budget(table, &table->tree_bytes);
     table->was_compacted = true;
+    stack_flags_follow_remap(table->flags, &compaction->stacks);
     stack_remap_clear(&compaction->stacks);
-    stack_flags_forget_stacks(table->flags);
     stack_table_clear_cache(table);
 }

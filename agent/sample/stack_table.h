@@ -40,8 +40,12 @@ enum jvm_walk_result stack_table_intern(struct stack_table *table, enum jvm_walk
 /* The stack whose single frame gives this reason. */
 uint32_t stack_table_placeholder(const struct stack_table *table, enum no_stack_reason reason);
 
-/* A set of enum stack_flag. */
+/* A set of enum stack_flag. It has STACK_FLAG_UNDECIDED if every walk of the stack has stopped at a prefix.
+ */
 unsigned stack_table_flags(const struct stack_table *table, uint32_t id);
+
+/* As stack_flags_matched_rules. */
+uint64_t stack_table_matched_rules(const struct stack_table *table);
 
 /* The pointer stays the same across compactions. */
 struct call_tree *stack_table_tree(struct stack_table *table);

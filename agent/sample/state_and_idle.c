@@ -2,11 +2,6 @@
 
 #include "profile/stack_flags.h"
 
-static bool is_idle(enum jvm_activity activity, unsigned flags)
-{
-    return flags & STACK_FLAG_IDLE || activity == JVM_NO_JAVA_FRAMES;
-}
-
 static enum thread_state decide_state(enum jvm_activity activity, unsigned flags)
 {
     if (activity == JVM_RUNNABLE)
@@ -49,10 +44,13 @@ struct thread_snapshot classify_thread(const struct jvm_thread *thread, uint32_t
                                        enum jvm_activity activity, unsigned flags)
 {
     enum thread_state state = decide_state(activity, flags);
-    bool idle = is_idle(activity, flags);
+    enum idleness idleness = activity == JVM_NO_JAVA_FRAMES ? IDLE_BY_RULE : idleness_of(flags, state);
+    bool idle = idleness == IDLE_BY_RULE || idleness == IDLE_INFERRED;
     enum contention contention = idle ? CONTENTION_NONE : decide_contention(state, flags);
     if (thread->virtual.serial)
         state = virtual_thread_state(state, thread->id != 0);
-    return (struct thread_snapshot){
-        .stack = stack, .state = (uint8_t)state, .idle = idle, .contention = (uint8_t)contention};
+    return (struct thread_snapshot){.stack = stack,
+                                    .state = (uint8_t)state,
+                                    .idleness = (uint8_t)idleness,
+                                    .contention = (uint8_t)contention};
 }

@@ -1,19 +1,32 @@
 /* A thread's stack and state, as one sample found them. state_and_idle.h makes one. */
 #pragma once
 
-#include "profile/labels.h"
+#include "profile/idle_label.h"
 
 /* The kind of lock that a thread waits for, if that lock can have an owner. */
 enum contention { CONTENTION_NONE, CONTENTION_MONITOR, CONTENTION_SYNCHRONIZER };
 
 struct thread_snapshot {
-    uint32_t stack; /* an id in the stack table; with STACK_ROOT, the ticks are not counted */
-    uint8_t state;  /* an enum thread_state */
-    bool idle;
+    uint32_t stack;     /* an id in the stack table; with STACK_ROOT, the ticks are not counted */
+    uint8_t state;      /* an enum thread_state */
+    uint8_t idleness;   /* an enum idleness */
     uint8_t contention; /* an enum contention */
     bool peer_accepted;
+    bool peer_is_stdin;
     uint32_t peer; /* an id in struct label_texts; see peers.h */
 };
+
+static inline bool thread_snapshot_is_idle(struct thread_snapshot snapshot)
+{
+    if (snapshot.idleness == IDLE_IF_INBOUND)
+        return snapshot.peer_accepted || snapshot.peer_is_stdin;
+    return snapshot.idleness != IDLE_NO;
+}
+
+static inline bool thread_snapshot_is_inferred_idle(struct thread_snapshot snapshot)
+{
+    return snapshot.idleness != IDLE_BY_RULE && thread_snapshot_is_idle(snapshot);
+}
 
 /* Whether a sample's labels can change while its stack stays the same. A park, wait or sleep cannot end
  * without changing the stack, but the owner of an awaited lock can move meanwhile. */
@@ -24,6 +37,6 @@ static inline bool thread_snapshot_changes_in_place(struct thread_snapshot snaps
 
 static inline bool thread_snapshot_equals(struct thread_snapshot a, struct thread_snapshot b)
 {
-    return a.stack == b.stack && a.state == b.state && a.idle == b.idle && a.peer == b.peer &&
+    return a.stack == b.stack && a.state == b.state && a.idleness == b.idleness && a.peer == b.peer &&
            a.peer_accepted == b.peer_accepted;
 }

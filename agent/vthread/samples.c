@@ -73,7 +73,8 @@ static void emit(const struct vthread_sample *sample, const struct batch_sink *s
         .labels.values = {[LABEL_POOL] = sample->pool,
                           [LABEL_THREAD] = sample->name,
                           [LABEL_STATE] = sample->snapshot.state,
-                          [LABEL_IDLE] = sample->snapshot.idle,
+                          [LABEL_IDLE] = thread_snapshot_is_idle(sample->snapshot),
+                          [LABEL_IDLE_INFERRED] = thread_snapshot_is_inferred_idle(sample->snapshot),
                           [LABEL_PEER] = sample->snapshot.peer,
                           [LABEL_PEER_ACCEPTED] = sample->snapshot.peer_accepted},
         .match_state.matches = sample->matches,
@@ -178,7 +179,7 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
         signal_carrier(config->stacks, sample, walk);
     } else {
         sample->snapshot = snapshot_of_walk(config->stacks, walk->thread, walk->outcome, walk->stack);
-        if (walk->peer && !sample->snapshot.idle)
+        if (walk->peer && !thread_snapshot_is_idle(sample->snapshot))
             peers_add_result(config->peers, config->texts, walk->peer_result, walk->peer, &sample->snapshot);
         if (sample->snapshot.contention && config->owners)
             sample->lock =

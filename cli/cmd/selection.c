@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/util/util.h"
-#include "filter/frame_filter.h"
+#include "filter/call_patterns.h"
 #include "input/combine/combine.h"
 #include "input/pools/regroup.h"
 #include "input/reader/limits.h"
@@ -26,9 +26,11 @@ const struct option_spec selection_flags[] = {
      .help = "Keep the time in these states, as in running,blocked."},
     {.name = "busy", .kind = VALUE_SWITCH, .default_value = "off",
      .help = "Leave out the stacks of idle time."},
-    {.name = "idle", .kind = VALUE_REGEX, .placeholder = "REGEX",
+    {.name = "idle", .kind = VALUE_REGEX, .placeholder = "RULE",
      .default_help = "what the file says, or else the built-in rules", .repeats = true,
-     .help = "A thread is idle while it is in a method whose name this matches."},
+     .help = "A thread is idle in this method, or call: 'Mailer.run > Object.wait'. Each part is a regex."},
+    {.name = "infer", .kind = VALUE_SWITCH, .default_value = "on",
+     .help = "With off, count as busy the idle time that no rule knows."},
     {.name = "from", .kind = VALUE_TEXT, .placeholder = "WHEN", .default_help = "the start",
      .help = "Begin so long after the start (90s), or at a local time (14:05:30, 2026-01-31T14:05)."},
     {.name = "to", .kind = VALUE_TEXT, .placeholder = "WHEN", .default_help = "the end",
@@ -152,20 +154,22 @@ static bool read_group(const struct arguments *arguments, struct pool_namer **na
     return *namer != NULL;
 }
 
-static bool read_idle(const struct arguments *arguments, struct idle_test *test, struct error *err)
+static bool read_idle(const struct arguments *arguments, struct selection *selection, struct error *err)
 {
-    char *patterns[MAX_IDLE_PATTERNS];
+    const char *infer = arguments_value(arguments, "infer");
+    selection->idle.no_inference = infer && !arguments_switch(arguments, "infer");
     size_t count = 0;
     for (const char *value; (value = arguments_nth(arguments, "idle", count)); count++) {
         if (count == MAX_IDLE_PATTERNS)
             return fail(err, "--idle may be given %d times at most", MAX_IDLE_PATTERNS);
-        patterns[count] = (char *)value;
+        selection->idle_rules[count] = (char *)value;
     }
     if (count == 0)
         return true;
-
-    *test = (struct idle_test){frame_filter_new("idle", patterns, count, err), frame_filter_matches};
-    return test->context != NULL;
+    selection->idle.context = call_patterns_new("idle", selection->idle_rules, count, err);
+    selection->idle.may_end_in = call_patterns_may_end_in;
+    selection->idle.match = call_patterns_match;
+    return selection->idle.context != NULL;
 }
 
 static bool read_selection(const struct arguments *arguments, struct selection *selection,
@@ -176,7 +180,7 @@ static bool read_selection(const struct arguments *arguments, struct selection *
     if (!read_names(arguments, names, err))
         return false;
     selection->names = *names;
-    return read_idle(arguments, &selection->idle, err);
+    return read_idle(arguments, selection, err);
 }
 
 int selection_load(const struct arguments *arguments, const char *const *paths, size_t count,
@@ -195,7 +199,7 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
     }
     pool_namer_free(namer);
     name_filter_free(names);
-    frame_filter_free(selection.idle.context);
+    call_patterns_free(selection.idle.context);
     if (!*profile)
         return understood ? STATUS_FAILED : STATUS_USAGE;
     for (size_t i = 0; prints_notes && i < notes; i++)

@@ -144,7 +144,7 @@ static bool merge_sources(struct combiner *combiner)
     const struct selection *selection = combiner->selection;
     struct time_alignment *alignment = &combiner->alignment;
     if (alignment->count == 1 && !alignment->has_window && !selection->names && !selection->states &&
-        !selection->idle.means_idle) {
+        !selection->idle.match && !selection->idle.no_inference) {
         /* Nothing is merged or left out, so the file's own profile is the result. */
         combiner->result = alignment->sources->profile;
         alignment->sources->profile = NULL;
@@ -201,6 +201,9 @@ static void add_selection_notes(struct combiner *combiner)
         add_note(combiner, COMMENT_PLAIN, "only time that is %s counts, also for a pool's size", states);
     if (combiner->filter.met_no_state)
         add_note(combiner, COMMENT_PLAIN, "time whose state is unknown is left out");
+    for (size_t i = 0; i < MAX_USER_RULES && combiner->selection->idle_rules[i]; i++)
+        if (!(combiner->filter.matched_rules >> i & 1))
+            add_note(combiner, COMMENT_PLAIN, UNMATCHED_RULE_FORMAT, combiner->selection->idle_rules[i]);
 }
 
 static void add_file_notes(struct combiner *combiner)

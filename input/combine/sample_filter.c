@@ -12,26 +12,10 @@
 struct filter_pass {
     struct sample_filter *filter;
     struct profile *to;
-    bool *idle_stacks;     /* by stack, from the user's rules alone; NULL if there are no such rules */
+    struct stack_flags *flags; /* for the user's idle rules; NULL if there are none */
+    bool undoes_inference;
     const char *undecided; /* a name on which the regex gave up */
 };
-
-/* For each stack, whether the test matches any of its frames. NULL if memory is short. */
-static bool *find_idle_stacks(const struct profile *profile, const struct idle_test *test)
-{
-    const struct call_tree *tree = &profile->tree;
-    bool *names = calloc(tree->names.index.count, sizeof *names);
-    uint64_t failures = oom_count(); /* means_idle returns false when it runs out of memory */
-    for (uint32_t name = 0; names && name < tree->names.index.count; name++)
-        names[name] = test->means_idle(test->context, strings_text(&tree->names, name));
-    bool *stacks = names && oom_count() == failures ? calloc(tree->nodes.count, sizeof *stacks) : NULL;
-    for (uint32_t stack = STACK_ROOT + 1; stacks && stack < tree->nodes.count; stack++) {
-        const struct node *node = node_at(profile, stack);
-        stacks[stack] = stacks[node->parent] || names[frame_at(profile, node->frame)->function];
-    }
-    free(names);
-    return stacks;
-}
 
 static void remember_other(struct sample_filter *filter, const char *name)
 {
@@ -74,8 +58,11 @@ static bool choose(void *context, struct profile_labels *labels, uint32_t stack,
         filter->met_no_state |= labels->state == STATE_UNKNOWN;
         return false;
     }
-    if (pass->idle_stacks && pass->idle_stacks[stack]) {
+    if (pass->undoes_inference && labels->idle_inferred)
+        labels->idle = labels->idle_inferred = false;
+    if (pass->flags && stack_flags_of(pass->flags, stack) & STACK_FLAG_ALWAYS_IDLE) {
         labels->idle = true;
+        labels->idle_inferred = false;
         labels->lock = (struct profile_lock){0}; /* an idle thread has no lock in a recording either */
     }
     return true;
@@ -85,16 +72,24 @@ bool sample_filter_merge(struct sample_filter *filter, struct profile *to, const
                          struct merge merge, struct error *err)
 {
     const struct idle_test *test = &filter->selection->idle;
-    struct filter_pass pass = {.filter = filter, .to = to};
-    if (test->means_idle) {
-        pass.idle_stacks = find_idle_stacks(from, test);
-        if (!pass.idle_stacks)
+    /* Idle time whose stacks were left out cannot become busy. */
+    struct filter_pass pass = {
+        .filter = filter, .to = to, .undoes_inference = test->no_inference && !from->drops_idle};
+    uint64_t failures = oom_count(); /* a rule does not match when it runs out of memory */
+    if (test->match) {
+        pass.flags = stack_flags_new(&from->tree, test);
+        if (!pass.flags)
             return fail(err, "out of memory");
     }
     merge.context = &pass;
     merge.choose = choose;
     bool ok = profile_merge(to, from, &merge, err);
-    free(pass.idle_stacks);
+    if (pass.flags) {
+        filter->matched_rules |= stack_flags_matched_rules(pass.flags);
+        stack_flags_free(pass.flags);
+        if (oom_count() != failures)
+            return fail(err, "out of memory");
+    }
     if (!ok || !pass.undecided)
         return ok;
     fail(err, "--filter or --skip backtracks too much on '%.200s'; simplify the regex", pass.undecided);

@@ -7,9 +7,10 @@
 /* Initialise selection, and leave the rest zero. The other members accumulate over all merged profiles. */
 struct sample_filter {
     const struct selection *selection;
-    bool matched;      /* some name has matched */
-    bool met_no_state; /* a sample was left out because its state is unknown */
-    char others[400];  /* some names that did not match, each after ", " */
+    bool matched;           /* some name has matched */
+    bool met_no_state;      /* a sample was left out because its state is unknown */
+    uint64_t matched_rules; /* a bit for each of the idle rules */
+    char others[400];       /* some names that did not match, each after ", " */
 };
 
 /* As profile_merge, but the filter chooses the samples. */

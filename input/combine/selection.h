@@ -21,6 +21,7 @@ struct selection {
     unsigned states;                 /* 1 << state for each state that is kept */
     bool drops_idle;
     struct idle_test idle;
+    char *idle_rules[MAX_USER_RULES]; /* their texts, for a note; NULL after the last */
     struct time_spec from, to;
     int64_t interval_ns; /* for each file that does not give its own */
     int64_t duration_ns; /* likewise */

@@ -290,6 +290,7 @@ static bool parse(struct pprof_parser *parser, struct reader *reader)
         !read_time(parser, parser->period, parser->period_unit_ns, &parser->times.interval_ns))
         return false;
     profile_set_times(reader->profile, &parser->times);
+    reader->keeps_idle = parser->version >= 3;
     bool has_extension = false;
     if (parser->version >= 2 && !pprof_read_extension(&parser->file, &has_extension))
         return false;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/generated_name.h"
+#include "profile/idle_label.h"
 
 bool reader_fail(struct reader *reader, const char *format, ...)
 {
@@ -68,13 +69,27 @@ void reader_infer_state(struct reader *reader, struct profile_labels *labels, ui
     if (labels->state != STATE_UNKNOWN)
         return;
     unsigned flags = stack_flags_of(reader->stack_flags, stack);
-    labels->idle |= (flags & STACK_FLAG_IDLE) != 0;
     if (flags & STACK_FLAG_SLEEP)
         labels->state = STATE_SLEEPING;
     else if (flags & STACK_FLAG_WAIT)
         labels->state = flags & STACK_FLAG_POLL ? STATE_IO : STATE_WAITING;
     if (reader->native_stacks)
         native_stacks_infer(reader->native_stacks, stack, labels);
+}
+
+/* Adds what today's rules and the frames' names say to what the file says. */
+static void judge_idle(struct reader *reader, struct profile_labels *labels, uint32_t stack)
+{
+    stack_flags_decide(reader->stack_flags, stack, NULL);
+    unsigned flags = stack_flags_of(reader->stack_flags, stack);
+    enum idleness idleness = idleness_of(flags, labels->state);
+    if (idleness == IDLE_BY_RULE || (idleness == IDLE_INFERRED && !labels->idle)) {
+        labels->idle = true;
+        labels->idle_inferred = idleness == IDLE_INFERRED;
+        labels->lock = (struct profile_lock){0};
+    } else if (flags & STACK_FLAG_IDLE) {
+        labels->idle = false; /* it was running */
+    }
 }
 
 bool reader_add(struct reader *reader, const struct profile_labels *labels, uint32_t stack, uint64_t ticks,
@@ -85,8 +100,10 @@ bool reader_add(struct reader *reader, const struct profile_labels *labels, uint
         return reader_fail(reader, "the counts add up to more than 292 years or 2^48 ticks");
     uint64_t overflow_ticks = profile->totals.overflow_ticks + (stack == STACK_OVERFLOW ? ticks : 0);
     struct profile_labels stable = *labels;
+    if (!reader->keeps_idle)
+        judge_idle(reader, &stable, stack);
     char *lock_type = NULL;
-    if (labels->lock.type) { /* earlier releases kept the numbers of proxies and the like */
+    if (stable.lock.type) { /* earlier releases kept the numbers of proxies and the like */
         stable.lock.type = lock_type = strdup(labels->lock.type);
         if (!lock_type)
             return reader_fail_full(reader);

@@ -14,6 +14,7 @@ struct reader {
     size_t length;
     size_t max_bytes;   /* of the uncompressed file, of the profile and of the reader's tables, each */
     bool is_from_agent; /* so its stacks may be of any depth, however small the file is */
+    bool keeps_idle;    /* the file's idle labels rest on bytecode, which is better evidence than ours */
     const char *unit;   /* of position: "line", "byte" or so */
     size_t position;    /* in the file, for messages */
     struct error *err;
@@ -43,7 +44,7 @@ static inline struct mem_budget reader_budget(struct reader *reader)
 bool reader_push(struct reader *reader, uint32_t *stack, const struct profile_frame *frame,
                  uint32_t *frame_id);
 
-/* If the labels have no state, infers the state and the idle flag from the stack's frames. */
+/* If the labels have no state, infers it from the stack's frames. */
 void reader_infer_state(struct reader *reader, struct profile_labels *labels, uint32_t stack);
 
 /* Counts ticks, which are above 0, and leaves the timeline to the caller. Sets *sample to the sample's id. */

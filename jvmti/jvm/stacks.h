@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/call_context.h"
 #include "jvmti/jvm/threads.h"
 
 enum jvm_walk_result {
@@ -156,10 +157,17 @@ uint32_t jvm_code_epoch(void);
 
 enum { JVM_MAX_INLINED = 256 }; /* the compilers stop at about 100 */
 
+/* A place in a method's bytecode. Opaque; zero if it is not known. */
+struct jvm_call_site {
+    uintptr_t method;
+    uint32_t bci;
+};
+
 struct jvm_frame_info {
     char *method; /* "java.lang.Thread.run" */
     char *file;   /* "" if unknown */
     int32_t line; /* 0 if unknown */
+    struct jvm_call_site site;
 };
 
 /* The calls that one frame stands for: more than one if methods were inlined. */
@@ -171,3 +179,6 @@ struct jvm_frame_infos {
 /* Names a frame. May read a library's file. Call jvm_frame_infos_clear afterwards, even if it fails. */
 enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jvm_frame_infos *infos);
 void jvm_frame_infos_clear(struct jvm_frame_infos *infos);
+
+/* Reads the bytecode around a call that was just described. Takes time in proportion to the method's size. */
+struct call_context jvm_call_context(const struct jvm_call_site *site);

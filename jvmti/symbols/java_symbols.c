@@ -67,7 +67,7 @@ static enum jvm_walk_result add_call(struct jvm_frame_infos *infos, uintptr_t ad
     char *name = read_constant(&method, method.name_index);
     char *file = read_constant(&method, file_index(&method));
     struct jvm_frame_info *call = &infos->call[infos->count++];
-    *call = (struct jvm_frame_info){.line = line_at(&method, bci)};
+    *call = (struct jvm_frame_info){.line = line_at(&method, bci), .site = {address, bci}};
     enum jvm_walk_result outcome = JVM_NO_MEMORY;
     if (class_name && name && file && frame_info_set_names(call, class_name, name, file))
         outcome = *class_name && *name ? JVM_STACK : JVM_UNWALKABLE;

@@ -1,7 +1,7 @@
 /* Merging files, and selecting parts of them. */
 #include <stdlib.h>
 
-#include "filter/frame_filter.h"
+#include "filter/call_patterns.h"
 #include "input/combine/combine.h"
 #include "profile/model.h"
 #include "tests/unit/support/oom_inject.h"
@@ -170,9 +170,9 @@ END_TEST
 START_TEST(an_idle_rule_is_applied_or_out_of_memory_is_reported)
 {
     save_period(0, 0, TICK_NS);
-    struct selection selection = {
-        .interval_ns = TICK_NS,
-        .idle = {frame_filter_new("idle", (char *[]){(char[]){"^work$"}}, 1, &err), frame_filter_matches}};
+    struct selection selection = {.interval_ns = TICK_NS,
+                                  .idle = {call_patterns_new("idle", (char *[]){(char[]){"^work$"}}, 1, &err),
+                                           call_patterns_may_end_in, call_patterns_match, false}};
     bool starved = true;
     for (long n = 0; starved; n++) {
         fail_allocation_after(n);
@@ -186,7 +186,7 @@ START_TEST(an_idle_rule_is_applied_or_out_of_memory_is_reported)
         ck_assert(profile || starved);
         profile_free(profile);
     }
-    frame_filter_free(selection.idle.context);
+    call_patterns_free(selection.idle.context);
 }
 END_TEST
 

@@ -77,6 +77,12 @@ static bool means_idle(void *context, const char *function)
     return strcmp(function, "m99") == 0;
 }
 
+static uint64_t match_idle(void *context, const char *const *functions, const uint32_t *lines, size_t count)
+{
+    (void)context, (void)functions, (void)lines, (void)count;
+    return 1;
+}
+
 void fixture_open_at(int64_t start_ns)
 {
     struct error err;
@@ -84,7 +90,8 @@ void fixture_open_at(int64_t start_ns)
                                        .changes_end = &fixture.changes};
     ck_assert(signal_slots_open(0, &err));
     fixture.profile = profile_new(1 << 20, &err);
-    fixture.stacks = stack_table_new(1 << 20, 8, &(struct idle_test){NULL, means_idle}, &err);
+    fixture.stacks =
+        stack_table_new(1 << 20, 8, &(struct idle_test){.may_end_in = means_idle, .match = match_idle}, &err);
     fixture.owners = thread_set_new(NULL, &err);
     thread_set_add_filter(fixture.owners, "^in", NULL, &err);
     ck_assert(label_texts_init(&fixture.texts));

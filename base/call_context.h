@@ -1,0 +1,33 @@
+/* What a method's bytecode says about one call in it. jvmti/ finds this out, and profile/idle/ uses it to
+ * tell a loop that waits for work from a task that waits. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The loop around a call, from the least to the most likely to be a thread's permanent loop. */
+enum loop_kind {
+    LOOP_NONE,
+    LOOP_COUNTED,  /* for (i = 0; i < n; i++), for (x : list), or until a deadline */
+    LOOP_ON_DATA,  /* ends on some result: while ((line = in.readLine()) != null) */
+    LOOP_ON_FLAG,  /* ends only on a field, or on a call such as isRunning() */
+    LOOP_UNENDING, /* no condition ends it */
+};
+
+/* "Earlier" means earlier in the same round of the outermost loop around the call, or in the method if there
+ * is no loop. */
+struct call_context {
+    bool is_known;      /* if false, all else is zero */
+    uint8_t loop;       /* an enum loop_kind: the highest of all loops around the call */
+    bool loop_works;    /* that loop does more than wait and test, unlike while (!ready) lock.wait() */
+    bool in_counted;    /* the innermost loop around the call is LOOP_COUNTED */
+    bool returns_value; /* the method can return something other than null */
+    bool has_arguments; /* the call has; for a wait, that is a timeout */
+    bool after_fetch;   /* on every path, an earlier call such as take() or accept() has given an input */
+    bool after_read;    /* likewise, a call such as readLine() */
+    bool after_wait;    /* on some path, an earlier call has waited or fetched */
+    bool after_output;  /* on some path, an earlier call has sent or submitted something */
+    bool holds_lock;    /* the method has taken a lock, and still holds it */
+    bool then_adds;     /* the next call after the wait adds to a collection, as a producer's does */
+    bool gives_back;    /* the method later puts the call's result back where it came from */
+};

@@ -1,0 +1,170 @@
+/* Reads a method's bytecode to find the context of one call in it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/oom.h"
+#include "jvmti/arch/safe_read.h"
+#include "jvmti/bytecode/loops.h"
+#include "jvmti/jvm.h"
+
+/* The JIT compilers refuse methods above 8,000 bytes, so few are that long. */
+enum { MAX_CODE_BYTES = 8192 };
+
+/* What has happened on every path to an instruction. UNREACHED has all bits, so paths join by `&`. */
+enum { FETCHED = 1, READ = 2, LOCKED = 4, UNREACHED = 0xff };
+
+struct buffers {
+    uint8_t bytes[MAX_CODE_BYTES];
+    struct instruction code[MAX_CODE_BYTES];
+    struct callee callees[MAX_CODE_BYTES];
+    uint8_t done[MAX_CODE_BYTES];
+};
+
+/* Whether the condition tests what a fetch has just returned, as in `x = queue.poll(); if (x == null)`. */
+static bool tests_fetched(const struct listing *listing, size_t condition)
+{
+    size_t at = condition - 1;
+    while (op_at(listing, at) == OP_KEEP_VALUE || op_at(listing, at) == OP_STORE_OBJECT ||
+           op_at(listing, at) == OP_LOAD_OBJECT || op_at(listing, at) == OP_UNLOCK)
+        at--;
+    return role_at(listing, at) == CALLEE_FETCH;
+}
+
+static uint8_t after_instruction(const struct listing *listing, size_t index, uint8_t done)
+{
+    enum callee_role role = role_at(listing, index);
+    if (op_at(listing, index) == OP_LOCK || role == CALLEE_LOCK)
+        return done | LOCKED;
+    if (op_at(listing, index) == OP_UNLOCK || role == CALLEE_UNLOCK)
+        return done & (uint8_t)~LOCKED;
+    if (role == CALLEE_FETCH)
+        return done | FETCHED;
+    return role == CALLEE_READ ? done | READ : done;
+}
+
+/* Follows all forward paths to the call. An instruction that no jump leads to is a case of the last switch,
+ * or else an exception handler, which we take to continue the code before it. */
+static uint8_t done_before(const struct listing *listing, size_t round_start, size_t call, uint8_t *done)
+{
+    memset(done, UNREACHED, call + 1);
+    uint8_t if_unreached = 0;
+    bool in_switch = false;
+    for (size_t i = 0; i < call; i++) {
+        uint8_t state = after_instruction(listing, i, done[i] == UNREACHED ? if_unreached : done[i]);
+        if (i < round_start)
+            state &= LOCKED;
+        enum op op = op_at(listing, i);
+        uint8_t if_null = state;
+        if ((op == OP_IF_NULL || op == OP_IF_NOT_NULL) && tests_fetched(listing, i))
+            if_null &= (uint8_t)~FETCHED;
+        size_t target = listing->code[i].operand;
+        if (op_is_jump(op) && target > i && target <= call)
+            done[target] &= op == OP_IF_NULL ? if_null : state;
+        if (op != OP_GOTO && op != OP_SWITCH && op != OP_LEAVE && op != OP_RETURN_VALUE)
+            done[i + 1] &= op == OP_IF_NOT_NULL ? if_null : state;
+        if (op == OP_SWITCH || !in_switch)
+            if_unreached = state;
+        in_switch |= op == OP_SWITCH;
+    }
+    return done[call] == UNREACHED ? if_unreached : done[call];
+}
+
+static bool returns_value(const struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        if (op_at(listing, i) == OP_RETURN_VALUE && op_at(listing, i - 1) != OP_NULL)
+            return true;
+    return false;
+}
+
+static bool adds(const struct listing *listing, size_t index)
+{
+    return role_at(listing, index) == CALLEE_ADD || role_at(listing, index) == CALLEE_PUT;
+}
+
+static bool next_call_adds(const struct listing *listing, size_t call)
+{
+    size_t next = call + 1;
+    while (next < listing->count && op_at(listing, next) != OP_CALL)
+        next++;
+    return adds(listing, next);
+}
+
+static bool is_same(const struct listing *listing, size_t a, size_t b)
+{
+    return a < listing->count && b < listing->count && listing->code[a].op == listing->code[b].op &&
+           listing->code[a].operand == listing->code[b].operand;
+}
+
+/* Looks for `x = pool.take(); ... pool.put(x)`. A call with arguments is taken to be poll(timeout, unit). */
+static bool gives_back(const struct listing *listing, size_t call)
+{
+    size_t source = call - (listing->callees[call].has_arguments ? 3 : 1);
+    size_t store = op_at(listing, call + 1) == OP_KEEP_VALUE ? call + 2 : call + 1;
+    enum op source_op = op_at(listing, source);
+    if (op_at(listing, store) != OP_STORE_OBJECT ||
+        (source_op != OP_LOAD_FIELD && source_op != OP_LOAD_OBJECT))
+        return false;
+    for (size_t i = store + 2; i < listing->count; i++)
+        if (adds(listing, i) && is_same(listing, i - 2, source) && op_at(listing, i - 1) == OP_LOAD_OBJECT &&
+            listing->code[i - 1].operand == listing->code[store].operand)
+            return true;
+    return false;
+}
+
+static struct call_context context_of(const struct listing *listing, size_t call, uint8_t *buffer)
+{
+    struct loops_around loops = loops_around(listing, call);
+    uint8_t done = done_before(listing, loops.round_start, call, buffer);
+    struct call_context context = {
+        .is_known = true,
+        .loop = (uint8_t)loops.kind,
+        .loop_works = loops.works,
+        .in_counted = loops.in_counted,
+        .returns_value = returns_value(listing),
+        .has_arguments = listing->callees[call].has_arguments,
+        .after_fetch = done & FETCHED,
+        .after_read = done & READ,
+        .holds_lock = done & LOCKED,
+        .then_adds = next_call_adds(listing, call),
+        .gives_back = gives_back(listing, call),
+    };
+    for (size_t i = loops.round_start; i < call; i++) {
+        enum callee_role role = role_at(listing, i);
+        context.after_wait |= role == CALLEE_WAIT || role == CALLEE_FETCH;
+        context.after_output |= role == CALLEE_OUTPUT || role == CALLEE_PUT;
+    }
+    return context;
+}
+
+static bool read_listing(const struct method *method, struct buffers *buffers, struct listing *listing)
+{
+    if (!safe_read(method->code, buffers->bytes, method->code_size))
+        return false;
+    size_t count = bytecode_decode(buffers->bytes, method->code_size, buffers->code);
+    for (size_t i = 0; i < count; i++) {
+        buffers->callees[i] = (struct callee){0};
+        if (buffers->code[i].op == OP_CALL &&
+            !callee_read(method, buffers->code[i].operand, &buffers->callees[i]))
+            return false;
+    }
+    *listing = (struct listing){.code = buffers->code, .callees = buffers->callees, .count = count};
+    return count > 0;
+}
+
+struct call_context jvm_call_context(const struct jvm_call_site *site)
+{
+    struct call_context context = {0};
+    struct method method;
+    if (!site->method || !method_read(site->method, &method) || method.code_size > MAX_CODE_BYTES)
+        return context;
+    struct buffers *buffers = oom_check(malloc(sizeof *buffers));
+    struct listing listing;
+    if (buffers && read_listing(&method, buffers, &listing)) {
+        size_t call = bytecode_find(listing.code, listing.count, site->bci);
+        if (call < listing.count)
+            context = context_of(&listing, call, buffers->done);
+    }
+    free(buffers);
+    return context;
+}

@@ -1,0 +1,132 @@
+#include "jvmti/bytecode/loops.h"
+
+/* A loop that primes its input does so within this many instructions of its start and of its end. */
+enum { PRIMING_DISTANCE = 5 };
+
+struct loop {
+    size_t first, last;
+};
+
+static bool is_outside(struct loop loop, size_t index)
+{
+    return index < loop.first || index > loop.last;
+}
+
+/* Whether the instruction leaves the loop without a condition of its own: a break or a return. */
+static bool leaves(const struct listing *listing, struct loop loop, size_t index)
+{
+    enum op op = op_at(listing, index);
+    if (op == OP_GOTO)
+        return is_outside(loop, listing->code[index].operand);
+    return op == OP_LEAVE || op == OP_RETURN_VALUE;
+}
+
+/* Whether the condition decides that the loop ends: it jumps out, is the last jump back, or skips a short
+ * statement that leaves, as in `if (done) return result`. */
+static bool is_exit(const struct listing *listing, struct loop loop, size_t condition)
+{
+    size_t target = listing->code[condition].operand;
+    if (is_outside(loop, target) || condition == loop.last)
+        return true;
+    return target > condition && target - condition <= 4 && leaves(listing, loop, target - 1);
+}
+
+static enum loop_kind kind_by_exit(const struct listing *listing, size_t condition)
+{
+    enum op op = op_at(listing, condition);
+    enum op before = op_at(listing, condition - 1);
+    enum callee_role role = role_at(listing, condition - 1);
+    if (op == OP_IF_ORDER || role == CALLEE_HAS_NEXT)
+        return LOOP_COUNTED;
+    if (op == OP_IF_ORDER_ZERO &&
+        (before == OP_COMPARE || before == OP_LOAD_NUMBER || before == OP_LOAD_FIELD))
+        return LOOP_COUNTED;
+    /* `while (running)`, `while (!stop.await(1, SECONDS))`, `while (state == RUNNING)`, `if (x == POISON)` */
+    if (op == OP_IF_EQUAL && (before == OP_LOAD_FIELD || role == CALLEE_FLAG || role == CALLEE_WAIT))
+        return LOOP_ON_FLAG;
+    if (before == OP_CONSTANT && op_at(listing, condition - 2) == OP_LOAD_FIELD)
+        return LOOP_ON_FLAG;
+    return LOOP_ON_DATA;
+}
+
+static enum loop_kind kind_of(const struct listing *listing, struct loop loop)
+{
+    enum loop_kind kind = LOOP_UNENDING;
+    for (size_t i = loop.first; i <= loop.last; i++) {
+        if (!op_is_condition(op_at(listing, i)) || !is_exit(listing, loop, i))
+            continue;
+        enum loop_kind by_exit = kind_by_exit(listing, i);
+        /* Only the loop's own test makes it counted. `if (errors > 10) break` does not. */
+        if (by_exit == LOOP_COUNTED && !is_outside(loop, listing->code[i].operand) && i != loop.last)
+            by_exit = LOOP_ON_DATA;
+        if (by_exit < kind)
+            kind = by_exit;
+    }
+    return kind;
+}
+
+/* Whether the loop makes a call for its effect, other than to wait or to lock. */
+static bool works(const struct listing *listing, struct loop loop)
+{
+    for (size_t i = loop.first; i <= loop.last; i++) {
+        enum callee_role role = role_at(listing, i);
+        bool may_work =
+            role == CALLEE_OTHER || role == CALLEE_OUTPUT || role == CALLEE_ADD || role == CALLEE_PUT;
+        if (op_at(listing, i) == OP_CALL && may_work &&
+            (listing->callees[i].is_void || op_at(listing, i + 1) == OP_POP))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the instruction is the last jump back to its target. */
+static bool ends_loop(const struct listing *listing, size_t index)
+{
+    uint16_t target = listing->code[index].operand;
+    if (!op_is_jump(op_at(listing, index)) || target > index)
+        return false;
+    for (size_t i = index + 1; i < listing->count; i++)
+        if (op_is_jump(op_at(listing, i)) && listing->code[i].operand == target)
+            return false;
+    return true;
+}
+
+/* Whether one of the few instructions before `end` calls the same method as `call`. */
+static bool same_call_before(const struct listing *listing, size_t end, size_t call)
+{
+    for (size_t i = end; i-- > 0 && end - i <= PRIMING_DISTANCE;)
+        if (op_at(listing, i) == OP_CALL && listing->code[i].operand == listing->code[call].operand)
+            return true;
+    return false;
+}
+
+static bool primes(const struct listing *listing, struct loop loop, size_t call)
+{
+    bool is_near = (call < loop.first ? loop.first : loop.last) - call <= PRIMING_DISTANCE;
+    return is_near && same_call_before(listing, loop.first, call) &&
+           same_call_before(listing, loop.last, call);
+}
+
+struct loops_around loops_around(const struct listing *listing, size_t call)
+{
+    struct loops_around found = {0};
+    for (size_t last = call; last < listing->count; last++) { /* inner loops end first */
+        struct loop loop = {listing->code[last].operand, last};
+        if (!ends_loop(listing, last))
+            continue;
+        bool is_primed = primes(listing, loop, call);
+        if (is_outside(loop, call) && !is_primed)
+            continue;
+        enum loop_kind kind = kind_of(listing, loop);
+        if (found.kind == LOOP_NONE)
+            found.in_counted = kind == LOOP_COUNTED;
+        bool loop_works = works(listing, loop);
+        /* A loop that only waits is part of the loop around it, whatever ends either. */
+        if (kind >= found.kind || (loop_works && !found.works)) {
+            found.kind = kind;
+            found.works = loop_works;
+        }
+        found.round_start = is_primed ? call : loop.first;
+    }
+    return found;
+}

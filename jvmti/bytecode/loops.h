@@ -1,0 +1,17 @@
+/* Finds the loops around a call, and tells what ends them. A loop is the instructions from the target of a
+ * backward jump to the last such jump. */
+#pragma once
+
+#include "base/call_context.h"
+#include "jvmti/bytecode/listing.h"
+
+struct loops_around {
+    enum loop_kind kind; /* the highest of any loop */
+    bool works;          /* a loop of that kind does more than wait and test */
+    bool in_counted;     /* the innermost loop is LOOP_COUNTED */
+    size_t round_start;  /* the first instruction of the outermost loop; 0 if there is none */
+};
+
+/* In `x = queue.take(); while (x != END) { handle(x); x = queue.take(); }`, both calls count as the start of
+ * the loop's round: the first is in the loop, and nothing comes before either. */
+struct loops_around loops_around(const struct listing *listing, size_t call);

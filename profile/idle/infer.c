@@ -1,0 +1,163 @@
+#include "profile/idle/infer.h"
+
+#include "profile/idle/next_request.h"
+#include "profile/idle/permanent_loop.h"
+
+enum {
+    MAX_SPECIFIC = 16,          /* in a whole idle stack */
+    MAX_SPECIFIC_TO_LISTEN = 6, /* above an accept or the like */
+    MAX_OTHERS_TO_CONSUMER = 3, /* between a loop and its take or select */
+};
+
+/* The frames between a loop and its wait, by their names. */
+struct path {
+    size_t waiters;  /* take, waitForWork */
+    size_t steps;    /* doWork, run */
+    size_t others;   /* advanceClock, checkout */
+    bool names_work; /* a waiter says that it waits for work, and not just that it waits */
+};
+
+static bool names_a_resource(const struct caller *caller, const struct caller *loop)
+{
+    if (caller->words & (WORD_RESOURCE | WORD_CONNECTION) || caller->class_words & WORD_RESOURCE)
+        return true;
+    /* ConnectionPool.take, but not MyPool.nextTask */
+    return caller->is_pool && !(caller->words & (WORD_ITEM | WORD_ITEMS)) && !loop->is_pool;
+}
+
+/* Without bytecode, the `run` of another class is a task that the loop has called. */
+static bool may_be_task(const struct caller *caller, const struct caller *loop)
+{
+    return !loop->context.is_known && !caller->is_wrapper && !callers_share_class(caller, loop);
+}
+
+/* Adds a frame below the loop to the path. False if the frame shows that the thread is at work. */
+static bool add_to_path(struct path *path, const struct caller *caller, const struct caller *loop)
+{
+    if (!caller->is_wrapper && names_a_resource(caller, loop))
+        return false;
+    if (caller->is_callback && !caller->is_lambda) { /* task.run(), whatever the task's method is named */
+        path->steps++;
+        if (caller[-1].context.after_wait)
+            return false;
+    }
+    /* Below waitForWork, a name such as waitOnBarrier is only how the wait is done. */
+    if (caller_waits(caller) || (path->waiters > 0 && caller->words & (WORD_WAIT | WORD_FETCH))) {
+        path->waiters++;
+        path->names_work |= (caller->words & (WORD_FETCH | WORD_GET | WORD_ITEM | WORD_ITEMS)) != 0;
+        return true;
+    }
+    if (caller[-1].context.after_wait)
+        return false; /* the loop has had its wait, and this is what it waited for */
+    if (caller_runs(caller) || caller_steps(caller)) {
+        path->steps++;
+        return !may_be_task(caller, loop);
+    }
+    path->others++;
+    /* A method that takes something and returns it gets a reply or a resource. */
+    return loop->context.is_known && !(caller->words & (WORD_OUTPUT | WORD_READ | WORD_GET | WORD_WAIT)) &&
+           !(caller->words & WORD_ITEM && caller->words & WORD_STEP);
+}
+
+/* Whether the bytecode of a frame, from the loop down, shows that the wait is part of some work. */
+static bool is_at_work(const struct caller *caller, enum wait_kind kind, bool is_last)
+{
+    const struct call_context *context = &caller->context;
+    if (kind == WAIT_SELECT) /* an event loop does all sorts of things before it selects */
+        return false;
+    if (context->after_fetch || context->after_read || context->gives_back)
+        return true;
+    if (kind == WAIT_SLEEP)
+        return context->holds_lock;
+    if (kind == WAIT_CONDITION) /* a producer that waits for room, or a caller that waits for its reply */
+        return is_last && (context->then_adds || (context->after_output && !context->has_arguments));
+    if (caller_waits(caller) && context->loop < LOOP_ON_FLAG)
+        return false; /* nextTask may hand over or log something before it waits */
+    if (context->after_output)
+        return true;
+    return is_last &&
+           (context->in_counted || (context->returns_value && !caller_runs(caller) && !caller_steps(caller)));
+}
+
+static bool loop_waits_for_work(const struct callers *callers, size_t index, enum wait_kind kind)
+{
+    const struct caller *loop = &callers->at[index];
+    const struct caller *last = &callers->at[callers->count - 1];
+    struct path path = {0};
+    for (const struct caller *caller = loop; caller <= last; caller++) {
+        if (is_at_work(caller, kind, caller == last))
+            return false;
+        if (caller > loop && !add_to_path(&path, caller, loop))
+            return false;
+    }
+    if (kind == WAIT_QUEUE || kind == WAIT_SELECT)
+        return path.others <= MAX_OTHERS_TO_CONSUMER;
+    if (path.others > 0)
+        return false;
+    if (kind == WAIT_SLEEP) /* `while (true) doWork()` may sleep in place of a slow call */
+        return path.steps == 0 || path.names_work;
+    if (kind == WAIT_LATCH) /* with a timeout, it is a sleep that a shutdown can end */
+        return last->context.has_arguments || path.names_work;
+    if (kind == WAIT_SEMAPHORE)
+        return path.names_work;
+    return kind == WAIT_CONDITION;
+}
+
+/* A thread that has started the server, and waits once, until it stops. */
+static bool waits_for_shutdown(const struct callers *callers, enum wait_kind kind)
+{
+    size_t end = callers->count;
+    bool names_shutdown = false;
+    for (; end > 1; end--) {
+        const struct caller *caller = &callers->at[end - 1];
+        if (!words_say(caller->words, WORD_WAIT | WORD_STOP) || caller->words & (WORD_RESOURCE | WORD_RUN))
+            break;
+        names_shutdown |= words_say(caller->words, WORD_STOP) && caller->words & (WORD_WAIT | WORD_FILLER);
+    }
+    const struct caller *starter = &callers->at[end - 1];
+    if (kind == WAIT_SEMAPHORE && !names_shutdown)
+        return false;
+    if (starter->context.after_fetch && starter->context.loop != LOOP_NONE)
+        return false;
+    if (!is_main_thread(callers))
+        return names_shutdown && !callers_run_task(callers, end) && callers_count_specific(callers, end) == 0;
+    if (names_shutdown)
+        return true;
+    if (kind == WAIT_SLEEP)
+        return starter->words & WORD_START && !starter->context.holds_lock;
+    return kind != WAIT_QUEUE && kind != WAIT_SELECT && starter->words & (WORD_START | WORD_RUN) &&
+           !starter->is_lambda && !(starter->words & WORD_RESOURCE);
+}
+
+/* An accept within a request, such as that of FTP's data connection, follows the request's read. */
+static bool listens(const struct callers *callers)
+{
+    for (size_t i = 0; i < callers->count; i++)
+        if (callers->at[i].context.after_read && callers->at[i].context.loop != LOOP_NONE)
+            return false;
+    return is_main_thread(callers) ||
+           callers_count_specific(callers, callers->count) <= MAX_SPECIFIC_TO_LISTEN;
+}
+
+bool idle_is_possible(const struct callers *callers, enum wait_kind kind)
+{
+    return kind != WAIT_NONE && kind != WAIT_FOR_RESULT &&
+           callers_count_specific(callers, callers->count) <= MAX_SPECIFIC;
+}
+
+enum idle_verdict idle_infer(const struct callers *callers, enum wait_kind kind)
+{
+    if (!idle_is_possible(callers, kind))
+        return VERDICT_BUSY;
+    if (kind == WAIT_SOCKET_READ || kind == WAIT_FILE_READ) {
+        if (kind == WAIT_SOCKET_READ && only_receives(callers))
+            return VERDICT_IDLE;
+        return reads_next_request(callers) ? VERDICT_IDLE_IF_INBOUND : VERDICT_BUSY;
+    }
+    if (kind == WAIT_LISTEN)
+        return listens(callers) ? VERDICT_IDLE : VERDICT_BUSY;
+    for (size_t i = 0; i < callers->count; i++)
+        if (is_permanent_loop(callers, i, kind) && loop_waits_for_work(callers, i, kind))
+            return VERDICT_IDLE;
+    return waits_for_shutdown(callers, kind) ? VERDICT_IDLE : VERDICT_BUSY;
+}

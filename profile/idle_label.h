@@ -1,0 +1,27 @@
+/* Decides whether a sample is idle, from its stack's flags and its state. */
+#pragma once
+
+#include "profile/frame_rules.h"
+#include "profile/labels.h"
+
+enum idleness {
+    IDLE_NO,
+    IDLE_BY_RULE,
+    IDLE_INFERRED,
+    IDLE_IF_INBOUND, /* inferred, if the thread reads from a client */
+};
+
+/* flags is a set of enum stack_flag. */
+static inline enum idleness idleness_of(unsigned flags, enum thread_state state)
+{
+    if (flags & STACK_FLAG_ALWAYS_IDLE)
+        return IDLE_BY_RULE;
+    /* An idle loop that spins takes a CPU from the rest, as newScheduledThreadPool(0) does on JDK 8. */
+    if (state == STATE_RUNNING)
+        return IDLE_NO;
+    if (flags & STACK_FLAG_IDLE)
+        return IDLE_BY_RULE;
+    if (flags & STACK_FLAG_INFERRED_IDLE)
+        return IDLE_INFERRED;
+    return flags & STACK_FLAG_IDLE_IF_INBOUND ? IDLE_IF_INBOUND : IDLE_NO;
+}
