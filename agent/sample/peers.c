@@ -1,7 +1,5 @@
 #include "agent/sample/peers.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 
 void peers_add_result(struct peers *peers, struct label_texts *texts, enum jvm_peer_result result,
@@ -16,5 +14,5 @@ void peers_add_result(struct peers *peers, struct label_texts *texts, enum jvm_p
     peer_names_choose(&peers->names, peer, monotonic_ns(), &name);
     snapshot->peer = label_texts_intern(texts, name.text);
     snapshot->peer_accepted = peer->accepted;
-    snapshot->peer_is_stdin = peer->kind == JVM_PEER_UNNAMED && strcmp(peer->text, "[stdin]") == 0;
+    snapshot->peer_is_stdin = peer->is_stdin;
 }

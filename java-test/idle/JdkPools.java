@@ -1,13 +1,16 @@
 import java.nio.channels.AsynchronousChannelGroup;
 import java.util.Timer;
 import java.util.TimerTask;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** Each kind of pool in the JDK, with an idle worker and a stuck one. */
@@ -16,6 +19,21 @@ final class JdkPools {
     private static final Timer[] TIMERS = {new Timer("empty-timer"), new Timer("set-timer"), new Timer()};
 
     private JdkPools() {}
+
+    /** A worker whose queue never lets it wait. */
+    static void spinInGetTask(String name) {
+        BlockingQueue<Runnable> queue = new LinkedBlockingQueue<Runnable>() {
+            private static final long serialVersionUID = 1;
+
+            @Override
+            public Runnable take() {
+                Threads.compute(100_000);
+                return null;
+            }
+        };
+        new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, queue, task -> new Thread(task, name))
+            .prestartCoreThread();
+    }
 
     static void start() throws Exception {
         occupy("fixed", Executors.newFixedThreadPool(2, named("fixed")));

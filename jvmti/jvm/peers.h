@@ -17,6 +17,7 @@ enum jvm_peer_kind {
 struct jvm_peer {
     enum jvm_peer_kind kind;
     bool accepted; /* a connection that this process accepted */
+    bool is_stdin;
     char text[PATH_MAX];
 };
 

@@ -193,6 +193,7 @@ static enum jvm_peer_result describe_file(int fd, struct jvm_peer *peer)
 enum jvm_peer_result descriptor_describe(int fd, struct jvm_peer *peer)
 {
     peer->accepted = false;
+    peer->is_stdin = fd == STDIN_FILENO;
     if (fd < 0)
         return JVM_PEER_NONE;
     struct address own = {.length = sizeof own.local};

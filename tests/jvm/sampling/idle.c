@@ -124,15 +124,80 @@ START_TEST(the_threads_of_netty)
 }
 END_TEST
 
+static const struct folded_line *busy_but_not_stuck(const struct folded *busy)
+{
+    for (size_t i = 0; i < busy->count; i++)
+        if (strncmp(busy->lines[i].owner, "stuck-", strlen("stuck-")) != 0)
+            return &busy->lines[i];
+    return NULL;
+}
+
+static const struct {
+    const char *threads, *flags;
+} shape_runs[] = {
+    {"platform", NULL},
+    {"platform", "-Xcomp -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,*Loops::* "
+                 "-XX:CompileCommand=compileonly,RealWaits::*"},
+    {"virtual", "-Djdk.virtualThreadScheduler.parallelism=64"}, /* on 21, a monitor pins the carrier */
+};
+
+/* Loops that no rule knows, and real waits that end in the same frames. main reads its next command. */
+START_TEST(unknown_loops_are_idle_and_real_waits_are_not)
+{
+    enum { ATTEMPTS = 50 };
+    struct jvm *jvm = jvm_launch((struct launch){.flags = shape_runs[_i].flags});
+    const char *counts = jvm_call(jvm, "Shapes.start %s", shape_runs[_i].threads);
+    int64_t idle_threads = next_number(&counts);
+    int64_t stuck_threads = next_number(&counts);
+
+    /* The threads may still be on their way to their waits, and are then running. */
+    const char *options = "filter=^(idle-|stuck-|main$),threads";
+    struct folded *all = NULL;
+    for (int i = 0; i < ATTEMPTS && (!all || (int64_t)all->count != idle_threads + stuck_threads + 1 ||
+                                     strstr(run("go tool pprof -raw a.pb.gz"), "thread_state:[running]"));
+         i++)
+        all = record(jvm, options, 100).profile;
+    ck_assert_int_eq(owner_count(all), idle_threads + stuck_threads + 1);
+
+    struct folded *busy = record(jvm, text_of("%s,busy", options), 100).profile;
+    const struct folded_line *line = busy_but_not_stuck(busy);
+    if (line)
+        ck_abort_msg("[%s] is busy in %.1500s", line->owner, line->stack);
+    for (line = all->lines; line < all->lines + all->count; line++)
+        if (strncmp(line->owner, "stuck-", strlen("stuck-")) == 0)
+            ck_assert_msg(ticks_of(busy, line->owner, NULL) > 0, "[%s] is hidden in %.1500s", line->owner,
+                          line->stack);
+
+    busy = record(jvm, text_of("%s,busy,infer=off", options), 100).profile;
+    ck_assert_int_eq(owner_count(busy), idle_threads + stuck_threads + 1);
+    end(jvm);
+}
+END_TEST
+
+/* As JDK 8's newScheduledThreadPool(0) does. */
+START_TEST(an_idle_loop_that_spins_is_busy)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "JdkPools.spinInGetTask spinner");
+    struct recorded busy = record(jvm, "filter=^spinner$,threads,busy", 300);
+    ck_assert_int_gt(ticks_of(busy.profile, "spinner", ".getTask;") * INTERVAL_MS * NS_PER_MS,
+                     busy.length.min_ns / 2);
+    end(jvm);
+}
+END_TEST
+
 START_TEST(the_idle_option_adds_rules)
 {
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "JdkPools.start");
-    jvm_call(jvm, "Pools.park own 1");
-    const char *options = "filter=^own-|^fixed$|^stuck-(timer|fixed)$,busy";
-    expect_owners(record(jvm, options, 50).profile, "[own-*] [stuck-fixed] [stuck-timer]");
-    const char *rules = "idle=^Threads.parkForever$,idle=TimerThread";
-    expect_owners(record(jvm, text_of("%s,%s", options, rules), 50).profile, "[stuck-fixed]");
+    const char *options = "filter=^fixed$|^stuck-(timer|fixed|cached)$,threads,busy";
+    expect_owners(record(jvm, options, 50).profile, "[stuck-cached] [stuck-fixed] [stuck-timer]");
+    expect_owners(record(jvm, text_of("%s,idle=TimerThread,idle=runWorker>take", options), 50).profile,
+                  "[stuck-cached] [stuck-fixed]");
+    char *raw = run("go tool pprof -raw a.pb.gz");
+    expect_in(raw, "the idle rule 'runWorker>take' matched no stack");
+    expect_not_in(raw, "the idle rule 'TimerThread'");
+    expect_owners(record(jvm, text_of("%s,idle=Stuck.lambda$inTake>Queue.take$", options), 50).profile, "");
     end(jvm);
 }
 END_TEST
@@ -166,6 +231,8 @@ Suite *idle_suite(void)
         add_test(suite, the_threads_of_tomcat);
     add_test(suite, the_threads_of_jetty);
     add_test(suite, the_threads_of_netty);
+    add_loop_test(suite, unknown_loops_are_idle_and_real_waits_are_not, test_env.jdk_version >= 21 ? 3 : 2);
+    add_test(suite, an_idle_loop_that_spins_is_busy);
     add_test(suite, the_idle_option_adds_rules);
     add_test(suite, idle_time_is_labelled_and_only_busy_drops_it);
     return suite;
