@@ -81,7 +81,7 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
     if (!call.slot) {
         enum jvm_peer_result result = ask_kernel(thread, fingerprint, budget, peer);
         /* Few of the JDK's other waits have a peer, so the recording needs no note for them. */
-        return result == JVM_PEER_HIDDEN && call.is_jdk ? JVM_PEER_NONE : result;
+        return result == JVM_PEER_HIDDEN && !call.is_library ? JVM_PEER_NONE : result;
     }
     struct argument argument = read_argument(&call);
     if (!jvm_anchor_unchanged(thread->id, &fingerprint->anchor))

@@ -28,6 +28,10 @@ void add_peer_to_snapshot(struct sample_context *context, struct sampled_thread 
         jvm_peer_of_call(&sampled->thread, fingerprint, has_just_run, &context->peer_budget, &peer);
     sampled->peer_stamp = stamp;
     sampled->peer_is_pending = result == JVM_PEER_LATER || result == JVM_PEER_OVER_BUDGET;
+    /* The late answer must not reach an earlier wait without a peer, whose batch would otherwise go on. */
+    if (sampled->peer_is_pending && !is_same_wait && !sampled->is_pending &&
+        thread_snapshot_equals(*open, *snapshot))
+        sampled_thread_split_batch(context, sampled, context->tick);
     /* A thread that stays in its wait gets the peer later, and loses nothing. */
     if (sampled->peer_is_pending && !has_just_run)
         return;

@@ -35,6 +35,8 @@ final class Peers {
 
     private static native void readInLibrary(int port, boolean polls);
 
+    private static native boolean setDumpable(boolean dumpable);
+
     private static String stick(String name, String peer, Threads.Body body) {
         starter.apply("w-" + name, body);
         return "w-" + name + "=" + peer + " ";
@@ -172,7 +174,7 @@ final class Peers {
         String path = openFifo("closed");
         FileInputStream in = new FileInputStream(path);
         Thread reader = Threads.start("w-closed", in::read);
-        while (reader.getStackTrace().length == 0 || !reader.getStackTrace()[0].isNativeMethod()) {
+        while (!topFrame(reader).equals("java.io.FileInputStream.read0")) {
             Thread.sleep(1);
         }
         Thread.sleep(100);
@@ -181,14 +183,44 @@ final class Peers {
         return "w-closed= ";
     }
 
-    /** Calls whose descriptor or path only the kernel knows. */
+    /** Calls whose descriptor only the kernel knows. */
     static String library() throws Exception {
         Natives.compute(1);
         ServerSocket server = listen(Loopback.ADDRESS, 50);
-        String unopened = makeFifo("unopened");
         return stick("library", addressOf(server), () -> readInLibrary(server.getLocalPort(), false))
-            + stick("library-poll", addressOf(server), () -> readInLibrary(server.getLocalPort(), true))
-            + stick("open", unopened, () -> new FileInputStream(unopened));
+            + stick("library-poll", addressOf(server), () -> readInLibrary(server.getLocalPort(), true));
+    }
+
+    static String open() throws Exception {
+        String path = makeFifo("unopened");
+        return stick("open", path, () -> new FileInputStream(path));
+    }
+
+    /** Returns once every thread "w-..." is in a native method for sockets. */
+    static void awaitSockets() throws InterruptedException {
+        String waits = "(sun.nio.ch|java.net).*(read0|Read0|write0|Write0|accept|Accept|poll)";
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            while (thread.getName().startsWith("w-") && !topFrame(thread).matches(waits)) {
+                Thread.sleep(20);
+            }
+        }
+    }
+
+    private static String topFrame(Thread thread) {
+        StackTraceElement[] stack = thread.getStackTrace();
+        return stack.length > 0 ? stack[0].getClassName() + "." + stack[0].getMethodName() : "";
+    }
+
+    /** Renames the threads from "w-..." to "hidden-..." for a while in which the process is not dumpable. */
+    static boolean hideFor(int ms) throws InterruptedException {
+        if (!setDumpable(false)) {
+            return false;
+        }
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            thread.setName(thread.getName().replaceFirst("^w-", "hidden-"));
+        }
+        Thread.sleep(ms);
+        return setDumpable(true);
     }
 
     /** So many threads, which each wait on a connection that this process accepted. Answers with the port. */

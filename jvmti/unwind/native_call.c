@@ -84,6 +84,13 @@ static uintptr_t native_method_at(const struct jvm_frame_anchor *anchor)
     return blob.kind == BLOB_WRAPPER ? safe_read_word(blob.address + layout.nmethod.method) : 0;
 }
 
+/* A call through java.lang.foreign has a stub in place of a native method. */
+static bool is_downcall(const struct jvm_frame_anchor *anchor)
+{
+    struct blob blob = blob_at(anchor->pc);
+    return blob.kind == BLOB_STUB && blob_name_has(&blob, "nep_invoker");
+}
+
 static uintptr_t slot_of(const struct jvm_frame_anchor *anchor, struct parameters parameters, bool is_static)
 {
     if (parameters.descriptor < 0)
@@ -100,12 +107,12 @@ struct native_call native_call_at(const struct jvm_frame_anchor *anchor)
     uintptr_t address = is_ready ? native_method_at(anchor) : 0;
     struct method method;
     if (!address || !method_read(address, &method) || method.code_size > 0)
-        return call;
+        return (struct native_call){.is_library = is_downcall(anchor)};
     char type[64];
     symbol_copy(method.class_name, type, sizeof type);
-    call.is_jdk = starts_with(type, "java/") || starts_with(type, "sun/") || starts_with(type, "jdk/");
+    call.is_library = !starts_with(type, "java/") && !starts_with(type, "sun/") && !starts_with(type, "jdk/");
     call.is_select = starts_with(type, "sun/nio/ch/EPoll");
-    if (!call.is_jdk || call.is_select) /* a library may take a descriptor, and wait for something else */
+    if (call.is_library || call.is_select) /* a library may take a descriptor, and wait for something else */
         return call;
 
     /* An open has no descriptor yet, and a transfer has two. */

@@ -1,7 +1,9 @@
 /* The native methods of java-test/threads/Peers.java: a library that has sockets of its own. */
 #include <arpa/inet.h>
+#include <errno.h>
 #include <jni.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 JNIEXPORT void JNICALL Java_Peers_readInLibrary(JNIEnv *env, jclass peers, jint port, jboolean polls)
@@ -12,10 +14,21 @@ JNIEXPORT void JNICALL Java_Peers_readInLibrary(JNIEnv *env, jclass peers, jint 
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     char byte = 0;
     if (connect(fd, (struct sockaddr *)&address, sizeof address) == 0) {
+        /* A change of user interrupts every thread. */
         if (polls)
-            poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+            TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1));
         else
-            recv(fd, &byte, 1, 0);
+            TEMP_FAILURE_RETRY(recv(fd, &byte, 1, 0));
     }
     close(fd);
+}
+
+/* The files in /proc of a process that is not dumpable belong to root, so root must also change its user. */
+JNIEXPORT jboolean JNICALL Java_Peers_setDumpable(JNIEnv *env, jclass peers, jboolean dumpable)
+{
+    enum { NOBODY = 65534 };
+    (void)env, (void)peers;
+    if (getuid() == 0 && seteuid(dumpable ? 0 : NOBODY) != 0)
+        return JNI_FALSE;
+    return prctl(PR_SET_DUMPABLE, dumpable) == 0;
 }

@@ -1,6 +1,7 @@
 /* What each I/O wait is on, however the JVM lays out its frames and objects. */
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/jvm/harness/labels.h"
 #include "tests/jvm/suites.h"
@@ -75,6 +76,7 @@ static void expect_peers(const char *raw, const char *waits)
     struct wait wait;
     for (char *words = text_of("%s", waits); next_wait(&words, &wait);) {
         int64_t ticks = ticks_labelled(raw, wait.pool, NULL);
+        ck_assert_msg(ticks > 0, "%s has no ticks", wait.pool);
         int64_t right = ticks - ticks_labelled(raw, wait.pool, " peer:[");
         if (*wait.peer)
             right = ticks_labelled(raw, wait.pool, text_of(" peer:[%s]", wait.peer));
@@ -113,13 +115,56 @@ START_TEST(each_kind_of_wait_has_its_peer_after_objects_have_moved)
 {
     struct jvm *jvm = launch_with(layouts[_i]);
     const char *waits = stick_in_jdk(jvm);
-    waits = text_of("%s%s", waits, stick(jvm, "library reusedDescriptor"));
+    waits = text_of("%s%s", waits, stick(jvm, "library open reusedDescriptor"));
     jvm_call(jvm, "States.collect 2");
     expect_peers(record_when_stuck(jvm, waits, ""), waits);
     expect_not_in(read_file("a.txt"), "have no peer");
     if (_i == 0)
         expect_peers(record_when_stuck(jvm, waits, ",native"), waits);
     jvm_finish(jvm);
+}
+END_TEST
+
+/* Such a process may not read its own /proc/self/task/TID/syscall, so only the frames can tell. */
+START_TEST(a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries)
+{
+    struct jvm *jvm = launch_with(layouts[_i]);
+    const char *waits = stick_in_jdk(jvm);
+    record_when_stuck(jvm, text_of("%s%s", waits, stick(jvm, "library")), "");
+    attach(jvm, "filter=^hidden-,interval=5ms,file=b.pb.gz,file=b.txt");
+    ck_assert_str_eq(jvm_call(jvm, "Peers.hideFor 500"), "true");
+    attach(jvm, "stop");
+    const char *raw = run("go tool pprof -raw b.pb.gz | sed 's/\\[hidden-/[w-/'");
+    expect_peers(raw, text_of("%sw-library= w-library-poll=", waits));
+    expect_in(read_file("b.txt"), "note: waits in native libraries have no peer");
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* gVisor has no /proc/self/task/TID/syscall, does not mark accepted sockets, and has coarse CPU clocks. */
+START_TEST(sockets_have_their_peers_under_gvisor)
+{
+    const char *gvisor = "runsc --root runsc --network=none --ignore-cgroups do --force-overlay=false";
+    if (strcmp(run("sh -c '%s true && printf yes; true'", gvisor), "yes") != 0) {
+        skip_test("root and gVisor's runsc");
+        return;
+    }
+    struct jvm *jvm = jvm_launch((struct launch){
+        .agent = OPTIONS, .wrapper = text_of("%s --cwd '%s'", gvisor, get_current_dir_name())});
+    const char *waits = stick(jvm, "sockets");
+    jvm_call(jvm, "Peers.awaitSockets");
+    let_time_pass(500 * NS_PER_MS);
+    jvm_finish(jvm);
+    expect_not_in(read_file("a.txt"), "have no peer");
+    const char *raw = labels_read("a.pb.gz");
+    struct wait wait;
+    for (char *words = text_of("%s", waits); next_wait(&words, &wait);) {
+        int64_t right = ticks_labelled(raw, wait.pool, text_of(" peer:[%s]", wait.peer));
+        ck_assert_msg(right > 0, "%s never has its peer", wait.pool);
+        ck_assert_int_eq(
+            ticks_labelled(raw, wait.pool, " peer:[") - ticks_labelled(raw, wait.pool, " peer:[/"), right);
+        ck_assert_int_eq(ticks_labelled(raw, wait.pool, "peer_accepted:"), wait.accepted ? right : 0);
+    }
 }
 END_TEST
 
@@ -189,6 +234,8 @@ Suite *peers_suite(void)
 {
     Suite *suite = suite_create("peers");
     add_loop_test(suite, each_kind_of_wait_has_its_peer_after_objects_have_moved, COUNT_OF(layouts));
+    add_loop_test(suite, a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries, 2);
+    add_test(suite, sockets_have_their_peers_under_gvisor);
     add_exclusive_test(suite, one_line_that_reads_from_two_peers_is_split, 2);
     if (test_env.jdk_version >= 21) {
         add_loop_test(suite, virtual_threads_have_their_peers, COUNT_OF(virtual_cases));
