@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "jvmti/hotspot/java_thread.h"
+#include "jvmti/os/kernel.h"
 #include "jvmti/os/proc_task.h"
 
 enum { LEAVES = 1024 }; /* the size of the tables by leaf method */
@@ -73,7 +74,8 @@ static bool is_preempted(const struct jvm_thread *thread, int64_t used_ns)
 static bool runs_native_code(struct jvm_thread *thread)
 {
     int64_t cpu_ns = proc_task_cpu_ns(thread->tid);
-    if (cpu_ns == thread->cpu_ns)
+    bool may_have_blocked = thread->ran && kernel_is_imitation(); /* without moving a coarse clock */
+    if (cpu_ns == thread->cpu_ns && !may_have_blocked)
         return thread->ran;
     int64_t used_ns = thread->cpu_ns ? cpu_ns - thread->cpu_ns : 0;
     thread->cpu_ns = proc_task_cpu_ns(thread->tid);
