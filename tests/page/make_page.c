@@ -55,6 +55,7 @@ static void read_sample(struct profile *profile)
     labels.home = read_field(HOME);
     labels.state = read_state();
     labels.idle = read_number();
+    labels.idle_inferred = read_number();
     labels.peer = read_field(PEER);
     labels.peer_accepted = read_number();
     labels.lock.type = read_field(LOCK);

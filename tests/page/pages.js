@@ -6,7 +6,7 @@ import {execFileSync} from 'node:child_process';
 /** @typedef {[number, number, number]} TickRange  Its first tick, its length, and the ticks spent in it. */
 /**
  * @typedef {{pool: string, thread?: string, home?: string, state: string, idle?: boolean, lock?: Lock, stack: Frame[],
- *     peer?: string, accepted?: boolean, ticks: number | TickRange[]}} Sample  The profile has a timeline if all have ranges.
+ *     inferred?: boolean, peer?: string, accepted?: boolean, ticks: number | TickRange[]}} Sample  The profile has a timeline if all have ranges.
  */
 
 /** @param {Frame[]} stack */
@@ -15,10 +15,10 @@ function stackFields(stack = []) {
 }
 
 /** @param {Sample} sample */
-function sampleFields({pool, thread, home, state, idle, peer, accepted, lock, stack, ticks}) {
+function sampleFields({pool, thread, home, state, idle, inferred, peer, accepted, lock, stack, ticks}) {
     const held = lock || /** @type {Partial<Lock>} */ ({});
     const time = Array.isArray(ticks) ? [ticks.length, ...ticks.flat()] : [0, ticks];
-    return [pool, thread, home, state, idle ? 1 : 0, peer, accepted ? 1 : 0,
+    return [pool, thread, home, state, idle ? 1 : 0, inferred ? 1 : 0, peer, accepted ? 1 : 0,
         held.type, held.owner, held.outside ? 1 : 0, held.state,
         ...stackFields(held.stack), ...stackFields(stack), ...time].map(field => `${field === undefined ? '-' : field}\0`).join('');
 }

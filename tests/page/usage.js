@@ -21,6 +21,16 @@ export async function firstViewHidesIdleTime(tab) {
 }
 
 /** @param {Tab} tab */
+export async function inferredIdleTimeCanBeShownAlone(tab) {
+    const mailer = {pool: 'mailer', state: 'waiting', idle: true, inferred: true, ticks: 1000, stack: ['shop.Mailer.run']};
+    await tab.open(makePage('inferred', [...SHOP, mailer]));
+    assert.equal(await tab.text('shown'), '100 s · 10.0 threads on average');
+    await tab.click('Inferred idle time');
+    assert.equal(await tab.text('shown'), '110 s · 11.0 threads on average');
+    assert.match(await tab.text('pools'), /mailer/);
+}
+
+/** @param {Tab} tab */
 export async function busyLeavesNoIdleStack(tab) {
     const page = makePage('busy', SHOP, 'busy');
     assert.doesNotMatch(readFileSync(page, 'utf8'), /awaitTask/);

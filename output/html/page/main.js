@@ -41,7 +41,7 @@ class Page {
 
     showTimeline() {
         if (this.timeline)
-            this.timeline.show(this.switches.switchedOn(this.profile.samples), this.switches.withIdle);
+            this.timeline.show(this.switches.switchedOn(this.profile.samples), this.switches.showsIdle);
     }
 
     buildTree() {

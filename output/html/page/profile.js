@@ -19,6 +19,7 @@ import {TimelineData} from './timeline_data.js';
  * @property {number} [thread]
  * @property {number} state
  * @property {boolean} idle
+ * @property {boolean} idleInferred
  * @property {Lock} [lock]
  * @property {number} [peer]  What an I/O wait is on. It is among `others` too, so that callers' tooltips list it.
  * @property {boolean} peerAccepted
@@ -77,13 +78,14 @@ function describeLabel({labelTypes, names, states}, key, value) {
 
 /** @param {Written} written @param {WrittenLabels} set @returns {Labels} */
 function readLabels(written, {side, ownerStack, values}) {
-    const {thread_pool: pool, thread_name: thread, thread_state: state = 0, idle, lock_class: type,
+    const {thread_pool: pool, thread_name: thread, thread_state: state = 0, idle, idle_inferred: inferred, lock_class: type,
         lock_owner_pool: ownerPool, lock_owner_name: ownerThread, lock_owner_state: ownerState = 0,
         lock_owner_outside: outside, peer_accepted: accepted, ...rest} = values;
     const lock = type === undefined ? undefined :
         {type, pool: ownerPool, thread: ownerThread, outside: Boolean(outside), state: ownerState, stack: ownerStack};
     const others = Object.entries(rest).map(([key, value]) => describeLabel(written, key, value));
-    return {side, pool, thread, state, idle: Boolean(idle), lock, peer: values.peer, peerAccepted: Boolean(accepted), others};
+    return {side, pool, thread, state, idle: Boolean(idle), idleInferred: Boolean(inferred), lock,
+        peer: values.peer, peerAccepted: Boolean(accepted), others};
 }
 
 export class Profile {

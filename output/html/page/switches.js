@@ -15,6 +15,7 @@ export class Switches {
         this.states = new Chips(byId('states'), 'state', state => ({name: states[state], mark: swatch(states[state])}), changed);
         const isUseful = {
             idle: labels.some(each => each.idle),
+            inferred: labels.some(each => each.idleInferred),
             owners: labels.some(each => each.lock),
             threads: labels.some(each => each.thread !== undefined),
         };
@@ -31,6 +32,15 @@ export class Switches {
         return inputById('idle').checked;
     }
 
+    get showsIdle() {
+        return this.withIdle || inputById('inferred').checked;
+    }
+
+    /** Whether the switches for idle time let a sample with these labels through. @param {Sample['labels']} labels */
+    offers(labels) {
+        return !labels.idle || this.withIdle || (labels.idleInferred && inputById('inferred').checked);
+    }
+
     get levels() {
         return {threads: inputById('threads').checked, owners: inputById('owners').checked};
     }
@@ -40,9 +50,9 @@ export class Switches {
      * @param {Sample[]} samples
      */
     switchedOn(samples) {
-        const {withIdle, pools, states} = this;
+        const {pools, states} = this;
         return samples.filter(({labels, ticks}) =>
-            ticks > 0 && (withIdle || !labels.idle) && pools.isOn(labels.pool) && states.isOn(labels.state));
+            ticks > 0 && this.offers(labels) && pools.isOn(labels.pool) && states.isOn(labels.state));
     }
 
     /** @param {Sample[]} samples */
@@ -63,7 +73,7 @@ export class Switches {
     choose() {
         const samples = this.profile.samplesInWindow();
         this.showIdleShare(samples);
-        const offered = this.withIdle ? samples : samples.filter(sample => !sample.labels.idle);
+        const offered = samples.filter(sample => this.offers(sample.labels));
         this.pools.show(offered, this.profile.comparison);
         this.states.show(offered, this.profile.comparison);
         return this.switchedOn(offered);
