@@ -98,7 +98,7 @@ const struct option_spec option_table[] = {
      .help = "Keep threads apart instead of grouping them by pool."},
 
     {.name = "group", .kind = VALUE_REGEX, .placeholder = "REGEX",
-     MEMBER(group), .parse = parse_string, .default_help = "the name with its last run of digits as *",
+     MEMBER(group), .parse = parse_string, .default_help = "the name with * for its last number and ids",
      .actions = STARTING, .needs_own_sampler = true, .in_serve = true, .in_threads = true,
      .help = "Its first capture in a thread's name is the name of the pool."},
 

@@ -25,7 +25,7 @@ order='
 base    . memory
 jvmti   jvm arch os env hotspot bytecode unwind symbols vthread locks threads fallback .
 output  stream stack_numbering run_encoding text json pprof html .
-input   reader frame_normalize pools pprof . combine
+input   reader pools pprof . combine
 agent   sample platform vthread engine recording control launch .
 cli     util args attach cmd serve .
 '

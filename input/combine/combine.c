@@ -19,6 +19,8 @@
  * many bytes. Further files are freed, and read a second time. */
 enum { HELD_BYTES = 256 << 20 };
 
+enum { MOST_LIKELY_THREADS = 1000000 };
+
 struct comment_row {
     uint32_t text; /* in combiner.comments */
     enum comment_kind kind;
@@ -213,6 +215,13 @@ static void add_file_notes(struct combiner *combiner)
         add_note(
             combiner, COMMENT_NO_DURATION,
             "a file does not say how long it covers; give --duration, or numbers of threads mean nothing");
+    uint64_t duration = duration_in_ticks(&alignment->times);
+    if (combiner->selection->duration_ns > 0 && duration > 0 &&
+        combiner->result->totals.ticks / duration > MOST_LIKELY_THREADS)
+        add_note(
+            combiner, COMMENT_PLAIN,
+            "the counts make over a million threads; check --interval and --duration, and that the counts "
+            "are samples, not totals of time or bytes");
     if (alignment->count > 1)
         add_note(combiner, COMMENT_PLAIN, "%zu files are merged%s", alignment->count,
                  alignment->overlaps ? "; where they overlap in time, their threads add up" : "");

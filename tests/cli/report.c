@@ -75,6 +75,8 @@ START_TEST(takes_the_times_that_collapsed_stacks_lack)
     run("echo '[w-*];main;work 600' >a.folded");
     expect_in(wallprof(0, "report a.folded").out, "give --duration");
     expect_in(wallprof(0, "report a.folded -i 50ms -d 10").out, " 3.0 ");
+    run("echo 'main;work 1003450981' >totals.folded");
+    expect_in(wallprof(0, "report totals.folded -d 1").out, "over a million threads");
     run("seq 16001 | sed 's/.*/f& 1/' >-many");
     expect_in(wallprof(0, "report -o a.pb.gz -- -many").err, "more than 16,000 samples");
 }
