@@ -5,6 +5,9 @@
 
 #include "base/memory/uthash_config.h"
 
+/* Begins the agent's message that no thread matched. What pool_counts_print prints follows. */
+#define NO_MATCH_MESSAGE "no thread matched the filter; the pools are"
+
 /* One row of a uthash table. A pointer to the first row stands for the table. */
 struct pool_counts {
     char *pool;

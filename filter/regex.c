@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/oom.h"
+#include "filter/pasted_name.h"
 
 /* PCRE2's match limit cannot bound time: it starts afresh at each position in the text, and one step may
  * scan the whole text. So a callout before each step watches the thread's CPU clock, which stands still while
@@ -74,10 +75,47 @@ static void explain_compile_error(const char *option, const char *pattern, int c
     pcre2_get_error_message(code, reason, sizeof reason);
     bool is_glob = code == PCRE2_ERROR_QUANTIFIER_INVALID && (pattern[0] == '*' || pattern[0] == '?');
     char instead[256] = "";
-    if (is_glob)
+    struct name_hint hint = {""};
+    const char *lead = "";
+    if (is_glob) {
         translate_glob(pattern, instead, sizeof instead);
-    fail(err, "%s=%.400s is not a valid regex: %s at offset %zu%s%s", option, pattern, (char *)reason, offset,
-         is_glob ? "; it looks like a glob, which as a regex is " : "", instead);
+        lead = "; it looks like a glob, which as a regex is ";
+    } else if (code != PCRE2_ERROR_HEAP_FAILED) {
+        hint = name_hint_of(option, pattern, false);
+        lead = *hint.text ? "; " : "";
+    }
+    fail(err, "%s=%.400s is not a valid regex: %s at offset %zu%s%s%s", option, pattern, (char *)reason,
+         offset, lead, instead, hint.text);
+}
+
+static pcre2_code *compile(const char *option, const char *pattern, struct error *err)
+{
+    int code = 0;
+    size_t offset = 0;
+    /* \C could end a capture in the middle of a character. */
+    uint32_t flags = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
+    pcre2_code *compiled =
+        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, flags, &code, &offset, NULL);
+    if (!compiled)
+        explain_compile_error(option, pattern, code, offset, err);
+    return compiled;
+}
+
+/* The pattern is first compiled as the user wrote it, so that the offset in an error is right. */
+static pcre2_code *compile_with_names(const char *option, const char *pattern, struct error *err)
+{
+    pcre2_code *compiled = compile(option, pattern, err);
+    if (!compiled || !strchr(pattern, '$'))
+        return compiled;
+    pcre2_code_free(compiled);
+    char *escaped = escape_dollars_in_names(pattern);
+    if (!escaped) {
+        fail(err, "out of memory for %s=", option);
+        return NULL;
+    }
+    compiled = compile(option, escaped, err);
+    free(escaped);
+    return compiled;
 }
 
 struct regex *regex_new(const char *option, const char *pattern, struct error *err)
@@ -87,13 +125,8 @@ struct regex *regex_new(const char *option, const char *pattern, struct error *e
         fail(err, "out of memory for %s=", option);
         return NULL;
     }
-    int code = 0;
-    size_t offset = 0;
-    /* \C could end a capture in the middle of a character. */
-    uint32_t flags = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
-    regex->code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, flags, &code, &offset, NULL);
+    regex->code = compile_with_names(option, pattern, err);
     if (!regex->code) {
-        explain_compile_error(option, pattern, code, offset, err);
         regex_free(regex);
         return NULL;
     }

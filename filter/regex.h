@@ -1,4 +1,5 @@
-/* A user's regex: PCRE2, UTF-8, unanchored. Immutable, so any thread may search; not signal-safe. */
+/* A user's regex: PCRE2, UTF-8, unanchored. A $ within a name stands for itself. Immutable, so any thread may
+ * search; not signal-safe. */
 #pragma once
 
 #include <stddef.h>

@@ -125,10 +125,11 @@ static bool check_pattern(const struct file_option *file, int64_t loop_ns, struc
         return true;
     if (loop_ns >= NS_PER_S && file_pattern_has(file->pattern, 't'))
         return true;
-    return fail(err,
-                "with loop, each period would replace file=%.400s; put %%n into its name or, for periods of "
-                "1s or more, %%t",
-                file->pattern);
+    return fail(
+        err,
+        "file=%.400s would be replaced in each period of loop; put %%n into its name or, for periods of "
+        "1s or more, %%t",
+        file->pattern);
 }
 
 bool file_options_resolve(struct file_option *files, size_t count, const enum format *format, int64_t loop_ns,

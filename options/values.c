@@ -196,7 +196,7 @@ bool parse_file_ending(const char *path, enum format *format, struct error *err)
     if (format_of_path(path, format))
         return true;
     char list[256];
-    return fail(err, "file=%.400s has no known ending; use one, or give the option format: %s", path,
+    return fail(err, "file=%.400s has no known ending; use one, or choose a format: %s", path,
                 list_formats(list, sizeof list));
 }
 

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "options/regex_hints.h"
 
 /* Keeps requests apart even while service_thread_start releases the control lock. Taken before that lock. */
 static pthread_mutex_t request_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -143,6 +144,18 @@ static bool stop(struct recording_entry *entry, struct request *request, struct 
     return written;
 }
 
+/* For a status without a name, which must not say idle or stopped while a recording runs. found is the entry
+ * that a stop would get, or NULL. */
+static struct recording_entry *most_relevant(struct recording_entry *found)
+{
+    if (found && !entry_is_unsaved(found))
+        return found;
+    for (struct recording_entry *entry = recording_registry_first(); entry; entry = entry->next)
+        if (!recording_is_finished(entry->recording))
+            return entry;
+    return found ? found : recording_registry_first();
+}
+
 /* entry is NULL if no recording has the name. */
 static bool status(struct recording_entry *entry, FILE *answer, struct error *err)
 {
@@ -166,11 +179,14 @@ static bool status(struct recording_entry *entry, FILE *answer, struct error *er
 
 static bool fail_not_found(struct request *request, struct error *err)
 {
-    if (!recording_registry_first())
+    const struct recording_entry *first = recording_registry_first();
+    if (!first)
         return fail(err, "no recording is running");
     recording_registry_print_others(NULL, request->reply.lines);
     const char *name = request->options.name;
-    return fail(err, "no recording is running under the name %s", name ? name : DEFAULT_NAME);
+    return fail(err, "no recording is running under the name %s; %s %s%s", name ? name : DEFAULT_NAME,
+                first->next ? "name one, as in" : "give",
+                request_is_from_cli(request) ? "--name " : "name=", first->name);
 }
 
 static bool execute(struct request *request, struct error *err)
@@ -178,10 +194,14 @@ static bool execute(struct request *request, struct error *err)
     if (service_thread_has_exited())
         return fail(err, "the JVM is exiting");
     lifecycle_poll_clients();
+    if (!request_is_from_cli(request)) /* the command has done that */
+        options_print_regex_warnings(&request->options, request->reply.lines);
     enum action action = request->options.action;
     if (action == ACTION_START)
         return start(request, err);
     struct recording_entry *entry = recording_registry_find(request->options.name);
+    if (action == ACTION_STATUS && !request->options.name)
+        entry = most_relevant(entry);
     if (action == ACTION_STATUS)
         return status(entry, request->reply.lines, err);
     if (!entry)

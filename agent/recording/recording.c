@@ -156,7 +156,7 @@ void recording_print_no_match(struct recording *recording, FILE *answer)
 {
     if (recording_has_matched(recording))
         return;
-    fputs("no thread matched the filter; the pools are:", answer);
+    fputs(NO_MATCH_MESSAGE ":", answer);
     if (recording->subscription.engine)
         thread_set_print_pools(engine_threads(recording->subscription.engine), answer);
     else if (recording->final_pools)

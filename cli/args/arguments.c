@@ -9,6 +9,8 @@
 #include "base/control_socket.h"
 #include "base/message_file.h"
 #include "cli/util/util.h"
+#include "filter/regex.h"
+#include "options/regex_hints.h"
 #include "options/values.h"
 
 const char *arguments_nth(const struct arguments *arguments, const char *name, size_t index)
@@ -175,24 +177,17 @@ static bool take_operand(struct arguments *arguments, const char *word, struct e
     return true;
 }
 
-/* The checks that options_parse_list makes for the flags of a request. */
-static bool check_flag(const struct arguments *arguments, struct flag flag, struct error *err)
-{
-    const struct option_spec *spec = flag.spec;
-    if (!spec->repeats && arguments_nth(arguments, spec->name, 0))
-        return fail(err, "--%s is given twice; give it once", spec->name);
-    bool is_on;
-    if (spec->kind == VALUE_SWITCH && flag.value)
-        return parse_switch(spec->name, flag.value, &is_on, err);
-    return true;
-}
-
 static bool take_flag(struct arguments *arguments, struct flag flag, struct error *err)
 {
     if (!flag.spec)
         return take_operand(arguments, flag.value, err);
     if (flag.spec->placeholder && !*flag.value)
         return fail_needs_value(flag.spec, err);
+    bool is_on;
+    if (flag.spec->kind == VALUE_SWITCH && flag.value &&
+        !parse_switch(flag.spec->name, flag.value, &is_on, err))
+        return fail(err, "--%s=%.200s is not allowed; use --%s or --%s=off", flag.spec->name, flag.value,
+                    flag.spec->name, flag.spec->name);
     if (flag.spec == &common_flags[FLAG_TIMEOUT])
         return set_timeout(arguments, flag.value, err);
     if (flag.spec == &common_flags[FLAG_TMPDIR])
@@ -201,8 +196,9 @@ static bool take_flag(struct arguments *arguments, struct flag flag, struct erro
         arguments->force = true;
         return true;
     }
-    if (!arguments->command->sends_request && !check_flag(arguments, flag, err))
-        return false;
+    if (!arguments->command->sends_request && !flag.spec->repeats &&
+        arguments_nth(arguments, flag.spec->name, 0))
+        return fail(err, "--%s is given twice; give it once", flag.spec->name);
     arguments->flags[arguments->flag_count++] = flag;
     return true;
 }
@@ -247,6 +243,22 @@ static bool take_all(struct arguments *arguments, const struct flag *flags, size
     return true;
 }
 
+/* A regex that does not compile gets its hint with the error instead. */
+static void warn_of_pasted_names(const struct arguments *arguments)
+{
+    for (const struct flag *flag = arguments->flags; flag < arguments->flags + arguments->flag_count;
+         flag++) {
+        struct error warning;
+        struct error ignored;
+        if (!regex_warning(flag->spec, flag->value, &warning))
+            continue;
+        struct regex *regex = regex_new(flag->spec->name, flag->value, &ignored);
+        if (regex)
+            report_warning(&warning);
+        regex_free(regex);
+    }
+}
+
 bool arguments_parse(struct arguments *arguments, const struct command *command, int count, char **words,
                      struct error *err)
 {
@@ -262,6 +274,8 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
     arguments->wants_help = ok && used > 0 && flags[used - 1].spec == &common_flags[FLAG_HELP];
     if (ok && !arguments->wants_help)
         ok = take_all(arguments, flags, used, rest, err);
+    if (ok)
+        warn_of_pasted_names(arguments);
     free(flags);
     return ok;
 }

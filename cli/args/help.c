@@ -1,8 +1,26 @@
 #include "cli/args/help.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#include "output/text/line_wrap.h"
 
 static const char jvm_note[] = "JVM is a pid, or the main class or jar of one JVM.\n";
+
+/* Prints text after lead. On a terminal it is wrapped, and stays in its column. */
+static void print_in_column(const char *lead, const char *text, FILE *out)
+{
+    struct text_line line = {0};
+    line_add(&line, lead);
+    line.indent = line.columns;
+    line_add(&line, text);
+    /* Completion and the manual page are made from what a pipe gets, whatever COLUMNS is. */
+    size_t columns = isatty(fileno(out)) ? terminal_of_file(fileno(out)).columns : 0;
+    struct wrapped_row row = line_first_row(&line, columns);
+    do
+        fprintf(out, "%*s%.*s\n", (int)row.indent, "", (int)(row.end - row.start), line.text + row.start);
+    while (line_next_row(&line, columns, &row));
+}
 
 void help_print_overview(const struct command *const *commands, FILE *out)
 {
@@ -10,8 +28,11 @@ void help_print_overview(const struct command *const *commands, FILE *out)
           "Shows where the threads of a JVM spend wall-clock time, waiting included.\n"
           "\nCommands:\n",
           out);
-    for (const struct command *const *command = commands; *command; command++)
-        fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+    for (const struct command *const *command = commands; *command; command++) {
+        char lead[32];
+        snprintf(lead, sizeof lead, "  %-9s ", (*command)->name);
+        print_in_column(lead, (*command)->summary, out);
+    }
     fprintf(out,
             "\n%s"
             "\nExamples:\n"
@@ -32,6 +53,7 @@ static const struct help_override {
     const char *command; /* NULL for all commands */
     const char *help;
     const char *default_help;
+    bool is_hidden; /* the command takes the flag only to say which command to use instead */
 } overrides[] = {
     {"duration", "record", .default_help = RECORD_DURATION ", or until the exit of a JVM that is launched"},
     {"file", "start", .default_help = "none; dump and stop fetch the profile"},
@@ -39,6 +61,7 @@ static const struct help_override {
     {"format", "serve", .help = "Answer with pprof, collapsed, html, summary or json.",
      .default_help = "pprof"},
     {"log", .default_help = "the JVM's stderr"},
+    {"loop", "record", .is_hidden = true},
     {"reply", .help = "The file that the agent's answers go to.", .default_help = "the terminal"},
     {0},
 };
@@ -57,6 +80,8 @@ static struct help_override find_override(const struct command *command, const s
 static void print_flag(const struct command *command, const struct option_spec *spec, FILE *out)
 {
     struct help_override override = find_override(command, spec);
+    if (override.is_hidden)
+        return;
     const char *default_text = spec->default_value ? spec->default_value : spec->default_help;
     if (override.default_help)
         default_text = override.default_help;
@@ -68,9 +93,10 @@ static void print_flag(const struct command *command, const struct option_spec *
         fprintf(out, " %s", spec->placeholder);
     if (spec->kind == VALUE_SWITCH)
         fputs("[=off]", out);
-    fprintf(out, "\n      %s\n", override.help ? override.help : spec->help);
+    fputc('\n', out);
+    print_in_column("      ", override.help ? override.help : spec->help, out);
     if (default_text)
-        fprintf(out, "      Default: %s\n", default_text);
+        print_in_column("      Default: ", default_text, out);
 }
 
 void help_print_command(const struct command *command, FILE *out)

@@ -8,10 +8,11 @@
 struct session {
     struct process jvm;
     int channel;
-    int file;        /* the latest sealed file that the agent has sent, or -1 */
-    int64_t file_ns; /* when that file came, on the monotonic clock */
-    uint32_t flags;  /* the answer_flags of the latest answer */
-    char *answer;    /* the text of the latest answer, safe to print */
+    int file;             /* the latest sealed file that the agent has sent, or -1 */
+    int64_t file_ns;      /* when that file came, on the monotonic clock */
+    uint32_t flags;       /* the answer_flags of the latest answer */
+    char *answer;         /* the text of the latest answer, safe to print */
+    bool has_shown_pools; /* an answer that was shown listed them */
 };
 
 void session_init(struct session *session);
@@ -50,4 +51,4 @@ int session_ask(struct session *session, enum message_kind kind, uint32_t flags,
 
 /* Prints the latest answer: to the --reply file, or on stdout if is_data, or else as a message. Returns the
  * exit code that the answer stands for. */
-int session_show_answer(const struct session *session, const struct arguments *arguments, bool is_data);
+int session_show_answer(struct session *session, const struct arguments *arguments, bool is_data);

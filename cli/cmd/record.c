@@ -1,36 +1,14 @@
 #include "cli/cmd/record.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/attach/hotspot_attach.h"
 #include "cli/cmd/launch.h"
 #include "cli/cmd/output_files.h"
+#include "cli/cmd/progress.h"
 #include "cli/cmd/record_session.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
-
-static bool shows_progress(void)
-{
-    const char *terminal = getenv("TERM");
-    bool in_background = tcgetpgrp(STDERR_FILENO) != getpgrp();
-    return isatty(STDERR_FILENO) && !in_background && !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
-#define CLEAR_LINE "\r\033[K"
-
-/* Prints the progress line. Returns the time at which it must be printed again. */
-static int64_t show_progress(const struct record_session *record)
-{
-    int64_t seconds = (monotonic_ns() - record->start_ns) / NS_PER_S;
-    if (shows_progress())
-        fprintf(stderr, CLEAR_LINE "wallprof: %lld of %g s; Ctrl-C ends early and keeps the profile",
-                (long long)seconds, (double)record->arguments->options.duration_ns / NS_PER_S);
-    return record->start_ns + (seconds + 1) * NS_PER_S;
-}
 
 /* Waits until the agent ends the recording. The first signal asks the agent to stop early. Returns false,
  * with err set, after a second signal or a timeout. */
@@ -42,7 +20,7 @@ static bool await_end(struct record_session *record, struct error *err)
     for (;;) {
         int64_t wake_ns = end_ns + arguments->timeout_ns;
         if (monotonic_ns() < end_ns) {
-            wake_ns = earlier_of(wake_ns, show_progress(record));
+            wake_ns = earlier_of(wake_ns, progress_show(record->start_ns, arguments->options.duration_ns));
             wake_ns = earlier_of(wake_ns, record_session_back_up(record));
         }
         struct wakeup wake = wait_for(record->session->channel, -1, wake_ns);
@@ -67,8 +45,7 @@ static int follow_recording(struct session *session, const struct arguments *arg
     struct record_session record = record_session_begin(session, arguments);
     struct error err;
     bool ended = await_end(&record, &err);
-    if (shows_progress())
-        fputs(CLEAR_LINE, stderr);
+    progress_clear();
     if (ended)
         return record_session_finish(&record);
     close_file(&session->channel); /* otherwise the agent could still send the profile, and then free it */

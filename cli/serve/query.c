@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "cli/util/util.h"
 
-enum parameter { SECONDS, FILTER, INTERVAL, FORMAT, PARAMETERS };
+enum parameter { SECONDS, FILTER, INTERVAL, FORMAT, TOP, PARAMETERS };
 
-static const char *const names[PARAMETERS] = {"seconds", "filter", "interval", "format"};
+static const char *const names[PARAMETERS] = {"seconds", "filter", "interval", "format", "top"};
 
 /* Returns PARAMETERS for an unknown name. */
 static enum parameter parameter_named(const char *name)
@@ -37,7 +37,7 @@ static bool set_parameter(char *values[PARAMETERS], const char *name, const char
 {
     enum parameter id = parameter_named(name);
     if (id == PARAMETERS)
-        return fail(err, "unknown parameter '%.200s'; use seconds, filter, interval or format", name);
+        return fail(err, "unknown parameter '%.200s'; use seconds, filter, interval, format or top", name);
     if (!*value)
         return fail(err, "%s needs a value", name);
     /* If their configuration has `params`, Parca and Alloy repeat seconds once for each target. */

@@ -133,7 +133,7 @@ const struct command serve_command = {
     .summary = "Answer HTTP requests for profiles, from go tool pprof, Parca or Grafana Alloy.",
     .details =
     "Prints its URL. Each GET " WALL_PATH "?seconds=N is a recording of its own. A request may also give\n"
-    "filter, interval and format, in place of these flags. The JVM itself opens no port. Example:\n"
+    "filter, interval, format and top, in place of these flags. The JVM itself opens no port. Example:\n"
     "  wallprof serve 4242 --filter '^http-nio-.*-exec-' &\n"
     "  go tool pprof -top 'http://127.0.0.1:6060" WALL_PATH "?seconds=10'\n",
     .run = run_serve, .action = ACTION_START, .agent_options = TAKES_SERVE_OPTIONS,

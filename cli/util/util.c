@@ -11,10 +11,33 @@
 #include "base/log.h"
 #include "base/text.h"
 
+/* Messages about a value are shared with the agent, and begin in its syntax, as in "interval=5 needs a unit".
+ * We print that as the flag, "--interval 5 needs a unit". */
+static void log_about_flag(const char *kind, const char *message)
+{
+    int length = (int)strspn(message, "abcdefghijklmnopqrstuvwxyz");
+    if (length == 0 || message[length] != '=') {
+        log_message("%s: %s", kind, message);
+        return;
+    }
+    char *name = text_new("%.*s", length, message);
+    const char *value = message + length + 1;
+    if (strcmp(name, "file") == 0)
+        log_message("%s: -o %s", kind, value);
+    else
+        log_message("%s: --%s %s", kind, name, value);
+    free(name);
+}
+
 int report_error(int status, const struct error *err)
 {
-    log_message("error: %s", err->message);
+    log_about_flag("error", err->message);
     return status;
+}
+
+void report_warning(const struct error *warning)
+{
+    log_about_flag("warning", warning->message);
 }
 
 void *xcheck(void *memory)

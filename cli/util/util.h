@@ -20,6 +20,7 @@ enum status {
 
 /* Prints err's message on stderr. Returns status. */
 int report_error(int status, const struct error *err);
+void report_warning(const struct error *warning);
 
 /* Takes the result of an allocation and returns it. Exits the command if it is NULL. */
 void *xcheck(void *memory) __attribute__((returns_nonnull));

@@ -19,9 +19,9 @@ START_TEST(names_each_mistake)
         {"record " NO_PID " --filter ''", "--filter needs a value"},
         {"record " NO_PID " --filter '(a' --skip 'b)'", "offset 2"},
         {"record " NO_PID " --filter a --filter b", "given twice"},
-        {"record " NO_PID " -i 5", "needs a unit"},
-        {"record " NO_PID " --threads=maybe", "threads=on"},
-        {"record " NO_PID " -o app.xyz", "no known ending"},
+        {"record " NO_PID " -i 5", "error: --interval 5 needs a unit"},
+        {"record " NO_PID " --threads=maybe", "use --threads or --threads=off"},
+        {"record " NO_PID " -o app.xyz", "error: -o app.xyz has no known ending"},
         {"record " NO_PID " -o - -o -", "given twice"},
         {"record " NO_PID " --timeout 0", "--timeout 0 is not allowed"},
         {"record " NO_PID " --tmpdir tmp", "absolute path"},
@@ -67,9 +67,10 @@ START_TEST(documents_every_option)
 {
     ck_assert_str_eq(wallprof(0, "--version").out, "wallprof " WALLPROF_VERSION "\n");
     expect_in(wallprof(0, "--help").out, "Examples:");
-    const char *helps[] = {wallprof(0, "dump --help").out, wallprof(0, "record --help").out};
+    const char *helps[] = {wallprof(0, "dump --help").out, wallprof(0, "start --help").out};
+    expect_not_in(wallprof(0, "record --help").out, "--loop");
     char *manual = read_file(text_of("%s/wallprof.1", test_env.build));
-    const char *flags[] = {completions("dump --"), completions("record --")};
+    const char *flags[] = {completions("dump --"), completions("start --")};
     for (const struct option_spec *spec = option_table; spec->name; spec++) {
         if (spec->kind == VALUE_NONE)
             continue;
@@ -85,6 +86,7 @@ START_TEST(documents_every_option)
     ck_assert_str_eq(completions("report --state b"), "blocked\n");
     ck_assert_str_eq(completions("sta"), "start status\n");
     ck_assert_str_eq(completions("dump --format c"), "collapsed\n");
+    ck_assert_str_eq(completions("diff --format j"), "json\n");
     ck_assert_str_eq(completions("dump -o ''"), "\n");
     ck_assert_int_eq(outcome_of("%s --help >/dev/full", command_path()).code, 1);
 }

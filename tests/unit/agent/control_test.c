@@ -53,7 +53,7 @@ START_TEST(a_bad_request_leaves_the_recording_running)
     expect_refused(START ",name=other,log=other.log", "another recording has the log");
     expect_refused("dump,file=missing/a.pprof", "missing/a.pprof");
     expect_refused("stop,file=missing/a.pprof", "missing/a.pprof");
-    expect_refused("stop,name=other", "under the name other\nother recordings: default\n");
+    expect_refused("stop,name=other", "under the name other; give name=default\nother recordings: default\n");
     expect_done("status", "state: recording");
     expect_done("stop", "wrote own.pprof");
     expect_whole_file_ms("own.pprof", 2);
@@ -77,7 +77,10 @@ START_TEST(named_recordings_are_independent)
     expect_done(START ",name=a,file=a.pprof", "recording 2 of 3");
     expect_done("start,filter=^out,interval=1ms,name=b,file=b.pprof", "recording 1 of 3");
     expect_done("start,filter=^none,name=c,file=c.pprof", "no thread matched the filter; the pools are:\n");
-    expect_done("status", "state: idle\nother recordings: a, b, c\n");
+    expect_done("status", "state: recording\nname: a\n");
+    expect_done("status", "\nother recordings: b, c\n");
+    expect_done("status,name=d", "state: idle\nother recordings: a, b, c\n");
+    expect_refused("dump", "under the name default; name one, as in name=a\nother recordings: a, b, c\n");
     expect_done("stop,name=c", "2 in-*");
     record_for_ms(10);
     expect_done("stop,name=a", "wrote a.pprof");

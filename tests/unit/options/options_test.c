@@ -158,7 +158,7 @@ static const struct {
     {"signal=65", "signal=65 is not"},
     {"signal=SIGPROF", "not a signal number"},
     {"format=colapsed", "unknown format 'colapsed'; the nearest is 'collapsed'"},
-    {"file=a.gz", "the option format: pprof (.pb.gz, .pprof), collapsed (.collapsed, .folded)"},
+    {"file=a.gz", "choose a format: pprof (.pb.gz, .pprof), collapsed (.collapsed, .folded)"},
     {"file=a%d.pprof", "file=a%d.pprof has an unknown % at offset 1"},
     {"format=pprof,file=a%", "unknown % at offset 1"},
     {"stop,filter=a", "stop does not take filter"},
