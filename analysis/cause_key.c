@@ -10,18 +10,17 @@ struct call_site cause_site(enum thread_state state, struct call_site site)
     return site;
 }
 
-bool cause_key_init(struct cause_key *key, struct string_table *names, const char *pool, const char *lock,
+bool cause_key_init(struct cause_key *key, struct string_table *names, const char *lock,
                     enum thread_state state, struct call_site site)
 {
     *key = (struct cause_key){.lock = NO_ID, .state = state, .site = cause_site(state, site)};
-    key->pool = strings_intern(names, pool, NO_BUDGET);
     if (lock)
         key->lock = strings_intern(names, lock, NO_BUDGET);
-    return key->pool != NO_ID && (!lock || key->lock != NO_ID);
+    return !lock || key->lock != NO_ID;
 }
 
 bool cause_key_of_sample(struct cause_key *key, struct string_table *names, const struct sample *sample,
                          struct call_site site)
 {
-    return cause_key_init(key, names, home_of(sample), sample->labels.lock.type, sample->labels.state, site);
+    return cause_key_init(key, names, sample->labels.lock.type, sample->labels.state, site);
 }

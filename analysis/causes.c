@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "analysis/cause_key.h"
-#include "analysis/top_list.h"
 #include "profile/debug_data.h"
 
 struct total_row {
@@ -14,38 +13,26 @@ struct total_row {
     uint64_t ticks;
 };
 
-struct cause_row {
-    struct cause_key key;
-    struct cause cause;
-};
-
 /* One exact call site of a cause. */
 struct site_row {
     struct site_key {
-        uint32_t cause; /* an id in finder.causes */
+        uint32_t cause; /* its index in causes.rows */
         struct call_site site;
     } key;
     uint64_t ticks;
-};
-
-struct owner_row {
-    struct owner_key {
-        uint32_t cause; /* an id in finder.causes */
-        uint32_t outside, state;
-        struct call_site site;
-    } key;
-    struct cause_owner owner;
 };
 
 struct cause_finder {
     const struct profile *profile;
     const struct call_sites *call_sites;
     const struct cause_query *query;
+    struct causes *causes;
+    const char *first_pool;
     struct string_table names;  /* for struct cause_key */
-    struct intern_table totals; /* struct total_row */
-    struct intern_table causes; /* struct cause_row */
+    struct intern_table totals; /* struct total_row; in the second pass, an id is an index in causes.rows */
     struct intern_table sites;  /* struct site_row */
-    struct intern_table owners; /* struct owner_row */
+    struct parts_table parts;
+    struct owner_table owners;
 };
 
 /* Stops, and returns false, as soon as visit does. */
@@ -55,10 +42,8 @@ static bool visit_samples(struct cause_finder *finder,
     const struct cause_query *query = finder->query;
     struct sample sample;
     for (size_t cursor = 0, index = 0; profile_next_sample(finder->profile, &cursor, &sample); index++) {
-        if (sample.labels.idle && !query->with_idle)
+        if (sample.labels.idle)
             continue;
-        if (query->ignores_states)
-            drop_state_and_lock(&sample);
         if (query->ticks_of)
             sample.ticks = query->ticks_of(query->context, &sample, index);
         if (sample.ticks > 0 && !visit(finder, &sample))
@@ -78,6 +63,10 @@ static bool add_to_total(struct cause_finder *finder, const struct sample *sampl
         return false;
     struct total_row *total = table_row(&finder->totals, id);
     total->ticks += sample->ticks;
+    if (!finder->first_pool)
+        finder->first_pool = home_of(sample);
+    if (strcmp(finder->first_pool, home_of(sample)) != 0)
+        finder->causes->has_several_pools = true;
     return true;
 }
 
@@ -92,9 +81,7 @@ static int compare_totals(const void *left, const void *right, void *finder)
     const struct total_row *b = right;
     if (a->ticks != b->ticks)
         return a->ticks > b->ticks ? -1 : 1;
-    int order = strcmp(name_at(finder, a->key.pool), name_at(finder, b->key.pool));
-    if (order == 0)
-        order = (int)a->key.state - (int)b->key.state;
+    int order = (int)a->key.state - (int)b->key.state;
     if (order == 0)
         order = memcmp(&a->key.site, &b->key.site, sizeof a->key.site);
     return order != 0 ? order : strcmp(name_at(finder, a->key.lock), name_at(finder, b->key.lock));
@@ -108,10 +95,8 @@ static void keep_largest_totals(struct cause_finder *finder, struct causes *caus
     if (count == 0)
         return;
     causes->all_count = count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         causes->all_ticks += rows[i].ticks;
-        causes->has_several_pools |= rows[i].key.pool != rows[0].key.pool;
-    }
     qsort_r(rows, count, sizeof *rows, compare_totals, finder);
     if (finder->query->max_causes > 0 && count > finder->query->max_causes)
         count = finder->query->max_causes;
@@ -122,19 +107,13 @@ static void keep_largest_totals(struct cause_finder *finder, struct causes *caus
     }
 }
 
-static struct cause *cause_at(const struct cause_finder *finder, uint32_t id)
-{
-    struct cause_row *row = table_row(&finder->causes, id);
-    return &row->cause;
-}
-
 static bool add_site(struct cause_finder *finder, uint32_t cause_id, struct call_site site, uint64_t ticks)
 {
     uint32_t id = table_intern(&finder->sites, &(struct site_row){.key = {cause_id, site}}, NO_BUDGET);
     if (id == NO_ID)
         return false;
     struct site_row *row = table_row(&finder->sites, id);
-    struct cause *cause = cause_at(finder, cause_id);
+    struct cause *cause = &finder->causes->rows[cause_id];
     row->ticks += ticks;
     if ((int32_t)site.line > 0) {
         if (!cause->first_line || site.line < cause->first_line)
@@ -149,49 +128,6 @@ static bool add_site(struct cause_finder *finder, uint32_t cause_id, struct call
     return true;
 }
 
-/* Boyer and Moore's majority vote. It finds the pool that has more than half of the ticks, if there is one,
- * without a table of pools. */
-static void vote_for_pool(struct cause_owner *owner, const char *pool, uint64_t ticks)
-{
-    if (strcmp(owner->pool, pool) == 0) {
-        owner->lead_ticks += ticks;
-    } else if (owner->lead_ticks >= ticks) {
-        owner->lead_ticks -= ticks;
-    } else {
-        owner->lead_ticks = ticks - owner->lead_ticks;
-        owner->pool = pool;
-    }
-}
-
-static bool add_owner(struct cause_finder *finder, uint32_t cause_id, const struct profile_lock *lock,
-                      uint64_t ticks)
-{
-    struct call_site site = call_site_of(finder->call_sites, lock->owner_stack);
-    struct owner_row new_row = {
-        .key = {.cause = cause_id,
-                .outside = lock->owner_outside,
-                .state = lock->owner_state,
-                .site = cause_site(lock->owner_state, site)},
-        .owner = {.pool = lock->owner_pool,
-                  .thread = lock->owner_thread,
-                  .outside = lock->owner_outside,
-                  .state = lock->owner_state,
-                  .site = site},
-    };
-    uint32_t id = table_intern(&finder->owners, &new_row, NO_BUDGET);
-    if (id == NO_ID)
-        return false;
-    struct owner_row *row = table_row(&finder->owners, id);
-    struct cause_owner *owner = &row->owner;
-    if (owner->thread && (!lock->owner_thread || strcmp(owner->thread, lock->owner_thread) != 0))
-        owner->thread = NULL;
-    vote_for_pool(owner, lock->owner_pool, ticks);
-    if (memcmp(&owner->site, &site, sizeof site) != 0)
-        owner->site = row->key.site;
-    owner->ticks += ticks;
-    return true;
-}
-
 /* Skips a sample whose cause is not among the totals that were kept. */
 static bool add_details(struct cause_finder *finder, const struct sample *sample)
 {
@@ -200,43 +136,32 @@ static bool add_details(struct cause_finder *finder, const struct sample *sample
     struct cause_key key;
     if (!cause_key_of_sample(&key, &finder->names, sample, site))
         return false;
-    if (table_find(&finder->totals, &key) == NO_ID)
-        return true;
-    struct cause_row row = {
-        .key = key,
-        .cause = {.pool = home_of(sample),
-                  .lock = labels->lock.type,
-                  .state = labels->state,
-                  .site = key.site},
-    };
-    uint32_t id = table_intern(&finder->causes, &row, NO_BUDGET);
+    uint32_t id = table_find(&finder->totals, &key);
     if (id == NO_ID)
-        return false;
-    struct cause *cause = cause_at(finder, id);
+        return true;
+    struct cause *cause = &finder->causes->rows[id];
+    cause->lock = labels->lock.type;
+    cause->state = labels->state;
+    cause->site = key.site;
     cause->ticks += sample->ticks;
     if (ends_without_debug_data(finder->profile, sample->stack))
         cause->ticks_without_debug_data += sample->ticks;
-    if (labels->lock.owner_pool && !add_owner(finder, id, &labels->lock, sample->ticks))
+    if (!owner_table_add(&finder->owners, id, sample))
+        return false;
+    if (!parts_table_add(&finder->parts, id, AFTER, sample))
         return false;
     return add_site(finder, id, site, sample->ticks);
 }
 
-static bool copy_results(const struct cause_finder *finder, struct causes *causes)
+static void finish_cause(struct cause_finder *finder, uint32_t id)
 {
-    causes->rows = calloc((size_t)finder->totals.count + 1, sizeof *causes->rows);
-    if (!causes->rows)
-        return false;
-    for (uint32_t id = 0; id < finder->owners.count; id++) {
-        const struct owner_row *row = table_row(&finder->owners, id);
-        struct cause_owner owner = row->owner;
-        top_list_insert(cause_at(finder, row->key.cause)->owners, OWNERS_KEPT, &owner, sizeof owner,
-                        offsetof(struct cause_owner, ticks));
-    }
-    for (uint32_t rank = 0; rank < finder->totals.count; rank++) {
-        uint32_t id = table_find(&finder->causes, table_row(&finder->totals, rank));
-        causes->rows[causes->count++] = *cause_at(finder, id);
-    }
-    return true;
+    struct cause *cause = &finder->causes->rows[id];
+    owner_table_find(&finder->owners, id, cause->owners);
+    cause->parts = parts_table_find(&finder->parts, id);
+    cause->pool = cause->parts.pools.largest[0].name;
+    if (cause->site.function != NO_ID)
+        cause->is_shared = has_several_callers(
+            finder->call_sites, strings_text(&finder->profile->tree.names, cause->site.function));
 }
 
 static bool run_passes(struct cause_finder *finder, struct causes *causes)
@@ -244,31 +169,38 @@ static bool run_passes(struct cause_finder *finder, struct causes *causes)
     if (!visit_samples(finder, add_to_total))
         return false;
     keep_largest_totals(finder, causes);
-    if (!visit_samples(finder, add_details))
+    causes->rows = calloc((size_t)finder->totals.count + 1, sizeof *causes->rows);
+    if (!causes->rows || !visit_samples(finder, add_details))
         return false;
-    return copy_results(finder, causes);
+    causes->count = finder->totals.count;
+    for (uint32_t id = 0; id < causes->count; id++)
+        finish_cause(finder, id);
+    return true;
 }
 
 bool causes_find(struct causes *causes, const struct profile *profile, const struct call_sites *sites,
                  const struct cause_query *query)
 {
     *causes = (struct causes){0};
+    const struct side_source sources[SIDES] = {[AFTER] = {.sites = sites, .tick_value = 1}};
     struct cause_finder finder = {
         .profile = profile,
         .call_sites = sites,
         .query = query,
+        .causes = causes,
         .names = strings_empty(),
         .totals = EMPTY_TABLE(struct total_row, CAUSE_KEY_WORDS),
-        .causes = EMPTY_TABLE(struct cause_row, CAUSE_KEY_WORDS),
         .sites = EMPTY_TABLE(struct site_row, sizeof(struct site_key) / sizeof(uint32_t)),
-        .owners = EMPTY_TABLE(struct owner_row, sizeof(struct owner_key) / sizeof(uint32_t)),
+        .parts = parts_table_empty(sources),
     };
-    bool ok = run_passes(&finder, causes);
+    bool ok = owner_table_init(&finder.owners, sources);
+    if (ok)
+        ok = run_passes(&finder, causes);
     strings_clear(&finder.names);
     table_clear(&finder.totals);
-    table_clear(&finder.causes);
     table_clear(&finder.sites);
-    table_clear(&finder.owners);
+    parts_table_clear(&finder.parts);
+    owner_table_clear(&finder.owners);
     return ok;
 }
 

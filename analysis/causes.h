@@ -2,24 +2,12 @@
  * into the profile. */
 #pragma once
 
-#include "analysis/call_site.h"
+#include "analysis/cause_owners.h"
+#include "analysis/cause_parts.h"
 
-/* The threads that held a cause's lock in one state and at one call site. */
-struct cause_owner {
-    const char *pool;   /* the pool that held the lock for most of ticks, if any did */
-    const char *thread; /* NULL unless the thread is known and was always the same */
-    bool outside;       /* the owner does not match the filter */
-    enum thread_state state;
-    struct call_site site; /* only the method, if the owner was seen at several sites in it */
-    uint64_t ticks;
-    uint64_t lead_ticks; /* pool's lead over the other pools; equal to ticks if there were no others */
-};
-
-enum { OWNERS_KEPT = 3 };
-
-/* The busy time of one pool in one state, at one call site and for one class of lock. */
+/* The busy time in one state, at one call site and for one class of lock. */
 struct cause {
-    const char *pool; /* the home pool */
+    const char *pool; /* the home pool that has the most of it */
     const char *lock; /* or NULL */
     enum thread_state state;
     uint64_t ticks;
@@ -29,6 +17,8 @@ struct cause {
     uint32_t first_line, last_line;         /* of all exact sites; 0 if no line is known */
     struct cause_owner owners[OWNERS_KEPT]; /* the largest first; unused entries have no ticks */
     uint64_t ticks_without_debug_data;
+    struct cause_parts parts;
+    bool is_shared; /* the site's method has several callers, here or elsewhere in the profile */
 };
 
 struct causes {
@@ -41,10 +31,7 @@ struct causes {
 };
 
 struct cause_query {
-    size_t
-        max_causes; /* keep only the largest, which saves much memory if there are thousands; 0 keeps all */
-    bool with_idle; /* count idle time too */
-    bool ignores_states; /* see drop_state_and_lock */
+    size_t max_causes; /* keep only the largest, since each takes about 1 KB; 0 keeps all */
     /* Returns how many of a sample's ticks count. index is the sample's position in the order of
      * profile_next_sample. If ticks_of is NULL, all ticks count. */
     uint64_t (*ticks_of)(const void *context, const struct sample *sample, size_t index);

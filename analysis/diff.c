@@ -12,7 +12,10 @@
 struct diff_builder {
     struct diff *diff;
     struct pool_usages usages[SIDES];
-    struct causes causes[SIDES];
+    struct call_sites *sites[SIDES];
+    struct side_source sources[SIDES];
+    struct parts_table parts;
+    size_t cause_capacity;
     struct string_table pools; /* a name's id is its index in diff->pools */
     struct intern_table keys;  /* struct cause_key; a key's id is its index in diff->causes */
     struct string_table names; /* all names in keys, functions too, since each profile numbers its own */
@@ -37,21 +40,27 @@ static bool has_states_on_one_side(const struct compared sides[SIDES])
            has_states(sides[BEFORE].profile) != has_states(sides[AFTER].profile);
 }
 
+/* Both sides get the same application, or equal stacks could have different call sites. */
+static bool find_call_sites(struct diff_builder *builder)
+{
+    const struct compared *sides = builder->diff->comparison.sides;
+    const struct profile *profiles[SIDES] = {sides[BEFORE].profile, sides[AFTER].profile};
+    struct application application;
+    if (application_find(&application, profiles, SIDES))
+        for (enum side side = BEFORE; side < SIDES; side++)
+            builder->sites[side] = call_sites_of_application(profiles[side], &application);
+    application_clear(&application);
+    return builder->sites[BEFORE] && builder->sites[AFTER];
+}
+
 static bool analyse_side(struct diff_builder *builder, enum side side)
 {
     struct diff *diff = builder->diff;
     const struct profile *profile = diff->comparison.sides[side].profile;
-    struct call_sites *sites = call_sites_new(profile);
-    if (!sites)
+    if (!pool_usages_find(&builder->usages[side], profile, builder->sites[side]))
         return false;
-    struct cause_query query = {.with_idle = diff->comparison.with_idle,
-                                .ignores_states = diff->ignores_states};
-    bool ok = pool_usages_find(&builder->usages[side], profile, sites);
-    if (ok)
-        ok = causes_find(&builder->causes[side], profile, sites, &query);
-    call_sites_free(sites);
-    diff->ticks[side] = query.with_idle ? profile->totals.ticks : builder->usages[side].busy_ticks;
-    return ok;
+    diff->ticks[side] = diff->comparison.with_idle ? profile->totals.ticks : builder->usages[side].busy_ticks;
+    return true;
 }
 
 static enum diff_unit unit_for(const struct comparison *comparison)
@@ -72,7 +81,7 @@ static struct tick_value value_of_tick(const struct diff *diff, enum side side)
     return (struct tick_value){100, diff->ticks[side] > 0 ? (int64_t)diff->ticks[side] : 1};
 }
 
-static double value_of(const struct diff *diff, enum side side, uint64_t ticks)
+double diff_value_of(const struct diff *diff, enum side side, uint64_t ticks)
 {
     const struct tick_value *tick = &diff->tick_values[side];
     return (double)ticks * (double)tick->numerator / (double)tick->denominator;
@@ -91,7 +100,7 @@ static bool add_pool(struct diff_builder *builder, enum side side, const struct 
         return false;
     diff->pool_count = builder->pools.index.count;
     diff->pools[id].name = usage->name;
-    diff->pools[id].values[side] = value_of(diff, side, ticks);
+    diff->pools[id].values[side] = diff_value_of(diff, side, ticks);
     diff->pools[id].saturated[side] = usage->saturated;
     return true;
 }
@@ -105,70 +114,102 @@ static bool translate_name(struct diff_builder *builder, const struct profile *p
     return *name != NO_ID;
 }
 
-/* The index in diff->causes that the cause counts for. NO_ID if memory is short. */
+static bool add_empty_cause(struct diff_builder *builder)
+{
+    struct diff *diff = builder->diff;
+    if (diff->cause_count == builder->cause_capacity) {
+        builder->cause_capacity = 2 * builder->cause_capacity + 1;
+        struct cause_change *grown = realloc(diff->causes, builder->cause_capacity * sizeof *grown);
+        if (!grown)
+            return false;
+        diff->causes = grown;
+    }
+    diff->causes[diff->cause_count++] = (struct cause_change){0};
+    return true;
+}
+
+/* The index in diff->causes that the sample counts for. NO_ID if memory is short. */
 static uint32_t index_of_cause(struct diff_builder *builder, const struct profile *profile,
-                               const struct cause *cause)
+                               const struct sample *sample, struct call_site site)
 {
     struct cause_key key;
-    if (!cause_key_init(&key, &builder->names, cause->pool, cause->lock, cause->state, cause->site))
+    if (!cause_key_of_sample(&key, &builder->names, sample, site))
         return NO_ID;
     key.site.line = 0;
     if (!translate_name(builder, profile, &key.site.function))
         return NO_ID;
     if (!translate_name(builder, profile, &key.site.callee))
         return NO_ID;
-    return table_intern(&builder->keys, &key, NO_BUDGET);
+    uint32_t index = table_intern(&builder->keys, &key, NO_BUDGET);
+    if (index == builder->diff->cause_count && !add_empty_cause(builder))
+        return NO_ID;
+    return index;
 }
 
-static void widen_line_range(struct cause_change *change, const struct cause *cause)
+static void widen_line_range(struct cause_change *change, uint32_t line)
 {
     /* Running time is spread over the whole method, so its range of lines would say nothing. */
-    if (cause->first_line == 0 || cause->state == STATE_RUNNING || cause->state == STATE_PAUSED)
+    if ((int32_t)line <= 0 || change->state == STATE_RUNNING || change->state == STATE_PAUSED)
         return;
-    if (change->site.line == 0 || cause->first_line < change->site.line)
-        change->site.line = cause->first_line;
-    if (cause->last_line > change->last_line)
-        change->last_line = cause->last_line;
+    if (change->site.line == 0 || line < change->site.line)
+        change->site.line = line;
+    if (line > change->last_line)
+        change->last_line = line;
 }
 
-static bool add_cause(struct diff_builder *builder, enum side side, const struct cause *cause)
+static bool add_sample(struct diff_builder *builder, enum side side, const struct sample *sample)
 {
     struct diff *diff = builder->diff;
     const struct profile *profile = diff->comparison.sides[side].profile;
-    uint32_t index = index_of_cause(builder, profile, cause);
+    struct call_site site = call_site_of(builder->sites[side], sample->stack);
+    uint32_t index = index_of_cause(builder, profile, sample, site);
     if (index == NO_ID)
         return false;
-    diff->cause_count = builder->keys.count;
     struct cause_change *change = &diff->causes[index];
-    if (change->profile !=
-        profile) { /* this side's first cause for the row; AFTER's lines replace BEFORE's */
+    if (change->ticks[side] == 0) { /* AFTER's lines replace BEFORE's */
         *change = (struct cause_change){
-            .pool = cause->pool,
-            .lock = cause->lock,
-            .state = cause->state,
-            .values = {[BEFORE] = change->values[BEFORE]},
+            .lock = sample->labels.lock.type,
+            .state = sample->labels.state,
+            .ticks = {[BEFORE] = change->ticks[BEFORE]},
             .profile = profile,
-            .site = cause->site,
+            .site = cause_site(sample->labels.state, site),
         };
         change->site.line = 0;
     }
-    change->values[side] += value_of(diff, side, cause->ticks);
-    widen_line_range(change, cause);
-    return true;
+    change->ticks[side] += sample->ticks;
+    widen_line_range(change, site.line);
+    return parts_table_add(&builder->parts, index, side, sample);
 }
 
 static bool add_side(struct diff_builder *builder, enum side side)
 {
     struct diff *diff = builder->diff;
     diff->tick_values[side] = value_of_tick(diff, side);
-    diff->totals[side] = value_of(diff, side, diff->ticks[side]);
+    diff->totals[side] = diff_value_of(diff, side, diff->ticks[side]);
+    builder->sources[side] =
+        (struct side_source){.sites = builder->sites[side], .tick_value = diff_value_of(diff, side, 1)};
     for (size_t i = 0; i < builder->usages[side].count; i++)
         if (!add_pool(builder, side, &builder->usages[side].pools[i]))
             return false;
-    for (size_t i = 0; i < builder->causes[side].count; i++)
-        if (!add_cause(builder, side, &builder->causes[side].rows[i]))
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_sample(diff->comparison.sides[side].profile, &cursor, &sample);) {
+        if (sample.labels.idle && !diff->comparison.with_idle)
+            continue;
+        if (diff->ignores_states)
+            drop_state_and_lock(&sample);
+        if (!add_sample(builder, side, &sample))
             return false;
+    }
     return true;
+}
+
+static void finish_cause(struct diff_builder *builder, uint32_t index)
+{
+    struct cause_change *change = &builder->diff->causes[index];
+    for (enum side side = BEFORE; side < SIDES; side++)
+        change->values[side] = diff_value_of(builder->diff, side, change->ticks[side]);
+    change->parts = parts_table_find(&builder->parts, index);
+    change->pool = change->parts.pools.largest[0].name;
 }
 
 static int largest_first(const double a[SIDES], const double b[SIDES])
@@ -202,22 +243,24 @@ static bool build(struct diff_builder *builder)
 {
     struct diff *diff = builder->diff;
     size_t max_pools = 0;
-    size_t max_causes = 0;
+    if (!find_call_sites(builder))
+        return false;
     for (enum side side = BEFORE; side < SIDES; side++) {
         if (!analyse_side(builder, side))
             return false;
         max_pools += builder->usages[side].count;
-        max_causes += builder->causes[side].count;
     }
     diff->pools = calloc(max_pools + 1, sizeof *diff->pools);
-    diff->causes = calloc(max_causes + 1, sizeof *diff->causes);
-    if (!diff->pools || !diff->causes)
+    if (!diff->pools)
         return false;
     for (enum side side = BEFORE; side < SIDES; side++)
         if (!add_side(builder, side))
             return false;
+    for (uint32_t index = 0; index < diff->cause_count; index++)
+        finish_cause(builder, index);
     qsort(diff->pools, diff->pool_count, sizeof *diff->pools, compare_pools);
-    qsort(diff->causes, diff->cause_count, sizeof *diff->causes, compare_causes);
+    if (diff->cause_count > 0)
+        qsort(diff->causes, diff->cause_count, sizeof *diff->causes, compare_causes);
     return true;
 }
 
@@ -234,11 +277,13 @@ bool diff_find(struct diff *diff, const struct comparison *comparison)
         .keys = EMPTY_TABLE(struct cause_key, CAUSE_KEY_WORDS),
         .names = strings_empty(),
     };
+    builder.parts = parts_table_empty(builder.sources);
     bool ok = build(&builder);
     for (enum side side = BEFORE; side < SIDES; side++) {
         pool_usages_clear(&builder.usages[side]);
-        causes_clear(&builder.causes[side]);
+        call_sites_free(builder.sites[side]);
     }
+    parts_table_clear(&builder.parts);
     strings_clear(&builder.pools);
     table_clear(&builder.keys);
     strings_clear(&builder.names);

@@ -1,9 +1,7 @@
 /* What grew and what shrank between two profiles, by pool and by cause. */
 #pragma once
 
-#include "analysis/call_site.h"
-
-enum side { BEFORE, AFTER, SIDES };
+#include "analysis/cause_parts.h"
 
 #define MOST_REQUESTS INT64_C(1000000000000)
 
@@ -32,13 +30,15 @@ struct pool_change {
 
 /* The sum of the causes that differ only in their line numbers, which an edit of the source moves. */
 struct cause_change {
-    const char *pool;
+    const char *pool; /* the pool whose part changed the most */
     const char *lock; /* or NULL */
     enum thread_state state;
     double values[SIDES];
     const struct profile *profile; /* that site and the lines come from; AFTER's if it has this cause */
     struct call_site site;         /* with the first line, or 0 */
     uint32_t last_line;
+    uint64_t ticks[SIDES];
+    struct cause_parts parts;
 };
 
 /* What one tick counts for in the diff's unit. */
@@ -63,6 +63,9 @@ struct diff {
 /* False if memory is short. Either way, *diff must be cleared. */
 bool diff_find(struct diff *diff, const struct comparison *comparison);
 void diff_clear(struct diff *diff);
+
+/* What one side's ticks count for in the diff's unit. */
+double diff_value_of(const struct diff *diff, enum side side, uint64_t ticks);
 
 static inline bool both_have_duration(const struct comparison *comparison)
 {

@@ -19,14 +19,22 @@ static const char jdk_io_prefixes[] =
 static const char libc_files[] = "libc.so libc- libpthread ld-linux [vdso] ";
 static const char jdk_prefixes[] = "java. javax. jdk. sun. com.sun. org.w3c. org.xml. org.graalvm. ";
 
-static const char library_prefixes[] =
+/* A copy of a library, under the package of the product that uses it. */
+static const char shaded_parts[] = ".shaded. .thirdparty. .repackaged. .relocated. ";
+
+static const char framework_prefixes[] =
     /* Languages */
     "kotlin. kotlinx. scala. groovy. org.codehaus. clojure. org.jruby. "
-    /* Servers and frameworks; org.apache has Tomcat, Kafka, Log4j, the Commons and many more */
-    "jakarta. org.apache. org.eclipse.jetty. org.eclipse.microprofile. io.netty. io.undertow. org.xnio. "
+    /* Servers and frameworks */
+    "org.apache.catalina. org.apache.coyote. org.apache.tomcat. org.apache.commons. org.apache.logging. "
+    "org.apache.log4j. org.apache.http. org.apache.hc. org.apache.thrift. "
+    "jakarta. org.eclipse.jetty. org.eclipse.microprofile. io.netty. io.undertow. org.xnio. "
     "org.jboss. org.wildfly. org.glassfish. org.springframework. io.quarkus. io.smallrye. io.micronaut. "
     "io.helidon. io.vertx. io.dropwizard. io.javalin. io.ktor. play.api. play.core. akka. reactor. "
-    "io.reactivex. rx. cats. zio. com.lmax. org.jctools. org.quartz. "
+    "io.reactivex. rx. cats. zio. com.lmax. org.jctools. org.quartz. org.junit. org.testng. ";
+
+static const char library_prefixes[] =
+    "org.apache. "
     /* Databases */
     "com.zaxxer. com.mchange. com.alibaba.druid. io.agroal. org.h2. org.hsqldb. org.postgresql. com.mysql. "
     "org.mariadb. oracle. com.microsoft.sqlserver. com.ibm.db2. org.sqlite. com.clickhouse. io.r2dbc. "
@@ -47,7 +55,7 @@ static const char library_prefixes[] =
     "com.github.benmanes. com.esotericsoftware. org.yaml. org.json. org.joda. org.bouncycastle. "
     "org.conscrypt. "
     "org.xerial. net.jpountz. com.github.luben. org.thymeleaf. freemarker. org.aspectj. net.bytebuddy. "
-    "net.sf.cglib. javassist. org.objectweb. org.junit. org.testng. ";
+    "net.sf.cglib. javassist. org.objectweb. ";
 
 static const char worker_loops[] =
     "java.util.concurrent.ThreadPoolExecutor.runWorker java.util.concurrent.ForkJoinPool.runWorker "
@@ -122,7 +130,14 @@ enum frame_origin frame_origin_of(const char *function, const char *file)
         return ORIGIN_JDK_IO;
     if (starts_with_any(function, jdk_prefixes))
         return ORIGIN_JDK;
-    return starts_with_any(function, library_prefixes) ? ORIGIN_LIBRARY : ORIGIN_APPLICATION;
+    if (is_framework(function) || starts_with_any(function, library_prefixes))
+        return ORIGIN_LIBRARY;
+    return ORIGIN_APPLICATION;
+}
+
+bool is_framework(const char *function)
+{
+    return starts_with_any(function, framework_prefixes) || contains_any(function, shaded_parts);
 }
 
 bool is_worker_loop(const char *function)

@@ -11,11 +11,15 @@ enum frame_origin {
     ORIGIN_NATIVE,
     ORIGIN_JDK,
     ORIGIN_LIBRARY,
+    ORIGIN_HOST, /* a library that is the server itself; only application_origin_of finds these */
     ORIGIN_APPLICATION,
 };
 
 enum frame_origin frame_origin_of(const char *function, const char *file);
 bool is_native_frame(const char *function, const char *file);
+
+/* Whether a library's function is one that applications run on or in, so that it is never the host. */
+bool is_framework(const char *function);
 
 /* Whether a pool's thread runs one task after another from this function. */
 bool is_worker_loop(const char *function);

@@ -42,26 +42,27 @@ static uint32_t buckets_covering(const struct spike_search *search, int64_t ns)
 
 /* A single thread that moves on to the next step of its work is no spike, so a spike takes 1.5 more threads
  * than usual. A single thread that waits for a lock is one, so there it takes 0.8. */
-static uint64_t min_excess(const struct spike_search *search, struct series_id series, uint32_t pool_buckets)
+static uint64_t min_excess(const struct spike_search *search, struct series_id series,
+                           const struct indexed_pool *pool)
 {
+    uint32_t pool_buckets = pool->end_bucket - pool->first_bucket;
     uint64_t one_thread = search->bucket_ticks;
     uint64_t max_weight = search->profile->sampling.max_weight;
     uint64_t excess = one_thread + one_thread / 2;
-    if (max_weight > 1 && series.pool->has_virtual_threads)
+    if (max_weight > 1 && pool->has_virtual_threads)
         excess = MIN_WEIGHTED_SAMPLES * max_weight * one_thread;
     else if (series.kind == SERIES_CAUSE && series.cause->key.lock != NO_ID)
         excess = one_thread - one_thread / 5;
-    return max_u64(max_u64(excess, 1), series.pool->busy_ticks / pool_buckets / MIN_SHARE_DIVISOR);
+    return max_u64(max_u64(excess, 1), pool->busy_ticks / pool_buckets / MIN_SHARE_DIVISOR);
 }
 
 /* Whether the pool has only grown for good, and its new threads do what the old ones did. We assume so if the
  * pool is over 1.5 times as large, and the peak's share of it is at most twice the usual share. */
-static bool is_pool_growth(const struct spike_search *search, const struct indexed_pool *pool,
-                           const struct peak *peak)
+static bool is_pool_growth(const struct spike_search *search, struct series_id id, const struct peak *peak)
 {
     if (!peak->is_open)
         return false;
-    struct series_id id = {.kind = SERIES_POOL_SIZE, .pool = pool};
+    id.kind = SERIES_POOL_SIZE;
     struct series size = {.runs = search->pool_runs,
                           .count = series_read(&search->index, id, search->pool_runs)};
     double before = (double)series_median(&size, 0, peak->first_bucket, search->scratch);
@@ -69,24 +70,45 @@ static bool is_pool_growth(const struct spike_search *search, const struct index
     return during > 1.5 * before && (double)peak->level * before <= 2 * (double)peak->usual * during;
 }
 
-static bool overlaps_kept_spike(const struct spike_search *search, const struct indexed_pool *pool,
-                                const struct peak *peak)
+/* Whether a kept spike of the first series would say all that a peak of the second, at the same time, does.
+ */
+static bool explains(const struct spike_search *search, struct series_id kept, struct series_id series)
 {
-    for (const struct spike_candidate *kept = search->best; kept < search->best + SPIKES_KEPT; kept++)
-        if (kept->series.pool == pool && kept->peak.first_bucket < peak->end_bucket &&
-            peak->first_bucket < kept->peak.end_bucket)
-            return true;
-    return false;
+    if (series.kind == SERIES_POOL_BUSY)
+        return series_has_pool(&search->index, kept, series.pool);
+    return kept.spans_pools && !series.spans_pools && kept.cause->first_part == series.cause->first_part;
+}
+
+/* The kept spike that explains the peak, or NULL. */
+static struct spike_candidate *explanation_of(struct spike_search *search, struct series_id series,
+                                              const struct peak *peak)
+{
+    for (struct spike_candidate *kept = search->best; kept < search->best + SPIKES_KEPT; kept++)
+        if (kept->peak.first_bucket < peak->end_bucket && peak->first_bucket < kept->peak.end_bucket &&
+            explains(search, kept->series, series))
+            return kept;
+    return NULL;
+}
+
+static void drop_candidate(struct spike_search *search, struct spike_candidate *candidate)
+{
+    for (; candidate + 1 < search->best + SPIKES_KEPT; candidate++)
+        candidate[0] = candidate[1];
+    *candidate = (struct spike_candidate){0};
 }
 
 static void consider_peak(struct spike_search *search, struct series_id series, const struct peak *peak)
 {
-    if (peak->excess_ticks <= search->best[SPIKES_KEPT - 1].peak.excess_ticks)
+    struct spike_candidate *kept = explanation_of(search, series, peak);
+    if (kept) {
+        /* If one pool has nearly all of a rise, its own spike is the more precise. */
+        if (series.kind != SERIES_CAUSE || (double)peak->excess_ticks < 0.9 * (double)kept->peak.excess_ticks)
+            return;
+        drop_candidate(search, kept);
+    } else if (peak->excess_ticks <= search->best[SPIKES_KEPT - 1].peak.excess_ticks ||
+               is_pool_growth(search, series, peak)) {
         return;
-    if (series.kind == SERIES_POOL_BUSY && overlaps_kept_spike(search, series.pool, peak))
-        return;
-    if (is_pool_growth(search, series.pool, peak))
-        return;
+    }
     struct spike_candidate candidate = {.series = series, .peak = *peak};
     top_list_insert(search->best, SPIKES_KEPT, &candidate, sizeof candidate,
                     offsetof(struct spike_candidate, peak.excess_ticks));
@@ -97,10 +119,11 @@ static void search_series(struct spike_search *search, struct series_id id)
     struct series series = {.runs = search->runs, .count = series_read(&search->index, id, search->runs)};
     if (series.count == 0)
         return;
-    uint32_t start = id.pool->first_bucket;
+    struct indexed_pool pool = pools_of_series(&search->index, id);
+    uint32_t start = pool.first_bucket;
     struct peak_limits limits = {
         .one_thread = search->bucket_ticks,
-        .min_excess = min_excess(search, id, id.pool->end_bucket - start),
+        .min_excess = min_excess(search, id, &pool),
         .min_buckets = buckets_covering(search, MIN_SPIKE_NS),
         .warm_up_end = start + (start > 0 ? buckets_covering(search, WARM_UP_NS) : 1),
     };
@@ -110,10 +133,17 @@ static void search_series(struct spike_search *search, struct series_id id)
         consider_peak(search, id, &peaks[i]);
 }
 
-/* Causes come first, so that a pool is reported only for a peak that no single cause explains. */
+/* A cause is searched in all pools together, and then in each, where the others cannot hide a rise. Whole
+ * pools come last, so that one is reported only for a peak that no single cause explains. */
 static void search_all_series(struct spike_search *search)
 {
     const struct series_index *index = &search->index;
+    for (uint32_t cause = 0; cause < index->causes.count; cause++) {
+        struct series_id id = series_of_cause(index, cause);
+        id.spans_pools = true;
+        if (id.cause->first_part == cause && id.cause->next_part != NO_ID)
+            search_series(search, id);
+    }
     for (uint32_t cause = 0; cause < index->causes.count; cause++)
         search_series(search, series_of_cause(index, cause));
     for (uint32_t cause = 0; cause < index->causes.count; cause++) {

@@ -63,9 +63,9 @@ static struct indexed_pool *add_to_pool(struct series_index *index, const struct
 
 /* Adds a busy sample to its cause's list. False if memory is short. */
 static bool add_to_cause(struct series_index *index, const struct sample *sample, uint32_t position,
-                         struct call_site site)
+                         const struct indexed_pool *pool, struct call_site site)
 {
-    struct indexed_cause new_cause = {.first_sample = NO_ID};
+    struct indexed_cause new_cause = {.pool = table_find(&index->pools, pool), .first_sample = NO_ID};
     if (!cause_key_of_sample(&new_cause.key, &index->names, sample, site))
         return false;
     uint32_t id = table_intern(&index->causes, &new_cause, NO_BUDGET);
@@ -91,12 +91,47 @@ static bool add_samples(struct series_index *index, const struct profile *profil
         pool->has_virtual_threads |= is_virtual[sample.stack];
         if (sample.labels.idle)
             continue;
-        if (!add_to_cause(index, &sample, position, call_site_of(sites, sample.stack)))
+        if (!add_to_cause(index, &sample, position, pool, call_site_of(sites, sample.stack)))
             return false;
         pool->busy_ticks += sample.ticks;
         if (pool->first_cause == NO_ID)
             pool->first_cause = index->samples[position].cause;
     }
+    return true;
+}
+
+static struct indexed_cause *cause_at(const struct series_index *index, uint32_t id)
+{
+    return id == NO_ID ? NULL : table_row(&index->causes, id);
+}
+
+static int compare_cause_keys(const void *left, const void *right, void *index)
+{
+    return memcmp(&cause_at(index, *(const uint32_t *)left)->key,
+                  &cause_at(index, *(const uint32_t *)right)->key, sizeof(struct cause_key));
+}
+
+/* Lists the parts that each cause has in different pools. False if memory is short. */
+static bool link_parts(struct series_index *index)
+{
+    uint32_t count = index->causes.count;
+    uint32_t *ids = calloc(count + (size_t)1, sizeof *ids);
+    if (!ids)
+        return false;
+    for (uint32_t id = 0; id < count; id++)
+        ids[id] = id;
+    qsort_r(ids, count, sizeof *ids, compare_cause_keys, index);
+    for (uint32_t i = 0; i < count; i++) {
+        struct indexed_cause *part = cause_at(index, ids[i]);
+        part->next_part = NO_ID;
+        part->first_part = ids[i];
+        if (i > 0 && compare_cause_keys(&ids[i - 1], &ids[i], index) == 0) {
+            struct indexed_cause *previous = cause_at(index, ids[i - 1]);
+            previous->next_part = ids[i];
+            part->first_part = previous->first_part;
+        }
+    }
+    free(ids);
     return true;
 }
 
@@ -108,7 +143,7 @@ bool series_index_init(struct series_index *index, const struct profile *profile
         .runs = runs_new(profile),
         .names = strings_empty(),
         .pools = EMPTY_TABLE(struct indexed_pool, 1),
-        .causes = EMPTY_TABLE(struct indexed_cause, CAUSE_KEY_WORDS),
+        .causes = EMPTY_TABLE(struct indexed_cause, 1 + CAUSE_KEY_WORDS),
         .samples = calloc(profile->totals.samples + 1, sizeof(struct indexed_sample)),
         .steps = calloc(max_steps, sizeof(struct level_step)),
         .step_buckets = calloc(max_steps, sizeof(uint32_t)),
@@ -120,7 +155,7 @@ bool series_index_init(struct series_index *index, const struct profile *profile
         return false;
     bool ok = add_samples(index, profile, sites, is_virtual);
     free(is_virtual);
-    return ok;
+    return ok && link_parts(index);
 }
 
 void series_index_clear(struct series_index *index)
@@ -136,15 +171,48 @@ void series_index_clear(struct series_index *index)
 
 struct series_id series_of_cause(const struct series_index *index, uint32_t cause)
 {
-    const struct indexed_cause *row = table_row(&index->causes, cause);
-    const struct indexed_pool *pool = table_row(&index->pools, table_find(&index->pools, &row->key.pool));
-    return (struct series_id){.kind = SERIES_CAUSE, .pool = pool, .cause = row};
+    const struct indexed_cause *row = cause_at(index, cause);
+    return (struct series_id){
+        .kind = SERIES_CAUSE, .pool = table_row(&index->pools, row->pool), .cause = row};
+}
+
+/* A series that spans pools is the sum of one series for each. Moves on to the next; false at the end. */
+static bool next_pool(const struct series_index *index, struct series_id *series)
+{
+    if (!series->spans_pools || series->cause->next_part == NO_ID)
+        return false;
+    series->cause = cause_at(index, series->cause->next_part);
+    series->pool = table_row(&index->pools, series->cause->pool);
+    return true;
+}
+
+struct indexed_pool pools_of_series(const struct series_index *index, struct series_id series)
+{
+    struct indexed_pool sum = *series.pool;
+    while (next_pool(index, &series)) {
+        sum.first_bucket = (uint32_t)min_u64(sum.first_bucket, series.pool->first_bucket);
+        sum.end_bucket = (uint32_t)max_u64(sum.end_bucket, series.pool->end_bucket);
+        sum.has_virtual_threads |= series.pool->has_virtual_threads;
+        sum.busy_ticks += series.pool->busy_ticks;
+    }
+    return sum;
+}
+
+bool series_has_pool(const struct series_index *index, struct series_id series,
+                     const struct indexed_pool *pool)
+{
+    while (series.pool != pool)
+        if (!next_pool(index, &series))
+            return false;
+    return true;
 }
 
 bool series_has_busy_sample(const struct series_index *index, struct series_id series, size_t position)
 {
-    const struct indexed_cause *cause = table_row(&index->causes, index->samples[position].cause);
-    return series.kind == SERIES_CAUSE ? cause == series.cause : cause->key.pool == series.pool->name;
+    const struct indexed_cause *cause = cause_at(index, index->samples[position].cause);
+    if (series.kind != SERIES_CAUSE)
+        return table_row(&index->pools, cause->pool) == series.pool;
+    return series.spans_pools ? cause->first_part == series.cause->first_part : cause == series.cause;
 }
 
 static void add_step(const struct series_index *index, size_t *step_count, uint32_t bucket, int64_t change)
@@ -173,29 +241,38 @@ static int compare_buckets(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Fills index->steps, and index->step_buckets in order. Returns the number of steps. */
-static size_t collect_steps(const struct series_index *index, struct series_id series)
+static void add_steps_of_pool(const struct series_index *index, size_t *step_count, struct series_id series)
 {
-    size_t step_count = 0;
-    add_step(index, &step_count, series.pool->first_bucket, 0);
-    add_step(index, &step_count, series.pool->end_bucket, 0);
     bool is_cause = series.kind == SERIES_CAUSE;
     uint32_t position = is_cause ? series.cause->first_sample : series.pool->first_sample;
     while (position != NO_ID) {
         const struct indexed_sample *sample = &index->samples[position];
         if (series.kind == SERIES_POOL_SIZE || sample->cause != NO_ID)
-            add_steps_of_sample(index, &step_count, sample->id);
+            add_steps_of_sample(index, step_count, sample->id);
         position = is_cause ? sample->next_in_cause : sample->next_in_pool;
     }
+}
+
+/* Fills index->steps, and index->step_buckets in order. Returns the number of steps. */
+static size_t collect_steps(const struct series_index *index, struct series_id series,
+                            const struct indexed_pool *range)
+{
+    size_t step_count = 0;
+    add_step(index, &step_count, range->first_bucket, 0);
+    add_step(index, &step_count, range->end_bucket, 0);
+    do
+        add_steps_of_pool(index, &step_count, series);
+    while (next_pool(index, &series));
     qsort(index->step_buckets, step_count, sizeof *index->step_buckets, compare_buckets);
     return step_count;
 }
 
 size_t series_read(const struct series_index *index, struct series_id series, struct run *runs)
 {
-    if (series.pool->end_bucket == 0)
+    struct indexed_pool range = pools_of_series(index, series);
+    if (range.end_bucket == 0)
         return 0;
-    size_t step_count = collect_steps(index, series);
+    size_t step_count = collect_steps(index, series, &range);
     int64_t level = 0;
     for (size_t i = 0; i < step_count; i++) {
         uint32_t bucket = index->step_buckets[i];

@@ -14,9 +14,13 @@ struct indexed_pool {
     uint64_t busy_ticks;
 };
 
+/* One pool's part of a cause. */
 struct indexed_cause {
+    uint32_t pool; /* with key, the table's key: an id in series_index.pools */
     struct cause_key key;
     uint32_t first_sample; /* the head of its list in series_index.samples */
+    uint32_t next_part;    /* the same cause in another pool; NO_ID at the end of the list */
+    uint32_t first_part;   /* the head of that list */
 };
 
 struct indexed_sample {
@@ -46,7 +50,8 @@ enum series_kind {
 struct series_id {
     enum series_kind kind;
     const struct indexed_pool *pool;
-    const struct indexed_cause *cause; /* only for SERIES_CAUSE */
+    const struct indexed_cause *cause; /* for SERIES_CAUSE, and if spans_pools */
+    bool spans_pools; /* the sum over all pools that have the cause; pool is then only the first of them */
 };
 
 /* False if memory is short. Either way, *index must be cleared. */
@@ -55,6 +60,12 @@ bool series_index_init(struct series_index *index, const struct profile *profile
 void series_index_clear(struct series_index *index);
 
 struct series_id series_of_cause(const struct series_index *index, uint32_t cause);
+
+/* The series' pool. If it spans pools, this has their sums, and the range in which any of them has ticks. */
+struct indexed_pool pools_of_series(const struct series_index *index, struct series_id series);
+
+bool series_has_pool(const struct series_index *index, struct series_id series,
+                     const struct indexed_pool *pool);
 
 /* Whether the series counts a busy sample, given by its position in the order of profile_next_sample. */
 bool series_has_busy_sample(const struct series_index *index, struct series_id series, size_t position);

@@ -23,6 +23,10 @@ const struct label_info label_table[LABEL_COUNT] = {
                              MEMBER(lock.owner_outside), .needs = LABEL_OWNER_POOL},
     [LABEL_PEER] = {"peer", LABEL_TYPE_TEXT, DROP_WITH_OWNER, MEMBER(peer)},
     [LABEL_PEER_ACCEPTED] = {"peer_accepted", LABEL_TYPE_FLAG, DROP_WITH_THREAD, MEMBER(peer_accepted)},
+    [LABEL_OWNER_PEER] = {"lock_owner_peer", LABEL_TYPE_TEXT, DROP_WITH_OWNER, MEMBER(lock.owner_peer),
+                          .needs = LABEL_OWNER_POOL},
+    [LABEL_TAKEN_IN] = {"lock_taken_in", LABEL_TYPE_TEXT, DROP_WITH_OWNER, MEMBER(lock.taken_in),
+                        .needs = LABEL_OWNER_POOL},
 };
 
 /* For the loops that run once for each sample. Unrolled over a constant table, they become plain accesses to

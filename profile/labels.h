@@ -22,6 +22,8 @@ enum label {
     LABEL_OWNER_OUTSIDE,
     LABEL_PEER,
     LABEL_PEER_ACCEPTED,
+    LABEL_OWNER_PEER,
+    LABEL_TAKEN_IN,
     LABEL_COUNT,
 };
 
@@ -48,7 +50,9 @@ struct profile_lock {
     const char *owner_thread; /* NULL unless the pool and the stack would not identify the owner */
     bool owner_outside;       /* the owner does not match the filter */
     enum thread_state owner_state;
-    uint32_t owner_stack; /* STACK_ROOT if it could not be read */
+    uint32_t owner_stack;   /* STACK_ROOT if it could not be read */
+    const char *owner_peer; /* as profile_labels.peer, for the owner */
+    const char *taken_in;   /* the function in owner_stack that took the lock; NULL if it is not known */
 };
 
 /* The labels of a sample. A member that is NULL or zero means that the label is absent. */

@@ -1,6 +1,7 @@
 #include "output/json/cause_json.h"
 
 #include "output/json/document.h"
+#include "output/json/parts_json.h"
 #include "output/text/call_site_text.h"
 #include "output/text/summary_causes.h"
 
@@ -19,6 +20,16 @@ static void put_owner(struct json *json, const struct profile *profile, const st
     else
         json_text(json_key(json, "where"), call_site_text(profile, &owner->site, 0, NULL).text);
     json_call_site(json_key(json, "site"), profile, &owner->site, 0);
+    json_text(json_key(json, "peer"), owner->peer);
+    json_call_site(json_key(json, "taken_in"), profile, &owner->taken_in, 0);
+    json_bool(json_key(json, "taken_in_is_exact"), owner->taken_in_is_exact);
+    if (owner->caller.frame_count > 0) {
+        json_open(json_key(json, "caller"), '{');
+        json_put_caller(json, &owner->caller);
+        json_close(json, '}');
+    } else {
+        json_null(json_key(json, "caller"));
+    }
     json_close(json, '}');
 }
 
@@ -28,6 +39,13 @@ static void put_site(struct json *json, const struct profile *profile, const str
     struct call_site site = cause->site;
     site.line = cause->first_line;
     json_call_site(json_key(json, "site"), profile, &site, cause->last_line);
+}
+
+static void put_part_size(struct json *json, const void *context, uint64_t ticks_before, uint64_t ticks)
+{
+    (void)ticks_before;
+    const struct cause *cause = context;
+    json_percent(json_key(json, "cause_percent"), ticks, cause->ticks);
 }
 
 void json_put_cause(struct json *json, const struct profile *profile, const struct cause *cause)
@@ -40,6 +58,7 @@ void json_put_cause(struct json *json, const struct profile *profile, const stru
     json_call_site(json_key(json, "hottest_site"), profile, &cause->hottest, 0);
     json_percent(json_key(json, "hottest_site_percent"), cause->hottest_ticks, cause->ticks);
     json_percent(json_key(json, "no_debug_data_percent"), cause->ticks_without_debug_data, cause->ticks);
+    json_put_parts(json, &cause->parts, (struct part_size_writer){put_part_size, cause});
     json_open(json_key(json, "owners"), '[');
     for (size_t i = 0; i < OWNERS_KEPT && cause->owners[i].ticks > 0; i++)
         put_owner(json, profile, cause, &cause->owners[i]);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "output/json/document.h"
-#include "output/text/call_site_text.h"
+#include "output/json/parts_json.h"
 #include "output/text/diff_text.h"
 
 static const char *const unit_names[] = {
@@ -103,16 +103,22 @@ static void put_pools(struct json *json, const struct diff *diff)
     put_others(json_key(json, "other_pools"), diff, diff->pool_count - listed, others);
 }
 
+static void put_part_size(struct json *json, const void *diff, uint64_t ticks_before, uint64_t ticks)
+{
+    put_values(json, diff,
+               (double[]){diff_value_of(diff, BEFORE, ticks_before), diff_value_of(diff, AFTER, ticks)});
+}
+
 static void put_cause(struct json *json, const struct diff *diff, const struct cause_change *cause)
 {
     json_open(json, '{');
-    json_text(json_key(json, "where"),
-              call_site_text(cause->profile, &cause->site, cause->last_line, cause->lock).text);
+    json_text(json_key(json, "where"), diff_where_text(cause).text);
     put_values(json, diff, cause->values);
     json_text(json_key(json, "state"), thread_state_name(cause->state));
     json_text(json_key(json, "pool"), cause->pool);
     json_text(json_key(json, "lock"), cause->lock);
     json_call_site(json_key(json, "site"), cause->profile, &cause->site, cause->last_line);
+    json_put_parts(json, &cause->parts, (struct part_size_writer){put_part_size, diff});
     json_close(json, '}');
 }
 

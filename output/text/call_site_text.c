@@ -12,6 +12,15 @@ static const char *after_package(const char *name, const char *end)
     return dot ? dot + 1 : name;
 }
 
+/* Scala names a private method after its class, as in "org$acme$Loop$$receive". */
+static const char *plain_method_name(const char *name)
+{
+    const char *plain = strstr(name, "$$");
+    bool is_expanded =
+        plain && plain[2] && *name != '$' && strchr(name, '$') < plain && !starts_with(name, "lambda$");
+    return is_expanded ? plain + 2 : name;
+}
+
 /* "shop.Orders$$SpringCGLIB$$0.load" becomes "Orders.load". */
 static struct text_line short_function(const char *name, bool is_native)
 {
@@ -29,7 +38,7 @@ static struct text_line short_function(const char *name, bool is_native)
     const char *generated = memmem(type, (size_t)(method - type), "$$", 2);
     const char *type_end = generated && generated > type ? generated : method;
     line_add_bytes(&line, type, (size_t)(type_end - type));
-    line_add(&line, method);
+    line_format(&line, ".%s", plain_method_name(method + 1));
     return line;
 }
 
@@ -64,12 +73,17 @@ static void add_callee(struct text_line *line, const struct profile *profile, co
         const char *name = strings_text(&profile->tree.names, site->callee);
         struct text_line callee = short_function(name, site->flags & CALL_SITE_NATIVE_CALLEE);
         if (!lock || !is_lock_method_of(&callee, lock)) {
-            line_add(line, " > ");
+            line_add(line, site->flags & CALL_SITE_DEEP_CALLEE ? " > ... > " : " > ");
             line_add(line, callee.text);
         }
     }
     if (site->io_operation)
         line_format(line, " > %s", io_operation_name(site->io_operation));
+}
+
+void line_add_method(struct text_line *line, const char *function)
+{
+    line_add(line, short_function(function, /* is_native: */ false).text);
 }
 
 void line_add_callee(struct text_line *line, const struct profile *profile, const struct call_site *site)

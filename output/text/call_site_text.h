@@ -11,3 +11,6 @@ struct text_line call_site_text(const struct profile *profile, const struct call
 
 /* Adds only what follows the method and its line, such as " > HikariPool.getConnection", if anything. */
 void line_add_callee(struct text_line *line, const struct profile *profile, const struct call_site *site);
+
+/* Adds a Java method without its package, as "Orders.load". */
+void line_add_method(struct text_line *line, const char *function);

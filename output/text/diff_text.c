@@ -7,6 +7,7 @@
 #include "base/minmax.h"
 #include "base/text.h"
 #include "output/text/call_site_text.h"
+#include "output/text/cause_parts_text.h"
 #include "output/text/number_text.h"
 #include "output/text/text_out.h"
 
@@ -19,6 +20,8 @@ enum {
     /* A cause gets a row if it changed by 1/500 of the larger total, or if it is now 1/50 of that total. */
     MIN_CHANGE_DIVISOR = 500,
     MIN_CAUSE_DIVISOR = 50,
+    MIN_PART_CHANGE_DIVISOR = 50, /* a peer or a caller gets a line if it changed by 1/50 of that total */
+    MIN_PART_DIVISOR = 20,
 };
 
 static double larger_total(const struct diff *diff)
@@ -225,18 +228,102 @@ static void put_pools(struct text_out *out, const struct diff *diff)
     }
 }
 
-static struct text_line where_text(const struct cause_change *cause)
+/* Whether a part has nearly all of a cause's time, before and after. */
+static bool is_whole_cause(const struct cause_change *cause, uint64_t ticks_before, uint64_t ticks)
 {
-    return call_site_text(cause->profile, &cause->site, cause->last_line, cause->lock);
+    return cause->ticks[BEFORE] - ticks_before <= cause->ticks[BEFORE] / MIN_PART_DIVISOR &&
+           cause->ticks[AFTER] - ticks <= cause->ticks[AFTER] / MIN_PART_DIVISOR;
+}
+
+static bool has_main_peer(const struct cause_change *cause)
+{
+    const struct label_part *peer = &cause->parts.peers.largest[0];
+    return peer->name && is_whole_cause(cause, peer->ticks_before, peer->ticks);
+}
+
+struct text_line diff_where_text(const struct cause_change *cause)
+{
+    struct text_line where = call_site_text(cause->profile, &cause->site, cause->last_line, cause->lock);
+    if (has_main_peer(cause))
+        line_add_peer(&where, &cause->site, cause->parts.peers.largest[0].name);
+    return where;
+}
+
+static struct text_line tag_of(const struct cause_change *cause)
+{
+    return pool_tag(pool_names_text(&cause->parts.pools).text);
+}
+
+/* A peer or a caller, below its cause's row. */
+struct part_line {
+    const char *peer;
+    const struct caller *caller;
+    uint64_t ticks_before, ticks;
+};
+
+struct part_lines {
+    size_t count;
+    struct part_line lines[PARTS_KEPT + CALLERS_KEPT];
+};
+
+static void add_if_changed(struct part_lines *parts, const struct diff *diff, struct part_line part)
+{
+    double values[SIDES] = {diff_value_of(diff, BEFORE, part.ticks_before),
+                            diff_value_of(diff, AFTER, part.ticks)};
+    if (size_of_change(values) >= larger_total(diff) / MIN_PART_CHANGE_DIVISOR)
+        parts->lines[parts->count++] = part;
+}
+
+static struct part_lines parts_shown(const struct diff *diff, const struct cause_change *cause)
+{
+    struct part_lines parts = {0};
+    for (size_t i = 0; i < PARTS_KEPT && !has_main_peer(cause); i++) {
+        const struct label_part *peer = &cause->parts.peers.largest[i];
+        if (peer->name)
+            add_if_changed(&parts, diff,
+                           (struct part_line){
+                               .peer = peer->name, .ticks_before = peer->ticks_before, .ticks = peer->ticks});
+    }
+    for (size_t i = 0; i < CALLERS_KEPT; i++) {
+        const struct caller *caller = &cause->parts.callers[i];
+        if (caller->frame_count > 0)
+            add_if_changed(&parts, diff,
+                           (struct part_line){.caller = caller,
+                                              .ticks_before = caller->ticks_before,
+                                              .ticks = caller->ticks});
+    }
+    return parts;
+}
+
+/* The figures go into the text, so that the columns still add up to the total. */
+static void put_part(struct text_out *out, const struct diff *diff, const struct cause_change *cause,
+                     const struct part_line *part)
+{
+    struct text_line line = {0};
+    line_pad(&line, WHERE_COLUMN);
+    if (!is_whole_cause(cause, part->ticks_before, part->ticks)) {
+        double before = shown_value(diff, diff_value_of(diff, BEFORE, part->ticks_before));
+        double after = shown_value(diff, diff_value_of(diff, AFTER, part->ticks));
+        double change = size_of_change((double[]){before, after});
+        line_format(&line, "%s ", signed_text(after > before, change, decimals_for(diff), "").text);
+    }
+    if (part->peer)
+        line_add(&line, peer_text(&cause->site, part->peer).text);
+    else
+        line_format(&line, "from %s", caller_text(part->caller).text);
+    text_out_put_line(out, &line);
 }
 
 static void put_cause(struct text_out *out, const struct diff *diff, const struct cause_change *cause,
                       size_t pool_column)
 {
-    struct text_line tag = diff->pool_count > 1 ? pool_tag(cause->pool) : (struct text_line){0};
+    struct text_line tag = diff->pool_count > 1 ? tag_of(cause) : (struct text_line){0};
     struct text_line line = values_text(diff, cause->values);
     line_format(&line, "%-8s  ", thread_state_name(cause->state));
-    text_out_put_cause(out, &line, where_text(cause).text, tag.text, pool_column);
+    text_out_put_cause(out, &line, diff_where_text(cause).text, tag.text, pool_column);
+    struct part_lines parts = parts_shown(diff, cause);
+    for (size_t i = 0; i < parts.count; i++)
+        put_part(out, diff, cause, &parts.lines[i]);
 }
 
 bool diff_cause_is_large(const struct diff *diff, const struct cause_change *cause)
@@ -244,12 +331,12 @@ bool diff_cause_is_large(const struct diff *diff, const struct cause_change *cau
     return cause->values[AFTER] >= larger_total(diff) / MIN_CAUSE_DIVISOR;
 }
 
-/* Whether the cause gets the row that follows the given number of rows in a table that begins at first_line.
- */
+/* Whether the cause gets the next row, when the table has so many rows and the text so many lines. */
 static bool gets_row(const struct text_out *out, const struct diff *diff, const struct cause_change *cause,
-                     size_t first_line, size_t rows)
+                     size_t lines, size_t rows)
 {
-    if (!text_out_takes_row(out, rows, first_line + rows + 2)) /* with this row, and that of the others */
+    lines += parts_shown(diff, cause).count + 2; /* with this row, and that of the others */
+    if (rows > 0 && !text_out_takes_row(out, rows, lines))
         return false;
     return out->top > 0 || size_of_change(cause->values) >= larger_total(diff) / MIN_CHANGE_DIVISOR ||
            diff_cause_is_large(diff, cause);
@@ -260,12 +347,14 @@ static size_t column_of_pools(const struct text_out *out, const struct diff *dif
 {
     size_t widest = 0;
     size_t rows = 0;
+    size_t lines = out->lines;
     for (const struct cause_change *cause = diff->causes; cause < diff->causes + diff->cause_count; cause++) {
-        if (!gets_row(out, diff, cause, out->lines, rows))
+        if (!gets_row(out, diff, cause, lines, rows))
             continue;
         rows++;
-        size_t columns = where_text(cause).columns;
-        if (WHERE_COLUMN + columns + pool_tag(cause->pool).columns <= text_out_table_columns(out))
+        lines += 1 + parts_shown(diff, cause).count;
+        size_t columns = diff_where_text(cause).columns;
+        if (WHERE_COLUMN + columns + tag_of(cause).columns <= text_out_table_columns(out))
             widest = max_u64(widest, columns);
     }
     return WHERE_COLUMN + widest;
@@ -274,12 +363,11 @@ static size_t column_of_pools(const struct text_out *out, const struct diff *dif
 static void put_causes(struct text_out *out, const struct diff *diff)
 {
     put_titles(out, "STATE     WHERE");
-    size_t first_line = out->lines;
     size_t pool_column = column_of_pools(out, diff);
     size_t shown = 0;
     double other_values[SIDES] = {0};
     for (const struct cause_change *cause = diff->causes; cause < diff->causes + diff->cause_count; cause++) {
-        if (gets_row(out, diff, cause, first_line, shown)) {
+        if (gets_row(out, diff, cause, out->lines, shown)) {
             put_cause(out, diff, cause, pool_column);
             shown++;
         } else {

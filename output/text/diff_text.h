@@ -16,3 +16,6 @@ struct text_line diff_note_text(const struct diff *diff, enum diff_note kind);
 
 /* Whether the cause is worth a row even if it did not change. */
 bool diff_cause_is_large(const struct diff *diff, const struct cause_change *cause);
+
+/* The WHERE column of a cause. */
+struct text_line diff_where_text(const struct cause_change *cause);

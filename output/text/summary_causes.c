@@ -2,6 +2,8 @@
 
 #include "base/special_frames.h"
 #include "output/text/call_site_text.h"
+#include "output/text/cause_details.h"
+#include "output/text/cause_parts_text.h"
 #include "output/text/number_text.h"
 
 #define CAUSE_ROW "%6s  %7s  %-8s  "
@@ -10,11 +12,7 @@
 #define DOMINANT_LINE_SHARE 0.95
 #define NOTABLE_LINE_SHARE 0.3
 
-enum {
-    WHERE_COLUMN = 27,
-    MIN_CAUSE_DIVISOR = 1000, /* a cause gets a row from 1/1000 of busy time */
-    MIN_OWNER_DIVISOR = 20,   /* a further owner gets a row from 1/20 of its cause */
-};
+enum { MIN_CAUSE_DIVISOR = 1000 }; /* a cause gets a row from 1/1000 of busy time */
 
 struct text_line cause_where_text(const struct profile *profile, const struct cause *cause)
 {
@@ -33,53 +31,30 @@ struct text_line cause_where_text(const struct profile *profile, const struct ca
         line_add_callee(&where, profile, hottest);
         line_add(&where, ")");
     }
+    if (main_peer_of(cause))
+        line_add_peer(&where, is_dominant ? hottest : &cause->site, main_peer_of(cause));
     if (cause->ticks_without_debug_data > cause->ticks / 20)
         line_format(&where, " (%s " NO_DEBUG_DATA_FRAME ")",
                     percent_text(cause->ticks_without_debug_data, cause->ticks, 0).text);
     return where;
 }
 
-static size_t owners_shown(const struct cause *cause)
+static struct text_line tag_of(const struct cause *cause)
 {
-    size_t count = cause->owners[0].ticks > 0 ? 1 : 0;
-    while (count < OWNERS_KEPT && cause->owners[count].ticks > cause->ticks / MIN_OWNER_DIVISOR)
-        count++;
-    return count;
-}
-
-static void put_owner(struct text_out *out, const struct profile *profile, const struct cause *cause,
-                      const struct cause_owner *owner)
-{
-    struct text_line line = {0};
-    line_pad(&line, WHERE_COLUMN);
-    if (cause->ticks - owner->ticks > cause->ticks / MIN_OWNER_DIVISOR)
-        line_format(&line, "%s ", percent_text(owner->ticks, cause->ticks, 0).text);
-    line_add(&line, "held by ");
-    line_add_styled(&line, STYLE_POOL, owner->thread ? owner->thread : owner->pool);
-    if (owner->ticks - owner->lead_ticks > owner->ticks / 10)
-        line_add(&line, " and others");
-    if (owner->outside)
-        line_add(&line, " (outside the filter)");
-    if (owner->site.function != NO_ID) {
-        line_add(&line, owner->state == STATE_RUNNING ? " running in " : " in ");
-        line_add(&line, call_site_text(profile, &owner->site, 0, NULL).text);
-    } else if (owner->state != STATE_UNKNOWN) {
-        line_add(&line, owner->state == STATE_RUNNING ? ", running Java code" : ", stack not known");
-    }
-    text_out_put_line(out, &line);
+    return pool_tag(pools_text(&cause->parts.pools).text);
 }
 
 /* A pool_column of 0 leaves the pool out. */
 static void put_cause(struct text_out *out, const struct profile *profile, const struct cause *cause,
-                      uint64_t busy_ticks, size_t pool_column)
+                      size_t rank, uint64_t busy_ticks, size_t pool_column)
 {
-    struct text_line tag = pool_column ? pool_tag(cause->pool) : (struct text_line){0};
+    struct text_line tag = pool_column ? tag_of(cause) : (struct text_line){0};
     struct text_line line = {0};
     line_format(&line, CAUSE_ROW, percent_text(cause->ticks, busy_ticks, 1).text,
                 threads_text(profile, cause->ticks).text, thread_state_name(cause->state));
     text_out_put_cause(out, &line, cause_where_text(profile, cause).text, tag.text, pool_column);
-    for (size_t i = 0; i < owners_shown(cause); i++)
-        put_owner(out, profile, cause, &cause->owners[i]);
+    struct cause_details details = details_of_cause(cause, rank, busy_ticks);
+    put_cause_details(out, profile, cause, &details);
 }
 
 void summary_put_spike_cause(struct text_out *out, const struct profile *profile, const struct cause *cause,
@@ -88,8 +63,8 @@ void summary_put_spike_cause(struct text_out *out, const struct profile *profile
     struct text_line line = {0};
     line_format(&line, CAUSE_ROW, "", share, thread_state_name(cause->state));
     text_out_put_cause(out, &line, cause_where_text(profile, cause).text, "", 0);
-    if (owners_shown(cause) > 0)
-        put_owner(out, profile, cause, &cause->owners[0]);
+    struct cause_details details = details_of_spike(cause);
+    put_cause_details(out, profile, cause, &details);
 }
 
 /* How many causes get a row, below what out already has. */
@@ -100,8 +75,9 @@ static size_t causes_shown(const struct text_out *out, const struct causes *caus
     for (; count < causes->count; count++) {
         const struct cause *cause = &causes->rows[count];
         size_t lines_for_others = count + 1 < causes->all_count ? 1 : 0;
-        lines += 1 + owners_shown(cause);
-        if (!text_out_takes_row(out, count, lines + lines_for_others))
+        struct cause_details details = details_of_cause(cause, count, busy_ticks);
+        lines += 1 + lines_of_details(&details);
+        if (count > 0 && !text_out_takes_row(out, count, lines + lines_for_others))
             break;
         if (out->top == 0 && count > 0 && cause->ticks < busy_ticks / MIN_CAUSE_DIVISOR)
             break;
@@ -117,7 +93,7 @@ static size_t column_of_pools(const struct text_out *out, const struct profile *
     size_t widest = 0;
     for (size_t i = 0; i < shown; i++) {
         size_t columns = cause_where_text(profile, &causes->rows[i]).columns;
-        size_t row_columns = WHERE_COLUMN + columns + pool_tag(causes->rows[i].pool).columns;
+        size_t row_columns = WHERE_COLUMN + columns + tag_of(&causes->rows[i]).columns;
         if (columns > widest && row_columns <= text_out_table_columns(out))
             widest = columns;
     }
@@ -134,7 +110,7 @@ void summary_put_causes(struct text_out *out, const struct profile *profile, con
     size_t pool_column = causes->has_several_pools ? column_of_pools(out, profile, causes, shown) : 0;
     uint64_t other_ticks = busy_ticks;
     for (size_t i = 0; i < shown; i++) {
-        put_cause(out, profile, &causes->rows[i], busy_ticks, pool_column);
+        put_cause(out, profile, &causes->rows[i], i, busy_ticks, pool_column);
         other_ticks -= causes->rows[i].ticks;
     }
     size_t others = causes->all_count - shown;

@@ -13,7 +13,6 @@ struct text_line cause_where_text(const struct profile *profile, const struct ca
 void summary_put_causes(struct text_out *out, const struct profile *profile, const struct causes *causes,
                         uint64_t busy_ticks);
 
-/* A spike's cause, in the table's columns: a line that starts with share, and a line for the main owner of
- * its lock, if it has one. */
+/* A spike's cause, in the table's columns: a line that starts with share, and up to two lines of details. */
 void summary_put_spike_cause(struct text_out *out, const struct profile *profile, const struct cause *cause,
                              const char *share);

@@ -1,11 +1,12 @@
 #include "output/text/summary_spikes.h"
 
 #include "base/clock.h"
+#include "output/text/cause_parts_text.h"
 #include "output/text/number_text.h"
 #include "output/text/summary_causes.h"
 
 enum {
-    SPIKE_LINES = 3,
+    SPIKE_LINES = 4,
     LINES_FOR_CAUSES = 7, /* a blank line, the heading, one cause with its owners, and "other causes" */
 };
 
@@ -41,7 +42,7 @@ static void put_spike(struct text_out *out, const struct profile *profile, const
         line_format(&line, " for %s", seconds_text(profile, spike->when.length).text);
     line_format(&line, ": %s %sthreads of ", number_text_of(spike->threads, 1, "").text,
                 spike->is_spread ? "busy " : "");
-    line_add_styled(&line, STYLE_POOL, spike->cause.pool);
+    line_add_styled(&line, STYLE_POOL, pools_text(&spike->cause.parts.pools).text);
     line_format(&line, ", usually %s", number_text_of(spike->usual_threads, 1, "").text);
     text_out_put_line(out, &line);
 

@@ -132,12 +132,12 @@ START_TEST(without_a_duration_it_says_what_the_figures_are)
 }
 END_TEST
 
-START_TEST(other_calls_states_and_pools_do_not_match)
+START_TEST(other_calls_and_states_do_not_match)
 {
     add(BEFORE, "a", STATE_WAITING, "shop.Orders.load:1 java.util.concurrent.Semaphore.acquire", 800);
     add(AFTER, "a", STATE_WAITING, "shop.Orders.load:1 java.util.concurrent.FutureTask.get", 200);
     add(AFTER, "a", STATE_PINNED, "shop.Orders.load:1 java.util.concurrent.Semaphore.acquire", 200);
-    add(AFTER, "b", STATE_WAITING, "shop.Orders.load:1 java.util.concurrent.Semaphore.acquire", 200);
+    add(AFTER, "b", STATE_WAITING, "shop.Orders.save:1 java.util.concurrent.Semaphore.acquire", 200);
     assert_contains(compared(), "gone  waiting   Orders.load:1 > Semaphore.acquire  [a]\n");
 }
 END_TEST
@@ -249,7 +249,7 @@ static Suite *diff_suite(void)
     tcase_add_test(tests, a_fix_per_request);
     tcase_add_test(tests, idle_time_counts_if_asked_for);
     tcase_add_loop_test(tests, without_a_duration_it_says_what_the_figures_are, 0, 2);
-    tcase_add_test(tests, other_calls_states_and_pools_do_not_match);
+    tcase_add_test(tests, other_calls_and_states_do_not_match);
     tcase_add_test(tests, states_are_ignored_if_only_one_side_has_them);
     tcase_add_test(tests, states_inferred_from_frames_do_not_count_as_recorded);
     tcase_add_test(tests, the_page_leaves_out_locks_if_only_one_side_has_them);

@@ -53,8 +53,11 @@ static void add_idle(const char *pool, uint64_t threads, uint64_t from, uint64_t
 static void add_blocked(const char *owner, const char *owner_frames, uint64_t threads, uint64_t from,
                         uint64_t to)
 {
-    struct profile_lock lock = {
-        "shop.Inventory", owner, NULL, true, STATE_IO, push_frames(profile, owner_frames)};
+    struct profile_lock lock = {.type = "shop.Inventory",
+                                .owner_pool = owner,
+                                .owner_outside = true,
+                                .owner_state = STATE_IO,
+                                .owner_stack = push_frames(profile, owner_frames)};
     add_threads((struct profile_labels){.pool = "web-*", .state = STATE_BLOCKED, .lock = lock}, RESERVE,
                 threads, from, to);
 }
@@ -184,7 +187,7 @@ START_TEST(a_full_summary_with_spikes_fits_the_screen)
 {
     for (uint64_t i = 0; i < 20; i++) {
         char pool[] = {(char)('a' + i), 0};
-        add_busy(pool, LOAD, 2, 0, BUCKETS);
+        add_busy(pool, pool, 2, 0, BUCKETS);
         ck_assert(profile_comment(profile, PROFILE_NOTE "something", &err));
     }
     add_busy("web-*", LOAD, 2, 0, BUCKETS);

@@ -63,8 +63,11 @@ static void fill_shop(void)
         TASK "shop.Api.get:9 shop.Orders.load:45 com.zaxxer.hikari.pool.HikariPool.getConnection:162" PARK,
         10 * THREAD);
     add_blocked(TASK "shop.Stock.reserve:55",
-                (struct profile_lock){"shop.Inventory", "sched-*", NULL, true, STATE_IO,
-                                      push_frames(profile, TASK "shop.Config.reload:80" READ)},
+                (struct profile_lock){.type = "shop.Inventory",
+                                      .owner_pool = "sched-*",
+                                      .owner_outside = true,
+                                      .owner_state = STATE_IO,
+                                      .owner_stack = push_frames(profile, TASK "shop.Config.reload:80" READ)},
                 5 * THREAD);
     add("web-*", STATE_RUNNING, TASK "shop.Price.of:7 java.util.regex.Pattern.compile:1069", 2 * THREAD);
     add("web-*", STATE_RUNNING, TASK "shop.Price.of:8", THREAD - 24);
@@ -87,7 +90,8 @@ START_TEST(a_server_fits_the_golden_text)
             "web-*                      40     18.0   45%  3% of running waited for a CPU\n"
             "\n"
             " SHARE  THREADS  STATE     WHERE\n"
-            " 50.0%     10.0  waiting   Orders.load:45 > HikariPool.getConnection   [web-*]\n"
+            " 50.0%     10.0  waiting   Orders.load:45 > HikariPool.getConnection   [web-*]\n" OWNER
+            "from Api.get:9\n"
             " 25.0%      5.0  blocked   Stock.reserve:55 on Inventory               [web-*]\n" OWNER
             "held by sched-* (outside the filter) in Config.reload:80 > socket read\n"
             " 14.9%      3.0  running   Price.of (67% at line 7 > Pattern.compile)  [web-*]\n"
@@ -169,12 +173,14 @@ END_TEST
 static const char *const call_site_cases[][2] = {
     {TASK "shop.A.b:1 org.postgresql.jdbc.PgStatement.execute:3" READ,
      "A.b:1 > PgStatement.execute > socket read"},
-    {TASK "shop.A.b:1 org.springframework.T.run:2 shop.C$D.e:3" PARK, "C$D.e:3 > LockSupport.park"},
+    {TASK "shop.A.b:1 org.springframework.T.run:2 shop.C$D.e:3" PARK,
+     "C$D.e:3 > LockSupport.park\n" OWNER "from A.b:1"},
     {TASK "shop.A.lambda$b$0:4 java.lang.Thread.sleep", "A.lambda$b$0:4 > Thread.sleep"},
     {"shop.A.b:1 shop.A$$Lambda.run shop.A.access$000:1 java.lang.Object.wait", "A.b:1 > Object.wait"},
     {"shop.A.b:1 shop.Repo$$SpringCGLIB$$0.find org.springframework.T.run:2" PARK, "A.b:1 > Repo.find"},
     {"shop.A.b:1 jdk.proxy2.$Proxy9.find" PARK, "A.b:1 > $Proxy9.find"},
-    {"shop.A.b:1 shop.Codec.decode Java_decode libc.so.6+0x85e50", "Codec.decode > Java_decode"},
+    {"shop.A.b:1 shop.Codec.decode Java_decode libc.so.6+0x85e50",
+     "Codec.decode > Java_decode\n" OWNER "from A.b:1"},
     {"javashop.A.b:1 kotlin.io.K.c:2", "A.b:1 > K.c"},
     {WORKER "org.apache.coyote.Http.fill:7" READ, "Http.fill:7 > socket read"},
     {WORKER JUC "FutureTask.get:190" PARK, "FutureTask.get:190 > LockSupport.park"},
@@ -210,17 +216,28 @@ START_TEST(owners_are_ranked_under_their_lock)
 {
     const char *type = JUC "locks.ReentrantLock$NonfairSync";
     const char *frames = "shop.A.b:1 " JUC "locks.ReentrantLock.lock:322" PARK;
-    struct profile_lock lock = {type,  "web-*",       NULL,
-                                false, STATE_RUNNING, push_frames(profile, "shop.A.c:2")};
+    struct profile_lock lock = {.type = type,
+                                .owner_pool = "web-*",
+                                .owner_state = STATE_RUNNING,
+                                .owner_stack = push_frames(profile, "shop.A.c:2")};
     add_blocked(frames, lock, 100);
     lock.owner_stack = push_frames(profile, "shop.A.c:3");
     add_blocked(frames, lock, 100);
-    add_blocked(frames, (struct profile_lock){type, "cron-*", "cron-7", true, STATE_RUNNING, STACK_ROOT},
+    add_blocked(frames,
+                (struct profile_lock){.type = type,
+                                      .owner_pool = "cron-*",
+                                      .owner_thread = "cron-7",
+                                      .owner_outside = true,
+                                      .owner_state = STATE_RUNNING},
                 400);
-    add_blocked(frames, (struct profile_lock){type, "rare", NULL, true, STATE_IO, STACK_ROOT}, 8);
+    add_blocked(frames,
+                (struct profile_lock){
+                    .type = type, .owner_pool = "rare", .owner_outside = true, .owner_state = STATE_IO},
+                8);
     add_blocked(frames, (struct profile_lock){.type = type}, 192);
     add_blocked("shop.A.d:4",
-                (struct profile_lock){"com.x.Foo.class", "gc", NULL, false, STATE_IO, STACK_ROOT}, 160);
+                (struct profile_lock){.type = "com.x.Foo.class", .owner_pool = "gc", .owner_state = STATE_IO},
+                160);
     add_blocked("shop.A.e:6", (struct profile_lock){.type = "com.x.Foo$DataSync"}, 30);
     add_blocked("shop.A.e:5", (struct profile_lock){.type = "com.x.Foo$DataSync"}, 10);
     assert_summary(" 80.0%",
@@ -238,8 +255,10 @@ START_TEST(what_does_not_fit_is_summed)
         char name[32];
         snprintf(name, sizeof name, "shop.A.hot:%d", i);
         add("web-*", STATE_RUNNING, name, THREAD);
-        snprintf(name, sizeof name, "pool-%d", i);
-        add(name, STATE_IO, "shop.A.b:1", THREAD);
+        char pool[32];
+        snprintf(pool, sizeof pool, "pool-%d", i);
+        snprintf(name, sizeof name, "shop.A.b:%d", i);
+        add(pool, STATE_IO, name, THREAD);
     }
     assert_summary(" 42.0%", " 42.0%     84.0            84 other causes\n");
     assert_contains(text, "95 other pools             95     95.0  100%\n");
@@ -255,7 +274,13 @@ START_TEST(huge_names_are_made_safe_and_cut_between_characters)
 {
     char *name = repeated("\xc3\xa9\033\n\xc2\x9b", 5000, ".x");
     uint32_t stack = push_function(profile, push_function(profile, STACK_ROOT, name), "java.a.B.%s%n");
-    struct profile_labels labels = {.pool = name, .lock = {name, name, name, true, STATE_IO, stack}};
+    struct profile_labels labels = {.pool = name,
+                                    .lock = {.type = name,
+                                             .owner_pool = name,
+                                             .owner_thread = name,
+                                             .owner_outside = true,
+                                             .owner_state = STATE_IO,
+                                             .owner_stack = stack}};
     profile_add(profile, &labels, stack, THREAD);
     add("\xe6\xb1\xa0", STATE_IO, "shop.A.b:1", THREAD);
     char *note = repeated(PROFILE_NOTE "wraps ", 12, name);
