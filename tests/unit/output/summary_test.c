@@ -262,7 +262,7 @@ START_TEST(what_does_not_fit_is_summed)
     }
     assert_summary(" 42.0%", " 42.0%     84.0            84 other causes\n");
     assert_contains(text, "95 other pools             95     95.0  100%\n");
-    assert_contains(text, " 50.0%    100.0  running   A.hot  [web-*]\n");
+    assert_contains(text, " 50.0%    100.0  running   A.hot   [web-*]\n");
     int lines = 0;
     for (const char *at = text; (at = strchr(at, '\n')); at++)
         lines++;
