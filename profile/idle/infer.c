@@ -120,7 +120,7 @@ static bool waits_for_shutdown(const struct callers *callers, enum wait_kind kin
     if (starter->context.after_fetch && starter->context.loop != LOOP_NONE)
         return false;
     if (!is_main_thread(callers))
-        return names_shutdown && !callers_run_task(callers, end) && callers_count_specific(callers, end) == 0;
+        return names_shutdown && callers_count_specific(callers, end) == 0;
     if (names_shutdown)
         return true;
     if (kind == WAIT_SLEEP)
