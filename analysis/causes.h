@@ -48,4 +48,6 @@ static inline void drop_state_and_lock(struct sample *sample)
 {
     sample->labels.state = STATE_UNKNOWN;
     sample->labels.lock = (struct profile_lock){0};
+    sample->labels.peer = NULL;
+    sample->labels.peer_accepted = false;
 }

@@ -10,7 +10,7 @@ static void copy_peer(struct thread_snapshot *to, const struct thread_snapshot *
 void add_peer_to_snapshot(struct sample_context *context, struct sampled_thread *sampled,
                           const struct jvm_fingerprint *fingerprint, struct thread_snapshot *snapshot)
 {
-    if (snapshot->state != STATE_IO || thread_snapshot_is_idle(*snapshot) || snapshot->stack == STACK_ROOT)
+    if (snapshot->state != STATE_IO || snapshot->idleness == IDLE_BY_RULE || snapshot->stack == STACK_ROOT)
         return;
     struct thread_snapshot *open = &sampled->snapshot;
     uint64_t stamp = jvm_peer_stamp(&sampled->thread, fingerprint);

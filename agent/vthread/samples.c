@@ -179,7 +179,7 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
         signal_carrier(config->stacks, sample, walk);
     } else {
         sample->snapshot = snapshot_of_walk(config->stacks, walk->thread, walk->outcome, walk->stack);
-        if (walk->peer && !thread_snapshot_is_idle(sample->snapshot))
+        if (walk->peer && sample->snapshot.idleness != IDLE_BY_RULE)
             peers_add_result(config->peers, config->texts, walk->peer_result, walk->peer, &sample->snapshot);
         if (sample->snapshot.contention && config->owners)
             sample->lock =

@@ -116,6 +116,13 @@ static void void_if_stalls_explain(const struct folded *profile, double error, d
                           profile->stalled_percent, profile->late_percent, error));
 }
 
+void expect_within(const struct folded *profile, double error, double points)
+{
+    void_if_stalls_explain(profile, fabs(error), points);
+    ck_assert_msg(fabs(error) <= widened_for_stalls(profile, points), "a share is off by %+.2f points",
+                  error);
+}
+
 void expect_share(const struct folded *profile, const char *owner, const char *frame, struct share truth)
 {
     int64_t period_ns = truth.sample_period_ns ? truth.sample_period_ns : profile->interval_ns;

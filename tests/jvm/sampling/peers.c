@@ -1,5 +1,4 @@
 /* What each I/O wait is on, however the JVM lays out its frames and objects. */
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -196,7 +195,7 @@ static void expect_split(struct jvm *jvm, const char *connections)
 {
     jvm_call(jvm, "TwoPeers.add 32 %s", connections);
     attach(jvm, WINDOW_OPTIONS ",file=a.pb.gz");
-    window_run(jvm, 3000);
+    const struct folded *profile = window_run(jvm, 3000);
     const char *raw = labels_read("a.pb.gz");
     const char *truth = jvm_call(jvm, "TwoPeers.truth");
     double ticks[2];
@@ -211,7 +210,7 @@ static void expect_split(struct jvm *jvm, const char *connections)
         100 * (double)ticks_labelled(raw, io, " peer:[") / (double)ticks_labelled(raw, io, NULL);
     printf("  the slow peer's share is off by %+.2f points; %.1f%% of the I/O has a peer\n", error, labelled);
     fflush(stdout);
-    ck_assert_double_le(fabs(error), 2);
+    expect_within(profile, error, 2);
     ck_assert_double_ge(labelled, 98);
     jvm_finish(jvm);
 }
