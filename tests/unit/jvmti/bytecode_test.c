@@ -54,4 +54,7 @@ static Suite *make_suite(void)
     suite_add_tcase(suite, tests);
     return suite;
 }
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(make_suite);
 }
