@@ -116,7 +116,7 @@ static void void_if_stalls_explain(const struct folded *profile, double error, d
                           profile->stalled_percent, profile->late_percent, error));
 }
 
-void expect_within(const struct folded *profile, double error, double points)
+void expect_share_error(const struct folded *profile, double error, double points)
 {
     void_if_stalls_explain(profile, fabs(error), points);
     ck_assert_msg(fabs(error) <= widened_for_stalls(profile, points), "a share is off by %+.2f points",

@@ -34,7 +34,7 @@ void expect_total(const struct folded *profile, struct truth truth);
 struct share first_share(struct truth truth);
 
 /* Checks the error of a share that the test has worked out itself. */
-void expect_within(const struct folded *profile, double error, double points);
+void expect_share_error(const struct folded *profile, double error, double points);
 
 /* Checks the time in owner's stacks that hold frame, to five standard errors. Prints the error. */
 void expect_share(const struct folded *profile, const char *owner, const char *frame, struct share truth);

@@ -210,7 +210,7 @@ static void expect_split(struct jvm *jvm, const char *connections)
         100 * (double)ticks_labelled(raw, io, " peer:[") / (double)ticks_labelled(raw, io, NULL);
     printf("  the slow peer's share is off by %+.2f points; %.1f%% of the I/O has a peer\n", error, labelled);
     fflush(stdout);
-    expect_within(profile, error, 2);
+    expect_share_error(profile, error, 2);
     ck_assert_double_ge(labelled, 98);
     jvm_finish(jvm);
 }
