@@ -80,14 +80,28 @@ void lock_owners_free(struct lock_owners *owners)
     free(owners);
 }
 
-/* STACK_ROOT if the walk gave no frames. */
-static uint32_t intern_owner_stack(struct lock_owners *owners, enum jvm_walk_result outcome,
-                                   const struct jvm_stack *stack)
+/* NO_TEXT if the frame cannot be named. As a stack of its own, it is named only once. */
+static uint32_t intern_method_name(struct lock_owners *owners, struct jvm_frame frame)
+{
+    struct jvm_stack stack = {.frames = &frame, .capacity = 1, .count = 1};
+    struct stack_ids ids = {0};
+    if (stack_table_intern(owners->stacks, JVM_STACK, &stack, &ids) != JVM_STACK ||
+        ids.whole == STACK_OVERFLOW)
+        return NO_TEXT;
+    return label_texts_intern(owners->texts, call_tree_function(stack_table_tree(owners->stacks), ids.whole));
+}
+
+/* Sets the owner's stack, and the method that took the lock. Leaves them absent if the walk gave no frames.
+ */
+static void label_owner_stack(struct lock_owners *owners, struct lock_labels *labels,
+                              enum jvm_walk_result outcome, const struct jvm_stack *stack)
 {
     struct stack_ids ids = {0};
     if (stack_table_intern(owners->stacks, outcome, stack, &ids) != JVM_STACK)
-        return STACK_ROOT;
-    return ids.whole;
+        return;
+    labels->owner_stack = ids.whole;
+    if (stack->monitor_taker.code)
+        labels->taken_in = intern_method_name(owners, stack->monitor_taker);
 }
 
 bool lock_owners_collect(struct lock_owners *owners)
@@ -102,7 +116,7 @@ bool lock_owners_collect(struct lock_owners *owners)
             continue;
         }
         if (result && result->held_lock)
-            entry->info->labels.owner_stack = intern_owner_stack(owners, result->outcome, &result->stack);
+            label_owner_stack(owners, &entry->info->labels, result->outcome, &result->stack);
         signal_slot_release(entry->slot);
         entry->slot = NULL;
     }
@@ -126,6 +140,7 @@ void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
 static enum jvm_lookup_result walk_owner(struct lock_owners *owners, struct contended_lock *entry,
                                          struct lock_labels *labels, bool *is_running)
 {
+    owners->stack.monitor = entry->lock.is_monitor ? entry->lock.address : 0;
     for (int attempt = 1; attempt <= LOOKUP_ATTEMPTS; attempt++) {
         struct jvm_thread found = {0};
         enum jvm_lookup_result lookup = jvm_lock_owner(&entry->lock, &found);
@@ -146,7 +161,8 @@ static enum jvm_lookup_result walk_owner(struct lock_owners *owners, struct cont
             continue;
         *is_running = outcome == JVM_RUNNING || outcome == JVM_MOVED;
         enum jvm_activity activity = *is_running ? JVM_RUNNABLE : owners->stack.activity;
-        labels->owner_stack = *is_running ? STACK_ROOT : intern_owner_stack(owners, outcome, &owners->stack);
+        if (!*is_running)
+            label_owner_stack(owners, labels, outcome, &owners->stack);
         unsigned flags = stack_table_flags(owners->stacks, labels->owner_stack);
         labels->owner_state = classify_thread(&found, STACK_ROOT, activity, flags).state;
         return JVM_FOUND;

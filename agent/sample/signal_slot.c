@@ -169,6 +169,7 @@ struct signal_slot *signal_request(const struct jvm_thread *thread, const struct
     slot->sent_ns = monotonic_ns();
     slot->result.stack.native = like->native;
     slot->result.stack.carriers = like->carriers;
+    slot->result.stack.monitor = like->monitor;
     slot->thread = *thread;
     slot->lock = lock ? *lock : (struct jvm_lock){0};
     /* Release, pairs with the handler: publishes the thread's id and the buffer. */

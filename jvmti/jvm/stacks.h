@@ -51,8 +51,9 @@ struct jvm_stack {
     /* The caller sets these: */
     struct jvm_frame *frames; /* a buffer, which the walk fills from the leaf to the root */
     uint32_t capacity;
-    bool native;   /* include native frames */
-    bool carriers; /* walk a carrier's own stack instead of returning JVM_CARRYING */
+    bool native;       /* include native frames */
+    bool carriers;     /* walk a carrier's own stack instead of returning JVM_CARRYING */
+    uintptr_t monitor; /* the address of a jvm_lock that is a monitor, to find monitor_taker; or 0 */
 
     /* The walk sets these: */
     uint32_t count;
@@ -65,6 +66,9 @@ struct jvm_stack {
     bool is_polling;      /* a virtual thread is parked until polled_fd is ready */
     int32_t polled_fd;
     enum jvm_activity activity;
+    /* Stands for the outermost method that holds `monitor`, without a line. Its code is 0 if none was found,
+     * as when that method is running compiled code, or its frame is in the heap. */
+    struct jvm_frame monitor_taker;
 };
 
 /* Where a thread last left Java code (HotSpot's JavaFrameAnchor). A change shows that the thread has moved.

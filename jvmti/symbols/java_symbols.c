@@ -8,8 +8,8 @@
 #include "jvmti/hotspot/unsigned5.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/symbols/frame_name.h"
-#include "jvmti/symbols/scope.h"
 #include "jvmti/unwind/frames.h"
+#include "jvmti/unwind/scope.h"
 
 /* Reads a zigzag-encoded integer, and returns it in two's complement. */
 static uint32_t read_signed(uintptr_t *stream)

@@ -46,7 +46,8 @@ static inline void stack_reset(struct jvm_stack *stack)
     *stack = (struct jvm_stack){.frames = stack->frames,
                                 .capacity = stack->capacity,
                                 .native = stack->native,
-                                .carriers = stack->carriers};
+                                .carriers = stack->carriers,
+                                .monitor = stack->monitor};
 }
 
 /* Begins a walk at sp. The bounds are generous, because native code may run on a stack of its own, whose end

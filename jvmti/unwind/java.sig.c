@@ -5,6 +5,7 @@
 #include "jvmti/arch/arch.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/unwind/frame_monitors.h"
 #include "jvmti/unwind/native.h"
 #include "jvmti/unwind/stack_chunk.h"
 
@@ -37,6 +38,8 @@ static enum step_result step_interpreted(struct walk *walk, struct unwind_regs *
     walk_note_place(walk, (struct frame_place){.base = fp});
     if (!walk_add_interpreted(walk, fp, at->bcp))
         return STEP_BROKEN;
+    if (walk->stack->monitor)
+        find_monitor_in_interpreted(walk, fp);
     *at = (struct unwind_regs){.pc = walk_word_at(walk, fp, AT_FP_RETURN_PC),
                                .sp = walk_word_at(walk, fp, AT_FP_CALLER_SP),
                                .fp_slot = words_from(fp, AT_FP_SAVED_FP)};
@@ -70,6 +73,8 @@ static enum step_result step_compiled(struct walk *walk, struct unwind_regs *at,
 {
     walk_note_place(walk, (struct frame_place){.base = at->sp, .fp_slot = at->fp_slot});
     walk_add_called(walk, blob, at->pc, at->sp);
+    if (walk->stack->monitor)
+        find_monitor_in_compiled(walk, at);
     *at = walk_caller(walk, at->sp + blob->frame_bytes);
     return STEP_CONTINUE;
 }
@@ -201,6 +206,7 @@ bool walk_to_root(struct walk *walk, struct unwind_regs regs)
         if (result == STEP_BROKEN || regs.sp <= sp || regs.sp >= walk->high) {
             walk->stack->count = count;
             walk->stack->truncated = false;
+            walk->stack->monitor_taker = (struct jvm_frame){0};
             return false;
         }
     }

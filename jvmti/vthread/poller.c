@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "jvmti/hotspot/method.h"
-#include "jvmti/symbols/scope.h"
 #include "jvmti/unwind/locals.h"
+#include "jvmti/unwind/scope.h"
 
 enum { DESCRIPTOR_LOCAL = 1 }; /* the receiver comes first */
 

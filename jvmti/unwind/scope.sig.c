@@ -1,4 +1,4 @@
-#include "jvmti/symbols/scope.h"
+#include "jvmti/unwind/scope.h"
 
 #include "jvmti/hotspot/unsigned5.h"
 
@@ -33,6 +33,8 @@ struct scope scope_read(uintptr_t nmethod, uint32_t offset)
     uint32_t bci = unsigned5_read(&stream); /* stored one too high; 0 is the method's entry */
     scope.bci = bci ? bci - 1 : 0;
     scope.locals = unsigned5_read(&stream);
+    unsigned5_read(&stream); /* the expression stack */
+    scope.monitors = unsigned5_read(&stream);
     return scope;
 }
 

@@ -1,5 +1,5 @@
 /* Reads the debug data of a compiled method: the chain of inlined methods at a pc, and where their local
- * variables are (HotSpot's ScopeDesc). */
+ * variables are (HotSpot's ScopeDesc). Signal-safe. */
 #pragma once
 
 #include "jvmti/unwind/frames.h"
@@ -9,7 +9,8 @@ struct scope {
     uint32_t caller; /* the offset of the caller's scope, or 0 */
     uintptr_t method;
     uint32_t bci;
-    uint32_t locals; /* the offset of the list of its local variables, or 0 */
+    uint32_t locals;   /* the offset of the list of its local variables, or 0 */
+    uint32_t monitors; /* likewise, of the monitors that it holds */
 };
 
 /* The offset of the innermost scope at a compiled frame's pc, or 0. */
