@@ -38,7 +38,7 @@ static size_t part_length(const char *text)
             open++;
         else if (text[i] == ')' || text[i] == ']')
             open--;
-        else if (text[i] == '>' && open == 0 && !in_angle && i > 0 && next && next != '$')
+        else if (text[i] == '>' && open == 0 && !in_angle && next && next != '$')
             break;
         else if (text[i] == '<' || text[i] == '>')
             in_angle = text[i] == '<';
