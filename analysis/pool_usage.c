@@ -3,14 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/task_stacks.h"
+
 /* Below 1, because a pool with a full queue still spends a little time fetching each task. */
 #define SATURATED_MIN_BUSY_SHARE 0.95
 /* A pool with fewer threads on average did not exist for much of the time. */
 #define SATURATED_MIN_THREADS 0.9
-/* Every wake-up waits briefly for a CPU, so a high share means little if the threads hardly run. A starved
- * pool must therefore also keep a minimum of threads waiting, on average. */
+/* Every wake-up waits briefly for a CPU, so a high share means little if the threads are hardly busy. A
+ * starved pool must therefore also keep a minimum of threads waiting, on average. */
 #define STARVED_MIN_QUEUED_SHARE 0.25
 #define STARVED_MIN_QUEUED_THREADS 0.1
+
+enum { EXECUTOR_EVIDENCE = POOL_TASKS_WAITED | POOL_HAD_ROOM | POOL_FINISHED_TASKS | POOL_IN_FIRST_TASK };
 
 struct usage_row {
     uint32_t name; /* the key: an id in a string table */
@@ -25,12 +29,12 @@ double average_threads(const struct profile *profile, uint64_t ticks)
     return (double)ticks * (double)times->interval_ns / (double)times->duration_ns;
 }
 
-static void add_sample(struct pool_usage *usage, const struct sample *sample, const struct profile *profile,
-                       const struct call_sites *sites)
+static void add_sample(struct pool_usage *usage, const struct sample *sample, const struct profile *profile)
 {
     usage->ticks += sample->ticks;
-    if (is_under_worker_loop(sites, sample->stack))
-        usage->worker_ticks += sample->ticks;
+    usage->has_task_names |= sample->labels.home != NULL;
+    if (sample->labels.idle_inferred)
+        usage->inferred_idle_ticks += sample->ticks;
     if (sample->labels.idle) {
         /* A thread without Java frames counts as idle, but any thread has none as it starts and ends. */
         if (sample->stack != STACK_ROOT && *function_at(profile, sample->stack) != '[')
@@ -44,8 +48,7 @@ static void add_sample(struct pool_usage *usage, const struct sample *sample, co
         usage->running_ticks += sample->ticks;
 }
 
-static bool add_samples(struct intern_table *rows, struct string_table *names, const struct profile *profile,
-                        const struct call_sites *sites)
+static bool add_samples(struct intern_table *rows, struct string_table *names, const struct profile *profile)
 {
     struct sample sample;
     for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);) {
@@ -57,47 +60,127 @@ static bool add_samples(struct intern_table *rows, struct string_table *names, c
         if (id == NO_ID)
             return false;
         struct usage_row *row = table_row(rows, id);
-        add_sample(&row->usage, &sample, profile, sites);
+        add_sample(&row->usage, &sample, profile);
     }
     return true;
 }
 
-/* A worker that takes its task's name may leave the filter for that task. We count the time as busy. Its
- * state is not known, so it cannot be counted in a profile that keeps only some states. */
-static void add_filtered_out_time(struct pool_usage *usage, const struct profile *profile)
+/* Whether the share is too large for a pool to be called saturated without it. */
+static bool is_notable(uint64_t ticks, const struct pool_usage *usage)
+{
+    return (double)ticks > (1 - SATURATED_MIN_BUSY_SHARE) * (double)usage->ticks;
+}
+
+static bool never_had_room(const struct pool_usage *usage)
+{
+    return usage->evidence & (POOL_TASKS_WAITED | POOL_FINISHED_TASKS) && !(usage->evidence & POOL_HAD_ROOM);
+}
+
+/* A worker that takes its task's name may leave the filter for that task. We count that time as busy, but
+ * only if the filter lets us see the worker when it is idle. With a filter on a task's name, it is the other
+ * way round. The time's state is not known, so it cannot be counted in a profile that keeps only some states.
+ */
+static void add_filtered_out_time(struct pool_usage *usage, const struct pool_facts *facts,
+                                  const struct profile *profile)
 {
     if (profile->sampling.states_left_out)
         return;
-    struct pool_facts facts = profile_facts_of_pool(profile, usage->name);
-    usage->filtered_out_ticks = facts.filtered_out_ticks;
-    usage->left_filter_ticks = facts.left_filter_ticks;
-    usage->ticks += usage->filtered_out_ticks;
-    usage->busy_ticks += usage->filtered_out_ticks;
-    usage->worker_ticks += usage->filtered_out_ticks;
+    usage->left_filter_ticks = facts->left_filter_ticks;
+    if (usage->seen_waiting_for_work || usage->evidence & POOL_OWN_NAME_KEPT || never_had_room(usage)) {
+        usage->filtered_out_ticks = facts->filtered_out_ticks;
+        usage->ticks += usage->filtered_out_ticks;
+        usage->busy_ticks += usage->filtered_out_ticks;
+        return;
+    }
+    usage->left_filter_ticks += facts->filtered_out_ticks;
+    usage->is_partial = is_notable(usage->left_filter_ticks, usage) ||
+                        (usage->evidence & POOL_NARROWED && usage->has_task_names);
 }
 
-static bool is_saturated(const struct pool_usage *usage, const struct profile *profile)
+/* Whether all of the pool was seen, and was almost never idle. */
+static bool is_always_busy(const struct pool_usage *usage, const struct profile *profile)
 {
-    /* Threads that we could never have seen idle always look busy, which says nothing. */
-    bool takes_tasks = usage->seen_waiting_for_work || usage->worker_ticks > usage->ticks / 2;
-    if (!takes_tasks || profile->sampling.states_left_out || usage->maybe_idle_ticks > usage->ticks / 2)
+    if (usage->is_partial || usage->evidence & POOL_NARROWED || profile->sampling.states_left_out)
+        return false;
+    if (usage->maybe_idle_ticks > usage->ticks / 2)
+        return false;
+    bool is_guess = usage->evidence & POOL_PRORATED && is_notable(usage->filtered_out_ticks, usage);
+    if (is_guess && !never_had_room(usage))
         return false;
     return (double)usage->busy_ticks >= SATURATED_MIN_BUSY_SHARE * (double)usage->ticks &&
            average_threads(profile, usage->ticks) >= SATURATED_MIN_THREADS;
 }
 
-static double queued_share_of(const struct profile *profile, const char *pool)
+static bool needs_task_ticks(const struct pool_usage *usage, const struct profile *profile)
 {
-    struct pool_facts facts = profile_facts_of_pool(profile, pool);
-    if (facts.ran_ns < 0 || facts.queued_ns < 0 || (facts.ran_ns == 0 && facts.queued_ns == 0))
+    return !(usage->evidence & EXECUTOR_EVIDENCE) && !usage->seen_waiting_for_work &&
+           is_always_busy(usage, profile);
+}
+
+/* Threads that never look for more work are always busy, which says nothing. The strongest evidence decides.
+ */
+static bool lacks_threads(const struct pool_usage *usage)
+{
+    if (usage->evidence & (POOL_TASKS_WAITED | POOL_FINISHED_TASKS))
+        return true;
+    if (usage->evidence & POOL_HAD_ROOM)
+        return false;
+    if (usage->seen_waiting_for_work)
+        return true;
+    if (usage->evidence & POOL_IN_FIRST_TASK)
+        return false;
+    return usage->task_ticks + usage->filtered_out_ticks > usage->ticks / 2;
+}
+
+/* The kernel's figures are a sample, so they give only the part of the running time that waited. */
+static double queued_share_of(const struct pool_usage *usage, const struct pool_facts *facts,
+                              const struct profile *profile)
+{
+    uint64_t sampled_busy_ticks = usage->busy_ticks - usage->filtered_out_ticks;
+    bool is_measured = facts->ran_ns >= 0 && facts->queued_ns >= 0 && (facts->ran_ns || facts->queued_ns);
+    if (!is_measured || sampled_busy_ticks == 0 || profile->sampling.states_left_out)
         return -1;
-    return (double)facts.queued_ns / ((double)facts.ran_ns + (double)facts.queued_ns);
+    double of_running = (double)facts->queued_ns / ((double)facts->ran_ns + (double)facts->queued_ns);
+    return of_running * (double)usage->running_ticks / (double)sampled_busy_ticks;
 }
 
 static bool is_starved(const struct pool_usage *usage, const struct profile *profile)
 {
+    double busy_threads = average_threads(profile, usage->busy_ticks - usage->filtered_out_ticks);
     return usage->queued_share >= STARVED_MIN_QUEUED_SHARE &&
-           usage->queued_share * average_threads(profile, usage->running_ticks) >= STARVED_MIN_QUEUED_THREADS;
+           usage->queued_share * busy_threads >= STARVED_MIN_QUEUED_THREADS;
+}
+
+static void add_facts(struct intern_table *rows, const struct profile *profile)
+{
+    for (uint32_t id = 0; id < rows->count; id++) {
+        struct pool_usage *usage = &((struct usage_row *)table_row(rows, id))->usage;
+        struct pool_facts facts = profile_facts_of_pool(profile, usage->name);
+        usage->evidence = (unsigned)facts.evidence;
+        add_filtered_out_time(usage, &facts, profile);
+        usage->queued_share = queued_share_of(usage, &facts, profile);
+    }
+}
+
+/* Whether one thread seems to have been here for the whole recording, with no other doing the same work. */
+static bool is_lone_wait(const struct sample *sample, const struct profile *profile)
+{
+    double threads = average_threads(profile, sample->ticks);
+    return !sample->labels.thread && threads > 0.99 && threads < 1.01;
+}
+
+/* A row's id is that of its name. */
+static void add_task_ticks(struct intern_table *rows, const struct string_table *names,
+                           const struct profile *profile, const struct call_sites *sites)
+{
+    struct sample sample;
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);) {
+        if (!is_under_worker_loop(sites, sample.stack) || is_lone_wait(&sample, profile))
+            continue;
+        struct usage_row *row = table_row(rows, strings_find(names, home_of(&sample)));
+        if (needs_task_ticks(&row->usage, profile) && runs_finite_task(profile, sample.stack))
+            row->usage.task_ticks += sample.ticks;
+    }
 }
 
 static int compare_usages(const void *left, const void *right)
@@ -124,10 +207,8 @@ static bool copy_results(struct pool_usages *usages, const struct intern_table *
     for (uint32_t id = 0; id < rows->count; id++) {
         const struct usage_row *row = table_row(rows, id);
         struct pool_usage usage = row->usage;
-        usages->busy_ticks += usage.busy_ticks;
-        add_filtered_out_time(&usage, profile);
-        usage.saturated = is_saturated(&usage, profile);
-        usage.queued_share = queued_share_of(profile, usage.name);
+        usages->busy_ticks += usage.busy_ticks - usage.filtered_out_ticks;
+        usage.saturated = is_always_busy(&usage, profile) && lacks_threads(&usage);
         usage.starved = is_starved(&usage, profile);
         usages->pools[usages->count++] = usage;
     }
@@ -140,7 +221,11 @@ bool pool_usages_find(struct pool_usages *usages, const struct profile *profile,
     *usages = (struct pool_usages){0};
     struct string_table names = strings_empty();
     struct intern_table rows = EMPTY_TABLE(struct usage_row, 1);
-    bool ok = add_samples(&rows, &names, profile, sites);
+    bool ok = add_samples(&rows, &names, profile);
+    if (ok) {
+        add_facts(&rows, profile);
+        add_task_ticks(&rows, &names, profile, sites);
+    }
     strings_clear(&names);
     if (ok)
         ok = copy_results(usages, &rows, profile);

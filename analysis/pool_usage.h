@@ -11,13 +11,17 @@ struct pool_usage {
     uint64_t running_ticks;
     uint64_t filtered_out_ticks; /* spent under a task's name that the filter rejects, and so in no sample */
     uint64_t maybe_idle_ticks;   /* the frames that could show the thread to be idle are cut off or missing */
-    /* Of threads that left the filter and were not seen to come back. No other figure includes these. */
+    /* Spent outside the filter, and not known to be busy. No other figure includes these. */
     uint64_t left_filter_ticks;
-    uint64_t worker_ticks; /* under the worker loop of a known kind of pool */
+    uint64_t inferred_idle_ticks; /* the part of the idle time that no rule names */
+    uint64_t task_ticks;          /* in a task that looks finite; counted only if the verdict needs it */
+    unsigned evidence;            /* a set of enum pool_evidence */
     bool seen_waiting_for_work;
+    bool has_task_names; /* some of its time is under the name of a task */
+    bool is_partial;     /* the filter may hide the pool's idle time, so busy_ticks / ticks says nothing */
     bool saturated;      /* the pool takes tasks, and its threads were almost never idle */
-    bool starved;        /* its threads waited for a CPU for much of their running time */
-    double queued_share; /* the share of running time spent waiting for a CPU; below 0 if not known */
+    bool starved;        /* its threads waited for a CPU for much of their busy time */
+    double queued_share; /* the share of busy time spent waiting for a CPU; below 0 if not known */
 };
 
 struct pool_usages {

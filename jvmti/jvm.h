@@ -8,6 +8,7 @@
  *   stacks.h      walks a thread's stack at each tick, and names the frames
  *   locks.h       finds the lock that a thread waits for, and its owner
  *   peers.h       finds the socket or file that a thread waits for
+ *   executors.h   tells whether tasks wait for a thread's executor
  *   virtual.h     picks the virtual threads to sample, since no event reports them
  *   fallback.h    replaces stacks.h's walks on a JVM whose frames we cannot read
  *
@@ -23,6 +24,7 @@
  * function is signal-safe unless its comment says so. All names are returned in strict UTF-8. */
 #pragma once
 
+#include "jvmti/jvm/executors.h"
 #include "jvmti/jvm/fallback.h"
 #include "jvmti/jvm/lifecycle.h"
 #include "jvmti/jvm/locks.h"

@@ -104,15 +104,12 @@ static void add_pools(const struct merger *merger, double part)
     for (uint32_t id = 0; id < from->pools.count; id++) {
         const struct pool_row *row = table_row(&from->pools, id);
         const char *name = strings_text(&from->labels[LABELS_POOL].names, row->name);
-        if (strings_find(&to->labels[LABELS_POOL].names, name) == NO_ID &&
-            strings_find(&to->labels[LABELS_DETAILED].names, name) == NO_ID)
+        if (!profile_knows_name(to, name))
             continue;
-        struct pool_facts facts = profile_facts_of_row(from, row);
-        double scale = part * (double)merger->scale;
-        profile_add_filtered_out(to, name, true, (uint64_t)((double)facts.filtered_out_ticks * scale));
-        profile_add_filtered_out(to, name, false, (uint64_t)((double)facts.left_filter_ticks * scale));
-        profile_add_cpu(to, name, (int64_t)((double)facts.ran_ns * part),
-                        (int64_t)((double)facts.queued_ns * part));
+        struct pool_facts facts = pool_facts_of_part(profile_facts_of_row(from, row), part);
+        facts.filtered_out_ticks *= merger->scale;
+        facts.left_filter_ticks *= merger->scale;
+        profile_add_facts(to, name, &facts);
     }
 }
 

@@ -27,7 +27,7 @@ struct merge {
     bool (*choose)(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks);
 };
 
-/* Adds the samples, and the pools' other figures in proportion to the window. The caller sets times and
+/* Adds the samples, and the pools' other figures as pool_facts_of_part gives them. The caller sets times and
  * comments. `to` loses its timeline if `from` has none. False, with err set, if memory is short; some samples
  * may have been added. */
 bool profile_merge(struct profile *to, const struct profile *from, const struct merge *merge,

@@ -34,6 +34,7 @@ struct pool_row {
         uint64_t filtered_out_ticks, left_filter_ticks; /* see profile_add_filtered_out */
         int64_t ran_ns;    /* time on a CPU, from the kernel; measured only for a part of the recording */
         int64_t queued_ns; /* likewise, time ready to run but without a CPU */
+        uint64_t evidence; /* a set of enum pool_evidence */
     } facts;
 };
 
@@ -176,10 +177,19 @@ static inline const char *home_of(const struct sample *sample)
     return sample->labels.home ? sample->labels.home : sample->labels.pool;
 }
 
+/* Whether any label has had this text. */
+bool profile_knows_name(const struct profile *profile, const char *name);
+
 /* The home that profile_set_home gave to the pool, or NULL. */
 const char *profile_home_of_pool(const struct profile *profile, const char *pool);
 
-/* The row's figures. They have no timeline, so a window gets them in proportion to its length. */
+void profile_add_facts(struct profile *profile, const char *pool, const struct pool_facts *facts);
+
+/* The figures for a part (0 to 1) of the time that they were measured in. They have no timeline, so the ticks
+ * are prorated. The wait for a CPU may all lie outside the part, and so is left out. */
+struct pool_facts pool_facts_of_part(struct pool_facts facts, double part);
+
+/* The row's figures, for the profile's window if it has one. */
 struct pool_facts profile_facts_of_row(const struct profile *profile, const struct pool_row *row);
 
 /* The figures of the threads that have this home. Zeros if nothing is known. */

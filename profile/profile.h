@@ -65,7 +65,7 @@ void profile_begin_timeline(struct profile *profile, uint64_t bucket_ticks);
 void profile_add_during(struct profile *profile, const struct profile_labels *labels, uint32_t stack,
                         uint64_t ticks, struct tick_range when);
 
-/* The next three functions record facts about a pool. They do nothing if the pool does not fit. */
+/* The next four functions record facts about a pool. They do nothing if the pool does not fit. */
 
 /* Gives a home to those of the pool's ticks that have none. */
 void profile_set_home(struct profile *profile, const char *pool, const char *home);
@@ -76,6 +76,21 @@ void profile_add_filtered_out(struct profile *profile, const char *pool, bool co
 
 /* Adds the time that the pool's threads ran on a CPU, and the time that they waited for one. */
 void profile_add_cpu(struct profile *profile, const char *pool, int64_t ran_ns, int64_t queued_ns);
+
+/* What was seen of a pool at some moment. Files store these bits, so they never change. */
+enum pool_evidence {
+    /* Each look at the pool's executor gives the first of these four that applies. */
+    POOL_TASKS_WAITED = 1,
+    POOL_HAD_ROOM = 2,       /* the next task would have got an idle thread or a new one */
+    POOL_FINISHED_TASKS = 4, /* the worker had finished a task */
+    POOL_IN_FIRST_TASK = 8,  /* it had not, and the queue was empty */
+
+    POOL_NARROWED = 16,      /* a filter on a file has left out time of the pool that may be idle */
+    POOL_PRORATED = 32,      /* its time outside the filter is a window's part of a longer recording's */
+    POOL_OWN_NAME_KEPT = 64, /* a filter on a file matches the name under which its workers are idle */
+};
+
+void profile_add_evidence(struct profile *profile, const char *pool, unsigned evidence);
 
 /* Makes writers leave out the stacks of idle time. That time still counts in a summary. */
 void profile_drop_idle(struct profile *profile);

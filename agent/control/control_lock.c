@@ -46,14 +46,25 @@ void control_wake_waiters(void)
     futex_cond_broadcast(&changed);
 }
 
-int64_t control_poll_jvm(void)
+void control_call_jvm(void (*call)(void *context), void *context)
 {
     is_polling = true;
-    int64_t period_ns = jvm_poll();
+    call(context);
     bool is_taken_over = !atomic_exchange(&is_polling, false);
     if (is_taken_over) {
         for (;;)
             pause();
     }
+}
+
+static void poll_jvm(void *period_ns)
+{
+    *(int64_t *)period_ns = jvm_poll();
+}
+
+int64_t control_poll_jvm(void)
+{
+    int64_t period_ns = 0;
+    control_call_jvm(poll_jvm, &period_ns);
     return period_ns;
 }

@@ -11,7 +11,7 @@ void control_lock(void);
 /* Also wakes the waiters, so that the service thread sees what has changed. */
 void control_unlock(void);
 
-/* Takes the lock for the JVM's exit. A halting JVM can block the holder in control_poll_jvm for ever. Then
+/* Takes the lock for the JVM's exit. A halting JVM can block the holder in control_call_jvm for ever. Then
  * this returns false: the caller has the recordings to itself until the process ends, and must not unlock. */
 bool control_lock_or_take_over(void);
 
@@ -22,6 +22,9 @@ bool control_lock_or_take_over(void);
 void control_wait_until(int64_t time_ns);
 void control_wake_waiters(void);
 
-/* Calls jvm_poll and returns its result. Call it only where the recordings are in a consistent state, since
+/* Runs a function that calls into the JVM. Call it only where the recordings are in a consistent state, since
  * the exit may take them over meanwhile. In that case it never returns. */
+void control_call_jvm(void (*call)(void *context), void *context);
+
+/* Calls jvm_poll in that way, and returns its result. */
 int64_t control_poll_jvm(void);

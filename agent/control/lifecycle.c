@@ -6,6 +6,7 @@
 #include "agent/control/dump.h"
 #include "agent/control/spare_fds.h"
 #include "agent/engine/registry.h"
+#include "agent/recording/executor_checks.h"
 #include "agent/recording/rotation.h"
 #include "base/clock.h"
 
@@ -146,6 +147,8 @@ int64_t lifecycle_poll(void)
         int64_t poll_period_ns = control_poll_jvm();
         due_ns = monotonic_ns() + poll_period_ns;
     }
+    for (struct recording_entry *entry = recording_registry_first(); entry; entry = entry->next)
+        recording_check_executors(entry->recording, control_call_jvm);
     int64_t now_ns = monotonic_ns();
     for (const struct recording_entry *entry = recording_registry_first(); entry; entry = entry->next)
         due_ns = earlier_of(due_ns, next_poll_ns(entry, now_ns));

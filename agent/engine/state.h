@@ -1,4 +1,4 @@
-/* The members of an engine. Only for engine.c and pass.c. */
+/* The members of an engine. Only for the files in this folder. */
 #pragma once
 
 #include "agent/engine/aggregator.h"

@@ -253,6 +253,13 @@ void sampler_report(const struct sampler *sampler, const struct batch_sink *sink
         report_open_batch(&sampler->context, &entry->sampled, sink);
 }
 
+void sampler_visit(const struct sampler *sampler,
+                   void (*visit)(void *context, const struct sampled_thread *sampled), void *context)
+{
+    for (const struct sampler_entry *entry = sampler->entries; entry; entry = entry->hh.next)
+        visit(context, &entry->sampled);
+}
+
 void sampler_remap(struct sampler *sampler, struct compaction *compaction)
 {
     for (struct sampler_entry *entry = sampler->entries; entry; entry = entry->hh.next)

@@ -39,6 +39,12 @@ uint64_t sampler_final_ticks(const struct sampler *sampler);
 /* Gives sink the open batches. Together with the batches emitted so far, they cover every tick. */
 void sampler_report(const struct sampler *sampler, const struct batch_sink *sink);
 
+struct sampled_thread;
+
+/* Visits each thread, also those that were renamed out of all filters. */
+void sampler_visit(const struct sampler *sampler,
+                   void (*visit)(void *context, const struct sampled_thread *sampled), void *context);
+
 void sampler_remap(struct sampler *sampler, struct compaction *compaction);
 
 /* Makes the next pass walk again the threads whose stacks did not fit into the call tree. */

@@ -26,6 +26,7 @@ struct recording {
     struct aggregator *next; /* NULL if there are no periods */
     struct chunk_ring ring;  /* the periods that have ended, with keep */
     struct memory_budget budget;
+    int64_t next_executor_check_ns;
 
     struct engine_stats at_start;
     struct recording_stats final_stats; /* set when the recording is finished */

@@ -14,6 +14,8 @@ struct filter_pass {
     struct profile *to;
     struct stack_flags *flags; /* for the user's idle rules; NULL if there are none */
     bool undoes_inference;
+    struct string_table narrowed; /* the pools of which some time was left out by name */
+    bool lacks_memory;
     const char *undecided; /* a name on which the regex gave up */
 };
 
@@ -27,13 +29,27 @@ static void remember_other(struct sample_filter *filter, const char *name)
         memcpy(filter->others + used, entry, strlen(entry) + 1);
 }
 
-/* As in a recording, a worker whose task's name does not match is still busy in its own pool. */
-static void count_if_filtered_out(struct filter_pass *pass, const struct profile_labels *labels,
-                                  uint64_t ticks)
+/* As in a recording, a worker whose task's name does not match is still busy in its own pool. Any other time
+ * that is left out makes the pool's figures those of a part of it. */
+static void count_rejected(struct filter_pass *pass, const struct profile_labels *labels, uint64_t ticks)
 {
     if (labels->home && !labels->idle &&
-        name_filter_match(pass->filter->selection->names, labels->home) == MATCH_YES)
+        name_filter_match(pass->filter->selection->names, labels->home) == MATCH_YES) {
         profile_add_filtered_out(pass->to, labels->home, true, ticks);
+        profile_add_evidence(pass->to, labels->home, POOL_OWN_NAME_KEPT);
+    } else if (strings_intern(&pass->narrowed, labels->home ? labels->home : labels->pool, NO_BUDGET) ==
+               NO_ID) {
+        pass->lacks_memory = true;
+    }
+}
+
+static void mark_narrowed_pools(const struct filter_pass *pass)
+{
+    for (uint32_t id = 0; id < pass->narrowed.index.count; id++) {
+        const char *pool = strings_text(&pass->narrowed, id);
+        if (profile_knows_name(pass->to, pool))
+            profile_add_evidence(pass->to, pool, POOL_NARROWED);
+    }
 }
 
 static bool choose(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks)
@@ -50,7 +66,7 @@ static bool choose(void *context, struct profile_labels *labels, uint32_t stack,
     if (result != MATCH_YES) {
         if (!filter->matched)
             remember_other(filter, name);
-        count_if_filtered_out(pass, labels, ticks);
+        count_rejected(pass, labels, ticks);
         return false;
     }
     filter->matched = true;
@@ -73,8 +89,10 @@ bool sample_filter_merge(struct sample_filter *filter, struct profile *to, const
 {
     const struct idle_test *test = &filter->selection->idle;
     /* Idle time whose stacks were left out cannot become busy. */
-    struct filter_pass pass = {
-        .filter = filter, .to = to, .undoes_inference = test->no_inference && !from->drops_idle};
+    struct filter_pass pass = {.filter = filter,
+                               .to = to,
+                               .narrowed = strings_empty(),
+                               .undoes_inference = test->no_inference && !from->drops_idle};
     uint64_t failures = oom_count(); /* a rule does not match when it runs out of memory */
     if (test->match) {
         pass.flags = stack_flags_new(&from->tree, test);
@@ -90,6 +108,10 @@ bool sample_filter_merge(struct sample_filter *filter, struct profile *to, const
         if (oom_count() != failures)
             return fail(err, "out of memory");
     }
+    mark_narrowed_pools(&pass);
+    strings_clear(&pass.narrowed);
+    if (ok && pass.lacks_memory)
+        return fail(err, "out of memory");
     if (!ok || !pass.undecided)
         return ok;
     fail(err, "--filter or --skip backtracks too much on '%.200s'; simplify the regex", pass.undecided);

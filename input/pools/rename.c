@@ -95,9 +95,7 @@ static void add_renamed_facts(const struct renaming *renaming, struct profile *t
         const char *name = new_name_of(renaming, NULL, pool);
         if (strcmp(name, pool) == 0)
             continue;
-        profile_add_filtered_out(to, name, true, row->facts.filtered_out_ticks);
-        profile_add_filtered_out(to, name, false, row->facts.left_filter_ticks);
-        profile_add_cpu(to, name, row->facts.ran_ns, row->facts.queued_ns);
+        profile_add_facts(to, name, &row->facts);
     }
 }
 

@@ -128,6 +128,7 @@ static bool read_pool(struct extension_reader *extension, const Pprof__Pool *poo
     profile_add_filtered_out(profile, name, true, pool->filtered_out_ticks);
     profile_add_filtered_out(profile, name, false, pool->left_filter_ticks);
     profile_add_cpu(profile, name, pool->ran_ns, pool->queued_ns);
+    profile_add_evidence(profile, name, pool->evidence);
     if (!profile_fits_read_limit(profile))
         return reader_fail_full(extension->reader);
     return true;

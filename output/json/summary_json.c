@@ -32,7 +32,7 @@ static void put_pool_size(struct json *json, const struct profile *profile, cons
 {
     json_threads(json_key(json, "threads"), profile, usage->ticks);
     json_threads(json_key(json, "busy_threads"), profile, usage->busy_ticks);
-    json_percent(json_key(json, "busy_percent"), usage->busy_ticks, usage->ticks);
+    json_percent(json_key(json, "busy_percent"), usage->busy_ticks, usage->is_partial ? 0 : usage->ticks);
 }
 
 static void put_pool(struct json *json, const struct profile *profile, const struct pool_usage *usage)
@@ -46,6 +46,7 @@ static void put_pool(struct json *json, const struct profile *profile, const str
     json_threads(json_key(json, "renamed_out_threads"), profile, usage->filtered_out_ticks);
     json_threads(json_key(json, "left_filter_threads"), profile, usage->left_filter_ticks);
     json_threads(json_key(json, "maybe_idle_threads"), profile, usage->maybe_idle_ticks);
+    json_threads(json_key(json, "inferred_idle_threads"), profile, usage->inferred_idle_ticks);
     json_close(json, '}');
 }
 
@@ -59,6 +60,7 @@ static void put_pools(struct json *json, const struct profile *profile, const st
 
     struct pool_usage others = {0};
     for (size_t i = listed; i < usages->count; i++) {
+        others.is_partial |= usages->pools[i].is_partial;
         others.ticks += usages->pools[i].ticks;
         others.busy_ticks += usages->pools[i].busy_ticks;
     }

@@ -110,6 +110,7 @@ static bool put_pool(struct pprof_writer *writer, const struct pool_row *row)
     pool.left_filter_ticks = facts.left_filter_ticks;
     pool.ran_ns = facts.ran_ns;
     pool.queued_ns = facts.queued_ns;
+    pool.evidence = (uint32_t)facts.evidence;
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.pool = &pool;
     return put_message(writer, &message);

@@ -9,7 +9,9 @@
 
 enum {
     MIN_NAME_COLUMNS = 20,
-    FIGURES_COLUMNS = 35, /* what the names leave for the figures and "saturated" */
+    USUAL_INFERRED_POOLS = 12,
+    MAX_INFERRED_POOLS = 100, /* about what a text_line holds */
+    FIGURES_COLUMNS = 35,     /* what the names leave for the figures and "saturated" */
 };
 
 /* A whole number, unless threads started or ended. */
@@ -22,13 +24,11 @@ static struct number_text pool_size_text(const struct profile *profile, uint64_t
     return size;
 }
 
-/* If a pool's threads hardly run, their wait for a CPU is only that of their wake-ups, and is not shown. */
+/* A small wait for a CPU is only that of the threads' wake-ups, and is not shown. */
 static bool shows_cpu_wait(const struct profile *profile, const struct pool_usage *usage)
 {
-    if (usage->queued_share < 0)
-        return false;
-    return usage->starved || usage->running_ticks > usage->ticks / 50 ||
-           average_threads(profile, usage->running_ticks) >= 0.1;
+    return usage->starved ||
+           (usage->queued_share >= 0.05 && average_threads(profile, usage->busy_ticks) >= 0.1);
 }
 
 /* What goes before the next remark, in a line whose remarks begin at the column start. */
@@ -42,6 +42,8 @@ static void add_remarks(struct text_line *line, const struct profile *profile, c
     size_t start = line->columns;
     if (usage->saturated)
         line_add_styled(line, STYLE_ALERT, "  saturated");
+    if (usage->is_partial)
+        line_add(line, "  the filter may hide idle time");
     if (usage->filtered_out_ticks > usage->ticks / 100)
         line_format(line, "%s%s renamed out of the filter", separator(line, start),
                     threads_text(profile, usage->filtered_out_ticks).text);
@@ -52,7 +54,7 @@ static void add_remarks(struct text_line *line, const struct profile *profile, c
         line_format(line, "%s%s may be idle (stack cut or missing)", separator(line, start),
                     threads_text(profile, usage->maybe_idle_ticks).text);
     if (shows_cpu_wait(profile, usage))
-        line_format(line, "%s%s%s of running waited for a CPU", separator(line, start),
+        line_format(line, "%s%s%s of busy time waited for a CPU", separator(line, start),
                     usage->starved ? "starved: " : "",
                     number_text_of(100 * usage->queued_share, 0, "%").text);
 }
@@ -71,10 +73,54 @@ static void put_pool(struct text_out *out, const struct profile *profile, const 
     line_pad(&line, name_columns);
     line_format(&line, POOL_ROW "  %4s", pool_size_text(profile, usage->ticks).text,
                 threads_text(profile, usage->busy_ticks).text,
-                percent_text(usage->busy_ticks, usage->ticks, 0).text);
+                usage->is_partial ? "" : percent_text(usage->busy_ticks, usage->ticks, 0).text);
     line_begin_last_column(&line);
     add_remarks(&line, profile, usage);
     text_out_put_line(out, &line);
+}
+
+/* Whether pool a comes before b in the list of pools with inferred idle time. */
+static bool has_more_inferred(const struct pool_usage *a, const struct pool_usage *b)
+{
+    if (a->inferred_idle_ticks != b->inferred_idle_ticks)
+        return a->inferred_idle_ticks > b->inferred_idle_ticks;
+    return a < b;
+}
+
+/* The pool that follows `previous`, which may be NULL, in that list. NULL at the end. */
+static const struct pool_usage *next_inferred(const struct pool_usages *usages,
+                                              const struct pool_usage *previous)
+{
+    const struct pool_usage *next = NULL;
+    for (const struct pool_usage *pool = usages->pools; pool < usages->pools + usages->count; pool++) {
+        if (pool->inferred_idle_ticks == 0 || (previous && !has_more_inferred(previous, pool)))
+            continue;
+        if (!next || has_more_inferred(pool, next))
+            next = pool;
+    }
+    return next;
+}
+
+static void put_inferred_pools(struct text_out *out, const struct profile *profile,
+                               const struct pool_usages *usages)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < usages->count; i++)
+        count += usages->pools[i].inferred_idle_ticks > 0;
+    if (count == 0)
+        return;
+    size_t shown =
+        min_u64(count, profile->top > 0 ? min_u64(profile->top, MAX_INFERRED_POOLS) : USUAL_INFERRED_POOLS);
+    struct text_line line = {0};
+    line_add(&line, "idle by inference (--infer=off counts it as busy): ");
+    const struct pool_usage *pool = NULL;
+    for (size_t i = 0; i < shown; i++) {
+        pool = next_inferred(usages, pool);
+        line_format(&line, "%s%s", i > 0 ? ", " : "", pool->name);
+    }
+    if (shown < count)
+        line_format(&line, " and %zu more", count - shown);
+    text_out_put_styled(out, STYLE_QUIET, line.text);
 }
 
 void summary_put_pools(struct text_out *out, const struct profile *profile, const struct pool_usages *usages)
@@ -96,10 +142,12 @@ void summary_put_pools(struct text_out *out, const struct profile *profile, cons
     line_format(&name, "%zu other pool%s", usages->count - shown, usages->count - shown == 1 ? "" : "s");
     struct pool_usage others = {.name = name.text, .queued_share = -1};
     for (size_t i = shown; i < usages->count; i++) {
+        others.is_partial |= usages->pools[i].is_partial;
         others.ticks += usages->pools[i].ticks;
         others.filtered_out_ticks += usages->pools[i].filtered_out_ticks;
         others.busy_ticks += usages->pools[i].busy_ticks;
     }
     if (others.ticks > 0)
         put_pool(out, profile, &others, columns);
+    put_inferred_pools(out, profile, usages);
 }

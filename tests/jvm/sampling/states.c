@@ -78,11 +78,14 @@ START_TEST(workers_named_after_their_tasks_stay_one_pool)
     const char *summary = read_file("a.txt");
     const char *row = strstr(summary, "\ns-worker-*");
     ck_assert_msg(row, "%s", summary);
+    /* These workers are never idle and have no executor, so nothing shows that they are busy outside. */
+    const char *count = _i ? strstr(row, "idle time, ") : row;
+    ck_assert_msg(count, "%s", summary);
     char *rest = NULL;
-    double size = strtod(row + strlen("\ns-worker-*"), &rest);
+    double size = strtod(count + strlen(_i ? "idle time, " : "\ns-worker-*"), &rest);
     /* A thread that is outside the filter at the start is not known until its task ends. */
-    ck_assert_msg(size >= 3.8 && size <= 4 && strtod(rest, NULL) == size, "%s", summary);
-    expect_in(summary, _i ? "renamed out of the filter" : "States.lambda$renameWhileBusy");
+    ck_assert_msg(size >= 3.8 && size <= 4 && (_i || strtod(rest, NULL) == size), "%s", summary);
+    expect_in(summary, _i ? "more left the filter" : "States.lambda$renameWhileBusy");
     expect_not_in(summary, "s-task-");
     if (!_i)
         ck_assert_int_gt(
