@@ -14,6 +14,7 @@ Suite *filtering_suite(void);
 Suite *renames_suite(void);
 Suite *exactness_suite(void);
 Suite *states_suite(void);
+Suite *verdicts_suite(void);
 Suite *owners_suite(void);
 Suite *peers_suite(void);
 Suite *always_on_suite(void);

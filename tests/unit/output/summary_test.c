@@ -87,7 +87,7 @@ START_TEST(a_server_fits_the_golden_text)
             "\n"
             "POOL                  THREADS     BUSY\n"
             "report-*                    2      2.0  100%  saturated\n"
-            "web-*                      40     18.0   45%  3% of running waited for a CPU\n"
+            "web-*                      40     18.0   45%\n"
             "\n"
             " SHARE  THREADS  STATE     WHERE\n"
             " 50.0%     10.0  waiting   Orders.load:45 > HikariPool.getConnection   [web-*]\n" OWNER
@@ -157,13 +157,12 @@ START_TEST(only_a_pool_that_takes_work_is_saturated)
     add("job-*", STATE_WAITING, IDLE, THREAD);
     profile_set_home(profile, "job for ann", "job-*");
     ck_assert(print_summary(profile, &text));
-    assert_contains(
-        text,
-        "own-*                       3      3.0  100%  saturated, starved: 60% of running waited for a CPU\n"
-        "per-request-*               5      5.0  100%\n"
-        "job-*                       2      1.0   50%\n"
-        "main                        1      1.0  100%\n"
-        "brief-*                   0.5      0.5  100%\n\n");
+    assert_contains(text, "own-*                       3      3.0  100%  saturated, starved: 60% of busy "
+                          "time waited for a CPU\n"
+                          "per-request-*               5      5.0  100%\n"
+                          "job-*                       2      1.0   50%\n"
+                          "main                        1      1.0  100%\n"
+                          "brief-*                   0.5      0.5  100%\n\n");
     profile_add_sampling(profile, &(struct profile_sampling){.states_left_out = true});
     ck_assert(print_summary(profile, &text));
     ck_assert_ptr_null(strstr(text, "saturated"));
