@@ -18,8 +18,8 @@ static const struct command *find_command(const char *name, struct error *err)
             return *command;
         names[count++] = (*command)->name;
     }
-    fail(err, "unknown command '%.200s'; the nearest is '%s', and `wallprof --help` lists them all", name,
-         nearest_word(name, names, count));
+    fail(err, "unknown command '%.200s'%s; `wallprof --help` lists them all", name,
+         suggest_word(name, names, count, "").text);
     return NULL;
 }
 

@@ -1,8 +1,10 @@
 #include "options/syntax.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/minmax.h"
+#include "base/text.h"
 
 #define DIGITS "0123456789"
 
@@ -140,18 +142,40 @@ static size_t edit_distance(const char *a, const char *b)
     return edits[a_length][b_length];
 }
 
-const char *nearest_word(const char *word, const char *const *words, size_t count)
+/* One edit for every three letters, and two at most: with more, any word is near some other. A short word
+ * with another first letter is another word, as "top" and "stop" are. */
+static size_t edits_allowed(const char *a, const char *b)
 {
-    size_t nearest = 0;
+    size_t length = max_u64(strlen(a), strlen(b));
+    if (length < 6 && !same_letter(*a, *b))
+        return 0;
+    return min_u64(length / 3, 2);
+}
+
+/* NULL if no word is near. */
+static const char *nearest_word(const char *word, const char *const *words, size_t count)
+{
+    const char *nearest = NULL;
     size_t fewest = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         /* An abbreviation counts as one edit. */
-        bool abbreviated = strlen(word) >= 3 && strstr(words[i], word);
+        bool abbreviated = strlen(word) >= 3 && starts_with(words[i], word);
         size_t edits = abbreviated ? 1 : edit_distance(word, words[i]);
-        if (edits < fewest) {
+        if (edits < fewest && edits <= edits_allowed(word, words[i])) {
             fewest = edits;
-            nearest = i;
+            nearest = words[i];
         }
     }
-    return words[nearest];
+    return nearest;
+}
+
+struct suggestion suggest_word(const char *word, const char *const *words, size_t count, const char *prefix)
+{
+    struct suggestion suggestion = {""};
+    const char *nearest = nearest_word(word, words, count);
+    const char *quote = *prefix ? "" : "'";
+    if (nearest)
+        snprintf(suggestion.text, sizeof suggestion.text, "; the nearest is %s%s%s%s", quote, prefix, nearest,
+                 quote);
+    return suggestion;
 }

@@ -26,5 +26,10 @@ struct unit {
  * *amount gives UINT64_MAX. False if text has another shape. */
 bool parse_amount(const char *text, const struct unit *units, uint64_t *amount);
 
-/* Returns the word in words with the smallest edit distance from word. count must be at least 1. */
-const char *nearest_word(const char *word, const char *const *words, size_t count);
+struct suggestion {
+    char text[64];
+};
+
+/* "; the nearest is 'filter'" if word looks like a misspelling or an abbreviation of one of words, and
+ * otherwise "". A prefix such as "--" is put before the suggested word, in place of the quotes. */
+struct suggestion suggest_word(const char *word, const char *const *words, size_t count, const char *prefix);

@@ -181,6 +181,6 @@ const struct option_spec *option_find(const char *name, struct error *err)
     size_t count = 0;
     for (; option_table[count].name; count++)
         names[count] = option_table[count].name;
-    fail(err, "unknown option '%.200s'; the nearest is '%s'", name, nearest_word(name, names, count));
+    fail(err, "unknown option '%.200s'%s", name, suggest_word(name, names, count, "").text);
     return NULL;
 }

@@ -187,8 +187,8 @@ bool parse_format(const char *name, const char *value, void *member, struct erro
         }
     }
     char list[256];
-    return fail(err, "unknown %s '%.200s'; the nearest is '%s', and the formats are %s", name, value,
-                nearest_word(value, names, FORMAT_COUNT), list_formats(list, sizeof list));
+    return fail(err, "unknown %s '%.200s'%s; the formats are %s", name, value,
+                suggest_word(value, names, FORMAT_COUNT, "").text, list_formats(list, sizeof list));
 }
 
 bool parse_file_ending(const char *path, enum format *format, struct error *err)

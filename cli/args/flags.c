@@ -72,8 +72,8 @@ static bool explain_wrong_flag(const struct command *command, const struct getop
     if (option_named(name))
         fail(err, "%s does not take --%s; see `wallprof %s --help`", command->name, name, command->name);
     else
-        fail(err, "unknown option --%.200s; the nearest is --%s", name,
-             nearest_word(name, table->names, table->count));
+        fail(err, "unknown option --%.200s%s; see `wallprof %s --help`", name,
+             suggest_word(name, table->names, table->count, "--").text, command->name);
     free(name);
     return false;
 }

@@ -35,6 +35,8 @@ const struct option_spec selection_flags[] = {
      .help = "Begin so long after the start (90s), or at a local time (14:05:30, 2026-01-31T14:05)."},
     {.name = "to", .kind = VALUE_TEXT, .placeholder = "WHEN", .default_help = "the end",
      .help = "End there."},
+    {.name = "last", .kind = VALUE_TEXT, .placeholder = "TIME", .default_help = "all",
+     .help = "Keep only the latest stretch of this length."},
     {.name = "interval", .short_flag = 'i', .kind = VALUE_TEXT, .placeholder = "TIME",
      .default_value = "10ms",
      .help = "What a count of 1 stands for in collapsed stacks, which do not say."},
@@ -55,8 +57,12 @@ static bool read_state(const char *word, unsigned *states, struct error *err)
             return true;
         }
     }
-    return fail(err, "unknown state '%.200s'; the nearest is '%s'", word,
-                nearest_word(word, names, STATE_COUNT));
+    char list[128] = "";
+    char *end = list;
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        end = stpcpy(stpcpy(end, state > 0 ? ", " : ""), names[state]);
+    return fail(err, "unknown state '%.200s'%s; the states are %s", word,
+                suggest_word(word, names, STATE_COUNT, "").text, list);
 }
 
 static bool read_states(const struct arguments *arguments, unsigned *states, struct error *err)
@@ -115,6 +121,17 @@ static bool read_time_flag(const struct arguments *arguments, const char *flag, 
     return true;
 }
 
+static bool read_last(const struct arguments *arguments, struct selection *selection, struct error *err)
+{
+    const char *last = arguments_value(arguments, "last");
+    if (!last)
+        return true;
+    if (selection->from.kind || selection->to.kind)
+        return fail(err, "--last goes with neither --from nor --to; give one or the other");
+    selection->from.kind = TIME_BEFORE_END;
+    return parse_period("last", last, &selection->from.ns, err);
+}
+
 static bool read_times(const struct arguments *arguments, struct selection *selection, struct error *err)
 {
     const char *duration = arguments_value(arguments, "duration");
@@ -132,7 +149,7 @@ static bool read_times(const struct arguments *arguments, struct selection *sele
     bool are_comparable = to->kind && from->kind == to->kind && to->kind != TIME_OF_DAY;
     if (are_comparable && from->ns >= to->ns)
         return fail(err, "--to must be later than --from");
-    return true;
+    return read_last(arguments, selection, err);
 }
 
 static bool read_names(const struct arguments *arguments, struct name_filter **names, struct error *err)

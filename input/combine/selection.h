@@ -4,11 +4,12 @@
 #include "filter/name_filter.h"
 #include "profile/stack_flags.h"
 
-/* A value of --from or --to. */
+/* A value of --from, --to or --last. */
 struct time_spec {
     enum time_spec_kind {
         TIME_NONE,
-        TIME_OFFSET, /* from the start of the timeline of all the files */
+        TIME_OFFSET,     /* from the start of the timeline of all the files */
+        TIME_BEFORE_END, /* counted back from the end of that timeline */
         TIME_UNIX,
         TIME_OF_DAY, /* local time since midnight, on the day of the recording */
     } kind;

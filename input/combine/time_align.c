@@ -127,6 +127,8 @@ static int64_t offset_of_time_ns(const struct time_alignment *alignment, struct 
 {
     if (time.kind == TIME_OFFSET)
         return time.ns;
+    if (time.kind == TIME_BEFORE_END)
+        return time.ns < alignment->whole_ns ? alignment->whole_ns - time.ns : 0;
     int64_t unix_ns = time.kind == TIME_UNIX ? time.ns : date_time_of_day(alignment, time.ns);
     int64_t offset_ns = 0;
     for (const struct source_file *source = alignment->sources;
@@ -157,7 +159,7 @@ static bool cut_window(struct time_alignment *alignment, const struct selection 
 {
     int64_t from_ns = selection->from.kind ? offset_of_time_ns(alignment, selection->from) : 0;
     int64_t to_ns = selection->to.kind ? offset_of_time_ns(alignment, selection->to) : alignment->whole_ns;
-    bool by_clock = selection->from.kind > TIME_OFFSET || selection->to.kind > TIME_OFFSET;
+    bool by_clock = selection->from.kind >= TIME_UNIX || selection->to.kind >= TIME_UNIX;
     int64_t interval_ns = alignment->times.interval_ns;
     int64_t start_unix_ns = 0;
     uint64_t first = UINT64_MAX;
@@ -165,10 +167,11 @@ static bool cut_window(struct time_alignment *alignment, const struct selection 
     for (struct source_file *source = alignment->sources; source < alignment->sources + alignment->count;
          source++) {
         if (source->bucket_ticks == 0 || (by_clock && source->times.start_unix_ns == 0))
-            return fail(err,
-                        "%.400s has no %s, so --from and --to cannot cut it; use the pprof file as wallprof "
-                        "recorded it, in format 2 or later",
-                        source->path, source->bucket_ticks ? "start time" : "timeline");
+            return fail(
+                err,
+                "%.400s has no %s, so --from, --to and --last cannot cut it; use the pprof file as wallprof "
+                "recorded it, in format 2 or later",
+                source->path, source->bucket_ticks ? "start time" : "timeline");
         cut_source(alignment, source, from_ns, to_ns);
         if (source->left_out)
             continue;

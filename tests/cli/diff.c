@@ -118,7 +118,7 @@ START_TEST(names_each_mistake_in_a_diff)
         "5", "5,", ",5", "0,5", "5,0", "5,-1", "1.5,2", "1,2,3", "1,99999999999999999999"};
     for (int i = 0; i < COUNT_OF(counts); i++)
         refused(2, "as in --per 1200,3400", "diff a.folded b.folded --per %s", counts[i]);
-    refused(2, ".html or .txt", "diff a.folded b.folded -o d.pb.gz");
+    refused(2, ".html, .txt or .json", "diff a.folded b.folded -o d.pb.gz");
     refused(2, "give one of them", "diff a.folded b.folded --all --busy");
     refused(2, "unknown state", "diff a.folded b.folded --state asleep");
     refused(1, "one of the files to read", "diff a.folded b.txt -o b.txt");

@@ -54,6 +54,9 @@ START_TEST(narrows_by_time_state_and_idleness)
                  "80");
     expect_in(run("env TZ=UTC-2 %s report format-2.pb.gz --from 18:42:27", command_path()),
               "the window is 2.3 s to");
+    ck_assert_str_eq(wallprof(0, "report format-2.pb.gz --last 2s").out,
+                     wallprof(0, "report format-2.pb.gz --from 3.5").out);
+    expect_ticks("format-2.pb.gz --last 1h", "7324");
 }
 END_TEST
 
@@ -105,6 +108,13 @@ START_TEST(names_each_mistake)
     refused(2, "given twice", "report a --to 1 --to 2");
     refused(2, "only once", "report - -");
     refused(2, "the nearest is 'blocked'", "report a --state blokced");
+    refused(2, "state 'cpu'; the states are ", "report a --state cpu");
+    refused(2, "error: --last soon is not a time", "report a --last soon");
+    refused(2, "neither --from nor --to", "report a --last 1 --to 2");
+    refused(2, "error: --top 0 is not allowed", "report a --top 0");
+    refused(2, "error: --filter [web-*] is not a valid regex", "report a --filter '[web-*]'");
+    refused(4, "warning: --filter w*b-* is read as a regex; to match that name, write 'w.*b-'",
+            "report format-2.pb.gz --filter 'w*b-*' --skip .");
     refused(2, "--from noon is no time", "report a --from noon");
     refused(2, "is no time", "report a --from 2026-02-31T10:00");
     refused(2, "later than --from", "report a --from 2 --to 1");

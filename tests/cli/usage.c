@@ -12,6 +12,8 @@ START_TEST(names_each_mistake)
     const char *const cases[][2] = {
         {"", "Usage: wallprof"},
         {"recrod 1", "the nearest is 'record'"},
+        {"top 1", "unknown command 'top'; `wallprof --help` lists"},
+        {"record " NO_PID " --verbose", "unknown option --verbose; see `wallprof record --help`"},
         {"record", "record needs a JVM"},
         {"record " NO_PID " --fliter x", "the nearest is --filter"},
         {"record " NO_PID " -x", "no option -x"},
