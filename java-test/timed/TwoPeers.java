@@ -11,6 +11,8 @@ final class TwoPeers {
     private static final ServerSocket[] SERVERS = new ServerSocket[2];
     private static final AtomicLong[] SPENT_NS = {new AtomicLong(), new AtomicLong()};
 
+    static volatile byte[] garbage;
+
     private TwoPeers() {}
 
     /**
@@ -18,6 +20,36 @@ final class TwoPeers {
      * servers take turns at one descriptor.
      */
     static void add(int count, String connections) throws Exception {
+        startServers();
+        Peers.starter.apply("warm-up", TwoPeers::warmUp).join();
+        for (int i = 0; i < count; i++) {
+            Threads.Body work = () -> work(connections.equals("reconnect"));
+            Window.addThread(() -> Peers.starter.apply("t-client", work).join());
+        }
+    }
+
+    /**
+     * Starts threads that each call only one server, on a new connection each time, while objects move.
+     * Answers with the two ports.
+     */
+    static String churn(int count) throws Exception {
+        startServers();
+        Peers.starter.apply("warm-up", TwoPeers::warmUp).join();
+        for (int i = 0; i < count; i++) {
+            int server = i % 2;
+            Peers.starter.apply(server == 0 ? "w-first" : "w-second", () -> {
+                while (true) {
+                    try (Socket socket = open(server)) {
+                        call(socket, 1);
+                    }
+                    garbage = new byte[100_000];
+                }
+            });
+        }
+        return SERVERS[0].getLocalPort() + " " + SERVERS[1].getLocalPort();
+    }
+
+    private static void startServers() throws IOException {
         for (int i = 0; i < SERVERS.length; i++) {
             ServerSocket server = Peers.listen(Loopback.ADDRESS, 1000);
             SERVERS[i] = server;
@@ -27,11 +59,6 @@ final class TwoPeers {
                     Threads.start("server", () -> serve(socket));
                 }
             });
-        }
-        Peers.starter.apply("warm-up", TwoPeers::warmUp).join();
-        for (int i = 0; i < count; i++) {
-            Threads.Body work = () -> work(connections.equals("reconnect"));
-            Window.addThread(() -> Peers.starter.apply("t-client", work).join());
         }
     }
 

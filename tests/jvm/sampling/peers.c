@@ -74,7 +74,7 @@ static void expect_peers(const char *raw, const char *waits)
 {
     struct wait wait;
     for (char *words = text_of("%s", waits); next_wait(&words, &wait);) {
-        int64_t ticks = ticks_labelled(raw, wait.pool, NULL);
+        int64_t ticks = waiting_ticks(raw, wait.pool);
         ck_assert_msg(ticks > 0, "%s has no ticks", wait.pool);
         int64_t right = ticks - ticks_labelled(raw, wait.pool, " peer:[");
         if (*wait.peer)
@@ -189,6 +189,30 @@ START_TEST(virtual_threads_have_their_peers)
 }
 END_TEST
 
+static void expect_only_peer(const char *raw, const char *pool, const char *peer)
+{
+    pool = text_of("thread_pool:[%s]", pool);
+    int64_t right = ticks_labelled(raw, pool, text_of(" peer:[%s]", peer));
+    ck_assert_msg(right > 0, "%s never has its peer", pool);
+    ck_assert_int_eq(ticks_labelled(raw, pool, " peer:["), right);
+}
+
+START_TEST(a_reused_descriptor_never_gives_another_threads_peer)
+{
+    struct jvm *jvm = launch_with(text_of("-Xmn8m %s", _i % 2 ? "-XX:+UseZGC" : "-XX:+UseG1GC"));
+    if (_i >= 2)
+        jvm_call(jvm, "VirtualPeers.unmounted");
+    const char *addresses = jvm_call(jvm, "TwoPeers.churn 4");
+    attach(jvm, "filter=^w-,interval=1ms,file=a.pb.gz");
+    let_time_pass(NS_PER_S * test_env.scale);
+    attach(jvm, "stop");
+    const char *raw = labels_read("a.pb.gz");
+    expect_only_peer(raw, "w-first", text_of("127.0.0.1:%ld", next_number(&addresses)));
+    expect_only_peer(raw, "w-second", text_of("127.0.0.1:%ld", next_number(&addresses)));
+    jvm_finish(jvm);
+}
+END_TEST
+
 /* The label covers only the time for which a thread is blocked, and its clock also the time until it gets a
  * CPU again. So we compare the peers' shares of the labelled time. */
 static void expect_split(struct jvm *jvm, const char *connections)
@@ -235,6 +259,8 @@ Suite *peers_suite(void)
     add_loop_test(suite, each_kind_of_wait_has_its_peer_after_objects_have_moved, COUNT_OF(layouts));
     add_loop_test(suite, a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries, 2);
     add_test(suite, sockets_have_their_peers_under_gvisor);
+    add_loop_test(suite, a_reused_descriptor_never_gives_another_threads_peer,
+                  test_env.jdk_version >= 21 ? 4 : 2);
     add_exclusive_test(suite, one_line_that_reads_from_two_peers_is_split, 2);
     if (test_env.jdk_version >= 21) {
         add_loop_test(suite, virtual_threads_have_their_peers, COUNT_OF(virtual_cases));
