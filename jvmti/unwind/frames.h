@@ -16,7 +16,7 @@ enum frame_kind {
     FRAME_NO_PC,       /* an nmethod or a native wrapper, with no position */
     FRAME_NATIVE,      /* a function in a library, with no position */
     FRAME_GAP,         /* stands for frames that are out of reach; the position is an enum gap_kind */
-    FRAME_FROM_JVMTI,  /* in the fallback: a jmethodID and a bytecode index */
+    FRAME_FROM_JVMTI,  /* in the fallback: a jmethodID and a bci, or a hash of names and a line */
 };
 
 enum gap_kind { NATIVE_GAP, VIRTUAL_THREAD_GAP };
