@@ -254,13 +254,6 @@ bool has_several_callers(const struct call_sites *sites, const char *function)
     return id != NO_ID && sites->callers[id] == SEVERAL_CALLERS;
 }
 
-uint32_t stack_that_waits(const struct call_sites *sites, uint32_t stack)
-{
-    while (stack != STACK_ROOT && class_of_leaf(sites, stack)->origin < ORIGIN_JDK)
-        stack = node_at(sites->profile, stack)->parent;
-    return stack;
-}
-
 bool is_under_worker_loop(const struct call_sites *sites, uint32_t stack)
 {
     return sites->paths[stack].has_worker_loop;

@@ -52,9 +52,6 @@ uint32_t call_site_caller(const struct call_sites *sites, uint32_t stack);
 /* Whether several other methods call this one, anywhere in the profile. */
 bool has_several_callers(const struct call_sites *sites, const char *function);
 
-/* The part of the stack that ends in the method which asked for a lock or a wait, or STACK_ROOT. */
-uint32_t stack_that_waits(const struct call_sites *sites, uint32_t stack);
-
 /* Whether any frame of the stack is a worker loop. */
 bool is_under_worker_loop(const struct call_sites *sites, uint32_t stack);
 

@@ -16,9 +16,35 @@ static const struct frame *leaf_of(const struct lock_takers *takers, uint32_t st
     return frame_at(profile, node_at(profile, stack)->frame);
 }
 
+static bool is_part_of_waiting(const struct lock_takers *takers, uint32_t stack)
+{
+    static const char *const prefixes[] = {
+        "java.util.concurrent.locks.", "sun.misc.Unsafe.",         "jdk.internal.",
+        "java.lang.Object.wait",       "java.lang.VirtualThread.", "java.lang.System$"};
+    const struct profile *profile = call_sites_profile(takers->sites);
+    const char *function = function_at(profile, stack);
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (starts_with(function, prefixes[i]))
+            return true;
+    return *function == '[' ||
+           is_native_frame(function, strings_text(&profile->tree.names, leaf_of(takers, stack)->file));
+}
+
+/* The part of a waiter's stack that ends in the method which asked for the lock, or STACK_ROOT. */
+static uint32_t stack_that_waits(const struct lock_takers *takers, uint32_t stack)
+{
+    while (stack != STACK_ROOT && is_part_of_waiting(takers, stack))
+        stack = node_at(call_sites_profile(takers->sites), stack)->parent;
+    if (stack == STACK_ROOT)
+        return STACK_ROOT;
+    /* All lambda classes of one class have the same name. */
+    uint32_t frame = node_at(call_sites_profile(takers->sites), stack)->frame;
+    return origin_of_frame(takers->sites, frame) == ORIGIN_SYNTHETIC ? STACK_ROOT : stack;
+}
+
 static bool add_waiter(struct lock_takers *takers, const struct sample *sample)
 {
-    uint32_t stack = stack_that_waits(takers->sites, sample->stack);
+    uint32_t stack = stack_that_waits(takers, sample->stack);
     if (stack == STACK_ROOT)
         return true;
     const struct frame *frame = leaf_of(takers, stack);
@@ -86,7 +112,7 @@ static uint32_t infer_taker(const struct lock_takers *takers, const struct sampl
 {
     const struct profile *profile = call_sites_profile(takers->sites);
     const struct profile_lock *lock = &waiter->labels.lock;
-    uint32_t waiting = stack_that_waits(takers->sites, waiter->stack);
+    uint32_t waiting = stack_that_waits(takers, waiter->stack);
     if (waiting == STACK_ROOT)
         return STACK_ROOT;
     uint32_t lock_type = strings_find(&takers->lock_types, lock->type);
@@ -111,12 +137,30 @@ static uint32_t infer_taker(const struct lock_takers *takers, const struct sampl
     return other_methods == 1 ? in_other_method : STACK_ROOT;
 }
 
+/* Whether the waiter asks for the lock in the JDK, as in a socket's write. Such a lock is the JDK's own. */
+static bool waits_in_jdk(const struct lock_takers *takers, const struct sample *waiter)
+{
+    uint32_t waiting = stack_that_waits(takers, waiter->stack);
+    if (waiting == STACK_ROOT)
+        return false;
+    enum frame_origin origin =
+        origin_of_frame(takers->sites, node_at(call_sites_profile(takers->sites), waiting)->frame);
+    return origin == ORIGIN_JDK || origin == ORIGIN_JDK_IO;
+}
+
 struct lock_taker lock_taker_of(const struct lock_takers *takers, const struct sample *waiter)
 {
     const struct profile_lock *lock = &waiter->labels.lock;
-    if (!lock->taken_in)
-        return (struct lock_taker){.stack = infer_taker(takers, waiter)};
-    uint32_t function = strings_find(&call_sites_profile(takers->sites)->tree.names, lock->taken_in);
-    return (struct lock_taker){.stack = outermost_call(takers, lock->owner_stack, function),
-                               .is_exact = true};
+    uint32_t recorded = STACK_ROOT;
+    if (lock->taken_in) {
+        uint32_t function = strings_find(&call_sites_profile(takers->sites)->tree.names, lock->taken_in);
+        recorded = outermost_call(takers, lock->owner_stack, function);
+    }
+    if (lock->taken_in && waiter->labels.state == STATE_BLOCKED)
+        return (struct lock_taker){.stack = recorded, .is_exact = true};
+    /* For a lock that is no monitor, the agent knows only that the method holds some lock. */
+    uint32_t inferred = infer_taker(takers, waiter);
+    if (inferred != STACK_ROOT || waits_in_jdk(takers, waiter))
+        return (struct lock_taker){.stack = inferred};
+    return (struct lock_taker){.stack = recorded};
 }

@@ -1,5 +1,6 @@
-/* Finds the method in which a lock's owner took the lock. The agent records that for most monitors. For other
- * locks, and in older files, we infer it from the methods in which threads were seen to wait for the lock. */
+/* Finds the method in which a lock's owner took the lock. The agent records that exactly for most monitors.
+ * For other locks, and in older files, we infer it from the methods in which threads were seen to wait for
+ * the lock. */
 #pragma once
 
 #include "analysis/call_site.h"

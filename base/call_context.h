@@ -17,17 +17,18 @@ enum loop_kind {
 /* "Earlier" means earlier in the same round of the outermost loop around the call, or in the method if there
  * is no loop. */
 struct call_context {
-    bool is_known;      /* if false, all else is zero */
-    uint8_t loop;       /* an enum loop_kind: the highest of all loops around the call */
-    bool loop_works;    /* that loop does more than wait and test, unlike while (!ready) lock.wait() */
-    bool in_counted;    /* the innermost loop around the call is LOOP_COUNTED */
-    bool returns_value; /* the method can return something other than null */
-    bool has_arguments; /* the call has; for a wait, that is a timeout */
-    bool after_fetch;   /* on every path, an earlier call such as take() or accept() has given an input */
-    bool after_read;    /* likewise, a call such as readLine() */
-    bool after_wait;    /* on some path, an earlier call has waited or fetched */
-    bool after_output;  /* on some path, an earlier call has sent or submitted something */
-    bool holds_lock;    /* the method has taken a lock, and still holds it */
-    bool then_adds;     /* the next call after the wait adds to a collection, as a producer's does */
-    bool gives_back;    /* the method later puts the call's result back where it came from */
+    bool is_known;        /* if false, all else is zero */
+    uint8_t loop;         /* an enum loop_kind: the highest of all loops around the call */
+    bool loop_works;      /* that loop does more than wait and test, unlike while (!ready) lock.wait() */
+    bool in_counted;      /* the innermost loop around the call is LOOP_COUNTED */
+    bool returns_value;   /* the method can return something other than null */
+    bool has_arguments;   /* the call has; for a wait, that is a timeout */
+    bool after_fetch;     /* on every path, an earlier call such as take() or accept() has given an input */
+    bool after_read;      /* likewise, a call such as readLine() */
+    bool after_wait;      /* on some path, an earlier call has waited or fetched */
+    bool after_output;    /* on some path, an earlier call has sent or submitted something */
+    bool holds_lock;      /* the method has taken a lock, and still holds it */
+    bool has_called_lock; /* it took that lock with a call of lock(), and not with synchronized */
+    bool then_adds;       /* the next call after the wait adds to a collection, as a producer's does */
+    bool gives_back;      /* the method later puts the call's result back where it came from */
 };

@@ -4,6 +4,7 @@
 
 #include "agent/sample/signal_slot.h"
 #include "agent/sample/state_and_idle.h"
+#include "agent/sample/taker_names.h"
 #include "base/clock.h"
 #include "base/cpu_budget.h"
 #include "base/memory/uthash_config.h"
@@ -33,6 +34,7 @@ struct lock_owners {
     struct label_texts *texts;
     struct thread_set *threads;
     struct contended_lock *locks;
+    struct taker_names takers;
     uint64_t pass;
     struct cpu_budget budget;         /* once it is used up, a lock keeps its owner's last stack */
     uintptr_t signalled[MAX_SIGNALS]; /* the ids of the owners that this pass has signalled */
@@ -52,6 +54,7 @@ struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_tex
         .stacks = stacks,
         .texts = texts,
         .threads = threads,
+        .takers = {.stacks = stacks, .texts = texts},
         .budget = {.percent = 5, .burst_ns = 20 * NS_PER_MS},
     };
     if (!stack_table_new_buffers(stacks, &owners->stack, &owners->fingerprint)) {
@@ -80,17 +83,6 @@ void lock_owners_free(struct lock_owners *owners)
     free(owners);
 }
 
-/* NO_TEXT if the frame cannot be named. As a stack of its own, it is named only once. */
-static uint32_t intern_method_name(struct lock_owners *owners, struct jvm_frame frame)
-{
-    struct jvm_stack stack = {.frames = &frame, .capacity = 1, .count = 1};
-    struct stack_ids ids = {0};
-    if (stack_table_intern(owners->stacks, JVM_STACK, &stack, &ids) != JVM_STACK ||
-        ids.whole == STACK_OVERFLOW)
-        return NO_TEXT;
-    return label_texts_intern(owners->texts, call_tree_function(stack_table_tree(owners->stacks), ids.whole));
-}
-
 /* Sets the owner's stack, and the method that took the lock. Leaves them absent if the walk gave no frames.
  */
 static void label_owner_stack(struct lock_owners *owners, struct lock_labels *labels,
@@ -100,8 +92,7 @@ static void label_owner_stack(struct lock_owners *owners, struct lock_labels *la
     if (stack_table_intern(owners->stacks, outcome, stack, &ids) != JVM_STACK)
         return;
     labels->owner_stack = ids.whole;
-    if (stack->monitor_taker.code)
-        labels->taken_in = intern_method_name(owners, stack->monitor_taker);
+    labels->taken_in = taker_names_find(&owners->takers, stack, ids.whole);
 }
 
 bool lock_owners_collect(struct lock_owners *owners)
@@ -353,6 +344,7 @@ void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction
 {
     if (!owners)
         return;
+    taker_names_forget(&owners->takers);
     for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
         compaction_remap_text(compaction, &entry->type);
         lock_info_remap(entry->info, compaction);

@@ -53,17 +53,19 @@ struct cause_details details_of_cause(const struct cause *cause, size_t rank, ui
         return details;
     details.peers = peers_worth_a_line(cause);
     details.counts_other_peers = details.peers > 0 && cause->parts.peers.count > details.peers;
-    if (rank == 0 || cause->ticks >= busy_ticks / LARGE_CAUSE_DIVISOR || cause->is_shared)
+    bool is_large = rank == 0 || cause->ticks >= busy_ticks / LARGE_CAUSE_DIVISOR;
+    if (cause->is_shared || (is_large && details.owners == 0)) /* an owner explains a wait better */
         details.callers = callers_found(cause);
     return details;
 }
 
 struct cause_details details_of_spike(const struct cause *cause)
 {
-    struct cause_details details = {.owners = min_u64(owners_worth_a_line(cause), 1),
-                                    .callers = min_u64(callers_found(cause), 1)};
+    struct cause_details details = {.owners = min_u64(owners_worth_a_line(cause), 1)};
     if (details.owners == 0)
         details.peers = min_u64(peers_worth_a_line(cause), 1);
+    if (details.owners == 0 || cause->is_shared)
+        details.callers = min_u64(callers_found(cause), 1);
     return details;
 }
 

@@ -127,6 +127,38 @@ START_TEST(an_owner_is_never_shown_where_it_holds_nothing)
 }
 END_TEST
 
+static const char *const compilers[] = {
+    "-Xint",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-TieredCompilation",
+    "-XX:-TieredCompilation -XX:-Inline -XX:-UseCompressedOops",
+};
+
+START_TEST(the_method_that_took_a_lock_is_found_among_others_that_hold_locks)
+{
+    static const char *const takers[][2] = {
+        {"w-this", "takeThis"},   {"w-class", "takeClass"}, {"w-constant", "takeConstant"},
+        {"w-field", "takeField"}, {"w-lock", "takeLock"},   {"w-running", "takeField"},
+    };
+    struct jvm *jvm = launch_with(text_of(
+        "-Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Takers::stay %s", compilers[_i]));
+    jvm_call(jvm, "Takers.contendForEachKind");
+    attach(jvm, "filter=^w-,interval=2ms,file=a.pb.gz,file=a.txt");
+    let_time_pass(300 * NS_PER_MS);
+    attach(jvm, "stop");
+    const char *raw = labels_read("a.pb.gz");
+    for (int i = 0; i < COUNT_OF(takers); i++) {
+        const char *pool = text_of("thread_pool:[%s]", takers[i][0]);
+        int64_t right = ticks_labelled(raw, pool, text_of("lock_taken_in:[Takers.%s]", takers[i][1]));
+        ck_assert_msg(right > 0, "no tick of %s names %s", takers[i][0], takers[i][1]);
+        ck_assert_int_eq(right, ticks_labelled(raw, pool, "lock_taken_in:"));
+    }
+    expect_in(read_file("a.txt"), ", taken in Takers.takeThis:");
+    expect_in(read_file("a.txt"), ", probably taken in Takers.takeLock:");
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *owners_suite(void)
 {
     Suite *suite = suite_create("owners");
@@ -134,5 +166,7 @@ Suite *owners_suite(void)
     add_test(suite, owners_are_found_from_launch_unless_they_are_turned_off);
     add_loop_test(suite, a_running_owner_has_a_stack_inside_the_filter_and_a_name_outside, 2);
     add_test(suite, an_owner_is_never_shown_where_it_holds_nothing);
+    add_loop_test(suite, the_method_that_took_a_lock_is_found_among_others_that_hold_locks,
+                  COUNT_OF(compilers));
     return suite;
 }
