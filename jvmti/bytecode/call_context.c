@@ -20,6 +20,18 @@ struct buffers {
     uint8_t done[MAX_CODE_BYTES];
 };
 
+/* A getter whose result is compared with special values, as in `task = node.getTask(); if (task == WAITING)`,
+ * gives a state and not an input. */
+static bool fetches(const struct listing *listing, size_t index)
+{
+    if (role_at(listing, index) != CALLEE_GET)
+        return role_at(listing, index) == CALLEE_FETCH;
+    size_t next = index + 1;
+    while (next < listing->count && op_at(listing, next) != OP_CALL && !op_is_jump(op_at(listing, next)))
+        next++;
+    return op_at(listing, next) != OP_IF_EQUAL;
+}
+
 /* Whether the condition tests what a fetch has just returned, as in `x = queue.poll(); if (x == null)`. */
 static bool tests_fetched(const struct listing *listing, size_t condition)
 {
@@ -27,7 +39,7 @@ static bool tests_fetched(const struct listing *listing, size_t condition)
     while (op_at(listing, at) == OP_KEEP_VALUE || op_at(listing, at) == OP_STORE_OBJECT ||
            op_at(listing, at) == OP_LOAD_OBJECT || op_at(listing, at) == OP_UNLOCK)
         at--;
-    return role_at(listing, at) == CALLEE_FETCH;
+    return fetches(listing, at);
 }
 
 static uint8_t after_instruction(const struct listing *listing, size_t index, uint8_t done)
@@ -41,7 +53,7 @@ static uint8_t after_instruction(const struct listing *listing, size_t index, ui
         return done & (uint8_t)~LOCKED;
     if (role == CALLEE_UNLOCK)
         return done & (uint8_t) ~(LOCKED | CALLED_LOCK);
-    if (role == CALLEE_FETCH)
+    if (fetches(listing, index))
         return done | FETCHED;
     return role == CALLEE_READ ? done | READ : done;
 }
@@ -136,7 +148,7 @@ static struct call_context context_of(const struct listing *listing, size_t call
     };
     for (size_t i = loops.round_start; i < call; i++) {
         enum callee_role role = role_at(listing, i);
-        context.after_wait |= role == CALLEE_WAIT || role == CALLEE_FETCH;
+        context.after_wait |= role == CALLEE_WAIT || role == CALLEE_FETCH || role == CALLEE_GET;
         context.after_output |= role == CALLEE_OUTPUT || role == CALLEE_PUT;
     }
     return context;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/name_words.h"
+#include "base/text.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/vm_structs.h"
@@ -37,14 +38,15 @@ static enum callee_role role_of(const char *name, char result, bool has_argument
         if (strcmp(name, known_callees[i].name) == 0)
             return known_callees[i].role;
     unsigned words = name_words(name, strlen(name));
+    unsigned verb = name_words(name, strspn(name, "abcdefghijklmnopqrstuvwxyz"));
     bool is_object = result == ';' || result == '[';
-    if (words_say(words, WORD_READ) && result != 'V')
+    if (words_say(words, WORD_READ) && starts_with(name, "re") && result != 'V') /* read, receive */
         return CALLEE_READ;
-    if (words_mean_fetch(words))
+    if (words_mean_fetch(words) && is_object)
+        return words & WORD_FETCH ? CALLEE_FETCH : CALLEE_GET;
+    if (words_mean_fetch(words) || words_mean_wait(words))
         return is_object ? CALLEE_FETCH : CALLEE_WAIT;
-    if (words_mean_wait(words))
-        return is_object ? CALLEE_FETCH : CALLEE_WAIT;
-    if (words & WORD_OUTPUT)
+    if (verb & WORD_OUTPUT)
         return CALLEE_OUTPUT;
     if (!has_arguments && (words & WORD_STOP || (result == 'Z' && strcmp(name, "get") == 0)))
         return CALLEE_FLAG;

@@ -8,6 +8,7 @@ enum callee_role {
     CALLEE_OTHER,
     CALLEE_WAIT,     /* sleep, await, waitForWork */
     CALLEE_FETCH,    /* take, accept, nextTask: gives an input */
+    CALLEE_GET,      /* getTask: may give an input, or only a field's value */
     CALLEE_READ,     /* readLine, readInt */
     CALLEE_OUTPUT,   /* send, submit */
     CALLEE_ADD,      /* add: may fill a queue, but also a local list */

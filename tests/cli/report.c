@@ -17,7 +17,8 @@ START_TEST(opens_each_format_version)
     copy_files();
     expect_ticks("format-1.pb.gz", "958");
     expect_ticks("format-1.pb.gz --filter worker --state waiting", "146");
-    expect_in(wallprof(0, "report format-1.pb.gz").out, "36% idle left out");
+    expect_in(wallprof(0, "report format-1.pb.gz --infer=off").out, "36% idle left out");
+    expect_in(wallprof(0, "report format-1.pb.gz").out, "51% idle left out"); /* its worker parks for ever */
     expect_ticks("format-2.pb.gz", "7324");
     expect_ticks("format-1.pb.gz format-2.pb.gz --skip '^(?!worker)'", "1737");
     char *summary = wallprof(0, "report format-2.pb.gz").out;
