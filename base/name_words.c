@@ -17,7 +17,7 @@ static const struct {
      "nano nanos milli millis ms seconds second time interval period deadline tick turn round "
      "thread worker worked condition monitor signal signalled notify notified notification wake wakeup "
      "change changes update ready empty pending incoming needed necessary can keep check bit privileged "
-     "handle "},
+     "handle threads workers "},
     {WORD_WAIT, " wait await waiting park sleep pause rest idle nap doze snooze delay block "},
     {WORD_FETCH, " take poll epoll select accept receive recv dequeue next pop listen "},
     {WORD_GET, " get remove fetch find pull obtain drain "},
@@ -28,9 +28,9 @@ static const struct {
     {WORD_ITEM,
      " task job event message msg request command cmd packet frame item element entry record runnable "
      "mail action operation op batch client session "},
-    {WORD_ITEMS,
-     " work queue deque mailbox inbox tasks jobs events messages requests commands packets frames items "
-     "elements entries records runnables actions operations clients connections keys "},
+    {WORD_ITEMS, " work queue queues deque mailbox inbox tasks jobs events messages requests commands "
+                 "packets frames items "
+                 "elements entries records runnables actions operations clients connections keys "},
     {WORD_RUN, " run call apply invoke exec execute "},
     {WORD_STEP, " process dispatch serve consume work cycle iterate iteration step pump "},
     {WORD_LOOP, " loop forever daemon "},

@@ -35,6 +35,7 @@ final class IdleLoops {
         both("primed", () -> new IdleLoops().consume());
         both("wait", () -> new IdleLoops().guardedWorker());
         both("park", IdleLoops::parker);
+        both("hand-over", () -> new IdleLoops().handOver());
         both("sleep", IdleLoops::janitor);
         both("sleep-helper", IdleLoops::heartbeat);
         both("latch", IdleLoops::reporter);
@@ -61,8 +62,13 @@ final class IdleLoops {
         }
     }
 
+    private static int maxWriteDelay() {
+        return 1;
+    }
+
     private void mailer() throws InterruptedException {
         while (!Thread.currentThread().isInterrupted()) {
+            Threads.compute(maxWriteDelay());
             Runnable job = jobs.poll();
             if (job == null) {
                 job = jobs.poll(HOUR_MS, TimeUnit.MILLISECONDS);
@@ -73,11 +79,17 @@ final class IdleLoops {
         }
     }
 
-    private Runnable nextJob() throws InterruptedException {
-        return jobs.take();
+    private Runnable nextJob() {
+        while (true) {
+            try {
+                return jobs.take();
+            } catch (InterruptedException e) {
+                continue;
+            }
+        }
     }
 
-    private void worker() throws InterruptedException {
+    private void worker() {
         while (running) {
             nextJob().run();
         }
@@ -112,6 +124,21 @@ final class IdleLoops {
                 job.run();
             } else {
                 LockSupport.parkNanos(HOUR_MS * Threads.MS);
+            }
+        }
+    }
+
+    private Runnable getTask() {
+        return POISON;
+    }
+
+    private void handOver() {
+        while (running) {
+            Runnable task = getTask();
+            if (task == POISON) {
+                LockSupport.park();
+            } else {
+                task.run();
             }
         }
     }

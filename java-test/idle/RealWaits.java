@@ -12,6 +12,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** Waits that end in the same frames as those of {@link IdleLoops}, but hold up some work. */
 final class RealWaits {
@@ -56,6 +57,7 @@ final class RealWaits {
         loop("pool", () -> query(new DbPool()));
         loop("locked-sleep", () -> new RealWaits().sleepWithLock());
         loop("producer", () -> new RealWaits().produce(new ArrayDeque<>()));
+        loop("slot", RealWaits::publish);
         loop("put", RealWaits::overfill);
         loop("permit", () -> limited(new Semaphore(0)));
         loop("future", RealWaits::futures);
@@ -206,6 +208,16 @@ final class RealWaits {
                 }
                 buffer.add(lock);
             }
+        }
+    }
+
+    private static void next() {
+        LockSupport.parkNanos(HOUR_MS * Threads.MS);
+    }
+
+    private static void publish() {
+        while (true) {
+            next();
         }
     }
 

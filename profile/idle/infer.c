@@ -4,9 +4,10 @@
 #include "profile/idle/permanent_loop.h"
 
 enum {
-    MAX_SPECIFIC = 16,          /* in a whole idle stack */
-    MAX_SPECIFIC_TO_LISTEN = 6, /* above an accept or the like */
-    MAX_OTHERS_TO_CONSUMER = 3, /* between a loop and its take or select */
+    MAX_SPECIFIC = 16,            /* in a whole idle stack */
+    MAX_SPECIFIC_TO_LISTEN = 6,   /* above an accept or the like */
+    MAX_SPECIFIC_TO_SHUTDOWN = 2, /* above awaitShutdown, outside main */
+    MAX_OTHERS_TO_CONSUMER = 3,   /* between a loop and its take or select */
 };
 
 /* The frames between a loop and its wait, by their names. */
@@ -15,6 +16,7 @@ struct path {
     size_t steps;    /* doWork, run */
     size_t others;   /* advanceClock, checkout */
     bool names_work; /* a waiter says that it waits for work, and not just that it waits */
+    bool names_wait; /* a waiter says more than `next`, which may also get a producer its next free slot */
 };
 
 static bool names_a_resource(const struct caller *caller, const struct caller *loop)
@@ -45,6 +47,8 @@ static bool add_to_path(struct path *path, const struct caller *caller, const st
     if (caller_waits(caller) || (path->waiters > 0 && caller->words & (WORD_WAIT | WORD_FETCH))) {
         path->waiters++;
         path->names_work |= (caller->words & (WORD_FETCH | WORD_GET | WORD_ITEM | WORD_ITEMS)) != 0;
+        path->names_wait |=
+            (caller->words & (WORD_WAIT | WORD_ITEM | WORD_ITEMS)) || caller->class_words & WORD_ITEMS;
         return true;
     }
     if (caller[-1].context.after_wait)
@@ -60,7 +64,7 @@ static bool add_to_path(struct path *path, const struct caller *caller, const st
 }
 
 /* Whether the bytecode of a frame, from the loop down, shows that the wait is part of some work. */
-static bool is_at_work(const struct caller *caller, enum wait_kind kind, bool is_last)
+static bool is_at_work(const struct caller *caller, enum wait_kind kind, bool is_loop, bool is_last)
 {
     const struct call_context *context = &caller->context;
     if (kind == WAIT_SELECT) /* an event loop does all sorts of things before it selects */
@@ -71,7 +75,7 @@ static bool is_at_work(const struct caller *caller, enum wait_kind kind, bool is
         return context->holds_lock;
     if (kind == WAIT_CONDITION) /* a producer that waits for room, or a caller that waits for its reply */
         return is_last && (context->then_adds || (context->after_output && !context->has_arguments));
-    if (caller_waits(caller) && context->loop < LOOP_ON_FLAG)
+    if (caller_waits(caller) && !is_loop)
         return false; /* nextTask may hand over or log something before it waits */
     if (context->after_output)
         return true;
@@ -85,7 +89,7 @@ static bool loop_waits_for_work(const struct callers *callers, size_t index, enu
     const struct caller *last = &callers->at[callers->count - 1];
     struct path path = {0};
     for (const struct caller *caller = loop; caller <= last; caller++) {
-        if (is_at_work(caller, kind, caller == last))
+        if (is_at_work(caller, kind, caller == loop, caller == last))
             return false;
         if (caller > loop && !add_to_path(&path, caller, loop))
             return false;
@@ -95,7 +99,7 @@ static bool loop_waits_for_work(const struct callers *callers, size_t index, enu
     if (path.others > 0)
         return false;
     if (kind == WAIT_SLEEP) /* `while (true) doWork()` may sleep in place of a slow call */
-        return path.steps == 0 || path.names_work;
+        return (path.steps == 0 || path.names_work) && (path.waiters == 0 || path.names_wait);
     if (kind == WAIT_LATCH) /* with a timeout, it is a sleep that a shutdown can end */
         return last->context.has_arguments || path.names_work;
     if (kind == WAIT_SEMAPHORE)
@@ -120,7 +124,7 @@ static bool waits_for_shutdown(const struct callers *callers, enum wait_kind kin
     if (starter->context.after_fetch && starter->context.loop != LOOP_NONE)
         return false;
     if (!is_main_thread(callers))
-        return names_shutdown && callers_count_specific(callers, end) == 0;
+        return names_shutdown && callers_count_specific(callers, end) <= MAX_SPECIFIC_TO_SHUTDOWN;
     if (names_shutdown)
         return true;
     if (kind == WAIT_SLEEP)
