@@ -267,3 +267,21 @@ struct call_site call_site_method(struct call_site site)
         .flags = site.flags & ~(uint32_t)(CALL_SITE_NATIVE_CALLEE | CALL_SITE_DEEP_CALLEE),
     };
 }
+
+static int compare_names(const struct profile *profile, uint32_t a, uint32_t b)
+{
+    const struct string_table *names = &profile->tree.names;
+    return strcmp(a == NO_ID ? "" : strings_text(names, a), b == NO_ID ? "" : strings_text(names, b));
+}
+
+int call_site_compare(const struct profile *profile, const struct call_site *a, const struct call_site *b)
+{
+    int order = compare_names(profile, a->function, b->function);
+    if (order == 0)
+        order = (a->line > b->line) - (a->line < b->line);
+    if (order == 0)
+        order = compare_names(profile, a->callee, b->callee);
+    if (order == 0)
+        order = (int)a->io_operation - (int)b->io_operation;
+    return order != 0 ? order : (int)a->flags - (int)b->flags;
+}

@@ -1,10 +1,10 @@
 #include "analysis/cause_owners.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/cause_key.h"
 #include "analysis/row_range.h"
-#include "analysis/top_list.h"
 
 /* Boyer and Moore's majority vote. It finds the text that has more than half of the ticks, if there is one,
  * without a table of texts. */
@@ -135,14 +135,26 @@ static struct cause_owner owner_of_row(struct owner_table *table, const struct o
     return owner;
 }
 
+static int compare_owners(const void *left, const void *right, void *context)
+{
+    const struct owner_table *table = context;
+    const struct profile *profile = call_sites_profile(table->takers.sites);
+    const struct owner_row *a = left;
+    const struct owner_row *b = right;
+    if (a->ticks != b->ticks)
+        return a->ticks > b->ticks ? -1 : 1;
+    int order = call_site_compare(profile, &a->site, &b->site);
+    return order != 0 ? order : (a->id > b->id) - (a->id < b->id);
+}
+
 void owner_table_find(struct owner_table *table, uint32_t cause, struct cause_owner owners[OWNERS_KEPT])
 {
-    struct owner_row largest[OWNERS_KEPT] = {0};
     struct row_range range = rows_with_number(&table->owners, &table->is_sorted, cause);
-    for (const struct owner_row *row = range.begin; row != range.end; row++) {
-        struct owner_row copy = *row;
-        top_list_insert(largest, OWNERS_KEPT, &copy, sizeof copy, offsetof(struct owner_row, ticks));
-    }
-    for (size_t i = 0; i < OWNERS_KEPT; i++)
-        owners[i] = largest[i].ticks > 0 ? owner_of_row(table, &largest[i]) : (struct cause_owner){0};
+    if (range.begin == range.end)
+        return;
+    struct owner_row *rows = range.begin;
+    size_t count = (size_t)((struct owner_row *)range.end - rows);
+    qsort_r(rows, count, sizeof *rows, compare_owners, table);
+    for (size_t i = 0; i < OWNERS_KEPT && i < count; i++)
+        owners[i] = owner_of_row(table, &rows[i]);
 }

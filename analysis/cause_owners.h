@@ -39,6 +39,6 @@ void owner_table_clear(struct owner_table *table);
 /* Does nothing unless the sample names a lock's owner. False if memory is short. */
 bool owner_table_add(struct owner_table *table, uint32_t cause, const struct sample *sample);
 
-/* Fills owners, the largest first; unused entries have no ticks. Ask once for each cause, and add nothing
+/* Fills owners, the largest first, and leaves the unused entries. Ask once for each cause, and add nothing
  * afterwards. */
 void owner_table_find(struct owner_table *table, uint32_t cause, struct cause_owner owners[OWNERS_KEPT]);

@@ -75,15 +75,16 @@ static const char *name_at(const struct cause_finder *finder, uint32_t id)
     return id == NO_ID ? "" : strings_text(&finder->names, id);
 }
 
-static int compare_totals(const void *left, const void *right, void *finder)
+static int compare_totals(const void *left, const void *right, void *context)
 {
+    const struct cause_finder *finder = context;
     const struct total_row *a = left;
     const struct total_row *b = right;
     if (a->ticks != b->ticks)
         return a->ticks > b->ticks ? -1 : 1;
     int order = (int)a->key.state - (int)b->key.state;
     if (order == 0)
-        order = memcmp(&a->key.site, &b->key.site, sizeof a->key.site);
+        order = call_site_compare(finder->profile, &a->key.site, &b->key.site);
     return order != 0 ? order : strcmp(name_at(finder, a->key.lock), name_at(finder, b->key.lock));
 }
 
