@@ -5,6 +5,7 @@
 
 #include "analysis/package_name.h"
 #include "base/text.h"
+#include "filter/regex.h"
 
 /* What a frame's name says about its part in the evidence. */
 enum role {
@@ -173,6 +174,14 @@ static bool add_guests(struct application *application, const struct profile *pr
 bool application_find(struct application *application, const struct profile *const *profiles, size_t count)
 {
     *application = (struct application){.guests = strings_empty()};
+    for (size_t i = count; i-- > 0;) {
+        const char *pattern = profile_application(profiles[i]);
+        if (pattern) {
+            struct error ignored;
+            application->given = regex_new("app", pattern, &ignored);
+            return application->given != NULL;
+        }
+    }
     bool ok = find_host(application, profiles, count);
     for (size_t i = 0; ok && application->host_has_main && i < count; i++)
         ok = add_guests(application, profiles[i]);
@@ -181,6 +190,7 @@ bool application_find(struct application *application, const struct profile *con
 
 void application_clear(struct application *application)
 {
+    regex_free(application->given);
     strings_clear(&application->guests);
 }
 
@@ -188,6 +198,11 @@ enum frame_origin application_origin_of(const struct application *application, c
                                         const char *file)
 {
     enum frame_origin origin = frame_origin_of(function, file);
+    if (application->given && origin >= ORIGIN_JDK_IO) {
+        if (regex_search(application->given, function, NULL) == REGEX_MATCH)
+            return ORIGIN_APPLICATION;
+        return origin == ORIGIN_APPLICATION ? ORIGIN_LIBRARY : origin;
+    }
     if (!application->host || origin < ORIGIN_LIBRARY)
         return origin;
     if (origin == ORIGIN_LIBRARY)

@@ -4,7 +4,17 @@
 #include "analysis/pool_usage.h"
 #include "analysis/spikes.h"
 
+/* What was taken as the application. */
+struct application_finding {
+    const char *pattern;  /* the user's, or NULL */
+    bool pattern_matches; /* some frame */
+    const char *host;     /* a function of the host, see application.h; NULL if there is none */
+    bool host_has_main;
+    uint64_t host_ticks; /* of the causes that were kept, those whose call site is the host's */
+};
+
 struct findings {
+    struct application_finding application;
     struct pool_usages usages;
     struct causes causes;
     struct spikes spikes;

@@ -140,6 +140,14 @@ void regex_free(struct regex *regex)
     free(regex);
 }
 
+bool regex_check(const char *option, const char *pattern, struct error *err)
+{
+    struct regex *regex = regex_new(option, pattern, err);
+    bool compiles = regex != NULL;
+    regex_free(regex);
+    return compiles;
+}
+
 bool regex_has_capture(const struct regex *regex)
 {
     uint32_t count = 0;

@@ -24,6 +24,9 @@ struct regex_capture {
 struct regex *regex_new(const char *option, const char *pattern, struct error *err);
 void regex_free(struct regex *regex); /* accepts NULL */
 
+/* Whether regex_new would succeed. If not, err is set. */
+bool regex_check(const char *option, const char *pattern, struct error *err);
+
 bool regex_has_capture(const struct regex *regex);
 
 /* text is strict UTF-8. On a match, sets *first to the first capture, unless first is NULL. Backtracks on

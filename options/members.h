@@ -31,6 +31,7 @@ struct options {
     bool default_file;  /* a start named no file, so files has the default one */
     enum format format; /* the value of format=; writers use the format of each file_option instead */
     uint32_t top;       /* 0: the usual number of rows */
+    char *app;
     bool threads;
     bool busy;
     char *idle[MAX_IDLE_PATTERNS];

@@ -11,6 +11,7 @@
 #include "filter/call_patterns.h"
 #include "filter/name_filter.h"
 #include "filter/pool_namer.h"
+#include "filter/regex.h"
 #include "options/syntax.h"
 #include "options/table.h"
 #include "options/values.h"
@@ -177,6 +178,8 @@ static bool check_regexes(const struct options *options, struct error *err)
     if (!namer)
         return false;
     pool_namer_free(namer);
+    if (options->app && !regex_check("app", options->app, err))
+        return false;
     struct call_patterns *idle = call_patterns_new("idle", options->idle, options->idle_count, err);
     if (!idle)
         return false;

@@ -92,6 +92,11 @@ const struct option_spec option_table[] = {
      .actions = WRITING, .in_serve = true,
      .help = TOP_HELP},
 
+    {.name = "app", .kind = VALUE_REGEX, .placeholder = "REGEX",
+     MEMBER(app), .parse = parse_string, .default_help = APP_DEFAULT_HELP,
+     .actions = WRITING, .in_serve = true,
+     .help = APP_HELP},
+
     {.name = "threads", .kind = VALUE_SWITCH,
      MEMBER(threads), .parse = parse_switch, .default_value = "off",
      .actions = STARTING, .in_serve = true, .in_threads = true,

@@ -27,6 +27,10 @@ struct option_member {
 #define TOP_HELP "List up to this many pools and causes in a summary, and sum the others."
 #define TOP_DEFAULT_HELP "one screen of text; in JSON, all pools and 100 causes"
 
+/* Likewise for app. */
+#define APP_HELP "The application is the methods whose full name this matches; a cause names the deepest."
+#define APP_DEFAULT_HELP "worked out from the stacks"
+
 #define ACTION_BIT(action) (1U << (action))
 
 /* An option of the agent. The command describes its own flags with the first group of fields. */

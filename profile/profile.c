@@ -2,6 +2,7 @@
  * in timeline.c. */
 #include "profile/profile.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -177,6 +178,32 @@ bool profile_comment_of_kind(struct profile *profile, enum comment_kind kind, co
     comments[profile->comment_count++] = (struct comment){comment, kind};
     profile->comments = comments;
     return true;
+}
+
+bool profile_set_application(struct profile *profile, const char *pattern, struct error *err)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->comment_count; i++) {
+        if (profile->comments[i].kind == COMMENT_APPLICATION)
+            free(profile->comments[i].text);
+        else
+            profile->comments[kept++] = profile->comments[i];
+    }
+    profile->comment_count = kept;
+    char *text;
+    if (asprintf(&text, PROFILE_APPLICATION "%s", pattern) < 0)
+        return fail(err, "out of memory for a comment in the profile");
+    bool ok = profile_comment_of_kind(profile, COMMENT_APPLICATION, text, err);
+    free(text);
+    return ok;
+}
+
+const char *profile_application(const struct profile *profile)
+{
+    for (size_t i = profile->comment_count; i-- > 0;)
+        if (profile->comments[i].kind == COMMENT_APPLICATION)
+            return profile->comments[i].text + strlen(PROFILE_APPLICATION);
+    return NULL;
 }
 
 struct profile_totals profile_totals(const struct profile *profile)

@@ -114,16 +114,27 @@ struct profile_times profile_times(const struct profile *profile);
 /* Adds a line of free text, outside the limit. False, with err set, if memory is short. */
 bool profile_comment(struct profile *profile, const char *text, struct error *err);
 
-/* Marks the notes that stop being true when a profile is narrowed or merged. */
+/* Marks the comments that programs read, and the notes that stop being true when a profile is narrowed or
+ * merged. */
 enum comment_kind {
     COMMENT_PLAIN,
     COMMENT_WINDOW,      /* says which part of a recording this is */
     COMMENT_NO_DURATION, /* says that a file did not give its duration */
+    COMMENT_APPLICATION, /* see profile_set_application */
     COMMENT_KINDS,
 };
 
 bool profile_comment_of_kind(struct profile *profile, enum comment_kind kind, const char *text,
                              struct error *err);
+
+#define PROFILE_APPLICATION "application: "
+
+/* Says which methods are the application's, as a regex that compiles. It is kept as a comment, and so goes
+ * into files and copies. False, with err set, if memory is short. */
+bool profile_set_application(struct profile *profile, const char *pattern, struct error *err);
+
+/* That regex, or NULL. Of merged files, the last one's counts. */
+const char *profile_application(const struct profile *profile);
 
 /* What an analysis must know about how the ticks were chosen. Notes say the same to people, but no result
  * may depend on the words of a note. */

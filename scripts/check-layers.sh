@@ -10,7 +10,7 @@ base
 filter          base/
 profile         base/
 jvmti           base/
-analysis        base/ profile/
+analysis        base/ profile/ filter/regex
 output          base/ profile/ analysis/
 options         base/ filter/ output/format
 input           base/ profile/ filter/ output/format output/pprof/schema

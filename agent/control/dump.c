@@ -88,6 +88,9 @@ static void write_period(void *context, struct profile *period, uint64_t number)
     if (options->busy)
         profile_drop_idle(period);
     set_top(period, options->top, NULL);
+    struct error err;
+    if (options->app && !profile_set_application(period, options->app, &err))
+        log_message("error: %s; that period's file is written without app=", err.message);
     spare_fds_release();
     struct dump dump = {
         .profile = period, .destination = options, .is_period = true, .period_number = number};
@@ -151,6 +154,11 @@ static bool begin_dump(struct dump *dump, struct recording *recording, const str
         recording_snapshot(recording, dump->is_period ? THIS_PERIOD : wanted->last_ns, &dump->stats, err);
     if (!dump->profile)
         return false;
+    const char *app = wanted->app ? wanted->app : own->app;
+    if (app && !profile_set_application(dump->profile, app, err)) {
+        profile_free(dump->profile);
+        return false;
+    }
     if (own->busy || wanted->busy)
         profile_drop_idle(dump->profile);
     spare_fds_release();

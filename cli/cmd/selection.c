@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "cli/util/util.h"
 #include "filter/call_patterns.h"
+#include "filter/regex.h"
 #include "input/combine/combine.h"
 #include "input/pools/regroup.h"
 #include "input/reader/limits.h"
@@ -31,6 +32,8 @@ const struct option_spec selection_flags[] = {
      .help = "A thread is idle in this method, or call: 'Mailer.run > Object.wait'. Each part is a regex."},
     {.name = "infer", .kind = VALUE_SWITCH, .default_value = "on",
      .help = "With off, count as busy the idle time that no rule knows."},
+    {.name = "app", .kind = VALUE_REGEX, .placeholder = "REGEX",
+     .default_help = "what the file says, or else " APP_DEFAULT_HELP, .help = APP_HELP},
     {.name = "from", .kind = VALUE_TEXT, .placeholder = "WHEN", .default_help = "the start",
      .help = "Begin so long after the start (90s), or at a local time (14:05:30, 2026-01-31T14:05)."},
     {.name = "to", .kind = VALUE_TEXT, .placeholder = "WHEN", .default_help = "the end",
@@ -197,6 +200,9 @@ static bool read_selection(const struct arguments *arguments, struct selection *
     if (!read_names(arguments, names, err))
         return false;
     selection->names = *names;
+    const char *app = arguments_value(arguments, "app");
+    if (app && !regex_check("app", app, err))
+        return false;
     return read_idle(arguments, selection, err);
 }
 
@@ -211,6 +217,11 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
     size_t notes = 0;
     *profile = understood ? combine_files(paths, count, &selection, &notes, err) : NULL;
     if (*profile && namer && !pools_regroup(profile, namer, err)) {
+        profile_free(*profile);
+        *profile = NULL;
+    }
+    const char *app = arguments_value(arguments, "app");
+    if (*profile && app && !profile_set_application(*profile, app, err)) {
         profile_free(*profile);
         *profile = NULL;
     }

@@ -65,7 +65,7 @@ static bool is_outdated(const struct combiner *combiner, enum comment_kind kind)
  * counters of one recording would be wrong for the sum. */
 static bool keep_comments(struct combiner *combiner, const struct profile *profile)
 {
-    static const char *const lasting[] = {PROFILE_NOTE, "options: ", "jvm: "};
+    static const char *const lasting[] = {PROFILE_NOTE, "options: ", "jvm: ", PROFILE_APPLICATION};
     for (size_t i = 0; i < profile->comment_count; i++) {
         const struct comment *comment = &profile->comments[i];
         bool keeps = combiner->alignment.count == 1;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "filter/pool_namer.h"
+#include "filter/regex.h"
 #include "input/pprof/extension.h"
 #include "input/pprof/migrate.h"
 #include "input/reader/foreign_frame.h"
@@ -99,6 +100,13 @@ static bool read_field_comment(struct pprof_parser *parser, const char *text)
     return true;
 }
 
+static bool is_application_comment(const char *text)
+{
+    struct error ignored;
+    return starts_with(text, PROFILE_APPLICATION) &&
+           regex_check("app", text + strlen(PROFILE_APPLICATION), &ignored);
+}
+
 static bool read_comment(struct pprof_parser *parser, uint64_t index)
 {
     struct reader *reader = parser->file.reader;
@@ -120,6 +128,8 @@ static bool read_comment(struct pprof_parser *parser, uint64_t index)
     parser->next_kind = COMMENT_PLAIN;
     if (parser->version == 1 || parser->version == 2)
         kind = pprof_migrate_note(reader->profile, text);
+    if (kind == COMMENT_APPLICATION && !is_application_comment(text))
+        return reader_fail(reader, "the application's regex is corrupt");
     if (reader->profile->comment_count == MAX_COMMENTS)
         return reader_fail(reader, "there are more than %d comments", MAX_COMMENTS);
     reader->table_bytes += strlen(text);

@@ -1,8 +1,8 @@
 /* The page gets only the stacks, frames and names that its samples refer to, so all three are renumbered. */
 #include "output/html/data.h"
 
+#include "analysis/application.h"
 #include "analysis/causes.h"
-#include "analysis/frame_origin.h"
 #include "output/html/timeline.h"
 #include "output/json/json.h"
 #include "output/stack_numbering.h"
@@ -26,6 +26,7 @@ struct page_source {
 struct page_writer {
     struct page_source sources[SIDES];
     size_t source_count;
+    struct application application;
     struct json json;
     bool out_of_memory;
     struct string_table names;
@@ -169,8 +170,9 @@ static void put_tables(struct page_writer *writer)
         json_number(json, frame->function);
         json_number(json, frame->file);
         json_number(json, (int32_t)frame->line);
-        json_number(json, frame_origin_of(strings_text(&writer->names, frame->function),
-                                          strings_text(&writer->names, frame->file)) != ORIGIN_APPLICATION);
+        json_number(json,
+                    application_origin_of(&writer->application, strings_text(&writer->names, frame->function),
+                                          strings_text(&writer->names, frame->file)) < ORIGIN_HOST);
     }
     json_close(json, ']');
 
@@ -241,8 +243,12 @@ bool html_data_write(const struct page_content *content, gzFile out)
         if (!stack_numbering_init(&source->stacks, source->profile))
             writer.out_of_memory = true;
     }
+    const struct profile *profiles[SIDES] = {writer.sources[BEFORE].profile, writer.sources[AFTER].profile};
+    if (!application_find(&writer.application, profiles, writer.source_count))
+        writer.out_of_memory = true;
     if (!writer.out_of_memory)
         put_content(&writer, content);
+    application_clear(&writer.application);
     strings_clear(&writer.names);
     table_clear(&writer.frames);
     table_clear(&writer.labels);

@@ -18,10 +18,13 @@ static void put_heading(struct json *json, const struct profile *profile, uint64
     json_close(json, '}');
 }
 
-static void put_notes(struct json *json, const struct profile *profile, uint64_t busy_ticks)
+static void put_notes(struct json *json, const struct profile *profile, const struct findings *findings)
 {
     json_open(json_key(json, "notes"), '[');
-    struct text_line note = summary_debug_data_note(profile, busy_ticks);
+    struct text_line note = summary_debug_data_note(profile, findings->usages.busy_ticks);
+    if (note.bytes > 0)
+        json_text(json, note.text);
+    note = summary_application_note(findings);
     if (note.bytes > 0)
         json_text(json, note.text);
     json_put_notes(json, profile);
@@ -134,7 +137,7 @@ static bool write_findings(const struct profile *profile, const struct findings 
     uint64_t busy_ticks = findings->usages.busy_ticks;
     struct json json = document_begin(out, "summary");
     put_heading(&json, profile, busy_ticks);
-    put_notes(&json, profile, busy_ticks);
+    put_notes(&json, profile, findings);
     put_pools(&json, profile, &findings->usages);
     put_spikes(&json, profile, &findings->spikes);
     put_causes(&json, profile, &findings->causes, busy_ticks);

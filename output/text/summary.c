@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/findings.h"
+#include "analysis/package_name.h"
 #include "base/text.h"
 #include "output/text/number_text.h"
 #include "output/text/summary_causes.h"
@@ -58,6 +58,22 @@ static void put_debug_data_note(struct text_out *out, const struct profile *prof
         text_out_put_note(out, "%s", note.text);
 }
 
+struct text_line summary_application_note(const struct findings *findings)
+{
+    const struct application_finding *application = &findings->application;
+    struct text_line note = {0};
+    if (application->pattern) {
+        line_format(&note, "the application is what --app '%s' matches", application->pattern);
+        if (!application->pattern_matches)
+            line_add(&note, ", but no method does; names are like com.acme.Orders.load");
+    } else if (application->host_ticks > findings->usages.busy_ticks / 10) {
+        line_format(&note, "the application is taken to be %.*s, which %s; --app REGEX names another",
+                    (int)product_length(application->host), application->host,
+                    application->host_has_main ? "has the main method" : "the threads start in");
+    }
+    return note;
+}
+
 static void put_notes(struct text_out *out, const struct profile *profile)
 {
     size_t end = out->lines + NOTE_LINES;
@@ -79,6 +95,9 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     uint64_t busy_ticks = findings->usages.busy_ticks;
     put_heading(out, profile, busy_ticks);
     put_debug_data_note(out, profile, busy_ticks);
+    struct text_line application_note = summary_application_note(findings);
+    if (application_note.bytes > 0)
+        text_out_put_note(out, "%s", application_note.text);
     put_notes(out, profile);
     text_out_put(out, "");
     if (findings->usages.count == 0) {
