@@ -4,7 +4,7 @@ CLI_TEST_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tests/cli/*.c tests/
 
 build/test-cli/run: $(CLI_TEST_OBJECTS) $(CLI_SHARED)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) -pthread $$(pkg-config --libs check)
+	$(CC) $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) -pthread -lutil $$(pkg-config --libs check)
 
 build/test-cli/libwallprof.so: build/obj/tests/cli/mocks/other_version.o build/obj/base/control_socket.o
 	@mkdir -p $(@D)

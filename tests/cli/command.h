@@ -69,3 +69,5 @@ Suite *diff_suite(void);
 Suite *delivery_suite(void);
 Suite *sigquit_suite(void);
 Suite *naming_suite(void);
+Suite *terminal_suite(void);
+Suite *json_suite(void);

@@ -148,10 +148,17 @@ START_TEST(nothing_matches)
 {
     struct jvm *jvm = jvm_with_workers(NULL);
     pid_t pid = jvm->child.pid;
-    refused(4, "\n  3 worker-*\n", "record %d -d 50ms --filter late -o a.collapsed", pid);
+    struct outcome unmatched = wallprof(4, "record %d -d 50ms --filter late -o a.collapsed", pid);
+    ck_assert_int_eq(count_in(unmatched.err, "\n  3 worker-*\n"), 1);
+    expect_in(unmatched.err, "no thread matched the filter; the pools are listed above\n");
+    ck_assert_str_eq(unmatched.out, "");
     expect_in(wallprof(4, "threads %d --filter late", pid).out, "      3        0  worker-*\n");
     refused(0, "no thread matched", "start %d --filter late", pid);
     refused(4, "no thread matched", "stop %d -o a.collapsed", pid);
+    refused(0, "write 'a\\[late\\]'", "start %d --filter 'a[late]' --skip . --name mine", pid);
+    expect_in(wallprof(0, "status %d", pid).out, "state: recording\nname: mine\n");
+    refused(1, "; give --name mine\n", "dump %d", pid);
+    refused(4, "\n  3 worker-*\n", "stop %d --name mine -o a.collapsed", pid);
     ck_assert(!file_exists("a.collapsed"));
 
     struct child command = recording("%d -d 1h --filter late -o a.collapsed", pid);

@@ -103,6 +103,10 @@ START_TEST(go_pprof_and_curl_pull_profiles)
     expect_owners(profile, "[other-*]");
     ck_assert_int_le(llabs(ticks_of(profile, NULL, NULL) - 2 * 200), 2 * 2);
 
+    char *reply = reply_on(ask(&server, "seconds=1&format=json&filter=worker|other&top=1"));
+    expect_in(reply, "Content-Type: application/json\r\n");
+    ck_assert_int_eq(count_in(reply, "\"name\": "), 1);
+
     expect_in(curl(&server, 422, "seconds=1&filter=nobody"), "worker-*");
     /* A comma does not begin another option. */
     curl(&server, 422, "seconds=1&filter=nobody,file=chosen.txt");
