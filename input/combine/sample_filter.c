@@ -19,14 +19,20 @@ struct filter_pass {
     const char *undecided; /* a name on which the regex gave up */
 };
 
+#define MORE_OTHERS ", and more"
+
 static void remember_other(struct sample_filter *filter, const char *name)
 {
-    char entry[80];
+    enum { NAME_BYTES = 200 };
+    if (find_suffix(filter->others, MORE_OTHERS))
+        return;
+    char entry[NAME_BYTES + 16];
+    snprintf(entry, sizeof entry, ", '%.*s%s'", NAME_BYTES, name, strlen(name) > NAME_BYTES ? "..." : "");
+    if (strstr(filter->others, text_printable(entry)))
+        return;
     size_t used = strlen(filter->others);
-    size_t length = (size_t)snprintf(entry, sizeof entry, ", '%s'", name);
-    if (length < sizeof entry && used + length < sizeof filter->others &&
-        !strstr(filter->others, text_printable(entry)))
-        memcpy(filter->others + used, entry, strlen(entry) + 1);
+    bool fits = used + strlen(entry) + sizeof MORE_OTHERS <= sizeof filter->others;
+    snprintf(filter->others + used, sizeof filter->others - used, "%s", fits ? entry : MORE_OTHERS);
 }
 
 /* As in a recording, a worker whose task's name does not match is still busy in its own pool. Any other time

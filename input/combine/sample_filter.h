@@ -10,7 +10,7 @@ struct sample_filter {
     bool matched;           /* some name has matched */
     bool met_no_state;      /* a sample was left out because its state is unknown */
     uint64_t matched_rules; /* a bit for each of the idle rules */
-    char others[400];       /* some names that did not match, each after ", " */
+    char others[900];       /* the names that did not match, each after ", "; it says if there are more */
 };
 
 /* As profile_merge, but the filter chooses the samples. */

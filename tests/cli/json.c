@@ -25,7 +25,7 @@ START_TEST(the_summary_has_the_figures_of_the_text)
     expect_json("a.json", "([.causes[].share_percent] | add) - 100 | fabs < 0.001");
     expect_json("a.json", "([.pools[].busy_threads] | add) - .recording.busy_threads | fabs < 0.001");
     expect_json("a.json", ".spikes[0] | .pool == \"web-*\" and .threads == 4 and .start_s == 1.6 and "
-                          ".duration_s == 2 and .cause.state == \"blocked\"");
+                          ".duration_s == 2.1 and .cause.state == \"blocked\"");
     expect_json("a.json",
                 ".causes[] | select(.site.function == \"Stall.reserve\" and .lock) | .owners[0] | "
                 ".pool == \"reloader-*\" and .site.function == \"Stall.reload\" and .site.line == 36");

@@ -127,6 +127,8 @@ START_TEST(names_each_mistake)
     refused(1, "cannot write to stdout", "report format-2.pb.gz >/dev/full");
     refused(4, "'web-*'", "report format-2.pb.gz --filter nobody -o a.txt");
     run("test ! -e a.txt");
+    run("seq 200 | tr 0-9 g-p | sed 's/.*/[pool-&];work 1/' >many.folded");
+    refused(4, "', and more\n", "report many.folded --filter nobody");
 }
 END_TEST
 
