@@ -113,9 +113,11 @@ static bool still_polls(struct jvm_thread thread, int fd)
     return stack.is_polling && stack.polled_fd == fd;
 }
 
-enum jvm_peer_result jvm_peer_of_poll(const struct jvm_thread *thread, const struct jvm_stack *stack,
-                                      struct jvm_peer *peer)
+enum jvm_peer_result jvm_peer_of_walk(const struct jvm_thread *thread, const struct jvm_stack *stack,
+                                      const struct jvm_fingerprint *fingerprint, struct jvm_peer *peer)
 {
+    if (!stack->is_polling)
+        return jvm_peer_of_call(thread, fingerprint, false, NULL, peer);
     enum jvm_peer_result result = descriptor_describe(stack->polled_fd, peer);
     if (result == JVM_PEER_FOUND && !still_polls(*thread, stack->polled_fd))
         return JVM_PEER_LATER;

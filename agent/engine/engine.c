@@ -90,7 +90,7 @@ static bool configure_sampler(struct engine *engine, struct sampler_config *conf
                               struct lock_owners **owners)
 {
     if (engine->wants_owners) {
-        *owners = lock_owners_new(engine->stacks, &engine->texts, engine->threads);
+        *owners = lock_owners_new(engine->stacks, &engine->texts, engine->threads, &engine->peers);
         if (!*owners)
             return false;
     }

@@ -39,6 +39,7 @@ void lock_info_label_batch(const struct lock_info *info, struct sample_batch *ba
     batch->labels.values[LABEL_OWNER_POOL] = info->labels.owner_pool;
     batch->labels.values[LABEL_OWNER_THREAD] = info->labels.owner_thread;
     batch->labels.values[LABEL_OWNER_STATE] = info->labels.owner_state;
+    batch->labels.values[LABEL_OWNER_PEER] = info->labels.owner_peer;
     batch->labels.values[LABEL_TAKEN_IN] = info->labels.taken_in;
     batch->labels.owner_stack = info->labels.owner_stack;
     batch->owner_matches = info->owner_matches;
@@ -53,5 +54,6 @@ void lock_info_remap(struct lock_info *info, struct compaction *compaction)
     compaction_remap_text(compaction, &info->labels.owner_pool);
     compaction_remap_text(compaction, &info->labels.owner_thread);
     compaction_remap_text(compaction, &info->labels.taken_in);
+    compaction_remap_text(compaction, &info->labels.owner_peer);
     compaction_remap_stack(compaction, &info->labels.owner_stack);
 }

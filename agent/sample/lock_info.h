@@ -11,6 +11,7 @@ struct lock_labels {
     uint32_t owner_pool;
     uint32_t owner_thread;
     uint32_t owner_state;
+    uint32_t owner_peer;
     uint32_t owner_stack; /* for a running owner, set only once its signal's result has been collected */
     uint32_t taken_in;    /* likewise */
 };

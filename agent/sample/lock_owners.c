@@ -33,6 +33,7 @@ struct lock_owners {
     struct stack_table *stacks;
     struct label_texts *texts;
     struct thread_set *threads;
+    struct peers *peers;
     struct contended_lock *locks;
     struct taker_names takers;
     uint64_t pass;
@@ -45,7 +46,7 @@ struct lock_owners {
 };
 
 struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_texts *texts,
-                                    struct thread_set *threads)
+                                    struct thread_set *threads, struct peers *peers)
 {
     struct lock_owners *owners = malloc(sizeof *owners);
     if (!owners)
@@ -54,6 +55,7 @@ struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_tex
         .stacks = stacks,
         .texts = texts,
         .threads = threads,
+        .peers = peers,
         .takers = {.stacks = stacks, .texts = texts},
         .budget = {.percent = 5, .burst_ns = 20 * NS_PER_MS},
     };
@@ -126,6 +128,16 @@ void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
     cpu_budget_refill(&owners->budget, now_ns);
 }
 
+/* The peer of the owner that has just been walked, or NO_TEXT. */
+static uint32_t owner_peer(struct lock_owners *owners, const struct jvm_thread *owner)
+{
+    struct jvm_peer peer;
+    struct thread_snapshot snapshot = {0};
+    enum jvm_peer_result result = jvm_peer_of_walk(owner, &owners->stack, &owners->fingerprint, &peer);
+    peers_add_result(owners->peers, owners->texts, result, &peer, &snapshot);
+    return snapshot.peer;
+}
+
 /* Finds and walks the owner, and then checks that it still owns the lock. Sets the owner's state and stack in
  * *labels. Sets *is_running instead of the stack if only a signal can get that. */
 static enum jvm_lookup_result walk_owner(struct lock_owners *owners, struct contended_lock *entry,
@@ -152,6 +164,8 @@ static enum jvm_lookup_result walk_owner(struct lock_owners *owners, struct cont
             continue;
         *is_running = outcome == JVM_RUNNING || outcome == JVM_MOVED;
         enum jvm_activity activity = *is_running ? JVM_RUNNABLE : owners->stack.activity;
+        if (outcome == JVM_STACK && jvm_waits_for_io(&owners->stack))
+            labels->owner_peer = owner_peer(owners, &entry->owner);
         if (!*is_running)
             label_owner_stack(owners, labels, outcome, &owners->stack);
         unsigned flags = stack_table_flags(owners->stacks, labels->owner_stack);

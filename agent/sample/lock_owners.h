@@ -6,6 +6,7 @@
 #pragma once
 
 #include "agent/sample/lock_info.h"
+#include "agent/sample/peers.h"
 #include "agent/sample/stack_table.h"
 #include "agent/sample/thread_snapshot.h"
 #include "filter/thread_set.h"
@@ -14,7 +15,7 @@ struct lock_owners;
 
 /* The arguments must outlive it. `threads` gives the owners' names. NULL if memory is short. */
 struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_texts *texts,
-                                    struct thread_set *threads);
+                                    struct thread_set *threads, struct peers *peers);
 void lock_owners_free(struct lock_owners *owners); /* accepts NULL */
 
 /* Collects the stacks of the owners that were signalled. Returns whether some have yet to arrive. */

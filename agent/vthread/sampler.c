@@ -71,21 +71,6 @@ static enum jvm_walk_result walk_virtual_thread(struct vthread_sampler *sampler,
     }
 }
 
-/* Call it right after the walk, and not under the sampler lock: short waits would end while we wait for that.
- * The reads of /proc need no budget of their own, as slow samples make a pass take fewer. */
-static void find_peer(const struct vthread_sampler *sampler, struct vthread_walk *walk, struct jvm_peer *peer)
-{
-    if (walk->outcome != JVM_STACK)
-        return;
-    if (walk->stack->is_polling) {
-        walk->peer = peer;
-        walk->peer_result = jvm_peer_of_poll(walk->thread, walk->stack, peer);
-    } else if (walk->stack->activity == JVM_IN_NATIVE) {
-        walk->peer = peer;
-        walk->peer_result = jvm_peer_of_call(walk->thread, &sampler->fingerprint, false, NULL, peer);
-    }
-}
-
 static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_thread *thread,
                                   const char *name, filter_bits matches, double weight, bool was_mounted)
 {
@@ -112,8 +97,12 @@ static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_th
         .outcome = outcome,
         .stack = &sampler->stack,
     };
+    /* Not under the sampler lock, since short waits would end while we wait for that. */
     struct jvm_peer peer;
-    find_peer(sampler, &walk, &peer);
+    if (outcome == JVM_STACK && jvm_waits_for_io(&sampler->stack)) {
+        walk.peer = &peer;
+        walk.peer_result = jvm_peer_of_walk(thread, &sampler->stack, &sampler->fingerprint, &peer);
+    }
     sampler_lock_acquire();
     vthread_samples_add(sampler->samples, &walk);
     sampler_lock_release();

@@ -18,6 +18,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
 
 /**
@@ -194,6 +195,22 @@ final class Peers {
     static String open() throws Exception {
         String path = makeFifo("unopened");
         return stick("open", path, () -> new FileInputStream(path));
+    }
+
+    /** The thread "w-waiter" waits for a lock whose owner reads from the address in the answer. */
+    static String holdLock() throws Exception {
+        ServerSocket server = listen(Loopback.ADDRESS, 1);
+        Socket socket = connect(server);
+        ReentrantLock lock = new ReentrantLock();
+        starter.apply("owner", () -> {
+            lock.lock();
+            starter.apply("w-waiter", lock::lock);
+            readTimed(socket);
+        });
+        while (!lock.hasQueuedThreads()) {
+            Thread.sleep(1);
+        }
+        return addressOf(server);
     }
 
     /** Returns once every thread "w-..." is in a native method for sockets. */

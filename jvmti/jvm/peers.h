@@ -33,7 +33,7 @@ enum jvm_peer_result {
  * this number stay the same, so does the peer. Makes no system call. */
 uint64_t jvm_peer_stamp(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint);
 
-/* Finds the peer of such a thread, which may be a mounted virtual thread.
+/* Finds the peer of such a thread.
  *
  * has_just_run says that the thread has run within about a tick. budget limits the reads of /proc, which
  * native libraries' calls need; NULL means no limit. */
@@ -41,7 +41,13 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
                                       const struct jvm_fingerprint *fingerprint, bool has_just_run,
                                       struct cpu_budget *budget, struct jvm_peer *peer);
 
-/* Finds the peer of a virtual thread that is parked on the JDK's poller. stack is from the latest walk, and
- * must have is_polling set. */
-enum jvm_peer_result jvm_peer_of_poll(const struct jvm_thread *thread, const struct jvm_stack *stack,
-                                      struct jvm_peer *peer);
+/* Whether a walk that gave JVM_STACK found the thread blocked in native code, or parked on the JDK's poller.
+ */
+static inline bool jvm_waits_for_io(const struct jvm_stack *stack)
+{
+    return stack->is_polling || stack->activity == JVM_IN_NATIVE;
+}
+
+/* Finds the peer of such a thread, platform or virtual, right after that walk. The caller limits the cost. */
+enum jvm_peer_result jvm_peer_of_walk(const struct jvm_thread *thread, const struct jvm_stack *stack,
+                                      const struct jvm_fingerprint *fingerprint, struct jvm_peer *peer);

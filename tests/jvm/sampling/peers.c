@@ -189,6 +189,20 @@ START_TEST(virtual_threads_have_their_peers)
 }
 END_TEST
 
+START_TEST(a_lock_owner_has_its_peer)
+{
+    struct jvm *jvm = launch_with("");
+    if (_i)
+        jvm_call(jvm, "VirtualPeers.unmounted");
+    const char *label = text_of("lock_owner_peer:[%s]", jvm_call(jvm, "Peers.holdLock"));
+    int64_t deadline_ns = monotonic_ns() + 60 * NS_PER_S;
+    while (ticks_labelled(record(jvm, ""), "thread_pool:[w-waiter]", label) == 0)
+        ck_assert_msg(monotonic_ns() < deadline_ns, "no tick has %s", label);
+    expect_label(record(jvm, ""), "w-waiter", label, 1);
+    jvm_finish(jvm);
+}
+END_TEST
+
 static void expect_only_peer(const char *raw, const char *pool, const char *peer)
 {
     pool = text_of("thread_pool:[%s]", pool);
@@ -261,6 +275,7 @@ Suite *peers_suite(void)
     add_test(suite, sockets_have_their_peers_under_gvisor);
     add_loop_test(suite, a_reused_descriptor_never_gives_another_threads_peer,
                   test_env.jdk_version >= 21 ? 4 : 2);
+    add_loop_test(suite, a_lock_owner_has_its_peer, test_env.jdk_version >= 21 ? 2 : 1);
     add_exclusive_test(suite, one_line_that_reads_from_two_peers_is_split, 2);
     if (test_env.jdk_version >= 21) {
         add_loop_test(suite, virtual_threads_have_their_peers, COUNT_OF(virtual_cases));

@@ -51,7 +51,7 @@ static bool sample_with_failing_allocations(long successes, long failures)
     struct vthread_sampler sampler = {0};
     ticks = 0;
     fail_allocations_after(successes, failures);
-    config.owners = lock_owners_new(config.stacks, &texts, threads);
+    config.owners = lock_owners_new(config.stacks, &texts, threads, config.peers);
     struct vthread_samples *samples = config.owners ? vthread_samples_new(&config) : NULL;
     bool started = samples && vthread_sampler_init(&sampler, &config, threads, samples);
     if (started)

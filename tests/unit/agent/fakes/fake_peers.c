@@ -26,9 +26,9 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
     return JVM_PEER_FOUND;
 }
 
-enum jvm_peer_result jvm_peer_of_poll(const struct jvm_thread *thread, const struct jvm_stack *stack,
-                                      struct jvm_peer *peer)
+enum jvm_peer_result jvm_peer_of_walk(const struct jvm_thread *thread, const struct jvm_stack *stack,
+                                      const struct jvm_fingerprint *fingerprint, struct jvm_peer *peer)
 {
     (void)stack;
-    return jvm_peer_of_call(thread, NULL, false, NULL, peer);
+    return jvm_peer_of_call(thread, fingerprint, false, NULL, peer);
 }

@@ -95,7 +95,7 @@ void fixture_open_at(int64_t start_ns)
     fixture.owners = thread_set_new(NULL, &err);
     thread_set_add_filter(fixture.owners, "^in", NULL, &err);
     ck_assert(label_texts_init(&fixture.texts));
-    fixture.lock_owners = lock_owners_new(fixture.stacks, &fixture.texts, fixture.owners);
+    fixture.lock_owners = lock_owners_new(fixture.stacks, &fixture.texts, fixture.owners, &fixture.peers);
     fixture.peers.names = peer_names_empty();
     struct sampler_config config = {
         .schedule = fixture.schedule,
