@@ -44,6 +44,7 @@ static enum jvm_peer_result describe_open(uintptr_t path, struct jvm_peer *peer)
 {
     peer->kind = JVM_PEER_PATH;
     peer->accepted = false;
+    peer->is_stdin = false;
     for (size_t i = 0; i < sizeof peer->text; i++) {
         if (!safe_read(path + i, &peer->text[i], 1))
             return JVM_PEER_NONE;
