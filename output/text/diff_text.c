@@ -386,9 +386,7 @@ static void put_causes(struct text_out *out, const struct diff *diff)
 
 char *diff_text_for(const struct diff *diff, struct terminal terminal)
 {
-    struct text_out out;
-    if (!text_out_open(&out, terminal, diff->comparison.top))
-        return NULL;
+    struct text_out out = {.terminal = terminal, .top = diff->comparison.top};
     put_heading(&out, diff);
     if (diff->cause_count > 0) {
         put_pools(&out, diff);

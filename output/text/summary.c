@@ -11,7 +11,11 @@
 #include "output/text/summary_spikes.h"
 #include "profile/debug_data.h"
 
-enum { NOTE_LINES = 4 };
+enum {
+    NOTE_LINES = 4,
+    MAX_PAGE_BYTES =
+        96 << 10, /* the page's text is kept in the JVM's memory; see PROFILE_WRITE_BUFFER_BYTES */
+};
 
 /* A percentage that is 100% only if nothing at all is missing. */
 static struct number_text strict_percent_text(uint64_t part, uint64_t whole, int decimals)
@@ -113,37 +117,34 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
         summary_put_causes(out, profile, &findings->causes, busy_ticks);
 }
 
-static char *text_of_findings(const struct profile *profile, const struct findings *findings,
-                              struct terminal terminal)
+static bool find_and_put(struct text_out *out, const struct profile *profile)
 {
-    struct text_out out;
-    if (!text_out_open(&out, terminal, profile->top))
-        return NULL;
-    put_summary(&out, profile, findings);
-    return text_out_close(&out);
+    struct findings findings;
+    bool found = findings_find(&findings, profile, SCREEN_LINES);
+    if (found)
+        put_summary(out, profile, &findings);
+    findings_clear(&findings);
+    if (found)
+        return !out->failed;
+    out->failed = true;
+    return no_memory();
 }
 
 char *summary_text_for(const struct profile *profile, struct terminal terminal)
 {
-    struct findings findings;
-    char *text = NULL;
-    if (findings_find(&findings, profile, SCREEN_LINES))
-        text = text_of_findings(profile, &findings, terminal);
-    findings_clear(&findings);
-    return text;
+    struct text_out out = {.terminal = terminal, .top = profile->top};
+    find_and_put(&out, profile);
+    return text_out_close(&out);
 }
 
 char *summary_text(const struct profile *profile)
 {
-    return summary_text_for(profile, NO_TERMINAL);
+    struct text_out out = {.top = profile->top, .max_bytes = MAX_PAGE_BYTES};
+    find_and_put(&out, profile);
+    return text_out_close(&out);
 }
 
 bool summary_write(const struct profile *profile, gzFile out)
 {
-    char *text = summary_text(profile);
-    if (!text)
-        return no_memory();
-    bool ok = put_bytes(out, text, strlen(text));
-    free(text);
-    return ok;
+    return find_and_put(&(struct text_out){.top = profile->top, .file = out}, profile);
 }

@@ -8,7 +8,7 @@
 #include "profile/profile.h"
 
 /* The caller frees the text. NULL if memory is short. */
-char *summary_text(const struct profile *profile);
+char *summary_text(const struct profile *profile); /* for the page; it ends after about 100 KB */
 char *summary_text_for(const struct profile *profile, struct terminal terminal);
 
 /* The note about time without debug data, without "note: ". Empty if there is little such time. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -10,27 +11,45 @@
 #include "output/text/line_wrap.h"
 #include "output/text/number_text.h"
 
-enum { FILE_TABLE_COLUMNS = 120, POOL_LINES = 7 };
+enum { FILE_TABLE_COLUMNS = 120, POOL_LINES = 7, FIRST_CAPACITY = 4096 };
 
-bool text_out_open(struct text_out *out, struct terminal terminal, size_t top)
+static bool keep(struct text_out *out, const char *text, size_t bytes)
 {
-    *out = (struct text_out){.terminal = terminal, .top = top};
-    out->stream = open_memstream(&out->text, &out->length);
-    return out->stream != NULL;
+    size_t needed = out->length + bytes + 1;
+    if (needed > out->capacity) {
+        size_t capacity = max_u64(needed + needed / 4, FIRST_CAPACITY);
+        char *larger = realloc(out->text, capacity);
+        if (!larger)
+            return no_memory();
+        out->text = larger;
+        out->capacity = capacity;
+    }
+    memcpy(out->text + out->length, text, bytes);
+    out->length += bytes;
+    out->text[out->length] = '\0';
+    return true;
+}
+
+static void put(struct text_out *out, const char *text, size_t bytes)
+{
+    if (!out->failed)
+        out->failed = !(out->file ? put_bytes(out->file, text, bytes) : keep(out, text, bytes));
 }
 
 static void put_span(struct text_out *out, enum text_style style, const char *text, size_t bytes)
 {
     bool is_coloured = out->terminal.has_colour && style != STYLE_PLAIN && bytes > 0;
-    if (fprintf(out->stream, "%s%.*s%s", is_coloured ? style_escape(style) : "", (int)bytes, text,
-                is_coloured ? style_escape(STYLE_PLAIN) : "") < 0)
-        out->failed = true;
+    if (is_coloured)
+        put(out, style_escape(style), strlen(style_escape(style)));
+    put(out, text, bytes);
+    if (is_coloured)
+        put(out, style_escape(STYLE_PLAIN), strlen(style_escape(STYLE_PLAIN)));
 }
 
 static void put_row(struct text_out *out, const struct text_line *line, struct wrapped_row row)
 {
-    if (fprintf(out->stream, "%*s", (int)row.indent, "") < 0)
-        out->failed = true;
+    for (size_t i = 0; i < row.indent; i++)
+        put(out, " ", 1);
     enum text_style style = STYLE_PLAIN;
     size_t start = row.start;
     for (size_t i = 0; i < line->style_count && line->styles[i].offset < row.end; i++) {
@@ -40,16 +59,23 @@ static void put_row(struct text_out *out, const struct text_line *line, struct w
         start = end;
     }
     put_span(out, style, line->text + start, row.end - start);
-    put_span(out, STYLE_PLAIN, "\n", 1);
+    put(out, "\n", 1);
 }
 
 void text_out_put_line(struct text_out *out, const struct text_line *line)
 {
+    static const char cut_message[] = "The rest is too long to show here.\n";
+    out->lines++;
+    if (out->max_bytes > 0 && out->length >= out->max_bytes) {
+        if (!out->is_cut)
+            put(out, cut_message, strlen(cut_message));
+        out->is_cut = true;
+        return;
+    }
     struct wrapped_row row = line_first_row(line, out->terminal.columns);
     put_row(out, line, row);
     while (line_next_row(line, out->terminal.columns, &row))
         put_row(out, line, row);
-    out->lines++;
 }
 
 void text_out_put_styled(struct text_out *out, enum text_style style, const char *text)
@@ -96,7 +122,7 @@ size_t text_out_table_columns(const struct text_out *out)
 
 char *text_out_close(struct text_out *out)
 {
-    if (fclose(out->stream) == 0 && !out->failed)
+    if (!out->failed)
         return out->text;
     free(out->text);
     return NULL;

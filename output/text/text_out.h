@@ -1,30 +1,29 @@
-/* What the summary and the diff share: a screen of text that is built in memory, and the parts of lines that
+/* What the summary and the diff share: text that goes to a file or to memory, and the parts of lines that
  * both of them print. */
 #pragma once
 
-#include <stdio.h>
-
+#include "output/stream.h"
 #include "output/text/text_line.h"
 #include "profile/profile.h"
 
 enum { SCREEN_LINES = 30 };
 
-/* It must not move between text_out_open and text_out_close. */
+/* Initialise the first four members as needed, and leave the rest zero. */
 struct text_out {
     struct terminal terminal;
-    size_t top;   /* the most rows in each table; 0 for as many as fit into SCREEN_LINES */
+    size_t top;       /* the most rows in each table; 0 for as many as fit into SCREEN_LINES */
+    size_t max_bytes; /* once so much is kept, one more line says that the rest is left out; 0 for no limit */
+    gzFile file;      /* if it is NULL, the text is kept for text_out_close */
+
     size_t lines; /* written so far; a wrapped line counts once, so that every width shows the same rows */
-    FILE *stream;
+    bool is_cut;
+    bool failed; /* errno is set */
     char *text;
-    size_t length;
-    bool failed;
+    size_t length, capacity;
 };
 
-/* False if memory is short. */
-bool text_out_open(struct text_out *out, struct terminal terminal, size_t top);
-
-/* Adds the line and a newline, wrapped and coloured as the terminal allows. A failure is reported by
- * text_out_close. */
+/* Adds the line and a newline, wrapped and coloured as the terminal allows. After a failure, it does
+ * nothing. */
 void text_out_put_line(struct text_out *out, const struct text_line *line);
 
 /* The same, for a line in one style. */
@@ -34,7 +33,7 @@ void text_out_put_styled(struct text_out *out, enum text_style style, const char
 /* Adds "note: " and the rest. */
 void text_out_put_note(struct text_out *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Returns the text, which the caller frees. NULL if memory was short. */
+/* Returns the text that was kept, which the caller frees. NULL if memory was short. */
 char *text_out_close(struct text_out *out);
 
 /* Whether a table that has so many rows may have one more, after which the text would have so many lines. */

@@ -7,6 +7,7 @@
 #include "input/combine/combine.h"
 #include "input/read.h"
 #include "output/format.h"
+#include "output/json/diff_json.h"
 #include "output/text/diff_text.h"
 #include "profile/model.h"
 #include "tests/fuzz/fuzz.h"
@@ -40,9 +41,12 @@ static void compare(const struct profile *before, const struct profile *after, s
                                     .with_idle = choices & 2};
     struct diff diff;
     require(diff_find(&diff, &comparison), "profiles can be compared");
-    char *text = diff_text(&diff);
+    char *text = diff_text_for(&diff, (struct terminal){.columns = choices & 4 ? MIN_TERMINAL_COLUMNS : 0});
     require(text && is_strict_utf8(text) && !has_control_character(text, true), "a diff is fit to print");
     free(text);
+    gzFile nowhere = gzopen("/dev/null", "wT");
+    require(nowhere && diff_json_write(&diff, nowhere), "a diff can be written as JSON");
+    gzclose(nowhere);
     diff_clear(&diff);
 }
 

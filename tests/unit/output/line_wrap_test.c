@@ -10,8 +10,7 @@
 /* The caller frees the text. */
 static char *cause_row(struct terminal terminal, const char *site, const char *pool)
 {
-    struct text_out out;
-    ck_assert(text_out_open(&out, terminal, 0));
+    struct text_out out = {.terminal = terminal};
     struct text_line line = {0};
     line_add(&line, FIGURES);
     text_out_put_cause(&out, &line, site, pool_tag(pool).text, 0);

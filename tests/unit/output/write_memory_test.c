@@ -1,6 +1,7 @@
 /* A full profile and the writing of it must fit into the profile's limit, whatever it is full of. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -84,17 +85,44 @@ static size_t bytes_to_write(const struct profile *profile, enum format format, 
     return bytes;
 }
 
-START_TEST(every_writer_stays_within_the_reserve)
+static void expect_writers_within_reserve(struct profile *profile, const char *name)
 {
-    struct profile *profile = full_profile(&shapes[_i]);
-    ck_assert_uint_gt(profile->timeline.buckets, 1);
+    profile_set_top(profile, MAX_TOP_IN_JVM);
     size_t left_bytes =
         profile_totals(profile).bytes + PROFILE_WRITE_BUFFER_BYTES - profile_allocated_bytes(profile);
     for (int writer = 0; writer <= FORMAT_COUNT; writer++) { /* the last is the compact form */
         size_t bytes = bytes_to_write(profile, (enum format)writer, writer == FORMAT_COUNT);
-        ck_assert_msg(bytes <= left_bytes, "%s: writer %d takes %zu bytes, and %zu are left", shapes[_i].name,
-                      writer, bytes, left_bytes);
+        ck_assert_msg(bytes <= left_bytes, "%s: writer %d takes %zu bytes, and %zu are left", name, writer,
+                      bytes, left_bytes);
     }
+}
+
+START_TEST(every_writer_stays_within_the_reserve)
+{
+    struct profile *profile = full_profile(&shapes[_i]);
+    ck_assert_uint_gt(profile->timeline.buckets, 1);
+    expect_writers_within_reserve(profile, shapes[_i].name);
+    profile_free(profile);
+}
+END_TEST
+
+/* The profile stores the pool's name once, and has little reserve. A summary repeats it in each row. */
+START_TEST(so_does_a_summary_with_the_most_rows_and_long_names)
+{
+    struct profile *profile = new_profile(LIMIT_BYTES);
+    profile_reserve_for_writing(profile, false);
+    profile_begin_timeline(profile, 100);
+    char *pool = repeated("select * ", 800, "");
+    for (int i = 0; i < MAX_TOP_IN_JVM; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "shop.Orders.method%d", i);
+        struct profile_labels labels = {.pool = i == 0 ? "other" : pool, .state = STATE_RUNNING};
+        profile_add_during(profile, &labels, push_function(profile, STACK_ROOT, name), TICKS,
+                           (struct tick_range){0, TICKS});
+    }
+    profile_set_times(profile, &(struct profile_times){TICK_NS, 0, (int64_t)TICKS * TICK_NS});
+    expect_writers_within_reserve(profile, "long names");
+    free(pool);
     profile_free(profile);
 }
 END_TEST
@@ -154,6 +182,7 @@ static Suite *write_memory_suite(void)
                         SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
     tcase_add_loop_test(tests, shrinking_stays_within_the_new_limit_and_keeps_the_heavy_stacks, 0,
                         SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
+    tcase_add_test(tests, so_does_a_summary_with_the_most_rows_and_long_names);
     Suite *suite = suite_create("write_memory");
     suite_add_tcase(suite, tests);
     return suite;
