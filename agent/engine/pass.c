@@ -99,6 +99,8 @@ static int64_t on_timer(void *context)
 {
     const int64_t max_sleep_ns = 100 * NS_PER_MS; /* or renames would pile up between distant ticks */
     struct engine *engine = context;
+    if (jvm_can_walk_stacks())
+        jvm_list_libraries(engine->wants_native);
     sampler_lock_acquire_for_platform_pass();
     engine_run_pass(engine);
     sampler_charge_timer_thread(engine->sampler);

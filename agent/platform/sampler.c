@@ -42,6 +42,8 @@ static bool init(struct sampler *sampler, const struct sampler_config *config)
         .start_ns = config->schedule.start_ns,
     };
     sampler->visits = (struct cpu_budget){.percent = 3, .burst_ns = 50 * NS_PER_MS};
+    if (!sampler->context.uses_fallback)
+        jvm_list_libraries(config->native); /* for the first pass, which may precede the timer's */
     sampler->tiers = thread_tiers_new(config->schedule.interval_ns);
     if (!sampler->tiers)
         return false;
@@ -157,8 +159,7 @@ static void collect_results(struct sampler *sampler)
 static void sample_all_threads(struct sampler *sampler)
 {
     struct sample_context *context = &sampler->context;
-    if (!context->uses_fallback)
-        jvm_find_libraries(context->stack.native);
+    jvm_update_libraries();
     context->code_epoch = jvm_code_epoch();
     context->signal_checked = false;
     if (context->owners)

@@ -114,8 +114,11 @@ bool jvm_can_walk_stacks(void);
  * a system call until a later check finds ours back. Call it before each round of reads, from any thread. */
 bool jvm_check_fault_handlers(void);
 
-/* Updates the table of loaded libraries, whose frames walks pass through. jvm_forget_libraries frees it. */
-void jvm_find_libraries(bool for_native_frames);
+/* These keep the table of loaded libraries, whose frames walks pass through. jvm_list_libraries looks for
+ * changes. It may wait for the loader's lock, so call it without the sampler lock. jvm_update_libraries, with
+ * the sampler lock, applies what was found. jvm_forget_libraries frees the table. */
+void jvm_list_libraries(bool for_native_frames);
+void jvm_update_libraries(void);
 void jvm_forget_libraries(void);
 
 /* Walks the stack of another thread, which is blocked or in native code, without stopping it.

@@ -1,4 +1,5 @@
-/* Keeps the table of libraries up to date. */
+/* Keeps the table of libraries up to date, in two steps. The first copies the loader's list, and takes the
+ * loader's lock. The second applies that copy to the table, and takes no lock. */
 #include "jvmti/os/libraries.h"
 
 #include <errno.h>
@@ -14,7 +15,14 @@
 #include "jvmti/jvm.h"
 #include "jvmti/os/symbol_loader.h"
 
-static unsigned long long loader_changes;
+/* A copy of the loader's list. Its entries own their paths. */
+struct library_list {
+    struct library *entries;
+    size_t count, capacity;
+};
+
+static _Atomic unsigned long long loader_changes;   /* at the latest copy */
+static struct library_list *_Atomic unapplied_list; /* or NULL */
 
 static void free_slot(struct library *library)
 {
@@ -51,7 +59,7 @@ static void describe(const struct dl_phdr_info *info, struct library *library)
     library->identity = identity_of(library->begin);
 }
 
-/* The state of one pass over the loader's list. */
+/* The state of one pass over a library_list. */
 struct library_scan {
     unsigned known_slots; /* the slots that may hold a library from an earlier pass */
     unsigned next_known;  /* the loader keeps its order, so the next library is usually in this slot */
@@ -77,37 +85,59 @@ static struct library *find_free(struct library_scan *scan)
     return scan->next_free < MAX_LIBRARIES ? &libraries[scan->next_free] : NULL;
 }
 
-static int note_library(struct dl_phdr_info *info, size_t size, void *scan)
+/* A new library's slot takes over found->path. */
+static void note_library(struct library_scan *scan, struct library *found)
 {
-    (void)size;
     static uint64_t last_serial;
-    struct library found = {0};
-    describe(info, &found);
-    struct library *known = find_known(scan, found.identity);
+    struct library *known = find_known(scan, found->identity);
     if (known) {
         known->seen = true;
-        return 0;
+        return;
     }
     struct library *slot = find_free(scan);
-    if (!slot)
-        return 0; /* the table is full, so this library's frames show as missing */
-    slot->path = *info->dlpi_name ? strdup(info->dlpi_name) : realpath("/proc/self/exe", NULL);
-    if (!slot->path) {
-        if (errno == ENOMEM)
-            oom_note();
-        return 0;
-    }
+    if (!slot || !found->path)
+        return; /* this library's frames show as missing */
+    slot->path = found->path;
+    found->path = NULL;
     slot->serial = ++last_serial;
-    slot->begin = found.begin;
-    slot->frame_index = found.frame_index;
-    slot->bias = found.bias;
-    slot->dynamic = found.dynamic;
-    slot->identity = found.identity;
+    slot->begin = found->begin;
+    slot->frame_index = found->frame_index;
+    slot->bias = found->bias;
+    slot->dynamic = found->dynamic;
+    slot->identity = found->identity;
     slot->seen = true;
-    slot->end = found.end;
+    slot->end = found->end;
     if (slot == &libraries[library_slots])
         library_slots++;
-    return 0;
+}
+
+static void free_list(struct library_list *list)
+{
+    if (!list)
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        free(list->entries[i].path);
+    free(list->entries);
+    free(list);
+}
+
+/* Returns 1, which ends the iteration, if memory is short. */
+static int add_to_list(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct library_list *list = context;
+    if (list->count == list->capacity) {
+        size_t capacity = 2 * list->capacity + 32;
+        struct library *entries = realloc(list->entries, capacity * sizeof *entries);
+        if (!entries)
+            return 1;
+        list->entries = entries;
+        list->capacity = capacity;
+    }
+    struct library *entry = memset(&list->entries[list->count++], 0, sizeof *entry);
+    describe(info, entry);
+    entry->path = *info->dlpi_name ? strdup(info->dlpi_name) : realpath("/proc/self/exe", NULL);
+    return !entry->path && errno == ENOMEM;
 }
 
 static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
@@ -138,14 +168,47 @@ static void register_fork_handlers(void)
 
 /* dl_iterate_phdr takes a lock of the loader, but the loader does not hold that lock while a library's
  * constructors run. */
-static void refresh(void)
+static void copy_list_if_changed(void)
 {
     unsigned long long changes = 0;
     dl_iterate_phdr(count_changes, &changes);
     if (changes == loader_changes)
         return;
+    struct library_list *list = calloc(1, sizeof *list);
+    if (!list || dl_iterate_phdr(add_to_list, list) != 0) {
+        oom_note();
+        free_list(list);
+        libraries_stale = true;
+        return;
+    }
     loader_changes = changes;
-    dl_iterate_phdr(note_library, &(struct library_scan){.known_slots = library_slots});
+    free_list(atomic_exchange(&unapplied_list, list));
+}
+
+/* Without native frames, a walk needs a library only to step over its frames, and sets libraries_stale if the
+ * table lacks it. So the table is then updated only on demand. */
+void jvm_list_libraries(bool for_native_frames)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!libraries_stale && !for_native_frames)
+        return;
+    pthread_once(&once, register_fork_handlers);
+    if (pthread_mutex_trylock(&fork_lock) != 0)
+        return; /* another thread forks, or makes the list and may be waiting for the loader */
+    libraries_stale = false;
+    copy_list_if_changed();
+    allow_forks();
+}
+
+void jvm_update_libraries(void)
+{
+    struct library_list *list = atomic_exchange(&unapplied_list, NULL);
+    if (!list)
+        return;
+    struct library_scan scan = {.known_slots = library_slots};
+    for (size_t i = 0; i < list->count; i++)
+        note_library(&scan, &list->entries[i]);
+    free_list(list);
     for (unsigned i = 0; i < library_slots; i++) {
         if (!libraries[i].seen)
             free_slot(&libraries[i]);
@@ -154,23 +217,11 @@ static void refresh(void)
     libraries_changes++;
 }
 
-/* Without native frames, a walk needs a library only to step over its frames, and sets libraries_stale if the
- * table lacks it. So the table is then updated only on demand. */
-void jvm_find_libraries(bool for_native_frames)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!atomic_exchange(&libraries_stale, false) && !for_native_frames)
-        return;
-    pthread_once(&once, register_fork_handlers);
-    block_forks();
-    refresh();
-    allow_forks();
-}
-
 void jvm_forget_libraries(void)
 {
     for (unsigned i = 0; i < library_slots; i++)
         free_slot(&libraries[i]);
+    free_list(atomic_exchange(&unapplied_list, NULL));
     symbol_loader_collect();
     loader_changes = 0;
     libraries_stale = true;

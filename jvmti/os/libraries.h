@@ -1,4 +1,4 @@
-/* The table of this process's shared libraries. jvm_find_libraries updates it, and signal handlers read it
+/* The table of this process's shared libraries. jvm_update_libraries updates it, and signal handlers read it
  * without a lock. */
 #pragma once
 

@@ -148,7 +148,8 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, 
 {
     (void)type;
     struct jvm_thread target = probe_identify(jni, thread);
-    jvm_find_libraries(false);
+    jvm_list_libraries(false);
+    jvm_update_libraries();
     struct signal_slot *slot = signal_request(&target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
     const struct signal_result *answer;
     while (!(answer = signal_slot_result(slot)))

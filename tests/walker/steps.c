@@ -53,7 +53,8 @@ JNIEXPORT void JNICALL Java_walker_Probe_beginSteps(JNIEnv *jni, jclass type, jt
 {
     (void)type;
     stepper = probe_identify(jni, self);
-    jvm_find_libraries(false);
+    jvm_list_libraries(false);
+    jvm_update_libraries();
     stack_count = 0;
     last_depth = 0;
     steps_left = max_steps;

@@ -157,6 +157,24 @@ START_TEST(a_library_whose_file_hangs_gets_its_exported_symbols)
 }
 END_TEST
 
+/* A recording with native asks the loader for its list at each tick. */
+START_TEST(a_held_loader_lock_stops_no_other_recording_and_no_request)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "Pools.park worker 2");
+    attach(jvm, "name=native,filter=^worker-,native,file=native.collapsed");
+    attach(jvm, "filter=^worker-,file=a.collapsed");
+    jvm_call(jvm, "LoaderLock.hold");
+    await_file("held");
+    let_time_pass(200 * NS_PER_MS);
+    attach(jvm, "dump,name=native");
+    attach(jvm, "stop,name=default");
+    ck_assert_int_ge(ticks_of(folded_read("a.collapsed", 10), "worker-*", ";Threads.parkForever;"), 38);
+    ck_assert_int_eq(unlink("held"), 0);
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *setup_suite(void)
 {
     Suite *suite = suite_create("setup");
@@ -167,5 +185,6 @@ Suite *setup_suite(void)
     add_test(suite, listing_threads_asks_for_no_jvmti);
     add_test(suite, loads_from_several_threads_set_up_once);
     add_test(suite, a_library_whose_file_hangs_gets_its_exported_symbols);
+    add_test(suite, a_held_loader_lock_stops_no_other_recording_and_no_request);
     return suite;
 }

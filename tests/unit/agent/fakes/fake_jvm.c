@@ -174,7 +174,11 @@ bool jvm_check_fault_handlers(void)
     return true;
 }
 
-void jvm_find_libraries(bool for_native_frames)
+void jvm_update_libraries(void)
+{
+}
+
+void jvm_list_libraries(bool for_native_frames)
 {
     (void)for_native_frames;
 }
