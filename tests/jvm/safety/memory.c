@@ -66,7 +66,7 @@ START_TEST(memlimit_bounds_a_full_recording_and_its_writing)
 }
 END_TEST
 
-static const char *const growing_cases[] = {"", ",keep=4s"};
+static const char *const growing_cases[] = {"", ",keep=1h,loop=1s,file=%n.pb.gz"};
 
 /* A new thread's stack is the JVM's own memory, and would hide ours. So the threads start before the
  * recording, and enter the filter by a rename. Only then does the agent pay for sampling them. */
@@ -79,8 +79,6 @@ START_TEST(a_full_profile_gives_memory_back_to_new_threads)
     attach(jvm, "filter=^lost,interval=1ms,memlimit=%dk%s", LIMIT_KB, growing_cases[_i]);
     struct moment start = jvm->last;
     await_full_profile(jvm);
-    if (_i > 0)
-        let_time_pass(4 * NS_PER_S); /* for all chunks to fill */
     int64_t overhead_kb = number_after(attach(jvm, "status"), "\nmemory overhead: ");
     jvm_call(jvm, "Pools.rename spare lost-new");
     char *status = NULL;

@@ -55,7 +55,8 @@ static void assert_same_files(const struct profile *view, const struct profile *
         char *actual = read_text(paths[i]);
         save(loaded, paths[i]);
         char *expected = read_text(paths[i]);
-        ck_assert_msg(strcmp(actual, expected) == 0, "%s differs", paths[i]);
+        ck_assert_msg(strcmp(actual, expected) == 0, "%s differs:\n%.1500s\n%.1500s", paths[i], actual,
+                      expected);
         free(actual);
         free(expected);
     }
