@@ -102,7 +102,7 @@ static bool is_always_busy(const struct pool_usage *usage, const struct profile 
 {
     if (usage->is_partial || usage->evidence & POOL_NARROWED || profile->sampling.states_left_out)
         return false;
-    if (usage->maybe_idle_ticks > usage->ticks / 2)
+    if (usage->maybe_idle_ticks > usage->ticks / 2 && !never_had_room(usage))
         return false;
     bool is_guess = usage->evidence & POOL_PRORATED && is_notable(usage->filtered_out_ticks, usage);
     if (is_guess && !never_had_room(usage))

@@ -74,7 +74,9 @@ START_TEST(a_full_profile_gives_memory_back_to_new_threads)
 {
     struct jvm *jvm = launch_wanderers();
     jvm_call(jvm, "Pools.parkDeep lost-steady 3");
-    jvm_call(jvm, "Pools.park spare 4000");
+    jvm_call(jvm, "Pools.park first 4000");
+    jvm_call(jvm, "Pools.rename first second"); /* the memory to compile this is the JVM's own too */
+    jvm_call(jvm, "Pools.rename second spare");
     int64_t before_kb = status_kb(jvm, "VmRSS");
     attach(jvm, "filter=^lost,interval=1ms,memlimit=%dk%s", LIMIT_KB, growing_cases[_i]);
     struct moment start = jvm->last;
