@@ -15,10 +15,12 @@ enum role {
     ROLE_UNLISTED, /* the user's code, or a product that we do not know */
 };
 
-/* A product that may be the host. */
+/* A product that may be the host. If the best is unlisted, there is no host: a client library with a few
+ * threads of its own is not the application. */
 struct candidate {
     uint32_t name;        /* the key: an id in evidence.products */
     const char *function; /* any of its functions */
+    bool is_unlisted;
     bool has_main;
     uint32_t entries; /* the different methods in which threads enter it first */
 };
@@ -71,13 +73,14 @@ static bool add_main(struct evidence *evidence, const char *function)
     return candidate != NULL;
 }
 
-static bool add_entry(struct evidence *evidence, const char *function)
+static bool add_entry(struct evidence *evidence, const char *function, enum role role)
 {
     if (strings_find(&evidence->entries, function) != NO_ID)
         return true;
     struct candidate *candidate = candidate_for(evidence, function);
     if (!candidate)
         return false;
+    candidate->is_unlisted = role == ROLE_UNLISTED;
     candidate->entries++;
     return strings_intern(&evidence->entries, function, NO_BUDGET) != NO_ID;
 }
@@ -106,13 +109,13 @@ static bool add_evidence(struct evidence *evidence, const struct profile *profil
         const struct node *node = node_at(profile, stack);
         enum role role = roles[node->frame];
         is_entered[stack] = is_entered[node->parent] || role >= ROLE_APACHE || node->root_kind != ROOT_PLAIN;
-        if (role != ROLE_LIBRARY && role != ROLE_APACHE)
+        if (role == ROLE_NONE)
             continue;
         const char *function = function_at(profile, stack);
-        if (find_suffix(function, ".main"))
+        if (role != ROLE_UNLISTED && find_suffix(function, ".main"))
             ok = add_main(evidence, function);
         if (ok && is_entered[stack] && !is_entered[node->parent])
-            ok = add_entry(evidence, function);
+            ok = add_entry(evidence, function, role);
     }
     free(roles);
     free(is_entered);
@@ -125,6 +128,8 @@ static bool is_better_host(const struct candidate *candidate, const struct candi
         return candidate->has_main;
     if (candidate->entries != other->entries)
         return candidate->entries > other->entries;
+    if (candidate->is_unlisted != other->is_unlisted)
+        return other->is_unlisted;
     return strcmp(candidate->function, other->function) < 0;
 }
 
@@ -142,7 +147,7 @@ static bool find_host(struct application *application, const struct profile *con
         if (!best || is_better_host(candidate, best))
             best = candidate;
     }
-    if (best) {
+    if (best && !best->is_unlisted) {
         application->host = best->function;
         application->host_has_main = best->has_main;
     }

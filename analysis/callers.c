@@ -13,7 +13,11 @@
 #define FIRST_SPLIT_COVERAGE 0.33
 #define LATER_SPLIT_COVERAGE 0.67
 
-enum { MAX_LEVELS = 32, MAX_SPLITS = CALLER_FRAMES - 1 };
+enum {
+    MAX_LEVELS = 32,
+    MAX_HELPER_LEVELS = 6, /* a shared method further up is a dispatcher, and not a helper */
+    MAX_SPLITS = CALLER_FRAMES - 1,
+};
 
 struct stack_row {
     uint32_t row, side;
@@ -26,6 +30,7 @@ enum reason {
     REASON_SPLIT,         /* the stacks differ here */
     REASON_NEAREST,       /* it called the call site */
     REASON_OTHER_PRODUCT, /* it called into another product, such as a driver that we do not know */
+    REASON_IS_SHARED,     /* the stacks differ in its callers */
     REASON_CALLS_SHARED,  /* it called a method that has other callers too, somewhere in the profile */
     REASON_ENTERS_CLASS,  /* its own caller is in another class */
     REASON_NONE,
@@ -168,7 +173,7 @@ static enum reason reason_for(const struct caller_table *table, const struct bra
     const char *callee = branch->path[branch->levels - 1].function;
     if (!is_same_product(function, callee))
         return REASON_OTHER_PRODUCT;
-    if (has_several_callers(sites, callee))
+    if (branch->levels <= MAX_HELPER_LEVELS && has_several_callers(sites, callee))
         return REASON_CALLS_SHARED;
     uint32_t caller = call_site_caller(sites, row->stack);
     if (caller == STACK_ROOT || !is_same_class(function, function_at(profile_of(table, row), caller)))
@@ -195,6 +200,8 @@ static void extend(const struct caller_table *table, struct branch *branch, cons
         .reason = is_split ? REASON_SPLIT : reason_for(table, branch, row),
         .ticks = {group->ticks[BEFORE], group->ticks[AFTER]},
     };
+    if (is_split && branch->levels > 0 && branch->path[branch->levels - 1].reason > REASON_IS_SHARED)
+        branch->path[branch->levels - 1].reason = REASON_IS_SHARED;
     branch->levels++;
     branch->splits += is_split;
     branch->group = *group;

@@ -1,5 +1,6 @@
 /* `wallprof report`, on a real file of each format version and on a fresh recording. */
 #include "tests/cli/command.h"
+#include "tests/jvm/harness/attach.h"
 
 static void copy_files(void)
 {
@@ -100,6 +101,26 @@ START_TEST(report_and_diff_take_group)
 }
 END_TEST
 
+START_TEST(app_goes_from_the_agent_into_files_and_can_be_replaced)
+{
+    struct jvm *jvm = jvm_with_workers("");
+    wallprof(0, "start %d --filter worker --infer=off --app 'Threads.park'", jvm->child.pid);
+    let_time_pass(100 * NS_PER_MS);
+    attach(jvm, "dump,file=own.txt,app=runOrHalt");
+    wallprof(0, "stop %d -o a.pb.gz", jvm->child.pid);
+    expect_in(read_file("own.txt"), "waiting   Threads.runOrHalt:");
+    expect_in(wallprof(0, "report a.pb.gz a.pb.gz").out,
+              "note: the application is what --app 'Threads.park' matches\n");
+    expect_in(wallprof(0, "report a.pb.gz").out, "waiting   Threads.parkForever:");
+    wallprof(0, "report a.pb.gz --app runOrHalt -o b.pb.gz");
+    expect_in(wallprof(0, "report b.pb.gz").out, "waiting   Threads.runOrHalt:");
+    expect_in(wallprof(0, "diff a.pb.gz a.pb.gz --app runOrHalt").out, "waiting   Threads.runOrHalt:");
+    refused(2, "--app ( is not a valid regex", "report a.pb.gz --app '('");
+    refused(2, "--app ( is not a valid regex", "record %d --app '('", jvm->child.pid);
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(names_each_mistake)
 {
     copy_files();
@@ -141,6 +162,7 @@ Suite *report_suite(void)
     add_test(suite, gives_what_the_agent_gave);
     add_test(suite, takes_the_times_that_collapsed_stacks_lack);
     add_test(suite, report_and_diff_take_group);
+    add_test(suite, app_goes_from_the_agent_into_files_and_can_be_replaced);
     add_test(suite, names_each_mistake);
     return suite;
 }

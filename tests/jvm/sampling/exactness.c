@@ -1,6 +1,7 @@
 /* Totals and shares against workloads that time themselves. Each pool would expose one unsound shortcut in
  * the sampler. */
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 
 #include "tests/jvm/suites.h"
@@ -43,6 +44,32 @@ START_TEST(waiting_pools)
     expect_share(profile, monitor.pool, ";Waits.enterMonitor;", first_share(monitor));
 
     expect_tasks_apart(profile, truth_of(jvm, "t-task-a"), truth_of(jvm, "t-task-b"));
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* The percentage on the summary's line that names this caller. */
+static double part_of_caller(const char *summary, const char *caller)
+{
+    expect_in(summary, caller);
+    const char *line = strstr(summary, caller);
+    while (line[-1] != '\n')
+        line--;
+    return strtod(line, NULL);
+}
+
+START_TEST(the_callers_of_a_shared_helper_have_their_parts)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = WINDOW_OPTIONS ",file=a.txt", .flags = "-Xbatch"});
+    jvm_call(jvm, "Waits.sameShape t-same-shape 8");
+    struct folded *profile = window_run(jvm, 1500);
+    struct truth truth = truth_of(jvm, "t-same-shape");
+    double first = 100 * (double)truth.first_ns / (double)(truth.first_ns + truth.second_ns);
+    const char *summary = read_file("a.txt");
+    const double points = 3.3; /* five standard errors of 25% in 6,000 ticks, and the text's rounding */
+    expect_share_error(profile, part_of_caller(summary, "% from GroundTruth.first:") - first, points);
+    expect_share_error(profile, part_of_caller(summary, "% from GroundTruth.second:") - (100 - first),
+                       points);
     jvm_finish(jvm);
 }
 END_TEST
@@ -166,6 +193,7 @@ Suite *exactness_suite(void)
 {
     Suite *suite = suite_create("exactness");
     add_exclusive_test(suite, waiting_pools, 1);
+    add_exclusive_test(suite, the_callers_of_a_shared_helper_have_their_parts, 1);
     add_test(suite, cold_threads_that_move_once);
     add_exclusive_test(suite, more_running_threads_than_cores, 1);
     add_exclusive_test(suite, java_and_native_code_alternate, 2);
