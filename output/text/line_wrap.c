@@ -3,7 +3,12 @@
 #include "base/minmax.h"
 #include "base/text.h"
 
-enum { MIN_ROW_COLUMNS = 32 }; /* an indent is reduced to leave this much */
+enum {
+    AMPLE_ROW_COLUMNS = 50,  /* about one frame with its class and line */
+    MAX_UNUSED_COLUMNS = 32, /* that a row leaves, so as to end after a part */
+};
+
+#define SKIPPED_FRAMES "> ..."
 
 /* How good a place a byte is for the end of a row. */
 enum break_quality {
@@ -21,9 +26,9 @@ static enum text_style style_at(const struct text_line *line, size_t at)
     return style;
 }
 
-static bool is_arrow(const char *text)
+static bool follows(const struct text_line *line, size_t at, const char *text)
 {
-    return starts_with(text, "> ") || starts_with(text, "< ");
+    return at >= strlen(text) && starts_with(line->text + at - strlen(text), text);
 }
 
 /* at is above 0. */
@@ -33,10 +38,12 @@ static enum break_quality quality_of_break(const struct text_line *line, size_t 
     if (text[0] != ' ' || text[-1] == ' ')
         return BREAK_IN_WORD;
     if (style_at(line, at - 1) == STYLE_POOL && style_at(line, at) == STYLE_POOL)
+        return text[-1] == ',' ? BREAK_AFTER_WORD : BREAK_IN_NAME; /* a comma separates two pools */
+    if (follows(line, at, " >") || follows(line, at, SKIPPED_FRAMES))
         return BREAK_IN_NAME;
-    if (at >= 2 && text[-2] == ' ' && is_arrow(text - 1))
-        return BREAK_IN_NAME;
-    if (text[-1] == ',' || text[-1] == ';' || text[1] == ' ' || text[1] == '(' || is_arrow(text + 1))
+    if (text[-1] == ',' || text[-1] == ';' || text[1] == ' ' || text[1] == '(')
+        return BREAK_AFTER_PART;
+    if (starts_with(text, " > ") || starts_with(text, " on "))
         return BREAK_AFTER_PART;
     return BREAK_AFTER_WORD;
 }
@@ -50,15 +57,17 @@ static size_t last_break(const struct text_line *line, size_t start, size_t end,
     return 0;
 }
 
-/* A row ends after a part if that leaves no more than MIN_ROW_COLUMNS unused, and else at the best place that
- * it has. The first row of a table holds as much of its last column as it can. */
+/* A row ends after a part if that leaves no more than MAX_UNUSED_COLUMNS, and else at the best place that
+ * it has. */
 static size_t end_of_row(const struct text_line *line, size_t start, size_t columns)
 {
     size_t limit = start + bytes_in_columns(line->text + start, columns);
     if (limit == line->bytes)
         return limit;
-    size_t earliest = max_u64(start, limit > MIN_ROW_COLUMNS ? limit - MIN_ROW_COLUMNS : 0);
-    size_t end = last_break(line, max_u64(earliest, line->indent), limit, BREAK_AFTER_PART);
+    size_t earliest = max_u64(start, limit > MAX_UNUSED_COLUMNS ? limit - MAX_UNUSED_COLUMNS : 0);
+    if (line->indent > WRAP_INDENT) /* the gaps between a table's columns are not the ends of parts */
+        earliest = max_u64(earliest, line->indent - WRAP_INDENT - 1);
+    size_t end = last_break(line, earliest, limit, BREAK_AFTER_PART);
     if (end == 0)
         end = last_break(line, start, limit, BREAK_AFTER_WORD);
     if (end == 0)
@@ -66,9 +75,20 @@ static size_t end_of_row(const struct text_line *line, size_t start, size_t colu
     return end > 0 ? end : limit;
 }
 
+/* On a narrow terminal, the last column of a table is too narrow to wrap in. */
+static size_t max_indent(size_t columns)
+{
+    return max_u64(columns * 3 / 8, columns > AMPLE_ROW_COLUMNS ? columns - AMPLE_ROW_COLUMNS : 0);
+}
+
 struct wrapped_row line_first_row(const struct text_line *line, size_t columns)
 {
-    return (struct wrapped_row){.end = columns > 0 ? end_of_row(line, 0, columns) : line->bytes};
+    if (columns == 0)
+        return (struct wrapped_row){.end = line->bytes};
+    /* A line that only adds to the one above it begins with spaces, and may move to the left. */
+    size_t start = line->indent == 0 ? strspn(line->text, " ") : 0;
+    size_t indent = min_u64(start, max_indent(columns) - WRAP_INDENT);
+    return (struct wrapped_row){indent, start, end_of_row(line, start, columns - indent)};
 }
 
 static size_t columns_until_break(const struct text_line *line, size_t start, enum break_quality quality)
@@ -83,7 +103,7 @@ static size_t columns_until_break(const struct text_line *line, size_t start, en
 static size_t indent_of_row(const struct text_line *line, size_t start, size_t columns)
 {
     size_t indent = line->indent > 0 ? line->indent : strspn(line->text, " ") + WRAP_INDENT;
-    indent = min_u64(indent, max_u64(columns, MIN_ROW_COLUMNS + WRAP_INDENT) - MIN_ROW_COLUMNS);
+    indent = min_u64(indent, max_indent(columns));
     size_t needed = columns_until_break(line, start, BREAK_AFTER_WORD);
     if (needed > columns)
         needed = columns_until_break(line, start, BREAK_IN_NAME);

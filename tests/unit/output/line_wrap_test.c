@@ -5,6 +5,8 @@
 #include "tests/unit/support/fixtures.h"
 
 #define FIGURES " 50.0%     10.0  waiting   "
+#define SITE "Orders.load:45 > HikariPool.getConnection"
+#define LONG_SITE "OrderRepository.loadAll:45 > HikariDataSource.getConnection"
 #define INDENT "                             "
 
 /* The caller frees the text. */
@@ -22,19 +24,15 @@ static const struct {
     size_t columns;
     const char *site, *pool, *expected;
 } cases[] = {
-    {0, "Orders.load:45 > HikariPool.getConnection", "web-*",
-     FIGURES "Orders.load:45 > HikariPool.getConnection  [web-*]\n"},
-    {77, "Orders.load:45 > HikariPool.getConnection", "web-*",
-     FIGURES "Orders.load:45 > HikariPool.getConnection  [web-*]\n"},
-    {76, "Orders.load:45 > HikariPool.getConnection", "web-*",
-     FIGURES "Orders.load:45 > HikariPool.getConnection\n" INDENT "[web-*]\n"},
-    {66, "Orders.load:45 > HikariPool.getConnection", "web-*",
-     FIGURES "Orders.load:45\n" INDENT "> HikariPool.getConnection  [web-*]\n"},
+    {0, SITE, "a-long-name-for-a-pool-*", FIGURES SITE "  [a-long-name-for-a-pool-*]\n"},
+    {80, SITE, "webapp-*", FIGURES SITE "  [webapp-*]\n"},
+    {80, SITE, "webapps-*", FIGURES SITE "\n" INDENT "[webapps-*]\n"},
+    {80, LONG_SITE, "web-*",
+     FIGURES "OrderRepository.loadAll:45\n" INDENT "> HikariDataSource.getConnection  [web-*]\n"},
     /* A pool's name stays whole although it has spaces, and the indent gives way to a long name. */
-    {66, "Orders.load:45", "Broker Transport Server: tcp",
-     FIGURES "Orders.load:45\n" INDENT "[Broker Transport Server: tcp]\n"},
-    {66, "A.b", "Broker Transport Server Thread Handler: tcp://localhost:*",
-     FIGURES "A.b\n       [Broker Transport Server Thread Handler: tcp://localhost:*]\n"},
+    {80, SITE, "Broker Transport", FIGURES SITE "\n" INDENT "[Broker Transport]\n"},
+    {80, "A.b", "Broker Transport Server Thread Handler: tcp://localhost:*",
+     FIGURES "A.b\n                     [Broker Transport Server Thread Handler: tcp://localhost:*]\n"},
 };
 
 START_TEST(a_row_is_broken_between_its_parts)
@@ -47,9 +45,10 @@ END_TEST
 
 START_TEST(each_row_ends_its_colour)
 {
-    char *text = cause_row((struct terminal){66, true}, "Orders.load:45 > HikariPool.getConnection", "web-*");
-    ck_assert_str_eq(text, FIGURES "\033[0;1mOrders.load:45\033[0m\n" INDENT
-                                   "\033[0;1m> HikariPool.getConnection\033[0m\033[0;36m  [web-*]\033[0m\n");
+    char *text = cause_row((struct terminal){80, true}, LONG_SITE, "web-*");
+    ck_assert_str_eq(text,
+                     FIGURES "\033[0;1mOrderRepository.loadAll:45\033[0m\n" INDENT
+                             "\033[0;1m> HikariDataSource.getConnection\033[0m\033[0;36m  [web-*]\033[0m\n");
     free(text);
 }
 END_TEST
