@@ -42,7 +42,7 @@ static bool visit_samples(struct cause_finder *finder,
     const struct cause_query *query = finder->query;
     struct sample sample;
     for (size_t cursor = 0, index = 0; profile_next_sample(finder->profile, &cursor, &sample); index++) {
-        if (sample.labels.idle)
+        if (sample.labels.idle || sample.labels.out_of_focus)
             continue;
         if (query->ticks_of)
             sample.ticks = query->ticks_of(query->context, &sample, index);

@@ -59,7 +59,8 @@ static bool analyse_side(struct diff_builder *builder, enum side side)
     const struct profile *profile = diff->comparison.sides[side].profile;
     if (!pool_usages_find(&builder->usages[side], profile, builder->sites[side]))
         return false;
-    diff->ticks[side] = diff->comparison.with_idle ? profile->totals.ticks : builder->usages[side].busy_ticks;
+    diff->ticks[side] =
+        diff->comparison.with_idle ? builder->usages[side].focused_ticks : builder->usages[side].busy_ticks;
     return true;
 }
 
@@ -90,9 +91,9 @@ double diff_value_of(const struct diff *diff, enum side side, uint64_t ticks)
 static bool add_pool(struct diff_builder *builder, enum side side, const struct pool_usage *usage)
 {
     struct diff *diff = builder->diff;
-    /* Time under a name outside the filter is in no cause and no stack, so it is left out here too. */
-    uint64_t ticks =
-        (diff->comparison.with_idle ? usage->ticks : usage->busy_ticks) - usage->filtered_out_ticks;
+    /* Time that is outside the filter or the focus is in no cause and no stack, so it is left out here too.
+     */
+    uint64_t ticks = diff->comparison.with_idle ? usage->focused_ticks : usage->focused_busy_ticks;
     if (ticks == 0)
         return true;
     uint32_t id = strings_intern(&builder->pools, usage->name, NO_BUDGET);
@@ -193,7 +194,7 @@ static bool add_side(struct diff_builder *builder, enum side side)
             return false;
     struct sample sample;
     for (size_t cursor = 0; profile_next_sample(diff->comparison.sides[side].profile, &cursor, &sample);) {
-        if (sample.labels.idle && !diff->comparison.with_idle)
+        if (sample.labels.out_of_focus || (sample.labels.idle && !diff->comparison.with_idle))
             continue;
         if (diff->ignores_states)
             drop_state_and_lock(&sample);

@@ -32,6 +32,10 @@ double average_threads(const struct profile *profile, uint64_t ticks)
 static void add_sample(struct pool_usage *usage, const struct sample *sample, const struct profile *profile)
 {
     usage->ticks += sample->ticks;
+    if (!sample->labels.out_of_focus) {
+        usage->focused_ticks += sample->ticks;
+        usage->focused_busy_ticks += sample->labels.idle ? 0 : sample->ticks;
+    }
     usage->has_task_names |= sample->labels.home != NULL;
     if (sample->labels.idle_inferred)
         usage->inferred_idle_ticks += sample->ticks;
@@ -183,10 +187,13 @@ static void add_task_ticks(struct intern_table *rows, const struct string_table 
     }
 }
 
-static int compare_usages(const void *left, const void *right)
+static int compare_usages(const void *left, const void *right, void *context)
 {
+    const struct pool_usages *usages = context;
     const struct pool_usage *a = left;
     const struct pool_usage *b = right;
+    if (usages->unfocused_busy_ticks > 0 && (a->focused_busy_ticks > 0) != (b->focused_busy_ticks > 0))
+        return a->focused_busy_ticks > 0 ? -1 : 1;
     if (a->saturated != b->saturated)
         return a->saturated ? -1 : 1;
     if (a->starved != b->starved)
@@ -207,7 +214,10 @@ static bool copy_results(struct pool_usages *usages, const struct intern_table *
     for (uint32_t id = 0; id < rows->count; id++) {
         const struct usage_row *row = table_row(rows, id);
         struct pool_usage usage = row->usage;
-        usages->busy_ticks += usage.busy_ticks - usage.filtered_out_ticks;
+        usages->busy_ticks += usage.focused_busy_ticks;
+        usages->focused_ticks += usage.focused_ticks;
+        usages->unfocused_busy_ticks +=
+            usage.busy_ticks - usage.filtered_out_ticks - usage.focused_busy_ticks;
         usage.saturated = is_always_busy(&usage, profile) && lacks_threads(&usage);
         usage.starved = is_starved(&usage, profile);
         usages->pools[usages->count++] = usage;
@@ -231,7 +241,7 @@ bool pool_usages_find(struct pool_usages *usages, const struct profile *profile,
         ok = copy_results(usages, &rows, profile);
     table_clear(&rows);
     if (ok)
-        qsort(usages->pools, usages->count, sizeof *usages->pools, compare_usages);
+        qsort_r(usages->pools, usages->count, sizeof *usages->pools, compare_usages, usages);
     return ok;
 }
 

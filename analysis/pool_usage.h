@@ -7,6 +7,9 @@ struct pool_usage {
     const char *name; /* the home pool; points into the profile */
     uint64_t ticks;
     uint64_t busy_ticks;
+    /* The parts of those two that have samples in focus. Without a focus, all samples are. */
+    uint64_t focused_ticks;
+    uint64_t focused_busy_ticks;
     /* These three are parts of busy_ticks. */
     uint64_t running_ticks;
     uint64_t filtered_out_ticks; /* spent under a task's name that the filter rejects, and so in no sample */
@@ -25,10 +28,14 @@ struct pool_usage {
 };
 
 struct pool_usages {
-    /* Saturated pools come first, then starved pools, then the rest. Each group has its busiest first. */
+    /* Saturated pools come first, then starved pools, then the rest. Each group has its busiest first.
+     * Under a focus, the pools that have no busy time in it come after all that. */
     struct pool_usage *pools;
     size_t count;
-    uint64_t busy_ticks; /* of all pools, without filtered_out_ticks */
+    /* Sums over all pools, without filtered_out_ticks: */
+    uint64_t busy_ticks; /* in focus; the shares of causes are of this */
+    uint64_t focused_ticks;
+    uint64_t unfocused_busy_ticks;
 };
 
 /* False if memory is short. Either way, *usages must be cleared. */

@@ -89,7 +89,7 @@ static bool add_samples(struct series_index *index, const struct profile *profil
         if (!pool)
             return false;
         pool->has_virtual_threads |= is_virtual[sample.stack];
-        if (sample.labels.idle)
+        if (sample.labels.idle || sample.labels.out_of_focus)
             continue;
         if (!add_to_cause(index, &sample, position, pool, call_site_of(sites, sample.stack)))
             return false;

@@ -34,6 +34,8 @@ struct options {
     char *app;
     bool threads;
     bool busy;
+    char *focus;
+    char *ignore;
     char *idle[MAX_IDLE_PATTERNS];
     size_t idle_count;
     bool infer;

@@ -180,6 +180,10 @@ static bool check_regexes(const struct options *options, struct error *err)
     pool_namer_free(namer);
     if (options->app && !regex_check("app", options->app, err))
         return false;
+    if (options->focus && !regex_check("focus", options->focus, err))
+        return false;
+    if (options->ignore && !regex_check("ignore", options->ignore, err))
+        return false;
     struct call_patterns *idle = call_patterns_new("idle", options->idle, options->idle_count, err);
     if (!idle)
         return false;

@@ -112,6 +112,16 @@ const struct option_spec option_table[] = {
      .actions = WRITING, .in_serve = true,
      .help = "Leave the stacks of idle time out of the files."},
 
+    {.name = "focus", .kind = VALUE_REGEX, .placeholder = "REGEX",
+     MEMBER(focus), .parse = parse_string, .default_help = "all stacks",
+     .actions = WRITING, .in_serve = true,
+     .help = FOCUS_HELP},
+
+    {.name = "ignore", .kind = VALUE_REGEX, .placeholder = "REGEX",
+     MEMBER(ignore), .parse = parse_string, .default_help = "none",
+     .actions = WRITING, .in_serve = true,
+     .help = IGNORE_HELP},
+
     {.name = "idle", .kind = VALUE_REGEX, .placeholder = "RULE",
      LIST(idle, idle_count), .parse = parse_string, .default_help = "the built-in rules alone",
      .actions = STARTING, .needs_own_sampler = true, .in_serve = true,

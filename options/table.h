@@ -31,6 +31,9 @@ struct option_member {
 #define APP_HELP "The application is the methods whose full name this matches; a cause names the deepest."
 #define APP_DEFAULT_HELP "worked out from the stacks"
 
+#define FOCUS_HELP "Keep only the stacks with a frame that it matches; pools keep their true size."
+#define IGNORE_HELP "Leave out the stacks with a frame that it matches."
+
 #define ACTION_BIT(action) (1U << (action))
 
 /* An option of the agent. The command describes its own flags with the first group of fields. */

@@ -14,7 +14,8 @@ uint64_t ticks_without_debug_data(const struct profile *profile)
     uint64_t ticks = 0;
     struct sample sample;
     for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);)
-        if (!sample.labels.idle && ends_without_debug_data(profile, sample.stack))
+        if (!sample.labels.idle && !sample.labels.out_of_focus &&
+            ends_without_debug_data(profile, sample.stack))
             ticks += sample.ticks;
     return ticks;
 }

@@ -24,6 +24,7 @@ enum label {
     LABEL_PEER_ACCEPTED,
     LABEL_OWNER_PEER,
     LABEL_TAKEN_IN,
+    LABEL_OUT_OF_FOCUS,
     LABEL_COUNT,
 };
 
@@ -63,6 +64,7 @@ struct profile_labels {
     enum thread_state state;
     bool idle;
     bool idle_inferred; /* idle, although no rule says so */
+    bool out_of_focus;  /* see focus.h */
     struct profile_lock lock;
     const char *peer;   /* what an I/O wait is on: "10.0.0.7:5432", our own port as ":8080", or a path */
     bool peer_accepted; /* the wait is on a connection, TCP or Unix, that this process accepted */

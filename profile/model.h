@@ -68,6 +68,22 @@ struct window {
     double part;            /* of the whole duration, from 0 to 1 */
 };
 
+/* Whether a stack has a frame that the regex of focus, or of ignore, matches. */
+enum focus_mark { MARK_FOCUSED = 1, MARK_IGNORED = 2, ALL_MARKS = 3 };
+enum { BITS_PER_MARKS = 2, MARKS_PER_BYTE = 4 };
+
+/* The marks of each stack, after profile_focus. They lie beside the samples, which a view cannot change. */
+struct focus_marks {
+    uint8_t *bits;
+    uint32_t count; /* of stacks; 0 without a focus */
+};
+
+static inline unsigned focus_marks_of(const struct focus_marks *marks, uint32_t stack)
+{
+    return (unsigned)marks->bits[stack / MARKS_PER_BYTE] >> stack % MARKS_PER_BYTE * BITS_PER_MARKS &
+           ALL_MARKS;
+}
+
 struct comment {
     char *text;
     enum comment_kind kind;
@@ -80,6 +96,7 @@ struct profile {
     struct intern_table pools;   /* struct pool_row, by name */
     struct timeline timeline;
     struct window window;
+    struct focus_marks focus;
     size_t limit_bytes;
     size_t pool_reserve_bytes; /* counted for each pool or home that LABELS_DETAILED names */
     uint32_t top;              /* see profile_set_top */
@@ -168,7 +185,8 @@ size_t samples_cursor_end(const struct profile *profile);
 /* As profile_next_sample, but without the homes that profile_set_home gave to whole pools. */
 bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
-/* As profile_next_sample, but only the samples whose stacks are to be written; see profile_drop_idle. */
+/* As profile_next_sample, but only the samples whose stacks are to be written; see profile_drop_idle
+ * and profile_focus. */
 bool profile_next_kept_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
 /* The pool that a sample counts for when pools are sized. */

@@ -67,6 +67,7 @@ void profile_free(struct profile *profile)
     if (!profile->is_view)
         clear_tables(profile);
     free(profile->window.sample_ticks);
+    free(profile->focus.bits);
     for (size_t i = 0; i < profile->comment_count; i++)
         free(profile->comments[i].text);
     free(profile->comments);

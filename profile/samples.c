@@ -161,6 +161,9 @@ bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, s
     sample->labels = labels_from_ids(&set_at(profile, set)->ids, &profile->labels[set.store].names);
     if (sample->labels.home && strcmp(sample->labels.home, sample->labels.pool) == 0)
         sample->labels.home = NULL;
+    if (sample->stack < profile->focus.count &&
+        focus_marks_of(&profile->focus, sample->stack) != MARK_FOCUSED)
+        sample->labels.out_of_focus = true;
     return true;
 }
 
@@ -177,7 +180,7 @@ bool profile_next_sample(const struct profile *profile, size_t *cursor, struct s
 bool profile_next_kept_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
 {
     while (profile_next_sample(profile, cursor, sample))
-        if (!profile->drops_idle || !sample->labels.idle)
+        if (!sample->labels.out_of_focus && !(profile->drops_idle && sample->labels.idle))
             return true;
     return false;
 }

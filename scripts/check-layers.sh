@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 allowed='
 base
 filter          base/
-profile         base/
+profile         base/ filter/regex
 jvmti           base/
 analysis        base/ profile/ filter/regex
 output          base/ profile/ analysis/

@@ -102,11 +102,14 @@ static bool write_own_files(struct recording_entry *entry, struct request *reque
         return fail(err, "this recording's files belonged to a wallprof command; give %s a file=", action);
     if (recording_options(entry->recording)->loop_ns && !can_write_own_files(entry, wanted))
         return fail(err, "this recording's files are those of its periods; give %s a file=", action);
-    return dump_write(
-        entry->recording,
-        &(struct options){
-            .busy = wanted->busy, .last_ns = wanted->last_ns, .top = wanted->top, .app = wanted->app},
-        request->reply.lines, err);
+    return dump_write(entry->recording,
+                      &(struct options){.busy = wanted->busy,
+                                        .last_ns = wanted->last_ns,
+                                        .top = wanted->top,
+                                        .app = wanted->app,
+                                        .focus = wanted->focus,
+                                        .ignore = wanted->ignore},
+                      request->reply.lines, err);
 }
 
 /* All of a dump, and the main part of a stop. */

@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "output/atomic_file.h"
+#include "profile/focus.h"
 #include "profile/memory_limit.h"
 
 /* A profile that is being written or sent. */
@@ -91,6 +92,8 @@ static void write_period(void *context, struct profile *period, uint64_t number)
     struct error err;
     if (options->app && !profile_set_application(period, options->app, &err))
         log_message("error: %s; that period's file is written without app=", err.message);
+    if (!profile_focus(period, (struct focus){options->focus, options->ignore}, &err))
+        log_message("error: %s; that period's file has all stacks", err.message);
     spare_fds_release();
     struct dump dump = {
         .profile = period, .destination = options, .is_period = true, .period_number = number};
@@ -134,6 +137,19 @@ static bool send_profile(const struct profile *profile, int socket, struct error
     return sent;
 }
 
+/* A failure must not cost the profile, since the recording may be over. */
+static void narrow(struct profile *profile, const struct options *own, const struct options *wanted,
+                   FILE *answer)
+{
+    struct focus focus = {.focus = wanted->focus ? wanted->focus : own->focus,
+                          .ignore = wanted->ignore ? wanted->ignore : own->ignore};
+    struct error err;
+    if (!profile_focus(profile, focus, &err))
+        fprintf(answer, "the profile has all stacks, because %s\n", err.message);
+    else if (profile_is_all_out_of_focus(profile))
+        fputs("no stack is in focus\n", answer);
+}
+
 /* Takes the snapshot. After a success, call end_dump. */
 static bool begin_dump(struct dump *dump, struct recording *recording, const struct options *wanted,
                        FILE *answer, struct error *err)
@@ -159,6 +175,7 @@ static bool begin_dump(struct dump *dump, struct recording *recording, const str
         profile_free(dump->profile);
         return false;
     }
+    narrow(dump->profile, own, wanted, answer);
     if (own->busy || wanted->busy)
         profile_drop_idle(dump->profile);
     spare_fds_release();

@@ -13,6 +13,7 @@
 #include "input/reader/limits.h"
 #include "options/syntax.h"
 #include "options/values.h"
+#include "profile/focus.h"
 #include "profile/model.h"
 
 /* clang-format off */
@@ -27,6 +28,10 @@ const struct option_spec selection_flags[] = {
      .help = "Keep the time in these states, as in running,blocked."},
     {.name = "busy", .kind = VALUE_SWITCH, .default_value = "off",
      .help = "Leave out the stacks of idle time."},
+    {.name = "focus", .kind = VALUE_REGEX, .placeholder = "REGEX", .default_help = "all stacks",
+     .help = FOCUS_HELP},
+    {.name = "ignore", .kind = VALUE_REGEX, .placeholder = "REGEX", .default_help = "none",
+     .help = IGNORE_HELP},
     {.name = "idle", .kind = VALUE_REGEX, .placeholder = "RULE",
      .default_help = "what the file says, or else the built-in rules", .repeats = true,
      .help = "A thread is idle in this method, or call: 'Mailer.run > Object.wait'. Each part is a regex."},
@@ -200,10 +205,26 @@ static bool read_selection(const struct arguments *arguments, struct selection *
     if (!read_names(arguments, names, err))
         return false;
     selection->names = *names;
-    const char *app = arguments_value(arguments, "app");
-    if (app && !regex_check("app", app, err))
-        return false;
+    static const char *const frame_flags[] = {"app", "focus", "ignore", NULL};
+    for (const char *const *flag = frame_flags; *flag; flag++) {
+        const char *pattern = arguments_value(arguments, *flag);
+        if (pattern && !regex_check(*flag, pattern, err))
+            return false;
+    }
     return read_idle(arguments, selection, err);
+}
+
+/* The steps that follow the merging of the files. namer may be NULL. */
+static bool refine(const struct arguments *arguments, struct pool_namer *namer, struct profile **profile,
+                   struct error *err)
+{
+    if (namer && !pools_regroup(profile, namer, err))
+        return false;
+    const char *app = arguments_value(arguments, "app");
+    if (app && !profile_set_application(*profile, app, err))
+        return false;
+    struct focus focus = {arguments_value(arguments, "focus"), arguments_value(arguments, "ignore")};
+    return profile_focus(*profile, focus, err);
 }
 
 int selection_load(const struct arguments *arguments, const char *const *paths, size_t count,
@@ -216,12 +237,7 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
         read_selection(arguments, &selection, &names, err) && read_group(arguments, &namer, err);
     size_t notes = 0;
     *profile = understood ? combine_files(paths, count, &selection, &notes, err) : NULL;
-    if (*profile && namer && !pools_regroup(profile, namer, err)) {
-        profile_free(*profile);
-        *profile = NULL;
-    }
-    const char *app = arguments_value(arguments, "app");
-    if (*profile && app && !profile_set_application(*profile, app, err)) {
+    if (*profile && !refine(arguments, namer, profile, err)) {
         profile_free(*profile);
         *profile = NULL;
     }
@@ -232,5 +248,7 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
         return understood ? STATUS_FAILED : STATUS_USAGE;
     for (size_t i = 0; prints_notes && i < notes; i++)
         log_message("%s", (*profile)->comments[i].text);
+    if (prints_notes && profile_is_all_out_of_focus(*profile))
+        log_message("no stack is in focus");
     return *err->message ? STATUS_UNMATCHED : STATUS_OK;
 }

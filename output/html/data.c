@@ -96,13 +96,15 @@ static void put_stacks(struct page_writer *writer, struct page_source *source)
 
 static void put_samples(struct page_writer *writer, struct page_source *source)
 {
-    source->dropped_ticks = source->profile->totals.ticks;
     struct sample sample;
+    source->dropped_ticks = 0;
+    for (size_t cursor = 0; profile_next_stored_sample(source->profile, &cursor, &sample);)
+        if (source->profile->drops_idle && sample.labels.idle && !sample.labels.out_of_focus)
+            source->dropped_ticks += sample.ticks;
     for (size_t cursor = 0; next_sample(source, &cursor, &sample);) {
         json_number(&writer->json, labels_id(writer, source, &sample));
         json_number(&writer->json, source->stacks.numbers[sample.stack]);
         json_number(&writer->json, (int64_t)sample.ticks);
-        source->dropped_ticks -= sample.ticks;
     }
 }
 

@@ -31,7 +31,7 @@ static bool put_dropped_idle(struct json *json, const struct profile *profile, c
         return false;
     struct sample sample;
     for (size_t cursor = 0; buckets > 0 && profile_next_sample(profile, &cursor, &sample);) {
-        if (!sample.labels.idle)
+        if (!sample.labels.idle || sample.labels.out_of_focus)
             continue;
         size_t count = 0;
         const struct run *own = runs_of(runs, &sample, &count);

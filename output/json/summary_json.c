@@ -7,14 +7,17 @@
 #include "output/text/summary.h"
 #include "profile/debug_data.h"
 
-static void put_heading(struct json *json, const struct profile *profile, uint64_t busy_ticks)
+static void put_heading(struct json *json, const struct profile *profile, const struct pool_usages *usages)
 {
     uint64_t ticks = profile->totals.ticks;
+    uint64_t busy_ticks = usages->busy_ticks + usages->unfocused_busy_ticks;
     json_open(json_key(json, "recording"), '{');
     json_put_recording(json, profile);
     json_percent(json_key(json, "idle_percent"), ticks - busy_ticks, ticks);
     json_threads(json_key(json, "busy_threads"), profile, busy_ticks);
-    json_percent(json_key(json, "no_debug_data_percent"), ticks_without_debug_data(profile), busy_ticks);
+    json_percent(json_key(json, "in_focus_percent"), usages->busy_ticks, busy_ticks);
+    json_percent(json_key(json, "no_debug_data_percent"), ticks_without_debug_data(profile),
+                 usages->busy_ticks);
     json_close(json, '}');
 }
 
@@ -43,6 +46,7 @@ static void put_pool(struct json *json, const struct profile *profile, const str
     json_open(json, '{');
     json_text(json_key(json, "name"), usage->name);
     put_pool_size(json, profile, usage);
+    json_threads(json_key(json, "in_focus_threads"), profile, usage->focused_busy_ticks);
     json_bool(json_key(json, "saturated"), usage->saturated);
     json_bool(json_key(json, "starved"), usage->starved);
     json_decimal_if(json_key(json, "cpu_wait_percent"), usage->queued_share >= 0, 100 * usage->queued_share);
@@ -136,7 +140,7 @@ static bool write_findings(const struct profile *profile, const struct findings 
 {
     uint64_t busy_ticks = findings->usages.busy_ticks;
     struct json json = document_begin(out, "summary");
-    put_heading(&json, profile, busy_ticks);
+    put_heading(&json, profile, &findings->usages);
     put_notes(&json, profile, findings);
     put_pools(&json, profile, &findings->usages);
     put_spikes(&json, profile, &findings->spikes);

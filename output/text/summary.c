@@ -27,9 +27,10 @@ static struct number_text strict_percent_text(uint64_t part, uint64_t whole, int
     return number_text_of(percent < limit ? percent : limit, decimals, "%");
 }
 
-static void put_heading(struct text_out *out, const struct profile *profile, uint64_t busy_ticks)
+static void put_heading(struct text_out *out, const struct profile *profile, const struct pool_usages *usages)
 {
     const struct profile_totals *totals = &profile->totals;
+    uint64_t busy_ticks = usages->busy_ticks + usages->unfocused_busy_ticks;
     struct text_line line = {0};
     line_add_duration(&line, profile);
     if (profile->threads.total > 0)
@@ -40,6 +41,9 @@ static void put_heading(struct text_out *out, const struct profile *profile, uin
                     strict_percent_text(ticks_with_stack, totals->ticks, 1).text,
                     strict_percent_text(totals->ticks - busy_ticks, totals->ticks, 0).text);
     }
+    if (usages->unfocused_busy_ticks > 0)
+        line_format(&line, ", %s of the busy time in focus",
+                    percent_text(usages->busy_ticks, busy_ticks, 0).text);
     text_out_put(out, line.text);
 }
 
@@ -97,7 +101,7 @@ static void put_notes(struct text_out *out, const struct profile *profile)
 static void put_summary(struct text_out *out, const struct profile *profile, const struct findings *findings)
 {
     uint64_t busy_ticks = findings->usages.busy_ticks;
-    put_heading(out, profile, busy_ticks);
+    put_heading(out, profile, &findings->usages);
     put_debug_data_note(out, profile, busy_ticks);
     struct text_line application_note = summary_application_note(findings);
     if (application_note.bytes > 0)
@@ -111,7 +115,9 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     summary_put_pools(out, profile, &findings->usages);
     text_out_put(out, "");
     summary_put_spikes(out, profile, &findings->spikes);
-    if (findings->causes.count == 0)
+    if (findings->causes.count == 0 && findings->usages.unfocused_busy_ticks > 0)
+        text_out_put(out, "No busy time is in focus.");
+    else if (findings->causes.count == 0)
         text_out_put(out, "All recorded time was idle: threads waited for work.");
     else
         summary_put_causes(out, profile, &findings->causes, busy_ticks);

@@ -42,8 +42,12 @@ static void add_remarks(struct text_line *line, const struct profile *profile, c
     size_t start = line->columns;
     if (usage->saturated)
         line_add_styled(line, STYLE_ALERT, "  saturated");
+    if (usage->focused_busy_ticks > 0 &&
+        usage->focused_busy_ticks + usage->filtered_out_ticks < usage->busy_ticks)
+        line_format(line, "%s%s busy in focus", separator(line, start),
+                    threads_text(profile, usage->focused_busy_ticks).text);
     if (usage->is_partial)
-        line_add(line, "  the filter may hide idle time");
+        line_format(line, "%sthe filter may hide idle time", separator(line, start));
     if (usage->filtered_out_ticks > usage->ticks / 100)
         line_format(line, "%s%s renamed out of the filter", separator(line, start),
                     threads_text(profile, usage->filtered_out_ticks).text);
