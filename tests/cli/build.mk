@@ -36,7 +36,7 @@ build/asan/wallprof: $(CLI_ASAN_OBJECTS) build/obj/cli/attach/agent_image.o
 -include $(CLI_ASAN_OBJECTS:.o=.d)
 
 CLI_TEST_PROGRAMS := build/test-cli/run build/test-cli/libwallprof.so $(CLI_TEST_MOCKS) $(CLI_TEST_HOSTS) \
-	build/wallprof build/asan/wallprof build/wallprof.1 workloads
+	build/wallprof build/asan/wallprof build/wallprof.1 workloads workloads-servers
 
 .PHONY: test-cli test-packaging
 test-cli: $(CLI_TEST_PROGRAMS)

@@ -65,6 +65,7 @@ Suite *launch_suite(void);
 Suite *refusals_suite(void);
 Suite *isolation_suite(void);
 Suite *serve_suite(void);
+Suite *servers_suite(void);
 Suite *diff_suite(void);
 Suite *delivery_suite(void);
 Suite *sigquit_suite(void);
