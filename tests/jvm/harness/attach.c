@@ -1,7 +1,20 @@
 #include "tests/jvm/harness/attach.h"
 
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+/* A JVM that a signal has killed leaves no crash report, so only its status tells what happened. */
+static void fail_without_answer(const struct jvm *jvm)
+{
+    let_time_pass(NS_PER_S); /* a process closes its sockets before it can be waited for */
+    int status = 0;
+    if (waitpid(jvm->child.pid, &status, WNOHANG) != jvm->child.pid)
+        ck_abort_msg("the JVM closed the connection without an answer, and is still there");
+    if (WIFSIGNALED(status))
+        ck_abort_msg("the JVM was killed by signal %d during a request", WTERMSIG(status));
+    ck_abort_msg("the JVM exited with code %d during a request", WEXITSTATUS(status));
+}
 
 /* The exit codes of jattach and jcmd do not tell on every JDK whether the agent failed; their output does. */
 static int load_agent(struct jvm *jvm, const char *command)
@@ -12,6 +25,8 @@ static int load_agent(struct jvm *jvm, const char *command)
     child_wait(&tool, &output);
     jvm->last.after_ns = monotonic_ns();
 
+    if (strstr(output, "Unexpected EOF"))
+        fail_without_answer(jvm);
     if (strstr(output, "return code: "))
         return (int)number_after(output, "return code: ");
     return (int)number_after(output, "JVM response code = 0\n"); /* JDK 8 */
