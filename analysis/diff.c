@@ -59,8 +59,11 @@ static bool analyse_side(struct diff_builder *builder, enum side side)
     const struct profile *profile = diff->comparison.sides[side].profile;
     if (!pool_usages_find(&builder->usages[side], profile, builder->sites[side]))
         return false;
-    diff->ticks[side] =
-        diff->comparison.with_idle ? builder->usages[side].focused_ticks : builder->usages[side].busy_ticks;
+    const struct pool_usages *usages = &builder->usages[side];
+    diff->ticks[side] = diff->comparison.with_idle ? usages->focused_ticks : usages->busy_ticks;
+    if (!diff->comparison.with_idle)
+        diff->idle_ticks_left_out[side] =
+            profile->totals.ticks - usages->busy_ticks - usages->unfocused_busy_ticks;
     return true;
 }
 

@@ -52,6 +52,7 @@ struct diff {
     enum diff_unit unit;
     struct tick_value tick_values[SIDES];
     uint64_t ticks[SIDES]; /* the ticks that are compared */
+    uint64_t idle_ticks_left_out[SIDES];
     double totals[SIDES];
     struct pool_change *pools; /* the largest change first */
     size_t pool_count;

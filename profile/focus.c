@@ -112,11 +112,21 @@ bool profile_focus(struct profile *profile, struct focus focus, struct error *er
     return true;
 }
 
-bool profile_is_all_out_of_focus(const struct profile *profile)
+static bool has_sample(const struct profile *profile, bool out_of_focus)
 {
     struct sample sample;
     for (size_t cursor = 0; profile_next_stored_sample(profile, &cursor, &sample);)
-        if (!sample.labels.out_of_focus)
-            return false;
-    return profile->totals.samples > 0;
+        if (sample.labels.out_of_focus == out_of_focus)
+            return true;
+    return false;
+}
+
+bool profile_is_all_out_of_focus(const struct profile *profile)
+{
+    return !has_sample(profile, false) && profile_has_focus(profile);
+}
+
+bool profile_has_focus(const struct profile *profile)
+{
+    return has_sample(profile, true);
 }

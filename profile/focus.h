@@ -17,3 +17,6 @@ bool profile_focus(struct profile *profile, struct focus focus, struct error *er
 
 /* Whether the profile has time, and none of it is in focus. */
 bool profile_is_all_out_of_focus(const struct profile *profile);
+
+/* Whether any time is out of focus, from profile_focus or from the file that the profile was read from. */
+bool profile_has_focus(const struct profile *profile);

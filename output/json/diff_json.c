@@ -18,7 +18,7 @@ static void put_side(struct json *json, const struct diff *diff, enum side side)
     json_open(json_key(json, side == BEFORE ? "before" : "after"), '{');
     json_text(json_key(json, "file"), compared->name);
     json_put_recording(json, profile);
-    json_percent(json_key(json, "idle_left_out_percent"), profile->totals.ticks - diff->ticks[side],
+    json_percent(json_key(json, "idle_left_out_percent"), diff->idle_ticks_left_out[side],
                  profile->totals.ticks);
     json_number_if(json_key(json, "requests"), compared->requests > 0, compared->requests);
     if (compared->requests > 0 && profile->times.duration_ns > 0)

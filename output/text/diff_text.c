@@ -67,7 +67,7 @@ static void put_side(struct text_out *out, const struct diff *diff, enum side si
             line_format(&line, " (%s)", number_text_of((double)compared->requests / seconds, 1, "/s").text);
     }
     uint64_t ticks = compared->profile->totals.ticks;
-    uint64_t idle_ticks = ticks - diff->ticks[side];
+    uint64_t idle_ticks = diff->idle_ticks_left_out[side];
     if (idle_ticks > 0)
         line_format(&line, ", %s idle left out", percent_text(idle_ticks, ticks, 0).text);
     text_out_put_line(out, &line);

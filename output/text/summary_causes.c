@@ -5,6 +5,7 @@
 #include "output/text/cause_details.h"
 #include "output/text/cause_parts_text.h"
 #include "output/text/number_text.h"
+#include "profile/focus.h"
 
 #define CAUSE_ROW "%6s  %7s  %-8s  "
 
@@ -104,7 +105,8 @@ void summary_put_causes(struct text_out *out, const struct profile *profile, con
                         uint64_t busy_ticks)
 {
     struct text_line line = {0};
-    line_format(&line, CAUSE_ROW "WHERE", "SHARE", "THREADS", "STATE");
+    line_format(&line, CAUSE_ROW "WHERE  (SHARE is of %s)", "SHARE", "THREADS", "STATE",
+                profile_has_focus(profile) ? "the busy time in focus" : "all busy time");
     text_out_put_styled(out, STYLE_QUIET, line.text);
     size_t shown = causes_shown(out, causes, busy_ticks);
     size_t pool_column = causes->has_several_pools ? column_of_pools(out, profile, causes, shown) : 0;

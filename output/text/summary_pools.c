@@ -42,8 +42,9 @@ static void add_remarks(struct text_line *line, const struct profile *profile, c
     size_t start = line->columns;
     if (usage->saturated)
         line_add_styled(line, STYLE_ALERT, "  saturated");
+    uint64_t sampled_busy_ticks = usage->busy_ticks - usage->filtered_out_ticks;
     if (usage->focused_busy_ticks > 0 &&
-        usage->focused_busy_ticks + usage->filtered_out_ticks < usage->busy_ticks)
+        usage->focused_busy_ticks < sampled_busy_ticks - sampled_busy_ticks / 20)
         line_format(line, "%s%s busy in focus", separator(line, start),
                     threads_text(profile, usage->focused_busy_ticks).text);
     if (usage->is_partial)
@@ -137,7 +138,7 @@ void summary_put_pools(struct text_out *out, const struct profile *profile, cons
             columns = max_u64(columns, name_columns);
     }
     struct text_line line = {0};
-    line_format(&line, "%-*s" POOL_ROW, (int)columns, "POOL", "THREADS", "BUSY");
+    line_format(&line, "%-*s" POOL_ROW "  (%% of its threads)", (int)columns, "POOL", "THREADS", "BUSY");
     text_out_put_styled(out, STYLE_QUIET, line.text);
     for (size_t i = 0; i < shown; i++)
         put_pool(out, profile, &usages->pools[i], columns);

@@ -30,7 +30,7 @@ START_TEST(opens_each_format_version)
 }
 END_TEST
 
-/* Each file has beside it the summary that the release which wrote it gives. */
+/* Each file has beside it the summary that the release which wrote it gives, with today's headings. */
 START_TEST(the_notes_of_format_2_keep_their_meaning)
 {
     run("cp '%s'/../tests/cli/files/notes-2-* .", test_env.build);
@@ -72,6 +72,71 @@ START_TEST(gives_what_the_agent_gave)
         command_path());
     run("%s report a.folded -o - | %s report - --format collapsed | cmp - a.folded", command_path(),
         command_path());
+}
+END_TEST
+
+static char *pool_figures(const char *summary, const char *pool)
+{
+    const char *row = strstr(summary, text_of("\n%s ", pool));
+    ck_assert_msg(row, "%s", summary);
+    row += 1 + strlen(pool);
+    row += strspn(row, " ");
+    return text_of("%.*s", (int)strcspn(row, "%"), row);
+}
+
+/* Four threads of web-* stalled on a lock for 2 of 5.5 s. */
+START_TEST(focus_and_ignore_narrow_the_stacks_and_leave_the_pools_whole)
+{
+    copy_files();
+    char *whole = wallprof(0, "report format-2.pb.gz -o - --format collapsed").out;
+    char *through = wallprof(0, "report format-2.pb.gz --focus 'Stall\\.re' --format collapsed").out;
+    char *others = wallprof(0, "report format-2.pb.gz --ignore 'Stall\\.re' --format collapsed").out;
+    ck_assert_int_gt(count_in(through, "\n"), 0);
+    ck_assert_int_eq(count_in(through, "\n") + count_in(others, "\n"), count_in(whole, "\n"));
+    run("%s report format-2.pb.gz --format collapsed | grep 'Stall\\.re' >expected", command_path());
+    ck_assert_str_eq(through, read_file("expected"));
+    ck_assert_str_eq(wallprof(0, "report format-2.pb.gz --focus Stall --ignore Stall --format collapsed").out,
+                     "");
+    expect_in(wallprof(0, "report format-2.pb.gz --focus '^Stall.java$' --format collapsed").out, ";Stall.");
+
+    char *summary = wallprof(0, "report format-2.pb.gz").out;
+    wallprof(0, "report format-2.pb.gz --focus 'Stall\\.re' -o a.txt -o a.pb.gz");
+    char *narrowed = read_file("a.txt");
+    expect_in(narrowed, "note: narrowed to stacks through 'Stall\\.re'\n");
+    expect_in(narrowed, "of the busy time in focus\n");
+    expect_in(narrowed, "(SHARE is of the busy time in focus)");
+    ck_assert_str_eq(pool_figures(narrowed, "web-*"), pool_figures(summary, "web-*"));
+    ck_assert_str_eq(wallprof(0, "report a.pb.gz").out, narrowed);
+    expect_not_in(run("go tool pprof -traces a.pb.gz"), "getTask");
+
+    expect_in(wallprof(0, "report format-2.pb.gz --focus nowhere").out, "No busy time is in focus.");
+    expect_in(wallprof(0, "report format-2.pb.gz --focus nowhere -o a.folded").err, "no stack is in focus");
+    refused(2, "--ignore", "report format-2.pb.gz --ignore '('");
+
+    char *diff = wallprof(0, "diff format-2.pb.gz format-2.pb.gz --ignore 'Stall\\.reload'").out;
+    expect_not_in(diff, "  reloader-*\n");
+    char *whole_diff = wallprof(0, "diff format-2.pb.gz format-2.pb.gz").out;
+    expect_in(diff, text_of("%.*s", (int)strcspn(whole_diff, "\n"), whole_diff)); /* the part that is idle */
+}
+END_TEST
+
+START_TEST(the_agent_narrows_what_it_writes)
+{
+    struct jvm *jvm = jvm_with_workers("");
+    pid_t pid = jvm->child.pid;
+    jvm_call(jvm, "Pools.parkDeep deep 3");
+    wallprof(0, "record %d -d 200ms --focus Threads.nest -o a.collapsed -o a.txt", pid);
+    expect_owners(folded_read("a.collapsed", 10), "[deep-*]");
+    expect_in(read_file("a.txt"), "note: narrowed to stacks through 'Threads.nest'");
+
+    wallprof(0, "start %d --filter '^(worker|deep)' --ignore Threads.nest -o b.collapsed", pid);
+    let_time_pass(100 * NS_PER_MS);
+    wallprof(0, "dump %d --ignore nowhere -o c.collapsed", pid);
+    expect_owners(folded_read("c.collapsed", 10), "[deep-*] [worker-*]");
+    expect_in(wallprof(0, "dump %d --focus nowhere -o d.collapsed", pid).err, "no stack is in focus");
+    wallprof(0, "stop %d", pid);
+    expect_owners(folded_read("b.collapsed", 10), "[worker-*]");
+    jvm_finish(jvm);
 }
 END_TEST
 
@@ -164,5 +229,7 @@ Suite *report_suite(void)
     add_test(suite, report_and_diff_take_group);
     add_test(suite, app_goes_from_the_agent_into_files_and_can_be_replaced);
     add_test(suite, names_each_mistake);
+    add_test(suite, focus_and_ignore_narrow_the_stacks_and_leave_the_pools_whole);
+    add_test(suite, the_agent_narrows_what_it_writes);
     return suite;
 }

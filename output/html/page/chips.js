@@ -40,11 +40,11 @@ export class Chips {
         this.changed();
     }
 
-    /** @param {number} value @param {string} share */
-    chip(value, share) {
+    /** @param {number} value @param {string} share @param {string} meaning What the share is of. */
+    chip(value, share, meaning) {
         const {name, mark} = this.contentOf(value);
         const chip = element('button', '', mark || '', element('span', 'name', shownName(name)), element('span', 'quiet', share));
-        chip.title = `${shownName(name)}\nClick to switch, Shift-click for this alone`;
+        chip.title = `${shownName(name)}\n${share} ${meaning}\nClick to switch, Shift-click for this alone`;
         chip.setAttribute('aria-pressed', String(this.isOn(value)));
         chip.addEventListener('click', event => this.toggle(value, event.shiftKey));
         return chip;
@@ -66,9 +66,10 @@ export class Chips {
         }
         const listed = [...ticksByValue].sort(([, a], [, b]) => b[0] + b[1] - a[0] - a[1]).slice(0, this.expanded ? Infinity : MOST_CHIPS);
         const focused = [...this.row.children].findIndex(chip => chip === document.activeElement);
+        const meaning = comparison ? 'is its change' : 'of the time in this row, switched on or off';
         this.row.replaceChildren();
         for (const [value, sides] of listed)
-            this.row.append(this.chip(value, comparison ? comparison.change(sides) : percent(sides[0], total)));
+            this.row.append(this.chip(value, comparison ? comparison.change(sides) : percent(sides[0], total), meaning));
         if (ticksByValue.size > MOST_CHIPS) {
             const more = element('button', 'quiet', this.expanded ? 'fewer' : `${ticksByValue.size - MOST_CHIPS} more`);
             more.addEventListener('click', () => {

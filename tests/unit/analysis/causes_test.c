@@ -86,8 +86,9 @@ static const char *summary(void)
 /* Checks all of the table from the WHERE of its first row on. */
 static void assert_causes(const char *expected)
 {
-    assert_contains(summary(), "WHERE\n");
-    const char *rows = strstr(text, "WHERE\n") + strlen("WHERE") + strlen(BELOW);
+    const char *heading = "WHERE  (SHARE is of all busy time)\n";
+    assert_contains(summary(), heading);
+    const char *rows = strstr(text, heading) + strlen(heading) - 1 + strlen(BELOW);
     ck_assert_msg(strcmp(rows, expected) == 0, "expected\n%s\nbut got\n%.1500s", expected, rows);
 }
 

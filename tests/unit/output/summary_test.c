@@ -85,11 +85,11 @@ START_TEST(a_server_fits_the_golden_text)
         "", "8.0 s at 10 ms, 42 of 375 threads matched, 99.9% of the time has a stack, 52% idle left out\n"
             "note: mind the gap\n"
             "\n"
-            "POOL                  THREADS     BUSY\n"
+            "POOL                  THREADS     BUSY  (% of its threads)\n"
             "report-*                    2      2.0  100%  saturated\n"
             "web-*                      40     18.0   45%\n"
             "\n"
-            " SHARE  THREADS  STATE     WHERE\n"
+            " SHARE  THREADS  STATE     WHERE  (SHARE is of all busy time)\n"
             " 50.0%     10.0  waiting   Orders.load:45 > HikariPool.getConnection   [web-*]\n" OWNER
             "from Api.get:9\n"
             " 25.0%      5.0  blocked   Stock.reserve:55 on Inventory               [web-*]\n" OWNER
@@ -106,7 +106,7 @@ START_TEST(an_empty_or_idle_profile_says_so)
     assert_summary("", "8.0 s at 1.5 ms\n\nNo time was recorded.\n");
     add("web-*", STATE_WAITING, IDLE, 16000);
     assert_summary("", "8.0 s at 1.5 ms, 100% of the time has a stack, 100% idle left out\n\n"
-                       "POOL                  THREADS     BUSY\n"
+                       "POOL                  THREADS     BUSY  (% of its threads)\n"
                        "web-*                       3      0.0    0%\n\n"
                        "All recorded time was idle: threads waited for work.\n");
     profile_add_filtered_out(profile, "web-*", true, 16000);
@@ -125,9 +125,9 @@ START_TEST(without_a_duration_no_threads_are_counted)
     profile_set_times(profile, &(struct profile_times){.interval_ns = 10 * NS_PER_MS});
     add("web-*", STATE_UNKNOWN, "shop.A.b", 12);
     assert_summary("", "12 samples, no duration, 100% of the time has a stack, 0% idle left out\n\n"
-                       "POOL                  THREADS     BUSY\n"
+                       "POOL                  THREADS     BUSY  (% of its threads)\n"
                        "web-*                       -        -  100%\n\n"
-                       " SHARE  THREADS  STATE     WHERE\n"
+                       " SHARE  THREADS  STATE     WHERE  (SHARE is of all busy time)\n"
                        "100.0%        -  unknown   A.b\n");
 }
 END_TEST
