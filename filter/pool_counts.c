@@ -53,6 +53,20 @@ void pool_counts_print(struct pool_counts **counts, FILE *out)
         fprintf(out, "\n  and %u more pools", HASH_COUNT(*counts) - MAX_ROWS);
 }
 
+void drop_repeated_pool_lists(char *text, bool *has_listed)
+{
+    static const char instead[] = " listed above";
+    while ((text = strstr(text, NO_MATCH_MESSAGE ":"))) {
+        text += strlen(NO_MATCH_MESSAGE);
+        const char *rest = text + 1;
+        while (starts_with(rest, "\n  "))
+            rest = strchrnul(rest + 1, '\n');
+        if (*has_listed && (size_t)(rest - text) >= strlen(instead))
+            memmove(mempcpy(text, instead, strlen(instead)), rest, strlen(rest) + 1);
+        *has_listed = true;
+    }
+}
+
 void pool_counts_free(struct pool_counts *counts)
 {
     struct pool_counts *row = counts;

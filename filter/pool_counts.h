@@ -1,6 +1,7 @@
 /* Counts threads by pool, to show a user what there is to match. A NULL pointer is an empty table. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "base/memory/uthash_config.h"
@@ -23,5 +24,9 @@ void pool_counts_add_all(struct pool_counts **counts, const struct pool_counts *
 
 /* Prints the largest pools, each as "\n  COUNT POOL". */
 void pool_counts_print(struct pool_counts **counts, FILE *out);
+
+/* Shortens each NO_MATCH_MESSAGE in text, in place, to say that the pools are listed above, if they are.
+ * *has_listed says whether the reader has seen a list already, and is updated. */
+void drop_repeated_pool_lists(char *text, bool *has_listed);
 
 void pool_counts_free(struct pool_counts *counts);

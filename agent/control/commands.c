@@ -63,8 +63,10 @@ static bool start(struct request *request, struct error *err)
     if (has_client)
         entry->client_socket = request_take_socket(request);
     recording_print_start(entry->recording, request->reply.lines);
-    if (!request->is_at_launch)
+    if (!request->is_at_launch) {
         recording_print_no_match(entry->recording, request->reply.lines);
+        entry->has_logged_pools = request->reply.sink == REPLY_TO_LOG;
+    }
     return true;
 }
 

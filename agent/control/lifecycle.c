@@ -25,13 +25,14 @@ static void send_pending_reply(void *context)
 }
 
 /* Writes a finished recording to its own files, and logs the result. */
-static bool write_and_log(struct recording *recording, bool is_kept_on_failure)
+static bool write_and_log(const struct recording_entry *entry, bool is_kept_on_failure)
 {
     struct reply reply;
     struct error err;
     if (!reply_open_file(&reply, NULL))
         return false;
-    bool written = dump_write(recording, NULL, reply.lines, &err);
+    reply.has_shown_pools = entry->has_logged_pools;
+    bool written = dump_write(entry->recording, NULL, reply.lines, &err);
     if (!written && is_kept_on_failure)
         fputs(NOT_WRITTEN_MESSAGE, reply.lines);
     disk_run(send_pending_reply, &(struct pending_reply){.reply = &reply, .failure = written ? NULL : &err});
@@ -80,7 +81,7 @@ void lifecycle_end(struct recording_entry *entry)
         bool sent = cli_client_send_result(entry->client_socket, entry->recording, 0, entry->is_recoverable);
         keep_unsaved(entry, sent);
     } else if (!entry->awaits_fetch) {
-        if (write_and_log(entry->recording, true))
+        if (write_and_log(entry, true))
             recording_registry_discard(entry);
     }
 }
@@ -168,6 +169,6 @@ void lifecycle_exit(void)
         if (entry_has_client(entry))
             cli_client_send_result(entry->client_socket, entry->recording, ANSWER_EXITING, false);
         else
-            write_and_log(entry->recording, false);
+            write_and_log(entry, false);
     }
 }

@@ -16,8 +16,9 @@ struct recording_entry {
     /* The command started the recording with no file for the JVM to write. So when the recording ends, it
      * stays until a command gets the profile. */
     bool awaits_fetch;
-    bool is_recoverable; /* see REQUEST_RECOVERABLE */
-    int64_t expiry_ns;   /* the monotonic time at which an unsaved recording is discarded; 0 for others */
+    bool has_logged_pools; /* if no thread matched at the start, the log got the list */
+    bool is_recoverable;   /* see REQUEST_RECOVERABLE */
+    int64_t expiry_ns;     /* the monotonic time at which an unsaved recording is discarded; 0 for others */
 };
 
 static inline bool entry_has_client(const struct recording_entry *entry)

@@ -9,6 +9,7 @@
 #include "base/message_file.h"
 #include "base/minmax.h"
 #include "base/text.h"
+#include "filter/pool_counts.h"
 
 static bool open_lines(struct reply *reply)
 {
@@ -53,6 +54,7 @@ static const char *finish_lines(struct reply *reply)
     if (status != 0 || reply->length == 0)
         return NULL;
     reply->text[reply->length - 1] = '\0';
+    drop_repeated_pool_lists(reply->text, &reply->has_shown_pools);
     return reply->text;
 }
 

@@ -17,6 +17,7 @@ struct reply {
     FILE *lines;    /* print the answer here */
     char *text;     /* the buffer behind lines */
     size_t length;
+    bool has_shown_pools; /* the sink has a list of pools already, so lines need not repeat it */
 };
 
 /* Opens a reply to the file at path, or to the log if path is NULL. On failure, reports the cause and returns

@@ -183,11 +183,6 @@ static bool take_flag(struct arguments *arguments, struct flag flag, struct erro
         return take_operand(arguments, flag.value, err);
     if (flag.spec->placeholder && !*flag.value)
         return fail_needs_value(flag.spec, err);
-    bool is_on;
-    if (flag.spec->kind == VALUE_SWITCH && flag.value &&
-        !parse_switch(flag.spec->name, flag.value, &is_on, err))
-        return fail(err, "--%s=%.200s is not allowed; use --%s or --%s=off", flag.spec->name, flag.value,
-                    flag.spec->name, flag.spec->name);
     if (flag.spec == &common_flags[FLAG_TIMEOUT])
         return set_timeout(arguments, flag.value, err);
     if (flag.spec == &common_flags[FLAG_TMPDIR])
@@ -196,6 +191,11 @@ static bool take_flag(struct arguments *arguments, struct flag flag, struct erro
         arguments->force = true;
         return true;
     }
+    bool is_on;
+    if (flag.spec->kind == VALUE_SWITCH && flag.value &&
+        !parse_switch(flag.spec->name, flag.value, &is_on, err))
+        return fail(err, "--%s=%.200s is not allowed; use --%s or --%s=off", flag.spec->name, flag.value,
+                    flag.spec->name, flag.spec->name);
     if (!arguments->command->sends_request && !flag.spec->repeats &&
         arguments_nth(arguments, flag.spec->name, 0))
         return fail(err, "--%s is given twice; give it once", flag.spec->name);

@@ -216,28 +216,10 @@ int session_ask(struct session *session, enum message_kind kind, uint32_t flags,
     return report_error(last_signal() ? STATUS_SIGNAL + last_signal() : STATUS_UNREACHABLE, &err);
 }
 
-/* If no thread matches, the agent lists the pools at the start of a recording, and again at its end. */
-static void drop_second_list_of_pools(struct session *session)
-{
-    char *heading = strstr(session->answer, NO_MATCH_MESSAGE ":");
-    if (!heading)
-        return;
-    if (!session->has_shown_pools) {
-        session->has_shown_pools = true;
-        return;
-    }
-    char *list = heading + strlen(NO_MATCH_MESSAGE);
-    const char *rest = list + 1;
-    while (starts_with(rest, "\n  "))
-        rest = strchrnul(rest + 1, '\n');
-    char *answer = text_new("%.*s listed above%s", (int)(list - session->answer), session->answer, rest);
-    free(session->answer);
-    session->answer = answer;
-}
-
 int session_show_answer(struct session *session, const struct arguments *arguments, bool is_data)
 {
-    drop_second_list_of_pools(session);
+    /* If no thread matches, the agent lists the pools at the start of a recording, and again at its end. */
+    drop_repeated_pool_lists(session->answer, &session->has_shown_pools);
     bool failed = session->flags & ANSWER_FAILED;
     FILE *out = arguments->reply;
     if (!out && is_data && !failed)

@@ -91,6 +91,29 @@ START_TEST(named_recordings_are_independent)
 }
 END_TEST
 
+static void expect_one_list_of_pools(const char *text)
+{
+    assert_contains(text, "\n  2 in-*");
+    ck_assert_ptr_null(strstr(strstr(text, "\n  2 in-*") + 1, "\n  2 in-*"));
+    assert_contains(text, "the pools are listed above\n");
+}
+
+START_TEST(the_pools_are_listed_once)
+{
+    char options[] = "start,filter=^none,duration=10ms,file=a.pprof,log=log";
+    ck_assert_int_eq(Agent_OnAttach(NULL, options, NULL), 0);
+    await_text("log", "wrote a.pprof");
+    await_no_agent_threads();
+    char *log = read_text("log");
+    expect_one_list_of_pools(log);
+    free(log);
+
+    expect_done("start,filter=^none,loop=1h,file=%n.pprof", "the pools are:");
+    expect_done("stop,file=b.pprof", "wrote 000000.pprof");
+    expect_one_list_of_pools(last_reply());
+}
+END_TEST
+
 START_TEST(a_duration_ends_the_recording)
 {
     expect_done(START ",duration=100ms,file=own.pprof,log=log", "recording");
@@ -223,6 +246,7 @@ static Suite *control_suite(void)
     tcase_add_test(tests, a_bad_request_leaves_the_recording_running);
     tcase_add_loop_test(tests, a_start_that_the_jvm_refuses_can_be_repeated, 0, 2);
     tcase_add_test(tests, named_recordings_are_independent);
+    tcase_add_test(tests, the_pools_are_listed_once);
     tcase_add_test(tests, a_duration_ends_the_recording);
     tcase_add_test(tests, a_loop_writes_each_period_and_replaces_no_file);
     tcase_add_test(tests, a_profile_that_cannot_be_written_is_kept);

@@ -27,9 +27,9 @@ static void expect_array(struct json *json, const char *expected)
 START_TEST(any_bytes_give_strict_utf8)
 {
     struct json json = begin_array();
-    json_text(&json, "\xc3\xa9\xf0\x9f\x98\x80\"\\\n<\x7f\xc2\x9b\xe2\x80\xae");
+    json_text(&json, "\xc3\xa9\xf0\x9f\x98\x80\"\\\n<\x7f\xc2\x9b\xe2\x80\xa8");
     json_text(&json, "\xff\xc0\x80\xed\xa0\x80 \xf4\x90\x80\x80 \xe2\x80");
-    expect_array(&json, "[\"\xc3\xa9\xf0\x9f\x98\x80\\u0022\\u005c\\u000a\\u003c\\u007f\\u009b\\u202e\","
+    expect_array(&json, "[\"\xc3\xa9\xf0\x9f\x98\x80\\u0022\\u005c\\u000a\\u003c\\u007f\\u009b\\u2028\","
                         "\"\\ufffd\\ufffd\\ufffd \\ufffd\\ufffd\\ufffd\\ufffd \\ufffd\\ufffd\"]");
 }
 END_TEST
