@@ -59,6 +59,7 @@ void json_put_cause(struct json *json, const struct profile *profile, const stru
     json_percent(json_key(json, "hottest_site_percent"), cause->hottest_ticks, cause->ticks);
     json_percent(json_key(json, "no_debug_data_percent"), cause->ticks_without_debug_data, cause->ticks);
     json_put_parts(json, &cause->parts, (struct part_size_writer){put_part_size, cause});
+    json_percent(json_key(json, "with_peer_percent"), cause->parts.peers.ticks, cause->ticks);
     json_open(json_key(json, "owners"), '[');
     for (size_t i = 0; i < OWNERS_KEPT && cause->owners[i].ticks > 0; i++)
         put_owner(json, profile, cause, &cause->owners[i]);

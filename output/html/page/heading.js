@@ -14,7 +14,7 @@ function whenRecorded({startUnixNs, durationNs}) {
 function classOfSummaryLine(line) {
     if (line === '')
         return 'gap';
-    const namesColumns = /^\s*[A-Z]+( +[A-Z]+){2,}\s*$/.test(line);
+    const namesColumns = /^\s*[A-Z]+( +[A-Z]+){2,}( +\(.*\))?$/.test(line);
     return namesColumns ? 'heading' : '';
 }
 
