@@ -75,7 +75,7 @@ void sampler_free(struct sampler *sampler)
     if (!sampler)
         return;
     while (sampler->entries)
-        remove_entry(sampler, sampler->entries);
+        remove_entry(sampler, sampler->entries); // NOLINT(clang-analyzer-unix.Malloc): uthash moves the head
     thread_tiers_free(sampler->tiers);
     free(sampler->context.stack.frames);
     free(sampler->context.fingerprint.words);
