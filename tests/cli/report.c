@@ -113,7 +113,7 @@ START_TEST(focus_and_ignore_narrow_the_stacks_and_leave_the_pools_whole)
     expect_in(wallprof(0, "report format-2.pb.gz --focus nowhere -o a.folded").err, "no stack is in focus");
     refused(2, "--ignore", "report format-2.pb.gz --ignore '('");
 
-    char *diff = wallprof(0, "diff format-2.pb.gz format-2.pb.gz --ignore 'Stall\\.reload'").out;
+    char *diff = wallprof(0, "diff format-2.pb.gz format-2.pb.gz --ignore once").out;
     expect_not_in(diff, "  reloader-*\n");
     char *whole_diff = wallprof(0, "diff format-2.pb.gz format-2.pb.gz").out;
     expect_in(diff, text_of("%.*s", (int)strcspn(whole_diff, "\n"), whole_diff)); /* the part that is idle */

@@ -58,6 +58,7 @@ START_TEST(each_label_survives_a_file_and_a_merge_and_reaches_the_page)
     struct error err;
     struct profile *written = new_profile(1 << 20);
     struct profile_labels labels = all_labels();
+    labels.out_of_focus = false; /* it keeps a sample out of the standard samples and the page */
     profile_add(written, &labels, push_frames(written, "main"), 3);
     profile_set_times(written, &(struct profile_times){.interval_ns = 1000000});
     save(written, "a.pb.gz");
@@ -67,6 +68,7 @@ START_TEST(each_label_survives_a_file_and_a_merge_and_reaches_the_page)
     struct profile *merged = new_profile(1 << 20);
     ck_assert(profile_merge(merged, read, &(struct merge){0}, &err));
     struct sample sample = only_sample(merged);
+    sample.labels.out_of_focus = true;
     assert_labels(&sample.labels, DROP_WITH_OWNER);
 
     save(merged, "a.html");
@@ -75,7 +77,7 @@ START_TEST(each_label_survives_a_file_and_a_merge_and_reaches_the_page)
     ck_assert_ptr_nonnull(values);
     *strchr(values, '}') = '\0';
     for (enum label label = 0; label < LABEL_COUNT; label++)
-        if (label != LABEL_HOME) /* it becomes the page's pool */
+        if (label != LABEL_HOME && label != LABEL_OUT_OF_FOCUS) /* the home becomes the page's pool */
             assert_contains(values, label_table[label].key);
     free(page);
     profile_free(written);
