@@ -27,6 +27,9 @@ struct call_context {
     bool after_read;      /* likewise, a call such as readLine() */
     bool after_wait;      /* on some path, an earlier call has waited or fetched */
     bool after_output;    /* on some path, an earlier call has sent or submitted something */
+    bool after_rename;    /* likewise, the thread has been renamed, as for a task */
+    bool is_only_call;    /* the method makes no other call, but for those about interrupts */
+    bool on_shutdown;     /* the call is on the result of one such as getTerminationFuture() */
     bool holds_lock;      /* the method has taken a lock, and still holds it */
     bool has_called_lock; /* it took that lock with a call of lock(), and not with synchronized */
     bool then_adds;       /* the next call after the wait adds to a collection, as a producer's does */

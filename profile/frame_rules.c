@@ -118,7 +118,6 @@ const struct frame_rule frame_rules[] = {
     {STACK_FLAG_IDLE, NETTY "util.concurrent.SingleThreadEventExecutor.takeTask", NULL},
     {STACK_FLAG_IDLE, NETTY "util.concurrent.GlobalEventExecutor.takeTask", NULL},
     {STACK_FLAG_IDLE, NETTY "util.HashedWheelTimer$Worker.waitForNextTick", NULL},
-    {STACK_FLAG_IDLE, "*.main", NETTY "*Promise.sync*"}, /* on the server's closeFuture */
     {STACK_FLAG_IDLE, NETTY "util.ThreadDeathWatcher$Watcher.run", SLEEP},
     {0},
 };

@@ -26,7 +26,38 @@ final class IdleLoops {
     private final Queue<Runnable> guarded = new ArrayDeque<>();
     private final Semaphore signal = new Semaphore(0);
 
+    private long intervalMs = HOUR_MS;
+
     private IdleLoops() {}
+
+    /** A queue that is not the JDK's. */
+    private static final class Mailbox {
+        private final Queue<Runnable> letters = new ArrayDeque<>();
+
+        synchronized Runnable take() throws InterruptedException {
+            while (letters.isEmpty()) {
+                wait();
+            }
+            return letters.remove();
+        }
+
+        void deliverOne() throws InterruptedException {
+            take().run();
+        }
+
+        void runLoop() throws InterruptedException {
+            while (running) {
+                deliverOne();
+            }
+        }
+    }
+
+    private void updateClock() throws InterruptedException {
+        while (running && 0 < intervalMs) {
+            Threads.compute(1);
+            Thread.sleep(intervalMs);
+        }
+    }
 
     static void start() throws Exception {
         both("take", () -> new IdleLoops().takeAndRun());
@@ -36,6 +67,8 @@ final class IdleLoops {
         both("wait", () -> new IdleLoops().guardedWorker());
         both("park", IdleLoops::parker);
         both("hand-over", () -> new IdleLoops().handOver());
+        both("mailbox", () -> new Mailbox().runLoop());
+        both("clock", () -> new IdleLoops().updateClock());
         both("sleep", IdleLoops::janitor);
         both("sleep-helper", IdleLoops::heartbeat);
         both("latch", IdleLoops::reporter);

@@ -58,6 +58,7 @@ final class RealWaits {
         loop("locked-sleep", () -> new RealWaits().sleepWithLock());
         loop("producer", () -> new RealWaits().produce(new ArrayDeque<>()));
         loop("slot", RealWaits::publish);
+        loop("renamed", RealWaits::renamedForEachTask);
         loop("put", RealWaits::overfill);
         loop("permit", () -> limited(new Semaphore(0)));
         loop("future", RealWaits::futures);
@@ -218,6 +219,13 @@ final class RealWaits {
     private static void publish() {
         while (true) {
             next();
+        }
+    }
+
+    private static void renamedForEachTask() throws InterruptedException {
+        while (true) {
+            Thread.currentThread().setName("stuck-loop-task");
+            Thread.sleep(HOUR_MS);
         }
     }
 

@@ -93,6 +93,14 @@ static bool returns_value(const struct listing *listing)
     return false;
 }
 
+static bool is_only_call(const struct listing *listing, size_t call)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        if (i != call && op_at(listing, i) == OP_CALL && role_at(listing, i) != CALLEE_FLAG)
+            return false;
+    return true;
+}
+
 static bool adds(const struct listing *listing, size_t index)
 {
     return role_at(listing, index) == CALLEE_ADD || role_at(listing, index) == CALLEE_PUT;
@@ -141,6 +149,8 @@ static struct call_context context_of(const struct listing *listing, size_t call
         .has_arguments = listing->callees[call].has_arguments,
         .after_fetch = done & FETCHED,
         .after_read = done & READ,
+        .is_only_call = is_only_call(listing, call),
+        .on_shutdown = role_at(listing, call - 1) == CALLEE_FLAG,
         .holds_lock = done & LOCKED,
         .has_called_lock = done & CALLED_LOCK,
         .then_adds = next_call_adds(listing, call),
@@ -149,6 +159,7 @@ static struct call_context context_of(const struct listing *listing, size_t call
     for (size_t i = loops.round_start; i < call; i++) {
         enum callee_role role = role_at(listing, i);
         context.after_wait |= role == CALLEE_WAIT || role == CALLEE_FETCH || role == CALLEE_GET;
+        context.after_rename |= role == CALLEE_RENAME;
         context.after_output |= role == CALLEE_OUTPUT || role == CALLEE_PUT;
     }
     return context;

@@ -23,6 +23,7 @@ static const struct {
     {"lock", CALLEE_LOCK},
     {"lockInterruptibly", CALLEE_LOCK},
     {"unlock", CALLEE_UNLOCK},
+    {"setName", CALLEE_RENAME},
     {"hasNext", CALLEE_HAS_NEXT},
     {"hasMoreElements", CALLEE_HAS_NEXT},
     {"next", CALLEE_OTHER}, /* of an iterator */
@@ -42,6 +43,8 @@ static enum callee_role role_of(const char *name, char result, bool has_argument
     bool is_object = result == ';' || result == '[';
     if (words_say(words, WORD_READ) && starts_with(name, "re") && result != 'V') /* read, receive */
         return CALLEE_READ;
+    if (words_mean_fetch(words) && starts_with(name, "try")) /* may give nothing, in any form */
+        return CALLEE_WAIT;
     if (words_mean_fetch(words) && is_object)
         return words & WORD_FETCH ? CALLEE_FETCH : CALLEE_GET;
     if (words_mean_fetch(words) || words_mean_wait(words))

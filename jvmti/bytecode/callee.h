@@ -15,6 +15,7 @@ enum callee_role {
     CALLEE_PUT,      /* put, offer: both an output and an addition */
     CALLEE_LOCK,     /* lock, lockInterruptibly */
     CALLEE_UNLOCK,   /* unlock, and notify and signal, which come with it */
+    CALLEE_RENAME,   /* setName */
     CALLEE_FLAG,     /* isRunning, interrupted, the get of an AtomicBoolean */
     CALLEE_HAS_NEXT, /* of an iterator */
     CALLEE_CLOCK,    /* nanoTime */

@@ -31,20 +31,36 @@ static bool is_exit(const struct listing *listing, struct loop loop, size_t cond
     return target > condition && target - condition <= 4 && leaves(listing, loop, target - 1);
 }
 
+/* Whether the condition compares only fields and constants, as in `state == RUNNING` or `interval > 0`. */
+static bool tests_only_fields(const struct listing *listing, size_t condition)
+{
+    enum op op = op_at(listing, condition);
+    size_t at = condition - 1;
+    bool has_two = op == OP_IF_ORDER || op_at(listing, at) == OP_COMPARE || op_at(listing, at) == OP_CONSTANT;
+    if (op_at(listing, at) == OP_COMPARE)
+        at--;
+    if (op_at(listing, at) == OP_CONSTANT)
+        return op_at(listing, at - 1) == OP_LOAD_FIELD;
+    if (op_at(listing, at) != OP_LOAD_FIELD)
+        return false;
+    while (op_at(listing, at) == OP_LOAD_FIELD || op_at(listing, at) == OP_LOAD_OBJECT)
+        at--;
+    return has_two ? op_at(listing, at) == OP_CONSTANT : op != OP_IF_NULL && op != OP_IF_NOT_NULL;
+}
+
 static enum loop_kind kind_by_exit(const struct listing *listing, size_t condition)
 {
     enum op op = op_at(listing, condition);
     enum op before = op_at(listing, condition - 1);
     enum callee_role role = role_at(listing, condition - 1);
+    if (tests_only_fields(listing, condition))
+        return LOOP_ON_FLAG;
     if (op == OP_IF_ORDER || role == CALLEE_HAS_NEXT)
         return LOOP_COUNTED;
-    if (op == OP_IF_ORDER_ZERO &&
-        (before == OP_COMPARE || before == OP_LOAD_NUMBER || before == OP_LOAD_FIELD))
+    if (op == OP_IF_ORDER_ZERO && (before == OP_COMPARE || before == OP_LOAD_NUMBER))
         return LOOP_COUNTED;
-    /* `while (running)`, `while (!stop.await(1, SECONDS))`, `while (state == RUNNING)`, `if (x == POISON)` */
-    if (op == OP_IF_EQUAL && (before == OP_LOAD_FIELD || role == CALLEE_FLAG || role == CALLEE_WAIT))
-        return LOOP_ON_FLAG;
-    if (before == OP_CONSTANT && op_at(listing, condition - 2) == OP_LOAD_FIELD)
+    /* `while (isRunning())`, `while (!stop.await(1, SECONDS))` */
+    if (op == OP_IF_EQUAL && (role == CALLEE_FLAG || role == CALLEE_WAIT))
         return LOOP_ON_FLAG;
     return LOOP_ON_DATA;
 }

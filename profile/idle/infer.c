@@ -2,12 +2,12 @@
 
 #include "profile/idle/next_request.h"
 #include "profile/idle/permanent_loop.h"
+#include "profile/idle/shutdown.h"
 
 enum {
-    MAX_SPECIFIC = 16,            /* in a whole idle stack */
-    MAX_SPECIFIC_TO_LISTEN = 6,   /* above an accept or the like */
-    MAX_SPECIFIC_TO_SHUTDOWN = 2, /* above awaitShutdown, outside main */
-    MAX_OTHERS_TO_CONSUMER = 3,   /* between a loop and its take or select */
+    MAX_SPECIFIC = 16,          /* in a whole idle stack */
+    MAX_SPECIFIC_TO_LISTEN = 6, /* above an accept or the like */
+    MAX_OTHERS_TO_CONSUMER = 3, /* between a loop and its take or select */
 };
 
 /* The frames between a loop and its wait, by their names. */
@@ -58,9 +58,8 @@ static bool add_to_path(struct path *path, const struct caller *caller, const st
         return !may_be_task(caller, loop);
     }
     path->others++;
-    /* A method that takes something and returns it gets a reply or a resource. */
-    return loop->context.is_known && !(caller->words & (WORD_OUTPUT | WORD_READ | WORD_GET | WORD_WAIT)) &&
-           !(caller->words & WORD_ITEM && caller->words & WORD_STEP);
+    /* Such a name says that the method gets a reply or a resource. */
+    return loop->context.is_known && !(caller->words & (WORD_OUTPUT | WORD_READ | WORD_GET | WORD_WAIT));
 }
 
 /* Whether the bytecode of a frame, from the loop down, shows that the wait is part of some work. */
@@ -72,7 +71,7 @@ static bool is_at_work(const struct caller *caller, enum wait_kind kind, bool is
     if (context->after_fetch || context->after_read || context->gives_back)
         return true;
     if (kind == WAIT_SLEEP)
-        return context->holds_lock;
+        return context->holds_lock || context->after_rename;
     if (kind == WAIT_CONDITION) /* a producer that waits for room, or a caller that waits for its reply */
         return is_last && (context->then_adds || (context->after_output && !context->has_arguments));
     if (caller_waits(caller) && !is_loop)
@@ -107,30 +106,26 @@ static bool loop_waits_for_work(const struct callers *callers, size_t index, enu
     return kind == WAIT_CONDITION;
 }
 
-/* A thread that has started the server, and waits once, until it stops. */
-static bool waits_for_shutdown(const struct callers *callers, enum wait_kind kind)
+static bool some_loop_waits_for_work(const struct callers *callers, enum wait_kind kind)
 {
-    size_t end = callers->count;
-    bool names_shutdown = false;
-    for (; end > 1; end--) {
-        const struct caller *caller = &callers->at[end - 1];
-        if (!words_say(caller->words, WORD_WAIT | WORD_STOP) || caller->words & (WORD_RESOURCE | WORD_RUN))
+    for (size_t i = 0; i < callers->count; i++)
+        if (is_permanent_loop(callers, i, kind) && loop_waits_for_work(callers, i, kind))
+            return true;
+    return false;
+}
+
+/* A library's own queue, such as Mailbox.take, is judged as one of the JDK's, however it waits. */
+static bool takes_from_own_queue(const struct callers *callers)
+{
+    struct callers above = *callers;
+    bool is_in_queue = false;
+    while (above.count > 1 && caller_waits(&above.at[above.count - 1])) {
+        const struct caller *caller = &above.at[--above.count];
+        is_in_queue = words_mean_fetch(caller->words) && caller->class_words & WORD_ITEMS;
+        if (is_in_queue)
             break;
-        names_shutdown |= words_say(caller->words, WORD_STOP) && caller->words & (WORD_WAIT | WORD_FILLER);
     }
-    const struct caller *starter = &callers->at[end - 1];
-    if (kind == WAIT_SEMAPHORE && !names_shutdown)
-        return false;
-    if (starter->context.after_fetch && starter->context.loop != LOOP_NONE)
-        return false;
-    if (!is_main_thread(callers))
-        return names_shutdown && callers_count_specific(callers, end) <= MAX_SPECIFIC_TO_SHUTDOWN;
-    if (names_shutdown)
-        return true;
-    if (kind == WAIT_SLEEP)
-        return starter->words & WORD_START && !starter->context.holds_lock;
-    return kind != WAIT_QUEUE && kind != WAIT_SELECT && starter->words & (WORD_START | WORD_RUN) &&
-           !starter->is_lambda && !(starter->words & WORD_RESOURCE);
+    return is_in_queue && some_loop_waits_for_work(&above, WAIT_QUEUE);
 }
 
 /* An accept within a request, such as that of FTP's data connection, follows the request's read. */
@@ -145,6 +140,8 @@ static bool listens(const struct callers *callers)
 
 bool idle_is_possible(const struct callers *callers, enum wait_kind kind)
 {
+    if (kind == WAIT_FUTURE && !is_main_thread(callers))
+        return false;
     return kind != WAIT_NONE && kind != WAIT_FOR_RESULT &&
            callers_count_specific(callers, callers->count) <= MAX_SPECIFIC;
 }
@@ -160,8 +157,7 @@ enum idle_verdict idle_infer(const struct callers *callers, enum wait_kind kind)
     }
     if (kind == WAIT_LISTEN)
         return listens(callers) ? VERDICT_IDLE : VERDICT_BUSY;
-    for (size_t i = 0; i < callers->count; i++)
-        if (is_permanent_loop(callers, i, kind) && loop_waits_for_work(callers, i, kind))
-            return VERDICT_IDLE;
+    if (kind != WAIT_FUTURE && (some_loop_waits_for_work(callers, kind) || takes_from_own_queue(callers)))
+        return VERDICT_IDLE;
     return waits_for_shutdown(callers, kind) ? VERDICT_IDLE : VERDICT_BUSY;
 }

@@ -35,7 +35,9 @@ static bool is_permanent_by_bytecode(const struct callers *callers, size_t index
         return false;
     if (kind == WAIT_SLEEP && in_task)
         return false;
-    return specific <= (is_consumer_wait(kind) ? 1U : 0U);
+    if (loop->words & WORD_LOOP)
+        return true;
+    return specific <= (is_consumer_wait(kind) || caller_waits(loop) ? 1U : 0U);
 }
 
 /* Without bytecode we trust a name with "loop" in it, and the class whose `run` a thread of its own began
@@ -54,7 +56,7 @@ static bool is_permanent_by_name(const struct callers *callers, size_t index, en
     while (entry->is_wrapper)
         entry++;
     if (loop == entry)
-        return !loop->is_lambda || is_consumer_wait(kind);
+        return loop->is_lambda ? is_consumer_wait(kind) : callers_count_specific(callers, index + 1) == 0;
     return loop == entry + 1 && caller_steps(loop) && callers_share_class(entry, loop) && kind != WAIT_SLEEP;
 }
 

@@ -52,8 +52,8 @@ static const struct {
     {"sun.nio.ch.SocketChannelImpl.*ead", WAIT_SOCKET_READ},
     {"java.io.FileInputStream.read*", WAIT_FILE_READ},
 
-    {JUC "*.get", WAIT_FOR_RESULT},
-    {JUC "*.join", WAIT_FOR_RESULT},
+    {JUC "*.get", WAIT_FUTURE},
+    {JUC "*.join", WAIT_FUTURE},
     {JUC "*.invokeA*", WAIT_FOR_RESULT},
     {JUC "*.await*", WAIT_FOR_RESULT},
     {JUC "*.arrive*", WAIT_FOR_RESULT},

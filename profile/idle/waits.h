@@ -5,7 +5,8 @@
 
 enum wait_kind {
     WAIT_NONE,
-    WAIT_FOR_RESULT, /* a lock, a future, a put: never idle */
+    WAIT_FOR_RESULT, /* a lock, a put: never idle */
+    WAIT_FUTURE,
     WAIT_LISTEN, /* accept, a reference queue, a delay queue: nothing else ends such a wait but new work */
     WAIT_SELECT,
     WAIT_QUEUE,     /* take or poll: for work, but also for a reply or a pooled object */

@@ -36,7 +36,10 @@ export class Switches {
         return this.withIdle || inputById('inferred').checked;
     }
 
-    /** Whether the switches for idle time let a sample with these labels through. @param {Sample['labels']} labels */
+    /**
+     * Whether the switches for idle time let a sample with these labels through.
+     * @param {import('./profile.js').Labels} labels
+     */
     offers(labels) {
         return !labels.idle || this.withIdle || (labels.idleInferred && inputById('inferred').checked);
     }

@@ -30,7 +30,9 @@ START_TEST(each_thread_has_its_state)
     expect_label(raw, "s-trickle", "thread_state:[io]", 0.5);
     expect_label(raw, "s-deflating", "thread_state:[running]", 0.8);
     expect_label(raw, "s-spinning-*", "thread_state:[running]", 0.8);
-    ck_assert_int_eq(ticks_labelled(raw, "thread_pool:[s-", "idle:"), 0);
+    /* Only the thread that parks in an endless loop is idle. */
+    ck_assert_int_eq(ticks_labelled(raw, "thread_pool:[s-", "idle:"),
+                     ticks_labelled(raw, "thread_pool:[s-parked]", NULL));
     ck_assert_int_eq(ticks_labelled(raw, "thread_pool:[", "thread_state:["),
                      ticks_labelled(raw, "thread_pool:[", NULL));
     jvm_finish(jvm);

@@ -73,6 +73,7 @@ static const struct {
     {IDLE_NO, "a.Worker.run;java.util.concurrent.ExecutorCompletionService.take" TAKE},
     {IDLE_NO, "a.Worker.run;java.util.concurrent.locks.ReentrantLock.lock" PARK},
     {IDLE_NO, "a.Worker.run" LATCH},
+    {IDLE_NO, "a.Ledger.reconcile" WAIT},
     {IDLE_NO, "a.Worker.run;sun.nio.ch.SelectorImpl.select;a.Handler.onKey"},
     {IDLE_NO, "a.App.main;a.Client.send" WAIT},
     {IDLE_NO, "[truncated];a.Writer.run" TAKE},
