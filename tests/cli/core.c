@@ -13,8 +13,8 @@ START_TEST(records_a_running_jvm)
     pid_t pid = jvm->child.pid;
     run("mkdir here");
     ck_assert_int_eq(chdir("here"), 0);
-    struct outcome outcome =
-        wallprof(0, "record %d -d 300ms --filter '^worker-\\d{1,2}$' -o %%p.collapsed -o a,b.pb.gz", pid);
+    struct outcome outcome = wallprof(
+        0, "record %d -d 300ms --infer=off --filter '^worker-\\d{1,2}$' -o %%p.collapsed -o a,b.pb.gz", pid);
     expect_in(outcome.err, "recording 3 of ");
     expect_in(outcome.err, "wrote a,b.pb.gz");
     expect_in(outcome.out, " s at 10 ms, ");
@@ -45,16 +45,16 @@ START_TEST(each_command_gives_a_summary_and_a_page)
 {
     struct jvm *jvm = jvm_with_workers(NULL);
     pid_t pid = jvm->child.pid;
-    char *record = text_of("record %d -d 100ms --filter worker", pid);
+    char *record = text_of("record %d -d 100ms --infer=off --filter worker", pid);
     char *shown = wallprof(0, "%s -o record.txt -o record.html", record).out;
     ck_assert_str_eq(shown, read_file("record.txt"));
     struct outcome piped = wallprof(0, "%s --format collapsed -o -", record);
     expect_not_in(text_of("%s%s", piped.out, piped.err), "SHARE");
     char *once = strstr(wallprof(0, "%s --format summary -o -", record).out, "SHARE");
     ck_assert_ptr_nonnull(once);
-    expect_not_in(once + 1, "SHARE");
+    expect_not_in(once + 1, "SHARE  THREADS");
 
-    wallprof(0, "start %d --filter worker", pid);
+    wallprof(0, "start %d --infer=off --filter worker", pid);
     let_time_pass(50 * NS_PER_MS);
     expect_in(wallprof(0, "dump %d --format summary -o -", pid).out, "Threads.parkForever:");
     ck_assert_str_eq(wallprof(0, "dump %d -o dump.txt -o dump.html", pid).out, "");

@@ -30,7 +30,8 @@ START_TEST(opens_each_format_version)
 }
 END_TEST
 
-/* Each file has beside it the summary that the release which wrote it gives, with today's headings. */
+/* Each file has its summary beside it. The notes, verdicts and figures are those of the release that wrote
+ * it. with today's headings. */
 START_TEST(the_notes_of_format_2_keep_their_meaning)
 {
     run("cp '%s'/../tests/cli/files/notes-2-* .", test_env.build);
