@@ -75,9 +75,10 @@ struct text_line summary_application_note(const struct findings *findings)
         if (!application->pattern_matches)
             line_add(&note, ", but no method does; names are like com.acme.Orders.load");
     } else if (application->host_ticks > findings->usages.busy_ticks / 10) {
-        line_format(&note, "the application is taken to be %.*s, which %s; --app REGEX names another",
-                    (int)product_length(application->host), application->host,
-                    application->host_has_main ? "has the main method" : "the threads start in");
+        line_format(
+            &note, "the application is taken to be %.*s (%s) and any code outside known libraries; see --app",
+            (int)product_length(application->host), application->host,
+            application->host_has_main ? "it has main" : "threads start in it");
     }
     return note;
 }
