@@ -62,13 +62,15 @@ static struct argument read_argument(const struct native_call *call)
     return argument;
 }
 
-/* The thread may leave its call meanwhile. It is enough that the descriptor stays open. */
-static enum jvm_peer_result describe_argument(const struct argument *argument, struct jvm_peer *peer)
+/* Whether the descriptor has been open since the argument was read. A stream sets its number to -1 before it
+ * closes. A socket or channel keeps the number, but is not closed while a thread is in a call on it. */
+static bool is_still_open(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint,
+                          const struct native_call *call, const struct argument *earlier)
 {
-    enum jvm_peer_result result = descriptor_describe(argument->fd, peer);
-    if (file_descriptor_number(argument->object) != argument->fd || !no_gc_since(argument->gc_count))
-        return JVM_PEER_LATER;
-    return result;
+    if (!jvm_fingerprint_unchanged(thread, fingerprint))
+        return false;
+    struct argument now = read_argument(call);
+    return now.object == earlier->object && now.fd == earlier->fd && now.gc_count == earlier->gc_count;
 }
 
 enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
@@ -99,7 +101,8 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
     }
     if (!argument.object)
         return no_gc_since(argument.gc_count) ? JVM_PEER_HIDDEN : JVM_PEER_LATER;
-    return describe_argument(&argument, peer);
+    enum jvm_peer_result result = descriptor_describe(argument.fd, peer);
+    return is_still_open(thread, fingerprint, &call, &argument) ? result : JVM_PEER_LATER;
 }
 
 /* The JDK does not close a socket while a thread is in a poll for it. */

@@ -25,5 +25,5 @@ struct native_call native_call_at(const struct jvm_frame_anchor *anchor);
  * updated only when the thread runs or the next collection begins. */
 uintptr_t native_call_descriptor(const struct native_call *call);
 
-/* The number in a FileDescriptor. The JDK sets it to -1 before it closes a file. */
+/* The number in a FileDescriptor. Only some of the JDK's classes set it to -1 when they close it. */
 int file_descriptor_number(uintptr_t descriptor);
