@@ -317,7 +317,14 @@ static int compare_callers(const void *left, const void *right, void *context)
     double size_b = change_of_ticks(table->sources, (uint64_t[]){b->ticks_before, b->ticks});
     if (size_a != size_b)
         return size_a > size_b ? -1 : 1;
-    return strcmp(a->frames[0].function, b->frames[0].function);
+    for (size_t i = 0; i < a->frame_count && i < b->frame_count; i++) {
+        int order = strcmp(a->frames[i].function, b->frames[i].function);
+        if (order == 0)
+            order = (a->frames[i].line > b->frames[i].line) - (a->frames[i].line < b->frames[i].line);
+        if (order != 0)
+            return order;
+    }
+    return (int)a->frame_count - (int)b->frame_count;
 }
 
 void caller_table_find(struct caller_table *table, uint32_t row, struct caller callers[CALLERS_KEPT])

@@ -144,7 +144,12 @@ static int compare_owners(const void *left, const void *right, void *context)
     if (a->ticks != b->ticks)
         return a->ticks > b->ticks ? -1 : 1;
     int order = call_site_compare(profile, &a->site, &b->site);
-    return order != 0 ? order : (a->id > b->id) - (a->id < b->id);
+    if (order == 0)
+        order = call_site_compare(profile, &(struct call_site){.function = a->key.taken_in, .callee = NO_ID},
+                                  &(struct call_site){.function = b->key.taken_in, .callee = NO_ID});
+    if (order == 0)
+        order = (int)a->key.state - (int)b->key.state;
+    return order != 0 ? order : (int)a->key.outside - (int)b->key.outside;
 }
 
 void owner_table_find(struct owner_table *table, uint32_t cause, struct cause_owner owners[OWNERS_KEPT])

@@ -122,7 +122,9 @@ static bool add_site(struct cause_finder *finder, uint32_t cause_id, struct call
         if (site.line > cause->last_line)
             cause->last_line = site.line;
     }
-    if (row->ticks > cause->hottest_ticks) {
+    bool wins_tie =
+        row->ticks == cause->hottest_ticks && call_site_compare(finder->profile, &site, &cause->hottest) < 0;
+    if (row->ticks > cause->hottest_ticks || wins_tie) {
         cause->hottest = site;
         cause->hottest_ticks = row->ticks;
     }

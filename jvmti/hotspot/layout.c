@@ -157,8 +157,7 @@ static void init_debug_data(void)
         layout.nmethod.pcs_end = layout.nmethod.scopes;
     }
     layout.nmethod.metadata = find_metadata();
-    layout.nmethod.oops = (struct nmethod_section){
-        .pointer = VM_ABSENT, .offset = vm_field(blob_types, "_data_offset"), .short_offset = VM_ABSENT};
+    layout.nmethod.oops = offset_from(VM_ABSENT, "_data_offset"); /* the data begins with them */
     layout.pc_desc.pc = field("PcDesc", "_pc_offset");
     layout.pc_desc.scope = field("PcDesc", "_scope_decode_offset");
     layout.pc_desc.size = vm_need_type_size(&needs, "PcDesc");

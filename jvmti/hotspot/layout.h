@@ -55,7 +55,7 @@ struct layout {
     struct {
         uintptr_t method, compile_id, original_pc;
         struct nmethod_section stubs, deopt_handler, deopt_mh_handler, metadata, scopes, pcs, pcs_end;
-        struct nmethod_section oops; /* its offset is VM_ABSENT if the JVM does not export it */
+        struct nmethod_section oops; /* the objects that are constants in the code */
     } nmethod;
     struct {
         uintptr_t pc, scope, size;

@@ -60,7 +60,7 @@ static uintptr_t object_at_location(uint32_t location, const struct unwind_regs 
 
 static uintptr_t constant_object(uintptr_t nmethod, uintptr_t index)
 {
-    if (index == 0 || layout.nmethod.oops.offset == VM_ABSENT)
+    if (index == 0)
         return 0;
     return safe_read_word(blob_section(nmethod, &layout.nmethod.oops) + (index - 1) * sizeof index);
 }
