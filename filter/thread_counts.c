@@ -16,7 +16,8 @@ struct thread_counts thread_set_counts(struct thread_set *set, int slot)
 {
     pthread_mutex_lock(&set->members_lock);
     struct thread_counts counts = set->counts[slot];
-    counts.total = HASH_COUNT(set->members) + set->virtual_counts.total;
+    counts.platform = HASH_COUNT(set->members);
+    counts.total = counts.platform + set->virtual_counts.total;
     counts.matching += set->virtual_counts.matching[slot];
     pthread_mutex_unlock(&set->members_lock);
     return counts;

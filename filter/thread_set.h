@@ -81,6 +81,7 @@ void thread_set_count_virtual(struct thread_set *set, const struct virtual_threa
 struct thread_counts {
     size_t matching;
     size_t total;
+    size_t platform; /* the part of total that is not virtual */
     bool ever_matched;
     uint64_t undecided; /* names left out because a regex ran into its limit */
 };

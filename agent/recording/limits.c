@@ -67,6 +67,7 @@ void recording_update_limits(struct recording *recording)
         .committed_bytes = profile_totals(current).bytes,
         .useful_bytes = useful_bytes(recording),
         .threads = engine_size(recording->subscription.engine).threads,
+        .platform_threads = recording_count_threads(recording).platform,
         .has_native_frames = recording->options.native,
         .growth_bytes = engine_growth_bytes(recording->subscription.engine),
     };
@@ -82,11 +83,11 @@ void recording_update_limits(struct recording *recording)
 
 /* Lowers the profile's limit towards its part of the share, and returns whether it holds too much for that.
  */
-static bool must_shrink(struct profile *profile, size_t part_bytes, size_t margin_bytes)
+static bool must_shrink(struct profile *profile, size_t part_bytes, size_t max_bytes)
 {
     if (profile_limit(profile) > part_bytes)
         profile_set_limit(profile, part_bytes);
-    return profile_limit(profile) > part_bytes + margin_bytes;
+    return profile_limit(profile) > max_bytes;
 }
 
 static bool shrink_current(struct recording *recording, size_t part_bytes)
@@ -111,15 +112,15 @@ bool recording_give_memory_back(struct recording *recording)
         return false;
     size_t parts = recording->options.keep_ns ? chunk_count(&recording->options) : 1;
     size_t part_bytes = recording->budget.share_bytes / parts;
-    size_t margin_bytes = recording->budget.margin_bytes / parts;
+    size_t max_bytes = recording->budget.max_share_bytes / parts;
     sampler_lock_acquire();
-    bool is_too_large = must_shrink(recording->current->profile, part_bytes, margin_bytes);
+    bool is_too_large = must_shrink(recording->current->profile, part_bytes, max_bytes);
     sampler_lock_release();
     bool has_shrunk = false;
     if (is_too_large)
         has_shrunk = shrink_current(recording, part_bytes);
     for (size_t i = 0; i < recording->ring.count; i++)
-        if (must_shrink(recording->ring.chunks[i], part_bytes, margin_bytes))
+        if (must_shrink(recording->ring.chunks[i], part_bytes, max_bytes))
             has_shrunk |= profile_shrink(&recording->ring.chunks[i], part_bytes, true);
     return has_shrunk;
 }

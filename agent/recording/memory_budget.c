@@ -13,6 +13,9 @@
 /* Nor does it see the pages of other libraries' unwind tables, which become resident as they are read. */
 #define UNWIND_TABLE_BYTES ((size_t)2 << 20)
 
+/* What a thread adds to the overhead when it enters the filter. */
+#define SAMPLED_THREAD_BYTES ((size_t)1400)
+
 #define MIN_SHARE_BYTES ((size_t)512 << 10)
 
 /* Low enough that the default memlimit holds with 10,000 threads. */
@@ -37,6 +40,17 @@ static size_t min_share_bytes(const struct memory_budget *budget, const struct m
     return max_u64(min_u64(MIN_SHARE_BYTES, budget->limit_bytes), min_u64(needs->useful_bytes, max_bytes));
 }
 
+/* New threads use the reserve for writing, a third of the share or more, until the next update shrinks the
+ * profiles. Threads start too slowly to use that up, but renames can bring all others into the filter at
+ * once. This lowers the share, by half at most, until the reserve has room for them. */
+static size_t leave_room_for_renames(size_t share_bytes, const struct memory_needs *needs)
+{
+    size_t others = needs->platform_threads - min_u64(needs->threads, needs->platform_threads);
+    size_t left_bytes = share_bytes - min_u64(others * SAMPLED_THREAD_BYTES, share_bytes);
+    size_t least_bytes = max_u64(share_bytes / 2, MIN_SHARE_BYTES);
+    return min_u64(share_bytes, max_u64(left_bytes + left_bytes / 2, least_bytes));
+}
+
 void memory_budget_update(struct memory_budget *budget, const struct memory_needs *needs)
 {
     all_allocated_bytes += needs->allocated_bytes - budget->allocated_bytes;
@@ -49,11 +63,13 @@ void memory_budget_update(struct memory_budget *budget, const struct memory_need
     if (needs->has_native_frames)
         budget->overhead_bytes += UNWIND_TABLE_BYTES;
     /* The margin keeps small changes of the overhead from shrinking a full profile again and again. */
-    budget->margin_bytes = budget->limit_bytes / 32;
-    size_t usable_bytes = budget->limit_bytes - budget->margin_bytes;
+    size_t margin_bytes = budget->limit_bytes / 32;
+    size_t usable_bytes = budget->limit_bytes - margin_bytes;
     budget->share_bytes = usable_bytes - min_u64(budget->overhead_bytes, usable_bytes);
     if (budget->share_bytes < MIN_SHARE_BYTES)
         budget->is_raised = true;
+    budget->max_share_bytes = budget->share_bytes + margin_bytes;
+    budget->share_bytes = leave_room_for_renames(budget->share_bytes, needs);
     if (budget->is_raised)
         budget->share_bytes = max_u64(budget->share_bytes, min_share_bytes(budget, needs));
     size_t needed_bytes = budget->overhead_bytes + max_u64(budget->share_bytes, needs->committed_bytes);

@@ -15,7 +15,7 @@ struct memory_budget {
     size_t limit_bytes;
     size_t overhead_bytes;
     size_t share_bytes;     /* for the profiles, and for writing them */
-    size_t margin_bytes;    /* by how much the profiles may exceed their share before they must shrink */
+    size_t max_share_bytes; /* profiles that need more than this must shrink */
     bool is_raised;         /* the overhead has left the profiles too little of limit_bytes */
     size_t bound_bytes;     /* the most that the recording takes: limit_bytes, unless is_raised */
     size_t allocated_bytes; /* by the profiles, at the last update */
@@ -25,10 +25,11 @@ struct memory_budget {
 void memory_budget_prepare_update(void);
 
 struct memory_needs {
-    size_t allocated_bytes; /* what the recording's profiles have allocated */
-    size_t committed_bytes; /* the least that they need: their contents, and the memory to write them */
-    size_t useful_bytes;    /* what they need to hold a stack or two of each thread */
-    size_t threads;
+    size_t allocated_bytes;  /* what the recording's profiles have allocated */
+    size_t committed_bytes;  /* the least that they need: their contents, and the memory to write them */
+    size_t useful_bytes;     /* what they need to hold a stack or two of each thread */
+    size_t threads;          /* that are sampled */
+    size_t platform_threads; /* all of the JVM's */
     bool has_native_frames;
     size_t growth_bytes; /* by how much the engine may still grow */
 };

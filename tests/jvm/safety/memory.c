@@ -12,10 +12,15 @@ static int64_t status_kb(const struct jvm *jvm, const char *field)
     return number_after(run("cat /proc/%d/status", jvm->child.pid), text_of("\n%s:", field));
 }
 
+static struct jvm *launch_steady(void)
+{
+    return jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
+}
+
 /* Nearly every sample of these threads has a new stack. */
 static struct jvm *launch_wanderers(void)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
+    struct jvm *jvm = launch_steady();
     jvm_call(jvm, "Pools.wander lost %d", WANDERERS);
     return jvm;
 }
@@ -72,11 +77,12 @@ static const char *const growing_cases[] = {"", ",keep=1h,loop=1s,file=%n.pb.gz"
  * recording, and enter the filter by a rename. Only then does the agent pay for sampling them. */
 START_TEST(a_full_profile_gives_memory_back_to_new_threads)
 {
-    struct jvm *jvm = launch_wanderers();
+    struct jvm *jvm = launch_steady();
     jvm_call(jvm, "Pools.parkDeep lost-steady 3");
     jvm_call(jvm, "Pools.park first 4000");
     jvm_call(jvm, "Pools.rename first second"); /* the memory to compile this is the JVM's own too */
     jvm_call(jvm, "Pools.rename second spare");
+    jvm_call(jvm, "Pools.wander lost %d", WANDERERS);
     int64_t before_kb = status_kb(jvm, "VmRSS");
     attach(jvm, "filter=^lost,interval=1ms,memlimit=%dk%s", LIMIT_KB, growing_cases[_i]);
     struct moment start = jvm->last;
