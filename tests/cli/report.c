@@ -30,23 +30,17 @@ START_TEST(opens_each_format_version)
 }
 END_TEST
 
-static char *summary_without_callers(const char *path)
-{
-    wallprof(0, "report %s -o whole.txt", path);
-    return run("sed -e '/^ *from /d' -e 's/, from .*//' whole.txt");
-}
-
 /* Each file has its summary beside it. The notes, verdicts and figures are those of the release that wrote
- * it, with today's headings. That release named no callers. */
+ * it, with today's headings and callers. */
 START_TEST(the_notes_of_format_2_keep_their_meaning)
 {
     run("cp '%s'/../tests/cli/files/notes-2-* .", test_env.build);
-    ck_assert_str_eq(summary_without_callers("notes-2-states.pb.gz"), read_file("notes-2-states.txt"));
+    ck_assert_str_eq(wallprof(0, "report notes-2-states.pb.gz").out, read_file("notes-2-states.txt"));
     wallprof(0, "report notes-2-states.pb.gz -o migrated.pb.gz");
-    ck_assert_str_eq(summary_without_callers("migrated.pb.gz"), read_file("notes-2-states.txt"));
+    ck_assert_str_eq(wallprof(0, "report migrated.pb.gz").out, read_file("notes-2-states.txt"));
     ck_assert_ptr_null(strstr(wallprof(0, "report migrated.pb.gz --from 0.5").out, "2 s to 3 s"));
     wallprof(0, "report notes-2-weight.pb.gz -o migrated.pb.gz");
-    ck_assert_str_eq(summary_without_callers("migrated.pb.gz"), read_file("notes-2-weight.txt"));
+    ck_assert_str_eq(wallprof(0, "report migrated.pb.gz").out, read_file("notes-2-weight.txt"));
     expect_in(run("go tool pprof -comments migrated.pb.gz"), "wallprof max_weight=126\n");
 }
 END_TEST

@@ -115,13 +115,13 @@ START_TEST(callers_are_named_where_they_differ)
 }
 END_TEST
 
-START_TEST(a_second_helper_is_split_too)
+START_TEST(a_second_helper_is_split_too_and_equals_go_by_name)
 {
     add(RUN "shop.Orders.load:45 shop.Db.query:7" CALL, 6);
-    add(RUN "shop.Stock.check:9 shop.Db.query:7" CALL, 1);
-    add(RUN "shop.Mail.send:4" CALL, 3);
+    add(RUN "shop.Orders.load:9 shop.Db.query:7" CALL, 2);
+    add(RUN "shop.Orders.load:12" CALL, 2);
     assert_causes("Util.call:12 > socket read" BELOW "60% from Orders.load:45 > Db.query:7" BELOW
-                  "30% from Mail.send:4" BELOW "10% from Stock.check:9 > Db.query:7\n");
+                  "20% from Orders.load:9 > Db.query:7" BELOW "20% from Orders.load:12\n");
 }
 END_TEST
 
@@ -370,7 +370,7 @@ static Suite *causes_suite(void)
     TCase *tests = tcase_create("causes");
     tcase_add_checked_fixture(tests, begin, end);
     tcase_add_test(tests, callers_are_named_where_they_differ);
-    tcase_add_test(tests, a_second_helper_is_split_too);
+    tcase_add_test(tests, a_second_helper_is_split_too_and_equals_go_by_name);
     tcase_add_test(tests, the_one_caller_that_explains_a_cause_is_named);
     tcase_add_test(tests, many_small_callers_leave_the_path_that_they_share);
     tcase_add_test(tests, a_place_with_many_peers_is_ranked_by_its_total);
