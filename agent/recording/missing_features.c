@@ -49,10 +49,13 @@ static void print_fallback(const struct options *options, const struct engine_st
         "virtual threads\n",
         prefix);
     uint64_t ticks = now->sampler.ticks - at_start->sampler.ticks;
-    uint64_t rounds = now->sampler.fallback.rounds - at_start->sampler.fallback.rounds;
-    if (ticks < notable_ticks || rounds >= ticks / 2)
+    if (ticks < notable_ticks)
         return;
-    uint64_t period_ns = ticks * (uint64_t)options->interval_ns / (rounds > 0 ? rounds : 1);
+    /* Rounds come in bursts, as the budgets allow, so their plain average would hide the long gaps. */
+    double squared_gaps = now->sampler.fallback.squared_gaps - at_start->sampler.fallback.squared_gaps;
+    uint64_t period_ns = (uint64_t)(squared_gaps / ((double)ticks * (double)options->interval_ns));
+    if (period_ns <= 2 * (uint64_t)options->interval_ns)
+        return;
     fprintf(out,
             "%sthe fallback could look at a thread only every %" PRIu64
             " ms: totals hold, but shares are rough\n",

@@ -41,7 +41,9 @@ static enum { STARTING, RUNNING, FAILED } state;
 static struct error failure;
 static _Atomic bool quit;
 
-static _Atomic uint64_t rounds;
+static int64_t round_start_ns;      /* guarded by lock */
+static double closed_squared_gaps;  /* likewise; up to round_start_ns */
+static _Atomic double squared_gaps; /* up to the latest request */
 static _Atomic int64_t used_cpu_ns;
 static _Atomic int64_t uncharged_ns; /* from jvm_snapshots_charge */
 
@@ -81,9 +83,24 @@ void jvm_snapshots_close(struct jvm_snapshots *snapshots)
     pthread_mutex_unlock(&lock);
 }
 
+/* Call with the lock held. The gap since the latest round counts as far as it has come. */
+static void update_squared_gaps(int64_t now_ns)
+{
+    double gap_ns = (double)(now_ns - round_start_ns);
+    squared_gaps = closed_squared_gaps + gap_ns * gap_ns;
+}
+
+/* Call with the lock held. */
+static void begin_gap(int64_t now_ns)
+{
+    closed_squared_gaps = squared_gaps;
+    round_start_ns = now_ns;
+}
+
 void jvm_snapshots_request(void)
 {
     pthread_mutex_lock(&lock);
+    update_squared_gaps(monotonic_ns());
     round_requested = true;
     futex_cond_broadcast(&wake);
     pthread_mutex_unlock(&lock);
@@ -126,7 +143,7 @@ enum jvm_activity jvm_snapshots_activity(const struct jvm_snapshots *snapshots)
 
 struct jvm_snapshot_totals jvm_snapshot_totals(void)
 {
-    return (struct jvm_snapshot_totals){.rounds = rounds, .cpu_ns = used_cpu_ns};
+    return (struct jvm_snapshot_totals){.squared_gaps = squared_gaps, .cpu_ns = used_cpu_ns};
 }
 
 struct snapshot_batch {
@@ -148,7 +165,9 @@ static bool begin_batch(struct snapshot_batch *batch, int64_t earliest_ns)
     if (continues && !cursor) {
         cursor = all_threads;
         round_requested = false;
-        rounds++;
+        int64_t now_ns = monotonic_ns();
+        update_squared_gaps(now_ns);
+        begin_gap(now_ns);
     }
     for (batch->count = 0; continues && cursor && batch->count < MAX_BATCH; batch->count++) {
         cursor->in_batch = true;
@@ -257,6 +276,9 @@ bool snapshots_start(struct error *err)
     if (!batch_prepare(err))
         return false;
     uncharged_ns = 0;
+    pthread_mutex_lock(&lock);
+    begin_gap(monotonic_ns());
+    pthread_mutex_unlock(&lock);
     quit = false;
     state = STARTING;
     has_thread = thread_start(&thread, "wallprof-stacks", run, NULL, err);

@@ -37,7 +37,9 @@ enum jvm_activity jvm_snapshots_activity(const struct jvm_snapshots *snapshots);
 
 /* The work of wallprof-stacks since the agent was loaded. */
 struct jvm_snapshot_totals {
-    uint64_t rounds;
+    /* The sum of the squares of the times between rounds, in square nanoseconds. Divided by the time that has
+     * passed, it is the length of the gap in which an average moment lies. */
+    double squared_gaps;
     int64_t cpu_ns;
 };
 

@@ -1,4 +1,5 @@
 /* The agent on a JVM whose frames it cannot read. hazards.c runs this library too. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,16 +23,58 @@ static void expect_exact_at_its_rate(const struct folded *profile, struct truth 
 
 START_TEST(the_fallback_is_exact)
 {
-    struct jvm *jvm = jvm_launch(
-        (struct launch){.agent = WINDOW_OPTIONS ",file=a.txt", .library = test_env.fallback_library});
+    struct jvm *jvm = launch_with(NULL);
     jvm_call(jvm, "Waits.sleepAndWait t-fb-waits 4");
     jvm_call(jvm, "Work.spin t-fb-spins 1");
-    jvm_call(jvm, "Waits.renamePerTask t-fb-task-a t-fb-task-b 2");
+    attach(jvm, WINDOW_OPTIONS ",file=a.txt"); /* only now, so that the summary's rate is the window's */
     struct folded *profile = window_run(jvm, 2000);
     expect_exact_at_its_rate(profile, truth_of(jvm, "t-fb-waits"), read_file("a.txt"));
     expect_exact_at_its_rate(profile, truth_of(jvm, "t-fb-spins"), read_file("a.txt"));
+    jvm_finish(jvm);
+}
+END_TEST
 
-    /* A stack from before or after a rename must not be shown under the other name. */
+/* The stop is one gap between rounds, in which nearly half of the recording lies. */
+START_TEST(the_fallback_reports_a_long_gap_among_short_ones)
+{
+    struct jvm *jvm = launch_with(NULL);
+    jvm_call(jvm, "Pools.park worker 1");
+    attach(jvm, "filter=^worker,interval=2ms,file=a.txt");
+    struct moment start = jvm->last;
+    let_time_pass(500 * NS_PER_MS);
+    freeze(jvm->child.pid);
+    let_time_pass(500 * NS_PER_MS);
+    jvm_signal(jvm, SIGCONT);
+    let_time_pass(100 * NS_PER_MS);
+    attach(jvm, "stop");
+    int64_t length_ms = time_between(start, jvm->last).max_ns / NS_PER_MS;
+    ck_assert_int_ge(number_after(read_file("a.txt"), "only every "), 490 * 490 / length_ms);
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* A name lasts a few milliseconds, so on a busy machine it can take many rounds to find one. */
+static void await_stacks_of_both_tasks(struct jvm *jvm)
+{
+    for (;;) {
+        let_time_pass(200 * NS_PER_MS);
+        attach(jvm, "dump,file=early.collapsed");
+        struct folded *profile = folded_read("early.collapsed", 2);
+        if (ticks_of(profile, "t-fb-task-a-*", ";GroundTruth.") > 10 &&
+            ticks_of(profile, "t-fb-task-b-*", ";GroundTruth.") > 10)
+            return;
+    }
+}
+
+START_TEST(the_fallback_shows_no_stack_under_another_name)
+{
+    struct jvm *jvm =
+        jvm_launch((struct launch){.agent = WINDOW_OPTIONS, .library = test_env.fallback_library});
+    jvm_call(jvm, "Waits.renamePerTask t-fb-task-a t-fb-task-b 2");
+    window_begin(jvm);
+    let_time_pass(NS_PER_S);
+    await_stacks_of_both_tasks(jvm);
+    struct folded *profile = window_end(jvm);
     expect_total(profile, truth_of(jvm, "t-fb-task-a"));
     expect_total(profile, truth_of(jvm, "t-fb-task-b"));
     ck_assert_int_gt(ticks_of(profile, "t-fb-task-a-*", ";GroundTruth.first;"), 0);
@@ -221,6 +264,8 @@ Suite *fallback_suite(void)
 {
     Suite *suite = suite_create("fallback");
     add_exclusive_test(suite, the_fallback_is_exact, 1);
+    add_test(suite, the_fallback_reports_a_long_gap_among_short_ones);
+    add_test(suite, the_fallback_shows_no_stack_under_another_name);
     add_test(suite, the_fallback_wakes_no_sleeper_and_takes_its_stack_once);
     add_exclusive_test(suite, the_fallback_tells_the_states, 1);
     add_test(suite, time_that_the_fallback_missed_has_no_state);
