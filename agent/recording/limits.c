@@ -124,3 +124,21 @@ bool recording_give_memory_back(struct recording *recording)
             has_shrunk |= profile_shrink(&recording->ring.chunks[i], part_bytes, true);
     return has_shrunk;
 }
+
+void recording_add_open_batches_in_time(struct recording *recording)
+{
+    struct aggregator *current = recording->current;
+    sampler_lock_acquire();
+    size_t limit_bytes = profile_limit(current->profile);
+    size_t quarters = min_u64(4 * profile_totals(current->profile).bytes / limit_bytes, 3);
+    sampler_lock_release();
+    bool is_due = quarters > recording->full_quarters;
+    recording->full_quarters = quarters;
+    /* Freezing completes the profile up to now. A raised limit leaves too little for the supplement. */
+    struct engine *engine = recording->subscription.engine;
+    if (is_due && !recording->budget.is_raised) {
+        size_t supplement_bytes = max_u64(limit_bytes / 8, MIN_PROFILE_BYTES);
+        if (freeze_profile(engine, current, supplement_bytes, &(struct error){0}))
+            thaw_profile(engine, current);
+    }
+}

@@ -14,3 +14,8 @@ void recording_divide_share(struct recording *recording, size_t other_bytes);
 /* Shrinks each profile that holds more than the latest update allows it, because the overhead has grown, and
  * returns whether any has shrunk. Call it without the sampler lock: sampling goes on meanwhile. */
 bool recording_give_memory_back(struct recording *recording);
+
+/* A thread that does not move adds its stack only when its batch ends, and the profile may be full by then.
+ * So this adds the open batches each time that a further quarter of the profile has filled. Call it without
+ * the sampler lock. */
+void recording_add_open_batches_in_time(struct recording *recording);

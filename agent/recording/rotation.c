@@ -170,4 +170,5 @@ void recording_poll(struct recording *recording, const struct period_sink *sink)
     update_limits(recording);
     while (recording_give_memory_back(recording)) /* more threads may start meanwhile */
         update_limits(recording);
+    recording_add_open_batches_in_time(recording);
 }

@@ -26,6 +26,7 @@ struct recording {
     struct aggregator *next; /* NULL if there are no periods */
     struct chunk_ring ring;  /* the periods that have ended, with keep */
     struct memory_budget budget;
+    size_t full_quarters; /* of the current profile, at the last poll */
     int64_t next_executor_check_ns;
 
     struct engine_stats at_start;

@@ -84,7 +84,7 @@ START_TEST(a_full_profile_gives_memory_back_to_new_threads)
     jvm_call(jvm, "Pools.rename second spare");
     jvm_call(jvm, "Pools.wander lost %d", WANDERERS);
     int64_t before_kb = status_kb(jvm, "VmRSS");
-    attach(jvm, "filter=^lost,interval=1ms,memlimit=%dk%s", LIMIT_KB, growing_cases[_i]);
+    attach(jvm, "filter=^lost,interval=4ms,memlimit=%dk%s", LIMIT_KB, growing_cases[_i]);
     struct moment start = jvm->last;
     await_full_profile(jvm);
     int64_t overhead_kb = number_after(attach(jvm, "status"), "\nmemory overhead: ");
@@ -98,7 +98,7 @@ START_TEST(a_full_profile_gives_memory_back_to_new_threads)
     attach(jvm, "stop,file=a.pb.gz,file=a.html,file=a.txt,file=a.collapsed");
     struct moment end = jvm->last;
     ck_assert_int_le(status_kb(jvm, "VmHWM") - before_kb, LIMIT_KB);
-    struct folded *profile = folded_read("a.collapsed", 1);
+    struct folded *profile = folded_read("a.collapsed", 4);
     if (_i == 0) {
         expect_time(profile, "lost-*", WANDERERS, time_between(start, end));
         expect_always_in(profile, "lost-steady-*", ";Threads.nest;");
