@@ -79,6 +79,7 @@ final class Takers {
         }
     }
 
+    /** Not inlined either, or only the loop that warms it up might be compiled. */
     private void holdOuter(int kind) {
         synchronized (outer) {
             if (kind == 0) {
@@ -103,6 +104,8 @@ final class Takers {
     }
 
     static void contendForEachKind() throws InterruptedException {
+        // Loading another synchronizer later would discard the compiled code that calls lock().
+        new CountDownLatch(1).countDown();
         Takers warm = new Takers();
         for (int i = 0; i < 100_000; i++) {
             warm.holdOuter(i % 5);

@@ -140,8 +140,10 @@ START_TEST(the_method_that_took_a_lock_is_found_among_others_that_hold_locks)
         {"w-this", "takeThis"},   {"w-class", "takeClass"}, {"w-constant", "takeConstant"},
         {"w-field", "takeField"}, {"w-lock", "takeLock"},   {"w-running", "takeField"},
     };
-    struct jvm *jvm = launch_with(text_of(
-        "-Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Takers::stay %s", compilers[_i]));
+    struct jvm *jvm =
+        launch_with(text_of("-Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Takers::stay "
+                            "-XX:CompileCommand=dontinline,Takers::holdOuter %s",
+                            compilers[_i]));
     jvm_call(jvm, "Takers.contendForEachKind");
     attach(jvm, "filter=^w-,interval=2ms,file=a.pb.gz,file=a.txt");
     let_time_pass(300 * NS_PER_MS);
