@@ -96,7 +96,12 @@ bool profile_focus(struct profile *profile, struct focus focus, struct error *er
     struct matcher matcher = {.tree = tree, .name_marks = calloc(tree->names.index.count, 1), .err = err};
     struct focus_marks marks = {.bits = calloc(tree->nodes.count / MARKS_PER_BYTE + 1, 1),
                                 .count = tree->nodes.count};
-    bool ok = matcher.name_marks && marks.bits ? compile(&matcher, focus) : fail(err, "out of memory");
+    if (!matcher.name_marks || !marks.bits) {
+        free(matcher.name_marks);
+        free(marks.bits);
+        return fail(err, "out of memory");
+    }
+    bool ok = compile(&matcher, focus);
     if (ok)
         ok = mark_stacks(&matcher, &marks);
     if (ok)
