@@ -30,8 +30,9 @@ struct call_context {
     bool after_rename;    /* likewise, the thread has been renamed, as for a task */
     bool is_only_call;    /* the method makes no other call, but for those about interrupts */
     bool on_shutdown;     /* the call is on the result of one such as getTerminationFuture() */
+    bool drops_result;    /* the method ignores what the call returns */
     bool holds_lock;      /* the method has taken a lock, and still holds it */
     bool has_called_lock; /* it took that lock with a call of lock(), and not with synchronized */
     bool then_adds;       /* the next call after the wait adds to a collection, as a producer's does */
-    bool gives_back;      /* the method later puts the call's result back where it came from */
+    bool gives_back;      /* the method always puts the call's result back where it came from */
 };

@@ -109,5 +109,8 @@ bool words_mean_fetch(unsigned words)
 
 bool words_mean_wait(unsigned words)
 {
-    return words_say(words, WORD_WAIT) && !(words & (WORD_RESOURCE | WORD_OUTPUT));
+    if (!(words & WORD_WAIT) || words & (WORD_RESOURCE | WORD_OUTPUT))
+        return false;
+    /* In "waitUntilNextExecution" and "awaitIndexingWork", the unknown word only says which work. */
+    return !(words & WORD_UNKNOWN) || words & (WORD_FETCH | WORD_ITEM | WORD_ITEMS);
 }

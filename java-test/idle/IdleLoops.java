@@ -1,5 +1,6 @@
 import java.io.BufferedReader;
 import java.io.DataInputStream;
+import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.ref.ReferenceQueue;
 import java.net.ServerSocket;
@@ -52,6 +53,56 @@ final class IdleLoops {
         }
     }
 
+    /** The thread that a client of a broker has for each connection. */
+    private static final class Receiver implements Runnable {
+        private final DataInputStream in;
+
+        Receiver(Socket broker) throws IOException {
+            in = new DataInputStream(broker.getInputStream());
+        }
+
+        @Override
+        public void run() {
+            try {
+                while (running) {
+                    Threads.compute(in.readInt());
+                }
+            } catch (IOException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    private void roundRobin() throws InterruptedException {
+        while (running) {
+            Runnable job = jobs.take();
+            job.run();
+            if (job.equals(POISON)) {
+                Threads.compute(1);
+            } else {
+                jobs.put(job);
+            }
+        }
+    }
+
+    private void allocator() throws InterruptedException {
+        while (running) {
+            signal.tryAcquire(1, TimeUnit.HOURS);
+            Threads.compute(1);
+        }
+    }
+
+    private synchronized void waitUntilNextExecution() throws InterruptedException {
+        wait(HOUR_MS);
+    }
+
+    private void scheduler() throws InterruptedException {
+        while (running) {
+            waitUntilNextExecution();
+            Threads.compute(1);
+        }
+    }
+
     private void updateClock() throws InterruptedException {
         while (running && 0 < intervalMs) {
             Threads.compute(1);
@@ -73,6 +124,9 @@ final class IdleLoops {
         both("sleep-helper", IdleLoops::heartbeat);
         both("latch", IdleLoops::reporter);
         both("semaphore", () -> new IdleLoops().flusher());
+        both("wake-up", () -> new IdleLoops().allocator());
+        both("schedule", () -> new IdleLoops().scheduler());
+        both("requeue", () -> new IdleLoops().roundRobin());
         both("select", IdleLoops::reactor);
         both("reference", IdleLoops::cleaner);
         both("switch", () -> new IdleLoops().stateMachine(2));
@@ -81,6 +135,7 @@ final class IdleLoops {
         both("second-line", () -> serve(Shapes.accepted("GET\nbody\n")));
         both("next-frame", () -> session(Shapes.accepted("")));
         both("subscriber", () -> subscribe(Shapes.opened()));
+        Shapes.onPlainThread("idle-receiver", new Receiver(Shapes.opened()));
         Shapes.onThread("idle-keep-alive", () -> awaitShutdown(new CountDownLatch(1)));
     }
 

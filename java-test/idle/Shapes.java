@@ -70,6 +70,10 @@ final class Shapes {
         newThread(name, () -> Threads.runOrHalt(body)).start();
     }
 
+    static void onPlainThread(String name, Runnable body) {
+        newThread(name, body).start();
+    }
+
     static void inExecutor(String name, Threads.Body body) {
         Executors.newFixedThreadPool(1, worker -> newThread(name, worker))
             .submit(() -> Threads.runOrHalt(body));

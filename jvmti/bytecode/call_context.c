@@ -129,10 +129,19 @@ static bool gives_back(const struct listing *listing, size_t call)
     if (op_at(listing, store) != OP_STORE_OBJECT ||
         (source_op != OP_LOAD_FIELD && source_op != OP_LOAD_OBJECT))
         return false;
-    for (size_t i = store + 2; i < listing->count; i++)
-        if (adds(listing, i) && is_same(listing, i - 2, source) && op_at(listing, i - 1) == OP_LOAD_OBJECT &&
+    size_t skipped_until = 0; /* a scheduler puts a task back only if it is unfinished */
+    for (size_t i = store + 1; i < listing->count; i++) {
+        enum op op = op_at(listing, i);
+        size_t target = listing->code[i].operand;
+        if (op_is_condition(op) && op != OP_IF_NULL && op != OP_IF_NOT_NULL && target > skipped_until)
+            skipped_until = target;
+        if (op == OP_GOTO && i + 1 == skipped_until && target > skipped_until)
+            skipped_until = target; /* the else branch */
+        if (i >= skipped_until && adds(listing, i) && is_same(listing, i - 2, source) &&
+            op_at(listing, i - 1) == OP_LOAD_OBJECT &&
             listing->code[i - 1].operand == listing->code[store].operand)
             return true;
+    }
     return false;
 }
 
@@ -151,6 +160,7 @@ static struct call_context context_of(const struct listing *listing, size_t call
         .after_read = done & READ,
         .is_only_call = is_only_call(listing, call),
         .on_shutdown = role_at(listing, call - 1) == CALLEE_FLAG,
+        .drops_result = op_at(listing, call + 1) == OP_POP,
         .holds_lock = done & LOCKED,
         .has_called_lock = done & CALLED_LOCK,
         .then_adds = next_call_adds(listing, call),

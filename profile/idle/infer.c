@@ -101,8 +101,8 @@ static bool loop_waits_for_work(const struct callers *callers, size_t index, enu
         return (path.steps == 0 || path.names_work) && (path.waiters == 0 || path.names_wait);
     if (kind == WAIT_LATCH) /* with a timeout, it is a sleep that a shutdown can end */
         return last->context.has_arguments || path.names_work;
-    if (kind == WAIT_SEMAPHORE)
-        return path.names_work;
+    if (kind == WAIT_SEMAPHORE) /* a caller that ignores whether it got a permit uses it as a signal */
+        return last->context.drops_result || path.names_work;
     return kind == WAIT_CONDITION;
 }
 

@@ -49,13 +49,24 @@ bool reads_next_request(const struct callers *callers)
     return true;
 }
 
+/* The `run` of a class that exists to read, on a thread of its own, in a loop that does something with what
+ * it reads. A download ends on its data, and a caller sends first. */
+static bool is_receiver_thread(const struct callers *callers, size_t index)
+{
+    const struct caller *caller = &callers->at[index];
+    return !caller->is_lambda && caller_runs(caller) && caller->context.loop >= LOOP_ON_FLAG &&
+           caller->context.loop_works && callers_count_specific(callers, index) == 0 &&
+           !callers_run_task(callers, index);
+}
+
 bool only_receives(const struct callers *callers)
 {
     size_t reader = first_reader(callers);
-    if (reader == callers->count || !reads_next_request(callers))
+    if (!reads_next_request(callers))
         return false;
-    unsigned words = callers->at[reader].words;
-    if (!words_say(words, WORD_READ) || !(words & WORD_ITEM))
+    unsigned words = reader < callers->count ? callers->at[reader].words : 0;
+    bool reads_messages = words_say(words, WORD_READ) && words & WORD_ITEM;
+    if (!reads_messages && !is_receiver_thread(callers, reader - 1))
         return false;
     for (size_t i = reader; i-- > 0;) {
         const struct caller *caller = &callers->at[i];
