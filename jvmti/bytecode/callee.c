@@ -38,6 +38,9 @@ static enum callee_role role_of(const char *name, char result, bool has_argument
     for (size_t i = 0; i < sizeof known_callees / sizeof *known_callees; i++)
         if (strcmp(name, known_callees[i].name) == 0)
             return known_callees[i].role;
+    /* Before Java 11, an inner class reads a private field of its outer class through such a method. */
+    if (starts_with(name, "access$") && result == 'Z')
+        return CALLEE_FLAG;
     unsigned words = name_words(name, strlen(name));
     unsigned verb = name_words(name, strspn(name, "abcdefghijklmnopqrstuvwxyz"));
     bool is_object = result == ';' || result == '[';
