@@ -58,5 +58,6 @@ bool is_under_worker_loop(const struct call_sites *sites, uint32_t stack);
 /* The site's method alone, without the line, the callee and the I/O operation. */
 struct call_site call_site_method(struct call_site site);
 
-/* Orders sites by their names and not by their ids, so that the order is the same in a copy of the profile. */
+/* Orders sites by their names and not by their ids, so that the order is the same in a copy of the profile.
+ */
 int call_site_compare(const struct profile *profile, const struct call_site *a, const struct call_site *b);

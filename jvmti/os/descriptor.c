@@ -127,7 +127,7 @@ static enum jvm_peer_result describe_internet_socket(int fd, const struct addres
         return set_remote_address(peer, &remote);
     if (!kernel_is_imitation())
         return set_unnamed(peer, "socket"); /* the address could be a client's */
-    if (port_of(own) == 0) /* a connect has bound the socket since we asked */
+    if (port_of(own) == 0)                  /* a connect has bound the socket since we asked */
         return JVM_PEER_LATER;
     direction = direction_by_ports(port_of(own), port_of(&remote));
     if (direction == DIRECTION_UNKNOWN)
