@@ -6,7 +6,8 @@ import {execFileSync} from 'node:child_process';
 /** @typedef {[number, number, number]} TickRange  Its first tick, its length, and the ticks spent in it. */
 /**
  * @typedef {{pool: string, thread?: string, home?: string, state: string, idle?: boolean, lock?: Lock, stack: Frame[],
- *     inferred?: boolean, peer?: string, accepted?: boolean, ticks: number | TickRange[]}} Sample  The profile has a timeline if all have ranges.
+ *     inferred?: boolean, peer?: string, accepted?: boolean, ticks: number | TickRange[]}} Sample
+ *     The profile has a timeline if all have ranges.
  */
 
 /** @param {Frame[]} stack */
