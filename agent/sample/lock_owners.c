@@ -56,7 +56,7 @@ struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_tex
         .texts = texts,
         .threads = threads,
         .peers = peers,
-        .takers = {.stacks = stacks, .texts = texts},
+        .takers = taker_names_empty(stacks, texts),
         .budget = {.percent = 5, .burst_ns = 20 * NS_PER_MS},
     };
     if (!stack_table_new_buffers(stacks, &owners->stack, &owners->fingerprint)) {
@@ -80,6 +80,7 @@ void lock_owners_free(struct lock_owners *owners)
         return;
     while (owners->locks)
         remove_lock(owners, owners->locks);
+    taker_names_clear(&owners->takers);
     free(owners->stack.frames);
     free(owners->fingerprint.words);
     free(owners);
@@ -94,7 +95,7 @@ static void label_owner_stack(struct lock_owners *owners, struct lock_labels *la
     if (stack_table_intern(owners->stacks, outcome, stack, &ids) != JVM_STACK)
         return;
     labels->owner_stack = ids.whole;
-    labels->taken_in = taker_names_find(&owners->takers, stack, ids.whole);
+    labels->taken_in = taker_names_find(&owners->takers, stack);
 }
 
 bool lock_owners_collect(struct lock_owners *owners)
@@ -358,7 +359,7 @@ void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction
 {
     if (!owners)
         return;
-    taker_names_forget(&owners->takers);
+    taker_names_clear(&owners->takers);
     for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
         compaction_remap_text(compaction, &entry->type);
         lock_info_remap(entry->info, compaction);

@@ -4,24 +4,23 @@
 #include "agent/sample/label_texts.h"
 #include "agent/sample/stack_table.h"
 
-enum { TAKER_CACHE_SLOTS = 256 };
+enum { MAX_TAKER_FRAMES = 4096 };
 
-/* Initialise it with only stacks and texts set, which must outlive it. */
 struct taker_names {
     struct stack_table *stacks;
     struct label_texts *texts;
-    /* Reading bytecode is expensive, so the result is kept for each stack. */
-    struct taker_cache_slot {
-        uint32_t stack; /* STACK_ROOT in an empty slot */
-        uint32_t name;
-    } cache[TAKER_CACHE_SLOTS];
+    /* Reading bytecode is expensive, so the result is kept for each frame. It is emptied when it is full. */
+    struct intern_table frames;
 };
 
-/* The method's name as a label's text, or NO_TEXT. stack is the owner's walk, and id its id in the table.
+/* stacks and texts must outlive the result. */
+struct taker_names taker_names_empty(struct stack_table *stacks, struct label_texts *texts);
+
+/* Frees the cache. Also call it when texts get new ids. */
+void taker_names_clear(struct taker_names *takers);
+
+/* The method's name as a label's text, or NO_TEXT. stack is the owner's walk.
  *
  * For a monitor the walk has found the method. The JVM does not know who took a lock of java.util.concurrent,
  * so for that we give the only method outside the JDK that has called lock() and not yet unlock(). */
-uint32_t taker_names_find(struct taker_names *takers, const struct jvm_stack *stack, uint32_t id);
-
-/* Call it when stacks or texts get new ids. */
-void taker_names_forget(struct taker_names *takers);
+uint32_t taker_names_find(struct taker_names *takers, const struct jvm_stack *stack);

@@ -197,15 +197,15 @@ enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jv
     char name[32];
     fake_frames_named++;
     snprintf(name, sizeof name, "m%d", (int)frame->code);
-    infos->call[0] = (struct jvm_frame_info){.method = strdup(name), .file = strdup("")};
+    infos->call[0] =
+        (struct jvm_frame_info){.method = strdup(name), .file = strdup(""), .site.method = frame->code};
     infos->count = 1;
     return infos->call[0].method && infos->call[0].file ? JVM_STACK : JVM_NO_MEMORY;
 }
 
 struct call_context jvm_call_context(const struct jvm_call_site *site)
 {
-    (void)site;
-    return (struct call_context){0};
+    return (struct call_context){.has_called_lock = site->method >= FAKE_FIRST_LOCKING_PLACE};
 }
 
 void jvm_frame_infos_clear(struct jvm_frame_infos *infos)
