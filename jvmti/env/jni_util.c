@@ -77,13 +77,19 @@ bool jni_define_class(JNIEnv *jni, jclass *cached, const char *slashed_name, con
     return *cached != NULL;
 }
 
-/* For use without JVMTI. Unsafe answers without initialising the class. jdk.internal.misc.Unsafe exists from
- * JDK 9 on. */
+#define UNSAFE "jdk.internal.misc.Unsafe" /* from JDK 9 on */
+
+/* A global reference, or NULL. */
+static jobject get_unsafe(JNIEnv *jni)
+{
+    return jni_static_object(jni, UNSAFE, "theUnsafe", "Ljdk/internal/misc/Unsafe;");
+}
+
+/* For use without JVMTI. Unsafe answers without initialising the class. */
 static bool unsafe_says_initialised(JNIEnv *jni, jclass type)
 {
-    const char *name = "jdk.internal.misc.Unsafe";
-    jobject unsafe = jni_static_object(jni, name, "theUnsafe", "Ljdk/internal/misc/Unsafe;");
-    jmethodID ask = jni_method_id(jni, name, "shouldBeInitialized", "(Ljava/lang/Class;)Z");
+    jobject unsafe = get_unsafe(jni);
+    jmethodID ask = jni_method_id(jni, UNSAFE, "shouldBeInitialized", "(Ljava/lang/Class;)Z");
     bool is_initialised = unsafe && ask && !(*jni)->CallBooleanMethod(jni, unsafe, ask, type);
     if (jni_threw(jni))
         is_initialised = false;
@@ -134,6 +140,23 @@ jfieldID jni_field_id(JNIEnv *jni, const char *slashed_name, const char *field_n
     (*jni)->ExceptionClear(jni);
     (*jni)->DeleteLocalRef(jni, holder);
     return field;
+}
+
+size_t jni_field_offset(JNIEnv *jni, const char *dotted_name, const char *field_name)
+{
+    jobject unsafe = get_unsafe(jni);
+    jmethodID ask = jni_method_id(jni, UNSAFE, "objectFieldOffset", "(Ljava/lang/Class;Ljava/lang/String;)J");
+    jclass holder = jni_find_class(jni, dotted_name);
+    jstring name = (*jni)->NewStringUTF(jni, field_name);
+    jlong offset = 0;
+    if (!jni_threw(jni) && unsafe && ask && holder && name)
+        offset = (*jni)->CallLongMethod(jni, unsafe, ask, holder, name);
+    if (jni_threw(jni))
+        offset = 0;
+    (*jni)->DeleteLocalRef(jni, name);
+    (*jni)->DeleteLocalRef(jni, holder);
+    (*jni)->DeleteGlobalRef(jni, unsafe);
+    return (size_t)offset;
 }
 
 jmethodID jni_method_id(JNIEnv *jni, const char *dotted_name, const char *method_name, const char *signature)

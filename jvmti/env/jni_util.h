@@ -39,6 +39,10 @@ jobject jni_static_object(JNIEnv *jni, const char *dotted_name, const char *fiel
 jmethodID jni_method_id(JNIEnv *jni, const char *dotted_name, const char *method_name, const char *signature);
 jfieldID jni_field_id(JNIEnv *jni, const char *slashed_name, const char *field_name, const char *signature);
 
+/* An instance field's offset in bytes, or 0. Unlike jni_field_id, it does not initialise the class. Needs JDK
+ * 11. */
+size_t jni_field_offset(JNIEnv *jni, const char *dotted_name, const char *field_name);
+
 /* A field for jni_field_ids to look up. */
 struct jni_field {
     jfieldID *id;     /* gets the result; NULL ends the list */

@@ -1,9 +1,11 @@
 #include "jvmti/unwind/native_call.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "base/text.h"
 #include "jvmti/env/jni_util.h"
+#include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/method.h"
 #include "jvmti/unwind/locals.h"
@@ -15,7 +17,7 @@
 static struct holder {
     const char *type;
     const char *declared_in;
-    uintptr_t field; /* 0 if this JDK has no such class */
+    uintptr_t field;
 } holders[] = {
     {"java/io/FileInputStream", "java/io/FileInputStream", 0},
     {"java/io/FileOutputStream", "java/io/FileOutputStream", 0},
@@ -27,13 +29,29 @@ static struct holder {
 static uintptr_t number_field;
 static _Atomic bool is_ready; /* its store pairs with native_call_at: publishes all of the above */
 
+/* The offset of a class's field `fd`, or 0. JNI would initialise the class, and in JDK 13 to 17 SocketImpl
+ * then reads a property that the application may have yet to set. Unsafe can do without from JDK 11 on. */
+static uintptr_t offset_of_fd(JNIEnv *jni, const char *slashed_name, const char *signature)
+{
+    if (jvm_env.jdk_version < 11)
+        return heap_offset_of(jni_field_id(jni, slashed_name, "fd", signature));
+    char dotted_name[64];
+    snprintf(dotted_name, sizeof dotted_name, "%s", slashed_name);
+    for (char *slash = dotted_name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return jni_field_offset(jni, dotted_name, "fd");
+}
+
 bool native_call_init(JNIEnv *jni, struct error *err)
 {
-    number_field = heap_offset_of(jni_field_id(jni, DESCRIPTOR, "fd", "I"));
+    number_field = offset_of_fd(jni, DESCRIPTOR, "I");
     if (!number_field)
         return fail(err, "cannot find the field " DESCRIPTOR ".fd");
-    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
-        holders[i].field = heap_offset_of(jni_field_id(jni, holders[i].declared_in, "fd", DESCRIPTOR_TYPE));
+    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++) {
+        holders[i].field = offset_of_fd(jni, holders[i].declared_in, DESCRIPTOR_TYPE);
+        if (!holders[i].field)
+            return fail(err, "cannot find the field %s.fd", holders[i].declared_in);
+    }
     is_ready = true;
     return true;
 }

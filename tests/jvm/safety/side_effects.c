@@ -155,6 +155,15 @@ START_TEST(waits_that_follow_work_are_not_interrupted)
 }
 END_TEST
 
+/* SocketImpl reads the property when it is initialised, and the agent needs one of its fields. */
+START_TEST(main_can_still_choose_the_kind_of_sockets)
+{
+    struct jvm *jvm = jvm_launch((struct launch){.agent = "file=a.collapsed"});
+    ck_assert_str_eq(jvm_call(jvm, "LateProperties.usePlainSockets"), "java.net.PlainSocketImpl");
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *side_effects_suite(void)
 {
     Suite *suite = suite_create("side_effects");
@@ -168,5 +177,7 @@ Suite *side_effects_suite(void)
     add_loop_test(suite, a_wait_by_pointer_is_restarted_once_the_sampler_has_seen_one, 2);
     add_test(suite, libc_is_not_changed_for_any_other_wait);
     add_test(suite, a_wait_for_a_signal_whose_handler_blocks_ours_ends);
+    if (test_env.jdk_version >= 13 && test_env.jdk_version <= 17)
+        add_test(suite, main_can_still_choose_the_kind_of_sockets);
     return suite;
 }
