@@ -9,29 +9,16 @@
 #include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/fallback/method_cache.h"
 #include "jvmti/fallback/thread_dump.h"
+#include "jvmti/os/kernel.h"
 #include "jvmti/os/proc_task.h"
 #include "jvmti/threads/thread_events.h"
 
-static bool has_fine_clocks;
 static jclass virtual_thread_class;
-
-/* Whether a thread's CPU clock advances between any two readings. A clock that counts in steps, as gVisor's
- * does, can stand still although its thread has moved. */
-static bool clocks_are_fine(void)
-{
-    for (int i = 0; i < 3; i++) {
-        int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        if (clock_ns(CLOCK_THREAD_CPUTIME_ID) == before_ns)
-            return false;
-    }
-    return true;
-}
 
 bool batch_prepare(struct error *err)
 {
     jvmtiCapabilities wanted = {.can_get_thread_cpu_time = 1};
     (*jvm_env.jvmti)->AddCapabilities(jvm_env.jvmti, &wanted);
-    has_fine_clocks = clocks_are_fine();
     if (thread_dump_is_needed())
         return thread_dump_prepare(current_jni(), err);
     method_cache_prepare();
@@ -50,7 +37,7 @@ static bool each_call_stops_the_application(void)
  * does not export tids. */
 static int64_t cpu_ns_of(const struct jvm_thread *thread)
 {
-    if (!has_fine_clocks)
+    if (kernel_is_imitation()) /* its clock can stand still although the thread has moved */
         return 0;
     if (thread->tid)
         return proc_task_cpu_ns(thread->tid);
