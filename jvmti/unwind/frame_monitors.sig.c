@@ -42,17 +42,15 @@ void find_monitor_in_interpreted(struct walk *walk, uintptr_t fp)
             set_taker(walk, last_frame(walk)->code);
 }
 
-/* The object at a Location (location.hpp), or 0. Of the registers, only fp keeps its value during a call. */
+/* The object at a location, or 0. */
 static uintptr_t object_at_location(uint32_t location, const struct unwind_regs *at)
 {
-    enum { TYPE_MASK = 0xf, TYPE_OOP = 2, IN_REGISTER = 0x10, OFFSET_SHIFT = 5, SLOT_BYTES = 4 };
-    uintptr_t offset = location >> OFFSET_SHIFT;
-    uintptr_t word = 0;
-    if (!(location & IN_REGISTER))
-        word = safe_read_word(at->sp + offset * SLOT_BYTES);
-    else if (offset == VM_REGISTER_FP)
-        word = at->fp_slot ? safe_read_word(at->fp_slot) : at->fp;
-    if ((location & TYPE_MASK) == TYPE_OOP)
+    enum { TYPE_OOP = 2 };
+    /* If no callee has saved the fp register, the walk has its value. */
+    struct frame_place place = {.base = at->sp, .fp_slot = at->fp_slot ? at->fp_slot : (uintptr_t)&at->fp};
+    uintptr_t address = scope_location_address(location, &place);
+    uintptr_t word = address ? safe_read_word(address) : 0;
+    if ((location & LOCATION_TYPE_MASK) == TYPE_OOP)
         return word;
     uint32_t narrow = (uint32_t)word; /* the only other type of an object; its number differs between JDKs */
     return narrow ? heap.references.base + ((uintptr_t)narrow << heap.references.shift) : 0;
@@ -70,18 +68,17 @@ static uintptr_t constant_object(uintptr_t nmethod, uintptr_t index)
 static bool list_has_monitor(uintptr_t nmethod, uint32_t list, const struct unwind_regs *at,
                              uintptr_t monitor)
 {
-    enum { LOCATION_CODE = 0, CONSTANT_OOP_CODE = 2 };
     uintptr_t stream = blob_section(nmethod, &layout.nmethod.scopes) + list;
     uint32_t count = unsigned5_read(&stream);
     for (uint32_t i = 0; i < count && i < MAX_MONITORS; i++) {
         unsigned5_read(&stream);
         uint32_t code = unsigned5_read(&stream);
-        if (code != LOCATION_CODE && code != CONSTANT_OOP_CODE)
+        if (code != VALUE_LOCATION && code != VALUE_CONSTANT_OOP)
             return false; /* an object that the compiler has removed; we cannot skip its description */
         uint32_t value = unsigned5_read(&stream);
         stream++;
         uintptr_t object =
-            code == LOCATION_CODE ? object_at_location(value, at) : constant_object(nmethod, value);
+            code == VALUE_LOCATION ? object_at_location(value, at) : constant_object(nmethod, value);
         if (monitor_is_of(monitor, object))
             return true;
     }

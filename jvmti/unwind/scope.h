@@ -13,6 +13,23 @@ struct scope {
     uint32_t monitors; /* likewise, of the monitors that it holds */
 };
 
+/* A value in a scope's lists is one of these codes and its operands (debugInfo.cpp). These have one operand.
+ */
+enum { VALUE_LOCATION = 0, VALUE_CONSTANT_INT = 1, VALUE_CONSTANT_OOP = 2 };
+
+/* The operand of VALUE_LOCATION (location.hpp). Its offset is a register's number, or counts slots from sp.
+ */
+enum {
+    LOCATION_TYPE_MASK = 0xf,
+    LOCATION_IN_REGISTER = 0x10,
+    LOCATION_OFFSET_SHIFT = 5,
+    LOCATION_SLOT_BYTES = 4,
+};
+
+/* The address of the value at a location, in a frame that is in a call, or 0. Compiled code keeps no register
+ * across a call but the fp. */
+uintptr_t scope_location_address(uint32_t location, const struct frame_place *place);
+
 /* The offset of the innermost scope at a compiled frame's pc, or 0. */
 uint32_t scope_find(const struct jvm_frame *frame);
 

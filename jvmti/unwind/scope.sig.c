@@ -38,34 +38,33 @@ struct scope scope_read(uintptr_t nmethod, uint32_t offset)
     return scope;
 }
 
-/* The address of an int with this Location (location.hpp). Compiled code keeps no register across a call but
- * the fp. */
-static uintptr_t int_address(uint32_t location, const struct frame_place *place)
+uintptr_t scope_location_address(uint32_t location, const struct frame_place *place)
 {
-    enum { TYPE_MASK = 0xf, NORMAL = 1, INT_IN_LONG = 3, IN_REGISTER = 0x10, OFFSET_SHIFT = 5 };
-    uint32_t type = location & TYPE_MASK;
-    uint32_t offset = location >> OFFSET_SHIFT;
-    if (type != NORMAL && type != INT_IN_LONG)
-        return 0;
-    if (location & IN_REGISTER)
+    uintptr_t offset = location >> LOCATION_OFFSET_SHIFT;
+    if (location & LOCATION_IN_REGISTER)
         return offset == VM_REGISTER_FP ? place->fp_slot : 0;
-    return place->base + offset * sizeof(int32_t);
+    return place->base + offset * LOCATION_SLOT_BYTES;
 }
 
-/* The list is a count and then the values, each a code and its operands (debugInfo.cpp). We can step over
- * only those with one operand. */
+static uintptr_t int_address(uint32_t location, const struct frame_place *place)
+{
+    enum { NORMAL = 1, INT_IN_LONG = 3 };
+    uint32_t type = location & LOCATION_TYPE_MASK;
+    return type == NORMAL || type == INT_IN_LONG ? scope_location_address(location, place) : 0;
+}
+
+/* The list is a count and then the values. We can step over only those with one operand. */
 uintptr_t scope_int_local(uintptr_t nmethod, const struct scope *scope, uint32_t index,
                           const struct frame_place *place)
 {
-    enum { LOCATION = 0, CONSTANT_INT = 1, CONSTANT_OOP = 2 };
     uintptr_t stream = blob_section(nmethod, &layout.nmethod.scopes) + scope->locals;
     if (!scope->locals || index >= unsigned5_read(&stream))
         return 0;
     for (uint32_t i = 0; i < index; i++) {
         uint32_t code = unsigned5_read(&stream);
-        if (code != LOCATION && code != CONSTANT_INT && code != CONSTANT_OOP)
+        if (code != VALUE_LOCATION && code != VALUE_CONSTANT_INT && code != VALUE_CONSTANT_OOP)
             return 0;
         unsigned5_read(&stream);
     }
-    return unsigned5_read(&stream) == LOCATION ? int_address(unsigned5_read(&stream), place) : 0;
+    return unsigned5_read(&stream) == VALUE_LOCATION ? int_address(unsigned5_read(&stream), place) : 0;
 }
