@@ -11,7 +11,7 @@
 
 enum { MAX_ID_LENGTH = 64 }; /* bounds the work at each position of a long name */
 
-enum id_kind { NUMBER, LONG_NUMBER, NUMBERS, HEX, HEX_AND_COUNTER, RANDOM, BASE36 };
+enum id_kind { NUMBER, LONG_NUMBER, NUMBERS, HEX, HEX_AND_COUNTER, HEX_GROUPS, RANDOM, BASE36 };
 
 static const struct {
     const char *characters;
@@ -22,6 +22,7 @@ static const struct {
     [NUMBERS] = {DIGITS "_", 1},
     [HEX] = {HEX_DIGITS, 1},
     [HEX_AND_COUNTER] = {HEX_DIGITS "_", 1},
+    [HEX_GROUPS] = {HEX_DIGITS "x", 32}, /* a UUID with 'x' for each dash */
     [RANDOM] = {ALNUMS, 7},
     [BASE36] = {DIGITS "abcdefghijklmnopqrstuvwxyz", 4},
 };
@@ -97,7 +98,7 @@ static const struct id_rule rules[] = {
     {".ORG_", "", .kind = NUMBERS, .suffix = "", .only_with = "fastjson2."},
     {"ASMAccessorImpl", "_", .kind = NUMBERS},
 
-    /* Query engines: Flink's and Drill's code for Janino, and Trino's and Presto's own */
+    /* Query engines: Flink's and Drill's code for Janino, and Trino's, Presto's and Derby's own */
     {"StreamExecCalc", "$", .kind = NUMBER, .at_start = true},
     {"BatchExecCalc", "$", .kind = NUMBER, .at_start = true},
     {"AggsHandler", "$", .kind = NUMBER},
@@ -106,6 +107,7 @@ static const struct id_rule rules[] = {
     {"WatermarkGenerator", "$", .kind = NUMBER, .at_start = true},
     {"Gen", "", .kind = NUMBER, .only_with = "drill.exec.test.generated."},
     {"", "_", .kind = NUMBERS, .only_with = ".$gen."},
+    {"derby.exe.ac", "", .kind = HEX_GROUPS},
 
     /* Groovy */
     {"Script", "", .kind = NUMBER, .at_start = true},

@@ -19,6 +19,15 @@ static char take_kind(char *name)
     return ending[2];
 }
 
+/* Generated classes may have names in lower case, as Derby's "org.apache.derby.exe.ac89e8" and Groovy's
+ * "script1700" do. */
+static bool begins_like_java(const char *name)
+{
+    if (starts_with(name, "org") || starts_with(name, "com"))
+        return (name[3] == '.' || name[3] == '/') && strcspn(name + 4, "./") < strlen(name + 4);
+    return starts_with(name, "script") && strspn(name + strlen("script"), DIGITS) > 0;
+}
+
 /* Whether the text up to end begins with a Java class: a name with a capitalised part, as in
  * "java/lang/Thread", or with a '$'. Paths, C++ names, and Go names such as "net/http.Serve" have none. */
 static bool has_java_class(const char *name, const char *end)
@@ -29,6 +38,8 @@ static bool has_java_class(const char *name, const char *end)
     const char *method = memrchr(name, '.', (size_t)(end - name));
     if (memchr(name, '`', (size_t)(end - name)) || memmem(method, (size_t)(end - method), "+0x", 3))
         return false; /* "libGL.so`draw" and "LibGL.so+0x1f" */
+    if (begins_like_java(name))
+        return true;
     const char *type = first_dot;
     while (type > name && type[-1] != '/')
         type--;

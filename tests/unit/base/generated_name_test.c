@@ -60,6 +60,7 @@ static const struct {
     {"com.alibaba.fastjson2.writer.OWG_1_3_User.write", "com.alibaba.fastjson2.writer.OWG_User.write"},
     {"StreamExecCalc$123.processElement", "StreamExecCalc.processElement"},
     {"io.trino.$gen.PageFilter_20260131_235959_78.filter", "io.trino.$gen.PageFilter.filter"},
+    {"org.apache.derby.exe.ac89e800c0x01a2xc300xb7aex000017668ed80.e0", "org.apache.derby.exe.ac.e0"},
     /* Other languages */
     {"Script12$_run_closure1.doCall", "Script$_run_closure1.doCall"},
     {"script17000000000001234.run", "script.run"},

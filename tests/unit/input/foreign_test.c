@@ -199,6 +199,21 @@ START_TEST(generated_names_in_our_earlier_files_lose_their_ids)
 }
 END_TEST
 
+START_TEST(so_do_generated_classes_in_lower_case)
+{
+    struct profile *profile = new_profile(1 << 20);
+    profile_set_times(profile, &(struct profile_times){TICK_NS, START_NS, TICK_NS});
+    const char *frames =
+        "script17000000000001234.run org.apache.derby.exe.ac89e800c0x01a2xc300xb7aex000017668ed80.e0";
+    add_ticks(profile, "main", NULL, push_frames(profile, frames), 1);
+    save(profile, "a.pb.gz");
+    profile_free(profile);
+    profile = load("a.pb.gz");
+    assert_collapsed(profile, "[main];script.run;org.apache.derby.exe.ac.e0 1\n");
+    profile_free(profile);
+}
+END_TEST
+
 static Suite *foreign_suite(void)
 {
     TCase *tests = tcase_create("foreign");
@@ -209,6 +224,7 @@ static Suite *foreign_suite(void)
     tcase_add_test(tests, classes_without_packages_get_a_note);
     tcase_add_test(tests, totals_keep_their_time_at_any_interval);
     tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, COUNT_OF(refusals));
+    tcase_add_test(tests, so_do_generated_classes_in_lower_case);
     tcase_add_test(tests, a_frame_may_end_in_a_number);
     tcase_add_test(tests, a_pprof_of_counts_gives_the_same_profile);
     tcase_add_test(tests, generated_names_in_our_earlier_files_lose_their_ids);
