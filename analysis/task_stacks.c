@@ -42,7 +42,9 @@ bool runs_finite_task(const struct profile *profile, uint32_t stack)
     size_t loop_position = 0; /* of the outermost frame that is named as a loop, from the leaf; or 0 */
     for (uint32_t at = stack; at != loop; at = node_at(profile, at)->parent) {
         const char *function = function_at(profile, at);
-        if (belongs_to_executor(function, function_at(profile, loop)))
+        const char *file =
+            strings_text(&profile->tree.names, frame_at(profile, node_at(profile, at)->frame)->file);
+        if (is_native_frame(function, file) || belongs_to_executor(function, function_at(profile, loop)))
             continue;
         task_frames++;
         if (is_named_as_loop(function))

@@ -88,6 +88,8 @@ static const struct {
     {WORKER "shop.Feed$1.run shop.Feed.receiveLoop shop.Feed.next" PARK, 4, 0, false},
     {WORKER "shop.A.a shop.B.b shop.C.c shop.D.retryLoop" PARK, 4, 0, true},
     {JBOSS " org.jboss.threads.EnhancedQueueExecutor$PoolThreadNode.park" PARK, 4, 0, false},
+    {JBOSS " org.jboss.threads.EnhancedQueueExecutor$PoolThreadNode.park" PARK " Unsafe_Park Parker::park", 4,
+     0, false},
     {JBOSS " org.jboss.threads.ContextHandler$1.runWith shop.Orders.place" PARK, 4, 0, true},
     {"java.lang.Thread.run shop.Orders.place" PARK, 4, 0, false},
 };
