@@ -80,24 +80,6 @@ struct text_line diff_note_text(const struct diff *diff, enum diff_note kind)
     return note;
 }
 
-static void put_notes(struct text_out *out, const struct diff *diff, enum side side)
-{
-    const struct profile *profile = diff->comparison.sides[side].profile;
-    const char *name = side == BEFORE ? "before" : "after";
-    size_t end = out->lines + NOTE_LINES;
-    size_t left_out = 0;
-    for (size_t i = 0; i < profile->comment_count; i++) {
-        if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
-            continue;
-        if (out->lines < end)
-            text_out_put_note(out, "%s: %s", name, profile->comments[i].text + strlen(PROFILE_NOTE));
-        else
-            left_out++;
-    }
-    if (left_out > 0)
-        text_out_put_note(out, "%s: %zu more; --format json has them all", name, left_out);
-}
-
 static void put_heading(struct text_out *out, const struct diff *diff)
 {
     const struct compared *sides = diff->comparison.sides;
@@ -110,8 +92,8 @@ static void put_heading(struct text_out *out, const struct diff *diff)
         if (note.bytes > 0)
             text_out_put_note(out, "%s", note.text);
     }
-    put_notes(out, diff, BEFORE);
-    put_notes(out, diff, AFTER);
+    text_out_put_notes(out, diff->comparison.sides[BEFORE].profile, "before: ", NOTE_LINES);
+    text_out_put_notes(out, diff->comparison.sides[AFTER].profile, "after: ", NOTE_LINES);
 }
 
 static void put_titles(struct text_out *out, const char *last_titles)

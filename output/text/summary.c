@@ -83,22 +83,6 @@ struct text_line summary_application_note(const struct findings *findings)
     return note;
 }
 
-static void put_notes(struct text_out *out, const struct profile *profile)
-{
-    size_t end = out->lines + NOTE_LINES;
-    size_t left_out = 0;
-    for (size_t i = 0; i < profile->comment_count; i++) {
-        if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
-            continue;
-        if (out->lines < end)
-            text_out_put_note(out, "%s", profile->comments[i].text + strlen(PROFILE_NOTE));
-        else
-            left_out++;
-    }
-    if (left_out > 0)
-        text_out_put_note(out, "%zu more; --format json has them all", left_out);
-}
-
 static void put_summary(struct text_out *out, const struct profile *profile, const struct findings *findings)
 {
     uint64_t busy_ticks = findings->usages.busy_ticks;
@@ -107,7 +91,7 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     struct text_line application_note = summary_application_note(findings);
     if (application_note.bytes > 0)
         text_out_put_note(out, "%s", application_note.text);
-    put_notes(out, profile);
+    text_out_put_notes(out, profile, "", NOTE_LINES);
     text_out_put(out, "");
     if (findings->usages.count == 0) {
         text_out_put(out, "No time was recorded.");

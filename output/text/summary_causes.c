@@ -1,5 +1,6 @@
 #include "output/text/summary_causes.h"
 
+#include "analysis/pool_usage.h"
 #include "base/special_frames.h"
 #include "output/text/call_site_text.h"
 #include "output/text/cause_details.h"
@@ -13,7 +14,16 @@
 #define DOMINANT_LINE_SHARE 0.95
 #define NOTABLE_LINE_SHARE 0.3
 
-enum { MIN_CAUSE_DIVISOR = 1000 }; /* a cause gets a row from 1/1000 of busy time */
+/* Without --top, a cause gets a row from the first share of busy time. One that has fewer threads than show
+ * as 0.1 needs the second. */
+#define MIN_CAUSE_SHARE 0.001
+#define MIN_SMALL_CAUSE_SHARE 0.01
+#define MIN_VISIBLE_THREADS 0.05
+
+/* A profile is nearly idle with fewer busy threads than this, if they are at most this share of all. */
+#define NEARLY_IDLE_THREADS 0.1
+#define NEARLY_IDLE_SHARE 0.01
+#define NOTABLE_WAIT_SHARE 0.1 /* of the busy time of such a profile */
 
 struct text_line cause_where_text(const struct profile *profile, const struct cause *cause)
 {
@@ -68,8 +78,48 @@ void summary_put_spike_cause(struct text_out *out, const struct profile *profile
     put_cause_details(out, profile, cause, &details);
 }
 
+static bool is_negligible(const struct profile *profile, const struct cause *cause, uint64_t busy_ticks)
+{
+    bool is_small =
+        profile->times.duration_ns > 0 && average_threads(profile, cause->ticks) < MIN_VISIBLE_THREADS;
+    return (double)cause->ticks < (is_small ? MIN_SMALL_CAUSE_SHARE : MIN_CAUSE_SHARE) * (double)busy_ticks;
+}
+
+/* Only a profile that shows all of its threads' time can be called so. */
+static bool is_nearly_idle(const struct profile *profile, uint64_t busy_ticks)
+{
+    if (profile->times.duration_ns <= 0 || profile->sampling.states_left_out || profile_has_focus(profile))
+        return false;
+    return average_threads(profile, busy_ticks) < NEARLY_IDLE_THREADS &&
+           (double)busy_ticks <= NEARLY_IDLE_SHARE * (double)profile->totals.ticks;
+}
+
+static bool has_notable_wait(const struct causes *causes, uint64_t busy_ticks)
+{
+    for (size_t i = 0; i < causes->count; i++) {
+        const struct cause *cause = &causes->rows[i];
+        bool is_wait = cause->state != STATE_RUNNING && cause->state != STATE_PAUSED;
+        if (is_wait && (double)cause->ticks >= NOTABLE_WAIT_SHARE * (double)busy_ticks)
+            return true;
+    }
+    return false;
+}
+
+/* An idle server's threads run a little whenever they wake, and the shares of that time would look like a
+ * finding. Says so, and returns whether the table is still wanted. */
+static bool put_nearly_idle(struct text_out *out, const struct causes *causes, uint64_t busy_ticks)
+{
+    bool has_table = out->top > 0 || has_notable_wait(causes, busy_ticks);
+    struct text_line line = {0};
+    line_format(&line, "Nearly all recorded time was idle: under 0.1 thread was busy%s",
+                has_table ? ", in these places." : ". --top 10 shows where.");
+    text_out_put(out, line.text);
+    return has_table;
+}
+
 /* How many causes get a row, below what out already has. */
-static size_t causes_shown(const struct text_out *out, const struct causes *causes, uint64_t busy_ticks)
+static size_t causes_shown(const struct text_out *out, const struct profile *profile,
+                           const struct causes *causes, uint64_t busy_ticks)
 {
     size_t lines = out->lines;
     size_t count = 0;
@@ -80,7 +130,7 @@ static size_t causes_shown(const struct text_out *out, const struct causes *caus
         lines += 1 + lines_of_details(&details);
         if (count > 0 && !text_out_takes_row(out, count, lines + lines_for_others))
             break;
-        if (out->top == 0 && count > 0 && cause->ticks < busy_ticks / MIN_CAUSE_DIVISOR)
+        if (out->top == 0 && count > 0 && is_negligible(profile, cause, busy_ticks))
             break;
     }
     return count;
@@ -95,6 +145,8 @@ static size_t column_of_pools(const struct text_out *out, const struct profile *
     for (size_t i = 0; i < shown; i++) {
         size_t columns = cause_where_text(profile, &causes->rows[i]).columns;
         size_t row_columns = WHERE_COLUMN + columns + tag_of(&causes->rows[i]).columns;
+        if (out->terminal.columns == 0) /* a file's rows may be of any length */
+            row_columns = WHERE_COLUMN + columns;
         if (columns > widest && row_columns <= text_out_table_columns(out))
             widest = columns;
     }
@@ -104,11 +156,13 @@ static size_t column_of_pools(const struct text_out *out, const struct profile *
 void summary_put_causes(struct text_out *out, const struct profile *profile, const struct causes *causes,
                         uint64_t busy_ticks)
 {
+    if (is_nearly_idle(profile, busy_ticks) && !put_nearly_idle(out, causes, busy_ticks))
+        return;
     struct text_line line = {0};
     line_format(&line, CAUSE_ROW "WHERE  (SHARE is of %s)", "SHARE", "THREADS", "STATE",
                 profile_has_focus(profile) ? "the busy time in focus" : "all busy time");
     text_out_put_styled(out, STYLE_QUIET, line.text);
-    size_t shown = causes_shown(out, causes, busy_ticks);
+    size_t shown = causes_shown(out, profile, causes, busy_ticks);
     size_t pool_column = causes->has_several_pools ? column_of_pools(out, profile, causes, shown) : 0;
     uint64_t other_ticks = busy_ticks;
     for (size_t i = 0; i < shown; i++) {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "output/text/line_wrap.h"
 #include "output/text/number_text.h"
+#include "profile/model.h"
 
 enum { FILE_TABLE_COLUMNS = 120, POOL_LINES = 7, FIRST_CAPACITY = 4096 };
 
@@ -103,6 +104,27 @@ void text_out_put_note(struct text_out *out, const char *format, ...)
     text_out_put_line(out, &line);
 }
 
+void text_out_put_notes(struct text_out *out, const struct profile *profile, const char *prefix,
+                        size_t screen_notes)
+{
+    bool is_screen = out->terminal.columns > 0 && out->top == 0;
+    size_t lines = out->lines;
+    size_t count = 0;
+    size_t left_out = 0;
+    for (size_t i = 0; i < profile->comment_count; i++) {
+        if (!starts_with(profile->comments[i].text, PROFILE_NOTE))
+            continue;
+        bool needs_room = out->max_bytes > 0 && out->length > out->max_bytes / 4; /* for the tables */
+        if (count++ >= screen_notes && (is_screen || needs_room))
+            left_out++;
+        else
+            text_out_put_note(out, "%s%s", prefix, profile->comments[i].text + strlen(PROFILE_NOTE));
+    }
+    if (left_out > 0)
+        text_out_put_note(out, "%s%zu more; a text file or a pipe gets them all", prefix, left_out);
+    out->lines = lines + min_u64(count, screen_notes + 1);
+}
+
 bool text_out_takes_row(const struct text_out *out, size_t rows, size_t lines)
 {
     return out->top > 0 ? rows < out->top : lines <= SCREEN_LINES;
@@ -152,7 +174,7 @@ void text_out_put_cause(struct text_out *out, struct text_line *line, const char
 {
     line_begin_last_column(line);
     line_add_styled(line, STYLE_STRONG, site);
-    size_t columns = text_out_table_columns(out);
+    size_t columns = out->terminal.columns > 0 ? out->terminal.columns : SIZE_MAX;
     if (*tag && columns_of(tag) < columns)
         line_pad(line, min_u64(tag_column, columns - columns_of(tag)));
     line_add_styled(line, STYLE_POOL, tag);

@@ -33,6 +33,11 @@ void text_out_put_styled(struct text_out *out, enum text_style style, const char
 /* Adds "note: " and the rest. */
 void text_out_put_note(struct text_out *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Adds the profile's notes, each after the prefix. A screen gets at most screen_notes of them, unless top is
+ * set. A file or a pipe gets all, and the further ones take no lines from the tables. */
+void text_out_put_notes(struct text_out *out, const struct profile *profile, const char *prefix,
+                        size_t screen_notes);
+
 /* Returns the text that was kept, which the caller frees. NULL if memory was short. */
 char *text_out_close(struct text_out *out);
 
@@ -53,6 +58,6 @@ void line_add_duration(struct text_line *line, const struct profile *profile);
 struct text_line pool_tag(const char *pool);
 
 /* Ends a cause's row with its call site and its pool_tag, which may be empty, and puts it. The tag starts at
- * tag_column if there is space for that. */
+ * tag_column, or further left if a terminal would otherwise have to wrap it. */
 void text_out_put_cause(struct text_out *out, struct text_line *line, const char *site, const char *tag,
                         size_t tag_column);

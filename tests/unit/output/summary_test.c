@@ -96,7 +96,7 @@ START_TEST(a_server_fits_the_golden_text)
             "held by sched-* (outside the filter) in Config.reload:80 > socket read\n"
             " 14.9%      3.0  running   Price.of (67% at line 7 > Pattern.compile)  [web-*]\n"
             " 10.0%      2.0  io        Report.fetch:12 > socket read               [report-*]\n"
-            "  0.2%     <0.1  running   [unknown]                                   [web-*]\n");
+            "  0.2%     <0.1            1 other cause\n");
 }
 END_TEST
 
@@ -295,6 +295,58 @@ START_TEST(huge_names_are_made_safe_and_cut_between_characters)
 }
 END_TEST
 
+START_TEST(a_nearly_idle_profile_has_no_table_unless_it_waits_or_is_asked)
+{
+    add("web-*", STATE_WAITING, IDLE, 20 * THREAD);
+    add("web-*", STATE_RUNNING, TASK "shop.Timer.tick:3", 8);
+    assert_summary("Nearly",
+                   "Nearly all recorded time was idle: under 0.1 thread was busy. --top 10 shows where.\n");
+    profile_set_top(profile, 10);
+    ck_assert(print_summary(profile, &text));
+    assert_contains(text, "Timer.tick:3");
+    profile_set_top(profile, 0);
+    add("web-*", STATE_IO, TASK "shop.Report.fetch:12" READ, 4);
+    ck_assert(print_summary(profile, &text));
+    assert_contains(text, "under 0.1 thread was busy, in these places.\n");
+    assert_contains(text, "Report.fetch:12");
+}
+END_TEST
+
+START_TEST(a_tiny_cause_has_a_row_only_with_top)
+{
+    fill_shop();
+    profile_set_top(profile, 10);
+    assert_summary("  0.2%",
+                   "  0.2%     <0.1  running   [unknown]                                   [web-*]\n");
+}
+END_TEST
+
+START_TEST(pools_line_up_in_a_file_however_long_they_are)
+{
+    char *pool = repeated("long-", 20, "*");
+    add("web-*", STATE_RUNNING, TASK "shop.Orders.loadEverything:3", 2 * THREAD);
+    add(pool, STATE_RUNNING, TASK "shop.Mail.send:4", THREAD);
+    free(pool);
+    ck_assert(print_summary(profile, &text));
+    assert_contains(text, "running   Orders.loadEverything:3  [web-*]\n");
+    assert_contains(text, "running   Mail.send:4              [long-");
+}
+END_TEST
+
+START_TEST(only_a_terminal_leaves_out_notes)
+{
+    for (int i = 1; i <= 7; i++) {
+        char note[32];
+        snprintf(note, sizeof note, PROFILE_NOTE "number %d", i);
+        ck_assert(profile_comment(profile, note, &err));
+    }
+    assert_summary("note: number 6", "note: number 6\nnote: number 7\n\nNo time was recorded.\n");
+    free(text);
+    text = summary_text_for(profile, (struct terminal){.columns = 80});
+    assert_contains(text, "note: number 4\nnote: 3 more;");
+}
+END_TEST
+
 START_TEST(a_failed_allocation_gives_no_partial_summary)
 {
     fill_shop();
@@ -324,6 +376,10 @@ static Suite *summary_suite(void)
     tcase_add_test(tests, owners_are_ranked_under_their_lock);
     tcase_add_test(tests, what_does_not_fit_is_summed);
     tcase_add_test(tests, huge_names_are_made_safe_and_cut_between_characters);
+    tcase_add_test(tests, a_nearly_idle_profile_has_no_table_unless_it_waits_or_is_asked);
+    tcase_add_test(tests, a_tiny_cause_has_a_row_only_with_top);
+    tcase_add_test(tests, pools_line_up_in_a_file_however_long_they_are);
+    tcase_add_test(tests, only_a_terminal_leaves_out_notes);
     tcase_add_test(tests, a_failed_allocation_gives_no_partial_summary);
     Suite *suite = suite_create("summary");
     suite_add_tcase(suite, tests);
