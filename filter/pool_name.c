@@ -170,3 +170,20 @@ void pool_name_remove_numbers(char *name)
 {
     replace_numbers(name, ALL_NUMBERS);
 }
+
+bool pool_name_is_numbered(const char *name)
+{
+    for (const char *at = name; *at;) {
+        struct number number = {.name = name, .end = at, .digits = at, .length = strspn(at, NAME_DIGITS)};
+        if (number.length == 0) {
+            at++;
+            continue;
+        }
+        if (*at == '*' && follows_counted_noun(&number))
+            return true;
+        if (*at != '*' && (has_length_of_port(&number) || char_before(&number, 1) == '#'))
+            return true;
+        at += number.length;
+    }
+    return false;
+}

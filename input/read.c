@@ -74,20 +74,33 @@ static struct profile *build_profile(struct reader *reader, bool (*parser)(struc
     native_stacks_free(reader->native_stacks);
     if (ok && !pools_regroup_by_default(&reader->profile, reader->err))
         ok = reader_fail_full(reader);
+    if (ok && !reader->keeps_small_pools && !pools_join_small(&reader->profile, reader->err))
+        ok = reader_fail_full(reader);
     if (ok)
         return reader->profile;
     profile_free(reader->profile);
     return NULL;
 }
 
-struct profile *profile_read(const char *path, int64_t interval_ns, struct error *err)
+static struct profile *read_path(const char *path, int64_t interval_ns, bool keeps_small_pools,
+                                 struct error *err)
 {
-    struct reader reader = {.err = err, .max_bytes = MAX_FILE_BYTES};
+    struct reader reader = {.err = err, .max_bytes = MAX_FILE_BYTES, .keeps_small_pools = keeps_small_pools};
     struct profile *profile = NULL;
     if (reader_load(&reader, path))
         profile = build_profile(&reader, parse_any_format, interval_ns);
     free(reader.bytes);
     return profile;
+}
+
+struct profile *profile_read(const char *path, int64_t interval_ns, struct error *err)
+{
+    return read_path(path, interval_ns, false, err);
+}
+
+struct profile *profile_read_with_small_pools(const char *path, int64_t interval_ns, struct error *err)
+{
+    return read_path(path, interval_ns, true, err);
 }
 
 struct profile *profile_read_compact(int file, size_t memlimit_bytes, struct error *err)

@@ -84,6 +84,18 @@ static inline unsigned focus_marks_of(const struct focus_marks *marks, uint32_t 
            ALL_MARKS;
 }
 
+/* The result of pool_joins_find. */
+struct pool_joins {
+    struct string_table names; /* of the joined pools */
+    struct pool_facts *facts;  /* by id in names */
+    struct intern_table pools; /* struct pool_join, by name */
+};
+
+struct pool_join {
+    uint32_t name;   /* of a stored pool; see profile_name_index */
+    uint32_t joined; /* an id in pool_joins.names */
+};
+
 struct comment {
     char *text;
     enum comment_kind kind;
@@ -97,6 +109,7 @@ struct profile {
     struct timeline timeline;
     struct window window;
     struct focus_marks focus;
+    const struct pool_joins *joins; /* usually NULL; see profile_use_joins */
     size_t limit_bytes;
     size_t pool_reserve_bytes; /* counted for each pool or home that LABELS_DETAILED names */
     uint32_t top;              /* see profile_set_top */
@@ -182,7 +195,8 @@ bool profile_next_sample(const struct profile *profile, size_t *cursor, struct s
 /* The value of the cursor after the last sample. */
 size_t samples_cursor_end(const struct profile *profile);
 
-/* As profile_next_sample, but without the homes that profile_set_home gave to whole pools. */
+/* As profile_next_sample, but without the homes that profile_set_home gave to whole pools, and without joins.
+ */
 bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
 
 /* As profile_next_sample, but only the samples whose stacks are to be written; see profile_drop_idle
@@ -198,9 +212,16 @@ static inline const char *home_of(const struct sample *sample)
 /* Whether any label has had this text. */
 bool profile_knows_name(const struct profile *profile, const char *name);
 
+/* A number for a label's text that is unique across both stores. NO_ID if no label has had the text. */
+uint32_t profile_name_index(const struct profile *profile, const char *name);
+
+/* The name of the pool that this one is joined to, or else pool itself, which may be NULL. */
+const char *pool_joined_name(const struct pool_joins *joins, const struct profile *profile, const char *pool);
+
 /* The home that profile_set_home gave to the pool, or NULL. */
 const char *profile_home_of_pool(const struct profile *profile, const char *pool);
 
+void pool_facts_add(struct pool_facts *sum, const struct pool_facts *facts);
 void profile_add_facts(struct profile *profile, const char *pool, const struct pool_facts *facts);
 
 /* The figures for a part (0 to 1) of the time that they were measured in. They have no timeline, so the ticks

@@ -23,16 +23,20 @@ void profile_set_home(struct profile *profile, const char *pool, const char *hom
         row->home = intern_name(profile, home);
 }
 
+void pool_facts_add(struct pool_facts *sum, const struct pool_facts *facts)
+{
+    sum->filtered_out_ticks += facts->filtered_out_ticks;
+    sum->left_filter_ticks += facts->left_filter_ticks;
+    sum->ran_ns += facts->ran_ns;
+    sum->queued_ns += facts->queued_ns;
+    sum->evidence |= facts->evidence;
+}
+
 void profile_add_facts(struct profile *profile, const char *pool, const struct pool_facts *facts)
 {
     struct pool_row *row = intern_pool(profile, pool);
-    if (!row)
-        return;
-    row->facts.filtered_out_ticks += facts->filtered_out_ticks;
-    row->facts.left_filter_ticks += facts->left_filter_ticks;
-    row->facts.ran_ns += facts->ran_ns;
-    row->facts.queued_ns += facts->queued_ns;
-    row->facts.evidence |= facts->evidence;
+    if (row)
+        pool_facts_add(&row->facts, facts);
 }
 
 void profile_add_filtered_out(struct profile *profile, const char *pool, bool comes_back, uint64_t ticks)
@@ -60,10 +64,31 @@ static const struct pool_row *find_pool(const struct profile *profile, const cha
     return id == NO_ID ? NULL : table_row(&profile->pools, id);
 }
 
+uint32_t profile_name_index(const struct profile *profile, const char *name)
+{
+    const struct string_table *pool_names = &profile->labels[LABELS_POOL].names;
+    uint32_t id = strings_find(pool_names, name);
+    if (id != NO_ID)
+        return id;
+    id = strings_find(&profile->labels[LABELS_DETAILED].names, name);
+    return id == NO_ID ? NO_ID : pool_names->index.count + id;
+}
+
 bool profile_knows_name(const struct profile *profile, const char *name)
 {
-    return strings_find(&profile->labels[LABELS_POOL].names, name) != NO_ID ||
-           strings_find(&profile->labels[LABELS_DETAILED].names, name) != NO_ID;
+    return profile_name_index(profile, name) != NO_ID;
+}
+
+const char *pool_joined_name(const struct pool_joins *joins, const struct profile *profile, const char *pool)
+{
+    if (!pool || joins->pools.count == 0)
+        return pool;
+    uint32_t name = profile_name_index(profile, pool);
+    uint32_t id = table_find(&joins->pools, &name);
+    if (id == NO_ID)
+        return pool;
+    const struct pool_join *join = table_row(&joins->pools, id);
+    return strings_text(&joins->names, join->joined);
 }
 
 const char *profile_home_of_pool(const struct profile *profile, const char *pool)
@@ -90,6 +115,9 @@ struct pool_facts profile_facts_of_row(const struct profile *profile, const stru
 
 struct pool_facts profile_facts_of_pool(const struct profile *profile, const char *home)
 {
+    uint32_t joined = profile->joins ? strings_find(&profile->joins->names, home) : NO_ID;
+    if (joined != NO_ID)
+        return profile->joins->facts[joined];
     const struct pool_row *row = find_pool(profile, home);
     return row ? profile_facts_of_row(profile, row) : (struct pool_facts){0};
 }

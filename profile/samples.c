@@ -167,6 +167,15 @@ bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, s
     return true;
 }
 
+static void join_pools(const struct profile *profile, struct profile_labels *labels)
+{
+    labels->pool = pool_joined_name(profile->joins, profile, labels->pool);
+    labels->home = pool_joined_name(profile->joins, profile, labels->home);
+    labels->lock.owner_pool = pool_joined_name(profile->joins, profile, labels->lock.owner_pool);
+    if (labels->home && strcmp(labels->home, labels->pool) == 0)
+        labels->home = NULL;
+}
+
 bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
 {
     if (!profile_next_stored_sample(profile, cursor, sample))
@@ -174,6 +183,8 @@ bool profile_next_sample(const struct profile *profile, size_t *cursor, struct s
     const char *home = profile_home_of_pool(profile, home_of(sample));
     if (home)
         sample->labels.home = strcmp(home, sample->labels.pool) == 0 ? NULL : home;
+    if (profile->joins)
+        join_pools(profile, &sample->labels);
     return true;
 }
 

@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 allowed='
 base
 filter          base/
-profile         base/ filter/regex
+profile         base/ filter/regex filter/pool_name
 jvmti           base/
 analysis        base/ profile/ filter/regex
 output          base/ profile/ analysis/

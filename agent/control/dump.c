@@ -16,6 +16,7 @@
 #include "output/atomic_file.h"
 #include "profile/focus.h"
 #include "profile/memory_limit.h"
+#include "profile/small_pools.h"
 
 /* A profile that is being written or sent. */
 struct dump {
@@ -56,6 +57,22 @@ static void set_top(struct profile *profile, uint32_t top, FILE *answer)
     profile_set_top(profile, top < MAX_TOP_IN_JVM ? top : MAX_TOP_IN_JVM);
 }
 
+/* A pprof file keeps the small pools, which the command joins when it reads the file. */
+static bool write_with_joined_pools(struct profile *profile, const char *path, enum format format,
+                                    const char **warning, struct error *err)
+{
+    if (format == FORMAT_PPROF)
+        return atomic_file_write_profile(profile, path, format, warning, err);
+    struct pool_joins *joins = pool_joins_find(profile, err);
+    if (!joins)
+        return false;
+    profile_use_joins(profile, joins);
+    bool written = atomic_file_write_profile(profile, path, format, warning, err);
+    profile_use_joins(profile, NULL);
+    pool_joins_free(joins);
+    return written;
+}
+
 /* unix_ns is the time for %t. */
 static bool write_file(const struct dump *dump, const struct file_option *file, int64_t unix_ns,
                        const char **warning, struct error *err)
@@ -64,7 +81,7 @@ static bool write_file(const struct dump *dump, const struct file_option *file, 
     path = file_path_avoid_replacing(file->pattern, path, err);
     if (!path)
         return false;
-    bool written = atomic_file_write_profile(dump->profile, path, file->format, warning, err);
+    bool written = write_with_joined_pools(dump->profile, path, file->format, warning, err);
     if (written && dump->answer)
         fprintf(dump->answer, "wrote %s\n", text_printable(path));
     free(path);

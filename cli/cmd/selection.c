@@ -220,6 +220,8 @@ static bool refine(const struct arguments *arguments, struct pool_namer *namer, 
 {
     if (namer && !pools_regroup(profile, namer, err))
         return false;
+    if (namer && !pools_join_small(profile, err))
+        return false;
     const char *app = arguments_value(arguments, "app");
     if (app && !profile_set_application(*profile, app, err))
         return false;
@@ -235,6 +237,7 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
     struct pool_namer *namer = NULL;
     bool understood =
         read_selection(arguments, &selection, &names, err) && read_group(arguments, &namer, err);
+    selection.keeps_small_pools = namer != NULL;
     size_t notes = 0;
     *profile = understood ? combine_files(paths, count, &selection, &notes, err) : NULL;
     if (*profile && !refine(arguments, namer, profile, err)) {

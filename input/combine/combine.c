@@ -41,7 +41,10 @@ struct combiner {
 
 static struct profile *read_source(const struct combiner *combiner, const char *path)
 {
-    struct profile *profile = profile_read(path, combiner->selection->interval_ns, combiner->err);
+    int64_t interval_ns = combiner->selection->interval_ns;
+    struct profile *profile = combiner->selection->keeps_small_pools
+                                  ? profile_read_with_small_pools(path, interval_ns, combiner->err)
+                                  : profile_read(path, interval_ns, combiner->err);
     if (profile && profile->times.duration_ns == 0 && profile->timeline.bucket_ticks == 0)
         profile->times.duration_ns = combiner->selection->duration_ns;
     return profile;

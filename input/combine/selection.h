@@ -21,6 +21,7 @@ struct selection {
     const struct name_filter *names; /* is given the thread's name if that is known, or else the pool's */
     unsigned states;                 /* 1 << state for each state that is kept */
     bool drops_idle;
+    bool keeps_small_pools; /* so that `group` sees their own names */
     struct idle_test idle;
     char *idle_rules[MAX_USER_RULES]; /* their texts, for a note; NULL after the last */
     struct time_spec from, to;

@@ -14,9 +14,10 @@ struct reader {
     size_t length;
     size_t max_bytes;   /* of the uncompressed file, of the profile and of the reader's tables, each */
     bool is_from_agent; /* so its stacks may be of any depth, however small the file is */
-    bool keeps_idle;    /* the file's idle labels rest on bytecode, which is better evidence than ours */
-    const char *unit;   /* of position: "line", "byte" or so */
-    size_t position;    /* in the file, for messages */
+    bool keeps_small_pools;
+    bool keeps_idle;  /* the file's idle labels rest on bytecode, which is better evidence than ours */
+    const char *unit; /* of position: "line", "byte" or so */
+    size_t position;  /* in the file, for messages */
     struct error *err;
     struct profile *profile; /* its interval is set before any ticks are added */
     struct stack_flags *stack_flags;

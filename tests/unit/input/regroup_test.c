@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "input/pools/regroup.h"
+#include "input/read.h"
 #include "profile/model.h"
+#include "profile/small_pools.h"
 #include "tests/unit/support/recordings.h"
 
 enum { TICKS = 100 };
@@ -99,6 +101,73 @@ START_TEST(nine_small_pools_stay_apart)
 }
 END_TEST
 
+static const struct {
+    const char *prefix, *suffix; /* around the number */
+    int pools;
+    uint64_t threads_of_last;
+    const char *joined; /* NULL if the pools stay apart */
+} families[] = {
+    {"SplitRunner-", "-*", 3, 1, "SplitRunner-*-*"},
+    {"OOB-", ",shop,vm-*", 4, 1, "OOB-*,shop,vm-*"},
+    {"SplitRunner-", "-*", 2, 1, NULL},
+    {"nioEventLoopGroup-", "-*", 4, 8, NULL},
+    {"http-nio-808", "-ClientPoller-*", 3, 1, NULL},
+    {"ListenerContainer#", "-0-C-*", 3, 1, NULL},
+    {"ForkJoinPool-", "-worker-*", 3, 1, NULL},
+};
+
+START_TEST(three_pools_are_joined_if_the_number_may_be_the_threads)
+{
+    struct profile *profile = new_recording();
+    char pool[64];
+    for (int i = 1; i <= families[_i].pools; i++) {
+        snprintf(pool, sizeof pool, "%s%d%s", families[_i].prefix, i, families[_i].suffix);
+        add_threads(profile, (struct profile_labels){.pool = pool, .idle = i > 1},
+                    i == families[_i].pools ? families[_i].threads_of_last : 1);
+    }
+    profile = save_and_load(profile);
+    snprintf(pool, sizeof pool, "%s2%s", families[_i].prefix, families[_i].suffix);
+    if (families[_i].joined)
+        ck_assert_uint_eq(ticks_of_pool(profile, families[_i].joined), (uint64_t)families[_i].pools * TICKS);
+    else
+        ck_assert_uint_eq(ticks_of_pool(profile, pool), TICKS);
+    profile_free(profile);
+}
+END_TEST
+
+START_TEST(group_can_keep_small_pools_apart)
+{
+    struct profile *profile = new_recording();
+    add_executors(profile, 1, 10, false, 1);
+    save(profile, "a.pb.gz");
+    profile_free(profile);
+    profile = profile_read_with_small_pools("a.pb.gz", TICK_NS, &err);
+    struct pool_namer *namer = pool_namer_new("^(pool-\\d+)", &err);
+    ck_assert(pools_regroup(&profile, namer, &err));
+    ck_assert(pools_join_small(&profile, &err));
+    ck_assert_uint_eq(ticks_of_pool(profile, "pool-7"), TICKS);
+    pool_namer_free(namer);
+    profile_free(profile);
+}
+END_TEST
+
+START_TEST(the_agent_joins_pools_without_changing_the_profile)
+{
+    struct profile *profile = new_recording();
+    add_executors(profile, 1, 10, false, 1);
+    profile_add_cpu(profile, "pool-1-thread-*", 30, 4);
+    profile_add_cpu(profile, "pool-2-thread-*", 30, 4);
+    struct pool_joins *joins = pool_joins_find(profile, &err);
+    profile_use_joins(profile, joins);
+    assert_collapsed(profile, "[pool-*-thread-*];work 1000\n");
+    ck_assert_int_eq(profile_facts_of_pool(profile, "pool-*-thread-*").ran_ns, 60);
+    profile_use_joins(profile, NULL);
+    pool_joins_free(joins);
+    ck_assert_uint_eq(ticks_of_pool(profile, "pool-9-thread-*"), TICKS);
+    profile_free(profile);
+}
+END_TEST
+
 START_TEST(many_small_pools_are_joined_but_not_a_busy_or_a_large_one)
 {
     struct profile *profile = new_recording();
@@ -164,6 +233,10 @@ static Suite *regroup_suite(void)
     tcase_add_test(tests, stored_names_get_the_current_rule_everywhere);
     tcase_add_test(tests, a_capture_of_group_is_kept);
     tcase_add_test(tests, nine_small_pools_stay_apart);
+    tcase_add_loop_test(tests, three_pools_are_joined_if_the_number_may_be_the_threads, 0,
+                        COUNT_OF(families));
+    tcase_add_test(tests, group_can_keep_small_pools_apart);
+    tcase_add_test(tests, the_agent_joins_pools_without_changing_the_profile);
     tcase_add_test(tests, many_small_pools_are_joined_but_not_a_busy_or_a_large_one);
     tcase_add_loop_test(tests, group_matches_the_names_of_pools, 0, COUNT_OF(groups));
     tcase_add_test(tests, group_splits_a_pool_by_the_names_of_its_threads);

@@ -8,6 +8,7 @@
 #include "profile/memory_limit.h"
 #include "profile/model.h"
 #include "profile/shrink.h"
+#include "profile/small_pools.h"
 #include "profile/window.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/oom_inject.h"
@@ -18,16 +19,20 @@ enum { LIMIT_BYTES = 8 << 20, TICKS = 4000 };
 static const struct shape {
     const char *name;
     uint32_t depth, methods, leaves, pools, threads; /* 0 threads means that threads are not kept apart */
+    const char *pool_suffix;                         /* with a '*', small pools may be joined */
 } shapes[] = {
-    {"deep stacks", 200, 2, 2, 1, 0},
-    {"shallow stacks", 3, 50, 50, 1, 0},
-    {"many methods", 10, 1000000, 1000000, 1, 0},
-    {"many threads", 3, 1, 2, 1, 1000000},
-    {"many pools", 3, 1, 1, 1000000, 0},
-    {"many threads, each in a pool of its own", 3, 1, 1, 1000000, 1000000},
-    {"many call sites in many threads", 1, 1, 300, 300, 1000000},
-    {"many call sites in many pools", 1, 1, 300, 300, 0},
-    {"many call sites", 1, 1, 1000000, 1, 0},
+    {"deep stacks", 200, 2, 2, 1, 0, ""},
+    {"shallow stacks", 3, 50, 50, 1, 0, ""},
+    {"many methods", 10, 1000000, 1000000, 1, 0, ""},
+    {"many threads", 3, 1, 2, 1, 1000000, ""},
+    {"many pools", 3, 1, 1, 1000000, 0, ""},
+    {"many threads, each in a pool of its own", 3, 1, 1, 1000000, 1000000, ""},
+    {"many call sites in many threads", 1, 1, 300, 300, 1000000, ""},
+    {"many call sites in many pools", 1, 1, 300, 300, 0, ""},
+    {"many pools that stay apart", 3, 1, 1, 1000000, 0, "x-*"},
+    {"many pools that are joined", 3, 1, 1, 1000000, 0, "-*"},
+    {"many threads in pools that are joined", 3, 1, 1, 1000000, 1000000, "-*"},
+    {"many call sites", 1, 1, 1000000, 1, 0, ""},
 };
 
 static struct error err;
@@ -42,7 +47,8 @@ static void add_random_sample(struct profile *profile, const struct shape *shape
         stack = push_function(profile, stack, name);
     }
     char pool[32];
-    snprintf(pool, sizeof pool, "pool%u", (unsigned)(random_at(seed, 1000) % shape->pools));
+    snprintf(pool, sizeof pool, "pool-%u%s", (unsigned)(random_at(seed, 1000) % shape->pools),
+             shape->pool_suffix);
     struct profile_labels labels = {.pool = pool, .state = STATE_WAITING};
     if (shape->threads) {
         snprintf(name, sizeof name, "worker-%u", (unsigned)(random_at(seed, 1001) % shape->threads));
@@ -77,9 +83,12 @@ static size_t bytes_to_write(const struct profile *profile, enum format format, 
     int file = open(is_compact ? "compact" : "/dev/null", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     count_allocated_bytes();
     struct profile *window = window_of(profile);
+    struct pool_joins *joins = is_compact || format == FORMAT_PPROF ? NULL : pool_joins_find(window, &err);
+    profile_use_joins(window, joins);
     ck_assert(is_compact ? profile_write_compact_fd(file, window)
                          : profile_write_fd(file, window, format, NULL));
     size_t bytes = peak_allocated_bytes() + (size_t)lseek(file, 0, SEEK_END);
+    pool_joins_free(joins);
     profile_free(window);
     close(file);
     return bytes;
