@@ -5,10 +5,6 @@
 
 #include "base/text.h"
 
-#define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
-#define ALNUMS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
 enum { MAX_ID_LENGTH = 64 }; /* bounds the work at each position of a long name */
 
 enum id_kind { NUMBER, LONG_NUMBER, NUMBERS, HEX, HEX_AND_COUNTER, HEX_GROUPS, RANDOM, BASE36 };
@@ -23,7 +19,7 @@ static const struct {
     [HEX] = {HEX_DIGITS, 1},
     [HEX_AND_COUNTER] = {HEX_DIGITS "_", 1},
     [HEX_GROUPS] = {HEX_DIGITS "x", 32}, /* a UUID with 'x' for each dash */
-    [RANDOM] = {ALNUMS, 7},
+    [RANDOM] = {LETTERS_AND_DIGITS, 7},
     [BASE36] = {DIGITS "abcdefghijklmnopqrstuvwxyz", 4},
 };
 
@@ -139,11 +135,6 @@ static const struct id_rule rules[] = {
 };
 /* clang-format on */
 
-static bool is_one_of(char c, const char *characters)
-{
-    return c != '\0' && strchr(characters, c);
-}
-
 /* The length of the separator and the id that text begins with, or 0 if the rule does not match there. */
 static size_t removable_length(const struct id_rule *rule, const char *text)
 {
@@ -151,14 +142,15 @@ static size_t removable_length(const struct id_rule *rule, const char *text)
         return 0;
     const char *id = text + strlen(rule->separator);
     size_t length = 0;
-    while (length < MAX_ID_LENGTH && is_one_of(id[length], id_kinds[rule->kind].characters))
+    while (length < MAX_ID_LENGTH && char_is_one_of(id[length], id_kinds[rule->kind].characters))
         length++;
     if (length < id_kinds[rule->kind].min_length)
         return 0;
     /* Once its own id is gone, "$ByteBuddy" may be followed by one of these words. */
     if (starts_with(id, "auxiliary") || starts_with(id, "accessor") || starts_with(id, "original"))
         return 0;
-    bool ends_well = rule->suffix ? starts_with(id + length, rule->suffix) : !is_one_of(id[length], ALNUMS);
+    bool ends_well = rule->suffix ? starts_with(id + length, rule->suffix)
+                                  : !char_is_one_of(id[length], LETTERS_AND_DIGITS);
     return ends_well ? strlen(rule->separator) + length : 0;
 }
 
@@ -179,7 +171,7 @@ static void apply_rule(const struct id_rule *rule, char *name)
             removed = removable_length(rule, at + prefix_length);
         size_t kept = prefix_length;
         if (removed == 0)
-            kept = is_one_of(*at, DIGITS) ? strspn(at, DIGITS) : 1;
+            kept = char_is_one_of(*at, DIGITS) ? strspn(at, DIGITS) : 1;
         out = (char *)memmove(out, at, kept) + kept;
         at += kept + removed;
     }
@@ -191,7 +183,7 @@ static void apply_rule(const struct id_rule *rule, char *name)
  * the length of such a part at the start of text, or 0. */
 static size_t address_length(const char *text, bool is_lambda)
 {
-    if ((text[0] != '.' && text[0] != '+') || !is_one_of(text[1], DIGITS))
+    if ((text[0] != '.' && text[0] != '+') || !char_is_one_of(text[1], DIGITS))
         return 0;
     size_t length = starts_with(text + 1, "0x") ? 3 : 1;
     length += strspn(text + length, HEX_DIGITS);
@@ -204,7 +196,7 @@ static size_t address_length(const char *text, bool is_lambda)
  * Drools and Groovy put one in a class's name. */
 static size_t digest_length(const char *text)
 {
-    size_t separator = is_one_of(text[0], "_$") ? 1 : 0;
+    size_t separator = char_is_one_of(text[0], "_$") ? 1 : 0;
     size_t length = strspn(text + separator, HEX_DIGITS);
     return length >= 32 ? separator + length : 0;
 }

@@ -5,13 +5,7 @@
 
 #include "base/text.h"
 
-#define DIGITS "0123456789"
-#define WORD_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-
-static bool is_one_of(char character, const char *set)
-{
-    return character && strchr(set, character);
-}
+#define WORD_CHARACTERS LETTERS_AND_DIGITS "_"
 
 /* Whether a name goes on after the $, as in "A$B", "A$$Lambda" and Scala's "Utils$.run". */
 static bool is_dollar_in_name(const char *dollar)
@@ -19,7 +13,7 @@ static bool is_dollar_in_name(const char *dollar)
     const char *next = dollar + strspn(dollar, "$");
     if (*next == '.')
         next += 1 + strspn(next + 1, "$");
-    return is_one_of(*next, WORD_CHARACTERS);
+    return char_is_one_of(*next, WORD_CHARACTERS);
 }
 
 /* The length of what begins at text and must be copied as it is: an escape, a \Q...\E or one byte. */
@@ -63,15 +57,15 @@ static bool is_bracketed_name(const char *open)
     size_t length = strcspn(open + 1, "]");
     bool is_digits = strspn(open + 1, DIGITS) == length;
     if (length == 1)
-        return is_one_of(open[1], WORD_CHARACTERS);
+        return char_is_one_of(open[1], WORD_CHARACTERS);
     return (length > 3 && !is_digits) || strcspn(open + 1, "*#") < length;
 }
 
 /* Whether text is the line, or the lines, in "Orders.load:45" or "Stock.reserve:55-56". */
 static bool is_line_number(const char *text)
 {
-    return text[0] == ':' && is_one_of(text[1], DIGITS) &&
-           !is_one_of(text[1 + strspn(text + 1, DIGITS "-")], WORD_CHARACTERS);
+    return text[0] == ':' && char_is_one_of(text[1], DIGITS) &&
+           !char_is_one_of(text[1 + strspn(text + 1, DIGITS "-")], WORD_CHARACTERS);
 }
 
 static bool has_name_syntax(const char *pattern, bool names_frames)
@@ -117,7 +111,7 @@ static bool translate(const char *name, bool names_frames, char *out, size_t siz
         }
         if (*name == '*')
             out[length++] = '.';
-        else if (is_one_of(*name, "[](){}+?$"))
+        else if (char_is_one_of(*name, "[](){}+?$"))
             out[length++] = '\\';
         out[length++] = *name++;
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "filter/thread_name_ids.h"
 
 enum { FIRST_CLIENT_PORT = 32768 }; /* Linux gives outgoing connections a port from here on */
@@ -28,16 +29,11 @@ static char char_after(const struct number *number)
     return number->digits[number->length];
 }
 
-static bool is_one_of(char c, const char *characters)
-{
-    return c != '\0' && strchr(characters, c);
-}
-
 /* Whether the word, in any case, comes just before the number, as in "task 7", "Task-7" or "subTask #7". */
 static bool follows_word(const struct number *number, const char *word)
 {
     size_t distance = 1;
-    while (distance <= 2 && is_one_of(char_before(number, distance), " -_#:="))
+    while (distance <= 2 && char_is_one_of(char_before(number, distance), " -_#:="))
         distance++;
     char first = '\0';
     for (size_t i = strlen(word); i-- > 0; distance++) {
@@ -87,18 +83,18 @@ static bool is_counter(const struct number *number)
         return false;
     /* "handler 3 on" and "task 3.0", but not the pool's number in "worker-3-thread-1". */
     if (follows_counted_noun(number))
-        return !is_one_of(after, "-_") &&
+        return !char_is_one_of(after, "-_") &&
                !(after == '.' && is_name_letter(number->digits[number->length + 1]));
     switch (before) {
     case '(': /* "Connection(4)" and "Map (3/30)" */
     case '[':
-        return is_one_of(after, ")]/");
+        return char_is_one_of(after, ")]/");
     case '/': /* "/orders/17/items", but not "HTTP/1.1" */
         return after != '.';
     case '.': /* the rest of "task 3.0" */
         return char_before(number, 2) == '*';
     case '#': /* "Reader #1", but not the pool's number in "Container#0-1" */
-        return !is_one_of(after, "-_");
+        return !char_is_one_of(after, "-_");
     case ':':
         return has_length_of_port(number) && strtol(number->digits, NULL, 10) >= FIRST_CLIENT_PORT;
     default:

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#define HEX_DIGITS NAME_DIGITS "abcdefABCDEF"
+#define NAME_HEX_DIGITS NAME_DIGITS "abcdefABCDEF"
 
 enum { MAX_IPV6_LENGTH = 39 };
 
@@ -23,7 +23,7 @@ static struct word word_at(const char *text)
         char c = text[word.length];
         bool follows_digit = word.length > 0 && is_name_digit(text[word.length - 1]);
         word.numbers += is_name_digit(c) && !follows_digit;
-        word.is_hex &= strchr(HEX_DIGITS, c) != NULL;
+        word.is_hex &= strchr(NAME_HEX_DIGITS, c) != NULL;
         word.has_letter |= is_name_letter(c);
         word.has_letter_after_digit |= is_name_letter(c) && follows_digit;
     }
@@ -43,7 +43,7 @@ static size_t uuid_length(const char *text)
             at++;
         }
         size_t length = 0;
-        while (length < group_lengths[i] && at[length] && strchr(HEX_DIGITS, at[length]))
+        while (length < group_lengths[i] && at[length] && strchr(NAME_HEX_DIGITS, at[length]))
             length++;
         if (length < group_lengths[i] && !memchr(at, '*', length))
             return 0;
@@ -74,7 +74,7 @@ static size_t ipv4_length(const char *text)
 static size_t ipv6_length(const char *text)
 {
     size_t length = 0, colons = 0;
-    for (; length < MAX_IPV6_LENGTH && text[length] && strchr(HEX_DIGITS ":", text[length]); length++) {
+    for (; length < MAX_IPV6_LENGTH && text[length] && strchr(NAME_HEX_DIGITS ":", text[length]); length++) {
         if (text[length] == ':' && colons == 7)
             break; /* a port follows */
         colons += text[length] == ':';

@@ -12,7 +12,6 @@
 #include "input/reader/foreign_frame.h"
 
 #define BLANKS " \t"
-#define DIGITS "0123456789"
 #define MAX_THREAD_NS (30 * 24 * 3600 * NS_PER_S) /* no profiler samples one thread for longer */
 
 #define NO_COUNT                                                           \

@@ -6,8 +6,6 @@
 #include "base/minmax.h"
 #include "base/text.h"
 
-#define DIGITS "0123456789"
-
 enum { COMPARED_LETTERS = 24 }; /* more than the longest name of an option or a command */
 
 size_t plain_value_length(const char *text)

@@ -31,10 +31,6 @@ void peer_names_clear(struct peer_names *names)
     table_clear(&names->addresses);
 }
 
-#define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
-#define LETTERS_AND_DIGITS HEX_DIGITS "ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ"
-
 /* The length of the number that text begins with: a whole word in hex that has a digit, or else digits. */
 static size_t number_length(const char *text, bool at_word_start)
 {

@@ -6,8 +6,6 @@
 #include "base/generated_name.h"
 #include "base/text.h"
 
-#define DIGITS "0123456789"
-
 /* Removes an ending such as "_[j]", and returns its letter. 0 if there is none. */
 static char take_kind(char *name)
 {
