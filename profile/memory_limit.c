@@ -11,6 +11,7 @@ enum {
     NODE_RESERVE = 6,          /* a new id or a call site, and its bytes in the file */
     SAMPLE_RESERVE = 88,       /* the summary's time series, if each sample has a cause of its own */
     DELTA_RESERVE = 8,         /* its entry in the sorted index of deltas */
+    FIGURE_RESERVE = 48,       /* its bytes in the file */
     FRAME_RESERVE = 48,        /* a location and a function */
     POOL_LABELS_RESERVE = 256, /* the usage and the time series of a pool */
     STRING_RESERVE = 32,       /* a writer's own table of names */
@@ -47,6 +48,11 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged)
     reserve_for_table(&profile->samples, SAMPLE_RESERVE + WINDOW_RESERVE, is_merged);
     reserve_for_table(&profile->pools, 0, is_merged);
     reserve_for_table(&profile->timeline.deltas, DELTA_RESERVE, is_merged);
+    for (int scope = 0; scope < FIGURE_SCOPES; scope++) {
+        reserve_for_strings(&profile->figures[scope].texts, is_merged);
+        reserve_for_table(&profile->figures[scope].keys, 0, is_merged);
+        reserve_for_table(&profile->figures[scope].rows, FIGURE_RESERVE, is_merged);
+    }
 }
 
 static size_t bytes_of_strings(const struct string_table *strings)
@@ -61,6 +67,10 @@ size_t profile_allocated_bytes(const struct profile *profile)
     for (int kind = 0; kind < LABEL_KINDS; kind++)
         bytes += bytes_of_strings(&profile->labels[kind].names) +
                  table_allocated_bytes(&profile->labels[kind].sets);
+    for (int scope = 0; scope < FIGURE_SCOPES; scope++)
+        bytes += bytes_of_strings(&profile->figures[scope].texts) +
+                 table_allocated_bytes(&profile->figures[scope].keys) +
+                 table_allocated_bytes(&profile->figures[scope].rows);
     return bytes + table_allocated_bytes(&profile->samples) + table_allocated_bytes(&profile->pools) +
            table_allocated_bytes(&profile->timeline.deltas);
 }

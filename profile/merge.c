@@ -113,6 +113,24 @@ static void add_pools(const struct merger *merger, double part)
     }
 }
 
+/* Adds the figures over time within the window, but not those of a pool whose samples were all left out. */
+static void add_figures(const struct merger *merger)
+{
+    const struct merge *merge = merger->merge;
+    struct figure_entry entry;
+    for (size_t cursor = 0; profile_next_figure(merger->from, &cursor, &entry);) {
+        if (!figure_entry_clip(&entry, (struct tick_range){merger->first, merger->end - merger->first}))
+            continue;
+        if (entry.key.pool && merge->rename_pool)
+            entry.key.pool = merge->rename_pool(merge->context, entry.key.pool);
+        if (entry.key.pool && merge->choose && !profile_knows_name(merger->to, entry.key.pool))
+            continue;
+        entry.when.first_tick = merge->offset + entry.when.first_tick * merger->scale;
+        entry.when.length *= merger->scale;
+        profile_add_figure_entry(merger->to, &entry);
+    }
+}
+
 bool profile_next_heavy_sample(const struct profile *profile, struct heavy_cursor *cursor,
                                struct sample *sample)
 {
@@ -156,6 +174,7 @@ void profile_merge_runs(struct profile *to, const struct profile *from, const st
     add_samples(&merger, runs);
     add_pools(&merger,
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
+    add_figures(&merger);
     stack_remap_clear(&merger.remap);
 }
 

@@ -25,11 +25,13 @@ struct merge {
     /* Is called for each sample with the ticks that would be added, and may change the labels. If it returns
      * false, the sample is left out. NULL keeps all samples. */
     bool (*choose)(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks);
+    /* Gives the name under which a pool's figures over time are added. NULL keeps the names. */
+    const char *(*rename_pool)(void *context, const char *pool);
 };
 
-/* Adds the samples, and the pools' other figures as pool_facts_of_part gives them. The caller sets times and
- * comments. `to` loses its timeline if `from` has none. False, with err set, if memory is short; some samples
- * may have been added. */
+/* Adds the samples, the figures over time, and the pools' facts as pool_facts_of_part gives them. The caller
+ * sets times and comments. `to` loses its timeline if `from` has none. False, with err set, if memory is
+ * short; some samples may have been added. */
 bool profile_merge(struct profile *to, const struct profile *from, const struct merge *merge,
                    struct error *err);
 

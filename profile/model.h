@@ -4,6 +4,7 @@
 
 #include "base/minmax.h"
 #include "base/special_frames.h"
+#include "profile/figures.h"
 #include "profile/profile.h"
 
 /* The ticks under STACK_OVERFLOW are counted in the set itself, so that they need no further memory. */
@@ -61,6 +62,27 @@ struct timeline {
     uint32_t buckets;           /* the number of the last bucket with ticks, plus 1 */
 };
 
+enum figure_scope { FIGURES_OF_JVM, FIGURES_OF_POOLS, FIGURE_SCOPES };
+
+/* A struct figure_key, with ids in figure_store.texts, or NO_ID for NULL. */
+struct figure_key_row {
+    uint32_t name, detail, pool;
+};
+
+struct figure_row {
+    uint32_t key; /* in figure_store.keys */
+    uint32_t bucket;
+    struct figure figure;
+};
+
+struct figure_store {
+    struct string_table texts;
+    struct intern_table keys; /* struct figure_key_row */
+    struct intern_table rows; /* struct figure_row, by key and bucket */
+    uint64_t bucket_ticks;    /* 0 until the first figure is added */
+    uint64_t end_tick;        /* of the latest figure */
+};
+
 /* The part of a profile that is seen after profile_keep_last. Zeros if that is all of it. */
 struct window {
     uint32_t first_bucket;  /* the stored bucket that runs_of gives as bucket 0 */
@@ -107,6 +129,7 @@ struct profile {
     struct intern_table samples; /* struct sample_row, by labels and stack */
     struct intern_table pools;   /* struct pool_row, by name */
     struct timeline timeline;
+    struct figure_store figures[FIGURE_SCOPES];
     struct window window;
     struct focus_marks focus;
     const struct pool_joins *joins; /* usually NULL; see profile_use_joins */

@@ -34,6 +34,10 @@ static struct profile *allocate(size_t limit_bytes)
     for (int kind = 0; kind < LABEL_KINDS; kind++)
         profile->labels[kind] =
             (struct label_store){strings_empty(), EMPTY_TABLE(struct label_set, LABEL_IDS_WORDS)};
+    for (int scope = 0; scope < FIGURE_SCOPES; scope++)
+        profile->figures[scope] = (struct figure_store){.texts = strings_empty(),
+                                                        .keys = EMPTY_TABLE(struct figure_key_row, 3),
+                                                        .rows = EMPTY_TABLE(struct figure_row, 2)};
     return profile;
 }
 
@@ -58,6 +62,11 @@ static void clear_tables(struct profile *profile)
     table_clear(&profile->samples);
     table_clear(&profile->pools);
     table_clear(&profile->timeline.deltas);
+    for (int scope = 0; scope < FIGURE_SCOPES; scope++) {
+        strings_clear(&profile->figures[scope].texts);
+        table_clear(&profile->figures[scope].keys);
+        table_clear(&profile->figures[scope].rows);
+    }
 }
 
 void profile_free(struct profile *profile)
@@ -72,6 +81,14 @@ void profile_free(struct profile *profile)
         free(profile->comments[i].text);
     free(profile->comments);
     free(profile);
+}
+
+static bool copy_figures(struct figure_store *copy, const struct figure_store *store)
+{
+    copy->bucket_ticks = store->bucket_ticks;
+    copy->end_tick = store->end_tick;
+    return strings_copy(&copy->texts, &store->texts) && table_copy(&copy->keys, &store->keys) &&
+           table_copy(&copy->rows, &store->rows);
 }
 
 static bool copy_contents(struct profile *copy, const struct profile *profile, struct error *err)
@@ -98,6 +115,9 @@ static bool copy_contents(struct profile *copy, const struct profile *profile, s
         return false;
     if (!table_copy(&copy->samples, &profile->samples) || !table_copy(&copy->pools, &profile->pools))
         return false;
+    for (int scope = 0; scope < FIGURE_SCOPES; scope++)
+        if (!copy_figures(&copy->figures[scope], &profile->figures[scope]))
+            return false;
     return table_copy(&copy->timeline.deltas, &profile->timeline.deltas);
 }
 

@@ -90,6 +90,18 @@ void aggregator_add_cpu(struct aggregator *aggregator, uint64_t tick, filter_bit
                         added->queued_ns);
 }
 
+void aggregator_add_figure(struct aggregator *aggregator, const struct figure_key *key, struct figure figure,
+                           struct tick_range when)
+{
+    uint64_t start = start_tick(aggregator);
+    struct figure_entry entry = {*key, when, figure};
+    if (start >= aggregator->end_tick ||
+        !figure_entry_clip(&entry, (struct tick_range){start, aggregator->end_tick - start}))
+        return;
+    entry.when.first_tick += start - aggregator->first_tick;
+    profile_add_figure(aggregator->profile, key, entry.figure, entry.when);
+}
+
 void aggregator_count_batch(const struct aggregator *aggregator, const struct sample_batch *batch,
                             struct profile_totals *totals)
 {

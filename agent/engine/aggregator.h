@@ -4,6 +4,7 @@
 
 #include "agent/sample/label_texts.h"
 #include "agent/sample/sample_batch.h"
+#include "profile/figures.h"
 #include "profile/label_remap.h"
 #include "profile/stack_remap.h"
 
@@ -34,6 +35,10 @@ void aggregator_add_batch(struct aggregator *aggregator, const struct sample_bat
 void aggregator_set_home(struct aggregator *aggregator, uint32_t pool, uint32_t home);
 void aggregator_add_cpu(struct aggregator *aggregator, uint64_t tick, filter_bits matches, uint32_t pool,
                         const struct jvm_cpu_times *added);
+
+/* As profile_add_figure, for the part of a range of the engine's ticks that lies in the window. */
+void aggregator_add_figure(struct aggregator *aggregator, const struct figure_key *key, struct figure figure,
+                           struct tick_range when);
 
 /* Adds to *totals what aggregator_add_batch would add to the totals of the profile. */
 void aggregator_count_batch(const struct aggregator *aggregator, const struct sample_batch *batch,

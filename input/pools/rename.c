@@ -62,6 +62,10 @@ static bool learn_names(struct renaming *renaming, const struct profile *profile
             !learn_name(renaming, NULL, profile_home_of_pool(profile, pool)))
             return false;
     }
+    struct figure_key key;
+    for (size_t cursor = 0; profile_next_figure_key(profile, &cursor, &key);)
+        if (!learn_name(renaming, NULL, key.pool))
+            return false;
     return true;
 }
 
@@ -86,7 +90,12 @@ static bool rename_labels(void *context, struct profile_labels *labels, uint32_t
     return true;
 }
 
-/* profile_merge adds the figures of the pools that keep their names. This adds those of the others. */
+static const char *rename_pool(void *context, const char *pool)
+{
+    return new_name_of(context, NULL, pool);
+}
+
+/* profile_merge adds the facts of the pools that keep their names. This adds those of the others. */
 static void add_renamed_facts(const struct renaming *renaming, struct profile *to, const struct profile *from)
 {
     for (uint32_t id = 0; id < from->pools.count; id++) {
@@ -111,7 +120,8 @@ static bool copy_renamed(struct renaming *renaming, struct profile *to, const st
     for (size_t i = 0; i < from->comment_count; i++)
         if (!profile_comment_of_kind(to, from->comments[i].kind, from->comments[i].text, err))
             return false;
-    if (!profile_merge(to, from, &(struct merge){.context = renaming, .choose = rename_labels}, err))
+    struct merge merge = {.context = renaming, .choose = rename_labels, .rename_pool = rename_pool};
+    if (!profile_merge(to, from, &merge, err))
         return false;
     add_renamed_facts(renaming, to, from);
     if (!profile_fits_read_limit(to))

@@ -134,6 +134,29 @@ static bool read_pool(struct extension_reader *extension, const Pprof__Pool *poo
     return true;
 }
 
+static bool read_figure(struct extension_reader *extension, const Pprof__Figure *figure)
+{
+    struct profile *profile = extension->reader->profile;
+    const char *name = pprof_string(extension->file, figure->name_text);
+    const char *detail = pprof_string(extension->file, figure->detail_text);
+    const char *pool = pprof_string(extension->file, figure->pool_text);
+    if (!name || !detail || !pool)
+        return false;
+    if (figure->ticks == 0 || figure->ticks > MAX_TICKS || figure->first_tick > MAX_TICKS)
+        return fail_corrupt(extension, "a figure");
+    struct figure_entry entry = {
+        .key = {.name = name, .detail = *detail ? detail : NULL, .pool = figure->has_pool ? pool : NULL},
+        .when = {figure->first_tick, figure->ticks},
+        .figure = {figure->count, figure->sum, figure->max},
+    };
+    /* A figure past the end would widen the buckets of the others, and could overflow when it is merged. */
+    if (figure_entry_clip(&entry, (struct tick_range){0, duration_in_ticks(&profile->times)}))
+        profile_add_figure_entry(profile, &entry);
+    if (!profile_fits_read_limit(profile))
+        return reader_fail_full(extension->reader);
+    return true;
+}
+
 static bool read_message(struct extension_reader *extension, const Pprof__WallprofExtension *message)
 {
     if (!read_stacks(extension, message->stacks, message->n_stacks))
@@ -143,6 +166,8 @@ static bool read_message(struct extension_reader *extension, const Pprof__Wallpr
     if (message->sample && !read_ext_sample(extension, message->sample))
         return false;
     if (message->pool && !read_pool(extension, message->pool))
+        return false;
+    if (message->figure && !read_figure(extension, message->figure))
         return false;
     return true;
 }

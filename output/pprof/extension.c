@@ -116,6 +116,23 @@ static bool put_pool(struct pprof_writer *writer, const struct pool_row *row)
     return put_message(writer, &message);
 }
 
+static bool put_figure(struct pprof_writer *writer, const struct figure_entry *entry)
+{
+    Pprof__Figure figure = PPROF__FIGURE__INIT;
+    figure.name_text = pprof_text(writer, entry->key.name);
+    figure.detail_text = entry->key.detail ? pprof_text(writer, entry->key.detail) : 0;
+    figure.has_pool = entry->key.pool != NULL;
+    figure.pool_text = figure.has_pool ? pprof_text(writer, entry->key.pool) : 0;
+    figure.first_tick = entry->when.first_tick;
+    figure.ticks = entry->when.length;
+    figure.count = entry->figure.count;
+    figure.sum = entry->figure.sum;
+    figure.max = entry->figure.max;
+    Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
+    message.figure = &figure;
+    return put_message(writer, &message);
+}
+
 /* Samples are written without the homes of their pools, since the pools follow with those. */
 static bool put_contents(struct extension_writer *extension)
 {
@@ -128,6 +145,10 @@ static bool put_contents(struct extension_writer *extension)
             return false;
     for (uint32_t id = 0; id < profile->pools.count; id++)
         if (!put_pool(extension->writer, table_row(&profile->pools, id)))
+            return false;
+    struct figure_entry entry;
+    for (size_t cursor = 0; profile_next_figure(profile, &cursor, &entry);)
+        if (!put_figure(extension->writer, &entry))
             return false;
     return true;
 }
