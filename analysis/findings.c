@@ -50,6 +50,8 @@ bool findings_find(struct findings *findings, const struct profile *profile, siz
         ok = causes_find(&findings->causes, profile, sites, &query);
     if (ok)
         ok = spikes_find(&findings->spikes, profile, sites);
+    if (ok)
+        ok = hang_findings_find(&findings->hangs, profile, sites);
     findings->application.host_ticks = ticks_in_host(profile, &findings->causes, findings->application.host);
     call_sites_free(sites);
     return ok;
@@ -58,5 +60,6 @@ bool findings_find(struct findings *findings, const struct profile *profile, siz
 void findings_clear(struct findings *findings)
 {
     causes_clear(&findings->causes);
+    hang_findings_clear(&findings->hangs);
     pool_usages_clear(&findings->usages);
 }

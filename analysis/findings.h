@@ -1,6 +1,7 @@
 /* All that a summary says about a profile, whether as text or as JSON. */
 #pragma once
 
+#include "analysis/hang_findings.h"
 #include "analysis/pool_usage.h"
 #include "analysis/spikes.h"
 
@@ -18,6 +19,7 @@ struct findings {
     struct pool_usages usages;
     struct causes causes;
     struct spikes spikes;
+    struct hang_findings hangs;
 };
 
 /* Keeps the largest causes: as many as profile_set_top asked for, or else usual_causes. False if memory is

@@ -71,6 +71,7 @@ size_t profile_allocated_bytes(const struct profile *profile)
         bytes += bytes_of_strings(&profile->figures[scope].texts) +
                  table_allocated_bytes(&profile->figures[scope].keys) +
                  table_allocated_bytes(&profile->figures[scope].rows);
+    bytes += profile->hangs.bytes;
     return bytes + table_allocated_bytes(&profile->samples) + table_allocated_bytes(&profile->pools) +
            table_allocated_bytes(&profile->timeline.deltas);
 }

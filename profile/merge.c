@@ -131,6 +131,49 @@ static void add_figures(const struct merger *merger)
     }
 }
 
+/* Limits a tick so that no sum or difference overflows, whatever a file holds. */
+static int64_t merged_tick(int64_t tick, const struct merge *merge)
+{
+    const int64_t limit = INT64_C(1) << 60;
+    int64_t scaled = 0;
+    if (__builtin_mul_overflow(tick, max_u64(merge->scale, 1), &scaled) || scaled > limit || scaled < -limit)
+        return tick < 0 ? -limit : limit;
+    return scaled + (int64_t)merge->offset;
+}
+
+/* Copies the rows as merge->choose_hang_row changes them. False if it wants none of them. */
+static bool choose_hang_rows(const struct hang *hang, const struct merge *merge, struct hang_row *rows)
+{
+    bool is_wanted = hang->held_up > 0; /* the threads behind it may be wanted, and have no rows */
+    for (uint32_t i = 0; i < hang->row_count; i++) {
+        rows[i] = hang->rows[i];
+        if (!merge->choose_hang_row || merge->choose_hang_row(merge->context, &rows[i]))
+            is_wanted = true;
+        else
+            rows[i].is_outside = true;
+    }
+    return is_wanted;
+}
+
+static void add_hangs(struct merger *merger)
+{
+    const struct merge *merge = merger->merge;
+    int64_t first_tick = (int64_t)merge->window.first_tick;
+    int64_t end_tick = merge->window.length ? first_tick + (int64_t)merge->window.length : INT64_MAX;
+    struct hang hang;
+    for (size_t cursor = 0; profile_next_hang(merger->from, &cursor, &hang);) {
+        struct hang_row rows[MAX_HANG_ROWS];
+        if (!hang_clip(&hang, first_tick, end_tick) || !choose_hang_rows(&hang, merge, rows))
+            continue;
+        for (uint32_t i = 0; i < hang.row_count; i++)
+            rows[i].stack = stack_remap_id(&merger->remap, rows[i].stack);
+        hang.rows = rows;
+        hang.first_tick = merged_tick(hang.first_tick, merge);
+        hang.end_tick = merged_tick(hang.end_tick, merge);
+        profile_add_hang(merger->to, &hang);
+    }
+}
+
 bool profile_next_heavy_sample(const struct profile *profile, struct heavy_cursor *cursor,
                                struct sample *sample)
 {
@@ -175,6 +218,7 @@ void profile_merge_runs(struct profile *to, const struct profile *from, const st
     add_pools(&merger,
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
     add_figures(&merger);
+    add_hangs(&merger);
     stack_remap_clear(&merger.remap);
 }
 

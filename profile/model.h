@@ -5,6 +5,7 @@
 #include "base/minmax.h"
 #include "base/special_frames.h"
 #include "profile/figures.h"
+#include "profile/hangs.h"
 #include "profile/profile.h"
 
 /* The ticks under STACK_OVERFLOW are counted in the set itself, so that they need no further memory. */
@@ -130,6 +131,7 @@ struct profile {
     struct intern_table pools;   /* struct pool_row, by name */
     struct timeline timeline;
     struct figure_store figures[FIGURE_SCOPES];
+    struct hang_list hangs;
     struct window window;
     struct focus_marks focus;
     const struct pool_joins *joins; /* usually NULL; see profile_use_joins */

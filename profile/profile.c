@@ -62,6 +62,7 @@ static void clear_tables(struct profile *profile)
     table_clear(&profile->samples);
     table_clear(&profile->pools);
     table_clear(&profile->timeline.deltas);
+    hang_list_clear(&profile->hangs);
     for (int scope = 0; scope < FIGURE_SCOPES; scope++) {
         strings_clear(&profile->figures[scope].texts);
         table_clear(&profile->figures[scope].keys);
@@ -118,6 +119,8 @@ static bool copy_contents(struct profile *copy, const struct profile *profile, s
     for (int scope = 0; scope < FIGURE_SCOPES; scope++)
         if (!copy_figures(&copy->figures[scope], &profile->figures[scope]))
             return false;
+    if (!hang_list_copy(&copy->hangs, &profile->hangs))
+        return false;
     return table_copy(&copy->timeline.deltas, &profile->timeline.deltas);
 }
 

@@ -33,11 +33,18 @@ static void keep_if_fits(struct profile *profile, uint32_t stack, size_t *nodes_
         node_at(profile, at)->depth = KEPT;
 }
 
+/* There are few hangs, so their stacks are kept whatever they take. */
+static void keep_hang_stack(void *profile, uint32_t *stack) // NOLINT(readability-non-const-parameter)
+{
+    keep_if_fits(profile, *stack, &(size_t){SIZE_MAX});
+}
+
 /* Keeps the nodes of the heaviest stacks, and numbers them. Returns how many there are. */
 static uint32_t choose_nodes(struct profile *profile, size_t max_nodes)
 {
     for (uint32_t id = 0; id < profile->tree.nodes.count; id++)
         node_at(profile, id)->depth = DROPPED;
+    hang_list_visit_stacks(&profile->hangs, keep_hang_stack, profile);
     struct sample sample;
     for (struct heavy_cursor cursor = {0}; profile_next_heavy_sample(profile, &cursor, &sample);) {
         keep_if_fits(profile, sample.stack, &max_nodes);
@@ -55,10 +62,16 @@ static void renumber(const struct profile *profile, uint32_t *stack)
     *stack = is_kept(profile, *stack) ? node_at(profile, *stack)->depth : STACK_OVERFLOW;
 }
 
+static void renumber_hang_stack(void *profile, uint32_t *stack)
+{
+    renumber(profile, stack);
+}
+
 /* Afterwards the profile can only be merged into another one, or freed. */
 static void prune(struct profile *profile, size_t free_bytes)
 {
     uint32_t count = choose_nodes(profile, nodes_that_fit(profile, free_bytes));
+    hang_list_visit_stacks(&profile->hangs, renumber_hang_stack, profile);
     for (uint32_t id = 0; id < profile->samples.count; id++) {
         struct sample_row *row = table_row(&profile->samples, id);
         renumber(profile, &row->stack);

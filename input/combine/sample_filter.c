@@ -90,6 +90,18 @@ static bool choose(void *context, struct profile_labels *labels, uint32_t stack,
     return true;
 }
 
+static bool choose_hang_row(void *context, struct hang_row *row)
+{
+    const struct filter_pass *pass = context;
+    const struct selection *selection = pass->filter->selection;
+    if (selection->names && name_filter_match(selection->names, row->thread) != MATCH_YES &&
+        name_filter_match(selection->names, row->pool) != MATCH_YES)
+        return false;
+    if (selection->states && !(selection->states & 1U << row->state))
+        return false;
+    return !pass->flags || !(stack_flags_of(pass->flags, row->stack) & STACK_FLAG_ALWAYS_IDLE);
+}
+
 bool sample_filter_merge(struct sample_filter *filter, struct profile *to, const struct profile *from,
                          struct merge merge, struct error *err)
 {
@@ -107,6 +119,7 @@ bool sample_filter_merge(struct sample_filter *filter, struct profile *to, const
     }
     merge.context = &pass;
     merge.choose = choose;
+    merge.choose_hang_row = choose_hang_row;
     bool ok = profile_merge(to, from, &merge, err);
     if (pass.flags) {
         filter->matched_rules |= stack_flags_matched_rules(pass.flags);

@@ -16,6 +16,7 @@ struct renamed_pool {
 
 struct renaming {
     const struct pool_renamer *renamer;
+    const struct profile *profile; /* with the old names */
     struct string_table names;
     struct intern_table pools; /* struct renamed_pool, by thread and pool */
     bool changes_a_name;
@@ -39,6 +40,26 @@ static bool learn_name(struct renaming *renaming, const char *thread, const char
     free(name);
     renaming->changes_a_name |= row.new_pool != row.pool;
     return row.new_pool != NO_ID && table_intern(&renaming->pools, &row, NO_BUDGET) != NO_ID;
+}
+
+/* The thread's name, if the samples have it too. Its pool must be renamed as theirs is. */
+static const char *thread_of_row(const struct renaming *renaming, const struct hang_row *row)
+{
+    return profile_knows_name(renaming->profile, row->thread) ? row->thread : NULL;
+}
+
+static bool learn_names_of_hangs(struct renaming *renaming)
+{
+    struct hang hang;
+    for (size_t cursor = 0; profile_next_hang(renaming->profile, &cursor, &hang);) {
+        for (const struct hang_row *row = hang.rows; row < hang.rows + hang.row_count; row++) {
+            if (!learn_name(renaming, thread_of_row(renaming, row), row->pool))
+                return false;
+            if (row->wait == HANG_WAIT_QUEUE && !learn_name(renaming, NULL, row->owner))
+                return false;
+        }
+    }
+    return true;
 }
 
 /* Goes through the label sets, which are far fewer than the samples. */
@@ -90,6 +111,14 @@ static bool rename_labels(void *context, struct profile_labels *labels, uint32_t
     return true;
 }
 
+static bool rename_hang_row(void *context, struct hang_row *row)
+{
+    row->pool = new_name_of(context, thread_of_row(context, row), row->pool);
+    if (row->wait == HANG_WAIT_QUEUE)
+        row->owner = new_name_of(context, NULL, row->owner);
+    return true;
+}
+
 static const char *rename_pool(void *context, const char *pool)
 {
     return new_name_of(context, NULL, pool);
@@ -120,7 +149,10 @@ static bool copy_renamed(struct renaming *renaming, struct profile *to, const st
     for (size_t i = 0; i < from->comment_count; i++)
         if (!profile_comment_of_kind(to, from->comments[i].kind, from->comments[i].text, err))
             return false;
-    struct merge merge = {.context = renaming, .choose = rename_labels, .rename_pool = rename_pool};
+    struct merge merge = {.context = renaming,
+                          .choose = rename_labels,
+                          .choose_hang_row = rename_hang_row,
+                          .rename_pool = rename_pool};
     if (!profile_merge(to, from, &merge, err))
         return false;
     add_renamed_facts(renaming, to, from);
@@ -143,9 +175,11 @@ static bool replace_profile(struct renaming *renaming, struct profile **profile,
 
 bool pools_rename(struct profile **profile, const struct pool_renamer *renamer, struct error *err)
 {
-    struct renaming renaming = {
-        .renamer = renamer, .names = strings_empty(), .pools = EMPTY_TABLE(struct renamed_pool, 2)};
-    bool ok = learn_names(&renaming, *profile);
+    struct renaming renaming = {.renamer = renamer,
+                                .profile = *profile,
+                                .names = strings_empty(),
+                                .pools = EMPTY_TABLE(struct renamed_pool, 2)};
+    bool ok = learn_names(&renaming, *profile) && learn_names_of_hangs(&renaming);
     if (!ok)
         fail(err, "out of memory for the names of pools");
     else if (renaming.changes_a_name)

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "input/pprof/hangs.h"
 #include "profile/timeline.h"
 
 /* Replaces the stacks of idle time that the writer left out. The name has no brackets, so that analyses take
@@ -157,6 +158,16 @@ static bool read_figure(struct extension_reader *extension, const Pprof__Figure 
     return true;
 }
 
+static bool read_hang(struct extension_reader *extension, Pprof__Hang *hang)
+{
+    for (size_t i = 0; i < hang->n_rows; i++) {
+        if (hang->rows[i]->stack >= extension->stacks.count)
+            return fail_corrupt(extension, "the stack of a deadlocked or stuck thread");
+        hang->rows[i]->stack = stack_numbered(extension, hang->rows[i]->stack);
+    }
+    return pprof_read_hang(extension->file, hang);
+}
+
 static bool read_message(struct extension_reader *extension, const Pprof__WallprofExtension *message)
 {
     if (!read_stacks(extension, message->stacks, message->n_stacks))
@@ -164,6 +175,8 @@ static bool read_message(struct extension_reader *extension, const Pprof__Wallpr
     if (message->label_set && !read_label_set(extension, message->label_set))
         return false;
     if (message->sample && !read_ext_sample(extension, message->sample))
+        return false;
+    if (message->hang && !read_hang(extension, message->hang))
         return false;
     if (message->pool && !read_pool(extension, message->pool))
         return false;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "output/pprof/hangs.h"
 #include "output/run_encoding.h"
 #include "output/stack_numbering.h"
 
@@ -40,6 +41,7 @@ static bool put_stacks(struct extension_writer *extension)
         stack_numbering_mark(&extension->stacks, drops_stack(profile, &sample) ? STACK_ROOT : sample.stack);
         stack_numbering_mark(&extension->stacks, sample.labels.lock.owner_stack);
     }
+    pprof_mark_hang_stacks(profile, &extension->stacks);
     uint32_t words[STACK_WORDS_PER_MESSAGE];
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.stacks = words;
@@ -146,6 +148,8 @@ static bool put_contents(struct extension_writer *extension)
     for (uint32_t id = 0; id < profile->pools.count; id++)
         if (!put_pool(extension->writer, table_row(&profile->pools, id)))
             return false;
+    if (!pprof_put_hangs(extension->writer, &extension->stacks))
+        return false;
     struct figure_entry entry;
     for (size_t cursor = 0; profile_next_figure(profile, &cursor, &entry);)
         if (!put_figure(extension->writer, &entry))

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "output/text/number_text.h"
 #include "output/text/summary_causes.h"
+#include "output/text/summary_hangs.h"
 #include "output/text/summary_pools.h"
 #include "output/text/summary_spikes.h"
 #include "profile/debug_data.h"
@@ -86,6 +87,7 @@ struct text_line summary_application_note(const struct findings *findings)
 static void put_summary(struct text_out *out, const struct profile *profile, const struct findings *findings)
 {
     uint64_t busy_ticks = findings->usages.busy_ticks;
+    summary_put_deadlocks(out, profile, &findings->hangs);
     put_heading(out, profile, &findings->usages);
     put_debug_data_note(out, profile, busy_ticks);
     struct text_line application_note = summary_application_note(findings);
@@ -99,6 +101,7 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     }
     summary_put_pools(out, profile, &findings->usages);
     text_out_put(out, "");
+    summary_put_stuck(out, profile, &findings->hangs);
     summary_put_spikes(out, profile, &findings->spikes);
     if (findings->causes.count == 0 && findings->usages.unfocused_busy_ticks > 0)
         text_out_put(out, "No busy time is in focus.");

@@ -15,27 +15,12 @@ static struct number_text seconds_text(const struct profile *profile, uint64_t t
     return number_text_of((double)ticks * (double)profile->times.interval_ns / NS_PER_S, 1, " s");
 }
 
-/* The time is in UTC, since the JVM that writes a summary need not be in its reader's time zone. */
-static void add_clock_time(struct text_line *line, const struct profile_times *times, uint64_t tick)
-{
-    if (times->start_unix_ns <= 0)
-        return;
-    int64_t unix_ns = 0;
-    if (__builtin_mul_overflow(tick, times->interval_ns, &unix_ns))
-        return;
-    if (__builtin_add_overflow(unix_ns, times->start_unix_ns, &unix_ns))
-        return;
-    int64_t second_of_day = unix_ns / NS_PER_S % 86400;
-    line_format(line, " (%02d:%02d:%02d.%d UTC)", (int)(second_of_day / 3600), (int)(second_of_day / 60 % 60),
-                (int)(second_of_day % 60), (int)(unix_ns % NS_PER_S / (NS_PER_S / 10)));
-}
-
 static void put_spike(struct text_out *out, const struct profile *profile, const struct spike *spike)
 {
     struct text_line line = {0};
     line_add_styled(&line, STYLE_ALERT, "SPIKE");
     line_format(&line, " at %s", seconds_text(profile, spike->when.first_tick).text);
-    add_clock_time(&line, &profile->times, spike->when.first_tick);
+    line_add_clock_time(&line, &profile->times, spike->when.first_tick);
     if (spike->is_open)
         line_add(&line, " until the end");
     else

@@ -150,6 +150,21 @@ char *text_out_close(struct text_out *out)
     return NULL;
 }
 
+/* The time is in UTC, since the JVM that writes a summary need not be in its reader's time zone. */
+void line_add_clock_time(struct text_line *line, const struct profile_times *times, uint64_t tick)
+{
+    if (times->start_unix_ns <= 0)
+        return;
+    int64_t unix_ns = 0;
+    if (__builtin_mul_overflow(tick, times->interval_ns, &unix_ns))
+        return;
+    if (__builtin_add_overflow(unix_ns, times->start_unix_ns, &unix_ns))
+        return;
+    int64_t second_of_day = unix_ns / NS_PER_S % 86400;
+    line_format(line, " (%02d:%02d:%02d.%d UTC)", (int)(second_of_day / 3600), (int)(second_of_day / 60 % 60),
+                (int)(second_of_day % 60), (int)(unix_ns % NS_PER_S / (NS_PER_S / 10)));
+}
+
 void line_add_duration(struct text_line *line, const struct profile *profile)
 {
     struct profile_times times = profile_times(profile);

@@ -53,6 +53,9 @@ size_t text_out_table_columns(const struct text_out *out);
 /* Adds "8.0 s at 10 ms", or "800 samples, no duration". */
 void line_add_duration(struct text_line *line, const struct profile *profile);
 
+/* Adds " (14:03:32.3 UTC)", if the time of day of the tick is known. */
+void line_add_clock_time(struct text_line *line, const struct profile_times *times, uint64_t tick);
+
 /* The pool at the end of a cause's row: two spaces and the name. The name is put in brackets unless it has
  * its own, as "[overflow]" has. */
 struct text_line pool_tag(const char *pool);

@@ -14,6 +14,8 @@ function whenRecorded({startUnixNs, durationNs}) {
 function classOfSummaryLine(line) {
     if (line === '')
         return 'gap';
+    if (/^(DEADLOCK|STUCK) for /.test(line))
+        return 'alert';
     const namesColumns = /^\s*[A-Z]+( +[A-Z]+){2,}( +\(.*\))?$/.test(line);
     return namesColumns ? 'heading' : '';
 }

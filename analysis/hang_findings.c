@@ -1,0 +1,94 @@
+#include "analysis/hang_findings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+double hang_seconds(const struct profile *profile, int64_t ticks)
+{
+    return (double)ticks * (double)profile->times.interval_ns / NS_PER_S;
+}
+
+/* In a long recording, a wait of some seconds is only a slow call. */
+static bool is_long_enough(const struct profile *profile, const struct hang *hang)
+{
+    const double always_s = 30;
+    double seconds = hang_seconds(profile, hang_ticks(hang));
+    return seconds >= always_s || 2 * seconds >= (double)profile->times.duration_ns / NS_PER_S;
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool is_same_place(const struct hang *a, const struct hang *b)
+{
+    return a->kind == HANG_STUCK && b->kind == HANG_STUCK && a->rows->stack == b->rows->stack &&
+           is_same_text(a->rows->pool, b->rows->pool) && is_same_text(a->rows->peer, b->rows->peer);
+}
+
+/* Keeps the order of rank. Of the threads that were stuck at one place at different times, keeps the longest.
+ */
+static void insert(struct hang_findings *findings, const struct hang_finding *finding)
+{
+    size_t at = 0;
+    while (at < findings->count && !is_same_place(&findings->rows[at].hang, &finding->hang))
+        at++;
+    if (at == findings->count)
+        findings->count++;
+    else if (!hang_outranks(&finding->hang, &findings->rows[at].hang))
+        return;
+    for (; at > 0 && hang_outranks(&finding->hang, &findings->rows[at - 1].hang); at--)
+        findings->rows[at] = findings->rows[at - 1];
+    findings->rows[at] = *finding;
+}
+
+bool hang_findings_find(struct hang_findings *findings, const struct profile *profile,
+                        const struct call_sites *sites)
+{
+    *findings = (struct hang_findings){0};
+    if (profile->hangs.count == 0)
+        return true;
+    findings->rows = calloc(profile->hangs.count, sizeof *findings->rows);
+    if (!findings->rows)
+        return false;
+    struct hang_finding finding = {0};
+    for (size_t cursor = 0; profile_next_hang(profile, &cursor, &finding.hang);) {
+        if (finding.hang.kind == HANG_DEADLOCK)
+            findings->deadlocks++;
+        else if (!is_long_enough(profile, &finding.hang))
+            continue;
+        for (uint32_t i = 0; i < finding.hang.row_count; i++)
+            finding.sites[i] = call_site_of(sites, finding.hang.rows[i].stack);
+        insert(findings, &finding);
+    }
+    return true;
+}
+
+void hang_findings_clear(struct hang_findings *findings)
+{
+    free(findings->rows);
+    *findings = (struct hang_findings){0};
+}
+
+bool hang_lasts_until_end(const struct profile *profile, const struct hang *hang)
+{
+    return hang->is_open && hang->end_tick >= (int64_t)duration_in_ticks(&profile->times);
+}
+
+bool hang_is_of_one_pool(const struct hang *hang)
+{
+    uint64_t workers = 0;
+    for (const struct hang_row *row = hang->rows; row < hang->rows + hang->row_count; row++)
+        if (row->wait == HANG_WAIT_QUEUE && is_same_text(row->pool, row->owner) &&
+            is_same_text(row->pool, hang->rows->pool))
+            workers += row->threads;
+    return workers == hang->threads;
+}
+
+const char *hang_pool_name(const struct profile *profile, const char *pool)
+{
+    return profile->joins ? pool_joined_name(profile->joins, profile, pool) : pool;
+}

@@ -1,0 +1,32 @@
+/* Chooses and orders the deadlocks and stuck threads that a summary shows. */
+#pragma once
+
+#include "analysis/call_site.h"
+
+struct hang_finding {
+    struct hang hang;
+    struct call_site sites[MAX_HANG_ROWS]; /* of its rows */
+};
+
+/* The deadlocks and then the stuck threads, each with the longest first. They point into the profile. */
+struct hang_findings {
+    struct hang_finding *rows;
+    size_t count;
+    size_t deadlocks;
+};
+
+/* False if memory is short. Either way, *findings must be cleared. */
+bool hang_findings_find(struct hang_findings *findings, const struct profile *profile,
+                        const struct call_sites *sites);
+void hang_findings_clear(struct hang_findings *findings);
+
+/* Whether the hang was still there at the end of the profile. */
+bool hang_lasts_until_end(const struct profile *profile, const struct hang *hang);
+
+/* Whether a deadlock is that of a pool whose every worker waits for a task in the pool's own queue. */
+bool hang_is_of_one_pool(const struct hang *hang);
+
+double hang_seconds(const struct profile *profile, int64_t ticks);
+
+/* The name under which the summary lists a row's pool. Accepts NULL. */
+const char *hang_pool_name(const struct profile *profile, const char *pool);

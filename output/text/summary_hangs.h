@@ -1,0 +1,16 @@
+/* The summary's lines about deadlocks and stuck threads. Each function ends with a blank line, if it puts
+ * any.
+ */
+#pragma once
+
+#include "analysis/hang_findings.h"
+#include "output/text/text_out.h"
+
+void summary_put_deadlocks(struct text_out *out, const struct profile *profile,
+                           const struct hang_findings *findings);
+void summary_put_stuck(struct text_out *out, const struct profile *profile,
+                       const struct hang_findings *findings);
+
+/* "Bank.transfer:31 on Account", or "Orders.load:45 > socket read 10.0.0.7:5432". */
+struct text_line hang_where_text(const struct profile *profile, const struct hang_row *row,
+                                 const struct call_site *site);
