@@ -6,7 +6,7 @@ JAR_FOLDER ?= /usr/share/java
 SERVER_JARS := tomcat10-embed-core HikariCP h2 slf4j-api slf4j-nop servlet-api jetty9-server jetty9-http jetty9-io \
 	jetty9-util netty-common netty-buffer netty-transport jctools-core zookeeper zookeeper-jute activemq-broker \
 	activemq-client activemq-kahadb-store activemq-protobuf activemq-openwire-legacy hawtbuf geronimo-jms_1.1_spec \
-	geronimo-j2ee-management-1.1-spec jboss-threads jboss-logging wildfly-common quartz2
+	geronimo-j2ee-management-1.1-spec jboss-threads jboss-logging wildfly-common quartz2 commons-dbcp2 commons-pool2 commons-logging
 SERVER_CLASS_PATH := $(subst $() ,:,$(SERVER_JARS:%=$(JAR_FOLDER)/%.jar))
 JAVAC_FLAGS := -encoding UTF-8 -Xlint:all,-options -Werror
 

@@ -146,6 +146,7 @@ static enum jvm_walk_result walk_virtual_thread(struct jvm_thread *thread, struc
 {
     struct frame_place places[MAX_PLACES] = {0};
     walk.places = places;
+    walk.place_count = MAX_PLACES;
     enum jvm_walk_result outcome = walk_virtual_frames(thread, walk);
     if (outcome == JVM_STACK && walk.stack->activity == JVM_VM_BLOCKED)
         poller_find_descriptor(walk.stack, places);

@@ -42,6 +42,14 @@ const struct frame_rule frame_rules[] = {
     {STACK_FLAG_ACQUIRE, JUC "locks.AbstractQueuedLongSynchronizer.doAcquire*", NULL},
     {STACK_FLAG_OWNERLESS, JUC "Semaphore.*", NULL},
     {STACK_FLAG_OWNERLESS, JUC "CountDownLatch.*", NULL},
+    {STACK_FLAG_RESULT, JUC "FutureTask.awaitDone", NULL},
+    {STACK_FLAG_RESULT, JUC "CompletableFuture$Signaller.block", NULL},
+    {STACK_FLAG_RESULT, JUC "ForkJoinTask.*", PARK},
+    {STACK_FLAG_RESULT, JUC "ForkJoinTask.*", WAIT}, /* 8 and 11 */
+    {STACK_FLAG_RESULT, "java.lang.Thread.join", NULL},
+    {STACK_FLAG_RESULT, "jdk.internal.misc.ThreadFlock.awaitAll", NULL},
+    {STACK_FLAG_CONNECTION, "*hikari.util.ConcurrentBag.borrow", JUC "SynchronousQueue.poll"},
+    {STACK_FLAG_CONNECTION, "*dbcp2.PoolingDataSource.getConnection", "*ObjectPool.borrowObject"},
 
     /* Idle is decided by the worker loop's frame: a task can wait in the very same leaf. A loop that also
      * runs the tasks needs a callee. docs/idle.md lists what these rows cover. */

@@ -14,6 +14,8 @@ enum stack_flag {
     STACK_FLAG_UNMOUNT = 64,   /* a call in which the JVM may move a virtual thread's frames to the heap */
     STACK_FLAG_UNSEEN = 128,   /* the frames are missing */
     STACK_FLAG_ALWAYS_IDLE = 1 << 8, /* even while it runs; the user's rules give this too */
+    STACK_FLAG_RESULT = 1 << 12,     /* the thread waits for a future, or joins a thread */
+    STACK_FLAG_CONNECTION = 1 << 13, /* the thread waits for a connection pool whose holders can be found */
 
     /* These do not come from the table. */
     STACK_FLAG_INFERRED_IDLE = 1 << 9,    /* see profile/idle/infer.h */

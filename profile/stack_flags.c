@@ -15,19 +15,19 @@ struct flag_cache {
 
 /* Private flags, above the public ones. */
 enum {
-    PUBLIC_FLAGS = (1 << 12) - 1,
+    PUBLIC_FLAGS = (1 << 14) - 1,
     VERDICT_FLAGS = STACK_FLAG_INFERRED_IDLE | STACK_FLAG_IDLE_IF_INBOUND | STACK_FLAG_UNDECIDED,
 
     /* For the rules that have a callee. Unlike the public flags, a stack has them only from its leaf. */
-    IDLE_WITHOUT_CALLEE = 1 << 12,
-    DEPENDS_ON_CALLEE = 1 << 13,
+    IDLE_WITHOUT_CALLEE = 1 << 14,
+    DEPENDS_ON_CALLEE = 1 << 15,
 
     /* Only a name has these. */
-    MAY_END_USER_RULE = 1 << 14,
-    IS_PLATFORM = 1 << 15,
+    MAY_END_USER_RULE = 1 << 16,
+    IS_PLATFORM = 1 << 17,
 
     /* The enum wait_kind of a name, or of the wait that a stack is in. */
-    WAIT_SHIFT = 16,
+    WAIT_SHIFT = 18,
     WAIT_BITS = 15 << WAIT_SHIFT,
 };
 

@@ -26,9 +26,27 @@ static enum contention decide_contention(enum thread_state state, unsigned flags
 {
     if (state == STATE_BLOCKED)
         return CONTENTION_MONITOR;
-    if (state == STATE_WAITING && flags & STACK_FLAG_ACQUIRE && !(flags & STACK_FLAG_OWNERLESS))
+    if (state != STATE_WAITING || flags & STACK_FLAG_OWNERLESS)
+        return CONTENTION_NONE;
+    if (flags & STACK_FLAG_ACQUIRE)
         return CONTENTION_SYNCHRONIZER;
-    return CONTENTION_NONE;
+    if (flags & STACK_FLAG_RESULT)
+        return CONTENTION_RESULT;
+    return flags & STACK_FLAG_CONNECTION ? CONTENTION_CONNECTION : CONTENTION_NONE;
+}
+
+enum jvm_wait jvm_wait_of(enum contention contention)
+{
+    switch (contention) {
+    case CONTENTION_MONITOR:
+        return JVM_WAIT_MONITOR;
+    case CONTENTION_RESULT:
+        return JVM_WAIT_RESULT;
+    case CONTENTION_CONNECTION:
+        return JVM_WAIT_CONNECTION;
+    default:
+        return JVM_WAIT_SYNCHRONIZER;
+    }
 }
 
 static enum thread_state virtual_thread_state(enum thread_state state, bool is_mounted)

@@ -9,3 +9,6 @@
 /* flags are those of the stack, from stack_table_flags. `thread` matters only if it is a virtual thread. */
 struct thread_snapshot classify_thread(const struct jvm_thread *thread, uint32_t stack,
                                        enum jvm_activity activity, unsigned flags);
+
+/* The argument for jvm_lock_awaited. */
+enum jvm_wait jvm_wait_of(enum contention contention);

@@ -3,8 +3,14 @@
 
 #include "profile/idle_label.h"
 
-/* The kind of lock that a thread waits for, if that lock can have an owner. */
-enum contention { CONTENTION_NONE, CONTENTION_MONITOR, CONTENTION_SYNCHRONIZER };
+/* What a thread waits for, if that can have an owner. See enum jvm_wait. */
+enum contention {
+    CONTENTION_NONE,
+    CONTENTION_MONITOR,
+    CONTENTION_SYNCHRONIZER,
+    CONTENTION_RESULT,
+    CONTENTION_CONNECTION
+};
 
 struct thread_snapshot {
     uint32_t stack;     /* an id in the stack table; with STACK_ROOT, the ticks are not counted */

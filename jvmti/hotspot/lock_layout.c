@@ -3,6 +3,7 @@
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/heap_layout.h"
 #include "jvmti/hotspot/monitor.h"
+#include "jvmti/hotspot/objects.h"
 #include "jvmti/hotspot/thread_list.h"
 #include "jvmti/hotspot/vm_structs.h"
 
@@ -55,6 +56,7 @@ bool lock_layout_init(JNIEnv *jni, struct error *err)
     lock_layout.in_table = monitors_are_in_table();
     lock_layout.hash = vm_field("ObjectMonitor", "_metadata");
     lock_layout.stack_size = vm_need_field(&needs, "JavaThread|Thread", "_stack_size");
+    lock_layout.waiting_monitor = vm_field("JavaThread|Thread", "_current_waiting_monitor");
     lock_layout.owner_id = owner_id_in_thread(&needs);
     lock_layout.lock_stack_top = in_lock_stack(&needs, "_top");
     lock_layout.lock_stack_base = in_lock_stack(&needs, "_base[0]");
@@ -62,6 +64,7 @@ bool lock_layout_init(JNIEnv *jni, struct error *err)
         lock_layout.hash_shift = vm_need_constant(&needs, "markWord::hash_shift");
     if (needs.missing || !thread_list_init(err))
         return false;
+    objects_init();
     readable = true;
     return true;
 }

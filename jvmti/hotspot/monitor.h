@@ -25,6 +25,7 @@ struct lock_layout {
     uintptr_t hash_shift; /* if in_table: the position of the hash, in bits */
     /* In a JavaThread: */
     uintptr_t stack_size;
+    uintptr_t waiting_monitor;                 /* the monitor on which the thread is in Object.wait */
     uintptr_t owner_id;                        /* from JDK 24 on */
     uintptr_t lock_stack_top, lock_stack_base; /* of lightweight locking's LockStack, from JDK 21 on */
 };

@@ -4,6 +4,7 @@
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/hotspot/vthread.h"
+#include "jvmti/hotspot/witness.h"
 
 struct lock_layout lock_layout;
 
@@ -123,6 +124,9 @@ bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *t
 {
     if (lock->is_monitor)
         return holds_monitor(lock->address, thread);
+    if (lock->kind != JVM_LOCK_EXCLUSIVE)
+        return lock->ownership.thread && lock->ownership.thread == owner_key(thread) &&
+               witnesses_hold(&lock->ownership) && no_gc_since(lock->gc_count);
     uintptr_t owner = heap_field(lock->address, lock_layout.exclusive_owner);
     bool is_thread = thread->virtual.serial ? owner == thread->virtual.object
                                             : safe_read_word(owner + heap.thread_in_object) == thread->id;

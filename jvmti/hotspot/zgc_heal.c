@@ -45,6 +45,8 @@ void zgc_heal_lock(JNIEnv *jni, jthread thread)
     jthread owner = NULL;
     if (blocker && (*jni)->IsInstanceOf(jni, blocker, lock_layout.ownable_mirror))
         owner = (*jni)->GetObjectField(jni, blocker, lock_layout.owner_field);
+    if (blocker && !owner)
+        owner = zgc_heal_blocker(jni, blocker);
     if (owner && vthreads_enabled)
         zgc_heal_vthread(jni, owner);
     (*jni)->DeleteLocalRef(jni, owner);
@@ -67,4 +69,5 @@ void zgc_heal_poll(JNIEnv *jni)
     struct error unused;
     if (atomic_exchange(&requested, false))
         jni_each_thread(jni, heal_lock_of, NULL, &unused);
+    zgc_heal_poll_paths(jni);
 }

@@ -20,5 +20,14 @@ void zgc_heal_lock(JNIEnv *jni, jthread thread);
 /* Asks the next zgc_heal_poll to call zgc_heal_lock for every platform thread. Any thread may ask. */
 void zgc_heal_request(void);
 
+/* Asks the next zgc_heal_poll to heal the paths from every platform thread to its executor's queued tasks,
+ * and to its read holds. Any thread may ask. */
+void zgc_heal_request_paths(void);
+
 /* For jvm_poll. */
 void zgc_heal_poll(JNIEnv *jni);
+
+/* For zgc_heal.c. The first heals a future's runner or a lock's first reader, and returns a local reference
+ * to that thread, or NULL. */
+jthread zgc_heal_blocker(JNIEnv *jni, jobject blocker);
+void zgc_heal_poll_paths(JNIEnv *jni);

@@ -1,70 +1,15 @@
-/* Implements jvmti/jvm/locks.h: finds the lock that a thread waits for, its class and its owner. */
-#include <stdlib.h>
-#include <string.h>
-
+/* Implements the part of jvmti/jvm/locks.h that finds a lock's owner. */
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/monitor.h"
+#include "jvmti/hotspot/objects.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/hotspot/vthread.h"
+#include "jvmti/hotspot/witness.h"
 #include "jvmti/hotspot/zgc_heal.h"
+#include "jvmti/locks/owners.h"
 #include "jvmti/locks/vthread_owner.h"
-#include "jvmti/symbols/frame_name.h"
-
-static _Atomic uintptr_t ownable_class; /* the Klass of OWNABLE_CLASS, once a lock has led to it */
-
-/* Whether a reference that was read for this lock can be used. If ZGC must heal it first, asks for that. */
-static enum jvm_lookup_result check_reference(uintptr_t object, const struct jvm_lock *lock)
-{
-    if (object == OOP_NEEDS_BARRIER)
-        zgc_heal_request();
-    if (object == OOP_NEEDS_BARRIER || !no_gc_since(lock->gc_count))
-        return JVM_GC_ACTIVE;
-    return object ? JVM_FOUND : JVM_NONE;
-}
-
-static bool has_name(uintptr_t type, const char *wanted)
-{
-    char *name = symbol_text(safe_read_word(type + layout.pool.class_name));
-    bool same = name && strcmp(name, wanted) == 0;
-    free(name);
-    return same;
-}
-
-/* Whether the object is an AbstractOwnableSynchronizer. A thread can park on any object. */
-static bool is_ownable(uintptr_t object)
-{
-    enum { MAX_ANCESTORS = 32 };
-    uintptr_t type = heap_class_of(object);
-    for (int i = 0; type && i < MAX_ANCESTORS; i++) {
-        if (!ownable_class && has_name(type, OWNABLE_CLASS))
-            ownable_class = type;
-        if (type == ownable_class)
-            return true;
-        type = safe_read_word(type + lock_layout.super_in_class);
-    }
-    return false;
-}
-
-enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor,
-                                        struct jvm_lock *lock)
-{
-    *lock = (struct jvm_lock){.gc_count = gc_count(), .is_monitor = is_monitor};
-    if (is_monitor) {
-        lock->address = thread->id ? safe_read_word(thread->id + layout.thread.pending_monitor)
-                                   : monitor_awaited_by_vthread(&thread->virtual);
-        return lock->address ? JVM_FOUND : JVM_NONE;
-    }
-    bool is_virtual = thread->virtual.serial != 0;
-    if (!no_gc_since(is_virtual ? thread->virtual.gc_count : lock->gc_count))
-        return JVM_GC_ACTIVE;
-    uintptr_t thread_object = is_virtual ? thread->virtual.object : heap_thread_object(thread->id);
-    lock->address = heap_field(thread_object, lock_layout.blocker);
-    if (lock->address > OOP_NEEDS_BARRIER && !is_ownable(lock->address))
-        return check_reference(0, lock);
-    return check_reference(lock->address, lock);
-}
 
 static enum jvm_lookup_result identify_platform_thread(uintptr_t id, struct jvm_thread *owner)
 {
@@ -87,9 +32,10 @@ static enum jvm_lookup_result owner_of_monitor(const struct jvm_lock *lock, stru
     return vthread_owner_lookup(lock->address, owner);
 }
 
-static enum jvm_lookup_result owner_of_synchronizer(const struct jvm_lock *lock, struct jvm_thread *owner)
+/* Identifies the owner whose Thread object was read for this lock. */
+static enum jvm_lookup_result identify_owner(uintptr_t object, const struct jvm_lock *lock,
+                                             struct jvm_thread *owner)
 {
-    uintptr_t object = heap_field(lock->address, lock_layout.exclusive_owner);
     uintptr_t id = object > OOP_NEEDS_BARRIER ? safe_read_word(object + heap.thread_in_object) : 0;
     enum jvm_lookup_result result = check_reference(object, lock);
     if (result != JVM_FOUND)
@@ -100,6 +46,93 @@ static enum jvm_lookup_result owner_of_synchronizer(const struct jvm_lock *lock,
     result = vthreads_enabled ? vthread_identify(object, lock->gc_count, owner) : JVM_NONE;
     bool may_be_virtual = !vthreads_enabled && jvm_virtual_in_use();
     return result == JVM_NONE && !may_be_virtual ? JVM_OWNER_DEAD : result;
+}
+
+/* For a kind of lock that names its owner in a field. That thread may have ended just now, with its task. */
+static enum jvm_lookup_result owner_in_field(struct jvm_lock *lock, const char *field,
+                                             struct jvm_thread *owner)
+{
+    uintptr_t address = object_field_address(lock->address, field, 'L');
+    lock->ownership.witnesses[0] = witness_of_reference(address);
+    return identify_owner(reference_at(address), lock, owner);
+}
+
+/* Chooses one of the read holds at random. */
+static enum jvm_lookup_result owner_of_read_hold(struct jvm_lock *lock, uint32_t holds,
+                                                 struct jvm_thread *owner)
+{
+    lock->kind = JVM_LOCK_READERS;
+    int64_t first_holds = object_follow(lock->address, "firstReader")
+                              ? object_number(lock->address, "firstReaderHoldCount")
+                              : 0;
+    enum jvm_lookup_result result = JVM_NONE;
+    if (census_random(holds) < first_holds) {
+        result = owner_in_field(lock, "firstReader", owner);
+    } else {
+        struct jvm_lock counters = {.address = object_follow(lock->address, "readHolds"),
+                                    .gc_count = lock->gc_count};
+        result = check_reference(counters.address, lock);
+        if (result == JVM_FOUND)
+            result = census_choose(&later_readers, &counters, holds - (uint32_t)first_holds, owner);
+        lock->ownership = counters.ownership;
+    }
+    lock->ownership.total = holds;
+    return result;
+}
+
+static enum jvm_lookup_result owner_of_synchronizer(struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    lock->kind = JVM_LOCK_EXCLUSIVE;
+    uintptr_t object = heap_field(lock->address, lock_layout.exclusive_owner);
+    uint32_t holds = object ? 0 : read_hold_count(lock->address);
+    return holds ? owner_of_read_hold(lock, holds, owner) : identify_owner(object, lock, owner);
+}
+
+/* A thread that has several scopes open nearly always joins the innermost. */
+static enum jvm_lookup_result owner_of_scope(struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    lock->ownership.is_inferred = object_follow(lock->address, "previous") != 0;
+    enum jvm_lookup_result result = identify_owner(random_subtask_thread(lock->address), lock, owner);
+    return result == JVM_OWNER_DEAD ? JVM_NONE : result;
+}
+
+static enum jvm_lookup_result owner_of_task(struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    if (object_is_a(lock->address, TASK_SCOPE))
+        return owner_of_scope(lock, owner);
+    enum jvm_lookup_result result = JVM_NONE;
+    if (object_is_a(lock->address, FUTURE_TASK))
+        result = owner_in_field(lock, "runner", owner);
+    else if (census_knows(&running_tasks, lock) || !census_knows(&queued_tasks, lock))
+        result = census_choose(&running_tasks, lock, 0, owner);
+    if (result != JVM_NONE)
+        return result == JVM_OWNER_DEAD ? JVM_NONE : result; /* a runner may end right after its task */
+    result = census_choose(&queued_tasks, lock, 0, owner);
+    if (result != JVM_FOUND)
+        return result;
+    lock->ownership.total = executor_worker_count(lock->ownership.executor);
+    return JVM_QUEUED;
+}
+
+static enum jvm_lookup_result joined_thread(struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    lock->ownership.witnesses[0] = witness_of(lock->address + heap.thread_in_object, UINT64_MAX);
+    enum jvm_lookup_result result = identify_owner(lock->address, lock, owner);
+    return result == JVM_OWNER_DEAD ? JVM_NONE : result; /* its end has ended the wait */
+}
+
+static enum jvm_lookup_result find_owner(struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    switch (lock->kind) {
+    case JVM_LOCK_TASK:
+        return owner_of_task(lock, owner);
+    case JVM_LOCK_THREAD:
+        return joined_thread(lock, owner);
+    case JVM_LOCK_CONNECTIONS:
+        return census_choose(&held_connections, lock, 0, owner);
+    default:
+        return lock->is_monitor ? owner_of_monitor(lock, owner) : owner_of_synchronizer(lock, owner);
+    }
 }
 
 /* An anonymous owner can be found only through its reference to the locked object, and ZGC may have reused
@@ -122,11 +155,13 @@ static bool needs_healing(enum jvm_lookup_result result, const struct jvm_thread
     return result == JVM_FOUND && owner->virtual.serial && !zgc_vthread_is_healed(owner);
 }
 
-enum jvm_lookup_result jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner)
+enum jvm_lookup_result jvm_lock_owner(struct jvm_lock *lock, struct jvm_thread *owner)
 {
-    enum jvm_lookup_result result =
-        lock->is_monitor ? owner_of_monitor(lock, owner) : owner_of_synchronizer(lock, owner);
-    if (needs_healing(result, owner)) {
+    lock->ownership = (struct jvm_ownership){0};
+    enum jvm_lookup_result result = find_owner(lock, owner);
+    if (result == JVM_FOUND && lock->kind != JVM_LOCK_EXCLUSIVE)
+        lock->ownership.thread = owner_key(owner);
+    if (!lock->ownership.is_skipped && needs_healing(result, owner)) {
         zgc_heal_request();
         return JVM_GC_ACTIVE;
     }
@@ -135,25 +170,9 @@ enum jvm_lookup_result jvm_lock_owner(const struct jvm_lock *lock, struct jvm_th
     return result;
 }
 
-char *jvm_lock_type(const struct jvm_lock *lock)
-{
-    uintptr_t object = lock->is_monitor ? monitor_object(lock->address) : lock->address;
-    if (check_reference(object, lock) != JVM_FOUND)
-        return NULL;
-    uintptr_t type = heap_class_of(object);
-    uintptr_t mirrored =
-        has_name(type, "java/lang/Class") ? safe_read_word(object + heap.class_in_mirror) : 0;
-    char *name = symbol_text(safe_read_word((mirrored ? mirrored : type) + layout.pool.class_name));
-    char *formatted = NULL;
-    if (name && *name && no_gc_since(lock->gc_count))
-        formatted = format_class_name(name, mirrored ? "class" : NULL);
-    free(name);
-    return formatted;
-}
-
 void jvm_virtual_seek_owner(const struct jvm_thread *thread)
 {
     struct jvm_lock lock;
-    if (lock_layout.owner_id != VM_ABSENT && jvm_lock_awaited(thread, true, &lock) == JVM_FOUND)
+    if (lock_layout.owner_id != VM_ABSENT && jvm_lock_awaited(thread, JVM_WAIT_MONITOR, &lock) == JVM_FOUND)
         vthread_owner_search(current_jni(), lock.address);
 }

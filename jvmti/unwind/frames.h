@@ -37,7 +37,8 @@ struct walk {
     const struct jvm_fingerprint *earlier; /* of an earlier walk whose prefix may be reused, or NULL */
     uint32_t prefix_distance;              /* the frames between the leaf and a new prefix; 0 for no prefix */
     uintptr_t virtual_thread;              /* the VirtualThread object whose frames these are, or 0 */
-    struct frame_place *places;            /* NULL, or MAX_PLACES for the frames nearest the leaf */
+    struct frame_place *places;            /* for the frames nearest the leaf */
+    uint32_t place_count;                  /* how many fit there; may be 0 */
 };
 
 /* Clears what a walk sets, and keeps what the caller has set. */
@@ -95,7 +96,7 @@ static inline uintptr_t walk_word_at(struct walk *walk, uintptr_t base, int word
 /* Notes the place of the frame that is added next. */
 static inline void walk_note_place(struct walk *walk, struct frame_place place)
 {
-    if (walk->places && walk->stack->count < MAX_PLACES)
+    if (walk->stack->count < walk->place_count)
         walk->places[walk->stack->count] = place;
 }
 

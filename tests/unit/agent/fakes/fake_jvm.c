@@ -99,16 +99,17 @@ bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times)
     return times->ran_ns > 0;
 }
 
-enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, bool is_monitor,
+enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, enum jvm_wait wait,
                                         struct jvm_lock *lock)
 {
-    *lock = (struct jvm_lock){.address = (uintptr_t)fake_threads[thread->id].lock, .is_monitor = is_monitor};
+    *lock = (struct jvm_lock){.address = (uintptr_t)fake_threads[thread->id].lock,
+                              .is_monitor = wait == JVM_WAIT_MONITOR};
     if (!lock->address)
         return JVM_NONE;
     return fake_locks[lock->address].hidden ? JVM_GC_ACTIVE : JVM_FOUND;
 }
 
-enum jvm_lookup_result jvm_lock_owner(const struct jvm_lock *lock, struct jvm_thread *owner)
+enum jvm_lookup_result jvm_lock_owner(struct jvm_lock *lock, struct jvm_thread *owner)
 {
     if (fake_locks[lock->address].hides_owner)
         return JVM_GC_ACTIVE;
@@ -130,6 +131,11 @@ char *jvm_virtual_name(const struct jvm_thread *thread)
 {
     (void)thread;
     return fake_hides_names ? NULL : oom_check(strdup(JVM_UNNAMED));
+}
+
+const char *jvm_unreadable_waits(void)
+{
+    return NULL;
 }
 
 char *jvm_lock_type(const struct jvm_lock *lock)

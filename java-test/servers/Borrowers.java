@@ -1,0 +1,120 @@
+import com.zaxxer.hikari.HikariDataSource;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import javax.sql.DataSource;
+import org.apache.commons.dbcp2.DataSourceConnectionFactory;
+import org.apache.commons.dbcp2.PoolableConnection;
+import org.apache.commons.dbcp2.PoolableConnectionFactory;
+import org.apache.commons.dbcp2.PoolingDataSource;
+import org.apache.commons.pool2.impl.GenericObjectPool;
+
+/** Pools of four connections that are all in use, and threads named "w-..." that wait for one. */
+final class Borrowers {
+    private static final int SIZE = 4;
+
+    private Borrowers() {}
+
+    /** A driver's object that does nothing, except that a statement's execute stays for ever. */
+    private static <T> T stub(Class<T> type) {
+        return type.cast(Proxy.newProxyInstance(
+            Borrowers.class.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+                Class<?> result = method.getReturnType();
+                if (method.getName().equals("execute")) {
+                    Awaited.stay();
+                }
+                if (method.getName().equals("equals")) {
+                    return proxy == arguments[0];
+                }
+                if (result == boolean.class) {
+                    return !method.getName().equals("isClosed");
+                }
+                if (result == int.class) {
+                    return 0;
+                }
+                return result.isInterface() ? stub(result) : null;
+            }));
+    }
+
+    private static DataSource hikari() {
+        HikariDataSource pool = new HikariDataSource();
+        pool.setDataSource(stub(DataSource.class));
+        pool.setMaximumPoolSize(SIZE);
+        pool.setConnectionTimeout(3_600_000);
+        return pool;
+    }
+
+    private static DataSource dbcp() {
+        PoolableConnectionFactory factory =
+            new PoolableConnectionFactory(new DataSourceConnectionFactory(stub(DataSource.class)), null);
+        GenericObjectPool<PoolableConnection> pool = new GenericObjectPool<>(factory);
+        pool.setMaxTotal(SIZE);
+        factory.setPool(pool);
+        return new PoolingDataSource<>(pool);
+    }
+
+    private static void hold(DataSource pool) throws SQLException {
+        try (Connection connection = pool.getConnection()) {
+            Awaited.stay();
+            connection.commit();
+        }
+    }
+
+    /** Keeps only the statement. */
+    private static void query(DataSource pool) throws SQLException {
+        Statement statement = pool.getConnection().createStatement();
+        statement.execute("");
+    }
+
+    private static void keepClosed(DataSource pool) throws SQLException {
+        Connection connection = pool.getConnection();
+        connection.close();
+        Awaited.stay();
+        Awaited.sink = connection;
+    }
+
+    /**
+     * "NAME-many" has three connections and "NAME-one" has one. Decoys have a closed one, and another
+     * pool's.
+     */
+    private static void exhaust(String name, DataSource pool, DataSource other) throws Exception {
+        Awaited.startStaying("decoy", () -> keepClosed(pool));
+        Awaited.startStaying("decoy", () -> hold(other));
+        Awaited.addDecoy(pool);
+        Awaited.startStaying(name + "-many", () -> {
+            try (Connection outer = pool.getConnection()) {
+                hold(pool);
+                outer.commit();
+            }
+        });
+        Awaited.startStaying(name + "-many", () -> query(pool));
+        Awaited.startStaying(name + "-one", () -> hold(pool));
+        Awaited.startWaiting("w-" + name, () -> hold(pool));
+    }
+
+    static void standStill() throws Exception {
+        exhaust("hikari", hikari(), hikari());
+        exhaust("dbcp", dbcp(), dbcp());
+    }
+
+    private static void borrowForEver(DataSource pool, int holdMs) throws Exception {
+        while (true) {
+            try (Connection connection = pool.getConnection()) {
+                Thread.sleep(holdMs);
+                connection.commit();
+            }
+            Threads.parkUntil(System.nanoTime() + Threads.MS);
+        }
+    }
+
+    /** Threads sleep while they hold a connection, and park after they have closed it. */
+    static void alternate() {
+        DataSource hikari = hikari();
+        DataSource dbcp = dbcp();
+        for (int i = 0; i < 2 * SIZE; i++) {
+            Threads.start("w-hikari", () -> borrowForEver(hikari, 3));
+            Threads.start("w-dbcp", () -> borrowForEver(dbcp, 3));
+        }
+    }
+}

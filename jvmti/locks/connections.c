@@ -1,0 +1,156 @@
+/* Finds the holders of the connections of HikariCP and DBCP. Neither pool records who has borrowed a
+ * connection. But each makes a new wrapper for every loan, and cuts it off when it is closed. So a thread
+ * whose stack refers to an open wrapper, or to one of its statements, holds that connection. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "jvmti/hotspot/java_thread.h"
+#include "jvmti/hotspot/objects.h"
+#include "jvmti/hotspot/witness.h"
+#include "jvmti/locks/owners.h"
+#include "jvmti/unwind/frame_objects.h"
+
+enum role { OTHER_CLASS, HIKARI_CONNECTION, HIKARI_STATEMENT, DBCP_CONNECTION, DBCP_STATEMENT };
+
+/* Parts of the names, since Tomcat and others ship these libraries in packages of their own. The first match
+ * counts. */
+static const struct {
+    const char *part;
+    enum role role;
+} class_roles[] = {
+    {"hikari/pool/HikariProxyConnection", HIKARI_CONNECTION},
+    {"hikari/pool/HikariProxy", HIKARI_STATEMENT}, /* or a result set */
+    {"dbcp2/PoolingDataSource$PoolGuardConnectionWrapper", DBCP_CONNECTION},
+    {"dbcp2/DelegatingStatement", DBCP_STATEMENT},
+    {"dbcp2/DelegatingPreparedStatement", DBCP_STATEMENT},
+    {"dbcp2/DelegatingCallableStatement", DBCP_STATEMENT},
+    {"dbcp2/DelegatingResultSet", DBCP_STATEMENT},
+};
+
+/* The hash changes every few seconds, since a new class can take the address of one that was unloaded. */
+static enum role role_of(uintptr_t type, uint64_t epoch)
+{
+    enum { OTHER_CLASSES = 4096 };
+    static uint64_t other_classes[OTHER_CLASSES];
+    uint64_t hash = hash_word(epoch, type);
+    if (!type || other_classes[hash % OTHER_CLASSES] == hash)
+        return OTHER_CLASS;
+    char name[160];
+    class_name_copy(type, name, sizeof name);
+    for (size_t i = 0; i < sizeof class_roles / sizeof *class_roles; i++)
+        if (strstr(name, class_roles[i].part))
+            return class_roles[i].role;
+    other_classes[hash % OTHER_CLASSES] = hash;
+    return OTHER_CLASS;
+}
+
+const char *connection_pool_name(uintptr_t blocker)
+{
+    if (object_is_a(blocker, JUC "SynchronousQueue$Transferer"))
+        return "HikariCP";
+    return object_is_a(blocker, JUC "locks/AbstractQueuedSynchronizer$ConditionObject") ? "DBCP" : NULL;
+}
+
+/* The state of asking one thread. */
+struct holder {
+    struct census *census;
+    uintptr_t id;
+    uint64_t epoch;
+    bool lacks_field; /* an object on the way did not have the expected field */
+};
+
+static uintptr_t need_field(struct holder *holder, uintptr_t object, const char *name)
+{
+    if (object > OOP_NEEDS_BARRIER && !object_field_address(object, name, 'L'))
+        holder->lacks_field = true;
+    return object_follow(object, name);
+}
+
+/* DBCP's fields lost a leading underscore in version 2.2. */
+static const char *dbcp_name(uintptr_t object, const char *name, const char *old_name)
+{
+    return object_field_address(object, old_name, 'L') ? old_name : name;
+}
+
+static uint32_t count_entries_in_use(struct holder *holder, uintptr_t bag)
+{
+    enum { MAX_CONNECTIONS = 4096, STATE_IN_USE = 1 };
+    uintptr_t array = need_field(holder, need_field(holder, bag, "sharedList"), "array");
+    struct references entries = references_of(array, MAX_CONNECTIONS);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < entries.count; i++) {
+        uintptr_t entry = reference_at(references_address(entries, i));
+        count += entry == OOP_NEEDS_BARRIER || object_number(entry, "state") == STATE_IN_USE;
+    }
+    return count;
+}
+
+/* Closing replaces the wrapper's delegate with a stub. Waiters poll the bag's SynchronousQueue. */
+static void read_hikari(struct holder *holder, struct claim *claim)
+{
+    claim->ownership.witnesses[0] =
+        witness_of_reference(object_field_address(claim->object, "delegate", 'L'));
+    uintptr_t entry = need_field(holder, claim->object, "poolEntry");
+    uintptr_t delegate = need_field(holder, claim->object, "delegate");
+    if (delegate <= OOP_NEEDS_BARRIER || delegate != need_field(holder, entry, "connection"))
+        return;
+    uintptr_t bag = need_field(holder, need_field(holder, entry, "hikariPool"), "connectionBag");
+    claim->lock = need_field(holder, need_field(holder, bag, "handoffQueue"), "transferer");
+    claim->ownership.total = count_entries_in_use(holder, bag);
+}
+
+/* Closing clears the wrapper's connection. Waiters await a Condition of the queue of idle connections. While
+ * they do, all the connections that the pool has are in use. */
+static void read_dbcp(struct holder *holder, struct claim *claim)
+{
+    const char *inner = dbcp_name(claim->object, "connection", "_conn");
+    claim->ownership.witnesses[0] = witness_of_reference(object_field_address(claim->object, inner, 'L'));
+    uintptr_t pooled = need_field(holder, claim->object, inner);
+    uintptr_t pool = need_field(holder, pooled, dbcp_name(pooled, "pool", "_pool"));
+    claim->lock = need_field(holder, need_field(holder, pool, "idleObjects"), "notEmpty");
+    int64_t count = object_number(need_field(holder, pool, "createCount"), "value");
+    claim->ownership.total = count > 0 ? (uint32_t)count : 0;
+}
+
+static void claim_connection(void *context, uintptr_t object, uintptr_t type)
+{
+    struct holder *holder = context;
+    enum role role = role_of(type, holder->epoch);
+    if (role == OTHER_CLASS)
+        return;
+    uintptr_t wrapper = object;
+    if (role == HIKARI_STATEMENT || role == DBCP_STATEMENT) {
+        wrapper = object_follow(object, dbcp_name(object, "connection", "_conn"));
+        role = wrapper > OOP_NEEDS_BARRIER ? role_of(heap_class_of(wrapper), holder->epoch) : OTHER_CLASS;
+    }
+    struct claim claim = {
+        .object = wrapper, .weight = 1, .ownership = {.is_inferred = true, .thread = holder->id}};
+    holder->lacks_field = false;
+    if (role == HIKARI_CONNECTION)
+        read_hikari(holder, &claim);
+    else if (role == DBCP_CONNECTION)
+        read_dbcp(holder, &claim);
+    if (claim.lock <= OOP_NEEDS_BARRIER && !holder->lacks_field)
+        return;
+    /* The word may be left over from an earlier call, and by chance point to another thread's wrapper now. */
+    if (census_has(holder->census, &claim) || frame_objects_exclude(holder->id, object))
+        return;
+    if (!holder->lacks_field)
+        census_add(holder->census, &claim);
+    else if (!java_thread_in_java(holder->id) && no_gc_since(holder->census->gc_count))
+        note_unreadable_waits(
+            role == HIKARI_CONNECTION
+                ? "the holders of HikariCP's connections are missing: its fields are not as expected"
+                : "the holders of DBCP's connections are missing: its fields are not as expected");
+}
+
+static void ask_for_connections(struct census *census, uintptr_t id)
+{
+    struct holder holder = {
+        .census = census, .id = id, .epoch = hash_word(0, (uint64_t)(monotonic_ns() / (4 * NS_PER_S)))};
+    frame_objects_guess(id, claim_connection, &holder);
+}
+
+static struct census census_of_connections;
+const struct census_kind held_connections = {.census = &census_of_connections, .ask = ask_for_connections};

@@ -1,0 +1,150 @@
+/* Finds the awaited tasks in the queues of ThreadPoolExecutors and ForkJoinPools. A task does not know its
+ * executor, so each executor is reached through one of its workers, which stands for it in the claims. */
+#include "base/clock.h"
+#include "base/hash.h"
+#include "jvmti/hotspot/objects.h"
+#include "jvmti/hotspot/witness.h"
+#include "jvmti/hotspot/zgc_heal.h"
+#include "jvmti/locks/owners.h"
+
+enum { MAX_TASKS = 4096 }; /* that are read from one queue */
+
+/* As object_follow, but asks ZGC to heal what cannot be read. */
+static uintptr_t follow(uintptr_t object, const char *name)
+{
+    uintptr_t next = object_follow(object, name);
+    if (next == OOP_NEEDS_BARRIER)
+        zgc_heal_request_paths();
+    return next;
+}
+
+/* The JDK's and Tomcat's Workers both have the field firstTask. */
+static uintptr_t executor_of(uintptr_t thread)
+{
+    uintptr_t task = thread_runnable(thread);
+    for (int wrappers = 0; task > OOP_NEEDS_BARRIER && wrappers <= MAX_WORKER_WRAPPERS; wrappers++) {
+        if (object_field_address(task, "firstTask", 'L'))
+            return follow(task, "this$0");
+        uintptr_t wrapped = 0;
+        for (const char *const *name = wrapped_runnable_fields; *name && !wrapped; name++)
+            wrapped = object_follow(task, *name);
+        task = wrapped;
+    }
+    if (task == OOP_NEEDS_BARRIER)
+        zgc_heal_request_paths();
+    return 0;
+}
+
+uintptr_t jvm_executor_address(const struct jvm_thread *thread)
+{
+    if (thread->virtual.serial || !jvm_is_java_thread(thread->id))
+        return 0;
+    uintptr_t executor = executor_of(heap_thread_object(thread->id));
+    return executor > OOP_NEEDS_BARRIER ? executor : 0;
+}
+
+static bool is_not_due(uintptr_t task)
+{
+    /* System.nanoTime is the monotonic clock. */
+    return object_is_a(task, JUC "ScheduledThreadPoolExecutor$ScheduledFutureTask") &&
+           object_number(task, "time") - monotonic_ns() > 0;
+}
+
+/* Claims the task that a queue holds at an address, if any thread may wait for it. */
+static void claim_task(struct census *census, uintptr_t address, struct claim claim)
+{
+    claim.ownership.witnesses[0] = witness_of_reference(address);
+    uintptr_t task = reference_at(address);
+    if (task == OOP_NEEDS_BARRIER)
+        zgc_heal_request_paths();
+    if (task <= OOP_NEEDS_BARRIER || is_not_due(task))
+        return;
+    if (object_is_a(task, JUC "ExecutorCompletionService$QueueingFuture"))
+        task = object_follow(task, "task");
+    claim.object = claim.lock = task;
+    if (object_is_a(task, FUTURE_TASK)) {
+        if (object_follow(task, "waiters"))
+            census_add(census, &claim);
+    } else if (object_is_a(task, FORK_JOIN_TASK)) {
+        uintptr_t future = object_follow(task, "dep");
+        /* A waiter sets a bit in the status up to JDK 15, and adds itself to aux later. */
+        if (object_is_a(future, COMPLETABLE_FUTURE))
+            claim_waiters_of(census, future, claim);
+        else if (object_number(task, "status") > 0 || object_follow(task, "aux"))
+            census_add(census, &claim);
+    }
+}
+
+static void claim_array(struct census *census, uintptr_t array, const struct claim *claim)
+{
+    struct references tasks = references_of(array, 16 * MAX_TASKS); /* most of it is often empty */
+    for (uint32_t i = 0; i < tasks.count; i++)
+        if (reference_at(references_address(tasks, i)))
+            claim_task(census, references_address(tasks, i), *claim);
+}
+
+static void claim_queue(struct census *census, uintptr_t queue, const struct claim *claim)
+{
+    uintptr_t node = 0;
+    if (object_is_a(queue, JUC "LinkedBlockingQueue"))
+        node = follow(queue, "head");
+    else if (object_is_a(queue, JUC "LinkedBlockingDeque"))
+        node = follow(queue, "first");
+    else if (object_is_a(queue, JUC "ArrayBlockingQueue") && object_number(queue, "count") > 0)
+        claim_array(census, follow(queue, "items"), claim);
+    else if (object_is_a(queue, JUC "PriorityBlockingQueue") ||
+             object_is_a(queue, JUC "ScheduledThreadPoolExecutor$DelayedWorkQueue"))
+        claim_array(census, follow(queue, "queue"), claim);
+    for (int i = 0; node > OOP_NEEDS_BARRIER && i < MAX_TASKS; i++) {
+        claim_task(census, object_field_address(node, "item", 'L'), *claim);
+        uintptr_t next = follow(node, "next");
+        node = next == node ? 0 : next; /* a node that has been taken points to itself */
+    }
+}
+
+static void claim_fork_join_queues(struct census *census, uintptr_t pool, const struct claim *claim)
+{
+    uintptr_t array = follow(pool, "queues");
+    struct references queues = references_of(array ? array : follow(pool, "workQueues"), MAX_TASKS);
+    for (uint32_t i = 0; i < queues.count; i++) {
+        uintptr_t queue = reference_at(references_address(queues, i));
+        if (object_number(queue, "top") != object_number(queue, "base"))
+            claim_array(census, follow(queue, "array"), claim);
+    }
+}
+
+/* Whether no other worker has stood for this executor since the census began to ask. */
+static bool is_first_worker(const struct census *census, uintptr_t executor)
+{
+    enum { SEEN_EXECUTORS = 256 };
+    static uint64_t seen[SEEN_EXECUTORS];
+    uint64_t hash = hash_word(hash_word(0, census->serial), executor);
+    bool is_first = seen[hash % SEEN_EXECUTORS] != hash;
+    seen[hash % SEEN_EXECUTORS] = hash;
+    return is_first;
+}
+
+static void ask_for_queued_tasks(struct census *census, uintptr_t id)
+{
+    uintptr_t thread = heap_thread_object(id);
+    bool is_fork_join = object_is_a(thread, JUC "ForkJoinWorkerThread");
+    uintptr_t executor = is_fork_join ? follow(thread, "pool") : executor_of(thread);
+    if (executor <= OOP_NEEDS_BARRIER || !is_first_worker(census, executor))
+        return;
+    struct claim claim = {.weight = 1, .ownership = {.executor = executor, .thread = id}};
+    if (is_fork_join)
+        claim_fork_join_queues(census, executor, &claim);
+    else
+        claim_queue(census, follow(executor, "workQueue"), &claim);
+}
+
+uint32_t executor_worker_count(uintptr_t executor)
+{
+    enum { WORKER_COUNT_MASK = (1 << 29) - 1 };  /* of ThreadPoolExecutor.ctl */
+    uintptr_t control = follow(executor, "ctl"); /* a ForkJoinPool's is no reference */
+    return control > OOP_NEEDS_BARRIER ? (uint32_t)object_number(control, "value") & WORKER_COUNT_MASK : 0;
+}
+
+static struct census census_of_queued_tasks;
+const struct census_kind queued_tasks = {
+    .census = &census_of_queued_tasks, .ask = ask_for_queued_tasks, .trusts_witnesses = true};

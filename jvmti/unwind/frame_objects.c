@@ -1,0 +1,324 @@
+#include "jvmti/unwind/frame_objects.h"
+
+#include "base/clock.h"
+#include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/method.h"
+#include "jvmti/hotspot/unsigned5.h"
+#include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/unwind/java.h"
+#include "jvmti/unwind/locals.h"
+#include "jvmti/unwind/scope.h"
+
+enum { MAX_FRAMES = 1024, MAX_LOCALS = 256, MAX_SCANNED_BYTES = 64 * 1024 };
+
+struct range {
+    uintptr_t begin, end;
+};
+
+/* The result of the latest walk. */
+static struct jvm_frame frames[MAX_FRAMES];
+static struct frame_place places[MAX_FRAMES];
+
+static bool is_in(struct range range, uintptr_t address)
+{
+    return address >= range.begin && address < range.end;
+}
+
+static struct range find_reserved_heap(void)
+{
+    if (heap.zgc_bad_mask_at) /* where ZGC's address bits put the heap on x86-64 */
+        return (struct range){(uintptr_t)1 << 42, (uintptr_t)5 << 44};
+    uintptr_t region =
+        safe_read_word(vm_field("Universe", "_collectedHeap")) + vm_field("CollectedHeap", "_reserved");
+    uintptr_t begin = safe_read_word(region + vm_field("MemRegion", "_start"));
+    uintptr_t words = safe_read_word(region + vm_field("MemRegion", "_word_size"));
+    return (struct range){begin, begin + words * sizeof words};
+}
+
+static bool is_in_heap(uintptr_t address)
+{
+    static struct range reserved;
+    static bool is_known;
+    if (!is_known)
+        reserved = find_reserved_heap();
+    is_known = true;
+    return is_in(reserved, address);
+}
+
+static uintptr_t widen(uint32_t narrow)
+{
+    return narrow ? heap.references.base + ((uintptr_t)narrow << heap.references.shift) : 0;
+}
+
+/* ---- Local variables */
+
+/* Reads the next value of a scope's list (debugInfo.cpp), and sets *object to it, or to 0 if it is no
+ * reference in the frame. False at an object that the compiler has removed, whose description we cannot skip.
+ */
+static bool read_value(uintptr_t *stream, const struct frame_place *place, uintptr_t *object)
+{
+    enum { VALUE_CONSTANT_LONG = 3, VALUE_CONSTANT_DOUBLE = 4, TYPE_OOP = 2 };
+    enum {
+        TYPE_NARROW_OOP = 8
+    }; /* or above: the last type in location.hpp, whose number differs between JDKs */
+    uint32_t code = unsigned5_read(stream);
+    if (code > VALUE_CONSTANT_DOUBLE)
+        return false;
+    uint32_t operand = unsigned5_read(stream);
+    if (code >= VALUE_CONSTANT_LONG)
+        unsigned5_read(stream);
+    uintptr_t address = code == VALUE_LOCATION ? scope_location_address(operand, place) : 0;
+    *object = 0;
+    if (address && (operand & LOCATION_TYPE_MASK) == TYPE_OOP)
+        *object = safe_read_word(address);
+    else if (address && (operand & LOCATION_TYPE_MASK) >= TYPE_NARROW_OOP)
+        *object = widen(safe_read_u32(address));
+    return true;
+}
+
+/* One method's call. A compiled frame stands for several if methods were inlined. */
+struct activation {
+    const struct frame_place *place;
+    uintptr_t nmethod; /* 0 if the frame is interpreted */
+    struct scope scope;
+};
+
+/* Reads the first local variables, and returns how many it has read. */
+static uint32_t read_locals(const struct activation *call, uintptr_t *objects, uint32_t capacity)
+{
+    uint32_t done = 0;
+    if (!call->nmethod) {
+        struct method method;
+        uint32_t count = method_read(call->scope.method, &method)
+                             ? safe_read_u16(method.const_method + layout.method.max_locals)
+                             : 0;
+        uintptr_t first = interpreted_local(call->place->base, 0);
+        for (; first && done < count && done < capacity; done++)
+            objects[done] = safe_read_word(words_from(first, -(int)done));
+        return done;
+    }
+    uintptr_t stream = blob_section(call->nmethod, &layout.nmethod.scopes) + call->scope.locals;
+    uint32_t count = call->scope.locals ? unsigned5_read(&stream) : 0;
+    while (done < count && done < capacity && read_value(&stream, call->place, &objects[done]))
+        done++;
+    return done;
+}
+
+typedef bool activation_test(const struct activation *call, const void *context);
+
+/* Whether one of a frame's activations passes the test. */
+static bool any_activation(uint32_t index, activation_test *test, const void *context)
+{
+    const struct jvm_frame *frame = &frames[index];
+    struct activation call = {.place = &places[index]};
+    if (frame->kind == FRAME_INTERPRETED) {
+        call.scope = (struct scope){.method = frame->code, .bci = frame->position};
+        return test(&call, context);
+    }
+    call.nmethod = frame->code;
+    uint32_t offset = frame->kind == FRAME_AT_CALL ? scope_find(frame) : 0;
+    for (int i = 0; offset && i < JVM_MAX_INLINED; i++, offset = call.scope.caller) {
+        call.scope = scope_read(frame->code, offset);
+        if (test(&call, context))
+            return true;
+    }
+    return false;
+}
+
+static bool is_wanted(const struct activation *call, const void *context)
+{
+    const struct local_search *search = context;
+    return search->index_in(call->scope.method, call->scope.bci) >= 0;
+}
+
+/* Whether the frame has a method that the search looks for. Nearly none has, so those are cached. */
+static bool is_wanted_frame(uint32_t index, const struct local_search *search)
+{
+    enum { OTHER_FRAMES = 4096 };
+    static uint64_t other_frames[OTHER_FRAMES];
+    const struct jvm_frame *frame = &frames[index];
+    uint64_t hash = hash_word(hash_word(frame->code, frame->generation), frame->position);
+    hash = hash_word(hash, (uintptr_t)search->index_in);
+    if (other_frames[hash % OTHER_FRAMES] == hash)
+        return false;
+    if (any_activation(index, is_wanted, search))
+        return true;
+    other_frames[hash % OTHER_FRAMES] = hash;
+    return false;
+}
+
+static bool report_local(const struct activation *call, const void *context)
+{
+    const struct local_search *search = context;
+    uintptr_t objects[MAX_LOCALS];
+    int index = search->index_in(call->scope.method, call->scope.bci);
+    if (index >= 0 && read_locals(call, objects, (uint32_t)index + 1) > (uint32_t)index &&
+        is_in_heap(objects[index]))
+        search->found(search->context, objects[index]);
+    return false;
+}
+
+/* ---- Walks */
+
+/* Fills frames and places from regs, or from the thread's anchor if regs is NULL. Returns their number, or 0
+ * if the thread cannot be walked. A carrier cannot: its frames are a virtual thread's. */
+static uint32_t walk_frames(uintptr_t id, const struct unwind_regs *regs, uint32_t capacity)
+{
+    struct jvm_stack stack = {.frames = frames, .capacity = capacity};
+    struct walk walk = {.stack = &stack, .places = places, .place_count = capacity};
+    bool is_whole = false;
+    if (regs) {
+        walk.low = regs->fp_slot;
+        walk.high = java_thread_stack_end(id);
+        is_whole = walk_to_root(&walk, *regs);
+    } else {
+        struct jvm_frame_anchor anchor = java_thread_anchor(id);
+        is_whole = walk_java_thread(id, &anchor, &walk) && java_thread_anchor(id).sp == anchor.sp;
+    }
+    return is_whole && !stack.in_continuation ? stack.count : 0;
+}
+
+static void search_walked(uint32_t count, const struct local_search *search)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (is_wanted_frame(i, search))
+            any_activation(i, report_local, search);
+}
+
+void frame_objects_search_top(uintptr_t id, const struct local_search *search)
+{
+    enum { TOP_FRAMES = 6 };
+    search_walked(walk_frames(id, NULL, TOP_FRAMES), search);
+}
+
+/* ---- Scans of the stack's words */
+
+struct scan {
+    uintptr_t id;
+    struct range stack, code;
+    const struct local_search *search;
+    void (*visit)(void *context, uintptr_t object, uintptr_t type);
+    void *context;
+    uint64_t epoch; /* changes a few times a second */
+};
+
+/* Visits the words from the stack's root on. A running thread's sp is not known, so the scan then ends at a
+ * block that has never been written. */
+static void scan_stack(struct scan *scan, void (*visit)(const struct scan *, uintptr_t at, uintptr_t word))
+{
+    enum { BLOCK_WORDS = 256 };
+    struct jvm_frame_anchor anchor = java_thread_anchor(scan->id);
+    if (!anchor.sp && !anchor.pc)
+        return;
+    uintptr_t end = java_thread_stack_end(scan->id);
+    scan->stack = (struct range){end - MAX_SCANNED_BYTES, end};
+    if (is_in(scan->stack, anchor.sp))
+        scan->stack.begin = anchor.sp;
+    const struct code_heap *heaps = layout.code.heaps;
+    scan->code = (struct range){.begin = UINTPTR_MAX};
+    for (unsigned i = 0; i < layout.code.heap_count; i++) {
+        uintptr_t heap_end = safe_read_word(heaps[i].end_at);
+        scan->code.begin = heaps[i].begin < scan->code.begin ? heaps[i].begin : scan->code.begin;
+        scan->code.end = heap_end > scan->code.end ? heap_end : scan->code.end;
+    }
+    bool has_java_frames = false; /* the C library keeps much unused space at the root */
+    uintptr_t words[BLOCK_WORDS];
+    for (uintptr_t block = end - sizeof words; block + sizeof words > scan->stack.begin;
+         block -= sizeof words) {
+        if (!safe_read(block, words, sizeof words))
+            return;
+        uintptr_t all_bits = 0;
+        for (int i = BLOCK_WORDS - 1; i >= 0 && words_from(block, i) >= scan->stack.begin; i--) {
+            all_bits |= words[i];
+            has_java_frames |= words[i] == layout.code.call_stub_return;
+            if (has_java_frames && words[i])
+                visit(scan, words_from(block, i), words[i]);
+        }
+        if (has_java_frames && !all_bits)
+            return;
+    }
+}
+
+/* Takes the word for a return address. The frame that it returns to counts if its callers lead to the root.
+ */
+static void try_return_address(const struct scan *scan, uintptr_t at, uintptr_t word)
+{
+    enum { MAX_EXTENSION_BYTES = 4096 };
+    if (!is_in(scan->code, word))
+        return;
+    uintptr_t callee_fp = words_from(at, -AT_FP_RETURN_PC);
+    struct unwind_regs regs = {.pc = word, .sp = words_from(at, 1), .fp_slot = callee_fp};
+    /* An interpreted callee extends its caller's frame, and saves the sp that the caller had. */
+    uintptr_t saved_sp = safe_read_word(words_from(callee_fp, AT_FP_CALLER_SP));
+    struct method callee;
+    if (saved_sp - regs.sp < MAX_EXTENSION_BYTES &&
+        method_read(safe_read_word(words_from(callee_fp, AT_FP_METHOD)), &callee))
+        regs.sp = saved_sp;
+    if (walk_frames(scan->id, &regs, 1) && is_wanted_frame(0, scan->search) &&
+        walk_frames(scan->id, &regs, MAX_FRAMES))
+        any_activation(0, report_local, scan->search);
+}
+
+void frame_objects_search(uintptr_t id, const struct local_search *search)
+{
+    uint32_t count = walk_frames(id, NULL, MAX_FRAMES);
+    if (count > 0)
+        search_walked(count, search);
+    else
+        scan_stack(&(struct scan){.id = id, .search = search}, try_return_address);
+}
+
+/* Much of the reserved heap is not mapped, and a fault is slow. So the regions that faulted are remembered.
+ */
+static void try_object(const struct scan *scan, uintptr_t object)
+{
+    enum { UNMAPPED_REGIONS = 1024, REGION_BITS = 18 };
+    static uint64_t unmapped[UNMAPPED_REGIONS];
+    if (!is_in_heap(object) || object % sizeof object != 0)
+        return;
+    uint64_t hash = hash_word(scan->epoch, object >> REGION_BITS);
+    uintptr_t header;
+    if (unmapped[hash % UNMAPPED_REGIONS] == hash)
+        return;
+    if (safe_read(object, &header, sizeof header))
+        scan->visit(scan->context, object, heap_class_of(object));
+    else
+        unmapped[hash % UNMAPPED_REGIONS] = hash;
+}
+
+/* Compiled code may keep a compressed reference in either half of a word. */
+static void try_references(const struct scan *scan, uintptr_t at, uintptr_t word)
+{
+    (void)at;
+    try_object(scan, word);
+    if (!heap.references.on || is_in(scan->stack, word) || is_in(scan->code, word))
+        return;
+    try_object(scan, widen((uint32_t)word));
+    try_object(scan, widen((uint32_t)(word >> 32)));
+}
+
+void frame_objects_guess(uintptr_t id, void (*visit)(void *context, uintptr_t object, uintptr_t type),
+                         void *context)
+{
+    uint64_t epoch = hash_word(gc_count(), (uint64_t)(monotonic_ns() / (250 * NS_PER_MS)));
+    scan_stack(&(struct scan){.id = id, .visit = visit, .context = context, .epoch = epoch}, try_references);
+}
+
+static bool has_local(const struct activation *call, const void *context)
+{
+    const uintptr_t *object = context;
+    uintptr_t objects[MAX_LOCALS];
+    for (uint32_t i = read_locals(call, objects, MAX_LOCALS); i-- > 0;)
+        if (objects[i] == *object)
+            return true;
+    return false;
+}
+
+bool frame_objects_exclude(uintptr_t id, uintptr_t object)
+{
+    uint32_t count = walk_frames(id, NULL, MAX_FRAMES);
+    for (uint32_t i = 0; i < count; i++)
+        if (any_activation(i, has_local, &object))
+            return false;
+    return count > 0;
+}
