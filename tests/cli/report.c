@@ -141,6 +141,22 @@ START_TEST(the_agent_narrows_what_it_writes)
 }
 END_TEST
 
+START_TEST(the_agent_joins_small_pools_and_group_parts_them)
+{
+    struct jvm *jvm = jvm_with_workers("");
+    pid_t pid = jvm->child.pid;
+    for (int i = 0; i < 3; i++)
+        jvm_call(jvm, "Pools.park runner-%d 1", i);
+    wallprof(0, "start %d --filter '^runner' -o a.collapsed -o a.txt -o a.pb.gz", pid);
+    let_time_pass(100 * NS_PER_MS);
+    wallprof(0, "stop %d", pid);
+    expect_owners(folded_read("a.collapsed", 10), "[runner-*-*]");
+    ck_assert_str_eq(wallprof(0, "report a.pb.gz").out, read_file("a.txt"));
+    expect_in(wallprof(0, "report a.pb.gz --group '^(runner-[0-9])'").out, "\nrunner-2 ");
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(takes_the_times_that_collapsed_stacks_lack)
 {
     run("echo '[w-*];main;work 600' >a.folded");
@@ -232,5 +248,6 @@ Suite *report_suite(void)
     add_test(suite, names_each_mistake);
     add_test(suite, focus_and_ignore_narrow_the_stacks_and_leave_the_pools_whole);
     add_test(suite, the_agent_narrows_what_it_writes);
+    add_test(suite, the_agent_joins_small_pools_and_group_parts_them);
     return suite;
 }
