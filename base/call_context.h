@@ -9,6 +9,7 @@
 enum loop_kind {
     LOOP_NONE,
     LOOP_COUNTED,  /* for (i = 0; i < n; i++), for (x : list), or until a deadline */
+    LOOP_RETRY,    /* ends as soon as it has a result: while ((reply = queue.poll()) == null) */
     LOOP_ON_DATA,  /* ends on some result: while ((line = in.readLine()) != null) */
     LOOP_ON_FLAG,  /* ends only on a field, or on a call such as isRunning() */
     LOOP_UNENDING, /* no condition ends it */
@@ -30,6 +31,10 @@ struct call_context {
     bool after_rename;    /* likewise, the thread has been renamed, as for a task */
     bool is_only_call;    /* the method makes no other call, but for those about interrupts */
     bool on_shutdown;     /* the call is on the result of one such as getTerminationFuture() */
+    bool gets_input;      /* the call has no arguments, and the loop goes on to work with the object that it
+                             returns */
+    bool uses_input;      /* the call is on, or is given, what an earlier call in this round has returned */
+    bool then_fetches;    /* the next call fetches an input, and no later call hands work on */
     bool drops_result;    /* the method ignores what the call returns */
     bool holds_lock;      /* the method has taken a lock, and still holds it */
     bool has_called_lock; /* it took that lock with a call of lock(), and not with synchronized */

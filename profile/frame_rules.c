@@ -6,6 +6,7 @@
 #include "base/special_frames.h"
 
 #define JUC "java.util.concurrent."
+#define SPRING "org.springframework."
 #define TOMCAT "org.apache.tomcat.util."
 
 /* These two are often shaded, as in org.sparkproject.jetty and io.grpc.netty.shaded.io.netty. */
@@ -107,6 +108,11 @@ const struct frame_rule frame_rules[] = {
     {STACK_FLAG_IDLE, JETTY "io.ManagedSelector$SelectorProducer.select", NULL},
     {STACK_FLAG_IDLE, JETTY "*ServerConnector.accept", "sun.nio.ch.ServerSocketChannelImpl.accept"},
     {STACK_FLAG_IDLE, JETTY "server.Server.join", NULL},
+
+    /* Spring's message listeners, whose loops lie too far from their waits to be inferred */
+    {STACK_FLAG_IDLE, SPRING "jms.listener.AbstractPollingMessageListenerContainer.receiveMessage", NULL},
+    {STACK_FLAG_IDLE, SPRING "amqp.rabbit.listener.BlockingQueueConsumer.nextMessage", NULL},
+    {STACK_FLAG_IDLE, SPRING "kafka.listener.KafkaMessageListenerContainer$ListenerConsumer.doPoll", NULL},
 
     /* Netty. The IoHandlers are those of 4.2. */
     {STACK_FLAG_IDLE, NETTY "channel.nio.NioEventLoop.select", NULL},

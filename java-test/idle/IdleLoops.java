@@ -29,8 +29,6 @@ final class IdleLoops {
 
     private long intervalMs = HOUR_MS;
 
-    private IdleLoops() {}
-
     /** A queue that is not the JDK's. */
     private static final class Mailbox {
         private final Queue<Runnable> letters = new ArrayDeque<>();
@@ -85,6 +83,34 @@ final class IdleLoops {
         }
     }
 
+    private synchronized Runnable pluck() throws InterruptedException {
+        while (guarded.isEmpty()) {
+            wait();
+        }
+        return guarded.remove();
+    }
+
+    private static void chew(Runnable job) {
+        job.run();
+    }
+
+    /** A worker whose methods' names say nothing. first is a task that is there at the start, or null. */
+    void grind(Runnable first) throws InterruptedException {
+        if (first != null) {
+            guarded.add(first);
+        }
+        while (running) {
+            chew(pluck());
+        }
+    }
+
+    private void countedQueue() throws InterruptedException {
+        while (running) {
+            signal.acquire();
+            guarded.poll().run();
+        }
+    }
+
     private void allocator() throws InterruptedException {
         while (running) {
             signal.tryAcquire(1, TimeUnit.HOURS);
@@ -127,6 +153,8 @@ final class IdleLoops {
         both("wake-up", () -> new IdleLoops().allocator());
         both("schedule", () -> new IdleLoops().scheduler());
         both("requeue", () -> new IdleLoops().roundRobin());
+        both("any-name", () -> new IdleLoops().grind(null));
+        both("counted-queue", () -> new IdleLoops().countedQueue());
         both("select", IdleLoops::reactor);
         both("reference", IdleLoops::cleaner);
         both("switch", () -> new IdleLoops().stateMachine(2));

@@ -1,4 +1,5 @@
 import java.io.BufferedReader;
+import java.io.DataInputStream;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.net.Socket;
@@ -44,6 +45,7 @@ final class RealWaits {
         task("guard", () -> new RealWaits().reserve());
         task("polling", () -> new RealWaits().export());
         task("retry", () -> new RealWaits().deliver());
+        task("poll-again", () -> new RealWaits().process());
         task("gather", () -> new RealWaits().gather(3));
         task("paced", () -> pace(3));
 
@@ -65,6 +67,8 @@ final class RealWaits {
         loop("batch", RealWaits::batches);
         loop("peer", () -> askPeer(Shapes.opened()));
         loop("download", () -> download(Shapes.opened().getInputStream()));
+        loop("call", () -> new RealWaits().callForEver());
+        loop("frame", () -> frames(new DataInputStream(Shapes.accepted("\1").getInputStream())));
         loop("header", () -> serve(Shapes.accepted("GET\n")));
         loop("body", () -> serve(Shapes.accepted("PUT\nheader\n")));
     }
@@ -74,6 +78,7 @@ final class RealWaits {
         Shapes.onThread("stuck-thread-" + name, wait);
         Shapes.inExecutor("stuck-task-" + name, wait);
         Shapes.inQueueWorker("stuck-queued-" + name, wait);
+        Shapes.onThread("stuck-any-name-" + name, () -> new IdleLoops().grind(() -> Threads.runOrHalt(wait)));
         Shapes.inMonitorWorker("stuck-handed-" + name, wait);
     }
 
@@ -107,6 +112,32 @@ final class RealWaits {
             }
             Threads.compute(1);
             Thread.sleep(HOUR_MS);
+        }
+    }
+
+    private void process() throws InterruptedException {
+        while (replies.poll(1, TimeUnit.HOURS) == null) {
+            Threads.compute(1);
+        }
+    }
+
+    private Object call(String request) throws InterruptedException {
+        return request + replies.take();
+    }
+
+    private void callForEver() throws InterruptedException {
+        while (running) {
+            requests.add(call("price"));
+        }
+    }
+
+    private static void readFrame(DataInputStream in) throws Exception {
+        in.readFully(new byte[in.readByte()]);
+    }
+
+    private static void frames(DataInputStream in) throws Exception {
+        while (running) {
+            readFrame(in);
         }
     }
 

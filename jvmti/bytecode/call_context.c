@@ -106,12 +106,70 @@ static bool adds(const struct listing *listing, size_t index)
     return role_at(listing, index) == CALLEE_ADD || role_at(listing, index) == CALLEE_PUT;
 }
 
-static bool next_call_adds(const struct listing *listing, size_t call)
+static size_t next_call(const struct listing *listing, size_t call)
 {
     size_t next = call + 1;
     while (next < listing->count && op_at(listing, next) != OP_CALL)
         next++;
-    return adds(listing, next);
+    return next;
+}
+
+static bool then_fetches(const struct listing *listing, size_t call)
+{
+    for (size_t i = call + 1; i < listing->count; i++)
+        if (role_at(listing, i) == CALLEE_OUTPUT || role_at(listing, i) == CALLEE_PUT)
+            return false;
+    return fetches(listing, next_call(listing, call));
+}
+
+/* The call whose object is on the stack just before this instruction, or listing->count. */
+static size_t call_before(const struct listing *listing, size_t index)
+{
+    size_t at = index - 1;
+    while (op_at(listing, at) == OP_KEEP_VALUE)
+        at--;
+    return op_at(listing, at) == OP_CALL && listing->callees[at].returns_object ? at : listing->count;
+}
+
+/* Whether the instructions that set up `call` load what `source` has returned, or follow it directly. */
+static bool takes_result_of(const struct listing *listing, size_t call, size_t source)
+{
+    size_t store = source + 1;
+    while (op_at(listing, store) == OP_KEEP_VALUE)
+        store++;
+    for (size_t at = call - 1; at >= store; at--) {
+        enum op op = op_at(listing, at);
+        if (op == OP_LOAD_OBJECT && op_at(listing, store) == OP_STORE_OBJECT &&
+            listing->code[at].operand == listing->code[store].operand)
+            return true;
+        if (op != OP_LOAD_OBJECT && op != OP_LOAD_FIELD && op != OP_LOAD_NUMBER && op != OP_CONSTANT)
+            return false;
+    }
+    return call_before(listing, call) == source;
+}
+
+/* A call with a name of its own, which may give the loop its next piece of work. */
+static bool may_give_input(const struct listing *listing, size_t index)
+{
+    enum callee_role role = role_at(listing, index);
+    return op_at(listing, index) == OP_CALL && listing->callees[index].returns_object &&
+           (role == CALLEE_OTHER || role == CALLEE_FETCH || role == CALLEE_GET || role == CALLEE_READ);
+}
+
+static bool uses_input(const struct listing *listing, size_t round_start, size_t call)
+{
+    for (size_t source = round_start; source < call; source++)
+        if (may_give_input(listing, source) && takes_result_of(listing, call, source))
+            return true;
+    return false;
+}
+
+static bool gets_input(const struct listing *listing, size_t call)
+{
+    if (!may_give_input(listing, call) || listing->callees[call].has_arguments)
+        return false;
+    size_t next = next_call(listing, call);
+    return next < listing->count && listing->callees[next].is_void && takes_result_of(listing, next, call);
 }
 
 static bool is_same(const struct listing *listing, size_t a, size_t b)
@@ -163,7 +221,10 @@ static struct call_context context_of(const struct listing *listing, size_t call
         .drops_result = op_at(listing, call + 1) == OP_POP,
         .holds_lock = done & LOCKED,
         .has_called_lock = done & CALLED_LOCK,
-        .then_adds = next_call_adds(listing, call),
+        .then_adds = adds(listing, next_call(listing, call)),
+        .then_fetches = then_fetches(listing, call),
+        .gets_input = loops.kind >= LOOP_ON_DATA && gets_input(listing, call),
+        .uses_input = loops.kind >= LOOP_ON_DATA && uses_input(listing, loops.round_start, call),
         .gives_back = gives_back(listing, call),
     };
     for (size_t i = loops.round_start; i < call; i++) {

@@ -130,6 +130,7 @@ bool callee_read(const struct method *method, uint16_t cache_index, struct calle
     bool has_arguments = safe_read_u8(body + 1) != ')';
     *callee = (struct callee){.role = (uint8_t)role_of(text, result, has_arguments),
                               .is_void = result == 'V',
+                              .returns_object = result == ';' || result == '[',
                               .has_arguments = has_arguments};
     return true;
 }

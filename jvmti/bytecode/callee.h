@@ -24,6 +24,7 @@ enum callee_role {
 struct callee {
     uint8_t role; /* an enum callee_role */
     bool is_void;
+    bool returns_object;
     bool has_arguments;
 };
 

@@ -65,6 +65,13 @@ static enum loop_kind kind_by_exit(const struct listing *listing, size_t conditi
     return LOOP_ON_DATA;
 }
 
+/* Whether the exit is taken when a variable or a call's result is not null. */
+static bool exits_on_result(const struct listing *listing, struct loop loop, size_t condition)
+{
+    enum op exiting = is_outside(loop, listing->code[condition].operand) ? OP_IF_NOT_NULL : OP_IF_NULL;
+    return op_at(listing, condition) == exiting && op_at(listing, condition - 1) != OP_LOAD_FIELD;
+}
+
 static enum loop_kind kind_of(const struct listing *listing, struct loop loop)
 {
     enum loop_kind kind = LOOP_UNENDING;
@@ -75,21 +82,24 @@ static enum loop_kind kind_of(const struct listing *listing, struct loop loop)
         /* Only the loop's own test makes it counted. `if (errors > 10) break` does not. */
         if (by_exit == LOOP_COUNTED && !is_outside(loop, listing->code[i].operand) && i != loop.last)
             by_exit = LOOP_ON_DATA;
+        if (exits_on_result(listing, loop, i))
+            by_exit = LOOP_RETRY;
         if (by_exit < kind)
             kind = by_exit;
     }
     return kind;
 }
 
-/* Whether the loop makes a call for its effect, other than to wait or to lock. */
-static bool works(const struct listing *listing, struct loop loop)
+/* Whether the loop makes a call for its effect, other than to wait or to lock. In `while (step())`, the work
+ * is in the call that we ask about. */
+static bool works(const struct listing *listing, struct loop loop, size_t call)
 {
     for (size_t i = loop.first; i <= loop.last; i++) {
         enum callee_role role = role_at(listing, i);
         bool may_work =
             role == CALLEE_OTHER || role == CALLEE_OUTPUT || role == CALLEE_ADD || role == CALLEE_PUT;
         if (op_at(listing, i) == OP_CALL && may_work &&
-            (listing->callees[i].is_void || op_at(listing, i + 1) == OP_POP))
+            (i == call || listing->callees[i].is_void || op_at(listing, i + 1) == OP_POP))
             return true;
     }
     return false;
@@ -136,9 +146,9 @@ struct loops_around loops_around(const struct listing *listing, size_t call)
         enum loop_kind kind = kind_of(listing, loop);
         if (found.kind == LOOP_NONE)
             found.in_counted = kind == LOOP_COUNTED;
-        bool loop_works = works(listing, loop);
+        bool loop_works = works(listing, loop, call);
         /* A loop that only waits is part of the loop around it, whatever ends either. */
-        if (kind >= found.kind || (loop_works && !found.works)) {
+        if (kind >= found.kind || (kind >= LOOP_ON_DATA && loop_works && !found.works)) {
             found.kind = kind;
             found.works = loop_works;
         }

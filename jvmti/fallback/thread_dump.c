@@ -68,9 +68,10 @@ static jlong runtime_bytes(JNIEnv *jni, jmethodID method)
 
 /* A dump is made in the Java heap, at about 50 bytes a frame. In a full heap it would cause full GCs, and an
  * OutOfMemoryError that may end the JVM. */
-static bool heap_has_room(JNIEnv *jni)
+static bool heap_has_room(JNIEnv *jni, unsigned threads)
 {
-    const jlong min_room_bytes = 4 << 20;
+    const jlong bytes_for_each = 64 << 10; /* over 1,000 frames */
+    const jlong min_room_bytes = (4 << 20) + threads * bytes_for_each;
     const jlong min_room_percent = 5;
     jlong max_bytes = runtime_bytes(jni, max_memory);
     jlong room_bytes = max_bytes - runtime_bytes(jni, total_memory) + runtime_bytes(jni, free_memory);
@@ -79,7 +80,7 @@ static bool heap_has_room(JNIEnv *jni)
 
 jobjectArray thread_dump_take(JNIEnv *jni, const jthread *threads, unsigned count)
 {
-    if (!heap_has_room(jni))
+    if (!heap_has_room(jni, count))
         return NULL;
     jobjectArray list = (*jni)->NewObjectArray(jni, (jsize)count, thread_class, NULL);
     if (jni_threw(jni))

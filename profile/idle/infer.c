@@ -38,9 +38,10 @@ static bool add_to_path(struct path *path, const struct caller *caller, const st
 {
     if (!caller->is_wrapper && names_a_resource(caller, loop))
         return false;
+    const struct call_context *call = &caller[-1].context;
     if (caller->is_callback && !caller->is_lambda) { /* task.run(), whatever the task's method is named */
         path->steps++;
-        if (caller[-1].context.after_wait)
+        if (call->after_wait || call->uses_input)
             return false;
     }
     /* Below waitForWork, a name such as waitOnBarrier is only how the wait is done. */
@@ -51,8 +52,14 @@ static bool add_to_path(struct path *path, const struct caller *caller, const st
             (caller->words & (WORD_WAIT | WORD_ITEM | WORD_ITEMS)) || caller->class_words & WORD_ITEMS;
         return true;
     }
-    if (caller[-1].context.after_wait)
+    if (call->after_wait || call->uses_input)
         return false; /* the loop has had its wait, and this is what it waited for */
+    /* In `job = pluck(); chew(job)`, the loop's shape says what pluck's name does not. */
+    if (call->gets_input && !caller_runs(caller) &&
+        !(caller->words & (WORD_GET | WORD_WAIT | WORD_READ | WORD_OUTPUT))) {
+        path->waiters++;
+        return true;
+    }
     if (caller_runs(caller) || caller_steps(caller)) {
         path->steps++;
         return !may_be_task(caller, loop);
@@ -78,8 +85,11 @@ static bool is_at_work(const struct caller *caller, enum wait_kind kind, bool is
         return false; /* nextTask may hand over or log something before it waits */
     if (context->after_output)
         return true;
-    return is_last &&
-           (context->in_counted || (context->returns_value && !caller_runs(caller) && !caller_steps(caller)));
+    /* A method that takes something and returns it gets a reply or a resource, unless that is the loop's
+     * input. */
+    bool returns_it = context->returns_value && !is_loop && !caller->is_lambda && !caller_steps(caller) &&
+                      !caller[-1].context.gets_input;
+    return is_last && (context->in_counted || returns_it);
 }
 
 static bool loop_waits_for_work(const struct callers *callers, size_t index, enum wait_kind kind)
@@ -101,8 +111,8 @@ static bool loop_waits_for_work(const struct callers *callers, size_t index, enu
         return (path.steps == 0 || path.names_work) && (path.waiters == 0 || path.names_wait);
     if (kind == WAIT_LATCH) /* with a timeout, it is a sleep that a shutdown can end */
         return last->context.has_arguments || path.names_work;
-    if (kind == WAIT_SEMAPHORE) /* a caller that ignores whether it got a permit uses it as a signal */
-        return last->context.drops_result || path.names_work;
+    if (kind == WAIT_SEMAPHORE) /* one that is only a signal, or that counts the items in a queue */
+        return last->context.drops_result || last->context.then_fetches || path.names_work;
     return kind == WAIT_CONDITION;
 }
 

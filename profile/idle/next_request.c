@@ -33,12 +33,20 @@ bool reads_next_request(const struct callers *callers)
     size_t reader = first_reader(callers);
     if (names_body_or_reply(callers) || callers_count_specific(callers, reader) > MAX_SPECIFIC_ABOVE_READ)
         return false;
+    /* In readFrame, the read of the length is the first, and that of the body is not. */
+    for (const struct caller *caller = &callers->at[reader]; caller < callers->at + callers->count; caller++)
+        if (caller->context.after_read && caller->words & WORD_ITEM)
+            return false;
     /* Go up from the read. Once we have passed the connection's loop, an earlier read outside any loop is
      * the connection's greeting, and an earlier fetch gave the thread this connection. */
     enum loop_kind inner_loop = LOOP_NONE;
     for (size_t i = reader; i-- > 0;) {
         const struct call_context *context = &callers->at[i].context;
         if (context->after_read && (inner_loop < LOOP_ON_FLAG || context->loop != LOOP_NONE))
+            return false;
+        /* In `request = parse(in); respond(request, in)`, respond reads the rest of that request. */
+        bool has_request = context->uses_input && !context->after_fetch && !callers->at[i].runs_tasks;
+        if (has_request && inner_loop < LOOP_ON_FLAG && i + 1 < reader)
             return false;
         if (inner_loop != LOOP_NONE)
             continue;

@@ -19,13 +19,15 @@ static bool is_permanent_by_bytecode(const struct callers *callers, size_t index
 {
     const struct caller *loop = &callers->at[index];
     const struct call_context *context = &loop->context;
-    if (context->loop < LOOP_ON_DATA || (context->returns_value && !caller_runs(loop)))
+    if (context->loop < LOOP_ON_DATA ||
+        (context->returns_value && !caller_runs(loop) && !(loop->words & WORD_LOOP)))
         return false;
     bool in_task = callers_run_task(callers, index);
     size_t specific = callers_count_specific(callers, index + 1);
     /* A loop that only waits, as in `while (!ready) lock.wait()`, waits for a result. The exception is one
      * that is all of a thread's job. */
-    bool is_whole_thread = !in_task && specific == 0 && caller_runs(loop);
+    bool is_whole_thread =
+        !in_task && specific == 0 && caller_runs(loop) && (kind != WAIT_CONDITION || context->has_arguments);
     if (context->loop == LOOP_UNENDING)
         return true;
     if (context->loop == LOOP_ON_FLAG)

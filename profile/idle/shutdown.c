@@ -23,6 +23,8 @@ static bool only_keeps_alive(const struct callers *callers)
     const struct caller *last = &callers->at[callers->count - 1];
     if (!last->context.is_only_call || last->is_lambda || !words_say(last->words, WORD_RUN))
         return false;
+    if (last->context.loop != LOOP_NONE) /* it waits for a condition */
+        return false;
     for (const struct caller *caller = callers->at; caller < last; caller++)
         if (!caller->is_wrapper || caller->runs_tasks)
             return false;
