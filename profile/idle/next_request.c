@@ -57,14 +57,13 @@ bool reads_next_request(const struct callers *callers)
     return true;
 }
 
-/* The `run` of a class that exists to read, on a thread of its own, in a loop that does something with what
+/* The `run` of a class that exists to read, in a loop that does something with what
  * it reads. A download ends on its data, and a caller sends first. */
 static bool is_receiver_thread(const struct callers *callers, size_t index)
 {
     const struct caller *caller = &callers->at[index];
     return !caller->is_lambda && caller_runs(caller) && caller->context.loop >= LOOP_ON_FLAG &&
-           caller->context.loop_works && callers_count_specific(callers, index) == 0 &&
-           !callers_run_task(callers, index);
+           caller->context.loop_works && callers_count_specific(callers, index) == 0;
 }
 
 bool only_receives(const struct callers *callers)

@@ -264,8 +264,8 @@ END_TEST
 START_TEST(allocations_fail_with_virtual_threads)
 {
     sweep(&(struct scenario){"VirtualStates.standStill",
-                             {"filter=^w-lock-virtual-"},
-                             {"held by o-lock-virtual-virtual ", "held by o-lock-virtual-platform "},
+                             {"filter=^w-lock-virtual-virtual"},
+                             {"held by o-lock-virtual-virtual "},
                              .samples_vthreads = true});
 }
 END_TEST

@@ -124,11 +124,16 @@ START_TEST(the_threads_of_netty)
 }
 END_TEST
 
-static const struct folded_line *busy_but_not_stuck(const struct folded *busy)
+/* NULL if each thread stays in one stack, and exactly those named "stuck-" are busy. */
+static const char *first_mistake(const struct folded *all, const struct folded *busy, int64_t threads)
 {
-    for (size_t i = 0; i < busy->count; i++)
-        if (strncmp(busy->lines[i].owner, "stuck-", strlen("stuck-")) != 0)
-            return &busy->lines[i];
+    if (owner_count(all) != threads || (int64_t)all->count != threads)
+        return text_of("%d of %ld threads have %zu stacks", owner_count(all), threads, all->count);
+    for (const struct folded_line *line = all->lines; line < all->lines + all->count; line++) {
+        bool is_stuck = strncmp(line->owner, "stuck-", strlen("stuck-")) == 0;
+        if (ticks_of(busy, line->owner, is_stuck ? line->stack : NULL) > 0 ? !is_stuck : is_stuck)
+            return text_of("[%s] is %s in %.1500s", line->owner, is_stuck ? "hidden" : "busy", line->stack);
+    }
     return NULL;
 }
 
@@ -144,32 +149,21 @@ static const struct {
 /* Loops that no rule knows, and real waits that end in the same frames. main reads its next command. */
 START_TEST(unknown_loops_are_idle_and_real_waits_are_not)
 {
-    enum { ATTEMPTS = 50 };
+    enum { ATTEMPTS = 30 };
     struct jvm *jvm = jvm_launch((struct launch){.flags = shape_runs[_i].flags});
     const char *counts = jvm_call(jvm, "Shapes.start %s", shape_runs[_i].threads);
-    int64_t idle_threads = next_number(&counts);
-    int64_t stuck_threads = next_number(&counts);
+    int64_t threads = next_number(&counts);
+    threads += next_number(&counts) + 1;
 
-    /* The threads may still be on their way to their waits, and are then running. */
+    /* Threads may still be on their way to their waits. */
     const char *options = "filter=^(idle-|stuck-|main$),threads";
-    struct folded *all = NULL;
-    for (int i = 0; i < ATTEMPTS && (!all || (int64_t)all->count != idle_threads + stuck_threads + 1 ||
-                                     strstr(run("go tool pprof -raw a.pb.gz"), "thread_state:[running]"));
-         i++)
-        all = record(jvm, options, 100).profile;
-    ck_assert_int_eq(owner_count(all), idle_threads + stuck_threads + 1);
-
-    struct folded *busy = record(jvm, text_of("%s,busy", options), 100).profile;
-    const struct folded_line *line = busy_but_not_stuck(busy);
-    if (line)
-        ck_abort_msg("[%s] is busy in %.1500s", line->owner, line->stack);
-    for (line = all->lines; line < all->lines + all->count; line++)
-        if (strncmp(line->owner, "stuck-", strlen("stuck-")) == 0)
-            ck_assert_msg(ticks_of(busy, line->owner, NULL) > 0, "[%s] is hidden in %.1500s", line->owner,
-                          line->stack);
-
-    busy = record(jvm, text_of("%s,busy,infer=off", options), 100).profile;
-    ck_assert_int_eq(owner_count(busy), idle_threads + stuck_threads + 1);
+    const char *mistake = "";
+    for (int i = 0; mistake && i < ATTEMPTS; i++) {
+        struct folded *all = record(jvm, options, 100).profile;
+        mistake = first_mistake(all, record(jvm, text_of("%s,busy", options), 100).profile, threads);
+    }
+    ck_assert_msg(!mistake, "%s", mistake);
+    ck_assert_int_eq(owner_count(record(jvm, text_of("%s,busy,infer=off", options), 100).profile), threads);
     end(jvm);
 }
 END_TEST

@@ -11,9 +11,12 @@
     "'-XX:CompileCommand=compileonly,java/net/*.*' '-XX:CompileCommand=compileonly,java/io/*.*' "
 #define MANY_CARRIERS "-Djdk.virtualThreadScheduler.parallelism=32 "
 
+static bool uses_zgc;
+
 /* A JDK ignores the flags that it does not have. */
 static struct jvm *launch_with(const char *flags)
 {
+    uses_zgc = strstr(flags, "+UseZGC") != NULL;
     return jvm_launch((struct launch){
         .flags = text_of("-Xmx256m -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockExperimentalVMOptions "
                          "-XX:-PrintWarnings -Xlog:disable %s",
@@ -70,6 +73,14 @@ static const char *record_when_stuck(struct jvm *jvm, const char *waits, const c
     }
 }
 
+/* After ZGC has moved a stream, we cannot read whether it is still open, and so do not trust its descriptor.
+ */
+static bool may_lack_peer(const struct wait *wait)
+{
+    return uses_zgc && (strstr(wait->pool, "w-stream]") || strstr(wait->pool, "w-random]") ||
+                        strstr(wait->pool, "w-file-write]"));
+}
+
 static void expect_peers(const char *raw, const char *waits)
 {
     struct wait wait;
@@ -77,8 +88,10 @@ static void expect_peers(const char *raw, const char *waits)
         int64_t ticks = waiting_ticks(raw, wait.pool);
         ck_assert_msg(ticks > 0, "%s has no ticks", wait.pool);
         int64_t right = ticks - ticks_labelled(raw, wait.pool, " peer:[");
+        if (*wait.peer && !may_lack_peer(&wait))
+            right = 0;
         if (*wait.peer)
-            right = ticks_labelled(raw, wait.pool, text_of(" peer:[%s]", wait.peer));
+            right += ticks_labelled(raw, wait.pool, text_of(" peer:[%s]", wait.peer));
         ck_assert_msg(right == ticks, "%s has the peer \"%s\" in %ld of %ld ticks", wait.pool, wait.peer,
                       right, ticks);
         ck_assert_msg(ticks_labelled(raw, wait.pool, "peer_accepted:[true]") == (wait.accepted ? ticks : 0),

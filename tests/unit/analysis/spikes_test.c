@@ -188,8 +188,9 @@ START_TEST(a_full_summary_with_spikes_fits_the_screen)
     for (uint64_t i = 0; i < 20; i++) {
         char pool[] = {(char)('a' + i), 0};
         add_busy(pool, pool, 2, 0, BUCKETS);
-        ck_assert(profile_comment(profile, PROFILE_NOTE "something", &err));
     }
+    for (int i = 0; i < 4; i++) /* as many as a terminal shows; a file has all */
+        ck_assert(profile_comment(profile, PROFILE_NOTE "something", &err));
     add_busy("web-*", LOAD, 2, 0, BUCKETS);
     for (uint64_t from = 50; from < BUCKETS; from += 100)
         add_blocked("sched-*", "shop.Config.reload:80", 40, from, from + 20);
