@@ -33,12 +33,20 @@ bool reads_next_request(const struct callers *callers)
     size_t reader = first_reader(callers);
     if (names_body_or_reply(callers) || callers_count_specific(callers, reader) > MAX_SPECIFIC_ABOVE_READ)
         return false;
+    /* In readFrame, the read of the length is the first, and that of the body is not. */
+    for (const struct caller *caller = &callers->at[reader]; caller < callers->at + callers->count; caller++)
+        if (caller->context.after_read && caller->words & WORD_ITEM)
+            return false;
     /* Go up from the read. Once we have passed the connection's loop, an earlier read outside any loop is
      * the connection's greeting, and an earlier fetch gave the thread this connection. */
     enum loop_kind inner_loop = LOOP_NONE;
     for (size_t i = reader; i-- > 0;) {
         const struct call_context *context = &callers->at[i].context;
         if (context->after_read && (inner_loop < LOOP_ON_FLAG || context->loop != LOOP_NONE))
+            return false;
+        /* In `request = parse(in); respond(request, in)`, respond reads the rest of that request. */
+        bool has_request = context->uses_input && !context->after_fetch && !callers->at[i].runs_tasks;
+        if (has_request && inner_loop < LOOP_ON_FLAG && i + 1 < reader)
             return false;
         if (inner_loop != LOOP_NONE)
             continue;
@@ -49,14 +57,13 @@ bool reads_next_request(const struct callers *callers)
     return true;
 }
 
-/* The `run` of a class that exists to read, on a thread of its own, in a loop that does something with what
+/* The `run` of a class that exists to read, in a loop that does something with what
  * it reads. A download ends on its data, and a caller sends first. */
 static bool is_receiver_thread(const struct callers *callers, size_t index)
 {
     const struct caller *caller = &callers->at[index];
     return !caller->is_lambda && caller_runs(caller) && caller->context.loop >= LOOP_ON_FLAG &&
-           caller->context.loop_works && callers_count_specific(callers, index) == 0 &&
-           !callers_run_task(callers, index);
+           caller->context.loop_works && callers_count_specific(callers, index) == 0;
 }
 
 bool only_receives(const struct callers *callers)
