@@ -7,6 +7,8 @@
 
 /* Below 1, because a pool with a full queue still spends a little time fetching each task. */
 #define SATURATED_MIN_BUSY_SHARE 0.95
+/* Of the time, for the queue alone to decide. */
+#define SATURATED_MIN_FULL_SHARE 0.9
 /* A pool with fewer threads on average did not exist for much of the time. */
 #define SATURATED_MIN_THREADS 0.9
 /* Every wake-up waits briefly for a CPU, so a high share means little if the threads are hardly busy. A
@@ -115,6 +117,15 @@ static bool is_always_busy(const struct pool_usage *usage, const struct profile 
            average_threads(profile, usage->ticks) >= SATURATED_MIN_THREADS;
 }
 
+/* This holds even if some threads look idle, as those do that Jetty keeps for accepting and selecting. */
+static bool has_standing_queue(const struct pool_usage *usage, const struct profile *profile)
+{
+    if (usage->evidence & POOL_NARROWED || profile->sampling.states_left_out)
+        return false;
+    return usage->queue.full_share >= SATURATED_MIN_FULL_SHARE &&
+           usage->queue.length >= SATURATED_MIN_FULL_SHARE;
+}
+
 static bool needs_task_ticks(const struct pool_usage *usage, const struct profile *profile)
 {
     return !(usage->evidence & EXECUTOR_EVIDENCE) && !usage->seen_waiting_for_work &&
@@ -161,6 +172,7 @@ static void add_facts(struct intern_table *rows, const struct profile *profile)
         struct pool_usage *usage = &((struct usage_row *)table_row(rows, id))->usage;
         struct pool_facts facts = profile_facts_of_pool(profile, usage->name);
         usage->evidence = (unsigned)facts.evidence;
+        usage->queue = queue_usage_of(profile, usage->name);
         add_filtered_out_time(usage, &facts, profile);
         usage->queued_share = queued_share_of(usage, &facts, profile);
     }
@@ -218,7 +230,8 @@ static bool copy_results(struct pool_usages *usages, const struct intern_table *
         usages->focused_ticks += usage.focused_ticks;
         usages->unfocused_busy_ticks +=
             usage.busy_ticks - usage.filtered_out_ticks - usage.focused_busy_ticks;
-        usage.saturated = is_always_busy(&usage, profile) && lacks_threads(&usage);
+        usage.saturated =
+            has_standing_queue(&usage, profile) || (is_always_busy(&usage, profile) && lacks_threads(&usage));
         usage.starved = is_starved(&usage, profile);
         usages->pools[usages->count++] = usage;
     }

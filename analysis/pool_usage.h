@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/call_site.h"
+#include "analysis/queue_usage.h"
 
 struct pool_usage {
     const char *name; /* the home pool; points into the profile */
@@ -22,9 +23,10 @@ struct pool_usage {
     bool seen_waiting_for_work;
     bool has_task_names; /* some of its time is under the name of a task */
     bool is_partial;     /* the filter may hide the pool's idle time, so busy_ticks / ticks says nothing */
-    bool saturated;      /* the pool takes tasks, and its threads were almost never idle */
+    bool saturated;      /* one more task would nearly always have had to wait */
     bool starved;        /* its threads waited for a CPU for much of their busy time */
     double queued_share; /* the share of busy time spent waiting for a CPU; below 0 if not known */
+    struct queue_usage queue;
 };
 
 struct pool_usages {

@@ -8,7 +8,7 @@
  *   stacks.h      walks a thread's stack at each tick, and names the frames
  *   locks.h       finds the lock that a thread waits for, and its owner
  *   peers.h       finds the socket or file that a thread waits for
- *   executors.h   tells whether tasks wait for a thread's executor
+ *   executors.h   reads the queue and the limit of a thread's executor
  *   virtual.h     picks the virtual threads to sample, since no event reports them
  *   fallback.h    replaces stacks.h's walks on a JVM whose frames we cannot read
  *

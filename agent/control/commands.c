@@ -215,6 +215,7 @@ static bool execute(struct request *request, struct error *err)
         return fail_not_found(request, err);
     if (!recording_has_matched(entry->recording))
         request->reply.flags |= ANSWER_UNMATCHED;
+    lifecycle_report_executors();
     if (action == ACTION_STOP)
         return stop(entry, request, err);
     return dump(entry, request, err);

@@ -9,6 +9,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct futex_cond changed;
+static _Atomic uint64_t wake_ups;
 
 /* Set during control_poll_jvm. Whoever clears it, the polling thread or the exit, has the recordings. */
 static atomic_bool is_polling;
@@ -36,13 +37,16 @@ bool control_lock_or_take_over(void)
     }
 }
 
-void control_wait_until(int64_t time_ns)
+bool control_wait_until(int64_t time_ns)
 {
+    uint64_t earlier_wake_ups = wake_ups;
     futex_cond_wait_until(&changed, &lock, time_ns);
+    return wake_ups != earlier_wake_ups;
 }
 
 void control_wake_waiters(void)
 {
+    wake_ups++;
     futex_cond_broadcast(&changed);
 }
 

@@ -18,8 +18,8 @@ bool control_lock_or_take_over(void);
 /* The rest need the lock. */
 
 /* Releases the lock until a wake-up or the monotonic time time_ns (INT64_MAX for none). May return
- * early. */
-void control_wait_until(int64_t time_ns);
+ * early. Returns whether there was a wake-up. */
+bool control_wait_until(int64_t time_ns);
 void control_wake_waiters(void);
 
 /* Runs a function that calls into the JVM. Call it only where the recordings are in a consistent state, since

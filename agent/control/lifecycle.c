@@ -6,7 +6,6 @@
 #include "agent/control/dump.h"
 #include "agent/control/spare_fds.h"
 #include "agent/engine/registry.h"
-#include "agent/recording/executor_checks.h"
 #include "agent/recording/rotation.h"
 #include "base/clock.h"
 
@@ -86,14 +85,21 @@ void lifecycle_end(struct recording_entry *entry)
     }
 }
 
+void lifecycle_report_executors(void)
+{
+    engine_registry_read_executors(true, control_call_jvm);
+}
+
 static void poll_client(struct recording_entry *entry)
 {
     switch (cli_client_poll(entry->client_socket, entry->recording)) {
     case CLIENT_WAITS:
         break;
     case CLIENT_STOPS:
-        if (!entry_is_unsaved(entry))
+        if (!entry_is_unsaved(entry)) {
+            lifecycle_report_executors();
             lifecycle_end(entry);
+        }
         break;
     case CLIENT_HAS_SAVED:
         recording_registry_discard(entry);
@@ -130,11 +136,21 @@ static int64_t next_poll_ns(const struct recording_entry *entry, int64_t now_ns)
     return due_ns;
 }
 
+/* Whether the recording, or its current period, has reached its end. */
+static bool is_at_an_end(const struct recording *recording)
+{
+    if (recording_is_finished(recording))
+        return false;
+    return monotonic_ns() >= earlier_of(recording_end_ns(recording), recording_period_end_ns(recording));
+}
+
 int64_t lifecycle_poll(void)
 {
     lifecycle_poll_clients();
     for (struct recording_entry *entry = recording_registry_first(), *next; entry; entry = next) {
         next = entry->next;
+        if (is_at_an_end(entry->recording))
+            lifecycle_report_executors();
         dump_ended_period(entry->recording);
         if (monotonic_ns() >= recording_end_ns(entry->recording))
             lifecycle_end(entry);
@@ -148,8 +164,6 @@ int64_t lifecycle_poll(void)
         int64_t poll_period_ns = control_poll_jvm();
         due_ns = monotonic_ns() + poll_period_ns;
     }
-    for (struct recording_entry *entry = recording_registry_first(); entry; entry = entry->next)
-        recording_check_executors(entry->recording, control_call_jvm);
     int64_t now_ns = monotonic_ns();
     for (const struct recording_entry *entry = recording_registry_first(); entry; entry = entry->next)
         due_ns = earlier_of(due_ns, next_poll_ns(entry, now_ns));

@@ -15,6 +15,10 @@ void lifecycle_end(struct recording_entry *entry);
 /* Handles the next message of each client, and discards the unsaved recordings that have expired. */
 void lifecycle_poll_clients(void);
 
+/* Brings the figures of the executors up to now, for a profile that is about to be written. Calls into the
+ * JVM. */
+void lifecycle_report_executors(void);
+
 /* Does that and everything else that is due. Calls into the JVM. Returns the monotonic time for the next
  * call. */
 int64_t lifecycle_poll(void);

@@ -2,6 +2,7 @@
 
 #include "agent/control/control_lock.h"
 #include "agent/control/lifecycle.h"
+#include "agent/engine/registry.h"
 #include "base/clock.h"
 #include "base/thread.h"
 #include "jvmti/jvm.h"
@@ -15,6 +16,18 @@ static struct error start_failure;
 static bool has_work(void)
 {
     return !is_exiting && (waiting_starts > 0 || recording_registry_first());
+}
+
+/* Reads the executors until poll_ns or a wake-up. They need that far more often than the rest needs a poll.
+ */
+static void read_executors_until(int64_t poll_ns)
+{
+    for (;;) {
+        int64_t read_ns = engine_registry_read_executors(false, control_call_jvm);
+        bool is_woken = control_wait_until(earlier_of(read_ns, poll_ns));
+        if (is_woken || monotonic_ns() >= poll_ns)
+            return;
+    }
 }
 
 /* The thread ends when there is no work, because an exiting JVM waits 300 ms for any thread that is attached
@@ -31,7 +44,7 @@ static void *run(void *unused)
         while (has_work()) {
             int64_t next_ns = lifecycle_poll();
             if (has_work())
-                control_wait_until(next_ns);
+                read_executors_until(next_ns);
         }
         state = DETACHING;
         control_unlock();

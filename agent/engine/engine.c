@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent/engine/executor_watch.h"
 #include "agent/engine/pass.h"
 #include "agent/sample/sampler_lock.h"
 #include "agent/sample/signal_slot.h"
@@ -15,7 +16,8 @@
 
 static bool create_tables(struct engine *engine, const struct options *options, struct error *err)
 {
-    if (!label_texts_init(&engine->texts))
+    engine->executors = executor_watch_new(engine);
+    if (!engine->executors || !label_texts_init(&engine->texts))
         return fail(err, "out of memory");
     engine->threads = thread_set_new(options->group, err);
     if (!engine->threads)
@@ -67,6 +69,7 @@ void engine_free(struct engine *engine)
     lock_owners_free(engine->owners);
     signal_slots_close();
     sampler_lock_release();
+    executor_watch_free(engine->executors);
     stack_table_free(engine->stacks);
     label_texts_clear(&engine->texts);
     peer_names_clear(&engine->peers.names);
@@ -162,6 +165,11 @@ struct thread_set *engine_threads(const struct engine *engine)
 const struct tick_schedule *engine_schedule(const struct engine *engine)
 {
     return &engine->schedule;
+}
+
+struct executor_watch *engine_executors(const struct engine *engine)
+{
+    return engine->executors;
 }
 
 bool engine_wants_native(const struct engine *engine)
@@ -328,6 +336,8 @@ struct engine_stats engine_stats(const struct engine *engine)
         .earlier_ooms = engine->earlier_ooms,
         .matched_idle_rules = stack_table_matched_rules(engine->stacks),
     };
+    snprintf(stats.unreadable_queue, sizeof stats.unreadable_queue, "%s",
+             executor_watch_unreadable(engine->executors));
     lock_owners_add_stats(engine->owners, &stats.owners);
     lock_owners_add_stats(engine->vthread_owners, &stats.owners);
     return stats;

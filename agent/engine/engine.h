@@ -11,6 +11,7 @@
 #include "options/options.h"
 
 struct engine;
+struct executor_watch;
 
 /* ---- Call these without the sampler lock. */
 
@@ -44,6 +45,7 @@ void engine_flush(struct engine *engine, uint64_t tick);
 
 struct thread_set *engine_threads(const struct engine *engine);
 const struct tick_schedule *engine_schedule(const struct engine *engine); /* has no end */
+struct executor_watch *engine_executors(const struct engine *engine);
 bool engine_wants_native(const struct engine *engine);
 bool engine_has_failed(const struct engine *engine); /* sampling has ended because memory ran out */
 
@@ -89,8 +91,9 @@ struct engine_stats {
     struct peer_stats peers;
     int64_t cpu_ns; /* of the platform threads' timer thread */
     int signal;
-    uint64_t earlier_ooms;       /* oom_count when the engine was made */
-    uint64_t matched_idle_rules; /* a bit for each idle= that has matched a stack */
+    uint64_t earlier_ooms;                       /* oom_count when the engine was made */
+    uint64_t matched_idle_rules;                 /* a bit for each idle= that has matched a stack */
+    char unreadable_queue[JVM_CLASS_NAME_BYTES]; /* as jvm_executors_unreadable */
 };
 
 struct engine_stats engine_stats(const struct engine *engine);

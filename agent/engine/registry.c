@@ -4,6 +4,7 @@
 
 #include "agent/sample/sampler_lock.h"
 #include "agent/sample/signal_slot.h"
+#include "base/clock.h"
 #include "base/log.h"
 
 /* An engine whose last subscription has ended is stopped at once, and is freed before another is started. */
@@ -104,6 +105,16 @@ bool engine_registry_sweep(void)
         is_listening = false;
     }
     return false;
+}
+
+int64_t engine_registry_read_executors(bool must_report, jvm_caller *call_jvm)
+{
+    int64_t due_ns = INT64_MAX;
+    for (const struct engine_entry *entry = entries; entry < entries + MAX_FILTERS; entry++)
+        if (entry->subscriptions > 0)
+            due_ns = earlier_of(due_ns,
+                                executor_watch_poll(engine_executors(entry->engine), must_report, call_jvm));
+    return due_ns;
 }
 
 /* All recordings share one signal. `signal` is 0 if any will do. Call it under the sampler lock. */

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "agent/engine/engine.h"
+#include "agent/engine/executor_watch.h"
 
 /* One recording's filter on an engine. */
 struct subscription {
@@ -17,6 +18,9 @@ bool engine_registry_join(const struct options *options, struct subscription *su
 
 /* Does not call into the JVM, and so leaves it to engine_registry_sweep to free an unused engine. */
 void engine_registry_leave(const struct subscription *subscription);
+
+/* Calls executor_watch_poll for each engine that is in use, and returns the earliest result. */
+int64_t engine_registry_read_executors(bool must_report, jvm_caller *call_jvm);
 
 /* Frees the engines without a subscription. Returns whether any engine is left. Calls into the JVM. */
 bool engine_registry_sweep(void);

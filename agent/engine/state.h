@@ -17,6 +17,7 @@ struct engine {
     uint64_t earlier_ooms;
     struct timer_thread *timer; /* for platform threads */
     _Atomic bool has_failed;
+    struct executor_watch *executors;
 
     /* Protected by the sampler lock: */
     struct stack_table *stacks;

@@ -40,6 +40,9 @@ struct last_stack {
     uint32_t ticks_left; /* for how many more ticks it may be reused */
 };
 
+/* Values of sampled_thread.executor. An executor's is FIRST_EXECUTOR plus its id (see jvm/executors.h). */
+enum { EXECUTOR_NOT_LOOKED_UP, NO_EXECUTOR, FIRST_EXECUTOR };
+
 struct sampled_thread {
     struct jvm_thread thread;
 
@@ -57,6 +60,7 @@ struct sampled_thread {
     struct name_period name; /* the current name or, while filtered out, the last one that matched */
     bool is_filtered_out;    /* a rename took it out of all filters, so it is counted but not sampled */
     struct match_state match_state;
+    uint32_t executor; /* set by agent/engine/executor_watch.c */
     struct origin_pool *origin;
     struct schedstat_reading schedstat;
 

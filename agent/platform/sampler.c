@@ -261,6 +261,14 @@ void sampler_visit(const struct sampler *sampler,
         visit(context, &entry->sampled);
 }
 
+void sampler_set_executor(struct sampler *sampler, uintptr_t id, pid_t tid, uint32_t executor)
+{
+    struct sampler_entry *entry = NULL;
+    HASH_FIND(hh, sampler->entries, &id, sizeof id, entry);
+    if (entry && entry->sampled.thread.tid == tid)
+        entry->sampled.executor = executor;
+}
+
 void sampler_remap(struct sampler *sampler, struct compaction *compaction)
 {
     for (struct sampler_entry *entry = sampler->entries; entry; entry = entry->hh.next)

@@ -45,6 +45,9 @@ struct sampled_thread;
 void sampler_visit(const struct sampler *sampler,
                    void (*visit)(void *context, const struct sampled_thread *sampled), void *context);
 
+/* Sets sampled_thread.executor, unless the thread has ended. */
+void sampler_set_executor(struct sampler *sampler, uintptr_t id, pid_t tid, uint32_t executor);
+
 void sampler_remap(struct sampler *sampler, struct compaction *compaction);
 
 /* Makes the next pass walk again the threads whose stacks did not fit into the call tree. */

@@ -115,6 +115,7 @@ void apply_thread_name(struct sample_context *context, struct sampled_thread *sa
         .tier_index = sampled->tier_index,
         .name = name,
         .match_state = change->match_state,
+        .executor = sampled->executor,
         .origin = sampled->origin,
         .schedstat = sampled->schedstat,
         .first_tick = tick,

@@ -87,4 +87,7 @@ void missing_features_print(const struct options *options, const struct engine_s
         print_fallback(options, at_start, now, prefix, out);
     print_features(options, at_start, now, prefix, out);
     print_peers(&at_start->peers, &now->peers, prefix, out);
+    if (now->unreadable_queue[0] != '\0')
+        fprintf(out, "%sa queue has no length, since the agent cannot read a %s\n", prefix,
+                now->unreadable_queue);
 }

@@ -27,7 +27,6 @@ struct recording {
     struct chunk_ring ring;  /* the periods that have ended, with keep */
     struct memory_budget budget;
     size_t full_quarters; /* of the current profile, at the last poll */
-    int64_t next_executor_check_ns;
 
     struct engine_stats at_start;
     struct recording_stats final_stats; /* set when the recording is finished */

@@ -3,6 +3,7 @@
 
 #include "analysis/application.h"
 #include "analysis/causes.h"
+#include "output/html/queues.h"
 #include "output/html/timeline.h"
 #include "output/json/json.h"
 #include "output/stack_numbering.h"
@@ -223,6 +224,8 @@ static void put_content(struct page_writer *writer, const struct page_content *c
         put_comparison(&writer->json, content->diff);
     else if (!html_timeline_put(&writer->json, content->profile))
         writer->out_of_memory = true;
+    if (!content->diff)
+        html_queues_put(&writer->json, content->profile);
     if (!writer->out_of_memory)
         put_tables(writer);
     json_close(&writer->json, '}');

@@ -4,6 +4,7 @@
 
 #include "base/minmax.h"
 #include "output/text/number_text.h"
+#include "output/text/queue_text.h"
 
 #define POOL_ROW "  %7s  %7s"
 
@@ -62,6 +63,7 @@ static void add_remarks(struct text_line *line, const struct profile *profile, c
         line_format(line, "%s%s%s of busy time waited for a CPU", separator(line, start),
                     usage->starved ? "starved: " : "",
                     number_text_of(100 * usage->queued_share, 0, "%").text);
+    line_add_queue(line, separator(line, start), usage);
 }
 
 static void put_pool(struct text_out *out, const struct profile *profile, const struct pool_usage *usage,
@@ -145,7 +147,7 @@ void summary_put_pools(struct text_out *out, const struct profile *profile, cons
 
     struct text_line name = {0};
     line_format(&name, "%zu other pool%s", usages->count - shown, usages->count - shown == 1 ? "" : "s");
-    struct pool_usage others = {.name = name.text, .queued_share = -1};
+    struct pool_usage others = {.name = name.text, .queued_share = -1, .queue = QUEUE_USAGE_UNKNOWN};
     for (size_t i = shown; i < usages->count; i++) {
         others.is_partial |= usages->pools[i].is_partial;
         others.ticks += usages->pools[i].ticks;

@@ -15,6 +15,7 @@ Suite *renames_suite(void);
 Suite *exactness_suite(void);
 Suite *states_suite(void);
 Suite *verdicts_suite(void);
+Suite *queues_suite(void);
 Suite *owners_suite(void);
 Suite *peers_suite(void);
 Suite *always_on_suite(void);

@@ -6,6 +6,7 @@ import {Graph} from './graph.js';
 import {showHeading} from './heading.js';
 import {listenToKeys} from './keys.js';
 import {Profile} from './profile.js';
+import {showQueues} from './queues.js';
 import {Search} from './search.js';
 import {Switches} from './switches.js';
 import {followTheme} from './theme.js';
@@ -36,6 +37,7 @@ class Page {
     rebuild() {
         this.tree = this.buildTree();
         this.showTimeline();
+        showQueues(this.profile);
         this.show(this.graph.zoom.bar);
     }
 
