@@ -3,6 +3,8 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.HashMap;
+import java.util.Map;
 import javax.sql.DataSource;
 import org.apache.commons.dbcp2.DataSourceConnectionFactory;
 import org.apache.commons.dbcp2.PoolableConnection;
@@ -13,6 +15,7 @@ import org.apache.commons.pool2.impl.GenericObjectPool;
 /** Pools of four connections that are all in use, and threads named "w-..." that wait for one. */
 final class Borrowers {
     private static final int SIZE = 4;
+    private static final ThreadLocal<Map<Object, Object>> RESOURCES = ThreadLocal.withInitial(HashMap::new);
 
     private Borrowers() {}
 
@@ -67,6 +70,15 @@ final class Borrowers {
         statement.execute("");
     }
 
+    /** Named as in Spring, which keeps a transaction's connection in a map in a ThreadLocal. */
+    private static final class ConnectionHolder { Connection currentConnection; }
+
+    private static void begin(DataSource pool) throws SQLException {
+        ConnectionHolder holder = new ConnectionHolder();
+        holder.currentConnection = pool.getConnection();
+        RESOURCES.get().put(pool, holder);
+    }
+
     private static void keepClosed(DataSource pool) throws SQLException {
         Connection connection = pool.getConnection();
         connection.close();
@@ -89,13 +101,21 @@ final class Borrowers {
             }
         });
         Awaited.startStaying(name + "-many", () -> query(pool));
-        Awaited.startStaying(name + "-one", () -> hold(pool));
+        Awaited.startStaying(name + "-one", () -> {
+            begin(pool);
+            Awaited.stay();
+        });
         Awaited.startWaiting("w-" + name, () -> hold(pool));
     }
 
     static void standStill() throws Exception {
         exhaust("hikari", hikari(), hikari());
         exhaust("dbcp", dbcp(), dbcp());
+    }
+
+    /** Adds a thread that holds a connection of a HikariCP whose fields are unknown. */
+    static void addStrangeHolder() throws InterruptedException {
+        Awaited.addDecoy(new strange.hikari.pool.HikariProxyConnection());
     }
 
     private static void borrowForEver(DataSource pool, int holdMs) throws Exception {

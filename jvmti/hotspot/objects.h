@@ -34,6 +34,14 @@ int64_t object_number(uintptr_t object, const char *name);
 /* The Runnable that was given to a Thread's constructor. */
 uintptr_t thread_runnable(uintptr_t thread);
 
+/* The array of a Thread's ThreadLocal entries, each of which has a value. */
+static inline uintptr_t thread_locals_table(uintptr_t thread)
+{
+    return object_follow(object_follow(thread, "threadLocals"), "table");
+}
+
+enum { MAX_THREAD_LOCALS = 4096 };
+
 /* A thread factory may put other Runnables around an executor's Worker. These are the usual names of the
  * field that holds the wrapped one. Ends with NULL. */
 extern const char *const wrapped_runnable_fields[];

@@ -86,6 +86,14 @@ static uintptr_t awaited_result(const struct jvm_thread *thread, uintptr_t threa
     return !blocker && object_is_a(object, "java/lang/Thread") ? object : 0;
 }
 
+/* The name of the pool whose waiters park on such an object, or NULL. */
+static const char *connection_pool_name(uintptr_t blocker)
+{
+    if (object_is_a(blocker, JUC "SynchronousQueue$Transferer"))
+        return "HikariCP";
+    return object_is_a(blocker, JUC "locks/AbstractQueuedSynchronizer$ConditionObject") ? "DBCP" : NULL;
+}
+
 /* Whether reading fields by name agrees with JNI on this JVM. */
 static bool can_read_by_name(uintptr_t thread_object, const struct jvm_lock *lock)
 {

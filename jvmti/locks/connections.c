@@ -1,6 +1,7 @@
 /* Finds the holders of the connections of HikariCP and DBCP. Neither pool records who has borrowed a
  * connection. But each makes a new wrapper for every loan, and cuts it off when it is closed. So a thread
- * whose stack refers to an open wrapper, or to one of its statements, holds that connection. */
+ * whose stack or ThreadLocal refers to an open wrapper, or to one of its statements, holds that connection.
+ */
 #include <string.h>
 
 #include "base/clock.h"
@@ -45,13 +46,6 @@ static enum role role_of(uintptr_t type, uint64_t epoch)
     return OTHER_CLASS;
 }
 
-const char *connection_pool_name(uintptr_t blocker)
-{
-    if (object_is_a(blocker, JUC "SynchronousQueue$Transferer"))
-        return "HikariCP";
-    return object_is_a(blocker, JUC "locks/AbstractQueuedSynchronizer$ConditionObject") ? "DBCP" : NULL;
-}
-
 /* The state of asking one thread. */
 struct holder {
     struct census *census;
@@ -59,6 +53,11 @@ struct holder {
     uint64_t epoch;
     bool lacks_field; /* an object on the way did not have the expected field */
 };
+
+static enum role role_of_object(const struct holder *holder, uintptr_t object)
+{
+    return object > OOP_NEEDS_BARRIER ? role_of(heap_class_of(object), holder->epoch) : OTHER_CLASS;
+}
 
 static uintptr_t need_field(struct holder *holder, uintptr_t object, const char *name)
 {
@@ -113,24 +112,40 @@ static void read_dbcp(struct holder *holder, struct claim *claim)
     claim->ownership.total = count > 0 ? (uint32_t)count : 0;
 }
 
-static void claim_connection(void *context, uintptr_t object, uintptr_t type)
+/* A claim whose lock is 0 unless the object is an open wrapper, or a statement of one. */
+static struct claim read_claim(struct holder *holder, uintptr_t object, enum role role)
 {
-    struct holder *holder = context;
-    enum role role = role_of(type, holder->epoch);
-    if (role == OTHER_CLASS)
-        return;
-    uintptr_t wrapper = object;
     if (role == HIKARI_STATEMENT || role == DBCP_STATEMENT) {
-        wrapper = object_follow(object, dbcp_name(object, "connection", "_conn"));
-        role = wrapper > OOP_NEEDS_BARRIER ? role_of(heap_class_of(wrapper), holder->epoch) : OTHER_CLASS;
+        object = object_follow(object, dbcp_name(object, "connection", "_conn"));
+        role = role_of_object(holder, object);
     }
     struct claim claim = {
-        .object = wrapper, .weight = 1, .ownership = {.is_inferred = true, .thread = holder->id}};
+        .object = object, .weight = 1, .ownership = {.is_inferred = true, .thread = holder->id}};
     holder->lacks_field = false;
     if (role == HIKARI_CONNECTION)
         read_hikari(holder, &claim);
     else if (role == DBCP_CONNECTION)
         read_dbcp(holder, &claim);
+    return claim;
+}
+
+static void note_unreadable_pool(enum role role)
+{
+    if (role == HIKARI_CONNECTION || role == HIKARI_STATEMENT)
+        note_unreadable_waits(
+            "some holders of HikariCP's connections are missing: its fields are not as expected");
+    else
+        note_unreadable_waits(
+            "some holders of DBCP's connections are missing: its fields are not as expected");
+}
+
+static void claim_from_stack(void *context, uintptr_t object, uintptr_t type)
+{
+    struct holder *holder = context;
+    enum role role = role_of(type, holder->epoch);
+    if (role == OTHER_CLASS)
+        return;
+    struct claim claim = read_claim(holder, object, role);
     if (claim.lock <= OOP_NEEDS_BARRIER && !holder->lacks_field)
         return;
     /* The word may be left over from an earlier call, and by chance point to another thread's wrapper now. */
@@ -139,17 +154,57 @@ static void claim_connection(void *context, uintptr_t object, uintptr_t type)
     if (!holder->lacks_field)
         census_add(holder->census, &claim);
     else if (!java_thread_in_java(holder->id) && no_gc_since(holder->census->gc_count))
-        note_unreadable_waits(
-            role == HIKARI_CONNECTION
-                ? "the holders of HikariCP's connections are missing: its fields are not as expected"
-                : "the holders of DBCP's connections are missing: its fields are not as expected");
+        note_unreadable_pool(role);
+}
+
+/* Follows the fields through which Spring's ConnectionHolder and EntityManagerHolder, and Hibernate's
+ * session, lead to their connection. The object may be the connection already. */
+static void claim_from_resource(struct holder *holder, uintptr_t object)
+{
+    static const char *const fields[] = {"currentConnection", "connectionHandle", "connection",
+                                         "entityManager",     "jdbcCoordinator",  "logicalConnection",
+                                         "physicalConnection"};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields && role_of_object(holder, object) == OTHER_CLASS;
+         i++) {
+        uintptr_t next = object_follow(object, fields[i]);
+        if (next)
+            object = next;
+    }
+    struct claim claim = read_claim(holder, object, role_of_object(holder, object));
+    if (!holder->lacks_field)
+        census_add(holder->census, &claim);
+}
+
+/* Between two statements of a transaction, only a ThreadLocal may refer to the connection. Spring's is a
+ * HashMap of the transaction's resources. */
+static void claim_from_thread_local(struct holder *holder, uintptr_t value)
+{
+    enum { MAX_BINS = 16, MAX_BIN_NODES = 4 };
+    if (!object_is_a(value, "java/util/HashMap")) {
+        if (role_of_object(holder, value) != OTHER_CLASS)
+            claim_from_resource(holder, value);
+        return;
+    }
+    if (object_number(value, "size") <= 0)
+        return;
+    struct references bins = references_of(object_follow(value, "table"), MAX_BINS);
+    for (uint32_t i = 0; i < bins.count; i++) {
+        uintptr_t node = reference_at(references_address(bins, i));
+        for (int j = 0; node > OOP_NEEDS_BARRIER && j < MAX_BIN_NODES;
+             j++, node = object_follow(node, "next"))
+            claim_from_resource(holder, object_follow(node, "value"));
+    }
 }
 
 static void ask_for_connections(struct census *census, uintptr_t id)
 {
     struct holder holder = {
         .census = census, .id = id, .epoch = hash_word(0, (uint64_t)(monotonic_ns() / (4 * NS_PER_S)))};
-    frame_objects_guess(id, claim_connection, &holder);
+    frame_objects_guess(id, claim_from_stack, &holder);
+    struct references entries = references_of(thread_locals_table(heap_thread_object(id)), MAX_THREAD_LOCALS);
+    for (uint32_t i = 0; i < entries.count; i++)
+        claim_from_thread_local(&holder,
+                                object_follow(reference_at(references_address(entries, i)), "value"));
 }
 
 static struct census census_of_connections;

@@ -30,9 +30,6 @@ uint32_t executor_worker_count(uintptr_t executor);
 
 /* ---- connections.c */
 
-/* The name of the pool whose waiters park on this object, or NULL. */
-const char *connection_pool_name(uintptr_t blocker);
-
 extern const struct census_kind held_connections;
 
 /* ---- readers.c */

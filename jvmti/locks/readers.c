@@ -22,8 +22,7 @@ uint32_t read_hold_count(uintptr_t synchronizer)
 /* A claim's lock is the ThreadLocal here, since that does not lead back to the synchronizer. */
 static void ask_for_read_holds(struct census *census, uintptr_t id)
 {
-    enum { MAX_THREAD_LOCALS = 4096 };
-    uintptr_t table = object_follow(object_follow(heap_thread_object(id), "threadLocals"), "table");
+    uintptr_t table = thread_locals_table(heap_thread_object(id));
     bool needs_healing = table == OOP_NEEDS_BARRIER;
     struct references entries = references_of(table, MAX_THREAD_LOCALS);
     for (uint32_t i = 0; i < entries.count; i++) {

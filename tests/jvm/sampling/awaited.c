@@ -31,22 +31,45 @@ static int64_t ticks_owned_by(const char *raw, const char *waiter, const char *o
     return ticks_with(raw, waiter, text_of("lock_owner_pool:[%s]", owner));
 }
 
+static void start_recording(struct jvm *jvm)
+{
+    attach(jvm, "filter=^w-,interval=1ms,file=a.pb.gz,file=a.txt");
+}
+
+static const char *dump_before(struct jvm *jvm, int64_t deadline_ns, const char *waiter)
+{
+    ck_assert_msg(monotonic_ns() < deadline_ns, "%s never had the owners that it should", waiter);
+    let_time_pass(250 * NS_PER_MS);
+    attach(jvm, "dump");
+    return labels_read("a.pb.gz");
+}
+
 /* Records until each of the waiters has had MIN_TICKS with that label. The list ends with NULL. */
 static const char *record_until(struct jvm *jvm, const char *const *waiters, const char *label)
 {
-    int64_t deadline_ns = monotonic_ns() + 20 * NS_PER_S;
-    attach(jvm, "filter=^w-,interval=1ms,file=a.pb.gz");
+    int64_t deadline_ns = monotonic_ns() + 30 * NS_PER_S;
+    start_recording(jvm);
     const char *raw = "";
-    while (*waiters) {
-        ck_assert_msg(monotonic_ns() < deadline_ns, "too few ticks of %s have %s", *waiters, label);
-        let_time_pass(250 * NS_PER_MS);
-        attach(jvm, "dump");
-        raw = labels_read("a.pb.gz");
-        while (*waiters && ticks_with(raw, *waiters, label) >= MIN_TICKS)
-            waiters++;
-    }
-    attach(jvm, "stop");
+    for (; *waiters; waiters++)
+        while (ticks_with(raw, *waiters, label) < MIN_TICKS)
+            raw = dump_before(jvm, deadline_ns, *waiters);
     return raw;
+}
+
+/* The owners are drawn at random, so this goes on recording until the share is within 5 points. One draw for
+ * each thread, instead of each connection, would give two thirds. */
+static void await_three_of_four(struct jvm *jvm, const char *raw, const char *waiter, const char *many,
+                                const char *one)
+{
+    int64_t deadline_ns = monotonic_ns() + 30 * NS_PER_S;
+    while (true) {
+        int64_t of_many = ticks_owned_by(raw, waiter, many);
+        int64_t all = ticks_with(raw, waiter, "lock_owner_pool:");
+        ck_assert_int_eq(of_many + ticks_owned_by(raw, waiter, one), all);
+        if (100 * of_many > 70 * all && 100 * of_many < 80 * all)
+            return;
+        raw = dump_before(jvm, deadline_ns, waiter);
+    }
 }
 
 /* "w-NAME" must wait for "NAME" alone. */
@@ -54,20 +77,6 @@ static void expect_namesake(const char *raw, const char *waiter)
 {
     ck_assert_msg(ticks_owned_by(raw, waiter, waiter + 2) == ticks_with(raw, waiter, "lock_owner_pool:"),
                   "%s waits for another thread", waiter);
-}
-
-/* The owners are drawn at random. On a busy machine one draw stands for several ticks, so the bounds only
- * tell three quarters from one. */
-static void expect_three_of_four(const char *raw, const char *waiter, const char *many, const char *one)
-{
-    int64_t of_many = ticks_owned_by(raw, waiter, many);
-    int64_t of_one = ticks_owned_by(raw, waiter, one);
-    printf("  %s waits for %s in %.1f%% of %lld ticks\n", waiter, many,
-           100 * (double)of_many / (double)(of_many + of_one), (long long)(of_many + of_one));
-    fflush(stdout);
-    ck_assert_int_eq(of_many + of_one, ticks_with(raw, waiter, "lock_owner_pool:"));
-    ck_assert_int_gt(of_one, 0);
-    ck_assert_int_gt(of_many, of_one);
 }
 
 START_TEST(each_wait_leads_to_its_own_thread_and_to_no_decoy)
@@ -85,7 +94,7 @@ START_TEST(each_wait_leads_to_its_own_thread_and_to_no_decoy)
     const char *raw = record_until(jvm, _i == ZGC ? waiters + INFERRED : waiters, "lock_owner_pool:");
     for (int i = 0; waiters[i + 1]; i++)
         expect_namesake(raw, waiters[i]);
-    expect_three_of_four(raw, "w-writer", "later", "first");
+    await_three_of_four(jvm, raw, "w-writer", "later", "first");
     ck_assert_int_gt(ticks_with(raw, "w-nobody", "lock_class:[java.util.concurrent.CompletableFuture]"), 0);
     ck_assert_int_eq(ticks_with(raw, "w-nobody", "lock_owner_pool:"), 0);
     /* What keeps the executor busy is not the awaited task. */
@@ -142,8 +151,20 @@ START_TEST(the_holders_of_connections_are_found_and_no_decoy)
     if (_i != ZGC)
         jvm_call(jvm, "States.collect 2");
     const char *raw = record_until(jvm, borrowers, "lock_owner_state:[sleeping]");
-    expect_three_of_four(raw, "w-hikari", "hikari-many", "hikari-one");
-    expect_three_of_four(raw, "w-dbcp", "dbcp-many", "dbcp-one");
+    await_three_of_four(jvm, raw, "w-hikari", "hikari-many", "hikari-one");
+    await_three_of_four(jvm, raw, "w-dbcp", "dbcp-many", "dbcp-one");
+    expect_not_in(read_file("a.txt"), "not as expected");
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(a_pool_with_other_fields_gets_a_note_and_spoils_no_other)
+{
+    struct jvm *jvm = launch_with("");
+    jvm_call(jvm, "Borrowers.addStrangeHolder");
+    jvm_call(jvm, "Borrowers.standStill");
+    record_until(jvm, borrowers, "lock_owner_state:[sleeping]");
+    expect_in(read_file("a.txt"), "note: some holders of HikariCP's connections are missing");
     jvm_finish(jvm);
 }
 END_TEST
@@ -166,6 +187,7 @@ Suite *awaited_suite(void)
     add_loop_test(suite, a_task_that_runs_java_code_is_found_without_a_signal, 2);
     add_test(suite, a_runner_is_never_shown_in_its_next_task);
     add_loop_test(suite, the_holders_of_connections_are_found_and_no_decoy, COUNT_OF(configurations));
+    add_test(suite, a_pool_with_other_fields_gets_a_note_and_spoils_no_other);
     add_test(suite, a_holder_is_never_shown_after_it_has_closed_its_connection);
     if (test_env.jdk_version >= 21)
         add_test(suite, virtual_threads_await_futures_and_scopes);
