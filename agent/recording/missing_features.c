@@ -86,6 +86,8 @@ void missing_features_print(const struct options *options, const struct engine_s
     if (now->sampler.uses_fallback)
         print_fallback(options, at_start, now, prefix, out);
     print_features(options, at_start, now, prefix, out);
+    if (options->owners && jvm_unreadable_waits())
+        fprintf(out, "%s%s\n", prefix, jvm_unreadable_waits());
     print_peers(&at_start->peers, &now->peers, prefix, out);
     if (now->unreadable_queue[0] != '\0')
         fprintf(out, "%sa queue has no length, since the agent cannot read a %s\n", prefix,
