@@ -159,7 +159,7 @@ static bool add_details(struct cause_finder *finder, const struct sample *sample
 static void finish_cause(struct cause_finder *finder, uint32_t id)
 {
     struct cause *cause = &finder->causes->rows[id];
-    owner_table_find(&finder->owners, id, cause->owners);
+    owner_table_find(&finder->owners, id, cause->ticks, cause->owners);
     cause->parts = parts_table_find(&finder->parts, id);
     cause->pool = cause->parts.pools.largest[0].name;
     if (cause->site.function != NO_ID)

@@ -14,8 +14,8 @@ struct cause {
     struct call_site site;    /* may be a whole method; see cause_site */
     struct call_site hottest; /* the exact site within it that has the most ticks */
     uint64_t hottest_ticks;
-    uint32_t first_line, last_line;         /* of all exact sites; 0 if no line is known */
-    struct cause_owner owners[OWNERS_KEPT]; /* the largest first; unused entries have no ticks */
+    uint32_t first_line, last_line;       /* of all exact sites; 0 if no line is known */
+    struct cause_owner owners[HOPS_KEPT]; /* see owner_table_find */
     uint64_t ticks_without_debug_data;
     struct cause_parts parts;
     bool is_shared; /* the site's method has several callers, here or elsewhere in the profile */
@@ -31,7 +31,7 @@ struct causes {
 };
 
 struct cause_query {
-    size_t max_causes; /* keep only the largest, since each takes about 1 KB; 0 keeps all */
+    size_t max_causes; /* keep only the largest, since each takes about 3 KB; 0 keeps all */
     /* Returns how many of a sample's ticks count. index is the sample's position in the order of
      * profile_next_sample. If ticks_of is NULL, all ticks count. */
     uint64_t (*ticks_of)(const void *context, const struct sample *sample, size_t index);
@@ -48,6 +48,7 @@ static inline void drop_state_and_lock(struct sample *sample)
 {
     sample->labels.state = STATE_UNKNOWN;
     sample->labels.lock = (struct profile_lock){0};
+    sample->labels.chain = NO_CHAIN;
     sample->labels.peer = NULL;
     sample->labels.peer_accepted = false;
 }

@@ -27,6 +27,13 @@ void stack_numbering_mark(struct stack_numbering *numbering, uint32_t stack)
     }
 }
 
+void stack_numbering_mark_owners(struct stack_numbering *numbering, const struct profile_labels *labels)
+{
+    stack_numbering_mark(numbering, labels->lock.owner_stack);
+    for (uint32_t at = labels->chain; at != NO_CHAIN; at = chain_last_hop(numbering->profile, at)->previous)
+        stack_numbering_mark(numbering, chain_last_hop(numbering->profile, at)->stack);
+}
+
 bool stack_numbering_next(struct stack_numbering *numbering, struct numbered_stack *stack)
 {
     while (numbering->next_stack < numbering->profile->tree.nodes.count) {

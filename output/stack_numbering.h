@@ -24,6 +24,9 @@ void stack_numbering_clear(struct stack_numbering *numbering);
 /* Marks the stack and its callers as used. Mark all stacks before the first call of stack_numbering_next. */
 void stack_numbering_mark(struct stack_numbering *numbering, uint32_t stack);
 
+/* Likewise, the stacks of a lock's owner and of all hops of the chain. */
+void stack_numbering_mark_owners(struct stack_numbering *numbering, const struct profile_labels *labels);
+
 /* Gives the next used stack the number last_number + 1. Callers come before their callees. False when all are
  * numbered; only then is numbering->numbers complete. */
 bool stack_numbering_next(struct stack_numbering *numbering, struct numbered_stack *stack);

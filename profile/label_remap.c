@@ -7,7 +7,7 @@
 
 static struct label_remap_entry *entry_for(struct label_remap *remap, const struct label_ids *ids)
 {
-    uint64_t hash = ids->owner_stack;
+    uint64_t hash = hash_word(ids->owner_stack, ids->chain);
     for (enum label label = 0; label < LABEL_COUNT; label++)
         hash = hash_word(hash, ids->values[label]);
     return &remap->cache[hash % LABEL_REMAP_ENTRIES];
@@ -33,7 +33,19 @@ void label_remap_add(struct label_remap *remap, const struct label_ids *ids, uin
     timeline_add(remap->to, sample, ticks, when);
 }
 
+uint32_t label_remap_hop(struct label_remap *remap, const struct hop_ids *ids)
+{
+    uint64_t hash = hash_word(hash_word(ids->previous, ids->stack), ids->texts[HOP_POOL]);
+    struct hop_remap_entry *entry = &remap->hops[hash % HOP_REMAP_ENTRIES];
+    if (entry->chain == NO_CHAIN || memcmp(&entry->ids, ids, sizeof *ids) != 0) {
+        struct hop hop = hop_from_ids(ids, remap->from);
+        *entry = (struct hop_remap_entry){.ids = *ids, .chain = chain_append(remap->to, ids->previous, &hop)};
+    }
+    return entry->chain;
+}
+
 void label_remap_clear(struct label_remap *remap)
 {
     memset(remap->cache, 0, sizeof remap->cache);
+    memset(remap->hops, 0, sizeof remap->hops);
 }

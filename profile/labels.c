@@ -127,11 +127,12 @@ void labels_drop(struct profile_labels *labels, enum label_drop step)
         if (label_table[label].drop >= step)
             store(labels, label, (struct label_value){0});
     labels->lock.owner_stack = 0; /* the owner is dropped at the first step */
+    labels->chain = 0;
 }
 
 enum label_drop labels_first_drop(const struct profile_labels *labels)
 {
-    enum label_drop first = DROP_NEVER;
+    enum label_drop first = labels->chain ? DROP_WITH_OWNER : DROP_NEVER;
     UNROLL
     for (enum label label = 0; label < LABEL_COUNT; label++)
         if (label_table[label].drop > first && is_present(labels, label))
@@ -150,7 +151,7 @@ uint32_t label_text_intern(struct string_table *texts, const char *text, struct 
 bool labels_to_ids(const struct profile_labels *labels, struct string_table *texts, struct mem_budget budget,
                    struct label_ids *ids)
 {
-    *ids = (struct label_ids){.owner_stack = labels->lock.owner_stack};
+    *ids = (struct label_ids){.owner_stack = labels->lock.owner_stack, .chain = labels->chain};
     UNROLL
     for (enum label label = 0; label < LABEL_COUNT; label++) {
         struct label_value value = load(labels, label);
@@ -164,7 +165,7 @@ bool labels_to_ids(const struct profile_labels *labels, struct string_table *tex
 
 struct profile_labels labels_from_ids(const struct label_ids *ids, const struct string_table *texts)
 {
-    struct profile_labels labels = {.lock.owner_stack = ids->owner_stack};
+    struct profile_labels labels = {.lock.owner_stack = ids->owner_stack, .chain = ids->chain};
     UNROLL
     for (enum label label = 0; label < LABEL_COUNT; label++) {
         struct label_value value = {.number = ids->values[label]};

@@ -66,6 +66,7 @@ struct profile_labels {
     bool idle_inferred; /* idle, although no rule says so */
     bool out_of_focus;  /* see focus.h */
     struct profile_lock lock;
+    uint32_t chain;     /* whom the thread waits for, as an id in its profile; see chain.h */
     const char *peer;   /* what an I/O wait is on: "10.0.0.7:5432", our own port as ":8080", or a path */
     bool peer_accepted; /* the wait is on a connection, TCP or Unix, that this process accepted */
 };
@@ -116,6 +117,7 @@ enum label_drop labels_first_drop(const struct profile_labels *labels);
 struct label_ids {
     uint32_t values[LABEL_COUNT];
     uint32_t owner_stack;
+    uint32_t chain;
 };
 
 enum { LABEL_IDS_WORDS = sizeof(struct label_ids) / sizeof(uint32_t) };

@@ -14,6 +14,7 @@ enum {
     FIGURE_RESERVE = 48,       /* its bytes in the file */
     FRAME_RESERVE = 48,        /* a location and a function */
     POOL_LABELS_RESERVE = 256, /* the usage and the time series of a pool */
+    HOP_RESERVE = 512,         /* its line below a cause, with its callers */
     STRING_RESERVE = 32,       /* a writer's own table of names */
     WINDOW_RESERVE = 8,        /* the ticks of a sample or label set after profile_keep_last */
     SLOTS_RESERVE = 16,        /* at most, for a row of a copy */
@@ -47,6 +48,7 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged)
     profile->pool_reserve_bytes = POOL_LABELS_RESERVE;
     reserve_for_table(&profile->samples, SAMPLE_RESERVE + WINDOW_RESERVE, is_merged);
     reserve_for_table(&profile->pools, 0, is_merged);
+    reserve_for_table(&profile->hops, HOP_RESERVE, is_merged);
     reserve_for_table(&profile->timeline.deltas, DELTA_RESERVE, is_merged);
     for (int scope = 0; scope < FIGURE_SCOPES; scope++) {
         reserve_for_strings(&profile->figures[scope].texts, is_merged);
@@ -64,6 +66,7 @@ size_t profile_allocated_bytes(const struct profile *profile)
 {
     size_t bytes = sizeof *profile + bytes_of_strings(&profile->tree.names) +
                    table_allocated_bytes(&profile->tree.frames) + table_allocated_bytes(&profile->tree.nodes);
+    bytes += table_allocated_bytes(&profile->hops);
     for (int kind = 0; kind < LABEL_KINDS; kind++)
         bytes += bytes_of_strings(&profile->labels[kind].names) +
                  table_allocated_bytes(&profile->labels[kind].sets);

@@ -71,6 +71,19 @@ static void add_run(struct merger *merger, uint32_t sample, struct run run)
         add_buckets(merger, sample, run.first_bucket + i, 1, run.ticks_each);
 }
 
+/* The id in `to` of a chain of `from`. */
+static uint32_t copy_chain(struct merger *merger, uint32_t id)
+{
+    struct chain chain;
+    chain_read(merger->from, id, &chain);
+    for (struct hop *hop = chain.hops; hop < chain.hops + chain.count; hop++) {
+        hop->target.owner_stack = stack_remap_id(&merger->remap, hop->target.owner_stack);
+        if (merger->merge->change_hop)
+            merger->merge->change_hop(merger->merge->context, hop);
+    }
+    return chain_add(merger->to, &chain);
+}
+
 static void add_sample(struct merger *merger, struct sample *sample, const struct runs *runs)
 {
     size_t count = 0;
@@ -85,6 +98,7 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
     if (merge->choose && !merge->choose(merge->context, &sample->labels, sample->stack, ticks))
         return;
     sample->labels.lock.owner_stack = stack_remap_id(&merger->remap, sample->labels.lock.owner_stack);
+    sample->labels.chain = copy_chain(merger, sample->labels.chain);
     uint32_t stack = stack_remap_id(&merger->remap, sample->stack);
     if (!merger->width) {
         profile_add(merger->to, &sample->labels, stack, ticks);

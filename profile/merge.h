@@ -4,6 +4,7 @@
 #include "profile/profile.h"
 
 struct hang_row;
+struct hop;
 struct runs;
 struct sample;
 
@@ -26,6 +27,7 @@ struct merge {
     /* Is called for each sample with the ticks that would be added, and may change the labels. If it returns
      * false, the sample is left out. NULL keeps all samples. */
     bool (*choose)(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks);
+    void (*change_hop)(void *context, struct hop *hop); /* for each hop of a sample's chain; may be NULL */
     /* As choose, for a thread of a hang. A hang is kept whole if any of its threads is chosen. */
     bool (*choose_hang_row)(void *context, struct hang_row *row);
     /* Gives the name under which a pool's figures over time are added. NULL keeps the names. */

@@ -4,6 +4,7 @@
 
 #include "base/minmax.h"
 #include "base/special_frames.h"
+#include "profile/chain.h"
 #include "profile/figures.h"
 #include "profile/hangs.h"
 #include "profile/profile.h"
@@ -129,6 +130,7 @@ struct profile {
     struct label_store labels[LABEL_KINDS];
     struct intern_table samples; /* struct sample_row, by labels and stack */
     struct intern_table pools;   /* struct pool_row, by name */
+    struct intern_table hops;    /* struct hop_ids; see chain.h */
     struct timeline timeline;
     struct figure_store figures[FIGURE_SCOPES];
     struct hang_list hangs;

@@ -25,6 +25,7 @@ static struct profile *allocate(size_t limit_bytes)
         .tree = call_tree_empty(),
         .samples = EMPTY_TABLE(struct sample_row, 3),
         .pools = EMPTY_TABLE(struct pool_row, 1),
+        .hops = EMPTY_TABLE(struct hop_ids, HOP_IDS_WORDS),
         .timeline.deltas = EMPTY_TABLE(struct timeline_delta, 2),
         .limit_bytes = limit_bytes,
         .earlier_ooms = oom_count(),
@@ -61,6 +62,7 @@ static void clear_tables(struct profile *profile)
     }
     table_clear(&profile->samples);
     table_clear(&profile->pools);
+    table_clear(&profile->hops);
     table_clear(&profile->timeline.deltas);
     hang_list_clear(&profile->hangs);
     for (int scope = 0; scope < FIGURE_SCOPES; scope++) {
@@ -113,6 +115,8 @@ static bool copy_contents(struct profile *copy, const struct profile *profile, s
     if (!strings_copy(&copy->tree.names, &profile->tree.names) ||
         !table_copy(&copy->tree.frames, &profile->tree.frames) ||
         !table_copy(&copy->tree.nodes, &profile->tree.nodes))
+        return false;
+    if (!table_copy(&copy->hops, &profile->hops))
         return false;
     if (!table_copy(&copy->samples, &profile->samples) || !table_copy(&copy->pools, &profile->pools))
         return false;

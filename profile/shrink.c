@@ -49,6 +49,8 @@ static uint32_t choose_nodes(struct profile *profile, size_t max_nodes)
     for (struct heavy_cursor cursor = {0}; profile_next_heavy_sample(profile, &cursor, &sample);) {
         keep_if_fits(profile, sample.stack, &max_nodes);
         keep_if_fits(profile, sample.labels.lock.owner_stack, &max_nodes);
+        for (uint32_t at = sample.labels.chain; at != NO_CHAIN; at = chain_last_hop(profile, at)->previous)
+            keep_if_fits(profile, chain_last_hop(profile, at)->stack, &max_nodes);
     }
     uint32_t count = 0;
     for (uint32_t id = 0; id < profile->tree.nodes.count; id++)
@@ -82,6 +84,8 @@ static void prune(struct profile *profile, size_t free_bytes)
             renumber(profile, &set->ids.owner_stack);
         }
     }
+    for (uint32_t chain = 1; chain <= profile->hops.count; chain++)
+        renumber(profile, &chain_last_hop(profile, chain)->stack);
     for (uint32_t id = STACK_OVERFLOW; id < profile->tree.nodes.count; id++)
         renumber(profile, &node_at(profile, id)->parent);
     for (uint32_t id = STACK_OVERFLOW; id < profile->tree.nodes.count; id++)

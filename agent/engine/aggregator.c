@@ -1,5 +1,6 @@
 #include "agent/engine/aggregator.h"
 
+#include "agent/sample/lock_info.h"
 #include "base/minmax.h"
 
 /* The first tick that the aggregator still accepts. */
@@ -47,6 +48,26 @@ static struct label_ids choose_labels(struct aggregator *aggregator, const struc
     return labels;
 }
 
+/* Adds the chain to the profile, with the choices that choose_labels makes for a lock's owner. */
+static uint32_t chain_in_profile(struct aggregator *aggregator, const struct lock_chain *chain)
+{
+    uint32_t id = NO_CHAIN;
+    for (size_t i = 0; chain && i < chain->count; i++) {
+        const struct lock_info *info = chain->hops[i];
+        struct hop_ids hop = info->labels;
+        hop.previous = id;
+        hop.end = i + 1 == chain->count ? chain->end : CHAIN_END_NONE;
+        hop.stack = stack_in_profile(aggregator, hop.stack);
+        hop.is_outside = hop.texts[HOP_THREAD_NAME] != NO_TEXT && !(info->owner_matches & aggregator->filter);
+        if (!lock_info_has_thread(info) || (!aggregator->keeps_threads_apart && hop.stack != STACK_ROOT))
+            hop.texts[HOP_THREAD_NAME] = NO_TEXT;
+        id = label_remap_hop(&aggregator->cache.labels, &hop);
+        if (id == NO_CHAIN)
+            break;
+    }
+    return id;
+}
+
 /* Counts the ticks of a thread that a rename has taken out of the filter. */
 static void add_filtered_out(struct aggregator *aggregator, const struct sample_batch *batch, uint64_t ticks)
 {
@@ -73,6 +94,7 @@ void aggregator_add_batch(struct aggregator *aggregator, const struct sample_bat
     struct label_remap *remap = &aggregator->cache.labels;
     remap->from = &aggregator->texts->strings;
     remap->to = aggregator->profile;
+    labels.chain = chain_in_profile(aggregator, batch->chain);
     label_remap_add(remap, &labels, stack_in_profile(aggregator, batch->stack), ticks, when);
 }
 

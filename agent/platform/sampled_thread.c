@@ -43,14 +43,14 @@ void sampled_thread_emit(const struct sampled_thread *sampled, struct thread_sna
         .when = {.first_tick = sampled->first_tick, .length = ticks},
         .ticks = ticks,
     };
-    lock_info_label_batch(sampled->lock, &batch);
+    lock_chain_label_batch(sampled->lock, &batch);
     sink->add_batch(sink->context, &batch);
 }
 
-void sampled_thread_set_lock(struct sampled_thread *sampled, struct lock_info *lock)
+void sampled_thread_set_lock(struct sampled_thread *sampled, struct lock_chain *lock)
 {
-    lock_info_retain(lock);
-    lock_info_release(sampled->lock);
+    lock_chain_retain(lock);
+    lock_chain_release(sampled->lock);
     sampled->lock = lock;
 }
 
@@ -78,7 +78,7 @@ void sampled_thread_record(struct sample_context *context, struct sampled_thread
                            struct thread_snapshot snapshot, uint64_t tick)
 {
     bool unchanged = !sampled->is_pending && thread_snapshot_equals(snapshot, sampled->snapshot);
-    struct lock_info *lock = NULL;
+    struct lock_chain *lock = NULL;
     if (snapshot.contention && context->owners && jvm_can_read_locks())
         lock =
             lock_owners_find(context->owners, &sampled->thread, snapshot, unchanged ? sampled->lock : NULL);
@@ -108,7 +108,7 @@ void sampled_thread_remap(struct sampled_thread *sampled, struct compaction *com
     compaction_remap_stack(compaction, &sampled->prefix_stack);
     compaction_remap_text(compaction, &sampled->snapshot.peer);
     compaction_remap_text(compaction, &sampled->previous.peer);
-    lock_info_remap(sampled->lock, compaction);
+    lock_chain_remap(sampled->lock, compaction);
     name_period_remap(&sampled->name, compaction);
     origin_pool_remap(sampled->origin, compaction);
 }

@@ -68,7 +68,7 @@ struct sampled_thread {
     uint64_t first_tick;
     uint64_t unchanged_since; /* the tick at which the snapshot last changed; a new lock owner is no change */
     struct thread_snapshot snapshot; /* not valid while is_pending */
-    struct lock_info *lock;          /* the lock that the thread waits for, or NULL */
+    struct lock_chain *lock;         /* the lock that the thread waits for, or NULL */
     bool is_pending;                 /* its stack is not known yet: the next snapshot applies to all of it */
     int64_t snapshot_ns;             /* when the snapshot was taken */
     struct thread_snapshot previous; /* of the batch before, if that had the same name */
@@ -111,7 +111,7 @@ void sampled_thread_split_batch(struct sample_context *context, struct sampled_t
 void sampled_thread_set_snapshot(struct sampled_thread *sampled, struct thread_snapshot snapshot,
                                  int64_t snapshot_ns);
 
-void sampled_thread_set_lock(struct sampled_thread *sampled, struct lock_info *lock); /* accepts NULL */
+void sampled_thread_set_lock(struct sampled_thread *sampled, struct lock_chain *lock); /* accepts NULL */
 
 /* Gives sink the open batch up to end_tick, as if it had this snapshot. The batch stays open. */
 void sampled_thread_emit(const struct sampled_thread *sampled, struct thread_snapshot snapshot,

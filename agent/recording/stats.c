@@ -109,9 +109,10 @@ static void print_notes(const struct recording_stats *stats, FILE *out)
     uint64_t skipped = stats->now.owners.skipped;
     if (skipped > lookups / 20)
         fprintf(out,
-                PROFILE_NOTE "too many locks were waited for to look at each at every tick: in %" PRIu64
-                             "%% of the looks, the owner is missing or its stack is an earlier one\n",
-                100 * skipped / lookups);
+                PROFILE_NOTE "too many locks were waited for to follow each at every tick: owners and chains "
+                             "are a random sample of %" PRIu64
+                             "%% of the looks, and short waits may have none\n",
+                100 - 100 * skipped / lookups);
 }
 
 void recording_stats_print(const struct recording_stats *stats, const struct profile *profile, FILE *out)

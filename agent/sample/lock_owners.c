@@ -2,47 +2,35 @@
 
 #include <stdlib.h>
 
-#include "agent/sample/signal_slot.h"
+#include "agent/sample/owner_lookup.h"
 #include "agent/sample/state_and_idle.h"
-#include "agent/sample/taker_names.h"
 #include "base/clock.h"
 #include "base/cpu_budget.h"
+#include "base/hash.h"
 #include "base/memory/uthash_config.h"
 #include "base/oom.h"
 
-#define UNKNOWN_NAME "[unknown]"
-#define ENDED_OWNER "[a thread that has ended]"
+enum { COST_SMOOTHING = 16 }; /* the mean cost is that of about so many of the latest chains */
 
-enum {
-    LOOKUP_ATTEMPTS = 3,
-    MAX_SIGNALS = 16, /* in a pass; an owner of several locks gets only one */
-};
-
-/* A lock that some thread waited for in this pass or the one before. */
+/* A lock that a sampled thread or an owner waited for, in this pass or the one before. */
 struct contended_lock {
-    struct jvm_lock lock;
-    uint64_t pass; /* the latest in which a thread waited for it */
-    uint32_t type; /* its class; NO_TEXT until that has been read */
-    struct jvm_thread owner;
-    struct lock_info *info;
-    struct signal_slot *slot; /* for the stack of info's owner */
-    UT_hash_handle hh;        /* by lock.address */
+    struct lock_state state;
+    struct lock_chain *chain; /* from this lock on; NULL if only owners have waited for it */
+    uint64_t pass;            /* the latest in which a thread waited for it */
+    uint64_t lookup_pass;     /* the latest in which state was brought up to date */
+    uint64_t chain_pass;      /* the latest in which chain was renewed, or kept for lack of budget */
+    UT_hash_handle hh;        /* by state.lock.address */
 };
 
 struct lock_owners {
-    struct stack_table *stacks;
-    struct label_texts *texts;
-    struct thread_set *threads;
-    struct peers *peers;
+    struct owner_lookup lookup;
     struct contended_lock *locks;
-    struct taker_names takers;
     uint64_t pass;
-    struct cpu_budget budget;         /* once it is used up, a lock keeps its owner's last stack */
-    uintptr_t signalled[MAX_SIGNALS]; /* the ids of the owners that this pass has signalled */
-    size_t signalled_count;
+    struct cpu_budget budget;
+    double chain_cost_ns; /* a moving average */
+    uint64_t due_chains;  /* in this pass */
+    double chance; /* that this pass follows a chain which is due; 1 or more while the budget suffices */
     struct lock_owner_stats stats;
-    struct jvm_stack stack; /* with fingerprint, the buffers for a walk */
-    struct jvm_fingerprint fingerprint;
 };
 
 struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_texts *texts,
@@ -52,14 +40,10 @@ struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_tex
     if (!owners)
         return NULL;
     *owners = (struct lock_owners){
-        .stacks = stacks,
-        .texts = texts,
-        .threads = threads,
-        .peers = peers,
-        .takers = taker_names_empty(stacks, texts),
+        .lookup = {.stacks = stacks, .texts = texts, .threads = threads, .peers = peers},
         .budget = {.percent = 5, .burst_ns = 20 * NS_PER_MS},
     };
-    if (!stack_table_new_buffers(stacks, &owners->stack, &owners->fingerprint)) {
+    if (!owner_lookup_init(&owners->lookup)) {
         lock_owners_free(owners);
         return NULL;
     }
@@ -69,8 +53,8 @@ struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_tex
 static void remove_lock(struct lock_owners *owners, struct contended_lock *entry)
 {
     HASH_DEL(owners->locks, entry); // NOLINT(clang-analyzer-unix.Malloc): it loses track of uthash's head
-    signal_slot_release(entry->slot);
-    lock_info_release(entry->info);
+    lock_state_clear(&entry->state);
+    lock_chain_release(entry->chain);
     free(entry);
 }
 
@@ -80,41 +64,30 @@ void lock_owners_free(struct lock_owners *owners)
         return;
     while (owners->locks)
         remove_lock(owners, owners->locks);
-    taker_names_clear(&owners->takers);
-    free(owners->stack.frames);
-    free(owners->fingerprint.words);
+    owner_lookup_clear(&owners->lookup);
     free(owners);
-}
-
-/* Sets the owner's stack, and the method that took the lock. Leaves them absent if the walk gave no frames.
- */
-static void label_owner_stack(struct lock_owners *owners, struct lock_labels *labels,
-                              enum jvm_walk_result outcome, const struct jvm_stack *stack)
-{
-    struct stack_ids ids = {0};
-    if (stack_table_intern(owners->stacks, outcome, stack, &ids) != JVM_STACK)
-        return;
-    labels->owner_stack = ids.whole;
-    labels->taken_in = taker_names_find(&owners->takers, stack);
 }
 
 bool lock_owners_collect(struct lock_owners *owners)
 {
     bool any_pending = false;
-    for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
-        if (!entry->slot)
-            continue;
-        const struct signal_result *result = signal_slot_result(entry->slot);
-        if (!result && !signal_slot_is_lost(entry->slot)) {
-            any_pending = true;
-            continue;
-        }
-        if (result && result->held_lock)
-            label_owner_stack(owners, &entry->info->labels, result->outcome, &result->stack);
-        signal_slot_release(entry->slot);
-        entry->slot = NULL;
-    }
+    for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next)
+        any_pending |= owner_lookup_collect(&owners->lookup, &entry->state);
     return any_pending;
+}
+
+/* Refills the budget, and returns how much of it this pass should spend. Under overload, what is left settles
+ * at a quarter of the burst. So the budget seldom runs out within a pass, which would favour the first locks.
+ */
+static double plan_spending_ns(struct cpu_budget *budget, int64_t now_ns)
+{
+    double earlier_ns = (double)cpu_budget_left_ns(budget);
+    cpu_budget_refill(budget, now_ns);
+    double left_ns = (double)cpu_budget_left_ns(budget);
+    double settled_ns = (double)budget->burst_ns / 4;
+    if (left_ns > 2 * settled_ns)
+        return left_ns - settled_ns;
+    return (left_ns - earlier_ns) * left_ns / settled_ns;
 }
 
 void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
@@ -125,226 +98,185 @@ void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
             remove_lock(owners, entry);
     }
     owners->pass++;
-    owners->signalled_count = 0;
-    cpu_budget_refill(&owners->budget, now_ns);
+    owners->lookup.signalled_count = 0;
+    double wanted_ns = (double)owners->due_chains * owners->chain_cost_ns;
+    double planned_ns = plan_spending_ns(&owners->budget, now_ns);
+    owners->chance = wanted_ns > 0 ? planned_ns / wanted_ns : 1;
+    owners->due_chains = 0;
 }
 
-/* The peer of the owner that has just been walked, or NO_TEXT. */
-static uint32_t owner_peer(struct lock_owners *owners, const struct jvm_thread *owner)
-{
-    struct jvm_peer peer;
-    struct thread_snapshot snapshot = {0};
-    enum jvm_peer_result result = jvm_peer_of_walk(owner, &owners->stack, &owners->fingerprint, &peer);
-    peers_add_result(owners->peers, owners->texts, result, &peer, &snapshot);
-    return snapshot.peer;
-}
-
-/* Finds and walks the owner, and then checks that it still owns the lock. Sets the owner's state and stack in
- * *labels. Sets *is_running instead of the stack if only a signal can get that. */
-static enum jvm_lookup_result walk_owner(struct lock_owners *owners, struct contended_lock *entry,
-                                         struct lock_labels *labels, bool *is_running)
-{
-    owners->stack.monitor = entry->lock.is_monitor ? entry->lock.address : 0;
-    for (int attempt = 1; attempt <= LOOKUP_ATTEMPTS; attempt++) {
-        struct jvm_thread found = {0};
-        enum jvm_lookup_result lookup = jvm_lock_owner(&entry->lock, &found);
-        if (lookup != JVM_FOUND)
-            return lookup;
-        /* For the same platform thread, keep what earlier walks have noted in entry->owner. */
-        if (found.virtual.serial || !jvm_same_thread(&found, &entry->owner))
-            entry->owner = found;
-        enum jvm_walk_result outcome =
-            jvm_walk_remote(&entry->owner, NULL, &owners->stack, &owners->fingerprint);
-        if (outcome == JVM_IN_GC)
-            return JVM_GC_ACTIVE;
-        if (outcome == JVM_ENDED && jvm_lock_is_held_by(&entry->lock, &found))
-            return JVM_OWNER_DEAD;
-        if (!jvm_lock_is_held_by(&entry->lock, &found) || outcome == JVM_CARRYING)
-            continue;
-        if (outcome == JVM_MOVED && attempt < LOOKUP_ATTEMPTS)
-            continue;
-        *is_running = outcome == JVM_RUNNING || outcome == JVM_MOVED;
-        enum jvm_activity activity = *is_running ? JVM_RUNNABLE : owners->stack.activity;
-        if (outcome == JVM_STACK && jvm_waits_for_io(&owners->stack))
-            labels->owner_peer = owner_peer(owners, &entry->owner);
-        if (!*is_running)
-            label_owner_stack(owners, labels, outcome, &owners->stack);
-        unsigned flags = stack_table_flags(owners->stacks, labels->owner_stack);
-        labels->owner_state = classify_thread(&found, STACK_ROOT, activity, flags).state;
-        return JVM_FOUND;
-    }
-    return JVM_NONE;
-}
-
-/* Gives the entry a lock_info with these labels. Takes ownership of slot, which may be NULL. With a slot the
- * lock_info is always new, because the signal's result will be written into it. */
-static void set_info(struct contended_lock *entry, const struct lock_labels *labels, struct signal_slot *slot)
-{
-    signal_slot_release(entry->slot);
-    entry->slot = NULL;
-    if (slot || !lock_info_has_labels(entry->info, labels)) {
-        lock_info_release(entry->info);
-        entry->info = lock_info_new(labels);
-    }
-    if (!entry->info) {
-        signal_slot_release(slot);
-        return;
-    }
-    entry->slot = slot;
-    entry->info->address = entry->lock.address;
-    entry->info->owner = entry->owner;
-}
-
-/* NULL if no signal was sent. */
-static struct signal_slot *signal_owner(struct lock_owners *owners, const struct contended_lock *entry)
-{
-    for (size_t i = 0; i < owners->signalled_count; i++)
-        if (owners->signalled[i] == entry->owner.id)
-            return NULL;
-    if (owners->signalled_count == MAX_SIGNALS || !entry->owner.id)
-        return NULL;
-    if (!signal_slots_check_signal())
-        return NULL;
-    owners->signalled[owners->signalled_count++] = entry->owner.id;
-    return signal_request(&entry->owner, &owners->stack, &entry->lock);
-}
-
-/* Adds the owner's name and pool to labels, signals the owner if needed, and updates entry->info. Returns
- * JVM_GC_ACTIVE if the owner is a virtual thread and a GC since the walk keeps us from reading its name. */
-static enum jvm_lookup_result record_owner(struct lock_owners *owners, struct contended_lock *entry,
-                                           struct lock_labels labels, bool is_running)
-{
-    filter_bits matches = 0;
-    char *name;
-    if (entry->owner.virtual.serial) {
-        name = jvm_virtual_name(&entry->owner);
-        if (!name)
-            return JVM_GC_ACTIVE;
-        matches = thread_set_match(owners->threads, name);
-    } else {
-        name = thread_set_name_of(owners->threads, entry->owner.id, &matches);
-    }
-    char *pool = name ? thread_set_pool_of(owners->threads, name) : NULL;
-    labels.owner_thread = label_texts_intern(owners->texts, name ? name : UNKNOWN_NAME);
-    labels.owner_pool = label_texts_intern(owners->texts, pool ? pool : UNKNOWN_NAME);
-    free(name);
-    free(pool);
-
-    struct signal_slot *slot = is_running && matches ? signal_owner(owners, entry) : NULL;
-    set_info(entry, &labels, slot);
-    if (entry->info)
-        entry->info->owner_matches = matches;
-    return JVM_FOUND;
-}
-
-/* Keeps the earlier type if the lock's class cannot be read now. */
-static void read_type(struct lock_owners *owners, struct contended_lock *entry)
-{
-    char *type = jvm_lock_type(&entry->lock);
-    if (type)
-        entry->type = label_texts_intern(owners->texts, type);
-    free(type);
-}
-
-static struct lock_labels labels_without_owner(struct lock_owners *owners, const struct contended_lock *entry)
-{
-    if (entry->type == NO_TEXT)
-        return (struct lock_labels){.type = label_texts_intern(owners->texts, UNKNOWN_NAME)};
-    return (struct lock_labels){.type = entry->type};
-}
-
-static void look_up_owner(struct lock_owners *owners, struct contended_lock *entry)
-{
-    read_type(owners, entry);
-    struct lock_labels labels = labels_without_owner(owners, entry);
-    bool is_running = false;
-    enum jvm_lookup_result lookup = walk_owner(owners, entry, &labels, &is_running);
-    if (lookup == JVM_FOUND)
-        lookup = record_owner(owners, entry, labels, is_running);
-    if (lookup == JVM_FOUND)
-        return;
-    if (lookup == JVM_GC_ACTIVE && entry->info)
-        return; /* keep the earlier owner */
-    labels = labels_without_owner(owners, entry);
-    if (lookup == JVM_OWNER_DEAD)
-        labels.owner_pool = label_texts_intern(owners->texts, ENDED_OWNER);
-    set_info(entry, &labels, NULL);
-}
-
-static bool has_owner(const struct lock_info *info)
-{
-    return info && info->labels.owner_thread != NO_TEXT;
-}
-
-/* Brings entry->info up to date, as far as the CPU budget allows. */
-static void update_lock(struct lock_owners *owners, struct contended_lock *entry)
-{
-    bool same_owner = has_owner(entry->info) && jvm_lock_is_held_by(&entry->lock, &entry->info->owner);
-    if (same_owner && entry->slot)
-        return; /* an owner that has yet to handle our signal has not moved */
-    owners->stats.lookups++;
-    /* Half of the budget is reserved for locks whose owner we do not know. */
-    int64_t reserved_ns = same_owner ? owners->budget.burst_ns / 2 : 0;
-    if (cpu_budget_left_ns(&owners->budget) > reserved_ns) {
-        int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        look_up_owner(owners, entry);
-        cpu_budget_spend(&owners->budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
-        return;
-    }
-    owners->stats.skipped++;
-    if (same_owner)
-        return;
-    if (entry->type == NO_TEXT)
-        read_type(owners, entry);
-    struct lock_labels labels = labels_without_owner(owners, entry);
-    set_info(entry, &labels, NULL);
-}
-
-/* NULL if memory is short. */
-static struct contended_lock *find_or_add_lock(struct lock_owners *owners, uintptr_t address)
+/* The entry of a lock that a thread waits for in this pass. NULL if memory is short. */
+static struct contended_lock *enter_lock(struct lock_owners *owners, const struct jvm_lock *lock)
 {
     struct contended_lock *entry = NULL;
-    HASH_FIND(hh, owners->locks, &address, sizeof address, entry);
-    if (entry)
-        return entry;
-    entry = oom_check(calloc(1, sizeof *entry));
-    if (!entry)
-        return NULL;
-    entry->lock.address = address;
-    HASH_ADD(hh, owners->locks, lock.address, sizeof address, entry);
-    if (!entry->hh.tbl) {
-        free(entry);
-        return NULL;
+    HASH_FIND(hh, owners->locks, &lock->address, sizeof lock->address, entry);
+    if (!entry) {
+        entry = oom_check(calloc(1, sizeof *entry));
+        if (!entry)
+            return NULL;
+        entry->state.lock = *lock;
+        HASH_ADD(hh, owners->locks, state.lock.address, sizeof lock->address, entry);
+        if (!entry->hh.tbl) {
+            free(entry);
+            return NULL;
+        }
+    }
+    if (entry->pass != owners->pass) {
+        entry->pass = owners->pass;
+        struct jvm_ownership ownership = entry->state.lock.ownership; /* a pending signal is checked by it */
+        entry->state.lock = *lock;
+        entry->state.lock.ownership = ownership;
     }
     return entry;
 }
 
-struct lock_info *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
-                                   struct thread_snapshot snapshot, struct lock_info *earlier)
+static void look_up_once(struct lock_owners *owners, struct contended_lock *entry)
 {
-    struct jvm_lock lock;
-    enum jvm_lookup_result lookup =
-        jvm_lock_awaited(waiter, snapshot.contention == CONTENTION_MONITOR, &lock);
-    if (lookup == JVM_GC_ACTIVE)
-        return earlier;
-    if (lookup != JVM_FOUND)
-        return NULL;
-    struct contended_lock *entry = find_or_add_lock(owners, lock.address);
+    if (entry->lookup_pass != owners->pass)
+        owner_lookup_update(&owners->lookup, &entry->state);
+    entry->lookup_pass = owners->pass;
+}
+
+static bool has_hop(const struct lock_chain *chain, const struct lock_info *info)
+{
+    for (size_t i = 0; i < chain->count; i++)
+        if (chain->hops[i] == info)
+            return true;
+    return false;
+}
+
+/* While the GC hides the rest of a chain, that rest is taken from the earlier chain, if it led through the
+ * same thread. */
+static void keep_rest(struct lock_chain *chain, const struct lock_chain *earlier)
+{
+    size_t last = chain->count - 1;
+    if (!earlier || earlier->count <= last || !lock_info_has_thread(chain->hops[last]) ||
+        !jvm_same_thread(&earlier->hops[last]->owner, &chain->hops[last]->owner))
+        return;
+    for (; chain->count < earlier->count; chain->count++)
+        chain->hops[chain->count] = earlier->hops[chain->count];
+    chain->end = earlier->end;
+}
+
+/* Adds to *chain the lock that the owner of `last`, its last lock, waits for. Returns that lock, or NULL if
+ * the chain ends. */
+static struct contended_lock *add_hop(struct lock_owners *owners, struct lock_chain *chain,
+                                      const struct contended_lock *last, const struct lock_chain *earlier)
+{
+    if (last->state.next == JVM_GC_ACTIVE)
+        keep_rest(chain, earlier);
+    struct contended_lock *entry =
+        last->state.next == JVM_FOUND ? enter_lock(owners, &last->state.next_lock) : NULL;
     if (!entry)
         return NULL;
-    if (entry->pass != owners->pass) {
-        entry->pass = owners->pass;
-        entry->lock = lock;
-        /* An entry is new if the last pass did not see the lock, or if the GC has moved the lock. The
-         * waiter's earlier result still applies then. But a monitor never moves, so one at a new address is
-         * another lock. */
-        if (!entry->info && earlier && (!lock.is_monitor || earlier->address == lock.address))
-            entry->info = lock_info_retain(earlier);
-        update_lock(owners, entry);
+    look_up_once(owners, entry);
+    struct lock_info *info = entry->state.info;
+    if (!info || info->labels.texts[HOP_POOL] == NO_TEXT) {
+        if (entry->state.next == JVM_GC_ACTIVE)
+            keep_rest(chain, earlier);
+        return NULL;
     }
-    if (has_owner(entry->info) && jvm_same_thread(&entry->info->owner, waiter))
-        return NULL; /* the waiter has just got the lock */
-    return entry->info;
+    if (info->labels.kind == HOP_LOCK && lock_info_has_thread(info) &&
+        jvm_same_thread(&info->owner, &last->state.owner))
+        return NULL; /* the owner has just got that lock too */
+    if (has_hop(chain, info))
+        chain->end = CHAIN_END_CYCLE;
+    else if (chain->count == MAX_HOPS)
+        chain->end = CHAIN_END_LIMIT;
+    else
+        chain->hops[chain->count++] = info;
+    return chain->end == CHAIN_END_NONE ? entry : NULL;
+}
+
+/* Makes entry->chain from the lock's current info. With follows, it has the further hops too. */
+static void renew_chain(struct lock_owners *owners, struct contended_lock *entry, bool follows)
+{
+    struct lock_chain chain = {.count = 1, .hops = {entry->state.info}};
+    for (const struct contended_lock *last = entry; last && follows && entry->state.info;)
+        last = add_hop(owners, &chain, last, entry->chain);
+    if (lock_chain_equals(entry->chain, &chain))
+        return;
+    struct lock_chain *renewed = entry->state.info ? lock_chain_new(&chain) : NULL;
+    lock_chain_release(entry->chain);
+    entry->chain = renewed;
+}
+
+/* Past the budget, each chain has the same chance, whatever its threads do and wherever its turn is in the
+ * pass. A chain that is kept until its next turn then stands for that time without bias. */
+static bool may_follow(const struct lock_owners *owners, const struct contended_lock *entry)
+{
+    double random = (double)random_at(entry->state.lock.address, owners->pass) / (double)UINT64_MAX;
+    return random <= owners->chance && cpu_budget_left_ns(&owners->budget) > 0;
+}
+
+/* A chain is followed to its end or not at all, or the budget would make its middle look like a root cause.
+ */
+static void update_chain(struct lock_owners *owners, struct contended_lock *entry)
+{
+    owners->due_chains++;
+    owners->stats.lookups++;
+    if (may_follow(owners, entry)) {
+        int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        look_up_once(owners, entry);
+        renew_chain(owners, entry, /* follows: */ true);
+        int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+        if (entry->state.next == JVM_GC_ACTIVE && entry->state.lock.ownership.is_skipped)
+            owners->stats.skipped++;
+        cpu_budget_spend(&owners->budget, cost_ns);
+        owners->chain_cost_ns += ((double)cost_ns - owners->chain_cost_ns) / COST_SMOOTHING;
+        return;
+    }
+    owners->stats.skipped++;
+    if (entry->chain)
+        return;
+    struct contended_lock unseen = {.state.lock = entry->state.lock};
+    owner_lookup_skip(&owners->lookup, &unseen.state);
+    renew_chain(owners, &unseen, /* follows: */ false);
+    lock_state_clear(&unseen.state);
+    entry->chain = unseen.chain;
+}
+
+/* An entry is new if the last pass did not see the lock, or if the GC has moved the lock. The waiter's
+ * earlier result still applies then. But a monitor never moves, so one at a new address is another lock. */
+static void inherit_chain(struct contended_lock *entry, struct lock_chain *earlier)
+{
+    const struct jvm_lock *lock = &entry->state.lock;
+    if (entry->chain || !earlier || (lock->is_monitor && earlier->hops[0]->address != lock->address))
+        return;
+    entry->chain = lock_chain_retain(earlier);
+    if (!entry->state.info)
+        entry->state.info = lock_info_retain(earlier->hops[0]);
+}
+
+/* Whether the lookup of this pass found that the waiter has the lock by now, or runs the task itself. */
+static bool is_over(const struct lock_owners *owners, const struct contended_lock *entry,
+                    const struct jvm_thread *waiter)
+{
+    const struct lock_info *first = entry->chain->hops[0];
+    return entry->lookup_pass == owners->pass && lock_info_has_thread(first) && first->labels.total == 0 &&
+           jvm_same_thread(&first->owner, waiter);
+}
+
+struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
+                                    struct thread_snapshot snapshot, struct lock_chain *earlier)
+{
+    struct jvm_lock lock;
+    enum jvm_lookup_result lookup = jvm_lock_awaited(waiter, jvm_wait_of(snapshot.contention), &lock);
+    if (lookup == JVM_GC_ACTIVE)
+        return earlier;
+    struct contended_lock *entry = lookup == JVM_FOUND ? enter_lock(owners, &lock) : NULL;
+    if (!entry)
+        return NULL;
+    if (entry->chain_pass != owners->pass) {
+        if (entry->chain_pass + 1 != owners->pass) { /* only owners have waited since the chain was made */
+            lock_chain_release(entry->chain);
+            entry->chain = NULL;
+        }
+        entry->chain_pass = owners->pass;
+        inherit_chain(entry, earlier);
+        update_chain(owners, entry);
+    }
+    return entry->chain && !is_over(owners, entry, waiter) ? entry->chain : NULL;
 }
 
 void lock_owners_add_stats(const struct lock_owners *owners, struct lock_owner_stats *sum)
@@ -359,9 +291,10 @@ void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction
 {
     if (!owners)
         return;
-    taker_names_clear(&owners->takers);
+    taker_names_clear(&owners->lookup.takers);
     for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
-        compaction_remap_text(compaction, &entry->type);
-        lock_info_remap(entry->info, compaction);
+        compaction_remap_text(compaction, &entry->state.type);
+        lock_info_remap(entry->state.info, compaction);
+        lock_chain_remap(entry->chain, compaction);
     }
 }

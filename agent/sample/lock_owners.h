@@ -1,6 +1,6 @@
-/* Finds the owners of the locks that threads wait for. It looks up each lock once in a pass, however many
- * threads wait for it. An owner outside the filters is walked, but never signalled. The sampler lock protects
- * it.
+/* Finds the owners of the locks that threads wait for, the owners of the locks that those wait for, and so
+ * on. It looks up each lock once in a pass, however many threads wait for it. An owner outside the filters is
+ * walked, but never signalled. The sampler lock protects it.
  *
  * The samplers of platform and of virtual threads each need their own, since their passes are independent. */
 #pragma once
@@ -23,14 +23,14 @@ bool lock_owners_collect(struct lock_owners *owners);
 
 void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns);
 
-/* The lock that waiter waits for, or NULL if there is none. The pointer stays the same while the lock's
- * labels do. Retain it to keep it beyond this pass. `earlier` is the waiter's previous result or NULL, and is
- * returned again while the GC keeps us from reading the lock. */
-struct lock_info *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
-                                   struct thread_snapshot snapshot, struct lock_info *earlier);
+/* The chain that begins with the lock that waiter waits for, or NULL if there is none. The pointer stays the
+ * same while the labels of all hops do. Retain it to keep it beyond this pass. `earlier` is the waiter's
+ * previous result or NULL, and is returned again while the GC keeps us from reading the lock. */
+struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
+                                    struct thread_snapshot snapshot, struct lock_chain *earlier);
 
 struct lock_owner_stats {
-    uint64_t lookups; /* that were due: one for each lock in each pass */
+    uint64_t lookups; /* that were due: one for each chain in each pass */
     uint64_t skipped; /* those of them that the CPU budget did not allow */
 };
 

@@ -5,12 +5,15 @@
 #include "jvmti/jvm.h"
 #include "profile/profile.h"
 
+struct lock_chain;
+
 /* Its ids are valid until the next compaction. Texts are ids in the sampler's struct label_texts, and stacks
  * are ids in its struct stack_table. */
 struct sample_batch {
     /* Always has the names of the thread and of a lock's owner, and never LABEL_OWNER_OUTSIDE. Each
      * recording decides on those by its own options and filter. */
     struct label_ids labels;
+    const struct lock_chain *chain; /* whom the thread waits for, unless the labels say all; or NULL */
     struct match_state match_state;
     filter_bits owner_matches; /* the filters that the lock's owner matches */
     uint32_t stack;            /* STACK_ROOT while the thread matches no filter */

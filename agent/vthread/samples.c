@@ -14,7 +14,7 @@ struct vthread_sample {
     uint32_t pool;
     filter_bits matches;
     struct thread_snapshot snapshot;
-    struct lock_info *lock;
+    struct lock_chain *lock;
     struct signal_slot *slot; /* for the stack of a running thread */
     uintptr_t carrier;
     struct tick_range when;
@@ -42,7 +42,7 @@ static void remove_sample(struct vthread_sample **link)
     struct vthread_sample *sample = *link;
     *link = sample->next;
     signal_slot_release(sample->slot);
-    lock_info_release(sample->lock);
+    lock_chain_release(sample->lock);
     free(sample);
 }
 
@@ -82,7 +82,7 @@ static void emit(const struct vthread_sample *sample, const struct batch_sink *s
         .when = sample->when,
         .ticks = sample->ticks,
     };
-    lock_info_label_batch(sample->lock, &batch);
+    lock_chain_label_batch(sample->lock, &batch);
     sink->add_batch(sink->context, &batch);
 }
 
@@ -183,7 +183,7 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
             peers_add_result(config->peers, config->texts, walk->peer_result, walk->peer, &sample->snapshot);
         if (sample->snapshot.contention && config->owners)
             sample->lock =
-                lock_info_retain(lock_owners_find(config->owners, walk->thread, sample->snapshot, NULL));
+                lock_chain_retain(lock_owners_find(config->owners, walk->thread, sample->snapshot, NULL));
     }
     sample->name = label_texts_intern(config->texts, walk->name);
     sample->pool = label_texts_intern(config->texts, walk->pool);
@@ -206,6 +206,6 @@ void vthread_samples_remap(struct vthread_samples *samples, struct compaction *c
         compaction_remap_text(compaction, &sample->pool);
         compaction_remap_text(compaction, &sample->snapshot.peer);
         compaction_remap_stack(compaction, &sample->snapshot.stack);
-        lock_info_remap(sample->lock, compaction);
+        lock_chain_remap(sample->lock, compaction);
     }
 }

@@ -76,6 +76,12 @@ static bool learn_names(struct renaming *renaming, const struct profile *profile
                 return false;
         }
     }
+    for (uint32_t chain = 1; chain <= profile->hops.count; chain++) {
+        struct hop hop =
+            hop_from_ids(chain_last_hop(profile, chain), &profile->labels[LABELS_DETAILED].names);
+        if (!learn_name(renaming, hop.target.owner_thread, hop.target.owner_pool))
+            return false;
+    }
     for (uint32_t id = 0; id < profile->pools.count; id++) {
         const struct pool_row *row = table_row(&profile->pools, id);
         const char *pool = strings_text(&profile->labels[LABELS_POOL].names, row->name);
@@ -99,6 +105,11 @@ static const char *new_name_of(const struct renaming *renaming, const char *thre
                                .pool = strings_find(&renaming->names, pool)};
     const struct renamed_pool *row = table_row(&renaming->pools, table_find(&renaming->pools, &key));
     return strings_text(&renaming->names, row->new_pool);
+}
+
+static void rename_hop(void *context, struct hop *hop)
+{
+    hop->target.owner_pool = new_name_of(context, hop->target.owner_thread, hop->target.owner_pool);
 }
 
 static bool rename_labels(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks)
@@ -151,6 +162,7 @@ static bool copy_renamed(struct renaming *renaming, struct profile *to, const st
             return false;
     struct merge merge = {.context = renaming,
                           .choose = rename_labels,
+                          .change_hop = rename_hop,
                           .choose_hang_row = rename_hang_row,
                           .rename_pool = rename_pool};
     if (!profile_merge(to, from, &merge, err))

@@ -9,7 +9,7 @@
  * it for a wait for work. */
 static const struct profile_frame dropped_frame = {"idle", "", 0};
 
-/* The file numbers its stacks and label sets. These two map the numbers to what they stand for. */
+/* The file numbers its stacks, label sets and hops. These map the numbers to what they stand for. */
 struct stack_row {
     uint32_t number;
     uint32_t stack;
@@ -20,12 +20,18 @@ struct labels_row {
     struct profile_labels labels;
 };
 
+struct hop_row {
+    uint32_t number;
+    uint32_t chain;
+    uint32_t length;
+};
+
 struct extension_reader {
     struct pprof_file *file;
     struct reader *reader;
     struct field last_field; /* of the extension; it must hold the trailer */
     size_t last_position;    /* 0 if the file has no extension */
-    struct intern_table stacks, label_sets;
+    struct intern_table stacks, label_sets, hops;
 };
 
 static bool fail_corrupt(struct extension_reader *extension, const char *what)
@@ -67,6 +73,34 @@ static bool read_label_set(struct extension_reader *extension, const Pprof__Labe
     return append(extension, &extension->label_sets, &row);
 }
 
+static bool read_hop(struct extension_reader *extension, const Pprof__Hop *message)
+{
+    if (message->previous >= extension->hops.count || message->stack >= extension->stacks.count ||
+        message->kind >= HOP_KINDS || message->end >= CHAIN_ENDS)
+        return fail_corrupt(extension, "a chain of waits");
+    struct profile_labels labels;
+    if (!pprof_read_labels(extension->file, message->labels, message->n_labels, &labels))
+        return false;
+    const struct hop_row *previous = table_row(&extension->hops, message->previous);
+    if (previous->length == MAX_HOPS || !labels.lock.owner_pool)
+        return fail_corrupt(extension, "a chain of waits");
+    struct hop hop = {
+        .kind = (enum hop_kind)message->kind,
+        .target = labels.lock,
+        .is_inferred = message->inferred,
+        .total = message->total,
+        .end = (enum chain_end)message->end,
+    };
+    hop.target.owner_stack = stack_numbered(extension, message->stack);
+    struct profile *profile = extension->reader->profile;
+    struct hop_row row = {.number = extension->hops.count,
+                          .chain = chain_append(profile, previous->chain, &hop),
+                          .length = previous->length + 1};
+    if (row.chain == NO_CHAIN || !profile_fits_read_limit(profile))
+        return reader_fail_full(extension->reader);
+    return append(extension, &extension->hops, &row);
+}
+
 /* 0 if the sample is corrupt. */
 static uint64_t ticks_of(const Pprof__ExtSample *sample, bool has_timeline)
 {
@@ -88,11 +122,13 @@ static bool read_ext_sample(struct extension_reader *extension, const Pprof__Ext
 {
     struct reader *reader = extension->reader;
     uint64_t ticks = ticks_of(sample, reader->profile->timeline.bucket_ticks > 0);
-    if (ticks == 0 || sample->label_set >= extension->label_sets.count ||
-        sample->stack >= extension->stacks.count || sample->owner_stack >= extension->stacks.count)
+    if (ticks == 0 || sample->chain >= extension->hops.count ||
+        sample->label_set >= extension->label_sets.count || sample->stack >= extension->stacks.count ||
+        sample->owner_stack >= extension->stacks.count)
         return fail_corrupt(extension, "a part of the recording");
     const struct labels_row *set = table_row(&extension->label_sets, sample->label_set);
     struct profile_labels labels = set->labels;
+    labels.chain = ((const struct hop_row *)table_row(&extension->hops, sample->chain))->chain;
     if (labels.lock.owner_pool)
         labels.lock.owner_stack = stack_numbered(extension, sample->owner_stack);
     uint32_t stack = stack_numbered(extension, sample->stack);
@@ -174,6 +210,8 @@ static bool read_message(struct extension_reader *extension, const Pprof__Wallpr
         return false;
     if (message->label_set && !read_label_set(extension, message->label_set))
         return false;
+    if (message->hop && !read_hop(extension, message->hop))
+        return false;
     if (message->sample && !read_ext_sample(extension, message->sample))
         return false;
     if (message->hang && !read_hang(extension, message->hang))
@@ -233,6 +271,8 @@ static bool read_with_trailer(struct extension_reader *extension, const Pprof__T
         profile_drop_idle(reader->profile);
     if (!append(extension, &extension->stacks, &(struct stack_row){0, STACK_ROOT}))
         return false;
+    if (!append(extension, &extension->hops, &(struct hop_row){.chain = NO_CHAIN}))
+        return false;
     return fields_visit(reader, read_field, extension);
 }
 
@@ -243,6 +283,7 @@ bool pprof_read_extension(struct pprof_file *file, bool *was_read)
         .reader = file->reader,
         .stacks = EMPTY_TABLE(struct stack_row, 1),
         .label_sets = EMPTY_TABLE(struct labels_row, 1),
+        .hops = EMPTY_TABLE(struct hop_row, 1),
     };
     if (!fields_visit(file->reader, find_last_field, &extension))
         return false;
@@ -257,5 +298,6 @@ bool pprof_read_extension(struct pprof_file *file, bool *was_read)
     field_free(last);
     table_clear(&extension.stacks);
     table_clear(&extension.label_sets);
+    table_clear(&extension.hops);
     return ok;
 }

@@ -12,7 +12,7 @@
 
 struct page_labels {
     uint32_t side;
-    struct label_ids ids; /* with texts in page_writer.names, and the owner's stack as the page numbers it */
+    struct label_ids ids; /* with texts in page_writer.names, and stack and chain as the page numbers them */
 };
 
 /* A profile that goes into the page. */
@@ -33,6 +33,7 @@ struct page_writer {
     struct string_table names;
     struct intern_table frames; /* struct frame, with texts in names */
     struct intern_table labels; /* struct page_labels */
+    struct intern_table hops;   /* struct hop_ids, likewise */
     uint32_t last_stack_number; /* the second source's stacks follow those of the first */
 };
 
@@ -57,6 +58,22 @@ static uint32_t frame_id(struct page_writer *writer, const struct profile *profi
     return checked(writer, table_intern(&writer->frames, &row, NO_BUDGET));
 }
 
+static uint32_t chain_id(struct page_writer *writer, const struct page_source *source, uint32_t stored)
+{
+    struct chain chain;
+    chain_read(source->profile, stored, &chain);
+    uint32_t id = NO_CHAIN;
+    for (size_t i = 0; i < chain.count; i++) {
+        struct hop_ids ids;
+        if (!hop_to_ids(&chain.hops[i], &writer->names, NO_BUDGET, &ids))
+            writer->out_of_memory = true;
+        ids.previous = id;
+        ids.stack = source->stacks.numbers[ids.stack];
+        id = checked(writer, table_intern(&writer->hops, &ids, NO_BUDGET)) + 1;
+    }
+    return id;
+}
+
 static uint32_t labels_id(struct page_writer *writer, const struct page_source *source,
                           const struct sample *sample)
 {
@@ -64,6 +81,7 @@ static uint32_t labels_id(struct page_writer *writer, const struct page_source *
     labels.pool = home_of(sample); /* the page groups by the real pool */
     labels.home = NULL;
     labels.lock.owner_stack = source->stacks.numbers[labels.lock.owner_stack];
+    labels.chain = chain_id(writer, source, labels.chain);
     struct page_labels row = {.side = source->side};
     if (!labels_to_ids(&labels, &writer->names, NO_BUDGET, &row.ids))
         writer->out_of_memory = true;
@@ -85,7 +103,7 @@ static void put_stacks(struct page_writer *writer, struct page_source *source)
     struct sample sample;
     for (size_t cursor = 0; next_sample(source, &cursor, &sample);) {
         stack_numbering_mark(&source->stacks, sample.stack);
-        stack_numbering_mark(&source->stacks, sample.labels.lock.owner_stack);
+        stack_numbering_mark_owners(&source->stacks, &sample.labels);
     }
     source->stacks.last_number = writer->last_stack_number;
     for (struct numbered_stack stack; stack_numbering_next(&source->stacks, &stack);) {
@@ -136,6 +154,8 @@ static void put_label_set(struct json *json, const struct page_labels *labels)
     json_open(json, '{');
     json_number(json_key(json, "side"), labels->side);
     json_number(json_key(json, "ownerStack"), labels->ids.owner_stack);
+    if (labels->ids.chain != NO_CHAIN)
+        json_number(json_key(json, "chain"), labels->ids.chain);
     json_open(json_key(json, "values"), '{');
     for (enum label label = 0; label < LABEL_COUNT; label++) {
         const struct label_info *info = &label_table[label];
@@ -144,6 +164,26 @@ static void put_label_set(struct json *json, const struct page_labels *labels)
             json_number(json_key(json, info->key), info->type == LABEL_TYPE_TEXT ? value - 1 : value);
     }
     json_close(json, '}');
+    json_close(json, '}');
+}
+
+static void put_hop(struct json *json, const struct hop_ids *hop)
+{
+    static const char *const keys[HOP_TEXTS] = {
+        [HOP_TYPE] = "type", [HOP_POOL] = "pool", [HOP_THREAD_NAME] = "thread", [HOP_PEER] = "peer"};
+    json_open(json, '{');
+    json_number(json_key(json, "previous"), hop->previous);
+    json_text(json_key(json, "kind"), hop_kind_name((enum hop_kind)hop->kind));
+    for (enum hop_text text = 0; text < HOP_TEXTS; text++)
+        if (keys[text] && hop->texts[text] != 0)
+            json_number(json_key(json, keys[text]), hop->texts[text] - 1);
+    json_bool(json_key(json, "outside"), hop->is_outside);
+    json_bool(json_key(json, "inferred"), hop->is_inferred);
+    json_bool(json_key(json, "inCycle"), hop->end == CHAIN_END_CYCLE);
+    json_bool(json_key(json, "atLimit"), hop->end == CHAIN_END_LIMIT);
+    json_number(json_key(json, "total"), hop->total);
+    json_number(json_key(json, "state"), hop->state);
+    json_number(json_key(json, "stack"), hop->stack);
     json_close(json, '}');
 }
 
@@ -165,6 +205,11 @@ static void put_tables(struct page_writer *writer)
     json_open(json_key(json, "labels"), '[');
     for (uint32_t id = 0; id < writer->labels.count; id++)
         put_label_set(json, table_row(&writer->labels, id));
+    json_close(json, ']');
+
+    json_open(json_key(json, "hops"), '[');
+    for (uint32_t id = 0; id < writer->hops.count; id++)
+        put_hop(json, table_row(&writer->hops, id));
     json_close(json, ']');
 
     json_open(json_key(json, "frames"), '[');
@@ -238,6 +283,7 @@ bool html_data_write(const struct page_content *content, gzFile out)
         .json = {.out = out},
         .names = strings_empty(),
         .frames = EMPTY_TABLE(struct frame, sizeof(struct frame) / sizeof(uint32_t)),
+        .hops = EMPTY_TABLE(struct hop_ids, HOP_IDS_WORDS),
         .labels = EMPTY_TABLE(struct page_labels, sizeof(struct page_labels) / sizeof(uint32_t)),
     };
     for (enum side side = BEFORE; side < writer.source_count; side++) {
@@ -257,6 +303,7 @@ bool html_data_write(const struct page_content *content, gzFile out)
     strings_clear(&writer.names);
     table_clear(&writer.frames);
     table_clear(&writer.labels);
+    table_clear(&writer.hops);
     stack_numbering_clear(&writer.sources[BEFORE].stacks);
     stack_numbering_clear(&writer.sources[AFTER].stacks);
     return writer.out_of_memory ? no_memory() : !writer.json.failed;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "output/pprof/hangs.h"
+#include "output/pprof/hops.h"
 #include "output/run_encoding.h"
 #include "output/stack_numbering.h"
 
@@ -13,6 +14,7 @@ struct extension_writer {
     const struct profile *profile;
     struct intern_table label_sets; /* values as from pprof_label_values */
     struct stack_numbering stacks;
+    struct hop_writer hops;
     struct runs *runs;
     uint64_t *triples; /* the runs of one sample */
 };
@@ -39,7 +41,7 @@ static bool put_stacks(struct extension_writer *extension)
     struct sample sample;
     for (size_t cursor = 0; profile_next_stored_sample(profile, &cursor, &sample);) {
         stack_numbering_mark(&extension->stacks, drops_stack(profile, &sample) ? STACK_ROOT : sample.stack);
-        stack_numbering_mark(&extension->stacks, sample.labels.lock.owner_stack);
+        stack_numbering_mark_owners(&extension->stacks, &sample.labels);
     }
     pprof_mark_hang_stacks(profile, &extension->stacks);
     uint32_t words[STACK_WORDS_PER_MESSAGE];
@@ -82,7 +84,10 @@ static bool number_labels(struct extension_writer *extension, const struct sampl
 
 static bool put_ext_sample(struct extension_writer *extension, const struct sample *sample)
 {
+    if (!pprof_put_chain(&extension->hops, sample->labels.chain))
+        return false;
     Pprof__ExtSample ext_sample = PPROF__EXT_SAMPLE__INIT;
+    ext_sample.chain = extension->hops.numbers[sample->labels.chain];
     ext_sample.stack_dropped = drops_stack(extension->profile, sample);
     ext_sample.stack = ext_sample.stack_dropped ? 0 : extension->stacks.numbers[sample->stack];
     ext_sample.owner_stack = extension->stacks.numbers[sample->labels.lock.owner_stack];
@@ -164,14 +169,19 @@ bool pprof_put_extension(struct pprof_writer *writer)
         .writer = writer,
         .profile = profile,
         .label_sets = EMPTY_TABLE(uint32_t[LABEL_COUNT], LABEL_COUNT),
+        .hops = {.writer = writer,
+                 .stacks = &extension.stacks,
+                 .numbers = calloc((size_t)profile->hops.count + 1, sizeof(uint32_t))},
         .runs = runs_new(profile),
         .triples = calloc((size_t)profile->timeline.buckets + 1, NUMBERS_PER_RUN * sizeof(uint64_t)),
     };
     bool has_numbering = stack_numbering_init(&extension.stacks, profile);
-    bool ok = has_numbering && extension.runs && extension.triples ? put_contents(&extension) : no_memory();
+    bool has_memory = has_numbering && extension.hops.numbers && extension.runs && extension.triples;
+    bool ok = has_memory ? put_contents(&extension) : no_memory();
     table_clear(&extension.label_sets);
     stack_numbering_clear(&extension.stacks);
     runs_free(extension.runs);
+    free(extension.hops.numbers);
     free(extension.triples);
     return ok;
 }

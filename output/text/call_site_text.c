@@ -86,6 +86,11 @@ void line_add_method(struct text_line *line, const char *function)
     line_add(line, short_function(function, /* is_native: */ false).text);
 }
 
+void line_add_lock(struct text_line *line, const char *lock_class)
+{
+    line_add(line, short_lock(lock_class).text);
+}
+
 void line_add_callee(struct text_line *line, const struct profile *profile, const struct call_site *site)
 {
     add_callee(line, profile, site, NULL);

@@ -14,3 +14,6 @@ void line_add_callee(struct text_line *line, const struct profile *profile, cons
 
 /* Adds a Java method without its package, as "Orders.load". */
 void line_add_method(struct text_line *line, const char *function);
+
+/* Adds a lock's class without its package, as "Inventory". */
+void line_add_lock(struct text_line *line, const char *lock_class);

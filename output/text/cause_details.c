@@ -1,7 +1,7 @@
 #include "output/text/cause_details.h"
 
-#include "output/text/call_site_text.h"
 #include "output/text/cause_parts_text.h"
+#include "output/text/hop_text.h"
 #include "output/text/number_text.h"
 
 enum {
@@ -19,12 +19,19 @@ const char *main_peer_of(const struct cause *cause)
     return cause->ticks - peer->ticks <= cause->ticks / MAIN_PEER_DIVISOR ? peer->name : NULL;
 }
 
-static size_t owners_worth_a_line(const struct cause *cause)
+/* The hops that get a line, as in cause_details.hops. Without branches, only the largest chain's do. */
+static uint32_t hops_worth_a_line(const struct cause *cause, bool with_branches)
 {
-    size_t count = cause->owners[0].ticks > 0 ? 1 : 0;
-    while (count < OWNERS_KEPT && cause->owners[count].ticks > cause->ticks / MIN_PART_DIVISOR)
-        count++;
-    return count;
+    uint32_t shown = cause->owners[0].ticks > 0 ? 1 : 0;
+    size_t last = 0;
+    for (size_t i = 1; i < HOPS_KEPT; i++) {
+        const struct cause_owner *hop = &cause->owners[i];
+        if (hop->ticks > cause->ticks / MIN_PART_DIVISOR && (with_branches || hop->parent == last)) {
+            shown |= 1U << i;
+            last = i;
+        }
+    }
+    return shown;
 }
 
 static size_t peers_worth_a_line(const struct cause *cause)
@@ -48,30 +55,42 @@ static size_t callers_found(const struct cause *cause)
 
 struct cause_details details_of_cause(const struct cause *cause, size_t rank, uint64_t busy_ticks)
 {
-    struct cause_details details = {.owners = owners_worth_a_line(cause)};
+    struct cause_details details = {.hops = hops_worth_a_line(cause, /* with_branches: */ true)};
     if (rank > 0 && cause->ticks < busy_ticks / NOTABLE_CAUSE_DIVISOR)
         return details;
     details.peers = peers_worth_a_line(cause);
     details.counts_other_peers = details.peers > 0 && cause->parts.peers.count > details.peers;
     bool is_large = rank == 0 || cause->ticks >= busy_ticks / LARGE_CAUSE_DIVISOR;
-    if (cause->is_shared || (is_large && details.owners == 0)) /* an owner explains a wait better */
+    if (cause->is_shared || (is_large && details.hops == 0)) /* an owner explains a wait better */
         details.callers = callers_found(cause);
     return details;
 }
 
 struct cause_details details_of_spike(const struct cause *cause)
 {
-    struct cause_details details = {.owners = min_u64(owners_worth_a_line(cause), 1)};
-    if (details.owners == 0)
+    struct cause_details details = {.hops = hops_worth_a_line(cause, /* with_branches: */ false)};
+    if (details.hops == 0)
         details.peers = min_u64(peers_worth_a_line(cause), 1);
-    if (details.owners == 0 || cause->is_shared)
+    if (details.hops == 0 || cause->is_shared)
         details.callers = min_u64(callers_found(cause), 1);
     return details;
 }
 
 size_t lines_of_details(const struct cause_details *details)
 {
-    return details->peers + details->counts_other_peers + details->callers + details->owners;
+    return details->peers + details->counts_other_peers + details->callers +
+           (size_t)__builtin_popcount(details->hops);
+}
+
+static bool is_nearly_all(const struct cause *cause, uint64_t ticks)
+{
+    return cause->ticks - ticks <= cause->ticks / MIN_PART_DIVISOR;
+}
+
+static void add_share(struct text_line *line, const struct cause *cause, uint64_t ticks)
+{
+    if (!is_nearly_all(cause, ticks))
+        line_format(line, "%s ", percent_text(ticks, cause->ticks, 0).text);
 }
 
 /* Begins with the part's share of the cause, unless that is nearly all of it. */
@@ -79,8 +98,7 @@ static struct text_line line_for_part(const struct cause *cause, uint64_t ticks)
 {
     struct text_line line = {0};
     line_pad(&line, WHERE_COLUMN);
-    if (cause->ticks - ticks > cause->ticks / MIN_PART_DIVISOR)
-        line_format(&line, "%s ", percent_text(ticks, cause->ticks, 0).text);
+    add_share(&line, cause, ticks);
     return line;
 }
 
@@ -110,45 +128,65 @@ static void put_caller(struct text_out *out, const struct cause *cause, const st
     text_out_put_line(out, &line);
 }
 
-static void add_place_of_owner(struct text_line *line, const struct profile *profile,
-                               const struct cause_owner *owner)
+static bool is_shown(const struct cause_details *details, size_t hop)
 {
-    line_add(line, owner->state == STATE_RUNNING ? " running in " : " in ");
-    line_add(line, call_site_text(profile, &owner->site, 0, NULL).text);
-    if (owner->peer)
-        line_add_peer(line, &owner->site, owner->peer);
-    if (owner->caller.frame_count > 0) {
-        line_add(line, ", from ");
-        line_add(line, caller_text(&owner->caller).text);
-    } else if (owner->taken_in.function != NO_ID && owner->taken_in.function != owner->site.function) {
-        line_add(line, owner->taken_in_is_exact ? ", taken in " : ", probably taken in ");
-        line_add(line, call_site_text(profile, &owner->taken_in, 0, NULL).text);
-    }
+    return details->hops >> hop & 1;
 }
 
-static void put_owner(struct text_out *out, const struct profile *profile, const struct cause *cause,
-                      const struct cause_owner *owner)
+static size_t depth_of(const struct cause *cause, size_t hop)
 {
-    struct text_line line = line_for_part(cause, owner->ticks);
-    line_add(&line, "held by ");
-    line_add_styled(&line, STYLE_POOL, owner->thread ? owner->thread : owner->pool);
-    if (owner->ticks - owner->lead_ticks > owner->ticks / 10)
-        line_add(&line, " and others");
-    if (owner->outside)
-        line_add(&line, " (outside the filter)");
-    if (owner->site.function != NO_ID)
-        add_place_of_owner(&line, profile, owner);
-    else if (owner->state != STATE_UNKNOWN)
-        line_add(&line, owner->state == STATE_RUNNING ? ", running Java code" : ", stack not known");
+    size_t depth = 0;
+    for (; cause->owners[hop].parent != NO_PARENT; hop = cause->owners[hop].parent)
+        depth++;
+    return depth;
+}
+
+/* Whether one hop is followed by several that are shown. */
+static bool has_branches(const struct cause *cause, const struct cause_details *details)
+{
+    uint32_t parents = 0;
+    for (size_t i = OWNERS_KEPT; i < HOPS_KEPT; i++) {
+        if (!is_shown(details, i))
+            continue;
+        if (parents >> cause->owners[i].parent & 1)
+            return true;
+        parents |= 1U << cause->owners[i].parent;
+    }
+    return false;
+}
+
+/* Where chains branch, each hop is indented below the one before it. */
+static void put_hop(struct text_out *out, const struct profile *profile, const struct cause *cause,
+                    const struct cause_details *details, size_t index)
+{
+    const struct cause_owner *hop = &cause->owners[index];
+    struct text_line line = {0};
+    line_pad(&line, WHERE_COLUMN + (has_branches(cause, details) ? 2 * depth_of(cause, index) : 0));
+    uint64_t parent_ticks = hop->parent == NO_PARENT ? cause->ticks : cause->owners[hop->parent].ticks;
+    if (hop->total == 0 || !is_nearly_all(cause, parent_ticks)) /* or "3 of 4 connections" gives the share */
+        add_share(&line, cause, hop->ticks);
+    line_add_hop(&line, profile, hop);
     text_out_put_line(out, &line);
+}
+
+/* The shown hop after `hop` in the order of the lines, or NO_PARENT. Begin with NO_PARENT. */
+static size_t next_hop(const struct cause *cause, const struct cause_details *details, size_t hop)
+{
+    for (size_t from = 0;; from = hop + 1, hop = cause->owners[hop].parent) {
+        for (size_t i = from; i < HOPS_KEPT; i++)
+            if (is_shown(details, i) && cause->owners[i].parent == hop)
+                return i;
+        if (hop == NO_PARENT)
+            return NO_PARENT;
+    }
 }
 
 /* The owners come first, since they are why the threads waited. */
 void put_cause_details(struct text_out *out, const struct profile *profile, const struct cause *cause,
                        const struct cause_details *details)
 {
-    for (size_t i = 0; i < details->owners; i++)
-        put_owner(out, profile, cause, &cause->owners[i]);
+    for (size_t i = next_hop(cause, details, NO_PARENT); i != NO_PARENT; i = next_hop(cause, details, i))
+        put_hop(out, profile, cause, details, i);
     put_peers(out, cause, details);
     for (size_t i = 0; i < details->callers; i++)
         put_caller(out, cause, &cause->parts.callers[i]);

@@ -5,7 +5,7 @@
 /**
  * @typedef {object} Caption
  * @property {number} id
- * @property {'all' | 'pool' | 'thread' | 'frame' | 'lock' | 'owner'} kind  'owner' is a frame of a lock's owner.
+ * @property {'all' | 'pool' | 'thread' | 'frame' | 'lock' | 'owner'} kind  'owner' is a frame of an awaited thread.
  *     The peer of an I/O wait is drawn as a 'lock'.
  * @property {string} name
  * @property {boolean} library  True for a frame that is not the application's.
@@ -56,17 +56,34 @@ export class Captions {
     }
 
     /**
-     * A caption for the lock, and a second for its owner if the owner is known.
-     * @param {import('./profile.js').Lock} lock
+     * The thread of a hop, as in "cron-* (io, outside the filter)".
+     * @param {import('./profile.js').Hop} hop @param {number} pool
      */
-    ofLock(lock) {
+    describeOwner(hop, pool) {
         const {names, states} = this.profile;
-        const owner = lock.thread === undefined ? lock.pool : lock.thread;
-        const texts = [`waits for ${names[lock.type]}`];
-        if (owner !== undefined) {
-            const notes = [lock.state > 0 && states[lock.state], lock.outside && 'outside the filter'].filter(Boolean);
-            texts.push(`held by ${names[owner]}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`);
-        }
-        return texts.map(text => this.aboutLock(text));
+        const notes = [hop.state > 0 && states[hop.state], hop.outside && 'outside the filter', hop.inCycle && 'in a cycle',
+            hop.atLimit && 'not followed further'].filter(Boolean);
+        return names[hop.thread === undefined ? pool : hop.thread] + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
+    }
+
+    /**
+     * The captions above the frames of a hop's thread: what is waited for, and who has it if that is known.
+     * @param {import('./profile.js').Hop} hop
+     */
+    ofHop(hop) {
+        const lock = `waits for ${this.profile.names[hop.type]}`;
+        if (hop.pool === undefined)
+            return [this.aboutLock(lock)];
+        const owner = this.describeOwner(hop, hop.pool);
+        const probably = hop.inferred ? 'probably ' : '';
+        const texts = {
+            lock: [lock, `${probably}held by ${owner}`],
+            reader: [lock, `${probably}held for reading by ${owner}`],
+            connection: [`waits for a connection, of ${hop.total} in use`, `${probably}held by ${owner}`],
+            task: [`${probably}waits for ${owner}`],
+            thread: [`${probably}waits for ${owner}`],
+            queued: [`${probably}waits for a task queued in ${owner}`],
+        };
+        return texts[hop.kind].map(text => this.aboutLock(text));
     }
 }

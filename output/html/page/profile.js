@@ -3,11 +3,18 @@ import {Comparison} from './comparison.js';
 import {TimelineData} from './timeline_data.js';
 
 /**
- * @typedef {object} Lock  `type` is the lock's class. The other properties describe the lock's owner.
+ * @typedef {object} Hop  One step of a chain of waits: what is waited for, and who has it. See profile/chain.h.
+ * @property {number} previous  The index in `hops` of the hop before, plus 1; 0 for none.
+ * @property {'lock' | 'task' | 'thread' | 'queued' | 'connection' | 'reader'} kind
  * @property {number} type
- * @property {number} [pool]  Missing if no owner was found.
+ * @property {number} [pool]  Missing for a lock whose owner was not found.
  * @property {number} [thread]
- * @property {boolean} outside  The owner does not match the filter.
+ * @property {number} [peer]
+ * @property {boolean} outside  The thread does not match the filter.
+ * @property {boolean} [inferred]
+ * @property {boolean} [inCycle]
+ * @property {boolean} [atLimit]
+ * @property {number} [total]
  * @property {number} state
  * @property {number} stack
  */
@@ -20,13 +27,13 @@ import {TimelineData} from './timeline_data.js';
  * @property {number} state
  * @property {boolean} idle
  * @property {boolean} idleInferred
- * @property {Lock} [lock]
+ * @property {Hop[]} hops  Whom the thread waits for, whom that one waits for, and so on.
  * @property {number} [peer]  What an I/O wait is on. It is among `others` too, so that callers' tooltips list it.
  * @property {boolean} peerAccepted
  * @property {string[]} others  The labels that the page has no code for, each as "key: value".
  */
 
-/** @typedef {{side: number, ownerStack: number, values: Record<string, number>}} WrittenLabels  Values by key. */
+/** @typedef {{side: number, ownerStack: number, chain?: number, values: Record<string, number>}} WrittenLabels */
 /** @typedef {{id: number, labels: Labels, stack: number, ticks: number}} Sample  In a comparison, `ticks` is a weight. */
 
 /**
@@ -65,7 +72,8 @@ import {TimelineData} from './timeline_data.js';
  * @property {number[]} stacks  Two numbers for each stack: the distance back to its caller's id, and its leaf frame.
  *     The list starts at stack 1, since 0 is the empty stack.
  * @property {Record<string, 'text' | 'state' | 'flag'>} labelTypes  By key, from the table in profile/labels.c.
- * @property {WrittenLabels[]} labels
+ * @property {WrittenLabels[]} labels  Their values are by key, and `chain` is as Hop.previous.
+ * @property {Hop[]} hops
  * @property {number[]} samples  Three numbers for each sample: its index in `labels`, its stack and its ticks.
  */
 
@@ -77,14 +85,20 @@ function describeLabel({labelTypes, names, states}, key, value) {
 }
 
 /** @param {Written} written @param {WrittenLabels} set @returns {Labels} */
-function readLabels(written, {side, ownerStack, values}) {
+function readLabels(written, {side, ownerStack, chain = 0, values}) {
     const {thread_pool: pool, thread_name: thread, thread_state: state = 0, idle, idle_inferred: inferred, lock_class: type,
         lock_owner_pool: ownerPool, lock_owner_name: ownerThread, lock_owner_state: ownerState = 0,
         lock_owner_outside: outside, peer_accepted: accepted, ...rest} = values;
-    const lock = type === undefined ? undefined :
-        {type, pool: ownerPool, thread: ownerThread, outside: Boolean(outside), state: ownerState, stack: ownerStack};
+    /** @type {Hop[]} */
+    const hops = [];
+    for (let at = chain; at !== 0; at = written.hops[at - 1].previous)
+        hops.unshift(written.hops[at - 1]);
+    if (hops.length === 0 && type !== undefined) {
+        hops.push({previous: 0, kind: 'lock', type, pool: ownerPool, thread: ownerThread, outside: Boolean(outside),
+            state: ownerState, stack: ownerStack});
+    }
     const others = Object.entries(rest).map(([key, value]) => describeLabel(written, key, value));
-    return {side, pool, thread, state, idle: Boolean(idle), idleInferred: Boolean(inferred), lock,
+    return {side, pool, thread, state, idle: Boolean(idle), idleInferred: Boolean(inferred), hops,
         peer: values.peer, peerAccepted: Boolean(accepted), others};
 }
 

@@ -16,7 +16,7 @@ export class Switches {
         const isUseful = {
             idle: labels.some(each => each.idle),
             inferred: labels.some(each => each.idleInferred),
-            owners: labels.some(each => each.lock),
+            owners: labels.some(each => each.hops.length > 0),
             threads: labels.some(each => each.thread !== undefined),
         };
         for (const [id, useful] of Object.entries(isUseful)) {

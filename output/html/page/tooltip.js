@@ -38,7 +38,7 @@ function headingOf({bar, bars, isFold}) {
             ...names.map(name => element('div', 'quiet', name))];
     }
     const notes = {all: '', lock: '', frame: '', pool: 'pool', thread: 'thread',
-        owner: "In the lock's owner. The time is that of the threads that wait for it."};
+        owner: "In the lock's owner or the awaited thread. The time is that of the threads that wait for it."};
     return [element('div', 'title', shownName(bar.caption.name)),
         ...[sourceLines(bar), notes[bar.caption.kind]].filter(Boolean).map(note => element('div', 'quiet', note))];
 }

@@ -1,4 +1,5 @@
-// The call tree of a list of samples: all > pool > thread > frames > peer, or lock > owner > the owner's frames.
+// The call tree of a list of samples: all > pool > thread > frames > peer, or lock > owner > the owner's frames,
+// which is repeated for each hop of a chain.
 // Nodes are indexes into arrays. A parent's index is lower than its children's, so no pass needs recursion.
 
 /** @typedef {import('./captions.js').Caption} Caption */
@@ -94,13 +95,15 @@ export class CallTree {
         const insertOwn = this.stackInserter('frame');
         const insertOwner = this.stackInserter('owner');
         for (const i of nodes.map((_, index) => index).sort((a, b) => nodes[a] - nodes[b])) {
-            const {labels: {lock, peer, peerAccepted}, stack} = samples[i];
+            const {labels: {hops, peer, peerAccepted}, stack} = samples[i];
             nodes[i] = insertOwn(nodes[i], stack);
             if (peer !== undefined && levels.owners)
                 nodes[i] = this.child(nodes[i], this.captions.ofPeer(peer, peerAccepted));
-            if (lock && levels.owners) {
-                const holder = this.captions.ofLock(lock).reduce((node, caption) => this.child(node, caption), nodes[i]);
-                nodes[i] = insertOwner(holder, lock.stack);
+            for (const hop of levels.owners ? hops : []) {
+                const holder = this.captions.ofHop(hop).reduce((node, caption) => this.child(node, caption), nodes[i]);
+                nodes[i] = insertOwner(holder, hop.stack);
+                if (hop.peer !== undefined)
+                    nodes[i] = this.child(nodes[i], this.captions.ofPeer(hop.peer, false));
             }
         }
         return nodes;

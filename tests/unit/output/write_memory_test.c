@@ -136,6 +136,34 @@ START_TEST(so_does_a_summary_with_the_most_rows_and_long_names)
 }
 END_TEST
 
+/* Each chain is below each of many causes, and has a call site of its own at each hop. */
+START_TEST(so_do_chains)
+{
+    struct profile *profile = new_profile(LIMIT_BYTES);
+    profile_reserve_for_writing(profile, false);
+    profile_begin_timeline(profile, 100);
+    char name[32];
+    for (int i = 0; i < 50; i++) {
+        struct chain chain = {.count = MAX_HOPS};
+        for (int hop = 0; hop < MAX_HOPS; hop++) {
+            snprintf(name, sizeof name, "shop.Hop%d.run%d", hop, i);
+            chain.hops[hop] = (struct hop){.kind = HOP_TASK, .target = {.type = "Task", .owner_pool = "b"}};
+            chain.hops[hop].target.owner_stack = push_function(profile, STACK_ROOT, name);
+        }
+        struct profile_labels labels = {
+            .pool = "a", .state = STATE_WAITING, .chain = chain_add(profile, &chain)};
+        for (int cause = 0; cause < MAX_TOP_IN_JVM; cause++) {
+            snprintf(name, sizeof name, "shop.Orders.method%d", cause);
+            profile_add_during(profile, &labels, push_function(profile, STACK_ROOT, name), TICKS,
+                               (struct tick_range){0, TICKS});
+        }
+    }
+    profile_set_times(profile, &(struct profile_times){TICK_NS, 0, (int64_t)TICKS * TICK_NS});
+    expect_writers_within_reserve(profile, "chains");
+    profile_free(profile);
+}
+END_TEST
+
 static uint64_t ticks_in_function(const struct profile *profile, const char *function)
 {
     uint64_t ticks = 0;
@@ -192,6 +220,7 @@ static Suite *write_memory_suite(void)
     tcase_add_loop_test(tests, shrinking_stays_within_the_new_limit_and_keeps_the_heavy_stacks, 0,
                         SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
     tcase_add_test(tests, so_does_a_summary_with_the_most_rows_and_long_names);
+    tcase_add_test(tests, so_do_chains);
     Suite *suite = suite_create("write_memory");
     suite_add_tcase(suite, tests);
     return suite;

@@ -11,6 +11,7 @@
 
 struct fake_thread fake_threads[FAKE_THREADS];
 struct fake_lock fake_locks[FAKE_LOCKS];
+_Atomic int64_t fake_owner_lookup_ns;
 _Atomic bool fake_hides_names;
 struct jvm_cpu_times fake_cpu_times;
 _Atomic uint64_t fake_frames_named;
@@ -111,6 +112,7 @@ enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, enum jv
 
 enum jvm_lookup_result jvm_lock_owner(struct jvm_lock *lock, struct jvm_thread *owner)
 {
+    sleep_ns(fake_owner_lookup_ns);
     if (fake_locks[lock->address].hides_owner)
         return JVM_GC_ACTIVE;
     owner->id = (uintptr_t)fake_locks[lock->address].owner;

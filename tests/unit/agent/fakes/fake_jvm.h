@@ -5,7 +5,7 @@
 
 #include "jvmti/jvm.h"
 
-enum { FAKE_THREADS = 2048, FAKE_LOCKS = 4 };
+enum { FAKE_THREADS = 2048, FAKE_LOCKS = 10 };
 
 enum { FAKE_FIRST_LOCKING_PLACE = 1000000 }; /* the methods of this and later places have called lock() */
 
@@ -36,8 +36,9 @@ struct fake_lock {
 };
 
 extern struct fake_lock fake_locks[FAKE_LOCKS];
-extern _Atomic bool fake_hides_names;       /* virtual threads' names cannot be read */
-extern struct jvm_cpu_times fake_cpu_times; /* of every thread */
+extern _Atomic int64_t fake_owner_lookup_ns; /* how long jvm_lock_owner takes */
+extern _Atomic bool fake_hides_names;        /* virtual threads' names cannot be read */
+extern struct jvm_cpu_times fake_cpu_times;  /* of every thread */
 extern struct fake_thread fake_threads[FAKE_THREADS];
 extern _Atomic uint64_t fake_fingerprint_checks;  /* calls of jvm_fingerprint_unchanged */
 extern _Atomic int64_t fake_fingerprint_check_ns; /* how long each of them takes */

@@ -15,10 +15,22 @@ struct sampler_fixture fixture;
 static struct tally {
     uint64_t ticks[LETTERS][STACKS];
     struct {
-        char text[80];
+        char text[160];
         uint64_t ticks;
     } kinds[KINDS];
 } emitted, all;
+
+static void describe_further_hops(const struct lock_chain *chain, FILE *out)
+{
+    for (size_t i = 1; i < chain->count; i++) {
+        const struct hop_ids *hop = &chain->hops[i]->labels;
+        fprintf(out, " > %s", label_texts_get(&fixture.texts, hop->texts[HOP_THREAD_NAME]));
+        if (hop->stack)
+            fprintf(out, " %s", call_tree_function(stack_table_tree(fixture.stacks), hop->stack));
+    }
+    if (chain->end != CHAIN_END_NONE)
+        fputs(chain->end == CHAIN_END_CYCLE ? " cycle" : " limit", out);
+}
 
 static void describe(const struct sample_batch *batch, char *text, size_t size)
 {
@@ -39,6 +51,8 @@ static void describe(const struct sample_batch *batch, char *text, size_t size)
                 thread_state_name(lock->owner_state));
     if (lock->owner_stack)
         fprintf(out, " in %s", call_tree_function(stack_table_tree(fixture.stacks), lock->owner_stack));
+    if (batch->chain)
+        describe_further_hops(batch->chain, out);
     fclose(out);
 }
 
@@ -200,7 +214,7 @@ uint64_t fixture_total(char name)
 
 const char *fixture_summary(void)
 {
-    static char summary[KINDS * 100];
+    static char summary[KINDS * 180];
     ticks_of(0);
     char *end = summary;
     *end = '\0';

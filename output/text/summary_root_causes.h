@@ -1,0 +1,10 @@
+/* The summary's ranking of root causes. */
+#pragma once
+
+#include "analysis/root_causes.h"
+#include "output/text/text_out.h"
+
+/* Puts the table and an empty line. Puts nothing if threads waited only for the owners of locks, since the
+ * causes then say the same. */
+void summary_put_root_causes(struct text_out *out, const struct profile *profile,
+                             const struct root_causes *roots, uint64_t busy_ticks);

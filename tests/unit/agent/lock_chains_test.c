@@ -1,0 +1,156 @@
+/* Following owners for several hops, on the fake JVM. Thread N is at place N, and owns lock N. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/unit/agent/fakes/fixture.h"
+
+enum { WAITER = 1000, OTHER_WAITER = 1001 };
+
+static void add_owner(int thread, const char *prefix)
+{
+    char name[16];
+    snprintf(name, sizeof name, "%s%d", prefix, thread);
+    thread_set_name(fixture.owners, (uintptr_t)thread, 0, name);
+    fake_move(thread, thread);
+    fake_threads[thread].activity = JVM_IN_NATIVE;
+    fake_locks[thread].owner = thread;
+}
+
+static void wait_for(int thread, int lock)
+{
+    fake_threads[thread].activity = JVM_MONITOR_ENTER;
+    fake_threads[thread].lock = lock;
+}
+
+static void add_waiter(int thread, const char *name, int lock)
+{
+    fake_move(thread, 50);
+    wait_for(thread, lock);
+    fixture_name(thread, name, 0);
+}
+
+/* The waiter waits for thread 1, that one for thread 2, and so on. */
+static void add_chain(int hops)
+{
+    add_waiter(WAITER, "w", 1);
+    for (int thread = 1; thread <= hops; thread++) {
+        add_owner(thread, "o");
+        if (thread < hops)
+            wait_for(thread, thread + 1);
+    }
+}
+
+#define FIRST "w blocked on L1 held by o1 outside blocked in m1"
+
+START_TEST(an_unmoved_waiter_follows_the_end_of_its_chain)
+{
+    add_chain(3);
+    fixture_passes(3);
+    fake_move(3, 9);
+    fixture_passes(2);
+    fake_locks[3].owner = 0;
+    fixture_passes(1);
+    ck_assert_str_eq(fixture_summary(),
+                     FIRST " > o2 m2 > o3 m3: 3, " FIRST " > o2 m2 > o3 m9: 2, " FIRST " > o2 m2: 1");
+}
+END_TEST
+
+START_TEST(a_cycle_ends_each_chain_that_enters_it)
+{
+    add_chain(2);
+    wait_for(2, 1);
+    add_waiter(OTHER_WAITER, "x", 2);
+    fixture_passes(3);
+    ck_assert_ptr_nonnull(strstr(fixture_summary(), FIRST " > o2 m2 cycle: 3"));
+    ck_assert_ptr_nonnull(strstr(fixture_summary(), "held by o2 outside blocked in m2 > o1 m1 cycle: 3"));
+}
+END_TEST
+
+START_TEST(an_owner_that_has_just_got_its_next_lock_is_no_cycle)
+{
+    add_chain(2);
+    fake_locks[2].owner = 1;
+    fixture_passes(2);
+    ck_assert_str_eq(fixture_summary(), FIRST ": 2");
+}
+END_TEST
+
+START_TEST(a_chain_is_cut_only_beyond_the_limit)
+{
+    add_chain(MAX_HOPS + _i);
+    fixture_passes(2);
+    const char *last = strrchr(fixture_summary(), '>');
+    ck_assert_str_eq(last, _i ? "> o8 m8 limit: 2" : "> o8 m8: 2");
+}
+END_TEST
+
+START_TEST(a_running_end_is_signalled_only_inside_the_filter)
+{
+    add_chain(2);
+    add_owner(2, _i ? "in" : "o");
+    fake_threads[2].in_java = true;
+    fixture_passes(3);
+    ck_assert_str_eq(fixture_summary(), _i ? FIRST " > in2 m2: 3" : FIRST " > o2: 3");
+}
+END_TEST
+
+START_TEST(a_chain_keeps_its_end_while_the_collector_hides_that)
+{
+    add_chain(3);
+    fixture_passes(1);
+    fake_locks[2].hidden = true;
+    fixture_passes(2);
+    fake_locks[2].hidden = false;
+    fake_locks[2].hides_owner = true;
+    fixture_passes(2);
+    ck_assert_str_eq(fixture_summary(), FIRST " > o2 m2 > o3 m3: 5");
+}
+END_TEST
+
+static double ticks_after(const char *part)
+{
+    const char *found = strstr(fixture_summary(), part);
+    return found ? strtod(found + strlen(part), NULL) : 0;
+}
+
+/* Following one chain costs about eight times a pass's budget. Its end is at place 2 for the first quarter of
+ * each period, and at place 9 for the rest. */
+START_TEST(past_the_budget_chains_are_whole_and_have_their_shares)
+{
+    enum { PERIODS = 5000, PERIOD = 8 };
+    add_chain(2);
+    fake_owner_lookup_ns = 2013000; /* real costs vary, and are no exact multiple of any period */
+    for (int pass = 0; pass < PERIODS * PERIOD; pass++) {
+        fake_move(2, pass % PERIOD < PERIOD / 4 ? 2 : 9);
+        fixture_passes(1);
+    }
+    struct lock_owner_stats stats = {0};
+    lock_owners_add_stats(fixture.lock_owners, &stats);
+    ck_assert_double_eq_tol((double)stats.skipped / (double)stats.lookups, 7.0 / 8, 0.01);
+    ck_assert_double_eq_tol(ticks_after("o2 m2: ") / (PERIODS * PERIOD), 0.25, 0.02);
+    ck_assert_double_eq(ticks_after("o2 m2: ") + ticks_after("o2 m9: "), PERIODS * PERIOD);
+}
+END_TEST
+
+static Suite *lock_chains_suite(void)
+{
+    Suite *suite = suite_create("lock-chains");
+    TCase *tests = tcase_create("chains");
+    tcase_add_checked_fixture(tests, fixture_open, fixture_close);
+    tcase_set_timeout(tests, 60);
+    tcase_add_test(tests, an_unmoved_waiter_follows_the_end_of_its_chain);
+    tcase_add_test(tests, a_cycle_ends_each_chain_that_enters_it);
+    tcase_add_test(tests, an_owner_that_has_just_got_its_next_lock_is_no_cycle);
+    tcase_add_loop_test(tests, a_chain_is_cut_only_beyond_the_limit, 0, 2);
+    tcase_add_loop_test(tests, a_running_end_is_signalled_only_inside_the_filter, 0, 2);
+    tcase_add_test(tests, a_chain_keeps_its_end_while_the_collector_hides_that);
+    tcase_add_test(tests, past_the_budget_chains_are_whole_and_have_their_shares);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
+
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(lock_chains_suite);
+}
