@@ -8,9 +8,9 @@
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/attach_gate.h"
 #include "jvmti/env/jvmti_env.h"
-#include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/jvm.h"
+#include "jvmti/pauses/gc_pauses.h"
 #include "jvmti/threads/thread_events.h"
 
 static struct jvm_callbacks agent_callbacks;

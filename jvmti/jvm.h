@@ -9,6 +9,7 @@
  *   locks.h       finds the lock that a thread waits for, and its owner
  *   peers.h       finds the socket or file that a thread waits for
  *   executors.h   reads the queue and the limit of a thread's executor
+ *   pauses.h      tells when safepoints or a CPU limit stopped the whole JVM
  *   virtual.h     picks the virtual threads to sample, since no event reports them
  *   fallback.h    replaces stacks.h's walks on a JVM whose frames we cannot read
  *
@@ -28,6 +29,7 @@
 #include "jvmti/jvm/fallback.h"
 #include "jvmti/jvm/lifecycle.h"
 #include "jvmti/jvm/locks.h"
+#include "jvmti/jvm/pauses.h"
 #include "jvmti/jvm/peers.h"
 #include "jvmti/jvm/stacks.h"
 #include "jvmti/jvm/threads.h"

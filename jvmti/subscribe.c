@@ -1,8 +1,9 @@
-/* Starts and stops what a recording needs for as long as it runs: the thread events and, in the fallback, the
- * thread that takes the stacks. */
+/* Starts and stops what a recording needs for as long as it runs: the events of threads and collections and,
+ * in the fallback, the thread that takes the stacks. */
 #include "jvmti/fallback/snapshots.h"
 #include "jvmti/jvm.h"
 #include "jvmti/os/proc_task.h"
+#include "jvmti/pauses/gc_pauses.h"
 #include "jvmti/threads/thread_events.h"
 
 bool jvm_subscribe(const struct jvm_listener *listener, bool native, struct error *err)
@@ -14,6 +15,7 @@ bool jvm_subscribe(const struct jvm_listener *listener, bool native, struct erro
         return false;
     if (is_fallback && !snapshots_start(err))
         return false;
+    gc_pauses_enable();
     return thread_events_start(listener, native, err);
 }
 
@@ -28,5 +30,6 @@ void jvm_unsubscribe(void)
     thread_events_disable();
     jvm_stop_listening();
     snapshots_stop();
+    gc_pauses_disable();
     thread_events_free();
 }

@@ -7,6 +7,7 @@
 #include "agent/control/spare_fds.h"
 #include "agent/engine/registry.h"
 #include "agent/recording/rotation.h"
+#include "agent/recording/throttling.h"
 #include "base/clock.h"
 
 enum { MAX_UNSAVED = 3 }; /* each may hold as much memory as its memlimit */
@@ -129,6 +130,7 @@ static int64_t next_poll_ns(const struct recording_entry *entry, int64_t now_ns)
     int64_t due_ns = recording_end_ns(entry->recording);
     if (!recording_is_finished(entry->recording))
         due_ns = earlier_of(due_ns, recording_period_end_ns(entry->recording));
+    due_ns = earlier_of(due_ns, recording_throttling_due_ns(entry->recording));
     if (entry_has_client(entry))
         due_ns = earlier_of(due_ns, now_ns + (entry_is_unsaved(entry) ? saving_period_ns : client_period_ns));
     if (entry_is_unsaved(entry))

@@ -136,6 +136,7 @@ bool engine_start(struct engine *engine, struct error *err)
     engine->schedule.start_ns = monotonic_ns();
     engine->schedule.seed =
         hash_word((uint64_t)engine->schedule.start_ns, (uint64_t)clock_ns(CLOCK_REALTIME));
+    pause_tracker_init(&engine->pauses, &engine->schedule);
     if (!create_platform_sampler(engine, err))
         return false;
     if (engine->wants_virtual && !create_vthread_sampler(engine))
@@ -287,6 +288,7 @@ void engine_snapshot(struct engine *engine, struct aggregator *aggregator)
 {
     set_tables(engine, aggregator);
     report_open_batches(engine, &(struct batch_sink){.context = aggregator, .add_batch = add_to_aggregator});
+    pause_tracker_report_open(&engine->pauses, aggregator);
     aggregator_clear_cache(aggregator);
 }
 

@@ -83,6 +83,7 @@ void engine_run_pass(struct engine *engine)
         engine->has_failed = true;
         return;
     }
+    pause_tracker_poll(&engine->pauses, engine->aggregators, now_ns);
     /* The rest is done here, and not by the service thread, because that may spend seconds on writing a file.
      * The tables would grow without bound meanwhile, and the time of new virtual threads would be lost. */
     if (stacks_need_compaction(&engine->policy, engine->stacks))

@@ -3,6 +3,7 @@
 
 #include "agent/engine/aggregator.h"
 #include "agent/engine/compaction_policy.h"
+#include "agent/engine/pause_tracker.h"
 #include "agent/platform/sampler.h"
 #include "agent/vthread/timer.h"
 
@@ -30,5 +31,6 @@ struct engine {
     struct vthread_timer *vthread_timer; /* these three are NULL with virtual=off */
     struct vthread_samples *vthread_samples;
     struct lock_owners *vthread_owners;
+    struct pause_tracker pauses;
     struct aggregator *aggregators;
 };

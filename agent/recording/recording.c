@@ -8,6 +8,7 @@
 #include "agent/recording/metadata.h"
 #include "agent/recording/rotation.h"
 #include "agent/recording/state.h"
+#include "agent/recording/throttling.h"
 #include "base/minmax.h"
 
 /* Fixes the recording's first and last tick, and attaches its aggregators to the engine. */
@@ -57,6 +58,7 @@ struct recording *recording_start(struct options *options, struct error *err)
     }
     *options = (struct options){0};
     begin_sampling(recording);
+    recording_read_throttling(recording);
     return recording;
 }
 
@@ -107,6 +109,7 @@ void recording_finish(struct recording *recording)
     if (!engine)
         return;
     thaw_profile(engine, recording->current);
+    recording_read_throttling(recording);
 
     recording->end_tick = min_u64(engine_lock(engine), recording->end_tick);
     end_by(recording->current, recording->end_tick);

@@ -6,6 +6,7 @@
 #include "agent/recording/limits.h"
 #include "agent/recording/metadata.h"
 #include "agent/recording/state.h"
+#include "agent/recording/throttling.h"
 #include "agent/sample/sampler_lock.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
@@ -163,6 +164,7 @@ void recording_poll(struct recording *recording, const struct period_sink *sink)
     struct engine *engine = recording->subscription.engine;
     if (engine)
         thaw_profile(engine, recording->current);
+    recording_read_throttling(recording);
     if (recording_period_end_ns(recording) <= monotonic_ns())
         close_period(recording, sink);
     if (!engine)

@@ -7,6 +7,7 @@
 #include "agent/recording/metadata.h"
 #include "agent/recording/recording.h"
 #include "agent/recording/state.h"
+#include "agent/recording/throttling.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
 #include "profile/window.h"
@@ -138,6 +139,7 @@ struct profile *recording_snapshot(struct recording *recording, int64_t last_ns,
         last_ns = keep_ns;
     if (!recording_is_finished(recording))
         thaw_profile(recording->subscription.engine, recording->current);
+    recording_read_throttling(recording);
     struct profile *snapshot = last_ns == TOTALS_ONLY ? take_totals(recording, stats, err)
                                                       : take_last(recording, last_ns, stats, err);
     if (snapshot && recording_add_metadata(recording, snapshot, stats, err))

@@ -9,6 +9,12 @@
 /* A profile starts with this limit, and never gets a lower one. */
 #define MIN_PROFILE_BYTES ((size_t)32 << 10)
 
+struct throttling_reading {
+    struct jvm_throttling counters;
+    uint64_t tick;   /* the first one after the reading */
+    int64_t time_ns; /* 0 before the first reading */
+};
+
 struct recording {
     struct options options;
     struct subscription subscription; /* its engine is NULL once the recording is finished */
@@ -27,6 +33,7 @@ struct recording {
     struct chunk_ring ring;  /* the periods that have ended, with keep */
     struct memory_budget budget;
     size_t full_quarters; /* of the current profile, at the last poll */
+    struct throttling_reading throttling;
 
     struct engine_stats at_start;
     struct recording_stats final_stats; /* set when the recording is finished */

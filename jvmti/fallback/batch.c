@@ -6,11 +6,11 @@
 #include "base/oom.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
-#include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/fallback/method_cache.h"
 #include "jvmti/fallback/thread_dump.h"
 #include "jvmti/os/kernel.h"
 #include "jvmti/os/proc_task.h"
+#include "jvmti/pauses/gc_pauses.h"
 #include "jvmti/threads/thread_events.h"
 
 static jclass virtual_thread_class;

@@ -13,8 +13,8 @@
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/batch.h"
-#include "jvmti/fallback/gc_pauses.h"
 #include "jvmti/fallback/method_cache.h"
+#include "jvmti/pauses/gc_pauses.h"
 
 struct jvm_snapshots {
     /* Passes a snapshot from wallprof-stacks to the sampler. The thread that exchanges this pointer owns the
@@ -292,7 +292,6 @@ bool snapshots_start(struct error *err)
         snapshots_stop();
         return fail(err, "%s", failure.message);
     }
-    gc_pauses_enable();
     return true;
 }
 
@@ -311,6 +310,5 @@ void snapshots_stop(void)
     snapshots_request_stop();
     pthread_join(thread, NULL);
     has_thread = false;
-    gc_pauses_disable();
     method_cache_clear();
 }

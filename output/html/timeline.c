@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "output/html/pauses.h"
 #include "output/run_encoding.h"
 
 static void put_runs(struct json *json, const struct profile *profile, const struct runs *runs)
@@ -63,6 +64,7 @@ bool html_timeline_put(struct json *json, const struct profile *profile)
     json_number(json_key(json, "bucketTicks"), (int64_t)profile->timeline.bucket_ticks);
     json_number(json_key(json, "buckets"), buckets);
     put_runs(json, profile, runs);
+    html_pauses_put(json, profile);
     bool ok = put_dropped_idle(json, profile, runs);
     json_close(json, '}');
     runs_free(runs);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "output/json/cause_json.h"
 #include "output/json/document.h"
+#include "output/json/pauses_json.h"
 #include "output/text/summary.h"
 #include "profile/debug_data.h"
 
@@ -104,6 +105,7 @@ static void put_spike(struct json *json, const struct profile *profile, const st
     json_decimal(json_key(json, "threads"), spike->threads);
     json_decimal(json_key(json, "usual_threads"), spike->usual_threads);
     json_bool(json_key(json, "has_several_causes"), spike->is_spread);
+    json_put_spike_stall(json, profile, spike->when);
     json_open(json_key(json, "cause"), '{');
     json_percent(json_key(json, "share_percent"), spike->cause.ticks, spike->ticks);
     json_put_cause(json, profile, &spike->cause);
@@ -154,6 +156,7 @@ static bool write_findings(const struct profile *profile, const struct findings 
     put_heading(&json, profile, &findings->usages);
     put_notes(&json, profile, findings);
     put_pools(&json, profile, &findings->usages);
+    json_put_pauses(&json, profile);
     put_spikes(&json, profile, &findings->spikes);
     put_causes(&json, profile, &findings->causes, busy_ticks);
     return document_end(&json);

@@ -8,6 +8,7 @@
 #include "output/text/number_text.h"
 #include "output/text/summary_causes.h"
 #include "output/text/summary_hangs.h"
+#include "output/text/summary_pauses.h"
 #include "output/text/summary_pools.h"
 #include "output/text/summary_spikes.h"
 #include "profile/debug_data.h"
@@ -97,9 +98,11 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     text_out_put(out, "");
     if (findings->usages.count == 0) {
         text_out_put(out, "No time was recorded.");
+        summary_put_pauses(out, profile);
         return;
     }
     summary_put_pools(out, profile, &findings->usages);
+    summary_put_pauses(out, profile);
     text_out_put(out, "");
     summary_put_stuck(out, profile, &findings->hangs);
     summary_put_spikes(out, profile, &findings->spikes);

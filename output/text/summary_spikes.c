@@ -4,6 +4,7 @@
 #include "output/text/cause_parts_text.h"
 #include "output/text/number_text.h"
 #include "output/text/summary_causes.h"
+#include "output/text/summary_pauses.h"
 
 enum {
     SPIKE_LINES = 4,
@@ -29,6 +30,7 @@ static void put_spike(struct text_out *out, const struct profile *profile, const
                 spike->is_spread ? "busy " : "");
     line_add_styled(&line, STYLE_POOL, pools_text(&spike->cause.parts.pools).text);
     line_format(&line, ", usually %s", number_text_of(spike->usual_threads, 1, "").text);
+    line_add_spike_stall(&line, profile, spike->when);
     text_out_put_line(out, &line);
 
     struct number_text share = {""};

@@ -1,4 +1,4 @@
-/* make-page FILE [busy] writes the page of a profile of 10 s at 10 ms, which it reads from stdin.
+/* make-page FILE [busy | pauses] writes the page of a profile of 10 s at 10 ms, which it reads from stdin.
  * make-page FILE diff [N M] reads a second one, of 5 s at 20 ms, and compares them, per request if N and M
  * are given. A profile is a list of fields, each ended by a NUL; tests/page/pages.js has their order. */
 #include <stdio.h>
@@ -7,6 +7,8 @@
 
 #include "output/atomic_file.h"
 #include "output/html/html.h"
+#include "profile/figures.h"
+#include "profile/pause_figures.h"
 
 enum { POOL, THREAD, HOME, PEER, LOCK, OWNER, FUNCTION, SOURCE, NUMBER, FIELD_KINDS };
 
@@ -87,6 +89,18 @@ static struct profile *read_profile(int64_t interval_ns, int64_t duration_ns)
     return profile;
 }
 
+/* A full GC from 2 s to 3 s, a young one of 20 ms at 6 s, and throttling from 8 s to 9 s. */
+static void add_pauses(struct profile *profile)
+{
+    profile_add_figure(profile, &(struct figure_key){FIGURE_PAUSES, "full GC (<b>)", NULL},
+                       (struct figure){1, 1000000000, 1000000000}, (struct tick_range){200, 100});
+    profile_add_figure(profile, &(struct figure_key){FIGURE_PAUSES, "young GC", NULL},
+                       (struct figure){1, 20000000, 20000000}, (struct tick_range){600, 2});
+    struct figure_key periods = {.name = FIGURE_THROTTLED_PERIODS};
+    profile_add_figure(profile, &periods, (struct figure){.count = 100}, (struct tick_range){0, 1000});
+    profile_add_figure(profile, &periods, (struct figure){.sum = 10}, (struct tick_range){800, 100});
+}
+
 /* requests are two numbers, or begin with NULL. */
 static bool write_diff(const struct profile *before, const char *path, char **requests)
 {
@@ -105,7 +119,7 @@ static bool write_diff(const struct profile *before, const char *path, char **re
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        fputs("usage: make-page FILE [busy | diff [N M]]\n", stderr);
+        fputs("usage: make-page FILE [busy | pauses | diff [N M]]\n", stderr);
         return EXIT_FAILURE;
     }
     struct error err = {.message = "cannot write the comparison"};
@@ -113,6 +127,8 @@ int main(int argc, char **argv)
     const char *mode = argc > 2 ? argv[2] : "";
     if (strcmp(mode, "busy") == 0)
         profile_drop_idle(profile);
+    if (strcmp(mode, "pauses") == 0)
+        add_pauses(profile);
     bool written = strcmp(mode, "diff") == 0
                        ? write_diff(profile, argv[1], argv + 3)
                        : atomic_file_write_profile(profile, argv[1], FORMAT_HTML, NULL, &err);

@@ -103,3 +103,17 @@ export async function everyStateHasItsOwnColour(tab) {
         assert.equal(new Set(drawn).size, states.length);
     }
 }
+
+/** @param {Tab} tab */
+export async function pausesAreMarkedAndAWindowHasItsOwn(tab) {
+    await tab.open(makePage('stall-pauses', STALL, 'pauses'));
+    assert.equal(await tab.pixelOf('chart', 0.25, 2), await tab.colour('pause'));
+    assert.equal(await tab.pixelOf('chart', 0.85, 8), await tab.colour('throttled'));
+    assert.equal(await tab.pixelOf('chart', 0.35, 2), await tab.colour('panel'));
+    assert.equal(await tab.text('pauses'), 'JVM pauses: 2, total 1.02 s, longest 1 s: full GC (<b>)');
+    assert.equal(await tab.text('throttling'), 'Container throttled in 10% of the periods');
+    assert.match(await tab.hoverTime(0.255), / JVM pauses: 1, total 100 ms, longest 1 s: full GC \(<b>\)$/);
+    await tab.drag(0.505, 0.695);
+    assert.equal(await tab.text('pauses'), 'JVM pauses: 1, total 20 ms, longest 20 ms: young GC');
+    assert.equal(await tab.text('throttling'), '');
+}

@@ -1,4 +1,5 @@
-// Draws threads by state over time, with both axes.
+// Draws threads by state over time, with both axes, and marks above them when the whole JVM stood still.
+import {Pauses} from './pauses.js';
 import {readPalette} from './theme.js';
 import {elapsed} from './words.js';
 
@@ -7,6 +8,11 @@ import {elapsed} from './words.js';
 
 const AXIS_PX = 17;
 const HEADROOM_PX = 4;
+/** The height of a row of marks, and the opacity of the faintest mark. */
+const MARK_PX = 6;
+const FAINTEST_MARK = 0.2;
+/** A column gets a mark only if the JVM stood still for this part of it. */
+const LEAST_MARKED_SHARE = 0.01;
 const NARROWEST_COLUMN_PX = 2;
 const TIME_LABEL_PX = 90;
 /** The part outside the window is dimmed with the page's colour, at this opacity. */
@@ -28,6 +34,7 @@ export class Chart {
         this.canvas = canvas;
         this.times = times;
         this.states = states;
+        this.pauses = new Pauses(times);
         this.totals = times.runningTotals([], states);
     }
 
@@ -79,6 +86,8 @@ export class Chart {
         };
         fill(palette.panel, 1, {first: 0, end: times.buckets});
         const peak = this.drawColumns(fill, palette.states, floor);
+        this.drawMarks(fill, palette.pause, 0, range => this.pauses.pausedShare(range));
+        this.drawMarks(fill, palette.throttled, MARK_PX, range => this.pauses.throttledShare(range));
         if (pointed)
             fill(palette.text, 0.2, pointed);
         if (chosen) {
@@ -92,6 +101,16 @@ export class Chart {
         this.drawTimeAxis(context, palette, width, floor);
         if (peak > 0)
             this.drawGridLine(context, palette, roundedDown(peak), floor - (floor - HEADROOM_PX) * roundedDown(peak) / peak);
+    }
+
+    /** @param {Fill} fill @param {string} colour @param {number} top @param {(range: BucketRange) => number} shareOf */
+    drawMarks(fill, colour, top, shareOf) {
+        for (let first = 0; first < this.times.buckets; first += this.columnBuckets) {
+            const range = this.columnOf(first);
+            const share = shareOf(range);
+            if (share >= LEAST_MARKED_SHARE)
+                fill(colour, Math.min(FAINTEST_MARK + share, 1), range, top, top + MARK_PX);
+        }
     }
 
     /** @param {Fill} fill @param {string[]} colours @param {number} floor @returns {number} The most threads in a column. */

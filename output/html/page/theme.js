@@ -18,6 +18,8 @@ export function readPalette(states) {
         panel: colour('panel'),
         lock: colour('lock'),
         lockText: colour('lock-text'),
+        pause: colour('pause'),
+        throttled: colour('throttled'),
         match: colour('match'),
         matchText: colour('match-text'),
         states: states.map(state => colour(`state-${state}`) || colour('state-unknown')),

@@ -34,7 +34,14 @@ export class Timeline {
         byId('timeline').hidden = false;
         for (const row of document.querySelectorAll('.of-timeline'))
             row.removeAttribute('hidden');
+        this.showPauses();
         this.listen();
+    }
+
+    showPauses() {
+        const range = this.window || {first: 0, end: this.times.buckets};
+        byId('pauses').textContent = this.chart.pauses.pausesText(range);
+        byId('throttling').textContent = this.chart.pauses.throttlingText(range);
     }
 
     listen() {
@@ -86,6 +93,7 @@ export class Timeline {
         byId('whole').hidden = !this.window;
         byId('window').textContent = this.window ? rangeText(this.times, this.window) : '';
         byId('drag-hint').hidden = Boolean(this.window);
+        this.showPauses();
         this.changed(this.window);
     }
 
@@ -117,6 +125,8 @@ export class Timeline {
             ...chart.states.map((name, state) => ({name, count: threads[state]}))
                 .filter(({count}) => count > 0).sort((a, b) => b.count - a.count)
                 .map(({name, count}) => element('div', '', swatch(name), `${name} ${threadCount(count)}`)),
+            ...[chart.pauses.pausesText(range), chart.pauses.throttlingText(range)]
+                .filter(Boolean).map(text => element('div', '', text)),
         ], x, this.canvas.getBoundingClientRect().bottom - 10);
     }
 

@@ -22,7 +22,7 @@ static struct jvm *spawn(struct launch launch)
 
     jvm->last.before_ns = monotonic_ns();
     jvm->child =
-        child_start(text_of("%s '%s/bin/java' %s %s %s -XX:-UsePerfData '-Djava.library.path=%s/test-jvm' "
+        child_start(text_of("%s '%s/bin/java' -XX:-UsePerfData %s %s %s '-Djava.library.path=%s/test-jvm' "
                             "-cp '%s' Console 2>stderr",
                             launch.wrapper ? launch.wrapper : "", test_env.jdk, agent,
                             launch.flags ? launch.flags : "", quiet_flags(), test_env.build, class_path));

@@ -1,4 +1,4 @@
-/* Tracks the collector's pauses through JVMTI's events. */
+/* Tracks the collector's pauses through JVMTI's events, and implements the safepoints of jvm/pauses.h. */
 #pragma once
 
 #include <jvmti.h>
