@@ -49,6 +49,8 @@ bool findings_find(struct findings *findings, const struct profile *profile, siz
     if (ok)
         ok = causes_find(&findings->causes, profile, sites, &query);
     if (ok)
+        ok = root_causes_find(&findings->root_causes, profile, sites);
+    if (ok)
         ok = spikes_find(&findings->spikes, profile, sites);
     if (ok)
         ok = hang_findings_find(&findings->hangs, profile, sites);

@@ -3,6 +3,7 @@
 
 #include "analysis/hang_findings.h"
 #include "analysis/pool_usage.h"
+#include "analysis/root_causes.h"
 #include "analysis/spikes.h"
 
 /* What was taken as the application. */
@@ -18,6 +19,7 @@ struct findings {
     struct application_finding application;
     struct pool_usages usages;
     struct causes causes;
+    struct root_causes root_causes;
     struct spikes spikes;
     struct hang_findings hangs;
 };

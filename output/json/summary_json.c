@@ -149,6 +149,22 @@ static void put_causes(struct json *json, const struct profile *profile, const s
     json_close(json, '}');
 }
 
+static void put_root_causes(struct json *json, const struct profile *profile, const struct root_causes *roots,
+                            uint64_t busy_ticks)
+{
+    json_open(json_key(json, "root_causes"), '[');
+    for (const struct cause_owner *root = roots->rows; root < roots->rows + roots->count; root++) {
+        json_open(json, '{');
+        put_cause_size(json, profile, root->ticks, busy_ticks);
+        json_threads(json_key(json, "direct_threads"), profile, root->direct_ticks);
+        json_threads(json_key(json, "indirect_threads"), profile, root->ticks - root->direct_ticks);
+        json_bool(json_key(json, "queued"), root->kind == HOP_QUEUED);
+        json_put_owner(json, profile, root);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static bool write_findings(const struct profile *profile, const struct findings *findings, gzFile out)
 {
     uint64_t busy_ticks = findings->usages.busy_ticks;
@@ -158,6 +174,7 @@ static bool write_findings(const struct profile *profile, const struct findings 
     put_pools(&json, profile, &findings->usages);
     json_put_pauses(&json, profile);
     put_spikes(&json, profile, &findings->spikes);
+    put_root_causes(&json, profile, &findings->root_causes, busy_ticks);
     put_causes(&json, profile, &findings->causes, busy_ticks);
     return document_end(&json);
 }

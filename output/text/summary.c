@@ -10,6 +10,7 @@
 #include "output/text/summary_hangs.h"
 #include "output/text/summary_pauses.h"
 #include "output/text/summary_pools.h"
+#include "output/text/summary_root_causes.h"
 #include "output/text/summary_spikes.h"
 #include "profile/debug_data.h"
 
@@ -106,6 +107,7 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     text_out_put(out, "");
     summary_put_stuck(out, profile, &findings->hangs);
     summary_put_spikes(out, profile, &findings->spikes);
+    summary_put_root_causes(out, profile, &findings->root_causes, busy_ticks);
     if (findings->causes.count == 0 && findings->usages.unfocused_busy_ticks > 0)
         text_out_put(out, "No busy time is in focus.");
     else if (findings->causes.count == 0)
