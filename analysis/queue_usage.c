@@ -39,6 +39,9 @@ struct queue_usage queue_usage_of(const struct profile *profile, const char *poo
             return usage;
     }
     int64_t duration_ns = profile_times(profile).duration_ns;
+    uint64_t read_us = profile_figure(profile, &QUEUE_READ_TIME_KEY).count;
+    if (read_us > 0 && read_us < (uint64_t)(duration_ns / NS_PER_US))
+        duration_ns = (int64_t)read_us * NS_PER_US;
     if (duration_ns <= 0)
         return usage;
     uint64_t time_us = figures[QUEUE_LIMIT].count;

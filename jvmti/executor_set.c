@@ -155,6 +155,7 @@ struct jvm_executor_reading jvm_executors_read(struct jvm_executors *executors, 
     }
     if (executor->kind != EXECUTOR_NONE)
         readers[executor->kind].read(jni, executor, is_whole, &reading);
+    reading.is_slow = task_queue_is_slow(&executor->queue, reading.waiting_tasks);
     if (reading.waiting_tasks < 0 && executors->unreadable[0] == '\0')
         note_unreadable(jni, executors, executor);
     (*jni)->PopLocalFrame(jni, NULL);

@@ -22,6 +22,10 @@ enum queue_figure {
     QUEUE_FIGURES,
 };
 
+/* A figure of the JVM. Its count is the time that the readings cover, which can end a little before the
+ * profile does. */
+#define QUEUE_READ_TIME_KEY ((struct figure_key){.name = "executors_read_us"})
+
 enum { QUEUE_NO_LIMIT = 1 << 16 }; /* stands for any larger limit, and for one that is not known */
 
 static inline struct figure_key queue_figure_key(enum queue_figure figure, const char *pool)

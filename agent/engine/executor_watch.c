@@ -18,6 +18,7 @@ enum { NEW_THREADS_AT_ONCE = 256 };
 
 struct watched_executor {
     bool is_used;
+    bool is_slow; /* as in its latest reading */
     struct queue_history history;
     uint32_t pool;     /* an id in executor_watch.pools; NO_ID if it has none yet */
     unsigned evidence; /* an enum pool_evidence from the latest whole round, or 0 */
@@ -42,7 +43,8 @@ struct executor_watch {
     uint32_t count;
     struct string_table pool_names;
     struct intern_table pools;
-    int64_t reported_ns; /* 0 before the first whole round */
+    int64_t looked_up_ns; /* when threads were last searched for executors; 0 before that */
+    int64_t reported_ns;  /* 0 until there has been an executor */
     int64_t next_round_ns;
     int64_t next_whole_ns;
     struct cpu_budget round_budget;
@@ -56,6 +58,11 @@ struct executor_watch {
         uint32_t executor; /* as in struct sampled_thread */
     } new_threads[NEW_THREADS_AT_ONCE];
 };
+
+static int64_t later_of(int64_t a_ns, int64_t b_ns)
+{
+    return a_ns > b_ns ? a_ns : b_ns;
+}
 
 struct executor_watch *executor_watch_new(struct engine *engine)
 {
@@ -188,8 +195,11 @@ static void read_executors(void *context)
         struct watched_executor *executor = &watch->watched[id];
         if (!executor->is_used)
             continue;
+        if (executor->is_slow && !watch->is_whole) /* so that it does not use up the others' budget */
+            continue;
         struct jvm_executor_reading reading = jvm_executors_read(watch->executors, id, watch->is_whole);
         queue_totals_add(totals_of(watch, executor->pool), &executor->history, &reading, monotonic_ns());
+        executor->is_slow = reading.is_slow;
         executor->evidence = evidence_of(&reading);
     }
     for (uint32_t pool = 0; pool < watch->pools.count; pool++)
@@ -288,17 +298,20 @@ static struct tick_range ticks_between(const struct tick_schedule *schedule, int
     return (struct tick_range){first > 0 ? first - 1 : 0, 1};
 }
 
-static void report(struct executor_watch *watch)
+static void report(struct executor_watch *watch, int64_t now_ns)
 {
-    int64_t now_ns = monotonic_ns();
-    int64_t from_ns = watch->reported_ns ? watch->reported_ns : watch->engine->schedule.start_ns;
-    struct tick_range when = ticks_between(&watch->engine->schedule, from_ns, now_ns);
+    const struct tick_schedule *schedule = &watch->engine->schedule;
+    int64_t from_ns = later_of(watch->reported_ns, schedule->start_ns);
+    struct tick_range when = ticks_between(schedule, from_ns, now_ns);
+    struct figure read_time = {.count = (uint64_t)((now_ns - from_ns) / NS_PER_US)};
     watch->reported_ns = now_ns;
     sampler_lock_acquire();
+    for (struct aggregator *to = watch->engine->aggregators; to; to = to->next)
+        aggregator_add_figure(to, &QUEUE_READ_TIME_KEY, read_time, when);
     for (uint32_t pool = 0; pool < watch->pools.count; pool++)
         queue_totals_report(totals_of(watch, pool), name_of(watch, pool), when, watch->engine->aggregators);
-    assign_pools(watch, now_ns - from_ns);
-    report_evidence(watch, when);
+    assign_pools(watch, now_ns - later_of(watch->looked_up_ns, schedule->start_ns));
+    report_evidence(watch, ticks_between(schedule, now_ns, now_ns));
     sampler_lock_release();
 }
 
@@ -323,12 +336,11 @@ static size_t make_whole_round(struct executor_watch *watch, jvm_caller *call_jv
     size_t threads = sampler_stats(watch->engine->sampler).threads;
     sampler_lock_release();
     find_executors(watch, threads, call_jvm);
-    if (watch->count == 0) {
-        watch->reported_ns = monotonic_ns();
-        return threads;
-    }
     call_jvm(read_executors, watch);
-    report(watch);
+    int64_t now_ns = monotonic_ns();
+    if (watch->count > 0 || watch->reported_ns != 0)
+        report(watch, now_ns);
+    watch->looked_up_ns = now_ns;
     call_jvm(drop_executors_without_threads, watch);
     return threads;
 }
@@ -338,11 +350,6 @@ static int64_t random_gap_ns(const struct executor_watch *watch, int64_t period_
 {
     uint64_t random = random_at(watch->engine->schedule.seed, (uint64_t)(now_ns + period_ns));
     return period_ns / 2 + (int64_t)(random % (uint64_t)period_ns);
-}
-
-static int64_t later_of(int64_t a_ns, int64_t b_ns)
-{
-    return a_ns > b_ns ? a_ns : b_ns;
 }
 
 static void make_round(struct executor_watch *watch, jvm_caller *call_jvm)

@@ -202,6 +202,13 @@ int64_t task_queue_length(JNIEnv *jni, const struct task_queue *queue)
     return -1;
 }
 
+bool task_queue_is_slow(const struct task_queue *queue, int64_t length)
+{
+    const int64_t many_tasks = 256;
+    bool is_walked = queue->kind == QUEUE_TRANSFER || queue->kind == QUEUE_DELAYED;
+    return is_walked && (length < 0 || length > many_tasks);
+}
+
 bool task_queue_has_taker(JNIEnv *jni, const struct task_queue *queue)
 {
     return queue->condition && (*jni)->GetObjectField(jni, queue->condition, queue->first_waiter) != NULL;

@@ -32,5 +32,8 @@ void task_queue_close(JNIEnv *jni, struct task_queue *queue);
 /* Below 0 if it is not known. */
 int64_t task_queue_length(JNIEnv *jni, const struct task_queue *queue);
 
+/* Whether it took long to find that length. */
+bool task_queue_is_slow(const struct task_queue *queue, int64_t length);
+
 /* Whether a worker waits for a task. False if the queue does not show that. */
 bool task_queue_has_taker(JNIEnv *jni, const struct task_queue *queue);

@@ -43,6 +43,7 @@ enum jvm_workers {
 struct jvm_executor_reading {
     int64_t waiting_tasks; /* those in its queue that are due; below 0 if that is not known */
     bool is_full;          /* tasks wait, and no thread is free to take them */
+    bool is_slow;          /* the queue is long, and its tasks had to be counted one by one */
     enum jvm_task_count count;
     uint64_t started_tasks; /* since the last count, with JVM_TASKS_COUNTED */
 

@@ -20,11 +20,6 @@ static const char *shown_pool(const struct profile *profile, const char *pool)
     return profile->joins ? pool_joined_name(profile->joins, profile, pool) : pool;
 }
 
-static bool is_figure(const struct figure_key *key, enum queue_figure figure)
-{
-    return key->pool && strcmp(key->name, queue_figure_key(figure, NULL).name) == 0;
-}
-
 static void consider(struct longest_queues *queues, const struct profile *profile, const char *pool)
 {
     size_t shortest = 0;
@@ -46,13 +41,19 @@ static void consider(struct longest_queues *queues, const struct profile *profil
     queues->at[shortest].waited_us = waited_us;
 }
 
-static void put_figure(struct json *json, const struct profile *profile, const char *pool,
-                       enum queue_figure figure)
+static bool has_key(const struct profile *profile, const struct figure_key *stored, struct figure_key wanted)
+{
+    if (strcmp(stored->name, wanted.name) != 0)
+        return false;
+    return !wanted.pool || (stored->pool && strcmp(shown_pool(profile, stored->pool), wanted.pool) == 0);
+}
+
+static void put_figure(struct json *json, const struct profile *profile, struct figure_key key)
 {
     json_open(json, '[');
     struct figure_entry entry;
     for (size_t cursor = 0; profile_next_figure(profile, &cursor, &entry);) {
-        if (!is_figure(&entry.key, figure) || strcmp(shown_pool(profile, entry.key.pool), pool) != 0)
+        if (!has_key(profile, &entry.key, key))
             continue;
         json_count(json, entry.when.first_tick);
         json_count(json, entry.when.length);
@@ -68,18 +69,20 @@ void html_queues_put(struct json *json, const struct profile *profile)
     struct longest_queues queues = {0};
     struct figure_key key;
     for (size_t cursor = 0; profile_next_figure_key(profile, &cursor, &key);)
-        if (is_figure(&key, QUEUE_LENGTH))
+        if (key.pool && has_key(profile, &key, queue_figure_key(QUEUE_LENGTH, NULL)))
             consider(&queues, profile, shown_pool(profile, key.pool));
-
+    if (queues.count == 0)
+        return;
+    put_figure(json_key(json, "queuesReadTime"), profile, QUEUE_READ_TIME_KEY);
     json_open(json_key(json, "queues"), '[');
     for (size_t i = 0; i < queues.count; i++) {
         const char *pool = queues.at[i].pool;
         json_open(json, '{');
         json_text(json_key(json, "pool"), pool);
-        put_figure(json_key(json, "limit"), profile, pool, QUEUE_LIMIT);
-        put_figure(json_key(json, "length"), profile, pool, QUEUE_LENGTH);
-        put_figure(json_key(json, "tasks"), profile, pool, QUEUE_TASKS);
-        put_figure(json_key(json, "wait"), profile, pool, QUEUE_WAIT);
+        put_figure(json_key(json, "limit"), profile, queue_figure_key(QUEUE_LIMIT, pool));
+        put_figure(json_key(json, "length"), profile, queue_figure_key(QUEUE_LENGTH, pool));
+        put_figure(json_key(json, "tasks"), profile, queue_figure_key(QUEUE_TASKS, pool));
+        put_figure(json_key(json, "wait"), profile, queue_figure_key(QUEUE_WAIT, pool));
         json_close(json, '}');
     }
     json_close(json, ']');

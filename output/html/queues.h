@@ -4,5 +4,5 @@
 #include "output/json/json.h"
 #include "profile/profile.h"
 
-/* Adds the key "queues" to the open object. */
+/* Adds the keys "queues" and "queuesReadTime" to the open object, if any task waited. */
 void html_queues_put(struct json *json, const struct profile *profile);

@@ -65,10 +65,16 @@ function describeQueue(queue, firstTick, endTick, durationNs) {
 
 /** @param {import('./profile.js').Profile} profile */
 export function showQueues(profile) {
-    const {times, window: range, durationNs} = profile;
-    const {queues = []} = /** @type {{queues?: WrittenQueue[]}} */ (profile.written);
-    const rows = times && range ?
-        queues.flatMap(queue => describeQueue(queue, times.ticksUpTo(range.first), times.ticksUpTo(range.end), durationNs) || []) : [];
+    const {times, window: range} = profile;
+    const {queues = [], queuesReadTime = []} =
+        /** @type {{queues?: WrittenQueue[], queuesReadTime?: number[]}} */ (profile.written);
+    byId('queues').replaceChildren();
+    if (!times || !range)
+        return;
+    const [firstTick, endTick] = [times.ticksUpTo(range.first), times.ticksUpTo(range.end)];
+    const readNs = 1e3 * queueFigureWithin(queuesReadTime, firstTick, endTick).count;
+    const durationNs = Math.min(profile.durationNs, readNs || Infinity);
+    const rows = queues.flatMap(queue => describeQueue(queue, firstTick, endTick, durationNs) || []);
     rows.sort((a, b) => b.mean - a.mean);
-    byId('queues').replaceChildren(...rows.map(row => element('div', '', row.text)));
+    byId('queues').append(...rows.map(row => element('div', '', row.text)));
 }
