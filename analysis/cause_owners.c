@@ -15,7 +15,15 @@ struct vote {
 
 #define AFTER_ROW (UINT32_C(1) << 31)
 
-enum { SPARE_ROWS = 1024 };
+enum {
+    SPARE_ROWS = 1024,
+    LARGE_POOL_DIVISOR = 100, /* a large pool is in 1/100 of the time of all stored chains */
+};
+
+struct pool_size {
+    uint32_t name; /* an id in owner_table.names */
+    uint64_t ticks;
+};
 
 struct owner_row {
     struct owner_key {
@@ -37,20 +45,45 @@ struct owner_row {
     double total_ticks; /* the sum of hop.total over the ticks */
 };
 
+/* Sums the time for which stored chains lead through each pool. False if memory is short. */
+static bool size_pools(struct owner_table *table, const struct profile *profile)
+{
+    struct sample sample;
+    for (size_t cursor = 0; profile->hops.count > 0 && profile_next_sample(profile, &cursor, &sample);) {
+        struct chain chain;
+        chain_read(profile, sample.labels.chain, &chain);
+        if (chain.count > 0)
+            table->chain_ticks += sample.ticks;
+        for (size_t i = 0; i < chain.count; i++) {
+            struct pool_size key = {
+                .name = strings_intern(&table->names, chain.hops[i].target.owner_pool, NO_BUDGET)};
+            uint32_t id = key.name == NO_ID ? NO_ID : table_intern(&table->pools, &key, NO_BUDGET);
+            if (id == NO_ID)
+                return false;
+            ((struct pool_size *)table_row(&table->pools, id))->ticks += sample.ticks;
+        }
+    }
+    return true;
+}
+
 bool owner_table_init(struct owner_table *table, const struct side_source sources[SIDES])
 {
     *table = (struct owner_table){
         .names = strings_empty(),
+        .pools = EMPTY_TABLE(struct pool_size, 1),
         .owners = EMPTY_TABLE(struct owner_row, sizeof(struct owner_key) / sizeof(uint32_t)),
         .callers = caller_table_empty(sources),
     };
-    return lock_takers_init(&table->takers, sources[AFTER].sites);
+    if (!lock_takers_init(&table->takers, sources[AFTER].sites))
+        return false;
+    return size_pools(table, call_sites_profile(sources[AFTER].sites));
 }
 
 void owner_table_clear(struct owner_table *table)
 {
     lock_takers_clear(&table->takers);
     strings_clear(&table->names);
+    table_clear(&table->pools);
     table_clear(&table->owners);
     caller_table_clear(&table->callers);
 }
@@ -87,25 +120,34 @@ struct hop_sample {
     uint64_t ticks;
 };
 
-/* Whether each pool needs a row of its own: to count what it holds, or since nothing else describes it. */
-static bool is_kept_by_pool(enum hop_kind kind)
+/* Whether the hop's pool gets a row of its own. Small pools at one place share a row, since threads that are
+ * named after their tasks make endless pools. So do all owners of a cause's own lock. */
+static bool is_kept_by_pool(const struct owner_table *table, const struct hop_sample *sample)
 {
-    return kind == HOP_CONNECTION || kind == HOP_READER || kind == HOP_QUEUED;
+    const struct hop *hop = &sample->hop;
+    if (hop->kind == HOP_LOCK && sample->is_direct)
+        return false;
+    struct pool_size key = {.name = strings_find(&table->names, hop->target.owner_pool)};
+    uint32_t id = table_find(&table->pools, &key);
+    if (id == NO_ID)
+        return false;
+    const struct pool_size *pool = table_row(&table->pools, id);
+    return hop->kind == HOP_QUEUED || pool->ticks > table->chain_ticks / LARGE_POOL_DIVISOR;
 }
 
 /* False if memory is short. */
-static bool add_names(struct owner_table *table, struct owner_key *key, const struct hop *hop)
+static bool add_names(struct owner_table *table, struct owner_key *key, const struct hop_sample *sample)
 {
+    const struct hop *hop = &sample->hop;
     key->type = key->pool = NO_ID;
     if (hop->kind == HOP_LOCK || hop->kind == HOP_READER) {
         key->type = strings_intern(&table->names, hop->target.type, NO_BUDGET);
         if (key->type == NO_ID)
             return false;
     }
-    if (!is_kept_by_pool(hop->kind))
-        return true;
-    key->pool = strings_intern(&table->names, hop->target.owner_pool, NO_BUDGET);
-    return key->pool != NO_ID;
+    if (is_kept_by_pool(table, sample))
+        key->pool = strings_find(&table->names, hop->target.owner_pool);
+    return true;
 }
 
 static void count_hop(struct owner_row *row, const struct hop_sample *sample, struct call_site site)
@@ -157,7 +199,7 @@ static bool add_hop(struct owner_table *table, const struct hop_sample *sample, 
     };
     if (taker_frame && taker_frame->function != site.function)
         new_row.key.taken_in = taker_frame->function;
-    if (!add_names(table, &new_row.key, &sample->hop))
+    if (!add_names(table, &new_row.key, sample))
         return false;
     *row_id = NO_ID;
     if (sample->may_be_left_out && table_find(&table->owners, &new_row) == NO_ID) {

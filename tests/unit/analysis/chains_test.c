@@ -138,6 +138,22 @@ START_TEST(a_root_cause_counts_its_direct_and_indirect_waiters)
 }
 END_TEST
 
+START_TEST(large_pools_at_one_place_stay_apart_and_small_ones_share_a_line)
+{
+    add_waiters(500, &(struct chain){1, {hop_to(HOP_TASK, "a-*", RUN "shop.Db.query:9")}});
+    add_waiters(300, &(struct chain){1, {hop_to(HOP_TASK, "b-*", RUN "shop.Db.query:9")}});
+    for (int i = 0; i < 200; i++) {
+        char pool[] = {(char)('a' + i / 20), (char)('a' + i % 20), 0};
+        add_waiters(1, &(struct chain){1, {hop_to(HOP_TASK, pool, RUN "shop.Db.query:9")}});
+    }
+    ck_assert(print_summary(profile, &text));
+    assert_contains(text, "50% waits for a-* in Db.query:9\n" BELOW "30% waits for b-* in Db.query:9\n" BELOW
+                          "20% waits for ");
+    assert_contains(text, " and others in Db.query:9\n");
+    assert_contains(text, " 30.0%    300.0       0.0  b-* in Db.query:9\n");
+}
+END_TEST
+
 static char *name_in_capitals(const void *context, const char *thread, const char *pool)
 {
     (void)context, (void)thread;
@@ -191,6 +207,7 @@ static Suite *chains_suite(void)
     tcase_add_test(tests, a_chain_reads_the_same_after_a_file_a_copy_a_merge_and_shrinking);
     tcase_add_test(tests, json_has_the_chain_and_scripts_see_no_lock);
     tcase_add_test(tests, a_root_cause_counts_its_direct_and_indirect_waiters);
+    tcase_add_test(tests, large_pools_at_one_place_stay_apart_and_small_ones_share_a_line);
     tcase_add_test(tests, a_pool_is_renamed_in_chains_too);
     tcase_add_test(tests, endless_chains_stay_within_the_limit_and_displace_no_stack);
     tcase_add_loop_test(tests, a_file_with_an_impossible_hop_is_refused, 0, 3);
