@@ -27,6 +27,29 @@ START_TEST(a_chain_is_followed_across_the_filter_without_a_signal)
 }
 END_TEST
 
+/* Each tick draws one of the four connections. Among 500 draws, sched-* is 6 standard errors from 2.5 or 3.5.
+ */
+START_TEST(a_future_leads_to_the_holders_of_connections_and_to_their_peer)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    long long port = jvm_number(jvm, "PriceChain.standStill");
+    attach(jvm, "filter=^http-,interval=2ms,file=a.txt");
+    const char *status;
+    do {
+        let_time_pass(200 * NS_PER_MS);
+        status = attach(jvm, "status");
+    } while (number_after(status, "\nticks: ") - number_after(status, "\nlate ticks: ") < 500);
+    expect_in(status, "signals: 0\n");
+    attach(jvm, "stop");
+    const char *summary = read_file("a.txt");
+    expect_in(summary, "  waits for pricing-* (outside the filter) in PriceChain.load:");
+    expect_in(summary, "waits for sched-* (outside the filter): 3 of 4 connections, in PriceChain.export:");
+    expect_in(summary, text_of("socket read 127.0.0.1:%lld", port));
+    expect_in(summary, "  probably sched-* (outside the filter) in PriceChain.export:");
+    jvm_finish(jvm);
+}
+END_TEST
+
 static double percent_behind(const char *pool)
 {
     return strtod(
@@ -59,6 +82,7 @@ Suite *chains_suite(void)
 {
     Suite *suite = suite_create("chains");
     add_loop_test(suite, a_chain_is_followed_across_the_filter_without_a_signal, 2);
+    add_test(suite, a_future_leads_to_the_holders_of_connections_and_to_their_peer);
     add_test(suite, the_branches_of_a_chain_have_their_true_shares);
     return suite;
 }

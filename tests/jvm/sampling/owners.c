@@ -145,7 +145,7 @@ START_TEST(the_method_that_took_a_lock_is_found_among_others_that_hold_locks)
                             "-XX:CompileCommand=dontinline,Takers::holdOuter %s",
                             compilers[_i]));
     jvm_call(jvm, "Takers.contendForEachKind");
-    attach(jvm, "filter=^w-,interval=2ms,file=a.pb.gz,file=a.txt");
+    attach(jvm, "filter=^w-,interval=2ms,top=10,file=a.pb.gz,file=a.txt");
     let_time_pass(300 * NS_PER_MS);
     attach(jvm, "stop");
     const char *raw = labels_read("a.pb.gz");
