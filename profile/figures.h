@@ -12,15 +12,6 @@ struct figure_key {
     const char *pool;   /* NULL for a figure of the JVM */
 };
 
-/* Counts and sums add up, also across the JVMs of merged files, and do not depend on the interval. A window
- * may get a part of them. So for the mean of a level, add the time that a reading stands for as the count,
- * and the level times that time as the sum. */
-struct figure {
-    uint64_t count;
-    uint64_t sum;
-    uint64_t max;
-};
-
 void figure_add(struct figure *total, struct figure figure);
 
 /* The part of a figure that falls into `part`, if it is spread evenly over `whole`. Adjacent parts add up

@@ -5,7 +5,6 @@
 #include "base/minmax.h"
 #include "base/special_frames.h"
 #include "profile/chain.h"
-#include "profile/figures.h"
 #include "profile/hangs.h"
 #include "profile/profile.h"
 

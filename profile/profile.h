@@ -56,6 +56,15 @@ struct tick_range {
     uint64_t length; /* above 0 */
 };
 
+/* A value of figures.h. Counts and sums add up, also across the JVMs of merged files, and do not depend on
+ * the interval. A window may get a part of them. So for the mean of a level, add the time that a reading
+ * stands for as the count, and the level times that time as the sum. */
+struct figure {
+    uint64_t count;
+    uint64_t sum;
+    uint64_t max;
+};
+
 /* Makes the profile record when time was spent, in buckets of bucket_ticks. The buckets double in width
  * whenever there would be too many, or the timeline would take too much of the limit. Call it before adding
  * any ticks. */

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "input/pprof/hangs.h"
+#include "profile/figures.h"
 #include "profile/timeline.h"
 
 /* Replaces the stacks of idle time that the writer left out. The name has no brackets, so that analyses take

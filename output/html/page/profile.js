@@ -44,6 +44,8 @@ import {TimelineData} from './timeline_data.js';
  * @property {number} droppedIdleTicks  Idle time that has no samples here.
  */
 
+/** @typedef {number[]} WrittenFigure  For each bucket that has any, in order: the bucket, a count, a sum and a maximum. */
+
 /**
  * @typedef {object} WrittenTimeline
  * @property {number} bucketTicks
@@ -51,6 +53,8 @@ import {TimelineData} from './timeline_data.js';
  * @property {number[]} runs  For each sample, its number of runs and then three numbers for each run: the buckets since
  *     the previous run ended, its own buckets, and the ticks in each bucket.
  * @property {number[]} droppedIdle  Ticks by bucket; zeros at the end may be missing.
+ * @property {{cause: string, buckets: WrittenFigure}[]} pauses  Their count, total and longest, in nanoseconds.
+ * @property {WrittenFigure} throttling  The count is the periods of the CPU quota, and the sum the throttled ones.
  */
 
 /**

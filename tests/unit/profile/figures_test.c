@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "input/pools/rename.h"
+#include "profile/figures.h"
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
 #include "profile/model.h"
