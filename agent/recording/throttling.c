@@ -23,7 +23,7 @@ void recording_read_throttling(struct recording *recording)
     bool is_first = before->time_ns == 0;
     int64_t now_ns = monotonic_ns();
     uint64_t tick = ticks_due_by(&recording->schedule, now_ns);
-    if (recording_is_finished(recording) || (!is_first && tick == before->tick))
+    if (!recording->subscription.engine || (!is_first && tick == before->tick))
         return;
     struct jvm_throttling now = jvm_read_throttling();
     if (!is_first &&
@@ -42,7 +42,7 @@ int64_t recording_throttling_due_ns(const struct recording *recording)
 {
     const int64_t period_ns = 200 * NS_PER_MS; /* twice the usual period of a quota */
     const struct throttling_reading *latest = &recording->throttling;
-    if (recording_is_finished(recording) || latest->counters.limit_millicpus == 0)
+    if (!recording->subscription.engine || latest->counters.limit_millicpus == 0)
         return INT64_MAX;
     int64_t next_tick_ns = tick_time_ns(&recording->schedule, latest->tick);
     return next_tick_ns > latest->time_ns + period_ns ? next_tick_ns : latest->time_ns + period_ns;

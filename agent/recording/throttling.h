@@ -2,7 +2,9 @@
  * by the service thread and by requests, never by a timer thread. */
 #pragma once
 
-#include "agent/recording/recording.h"
+#include <stdint.h>
+
+struct recording;
 
 /* Adds what has happened since the previous call. Call it without the sampler lock: when sampling has begun,
  * at each poll, and before a profile is taken. */
