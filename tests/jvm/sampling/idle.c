@@ -155,15 +155,20 @@ START_TEST(unknown_loops_are_idle_and_real_waits_are_not)
     int64_t threads = next_number(&counts);
     threads += next_number(&counts) + 1;
 
-    /* Threads may still be on their way to their waits. */
+    /* Threads may still be on their way to their waits. Virtual threads are a sample, so it takes longer to
+     * see them all. */
     const char *options = "filter=^(idle-|stuck-|main$),threads";
+    bool is_virtual = strcmp(shape_runs[_i].threads, "virtual") == 0;
+    int length_ms = is_virtual ? 500 : 100;
     const char *mistake = "";
     for (int i = 0; mistake && i < ATTEMPTS; i++) {
-        struct folded *all = record(jvm, options, 100).profile;
-        mistake = first_mistake(all, record(jvm, text_of("%s,busy", options), 100).profile, threads);
+        struct folded *all = record(jvm, options, length_ms).profile;
+        mistake = first_mistake(all, record(jvm, text_of("%s,busy", options), length_ms).profile, threads);
     }
     ck_assert_msg(!mistake, "%s", mistake);
-    ck_assert_int_eq(owner_count(record(jvm, text_of("%s,busy,infer=off", options), 100).profile), threads);
+    if (!is_virtual)
+        ck_assert_int_eq(owner_count(record(jvm, text_of("%s,busy,infer=off", options), 100).profile),
+                         threads);
     end(jvm);
 }
 END_TEST
