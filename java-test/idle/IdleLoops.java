@@ -15,6 +15,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 
 /** Loops that wait for work, and that no rule knows. {@link RealWaits} has the waits that look like them. */
@@ -40,13 +41,16 @@ final class IdleLoops {
             return letters.remove();
         }
 
-        void deliverOne() throws InterruptedException {
-            take().run();
+        boolean deliver() throws InterruptedException {
+            while (letters.isEmpty()) {
+                take().run();
+            }
+            return running;
         }
 
         void runLoop() throws InterruptedException {
             while (running) {
-                deliverOne();
+                deliver();
             }
         }
     }
@@ -129,6 +133,13 @@ final class IdleLoops {
         }
     }
 
+    private static void nextTick(AtomicReference<Object> stopRequest) throws InterruptedException {
+        while (stopRequest.get() == null) {
+            pause();
+            Threads.compute(1);
+        }
+    }
+
     private void updateClock() throws InterruptedException {
         while (running && 0 < intervalMs) {
             Threads.compute(1);
@@ -164,6 +175,7 @@ final class IdleLoops {
         both("next-frame", () -> session(Shapes.accepted("")));
         both("subscriber", () -> subscribe(Shapes.opened()));
         Shapes.onPlainThread("idle-receiver", new Receiver(Shapes.opened()));
+        Shapes.onThread("idle-ticker", () -> nextTick(new AtomicReference<>()));
         Shapes.onThread("idle-keep-alive", () -> awaitShutdown(new CountDownLatch(1)));
     }
 

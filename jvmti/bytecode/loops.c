@@ -65,11 +65,20 @@ static enum loop_kind kind_by_exit(const struct listing *listing, size_t conditi
     return LOOP_ON_DATA;
 }
 
-/* Whether the exit is taken when a variable or a call's result is not null. */
+/* Whether the exit is taken when a variable, or what a fetch has returned, is not null. A field or an
+ * atomic's value is rather a request to stop. */
 static bool exits_on_result(const struct listing *listing, struct loop loop, size_t condition)
 {
     enum op exiting = is_outside(loop, listing->code[condition].operand) ? OP_IF_NOT_NULL : OP_IF_NULL;
-    return op_at(listing, condition) == exiting && op_at(listing, condition - 1) != OP_LOAD_FIELD;
+    if (op_at(listing, condition) != exiting)
+        return false;
+    size_t at = condition - 1;
+    while (at > loop.first && (op_at(listing, at) == OP_KEEP_VALUE || op_at(listing, at) == OP_STORE_OBJECT ||
+                               op_at(listing, at) == OP_LOAD_OBJECT))
+        at--;
+    if (op_at(listing, at) == OP_CALL)
+        return role_at(listing, at) == CALLEE_FETCH || role_at(listing, at) == CALLEE_GET;
+    return op_at(listing, condition - 1) == OP_LOAD_OBJECT;
 }
 
 static enum loop_kind kind_of(const struct listing *listing, struct loop loop)

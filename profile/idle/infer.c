@@ -87,8 +87,9 @@ static bool is_at_work(const struct caller *caller, enum wait_kind kind, bool is
         return true;
     /* A method that takes something and returns it gets a reply or a resource, unless that is the loop's
      * input. */
-    bool returns_it = context->returns_value && !is_loop && !caller->is_lambda && !caller_steps(caller) &&
-                      !caller[-1].context.gets_input;
+    bool returns_it = !is_loop && context->returns_value && !caller->is_lambda && !caller_steps(caller) &&
+                      !caller[-1].context.gets_input &&
+                      !(context->loop >= LOOP_ON_DATA && context->loop_works);
     return is_last && (context->in_counted || returns_it);
 }
 
