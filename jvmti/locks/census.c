@@ -25,8 +25,10 @@ static void note_claimant(struct census *census, uintptr_t id)
         index++;
     if (index == MAX_CLAIMANTS)
         return;
-    if (index == census->claimant_count)
+    if (index == census->claimant_count) {
         census->claimant_count++;
+        census->has_new_claimant = true;
+    }
     census->claimants[index] = (struct claimant){.id = id, .claimed_ns = monotonic_ns()};
 }
 
@@ -94,29 +96,46 @@ static bool ask_until_deadline(uintptr_t id, const void *context)
 
 static void ask_all(const struct census_kind *kind)
 {
+    struct census *census = kind->census;
     size_t position = 0;
     struct round round = {.kind = kind, .position = &position, .deadline_ns = monotonic_ns() + slice_ns};
-    kind->census->cursor = thread_list_find(ask_until_deadline, &round) ? position : 0;
+    census->cursor = thread_list_find(ask_until_deadline, &round) ? position : 0;
+    if (census->cursor == 0) {
+        census->was_in_vain = !census->has_new_claimant;
+        census->has_new_claimant = false;
+    }
 }
 
-/* Runs a step unless it has just run. False if its budget is spent. */
+/* Runs a step unless it has just run. False if its budget is spent. A step may take 2% of a core, divided by
+ * slowdown. */
 static bool run_step(const struct census_kind *kind, struct census_step *step,
-                     void (*run)(const struct census_kind *kind))
+                     void (*run)(const struct census_kind *kind), int slowdown)
 {
     int64_t now_ns = monotonic_ns();
     if (now_ns - step->done_ns < fresh_ns)
         return true;
     step->budget.percent = 2;
-    step->budget.burst_ns = 10 * NS_PER_MS;
+    step->budget.burst_ns = 20 * NS_PER_MS;
     cpu_budget_refill(&step->budget, now_ns);
     if (cpu_budget_left_ns(&step->budget) < 0)
         return false;
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     kind->census->serial++;
     run(kind);
-    cpu_budget_spend(&step->budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    cpu_budget_spend(&step->budget, slowdown * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
     step->done_ns = monotonic_ns();
     return true;
+}
+
+/* Some waits never have an owner, and others have none while they change hands. The search for those must not
+ * use up the budget for all owners, so it slows down after a round that was in vain. */
+static bool search_further(const struct census_kind *kind)
+{
+    enum { SLOWDOWN = 2, SLOWDOWN_IN_VAIN = 8 };
+    struct census *census = kind->census;
+    if (monotonic_ns() - census->of_all.done_ns > claimant_ns)
+        census->was_in_vain = false;
+    return run_step(kind, &census->of_all, ask_all, census->was_in_vain ? SLOWDOWN_IN_VAIN : SLOWDOWN);
 }
 
 struct tally {
@@ -199,12 +218,12 @@ enum jvm_lookup_result census_choose(const struct census_kind *kind, struct jvm_
     struct tally tally = tally_claims(census, lock);
     if (!is_complete(tally, total)) {
         /* To choose among the claims that are left would favour the threads that hold on longest. */
-        lock->ownership.is_skipped = !run_step(kind, &census->of_claimants, ask_claimants);
+        lock->ownership.is_skipped = !run_step(kind, &census->of_claimants, ask_claimants, 1);
         if (lock->ownership.is_skipped)
             return JVM_GC_ACTIVE;
         tally = tally_claims(census, lock);
     }
-    if (!is_complete(tally, total) && run_step(kind, &census->of_all, ask_all))
+    if (!is_complete(tally, total) && search_further(kind))
         tally = tally_claims(census, lock);
 
     lock->ownership.total = total ? total : tally.total;

@@ -28,7 +28,9 @@ struct census {
         int64_t claimed_ns;
     } claimants[MAX_CLAIMANTS];
     size_t claimant_count;
-    size_t cursor; /* the position in the JVM's list at which the round of all threads goes on */
+    size_t cursor;         /* the position in the JVM's list at which the round of all threads goes on */
+    bool has_new_claimant; /* since that round began */
+    bool was_in_vain;      /* the last whole round found no new claimant */
     struct census_step {
         struct cpu_budget budget;
         int64_t done_ns;
