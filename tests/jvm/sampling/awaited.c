@@ -21,85 +21,95 @@ static struct jvm *launch_with(const char *flags)
                          flags)});
 }
 
-static int64_t ticks_with(const char *raw, const char *waiter, const char *label)
-{
-    return ticks_labelled(raw, text_of("thread_pool:[%s]", waiter), label);
-}
-
-static int64_t ticks_owned_by(const char *raw, const char *waiter, const char *owner)
-{
-    return ticks_with(raw, waiter, text_of("lock_owner_pool:[%s]", owner));
-}
-
 static void start_recording(struct jvm *jvm)
 {
     attach(jvm, "filter=^w-,interval=1ms,file=a.pb.gz,file=a.txt");
-}
-
-static const char *dump_before(struct jvm *jvm, int64_t deadline_ns, const char *waiter)
-{
-    ck_assert_msg(monotonic_ns() < deadline_ns, "%s never had the owners that it should", waiter);
     let_time_pass(250 * NS_PER_MS);
     attach(jvm, "dump");
-    return labels_read("a.pb.gz");
 }
 
-/* Records until each of the waiters has had MIN_TICKS with that label. The list ends with NULL. */
-static const char *record_until(struct jvm *jvm, const char *const *waiters, const char *label)
+/* The first hops of a waiter's chains in the latest dump, in the form that ticks_labelled reads. Real locks,
+ * as in class loading, are left out. */
+static const char *hops_of(const char *waiter)
+{
+    run("%s/wallprof report a.pb.gz --filter '^w-%s$' -o a.json", test_env.build, waiter);
+    return run(
+        "jq -r '.causes[] | .samples as $all | .waits_for[] | select(.kind != \"lock\" and .pool != null) | "
+        "($all * .cause_percent / 100 | round), "
+        "\"owner:[\\(.pool)] others:\\(.has_other_pools) \\(.kind) \\(.state) inferred:\\(.inferred) "
+        "of:\\(.held_of)\"' a.json");
+}
+
+static const char *later_hops_of(struct jvm *jvm, const char *waiter, int64_t deadline_ns)
+{
+    ck_assert_msg(monotonic_ns() < deadline_ns, "w-%s waits for %s", waiter, hops_of(waiter));
+    let_time_pass(250 * NS_PER_MS);
+    attach(jvm, "dump");
+    return hops_of(waiter);
+}
+
+/* Records until MIN_TICKS of the waiter's hops have that text. */
+static const char *await_hops(struct jvm *jvm, const char *waiter, const char *text)
 {
     int64_t deadline_ns = monotonic_ns() + 30 * NS_PER_S;
-    start_recording(jvm);
-    const char *raw = "";
-    for (; *waiters; waiters++)
-        while (ticks_with(raw, *waiters, label) < MIN_TICKS)
-            raw = dump_before(jvm, deadline_ns, *waiters);
-    return raw;
+    const char *hops = hops_of(waiter);
+    while (ticks_labelled(hops, text, NULL) < MIN_TICKS)
+        hops = later_hops_of(jvm, waiter, deadline_ns);
+    return hops;
+}
+
+/* "w-NAME" must wait for "NAME" alone. */
+static void expect_namesake(const char *hops, const char *name)
+{
+    ck_assert_msg(count_in(hops, text_of("owner:[%s] others:false", name)) == count_in(hops, "owner:"),
+                  "w-%s waits for %s", name, hops);
 }
 
 /* The owners are drawn at random, so this goes on recording until the share is within 5 points. One draw for
  * each thread, instead of each connection, would give two thirds. */
-static void await_three_of_four(struct jvm *jvm, const char *raw, const char *waiter, const char *many,
-                                const char *one)
+static void await_three_of_four(struct jvm *jvm, const char *waiter, const char *many, const char *one)
 {
     int64_t deadline_ns = monotonic_ns() + 30 * NS_PER_S;
+    const char *hops = await_hops(jvm, waiter, "of:4");
     while (true) {
-        int64_t of_many = ticks_owned_by(raw, waiter, many);
-        int64_t all = ticks_with(raw, waiter, "lock_owner_pool:");
-        ck_assert_int_eq(of_many + ticks_owned_by(raw, waiter, one), all);
+        int64_t of_many = ticks_labelled(hops, text_of("owner:[%s]", many), NULL);
+        int64_t all = ticks_labelled(hops, "owner:", NULL);
+        expect_not_in(hops, "others:true");
+        ck_assert_int_eq(of_many + ticks_labelled(hops, text_of("owner:[%s]", one), NULL), all);
         if (100 * of_many > 70 * all && 100 * of_many < 80 * all)
             return;
-        raw = dump_before(jvm, deadline_ns, waiter);
+        hops = later_hops_of(jvm, waiter, deadline_ns);
     }
 }
 
-/* "w-NAME" must wait for "NAME" alone. */
-static void expect_namesake(const char *raw, const char *waiter)
-{
-    ck_assert_msg(ticks_owned_by(raw, waiter, waiter + 2) == ticks_with(raw, waiter, "lock_owner_pool:"),
-                  "%s waits for another thread", waiter);
-}
+static const struct {
+    const char *name;
+    const char *hop;
+    bool needs_no_move; /* once ZGC has moved the objects, these are not found */
+} standing_waits[] = {
+    {"future", "task sleeping inferred:false", false},   {"joined", "thread sleeping inferred:false", false},
+    {"linked", "queued unknown inferred:false", false},  {"array", "queued unknown inferred:false", false},
+    {"stealing", "queued unknown inferred:false", true}, {"supply", "task sleeping inferred:true", true},
+    {"run", "task sleeping inferred:true", true},        {"stage", "task sleeping inferred:true", true},
+    {"source", "task sleeping inferred:true", true},     {"forked", "task sleeping inferred:true", true},
+};
 
 START_TEST(each_wait_leads_to_its_own_thread_and_to_no_decoy)
 {
-    /* The first six are reached through stacks or stages. After ZGC has moved the objects, they cannot be
-     * read. */
-    enum { INFERRED = 6 };
-    static const char *const waiters[] = {"w-supply", "w-run",      "w-stage",  "w-source",
-                                          "w-forked", "w-stealing", "w-future", "w-joined",
-                                          "w-linked", "w-array",    "w-writer", NULL};
     struct jvm *jvm = launch_with(text_of("-Xbatch %s", configurations[_i]));
     jvm_call(jvm, "Awaited.warmUp");
     jvm_call(jvm, "Awaited.standStill");
     jvm_call(jvm, "States.collect 2");
-    const char *raw = record_until(jvm, _i == ZGC ? waiters + INFERRED : waiters, "lock_owner_pool:");
-    for (int i = 0; waiters[i + 1]; i++)
-        expect_namesake(raw, waiters[i]);
-    await_three_of_four(jvm, raw, "w-writer", "later", "first");
-    ck_assert_int_gt(ticks_with(raw, "w-nobody", "lock_class:[java.util.concurrent.CompletableFuture]"), 0);
-    ck_assert_int_eq(ticks_with(raw, "w-nobody", "lock_owner_pool:"), 0);
-    /* What keeps the executor busy is not the awaited task. */
-    ck_assert_int_eq(ticks_with(raw, "w-linked", "lock_owner_state:[sleeping]"), 0);
-    ck_assert_int_ge(ticks_with(raw, "w-future", "lock_owner_state:[sleeping]"), MIN_TICKS);
+    start_recording(jvm);
+    await_three_of_four(jvm, "writer", "later", "first");
+    for (int i = 0; i < COUNT_OF(standing_waits); i++) {
+        const char *name = standing_waits[i].name;
+        if (_i == ZGC && standing_waits[i].needs_no_move)
+            expect_namesake(hops_of(name), name);
+        else
+            expect_namesake(await_hops(jvm, name, standing_waits[i].hop), name);
+    }
+    expect_not_in(hops_of("nobody"), "owner:");
     jvm_finish(jvm);
 }
 END_TEST
@@ -110,21 +120,23 @@ START_TEST(a_task_that_runs_java_code_is_found_without_a_signal)
     if (_i)
         jvm_call(jvm, "Awaited.warmUp");
     jvm_call(jvm, "Awaited.awaitSpinningTask");
-    expect_namesake(record_until(jvm, (const char *[]){"w-spinning", NULL}, "lock_owner_pool:"),
-                    "w-spinning");
+    start_recording(jvm);
+    expect_namesake(await_hops(jvm, "spinning", "task running"), "spinning");
+    expect_in(attach(jvm, "status"), "signals: 0\n");
     jvm_finish(jvm);
 }
 END_TEST
 
 START_TEST(a_runner_is_never_shown_in_its_next_task)
 {
-    static const char *const waiters[] = {"w-future", "w-supply", "w-forked", NULL};
+    static const char *const names[] = {"future", "supply", "forked"};
     struct jvm *jvm = launch_with("");
     jvm_call(jvm, "Awaited.alternate");
-    const char *raw = record_until(jvm, waiters, "lock_owner_state:[sleeping]");
-    for (int i = 0; waiters[i]; i++) {
-        expect_namesake(raw, waiters[i]);
-        ck_assert_int_eq(ticks_with(raw, waiters[i], "lock_owner_state:[waiting]"), 0);
+    start_recording(jvm);
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        const char *hops = await_hops(jvm, names[i], "task sleeping");
+        expect_namesake(hops, names[i]);
+        expect_not_in(hops, "waiting");
     }
     jvm_finish(jvm);
 }
@@ -132,17 +144,14 @@ END_TEST
 
 START_TEST(virtual_threads_await_futures_and_scopes)
 {
-    static const char *const waiters[] = {"w-future", "w-scope", NULL};
     struct jvm *jvm = launch_with("--enable-preview");
     jvm_call(jvm, "VirtualAwaited.standStill");
-    const char *raw = record_until(jvm, waiters, "lock_owner_state:[sleeping]");
-    for (int i = 0; waiters[i]; i++)
-        expect_namesake(raw, waiters[i]);
+    start_recording(jvm);
+    expect_namesake(await_hops(jvm, "future", "task sleeping"), "future");
+    expect_namesake(await_hops(jvm, "scope", "task sleeping"), "scope");
     jvm_finish(jvm);
 }
 END_TEST
-
-static const char *const borrowers[] = {"w-hikari", "w-dbcp", NULL};
 
 START_TEST(the_holders_of_connections_are_found_and_no_decoy)
 {
@@ -150,9 +159,9 @@ START_TEST(the_holders_of_connections_are_found_and_no_decoy)
     jvm_call(jvm, "Borrowers.standStill");
     if (_i != ZGC)
         jvm_call(jvm, "States.collect 2");
-    const char *raw = record_until(jvm, borrowers, "lock_owner_state:[sleeping]");
-    await_three_of_four(jvm, raw, "w-hikari", "hikari-many", "hikari-one");
-    await_three_of_four(jvm, raw, "w-dbcp", "dbcp-many", "dbcp-one");
+    start_recording(jvm);
+    await_three_of_four(jvm, "hikari", "hikari-many", "hikari-one");
+    await_three_of_four(jvm, "dbcp", "dbcp-many", "dbcp-one");
     expect_not_in(read_file("a.txt"), "not as expected");
     jvm_finish(jvm);
 }
@@ -163,7 +172,8 @@ START_TEST(a_pool_with_other_fields_gets_a_note_and_spoils_no_other)
     struct jvm *jvm = launch_with("");
     jvm_call(jvm, "Borrowers.addStrangeHolder");
     jvm_call(jvm, "Borrowers.standStill");
-    record_until(jvm, borrowers, "lock_owner_state:[sleeping]");
+    start_recording(jvm);
+    await_hops(jvm, "hikari", "connection sleeping inferred:true");
     expect_in(read_file("a.txt"), "note: some holders of HikariCP's connections are missing");
     jvm_finish(jvm);
 }
@@ -173,9 +183,9 @@ START_TEST(a_holder_is_never_shown_after_it_has_closed_its_connection)
 {
     struct jvm *jvm = launch_with("");
     jvm_call(jvm, "Borrowers.alternate");
-    const char *raw = record_until(jvm, borrowers, "lock_owner_state:[sleeping]");
-    for (int i = 0; borrowers[i]; i++)
-        ck_assert_int_eq(ticks_with(raw, borrowers[i], "lock_owner_state:[waiting]"), 0);
+    start_recording(jvm);
+    expect_not_in(await_hops(jvm, "hikari", "connection sleeping"), "waiting");
+    expect_not_in(await_hops(jvm, "dbcp", "connection sleeping"), "waiting");
     jvm_finish(jvm);
 }
 END_TEST
