@@ -17,6 +17,7 @@ Suite *states_suite(void);
 Suite *verdicts_suite(void);
 Suite *queues_suite(void);
 Suite *owners_suite(void);
+Suite *awaited_suite(void);
 Suite *chains_suite(void);
 Suite *peers_suite(void);
 Suite *always_on_suite(void);
