@@ -19,6 +19,7 @@ Suite *queues_suite(void);
 Suite *owners_suite(void);
 Suite *awaited_suite(void);
 Suite *chains_suite(void);
+Suite *pauses_suite(void);
 Suite *peers_suite(void);
 Suite *always_on_suite(void);
 Suite *sleepers_suite(void);
