@@ -111,7 +111,7 @@ static void print_notes(const struct recording_stats *stats, FILE *out)
         fprintf(out,
                 PROFILE_NOTE "too many locks were waited for to follow each at every tick: owners and chains "
                              "are a random sample of %" PRIu64
-                             "%% of the looks, and short waits may have none\n",
+                             "%% of the looks, and a rare lock may have none\n",
                 100 - 100 * skipped / lookups);
 }
 

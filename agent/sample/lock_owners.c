@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent/sample/latest_chains.h"
 #include "agent/sample/owner_lookup.h"
 #include "agent/sample/state_and_idle.h"
 #include "base/clock.h"
@@ -10,7 +11,7 @@
 #include "base/memory/uthash_config.h"
 #include "base/oom.h"
 
-enum { COST_SMOOTHING = 16 }; /* the mean cost is that of about so many of the latest chains */
+enum { SMOOTHING = 16 }; /* a moving average is that of about so many of the latest values */
 
 /* A lock that a sampled thread or an owner waited for, in this pass or the one before. */
 struct contended_lock {
@@ -25,10 +26,12 @@ struct contended_lock {
 struct lock_owners {
     struct owner_lookup lookup;
     struct contended_lock *locks;
+    struct latest_chains latest;
     uint64_t pass;
     struct cpu_budget budget;
-    double chain_cost_ns; /* a moving average */
-    uint64_t due_chains;  /* in this pass */
+    double chain_cost_ns;   /* a moving average */
+    double mean_due_chains; /* likewise */
+    uint64_t due_chains;    /* in this pass */
     double chance; /* that this pass follows a chain which is due; 1 or more while the budget suffices */
     struct lock_owner_stats stats;
 };
@@ -41,6 +44,7 @@ struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_tex
         return NULL;
     *owners = (struct lock_owners){
         .lookup = {.stacks = stacks, .texts = texts, .threads = threads, .peers = peers},
+        .latest = latest_chains_empty(),
         .budget = {.percent = 5, .burst_ns = 20 * NS_PER_MS},
     };
     if (!owner_lookup_init(&owners->lookup)) {
@@ -64,6 +68,7 @@ void lock_owners_free(struct lock_owners *owners)
         return;
     while (owners->locks)
         remove_lock(owners, owners->locks);
+    latest_chains_clear(&owners->latest);
     owner_lookup_clear(&owners->lookup);
     free(owners);
 }
@@ -99,7 +104,8 @@ void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
     }
     owners->pass++;
     owners->lookup.signalled_count = 0;
-    double wanted_ns = (double)owners->due_chains * owners->chain_cost_ns;
+    owners->mean_due_chains += ((double)owners->due_chains - owners->mean_due_chains) / SMOOTHING;
+    double wanted_ns = owners->mean_due_chains * owners->chain_cost_ns;
     double planned_ns = plan_spending_ns(&owners->budget, now_ns);
     owners->chance = wanted_ns > 0 ? planned_ns / wanted_ns : 1;
     owners->due_chains = 0;
@@ -201,34 +207,46 @@ static void renew_chain(struct lock_owners *owners, struct contended_lock *entry
     entry->chain = renewed;
 }
 
-/* Past the budget, each chain has the same chance, whatever its threads do and wherever its turn is in the
- * pass. A chain that is kept until its next turn then stands for that time without bias. */
-static bool may_follow(const struct lock_owners *owners, const struct contended_lock *entry)
+/* Decides whether a chain that is due is followed in this pass. Past the budget, each has the same chance,
+ * whatever its threads do and wherever its turn is in the pass. */
+static bool takes_turn(struct lock_owners *owners, uint64_t seed)
 {
-    double random = (double)random_at(entry->state.lock.address, owners->pass) / (double)UINT64_MAX;
-    return random <= owners->chance && cpu_budget_left_ns(&owners->budget) > 0;
+    owners->due_chains++;
+    owners->stats.lookups++;
+    double random = (double)random_at(seed, owners->pass) / (double)UINT64_MAX;
+    if (random <= owners->chance && cpu_budget_left_ns(&owners->budget) > 0)
+        return true;
+    owners->stats.skipped++;
+    return false;
+}
+
+static void charge(struct lock_owners *owners, int64_t cost_ns)
+{
+    cpu_budget_spend(&owners->budget, cost_ns);
+    owners->chain_cost_ns += ((double)cost_ns - owners->chain_cost_ns) / SMOOTHING;
+}
+
+/* Whether the JVM's own budget for searches kept the latest lookup from finding the owner. */
+static bool search_was_skipped(const struct contended_lock *entry)
+{
+    return entry->state.next == JVM_GC_ACTIVE && entry->state.lock.ownership.is_skipped;
 }
 
 /* A chain is followed to its end or not at all, or the budget would make its middle look like a root cause.
  */
-static void update_chain(struct lock_owners *owners, struct contended_lock *entry)
+static void follow_chain(struct lock_owners *owners, struct contended_lock *entry)
 {
-    owners->due_chains++;
-    owners->stats.lookups++;
-    if (may_follow(owners, entry)) {
-        int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        look_up_once(owners, entry);
-        renew_chain(owners, entry, /* follows: */ true);
-        int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-        if (entry->state.next == JVM_GC_ACTIVE && entry->state.lock.ownership.is_skipped)
-            owners->stats.skipped++;
-        cpu_budget_spend(&owners->budget, cost_ns);
-        owners->chain_cost_ns += ((double)cost_ns - owners->chain_cost_ns) / COST_SMOOTHING;
-        return;
-    }
-    owners->stats.skipped++;
-    if (entry->chain)
-        return;
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    look_up_once(owners, entry);
+    renew_chain(owners, entry, /* follows: */ true);
+    charge(owners, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    if (search_was_skipped(entry))
+        owners->stats.skipped++;
+}
+
+/* Gives a lock that has never had a turn a chain with only its class. */
+static void name_lock(struct lock_owners *owners, struct contended_lock *entry)
+{
     struct contended_lock unseen = {.state.lock = entry->state.lock};
     owner_lookup_skip(&owners->lookup, &unseen.state);
     renew_chain(owners, &unseen, /* follows: */ false);
@@ -248,13 +266,68 @@ static void inherit_chain(struct contended_lock *entry, struct lock_chain *earli
         entry->state.info = lock_info_retain(earlier->hops[0]);
 }
 
-/* Whether the lookup of this pass found that the waiter has the lock by now, or runs the task itself. */
-static bool is_over(const struct lock_owners *owners, const struct contended_lock *entry,
-                    const struct jvm_thread *waiter)
+/* Whether this is the entry's first waiter in this pass, for which its chain must be brought up to date. */
+static bool begin_chain(struct lock_owners *owners, struct contended_lock *entry, struct lock_chain *earlier)
 {
-    const struct lock_info *first = entry->chain->hops[0];
-    return entry->lookup_pass == owners->pass && lock_info_has_thread(first) && first->labels.total == 0 &&
-           jvm_same_thread(&first->owner, waiter);
+    if (entry->chain_pass == owners->pass)
+        return false;
+    if (entry->chain_pass + 1 != owners->pass) { /* only owners have waited since the chain was made */
+        lock_chain_release(entry->chain);
+        entry->chain = NULL;
+    }
+    entry->chain_pass = owners->pass;
+    inherit_chain(entry, earlier);
+    return true;
+}
+
+/* NULL if the lookup of this pass found that the waiter has the lock by now, or runs the task itself. */
+static struct lock_chain *chain_for(const struct lock_owners *owners, const struct contended_lock *entry,
+                                    const struct jvm_thread *waiter)
+{
+    const struct lock_info *first = entry->chain ? entry->chain->hops[0] : NULL;
+    bool is_over = entry->lookup_pass == owners->pass && lock_info_has_thread(first) &&
+                   first->labels.total == 0 && jvm_same_thread(&first->owner, waiter);
+    return is_over ? NULL : entry->chain;
+}
+
+/* A lock or a connection pool keeps its chain until its next turn. */
+static struct lock_chain *find_for_lock(struct lock_owners *owners, const struct jvm_thread *waiter,
+                                        const struct jvm_lock *lock, struct lock_chain *earlier)
+{
+    struct contended_lock *entry = enter_lock(owners, lock);
+    if (!entry)
+        return NULL;
+    if (begin_chain(owners, entry, earlier)) {
+        if (takes_turn(owners, lock->address))
+            follow_chain(owners, entry);
+        else if (!entry->chain)
+            name_lock(owners, entry);
+    }
+    return chain_for(owners, entry, waiter);
+}
+
+/* Each request has a future of its own, and a quick one is over before its turn. If only the futures that had
+ * a turn got a chain, the slow ones would get too large a share. So here each waiter draws a turn, and one
+ * without gets the chain that was last followed from its stack. Each look then stands for equally many ticks.
+ */
+static struct lock_chain *find_for_result(struct lock_owners *owners, const struct jvm_thread *waiter,
+                                          uint32_t stack, const struct jvm_lock *lock,
+                                          struct lock_chain *earlier)
+{
+    if (!takes_turn(owners, hash_word(waiter->id, (uint64_t)waiter->virtual.serial)))
+        return latest_chains_get(&owners->latest, stack);
+    struct contended_lock *entry = enter_lock(owners, lock);
+    if (!entry)
+        return NULL;
+    if (begin_chain(owners, entry, earlier))
+        follow_chain(owners, entry);
+    else
+        charge(owners, 0); /* keeps the mean cost that of a turn */
+    if (search_was_skipped(entry))
+        return latest_chains_get(&owners->latest, stack);
+    struct lock_chain *chain = chain_for(owners, entry, waiter);
+    latest_chains_set(&owners->latest, stack, chain);
+    return chain;
 }
 
 struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
@@ -264,19 +337,11 @@ struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm
     enum jvm_lookup_result lookup = jvm_lock_awaited(waiter, jvm_wait_of(snapshot.contention), &lock);
     if (lookup == JVM_GC_ACTIVE)
         return earlier;
-    struct contended_lock *entry = lookup == JVM_FOUND ? enter_lock(owners, &lock) : NULL;
-    if (!entry)
+    if (lookup != JVM_FOUND)
         return NULL;
-    if (entry->chain_pass != owners->pass) {
-        if (entry->chain_pass + 1 != owners->pass) { /* only owners have waited since the chain was made */
-            lock_chain_release(entry->chain);
-            entry->chain = NULL;
-        }
-        entry->chain_pass = owners->pass;
-        inherit_chain(entry, earlier);
-        update_chain(owners, entry);
-    }
-    return entry->chain && !is_over(owners, entry, waiter) ? entry->chain : NULL;
+    if (lock.kind == JVM_LOCK_TASK || lock.kind == JVM_LOCK_THREAD)
+        return find_for_result(owners, waiter, snapshot.stack, &lock, earlier);
+    return find_for_lock(owners, waiter, &lock, earlier);
 }
 
 void lock_owners_add_stats(const struct lock_owners *owners, struct lock_owner_stats *sum)
@@ -292,6 +357,7 @@ void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction
     if (!owners)
         return;
     taker_names_clear(&owners->lookup.takers);
+    latest_chains_clear(&owners->latest);
     for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
         compaction_remap_text(compaction, &entry->state.type);
         lock_info_remap(entry->state.info, compaction);

@@ -133,6 +133,36 @@ START_TEST(past_the_budget_chains_are_whole_and_have_their_shares)
 }
 END_TEST
 
+/* At each tick, one thread waits. For 40 ticks, two threads take turns to wait for quick tasks, of one tick
+ * each, that lead to thread 3. For the next 40, one waits for a slow task that leads to thread 4. */
+START_TEST(past_the_budget_quick_tasks_keep_their_share)
+{
+    enum { ROUNDS = 500, TICKS = 40, QUICK = 1, SLOW = 2, OTHER_QUICK = 5 };
+    for (int thread = 1; thread <= 5; thread++)
+        add_owner(thread, "o");
+    wait_for(QUICK, 3);
+    wait_for(SLOW, 4);
+    fake_locks[QUICK].is_task = fake_locks[SLOW].is_task = fake_locks[OTHER_QUICK].is_task = true;
+    fake_locks[OTHER_QUICK].owner = QUICK;
+    add_waiter(WAITER, "w", 0);
+    add_waiter(OTHER_WAITER, "w", 0);
+    fake_owner_lookup_ns = 2013000;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int tick = 0; tick < TICKS; tick++) {
+            fake_threads[WAITER].lock = tick % 2 ? QUICK : 0;
+            fake_threads[OTHER_WAITER].lock = tick % 2 ? 0 : OTHER_QUICK;
+            fixture_passes(1);
+        }
+        fake_threads[WAITER].lock = SLOW;
+        fixture_passes(TICKS);
+    }
+    double quick = ticks_after("o3 m3: ");
+    double slow = ticks_after("o4 m4: ");
+    ck_assert_double_eq(quick + slow, 2 * ROUNDS * TICKS);
+    ck_assert_double_eq_tol(quick / (quick + slow), 0.5, 0.02);
+}
+END_TEST
+
 static Suite *lock_chains_suite(void)
 {
     Suite *suite = suite_create("lock-chains");
@@ -146,6 +176,7 @@ static Suite *lock_chains_suite(void)
     tcase_add_loop_test(tests, a_running_end_is_signalled_only_inside_the_filter, 0, 2);
     tcase_add_test(tests, a_chain_keeps_its_end_while_the_collector_hides_that);
     tcase_add_test(tests, past_the_budget_chains_are_whole_and_have_their_shares);
+    tcase_add_test(tests, past_the_budget_quick_tasks_keep_their_share);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -107,6 +107,8 @@ enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, enum jv
                               .is_monitor = wait == JVM_WAIT_MONITOR};
     if (!lock->address)
         return JVM_NONE;
+    if (fake_locks[lock->address].is_task)
+        lock->kind = JVM_LOCK_TASK;
     return fake_locks[lock->address].hidden ? JVM_GC_ACTIVE : JVM_FOUND;
 }
 

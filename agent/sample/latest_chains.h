@@ -1,0 +1,19 @@
+/* The chain that was last followed from each stack. The sampler lock protects it. */
+#pragma once
+
+#include "agent/sample/lock_info.h"
+
+struct latest_chains {
+    struct intern_table rows;
+};
+
+struct latest_chains latest_chains_empty(void);
+
+/* Releases all chains. The table may be used again. */
+void latest_chains_clear(struct latest_chains *latest);
+
+/* Retains chain, which may be NULL. Does nothing if memory is short. */
+void latest_chains_set(struct latest_chains *latest, uint32_t stack, struct lock_chain *chain);
+
+/* NULL if there is none. */
+struct lock_chain *latest_chains_get(const struct latest_chains *latest, uint32_t stack);
