@@ -37,7 +37,7 @@ static const char *hops_of(const char *waiter)
         "jq -r '.causes[] | .samples as $all | .waits_for[] | select(.kind != \"lock\" and .pool != null) | "
         "($all * .cause_percent / 100 | round), "
         "\"owner:[\\(.pool)] others:\\(.has_other_pools) \\(.kind) \\(.state) inferred:\\(.inferred) "
-        "of:\\(.held_of)\"' a.json");
+        "of:\\(.held_of) in \\(.where)\"' a.json");
 }
 
 static const char *later_hops_of(struct jvm *jvm, const char *waiter, int64_t deadline_ns)
@@ -184,8 +184,8 @@ START_TEST(a_holder_is_never_shown_after_it_has_closed_its_connection)
     struct jvm *jvm = launch_with("");
     jvm_call(jvm, "Borrowers.alternate");
     start_recording(jvm);
-    expect_not_in(await_hops(jvm, "hikari", "connection sleeping"), "waiting");
-    expect_not_in(await_hops(jvm, "dbcp", "connection sleeping"), "waiting");
+    expect_not_in(await_hops(jvm, "hikari", "connection sleeping"), "Threads.parkUntil");
+    expect_not_in(await_hops(jvm, "dbcp", "connection sleeping"), "Threads.parkUntil");
     jvm_finish(jvm);
 }
 END_TEST
