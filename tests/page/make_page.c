@@ -1,4 +1,4 @@
-/* make-page FILE [busy | pauses] writes the page of a profile of 10 s at 10 ms, which it reads from stdin.
+/* make-page FILE [busy | pauses | queue] writes the page of a profile of 10 s at 10 ms, read from stdin.
  * make-page FILE diff [N M] reads a second one, of 5 s at 20 ms, and compares them, per request if N and M
  * are given. A profile is a list of fields, each ended by a NUL; tests/page/pages.js has their order. */
 #include <stdio.h>
@@ -9,6 +9,7 @@
 #include "output/html/html.h"
 #include "profile/figures.h"
 #include "profile/pause_figures.h"
+#include "profile/queue_figures.h"
 
 enum { POOL, THREAD, HOME, PEER, LOCK, OWNER, FUNCTION, SOURCE, NUMBER, FIELD_KINDS };
 
@@ -101,6 +102,27 @@ static void add_pauses(struct profile *profile)
     profile_add_figure(profile, &periods, (struct figure){.sum = 10}, (struct tick_range){800, 100});
 }
 
+static void add_queue_figure(struct profile *profile, enum queue_figure kind, struct figure figure,
+                             struct tick_range when)
+{
+    struct figure_key key = queue_figure_key(kind, "web-*");
+    profile_add_figure(profile, &key, figure, when);
+}
+
+/* 8 workers start 200 tasks a second. From 4 s to 6 s, 100 tasks wait. */
+static void add_queue(struct profile *profile)
+{
+    const uint64_t second_us = 1000000;
+    for (uint64_t second = 0; second < 10; second++) {
+        struct tick_range when = {100 * second, 100};
+        uint64_t length = second == 4 || second == 5 ? 100 : 0;
+        add_queue_figure(profile, QUEUE_LIMIT, (struct figure){second_us, 8 * second_us, 8}, when);
+        add_queue_figure(profile, QUEUE_LENGTH, (struct figure){second_us, length * second_us, length}, when);
+        add_queue_figure(profile, QUEUE_TASKS, (struct figure){second_us, 200, 0}, when);
+        add_queue_figure(profile, QUEUE_WAIT, (struct figure){200, length * second_us, 0}, when);
+    }
+}
+
 /* requests are two numbers, or begin with NULL. */
 static bool write_diff(const struct profile *before, const char *path, char **requests)
 {
@@ -119,7 +141,7 @@ static bool write_diff(const struct profile *before, const char *path, char **re
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        fputs("usage: make-page FILE [busy | pauses | diff [N M]]\n", stderr);
+        fputs("usage: make-page FILE [busy | pauses | queue | diff [N M]]\n", stderr);
         return EXIT_FAILURE;
     }
     struct error err = {.message = "cannot write the comparison"};
@@ -127,6 +149,8 @@ int main(int argc, char **argv)
     const char *mode = argc > 2 ? argv[2] : "";
     if (strcmp(mode, "busy") == 0)
         profile_drop_idle(profile);
+    if (strcmp(mode, "queue") == 0)
+        add_queue(profile);
     if (strcmp(mode, "pauses") == 0)
         add_pauses(profile);
     bool written = strcmp(mode, "diff") == 0

@@ -48,6 +48,16 @@ export async function timelineFollowsTheSwitches(tab) {
 }
 
 /** @param {Tab} tab */
+export async function aWindowListsItsOwnQueues(tab) {
+    await tab.open(makePage('queue', STALL, 'queue'));
+    assert.match(await tab.text('summary'), /20 queued \(max 100\), wait 100 ms, 200 tasks\/s, limit 8/);
+    await tab.drag(0.595, 0.405);
+    assert.equal(await tab.text('queues'), 'web-*: 100 queued (max 100), wait 500 ms, 200 tasks/s, limit 8');
+    await tab.drag(0.705, 0.895);
+    assert.equal(await tab.text('queues'), '');
+}
+
+/** @param {Tab} tab */
 export async function draggingNarrowsToAWindow(tab) {
     await tab.open(stall);
     await tab.drag(0.595, 0.405);
