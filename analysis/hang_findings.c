@@ -45,6 +45,34 @@ static void insert(struct hang_findings *findings, const struct hang_finding *fi
     findings->rows[at] = *finding;
 }
 
+/* Whether two groups were stuck at one call site at the same time, although their callers differ. */
+static bool are_one_group(const struct profile *profile, const struct hang_finding *a,
+                          const struct hang_finding *b)
+{
+    const struct hang_row *first = a->hang.rows;
+    const struct hang_row *second = b->hang.rows;
+    if (a->hang.first_tick >= b->hang.end_tick || b->hang.first_tick >= a->hang.end_tick)
+        return false;
+    return call_site_compare(profile, a->sites, b->sites) == 0 && is_same_text(first->peer, second->peer) &&
+           is_same_text(first->owner, second->owner) &&
+           is_same_text(hang_pool_name(profile, first->pool), hang_pool_name(profile, second->pool));
+}
+
+static void join_stuck_groups(struct hang_findings *findings, const struct profile *profile)
+{
+    size_t kept = findings->deadlocks;
+    for (size_t i = findings->deadlocks; i < findings->count; i++) {
+        size_t at = findings->deadlocks;
+        while (at < kept && !are_one_group(profile, &findings->rows[at], &findings->rows[i]))
+            at++;
+        if (at < kept)
+            findings->rows[at].hang.threads += findings->rows[i].hang.threads;
+        else
+            findings->rows[kept++] = findings->rows[i];
+    }
+    findings->count = kept;
+}
+
 bool hang_findings_find(struct hang_findings *findings, const struct profile *profile,
                         const struct call_sites *sites)
 {
@@ -64,6 +92,7 @@ bool hang_findings_find(struct hang_findings *findings, const struct profile *pr
             finding.sites[i] = call_site_of(sites, finding.hang.rows[i].stack);
         insert(findings, &finding);
     }
+    join_stuck_groups(findings, profile);
     return true;
 }
 
@@ -71,6 +100,14 @@ void hang_findings_clear(struct hang_findings *findings)
 {
     free(findings->rows);
     *findings = (struct hang_findings){0};
+}
+
+struct hang_row hang_finding_row(const struct hang_finding *finding, uint32_t index)
+{
+    struct hang_row row = finding->hang.rows[index];
+    if (finding->hang.kind == HANG_STUCK)
+        row.threads = finding->hang.threads;
+    return row;
 }
 
 bool hang_lasts_until_end(const struct profile *profile, const struct hang *hang)

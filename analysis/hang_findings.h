@@ -20,6 +20,9 @@ bool hang_findings_find(struct hang_findings *findings, const struct profile *pr
                         const struct call_sites *sites);
 void hang_findings_clear(struct hang_findings *findings);
 
+/* Use this rather than hang.rows, since a finding may stand for several stuck groups. */
+struct hang_row hang_finding_row(const struct hang_finding *finding, uint32_t index);
+
 /* Whether the hang was still there at the end of the profile. */
 bool hang_lasts_until_end(const struct profile *profile, const struct hang *hang);
 

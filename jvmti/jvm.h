@@ -7,6 +7,7 @@
  *   threads.h     reports each thread's start, renames and end
  *   stacks.h      walks a thread's stack at each tick, and names the frames
  *   locks.h       finds the lock that a thread waits for, and its owner
+ *   progress.h    tells whether a waiting thread has moved, and whether it ever can
  *   peers.h       finds the socket or file that a thread waits for
  *   executors.h   reads the queue and the limit of a thread's executor
  *   pauses.h      tells when safepoints or a CPU limit stopped the whole JVM
@@ -31,6 +32,7 @@
 #include "jvmti/jvm/locks.h"
 #include "jvmti/jvm/pauses.h"
 #include "jvmti/jvm/peers.h"
+#include "jvmti/jvm/progress.h"
 #include "jvmti/jvm/stacks.h"
 #include "jvmti/jvm/threads.h"
 #include "jvmti/jvm/virtual.h"

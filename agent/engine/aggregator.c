@@ -124,6 +124,25 @@ void aggregator_add_figure(struct aggregator *aggregator, const struct figure_ke
     profile_add_figure(aggregator->profile, key, entry.figure, entry.when);
 }
 
+void aggregator_add_hang(struct aggregator *aggregator, const struct hang *hang)
+{
+    struct hang part = *hang;
+    if (!hang_clip(&part, (int64_t)aggregator->first_tick, (int64_t)min_u64(aggregator->end_tick, INT64_MAX)))
+        return;
+    /* A recording's threads may have been sampled only from about its first tick on. */
+    if (part.first_tick >= -1 && part.first_tick <= 1) {
+        part.first_tick = 0;
+        part.may_be_older = true;
+    }
+    struct hang_row rows[MAX_HANG_ROWS];
+    for (uint32_t i = 0; i < hang->row_count; i++) {
+        rows[i] = hang->rows[i];
+        rows[i].stack = stack_in_profile(aggregator, rows[i].stack);
+    }
+    part.rows = rows;
+    profile_add_hang(aggregator->profile, &part);
+}
+
 void aggregator_count_batch(const struct aggregator *aggregator, const struct sample_batch *batch,
                             struct profile_totals *totals)
 {

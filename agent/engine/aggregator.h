@@ -5,6 +5,7 @@
 #include "agent/sample/label_texts.h"
 #include "agent/sample/sample_batch.h"
 #include "profile/figures.h"
+#include "profile/hangs.h"
 #include "profile/label_remap.h"
 #include "profile/stack_remap.h"
 
@@ -39,6 +40,9 @@ void aggregator_add_cpu(struct aggregator *aggregator, uint64_t tick, filter_bit
 /* As profile_add_figure, for the part of a range of the engine's ticks that lies in the window. */
 void aggregator_add_figure(struct aggregator *aggregator, const struct figure_key *key, struct figure figure,
                            struct tick_range when);
+
+/* As profile_add_hang, for a hang with the engine's ticks and stacks, if it overlaps the window. */
+void aggregator_add_hang(struct aggregator *aggregator, const struct hang *hang);
 
 /* Adds to *totals what aggregator_add_batch would add to the totals of the profile. */
 void aggregator_count_batch(const struct aggregator *aggregator, const struct sample_batch *batch,

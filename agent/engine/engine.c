@@ -65,6 +65,7 @@ void engine_free(struct engine *engine)
     sampler_lock_acquire(); /* for the signal slots, which all engines share */
     vthread_samples_free(engine->vthread_samples);
     lock_owners_free(engine->vthread_owners);
+    hang_watch_free(engine->hangs);
     sampler_free(engine->sampler);
     lock_owners_free(engine->owners);
     signal_slots_close();
@@ -115,7 +116,19 @@ static bool create_platform_sampler(struct engine *engine, struct error *err)
     if (!configure_sampler(engine, &config, &engine->owners))
         return fail(err, "out of memory");
     engine->sampler = sampler_new(&config, err);
-    return engine->sampler != NULL;
+    if (!engine->sampler)
+        return false;
+    engine->hangs = hang_watch_new(&(struct hang_watch_config){
+        .schedule = engine->schedule,
+        .follows_owners = engine->wants_owners,
+        .stacks = engine->stacks,
+        .texts = &engine->texts,
+        .threads = engine->threads,
+        .sampler = engine->sampler,
+    });
+    if (!engine->hangs)
+        return fail(err, "out of memory");
+    return true;
 }
 
 /* False if memory is short. */
@@ -289,6 +302,7 @@ void engine_snapshot(struct engine *engine, struct aggregator *aggregator)
     set_tables(engine, aggregator);
     report_open_batches(engine, &(struct batch_sink){.context = aggregator, .add_batch = add_to_aggregator});
     pause_tracker_report_open(&engine->pauses, aggregator);
+    engine_report_hangs(engine, aggregator, /* is_final: */ true);
     aggregator_clear_cache(aggregator);
 }
 

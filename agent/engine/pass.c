@@ -25,10 +25,21 @@ static void add_cpu(void *context, filter_bits matches, uint32_t pool, const str
         aggregator_add_cpu(aggregator, tick, matches, pool, added);
 }
 
+static void add_virtual_waiter(void *context, const struct jvm_lock *lock, filter_bits matches)
+{
+    const struct engine *engine = context;
+    hang_watch_add_lock(engine->hangs, lock, matches);
+}
+
 struct batch_sink engine_sink(struct engine *engine)
 {
     return (struct batch_sink){
-        .context = engine, .add_batch = add_batch, .set_home = set_home, .add_cpu = add_cpu};
+        .context = engine,
+        .add_batch = add_batch,
+        .set_home = set_home,
+        .add_cpu = add_cpu,
+        .add_virtual_waiter = add_virtual_waiter,
+    };
 }
 
 /* Visits everything that holds ids of stacks or texts. */
@@ -41,6 +52,7 @@ static void remap_all_ids(struct engine *engine, struct compaction *compaction)
         else
             stack_remap_clear(&aggregator->cache.stacks);
     }
+    hang_watch_remap(engine->hangs, compaction);
     sampler_remap(engine->sampler, compaction);
     lock_owners_remap(engine->owners, compaction);
     vthread_samples_remap(engine->vthread_samples, compaction);
@@ -72,6 +84,32 @@ static void compact_texts(struct engine *engine)
     engine->policy.live_text_bytes = label_texts_bytes(&engine->texts);
 }
 
+static void add_hang(void *aggregator, const struct hang *hang)
+{
+    aggregator_add_hang(aggregator, hang);
+}
+
+void engine_report_hangs(const struct engine *engine, struct aggregator *aggregator, bool is_final)
+{
+    struct hang_report report = {
+        .filter = aggregator->filter,
+        .end_tick = sampler_stats(engine->sampler).ticks,
+        .is_final = is_final,
+        .context = aggregator,
+        .add = add_hang,
+    };
+    if (report.end_tick > aggregator->first_tick)
+        hang_watch_report(engine->hangs, &report);
+}
+
+static void look_for_hangs(struct engine *engine)
+{
+    if (!engine->aggregators || !hang_watch_look(engine->hangs))
+        return;
+    for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
+        engine_report_hangs(engine, aggregator, /* is_final: */ false);
+}
+
 void engine_run_pass(struct engine *engine)
 {
     if (engine->has_failed)
@@ -84,6 +122,7 @@ void engine_run_pass(struct engine *engine)
         return;
     }
     pause_tracker_poll(&engine->pauses, engine->aggregators, now_ns);
+    look_for_hangs(engine);
     /* The rest is done here, and not by the service thread, because that may spend seconds on writing a file.
      * The tables would grow without bound meanwhile, and the time of new virtual threads would be lost. */
     if (stacks_need_compaction(&engine->policy, engine->stacks))

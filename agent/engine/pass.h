@@ -17,3 +17,6 @@ void engine_run_pass(struct engine *engine);
 
 /* Drops the stacks that no thread is in. Call it under the sampler lock. */
 void engine_compact_stacks(struct engine *engine);
+
+/* Adds the deadlocks and stuck threads that are there now. is_final is as in struct hang_report. */
+void engine_report_hangs(const struct engine *engine, struct aggregator *aggregator, bool is_final);

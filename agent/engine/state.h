@@ -4,6 +4,7 @@
 #include "agent/engine/aggregator.h"
 #include "agent/engine/compaction_policy.h"
 #include "agent/engine/pause_tracker.h"
+#include "agent/hang/watch.h"
 #include "agent/platform/sampler.h"
 #include "agent/vthread/timer.h"
 
@@ -32,5 +33,6 @@ struct engine {
     struct vthread_samples *vthread_samples;
     struct lock_owners *vthread_owners;
     struct pause_tracker pauses;
+    struct hang_watch *hangs;
     struct aggregator *aggregators;
 };

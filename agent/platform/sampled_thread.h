@@ -10,6 +10,7 @@
 #include "agent/sample/peers.h"
 #include "agent/sample/signal_slot.h"
 #include "agent/sample/stack_table.h"
+#include "agent/sample/thread_progress.h"
 #include "agent/sample/thread_snapshot.h"
 
 /* The state that all threads of one sampler share. */
@@ -72,6 +73,8 @@ struct sampled_thread {
     bool is_pending;                 /* its stack is not known yet: the next snapshot applies to all of it */
     int64_t snapshot_ns;             /* when the snapshot was taken */
     struct thread_snapshot previous; /* of the batch before, if that had the same name */
+
+    struct thread_progress progress; /* owned by agent/hang/ */
 
     /* For peer_sampling.c: */
     uint64_t peer_stamp;  /* jvm_peer_stamp at the latest lookup */

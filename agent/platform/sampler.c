@@ -269,6 +269,13 @@ void sampler_set_executor(struct sampler *sampler, uintptr_t id, pid_t tid, uint
         entry->sampled.executor = executor;
 }
 
+void sampler_update_threads(struct sampler *sampler,
+                            void (*update)(void *context, struct sampled_thread *sampled), void *context)
+{
+    for (struct sampler_entry *entry = sampler->entries; entry; entry = entry->hh.next)
+        update(context, &entry->sampled);
+}
+
 void sampler_remap(struct sampler *sampler, struct compaction *compaction)
 {
     for (struct sampler_entry *entry = sampler->entries; entry; entry = entry->hh.next)

@@ -48,6 +48,10 @@ void sampler_visit(const struct sampler *sampler,
 /* Sets sampled_thread.executor, unless the thread has ended. */
 void sampler_set_executor(struct sampler *sampler, uintptr_t id, pid_t tid, uint32_t executor);
 
+/* As sampler_visit, for a module that keeps state of its own in each thread. */
+void sampler_update_threads(struct sampler *sampler,
+                            void (*update)(void *context, struct sampled_thread *sampled), void *context);
+
 void sampler_remap(struct sampler *sampler, struct compaction *compaction);
 
 /* Makes the next pass walk again the threads whose stacks did not fit into the call tree. */

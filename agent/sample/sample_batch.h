@@ -28,4 +28,6 @@ struct batch_sink {
      * only gets a report of open batches. */
     void (*set_home)(void *context, uint32_t pool, uint32_t home);
     void (*add_cpu)(void *context, filter_bits matches, uint32_t pool, const struct jvm_cpu_times *added);
+    /* Tells of the lock that a virtual thread waits for. May be NULL. */
+    void (*add_virtual_waiter)(void *context, const struct jvm_lock *lock, filter_bits matches);
 };

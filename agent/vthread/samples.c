@@ -146,6 +146,17 @@ static void signal_carrier(struct stack_table *stacks, struct vthread_sample *sa
         sample->slot = signal_request(walk->thread, walk->stack, NULL);
 }
 
+/* No state is kept for a virtual thread, so the search for deadlocks begins at the locks that samples find.
+ */
+static void report_waiter(const struct batch_sink *sink, const struct vthread_walk *walk,
+                          enum contention contention)
+{
+    struct jvm_lock lock;
+    if (sink->add_virtual_waiter &&
+        jvm_lock_awaited(walk->thread, jvm_wait_of(contention), &lock) == JVM_FOUND)
+        sink->add_virtual_waiter(sink->context, &lock, walk->matches);
+}
+
 void vthread_samples_add(struct vthread_samples *samples, const struct vthread_walk *walk)
 {
     const struct sampler_config *config = &samples->config;
@@ -184,6 +195,8 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
         if (sample->snapshot.contention && config->owners)
             sample->lock =
                 lock_chain_retain(lock_owners_find(config->owners, walk->thread, sample->snapshot, NULL));
+        if (sample->snapshot.contention && config->owners)
+            report_waiter(&config->sink, walk, sample->snapshot.contention);
     }
     sample->name = label_texts_intern(config->texts, walk->name);
     sample->pool = label_texts_intern(config->texts, walk->pool);

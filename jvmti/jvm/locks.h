@@ -23,8 +23,9 @@ struct jvm_ownership {
      * that is the owner in 75% of the lookups holds 3 of 4. Also set with JVM_NONE, if the chosen one's
      * holder was not found. With JVM_QUEUED, the executor's workers, or 0 for a ForkJoinPool. Otherwise 0. */
     uint32_t total;
-    bool is_skipped;    /* with JVM_GC_ACTIVE: the cause is not the collector, but the budget for searches */
-    uintptr_t executor; /* with JVM_QUEUED: as from jvm_executor_address */
+    bool may_end_anyway; /* a timeout or another task may complete the awaited CompletableFuture */
+    bool is_skipped;     /* with JVM_GC_ACTIVE: the cause is not the collector, but the budget for searches */
+    uintptr_t executor;  /* with JVM_QUEUED: as from jvm_executor_address */
     /* Opaque, for jvm_lock_is_held_by: the owner is still the owner while these fields keep their values. */
     uintptr_t thread;
     struct jvm_witness {

@@ -83,16 +83,44 @@ static bool is_incomplete(uintptr_t future)
     return object_is_a(future, COMPLETABLE_FUTURE) && !object_follow(future, "result");
 }
 
+/* orTimeout and completeOnTimeout add a stage that cancels their timer. */
+static bool has_timeout(uintptr_t future)
+{
+    enum { MAX_STAGES = 64 };
+    uintptr_t stage = object_follow(future, "stack");
+    for (int i = 0; stage > OOP_NEEDS_BARRIER && i < MAX_STAGES; i++) {
+        uintptr_t action = object_follow(stage, "fn");
+        if (action == OOP_NEEDS_BARRIER || object_is_a(action, COMPLETABLE_FUTURE "$Canceller"))
+            return true;
+        stage = object_follow(stage, "next");
+    }
+    return stage != 0; /* the rest may have one */
+}
+
+/* Whether the stage runs as soon as any one of its sources is complete. */
+static bool needs_one_source(uintptr_t stage)
+{
+    static const char *const classes[] = {COMPLETABLE_FUTURE "$AnyOf", COMPLETABLE_FUTURE "$OrRelay",
+                                          COMPLETABLE_FUTURE "$OrApply", COMPLETABLE_FUTURE "$OrAccept",
+                                          COMPLETABLE_FUTURE "$OrRun"};
+    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++)
+        if (object_is_a(stage, classes[i]))
+            return true;
+    return false;
+}
+
 /* A future has a list of Completions. Each is a waiter's Signaller, or a stage with a dependent future. A
  * stage with two sources is in the second one's list through a CoCompletion. */
 void claim_waiters_of(struct census *census, uintptr_t future, struct claim claim)
 {
     enum { MAX_FUTURES = 64, MAX_COMPLETIONS = 1024 };
     uintptr_t futures[MAX_FUTURES] = {future};
+    bool may_end_anyway[MAX_FUTURES] = {false};
     size_t count = 1;
     int completions = 0;
     for (size_t i = 0; i < count; i++) {
         uintptr_t completion = is_incomplete(futures[i]) ? object_follow(futures[i], "stack") : 0;
+        claim.ownership.may_end_anyway = may_end_anyway[i] || (completion && has_timeout(futures[i]));
         for (; completion > OOP_NEEDS_BARRIER && completions++ < MAX_COMPLETIONS;
              completion = object_follow(completion, "next")) {
             if (object_is_a(completion, SIGNALLER)) {
@@ -101,8 +129,11 @@ void claim_waiters_of(struct census *census, uintptr_t future, struct claim clai
                 continue;
             }
             uintptr_t base = object_follow(completion, "base");
-            if (count < MAX_FUTURES)
-                futures[count++] = object_follow(base ? base : completion, "dep");
+            uintptr_t stage = base ? base : completion;
+            if (count < MAX_FUTURES) {
+                may_end_anyway[count] = claim.ownership.may_end_anyway || needs_one_source(stage);
+                futures[count++] = object_follow(stage, "dep");
+            }
         }
     }
 }

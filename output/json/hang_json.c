@@ -45,8 +45,10 @@ static void put_hang(struct json *json, const struct profile *profile, const str
     if (hang->kind == HANG_DEADLOCK)
         json_count(json_key(json, "threads_behind"), hang->held_up);
     json_open(json_key(json, "members"), '[');
-    for (uint32_t i = 0; i < hang->row_count; i++)
-        put_row(json, profile, &hang->rows[i], &finding->sites[i]);
+    for (uint32_t i = 0; i < hang->row_count; i++) {
+        struct hang_row row = hang_finding_row(finding, i);
+        put_row(json, profile, &row, &finding->sites[i]);
+    }
     json_close(json, ']');
     json_close(json, '}');
 }

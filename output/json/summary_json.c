@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "output/json/cause_json.h"
 #include "output/json/document.h"
+#include "output/json/hang_json.h"
 #include "output/json/pauses_json.h"
 #include "output/text/summary.h"
 #include "profile/debug_data.h"
@@ -171,6 +172,7 @@ static bool write_findings(const struct profile *profile, const struct findings 
     struct json json = document_begin(out, "summary");
     put_heading(&json, profile, &findings->usages);
     put_notes(&json, profile, findings);
+    json_put_hangs(&json, profile, &findings->hangs);
     put_pools(&json, profile, &findings->usages);
     json_put_pauses(&json, profile);
     put_spikes(&json, profile, &findings->spikes);

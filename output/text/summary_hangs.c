@@ -102,8 +102,9 @@ static void put_hang(struct text_out *out, const struct profile *profile, const 
 
     uint64_t listed = 0;
     for (uint32_t i = 0; i < hang->row_count; i++) {
-        put_row(out, profile, &hang->rows[i], &finding->sites[i]);
-        listed += hang->rows[i].threads;
+        struct hang_row row = hang_finding_row(finding, i);
+        put_row(out, profile, &row, &finding->sites[i]);
+        listed += row.threads;
     }
     if (listed < hang->threads) {
         line = (struct text_line){0};

@@ -1,0 +1,18 @@
+/* What the JDK's frames at the top of a waiting thread's stack tell about the wait. */
+#pragma once
+
+#include "profile/call_tree.h"
+
+enum { WAIT_QUEUES = 1024 };
+
+struct wait_frames {
+    bool parks_without_timeout;
+    bool is_object_wait;     /* whose frames do not show a timeout */
+    bool is_uninterruptible; /* Lock.lock */
+    bool wants_write_lock;
+    /* Above 0 and below WAIT_QUEUES if threads may take turns in this wait, as for a Semaphore or a pooled
+     * connection. Threads that may be in the same queue get the same number. */
+    uint16_t queue;
+};
+
+struct wait_frames wait_frames_of(const struct call_tree *tree, uint32_t stack);

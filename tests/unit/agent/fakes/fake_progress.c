@@ -1,0 +1,29 @@
+#include "tests/unit/agent/fakes/fake_progress.h"
+
+_Atomic int fake_running_thread;
+
+int64_t jvm_thread_clock_ns(const struct jvm_thread *thread)
+{
+    static _Atomic int64_t clock_ns;
+    return thread->id && thread->id == (uintptr_t)fake_running_thread ? ++clock_ns : 0;
+}
+
+bool jvm_waits_without_timeout(const struct jvm_thread *thread)
+{
+    (void)thread;
+    return false;
+}
+
+bool jvm_lock_renew(struct jvm_lock *lock)
+{
+    (void)lock;
+    return true;
+}
+
+size_t jvm_executor_workers(uintptr_t executor, struct jvm_thread *workers, size_t capacity)
+{
+    (void)executor;
+    (void)workers;
+    (void)capacity;
+    return 0;
+}
