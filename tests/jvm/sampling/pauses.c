@@ -4,19 +4,18 @@
 
 #include "tests/jvm/suites.h"
 
-enum { COLLECTIONS = 3, DUMPS = 5 };
+enum { COLLECTIONS = 3, DUMPS = 5, COLLECTORS_OF_EVERY_JDK = 3 };
 
 /* A pause on a loaded machine may be this instead of a GC. */
 #define SLOW_SYNC "select(.name | startswith(\"waiting for threads\"))"
 
 static const struct collector {
     const char *flag;
-    int first_jdk;
     const char *name;
 } collectors[] = {
-    {"-XX:+UseSerialGC", 8, "full GC (System.gc())"}, {"-XX:+UseParallelGC", 8, "GC (System.gc())"},
-    {"-XX:+UseG1GC", 8, "full GC (System.gc())"},     {"-XX:+UseZGC", 17, "ZGC"},
-    {"-XX:+UseShenandoahGC", 17, "Shenandoah GC"},
+    {"-XX:+UseSerialGC", "full GC (System.gc())"}, {"-XX:+UseParallelGC", "GC (System.gc())"},
+    {"-XX:+UseG1GC", "full GC (System.gc())"},     {"-XX:+UseZGC", "ZGC"},
+    {"-XX:+UseShenandoahGC", "Shenandoah GC"},
 };
 
 static double number_in_json(const char *query)
@@ -97,8 +96,6 @@ static void expect_total_within(struct bounds bounds)
 START_TEST(pauses_agree_with_the_safepoint_log)
 {
     const struct collector *collector = &collectors[_i];
-    if (test_env.jdk_version < collector->first_jdk)
-        return;
     expect_total_within(record_pauses(launch_with_log(collector->flag, NULL)));
     double named = count_of(text_of("select(.gc and (.name | endswith(\"%s\")))", collector->name));
     ck_assert_double_ge(named + count_of(SLOW_SYNC), COLLECTIONS);
@@ -125,7 +122,8 @@ END_TEST
 Suite *pauses_suite(void)
 {
     Suite *suite = suite_create("pauses");
-    add_loop_test(suite, pauses_agree_with_the_safepoint_log, COUNT_OF(collectors));
+    add_loop_test(suite, pauses_agree_with_the_safepoint_log,
+                  test_env.jdk_version < 17 ? COLLECTORS_OF_EVERY_JDK : COUNT_OF(collectors));
     add_test(suite, the_fallback_sees_pauses);
     add_test(suite, without_perf_data_collections_are_seen);
     return suite;
