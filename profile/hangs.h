@@ -2,7 +2,9 @@
  * memory limit: deadlocks before stuck threads, and longer ones before shorter ones. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/labels.h"
+
+struct profile;
 
 enum { MAX_HANGS = 64, MAX_HANG_ROWS = 12 };
 
