@@ -5,6 +5,7 @@
 
 #include "analysis/cause_key.h"
 #include "analysis/row_range.h"
+#include "profile/chain.h"
 
 /* Boyer and Moore's majority vote. It finds the text that has more than half of the ticks, if there is one,
  * without a table of texts. */

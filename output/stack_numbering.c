@@ -1,5 +1,7 @@
 #include "output/stack_numbering.h"
 
+#include "profile/chain.h"
+
 #include <stdlib.h>
 
 #define MARKED NO_ID /* used, but not numbered yet */

@@ -1,6 +1,7 @@
 #include "profile/merge.h"
 
 #include "base/minmax.h"
+#include "profile/chain.h"
 #include "profile/figures.h"
 #include "profile/stack_remap.h"
 #include "profile/timeline.h"

@@ -4,8 +4,8 @@
 
 #include "base/minmax.h"
 #include "base/special_frames.h"
-#include "profile/chain.h"
 #include "profile/hangs.h"
+#include "profile/hop.h"
 #include "profile/profile.h"
 
 /* The ticks under STACK_OVERFLOW are counted in the set itself, so that they need no further memory. */

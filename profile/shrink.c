@@ -3,6 +3,7 @@
  * free memory already. It keeps each node's new id in the node's depth, which merging does not read. */
 #include "profile/shrink.h"
 
+#include "profile/chain.h"
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
 #include "profile/timeline.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "input/reader/limits.h"
+#include "profile/chain.h"
 #include "profile/figures.h"
 #include "profile/merge.h"
 #include "profile/model.h"

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "input/pprof/hangs.h"
+#include "profile/chain.h"
 #include "profile/figures.h"
 #include "profile/timeline.h"
 

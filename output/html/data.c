@@ -8,6 +8,7 @@
 #include "output/json/json.h"
 #include "output/stack_numbering.h"
 #include "output/stream.h"
+#include "profile/chain.h"
 #include "profile/model.h"
 
 struct page_labels {

@@ -1,5 +1,7 @@
 #include "output/pprof/hops.h"
 
+#include "profile/chain.h"
+
 static bool put_hop(struct hop_writer *hops, uint32_t chain)
 {
     struct pprof_writer *writer = hops->writer;

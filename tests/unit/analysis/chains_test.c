@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "input/pools/rename.h"
 #include "input/read.h"
+#include "profile/chain.h"
 #include "profile/model.h"
 #include "profile/shrink.h"
 #include "tests/unit/support/fixtures.h"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "profile/chain.h"
 #include "profile/memory_limit.h"
 #include "profile/model.h"
 #include "profile/shrink.h"
