@@ -7,6 +7,7 @@
 
 #include "output/atomic_file.h"
 #include "output/html/html.h"
+#include "profile/chain.h"
 #include "profile/figures.h"
 #include "profile/pause_figures.h"
 #include "profile/queue_figures.h"
@@ -51,9 +52,27 @@ static uint32_t read_stack(struct profile *profile)
     return stack;
 }
 
+static uint32_t read_chain(struct profile *profile)
+{
+    uint32_t chain = NO_CHAIN;
+    for (uint32_t hops = read_number(); hops > 0; hops--) {
+        struct hop hop = {.target.type = "shop.Inventory"};
+        const char *kind = read_field(NUMBER);
+        while (strcmp(kind, hop_kind_name(hop.kind)) != 0)
+            hop.kind++;
+        hop.target.owner_pool = read_field(OWNER);
+        hop.is_inferred = read_number();
+        hop.total = read_number();
+        hop.target.owner_stack = read_stack(profile);
+        chain = chain_append(profile, chain, &hop);
+    }
+    return chain;
+}
+
 static void read_sample(struct profile *profile)
 {
-    struct profile_labels labels = {.pool = read_field(POOL)};
+    struct profile_labels labels = {.chain = read_chain(profile)};
+    labels.pool = read_field(POOL);
     labels.thread = read_field(THREAD);
     labels.home = read_field(HOME);
     labels.state = read_state();

@@ -3,10 +3,11 @@ import {execFileSync} from 'node:child_process';
 
 /** @typedef {string | [string, string, number]} Frame  A function, or one with its file and line. */
 /** @typedef {{type: string, owner?: string, outside?: boolean, state?: string, stack?: Frame[]}} Lock */
+/** @typedef {{kind: string, pool: string, inferred?: boolean, total?: number, stack?: Frame[]}} Hop */
 /** @typedef {[number, number, number]} TickRange  Its first tick, its length, and the ticks spent in it. */
 /**
  * @typedef {{pool: string, thread?: string, home?: string, state: string, idle?: boolean, lock?: Lock, stack: Frame[],
- *     inferred?: boolean, peer?: string, accepted?: boolean, ticks: number | TickRange[]}} Sample
+ *     inferred?: boolean, peer?: string, accepted?: boolean, hops?: Hop[], ticks: number | TickRange[]}} Sample
  *     The profile has a timeline if all have ranges.
  */
 
@@ -16,10 +17,11 @@ function stackFields(stack = []) {
 }
 
 /** @param {Sample} sample */
-function sampleFields({pool, thread, home, state, idle, inferred, peer, accepted, lock, stack, ticks}) {
+function sampleFields({pool, thread, home, state, idle, inferred, peer, accepted, lock, hops = [], stack, ticks}) {
+    const chain = hops.flatMap(hop => [hop.kind, hop.pool, hop.inferred ? 1 : 0, hop.total, ...stackFields(hop.stack)]);
     const held = lock || /** @type {Partial<Lock>} */ ({});
     const time = Array.isArray(ticks) ? [ticks.length, ...ticks.flat()] : [0, ticks];
-    return [pool, thread, home, state, idle ? 1 : 0, inferred ? 1 : 0, peer, accepted ? 1 : 0,
+    return [hops.length, ...chain, pool, thread, home, state, idle ? 1 : 0, inferred ? 1 : 0, peer, accepted ? 1 : 0,
         held.type, held.owner, held.outside ? 1 : 0, held.state,
         ...stackFields(held.stack), ...stackFields(stack), ...time].map(field => `${field === undefined ? '-' : field}\0`).join('');
 }

@@ -134,6 +134,21 @@ export async function lockOwnersAreDrawnUnderTheWaiter(tab) {
 }
 
 /** @param {Tab} tab */
+export async function eachHopOfAChainIsDrawnUnderTheOneBefore(tab) {
+    const get = {pool: 'w-*', state: 'waiting', stack: ['A.get']};
+    const task = {kind: 'task', pool: 'pricing-*', stack: ['B.load']};
+    const holder = {kind: 'connection', pool: 'sched-*', inferred: true, total: 4, stack: ['C.export']};
+    await tab.open(makePage('chains', [{...get, hops: [task, holder], ticks: 750},
+        {...get, hops: [{kind: 'queued', pool: 'pricing-*'}], ticks: 250}]));
+    assert.match(await tab.hover(3, 0.3), /^waits for pricing-\* 7.5 s/);
+    assert.match(await tab.hover(3, 0.9), /^waits for a task queued in pricing-\* 2.5 s/);
+    assert.match(await tab.hover(4, 0.3), /^B.load In the lock's owner or the awaited thread/);
+    assert.match(await tab.hover(5, 0.3), /^waits for a connection, of 4 in use 7.5 s/);
+    assert.match(await tab.hover(6, 0.3), /^probably held by sched-\* 7.5 s/);
+    assert.match(await tab.hover(7, 0.3), /^C.export/);
+}
+
+/** @param {Tab} tab */
 export async function peersAreDrawnUnderTheirWaits(tab) {
     const read = {pool: 'w-*', state: 'io', stack: ['A.read']};
     await tab.open(makePage('peers', [{...read, peer: '10.0.0.7:5432', ticks: 600},
