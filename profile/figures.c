@@ -52,25 +52,27 @@ static enum figure_scope scope_of(const struct figure_key *key)
 }
 
 /* A store's keys may take a 64th of the limit, and so may its rows. The ceiling is above that of the stacks
- * and the timeline, so that a profile full of stacks still records pauses. */
-static struct mem_budget budget_for_figures(struct profile *profile, size_t allocated_bytes)
+ * and the timeline. The JVM's is also above that of the threads' labels, so that a full profile still records
+ * pauses. */
+static struct mem_budget budget_for_figures(struct profile *profile, const struct figure_store *store,
+                                            size_t allocated_bytes)
 {
     const size_t least_bytes = 4 << 10;
     const size_t most_bytes = 2 << 20;
     size_t own_bytes = profile->limit_bytes / (profile->is_supplement ? 4 : 64);
     own_bytes = min_u64(max_u64(own_bytes, least_bytes), most_bytes);
     size_t left_bytes = own_bytes - min_u64(allocated_bytes, own_bytes);
+    size_t kept_bytes = profile->limit_bytes / (store == &profile->figures[FIGURES_OF_JVM] ? 32 : 12);
     struct mem_budget budget = budget_for_stacks(profile);
-    budget.ceiling_bytes =
-        min_u64(budget.ceiling_bytes + profile->limit_bytes / 24, *budget.used_bytes + left_bytes);
+    budget.ceiling_bytes = min_u64(profile->limit_bytes - kept_bytes, *budget.used_bytes + left_bytes);
     return budget;
 }
 
 static struct mem_budget budget_for_keys(struct profile *profile, const struct figure_store *store)
 {
-    return budget_for_figures(profile, store->texts.text_capacity +
-                                           table_allocated_bytes(&store->texts.index) +
-                                           table_allocated_bytes(&store->keys));
+    return budget_for_figures(profile, store,
+                              store->texts.text_capacity + table_allocated_bytes(&store->texts.index) +
+                                  table_allocated_bytes(&store->keys));
 }
 
 /* text may be NULL, and then *id is NO_ID. False if it does not fit. */
@@ -121,7 +123,7 @@ static bool add_to_bucket(struct profile *profile, struct figure_store *store, s
     if (is_zero(row.figure))
         return true;
     uint32_t id = table_intern(&store->rows, &(struct figure_row){.key = row.key, .bucket = row.bucket},
-                               budget_for_figures(profile, table_allocated_bytes(&store->rows)));
+                               budget_for_figures(profile, store, table_allocated_bytes(&store->rows)));
     if (id == NO_ID)
         return false;
     figure_add(&((struct figure_row *)table_row(&store->rows, id))->figure, row.figure);
@@ -212,7 +214,7 @@ static bool is_wanted(const struct profile *profile, const struct figure_key *st
     const char *pool = stored->pool;
     if (profile->joins)
         pool = pool_joined_name(profile->joins, profile, pool);
-    return strcmp(pool, wanted->pool) == 0;
+    return pool && strcmp(pool, wanted->pool) == 0;
 }
 
 struct figure profile_figure_during(const struct profile *profile, const struct figure_key *key,
