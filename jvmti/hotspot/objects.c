@@ -212,6 +212,10 @@ uintptr_t thread_runnable(uintptr_t thread)
 const char *const wrapped_runnable_fields[] = {"wrappedRunnable", "runnable",     "delegate", "task",
                                                "val$r",           "val$runnable", "arg$1",    NULL};
 
+const char *const resource_fields[] = {
+    "currentConnection", "connectionHandle",  "connection",         "entityManager",
+    "jdbcCoordinator",   "logicalConnection", "physicalConnection", NULL};
+
 struct references references_of(uintptr_t array, uint32_t max_count)
 {
     if (array <= OOP_NEEDS_BARRIER)

@@ -47,6 +47,10 @@ enum { MAX_THREAD_LOCALS = 4096 };
 extern const char *const wrapped_runnable_fields[];
 enum { MAX_WORKER_WRAPPERS = 3 };
 
+/* The fields that lead from Spring's ConnectionHolder or EntityManagerHolder, through Hibernate's session, to
+ * the connection. Follow those that exist, in this order. Ends with NULL. */
+extern const char *const resource_fields[];
+
 static inline uintptr_t reference_bytes(void)
 {
     return heap.references.on ? sizeof(uint32_t) : sizeof(uintptr_t);

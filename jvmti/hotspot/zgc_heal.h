@@ -21,7 +21,7 @@ void zgc_heal_lock(JNIEnv *jni, jthread thread);
 void zgc_heal_request(void);
 
 /* Asks the next zgc_heal_poll to heal the paths from every platform thread to its executor's queued tasks,
- * and to its read holds. Any thread may ask. */
+ * and to its read holds and the connections in its ThreadLocals. Any thread may ask. */
 void zgc_heal_request_paths(void);
 
 /* For jvm_poll. */

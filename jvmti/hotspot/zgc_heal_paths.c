@@ -100,9 +100,57 @@ static jobject load_executor(JNIEnv *jni, jthread thread)
     return NULL;
 }
 
+/* Follows each of the fields that exists. Deletes the reference to object, and returns one to the last
+ * object. */
+static jobject heal_along(JNIEnv *jni, jobject object, const char *const *names)
+{
+    for (; *names; names++) {
+        /* These are read too, but lead no further. */
+        heal(jni, object, "delegate");
+        heal(jni, object, "connection");
+        heal(jni, object, "createCount");
+        (*jni)->DeleteLocalRef(jni, step(jni, load(jni, object, "sharedList"), "array"));
+        jobject next = load(jni, object, *names);
+        if (!next)
+            continue;
+        (*jni)->DeleteLocalRef(jni, object);
+        object = next;
+    }
+    return object;
+}
+
+/* Heals the path from a resource to its connection, and on to what the waiters of HikariCP or DBCP park on.
+ */
+static void heal_resource(JNIEnv *jni, jobject resource)
+{
+    static const char *const hikari_fields[] = {"poolEntry",    "hikariPool", "connectionBag",
+                                                "handoffQueue", "transferer", NULL};
+    /* The path may begin at DBCP's wrapper, or already at the pooled connection inside it. */
+    static const char *const dbcp_fields[] = {"pool",  "_pool",       "connection", "_conn", "pool",
+                                              "_pool", "idleObjects", "notEmpty",   NULL};
+    if (!resource)
+        return;
+    jobject connection = heal_along(jni, resource, resource_fields);
+    (*jni)->DeleteLocalRef(jni, heal_along(jni, heal_along(jni, connection, hikari_fields), dbcp_fields));
+}
+
+static void heal_bin(JNIEnv *jni, jobject first)
+{
+    enum { MAX_BIN_NODES = 4 };
+    jobject node = (*jni)->NewLocalRef(jni, first);
+    for (int i = 0; node && i < MAX_BIN_NODES; i++, node = step(jni, node, "next"))
+        heal_resource(jni, load(jni, node, "value"));
+    (*jni)->DeleteLocalRef(jni, node);
+}
+
 static void heal_thread_local(JNIEnv *jni, jobject entry)
 {
-    heal(jni, entry, "value");
+    enum { MAX_RESOURCES = 12 }; /* what a HashMap's first table holds */
+    jobject value = load(jni, entry, "value");
+    if (object_is_a(heap_local(value), "java/util/HashMap") &&
+        object_number(heap_local(value), "size") <= MAX_RESOURCES)
+        heal_array(jni, value, "table", heal_bin);
+    heal_resource(jni, value);
     if (object_is_a(object_follow(heap_local(entry), "value"),
                     "java/util/concurrent/locks/ReentrantReadWriteLock$Sync$HoldCounter"))
         heal(jni, entry, "referent");

@@ -157,16 +157,12 @@ static void claim_from_stack(void *context, uintptr_t object, uintptr_t type)
         note_unreadable_pool(role);
 }
 
-/* Follows the fields through which Spring's ConnectionHolder and EntityManagerHolder, and Hibernate's
- * session, lead to their connection. The object may be the connection already. */
+/* The object may be a connection, or one of a transaction's resources. */
 static void claim_from_resource(struct holder *holder, uintptr_t object)
 {
-    static const char *const fields[] = {"currentConnection", "connectionHandle", "connection",
-                                         "entityManager",     "jdbcCoordinator",  "logicalConnection",
-                                         "physicalConnection"};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields && role_of_object(holder, object) == OTHER_CLASS;
-         i++) {
-        uintptr_t next = object_follow(object, fields[i]);
+    for (const char *const *name = resource_fields; *name && role_of_object(holder, object) == OTHER_CLASS;
+         name++) {
+        uintptr_t next = object_follow(object, *name);
         if (next)
             object = next;
     }

@@ -1,4 +1,5 @@
 /* Implements the part of jvmti/jvm/locks.h that finds a lock's owner. */
+#include "base/clock.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/java_thread.h"
@@ -121,6 +122,18 @@ static enum jvm_lookup_result joined_thread(struct jvm_lock *lock, struct jvm_th
     return result == JVM_OWNER_DEAD ? JVM_NONE : result; /* its end has ended the wait */
 }
 
+/* With ZGC, the cause of a missing holder may be a reference that needs healing. */
+static enum jvm_lookup_result holder_of_connection(struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    static int64_t requested_ns;
+    enum jvm_lookup_result result = census_choose(&held_connections, lock, 0, owner);
+    if (result == JVM_NONE && heap.zgc_bad_mask_at && monotonic_ns() - requested_ns > NS_PER_S / 2) {
+        requested_ns = monotonic_ns();
+        zgc_heal_request_paths();
+    }
+    return result;
+}
+
 static enum jvm_lookup_result find_owner(struct jvm_lock *lock, struct jvm_thread *owner)
 {
     switch (lock->kind) {
@@ -129,7 +142,7 @@ static enum jvm_lookup_result find_owner(struct jvm_lock *lock, struct jvm_threa
     case JVM_LOCK_THREAD:
         return joined_thread(lock, owner);
     case JVM_LOCK_CONNECTIONS:
-        return census_choose(&held_connections, lock, 0, owner);
+        return holder_of_connection(lock, owner);
     default:
         return lock->is_monitor ? owner_of_monitor(lock, owner) : owner_of_synchronizer(lock, owner);
     }

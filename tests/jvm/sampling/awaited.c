@@ -163,6 +163,13 @@ START_TEST(the_holders_of_connections_are_found_and_no_decoy)
     await_three_of_four(jvm, "hikari", "hikari-many", "hikari-one");
     await_three_of_four(jvm, "dbcp", "dbcp-many", "dbcp-one");
     expect_not_in(read_file("a.txt"), "not as expected");
+    if (_i == ZGC) { /* only the paths from ThreadLocals can be healed */
+        attach(jvm, "stop");
+        jvm_call(jvm, "States.collect 2");
+        start_recording(jvm);
+        await_hops(jvm, "hikari", "owner:[hikari-one]");
+        await_hops(jvm, "dbcp", "owner:[dbcp-one]");
+    }
     jvm_finish(jvm);
 }
 END_TEST
