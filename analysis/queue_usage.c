@@ -1,7 +1,10 @@
 /* output/html/page/queues.js does the same for a window that is chosen in the page. */
 #include "analysis/queue_usage.h"
 
+#include <string.h>
+
 #include "base/clock.h"
+#include "profile/model.h"
 
 static bool is_most_of(uint64_t part, uint64_t whole)
 {
@@ -28,16 +31,41 @@ static double average_executors(uint64_t time_us, int64_t duration_ns)
     return executors > whole - slack && executors < whole + slack && whole >= 1 ? whole : executors;
 }
 
+static void add_figures(struct figure *figures, const struct profile *profile, const char *pool)
+{
+    for (enum queue_figure figure = 0; figure < QUEUE_FIGURES; figure++) {
+        struct figure_key key = queue_figure_key(figure, pool);
+        figure_add(&figures[figure], profile_figure(profile, &key));
+        if (figures[QUEUE_LIMIT].count == 0)
+            return;
+    }
+}
+
+/* Until the agent knows the home of workers that take their tasks' names, it files the figures under those.
+ */
+static void add_figures_of_task_names(struct figure *figures, const struct profile *profile, const char *pool)
+{
+    const struct string_table *names = &profile->labels[LABELS_POOL].names;
+    for (uint32_t id = 0; id < profile->pools.count; id++) {
+        const struct pool_row *row = table_row(&profile->pools, id);
+        if (row->home == NO_ID || row->home == row->name)
+            continue;
+        const char *home = strings_text(names, row->home);
+        if (profile->joins)
+            home = pool_joined_name(profile->joins, profile, home);
+        if (strcmp(home, pool) == 0)
+            add_figures(figures, profile, strings_text(names, row->name));
+    }
+}
+
 struct queue_usage queue_usage_of(const struct profile *profile, const char *pool)
 {
     struct queue_usage usage = QUEUE_USAGE_UNKNOWN;
-    struct figure figures[QUEUE_FIGURES];
-    for (enum queue_figure figure = 0; figure < QUEUE_FIGURES; figure++) {
-        struct figure_key key = queue_figure_key(figure, pool);
-        figures[figure] = profile_figure(profile, &key);
-        if (figures[QUEUE_LIMIT].count == 0)
-            return usage;
-    }
+    struct figure figures[QUEUE_FIGURES] = {0};
+    add_figures(figures, profile, pool);
+    add_figures_of_task_names(figures, profile, pool);
+    if (figures[QUEUE_LIMIT].count == 0)
+        return usage;
     int64_t duration_ns = profile_times(profile).duration_ns;
     uint64_t read_us = profile_figure(profile, &QUEUE_READ_TIME_KEY).count;
     if (read_us > 0 && read_us < (uint64_t)(duration_ns / NS_PER_US))

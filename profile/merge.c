@@ -137,6 +137,9 @@ static void add_figures(const struct merger *merger)
     for (size_t cursor = 0; profile_next_figure(merger->from, &cursor, &entry);) {
         if (!figure_entry_clip(&entry, (struct tick_range){merger->first, merger->end - merger->first}))
             continue;
+        const char *home = entry.key.pool ? profile_home_of_pool(merger->from, entry.key.pool) : NULL;
+        if (home) /* `to` does not get the homes themselves */
+            entry.key.pool = home;
         if (entry.key.pool && merge->rename_pool)
             entry.key.pool = merge->rename_pool(merge->context, entry.key.pool);
         if (entry.key.pool && merge->choose && !profile_knows_name(merger->to, entry.key.pool))

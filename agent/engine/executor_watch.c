@@ -113,9 +113,11 @@ static bool start_watching(struct executor_watch *watch, uint32_t id)
 {
     if (id >= watch->capacity) {
         uint32_t capacity = 2 * id + 8;
-        struct watched_executor *watched = oom_check(realloc(watch->watched, capacity * sizeof *watched));
-        if (!watched)
+        struct watched_executor *watched = realloc(watch->watched, capacity * sizeof *watched);
+        if (!watched) {
+            oom_note();
             return false;
+        }
         watch->watched = watched;
         while (watch->capacity < capacity)
             watched[watch->capacity++] = (struct watched_executor){0};

@@ -17,6 +17,9 @@ struct longest_queues {
 
 static const char *shown_pool(const struct profile *profile, const char *pool)
 {
+    const char *home = profile_home_of_pool(profile, pool);
+    if (home)
+        pool = home;
     return profile->joins ? pool_joined_name(profile->joins, profile, pool) : pool;
 }
 

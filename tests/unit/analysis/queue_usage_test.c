@@ -10,10 +10,12 @@ enum { TICKS = 1000, ROUNDS_PER_REPORT = 10 };
 
 static struct profile *profile;
 static struct error err;
+static uint64_t renamed_ticks; /* at the start, for which the workers are known only by a task's name */
 
 static void begin(void)
 {
     enter_scratch_directory();
+    renamed_ticks = 0;
     profile = new_profile(8 << 20);
     profile_begin_timeline(profile, 10);
     profile_set_times(profile, &(struct profile_times){TICK_NS, START_NS, TICKS * TICK_NS});
@@ -43,7 +45,7 @@ static void record(struct jvm_executor_reading (*read)(uint64_t tick))
         if (tick == 0 || tick % ROUNDS_PER_REPORT != 0)
             continue;
         struct tick_range when = {tick - ROUNDS_PER_REPORT, ROUNDS_PER_REPORT};
-        queue_totals_report(&totals, "web-*", when, &aggregator);
+        queue_totals_report(&totals, tick <= renamed_ticks ? "job-*" : "web-*", when, &aggregator);
         totals = (struct queue_totals){.matches = 1};
     }
 }
@@ -130,6 +132,17 @@ START_TEST(merged_jvms_add_up_but_for_the_wait)
 }
 END_TEST
 
+START_TEST(figures_under_a_tasks_name_go_to_its_home)
+{
+    renamed_ticks = TICKS / 2;
+    record(with_a_backlog);
+    profile_set_home(profile, "job-*", "web-*");
+    if (_i > 0)
+        report((size_t)_i, between(2, 8));
+    ck_assert_double_eq_tol(usage().queue.tasks_per_s, _i == 2 ? 400 : 200, 0.5);
+}
+END_TEST
+
 /* As a ForkJoinPool whose workers fork for a moment. */
 static struct jvm_executor_reading uncounted_while_tasks_wait(uint64_t tick)
 {
@@ -159,6 +172,7 @@ static Suite *queue_usage_suite(void)
     tcase_add_test(tests, a_window_before_the_backlog_has_none);
     tcase_add_test(tests, merged_jvms_add_up_but_for_the_wait);
     tcase_add_test(tests, the_wait_needs_the_count_of_the_tasks_that_waited);
+    tcase_add_loop_test(tests, figures_under_a_tasks_name_go_to_its_home, 0, 3);
     Suite *suite = suite_create("queue_usage");
     suite_add_tcase(suite, tests);
     return suite;
