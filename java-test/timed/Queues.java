@@ -57,19 +57,6 @@ final class Queues {
         }
     }
 
-    /** Forty tasks arrive at once every 200 ms, and are done in about half of that time. */
-    static void startBursts() {
-        Executor executor = pool("q-bursts", new LinkedBlockingQueue<>());
-        Threads.start("client", () -> {
-            for (long due = System.nanoTime();; due += 200 * Threads.MS) {
-                Threads.parkUntil(due);
-                for (int i = 0; i < 40; i++) {
-                    submit("q-bursts", executor, 5 * Threads.MS, () -> {});
-                }
-            }
-        });
-    }
-
     private static void submit(String name, Executor executor, long meanNs, Runnable atEnd) {
         List<long[]> tasks = TASKS.computeIfAbsent(name, key -> new ArrayList<>());
         long[] times = {System.nanoTime(), Long.MAX_VALUE};
@@ -162,14 +149,6 @@ final class Queues {
         }
         for (int i = 0; i < waiting; i++) {
             executor.execute(() -> {});
-        }
-    }
-
-    /** That many idle executors, each with a name of its own. */
-    static void startMany(int count) {
-        for (int i = 0; i < count; i++) {
-            String name = "m-" + (char) ('a' + i / 26 % 26) + (char) ('a' + i % 26) + "z";
-            pool(name, new LinkedBlockingQueue<>()).prestartCoreThread();
         }
     }
 

@@ -1,6 +1,5 @@
 /* The figures of executors and their queues, against workloads that know the truth. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,12 +76,9 @@ START_TEST(each_kind_of_queue_has_its_length)
 }
 END_TEST
 
-static void expect_within_a_tenth(const char *name, const char *pool, const char *key, double truth)
+static void expect_within_a_tenth(const char *pool, const char *key, double truth)
 {
-    double value = value_in(pool, key);
-    if (getenv("TEST_TIMES"))
-        fprintf(stderr, "%s %s: %.1f, truth %.1f\n", name, key, value, truth);
-    ck_assert_msg(fabs(value - truth) <= 0.1 * truth, "%s is not %g in %s", key, truth, pool);
+    ck_assert_msg(fabs(value_in(pool, key) - truth) <= 0.1 * truth, "%s is not %g in %s", key, truth, pool);
 }
 
 static void expect_flowing(struct jvm *jvm, const char *json, const char *name, double limit, bool has_rate)
@@ -93,10 +89,10 @@ static void expect_flowing(struct jvm *jvm, const char *json, const char *name, 
     const char *pool = pool_in(json, name);
     expect_value(pool, "thread_limit", limit);
     expect_in(pool, "\"saturated\": true");
-    expect_within_a_tenth(name, pool, "queue_length", strtod(truth, &truth));
+    expect_within_a_tenth(pool, "queue_length", strtod(truth, &truth));
     if (has_rate) {
-        expect_within_a_tenth(name, pool, "tasks_per_s", strtod(truth, &truth));
-        expect_within_a_tenth(name, pool, "queue_wait_ms", strtod(truth, &truth));
+        expect_within_a_tenth(pool, "tasks_per_s", strtod(truth, &truth));
+        expect_within_a_tenth(pool, "queue_wait_ms", strtod(truth, &truth));
     } else {
         expect_value(pool, "tasks_per_s", UNKNOWN);
         expect_value(pool, "queue_wait_ms", UNKNOWN);
