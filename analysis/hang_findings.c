@@ -79,20 +79,21 @@ bool hang_findings_find(struct hang_findings *findings, const struct profile *pr
     *findings = (struct hang_findings){0};
     if (profile->hangs.count == 0)
         return true;
-    findings->rows = calloc(profile->hangs.count, sizeof *findings->rows);
-    if (!findings->rows)
+    struct hang_findings found = {.rows = calloc(profile->hangs.count, sizeof *found.rows)};
+    if (!found.rows)
         return false;
     struct hang_finding finding = {0};
     for (size_t cursor = 0; profile_next_hang(profile, &cursor, &finding.hang);) {
         if (finding.hang.kind == HANG_DEADLOCK)
-            findings->deadlocks++;
+            found.deadlocks++;
         else if (!is_long_enough(profile, &finding.hang))
             continue;
         for (uint32_t i = 0; i < finding.hang.row_count; i++)
             finding.sites[i] = call_site_of(sites, finding.hang.rows[i].stack);
-        insert(findings, &finding);
+        insert(&found, &finding);
     }
-    join_stuck_groups(findings, profile);
+    join_stuck_groups(&found, profile);
+    *findings = found;
     return true;
 }
 
