@@ -113,8 +113,18 @@ final class Borrowers {
         exhaust("dbcp", dbcp(), dbcp());
     }
 
-    /** Adds a thread that holds a connection of a HikariCP whose fields are unknown. */
-    static void addStrangeHolder() throws InterruptedException {
+    /** Adds a pool whose connections have all leaked, and a holder from a HikariCP with other fields. */
+    static void addStrangeHolder() throws Exception {
+        DataSource pool = hikari();
+        Threads
+            .start("leaker",
+                () -> {
+                    for (int i = 0; i < SIZE; i++) {
+                        pool.getConnection();
+                    }
+                })
+            .join();
+        Awaited.startWaiting("w-leaked", () -> hold(pool));
         Awaited.addDecoy(new strange.hikari.pool.HikariProxyConnection());
     }
 

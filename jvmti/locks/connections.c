@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/objects.h"
 #include "jvmti/hotspot/witness.h"
 #include "jvmti/locks/owners.h"
@@ -59,10 +58,15 @@ static enum role role_of_object(const struct holder *holder, uintptr_t object)
     return object > OOP_NEEDS_BARRIER ? role_of(heap_class_of(object), holder->epoch) : OTHER_CLASS;
 }
 
-static uintptr_t need_field(struct holder *holder, uintptr_t object, const char *name)
+/* A dead object can point to anything. So a missing field counts only if the name of the object's class has
+ * the expected part. */
+static uintptr_t need_field(struct holder *holder, uintptr_t object, const char *class_part, const char *name)
 {
-    if (object > OOP_NEEDS_BARRIER && !object_field_address(object, name, 'L'))
-        holder->lacks_field = true;
+    if (object > OOP_NEEDS_BARRIER && !object_field_address(object, name, 'L')) {
+        char class_name[160];
+        class_name_copy(heap_class_of(object), class_name, sizeof class_name);
+        holder->lacks_field |= strstr(class_name, class_part) != NULL;
+    }
     return object_follow(object, name);
 }
 
@@ -75,7 +79,7 @@ static const char *dbcp_name(uintptr_t object, const char *name, const char *old
 static uint32_t count_entries_in_use(struct holder *holder, uintptr_t bag)
 {
     enum { MAX_CONNECTIONS = 4096, STATE_IN_USE = 1 };
-    uintptr_t array = need_field(holder, need_field(holder, bag, "sharedList"), "array");
+    uintptr_t array = object_follow(need_field(holder, bag, "/ConcurrentBag", "sharedList"), "array");
     struct references entries = references_of(array, MAX_CONNECTIONS);
     uint32_t count = 0;
     for (uint32_t i = 0; i < entries.count; i++) {
@@ -86,29 +90,33 @@ static uint32_t count_entries_in_use(struct holder *holder, uintptr_t bag)
 }
 
 /* Closing replaces the wrapper's delegate with a stub. Waiters poll the bag's SynchronousQueue. */
-static void read_hikari(struct holder *holder, struct claim *claim)
+static void read_hikari(struct holder *holder, uintptr_t wrapper, struct claim *claim)
 {
-    claim->ownership.witnesses[0] =
-        witness_of_reference(object_field_address(claim->object, "delegate", 'L'));
-    uintptr_t entry = need_field(holder, claim->object, "poolEntry");
-    uintptr_t delegate = need_field(holder, claim->object, "delegate");
-    if (delegate <= OOP_NEEDS_BARRIER || delegate != need_field(holder, entry, "connection"))
+    claim->ownership.witnesses[0] = witness_of_reference(object_field_address(wrapper, "delegate", 'L'));
+    uintptr_t entry = need_field(holder, wrapper, "Connection", "poolEntry");
+    uintptr_t delegate = need_field(holder, wrapper, "Connection", "delegate");
+    if (delegate <= OOP_NEEDS_BARRIER || delegate != need_field(holder, entry, "/PoolEntry", "connection"))
         return;
-    uintptr_t bag = need_field(holder, need_field(holder, entry, "hikariPool"), "connectionBag");
-    claim->lock = need_field(holder, need_field(holder, bag, "handoffQueue"), "transferer");
+    uintptr_t pool = need_field(holder, entry, "/PoolEntry", "hikariPool");
+    uintptr_t bag = need_field(holder, pool, "/HikariPool", "connectionBag");
+    uintptr_t queue = need_field(holder, bag, "/ConcurrentBag", "handoffQueue");
+    claim->object = entry;
+    claim->lock = need_field(holder, queue, "Queue", "transferer");
     claim->ownership.total = count_entries_in_use(holder, bag);
 }
 
 /* Closing clears the wrapper's connection. Waiters await a Condition of the queue of idle connections. While
  * they do, all the connections that the pool has are in use. */
-static void read_dbcp(struct holder *holder, struct claim *claim)
+static void read_dbcp(struct holder *holder, uintptr_t wrapper, struct claim *claim)
 {
-    const char *inner = dbcp_name(claim->object, "connection", "_conn");
-    claim->ownership.witnesses[0] = witness_of_reference(object_field_address(claim->object, inner, 'L'));
-    uintptr_t pooled = need_field(holder, claim->object, inner);
-    uintptr_t pool = need_field(holder, pooled, dbcp_name(pooled, "pool", "_pool"));
-    claim->lock = need_field(holder, need_field(holder, pool, "idleObjects"), "notEmpty");
-    int64_t count = object_number(need_field(holder, pool, "createCount"), "value");
+    const char *inner = dbcp_name(wrapper, "connection", "_conn");
+    claim->ownership.witnesses[0] = witness_of_reference(object_field_address(wrapper, inner, 'L'));
+    uintptr_t pooled = need_field(holder, wrapper, "Connection", inner);
+    uintptr_t pool = need_field(holder, pooled, "/PoolableConnection", dbcp_name(pooled, "pool", "_pool"));
+    uintptr_t idle = need_field(holder, pool, "ObjectPool", "idleObjects");
+    claim->object = pooled;
+    claim->lock = need_field(holder, idle, "/LinkedBlockingDeque", "notEmpty");
+    int64_t count = object_number(need_field(holder, pool, "ObjectPool", "createCount"), "value");
     claim->ownership.total = count > 0 ? (uint32_t)count : 0;
 }
 
@@ -119,13 +127,12 @@ static struct claim read_claim(struct holder *holder, uintptr_t object, enum rol
         object = object_follow(object, dbcp_name(object, "connection", "_conn"));
         role = role_of_object(holder, object);
     }
-    struct claim claim = {
-        .object = object, .weight = 1, .ownership = {.is_inferred = true, .thread = holder->id}};
+    struct claim claim = {.weight = 1, .ownership = {.is_inferred = true, .thread = holder->id}};
     holder->lacks_field = false;
     if (role == HIKARI_CONNECTION)
-        read_hikari(holder, &claim);
+        read_hikari(holder, object, &claim);
     else if (role == DBCP_CONNECTION)
-        read_dbcp(holder, &claim);
+        read_dbcp(holder, object, &claim);
     return claim;
 }
 
@@ -146,15 +153,14 @@ static void claim_from_stack(void *context, uintptr_t object, uintptr_t type)
     if (role == OTHER_CLASS)
         return;
     struct claim claim = read_claim(holder, object, role);
-    if (claim.lock <= OOP_NEEDS_BARRIER && !holder->lacks_field)
-        return;
-    /* The word may be left over from an earlier call, and by chance point to another thread's wrapper now. */
-    if (census_has(holder->census, &claim) || frame_objects_exclude(holder->id, object))
-        return;
-    if (!holder->lacks_field)
-        census_add(holder->census, &claim);
-    else if (!java_thread_in_java(holder->id) && no_gc_since(holder->census->gc_count))
+    if (holder->lacks_field) {
         note_unreadable_pool(role);
+        return;
+    }
+    /* The word may be left over from an earlier call, and by chance point to another thread's wrapper now. */
+    if (claim.lock > OOP_NEEDS_BARRIER && !census_has(holder->census, &claim) &&
+        !frame_objects_exclude(holder->id, object))
+        census_add(holder->census, &claim);
 }
 
 /* The object may be a connection, or one of a transaction's resources. */

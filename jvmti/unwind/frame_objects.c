@@ -45,6 +45,14 @@ static bool is_in_heap(uintptr_t address)
     return is_in(reserved, address);
 }
 
+/* A word that is left over in a stack can point to the old copy of an object that has been moved. Its fields
+ * are out of date, and its header points to the new copy (markWord.hpp). */
+static bool is_old_copy(uintptr_t header)
+{
+    enum { FORWARDED = 3 };
+    return (header & FORWARDED) == FORWARDED;
+}
+
 static uintptr_t widen(uint32_t narrow)
 {
     return narrow ? heap.references.base + ((uintptr_t)narrow << heap.references.shift) : 0;
@@ -153,7 +161,7 @@ static bool report_local(const struct activation *call, const void *context)
     uintptr_t objects[MAX_LOCALS];
     int index = search->index_in(call->scope.method, call->scope.bci);
     if (index >= 0 && read_locals(call, objects, (uint32_t)index + 1) > (uint32_t)index &&
-        is_in_heap(objects[index]))
+        is_in_heap(objects[index]) && !is_old_copy(safe_read_word(objects[index])))
         search->found(search->context, objects[index]);
     return false;
 }
@@ -280,10 +288,10 @@ static void try_object(const struct scan *scan, uintptr_t object)
     uintptr_t header;
     if (unmapped[hash % UNMAPPED_REGIONS] == hash)
         return;
-    if (safe_read(object, &header, sizeof header))
-        scan->visit(scan->context, object, heap_class_of(object));
-    else
+    if (!safe_read(object, &header, sizeof header))
         unmapped[hash % UNMAPPED_REGIONS] = hash;
+    else if (!is_old_copy(header))
+        scan->visit(scan->context, object, heap_class_of(object));
 }
 
 /* Compiled code may keep a compressed reference in either half of a word. */

@@ -1,4 +1,6 @@
 /* Who is awaited: the runner of a future's task, a joined thread, readers, and the holders of connections. */
+#include <string.h>
+
 #include "tests/jvm/harness/labels.h"
 #include "tests/jvm/suites.h"
 
@@ -181,7 +183,10 @@ START_TEST(a_pool_with_other_fields_gets_a_note_and_spoils_no_other)
     jvm_call(jvm, "Borrowers.standStill");
     start_recording(jvm);
     await_hops(jvm, "hikari", "connection sleeping inferred:true");
-    expect_in(read_file("a.txt"), "note: some holders of HikariCP's connections are missing");
+    int64_t deadline_ns = monotonic_ns() + 30 * NS_PER_S;
+    while (!strstr(read_file("a.txt"), "note: some holders of HikariCP's connections are missing"))
+        later_hops_of(jvm, "leaked", deadline_ns);
+    expect_not_in(hops_of("leaked"), "owner:");
     jvm_finish(jvm);
 }
 END_TEST
