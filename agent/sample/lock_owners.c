@@ -284,7 +284,9 @@ static bool begin_chain(struct lock_owners *owners, struct contended_lock *entry
 static struct lock_chain *chain_for(const struct lock_owners *owners, const struct contended_lock *entry,
                                     const struct jvm_thread *waiter)
 {
-    const struct lock_info *first = entry->chain ? entry->chain->hops[0] : NULL;
+    if (!entry->chain)
+        return NULL;
+    const struct lock_info *first = entry->chain->hops[0];
     bool is_over = entry->lookup_pass == owners->pass && lock_info_has_thread(first) &&
                    first->labels.total == 0 && jvm_same_thread(&first->owner, waiter);
     return is_over ? NULL : entry->chain;

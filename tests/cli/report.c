@@ -25,8 +25,16 @@ START_TEST(opens_each_format_version)
     char *summary = wallprof(0, "report format-2.pb.gz").out;
     expect_in(summary, "12 of 12 threads matched");
     expect_in(summary, "held by reloader-* in Stall.reload:36");
-    expect_ticks("format-3.pb.gz", "5606");
-    expect_in(wallprof(0, "report format-3.pb.gz").out, "held by reloader-* in Stall.reload:36");
+    expect_ticks("format-3.pb.gz", "21436");
+    summary = wallprof(0, "report format-3.pb.gz --top 10").out;
+    expect_in(summary, "held by reloader-* in Stall.reload:36");
+    expect_in(summary, "  waits for pricing-* in PriceChain.load:31 > HikariDataSource.getConnection\n");
+    expect_in(summary, "which probably waits for sched-* (outside the filter): 3 of 4 connections, in ");
+    expect_in(summary, "5.5       5.5  probably sched-* (outside the filter) in PriceChain.export:26");
+    expect_in(summary, "DEADLOCK for 9.5 s");
+    expect_in(summary, "JVM pauses: 4, total 60 ms");
+    summary = wallprof(0, "report format-3.pb.gz --filter '^http' --from 2 --to 8").out;
+    expect_in(summary, "which probably waits for sched-* (outside the filter): 3 of 4 connections, in ");
 }
 END_TEST
 

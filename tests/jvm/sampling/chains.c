@@ -10,7 +10,8 @@ START_TEST(a_chain_is_followed_across_the_filter_without_a_signal)
     jvm_call(jvm, "Chains.standStill %s", _i ? "running" : "sleeping");
     attach(jvm, "filter=^w-,interval=10ms,file=a.pb.gz,file=a.txt,file=a.json");
     let_time_pass(300 * NS_PER_MS);
-    jvm_call(jvm, "States.collect 2");
+    if (!_i) /* a running thread would have a stack while it is paused */
+        jvm_call(jvm, "States.collect 2");
     expect_in(attach(jvm, "status"), "signals: 0\n");
     attach(jvm, "stop");
     const char *summary = read_file("a.txt");
@@ -31,6 +32,8 @@ END_TEST
  */
 START_TEST(a_future_leads_to_the_holders_of_connections_and_to_their_peer)
 {
+    if (test_env.jdk_version < 11)
+        skip_test("H2 needs JDK 11");
     struct jvm *jvm = jvm_launch((struct launch){0});
     long long port = jvm_number(jvm, "PriceChain.standStill");
     attach(jvm, "filter=^http-,interval=2ms,file=a.txt");
