@@ -80,8 +80,8 @@ void sampled_thread_record(struct sample_context *context, struct sampled_thread
     bool unchanged = !sampled->is_pending && thread_snapshot_equals(snapshot, sampled->snapshot);
     struct lock_chain *lock = NULL;
     if (snapshot.contention && context->owners && jvm_can_read_locks())
-        lock =
-            lock_owners_find(context->owners, &sampled->thread, snapshot, unchanged ? sampled->lock : NULL);
+        lock = lock_owners_find(context->owners, &sampled->thread, sampled->name.pool, snapshot,
+                                unchanged ? sampled->lock : NULL);
     if (unchanged && lock == sampled->lock)
         return;
     if (!sampled->is_pending)

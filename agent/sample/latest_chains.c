@@ -2,16 +2,16 @@
 
 #include "base/oom.h"
 
-enum { MAX_STACKS = 1024 }; /* then the table starts anew */
+enum { MAX_PLACES = 1024 }; /* then the table starts anew */
 
 struct chain_row {
-    uint32_t stack;
+    struct wait_place place;
     struct lock_chain *chain;
 };
 
 struct latest_chains latest_chains_empty(void)
 {
-    return (struct latest_chains){EMPTY_TABLE(struct chain_row, 1)};
+    return (struct latest_chains){EMPTY_TABLE(struct chain_row, 2)};
 }
 
 void latest_chains_clear(struct latest_chains *latest)
@@ -21,11 +21,11 @@ void latest_chains_clear(struct latest_chains *latest)
     table_clear(&latest->rows);
 }
 
-void latest_chains_set(struct latest_chains *latest, uint32_t stack, struct lock_chain *chain)
+void latest_chains_set(struct latest_chains *latest, struct wait_place place, struct lock_chain *chain)
 {
-    if (latest->rows.count == MAX_STACKS)
+    if (latest->rows.count == MAX_PLACES)
         latest_chains_clear(latest);
-    uint32_t id = table_intern(&latest->rows, &(struct chain_row){.stack = stack}, NO_BUDGET);
+    uint32_t id = table_intern(&latest->rows, &(struct chain_row){.place = place}, NO_BUDGET);
     if (id == NO_ID) {
         oom_note();
         return;
@@ -36,8 +36,8 @@ void latest_chains_set(struct latest_chains *latest, uint32_t stack, struct lock
     row->chain = chain;
 }
 
-struct lock_chain *latest_chains_get(const struct latest_chains *latest, uint32_t stack)
+struct lock_chain *latest_chains_get(const struct latest_chains *latest, struct wait_place place)
 {
-    uint32_t id = table_find(&latest->rows, &(struct chain_row){.stack = stack});
+    uint32_t id = table_find(&latest->rows, &(struct chain_row){.place = place});
     return id == NO_ID ? NULL : ((const struct chain_row *)table_row(&latest->rows, id))->chain;
 }

@@ -1,7 +1,12 @@
-/* The chain that was last followed from each stack. The sampler lock protects it. */
+/* The chain that was last followed from each stack of each pool. The sampler lock protects it. */
 #pragma once
 
 #include "agent/sample/lock_info.h"
+
+struct wait_place {
+    uint32_t pool; /* an id in struct label_texts */
+    uint32_t stack;
+};
 
 struct latest_chains {
     struct intern_table rows;
@@ -13,7 +18,7 @@ struct latest_chains latest_chains_empty(void);
 void latest_chains_clear(struct latest_chains *latest);
 
 /* Retains chain, which may be NULL. Does nothing if memory is short. */
-void latest_chains_set(struct latest_chains *latest, uint32_t stack, struct lock_chain *chain);
+void latest_chains_set(struct latest_chains *latest, struct wait_place place, struct lock_chain *chain);
 
 /* NULL if there is none. */
-struct lock_chain *latest_chains_get(const struct latest_chains *latest, uint32_t stack);
+struct lock_chain *latest_chains_get(const struct latest_chains *latest, struct wait_place place);

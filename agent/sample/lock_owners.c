@@ -310,14 +310,15 @@ static struct lock_chain *find_for_lock(struct lock_owners *owners, const struct
 
 /* Each request has a future of its own, and a quick one is over before its turn. If only the futures that had
  * a turn got a chain, the slow ones would get too large a share. So here each waiter draws a turn, and one
- * without gets the chain that was last followed from its stack. Each look then stands for equally many ticks.
+ * without gets the chain that was last followed from its stack in its pool. Each look then stands for equally
+ * many ticks.
  */
 static struct lock_chain *find_for_result(struct lock_owners *owners, const struct jvm_thread *waiter,
-                                          uint32_t stack, const struct jvm_lock *lock,
+                                          struct wait_place place, const struct jvm_lock *lock,
                                           struct lock_chain *earlier)
 {
     if (!takes_turn(owners, hash_word(waiter->id, (uint64_t)waiter->virtual.serial)))
-        return latest_chains_get(&owners->latest, stack);
+        return latest_chains_get(&owners->latest, place);
     struct contended_lock *entry = enter_lock(owners, lock);
     if (!entry)
         return NULL;
@@ -326,14 +327,15 @@ static struct lock_chain *find_for_result(struct lock_owners *owners, const stru
     else
         charge(owners, 0); /* keeps the mean cost that of a turn */
     if (search_was_skipped(entry))
-        return latest_chains_get(&owners->latest, stack);
+        return latest_chains_get(&owners->latest, place);
     struct lock_chain *chain = chain_for(owners, entry, waiter);
-    latest_chains_set(&owners->latest, stack, chain);
+    latest_chains_set(&owners->latest, place, chain);
     return chain;
 }
 
 struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
-                                    struct thread_snapshot snapshot, struct lock_chain *earlier)
+                                    uint32_t pool, struct thread_snapshot snapshot,
+                                    struct lock_chain *earlier)
 {
     struct jvm_lock lock;
     enum jvm_lookup_result lookup = jvm_lock_awaited(waiter, jvm_wait_of(snapshot.contention), &lock);
@@ -342,7 +344,7 @@ struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm
     if (lookup != JVM_FOUND)
         return NULL;
     if (lock.kind == JVM_LOCK_TASK || lock.kind == JVM_LOCK_THREAD)
-        return find_for_result(owners, waiter, snapshot.stack, &lock, earlier);
+        return find_for_result(owners, waiter, (struct wait_place){pool, snapshot.stack}, &lock, earlier);
     return find_for_lock(owners, waiter, &lock, earlier);
 }
 

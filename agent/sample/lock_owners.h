@@ -24,10 +24,12 @@ bool lock_owners_collect(struct lock_owners *owners);
 void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns);
 
 /* The chain that begins with the lock that waiter waits for, or NULL if there is none. The pointer stays the
- * same while the labels of all hops do. Retain it to keep it beyond the next call. `earlier` is the waiter's
- * previous result or NULL, and is returned again while the GC keeps us from reading the lock. */
+ * same while the labels of all hops do. Retain it to keep it beyond the next call. `pool` is the waiter's.
+ * `earlier` is the waiter's previous result or NULL, and is returned again while the GC keeps us from reading
+ * the lock. */
 struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
-                                    struct thread_snapshot snapshot, struct lock_chain *earlier);
+                                    uint32_t pool, struct thread_snapshot snapshot,
+                                    struct lock_chain *earlier);
 
 struct lock_owner_stats {
     uint64_t lookups; /* that were due: one for each chain in each pass */

@@ -186,6 +186,7 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
         .ticks = ticks,
     };
     samples->list = sample;
+    sample->pool = label_texts_intern(config->texts, walk->pool);
     if (walk->outcome == JVM_RUNNING) {
         signal_carrier(config->stacks, sample, walk);
     } else {
@@ -193,13 +194,12 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
         if (walk->peer && sample->snapshot.idleness != IDLE_BY_RULE)
             peers_add_result(config->peers, config->texts, walk->peer_result, walk->peer, &sample->snapshot);
         if (sample->snapshot.contention && config->owners)
-            sample->lock =
-                lock_chain_retain(lock_owners_find(config->owners, walk->thread, sample->snapshot, NULL));
+            sample->lock = lock_chain_retain(
+                lock_owners_find(config->owners, walk->thread, sample->pool, sample->snapshot, NULL));
         if (sample->snapshot.contention && config->owners)
             report_waiter(&config->sink, walk, sample->snapshot.contention);
     }
     sample->name = label_texts_intern(config->texts, walk->name);
-    sample->pool = label_texts_intern(config->texts, walk->pool);
 }
 
 void vthread_samples_report(const struct vthread_samples *samples, const struct batch_sink *sink)

@@ -163,6 +163,19 @@ START_TEST(past_the_budget_quick_tasks_keep_their_share)
 }
 END_TEST
 
+START_TEST(past_the_budget_no_pool_gets_the_chain_of_another)
+{
+    add_chain(2);
+    add_owner(3, "o");
+    fake_locks[1].is_task = fake_locks[3].is_task = true;
+    add_waiter(OTHER_WAITER, "x", 3); /* at the same place */
+    fake_owner_lookup_ns = 2013000;
+    fixture_passes(1000);
+    ck_assert_double_eq(ticks_after("w blocked > o2 m2: "), 1000);
+    ck_assert_double_eq(ticks_after("x blocked: "), 1000);
+}
+END_TEST
+
 static Suite *lock_chains_suite(void)
 {
     Suite *suite = suite_create("lock-chains");
@@ -177,6 +190,7 @@ static Suite *lock_chains_suite(void)
     tcase_add_test(tests, a_chain_keeps_its_end_while_the_collector_hides_that);
     tcase_add_test(tests, past_the_budget_chains_are_whole_and_have_their_shares);
     tcase_add_test(tests, past_the_budget_quick_tasks_keep_their_share);
+    tcase_add_test(tests, past_the_budget_no_pool_gets_the_chain_of_another);
     suite_add_tcase(suite, tests);
     return suite;
 }
