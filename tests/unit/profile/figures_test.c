@@ -190,10 +190,10 @@ START_TEST(many_figures_of_pools_get_wider_buckets_and_keep_their_totals)
 
 START_TEST(a_profile_that_is_full_of_threads_still_takes_the_figures_of_the_jvm)
 {
-    struct profile *profile = new_profile(1 << 18);
+    struct profile *profile = new_profile((size_t)32 << (10 + _i));
     for (int i = 0; i < 20000; i++) {
-        char thread[16];
-        snprintf(thread, sizeof thread, "web-%d", i);
+        char thread[256];
+        snprintf(thread, sizeof thread, "web-%0200d", i);
         add_ticks(profile, queue.pool, thread, STACK_OVERFLOW, 1);
     }
     profile_add_figure(profile, &young, (struct figure){1, 7, 7}, (struct tick_range){13, 1});
@@ -212,7 +212,7 @@ static Suite *figures_suite(void)
     tcase_add_test(tests, a_filter_drops_the_figures_of_pools_but_not_those_of_the_jvm);
     tcase_add_test(tests, figures_follow_joined_and_renamed_pools);
     tcase_add_test(tests, many_figures_of_pools_get_wider_buckets_and_keep_their_totals);
-    tcase_add_test(tests, a_profile_that_is_full_of_threads_still_takes_the_figures_of_the_jvm);
+    tcase_add_loop_test(tests, a_profile_that_is_full_of_threads_still_takes_the_figures_of_the_jvm, 0, 4);
     Suite *suite = suite_create("figures");
     suite_add_tcase(suite, tests);
     return suite;
