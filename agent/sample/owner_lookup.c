@@ -238,7 +238,7 @@ static enum jvm_lookup_result find_and_record_owner(struct owner_lookup *lookup,
  * or running owners would get too large a share. */
 static bool awaits_signal(const struct lock_state *state)
 {
-    return state->slot && !has_several_owners(state->info->labels.kind) &&
+    return state->slot && state->info->labels.total <= 1 &&
            jvm_lock_is_held_by(&state->lock, &state->info->owner);
 }
 

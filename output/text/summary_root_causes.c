@@ -22,11 +22,19 @@ static void put_root(struct text_out *out, const struct profile *profile, const 
     text_out_put_line(out, &line);
 }
 
+static uint64_t indirect_ticks(const struct root_causes *roots)
+{
+    uint64_t ticks = 0;
+    for (size_t i = 0; i < roots->count; i++)
+        ticks += roots->rows[i].ticks - roots->rows[i].direct_ticks;
+    return ticks;
+}
+
 void summary_put_root_causes(struct text_out *out, const struct profile *profile,
                              const struct root_causes *roots, uint64_t busy_ticks)
 {
     uint64_t min_ticks = out->top > 0 ? 0 : busy_ticks / NOTABLE_DIVISOR;
-    if (roots->chain_ticks <= min_ticks)
+    if ((out->top > 0 ? roots->chain_ticks : indirect_ticks(roots)) <= min_ticks)
         return;
     struct text_line line = {0};
     line_format(&line, ROOT_ROW "ROOT CAUSE  (and the threads that it holds up)", "SHARE", "DIRECT",

@@ -4,7 +4,7 @@
 #include "analysis/root_causes.h"
 #include "output/text/text_out.h"
 
-/* Puts the table and an empty line. Puts nothing if threads waited only for the owners of locks, since the
+/* Puts the table and an empty line. Without --top, puts nothing if nearly all chains have one hop, since the
  * causes then say the same. */
 void summary_put_root_causes(struct text_out *out, const struct profile *profile,
                              const struct root_causes *roots, uint64_t busy_ticks);

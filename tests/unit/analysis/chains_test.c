@@ -151,6 +151,9 @@ START_TEST(large_pools_at_one_place_stay_apart_and_small_ones_share_a_line)
     assert_contains(text, "50% waits for a-* in Db.query:9\n" BELOW "30% waits for b-* in Db.query:9\n" BELOW
                           "20% waits for ");
     assert_contains(text, " and others in Db.query:9\n");
+    ck_assert_ptr_null(strstr(text, "ROOT CAUSE"));
+    profile_set_top(profile, 5);
+    ck_assert(print_summary(profile, &text));
     assert_contains(text, " 30.0%    300.0       0.0  b-* in Db.query:9\n");
 }
 END_TEST
