@@ -18,7 +18,7 @@ struct vote {
 
 enum {
     SPARE_ROWS = 1024,
-    LARGE_POOL_DIVISOR = 100, /* a large pool is in 1/100 of the time of all stored chains */
+    LARGE_POOL_DIVISOR = 100, /* a large pool is in 1/100 of the time of all chains */
 };
 
 struct pool_size {
@@ -46,13 +46,13 @@ struct owner_row {
     double total_ticks; /* the sum of hop.total over the ticks */
 };
 
-/* Sums the time for which stored chains lead through each pool. False if memory is short. */
+/* Sums the time for which chains lead through each pool. False if memory is short. */
 static bool size_pools(struct owner_table *table, const struct profile *profile)
 {
     struct sample sample;
-    for (size_t cursor = 0; profile->hops.count > 0 && profile_next_sample(profile, &cursor, &sample);) {
+    for (size_t cursor = 0; profile_next_sample(profile, &cursor, &sample);) {
         struct chain chain;
-        chain_read(profile, sample.labels.chain, &chain);
+        chain_of(profile, &sample.labels, &chain);
         if (chain.count > 0)
             table->chain_ticks += sample.ticks;
         for (size_t i = 0; i < chain.count; i++) {

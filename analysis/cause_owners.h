@@ -36,8 +36,8 @@ enum { OWNERS_KEPT = 3, HOPS_KEPT = OWNERS_KEPT + 12, NO_PARENT = HOPS_KEPT };
 struct owner_table {
     struct lock_takers takers;
     struct string_table names;
-    struct intern_table pools; /* the sizes of those that stored chains lead through */
-    uint64_t chain_ticks;      /* of the samples with a stored chain */
+    struct intern_table pools; /* the sizes of those that chains lead through */
+    uint64_t chain_ticks;      /* of the samples with a chain */
     struct intern_table owners;
     size_t hop_rows; /* of owners, all but those for the owner of a cause's own lock */
     bool is_sorted;

@@ -20,6 +20,7 @@ struct contended_lock {
     uint64_t pass;            /* the latest in which a thread waited for it */
     uint64_t lookup_pass;     /* the latest in which state was brought up to date */
     uint64_t chain_pass;      /* the latest in which chain was renewed, or kept for lack of budget */
+    bool chain_is_cut;        /* in that pass, a skipped search kept it from being followed to its end */
     UT_hash_handle hh;        /* by state.lock.address */
 };
 
@@ -143,6 +144,12 @@ static void look_up_once(struct lock_owners *owners, struct contended_lock *entr
     entry->lookup_pass = owners->pass;
 }
 
+/* Whether the JVM's own budget for searches kept the latest lookup from finding the owner. */
+static bool search_was_skipped(const struct contended_lock *entry)
+{
+    return entry->state.next == JVM_GC_ACTIVE && entry->state.lock.ownership.is_skipped;
+}
+
 static bool has_hop(const struct lock_chain *chain, const struct lock_info *info)
 {
     for (size_t i = 0; i < chain->count; i++)
@@ -164,11 +171,12 @@ static void keep_rest(struct lock_chain *chain, const struct lock_chain *earlier
     chain->end = earlier->end;
 }
 
-/* Adds to *chain the lock that the owner of `last`, its last lock, waits for. Returns that lock, or NULL if
- * the chain ends. */
+/* Adds to *chain, which begins at `first`, the lock that the owner of `last`, its last lock, waits for.
+ * Returns that lock, or NULL if the chain ends. */
 static struct contended_lock *add_hop(struct lock_owners *owners, struct lock_chain *chain,
-                                      const struct contended_lock *last, const struct lock_chain *earlier)
+                                      const struct contended_lock *last, struct contended_lock *first)
 {
+    const struct lock_chain *earlier = first->chain;
     if (last->state.next == JVM_GC_ACTIVE)
         keep_rest(chain, earlier);
     struct contended_lock *entry =
@@ -178,6 +186,7 @@ static struct contended_lock *add_hop(struct lock_owners *owners, struct lock_ch
     look_up_once(owners, entry);
     struct lock_info *info = entry->state.info;
     if (!info || info->labels.texts[HOP_POOL] == NO_TEXT) {
+        first->chain_is_cut |= search_was_skipped(entry);
         if (entry->state.next == JVM_GC_ACTIVE)
             keep_rest(chain, earlier);
         return NULL;
@@ -199,8 +208,8 @@ static void renew_chain(struct lock_owners *owners, struct contended_lock *entry
 {
     struct lock_chain chain = {.count = 1, .hops = {entry->state.info}};
     for (const struct contended_lock *last = entry; last && follows && entry->state.info;)
-        last = add_hop(owners, &chain, last, entry->chain);
-    if (lock_chain_equals(entry->chain, &chain))
+        last = add_hop(owners, &chain, last, entry);
+    if ((entry->chain && entry->chain_is_cut) || lock_chain_equals(entry->chain, &chain))
         return;
     struct lock_chain *renewed = entry->state.info ? lock_chain_new(&chain) : NULL;
     lock_chain_release(entry->chain);
@@ -226,21 +235,16 @@ static void charge(struct lock_owners *owners, int64_t cost_ns)
     owners->chain_cost_ns += ((double)cost_ns - owners->chain_cost_ns) / SMOOTHING;
 }
 
-/* Whether the JVM's own budget for searches kept the latest lookup from finding the owner. */
-static bool search_was_skipped(const struct contended_lock *entry)
-{
-    return entry->state.next == JVM_GC_ACTIVE && entry->state.lock.ownership.is_skipped;
-}
-
 /* A chain is followed to its end or not at all, or the budget would make its middle look like a root cause.
  */
 static void follow_chain(struct lock_owners *owners, struct contended_lock *entry)
 {
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     look_up_once(owners, entry);
+    entry->chain_is_cut = search_was_skipped(entry);
     renew_chain(owners, entry, /* follows: */ true);
     charge(owners, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
-    if (search_was_skipped(entry))
+    if (entry->chain_is_cut)
         owners->stats.skipped++;
 }
 
@@ -326,9 +330,11 @@ static struct lock_chain *find_for_result(struct lock_owners *owners, const stru
         follow_chain(owners, entry);
     else
         charge(owners, 0); /* keeps the mean cost that of a turn */
-    if (search_was_skipped(entry))
-        return latest_chains_get(&owners->latest, place);
     struct lock_chain *chain = chain_for(owners, entry, waiter);
+    if (entry->chain_is_cut) {
+        struct lock_chain *whole = latest_chains_get(&owners->latest, place);
+        return whole ? whole : chain;
+    }
     latest_chains_set(&owners->latest, place, chain);
     return chain;
 }

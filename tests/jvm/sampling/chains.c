@@ -32,8 +32,6 @@ END_TEST
  */
 START_TEST(a_future_leads_to_the_holders_of_connections_and_to_their_peer)
 {
-    if (test_env.jdk_version < 11)
-        skip_test("H2 needs JDK 11");
     struct jvm *jvm = jvm_launch((struct launch){0});
     long long port = jvm_number(jvm, "PriceChain.standStill");
     attach(jvm, "filter=^http-,interval=2ms,file=a.txt");
@@ -85,7 +83,8 @@ Suite *chains_suite(void)
 {
     Suite *suite = suite_create("chains");
     add_loop_test(suite, a_chain_is_followed_across_the_filter_without_a_signal, 2);
-    add_test(suite, a_future_leads_to_the_holders_of_connections_and_to_their_peer);
+    if (test_env.jdk_version >= 11) /* for H2 */
+        add_test(suite, a_future_leads_to_the_holders_of_connections_and_to_their_peer);
     add_test(suite, the_branches_of_a_chain_have_their_true_shares);
     return suite;
 }

@@ -176,6 +176,20 @@ START_TEST(past_the_budget_no_pool_gets_the_chain_of_another)
 }
 END_TEST
 
+START_TEST(a_skipped_search_does_not_end_a_chain_in_its_middle)
+{
+    add_chain(2);
+    fake_locks[1].is_task = fake_locks[3].is_task = true;
+    fixture_passes(1);
+    add_owner(3, "o");
+    wait_for(3, 4);
+    fake_locks[4].hides_owner = fake_locks[4].is_skipped = true;
+    fake_threads[WAITER].lock = 3;
+    fixture_passes(2);
+    ck_assert_str_eq(fixture_summary(), "w blocked > o2 m2: 3");
+}
+END_TEST
+
 static Suite *lock_chains_suite(void)
 {
     Suite *suite = suite_create("lock-chains");
@@ -191,6 +205,7 @@ static Suite *lock_chains_suite(void)
     tcase_add_test(tests, past_the_budget_chains_are_whole_and_have_their_shares);
     tcase_add_test(tests, past_the_budget_quick_tasks_keep_their_share);
     tcase_add_test(tests, past_the_budget_no_pool_gets_the_chain_of_another);
+    tcase_add_test(tests, a_skipped_search_does_not_end_a_chain_in_its_middle);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -158,6 +158,21 @@ START_TEST(large_pools_at_one_place_stay_apart_and_small_ones_share_a_line)
 }
 END_TEST
 
+START_TEST(owners_of_unrelated_locks_in_one_helper_are_separate_root_causes)
+{
+    add_example();
+    const char *const pools[] = {"a-*", "b-*"};
+    for (uint64_t i = 0; i < 2; i++) {
+        struct profile_labels labels = {.pool = "web-*", .state = STATE_BLOCKED};
+        labels.lock = hop_to(HOP_LOCK, pools[i], RUN "shop.Db.query:9").target;
+        profile_add(profile, &labels, push_frames(profile, RUN "shop.Stock.reserve:5"), (20 + i) * THREAD);
+    }
+    ck_assert(print_summary(profile, &text));
+    assert_contains(text, "20.0       0.0  a-* in Db.query:9\n");
+    assert_contains(text, "21.0       0.0  b-* in Db.query:9\n");
+}
+END_TEST
+
 static char *name_in_capitals(const void *context, const char *thread, const char *pool)
 {
     (void)context, (void)thread;
@@ -212,6 +227,7 @@ static Suite *chains_suite(void)
     tcase_add_test(tests, json_has_the_chain_and_scripts_see_no_lock);
     tcase_add_test(tests, a_root_cause_counts_its_direct_and_indirect_waiters);
     tcase_add_test(tests, large_pools_at_one_place_stay_apart_and_small_ones_share_a_line);
+    tcase_add_test(tests, owners_of_unrelated_locks_in_one_helper_are_separate_root_causes);
     tcase_add_test(tests, a_pool_is_renamed_in_chains_too);
     tcase_add_test(tests, endless_chains_stay_within_the_limit_and_displace_no_stack);
     tcase_add_loop_test(tests, a_file_with_an_impossible_hop_is_refused, 0, 3);

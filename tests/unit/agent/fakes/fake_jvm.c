@@ -115,6 +115,7 @@ enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, enum jv
 enum jvm_lookup_result jvm_lock_owner(struct jvm_lock *lock, struct jvm_thread *owner)
 {
     sleep_ns(fake_owner_lookup_ns);
+    lock->ownership.is_skipped = fake_locks[lock->address].is_skipped;
     if (fake_locks[lock->address].hides_owner)
         return JVM_GC_ACTIVE;
     owner->id = (uintptr_t)fake_locks[lock->address].owner;

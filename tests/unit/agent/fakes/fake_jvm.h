@@ -32,6 +32,7 @@ struct fake_lock {
     _Atomic int checks_held;  /* if above 0, the owner lets go at that check, counted from 1 */
     _Atomic bool hidden;      /* the GC keeps us from finding the lock */
     _Atomic bool hides_owner; /* the GC keeps us from finding its owner */
+    _Atomic bool is_skipped;  /* with hides_owner: the cause is the budget for searches */
     _Atomic bool is_task;     /* it is a future, and its owner runs the task */
     _Atomic bool is_virtual;  /* its owner is a virtual thread */
 };
