@@ -284,6 +284,9 @@ static void try_object(const struct scan *scan, uintptr_t object)
     static uint64_t unmapped[UNMAPPED_REGIONS];
     if (!is_in_heap(object) || object % sizeof object != 0)
         return;
+    /* A common word, -1, widens to the heap's last word. The class of an object there would lie outside. */
+    if (!is_in_heap(object + sizeof object))
+        return;
     uint64_t hash = hash_word(scan->epoch, object >> REGION_BITS);
     uintptr_t header;
     if (unmapped[hash % UNMAPPED_REGIONS] == hash)
