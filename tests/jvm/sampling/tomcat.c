@@ -124,7 +124,7 @@ START_TEST(the_summary_finds_each_planted_cause)
     jvm_call(jvm, "Store.start %d", WORKERS);
     jvm_call(jvm, "Reports.start %d", REPORTERS);
 
-    attach(jvm, "filter=-exec-|^report,interval=%dms,file=a.txt", INTERVAL_MS);
+    attach(jvm, "filter=-exec-|^report,interval=%dms,top=20,file=a.txt", INTERVAL_MS);
     struct moment start = jvm->last;
     jvm_call(jvm, "Store.load %d", LOAD_MS * test_env.scale);
     attach(jvm, "stop");
@@ -153,7 +153,7 @@ START_TEST(the_same_with_virtual_threads)
     /* Enough carriers for those that a monitor pins before JDK 24, and for those that compute. */
     struct jvm *jvm = jvm_launch((struct launch){.flags = "-Djdk.virtualThreadScheduler.parallelism=16"});
     jvm_call(jvm, "Store.startVirtual");
-    attach(jvm, "filter=-virt-,group=(virt-),interval=%dms,file=a.txt", INTERVAL_MS);
+    attach(jvm, "filter=-virt-,group=(virt-),interval=%dms,top=20,file=a.txt", INTERVAL_MS);
     jvm_call(jvm, "Store.load %d", LOAD_MS * test_env.scale);
     attach(jvm, "stop");
     const char *summary = read_file("a.txt");
