@@ -175,7 +175,8 @@ final class IdleLoops {
         both("next-frame", () -> session(Shapes.accepted("")));
         both("subscriber", () -> subscribe(Shapes.opened()));
         Shapes.onPlainThread("idle-receiver", new Receiver(Shapes.opened()));
-        Shapes.onThread("idle-ticker", () -> nextTick(new AtomicReference<>()));
+        // In a task or on a virtual thread, this loop could as well be a request that polls.
+        Shapes.onPlatformThread("idle-ticker", () -> nextTick(new AtomicReference<>()));
         Shapes.onThread("idle-keep-alive", () -> awaitShutdown(new CountDownLatch(1)));
     }
 

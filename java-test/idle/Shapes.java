@@ -70,6 +70,10 @@ final class Shapes {
         newThread(name, () -> Threads.runOrHalt(body)).start();
     }
 
+    static void onPlatformThread(String name, Threads.Body body) {
+        THREADS.add(Threads.start(name, body));
+    }
+
     static void onPlainThread(String name, Runnable body) {
         newThread(name, body).start();
     }
