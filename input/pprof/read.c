@@ -13,9 +13,8 @@
 #include "input/pprof/migrate.h"
 #include "input/reader/foreign_frame.h"
 
-#define LOST_NOTE \
-    PROFILE_NOTE  \
-        "another tool rewrote the file, so it has no timeline, no chains and no stacks of lock owners"
+static const char LOST_NOTE[] =
+    PROFILE_NOTE "another tool rewrote the file, so it has no timeline, chains or stacks of lock owners";
 
 enum { MAX_COMMENTS = 1 << 16 };
 
