@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/cause_key.h"
-#include "analysis/causes.h"
-#include "analysis/pool_usage.h"
+#include "analysis/cause/cause_key.h"
+#include "analysis/cause/causes.h"
+#include "analysis/pool/pool_usage.h"
 #include "base/clock.h"
 
 /* Pairs the pools and the causes of the two sides. */

@@ -1,7 +1,7 @@
 /* What grew and what shrank between two profiles, by pool and by cause. */
 #pragma once
 
-#include "analysis/cause_parts.h"
+#include "analysis/cause/cause_parts.h"
 
 #define MOST_REQUESTS INT64_C(1000000000000)
 

@@ -1,6 +1,6 @@
 #include "analysis/findings.h"
 
-#include "analysis/package_name.h"
+#include "analysis/site/package_name.h"
 
 static bool has_application_frame(const struct profile *profile, const struct call_sites *sites)
 {

@@ -1,10 +1,10 @@
 /* All that a summary says about a profile, whether as text or as JSON. */
 #pragma once
 
+#include "analysis/cause/root_causes.h"
 #include "analysis/hang_findings.h"
-#include "analysis/pool_usage.h"
-#include "analysis/root_causes.h"
-#include "analysis/spikes.h"
+#include "analysis/pool/pool_usage.h"
+#include "analysis/time/spikes.h"
 
 /* What was taken as the application. */
 struct application_finding {

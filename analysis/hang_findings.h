@@ -1,7 +1,7 @@
 /* Chooses and orders the deadlocks and stuck threads that a summary shows. */
 #pragma once
 
-#include "analysis/call_site.h"
+#include "analysis/site/call_site.h"
 
 struct hang_finding {
     struct hang hang;

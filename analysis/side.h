@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "analysis/call_site.h"
+#include "analysis/site/call_site.h"
 
 enum side { BEFORE, AFTER, SIDES };
 

@@ -10,7 +10,7 @@
 #include "output/html/html.h"
 #include "output/json/summary_json.h"
 #include "output/pprof/write.h"
-#include "output/text/summary.h"
+#include "output/text/summary/summary.h"
 
 enum { GZ_BUFFER_BYTES = 32768 }; /* zlib allocates three times as much */
 

@@ -1,7 +1,7 @@
 /* How the page and our pprof extension store a sample's timeline: as three numbers for each run. */
 #pragma once
 
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 enum { NUMBERS_PER_RUN = 3 };
 

@@ -1,6 +1,6 @@
 #include "output/stack_numbering.h"
 
-#include "profile/chain.h"
+#include "profile/wait/chain.h"
 
 #include <stdlib.h>
 

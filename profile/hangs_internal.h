@@ -1,7 +1,7 @@
 /* The inside of a hang_list. Only for hangs.c and hang_store.c. */
 #pragma once
 
-#include "profile/hangs.h"
+#include "profile/wait/hangs.h"
 
 /* One block, in which the texts follow the rows. */
 struct stored_hang {

@@ -1,8 +1,8 @@
 /* Decides whether a sample is idle, from its stack's flags and its state. */
 #pragma once
 
-#include "profile/frame_rules.h"
 #include "profile/labels.h"
+#include "profile/stack/frame_rules.h"
 
 enum idleness {
     IDLE_NO,

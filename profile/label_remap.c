@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 static struct label_remap_entry *entry_for(struct label_remap *remap, const struct label_ids *ids)
 {

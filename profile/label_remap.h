@@ -2,8 +2,8 @@
  * set for recent labels, so that their texts are not hashed again. One thread at a time may use it. */
 #pragma once
 
-#include "profile/chain.h"
 #include "profile/profile.h"
+#include "profile/wait/chain.h"
 
 enum { LABEL_REMAP_ENTRIES = 128, HOP_REMAP_ENTRIES = 32 };
 

@@ -1,10 +1,10 @@
 #include "profile/merge.h"
 
 #include "base/minmax.h"
-#include "profile/chain.h"
-#include "profile/figures.h"
-#include "profile/stack_remap.h"
-#include "profile/timeline.h"
+#include "profile/stack/stack_remap.h"
+#include "profile/time/figures.h"
+#include "profile/time/timeline.h"
+#include "profile/wait/chain.h"
 
 struct tick_range merge_window(const struct profile_times *times, uint64_t bucket_ticks,
                                struct tick_range wanted)

@@ -4,9 +4,9 @@
 
 #include "base/minmax.h"
 #include "base/special_frames.h"
-#include "profile/hangs.h"
-#include "profile/hop.h"
 #include "profile/profile.h"
+#include "profile/wait/hangs.h"
+#include "profile/wait/hop.h"
 
 /* The ticks under STACK_OVERFLOW are counted in the set itself, so that they need no further memory. */
 struct label_set {

@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "profile/call_tree.h"
 #include "profile/labels.h"
+#include "profile/stack/call_tree.h"
 
 struct profile;
 

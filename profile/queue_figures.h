@@ -3,7 +3,7 @@
  * 0. */
 #pragma once
 
-#include "profile/figures.h"
+#include "profile/time/figures.h"
 
 enum queue_figure {
     /* count: the time for which executors existed. sum: their limits times that time. max: the largest limit.

@@ -3,10 +3,10 @@
  * free memory already. It keeps each node's new id in the node's depth, which merging does not read. */
 #include "profile/shrink.h"
 
-#include "profile/chain.h"
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
+#include "profile/wait/chain.h"
 
 /* How many nodes may stay, so that both profiles and the map between their stacks fit into free_bytes. */
 static size_t nodes_that_fit(const struct profile *profile, size_t free_bytes)

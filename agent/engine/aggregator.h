@@ -4,10 +4,10 @@
 
 #include "agent/sample/label_texts.h"
 #include "agent/sample/sample_batch.h"
-#include "profile/figures.h"
-#include "profile/hangs.h"
 #include "profile/label_remap.h"
-#include "profile/stack_remap.h"
+#include "profile/stack/stack_remap.h"
+#include "profile/time/figures.h"
+#include "profile/wait/hangs.h"
 
 /* Maps the engine's ids to the profile's. It starts zeroed, and must be zeroed in a copy of an aggregator. */
 struct aggregator_cache {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filter/thread_set.h"
-#include "profile/hangs.h"
+#include "profile/wait/hangs.h"
 
 struct hang_report {
     filter_bits filter; /* one bit */

@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
-#include "profile/frame_rules.h"
+#include "profile/stack/frame_rules.h"
 
 #define JUC "java.util.concurrent."
 

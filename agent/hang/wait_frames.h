@@ -1,7 +1,7 @@
 /* What the JDK's frames at the top of a waiting thread's stack tell about the wait. */
 #pragma once
 
-#include "profile/call_tree.h"
+#include "profile/stack/call_tree.h"
 
 enum { WAIT_QUEUES = 1024 };
 

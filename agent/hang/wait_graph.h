@@ -6,7 +6,7 @@
 #include "agent/hang/wait_frames.h"
 #include "agent/sample/stack_table.h"
 #include "agent/sample/thread_snapshot.h"
-#include "profile/hangs.h"
+#include "profile/wait/hangs.h"
 
 enum { MAX_DEADLOCK_THREADS = 1024 };
 

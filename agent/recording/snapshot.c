@@ -10,7 +10,7 @@
 #include "agent/recording/throttling.h"
 #include "base/minmax.h"
 #include "profile/memory_limit.h"
-#include "profile/window.h"
+#include "profile/time/window.h"
 
 static bool is_small(const struct recording *recording, const struct profile *profile)
 {

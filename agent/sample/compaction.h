@@ -6,7 +6,7 @@
 #pragma once
 
 #include "agent/sample/label_texts.h"
-#include "profile/stack_remap.h"
+#include "profile/stack/stack_remap.h"
 
 struct compaction {
     uint32_t serial;           /* above 0; lets an object with several holders be remapped only once */

@@ -8,7 +8,7 @@
 
 #include "agent/sample/compaction.h"
 #include "agent/sample/sample_batch.h"
-#include "profile/hop.h"
+#include "profile/wait/hop.h"
 
 /* One lock and its owner. */
 struct lock_info {

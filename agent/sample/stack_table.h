@@ -4,7 +4,7 @@
 
 #include "agent/sample/compaction.h"
 #include "jvmti/jvm.h"
-#include "profile/stack_flags.h"
+#include "profile/stack/stack_flags.h"
 
 struct stack_table;
 

@@ -1,6 +1,6 @@
 #include "agent/sample/state_and_idle.h"
 
-#include "profile/stack_flags.h"
+#include "profile/stack/stack_flags.h"
 
 static enum thread_state decide_state(enum jvm_activity activity, unsigned flags)
 {

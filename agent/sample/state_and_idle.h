@@ -1,6 +1,6 @@
 /* Decides a sampled thread's state, whether it is idle, and whether it waits for a lock. It combines what the
  * JVM says of the thread with what the frames say. The rules for frames, such as which ones mean that a
- * worker waits for work, are in profile/frame_rules.c. */
+ * worker waits for work, are in profile/stack/frame_rules.c. */
 #pragma once
 
 #include "agent/sample/thread_snapshot.h"

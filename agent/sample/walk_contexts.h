@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jvmti/jvm.h"
-#include "profile/stack_flags.h"
+#include "profile/stack/stack_flags.h"
 
 /* Decides the stack `id`, which is the result of this walk. It stays undecided if the walk stopped at a
  * prefix. infos is a buffer. */

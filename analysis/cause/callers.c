@@ -1,10 +1,10 @@
-#include "analysis/callers.h"
+#include "analysis/cause/callers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/package_name.h"
-#include "analysis/row_range.h"
+#include "analysis/cause/row_range.h"
+#include "analysis/site/package_name.h"
 
 #define DOMINANT_SHARE 0.9 /* of a branch; the stacks do not differ where one caller has so much */
 #define MIN_SHARE 0.05     /* of the row, for a branch of its own */

@@ -1,4 +1,4 @@
-#include "analysis/cause_key.h"
+#include "analysis/cause/cause_key.h"
 
 struct call_site cause_site(enum thread_state state, struct call_site site)
 {

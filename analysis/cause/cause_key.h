@@ -2,7 +2,7 @@
  * pool and the peer do not. The summary, the spike search and the diff all group by this key. */
 #pragma once
 
-#include "analysis/call_site.h"
+#include "analysis/site/call_site.h"
 
 struct cause_key {
     uint32_t lock; /* an id in the string table that was given to cause_key_init, or NO_ID */

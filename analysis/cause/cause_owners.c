@@ -1,11 +1,11 @@
-#include "analysis/cause_owners.h"
+#include "analysis/cause/cause_owners.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/cause_key.h"
-#include "analysis/row_range.h"
-#include "profile/chain.h"
+#include "analysis/cause/cause_key.h"
+#include "analysis/cause/row_range.h"
+#include "profile/wait/chain.h"
 
 /* Boyer and Moore's majority vote. It finds the text that has more than half of the ticks, if there is one,
  * without a table of texts. */

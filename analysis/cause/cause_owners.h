@@ -2,8 +2,8 @@
  * Strings in the results point into the profile. */
 #pragma once
 
-#include "analysis/callers.h"
-#include "analysis/lock_taker.h"
+#include "analysis/cause/callers.h"
+#include "analysis/site/lock_taker.h"
 
 /* The threads at one hop of a cause's chains that were in one state and at one call site. For a lock, they
  * also took it in one method. */

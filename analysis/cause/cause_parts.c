@@ -1,8 +1,8 @@
-#include "analysis/cause_parts.h"
+#include "analysis/cause/cause_parts.h"
 
 #include <string.h>
 
-#include "analysis/row_range.h"
+#include "analysis/cause/row_range.h"
 
 struct value_row {
     uint32_t row;

@@ -2,7 +2,7 @@
  * of these it is spread over. Strings in the results point into the profiles. */
 #pragma once
 
-#include "analysis/callers.h"
+#include "analysis/cause/callers.h"
 
 enum { PARTS_KEPT = 3 };
 

@@ -1,11 +1,11 @@
 /* Makes two passes over the samples. The first only sums the ticks of each cause. The second collects the
  * details, which take far more memory, for the largest causes alone. */
-#include "analysis/causes.h"
+#include "analysis/cause/causes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/cause_key.h"
+#include "analysis/cause/cause_key.h"
 #include "profile/debug_data.h"
 
 struct total_row {

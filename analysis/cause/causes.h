@@ -2,8 +2,8 @@
  * into the profile. */
 #pragma once
 
-#include "analysis/cause_owners.h"
-#include "analysis/cause_parts.h"
+#include "analysis/cause/cause_owners.h"
+#include "analysis/cause/cause_parts.h"
 
 /* The busy time in one state, at one call site and for one class of lock. */
 struct cause {

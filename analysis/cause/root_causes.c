@@ -1,4 +1,4 @@
-#include "analysis/root_causes.h"
+#include "analysis/cause/root_causes.h"
 
 static bool add_samples(struct root_causes *roots, struct owner_table *table, const struct profile *profile)
 {

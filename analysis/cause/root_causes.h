@@ -2,7 +2,7 @@
  * point into the profile. */
 #pragma once
 
-#include "analysis/cause_owners.h"
+#include "analysis/cause/cause_owners.h"
 
 enum { ROOT_CAUSES_KEPT = 10 };
 

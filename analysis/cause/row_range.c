@@ -1,4 +1,4 @@
-#include "analysis/row_range.h"
+#include "analysis/cause/row_range.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/top_list.h"
+#include "analysis/cause/top_list.h"
 
 #include <stdint.h>
 #include <string.h>

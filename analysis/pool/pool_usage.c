@@ -1,9 +1,9 @@
-#include "analysis/pool_usage.h"
+#include "analysis/pool/pool_usage.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/task_stacks.h"
+#include "analysis/pool/task_stacks.h"
 
 /* Below 1, because a pool with a full queue still spends a little time fetching each task. */
 #define SATURATED_MIN_BUSY_SHARE 0.95

@@ -1,8 +1,8 @@
 /* How large and how busy each pool was. */
 #pragma once
 
-#include "analysis/call_site.h"
-#include "analysis/queue_usage.h"
+#include "analysis/pool/queue_usage.h"
+#include "analysis/site/call_site.h"
 
 struct pool_usage {
     const char *name; /* the home pool; points into the profile */

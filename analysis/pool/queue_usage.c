@@ -1,5 +1,5 @@
 /* output/html/page/queues.js does the same for a window that is chosen in the page. */
-#include "analysis/queue_usage.h"
+#include "analysis/pool/queue_usage.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "analysis/task_stacks.h"
+#include "analysis/pool/task_stacks.h"
 
 #include <string.h>
 
-#include "analysis/frame_origin.h"
+#include "analysis/site/frame_origin.h"
 #include "base/text.h"
 
 /* An endless task has its loop in one of its first frames, as in Dispatcher$1.run > Dispatcher.receiveLoop.

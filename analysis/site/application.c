@@ -1,9 +1,9 @@
-#include "analysis/application.h"
+#include "analysis/site/application.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/package_name.h"
+#include "analysis/site/package_name.h"
 #include "base/text.h"
 #include "filter/regex.h"
 

@@ -7,7 +7,7 @@
  * If the user has given a regex, see profile_set_application, that alone decides. */
 #pragma once
 
-#include "analysis/frame_origin.h"
+#include "analysis/site/frame_origin.h"
 #include "profile/model.h"
 
 /* Strings point into the profiles. */

@@ -1,9 +1,9 @@
-#include "analysis/call_site.h"
+#include "analysis/site/call_site.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/package_name.h"
+#include "analysis/site/package_name.h"
 
 enum { NO_CALLER = 0, SEVERAL_CALLERS = INT32_MAX };
 

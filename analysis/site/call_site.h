@@ -2,7 +2,7 @@
  * frame made. If no frame is the application's, we take the deepest frame of the next best origin. */
 #pragma once
 
-#include "analysis/application.h"
+#include "analysis/site/application.h"
 
 enum call_site_flag {
     CALL_SITE_NATIVE = 1,        /* function is native code */

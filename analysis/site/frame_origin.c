@@ -1,4 +1,4 @@
-#include "analysis/frame_origin.h"
+#include "analysis/site/frame_origin.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "analysis/lock_taker.h"
+#include "analysis/site/lock_taker.h"
 
-#include "analysis/package_name.h"
+#include "analysis/site/package_name.h"
 #include "base/text.h"
 
 /* A method in which threads waited for a lock of one class. */

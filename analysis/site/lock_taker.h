@@ -3,7 +3,7 @@
  * the lock. */
 #pragma once
 
-#include "analysis/call_site.h"
+#include "analysis/site/call_site.h"
 
 struct lock_taker {
     uint32_t

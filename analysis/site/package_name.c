@@ -1,4 +1,4 @@
-#include "analysis/package_name.h"
+#include "analysis/site/package_name.h"
 
 #include <string.h>
 

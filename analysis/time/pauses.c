@@ -1,8 +1,8 @@
-#include "analysis/pauses.h"
+#include "analysis/time/pauses.h"
 
 #include <string.h>
 
-#include "analysis/top_list.h"
+#include "analysis/cause/top_list.h"
 #include "base/minmax.h"
 #include "profile/pause_figures.h"
 

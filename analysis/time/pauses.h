@@ -1,7 +1,7 @@
 /* When the whole JVM stood still: at its safepoints, or because its container was throttled. */
 #pragma once
 
-#include "profile/figures.h"
+#include "profile/time/figures.h"
 
 enum { MAX_PAUSE_CAUSES = 32 };
 

@@ -1,8 +1,8 @@
-#include "analysis/peak_detect.h"
+#include "analysis/time/peak_detect.h"
 
 #include <stdlib.h>
 
-#include "analysis/top_list.h"
+#include "analysis/cause/top_list.h"
 #include "base/minmax.h"
 
 enum {

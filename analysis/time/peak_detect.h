@@ -1,7 +1,7 @@
 /* Finds the peaks that stand out from the noise in a number of threads over time. */
 #pragma once
 
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 enum { PEAKS_KEPT = 3 };
 

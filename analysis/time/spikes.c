@@ -1,10 +1,10 @@
-#include "analysis/spikes.h"
+#include "analysis/time/spikes.h"
 
 #include <stdlib.h>
 
-#include "analysis/peak_detect.h"
-#include "analysis/time_series.h"
-#include "analysis/top_list.h"
+#include "analysis/cause/top_list.h"
+#include "analysis/time/peak_detect.h"
+#include "analysis/time/time_series.h"
 #include "base/clock.h"
 #include "base/minmax.h"
 

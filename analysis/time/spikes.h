@@ -1,7 +1,7 @@
 /* Finds spikes: periods in which far more of a pool's threads than usual were at one cause, or were busy. */
 #pragma once
 
-#include "analysis/causes.h"
+#include "analysis/cause/causes.h"
 
 enum { SPIKES_KEPT = 3 };
 

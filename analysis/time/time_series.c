@@ -1,4 +1,4 @@
-#include "analysis/time_series.h"
+#include "analysis/time/time_series.h"
 
 #include <stdlib.h>
 #include <string.h>

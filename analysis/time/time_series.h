@@ -2,8 +2,8 @@
  * lists the samples of each pool and cause, and one sum at a time is computed from it. */
 #pragma once
 
-#include "analysis/cause_key.h"
-#include "profile/timeline.h"
+#include "analysis/cause/cause_key.h"
+#include "profile/time/timeline.h"
 
 struct indexed_pool {
     uint32_t name;                     /* the key: an id in series_index.names */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filter/name_filter.h"
-#include "profile/stack_flags.h"
+#include "profile/stack/stack_flags.h"
 
 /* A value of --from, --to or --last. */
 struct time_spec {

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "input/reader/limits.h"
-#include "profile/chain.h"
-#include "profile/figures.h"
 #include "profile/merge.h"
 #include "profile/model.h"
+#include "profile/time/figures.h"
+#include "profile/wait/chain.h"
 
 /* Texts are ids in struct renaming.names. */
 struct renamed_pool {

@@ -3,9 +3,9 @@
 #include <zlib.h>
 
 #include "input/pprof/hangs.h"
-#include "profile/chain.h"
-#include "profile/figures.h"
-#include "profile/timeline.h"
+#include "profile/time/figures.h"
+#include "profile/time/timeline.h"
+#include "profile/wait/chain.h"
 
 /* Replaces the stacks of idle time that the writer left out. The name has no brackets, so that analyses take
  * it for a wait for work. */

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "profile/call_tree.h"
+#include "profile/stack/call_tree.h"
 
 /* Whether a function's name, with dots or slashes, is that of a Java method. */
 bool frame_is_java(const char *function);

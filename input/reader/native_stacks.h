@@ -2,8 +2,8 @@
  * no states, and include the JVM's own threads, such as those of the collector and the compilers. */
 #pragma once
 
-#include "profile/call_tree.h"
 #include "profile/labels.h"
+#include "profile/stack/call_tree.h"
 
 /* Remembers what it found for each function and each stack of one tree, which may grow. */
 struct native_stacks;

@@ -4,7 +4,7 @@
 #include "input/reader/limits.h"
 #include "input/reader/native_stacks.h"
 #include "profile/model.h"
-#include "profile/stack_flags.h"
+#include "profile/stack/stack_flags.h"
 
 #define UNNAMED_POOL "all" /* the pool in a file that names no threads */
 

@@ -1,15 +1,15 @@
 /* The page gets only the stacks, frames and names that its samples refer to, so all three are renumbered. */
 #include "output/html/data.h"
 
-#include "analysis/application.h"
-#include "analysis/causes.h"
+#include "analysis/cause/causes.h"
+#include "analysis/site/application.h"
 #include "output/html/queues.h"
 #include "output/html/timeline.h"
 #include "output/json/json.h"
 #include "output/stack_numbering.h"
 #include "output/stream.h"
-#include "profile/chain.h"
 #include "profile/model.h"
+#include "profile/wait/chain.h"
 
 struct page_labels {
     uint32_t side;

@@ -6,7 +6,7 @@
 
 #include "output/html/data.h"
 #include "output/text/diff_text.h"
-#include "output/text/summary.h"
+#include "output/text/summary/summary.h"
 
 __asm__(".pushsection .rodata\n"
         ".globl html_page\n"

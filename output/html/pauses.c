@@ -1,8 +1,8 @@
 #include "output/html/pauses.h"
 
-#include "analysis/pauses.h"
+#include "analysis/time/pauses.h"
 #include "profile/pause_figures.h"
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 /* Four numbers for each bucket that has the figure: the bucket, the count, the sum and the maximum. */
 static void put_buckets(struct json *json, const struct profile *profile, const struct figure_key *key)

@@ -3,7 +3,7 @@
 #include "output/json/document.h"
 #include "output/json/parts_json.h"
 #include "output/text/call_site_text.h"
-#include "output/text/summary_causes.h"
+#include "output/text/summary/summary_causes.h"
 
 void json_put_owner(struct json *json, const struct profile *profile, const struct cause_owner *owner)
 {

@@ -1,7 +1,7 @@
 /* A cause as JSON, for the summary's causes and spikes. */
 #pragma once
 
-#include "analysis/causes.h"
+#include "analysis/cause/causes.h"
 #include "output/json/json.h"
 
 /* Writes members of an object that is open: all but the cause's size, since that depends on what the cause

@@ -1,7 +1,7 @@
 #include "output/json/document.h"
 
-#include "analysis/frame_origin.h"
-#include "analysis/pool_usage.h"
+#include "analysis/pool/pool_usage.h"
+#include "analysis/site/frame_origin.h"
 #include "base/clock.h"
 #include "base/text.h"
 

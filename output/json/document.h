@@ -2,7 +2,7 @@
  * is open. */
 #pragma once
 
-#include "analysis/call_site.h"
+#include "analysis/site/call_site.h"
 #include "output/json/json.h"
 
 /* Raise the version if a member is removed or changes its meaning, but not for a new one. */

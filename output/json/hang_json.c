@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "output/json/document.h"
-#include "output/text/summary_hangs.h"
+#include "output/text/summary/summary_hangs.h"
 
 static void put_row(struct json *json, const struct profile *profile, const struct hang_row *row,
                     const struct call_site *site)

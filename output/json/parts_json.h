@@ -1,7 +1,7 @@
 /* The pools, peers and callers of a cause as JSON, for the summary and the diff. */
 #pragma once
 
-#include "analysis/cause_parts.h"
+#include "analysis/cause/cause_parts.h"
 #include "output/json/json.h"
 
 /* Writes the members that say how large a part is. */

@@ -1,6 +1,6 @@
 #include "output/json/pauses_json.h"
 
-#include "analysis/pauses.h"
+#include "analysis/time/pauses.h"
 #include "base/clock.h"
 #include "base/minmax.h"
 #include "output/json/document.h"

@@ -6,7 +6,7 @@
 #include "output/json/document.h"
 #include "output/json/hang_json.h"
 #include "output/json/pauses_json.h"
-#include "output/text/summary.h"
+#include "output/text/summary/summary.h"
 #include "profile/debug_data.h"
 
 static void put_heading(struct json *json, const struct profile *profile, const struct pool_usages *usages)

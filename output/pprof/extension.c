@@ -6,7 +6,7 @@
 #include "output/pprof/hops.h"
 #include "output/run_encoding.h"
 #include "output/stack_numbering.h"
-#include "profile/figures.h"
+#include "profile/time/figures.h"
 
 enum { STACK_WORDS_PER_MESSAGE = 2048 };
 

@@ -1,6 +1,6 @@
 #include "output/pprof/hops.h"
 
-#include "profile/chain.h"
+#include "profile/wait/chain.h"
 
 static bool put_hop(struct hop_writer *hops, uint32_t chain)
 {

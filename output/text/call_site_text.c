@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/frame_origin.h"
+#include "analysis/site/frame_origin.h"
 #include "base/text.h"
 
 /* What follows the last dot before end. */

@@ -1,7 +1,7 @@
 /* Describes a call site in a few words, for the summary and the diff. */
 #pragma once
 
-#include "analysis/call_site.h"
+#include "analysis/site/call_site.h"
 #include "output/text/text_line.h"
 
 /* "Orders.load:45 > HikariPool.getConnection", or "Stock.reserve:55 on Inventory" if lock_class is not NULL.

@@ -1,7 +1,7 @@
 /* The lines below a cause's row in the summary: its peers, its callers and whom it waited for. */
 #pragma once
 
-#include "analysis/causes.h"
+#include "analysis/cause/causes.h"
 #include "output/text/text_out.h"
 
 enum { WHERE_COLUMN = 27 };

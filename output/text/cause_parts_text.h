@@ -1,7 +1,7 @@
 /* Describes the pools, peers and callers of a cause, for the summary and the diff. */
 #pragma once
 
-#include "analysis/cause_parts.h"
+#include "analysis/cause/cause_parts.h"
 #include "output/text/text_line.h"
 
 /* "web-*", "web-* 70%, api-* 30%" or "tenant-a and 29 other pools". */

@@ -1,7 +1,7 @@
 /* Says in words who was waited for, and what they were doing. */
 #pragma once
 
-#include "analysis/cause_owners.h"
+#include "analysis/cause/cause_owners.h"
 #include "output/text/text_line.h"
 
 /* Adds "held by cron-* in Config.reload:80", "which waits for sched-*: 3 of 4 connections, in ..." or the

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/pool_usage.h"
+#include "analysis/pool/pool_usage.h"
 #include "base/clock.h"
 
 struct number_text number_text_of(double value, int decimals, const char *unit)

@@ -1,7 +1,7 @@
 /* The words for a pool's executors, as in "143 queued (max 150), wait 710 ms, 200 tasks/s, limit 4". */
 #pragma once
 
-#include "analysis/pool_usage.h"
+#include "analysis/pool/pool_usage.h"
 #include "output/text/text_line.h"
 
 /* Adds separator and the words. Adds nothing for a pool that had no work. */

@@ -3,7 +3,7 @@
 
 #include "base/call_context.h"
 #include "base/name_words.h"
-#include "profile/call_tree.h"
+#include "profile/stack/call_tree.h"
 
 enum { MAX_CALLERS = 48 }; /* idle stacks are shallow; a wait below more frames is busy */
 

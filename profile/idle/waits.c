@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "profile/frame_rules.h"
+#include "profile/stack/frame_rules.h"
 
 #define JUC "java.util.concurrent."
 

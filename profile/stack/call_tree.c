@@ -1,4 +1,4 @@
-#include "profile/call_tree.h"
+#include "profile/stack/call_tree.h"
 
 #include <string.h>
 

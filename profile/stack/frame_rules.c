@@ -1,4 +1,4 @@
-#include "profile/frame_rules.h"
+#include "profile/stack/frame_rules.h"
 
 #include <stddef.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "profile/stack_flags.h"
+#include "profile/stack/stack_flags.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/call_context.h"
-#include "profile/frame_rules.h"
-#include "profile/stack_remap.h"
+#include "profile/stack/frame_rules.h"
+#include "profile/stack/stack_remap.h"
 
 /* A cache of the flags (enum stack_flag) of each stack in one call tree. */
 struct stack_flags;

@@ -1,4 +1,4 @@
-#include "profile/stack_remap.h"
+#include "profile/stack/stack_remap.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * frame is copied once. One thread at a time may use it. */
 #pragma once
 
-#include "profile/call_tree.h"
+#include "profile/stack/call_tree.h"
 
 struct id_map {
     uint32_t *ids; /* indexed by an id of `from`; 0 if there is no copy yet */

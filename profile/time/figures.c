@@ -1,8 +1,8 @@
-#include "profile/figures.h"
+#include "profile/time/figures.h"
 
 #include <string.h>
 
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 static uint64_t saturating_add(uint64_t a, uint64_t b)
 {

@@ -1,5 +1,5 @@
 /* Records when a profile's ticks were spent. timeline_runs.c reads that back. */
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 #include "base/minmax.h"
 

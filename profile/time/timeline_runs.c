@@ -2,7 +2,7 @@
  * with equal ticks (struct run). */
 #include <stdlib.h>
 
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 struct runs {
     const struct intern_table *deltas;

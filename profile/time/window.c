@@ -1,10 +1,10 @@
-#include "profile/window.h"
+#include "profile/time/window.h"
 
 #include <stdlib.h>
 
 #include "base/minmax.h"
 #include "profile/merge.h"
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 static uint64_t ticks_in_runs(const struct runs *runs, const struct sample *sample)
 {

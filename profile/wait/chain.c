@@ -1,4 +1,4 @@
-#include "profile/chain.h"
+#include "profile/wait/chain.h"
 
 #include "profile/model.h"
 

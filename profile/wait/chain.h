@@ -3,7 +3,7 @@
  * since its labels say all. chain_of gives both in one form. */
 #pragma once
 
-#include "profile/hop.h"
+#include "profile/wait/hop.h"
 
 struct profile;
 

@@ -1,4 +1,4 @@
-#include "profile/hangs.h"
+#include "profile/wait/hangs.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "profile/hop.h"
+#include "profile/wait/hop.h"
 
 const char *hop_kind_name(enum hop_kind kind)
 {

@@ -7,10 +7,10 @@
 
 #include "output/atomic_file.h"
 #include "output/html/html.h"
-#include "profile/chain.h"
-#include "profile/figures.h"
 #include "profile/pause_figures.h"
 #include "profile/queue_figures.h"
+#include "profile/time/figures.h"
+#include "profile/wait/chain.h"
 
 enum { POOL, THREAD, HOME, PEER, LOCK, OWNER, FUNCTION, SOURCE, NUMBER, FIELD_KINDS };
 

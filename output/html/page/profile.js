@@ -3,7 +3,7 @@ import {Comparison} from './comparison.js';
 import {TimelineData} from './timeline_data.js';
 
 /**
- * @typedef {object} Hop  One step of a chain of waits: what is waited for, and who has it. See profile/chain.h.
+ * @typedef {object} Hop  One step of a chain of waits: what is waited for, and who has it. See profile/wait/chain.h.
  * @property {number} previous  The index in `hops` of the hop before, plus 1; 0 for none.
  * @property {'lock' | 'task' | 'thread' | 'queued' | 'connection' | 'reader'} kind
  * @property {number} type

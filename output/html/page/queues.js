@@ -1,4 +1,4 @@
-// Lists the pools' queues in the chosen window, as analysis/queue_usage.c and the summary do for the whole recording.
+// Lists the pools' queues in the chosen window, as analysis/pool/queue_usage.c and the summary do for the whole recording.
 import {byId, element} from './dom.js';
 import {duration, shownName} from './words.js';
 

@@ -1,17 +1,17 @@
-#include "output/text/summary.h"
+#include "output/text/summary/summary.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/package_name.h"
+#include "analysis/site/package_name.h"
 #include "base/text.h"
 #include "output/text/number_text.h"
-#include "output/text/summary_causes.h"
-#include "output/text/summary_hangs.h"
-#include "output/text/summary_pauses.h"
-#include "output/text/summary_pools.h"
-#include "output/text/summary_root_causes.h"
-#include "output/text/summary_spikes.h"
+#include "output/text/summary/summary_causes.h"
+#include "output/text/summary/summary_hangs.h"
+#include "output/text/summary/summary_pauses.h"
+#include "output/text/summary/summary_pools.h"
+#include "output/text/summary/summary_root_causes.h"
+#include "output/text/summary/summary_spikes.h"
 #include "profile/debug_data.h"
 
 enum {

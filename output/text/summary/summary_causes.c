@@ -1,6 +1,6 @@
-#include "output/text/summary_causes.h"
+#include "output/text/summary/summary_causes.h"
 
-#include "analysis/pool_usage.h"
+#include "analysis/pool/pool_usage.h"
 #include "base/special_frames.h"
 #include "output/text/call_site_text.h"
 #include "output/text/cause_details.h"

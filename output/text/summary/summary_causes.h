@@ -1,7 +1,7 @@
 /* The summary's table of causes. */
 #pragma once
 
-#include "analysis/causes.h"
+#include "analysis/cause/causes.h"
 #include "output/text/text_out.h"
 
 /* The WHERE column. For a cause that is spread over a method, that is "Parser.parse:12" if one line has

@@ -1,4 +1,4 @@
-#include "output/text/summary_hangs.h"
+#include "output/text/summary/summary_hangs.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "output/text/summary_pauses.h"
+#include "output/text/summary/summary_pauses.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The summary's lines on the JVM's pauses and the container's throttling. */
 #pragma once
 
-#include "analysis/pauses.h"
+#include "analysis/time/pauses.h"
 #include "output/text/text_out.h"
 
 /* Puts nothing if the profile knows of neither. */

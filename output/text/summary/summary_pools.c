@@ -1,4 +1,4 @@
-#include "output/text/summary_pools.h"
+#include "output/text/summary/summary_pools.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "output/text/summary_root_causes.h"
+#include "output/text/summary/summary_root_causes.h"
 
 #include "output/text/hop_text.h"
 #include "output/text/number_text.h"

@@ -1,7 +1,7 @@
 /* The summary's ranking of root causes. */
 #pragma once
 
-#include "analysis/root_causes.h"
+#include "analysis/cause/root_causes.h"
 #include "output/text/text_out.h"
 
 /* Puts the table and an empty line. Without --top, puts nothing if nearly all chains have one hop, since the

@@ -1,10 +1,10 @@
-#include "output/text/summary_spikes.h"
+#include "output/text/summary/summary_spikes.h"
 
 #include "base/clock.h"
 #include "output/text/cause_parts_text.h"
 #include "output/text/number_text.h"
-#include "output/text/summary_causes.h"
-#include "output/text/summary_pauses.h"
+#include "output/text/summary/summary_causes.h"
+#include "output/text/summary/summary_pauses.h"
 
 enum {
     SPIKE_LINES = 4,

@@ -1,7 +1,7 @@
 /* The summary's list of spikes. */
 #pragma once
 
-#include "analysis/spikes.h"
+#include "analysis/time/spikes.h"
 #include "output/text/text_out.h"
 
 /* Puts as many spikes as leave space on the screen for one cause, and a blank line if it put any. */

@@ -4,7 +4,7 @@
 #include "agent/recording/rotation.h"
 #include "agent/recording/snapshot.h"
 #include "agent/recording/throttling.h"
-#include "analysis/pauses.h"
+#include "analysis/time/pauses.h"
 #include "base/clock.h"
 #include "tests/unit/agent/fakes/fake_clock.h"
 #include "tests/unit/agent/fakes/fake_pauses.h"

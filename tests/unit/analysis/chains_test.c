@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "input/pools/rename.h"
 #include "input/read.h"
-#include "profile/chain.h"
 #include "profile/model.h"
 #include "profile/shrink.h"
+#include "profile/wait/chain.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/recordings.h"
 

@@ -1,9 +1,9 @@
 /* What the summary says of pauses and throttling. */
 #include <stdlib.h>
 
-#include "profile/figures.h"
 #include "profile/pause_figures.h"
-#include "profile/window.h"
+#include "profile/time/figures.h"
+#include "profile/time/window.h"
 #include "tests/unit/support/recordings.h"
 
 enum { TICKS = 2000 };

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/spikes.h"
+#include "analysis/time/spikes.h"
 #include "base/clock.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/oom_inject.h"

@@ -3,7 +3,7 @@
 
 #include "analysis/findings.h"
 #include "input/combine/combine.h"
-#include "profile/window.h"
+#include "profile/time/window.h"
 #include "tests/unit/support/recordings.h"
 
 #define JUC "java.util.concurrent."

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "profile/chain.h"
 #include "profile/memory_limit.h"
 #include "profile/model.h"
 #include "profile/shrink.h"
 #include "profile/small_pools.h"
-#include "profile/window.h"
+#include "profile/time/window.h"
+#include "profile/wait/chain.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/oom_inject.h"
 #include "tests/unit/support/recordings.h"

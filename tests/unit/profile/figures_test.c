@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "input/pools/rename.h"
-#include "profile/figures.h"
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
 #include "profile/model.h"
 #include "profile/shrink.h"
 #include "profile/small_pools.h"
-#include "profile/window.h"
+#include "profile/time/figures.h"
+#include "profile/time/window.h"
 #include "tests/unit/support/recordings.h"
 
 enum { TICKS = 100, BUCKET_TICKS = 10, LIMIT_BYTES = 1 << 22 };

@@ -3,11 +3,11 @@
 
 #include "input/combine/combine.h"
 #include "input/pools/rename.h"
-#include "output/text/summary.h"
+#include "output/text/summary/summary.h"
 #include "profile/merge.h"
 #include "profile/model.h"
 #include "profile/shrink.h"
-#include "profile/window.h"
+#include "profile/time/window.h"
 #include "tests/unit/support/recordings.h"
 
 enum { TICKS = 1000 };

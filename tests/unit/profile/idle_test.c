@@ -4,7 +4,7 @@
 
 #include "filter/call_patterns.h"
 #include "profile/idle_label.h"
-#include "profile/stack_flags.h"
+#include "profile/stack/stack_flags.h"
 #include "tests/unit/support/suites.h"
 
 #define THREAD "java.lang.Thread.run;"

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "profile/merge.h"
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 #include "tests/unit/support/suites.h"
 
 enum { INTERVAL_NS = 10000000, METHODS = 8, THREADS = 6, MAX_TICKS = 60000 };

@@ -1,11 +1,11 @@
 /* profile_keep_last must give what merging the same window into a new profile gives. */
-#include "profile/window.h"
+#include "profile/time/window.h"
 
 #include <stdlib.h>
 
 #include "profile/memory_limit.h"
 #include "profile/merge.h"
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 #include "tests/unit/support/recordings.h"
 
 static struct error err;

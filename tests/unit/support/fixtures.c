@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "output/text/summary.h"
+#include "output/text/summary/summary.h"
 
 #define SCRATCH_PATTERN "/tmp/wallprof-unit-XXXXXX"
 

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "input/read.h"
 #include "output/format.h"
-#include "profile/timeline.h"
+#include "profile/time/timeline.h"
 
 struct dice {
     uint64_t seed, rolls;
