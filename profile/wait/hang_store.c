@@ -1,7 +1,7 @@
 /* The functions of hangs.h that take a profile. */
 #include "base/oom.h"
-#include "profile/hangs_internal.h"
 #include "profile/model.h"
+#include "profile/wait/hangs_internal.h"
 
 static void extend(struct stored_hang *stored, const struct hang *part)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/hangs_internal.h"
+#include "profile/wait/hangs_internal.h"
 
 static size_t text_bytes(const char *text)
 {
