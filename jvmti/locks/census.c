@@ -10,6 +10,7 @@
 
 static const int64_t fresh_ns = NS_PER_MS / 2;    /* so that the waiters of one pass share an answer */
 static const int64_t slice_ns = 3 * NS_PER_MS;    /* of a round of all threads */
+static const int64_t burst_ns = 20 * NS_PER_MS;   /* of each step's budget */
 static const int64_t claimant_ns = 10 * NS_PER_S; /* how long a thread stays a claimant */
 
 uint32_t census_random(uint32_t limit)
@@ -106,6 +107,20 @@ static void ask_all(const struct census_kind *kind)
     }
 }
 
+static int64_t budget_left_ns(struct census_step *step, int64_t now_ns)
+{
+    step->budget.percent = 2;
+    step->budget.burst_ns = burst_ns;
+    cpu_budget_refill(&step->budget, now_ns);
+    return cpu_budget_left_ns(&step->budget);
+}
+
+bool census_takes_turn(const struct census_kind *kind)
+{
+    return census_random((uint32_t)burst_ns * 3 / 4) <
+           budget_left_ns(&kind->census->of_claimants, monotonic_ns());
+}
+
 /* Runs a step unless it has just run. False if its budget is spent. A step may take 2% of a core, divided by
  * slowdown. */
 static bool run_step(const struct census_kind *kind, struct census_step *step,
@@ -114,10 +129,7 @@ static bool run_step(const struct census_kind *kind, struct census_step *step,
     int64_t now_ns = monotonic_ns();
     if (now_ns - step->done_ns < fresh_ns)
         return true;
-    step->budget.percent = 2;
-    step->budget.burst_ns = 20 * NS_PER_MS;
-    cpu_budget_refill(&step->budget, now_ns);
-    if (cpu_budget_left_ns(&step->budget) < 0)
+    if (budget_left_ns(step, now_ns) < 0)
         return false;
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     kind->census->serial++;

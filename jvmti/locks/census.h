@@ -53,6 +53,11 @@ bool census_has(const struct census *census, const struct claim *claim);
 /* Whether a claim on the lock is known and still holds. Asks no thread. */
 bool census_knows(const struct census_kind *kind, const struct jvm_lock *lock);
 
+/* Whether to look for an owner now. The chance falls as the budget runs low. Without this, looks would
+ * succeed until an owner changes and then be skipped, so the last moment of each hold would get too large a
+ * share. */
+bool census_takes_turn(const struct census_kind *kind);
+
 /* Chooses one of the lock's owners at random, by weight, and sets lock->ownership. Asks the threads unless
  * the known claims add up to the total. total is 0 if the claims tell it. */
 enum jvm_lookup_result census_choose(const struct census_kind *kind, struct jvm_lock *lock, uint32_t total,

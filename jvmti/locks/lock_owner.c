@@ -126,6 +126,9 @@ static enum jvm_lookup_result joined_thread(struct jvm_lock *lock, struct jvm_th
 static enum jvm_lookup_result holder_of_connection(struct jvm_lock *lock, struct jvm_thread *owner)
 {
     static int64_t requested_ns;
+    lock->ownership.is_skipped = !census_takes_turn(&held_connections);
+    if (lock->ownership.is_skipped)
+        return JVM_GC_ACTIVE;
     enum jvm_lookup_result result = census_choose(&held_connections, lock, 0, owner);
     if (result == JVM_NONE && heap.zgc_bad_mask_at && monotonic_ns() - requested_ns > NS_PER_S / 2) {
         requested_ns = monotonic_ns();
