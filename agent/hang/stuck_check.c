@@ -25,7 +25,7 @@ void stuck_check_end(struct stuck_check *check, struct thread_progress *progress
 /* Whether the wait is for one particular thread. */
 static bool has_one_owner(const struct graph_lock *row)
 {
-    return row->result == JVM_FOUND && row->lock.kind != JVM_LOCK_READERS;
+    return row->result == JVM_FOUND && (row->lock.kind != JVM_LOCK_READERS || row->lock.ownership.total == 1);
 }
 
 /* What stays the same while a thread does not move. row is what it waits for, or NULL. The JVM wakes a thread
@@ -34,6 +34,8 @@ static uint64_t own_evidence(int64_t clock_ns, enum contention contention, const
 {
     if (row && row->result == JVM_QUEUED)
         return MAY_HAVE_MOVED;
+    if (row && row->lock.kind == JVM_LOCK_READERS && row->lock.ownership.total > 1)
+        return MAY_HAVE_MOVED; /* any of the readers may have run */
     if (contention == CONTENTION_MONITOR)
         return row && has_one_owner(row) ? row->lock.address : MAY_HAVE_MOVED;
     return (uint64_t)clock_ns;

@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /** Deadlocks and stuck threads, and waits that only look like them. */
 final class Hangs {
@@ -255,6 +256,25 @@ final class Hangs {
         }
     }
 
+    static void readForever(Lock lock, CountDownLatch reading) throws Exception {
+        lock.lock();
+        reading.countDown();
+        while (true) {
+            Thread.sleep(200);
+        }
+    }
+
+    /** A writer waits for readers that keep running. */
+    static void writeBehind(String name, int readers) throws Exception {
+        ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+        CountDownLatch reading = new CountDownLatch(readers);
+        for (int i = 0; i < readers; i++) {
+            Threads.start("out-reading-" + i, () -> readForever(lock.readLock(), reading));
+        }
+        reading.await();
+        Threads.start(name, () -> lock.writeLock().lock());
+    }
+
     /** Neither deadlocked nor stuck, although most of these threads wait for longer than a test lasts. */
     public static void contention() throws Exception {
         Account account = new Account();
@@ -267,6 +287,8 @@ final class Hangs {
         }
         Account a = new Account();
         Account b = new Account();
+        writeBehind("h-behind-one", 1);
+        writeBehind("h-behind-two", 2);
         Threads.start("h-turns-1", () -> takeInTurns(a, b));
         Threads.start("h-turns-2", () -> takeInTurns(b, a));
         Lock first = new ReentrantLock();
