@@ -71,6 +71,23 @@ static bool add_samples(struct intern_table *rows, struct string_table *names, c
     return true;
 }
 
+/* Workers that have their own name only for a moment between tasks may never be sampled under it. If there is
+ * no sample at all, their pools show where the threads went. */
+static bool add_pools_that_left(struct intern_table *rows, struct string_table *names,
+                                const struct profile *profile)
+{
+    for (uint32_t id = 0; id < profile->pools.count; id++) {
+        const struct pool_row *pool = table_row(&profile->pools, id);
+        const char *text = strings_text(&profile->labels[LABELS_POOL].names, pool->name);
+        if (pool->facts.filtered_out_ticks == 0 && pool->facts.left_filter_ticks == 0)
+            continue;
+        struct usage_row row = {.name = strings_intern(names, text, NO_BUDGET), .usage.name = text};
+        if (row.name == NO_ID || table_intern(rows, &row, NO_BUDGET) == NO_ID)
+            return false;
+    }
+    return true;
+}
+
 /* Whether the share is too large for a pool to be called saturated without it. */
 static bool is_notable(uint64_t ticks, const struct pool_usage *usage)
 {
@@ -245,6 +262,8 @@ bool pool_usages_find(struct pool_usages *usages, const struct profile *profile,
     struct string_table names = strings_empty();
     struct intern_table rows = EMPTY_TABLE(struct usage_row, 1);
     bool ok = add_samples(&rows, &names, profile);
+    if (ok && rows.count == 0)
+        ok = add_pools_that_left(&rows, &names, profile);
     if (ok) {
         add_facts(&rows, profile);
         add_task_ticks(&rows, &names, profile, sites);

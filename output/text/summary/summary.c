@@ -108,7 +108,9 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     summary_put_stuck(out, profile, &findings->hangs);
     summary_put_spikes(out, profile, &findings->spikes);
     summary_put_root_causes(out, profile, &findings->root_causes, busy_ticks);
-    if (findings->causes.count == 0 && findings->usages.unfocused_busy_ticks > 0)
+    if (profile->totals.ticks == 0)
+        text_out_put(out, "No time was recorded.");
+    else if (findings->causes.count == 0 && findings->usages.unfocused_busy_ticks > 0)
         text_out_put(out, "No busy time is in focus.");
     else if (findings->causes.count == 0)
         text_out_put(out, "All recorded time was idle: threads waited for work.");
