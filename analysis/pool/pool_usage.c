@@ -79,7 +79,8 @@ static bool add_pools_that_left(struct intern_table *rows, struct string_table *
     for (uint32_t id = 0; id < profile->pools.count; id++) {
         const struct pool_row *pool = table_row(&profile->pools, id);
         const char *text = strings_text(&profile->labels[LABELS_POOL].names, pool->name);
-        if (pool->facts.filtered_out_ticks == 0 && pool->facts.left_filter_ticks == 0)
+        struct pool_facts facts = profile_facts_of_row(profile, pool);
+        if (facts.evidence & POOL_PRORATED || (facts.filtered_out_ticks == 0 && facts.left_filter_ticks == 0))
             continue;
         struct usage_row row = {.name = strings_intern(names, text, NO_BUDGET), .usage.name = text};
         if (row.name == NO_ID || table_intern(rows, &row, NO_BUDGET) == NO_ID)
@@ -191,6 +192,7 @@ static void add_facts(struct intern_table *rows, const struct profile *profile)
         usage->evidence = (unsigned)facts.evidence;
         usage->queue = queue_usage_of(profile, usage->name);
         add_filtered_out_time(usage, &facts, profile);
+        usage->is_partial |= usage->ticks == 0;
         usage->queued_share = queued_share_of(usage, &facts, profile);
     }
 }
