@@ -10,6 +10,7 @@
  *   progress.h    tells whether a waiting thread has moved, and whether it ever can
  *   peers.h       finds the socket or file that a thread waits for
  *   executors.h   reads the queue and the limit of a thread's executor
+ *   requests.h    tells which request a thread works on, and its labels
  *   pauses.h      tells when safepoints or a CPU limit stopped the whole JVM
  *   virtual.h     picks the virtual threads to sample, since no event reports them
  *   fallback.h    replaces stacks.h's walks on a JVM whose frames we cannot read
@@ -33,6 +34,7 @@
 #include "jvmti/jvm/pauses.h"
 #include "jvmti/jvm/peers.h"
 #include "jvmti/jvm/progress.h"
+#include "jvmti/jvm/requests.h"
 #include "jvmti/jvm/stacks.h"
 #include "jvmti/jvm/threads.h"
 #include "jvmti/jvm/virtual.h"

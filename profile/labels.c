@@ -28,6 +28,8 @@ const struct label_info label_table[LABEL_COUNT] = {
     [LABEL_TAKEN_IN] = {"lock_taken_in", LABEL_TYPE_TEXT, DROP_WITH_OWNER, MEMBER(lock.taken_in),
                         .needs = LABEL_OWNER_POOL},
     [LABEL_OUT_OF_FOCUS] = {"out_of_focus", LABEL_TYPE_FLAG, DROP_WITH_POOL, MEMBER(out_of_focus)},
+    [LABEL_ENDPOINT] = {"endpoint", LABEL_TYPE_TEXT, DROP_WITH_THREAD, MEMBER(endpoint)},
+    [LABEL_CONTEXT] = {"context", LABEL_TYPE_TEXT, DROP_WITH_OWNER, MEMBER(context)},
 };
 
 /* For the loops that run once for each sample. Unrolled over a constant table, they become plain accesses to

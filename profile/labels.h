@@ -25,6 +25,8 @@ enum label {
     LABEL_OWNER_PEER,
     LABEL_TAKEN_IN,
     LABEL_OUT_OF_FOCUS,
+    LABEL_ENDPOINT,
+    LABEL_CONTEXT,
     LABEL_COUNT,
 };
 
@@ -66,9 +68,11 @@ struct profile_labels {
     bool idle_inferred; /* idle, although no rule says so */
     bool out_of_focus;  /* see focus.h */
     struct profile_lock lock;
-    uint32_t chain;     /* whom the thread waits for, as an id in its profile; see chain.h */
-    const char *peer;   /* what an I/O wait is on: "10.0.0.7:5432", our own port as ":8080", or a path */
-    bool peer_accepted; /* the wait is on a connection, TCP or Unix, that this process accepted */
+    uint32_t chain;       /* whom the thread waits for, as an id in its profile; see chain.h */
+    const char *peer;     /* what an I/O wait is on: "10.0.0.7:5432", our own port as ":8080", or a path */
+    bool peer_accepted;   /* the wait is on a connection, TCP or Unix, that this process accepted */
+    const char *endpoint; /* what the thread's request or task is: "GET /orders/{id}", "ExportTask" */
+    const char *context;  /* see request/context.h */
 };
 
 /* The type of a label's member in struct profile_labels. */

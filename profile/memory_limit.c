@@ -15,6 +15,8 @@ enum {
     FRAME_RESERVE = 48,        /* a location and a function */
     POOL_LABELS_RESERVE = 256, /* the usage and the time series of a pool */
     HOP_RESERVE = 512,         /* its line below a cause, with its callers */
+    REQUEST_RESERVE = 2,       /* for each byte of the kept requests */
+    LATENCY_RESERVE = 64,      /* its bytes in the file, or its place in a sorted list */
     STRING_RESERVE = 32,       /* a writer's own table of names */
     WINDOW_RESERVE = 8,        /* the ticks of a sample or label set after profile_keep_last */
     SLOTS_RESERVE = 16,        /* at most, for a row of a copy */
@@ -50,6 +52,10 @@ void profile_reserve_for_writing(struct profile *profile, bool is_merged)
     reserve_for_table(&profile->pools, 0, is_merged);
     reserve_for_table(&profile->hops, HOP_RESERVE, is_merged);
     reserve_for_table(&profile->timeline.deltas, DELTA_RESERVE, is_merged);
+    for (int list = 0; list < REQUEST_LISTS; list++)
+        profile->requests[list].array.reserve_bytes = is_merged ? REQUEST_RESERVE + 1 : REQUEST_RESERVE;
+    reserve_for_strings(&profile->latency.texts, is_merged);
+    reserve_for_table(&profile->latency.rows, LATENCY_RESERVE, is_merged);
     for (int scope = 0; scope < FIGURE_SCOPES; scope++) {
         reserve_for_strings(&profile->figures[scope].texts, is_merged);
         reserve_for_table(&profile->figures[scope].keys, 0, is_merged);
@@ -75,6 +81,9 @@ size_t profile_allocated_bytes(const struct profile *profile)
                  table_allocated_bytes(&profile->figures[scope].keys) +
                  table_allocated_bytes(&profile->figures[scope].rows);
     bytes += profile->hangs.bytes;
+    for (int list = 0; list < REQUEST_LISTS; list++)
+        bytes += request_store_allocated_bytes(&profile->requests[list]);
+    bytes += bytes_of_strings(&profile->latency.texts) + table_allocated_bytes(&profile->latency.rows);
     return bytes + table_allocated_bytes(&profile->samples) + table_allocated_bytes(&profile->pools) +
            table_allocated_bytes(&profile->timeline.deltas);
 }

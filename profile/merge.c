@@ -1,10 +1,9 @@
 #include "profile/merge.h"
 
 #include "base/minmax.h"
-#include "profile/stack/stack_remap.h"
+#include "profile/merge_requests.h"
 #include "profile/time/figures.h"
 #include "profile/time/timeline.h"
-#include "profile/wait/chain.h"
 
 struct tick_range merge_window(const struct profile_times *times, uint64_t bucket_ticks,
                                struct tick_range wanted)
@@ -24,17 +23,6 @@ struct tick_range profile_window(const struct profile *profile, struct tick_rang
 {
     return merge_window(&profile->times, profile->timeline.bucket_ticks, wanted);
 }
-
-struct merger {
-    const struct profile *from;
-    struct profile *to;
-    struct stack_remap remap;
-    const struct merge *merge;
-    uint64_t scale;
-    uint64_t width;      /* of the buckets of `from` */
-    uint64_t first, end; /* of the window, in ticks of `from` */
-    uint64_t duration;   /* of `from`, in its ticks */
-};
 
 /* Adds consecutive buckets of `from` to the timeline of `to`. The last bucket of `from` may be short. */
 static void add_buckets(struct merger *merger, uint32_t sample, uint64_t bucket, uint64_t buckets,
@@ -73,19 +61,6 @@ static void add_run(struct merger *merger, uint32_t sample, struct run run)
         add_buckets(merger, sample, run.first_bucket + i, 1, run.ticks_each);
 }
 
-/* The id in `to` of a chain of `from`. */
-static uint32_t copy_chain(struct merger *merger, uint32_t id)
-{
-    struct chain chain;
-    chain_read(merger->from, id, &chain);
-    for (struct hop *hop = chain.hops; hop < chain.hops + chain.count; hop++) {
-        hop->target.owner_stack = stack_remap_id(&merger->remap, hop->target.owner_stack);
-        if (merger->merge->change_hop)
-            merger->merge->change_hop(merger->merge->context, hop);
-    }
-    return chain_add(merger->to, &chain);
-}
-
 static void add_sample(struct merger *merger, struct sample *sample, const struct runs *runs)
 {
     size_t count = 0;
@@ -99,14 +74,12 @@ static void add_sample(struct merger *merger, struct sample *sample, const struc
         return;
     if (merge->choose && !merge->choose(merge->context, &sample->labels, sample->stack, ticks))
         return;
-    sample->labels.lock.owner_stack = stack_remap_id(&merger->remap, sample->labels.lock.owner_stack);
-    sample->labels.chain = copy_chain(merger, sample->labels.chain);
-    uint32_t stack = stack_remap_id(&merger->remap, sample->stack);
+    merger_copy_stacks(merger, sample);
     if (!merger->width) {
-        profile_add(merger->to, &sample->labels, stack, ticks);
+        profile_add(merger->to, &sample->labels, sample->stack, ticks);
         return;
     }
-    uint32_t id = samples_add(merger->to, &sample->labels, stack, ticks);
+    uint32_t id = samples_add(merger->to, &sample->labels, sample->stack, ticks);
     for (size_t i = 0; i < count; i++)
         add_run(merger, id, clip(merger, all[i]));
 }
@@ -148,16 +121,6 @@ static void add_figures(const struct merger *merger)
         entry.when.length *= merger->scale;
         profile_add_figure_entry(merger->to, &entry);
     }
-}
-
-/* Limits a tick so that no sum or difference overflows, whatever a file holds. */
-static int64_t merged_tick(int64_t tick, const struct merge *merge)
-{
-    const int64_t limit = INT64_C(1) << 60;
-    int64_t scaled = 0;
-    if (__builtin_mul_overflow(tick, max_u64(merge->scale, 1), &scaled) || scaled > limit || scaled < -limit)
-        return tick < 0 ? -limit : limit;
-    return scaled + (int64_t)merge->offset;
 }
 
 /* Copies the rows as merge->choose_hang_row changes them. False if it wants none of them. */
@@ -238,6 +201,7 @@ void profile_merge_runs(struct profile *to, const struct profile *from, const st
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
     add_figures(&merger);
     add_hangs(&merger);
+    merger_add_requests(&merger);
     stack_remap_clear(&merger.remap);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "profile/request/request.h"
 
 struct hang_row;
 struct hop;
@@ -30,13 +31,18 @@ struct merge {
     void (*change_hop)(void *context, struct hop *hop); /* for each hop of a sample's chain; may be NULL */
     /* As choose, for a thread of a hang. A hang is kept whole if any of its threads is chosen. */
     bool (*choose_hang_row)(void *context, struct hang_row *row);
-    /* Gives the name under which a pool's figures over time are added. NULL keeps the names. */
+    /* Says whether a request or a single wait is kept. Those of pools without samples never are. If it is
+     * given, the counts of latency.h are made anew from the kept requests, and so may be estimates. */
+    bool (*choose_request)(void *context, enum request_list list, const struct request *request);
+    void (*change_step)(void *context, struct profile_labels *labels); /* of a request; may be NULL */
+    /* Gives the name under which a pool's figures over time and counts of requests are added. NULL keeps the
+     * names. */
     const char *(*rename_pool)(void *context, const char *pool);
 };
 
-/* Adds the samples, the figures over time, and the pools' facts as pool_facts_of_part gives them. The caller
- * sets times and comments. `to` loses its timeline if `from` has none. False, with err set, if memory is
- * short; some samples may have been added. */
+/* Adds the samples, the requests, the figures over time, and the pools' facts as pool_facts_of_part gives
+ * them. The caller sets times and comments. `to` loses its timeline if `from` has none. False, with err set,
+ * if memory is short; some samples may have been added. */
 bool profile_merge(struct profile *to, const struct profile *from, const struct merge *merge,
                    struct error *err);
 

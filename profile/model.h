@@ -5,6 +5,7 @@
 #include "base/minmax.h"
 #include "base/special_frames.h"
 #include "profile/profile.h"
+#include "profile/request/store.h"
 #include "profile/wait/hangs.h"
 #include "profile/wait/hop.h"
 
@@ -22,6 +23,17 @@ struct label_set_id {
     uint32_t store; /* an enum label_store_kind */
     uint32_t row;   /* in that store's sets; NO_ID if the set did not fit */
 };
+
+/* Both parts of the id in one number. The set must have fitted. */
+static inline uint32_t label_set_number(struct label_set_id set)
+{
+    return set.row * LABEL_KINDS + set.store;
+}
+
+static inline struct label_set_id label_set_of_number(uint32_t number)
+{
+    return (struct label_set_id){.store = number % LABEL_KINDS, .row = number / LABEL_KINDS};
+}
 
 struct label_store {
     struct string_table names;
@@ -84,6 +96,18 @@ struct figure_store {
     uint64_t end_tick;        /* of the latest figure */
 };
 
+/* A struct latency_row. Texts are as in struct label_ids, in latency_store.texts. */
+struct stored_latency {
+    uint32_t pool, endpoint, boundary, flags, length_class; /* the key */
+    uint32_t max_ticks;
+    double count, ticks, unseen;
+};
+
+struct latency_store {
+    struct string_table texts;
+    struct intern_table rows; /* struct stored_latency */
+};
+
 /* The part of a profile that is seen after profile_keep_last. Zeros if that is all of it. */
 struct window {
     uint32_t first_bucket;  /* the stored bucket that runs_of gives as bucket 0 */
@@ -133,6 +157,8 @@ struct profile {
     struct timeline timeline;
     struct figure_store figures[FIGURE_SCOPES];
     struct hang_list hangs;
+    struct request_store requests[REQUEST_LISTS];
+    struct latency_store latency;
     struct window window;
     struct focus_marks focus;
     const struct pool_joins *joins; /* usually NULL; see profile_use_joins */
@@ -198,6 +224,10 @@ bool samples_init(struct profile *profile);
 /* Finds or adds the set with exactly these labels. */
 struct label_set_id samples_intern_labels(struct profile *profile, const struct profile_labels *labels);
 
+/* As samples_intern_labels, but drops labels as profile_add does until the set fits. */
+struct label_set_id samples_intern_fitting_labels(struct profile *profile,
+                                                  const struct profile_labels *labels);
+
 /* Counts the ticks under exactly these labels and this stack, and returns the sample's id. Returns NO_ID, and
  * counts nothing, if the labels or the sample do not fit or the stack is STACK_OVERFLOW. */
 uint32_t samples_add_if_fits(struct profile *profile, struct label_set_id labels, uint32_t stack,
@@ -217,6 +247,12 @@ struct sample {
 /* Iterates over the samples, and returns false at the end. *cursor starts at 0. labels.home is NULL if the
  * home is the pool itself. */
 bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample);
+
+/* Sets sample->labels as profile_next_stored_sample does, from a set and sample->stack. */
+void sample_read_labels(const struct profile *profile, struct label_set_id set, struct sample *sample);
+
+/* Changes those labels to what profile_next_sample gives. */
+void sample_apply_homes(const struct profile *profile, struct sample *sample);
 
 /* The value of the cursor after the last sample. */
 size_t samples_cursor_end(const struct profile *profile);

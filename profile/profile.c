@@ -27,6 +27,7 @@ static struct profile *allocate(size_t limit_bytes)
         .pools = EMPTY_TABLE(struct pool_row, 1),
         .hops = EMPTY_TABLE(struct hop_ids, HOP_IDS_WORDS),
         .timeline.deltas = EMPTY_TABLE(struct timeline_delta, 2),
+        .latency = {.texts = strings_empty(), .rows = EMPTY_TABLE(struct stored_latency, 5)},
         .limit_bytes = limit_bytes,
         .earlier_ooms = oom_count(),
         .totals.bytes = sizeof *profile,
@@ -39,6 +40,8 @@ static struct profile *allocate(size_t limit_bytes)
         profile->figures[scope] = (struct figure_store){.texts = strings_empty(),
                                                         .keys = EMPTY_TABLE(struct figure_key_row, 3),
                                                         .rows = EMPTY_TABLE(struct figure_row, 2)};
+    for (int list = 0; list < REQUEST_LISTS; list++)
+        profile->requests[list] = request_store_empty();
     return profile;
 }
 
@@ -65,6 +68,10 @@ static void clear_tables(struct profile *profile)
     table_clear(&profile->hops);
     table_clear(&profile->timeline.deltas);
     hang_list_clear(&profile->hangs);
+    for (int list = 0; list < REQUEST_LISTS; list++)
+        request_store_clear(&profile->requests[list]);
+    strings_clear(&profile->latency.texts);
+    table_clear(&profile->latency.rows);
     for (int scope = 0; scope < FIGURE_SCOPES; scope++) {
         strings_clear(&profile->figures[scope].texts);
         table_clear(&profile->figures[scope].keys);
@@ -92,6 +99,15 @@ static bool copy_figures(struct figure_store *copy, const struct figure_store *s
     copy->end_tick = store->end_tick;
     return strings_copy(&copy->texts, &store->texts) && table_copy(&copy->keys, &store->keys) &&
            table_copy(&copy->rows, &store->rows);
+}
+
+static bool copy_requests(struct profile *copy, const struct profile *profile)
+{
+    for (int list = 0; list < REQUEST_LISTS; list++)
+        if (!request_store_copy(&copy->requests[list], &profile->requests[list]))
+            return false;
+    return strings_copy(&copy->latency.texts, &profile->latency.texts) &&
+           table_copy(&copy->latency.rows, &profile->latency.rows);
 }
 
 static bool copy_contents(struct profile *copy, const struct profile *profile, struct error *err)
@@ -123,7 +139,7 @@ static bool copy_contents(struct profile *copy, const struct profile *profile, s
     for (int scope = 0; scope < FIGURE_SCOPES; scope++)
         if (!copy_figures(&copy->figures[scope], &profile->figures[scope]))
             return false;
-    if (!hang_list_copy(&copy->hangs, &profile->hangs))
+    if (!hang_list_copy(&copy->hangs, &profile->hangs) || !copy_requests(copy, profile))
         return false;
     return table_copy(&copy->timeline.deltas, &profile->timeline.deltas);
 }

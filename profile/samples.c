@@ -54,7 +54,7 @@ static void count(struct profile *profile, uint64_t *sample_ticks, uint64_t tick
  * count down from NO_ID. */
 static uint32_t overflow_sample_id(struct label_set_id set)
 {
-    return NO_ID - 1 - (set.row * LABEL_KINDS + set.store);
+    return NO_ID - 1 - label_set_number(set);
 }
 
 uint32_t samples_add_if_fits(struct profile *profile, struct label_set_id labels, uint32_t stack,
@@ -73,20 +73,28 @@ uint32_t samples_add_if_fits(struct profile *profile, struct label_set_id labels
     return id;
 }
 
+struct label_set_id samples_intern_fitting_labels(struct profile *profile,
+                                                  const struct profile_labels *labels)
+{
+    struct profile_labels fewer = *labels;
+    struct label_set_id set = samples_intern_labels(profile, labels);
+    while (set.row == NO_ID) {
+        enum label_drop step = labels_first_drop(&fewer);
+        labels_drop(&fewer, step);
+        if (step == DROP_WITH_POOL)
+            fewer.pool = OVERFLOW_NAME; /* samples_init has added this set */
+        set = samples_intern_labels(profile, &fewer);
+    }
+    return set;
+}
+
 /* Counts the ticks under STACK_OVERFLOW. set is that of labels; if it did not fit, more labels are dropped.
  */
 static uint32_t add_as_overflow(struct profile *profile, struct profile_labels labels,
                                 struct label_set_id set, uint64_t ticks)
 {
-    if (set.row == NO_ID && set.store == LABELS_DETAILED) {
-        labels_drop(&labels, DROP_WITH_THREAD);
-        set = samples_intern_labels(profile, &labels);
-    }
-    if (set.row == NO_ID) {
-        labels_drop(&labels, DROP_WITH_POOL);
-        labels.pool = OVERFLOW_NAME;
-        set = samples_intern_labels(profile, &labels); /* samples_init has added it */
-    }
+    if (set.row == NO_ID)
+        set = samples_intern_fitting_labels(profile, &labels);
     struct label_set *row = table_row(&profile->labels[set.store].sets, set.row);
     count(profile, &row->overflow_ticks, ticks);
     profile->totals.overflow_ticks += ticks;
@@ -149,6 +157,16 @@ size_t samples_cursor_end(const struct profile *profile)
     return end;
 }
 
+void sample_read_labels(const struct profile *profile, struct label_set_id set, struct sample *sample)
+{
+    sample->labels = labels_from_ids(&set_at(profile, set)->ids, &profile->labels[set.store].names);
+    if (sample->labels.home && strcmp(sample->labels.home, sample->labels.pool) == 0)
+        sample->labels.home = NULL;
+    if (sample->stack < profile->focus.count &&
+        focus_marks_of(&profile->focus, sample->stack) != MARK_FOCUSED)
+        sample->labels.out_of_focus = true;
+}
+
 bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
 {
     struct label_set_id set;
@@ -158,12 +176,7 @@ bool profile_next_stored_sample(const struct profile *profile, size_t *cursor, s
         if (profile->window.sample_ticks)
             sample->ticks = profile->window.sample_ticks[*cursor - 1];
     } while (sample->ticks == 0);
-    sample->labels = labels_from_ids(&set_at(profile, set)->ids, &profile->labels[set.store].names);
-    if (sample->labels.home && strcmp(sample->labels.home, sample->labels.pool) == 0)
-        sample->labels.home = NULL;
-    if (sample->stack < profile->focus.count &&
-        focus_marks_of(&profile->focus, sample->stack) != MARK_FOCUSED)
-        sample->labels.out_of_focus = true;
+    sample_read_labels(profile, set, sample);
     return true;
 }
 
@@ -176,15 +189,20 @@ static void join_pools(const struct profile *profile, struct profile_labels *lab
         labels->home = NULL;
 }
 
-bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
+void sample_apply_homes(const struct profile *profile, struct sample *sample)
 {
-    if (!profile_next_stored_sample(profile, cursor, sample))
-        return false;
     const char *home = profile_home_of_pool(profile, home_of(sample));
     if (home)
         sample->labels.home = strcmp(home, sample->labels.pool) == 0 ? NULL : home;
     if (profile->joins)
         join_pools(profile, &sample->labels);
+}
+
+bool profile_next_sample(const struct profile *profile, size_t *cursor, struct sample *sample)
+{
+    if (!profile_next_stored_sample(profile, cursor, sample))
+        return false;
+    sample_apply_homes(profile, sample);
     return true;
 }
 

@@ -65,7 +65,7 @@ static void renumber(const struct profile *profile, uint32_t *stack)
     *stack = is_kept(profile, *stack) ? node_at(profile, *stack)->depth : STACK_OVERFLOW;
 }
 
-static void renumber_hang_stack(void *profile, uint32_t *stack)
+static void renumber_visited_stack(void *profile, uint32_t *stack)
 {
     renumber(profile, stack);
 }
@@ -74,7 +74,9 @@ static void renumber_hang_stack(void *profile, uint32_t *stack)
 static void prune(struct profile *profile, size_t free_bytes)
 {
     uint32_t count = choose_nodes(profile, nodes_that_fit(profile, free_bytes));
-    hang_list_visit_stacks(&profile->hangs, renumber_hang_stack, profile);
+    hang_list_visit_stacks(&profile->hangs, renumber_visited_stack, profile);
+    for (int list = 0; list < REQUEST_LISTS; list++)
+        request_store_visit_stacks(&profile->requests[list], renumber_visited_stack, profile);
     for (uint32_t id = 0; id < profile->samples.count; id++) {
         struct sample_row *row = table_row(&profile->samples, id);
         renumber(profile, &row->stack);

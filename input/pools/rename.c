@@ -6,6 +6,7 @@
 #include "input/reader/limits.h"
 #include "profile/merge.h"
 #include "profile/model.h"
+#include "profile/request/latency.h"
 #include "profile/time/figures.h"
 #include "profile/wait/chain.h"
 
@@ -95,6 +96,10 @@ static bool learn_names(struct renaming *renaming, const struct profile *profile
     for (size_t cursor = 0; profile_next_figure_key(profile, &cursor, &key);)
         if (!learn_name(renaming, NULL, key.pool))
             return false;
+    struct latency_row row;
+    for (size_t cursor = 0; profile_next_latency(profile, &cursor, &row);)
+        if (!learn_name(renaming, NULL, row.pool))
+            return false;
     return true;
 }
 
@@ -114,13 +119,18 @@ static void rename_hop(void *context, struct hop *hop)
     hop->target.owner_pool = new_name_of(context, hop->target.owner_thread, hop->target.owner_pool);
 }
 
-static bool rename_labels(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks)
+static void rename_labels(void *context, struct profile_labels *labels)
 {
-    (void)stack;
-    (void)ticks;
     labels->pool = new_name_of(context, labels->thread, labels->pool);
     labels->home = new_name_of(context, NULL, labels->home);
     labels->lock.owner_pool = new_name_of(context, labels->lock.owner_thread, labels->lock.owner_pool);
+}
+
+static bool rename_sample(void *context, struct profile_labels *labels, uint32_t stack, uint64_t ticks)
+{
+    (void)stack;
+    (void)ticks;
+    rename_labels(context, labels);
     return true;
 }
 
@@ -130,6 +140,29 @@ static bool rename_hang_row(void *context, struct hang_row *row)
     if (row->wait == HANG_WAIT_QUEUE)
         row->owner = new_name_of(context, NULL, row->owner);
     return true;
+}
+
+static bool keep_request(void *context, enum request_list list, const struct request *request)
+{
+    (void)context;
+    (void)list;
+    (void)request;
+    return true;
+}
+
+/* Whether some thread gets another pool than the pool's own name does. Stored counts of requests know no
+ * threads, so they are then made anew from the kept requests. */
+static bool splits_a_pool(const struct renaming *renaming)
+{
+    for (uint32_t id = 0; id < renaming->pools.count; id++) {
+        const struct renamed_pool *row = table_row(&renaming->pools, id);
+        uint32_t whole =
+            table_find(&renaming->pools, &(struct renamed_pool){.thread = NO_ID, .pool = row->pool});
+        if (whole != NO_ID &&
+            ((const struct renamed_pool *)table_row(&renaming->pools, whole))->new_pool != row->new_pool)
+            return true;
+    }
+    return false;
 }
 
 static const char *rename_pool(void *context, const char *pool)
@@ -163,7 +196,9 @@ static bool copy_renamed(struct renaming *renaming, struct profile *to, const st
         if (!profile_comment_of_kind(to, from->comments[i].kind, from->comments[i].text, err))
             return false;
     struct merge merge = {.context = renaming,
-                          .choose = rename_labels,
+                          .choose = rename_sample,
+                          .change_step = rename_labels,
+                          .choose_request = splits_a_pool(renaming) ? keep_request : NULL,
                           .change_hop = rename_hop,
                           .choose_hang_row = rename_hang_row,
                           .rename_pool = rename_pool};

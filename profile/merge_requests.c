@@ -1,0 +1,98 @@
+#include "profile/merge_requests.h"
+
+#include "profile/model.h"
+#include "profile/request/latency.h"
+
+static uint32_t scaled_ticks(const struct merger *merger, uint32_t ticks)
+{
+    return (uint32_t)min_u64(ticks * min_u64(merger->scale, UINT32_MAX), UINT32_MAX);
+}
+
+/* The stored counts are of all requests of a pool at any time. For fewer, the kept requests are counted. */
+static bool uses_stored_counts(const struct merger *merger)
+{
+    return merger->first == 0 && merger->end >= merger->duration && !merger->merge->choose_request;
+}
+
+/* Whether `to` has the pool. It does not if all its samples were left out. */
+static bool keeps_pool(const struct merger *merger, const char *pool)
+{
+    return !merger->merge->choose || profile_knows_name(merger->to, pool);
+}
+
+/* row->pool is already its name in `to`. */
+static void add_counts(const struct merger *merger, struct latency_row row)
+{
+    if (row.flags & LATENCY_IS_OPEN || !keeps_pool(merger, row.pool))
+        return;
+    row.ticks *= (double)merger->scale;
+    row.max_ticks = scaled_ticks(merger, row.max_ticks);
+    profile_add_latency(merger->to, &row);
+}
+
+static void add_stored_counts(const struct merger *merger)
+{
+    const struct merge *merge = merger->merge;
+    struct latency_row row;
+    for (size_t cursor = 0; profile_next_latency(merger->from, &cursor, &row);) {
+        if (merge->rename_pool)
+            row.pool = merge->rename_pool(merge->context, row.pool);
+        add_counts(merger, row);
+    }
+}
+
+static struct sample read_step(const struct merger *merger, const struct request_step *step)
+{
+    struct sample sample;
+    request_step_read(merger->from, step, &sample);
+    if (merger->merge->change_step)
+        merger->merge->change_step(merger->merge->context, &sample.labels);
+    return sample;
+}
+
+static struct request_step copy_step(struct merger *merger, const struct request_step *step)
+{
+    struct sample sample = read_step(merger, step);
+    merger_copy_stacks(merger, &sample);
+    return request_step_make(merger->to, &sample.labels, sample.stack, scaled_ticks(merger, step->ticks));
+}
+
+static void add_request(struct merger *merger, enum request_list list, struct request request)
+{
+    request.first_tick = merged_tick(request.first_tick - (int64_t)merger->first, merger->merge);
+    request.ticks = scaled_ticks(merger, request.ticks);
+    if (!profile_offer_request(merger->to, list, &request))
+        return;
+    struct request_step steps[MAX_REQUEST_STEPS];
+    for (uint32_t i = 0; i < request.step_count; i++)
+        steps[i] = copy_step(merger, &request.steps[i]);
+    request.steps = steps;
+    profile_add_request(merger->to, list, &request);
+}
+
+static bool is_wanted(const struct merger *merger, enum request_list list, const struct request *request)
+{
+    const struct merge *merge = merger->merge;
+    int64_t first_tick = merger->first > 0 ? (int64_t)merger->first : INT64_MIN;
+    if (!request_overlaps(request, first_tick, (int64_t)min_u64(merger->end, INT64_MAX)))
+        return false;
+    return !merge->choose_request || merge->choose_request(merge->context, list, request);
+}
+
+void merger_add_requests(struct merger *merger)
+{
+    bool uses_stored = uses_stored_counts(merger);
+    if (uses_stored)
+        add_stored_counts(merger);
+    for (enum request_list list = 0; list < REQUEST_LISTS; list++) {
+        struct request request;
+        for (size_t cursor = 0; profile_next_request(merger->from, list, &cursor, &request);) {
+            struct sample first = read_step(merger, &request.steps[0]);
+            if (!keeps_pool(merger, home_of(&first)) || !is_wanted(merger, list, &request))
+                continue;
+            if (list == LIST_OF_REQUESTS && !uses_stored)
+                add_counts(merger, latency_row_of(&request, home_of(&first)));
+            add_request(merger, list, request);
+        }
+    }
+}

@@ -1,0 +1,7 @@
+/* The part of a merge that concerns requests. Only for merge.c. */
+#pragma once
+
+#include "profile/merger.h"
+
+/* Adds the kept requests and waits, and the counts of requests. Call it after adding the samples. */
+void merger_add_requests(struct merger *merger);

@@ -1,0 +1,252 @@
+#include "profile/request/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/minmax.h"
+
+/* It is followed by its steps, and then by each of its texts with a NUL. An absent text is empty. */
+struct record {
+    int64_t first_tick;
+    uint32_t ticks;
+    uint32_t unseen;
+    float weight;
+    uint32_t source;
+    uint32_t bytes; /* up to the next record */
+    uint16_t step_count;
+    uint8_t boundary;
+    uint8_t flags;
+    struct request_step steps[];
+};
+
+struct source_row {
+    uint32_t source;
+    int64_t latest_tick;
+};
+
+struct request_store request_store_empty(void)
+{
+    return (struct request_store){.array.item_bytes = 1, .sources = EMPTY_TABLE(struct source_row, 1)};
+}
+
+void request_store_clear(struct request_store *store)
+{
+    free(store->records);
+    table_clear(&store->sources);
+    *store = request_store_empty();
+}
+
+bool request_store_copy(struct request_store *copy, const struct request_store *store)
+{
+    *copy = *store;
+    copy->records = store->used_bytes ? malloc(store->used_bytes) : NULL;
+    copy->array.capacity = store->used_bytes;
+    if (copy->records)
+        memcpy(copy->records, store->records, store->used_bytes);
+    return table_copy(&copy->sources, &store->sources) && (copy->records || store->used_bytes == 0);
+}
+
+size_t request_store_allocated_bytes(const struct request_store *store)
+{
+    return store->array.capacity + table_allocated_bytes(&store->sources);
+}
+
+static struct record *record_at(const struct request_store *store, size_t offset)
+{
+    return (struct record *)(void *)(store->records + offset);
+}
+
+static bool is_outdated(const struct request_store *store, const struct record *record)
+{
+    if (!(record->flags & REQUEST_IS_OPEN))
+        return false;
+    uint32_t id = table_find(&store->sources, &(struct source_row){.source = record->source});
+    if (id == NO_ID)
+        return false;
+    const struct source_row *row = table_row(&store->sources, id);
+    return row->latest_tick > record->first_tick + record->ticks;
+}
+
+/* The end of a request is seen one tick after its last. */
+static void note_latest_tick(struct request_store *store, const struct request *request,
+                             struct mem_budget budget)
+{
+    int64_t tick = request_end_tick(request) + (request->flags & REQUEST_IS_OPEN ? 0 : 1);
+    uint32_t id = table_intern(&store->sources, &(struct source_row){request->source, tick}, budget);
+    if (id == NO_ID)
+        return;
+    struct source_row *row = table_row(&store->sources, id);
+    if (tick > row->latest_tick)
+        row->latest_tick = tick;
+}
+
+/* The chance that a request stays, given the draws that its weight shows it to have passed. */
+static double chance_to_stay(const struct request_store *store, uint32_t ticks, float weight)
+{
+    double represented_ticks = (double)ticks * weight;
+    if (ticks > store->slow_ticks || represented_ticks >= store->sure_ticks)
+        return 1;
+    return represented_ticks / store->sure_ticks;
+}
+
+static bool draw(struct request_store *store, int64_t first_tick, uint32_t ticks, float *weight)
+{
+    double chance = chance_to_stay(store, ticks, *weight);
+    if (chance >= 1)
+        return true;
+    if ((double)random_at((uint64_t)first_tick, store->draws++) >= chance * (double)UINT64_MAX)
+        return false;
+    *weight = (float)(*weight / chance);
+    return true;
+}
+
+bool request_store_offer(struct request_store *store, struct request *request, struct mem_budget budget)
+{
+    note_latest_tick(store, request, budget);
+    return draw(store, request->first_tick, request->ticks, &request->weight);
+}
+
+static size_t bytes_of_longer_than(const struct request_store *store, uint32_t ticks)
+{
+    size_t bytes = 0;
+    for (size_t at = 0; at < store->used_bytes; at += record_at(store, at)->bytes)
+        if (record_at(store, at)->ticks > ticks)
+            bytes += record_at(store, at)->bytes;
+    return bytes;
+}
+
+static double bytes_expected_to_stay(const struct request_store *store)
+{
+    double bytes = 0;
+    for (size_t at = 0; at < store->used_bytes; at += record_at(store, at)->bytes) {
+        const struct record *record = record_at(store, at);
+        bytes += record->bytes * chance_to_stay(store, record->ticks, record->weight);
+    }
+    return bytes;
+}
+
+/* Raises the limits so that about a quarter of the bytes will be dropped. The slowest keep a third. */
+static void raise_limits(struct request_store *store)
+{
+    while (bytes_of_longer_than(store, store->slow_ticks) > store->used_bytes / 3)
+        store->slow_ticks = (uint32_t)min_u64(store->slow_ticks * UINT64_C(9) / 8 + 1, UINT32_MAX);
+    while (bytes_expected_to_stay(store) > 0.75 * (double)store->used_bytes)
+        store->sure_ticks = store->sure_ticks * 1.125 + 0.25;
+}
+
+static void drop_at_random(struct request_store *store)
+{
+    raise_limits(store);
+    size_t kept_bytes = 0;
+    for (size_t at = 0; at < store->used_bytes;) {
+        struct record *record = record_at(store, at);
+        size_t bytes = record->bytes;
+        if (!is_outdated(store, record) && draw(store, record->first_tick, record->ticks, &record->weight)) {
+            memmove(store->records + kept_bytes, record, bytes);
+            kept_bytes += bytes;
+        }
+        at += bytes;
+    }
+    store->used_bytes = kept_bytes;
+}
+
+static bool grow_by(struct request_store *store, size_t bytes, size_t max_bytes, struct mem_budget budget)
+{
+    size_t needed_bytes = store->used_bytes + bytes;
+    if (needed_bytes > max_bytes)
+        return false;
+    if (needed_bytes <= store->array.capacity)
+        return true;
+    char *records = mem_budget_grow(budget, store->records, &store->array, needed_bytes);
+    if (records)
+        store->records = records;
+    return records != NULL;
+}
+
+/* The length of the part of the text that is kept, which ends at a whole character. */
+static size_t kept_length(const char *text)
+{
+    size_t length = text ? strnlen(text, MAX_REQUEST_TEXT_BYTES) : 0;
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
+static size_t record_bytes(const struct request *request)
+{
+    size_t bytes = sizeof(struct record) + request->step_count * sizeof *request->steps;
+    for (int i = 0; i < REQUEST_TEXTS; i++)
+        bytes += kept_length(request->texts[i]) + 1;
+    return (bytes + _Alignof(struct record) - 1) / _Alignof(struct record) * _Alignof(struct record);
+}
+
+void request_store_add(struct request_store *store, const struct request *request, size_t max_bytes,
+                       struct mem_budget budget)
+{
+    size_t bytes = record_bytes(request);
+    float weight = request->weight;
+    while (!grow_by(store, bytes, max_bytes, budget)) {
+        if (bytes > min_u64(store->array.capacity, max_bytes))
+            return;
+        drop_at_random(store);
+        if (!draw(store, request->first_tick, request->ticks, &weight))
+            return;
+    }
+    struct record *record = record_at(store, store->used_bytes);
+    store->used_bytes += bytes;
+    *record = (struct record){
+        .first_tick = request->first_tick,
+        .ticks = request->ticks,
+        .unseen = request->unseen,
+        .weight = weight,
+        .source = request->source,
+        .bytes = (uint32_t)bytes,
+        .step_count = (uint16_t)request->step_count,
+        .boundary = (uint8_t)request->boundary,
+        .flags = (uint8_t)request->flags,
+    };
+    memcpy(record->steps, request->steps, request->step_count * sizeof *request->steps);
+    char *text = (char *)&record->steps[record->step_count];
+    for (int i = 0; i < REQUEST_TEXTS; i++) {
+        size_t length = kept_length(request->texts[i]);
+        if (length > 0)
+            memcpy(text, request->texts[i], length);
+        text[length] = '\0';
+        text += length + 1;
+    }
+}
+
+bool request_store_next(const struct request_store *store, size_t *cursor, struct request *request)
+{
+    const struct record *record;
+    do {
+        if (*cursor >= store->used_bytes)
+            return false;
+        record = record_at(store, *cursor);
+        *cursor += record->bytes;
+    } while (is_outdated(store, record));
+    *request = (struct request){
+        .first_tick = record->first_tick,
+        .ticks = record->ticks,
+        .unseen = record->unseen,
+        .weight = record->weight,
+        .source = record->source,
+        .boundary = record->boundary,
+        .flags = record->flags,
+        .step_count = record->step_count,
+        .steps = record->steps,
+    };
+    const char *text = (const char *)&record->steps[record->step_count];
+    for (int i = 0; i < REQUEST_TEXTS; i++, text += strlen(text) + 1)
+        request->texts[i] = *text ? text : NULL;
+    return true;
+}
+
+void request_store_visit_stacks(struct request_store *store, void (*visit)(void *context, uint32_t *stack),
+                                void *context)
+{
+    for (size_t at = 0; at < store->used_bytes; at += record_at(store, at)->bytes)
+        for (uint32_t i = 0; i < record_at(store, at)->step_count; i++)
+            visit(context, &record_at(store, at)->steps[i].stack);
+}
