@@ -130,6 +130,7 @@ enum comment_kind {
     COMMENT_WINDOW,      /* says which part of a recording this is */
     COMMENT_NO_DURATION, /* says that a file did not give its duration */
     COMMENT_APPLICATION, /* see profile_set_application */
+    COMMENT_GAP,         /* see time/gaps.h */
     COMMENT_KINDS,
 };
 

@@ -14,6 +14,7 @@
 #include "input/read.h"
 #include "input/reader/limits.h"
 #include "profile/model.h"
+#include "profile/time/gaps.h"
 
 /* The times of all files must be known before any file is merged. Files stay in memory meanwhile, up to this
  * many bytes. Further files are freed, and read a second time. */
@@ -34,6 +35,7 @@ struct combiner {
     struct intern_table comment_kinds;       /* struct comment_row, in the same order */
     size_t timelines, durations, busy_files; /* files with a timeline, with a duration, without idle stacks */
     struct profile_sampling sampling;        /* of all files, also those outside the window */
+    int64_t gaps_ns, gaps_end_unix_ns;       /* of the gaps that were kept so far */
     struct profile *result;
     bool notes_failed;
     struct error *err;
@@ -60,8 +62,16 @@ static bool is_outdated(const struct combiner *combiner, enum comment_kind kind)
 {
     const struct selection *selection = combiner->selection;
     bool changes_window = combiner->alignment.count > 1 || selection->from.kind || selection->to.kind;
-    return (kind == COMMENT_WINDOW && changes_window) ||
+    return ((kind == COMMENT_WINDOW || kind == COMMENT_GAP) && changes_window) ||
            (kind == COMMENT_NO_DURATION && selection->duration_ns > 0);
+}
+
+static bool keep_comment(struct combiner *combiner, enum comment_kind kind, const char *text)
+{
+    struct comment_row row = {strings_intern(&combiner->comments, text, NO_BUDGET), kind};
+    if (row.text == NO_ID || table_intern(&combiner->comment_kinds, &row, NO_BUDGET) == NO_ID)
+        return fail(combiner->err, "out of memory");
+    return true;
 }
 
 /* Collects the comments for the result. Of several files it keeps only the notes, options and JVMs, since the
@@ -76,10 +86,8 @@ static bool keep_comments(struct combiner *combiner, const struct profile *profi
             keeps |= starts_with(comment->text, lasting[kind]);
         if (!keeps || is_outdated(combiner, comment->kind))
             continue;
-        struct comment_row row = {strings_intern(&combiner->comments, comment->text, NO_BUDGET),
-                                  comment->kind};
-        if (row.text == NO_ID || table_intern(&combiner->comment_kinds, &row, NO_BUDGET) == NO_ID)
-            return fail(combiner->err, "out of memory");
+        if (!keep_comment(combiner, comment->kind, comment->text))
+            return false;
     }
     return true;
 }
@@ -115,6 +123,38 @@ static bool read_sources(struct combiner *combiner, const char *const *paths)
     return true;
 }
 
+/* Skips a gap that overlaps an earlier one, as those of two hosts may. */
+static bool keep_gap(struct combiner *combiner, struct gap gap)
+{
+    if (gap.from_unix_ns < combiner->gaps_end_unix_ns || gap.length_ns > MAX_TIME_NS - gap.from_unix_ns)
+        return true;
+    combiner->gaps_ns += gap.length_ns;
+    combiner->gaps_end_unix_ns = gap.from_unix_ns + gap.length_ns;
+    return keep_comment(combiner, COMMENT_GAP, gap_comment_of(gap).text);
+}
+
+/* Keeps the gap before a file, which begins at that tick of the result, and the gaps within the file. */
+static bool keep_gaps(struct combiner *combiner, const struct source_file *source, uint64_t tick)
+{
+    struct profile_times *times = &combiner->result->times;
+    int64_t start_unix_ns = profile_unix_ns(source->profile, source->window.first_tick);
+    if (start_unix_ns <= 0 || start_unix_ns > MAX_TIME_NS || times->start_unix_ns <= 0)
+        return true;
+    if (combiner->alignment.count == 1) /* its window may begin after a gap */
+        times->start_unix_ns = start_unix_ns;
+    int64_t lead_ns = start_unix_ns - times->start_unix_ns - combiner->gaps_ns;
+    struct gap gap = {.length_ns = lead_ns - (int64_t)tick * times->interval_ns};
+    if (gap.length_ns >= source->times.interval_ns) {
+        gap.from_unix_ns = start_unix_ns - gap.length_ns;
+        if (!keep_gap(combiner, gap))
+            return false;
+    }
+    for (size_t cursor = 0; profile_next_gap(source->profile, &cursor, &gap);)
+        if (gap.from_unix_ns > start_unix_ns && !keep_gap(combiner, gap))
+            return false;
+    return true;
+}
+
 static bool merge_source(struct combiner *combiner, struct source_file *source)
 {
     struct profile *to = combiner->result;
@@ -133,6 +173,8 @@ static bool merge_source(struct combiner *combiner, struct source_file *source)
                           .scale = source->scale};
     uint64_t most_overflow_ticks = to->totals.overflow_ticks + from->totals.overflow_ticks * source->scale;
     if (!sample_filter_merge(&combiner->filter, to, from, merge, combiner->err))
+        return false;
+    if (!keep_gaps(combiner, source, merge.offset))
         return false;
     if (combiner->alignment.count == 1 && !combiner->selection->names)
         profile_set_threads(to, &from->threads);
@@ -196,7 +238,7 @@ static void add_selection_notes(struct combiner *combiner)
         add_note(combiner, COMMENT_WINDOW, "the window is %.10g s to %.10g s of %.10g s%s%s",
                  in_seconds(from_ns), in_seconds(from_ns + times->duration_ns),
                  in_seconds(alignment->whole_ns), times->start_unix_ns ? ", and begins at " : "",
-                 times->start_unix_ns ? clock_text_of(times->start_unix_ns).text : "");
+                 times->start_unix_ns ? clock_text_of(combiner->result->times.start_unix_ns).text : "");
     char states[128] = "";
     char *end = states;
     for (enum thread_state state = 0; state < STATE_COUNT; state++)

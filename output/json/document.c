@@ -4,6 +4,7 @@
 #include "analysis/site/frame_origin.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "profile/time/gaps.h"
 
 struct json document_begin(gzFile out, const char *kind)
 {
@@ -32,11 +33,8 @@ void json_threads(struct json *json, const struct profile *profile, uint64_t tic
 
 void json_unix_ms(struct json *json, const struct profile *profile, uint64_t tick)
 {
-    const struct profile_times *times = &profile->times;
-    int64_t offset_ns = 0;
-    bool overflows = __builtin_mul_overflow(tick, times->interval_ns, &offset_ns);
-    json_number_if(json, times->start_unix_ns > 0 && !overflows,
-                   times->start_unix_ns / NS_PER_MS + offset_ns / NS_PER_MS);
+    int64_t unix_ns = profile_unix_ns(profile, tick);
+    json_number_if(json, unix_ns > 0, unix_ns / NS_PER_MS);
 }
 
 void json_put_recording(struct json *json, const struct profile *profile)

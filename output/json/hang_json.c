@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "output/json/document.h"
 #include "output/text/summary/summary_hangs.h"
+#include "profile/time/gaps.h"
 
 static void put_row(struct json *json, const struct profile *profile, const struct hang_row *row,
                     const struct call_site *site)
@@ -33,6 +34,8 @@ static void put_hang(struct json *json, const struct profile *profile, const str
     const struct hang *hang = &finding->hang;
     double start_s = hang_seconds(profile, hang->first_tick);
     double start_unix_ms = (double)profile->times.start_unix_ns / NS_PER_MS + 1000 * start_s;
+    if (hang->first_tick > 0)
+        start_unix_ms = (double)profile_unix_ns(profile, (uint64_t)hang->first_tick) / NS_PER_MS;
     bool has_time = profile->times.start_unix_ns > 0 && start_unix_ms > 0 && start_unix_ms < 1e18;
     json_open(json, '{');
     json_decimal(json_key(json, "start_s"), start_s);

@@ -11,6 +11,7 @@
 #include "output/text/line_wrap.h"
 #include "output/text/number_text.h"
 #include "profile/model.h"
+#include "profile/time/gaps.h"
 
 enum { FILE_TABLE_COLUMNS = 120, POOL_LINES = 7, FIRST_CAPACITY = 4096 };
 
@@ -151,14 +152,10 @@ char *text_out_close(struct text_out *out)
 }
 
 /* The time is in UTC, since the JVM that writes a summary need not be in its reader's time zone. */
-void line_add_clock_time(struct text_line *line, const struct profile_times *times, uint64_t tick)
+void line_add_clock_time(struct text_line *line, const struct profile *profile, uint64_t tick)
 {
-    if (times->start_unix_ns <= 0)
-        return;
-    int64_t unix_ns = 0;
-    if (__builtin_mul_overflow(tick, times->interval_ns, &unix_ns))
-        return;
-    if (__builtin_add_overflow(unix_ns, times->start_unix_ns, &unix_ns))
+    int64_t unix_ns = profile_unix_ns(profile, tick);
+    if (unix_ns <= 0)
         return;
     int64_t second_of_day = unix_ns / NS_PER_S % 86400;
     line_format(line, " (%02d:%02d:%02d.%d UTC)", (int)(second_of_day / 3600), (int)(second_of_day / 60 % 60),

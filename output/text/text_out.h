@@ -54,7 +54,7 @@ size_t text_out_table_columns(const struct text_out *out);
 void line_add_duration(struct text_line *line, const struct profile *profile);
 
 /* Adds " (14:03:32.3 UTC)", if the time of day of the tick is known. */
-void line_add_clock_time(struct text_line *line, const struct profile_times *times, uint64_t tick);
+void line_add_clock_time(struct text_line *line, const struct profile *profile, uint64_t tick);
 
 /* The pool at the end of a cause's row: two spaces and the name. The name is put in brackets unless it has
  * its own, as "[overflow]" has. */

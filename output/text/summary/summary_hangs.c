@@ -32,7 +32,7 @@ static void add_times(struct text_line *line, const struct profile *profile, con
         line_add(line, ", already there when the recording began");
     } else {
         line_format(line, ", since %s", seconds_text(profile, hang->first_tick).text);
-        line_add_clock_time(line, &profile->times, (uint64_t)hang->first_tick);
+        line_add_clock_time(line, profile, (uint64_t)hang->first_tick);
         if (hang->may_be_older)
             line_add(line, " or earlier");
     }

@@ -21,7 +21,7 @@ static void put_spike(struct text_out *out, const struct profile *profile, const
     struct text_line line = {0};
     line_add_styled(&line, STYLE_ALERT, "SPIKE");
     line_format(&line, " at %s", seconds_text(profile, spike->when.first_tick).text);
-    line_add_clock_time(&line, &profile->times, spike->when.first_tick);
+    line_add_clock_time(&line, profile, spike->when.first_tick);
     if (spike->is_open)
         line_add(&line, " until the end");
     else

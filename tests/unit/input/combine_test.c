@@ -4,6 +4,7 @@
 #include "filter/call_patterns.h"
 #include "input/combine/combine.h"
 #include "profile/model.h"
+#include "profile/time/gaps.h"
 #include "tests/unit/support/oom_inject.h"
 #include "tests/unit/support/recordings.h"
 
@@ -105,6 +106,8 @@ START_TEST(periods_line_up_and_gaps_are_closed)
     ck_assert_uint_eq(ticks_during(all, paths[0], (struct tick_range){1000, 1000}), 1000);
     ck_assert_uint_eq(ticks_during(all, paths[2], (struct tick_range){2000, 1000}), 1000);
     assert_noted(all, "80.0 s that no file covers, in 1 gap");
+    ck_assert_int_eq(profile_unix_ns(all, 1999), START_NS + 20 * NS_PER_S - TICK_NS);
+    ck_assert_int_eq(profile_unix_ns(all, 2000), START_NS + 100 * NS_PER_S);
     profile_free(all);
 
     struct profile *part =
@@ -112,6 +115,12 @@ START_TEST(periods_line_up_and_gaps_are_closed)
     assert_collapsed(part, "[a.pb.gz];main;work 100\n[c.pb.gz];main;work 200\n");
     assert_noted(part, "the window is 19 s to 22 s of 30 s");
     ck_assert_int_eq(part->times.start_unix_ns, START_NS + 19 * NS_PER_S);
+    ck_assert_int_eq(profile_unix_ns(part, 200), START_NS + 101 * NS_PER_S);
+
+    save(part, paths[0]);
+    struct profile *rest = combined(1, (struct selection){.from = offset(2000)});
+    ck_assert_int_eq(profile_unix_ns(rest, 0), START_NS + 101 * NS_PER_S);
+    profile_free(rest);
     profile_free(part);
 }
 END_TEST
