@@ -40,26 +40,48 @@ static enum jvm_walk_result walk_with_retries(struct sample_context *context, st
     return outcome;
 }
 
-/* Whether a new wait is idle depends on the bytecode of all its frames, so a walk that stopped at the prefix
- * is repeated without it. That happens once for each distinct wait. */
-static bool needs_whole_walk(struct sample_context *context, const struct sampled_thread *sampled)
+/* A walk, whose frames are in the context's buffers. */
+struct blocked_walk {
+    enum jvm_walk_result outcome;
+    bool is_interned;
+    enum jvm_walk_result interned; /* the result of stack_table_intern */
+    struct stack_ids ids;
+};
+
+/* Interns the walk, unless that has been done. A carrier's stack stays STACK_ROOT. */
+static void intern_walk(struct sample_context *context, const struct sampled_thread *sampled,
+                        struct blocked_walk *walk)
 {
-    struct stack_ids ids = {.prefix = sampled->prefix_stack};
-    return context->stack.on_prefix &&
-           stack_table_intern(context->stacks, JVM_STACK, &context->stack, &ids) == JVM_STACK &&
-           stack_table_flags(context->stacks, ids.whole) & STACK_FLAG_UNDECIDED;
+    if (walk->is_interned)
+        return;
+    walk->is_interned = true;
+    walk->ids = (struct stack_ids){.whole = STACK_ROOT, .prefix = sampled->prefix_stack};
+    walk->interned = walk->outcome;
+    if (walk->outcome != JVM_CARRYING)
+        walk->interned = stack_table_intern(context->stacks, walk->outcome, &context->stack, &walk->ids);
 }
 
-/* Records the walk that is in the context's buffers, and saves its fingerprint. */
-static void record_walk(struct sample_context *context, struct sampled_thread *sampled,
-                        enum jvm_walk_result outcome, uint64_t tick)
+/* Whether a new wait is idle depends on the bytecode of all its frames, so a walk that stopped at the prefix
+ * is repeated without it. That happens once for each distinct wait. */
+static bool needs_whole_walk(struct sample_context *context, const struct sampled_thread *sampled,
+                             struct blocked_walk *walk)
 {
+    if (walk->outcome != JVM_STACK || !context->stack.on_prefix)
+        return false;
+    intern_walk(context, sampled, walk);
+    return walk->interned == JVM_STACK &&
+           stack_table_flags(context->stacks, walk->ids.whole) & STACK_FLAG_UNDECIDED;
+}
+
+/* Records the walk, and saves its fingerprint. */
+static void record_walk(struct sample_context *context, struct sampled_thread *sampled,
+                        struct blocked_walk *walk, uint64_t tick)
+{
+    intern_walk(context, sampled, walk);
+    enum jvm_walk_result outcome = walk->interned;
     /* Two outcomes leave the stack STACK_ROOT, so that no ticks are counted. A carrier's ticks belong to its
      * virtual thread. And we hear of the end of some threads only later. */
-    struct stack_ids ids = {.whole = STACK_ROOT, .prefix = sampled->prefix_stack};
-    if (outcome != JVM_CARRYING)
-        outcome = stack_table_intern(context->stacks, outcome, &context->stack, &ids);
-    uint32_t stack = outcome == JVM_ENDED ? STACK_ROOT : ids.whole;
+    uint32_t stack = outcome == JVM_ENDED ? STACK_ROOT : walk->ids.whole;
     struct thread_snapshot snapshot = snapshot_in_stack(context, stack, context->stack.activity);
     if (outcome == JVM_STACK)
         add_peer_to_snapshot(context, sampled, &context->fingerprint, &snapshot);
@@ -70,7 +92,7 @@ static void record_walk(struct sample_context *context, struct sampled_thread *s
         saved = save_fingerprint(sampled, &context->fingerprint);
     sampled->has_fingerprint = saved;
     sampled->has_prefix = saved;
-    sampled->prefix_stack = ids.prefix;
+    sampled->prefix_stack = walk->ids.prefix;
     sampled->code_epoch = context->code_epoch;
 }
 
@@ -79,11 +101,12 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
 {
     if (defer_to_signal_handler(context, sampled))
         return;
-    enum jvm_walk_result outcome = walk_with_retries(context, sampled, &at_tick);
-    if (outcome == JVM_STACK && needs_whole_walk(context, sampled)) {
+    struct blocked_walk walk = {.outcome = walk_with_retries(context, sampled, &at_tick)};
+    if (needs_whole_walk(context, sampled, &walk)) {
         sampled->has_prefix = false;
-        outcome = walk_with_retries(context, sampled, &at_tick);
+        walk = (struct blocked_walk){.outcome = walk_with_retries(context, sampled, &at_tick)};
     }
+    enum jvm_walk_result outcome = walk.outcome;
     sampled->has_fingerprint = false;
     if (defer_to_signal_handler(context, sampled))
         return;
@@ -106,7 +129,7 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
     if (sampled_thread_awaits_stack(sampled))
         backdate_ticks = context->missed_ticks;
     give_up_on_signal(context, sampled, context->tick - backdate_ticks);
-    record_walk(context, sampled, outcome, context->tick - backdate_ticks);
+    record_walk(context, sampled, &walk, context->tick - backdate_ticks);
 }
 
 static struct thread_snapshot current_snapshot(const struct sample_context *context,

@@ -71,8 +71,8 @@ static bool add_samples(struct intern_table *rows, struct string_table *names, c
     return true;
 }
 
-/* Workers that have their own name only for a moment between tasks may never be sampled under it. If there is
- * no sample at all, their pools show where the threads went. */
+/* Workers that have their own name only for a moment between tasks may never be sampled under it. Their pools
+ * get a row all the same, which shows where the threads went. */
 static bool add_pools_that_left(struct intern_table *rows, struct string_table *names,
                                 const struct profile *profile)
 {
@@ -264,7 +264,7 @@ bool pool_usages_find(struct pool_usages *usages, const struct profile *profile,
     struct string_table names = strings_empty();
     struct intern_table rows = EMPTY_TABLE(struct usage_row, 1);
     bool ok = add_samples(&rows, &names, profile);
-    if (ok && rows.count == 0)
+    if (ok)
         ok = add_pools_that_left(&rows, &names, profile);
     if (ok) {
         add_facts(&rows, profile);

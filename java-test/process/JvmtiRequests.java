@@ -6,7 +6,8 @@ final class JvmtiRequests {
 
     private JvmtiRequests() {}
 
-    static native void beginCounting();
+    /** Also makes each request take so long. */
+    static native void beginCounting(int delayMs);
 
     static native int count();
 

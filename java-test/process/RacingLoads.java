@@ -8,7 +8,7 @@ final class RacingLoads {
 
     /** Returns how many JVMTI environments the agent asked for. Each load starts a recording. */
     static int load(String library, int count) throws InterruptedException {
-        slowDownRequests();
+        JvmtiRequests.beginCounting(200); // so that the loads overlap there
         Thread[] threads = new Thread[count];
         for (int i = 0; i < count; i++) {
             String options = "name=r" + i + ",filter=^main,file=r" + i + ".collapsed,reply=reply" + i;
@@ -17,13 +17,8 @@ final class RacingLoads {
         for (Thread thread : threads) {
             thread.join();
         }
-        return requests();
+        return JvmtiRequests.count();
     }
-
-    /** Makes each request for JVMTI take 200 ms, so that the loads overlap there. */
-    private static native void slowDownRequests();
-
-    private static native int requests();
 
     private static native void attach(String library, String options);
 }

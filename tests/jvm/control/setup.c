@@ -118,7 +118,7 @@ END_TEST
 START_TEST(listing_threads_asks_for_no_jvmti)
 {
     struct jvm *jvm = jvm_launch((struct launch){.flags = "-Xcheck:jni"});
-    jvm_call(jvm, "JvmtiRequests.beginCounting");
+    jvm_call(jvm, "JvmtiRequests.beginCounting 0");
     jvm_call(jvm, "Pools.park worker 40");
     if (test_env.jdk_version >= 21)
         jvm_call(jvm, "Virtual.park web 3");

@@ -1,20 +1,25 @@
 /* The native methods of java-test/process/JvmtiRequests.java. */
 #include <jvmti.h>
 #include <stdint.h>
+#include <unistd.h>
 
 static struct JNIInvokeInterface_ real_table, counting_table;
 static _Atomic jint requests;
+static useconds_t delay_us;
 
 static jint JNICALL get_env(JavaVM *vm, void **env, jint version)
 {
-    if ((version & JVMTI_VERSION_MASK_INTERFACE_TYPE) == JVMTI_VERSION_INTERFACE_JVMTI)
+    if ((version & JVMTI_VERSION_MASK_INTERFACE_TYPE) == JVMTI_VERSION_INTERFACE_JVMTI) {
         requests++;
+        usleep(delay_us);
+    }
     return real_table.GetEnv(vm, env, version);
 }
 
-JNIEXPORT void JNICALL Java_JvmtiRequests_beginCounting(JNIEnv *env, jclass type)
+JNIEXPORT void JNICALL Java_JvmtiRequests_beginCounting(JNIEnv *env, jclass type, jint delay_ms)
 {
     (void)type;
+    delay_us = 1000 * (useconds_t)delay_ms;
     JavaVM *vm = NULL;
     (*env)->GetJavaVM(env, &vm);
     real_table = counting_table = **vm;

@@ -1,7 +1,7 @@
 /* The native methods of LoaderLock.java and RacingLoads.java, in java-test/process/. */
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <jvmti.h>
+#include <jni.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -18,34 +18,6 @@ JNIEXPORT void JNICALL Java_LoaderLock_holdWhileFileExists(JNIEnv *env, jclass t
 {
     (void)env, (void)type;
     dl_iterate_phdr(wait_while_file_exists, NULL);
-}
-
-static struct JNIInvokeInterface_ real_table, slow_table;
-static _Atomic jint requests;
-
-static jint JNICALL get_env_slowly(JavaVM *vm, void **env, jint version)
-{
-    if ((version & JVMTI_VERSION_MASK_INTERFACE_TYPE) == JVMTI_VERSION_INTERFACE_JVMTI) {
-        requests++;
-        usleep(200000);
-    }
-    return real_table.GetEnv(vm, env, version);
-}
-
-JNIEXPORT void JNICALL Java_RacingLoads_slowDownRequests(JNIEnv *env, jclass type)
-{
-    (void)type;
-    JavaVM *vm = NULL;
-    (*env)->GetJavaVM(env, &vm);
-    real_table = slow_table = **vm;
-    slow_table.GetEnv = get_env_slowly;
-    *vm = &slow_table;
-}
-
-JNIEXPORT jint JNICALL Java_RacingLoads_requests(JNIEnv *env, jclass type)
-{
-    (void)env, (void)type;
-    return requests;
 }
 
 /* The JVM ends soon, so the strings are not released. */

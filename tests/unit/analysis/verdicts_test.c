@@ -133,6 +133,18 @@ START_TEST(a_pool_that_was_never_sampled_says_where_its_threads_went)
 }
 END_TEST
 
+START_TEST(a_pool_that_was_never_sampled_is_listed_beside_others)
+{
+    add(RESTS, IDLE, TICKS);
+    profile_add_filtered_out(profile, "unseen-*", true, 4 * TICKS);
+    char *text = NULL;
+    ck_assert(print_summary(profile, &text));
+    assert_contains(text, "unseen-*");
+    assert_contains(text, "4.0 more left the filter\n");
+    free(text);
+}
+END_TEST
+
 START_TEST(a_filter_on_a_file_makes_no_pool_saturated)
 {
     add(RESTS, IDLE, 30);
@@ -205,6 +217,7 @@ static Suite *verdicts_suite(void)
     tcase_add_loop_test(tests, a_busy_pool_is_saturated_only_with_evidence, 0, COUNT_OF(busy_pools));
     tcase_add_test(tests, time_outside_the_filter_is_busy_only_if_idle_time_is_inside);
     tcase_add_test(tests, a_pool_that_was_never_sampled_says_where_its_threads_went);
+    tcase_add_test(tests, a_pool_that_was_never_sampled_is_listed_beside_others);
     tcase_add_test(tests, a_filter_on_a_file_makes_no_pool_saturated);
     tcase_add_test(tests, some_threads_of_a_pool_are_not_a_saturated_pool);
     tcase_add_test(tests, a_filter_on_the_workers_own_name_keeps_the_verdict);
