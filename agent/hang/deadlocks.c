@@ -144,7 +144,7 @@ static uint32_t add_some_member(const struct deadlock *deadlock, struct wait_gra
             return wait_graph_add_thread(graph, &member.thread);
         if (jvm_lock_renew(&member.lock)) {
             uint32_t lock = wait_graph_add_lock(graph, &member.lock);
-            return lock == NO_ID ? NO_ID : graph_lock_at(graph, lock)->owner;
+            return lock == NO_ID ? NO_ID : wait_graph_find_owner(graph, lock);
         }
     }
     graph->failures++;
@@ -200,7 +200,7 @@ uint32_t deadlocks_find(struct deadlocks *deadlocks, struct wait_graph *graph,
                         const struct lock_waiter *waiter)
 {
     bool is_queued = graph_lock_at(graph, waiter->lock)->result == JVM_QUEUED;
-    uint32_t number = search_from(deadlocks, graph, graph_lock_at(graph, waiter->lock)->owner);
+    uint32_t number = search_from(deadlocks, graph, wait_graph_find_owner(graph, waiter->lock));
     if (number && is_queued && waiter->thread) /* another worker may yet run the task */
         number = search_from(deadlocks, graph, wait_graph_add_thread(graph, waiter->thread));
     size_t index = index_of(deadlocks, number);

@@ -58,3 +58,14 @@ struct wait_frames wait_frames_of(const struct call_tree *tree, uint32_t stack)
         frames.queue = (uint16_t)(1 + XXH3_64bits(keeper, strlen(keeper)) % (WAIT_QUEUES - 1));
     return frames;
 }
+
+bool is_leased_worker(const struct call_tree *tree, uint32_t stack)
+{
+    for (; stack != STACK_ROOT; stack = call_tree_node(tree, stack)->parent) {
+        const char *function = call_tree_function(tree, stack);
+        if (frame_pattern_matches("*jetty.server.AbstractConnector$Acceptor.run", function) ||
+            frame_pattern_matches("*jetty.io.ManagedSelector$SelectorProducer.select", function))
+            return true;
+    }
+    return false;
+}

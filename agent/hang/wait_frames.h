@@ -16,3 +16,7 @@ struct wait_frames {
 };
 
 struct wait_frames wait_frames_of(const struct call_tree *tree, uint32_t stack);
+
+/* Whether the stack is that of a worker which Jetty keeps for accepting or selecting. It takes no task from
+ * the pool's queue until the server stops, or until an idle worker replaces it. */
+bool is_leased_worker(const struct call_tree *tree, uint32_t stack);

@@ -211,20 +211,52 @@ static void find_workers(struct wait_graph *graph, uintptr_t executor, size_t co
     free(workers);
 }
 
-/* Makes members of all workers of the executor in whose queue a task is. False unless they were all found. */
-static bool add_workers(struct wait_graph *graph, struct jvm_ownership task)
+/* Whether the graph has all workers of the executor in whose queue a task is. */
+static bool read_workers(struct wait_graph *graph, struct jvm_ownership task)
 {
     if (!task.executor || task.total == 0 || task.total > MAX_DEADLOCK_THREADS)
         return false;
     if (count_known_workers(graph, task.executor) == 0)
         find_workers(graph, task.executor, task.total);
-    if (count_known_workers(graph, task.executor) != task.total) {
-        graph->failures++;
-        return false;
+    bool is_whole = count_known_workers(graph, task.executor) == task.total;
+    graph->failures += !is_whole;
+    return is_whole;
+}
+
+static bool takes_tasks(struct wait_graph *graph, uint32_t worker)
+{
+    uint32_t stack = wait_graph_read_thread(graph, worker).snapshot.stack;
+    return !is_leased_worker(stack_table_tree(graph->stacks), stack);
+}
+
+uint32_t wait_graph_find_owner(struct wait_graph *graph, uint32_t lock)
+{
+    struct graph_lock row = *graph_lock_at(graph, lock);
+    if (row.result != JVM_QUEUED || takes_tasks(graph, row.owner))
+        return row.owner;
+    if (!read_workers(graph, row.lock.ownership))
+        return NO_ID;
+    for (uint32_t id = 0; id < graph->threads.count; id++) {
+        if (graph_thread_at(graph, id)->executor == row.lock.ownership.executor && takes_tasks(graph, id)) {
+            graph_lock_at(graph, lock)->owner = id;
+            return id;
+        }
     }
-    for (uint32_t id = 0; id < graph->threads.count; id++)
-        if (graph_thread_at(graph, id)->executor == task.executor && !add_member(graph, id))
+    return NO_ID;
+}
+
+/* Makes members of all workers that could take a queued task. False unless they were all found, or if one of
+ * them waits for nobody. */
+static bool add_workers(struct wait_graph *graph, struct jvm_ownership task)
+{
+    if (!read_workers(graph, task))
+        return false;
+    for (uint32_t id = 0; id < graph->threads.count; id++) {
+        if (graph_thread_at(graph, id)->executor != task.executor || !takes_tasks(graph, id))
+            continue;
+        if (graph_thread_at(graph, id)->lock == NO_ID || !add_member(graph, id))
             return false;
+    }
     return true;
 }
 
@@ -249,7 +281,10 @@ static enum deadlock_search collect_members(struct wait_graph *graph, uint32_t s
             known = id;
         } else {
             wait_graph_read_thread(graph, id);
-            if (!depends_on_owner(graph, id) || !add_member(graph, lock_of_member(graph, i)->owner))
+            if (!depends_on_owner(graph, id))
+                return DEADLOCK_NONE;
+            uint32_t owner = wait_graph_find_owner(graph, graph_thread_at(graph, id)->lock);
+            if (owner == NO_ID || !add_member(graph, owner))
                 return DEADLOCK_NONE;
         }
         for (; i + 1 == graph->member_count && next_task <= i; next_task++) {

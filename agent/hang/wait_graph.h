@@ -79,6 +79,9 @@ uint32_t wait_graph_add_awaited(struct wait_graph *graph, const struct jvm_threa
 /* Walks the thread and adds what it waits for, unless that has been done. */
 struct graph_thread wait_graph_read_thread(struct wait_graph *graph, uint32_t id);
 
+/* The lock's owner, or NO_ID. For a queued task, it is a worker that could take the task. */
+uint32_t wait_graph_find_owner(struct wait_graph *graph, uint32_t lock);
+
 enum hang_wait graph_lock_wait(const struct graph_lock *row);
 
 enum deadlock_search {

@@ -5,8 +5,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
@@ -118,32 +121,54 @@ final class Hangs {
         };
     }
 
-    static Object awaitSubtask(ExecutorService pool, CountDownLatch all) throws Exception {
+    static void awaitSubtask(Executor pool, CountDownLatch all) throws Exception {
         meet(all);
-        return pool.submit(() -> 1).get();
+        FutureTask<Object> task = new FutureTask<>(() -> 1);
+        pool.execute(task);
+        task.get();
     }
 
-    static Object doze(CountDownLatch all) throws Exception {
+    static void doze(CountDownLatch all) throws Exception {
         meet(all);
         Thread.sleep(Long.MAX_VALUE);
-        return null;
     }
 
-    /** Three workers wait for their own queue. A fourth sleeps, if the pool is to have a way out. */
-    static void ownQueue(String prefix, boolean hasWayOut) throws Exception {
-        int size = hasWayOut ? 4 : 3;
-        List<Thread> workers = new ArrayList<>();
-        ExecutorService pool = Executors.newFixedThreadPool(size, named(prefix, workers));
+    /** So many workers wait for their own queue. If the pool is to have a way out, one sleeps instead. */
+    static void awaitOwnQueue(Executor pool, int size, boolean hasWayOut) throws Exception {
         CountDownLatch all = new CountDownLatch(size);
-        for (int i = 0; i < 3; i++) {
-            pool.submit(() -> awaitSubtask(pool, all));
+        Thread[] workers = new Thread[size];
+        for (int i = 0; i < size; i++) {
+            int index = i;
+            Threads.Body body = hasWayOut && i == size - 1 ? () -> doze(all) : () -> awaitSubtask(pool, all);
+            pool.execute(() -> {
+                workers[index] = Thread.currentThread();
+                Threads.runOrHalt(body);
+            });
+            while (all.getCount() == size - i) {
+                Thread.sleep(1);
+            }
         }
-        if (hasWayOut) {
-            pool.submit(() -> doze(all));
-        }
-        all.await();
-        settle(workers.toArray(new Thread[0]));
+        settle(workers);
         keptOpen.add(pool);
+    }
+
+    static void ownQueue(String prefix, boolean hasWayOut) throws Exception {
+        awaitOwnQueue(Executors.newFixedThreadPool(3, named(prefix, new ArrayList<>())), 3, hasWayOut);
+    }
+
+    static ForkJoinPool forkJoinPool(String prefix) {
+        AtomicInteger count = new AtomicInteger();
+        return new ForkJoinPool(3, pool -> {
+            ForkJoinWorkerThread worker = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
+            worker.setName(prefix + "-" + count.incrementAndGet());
+            return worker;
+        }, null, false);
+    }
+
+    /** A FutureTask does not tell the pool that its worker blocks, so no spare one starts. */
+    public static void forkJoinCycles() throws Exception {
+        awaitOwnQueue(forkJoinPool("h-forked"), 3, false);
+        awaitOwnQueue(forkJoinPool("h-roomy-forked"), 3, true);
     }
 
     static void awaitUnder(Account account, String other, String how, Thread[] inner, CountDownLatch started)

@@ -64,6 +64,7 @@ static void heal_task(JNIEnv *jni, jobject task)
     heal(jni, future, "stack");
     (*jni)->DeleteLocalRef(jni, future);
     heal(jni, task, "task");
+    heal(jni, task, "runnable");
 }
 
 static void heal_queue(JNIEnv *jni, jobject queue)
@@ -71,6 +72,7 @@ static void heal_queue(JNIEnv *jni, jobject queue)
     heal_array(jni, queue, "items", heal_task);
     heal_array(jni, queue, "queue", heal_task);
     heal_array(jni, queue, "array", heal_task);
+    heal_array(jni, queue, "_elements", heal_task);
     jobject node = load(jni, queue, "head");
     if (!node)
         node = load(jni, queue, "first");
@@ -91,6 +93,11 @@ static jobject load_executor(JNIEnv *jni, jthread thread)
     for (int wrappers = 0; task && wrappers <= MAX_WORKER_WRAPPERS; wrappers++) {
         if (object_field_address(heap_local(task), "firstTask", 'L'))
             return step(jni, task, "this$0");
+        heal(jni, task, "this$0");
+        if (object_field_address(object_follow(heap_local(task), "this$0"), "_jobs", 'L')) {
+            heal(jni, load(jni, thread, "name"), "value");
+            return step(jni, task, "this$0");
+        }
         jobject wrapped = NULL;
         for (const char *const *name = wrapped_runnable_fields; *name && !wrapped; name++)
             wrapped = load(jni, task, *name);
@@ -170,7 +177,9 @@ static void heal_paths_of(JNIEnv *jni, jthread thread, void *context)
     if (executor && seen[address % SEEN_EXECUTORS] != address) {
         seen[address % SEEN_EXECUTORS] = address;
         heal(jni, executor, "ctl");
+        heal(jni, executor, "_counts");
         heal_queue(jni, load(jni, executor, "workQueue"));
+        heal_queue(jni, load(jni, executor, "_jobs"));
         heal_array(jni, executor, "queues", heal_queue);
         heal_array(jni, executor, "workQueues", heal_queue);
     }

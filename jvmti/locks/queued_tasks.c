@@ -1,5 +1,8 @@
-/* Finds the awaited tasks in the queues of ThreadPoolExecutors and ForkJoinPools. A task does not know its
- * executor, so each executor is reached through one of its workers, which stands for it in the claims. */
+/* Finds the awaited tasks in the queues of ThreadPoolExecutors, ForkJoinPools and Jetty's pool. A task does
+ * not know its executor, so each executor is reached through one of its workers, which stands for it in the
+ * claims. */
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/hash.h"
 #include "jvmti/hotspot/objects.h"
@@ -18,13 +21,21 @@ static uintptr_t follow(uintptr_t object, const char *name)
     return next;
 }
 
-/* The JDK's and Tomcat's Workers both have the field firstTask. */
+static bool is_jetty_pool(uintptr_t executor)
+{
+    return object_field_address(executor, "_jobs", 'L') != 0;
+}
+
+/* The JDK's and Tomcat's Workers both have the field firstTask. Jetty's Runner has no field of its own. */
 static uintptr_t executor_of(uintptr_t thread)
 {
+    if (object_is_a(thread, JUC "ForkJoinWorkerThread"))
+        return follow(thread, "pool");
     uintptr_t task = thread_runnable(thread);
     for (int wrappers = 0; task > OOP_NEEDS_BARRIER && wrappers <= MAX_WORKER_WRAPPERS; wrappers++) {
-        if (object_field_address(task, "firstTask", 'L'))
-            return follow(task, "this$0");
+        uintptr_t outer = follow(task, "this$0");
+        if (object_field_address(task, "firstTask", 'L') || is_jetty_pool(outer))
+            return outer;
         uintptr_t wrapped = 0;
         for (const char *const *name = wrapped_runnable_fields; *name && !wrapped; name++)
             wrapped = object_follow(task, *name);
@@ -61,6 +72,8 @@ static void claim_task(struct census *census, uintptr_t address, struct claim cl
         return;
     if (object_is_a(task, JUC "ExecutorCompletionService$QueueingFuture"))
         task = object_follow(task, "task");
+    else if (object_is_a(task, JUC "ForkJoinTask$RunnableExecuteAction"))
+        task = follow(task, "runnable");
     claim.object = claim.lock = task;
     if (object_is_a(task, FUTURE_TASK)) {
         if (object_follow(task, "waiters"))
@@ -95,6 +108,8 @@ static void claim_queue(struct census *census, uintptr_t queue, const struct cla
     else if (object_is_a(queue, JUC "PriorityBlockingQueue") ||
              object_is_a(queue, JUC "ScheduledThreadPoolExecutor$DelayedWorkQueue"))
         claim_array(census, follow(queue, "queue"), claim);
+    else if (object_number(object_follow(queue, "_size"), "value") != 0) /* Jetty's BlockingArrayQueue */
+        claim_array(census, follow(queue, "_elements"), claim);
     for (int i = 0; node > OOP_NEEDS_BARRIER && i < MAX_TASKS; i++) {
         claim_task(census, object_field_address(node, "item", 'L'), *claim);
         uintptr_t next = follow(node, "next");
@@ -113,36 +128,73 @@ static void claim_fork_join_queues(struct census *census, uintptr_t pool, const 
     }
 }
 
-/* Whether no other worker has stood for this executor since the census began to ask. */
-static bool is_first_worker(const struct census *census, uintptr_t executor)
+/* Jetty renames the workers that accept connections, so their names do not tell the pool. */
+static bool is_jetty_acceptor(uintptr_t thread)
+{
+    uintptr_t string = follow(thread, "name");
+    uintptr_t array = follow(string, "value");
+    if (array <= OOP_NEEDS_BARRIER)
+        return true;
+    size_t stride = object_field_address(string, "coder", 'B') ? 1 : 2; /* JDK 8 has an array of chars */
+    char name[128] = "";
+    for (size_t i = 0; i < sizeof name - 1 && i < heap_array_length(array); i++)
+        name[i] = (char)safe_read_u8(heap_array_items(array) + i * stride);
+    return strstr(name, "-acceptor-") != NULL;
+}
+
+/* Whether the thread is the first that can stand for its executor since the census began to ask. */
+static bool is_first_worker(const struct census *census, uintptr_t executor, uintptr_t thread)
 {
     enum { SEEN_EXECUTORS = 256 };
     static uint64_t seen[SEEN_EXECUTORS];
     uint64_t hash = hash_word(hash_word(0, census->serial), executor);
-    bool is_first = seen[hash % SEEN_EXECUTORS] != hash;
+    if (seen[hash % SEEN_EXECUTORS] == hash || (is_jetty_pool(executor) && is_jetty_acceptor(thread)))
+        return false;
     seen[hash % SEEN_EXECUTORS] = hash;
-    return is_first;
+    return true;
 }
 
 static void ask_for_queued_tasks(struct census *census, uintptr_t id)
 {
     uintptr_t thread = heap_thread_object(id);
-    bool is_fork_join = object_is_a(thread, JUC "ForkJoinWorkerThread");
-    uintptr_t executor = is_fork_join ? follow(thread, "pool") : executor_of(thread);
-    if (executor <= OOP_NEEDS_BARRIER || !is_first_worker(census, executor))
+    uintptr_t executor = executor_of(thread);
+    if (executor <= OOP_NEEDS_BARRIER || !is_first_worker(census, executor, thread))
         return;
     struct claim claim = {.weight = 1, .ownership = {.executor = executor, .thread = id}};
-    if (is_fork_join)
+    if (object_is_a(executor, JUC "ForkJoinPool"))
         claim_fork_join_queues(census, executor, &claim);
+    else if (is_jetty_pool(executor))
+        claim_queue(census, follow(executor, "_jobs"), &claim);
     else
         claim_queue(census, follow(executor, "workQueue"), &claim);
 }
 
+/* A submission starts a worker only while there are fewer than the parallelism. Beyond that, only a running
+ * worker starts a spare one, just before it blocks. */
+static uint32_t fork_join_worker_count(uintptr_t pool)
+{
+    int64_t total = (int16_t)(object_number(pool, "ctl") >> 32);
+    int64_t parallelism = object_number(pool, "parallelism");
+    if (parallelism < 0) { /* before JDK 19, ctl has the difference */
+        const char *word = object_field_address(pool, "mode", 'I') ? "mode" : "config";
+        parallelism = object_number(pool, word) & 0xffff;
+        total += parallelism;
+    }
+    return total >= parallelism ? (uint32_t)total : 0;
+}
+
 uint32_t executor_worker_count(uintptr_t executor)
 {
-    enum { WORKER_COUNT_MASK = (1 << 29) - 1 };  /* of ThreadPoolExecutor.ctl */
-    uintptr_t control = follow(executor, "ctl"); /* a ForkJoinPool's is no reference */
-    return control > OOP_NEEDS_BARRIER ? (uint32_t)object_number(control, "value") & WORKER_COUNT_MASK : 0;
+    enum { WORKER_COUNT_MASK = (1 << 29) - 1 }; /* of ThreadPoolExecutor.ctl */
+    if (object_is_a(executor, JUC "ForkJoinPool"))
+        return fork_join_worker_count(executor);
+    uintptr_t counts = follow(executor, is_jetty_pool(executor) ? "_counts" : "ctl");
+    if (counts <= OOP_NEEDS_BARRIER)
+        return 0;
+    int64_t value = object_number(counts, "value");
+    if (is_jetty_pool(executor)) /* the high half, which is negative once the pool has stopped */
+        return value > 0 ? (uint32_t)(value >> 32) : 0;
+    return (uint32_t)value & WORKER_COUNT_MASK;
 }
 
 static struct census census_of_queued_tasks;

@@ -58,6 +58,29 @@ START_TEST(each_kind_of_deadlock_comes_first)
 }
 END_TEST
 
+START_TEST(each_kind_of_pool_can_wait_for_its_own_queue)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    bool has_tomcat = test_env.jdk_version >= 11;
+    int pools = 2 + has_tomcat;
+    jvm_call(jvm, "Hangs.forkJoinCycles");
+    jvm_call(jvm, "ServerHangs.jetty");
+    if (has_tomcat)
+        jvm_call(jvm, "ServerHangs.tomcat");
+    attach(jvm, "filter=^h-");
+    summary_with(jvm, "DEADLOCK", pools);
+    const char *summary = summary_with(jvm, "DEADLOCK", pools);
+    expect_count(summary, "DEADLOCK", pools);
+    expect_count(summary, "3 threads; every worker of the pool waits for a task in its own queue\n", pools);
+    expect_row(summary, "h-forked-", "for a task in the queue of h-forked-*");
+    expect_row(summary, "h-jetty-", "for a task in the queue of h-jetty-*");
+    expect_in(summary, "waits for a task queued in h-jetty-*\n");
+    if (has_tomcat)
+        expect_row(summary, "h-tomcat-", "for a task in the queue of h-tomcat-*");
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(a_deadlock_has_its_beginning_and_end)
 {
     struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^h-,keep=60s"});
@@ -110,6 +133,7 @@ Suite *hangs_suite(void)
     Suite *suite = suite_create("hangs");
     add_test(suite, only_threads_that_do_not_move_are_stuck);
     add_test(suite, each_kind_of_deadlock_comes_first);
+    add_test(suite, each_kind_of_pool_can_wait_for_its_own_queue);
     add_test(suite, a_deadlock_has_its_beginning_and_end);
     if (test_env.jdk_version >= 21)
         add_test(suite, virtual_threads_can_be_deadlocked);
