@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "input/pprof/hangs.h"
+#include "input/pprof/requests.h"
 #include "profile/time/figures.h"
 #include "profile/time/timeline.h"
 #include "profile/wait/chain.h"
@@ -28,12 +29,18 @@ struct hop_row {
     uint32_t length;
 };
 
+struct step_labels_row {
+    uint32_t number;
+    uint32_t labels; /* as in struct request_step */
+};
+
 struct extension_reader {
     struct pprof_file *file;
     struct reader *reader;
     struct field last_field; /* of the extension; it must hold the trailer */
     size_t last_position;    /* 0 if the file has no extension */
-    struct intern_table stacks, label_sets, hops;
+    struct intern_table stacks, label_sets, hops, step_labels;
+    uint32_t request_source; /* see pprof_read_request */
 };
 
 static bool fail_corrupt(struct extension_reader *extension, const char *what)
@@ -120,19 +127,28 @@ static uint64_t ticks_of(const Pprof__ExtSample *sample, bool has_timeline)
     return end <= MAX_BUCKETS ? ticks : 0;
 }
 
+/* False if one of the numbers is not known. */
+static bool find_labels(const struct extension_reader *extension, uint32_t label_set, uint32_t owner_stack,
+                        uint32_t chain, struct profile_labels *labels)
+{
+    if (label_set >= extension->label_sets.count || owner_stack >= extension->stacks.count ||
+        chain >= extension->hops.count)
+        return false;
+    *labels = ((const struct labels_row *)table_row(&extension->label_sets, label_set))->labels;
+    labels->chain = ((const struct hop_row *)table_row(&extension->hops, chain))->chain;
+    if (labels->lock.owner_pool)
+        labels->lock.owner_stack = stack_numbered(extension, owner_stack);
+    return true;
+}
+
 static bool read_ext_sample(struct extension_reader *extension, const Pprof__ExtSample *sample)
 {
     struct reader *reader = extension->reader;
     uint64_t ticks = ticks_of(sample, reader->profile->timeline.bucket_ticks > 0);
-    if (ticks == 0 || sample->chain >= extension->hops.count ||
-        sample->label_set >= extension->label_sets.count || sample->stack >= extension->stacks.count ||
-        sample->owner_stack >= extension->stacks.count)
+    struct profile_labels labels;
+    if (ticks == 0 || sample->stack >= extension->stacks.count ||
+        !find_labels(extension, sample->label_set, sample->owner_stack, sample->chain, &labels))
         return fail_corrupt(extension, "a part of the recording");
-    const struct labels_row *set = table_row(&extension->label_sets, sample->label_set);
-    struct profile_labels labels = set->labels;
-    labels.chain = ((const struct hop_row *)table_row(&extension->hops, sample->chain))->chain;
-    if (labels.lock.owner_pool)
-        labels.lock.owner_stack = stack_numbered(extension, sample->owner_stack);
     uint32_t stack = stack_numbered(extension, sample->stack);
     uint32_t sample_id;
     if (sample->stack_dropped && !reader_push(reader, &stack, &dropped_frame, &(uint32_t){NO_ID}))
@@ -206,6 +222,34 @@ static bool read_hang(struct extension_reader *extension, Pprof__Hang *hang)
     return pprof_read_hang(extension->file, hang);
 }
 
+static bool read_step_labels(struct extension_reader *extension, const Pprof__StepLabels *encoded)
+{
+    struct profile_labels labels;
+    if (!find_labels(extension, encoded->label_set, encoded->owner_stack, encoded->chain, &labels))
+        return fail_corrupt(extension, "a step of a request");
+    struct profile *profile = extension->reader->profile;
+    struct step_labels_row row = {.number = extension->step_labels.count,
+                                  .labels = request_step_make(profile, &labels, STACK_ROOT, 1).labels};
+    if (!profile_fits_read_limit(profile))
+        return reader_fail_full(extension->reader);
+    return append(extension, &extension->step_labels, &row);
+}
+
+static bool read_request(struct extension_reader *extension, Pprof__Request *request)
+{
+    for (size_t i = 0; i < request->n_steps; i += PPROF_WORDS_PER_STEP) {
+        uint32_t *words = request->steps + i;
+        if (request->n_steps - i < PPROF_WORDS_PER_STEP || words[0] >= extension->step_labels.count ||
+            words[1] >= extension->stacks.count)
+            return fail_corrupt(extension, "a step of a request");
+        words[0] = ((const struct step_labels_row *)table_row(&extension->step_labels, words[0]))->labels;
+        words[1] = stack_numbered(extension, words[1]);
+        if (!pprof_charge(extension->file, node_at(extension->reader->profile, words[1])->depth))
+            return false;
+    }
+    return pprof_read_request(extension->file, request, &extension->request_source);
+}
+
 static bool read_message(struct extension_reader *extension, const Pprof__WallprofExtension *message)
 {
     if (!read_stacks(extension, message->stacks, message->n_stacks))
@@ -217,6 +261,12 @@ static bool read_message(struct extension_reader *extension, const Pprof__Wallpr
     if (message->sample && !read_ext_sample(extension, message->sample))
         return false;
     if (message->hang && !read_hang(extension, message->hang))
+        return false;
+    if (message->step_labels && !read_step_labels(extension, message->step_labels))
+        return false;
+    if (message->request && !read_request(extension, message->request))
+        return false;
+    if (message->latency && !pprof_read_latency(extension->file, message->latency))
         return false;
     if (message->pool && !read_pool(extension, message->pool))
         return false;
@@ -286,6 +336,7 @@ bool pprof_read_extension(struct pprof_file *file, bool *was_read)
         .stacks = EMPTY_TABLE(struct stack_row, 1),
         .label_sets = EMPTY_TABLE(struct labels_row, 1),
         .hops = EMPTY_TABLE(struct hop_row, 1),
+        .step_labels = EMPTY_TABLE(struct step_labels_row, 1),
     };
     if (!fields_visit(file->reader, find_last_field, &extension))
         return false;
@@ -301,5 +352,6 @@ bool pprof_read_extension(struct pprof_file *file, bool *was_read)
     table_clear(&extension.stacks);
     table_clear(&extension.label_sets);
     table_clear(&extension.hops);
+    table_clear(&extension.step_labels);
     return ok;
 }

@@ -33,11 +33,24 @@ bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *message)
     return true;
 }
 
+bool pprof_put_extension_message(struct pprof_writer *writer, Pprof__WallprofExtension *message)
+{
+    Pprof__Profile outer = PPROF__PROFILE__INIT;
+    outer.n_extensions = 1;
+    outer.extensions = &message;
+    return pprof_put(writer, &outer);
+}
+
 int64_t pprof_text(struct pprof_writer *writer, const char *text)
 {
     uint32_t id = strings_intern(&writer->strings, text, NO_BUDGET);
     writer->lost_a_string |= id == NO_ID;
     return id;
+}
+
+int64_t pprof_optional_text(struct pprof_writer *writer, const char *text)
+{
+    return text ? pprof_text(writer, text) : 0;
 }
 
 uint32_t pprof_location(struct pprof_writer *writer, uint32_t frame)
@@ -67,9 +80,36 @@ void pprof_labels_fill(struct pprof_writer *writer, const uint32_t values[LABEL_
             continue;
         if (writer->label_keys[i] == 0)
             writer->label_keys[i] = (uint32_t)pprof_text(writer, label_table[i].key);
-        labels->all[i] = (Pprof__Label)PPROF__LABEL__INIT;
-        labels->all[i].key_text = writer->label_keys[i];
-        labels->all[i].value_text = values[i];
-        labels->present[labels->count++] = &labels->all[i];
+        pprof_labels_add(labels, writer->label_keys[i], values[i]);
     }
+}
+
+void pprof_labels_add(struct pprof_labels *labels, int64_t key_text, int64_t value_text)
+{
+    Pprof__Label *label = &labels->all[labels->count];
+    *label = (Pprof__Label)PPROF__LABEL__INIT;
+    label->key_text = key_text;
+    label->value_text = value_text;
+    labels->present[labels->count++] = label;
+}
+
+bool pprof_put_label_set(struct pprof_writer *writer, struct intern_table *label_sets,
+                         const struct profile_labels *labels, uint32_t *number)
+{
+    uint32_t values[LABEL_COUNT];
+    pprof_label_values(writer, labels, values);
+    uint32_t known = label_sets->count;
+    *number = table_intern(label_sets, values, NO_BUDGET);
+    if (*number == NO_ID)
+        return no_memory();
+    if (*number != known)
+        return true;
+    struct pprof_labels encoded;
+    pprof_labels_fill(writer, values, &encoded);
+    Pprof__LabelSet set = PPROF__LABEL_SET__INIT;
+    set.n_labels = encoded.count;
+    set.labels = encoded.present;
+    Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
+    message.label_set = &set;
+    return pprof_put_extension_message(writer, &message);
 }

@@ -7,6 +7,11 @@
 #include "output/stream.h"
 #include "profile.pb-c.h"
 #include "profile/model.h"
+#include "profile/request/context.h"
+
+/* Pyroscope's default limits. The size is of the uncompressed file. It is that of Pyroscope's ingestion
+ * burst, which is below its validation.max-profile-size-bytes. */
+enum { PYROSCOPE_SAMPLES = 16000, PYROSCOPE_BYTES = 2 << 20, PYROSCOPE_DEPTH = 1000 };
 
 /* Locations and functions get their ids on first use. The ids thus run from 1 without gaps, and frames
  * without ticks are left out. */
@@ -22,21 +27,21 @@ struct pprof_writer {
     struct string_table strings;
     bool lost_a_string;               /* pprof_text ran out of memory */
     uint32_t label_keys[LABEL_COUNT]; /* in strings; 0 until first used */
-    struct intern_table samples;
-    struct intern_table label_sets; /* of samples; values as from pprof_label_values */
-    struct intern_table functions;  /* a function's id is its row plus 1 */
-    uint32_t *location_of_frame;    /* 0 if it has none yet */
+    size_t sample_count;              /* of the standard samples written */
+    struct intern_table functions;    /* a function's id is its row plus 1 */
+    uint32_t *location_of_frame;      /* 0 if it has none yet */
     uint32_t *frame_of_location;
     uint32_t location_count;
-    uint64_t *path; /* one sample's locations */
 };
 
 /* False, with errno set, on failure. */
 bool pprof_put(struct pprof_writer *writer, const Pprof__Profile *message);
+bool pprof_put_extension_message(struct pprof_writer *writer, Pprof__WallprofExtension *message);
 bool pprof_flush(struct pprof_writer *writer);
 
 /* The index of a string in the file's string table. If memory is short, the next pprof_put fails. */
 int64_t pprof_text(struct pprof_writer *writer, const char *text);
+int64_t pprof_optional_text(struct pprof_writer *writer, const char *text); /* the empty text for NULL */
 
 /* The location id of a frame of the profile. */
 uint32_t pprof_location(struct pprof_writer *writer, uint32_t frame);
@@ -45,12 +50,20 @@ uint32_t pprof_location(struct pprof_writer *writer, uint32_t frame);
 void pprof_label_values(struct pprof_writer *writer, const struct profile_labels *labels,
                         uint32_t values[LABEL_COUNT]);
 
+enum { MAX_PPROF_LABELS = LABEL_COUNT + MAX_CONTEXT_KEYS + 2 }; /* the last two are a request's ids */
+
 /* Labels in the form that protobuf-c packs. */
 struct pprof_labels {
-    Pprof__Label all[LABEL_COUNT];
-    Pprof__Label *present[LABEL_COUNT];
+    Pprof__Label all[MAX_PPROF_LABELS];
+    Pprof__Label *present[MAX_PPROF_LABELS];
     size_t count;
 };
 
 void pprof_labels_fill(struct pprof_writer *writer, const uint32_t values[LABEL_COUNT],
                        struct pprof_labels *labels);
+void pprof_labels_add(struct pprof_labels *labels, int64_t key_text, int64_t value_text);
+
+/* Sets *number to that of the labels in our own field, and writes them if they are new. label_sets has those
+ * written so far, as from pprof_label_values. False, with errno set, on failure. */
+bool pprof_put_label_set(struct pprof_writer *writer, struct intern_table *label_sets,
+                         const struct profile_labels *labels, uint32_t *number);

@@ -4,6 +4,7 @@
 
 #include "output/pprof/hangs.h"
 #include "output/pprof/hops.h"
+#include "output/pprof/requests.h"
 #include "output/run_encoding.h"
 #include "output/stack_numbering.h"
 #include "profile/time/figures.h"
@@ -19,14 +20,6 @@ struct extension_writer {
     struct runs *runs;
     uint64_t *triples; /* the runs of one sample */
 };
-
-static bool put_message(struct pprof_writer *writer, Pprof__WallprofExtension *message)
-{
-    Pprof__Profile outer = PPROF__PROFILE__INIT;
-    outer.n_extensions = 1;
-    outer.extensions = &message;
-    return pprof_put(writer, &outer);
-}
 
 /* Whether the sample's stack is left out as idle. A stack with a bracketed leaf, such as "[no Java frames]",
  * is kept, since it tells analyses that the thread was not seen waiting for work. */
@@ -45,6 +38,7 @@ static bool put_stacks(struct extension_writer *extension)
         stack_numbering_mark_owners(&extension->stacks, &sample.labels);
     }
     pprof_mark_hang_stacks(profile, &extension->stacks);
+    pprof_mark_request_stacks(profile, &extension->stacks);
     uint32_t words[STACK_WORDS_PER_MESSAGE];
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.stacks = words;
@@ -53,34 +47,13 @@ static bool put_stacks(struct extension_writer *extension)
         words[message.n_stacks++] = pprof_location(extension->writer, stack.frame);
         if (message.n_stacks < STACK_WORDS_PER_MESSAGE)
             continue;
-        if (!put_message(extension->writer, &message))
+        if (!pprof_put_extension_message(extension->writer, &message))
             return false;
         message.n_stacks = 0;
     }
     if (message.n_stacks == 0)
         return true;
-    return put_message(extension->writer, &message);
-}
-
-/* Sets *id to the number of the sample's label set, and writes the set if it is new. */
-static bool number_labels(struct extension_writer *extension, const struct sample *sample, uint32_t *id)
-{
-    uint32_t values[LABEL_COUNT];
-    pprof_label_values(extension->writer, &sample->labels, values);
-    uint32_t known = extension->label_sets.count;
-    *id = table_intern(&extension->label_sets, values, NO_BUDGET);
-    if (*id == NO_ID)
-        return no_memory();
-    if (*id != known)
-        return true;
-    struct pprof_labels labels;
-    pprof_labels_fill(extension->writer, values, &labels);
-    Pprof__LabelSet set = PPROF__LABEL_SET__INIT;
-    set.n_labels = labels.count;
-    set.labels = labels.present;
-    Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
-    message.label_set = &set;
-    return put_message(extension->writer, &message);
+    return pprof_put_extension_message(extension->writer, &message);
 }
 
 static bool put_ext_sample(struct extension_writer *extension, const struct sample *sample)
@@ -101,9 +74,10 @@ static bool put_ext_sample(struct extension_writer *extension, const struct samp
     ext_sample.n_runs = count * NUMBERS_PER_RUN;
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.sample = &ext_sample;
-    if (!number_labels(extension, sample, &ext_sample.label_set))
+    if (!pprof_put_label_set(extension->writer, &extension->label_sets, &sample->labels,
+                             &ext_sample.label_set))
         return false;
-    return put_message(extension->writer, &message);
+    return pprof_put_extension_message(extension->writer, &message);
 }
 
 static bool put_pool(struct pprof_writer *writer, const struct pool_row *row)
@@ -121,7 +95,7 @@ static bool put_pool(struct pprof_writer *writer, const struct pool_row *row)
     pool.evidence = (uint32_t)facts.evidence;
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.pool = &pool;
-    return put_message(writer, &message);
+    return pprof_put_extension_message(writer, &message);
 }
 
 static bool put_figure(struct pprof_writer *writer, const struct figure_entry *entry)
@@ -138,7 +112,7 @@ static bool put_figure(struct pprof_writer *writer, const struct figure_entry *e
     figure.max = entry->figure.max;
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.figure = &figure;
-    return put_message(writer, &message);
+    return pprof_put_extension_message(writer, &message);
 }
 
 /* Samples are written without the homes of their pools, since the pools follow with those. */
@@ -155,6 +129,8 @@ static bool put_contents(struct extension_writer *extension)
         if (!put_pool(extension->writer, table_row(&profile->pools, id)))
             return false;
     if (!pprof_put_hangs(extension->writer, &extension->stacks))
+        return false;
+    if (!pprof_put_requests(&extension->hops, &extension->label_sets))
         return false;
     struct figure_entry entry;
     for (size_t cursor = 0; profile_next_figure(profile, &cursor, &entry);)
@@ -201,7 +177,7 @@ bool pprof_put_trailer(struct pprof_writer *writer)
     trailer.total_threads = profile->threads.total;
     Pprof__WallprofExtension message = PPROF__WALLPROF_EXTENSION__INIT;
     message.trailer = &trailer;
-    if (!put_message(writer, &message))
+    if (!pprof_put_extension_message(writer, &message))
         return false;
     return pprof_flush(writer);
 }

@@ -23,11 +23,8 @@ static bool put_hop(struct hop_writer *hops, uint32_t chain)
     message.end = hop.end;
     Pprof__WallprofExtension extension = PPROF__WALLPROF_EXTENSION__INIT;
     extension.hop = &message;
-    Pprof__Profile outer = PPROF__PROFILE__INIT;
-    outer.n_extensions = 1;
-    outer.extensions = (Pprof__WallprofExtension *[]){&extension};
     hops->numbers[chain] = ++hops->count;
-    return pprof_put(writer, &outer);
+    return pprof_put_extension_message(writer, &extension);
 }
 
 bool pprof_put_chain(struct hop_writer *hops, uint32_t chain)

@@ -3,6 +3,8 @@
 
 enum { PPROF_VERSION = 3 };
 
+enum { PPROF_WORDS_PER_STEP = 3, PPROF_MAX_ID_BYTES = 16 }; /* in a Request of profile.proto */
+
 /* The beginnings of the comments that the writer adds. */
 #define PPROF_VERSION_COMMENT "wallprof format "
 #define PPROF_LIMITS_COMMENT "beyond Pyroscope's default limits: "

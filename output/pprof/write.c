@@ -1,4 +1,5 @@
-/* Writes the standard fields of pprof. wallprof's own are written in extension.c. */
+/* Writes the standard fields of pprof. Its samples are written in samples.c, and wallprof's own fields in
+ * extension.c. */
 #include "output/pprof/write.h"
 
 #include <inttypes.h>
@@ -6,27 +7,16 @@
 #include <stdlib.h>
 
 #include "output/pprof/extension.h"
+#include "output/pprof/samples.h"
 
 enum {
     MAPPING_ID = 1,
     TRAILER_BYTES = 64, /* at most */
 };
 
-/* Pyroscope's default limits. The size is of the uncompressed file. It is that of Pyroscope's ingestion
- * burst, which is below its validation.max-profile-size-bytes. */
-enum { PYROSCOPE_SAMPLES = 16000, PYROSCOPE_BYTES = 2 << 20, PYROSCOPE_DEPTH = 1000 };
-
 struct function_key {
     uint32_t name; /* in call_tree.names */
     uint32_t file;
-};
-
-/* A sample as pprof has it. The profile's samples that differ only in the owner's stack become one, since
- * that stack has no label. */
-struct standard_sample {
-    uint32_t stack;
-    uint32_t label_set; /* in writer.label_sets */
-    uint64_t ticks;
 };
 
 static int64_t name_index(struct pprof_writer *writer, uint32_t name)
@@ -99,46 +89,6 @@ static bool put_comments(struct pprof_writer *writer)
     return put_number_comment(writer, PPROF_MAX_WEIGHT_COMMENT, profile->sampling.max_weight);
 }
 
-static bool merge_sample(struct pprof_writer *writer, const struct sample *sample)
-{
-    uint32_t values[LABEL_COUNT];
-    pprof_label_values(writer, &sample->labels, values);
-    struct standard_sample key = {sample->stack, table_intern(&writer->label_sets, values, NO_BUDGET), 0};
-    uint32_t id = key.label_set == NO_ID ? NO_ID : table_intern(&writer->samples, &key, NO_BUDGET);
-    if (id == NO_ID)
-        return no_memory();
-    ((struct standard_sample *)table_row(&writer->samples, id))->ticks += sample->ticks;
-    return true;
-}
-
-/* Puts the stack's location ids in writer->path, leaf first, and returns their number. */
-static size_t fill_path(struct pprof_writer *writer, uint32_t stack)
-{
-    size_t depth = 0;
-    for (; stack != STACK_ROOT; stack = node_at(writer->profile, stack)->parent)
-        writer->path[depth++] = pprof_location(writer, node_at(writer->profile, stack)->frame);
-    return depth;
-}
-
-static bool put_sample(struct pprof_writer *writer, const struct standard_sample *sample)
-{
-    struct pprof_labels labels;
-    pprof_labels_fill(writer, table_row(&writer->label_sets, sample->label_set), &labels);
-    uint64_t wall_ns = sample->ticks * (uint64_t)writer->profile->times.interval_ns;
-    Pprof__Sample message = PPROF__SAMPLE__INIT;
-    message.n_location_ids = fill_path(writer, sample->stack);
-    message.location_ids = writer->path;
-    message.n_values = 2;
-    message.values = (int64_t[]){(int64_t)sample->ticks, (int64_t)wall_ns};
-    message.n_labels = labels.count;
-    message.labels = labels.present;
-
-    Pprof__Profile outer = PPROF__PROFILE__INIT;
-    outer.n_samples = 1;
-    outer.samples = (Pprof__Sample *[]){&message};
-    return pprof_put(writer, &outer);
-}
-
 static bool put_location(struct pprof_writer *writer, uint32_t id)
 {
     const struct frame *frame = frame_at(writer->profile, writer->frame_of_location[id]);
@@ -196,7 +146,7 @@ static bool has_too_deep_stack(const struct profile *profile)
 
 static const char *find_warning(const struct pprof_writer *writer)
 {
-    if (writer->samples.count > PYROSCOPE_SAMPLES)
+    if (writer->sample_count > PYROSCOPE_SAMPLES)
         return PPROF_LIMITS_COMMENT "more than 16,000 samples";
     if (writer->bytes + TRAILER_BYTES > PYROSCOPE_BYTES)
         return PPROF_LIMITS_COMMENT "more than 2 MiB uncompressed";
@@ -219,26 +169,14 @@ static bool put_warning(struct pprof_writer *writer)
     return put_string(writer, written_strings);
 }
 
-static bool put_samples(struct pprof_writer *writer)
-{
-    struct sample sample;
-    for (size_t cursor = 0; profile_next_kept_sample(writer->profile, &cursor, &sample);)
-        if (!merge_sample(writer, &sample))
-            return false;
-    for (uint32_t id = 0; id < writer->samples.count; id++)
-        if (!put_sample(writer, table_row(&writer->samples, id)))
-            return false;
-    return true;
-}
-
 /* The order matters: samples give ids to locations, locations to functions, and all of them to strings. */
 static bool put_all(struct pprof_writer *writer)
 {
     if (!put_header(writer) || !put_comments(writer))
         return false;
-    if (!writer->is_compact && !put_samples(writer))
-        return false;
     if (!pprof_put_extension(writer))
+        return false;
+    if (!writer->is_compact && !pprof_put_samples(writer))
         return false;
     for (uint32_t id = 1; id <= writer->location_count; id++)
         if (!put_location(writer, id))
@@ -261,23 +199,16 @@ static bool run_writer(const struct profile *profile, gzFile out, bool is_compac
         .out = out,
         .is_compact = is_compact,
         .strings = strings_empty(),
-        .samples = EMPTY_TABLE(struct standard_sample, 2),
-        .label_sets = EMPTY_TABLE(uint32_t[LABEL_COUNT], LABEL_COUNT),
         .functions = EMPTY_TABLE(struct function_key, 2),
         .location_of_frame = calloc(profile->tree.frames.count, sizeof(uint32_t)),
         .frame_of_location = calloc((size_t)profile->tree.frames.count + 1, sizeof(uint32_t)),
-        .path = calloc(profile->tree.max_depth, sizeof(uint64_t)),
     };
-    bool ok =
-        writer.location_of_frame && writer.frame_of_location && writer.path ? put_all(&writer) : no_memory();
+    bool ok = writer.location_of_frame && writer.frame_of_location ? put_all(&writer) : no_memory();
     *warning = writer.warning;
     strings_clear(&writer.strings);
-    table_clear(&writer.samples);
-    table_clear(&writer.label_sets);
     table_clear(&writer.functions);
     free(writer.location_of_frame);
     free(writer.frame_of_location);
-    free(writer.path);
     free(writer.buffer);
     return ok;
 }
