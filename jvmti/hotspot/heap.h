@@ -8,8 +8,8 @@
 
 #include "jvmti/arch/safe_read.h"
 
-/* Returned in place of an object if the reference has a bad colour: ZGC may have moved the object, and heals
- * the reference only when a thread loads it through the load barrier. See zgc_heal.h. */
+/* Returned in place of an object if ZGC may have moved the object, and zgc_forwarding.h cannot tell where to.
+ * The reference is healed when a thread loads it through the load barrier. See zgc_heal.h. */
 #define OOP_NEEDS_BARRIER ((uintptr_t)1)
 
 /* Filled by heap_layout_init, before any thread is sampled. Members are byte offsets unless they say
@@ -44,7 +44,7 @@ static inline uintptr_t heap_offset_of(jfieldID field)
     return (uintptr_t)field >> heap.field_id_shift;
 }
 
-/* The number of collections so far. */
+/* A number that changes with each collection. */
 uint32_t gc_count(void);
 
 /* Whether gc_count() is still gcs, and no GC pause is under way. */
@@ -68,6 +68,10 @@ static inline uint8_t heap_byte_field(uintptr_t object, jfieldID field)
 {
     return safe_read_u8(object + heap_offset_of(field));
 }
+
+/* The object that an uncompressed reference in a frame refers to. A concurrent collector updates a frame only
+ * when the frame is next used. The result is as for heap_field. */
+uintptr_t heap_frame_reference(uintptr_t word);
 
 /* What the JVM's field at address refers to. The field is an OopHandle or a WeakHandle, or in older JDKs a
  * bare reference. The result is as for heap_field. */

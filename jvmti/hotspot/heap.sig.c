@@ -1,13 +1,19 @@
 #include "jvmti/hotspot/heap.h"
 
+#include "base/hash.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
+#include "jvmti/hotspot/zgc_forwarding.h"
 
 struct heap heap;
 
+/* ZGC counts a collection when it begins to mark, but moves objects later, when its colours change. */
 uint32_t gc_count(void)
 {
-    return safe_read_u32(layout.gc_count_at);
+    uint32_t count = safe_read_u32(layout.gc_count_at);
+    if (!heap.zgc_bad_mask_at)
+        return count;
+    return count ^ (uint32_t)hash_word(0, safe_read_word(heap.zgc_bad_mask_at));
 }
 
 bool no_gc_since(uint32_t gcs)
@@ -23,8 +29,9 @@ static uintptr_t resolve(uintptr_t reference)
         /* A null of generational ZGC has colours too, in the low 16 bits (zAddress.hpp). */
         if (heap.zgc_load_shift_at && reference >> 16 == 0)
             return 0;
-        uintptr_t shift = heap.zgc_load_shift_at ? safe_read_word(heap.zgc_load_shift_at) % 64 : 0;
-        return reference & safe_read_word(heap.zgc_bad_mask_at) ? OOP_NEEDS_BARRIER : reference >> shift;
+        if (reference & safe_read_word(heap.zgc_bad_mask_at))
+            return zgc_forward_reference(reference);
+        return heap_unhealed(reference);
     }
     uintptr_t header = heap.forwards && reference ? safe_read_word(reference) : 0;
     return (header & FORWARDED) == FORWARDED && header != FORWARDED ? header ^ FORWARDED : reference;
@@ -48,6 +55,14 @@ uintptr_t heap_field(uintptr_t object, uintptr_t offset)
     if (heap.references.on)
         return resolve(decode_narrow(&heap.references, safe_read_u32(object + offset)));
     return resolve(safe_read_word(object + offset));
+}
+
+/* Generational ZGC colours the references in a StackChunk once it has visited the chunk. */
+uintptr_t heap_frame_reference(uintptr_t word)
+{
+    enum { ADDRESS_BITS = 48 };
+    bool has_no_colour = heap.zgc_load_shift_at && word >> ADDRESS_BITS == 0;
+    return has_no_colour ? zgc_forward_address(word) : resolve(word);
 }
 
 uintptr_t heap_handle(uintptr_t address)

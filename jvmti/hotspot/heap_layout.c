@@ -7,6 +7,7 @@
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/hotspot/zgc_forwarding.h"
 
 enum { ATTEMPTS = 100 }; /* to read an object back, since the collector may move it meanwhile */
 
@@ -72,6 +73,7 @@ static void init_zgc_colours(struct vm_needs *needs)
         heap.zgc_load_shift_at = global_of_zgc(needs, globals, "_ZPointerLoadShift");
         heap.zgc_bad_mask_at = global_of_zgc(needs, globals, "_ZPointerLoadBadMask");
     }
+    zgc_forwarding_init(heap.zgc_load_shift_at != 0);
 }
 
 /* Neither ZGC nor Shenandoah is in every build, so without its flag the collector is another one. */

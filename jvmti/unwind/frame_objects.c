@@ -58,6 +58,39 @@ static uintptr_t widen(uint32_t narrow)
     return narrow ? heap.references.base + ((uintptr_t)narrow << heap.references.shift) : 0;
 }
 
+/* The current address of the object that a frame's word would refer to, or 0 if it is no reference. Much of
+ * the reserved heap is not mapped, and a fault is slow. So the regions that faulted are remembered until the
+ * epoch changes. */
+static uintptr_t object_of_word(uintptr_t word, uint64_t epoch)
+{
+    enum { UNMAPPED_REGIONS = 1024, REGION_BITS = 18 };
+    static uint64_t unmapped[UNMAPPED_REGIONS];
+    if (!is_in_heap(word) || word % sizeof word != 0)
+        return 0;
+    /* A common word, -1, widens to the heap's last word. The class of an object there would lie outside. */
+    if (!is_in_heap(word + sizeof word))
+        return 0;
+    uintptr_t object = heap.zgc_bad_mask_at ? heap_frame_reference(word) : word;
+    uint64_t hash = hash_word(epoch, object >> REGION_BITS);
+    uintptr_t header;
+    if (object <= OOP_NEEDS_BARRIER || unmapped[hash % UNMAPPED_REGIONS] == hash)
+        return 0;
+    if (!safe_read(object, &header, sizeof header)) {
+        unmapped[hash % UNMAPPED_REGIONS] = hash;
+        return 0;
+    }
+    if (!is_old_copy(header))
+        return object;
+    object = heap.forwards ? heap_frame_reference(word) : 0;
+    return is_in_heap(object) ? object : 0;
+}
+
+/* Changes a few times a second. */
+static uint64_t current_epoch(void)
+{
+    return hash_word(gc_count(), (uint64_t)(monotonic_ns() / (250 * NS_PER_MS)));
+}
+
 /* ---- Local variables */
 
 /* Reads the next value of a scope's list (debugInfo.cpp), and sets *object to it, or to 0 if it is no
@@ -160,9 +193,11 @@ static bool report_local(const struct activation *call, const void *context)
     const struct local_search *search = context;
     uintptr_t objects[MAX_LOCALS];
     int index = search->index_in(call->scope.method, call->scope.bci);
-    if (index >= 0 && read_locals(call, objects, (uint32_t)index + 1) > (uint32_t)index &&
-        is_in_heap(objects[index]) && !is_old_copy(safe_read_word(objects[index])))
-        search->found(search->context, objects[index]);
+    if (index < 0 || read_locals(call, objects, (uint32_t)index + 1) <= (uint32_t)index)
+        return false;
+    uintptr_t object = object_of_word(objects[index], current_epoch());
+    if (object)
+        search->found(search->context, object);
     return false;
 }
 
@@ -207,7 +242,7 @@ struct scan {
     const struct local_search *search;
     void (*visit)(void *context, uintptr_t object, uintptr_t type);
     void *context;
-    uint64_t epoch; /* changes a few times a second */
+    uint64_t epoch;
 };
 
 /* Visits the words from the stack's root on. A running thread's sp is not known, so the scan then ends at a
@@ -276,24 +311,10 @@ void frame_objects_search(uintptr_t id, const struct local_search *search)
         scan_stack(&(struct scan){.id = id, .search = search}, try_return_address);
 }
 
-/* Much of the reserved heap is not mapped, and a fault is slow. So the regions that faulted are remembered.
- */
-static void try_object(const struct scan *scan, uintptr_t object)
+static void try_object(const struct scan *scan, uintptr_t word)
 {
-    enum { UNMAPPED_REGIONS = 1024, REGION_BITS = 18 };
-    static uint64_t unmapped[UNMAPPED_REGIONS];
-    if (!is_in_heap(object) || object % sizeof object != 0)
-        return;
-    /* A common word, -1, widens to the heap's last word. The class of an object there would lie outside. */
-    if (!is_in_heap(object + sizeof object))
-        return;
-    uint64_t hash = hash_word(scan->epoch, object >> REGION_BITS);
-    uintptr_t header;
-    if (unmapped[hash % UNMAPPED_REGIONS] == hash)
-        return;
-    if (!safe_read(object, &header, sizeof header))
-        unmapped[hash % UNMAPPED_REGIONS] = hash;
-    else if (!is_old_copy(header))
+    uintptr_t object = object_of_word(word, scan->epoch);
+    if (object)
         scan->visit(scan->context, object, heap_class_of(object));
 }
 
@@ -311,7 +332,7 @@ static void try_references(const struct scan *scan, uintptr_t at, uintptr_t word
 void frame_objects_guess(uintptr_t id, void (*visit)(void *context, uintptr_t object, uintptr_t type),
                          void *context)
 {
-    uint64_t epoch = hash_word(gc_count(), (uint64_t)(monotonic_ns() / (250 * NS_PER_MS)));
+    uint64_t epoch = current_epoch();
     scan_stack(&(struct scan){.id = id, .visit = visit, .context = context, .epoch = epoch}, try_references);
 }
 
@@ -319,8 +340,9 @@ static bool has_local(const struct activation *call, const void *context)
 {
     const uintptr_t *object = context;
     uintptr_t objects[MAX_LOCALS];
+    uint64_t epoch = current_epoch();
     for (uint32_t i = read_locals(call, objects, MAX_LOCALS); i-- > 0;)
-        if (objects[i] == *object)
+        if (object_of_word(objects[i], epoch) == *object)
             return true;
     return false;
 }

@@ -9,10 +9,10 @@ static const char *const configurations[] = {
     "-XX:+UseG1GC -XX:-TieredCompilation",
     "-XX:+UseSerialGC -XX:+UseCompactObjectHeaders -XX:HeapBaseMinAddress=40g -XX:TieredStopAtLevel=1",
     "-XX:+UseShenandoahGC -XX:-UseCompressedOops -Xint",
-    "-XX:+UseZGC",
+    "-XX:+UseZGC -XX:ZFragmentationLimit=0",
 };
 
-enum { ZGC = 3, MIN_TICKS = 200 };
+enum { MIN_TICKS = 200 };
 
 static struct jvm *launch_with(const char *flags)
 {
@@ -87,13 +87,12 @@ static void await_three_of_four(struct jvm *jvm, const char *waiter, const char 
 static const struct {
     const char *name;
     const char *hop;
-    bool needs_no_move; /* once ZGC has moved the objects, these are not found */
 } standing_waits[] = {
-    {"future", "task sleeping inferred:false", false},   {"joined", "thread sleeping inferred:false", false},
-    {"linked", "queued unknown inferred:false", false},  {"array", "queued unknown inferred:false", false},
-    {"stealing", "queued unknown inferred:false", true}, {"supply", "task sleeping inferred:true", true},
-    {"run", "task sleeping inferred:true", true},        {"stage", "task sleeping inferred:true", true},
-    {"source", "task sleeping inferred:true", true},     {"forked", "task sleeping inferred:true", true},
+    {"future", "task sleeping inferred:false"},    {"joined", "thread sleeping inferred:false"},
+    {"linked", "queued unknown inferred:false"},   {"array", "queued unknown inferred:false"},
+    {"stealing", "queued unknown inferred:false"}, {"supply", "task sleeping inferred:true"},
+    {"run", "task sleeping inferred:true"},        {"stage", "task sleeping inferred:true"},
+    {"source", "task sleeping inferred:true"},     {"forked", "task sleeping inferred:true"},
 };
 
 START_TEST(each_wait_leads_to_its_own_thread_and_to_no_decoy)
@@ -106,10 +105,7 @@ START_TEST(each_wait_leads_to_its_own_thread_and_to_no_decoy)
     await_three_of_four(jvm, "writer", "later", "first");
     for (int i = 0; i < COUNT_OF(standing_waits); i++) {
         const char *name = standing_waits[i].name;
-        if (_i == ZGC && standing_waits[i].needs_no_move)
-            expect_namesake(hops_of(name), name);
-        else
-            expect_namesake(await_hops(jvm, name, standing_waits[i].hop), name);
+        expect_namesake(await_hops(jvm, name, standing_waits[i].hop), name);
     }
     expect_not_in(hops_of("nobody"), "owner:");
     jvm_finish(jvm);
@@ -159,19 +155,11 @@ START_TEST(the_holders_of_connections_are_found_and_no_decoy)
 {
     struct jvm *jvm = launch_with(configurations[_i]);
     jvm_call(jvm, "Borrowers.standStill");
-    if (_i != ZGC)
-        jvm_call(jvm, "States.collect 2");
+    jvm_call(jvm, "States.collect 2");
     start_recording(jvm);
     await_three_of_four(jvm, "hikari", "hikari-many", "hikari-one");
     await_three_of_four(jvm, "dbcp", "dbcp-many", "dbcp-one");
     expect_not_in(read_file("a.txt"), "not as expected");
-    if (_i == ZGC) { /* only the paths from ThreadLocals can be healed */
-        attach(jvm, "stop");
-        jvm_call(jvm, "States.collect 2");
-        start_recording(jvm);
-        await_hops(jvm, "hikari", "owner:[hikari-one]");
-        await_hops(jvm, "dbcp", "owner:[dbcp-one]");
-    }
     jvm_finish(jvm);
 }
 END_TEST
@@ -205,10 +193,12 @@ END_TEST
 Suite *awaited_suite(void)
 {
     Suite *suite = suite_create("awaited");
-    add_loop_test(suite, each_wait_leads_to_its_own_thread_and_to_no_decoy, COUNT_OF(configurations));
+    /* The experimental ZGC of JDK 11 has other forwarding tables. */
+    int count = COUNT_OF(configurations) - (test_env.jdk_version == 11);
+    add_loop_test(suite, each_wait_leads_to_its_own_thread_and_to_no_decoy, count);
     add_loop_test(suite, a_task_that_runs_java_code_is_found_without_a_signal, 2);
     add_test(suite, a_runner_is_never_shown_in_its_next_task);
-    add_loop_test(suite, the_holders_of_connections_are_found_and_no_decoy, COUNT_OF(configurations));
+    add_loop_test(suite, the_holders_of_connections_are_found_and_no_decoy, count);
     add_test(suite, a_pool_with_other_fields_gets_a_note_and_spoils_no_other);
     add_test(suite, a_holder_is_never_shown_after_it_has_closed_its_connection);
     if (test_env.jdk_version >= 21)
