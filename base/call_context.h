@@ -18,9 +18,15 @@ enum loop_kind {
 /* "Earlier" means earlier in the same round of the outermost loop around the call, or in the method if there
  * is no loop. */
 struct call_context {
-    bool is_known;        /* if false, all else is zero */
-    uint8_t loop;         /* an enum loop_kind: the highest of all loops around the call */
-    bool loop_works;      /* that loop does more than wait and test, unlike while (!ready) lock.wait() */
+    bool is_known;      /* if false, all else is zero */
+    uint8_t loop;       /* an enum loop_kind: the highest of all loops around the call */
+    bool loop_works;    /* that loop does more than wait and test, unlike while (!ready) lock.wait() */
+    bool then_works;    /* it does so after the call */
+    bool ends_on_input; /* what a round takes can end that loop, as an end marker does */
+    bool pumps; /* that loop runs tasks until some other condition holds: while (!hasRoom()) mail.take().run()
+                 */
+    bool runs_input;      /* the method runs what it takes, as a worker does */
+    bool makes_queue;     /* the method has itself made or asked for the object that it calls */
     bool in_counted;      /* the innermost loop around the call is LOOP_COUNTED */
     bool returns_value;   /* the method can return something other than null */
     bool has_arguments;   /* the call has; for a wait, that is a timeout */

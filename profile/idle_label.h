@@ -8,7 +8,8 @@ enum idleness {
     IDLE_NO,
     IDLE_BY_RULE,
     IDLE_INFERRED,
-    IDLE_IF_INBOUND, /* inferred, if the thread reads from a client */
+    IDLE_IF_INBOUND,    /* inferred, if the thread reads from a client */
+    IDLE_IN_FIRST_TASK, /* inferred, if no task of the thread's executor has ever finished */
 };
 
 /* flags is a set of enum stack_flag. */
@@ -23,5 +24,7 @@ static inline enum idleness idleness_of(unsigned flags, enum thread_state state)
         return IDLE_BY_RULE;
     if (flags & STACK_FLAG_INFERRED_IDLE)
         return IDLE_INFERRED;
+    if (flags & STACK_FLAG_IDLE_IN_FIRST_TASK)
+        return IDLE_IN_FIRST_TASK;
     return flags & STACK_FLAG_IDLE_IF_INBOUND ? IDLE_IF_INBOUND : IDLE_NO;
 }

@@ -20,8 +20,9 @@ struct watched_executor {
     bool is_used;
     bool is_slow; /* as in its latest reading */
     struct queue_history history;
-    uint32_t pool;     /* an id in executor_watch.pools; NO_ID if it has none yet */
-    unsigned evidence; /* an enum pool_evidence from the latest whole round, or 0 */
+    uint32_t pool;       /* an id in executor_watch.pools; NO_ID if it has none yet */
+    unsigned evidence;   /* an enum pool_evidence from the latest whole round, or 0 */
+    bool in_first_tasks; /* it has finished no task, and none waits */
 
     /* From its threads, at the latest whole round: */
     bool has_threads;
@@ -195,14 +196,15 @@ static void read_executors(void *context)
     struct executor_watch *watch = context;
     for (uint32_t id = 0; id < watch->capacity; id++) {
         struct watched_executor *executor = &watch->watched[id];
-        if (!executor->is_used)
-            continue;
-        if (executor->is_slow && !watch->is_whole) /* so that it does not use up the others' budget */
+        /* A slow one must not use up the others' budget. */
+        if (!executor->is_used || (executor->is_slow && !watch->is_whole))
             continue;
         struct jvm_executor_reading reading = jvm_executors_read(watch->executors, id, watch->is_whole);
         queue_totals_add(totals_of(watch, executor->pool), &executor->history, &reading, monotonic_ns());
         executor->is_slow = reading.is_slow;
         executor->evidence = evidence_of(&reading);
+        if (reading.workers != JVM_WORKERS_UNKNOWN)
+            executor->in_first_tasks = reading.has_finished_none && !reading.is_full;
     }
     for (uint32_t pool = 0; pool < watch->pools.count; pool++)
         queue_totals_end_round(totals_of(watch, pool));
@@ -229,6 +231,15 @@ static void vote_for_pool(void *context, const struct sampled_thread *sampled)
         executor->lead++;
     else
         executor->lead--;
+}
+
+/* What we learn holds for the open batch too, which may have begun before the executor was found. */
+static void mark_first_task(void *context, struct sampled_thread *sampled)
+{
+    const struct executor_watch *watch = context;
+    if (sampled->executor >= FIRST_EXECUTOR)
+        sampled->in_first_task = watch->watched[sampled->executor - FIRST_EXECUTOR].in_first_tasks;
+    sampled->snapshot.in_first_task = sampled->in_first_task;
 }
 
 /* NO_ID if memory is short. */
@@ -314,6 +325,7 @@ static void report(struct executor_watch *watch, int64_t now_ns)
         queue_totals_report(totals_of(watch, pool), name_of(watch, pool), when, watch->engine->aggregators);
     assign_pools(watch, now_ns - later_of(watch->looked_up_ns, schedule->start_ns));
     report_evidence(watch, ticks_between(schedule, now_ns, now_ns));
+    sampler_update_threads(watch->engine->sampler, mark_first_task, watch);
     sampler_lock_release();
 }
 

@@ -68,6 +68,7 @@ void sampled_thread_set_snapshot(struct sampled_thread *sampled, struct thread_s
                                  int64_t snapshot_ns)
 {
     sampled->snapshot = snapshot;
+    sampled->snapshot.in_first_task = sampled->in_first_task;
     sampled->snapshot_ns = snapshot_ns;
     sampled->unchanged_since = sampled->first_tick;
     sampled->is_pending = false;

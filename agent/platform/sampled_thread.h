@@ -61,7 +61,8 @@ struct sampled_thread {
     struct name_period name; /* the current name or, while filtered out, the last one that matched */
     bool is_filtered_out;    /* a rename took it out of all filters, so it is counted but not sampled */
     struct match_state match_state;
-    uint32_t executor; /* set by agent/engine/executor_watch.c */
+    uint32_t executor;  /* set by agent/engine/executor_watch.c */
+    bool in_first_task; /* likewise: its executor has finished no task, and none waits */
     struct origin_pool *origin;
     struct schedstat_reading schedstat;
 

@@ -126,28 +126,34 @@ static struct stack_cache_slot *slot_for(struct stack_table *table, uint64_t has
     return &table->cache[hash & (table->cache_slots - 1)];
 }
 
-/* Names one walked frame, and pushes it and the methods inlined into it onto the stack *id. */
-static enum jvm_walk_result push_frame(struct stack_table *table, const struct jvm_frame *frame, uint32_t *id)
+/* Names one walked frame, and pushes it and the methods inlined into it onto the stack *id.
+ *
+ * Two waits on one line may differ in whether they are idle, so a caller keeps its bytecode index. The leaf
+ * does not, or running code would fill the tree. */
+static enum jvm_walk_result push_frame(struct stack_table *table, const struct jvm_frame *frame, bool is_leaf,
+                                       uint32_t *id)
 {
     enum jvm_walk_result outcome = jvm_describe_frame(frame, &table->infos);
     for (uint32_t i = table->infos.count; outcome == JVM_STACK && i-- > 0;) {
         const struct jvm_frame_info *info = &table->infos.call[i];
         struct profile_frame named = {.function = info->method, .file = info->file, .line = info->line};
-        *id = call_tree_push(&table->tree, *id, &named);
+        uint32_t bci = is_leaf && i == 0 ? 0 : info->site.bci;
+        if (*id != STACK_OVERFLOW)
+            *id = call_tree_push_id(&table->tree, *id, call_tree_intern_call(&table->tree, &named, bci));
     }
     jvm_frame_infos_clear(&table->infos);
     return outcome;
 }
 
-/* Pushes frames, whose first is the leaf, onto the stack *id. */
+/* Pushes frames, whose first is the innermost, onto the stack *id. */
 static enum jvm_walk_result push_frames(struct stack_table *table, const struct jvm_frame *frames,
-                                        uint32_t count, uint32_t *id)
+                                        uint32_t count, bool has_leaf, uint32_t *id)
 {
     uint64_t hash = hash_word(UINT64_MAX, *id); /* far from 0, the hash of an empty slot */
     for (uint32_t i = count; i-- > 0;) {
         hash = hash_word(hash_word(hash, frames[i].code), frames[i].generation);
         hash = hash_word(hash, (uint64_t)frames[i].kind << 32 | frames[i].position);
-        table->hashes[i] = hash;
+        table->hashes[i] = has_leaf && i == 0 ? hash_word(hash, 1) : hash;
     }
     /* From the leaf down, find the first frame that is cached. Then name the new frames above it. */
     uint32_t next = 0;
@@ -156,7 +162,7 @@ static enum jvm_walk_result push_frames(struct stack_table *table, const struct 
     if (next < count)
         *id = slot_for(table, table->hashes[next])->id;
     while (*id != STACK_OVERFLOW && next-- > 0) {
-        enum jvm_walk_result outcome = push_frame(table, &frames[next], id);
+        enum jvm_walk_result outcome = push_frame(table, &frames[next], has_leaf && next == 0, id);
         if (outcome != JVM_STACK)
             return outcome;
         *slot_for(table, table->hashes[next]) = (struct stack_cache_slot){table->hashes[next], *id};
@@ -179,11 +185,11 @@ enum jvm_walk_result stack_table_intern(struct stack_table *table, enum jvm_walk
     uint32_t top_count = stack->count - stack->prefix_count;
     if (outcome == JVM_STACK && !stack->on_prefix) {
         ids->prefix = stack->truncated ? table->outcome_ids[JVM_STACK] : STACK_ROOT;
-        outcome = push_frames(table, stack->frames + top_count, stack->prefix_count, &ids->prefix);
+        outcome = push_frames(table, stack->frames + top_count, stack->prefix_count, false, &ids->prefix);
     }
     ids->whole = ids->prefix;
     if (outcome == JVM_STACK)
-        outcome = push_frames(table, stack->frames, top_count, &ids->whole);
+        outcome = push_frames(table, stack->frames, top_count, true, &ids->whole);
     ids->whole = outcome == JVM_STACK ? cut_to_depth(table, ids->whole) : table->outcome_ids[outcome];
     decide_walked_stack(table->flags, ids->whole, stack, &table->infos);
     return outcome;
@@ -248,7 +254,8 @@ bool stack_table_begin_compaction(struct stack_table *table, struct compaction *
         call_tree_clear(&table->new_tree);
         return false;
     }
-    compaction->stacks = (struct stack_remap){.from = &table->tree, .to = &table->new_tree};
+    compaction->stacks =
+        (struct stack_remap){.from = &table->tree, .to = &table->new_tree, .keeps_bci = true};
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         compaction_remap_stack(compaction, &table->outcome_ids[i]);
     for (size_t i = 0; i < REASON_COUNT; i++)

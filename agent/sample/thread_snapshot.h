@@ -17,6 +17,7 @@ struct thread_snapshot {
     uint8_t state;      /* an enum thread_state */
     uint8_t idleness;   /* an enum idleness */
     uint8_t contention; /* an enum contention */
+    bool in_first_task; /* as in struct sampled_thread */
     bool peer_accepted;
     bool peer_is_stdin;
     uint32_t peer; /* an id in struct label_texts; see peers.h */
@@ -26,6 +27,8 @@ static inline bool thread_snapshot_is_idle(struct thread_snapshot snapshot)
 {
     if (snapshot.idleness == IDLE_IF_INBOUND)
         return snapshot.peer_accepted || snapshot.peer_is_stdin;
+    if (snapshot.idleness == IDLE_IN_FIRST_TASK)
+        return snapshot.in_first_task;
     return snapshot.idleness != IDLE_NO;
 }
 

@@ -6,6 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
@@ -53,13 +54,18 @@ final class Shapes {
                           .invoke(builder);
         }
         IdleLoops.start();
+        LookAlikes.startIdle();
         int idle = THREADS.size();
         RealWaits.start();
+        LookAlikes.startStuck();
         return idle + " " + (THREADS.size() - idle);
     }
 
     private static Thread newThread(String name, Runnable body) {
-        Thread thread = factory.newThread(body);
+        return register(factory.newThread(body), name);
+    }
+
+    private static Thread register(Thread thread, String name) {
         thread.setName(name);
         thread.setDaemon(true);
         THREADS.add(thread);
@@ -81,6 +87,19 @@ final class Shapes {
     static void inExecutor(String name, Threads.Body body) {
         Executors.newFixedThreadPool(1, worker -> newThread(name, worker))
             .submit(() -> Threads.runOrHalt(body));
+    }
+
+    /** In an executor that has finished a task before. */
+    static void inUsedExecutor(String name, Threads.Body body) {
+        ExecutorService executor = Executors.newFixedThreadPool(1, worker -> newThread(name, worker));
+        executor.execute(() -> {});
+        executor.execute(() -> Threads.runOrHalt(body));
+    }
+
+    /** In an executor of its own, whose thread is never virtual. */
+    static void inOwnExecutor(String name, Threads.Body body) {
+        Executors.newFixedThreadPool(2, worker -> register(new Thread(worker), name))
+            .execute(() -> Threads.runOrHalt(body));
     }
 
     static void inQueueWorker(String name, Threads.Body body) throws InterruptedException {

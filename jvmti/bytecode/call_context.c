@@ -4,7 +4,7 @@
 
 #include "base/oom.h"
 #include "jvmti/arch/safe_read.h"
-#include "jvmti/bytecode/loops.h"
+#include "jvmti/bytecode/loop_input.h"
 #include "jvmti/jvm.h"
 
 /* The JIT compilers refuse methods above 8,000 bytes, so few are that long. */
@@ -178,10 +178,10 @@ static bool is_same(const struct listing *listing, size_t a, size_t b)
            listing->code[a].operand == listing->code[b].operand;
 }
 
-/* Looks for `x = pool.take(); ... pool.put(x)`. A call with arguments is taken to be poll(timeout, unit). */
+/* Looks for `x = pool.take(); ... pool.put(x)`. */
 static bool gives_back(const struct listing *listing, size_t call)
 {
-    size_t source = call - (listing->callees[call].has_arguments ? 3 : 1);
+    size_t source = receiver_of_fetch(listing, call);
     size_t store = op_at(listing, call + 1) == OP_KEEP_VALUE ? call + 2 : call + 1;
     enum op source_op = op_at(listing, source);
     if (op_at(listing, store) != OP_STORE_OBJECT ||
@@ -207,10 +207,16 @@ static struct call_context context_of(const struct listing *listing, size_t call
 {
     struct loops_around loops = loops_around(listing, call);
     uint8_t done = done_before(listing, loops.round_start, call, buffer);
+    bool ends_on_input = loops.kind != LOOP_NONE && loop_ends_on_input(listing, loops.loop, call);
     struct call_context context = {
         .is_known = true,
         .loop = (uint8_t)loops.kind,
         .loop_works = loops.works,
+        .then_works = loops.works_after,
+        .ends_on_input = ends_on_input,
+        .pumps = loops.kind == LOOP_ON_DATA && loops.runs_tasks && !ends_on_input,
+        .runs_input = runs_input(listing, call),
+        .makes_queue = makes_receiver(listing, call),
         .in_counted = loops.in_counted,
         .returns_value = returns_value(listing),
         .has_arguments = listing->callees[call].has_arguments,

@@ -59,6 +59,12 @@ static enum callee_role role_of(const char *name, char result, bool has_argument
     return words_say(words, WORD_CLOCK) ? CALLEE_CLOCK : CALLEE_OTHER;
 }
 
+static bool runs_task(const char *name, bool has_arguments)
+{
+    unsigned words = name_words(name, strlen(name));
+    return words_say(words, WORD_RUN) && (!has_arguments || words & WORD_ITEM);
+}
+
 static uintptr_t pool_slot(const struct method *method, uint32_t index)
 {
     return method->pool + layout.pool.entries + index * sizeof(uintptr_t);
@@ -131,6 +137,7 @@ bool callee_read(const struct method *method, uint16_t cache_index, struct calle
     *callee = (struct callee){.role = (uint8_t)role_of(text, result, has_arguments),
                               .is_void = result == 'V',
                               .returns_object = result == ';' || result == '[',
-                              .has_arguments = has_arguments};
+                              .has_arguments = has_arguments,
+                              .runs_task = runs_task(text, has_arguments)};
     return true;
 }

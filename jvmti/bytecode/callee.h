@@ -26,6 +26,7 @@ struct callee {
     bool is_void;
     bool returns_object;
     bool has_arguments;
+    bool runs_task; /* job.run(), runTask(job); but not apply(row) */
 };
 
 /* cache_index is the call's operand. False if the JVM does not export its constant pool's cache, or if the

@@ -14,9 +14,8 @@ static const struct opcode_range {
     {16, 2, OP_CONSTANT},     {17, 3, OP_CONSTANT},      {18, 2, OP_CONSTANT},
     {20, 3, OP_CONSTANT},     {24, 2, OP_LOAD_NUMBER},   {25, 2, OP_LOAD_OBJECT},
     {41, 1, OP_LOAD_NUMBER},  {45, 1, OP_LOAD_OBJECT},   {53, 1, OP_OTHER}, /* loads from arrays */
-    {57, 2, OP_OTHER},                                                      /* stores of numbers */
-    {58, 2, OP_STORE_OBJECT}, {74, 1, OP_OTHER},         {78, 1, OP_STORE_OBJECT},
-    {86, 1, OP_OTHER},                                                       /* stores to arrays */
+    {57, 2, OP_STORE_VALUE},  {58, 2, OP_STORE_OBJECT},  {74, 1, OP_STORE_VALUE},
+    {78, 1, OP_STORE_OBJECT}, {86, 1, OP_OTHER},                             /* stores to arrays */
     {88, 1, OP_POP},          {89, 1, OP_KEEP_VALUE},    {131, 1, OP_OTHER}, /* arithmetic */
     {IINC, 3, OP_OTHER},      {147, 1, OP_OTHER},                            /* conversions */
     {152, 1, OP_COMPARE},     {154, 3, OP_IF_EQUAL},     {158, 3, OP_IF_ORDER_ZERO},
@@ -24,21 +23,21 @@ static const struct opcode_range {
     {167, 3, OP_GOTO},        {168, 3, OP_OTHER}, /* jsr */
     {169, 2, OP_OTHER},                           /* ret */
     {171, 0, OP_SWITCH},      {176, 1, OP_RETURN_VALUE}, {177, 1, OP_LEAVE},
-    {178, 3, OP_LOAD_FIELD},  {179, 3, OP_OTHER},        {180, 3, OP_LOAD_FIELD},
-    {181, 3, OP_OTHER},       {184, 3, OP_CALL},         {185, 5, OP_CALL},
+    {178, 3, OP_LOAD_FIELD},  {179, 3, OP_STORE_VALUE},  {180, 3, OP_LOAD_FIELD},
+    {181, 3, OP_STORE_VALUE}, {184, 3, OP_CALL},         {185, 5, OP_CALL},
     {186, 5, OP_OTHER}, /* invokedynamic, which mostly makes a lambda or a string */
     {187, 3, OP_OTHER},       {188, 2, OP_OTHER},        {189, 3, OP_OTHER},
     {190, 1, OP_OTHER},       {191, 1, OP_LEAVE},        {192, 3, OP_KEEP_VALUE},
     {193, 3, OP_OTHER},       {194, 1, OP_LOCK},         {195, 1, OP_UNLOCK},
     {WIDE, 0, OP_OTHER},      {197, 4, OP_OTHER},        {198, 3, OP_IF_NULL},
     {199, 3, OP_IF_NOT_NULL}, {GOTO_W, 5, OP_GOTO},      {201, 5, OP_OTHER}, /* jsr_w */
-    {202, UINT8_MAX, 0},     /* a debugger's breakpoint, which hides the real opcode */
-    {210, 3, OP_LOAD_FIELD}, /* fast_agetfield and the like */
-    {219, 3, OP_OTHER},      /* fast_aputfield and the like */
+    {202, UINT8_MAX, 0},      /* a debugger's breakpoint, which hides the real opcode */
+    {210, 3, OP_LOAD_FIELD},  /* fast_agetfield and the like */
+    {219, 3, OP_STORE_VALUE}, /* fast_aputfield and the like */
     {223, 1, OP_LOAD_OBJECT}, {226, 2, OP_LOAD_NUMBER},  {227, 3, OP_CALL},
     {229, 0, OP_SWITCH},      {230, 2, OP_CONSTANT},     {231, 3, OP_CONSTANT},
     {232, 1, OP_LEAVE},       {233, 3, OP_OTHER}, /* invokehandle */
-    {234, 3, OP_LOAD_FIELD},  {235, 3, OP_OTHER},        {236, 1, OP_LOAD_OBJECT},
+    {234, 3, OP_LOAD_FIELD},  {235, 3, OP_STORE_VALUE},  {236, 1, OP_LOAD_OBJECT},
     {237, 2, OP_LOAD_NUMBER}, {UINT8_MAX, UINT8_MAX, 0},
 };
 

@@ -23,7 +23,8 @@ enum op {
     OP_LOAD_NUMBER, /* from a local variable */
     OP_LOAD_OBJECT,
     OP_STORE_OBJECT,
-    OP_KEEP_VALUE, /* checkcast and dup */
+    OP_STORE_VALUE, /* a number into a local variable, or anything into a field */
+    OP_KEEP_VALUE,  /* checkcast and dup */
     OP_POP,
     OP_LOCK,
     OP_UNLOCK,

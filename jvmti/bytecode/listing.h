@@ -20,3 +20,10 @@ static inline enum callee_role role_at(const struct listing *listing, size_t ind
 {
     return index < listing->count ? listing->callees[index].role : CALLEE_OTHER;
 }
+
+/* The instruction that loads the queue of a take(). A call with arguments is taken to be poll(timeout, unit).
+ */
+static inline size_t receiver_of_fetch(const struct listing *listing, size_t call)
+{
+    return call - (listing->callees[call].has_arguments ? 3 : 1);
+}

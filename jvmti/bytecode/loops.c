@@ -3,21 +3,11 @@
 /* A loop that primes its input does so within this many instructions of its start and of its end. */
 enum { PRIMING_DISTANCE = 5 };
 
-struct loop {
-    size_t first, last;
-};
-
-static bool is_outside(struct loop loop, size_t index)
-{
-    return index < loop.first || index > loop.last;
-}
-
-/* Whether the instruction leaves the loop without a condition of its own: a break or a return. */
-static bool leaves(const struct listing *listing, struct loop loop, size_t index)
+bool loop_leaves_at(const struct listing *listing, struct loop loop, size_t index)
 {
     enum op op = op_at(listing, index);
     if (op == OP_GOTO)
-        return is_outside(loop, listing->code[index].operand);
+        return loop_is_outside(loop, listing->code[index].operand);
     return op == OP_LEAVE || op == OP_RETURN_VALUE;
 }
 
@@ -26,9 +16,9 @@ static bool leaves(const struct listing *listing, struct loop loop, size_t index
 static bool is_exit(const struct listing *listing, struct loop loop, size_t condition)
 {
     size_t target = listing->code[condition].operand;
-    if (is_outside(loop, target) || condition == loop.last)
+    if (loop_is_outside(loop, target) || condition == loop.last)
         return true;
-    return target > condition && target - condition <= 4 && leaves(listing, loop, target - 1);
+    return target > condition && target - condition <= 4 && loop_leaves_at(listing, loop, target - 1);
 }
 
 /* Whether the condition compares only fields and constants, as in `state == RUNNING` or `interval > 0`. */
@@ -69,7 +59,7 @@ static enum loop_kind kind_by_exit(const struct listing *listing, size_t conditi
  * atomic's value is rather a request to stop. */
 static bool exits_on_result(const struct listing *listing, struct loop loop, size_t condition)
 {
-    enum op exiting = is_outside(loop, listing->code[condition].operand) ? OP_IF_NOT_NULL : OP_IF_NULL;
+    enum op exiting = loop_is_outside(loop, listing->code[condition].operand) ? OP_IF_NOT_NULL : OP_IF_NULL;
     if (op_at(listing, condition) != exiting)
         return false;
     size_t at = condition - 1;
@@ -89,7 +79,7 @@ static enum loop_kind kind_of(const struct listing *listing, struct loop loop)
             continue;
         enum loop_kind by_exit = kind_by_exit(listing, i);
         /* Only the loop's own test makes it counted. `if (errors > 10) break` does not. */
-        if (by_exit == LOOP_COUNTED && !is_outside(loop, listing->code[i].operand) && i != loop.last)
+        if (by_exit == LOOP_COUNTED && !loop_is_outside(loop, listing->code[i].operand) && i != loop.last)
             by_exit = LOOP_ON_DATA;
         if (exits_on_result(listing, loop, i))
             by_exit = LOOP_RETRY;
@@ -99,8 +89,8 @@ static enum loop_kind kind_of(const struct listing *listing, struct loop loop)
     return kind;
 }
 
-/* Whether the loop makes a call for its effect, other than to wait or to lock. In `while (step())`, the work
- * is in the call that we ask about. */
+/* Whether the instructions make a call for its effect, other than to wait or to lock. In `while (step())`,
+ * the work is in the call that we ask about. */
 static bool works(const struct listing *listing, struct loop loop, size_t call)
 {
     for (size_t i = loop.first; i <= loop.last; i++) {
@@ -111,6 +101,23 @@ static bool works(const struct listing *listing, struct loop loop, size_t call)
             (i == call || listing->callees[i].is_void || op_at(listing, i + 1) == OP_POP))
             return true;
     }
+    return false;
+}
+
+/* An exception handler comes after a goto, and is no part of the round. */
+static bool works_after(const struct listing *listing, struct loop loop, size_t call)
+{
+    struct loop rest = {call + 1, call + 1};
+    while (rest.last < loop.last && op_at(listing, rest.last) != OP_GOTO)
+        rest.last++;
+    return works(listing, rest, call);
+}
+
+static bool runs_tasks(const struct listing *listing, struct loop loop)
+{
+    for (size_t i = loop.first; i <= loop.last; i++)
+        if (listing->callees[i].runs_task)
+            return true;
     return false;
 }
 
@@ -150,7 +157,7 @@ struct loops_around loops_around(const struct listing *listing, size_t call)
         if (!ends_loop(listing, last))
             continue;
         bool is_primed = primes(listing, loop, call);
-        if (is_outside(loop, call) && !is_primed)
+        if (loop_is_outside(loop, call) && !is_primed)
             continue;
         enum loop_kind kind = kind_of(listing, loop);
         if (found.kind == LOOP_NONE)
@@ -160,6 +167,9 @@ struct loops_around loops_around(const struct listing *listing, size_t call)
         if (kind >= found.kind || (kind >= LOOP_ON_DATA && loop_works && !found.works)) {
             found.kind = kind;
             found.works = loop_works;
+            found.works_after = works_after(listing, loop, call);
+            found.runs_tasks = runs_tasks(listing, loop);
+            found.loop = loop;
         }
         found.round_start = is_primed ? call : loop.first;
     }

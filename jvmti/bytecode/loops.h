@@ -5,9 +5,24 @@
 #include "base/call_context.h"
 #include "jvmti/bytecode/listing.h"
 
+struct loop {
+    size_t first, last;
+};
+
+static inline bool loop_is_outside(struct loop loop, size_t index)
+{
+    return index < loop.first || index > loop.last;
+}
+
+/* Whether the instruction leaves the loop without a condition of its own: a break or a return. */
+bool loop_leaves_at(const struct listing *listing, struct loop loop, size_t index);
+
 struct loops_around {
     enum loop_kind kind; /* the highest of any loop */
-    bool works;          /* a loop of that kind does more than wait and test */
+    struct loop loop;    /* the outermost of that kind */
+    bool works;          /* that loop does more than wait and test */
+    bool works_after;    /* it does so after the call */
+    bool runs_tasks;     /* it makes a call such as job.run() */
     bool in_counted;     /* the innermost loop is LOOP_COUNTED */
     size_t round_start;  /* the first instruction of the outermost loop; 0 if there is none */
 };

@@ -149,6 +149,8 @@ void thread_pool_read(JNIEnv *jni, struct executor *executor, bool is_whole,
     jlong retired_tasks = 0;
     if (!walk_workers(&walk, executor->object, &retired_tasks))
         return;
-    count_tasks(executor, retired_tasks + walk.finished_tasks + walk.busy_workers, reading);
+    walk.finished_tasks += retired_tasks;
+    count_tasks(executor, walk.finished_tasks + walk.busy_workers, reading);
+    reading->has_finished_none = walk.finished_tasks == 0;
     reading->workers = state_of_workers(&walk, queue->refuses_first ? max_size : core_size);
 }

@@ -50,6 +50,7 @@ struct jvm_executor_reading {
     /* Only in a whole reading: */
     int32_t limit; /* the most threads that it would start for its tasks; 0 if that is not known */
     enum jvm_workers workers;
+    bool has_finished_none; /* a ThreadPoolExecutor has never finished a task; only if workers is known */
 };
 
 /* A whole reading takes time for each worker. Any other takes less than a microsecond for most executors. */

@@ -117,16 +117,64 @@ static bool loop_waits_for_work(const struct callers *callers, size_t index, enu
     return kind == WAIT_CONDITION;
 }
 
-static bool some_loop_waits_for_work(const struct callers *callers, enum wait_kind kind)
+static bool hands_out_tasks(const struct caller *caller)
 {
-    for (size_t i = 0; i < callers->count; i++)
-        if (is_permanent_loop(callers, i, kind) && loop_waits_for_work(callers, i, kind))
+    const struct call_context *context = &caller->context;
+    return caller->runs_tasks || context->after_fetch || (context->loop != LOOP_NONE && context->after_wait);
+}
+
+/* A task that takes rows until an end marker waits for the rest of its own input. A consumer that runs until
+ * it is sent a poison pill has the same shape, but it is a thread of its own, runs what it takes, or has an
+ * executor to itself. */
+static enum idle_verdict verdict_of_loop(const struct callers *callers, size_t index, enum wait_kind kind)
+{
+    const struct caller *loop = &callers->at[index];
+    bool takes = kind == WAIT_QUEUE || kind == WAIT_CONDITION || kind == WAIT_SEMAPHORE;
+    if (!takes || !loop->context.ends_on_input || (loop->words | loop->class_words) & WORD_LOOP)
+        return VERDICT_IDLE;
+    bool in_task = false;
+    for (size_t i = 0; i < callers->count; i++) {
+        if (i < index)
+            in_task |= hands_out_tasks(&callers->at[i]);
+        else if (callers->at[i].context.runs_input)
+            return VERDICT_IDLE;
+    }
+    if (!in_task)
+        return VERDICT_IDLE;
+    return loop->context.makes_queue ? VERDICT_BUSY : VERDICT_IDLE_IN_FIRST_TASK;
+}
+
+static enum idle_verdict verdict_of_loops(const struct callers *callers, enum wait_kind kind)
+{
+    enum idle_verdict best = VERDICT_BUSY;
+    for (size_t i = 0; i < callers->count; i++) {
+        if (!is_permanent_loop(callers, i, kind) || !loop_waits_for_work(callers, i, kind))
+            continue;
+        enum idle_verdict verdict = verdict_of_loop(callers, i, kind);
+        if (verdict > best)
+            best = verdict;
+    }
+    return best;
+}
+
+/* In `while (running) { serveMailUntilReady(); emit(); }`, the thread takes from its mailbox only to stay
+ * responsive. What holds up emit may as well be a lack of room as a lack of input. */
+static bool pumps_while_held_up(const struct callers *callers)
+{
+    bool has_work_ahead = false;
+    for (const struct caller *caller = callers->at; caller < callers->at + callers->count; caller++) {
+        if (has_work_ahead && caller->context.pumps)
             return true;
+        if (hands_out_tasks(caller))
+            has_work_ahead = false;
+        else if (caller->context.loop >= LOOP_ON_DATA)
+            has_work_ahead |= caller->context.then_works;
+    }
     return false;
 }
 
 /* A library's own queue, such as Mailbox.take, is judged as one of the JDK's, however it waits. */
-static bool takes_from_own_queue(const struct callers *callers)
+static enum idle_verdict verdict_of_own_queue(const struct callers *callers)
 {
     struct callers above = *callers;
     bool is_in_queue = false;
@@ -136,7 +184,7 @@ static bool takes_from_own_queue(const struct callers *callers)
         if (is_in_queue)
             break;
     }
-    return is_in_queue && some_loop_waits_for_work(&above, WAIT_QUEUE);
+    return is_in_queue ? verdict_of_loops(&above, WAIT_QUEUE) : VERDICT_BUSY;
 }
 
 /* An accept within a request, such as that of FTP's data connection, follows the request's read. */
@@ -168,7 +216,10 @@ enum idle_verdict idle_infer(const struct callers *callers, enum wait_kind kind)
     }
     if (kind == WAIT_LISTEN)
         return listens(callers) ? VERDICT_IDLE : VERDICT_BUSY;
-    if (kind != WAIT_FUTURE && (some_loop_waits_for_work(callers, kind) || takes_from_own_queue(callers)))
+    if (waits_for_shutdown(callers, kind))
         return VERDICT_IDLE;
-    return waits_for_shutdown(callers, kind) ? VERDICT_IDLE : VERDICT_BUSY;
+    if (kind == WAIT_FUTURE || (kind != WAIT_SELECT && pumps_while_held_up(callers)))
+        return VERDICT_BUSY;
+    enum idle_verdict verdict = verdict_of_loops(callers, kind);
+    return verdict == VERDICT_BUSY ? verdict_of_own_queue(callers) : verdict;
 }

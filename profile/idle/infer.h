@@ -7,6 +7,7 @@
 
 enum idle_verdict {
     VERDICT_BUSY,
+    VERDICT_IDLE_IN_FIRST_TASK, /* a task that may end, unless its executor's tasks never do */
     VERDICT_IDLE,
     VERDICT_IDLE_IF_INBOUND, /* a read, which is idle if a client is at the other end */
 };

@@ -5,14 +5,19 @@
 #include "base/special_frames.h"
 #include "base/text.h"
 
-uint32_t call_tree_intern_frame(struct call_tree *tree, const struct profile_frame *frame)
+uint32_t call_tree_intern_call(struct call_tree *tree, const struct profile_frame *frame, uint32_t bci)
 {
-    struct frame row = {.line = frame->line > 0 ? (uint32_t)frame->line : 0};
+    struct frame row = {.line = frame->line > 0 ? (uint32_t)frame->line : 0, .bci = bci};
     row.function = strings_intern(&tree->names, frame->function, tree->budget);
     row.file = strings_intern(&tree->names, frame->file, tree->budget);
     if (row.function == NO_ID || row.file == NO_ID)
         return NO_ID;
     return table_intern(&tree->frames, &row, tree->budget);
+}
+
+uint32_t call_tree_intern_frame(struct call_tree *tree, const struct profile_frame *frame)
+{
+    return call_tree_intern_call(tree, frame, 0);
 }
 
 static enum root_kind kind_of_root(const struct call_tree *tree, uint32_t frame)
@@ -52,7 +57,7 @@ struct call_tree call_tree_empty(void)
 {
     struct call_tree tree = {
         .names = strings_empty(),
-        .frames = EMPTY_TABLE(struct frame, 3),
+        .frames = EMPTY_TABLE(struct frame, 4),
         .nodes = EMPTY_TABLE(struct node, 2),
     };
     tree.nodes.is_tree = true;

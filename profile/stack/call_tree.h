@@ -21,6 +21,7 @@ struct frame {
     uint32_t function; /* in call_tree.names */
     uint32_t file;     /* likewise */
     uint32_t line;
+    uint32_t bci; /* tells apart the calls on one line; 0 in all trees but the agent's stack table */
 };
 
 /* What the outermost frame of a stack is: an ordinary one, "[truncated]", or one such as "[unknown: ...]". */
@@ -54,6 +55,9 @@ void call_tree_clear(struct call_tree *tree);
 
 /* The frame's id. NO_ID if the frame is new and does not fit. */
 uint32_t call_tree_intern_frame(struct call_tree *tree, const struct profile_frame *frame);
+
+/* As call_tree_intern_frame, for the call at one bytecode index. */
+uint32_t call_tree_intern_call(struct call_tree *tree, const struct profile_frame *frame, uint32_t bci);
 
 /* The stack made of caller with frame on top. STACK_OVERFLOW if that stack is new and does not fit, or if
  * caller is STACK_OVERFLOW. */

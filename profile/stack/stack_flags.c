@@ -15,19 +15,20 @@ struct flag_cache {
 
 /* Private flags, above the public ones. */
 enum {
-    PUBLIC_FLAGS = (1 << 14) - 1,
-    VERDICT_FLAGS = STACK_FLAG_INFERRED_IDLE | STACK_FLAG_IDLE_IF_INBOUND | STACK_FLAG_UNDECIDED,
+    PUBLIC_FLAGS = (1 << 15) - 1,
+    VERDICT_FLAGS = STACK_FLAG_INFERRED_IDLE | STACK_FLAG_IDLE_IF_INBOUND | STACK_FLAG_IDLE_IN_FIRST_TASK |
+                    STACK_FLAG_UNDECIDED,
 
     /* For the rules that have a callee. Unlike the public flags, a stack has them only from its leaf. */
-    IDLE_WITHOUT_CALLEE = 1 << 14,
-    DEPENDS_ON_CALLEE = 1 << 15,
+    IDLE_WITHOUT_CALLEE = 1 << 15,
+    DEPENDS_ON_CALLEE = 1 << 16,
 
     /* Only a name has these. */
-    MAY_END_USER_RULE = 1 << 16,
-    IS_PLATFORM = 1 << 17,
+    MAY_END_USER_RULE = 1 << 17,
+    IS_PLATFORM = 1 << 18,
 
     /* The enum wait_kind of a name, or of the wait that a stack is in. */
-    WAIT_SHIFT = 18,
+    WAIT_SHIFT = 19,
     WAIT_BITS = 15 << WAIT_SHIFT,
 };
 
@@ -211,6 +212,8 @@ static unsigned verdict_of_wait(const struct stack_flags *flags, uint32_t wait,
     enum idle_verdict verdict = idle_infer(&callers, kind);
     if (verdict == VERDICT_IDLE_IF_INBOUND)
         return STACK_FLAG_IDLE_IF_INBOUND;
+    if (verdict == VERDICT_IDLE_IN_FIRST_TASK)
+        return STACK_FLAG_IDLE_IN_FIRST_TASK;
     return verdict == VERDICT_IDLE ? STACK_FLAG_INFERRED_IDLE : 0;
 }
 

@@ -25,11 +25,10 @@ static uint32_t copy_frame(struct stack_remap *remap, uint32_t id)
     if (*copy == 0 || *copy == NO_ID) {
         const struct string_table *names = &remap->from->names;
         const struct frame *frame = call_tree_frame(remap->from, id);
-        *copy = call_tree_intern_frame(remap->to, &(struct profile_frame){
-                                                      .function = strings_text(names, frame->function),
-                                                      .file = strings_text(names, frame->file),
-                                                      .line = (int32_t)frame->line,
-                                                  });
+        struct profile_frame named = {.function = strings_text(names, frame->function),
+                                      .file = strings_text(names, frame->file),
+                                      .line = (int32_t)frame->line};
+        *copy = call_tree_intern_call(remap->to, &named, remap->keeps_bci ? frame->bci : 0);
     }
     return *copy;
 }
@@ -69,5 +68,5 @@ void stack_remap_clear(struct stack_remap *remap)
 {
     free(remap->stacks.ids);
     free(remap->frames.ids);
-    *remap = (struct stack_remap){.from = remap->from, .to = remap->to};
+    *remap = (struct stack_remap){.from = remap->from, .to = remap->to, .keeps_bci = remap->keeps_bci};
 }

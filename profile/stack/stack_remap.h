@@ -9,10 +9,12 @@ struct id_map {
     size_t capacity;
 };
 
-/* Initialise from and to, and leave the rest zero. Both trees may grow while the remap is in use. */
+/* Initialise from, to and keeps_bci, and leave the rest zero. Both trees may grow while the remap is in use.
+ */
 struct stack_remap {
     const struct call_tree *from;
     struct call_tree *to;
+    bool keeps_bci; /* otherwise the calls on one line become one frame */
     struct id_map stacks;
     struct id_map frames;
 };
@@ -20,5 +22,5 @@ struct stack_remap {
 /* The id in `to` of a stack of `from`. STACK_OVERFLOW if the stack does not fit or memory is short. */
 uint32_t stack_remap_id(struct stack_remap *remap, uint32_t stack);
 
-/* Frees the maps, and keeps from and to. The remap may be used again. */
+/* Frees the maps, and keeps the rest. The remap may be used again. */
 void stack_remap_clear(struct stack_remap *remap);
