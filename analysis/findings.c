@@ -44,6 +44,7 @@ bool findings_find(struct findings *findings, const struct profile *profile, siz
     struct call_sites *sites = find_application(&findings->application, profile);
     if (!sites)
         return false;
+    findings->sites = sites;
     struct cause_query query = {.max_causes = profile->top > 0 ? profile->top : usual_causes};
     bool ok = pool_usages_find(&findings->usages, profile, sites);
     if (ok)
@@ -54,13 +55,17 @@ bool findings_find(struct findings *findings, const struct profile *profile, siz
         ok = spikes_find(&findings->spikes, profile, sites);
     if (ok)
         ok = hang_findings_find(&findings->hangs, profile, sites);
+    if (ok)
+        ok = request_findings_find(&findings->requests, sites, max_u64(profile->top, USUAL_LATENCY_ROWS));
     findings->application.host_ticks = ticks_in_host(profile, &findings->causes, findings->application.host);
-    call_sites_free(sites);
     return ok;
 }
 
 void findings_clear(struct findings *findings)
 {
+    request_findings_clear(&findings->requests);
+    call_sites_free(findings->sites);
+    findings->sites = NULL;
     causes_clear(&findings->causes);
     hang_findings_clear(&findings->hangs);
     pool_usages_clear(&findings->usages);

@@ -4,6 +4,7 @@
 #include "analysis/cause/root_causes.h"
 #include "analysis/hang_findings.h"
 #include "analysis/pool/pool_usage.h"
+#include "analysis/request/request_findings.h"
 #include "analysis/time/spikes.h"
 
 /* What was taken as the application. */
@@ -22,6 +23,8 @@ struct findings {
     struct root_causes root_causes;
     struct spikes spikes;
     struct hang_findings hangs;
+    struct request_findings requests;
+    struct call_sites *sites;
 };
 
 /* Keeps the largest causes: as many as profile_set_top asked for, or else usual_causes. False if memory is

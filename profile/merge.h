@@ -6,6 +6,7 @@
 
 struct hang_row;
 struct hop;
+struct latency_row;
 struct runs;
 struct sample;
 
@@ -31,10 +32,15 @@ struct merge {
     void (*change_hop)(void *context, struct hop *hop); /* for each hop of a sample's chain; may be NULL */
     /* As choose, for a thread of a hang. A hang is kept whole if any of its threads is chosen. */
     bool (*choose_hang_row)(void *context, struct hang_row *row);
-    /* Says whether a request or a single wait is kept. Those of pools without samples never are. If it is
-     * given, the counts of latency.h are made anew from the kept requests, and so may be estimates. */
-    bool (*choose_request)(void *context, enum request_list list, const struct request *request);
-    void (*change_step)(void *context, struct profile_labels *labels); /* of a request; may be NULL */
+    /* The next four are called after all samples have been added, and each may be NULL. */
+    /* Says whether a request or a single wait is kept, and may change its flags and `unseen`. Those of pools
+     * without samples are never kept. */
+    bool (*choose_request)(void *context, enum request_list list, struct request *request);
+    void (*change_step)(void *context, struct profile_labels *labels, uint32_t stack); /* of a request */
+    /* Says whether the counts of latency.h are made anew from the kept requests, for a pool of `to`. They may
+     * then be estimates. */
+    bool (*recounts_pool)(void *context, const char *pool);
+    bool (*choose_counts)(void *context, struct latency_row *row); /* for the rows of the other pools */
     /* Gives the name under which a pool's figures over time and counts of requests are added. NULL keeps the
      * names. */
     const char *(*rename_pool)(void *context, const char *pool);

@@ -9,9 +9,12 @@ static uint32_t scaled_ticks(const struct merger *merger, uint32_t ticks)
 }
 
 /* The stored counts are of all requests of a pool at any time. For fewer, the kept requests are counted. */
-static bool uses_stored_counts(const struct merger *merger)
+static bool uses_stored_counts(const struct merger *merger, const char *pool)
 {
-    return merger->first == 0 && merger->end >= merger->duration && !merger->merge->choose_request;
+    const struct merge *merge = merger->merge;
+    if (merger->first > 0 || merger->end < merger->duration)
+        return false;
+    return !merge->recounts_pool || !merge->recounts_pool(merge->context, pool);
 }
 
 /* Whether `to` has the pool. It does not if all its samples were left out. */
@@ -37,7 +40,10 @@ static void add_stored_counts(const struct merger *merger)
     for (size_t cursor = 0; profile_next_latency(merger->from, &cursor, &row);) {
         if (merge->rename_pool)
             row.pool = merge->rename_pool(merge->context, row.pool);
-        add_counts(merger, row);
+        if (!uses_stored_counts(merger, row.pool))
+            continue;
+        if (!merge->choose_counts || merge->choose_counts(merge->context, &row))
+            add_counts(merger, row);
     }
 }
 
@@ -46,7 +52,7 @@ static struct sample read_step(const struct merger *merger, const struct request
     struct sample sample;
     request_step_read(merger->from, step, &sample);
     if (merger->merge->change_step)
-        merger->merge->change_step(merger->merge->context, &sample.labels);
+        merger->merge->change_step(merger->merge->context, &sample.labels, sample.stack);
     return sample;
 }
 
@@ -70,7 +76,7 @@ static void add_request(struct merger *merger, enum request_list list, struct re
     profile_add_request(merger->to, list, &request);
 }
 
-static bool is_wanted(const struct merger *merger, enum request_list list, const struct request *request)
+static bool is_wanted(const struct merger *merger, enum request_list list, struct request *request)
 {
     const struct merge *merge = merger->merge;
     int64_t first_tick = merger->first > 0 ? (int64_t)merger->first : INT64_MIN;
@@ -81,16 +87,14 @@ static bool is_wanted(const struct merger *merger, enum request_list list, const
 
 void merger_add_requests(struct merger *merger)
 {
-    bool uses_stored = uses_stored_counts(merger);
-    if (uses_stored)
-        add_stored_counts(merger);
+    add_stored_counts(merger);
     for (enum request_list list = 0; list < REQUEST_LISTS; list++) {
         struct request request;
         for (size_t cursor = 0; profile_next_request(merger->from, list, &cursor, &request);) {
             struct sample first = read_step(merger, &request.steps[0]);
             if (!keeps_pool(merger, home_of(&first)) || !is_wanted(merger, list, &request))
                 continue;
-            if (list == LIST_OF_REQUESTS && !uses_stored)
+            if (list == LIST_OF_REQUESTS && !uses_stored_counts(merger, home_of(&first)))
                 add_counts(merger, latency_row_of(&request, home_of(&first)));
             add_request(merger, list, request);
         }

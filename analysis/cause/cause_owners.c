@@ -89,6 +89,16 @@ void owner_table_clear(struct owner_table *table)
     caller_table_clear(&table->callers);
 }
 
+void owner_table_restart(struct owner_table *table)
+{
+    const struct side_source *sources = table->callers.sources;
+    table_clear(&table->owners);
+    caller_table_clear(&table->callers);
+    table->callers = caller_table_empty(sources);
+    table->hop_rows = 0;
+    table->is_sorted = false;
+}
+
 static void vote_for(struct vote *vote, const char *text, uint64_t ticks)
 {
     if (vote->text && strcmp(vote->text, text) == 0) {

@@ -48,6 +48,9 @@ struct owner_table {
 bool owner_table_init(struct owner_table *table, const struct side_source sources[SIDES]);
 void owner_table_clear(struct owner_table *table);
 
+/* Forgets the causes and keeps what is known of the whole profile, which is slow to find. */
+void owner_table_restart(struct owner_table *table);
+
 /* Adds each hop of the sample's chain, if it has one. False if memory is short. */
 bool owner_table_add(struct owner_table *table, uint32_t cause, const struct sample *sample);
 

@@ -32,8 +32,16 @@ struct cause_finder {
     struct intern_table totals; /* struct total_row; in the second pass, an id is an index in causes.rows */
     struct intern_table sites;  /* struct site_row */
     struct parts_table parts;
-    struct owner_table owners;
+    struct owner_table *owners;
 };
+
+static bool next_sample(const struct cause_finder *finder, size_t *cursor, struct sample *sample)
+{
+    const struct cause_query *query = finder->query;
+    if (query->next_sample)
+        return query->next_sample(query->iterator, cursor, sample);
+    return profile_next_sample(finder->profile, cursor, sample);
+}
 
 /* Stops, and returns false, as soon as visit does. */
 static bool visit_samples(struct cause_finder *finder,
@@ -41,7 +49,7 @@ static bool visit_samples(struct cause_finder *finder,
 {
     const struct cause_query *query = finder->query;
     struct sample sample;
-    for (size_t cursor = 0, index = 0; profile_next_sample(finder->profile, &cursor, &sample); index++) {
+    for (size_t cursor = 0, index = 0; next_sample(finder, &cursor, &sample); index++) {
         if (sample.labels.idle || sample.labels.out_of_focus)
             continue;
         if (query->ticks_of)
@@ -149,7 +157,7 @@ static bool add_details(struct cause_finder *finder, const struct sample *sample
     cause->ticks += sample->ticks;
     if (ends_without_debug_data(finder->profile, sample->stack))
         cause->ticks_without_debug_data += sample->ticks;
-    if (!owner_table_add(&finder->owners, id, sample))
+    if (!owner_table_add(finder->owners, id, sample))
         return false;
     if (!parts_table_add(&finder->parts, id, AFTER, sample))
         return false;
@@ -159,7 +167,7 @@ static bool add_details(struct cause_finder *finder, const struct sample *sample
 static void finish_cause(struct cause_finder *finder, uint32_t id)
 {
     struct cause *cause = &finder->causes->rows[id];
-    owner_table_find(&finder->owners, id, cause->ticks, cause->owners);
+    owner_table_find(finder->owners, id, cause->ticks, cause->owners);
     cause->parts = parts_table_find(&finder->parts, id);
     cause->pool = cause->parts.pools.largest[0].name;
     if (cause->site.function != NO_ID)
@@ -186,6 +194,7 @@ bool causes_find(struct causes *causes, const struct profile *profile, const str
 {
     *causes = (struct causes){0};
     const struct side_source sources[SIDES] = {[AFTER] = {.sites = sites, .tick_value = 1}};
+    struct owner_table own_owners;
     struct cause_finder finder = {
         .profile = profile,
         .call_sites = sites,
@@ -195,16 +204,29 @@ bool causes_find(struct causes *causes, const struct profile *profile, const str
         .totals = EMPTY_TABLE(struct total_row, CAUSE_KEY_WORDS),
         .sites = EMPTY_TABLE(struct site_row, sizeof(struct site_key) / sizeof(uint32_t)),
         .parts = parts_table_empty(sources),
+        .owners = query->owners ? query->owners : &own_owners,
     };
-    bool ok = owner_table_init(&finder.owners, sources);
+    bool ok = query->owners || owner_table_init(&own_owners, sources);
     if (ok)
         ok = run_passes(&finder, causes);
     strings_clear(&finder.names);
     table_clear(&finder.totals);
     table_clear(&finder.sites);
     parts_table_clear(&finder.parts);
-    owner_table_clear(&finder.owners);
+    if (query->owners)
+        owner_table_restart(query->owners);
+    else
+        owner_table_clear(&own_owners);
     return ok;
+}
+
+bool is_sample_of_cause(const struct cause *cause, const struct sample *sample, struct call_site site)
+{
+    site = cause_site(sample->labels.state, site);
+    if (sample->labels.state != cause->state || memcmp(&site, &cause->site, sizeof site) != 0)
+        return false;
+    const char *lock = sample->labels.lock.type;
+    return lock && cause->lock ? strcmp(lock, cause->lock) == 0 : lock == cause->lock;
 }
 
 void causes_clear(struct causes *causes)

@@ -36,12 +36,20 @@ struct cause_query {
      * profile_next_sample. If ticks_of is NULL, all ticks count. */
     uint64_t (*ticks_of)(const void *context, const struct sample *sample, size_t index);
     const void *context;
+    /* If it is not NULL, this takes the place of profile_next_sample. It must begin anew when *cursor is 0.
+     */
+    bool (*next_sample)(void *iterator, size_t *cursor, struct sample *sample);
+    void *iterator;
+    struct owner_table *owners; /* a table that several queries share to save time; may be NULL */
 };
 
 /* False if memory is short. Either way, *causes must be cleared. */
 bool causes_find(struct causes *causes, const struct profile *profile, const struct call_sites *sites,
                  const struct cause_query *query);
 void causes_clear(struct causes *causes);
+
+/* Whether the sample counts for the cause. site is that of its stack. */
+bool is_sample_of_cause(const struct cause *cause, const struct sample *sample, struct call_site site);
 
 /* Makes a sample look like one from a file that has no states, so that the two can be compared. */
 static inline void drop_state_and_lock(struct sample *sample)

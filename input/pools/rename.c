@@ -142,11 +142,16 @@ static bool rename_hang_row(void *context, struct hang_row *row)
     return true;
 }
 
-static bool keep_request(void *context, enum request_list list, const struct request *request)
+static void rename_step(void *context, struct profile_labels *labels, uint32_t stack)
+{
+    (void)stack;
+    rename_labels(context, labels);
+}
+
+static bool recount_any_pool(void *context, const char *pool)
 {
     (void)context;
-    (void)list;
-    (void)request;
+    (void)pool;
     return true;
 }
 
@@ -197,8 +202,8 @@ static bool copy_renamed(struct renaming *renaming, struct profile *to, const st
             return false;
     struct merge merge = {.context = renaming,
                           .choose = rename_sample,
-                          .change_step = rename_labels,
-                          .choose_request = splits_a_pool(renaming) ? keep_request : NULL,
+                          .change_step = rename_step,
+                          .recounts_pool = splits_a_pool(renaming) ? recount_any_pool : NULL,
                           .change_hop = rename_hop,
                           .choose_hang_row = rename_hang_row,
                           .rename_pool = rename_pool};

@@ -1,0 +1,349 @@
+#include "analysis/request/latencies.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/request/background.h"
+#include "base/clock.h"
+#include "profile/model.h"
+#include "profile/request/latency.h"
+
+/* A pool's count is a lower bound if more than this share of its requests may be missing. */
+#define MAX_MISSING_SHARE 0.05
+#define LONE_ENDPOINT_SHARE 0.9 /* of a pool's slow requests */
+
+/* Grows to twice the rows that are wanted, and is then cut back. */
+struct row_list {
+    struct latency **rows;
+    size_t *count;
+    struct growable_array array;
+    size_t max_rows;
+};
+
+struct latency_finder {
+    const struct profile *profile;
+    struct length_class *classes;
+    size_t class_count;
+    struct row_list pools, endpoints;
+};
+
+double ticks_in_ms(const struct profile *profile, double ticks)
+{
+    return ticks * (double)profile->times.interval_ns / NS_PER_MS;
+}
+
+double latency_per_s(const struct latency *latency, const struct profile *profile)
+{
+    int64_t duration_ns = profile->times.duration_ns;
+    return duration_ns > 0 ? latency->count * NS_PER_S / (double)duration_ns : 0;
+}
+
+static bool is_endless(const struct profile *profile, enum request_boundary boundary, bool is_open,
+                       uint32_t ticks)
+{
+    uint64_t duration = duration_in_ticks(&profile->times);
+    uint64_t slack = 2 + duration / 50; /* the first passes may be late */
+    return is_open && !is_server_boundary(boundary) && ticks + slack >= duration;
+}
+
+bool request_is_endless(const struct profile *profile, const struct request *request)
+{
+    return is_endless(profile, request->boundary, request->flags & REQUEST_IS_OPEN, request->ticks);
+}
+
+static bool is_endless_class(const struct profile *profile, const struct length_class *class)
+{
+    return is_endless(profile, class->boundary, class->flags & LATENCY_IS_OPEN, class->max_ticks);
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "");
+}
+
+static int compare_pools(const void *left, const void *right)
+{
+    const struct length_class *a = left;
+    const struct length_class *b = right;
+    int order = strcmp(a->pool, b->pool);
+    return order != 0 ? order : a->boundary - b->boundary;
+}
+
+/* Endless tasks come last. */
+static int compare_lengths(const void *left, const void *right, void *profile)
+{
+    const struct length_class *a = left;
+    const struct length_class *b = right;
+    int order = is_endless_class(profile, a) - is_endless_class(profile, b);
+    if (order == 0)
+        order = (a->mean_ticks > b->mean_ticks) - (a->mean_ticks < b->mean_ticks);
+    return order != 0 ? order : (b->flags & LATENCY_IS_OPEN) - (a->flags & LATENCY_IS_OPEN);
+}
+
+static int compare_endpoints(const void *left, const void *right, void *profile)
+{
+    const struct length_class *a = left;
+    const struct length_class *b = right;
+    int order = compare_texts(a->endpoint, b->endpoint);
+    return order != 0 ? order : compare_lengths(left, right, profile);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct latency *a = left;
+    const struct latency *b = right;
+    int order = a->is_background - b->is_background;
+    if (order == 0)
+        order = is_server_boundary(b->boundary) - is_server_boundary(a->boundary);
+    if (order == 0)
+        order = (a->ticks < b->ticks) - (a->ticks > b->ticks);
+    if (order == 0)
+        order = strcmp(a->pool, b->pool);
+    if (order == 0)
+        order = (int)a->boundary - (int)b->boundary;
+    return order != 0 ? order : compare_texts(a->endpoint, b->endpoint);
+}
+
+static void cut_list(const struct row_list *list)
+{
+    if (*list->count > 0)
+        qsort(*list->rows, *list->count, sizeof **list->rows, compare_rows);
+    *list->count = min_u64(*list->count, list->max_rows);
+}
+
+static bool add_row(struct row_list *list, const struct latency *row)
+{
+    if (*list->count / 2 >= list->max_rows)
+        cut_list(list);
+    if (*list->count == list->array.capacity) {
+        struct latency *rows = mem_budget_grow(NO_BUDGET, *list->rows, &list->array, *list->count + 1);
+        if (!rows)
+            return false;
+        *list->rows = rows;
+    }
+    (*list->rows)[(*list->count)++] = *row;
+    return true;
+}
+
+static bool list_classes(struct latency_finder *finder, double *seen)
+{
+    struct latency_row row;
+    for (size_t cursor = 0; profile_next_latency(finder->profile, &cursor, &row);)
+        finder->class_count++;
+    finder->classes = calloc(finder->class_count + 1, sizeof *finder->classes);
+    if (!finder->classes)
+        return false;
+    struct length_class *class = finder->classes;
+    for (size_t cursor = 0; profile_next_latency(finder->profile, &cursor, &row); class ++) {
+        *class = (struct length_class){
+            .pool = row.pool,
+            .endpoint = row.endpoint,
+            .count = row.count,
+            .unseen = row.flags & LATENCY_COUNTS_UNSEEN ? (float)row.unseen : 0,
+            .mean_ticks = (float)(row.ticks / row.count),
+            .max_ticks = row.max_ticks,
+            .boundary = (uint8_t)row.boundary,
+            .flags = (uint8_t)row.flags,
+        };
+        *seen += row.count;
+    }
+    qsort(finder->classes, finder->class_count, sizeof *finder->classes, compare_pools);
+    return true;
+}
+
+static double one_tick_count(const struct distribution *distribution)
+{
+    return distribution_count_over(distribution, 0) - distribution_count_over(distribution, 1.5);
+}
+
+/* Fills in the row's figures. The classes are sorted by compare_lengths, and lose the endless tasks. */
+static void measure(struct latency *row, struct distribution *distribution, const struct profile *profile)
+{
+    const struct length_class *classes = distribution->classes;
+    while (distribution->class_count > 0 &&
+           is_endless_class(profile, &classes[distribution->class_count - 1]))
+        row->endless += classes[--distribution->class_count].count;
+    for (const struct length_class *class = classes; class < classes + distribution->class_count; class ++) {
+        row->ticks += class->count * class->mean_ticks;
+        if (class->flags & LATENCY_IS_OPEN)
+            row->open += class->count;
+        if (class->flags & LATENCY_IS_ESTIMATE)
+            row->is_estimate = true;
+    }
+    row->unseen = distribution->unseen;
+    row->count = distribution_count(distribution);
+    for (enum percentile percentile = 0; percentile < PERCENTILES; percentile++) {
+        struct length *length = &row->lengths[percentile];
+        *length = distribution_percentile(distribution, percentile);
+        if (row->misses_short && percentile != LONGEST && length->kind == LENGTH_ABOUT)
+            length->kind = LENGTH_AT_MOST;
+    }
+    row->split = distribution_split(distribution, profile->times.interval_ns);
+}
+
+/* Sums the unseen requests, and says whether many more may be missing. */
+static double count_unseen(struct latency *row, const struct length_class *classes, size_t count)
+{
+    double unseen = 0;
+    double counting = 0;
+    double others = 0;
+    for (const struct length_class *class = classes; class < classes + count; class ++) {
+        unseen += class->unseen;
+        if (class->flags & LATENCY_COUNTS_UNSEEN)
+            counting += class->count;
+        else if (!(class->flags & LATENCY_IS_OPEN))
+            others += class->count;
+    }
+    row->misses_short = others > counting;
+    if (counting > 0 && others / counting * unseen > MAX_MISSING_SHARE * (unseen + counting + others))
+        row->misses_short = true;
+    return unseen;
+}
+
+/* unseen_each is the pool's unseen requests for each one that has one tick. */
+static struct latency endpoint_row(struct latency *pool, struct distribution distribution, double unseen_each,
+                                   const struct profile *profile)
+{
+    distribution.unseen = unseen_each * one_tick_count(&distribution);
+    struct latency row = {.pool = pool->pool,
+                          .endpoint = distribution.classes->endpoint,
+                          .boundary = pool->boundary,
+                          .is_endpoint = true,
+                          .misses_short = pool->misses_short,
+                          .is_estimate = distribution.unseen > 0};
+    measure(&row, &distribution, profile);
+    double slow_count = distribution_count_over(&distribution, pool->split.ticks);
+    bool is_slow_as_a_rule = slow_count > row.count / 2;
+    if (pool->split.ticks > 0 &&
+        (is_slow_as_a_rule || slow_count >= LONE_ENDPOINT_SHARE * pool->split.slow_count))
+        pool->endpoints_differ = true;
+    return row;
+}
+
+static bool add_pool(struct latency_finder *finder, struct length_class *classes, size_t count)
+{
+    void *profile = (void *)finder->profile;
+    struct latency pool = {.pool = classes->pool, .boundary = classes->boundary};
+    qsort_r(classes, count, sizeof *classes, compare_lengths, profile);
+    struct distribution all = {classes, count, count_unseen(&pool, classes, count)};
+    measure(&pool, &all, profile);
+    double unseen_each = one_tick_count(&all) > 0 ? all.unseen / one_tick_count(&all) : 0;
+
+    qsort_r(classes, count, sizeof *classes, compare_endpoints, profile);
+    if (compare_texts(classes[0].endpoint, classes[count - 1].endpoint) == 0) {
+        pool.endpoint = classes->endpoint;
+        pool.endpoint_count = 1;
+        return add_row(&finder->pools, &pool);
+    }
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_texts(classes[first].endpoint, classes[end].endpoint) == 0)
+            end++;
+        struct latency row =
+            endpoint_row(&pool, (struct distribution){classes + first, end - first, 0}, unseen_each, profile);
+        pool.endpoint_count++;
+        if (!add_row(&finder->endpoints, &row))
+            return false;
+    }
+    return add_row(&finder->pools, &pool);
+}
+
+bool is_same_pool(const struct latency *a, const struct latency *b)
+{
+    return a->boundary == b->boundary && strcmp(a->pool, b->pool) == 0;
+}
+
+const struct latency *latency_of_pool(const struct latencies *latencies, const char *pool,
+                                      enum request_boundary boundary)
+{
+    for (size_t i = 0; i < latencies->pool_count; i++)
+        if (is_same_pool(&latencies->pools[i], &(struct latency){.pool = pool, .boundary = boundary}))
+            return &latencies->pools[i];
+    return NULL;
+}
+
+bool latency_has_request(const struct latency *latency, const struct profile *profile,
+                         const struct request *request)
+{
+    if (request->boundary != latency->boundary || request_is_endless(profile, request))
+        return false;
+    if (latency->is_endpoint && compare_texts(request->texts[REQUEST_ENDPOINT], latency->endpoint) != 0)
+        return false;
+    return strcmp(request_pool(profile, request), latency->pool) == 0;
+}
+
+double latency_count_over(const struct latency *latency, const struct profile *profile, double ticks)
+{
+    double count = 0;
+    struct latency_row row;
+    for (size_t cursor = 0; profile_next_latency(profile, &cursor, &row);) {
+        if (row.ticks <= ticks * row.count || row.boundary != latency->boundary ||
+            is_endless(profile, row.boundary, row.flags & LATENCY_IS_OPEN, row.max_ticks))
+            continue;
+        bool has_endpoint = !latency->is_endpoint || compare_texts(row.endpoint, latency->endpoint) == 0;
+        if (has_endpoint && strcmp(row.pool, latency->pool) == 0)
+            count += row.count;
+    }
+    return count;
+}
+
+/* The counts do not say whether the beginning of a request was seen, but the longest are among the kept. */
+static void mark_older_requests(struct latency *rows, size_t count, const struct profile *profile)
+{
+    struct request request;
+    for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);) {
+        for (size_t i = 0; i < count && request.flags & REQUEST_MAY_BE_OLDER; i++) {
+            struct length *longest = &rows[i].lengths[LONGEST];
+            if (request.ticks >= longest->ticks && latency_has_request(&rows[i], profile, &request))
+                longest->kind = LENGTH_AT_LEAST;
+        }
+    }
+}
+
+static bool add_pools(struct latency_finder *finder, struct latencies *latencies)
+{
+    if (!list_classes(finder, &latencies->seen))
+        return false;
+    struct length_class *classes = finder->classes;
+    for (size_t first = 0, end = 0; first < finder->class_count; first = end) {
+        while (end < finder->class_count && compare_pools(&classes[first], &classes[end]) == 0)
+            end++;
+        latencies->all_pool_count++;
+        if (!add_pool(finder, classes + first, end - first))
+            return false;
+    }
+    return true;
+}
+
+bool latencies_find(struct latencies *latencies, const struct profile *profile, size_t max_rows)
+{
+    *latencies = (struct latencies){0};
+    struct growable_array array = {.item_bytes = sizeof(struct latency)};
+    struct latency_finder finder = {
+        .profile = profile,
+        .pools = {&latencies->pools, &latencies->pool_count, array, max_rows},
+        .endpoints = {&latencies->endpoints, &latencies->endpoint_count, array, max_rows},
+    };
+    bool ok = add_pools(&finder, latencies);
+    free(finder.classes);
+    if (!ok)
+        return false;
+    cut_list(&finder.pools);
+    mark_background_pools(latencies->pools, latencies->pool_count, profile);
+    for (size_t i = 0; i < latencies->endpoint_count; i++) {
+        struct latency *row = &latencies->endpoints[i];
+        const struct latency *pool = latency_of_pool(latencies, row->pool, row->boundary);
+        row->is_background = !pool || pool->is_background;
+    }
+    cut_list(&finder.pools);
+    cut_list(&finder.endpoints);
+    mark_older_requests(latencies->pools, latencies->pool_count, profile);
+    mark_older_requests(latencies->endpoints, latencies->endpoint_count, profile);
+    return true;
+}
+
+void latencies_clear(struct latencies *latencies)
+{
+    free(latencies->pools);
+    free(latencies->endpoints);
+    *latencies = (struct latencies){0};
+}
