@@ -53,7 +53,7 @@ build/gen/%.pb-c.c build/gen/%.pb-c.h: output/pprof/%.proto
 
 # output/html/html.c embeds the flame graph's page. The folder is listed so that removing a file counts too.
 build/obj/output/html/html.o: build/gen/page.html
-build/gen/page.html: output/html/page $(wildcard output/html/page/*)
+build/gen/page.html: output/html/page $(wildcard output/html/page/* output/html/page/*/*)
 	@mkdir -p $(@D)
 	output/html/page/assemble.sh >$@
 
