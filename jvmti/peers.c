@@ -26,18 +26,19 @@ uint64_t jvm_peer_stamp(const struct jvm_thread *thread, const struct jvm_finger
 
 /* The result counts only if the thread has not run since it was found blocked. */
 static enum jvm_peer_result ask_kernel(const struct jvm_thread *thread,
-                                       const struct jvm_fingerprint *fingerprint, struct cpu_budget *budget,
-                                       struct jvm_peer *peer)
+                                       const struct jvm_fingerprint *fingerprint, enum descriptor_doubt doubt,
+                                       struct cpu_budget *budget, struct jvm_peer *peer)
 {
-    const int64_t max_cost_ns = 50 * NS_PER_US; /* anything longer is time for which we were preempted */
+    const int64_t max_cost_ns = 100 * NS_PER_US; /* anything longer is time for which we were preempted */
     int64_t start_ns = monotonic_ns();
     if (budget) {
         cpu_budget_refill(budget, start_ns);
         if (cpu_budget_left_ns(budget) < 0)
             return JVM_PEER_OVER_BUDGET;
     }
-    enum jvm_peer_result result = blocked_call_peer(thread->tid, peer);
-    if (result == JVM_PEER_FOUND && proc_task_cpu_ns(thread->tid) != blocked_cpu_ns(thread, fingerprint))
+    enum jvm_peer_result result = blocked_call_peer(thread->tid, doubt, peer);
+    bool has_answer = result == JVM_PEER_FOUND || result == JVM_PEER_NONE;
+    if (has_answer && proc_task_cpu_ns(thread->tid) != blocked_cpu_ns(thread, fingerprint))
         result = JVM_PEER_LATER;
     if (budget)
         cpu_budget_spend(budget, earlier_of(monotonic_ns() - start_ns, max_cost_ns));
@@ -80,8 +81,9 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
     struct native_call call = native_call_at(&fingerprint->anchor);
     if (call.is_select)
         return JVM_PEER_NONE;
+    enum descriptor_doubt doubt = has_just_run ? DESCRIPTOR_OF_NEW_WAIT : DESCRIPTOR_OF_OLD_WAIT;
     if (!call.slot) {
-        enum jvm_peer_result result = ask_kernel(thread, fingerprint, budget, peer);
+        enum jvm_peer_result result = ask_kernel(thread, fingerprint, doubt, budget, peer);
         /* Few of the JDK's other waits have a peer, so the recording needs no note for them. */
         return result == JVM_PEER_HIDDEN && !call.is_library ? JVM_PEER_NONE : result;
     }
@@ -91,11 +93,13 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
     /* Another thread has closed the file. The kernel would give the number, which may be another file's. */
     if (argument.object && argument.fd < 0)
         return JVM_PEER_NONE;
-    if (!argument.object && call.field) /* the same may have happened: only streams close under a reader */
-        return no_gc_since(argument.gc_count) ? JVM_PEER_NONE : JVM_PEER_LATER;
+    if (!argument.object && call.field && !no_gc_since(argument.gc_count))
+        return JVM_PEER_LATER;
+    if (!call.field) /* only streams close under a reader */
+        doubt = DESCRIPTOR_IS_OPEN;
     bool may_be_stale = heap.zgc_bad_mask_at && !has_just_run;
     if (!argument.object || may_be_stale) {
-        enum jvm_peer_result result = ask_kernel(thread, fingerprint, budget, peer);
+        enum jvm_peer_result result = ask_kernel(thread, fingerprint, doubt, budget, peer);
         if (result != JVM_PEER_HIDDEN)
             return result;
     }

@@ -16,7 +16,13 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
@@ -34,7 +40,14 @@ final class Peers {
 
     private Peers() {}
 
-    private static native void readInLibrary(int port, boolean polls);
+    private static native int connectInLibrary(int port);
+
+    private static native int openInLibrary();
+
+    private static native void readInLibrary(int fd, boolean polls);
+
+    /** Closes fd, and gives its number to the other's file. */
+    private static native void replace(int fd, int other);
 
     private static native boolean setDumpable(boolean dumpable);
 
@@ -188,8 +201,49 @@ final class Peers {
     static String library() throws Exception {
         Natives.compute(1);
         ServerSocket server = listen(Loopback.ADDRESS, 50);
-        return stick("library", addressOf(server), () -> readInLibrary(server.getLocalPort(), false))
-            + stick("library-poll", addressOf(server), () -> readInLibrary(server.getLocalPort(), true));
+        return stick("library", addressOf(server),
+                   () -> readInLibrary(connectInLibrary(server.getLocalPort()), false))
+            + stick("library-poll", addressOf(server),
+                () -> readInLibrary(connectInLibrary(server.getLocalPort()), true));
+    }
+
+    private static String loseDescriptor(String name, boolean polls, Callable<Integer> successor)
+        throws Exception {
+        Natives.compute(1);
+        int fd = connectInLibrary(listen(Loopback.ADDRESS, 1).getLocalPort());
+        CompletableFuture<String> task = new CompletableFuture<>();
+        Threads.start(name, () -> {
+            task.complete(new File("/proc/thread-self").getCanonicalPath());
+            readInLibrary(fd, polls);
+        });
+        Path wchan = Paths.get(task.get(), "wchan");
+        while (!new String(Files.readAllBytes(wchan), StandardCharsets.UTF_8)
+                    .matches(".*(poll|sk_wait|wait_woken).*")) {
+            Thread.sleep(1);
+        }
+        replace(fd, successor.call());
+        return name + "= ";
+    }
+
+    private static int connectionWithData() throws IOException {
+        ServerSocket server = listen(Loopback.ADDRESS, 1);
+        int fd = connectInLibrary(server.getLocalPort());
+        keep(server.accept()).getOutputStream().write(1);
+        return fd;
+    }
+
+    static String reusedInLibrary() throws Exception {
+        return loseDescriptor("w-now-file", false, Peers::openInLibrary)
+            + loseDescriptor("w-polls-now-file", true, Peers::openInLibrary)
+            + loseDescriptor("w-now-ready", false, Peers::connectionWithData)
+            + loseDescriptor("w-polls-now-ready", true, Peers::connectionWithData);
+    }
+
+    static String reusedBySilentConnection() throws Exception {
+        return loseDescriptor("w-now-silent", false, () -> {
+            Thread.sleep(500);
+            return connectInLibrary(listen(Loopback.ADDRESS, 1).getLocalPort());
+        });
     }
 
     static String open() throws Exception {

@@ -7,9 +7,11 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/os/descriptor.h"
 #include "jvmti/os/proc_task.h"
+#include "jvmti/os/reused_descriptor.h"
 
 struct call {
     long number;
@@ -17,26 +19,61 @@ struct call {
 };
 
 /* Calls with two descriptors, such as sendfile, are left out: either could be the one that is slow. */
-static bool takes_descriptor(long number)
+static const struct {
+    long number;
+    enum descriptor_use use;
+} descriptor_calls[] = {
+    {SYS_read, USE_READ},       {SYS_readv, USE_READ},
+    {SYS_pread64, USE_READ},    {SYS_preadv, USE_READ},
+    {SYS_recvfrom, USE_READ},   {SYS_recvmsg, USE_READ},
+    {SYS_recvmmsg, USE_READ},   {SYS_write, USE_WRITE},
+    {SYS_writev, USE_WRITE},    {SYS_pwrite64, USE_WRITE},
+    {SYS_pwritev, USE_WRITE},   {SYS_sendto, USE_WRITE},
+    {SYS_sendmsg, USE_WRITE},   {SYS_sendmmsg, USE_WRITE},
+    {SYS_connect, USE_WRITE},   {SYS_accept, USE_ACCEPT},
+    {SYS_accept4, USE_ACCEPT},  {SYS_fsync, USE_OTHER},
+    {SYS_fdatasync, USE_OTHER}, {SYS_sync_file_range, USE_OTHER},
+    {SYS_ftruncate, USE_OTHER}, {SYS_fallocate, USE_OTHER},
+    {SYS_flock, USE_OTHER},     {SYS_fcntl, USE_OTHER},
+    {SYS_fstat, USE_OTHER},     {SYS_getdents64, USE_OTHER},
+};
+
+static bool is_poll(long number)
 {
-    static const long numbers[] = {
-        SYS_read,      SYS_readv,           SYS_pread64,   SYS_preadv,    SYS_write,    SYS_writev,
-        SYS_pwrite64,  SYS_pwritev,         SYS_recvfrom,  SYS_recvmsg,   SYS_recvmmsg, SYS_sendto,
-        SYS_sendmsg,   SYS_sendmmsg,        SYS_connect,   SYS_accept,    SYS_accept4,  SYS_fsync,
-        SYS_fdatasync, SYS_sync_file_range, SYS_ftruncate, SYS_fallocate, SYS_flock,    SYS_fcntl,
-        SYS_fstat,     SYS_getdents64};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        if (numbers[i] == number)
-            return true;
-    return false;
+    return number == SYS_poll || number == SYS_ppoll;
 }
 
-static enum jvm_peer_result describe_poll(const struct call *call, struct jvm_peer *peer)
+/* Sets all of *wait but its tid. False if the call waits on no single descriptor. */
+static bool find_descriptor(const struct call *call, struct descriptor_wait *wait)
 {
+    static const short events[] = {
+        [USE_READ] = POLLIN, [USE_WRITE] = POLLOUT, [USE_ACCEPT] = POLLIN, [USE_OTHER] = 0};
+    for (size_t i = 0; i < sizeof descriptor_calls / sizeof *descriptor_calls; i++) {
+        if (descriptor_calls[i].number != call->number)
+            continue;
+        enum descriptor_use use = descriptor_calls[i].use;
+        *wait = (struct descriptor_wait){.fd = (int)call->arguments[0], .use = use, .events = events[use]};
+        return true;
+    }
     struct pollfd polled;
-    if (call->arguments[1] != 1 || !safe_read(call->arguments[0], &polled, sizeof polled))
+    if (!is_poll(call->number) || call->arguments[1] != 1 ||
+        !safe_read(call->arguments[0], &polled, sizeof polled))
+        return false;
+    *wait = (struct descriptor_wait){.fd = polled.fd, .use = USE_POLL, .events = polled.events};
+    return true;
+}
+
+static enum jvm_peer_result describe_wait(const struct descriptor_wait *wait, enum descriptor_doubt doubt,
+                                          struct jvm_peer *peer)
+{
+    enum jvm_peer_result result = descriptor_describe(wait->fd, peer);
+    if (result != JVM_PEER_FOUND || doubt == DESCRIPTOR_IS_OPEN)
+        return result;
+    if (descriptor_contradicts_wait(wait, starts_with(peer->text, "/dev/")))
         return JVM_PEER_NONE;
-    return descriptor_describe(polled.fd, peer);
+    if (doubt == DESCRIPTOR_OF_OLD_WAIT && descriptor_is_newer_than_wait(wait))
+        return JVM_PEER_NONE;
+    return JVM_PEER_FOUND;
 }
 
 /* An open waits for the other end of a named pipe, or for a slow file system. */
@@ -54,12 +91,8 @@ static enum jvm_peer_result describe_open(uintptr_t path, struct jvm_peer *peer)
     return JVM_PEER_NONE;
 }
 
-static enum jvm_peer_result describe_call(const struct call *call, struct jvm_peer *peer)
+static enum jvm_peer_result describe_path_call(const struct call *call, struct jvm_peer *peer)
 {
-    if (takes_descriptor(call->number))
-        return descriptor_describe((int)call->arguments[0], peer);
-    if (call->number == SYS_poll || call->number == SYS_ppoll)
-        return describe_poll(call, peer);
     if (call->number == SYS_open)
         return describe_open(call->arguments[0], peer);
     if (call->number == SYS_openat)
@@ -90,9 +123,15 @@ static enum jvm_peer_result read_call(pid_t tid, struct call *call)
     return JVM_PEER_FOUND;
 }
 
-enum jvm_peer_result blocked_call_peer(pid_t tid, struct jvm_peer *peer)
+enum jvm_peer_result blocked_call_peer(pid_t tid, enum descriptor_doubt doubt, struct jvm_peer *peer)
 {
     struct call call;
     enum jvm_peer_result result = read_call(tid, &call);
-    return result == JVM_PEER_FOUND ? describe_call(&call, peer) : result;
+    if (result != JVM_PEER_FOUND)
+        return result;
+    struct descriptor_wait wait;
+    if (!find_descriptor(&call, &wait))
+        return describe_path_call(&call, peer);
+    wait.tid = tid;
+    return describe_wait(&wait, doubt, peer);
 }

@@ -1,4 +1,5 @@
 /* What each I/O wait is on, however the JVM lays out its frames and objects. */
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,12 +12,9 @@
     "'-XX:CompileCommand=compileonly,java/net/*.*' '-XX:CompileCommand=compileonly,java/io/*.*' "
 #define MANY_CARRIERS "-Djdk.virtualThreadScheduler.parallelism=32 "
 
-static bool uses_zgc;
-
 /* A JDK ignores the flags that it does not have. */
 static struct jvm *launch_with(const char *flags)
 {
-    uses_zgc = strstr(flags, "+UseZGC") != NULL;
     return jvm_launch((struct launch){
         .flags = text_of("-Xmx256m -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockExperimentalVMOptions "
                          "-XX:-PrintWarnings -Xlog:disable %s",
@@ -73,14 +71,6 @@ static const char *record_when_stuck(struct jvm *jvm, const char *waits, const c
     }
 }
 
-/* After ZGC has moved a stream, we cannot read whether it is still open, and so do not trust its descriptor.
- */
-static bool may_lack_peer(const struct wait *wait)
-{
-    return uses_zgc && (strstr(wait->pool, "w-stream]") || strstr(wait->pool, "w-random]") ||
-                        strstr(wait->pool, "w-file-write]"));
-}
-
 static void expect_peers(const char *raw, const char *waits)
 {
     struct wait wait;
@@ -88,10 +78,8 @@ static void expect_peers(const char *raw, const char *waits)
         int64_t ticks = waiting_ticks(raw, wait.pool);
         ck_assert_msg(ticks > 0, "%s has no ticks", wait.pool);
         int64_t right = ticks - ticks_labelled(raw, wait.pool, " peer:[");
-        if (*wait.peer && !may_lack_peer(&wait))
-            right = 0;
         if (*wait.peer)
-            right += ticks_labelled(raw, wait.pool, text_of(" peer:[%s]", wait.peer));
+            right = ticks_labelled(raw, wait.pool, text_of(" peer:[%s]", wait.peer));
         ck_assert_msg(right == ticks, "%s has the peer \"%s\" in %ld of %ld ticks", wait.pool, wait.peer,
                       right, ticks);
         ck_assert_msg(ticks_labelled(raw, wait.pool, "peer_accepted:[true]") == (wait.accepted ? ticks : 0),
@@ -127,12 +115,26 @@ START_TEST(each_kind_of_wait_has_its_peer_after_objects_have_moved)
 {
     struct jvm *jvm = launch_with(layouts[_i]);
     const char *waits = stick_in_jdk(jvm);
-    waits = text_of("%s%s", waits, stick(jvm, "library open reusedDescriptor"));
+    waits = text_of("%s%s", waits, stick(jvm, "library open reusedDescriptor reusedInLibrary"));
     jvm_call(jvm, "States.collect 2");
     expect_peers(record_when_stuck(jvm, waits, ""), waits);
     expect_not_in(read_file("a.txt"), "have no peer");
     if (_i == 0)
         expect_peers(record_when_stuck(jvm, waits, ",native"), waits);
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* On another CPU, the clocks tell this only after some seconds, or minutes. */
+START_TEST(a_connection_that_is_newer_than_a_librarys_read_is_not_its_peer)
+{
+    if (!file_exists("/proc/self/sched")) {
+        skip_test("/proc/self/sched");
+        return;
+    }
+    struct jvm *jvm = jvm_launch((struct launch){.wrapper = text_of("taskset -c %d", sched_getcpu())});
+    const char *waits = stick(jvm, "library reusedBySilentConnection");
+    expect_peers(record_when_stuck(jvm, waits, ""), waits);
     jvm_finish(jvm);
 }
 END_TEST
@@ -285,6 +287,7 @@ Suite *peers_suite(void)
     Suite *suite = suite_create("peers");
     add_loop_test(suite, each_kind_of_wait_has_its_peer_after_objects_have_moved, COUNT_OF(layouts));
     add_loop_test(suite, a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries, 2);
+    add_test(suite, a_connection_that_is_newer_than_a_librarys_read_is_not_its_peer);
     add_test(suite, sockets_have_their_peers_under_gvisor);
     add_loop_test(suite, a_reused_descriptor_never_gives_another_threads_peer,
                   test_env.jdk_version >= 21 ? 4 : 2);
