@@ -28,6 +28,27 @@ bool file_pattern_has(const char *pattern, char letter)
     return find_field(pattern, letter) != NULL;
 }
 
+bool file_pattern_makes_new_names(const char *pattern)
+{
+    return file_pattern_has(pattern, 't') || file_pattern_has(pattern, 'n');
+}
+
+char *incident_file_pattern(const char *pattern, const char *trigger, bool has_loop)
+{
+    const char *slash = strrchr(pattern, '/');
+    const char *name = slash ? slash + 1 : pattern;
+    const char *extension = strchrnul(name + (*name == '.'), '.');
+    const char *time = file_pattern_makes_new_names(pattern) ? "" : "-%t";
+    char *result = NULL;
+    int length;
+    if (has_loop)
+        length = asprintf(&result, "%.*s%s-%s", (int)(name - pattern), pattern, trigger, name);
+    else
+        length =
+            asprintf(&result, "%.*s%s-%s%s", (int)(extension - pattern), pattern, time, trigger, extension);
+    return length < 0 ? NULL : result;
+}
+
 /* Writes what %letter stands for into field. Returns false for an unknown letter. */
 static bool expand_field(char letter, pid_t pid, int64_t unix_ns, char field[FIELD_BYTES])
 {
@@ -97,8 +118,7 @@ static bool exists(const char *path)
 
 char *file_path_avoid_replacing(const char *pattern, char *path, struct error *err)
 {
-    bool is_meant_to_be_new = file_pattern_has(pattern, 't') || file_pattern_has(pattern, 'n');
-    if (!path || !is_meant_to_be_new || !exists(path))
+    if (!path || !file_pattern_makes_new_names(pattern) || !exists(path))
         return path;
     const char *slash = strrchr(path, '/');
     const char *extension = strchrnul(slash ? slash : path, '.');
@@ -115,9 +135,11 @@ char *file_path_avoid_replacing(const char *pattern, char *path, struct error *e
     return other;
 }
 
-static bool check_pattern(const struct file_option *file, int64_t loop_ns, struct error *err)
+static bool check_pattern(const struct file_option *file, int64_t loop_ns, bool has_triggers,
+                          struct error *err)
 {
-    char *path = loop_ns ? file_option_path(file, 0, 0, err) : file_pattern_expand(file->pattern, 0, 0, err);
+    char *path = loop_ns || has_triggers ? file_option_path(file, 0, 0, err)
+                                         : file_pattern_expand(file->pattern, 0, 0, err);
     if (!path)
         return false;
     free(path);
@@ -133,14 +155,14 @@ static bool check_pattern(const struct file_option *file, int64_t loop_ns, struc
 }
 
 bool file_options_resolve(struct file_option *files, size_t count, const enum format *format, int64_t loop_ns,
-                          struct error *err)
+                          bool has_triggers, struct error *err)
 {
     bool has_stdout = false;
     for (struct file_option *file = files; file < files + count; file++) {
         if (file->is_stdout && has_stdout)
             return fail(err, "-o - is given twice; give it once");
         has_stdout |= file->is_stdout;
-        if (!check_pattern(file, loop_ns, err))
+        if (!check_pattern(file, loop_ns, has_triggers, err))
             return false;
         file->format = format ? *format : FORMAT_PPROF;
         if (!format && !file->is_stdout && !parse_file_ending(file->pattern, &file->format, err))

@@ -1,5 +1,5 @@
 /* The names of output files. In a pattern, %p stands for the pid, %t for the local time (20260131-235959) and
- * %% for a percent sign. With loop, %n stands for the number of the period. */
+ * %% for a percent sign. With loop or trigger, %n stands for the number of the period or incident. */
 #pragma once
 
 #include <stdint.h>
@@ -19,10 +19,18 @@ struct file_option {
  * ending. Stdout has no ending and gets pprof. If loop_ns is not 0, each period must get a name of its own.
  */
 bool file_options_resolve(struct file_option *files, size_t count, const enum format *format, int64_t loop_ns,
-                          struct error *err);
+                          bool has_triggers, struct error *err);
 
 /* Whether the pattern has %letter. */
 bool file_pattern_has(const char *pattern, char letter);
+
+/* Whether it has %t or %n, and so never replaces a file. */
+bool file_pattern_makes_new_names(const char *pattern);
+
+/* The pattern for a trigger's files: "a/b.pb.gz" becomes "a/b-%t-spike.pb.gz", and "a/%t.pb.gz" becomes
+ * "a/%t-spike.pb.gz". With loop that is "a/spike-%t.pb.gz", which a glob for some periods does not match. The
+ * caller frees it. NULL if memory is short. */
+char *incident_file_pattern(const char *pattern, const char *trigger, bool has_loop);
 
 /* Returns the path for a pattern without %n; the caller frees it. Returns NULL, with err set, for an unknown
  * % or if memory is short. */

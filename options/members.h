@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/trigger.h"
 #include "options/file_pattern.h"
 
 #define DEFAULT_NAME "default"
@@ -12,6 +13,12 @@
 enum action { ACTION_START, ACTION_STOP, ACTION_DUMP, ACTION_STATUS };
 
 enum { MAX_FILES = 16, MAX_IDLE_PATTERNS = 64 };
+
+/* Which of the files of loop and trigger are kept. 0 is no limit. */
+struct retention {
+    int64_t age_ns;
+    uint64_t bytes;
+};
 
 /* The struct owns its strings. An option that has no default value is NULL or 0 unless it was given. */
 struct options {
@@ -26,6 +33,10 @@ struct options {
     int64_t loop_ns;
     int64_t keep_ns;
     int64_t last_ns;
+    struct trigger triggers[TRIGGER_KINDS];
+    size_t trigger_count;
+    struct retention retain[2]; /* an age and a size; see options_retention */
+    size_t retain_count;
     struct file_option files[MAX_FILES];
     size_t file_count;  /* at least 1 for start; 0 for stop or dump means the files named at start */
     bool default_file;  /* a start named no file, so files has the default one */

@@ -12,6 +12,7 @@
 #include "filter/name_filter.h"
 #include "filter/pool_namer.h"
 #include "filter/regex.h"
+#include "options/always_on.h"
 #include "options/syntax.h"
 #include "options/table.h"
 #include "options/values.h"
@@ -213,7 +214,7 @@ static bool resolve_files(const struct option_parser *parser, struct error *err)
     for (size_t i = 0; i < options->file_count; i++)
         options->files[i].is_stdout = parser->is_list && strcmp(options->files[i].pattern, "-") == 0;
     return file_options_resolve(options->files, options->file_count, has_format ? &options->format : NULL,
-                                options->loop_ns, err);
+                                options->loop_ns, options->trigger_count > 0, err);
 }
 
 /* Applies the defaults, and makes the checks that involve more than one option. */
@@ -223,7 +224,7 @@ static bool finish(struct option_parser *parser, struct error *err)
         return fail(err, OPTIONS_OUT_OF_MEMORY);
     if (!set_defaults(parser, err) || !check_action(parser, err) || !check_times(parser, err))
         return false;
-    if (!check_regexes(parser->options, err))
+    if (!always_on_options_finish(parser->options, err) || !check_regexes(parser->options, err))
         return false;
     return resolve_files(parser, err);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "options/always_on.h"
 #include "options/syntax.h"
 #include "options/values.h"
 
@@ -19,11 +20,13 @@ enum {
     .member = {.offset = offsetof(struct options, name), .size = sizeof(__typeof__(FIELD(name))), \
                .owns_string = _Generic(FIELD(name), char *: true, default: false)}
 
-/* The option repeats. Its values are stored in an array whose elements begin with a char *. */
-#define LIST(array, count) \
+/* The option repeats, and its values are stored in an array. Those of LIST begin with a char *. */
+#define LIST(array, count) ANY_LIST(array, count, true)
+#define NUMBER_LIST(array, count) ANY_LIST(array, count, false)
+#define ANY_LIST(array, count, has_strings) \
     .repeats = true, \
     .member = {.offset = offsetof(struct options, array), .size = sizeof FIELD(array)[0], \
-               .owns_string = true, .capacity = sizeof FIELD(array) / sizeof FIELD(array)[0], \
+               .owns_string = (has_strings), .capacity = sizeof FIELD(array) / sizeof FIELD(array)[0], \
                .count_offset = offsetof(struct options, count)}
 
 /* --help lists the options in this order. */
@@ -68,9 +71,19 @@ const struct option_spec option_table[] = {
      .help = "Write a new file each period; its name needs %t, or %n for the period's number."},
 
     {.name = "keep", .kind = VALUE_TEXT, .placeholder = "TIME",
-     MEMBER(keep_ns), .parse = parse_period, .default_help = "all",
+     MEMBER(keep_ns), .parse = parse_period, .default_help = "all; with trigger, 2m",
      .actions = STARTING,
      .help = "Hold only the latest stretch of this length."},
+
+    {.name = "trigger", .kind = VALUE_TEXT, .placeholder = "WHEN",
+     NUMBER_LIST(triggers, trigger_count), .parse = parse_trigger, .default_help = "none",
+     .actions = STARTING,
+     .help = "Write what is kept on a spike, deadlock, stuck[:TIME], saturated[:TIME] or slower-than:TIME. May be repeated."},
+
+    {.name = "retain", .kind = VALUE_TEXT, .placeholder = "LIMIT",
+     NUMBER_LIST(retain, retain_count), .parse = parse_retain, .default_help = "all, until the disk is nearly full",
+     .actions = STARTING,
+     .help = "Delete the files of loop and trigger beyond this age or total size, as in 7d or 500mb. Both may be given."},
 
     {.name = "last", .kind = VALUE_TEXT, .placeholder = "TIME",
      MEMBER(last_ns), .parse = parse_period, .default_help = "all",

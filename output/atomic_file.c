@@ -117,16 +117,28 @@ bool atomic_file_check(const char *path, struct error *err)
     return true;
 }
 
+/* As rename, but fails with EEXIST if path exists. A file system without hard links gets a plain rename. */
+static int rename_if_free(const char *temporary, const char *path)
+{
+    if (link(temporary, path) != 0)
+        return errno == EEXIST ? -1 : rename(temporary, path);
+    unlink(temporary);
+    return 0;
+}
+
 /* Closes the temporary file and renames it to path, or removes it on failure. The data is synced first.
- * Otherwise a crash of the host could leave an empty file in place of the earlier one. */
-static bool commit(int file, const char *temporary, const char *path, struct error *err)
+ * Otherwise a crash of the host could leave an empty file in place of the earlier one. is_taken is
+ * NULL if path may be replaced. */
+static bool commit(int file, const char *temporary, const char *path, bool *is_taken, struct error *err)
 {
     if (fdatasync(file) != 0 && errno != EINVAL) { /* EINVAL: this file system cannot sync */
         discard(file, temporary);
         return fail_errno(err, "cannot write %s", path);
     }
-    if (close(file) == 0 && rename(temporary, path) == 0)
+    if (close(file) == 0 && (is_taken ? rename_if_free(temporary, path) : rename(temporary, path)) == 0)
         return true;
+    if (is_taken)
+        *is_taken = errno == EEXIST;
     fail_errno(err, "cannot write %s", path);
     unlink(temporary);
     return false;
@@ -140,7 +152,7 @@ bool atomic_file_write_profile(const struct profile *profile, const char *path, 
     if (file < 0)
         return false;
     if (profile_write_fd(file, profile, format, warning))
-        return commit(file, temporary, path, err);
+        return commit(file, temporary, path, NULL, err);
     discard(file, temporary);
     return fail_errno(err, "cannot write %s", path);
 }
@@ -159,8 +171,8 @@ bool copy_fd(int file, int source)
     }
 }
 
-bool atomic_file_write(const char *path, bool (*writer)(void *context, int file, struct error *err),
-                       void *context, struct error *err)
+static bool write_and_commit(const char *path, bool (*writer)(void *context, int file, struct error *err),
+                             void *context, bool *is_taken, struct error *err)
 {
     char temporary[PATH_MAX];
     int file = open_temporary(path, temporary, err);
@@ -168,7 +180,20 @@ bool atomic_file_write(const char *path, bool (*writer)(void *context, int file,
         return false;
     struct error cause;
     if (writer(context, file, &cause))
-        return commit(file, temporary, path, err);
+        return commit(file, temporary, path, is_taken, err);
     discard(file, temporary);
     return fail(err, "cannot write %.400s: %.600s", path, cause.message);
+}
+
+bool atomic_file_write(const char *path, bool (*writer)(void *context, int file, struct error *err),
+                       void *context, struct error *err)
+{
+    return write_and_commit(path, writer, context, NULL, err);
+}
+
+bool atomic_file_create(const char *path, bool (*writer)(void *context, int file, struct error *err),
+                        void *context, bool *is_taken, struct error *err)
+{
+    *is_taken = false;
+    return write_and_commit(path, writer, context, is_taken, err);
 }

@@ -18,5 +18,10 @@ bool atomic_file_write_profile(const struct profile *profile, const char *path, 
 bool atomic_file_write(const char *path, bool (*writer)(void *context, int file, struct error *err),
                        void *context, struct error *err);
 
+/* As atomic_file_write, but it replaces no file. If path exists by the end of the write, it fails and sets
+ * *is_taken. */
+bool atomic_file_create(const char *path, bool (*writer)(void *context, int file, struct error *err),
+                        void *context, bool *is_taken, struct error *err);
+
 /* Writes all of the open file source to file. Both stay open. False, with errno set, on failure. */
 bool copy_fd(int file, int source);

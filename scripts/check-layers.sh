@@ -15,7 +15,7 @@ output          base/ profile/ analysis/
 options         base/ filter/ output/format
 input           base/ profile/ filter/ output/format output/pprof/schema
 agent           base/ profile/ filter/ options/ jvmti/jvm
-agent/control   output/
+agent/control   output/ analysis/trigger/
 cli             base/ profile/ filter/ options/ analysis/ output/ input/
 '
 

@@ -46,10 +46,15 @@ static bool start(struct request *request, struct error *err)
     bool awaits_fetch = has_client || (request_is_from_cli(request) && options->default_file);
     if (awaits_fetch && options->loop_ns)
         return fail(err, "with loop, the JVM writes the files; use `wallprof start` with -o");
+    bool has_triggers = options->trigger_count > 0;
+    if (has_client && has_triggers)
+        return fail(err, "with trigger, the JVM writes the files; use `wallprof start`, or -agentpath");
     if (!recording_registry_check_name(options, has_client, err))
         return false;
-    if (!check_files((struct file_check){
-            .options = options, .checks_profiles = !awaits_fetch, .opens_log = true, .err = err}))
+    if (!check_files((struct file_check){.options = options,
+                                         .checks_profiles = !awaits_fetch || has_triggers,
+                                         .opens_log = true,
+                                         .err = err}))
         return false;
 
     struct recording_entry *entry = NULL;
@@ -63,6 +68,7 @@ static bool start(struct request *request, struct error *err)
     if (has_client)
         entry->client_socket = request_take_socket(request);
     recording_print_start(entry->recording, request->reply.lines);
+    triggers_print_start(entry->triggers, entry->recording, request->reply.lines);
     if (!request->is_at_launch) {
         recording_print_no_match(entry->recording, request->reply.lines);
         entry->has_logged_pools = request->reply.sink == REPLY_TO_LOG;
@@ -139,6 +145,7 @@ static bool stop(struct recording_entry *entry, struct request *request, struct 
         !check_files((struct file_check){.options = &request->options, .checks_profiles = true, .err = err}))
         return false;
     recording_finish(entry->recording);
+    triggers_finish(entry->triggers, entry->recording);
     bool written = dump(entry, request, err);
     if (written)
         entry->is_recoverable = false;
@@ -174,6 +181,9 @@ static bool status(struct recording_entry *entry, FILE *answer, struct error *er
         fprintf(answer, "state: %s\n",
                 recording_is_finished(entry->recording) ? "stopped, not written" : "recording");
         fprintf(answer, "name: %s\n", entry->name);
+        triggers_print_status(entry->triggers, entry->recording, answer);
+        if (entry->triggers || recording_options(entry->recording)->loop_ns)
+            written_files_print(recording_written_files(entry->recording), answer);
         recording_stats_print(&stats, totals, answer);
         profile_free(totals);
     } else {

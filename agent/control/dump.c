@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agent/control/disk.h"
+#include "agent/control/profile_file.h"
 #include "agent/control/spare_fds.h"
 #include "agent/recording/rotation.h"
 #include "agent/recording/snapshot.h"
@@ -16,14 +17,15 @@
 #include "output/atomic_file.h"
 #include "profile/focus.h"
 #include "profile/memory_limit.h"
-#include "profile/small_pools.h"
+#include "profile/trigger_reasons.h"
 
 /* A profile that is being written or sent. */
 struct dump {
     struct profile *profile;
     const struct options *destination; /* names the files */
     bool is_period;                    /* of `loop` */
-    uint64_t period_number;
+    uint64_t number;                   /* of the period or incident */
+    struct written_files *written;     /* NULL unless it is one of those */
 
     /* The rest is not used for a period that has ended by itself. */
     struct recording_stats stats;
@@ -57,35 +59,21 @@ static void set_top(struct profile *profile, uint32_t top, FILE *answer)
     profile_set_top(profile, top < MAX_TOP_IN_JVM ? top : MAX_TOP_IN_JVM);
 }
 
-/* A pprof file keeps the small pools, which the command joins when it reads the file. */
-static bool write_with_joined_pools(struct profile *profile, const char *path, enum format format,
-                                    const char **warning, struct error *err)
-{
-    if (format == FORMAT_PPROF)
-        return atomic_file_write_profile(profile, path, format, warning, err);
-    struct pool_joins *joins = pool_joins_find(profile, err);
-    if (!joins)
-        return false;
-    profile_use_joins(profile, joins);
-    bool written = atomic_file_write_profile(profile, path, format, warning, err);
-    profile_use_joins(profile, NULL);
-    pool_joins_free(joins);
-    return written;
-}
-
 /* unix_ns is the time for %t. */
-static bool write_file(const struct dump *dump, const struct file_option *file, int64_t unix_ns,
+static bool write_file(const struct dump *dump, const struct file_option *option, int64_t unix_ns,
                        const char **warning, struct error *err)
 {
-    char *path = file_option_path(file, dump->period_number, unix_ns, err);
-    path = file_path_avoid_replacing(file->pattern, path, err);
+    struct profile_file file = {
+        .option = option, .number = dump->number, .unix_ns = unix_ns, .written = dump->written};
+    char *path = profile_file_write(&file, dump->profile, err);
     if (!path)
         return false;
-    bool written = write_with_joined_pools(dump->profile, path, file->format, warning, err);
-    if (written && dump->answer)
+    if (warning)
+        *warning = file.warning;
+    if (dump->answer)
         fprintf(dump->answer, "wrote %s\n", text_printable(path));
     free(path);
-    return written;
+    return true;
 }
 
 /* A task for disk_run. */
@@ -93,10 +81,16 @@ static void write_period_files(void *context)
 {
     const struct dump *dump = context;
     int64_t unix_ns = profile_times(dump->profile).start_unix_ns;
+    written_files_begin_set(dump->written);
     for (size_t i = 0; i < dump->destination->file_count; i++) {
         struct error err;
-        if (!write_file(dump, &dump->destination->files[i], unix_ns, NULL, &err))
+        uint64_t refused = dump->written->refused_in_a_row;
+        if (write_file(dump, &dump->destination->files[i], unix_ns, NULL, &err))
+            continue;
+        if (dump->written->refused_in_a_row == refused)
             log_message("error: %s; that period's file is lost, and the recording goes on", err.message);
+        else if (refused == 0)
+            log_message("error: %s; periods get no files until there is room", err.message);
     }
 }
 
@@ -112,8 +106,11 @@ static void write_period(void *context, struct profile *period, uint64_t number)
     if (!profile_focus(period, (struct focus){options->focus, options->ignore}, &err))
         log_message("error: %s; that period's file has all stacks", err.message);
     spare_fds_release();
-    struct dump dump = {
-        .profile = period, .destination = options, .is_period = true, .period_number = number};
+    struct dump dump = {.profile = period,
+                        .destination = options,
+                        .is_period = true,
+                        .number = number,
+                        .written = recording_written_files(context)};
     disk_run(write_period_files, &dump);
 }
 
@@ -128,6 +125,8 @@ static void write_files(void *context)
     struct dump *dump = context;
     int64_t unix_ns = dump->is_period ? profile_times(dump->profile).start_unix_ns : clock_ns(CLOCK_REALTIME);
     const char *warning = NULL;
+    if (dump->written)
+        written_files_begin_set(dump->written);
     for (size_t i = 0; i < dump->destination->file_count; i++) {
         struct error ignored;
         const char *own_warning = NULL;
@@ -179,10 +178,12 @@ static bool begin_dump(struct dump *dump, struct recording *recording, const str
     dump_ended_period(recording);
     *dump = (struct dump){.destination = uses_own_files ? own : wanted,
                           .is_period = uses_own_files && own->loop_ns,
-                          .period_number = recording_period_number(recording),
+                          .number = recording_period_number(recording),
                           .last_ns = wanted->last_ns,
                           .answer = answer,
                           .err = err};
+    if (dump->is_period)
+        dump->written = recording_written_files(recording);
     dump->profile =
         recording_snapshot(recording, dump->is_period ? THIS_PERIOD : wanted->last_ns, &dump->stats, err);
     if (!dump->profile)
@@ -210,6 +211,7 @@ static void end_dump(struct dump *dump, struct recording *recording)
                 own->loop_ns && !own->keep_ns ? "; with loop, start it with keep too" : "");
     recording_print_no_match(recording, dump->answer);
     recording_stats_print_warnings(&dump->stats, dump->profile, dump->answer);
+    written_files_print_warning(recording_written_files(recording), dump->answer);
     profile_free(dump->profile);
 }
 
@@ -233,4 +235,59 @@ bool dump_send(struct recording *recording, const struct options *wanted, int so
     bool sent = send_profile(dump.profile, socket, err);
     end_dump(&dump, recording);
     return sent;
+}
+
+static bool write_incident(struct recording *recording, const struct incident_file *incident,
+                           const struct options *wanted, FILE *answer, struct error *err)
+{
+    struct dump dump;
+    if (!begin_dump(&dump, recording, wanted, answer, err))
+        return false;
+    dump.number = incident->number;
+    dump.written = recording_written_files(recording);
+    for (size_t i = 0; i < incident->reason_count; i++) /* if memory is short, the samples matter more */
+        profile_add_trigger_reason(dump.profile, incident->reasons[i], &(struct error){0});
+    set_top(dump.profile, recording_options(recording)->top, NULL);
+    disk_run(write_files, &dump);
+    profile_free(dump.profile);
+    return !dump.has_failed;
+}
+
+bool dump_incident(struct recording *recording, const struct incident_file *incident, struct error *outcome)
+{
+    const struct options *own = recording_options(recording);
+    struct options wanted = {0};
+    *outcome = (struct error){0};
+    char lines[sizeof outcome->message] = "";
+    FILE *answer = fmemopen(lines, sizeof lines - 1, "w");
+    bool is_ready = answer != NULL;
+    for (const struct file_option *file = own->files; file < own->files + own->file_count; file++) {
+        char *pattern = incident_file_pattern(file->pattern, trigger_name(incident->kind), own->loop_ns != 0);
+        wanted.files[wanted.file_count++] = (struct file_option){.pattern = pattern, .format = file->format};
+        is_ready &= pattern != NULL;
+    }
+    bool is_written = is_ready ? write_incident(recording, incident, &wanted, answer, outcome)
+                               : fail(outcome, "out of memory");
+    if (answer)
+        fclose(answer);
+    options_clear(&wanted);
+    for (char *rest = lines, *line; is_written && (line = strsep(&rest, "\n")) && *line;) {
+        size_t length = strlen(outcome->message);
+        snprintf(outcome->message + length, sizeof outcome->message - length, "%s%s", length ? "; " : "",
+                 line);
+    }
+    return is_written;
+}
+
+/* A task for disk_run. */
+static void prune_files(void *files)
+{
+    written_files_prune(files);
+}
+
+void dump_delete_expired_files(struct recording *recording)
+{
+    struct written_files *files = recording_written_files(recording);
+    if (written_files_expiry_ns(files) <= monotonic_ns())
+        disk_run(prune_files, files);
 }

@@ -20,3 +20,17 @@ bool dump_send(struct recording *recording, const struct options *wanted, int so
 /* Calls recording_poll, and writes a period of `loop` that has ended to the recording's own files. A failure
  * goes to the log. */
 void dump_ended_period(struct recording *recording);
+
+struct incident_file {
+    enum trigger_kind kind; /* which names the file */
+    uint64_t number;
+    const char *reasons[TRIGGER_KINDS];
+    size_t reason_count;
+};
+
+/* Writes all that is kept, to the recording's own files with the trigger's name added. Sets *outcome to one
+ * line: what it wrote, or else the first failure. */
+bool dump_incident(struct recording *recording, const struct incident_file *incident, struct error *outcome);
+
+/* Deletes the files that are older than retain= allows. */
+void dump_delete_expired_files(struct recording *recording);

@@ -77,6 +77,7 @@ static void discard_old_unsaved(void)
 void lifecycle_end(struct recording_entry *entry)
 {
     recording_finish(entry->recording);
+    triggers_finish(entry->triggers, entry->recording);
     if (entry_has_client(entry)) {
         bool sent = cli_client_send_result(entry->client_socket, entry->recording, 0, entry->is_recoverable);
         keep_unsaved(entry, sent);
@@ -131,6 +132,8 @@ static int64_t next_poll_ns(const struct recording_entry *entry, int64_t now_ns)
     if (!recording_is_finished(entry->recording))
         due_ns = earlier_of(due_ns, recording_period_end_ns(entry->recording));
     due_ns = earlier_of(due_ns, recording_throttling_due_ns(entry->recording));
+    due_ns = earlier_of(due_ns, triggers_due_ns(entry->triggers, entry->recording));
+    due_ns = earlier_of(due_ns, written_files_expiry_ns(recording_written_files(entry->recording)));
     if (entry_has_client(entry))
         due_ns = earlier_of(due_ns, now_ns + (entry_is_unsaved(entry) ? saving_period_ns : client_period_ns));
     if (entry_is_unsaved(entry))
@@ -154,6 +157,8 @@ int64_t lifecycle_poll(void)
         if (is_at_an_end(entry->recording))
             lifecycle_report_executors();
         dump_ended_period(entry->recording);
+        triggers_poll(entry->triggers, entry->recording);
+        dump_delete_expired_files(entry->recording);
         if (monotonic_ns() >= recording_end_ns(entry->recording))
             lifecycle_end(entry);
     }
@@ -182,6 +187,7 @@ void lifecycle_exit(void)
     for (struct recording_entry *entry = recording_registry_first(); entry; entry = entry->next) {
         if (entry_is_unsaved(entry))
             continue; /* its paths were meant for its client, so the JVM must not write them */
+        triggers_finish(entry->triggers, entry->recording);
         if (entry_has_client(entry))
             cli_client_send_result(entry->client_socket, entry->recording, ANSWER_EXITING, false);
         else

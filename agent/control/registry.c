@@ -108,8 +108,13 @@ struct recording_entry *recording_registry_start(struct options *options, bool h
         return NULL;
     }
     const char *name = wanted_name(options, has_client); /* stays valid: the recording takes it over */
-    *entry = (struct recording_entry){.client_socket = NO_SOCKET, .recording = recording_start(options, err)};
+    *entry = (struct recording_entry){.client_socket = NO_SOCKET};
+    if (options->trigger_count > 0)
+        entry->triggers = triggers_new(options, err);
+    if (options->trigger_count == 0 || entry->triggers)
+        entry->recording = recording_start(options, err);
     if (!entry->recording) {
+        triggers_free(entry->triggers);
         free(entry);
         return NULL;
     }
@@ -136,6 +141,7 @@ void recording_registry_discard(struct recording_entry *entry)
         link = &(*link)->next;
     *link = entry->next;
     recording_free(entry->recording);
+    triggers_free(entry->triggers);
     engine_registry_sweep();
     if (entries)
         spare_fds_reserve();

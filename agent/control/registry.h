@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/control/request.h"
-#include "agent/recording/recording.h"
+#include "agent/control/triggers.h"
 
 enum { MAX_NAME_BYTES = 80 };
 
@@ -12,7 +12,8 @@ struct recording_entry {
     char name[MAX_NAME_BYTES];
     bool has_generated_name; /* such as "record-1" */
     struct recording *recording;
-    int client_socket; /* see cli_client.h; NO_SOCKET if there is no client, or no longer */
+    struct triggers *triggers; /* NULL if it has none */
+    int client_socket;         /* see cli_client.h; NO_SOCKET if there is no client, or no longer */
     /* The command started the recording with no file for the JVM to write. So when the recording ends, it
      * stays until a command gets the profile. */
     bool awaits_fetch;

@@ -9,10 +9,12 @@
 
 /* With keep, the share is divided equally between this many profiles: the chunks, the current period, and
  * with loop one more chunk, which the periods are filling. The stacks of each leave an eighth of its part
- * free, and the copy of the current period that a dump makes fits into that space. */
+ * free, and the copy of the current period that a dump makes fits into that space. The two windows
+ * of triggers share one more part. */
 static size_t chunk_count(const struct options *options)
 {
-    return options->loop_ns ? CHUNKS_IN_MEMORY : CHUNKS_KEPT + 1;
+    size_t chunks = options->loop_ns ? CHUNKS_IN_MEMORY : CHUNKS_KEPT + 1;
+    return options->trigger_count > 0 ? chunks + 1 : chunks;
 }
 
 static void set_limit(struct aggregator *aggregator, size_t limit_bytes)
@@ -34,6 +36,15 @@ static size_t share_beside(const struct recording *recording, size_t other_bytes
     return max_u64(share_bytes - min_u64(other_bytes, share_bytes), share_bytes / 8);
 }
 
+void recording_limit_windows(struct recording *recording)
+{
+    if (!recording->window)
+        return;
+    size_t limit_bytes = recording->budget.share_bytes / chunk_count(&recording->options) / 2;
+    set_limit(recording->window, limit_bytes);
+    set_limit(recording->next_window, limit_bytes);
+}
+
 void recording_divide_share(struct recording *recording, size_t other_bytes)
 {
     const struct options *options = &recording->options;
@@ -41,6 +52,7 @@ void recording_divide_share(struct recording *recording, size_t other_bytes)
         size_t chunks = chunk_count(options);
         set_limit(recording->current, recording->budget.share_bytes / chunks);
         set_limit(recording->next, recording->budget.share_bytes / chunks);
+        recording_limit_windows(recording);
         return;
     }
     set_limit(recording->current, share_beside(recording, other_bytes));
@@ -77,6 +89,9 @@ void recording_update_limits(struct recording *recording)
         needs.allocated_bytes += profile_allocated_bytes(recording->next->profile);
         needs.committed_bytes = max_u64(needs.committed_bytes, CHUNKS_IN_MEMORY * MIN_PROFILE_BYTES);
     }
+    if (recording->window)
+        needs.allocated_bytes += profile_allocated_bytes(recording->window->profile) +
+                                 profile_allocated_bytes(recording->next_window->profile);
     memory_budget_update(&recording->budget, &needs);
     recording_divide_share(recording, 0);
 }

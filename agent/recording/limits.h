@@ -11,6 +11,9 @@ void recording_update_limits(struct recording *recording);
  * the next update. Call it with the sampler lock. */
 void recording_divide_share(struct recording *recording, size_t other_bytes);
 
+/* The part of that which sets the limits of the triggers' windows. */
+void recording_limit_windows(struct recording *recording);
+
 /* Shrinks each profile that holds more than the latest update allows it, because the overhead has grown, and
  * returns whether any has shrunk. Call it without the sampler lock: sampling goes on meanwhile. */
 bool recording_give_memory_back(struct recording *recording);

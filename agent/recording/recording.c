@@ -9,7 +9,11 @@
 #include "agent/recording/rotation.h"
 #include "agent/recording/state.h"
 #include "agent/recording/throttling.h"
+#include "agent/recording/trigger_window.h"
 #include "base/minmax.h"
+#include "options/always_on.h"
+
+enum { FILE_LIST_DIVISOR = 16 }; /* of memlimit, for the list of the files that retain= will delete */
 
 /* Fixes the recording's first and last tick, and attaches its aggregators to the engine. */
 static void begin_sampling(struct recording *recording)
@@ -31,6 +35,7 @@ static void begin_sampling(struct recording *recording)
         recording->end_tick = UINT64_MAX;
     }
     rotation_attach(recording);
+    trigger_windows_attach(recording);
     recording_update_limits(recording);
     recording->at_start = engine_stats(engine);
     engine_unlock(engine);
@@ -49,10 +54,14 @@ struct recording *recording_start(struct options *options, struct error *err)
     }
     recording->options = *options;
     recording->budget.limit_bytes = options->memlimit_bytes;
-    if (!rotation_init(recording, err)) {
+    recording->written =
+        (struct written_files){.retention = options_retention(options),
+                               .max_list_bytes = options->memlimit_bytes / FILE_LIST_DIVISOR};
+    if (!rotation_init(recording, err) || !trigger_windows_init(recording, err)) {
         engine_registry_leave(&recording->subscription);
         engine_registry_sweep();
         rotation_clear(recording);
+        trigger_windows_clear(recording);
         free(recording);
         return NULL;
     }
@@ -68,6 +77,7 @@ void recording_free(struct recording *recording)
         return;
     recording_finish(recording);
     rotation_clear(recording);
+    written_files_clear(&recording->written);
     memory_budget_close(&recording->budget);
     options_clear(&recording->options);
     free(recording->final_pools);
@@ -123,8 +133,10 @@ void recording_finish(struct recording *recording)
     engine_detach(engine, recording->current);
     if (recording->next)
         engine_detach(engine, recording->next);
+    trigger_windows_detach(recording);
     recording->final_stats = recording_read_stats(recording, recording->end_tick);
     engine_unlock(engine);
+    trigger_windows_clear(recording);
 
     recording->final_stats.threads = recording_count_threads(recording);
     if (!recording->final_stats.threads.ever_matched)
@@ -136,6 +148,11 @@ void recording_finish(struct recording *recording)
 const struct options *recording_options(const struct recording *recording)
 {
     return &recording->options;
+}
+
+struct written_files *recording_written_files(struct recording *recording)
+{
+    return &recording->written;
 }
 
 bool recording_has_matched(struct recording *recording)

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "agent/recording/written_files.h"
 #include "options/options.h"
 
 struct recording;
@@ -21,6 +22,8 @@ void recording_finish(struct recording *recording);
 bool recording_is_finished(const struct recording *recording);
 
 const struct options *recording_options(const struct recording *recording);
+
+struct written_files *recording_written_files(struct recording *recording);
 
 /* Whether any thread has ever matched the filter. */
 bool recording_has_matched(struct recording *recording);

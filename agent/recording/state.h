@@ -5,6 +5,7 @@
 #include "agent/recording/chunk_ring.h"
 #include "agent/recording/memory_budget.h"
 #include "agent/recording/stats.h"
+#include "agent/recording/written_files.h"
 
 /* A profile starts with this limit, and never gets a lower one. */
 #define MIN_PROFILE_BYTES ((size_t)32 << 10)
@@ -29,8 +30,10 @@ struct recording {
     uint64_t period_ticks; /* 0 if there are no periods */
     uint64_t period_number;
     struct aggregator *current;
-    struct aggregator *next; /* NULL if there are no periods */
-    struct chunk_ring ring;  /* the periods that have ended, with keep */
+    struct aggregator *next;                 /* NULL if there are no periods */
+    struct chunk_ring ring;                  /* the periods that have ended, with keep */
+    struct aggregator *window, *next_window; /* likewise, for trigger_window.h; NULL without triggers */
+    struct written_files written;
     struct memory_budget budget;
     size_t full_quarters; /* of the current profile, at the last poll */
     struct throttling_reading throttling;

@@ -83,7 +83,7 @@ static void print_lateness(const struct recording_stats *stats, FILE *out)
             100 * late / ticks);
 }
 
-static uint64_t max_weight(const struct recording_stats *stats)
+uint64_t recording_stats_max_weight(const struct recording_stats *stats)
 {
     return (uint64_t)(stats->now.vthreads.max_weight + 0.99);
 }
@@ -97,11 +97,11 @@ static void print_unmatched_rules(const struct recording_stats *stats, const cha
 
 static void print_notes(const struct recording_stats *stats, FILE *out)
 {
-    if (max_weight(stats) > 1)
+    if (recording_stats_max_weight(stats) > 1)
         fprintf(out,
                 PROFILE_NOTE
                 "virtual threads without a carrier are a random sample, weighted by up to %" PRIu64 "\n",
-                max_weight(stats));
+                recording_stats_max_weight(stats));
     print_unsampled_vthreads(stats, PROFILE_NOTE, out);
     print_unmatched_rules(stats, PROFILE_NOTE, out);
     print_lateness(stats, out);
@@ -198,7 +198,8 @@ static bool add_each_line(struct profile *profile, char *text, struct error *err
 bool recording_stats_add_comments(const struct recording_stats *stats, struct profile *profile,
                                   struct error *err)
 {
-    profile_add_sampling(profile, &(struct profile_sampling){.max_weight = max_weight(stats)});
+    profile_add_sampling(profile,
+                         &(struct profile_sampling){.max_weight = recording_stats_max_weight(stats)});
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);

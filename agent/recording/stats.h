@@ -18,6 +18,9 @@ struct recording_stats {
     bool ended_early; /* because memory ran out */
 };
 
+/* As in struct profile_sampling. */
+uint64_t recording_stats_max_weight(const struct recording_stats *stats);
+
 /* Prints "name: value" lines, and then the notes. profile is a snapshot of the recording. */
 void recording_stats_print(const struct recording_stats *stats, const struct profile *profile, FILE *out);
 

@@ -62,6 +62,8 @@ static const struct help_override {
      .default_help = "pprof"},
     {"log", .default_help = "the JVM's stderr"},
     {"loop", "record", .is_hidden = true},
+    {"retain", "record", .is_hidden = true},
+    {"trigger", "record", .is_hidden = true},
     {"reply", .help = "The file that the agent's answers go to.", .default_help = "the terminal"},
     {0},
 };

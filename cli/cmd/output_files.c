@@ -17,7 +17,7 @@ bool output_files_add(struct arguments *arguments, const char *pattern, const en
         return fail(err, "-o may be given %d times at most", MAX_FILES);
     options->files[options->file_count++] =
         (struct file_option){.pattern = xcheck(strdup(pattern)), .is_stdout = strcmp(pattern, "-") == 0};
-    return file_options_resolve(options->files, options->file_count, format, 0, err);
+    return file_options_resolve(options->files, options->file_count, format, 0, false, err);
 }
 
 bool output_files_read_top(struct arguments *arguments, struct error *err)

@@ -63,6 +63,10 @@ int run_record(struct arguments *arguments)
         fail(&err, "with loop, the JVM writes the files; use `wallprof start` with -o");
         return report_error(STATUS_FAILED, &err);
     }
+    if (arguments->options.trigger_count > 0) {
+        fail(&err, "with trigger, the JVM writes the files; use `wallprof start`, or -agentpath");
+        return report_error(STATUS_FAILED, &err);
+    }
     if (!output_files_check(arguments, clock_ns(CLOCK_REALTIME), &err))
         return report_error(STATUS_FAILED, &err);
     if (arguments->program)

@@ -1,0 +1,174 @@
+#include "analysis/trigger/incidents.h"
+
+#define NS_PER_MINUTE (60 * NS_PER_S)
+#define NS_PER_HOUR (60 * NS_PER_MINUTE)
+
+#define AFTER_NS (2 * NS_PER_S) /* from the window in which a symptom is found until its file */
+#define FIRST_QUIET_NS (2 * NS_PER_MINUTE)
+#define MAX_QUIET_NS NS_PER_HOUR
+#define SPREADING_NS (5 * NS_PER_MINUTE) /* for so long an incident may grow and get further symptoms */
+#define AFTERMATH_NS (30 * NS_PER_S)     /* for so long after its end, as while a queue is worked off */
+#define ENDED_NS (3 * NS_PER_S)          /* longer than a window */
+
+static int64_t later_of(int64_t a_ns, int64_t b_ns)
+{
+    return a_ns > b_ns ? a_ns : b_ns;
+}
+
+/* The time of the file that was written so many files ago, counted from 1. */
+static int64_t earlier_file_ns(const struct incidents *incidents, uint64_t back)
+{
+    return incidents->file_ns[(incidents->files - back) % MAX_INCIDENTS_PER_HOUR];
+}
+
+static struct known_symptom *find_known(struct incidents *incidents, uint64_t key)
+{
+    for (size_t i = 0; i < incidents->known_count; i++)
+        if (incidents->known[i].key == key)
+            return &incidents->known[i];
+    return NULL;
+}
+
+/* NULL if all entries are of recent symptoms. To replace one of those would make it fire again. */
+static struct known_symptom *free_entry(struct incidents *incidents, int64_t now_ns)
+{
+    if (incidents->known_count < MAX_KNOWN_SYMPTOMS)
+        return &incidents->known[incidents->known_count++];
+    struct known_symptom *oldest = incidents->known;
+    for (size_t i = 0; i < MAX_KNOWN_SYMPTOMS; i++)
+        if (incidents->known[i].last_ns < oldest->last_ns)
+            oldest = &incidents->known[i];
+    return now_ns - oldest->last_ns > AFTERMATH_NS ? oldest : NULL;
+}
+
+static bool share_a_pool(const struct known_symptom *a, const struct known_symptom *b)
+{
+    if (a->pool == b->pool || a->pool == b->blocker || a->blocker == b->pool)
+        return true;
+    return a->blocker && a->blocker == b->blocker;
+}
+
+/* Finds a symptom in the same pool that has begun or ended lately. One that has stood for long, such as a
+ * thread that is stuck for good, must not hide new incidents. A spike may, since its end looks like a spike
+ * of the pool's usual work. */
+static const struct known_symptom *find_related(const struct incidents *incidents,
+                                                const struct known_symptom *symptom, int64_t now_ns)
+{
+    for (const struct known_symptom *other = incidents->known;
+         other < incidents->known + incidents->known_count; other++) {
+        int64_t absent_ns = now_ns - other->last_ns;
+        if (other == symptom || absent_ns > AFTERMATH_NS || !share_a_pool(symptom, other))
+            continue;
+        if (now_ns - other->first_ns <= SPREADING_NS || absent_ns > ENDED_NS || other->kind == TRIGGER_SPIKE)
+            return other;
+    }
+    return NULL;
+}
+
+/* Whether the latest file is recent, and shows how the symptom began. */
+static bool is_in_latest_file(const struct incidents *incidents, const struct symptom *symptom,
+                              int64_t now_ns)
+{
+    if (incidents->files == 0)
+        return false;
+    int64_t file_ns = earlier_file_ns(incidents, 1);
+    return now_ns - file_ns <= AFTERMATH_NS && now_ns - symptom->age_ns < file_ns - NS_PER_S;
+}
+
+/* Makes a file pending, unless it would come so late that the present is no longer kept. */
+static bool schedule_file(struct incidents *incidents, int64_t now_ns)
+{
+    if (incidents->due_ns)
+        return true;
+    int64_t due_ns = now_ns + earlier_of(AFTER_NS, incidents->keep_ns / 8);
+    if (incidents->files > 0)
+        due_ns = later_of(due_ns, earlier_file_ns(incidents, 1) + MIN_INCIDENT_GAP_S * NS_PER_S);
+    if (incidents->files >= MAX_INCIDENTS_PER_HOUR)
+        due_ns = later_of(due_ns, earlier_file_ns(incidents, MAX_INCIDENTS_PER_HOUR) + NS_PER_HOUR);
+    if (due_ns - now_ns > later_of(incidents->keep_ns / 2, AFTER_NS))
+        return false;
+    incidents->due_ns = due_ns;
+    return true;
+}
+
+/* Whether a symptom that was seen before is still part of the same incident. */
+static bool goes_on(const struct known_symptom *known, const struct symptom *symptom, int64_t now_ns)
+{
+    if (symptom->is_known)
+        return true;
+    if (now_ns - known->last_ns > known->quiet_ns)
+        return false;
+    return now_ns - known->first_ns <= SPREADING_NS || symptom->size < 2 * known->size;
+}
+
+static enum incident_verdict continue_incident(struct incidents *incidents, struct known_symptom *known,
+                                               const struct symptom *symptom, int64_t now_ns)
+{
+    known->last_ns = now_ns;
+    if (now_ns - known->first_ns <= SPREADING_NS && symptom->size > known->size)
+        known->size = symptom->size;
+    if (!known->lacks_file || symptom->is_known || !schedule_file(incidents, now_ns))
+        return INCIDENT_KNOWN;
+    known->lacks_file = false;
+    return INCIDENT_FIRES;
+}
+
+/* A symptom that keeps coming back must stay away for longer each time, or it would use up the limit. */
+static int64_t next_quiet_ns(const struct known_symptom *known, int64_t now_ns)
+{
+    if (!known || now_ns - known->last_ns > 2 * MAX_QUIET_NS)
+        return FIRST_QUIET_NS;
+    return earlier_of(2 * known->quiet_ns, MAX_QUIET_NS);
+}
+
+static enum incident_verdict judge_new_symptom(struct incidents *incidents, struct known_symptom *known,
+                                               const struct symptom *symptom, int64_t now_ns)
+{
+    if (symptom->is_known)
+        return INCIDENT_KNOWN;
+    if (incidents->due_ns)
+        return INCIDENT_FIRES;
+    if (is_in_latest_file(incidents, symptom, now_ns))
+        return INCIDENT_KNOWN;
+    /* A deadlock is never a mere consequence. */
+    const struct known_symptom *related = find_related(incidents, known, now_ns);
+    if (related && !related->lacks_file && symptom->kind != TRIGGER_DEADLOCK)
+        return INCIDENT_KNOWN;
+    if (schedule_file(incidents, now_ns))
+        return INCIDENT_FIRES;
+    known->lacks_file = true;
+    if (related && related->lacks_file)
+        return INCIDENT_KNOWN;
+    incidents->left_out++;
+    return INCIDENT_LEFT_OUT;
+}
+
+enum incident_verdict incidents_add(struct incidents *incidents, const struct symptom *symptom,
+                                    int64_t now_ns)
+{
+    struct known_symptom *known = find_known(incidents, symptom->key);
+    if (known && goes_on(known, symptom, now_ns))
+        return continue_incident(incidents, known, symptom, now_ns);
+    int64_t quiet_ns = next_quiet_ns(known, now_ns);
+    if (!known)
+        known = free_entry(incidents, now_ns);
+    if (!known)
+        return INCIDENT_KNOWN;
+    *known = (struct known_symptom){
+        .key = symptom->key,
+        .kind = symptom->kind,
+        .pool = key_with_text(1, symptom->pool),
+        .blocker = symptom->blocker ? key_with_text(1, symptom->blocker) : 0,
+        .first_ns = now_ns,
+        .last_ns = now_ns,
+        .quiet_ns = quiet_ns,
+        .size = symptom->size,
+    };
+    return judge_new_symptom(incidents, known, symptom, now_ns);
+}
+
+void incidents_end_file(struct incidents *incidents, int64_t now_ns)
+{
+    incidents->file_ns[incidents->files++ % MAX_INCIDENTS_PER_HOUR] = now_ns;
+    incidents->due_ns = 0;
+}
