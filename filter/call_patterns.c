@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/idle_limits.h"
 #include "filter/regex.h"
-
-enum { MAX_PARTS = 8 };
 
 struct part {
     char *text;
@@ -16,7 +15,7 @@ struct part {
 
 struct pattern {
     size_t count;
-    struct part parts[MAX_PARTS];
+    struct part parts[MAX_IDLE_RULE_FRAMES];
 };
 
 struct call_patterns {
@@ -63,8 +62,8 @@ static uint32_t take_line(char *text)
 static bool parse_pattern(struct pattern *pattern, const char *option, const char *whole, struct error *err)
 {
     for (const char *text = whole;; text += 1 + strspn(text + 1, " ")) {
-        if (pattern->count == MAX_PARTS)
-            return fail(err, "%s='%.200s' has more than %d calls", option, whole, MAX_PARTS);
+        if (pattern->count == MAX_IDLE_RULE_FRAMES)
+            return fail(err, "%s='%.200s' has more than %d calls", option, whole, MAX_IDLE_RULE_FRAMES);
         size_t length = part_length(text);
         size_t kept = length;
         while (text[length] && kept > 0 && text[kept - 1] == ' ')

@@ -11,8 +11,8 @@
 
 struct call_patterns;
 
-/* option is the name of the option that gave the patterns, for error messages. There may be 64 of them. Keeps
- * no pointer to them. NULL, with err set, if one does not compile. */
+/* option is the name of the option that gave the patterns, for error messages. There may be MAX_IDLE_RULES of
+ * them. Keeps no pointer to them. NULL, with err set, if one does not compile. */
 struct call_patterns *call_patterns_new(const char *option, char *const *patterns, size_t count,
                                         struct error *err);
 void call_patterns_free(struct call_patterns *patterns); /* accepts NULL */

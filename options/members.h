@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/idle_limits.h"
 #include "base/trigger.h"
 #include "options/file_pattern.h"
 
@@ -12,7 +13,7 @@
 
 enum action { ACTION_START, ACTION_STOP, ACTION_DUMP, ACTION_STATUS };
 
-enum { MAX_FILES = 16, MAX_IDLE_PATTERNS = 64 };
+enum { MAX_FILES = 16 };
 
 /* Which of the files of loop and trigger are kept. 0 is no limit. */
 struct retention {
@@ -47,7 +48,7 @@ struct options {
     bool busy;
     char *focus;
     char *ignore;
-    char *idle[MAX_IDLE_PATTERNS];
+    char *idle[MAX_IDLE_RULES];
     size_t idle_count;
     bool infer;
     bool owners;

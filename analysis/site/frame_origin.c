@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/jdk_names.h"
+
 /* In these lists, each entry ends with a space. */
 static const char synthetic_parts[] = "$$Lambda .access$ $$FastClassBy $$SpringCGLIB$$FastClass .CGLIB$ ";
 static const char synthetic_prefixes[] =
@@ -17,7 +19,6 @@ static const char jdk_io_prefixes[] =
     "java.lang.Thread.sleep sun.misc.Unsafe. jdk.internal.misc.Unsafe. java.util.concurrent.locks. "
     "java.util.concurrent.ForkJoinPool.managedBlock java.util.concurrent.ForkJoinPool.unmanagedBlock ";
 static const char libc_files[] = "libc.so libc- libpthread ld-linux [vdso] ";
-static const char jdk_prefixes[] = "java. javax. jdk. sun. com.sun. org.w3c. org.xml. org.graalvm. ";
 
 /* A copy of a library, under the package of the product that uses it. */
 static const char shaded_parts[] = ".shaded. .thirdparty. .repackaged. .relocated. ";
@@ -31,7 +32,7 @@ static const char framework_prefixes[] =
     "jakarta. org.eclipse.jetty. org.eclipse.microprofile. io.netty. io.undertow. org.xnio. "
     "org.jboss. org.wildfly. org.glassfish. org.springframework. io.quarkus. io.smallrye. io.micronaut. "
     "io.helidon. io.vertx. io.dropwizard. io.javalin. io.ktor. play.api. play.core. akka. reactor. "
-    "io.reactivex. rx. cats. zio. com.lmax. org.jctools. org.quartz. org.junit. org.testng. ";
+    "io.reactivex. rx. cats. zio. com.lmax. org.jctools. org.quartz. org.junit. org.testng. com.sun. ";
 
 static const char library_prefixes[] =
     "org.apache. "
@@ -128,7 +129,7 @@ enum frame_origin frame_origin_of(const char *function, const char *file)
         return ORIGIN_PROXY;
     if (starts_with_any(function, jdk_io_prefixes))
         return ORIGIN_JDK_IO;
-    if (starts_with_any(function, jdk_prefixes))
+    if (is_jdk_function(function))
         return ORIGIN_JDK;
     if (is_framework(function) || starts_with_any(function, library_prefixes))
         return ORIGIN_LIBRARY;

@@ -185,8 +185,8 @@ static bool read_idle(const struct arguments *arguments, struct selection *selec
     selection->idle.no_inference = infer && !arguments_switch(arguments, "infer");
     size_t count = 0;
     for (const char *value; (value = arguments_nth(arguments, "idle", count)); count++) {
-        if (count == MAX_IDLE_PATTERNS)
-            return fail(err, "--idle may be given %d times at most", MAX_IDLE_PATTERNS);
+        if (count == MAX_IDLE_RULES)
+            return fail(err, "--idle may be given %d times at most", MAX_IDLE_RULES);
         selection->idle_rules[count] = (char *)value;
     }
     if (count == 0)

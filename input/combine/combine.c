@@ -248,7 +248,7 @@ static void add_selection_notes(struct combiner *combiner)
         add_note(combiner, COMMENT_PLAIN, "only time that is %s counts, also for a pool's size", states);
     if (combiner->filter.met_no_state)
         add_note(combiner, COMMENT_PLAIN, "time whose state is unknown is left out");
-    for (size_t i = 0; i < MAX_USER_RULES && combiner->selection->idle_rules[i]; i++)
+    for (size_t i = 0; i < MAX_IDLE_RULES && combiner->selection->idle_rules[i]; i++)
         if (!(combiner->filter.matched_rules >> i & 1))
             add_note(combiner, COMMENT_PLAIN, UNMATCHED_RULE_FORMAT, combiner->selection->idle_rules[i]);
 }

@@ -23,7 +23,7 @@ struct selection {
     bool drops_idle;
     bool keeps_small_pools; /* so that `group` sees their own names */
     struct idle_test idle;
-    char *idle_rules[MAX_USER_RULES]; /* their texts, for a note; NULL after the last */
+    char *idle_rules[MAX_IDLE_RULES]; /* their texts, for a note; NULL after the last */
     struct time_spec from, to;
     int64_t interval_ns; /* for each file that does not give its own */
     int64_t duration_ns; /* likewise */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/jdk_names.h"
 #include "base/text.h"
 #include "profile/stack/frame_rules.h"
 
@@ -79,11 +80,8 @@ enum wait_kind wait_kind_of(const char *function)
 
 bool is_platform_function(const char *function)
 {
-    static const char *const prefixes[] = {"java.",         "javax.", "jdk.", "sun.", "com.sun.jmx.",
-                                           "com.sun.jndi.", "[",      "_",    "/"};
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (starts_with(function, prefixes[i]))
-            return true;
+    if (is_jdk_function(function) || char_is_one_of(*function, "[_/"))
+        return true;
     return !strchr(function, '.') || strstr(function, "::") || strstr(function, ".so+") ||
            strstr(function, ".so.");
 }

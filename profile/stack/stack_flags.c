@@ -32,8 +32,6 @@ enum {
     WAIT_BITS = 15 << WAIT_SHIFT,
 };
 
-enum { MAX_USER_RULE_FRAMES = 8 };
-
 struct stack_flags {
     const struct call_tree *tree;
     struct idle_test test;
@@ -101,10 +99,10 @@ static unsigned flags_of_call(const char *function, const char *callee)
 
 static bool matches_user_rule(struct stack_flags *flags, uint32_t stack)
 {
-    const char *functions[MAX_USER_RULE_FRAMES];
-    uint32_t lines[MAX_USER_RULE_FRAMES];
+    const char *functions[MAX_IDLE_RULE_FRAMES];
+    uint32_t lines[MAX_IDLE_RULE_FRAMES];
     size_t count = 0;
-    for (; stack != STACK_ROOT && count < MAX_USER_RULE_FRAMES; count++) {
+    for (; stack != STACK_ROOT && count < MAX_IDLE_RULE_FRAMES; count++) {
         const struct node *node = call_tree_node(flags->tree, stack);
         functions[count] = call_tree_function(flags->tree, stack);
         lines[count] = call_tree_frame(flags->tree, node->frame)->line;

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "base/call_context.h"
+#include "base/idle_limits.h"
 #include "profile/stack/frame_rules.h"
 #include "profile/stack/stack_remap.h"
 
 /* A cache of the flags (enum stack_flag) of each stack in one call tree. */
 struct stack_flags;
-
-enum { MAX_USER_RULES = 64 };
 
 /* The user's --idle rules, which add to frame_rules. All zero if there are none. */
 struct idle_test {

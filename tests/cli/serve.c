@@ -120,6 +120,23 @@ START_TEST(go_pprof_and_curl_pull_profiles)
 }
 END_TEST
 
+START_TEST(focus_and_ignore_hold_for_every_request)
+{
+    struct jvm *jvm = jvm_with_workers(NULL);
+    jvm_call(jvm, "JdkPools.start");
+    struct server server = serve(
+        text_of("%d --focus Queue.take --ignore 'getTask|TimerThread' --filter 'worker|fixed$|stuck-timer'",
+                jvm->child.pid));
+    curl(&server, 200, "seconds=1&format=collapsed");
+    expect_owners(folded_read("body", 10), "[stuck-fixed]");
+    const char *summary = curl(&server, 200, "seconds=1&format=summary");
+    expect_in(summary, "(SHARE is of the busy time in focus)");
+    expect_in(summary, "worker-*");
+    stop(&server, SIGINT);
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(wrong_requests_get_their_reason)
 {
     const char *const cases[][2] = {
@@ -311,6 +328,7 @@ Suite *serve_suite(void)
 {
     Suite *suite = suite_create("serve");
     add_test(suite, go_pprof_and_curl_pull_profiles);
+    add_test(suite, focus_and_ignore_hold_for_every_request);
     add_test(suite, wrong_requests_get_their_reason);
     add_test(suite, a_wrong_command_line_is_refused);
     add_test(suite, requests_overlap_up_to_the_limit);

@@ -15,7 +15,7 @@ static void check_accepted(const struct options *options)
     require(options->keep_ns >= 0 && options->last_ns >= 0, "the lengths of keep and last");
     require(options->depth >= 1 && options->depth <= 65536, "the depth");
     require(options->memlimit_bytes >= 64 << 10 && options->memlimit_bytes <= (size_t)4 << 30, "the memory");
-    require(options->file_count <= MAX_FILES && options->idle_count <= MAX_IDLE_PATTERNS, "the lists");
+    require(options->file_count <= MAX_FILES && options->idle_count <= MAX_IDLE_RULES, "the lists");
     require(options->action != ACTION_START || options->file_count > 0, "a start has a file");
     options_hash_of_sampling(options);
     for (size_t i = 0; i < options->file_count; i++) {
