@@ -254,6 +254,8 @@ static bool build(struct diff_builder *builder)
             return false;
         max_pools += builder->usages[side].count;
     }
+    if (!latency_diff_find(&diff->latency, builder->sites))
+        return false;
     diff->pools = calloc(max_pools + 1, sizeof *diff->pools);
     if (!diff->pools)
         return false;
@@ -296,6 +298,7 @@ bool diff_find(struct diff *diff, const struct comparison *comparison)
 
 void diff_clear(struct diff *diff)
 {
+    latency_diff_clear(&diff->latency);
     free(diff->pools);
     free(diff->causes);
     *diff = (struct diff){0};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cause/cause_parts.h"
+#include "analysis/request/latency_diff.h"
 
 #define MOST_REQUESTS INT64_C(1000000000000)
 
@@ -58,6 +59,7 @@ struct diff {
     size_t pool_count;
     struct cause_change *causes; /* the largest change first */
     size_t cause_count;
+    struct latency_diff latency;
     bool ignores_states; /* only one side has states and locks, so with them no cause would match */
 };
 

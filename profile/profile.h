@@ -131,6 +131,7 @@ enum comment_kind {
     COMMENT_NO_DURATION, /* says that a file did not give its duration */
     COMMENT_APPLICATION, /* see profile_set_application */
     COMMENT_GAP,         /* see time/gaps.h */
+    COMMENT_REQUESTS,    /* says that the samples were made from some of the kept requests */
     COMMENT_KINDS,
 };
 

@@ -41,6 +41,8 @@ static bool runs_periodic_tasks(const struct latency *pool, const struct profile
 
 void mark_background_pools(struct latency *pools, size_t count, const struct profile *profile)
 {
+    if (profile_is_of_requests(profile)) /* the user has asked for just these */
+        return;
     double all_ticks = 0;
     for (struct latency *pool = pools; pool < pools + count; pool++) {
         if (!is_server_boundary(pool->boundary))

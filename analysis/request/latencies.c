@@ -6,7 +6,6 @@
 #include "analysis/request/background.h"
 #include "base/clock.h"
 #include "profile/model.h"
-#include "profile/request/latency.h"
 
 /* A pool's count is a lower bound if more than this share of its requests may be missing. */
 #define MAX_MISSING_SHARE 0.05
@@ -38,22 +37,11 @@ double latency_per_s(const struct latency *latency, const struct profile *profil
     return duration_ns > 0 ? latency->count * NS_PER_S / (double)duration_ns : 0;
 }
 
-static bool is_endless(const struct profile *profile, enum request_boundary boundary, bool is_open,
-                       uint32_t ticks)
-{
-    uint64_t duration = duration_in_ticks(&profile->times);
-    uint64_t slack = 2 + duration / 50; /* the first passes may be late */
-    return is_open && !is_server_boundary(boundary) && ticks + slack >= duration;
-}
-
-bool request_is_endless(const struct profile *profile, const struct request *request)
-{
-    return is_endless(profile, request->boundary, request->flags & REQUEST_IS_OPEN, request->ticks);
-}
-
 static bool is_endless_class(const struct profile *profile, const struct length_class *class)
 {
-    return is_endless(profile, class->boundary, class->flags & LATENCY_IS_OPEN, class->max_ticks);
+    struct latency_row row = {
+        .boundary = class->boundary, .flags = class->flags, .max_ticks = class->max_ticks};
+    return latency_row_is_endless(profile, &row);
 }
 
 static int compare_texts(const char *a, const char *b)
@@ -277,7 +265,7 @@ double latency_count_over(const struct latency *latency, const struct profile *p
     struct latency_row row;
     for (size_t cursor = 0; profile_next_latency(profile, &cursor, &row);) {
         if (row.ticks <= ticks * row.count || row.boundary != latency->boundary ||
-            is_endless(profile, row.boundary, row.flags & LATENCY_IS_OPEN, row.max_ticks))
+            latency_row_is_endless(profile, &row))
             continue;
         bool has_endpoint = !latency->is_endpoint || compare_texts(row.endpoint, latency->endpoint) == 0;
         if (has_endpoint && strcmp(row.pool, latency->pool) == 0)

@@ -30,9 +30,6 @@ bool is_same_pool(const struct latency *a, const struct latency *b);
 bool latency_has_request(const struct latency *latency, const struct profile *profile,
                          const struct request *request);
 
-/* Whether this is a task or a thread that ran for the whole recording. */
-bool request_is_endless(const struct profile *profile, const struct request *request);
-
 /* How many of the row's requests were longer than that. */
 double latency_count_over(const struct latency *latency, const struct profile *profile, double ticks);
 

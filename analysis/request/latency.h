@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/request/distribution.h"
-#include "profile/request/request.h"
+#include "profile/request/kinds.h"
 
 /* The requests of a pool that have one kind of boundary, or those of them that have one endpoint. */
 struct latency {
@@ -26,9 +26,3 @@ struct latency {
     bool endpoints_differ;
     uint32_t endpoint_count; /* of a pool, those that were left out too; no endpoint counts as one */
 };
-
-/* Whether such requests come from outside, so that someone waits for them. */
-static inline bool is_server_boundary(enum request_boundary boundary)
-{
-    return boundary == BOUNDARY_HTTP || boundary == BOUNDARY_TRACE;
-}

@@ -203,6 +203,8 @@ bool spikes_find(struct spikes *spikes, const struct profile *profile, const str
     size_t buckets = profile->timeline.buckets;
     if (buckets == 0 || profile->times.interval_ns <= 0)
         return true;
+    if (profile_is_of_requests(profile)) /* each request would be a spike */
+        return true;
     struct run *runs = calloc(3 * buckets, sizeof *runs);
     if (!runs)
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "output/json/document.h"
+#include "output/json/latency_diff_json.h"
 #include "output/json/parts_json.h"
 #include "output/text/diff_text.h"
 
@@ -161,5 +162,6 @@ bool diff_json_write(const struct diff *diff, gzFile out)
     json_close(&json, '}');
     put_pools(&json, diff);
     put_causes(&json, diff);
+    json_put_latency_diff(&json, &diff->latency, diff->comparison.top);
     return document_end(&json);
 }

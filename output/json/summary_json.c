@@ -6,6 +6,7 @@
 #include "output/json/document.h"
 #include "output/json/hang_json.h"
 #include "output/json/pauses_json.h"
+#include "output/json/request_json.h"
 #include "output/text/summary/summary.h"
 #include "profile/debug_data.h"
 
@@ -131,7 +132,7 @@ static void put_cause_size(struct json *json, const struct profile *profile, uin
 }
 
 static void put_causes(struct json *json, const struct profile *profile, const struct causes *causes,
-                       uint64_t busy_ticks)
+                       const struct single_waits *waits, uint64_t busy_ticks)
 {
     uint64_t other_ticks = busy_ticks;
     json_open(json_key(json, "causes"), '[');
@@ -139,6 +140,7 @@ static void put_causes(struct json *json, const struct profile *profile, const s
         json_open(json, '{');
         put_cause_size(json, profile, cause->ticks, busy_ticks);
         json_put_cause(json, profile, cause);
+        json_single_wait(json_key(json, "single_waits"), profile, single_wait_of(waits, cause));
         json_close(json, '}');
         other_ticks -= cause->ticks;
     }
@@ -177,7 +179,8 @@ static bool write_findings(const struct profile *profile, const struct findings 
     json_put_pauses(&json, profile);
     put_spikes(&json, profile, &findings->spikes);
     put_root_causes(&json, profile, &findings->root_causes, busy_ticks);
-    put_causes(&json, profile, &findings->causes, busy_ticks);
+    put_causes(&json, profile, &findings->causes, &findings->requests.waits, busy_ticks);
+    json_put_requests(&json, profile, &findings->requests);
     return document_end(&json);
 }
 

@@ -37,7 +37,7 @@ struct number_text signed_text(bool grew, double size, int decimals, const char 
     return number;
 }
 
-static struct number_text relative_change_text(const double values[SIDES])
+struct number_text relative_change_text(const double values[SIDES])
 {
     if (values[AFTER] == 0)
         return (struct number_text){"gone"};

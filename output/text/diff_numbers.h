@@ -18,5 +18,8 @@ int decimals_for(const struct diff *diff);
 /* A size that rounds to 0 gets no sign. */
 struct number_text signed_text(bool grew, double size, int decimals, const char *unit);
 
+/* "+20%", "12x", "new" or "gone". */
+struct number_text relative_change_text(const double values[SIDES]);
+
 /* The first four columns of a row. */
 struct text_line values_text(const struct diff *diff, const double values[SIDES]);

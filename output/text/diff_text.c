@@ -9,6 +9,7 @@
 #include "output/text/call_site_text.h"
 #include "output/text/cause_parts_text.h"
 #include "output/text/diff_numbers.h"
+#include "output/text/request/latency_diff_text.h"
 #include "output/text/text_out.h"
 
 enum {
@@ -303,6 +304,7 @@ char *diff_text_for(const struct diff *diff, struct terminal terminal)
 {
     struct text_out out = {.terminal = terminal, .top = diff->comparison.top};
     put_heading(&out, diff);
+    diff_put_latencies(&out, &diff->latency);
     if (diff->cause_count > 0) {
         put_pools(&out, diff);
         put_causes(&out, diff);

@@ -6,6 +6,8 @@
 #include "analysis/site/package_name.h"
 #include "base/text.h"
 #include "output/text/number_text.h"
+#include "output/text/request/latency_text.h"
+#include "output/text/request/slowest_text.h"
 #include "output/text/summary/summary_causes.h"
 #include "output/text/summary/summary_hangs.h"
 #include "output/text/summary/summary_pauses.h"
@@ -106,6 +108,7 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     summary_put_pauses(out, profile);
     text_out_put(out, "");
     summary_put_stuck(out, profile, &findings->hangs);
+    summary_put_latencies(out, profile, &findings->requests);
     summary_put_spikes(out, profile, &findings->spikes);
     summary_put_root_causes(out, profile, &findings->root_causes, busy_ticks);
     if (profile->totals.ticks == 0)
@@ -115,7 +118,8 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     else if (findings->causes.count == 0)
         text_out_put(out, "All recorded time was idle: threads waited for work.");
     else
-        summary_put_causes(out, profile, &findings->causes, busy_ticks);
+        summary_put_causes(out, profile, &findings->causes, &findings->requests.waits, busy_ticks);
+    summary_put_slowest(out, profile, &findings->requests);
 }
 
 static bool find_and_put(struct text_out *out, const struct profile *profile)

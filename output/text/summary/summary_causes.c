@@ -1,18 +1,13 @@
 #include "output/text/summary/summary_causes.h"
 
 #include "analysis/pool/pool_usage.h"
-#include "base/special_frames.h"
-#include "output/text/call_site_text.h"
 #include "output/text/cause_details.h"
 #include "output/text/cause_parts_text.h"
 #include "output/text/number_text.h"
+#include "output/text/request/latency_text.h"
 #include "profile/focus.h"
 
 #define CAUSE_ROW "%6s  %7s  %-8s  "
-
-/* The shares of a cause from which its hottest line stands for all of it, and from which it is mentioned. */
-#define DOMINANT_LINE_SHARE 0.95
-#define NOTABLE_LINE_SHARE 0.3
 
 /* Without --top, a cause gets a row from the first share of busy time. One that has fewer threads than show
  * as 0.1 needs the second. */
@@ -20,39 +15,24 @@
 #define MIN_SMALL_CAUSE_SHARE 0.01
 #define MIN_VISIBLE_THREADS 0.05
 
+#define MIN_SHARE_FOR_WAITS 0.02 /* of busy time, for a cause to get a line about its single waits */
+
 /* A profile is nearly idle with fewer busy threads than this, if they are at most this share of all. */
 #define NEARLY_IDLE_THREADS 0.1
 #define NEARLY_IDLE_SHARE 0.01
 #define NOTABLE_WAIT_SHARE 0.1 /* of the busy time of such a profile */
 
-struct text_line cause_where_text(const struct profile *profile, const struct cause *cause)
-{
-    if (cause->state == STATE_BLOCKED) {
-        struct call_site first = cause->site;
-        first.line = cause->first_line;
-        return call_site_text(profile, &first, cause->last_line, cause->lock);
-    }
-    const struct call_site *hottest = &cause->hottest;
-    double share = (double)cause->hottest_ticks / (double)cause->ticks;
-    bool is_dominant = share >= DOMINANT_LINE_SHARE;
-    struct text_line where = call_site_text(profile, is_dominant ? hottest : &cause->site, 0, cause->lock);
-    if (!is_dominant && share >= NOTABLE_LINE_SHARE && (int32_t)hottest->line > 0) {
-        line_format(&where, " (%s at line %u", percent_text(cause->hottest_ticks, cause->ticks, 0).text,
-                    hottest->line);
-        line_add_callee(&where, profile, hottest);
-        line_add(&where, ")");
-    }
-    if (main_peer_of(cause))
-        line_add_peer(&where, is_dominant ? hottest : &cause->site, main_peer_of(cause));
-    if (cause->ticks_without_debug_data > cause->ticks / 20)
-        line_format(&where, " (%s " NO_DEBUG_DATA_FRAME ")",
-                    percent_text(cause->ticks_without_debug_data, cause->ticks, 0).text);
-    return where;
-}
-
 static struct text_line tag_of(const struct cause *cause)
 {
     return pool_tag(pools_text(&cause->parts.pools).text);
+}
+
+static struct text_line waits_text(const struct profile *profile, const struct single_waits *waits,
+                                   const struct cause *cause, uint64_t busy_ticks)
+{
+    if ((double)cause->ticks < MIN_SHARE_FOR_WAITS * (double)busy_ticks)
+        return (struct text_line){0};
+    return single_wait_text(profile, waits, cause);
 }
 
 /* A pool_column of 0 leaves the pool out. */
@@ -119,7 +99,7 @@ static bool put_nearly_idle(struct text_out *out, const struct causes *causes, u
 
 /* How many causes get a row, below what out already has. */
 static size_t causes_shown(const struct text_out *out, const struct profile *profile,
-                           const struct causes *causes, uint64_t busy_ticks)
+                           const struct causes *causes, const struct single_waits *waits, uint64_t busy_ticks)
 {
     size_t lines = out->lines;
     size_t count = 0;
@@ -127,7 +107,7 @@ static size_t causes_shown(const struct text_out *out, const struct profile *pro
         const struct cause *cause = &causes->rows[count];
         size_t lines_for_others = count + 1 < causes->all_count ? 1 : 0;
         struct cause_details details = details_of_cause(cause, count, busy_ticks);
-        lines += 1 + lines_of_details(&details);
+        lines += 1 + lines_of_details(&details) + (waits_text(profile, waits, cause, busy_ticks).bytes > 0);
         if (count > 0 && !text_out_takes_row(out, count, lines + lines_for_others))
             break;
         if (out->top == 0 && count > 0 && is_negligible(profile, cause, busy_ticks))
@@ -154,7 +134,7 @@ static size_t column_of_pools(const struct text_out *out, const struct profile *
 }
 
 void summary_put_causes(struct text_out *out, const struct profile *profile, const struct causes *causes,
-                        uint64_t busy_ticks)
+                        const struct single_waits *waits, uint64_t busy_ticks)
 {
     if (is_nearly_idle(profile, busy_ticks) && !put_nearly_idle(out, causes, busy_ticks))
         return;
@@ -162,11 +142,14 @@ void summary_put_causes(struct text_out *out, const struct profile *profile, con
     line_format(&line, CAUSE_ROW "WHERE  (SHARE is of %s)", "SHARE", "THREADS", "STATE",
                 profile_has_focus(profile) ? "the busy time in focus" : "all busy time");
     text_out_put_styled(out, STYLE_QUIET, line.text);
-    size_t shown = causes_shown(out, profile, causes, busy_ticks);
+    size_t shown = causes_shown(out, profile, causes, waits, busy_ticks);
     size_t pool_column = causes->has_several_pools ? column_of_pools(out, profile, causes, shown) : 0;
     uint64_t other_ticks = busy_ticks;
     for (size_t i = 0; i < shown; i++) {
         put_cause(out, profile, &causes->rows[i], i, busy_ticks, pool_column);
+        line = waits_text(profile, waits, &causes->rows[i], busy_ticks);
+        if (line.bytes > 0)
+            text_out_put_line(out, &line);
         other_ticks -= causes->rows[i].ticks;
     }
     size_t others = causes->all_count - shown;
