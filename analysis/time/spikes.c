@@ -7,6 +7,7 @@
 #include "analysis/time/time_series.h"
 #include "base/clock.h"
 #include "base/minmax.h"
+#include "profile/request/kinds.h"
 
 #define MIN_SPIKE_NS (300 * NS_PER_MS)
 #define WARM_UP_NS NS_PER_S /* of a pool that starts during the profile */
