@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/pool/task_stacks.h"
 #include "base/clock.h"
+#include "profile/stack/frame_rules.h"
 
 double hang_seconds(const struct profile *profile, int64_t ticks)
 {
@@ -14,6 +16,8 @@ double hang_seconds(const struct profile *profile, int64_t ticks)
 static bool is_long_enough(const struct profile *profile, const struct hang *hang)
 {
     const double always_s = 30;
+    if (hang->rows->wait == HANG_WAIT_CONNECTION_CYCLE)
+        return true; /* a timeout of just 30 s may have ended it */
     double seconds = hang_seconds(profile, hang_ticks(hang));
     return seconds >= always_s || 2 * seconds >= (double)profile->times.duration_ns / NS_PER_S;
 }
@@ -54,7 +58,7 @@ static bool are_one_group(const struct profile *profile, const struct hang_findi
     if (a->hang.first_tick >= b->hang.end_tick || b->hang.first_tick >= a->hang.end_tick)
         return false;
     return call_site_compare(profile, a->sites, b->sites) == 0 && is_same_text(first->peer, second->peer) &&
-           is_same_text(first->owner, second->owner) &&
+           is_same_text(first->owner, second->owner) && first->wait == second->wait &&
            is_same_text(hang_pool_name(profile, first->pool), hang_pool_name(profile, second->pool));
 }
 
@@ -65,12 +69,71 @@ static void join_stuck_groups(struct hang_findings *findings, const struct profi
         size_t at = findings->deadlocks;
         while (at < kept && !are_one_group(profile, &findings->rows[at], &findings->rows[i]))
             at++;
-        if (at < kept)
-            findings->rows[at].hang.threads += findings->rows[i].hang.threads;
-        else
+        if (at == kept) {
             findings->rows[kept++] = findings->rows[i];
+            continue;
+        }
+        struct hang *joined = &findings->rows[at].hang;
+        joined->threads += findings->rows[i].hang.threads;
+        joined->may_have_more |= findings->rows[i].hang.may_have_more;
+        joined->was_idle |= findings->rows[i].hang.was_idle;
     }
     findings->count = kept;
+}
+
+static bool serves_request(const struct profile *profile, uint32_t stack)
+{
+    static const char *const patterns[] = {
+        "*.servlet.http.HttpServlet.service", "*.CoyoteAdapter.service", "*jetty.server.Server.handle",
+        "com.sun.net.httpserver.Filter$Chain.*", "java.util.concurrent.ThreadPerTaskExecutor$*"};
+    for (; stack != STACK_ROOT; stack = node_at(profile, stack)->parent)
+        for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+            if (frame_pattern_matches(patterns[i], function_at(profile, stack)))
+                return true;
+    return false;
+}
+
+/* A service is often the only task that an executor ever gets. */
+static bool is_in_task(const struct profile *profile, const struct hang *hang)
+{
+    uint64_t evidence = profile_facts_of_pool(profile, hang_pool_name(profile, hang->rows->pool)).evidence;
+    bool is_only_task = hang->threads == 1 && evidence & POOL_IN_FIRST_TASK &&
+                        !(evidence & (POOL_TASKS_WAITED | POOL_FINISHED_TASKS));
+    return !is_only_task && runs_finite_task(profile, hang->rows->stack);
+}
+
+static bool holds_awaited_lock(const struct hang_findings *findings, const struct hang_row *row)
+{
+    for (size_t i = findings->deadlocks; i < findings->count; i++) {
+        const struct hang_row *waiter = findings->rows[i].hang.rows;
+        if (waiter->wait == HANG_WAIT_LOCK && is_same_text(waiter->owner, row->thread))
+            return true;
+    }
+    return false;
+}
+
+static bool is_meant_to_end(const struct hang_findings *findings, const struct profile *profile,
+                            const struct hang *hang)
+{
+    enum hang_wait wait = hang->rows->wait;
+    if (wait == HANG_WAIT_LOCK || wait == HANG_WAIT_CONNECTION || wait == HANG_WAIT_CONNECTION_CYCLE)
+        return true;
+    return hang->was_idle || holds_awaited_lock(findings, hang->rows) ||
+           serves_request(profile, hang->rows->stack) || is_in_task(profile, hang);
+}
+
+/* Keeps the order within each kind. */
+static void move_long_waits_to_end(struct hang_findings *findings, const struct profile *profile)
+{
+    for (size_t i = findings->count; i-- > findings->deadlocks;) {
+        struct hang_finding finding = findings->rows[i];
+        if (is_meant_to_end(findings, profile, &finding.hang))
+            continue;
+        findings->count--;
+        findings->long_waits++;
+        memmove(&findings->rows[i], &findings->rows[i + 1], (findings->count - i) * sizeof finding);
+        findings->rows[findings->count] = finding;
+    }
 }
 
 bool hang_findings_find(struct hang_findings *findings, const struct profile *profile,
@@ -93,6 +156,7 @@ bool hang_findings_find(struct hang_findings *findings, const struct profile *pr
         insert(&found, &finding);
     }
     join_stuck_groups(&found, profile);
+    move_long_waits_to_end(&found, profile);
     *findings = found;
     return true;
 }

@@ -13,6 +13,9 @@ struct hang_findings {
     struct hang_finding *rows;
     size_t count;
     size_t deadlocks;
+    /* These follow the `count` rows. Their threads have not run either, but nothing shows that the wait is
+     * meant to end: a service may wait for ever. */
+    size_t long_waits;
 };
 
 /* False if memory is short. Either way, *findings must be cleared. */

@@ -140,6 +140,7 @@ static bool create_vthread_sampler(struct engine *engine)
     engine->vthread_samples = vthread_samples_new(&config);
     if (!engine->vthread_samples)
         return false;
+    hang_watch_set_virtual(engine->hangs, vthread_samples_watched(engine->vthread_samples));
     engine->vthread_timer = vthread_timer_new(&config, engine->threads, engine->vthread_samples);
     return engine->vthread_timer != NULL;
 }

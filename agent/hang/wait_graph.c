@@ -107,6 +107,8 @@ enum hang_wait graph_lock_wait(const struct graph_lock *row)
     case JVM_LOCK_EXCLUSIVE:
     case JVM_LOCK_READERS:
         return HANG_WAIT_LOCK;
+    case JVM_LOCK_CONNECTIONS:
+        return HANG_WAIT_CONNECTION;
     default:
         return HANG_WAIT_OTHER;
     }

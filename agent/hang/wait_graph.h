@@ -3,9 +3,9 @@
  * meanwhile, so the graph may mix different moments; wait_graph_find_deadlock checks for that. */
 #pragma once
 
-#include "agent/hang/wait_frames.h"
 #include "agent/sample/stack_table.h"
 #include "agent/sample/thread_snapshot.h"
+#include "agent/sample/wait_frames.h"
 #include "profile/wait/hangs.h"
 
 enum { MAX_DEADLOCK_THREADS = 1024 };
@@ -30,6 +30,13 @@ struct graph_lock {
     struct jvm_lock lock;
     enum jvm_lookup_result result; /* of jvm_lock_owner */
     uint32_t owner;                /* with JVM_QUEUED, some worker */
+    /* For a connection pool; set by stuck_check.c. */
+    struct pool_holders {
+        bool is_read;
+        bool are_known;
+        bool is_cycle; /* each waits for another connection of the pool */
+        uint64_t evidence;
+    } holders;
 };
 
 struct wait_graph {

@@ -5,6 +5,7 @@
 #include "agent/hang/deadlocks.h"
 #include "agent/hang/stuck_check.h"
 #include "agent/hang/stuck_groups.h"
+#include "agent/platform/sampled_thread.h"
 #include "base/clock.h"
 #include "base/cpu_budget.h"
 #include "base/hash.h"
@@ -30,6 +31,7 @@ struct hang_watch {
     struct deadlocks deadlocks;
     struct stuck_check stuck;
     struct virtual_waiter virtual_waiters[VIRTUAL_WAITERS]; /* the latest, by a hash of the lock */
+    struct watched_threads *virtual_threads;                /* or NULL */
     struct cpu_budget budget;
     int64_t next_look_ns;
     uint64_t next_tick;   /* no look comes before this tick has been sampled */
@@ -69,6 +71,12 @@ void hang_watch_free(struct hang_watch *watch)
     deadlocks_clear(&watch->deadlocks);
     wait_graph_clear(&watch->graph);
     free(watch);
+}
+
+void hang_watch_set_virtual(struct hang_watch *watch, struct watched_threads *threads)
+{
+    watch->virtual_threads = threads;
+    watch->stuck.virtual_threads = threads;
 }
 
 void hang_watch_add_lock(struct hang_watch *watch, const struct jvm_lock *lock, filter_bits matches)
@@ -115,16 +123,78 @@ static void check_thread(const struct look *look, struct sampled_thread *sampled
             return;
         }
     }
-    stuck_check_thread(&watch->stuck, sampled, graph, lock);
+    struct waiting_thread waiting = {.thread = &sampled->thread,
+                                     .contention = sampled->snapshot.contention,
+                                     .progress = &sampled->progress};
+    stuck_check_thread(&watch->stuck, &waiting, graph, lock);
 }
 
-static bool is_busy_and_waiting(const struct sampled_thread *sampled)
+static void check_virtual_thread(const struct look *look, struct watched_thread *thread)
 {
-    if (sampled->is_pending || sampled->snapshot.stack == STACK_ROOT ||
-        thread_snapshot_is_idle(sampled->snapshot))
-        return false;
-    enum thread_state state = sampled->snapshot.state;
-    return state == STATE_BLOCKED || state == STATE_WAITING || state == STATE_SLEEPING || state == STATE_IO;
+    struct hang_watch *watch = look->watch;
+    struct wait_graph *graph = &watch->graph;
+    if (!thread->progress.since_ns) {
+        bool is_parked = thread->snapshot.state == STATE_WAITING || thread->snapshot.state == STATE_PINNED;
+        stuck_check_begin(&watch->stuck, &thread->progress, thread->first_tick,
+                          is_parked ? thread->frames.queue : 0);
+    }
+    if (!thread->is_checked || (thread->snapshot.contention && !look->follows_owners))
+        return;
+    uint32_t lock = NO_ID;
+    if (thread->has_lock) {
+        uint32_t failures = graph->failures;
+        lock = jvm_lock_renew(&thread->lock) ? wait_graph_add_lock(graph, &thread->lock) : NO_ID;
+        if (lock == NO_ID)
+            return;
+        struct lock_waiter waiter = {.lock = lock, .matches = thread->matches};
+        if (deadlocks_find(&watch->deadlocks, graph, &waiter)) {
+            thread->progress.is_stuck = false;
+            return;
+        }
+        if (graph->failures != failures)
+            return;
+    }
+    struct waiting_thread waiting = {.contention = thread->snapshot.contention,
+                                     .has_unwatched_peers = thread->has_others,
+                                     .progress = &thread->progress};
+    stuck_check_thread(&watch->stuck, &waiting, graph, lock);
+}
+
+static void check_virtual_threads(const struct look *look)
+{
+    struct hang_watch *watch = look->watch;
+    struct watched_threads *watched = watch->virtual_threads;
+    for (size_t queue = 0; queue < WAIT_QUEUES; queue++) {
+        if (watched->has_left_queue[queue])
+            watch->stuck.queue_moved_ns[queue] = watch->stuck.now_ns;
+        watched->has_left_queue[queue] = false;
+    }
+    for (size_t i = 0; i < watched->count; i++) {
+        check_virtual_thread(look, &watched->all[i]);
+        watch->has_stuck_threads |= watched->all[i].progress.is_stuck;
+    }
+}
+
+/* Whether sampled->progress is about the thread's current wait. */
+static bool progress_is_current(const struct sampled_thread *sampled)
+{
+    return !sampled->is_pending && sampled->progress.since_ns >= sampled->snapshot_ns &&
+           sampled->progress.since_ns != 0;
+}
+
+/* Any thread is idle for a moment before it has its first Java frame. */
+static bool is_idle_in_java(const struct hang_watch *watch, struct thread_snapshot snapshot)
+{
+    return thread_snapshot_is_idle(snapshot) &&
+           !(stack_table_flags(watch->config.stacks, snapshot.stack) & STACK_FLAG_ALWAYS_IDLE);
+}
+
+static void begin_wait(const struct hang_watch *watch, struct sampled_thread *sampled)
+{
+    uint16_t queue = 0;
+    if (sampled->snapshot.state == STATE_WAITING)
+        queue = wait_frames_of(stack_table_tree(watch->config.stacks), sampled->snapshot.stack).queue;
+    stuck_check_begin(&watch->stuck, &sampled->progress, sampled->unchanged_since, queue);
 }
 
 /* Whether this look checks the next of the waiting threads. */
@@ -147,11 +217,15 @@ static void look_at_thread(void *context, struct sampled_thread *sampled)
     struct hang_watch *watch = look->watch;
     if (sampled->progress.since_ns && !progress_is_current(sampled))
         stuck_check_end(&watch->stuck, &sampled->progress);
-    if (!is_busy_and_waiting(sampled))
+    if (sampled->is_pending)
+        return;
+    if (!sampled->progress.was_idle)
+        sampled->progress.was_idle = is_idle_in_java(watch, sampled->snapshot);
+    if (!is_busy_wait(sampled->snapshot))
         return;
     if (take_turn(look)) {
         if (!sampled->progress.since_ns)
-            stuck_check_begin(&watch->stuck, sampled, stack_table_tree(watch->config.stacks));
+            begin_wait(watch, sampled);
         if (watch->stuck.now_ns - sampled->snapshot_ns >= MIN_WAIT_NS)
             check_thread(look, sampled);
     }
@@ -172,6 +246,8 @@ static void take_look(struct hang_watch *watch, int64_t now_ns, uint64_t end_tic
     if (look.follows_owners)
         check_virtual_waiters(watch);
     sampler_update_threads(watch->config.sampler, look_at_thread, &look);
+    if (watch->virtual_threads)
+        check_virtual_threads(&look);
     /* At first, the owners of some locks cannot be found yet. */
     bool is_whole = watch->next_position == 0 && look.end_position == 0 && watch->graph.failures == 0;
     if (is_whole && now_ns - watch->config.schedule.start_ns > STARTUP_NS / 2)
@@ -222,10 +298,31 @@ static void count_thread(void *context, const struct sampled_thread *sampled)
     const struct thread_progress *progress = &sampled->progress;
     if (!progress_is_current(sampled) || !(sampled->match_state.matches & hung->filter))
         return;
-    if (progress->deadlock)
+    if (progress->deadlock) {
         deadlocks_count_waiter(hung->deadlocks, progress->deadlock, &sampled->thread, &hung->waiters);
-    else if (progress->is_stuck)
-        stuck_groups_add(&hung->groups, sampled);
+    } else if (progress->is_stuck) {
+        uint32_t home = origin_pool_name(sampled->origin);
+        stuck_groups_add(&hung->groups,
+                         &(struct stuck_thread){.key = thread_key(&sampled->thread),
+                                                .name = sampled->name.thread,
+                                                .pool = home != NO_TEXT ? home : sampled->name.pool,
+                                                .snapshot = sampled->snapshot,
+                                                .progress = progress});
+    }
+}
+
+static void count_virtual_thread(struct hung_threads *hung, const struct watched_thread *thread)
+{
+    if (!thread->progress.is_stuck || !(thread->matches & hung->filter))
+        return;
+    uint64_t key = thread_key(&(struct jvm_thread){.virtual.serial = thread->serial});
+    stuck_groups_add(&hung->groups, &(struct stuck_thread){.key = key,
+                                                           .name = thread->name,
+                                                           .pool = thread->pool,
+                                                           .snapshot = thread->snapshot,
+                                                           .progress = &thread->progress,
+                                                           .is_virtual = true,
+                                                           .has_others = thread->has_others});
 }
 
 void hang_watch_report(const struct hang_watch *watch, const struct hang_report *report)
@@ -234,6 +331,8 @@ void hang_watch_report(const struct hang_watch *watch, const struct hang_report 
         return;
     struct hung_threads hung = {.deadlocks = &watch->deadlocks, .filter = report->filter};
     sampler_visit(watch->config.sampler, count_thread, &hung);
+    for (size_t i = 0; watch->virtual_threads && i < watch->virtual_threads->count; i++)
+        count_virtual_thread(&hung, &watch->virtual_threads->all[i]);
     deadlocks_report(&watch->deadlocks, &hung.waiters, report);
     stuck_groups_report(&hung.groups, watch->config.texts, watch->config.schedule.seed, report);
 }

@@ -5,6 +5,7 @@
 
 #include "agent/hang/report.h"
 #include "agent/platform/sampler.h"
+#include "agent/vthread/watched.h"
 
 struct hang_watch;
 
@@ -20,6 +21,9 @@ struct hang_watch_config {
 /* All that the config points to must outlive it. NULL if memory is short. */
 struct hang_watch *hang_watch_new(const struct hang_watch_config *config);
 void hang_watch_free(struct hang_watch *watch); /* accepts NULL */
+
+/* Makes it check these virtual threads too. They must outlive its last look and report. */
+void hang_watch_set_virtual(struct hang_watch *watch, struct watched_threads *threads);
 
 /* Tells of a lock that a virtual thread in these filters waits for. The next look follows it. */
 void hang_watch_add_lock(struct hang_watch *watch, const struct jvm_lock *lock, filter_bits matches);

@@ -43,6 +43,7 @@ bool vthread_sampler_init(struct vthread_sampler *sampler, const struct sampler_
 
 void vthread_sampler_clear(struct vthread_sampler *sampler)
 {
+    watched_threads_clear(vthread_samples_watched(sampler->samples));
     free(sampler->stack.frames);
     free(sampler->fingerprint.words);
 }
@@ -71,6 +72,39 @@ static enum jvm_walk_result walk_virtual_thread(struct vthread_sampler *sampler,
     }
 }
 
+/* Not under the sampler lock, since short waits would end while we wait for that. */
+static void find_peer(struct vthread_sampler *sampler, struct vthread_walk *walk, struct jvm_peer *peer)
+{
+    walk->peer = NULL;
+    if (walk->outcome == JVM_STACK && jvm_waits_for_io(&sampler->stack)) {
+        walk->peer = peer;
+        walk->peer_result = jvm_peer_of_walk(walk->thread, &sampler->stack, &sampler->fingerprint, peer);
+    }
+}
+
+/* The thread may have moved since its walk. So it is walked again, now that the watch would notice a move. */
+static void watch_thread(struct vthread_sampler *sampler, struct jvm_thread *thread, struct vthread_walk walk,
+                         struct jvm_peer *peer)
+{
+    bool was_polling = sampler->stack.is_polling;
+    int32_t polled_fd = sampler->stack.polled_fd;
+    struct jvm_virtual_watch *watch = jvm_virtual_watch_new(&sampler->stack);
+    if (!watch)
+        return;
+    walk.outcome = jvm_walk_remote(thread, NULL, &sampler->stack, &sampler->fingerprint);
+    bool has_same_socket =
+        !was_polling || (sampler->stack.is_polling && sampler->stack.polled_fd == polled_fd);
+    bool is_taken = false;
+    if (walk.outcome == JVM_STACK && has_same_socket) {
+        find_peer(sampler, &walk, peer);
+        sampler_lock_acquire();
+        is_taken = vthread_samples_watch(sampler->samples, &walk, watch);
+        sampler_lock_release();
+    }
+    if (!is_taken)
+        jvm_virtual_watch_free(watch);
+}
+
 static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_thread *thread,
                                   const char *name, filter_bits matches, double weight, bool was_mounted)
 {
@@ -97,15 +131,13 @@ static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_th
         .outcome = outcome,
         .stack = &sampler->stack,
     };
-    /* Not under the sampler lock, since short waits would end while we wait for that. */
     struct jvm_peer peer;
-    if (outcome == JVM_STACK && jvm_waits_for_io(&sampler->stack)) {
-        walk.peer = &peer;
-        walk.peer_result = jvm_peer_of_walk(thread, &sampler->stack, &sampler->fingerprint, &peer);
-    }
+    find_peer(sampler, &walk, &peer);
     sampler_lock_acquire();
-    vthread_samples_add(sampler->samples, &walk);
+    bool should_watch = vthread_samples_add(sampler->samples, &walk);
     sampler_lock_release();
+    if (should_watch)
+        watch_thread(sampler, thread, walk, &peer);
     free(pool);
 }
 
@@ -227,6 +259,7 @@ static double samples_due(struct vthread_sampler *sampler)
 
 void vthread_sampler_pass(struct vthread_sampler *sampler, uint64_t random)
 {
+    watched_threads_check(vthread_samples_watched(sampler->samples));
     double samples = samples_due(sampler);
     /* What it would cost to select all threads, in samples. Each has its name read, even if it does not
      * match. */

@@ -27,6 +27,7 @@ struct vthread_samples {
     struct vthread_sample *earlier; /* the list's tail: samples of earlier passes that wait for a signal */
     struct tick_range pass;         /* the ticks that the current pass covers */
     double remainder;               /* the fraction of a tick that rounding carries to the next sample */
+    struct watched_threads watched;
 };
 
 struct vthread_samples *vthread_samples_new(const struct sampler_config *config)
@@ -157,7 +158,23 @@ static void report_waiter(const struct batch_sink *sink, const struct vthread_wa
         sink->add_virtual_waiter(sink->context, &lock, walk->matches);
 }
 
-void vthread_samples_add(struct vthread_samples *samples, const struct vthread_walk *walk)
+static struct thread_snapshot snapshot_with_peer(const struct sampler_config *config,
+                                                 const struct vthread_walk *walk)
+{
+    struct thread_snapshot snapshot =
+        snapshot_of_walk(config->stacks, walk->thread, walk->outcome, walk->stack);
+    if (walk->peer && snapshot.idleness != IDLE_BY_RULE)
+        peers_add_result(config->peers, config->texts, walk->peer_result, walk->peer, &snapshot);
+    return snapshot;
+}
+
+/* Whether a thread like this one could stay unseen for the seconds that it takes to be stuck. */
+static bool is_rarely_picked(const struct sampler_config *config, const struct vthread_walk *walk)
+{
+    return walk->weight > 1 && walk->weight * (double)config->schedule.interval_ns > 0.5 * NS_PER_S;
+}
+
+bool vthread_samples_add(struct vthread_samples *samples, const struct vthread_walk *walk)
 {
     const struct sampler_config *config = &samples->config;
     samples->remainder += walk->weight * (double)samples->pass.length;
@@ -171,13 +188,13 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
     if (sample) {
         sample->ticks += ticks;
         sample->when.length += samples->pass.length;
-        return;
+        return false;
     }
     if (ticks == 0)
-        return;
+        return false;
     sample = oom_check(malloc(sizeof *sample));
     if (!sample)
-        return;
+        return false;
     *sample = (struct vthread_sample){
         .next = samples->list,
         .matches = walk->matches,
@@ -190,9 +207,7 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
     if (walk->outcome == JVM_RUNNING) {
         signal_carrier(config->stacks, sample, walk);
     } else {
-        sample->snapshot = snapshot_of_walk(config->stacks, walk->thread, walk->outcome, walk->stack);
-        if (walk->peer && sample->snapshot.idleness != IDLE_BY_RULE)
-            peers_add_result(config->peers, config->texts, walk->peer_result, walk->peer, &sample->snapshot);
+        sample->snapshot = snapshot_with_peer(config, walk);
         if (sample->snapshot.contention && config->owners)
             sample->lock = lock_chain_retain(
                 lock_owners_find(config->owners, walk->thread, sample->pool, sample->snapshot, NULL));
@@ -200,6 +215,37 @@ void vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
             report_waiter(&config->sink, walk, sample->snapshot.contention);
     }
     sample->name = label_texts_intern(config->texts, walk->name);
+    return walk->outcome == JVM_STACK &&
+           watched_threads_want(&samples->watched, walk->thread->virtual.serial, sample->pool,
+                                sample->snapshot, is_rarely_picked(config, walk));
+}
+
+bool vthread_samples_watch(struct vthread_samples *samples, const struct vthread_walk *walk,
+                           struct jvm_virtual_watch *watch)
+{
+    const struct sampler_config *config = &samples->config;
+    struct watched_thread thread = {
+        .serial = walk->thread->virtual.serial,
+        .snapshot = snapshot_with_peer(config, walk),
+        .name = label_texts_intern(config->texts, walk->name),
+        .pool = label_texts_intern(config->texts, walk->pool),
+        .matches = walk->matches,
+        .has_others = is_rarely_picked(config, walk),
+        /* A late pass has found it only now. */
+        .first_tick = samples->pass.first_tick ? samples->pass.first_tick + samples->pass.length - 1 : 0,
+        .watch = watch,
+    };
+    if (!watched_threads_want(&samples->watched, thread.serial, thread.pool, thread.snapshot,
+                              is_rarely_picked(config, walk)))
+        return false;
+    thread.frames = wait_frames_of(stack_table_tree(config->stacks), thread.snapshot.stack);
+    watched_threads_add(&samples->watched, &thread);
+    return true;
+}
+
+struct watched_threads *vthread_samples_watched(struct vthread_samples *samples)
+{
+    return &samples->watched;
 }
 
 void vthread_samples_report(const struct vthread_samples *samples, const struct batch_sink *sink)
@@ -221,4 +267,5 @@ void vthread_samples_remap(struct vthread_samples *samples, struct compaction *c
         compaction_remap_stack(compaction, &sample->snapshot.stack);
         lock_chain_remap(sample->lock, compaction);
     }
+    watched_threads_remap(&samples->watched, compaction);
 }

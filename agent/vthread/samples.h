@@ -4,6 +4,7 @@
 #pragma once
 
 #include "agent/sample/config.h"
+#include "agent/vthread/watched.h"
 
 struct vthread_samples;
 
@@ -31,8 +32,17 @@ struct vthread_walk {
     enum jvm_peer_result peer_result;
 };
 
-/* Keeps no pointer to the walk. If memory is short, the sample is lost and oom_note is called. */
-void vthread_samples_add(struct vthread_samples *samples, const struct vthread_walk *walk);
+/* Keeps no pointer to the walk. If memory is short, the sample is lost and oom_note is called. Returns
+ * whether the thread should be watched. */
+bool vthread_samples_add(struct vthread_samples *samples, const struct vthread_walk *walk);
+
+/* Begins to watch the thread, which was walked again after the watch was made. Takes the watch, unless it
+ * returns false. */
+bool vthread_samples_watch(struct vthread_samples *samples, const struct vthread_walk *walk,
+                           struct jvm_virtual_watch *watch);
+
+/* The caller clears them before vthread_samples_free. */
+struct watched_threads *vthread_samples_watched(struct vthread_samples *samples);
 
 /* Gives sink the samples that have not been emitted, and keeps them. Accepts NULL. */
 void vthread_samples_report(const struct vthread_samples *samples, const struct batch_sink *sink);

@@ -57,6 +57,8 @@ bool pprof_read_hang(struct pprof_file *file, const Pprof__Hang *encoded)
         .may_be_older = encoded->may_be_older,
         .is_open = encoded->is_open,
         .threads = encoded->threads,
+        .may_have_more = encoded->may_have_more,
+        .was_idle = encoded->was_idle,
         .held_up = encoded->held_up,
         .row_count = (uint32_t)encoded->n_rows,
         .rows = rows,

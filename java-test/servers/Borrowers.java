@@ -14,7 +14,7 @@ import org.apache.commons.pool2.impl.GenericObjectPool;
 
 /** Pools of four connections that are all in use, and threads named "w-..." that wait for one. */
 final class Borrowers {
-    private static final int SIZE = 4;
+    static final int SIZE = 4;
     private static final ThreadLocal<Map<Object, Object>> RESOURCES = ThreadLocal.withInitial(HashMap::new);
 
     private Borrowers() {}
@@ -40,7 +40,7 @@ final class Borrowers {
             }));
     }
 
-    private static DataSource hikari() {
+    static DataSource hikari() {
         HikariDataSource pool = new HikariDataSource();
         pool.setDataSource(stub(DataSource.class));
         pool.setMaximumPoolSize(SIZE);
@@ -48,7 +48,7 @@ final class Borrowers {
         return pool;
     }
 
-    private static DataSource dbcp() {
+    static DataSource dbcp() {
         PoolableConnectionFactory factory =
             new PoolableConnectionFactory(new DataSourceConnectionFactory(stub(DataSource.class)), null);
         GenericObjectPool<PoolableConnection> pool = new GenericObjectPool<>(factory);

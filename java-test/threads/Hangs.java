@@ -3,6 +3,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
@@ -11,6 +12,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
@@ -369,9 +371,10 @@ final class Hangs {
     public static int stuck() throws Exception {
         ServerSocket server = new ServerSocket(0, 10, InetAddress.getLoopbackAddress());
         keptOpen.add(server);
+        ExecutorService readers = Executors.newFixedThreadPool(3, named("h-reader", new ArrayList<>()));
         for (int i = 1; i <= 3; i++) {
             Socket socket = new Socket(server.getInetAddress(), server.getLocalPort());
-            Threads.start("h-reader-" + i, () -> query(socket));
+            readers.execute(() -> Threads.runOrHalt(() -> query(socket)));
         }
         Account account = new Account();
         Socket socket = new Socket(server.getInetAddress(), server.getLocalPort());
@@ -383,6 +386,18 @@ final class Hangs {
             Threads.start("h-blocked-2", () -> audit(account)),
             Threads.start("h-lost", () -> new CompletableFuture<Object>().get()));
         return server.getLocalPort();
+    }
+
+    /** A worker of no executor. It is idle for a second, and then its job never ends. */
+    public static void stuckAfterIdle() throws Exception {
+        BlockingQueue<Runnable> jobs = new LinkedBlockingQueue<>();
+        Threads.start("h-worker", () -> {
+            while (true) {
+                jobs.take().run();
+            }
+        });
+        Thread.sleep(1000);
+        jobs.add(() -> new CompletableFuture<Object>().join());
     }
 
     static boolean isIn(Thread thread, String method) {

@@ -26,6 +26,7 @@ struct vthread_layout {
     jfieldID bytes, coder;                 /* of a String */
     /* The offsets of injected fields, from JDK 24 on, where a thread can unmount inside a monitor. */
     uintptr_t waiter_in_thread, lock_count_in_chunk;
+    uintptr_t flags_in_chunk; /* likewise, on any JDK; VM_ABSENT if it was not found */
     /* For each VirtualThread.state, the enum jvm_activity of an unmounted thread. JVM_RUNNABLE stands for a
      * thread that is not alive. */
     uint8_t activity_of_state[VTHREAD_STATES];

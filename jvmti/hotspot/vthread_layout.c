@@ -117,11 +117,13 @@ static bool init_fields(JNIEnv *jni, struct error *err)
 
 static bool init_injected_fields(JNIEnv *jni, struct error *err)
 {
-    if (lock_layout.owner_id == VM_ABSENT)
-        return true; /* before JDK 24, monitors belong to carriers */
     uintptr_t chunk = class_named(jni, "jdk.internal.vm.StackChunk", err);
     if (!chunk)
         return false;
+    struct error ignored;
+    vthread_layout.flags_in_chunk = injected_field(&(struct vm_needs){.err = &ignored}, chunk, "flags");
+    if (lock_layout.owner_id == VM_ABSENT)
+        return true; /* before JDK 24, monitors belong to carriers */
     struct vm_needs needs = {.err = err};
     vthread_layout.lock_count_in_chunk = injected_field(&needs, chunk, "lockStackSize");
     vthread_layout.waiter_in_thread = injected_field(&needs, vthread_layout.thread_class, "objectWaiter");

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "jvmti/jvm/stacks.h"
 #include "jvmti/jvm/threads.h"
 
 #define JVM_UNNAMED "virtual"
@@ -51,3 +52,22 @@ bool jvm_virtual_find_again(struct jvm_thread *thread);
 /* Searches the unmounted virtual threads for the owner of the monitor that the thread is entering, so that
  * jvm_lock_owner can then return it. Searches take 2% of the time at most. */
 void jvm_virtual_seek_owner(const struct jvm_thread *thread);
+
+/* ---- Whether a waiting virtual thread has run. These call into the JVM too. */
+
+/* Refers weakly to a thread, and remembers how it waited. */
+struct jvm_virtual_watch;
+
+enum jvm_motion {
+    JVM_MAY_HAVE_RUN,
+    JVM_SAME_FRAMES, /* its frames have the same values, as they would after a round of some loops */
+    JVM_HAS_NOT_RUN,
+    JVM_MOTION_UNREAD, /* the collector is moving objects; ask again later */
+};
+
+/* Call it from a visit, right after a walk of the visited thread has filled stack. NULL on failure. */
+struct jvm_virtual_watch *jvm_virtual_watch_new(const struct jvm_stack *stack);
+void jvm_virtual_watch_free(struct jvm_virtual_watch *watch); /* accepts NULL */
+
+/* Compares the thread with what it was when the watch began, and fills *thread. */
+enum jvm_motion jvm_virtual_watch_check(const struct jvm_virtual_watch *watch, struct jvm_thread *thread);

@@ -92,6 +92,11 @@ static bool resolve_visited(JNIEnv *jni, struct jvm_thread *thread, bool heals)
     return false;
 }
 
+jthread vthread_visited(void)
+{
+    return visited.thread;
+}
+
 bool jvm_virtual_find_again(struct jvm_thread *thread)
 {
     return resolve_visited(current_jni(), thread, true);

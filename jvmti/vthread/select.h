@@ -2,12 +2,15 @@
  * all visited, through their carriers. The others are picked at random from their containers. */
 #pragma once
 
-#include <jni.h>
+#include <jvmti.h>
 
 #include "jvmti/jvm.h"
 
 /* Looks up the default scheduler. Call it after vthread_layout_init. May be called again. */
 bool vthread_select_init(JNIEnv *jni);
+
+/* The thread that is being visited. */
+jthread vthread_visited(void);
 
 /* Visits all mounted virtual threads, and each other one with the probability `chance`. random is a seed. */
 void vthread_select(JNIEnv *jni, const struct jvm_visitor *visitor, double chance, uint64_t random);

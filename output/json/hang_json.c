@@ -11,7 +11,9 @@ static void put_row(struct json *json, const struct profile *profile, const stru
     static const char *const waits[HANG_WAITS] = {[HANG_WAIT_LOCK] = "lock",
                                                   [HANG_WAIT_TASK] = "task",
                                                   [HANG_WAIT_THREAD] = "thread",
-                                                  [HANG_WAIT_QUEUE] = "queued_task"};
+                                                  [HANG_WAIT_QUEUE] = "queued_task",
+                                                  [HANG_WAIT_CONNECTION] = "connection",
+                                                  [HANG_WAIT_CONNECTION_CYCLE] = "connection_in_cycle"};
     bool is_pool = row->wait == HANG_WAIT_QUEUE;
     json_open(json, '{');
     json_text(json_key(json, "thread"), row->thread);
@@ -45,6 +47,7 @@ static void put_hang(struct json *json, const struct profile *profile, const str
     json_bool(json_key(json, "may_be_older"), hang->may_be_older);
     json_bool(json_key(json, "until_end"), hang_lasts_until_end(profile, hang));
     json_count(json_key(json, "threads"), hang->threads);
+    json_bool(json_key(json, "may_have_more_threads"), hang->may_have_more);
     if (hang->kind == HANG_DEADLOCK)
         json_count(json_key(json, "threads_behind"), hang->held_up);
     json_open(json_key(json, "members"), '[');
@@ -56,14 +59,19 @@ static void put_hang(struct json *json, const struct profile *profile, const str
     json_close(json, '}');
 }
 
+static void put_hangs(struct json *json, const struct profile *profile, const struct hang_findings *findings,
+                      size_t first, size_t end)
+{
+    json_open(json, '[');
+    for (size_t i = first; i < end; i++)
+        put_hang(json, profile, &findings->rows[i]);
+    json_close(json, ']');
+}
+
 void json_put_hangs(struct json *json, const struct profile *profile, const struct hang_findings *findings)
 {
-    json_open(json_key(json, "deadlocks"), '[');
-    for (size_t i = 0; i < findings->deadlocks; i++)
-        put_hang(json, profile, &findings->rows[i]);
-    json_close(json, ']');
-    json_open(json_key(json, "stuck"), '[');
-    for (size_t i = findings->deadlocks; i < findings->count; i++)
-        put_hang(json, profile, &findings->rows[i]);
-    json_close(json, ']');
+    put_hangs(json_key(json, "deadlocks"), profile, findings, 0, findings->deadlocks);
+    put_hangs(json_key(json, "stuck"), profile, findings, findings->deadlocks, findings->count);
+    put_hangs(json_key(json, "long_waits"), profile, findings, findings->count,
+              findings->count + findings->long_waits);
 }

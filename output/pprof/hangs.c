@@ -48,6 +48,8 @@ static bool put_hang(struct pprof_writer *writer, const struct stack_numbering *
     encoded.may_be_older = hang->may_be_older;
     encoded.is_open = hang->is_open;
     encoded.threads = hang->threads;
+    encoded.may_have_more = hang->may_have_more;
+    encoded.was_idle = hang->was_idle;
     encoded.held_up = hang->held_up;
     encoded.n_rows = hang->row_count;
     encoded.rows = pointers;

@@ -17,8 +17,13 @@ static void extend(struct stored_hang *stored, const struct hang *part)
     }
     hang->held_up = (uint32_t)max_u64(hang->held_up, part->held_up);
     hang->threads = (uint32_t)max_u64(hang->threads, part->threads);
-    if (hang->kind == HANG_STUCK)
-        stored->rows[0].threads = hang->threads;
+    hang->may_have_more |= part->may_have_more;
+    hang->was_idle |= part->was_idle;
+    if (hang->kind != HANG_STUCK)
+        return;
+    stored->rows[0].threads = hang->threads;
+    if (part->rows[0].wait == HANG_WAIT_CONNECTION_CYCLE) /* the holders may be found late */
+        stored->rows[0].wait = HANG_WAIT_CONNECTION_CYCLE;
 }
 
 /* Removes the hang of the lowest rank, if the new one outranks it. */

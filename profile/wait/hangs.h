@@ -18,6 +18,10 @@ enum hang_wait {
     HANG_WAIT_TASK,   /* the thread that runs the task */
     HANG_WAIT_THREAD, /* the thread that is joined */
     HANG_WAIT_QUEUE,  /* the pool in whose queue the task is */
+    /* These two have no owner. */
+    HANG_WAIT_CONNECTION,
+    HANG_WAIT_CONNECTION_CYCLE, /* each of the pool's connections is held by a thread that waits for another
+                                 */
     HANG_WAITS,
 };
 
@@ -43,6 +47,8 @@ struct hang {
     int64_t end_tick;
     bool may_be_older;  /* first_tick is only the first sight of it */
     bool is_open;       /* it was not seen to end at end_tick */
+    bool may_have_more; /* threads, which were not watched */
+    bool was_idle;      /* a stuck thread was seen to wait for work before */
     uint32_t threads;   /* may be more than the rows have */
     uint32_t held_up;   /* further threads that wait for a deadlock's threads */
     uint32_t row_count; /* from 1 to MAX_HANG_ROWS */

@@ -58,6 +58,8 @@ static void add_owner(struct text_line *line, const struct profile *profile, con
         [HANG_WAIT_THREAD] = "for the end of",
         [HANG_WAIT_QUEUE] = "for a task in the queue of",
     };
+    if (row->wait == HANG_WAIT_CONNECTION_CYCLE)
+        line_add(line, "; each connection is held by a thread that waits for another (inferred)");
     if (!row->owner || !words[row->wait])
         return;
     line_format(line, ", %s ", words[row->wait]);
@@ -85,14 +87,21 @@ static void put_row(struct text_out *out, const struct profile *profile, const s
     text_out_put_line(out, &line);
 }
 
-static void put_hang(struct text_out *out, const struct profile *profile, const struct hang_finding *finding)
+static void put_hang(struct text_out *out, const struct profile *profile, const struct hang_finding *finding,
+                     bool is_long_wait)
 {
     const struct hang *hang = &finding->hang;
     struct text_line line = {0};
-    line_add_styled(&line, STYLE_ALERT, hang->kind == HANG_DEADLOCK ? "DEADLOCK" : "STUCK");
+    if (is_long_wait)
+        line_add(&line, "Long wait");
+    else
+        line_add_styled(&line, STYLE_ALERT, hang->kind == HANG_DEADLOCK ? "DEADLOCK" : "STUCK");
     add_length(&line, profile, hang);
     add_times(&line, profile, hang);
-    line_format(&line, ": %" PRIu32 " thread%s", hang->threads, plural(hang->threads));
+    line_format(&line, ": %s%" PRIu32 " thread%s", hang->may_have_more ? "at least " : "", hang->threads,
+                plural(hang->threads));
+    if (is_long_wait)
+        line_format(&line, "; %s may be meant to wait for ever", hang->threads == 1 ? "it" : "they");
     if (hang->held_up > 0)
         line_format(&line, ", and %" PRIu32 " more behind %s", hang->held_up,
                     hang->threads == 1 ? "it" : "them");
@@ -115,11 +124,11 @@ static void put_hang(struct text_out *out, const struct profile *profile, const 
 
 /* noun is for the line about those that are left out. */
 static void put_hangs(struct text_out *out, const struct profile *profile, const struct hang_finding *rows,
-                      size_t count, const char *noun)
+                      size_t count, const char *noun, bool are_long_waits)
 {
     size_t shown = min_u64(count, out->top > 0 ? out->top : USUAL_HANGS);
     for (size_t i = 0; i < shown; i++)
-        put_hang(out, profile, &rows[i]);
+        put_hang(out, profile, &rows[i], are_long_waits);
     if (shown < count) {
         struct text_line line = {0};
         line_format(&line, "and %zu more %s%s; see --top", count - shown, noun, plural(count - shown));
@@ -134,7 +143,7 @@ void summary_put_deadlocks(struct text_out *out, const struct profile *profile,
     if (findings->deadlocks == 0)
         return;
     size_t lines = out->lines;
-    put_hangs(out, profile, findings->rows, findings->deadlocks, "deadlock");
+    put_hangs(out, profile, findings->rows, findings->deadlocks, "deadlock", false);
     out->lines = min_u64(out->lines, lines + MAX_COUNTED_LINES);
 }
 
@@ -143,5 +152,7 @@ void summary_put_stuck(struct text_out *out, const struct profile *profile,
 {
     if (findings->count > findings->deadlocks)
         put_hangs(out, profile, findings->rows + findings->deadlocks, findings->count - findings->deadlocks,
-                  "stuck group");
+                  "stuck group", false);
+    if (findings->long_waits > 0)
+        put_hangs(out, profile, findings->rows + findings->count, findings->long_waits, "long wait", true);
 }

@@ -101,6 +101,7 @@ START_TEST(only_threads_that_do_not_move_are_stuck)
     jvm_call(jvm, "Hangs.contention");
     int64_t port = jvm_number(jvm, "Hangs.stuck");
     attach(jvm, "filter=^h-");
+    jvm_call(jvm, "Hangs.stuckAfterIdle");
     summary_with(jvm, "STUCK", 3);
     const char *summary = summary_with(jvm, "STUCK", 3); /* by now each thread has had its turn */
     expect_count(summary, "STUCK", 3);
@@ -109,7 +110,48 @@ START_TEST(only_threads_that_do_not_move_are_stuck)
     expect_row(summary, "h-reader-", text_of("socket read 127.0.0.1:%d", (int)port));
     expect_in(summary, " and 1 more of h-blocked-* wait in Hangs.audit:");
     expect_row(summary, "h-blocked-", " on Hangs$Account, held by out-holder");
-    expect_row(summary, "h-lost waits in", "CompletableFuture.get");
+    expect_row(summary, "h-worker waits in", "CompletableFuture.join");
+    expect_count(summary, "Long wait", 1);
+    expect_in(summary, ": 1 thread; it may be meant to wait for ever\n  h-lost waits in");
+    jvm_finish(jvm);
+}
+END_TEST
+
+START_TEST(holders_that_want_a_second_connection_are_stuck)
+{
+    const char *cycle =
+        "getConnection; each connection is held by a thread that waits for another (inferred)";
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "ServerHangs.connections");
+    attach(jvm, "filter=^h-");
+    summary_with(jvm, cycle, 2);
+    const char *summary = summary_with(jvm, cycle, 2);
+    expect_count(summary, "STUCK", 2);
+    expect_not_in(summary, "DEADLOCK");
+    expect_row(summary, "h-hikari-", cycle);
+    expect_row(summary, "h-dbcp-", cycle);
+    expect_in(summary, "(in a cycle)");
+    jvm_finish(jvm);
+}
+END_TEST
+
+/* Only a collection gives a proof for the bare park. */
+START_TEST(virtual_threads_can_be_stuck)
+{
+    bool collects = _i;
+    int groups = 4 + collects;
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "VirtualHangs.stuck %d", collects);
+    attach(jvm, "filter=^h-,infer=off"); /* some of the loops that move would be idle */
+    summary_with(jvm, "STUCK", groups);
+    const char *summary = summary_with(jvm, "STUCK", groups);
+    expect_count(summary, "STUCK", groups);
+    expect_not_in(summary, "Long wait");
+    expect_in(summary, " and 2 more of h-reader-* wait in Hangs.query:");
+    expect_in(summary, ": at least 32 threads\n  h-many-");
+    expect_in(summary, "\n  h-payer waits in Hangs.query:");
+    expect_row(summary, "h-behind waits in", " on ReentrantLock, held by h-payer");
+    expect_count(summary, "\n  h-parked-1 waits in", collects);
     jvm_finish(jvm);
 }
 END_TEST
@@ -135,7 +177,10 @@ Suite *hangs_suite(void)
     add_test(suite, each_kind_of_deadlock_comes_first);
     add_test(suite, each_kind_of_pool_can_wait_for_its_own_queue);
     add_test(suite, a_deadlock_has_its_beginning_and_end);
-    if (test_env.jdk_version >= 21)
+    add_test(suite, holders_that_want_a_second_connection_are_stuck);
+    if (test_env.jdk_version >= 21) {
         add_test(suite, virtual_threads_can_be_deadlocked);
+        add_loop_test(suite, virtual_threads_can_be_stuck, 2);
+    }
     return suite;
 }

@@ -69,6 +69,7 @@ static void add_stuck(struct profile *profile, uint64_t id, int64_t first_tick, 
                                              .first_tick = first_tick,
                                              .end_tick = end_tick,
                                              .is_open = end_tick == TICKS,
+                                             .was_idle = true,
                                              .threads = 3,
                                              .row_count = 1,
                                              .rows = &row});
@@ -183,6 +184,42 @@ START_TEST(a_slow_call_in_a_long_recording_is_not_stuck)
 }
 END_TEST
 
+#define WORKER "java.util.concurrent.ThreadPoolExecutor.runWorker:1 "
+
+static const struct {
+    const char *frames;
+    enum hang_wait wait;
+    unsigned evidence;
+    bool is_stuck;
+} lone_waits[] = {
+    {"shop.Feed.listen:7", HANG_WAIT_OTHER, 0, false},
+    {"shop.Feed.listen:7", HANG_WAIT_THREAD, 0, false},
+    {WORKER "shop.Feed.listen:7", HANG_WAIT_OTHER, POOL_IN_FIRST_TASK, false},
+    {WORKER "shop.Feed.eventLoop:3 shop.Feed.listen:7", HANG_WAIT_OTHER, POOL_FINISHED_TASKS, false},
+    {WORKER "shop.Feed.listen:7", HANG_WAIT_OTHER, POOL_FINISHED_TASKS, true},
+    {"jakarta.servlet.http.HttpServlet.service:1 shop.Feed.listen:7", HANG_WAIT_OTHER, 0, true},
+    {"shop.Feed.listen:7", HANG_WAIT_LOCK, 0, true},
+    {"shop.Feed.listen:7", HANG_WAIT_CONNECTION, 0, true},
+};
+
+START_TEST(a_wait_is_stuck_only_if_it_is_meant_to_end)
+{
+    struct profile *profile = new_recording(1 << 20);
+    profile_add_evidence(profile, "web-*", lone_waits[_i].evidence);
+    struct hang_row row = {.thread = "web-2",
+                           .pool = "web-*",
+                           .threads = 1,
+                           .stack = push_frames(profile, lone_waits[_i].frames),
+                           .state = STATE_WAITING,
+                           .wait = lone_waits[_i].wait};
+    profile_add_hang(profile, &(struct hang){.end_tick = TICKS, .threads = 1, .row_count = 1, .rows = &row});
+    if (lone_waits[_i].is_stuck)
+        expect_summary(profile, "STUCK for 10.0 s", "Long wait");
+    else
+        expect_summary(profile, ": 1 thread; it may be meant to wait for ever\n  web-2 waits in", "STUCK");
+}
+END_TEST
+
 START_TEST(the_longest_are_kept_within_the_limit)
 {
     const size_t limits[] = {1 << 20, 16 << 10};
@@ -210,6 +247,7 @@ static Suite *hangs_suite(void)
     tcase_add_test(tests, the_parts_of_one_deadlock_are_joined);
     tcase_add_test(tests, filters_and_new_names_of_pools_apply);
     tcase_add_test(tests, a_slow_call_in_a_long_recording_is_not_stuck);
+    tcase_add_loop_test(tests, a_wait_is_stuck_only_if_it_is_meant_to_end, 0, COUNT_OF(lone_waits));
     tcase_add_loop_test(tests, the_longest_are_kept_within_the_limit, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;

@@ -27,3 +27,26 @@ size_t jvm_executor_workers(uintptr_t executor, struct jvm_thread *workers, size
     (void)capacity;
     return 0;
 }
+
+size_t jvm_connection_holders(const struct jvm_lock *pool, struct jvm_thread *holders, size_t capacity)
+{
+    (void)pool, (void)holders, (void)capacity;
+    return 0;
+}
+
+struct jvm_virtual_watch *jvm_virtual_watch_new(const struct jvm_stack *stack)
+{
+    (void)stack;
+    return NULL;
+}
+
+void jvm_virtual_watch_free(struct jvm_virtual_watch *watch)
+{
+    (void)watch;
+}
+
+enum jvm_motion jvm_virtual_watch_check(const struct jvm_virtual_watch *watch, struct jvm_thread *thread)
+{
+    (void)watch, (void)thread;
+    return JVM_MAY_HAVE_RUN;
+}

@@ -1,4 +1,4 @@
-#include "agent/hang/wait_frames.h"
+#include "agent/sample/wait_frames.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -31,6 +31,23 @@ static bool keeps_a_queue(const char *function)
            frame_pattern_matches(JUC "locks.*Lock.lock*", function);
 }
 
+static bool differs_each_time(const char *function)
+{
+    return starts_with(function, JUC "locks.AbstractQueued") ||
+           strcmp(function, JUC "FutureTask.awaitDone") == 0 ||
+           strcmp(function, JUC "CompletableFuture$Signaller.block") == 0 ||
+           strcmp(function, "java.lang.VirtualThread.parkNanos") == 0;
+}
+
+bool is_busy_wait(struct thread_snapshot snapshot)
+{
+    if (snapshot.stack == STACK_ROOT || thread_snapshot_is_idle(snapshot))
+        return false;
+    enum thread_state state = snapshot.state;
+    return state == STATE_BLOCKED || state == STATE_WAITING || state == STATE_SLEEPING || state == STATE_IO ||
+           state == STATE_PINNED;
+}
+
 /* The queue is named after the JDK's method that keeps it, or else after the method that called the JDK. */
 struct wait_frames wait_frames_of(const struct call_tree *tree, uint32_t stack)
 {
@@ -48,6 +65,7 @@ struct wait_frames wait_frames_of(const struct call_tree *tree, uint32_t stack)
         frames.is_object_wait |= starts_with(function, "java.lang.Object.wait");
         frames.is_uninterruptible |= frame_pattern_matches(JUC "locks.Reentrant*Lock.lock", function);
         frames.wants_write_lock |= starts_with(function, JUC "locks.ReentrantReadWriteLock$WriteLock.");
+        frames.differs_each_time |= differs_each_time(function);
         is_event |= is_wait_for_event(function);
         if (keeps_a_queue(function))
             keeper = function;
