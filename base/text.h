@@ -53,3 +53,12 @@ char *text_printable(char *text);
 
 /* As text_printable, but newlines stay. */
 char *text_printable_lines(char *text);
+
+/* The length of the longest start of a UTF-8 text that has whole characters, and at most max_bytes. */
+static inline size_t text_length_within(const char *text, size_t max_bytes)
+{
+    size_t length = strnlen(text, max_bytes);
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}

@@ -14,6 +14,7 @@
 enum action { ACTION_START, ACTION_STOP, ACTION_DUMP, ACTION_STATUS };
 
 enum { MAX_FILES = 16 };
+enum { MAX_CONTEXT_OPTIONS = 8 };
 
 /* Which of the files of loop and trigger are kept. 0 is no limit. */
 struct retention {
@@ -51,6 +52,8 @@ struct options {
     char *idle[MAX_IDLE_RULES];
     size_t idle_count;
     bool infer;
+    char *context[MAX_CONTEXT_OPTIONS]; /* each is "path" or "mdc:KEY" */
+    size_t context_count;
     bool owners;
     bool virtual;
     bool native;

@@ -145,6 +145,11 @@ const struct option_spec option_table[] = {
      .actions = STARTING, .needs_own_sampler = true, .in_serve = true,
      .help = "Infer which loops wait for work, where no rule knows them."},
 
+    {.name = "context", .kind = VALUE_TEXT, .placeholder = "WHAT",
+     LIST(context, context_count), .parse = parse_context, .default_help = "no data of users",
+     .actions = STARTING, .needs_own_sampler = true, .in_serve = true,
+     .help = "Label requests with more: path, for the method and path as the endpoint, or mdc:KEY."},
+
     {.name = "owners", .kind = VALUE_SWITCH,
      MEMBER(owners), .parse = parse_switch, .default_value = "on",
      .actions = STARTING, .needs_own_sampler = true, .in_serve = true,

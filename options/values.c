@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "options/syntax.h"
 
 #define NS_PER_HOUR (3600 * NS_PER_S)
@@ -98,6 +99,21 @@ bool parse_name(const char *name, const char *value, void *member, struct error 
     if (value[length] || length > MAX_LENGTH)
         return fail(err, "%s=%.200s is not allowed; use up to %d letters, digits, '.', '_' and '-'", name,
                     value, MAX_LENGTH);
+    return parse_string(name, value, member, err);
+}
+
+bool parse_context(const char *name, const char *value, void *member, struct error *err)
+{
+    enum { MAX_KEY_LENGTH = 64 };
+    if (strcmp(value, "path") == 0)
+        return parse_string(name, value, member, err);
+    if (!starts_with(value, "mdc:"))
+        return fail(err, "%s=%.200s is not known; use path or mdc:KEY", name, value);
+    const char *key = value + strlen("mdc:");
+    size_t length = strspn(key, LETTERS_AND_DIGITS "._-:/");
+    if (length == 0 || key[length] || length > MAX_KEY_LENGTH)
+        return fail(err, "%s=%.200s is not allowed; a key has 1 to %d letters, digits and '._-:/'", name,
+                    value, MAX_KEY_LENGTH);
     return parse_string(name, value, member, err);
 }
 

@@ -11,9 +11,10 @@
 
 /* Each parser checks value and stores it in *member, whose type is given beside the parser. For a wrong value
  * it returns false, and err names the option. */
-bool parse_string(const char *name, const char *value, void *member, struct error *err); /* char *, a copy */
-bool parse_name(const char *name, const char *value, void *member, struct error *err);   /* char *, a copy */
-bool parse_switch(const char *name, const char *value, void *member, struct error *err); /* bool */
+bool parse_string(const char *name, const char *value, void *member, struct error *err);  /* char *, a copy */
+bool parse_name(const char *name, const char *value, void *member, struct error *err);    /* char *, a copy */
+bool parse_context(const char *name, const char *value, void *member, struct error *err); /* char *, a copy */
+bool parse_switch(const char *name, const char *value, void *member, struct error *err);  /* bool */
 bool parse_interval(const char *name, const char *value, void *member,
                     struct error *err); /* int64_t, in ns */
 bool parse_duration(const char *name, const char *value, void *member,

@@ -13,18 +13,33 @@ static struct label_remap_entry *entry_for(struct label_remap *remap, const stru
     return &remap->cache[hash % LABEL_REMAP_ENTRIES];
 }
 
-void label_remap_add(struct label_remap *remap, const struct label_ids *ids, uint32_t stack, uint64_t ticks,
-                     struct tick_range when)
+static struct label_set_id set_for(struct label_remap *remap, const struct label_ids *ids)
 {
-    if (ticks == 0)
-        return;
     struct label_remap_entry *entry = entry_for(remap, ids);
     if (entry->set == NO_ID || memcmp(&entry->ids, ids, sizeof *ids) != 0) {
         struct profile_labels labels = labels_from_ids(ids, remap->from);
         struct label_set_id set = samples_intern_labels(remap->to, &labels);
         *entry = (struct label_remap_entry){.ids = *ids, .store = set.store, .set = set.row};
     }
-    struct label_set_id set = {.store = entry->store, .row = entry->set};
+    return (struct label_set_id){.store = entry->store, .row = entry->set};
+}
+
+struct request_step label_remap_step(struct label_remap *remap, const struct label_ids *ids, uint32_t stack,
+                                     uint32_t ticks)
+{
+    struct label_set_id set = set_for(remap, ids);
+    if (set.row != NO_ID)
+        return (struct request_step){.labels = label_set_number(set), .stack = stack, .ticks = ticks};
+    struct profile_labels labels = labels_from_ids(ids, remap->from);
+    return request_step_make(remap->to, &labels, stack, ticks);
+}
+
+void label_remap_add(struct label_remap *remap, const struct label_ids *ids, uint32_t stack, uint64_t ticks,
+                     struct tick_range when)
+{
+    if (ticks == 0)
+        return;
+    struct label_set_id set = set_for(remap, ids);
     uint32_t sample = samples_add_if_fits(remap->to, set, stack, ticks);
     if (sample == NO_ID) {
         struct profile_labels labels = labels_from_ids(ids, remap->from);

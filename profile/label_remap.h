@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "profile/request/request.h"
 #include "profile/wait/chain.h"
 
 enum { LABEL_REMAP_ENTRIES = 128, HOP_REMAP_ENTRIES = 32 };
@@ -25,6 +26,10 @@ struct label_remap {
 /* As profile_add_during. stack and ids->owner_stack are stacks of `to`. */
 void label_remap_add(struct label_remap *remap, const struct label_ids *ids, uint32_t stack, uint64_t ticks,
                      struct tick_range when);
+
+/* Likewise, as request_step_make. */
+struct request_step label_remap_step(struct label_remap *remap, const struct label_ids *ids, uint32_t stack,
+                                     uint32_t ticks);
 
 /* As chain_append. ids->previous and ids->stack are ids in `to`. */
 uint32_t label_remap_hop(struct label_remap *remap, const struct hop_ids *ids);

@@ -26,7 +26,7 @@ base    . memory
 jvmti   jvm arch os env hotspot bytecode executors unwind symbols vthread locks threads pauses fallback .
 output  stream stack_numbering run_encoding text json pprof html .
 input   reader pools pprof . combine
-agent   sample platform vthread hang engine recording control launch .
+agent   sample request platform vthread hang engine recording control launch .
 cli     util args attach cmd serve .
 '
 

@@ -3,12 +3,6 @@
 #include "agent/sample/lock_info.h"
 #include "base/minmax.h"
 
-/* The first tick that the aggregator still accepts. */
-static uint64_t start_tick(const struct aggregator *aggregator)
-{
-    return max_u64(aggregator->first_tick, aggregator->frozen_tick);
-}
-
 /* How many of the batch's ticks fall before `tick`. Weighted ticks are spread evenly over the batch. */
 static uint64_t ticks_before(const struct sample_batch *batch, uint64_t tick)
 {
@@ -22,10 +16,10 @@ static uint64_t ticks_before(const struct sample_batch *batch, uint64_t tick)
 
 static uint64_t ticks_in_window(const struct aggregator *aggregator, const struct sample_batch *batch)
 {
-    return ticks_before(batch, aggregator->end_tick) - ticks_before(batch, start_tick(aggregator));
+    return ticks_before(batch, aggregator->end_tick) - ticks_before(batch, aggregator_start_tick(aggregator));
 }
 
-static uint32_t stack_in_profile(struct aggregator *aggregator, uint32_t stack)
+uint32_t aggregator_stack_of(struct aggregator *aggregator, uint32_t stack)
 {
     struct stack_remap *remap = &aggregator->cache.stacks;
     if (!remap->to)
@@ -37,7 +31,7 @@ static uint32_t stack_in_profile(struct aggregator *aggregator, uint32_t stack)
 static struct label_ids choose_labels(struct aggregator *aggregator, const struct sample_batch *batch)
 {
     struct label_ids labels = batch->labels;
-    labels.owner_stack = stack_in_profile(aggregator, labels.owner_stack);
+    labels.owner_stack = aggregator_stack_of(aggregator, labels.owner_stack);
     labels.values[LABEL_OWNER_OUTSIDE] =
         labels.values[LABEL_OWNER_THREAD] != NO_TEXT && !(batch->owner_matches & aggregator->filter);
     if (!aggregator->keeps_threads_apart) {
@@ -57,7 +51,7 @@ static uint32_t chain_in_profile(struct aggregator *aggregator, const struct loc
         struct hop_ids hop = info->labels;
         hop.previous = id;
         hop.end = i + 1 == chain->count ? chain->end : CHAIN_END_NONE;
-        hop.stack = stack_in_profile(aggregator, hop.stack);
+        hop.stack = aggregator_stack_of(aggregator, hop.stack);
         hop.is_outside = hop.texts[HOP_THREAD_NAME] != NO_TEXT && !(info->owner_matches & aggregator->filter);
         if (!lock_info_has_thread(info) || (!aggregator->keeps_threads_apart && hop.stack != STACK_ROOT))
             hop.texts[HOP_THREAD_NAME] = NO_TEXT;
@@ -66,6 +60,15 @@ static uint32_t chain_in_profile(struct aggregator *aggregator, const struct loc
             break;
     }
     return id;
+}
+
+struct label_ids aggregator_labels_of(struct aggregator *aggregator, const struct sample_batch *batch)
+{
+    aggregator->cache.labels.from = &aggregator->texts->strings;
+    aggregator->cache.labels.to = aggregator->profile;
+    struct label_ids labels = choose_labels(aggregator, batch);
+    labels.chain = chain_in_profile(aggregator, batch->chain);
+    return labels;
 }
 
 /* Counts the ticks of a thread that a rename has taken out of the filter. */
@@ -87,15 +90,12 @@ void aggregator_add_batch(struct aggregator *aggregator, const struct sample_bat
         add_filtered_out(aggregator, batch, ticks);
     if (!(batch->match_state.matches & aggregator->filter))
         return;
-    uint64_t first = max_u64(batch->when.first_tick, start_tick(aggregator));
+    uint64_t first = max_u64(batch->when.first_tick, aggregator_start_tick(aggregator));
     uint64_t end = min_u64(batch->when.first_tick + batch->when.length, aggregator->end_tick);
     struct tick_range when = {.first_tick = first - aggregator->first_tick, .length = end - first};
-    struct label_ids labels = choose_labels(aggregator, batch);
-    struct label_remap *remap = &aggregator->cache.labels;
-    remap->from = &aggregator->texts->strings;
-    remap->to = aggregator->profile;
-    labels.chain = chain_in_profile(aggregator, batch->chain);
-    label_remap_add(remap, &labels, stack_in_profile(aggregator, batch->stack), ticks, when);
+    struct label_ids labels = aggregator_labels_of(aggregator, batch);
+    label_remap_add(&aggregator->cache.labels, &labels, aggregator_stack_of(aggregator, batch->stack), ticks,
+                    when);
 }
 
 void aggregator_set_home(struct aggregator *aggregator, uint32_t pool, uint32_t home)
@@ -107,7 +107,8 @@ void aggregator_set_home(struct aggregator *aggregator, uint32_t pool, uint32_t 
 void aggregator_add_cpu(struct aggregator *aggregator, uint64_t tick, filter_bits matches, uint32_t pool,
                         const struct jvm_cpu_times *added)
 {
-    if (matches & aggregator->filter && tick >= start_tick(aggregator) && tick < aggregator->end_tick)
+    if (matches & aggregator->filter && tick >= aggregator_start_tick(aggregator) &&
+        tick < aggregator->end_tick)
         profile_add_cpu(aggregator->profile, label_texts_get(aggregator->texts, pool), added->ran_ns,
                         added->queued_ns);
 }
@@ -115,7 +116,7 @@ void aggregator_add_cpu(struct aggregator *aggregator, uint64_t tick, filter_bit
 void aggregator_add_figure(struct aggregator *aggregator, const struct figure_key *key, struct figure figure,
                            struct tick_range when)
 {
-    uint64_t start = start_tick(aggregator);
+    uint64_t start = aggregator_start_tick(aggregator);
     struct figure_entry entry = {*key, when, figure};
     if (start >= aggregator->end_tick ||
         !figure_entry_clip(&entry, (struct tick_range){start, aggregator->end_tick - start}))
@@ -137,7 +138,7 @@ void aggregator_add_hang(struct aggregator *aggregator, const struct hang *hang)
     struct hang_row rows[MAX_HANG_ROWS];
     for (uint32_t i = 0; i < hang->row_count; i++) {
         rows[i] = hang->rows[i];
-        rows[i].stack = stack_in_profile(aggregator, rows[i].stack);
+        rows[i].stack = aggregator_stack_of(aggregator, rows[i].stack);
     }
     part.rows = rows;
     profile_add_hang(aggregator->profile, &part);

@@ -4,6 +4,7 @@
 
 #include "agent/sample/label_texts.h"
 #include "agent/sample/sample_batch.h"
+#include "base/minmax.h"
 #include "profile/label_remap.h"
 #include "profile/stack/stack_remap.h"
 #include "profile/time/figures.h"
@@ -31,8 +32,9 @@ struct aggregator {
     struct aggregator *next;
 };
 
-/* These three are as in struct batch_sink. aggregator_add_cpu takes a reading that was made at `tick`. */
+/* These four are as in struct batch_sink. aggregator_add_cpu takes a reading that was made at `tick`. */
 void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch);
+void aggregator_add_request(struct aggregator *aggregator, const struct request_report *report);
 void aggregator_set_home(struct aggregator *aggregator, uint32_t pool, uint32_t home);
 void aggregator_add_cpu(struct aggregator *aggregator, uint64_t tick, filter_bits matches, uint32_t pool,
                         const struct jvm_cpu_times *added);
@@ -50,3 +52,17 @@ void aggregator_count_batch(const struct aggregator *aggregator, const struct sa
 
 /* Empties and frees the cache. Call it when the aggregator gets another profile. */
 void aggregator_clear_cache(struct aggregator *aggregator);
+
+/* ---- The rest is for aggregator.c and aggregator_requests.c. */
+
+/* The first tick that the aggregator still accepts. */
+static inline uint64_t aggregator_start_tick(const struct aggregator *aggregator)
+{
+    return max_u64(aggregator->first_tick, aggregator->frozen_tick);
+}
+
+/* The id in the profile of one of the engine's stacks. */
+uint32_t aggregator_stack_of(struct aggregator *aggregator, uint32_t stack);
+
+/* The batch's labels as this recording keeps them, ready for cache.labels. */
+struct label_ids aggregator_labels_of(struct aggregator *aggregator, const struct sample_batch *batch);

@@ -30,7 +30,13 @@ static bool create_tables(struct engine *engine, const struct options *options, 
                              .match = call_patterns_match,
                              .no_inference = !options->infer};
     engine->stacks = stack_table_new(MIN_STACK_TABLE_LIMIT_BYTES, options->depth, &idle, err);
-    return engine->stacks != NULL;
+    if (!engine->stacks)
+        return false;
+    engine->requests = request_tracker_new(options->context, options->context_count, engine->stacks,
+                                           &engine->texts, &engine->schedule);
+    if (!engine->requests)
+        return fail(err, "out of memory");
+    return true;
 }
 
 struct engine *engine_new(const struct options *options, struct error *err)
@@ -71,6 +77,7 @@ void engine_free(struct engine *engine)
     signal_slots_close();
     sampler_lock_release();
     executor_watch_free(engine->executors);
+    request_tracker_free(engine->requests);
     stack_table_free(engine->stacks);
     label_texts_clear(&engine->texts);
     peer_names_clear(&engine->peers.names);
@@ -105,6 +112,7 @@ static bool configure_sampler(struct engine *engine, struct sampler_config *conf
         .texts = &engine->texts,
         .peers = &engine->peers,
         .owners = *owners,
+        .requests = jvm_can_walk_stacks() ? engine->requests : NULL,
         .sink = engine_sink(engine),
     };
     return true;
@@ -145,8 +153,24 @@ static bool create_vthread_sampler(struct engine *engine)
     return engine->vthread_timer != NULL;
 }
 
+static void poll_requests(void *engine)
+{
+    if (jvm_can_walk_stacks())
+        jvm_requests_poll(((struct engine *)engine)->requests->jvm);
+}
+
+void engine_poll_requests(struct engine *engine, jvm_caller *call_jvm)
+{
+    int64_t now_ns = monotonic_ns();
+    if (now_ns < engine->next_request_poll_ns)
+        return;
+    engine->next_request_poll_ns = now_ns + 50 * NS_PER_MS;
+    call_jvm(poll_requests, engine);
+}
+
 bool engine_start(struct engine *engine, struct error *err)
 {
+    poll_requests(engine);
     engine->schedule.start_ns = monotonic_ns();
     engine->schedule.seed =
         hash_word((uint64_t)engine->schedule.start_ns, (uint64_t)clock_ns(CLOCK_REALTIME));
@@ -290,7 +314,7 @@ void engine_detach(struct engine *engine, struct aggregator *aggregator)
 static void report_open_batches(const struct engine *engine, const struct batch_sink *sink)
 {
     sampler_report(engine->sampler, sink);
-    vthread_samples_report(engine->vthread_samples, sink);
+    vthread_samples_report(engine->vthread_samples, sampler_stats(engine->sampler).ticks, sink);
 }
 
 static void add_to_aggregator(void *aggregator, const struct sample_batch *batch)
@@ -298,10 +322,17 @@ static void add_to_aggregator(void *aggregator, const struct sample_batch *batch
     aggregator_add_batch(aggregator, batch);
 }
 
+static void add_request_to_aggregator(void *aggregator, const struct request_report *report)
+{
+    aggregator_add_request(aggregator, report);
+}
+
 void engine_snapshot(struct engine *engine, struct aggregator *aggregator)
 {
     set_tables(engine, aggregator);
-    report_open_batches(engine, &(struct batch_sink){.context = aggregator, .add_batch = add_to_aggregator});
+    report_open_batches(engine, &(struct batch_sink){.context = aggregator,
+                                                     .add_batch = add_to_aggregator,
+                                                     .add_request = add_request_to_aggregator});
     pause_tracker_report_open(&engine->pauses, aggregator);
     engine_report_hangs(engine, aggregator, /* is_final: */ true);
     aggregator_clear_cache(aggregator);
@@ -351,6 +382,7 @@ struct engine_stats engine_stats(const struct engine *engine)
         .cpu_ns = timer_thread_cpu_ns(engine->timer),
         .signal = signal_slots_check_signal(),
         .earlier_ooms = engine->earlier_ooms,
+        .unreadable_requests = jvm_requests_unreadable(engine->requests->jvm),
         .matched_idle_rules = stack_table_matched_rules(engine->stacks),
     };
     snprintf(stats.unreadable_queue, sizeof stats.unreadable_queue, "%s",

@@ -6,12 +6,12 @@
 #pragma once
 
 #include "agent/engine/aggregator.h"
+#include "agent/engine/executor_watch.h"
 #include "agent/platform/sampler.h"
 #include "agent/vthread/timer.h"
 #include "options/options.h"
 
 struct engine;
-struct executor_watch;
 
 /* ---- Call these without the sampler lock. */
 
@@ -32,6 +32,9 @@ void engine_stop(struct engine *engine);
 
 /* Counts the virtual threads again, after a filter has been added. Calls into the JVM. */
 void engine_count_virtual_threads(struct engine *engine);
+
+/* Lets the reader of requests find new libraries, if that is due. */
+void engine_poll_requests(struct engine *engine, jvm_caller *call_jvm);
 
 /* Raises the limit of the stack table to suit a recording with this memlimit. If the table was full, it waits
  * for the next tick. */
@@ -93,6 +96,7 @@ struct engine_stats {
     int signal;
     uint64_t earlier_ooms;                       /* oom_count when the engine was made */
     uint64_t matched_idle_rules;                 /* a bit for each idle= that has matched a stack */
+    const char *unreadable_requests;             /* as jvm_requests_unreadable; a constant */
     char unreadable_queue[JVM_CLASS_NAME_BYTES]; /* as jvm_executors_unreadable */
 };
 

@@ -10,6 +10,13 @@ static void add_batch(void *context, const struct sample_batch *batch)
         aggregator_add_batch(aggregator, batch);
 }
 
+static void add_request(void *context, const struct request_report *report)
+{
+    const struct engine *engine = context;
+    for (struct aggregator *aggregator = engine->aggregators; aggregator; aggregator = aggregator->next)
+        aggregator_add_request(aggregator, report);
+}
+
 static void set_home(void *context, uint32_t pool, uint32_t home)
 {
     const struct engine *engine = context;
@@ -36,6 +43,7 @@ struct batch_sink engine_sink(struct engine *engine)
     return (struct batch_sink){
         .context = engine,
         .add_batch = add_batch,
+        .add_request = add_request,
         .set_home = set_home,
         .add_cpu = add_cpu,
         .add_virtual_waiter = add_virtual_waiter,
@@ -52,6 +60,7 @@ static void remap_all_ids(struct engine *engine, struct compaction *compaction)
         else
             stack_remap_clear(&aggregator->cache.stacks);
     }
+    request_tracker_forget_ids(engine->requests);
     hang_watch_remap(engine->hangs, compaction);
     sampler_remap(engine->sampler, compaction);
     lock_owners_remap(engine->owners, compaction);

@@ -110,10 +110,13 @@ bool engine_registry_sweep(void)
 int64_t engine_registry_read_executors(bool must_report, jvm_caller *call_jvm)
 {
     int64_t due_ns = INT64_MAX;
-    for (const struct engine_entry *entry = entries; entry < entries + MAX_FILTERS; entry++)
-        if (entry->subscriptions > 0)
-            due_ns = earlier_of(due_ns,
-                                executor_watch_poll(engine_executors(entry->engine), must_report, call_jvm));
+    for (const struct engine_entry *entry = entries; entry < entries + MAX_FILTERS; entry++) {
+        if (entry->subscriptions == 0)
+            continue;
+        engine_poll_requests(entry->engine, call_jvm);
+        due_ns =
+            earlier_of(due_ns, executor_watch_poll(engine_executors(entry->engine), must_report, call_jvm));
+    }
     return due_ns;
 }
 

@@ -6,6 +6,7 @@
 #include "agent/engine/pause_tracker.h"
 #include "agent/hang/watch.h"
 #include "agent/platform/sampler.h"
+#include "agent/request/tracker.h"
 #include "agent/vthread/timer.h"
 
 struct engine {
@@ -20,11 +21,13 @@ struct engine {
     struct timer_thread *timer; /* for platform threads */
     _Atomic bool has_failed;
     struct executor_watch *executors;
+    int64_t next_request_poll_ns;
 
     /* Protected by the sampler lock: */
     struct stack_table *stacks;
     struct label_texts texts;
     struct peers peers;
+    struct request_tracker *requests;
     struct compaction_policy policy;
     uint32_t compactions;
     struct sampler *sampler;

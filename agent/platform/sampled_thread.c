@@ -21,30 +21,76 @@ struct thread_snapshot snapshot_without_stack(const struct sample_context *conte
     return snapshot;
 }
 
-void sampled_thread_emit(const struct sampled_thread *sampled, struct thread_snapshot snapshot,
+struct thread_sample sampled_thread_sample(const struct sample_context *context,
+                                           const struct sampled_thread *sampled,
+                                           struct thread_snapshot snapshot)
+{
+    struct thread_sample sample = {
+        .pool = sampled->name.pool,
+        .thread = sampled->name.thread,
+        .home = origin_pool_name(sampled->origin),
+        .snapshot = snapshot,
+        .lock = sampled->lock,
+    };
+    struct open_request *request = sampled->request;
+    if (!request || thread_snapshot_is_idle(snapshot))
+        return sample;
+    bool may_be_in_another = request->is_in_doubt && sampled->unchanged_since > request->confirmed_tick;
+    if (!may_be_in_another)
+        open_request_label_sample(context->requests, request, &sample);
+    return sample;
+}
+
+void sampled_thread_emit(const struct sampled_thread *sampled, const struct thread_sample *sample,
                          uint64_t end_tick, const struct batch_sink *sink)
 {
     if (end_tick <= sampled->first_tick)
         return;
-    if (snapshot.stack == STACK_ROOT && !sampled->is_filtered_out)
+    if (sample->snapshot.stack == STACK_ROOT && !sampled->is_filtered_out)
         return; /* the thread has ended, or is a carrier whose time belongs to a virtual thread */
-    uint64_t ticks = end_tick - sampled->first_tick;
-    struct sample_batch batch = {
-        .labels.values = {[LABEL_POOL] = sampled->name.pool,
-                          [LABEL_THREAD] = sampled->name.thread,
-                          [LABEL_HOME] = origin_pool_name(sampled->origin),
-                          [LABEL_STATE] = snapshot.state,
-                          [LABEL_IDLE] = thread_snapshot_is_idle(snapshot),
-                          [LABEL_IDLE_INFERRED] = thread_snapshot_is_inferred_idle(snapshot),
-                          [LABEL_PEER] = snapshot.peer,
-                          [LABEL_PEER_ACCEPTED] = snapshot.peer_accepted},
-        .match_state = sampled->match_state,
-        .stack = snapshot.stack,
-        .when = {.first_tick = sampled->first_tick, .length = ticks},
-        .ticks = ticks,
-    };
-    lock_chain_label_batch(sampled->lock, &batch);
+    struct sample_batch batch = thread_sample_batch(sample);
+    batch.match_state = sampled->match_state;
+    batch.ticks = end_tick - sampled->first_tick;
+    batch.when = (struct tick_range){.first_tick = sampled->first_tick, .length = batch.ticks};
     sink->add_batch(sink->context, &batch);
+}
+
+void sampled_thread_report_wait(const struct sample_context *context, const struct sampled_thread *sampled,
+                                uint64_t ticks, bool is_open, const struct batch_sink *sink)
+{
+    const struct single_wait *wait = &sampled->wait;
+    if (!wait->is_proved || ticks < MIN_SINGLE_WAIT_TICKS)
+        return;
+    struct open_step step = {.sample = sampled_thread_sample(context, sampled, sampled->snapshot),
+                             .ticks = (uint32_t)min_u64(ticks, INT32_MAX)};
+    struct request_ending ending = {
+        .is_open = is_open,
+        .noticed_tick = context->tick,
+        .matches = sampled->match_state.matches,
+        .weight = 1,
+        .last_step = &step,
+    };
+    unsigned flags = wait->may_be_older ? REQUEST_MAY_BE_OLDER : 0;
+    report_single_wait(context->requests, wait->first_tick, flags, &ending, sink);
+}
+
+void sampled_thread_end_wait(struct sample_context *context, struct sampled_thread *sampled, uint64_t tick)
+{
+    struct single_wait *wait = &sampled->wait;
+    if (tick > wait->first_tick) {
+        uint64_t ticks = min_u64(tick - wait->first_tick, single_wait_next_age(wait));
+        sampled_thread_report_wait(context, sampled, ticks, /* is_open: */ false, &context->sink);
+    }
+    *wait = (struct single_wait){0};
+}
+
+static void add_step(struct sample_context *context, struct sampled_thread *sampled,
+                     const struct thread_sample *sample, uint64_t ticks)
+{
+    if (thread_snapshot_is_idle(sample->snapshot))
+        sampled->request->has_been_idle = true;
+    else if (sample->snapshot.stack != STACK_ROOT)
+        open_request_add_step(context->requests, sampled->request, sample, ticks);
 }
 
 void sampled_thread_set_lock(struct sampled_thread *sampled, struct lock_chain *lock)
@@ -58,7 +104,10 @@ void sampled_thread_split_batch(struct sample_context *context, struct sampled_t
 {
     if (tick <= sampled->first_tick)
         return;
-    sampled_thread_emit(sampled, sampled->snapshot, tick, &context->sink);
+    struct thread_sample sample = sampled_thread_sample(context, sampled, sampled->snapshot);
+    sampled_thread_emit(sampled, &sample, tick, &context->sink);
+    if (sampled->request)
+        add_step(context, sampled, &sample, tick - sampled->first_tick);
     sampled->first_tick = tick;
     sampled->previous = sampled->snapshot;
     sampled->name.was_idle |= thread_snapshot_is_idle(sampled->snapshot);
@@ -85,6 +134,8 @@ void sampled_thread_record(struct sample_context *context, struct sampled_thread
                                 unchanged ? sampled->lock : NULL);
     if (unchanged && lock == sampled->lock)
         return;
+    if (!unchanged)
+        sampled_thread_end_wait(context, sampled, tick);
     if (!sampled->is_pending)
         sampled_thread_split_batch(context, sampled, tick);
     if (!unchanged)
@@ -110,6 +161,7 @@ void sampled_thread_remap(struct sampled_thread *sampled, struct compaction *com
     compaction_remap_text(compaction, &sampled->snapshot.peer);
     compaction_remap_text(compaction, &sampled->previous.peer);
     lock_chain_remap(sampled->lock, compaction);
+    open_request_remap(sampled->request, compaction);
     name_period_remap(&sampled->name, compaction);
     origin_pool_remap(sampled->origin, compaction);
 }

@@ -6,12 +6,14 @@
 
 #include "agent/platform/origin_pool.h"
 #include "agent/platform/schedstat.h"
+#include "agent/request/open_request.h"
 #include "agent/sample/lock_owners.h"
 #include "agent/sample/peers.h"
 #include "agent/sample/signal_slot.h"
 #include "agent/sample/stack_table.h"
 #include "agent/sample/thread_progress.h"
 #include "agent/sample/thread_snapshot.h"
+#include "base/minmax.h"
 
 /* The state that all threads of one sampler share. */
 struct sample_context {
@@ -19,7 +21,8 @@ struct sample_context {
     struct label_texts *texts;
     struct lock_owners *owners; /* NULL with owners=off */
     struct peers *peers;
-    struct cpu_budget peer_budget; /* see jvm_peer_of_call */
+    struct request_tracker *requests; /* may be NULL */
+    struct cpu_budget peer_budget;    /* see jvm_peer_of_call */
     struct batch_sink sink;
     struct jvm_stack stack; /* with fingerprint, the buffers for the current walk */
     struct jvm_fingerprint fingerprint;
@@ -30,7 +33,8 @@ struct sample_context {
     int64_t schedstat_due_ns; /* see schedstat_read */
     uint32_t code_epoch;      /* jvm_code_epoch at this pass */
     bool uses_fallback;
-    bool signal_checked; /* this pass has called signal_slots_check_signal */
+    bool signal_checked;  /* this pass has called signal_slots_check_signal */
+    unsigned wait_checks; /* in this pass; see single_waits.h */
     uint64_t walks;
     uint64_t signals;
 };
@@ -43,6 +47,25 @@ struct last_stack {
 
 /* Values of sampled_thread.executor. An executor's is FIRST_EXECUTOR plus its id (see jvm/executors.h). */
 enum { EXECUTOR_NOT_LOOKED_UP, NO_EXECUTOR, FIRST_EXECUTOR };
+
+/* What the thread did before its open request, or before the next one. */
+enum before_request {
+    AFTER_UNKNOWN,
+    AFTER_BIRTH,
+    AFTER_IDLE,
+    AFTER_INFERRED_IDLE,
+    AFTER_REQUEST,
+    AFTER_TRACE, /* another trace, in the same task or stretch */
+};
+
+/* The wait that a busy thread is in, as far as its CPU clock has been read. All zero until it is. */
+struct single_wait {
+    uint64_t first_tick;
+    int64_t clock_ns;
+    uint32_t checked_age; /* how many ticks after first_tick the clock was last read */
+    bool is_proved;       /* it was read twice, and had not moved */
+    bool may_be_older;
+};
 
 struct sampled_thread {
     struct jvm_thread thread;
@@ -76,6 +99,13 @@ struct sampled_thread {
     struct thread_snapshot previous; /* of the batch before, if that had the same name */
 
     struct thread_progress progress; /* owned by agent/hang/ */
+
+    /* For request_sampling.c and single_waits.c: */
+    struct open_request *request; /* the one that the open batch belongs to, or NULL */
+    struct jvm_request_cache *request_cache;
+    uint64_t unread_tick; /* the first after the latest reading of the request */
+    enum before_request before_request;
+    struct single_wait wait;
 
     /* For peer_sampling.c: */
     uint64_t peer_stamp;  /* jvm_peer_stamp at the latest lookup */
@@ -117,9 +147,27 @@ void sampled_thread_set_snapshot(struct sampled_thread *sampled, struct thread_s
 
 void sampled_thread_set_lock(struct sampled_thread *sampled, struct lock_chain *lock); /* accepts NULL */
 
-/* Gives sink the open batch up to end_tick, as if it had this snapshot. The batch stays open. */
-void sampled_thread_emit(const struct sampled_thread *sampled, struct thread_snapshot snapshot,
+/* The open batch's labels, as if it had this snapshot. */
+struct thread_sample sampled_thread_sample(const struct sample_context *context,
+                                           const struct sampled_thread *sampled,
+                                           struct thread_snapshot snapshot);
+
+/* Gives sink the open batch up to end_tick, as if it had this sample. The batch stays open. */
+void sampled_thread_emit(const struct sampled_thread *sampled, const struct thread_sample *sample,
                          uint64_t end_tick, const struct batch_sink *sink);
+
+/* Gives sink the thread's single wait with this length, if that is proved and long enough. */
+void sampled_thread_report_wait(const struct sample_context *context, const struct sampled_thread *sampled,
+                                uint64_t ticks, bool is_open, const struct batch_sink *sink);
+
+/* Call it before the thread gets another snapshot or request at `tick`. */
+void sampled_thread_end_wait(struct sample_context *context, struct sampled_thread *sampled, uint64_t tick);
+
+/* Checks grow rarer with a wait's age. So its length is right to 4 ticks, or to an eighth. */
+static inline uint64_t single_wait_next_age(const struct single_wait *wait)
+{
+    return wait->checked_age + max_u64(4, wait->checked_age / 8);
+}
 
 /* Makes the next sample get the whole stack again, even if the thread has not moved. */
 void sampled_thread_forget_stack(struct sampled_thread *sampled);

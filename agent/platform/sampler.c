@@ -35,6 +35,7 @@ static bool init(struct sampler *sampler, const struct sampler_config *config)
         .texts = config->texts,
         .owners = config->owners,
         .peers = config->peers,
+        .requests = config->requests,
         .peer_budget = {.percent = 5, .burst_ns = 5 * NS_PER_MS},
         .sink = config->sink,
         .stack.native = config->native,
@@ -66,7 +67,7 @@ static void remove_entry(struct sampler *sampler, struct sampler_entry *entry)
     if (!entry->sampled.is_filtered_out)
         thread_tiers_remove(sampler->tiers, &entry->sampled);
     HASH_DEL(sampler->entries, entry);
-    end_thread_sampling(&entry->sampled);
+    end_thread_sampling(&sampler->context, &entry->sampled);
     free(entry);
 }
 
@@ -162,6 +163,7 @@ static void sample_all_threads(struct sampler *sampler)
     jvm_update_libraries();
     context->code_epoch = jvm_code_epoch();
     context->signal_checked = false;
+    context->wait_checks = 0;
     if (context->owners)
         lock_owners_begin_pass(context->owners, context->pass_ns);
     /* Missed ticks lengthen the open batches. If the whole process was stopped, as in a throttled container,

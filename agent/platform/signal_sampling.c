@@ -81,6 +81,7 @@ static void open_pending_batch(struct sample_context *context, struct sampled_th
 {
     if (sampled->is_pending)
         return;
+    sampled_thread_end_wait(context, sampled, tick);
     sampled_thread_split_batch(context, sampled, tick);
     sampled_thread_set_lock(sampled, NULL);
     sampled->is_pending = true;

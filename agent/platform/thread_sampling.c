@@ -4,6 +4,7 @@
 
 #include "agent/platform/blocked_sampling.h"
 #include "agent/platform/fallback_sampling.h"
+#include "agent/platform/request_sampling.h"
 #include "agent/platform/signal_sampling.h"
 
 static void sample_with_walker(struct sample_context *context, struct sampled_thread *sampled)
@@ -47,6 +48,7 @@ void sample_thread(struct sample_context *context, struct sampled_thread *sample
         sample_in_fallback(context, sampled);
     else
         sample_with_walker(context, sampled);
+    sample_request(context, sampled);
     if (seems_running(context, sampled))
         report_cpu_times(context, sampled);
 }
@@ -84,6 +86,7 @@ static void close_batch(struct sample_context *context, struct sampled_thread *s
     collect_pending_stack(context, sampled);
     cancel_signal(sampled);
     sampled_thread_forget_stack(sampled);
+    sampled_thread_end_wait(context, sampled, end_tick);
     /* A stack that was taken after the change belongs to what the thread did next. */
     if (sampled->is_pending || sampled->snapshot_ns > change_ns)
         sampled_thread_set_snapshot(sampled, last_snapshot_under_name(context, sampled, last, end_tick), 0);
@@ -101,8 +104,10 @@ void apply_thread_name(struct sample_context *context, struct sampled_thread *sa
         .start_ns = change->time_ns,
         .is_birth_name = is_first_name && !change->was_known && change->time_ns > context->start_ns,
     };
-    if (name.is_birth_name)
+    if (name.is_birth_name) {
         sampled->schedstat.has_times = true; /* a new thread starts from zero */
+        sampled->before_request = AFTER_BIRTH;
+    }
     if (!is_first_name) {
         sampled->match_state.has_returned = change->match_state.has_returned;
         close_batch(context, sampled, change->time_ns, tick);
@@ -118,6 +123,9 @@ void apply_thread_name(struct sample_context *context, struct sampled_thread *sa
         .executor = sampled->executor,
         .origin = sampled->origin,
         .schedstat = sampled->schedstat,
+        .request = sampled->request,
+        .request_cache = sampled->request_cache,
+        .before_request = sampled->before_request,
         .first_tick = tick,
         .is_pending = true,
     };
@@ -127,6 +135,8 @@ void apply_thread_leave(struct sample_context *context, struct sampled_thread *s
                         const struct thread_change *change, uint64_t tick)
 {
     close_batch(context, sampled, change->time_ns, tick);
+    end_request(context, sampled, tick);
+    sampled->before_request = AFTER_REQUEST;
     sampled_thread_set_snapshot(sampled, (struct thread_snapshot){.stack = STACK_ROOT}, 0);
     sampled->match_state = change->match_state;
     sampled->is_filtered_out = true;
@@ -138,14 +148,19 @@ void report_open_batch(const struct sample_context *context, const struct sample
     struct thread_snapshot snapshot = sampled->snapshot;
     if (sampled->is_pending)
         snapshot = snapshot_for_pending_batch(context, sampled, context->tick);
-    sampled_thread_emit(sampled, snapshot, context->tick, sink);
+    struct thread_sample sample = sampled_thread_sample(context, sampled, snapshot);
+    sampled_thread_emit(sampled, &sample, context->tick, sink);
+    if (sink->add_request)
+        report_open_request(context, sampled, &sample, sink);
 }
 
-void end_thread_sampling(struct sampled_thread *sampled)
+void end_thread_sampling(struct sample_context *context, struct sampled_thread *sampled)
 {
     cancel_signal(sampled);
     sampled_thread_forget_stack(sampled);
     sampled_thread_set_lock(sampled, NULL);
+    open_request_free(context->requests, sampled->request);
+    free(sampled->request_cache);
     origin_pool_free(sampled->origin);
     free(sampled->fingerprint.words);
 }

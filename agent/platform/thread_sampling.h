@@ -24,4 +24,4 @@ void report_open_batch(const struct sample_context *context, const struct sample
                        const struct batch_sink *sink);
 
 /* Frees what *sampled owns. Emits nothing. */
-void end_thread_sampling(struct sampled_thread *sampled);
+void end_thread_sampling(struct sample_context *context, struct sampled_thread *sampled);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/platform/blocked_sampling.h"
+#include "agent/platform/request_sampling.h"
 #include "agent/platform/thread_sampling.h"
 #include "base/clock.h"
 #include "base/hash.h"
@@ -17,7 +18,8 @@ enum {
     MIN_STACK_GROUP = 32,      /* among this many threads in one stack, the errors of dating average out */
     MAX_HOT_RARE_STACKS = 256, /* so many unchanged threads outside such groups stay hot */
     MAX_HOT_CONTENDERS =
-        512, /* so many waiters for locks stay hot, since the owner moves while they do not */
+        512,                /* so many waiters for locks stay hot, since the owner moves while they do not */
+    MAX_HOT_REQUESTS = 512, /* see request_needs_each_tick */
     /* Checking an anchor costs about 50 ns, in cache and TLB misses. While no cold thread moves, a pass
      * checks about QUIET_SLICE anchors, but at least 1 in MAX_ANCHOR_ODDS. */
     QUIET_SLICE = 512,
@@ -31,6 +33,7 @@ struct cold_thread {
     struct jvm_frame_anchor anchor;
     struct sampled_thread *sampled;
     bool changes_in_place; /* see thread_snapshot_changes_in_place */
+    bool is_busy;
 };
 
 struct thread_tiers {
@@ -81,6 +84,7 @@ static void add_cold(struct thread_tiers *tiers, struct sampled_thread *sampled)
         .anchor = sampled->fingerprint.anchor,
         .sampled = sampled,
         .changes_in_place = thread_snapshot_changes_in_place(sampled->snapshot),
+        .is_busy = !thread_snapshot_is_idle(sampled->snapshot),
     };
 }
 
@@ -193,11 +197,13 @@ struct prefetch_group {
 static bool resample_cold_thread(const struct thread_tiers *tiers, struct sample_context *context,
                                  const struct cold_thread *cold)
 {
-    if (!cold->changes_in_place)
+    if (!cold->changes_in_place && !cold->is_busy)
         return true;
     struct sampled_thread *sampled = cold->sampled;
     uint64_t unchanged_since = sampled->unchanged_since;
-    resample_unmoved_thread(context, sampled, average_delay_ticks(tiers, tiers->fingerprint_odds));
+    if (cold->changes_in_place)
+        resample_unmoved_thread(context, sampled, average_delay_ticks(tiers, tiers->fingerprint_odds));
+    sample_request(context, sampled);
     return sampled->has_fingerprint && sampled->unchanged_since == unchanged_since &&
            jvm_anchor_unchanged(cold->id, &cold->anchor);
 }
@@ -215,6 +221,7 @@ static bool check_cold_thread(const struct thread_tiers *tiers, struct sample_co
         return true;
     uint64_t odds = same_anchor ? tiers->fingerprint_odds : anchor_odds;
     walk_blocked_thread(context, sampled, average_delay_ticks(tiers, odds), AT_TICK_UNREAD);
+    sample_request(context, sampled);
     return false;
 }
 
@@ -283,6 +290,7 @@ static void make_unchanged_threads_cold(struct thread_tiers *tiers, uint64_t tic
     }
     size_t hot_rare_stacks = 0;
     size_t hot_contenders = 0;
+    size_t hot_requests = 0;
     for (size_t i = tiers->hot_count; i-- > 0;) {
         struct sampled_thread *sampled = tiers->hot[i];
         if (!is_long_unchanged(tiers, sampled, tick))
@@ -290,6 +298,8 @@ static void make_unchanged_threads_cold(struct thread_tiers *tiers, uint64_t tic
         bool has_rare_stack = group_sizes[sampled->snapshot.stack % BUCKETS] < MIN_STACK_GROUP;
         if (sampled->snapshot.contention && hot_contenders < MAX_HOT_CONTENDERS) {
             hot_contenders++;
+        } else if (request_needs_each_tick(sampled, tick) && hot_requests < MAX_HOT_REQUESTS) {
+            hot_requests++;
         } else if (has_rare_stack && hot_rare_stacks < MAX_HOT_RARE_STACKS) {
             hot_rare_stacks++;
         } else {

@@ -89,6 +89,10 @@ void missing_features_print(const struct options *options, const struct engine_s
     if (options->owners && jvm_unreadable_waits())
         fprintf(out, "%s%s\n", prefix, jvm_unreadable_waits());
     print_peers(&at_start->peers, &now->peers, prefix, out);
+    if (now->unreadable_requests)
+        fprintf(out,
+                "%srequests lack some labels or boundaries, since the agent cannot read this version of %s\n",
+                prefix, now->unreadable_requests);
     if (now->unreadable_queue[0] != '\0')
         fprintf(out, "%sa queue has no length, since the agent cannot read a %s\n", prefix,
                 now->unreadable_queue);

@@ -6,6 +6,7 @@
 #include "profile/profile.h"
 
 struct lock_chain;
+struct request_report;
 
 /* Its ids are valid until the next compaction. Texts are ids in the sampler's struct label_texts, and stacks
  * are ids in its struct stack_table. */
@@ -24,6 +25,7 @@ struct sample_batch {
 struct batch_sink {
     void *context;
     void (*add_batch)(void *context, const struct sample_batch *batch);
+    void (*add_request)(void *context, const struct request_report *report); /* NULL if none is wanted */
     /* As profile_set_home and profile_add_cpu, with ids for the texts. These two may be NULL in a sink that
      * only gets a report of open batches. */
     void (*set_home)(void *context, uint32_t pool, uint32_t home);

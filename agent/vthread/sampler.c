@@ -44,6 +44,7 @@ bool vthread_sampler_init(struct vthread_sampler *sampler, const struct sampler_
 void vthread_sampler_clear(struct vthread_sampler *sampler)
 {
     watched_threads_clear(vthread_samples_watched(sampler->samples));
+    vthread_samples_end_requests(sampler->samples);
     free(sampler->stack.frames);
     free(sampler->fingerprint.words);
 }
@@ -128,6 +129,7 @@ static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_th
         .pool = pool,
         .matches = matches,
         .weight = weight,
+        .chance = sampler->chance,
         .outcome = outcome,
         .stack = &sampler->stack,
     };
@@ -138,6 +140,7 @@ static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_th
     sampler_lock_release();
     if (should_watch)
         watch_thread(sampler, thread, walk, &peer);
+    vthread_samples_hold_thread(sampler->samples);
     free(pool);
 }
 
@@ -260,6 +263,7 @@ static double samples_due(struct vthread_sampler *sampler)
 void vthread_sampler_pass(struct vthread_sampler *sampler, uint64_t random)
 {
     watched_threads_check(vthread_samples_watched(sampler->samples));
+    vthread_samples_check_requests(sampler->samples);
     double samples = samples_due(sampler);
     /* What it would cost to select all threads, in samples. Each has its name read, even if it does not
      * match. */
@@ -267,7 +271,8 @@ void vthread_sampler_pass(struct vthread_sampler *sampler, uint64_t random)
     if (full_cost < sampler->matching)
         full_cost = sampler->matching;
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    traverse(sampler, chance_for(samples, full_cost), true, random);
+    sampler->chance = chance_for(samples, full_cost);
+    traverse(sampler, sampler->chance, true, random);
     double cost_ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / samples;
     sampler->sample_cost_ns += (cost_ns - sampler->sample_cost_ns) / 8;
 }

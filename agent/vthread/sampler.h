@@ -19,6 +19,7 @@ struct vthread_sampler {
     double matching_by_filter[MAX_FILTERS];
 
     double sample_cost_ns; /* CPU time, as a moving average */
+    double chance;         /* of an unmounted thread, in the latest pass */
     double max_weight;     /* of any sample so far */
     int64_t last_pass_ns;
 };

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "agent/sample/sampler_lock.h"
 #include "agent/sample/signal_slot.h"
 #include "agent/sample/state_and_idle.h"
+#include "agent/vthread/requests.h"
 #include "base/clock.h"
 #include "base/minmax.h"
 #include "base/oom.h"
@@ -15,6 +17,7 @@ struct vthread_sample {
     filter_bits matches;
     struct thread_snapshot snapshot;
     struct lock_chain *lock;
+    struct request_tag request;
     struct signal_slot *slot; /* for the stack of a running thread */
     uintptr_t carrier;
     struct tick_range when;
@@ -28,6 +31,7 @@ struct vthread_samples {
     struct tick_range pass;         /* the ticks that the current pass covers */
     double remainder;               /* the fraction of a tick that rounding carries to the next sample */
     struct watched_threads watched;
+    struct vthread_requests *requests; /* NULL until the first pass */
 };
 
 struct vthread_samples *vthread_samples_new(const struct sampler_config *config)
@@ -68,22 +72,17 @@ static struct thread_snapshot snapshot_of_walk(struct stack_table *stacks, const
     return classify_thread(thread, ids.whole, stack->activity, flags);
 }
 
-static void emit(const struct vthread_sample *sample, const struct batch_sink *sink)
+static void emit(const struct vthread_samples *samples, const struct vthread_sample *sample, bool is_final,
+                 const struct batch_sink *sink)
 {
-    struct sample_batch batch = {
-        .labels.values = {[LABEL_POOL] = sample->pool,
-                          [LABEL_THREAD] = sample->name,
-                          [LABEL_STATE] = sample->snapshot.state,
-                          [LABEL_IDLE] = thread_snapshot_is_idle(sample->snapshot),
-                          [LABEL_IDLE_INFERRED] = thread_snapshot_is_inferred_idle(sample->snapshot),
-                          [LABEL_PEER] = sample->snapshot.peer,
-                          [LABEL_PEER_ACCEPTED] = sample->snapshot.peer_accepted},
-        .match_state.matches = sample->matches,
-        .stack = sample->snapshot.stack,
-        .when = sample->when,
-        .ticks = sample->ticks,
-    };
-    lock_chain_label_batch(sample->lock, &batch);
+    struct thread_sample whole = {
+        .pool = sample->pool, .thread = sample->name, .snapshot = sample->snapshot, .lock = sample->lock};
+    if (samples->requests && !thread_snapshot_is_idle(sample->snapshot))
+        vthread_requests_label(samples->requests, &sample->request, &whole, sample->when, is_final);
+    struct sample_batch batch = thread_sample_batch(&whole);
+    batch.match_state.matches = sample->matches;
+    batch.when = sample->when;
+    batch.ticks = sample->ticks;
     sink->add_batch(sink->context, &batch);
 }
 
@@ -108,7 +107,7 @@ uint64_t vthread_samples_emit(struct vthread_samples *samples)
     for (struct vthread_sample **link = &samples->list; *link;) {
         struct vthread_sample *sample = *link;
         if (collect_signal_result(samples, sample)) {
-            emit(sample, &samples->config.sink);
+            emit(samples, sample, /* is_final: */ true, &samples->config.sink);
             remove_sample(link);
         } else {
             first_pending = min_u64(first_pending, sample->when.first_tick);
@@ -145,6 +144,16 @@ static void signal_carrier(struct stack_table *stacks, struct vthread_sample *sa
     sample->snapshot = classify_thread(walk->thread, unknown, JVM_RUNNABLE, 0);
     if (signal_slots_check_signal())
         sample->slot = signal_request(walk->thread, walk->stack, NULL);
+}
+
+static void tag_sample(struct vthread_requests *requests, struct vthread_sample *sample,
+                       const struct vthread_walk *walk)
+{
+    if (thread_snapshot_is_idle(sample->snapshot))
+        vthread_requests_note_idle(requests, walk->thread);
+    else
+        sample->request =
+            vthread_requests_tag(requests, walk->thread, walk->matches, walk->weight, walk->chance);
 }
 
 /* No state is kept for a virtual thread, so the search for deadlocks begins at the locks that samples find.
@@ -215,6 +224,8 @@ bool vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
             report_waiter(&config->sink, walk, sample->snapshot.contention);
     }
     sample->name = label_texts_intern(config->texts, walk->name);
+    if (samples->requests)
+        tag_sample(samples->requests, sample, walk);
     return walk->outcome == JVM_STACK &&
            watched_threads_want(&samples->watched, walk->thread->virtual.serial, sample->pool,
                                 sample->snapshot, is_rarely_picked(config, walk));
@@ -248,12 +259,15 @@ struct watched_threads *vthread_samples_watched(struct vthread_samples *samples)
     return &samples->watched;
 }
 
-void vthread_samples_report(const struct vthread_samples *samples, const struct batch_sink *sink)
+void vthread_samples_report(const struct vthread_samples *samples, uint64_t tick,
+                            const struct batch_sink *sink)
 {
     if (!samples)
         return;
     for (const struct vthread_sample *sample = samples->list; sample; sample = sample->next)
-        emit(sample, sink);
+        emit(samples, sample, /* is_final: */ false, sink);
+    if (sink->add_request)
+        vthread_requests_report(samples->requests, tick, sink);
 }
 
 void vthread_samples_remap(struct vthread_samples *samples, struct compaction *compaction)
@@ -265,7 +279,35 @@ void vthread_samples_remap(struct vthread_samples *samples, struct compaction *c
         compaction_remap_text(compaction, &sample->pool);
         compaction_remap_text(compaction, &sample->snapshot.peer);
         compaction_remap_stack(compaction, &sample->snapshot.stack);
+        compaction_remap_text(compaction, &sample->request.endpoint);
+        compaction_remap_text(compaction, &sample->request.context);
         lock_chain_remap(sample->lock, compaction);
     }
     watched_threads_remap(&samples->watched, compaction);
+    vthread_requests_remap(samples->requests, compaction);
+}
+
+void vthread_samples_check_requests(struct vthread_samples *samples)
+{
+    if (!samples->requests && samples->config.requests) {
+        struct vthread_requests *requests =
+            oom_check(vthread_requests_new(samples->config.requests, &samples->config.sink));
+        sampler_lock_acquire();
+        samples->requests = requests;
+        sampler_lock_release();
+    }
+    if (samples->requests)
+        vthread_requests_begin_pass(samples->requests, samples->pass);
+}
+
+void vthread_samples_hold_thread(struct vthread_samples *samples)
+{
+    if (samples->requests)
+        vthread_requests_hold_thread(samples->requests);
+}
+
+void vthread_samples_end_requests(struct vthread_samples *samples)
+{
+    vthread_requests_free(samples->requests);
+    samples->requests = NULL;
 }

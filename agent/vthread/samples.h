@@ -26,6 +26,7 @@ struct vthread_walk {
     const char *pool;
     filter_bits matches;
     double weight;                /* how many threads it represents */
+    double chance;                /* that which an unmounted thread had to be picked */
     enum jvm_walk_result outcome; /* with JVM_RUNNING, its carrier will be signalled */
     const struct jvm_stack *stack;
     const struct jvm_peer *peer; /* NULL unless the thread waits for I/O */
@@ -44,7 +45,15 @@ bool vthread_samples_watch(struct vthread_samples *samples, const struct vthread
 /* The caller clears them before vthread_samples_free. */
 struct watched_threads *vthread_samples_watched(struct vthread_samples *samples);
 
-/* Gives sink the samples that have not been emitted, and keeps them. Accepts NULL. */
-void vthread_samples_report(const struct vthread_samples *samples, const struct batch_sink *sink);
+/* Gives sink the samples that have not been emitted, and the open requests up to `tick`. It keeps them.
+ * Accepts NULL. */
+void vthread_samples_report(const struct vthread_samples *samples, uint64_t tick,
+                            const struct batch_sink *sink);
 
 void vthread_samples_remap(struct vthread_samples *samples, struct compaction *compaction); /* accepts NULL */
+
+/* ---- These call into the JVM for requests.h, so do not hold the sampler lock. */
+
+void vthread_samples_check_requests(struct vthread_samples *samples); /* after vthread_samples_begin_pass */
+void vthread_samples_hold_thread(struct vthread_samples *samples);    /* after vthread_samples_add */
+void vthread_samples_end_requests(struct vthread_samples *samples);   /* before vthread_samples_free */

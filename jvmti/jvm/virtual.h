@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "jvmti/jvm/locks.h"
 #include "jvmti/jvm/stacks.h"
 #include "jvmti/jvm/threads.h"
 
@@ -71,3 +72,18 @@ void jvm_virtual_watch_free(struct jvm_virtual_watch *watch); /* accepts NULL */
 
 /* Compares the thread with what it was when the watch began, and fills *thread. */
 enum jvm_motion jvm_virtual_watch_check(const struct jvm_virtual_watch *watch, struct jvm_thread *thread);
+
+/* ---- Following a virtual thread from one pass to the next. These call into the JVM too. */
+
+struct jvm_virtual_ref;
+
+/* Call it from a visit. NULL if memory is short. */
+struct jvm_virtual_ref *jvm_virtual_hold(void);
+void jvm_virtual_release(struct jvm_virtual_ref *ref); /* accepts NULL; any attached thread may call it */
+
+/* JVM_NONE if the thread has ended, or if ref is NULL. Otherwise fills *thread, unless that is NULL, and
+ * returns JVM_FOUND or JVM_GC_ACTIVE. Without a thread to fill it is much quicker. */
+enum jvm_lookup_result jvm_virtual_check(struct jvm_virtual_ref *ref, struct jvm_thread *thread);
+
+/* The serial that the next new thread will get. Serials count up. 0 if it cannot be read. */
+int64_t jvm_virtual_next_serial(void);

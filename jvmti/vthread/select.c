@@ -139,3 +139,10 @@ void vthread_select(JNIEnv *jni, const struct jvm_visitor *visitor, double chanc
     struct container_visitor picked = {.context = (void *)visitor, .visit = visit_picked};
     containers_sample(jni, &picked, chance, random);
 }
+
+bool vthread_resolve(JNIEnv *jni, jthread object, struct jvm_thread *thread)
+{
+    visited.thread = object;
+    visited.on_carrier = true; /* it is wanted whether it is mounted or not */
+    return resolve_visited(jni, thread, heap.zgc_bad_mask_at != 0);
+}

@@ -14,3 +14,7 @@ jthread vthread_visited(void);
 
 /* Visits all mounted virtual threads, and each other one with the probability `chance`. random is a seed. */
 void vthread_select(JNIEnv *jni, const struct jvm_visitor *visitor, double chance, uint64_t random);
+
+/* Fills *thread with the current address and carrier of any virtual thread, outside a visit. False if it
+ * cannot be read now. */
+bool vthread_resolve(JNIEnv *jni, jthread object, struct jvm_thread *thread);

@@ -33,8 +33,9 @@ enum request_flag {
     /* Some steps stand for their neighbours too, so only the shares of short steps are right, not their
      * order. */
     REQUEST_IS_COARSE = 4,
-    REQUEST_COUNTS_UNSEEN = 8, /* `unseen` is known */
-    ALL_REQUEST_FLAGS = 15,
+    REQUEST_COUNTS_UNSEEN = 8,   /* `unseen` is known */
+    REQUEST_ENDED_AT_START = 16, /* the profile before this one has it as open, and just as long */
+    ALL_REQUEST_FLAGS = 31,
 };
 
 enum {

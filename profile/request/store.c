@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/minmax.h"
+#include "base/text.h"
 
 /* It is followed by its steps, and then by each of its texts with a NUL. An absent text is empty. */
 struct record {
@@ -68,11 +69,10 @@ static bool is_outdated(const struct request_store *store, const struct record *
     return row->latest_tick > record->first_tick + record->ticks;
 }
 
-/* The end of a request is seen one tick after its last. */
 static void note_latest_tick(struct request_store *store, const struct request *request,
                              struct mem_budget budget)
 {
-    int64_t tick = request_end_tick(request) + (request->flags & REQUEST_IS_OPEN ? 0 : 1);
+    int64_t tick = request_end_tick(request) + (request->flags & REQUEST_ENDED_AT_START ? 1 : 0);
     uint32_t id = table_intern(&store->sources, &(struct source_row){request->source, tick}, budget);
     if (id == NO_ID)
         return;
@@ -164,13 +164,9 @@ static bool grow_by(struct request_store *store, size_t bytes, size_t max_bytes,
     return records != NULL;
 }
 
-/* The length of the part of the text that is kept, which ends at a whole character. */
 static size_t kept_length(const char *text)
 {
-    size_t length = text ? strnlen(text, MAX_REQUEST_TEXT_BYTES) : 0;
-    while (length > 0 && (text[length] & 0xc0) == 0x80)
-        length--;
-    return length;
+    return text ? text_length_within(text, MAX_REQUEST_TEXT_BYTES) : 0;
 }
 
 static size_t record_bytes(const struct request *request)

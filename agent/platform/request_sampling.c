@@ -1,0 +1,219 @@
+#include "agent/platform/request_sampling.h"
+
+#include "agent/platform/single_waits.h"
+#include "base/minmax.h"
+
+void end_request(struct sample_context *context, struct sampled_thread *sampled, uint64_t noticed_tick)
+{
+    struct open_request *request = sampled->request;
+    if (!request)
+        return;
+    /* The ticks that could not be read may be those of other requests. */
+    if (request->is_in_doubt && noticed_tick > request->confirmed_tick + 2) {
+        uint64_t certain_ticks = request->confirmed_tick + 1 - request->first_tick;
+        step_list_set_ticks(&request->steps, min_u64(certain_ticks, request->steps.ticks));
+        request->flags |= REQUEST_MAY_BE_OLDER;
+    }
+    struct request_ending ending = {
+        .noticed_tick = noticed_tick, .matches = sampled->match_state.matches, .weight = 1};
+    open_request_report(context->requests, request, &ending, &context->sink);
+    open_request_free(context->requests, request);
+    sampled->request = NULL;
+}
+
+/* Idle time that no rule knows lies within a task, or within a thread's life. So those go on, and only the
+ * idle time divides the requests. */
+static void end_request_at_idle_time(struct sample_context *context, struct sampled_thread *sampled,
+                                     struct thread_snapshot idle)
+{
+    struct open_request *request = sampled->request;
+    bool is_within_task = thread_snapshot_is_inferred_idle(idle);
+    if (request &&
+        (request->boundary == BOUNDARY_THREAD || (request->boundary == BOUNDARY_TASK && is_within_task))) {
+        request->boundary = BOUNDARY_IDLE;
+        request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
+        request->endpoint = request->own_endpoint ? request->endpoint : NO_TEXT;
+    }
+    end_request(context, sampled, context->tick);
+    sampled->before_request = is_within_task ? AFTER_INFERRED_IDLE : AFTER_IDLE;
+}
+
+/* Makes the open batch begin at the first tick that no earlier reading covers. */
+static void begin_batch(struct sample_context *context, struct sampled_thread *sampled)
+{
+    if (sampled->first_tick >= sampled->unread_tick)
+        return;
+    sampled_thread_end_wait(context, sampled, context->tick);
+    sampled_thread_split_batch(context, sampled, context->tick);
+    sampled->unchanged_since = context->tick;
+}
+
+static enum request_boundary boundary_without_identity(const struct sampled_thread *sampled,
+                                                       const struct request_reading *reading)
+{
+    if (sampled->before_request == AFTER_BIRTH)
+        return BOUNDARY_THREAD;
+    bool was_idle = sampled->before_request == AFTER_IDLE || sampled->before_request == AFTER_INFERRED_IDLE;
+    return !was_idle && reading->has_labels && *reading->labels.trace_id ? BOUNDARY_TRACE : BOUNDARY_IDLE;
+}
+
+static void begin_request(struct sample_context *context, struct sampled_thread *sampled,
+                          const struct request_reading *reading)
+{
+    enum before_request before = sampled->before_request;
+    bool has_boundary = before != AFTER_UNKNOWN && before != AFTER_TRACE;
+    if (!reading_has_identity(reading) && !reading->has_labels && !has_boundary)
+        return; /* as far as we know, the thread has always been busy and always will be */
+    begin_batch(context, sampled);
+    struct open_request *request = open_request_new(
+        context->requests, reading, boundary_without_identity(sampled, reading), sampled->first_tick);
+    if (!request)
+        return;
+    if (request->boundary == BOUNDARY_TASK && (before == AFTER_TRACE || before == AFTER_INFERRED_IDLE)) {
+        request->boundary = boundary_without_identity(sampled, reading);
+        request->flags = 0;
+    }
+    if (before == AFTER_UNKNOWN)
+        open_request_began_earlier(context->requests, request, reading);
+    request->confirmed_tick = context->tick;
+    sampled->request = request;
+}
+
+static bool is_power_of_two(uint64_t number)
+{
+    return (number & (number - 1)) == 0;
+}
+
+/* Whether labels may have changed. In a thread that has not moved they seldom do, unless they are all that
+ * tells its requests apart. */
+static bool labels_are_due(const struct sample_context *context, const struct sampled_thread *sampled)
+{
+    const struct open_request *request = sampled->request;
+    if (request && *request->trace_id && request->kind != JVM_REQUEST_HTTP)
+        return true;
+    return sampled->is_pending || sampled->is_cold || sampled->first_tick >= sampled->unread_tick ||
+           is_power_of_two(context->tick - sampled->unchanged_since);
+}
+
+static void note_failed_reading(struct sample_context *context, struct sampled_thread *sampled,
+                                const struct request_reading *reading)
+{
+    struct open_request *request = sampled->request;
+    if (reading->request.kind == JVM_REQUEST_PAUSED) {
+        if (request && !request->is_in_doubt)
+            request->confirmed_tick = context->tick;
+    } else if (request) {
+        request->is_in_doubt = request->kind != JVM_REQUEST_UNKNOWN;
+    } else {
+        sampled->before_request = AFTER_UNKNOWN;
+    }
+}
+
+static void continue_request(struct sample_context *context, struct sampled_thread *sampled,
+                             const struct request_reading *reading)
+{
+    struct open_request *request = sampled->request;
+    if (open_request_context_changes(context->requests, request, reading))
+        begin_batch(context, sampled);
+    open_request_update_labels(context->requests, request, reading);
+    request->is_in_doubt = false;
+    request->confirmed_tick = context->tick;
+}
+
+static void apply_reading(struct sample_context *context, struct sampled_thread *sampled,
+                          const struct request_reading *reading)
+{
+    struct open_request *request = sampled->request;
+    if (request) {
+        bool has_identity = open_request_has_identity(request, reading);
+        if (has_identity && !open_request_has_left_trace(request, reading)) {
+            continue_request(context, sampled, reading);
+            return;
+        }
+        if (has_identity) {
+            request->boundary = BOUNDARY_TRACE;
+            request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
+        }
+        sampled->before_request = has_identity ? AFTER_TRACE : AFTER_REQUEST;
+        if (request->is_in_doubt && context->tick > request->confirmed_tick + 2)
+            sampled->before_request = AFTER_UNKNOWN;
+        begin_batch(context, sampled);
+        end_request(context, sampled, context->tick);
+    }
+    if (reading->request.kind == JVM_REQUEST_BETWEEN)
+        sampled->before_request = AFTER_REQUEST;
+    else
+        begin_request(context, sampled, reading);
+}
+
+/* False if nothing could be read. */
+static bool read_request(struct sample_context *context, struct sampled_thread *sampled)
+{
+    const struct open_request *request = sampled->request;
+    bool are_labels_due = labels_are_due(context, sampled);
+    if (!are_labels_due && (!request || request->kind == JVM_REQUEST_UNKNOWN) &&
+        sampled->before_request != AFTER_REQUEST)
+        return true;
+    struct request_reading reading;
+    request_read(context->requests, &sampled->thread, &sampled->request_cache, &reading);
+    if (reading_has_failed(&reading)) {
+        note_failed_reading(context, sampled, &reading);
+        return reading.request.kind != JVM_REQUEST_PAUSED;
+    }
+    if (are_labels_due || !request || !open_request_has_identity(request, &reading))
+        request_read_labels(context->requests, &sampled->thread, &sampled->request_cache, &reading);
+    apply_reading(context, sampled, &reading);
+    return true;
+}
+
+void sample_request(struct sample_context *context, struct sampled_thread *sampled)
+{
+    if (!context->requests || !jvm_is_java_thread(sampled->thread.id))
+        return;
+    if (sampled->is_pending && sampled->first_tick < sampled->unread_tick)
+        return; /* it cannot run before it has handled its signal */
+    if (sampled->request && sampled->request->has_been_idle)
+        end_request_at_idle_time(context, sampled, sampled->previous);
+    if (!sampled->is_pending && thread_snapshot_is_idle(sampled->snapshot)) {
+        end_request_at_idle_time(context, sampled, sampled->snapshot);
+        return;
+    }
+    if (!sampled->is_pending && sampled->snapshot.stack == STACK_ROOT) { /* it carries a virtual thread */
+        open_request_free(context->requests, sampled->request);
+        sampled->request = NULL;
+        sampled->before_request = AFTER_UNKNOWN;
+        return;
+    }
+    /* A reading after a GC pause holds for the pause too. */
+    if (read_request(context, sampled) || sampled->request)
+        sampled->unread_tick = context->tick + 1;
+    single_wait_check(context, sampled);
+}
+
+bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick)
+{
+    const uint64_t long_ticks = 1000; /* from here on, the delay of a cold thread's check is 3% at most */
+    const struct open_request *request = sampled->request;
+    if (!request || tick - request->first_tick >= long_ticks)
+        return false;
+    return request->kind != JVM_REQUEST_UNKNOWN || *request->trace_id;
+}
+
+void report_open_request(const struct sample_context *context, const struct sampled_thread *sampled,
+                         const struct thread_sample *batch, const struct batch_sink *sink)
+{
+    sampled_thread_report_wait(context, sampled, context->tick - sampled->wait.first_tick,
+                               /* is_open: */ true, sink);
+    if (!sampled->request)
+        return;
+    uint64_t ticks = context->tick - min_u64(sampled->first_tick, context->tick);
+    struct open_step step = {.sample = *batch, .ticks = (uint32_t)min_u64(ticks, INT32_MAX)};
+    struct request_ending ending = {
+        .is_open = true,
+        .noticed_tick = context->tick,
+        .matches = sampled->match_state.matches,
+        .weight = 1,
+        .last_step = ticks > 0 ? &step : NULL,
+    };
+    open_request_report(context->requests, sampled->request, &ending, sink);
+}

@@ -1,0 +1,19 @@
+/* Finds where one request of a platform thread ends and the next begins. sampled_thread.c adds the thread's
+ * batches to its open request as steps. */
+#pragma once
+
+#include "agent/platform/sampled_thread.h"
+
+/* Call it after each sample of the thread, also one that found it unmoved. */
+void sample_request(struct sample_context *context, struct sampled_thread *sampled);
+
+/* Ends the open request, if there is one, where the open batch begins. */
+void end_request(struct sample_context *context, struct sampled_thread *sampled, uint64_t noticed_tick);
+
+/* Whether the thread's request may be followed by another in the very same stack, so that only a check at
+ * each tick would find its end. */
+bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick);
+
+/* Gives sink the open request and the single wait, if there are any. batch is the open batch's sample. */
+void report_open_request(const struct sample_context *context, const struct sampled_thread *sampled,
+                         const struct thread_sample *batch, const struct batch_sink *sink);

@@ -1,0 +1,42 @@
+#include "agent/platform/single_waits.h"
+
+enum {
+    FIRST_CHECK_AGE = 3,
+    MAX_WAIT_CHECKS = 64, /* in a pass; each is a system call */
+};
+
+static bool is_due(const struct sample_context *context, const struct sampled_thread *sampled)
+{
+    const struct single_wait *wait = &sampled->wait;
+    enum thread_state state = sampled->snapshot.state;
+    if (sampled->is_pending || state == STATE_RUNNING || state == STATE_PAUSED)
+        return false;
+    if (wait->clock_ns == 0)
+        return context->tick >= sampled->unchanged_since + FIRST_CHECK_AGE;
+    return context->tick >= wait->first_tick + single_wait_next_age(wait);
+}
+
+void single_wait_check(struct sample_context *context, struct sampled_thread *sampled)
+{
+    if (context->wait_checks == MAX_WAIT_CHECKS || !is_due(context, sampled))
+        return;
+    context->wait_checks++;
+    struct single_wait *wait = &sampled->wait;
+    int64_t clock_ns = jvm_thread_clock_ns(&sampled->thread);
+    if (wait->clock_ns == 0) {
+        /* The ticks before a first check that comes late may have been other waits. */
+        uint64_t first_tick = context->tick - FIRST_CHECK_AGE;
+        bool is_first_sight = sampled->previous.stack == STACK_ROOT && !sampled->name.is_birth_name;
+        *wait = (struct single_wait){.first_tick = first_tick,
+                                     .clock_ns = clock_ns,
+                                     .checked_age = FIRST_CHECK_AGE,
+                                     .may_be_older = is_first_sight || first_tick > sampled->unchanged_since};
+    } else if (clock_ns == wait->clock_ns) {
+        wait->checked_age = (uint32_t)min_u64(context->tick - wait->first_tick, INT32_MAX);
+        wait->is_proved = true;
+    } else {
+        sampled_thread_end_wait(context, sampled,
+                                wait->first_tick + (wait->checked_age + single_wait_next_age(wait)) / 2);
+        *wait = (struct single_wait){.first_tick = context->tick, .clock_ns = clock_ns};
+    }
+}

@@ -1,0 +1,364 @@
+#include "agent/vthread/requests.h"
+
+#include <stdlib.h>
+
+#include "agent/sample/sampler_lock.h"
+#include "agent/vthread/births.h"
+#include "base/minmax.h"
+
+enum { MAX_FOLLOWED = 512 };
+
+struct followed {
+    uint64_t id;
+    struct open_request *request; /* NULL once it has ended; the next pass then removes the entry */
+    struct jvm_request_cache *cache;
+    filter_bits matches;
+    double miss_chance;  /* that one tick's samples do not have the thread */
+    uint64_t alive_tick; /* the latest at which the request was known to go on */
+
+    /* Only for the thread that samples: */
+    struct jvm_thread thread;
+    struct jvm_virtual_ref *ref;
+    enum jvm_lookup_result found; /* at this pass; JVM_NONE if the thread has ended */
+    bool is_http;
+};
+
+struct vthread_requests {
+    struct request_tracker *tracker;
+    struct batch_sink sink;
+    struct tick_range pass;
+    uint64_t passes;
+    uint64_t last_id;
+    uint64_t last_held_id; /* only for the thread that samples */
+    /* Only 1 in 2 to this power of the threads are followed, chosen by a hash of their ids. */
+    unsigned halvings;
+    uint64_t roomy_passes; /* for so many in a row, twice as many could have been followed */
+    struct births births;
+    size_t count;
+    struct followed followed[MAX_FOLLOWED];
+};
+
+struct vthread_requests *vthread_requests_new(struct request_tracker *tracker, const struct batch_sink *sink)
+{
+    struct vthread_requests *requests = calloc(1, sizeof *requests);
+    if (requests) {
+        requests->tracker = tracker;
+        requests->sink = *sink;
+    }
+    return requests;
+}
+
+static void drop_request(struct vthread_requests *requests, struct followed *followed)
+{
+    open_request_free(requests->tracker, followed->request);
+    followed->request = NULL;
+}
+
+void vthread_requests_free(struct vthread_requests *requests)
+{
+    if (!requests)
+        return;
+    for (size_t i = 0; i < requests->count; i++) {
+        drop_request(requests, &requests->followed[i]);
+        jvm_virtual_release(requests->followed[i].ref);
+        free(requests->followed[i].cache);
+    }
+    free(requests);
+}
+
+static double power(double base, uint64_t exponent)
+{
+    double result = 1;
+    for (; exponent > 0; exponent /= 2, base *= base)
+        if (exponent % 2)
+            result *= base;
+    return result;
+}
+
+/* One over the chance that a request of this many ticks is followed. */
+static double weight_of(const struct vthread_requests *requests, const struct followed *followed,
+                        uint64_t ticks)
+{
+    return power(2, requests->halvings) / (1 - power(followed->miss_chance, max_u64(ticks, 1)));
+}
+
+static void end_request(struct vthread_requests *requests, struct followed *followed, uint64_t end_tick)
+{
+    struct open_request *request = followed->request;
+    uint64_t ticks = max_u64(end_tick, request->first_tick + 1) - request->first_tick;
+    step_list_set_ticks(&request->steps, ticks);
+    struct request_ending ending = {.noticed_tick = request->first_tick + ticks,
+                                    .matches = followed->matches,
+                                    .weight = weight_of(requests, followed, ticks)};
+    if (ending.weight > 1) /* the weight stands for the unseen ones too */
+        request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
+    open_request_report(requests->tracker, request, &ending, &requests->sink);
+    drop_request(requests, followed);
+}
+
+static uint64_t last_tick_of(struct tick_range range)
+{
+    return range.first_tick + range.length - 1;
+}
+
+/* Ends the request if the reading shows another. */
+static void apply_reading(struct vthread_requests *requests, struct followed *followed,
+                          const struct request_reading *reading)
+{
+    struct open_request *request = followed->request;
+    if (reading_has_failed(reading))
+        return;
+    if (open_request_has_identity(request, reading)) {
+        followed->alive_tick = last_tick_of(requests->pass);
+        open_request_update_labels(requests->tracker, request, reading);
+    } else if (request->kind == JVM_REQUEST_UNKNOWN) {
+        drop_request(requests, followed); /* the server had not begun its request yet */
+    } else {
+        end_request(requests, followed, followed->alive_tick + requests->pass.length);
+    }
+}
+
+static void check_request(struct vthread_requests *requests, struct followed *followed)
+{
+    if (followed->found == JVM_NONE) {
+        end_request(requests, followed, followed->alive_tick + requests->pass.length);
+    } else if (!followed->is_http) {
+        followed->alive_tick = last_tick_of(requests->pass);
+    } else if (followed->found == JVM_FOUND) {
+        struct request_reading reading;
+        request_read(requests->tracker, &followed->thread, &followed->cache, &reading);
+        apply_reading(requests, followed, &reading);
+    }
+}
+
+static bool is_chosen(const struct vthread_requests *requests, int64_t serial)
+{
+    return (random_at(0, (uint64_t)serial) & ((UINT64_C(1) << requests->halvings) - 1)) == 0;
+}
+
+static void adjust_halvings(struct vthread_requests *requests)
+{
+    const uint64_t patience_passes = 1000;
+    requests->roomy_passes = requests->count < MAX_FOLLOWED / 8 ? requests->roomy_passes + 1 : 0;
+    if (requests->roomy_passes > patience_passes && requests->halvings > 0) {
+        requests->halvings--;
+        requests->roomy_passes = 0;
+    }
+    if (requests->count < MAX_FOLLOWED * 3 / 4)
+        return;
+    requests->halvings++;
+    for (size_t i = 0; i < requests->count; i++)
+        if (!is_chosen(requests, requests->followed[i].thread.virtual.serial))
+            drop_request(requests, &requests->followed[i]);
+}
+
+void vthread_requests_begin_pass(struct vthread_requests *requests, struct tick_range pass)
+{
+    int64_t next_serial = jvm_virtual_next_serial();
+    for (struct followed *followed = requests->followed; followed < requests->followed + requests->count;
+         followed++)
+        followed->found = jvm_virtual_check(followed->ref, followed->is_http ? &followed->thread : NULL);
+
+    struct jvm_virtual_ref *unused[MAX_FOLLOWED];
+    size_t unused_count = 0;
+    sampler_lock_acquire();
+    requests->pass = pass;
+    requests->passes++;
+    births_add_pass(&requests->births, pass.first_tick, next_serial);
+    adjust_halvings(requests);
+    for (size_t i = requests->count; i-- > 0;) {
+        struct followed *followed = &requests->followed[i];
+        if (followed->request && !followed->ref)
+            drop_request(requests, followed);
+        if (followed->request)
+            check_request(requests, followed);
+        if (followed->request)
+            continue;
+        unused[unused_count++] = followed->ref;
+        free(followed->cache);
+        *followed = requests->followed[--requests->count];
+    }
+    sampler_lock_release();
+    for (size_t i = 0; i < unused_count; i++)
+        jvm_virtual_release(unused[i]);
+}
+
+static struct followed *find_thread(struct vthread_requests *requests, const struct jvm_thread *thread)
+{
+    for (struct followed *followed = requests->followed; followed < requests->followed + requests->count;
+         followed++)
+        if (followed->request && followed->thread.virtual.serial == thread->virtual.serial)
+            return followed;
+    return NULL;
+}
+
+/* Moves the request's beginning back to before the first sample of it, as far as that is known. */
+static void date_request(const struct vthread_requests *requests, struct followed *followed,
+                         const struct request_reading *reading)
+{
+    struct open_request *request = followed->request;
+    uint64_t birth_tick = 0;
+    bool has_birth = births_find(&requests->births, followed->thread.virtual.serial, &birth_tick);
+    if (followed->miss_chance <= 0 && requests->passes > 1) {
+        bool has_been_idle = !has_birth || birth_tick + 2 < request->first_tick;
+        if (has_been_idle && request->boundary == BOUNDARY_THREAD)
+            request->boundary = BOUNDARY_IDLE;
+        return;
+    }
+    /* If samples should have found it long ago, it has probably been idle, or served other requests. */
+    const double least_chance = 0.001;
+    bool is_likely = has_birth && birth_tick <= request->first_tick &&
+                     power(followed->miss_chance, request->first_tick - birth_tick) >= least_chance;
+    if (is_likely && reading->request.start_ns == 0) {
+        request->first_tick = birth_tick;
+        return;
+    }
+    open_request_began_earlier(requests->tracker, request, reading);
+    uint64_t recorded_ticks = min_u64(request->earlier_ticks, request->first_tick);
+    request->first_tick -= recorded_ticks;
+    request->earlier_ticks -= (uint32_t)recorded_ticks;
+}
+
+/* Takes over the request and the cache. */
+static struct followed *follow(struct vthread_requests *requests, const struct followed *entry,
+                               const struct request_reading *reading)
+{
+    struct followed *followed = &requests->followed[requests->count++];
+    *followed = *entry;
+    followed->id = ++requests->last_id;
+    followed->alive_tick = last_tick_of(requests->pass);
+    followed->is_http = reading_has_identity(reading);
+    if (followed->miss_chance > 0)
+        followed->request->flags |= REQUEST_IS_COARSE;
+    date_request(requests, followed, reading);
+    return followed;
+}
+
+static struct request_tag tag_of(const struct open_request *request, uint64_t id)
+{
+    if (!request)
+        return (struct request_tag){.boundary = BOUNDARY_IDLE};
+    return (struct request_tag){.id = id,
+                                .boundary = request->boundary,
+                                .endpoint_kind = request->endpoint_kind,
+                                .endpoint = request->endpoint,
+                                .context = request->context};
+}
+
+struct request_tag vthread_requests_tag(struct vthread_requests *requests, const struct jvm_thread *thread,
+                                        filter_bits matches, double weight, double chance)
+{
+    struct request_tracker *tracker = requests->tracker;
+    /* Mounted threads are all sampled. To keep a request's shares right, they count with the others' chance.
+     */
+    bool is_step =
+        (double)random_at(requests->passes, tracker->draws++) <= weight * chance * (double)UINT64_MAX;
+    struct followed *followed = find_thread(requests, thread);
+    struct followed entry = {.thread = *thread, .matches = matches};
+    struct jvm_request_cache **cache = followed ? &followed->cache : &entry.cache;
+    struct request_reading reading;
+    request_read(tracker, thread, cache, &reading);
+    request_read_labels(tracker, thread, cache, &reading);
+    if (followed)
+        apply_reading(requests, followed, &reading);
+    if (followed && followed->request)
+        return tag_of(followed->request, is_step ? followed->id : 0);
+    if (!reading_has_failed(&reading) && reading.request.kind != JVM_REQUEST_BETWEEN)
+        entry.request = open_request_new(tracker, &reading, BOUNDARY_THREAD, requests->pass.first_tick);
+    struct request_tag tag = tag_of(entry.request, 0);
+    if (entry.request && is_step && requests->count < MAX_FOLLOWED &&
+        is_chosen(requests, thread->virtual.serial)) {
+        entry.miss_chance = chance >= 1 ? 0 : 1 - chance / (double)requests->pass.length;
+        tag.id = follow(requests, &entry, &reading)->id;
+        return tag;
+    }
+    open_request_free(tracker, entry.request);
+    free(entry.cache);
+    return tag;
+}
+
+void vthread_requests_hold_thread(struct vthread_requests *requests)
+{
+    struct followed *newest = requests->count > 0 ? &requests->followed[requests->count - 1] : NULL;
+    if (newest && newest->id > requests->last_held_id) {
+        newest->ref = jvm_virtual_hold();
+        requests->last_held_id = newest->id;
+    }
+}
+
+void vthread_requests_note_idle(struct vthread_requests *requests, const struct jvm_thread *thread)
+{
+    struct followed *followed = find_thread(requests, thread);
+    if (!followed)
+        return;
+    struct open_request *request = followed->request;
+    if (request->kind == JVM_REQUEST_UNKNOWN && followed->miss_chance > 0) {
+        /* It may have been idle many times between its samples. */
+        drop_request(requests, followed);
+        return;
+    }
+    if (request->kind == JVM_REQUEST_UNKNOWN)
+        request->boundary = BOUNDARY_IDLE;
+    end_request(requests, followed, last_tick_of(requests->pass));
+}
+
+static struct followed *find_id(struct vthread_requests *requests, uint64_t id)
+{
+    for (size_t i = 0; id != 0 && i < requests->count; i++)
+        if (requests->followed[i].id == id && requests->followed[i].request)
+            return &requests->followed[i];
+    return NULL;
+}
+
+/* Each of two samples stands for half of the ticks between them. */
+static void add_step(struct vthread_requests *requests, struct open_request *request,
+                     const struct thread_sample *sample, struct tick_range when)
+{
+    uint64_t covered_tick = request->first_tick + request->steps.ticks;
+    if (when.first_tick > covered_tick)
+        step_list_set_ticks(&request->steps,
+                            request->steps.ticks + (when.first_tick - covered_tick + covered_tick % 2) / 2);
+    covered_tick = request->first_tick + request->steps.ticks;
+    uint64_t end_tick = when.first_tick + when.length;
+    if (end_tick > covered_tick)
+        open_request_add_step(requests->tracker, request, sample, end_tick - covered_tick);
+}
+
+void vthread_requests_label(struct vthread_requests *requests, const struct request_tag *tag,
+                            struct thread_sample *sample, struct tick_range when, bool is_final)
+{
+    struct followed *followed = find_id(requests, tag->id);
+    if (followed) {
+        open_request_label_sample(requests->tracker, followed->request, sample);
+        if (is_final)
+            add_step(requests, followed->request, sample, when);
+        return;
+    }
+    struct open_request unfollowed = {.boundary = tag->boundary,
+                                      .endpoint_kind = tag->endpoint_kind,
+                                      .endpoint = tag->endpoint,
+                                      .context = tag->context};
+    open_request_label_sample(requests->tracker, &unfollowed, sample);
+}
+
+void vthread_requests_report(const struct vthread_requests *requests, uint64_t tick,
+                             const struct batch_sink *sink)
+{
+    for (size_t i = 0; requests && i < requests->count; i++) {
+        const struct followed *followed = &requests->followed[i];
+        if (!followed->request)
+            continue;
+        uint64_t ticks = followed->alive_tick + 1 - followed->request->first_tick;
+        struct request_ending ending = {.is_open = true,
+                                        .noticed_tick = tick,
+                                        .matches = followed->matches,
+                                        .weight = weight_of(requests, followed, ticks)};
+        open_request_report(requests->tracker, followed->request, &ending, sink);
+    }
+}
+
+void vthread_requests_remap(struct vthread_requests *requests, struct compaction *compaction)
+{
+    for (size_t i = 0; requests && i < requests->count; i++)
+        open_request_remap(requests->followed[i].request, compaction);
+}

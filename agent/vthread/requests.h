@@ -1,0 +1,53 @@
+/* Follows the requests of virtual threads. A request is an HTTP request, or else the thread's life up to its
+ * end or to idle time.
+ *
+ * Its steps come from the samples that happen to find its thread. But from the first of those on, each pass
+ * checks whether the request has ended. And the ids of threads count up, so a thread's id tells when it
+ * began. A request that is sampled only once thus has its right length, and a weight for the chance that none
+ * found it.
+ *
+ * Only the thread that samples virtual threads may call the functions that call into the JVM, and without the
+ * sampler lock. All others need that lock. */
+#pragma once
+
+#include "agent/request/open_request.h"
+
+struct vthread_requests;
+
+/* NULL if memory is short. */
+struct vthread_requests *vthread_requests_new(struct request_tracker *tracker, const struct batch_sink *sink);
+
+/* Calls into the JVM, from any attached thread, once no pass can run. Accepts NULL. */
+void vthread_requests_free(struct vthread_requests *requests);
+
+/* Ends the requests that have ended since the last pass. This pass covers these ticks. Calls into the JVM. */
+void vthread_requests_begin_pass(struct vthread_requests *requests, struct tick_range pass);
+
+/* What a sample remembers until it is emitted. */
+struct request_tag {
+    uint64_t id; /* of the followed request of which the sample is a step, or 0 */
+    enum request_boundary boundary;
+    enum jvm_endpoint_kind endpoint_kind;
+    uint32_t endpoint;
+    uint32_t context;
+};
+
+/* For a thread that has just been walked, and is not idle. weight is as in struct jvm_visitor, and chance is
+ * that which an unmounted thread had in this pass. */
+struct request_tag vthread_requests_tag(struct vthread_requests *requests, const struct jvm_thread *thread,
+                                        filter_bits matches, double weight, double chance);
+
+/* Call it after vthread_requests_tag, during the same visit of the thread. Calls into the JVM. */
+void vthread_requests_hold_thread(struct vthread_requests *requests);
+
+/* Call it for a thread that was found idle. */
+void vthread_requests_note_idle(struct vthread_requests *requests, const struct jvm_thread *thread);
+
+/* Gives a sample whose stack is complete its endpoint and context. With is_final, it also becomes a step. */
+void vthread_requests_label(struct vthread_requests *requests, const struct request_tag *tag,
+                            struct thread_sample *sample, struct tick_range when, bool is_final);
+
+/* Gives sink the open requests. `tick` is the first that has not been sampled. These two accept NULL. */
+void vthread_requests_report(const struct vthread_requests *requests, uint64_t tick,
+                             const struct batch_sink *sink);
+void vthread_requests_remap(struct vthread_requests *requests, struct compaction *compaction);

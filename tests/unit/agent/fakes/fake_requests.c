@@ -1,0 +1,91 @@
+#include "tests/unit/agent/fakes/fake_requests.h"
+
+#include <stdlib.h>
+
+struct fake_request fake_requests[FAKE_REQUEST_THREADS];
+int64_t fake_next_serial;
+int64_t fake_visited_serial;
+
+struct jvm_requests {
+    int unused;
+};
+
+struct jvm_virtual_ref {
+    int64_t serial;
+};
+
+struct jvm_requests *jvm_requests_new(const struct jvm_request_options *options)
+{
+    (void)options;
+    return malloc(sizeof(struct jvm_requests));
+}
+
+void jvm_requests_poll(struct jvm_requests *requests)
+{
+    (void)requests;
+}
+
+void jvm_requests_free(struct jvm_requests *requests)
+{
+    free(requests);
+}
+
+const char *jvm_requests_unreadable(const struct jvm_requests *requests)
+{
+    (void)requests;
+    return NULL;
+}
+
+static const struct fake_request *request_of(uint64_t id)
+{
+    static const struct fake_request none;
+    return id < FAKE_REQUEST_THREADS ? &fake_requests[id] : &none;
+}
+
+static uint64_t id_of(const struct jvm_thread *thread)
+{
+    return thread->virtual.serial ? (uint64_t)thread->virtual.serial : thread->id;
+}
+
+struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jvm_thread *thread,
+                                  struct jvm_request_cache **cache)
+{
+    (void)requests;
+    (void)cache;
+    return request_of(id_of(thread))->request;
+}
+
+bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
+                        const struct jvm_request *request, struct jvm_request_cache **cache,
+                        struct jvm_request_labels *labels)
+{
+    (void)requests;
+    (void)request;
+    (void)cache;
+    *labels = request_of(id_of(thread))->labels;
+    return *labels->endpoint || *labels->trace_id || *labels->mdc_values[0];
+}
+
+struct jvm_virtual_ref *jvm_virtual_hold(void)
+{
+    struct jvm_virtual_ref *ref = malloc(sizeof *ref);
+    if (ref)
+        ref->serial = fake_visited_serial;
+    return ref;
+}
+
+void jvm_virtual_release(struct jvm_virtual_ref *ref)
+{
+    free(ref);
+}
+
+enum jvm_lookup_result jvm_virtual_check(struct jvm_virtual_ref *ref, struct jvm_thread *thread)
+{
+    (void)thread;
+    return !ref || request_of((uint64_t)ref->serial)->has_ended ? JVM_NONE : JVM_FOUND;
+}
+
+int64_t jvm_virtual_next_serial(void)
+{
+    return fake_next_serial;
+}
