@@ -52,7 +52,7 @@ static entry_point *entry_of_first_copy(const char *name)
 
 /* Queues a recording for launches_start. Everything that can be checked is checked now, while a failure still
  * keeps the JVM from starting. */
-static bool queue_launch(void *java_vm, struct request *request, bool is_inherited, struct error *err)
+static bool queue_launch(void *java_vm, struct control_request *request, bool is_inherited, struct error *err)
 {
     struct options *options = &request->options;
     if (!request_is_from_cli(request)) {
@@ -68,7 +68,7 @@ static bool queue_launch(void *java_vm, struct request *request, bool is_inherit
     return launches_add(request, err);
 }
 
-static bool load(void *java_vm, struct request *request)
+static bool load(void *java_vm, struct control_request *request)
 {
     struct error err;
     if (!queue_launch(java_vm, request, false, &err))
@@ -79,7 +79,7 @@ static bool load(void *java_vm, struct request *request)
 /* Nobody chose these options for this JVM, so the JVM must start even if they are wrong here. */
 static void load_inherited(void *java_vm, const char *text)
 {
-    struct request request = EMPTY_REQUEST;
+    struct control_request request = EMPTY_REQUEST;
     struct error err;
     bool parsed = options_parse(&request.options, text, &err);
     free(request.options.reply); /* that file is the parent's */
@@ -104,7 +104,7 @@ static bool connect_when_started(void *java_vm, struct error *err)
 
 /* Asking for JVMTI slows virtual threads for good, so only a start does it. MESSAGE_STAY counts as a start,
  * which is the default action. */
-static bool connect_if_needed(void *java_vm, const struct request *request, struct error *err)
+static bool connect_if_needed(void *java_vm, const struct control_request *request, struct error *err)
 {
     if (request->options.action != ACTION_START)
         return true;
@@ -113,7 +113,7 @@ static bool connect_if_needed(void *java_vm, const struct request *request, stru
     return jvm_connect(java_vm, &callbacks, err);
 }
 
-static bool attach(void *java_vm, struct request *request)
+static bool attach(void *java_vm, struct control_request *request)
 {
     struct error err;
     if (request->kind == MESSAGE_NAMES)
@@ -133,13 +133,14 @@ static const char *socket_path_in(const char *text)
     return text + strlen(CONTROL_SOCKET_OPTION);
 }
 
-static int serve(void *java_vm, const char *text, bool (*handle)(void *java_vm, struct request *request))
+static int serve(void *java_vm, const char *text,
+                 bool (*handle)(void *java_vm, struct control_request *request))
 {
     const char *path = socket_path_in(text);
     /* The command has given up, or this JVM inherited the option from a JVM that the command launched. */
     if (path && access(path, F_OK) != 0 && errno == ENOENT)
         return SUCCESS;
-    struct request request;
+    struct control_request request;
     bool is_open = path ? request_connect(&request, path) : request_parse(&request, text);
     if (!is_open)
         return FAILURE;

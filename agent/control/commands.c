@@ -39,7 +39,7 @@ static bool check_files(struct file_check check)
     return check.passed;
 }
 
-static bool start(struct request *request, struct error *err)
+static bool start(struct control_request *request, struct error *err)
 {
     struct options *options = &request->options;
     bool has_client = request->flags & REQUEST_OWNS;
@@ -87,7 +87,7 @@ static bool can_write_own_files(const struct recording_entry *entry, const struc
 }
 
 /* Whether the profile of a stop or dump goes back to the command, and not to the JVM's file system. */
-static bool goes_to_cli(const struct recording_entry *entry, const struct request *request)
+static bool goes_to_cli(const struct recording_entry *entry, const struct control_request *request)
 {
     if (!request_is_from_cli(request))
         return false;
@@ -95,7 +95,7 @@ static bool goes_to_cli(const struct recording_entry *entry, const struct reques
 }
 
 /* For a stop or dump that means the files that were named at start. */
-static bool write_own_files(struct recording_entry *entry, struct request *request, struct error *err)
+static bool write_own_files(struct recording_entry *entry, struct control_request *request, struct error *err)
 {
     const struct options *wanted = &request->options;
     bool stops = wanted->action == ACTION_STOP;
@@ -121,7 +121,7 @@ static bool write_own_files(struct recording_entry *entry, struct request *reque
 }
 
 /* All of a dump, and the main part of a stop. */
-static bool dump(struct recording_entry *entry, struct request *request, struct error *err)
+static bool dump(struct recording_entry *entry, struct control_request *request, struct error *err)
 {
     const struct options *wanted = &request->options;
     FILE *answer = request->reply.lines;
@@ -138,7 +138,7 @@ static bool dump(struct recording_entry *entry, struct request *request, struct 
     return done;
 }
 
-static bool stop(struct recording_entry *entry, struct request *request, struct error *err)
+static bool stop(struct recording_entry *entry, struct control_request *request, struct error *err)
 {
     /* A file that cannot be written is refused while the recording still runs. */
     if (!request_is_from_cli(request) &&
@@ -194,7 +194,7 @@ static bool status(struct recording_entry *entry, FILE *answer, struct error *er
     return true;
 }
 
-static bool fail_not_found(struct request *request, struct error *err)
+static bool fail_not_found(struct control_request *request, struct error *err)
 {
     const struct recording_entry *first = recording_registry_first();
     if (!first)
@@ -206,7 +206,7 @@ static bool fail_not_found(struct request *request, struct error *err)
                 request_is_from_cli(request) ? "--name " : "name=", first->name);
 }
 
-static bool execute(struct request *request, struct error *err)
+static bool execute(struct control_request *request, struct error *err)
 {
     if (service_thread_has_exited())
         return fail(err, "the JVM is exiting");
@@ -231,7 +231,7 @@ static bool execute(struct request *request, struct error *err)
     return dump(entry, request, err);
 }
 
-bool commands_execute(struct request *request)
+bool commands_execute(struct control_request *request)
 {
     /* The command is answered under the lock, so that a client hears of the start before it hears of the end.
      * That never waits. A file or the log is written afterwards, since a disk can hang. */

@@ -9,7 +9,7 @@
 /* Short, because the JVM's attach thread serves no other tool while we wait. */
 enum { RECEIVE_TIMEOUT_MS = 5000 };
 
-bool request_open_reply(struct request *request)
+bool request_open_reply(struct control_request *request)
 {
     if (request_is_from_cli(request))
         return reply_open_cli(&request->reply, request->socket);
@@ -17,7 +17,7 @@ bool request_open_reply(struct request *request)
 }
 
 /* The last step of reading a request. failure says why the request is bad, or is NULL. */
-static bool accept_or_refuse(struct request *request, const struct error *failure)
+static bool accept_or_refuse(struct control_request *request, const struct error *failure)
 {
     if (request_open_reply(request)) {
         if (!failure)
@@ -28,7 +28,7 @@ static bool accept_or_refuse(struct request *request, const struct error *failur
     return false;
 }
 
-bool request_parse(struct request *request, const char *text)
+bool request_parse(struct control_request *request, const char *text)
 {
     struct error err;
     *request = EMPTY_REQUEST;
@@ -36,7 +36,7 @@ bool request_parse(struct request *request, const char *text)
     return accept_or_refuse(request, parsed ? NULL : &err);
 }
 
-static bool receive_message(struct request *request, struct error *err)
+static bool receive_message(struct control_request *request, struct error *err)
 {
     struct message message;
     if (!control_socket_receive(request->socket, RECEIVE_TIMEOUT_MS, &message))
@@ -52,10 +52,10 @@ static bool receive_message(struct request *request, struct error *err)
     return parsed;
 }
 
-bool request_receive(struct request *request, int socket)
+bool request_receive(struct control_request *request, int socket)
 {
     struct error err;
-    *request = (struct request){.socket = socket};
+    *request = (struct control_request){.socket = socket};
     bool received = receive_message(request, &err);
     return accept_or_refuse(request, received ? NULL : &err);
 }
@@ -76,7 +76,7 @@ static bool greet(int socket, struct error *err)
     return true;
 }
 
-bool request_connect(struct request *request, const char *path)
+bool request_connect(struct control_request *request, const char *path)
 {
     struct error err;
     int socket = control_socket_connect(path);
@@ -91,30 +91,30 @@ bool request_connect(struct request *request, const char *path)
     return false;
 }
 
-int request_take_socket(struct request *request)
+int request_take_socket(struct control_request *request)
 {
     int socket = request->socket;
     request->socket = NO_SOCKET;
     return socket;
 }
 
-void request_move(struct request *to, struct request *from)
+void request_move(struct control_request *to, struct control_request *from)
 {
-    *to = (struct request){.kind = from->kind,
-                           .flags = from->flags,
-                           .socket = request_take_socket(from),
-                           .is_at_launch = from->is_at_launch,
-                           .options = from->options};
+    *to = (struct control_request){.kind = from->kind,
+                                   .flags = from->flags,
+                                   .socket = request_take_socket(from),
+                                   .is_at_launch = from->is_at_launch,
+                                   .options = from->options};
     from->options = (struct options){0};
 }
 
-bool request_refuse(struct request *request, const struct error *failure)
+bool request_refuse(struct control_request *request, const struct error *failure)
 {
     reply_send(&request->reply, failure);
     return false;
 }
 
-void request_close(struct request *request)
+void request_close(struct control_request *request)
 {
     reply_close(&request->reply);
     if (request_is_from_cli(request))

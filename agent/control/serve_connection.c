@@ -25,7 +25,7 @@ struct serve_connection {
 };
 
 /* The process that sends these requests parses HTTP, so it may not make the JVM write any file. */
-static bool check_request(const struct request *request, struct error *err)
+static bool check_request(const struct control_request *request, struct error *err)
 {
     if (request->kind != MESSAGE_REQUEST || request->options.action != ACTION_START ||
         request->flags != REQUEST_OWNS || request->options.log)
@@ -45,7 +45,7 @@ static bool attach_to_jvm(struct error *err)
 
 /* The thread is attached only during a request, because an exiting JVM waits for attached threads, and
  * because detaching frees the request's JNI local references. */
-static void execute_attached(struct request *request)
+static void execute_attached(struct control_request *request)
 {
     struct error err;
     if (!check_request(request, &err) || !attach_to_jvm(&err)) {
@@ -65,7 +65,7 @@ static bool has_hung_up(int socket)
 /* Takes over socket. */
 static void serve_request(const struct serve_connection *connection, int socket)
 {
-    struct request request;
+    struct control_request request;
     if (!request_receive(&request, socket))
         return;
     /* A start picks a sampling signal that the calling thread does not block, so use the mask of a JVM
@@ -127,7 +127,7 @@ static bool start_thread(int socket, struct error *err)
     return true;
 }
 
-bool serve_connection_start(struct request *request)
+bool serve_connection_start(struct control_request *request)
 {
     struct error err;
     if (++connection_count > MAX_CONNECTIONS) {

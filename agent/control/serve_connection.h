@@ -7,4 +7,4 @@
 /* For MESSAGE_STAY. Takes over the request's socket, and starts a thread that answers the request and then
  * serves the connection until the server hangs up. On failure, refuses the request. Call it after
  * jvm_connect. */
-bool serve_connection_start(struct request *request);
+bool serve_connection_start(struct control_request *request);

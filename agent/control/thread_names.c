@@ -14,7 +14,7 @@ static bool fill_and_send(void *java_vm, FILE *names, int socket, struct error *
     return true;
 }
 
-bool thread_names_send(struct request *request, void *java_vm)
+bool thread_names_send(struct control_request *request, void *java_vm)
 {
     struct error err;
     int file = sealed_file_new();

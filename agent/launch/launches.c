@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "filter/thread_set.h"
 
-static struct request launches[MAX_FILTERS];
+static struct control_request launches[MAX_FILTERS];
 static size_t count;
 static char *log_path;    /* NULL for stderr */
 static int signal_number; /* of the first signal=; 0 if there is none */
@@ -22,7 +22,7 @@ bool launches_include(const struct options *options)
 }
 
 /* NULL for a client's recording without name=, which gets a generated name when it starts. */
-static const char *name_of(const struct request *request)
+static const char *name_of(const struct control_request *request)
 {
     if (request->options.name)
         return request->options.name;
@@ -40,7 +40,7 @@ static bool is_taken(const char *name)
 }
 
 /* Adds a number to the name if an earlier launch has it. */
-static bool choose_name(struct request *request, struct error *err)
+static bool choose_name(struct control_request *request, struct error *err)
 {
     const char *wanted = name_of(request);
     if (!wanted || !is_taken(wanted))
@@ -76,7 +76,7 @@ static bool share_log(const struct options *options, struct error *err)
     return true;
 }
 
-bool launches_add(struct request *request, struct error *err)
+bool launches_add(struct control_request *request, struct error *err)
 {
     if (count == MAX_FILTERS)
         return fail(err, "the agent is given more than %d times", MAX_FILTERS);

@@ -10,7 +10,7 @@ bool launches_include(const struct options *options);
 
 /* Takes over the request's options and socket, unless it fails. A recording whose name is taken gets another
  * name, such as default-2. The first log= and the first signal= hold for all. */
-bool launches_add(struct request *request, struct error *err);
+bool launches_add(struct control_request *request, struct error *err);
 
 /* Starts the recordings that were added, and answers their requests. */
 void launches_start(void);

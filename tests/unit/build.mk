@@ -2,7 +2,7 @@
 # `make test-unit-asan` runs one way, and CK_RUN_SUITE=name one suite.
 
 # tests/unit/agent/ runs the sampler, whole recordings and the control code on a fake JVM.
-UNIT_AGENT_FOLDERS := $(addprefix agent/,sample platform vthread hang engine recording control launch)
+UNIT_AGENT_FOLDERS := $(addprefix agent/,sample request platform vthread hang engine recording control launch)
 UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGENT_FOLDERS)) $(GENERATED) agent/entry.c \
 	jvmti/bytecode/decode.c jvmti/os/cgroup.c \
 	jvmti/arch/x86_64/instruction.sig.c jvmti/arch/x86_64/syscall_restart.sig.c \

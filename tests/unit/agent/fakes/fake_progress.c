@@ -1,10 +1,14 @@
 #include "tests/unit/agent/fakes/fake_progress.h"
 
+#include "tests/unit/agent/fakes/fake_requests.h"
+
 _Atomic int fake_running_thread;
 
 int64_t jvm_thread_clock_ns(const struct jvm_thread *thread)
 {
     static _Atomic int64_t clock_ns;
+    if (thread->id < FAKE_REQUEST_THREADS && fake_requests[thread->id].clock_ns)
+        return fake_requests[thread->id].clock_ns;
     return thread->id && thread->id == (uintptr_t)fake_running_thread ? ++clock_ns : 0;
 }
 

@@ -6,8 +6,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/request/tracker.h"
 #include "agent/sample/signal_slot.h"
 #include "tests/unit/agent/fakes/fake_clock.h"
+#include "tests/unit/agent/fakes/request_log.h"
 
 enum { LETTERS = 128, STACKS = 256, KINDS = 64 };
 
@@ -42,6 +44,8 @@ static void describe(const struct sample_batch *batch, char *text, size_t size)
             labels->idle ? " idle" : "");
     if (labels->home)
         fprintf(out, " of %s", labels->home);
+    if (labels->endpoint)
+        fprintf(out, " in %s", labels->endpoint);
     if (labels->peer)
         fprintf(out, " on %s", labels->peer);
     if (lock->type)
@@ -111,13 +115,19 @@ void fixture_open_at(int64_t start_ns)
     ck_assert(label_texts_init(&fixture.texts));
     fixture.lock_owners = lock_owners_new(fixture.stacks, &fixture.texts, fixture.owners, &fixture.peers);
     fixture.peers.names = peer_names_empty();
+    fixture.requests = request_tracker_new(NULL, 0, fixture.stacks, &fixture.texts, &fixture.schedule);
     struct sampler_config config = {
         .schedule = fixture.schedule,
         .stacks = fixture.stacks,
         .texts = &fixture.texts,
         .peers = &fixture.peers,
         .owners = fixture.lock_owners,
-        .sink = {.context = &emitted, .add_batch = add_to_tally, .set_home = set_home, .add_cpu = add_cpu},
+        .requests = fixture.requests,
+        .sink = {.context = &emitted,
+                 .add_batch = add_to_tally,
+                 .add_request = request_log_add,
+                 .set_home = set_home,
+                 .add_cpu = add_cpu},
     };
     fixture.sampler = sampler_new(&config, &err);
     ck_assert_ptr_nonnull(fixture.sampler);
@@ -132,6 +142,7 @@ void fixture_open(void)
 void fixture_close(void)
 {
     sampler_free(fixture.sampler);
+    request_tracker_free(fixture.requests);
     lock_owners_free(fixture.lock_owners);
     peer_names_clear(&fixture.peers.names);
     label_texts_clear(&fixture.texts);

@@ -19,6 +19,7 @@ struct sampler_fixture {
     struct peers peers;
     struct lock_owners *lock_owners;
     struct thread_set *owners; /* the names of locks' owners; those that begin with "in" match */
+    struct request_tracker *requests;
     struct sampler *sampler;
     int64_t last_pass_ns;
     struct thread_change *changes;

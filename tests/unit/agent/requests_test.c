@@ -1,0 +1,250 @@
+/* How the sampler divides a platform thread's time into requests and single waits. */
+#include "agent/request/report.h"
+#include "tests/unit/agent/fakes/fake_requests.h"
+#include "tests/unit/agent/fakes/fixture.h"
+#include "tests/unit/agent/fakes/request_log.h"
+
+enum { WORKER = 2, IDLE = FIXTURE_IDLE_PLACE }; /* a Java thread's id is even */
+
+static struct fake_request *const fake = &fake_requests[WORKER];
+
+static void open_with_worker(void)
+{
+    fixture_open();
+    fake_threads[WORKER].activity = JVM_VM_BLOCKED;
+    fixture_name(WORKER, "w", fixture.schedule.start_ns - 1);
+}
+
+static void stay(int place, int ticks)
+{
+    fake_move(WORKER, place);
+    fixture_passes(ticks);
+}
+
+static void begin(enum jvm_request_kind kind, uint64_t serial)
+{
+    fake->request = (struct jvm_request){.kind = kind, .serial = serial, .unseen = -1};
+    fake->labels = (struct jvm_request_labels){0};
+}
+
+static void set_endpoint(enum jvm_endpoint_kind kind, const char *endpoint)
+{
+    fake->labels.endpoint_kind = kind;
+    snprintf(fake->labels.endpoint, sizeof fake->labels.endpoint, "%s", endpoint);
+}
+
+static void set_trace(const char *id)
+{
+    snprintf(fake->labels.trace_id, sizeof fake->labels.trace_id, "%s", id);
+}
+
+static void expect_requests(const char *expected)
+{
+    ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS), expected);
+}
+
+START_TEST(idle_time_divides_requests)
+{
+    stay(IDLE, 3);
+    stay(1, 4);
+    stay(2, 2);
+    stay(IDLE, 5);
+    stay(1, 7);
+    expect_requests("idle 3+6: m1*4 m2*2; idle 14+7 open: m1*7");
+}
+END_TEST
+
+START_TEST(a_thread_that_is_always_busy_has_no_request)
+{
+    stay(1, 5);
+    stay(2, 5);
+    expect_requests("");
+}
+END_TEST
+
+START_TEST(the_life_of_a_new_thread_is_a_request)
+{
+    fixture_passes(2);
+    fake_threads[4].activity = JVM_VM_BLOCKED;
+    fake_move(4, 1);
+    fixture_name(4, "x", fixture_due_ns() - 1);
+    fixture_passes(6);
+    fixture_name(4, NULL, fixture_due_ns() - 1);
+    fixture_passes(1);
+    expect_requests("thread 2+6: m1*6");
+}
+END_TEST
+
+START_TEST(requests_in_one_stack_are_told_apart)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_HTTP, 1);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "/a");
+    stay(1, 3);
+    begin(JVM_REQUEST_HTTP, 2);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "/b");
+    fake->request.unseen = 4;
+    fixture_passes(5);
+    begin(JVM_REQUEST_BETWEEN, 0);
+    fixture_passes(2);
+    expect_requests("http 1+3 /a: m1*3; http 4+5 /b after 4 unseen: m1*5");
+    ck_assert_str_eq(fixture_summary(),
+                     "w waiting idle: 1, w waiting in /a: 3, w waiting in /b: 5, w waiting: 2");
+}
+END_TEST
+
+/* So many threads in one stack would become cold, and would then be checked only now and then. */
+START_TEST(a_long_request_among_many_ends_at_the_right_tick)
+{
+    for (int thread = 20; thread < 120; thread += 2) {
+        fake_threads[thread].activity = JVM_VM_BLOCKED;
+        fake_move(thread, 1);
+        fixture_name(thread, "x", fixture.schedule.start_ns - 1);
+    }
+    stay(IDLE, 1);
+    for (uint64_t serial = 1; serial <= 3; serial++) {
+        begin(JVM_REQUEST_TASK, serial);
+        stay(1, 400);
+    }
+    expect_requests("task 1+400: m1*400; task 401+400: m1*400; task 801+400 open: m1*400");
+}
+END_TEST
+
+START_TEST(a_better_endpoint_replaces_an_earlier_one)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_HTTP, 1);
+    set_endpoint(JVM_ENDPOINT_SPAN, "GET");
+    stay(1, 2);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "GET /orders");
+    stay(2, 2);
+    set_endpoint(JVM_ENDPOINT_HANDLER, "Servlet.doGet");
+    stay(3, 2);
+    stay(IDLE, 1);
+    expect_requests("http 1+6 GET /orders: m1*2 m2*2 m3*2");
+}
+END_TEST
+
+START_TEST(a_request_that_began_before_the_recording_is_dated_or_marked)
+{
+    begin(JVM_REQUEST_HTTP, 1);
+    if (_i == 1)
+        fake->request.start_ns = fixture_due_ns() - 50 * FIXTURE_INTERVAL_NS;
+    stay(1, 4);
+    stay(IDLE, 1);
+    expect_requests(_i == 1 ? "http -50+54: m1*4" : "http 0+4 or more: m1*4");
+}
+END_TEST
+
+START_TEST(trace_ids_divide_a_stretch)
+{
+    set_trace("aa");
+    stay(1, 3);
+    set_trace("bb");
+    fixture_passes(4);
+    set_trace("");
+    fixture_passes(5);
+    expect_requests("trace 0+3 or more aa: m1*3; trace 3+5 bb: m1*5");
+}
+END_TEST
+
+START_TEST(ticks_that_could_not_be_read_do_not_lengthen_a_request)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_HTTP, 1);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "/a");
+    stay(1, 3);
+    fake->request.kind = JVM_REQUEST_UNREADABLE;
+    stay(2, 20);
+    begin(JVM_REQUEST_HTTP, 7);
+    stay(3, 2);
+    expect_requests("http 1+3 or more /a: m1*3; http 24+2 or more open: m3*2");
+    ck_assert_str_eq(fixture_summary(), "w waiting idle: 1, w waiting in /a: 3, w waiting: 22");
+}
+END_TEST
+
+START_TEST(a_request_lasts_through_a_pause)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_TASK, 1);
+    stay(1, 3);
+    fake->request.kind = JVM_REQUEST_PAUSED;
+    fixture_passes(20);
+    stay(IDLE, 1);
+    expect_requests("task 1+23: m1*23");
+}
+END_TEST
+
+START_TEST(a_request_of_many_steps_keeps_its_length_and_its_shares)
+{
+    stay(IDLE, 1);
+    for (int i = 0; i < 1000; i++) {
+        stay(1, 1);
+        stay(2, 3);
+    }
+    stay(3, 500);
+    stay(IDLE, 1);
+    ck_assert_ptr_nonnull(strstr(fixture_requests(LIST_OF_REQUESTS), "idle 1+4500 coarse: "));
+    ck_assert_uint_eq(request_log_ticks_in("m3"), 500);
+    ck_assert_double_eq_tol((double)request_log_ticks_in("m1"), 1000, 400);
+}
+END_TEST
+
+static void stay_in_short_waits(int ticks)
+{
+    for (int i = 0; i < ticks; i++) {
+        fake->clock_ns++;
+        fixture_passes(1);
+    }
+}
+
+START_TEST(one_long_wait_is_told_from_many_short_ones_in_the_same_stack)
+{
+    stay(IDLE, 1);
+    fake_move(WORKER, 1);
+    stay_in_short_waits(200);
+    ck_assert_str_eq(fixture_requests(LIST_OF_WAITS), "");
+    fixture_passes(100);
+    stay_in_short_waits(200);
+    ck_assert_ptr_null(strchr(fixture_requests(LIST_OF_WAITS), ';'));
+    ck_assert_double_eq_tol((double)request_log_ticks_in("m1"), 100, 12);
+}
+END_TEST
+
+START_TEST(a_single_wait_ends_with_its_stack)
+{
+    fake->clock_ns = 1;
+    stay(IDLE, 50);
+    stay(1, 30);
+    stay(2, 7);
+    stay(3, 12);
+    ck_assert_str_eq(fixture_requests(LIST_OF_WAITS), "wait 50+30: m1*30; wait 87+12 open: m3*12");
+}
+END_TEST
+
+static Suite *requests_suite(void)
+{
+    Suite *suite = suite_create("request_sampling");
+    TCase *tests = tcase_create("request_sampling");
+    tcase_add_checked_fixture(tests, open_with_worker, fixture_close);
+    tcase_add_test(tests, idle_time_divides_requests);
+    tcase_add_test(tests, a_thread_that_is_always_busy_has_no_request);
+    tcase_add_test(tests, the_life_of_a_new_thread_is_a_request);
+    tcase_add_test(tests, requests_in_one_stack_are_told_apart);
+    tcase_add_test(tests, a_long_request_among_many_ends_at_the_right_tick);
+    tcase_add_test(tests, a_better_endpoint_replaces_an_earlier_one);
+    tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);
+    tcase_add_test(tests, trace_ids_divide_a_stretch);
+    tcase_add_test(tests, ticks_that_could_not_be_read_do_not_lengthen_a_request);
+    tcase_add_test(tests, a_request_lasts_through_a_pause);
+    tcase_add_test(tests, a_request_of_many_steps_keeps_its_length_and_its_shares);
+    tcase_add_test(tests, one_long_wait_is_told_from_many_short_ones_in_the_same_stack);
+    tcase_add_test(tests, a_single_wait_ends_with_its_stack);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
+
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(requests_suite);
+}
