@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/args/arguments.h"
 #include "cli/cmd/diff.h"
 #include "cli/cmd/list.h"
 #include "cli/cmd/record.h"
@@ -9,6 +10,8 @@
 #include "cli/serve/serve.h"
 
 /* clang-format off */
+static const struct option_spec conversion_flags[] = {SLOWER_THAN_FLAG, {0}};
+
 const struct command *const commands[] = {
     &(const struct command){
      .name = "list", .operands = "",
@@ -36,7 +39,7 @@ const struct command *const commands[] = {
      "  wallprof record app.jar --format collapsed -o - | grep Socket\n"
      "  wallprof record -o startup.pb.gz -- java -jar app.jar\n",
      .run = run_record, .action = ACTION_START, .agent_options = TAKES_ACTION_OPTIONS,
-     .sends_request = true, .needs_jvm = true, .launches = true, .writes_here = true},
+     .sends_request = true, .needs_jvm = true, .launches = true, .writes_here = true, .flags = conversion_flags},
     &(const struct command){
      .name = "start", .operands = "JVM [OPTION]...",
      .summary = "Begin a recording that goes on after this command has ended.",
@@ -61,7 +64,7 @@ const struct command *const commands[] = {
      "  wallprof dump 4242 -o so-far.html\n"
      "  wallprof dump 4242 --format summary -o -\n",
      .run = run_request, .action = ACTION_DUMP, .agent_options = TAKES_ACTION_OPTIONS,
-     .sends_request = true, .needs_jvm = true, .writes_here = true},
+     .sends_request = true, .needs_jvm = true, .writes_here = true, .flags = conversion_flags},
     &(const struct command){
      .name = "stop", .operands = "JVM [OPTION]...",
      .summary = "End the recording and write it.",
@@ -69,7 +72,7 @@ const struct command *const commands[] = {
      "Without -o, the files that were named at the start are written, if there are any. Example:\n"
      "  wallprof stop 4242 -o app.pb.gz\n",
      .run = run_request, .action = ACTION_STOP, .agent_options = TAKES_ACTION_OPTIONS,
-     .sends_request = true, .needs_jvm = true, .writes_here = true},
+     .sends_request = true, .needs_jvm = true, .writes_here = true, .flags = conversion_flags},
     &report_command,
     &diff_command,
     &serve_command,

@@ -98,7 +98,7 @@ const struct option_spec option_table[] = {
     {.name = "format", .kind = VALUE_TEXT, .placeholder = "FORMAT",
      MEMBER(format), .parse = parse_format, .default_help = "by the file's ending",
      .actions = WRITING, .in_serve = true,
-     .help = "Write pprof, collapsed, html, summary or json, whatever the file is called."},
+     .help = "Write pprof, collapsed, html, summary, json or trace, whatever the file is called."},
 
     {.name = "top", .kind = VALUE_TEXT, .placeholder = "N",
      MEMBER(top), .parse = parse_top, .default_help = TOP_DEFAULT_HELP,

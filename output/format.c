@@ -11,6 +11,7 @@
 #include "output/json/summary_json.h"
 #include "output/pprof/write.h"
 #include "output/text/summary/summary.h"
+#include "output/trace/trace.h"
 
 enum { GZ_BUFFER_BYTES = 32768 }; /* zlib allocates three times as much */
 
@@ -25,19 +26,22 @@ const struct format_spec format_table[FORMAT_COUNT] = {
     [FORMAT_HTML] = {.name = "html", .endings = {".html"}, .write = html_write},
     [FORMAT_SUMMARY] = {.name = "summary", .endings = {".txt"}, .write = summary_write},
     [FORMAT_JSON] = {.name = "json", .endings = {".json"}, .write = summary_json_write},
+    [FORMAT_TRACE] = {.name = "trace", .endings = {".trace.json"}, .write_and_warn = trace_write},
 };
 
 bool format_of_path(const char *path, enum format *format)
 {
+    const char *longest = NULL;
     for (int i = 0; i < FORMAT_COUNT; i++) {
         for (int j = 0; j < ENDINGS_PER_FORMAT && format_table[i].endings[j]; j++) {
-            if (find_suffix(path, format_table[i].endings[j])) {
+            const char *ending = find_suffix(path, format_table[i].endings[j]);
+            if (ending && (!longest || ending < longest)) {
                 *format = (enum format)i;
-                return true;
+                longest = ending;
             }
         }
     }
-    return false;
+    return longest != NULL;
 }
 
 static bool write_to_fd(int file, const struct profile *profile, const struct format_spec *format,

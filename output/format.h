@@ -8,9 +8,9 @@
 
 struct profile;
 
-enum format { FORMAT_PPROF, FORMAT_COLLAPSED, FORMAT_HTML, FORMAT_SUMMARY, FORMAT_JSON };
+enum format { FORMAT_PPROF, FORMAT_COLLAPSED, FORMAT_HTML, FORMAT_SUMMARY, FORMAT_JSON, FORMAT_TRACE };
 
-enum { FORMAT_COUNT = FORMAT_JSON + 1, ENDINGS_PER_FORMAT = 2 };
+enum { FORMAT_COUNT = FORMAT_TRACE + 1, ENDINGS_PER_FORMAT = 2 };
 
 struct format_spec {
     const char *name;
@@ -23,7 +23,7 @@ struct format_spec {
 
 extern const struct format_spec format_table[FORMAT_COUNT]; /* indexed by enum format */
 
-/* Finds the format from the ending of path. False if no format has that ending. */
+/* Finds the format from the longest ending that path has. False if no format has that ending. */
 bool format_of_path(const char *path, enum format *format);
 
 /* Writes the profile to an open file, which stays open. False, with errno set, on failure. warning may be

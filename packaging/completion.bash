@@ -16,7 +16,7 @@ _wallprof() {
     else
         help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null) || return
         if [[ $previous == --format ]]; then
-            words="pprof collapsed html summary json"
+            words="pprof collapsed html summary json trace"
         elif [[ $previous == --state ]]; then
             words="running blocked waiting sleeping io paused ready pinned unknown"
         elif grep -qE -e "^  (-., )?${previous//[^a-z-]/}(, --[a-z]+)? [A-Z,]+$" <<<"$help"; then

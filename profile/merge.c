@@ -196,7 +196,10 @@ void profile_merge_runs(struct profile *to, const struct profile *from, const st
         .duration = duration_in_ticks(&from->times),
     };
     timeline_widen(to, merger.width * merger.scale);
-    add_samples(&merger, runs);
+    if (merge->makes_samples_of_steps)
+        merger_add_steps(&merger);
+    else
+        add_samples(&merger, runs);
     add_pools(&merger,
               window.length && merger.duration ? (double)window.length / (double)merger.duration : 1);
     add_figures(&merger);

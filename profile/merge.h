@@ -25,6 +25,9 @@ struct merge {
     uint64_t offset;          /* the tick of `to` at which the window begins */
     uint64_t scale;           /* how many ticks of `to` make one tick of `from`; 0 means 1 */
     bool heaviest_first;      /* for a `to` that may fill up: see profile_next_heavy_sample */
+    /* The samples are not those of `from`, but the steps of the requests that are kept, times their weights.
+     */
+    bool makes_samples_of_steps;
     void *context;
     /* Is called for each sample with the ticks that would be added, and may change the labels. If it returns
      * false, the sample is left out. NULL keeps all samples. */
@@ -32,7 +35,7 @@ struct merge {
     void (*change_hop)(void *context, struct hop *hop); /* for each hop of a sample's chain; may be NULL */
     /* As choose, for a thread of a hang. A hang is kept whole if any of its threads is chosen. */
     bool (*choose_hang_row)(void *context, struct hang_row *row);
-    /* The next four are called after all samples have been added, and each may be NULL. */
+    /* Each of the next four may be NULL. The last two are called after all samples have been added. */
     /* Says whether a request or a single wait is kept, and may change its flags and `unseen`. Those of pools
      * without samples are never kept. */
     bool (*choose_request)(void *context, enum request_list list, struct request *request);

@@ -2,6 +2,7 @@
 
 #include "profile/model.h"
 #include "profile/request/latency.h"
+#include "profile/request/steps.h"
 
 static uint32_t scaled_ticks(const struct merger *merger, uint32_t ticks)
 {
@@ -98,5 +99,38 @@ void merger_add_requests(struct merger *merger)
                 add_counts(merger, latency_row_of(&request, home_of(&first)));
             add_request(merger, list, request);
         }
+    }
+}
+
+/* Only the part of a step within the window counts, so that the average threads are right. */
+static void add_step(struct merger *merger, struct timed_step *step, float weight, double *carry)
+{
+    const struct merge *merge = merger->merge;
+    int64_t window_end = (int64_t)min_u64(merger->end, merger->duration);
+    int64_t first = step->first_tick > (int64_t)merger->first ? step->first_tick : (int64_t)merger->first;
+    int64_t end = step->first_tick + (int64_t)step->sample.ticks;
+    if (end > window_end)
+        end = window_end;
+    if (end <= first)
+        return;
+    struct tick_range when = {merge->offset + ((uint64_t)first - merger->first) * merger->scale,
+                              (uint64_t)(end - first) * merger->scale};
+    uint64_t ticks = weighted_ticks(when.length, weight, carry);
+    if (merge->choose && !merge->choose(merge->context, &step->sample.labels, step->sample.stack, ticks))
+        return;
+    merger_copy_stacks(merger, &step->sample);
+    profile_add_during(merger->to, &step->sample.labels, step->sample.stack, ticks, when);
+}
+
+void merger_add_steps(struct merger *merger)
+{
+    double carry = 0;
+    struct request request;
+    for (size_t cursor = 0; profile_next_request(merger->from, LIST_OF_REQUESTS, &cursor, &request);) {
+        if (!is_wanted(merger, LIST_OF_REQUESTS, &request))
+            continue;
+        struct step_reader reader = step_reader_of(merger->from, &request);
+        for (struct timed_step step; step_reader_next(&reader, &step);)
+            add_step(merger, &step, request.weight, &carry);
     }
 }

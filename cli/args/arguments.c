@@ -165,6 +165,17 @@ static bool set_tmpdir(struct arguments *arguments, const char *value, struct er
     return true;
 }
 
+static bool set_slower_than(struct arguments *arguments, const char *value, struct error *err)
+{
+    if (arguments->slower_than_ns > 0)
+        return fail(err, "--slower-than is given twice; give it once");
+    if (!parse_interval("slower-than", value, &arguments->slower_than_ns, err))
+        return fail(
+            err, "--slower-than %.200s is not allowed; use a time from 1ms to 1h, with its unit, as in 500ms",
+            value);
+    return true;
+}
+
 static bool take_operand(struct arguments *arguments, const char *word, struct error *err)
 {
     const struct command *command = arguments->command;
@@ -187,6 +198,8 @@ static bool take_flag(struct arguments *arguments, struct flag flag, struct erro
         return set_timeout(arguments, flag.value, err);
     if (flag.spec == &common_flags[FLAG_TMPDIR])
         return set_tmpdir(arguments, flag.value, err);
+    if (strcmp(flag.spec->name, "slower-than") == 0)
+        return set_slower_than(arguments, flag.value, err);
     if (flag.spec == &common_flags[FLAG_FORCE]) {
         arguments->force = true;
         return true;

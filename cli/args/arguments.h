@@ -6,6 +6,14 @@
 #include "cli/args/flags.h"
 #include "options/options.h"
 
+/* A row for a command's table of flags. The command applies it, and the agent is not told. */
+#define SLOWER_THAN_FLAG                                                                                  \
+    {                                                                                                     \
+        .name = "slower-than", .kind = VALUE_TEXT, .placeholder = "TIME", .default_help = "all time",     \
+        .help =                                                                                           \
+            "Keep only the requests that took longer, as in 500ms; each from its first tick to its last." \
+    }
+
 struct arguments {
     const struct command *command;
     bool wants_help; /* if so, nothing below is set */
@@ -18,7 +26,8 @@ struct arguments {
     int64_t timeout_ns;
     const char *tmpdir;
     bool force;
-    struct flag *flags; /* all other flags, in the order in which they were given */
+    int64_t slower_than_ns; /* 0 unless it is given */
+    struct flag *flags;     /* all other flags, in the order in which they were given */
     size_t flag_count;
 
     /* Set by arguments_build_request: */

@@ -58,7 +58,7 @@ static const struct help_override {
     {"duration", "record", .default_help = RECORD_DURATION ", or until the exit of a JVM that is launched"},
     {"file", "start", .default_help = "none; dump and stop fetch the profile"},
     {"file", .help = "Where the profile goes; %p is the pid, %t the time, and - stdout. May be repeated."},
-    {"format", "serve", .help = "Answer with pprof, collapsed, html, summary or json.",
+    {"format", "serve", .help = "Answer with pprof, collapsed, html, summary, json or trace.",
      .default_help = "pprof"},
     {"log", .default_help = "the JVM's stderr"},
     {"loop", "record", .is_hidden = true},

@@ -13,6 +13,7 @@
 #include "cli/attach/credentials.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
+#include "input/combine/request_profile.h"
 #include "input/read.h"
 #include "options/values.h"
 
@@ -21,7 +22,7 @@
 
 /* What the child tells its parent. */
 struct child_result {
-    enum { WRITTEN, UNREADABLE, NO_READER, NOT_WRITTEN } status;
+    enum { WRITTEN, UNREADABLE, UNMATCHED, NO_READER, NOT_WRITTEN } status;
     struct error text; /* the cause of a failure, or else a warning */
 };
 
@@ -33,6 +34,7 @@ bool conversion_init(struct conversion *conversion, int source, const struct arg
         .source = source,
         .memlimit_bytes = knows_memlimit ? request->options.memlimit_bytes : MAX_MEMLIMIT_BYTES,
         .top = request->options.top,
+        .slower_than_ns = request->slower_than_ns,
         .stops_on_signal = !request->program, /* a JVM that we launched must get the signals */
     };
     struct stat file;
@@ -71,6 +73,14 @@ static struct child_result read_and_write(const struct conversion *conversion, e
     if (!profile) {
         result.status = UNREADABLE;
         return result;
+    }
+    if (conversion->slower_than_ns > 0) {
+        bool is_narrowed = profile_narrow_to_requests(&profile, conversion->slower_than_ns, &result.text);
+        if (*result.text.message) {
+            result.status = is_narrowed ? UNMATCHED : UNREADABLE;
+            profile_free(profile);
+            return result;
+        }
     }
     profile_set_top(profile, conversion->top);
     const char *warning = NULL;
@@ -140,7 +150,10 @@ bool convert(struct conversion *conversion, enum format format, int out, struct 
     struct child_result result = collect_child(conversion, child, result_pipe[0]);
     close_file(&result_pipe[0]);
     conversion->is_unreadable = result.status == UNREADABLE;
+    conversion->is_unmatched = result.status == UNMATCHED;
     conversion->lost_reader = result.status == NO_READER;
+    if (conversion->is_unmatched)
+        conversion->warning = result.text;
     if (result.status != WRITTEN)
         return fail(err, "%s", result.text.message);
     if (*result.text.message)

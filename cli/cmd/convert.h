@@ -8,10 +8,12 @@ struct conversion {
     int source; /* the agent's file */
     size_t memlimit_bytes;
     uint32_t top;
+    int64_t slower_than_ns;   /* 0 for the whole profile */
     struct terminal terminal; /* the one that a summary is for */
     bool stops_on_signal;     /* otherwise signals stay pending for the caller */
     /* Set by convert: */
     bool is_unreadable; /* the source cannot be parsed, so no other format can be made either */
+    bool is_unmatched;  /* no request is that slow, which warning says */
     bool was_interrupted;
     bool lost_reader;     /* the output is a pipe that nobody reads any more */
     struct error warning; /* about the file that was written; empty if there is none */

@@ -70,9 +70,8 @@ static int write_final_profile(struct record_session *record)
              session->jvm.pid, seconds_received(record));
         status = report_error(status ? status : STATUS_JVM_ENDED, &err);
     }
-    if (!save_profile(record->arguments, session))
-        return STATUS_FAILED;
-    return status;
+    int save_status = save_profile(record->arguments, session);
+    return save_status != STATUS_OK ? save_status : status;
 }
 
 /* Tells the agent that the profile is saved. Until then the agent keeps it, in case the command is killed.

@@ -108,7 +108,7 @@ static const struct option_spec flags[] = {
      .default_help = "the summary, on stdout", .repeats = true,
      .help = "Where the result goes; %t is the time, and - stdout. May be repeated."},
     {.name = "format", .kind = VALUE_TEXT, .placeholder = "FORMAT", .default_help = "by the file's ending",
-     .help = "Write pprof, collapsed, html, summary or json, whatever the file is called."},
+     .help = "Write pprof, collapsed, html, summary, json or trace, whatever the file is called."},
     {.name = "top", .kind = VALUE_TEXT, .placeholder = "N", .default_help = TOP_DEFAULT_HELP, .help = TOP_HELP},
     {0},
 };

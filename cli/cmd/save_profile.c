@@ -17,7 +17,7 @@
 
 static bool can_convert(const struct conversion *conversion)
 {
-    return !conversion->is_unreadable && !conversion->was_interrupted;
+    return !conversion->is_unreadable && !conversion->is_unmatched && !conversion->was_interrupted;
 }
 
 struct converted_output {
@@ -143,12 +143,13 @@ static bool write_files(const struct arguments *arguments, struct conversion *co
             written = write_file(&output, order[i]->pattern, pid, unix_ns, &err);
         if (written)
             continue;
-        report_error(STATUS_FAILED, &err);
+        report_error(STATUS_FAILED, conversion->is_unmatched ? &conversion->warning : &err);
         all_written = false;
         if (!rescue_converted(&output))
             all_saved = false;
     }
-    if (!all_saved)
+    bool jvm_has_recording = arguments->options.action == ACTION_DUMP;
+    if (!all_saved && !(conversion->is_unmatched && jvm_has_recording))
         rescue_compact(conversion);
     return all_written;
 }
@@ -190,22 +191,22 @@ static void show_summary(struct conversion *conversion, int out)
     free(text);
 }
 
-bool save_profile(const struct arguments *arguments, const struct session *session)
+int save_profile(const struct arguments *arguments, const struct session *session)
 {
     if (session->file < 0 || (session->flags & ANSWER_UNMATCHED))
-        return true; /* an empty profile must not replace an earlier one */
+        return STATUS_OK; /* an empty profile must not replace an earlier one */
     struct error err;
     struct conversion conversion;
-    if (!conversion_init(&conversion, session->file, arguments, &err)) {
-        report_error(STATUS_FAILED, &err);
-        return false;
-    }
+    if (!conversion_init(&conversion, session->file, arguments, &err))
+        return report_error(STATUS_FAILED, &err);
     bool written = write_files(arguments, &conversion, session->jvm.pid);
+    if (conversion.is_unmatched)
+        return STATUS_UNMATCHED;
     if (*conversion.warning.message && arguments->reply)
         fprintf(arguments->reply, "%s\n", conversion.warning.message);
     else if (*conversion.warning.message)
         log_message("%s", conversion.warning.message);
     if (shows_summary(arguments) && can_convert(&conversion))
         show_summary(&conversion, arguments->program ? STDERR_FILENO : STDOUT_FILENO);
-    return written;
+    return written ? STATUS_OK : STATUS_FAILED;
 }

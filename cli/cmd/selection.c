@@ -26,6 +26,10 @@ const struct option_spec selection_flags[] = {
      .help = "Its first capture in a thread's name, or else in a pool's, is the name of the pool."},
     {.name = "state", .kind = VALUE_TEXT, .placeholder = "STATE", .default_help = "all", .repeats = true,
      .help = "Keep the time in these states, as in running,blocked."},
+    {.name = "label", .kind = VALUE_TEXT, .placeholder = "KEY=REGEX", .default_help = "all", .repeats = true,
+     .help = "Keep the time whose label matches: endpoint, trace_id, span_id, a key of the MDC, peer or any "
+             "other. May be repeated."},
+    SLOWER_THAN_FLAG,
     {.name = "busy", .kind = VALUE_SWITCH, .default_value = "off",
      .help = "Leave out the stacks of idle time."},
     {.name = "focus", .kind = VALUE_REGEX, .placeholder = "REGEX", .default_help = "all stacks",
@@ -197,12 +201,26 @@ static bool read_idle(const struct arguments *arguments, struct selection *selec
     return selection->idle.context != NULL;
 }
 
+static bool read_labels(const struct arguments *arguments, struct selection *selection, struct error *err)
+{
+    const char *texts[MAX_LABEL_CONDITIONS + 1];
+    size_t count = 0;
+    while (count <= MAX_LABEL_CONDITIONS && arguments_nth(arguments, "label", count)) {
+        texts[count] = arguments_nth(arguments, "label", count);
+        count++;
+    }
+    if (count == 0)
+        return true;
+    selection->labels = label_filter_new(texts, count, err);
+    return selection->labels != NULL;
+}
+
 static bool read_selection(const struct arguments *arguments, struct selection *selection,
                            struct name_filter **names, struct error *err)
 {
     if (!read_times(arguments, selection, err) || !read_states(arguments, &selection->states, err))
         return false;
-    if (!read_names(arguments, names, err))
+    if (!read_names(arguments, names, err) || !read_labels(arguments, selection, err))
         return false;
     selection->names = *names;
     static const char *const frame_flags[] = {"app", "focus", "ignore", NULL};
@@ -232,7 +250,8 @@ static bool refine(const struct arguments *arguments, struct pool_namer *namer, 
 int selection_load(const struct arguments *arguments, const char *const *paths, size_t count,
                    bool prints_notes, struct profile **profile, struct error *err)
 {
-    struct selection selection = {.drops_idle = arguments_switch(arguments, "busy")};
+    struct selection selection = {.drops_idle = arguments_switch(arguments, "busy"),
+                                  .slower_than_ns = arguments->slower_than_ns};
     struct name_filter *names = NULL;
     struct pool_namer *namer = NULL;
     bool understood =
@@ -246,6 +265,7 @@ int selection_load(const struct arguments *arguments, const char *const *paths, 
     }
     pool_namer_free(namer);
     name_filter_free(names);
+    label_filter_free(selection.labels);
     call_patterns_free(selection.idle.context);
     if (!*profile)
         return understood ? STATUS_FAILED : STATUS_USAGE;

@@ -176,7 +176,7 @@ static const char *content_type(enum format format)
 {
     if (format_table[format].gzip)
         return "application/octet-stream";
-    if (format == FORMAT_JSON)
+    if (format == FORMAT_JSON || format == FORMAT_TRACE)
         return "application/json";
     return format == FORMAT_HTML ? "text/html; charset=utf-8" : "text/plain; charset=utf-8";
 }

@@ -9,11 +9,13 @@
 #include "base/clock.h"
 #include "base/minmax.h"
 #include "base/text.h"
+#include "input/combine/request_profile.h"
 #include "input/combine/sample_filter.h"
 #include "input/combine/time_align.h"
 #include "input/read.h"
 #include "input/reader/limits.h"
 #include "profile/model.h"
+#include "profile/request/kinds.h"
 #include "profile/time/gaps.h"
 
 /* The times of all files must be known before any file is merged. Files stay in memory meanwhile, up to this
@@ -36,6 +38,9 @@ struct combiner {
     size_t timelines, durations, busy_files; /* files with a timeline, with a duration, without idle stacks */
     struct profile_sampling sampling;        /* of all files, also those outside the window */
     int64_t gaps_ns, gaps_end_unix_ns;       /* of the gaps that were kept so far */
+    size_t request_files;                    /* files with requests */
+    const char *key_of_requests;             /* see label_filter_key_of_requests */
+    struct error no_requests;                /* why no request is left, or "" */
     struct profile *result;
     bool notes_failed;
     struct error *err;
@@ -112,6 +117,9 @@ static bool read_sources(struct combiner *combiner, const char *const *paths)
         combiner->busy_files += profile->drops_idle;
         combiner->sampling.max_weight = max_u64(combiner->sampling.max_weight, profile->sampling.max_weight);
         combiner->sampling.states_left_out |= profile->sampling.states_left_out;
+        combiner->request_files += profile_has_requests(profile);
+        if (!combiner->key_of_requests)
+            combiner->key_of_requests = label_filter_key_of_requests(combiner->selection->labels, profile);
         if (!keep_comments(combiner, profile))
             return false;
         held_bytes += profile->totals.bytes;
@@ -191,7 +199,7 @@ static bool merge_sources(struct combiner *combiner)
     const struct selection *selection = combiner->selection;
     struct time_alignment *alignment = &combiner->alignment;
     if (alignment->count == 1 && !alignment->has_window && !selection->names && !selection->states &&
-        !selection->idle.match && !selection->idle.no_inference) {
+        !selection->labels && !selection->idle.match && !selection->idle.no_inference) {
         /* Nothing is merged or left out, so the file's own profile is the result. */
         combiner->result = alignment->sources->profile;
         alignment->sources->profile = NULL;
@@ -214,7 +222,7 @@ static bool merge_sources(struct combiner *combiner)
 __attribute__((format(printf, 3, 4))) static void add_note(struct combiner *combiner, enum comment_kind kind,
                                                            const char *format, ...)
 {
-    char text[256] = PROFILE_NOTE;
+    char text[400] = PROFILE_NOTE;
     va_list values;
     va_start(values, format);
     vsnprintf(text + strlen(PROFILE_NOTE), sizeof text - strlen(PROFILE_NOTE), format, values);
@@ -253,6 +261,21 @@ static void add_selection_notes(struct combiner *combiner)
             add_note(combiner, COMMENT_PLAIN, UNMATCHED_RULE_FORMAT, combiner->selection->idle_rules[i]);
 }
 
+static void add_request_notes(struct combiner *combiner)
+{
+    const struct label_filter *labels = combiner->selection->labels;
+    if (labels)
+        add_note(combiner, COMMENT_PLAIN, "narrowed to %s", label_filter_text(labels));
+    if (combiner->key_of_requests && combiner->selection->slower_than_ns == 0)
+        add_note(combiner, COMMENT_PLAIN,
+                 "only the kept requests have every value of %s, so the time is taken from them",
+                 combiner->key_of_requests);
+    size_t others = combiner->alignment.count - combiner->request_files;
+    if (combiner->request_files > 0 && others > 0)
+        add_note(combiner, COMMENT_PLAIN, "%zu of the files %s no requests", others,
+                 others == 1 ? "has" : "have");
+}
+
 static void add_file_notes(struct combiner *combiner)
 {
     const struct time_alignment *alignment = &combiner->alignment;
@@ -284,6 +307,21 @@ static void add_file_notes(struct combiner *combiner)
                  "a file has no stacks of idle time, so those of the others are left out too");
 }
 
+/* Sets err's message to "" if something has matched. */
+static void explain_no_match(const struct combiner *combiner)
+{
+    const struct sample_filter *filter = &combiner->filter;
+    const struct selection *selection = combiner->selection;
+    if (selection->names && !filter->matched && *filter->others.text)
+        fail(combiner->err, "no thread or pool matched; there are%s", filter->others.text + strlen(","));
+    else if (selection->names && !filter->matched)
+        fail(combiner->err, "no thread or pool matched");
+    else if (selection->labels && !filter->matched_labels)
+        label_filter_explain(selection->labels, combiner->err);
+    else
+        *combiner->err = combiner->no_requests;
+}
+
 static bool finish(struct combiner *combiner, size_t *note_count)
 {
     if (combiner->selection->drops_idle || combiner->busy_files > 0)
@@ -291,6 +329,7 @@ static bool finish(struct combiner *combiner, size_t *note_count)
     combiner->sampling.states_left_out |= combiner->selection->states != 0;
     profile_add_sampling(combiner->result, &combiner->sampling);
     add_selection_notes(combiner);
+    add_request_notes(combiner);
     add_file_notes(combiner);
     *note_count = combiner->result->comment_count;
     if (combiner->notes_failed)
@@ -301,14 +340,7 @@ static bool finish(struct combiner *combiner, size_t *note_count)
         if (!profile_comment_of_kind(combiner->result, row->kind, text, combiner->err))
             return false;
     }
-    const struct sample_filter *filter = &combiner->filter;
-    combiner->err->message[0] = '\0';
-    if (combiner->selection->names && !filter->matched) {
-        if (*filter->others)
-            fail(combiner->err, "no thread or pool matched; there are%s", filter->others + strlen(","));
-        else
-            fail(combiner->err, "no thread or pool matched");
-    }
+    explain_no_match(combiner);
     return true;
 }
 
@@ -318,8 +350,19 @@ static bool combine(struct combiner *combiner, const char *const *paths, size_t 
         return false;
     if (!time_align(&combiner->alignment, combiner->selection, combiner->err))
         return false;
+    int64_t slower_than_ns = combiner->selection->slower_than_ns;
+    if (slower_than_ns > 0 && combiner->request_files == 0)
+        return fail(
+            combiner->err,
+            "--slower-than needs requests, and %.700s has none; collapsed stacks, other tools' files and "
+            "pprof formats 1 and 2 never do",
+            combiner->alignment.count == 1 ? paths[0] : "each file");
+    combiner->filter.uses_requests = slower_than_ns > 0 || combiner->key_of_requests;
     if (!merge_sources(combiner))
         return false;
+    if (combiner->filter.uses_requests &&
+        !profile_narrow_to_requests(&combiner->result, slower_than_ns, &combiner->no_requests))
+        return fail(combiner->err, "%s", combiner->no_requests.message);
     return finish(combiner, note_count);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filter/name_filter.h"
+#include "input/combine/label_filter.h"
 #include "profile/stack/stack_flags.h"
 
 /* A value of --from, --to or --last. */
@@ -20,6 +21,8 @@ struct time_spec {
 struct selection {
     const struct name_filter *names; /* is given the thread's name if that is known, or else the pool's */
     unsigned states;                 /* 1 << state for each state that is kept */
+    struct label_filter *labels;     /* or NULL */
+    int64_t slower_than_ns;          /* 0 for all time, and not only that of requests */
     bool drops_idle;
     bool keeps_small_pools; /* so that `group` sees their own names */
     struct idle_test idle;
