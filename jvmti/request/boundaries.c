@@ -1,0 +1,245 @@
+/* Implements jvm_request_of. */
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/oom.h"
+#include "jvmti/hotspot/vthread.h"
+#include "jvmti/request/jetty.h"
+#include "jvmti/request/state.h"
+
+static struct jvm_request of_kind(enum jvm_request_kind kind)
+{
+    return (struct jvm_request){.kind = kind, .unseen = -1};
+}
+
+/* ---- What kind of thread it is */
+
+/* A virtual thread's Runnable is inside that of its continuation. */
+static uintptr_t runnable_of(const struct jvm_thread *thread, uintptr_t object)
+{
+    if (!thread->virtual.serial)
+        return thread_runnable(object);
+    return object_follow(object_follow(object_follow(object, "cont"), "target"), "val$task");
+}
+
+/* The address in `thread` may be from before the latest collection. If the virtual thread is mounted, its
+ * carrier has the new one. */
+static uintptr_t thread_object(const struct jvm_thread *thread, uint32_t gcs)
+{
+    if (!thread->virtual.serial)
+        return heap_thread_object(thread->id);
+    struct jvm_virtual found = thread->virtual;
+    if (found.gc_count != gcs && (!thread->id || vthread_mounted_on(thread->id, &found) != JVM_FOUND))
+        return OOP_NEEDS_BARRIER;
+    uintptr_t object =
+        kept_address((struct kept){.address = found.object, .type = vthread_layout.thread_class});
+    return vthread_serial(object) == thread->virtual.serial ? object : OOP_NEEDS_BARRIER;
+}
+
+/* A worker of a connector that we do not know yet makes us look for its acceptor at once. Some connectors
+ * have none, so the gap between searches doubles. */
+static enum tomcat_answer serves_connector(struct jvm_requests *requests, uint32_t gcs, uintptr_t worker)
+{
+    uintptr_t owner = object_follow(worker, "this$0");
+    if (!is_object(owner))
+        return owner ? TOMCAT_NOT_NOW : TOMCAT_NO;
+    enum tomcat_answer answer = tomcat_has(requests->tomcat, gcs, owner);
+    bool looks_like_tomcat = library_class_of(worker) == CLASS_TOMCAT_SOCKET_TASK ||
+                             object_is_a(owner, "org/apache/tomcat/util/threads/ThreadPoolExecutor");
+    if (answer != TOMCAT_NO || !looks_like_tomcat || monotonic_ns() < requests->next_acceptor_search_ns)
+        return answer;
+    find_acceptors(requests->tomcat);
+    requests->acceptor_search_gap_ns =
+        earlier_of(NS_PER_MS + 2 * requests->acceptor_search_gap_ns, 60 * NS_PER_S);
+    requests->next_acceptor_search_ns = monotonic_ns() + requests->acceptor_search_gap_ns;
+    return tomcat_has(requests->tomcat, gcs, owner);
+}
+
+static bool read_role(struct jvm_requests *requests, const struct jvm_thread *thread, uint32_t gcs,
+                      struct jvm_request_cache *cache)
+{
+    cache->has_role = false;
+    uintptr_t object = thread_object(thread, gcs);
+    uintptr_t worker = worker_of_runnable(runnable_of(thread, object));
+    if (!is_object(object) || worker == OOP_NEEDS_BARRIER)
+        return false;
+    enum library_class class = library_class_of(worker);
+    enum tomcat_answer answer = TOMCAT_NO;
+    if (class == CLASS_WORKER || class == CLASS_TOMCAT_SOCKET_TASK)
+        answer = serves_connector(requests, gcs, worker);
+    if (answer == TOMCAT_NOT_NOW)
+        return false;
+    cache->role = ROLE_OTHER;
+    if (answer == TOMCAT_YES)
+        cache->role = ROLE_TOMCAT;
+    else if (class == CLASS_JETTY_WORKER)
+        cache->role = ROLE_JETTY;
+    else if (class == CLASS_WORKER && object_field_address(worker, "completedTasks", 'J'))
+        cache->role = ROLE_EXECUTOR;
+    cache->thread = keep_object(object);
+    cache->worker = class == CLASS_WORKER ? keep_object(worker) : (struct kept){0};
+    cache->thread_id = object_number(object, "tid");
+    cache->gcs = gcs;
+    cache->has_role = reads_hold(gcs);
+    return cache->has_role;
+}
+
+static bool refresh_role(struct jvm_requests *requests, const struct jvm_thread *thread, uint32_t gcs,
+                         struct jvm_request_cache *cache)
+{
+    bool is_valid = cache->has_role && cache->gcs == gcs && kept_address(cache->thread) &&
+                    (!cache->worker.address || kept_address(cache->worker));
+    /* Shenandoah may have put another thread where this one was. */
+    if (is_valid && heap.forwards)
+        is_valid = object_number(kept_address(cache->thread), "tid") == cache->thread_id;
+    return is_valid || read_role(requests, thread, gcs, cache);
+}
+
+/* ---- Executors */
+
+/* A Worker is a lock, which it holds while it runs a task. It counts the task before it unlocks. */
+static bool is_in_task(uintptr_t worker)
+{
+    return object_number(worker, "state") > 0;
+}
+
+static uint64_t task_serial(uintptr_t worker)
+{
+    return (uint64_t)object_number(worker, "completedTasks") + 1;
+}
+
+static struct jvm_request task_of(struct jvm_requests *requests, struct jvm_request_cache *cache)
+{
+    uint64_t serial = task_serial(kept_address(cache->worker));
+    if (!reads_hold(cache->gcs))
+        return of_kind(JVM_REQUEST_UNREADABLE);
+    struct jvm_request request = {.kind = JVM_REQUEST_TASK, .serial = serial};
+    if (serial == cache->serial)
+        return request;
+    if (cache->counted_tasks < 0)
+        cache->counted_tasks = take_first_count(requests, cache->thread_id);
+    int64_t unseen = cache->counted_tasks < 0 ? 0 : (int64_t)serial - 1 - cache->counted_tasks;
+    request.unseen = unseen > 0 && unseen <= INT32_MAX ? (int32_t)unseen : 0;
+    cache->counted_tasks = (int64_t)serial;
+    cache->serial = serial;
+    return request;
+}
+
+/* ---- Servers */
+
+/* An asynchronous request may come back to the same worker in another task. */
+static uint64_t with_task(uint64_t serial, const struct jvm_request_cache *cache)
+{
+    uintptr_t worker = kept_address(cache->worker);
+    return worker ? hash_word(serial, task_serial(worker)) : serial;
+}
+
+/* has_connection tells whether the thread is reading from one. */
+static struct http_request jetty_request(struct jvm_requests *requests, const struct jvm_request_cache *cache,
+                                         bool *has_connection)
+{
+    const struct local_keys *keys = &requests->libraries.jetty_connections;
+    uintptr_t thread = kept_address(cache->thread);
+    uintptr_t connection = thread_local_any(thread, keys);
+    if (library_class_of(connection) != CLASS_JETTY_CONNECTION)
+        return (struct http_request){.object = connection == OOP_NEEDS_BARRIER ? connection : 0};
+    *has_connection = true;
+    struct http_request request = jetty_request_of(connection, thread);
+    if (!request.object && !jetty_is_readable(connection) && reads_hold(cache->gcs))
+        requests->is_jetty_unreadable = true;
+    return request;
+}
+
+uint64_t current_serial(struct jvm_requests *requests, const struct jvm_request_cache *cache,
+                        enum jvm_request_kind kind)
+{
+    if (kind == JVM_REQUEST_TASK)
+        return task_serial(kept_address(cache->worker));
+    bool unused = false;
+    uint64_t serial = cache->is_jetty_request ? jetty_request(requests, cache, &unused).serial
+                                              : tomcat_serial(cache->request_object, cache->thread_id);
+    return serial ? with_task(serial, cache) : 0;
+}
+
+static struct jvm_request http_request_of(struct jvm_requests *requests, struct http_request found,
+                                          bool is_jetty, struct jvm_request_cache *cache)
+{
+    if (!is_object(found.object))
+        return of_kind(JVM_REQUEST_UNREADABLE);
+    struct jvm_request request = {.kind = JVM_REQUEST_HTTP,
+                                  .serial = with_task(found.serial, cache),
+                                  .start_ns = cache->start_ns,
+                                  .unseen = is_jetty ? -1 : 0};
+    cache->request_object = found.object;
+    cache->is_jetty_request = is_jetty;
+    bool is_new = request.serial != cache->serial;
+    if (is_new)
+        request.start_ns = is_jetty ? jetty_start_ns(found.object) : tomcat_start_ns(found.object);
+    if (!reads_hold(cache->gcs))
+        return of_kind(JVM_REQUEST_UNREADABLE);
+    if (!is_new)
+        return request;
+    if (current_serial(requests, cache, JVM_REQUEST_HTTP) != request.serial)
+        return of_kind(JVM_REQUEST_BETWEEN); /* it has just ended, and start_ns may be the next one's */
+    if (!is_jetty)
+        request.unseen = tomcat_count_seen(requests->tomcat, cache->gcs, cache->place);
+    cache->serial = request.serial;
+    cache->start_ns = request.start_ns;
+    cache->has_served = true;
+    return request;
+}
+
+/* A server may run on any executor, so each thread is looked up. */
+static struct jvm_request read_request(struct jvm_requests *requests, struct jvm_request_cache *cache)
+{
+    if (cache->worker.address && !is_in_task(kept_address(cache->worker)))
+        return of_kind(JVM_REQUEST_BETWEEN);
+    bool is_jetty = cache->role == ROLE_JETTY;
+    if (is_jetty && local_keys_count(&requests->libraries.jetty_connections) == 0)
+        libraries_learn_from(&requests->libraries, kept_address(cache->thread));
+    if (cache->role != ROLE_TOMCAT) {
+        struct http_request found = jetty_request(requests, cache, &is_jetty);
+        if (found.object)
+            return http_request_of(requests, found, true, cache);
+    }
+    bool is_server = cache->role == ROLE_TOMCAT || cache->has_served;
+    if (!is_jetty) {
+        struct http_request found =
+            tomcat_request_of(requests->tomcat, cache->gcs, cache->thread_id, is_server, &cache->place);
+        if (found.object)
+            return http_request_of(requests, found, false, cache);
+    }
+    if (is_jetty && requests->is_jetty_unreadable)
+        return of_kind(JVM_REQUEST_UNKNOWN);
+    if (is_server || is_jetty)
+        return of_kind(JVM_REQUEST_BETWEEN);
+    return cache->role == ROLE_EXECUTOR ? task_of(requests, cache) : of_kind(JVM_REQUEST_UNKNOWN);
+}
+
+static struct jvm_request read_once(struct jvm_requests *requests, const struct jvm_thread *thread,
+                                    struct jvm_request_cache *cache)
+{
+    uint32_t gcs = gc_count();
+    if (!no_gc_since(gcs) || !refresh_role(requests, thread, gcs, cache))
+        return of_kind(JVM_REQUEST_UNREADABLE);
+    struct jvm_request request = read_request(requests, cache);
+    bool is_checked = request.kind == JVM_REQUEST_HTTP || request.kind == JVM_REQUEST_TASK;
+    return is_checked || reads_hold(gcs) ? request : of_kind(JVM_REQUEST_UNREADABLE);
+}
+
+struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jvm_thread *thread,
+                                  struct jvm_request_cache **cache)
+{
+    if (!jvm_can_read_locks() || (!thread->virtual.serial && !jvm_is_java_thread(thread->id)))
+        return of_kind(JVM_REQUEST_UNKNOWN);
+    if (!*cache) {
+        *cache = oom_check(calloc(1, sizeof **cache));
+        if (!*cache)
+            return of_kind(JVM_REQUEST_UNREADABLE);
+        (*cache)->counted_tasks = -1;
+    }
+    struct jvm_request request = read_once(requests, thread, *cache);
+    if (request.kind == JVM_REQUEST_UNREADABLE && safe_read_u8(heap.gc_active_at))
+        request.kind = JVM_REQUEST_PAUSED;
+    return request;
+}

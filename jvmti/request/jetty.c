@@ -1,0 +1,131 @@
+#include "jvmti/request/jetty.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+
+bool jetty_is_readable(uintptr_t connection)
+{
+    uintptr_t channel = object_follow(connection, "_httpChannel");
+    if (channel)
+        return !is_object(channel) || object_field_address(channel, "_handling", 'L');
+    channel = object_follow(connection, "_channel");
+    return channel == OOP_NEEDS_BARRIER || (object_field_address(channel, "_requests", 'L') &&
+                                            object_field_address(channel, "_request", 'L'));
+}
+
+/* Jetty 12 makes a new object for each request, and notes the thread that handles it. */
+static struct http_request request_of_12(uintptr_t channel, uintptr_t thread)
+{
+    uintptr_t request = object_follow(channel, "_request");
+    uintptr_t handling = object_follow(channel, "_handling");
+    if (handling != thread)
+        return (struct http_request){.object = handling == OOP_NEEDS_BARRIER ? handling : 0};
+    return (struct http_request){.object = request,
+                                 .serial = (uint64_t)object_number(request, "_headersNanoTime")};
+}
+
+/* Older versions use one Request for all of a connection's requests, and count them. The count rises before
+ * the state becomes HANDLING, and the state is read last. */
+static struct http_request request_of_9(uintptr_t connection)
+{
+    enum { HANDLING = 1 }; /* the ordinal */
+    uintptr_t channel = object_follow(connection, "_channel");
+    uintptr_t request = object_follow(channel, "_request");
+    uintptr_t counter = object_follow(channel, "_requests");
+    int64_t count = object_number(counter, "value");
+    uint64_t serial =
+        hash_word(hash_word(0, (uint64_t)object_number(request, "_timeStamp")), (uint64_t)count);
+    uintptr_t state = object_follow(object_follow(channel, "_state"), "_state");
+    if (state == OOP_NEEDS_BARRIER || counter == OOP_NEEDS_BARRIER)
+        return (struct http_request){.object = OOP_NEEDS_BARRIER};
+    if (object_number(state, "ordinal") != HANDLING)
+        return (struct http_request){0};
+    return (struct http_request){.object = request, .serial = serial};
+}
+
+struct http_request jetty_request_of(uintptr_t connection, uintptr_t thread)
+{
+    uintptr_t channel = object_follow(connection, "_httpChannel");
+    return channel ? request_of_12(channel, thread) : request_of_9(connection);
+}
+
+int64_t jetty_start_ns(uintptr_t request)
+{
+    int64_t nanos = object_number(request, "_headersNanoTime"); /* System.nanoTime is the monotonic clock */
+    return nanos > 0 ? nanos : monotonic_from_millis(object_number(request, "_timeStamp"));
+}
+
+/* Some objects wrap the one that has the map, in a field of the same name as the request's. */
+static uintptr_t attributes_of(uintptr_t request)
+{
+    enum { MAX_WRAPPERS = 4 };
+    uintptr_t holder = request;
+    for (int i = 0; i < MAX_WRAPPERS && object_field_address(holder, "_attributes", 'L'); i++)
+        holder = object_follow(holder, "_attributes");
+    return object_follow(object_follow(holder, "_map"), "value");
+}
+
+/* Jetty 9 does not note the pattern that matched. The request's servletPath may be the raw path, so it only
+ * serves to choose among the configured patterns. */
+static void find_mapping(uintptr_t request, uintptr_t holder, char mapping[JVM_ENDPOINT_BYTES])
+{
+    enum { MAX_MAPPINGS = 256, MAX_PATTERNS = 16 };
+    char path[JVM_ENDPOINT_BYTES] = "";
+    char name[JVM_ENDPOINT_BYTES] = "";
+    if (!append_string(path, sizeof path, object_follow(request, "_servletPath")) ||
+        !append_string(name, sizeof name, object_follow(holder, "_name")))
+        return;
+    uintptr_t handler = object_follow(holder, "_servletHandler");
+    struct references mappings = references_of(object_follow(handler, "_servletMappings"), MAX_MAPPINGS);
+    for (uint32_t i = 0; i < mappings.count; i++) {
+        uintptr_t entry = reference_at(references_address(mappings, i));
+        if (!string_equals(object_follow(entry, "_servletName"), name))
+            continue;
+        struct references patterns = references_of(object_follow(entry, "_pathSpecs"), MAX_PATTERNS);
+        for (uint32_t j = 0; j < patterns.count; j++) {
+            append_string(mapping, JVM_ENDPOINT_BYTES, reference_at(references_address(patterns, j)));
+            const char *rest = starts_with(mapping, path) ? mapping + strlen(path) : NULL;
+            if (rest && (!*rest || (rest[0] == '/' && strcmp(rest + 1, "*") == 0)))
+                return;
+            mapping[0] = '\0';
+        }
+    }
+}
+
+static void read_servlet(uintptr_t request, const char *method, const char *context_path,
+                         struct endpoint *endpoint)
+{
+    char servlet[JVM_ENDPOINT_BYTES] = "";
+    char mapping[JVM_ENDPOINT_BYTES] = "";
+    uintptr_t holder = object_follow(request, "_scope");
+    if (!append_string(servlet, sizeof servlet, object_follow(holder, "_className")))
+        return;
+    if (object_field_address(request, "_servletPathMapping", 'L'))
+        append_string(mapping, sizeof mapping,
+                      object_follow(object_follow(request, "_servletPathMapping"), "_pattern"));
+    else
+        find_mapping(request, holder, mapping);
+    endpoint_from_servlet(endpoint, method, context_path, mapping, servlet);
+}
+
+void jetty_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *endpoint)
+{
+    char method[METHOD_BYTES] = "";
+    char path[JVM_ENDPOINT_BYTES] = "";
+    uintptr_t line = object_follow(request, "_metaData");
+    if (!append_string(method, sizeof method, object_follow(line, "_method")))
+        return;
+    if (uses_path) {
+        append_string(path, sizeof path, object_follow(object_follow(line, "_uri"), "_path"));
+        endpoint_from_path(endpoint, method, path);
+        return;
+    }
+    append_string(path, sizeof path,
+                  object_follow(object_follow(object_follow(request, "_context"), "this$0"), "_contextPath"));
+    if (strcmp(path, "/") == 0)
+        path[0] = '\0';
+    if (append_string(path, sizeof path, spring_route(attributes_of(request))))
+        endpoint_from_route(endpoint, method, path);
+    else if (endpoint->kind == JVM_ENDPOINT_NONE)
+        read_servlet(request, method, path, endpoint);
+}

@@ -1,0 +1,117 @@
+/* Implements jvm_request_labels. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/oom.h"
+#include "jvmti/request/jetty.h"
+#include "jvmti/request/mdc.h"
+#include "jvmti/request/state.h"
+
+/* Looks for libraries in each thread once, and from then on in one read of so many. It is a prime, so that
+ * the turn does not always fall on the same threads. */
+static void learn_libraries(struct jvm_requests *requests, struct jvm_request_cache *cache, bool is_virtual)
+{
+    enum { READS_FOR_EACH_LOOK = 61 };
+    bool is_due = requests->label_reads++ % READS_FOR_EACH_LOOK == 0;
+    if (is_due || (!cache->has_shown_locals && !is_virtual))
+        libraries_learn_from(&requests->libraries, kept_address(cache->thread));
+    cache->has_shown_locals = true;
+}
+
+static void read_server(const struct jvm_requests *requests, const struct jvm_request_cache *cache,
+                        struct endpoint *endpoint)
+{
+    if (endpoint->kind >= (requests->uses_path ? JVM_ENDPOINT_PATH : JVM_ENDPOINT_ROUTE))
+        return;
+    if (cache->is_jetty_request)
+        jetty_read_endpoint(cache->request_object, requests->uses_path, endpoint);
+    else
+        tomcat_read_endpoint(cache->request_object, requests->uses_path, endpoint);
+}
+
+/* Keeps an HTTP request's labels, which then need not be read at each tick. */
+static void remember(struct jvm_request_cache **cache, const struct known_labels *known)
+{
+    if (!(*cache)->has_known_labels) {
+        struct jvm_request_cache *larger = oom_check(realloc(*cache, sizeof **cache + sizeof *known));
+        if (!larger)
+            return;
+        *cache = larger;
+        larger->has_known_labels = true;
+    }
+    (*cache)->known[0] = *known;
+}
+
+static bool is_complete(const struct jvm_requests *requests, const struct known_labels *known)
+{
+    bool needs_ids = local_keys_count(&requests->libraries.contexts) > 0 && !known->has_root_ids;
+    return !needs_ids &&
+           known->endpoint.kind >= (requests->uses_path ? JVM_ENDPOINT_PATH : JVM_ENDPOINT_ROUTE);
+}
+
+static void read_endpoint_and_ids(struct jvm_requests *requests, const struct jvm_request_cache *cache,
+                                  bool is_http, struct known_labels *known)
+{
+    if (is_http)
+        read_server(requests, cache, &known->endpoint);
+    if (known->has_root_ids && known->endpoint.kind >= JVM_ENDPOINT_ROUTE)
+        return;
+    uintptr_t context = thread_local_any(kept_address(cache->thread), &requests->libraries.contexts);
+    struct trace_ids ids = {0};
+    bool is_root = telemetry_read(context, is_http, &ids, &known->endpoint);
+    if (!known->has_root_ids) {
+        known->ids = ids;
+        known->has_root_ids = is_root;
+    }
+}
+
+static bool has_any(const struct jvm_request_labels *labels)
+{
+    for (size_t i = 0; i < JVM_MAX_MDC_KEYS; i++)
+        if (labels->mdc_values[i][0])
+            return true;
+    return labels->endpoint[0] || labels->trace_id[0];
+}
+
+bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
+                        const struct jvm_request *request, struct jvm_request_cache **cache_at,
+                        struct jvm_request_labels *labels)
+{
+    struct jvm_request_cache *cache = *cache_at;
+    if (!cache || !cache->has_role || request->kind == JVM_REQUEST_PAUSED ||
+        request->kind == JVM_REQUEST_UNREADABLE)
+        return false;
+    learn_libraries(requests, cache, thread->virtual.serial != 0);
+    const struct libraries *libraries = &requests->libraries;
+    bool is_http = request->kind == JVM_REQUEST_HTTP;
+    bool has_mdc = libraries->mdc_key_count > 0 && local_keys_count(&libraries->mdcs) > 0;
+    if (!is_http && !has_mdc && local_keys_count(&libraries->contexts) == 0)
+        return false;
+
+    struct known_labels known = {.serial = request->serial};
+    if (is_http && cache->has_known_labels && cache->known[0].serial == request->serial)
+        known = cache->known[0];
+    bool is_known = is_complete(requests, &known);
+    if (!is_known)
+        read_endpoint_and_ids(requests, cache, is_http, &known);
+    for (size_t i = 0; i < JVM_MAX_MDC_KEYS; i++)
+        labels->mdc_values[i][0] = '\0';
+    if (has_mdc)
+        mdc_read(kept_address(cache->thread), &libraries->mdcs, libraries->mdc_keys, libraries->mdc_key_count,
+                 labels);
+
+    if (!is_known || has_mdc) {
+        atomic_thread_fence(memory_order_acquire); /* the reads come before the checks */
+        bool has_serial = is_http || request->kind == JVM_REQUEST_TASK;
+        if ((has_serial && current_serial(requests, cache, request->kind) != request->serial) ||
+            !reads_hold(cache->gcs))
+            return false;
+    }
+    if (is_http && !is_known)
+        remember(cache_at, &known);
+    labels->endpoint_kind = known.endpoint.kind;
+    memcpy(labels->endpoint, known.endpoint.text, sizeof labels->endpoint);
+    memcpy(labels->trace_id, known.ids.trace_id, sizeof labels->trace_id);
+    memcpy(labels->span_id, known.ids.span_id, sizeof labels->span_id);
+    return has_any(labels);
+}

@@ -1,0 +1,20 @@
+/* What the readers of Tomcat and Jetty have in common. */
+#pragma once
+
+#include "base/clock.h"
+#include "jvmti/request/endpoint.h"
+
+/* The request on which a thread works. */
+struct http_request {
+    uintptr_t object; /* 0 if there is none, or OOP_NEEDS_BARRIER if that is not known */
+    uint64_t serial;
+};
+
+/* Turns a System.currentTimeMillis into CLOCK_MONOTONIC, or gives 0 if it is not in the past. */
+static inline int64_t monotonic_from_millis(int64_t epoch_ms)
+{
+    int64_t now_ns = clock_ns(CLOCK_REALTIME);
+    if (epoch_ms <= 0 || epoch_ms > now_ns / NS_PER_MS)
+        return 0;
+    return monotonic_ns() - (now_ns - epoch_ms * NS_PER_MS);
+}

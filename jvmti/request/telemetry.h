@@ -1,0 +1,14 @@
+/* Reads OpenTelemetry's current Context, of the SDK or of the Java agent. */
+#pragma once
+
+#include "jvmti/request/endpoint.h"
+
+struct trace_ids {
+    char trace_id[JVM_TRACE_ID_BYTES];
+    char span_id[JVM_SPAN_ID_BYTES];
+};
+
+/* Fills ids, and improves the endpoint if the context has a root span. Within an HTTP request, a context
+ * whose root span has ended is left over from an earlier request, and is ignored. Returns whether the ids are
+ * those of a root span: one whose parent, if any, is in another process. */
+bool telemetry_read(uintptr_t context, bool is_http, struct trace_ids *ids, struct endpoint *endpoint);

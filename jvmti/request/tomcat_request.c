@@ -1,0 +1,112 @@
+/* The part of tomcat.h that reads one org.apache.coyote.Request. */
+#include <string.h>
+
+#include "base/hash.h"
+#include "jvmti/request/tomcat.h"
+
+/* Tomcat 10 and later note System.nanoTime, and Tomcat 9 System.currentTimeMillis. */
+static int64_t start_time(uintptr_t request)
+{
+    uintptr_t nanos = object_field_address(request, "startTimeNanos", 'J');
+    return (int64_t)safe_read_word(nanos ? nanos : object_field_address(request, "startTime", 'J'));
+}
+
+/* Several requests can begin in one millisecond, so Tomcat 9 also needs the processor's count. */
+uint64_t tomcat_serial(uintptr_t request, int64_t thread_id)
+{
+    uint64_t serial = hash_word(0, (uint64_t)start_time(request));
+    if (!object_field_address(request, "startTimeNanos", 'J'))
+        serial = hash_word(serial,
+                           (uint64_t)object_number(object_follow(request, "reqProcessorMX"), "requestCount"));
+    atomic_thread_fence(memory_order_acquire); /* the reads come before the check */
+    return object_number(request, "threadId") == thread_id ? serial | 1 : 0;
+}
+
+/* The org.apache.catalina.connector.Request, which CoyoteAdapter keeps in a note. */
+static uintptr_t servlet_request(uintptr_t request)
+{
+    enum { ADAPTER_NOTE = 1 };
+    struct references notes = references_of(object_follow(request, "notes"), ADAPTER_NOTE + 1);
+    return notes.count > ADAPTER_NOTE ? reference_at(references_address(notes, ADAPTER_NOTE)) : 0;
+}
+
+/* An asynchronous request comes to a thread several times, and each visit counts from when it is seen. */
+int64_t tomcat_start_ns(uintptr_t request)
+{
+    if (object_follow(servlet_request(request), "asyncContext"))
+        return 0;
+    if (!object_field_address(request, "startTimeNanos", 'J'))
+        return monotonic_from_millis(start_time(request));
+    int64_t start_ns = start_time(request);
+    return start_ns > 0 ? start_ns : 0;
+}
+
+/* A MessageBytes holds a String, or a range of bytes or chars. */
+static bool append_message(char *text, size_t size, uintptr_t message)
+{
+    enum { T_STR = 1, T_BYTES = 2, T_CHARS = 3 };
+    int64_t type = object_number(message, "type");
+    if (type == T_STR)
+        return append_string(text, size, object_follow(message, "strValue"));
+    if (type != T_BYTES && type != T_CHARS)
+        return false;
+    uintptr_t chunk = object_follow(message, type == T_BYTES ? "byteC" : "charC");
+    uintptr_t array = object_follow(chunk, "buff");
+    if (type == T_BYTES)
+        return append_bytes(text, size, array, object_number(chunk, "start"), object_number(chunk, "end"));
+    return append_chars(text, size, array, object_number(chunk, "start"), object_number(chunk, "end"));
+}
+
+/* After an exact match or one by prefix, wrapperPath is the configured pattern without its star. After any
+ * other, it is the raw path. The mapper sets matchType last. */
+static void read_servlet(uintptr_t mapping_data, const char *method, const char *context_path,
+                         struct endpoint *endpoint)
+{
+    char servlet[JVM_ENDPOINT_BYTES] = "";
+    char mapping[JVM_ENDPOINT_BYTES] = "";
+    char match[16] = "";
+    uintptr_t match_type = object_follow(mapping_data, "matchType");
+    if (!append_string(match, sizeof match, object_follow(match_type, "name")))
+        return;
+    atomic_thread_fence(memory_order_acquire); /* matchType is read first */
+    bool is_prefix = strcmp(match, "PATH") == 0;
+    if (is_prefix || strcmp(match, "EXACT") == 0)
+        append_message(mapping, sizeof mapping, object_follow(mapping_data, "wrapperPath"));
+    if (is_prefix)
+        append_text(mapping, sizeof mapping, "/*");
+    /* The JSP servlet's prefix match puts the raw path there. */
+    if (object_flag(mapping_data, "jspWildCard"))
+        mapping[0] = '\0';
+    append_string(servlet, sizeof servlet,
+                  object_follow(object_follow(mapping_data, "wrapper"), "servletClass"));
+    atomic_thread_fence(memory_order_acquire); /* a rewritten request is mapped again */
+    if (object_follow(mapping_data, "matchType") == match_type)
+        endpoint_from_servlet(endpoint, method, context_path, mapping, servlet);
+}
+
+void tomcat_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *endpoint)
+{
+    char method[METHOD_BYTES] = "";
+    char path[JVM_ENDPOINT_BYTES] = "";
+    if (!append_message(method, sizeof method, object_follow(request, "methodMB")) &&
+        !append_string(method, sizeof method, object_follow(request, "method")))
+        return;
+    if (uses_path) {
+        append_message(path, sizeof path, object_follow(request, "uriMB"));
+        endpoint_from_path(endpoint, method, path);
+        return;
+    }
+    uintptr_t outer = servlet_request(request);
+    uintptr_t route = spring_route(object_follow(outer, "attributes"));
+    if (!route && endpoint->kind != JVM_ENDPOINT_NONE)
+        return;
+    uintptr_t mapping_data = object_follow(outer, "mappingData");
+    uintptr_t context_path = object_follow(object_follow(mapping_data, "context"), "path");
+    if (!is_object(context_path))
+        return;
+    append_string(path, sizeof path, context_path);
+    if (append_string(path, sizeof path, route))
+        endpoint_from_route(endpoint, method, path);
+    else
+        read_servlet(mapping_data, method, path, endpoint);
+}
