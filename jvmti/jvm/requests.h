@@ -28,7 +28,8 @@ struct jvm_requests;
 struct jvm_requests *jvm_requests_new(const struct jvm_request_options *options);
 
 /* These two are control functions that call into the JVM. The first finds libraries that have been loaded
- * since its last call, and may run while other threads read. The second accepts NULL. */
+ * since its last call, and may run while other threads read. Call it once before the first read. The second
+ * accepts NULL. */
 void jvm_requests_poll(struct jvm_requests *requests);
 void jvm_requests_free(struct jvm_requests *requests);
 
@@ -37,8 +38,8 @@ const char *jvm_requests_unreadable(const struct jvm_requests *requests);
 
 /* ---- The rest only read. Hold the sampler lock. The thread may be platform or virtual, and may run. */
 
-/* What earlier reads of one thread have learnt. It starts as NULL, and stays so for most threads that serve
- * no requests. Release it with free. */
+/* What earlier reads of one thread have learnt. It starts as NULL, takes about 100 bytes, and 400 once
+ * the thread has served HTTP. Keep it for as long as the thread lives, and then release it with free. */
 struct jvm_request_cache;
 
 enum jvm_request_kind {
@@ -57,7 +58,9 @@ struct jvm_request {
         serial; /* the same for the whole request, also after a GC, and different for the thread's next */
     int64_t start_ns; /* on CLOCK_MONOTONIC; 0 if it is not recorded */
     /* In the first result with this serial: how many requests came before it that no read has seen. Summed
-     * over a pool, that gives all requests that fell between the ticks. Below 0 if they are not counted. */
+     * over a pool, that gives all requests that fell between the ticks. Below 0 if they are not counted.
+     * Tomcat counts for a whole connector, so the sum includes the requests of its threads that are not read.
+     */
     int32_t unseen;
 };
 
