@@ -81,6 +81,25 @@ bool lock_chain_equals(const struct lock_chain *chain, const struct lock_chain *
     return memcmp(chain->hops, other->hops, chain->count * sizeof(struct lock_info *)) == 0;
 }
 
+bool lock_chain_has_hop(const struct lock_chain *chain, const struct lock_info *info)
+{
+    for (size_t i = 0; i < chain->count; i++)
+        if (chain->hops[i] == info)
+            return true;
+    return false;
+}
+
+void lock_chain_keep_rest(struct lock_chain *chain, const struct lock_chain *earlier)
+{
+    size_t last = chain->count - 1;
+    if (!earlier || earlier->count <= last || !lock_info_has_thread(chain->hops[last]) ||
+        !jvm_same_thread(&earlier->hops[last]->owner, &chain->hops[last]->owner))
+        return;
+    for (; chain->count < earlier->count; chain->count++)
+        chain->hops[chain->count] = earlier->hops[chain->count];
+    chain->end = earlier->end;
+}
+
 void lock_chain_remap(struct lock_chain *chain, struct compaction *compaction)
 {
     for (size_t i = 0; chain && i < chain->count; i++)

@@ -50,5 +50,11 @@ void lock_chain_release(struct lock_chain *chain);
 bool lock_chain_equals(const struct lock_chain *chain, const struct lock_chain *other);
 void lock_chain_remap(struct lock_chain *chain, struct compaction *compaction);
 
+bool lock_chain_has_hop(const struct lock_chain *chain, const struct lock_info *info);
+
+/* For a chain whose rest the GC hides: takes that rest from the earlier chain, if it led through the same
+ * thread. earlier may be NULL. Retains nothing. */
+void lock_chain_keep_rest(struct lock_chain *chain, const struct lock_chain *earlier);
+
 /* Adds the labels of a real lock and its owner to batch, and the chain if the labels do not say all. */
 void lock_chain_label_batch(const struct lock_chain *chain, struct sample_batch *batch);

@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/memory/uthash_config.h"
 #include "base/oom.h"
+#include "base/wait_budget.h"
 
 enum { SMOOTHING = 16 }; /* a moving average is that of about so many of the latest values */
 
@@ -20,6 +21,7 @@ struct contended_lock {
     uint64_t pass;            /* the latest in which a thread waited for it */
     uint64_t lookup_pass;     /* the latest in which state was brought up to date */
     uint64_t chain_pass;      /* the latest in which chain was renewed, or kept for lack of budget */
+    bool was_followed;        /* chain comes from a lookup, in that pass or an earlier one */
     bool chain_is_cut;        /* in that pass, a skipped search kept it from being followed to its end */
     UT_hash_handle hh;        /* by state.lock.address */
 };
@@ -27,7 +29,8 @@ struct contended_lock {
 struct lock_owners {
     struct owner_lookup lookup;
     struct contended_lock *locks;
-    struct latest_chains latest;
+    struct latest_chains latest; /* by the waiter's place */
+    struct latest_chains rests;  /* by an owner's place: the hops after that owner */
     uint64_t pass;
     struct cpu_budget budget;
     double chain_cost_ns;   /* a moving average */
@@ -46,7 +49,8 @@ struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_tex
     *owners = (struct lock_owners){
         .lookup = {.stacks = stacks, .texts = texts, .threads = threads, .peers = peers},
         .latest = latest_chains_empty(),
-        .budget = {.percent = 5, .burst_ns = 20 * NS_PER_MS},
+        .rests = latest_chains_empty(),
+        .budget = {.percent = WAIT_BUDGET_PERCENT, .burst_ns = 20 * NS_PER_MS},
     };
     if (!owner_lookup_init(&owners->lookup)) {
         lock_owners_free(owners);
@@ -70,6 +74,7 @@ void lock_owners_free(struct lock_owners *owners)
     while (owners->locks)
         remove_lock(owners, owners->locks);
     latest_chains_clear(&owners->latest);
+    latest_chains_clear(&owners->rests);
     owner_lookup_clear(&owners->lookup);
     free(owners);
 }
@@ -105,6 +110,7 @@ void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
     }
     owners->pass++;
     owners->lookup.signalled_count = 0;
+    owners->lookup.pass.serial = random_at((uint64_t)now_ns, owners->pass);
     owners->mean_due_chains += ((double)owners->due_chains - owners->mean_due_chains) / SMOOTHING;
     double wanted_ns = owners->mean_due_chains * owners->chain_cost_ns;
     double planned_ns = plan_spending_ns(&owners->budget, now_ns);
@@ -150,51 +156,36 @@ static bool search_was_skipped(const struct contended_lock *entry)
     return entry->state.next == JVM_GC_ACTIVE && entry->state.lock.ownership.is_skipped;
 }
 
-static bool has_hop(const struct lock_chain *chain, const struct lock_info *info)
-{
-    for (size_t i = 0; i < chain->count; i++)
-        if (chain->hops[i] == info)
-            return true;
-    return false;
-}
-
-/* While the GC hides the rest of a chain, that rest is taken from the earlier chain, if it led through the
- * same thread. */
-static void keep_rest(struct lock_chain *chain, const struct lock_chain *earlier)
-{
-    size_t last = chain->count - 1;
-    if (!earlier || earlier->count <= last || !lock_info_has_thread(chain->hops[last]) ||
-        !jvm_same_thread(&earlier->hops[last]->owner, &chain->hops[last]->owner))
-        return;
-    for (; chain->count < earlier->count; chain->count++)
-        chain->hops[chain->count] = earlier->hops[chain->count];
-    chain->end = earlier->end;
-}
-
 /* Adds to *chain, which begins at `first`, the lock that the owner of `last`, its last lock, waits for.
- * Returns that lock, or NULL if the chain ends. */
+ * Returns that lock, or NULL if the chain ends. Sets *was_searched if the lookup is of a kind that may be
+ * skipped, but was not. */
 static struct contended_lock *add_hop(struct lock_owners *owners, struct lock_chain *chain,
-                                      const struct contended_lock *last, struct contended_lock *first)
+                                      const struct contended_lock *last, struct contended_lock *first,
+                                      bool *was_searched)
 {
     const struct lock_chain *earlier = first->chain;
     if (last->state.next == JVM_GC_ACTIVE)
-        keep_rest(chain, earlier);
+        lock_chain_keep_rest(chain, earlier);
     struct contended_lock *entry =
         last->state.next == JVM_FOUND ? enter_lock(owners, &last->state.next_lock) : NULL;
     if (!entry)
         return NULL;
     look_up_once(owners, entry);
+    /* To drop the chain instead would favour the chains that need no search. */
+    if (search_was_skipped(entry) && latest_chains_add_rest(&owners->rests, chain))
+        return NULL;
+    *was_searched = entry->state.lock.kind != JVM_LOCK_EXCLUSIVE && entry->state.next != JVM_GC_ACTIVE;
     struct lock_info *info = entry->state.info;
     if (!info || info->labels.texts[HOP_POOL] == NO_TEXT) {
         first->chain_is_cut |= search_was_skipped(entry);
         if (entry->state.next == JVM_GC_ACTIVE)
-            keep_rest(chain, earlier);
+            lock_chain_keep_rest(chain, earlier);
         return NULL;
     }
     if (info->labels.kind == HOP_LOCK && lock_info_has_thread(info) &&
         jvm_same_thread(&info->owner, &last->state.owner))
         return NULL; /* the owner has just got that lock too */
-    if (has_hop(chain, info))
+    if (lock_chain_has_hop(chain, info))
         chain->end = CHAIN_END_CYCLE;
     else if (chain->count == MAX_HOPS)
         chain->end = CHAIN_END_LIMIT;
@@ -207,13 +198,18 @@ static struct contended_lock *add_hop(struct lock_owners *owners, struct lock_ch
 static void renew_chain(struct lock_owners *owners, struct contended_lock *entry, bool follows)
 {
     struct lock_chain chain = {.count = 1, .hops = {entry->state.info}};
+    bool was_searched[MAX_HOPS] = {false};
     for (const struct contended_lock *last = entry; last && follows && entry->state.info;)
-        last = add_hop(owners, &chain, last, entry);
-    if ((entry->chain && entry->chain_is_cut) || lock_chain_equals(entry->chain, &chain))
-        return;
-    struct lock_chain *renewed = entry->state.info ? lock_chain_new(&chain) : NULL;
-    lock_chain_release(entry->chain);
-    entry->chain = renewed;
+        last = add_hop(owners, &chain, last, entry, &was_searched[chain.count - 1]);
+    if ((!entry->chain || !entry->chain_is_cut) && !lock_chain_equals(entry->chain, &chain)) {
+        struct lock_chain *renewed = entry->state.info ? lock_chain_new(&chain) : NULL;
+        lock_chain_release(entry->chain);
+        entry->chain = renewed;
+    }
+    /* From entry->chain, which retains the hops that `rests` may release. */
+    for (size_t hop = 0; entry->chain && !entry->chain_is_cut && hop < entry->chain->count; hop++)
+        if (was_searched[hop])
+            latest_chains_set_rest(&owners->rests, entry->chain, hop);
 }
 
 /* Decides whether a chain that is due is followed in this pass. Past the budget, each has the same chance,
@@ -231,6 +227,7 @@ static bool takes_turn(struct lock_owners *owners, uint64_t seed)
 
 static void charge(struct lock_owners *owners, int64_t cost_ns)
 {
+    cost_ns = wait_budget_charge(cost_ns);
     cpu_budget_spend(&owners->budget, cost_ns);
     owners->chain_cost_ns += ((double)cost_ns - owners->chain_cost_ns) / SMOOTHING;
 }
@@ -240,12 +237,15 @@ static void charge(struct lock_owners *owners, int64_t cost_ns)
 static void follow_chain(struct lock_owners *owners, struct contended_lock *entry)
 {
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    owners->lookup.pass.search_ns = 0; /* searches are charged to a budget of their own */
     look_up_once(owners, entry);
     entry->chain_is_cut = search_was_skipped(entry);
     renew_chain(owners, entry, /* follows: */ true);
-    charge(owners, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    charge(owners, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns - owners->lookup.pass.search_ns);
     if (entry->chain_is_cut)
         owners->stats.skipped++;
+    else
+        entry->was_followed = true;
 }
 
 /* Gives a lock that has never had a turn a chain with only its class. */
@@ -278,6 +278,7 @@ static bool begin_chain(struct lock_owners *owners, struct contended_lock *entry
     if (entry->chain_pass + 1 != owners->pass) { /* only owners have waited since the chain was made */
         lock_chain_release(entry->chain);
         entry->chain = NULL;
+        entry->was_followed = false;
     }
     entry->chain_pass = owners->pass;
     inherit_chain(entry, earlier);
@@ -296,9 +297,11 @@ static struct lock_chain *chain_for(const struct lock_owners *owners, const stru
     return is_over ? NULL : entry->chain;
 }
 
-/* A lock or a connection pool keeps its chain until its next turn. */
+/* A lock or a connection pool keeps its chain until its next turn. A pool often has no waiter for a moment.
+ * Until its first turn after that, a waiter gets the chain that was last followed from its place. */
 static struct lock_chain *find_for_lock(struct lock_owners *owners, const struct jvm_thread *waiter,
-                                        const struct jvm_lock *lock, struct lock_chain *earlier)
+                                        struct wait_place place, const struct jvm_lock *lock,
+                                        struct lock_chain *earlier)
 {
     struct contended_lock *entry = enter_lock(owners, lock);
     if (!entry)
@@ -309,7 +312,14 @@ static struct lock_chain *find_for_lock(struct lock_owners *owners, const struct
         else if (!entry->chain)
             name_lock(owners, entry);
     }
-    return chain_for(owners, entry, waiter);
+    struct lock_chain *chain = chain_for(owners, entry, waiter);
+    if (lock->kind != JVM_LOCK_CONNECTIONS)
+        return chain;
+    if (entry->was_followed)
+        latest_chains_set(&owners->latest, place, chain);
+    else if (latest_chains_has(&owners->latest, place))
+        chain = latest_chains_get(&owners->latest, place);
+    return chain;
 }
 
 /* Each request has a future of its own, and a quick one is over before its turn. If only the futures that had
@@ -349,9 +359,10 @@ struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm
         return earlier;
     if (lookup != JVM_FOUND)
         return NULL;
+    struct wait_place place = {.pool = pool, .stack = snapshot.stack};
     if (lock.kind == JVM_LOCK_TASK || lock.kind == JVM_LOCK_THREAD)
-        return find_for_result(owners, waiter, (struct wait_place){pool, snapshot.stack}, &lock, earlier);
-    return find_for_lock(owners, waiter, &lock, earlier);
+        return find_for_result(owners, waiter, place, &lock, earlier);
+    return find_for_lock(owners, waiter, place, &lock, earlier);
 }
 
 void lock_owners_add_stats(const struct lock_owners *owners, struct lock_owner_stats *sum)
@@ -368,6 +379,7 @@ void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction
         return;
     taker_names_clear(&owners->lookup.takers);
     latest_chains_clear(&owners->latest);
+    latest_chains_clear(&owners->rests);
     for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
         compaction_remap_text(compaction, &entry->state.type);
         lock_info_remap(entry->state.info, compaction);

@@ -117,6 +117,7 @@ static enum jvm_lookup_result walk_owner(struct owner_lookup *lookup, struct loc
                                          enum jvm_walk_result *outcome)
 {
     lookup->stack.monitor = state->lock.is_monitor ? state->lock.address : 0;
+    state->lock.pass = &lookup->pass;
     for (int attempt = 1; attempt <= LOOKUP_ATTEMPTS; attempt++) {
         struct jvm_thread found = {0};
         enum jvm_lookup_result result = jvm_lock_owner(&state->lock, &found);

@@ -28,6 +28,7 @@ struct owner_lookup {
     struct peers *peers;
 
     struct taker_names takers;
+    struct jvm_search_pass pass;
     uintptr_t signalled[MAX_OWNER_SIGNALS]; /* the ids of the owners that this pass has signalled */
     size_t signalled_count;
     struct jvm_stack stack; /* with fingerprint, the buffers for a walk */

@@ -26,12 +26,14 @@ static enum contention decide_contention(enum thread_state state, unsigned flags
 {
     if (state == STATE_BLOCKED)
         return CONTENTION_MONITOR;
-    if (state != STATE_WAITING || flags & STACK_FLAG_OWNERLESS)
+    if (state != STATE_WAITING)
+        return CONTENTION_NONE;
+    if (flags & STACK_FLAG_RESULT) /* before latches, since the join of a virtual thread waits for one */
+        return CONTENTION_RESULT;
+    if (flags & STACK_FLAG_OWNERLESS)
         return CONTENTION_NONE;
     if (flags & STACK_FLAG_ACQUIRE)
         return CONTENTION_SYNCHRONIZER;
-    if (flags & STACK_FLAG_RESULT)
-        return CONTENTION_RESULT;
     return flags & STACK_FLAG_CONNECTION ? CONTENTION_CONNECTION : CONTENTION_NONE;
 }
 

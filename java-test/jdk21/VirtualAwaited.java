@@ -1,4 +1,5 @@
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -9,6 +10,11 @@ final class VirtualAwaited {
 
     private static ExecutorService executor(String name) {
         return Executors.newThreadPerTaskExecutor(Thread.ofVirtual().name(name).factory());
+    }
+
+    /** From now on, the threads that stay are virtual. */
+    static void useVirtualThreads() {
+        Awaited.starter = (name, body) -> Thread.ofVirtual().name(name).start(() -> Threads.runOrHalt(body));
     }
 
     /** By reflection, since this is a preview that differs between 21 and 25. */
@@ -30,6 +36,14 @@ final class VirtualAwaited {
         executor("decoy").submit(Awaited::stay);
         Awaited.awaitArrival();
         executor("w-future").submit(() -> future.get());
+        Future<String> supplied = CompletableFuture.supplyAsync(Awaited::stay, executor("supply"));
+        Awaited.awaitArrival();
+        CompletableFuture.supplyAsync(() -> Awaited.stay() + supplied, executor("decoy"));
+        Awaited.awaitArrival();
+        Awaited.startWaiting("w-supply", supplied::get);
+        Thread joined = Thread.ofVirtual().name("joined").start(Awaited::stay);
+        Awaited.awaitArrival();
+        Awaited.startWaiting("w-joined", joined::join);
         Thread.ofVirtual().name("w-scope").start(() -> Threads.runOrHalt(VirtualAwaited::joinScope));
         Awaited.awaitArrival();
     }

@@ -16,6 +16,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.BiFunction;
 
 /**
  * Threads named "w-..." that wait for futures, threads and readers. The threads that they wait for sleep.
@@ -25,6 +26,7 @@ final class Awaited {
     private static final Semaphore ARRIVED = new Semaphore(0);
     private static volatile boolean warmingUp;
     static volatile Object sink;
+    static BiFunction<String, Threads.Body, Thread> starter = Threads::start;
 
     private Awaited() {}
 
@@ -84,7 +86,7 @@ final class Awaited {
 
     /** Starts a thread, and returns once it has called stay. */
     static Thread startStaying(String name, Threads.Body body) throws InterruptedException {
-        Thread thread = Threads.start(name, body);
+        Thread thread = starter.apply(name, body);
         ARRIVED.acquire();
         return thread;
     }
@@ -111,6 +113,10 @@ final class Awaited {
         executor.submit(Awaited::stay);
         ARRIVED.acquire();
         return executor;
+    }
+
+    private static Runnable decorate(Runnable task) {
+        return () -> task.run();
     }
 
     /** Gets the JDK's methods that run tasks compiled. */
@@ -142,9 +148,15 @@ final class Awaited {
         await("w-linked", busy(executor("linked")).submit(Awaited::stay));
         await("w-array", busy(executor("array", new ArrayBlockingQueue<>(4))).submit(Awaited::stay));
         await("w-stealing", CompletableFuture.supplyAsync(Awaited::stay, busy(forkJoinPool("stealing"))));
+        ExecutorService decorated = busy(executor("wrapped"));
+        await("w-wrapped",
+            CompletableFuture.supplyAsync(
+                Awaited::stay, task -> decorated.execute(decorate(decorate(task)))));
 
+        Future<?> unsubmitted = new FutureTask<>(Awaited::stay);
+        busy(executor("decoy")).execute(() -> Threads.runOrHalt(unsubmitted::get));
+        await("w-nobody", unsubmitted);
         await("w-nobody", new CompletableFuture<>());
-        await("w-nobody", new FutureTask<>(Awaited::stay));
         await("w-nobody",
             Executors.newScheduledThreadPool(1, named("decoy")).schedule(Awaited::stay, 1, TimeUnit.DAYS));
         holdReadLock();

@@ -97,6 +97,9 @@ static bool symbol_equals(uintptr_t symbol, const char *wanted)
     return strcmp(text, wanted) == 0;
 }
 
+/* In place of a field's kind: the name is that of an ancestor, or a field's signature. */
+enum { ANCESTOR, SIGNATURE_ONLY };
+
 struct found_field {
     uint32_t offset; /* 0 if there is no such field */
     uintptr_t signature;
@@ -109,12 +112,12 @@ static void find_declared(uintptr_t type, const char *name, char kind, struct fo
     uint32_t count = first_field(type, &cursor);
     for (uint32_t i = 0; i < count && count <= MAX_FIELDS; i++) {
         struct field field = classes.stream == VM_ABSENT ? next_in_array(&cursor) : next_in_stream(&cursor);
-        if (field.access_flags & ACC_STATIC ||
-            !symbol_equals(method_constant(&constants, field.name_index), name))
+        uint32_t name_index = kind == SIGNATURE_ONLY ? field.signature_index : field.name_index;
+        if (field.access_flags & ACC_STATIC || !symbol_equals(method_constant(&constants, name_index), name))
             continue;
         uintptr_t signature = method_constant(&constants, field.signature_index);
         char letter = (char)safe_read_u8(signature + layout.symbol.body);
-        if (letter == kind || (letter == '[' && kind == 'L'))
+        if (kind == SIGNATURE_ONLY || letter == kind || (letter == '[' && kind == 'L'))
             *found = (struct found_field){.offset = field.offset, .signature = signature};
         return;
     }
@@ -137,8 +140,6 @@ static bool has_ancestor(uintptr_t type, const char *name)
             return true;
     return false;
 }
-
-enum { ANCESTOR = 0 }; /* in place of a field's kind */
 
 /* A field's offset or, for ANCESTOR, whether the class has that ancestor. An entry of the cache is a hash of
  * the question above the answer. A class can take the address of one that was unloaded, so the hash includes
@@ -191,6 +192,11 @@ uintptr_t object_follow(uintptr_t object, const char *name)
     if (object <= OOP_NEEDS_BARRIER)
         return object;
     return reference_at(object_field_address(object, name, 'L'));
+}
+
+uintptr_t object_follow_type(uintptr_t object, const char *signature)
+{
+    return reference_at(object_field_address(object, signature, SIGNATURE_ONLY));
 }
 
 int64_t object_number(uintptr_t object, const char *name)

@@ -28,6 +28,10 @@ uintptr_t object_field_signature(uintptr_t object, const char *name);
 /* Reads a reference field, as heap_field does. Gives 0 if there is no such field. */
 uintptr_t object_follow(uintptr_t object, const char *name);
 
+/* Reads the first field that is declared with a signature, such as "Ljava/lang/Runnable;". Gives 0 if there
+ * is none. */
+uintptr_t object_follow_type(uintptr_t object, const char *signature);
+
 /* Reads a field of type int or long. Gives -1 if there is no such field. */
 int64_t object_number(uintptr_t object, const char *name);
 

@@ -2,6 +2,9 @@
 
 #include <stdatomic.h>
 
+#include "base/clock.h"
+#include "base/cpu_budget.h"
+#include "base/wait_budget.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/monitor.h"
@@ -66,8 +69,14 @@ void zgc_heal_request(void)
 
 void zgc_heal_poll(JNIEnv *jni)
 {
+    static struct cpu_budget budget = {.percent = 2, .burst_ns = 20 * NS_PER_MS};
+    cpu_budget_refill(&budget, monotonic_ns());
+    if (!heap.zgc_bad_mask_at || cpu_budget_left_ns(&budget) < 0)
+        return;
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct error unused;
     if (atomic_exchange(&requested, false))
         jni_each_thread(jni, heal_lock_of, NULL, &unused);
     zgc_heal_poll_paths(jni);
+    cpu_budget_spend(&budget, wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
 }

@@ -2,8 +2,6 @@
  * jvmti/locks/ reads. */
 #include <stdatomic.h>
 
-#include "base/clock.h"
-#include "base/cpu_budget.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/method.h"
@@ -203,13 +201,8 @@ void zgc_heal_request_paths(void)
 
 void zgc_heal_poll_paths(JNIEnv *jni)
 {
-    static struct cpu_budget budget = {.percent = 2, .burst_ns = 20 * NS_PER_MS};
-    cpu_budget_refill(&budget, monotonic_ns());
-    if (cpu_budget_left_ns(&budget) < 0 || !atomic_exchange(&requested, false))
-        return;
-    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uintptr_t seen[SEEN_EXECUTORS] = {0};
     struct error unused;
-    jni_each_thread(jni, heal_paths_of, seen, &unused);
-    cpu_budget_spend(&budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    if (atomic_exchange(&requested, false))
+        jni_each_thread(jni, heal_paths_of, seen, &unused);
 }

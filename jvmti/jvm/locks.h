@@ -34,6 +34,12 @@ struct jvm_ownership {
     } witnesses[2];
 };
 
+/* A sampler's pass. Its lookups share the searches of all threads, which have a budget of their own. */
+struct jvm_search_pass {
+    uint64_t serial;   /* a random number */
+    int64_t search_ns; /* rises by the CPU time that has been charged to that budget */
+};
+
 /* Anything that a thread waits for and that can have an owner. Keep it for about one sampling pass only,
  * since a GC moves objects. */
 struct jvm_lock {
@@ -42,6 +48,7 @@ struct jvm_lock {
     bool is_monitor;
     enum jvm_lock_kind kind; /* jvm_lock_owner may change JVM_LOCK_EXCLUSIVE to JVM_LOCK_READERS */
     struct jvm_ownership ownership;
+    struct jvm_search_pass *pass; /* for jvm_lock_owner. If it is NULL, no budget skips the search. */
 };
 
 enum jvm_lookup_result {
@@ -67,8 +74,9 @@ enum jvm_wait {
 enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, enum jvm_wait wait,
                                         struct jvm_lock *lock);
 
-/* Finds the lock's owner, and sets lock->ownership. May search all platform threads. With JVM_QUEUED, *owner
- * is some worker of the executor: it tells the pool, but its stack has nothing to do with the task. */
+/* Finds the lock's owner, and sets lock->ownership. May search all threads, for a few milliseconds. With
+ * JVM_QUEUED, *owner is some worker of the executor: it tells the pool, but its stack has nothing to do with
+ * the task. */
 enum jvm_lookup_result jvm_lock_owner(struct jvm_lock *lock, struct jvm_thread *owner);
 
 /* The ThreadPoolExecutor of which the thread is a worker, or 0. Valid until the next GC. */

@@ -83,7 +83,7 @@ static uintptr_t awaited_result(const struct jvm_thread *thread, uintptr_t threa
     if (object_is_a(object, FORK_JOIN_TASK))
         return object;
     lock->kind = JVM_LOCK_THREAD;
-    return !blocker && object_is_a(object, "java/lang/Thread") ? object : 0;
+    return object_is_a(object, blocker ? LATCH : "java/lang/Thread") ? object : 0;
 }
 
 /* The name of the pool whose waiters park on such an object, or NULL. */
@@ -147,6 +147,8 @@ char *jvm_lock_type(const struct jvm_lock *lock)
         return format_class_name(COMPLETABLE_FUTURE, NULL);
     if (lock->kind == JVM_LOCK_TASK && object_is_a(object, TASK_SCOPE))
         return format_class_name(JUC "StructuredTaskScope", NULL);
+    if (lock->kind == JVM_LOCK_THREAD && object_is_a(object, LATCH))
+        return format_class_name("java/lang/VirtualThread", NULL);
     uintptr_t type = heap_class_of(object);
     uintptr_t mirrored =
         has_name(type, "java/lang/Class") ? safe_read_word(object + heap.class_in_mirror) : 0;

@@ -1,44 +1,18 @@
-#include "jvmti/locks/census.h"
+#include <stdatomic.h>
 
-#include "base/clock.h"
 #include "base/hash.h"
-#include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/java_thread.h"
-#include "jvmti/hotspot/thread_list.h"
+#include "jvmti/hotspot/objects.h"
 #include "jvmti/hotspot/vthread.h"
 #include "jvmti/hotspot/witness.h"
-
-static const int64_t fresh_ns = NS_PER_MS / 2;    /* so that the waiters of one pass share an answer */
-static const int64_t slice_ns = 3 * NS_PER_MS;    /* of a round of all threads */
-static const int64_t burst_ns = 20 * NS_PER_MS;   /* of each step's budget */
-static const int64_t claimant_ns = 10 * NS_PER_S; /* how long a thread stays a claimant */
-
-uint32_t census_random(uint32_t limit)
-{
-    static uint64_t draws;
-    return (uint32_t)(random_at((uint64_t)monotonic_ns(), draws++) % limit);
-}
-
-static void note_claimant(struct census *census, uintptr_t id)
-{
-    size_t index = 0;
-    while (index < census->claimant_count && census->claimants[index].id != id)
-        index++;
-    if (index == MAX_CLAIMANTS)
-        return;
-    if (index == census->claimant_count) {
-        census->claimant_count++;
-        census->has_new_claimant = true;
-    }
-    census->claimants[index] = (struct claimant){.id = id, .claimed_ns = monotonic_ns()};
-}
+#include "jvmti/locks/census_internal.h"
 
 /* The claims of the thread that is being asked are the last. */
 bool census_has(const struct census *census, const struct claim *claim)
 {
     for (size_t i = census->claim_count; i-- > 0;) {
         const struct claim *other = &census->claims[i];
-        if (other->ownership.thread != claim->ownership.thread)
+        if (other->ownership.thread != owner_key(census->asked))
             return false;
         if (other->lock == claim->lock && other->object == claim->object)
             return true;
@@ -48,121 +22,194 @@ bool census_has(const struct census *census, const struct claim *claim)
 
 void census_add(struct census *census, const struct claim *claim)
 {
-    if (claim->lock > OOP_NEEDS_BARRIER && census->claim_count < MAX_CLAIMS && !census_has(census, claim))
-        census->claims[census->claim_count++] = *claim;
+    if (claim->lock <= OOP_NEEDS_BARRIER || census->claim_count == MAX_CLAIMS || census_has(census, claim))
+        return;
+    struct claim *added = &census->claims[census->claim_count++];
+    *added = *claim;
+    added->ownership.thread = owner_key(census->asked);
+    added->virtual_object = census->asked->virtual.object;
 }
 
-static void ask_again(const struct census_kind *kind, uintptr_t id)
+/* Keeps the order of the others. */
+static void drop_claims_of(struct census *census, uintptr_t key)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < census->claim_count; i++) {
+        if (census->claims[i].ownership.thread == key)
+            continue;
+        if (kept != i)
+            census->claims[kept] = census->claims[i];
+        kept++;
+    }
+    census->claim_count = kept;
+}
+
+/* The Thread object, or 0 if the thread has ended or is a carrier. A carrier's stack has the frames of a
+ * virtual thread, or what is left of them. */
+static uintptr_t object_of_platform_thread(uintptr_t id)
+{
+    uintptr_t object = heap_thread_object(id);
+    if (object <= OOP_NEEDS_BARRIER || safe_read_word(object + heap.thread_in_object) != id)
+        return 0;
+    struct jvm_virtual mounted;
+    if (vthreads_enabled && vthread_mounted_on(id, &mounted) == JVM_FOUND)
+        return 0;
+    return object_is_a(object, "jdk/internal/misc/CarrierThread") ? 0 : object;
+}
+
+static bool has_left_carrier(const struct jvm_thread *thread)
+{
+    if (!thread->virtual.serial || !thread->id)
+        return false;
+    struct jvm_virtual mounted;
+    /* Acquire, pairs with the carrier's stores: its frames are read before this check. */
+    atomic_thread_fence(memory_order_acquire);
+    return vthread_mounted_on(thread->id, &mounted) != JVM_FOUND || mounted.serial != thread->virtual.serial;
+}
+
+/* Returns the number of the thread's claims. */
+static size_t ask_thread(const struct census_kind *kind, const struct jvm_thread *thread)
+{
+    struct census *census = kind->census;
+    drop_claims_of(census, owner_key(thread));
+    uintptr_t object = thread->virtual.serial ? thread->virtual.object
+                                              : object_of_platform_thread(thread->id);
+    if (!object || has_left_carrier(thread))
+        return 0;
+    size_t count = census->claim_count;
+    census->asked = thread;
+    kind->ask(census, thread, object);
+    census->asked = NULL;
+    if (has_left_carrier(thread))
+        census->claim_count = count;
+    if (census->claim_count > count)
+        census->claimed_ns = monotonic_ns();
+    return census->claim_count - count;
+}
+
+/* A hash of the stack's depth and of the method that has blocked, or 0 if the thread may be anywhere. */
+static uint64_t place_of(const struct jvm_thread *thread)
+{
+    enum { MAX_CHUNKS = 16 };
+    if (!thread->virtual.serial) {
+        struct jvm_frame_anchor anchor = java_thread_anchor(thread->id);
+        if (anchor_says_in_java(&anchor))
+            return 0;
+        return hash_word(hash_word(1, anchor.sp ? java_thread_stack_end(thread->id) - anchor.sp : 0),
+                         anchor.pc);
+    }
+    if (thread->carried)
+        return 0;
+    uint64_t words = 0;
+    uintptr_t chunk = vthread_newest_chunk(thread->virtual.object);
+    for (int i = 0; chunk > OOP_NEEDS_BARRIER && i < MAX_CHUNKS; i++) {
+        words += heap_int_field(chunk, vthread_layout.size) - heap_int_field(chunk, vthread_layout.sp);
+        chunk = heap_object_field(chunk, vthread_layout.parent);
+    }
+    return hash_word(2, words);
+}
+
+/* Most threads stand in crowds, such as a pool's idle workers, and asking one takes a hundred times as long
+ * as finding its place. So until a thread at a place has made a claim, a round asks only the first few there
+ * and a random sample of the rest. */
+static bool is_worth_asking(const struct census *census, uint64_t place, const struct slot_round *round)
+{
+    enum { FIRST_THREADS = 4, ONE_IN = 64, CROWDS = 1024 };
+    static struct crowd {
+        uint64_t hash;
+        uint32_t threads;
+    } crowds[CROWDS];
+    if (!place || census->places[place % CENSUS_PLACES].place == place)
+        return true;
+    uint64_t hash = hash_word(place, round->serial);
+    struct crowd *crowd = &crowds[hash % CROWDS];
+    if (crowd->hash != hash)
+        *crowd = (struct crowd){.hash = hash};
+    crowd->threads++;
+    return crowd->threads <= FIRST_THREADS || crowd->threads % ONE_IN == 0; /* the order is random */
+}
+
+struct slot_question {
+    const struct census_kind *kind;
+    const struct slot_round *round;
+    size_t claims;
+};
+
+static void ask_if_worth_it(void *context, const struct jvm_thread *thread)
+{
+    struct slot_question *question = context;
+    struct census *census = question->kind->census;
+    uint64_t place = question->kind->ignores_places ? 0 : place_of(thread);
+    if (!is_worth_asking(census, place, question->round))
+        return;
+    census->asked_threads++;
+    size_t claims = ask_thread(question->kind, thread);
+    if (claims > 0 && place)
+        census->places[place % CENSUS_PLACES] = (struct claim_place){place, census->claimed_ns};
+    question->claims += claims;
+}
+
+size_t census_ask_slot(const struct census_kind *kind, const struct slot_round *round, uint32_t slot)
+{
+    struct slot_question question = {.kind = kind, .round = round};
+    kind->census->asked_threads = 0;
+    slot_visit(round, slot, ask_if_worth_it, &question);
+    /* A thread that was met twice has replaced its claims. */
+    return question.claims < kind->census->claim_count ? question.claims : kind->census->claim_count;
+}
+
+bool census_is_late(const struct census *census, const struct slot_round *round, int64_t deadline_ns)
+{
+    enum { QUICK_SLOTS = 64 };
+    return (census->asked_threads > 0 || round->left % QUICK_SLOTS == 0) && monotonic_ns() > deadline_ns;
+}
+
+void census_renew(struct census *census, uint32_t gcs)
+{
+    if (census->gc_count == gcs)
+        return;
+    census->gc_count = gcs;
+    census->claim_count = 0;
+    census->round.left = 0;
+    census->whole_began_ns = 0;
+    census->slice_pass = 0;
+}
+
+struct slot_round census_begin_round(const struct census_kind *kind)
 {
     struct census *census = kind->census;
     for (size_t i = census->claim_count; i-- > 0;)
-        if (census->claims[i].ownership.thread == id)
+        if (!witnesses_hold(&census->claims[i].ownership))
             census->claims[i] = census->claims[--census->claim_count];
-    struct jvm_virtual mounted;
-    if (vthreads_enabled && vthread_mounted_on(id, &mounted) == JVM_FOUND)
-        return; /* a carrier's frames are not its own */
-    size_t count = census->claim_count;
-    kind->ask(census, id);
-    if (census->claim_count > count)
-        note_claimant(census, id);
-}
-
-static void ask_claimants(const struct census_kind *kind)
-{
-    struct census *census = kind->census;
     int64_t now_ns = monotonic_ns();
-    if (census->claimant_count < MAX_CLAIMANTS)
-        census->claim_count = 0; /* all of them are made again below */
-    for (size_t i = census->claimant_count; i-- > 0;) {
-        ask_again(kind, census->claimants[i].id);
-        if (now_ns - census->claimants[i].claimed_ns > claimant_ns)
-            census->claimants[i] = census->claimants[--census->claimant_count];
+    for (size_t i = 0; i < CENSUS_PLACES; i++)
+        if (now_ns - census->places[i].claimed_ns > CLAIM_MEMORY_NS)
+            census->places[i].place = 0;
+    census->serial++;
+    return slot_round_begin(kind->asks_virtual);
+}
+
+void census_ask_slice(const struct census_kind *kind, struct slot_round *round)
+{
+    int64_t deadline_ns = monotonic_ns() + CENSUS_SLICE_NS;
+    while (round->left > 0) {
+        census_ask_slot(kind, round, slot_round_next(round));
+        if (census_is_late(kind->census, round, deadline_ns))
+            return;
     }
 }
 
-struct round {
-    const struct census_kind *kind;
-    size_t *position;
-    int64_t deadline_ns;
-};
-
-static bool ask_until_deadline(uintptr_t id, const void *context)
+bool census_ask_all(const struct census_kind *kind)
 {
-    const struct round *round = context;
-    if ((*round->position)++ < round->kind->census->cursor)
-        return false;
-    ask_again(round->kind, id);
-    return monotonic_ns() > round->deadline_ns;
+    census_renew(kind->census, gc_count());
+    struct slot_round round = census_begin_round(kind);
+    census_ask_slice(kind, &round);
+    return round.left == 0;
 }
 
-static void ask_all(const struct census_kind *kind)
+struct tally census_tally(struct census *census, const struct jvm_lock *lock)
 {
-    struct census *census = kind->census;
-    size_t position = 0;
-    struct round round = {.kind = kind, .position = &position, .deadline_ns = monotonic_ns() + slice_ns};
-    census->cursor = thread_list_find(ask_until_deadline, &round) ? position : 0;
-    if (census->cursor == 0) {
-        census->was_in_vain = !census->has_new_claimant;
-        census->has_new_claimant = false;
-    }
-}
-
-static int64_t budget_left_ns(struct census_step *step, int64_t now_ns)
-{
-    step->budget.percent = 2;
-    step->budget.burst_ns = burst_ns;
-    cpu_budget_refill(&step->budget, now_ns);
-    return cpu_budget_left_ns(&step->budget);
-}
-
-bool census_takes_turn(const struct census_kind *kind)
-{
-    return census_random((uint32_t)burst_ns * 3 / 4) <
-           budget_left_ns(&kind->census->of_claimants, monotonic_ns());
-}
-
-/* Runs a step unless it has just run. False if its budget is spent. A step may take 2% of a core, divided by
- * slowdown. */
-static bool run_step(const struct census_kind *kind, struct census_step *step,
-                     void (*run)(const struct census_kind *kind), int slowdown)
-{
-    int64_t now_ns = monotonic_ns();
-    if (now_ns - step->done_ns < fresh_ns)
-        return true;
-    if (budget_left_ns(step, now_ns) < 0)
-        return false;
-    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    kind->census->serial++;
-    run(kind);
-    cpu_budget_spend(&step->budget, slowdown * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
-    step->done_ns = monotonic_ns();
-    return true;
-}
-
-/* Some waits never have an owner, and others have none while they change hands. The search for those must not
- * use up the budget for all owners, so it slows down after a round that was in vain. */
-static bool search_further(const struct census_kind *kind)
-{
-    enum { SLOWDOWN = 2, SLOWDOWN_IN_VAIN = 8 };
-    struct census *census = kind->census;
-    if (monotonic_ns() - census->of_all.done_ns > claimant_ns)
-        census->was_in_vain = false;
-    return run_step(kind, &census->of_all, ask_all, census->was_in_vain ? SLOWDOWN_IN_VAIN : SLOWDOWN);
-}
-
-struct tally {
-    uint32_t held;  /* the sum of the claims' weights */
-    uint32_t total; /* the largest that a claim gives */
-};
-
-/* Also drops the lock's claims that no longer hold, and all claims after a GC. */
-static struct tally tally_claims(struct census *census, const struct jvm_lock *lock)
-{
-    if (census->gc_count != lock->gc_count) {
-        census->gc_count = lock->gc_count;
-        census->claim_count = 0;
-        census->of_claimants.done_ns = 0;
-    }
+    census_renew(census, lock->gc_count);
     struct tally tally = {0};
     for (size_t i = census->claim_count; i-- > 0;) {
         const struct claim *claim = &census->claims[i];
@@ -181,74 +228,71 @@ static struct tally tally_claims(struct census *census, const struct jvm_lock *l
 
 bool census_knows(const struct census_kind *kind, const struct jvm_lock *lock)
 {
-    return tally_claims(kind->census, lock).held > 0;
+    return census_tally(kind->census, lock).held > 0;
 }
 
-static bool is_complete(struct tally tally, uint32_t total)
-{
-    return tally.held > 0 && tally.held >= (total ? total : tally.total);
-}
-
-/* The claim that covers a position among the lock's weights, or NULL. */
-static const struct claim *claim_at(const struct census *census, uintptr_t lock, uint32_t position)
+bool census_is_disputed(const struct census *census, const struct claim *claim)
 {
     for (size_t i = 0; i < census->claim_count; i++) {
+        const struct claim *other = &census->claims[i];
+        if (other->lock == claim->lock && other->object == claim->object &&
+            other->ownership.thread != claim->ownership.thread && witnesses_hold(&other->ownership))
+            return true;
+    }
+    return false;
+}
+
+static enum jvm_lookup_result identify(const struct claim *claim, uint32_t gcs, struct jvm_thread *thread)
+{
+    if (claim->virtual_object)
+        return vthreads_enabled ? vthread_identify(claim->virtual_object, gcs, thread) : JVM_NONE;
+    *thread =
+        (struct jvm_thread){.id = claim->ownership.thread, .tid = java_thread_tid(claim->ownership.thread)};
+    return thread->tid > 0 ? JVM_FOUND : JVM_NONE;
+}
+
+/* The current claim of the same thread to the same object, or NULL if there is none or another thread has
+ * one. */
+static const struct claim *confirm(const struct census_kind *kind, struct claim earlier)
+{
+    struct census *census = kind->census;
+    struct jvm_thread thread;
+    if (identify(&earlier, census->gc_count, &thread) != JVM_FOUND) {
+        drop_claims_of(census, earlier.ownership.thread);
+        return NULL;
+    }
+    size_t count = ask_thread(kind, &thread);
+    for (size_t i = census->claim_count - count; i < census->claim_count; i++) {
         const struct claim *claim = &census->claims[i];
-        if (claim->lock != lock)
+        if (claim->lock == earlier.lock && claim->object == earlier.object)
+            return census_is_disputed(census, claim) ? NULL : claim;
+    }
+    return NULL;
+}
+
+const struct claim *census_draw(const struct census_kind *kind, const struct jvm_lock *lock, uint32_t held)
+{
+    uint32_t position = random_below(held);
+    for (size_t i = 0; i < kind->census->claim_count; i++) {
+        const struct claim *claim = &kind->census->claims[i];
+        if (claim->lock != lock->address)
             continue;
         if (position < claim->weight)
-            return claim;
+            return kind->trusts_witnesses ? claim : confirm(kind, *claim);
         position -= claim->weight;
     }
     return NULL;
 }
 
-/* The current claim of the same thread to the same object, or NULL if there is none or another thread has
- * one.
- */
-static const struct claim *confirm(const struct census_kind *kind, struct claim earlier)
-{
-    ask_again(kind, earlier.ownership.thread);
-    const struct claim *confirmed = NULL;
-    for (size_t i = 0; i < kind->census->claim_count; i++) {
-        const struct claim *claim = &kind->census->claims[i];
-        if (claim->lock != earlier.lock || claim->object != earlier.object)
-            continue;
-        if (claim->ownership.thread != earlier.ownership.thread)
-            return NULL;
-        confirmed = claim;
-    }
-    return confirmed;
-}
-
-enum jvm_lookup_result census_choose(const struct census_kind *kind, struct jvm_lock *lock, uint32_t total,
+enum jvm_lookup_result census_result(const struct claim *claim, struct jvm_lock *lock,
                                      struct jvm_thread *owner)
 {
-    struct census *census = kind->census;
-    if (!no_gc_since(lock->gc_count))
-        return JVM_GC_ACTIVE;
-    struct tally tally = tally_claims(census, lock);
-    if (!is_complete(tally, total)) {
-        /* To choose among the claims that are left would favour the threads that hold on longest. */
-        lock->ownership.is_skipped = !run_step(kind, &census->of_claimants, ask_claimants, 1);
-        if (lock->ownership.is_skipped)
-            return JVM_GC_ACTIVE;
-        tally = tally_claims(census, lock);
-    }
-    if (!is_complete(tally, total) && search_further(kind))
-        tally = tally_claims(census, lock);
-
-    lock->ownership.total = total ? total : tally.total;
-    uint32_t choices = tally.held > lock->ownership.total ? tally.held : lock->ownership.total;
-    const struct claim *claim = choices ? claim_at(census, lock->address, census_random(choices)) : NULL;
-    if (claim && !kind->trusts_witnesses)
-        claim = confirm(kind, *claim);
+    /* Acquire, pairs with the collector's stores: the claim is read before this check. */
+    atomic_thread_fence(memory_order_acquire);
     if (!no_gc_since(lock->gc_count))
         return JVM_GC_ACTIVE;
     if (!claim)
         return JVM_NONE;
     lock->ownership = claim->ownership;
-    *owner =
-        (struct jvm_thread){.id = claim->ownership.thread, .tid = java_thread_tid(claim->ownership.thread)};
-    return owner->tid > 0 ? JVM_FOUND : JVM_NONE;
+    return identify(claim, lock->gc_count, owner);
 }

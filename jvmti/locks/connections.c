@@ -48,7 +48,7 @@ static enum role role_of(uintptr_t type, uint64_t epoch)
 /* The state of asking one thread. */
 struct holder {
     struct census *census;
-    uintptr_t id;
+    const struct jvm_thread *thread;
     uint64_t epoch;
     bool lacks_field; /* an object on the way did not have the expected field */
 };
@@ -127,7 +127,7 @@ static struct claim read_claim(struct holder *holder, uintptr_t object, enum rol
         object = object_follow(object, dbcp_name(object, "connection", "_conn"));
         role = role_of_object(holder, object);
     }
-    struct claim claim = {.weight = 1, .ownership = {.is_inferred = true, .thread = holder->id}};
+    struct claim claim = {.weight = 1, .ownership = {.is_inferred = true}};
     holder->lacks_field = false;
     if (role == HIKARI_CONNECTION)
         read_hikari(holder, object, &claim);
@@ -159,7 +159,7 @@ static void claim_from_stack(void *context, uintptr_t object, uintptr_t type)
     }
     /* The word may be left over from an earlier call, and by chance point to another thread's wrapper now. */
     if (claim.lock > OOP_NEEDS_BARRIER && !census_has(holder->census, &claim) &&
-        !frame_objects_exclude(holder->id, object))
+        !frame_objects_exclude(holder->thread, object))
         census_add(holder->census, &claim);
 }
 
@@ -198,16 +198,18 @@ static void claim_from_thread_local(struct holder *holder, uintptr_t value)
     }
 }
 
-static void ask_for_connections(struct census *census, uintptr_t id)
+static void ask_for_connections(struct census *census, const struct jvm_thread *thread, uintptr_t object)
 {
-    struct holder holder = {
-        .census = census, .id = id, .epoch = hash_word(0, (uint64_t)(monotonic_ns() / (4 * NS_PER_S)))};
-    frame_objects_guess(id, claim_from_stack, &holder);
-    struct references entries = references_of(thread_locals_table(heap_thread_object(id)), MAX_THREAD_LOCALS);
+    struct holder holder = {.census = census,
+                            .thread = thread,
+                            .epoch = hash_word(0, (uint64_t)(monotonic_ns() / (4 * NS_PER_S)))};
+    frame_objects_guess(thread, claim_from_stack, &holder);
+    struct references entries = references_of(thread_locals_table(object), MAX_THREAD_LOCALS);
     for (uint32_t i = 0; i < entries.count; i++)
         claim_from_thread_local(&holder,
                                 object_follow(reference_at(references_address(entries, i)), "value"));
 }
 
 static struct census census_of_connections;
-const struct census_kind held_connections = {.census = &census_of_connections, .ask = ask_for_connections};
+const struct census_kind held_connections = {
+    .census = &census_of_connections, .ask = ask_for_connections, .asks_virtual = true};

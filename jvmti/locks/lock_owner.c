@@ -10,7 +10,12 @@
 #include "jvmti/hotspot/witness.h"
 #include "jvmti/hotspot/zgc_heal.h"
 #include "jvmti/locks/owners.h"
+#include "jvmti/locks/search_budget.h"
 #include "jvmti/locks/vthread_owner.h"
+
+/* Two budgets, so that a busy connection pool and many futures cannot crowd each other out. */
+static struct cpu_budget budget_for_tasks = {.percent = 3};
+static struct cpu_budget budget_for_holders = {.percent = 3};
 
 static enum jvm_lookup_result identify_platform_thread(uintptr_t id, struct jvm_thread *owner)
 {
@@ -59,22 +64,23 @@ static enum jvm_lookup_result owner_in_field(struct jvm_lock *lock, const char *
 }
 
 /* Chooses one of the read holds at random. */
-static enum jvm_lookup_result owner_of_read_hold(struct jvm_lock *lock, uint32_t holds,
-                                                 struct jvm_thread *owner)
+static enum jvm_lookup_result owner_of_read_hold(struct jvm_lock *lock, struct jvm_thread *owner)
 {
-    lock->kind = JVM_LOCK_READERS;
+    uint32_t holds = read_hold_count(lock->address);
+    if (holds == 0)
+        return JVM_NONE;
     int64_t first_holds = object_follow(lock->address, "firstReader")
                               ? object_number(lock->address, "firstReaderHoldCount")
                               : 0;
     enum jvm_lookup_result result = JVM_NONE;
-    if (census_random(holds) < first_holds) {
+    if (random_below(holds) < first_holds) {
         result = owner_in_field(lock, "firstReader", owner);
     } else {
         struct jvm_lock counters = {.address = object_follow(lock->address, "readHolds"),
                                     .gc_count = lock->gc_count};
         result = check_reference(counters.address, lock);
         if (result == JVM_FOUND)
-            result = census_choose(&later_readers, &counters, holds - (uint32_t)first_holds, owner);
+            result = census_sample(&later_readers, &counters, holds - (uint32_t)first_holds, owner);
         lock->ownership = counters.ownership;
     }
     lock->ownership.total = holds;
@@ -85,34 +91,62 @@ static enum jvm_lookup_result owner_of_synchronizer(struct jvm_lock *lock, struc
 {
     lock->kind = JVM_LOCK_EXCLUSIVE;
     uintptr_t object = heap_field(lock->address, lock_layout.exclusive_owner);
-    uint32_t holds = object ? 0 : read_hold_count(lock->address);
-    return holds ? owner_of_read_hold(lock, holds, owner) : identify_owner(object, lock, owner);
+    if (object || read_hold_count(lock->address) == 0)
+        return identify_owner(object, lock, owner);
+    lock->kind = JVM_LOCK_READERS;
+    return search_within_budget(&budget_for_holders, owner_of_read_hold, lock, owner);
 }
 
 /* A thread that has several scopes open nearly always joins the innermost. */
 static enum jvm_lookup_result owner_of_scope(struct jvm_lock *lock, struct jvm_thread *owner)
 {
     lock->ownership.is_inferred = object_follow(lock->address, "previous") != 0;
-    enum jvm_lookup_result result = identify_owner(random_subtask_thread(lock->address), lock, owner);
+    uintptr_t thread = random_subtask_thread(lock->address, random_below(UINT32_MAX));
+    enum jvm_lookup_result result = identify_owner(thread, lock, owner);
     return result == JVM_OWNER_DEAD ? JVM_NONE : result;
+}
+
+/* Whether the awaited task is over, although its waiter has yet to wake up. */
+static bool is_done(uintptr_t task)
+{
+    if (object_is_a(task, SIGNALLER))
+        return !object_follow(task, "thread");
+    if (object_is_a(task, FUTURE_TASK))
+        return object_number(task, "state") > 0;
+    return object_number(task, "status") < 0;
+}
+
+static enum jvm_lookup_result runner_of_task(struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    if (object_is_a(lock->address, FUTURE_TASK)) {
+        enum jvm_lookup_result result = owner_in_field(lock, "runner", owner);
+        return result == JVM_OWNER_DEAD ? JVM_NONE : result; /* a runner may end right after its task */
+    }
+    if (!census_knows(&running_tasks, lock) && census_knows(&queued_tasks, lock))
+        return JVM_NONE;
+    return census_search(&running_tasks, lock, owner);
 }
 
 static enum jvm_lookup_result owner_of_task(struct jvm_lock *lock, struct jvm_thread *owner)
 {
-    if (object_is_a(lock->address, TASK_SCOPE))
-        return owner_of_scope(lock, owner);
-    enum jvm_lookup_result result = JVM_NONE;
-    if (object_is_a(lock->address, FUTURE_TASK))
-        result = owner_in_field(lock, "runner", owner);
-    else if (census_knows(&running_tasks, lock) || !census_knows(&queued_tasks, lock))
-        result = census_choose(&running_tasks, lock, 0, owner);
-    if (result != JVM_NONE)
-        return result == JVM_OWNER_DEAD ? JVM_NONE : result; /* a runner may end right after its task */
-    result = census_choose(&queued_tasks, lock, 0, owner);
-    if (result != JVM_FOUND)
+    if (is_done(lock->address))
+        return no_gc_since(lock->gc_count) ? JVM_NONE : JVM_GC_ACTIVE;
+    enum jvm_lookup_result result = runner_of_task(lock, owner);
+    if (result != JVM_NONE && !lock->ownership.is_skipped)
         return result;
-    lock->ownership.total = executor_worker_count(lock->ownership.executor);
-    return JVM_QUEUED;
+    result = census_search(&queued_tasks, lock, owner);
+    if (result == JVM_FOUND) {
+        lock->ownership.total = executor_worker_count(lock->ownership.executor);
+        return JVM_QUEUED;
+    }
+    /* A task that has ended or left its queue during the search had an owner at the tick. */
+    lock->ownership.is_skipped |= is_done(lock->address) || object_follow(lock->address, "runner");
+    return lock->ownership.is_skipped ? JVM_GC_ACTIVE : result;
+}
+
+static enum jvm_lookup_result joined_virtual_thread(struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    return census_search(&joined_virtual_threads, lock, owner);
 }
 
 static enum jvm_lookup_result joined_thread(struct jvm_lock *lock, struct jvm_thread *owner)
@@ -126,10 +160,7 @@ static enum jvm_lookup_result joined_thread(struct jvm_lock *lock, struct jvm_th
 static enum jvm_lookup_result holder_of_connection(struct jvm_lock *lock, struct jvm_thread *owner)
 {
     static int64_t requested_ns;
-    lock->ownership.is_skipped = !census_takes_turn(&held_connections);
-    if (lock->ownership.is_skipped)
-        return JVM_GC_ACTIVE;
-    enum jvm_lookup_result result = census_choose(&held_connections, lock, 0, owner);
+    enum jvm_lookup_result result = census_sample(&held_connections, lock, 0, owner);
     if (result == JVM_NONE && heap.zgc_bad_mask_at && monotonic_ns() - requested_ns > NS_PER_S / 2) {
         requested_ns = monotonic_ns();
         zgc_heal_request_paths();
@@ -141,11 +172,15 @@ static enum jvm_lookup_result find_owner(struct jvm_lock *lock, struct jvm_threa
 {
     switch (lock->kind) {
     case JVM_LOCK_TASK:
-        return owner_of_task(lock, owner);
+        if (object_is_a(lock->address, TASK_SCOPE))
+            return owner_of_scope(lock, owner);
+        return search_within_budget(&budget_for_tasks, owner_of_task, lock, owner);
     case JVM_LOCK_THREAD:
+        if (object_is_a(lock->address, LATCH))
+            return search_within_budget(&budget_for_tasks, joined_virtual_thread, lock, owner);
         return joined_thread(lock, owner);
     case JVM_LOCK_CONNECTIONS:
-        return holder_of_connection(lock, owner);
+        return search_within_budget(&budget_for_holders, holder_of_connection, lock, owner);
     default:
         return lock->is_monitor ? owner_of_monitor(lock, owner) : owner_of_synchronizer(lock, owner);
     }

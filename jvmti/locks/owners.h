@@ -3,13 +3,14 @@
 
 #include "jvmti/jvm.h"
 #include "jvmti/locks/census.h"
+#include "jvmti/locks/scopes.h"
 
 #define JUC "java/util/concurrent/"
 #define FUTURE_TASK JUC "FutureTask"
 #define FORK_JOIN_TASK JUC "ForkJoinTask"
 #define COMPLETABLE_FUTURE JUC "CompletableFuture"
 #define SIGNALLER COMPLETABLE_FUTURE "$Signaller" /* the parkBlocker of a CompletableFuture's waiter */
-#define TASK_SCOPE "jdk/internal/misc/ThreadFlock$ThreadContainerImpl"
+#define LATCH JUC "CountDownLatch$Sync"           /* that of a thread that joins a virtual thread */
 
 /* ---- running_tasks.c */
 
@@ -40,13 +41,9 @@ uint32_t read_hold_count(uintptr_t synchronizer);
 /* Finds the readers but the first, whom the synchronizer names itself. */
 extern const struct census_kind later_readers;
 
-/* ---- scopes.c */
+/* ---- joined_threads.c */
 
-/* The TASK_SCOPE that a Thread has opened last, or 0. */
-uintptr_t innermost_scope(uintptr_t thread);
-
-/* The Thread of one of its unfinished subtasks, or 0. */
-uintptr_t random_subtask_thread(uintptr_t scope);
+extern const struct census_kind joined_virtual_threads;
 
 /* ---- awaited_lock.c */
 

@@ -11,6 +11,7 @@
 #include "jvmti/locks/owners.h"
 
 enum { MAX_TASKS = 4096 }; /* that are read from one queue */
+enum { MAX_TASK_WRAPPERS = 4 };
 
 /* As object_follow, but asks ZGC to heal what cannot be read. */
 static uintptr_t follow(uintptr_t object, const char *name)
@@ -61,6 +62,11 @@ static bool is_not_due(uintptr_t task)
            object_number(task, "time") - monotonic_ns() > 0;
 }
 
+static bool is_future(uintptr_t task)
+{
+    return object_is_a(task, FUTURE_TASK) || object_is_a(task, FORK_JOIN_TASK);
+}
+
 /* Claims the task that a queue holds at an address, if any thread may wait for it. */
 static void claim_task(struct census *census, uintptr_t address, struct claim claim)
 {
@@ -74,6 +80,12 @@ static void claim_task(struct census *census, uintptr_t address, struct claim cl
         task = object_follow(task, "task");
     else if (object_is_a(task, JUC "ForkJoinTask$RunnableExecuteAction"))
         task = follow(task, "runnable");
+    /* A decorator, as for a tracing context, keeps the task as a Runnable. A task that only waits for a
+     * future keeps that as a Future. */
+    for (int i = 0; i < MAX_TASK_WRAPPERS && task > OOP_NEEDS_BARRIER && !is_future(task); i++) {
+        task = object_follow_type(task, "Ljava/lang/Runnable;");
+        claim.ownership.is_inferred = true;
+    }
     claim.object = claim.lock = task;
     if (object_is_a(task, FUTURE_TASK)) {
         if (object_follow(task, "waiters"))
@@ -154,13 +166,13 @@ static bool is_first_worker(const struct census *census, uintptr_t executor, uin
     return true;
 }
 
-static void ask_for_queued_tasks(struct census *census, uintptr_t id)
+static void ask_for_queued_tasks(struct census *census, const struct jvm_thread *worker, uintptr_t thread)
 {
-    uintptr_t thread = heap_thread_object(id);
+    (void)worker;
     uintptr_t executor = executor_of(thread);
     if (executor <= OOP_NEEDS_BARRIER || !is_first_worker(census, executor, thread))
         return;
-    struct claim claim = {.weight = 1, .ownership = {.executor = executor, .thread = id}};
+    struct claim claim = {.weight = 1, .ownership = {.executor = executor}};
     if (object_is_a(executor, JUC "ForkJoinPool"))
         claim_fork_join_queues(census, executor, &claim);
     else if (is_jetty_pool(executor))

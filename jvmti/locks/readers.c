@@ -20,9 +20,10 @@ uint32_t read_hold_count(uintptr_t synchronizer)
 }
 
 /* A claim's lock is the ThreadLocal here, since that does not lead back to the synchronizer. */
-static void ask_for_read_holds(struct census *census, uintptr_t id)
+static void ask_for_read_holds(struct census *census, const struct jvm_thread *thread, uintptr_t object)
 {
-    uintptr_t table = thread_locals_table(heap_thread_object(id));
+    (void)thread;
+    uintptr_t table = thread_locals_table(object);
     bool needs_healing = table == OOP_NEEDS_BARRIER;
     struct references entries = references_of(table, MAX_THREAD_LOCALS);
     for (uint32_t i = 0; i < entries.count; i++) {
@@ -35,7 +36,7 @@ static void ask_for_read_holds(struct census *census, uintptr_t id)
         struct claim claim = {.lock = object_follow(entry, "referent"),
                               .object = counter,
                               .weight = (uint32_t)count.value,
-                              .ownership = {.thread = id, .witnesses = {count}}};
+                              .ownership = {.witnesses = {count}}};
         needs_healing |= claim.lock == OOP_NEEDS_BARRIER;
         if (claim.weight > 0)
             census_add(census, &claim);
@@ -46,4 +47,4 @@ static void ask_for_read_holds(struct census *census, uintptr_t id)
 
 static struct census census_of_readers;
 const struct census_kind later_readers = {
-    .census = &census_of_readers, .ask = ask_for_read_holds, .trusts_witnesses = true};
+    .census = &census_of_readers, .ask = ask_for_read_holds, .trusts_witnesses = true, .asks_virtual = true};

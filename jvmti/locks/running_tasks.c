@@ -138,20 +138,14 @@ void claim_waiters_of(struct census *census, uintptr_t future, struct claim clai
     }
 }
 
-struct asked_thread {
-    struct census *census;
-    uintptr_t id;
-};
-
 static void claim_future(void *context, uintptr_t future)
 {
     const uint64_t done_bit = UINT32_C(1) << 31; /* of ForkJoinTask.status */
-    const struct asked_thread *asked = context;
-    struct claim claim = {
-        .object = future, .weight = 1, .ownership = {.is_inferred = true, .thread = asked->id}};
+    struct census *census = context;
+    struct claim claim = {.object = future, .weight = 1, .ownership = {.is_inferred = true}};
     if (object_is_a(future, COMPLETABLE_FUTURE)) {
         claim.ownership.witnesses[0] = witness_of_reference(object_field_address(future, "result", 'L'));
-        claim_waiters_of(asked->census, future, claim);
+        claim_waiters_of(census, future, claim);
         return;
     }
     /* A CountedCompleter is completed by other tasks, and nobody joins a CompletableFuture's own task. */
@@ -161,16 +155,17 @@ static void claim_future(void *context, uintptr_t future)
     claim.lock = future;
     claim.ownership.witnesses[0] = witness_of(object_field_address(future, "status", 'I'), done_bit);
     if (object_number(future, "status") >= 0)
-        census_add(asked->census, &claim);
+        census_add(census, &claim);
 }
 
-static void ask_for_running_tasks(struct census *census, uintptr_t id)
+static void ask_for_running_tasks(struct census *census, const struct jvm_thread *thread, uintptr_t object)
 {
-    struct asked_thread asked = {.census = census, .id = id};
-    frame_objects_search(id, &(struct local_search){.index_in = index_of_running_future,
-                                                    .found = claim_future,
-                                                    .context = &asked});
+    (void)object;
+    frame_objects_search(thread, &(struct local_search){.index_in = index_of_running_future,
+                                                        .found = claim_future,
+                                                        .context = census});
 }
 
 static struct census census_of_running_tasks;
-const struct census_kind running_tasks = {.census = &census_of_running_tasks, .ask = ask_for_running_tasks};
+const struct census_kind running_tasks = {
+    .census = &census_of_running_tasks, .ask = ask_for_running_tasks, .asks_virtual = true};

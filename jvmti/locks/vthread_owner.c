@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/cpu_budget.h"
+#include "base/wait_budget.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/monitor.h"
 #include "jvmti/hotspot/vm_structs.h"
@@ -101,7 +102,7 @@ void vthread_owner_search(JNIEnv *jni, uintptr_t monitor)
         return;
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     containers_visit_all(jni, &(struct container_visitor){.context = &monitor, .visit = cache_if_owner});
-    cpu_budget_spend(&search_budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    cpu_budget_spend(&search_budget, wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
 }
 
 void vthread_owner_search_requested(JNIEnv *jni)

@@ -1,13 +1,13 @@
 #include "jvmti/unwind/frame_objects.h"
 
-#include "base/clock.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/method.h"
 #include "jvmti/hotspot/unsigned5.h"
-#include "jvmti/hotspot/vm_structs.h"
+#include "jvmti/unwind/frame_words.h"
 #include "jvmti/unwind/java.h"
 #include "jvmti/unwind/locals.h"
 #include "jvmti/unwind/scope.h"
+#include "jvmti/unwind/stack_chunk.h"
 
 enum { MAX_FRAMES = 1024, MAX_LOCALS = 256, MAX_SCANNED_BYTES = 64 * 1024 };
 
@@ -18,77 +18,16 @@ struct range {
 /* The result of the latest walk. */
 static struct jvm_frame frames[MAX_FRAMES];
 static struct frame_place places[MAX_FRAMES];
+static bool has_chunk_frames;
 
 static bool is_in(struct range range, uintptr_t address)
 {
     return address >= range.begin && address < range.end;
 }
 
-static struct range find_reserved_heap(void)
+static uintptr_t object_of_local(uintptr_t word, uint64_t epoch)
 {
-    if (heap.zgc_bad_mask_at) /* where ZGC's address bits put the heap on x86-64 */
-        return (struct range){(uintptr_t)1 << 42, (uintptr_t)5 << 44};
-    uintptr_t region =
-        safe_read_word(vm_field("Universe", "_collectedHeap")) + vm_field("CollectedHeap", "_reserved");
-    uintptr_t begin = safe_read_word(region + vm_field("MemRegion", "_start"));
-    uintptr_t words = safe_read_word(region + vm_field("MemRegion", "_word_size"));
-    return (struct range){begin, begin + words * sizeof words};
-}
-
-static bool is_in_heap(uintptr_t address)
-{
-    static struct range reserved;
-    static bool is_known;
-    if (!is_known)
-        reserved = find_reserved_heap();
-    is_known = true;
-    return is_in(reserved, address);
-}
-
-/* A word that is left over in a stack can point to the old copy of an object that has been moved. Its fields
- * are out of date, and its header points to the new copy (markWord.hpp). */
-static bool is_old_copy(uintptr_t header)
-{
-    enum { FORWARDED = 3 };
-    return (header & FORWARDED) == FORWARDED;
-}
-
-static uintptr_t widen(uint32_t narrow)
-{
-    return narrow ? heap.references.base + ((uintptr_t)narrow << heap.references.shift) : 0;
-}
-
-/* The current address of the object that a frame's word would refer to, or 0 if it is no reference. Much of
- * the reserved heap is not mapped, and a fault is slow. So the regions that faulted are remembered until the
- * epoch changes. */
-static uintptr_t object_of_word(uintptr_t word, uint64_t epoch)
-{
-    enum { UNMAPPED_REGIONS = 1024, REGION_BITS = 18 };
-    static uint64_t unmapped[UNMAPPED_REGIONS];
-    if (!is_in_heap(word) || word % sizeof word != 0)
-        return 0;
-    /* A common word, -1, widens to the heap's last word. The class of an object there would lie outside. */
-    if (!is_in_heap(word + sizeof word))
-        return 0;
-    uintptr_t object = heap.zgc_bad_mask_at ? heap_frame_reference(word) : word;
-    uint64_t hash = hash_word(epoch, object >> REGION_BITS);
-    uintptr_t header;
-    if (object <= OOP_NEEDS_BARRIER || unmapped[hash % UNMAPPED_REGIONS] == hash)
-        return 0;
-    if (!safe_read(object, &header, sizeof header)) {
-        unmapped[hash % UNMAPPED_REGIONS] = hash;
-        return 0;
-    }
-    if (!is_old_copy(header))
-        return object;
-    object = heap.forwards ? heap_frame_reference(word) : 0;
-    return is_in_heap(object) ? object : 0;
-}
-
-/* Changes a few times a second. */
-static uint64_t current_epoch(void)
-{
-    return hash_word(gc_count(), (uint64_t)(monotonic_ns() / (250 * NS_PER_MS)));
+    return has_chunk_frames ? object_of_chunk_word(word, epoch) : object_of_word(word, epoch);
 }
 
 /* ---- Local variables */
@@ -113,7 +52,7 @@ static bool read_value(uintptr_t *stream, const struct frame_place *place, uintp
     if (address && (operand & LOCATION_TYPE_MASK) == TYPE_OOP)
         *object = safe_read_word(address);
     else if (address && (operand & LOCATION_TYPE_MASK) >= TYPE_NARROW_OOP)
-        *object = widen(safe_read_u32(address));
+        *object = widen_reference(safe_read_u32(address));
     return true;
 }
 
@@ -195,7 +134,7 @@ static bool report_local(const struct activation *call, const void *context)
     int index = search->index_in(call->scope.method, call->scope.bci);
     if (index < 0 || read_locals(call, objects, (uint32_t)index + 1) <= (uint32_t)index)
         return false;
-    uintptr_t object = object_of_word(objects[index], current_epoch());
+    uintptr_t object = object_of_local(objects[index], word_epoch());
     if (object)
         search->found(search->context, object);
     return false;
@@ -210,6 +149,7 @@ static uint32_t walk_frames(uintptr_t id, const struct unwind_regs *regs, uint32
     struct jvm_stack stack = {.frames = frames, .capacity = capacity};
     struct walk walk = {.stack = &stack, .places = places, .place_count = capacity};
     bool is_whole = false;
+    has_chunk_frames = false;
     if (regs) {
         walk.low = regs->fp_slot;
         walk.high = java_thread_stack_end(id);
@@ -219,6 +159,26 @@ static uint32_t walk_frames(uintptr_t id, const struct unwind_regs *regs, uint32
         is_whole = walk_java_thread(id, &anchor, &walk) && java_thread_anchor(id).sp == anchor.sp;
     }
     return is_whole && !stack.in_continuation ? stack.count : 0;
+}
+
+/* As walk_frames. Of a thread that runs on a carrier, only the frames in the heap can be found. */
+static uint32_t walk_virtual_frames(const struct jvm_thread *thread)
+{
+    static int32_t words[MAX_FRAMES * JVM_FINGERPRINT_WORDS_PER_FRAME];
+    struct jvm_fingerprint fingerprint = {.words = words};
+    struct jvm_stack stack = {.frames = frames, .capacity = MAX_FRAMES};
+    struct walk walk = {.stack = &stack, .places = places, .place_count = MAX_FRAMES};
+    has_chunk_frames = true;
+    if (!thread->carried) {
+        walk.fingerprint = &fingerprint;
+        return stack_chunks_walk_unmounted(&thread->virtual, &walk) == JVM_STACK ? stack.count : 0;
+    }
+    struct jvm_frame_anchor anchor = java_thread_anchor(thread->id);
+    if (!anchor.sp)
+        return stack_chunks_walk(&walk, thread->virtual.object) ? stack.count : 0;
+    walk.virtual_thread = thread->virtual.object;
+    bool is_whole = walk_java_thread(thread->id, &anchor, &walk) && stack.in_continuation;
+    return is_whole && java_thread_anchor(thread->id).sp == anchor.sp ? stack.count : 0;
 }
 
 static void search_walked(uint32_t count, const struct local_search *search)
@@ -302,13 +262,14 @@ static void try_return_address(const struct scan *scan, uintptr_t at, uintptr_t 
         any_activation(0, report_local, scan->search);
 }
 
-void frame_objects_search(uintptr_t id, const struct local_search *search)
+void frame_objects_search(const struct jvm_thread *thread, const struct local_search *search)
 {
-    uint32_t count = walk_frames(id, NULL, MAX_FRAMES);
-    if (count > 0)
+    bool is_virtual = thread->virtual.serial != 0;
+    uint32_t count = is_virtual ? walk_virtual_frames(thread) : walk_frames(thread->id, NULL, MAX_FRAMES);
+    if (count > 0 || is_virtual)
         search_walked(count, search);
     else
-        scan_stack(&(struct scan){.id = id, .search = search}, try_return_address);
+        scan_stack(&(struct scan){.id = thread->id, .search = search}, try_return_address);
 }
 
 static void try_object(const struct scan *scan, uintptr_t word)
@@ -325,31 +286,49 @@ static void try_references(const struct scan *scan, uintptr_t at, uintptr_t word
     try_object(scan, word);
     if (!heap.references.on || is_in(scan->stack, word) || is_in(scan->code, word))
         return;
-    try_object(scan, widen((uint32_t)word));
-    try_object(scan, widen((uint32_t)(word >> 32)));
+    try_object(scan, widen_reference((uint32_t)word));
+    try_object(scan, widen_reference((uint32_t)(word >> 32)));
 }
 
-void frame_objects_guess(uintptr_t id, void (*visit)(void *context, uintptr_t object, uintptr_t type),
-                         void *context)
+static bool visit_locals(const struct activation *call, const void *context)
 {
-    uint64_t epoch = current_epoch();
-    scan_stack(&(struct scan){.id = id, .visit = visit, .context = context, .epoch = epoch}, try_references);
+    const struct scan *scan = context;
+    uintptr_t words[MAX_LOCALS];
+    for (uint32_t i = read_locals(call, words, MAX_LOCALS); i-- > 0;) {
+        uintptr_t object = object_of_local(words[i], scan->epoch);
+        if (object)
+            scan->visit(scan->context, object, heap_class_of(object));
+    }
+    return false;
+}
+
+void frame_objects_guess(const struct jvm_thread *thread,
+                         void (*visit)(void *context, uintptr_t object, uintptr_t type), void *context)
+{
+    struct scan scan = {.id = thread->id, .visit = visit, .context = context, .epoch = word_epoch()};
+    if (!thread->virtual.serial) {
+        scan_stack(&scan, try_references);
+        return;
+    }
+    uint32_t count = walk_virtual_frames(thread);
+    for (uint32_t i = 0; i < count; i++)
+        any_activation(i, visit_locals, &scan);
 }
 
 static bool has_local(const struct activation *call, const void *context)
 {
     const uintptr_t *object = context;
     uintptr_t objects[MAX_LOCALS];
-    uint64_t epoch = current_epoch();
+    uint64_t epoch = word_epoch();
     for (uint32_t i = read_locals(call, objects, MAX_LOCALS); i-- > 0;)
-        if (object_of_word(objects[i], epoch) == *object)
+        if (object_of_local(objects[i], epoch) == *object)
             return true;
     return false;
 }
 
-bool frame_objects_exclude(uintptr_t id, uintptr_t object)
+bool frame_objects_exclude(const struct jvm_thread *thread, uintptr_t object)
 {
-    uint32_t count = walk_frames(id, NULL, MAX_FRAMES);
+    uint32_t count = thread->virtual.serial ? 0 : walk_frames(thread->id, NULL, MAX_FRAMES);
     for (uint32_t i = 0; i < count; i++)
         if (any_activation(i, has_local, &object))
             return false;

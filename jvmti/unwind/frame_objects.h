@@ -1,9 +1,8 @@
-/* Finds the objects that a platform thread has in its frames, without stopping the thread. The thread may
+/* Finds the objects that a thread has in its frames, without stopping the thread. The thread may
  * move meanwhile, so the caller must check what it gets. Uses static buffers: hold the sampler lock. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "jvmti/jvm.h"
 
 /* Looks for one local variable of certain methods. */
 struct local_search {
@@ -13,17 +12,19 @@ struct local_search {
     void *context;
 };
 
-/* Searches the frames nearest the leaf of a thread that is blocked. */
+/* Searches the frames nearest the leaf of a platform thread that is blocked. */
 void frame_objects_search_top(uintptr_t id, const struct local_search *search);
 
 /* Searches all frames. In a thread that runs Java code it misses the running frame, and may find frames that
- * have just returned. */
-void frame_objects_search(uintptr_t id, const struct local_search *search);
+ * have just returned. Of a virtual thread that runs, it has only the frames that are still in the heap. */
+void frame_objects_search(const struct jvm_thread *thread, const struct local_search *search);
 
 /* Visits each word of the stack that could be a reference, with the Klass that it would then have. Many of
- * them are left over from earlier calls, or are no references at all. The Klass may be any number. */
-void frame_objects_guess(uintptr_t id, void (*visit)(void *context, uintptr_t object, uintptr_t type),
-                         void *context);
+ * them are left over from earlier calls, or are no references at all. The Klass may be any number. For a
+ * virtual thread it visits only the local variables, since other threads have left words on its carrier's
+ * stack. */
+void frame_objects_guess(const struct jvm_thread *thread,
+                         void (*visit)(void *context, uintptr_t object, uintptr_t type), void *context);
 
-/* Whether the thread is blocked, and none of its local variables refers to the object. */
-bool frame_objects_exclude(uintptr_t id, uintptr_t object);
+/* Whether a platform thread is blocked, and none of its local variables refers to the object. */
+bool frame_objects_exclude(const struct jvm_thread *thread, uintptr_t object);

@@ -86,7 +86,8 @@ static bool walk_chunks(struct walk walk, uintptr_t chunk)
 bool stack_chunks_walk(struct walk *walk, uintptr_t object)
 {
     uint32_t count = walk->stack->count;
-    if (!walk_chunks((struct walk){.stack = walk->stack}, vthread_newest_chunk(object)))
+    struct walk in_heap = {.stack = walk->stack, .places = walk->places, .place_count = walk->place_count};
+    if (!walk_chunks(in_heap, vthread_newest_chunk(object)))
         return false;
     return walk->stack->count > count || walk->stack->truncated;
 }

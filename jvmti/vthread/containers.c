@@ -7,6 +7,7 @@
 #include "base/cpu_budget.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
+#include "jvmti/hotspot/heap.h"
 #include "jvmti/vthread/chm_sampler.h"
 
 #define CONTAINERS "jdk.internal.vm.ThreadContainers"
@@ -138,6 +139,16 @@ bool containers_init(JNIEnv *jni)
 bool containers_track_all(void)
 {
     return root_set != NULL;
+}
+
+uintptr_t containers_root_set(void)
+{
+    return heap_global(root_set);
+}
+
+uintptr_t containers_registry(void)
+{
+    return heap_global(registry);
 }
 
 static bool is_in_use(JNIEnv *jni, struct container_kind *kind)

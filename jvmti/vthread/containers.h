@@ -1,5 +1,5 @@
 /* Finds virtual threads in the JDK's thread containers (jdk.internal.vm.ThreadContainers): the root
- * container, and one for each executor and each structured task scope. All functions call into the JVM. */
+ * container, and one for each executor and each structured task scope. Most functions call into the JVM. */
 #pragma once
 
 #include <jvmti.h>
@@ -12,6 +12,11 @@ bool containers_init(JNIEnv *jni);
 
 /* False with -Djdk.trackAllThreads=false, where the root container has no set of its threads. */
 bool containers_track_all(void);
+
+/* These two only read, and give a ConcurrentHashMap's key set as heap_field does. The root container's has
+ * threads, and may be 0. The registry has weak references to the other containers. */
+uintptr_t containers_root_set(void);
+uintptr_t containers_registry(void);
 
 struct container_visitor {
     void *context;

@@ -93,6 +93,7 @@ static const struct {
     {"stealing", "queued unknown inferred:false"}, {"supply", "task sleeping inferred:true"},
     {"run", "task sleeping inferred:true"},        {"stage", "task sleeping inferred:true"},
     {"source", "task sleeping inferred:true"},     {"forked", "task sleeping inferred:true"},
+    {"wrapped", "queued unknown inferred:true"},
 };
 
 START_TEST(each_wait_leads_to_its_own_thread_and_to_no_decoy)
@@ -140,11 +141,18 @@ START_TEST(a_runner_is_never_shown_in_its_next_task)
 }
 END_TEST
 
-START_TEST(virtual_threads_await_futures_and_scopes)
+START_TEST(virtual_threads_await_and_are_awaited)
 {
-    struct jvm *jvm = launch_with("--enable-preview");
+    struct jvm *jvm = launch_with(text_of("--enable-preview -Xbatch %s", configurations[_i]));
+    jvm_call(jvm, "Awaited.warmUp");
     jvm_call(jvm, "VirtualAwaited.standStill");
+    jvm_call(jvm, "VirtualAwaited.useVirtualThreads");
+    jvm_call(jvm, "Borrowers.standStill");
+    jvm_call(jvm, "States.collect 2");
     start_recording(jvm);
+    await_three_of_four(jvm, "hikari", "hikari-many", "hikari-one");
+    expect_namesake(await_hops(jvm, "supply", "task sleeping inferred:true"), "supply");
+    expect_namesake(await_hops(jvm, "joined", "thread sleeping inferred:false"), "joined");
     expect_namesake(await_hops(jvm, "future", "task sleeping"), "future");
     expect_namesake(await_hops(jvm, "scope", "task sleeping"), "scope");
     jvm_finish(jvm);
@@ -202,6 +210,6 @@ Suite *awaited_suite(void)
     add_test(suite, a_pool_with_other_fields_gets_a_note_and_spoils_no_other);
     add_test(suite, a_holder_is_never_shown_after_it_has_closed_its_connection);
     if (test_env.jdk_version >= 21)
-        add_test(suite, virtual_threads_await_futures_and_scopes);
+        add_loop_test(suite, virtual_threads_await_and_are_awaited, count);
     return suite;
 }

@@ -1,0 +1,180 @@
+/* Draws one of a lock's several owners. It asks the threads in random order, stops at the first owner, and
+ * goes on from there at the next lookup. So each owner is met once in a round, whether it holds on for long
+ * or not, and a lookup that takes several ticks favours nobody. A round also counts the owners that it has
+ * met, which tells how many cannot be found. */
+#include "jvmti/hotspot/heap.h"
+#include "jvmti/locks/census_internal.h"
+
+enum { MAX_SWEEPS = 32 };
+
+/* The state of the draws for one lock. */
+static struct sweep {
+    uintptr_t lock;
+    int64_t used_ns;
+    uint32_t gc_count;
+    bool knows_all; /* the claims added up to the total after the latest round, and none has ended since */
+    struct slot_round round;
+    uint32_t repeats; /* how many more draws the round's latest slot has, since it holds several */
+    uint32_t total;   /* as of the latest owner */
+    uint32_t found;   /* the weight that this round has met */
+    double expected;  /* the sum of the totals at those meetings, by weight */
+    /* The part of the total that a round does not meet, over the latest rounds: */
+    double missing, variance;
+    uint32_t rounds;
+} sweeps[MAX_SWEEPS];
+
+/* Takes the least recently used for a new lock. */
+static struct sweep *sweep_of(const struct jvm_lock *lock)
+{
+    struct sweep *sweep = sweeps;
+    for (size_t i = 0; i < MAX_SWEEPS && sweep->lock != lock->address; i++)
+        if (sweeps[i].lock == lock->address || sweeps[i].used_ns < sweep->used_ns)
+            sweep = &sweeps[i];
+    int64_t now_ns = monotonic_ns();
+    if (sweep->lock != lock->address || now_ns - sweep->used_ns > CLAIM_MEMORY_NS)
+        *sweep = (struct sweep){.lock = lock->address, .gc_count = ~lock->gc_count};
+    sweep->used_ns = now_ns;
+    return sweep;
+}
+
+static bool is_complete(struct tally tally, uint32_t total)
+{
+    return tally.held > 0 && tally.held >= (total ? total : tally.total);
+}
+
+static void count_round(struct sweep *sweep)
+{
+    enum { MEMORY_ROUNDS = 256 };
+    double missing = 1;
+    if (sweep->found > 0 && sweep->expected > 0)
+        missing -= (double)sweep->found * sweep->found / sweep->expected;
+    if (sweep->rounds < MEMORY_ROUNDS)
+        sweep->rounds++;
+    double deviation = missing - sweep->missing;
+    sweep->missing += deviation / sweep->rounds;
+    sweep->variance += (deviation * (missing - sweep->missing) - sweep->variance) / sweep->rounds;
+}
+
+/* The part of the total whose owners cannot be found. Owners change during a round, so it meets too few or
+ * too many by chance. A shortfall counts only beyond three standard errors. */
+static double missing_part(const struct sweep *sweep)
+{
+    enum { MIN_ROUNDS = 4 };
+    if (sweep->rounds < MIN_ROUNDS || sweep->missing <= 0)
+        return 0;
+    return sweep->missing * sweep->missing * (sweep->rounds - 1) > 9 * sweep->variance ? sweep->missing : 0;
+}
+
+static bool happens(double chance)
+{
+    return random_below(UINT32_MAX) < chance * UINT32_MAX;
+}
+
+/* Asks the round's latest slot. Returns one of its claims on the lock or NULL, and sets *weight to their sum.
+ */
+static const struct claim *ask_slot(const struct census_kind *kind, const struct sweep *sweep,
+                                    uint32_t *weight)
+{
+    const struct census *census = kind->census;
+    const struct claim *chosen = NULL;
+    size_t count = census_ask_slot(kind, &sweep->round, sweep->round.slot);
+    *weight = 0;
+    for (size_t i = census->claim_count - count; i < census->claim_count; i++) {
+        const struct claim *claim = &census->claims[i];
+        if (claim->lock != sweep->lock || census_is_disputed(census, claim))
+            continue;
+        *weight += claim->weight;
+        if (random_below(*weight) < claim->weight)
+            chosen = claim;
+    }
+    return chosen;
+}
+
+/* NULL if the round ends or the time does. */
+static const struct claim *find_next_owner(const struct census_kind *kind, struct sweep *sweep,
+                                           uint32_t total, int64_t deadline_ns)
+{
+    while (sweep->round.left > 0) {
+        uint32_t weight;
+        slot_round_next(&sweep->round);
+        const struct claim *claim = ask_slot(kind, sweep, &weight);
+        if (claim) {
+            sweep->repeats = weight - 1;
+            sweep->total = total ? total : claim->ownership.total;
+            sweep->found += weight;
+            sweep->expected += (double)weight * sweep->total;
+            return claim;
+        }
+        if (census_is_late(kind->census, &sweep->round, deadline_ns))
+            break;
+    }
+    return NULL;
+}
+
+/* While no owner changes, a draw needs no search. */
+static const struct claim *draw_if_all_known(const struct census_kind *kind, struct sweep *sweep,
+                                             const struct jvm_lock *lock, uint32_t total)
+{
+    struct tally tally = census_tally(kind->census, lock);
+    const struct claim *claim = is_complete(tally, total) ? census_draw(kind, lock, tally.held) : NULL;
+    sweep->knows_all = claim && claim->ownership.total <= tally.held;
+    return sweep->knows_all ? claim : NULL;
+}
+
+static enum jvm_lookup_result result_of_draw(const struct sweep *sweep, const struct claim *claim,
+                                             struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    lock->ownership.total = sweep->total;
+    return census_result(happens(missing_part(sweep)) ? NULL : claim, lock, owner);
+}
+
+static enum jvm_lookup_result draw_by_search(const struct census_kind *kind, struct sweep *sweep,
+                                             struct jvm_lock *lock, uint32_t total, struct jvm_thread *owner)
+{
+    int64_t deadline_ns = monotonic_ns() + CENSUS_SLICE_NS;
+    slot_round_resume(&sweep->round);
+    if (sweep->repeats > 0) {
+        uint32_t weight;
+        sweep->repeats--;
+        const struct claim *claim = ask_slot(kind, sweep, &weight);
+        /* If the slot's hold is over, the caller's earlier result stands for it. */
+        return claim ? result_of_draw(sweep, claim, lock, owner) : census_skip(lock);
+    }
+    for (int rounds = 0; rounds < 2; rounds++) {
+        if (sweep->round.count == 0) {
+            sweep->round = census_begin_round(kind);
+            sweep->found = 0;
+            sweep->expected = 0;
+        }
+        const struct claim *claim = find_next_owner(kind, sweep, total, deadline_ns);
+        if (claim)
+            return result_of_draw(sweep, claim, lock, owner);
+        if (sweep->round.left > 0)
+            break;
+        sweep->round.count = 0;
+        count_round(sweep);
+        claim = draw_if_all_known(kind, sweep, lock, total);
+        if (claim)
+            return census_result(claim, lock, owner);
+        if (sweep->found == 0 && (sweep->total == 0 || missing_part(sweep) > 0.5))
+            return census_result(NULL, lock, owner);
+    }
+    return census_skip(lock);
+}
+
+enum jvm_lookup_result census_sample(const struct census_kind *kind, struct jvm_lock *lock, uint32_t total,
+                                     struct jvm_thread *owner)
+{
+    if (!no_gc_since(lock->gc_count))
+        return JVM_GC_ACTIVE;
+    struct sweep *sweep = sweep_of(lock);
+    census_renew(kind->census, lock->gc_count);
+    if (sweep->gc_count != lock->gc_count) {
+        /* Without the other threads' claims, the first of two that share an object would be believed. */
+        sweep->gc_count = lock->gc_count;
+        census_ask_all(kind);
+        sweep->knows_all |= sweep->round.count == 0;
+    }
+    const struct claim *claim = sweep->knows_all ? draw_if_all_known(kind, sweep, lock, total) : NULL;
+    return claim ? census_result(claim, lock, owner) : draw_by_search(kind, sweep, lock, total, owner);
+}

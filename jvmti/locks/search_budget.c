@@ -1,0 +1,37 @@
+#include "jvmti/locks/search_budget.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/wait_budget.h"
+
+/* The chance is halved for each halving_ns of overdraft. That is many times the cost of a search, so an
+ * expensive result is not kept for much longer than a cheap one. */
+static uint32_t chance_of_turn(int64_t overdraft_ns)
+{
+    const int64_t free_ns = 12 * NS_PER_MS;
+    const int64_t halving_ns = 12 * NS_PER_MS;
+    if (overdraft_ns <= free_ns)
+        return UINT32_MAX;
+    int64_t halvings = (overdraft_ns - free_ns) / halving_ns;
+    int64_t chance = halvings < 32 ? UINT32_MAX >> halvings : 0;
+    return (uint32_t)(chance - chance * ((overdraft_ns - free_ns) % halving_ns) / (2 * halving_ns));
+}
+
+enum jvm_lookup_result search_within_budget(struct cpu_budget *budget, owner_search *search,
+                                            struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    if (!lock->pass)
+        return search(lock, owner);
+    cpu_budget_refill(budget, monotonic_ns());
+    /* All waiters of a pass draw the same number, so that they share a search. */
+    if ((uint32_t)random_at(lock->pass->serial, 0) > chance_of_turn(-cpu_budget_left_ns(budget))) {
+        lock->ownership.is_skipped = true;
+        return JVM_GC_ACTIVE;
+    }
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    enum jvm_lookup_result result = search(lock, owner);
+    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    cpu_budget_spend(budget, wait_budget_charge(cost_ns));
+    lock->pass->search_ns += cost_ns;
+    return result;
+}
