@@ -25,25 +25,26 @@ struct call_context {
     bool ends_on_input; /* what a round takes can end that loop, as an end marker does */
     bool pumps; /* that loop runs tasks until some other condition holds: while (!hasRoom()) mail.take().run()
                  */
-    bool runs_input;      /* the method runs what it takes, as a worker does */
-    bool makes_queue;     /* the method has itself made or asked for the object that it calls */
-    bool in_counted;      /* the innermost loop around the call is LOOP_COUNTED */
-    bool returns_value;   /* the method can return something other than null */
-    bool has_arguments;   /* the call has; for a wait, that is a timeout */
-    bool after_fetch;     /* on every path, an earlier call such as take() or accept() has given an input */
-    bool after_read;      /* likewise, a call such as readLine() */
-    bool after_wait;      /* on some path, an earlier call has waited or fetched */
-    bool after_output;    /* on some path, an earlier call has sent or submitted something */
-    bool after_rename;    /* likewise, the thread has been renamed, as for a task */
-    bool is_only_call;    /* the method makes no other call, but for those about interrupts */
-    bool on_shutdown;     /* the call is on the result of one such as getTerminationFuture() */
-    bool gets_input;      /* the call has no arguments, and the loop goes on to work with the object that it
-                             returns */
-    bool uses_input;      /* the call is on, or is given, what an earlier call in this round has returned */
-    bool then_fetches;    /* the next call fetches an input, and no later call hands work on */
-    bool drops_result;    /* the method ignores what the call returns */
-    bool holds_lock;      /* the method has taken a lock, and still holds it */
-    bool has_called_lock; /* it took that lock with a call of lock(), and not with synchronized */
-    bool then_adds;       /* the next call after the wait adds to a collection, as a producer's does */
-    bool gives_back;      /* the method always puts the call's result back where it came from */
+    bool result_ends_loop; /* the boolean that the call returns can end that loop */
+    bool runs_input;       /* the method runs what it takes, as a worker does */
+    bool makes_queue;      /* the method has itself made or asked for the object that it calls */
+    bool in_counted;       /* the innermost loop around the call is LOOP_COUNTED */
+    bool returns_value;    /* the method can return something other than null */
+    bool has_arguments;    /* the call has; for a wait, that is a timeout */
+    bool after_fetch;      /* on every path, an earlier call such as take() or accept() has given an input */
+    bool after_read;       /* likewise, a call such as readLine() */
+    bool after_wait;       /* on some path, an earlier call has waited or fetched */
+    bool after_output;     /* on some path, an earlier call has sent or submitted something */
+    bool after_rename;     /* likewise, the thread has been renamed, as for a task */
+    bool is_only_call;     /* the method makes no other call, but for those about interrupts */
+    bool on_shutdown;      /* the call is on the result of one such as getTerminationFuture() */
+    bool gets_input;       /* the call has no arguments, and the loop goes on to work with the object that it
+                              returns */
+    bool uses_input;       /* the call is on, or is given, what an earlier call in this round has returned */
+    bool then_fetches;     /* the next call fetches an input, and no later call hands work on */
+    bool drops_result;     /* the method ignores what the call returns */
+    bool holds_lock;       /* the method has taken a lock, and still holds it */
+    bool has_called_lock;  /* it took that lock with a call of lock(), and not with synchronized */
+    bool then_adds;        /* the next call after the wait adds to a collection, as a producer's does */
+    bool gives_back;       /* the method always puts the call's result back where it came from */
 };

@@ -3,15 +3,11 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/jdk_names.h"
 #include "base/text.h"
 #include "profile/stack/frame_rules.h"
 
 #define JUC "java.util.concurrent."
-
-static bool is_of_jdk(const char *function)
-{
-    return starts_with(function, "java.") || starts_with(function, "jdk.") || starts_with(function, "sun.");
-}
 
 /* Each caller of these waits for an event of its own. */
 static bool is_wait_for_event(const char *function)
@@ -59,7 +55,7 @@ struct wait_frames wait_frames_of(const struct call_tree *tree, uint32_t stack)
         function = call_tree_function(tree, stack);
         if (!strchr(function, '.'))
             continue; /* a native frame */
-        if (!is_of_jdk(function))
+        if (!is_jdk_function(function))
             break;
         frames.parks_without_timeout |= strcmp(function, JUC "locks.LockSupport.park") == 0;
         frames.is_object_wait |= starts_with(function, "java.lang.Object.wait");

@@ -26,6 +26,7 @@ final class LookAlikes {
         Shapes.onPlatformThread("idle-poison-pill", () -> new LookAlikes().consume());
         Shapes.inOwnExecutor("idle-own-executor", () -> new LookAlikes().consume());
         Shapes.inUsedExecutor("idle-worker", () -> new LookAlikes().work());
+        Shapes.onPlatformThread("idle-follower", () -> new LookAlikes().takeTurns());
         Shapes.onThread("idle-only-mail", () -> new LookAlikes().onlyMailLoop());
     }
 
@@ -121,6 +122,24 @@ final class LookAlikes {
         BlockingQueue<Row> results = new LinkedBlockingQueue<>();
         for (Row row; (row = results.take()) != END;) {
             use(row);
+        }
+    }
+
+    private boolean waitAsFollower() throws InterruptedException {
+        while (!done) {
+            wait();
+        }
+        return running;
+    }
+
+    private void takeTurns() throws InterruptedException {
+        while (true) {
+            synchronized (this) {
+                if (!waitAsFollower()) {
+                    return;
+                }
+            }
+            use(rows.take());
         }
     }
 

@@ -215,6 +215,7 @@ static struct call_context context_of(const struct listing *listing, size_t call
         .then_works = loops.works_after,
         .ends_on_input = ends_on_input,
         .pumps = loops.kind == LOOP_ON_DATA && loops.runs_tasks && !ends_on_input,
+        .result_ends_loop = ends_on_input && op_at(listing, call + 1) == OP_IF_EQUAL,
         .runs_input = runs_input(listing, call),
         .makes_queue = makes_receiver(listing, call),
         .in_counted = loops.in_counted,

@@ -52,6 +52,13 @@ static bool add_to_path(struct path *path, const struct caller *caller, const st
             (caller->words & (WORD_WAIT | WORD_ITEM | WORD_ITEMS)) || caller->class_words & WORD_ITEMS;
         return true;
     }
+    /* In `synchronized (pool) { if (!waitAsFollower()) return; }`, the wait decides whether the worker is
+     * still needed, so it is the worker's own and not a task's. */
+    if (caller - 1 == loop && call->holds_lock && call->result_ends_loop && caller->words & WORD_WAIT &&
+        !(caller->words & WORD_OUTPUT)) {
+        path->waiters++;
+        return true;
+    }
     if (call->after_wait || call->uses_input)
         return false; /* the loop has had its wait, and this is what it waited for */
     /* In `job = pluck(); chew(job)`, the loop's shape says what pluck's name does not. */

@@ -133,7 +133,8 @@ START_TEST(focus_and_ignore_hold_for_every_request)
     expect_in(summary, "(SHARE is of the busy time in focus)");
     expect_in(summary, "worker-*");
     stop(&server, SIGINT);
-    jvm_finish(jvm);
+    jvm_call(jvm, "Console.exit 0"); /* the pools' threads are no daemons */
+    jvm_expect_exit(jvm, 0);
 }
 END_TEST
 
