@@ -59,7 +59,9 @@ static const struct known_symptom *find_related(const struct incidents *incident
         int64_t absent_ns = now_ns - other->last_ns;
         if (other == symptom || absent_ns > AFTERMATH_NS || !share_a_pool(symptom, other))
             continue;
-        if (now_ns - other->first_ns <= SPREADING_NS || absent_ns > ENDED_NS || other->kind == TRIGGER_SPIKE)
+        bool is_first_spike =
+            other->kind == TRIGGER_SPIKE && other->first_ns - other->incident_ns <= AFTERMATH_NS;
+        if (now_ns - other->incident_ns <= SPREADING_NS || absent_ns > ENDED_NS || is_first_spike)
             return other;
     }
     return NULL;
@@ -132,8 +134,10 @@ static enum incident_verdict judge_new_symptom(struct incidents *incidents, stru
         return INCIDENT_KNOWN;
     /* A deadlock is never a mere consequence. */
     const struct known_symptom *related = find_related(incidents, known, now_ns);
-    if (related && !related->lacks_file && symptom->kind != TRIGGER_DEADLOCK)
+    if (related && !related->lacks_file && symptom->kind != TRIGGER_DEADLOCK) {
+        known->incident_ns = related->incident_ns;
         return INCIDENT_KNOWN;
+    }
     if (schedule_file(incidents, now_ns))
         return INCIDENT_FIRES;
     known->lacks_file = true;
@@ -160,6 +164,7 @@ enum incident_verdict incidents_add(struct incidents *incidents, const struct sy
         .pool = key_with_text(1, symptom->pool),
         .blocker = symptom->blocker ? key_with_text(1, symptom->blocker) : 0,
         .first_ns = now_ns,
+        .incident_ns = now_ns,
         .last_ns = now_ns,
         .quiet_ns = quiet_ns,
         .size = symptom->size,

@@ -16,6 +16,7 @@ struct known_symptom {
     int64_t first_ns, last_ns; /* when it was seen first in its latest incident, and last */
     int64_t quiet_ns;          /* it is part of that incident until it has been absent for so long */
     double size;               /* the largest at the start of that incident */
+    int64_t incident_ns;       /* when the first symptom of that incident was seen */
     bool lacks_file;           /* the limit on the rate has kept it from getting one */
 };
 

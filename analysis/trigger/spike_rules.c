@@ -5,9 +5,6 @@
 #define MIN_SPIKE_NS NS_PER_S
 #define MIN_HISTORY_NS (4 * NS_PER_S)
 #define STEP_NS (2 * NS_PER_S) /* the steps in which we ask whether a pool was at work */
-/* Tasks queue up during a pause, and are then worked off at once. That is normal, unless the pause is this
- * long. */
-#define LONG_PAUSE_NS (3 * NS_PER_S)
 
 /* A pool is at work with either of these. A scheduler's heartbeat has less. */
 #define AT_WORK_THREADS 0.2
@@ -75,14 +72,13 @@ static bool is_high(const struct spike_evidence *evidence, const struct peak *pe
     return height * height >= MIN_POISSON_DEVIATIONS * MIN_POISSON_DEVIATIONS * variance;
 }
 
+/* Tasks queue up during a pause, and are then worked off at once. */
 static bool follows_pause(const struct spike_evidence *evidence, const struct peak *peak)
 {
     uint32_t first =
         peak->first_bucket - (uint32_t)min_u64(buckets_in(evidence, LONG_PAUSE_NS), peak->first_bucket);
     double mean_ms = mean_of(evidence, evidence->paused_ms, first, peak->end_bucket);
     int64_t paused_ns = (int64_t)(mean_ms * (peak->end_bucket - first) * NS_PER_MS);
-    if (paused_ns >= LONG_PAUSE_NS)
-        return false;
     int64_t length_ns = (peak->end_bucket - peak->first_bucket) * evidence->bucket_ns;
     return length_ns + evidence->bucket_ns < MIN_SPIKE_NS + 3 * paused_ns;
 }

@@ -4,6 +4,10 @@
 #pragma once
 
 #include "analysis/trigger/level_history.h"
+#include "base/clock.h"
+
+/* A pause of the JVM that is this long is an incident itself. Shorter ones are normal. */
+#define LONG_PAUSE_NS (3 * NS_PER_S)
 
 /* A series and what explains it. Levels of threads are in ticks for each bucket. Any series but the first may
  * be NULL. */

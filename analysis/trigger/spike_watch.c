@@ -286,6 +286,29 @@ static void check_all_series(const struct spike_search *search)
             check_series(search, busy_series(search, pool));
 }
 
+/* Few threads may show a pause, since those that wait go on waiting. Several pauses within 5 s add up. */
+static void check_pauses(const struct spike_search *search)
+{
+    const struct level_history *history = search->history;
+    const struct window_check *check = search->check;
+    const struct tracked_series *series = level_history_find(history, KEY_PAUSED);
+    int64_t bucket_ns = (int64_t)search->bucket_ticks * check->profile->times.interval_ns;
+    uint32_t length = level_history_length(history);
+    uint64_t buckets = max_u64((uint64_t)(5 * NS_PER_S / bucket_ns), window_buckets(history));
+    struct symptom symptom = {.kind = TRIGGER_SPIKE, .key = KEY_PAUSED};
+    uint64_t paused_ms = 0;
+    for (uint32_t back = 1; back <= min_u64(buckets, length); back++) {
+        uint64_t level = level_history_at(history, series, length - back);
+        paused_ms += level;
+        if (level > 0)
+            symptom.age_ns = back * bucket_ns;
+    }
+    symptom.size = (double)paused_ms / 1000;
+    int64_t paused_ns = (int64_t)paused_ms * NS_PER_MS;
+    if (paused_ns >= LONG_PAUSE_NS && 2 * paused_ns >= symptom.age_ns)
+        check->report(check->context, check->profile, &symptom);
+}
+
 /* Ends the spikes of series that have no time in the window, and so are not checked. */
 static void end_vanished_spikes(const struct level_history *history)
 {
@@ -315,6 +338,7 @@ bool spike_watch_check(struct level_history *history, const struct window_check 
         add_pauses(&search);
         add_pools(&search, usages);
         add_causes(&search);
+        check_pauses(&search);
         check_all_series(&search);
         end_vanished_spikes(history);
     }

@@ -9,10 +9,10 @@
 struct symptom {
     enum trigger_kind kind;
     uint64_t key;        /* the same in each window, and when the symptom comes back */
-    const char *pool;    /* whose threads have it */
+    const char *pool;    /* whose threads have it; NULL for a pause of the whole JVM */
     const char *blocker; /* the pool that they wait for; may be NULL */
     int64_t age_ns;      /* at the end of the window */
-    double size;         /* its threads; for a slow request, its seconds */
+    double size;         /* its threads; for a pause or a slow request, its seconds */
     bool is_known;       /* it only goes on, and has no details, so it must not fire */
 
     double usual_threads;      /* of a spike */

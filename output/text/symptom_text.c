@@ -55,6 +55,8 @@ struct text_line symptom_text(const struct profile *window, const struct symptom
     struct number_text size = number_text_of(symptom->size, 1, "");
     if (symptom->hang) {
         add_hang(&line, window, symptom);
+    } else if (!symptom->pool) {
+        line_format(&line, "the JVM was paused for %s s or more", size.text);
     } else if (symptom->kind == TRIGGER_SPIKE) {
         line_format(&line, "%s %sthreads of %s, usually %s", size.text, symptom->is_spread ? "busy " : "",
                     symptom->pool, number_text_of(symptom->usual_threads, 1, "").text);

@@ -24,6 +24,9 @@ UNIT_RUN_tsan = TSAN_OPTIONS="halt_on_error=1 $$TSAN_OPTIONS" $(UNIT_FIXED_ADDRE
 UNIT_WRAPPED += malloc calloc realloc free strdup strndup open_memstream asprintf __asprintf_chk \
 	open read pread write close rename
 
+# For retain_test.c.
+UNIT_WRAPPED += fstatvfs
+
 # For fake_clock.c.
 UNIT_WRAPPED += clock_gettime nanosleep thread_start thread_spin pthread_join timer_thread_start timer_thread_free
 
