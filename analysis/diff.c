@@ -104,6 +104,8 @@ static bool add_pool(struct diff_builder *builder, enum side side, const struct 
         return false;
     diff->pool_count = builder->pools.index.count;
     diff->pools[id].name = usage->name;
+    for (enum side each = BEFORE; each < SIDES; each++) /* the pool may be idle on the other side */
+        diff->pools[id].queues[each] = queue_usage_of(diff->comparison.sides[each].profile, usage->name);
     diff->pools[id].values[side] = diff_value_of(diff, side, ticks);
     diff->pools[id].saturated[side] = usage->saturated;
     return true;
@@ -262,6 +264,10 @@ static bool build(struct diff_builder *builder)
     for (enum side side = BEFORE; side < SIDES; side++)
         if (!add_side(builder, side))
             return false;
+    const struct profile *profiles[SIDES] = {diff->comparison.sides[BEFORE].profile,
+                                             diff->comparison.sides[AFTER].profile};
+    if (!wait_changes_find(&diff->waits, profiles, builder->sources))
+        return false;
     for (uint32_t index = 0; index < diff->cause_count; index++)
         finish_cause(builder, index);
     qsort(diff->pools, diff->pool_count, sizeof *diff->pools, compare_pools);
@@ -301,5 +307,6 @@ void diff_clear(struct diff *diff)
     latency_diff_clear(&diff->latency);
     free(diff->pools);
     free(diff->causes);
+    wait_changes_clear(&diff->waits);
     *diff = (struct diff){0};
 }

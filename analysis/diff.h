@@ -2,6 +2,8 @@
 #pragma once
 
 #include "analysis/cause/cause_parts.h"
+#include "analysis/diff_waits.h"
+#include "analysis/pool/queue_usage.h"
 #include "analysis/request/latency_diff.h"
 
 #define MOST_REQUESTS INT64_C(1000000000000)
@@ -27,6 +29,7 @@ struct pool_change {
     const char *name;
     double values[SIDES];
     bool saturated[SIDES];
+    struct queue_usage queues[SIDES];
 };
 
 /* The sum of the causes that differ only in their line numbers, which an edit of the source moves. */
@@ -59,6 +62,7 @@ struct diff {
     size_t pool_count;
     struct cause_change *causes; /* the largest change first */
     size_t cause_count;
+    struct wait_changes waits;
     struct latency_diff latency;
     bool ignores_states; /* only one side has states and locks, so with them no cause would match */
 };

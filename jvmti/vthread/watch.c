@@ -17,6 +17,7 @@
 #include "jvmti/hotspot/vthread.h"
 #include "jvmti/hotspot/zgc_heal.h"
 #include "jvmti/os/kernel.h"
+#include "jvmti/os/proc_task.h"
 #include "jvmti/vthread/select.h"
 
 /* What stays the same while a thread waits. */
@@ -50,12 +51,12 @@ static uint64_t traffic_of(int socket)
 /* The JVM wakes a thread that is blocked on a monitor now and then, so its clock says nothing. */
 static struct mark mark_of_pinned(const struct jvm_thread *thread)
 {
-    if (!thread->id)
+    if (thread->tid <= 0)
         return (struct mark){0};
     uintptr_t monitor = safe_read_word(thread->id + layout.thread.pending_monitor);
     if (monitor)
         return (struct mark){.hash = hash_word(thread->id, monitor)};
-    int64_t clock_ns = jvm_thread_clock_ns(thread);
+    int64_t clock_ns = kernel_is_imitation() ? 0 : proc_task_cpu_ns(thread->tid);
     return (struct mark){.hash = clock_ns ? hash_word(thread->id, (uint64_t)clock_ns) : 0, .is_proof = true};
 }
 

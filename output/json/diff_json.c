@@ -1,9 +1,13 @@
 #include "output/json/diff_json.h"
 
 #include "base/clock.h"
+#include "output/json/cause_json.h"
 #include "output/json/document.h"
+#include "output/json/hang_json.h"
 #include "output/json/latency_diff_json.h"
 #include "output/json/parts_json.h"
+#include "output/json/pauses_json.h"
+#include "output/json/queue_json.h"
 #include "output/text/diff_text.h"
 
 static const char *const unit_names[] = {
@@ -30,6 +34,8 @@ static void put_side(struct json *json, const struct diff *diff, enum side side)
     json_open(json_key(json, "notes"), '[');
     json_put_notes(json, profile);
     json_close(json, ']');
+    json_put_hangs(json, profile, &diff->waits.hangs[side]);
+    json_put_pauses(json, profile);
     json_close(json, '}');
 }
 
@@ -84,6 +90,11 @@ static void put_pool(struct json *json, const struct diff *diff, const struct po
     put_values(json, diff, pool->values);
     put_saturated(json, diff, pool, BEFORE);
     put_saturated(json, diff, pool, AFTER);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        json_open(json_key(json, side == BEFORE ? "queue_before" : "queue_after"), '{');
+        json_put_queue(json, &pool->queues[side]);
+        json_close(json, '}');
+    }
     json_close(json, '}');
 }
 
@@ -102,6 +113,34 @@ static void put_pools(struct json *json, const struct diff *diff)
         others[AFTER] += diff->pools[i].values[AFTER];
     }
     put_others(json_key(json, "other_pools"), diff, diff->pool_count - listed, others);
+}
+
+static void put_partly_known(struct json *json, const struct diff *diff, const struct root_change *change)
+{
+    const char *unit = unit_names[diff->unit];
+    json_decimal_if(json_key_with_unit(json, "before", unit), !change->is_unknown[BEFORE],
+                    change->values[BEFORE]);
+    json_decimal_if(json_key_with_unit(json, "after", unit), !change->is_unknown[AFTER],
+                    change->values[AFTER]);
+    json_null(json_key_with_unit(json, "change", unit));
+    json_null(json_key(json, "relative_change_percent"));
+}
+
+static void put_root_causes(struct json *json, const struct diff *diff)
+{
+    json_open(json_key(json, "root_causes"), '[');
+    for (size_t i = 0; i < diff->waits.root_count; i++) {
+        const struct root_change *change = &diff->waits.roots[i];
+        json_open(json, '{');
+        if (root_change_is_known(change))
+            put_values(json, diff, change->values);
+        else
+            put_partly_known(json, diff, change);
+        json_bool(json_key(json, "queued"), change->root.kind == HOP_QUEUED);
+        json_put_owner(json, change->profile, &change->root);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
 }
 
 static void put_part_size(struct json *json, const void *diff, uint64_t ticks_before, uint64_t ticks)
@@ -161,6 +200,7 @@ bool diff_json_write(const struct diff *diff, gzFile out)
     put_values(&json, diff, diff->totals);
     json_close(&json, '}');
     put_pools(&json, diff);
+    put_root_causes(&json, diff);
     put_causes(&json, diff);
     json_put_latency_diff(&json, &diff->latency, diff->comparison.top);
     return document_end(&json);

@@ -6,6 +6,7 @@
 #include "output/json/document.h"
 #include "output/json/hang_json.h"
 #include "output/json/pauses_json.h"
+#include "output/json/queue_json.h"
 #include "output/json/request_json.h"
 #include "output/text/summary/summary.h"
 #include "profile/debug_data.h"
@@ -44,16 +45,6 @@ static void put_pool_size(struct json *json, const struct profile *profile, cons
     json_percent(json_key(json, "busy_percent"), usage->busy_ticks, usage->is_partial ? 0 : usage->ticks);
 }
 
-static void put_queue(struct json *json, const struct queue_usage *queue)
-{
-    json_decimal_if(json_key(json, "thread_limit"), queue->limit >= 0, queue->limit);
-    json_decimal_if(json_key(json, "tasks_per_s"), queue->tasks_per_s >= 0, queue->tasks_per_s);
-    json_decimal_if(json_key(json, "queue_length"), queue->length >= 0, queue->length);
-    json_decimal_if(json_key(json, "queue_max_length"), queue->max_length >= 0, queue->max_length);
-    json_decimal_if(json_key(json, "queue_wait_ms"), queue->wait_ms >= 0, queue->wait_ms);
-    json_decimal_if(json_key(json, "backlog_percent"), queue->full_share >= 0, 100 * queue->full_share);
-}
-
 static void put_pool(struct json *json, const struct profile *profile, const struct pool_usage *usage)
 {
     json_open(json, '{');
@@ -67,7 +58,7 @@ static void put_pool(struct json *json, const struct profile *profile, const str
     json_threads(json_key(json, "left_filter_threads"), profile, usage->left_filter_ticks);
     json_threads(json_key(json, "maybe_idle_threads"), profile, usage->maybe_idle_ticks);
     json_threads(json_key(json, "inferred_idle_threads"), profile, usage->inferred_idle_ticks);
-    put_queue(json, &usage->queue);
+    json_put_queue(json, &usage->queue);
     json_close(json, '}');
 }
 

@@ -63,3 +63,11 @@ struct text_line values_text(const struct diff *diff, const double values[SIDES]
                 relative_change_text(values).text);
     return line;
 }
+
+void diff_put_titles(struct text_out *out, const char *last_titles)
+{
+    struct text_line line = {0};
+    line_format(&line, VALUES_ROW "%s", "BEFORE", "AFTER", "CHANGE", "", last_titles);
+    text_out_put(out, "");
+    text_out_put_styled(out, STYLE_QUIET, line.text);
+}

@@ -3,7 +3,7 @@
 
 #include "analysis/diff.h"
 #include "output/text/number_text.h"
-#include "output/text/text_line.h"
+#include "output/text/text_out.h"
 
 #define VALUES_ROW "%7s  %7s  %7s  %6s  "
 
@@ -23,3 +23,6 @@ struct number_text relative_change_text(const double values[SIDES]);
 
 /* The first four columns of a row. */
 struct text_line values_text(const struct diff *diff, const double values[SIDES]);
+
+/* Puts a blank line and the heading of a table of such rows. */
+void diff_put_titles(struct text_out *out, const char *last_titles);

@@ -9,6 +9,7 @@
 #include "output/text/call_site_text.h"
 #include "output/text/cause_parts_text.h"
 #include "output/text/diff_numbers.h"
+#include "output/text/diff_waits_text.h"
 #include "output/text/request/latency_diff_text.h"
 #include "output/text/text_out.h"
 
@@ -97,14 +98,6 @@ static void put_heading(struct text_out *out, const struct diff *diff)
     text_out_put_notes(out, diff->comparison.sides[AFTER].profile, "after: ", NOTE_LINES);
 }
 
-static void put_titles(struct text_out *out, const char *last_titles)
-{
-    struct text_line line = {0};
-    line_format(&line, VALUES_ROW "%s", "BEFORE", "AFTER", "CHANGE", "", last_titles);
-    text_out_put(out, "");
-    text_out_put_styled(out, STYLE_QUIET, line.text);
-}
-
 static void put_pool(struct text_out *out, const struct diff *diff, const struct pool_change *pool)
 {
     struct text_line line = values_text(diff, pool->values);
@@ -123,10 +116,12 @@ static void put_pool(struct text_out *out, const struct diff *diff, const struct
 
 static void put_pools(struct text_out *out, const struct diff *diff)
 {
-    put_titles(out, "POOL");
+    diff_put_titles(out, "POOL");
     size_t shown = text_out_pool_rows(out, diff->pool_count);
-    for (size_t i = 0; i < shown; i++)
+    for (size_t i = 0; i < shown; i++) {
         put_pool(out, diff, &diff->pools[i]);
+        diff_put_queue(out, &diff->pools[i]);
+    }
     if (shown < diff->pool_count) {
         struct text_line name = {0};
         line_format(&name, "%zu other pool%s", diff->pool_count - shown,
@@ -278,7 +273,7 @@ static size_t column_of_pools(const struct text_out *out, const struct diff *dif
 
 static void put_causes(struct text_out *out, const struct diff *diff)
 {
-    put_titles(out, "STATE     WHERE");
+    diff_put_titles(out, "STATE     WHERE");
     size_t pool_column = column_of_pools(out, diff);
     size_t shown = 0;
     double other_values[SIDES] = {0};
@@ -304,9 +299,12 @@ char *diff_text_for(const struct diff *diff, struct terminal terminal)
 {
     struct text_out out = {.terminal = terminal, .top = diff->comparison.top};
     put_heading(&out, diff);
+    diff_put_pauses(&out, diff);
+    diff_put_hangs(&out, diff);
     diff_put_latencies(&out, &diff->latency);
     if (diff->cause_count > 0) {
         put_pools(&out, diff);
+        diff_put_root_causes(&out, diff);
         put_causes(&out, diff);
     } else {
         text_out_put(&out, "");

@@ -20,10 +20,21 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+static void add_kind(struct text_line *line, const struct hang *hang)
+{
+    line_add_styled(line, STYLE_ALERT, hang->kind == HANG_DEADLOCK ? "DEADLOCK" : "STUCK");
+}
+
 static void add_length(struct text_line *line, const struct profile *profile, const struct hang *hang)
 {
     bool is_exact = !hang->may_be_older && (!hang->is_open || hang_lasts_until_end(profile, hang));
     line_format(line, " for %s%s", is_exact ? "" : "at least ", seconds_text(profile, hang_ticks(hang)).text);
+}
+
+static void add_thread_count(struct text_line *line, const struct hang *hang)
+{
+    line_format(line, ": %s%" PRIu32 " thread%s", hang->may_have_more ? "at least " : "", hang->threads,
+                plural(hang->threads));
 }
 
 static void add_times(struct text_line *line, const struct profile *profile, const struct hang *hang)
@@ -95,11 +106,10 @@ static void put_hang(struct text_out *out, const struct profile *profile, const 
     if (is_long_wait)
         line_add(&line, "Long wait");
     else
-        line_add_styled(&line, STYLE_ALERT, hang->kind == HANG_DEADLOCK ? "DEADLOCK" : "STUCK");
+        add_kind(&line, hang);
     add_length(&line, profile, hang);
     add_times(&line, profile, hang);
-    line_format(&line, ": %s%" PRIu32 " thread%s", hang->may_have_more ? "at least " : "", hang->threads,
-                plural(hang->threads));
+    add_thread_count(&line, hang);
     if (is_long_wait)
         line_format(&line, "; %s may be meant to wait for ever", hang->threads == 1 ? "it" : "they");
     if (hang->held_up > 0)
@@ -155,4 +165,15 @@ void summary_put_stuck(struct text_out *out, const struct profile *profile,
                   "stuck group", false);
     if (findings->long_waits > 0)
         put_hangs(out, profile, findings->rows + findings->count, findings->long_waits, "long wait", true);
+}
+
+void line_add_hang(struct text_line *line, const struct profile *profile, const struct hang_finding *finding)
+{
+    const struct hang *hang = &finding->hang;
+    add_kind(line, hang);
+    add_length(line, profile, hang);
+    add_thread_count(line, hang);
+    line_add(line, hang->threads > 1 ? ", such as " : ", ");
+    line_add_styled(line, STYLE_POOL, hang->rows->thread);
+    line_format(line, " in %s", hang_where_text(profile, hang->rows, finding->sites).text);
 }

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/minmax.h"
-#include "output/text/number_text.h"
 
 enum {
     NOTABLE_PAUSE_NS = 100 * NS_PER_MS,
@@ -12,11 +11,17 @@ enum {
     LISTED_CAUSES = 3,
 };
 
-static struct number_text time_text(uint64_t ns)
+struct number_text pause_time_text(uint64_t ns)
 {
     if (ns >= NS_PER_S)
         return number_text_of((double)ns / NS_PER_S, 1, " s");
     return number_text_of((double)ns / NS_PER_MS, ns < 10 * NS_PER_MS ? 1 : 0, " ms");
+}
+
+bool pauses_are_notable(const struct pauses *pauses)
+{
+    return pauses->all.max >= NOTABLE_PAUSE_NS ||
+           pauses->all.sum > pauses->watched_ns / NOTABLE_SHARE_DIVISOR;
 }
 
 static void put_causes(struct text_out *out, const struct pauses *pauses)
@@ -24,8 +29,8 @@ static void put_causes(struct text_out *out, const struct pauses *pauses)
     struct text_line line = {0};
     for (size_t i = 0; i < min_u64(pauses->cause_count, LISTED_CAUSES); i++) {
         const struct pause_cause *cause = &pauses->causes[i];
-        line_format(&line, "%s%s in %" PRIu64 ": ", i == 0 ? "  " : "; ", time_text(cause->figure.sum).text,
-                    cause->figure.count);
+        line_format(&line, "%s%s in %" PRIu64 ": ", i == 0 ? "  " : "; ",
+                    pause_time_text(cause->figure.sum).text, cause->figure.count);
         line_add(&line, cause->name);
     }
     if (pauses->cause_count > LISTED_CAUSES)
@@ -36,14 +41,14 @@ static void put_causes(struct text_out *out, const struct pauses *pauses)
 static void put_pauses(struct text_out *out, const struct pauses *pauses)
 {
     const struct figure *all = &pauses->all;
-    bool is_notable = all->max >= NOTABLE_PAUSE_NS || all->sum > pauses->watched_ns / NOTABLE_SHARE_DIVISOR;
+    bool is_notable = pauses_are_notable(pauses);
     struct text_line line = {0};
     line_add_styled(&line, is_notable ? STYLE_ALERT : STYLE_PLAIN, "JVM pauses:");
     if (pauses->longest_cause) {
         line_format(&line, " %" PRIu64 ", total %s (%s of the time), longest %s: ", all->count,
-                    time_text(all->sum).text,
+                    pause_time_text(all->sum).text,
                     percent_text(min_u64(all->sum, pauses->watched_ns), pauses->watched_ns, 1).text,
-                    time_text(all->max).text);
+                    pause_time_text(all->max).text);
         line_add(&line, pauses->longest_cause);
     } else {
         line_add(&line, " none");
@@ -64,7 +69,7 @@ static void put_throttling(struct text_out *out, const struct throttling *thrott
                 number_text_of((double)throttling->limit_millicpus / 1000, 2, " CPUs").text,
                 throttling->throttled_periods, throttling->periods,
                 percent_text(throttling->throttled_periods, throttling->periods, 0).text,
-                time_text(throttling->throttled_ns).text);
+                pause_time_text(throttling->throttled_ns).text);
     text_out_put_line(out, &line);
 }
 
@@ -83,7 +88,7 @@ void line_add_spike_stall(struct text_line *line, const struct profile *profile,
 {
     struct spike_stall stall = spike_stall_find(profile, spike);
     if (stall.pause) {
-        line_format(line, "; the JVM paused for %s: ", time_text(stall.paused_ns).text);
+        line_format(line, "; the JVM paused for %s: ", pause_time_text(stall.paused_ns).text);
         line_add_styled(line, STYLE_ALERT, stall.pause);
     }
     if (stall.throttling.throttled_periods > 0)
