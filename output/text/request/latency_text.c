@@ -12,10 +12,11 @@ enum {
     USUAL_POOLS = 3,
     USUAL_ENDPOINTS = 3, /* of the first pool; the others have none */
     USUAL_TAILS = 2,
+    MIN_NOTABLE_WAIT_TICKS = 20, /* without a top, for the longest wait at a cause */
     MIN_NAME_COLUMNS = 20,
     FIGURES_COLUMNS = 55,
     FURTHER_CAUSE_DIVISOR = 5, /* a tail's further cause is named from 1/5 of its time */
-    LINES_BEFORE_CAUSES = 19,  /* beyond these, the section takes no lines from the causes */
+    LINES_BEFORE_CAUSES = 15,  /* beyond these, the section takes no lines from the causes */
 };
 
 struct latency_table {
@@ -215,7 +216,7 @@ struct text_line single_wait_text(const struct profile *profile, const struct si
 {
     const struct single_wait *wait = single_wait_of(waits, cause);
     struct text_line line = {0};
-    if (!wait || !wait->has_whole_wait)
+    if (!wait || !wait->has_whole_wait || (profile->top == 0 && wait->longest_ticks < MIN_NOTABLE_WAIT_TICKS))
         return line;
     line_pad(&line, WHERE_COLUMN);
     struct number_text longest = length_text(profile, longest_single_wait(wait));
