@@ -7,6 +7,7 @@
 #include "cli/cmd/report.h"
 #include "cli/cmd/request.h"
 #include "cli/cmd/threads.h"
+#include "cli/cmd/top.h"
 #include "cli/serve/serve.h"
 
 /* clang-format off */
@@ -40,20 +41,24 @@ const struct command *const commands[] = {
      "  wallprof record -o startup.pb.gz -- java -jar app.jar\n",
      .run = run_record, .action = ACTION_START, .agent_options = TAKES_ACTION_OPTIONS,
      .sends_request = true, .needs_jvm = true, .launches = true, .writes_here = true, .flags = conversion_flags},
+    &top_command,
     &(const struct command){
      .name = "start", .operands = "JVM [OPTION]...",
      .summary = "Begin a recording that goes on after this command has ended.",
      .details =
      "Without -o, the profile stays in the JVM until you fetch it with dump or stop. With -o, the JVM\n"
-     "itself writes it, in its own file system, when the recording ends. Example:\n"
-     "  wallprof start 4242 --filter '^kafka-'\n",
+     "itself writes it, in its own file system, when the recording ends. With --trigger, it also writes\n"
+     "a file for each incident. Examples:\n"
+     "  wallprof start 4242 --filter '^kafka-'\n"
+     "  wallprof start 4242 --trigger spike --trigger deadlock --retain 7d -o /var/log/app/%t.pb.gz\n",
      .run = run_request, .action = ACTION_START, .agent_options = TAKES_ACTION_OPTIONS,
      .sends_request = true, .needs_jvm = true},
     &(const struct command){
      .name = "status", .operands = "JVM [OPTION]...",
      .summary = "Report on the recording.",
      .details =
-     "Prints its options, threads, length, the part without a stack, its memory and the sampler's CPU.\n",
+     "Prints its options, threads, length, the part without a stack, its memory and the sampler's CPU;\n"
+     "and its triggers, with what has fired.\n",
      .run = run_request, .action = ACTION_STATUS, .agent_options = TAKES_ACTION_OPTIONS,
      .sends_request = true, .needs_jvm = true},
     &(const struct command){

@@ -17,6 +17,8 @@ _wallprof() {
         help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null) || return
         if [[ $previous == --format ]]; then
             words="pprof collapsed html summary json trace"
+        elif [[ $previous == --trigger ]]; then
+            words="spike deadlock stuck saturated slower-than:"
         elif [[ $previous == --state ]]; then
             words="running blocked waiting sleeping io paused ready pinned unknown"
         elif grep -qE -e "^  (-., )?${previous//[^a-z-]/}(, --[a-z]+)? [A-Z,]+$" <<<"$help"; then

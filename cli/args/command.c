@@ -31,6 +31,8 @@ static bool takes_option(const struct command *command, const struct option_spec
         return spec->in_threads;
     case TAKES_SERVE_OPTIONS:
         return spec->in_serve;
+    case TAKES_TOP_OPTIONS:
+        return spec->in_serve && spec != option_named("format");
     default:
         return false;
     }

@@ -11,6 +11,7 @@ enum agent_options {
     TAKES_ACTION_OPTIONS,  /* all that its action takes */
     TAKES_THREADS_OPTIONS, /* the rows of option_table that are marked in_threads */
     TAKES_SERVE_OPTIONS,   /* the rows that are marked in_serve */
+    TAKES_TOP_OPTIONS,     /* the same, but for format */
 };
 
 struct arguments;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -10,6 +11,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/control_socket.h"
+#include "base/text.h"
 #include "cli/attach/credentials.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
@@ -159,4 +162,23 @@ bool convert(struct conversion *conversion, enum format format, int out, struct 
     if (*result.text.message)
         conversion->warning = result.text;
     return true;
+}
+
+char *convert_to_summary(struct conversion *conversion, struct error *err)
+{
+    int file = sealed_file_new();
+    if (!convert(conversion, FORMAT_SUMMARY, file, err)) {
+        close_file(&file);
+        return NULL;
+    }
+    lseek(file, 0, SEEK_SET);
+    size_t length;
+    char *bytes = read_and_close(file, &length);
+    if (!bytes) {
+        fail(err, "it is too long; use a smaller --top");
+        return NULL;
+    }
+    char *text = text_printable_styled(xcheck(text_from_java(bytes, length)));
+    free(bytes);
+    return text;
 }

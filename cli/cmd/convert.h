@@ -26,3 +26,7 @@ bool conversion_init(struct conversion *conversion, int source, const struct arg
 
 /* Writes to the open file out. Returns false, with the cause in err, on failure. Call signals_block first. */
 bool convert(struct conversion *conversion, enum format format, int out, struct error *err);
+
+/* The summary for conversion->terminal, safe to print. The caller frees it. NULL, with err set, on failure.
+ */
+char *convert_to_summary(struct conversion *conversion, struct error *err);

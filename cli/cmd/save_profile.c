@@ -9,7 +9,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/cmd/convert.h"
 #include "cli/util/util.h"
 #include "cli/util/wait.h"
@@ -170,22 +169,12 @@ static bool shows_summary(const struct arguments *arguments)
 static void show_summary(struct conversion *conversion, int out)
 {
     struct error err;
-    int file = sealed_file_new();
     conversion->terminal = terminal_of_file(out);
-    if (!convert(conversion, FORMAT_SUMMARY, file, &err)) {
+    char *text = convert_to_summary(conversion, &err);
+    if (!text) {
         log_message("cannot print the summary: %s", err.message);
-        close_file(&file);
         return;
     }
-    lseek(file, 0, SEEK_SET);
-    size_t length;
-    char *bytes = read_and_close(file, &length);
-    if (!bytes) {
-        log_message("cannot print the summary: it is too long; use a smaller --top");
-        return;
-    }
-    char *text = text_printable_styled(xcheck(text_from_java(bytes, length)));
-    free(bytes);
     if (dprintf(out, "%s", text) < 0 && errno != EPIPE)
         log_message("cannot print the summary: %s", strerror(errno));
     free(text);

@@ -17,6 +17,7 @@
 #include "profile/model.h"
 #include "profile/request/kinds.h"
 #include "profile/time/gaps.h"
+#include "profile/trigger_reasons.h"
 
 /* The times of all files must be known before any file is merged. Files stay in memory meanwhile, up to this
  * many bytes. Further files are freed, and read a second time. */
@@ -79,11 +80,12 @@ static bool keep_comment(struct combiner *combiner, enum comment_kind kind, cons
     return true;
 }
 
-/* Collects the comments for the result. Of several files it keeps only the notes, options and JVMs, since the
- * counters of one recording would be wrong for the sum. */
+/* Collects the comments for the result. Of several files it keeps only the notes, options, JVMs and triggers,
+ * since the counters of one recording would be wrong for the sum. */
 static bool keep_comments(struct combiner *combiner, const struct profile *profile)
 {
-    static const char *const lasting[] = {PROFILE_NOTE, "options: ", "jvm: ", PROFILE_APPLICATION};
+    static const char *const lasting[] = {PROFILE_NOTE, "options: ", "jvm: ", PROFILE_APPLICATION,
+                                          PROFILE_TRIGGER};
     for (size_t i = 0; i < profile->comment_count; i++) {
         const struct comment *comment = &profile->comments[i];
         bool keeps = combiner->alignment.count == 1;

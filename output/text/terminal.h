@@ -7,6 +7,7 @@
 /* Zeros stand for a file: lines of any length, and no colour. */
 struct terminal {
     size_t columns;
+    size_t rows; /* that a summary should fill, after wrapping; 0 for its usual length */
     bool has_colour;
 };
 

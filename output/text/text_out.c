@@ -105,10 +105,22 @@ void text_out_put_note(struct text_out *out, const char *format, ...)
     text_out_put_line(out, &line);
 }
 
+static size_t screen_lines_of(const struct text_out *out)
+{
+    return out->screen_lines > 0 ? out->screen_lines : SCREEN_LINES;
+}
+
+/* A part of the usual screen, scaled to this one. */
+static size_t scaled_lines(const struct text_out *out, size_t usual_lines)
+{
+    return usual_lines * screen_lines_of(out) / SCREEN_LINES;
+}
+
 void text_out_put_notes(struct text_out *out, const struct profile *profile, const char *prefix,
                         size_t screen_notes)
 {
     bool is_screen = out->terminal.columns > 0 && out->top == 0;
+    screen_notes = scaled_lines(out, screen_notes);
     size_t lines = out->lines;
     size_t count = 0;
     size_t left_out = 0;
@@ -128,14 +140,15 @@ void text_out_put_notes(struct text_out *out, const struct profile *profile, con
 
 bool text_out_takes_row(const struct text_out *out, size_t rows, size_t lines)
 {
-    return out->top > 0 ? rows < out->top : lines <= SCREEN_LINES;
+    return out->top > 0 ? rows < out->top : lines <= screen_lines_of(out);
 }
 
 size_t text_out_pool_rows(const struct text_out *out, size_t count)
 {
     if (out->top > 0)
         return min_u64(count, out->top);
-    return count <= POOL_LINES ? count : POOL_LINES - 1;
+    size_t lines = max_u64(scaled_lines(out, POOL_LINES), 2);
+    return count <= lines ? count : lines - 1;
 }
 
 size_t text_out_table_columns(const struct text_out *out)

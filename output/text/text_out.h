@@ -8,10 +8,11 @@
 
 enum { SCREEN_LINES = 30 };
 
-/* Initialise the first four members as needed, and leave the rest zero. */
+/* Initialise the first five members as needed, and leave the rest zero. */
 struct text_out {
     struct terminal terminal;
-    size_t top;       /* the most rows in each table; 0 for as many as fit into SCREEN_LINES */
+    size_t top;          /* the most rows in each table; 0 for as many as fit into the screen */
+    size_t screen_lines; /* 0 for SCREEN_LINES */
     size_t max_bytes; /* once so much is kept, one more line says that the rest is left out; 0 for no limit */
     gzFile file;      /* if it is NULL, the text is kept for text_out_close */
 

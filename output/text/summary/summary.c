@@ -14,6 +14,7 @@
 #include "output/text/summary/summary_pools.h"
 #include "output/text/summary/summary_root_causes.h"
 #include "output/text/summary/summary_spikes.h"
+#include "output/text/summary/summary_triggers.h"
 #include "profile/debug_data.h"
 
 enum {
@@ -91,6 +92,7 @@ struct text_line summary_application_note(const struct findings *findings)
 static void put_summary(struct text_out *out, const struct profile *profile, const struct findings *findings)
 {
     uint64_t busy_ticks = findings->usages.busy_ticks;
+    summary_put_triggers(out, profile);
     summary_put_deadlocks(out, profile, &findings->hangs);
     put_heading(out, profile, &findings->usages);
     put_debug_data_note(out, profile, busy_ticks);
@@ -122,11 +124,36 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     summary_put_slowest(out, profile, &findings->requests);
 }
 
+static size_t count_lines(const char *text)
+{
+    size_t count = 0;
+    for (; text && (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}
+
+/* Lines are counted before they are wrapped, so this tries shorter and shorter texts until one fits. */
+static void put_fitted_summary(struct text_out *out, const struct profile *profile,
+                               const struct findings *findings)
+{
+    const struct text_out empty = *out;
+    for (size_t lines = out->terminal.rows;; lines--) {
+        out->screen_lines = lines;
+        put_summary(out, profile, findings);
+        if (lines == 1 || out->top > 0 || count_lines(out->text) <= out->terminal.rows)
+            return;
+        free(out->text);
+        *out = empty;
+    }
+}
+
 static bool find_and_put(struct text_out *out, const struct profile *profile)
 {
     struct findings findings;
-    bool found = findings_find(&findings, profile, SCREEN_LINES);
-    if (found)
+    bool found = findings_find(&findings, profile, max_u64(SCREEN_LINES, out->terminal.rows));
+    if (found && out->terminal.rows > 0)
+        put_fitted_summary(out, profile, &findings);
+    else if (found)
         put_summary(out, profile, &findings);
     findings_clear(&findings);
     if (found)

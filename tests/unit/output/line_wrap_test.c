@@ -45,7 +45,7 @@ END_TEST
 
 START_TEST(each_row_ends_its_colour)
 {
-    char *text = cause_row((struct terminal){80, true}, LONG_SITE, "web-*");
+    char *text = cause_row((struct terminal){.columns = 80, .has_colour = true}, LONG_SITE, "web-*");
     ck_assert_str_eq(text,
                      FIGURES "\033[0;1mOrderRepository.loadAll:45\033[0m\n" INDENT
                              "\033[0;1m> HikariDataSource.getConnection\033[0m\033[0;36m  [web-*]\033[0m\n");
