@@ -6,6 +6,7 @@
 #include "analysis/pool/task_stacks.h"
 #include "base/clock.h"
 #include "profile/stack/frame_rules.h"
+#include "profile/trigger_reasons.h"
 
 double hang_seconds(const struct profile *profile, int64_t ticks)
 {
@@ -18,6 +19,8 @@ static bool is_long_enough(const struct profile *profile, const struct hang *han
     const double always_s = 30;
     if (hang->rows->wait == HANG_WAIT_CONNECTION_CYCLE)
         return true; /* a timeout of just 30 s may have ended it */
+    if (hang->is_open && profile_next_trigger_reason(profile, &(size_t){0}))
+        return true; /* the file was written as soon as something went wrong */
     double seconds = hang_seconds(profile, hang_ticks(hang));
     return seconds >= always_s || 2 * seconds >= (double)profile->times.duration_ns / NS_PER_S;
 }

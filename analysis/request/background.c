@@ -12,7 +12,7 @@
 
 enum { LOOKS_AT_POOL = 8 };
 
-static bool is_periodic_stack(const struct profile *profile, uint32_t stack)
+bool is_periodic_stack(const struct profile *profile, uint32_t stack)
 {
     for (; stack != STACK_ROOT; stack = node_at(profile, stack)->parent) {
         const char *function = function_at(profile, stack);

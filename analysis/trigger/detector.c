@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/trigger/saturation_watch.h"
+#include "analysis/trigger/slow_watch.h"
 #include "analysis/trigger/spike_watch.h"
 #include "filter/regex.h"
 
@@ -13,6 +14,7 @@ struct detector {
     struct application application;
     struct level_history history;
     struct saturation_watch saturation;
+    struct slow_watch slow;
     struct window_check check;
 };
 
@@ -30,6 +32,7 @@ struct detector *detector_new(const struct detector_config *config, struct error
     }
     detector->check = (struct window_check){.context = config->context, .report = config->report};
     detector->saturation = saturation_watch_empty(detector->time_ns[TRIGGER_SATURATED]);
+    detector->slow = slow_watch_empty(detector->time_ns[TRIGGER_SLOWER_THAN]);
     detector->application.guests = strings_empty();
     bool ok = level_history_init(&detector->history, config->limit_bytes);
     if (!ok)
@@ -51,6 +54,7 @@ void detector_free(struct detector *detector)
     application_clear(&detector->application);
     level_history_clear(&detector->history);
     saturation_watch_clear(&detector->saturation);
+    slow_watch_clear(&detector->slow);
     free(detector);
 }
 
@@ -104,6 +108,8 @@ bool detector_check(struct detector *detector, const struct profile *window)
     bool ok = true;
     if (detector->is_on[TRIGGER_SPIKE] || detector->is_on[TRIGGER_SATURATED])
         ok = check_pools(detector);
+    if (detector->is_on[TRIGGER_SLOWER_THAN])
+        ok &= slow_watch_check(&detector->slow, &detector->check);
     call_sites_free(sites);
     return ok;
 }

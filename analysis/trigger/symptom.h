@@ -4,6 +4,7 @@
 
 #include "analysis/cause/causes.h"
 #include "base/trigger.h"
+#include "profile/request/request.h"
 
 /* The pointers are into the window's profile, or valid only during the call of the sink. */
 struct symptom {
@@ -12,16 +13,18 @@ struct symptom {
     const char *pool;    /* whose threads have it; NULL for a pause of the whole JVM */
     const char *blocker; /* the pool that they wait for; may be NULL */
     int64_t age_ns;      /* at the end of the window */
-    double size;         /* its threads; for a pause or a slow request, its seconds */
+    double size;         /* its threads; for slow requests, their number; for a pause, its seconds */
     bool is_known;       /* it only goes on, and has no details, so it must not fire */
 
     double usual_threads;      /* of a spike */
     bool is_spread;            /* it is of the pool's busy threads, and not of one cause */
     double queue_length;       /* of a saturated pool; below 0 if it is not known */
     const struct cause *cause; /* where most of the threads were; may be NULL */
-    const struct hang *hang;   /* of a deadlock or stuck threads, with the next two */
+    const struct hang *hang;   /* of a deadlock or stuck threads, with one of its rows */
     const struct hang_row *row;
-    struct call_site site;
+    const struct request *request; /* the slowest of the slow requests, with its longest step */
+    const struct sample *step;
+    struct call_site site; /* of row or step */
 };
 
 /* One window that is being judged. */

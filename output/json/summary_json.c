@@ -8,6 +8,7 @@
 #include "output/json/pauses_json.h"
 #include "output/json/queue_json.h"
 #include "output/json/request_json.h"
+#include "output/json/trigger_json.h"
 #include "output/text/summary/summary.h"
 #include "profile/debug_data.h"
 
@@ -165,6 +166,7 @@ static bool write_findings(const struct profile *profile, const struct findings 
     struct json json = document_begin(out, "summary");
     put_heading(&json, profile, &findings->usages);
     put_notes(&json, profile, findings);
+    json_put_triggers(&json, profile);
     json_put_hangs(&json, profile, &findings->hangs);
     put_pools(&json, profile, &findings->usages);
     json_put_pauses(&json, profile);

@@ -4,7 +4,7 @@
 
 #include "output/text/call_site_text.h"
 #include "output/text/cause_parts_text.h"
-#include "output/text/number_text.h"
+#include "output/text/request/length_text.h"
 
 /* In UTC, as the summary's other times are. */
 static void add_start(struct text_line *line, const struct profile *window, const struct symptom *symptom)
@@ -14,7 +14,8 @@ static void add_start(struct text_line *line, const struct profile *window, cons
     char text[32];
     if (gmtime_r(&seconds, &utc) && strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &utc) > 0)
         line_format(line, " since %s UTC", text);
-    if (symptom->hang && symptom->hang->may_be_older)
+    bool is_older_hang = symptom->hang && symptom->hang->may_be_older;
+    if (is_older_hang || (symptom->request && symptom->request->flags & REQUEST_MAY_BE_OLDER))
         line_add(line, " or earlier");
 }
 
@@ -46,6 +47,24 @@ static void add_hang(struct text_line *line, const struct profile *window, const
         line_add_peer(line, &symptom->site, row->peer);
 }
 
+static void add_request(struct text_line *line, const struct profile *window, const struct symptom *symptom)
+{
+    const struct request *request = symptom->request;
+    const struct profile_labels *labels = &symptom->step->labels;
+    const char *endpoint = request->texts[REQUEST_ENDPOINT];
+    line_format(line, "%s in %s %s %s%s", endpoint ? endpoint : "a request", symptom->pool,
+                request->flags & REQUEST_IS_OPEN ? "has taken" : "took",
+                time_text(window, request->ticks).text, request->flags & REQUEST_IS_OPEN ? " so far" : "");
+    if (symptom->size >= 1.5)
+        line_format(line, ", as the slowest of %s", number_text_of(symptom->size, 0, "").text);
+    line_format(line, "; its longest step is %s in ", thread_state_name(labels->state));
+    line_add(line, call_site_text(window, &symptom->site, 0, labels->lock.type).text);
+    if (labels->peer)
+        line_add_peer(line, &symptom->site, labels->peer);
+    if (request->texts[REQUEST_TRACE_ID])
+        line_format(line, "; trace %s", request->texts[REQUEST_TRACE_ID]);
+}
+
 struct text_line symptom_text(const struct profile *window, const struct symptom *symptom)
 {
     struct text_line line = {0};
@@ -55,6 +74,8 @@ struct text_line symptom_text(const struct profile *window, const struct symptom
     struct number_text size = number_text_of(symptom->size, 1, "");
     if (symptom->hang) {
         add_hang(&line, window, symptom);
+    } else if (symptom->request) {
+        add_request(&line, window, symptom);
     } else if (!symptom->pool) {
         line_format(&line, "the JVM was paused for %s s or more", size.text);
     } else if (symptom->kind == TRIGGER_SPIKE) {

@@ -1,0 +1,168 @@
+#include "analysis/trigger/slow_watch.h"
+
+#include "analysis/pool/task_stacks.h"
+#include "analysis/request/background.h"
+#include "profile/request/kinds.h"
+
+#define MEMORY_NS (60 * NS_PER_S) /* counts fade over about this time */
+
+/* Of the requests that a pool has finished in that time. */
+enum {
+    MIN_STEADY_COUNT = 10,  /* its threads do one piece of work after another, so a long one is a slow one */
+    MIN_SERVER_COUNT = 300, /* it is what the JVM is there for, so the rare tasks of other pools are jobs */
+};
+
+enum { MAX_GROUPS = 64 };
+
+struct pool_count {
+    uint32_t key[2];
+    double finished;
+    bool is_server;
+};
+
+/* The slow requests of one pool and endpoint. */
+struct slow_group {
+    uint64_t key;
+    double count;
+    struct request slowest;
+};
+
+struct slow_watch slow_watch_empty(int64_t min_ns)
+{
+    return (struct slow_watch){.min_ns = min_ns, .pools = EMPTY_TABLE(struct pool_count, 2)};
+}
+
+void slow_watch_clear(struct slow_watch *watch)
+{
+    table_clear(&watch->pools);
+}
+
+static struct pool_count empty_count(const char *pool)
+{
+    uint64_t key = key_with_text(TRIGGER_SLOWER_THAN, pool);
+    return (struct pool_count){.key = {(uint32_t)key, (uint32_t)(key >> 32)}};
+}
+
+static bool fade_counts(struct slow_watch *watch, int64_t window_ns)
+{
+    struct intern_table faded = EMPTY_TABLE(struct pool_count, 2);
+    bool ok = true;
+    for (uint32_t id = 0; id < watch->pools.count; id++) {
+        struct pool_count count = *(const struct pool_count *)table_row(&watch->pools, id);
+        count.finished *= (double)MEMORY_NS / (double)(MEMORY_NS + window_ns);
+        if (count.finished >= 0.5 && table_intern(&faded, &count, NO_BUDGET) == NO_ID)
+            ok = false;
+    }
+    table_clear(&watch->pools);
+    watch->pools = faded;
+    return ok;
+}
+
+static bool count_requests(struct slow_watch *watch, const struct profile *profile)
+{
+    struct latency_row row;
+    for (size_t cursor = 0; profile_next_latency(profile, &cursor, &row);) {
+        if (row.flags & LATENCY_IS_OPEN)
+            continue;
+        struct pool_count empty = empty_count(row.pool);
+        uint32_t id = table_intern(&watch->pools, &empty, NO_BUDGET);
+        if (id == NO_ID)
+            return false;
+        struct pool_count *count = table_row(&watch->pools, id);
+        count->finished += row.count + row.unseen;
+        count->is_server |= row.boundary == BOUNDARY_HTTP || count->finished >= MIN_SERVER_COUNT;
+    }
+    watch->has_server = false;
+    for (uint32_t id = 0; id < watch->pools.count; id++)
+        watch->has_server |= ((const struct pool_count *)table_row(&watch->pools, id))->is_server;
+    return true;
+}
+
+static bool works_steadily(const struct slow_watch *watch, const char *pool)
+{
+    struct pool_count empty = empty_count(pool);
+    uint32_t id = table_find(&watch->pools, &empty);
+    return id != NO_ID &&
+           ((const struct pool_count *)table_row(&watch->pools, id))->finished >= MIN_STEADY_COUNT;
+}
+
+static const struct request_step *longest_step(const struct request *request)
+{
+    const struct request_step *longest = request->steps;
+    for (const struct request_step *step = request->steps; step < request->steps + request->step_count;
+         step++)
+        if (step->ticks > longest->ticks)
+            longest = step;
+    return longest;
+}
+
+static bool is_awaited(const struct slow_watch *watch, const struct profile *profile,
+                       const struct request *request)
+{
+    if (request->boundary == BOUNDARY_HTTP)
+        return true;
+    uint32_t stack = longest_step(request)->stack;
+    if (is_periodic_stack(profile, stack))
+        return false;
+    if (request->boundary == BOUNDARY_TRACE || works_steadily(watch, request_pool(profile, request)))
+        return true;
+    return request->boundary == BOUNDARY_TASK && !watch->has_server && runs_finite_task(profile, stack);
+}
+
+static void report(const struct window_check *check, const struct slow_group *group)
+{
+    const struct profile *profile = check->profile;
+    const struct request *request = &group->slowest;
+    struct sample step;
+    request_step_read(profile, longest_step(request), &step);
+    struct symptom symptom = {
+        .kind = TRIGGER_SLOWER_THAN,
+        .key = group->key,
+        .pool = request_pool(profile, request),
+        .blocker = step.labels.lock.owner_pool,
+        .age_ns = profile->times.duration_ns - request->first_tick * profile->times.interval_ns,
+        .size = group->count,
+        .request = request,
+        .step = &step,
+        .site = call_site_of(check->sites, step.stack),
+    };
+    check->report(check->context, profile, &symptom);
+}
+
+/* Returns the new number of groups. */
+static size_t add_to_group(struct slow_group *groups, size_t count, const struct profile *profile,
+                           const struct request *request)
+{
+    uint64_t key = key_with_text(TRIGGER_SLOWER_THAN, request_pool(profile, request));
+    key = key_with_text(key, request->texts[REQUEST_ENDPOINT]);
+    size_t i = 0;
+    while (i < count && groups[i].key != key)
+        i++;
+    if (i == MAX_GROUPS)
+        return count;
+    if (i == count)
+        groups[count++] = (struct slow_group){.key = key};
+    groups[i].count += request->weight;
+    if (request->ticks > groups[i].slowest.ticks)
+        groups[i].slowest = *request;
+    return count;
+}
+
+bool slow_watch_check(struct slow_watch *watch, const struct window_check *check)
+{
+    const struct profile *profile = check->profile;
+    bool ok = fade_counts(watch, profile->times.duration_ns);
+    ok &= count_requests(watch, profile);
+    struct slow_group groups[MAX_GROUPS];
+    size_t count = 0;
+    struct request request;
+    for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);) {
+        /* A length may be up to one tick too long. */
+        bool is_slow = ((int64_t)request.ticks - 1) * profile->times.interval_ns >= watch->min_ns;
+        if (is_slow && is_awaited(watch, profile, &request))
+            count = add_to_group(groups, count, profile, &request);
+    }
+    for (size_t i = 0; i < count; i++)
+        report(check, &groups[i]);
+    return ok;
+}
