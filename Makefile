@@ -8,8 +8,17 @@ JDK_INCLUDES := -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linu
 COMPILE = $(CC) $(STRICT) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 STATIC_LIBS := -Wl,-Bstatic -lpcre2-8 -lprotobuf-c -lz -lxxhash -lsupc++ -Wl,-Bdynamic
 
-# The C files in some folders and all their sub-folders. In the tree of `make dist`, the folders are links.
-sources_in = $(sort $(shell find -H $(1) -name '*.c'))
+# The processor that CC compiles for, and the tools that go with CC.
+PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+tool = $(shell $(CC) -print-prog-name=$(1))
+STRIP = $(call tool,strip)
+ifeq ($(PROCESSOR),aarch64)
+STRICT += -fsigned-char
+endif
+
+# The C files in some folders and all their sub-folders, but for those of the other processor. In the tree of
+# `make dist`, the folders are links.
+sources_in = $(sort $(shell find -H $(1) -name '*.c' -not -path '*/$(if $(filter aarch64,$(PROCESSOR)),x86_64,aarch64)/*'))
 
 # What the agent and the command share.
 SHARED_FOLDERS := base filter profile analysis output options
@@ -39,7 +48,7 @@ build/libwallprof.so: $(OBJECTS) agent/exports.map build/signal-safe.checked
 
 # Code that runs in a signal handler may call only what scripts/signal-safe.txt lists.
 build/signal-safe.checked: $(SIGNAL_OBJECTS) scripts/signal-safe.txt scripts/check-signal-safe.sh
-	scripts/check-signal-safe.sh scripts/signal-safe.txt $(SIGNAL_OBJECTS)
+	LD=$(call tool,ld) NM=$(call tool,nm) scripts/check-signal-safe.sh scripts/signal-safe.txt $(SIGNAL_OBJECTS)
 	@touch $@
 
 build/obj/jvmti/%.o: INCLUDES += $(JDK_INCLUDES)

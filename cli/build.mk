@@ -11,6 +11,6 @@ build/wallprof: $(CLI_OBJECTS) $(CLI_SHARED)
 
 build/obj/cli/attach/agent_image.o: build/agent-image.so
 build/agent-image.so: build/libwallprof.so
-	strip --strip-debug -o $@ $<
+	$(STRIP) --strip-debug -o $@ $<
 
 -include $(CLI_OBJECTS:.o=.d)

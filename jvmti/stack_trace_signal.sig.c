@@ -18,7 +18,7 @@ static enum jvm_walk_result walk_from_context(uintptr_t id, uintptr_t virtual_th
     stack->running = stack->native ? !arch_was_in_system_call(ucontext) : anchor_says_in_java(&anchor);
     struct walk walk = walk_from(top.sp, stack);
     walk.virtual_thread = virtual_thread;
-    if (anchor_says_in_java(&anchor)) {
+    if (anchor_says_in_java(&anchor) || (stack->in_java && anchor_may_be_half_set(ucontext))) {
         walk.high = java_thread_stack_end(id);
         return walk_result_of(id, walk_interrupted(&walk, ucontext), stack);
     }

@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
-# Builds build/wallprof_VERSION_amd64.deb for this system's glibc and later ones.
+# Builds build/wallprof_VERSION_ARCHITECTURE.deb for this system's glibc and later ones, or in a cross-build for 2.17.
+# Usage: deb.sh VERSION MAINTAINER ARCH [MAKE_ARGUMENT...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 version=$1
 maintainer=$2
+arch=$3
 tree=$PWD/build/deb
-package=build/wallprof_${version}_amd64.deb
+architecture=amd64
+[[ $arch != aarch64 ]] || architecture=arm64
+package=build/wallprof_${version}_$architecture.deb
 
 if [[ $maintainer != ?*' <'?*'>' ]]; then
     echo "$0: a package needs a maintainer; use make deb MAINTAINER='Name <address>'" >&2
@@ -15,18 +19,20 @@ fi
 
 umask 022
 rm -rf "$tree"
-NEED_LICENCES=1 make -s install DESTDIR="$tree" PREFIX=/usr
+make=(make -s)
+[[ $("${CC:-cc}" -dumpmachine) == "$arch"-* ]] || make=(packaging/release-make.sh "$arch" build/dist-"$arch")
+NEED_LICENCES=1 "${make[@]}" install DESTDIR="$tree" PREFIX=/usr "${@:4}"
 gzip -9n "$tree/usr/share/man/man1/wallprof.1"
 # Images that drop documentation keep the file of this name.
 (cd "$tree/usr/share/doc/wallprof" && tail -n +1 licences/* >copyright)
 
-glibc=$(objdump -T "$tree/usr/bin/wallprof" "$tree/usr/lib/wallprof/libwallprof.so" |
+glibc=$(readelf --version-info "$tree/usr/bin/wallprof" "$tree/usr/lib/wallprof/libwallprof.so" |
     grep -o 'GLIBC_[0-9.]\+' | cut -d_ -f2 | sort -V | tail -n 1)
 mkdir "$tree/DEBIAN"
 cat >"$tree/DEBIAN/control" <<END
 Package: wallprof
 Version: $version
-Architecture: amd64
+Architecture: $architecture
 Maintainer: $maintainer
 Installed-Size: $(du -sk "$tree/usr" | cut -f 1)
 Depends: libc6 (>= $glibc)

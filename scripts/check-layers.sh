@@ -30,8 +30,10 @@ agent   sample request platform vthread hang engine recording control launch .
 cli     util args attach cmd serve .
 '
 
+other_processor=aarch64
+[[ $(uname -m) != aarch64 ]] || other_processor=x86_64
 mapfile -t folders < <(awk 'NF && $1 !~ "/" { print $1 }' <<<"$allowed")
-mapfile -t sources < <(find "${folders[@]}" -name '*.c' | sort)
+mapfile -t sources < <(find "${folders[@]}" -name '*.c' -not -path "*/$other_processor/*" | sort)
 
 # Prints "include USER USED" and "symbol USER USED", for each pair of files.
 dependencies() {
@@ -55,6 +57,7 @@ dependencies() {
 find_wrong_directions() {
     ALLOWED=$allowed ORDER=$order awk '
         function rank_of(path,    parts) {
+            sub(/arch\/[^\/]*\/top_frame/, "unwind/top_frame", path) # the part of the walker that is kept by processor
             split(path, parts, "/")
             sub(/\..*/, "", parts[2])
             return (parts[1], parts[2]) in rank ? rank[parts[1], parts[2]] : rank[parts[1], "."]

@@ -7,8 +7,8 @@ list=$1
 shift
 merged=$(mktemp)
 trap 'rm -f "$merged"' EXIT
-ld -r -o "$merged" "$@"
-unsafe=$(nm -u "$merged" | awk 'NR == FNR { allowed[$1]; next } !($2 in allowed) { print $2 }' "$list" -)
+"${LD:-ld}" -r -o "$merged" "$@"
+unsafe=$("${NM:-nm}" -u "$merged" | awk 'NR == FNR { allowed[$1]; next } !($2 in allowed) { print $2 }' "$list" -)
 if [ -n "$unsafe" ]; then
     echo "code for signal handlers uses what $list does not allow: ${unsafe//$'\n'/ }" >&2
     exit 1

@@ -5,6 +5,7 @@
 #   scripts/setup.sh test    to build and test
 #   scripts/setup.sh lint    to build, test and lint
 #   scripts/setup.sh fuzz    to build and fuzz
+#   scripts/setup.sh arm     to build, and to cross-build for aarch64
 set -euo pipefail
 
 packages=()
@@ -58,6 +59,11 @@ need_fuzz_tools() {
     need_packages check libclang-rt-dev
 }
 
+need_cross_compiler() {
+    need_program aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+    need_packages "libstdc++-$(cc -dumpversion)-dev-arm64-cross" # for its demangler
+}
+
 if ! command -v apt-get >/dev/null; then
     echo "$0: this needs Debian or Ubuntu; elsewhere, install what it lists by hand" >&2
     exit 1
@@ -68,8 +74,9 @@ build) need_build_tools ;;
 test) need_build_tools && need_test_tools ;;
 lint) need_build_tools && need_test_tools && need_lint_tools ;;
 fuzz) need_build_tools && need_fuzz_tools ;;
+arm) need_build_tools && need_cross_compiler ;;
 *)
-    echo "usage: $0 [test|lint|fuzz]" >&2
+    echo "usage: $0 [test|lint|fuzz|arm]" >&2
     exit 2
     ;;
 esac

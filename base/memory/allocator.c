@@ -18,6 +18,7 @@ enum {
     MIN_SLAB_BYTES = 64 << 10,
     MIN_SLAB_BLOCKS = 4,
     RECENT_COUNT = 64,
+    RECENT_STRIDE_BYTES = 4096,
 };
 
 /* The header at the start of a mapping. */
@@ -102,7 +103,7 @@ static bool contains(const struct region *region, const void *block)
 /* NULL if the block is not ours. */
 static struct region *region_of(const void *block)
 {
-    struct region **cached = &recent[(uintptr_t)block / PAGE_BYTES % RECENT_COUNT];
+    struct region **cached = &recent[(uintptr_t)block / RECENT_STRIDE_BYTES % RECENT_COUNT];
     if (contains(*cached, block))
         return *cached;
     size_t count = count_regions_up_to(block);
@@ -116,7 +117,7 @@ static bool reserve_array_entry(void)
 {
     if ((region_count + moving_count + 1) * sizeof(struct region *) <= array_bytes)
         return true;
-    size_t bytes = array_bytes + PAGE_BYTES;
+    size_t bytes = array_bytes + page_bytes();
     void *array = regions ? pages_remap(regions, array_bytes, bytes) : pages_map(bytes);
     if (!array)
         return false;

@@ -30,12 +30,12 @@ size_t pages_untouched_bytes(void *start, size_t bytes)
 {
     unsigned char pages[256];
     size_t untouched_bytes = 0;
-    for (size_t done = 0; done < bytes; done += sizeof pages * PAGE_BYTES) {
-        size_t count = min_u64(sizeof pages, (bytes - done) / PAGE_BYTES);
-        if (mincore((char *)start + done, count * PAGE_BYTES, pages) != 0)
+    for (size_t done = 0; done < bytes; done += sizeof pages * page_bytes()) {
+        size_t count = min_u64(sizeof pages, (bytes - done) / page_bytes());
+        if (mincore((char *)start + done, count * page_bytes(), pages) != 0)
             break;
         for (size_t i = 0; i < count; i++)
-            untouched_bytes += pages[i] & 1 ? 0 : PAGE_BYTES;
+            untouched_bytes += pages[i] & 1 ? 0 : page_bytes();
     }
     return untouched_bytes;
 }

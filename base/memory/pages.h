@@ -2,12 +2,17 @@
 #pragma once
 
 #include <stddef.h>
+#include <unistd.h>
 
-enum { PAGE_BYTES = 4096 };
+/* 4 KB, or on some Arm systems 16 or 64 KB. */
+static inline size_t page_bytes(void)
+{
+    return (size_t)getpagesize();
+}
 
 static inline size_t whole_pages(size_t bytes)
 {
-    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    return (bytes + page_bytes() - 1) & -page_bytes();
 }
 
 /* Returns zeroed pages. NULL on failure. */

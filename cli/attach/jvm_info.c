@@ -41,7 +41,7 @@ static const char *perf_text(struct perf_data data, const char *name)
 /* Only JDK 8 keeps libjvm.so in a folder that is named after the processor. */
 bool is_jdk8(const struct process *jvm)
 {
-    return jvm->libjvm && strstr(jvm->libjvm, "/lib/amd64/") != NULL;
+    return jvm->libjvm && (strstr(jvm->libjvm, "/lib/amd64/") || strstr(jvm->libjvm, "/lib/aarch64/"));
 }
 
 /* Reads the JDK's release file, which is three to five levels above libjvm.so. Returns NULL if there is none.

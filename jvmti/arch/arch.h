@@ -1,22 +1,27 @@
 /* What the rest of jvmti/ needs from the processor. Signal-safe.
  *
- * A port to another processor must provide:
- *   - a folder like x86_64/, with frame.h, the functions below and jvm_restart_system_call;
- *   - a file like unwind/top_frame_x86_64.sig.c, which knows the code that HotSpot generates.
- * It must also check the places that say "x86-64" in a comment, in unwind/ and hotspot/. */
+ * Each processor has a folder here, and the build takes only that of its target. The folder has frame.h, the
+ * functions below, jvm_restart_system_call, and in top_frame.sig.c those of unwind/top_frame.h. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined(__x86_64__)
 #include "jvmti/arch/x86_64/frame.h"
+#elif defined(__aarch64__)
+#include "jvmti/arch/aarch64/frame.h"
+#else
+#error "wallprof runs on x86-64 and aarch64"
+#endif
 
 /* The registers of a frame that a walk has reached but not yet read. */
 struct unwind_regs {
     uintptr_t pc;
     uintptr_t sp;
     uintptr_t fp;
+    uintptr_t lr; /* the link register, if the processor has one and pc is no return address; else 0 */
     /* If not 0, the stack slot that holds fp. It is read only on demand, because compiled code keeps ordinary
      * values in that register, which would disturb the fingerprint. */
     uintptr_t fp_slot;
@@ -40,6 +45,15 @@ bool arch_was_in_system_call(const void *ucontext);
  * call, tries to change that for the later ones. */
 void arch_prepare_restart(uintptr_t pc, uintptr_t sp);
 
+/* pc, unless that is in code that arch_prepare_restart has added: then the place that this code stands for.
+ */
+uintptr_t arch_pc_before_patch(uintptr_t pc);
+
+enum { NO_CALL = 0, CALL_BY_REGISTER = 1 };
+
+/* The address to which the JVM's call before the return address pc went, or one of the two values above. */
+uintptr_t arch_call_target(uintptr_t pc);
+
 /* Whether the bytes before pc look like a call, so that pc could be a return address. */
 bool arch_follows_call(uintptr_t pc);
 
@@ -49,3 +63,11 @@ uintptr_t arch_native_callee(uintptr_t pc);
 /* The stack space that a native function's prologue has reserved, after saving registers, by the time that
  * the function is at pc. 0 if that is unclear. */
 uintptr_t arch_reserved_stack_bytes(uintptr_t function, uintptr_t pc);
+
+/* Moves at on to the caller of interrupted code that has no rule in the unwind tables, such as the PLT or
+ * hand-written code. False if the caller cannot be found. */
+bool arch_step_without_rule(struct unwind_regs *at);
+
+/* The link register of a thread that waits in a function that has not saved it, or 0 if that cannot be told.
+ * The kernel tells only such a thread's sp and pc. */
+uintptr_t arch_recover_link_register(uintptr_t leaf, uintptr_t sp);

@@ -1,6 +1,7 @@
 #include "jvmti/hotspot/heap.h"
 
 #include "base/hash.h"
+#include "jvmti/arch/arch.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/zgc_forwarding.h"
@@ -71,14 +72,13 @@ uintptr_t heap_handle(uintptr_t address)
 }
 
 /* Non-generational ZGC maps the heap once for each colour, so the reference is an address already.
- * Generational ZGC has four remap bits, of which one is set, and on x86-64 the address begins just above that
- * bit. */
+ * Generational ZGC has the colours below the address. */
 uintptr_t heap_unhealed(uintptr_t reference)
 {
     const uintptr_t remap_bits = 0xf000;
     if (!heap.zgc_load_shift_at || !(reference & remap_bits))
         return reference;
-    return reference >> (__builtin_ctzl(reference & remap_bits) + 1);
+    return reference >> zgc_address_shift(reference);
 }
 
 uintptr_t heap_handle_unhealed(uintptr_t address)

@@ -16,7 +16,7 @@ const struct jdk *jdk_find(int version)
         return NULL;
     jdk.version = version;
     jdk.tested = is_tested(version);
-    /* JDK 9 put the class mirror into interpreted frames, above the bytecode pointer (frame_x86.hpp). */
+    /* JDK 9 put the class mirror into interpreted frames, above the bytecode pointer (frame_*.hpp). */
     jdk.bcp_at_fp = version >= 9 ? AT_FP_BCP : AT_FP_BCP_ON_JDK_8;
     /* JDK 20 stopped using the byte 0 in integers (unsigned5.hpp). */
     jdk.excluded_byte_values = version >= 20 ? 1 : 0;

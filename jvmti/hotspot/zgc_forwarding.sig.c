@@ -1,5 +1,6 @@
 #include "jvmti/hotspot/zgc_forwarding.h"
 
+#include "jvmti/arch/arch.h"
 #include "jvmti/hotspot/heap.h"
 
 struct zgc_forwarding zgc_forwarding;
@@ -60,7 +61,7 @@ static uintptr_t forward(enum zgc_generation generation, uintptr_t address)
 static unsigned remap_index(uintptr_t colours)
 {
     enum { REMAP_SHIFT = 12 };
-    return (unsigned)__builtin_ctzl(colours >> REMAP_SHIFT | 8);
+    return (unsigned)__builtin_ctzl(zgc_remap_bits(colours) >> REMAP_SHIFT | 8);
 }
 
 /* The generation whose relocation the reference has missed. If it has missed one of each, a field that has

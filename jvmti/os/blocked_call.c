@@ -40,7 +40,11 @@ static const struct {
 
 static bool is_poll(long number)
 {
-    return number == SYS_poll || number == SYS_ppoll;
+#ifdef SYS_poll /* newer processors have only the successors of poll and open */
+    if (number == SYS_poll)
+        return true;
+#endif
+    return number == SYS_ppoll;
 }
 
 /* Sets all of *wait but its tid. False if the call waits on no single descriptor. */
@@ -93,8 +97,10 @@ static enum jvm_peer_result describe_open(uintptr_t path, struct jvm_peer *peer)
 
 static enum jvm_peer_result describe_path_call(const struct call *call, struct jvm_peer *peer)
 {
+#ifdef SYS_open
     if (call->number == SYS_open)
         return describe_open(call->arguments[0], peer);
+#endif
     if (call->number == SYS_openat)
         return describe_open(call->arguments[1], peer);
     return JVM_PEER_NONE;

@@ -207,6 +207,7 @@ enum {
     DEF_CFA_SF,
     DEF_CFA_OFFSET_SF,
     VAL_EXPRESSION = 0x16,
+    AARCH64_NEGATE_RA_STATE = 0x2d, /* the return address gets or loses its signature */
     GNU_ARGS_SIZE = 0x2e,
     ADVANCE = 0x40,
     OFFSET = 0x80,
@@ -223,6 +224,7 @@ static void execute(struct cfi_state *state, struct dwarf_reader *in)
         code -= operand;
     switch (code) {
     case NOP:
+    case AARCH64_NEGATE_RA_STATE:
         break;
     case ADVANCE:
         state->pc += operand * cie->code_alignment;
@@ -245,7 +247,10 @@ static void execute(struct cfi_state *state, struct dwarf_reader *in)
         break;
     case UNDEFINED:
     case SAME_VALUE:
-        set_saved(state, read_leb(in, false), 0);
+        operand = read_leb(in, false);
+        set_saved(state, operand, 0);
+        if (operand == cie->return_register)
+            state->rule.has_no_caller = code == UNDEFINED;
         break;
     case REGISTER:
         set_unsupported(state, read_leb(in, false));

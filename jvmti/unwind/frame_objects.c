@@ -233,7 +233,7 @@ static void scan_stack(struct scan *scan, void (*visit)(const struct scan *, uin
         uintptr_t all_bits = 0;
         for (int i = BLOCK_WORDS - 1; i >= 0 && words_from(block, i) >= scan->stack.begin; i--) {
             all_bits |= words[i];
-            has_java_frames |= words[i] == layout.code.call_stub_return;
+            has_java_frames |= plain_return_address(words[i]) == layout.code.call_stub_return;
             if (has_java_frames && words[i])
                 visit(scan, words_from(block, i), words[i]);
         }
@@ -247,6 +247,7 @@ static void scan_stack(struct scan *scan, void (*visit)(const struct scan *, uin
 static void try_return_address(const struct scan *scan, uintptr_t at, uintptr_t word)
 {
     enum { MAX_EXTENSION_BYTES = 4096 };
+    word = plain_return_address(word);
     if (!is_in(scan->code, word))
         return;
     uintptr_t callee_fp = words_from(at, -AT_FP_RETURN_PC);

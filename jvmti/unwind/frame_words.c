@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "jvmti/arch/arch.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/hotspot/vm_structs.h"
 
@@ -11,8 +12,8 @@ struct range {
 
 static struct range find_reserved_heap(void)
 {
-    if (heap.zgc_bad_mask_at) /* where ZGC's address bits put the heap on x86-64 */
-        return (struct range){(uintptr_t)1 << 42, (uintptr_t)5 << 44};
+    if (heap.zgc_bad_mask_at)
+        return (struct range){ZGC_HEAP_BEGIN, ZGC_HEAP_END};
     uintptr_t region =
         safe_read_word(vm_field("Universe", "_collectedHeap")) + vm_field("CollectedHeap", "_reserved");
     uintptr_t begin = safe_read_word(region + vm_field("MemRegion", "_start"));

@@ -93,6 +93,11 @@ static inline uintptr_t walk_word_at(struct walk *walk, uintptr_t base, int word
     return walk_word(walk, words_from(base, words));
 }
 
+static inline uintptr_t walk_return_address(struct walk *walk, uintptr_t base, int words)
+{
+    return plain_return_address(walk_word_at(walk, base, words));
+}
+
 /* Notes the place of the frame that is added next. */
 static inline void walk_note_place(struct walk *walk, struct frame_place place)
 {

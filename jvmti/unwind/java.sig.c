@@ -14,13 +14,13 @@ enum step_result { STEP_CONTINUE, STEP_DONE, STEP_BROKEN };
 
 struct unwind_regs walk_anchor(struct walk *walk, const struct jvm_frame_anchor *anchor)
 {
-    uintptr_t pc = anchor->pc ? anchor->pc : walk_word_at(walk, anchor->sp, BELOW_SP_RETURN_PC);
+    uintptr_t pc = anchor->pc ? anchor->pc : walk_return_address(walk, anchor->sp, BELOW_SP_RETURN_PC);
     return (struct unwind_regs){.pc = pc, .sp = anchor->sp, .fp = anchor->fp, .from_anchor = true};
 }
 
 struct unwind_regs walk_caller(struct walk *walk, uintptr_t sp)
 {
-    return (struct unwind_regs){.pc = walk_word_at(walk, sp, BELOW_SP_RETURN_PC),
+    return (struct unwind_regs){.pc = walk_return_address(walk, sp, BELOW_SP_RETURN_PC),
                                 .sp = sp,
                                 .fp_slot = words_from(sp, BELOW_SP_SAVED_FP)};
 }
@@ -34,15 +34,19 @@ static uintptr_t frame_pointer(struct walk *walk, const struct unwind_regs *at)
 
 static enum step_result step_interpreted(struct walk *walk, struct unwind_regs *at)
 {
+    enum { MAX_OVERLAP_BYTES = 1 << 19 }; /* the largest expression stack */
     uintptr_t fp = frame_pointer(walk, at);
     walk_note_place(walk, (struct frame_place){.base = fp});
     if (!walk_add_interpreted(walk, fp, at->bcp))
         return STEP_BROKEN;
     if (walk->stack->monitor)
         find_monitor_in_interpreted(walk, fp);
-    *at = (struct unwind_regs){.pc = walk_word_at(walk, fp, AT_FP_RETURN_PC),
+    *at = (struct unwind_regs){.pc = walk_return_address(walk, fp, AT_FP_RETURN_PC),
                                .sp = walk_word_at(walk, fp, AT_FP_CALLER_SP),
                                .fp_slot = words_from(fp, AT_FP_SAVED_FP)};
+    if (INTERPRETED_FRAMES_OVERLAP && at->sp <= fp && fp - at->sp < MAX_OVERLAP_BYTES &&
+        in_interpreter(at->pc))
+        at->sp = words_from(fp, AT_FP_FRAME_END);
     return at->sp > fp ? STEP_CONTINUE : STEP_BROKEN;
 }
 
@@ -58,7 +62,7 @@ static enum step_result step_over_native(struct walk *walk, struct unwind_regs *
     if (walk->stack->native) {
         uintptr_t fp = frame_pointer(walk, at); /* entry frames and upcall stubs both have an fp */
         native_walk(walk,
-                    &(struct unwind_regs){.pc = walk_word_at(walk, fp, AT_FP_RETURN_PC),
+                    &(struct unwind_regs){.pc = walk_return_address(walk, fp, AT_FP_RETURN_PC),
                                           .sp = words_from(fp, AT_FP_FRAME_END),
                                           .fp = walk_word_at(walk, fp, AT_FP_SAVED_FP)},
                     /* at_call: */ true);

@@ -21,17 +21,25 @@ static struct unwind_rule rule_at(const struct library *library, uintptr_t pc)
 
 static bool is_first_function(const struct unwind_rule *rule)
 {
-    return rule->base != BASE_UNKNOWN && rule->return_offset == 0;
+    return rule->base != BASE_UNKNOWN && rule->return_offset == 0 &&
+           (!HAS_LINK_REGISTER || rule->has_no_caller);
 }
 
 /* Moves `at` on to the caller. False if the caller cannot be found. */
 static bool step(const struct walk *walk, struct unwind_regs *at, const struct unwind_rule *rule)
 {
     uintptr_t sp = (rule->base == BASE_FROM_FP ? at->fp : at->sp) + (uintptr_t)rule->base_offset;
-    if (rule->base == BASE_UNKNOWN || sp <= at->sp || sp > walk->high)
+    bool returns_by_link_register = rule->return_offset == 0;
+    if (rule->base == BASE_UNKNOWN || sp < at->sp || sp > walk->high)
+        return false;
+    if (returns_by_link_register ? !at->lr : sp == at->sp)
         return false;
     at->sp = sp;
-    at->pc = stack_word(walk, sp + (uintptr_t)rule->return_offset);
+    if (returns_by_link_register)
+        at->pc = at->lr;
+    else
+        at->pc = plain_return_address(stack_word(walk, sp + (uintptr_t)rule->return_offset));
+    at->lr = 0;
     if (rule->fp_offset)
         at->fp = stack_word(walk, sp + (uintptr_t)rule->fp_offset);
     return true;
@@ -48,7 +56,7 @@ static bool leads_to_end(const struct walk *walk, struct unwind_regs at, int *st
         if (--*steps_left <= 0 || !step(walk, &at, &rule))
             return false;
     }
-    return at.sp == walk->java_sp;
+    return walk->java_sp - at.sp <= MAX_BYTES_BELOW_ANCHOR;
 }
 
 static bool may_be_return_address(uintptr_t pc)
@@ -98,6 +106,7 @@ static bool add_if_wanted(struct walk *walk, struct jvm_frame frame)
 
 bool native_walk(struct walk *walk, struct unwind_regs *at, bool at_call)
 {
+    at->pc = arch_pc_before_patch(at->pc);
     for (; blob_at(at->pc).kind == BLOB_NONE; at_call = true) {
         uintptr_t pc = at->pc - at_call; /* a call can be a function's last instruction */
         const struct library *library = library_at(pc);
@@ -112,12 +121,11 @@ bool native_walk(struct walk *walk, struct unwind_regs *at, bool at_call)
             return false;
         if (rule.base == BASE_FROM_FP && !at->fp)
             at->fp = recover_fp(walk, at, &rule);
-        /* Hand-written code and the PLT have no rule that we follow. They mostly have no frame either, and on
-         * x86-64 the return address is then at sp. */
-        if (rule.base == BASE_UNKNOWN && !at_call && arch_follows_call(stack_word(walk, at->sp))) {
-            *at = (struct unwind_regs){
-                .pc = stack_word(walk, at->sp), .sp = words_from(at->sp, 1), .fp = at->fp};
-        } else if (!step(walk, at, &rule)) {
+        if (rule.base == BASE_FROM_SP && rule.return_offset == 0 && !at_call && !at->lr)
+            at->lr = arch_recover_link_register(rule.function, at->sp + (uintptr_t)rule.base_offset);
+        if (rule.base == BASE_UNKNOWN && !at_call && arch_step_without_rule(at))
+            continue;
+        if (!step(walk, at, &rule)) {
             add_if_wanted(walk, gap_frame(NATIVE_GAP));
             return false;
         }

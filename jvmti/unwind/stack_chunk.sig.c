@@ -1,6 +1,6 @@
 /* The frames lie in a list of StackChunks as they did on the stack, except that each pointer between frames
- * is stored as a distance in words. This follows HotSpot's code for x86-64
- * (stackChunkFrameStream_x86.inline.hpp). */
+ * is stored as a distance in words. This follows HotSpot's code for both processors
+ * (stackChunkFrameStream_*.inline.hpp). */
 #include "jvmti/unwind/stack_chunk.h"
 
 #include "jvmti/hotspot/vthread.h"
@@ -61,7 +61,7 @@ static bool walk_chunk(struct walk *walk, uintptr_t chunk)
     struct chunk_cursor at = {.sp = top, .unextended_sp = top, .end = walk->low + bottom * word};
     while (at.sp < at.end && !walk->stack->truncated) {
         uintptr_t sp = at.sp;
-        uintptr_t pc = walk_word(walk, words_from(sp, BELOW_SP_RETURN_PC));
+        uintptr_t pc = walk_return_address(walk, sp, BELOW_SP_RETURN_PC);
         bool stepped = in_interpreter(pc) ? step_interpreted(walk, &at) : step_compiled(walk, &at, pc);
         if (!stepped || at.sp <= sp)
             return false;

@@ -6,3 +6,7 @@
 
 /* Adds all the thread's frames. The result is as for walk_to_root. */
 bool walk_interrupted(struct walk *walk, const void *ucontext);
+
+/* Whether a thread in Java code may be between the stores that set its frame anchor. Its frames must then be
+ * found without the anchor. */
+bool anchor_may_be_half_set(const void *ucontext);

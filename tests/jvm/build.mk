@@ -28,12 +28,19 @@ TEST_OOM_OFFSET ?= $(shell echo $$((0x$$(git rev-parse --short=6 HEAD 2>/dev/nul
 JVM_TEST_PROGRAMS := build/test-jvm/run build/test-jvm/libnatives.so build/test-jvm/libwallprof-oom.so \
 	build/libwallprof-fallback.so build/libwallprof-strange.so all workloads workloads-servers
 
+RUN_JVM_TESTS = TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) TEST_OOM_OFFSET=$(TEST_OOM_OFFSET) \
+	$(CURDIR)/build/test-jvm/run
+
 # The last two run one kind of test each. The exclusive tests need the machine to themselves.
 .PHONY: test-jvm test-jvm-shared test-jvm-exclusive
 test-jvm-shared: export TEST_KIND := shared
 test-jvm-exclusive: export TEST_KIND := exclusive
 test-jvm test-jvm-shared test-jvm-exclusive: $(JVM_TEST_PROGRAMS) $(if $(TEST_JDK_HAS_VIRTUAL_THREADS),workloads-jdk21)
-	TEST_JDK=$(abspath $(TEST_JDK)) SERVER_CLASS_PATH=$(SERVER_CLASS_PATH) TEST_OOM_OFFSET=$(TEST_OOM_OFFSET) \
-		build/test-jvm/run
+	$(RUN_JVM_TESTS)
+
+# For scripts/test-arm.sh: runs the tests on the agent that is already built in another tree.
+.PHONY: run-jvm-tests
+run-jvm-tests:
+	cd $(TEST_TREE) && $(RUN_JVM_TESTS)
 
 -include $(JVM_TEST_OBJECTS:.o=.d) $(JVM_NATIVE_OBJECTS:.o=.d) build/obj/tests/jvm/oom_inject/allocator.d

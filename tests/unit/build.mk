@@ -5,8 +5,7 @@
 UNIT_AGENT_FOLDERS := $(addprefix agent/,sample request platform vthread hang engine recording control launch)
 UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGENT_FOLDERS)) $(GENERATED) agent/entry.c \
 	jvmti/bytecode/decode.c jvmti/os/cgroup.c \
-	jvmti/arch/x86_64/instruction.sig.c jvmti/arch/x86_64/syscall_restart.sig.c \
-	jvmti/arch/x86_64/other_signals.sig.c jvmti/arch/x86_64/syscall_number.sig.c
+	$(filter-out %/safe_read.sig.c %/safe_copy.sig.c %/top_frame.sig.c,$(filter jvmti/arch/%,$(SOURCES)))
 UNIT_WAYS := plain asan tsan
 
 # These tests start no thread, so TSan has nothing to find in them, and it would take minutes.

@@ -10,6 +10,7 @@ build/libwallprof-strange.so: $(OBJECTS) build/obj/tests/walker/strange_jvm.o
 
 build/obj/tests/walker/%.o: INCLUDES += $(JDK_INCLUDES)
 build/test-walker/libprobe.so: build/obj/tests/walker/probe.o build/obj/tests/walker/steps.o build/obj/tests/walker/exports.o \
+		build/obj/tests/walker/$(PROCESSOR)/stepping.o \
 		$(filter build/obj/jvmti/% build/obj/base/% build/obj/agent/sample/signal_slot%,$(OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) -pthread -ldl -Wl,-z,now,-z,defs,--exclude-libs,ALL
@@ -18,4 +19,4 @@ build/test-walker/libprobe.so: build/obj/tests/walker/probe.o build/obj/tests/wa
 test-walker: build/test-walker/libprobe.so workloads
 	tests/walker/run.sh $(TEST_JDK)
 
--include $(wildcard build/obj/tests/walker/*.d)
+-include $(wildcard build/obj/tests/walker/*.d build/obj/tests/walker/*/*.d)

@@ -6,7 +6,7 @@ set -euo pipefail
 
 java=$1/bin/java
 stacks=${2:-4500}
-build=$(dirname "$0")/../../build
+build=${BUILD:-$(dirname "$0")/../../build}
 declare -A flags_of=(
     [g1]="-XX:+UseG1GC -DhideExports=true"
     [c2]="-XX:+UseParallelGC -XX:-TieredCompilation -XX:+PreserveFramePointer"

@@ -1,12 +1,10 @@
-/* Has a thread walk its own stack at every instruction, by the processor's trap flag. Random signals seldom
- * hit the one instruction at which a frame is half built. */
-#include <signal.h>
-#include <ucontext.h>
-
+/* Has a thread walk its own stack at every instruction. Random signals seldom hit
+ * the one instruction at which a frame is half built. */
 #include "base/hash.h"
 #include "tests/walker/probe.h"
+#include "tests/walker/stepping.h"
 
-enum { TRAP_FLAG = 0x100, MAX_STACKS = 4096, MAX_FRAMES = 96, SEEN_SLOTS = 1 << 16 };
+enum { MAX_STACKS = 4096, MAX_FRAMES = 96, SEEN_SLOTS = 1 << 16 };
 
 static struct jvm_thread stepper;
 static volatile sig_atomic_t steps_left;
@@ -34,19 +32,19 @@ static bool is_new(const struct jvm_stack *stack)
 static void on_step(int number, siginfo_t *info, void *ucontext)
 {
     (void)number, (void)info;
-    greg_t *flags = &((ucontext_t *)ucontext)->uc_mcontext.gregs[REG_EFL];
-    *flags &= ~(greg_t)TRAP_FLAG;
-    if (steps_left == 0 || stack_count == MAX_STACKS)
+    if (steps_left == 0 || stack_count == MAX_STACKS) {
+        stepping_continue(ucontext, false);
         return;
+    }
     steps_left--;
-    *flags |= TRAP_FLAG;
     struct jvm_stack *stack = &stacks[stack_count];
     *stack = (struct jvm_stack){.frames = frames[stack_count], .capacity = MAX_FRAMES};
     bool whole = jvm_walk_in_handler(&stepper, ucontext, stack) == JVM_STACK && !stack->truncated;
-    lost_frames[stack_count] = whole && last_depth > stack->count + 1;
+    lost_frames[stack_count] = stepping_is_exact && whole && last_depth > stack->count + 1;
     last_depth = whole ? stack->count : 0;
     if (whole && (is_new(stack) || lost_frames[stack_count]))
         stack_count++;
+    stepping_continue(ucontext, true);
 }
 
 JNIEXPORT void JNICALL Java_walker_Probe_beginSteps(JNIEnv *jni, jclass type, jthread self, jint max_steps)
@@ -58,8 +56,7 @@ JNIEXPORT void JNICALL Java_walker_Probe_beginSteps(JNIEnv *jni, jclass type, jt
     stack_count = 0;
     last_depth = 0;
     steps_left = max_steps;
-    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
-    raise(SIGTRAP);
+    stepping_begin(on_step);
 }
 
 JNIEXPORT jint JNICALL Java_walker_Probe_endSteps(JNIEnv *jni, jclass type)

@@ -13,8 +13,3 @@ static inline bool code_is(uintptr_t pc, const char *bytes)
     size_t length = strlen(bytes);
     return safe_read(pc, code, length) && memcmp(code, bytes, length) == 0;
 }
-
-enum { NO_CALL = 0, CALL_BY_REGISTER = 1 };
-
-/* The address to which the call before the return address pc went, or one of the two values above. */
-uintptr_t call_target(uintptr_t pc);

@@ -2,7 +2,7 @@
 
 #include "jvmti/arch/arch.h"
 
-uintptr_t call_target(uintptr_t pc)
+uintptr_t arch_call_target(uintptr_t pc)
 {
     if (code_is(pc - 3, "\x41\xff\xd2") && code_is(pc - 13, "\x49\xba")) /* mov r10, imm64; call r10 */
         return safe_read_word(pc - 11);
@@ -31,7 +31,7 @@ uintptr_t arch_native_callee(uintptr_t pc)
 {
     if (code_is(pc - 6, "\xff\x15")) /* call [rip+n] */
         return rip_relative_word(pc);
-    uintptr_t target = call_target(pc);
+    uintptr_t target = arch_call_target(pc);
     if (target == NO_CALL || target == CALL_BY_REGISTER)
         return 0;
     uintptr_t jump = target + (code_is(target, "\xf3\x0f\x1e\xfa") ? 4 : 0); /* endbr64 */
@@ -48,5 +48,22 @@ uintptr_t arch_reserved_stack_bytes(uintptr_t function, uintptr_t pc)
         if (code_is(at, "\x48\x81\xec"))
             return safe_read_u32(at + 3);
     }
+    return 0;
+}
+
+/* Such code mostly has no frame, and the return address is then at sp. */
+bool arch_step_without_rule(struct unwind_regs *at)
+{
+    uintptr_t pc = safe_read_word(at->sp);
+    if (!arch_follows_call(pc))
+        return false;
+    *at = (struct unwind_regs){.pc = pc, .sp = at->sp + sizeof pc, .fp = at->fp};
+    return true;
+}
+
+/* There is no link register. */
+uintptr_t arch_recover_link_register(uintptr_t leaf, uintptr_t sp)
+{
+    (void)leaf, (void)sp;
     return 0;
 }

@@ -2,13 +2,12 @@
 
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "jvmti/arch/arch.h"
+#include "jvmti/arch/code_patch.h"
 #include "jvmti/arch/safe_read.h"
 
-enum { PAGE_BYTES = 4096, JUMP_OPCODE = 0xe9, JUMP_BYTES = 5, FETCH_BYTES = 16 };
+enum { JUMP_OPCODE = 0xe9, JUMP_BYTES = 5, FETCH_BYTES = 16 };
 
 /* syscall(2) up to pc. glibc has it in assembly language, so its bytes do not depend on the compiler. */
 struct body {
@@ -64,30 +63,6 @@ int32_t syscall_number_read(uintptr_t pc, uintptr_t sp)
     return kept.number;
 }
 
-static bool protect(uintptr_t address, long protection)
-{
-    return syscall(SYS_mprotect, address & -(uintptr_t)PAGE_BYTES, (long)PAGE_BYTES, protection) == 0;
-}
-
-/* A writable page that a jump at site can reach, or 0. The kernel takes the highest gap, which is mostly near
- * libc. If all is full down to 2 GB below, there is room just above the libraries. */
-static uintptr_t map_page_near(uintptr_t site)
-{
-    const uintptr_t reach = INT32_MAX - PAGE_BYTES;
-    const uintptr_t step = 2 << 20;
-    for (uintptr_t i = 0; i <= 32; i++) {
-        uintptr_t hint = i == 0 ? 0 : site + i * step;
-        long page = syscall(SYS_mmap, hint, (long)PAGE_BYTES, (long)(PROT_READ | PROT_WRITE),
-                            (long)(MAP_PRIVATE | MAP_ANONYMOUS), -1L, 0L);
-        if (page == -1)
-            return 0;
-        if ((uintptr_t)page - site + reach < 2 * reach)
-            return (uintptr_t)page;
-        syscall(SYS_munmap, page, (long)PAGE_BYTES);
-    }
-    return 0;
-}
-
 static void encode_jump(uint8_t *out, uintptr_t from, uintptr_t to)
 {
     int32_t distance = (int32_t)(to - (from + JUMP_BYTES));
@@ -115,15 +90,19 @@ void syscall_number_keep(uintptr_t pc)
         return;
     if (atomic_flag_test_and_set(&has_tried))
         return;
-    uintptr_t stub = map_page_near(site);
+    uintptr_t stub = code_patch_map_stub(site, INT32_MAX);
     if (!stub)
         return;
     memcpy((void *)stub, STUB, sizeof STUB);
     encode_jump((uint8_t *)stub + sizeof STUB, stub + sizeof STUB, site + JUMP_BYTES);
-    if (!protect(stub, PROT_READ | PROT_EXEC) || !protect(site, PROT_READ | PROT_WRITE | PROT_EXEC)) {
-        syscall(SYS_munmap, stub, (long)PAGE_BYTES);
+    if (!code_patch_begin(site, stub))
         return;
-    }
     store_jump(site, stub);
-    protect(site, PROT_READ | PROT_EXEC);
+    code_patch_end(site);
+}
+
+/* The system call itself stays where it was. */
+uintptr_t arch_pc_before_patch(uintptr_t pc)
+{
+    return pc;
 }

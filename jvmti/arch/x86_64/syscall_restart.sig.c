@@ -18,9 +18,9 @@
 
 #include "base/syscalls.h"
 #include "jvmti/arch/arch.h"
+#include "jvmti/arch/restartable.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/arch/x86_64/instruction.h"
-#include "jvmti/arch/x86_64/other_signals.h"
 #include "jvmti/arch/x86_64/syscall_number.h"
 #include "jvmti/jvm.h"
 
@@ -231,26 +231,6 @@ static int32_t find_call_number(const ucontext_t *context, uintptr_t pc, uint32_
     return progress == TRACE_FOUND ? trace.number : -1;
 }
 
-/* Whether a call fails with EINTR in spite of SA_RESTART (signal(7)), and may then be made again. The calls
- * that read or write fail in that way on a socket with a timeout. */
-static bool is_restartable(int32_t number)
-{
-    static const int32_t WAITS[] = {
-        SYS_poll,          SYS_ppoll,         SYS_select,          SYS_pselect6,
-        SYS_epoll_wait,    SYS_epoll_pwait,   SYS_epoll_pwait2,    SYS_nanosleep,
-        SYS_futex,         SYS_pause,         SYS_clock_nanosleep, SYS_rt_sigtimedwait,
-        SYS_rt_sigsuspend, SYS_accept,        SYS_accept4,         SYS_connect,
-        SYS_read,          SYS_readv,         SYS_recvfrom,        SYS_recvmsg,
-        SYS_recvmmsg,      SYS_write,         SYS_writev,          SYS_sendto,
-        SYS_sendmsg,       SYS_sendmmsg,      SYS_sendfile,        SYS_splice,
-        SYS_semop,         SYS_semtimedop,    SYS_msgrcv,          SYS_msgsnd,
-        SYS_io_getevents,  SYS_io_pgetevents, SYS_io_uring_enter};
-    for (size_t i = 0; i < sizeof WAITS / sizeof *WAITS; i++)
-        if (WAITS[i] == number)
-            return true;
-    return false;
-}
-
 void arch_prepare_restart(uintptr_t pc, uintptr_t sp)
 {
     const uint32_t all_but_sp = ~(1U << RSP);
@@ -275,7 +255,11 @@ bool jvm_restart_system_call(void *ucontext, int own_signal)
         number = find_call_number(context, pc, overwritten);
     if (number < 0)
         syscall_number_keep(pc); /* too late for this call */
-    if (!is_restartable(number) || other_signal_may_have_interrupted(context, number, own_signal))
+    struct system_call call = {.number = number,
+                               .arguments = {(uintptr_t)registers[REG_RDI], (uintptr_t)registers[REG_RSI],
+                                             (uintptr_t)registers[REG_RDX], (uintptr_t)registers[REG_R10],
+                                             (uintptr_t)registers[REG_R8], (uintptr_t)registers[REG_R9]}};
+    if (!is_restartable(number) || other_signal_may_have_interrupted(context, &call, own_signal))
         return false;
     registers[REG_RAX] = number;
     registers[REG_RIP] -= SYSCALL_LENGTH;

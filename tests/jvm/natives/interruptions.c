@@ -97,7 +97,13 @@ static int in_futex_by_syscall(struct wait *wait)
 /* An optimiser makes this a jump, which leaves no return address in the function that knows the number. */
 static __attribute__((noinline)) long poll_by_tail_call(long ms)
 {
+#ifdef SYS_poll
     return syscall(SYS_poll, NULL, 0L, ms);
+#else
+    static _Thread_local struct timespec timeout;
+    timeout = timespec_of(ms * NS_PER_MS);
+    return syscall(SYS_ppoll, NULL, 0L, &timeout, NULL, 0L);
+#endif
 }
 
 static int in_poll_by_tail_call(struct wait *wait)
@@ -127,16 +133,22 @@ static int in_ppoll_that_unblocks(struct wait *wait)
     return outcome;
 }
 
-static long (*lone_poll)(void *descriptors, long count, long ms);
+static long (*lone_poll)(void *descriptors, long count, long timeout, void *mask);
 
 static void make_lone_poll(void)
 {
+#ifdef __x86_64__
     static const char CODE[] = "\xb8\x07\0\0\0\x0f\x05\xc3"; /* mov $SYS_poll,%eax; syscall; ret */
+#else
+    /* mov x0, #0; mov x8, #SYS_ppoll; svc #0; ret */
+    static const uint32_t CODE[] = {0xd2800000, 0xd2800928, 0xd4000001, 0xd65f03c0};
+#endif
     size_t page_bytes = (size_t)getpagesize();
     char *page =
         (char *)mmap(NULL, 2 * page_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + page_bytes;
     mprotect(page, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
     memcpy(page, CODE, sizeof CODE);
+    __builtin___clear_cache(page, page + sizeof CODE);
     *(void **)&lone_poll = page;
 }
 
@@ -145,7 +157,11 @@ static int in_poll_beside_unmapped_memory(struct wait *wait)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_lone_poll);
-    return (int)-lone_poll(NULL, 0, wait->ms);
+#ifdef __x86_64__
+    return (int)-lone_poll(NULL, 0, wait->ms, NULL);
+#else
+    return (int)-lone_poll(NULL, 0, (long)&wait->spec, NULL);
+#endif
 }
 
 static const struct kind {
@@ -197,7 +213,7 @@ JNIEXPORT jint JNICALL Java_Natives_hashOfSyscallCode(JNIEnv *env, jclass native
     (void)env, (void)natives;
     const uint8_t *code = (const uint8_t *)(uintptr_t)syscall_pointer;
     uint32_t hash = 0;
-    for (int i = 0; i < 32; i++)
+    for (int i = 0; i < 48; i++)
         hash = hash * 31 + code[i];
     return (jint)(hash >> 1);
 }

@@ -88,6 +88,10 @@ JNIEXPORT void JNICALL Java_Natives_trimMalloc(JNIEnv *env, jclass natives)
 JNIEXPORT jlong JNICALL Java_Natives_mallocBytes(JNIEnv *env, jclass natives)
 {
     (void)env, (void)natives;
+#if __GLIBC_PREREQ(2, 33)
     struct mallinfo2 info = mallinfo2();
+#else
+    struct mallinfo info = mallinfo();
+#endif
     return (jlong)(info.uordblks + info.hblkhd);
 }

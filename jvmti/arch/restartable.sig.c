@@ -1,9 +1,29 @@
-#include "jvmti/arch/x86_64/other_signals.h"
+#include "jvmti/arch/restartable.h"
 
 #include <signal.h>
 
 #include "base/syscalls.h"
 #include "jvmti/arch/safe_read.h"
+
+/* The calls that read or write fail in that way on a socket with a timeout. */
+bool is_restartable(int32_t number)
+{
+    /* clang-format off */
+    static const int32_t WAITS[] = {
+#ifdef SYS_poll /* newer processors have only the successors of these */
+        SYS_poll, SYS_select, SYS_epoll_wait, SYS_pause,
+#endif
+        SYS_ppoll, SYS_pselect6, SYS_epoll_pwait, SYS_epoll_pwait2, SYS_nanosleep, SYS_futex,
+        SYS_clock_nanosleep, SYS_rt_sigtimedwait, SYS_rt_sigsuspend, SYS_accept, SYS_accept4, SYS_connect,
+        SYS_read, SYS_readv, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_write, SYS_writev, SYS_sendto,
+        SYS_sendmsg, SYS_sendmmsg, SYS_sendfile, SYS_splice, SYS_semop, SYS_semtimedop, SYS_msgrcv,
+        SYS_msgsnd, SYS_io_getevents, SYS_io_pgetevents, SYS_io_uring_enter};
+    /* clang-format on */
+    for (size_t i = 0; i < sizeof WAITS / sizeof *WAITS; i++)
+        if (WAITS[i] == number)
+            return true;
+    return false;
+}
 
 /* Whether another signal is delivered as soon as this handler returns. */
 static bool another_signal_is_due(const ucontext_t *context)
@@ -18,25 +38,25 @@ static bool another_signal_is_due(const ucontext_t *context)
 }
 
 /* The address of the signal mask that the call sets for as long as it waits, or 0 if it sets none. */
-static uintptr_t address_of_wait_mask(const ucontext_t *context, int32_t call)
+static uintptr_t address_of_wait_mask(const struct system_call *call)
 {
-    const greg_t io_uring_enter_ext_arg = 8;
-    const greg_t *registers = context->uc_mcontext.gregs;
-    switch (call) {
+    const uintptr_t io_uring_enter_ext_arg = 8;
+    const uintptr_t *arguments = call->arguments;
+    switch (call->number) {
     case SYS_rt_sigsuspend:
-        return (uintptr_t)registers[REG_RDI];
+        return arguments[0];
     case SYS_ppoll:
-        return (uintptr_t)registers[REG_R10];
+        return arguments[3];
     case SYS_epoll_pwait:
     case SYS_epoll_pwait2:
-        return (uintptr_t)registers[REG_R8];
+        return arguments[4];
     case SYS_pselect6:
     case SYS_io_pgetevents: /* the argument points to the mask's address and size */
-        return registers[REG_R9] ? safe_read_word((uintptr_t)registers[REG_R9]) : 0;
+        return arguments[5] ? safe_read_word(arguments[5]) : 0;
     case SYS_io_uring_enter:
-        if (registers[REG_R8] && registers[REG_R10] & io_uring_enter_ext_arg)
-            return safe_read_word((uintptr_t)registers[REG_R8]);
-        return (uintptr_t)registers[REG_R8];
+        if (arguments[4] && arguments[3] & io_uring_enter_ext_arg)
+            return safe_read_word(arguments[4]);
+        return arguments[4];
     default:
         return 0;
     }
@@ -55,9 +75,10 @@ static bool handler_blocks(int number, int own_signal)
  * For most waits that does no harm: after a restart, all is as if that signal had come just before the call,
  * which a program must expect anyway. But a wait such as ppoll or sigsuspend can unblock a signal for only as
  * long as it waits. The program then relies on the EINTR, and might wait for ever without it. */
-static bool wait_relies_on_unseen_handler(const ucontext_t *context, int32_t call, int own_signal)
+static bool wait_relies_on_unseen_handler(const ucontext_t *context, const struct system_call *call,
+                                          int own_signal)
 {
-    uintptr_t address = address_of_wait_mask(context, call);
+    uintptr_t address = address_of_wait_mask(call);
     if (!address)
         return false;
     uint64_t wait_mask = safe_read_word(address);
@@ -71,7 +92,8 @@ static bool wait_relies_on_unseen_handler(const ucontext_t *context, int32_t cal
     return false;
 }
 
-bool other_signal_may_have_interrupted(const ucontext_t *context, int32_t call, int own_signal)
+bool other_signal_may_have_interrupted(const ucontext_t *context, const struct system_call *call,
+                                       int own_signal)
 {
     return wait_relies_on_unseen_handler(context, call, own_signal) || another_signal_is_due(context);
 }

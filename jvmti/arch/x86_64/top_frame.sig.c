@@ -7,6 +7,7 @@
 #include "jvmti/arch/x86_64/context.h"
 #include "jvmti/hotspot/method.h"
 #include "jvmti/unwind/java.h"
+#include "jvmti/unwind/java_call.h"
 #include "jvmti/unwind/native.h"
 
 enum {
@@ -16,42 +17,6 @@ enum {
     USUAL_PUSHED_BYTES = 48,   /* that compiled code pushes elsewhere */
     MAX_STUB_BYTES = 512,      /* of the frame of a stub that keeps no frame pointer */
 };
-
-enum call_match { MATCH_IMPOSSIBLE, MATCH_POSSIBLE, MATCH_CERTAIN };
-
-/* Whether the Java call that returns to pc can have led to callee. NULL stands for the interpreter. */
-static enum call_match match_java_call(uintptr_t pc, const struct blob *callee)
-{
-    if (in_interpreter(pc) || pc == layout.code.call_stub_return)
-        return MATCH_POSSIBLE;
-    struct blob caller = blob_at(pc);
-    if (caller.kind == BLOB_NONE)
-        return MATCH_IMPOSSIBLE;
-    if (caller.kind != BLOB_COMPILED || blob_is_deopt_handler(&caller, pc))
-        return MATCH_POSSIBLE;
-    struct blob target = blob_at(call_target(pc));
-    if (target.kind == BLOB_NONE)
-        return MATCH_IMPOSSIBLE;
-    if (target.kind == BLOB_STUB)
-        return MATCH_POSSIBLE; /* a stub that dispatches the call */
-    if (callee && safe_read_word(target.address + layout.nmethod.method) ==
-                      safe_read_word(callee->address + layout.nmethod.method))
-        return MATCH_CERTAIN;
-    /* A call to the caller's own stub section leads to the interpreter, and from there perhaps to an on-stack
-     * replacement. */
-    bool own_stub = target.address == caller.address &&
-                    call_target(pc) >= blob_section(caller.address, &layout.nmethod.stubs);
-    return own_stub ? MATCH_POSSIBLE : MATCH_IMPOSSIBLE;
-}
-
-/* Walks from a guessed caller, if its call matches callee at least as well as needed. */
-static bool try_caller(struct walk *walk, struct unwind_regs caller, const struct blob *callee,
-                       enum call_match needed)
-{
-    if (match_java_call(caller.pc, callee) < needed)
-        return false;
-    return walk_to_root(walk, caller);
-}
 
 /* The caller of code that has no frame yet, or none any more. */
 static struct unwind_regs frameless_caller(struct walk *walk, const void *ucontext)
@@ -221,7 +186,7 @@ static bool walk_from_helper_return(struct walk *walk, struct unwind_regs at)
 {
     struct blob caller = blob_at(at.pc);
     if (caller.kind == BLOB_COMPILED || caller.kind == BLOB_WRAPPER) {
-        if (call_target(at.pc) == NO_CALL)
+        if (arch_call_target(at.pc) == NO_CALL)
             return false;
         return walk_complete_frame(walk, &caller, at.pc, at.sp + about_to_pop(at.pc));
     }
@@ -229,7 +194,7 @@ static bool walk_from_helper_return(struct walk *walk, struct unwind_regs at)
         return false;
     if (walk_word_at(walk, at.fp, AT_FP_LAST_SP))
         return try_interpreted_caller(walk, at.sp, at.fp);
-    if (call_target(at.pc) == NO_CALL)
+    if (arch_call_target(at.pc) == NO_CALL)
         return false;
     return walk_to_root(walk, at);
 }
@@ -267,13 +232,14 @@ static bool walk_stub(struct walk *walk, struct unwind_regs at, const struct blo
     if (at.fp - at.sp < MAX_PUSHED_BYTES) {
         struct unwind_regs caller = caller_at_slot(walk, at.fp + WORD, at.fp);
         bool own_frame = (at.fp - at.sp < stub->frame_bytes && !holds_method(walk, at.fp)) ||
-                         blob_at(call_target(caller.pc)).address == stub->address;
+                         blob_at(arch_call_target(caller.pc)).address == stub->address;
         if (own_frame && walk_from_helper_return(walk, caller))
             return true;
     }
     for (uintptr_t slot = at.sp; slot - at.sp < MAX_STUB_BYTES; slot += WORD) {
         struct unwind_regs caller = caller_at_slot(walk, slot, at.fp);
-        if (blob_at(caller.pc).kind != BLOB_NONE && blob_at(call_target(caller.pc)).address == stub->address)
+        if (blob_at(caller.pc).kind != BLOB_NONE &&
+            blob_at(arch_call_target(caller.pc)).address == stub->address)
             return walk_from_helper_return(walk, caller);
     }
     return false;
@@ -303,4 +269,11 @@ bool walk_interrupted(struct walk *walk, const void *ucontext)
         blob_name_has(&blob, "nmethod"))
         return try_caller(walk, frameless_caller(walk, ucontext), NULL, MATCH_POSSIBLE);
     return walk_stub(walk, top, &blob, true);
+}
+
+/* HotSpot stores the anchor's sp last. */
+bool anchor_may_be_half_set(const void *ucontext)
+{
+    (void)ucontext;
+    return false;
 }

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Cross-builds the agent for aarch64 as a release is built, and tests it on a JDK for aarch64 under qemu-user.
+# The tests themselves and the command are this machine's. TESTS chooses among them as usual; see docs/testing.md.
+# Usage: test-arm.sh JDK_VERSION build|walker|jvm
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if [[ $# != 2 || ! $2 =~ ^(build|walker|jvm)$ ]]; then
+    echo "usage: $0 JDK_VERSION build|walker|jvm" >&2
+    exit 2
+fi
+tree=build/aarch64
+jdk=$(scripts/arm-jdk.sh "$1")
+
+# usage: build 'HOST_TARGET...' ARM_TARGET...
+build() {
+    local shared
+    # shellcheck disable=SC2086 # a list of targets
+    make -s $1
+    packaging/release-make.sh aarch64 "$tree" "${@:2}"
+    for shared in java-test java-test-servers java-test-jdk21 wallprof; do
+        ln -sfn "../../$shared" "$tree/build/$shared"
+    done
+}
+
+jvm_libraries=(build/libwallprof{,-fallback,-strange}.so build/test-jvm/lib{natives,wallprof-oom}.so)
+case $2 in
+build)
+    build workloads build/test-walker/libprobe.so "${jvm_libraries[@]}"
+    ;;
+walker)
+    build workloads build/test-walker/libprobe.so
+    # Otherwise qemu delivers a signal only at a branch.
+    QEMU_ONE_INSN_PER_TB=1 BUILD=$tree/build tests/walker/run.sh "$jdk" "${STACKS:-4500}"
+    ;;
+jvm)
+    build "build/test-jvm/run build/wallprof workloads workloads-servers" "${jvm_libraries[@]}"
+    (($1 < 21)) || make -s workloads-jdk21 TEST_JDK="$(scripts/jdk.sh 21)"
+    TEST_LANES=${TEST_LANES:-1} make -s run-jvm-tests TEST_JDK="$jdk" TEST_TREE="$tree"
+    ;;
+esac
