@@ -44,7 +44,6 @@ struct call_context {
     bool then_fetches;     /* the next call fetches an input, and no later call hands work on */
     bool drops_result;     /* the method ignores what the call returns */
     bool holds_lock;       /* the method has taken a lock, and still holds it */
-    bool has_called_lock;  /* it took that lock with a call of lock(), and not with synchronized */
     bool then_adds;        /* the next call after the wait adds to a collection, as a producer's does */
     bool gives_back;       /* the method always puts the call's result back where it came from */
 };

@@ -377,7 +377,6 @@ void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction
 {
     if (!owners)
         return;
-    taker_names_clear(&owners->lookup.takers);
     latest_chains_clear(&owners->latest);
     latest_chains_clear(&owners->rests);
     for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {

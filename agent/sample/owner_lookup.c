@@ -12,13 +12,11 @@ enum { LOOKUP_ATTEMPTS = 3 };
 
 bool owner_lookup_init(struct owner_lookup *lookup)
 {
-    lookup->takers = taker_names_empty(lookup->stacks, lookup->texts);
     return stack_table_new_buffers(lookup->stacks, &lookup->stack, &lookup->fingerprint);
 }
 
 void owner_lookup_clear(struct owner_lookup *lookup)
 {
-    taker_names_clear(&lookup->takers);
     free(lookup->stack.frames);
     free(lookup->fingerprint.words);
 }
@@ -44,7 +42,22 @@ static bool has_several_owners(enum hop_kind kind)
     return kind == HOP_CONNECTION || kind == HOP_READER;
 }
 
-/* Sets the owner's stack, and the method that took a real lock. Leaves them absent if the walk gave no
+/* The method that took a monitor, or NO_TEXT. The JVM does not record who took a lock of
+ * java.util.concurrent. As a stack of its own, the frame is named only once. */
+static uint32_t monitor_taker_name(struct owner_lookup *lookup, const struct jvm_stack *walk)
+{
+    struct jvm_frame frame = walk->monitor_taker;
+    if (!walk->monitor || !frame.code)
+        return NO_TEXT;
+    struct jvm_stack stack = {.frames = &frame, .capacity = 1, .count = 1};
+    struct stack_ids ids = {0};
+    if (stack_table_intern(lookup->stacks, JVM_STACK, &stack, &ids) != JVM_STACK ||
+        ids.whole == STACK_OVERFLOW)
+        return NO_TEXT;
+    return label_texts_intern(lookup->texts, call_tree_function(stack_table_tree(lookup->stacks), ids.whole));
+}
+
+/* Sets the owner's stack, and the method that took a monitor. Leaves them absent if the walk gave no
  * frames.
  */
 static void label_owner_stack(struct owner_lookup *lookup, struct hop_ids *labels,
@@ -55,7 +68,7 @@ static void label_owner_stack(struct owner_lookup *lookup, struct hop_ids *label
         return;
     labels->stack = ids.whole;
     if (labels->kind == HOP_LOCK)
-        labels->texts[HOP_TAKEN_IN] = taker_names_find(&lookup->takers, stack);
+        labels->texts[HOP_TAKEN_IN] = monitor_taker_name(lookup, stack);
 }
 
 bool owner_lookup_collect(struct owner_lookup *lookup, struct lock_state *state)

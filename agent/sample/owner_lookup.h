@@ -4,7 +4,7 @@
 
 #include "agent/sample/lock_info.h"
 #include "agent/sample/peers.h"
-#include "agent/sample/taker_names.h"
+#include "agent/sample/stack_table.h"
 #include "filter/thread_set.h"
 
 enum { MAX_OWNER_SIGNALS = 16 }; /* in a pass; an owner of several locks gets only one */
@@ -27,7 +27,6 @@ struct owner_lookup {
     struct thread_set *threads;
     struct peers *peers;
 
-    struct taker_names takers;
     struct jvm_search_pass pass;
     uintptr_t signalled[MAX_OWNER_SIGNALS]; /* the ids of the owners that this pass has signalled */
     size_t signalled_count;

@@ -137,30 +137,12 @@ static uint32_t infer_taker(const struct lock_takers *takers, const struct sampl
     return other_methods == 1 ? in_other_method : STACK_ROOT;
 }
 
-/* Whether the waiter asks for the lock in the JDK, as in a socket's write. Such a lock is the JDK's own. */
-static bool waits_in_jdk(const struct lock_takers *takers, const struct sample *waiter)
-{
-    uint32_t waiting = stack_that_waits(takers, waiter->stack);
-    if (waiting == STACK_ROOT)
-        return false;
-    enum frame_origin origin =
-        origin_of_frame(takers->sites, node_at(call_sites_profile(takers->sites), waiting)->frame);
-    return origin == ORIGIN_JDK || origin == ORIGIN_JDK_IO;
-}
-
 struct lock_taker lock_taker_of(const struct lock_takers *takers, const struct sample *waiter)
 {
     const struct profile_lock *lock = &waiter->labels.lock;
-    uint32_t recorded = STACK_ROOT;
-    if (lock->taken_in) {
-        uint32_t function = strings_find(&call_sites_profile(takers->sites)->tree.names, lock->taken_in);
-        recorded = outermost_call(takers, lock->owner_stack, function);
-    }
-    if (lock->taken_in && waiter->labels.state == STATE_BLOCKED)
-        return (struct lock_taker){.stack = recorded, .is_exact = true};
-    /* For a lock that is no monitor, the agent knows only that the method holds some lock. */
-    uint32_t inferred = infer_taker(takers, waiter);
-    if (inferred != STACK_ROOT || waits_in_jdk(takers, waiter))
-        return (struct lock_taker){.stack = inferred};
-    return (struct lock_taker){.stack = recorded};
+    if (!lock->taken_in)
+        return (struct lock_taker){.stack = infer_taker(takers, waiter)};
+    uint32_t function = strings_find(&call_sites_profile(takers->sites)->tree.names, lock->taken_in);
+    return (struct lock_taker){.stack = outermost_call(takers, lock->owner_stack, function),
+                               .is_exact = true};
 }

@@ -9,6 +9,7 @@ import java.util.concurrent.locks.ReentrantLock;
 final class Takers {
     private static final Object CONSTANT = new Object();
     private static final Lock EXPLICIT = new ReentrantLock();
+    private static final Lock OTHER = new ReentrantLock();
 
     private final Object outer = new Object();
     private final Object inner = new Object();
@@ -70,11 +71,17 @@ final class Takers {
         }
     }
 
-    private void takeLock() {
+    private static void begin() {
         EXPLICIT.lock();
+    }
+
+    private void takeLock() {
+        begin();
+        OTHER.lock();
         try {
             holdInner();
         } finally {
+            OTHER.unlock();
             EXPLICIT.unlock();
         }
     }

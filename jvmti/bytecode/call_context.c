@@ -11,7 +11,7 @@
 enum { MAX_CODE_BYTES = 8192 };
 
 /* What has happened on every path to an instruction. UNREACHED has all bits, so paths join by `&`. */
-enum { FETCHED = 1, READ = 2, LOCKED = 4, CALLED_LOCK = 8, UNREACHED = 0xff };
+enum { FETCHED = 1, READ = 2, LOCKED = 4, UNREACHED = 0xff };
 
 struct buffers {
     uint8_t bytes[MAX_CODE_BYTES];
@@ -45,14 +45,10 @@ static bool tests_fetched(const struct listing *listing, size_t condition)
 static uint8_t after_instruction(const struct listing *listing, size_t index, uint8_t done)
 {
     enum callee_role role = role_at(listing, index);
-    if (op_at(listing, index) == OP_LOCK)
+    if (op_at(listing, index) == OP_LOCK || role == CALLEE_LOCK)
         return done | LOCKED;
-    if (role == CALLEE_LOCK)
-        return done | LOCKED | CALLED_LOCK;
-    if (op_at(listing, index) == OP_UNLOCK)
+    if (op_at(listing, index) == OP_UNLOCK || role == CALLEE_UNLOCK)
         return done & (uint8_t)~LOCKED;
-    if (role == CALLEE_UNLOCK)
-        return done & (uint8_t) ~(LOCKED | CALLED_LOCK);
     if (fetches(listing, index))
         return done | FETCHED;
     return role == CALLEE_READ ? done | READ : done;
@@ -68,7 +64,7 @@ static uint8_t done_before(const struct listing *listing, size_t round_start, si
     for (size_t i = 0; i < call; i++) {
         uint8_t state = after_instruction(listing, i, done[i] == UNREACHED ? if_unreached : done[i]);
         if (i < round_start)
-            state &= LOCKED | CALLED_LOCK;
+            state &= LOCKED;
         enum op op = op_at(listing, i);
         uint8_t if_null = state;
         if ((op == OP_IF_NULL || op == OP_IF_NOT_NULL) && tests_fetched(listing, i))
@@ -227,7 +223,6 @@ static struct call_context context_of(const struct listing *listing, size_t call
         .on_shutdown = role_at(listing, call - 1) == CALLEE_FLAG,
         .drops_result = op_at(listing, call + 1) == OP_POP,
         .holds_lock = done & LOCKED,
-        .has_called_lock = done & CALLED_LOCK,
         .then_adds = adds(listing, next_call(listing, call)),
         .then_fetches = then_fetches(listing, call),
         .gets_input = loops.kind >= LOOP_ON_DATA && gets_input(listing, call),

@@ -137,8 +137,8 @@ static const char *const compilers[] = {
 START_TEST(the_method_that_took_a_lock_is_found_among_others_that_hold_locks)
 {
     static const char *const takers[][2] = {
-        {"w-this", "takeThis"},   {"w-class", "takeClass"}, {"w-constant", "takeConstant"},
-        {"w-field", "takeField"}, {"w-lock", "takeLock"},   {"w-running", "takeField"},
+        {"w-this", "takeThis"},   {"w-class", "takeClass"},   {"w-constant", "takeConstant"},
+        {"w-field", "takeField"}, {"w-running", "takeField"},
     };
     struct jvm *jvm =
         launch_with(text_of("-Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Takers::stay "
@@ -156,7 +156,10 @@ START_TEST(the_method_that_took_a_lock_is_found_among_others_that_hold_locks)
         ck_assert_int_eq(right, ticks_labelled(raw, pool, "lock_taken_in:"));
     }
     expect_in(read_file("a.txt"), ", taken in Takers.takeThis:");
-    expect_in(read_file("a.txt"), ", probably taken in Takers.takeLock:");
+    /* takeLock holds another Lock than the awaited one, and nothing tells them apart. */
+    ck_assert_int_gt(ticks_labelled(raw, "thread_pool:[w-lock]", "lock_owner_pool:"), 0);
+    ck_assert_int_eq(ticks_labelled(raw, "thread_pool:[w-lock]", "lock_taken_in:"), 0);
+    expect_not_in(read_file("a.txt"), "taken in Takers.takeLock");
     jvm_finish(jvm);
 }
 END_TEST

@@ -211,9 +211,9 @@ static const struct {
      "Util.call:12 > socket read, probably taken in Stock.get:7\n"},
     {STATE_WAITING,
      "shop.Stock.get:5" LOCK,
-     {.type = REENTRANT, .taken_in = "shop.Config.reload"},
+     {.type = REENTRANT},
      "shop.Config.reload:80" CALL,
-     "Util.call:12 > socket read, probably taken in Config.reload:80\n"},
+     "Util.call:12 > socket read, from Config.reload:80\n"},
     /* The owner has not reached the line at which the method takes the lock. */
     {STATE_WAITING,
      "shop.Stock.get:5" LOCK,
@@ -228,7 +228,7 @@ static const struct {
      "Sink.put:2, probably taken in PrintStream.write:11\n"},
     {STATE_WAITING,
      "shop.Log.add:5 sun.nio.ch.NioSocketImpl.read:9" LOCK,
-     {.type = REENTRANT, .taken_in = "shop.Config.reload"},
+     {.type = REENTRANT},
      "shop.Config.reload:80 shop.Sink.put:2",
      "Sink.put:2, from Config.reload:80\n"},
 };

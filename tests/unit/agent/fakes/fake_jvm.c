@@ -216,7 +216,8 @@ enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jv
 
 struct call_context jvm_call_context(const struct jvm_call_site *site)
 {
-    return (struct call_context){.has_called_lock = site->method >= FAKE_FIRST_LOCKING_PLACE};
+    (void)site;
+    return (struct call_context){0};
 }
 
 void jvm_frame_infos_clear(struct jvm_frame_infos *infos)

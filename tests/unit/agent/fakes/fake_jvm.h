@@ -7,8 +7,6 @@
 
 enum { FAKE_THREADS = 2048, FAKE_LOCKS = 10 };
 
-enum { FAKE_FIRST_LOCKING_PLACE = 1000000 }; /* the methods of this and later places have called lock() */
-
 struct fake_thread {
     _Atomic int place;    /* its stack is one frame, named "m<place>" */
     _Atomic int anchor;   /* its frame anchor; two places may share one */
