@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -28,7 +29,10 @@ int64_t progress_show(int64_t start_ns, int64_t duration_ns)
             text_new("wallprof: [%-*.*s] %lld of %g s; Ctrl-C ends early and keeps the profile", bar_columns,
                      (int)(bar_columns * (double)seconds / length_s), FULL_BAR, (long long)seconds, length_s);
         /* A line that fills the terminal's width would wrap, and could then not be replaced. */
-        fprintf(stderr, CLEAR_LINE "%.*s", (int)terminal_of_file(STDERR_FILENO).columns - 1, line);
+        int room = (int)terminal_of_file(STDERR_FILENO).columns - 1;
+        if ((int)strlen(line) > room)
+            line[strcspn(line, ";")] = '\0'; /* the hint is shown whole or not at all */
+        fprintf(stderr, CLEAR_LINE "%.*s", room, line);
         free(line);
     }
     return start_ns + (seconds + 1) * NS_PER_S;

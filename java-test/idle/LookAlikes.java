@@ -26,7 +26,7 @@ final class LookAlikes {
         Shapes.onPlatformThread("idle-poison-pill", () -> new LookAlikes().consume());
         Shapes.inOwnExecutor("idle-own-executor", () -> new LookAlikes().consume());
         Shapes.inUsedExecutor("idle-worker", () -> new LookAlikes().work());
-        Shapes.onPlatformThread("idle-follower", () -> new LookAlikes().takeTurns());
+        Shapes.onPlatformThread("idle-follower", () -> new LookAlikes().runWorker());
         Shapes.onThread("idle-only-mail", () -> new LookAlikes().onlyMailLoop());
     }
 
@@ -132,7 +132,7 @@ final class LookAlikes {
         return running;
     }
 
-    private void takeTurns() throws InterruptedException {
+    private void runWorker() throws InterruptedException {
         while (true) {
             synchronized (this) {
                 if (!waitAsFollower()) {
