@@ -23,7 +23,7 @@ uninstall:
 		share/bash-completion/completions/wallprof share/doc/wallprof
 
 build/wallprof.1: packaging/wallprof.1.in packaging/manual.awk build/wallprof
-	for command in record dump report diff; do build/wallprof $$command --help; done | \
+	for command in record top dump report diff; do build/wallprof $$command --help; done | \
 		awk -v version=$(VERSION) -f packaging/manual.awk - $< >$@
 
 # A command for another processor cannot run here, so the manual is made with this machine's.

@@ -6,7 +6,7 @@
 
 #define MEMORY_NS (60 * NS_PER_S) /* counts fade over about this time */
 
-/* Of the requests that a pool has finished in that time. */
+/* Of the requests that a pool has finished in that time without being slow. */
 enum {
     MIN_STEADY_COUNT = 10,  /* its threads do one piece of work after another, so a long one is a slow one */
     MIN_SERVER_COUNT = 300, /* it is what the JVM is there for, so the rare tasks of other pools are jobs */
@@ -58,11 +58,17 @@ static bool fade_counts(struct slow_watch *watch, int64_t window_ns)
     return ok;
 }
 
+/* A length may be up to one tick too long. */
+static bool is_slow(const struct slow_watch *watch, const struct profile *profile, uint32_t ticks)
+{
+    return ((int64_t)ticks - 1) * profile->times.interval_ns >= watch->min_ns;
+}
+
 static bool count_requests(struct slow_watch *watch, const struct profile *profile)
 {
     struct latency_row row;
     for (size_t cursor = 0; profile_next_latency(profile, &cursor, &row);) {
-        if (row.flags & LATENCY_IS_OPEN)
+        if (row.flags & LATENCY_IS_OPEN || is_slow(watch, profile, row.max_ticks))
             continue;
         struct pool_count empty = empty_count(row.pool);
         uint32_t id = table_intern(&watch->pools, &empty, NO_BUDGET);
@@ -157,9 +163,7 @@ bool slow_watch_check(struct slow_watch *watch, const struct window_check *check
     size_t count = 0;
     struct request request;
     for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);) {
-        /* A length may be up to one tick too long. */
-        bool is_slow = ((int64_t)request.ticks - 1) * profile->times.interval_ns >= watch->min_ns;
-        if (is_slow && is_awaited(watch, profile, &request))
+        if (is_slow(watch, profile, request.ticks) && is_awaited(watch, profile, &request))
             count = add_to_group(groups, count, profile, &request);
     }
     for (size_t i = 0; i < count; i++)
