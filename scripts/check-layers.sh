@@ -24,7 +24,7 @@ cli             base/ profile/ filter/ options/ analysis/ output/ input/
 order='
 base    . memory
 jvmti   jvm arch os env hotspot bytecode executors request unwind symbols vthread locks threads pauses fallback .
-output  stream stack_numbering run_encoding text json pprof html .
+output  stream stack_numbering run_encoding text json trace pprof html .
 input   reader pools pprof . combine
 agent   sample request platform vthread hang engine recording control launch .
 cli     util args attach cmd serve .

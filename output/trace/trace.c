@@ -176,6 +176,7 @@ static void put_chain(struct trace_writer *writer, const struct profile_labels *
     chain_of(writer->profile, labels, &chain);
     if (chain.count == 0)
         return;
+    json_open(json_key(&writer->json, "args"), '{');
     json_open(json_key(&writer->json, "waits_for"), '[');
     for (const struct hop *hop = chain.hops; hop < chain.hops + chain.count; hop++) {
         const struct profile_lock *target = &hop->target;
@@ -191,6 +192,7 @@ static void put_chain(struct trace_writer *writer, const struct profile_labels *
         json_text(&writer->json, line.text);
     }
     json_close(&writer->json, ']');
+    json_close(&writer->json, '}');
 }
 
 static void put_step(struct trace_writer *writer, const struct request *request, const struct span *span)
@@ -207,17 +209,12 @@ static void put_step(struct trace_writer *writer, const struct request *request,
                 call_site_text(writer->profile, &site, 0, labels->lock.type).text);
     if (labels->peer)
         line_add_peer(&name, &site, labels->peer);
-    struct json *json = &writer->json;
     begin_slice(writer, "step", name.text, span->first_tick, last->end_tick);
-    json_open(json_key(json, "args"), '{');
-    json_text(json_key(json, "state"), thread_state_name(labels->state));
-    put_text_if_any(json, "lock", labels->lock.type);
-    put_text_if_any(json, "peer", labels->peer);
     put_chain(writer, labels);
-    json_close(json, '}');
-    json_close(json, '}');
+    json_close(&writer->json, '}');
 }
 
+/* speedscope puts args into the name of a slice, so those with their usual values are left out. */
 static void put_request_slice(struct trace_writer *writer, const struct request *request)
 {
     struct json *json = &writer->json;
@@ -225,13 +222,15 @@ static void put_request_slice(struct trace_writer *writer, const struct request 
     begin_slice(writer, "request", texts[REQUEST_ENDPOINT] ? texts[REQUEST_ENDPOINT] : "[request]",
                 request->first_tick > 0 ? request->first_tick : 0, request_end_tick(request));
     json_open(json_key(json, "args"), '{');
-    json_text(json_key(json, "pool"), request_pool(writer->profile, request));
     json_text(json_key(json, "boundary"), request_boundary_name(request->boundary));
-    json_decimal(json_key(json, "duration_ms"), (double)microseconds_of(writer, request->ticks) / 1000);
-    json_decimal(json_key(json, "weight"), request->weight);
-    json_bool(json_key(json, "ended"), !(request->flags & REQUEST_IS_OPEN));
-    json_bool(json_key(json, "may_be_older"), request->flags & REQUEST_MAY_BE_OLDER);
-    json_bool(json_key(json, "coarse"), request->flags & REQUEST_IS_COARSE);
+    if (request->weight > 1)
+        json_decimal(json_key(json, "weight"), request->weight);
+    if (request->flags & REQUEST_IS_OPEN)
+        json_bool(json_key(json, "not_ended"), true);
+    if (request->flags & REQUEST_MAY_BE_OLDER || request->first_tick < 0)
+        json_bool(json_key(json, "may_be_older"), true);
+    if (request->flags & REQUEST_IS_COARSE)
+        json_bool(json_key(json, "coarse"), true);
     put_text_if_any(json, "trace_id", texts[REQUEST_TRACE_ID]);
     put_text_if_any(json, "span_id", texts[REQUEST_SPAN_ID]);
     const char *context = texts[REQUEST_CONTEXT];

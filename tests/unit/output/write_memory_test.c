@@ -13,7 +13,7 @@
 #include "profile/wait/chain.h"
 #include "tests/unit/support/fixtures.h"
 #include "tests/unit/support/oom_inject.h"
-#include "tests/unit/support/recordings.h"
+#include "tests/unit/support/requests.h"
 
 enum { LIMIT_BYTES = 8 << 20, TICKS = 4000 };
 
@@ -165,6 +165,27 @@ START_TEST(so_do_chains)
 }
 END_TEST
 
+/* Short texts make the most requests for their bytes. Case 0 has one endpoint, 1 many, and 2 many pools. */
+START_TEST(so_do_requests)
+{
+    struct profile *profile = new_request_profile((size_t)LIMIT_BYTES * 4);
+    profile_reserve_for_writing(profile, false);
+    for (uint32_t i = 0; i < 40000; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%u", i % 500);
+        make_request(profile, (struct made_request){
+                                  .pool = _i == 2 ? name : NULL,
+                                  .endpoint = _i == 1 ? name : NULL,
+                                  .thread = "t",
+                                  .first_tick = 1900,
+                                  .steps = {{"a.B.c", i % 97 == 0 ? 90 : 1 + i % 23, .is_one_wait = true}}});
+    }
+    profile_set_times(profile, &(struct profile_times){TICK_NS, 0, (int64_t)TICKS * TICK_NS});
+    expect_writers_within_reserve(profile, "requests");
+    profile_free(profile);
+}
+END_TEST
+
 static uint64_t ticks_in_function(const struct profile *profile, const char *function)
 {
     uint64_t ticks = 0;
@@ -222,6 +243,7 @@ static Suite *write_memory_suite(void)
                         SWEEP_STRIDE > 1 ? 0 : COUNT_OF(shapes));
     tcase_add_test(tests, so_does_a_summary_with_the_most_rows_and_long_names);
     tcase_add_test(tests, so_do_chains);
+    tcase_add_loop_test(tests, so_do_requests, 0, 3);
     Suite *suite = suite_create("write_memory");
     suite_add_tcase(suite, tests);
     return suite;
