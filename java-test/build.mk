@@ -4,7 +4,7 @@
 TEST_JDK ?= $(JAVA_HOME)
 JAR_FOLDER ?= /usr/share/java
 SERVER_JARS := tomcat10-embed-core HikariCP h2 slf4j-api slf4j-nop servlet-api jetty9-server jetty9-http jetty9-io \
-	jetty9-util netty-common netty-buffer netty-transport jctools-core zookeeper zookeeper-jute activemq-broker \
+	jetty9-util jetty9-servlet jetty9-security netty-common netty-buffer netty-transport jctools-core zookeeper zookeeper-jute activemq-broker \
 	activemq-client activemq-kahadb-store activemq-protobuf activemq-openwire-legacy hawtbuf geronimo-jms_1.1_spec \
 	geronimo-j2ee-management-1.1-spec jboss-threads jboss-logging wildfly-common quartz2 commons-dbcp2 commons-pool2 commons-logging
 SERVER_CLASS_PATH := $(subst $() ,:,$(SERVER_JARS:%=$(JAR_FOLDER)/%.jar))
@@ -23,7 +23,7 @@ build/java-test/compiled: $(WORKLOAD_SOURCES)
 	@touch $@
 
 # Tomcat 10 and H2 run on JDK 11 or later. The jars name optional jars and annotations that need not be installed.
-build/java-test-servers/compiled: $(wildcard java-test/servers/*.java) build/java-test/compiled
+build/java-test-servers/compiled: $(wildcard java-test/servers/*.java java-test/servers/*/*.java) build/java-test/compiled
 	@mkdir -p $(@D)
 	$(JAVA_HOME)/bin/javac --release 8 $(JAVAC_FLAGS) -Xlint:-path,-classfile \
 		-cp build/java-test:$(SERVER_CLASS_PATH) -d $(@D) $(filter %.java,$^)

@@ -43,7 +43,8 @@ need_test_tools() {
     need_program node nodejs
     need_program chromium chromium
     need_packages check fonts-dejavu-core libtomcat10-embed-java libhikaricp-java libh2-java libjetty9-java libnetty-java \
-        libzookeeper-java libactivemq-java libjboss-threads-java libquartz2-java libcommons-dbcp2-java
+        libzookeeper-java libactivemq-java libjboss-threads-java libquartz2-java libcommons-dbcp2-java \
+        liblogback-java liblog4j2-java liblog4j1.2-java
 }
 
 need_lint_tools() {

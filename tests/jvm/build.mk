@@ -4,9 +4,10 @@ JVM_TEST_SOURCES := tests/jvm/main.c $(call sources_in,$(addprefix tests/jvm/,co
 JVM_TEST_OBJECTS := $(JVM_TEST_SOURCES:%.c=build/obj/%.o)
 JVM_NATIVE_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tests/jvm/natives/*.c))
 
-build/test-jvm/run: $(JVM_TEST_OBJECTS)
+# Some tests read profiles as the command does.
+build/test-jvm/run: $(JVM_TEST_OBJECTS) $(filter build/obj/input/%,$(CLI_OBJECTS)) $(CLI_SHARED)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $^ $$(pkg-config --libs check)
+	$(CC) $(LDFLAGS) -o $@ $^ $(STATIC_LIBS) $$(pkg-config --libs check)
 
 build/obj/tests/jvm/natives/%.o: INCLUDES += $(JDK_INCLUDES)
 build/test-jvm/libnatives.so: $(JVM_NATIVE_OBJECTS)

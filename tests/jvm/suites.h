@@ -33,6 +33,7 @@ Suite *fallback_suite(void);
 Suite *setup_suite(void);
 Suite *idle_suite(void);
 Suite *tomcat_suite(void);
+Suite *requests_suite(void);
 Suite *timeline_suite(void);
 Suite *virtual_suite(void);
 Suite *virtual_stacks_suite(void);
