@@ -23,7 +23,7 @@ cli             base/ profile/ filter/ options/ analysis/ output/ input/
 # other files, and a name that is no sub-folder for the module of that name.
 order='
 base    . memory
-jvmti   jvm arch os env hotspot bytecode executors request unwind symbols vthread locks threads pauses fallback .
+jvmti   jvm arch os env hotspot bytecode executors unwind request symbols vthread locks threads pauses fallback .
 output  stream stack_numbering run_encoding text json trace pprof html .
 input   reader pools pprof . combine
 agent   sample request platform vthread hang engine recording control launch .

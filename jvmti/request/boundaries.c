@@ -78,6 +78,7 @@ static bool read_role(struct jvm_requests *requests, const struct jvm_thread *th
         cache->role = ROLE_EXECUTOR;
     cache->thread = keep_object(object);
     cache->worker = class == CLASS_WORKER ? keep_object(worker) : (struct kept){0};
+    cache->dispatched = (struct kept){0};
     cache->thread_id = object_number(object, "tid");
     cache->gcs = gcs;
     cache->has_role = reads_hold(gcs);
@@ -134,54 +135,63 @@ static uint64_t with_task(uint64_t serial, const struct jvm_request_cache *cache
     return worker ? hash_word(serial, task_serial(worker)) : serial;
 }
 
-/* has_connection tells whether the thread is reading from one. */
-static struct http_request jetty_request(struct jvm_requests *requests, const struct jvm_request_cache *cache,
-                                         bool *has_connection)
+/* holder is Jetty's channel or Tomcat's Request. */
+static struct http_request request_in(uintptr_t holder, const struct jvm_request_cache *cache)
 {
-    const struct local_keys *keys = &requests->libraries.jetty_connections;
-    uintptr_t thread = kept_address(cache->thread);
-    uintptr_t connection = thread_local_any(thread, keys);
-    if (library_class_of(connection) != CLASS_JETTY_CONNECTION)
-        return (struct http_request){.object = connection == OOP_NEEDS_BARRIER ? connection : 0};
-    *has_connection = true;
-    struct http_request request = jetty_request_of(connection, thread);
-    if (!request.object && !jetty_is_readable(connection) && reads_hold(cache->gcs))
-        requests->is_jetty_unreadable = true;
-    return request;
+    if (!object_field_address(holder, "threadId", 'J'))
+        return jetty_request_of(holder, kept_address(cache->thread));
+    uint64_t serial = tomcat_serial(holder, cache->thread_id);
+    return (struct http_request){.object = serial ? holder : 0, .serial = serial};
 }
 
-uint64_t current_serial(struct jvm_requests *requests, const struct jvm_request_cache *cache,
-                        enum jvm_request_kind kind)
+uint64_t current_serial(const struct jvm_request_cache *cache, enum jvm_request_kind kind)
 {
     if (kind == JVM_REQUEST_TASK)
         return task_serial(kept_address(cache->worker));
-    bool unused = false;
-    uint64_t serial = cache->is_jetty_request ? jetty_request(requests, cache, &unused).serial
-                                              : tomcat_serial(cache->request_object, cache->thread_id);
+    const struct http_request *http = &cache->http;
+    uint64_t serial = http->jetty_channel
+                          ? jetty_request_of(http->jetty_channel, kept_address(cache->thread)).serial
+                          : tomcat_serial(http->object, cache->thread_id);
     return serial ? with_task(serial, cache) : 0;
 }
 
+/* What was found in the frames is kept until its request changes, or until the next collection. */
+static struct http_request dispatched_request(struct jvm_requests *requests, const struct jvm_thread *thread,
+                                              struct jvm_request_cache *cache)
+{
+    struct http_request found = request_in(kept_address(cache->dispatched), cache);
+    bool is_same = is_object(found.object) && found.serial == cache->dispatched_serial;
+    if (is_same && (!found.jetty_channel || jetty_stays_on_thread(found.jetty_channel)))
+        return found;
+    uintptr_t holder = dispatch_search_thread(&requests->dispatch_search, thread, ++cache->misses);
+    found = request_in(holder, cache);
+    cache->dispatched = keep_object(is_object(found.object) ? holder : 0);
+    cache->dispatched_serial = found.serial;
+    if (is_object(found.object))
+        requests->dispatch_search.found_ns = monotonic_ns();
+    return found;
+}
+
 static struct jvm_request http_request_of(struct jvm_requests *requests, struct http_request found,
-                                          bool is_jetty, struct jvm_request_cache *cache)
+                                          struct jvm_request_cache *cache)
 {
     if (!is_object(found.object))
         return of_kind(JVM_REQUEST_UNREADABLE);
     struct jvm_request request = {.kind = JVM_REQUEST_HTTP,
                                   .serial = with_task(found.serial, cache),
                                   .start_ns = cache->start_ns,
-                                  .unseen = is_jetty ? -1 : 0};
-    cache->request_object = found.object;
-    cache->is_jetty_request = is_jetty;
-    bool is_new = request.serial != cache->serial;
-    if (is_new)
-        request.start_ns = is_jetty ? jetty_start_ns(found.object) : tomcat_start_ns(found.object);
+                                  .unseen = found.is_counted ? 0 : -1};
+    cache->http = found;
+    cache->misses = 0;
+    if (request.serial == cache->serial)
+        return reads_hold(cache->gcs) ? request : of_kind(JVM_REQUEST_UNREADABLE);
+    request.start_ns = found.jetty_channel ? jetty_start_ns(found.object) : tomcat_start_ns(found.object);
+    bool has_ended = current_serial(cache, JVM_REQUEST_HTTP) != request.serial;
     if (!reads_hold(cache->gcs))
         return of_kind(JVM_REQUEST_UNREADABLE);
-    if (!is_new)
-        return request;
-    if (current_serial(requests, cache, JVM_REQUEST_HTTP) != request.serial)
-        return of_kind(JVM_REQUEST_BETWEEN); /* it has just ended, and start_ns may be the next one's */
-    if (!is_jetty)
+    if (has_ended)
+        return of_kind(JVM_REQUEST_BETWEEN); /* start_ns may be the next request's */
+    if (found.is_counted)
         request.unseen = tomcat_count_seen(requests->tomcat, cache->gcs, cache->place);
     cache->serial = request.serial;
     cache->start_ns = request.start_ns;
@@ -189,29 +199,51 @@ static struct jvm_request http_request_of(struct jvm_requests *requests, struct 
     return request;
 }
 
+/* The HttpConnection that the thread is reading from. The result is as for heap_field. */
+static uintptr_t jetty_connection(struct jvm_requests *requests, const struct jvm_request_cache *cache)
+{
+    struct libraries *libraries = &requests->libraries;
+    uintptr_t thread = kept_address(cache->thread);
+    if (cache->role == ROLE_TOMCAT)
+        return 0;
+    if (cache->role == ROLE_JETTY && local_keys_count(&libraries->jetty_connections) == 0)
+        libraries_learn_from(libraries, thread);
+    uintptr_t value = thread_local_any(thread, &libraries->jetty_connections);
+    return !is_object(value) || library_class_of(value) == CLASS_JETTY_CONNECTION ? value : 0;
+}
+
+static struct jvm_request request_on_connection(struct jvm_requests *requests, uintptr_t connection,
+                                                struct jvm_request_cache *cache)
+{
+    uintptr_t channel = jetty_channel_of(connection);
+    struct http_request found = jetty_request_of(channel, kept_address(cache->thread));
+    if (found.object)
+        return http_request_of(requests, found, cache);
+    if (!jetty_is_readable(channel) && reads_hold(cache->gcs))
+        requests->is_jetty_unreadable = true;
+    return of_kind(requests->is_jetty_unreadable ? JVM_REQUEST_UNKNOWN : JVM_REQUEST_BETWEEN);
+}
+
 /* A server may run on any executor, so each thread is looked up. */
-static struct jvm_request read_request(struct jvm_requests *requests, struct jvm_request_cache *cache)
+static struct jvm_request read_request(struct jvm_requests *requests, const struct jvm_thread *thread,
+                                       struct jvm_request_cache *cache)
 {
     if (cache->worker.address && !is_in_task(kept_address(cache->worker)))
         return of_kind(JVM_REQUEST_BETWEEN);
-    bool is_jetty = cache->role == ROLE_JETTY;
-    if (is_jetty && local_keys_count(&requests->libraries.jetty_connections) == 0)
-        libraries_learn_from(&requests->libraries, kept_address(cache->thread));
-    if (cache->role != ROLE_TOMCAT) {
-        struct http_request found = jetty_request(requests, cache, &is_jetty);
-        if (found.object)
-            return http_request_of(requests, found, true, cache);
-    }
-    bool is_server = cache->role == ROLE_TOMCAT || cache->has_served;
-    if (!is_jetty) {
-        struct http_request found =
-            tomcat_request_of(requests->tomcat, cache->gcs, cache->thread_id, is_server, &cache->place);
-        if (found.object)
-            return http_request_of(requests, found, false, cache);
-    }
-    if (is_jetty && requests->is_jetty_unreadable)
+    uintptr_t connection = jetty_connection(requests, cache);
+    if (connection)
+        return request_on_connection(requests, connection, cache);
+    if (cache->role == ROLE_JETTY && requests->is_jetty_unreadable)
         return of_kind(JVM_REQUEST_UNKNOWN);
-    if (is_server || is_jetty)
+    bool is_server = cache->role == ROLE_TOMCAT || cache->role == ROLE_JETTY || cache->has_served;
+    struct http_request found = {0};
+    if (cache->role != ROLE_JETTY)
+        found = tomcat_request_of(requests->tomcat, cache->gcs, cache->thread_id, is_server, &cache->place);
+    if (!found.object && is_server)
+        found = dispatched_request(requests, thread, cache);
+    if (found.object)
+        return http_request_of(requests, found, cache);
+    if (is_server)
         return of_kind(JVM_REQUEST_BETWEEN);
     return cache->role == ROLE_EXECUTOR ? task_of(requests, cache) : of_kind(JVM_REQUEST_UNKNOWN);
 }
@@ -222,7 +254,7 @@ static struct jvm_request read_once(struct jvm_requests *requests, const struct 
     uint32_t gcs = gc_count();
     if (!no_gc_since(gcs) || !refresh_role(requests, thread, gcs, cache))
         return of_kind(JVM_REQUEST_UNREADABLE);
-    struct jvm_request request = read_request(requests, cache);
+    struct jvm_request request = read_request(requests, thread, cache);
     bool is_checked = request.kind == JVM_REQUEST_HTTP || request.kind == JVM_REQUEST_TASK;
     return is_checked || reads_hold(gcs) ? request : of_kind(JVM_REQUEST_UNREADABLE);
 }

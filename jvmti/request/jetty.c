@@ -3,14 +3,22 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-bool jetty_is_readable(uintptr_t connection)
+uintptr_t jetty_channel_of(uintptr_t connection)
 {
-    uintptr_t channel = object_follow(connection, "_httpChannel");
-    if (channel)
-        return !is_object(channel) || object_field_address(channel, "_handling", 'L');
-    channel = object_follow(connection, "_channel");
-    return channel == OOP_NEEDS_BARRIER || (object_field_address(channel, "_requests", 'L') &&
-                                            object_field_address(channel, "_request", 'L'));
+    return object_follow(connection,
+                         object_field_address(connection, "_channel", 'L') ? "_channel" : "_httpChannel");
+}
+
+static bool is_of_12(uintptr_t channel)
+{
+    return object_field_address(channel, "_handling", 'L');
+}
+
+bool jetty_is_readable(uintptr_t channel)
+{
+    if (!object_field_address(channel, "_request", 'L'))
+        return false;
+    return is_of_12(channel) || object_field_address(channel, "_requests", 'L');
 }
 
 /* Jetty 12 makes a new object for each request, and notes the thread that handles it. */
@@ -26,10 +34,9 @@ static struct http_request request_of_12(uintptr_t channel, uintptr_t thread)
 
 /* Older versions use one Request for all of a connection's requests, and count them. The count rises before
  * the state becomes HANDLING, and the state is read last. */
-static struct http_request request_of_9(uintptr_t connection)
+static struct http_request request_of_9(uintptr_t channel)
 {
     enum { HANDLING = 1 }; /* the ordinal */
-    uintptr_t channel = object_follow(connection, "_channel");
     uintptr_t request = object_follow(channel, "_request");
     uintptr_t counter = object_follow(channel, "_requests");
     int64_t count = object_number(counter, "value");
@@ -43,14 +50,25 @@ static struct http_request request_of_9(uintptr_t connection)
     return (struct http_request){.object = request, .serial = serial};
 }
 
-struct http_request jetty_request_of(uintptr_t connection, uintptr_t thread)
+struct http_request jetty_request_of(uintptr_t channel, uintptr_t thread)
 {
-    uintptr_t channel = object_follow(connection, "_httpChannel");
-    return channel ? request_of_12(channel, thread) : request_of_9(connection);
+    if (!is_object(channel))
+        return (struct http_request){.object = channel};
+    struct http_request request = is_of_12(channel) ? request_of_12(channel, thread) : request_of_9(channel);
+    request.jetty_channel = channel;
+    return request;
 }
 
+bool jetty_stays_on_thread(uintptr_t channel)
+{
+    return is_of_12(channel) || object_flag(object_follow(channel, "_state"), "_initial");
+}
+
+/* An asynchronous request comes to a thread several times, and each visit counts from when it is seen. */
 int64_t jetty_start_ns(uintptr_t request)
 {
+    if (object_follow(request, "_async"))
+        return 0;
     int64_t nanos = object_number(request, "_headersNanoTime"); /* System.nanoTime is the monotonic clock */
     return nanos > 0 ? nanos : monotonic_from_millis(object_number(request, "_timeStamp"));
 }

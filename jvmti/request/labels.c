@@ -7,14 +7,17 @@
 #include "jvmti/request/mdc.h"
 #include "jvmti/request/state.h"
 
-/* Looks for libraries in each thread once, and from then on in one read of so many. It is a prime, so that
- * the turn does not always fall on the same threads. */
+/* Looks for libraries in each platform thread once, in the first read of a tick, and in one read of so many.
+ * That is a prime, so that the turn does not always fall on the same threads. */
 static void learn_libraries(struct jvm_requests *requests, struct jvm_request_cache *cache, bool is_virtual)
 {
-    enum { READS_FOR_EACH_LOOK = 61 };
-    bool is_due = requests->label_reads++ % READS_FOR_EACH_LOOK == 0;
-    if (is_due || (!cache->has_shown_locals && !is_virtual))
+    enum { READS_FOR_EACH_LOOK = 127 };
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
+    bool is_due = requests->label_reads++ % READS_FOR_EACH_LOOK == 0 || now_ns >= requests->next_look_ns;
+    if (is_due || (!cache->has_shown_locals && !is_virtual)) {
         libraries_learn_from(&requests->libraries, kept_address(cache->thread));
+        requests->next_look_ns = now_ns + 5 * NS_PER_MS;
+    }
     cache->has_shown_locals = true;
 }
 
@@ -23,10 +26,10 @@ static void read_server(const struct jvm_requests *requests, const struct jvm_re
 {
     if (endpoint->kind >= (requests->uses_path ? JVM_ENDPOINT_PATH : JVM_ENDPOINT_ROUTE))
         return;
-    if (cache->is_jetty_request)
-        jetty_read_endpoint(cache->request_object, requests->uses_path, endpoint);
+    if (cache->http.jetty_channel)
+        jetty_read_endpoint(cache->http.object, requests->uses_path, endpoint);
     else
-        tomcat_read_endpoint(cache->request_object, requests->uses_path, endpoint);
+        tomcat_read_endpoint(cache->http.object, requests->uses_path, endpoint);
 }
 
 /* Keeps an HTTP request's labels, which then need not be read at each tick. */
@@ -103,7 +106,7 @@ bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *
     if (!is_known || has_mdc) {
         atomic_thread_fence(memory_order_acquire); /* the reads come before the checks */
         bool has_serial = is_http || request->kind == JVM_REQUEST_TASK;
-        if ((has_serial && current_serial(requests, cache, request->kind) != request->serial) ||
+        if ((has_serial && current_serial(cache, request->kind) != request->serial) ||
             !reads_hold(cache->gcs))
             return false;
     }

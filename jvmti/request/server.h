@@ -8,6 +8,8 @@
 struct http_request {
     uintptr_t object; /* 0 if there is none, or OOP_NEEDS_BARRIER if that is not known */
     uint64_t serial;
+    uintptr_t jetty_channel; /* 0 for Tomcat */
+    bool is_counted;         /* by its connector */
 };
 
 /* Turns a System.currentTimeMillis into CLOCK_MONOTONIC, or gives 0 if it is not in the past. */

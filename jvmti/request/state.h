@@ -1,6 +1,7 @@
 /* The members of the types of jvmti/jvm/requests.h. Only for the files in this folder. */
 #pragma once
 
+#include "jvmti/request/dispatch_frames.h"
 #include "jvmti/request/libraries.h"
 #include "jvmti/request/telemetry.h"
 #include "jvmti/request/tomcat.h"
@@ -26,7 +27,9 @@ struct jvm_requests {
 
     /* For reads. */
     int64_t next_acceptor_search_ns, acceptor_search_gap_ns;
+    struct dispatch_search dispatch_search;
     uint32_t label_reads;
+    int64_t next_look_ns;
 };
 
 /* What a thread's Runnable says that it is. */
@@ -45,13 +48,16 @@ struct jvm_request_cache {
     uint32_t gcs;
     bool has_role;
     uint8_t role; /* enum thread_role */
-    bool has_served, is_jetty_request, has_shown_locals, has_known_labels;
+    bool has_served, has_shown_locals, has_known_labels;
     struct kept thread, worker;
+    struct kept dispatched; /* what was found in the thread's frames, with that serial */
+    uint64_t dispatched_serial;
+    uint32_t misses;   /* as for dispatch_search_thread */
     int64_t thread_id; /* Thread.threadId() */
     struct tomcat_place place;
 
     /* The latest request. */
-    uintptr_t request_object; /* only from jvm_request_of to jvm_request_labels */
+    struct http_request http; /* its addresses are valid only until jvm_request_labels */
     uint64_t serial;
     int64_t start_ns;
     int64_t counted_tasks; /* that have been seen or reported as unseen; -1 before the first */
@@ -71,5 +77,4 @@ void find_acceptors(struct tomcat *tomcat);
 int64_t take_first_count(struct jvm_requests *requests, int64_t thread_id);
 
 /* The serial of the thread's request, of the kind that jvm_request_of has just found, or 0. */
-uint64_t current_serial(struct jvm_requests *requests, const struct jvm_request_cache *cache,
-                        enum jvm_request_kind kind);
+uint64_t current_serial(const struct jvm_request_cache *cache, enum jvm_request_kind kind);

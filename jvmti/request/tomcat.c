@@ -304,7 +304,7 @@ static struct http_request request_at(struct connector *connector, uint32_t slot
     if (!serial)
         return (struct http_request){0};
     connector->slots[slot].seen_serial = serial;
-    return (struct http_request){.object = request, .serial = serial};
+    return (struct http_request){.object = request, .serial = serial, .is_counted = true};
 }
 
 static struct http_request look_up(struct connector *connector, int64_t thread_id, uint32_t *slot)

@@ -77,8 +77,10 @@ static void read_servlet(uintptr_t mapping_data, const char *method, const char 
     /* The JSP servlet's prefix match puts the raw path there. */
     if (object_flag(mapping_data, "jspWildCard"))
         mapping[0] = '\0';
-    append_string(servlet, sizeof servlet,
-                  object_follow(object_follow(mapping_data, "wrapper"), "servletClass"));
+    uintptr_t wrapper = object_follow(mapping_data, "wrapper");
+    /* The wrapper of Tomcat.addServlet has only an instance. */
+    if (!append_string(servlet, sizeof servlet, object_follow(wrapper, "servletClass")))
+        append_class_name(servlet, sizeof servlet, object_follow(wrapper, "existing"));
     atomic_thread_fence(memory_order_acquire); /* a rewritten request is mapped again */
     if (object_follow(mapping_data, "matchType") == match_type)
         endpoint_from_servlet(endpoint, method, context_path, mapping, servlet);

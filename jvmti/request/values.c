@@ -93,6 +93,16 @@ bool append_text(char *text, size_t size, const char *utf8)
     return *utf8 != '\0';
 }
 
+bool append_class_name(char *text, size_t size, uintptr_t object)
+{
+    char name[MAX_UNITS] = "";
+    if (is_object(object))
+        class_name_copy(heap_class_of(object), name, sizeof name);
+    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '.';
+    return append_text(text, size, name);
+}
+
 static bool is_surrogate(uint32_t unit, uint32_t first)
 {
     return unit >= first && unit < first + 0x400;

@@ -44,6 +44,9 @@ static inline int64_t object_ordinal(uintptr_t object, const char *name)
 bool append_text(char *text, size_t size, const char *utf8);
 bool append_string(char *text, size_t size, uintptr_t string); /* false for an object of another class */
 
+/* Appends the name of the object's class, with dots. */
+bool append_class_name(char *text, size_t size, uintptr_t object);
+
 /* Takes the elements from start up to end of a byte[] in Latin-1, or of a char[]. */
 bool append_bytes(char *text, size_t size, uintptr_t array, int64_t start, int64_t end);
 bool append_chars(char *text, size_t size, uintptr_t array, int64_t start, int64_t end);
