@@ -23,12 +23,15 @@ final class Mdc {
     }
 
     private static void load(String name, Class<?> valueType, String... jars) throws Exception {
-        File folder = new File(org.slf4j.MDC.class.getProtectionDomain().getCodeSource().getLocation().toURI()).getParentFile();
+        File folder =
+            new File(org.slf4j.MDC.class.getProtectionDomain().getCodeSource().getLocation().toURI())
+                .getParentFile();
         URL[] urls = new URL[jars.length];
         for (int i = 0; i < jars.length; i++) {
             urls[i] = new File(folder, jars[i] + ".jar").toURI().toURL();
         }
-        Class<?> type = new URLClassLoader(urls, ClassLoader.getSystemClassLoader().getParent()).loadClass(name);
+        Class<?> type =
+            new URLClassLoader(urls, ClassLoader.getSystemClassLoader().getParent()).loadClass(name);
         remove = type.getMethod("remove", String.class);
         put = type.getMethod("put", String.class, valueType);
     }

@@ -20,7 +20,8 @@ final class TimedJetty {
 
         @Override
         protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
-            if (request.getRequestURI().contains("/later/") && request.getDispatcherType() != DispatcherType.ASYNC) {
+            if (request.getRequestURI().contains("/later/")
+                && request.getDispatcherType() != DispatcherType.ASYNC) {
                 request.startAsync().dispatch();
                 return;
             }
@@ -36,7 +37,8 @@ final class TimedJetty {
             executor = (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
         }
         Server server = new Server();
-        ServerConnector connector = new ServerConnector(server, executor, null, null, 1, 1, new HttpConnectionFactory());
+        ServerConnector connector =
+            new ServerConnector(server, executor, null, null, 1, 1, new HttpConnectionFactory());
         connector.setHost(Loopback.ADDRESS);
         server.addConnector(connector);
         ServletContextHandler context = new ServletContextHandler();

@@ -19,7 +19,8 @@ import java.util.function.BiConsumer;
  */
 final class TimedRequests {
     static final String CONTEXT_PATH = "/shop";
-    private static final String SPRING_ROUTE = "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";
+    private static final String SPRING_ROUTE =
+        "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";
     private static final String[] KINDS = {"orders", "health", "files", "traced", "named", "plain", "later"};
 
     private static final class Timing {
@@ -100,7 +101,8 @@ final class TimedRequests {
     }
 
     /** Sends the requests together, so that the server goes from one to the next in the same stack. */
-    private static void send(Socket socket, InputStream in, String kind, long... plannedNs) throws IOException {
+    private static void send(Socket socket, InputStream in, String kind, long... plannedNs)
+        throws IOException {
         List<Timing> sent = new ArrayList<>();
         StringBuilder text = new StringBuilder();
         for (long ns : plannedNs) {
@@ -125,7 +127,8 @@ final class TimedRequests {
     /** One in twelve takes over 100 ms, and most are shorter than a tick. */
     private static long randomLengthNs() {
         ThreadLocalRandom random = ThreadLocalRandom.current();
-        return random.nextInt(12) == 0 ? random.nextLong(105, 150) * Threads.MS : random.nextLong(8 * Threads.MS);
+        return random.nextInt(12) == 0 ? random.nextLong(105, 150) * Threads.MS
+                                       : random.nextLong(8 * Threads.MS);
     }
 
     static void one(int port, int lengthMs) throws IOException {
@@ -145,7 +148,9 @@ final class TimedRequests {
         TIMINGS.clear();
     }
 
-    /** Each client keeps its connection, and makes that many pairs of requests. The heap is collected often. */
+    /**
+     * Each client keeps its connection, and makes that many pairs of requests. The heap is collected often.
+     */
     static void load(int port, int clients, int pairs) throws InterruptedException {
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < clients; i++) {
@@ -154,7 +159,8 @@ final class TimedRequests {
                 try (Socket socket = new Socket(Loopback.ADDRESS, port)) {
                     InputStream in = new BufferedInputStream(socket.getInputStream());
                     for (int pair = 0; pair < pairs; pair++) {
-                        send(socket, in, KINDS[(first + pair) % KINDS.length], randomLengthNs(), randomLengthNs());
+                        send(socket, in, KINDS[(first + pair) % KINDS.length], randomLengthNs(),
+                            randomLengthNs());
                     }
                 }
             }));
@@ -169,7 +175,9 @@ final class TimedRequests {
     /** A line for each request: its number, its kind, and its length in the handler and for the client. */
     static void write(String path) throws IOException {
         try (PrintWriter out = new PrintWriter(path, "UTF-8")) {
-            TIMINGS.forEach((number, timing) -> out.println(number + " " + timing.kind + " " + timing.handlerNs + " " + timing.clientNs));
+            TIMINGS.forEach((number, timing)
+                                -> out.println(number + " " + timing.kind + " " + timing.handlerNs + " "
+                                    + timing.clientNs));
         }
     }
 }

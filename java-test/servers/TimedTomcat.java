@@ -18,7 +18,8 @@ final class TimedTomcat {
 
         @Override
         protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
-            if (request.getRequestURI().contains("/later/") && request.getDispatcherType() != DispatcherType.ASYNC) {
+            if (request.getRequestURI().contains("/later/")
+                && request.getDispatcherType() != DispatcherType.ASYNC) {
                 request.startAsync().dispatch();
                 return;
             }

@@ -55,6 +55,15 @@ static enum tomcat_answer serves_connector(struct jvm_requests *requests, uint32
     return tomcat_has(requests->tomcat, gcs, owner);
 }
 
+static void keep_worker(struct jvm_request_cache *cache, uintptr_t worker)
+{
+    uintptr_t state = object_field_address(worker, "state", 'I');
+    uintptr_t tasks = object_field_address(worker, "completedTasks", 'J');
+    cache->worker = keep_object(state && tasks ? worker : 0);
+    cache->state_offset = (uint16_t)(state - worker);
+    cache->tasks_offset = (uint16_t)(tasks - worker);
+}
+
 static bool read_role(struct jvm_requests *requests, const struct jvm_thread *thread, uint32_t gcs,
                       struct jvm_request_cache *cache)
 {
@@ -69,15 +78,15 @@ static bool read_role(struct jvm_requests *requests, const struct jvm_thread *th
         answer = serves_connector(requests, gcs, worker);
     if (answer == TOMCAT_NOT_NOW)
         return false;
+    keep_worker(cache, class == CLASS_WORKER ? worker : 0);
     cache->role = ROLE_OTHER;
     if (answer == TOMCAT_YES)
         cache->role = ROLE_TOMCAT;
     else if (class == CLASS_JETTY_WORKER)
         cache->role = ROLE_JETTY;
-    else if (class == CLASS_WORKER && object_field_address(worker, "completedTasks", 'J'))
+    else if (cache->worker.address)
         cache->role = ROLE_EXECUTOR;
     cache->thread = keep_object(object);
-    cache->worker = class == CLASS_WORKER ? keep_object(worker) : (struct kept){0};
     cache->dispatched = (struct kept){0};
     cache->thread_id = object_number(object, "tid");
     cache->gcs = gcs;
@@ -99,19 +108,19 @@ static bool refresh_role(struct jvm_requests *requests, const struct jvm_thread 
 /* ---- Executors */
 
 /* A Worker is a lock, which it holds while it runs a task. It counts the task before it unlocks. */
-static bool is_in_task(uintptr_t worker)
+static bool is_in_task(const struct jvm_request_cache *cache)
 {
-    return object_number(worker, "state") > 0;
+    return (int32_t)safe_read_u32(kept_address(cache->worker) + cache->state_offset) > 0;
 }
 
-static uint64_t task_serial(uintptr_t worker)
+static uint64_t task_serial(const struct jvm_request_cache *cache)
 {
-    return (uint64_t)object_number(worker, "completedTasks") + 1;
+    return safe_read_word(kept_address(cache->worker) + cache->tasks_offset) + 1;
 }
 
 static struct jvm_request task_of(struct jvm_requests *requests, struct jvm_request_cache *cache)
 {
-    uint64_t serial = task_serial(kept_address(cache->worker));
+    uint64_t serial = task_serial(cache);
     if (!reads_hold(cache->gcs))
         return of_kind(JVM_REQUEST_UNREADABLE);
     struct jvm_request request = {.kind = JVM_REQUEST_TASK, .serial = serial};
@@ -131,8 +140,7 @@ static struct jvm_request task_of(struct jvm_requests *requests, struct jvm_requ
 /* An asynchronous request may come back to the same worker in another task. */
 static uint64_t with_task(uint64_t serial, const struct jvm_request_cache *cache)
 {
-    uintptr_t worker = kept_address(cache->worker);
-    return worker ? hash_word(serial, task_serial(worker)) : serial;
+    return cache->worker.address ? hash_word(serial, task_serial(cache)) : serial;
 }
 
 /* holder is Jetty's channel or Tomcat's Request. */
@@ -147,7 +155,7 @@ static struct http_request request_in(uintptr_t holder, const struct jvm_request
 uint64_t current_serial(const struct jvm_request_cache *cache, enum jvm_request_kind kind)
 {
     if (kind == JVM_REQUEST_TASK)
-        return task_serial(kept_address(cache->worker));
+        return task_serial(cache);
     const struct http_request *http = &cache->http;
     uint64_t serial = http->jetty_channel
                           ? jetty_request_of(http->jetty_channel, kept_address(cache->thread)).serial
@@ -228,7 +236,7 @@ static struct jvm_request request_on_connection(struct jvm_requests *requests, u
 static struct jvm_request read_request(struct jvm_requests *requests, const struct jvm_thread *thread,
                                        struct jvm_request_cache *cache)
 {
-    if (cache->worker.address && !is_in_task(kept_address(cache->worker)))
+    if (cache->worker.address && !is_in_task(cache))
         return of_kind(JVM_REQUEST_BETWEEN);
     uintptr_t connection = jetty_connection(requests, cache);
     if (connection)

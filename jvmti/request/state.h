@@ -52,8 +52,9 @@ struct jvm_request_cache {
     struct kept thread, worker;
     struct kept dispatched; /* what was found in the thread's frames, with that serial */
     uint64_t dispatched_serial;
-    uint32_t misses;   /* as for dispatch_search_thread */
-    int64_t thread_id; /* Thread.threadId() */
+    uint32_t misses;                     /* as for dispatch_search_thread */
+    uint16_t state_offset, tasks_offset; /* in the worker */
+    int64_t thread_id;                   /* Thread.threadId() */
     struct tomcat_place place;
 
     /* The latest request. */

@@ -28,7 +28,8 @@ struct connector {
     int64_t read_ns;
     struct kept endpoint, executor, group, list;
     int64_t list_changes; /* the list's modCount */
-    uintptr_t info_class, request_class, count_offset, thread_id_offset;
+    uintptr_t info_class, request_class, count_offset;
+    struct tomcat_fields fields;
     struct slot *slots;
     uint32_t slot_count, slot_capacity;
 
@@ -92,7 +93,7 @@ static uintptr_t request_in(const struct connector *connector, const struct slot
 
 static int64_t thread_id_in(const struct connector *connector, uintptr_t request)
 {
-    return request ? (int64_t)safe_read_word(request + connector->thread_id_offset) : 0;
+    return request ? (int64_t)safe_read_word(request + connector->fields.thread_id) : 0;
 }
 
 /* ---- Reading a connector */
@@ -126,19 +127,13 @@ static bool reserve_slots(struct connector *connector, uint32_t count)
     return true;
 }
 
-/* False if the Request lacks a field that we need, as it does in versions from before 2022. */
 static bool learn_layout(struct connector *connector, uintptr_t info, uintptr_t request)
 {
     uintptr_t count = object_field_address(info, "requestCount", 'I');
-    uintptr_t thread_id = object_field_address(request, "threadId", 'J');
-    if (!count || !thread_id)
-        return false;
     connector->info_class = heap_class_of(info);
     connector->request_class = heap_class_of(request);
     connector->count_offset = count - info;
-    connector->thread_id_offset = thread_id - request;
-    return object_field_address(request, "startTimeNanos", 'J') ||
-           object_field_address(request, "startTime", 'J');
+    return count && tomcat_find_fields(request, &connector->fields);
 }
 
 /* False if the fields are not as expected. */
@@ -300,7 +295,7 @@ static bool renew_index(struct tomcat *tomcat, struct connector *connector, uint
 static struct http_request request_at(struct connector *connector, uint32_t slot, int64_t thread_id)
 {
     uintptr_t request = slot < connector->slot_count ? request_in(connector, &connector->slots[slot]) : 0;
-    uint64_t serial = thread_id_in(connector, request) == thread_id ? tomcat_serial(request, thread_id) : 0;
+    uint64_t serial = request ? tomcat_serial_by(&connector->fields, request, thread_id) : 0;
     if (!serial)
         return (struct http_request){0};
     connector->slots[slot].seen_serial = serial;
@@ -357,7 +352,8 @@ static bool count_requests(const struct connector *connector, uint32_t *ended, u
         *ended += safe_read_u32(info + connector->count_offset);
         uintptr_t request = request_in(connector, slot);
         int64_t thread_id = thread_id_in(connector, request);
-        *seen_running += thread_id > 0 && tomcat_serial(request, thread_id) == slot->seen_serial;
+        *seen_running +=
+            thread_id > 0 && tomcat_serial_by(&connector->fields, request, thread_id) == slot->seen_serial;
     }
     return reads_hold(connector->gcs) && kept_address(connector->group) &&
            object_number(kept_address(connector->list), "modCount") == connector->list_changes;

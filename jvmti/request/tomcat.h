@@ -39,7 +39,18 @@ int32_t tomcat_count_seen(struct tomcat *tomcat, uint32_t gcs, struct tomcat_pla
 
 /* ---- These take the object of a request. */
 
-/* Its serial, or 0 if the thread does not work on it. */
+/* The offsets of the fields that are read at each tick. */
+struct tomcat_fields {
+    uint16_t thread_id, start, info; /* in a Request; info only without has_nanos */
+    bool has_nanos;                  /* start is System.nanoTime, and not System.currentTimeMillis */
+};
+
+/* False if one is missing, as threadId is in versions from before 2022. */
+bool tomcat_find_fields(uintptr_t request, struct tomcat_fields *fields);
+
+/* Its serial, or 0 if the thread does not work on it. The first is the quicker. */
+uint64_t tomcat_serial_by(const struct tomcat_fields *fields, uintptr_t request, int64_t thread_id);
 uint64_t tomcat_serial(uintptr_t request, int64_t thread_id);
+
 int64_t tomcat_start_ns(uintptr_t request);
 void tomcat_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *endpoint);

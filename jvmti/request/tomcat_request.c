@@ -4,22 +4,37 @@
 #include "base/hash.h"
 #include "jvmti/request/tomcat.h"
 
-/* Tomcat 10 and later note System.nanoTime, and Tomcat 9 System.currentTimeMillis. */
-static int64_t start_time(uintptr_t request)
+/* Tomcat 9 has the milliseconds. */
+bool tomcat_find_fields(uintptr_t request, struct tomcat_fields *fields)
 {
-    uintptr_t nanos = object_field_address(request, "startTimeNanos", 'J');
-    return (int64_t)safe_read_word(nanos ? nanos : object_field_address(request, "startTime", 'J'));
+    uintptr_t thread_id = object_field_address(request, "threadId", 'J');
+    uintptr_t start = object_field_address(request, "startTimeNanos", 'J');
+    *fields = (struct tomcat_fields){.thread_id = (uint16_t)(thread_id - request), .has_nanos = start != 0};
+    if (!start)
+        start = object_field_address(request, "startTime", 'J');
+    fields->start = (uint16_t)(start - request);
+    if (fields->has_nanos || !start)
+        return thread_id && start;
+    uintptr_t info_at = object_field_address(request, "reqProcessorMX", 'L');
+    fields->info = (uint16_t)(info_at - request);
+    return thread_id && info_at;
 }
 
 /* Several requests can begin in one millisecond, so Tomcat 9 also needs the processor's count. */
+uint64_t tomcat_serial_by(const struct tomcat_fields *fields, uintptr_t request, int64_t thread_id)
+{
+    uint64_t serial = hash_word(0, safe_read_word(request + fields->start));
+    if (!fields->has_nanos)
+        serial =
+            hash_word(serial, (uint64_t)object_number(heap_field(request, fields->info), "requestCount"));
+    atomic_thread_fence(memory_order_acquire); /* the reads come before the check */
+    return (int64_t)safe_read_word(request + fields->thread_id) == thread_id ? serial | 1 : 0;
+}
+
 uint64_t tomcat_serial(uintptr_t request, int64_t thread_id)
 {
-    uint64_t serial = hash_word(0, (uint64_t)start_time(request));
-    if (!object_field_address(request, "startTimeNanos", 'J'))
-        serial = hash_word(serial,
-                           (uint64_t)object_number(object_follow(request, "reqProcessorMX"), "requestCount"));
-    atomic_thread_fence(memory_order_acquire); /* the reads come before the check */
-    return object_number(request, "threadId") == thread_id ? serial | 1 : 0;
+    struct tomcat_fields fields;
+    return tomcat_find_fields(request, &fields) ? tomcat_serial_by(&fields, request, thread_id) : 0;
 }
 
 /* The org.apache.catalina.connector.Request, which CoyoteAdapter keeps in a note. */
@@ -33,12 +48,13 @@ static uintptr_t servlet_request(uintptr_t request)
 /* An asynchronous request comes to a thread several times, and each visit counts from when it is seen. */
 int64_t tomcat_start_ns(uintptr_t request)
 {
-    if (object_follow(servlet_request(request), "asyncContext"))
+    struct tomcat_fields fields;
+    if (object_follow(servlet_request(request), "asyncContext") || !tomcat_find_fields(request, &fields))
         return 0;
-    if (!object_field_address(request, "startTimeNanos", 'J'))
-        return monotonic_from_millis(start_time(request));
-    int64_t start_ns = start_time(request);
-    return start_ns > 0 ? start_ns : 0;
+    int64_t start = (int64_t)safe_read_word(request + fields.start);
+    if (!fields.has_nanos)
+        return monotonic_from_millis(start);
+    return start > 0 ? start : 0;
 }
 
 /* A MessageBytes holds a String, or a range of bytes or chars. */
@@ -88,20 +104,19 @@ static void read_servlet(uintptr_t mapping_data, const char *method, const char 
 
 void tomcat_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *endpoint)
 {
+    uintptr_t outer = uses_path ? 0 : servlet_request(request);
+    uintptr_t route = spring_route(object_follow(outer, "attributes"));
+    if (!uses_path && !route && endpoint->kind != JVM_ENDPOINT_NONE)
+        return;
     char method[METHOD_BYTES] = "";
     char path[JVM_ENDPOINT_BYTES] = "";
-    if (!append_message(method, sizeof method, object_follow(request, "methodMB")) &&
-        !append_string(method, sizeof method, object_follow(request, "method")))
+    if (!append_message(method, sizeof method, object_follow(request, "methodMB")))
         return;
     if (uses_path) {
         append_message(path, sizeof path, object_follow(request, "uriMB"));
         endpoint_from_path(endpoint, method, path);
         return;
     }
-    uintptr_t outer = servlet_request(request);
-    uintptr_t route = spring_route(object_follow(outer, "attributes"));
-    if (!route && endpoint->kind != JVM_ENDPOINT_NONE)
-        return;
     uintptr_t mapping_data = object_follow(outer, "mappingData");
     uintptr_t context_path = object_follow(object_follow(mapping_data, "context"), "path");
     if (!is_object(context_path))

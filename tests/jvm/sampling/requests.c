@@ -132,7 +132,6 @@ static void expect_labelled_time(const struct run *run)
         if (is_right_endpoint(run, kind, sample.labels.endpoint) && value &&
             strcmp(value, text_of("%s" KIND_VALUE_END, kind->name)) == 0)
             right += sample.ticks;
-        else if (getenv("SHOW")) printf("   %s %lu: %s | %s %s\n", kind->name, sample.ticks, sample.labels.endpoint, value, thread_state_name(sample.labels.state));
     }
     printf("  %s, %s, %s: %" PRIu64 " of %" PRIu64 " ticks have their labels; %" PRId64 " ticks were late\n",
            run->setup->server, run->setup->threads, run->setup->flags, right, all, run->late_ticks);
@@ -172,7 +171,8 @@ static void expect_lengths(struct run *run)
             continue;
         int64_t length_ns = timing->ticks * INTERVAL_NS;
         slow++;
-        if (length_ns >= timing->length.min_ns - 2 * INTERVAL_NS && length_ns <= timing->length.max_ns + 2 * INTERVAL_NS)
+        if (length_ns >= timing->length.min_ns - 2 * INTERVAL_NS &&
+            length_ns <= timing->length.max_ns + 2 * INTERVAL_NS)
             continue;
         wrong++;
         printf("  a request of %s took %" PRId64 " to %" PRId64 " ms, and has %u ticks\n", timing->kind->name,
@@ -199,7 +199,7 @@ START_TEST(each_request_has_its_own_labels_and_length)
 {
     static struct run run;
     const struct setup *setup = run.setup = &setups[_i];
-    struct jvm *jvm = jvm_launch((struct launch){.flags = text_of("%s %s", setup->flags, getenv("FLAGS") ? getenv("FLAGS") : "")});
+    struct jvm *jvm = jvm_launch((struct launch){.flags = setup->flags});
     jvm_call(jvm, "Mdc.load %s", setup->logging);
     const char *port = text_of("%s", jvm_call(jvm, "Timed%s.start %s", setup->server, setup->threads));
     jvm_call(jvm, "TimedRequests.warmUp %s", port);
