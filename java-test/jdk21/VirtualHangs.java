@@ -90,6 +90,13 @@ final class VirtualHangs {
         start("h-payer", () -> pay(lock, locked));
         locked.await();
         start("h-behind", lock::lock);
+        Hangs.Account account = new Hangs.Account(); // before JDK 24, its two threads are pinned
+        Socket socket = connect(silent);
+        Thread holder = start("h-holder", () -> Hangs.queryUnder(account, socket));
+        while (!Hangs.isIn(holder, "query")) {
+            Thread.sleep(1);
+        }
+        start("h-blocked", () -> Hangs.audit(account));
         Thread.sleep(200);
         if (collects > 0) {
             Threads.start("out-collector", () -> repeat(() -> {

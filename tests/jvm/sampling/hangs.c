@@ -139,8 +139,8 @@ END_TEST
 START_TEST(virtual_threads_can_be_stuck)
 {
     bool collects = _i;
-    int groups = 4 + collects;
-    struct jvm *jvm = jvm_launch((struct launch){0});
+    int groups = 6 + collects;
+    struct jvm *jvm = jvm_launch((struct launch){.flags = "-Djdk.virtualThreadScheduler.parallelism=4"});
     jvm_call(jvm, "VirtualHangs.stuck %d", collects);
     attach(jvm, "filter=^h-,infer=off"); /* some of the loops that move would be idle */
     summary_with(jvm, "STUCK", groups);
@@ -151,6 +151,7 @@ START_TEST(virtual_threads_can_be_stuck)
     expect_in(summary, ": at least 32 threads\n  h-many-");
     expect_in(summary, "\n  h-payer waits in Hangs.query:");
     expect_row(summary, "h-behind waits in", " on ReentrantLock, held by h-payer");
+    expect_row(summary, "h-blocked waits in", " on Hangs$Account, held by h-holder");
     expect_count(summary, "\n  h-parked-1 waits in", collects);
     jvm_finish(jvm);
 }
