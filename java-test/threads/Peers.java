@@ -213,7 +213,7 @@ final class Peers {
         int fd = connectInLibrary(listen(Loopback.ADDRESS, 1).getLocalPort());
         CompletableFuture<String> task = new CompletableFuture<>();
         Threads.start(name, () -> {
-            task.complete(new File("/proc/thread-self").getCanonicalPath());
+            task.complete(Paths.get("/proc/thread-self").toRealPath().toString());
             readInLibrary(fd, polls);
         });
         Path wchan = Paths.get(task.get(), "wchan");
