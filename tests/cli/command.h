@@ -72,3 +72,5 @@ Suite *sigquit_suite(void);
 Suite *naming_suite(void);
 Suite *terminal_suite(void);
 Suite *json_suite(void);
+Suite *top_suite(void);
+Suite *triggers_suite(void);

@@ -12,7 +12,7 @@ START_TEST(names_each_mistake)
     const char *const cases[][2] = {
         {"", "Usage: wallprof"},
         {"recrod 1", "the nearest is 'record'"},
-        {"top 1", "unknown command 'top'; `wallprof --help` lists"},
+        {"view 1", "unknown command 'view'; `wallprof --help` lists"},
         {"record " NO_PID " --verbose", "unknown option --verbose; see `wallprof record --help`"},
         {"record", "record needs a JVM"},
         {"record " NO_PID " --fliter x", "the nearest is --filter"},

@@ -89,15 +89,20 @@ struct text_line summary_application_note(const struct findings *findings)
     return note;
 }
 
-static void put_summary(struct text_out *out, const struct profile *profile, const struct findings *findings)
+/* How much of the summary a screen gets. */
+enum extent { EXTENT_WHOLE, EXTENT_NO_SLOWEST, EXTENT_POOLS_AND_CAUSES, EXTENTS };
+
+static void put_summary(struct text_out *out, const struct profile *profile, const struct findings *findings,
+                        enum extent extent)
 {
     uint64_t busy_ticks = findings->usages.busy_ticks;
     summary_put_triggers(out, profile);
     summary_put_deadlocks(out, profile, &findings->hangs);
     put_heading(out, profile, &findings->usages);
-    put_debug_data_note(out, profile, busy_ticks);
+    if (extent != EXTENT_POOLS_AND_CAUSES)
+        put_debug_data_note(out, profile, busy_ticks);
     struct text_line application_note = summary_application_note(findings);
-    if (application_note.bytes > 0)
+    if (application_note.bytes > 0 && extent != EXTENT_POOLS_AND_CAUSES)
         text_out_put_note(out, "%s", application_note.text);
     text_out_put_notes(out, profile, "", NOTE_LINES);
     text_out_put(out, "");
@@ -110,7 +115,8 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
     summary_put_pauses(out, profile);
     text_out_put(out, "");
     summary_put_stuck(out, profile, &findings->hangs);
-    summary_put_latencies(out, profile, &findings->requests);
+    if (extent != EXTENT_POOLS_AND_CAUSES)
+        summary_put_latencies(out, profile, &findings->requests);
     summary_put_spikes(out, profile, &findings->spikes);
     summary_put_root_causes(out, profile, &findings->root_causes, busy_ticks);
     if (profile->totals.ticks == 0)
@@ -121,7 +127,8 @@ static void put_summary(struct text_out *out, const struct profile *profile, con
         text_out_put(out, "All recorded time was idle: threads waited for work.");
     else
         summary_put_causes(out, profile, &findings->causes, &findings->requests.waits, busy_ticks);
-    summary_put_slowest(out, profile, &findings->requests);
+    if (extent == EXTENT_WHOLE)
+        summary_put_slowest(out, profile, &findings->requests);
 }
 
 static size_t count_lines(const char *text)
@@ -136,14 +143,18 @@ static size_t count_lines(const char *text)
 static void put_fitted_summary(struct text_out *out, const struct profile *profile,
                                const struct findings *findings)
 {
+    /* Below these, a section is left out rather than more rows of the tables. */
+    static const size_t least_lines[EXTENTS] = {SCREEN_LINES, SCREEN_LINES * 2 / 3, 1};
     const struct text_out empty = *out;
-    for (size_t lines = out->terminal.rows;; lines--) {
-        out->screen_lines = lines;
-        put_summary(out, profile, findings);
-        if (lines == 1 || out->top > 0 || count_lines(out->text) <= out->terminal.rows)
-            return;
-        free(out->text);
-        *out = empty;
+    for (enum extent extent = 0; extent < EXTENTS; extent++) {
+        for (size_t lines = empty.terminal.rows; lines >= least_lines[extent]; lines--) {
+            free(out->text);
+            *out = empty;
+            out->screen_lines = lines;
+            put_summary(out, profile, findings, extent);
+            if (count_lines(out->text) <= empty.terminal.rows)
+                return;
+        }
     }
 }
 
@@ -151,10 +162,10 @@ static bool find_and_put(struct text_out *out, const struct profile *profile)
 {
     struct findings findings;
     bool found = findings_find(&findings, profile, max_u64(SCREEN_LINES, out->terminal.rows));
-    if (found && out->terminal.rows > 0)
+    if (found && out->terminal.rows > 0 && out->top == 0)
         put_fitted_summary(out, profile, &findings);
     else if (found)
-        put_summary(out, profile, &findings);
+        put_summary(out, profile, &findings, EXTENT_WHOLE);
     findings_clear(&findings);
     if (found)
         return !out->failed;
