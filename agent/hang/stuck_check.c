@@ -203,8 +203,10 @@ void stuck_check_thread(struct stuck_check *check, const struct waiting_thread *
 
     const struct graph_lock *row = lock_or_null(graph, lock);
     bool has_owner = row && (has_one_owner(row) || row->result == JVM_OWNER_DEAD);
+    /* The thread that checks virtual threads may be held up. */
+    int64_t proven_ns = waiting->thread ? check->now_ns : check->virtual_threads->checked_ns;
     bool is_stuck =
-        check->now_ns - progress->since_ns >= STUCK_NS && (has_owner || !queue_may_move(check, waiting));
+        proven_ns - progress->since_ns >= STUCK_NS && (has_owner || !queue_may_move(check, waiting));
     if (is_stuck && !progress->is_stuck && !wants_connection)
         name_owner(check, progress, graph, has_owner ? row : NULL);
     progress->is_stuck = is_stuck;

@@ -104,11 +104,13 @@ static void check_thread(struct watched_threads *watched, struct watched_thread 
 void watched_threads_check(struct watched_threads *watched)
 {
     int64_t now_ns = monotonic_ns();
-    if (now_ns < watched->next_check_ns)
+    if (now_ns - watched->checked_ns < CHECK_PERIOD_NS)
         return;
-    watched->next_check_ns = now_ns + CHECK_PERIOD_NS;
     for (size_t i = watched->count; i-- > 0;)
         check_thread(watched, &watched->all[i]);
+    sampler_lock_acquire();
+    watched->checked_ns = now_ns;
+    sampler_lock_release();
 }
 
 void watched_threads_clear(struct watched_threads *watched)

@@ -33,7 +33,7 @@ struct watched_threads {
     size_t count;
     struct watched_thread all[MAX_WATCHED_THREADS];
     bool has_left_queue[WAIT_QUEUES]; /* a thread that waited there was dropped; agent/hang/ resets it */
-    int64_t next_check_ns;
+    int64_t checked_ns;               /* when the latest finished check began */
 };
 
 /* Whether a thread that a sample has just found should be added. */

@@ -8,8 +8,10 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <xxhash.h>
 
 #include "base/hash.h"
+#include "base/minmax.h"
 #include "jvmti/env/jni_util.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/layout.h"
@@ -62,7 +64,7 @@ static struct mark mark_of_pinned(const struct jvm_thread *thread)
 
 static struct mark mark_of_unmounted(const struct jvm_thread *thread, uintptr_t chunk)
 {
-    enum { FLAG_GC_MODE = 1 << 3, MAX_WORDS = 2048 }; /* stackChunkOop.hpp; the words nearest the top */
+    enum { FLAG_GC_MODE = 1 << 3 }; /* stackChunkOop.hpp */
     if (chunk <= OOP_NEEDS_BARRIER)
         return (struct mark){0};
     uint32_t sp = heap_int_field(chunk, vthread_layout.sp);
@@ -70,11 +72,13 @@ static struct mark mark_of_unmounted(const struct jvm_thread *thread, uintptr_t 
     if (vthread_layout.flags_in_chunk != VM_ABSENT &&
         safe_read_u8(chunk + vthread_layout.flags_in_chunk) & FLAG_GC_MODE)
         return (struct mark){.hash = hash, .is_proof = true};
-    uintptr_t words = chunk + heap_instance_bytes(heap_class_of(chunk));
-    uint32_t size = heap_int_field(chunk, vthread_layout.size);
-    for (uint32_t i = sp; i < size && i - sp < MAX_WORDS; i++)
-        hash = hash_word(hash, safe_read_word(words + i * sizeof words));
-    return (struct mark){.hash = hash};
+    uintptr_t words[512]; /* those nearest the top, where the frames of the wait are */
+    uintptr_t top = chunk + heap_instance_bytes(heap_class_of(chunk)) + sp * sizeof *words;
+    uint32_t used_words = heap_int_field(chunk, vthread_layout.size) - sp;
+    size_t bytes = min_u64(used_words * sizeof *words, sizeof words);
+    if (!safe_read(top, words, bytes))
+        return (struct mark){0};
+    return (struct mark){.hash = hash_word(hash, XXH3_64bits(words, bytes))};
 }
 
 /* False if the collector was in the way. */
