@@ -2,7 +2,8 @@
  *
  * A round reads the length of each queue. Rounds come about once an interval, at random moments. About ten
  * times a second a round is whole: it also finds the executors of new threads, counts the tasks, and adds
- * what was read to the engine's aggregators. Both kinds come less often if they would take over 1% of a core.
+ * what was read to the engine's aggregators. Both kinds come less often if they would take over 1% of a core,
+ * or exceed wait_budget.h.
  *
  * Call these with the control lock, and without the sampler lock. */
 #pragma once

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/cpu_budget.h"
 #include "base/hash.h"
+#include "base/wait_budget.h"
 
 #define MIN_WAIT_NS (100 * NS_PER_MS) /* a shorter wait is not checked */
 #define MIN_PERIOD_NS (250 * NS_PER_MS)
@@ -277,7 +278,7 @@ bool hang_watch_look(struct hang_watch *watch)
     int64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     take_look(watch, now_ns, stats.ticks);
     cpu_budget_refill(&watch->budget, now_ns);
-    cpu_budget_spend(&watch->budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
+    cpu_budget_spend(&watch->budget, wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns));
     watch->next_look_ns =
         now_ns + period_ns(watch, now_ns, stats.threads) + cpu_budget_pause_ns(&watch->budget);
     watch->next_tick = stats.ticks;

@@ -109,9 +109,8 @@ static void print_notes(const struct recording_stats *stats, FILE *out)
     uint64_t skipped = stats->now.owners.skipped;
     if (skipped > lookups / 20)
         fprintf(out,
-                PROFILE_NOTE "too many locks were waited for to follow each at every tick: owners and chains "
-                             "are a random sample of %" PRIu64
-                             "%% of the looks, and a rare lock may have none\n",
+                PROFILE_NOTE "owners and chains are a random sample of %" PRIu64
+                             "%% of the ticks, to limit CPU time: their shares are estimates\n",
                 100 - 100 * skipped / lookups);
 }
 

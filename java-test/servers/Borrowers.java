@@ -5,6 +5,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.LongAdder;
 import javax.sql.DataSource;
 import org.apache.commons.dbcp2.DataSourceConnectionFactory;
 import org.apache.commons.dbcp2.PoolableConnection;
@@ -16,6 +19,8 @@ import org.apache.commons.pool2.impl.GenericObjectPool;
 final class Borrowers {
     static final int SIZE = 4;
     private static final ThreadLocal<Map<Object, Object>> RESOURCES = ThreadLocal.withInitial(HashMap::new);
+    private static final LongAdder QUICK_NS = new LongAdder();
+    private static final LongAdder SLOW_NS = new LongAdder();
 
     private Borrowers() {}
 
@@ -146,5 +151,38 @@ final class Borrowers {
             Threads.start("w-hikari", () -> borrowForEver(hikari, 3));
             Threads.start("w-dbcp", () -> borrowForEver(dbcp, 3));
         }
+    }
+
+    /** Borrows a connection, and then has another thread of the executor do the same. */
+    private static void borrowInTurn(DataSource pool, Executor executor, int holdMs, LongAdder heldNs) {
+        executor.execute(() -> Threads.runOrHalt(() -> {
+            try (Connection connection = pool.getConnection()) {
+                long startNs = System.nanoTime();
+                Thread.sleep(holdMs);
+                connection.commit();
+                heldNs.add(System.nanoTime() - startNs);
+            }
+            borrowInTurn(pool, executor, holdMs, heldNs);
+        }));
+    }
+
+    /** Of four connections, one has leaked. Hundreds of "quick" threads and one "slow" one share the rest. */
+    static void churn() throws Exception {
+        DataSource pool = hikari();
+        Threads.start("leaker", pool::getConnection).join();
+        Executor quick = Executors.newFixedThreadPool(600, Awaited.named("quick"));
+        Executor slow = Executors.newFixedThreadPool(1, Awaited.named("slow"));
+        for (int i = 0; i < 12; i++) {
+            borrowInTurn(pool, quick, 5, QUICK_NS);
+        }
+        borrowInTurn(pool, slow, 40, SLOW_NS);
+        for (int i = 0; i < SIZE; i++) {
+            Threads.start("w-hikari", () -> borrowForEver(pool, 0));
+        }
+    }
+
+    /** For how long the quick threads and the slow ones have held connections, and the time. */
+    static String heldNs() {
+        return QUICK_NS.sum() + " " + SLOW_NS.sum() + " " + System.nanoTime();
     }
 }

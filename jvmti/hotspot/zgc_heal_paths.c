@@ -6,6 +6,7 @@
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/method.h"
 #include "jvmti/hotspot/objects.h"
+#include "jvmti/hotspot/zgc_forwarding.h"
 #include "jvmti/hotspot/zgc_heal.h"
 
 enum { MAX_ITEMS = 4096 };
@@ -194,9 +195,11 @@ jthread zgc_heal_blocker(JNIEnv *jni, jobject blocker)
     return load(jni, blocker, "firstReader");
 }
 
+/* With the forwarding tables, a reference is unreadable only until the collector has moved its object. */
 void zgc_heal_request_paths(void)
 {
-    requested = true;
+    if (!zgc_forwarding.is_known)
+        requested = true;
 }
 
 void zgc_heal_poll_paths(JNIEnv *jni)

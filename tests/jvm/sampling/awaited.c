@@ -1,4 +1,6 @@
 /* Who is awaited: the runner of a future's task, a joined thread, readers, and the holders of connections. */
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/jvm/harness/labels.h"
@@ -198,6 +200,51 @@ START_TEST(a_holder_is_never_shown_after_it_has_closed_its_connection)
 }
 END_TEST
 
+struct held {
+    double quick_ns, slow_ns, clock_ns;
+};
+
+static struct held read_held(struct jvm *jvm)
+{
+    const char *truth = jvm_call(jvm, "Borrowers.heldNs");
+    struct held held = {.quick_ns = (double)next_number(&truth)};
+    held.slow_ns = (double)next_number(&truth);
+    held.clock_ns = (double)next_number(&truth);
+    return held;
+}
+
+static bool has_share(const char *pool, double true_share)
+{
+    const char *share =
+        run("jq '.causes[0].waits_for | map(select(.pool == \"%s\") | .cause_percent) | add' a.json", pool);
+    return fabs(strtod(share, NULL) - 100 * true_share) < 4;
+}
+
+/* The holders change faster than all threads can be asked. This goes on recording until the shares are right,
+ * which a bias towards long holds, or towards the connections that have a holder, would prevent. */
+START_TEST(holders_that_change_quickly_have_their_shares_and_a_leak_has_its_own)
+{
+    struct jvm *jvm = launch_with("-Xss256k");
+    jvm_call(jvm, "Borrowers.churn");
+    struct held first = read_held(jvm);
+    attach(jvm, "filter=^w-,interval=2ms,file=a.json");
+    int64_t deadline_ns = monotonic_ns() + 60 * NS_PER_S;
+    for (bool is_right = false; !is_right;) {
+        let_time_pass(NS_PER_S);
+        attach(jvm, "dump");
+        struct held now = read_held(jvm);
+        double quick_ns = now.quick_ns - first.quick_ns;
+        double slow_ns = now.slow_ns - first.slow_ns;
+        double all_ns = quick_ns + slow_ns + now.clock_ns - first.clock_ns;
+        is_right = has_share("quick", quick_ns / all_ns) && has_share("slow", slow_ns / all_ns);
+        ck_assert_msg(is_right || monotonic_ns() < deadline_ns, "quick has %.2f and slow %.2f, but: %s",
+                      quick_ns / all_ns, slow_ns / all_ns,
+                      run("jq -c '.causes[0].waits_for[] | [.pool, .cause_percent]' a.json"));
+    }
+    jvm_finish(jvm);
+}
+END_TEST
+
 Suite *awaited_suite(void)
 {
     Suite *suite = suite_create("awaited");
@@ -209,6 +256,7 @@ Suite *awaited_suite(void)
     add_loop_test(suite, the_holders_of_connections_are_found_and_no_decoy, count);
     add_test(suite, a_pool_with_other_fields_gets_a_note_and_spoils_no_other);
     add_test(suite, a_holder_is_never_shown_after_it_has_closed_its_connection);
+    add_test(suite, holders_that_change_quickly_have_their_shares_and_a_leak_has_its_own);
     if (test_env.jdk_version >= 21)
         add_loop_test(suite, virtual_threads_await_and_are_awaited, count);
     return suite;

@@ -190,6 +190,23 @@ START_TEST(a_skipped_search_does_not_end_a_chain_in_its_middle)
 }
 END_TEST
 
+/* The owner alternates between its own work and a task, whose search is skipped after the first time. */
+START_TEST(a_skipped_search_does_not_favour_the_chains_that_need_none)
+{
+    add_chain(2);
+    fake_locks[2].is_task = true;
+    fixture_passes(1);
+    fake_locks[2].hides_owner = fake_locks[2].is_skipped = true;
+    for (int round = 0; round < 2; round++) {
+        fake_threads[1].activity = JVM_IN_NATIVE;
+        fixture_passes(2);
+        wait_for(1, 2);
+        fixture_passes(2);
+    }
+    ck_assert_double_eq(ticks_after("> o2 m2: "), 5);
+}
+END_TEST
+
 static Suite *lock_chains_suite(void)
 {
     Suite *suite = suite_create("lock-chains");
@@ -206,6 +223,7 @@ static Suite *lock_chains_suite(void)
     tcase_add_test(tests, past_the_budget_quick_tasks_keep_their_share);
     tcase_add_test(tests, past_the_budget_no_pool_gets_the_chain_of_another);
     tcase_add_test(tests, a_skipped_search_does_not_end_a_chain_in_its_middle);
+    tcase_add_test(tests, a_skipped_search_does_not_favour_the_chains_that_need_none);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -1,6 +1,8 @@
 #include "base/cpu_budget.h"
 
 #include "base/clock.h"
+#include "base/wait_budget.h"
+#include "tests/unit/agent/fakes/fake_clock.h"
 #include "tests/unit/support/fixtures.h"
 
 static int64_t pause_after(struct cpu_budget *budget, int64_t cost_ns, int64_t now_ns)
@@ -34,6 +36,33 @@ START_TEST(the_budget_bounds_the_work_and_spreads_the_pauses)
 }
 END_TEST
 
+/* Three kinds of work would use all of their own budgets. A fourth needs a fifth of its own. */
+START_TEST(work_on_waits_shares_one_budget)
+{
+    enum { STEPS = 100000, KINDS = 4, MODEST = 3, MODEST_PERIOD = 50 };
+    const int64_t cost_ns = 100 * NS_PER_US;
+    struct cpu_budget budgets[KINDS] = {{.percent = 5}, {.percent = 3}, {.percent = 3}, {.percent = 1}};
+    int64_t runs[KINDS] = {0};
+    fake_clock_begin();
+    for (int step = 0; step < STEPS; step++) {
+        fake_clock_advance(NS_PER_MS);
+        for (int kind = 0; kind < KINDS; kind++) {
+            cpu_budget_refill(&budgets[kind], monotonic_ns());
+            if (cpu_budget_left_ns(&budgets[kind]) < 0 || (kind == MODEST && step % MODEST_PERIOD != 0))
+                continue;
+            cpu_budget_spend(&budgets[kind], wait_budget_charge(cost_ns));
+            runs[kind]++;
+        }
+    }
+    fake_clock_end();
+    double percent =
+        100.0 * (double)((runs[0] + runs[1] + runs[2] + runs[3]) * cost_ns) / (STEPS * NS_PER_MS);
+    ck_assert_double_eq_tol(percent, WAIT_BUDGET_PERCENT, 0.2);
+    ck_assert_int_eq(runs[MODEST], STEPS / MODEST_PERIOD);
+    ck_assert_int_gt(runs[1], runs[0] / 2);
+}
+END_TEST
+
 START_TEST(an_overdrawn_budget_refills_up_to_its_burst)
 {
     struct cpu_budget budget = {.percent = 5, .burst_ns = 20 * NS_PER_MS};
@@ -53,6 +82,7 @@ static Suite *cpu_budget_suite(void)
     TCase *tests = tcase_create("cpu_budget");
     tcase_add_test(tests, the_budget_bounds_the_work_and_spreads_the_pauses);
     tcase_add_test(tests, an_overdrawn_budget_refills_up_to_its_burst);
+    tcase_add_test(tests, work_on_waits_shares_one_budget);
     Suite *suite = suite_create("cpu_budget");
     suite_add_tcase(suite, tests);
     return suite;
