@@ -9,9 +9,8 @@ static const int64_t surcharge_ns = 25 * NS_PER_MS; /* each such overdraft adds 
 
 static _Atomic int64_t full_at_ns; /* when all that has been charged is paid off */
 
-int64_t wait_budget_charge(int64_t cost_ns)
+int64_t wait_budget_charge(int64_t cost_ns, int64_t now_ns)
 {
-    int64_t now_ns = monotonic_ns();
     int64_t earlier_ns = full_at_ns;
     int64_t debt_ns;
     do {

@@ -4,7 +4,7 @@
  * Each kind of work also has a cpu_budget of its own, which decides when it runs. Those add up to more than
  * the whole. So while the whole is overdrawn, work is charged more than it has cost:
  *
- *     cpu_budget_spend(&own_budget, wait_budget_charge(cost_ns));
+ *     cpu_budget_spend(&own_budget, wait_budget_charge(cost_ns, now_ns));
  *
  * That slows down the kinds that use most of their own budgets, until the sum fits. */
 #pragma once
@@ -13,5 +13,5 @@
 
 enum { WAIT_BUDGET_PERCENT = 5 }; /* of one core */
 
-/* Charges CPU time that has been used, and returns what the caller must charge to its own budget. */
-int64_t wait_budget_charge(int64_t cost_ns);
+/* Charges CPU time that has been used, and returns what the caller must charge to its own budget. now_ns is monotonic. */
+int64_t wait_budget_charge(int64_t cost_ns, int64_t now_ns);

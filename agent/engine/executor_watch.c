@@ -379,7 +379,7 @@ static void make_round(struct executor_watch *watch, jvm_caller *call_jvm)
     int64_t now_ns = monotonic_ns();
     struct cpu_budget *budget = watch->is_whole ? &watch->whole_budget : &watch->round_budget;
     cpu_budget_refill(budget, now_ns);
-    cpu_budget_spend(budget, wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns));
+    cpu_budget_spend(budget, wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns, now_ns));
     if (watch->is_whole) {
         int64_t period_ns = later_of(WHOLE_PERIOD_NS, (int64_t)threads * WHOLE_PERIOD_PER_THREAD_NS);
         watch->next_whole_ns = now_ns + later_of(period_ns, cpu_budget_pause_ns(budget));

@@ -78,5 +78,6 @@ void zgc_heal_poll(JNIEnv *jni)
     if (atomic_exchange(&requested, false))
         jni_each_thread(jni, heal_lock_of, NULL, &unused);
     zgc_heal_poll_paths(jni);
-    cpu_budget_spend(&budget, wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
+    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    cpu_budget_spend(&budget, wait_budget_charge(cost_ns, monotonic_ns()));
 }

@@ -16,8 +16,7 @@ static struct sweep {
     struct slot_round round;
     uint32_t repeats; /* how many more draws the round's latest slot has, since it holds several */
     uint32_t total;   /* as of the latest owner */
-    uint32_t found;   /* the weight that this round has met */
-    double expected;  /* the sum of the totals at those meetings, by weight */
+    double found;     /* the parts of the total that this round has met, each as of that moment */
     /* The part of the total that a round does not meet, over the latest rounds: */
     double missing, variance;
     uint32_t rounds;
@@ -45,9 +44,7 @@ static bool is_complete(struct tally tally, uint32_t total)
 static void count_round(struct sweep *sweep)
 {
     enum { MEMORY_ROUNDS = 256 };
-    double missing = 1;
-    if (sweep->found > 0 && sweep->expected > 0)
-        missing -= (double)sweep->found * sweep->found / sweep->expected;
+    double missing = 1 - sweep->found;
     if (sweep->rounds < MEMORY_ROUNDS)
         sweep->rounds++;
     double deviation = missing - sweep->missing;
@@ -60,7 +57,7 @@ static void count_round(struct sweep *sweep)
 static double missing_part(const struct sweep *sweep)
 {
     enum { MIN_ROUNDS = 4 };
-    if (sweep->rounds < MIN_ROUNDS || sweep->missing <= 0)
+    if (sweep->rounds < MIN_ROUNDS || sweep->missing < 1e-9)
         return 0;
     return sweep->missing * sweep->missing * (sweep->rounds - 1) > 9 * sweep->variance ? sweep->missing : 0;
 }
@@ -101,8 +98,7 @@ static const struct claim *find_next_owner(const struct census_kind *kind, struc
         if (claim) {
             sweep->repeats = weight - 1;
             sweep->total = total ? total : claim->ownership.total;
-            sweep->found += weight;
-            sweep->expected += (double)weight * sweep->total;
+            sweep->found += weight < sweep->total ? (double)weight / sweep->total : 1;
             return claim;
         }
         if (census_is_late(kind->census, &sweep->round, deadline_ns))
@@ -144,7 +140,6 @@ static enum jvm_lookup_result draw_by_search(const struct census_kind *kind, str
         if (sweep->round.count == 0) {
             sweep->round = census_begin_round(kind);
             sweep->found = 0;
-            sweep->expected = 0;
         }
         const struct claim *claim = find_next_owner(kind, sweep, total, deadline_ns);
         if (claim)

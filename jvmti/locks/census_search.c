@@ -3,20 +3,27 @@
 #include "base/hash.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/locks/census_internal.h"
+#include "jvmti/locks/search_budget.h"
 
-/* When the lock's owner was first sought. It may be later than the truth. */
-static int64_t first_sought_ns(const struct jvm_lock *lock, int64_t now_ns)
+/* What the searches of all kinds have found for a lock. */
+struct sought_lock {
+    uint64_t hash;
+    int64_t since_ns;        /* when it was first seen without a claim; may be later than the truth */
+    bool has_claim;          /* at the latest lookup */
+    uint64_t ownerless_pass; /* the first in which it was found to have no owner, or 0 */
+};
+
+static struct cpu_budget budget = {.percent = 3};
+
+static struct sought_lock *find_sought(const struct jvm_lock *lock, int64_t now_ns)
 {
     enum { SOUGHT_LOCKS = 2048 };
-    static struct sought_lock {
-        uint64_t hash;
-        int64_t first_ns;
-    } locks[SOUGHT_LOCKS];
+    static struct sought_lock locks[SOUGHT_LOCKS];
     uint64_t hash = hash_word(hash_word(0, lock->gc_count), lock->address);
     struct sought_lock *sought = &locks[hash % SOUGHT_LOCKS];
     if (sought->hash != hash)
-        *sought = (struct sought_lock){.hash = hash, .first_ns = now_ns};
-    return sought->first_ns;
+        *sought = (struct sought_lock){.hash = hash, .since_ns = now_ns};
+    return sought;
 }
 
 /* Whether all threads have been asked since the lock's wait began. The waiters that a pass meets right after
@@ -34,12 +41,14 @@ static bool has_had_round(const struct census *census, int64_t sought_ns)
 static bool is_slice_due(const struct census *census, const struct jvm_lock *lock, int64_t sought_ns)
 {
     if (lock->pass)
-        return census->slice_pass != lock->pass->serial;
+        return census->slice_pass != lock->pass->serial && search_takes_turn(&budget, lock);
     return !has_had_round(census, sought_ns) || monotonic_ns() - census->slice_ended_ns > CENSUS_SLICE_NS;
 }
 
-static void ask_next_slice(const struct census_kind *kind, const struct jvm_lock *lock)
+/* Returns the CPU time that it took. */
+static int64_t ask_next_slice(const struct census_kind *kind, const struct jvm_lock *lock)
 {
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct census *census = kind->census;
     if (census->round.left == 0) {
         census->round_began_ns = monotonic_ns();
@@ -53,6 +62,7 @@ static void ask_next_slice(const struct census_kind *kind, const struct jvm_lock
     census->slice_ended_ns = monotonic_ns();
     if (lock->pass)
         census->slice_pass = lock->pass->serial;
+    return search_charge(&budget, lock, start_ns);
 }
 
 /* In many applications no future ever has a runner, since callbacks complete them. So while no thread has
@@ -61,20 +71,25 @@ static void ask_next_slice(const struct census_kind *kind, const struct jvm_lock
 static void ask_next_slice_slowly(const struct census_kind *kind, const struct jvm_lock *lock)
 {
     enum { SLOWDOWN = 4 };
-    struct cpu_budget *budget = &kind->census->vain_budget;
-    budget->percent = 1;
-    budget->burst_ns = 10 * NS_PER_MS * SLOWDOWN;
-    cpu_budget_refill(budget, monotonic_ns());
-    if (cpu_budget_left_ns(budget) < 0)
-        return;
-    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    ask_next_slice(kind, lock);
-    cpu_budget_spend(budget, SLOWDOWN * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
+    struct cpu_budget *vain = &kind->census->vain_budget;
+    vain->percent = 1;
+    vain->burst_ns = 10 * NS_PER_MS * SLOWDOWN;
+    cpu_budget_refill(vain, monotonic_ns());
+    if (cpu_budget_left_ns(vain) >= 0)
+        cpu_budget_spend(vain, SLOWDOWN * ask_next_slice(kind, lock));
 }
 
 static bool is_in_vain(const struct census *census, int64_t now_ns)
 {
     return !census->claimed_ns || now_ns - census->claimed_ns > CLAIM_MEMORY_NS;
+}
+
+static enum jvm_lookup_result report_no_owner(struct sought_lock *sought, struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    if (lock->pass && !sought->ownerless_pass)
+        sought->ownerless_pass = lock->pass->serial;
+    lock->ownership.is_searched = lock->pass && sought->ownerless_pass == lock->pass->serial;
+    return census_result(NULL, lock, owner);
 }
 
 enum jvm_lookup_result census_search(const struct census_kind *kind, struct jvm_lock *lock,
@@ -83,22 +98,24 @@ enum jvm_lookup_result census_search(const struct census_kind *kind, struct jvm_
     struct census *census = kind->census;
     if (!no_gc_since(lock->gc_count))
         return JVM_GC_ACTIVE;
-    uint32_t held = census_tally(census, lock).held;
-    if (held > 0)
-        return census_result(census_draw(kind, lock, held), lock, owner);
-
     int64_t now_ns = monotonic_ns();
-    int64_t sought_ns = first_sought_ns(lock, now_ns);
-    if (is_slice_due(census, lock, sought_ns)) {
+    struct sought_lock *sought = find_sought(lock, now_ns);
+    uint32_t held = census_tally(census, lock).held;
+    if (held == 0 && sought->has_claim) /* as when a task leaves its queue */
+        *sought = (struct sought_lock){.hash = sought->hash, .since_ns = now_ns};
+    if (held == 0 && is_slice_due(census, lock, sought->since_ns)) {
         if (is_in_vain(census, now_ns))
             ask_next_slice_slowly(kind, lock);
         else
             ask_next_slice(kind, lock);
         held = census_tally(census, lock).held;
     }
-    if (held > 0)
-        return census_result(census_draw(kind, lock, held), lock, owner);
-    if (is_in_vain(census, now_ns) || has_had_round(census, sought_ns))
-        return census_result(NULL, lock, owner);
-    return census_skip(lock);
+    if (held == 0) {
+        bool is_ownerless = is_in_vain(census, now_ns) || has_had_round(census, sought->since_ns);
+        return is_ownerless ? report_no_owner(sought, lock, owner) : census_skip(lock);
+    }
+    enum jvm_lookup_result result = census_result(census_draw(kind, lock, held), lock, owner);
+    lock->ownership.is_searched = !sought->has_claim;
+    sought->has_claim = true;
+    return result;
 }

@@ -13,10 +13,6 @@
 #include "jvmti/locks/search_budget.h"
 #include "jvmti/locks/vthread_owner.h"
 
-/* Two budgets, so that a busy connection pool and many futures cannot crowd each other out. */
-static struct cpu_budget budget_for_tasks = {.percent = 3};
-static struct cpu_budget budget_for_holders = {.percent = 3};
-
 static enum jvm_lookup_result identify_platform_thread(uintptr_t id, struct jvm_thread *owner)
 {
     *owner = (struct jvm_thread){.id = id, .tid = id ? java_thread_tid(id) : 0};
@@ -63,6 +59,24 @@ static enum jvm_lookup_result owner_in_field(struct jvm_lock *lock, const char *
     return identify_owner(reference_at(address), lock, owner);
 }
 
+typedef enum jvm_lookup_result owner_draw(struct jvm_lock *lock, struct jvm_thread *owner);
+
+/* For a lock with several owners. Whether it has a turn must not depend on whether the draw needs a search.
+ * Otherwise draws would succeed until an owner changes, and long holds would get too large a share. */
+static enum jvm_lookup_result draw_within_budget(owner_draw *draw, struct jvm_lock *lock, struct jvm_thread *owner)
+{
+    static struct cpu_budget budget = {.percent = 3};
+    if (!search_takes_turn(&budget, lock)) {
+        lock->ownership.is_skipped = true;
+        return JVM_GC_ACTIVE;
+    }
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    enum jvm_lookup_result result = draw(lock, owner);
+    search_charge(&budget, lock, start_ns);
+    lock->ownership.is_searched = true;
+    return result;
+}
+
 /* Chooses one of the read holds at random. */
 static enum jvm_lookup_result owner_of_read_hold(struct jvm_lock *lock, struct jvm_thread *owner)
 {
@@ -94,7 +108,7 @@ static enum jvm_lookup_result owner_of_synchronizer(struct jvm_lock *lock, struc
     if (object || read_hold_count(lock->address) == 0)
         return identify_owner(object, lock, owner);
     lock->kind = JVM_LOCK_READERS;
-    return search_within_budget(&budget_for_holders, owner_of_read_hold, lock, owner);
+    return draw_within_budget(owner_of_read_hold, lock, owner);
 }
 
 /* A thread that has several scopes open nearly always joins the innermost. */
@@ -144,11 +158,6 @@ static enum jvm_lookup_result owner_of_task(struct jvm_lock *lock, struct jvm_th
     return lock->ownership.is_skipped ? JVM_GC_ACTIVE : result;
 }
 
-static enum jvm_lookup_result joined_virtual_thread(struct jvm_lock *lock, struct jvm_thread *owner)
-{
-    return census_search(&joined_virtual_threads, lock, owner);
-}
-
 static enum jvm_lookup_result joined_thread(struct jvm_lock *lock, struct jvm_thread *owner)
 {
     lock->ownership.witnesses[0] = witness_of(lock->address + heap.thread_in_object, UINT64_MAX);
@@ -174,13 +183,13 @@ static enum jvm_lookup_result find_owner(struct jvm_lock *lock, struct jvm_threa
     case JVM_LOCK_TASK:
         if (object_is_a(lock->address, TASK_SCOPE))
             return owner_of_scope(lock, owner);
-        return search_within_budget(&budget_for_tasks, owner_of_task, lock, owner);
+        return owner_of_task(lock, owner);
     case JVM_LOCK_THREAD:
         if (object_is_a(lock->address, LATCH))
-            return search_within_budget(&budget_for_tasks, joined_virtual_thread, lock, owner);
+            return census_search(&joined_virtual_threads, lock, owner);
         return joined_thread(lock, owner);
     case JVM_LOCK_CONNECTIONS:
-        return search_within_budget(&budget_for_holders, holder_of_connection, lock, owner);
+        return draw_within_budget(holder_of_connection, lock, owner);
     default:
         return lock->is_monitor ? owner_of_monitor(lock, owner) : owner_of_synchronizer(lock, owner);
     }

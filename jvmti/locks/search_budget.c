@@ -17,21 +17,20 @@ static uint32_t chance_of_turn(int64_t overdraft_ns)
     return (uint32_t)(chance - chance * ((overdraft_ns - free_ns) % halving_ns) / (2 * halving_ns));
 }
 
-enum jvm_lookup_result search_within_budget(struct cpu_budget *budget, owner_search *search,
-                                            struct jvm_lock *lock, struct jvm_thread *owner)
+bool search_takes_turn(struct cpu_budget *budget, const struct jvm_lock *lock)
 {
     if (!lock->pass)
-        return search(lock, owner);
+        return true;
     cpu_budget_refill(budget, monotonic_ns());
-    /* All waiters of a pass draw the same number, so that they share a search. */
-    if ((uint32_t)random_at(lock->pass->serial, 0) > chance_of_turn(-cpu_budget_left_ns(budget))) {
-        lock->ownership.is_skipped = true;
-        return JVM_GC_ACTIVE;
+    return (uint32_t)random_at(lock->pass->serial, 0) <= chance_of_turn(-cpu_budget_left_ns(budget));
+}
+
+int64_t search_charge(struct cpu_budget *budget, const struct jvm_lock *lock, int64_t start_cpu_ns)
+{
+    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+    if (lock->pass) {
+        cpu_budget_spend(budget, wait_budget_charge(cost_ns, monotonic_ns()));
+        lock->pass->search_ns += cost_ns;
     }
-    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    enum jvm_lookup_result result = search(lock, owner);
-    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-    cpu_budget_spend(budget, wait_budget_charge(cost_ns));
-    lock->pass->search_ns += cost_ns;
-    return result;
+    return cost_ns;
 }

@@ -1,15 +1,12 @@
-/* Decides in which passes a census may be asked. Hold the sampler lock.
- *
- * The draw comes before the lookup, whether that would need a search or not. Otherwise lookups would succeed
- * until an owner changes and then be skipped, and long holds would get too large a share. */
+/* Decides in which passes a census may be asked. Hold the sampler lock. A budget's burst must be 0. A lookup that
+ * belongs to no pass always takes its turn, and its caller pays. */
 #pragma once
 
 #include "base/cpu_budget.h"
 #include "jvmti/jvm.h"
 
-typedef enum jvm_lookup_result owner_search(struct jvm_lock *lock, struct jvm_thread *owner);
+/* All waiters of a pass draw the same number, so that they share a search. */
+bool search_takes_turn(struct cpu_budget *budget, const struct jvm_lock *lock);
 
-/* Runs the search and charges it, or else gives JVM_GC_ACTIVE and sets is_skipped. The budget's burst must be
- * 0. A lookup that belongs to no pass always runs, and its caller pays. */
-enum jvm_lookup_result search_within_budget(struct cpu_budget *budget, owner_search *search,
-                                            struct jvm_lock *lock, struct jvm_thread *owner);
+/* Charges the thread's CPU time since start_cpu_ns, and returns that. */
+int64_t search_charge(struct cpu_budget *budget, const struct jvm_lock *lock, int64_t start_cpu_ns);

@@ -102,7 +102,8 @@ void vthread_owner_search(JNIEnv *jni, uintptr_t monitor)
         return;
     int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     containers_visit_all(jni, &(struct container_visitor){.context = &monitor, .visit = cache_if_owner});
-    cpu_budget_spend(&search_budget, wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
+    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    cpu_budget_spend(&search_budget, wait_budget_charge(cost_ns, monotonic_ns()));
 }
 
 void vthread_owner_search_requested(JNIEnv *jni)

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/wait_budget.h"
-#include "tests/unit/agent/fakes/fake_clock.h"
 #include "tests/unit/support/fixtures.h"
 
 static int64_t pause_after(struct cpu_budget *budget, int64_t cost_ns, int64_t now_ns)
@@ -43,18 +42,16 @@ START_TEST(work_on_waits_shares_one_budget)
     const int64_t cost_ns = 100 * NS_PER_US;
     struct cpu_budget budgets[KINDS] = {{.percent = 5}, {.percent = 3}, {.percent = 3}, {.percent = 1}};
     int64_t runs[KINDS] = {0};
-    fake_clock_begin();
     for (int step = 0; step < STEPS; step++) {
-        fake_clock_advance(NS_PER_MS);
+        int64_t now_ns = NS_PER_S + step * NS_PER_MS;
         for (int kind = 0; kind < KINDS; kind++) {
-            cpu_budget_refill(&budgets[kind], monotonic_ns());
+            cpu_budget_refill(&budgets[kind], now_ns);
             if (cpu_budget_left_ns(&budgets[kind]) < 0 || (kind == MODEST && step % MODEST_PERIOD != 0))
                 continue;
-            cpu_budget_spend(&budgets[kind], wait_budget_charge(cost_ns));
+            cpu_budget_spend(&budgets[kind], wait_budget_charge(cost_ns, now_ns));
             runs[kind]++;
         }
     }
-    fake_clock_end();
     double percent =
         100.0 * (double)((runs[0] + runs[1] + runs[2] + runs[3]) * cost_ns) / (STEPS * NS_PER_MS);
     ck_assert_double_eq_tol(percent, WAIT_BUDGET_PERCENT, 0.2);
