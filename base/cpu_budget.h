@@ -56,3 +56,18 @@ static inline int64_t cpu_budget_pause_ns(const struct cpu_budget *budget)
         return overdraft_ns / instalments;
     return burst_debt_ns / instalments + (overdraft_ns - burst_debt_ns);
 }
+
+/* Refills the budget, and returns how much of it a pass over many items should spend. Under overload, what is
+ * left settles at a quarter of the burst. So the budget seldom runs out within a pass, which would favour the
+ * first items.
+ */
+static inline double cpu_budget_plan_ns(struct cpu_budget *budget, int64_t now_ns)
+{
+    double earlier_ns = (double)cpu_budget_left_ns(budget);
+    cpu_budget_refill(budget, now_ns);
+    double left_ns = (double)cpu_budget_left_ns(budget);
+    double settled_ns = (double)budget->burst_ns / 4;
+    if (left_ns > 2 * settled_ns)
+        return left_ns - settled_ns;
+    return (left_ns - earlier_ns) * left_ns / settled_ns;
+}

@@ -13,5 +13,6 @@
 
 enum { WAIT_BUDGET_PERCENT = 5 }; /* of one core */
 
-/* Charges CPU time that has been used, and returns what the caller must charge to its own budget. now_ns is monotonic. */
+/* Charges CPU time that has been used, and returns what the caller must charge to its own budget. now_ns is
+ * monotonic. */
 int64_t wait_budget_charge(int64_t cost_ns, int64_t now_ns);

@@ -278,7 +278,8 @@ bool hang_watch_look(struct hang_watch *watch)
     int64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     take_look(watch, now_ns, stats.ticks);
     cpu_budget_refill(&watch->budget, now_ns);
-    cpu_budget_spend(&watch->budget, wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns, now_ns));
+    cpu_budget_spend(&watch->budget,
+                     wait_budget_charge(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns, now_ns));
     watch->next_look_ns =
         now_ns + period_ns(watch, now_ns, stats.threads) + cpu_budget_pause_ns(&watch->budget);
     watch->next_tick = stats.ticks;

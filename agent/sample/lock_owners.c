@@ -29,9 +29,11 @@ struct contended_lock {
 struct lock_owners {
     struct owner_lookup lookup;
     struct contended_lock *locks;
-    struct latest_chains latest; /* by the waiter's place */
-    struct latest_chains rests;  /* by an owner's place: the hops after that owner */
+    struct latest_chains latest;   /* by the waiter's place */
+    struct latest_chains searched; /* likewise, but only those whose first hop took a search */
+    struct latest_chains rests;    /* by an owner's place: the hops after that owner */
     uint64_t pass;
+    int64_t pass_ns;
     struct cpu_budget budget;
     double chain_cost_ns;   /* a moving average */
     double mean_due_chains; /* likewise */
@@ -49,6 +51,7 @@ struct lock_owners *lock_owners_new(struct stack_table *stacks, struct label_tex
     *owners = (struct lock_owners){
         .lookup = {.stacks = stacks, .texts = texts, .threads = threads, .peers = peers},
         .latest = latest_chains_empty(),
+        .searched = latest_chains_empty(),
         .rests = latest_chains_empty(),
         .budget = {.percent = WAIT_BUDGET_PERCENT, .burst_ns = 20 * NS_PER_MS},
     };
@@ -67,14 +70,20 @@ static void remove_lock(struct lock_owners *owners, struct contended_lock *entry
     free(entry);
 }
 
+static void forget_places(struct lock_owners *owners)
+{
+    latest_chains_clear(&owners->latest);
+    latest_chains_clear(&owners->rests);
+    latest_chains_clear(&owners->searched);
+}
+
 void lock_owners_free(struct lock_owners *owners)
 {
     if (!owners)
         return;
     while (owners->locks)
         remove_lock(owners, owners->locks);
-    latest_chains_clear(&owners->latest);
-    latest_chains_clear(&owners->rests);
+    forget_places(owners);
     owner_lookup_clear(&owners->lookup);
     free(owners);
 }
@@ -87,20 +96,6 @@ bool lock_owners_collect(struct lock_owners *owners)
     return any_pending;
 }
 
-/* Refills the budget, and returns how much of it this pass should spend. Under overload, what is left settles
- * at a quarter of the burst. So the budget seldom runs out within a pass, which would favour the first locks.
- */
-static double plan_spending_ns(struct cpu_budget *budget, int64_t now_ns)
-{
-    double earlier_ns = (double)cpu_budget_left_ns(budget);
-    cpu_budget_refill(budget, now_ns);
-    double left_ns = (double)cpu_budget_left_ns(budget);
-    double settled_ns = (double)budget->burst_ns / 4;
-    if (left_ns > 2 * settled_ns)
-        return left_ns - settled_ns;
-    return (left_ns - earlier_ns) * left_ns / settled_ns;
-}
-
 void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
 {
     for (struct contended_lock *entry = owners->locks, *next; entry; entry = next) {
@@ -109,11 +104,12 @@ void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns)
             remove_lock(owners, entry);
     }
     owners->pass++;
+    owners->pass_ns = now_ns;
     owners->lookup.signalled_count = 0;
     owners->lookup.pass.serial = random_at((uint64_t)now_ns, owners->pass);
     owners->mean_due_chains += ((double)owners->due_chains - owners->mean_due_chains) / SMOOTHING;
     double wanted_ns = owners->mean_due_chains * owners->chain_cost_ns;
-    double planned_ns = plan_spending_ns(&owners->budget, now_ns);
+    double planned_ns = cpu_budget_plan_ns(&owners->budget, now_ns);
     owners->chance = wanted_ns > 0 ? planned_ns / wanted_ns : 1;
     owners->due_chains = 0;
 }
@@ -156,9 +152,13 @@ static bool search_was_skipped(const struct contended_lock *entry)
     return entry->state.next == JVM_GC_ACTIVE && entry->state.lock.ownership.is_skipped;
 }
 
+static bool was_searched_for(const struct contended_lock *entry)
+{
+    return entry->state.next != JVM_GC_ACTIVE && entry->state.lock.ownership.is_searched;
+}
+
 /* Adds to *chain, which begins at `first`, the lock that the owner of `last`, its last lock, waits for.
- * Returns that lock, or NULL if the chain ends. Sets *was_searched if the lookup is of a kind that may be
- * skipped, but was not. */
+ * Returns that lock, or NULL if the chain ends. */
 static struct contended_lock *add_hop(struct lock_owners *owners, struct lock_chain *chain,
                                       const struct contended_lock *last, struct contended_lock *first,
                                       bool *was_searched)
@@ -174,7 +174,7 @@ static struct contended_lock *add_hop(struct lock_owners *owners, struct lock_ch
     /* To drop the chain instead would favour the chains that need no search. */
     if (search_was_skipped(entry) && latest_chains_add_rest(&owners->rests, chain))
         return NULL;
-    *was_searched = entry->state.lock.kind != JVM_LOCK_EXCLUSIVE && entry->state.next != JVM_GC_ACTIVE;
+    *was_searched = was_searched_for(entry);
     struct lock_info *info = entry->state.info;
     if (!info || info->labels.texts[HOP_POOL] == NO_TEXT) {
         first->chain_is_cut |= search_was_skipped(entry);
@@ -227,7 +227,7 @@ static bool takes_turn(struct lock_owners *owners, uint64_t seed)
 
 static void charge(struct lock_owners *owners, int64_t cost_ns)
 {
-    cost_ns = wait_budget_charge(cost_ns);
+    cost_ns = wait_budget_charge(cost_ns, owners->pass_ns);
     cpu_budget_spend(&owners->budget, cost_ns);
     owners->chain_cost_ns += ((double)cost_ns - owners->chain_cost_ns) / SMOOTHING;
 }
@@ -325,8 +325,7 @@ static struct lock_chain *find_for_lock(struct lock_owners *owners, const struct
 /* Each request has a future of its own, and a quick one is over before its turn. If only the futures that had
  * a turn got a chain, the slow ones would get too large a share. So here each waiter draws a turn, and one
  * without gets the chain that was last followed from its stack in its pool. Each look then stands for equally
- * many ticks.
- */
+ * many ticks. Likewise, a skipped search gets the chain that the last search from there has found. */
 static struct lock_chain *find_for_result(struct lock_owners *owners, const struct jvm_thread *waiter,
                                           struct wait_place place, const struct jvm_lock *lock,
                                           struct lock_chain *earlier)
@@ -341,10 +340,12 @@ static struct lock_chain *find_for_result(struct lock_owners *owners, const stru
     else
         charge(owners, 0); /* keeps the mean cost that of a turn */
     struct lock_chain *chain = chain_for(owners, entry, waiter);
-    if (entry->chain_is_cut) {
-        struct lock_chain *whole = latest_chains_get(&owners->latest, place);
-        return whole ? whole : chain;
-    }
+    if (search_was_skipped(entry) && latest_chains_has(&owners->searched, place))
+        chain = latest_chains_get(&owners->searched, place);
+    else if (entry->chain_is_cut)
+        return latest_chains_has(&owners->latest, place) ? latest_chains_get(&owners->latest, place) : chain;
+    else if (was_searched_for(entry))
+        latest_chains_set(&owners->searched, place, chain);
     latest_chains_set(&owners->latest, place, chain);
     return chain;
 }
@@ -377,8 +378,7 @@ void lock_owners_remap(struct lock_owners *owners, struct compaction *compaction
 {
     if (!owners)
         return;
-    latest_chains_clear(&owners->latest);
-    latest_chains_clear(&owners->rests);
+    forget_places(owners);
     for (struct contended_lock *entry = owners->locks; entry; entry = entry->hh.next) {
         compaction_remap_text(compaction, &entry->state.type);
         lock_info_remap(entry->state.info, compaction);

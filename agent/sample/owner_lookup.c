@@ -136,6 +136,11 @@ static enum jvm_lookup_result walk_owner(struct owner_lookup *lookup, struct loc
         enum jvm_lookup_result result = jvm_lock_owner(&state->lock, &found);
         if (result == JVM_QUEUED)
             state->owner = found;
+        if (result == JVM_NONE && attempt > 1 && state->lock.kind == JVM_LOCK_TASK) {
+            state->lock.ownership.is_skipped =
+                true; /* the task ran at the tick, but was too quick for a walk */
+            return JVM_GC_ACTIVE;
+        }
         if (result != JVM_FOUND)
             return result;
         /* For the same platform thread, keep what earlier walks have noted in state->owner. */

@@ -25,10 +25,10 @@ struct jvm_ownership {
     uint32_t total;
     bool may_end_anyway; /* a timeout or another task may complete the awaited CompletableFuture */
     bool is_skipped;     /* with JVM_GC_ACTIVE: the cause is not the collector, but the budget for searches */
-    /* This lookup might have been skipped, and was not by chance. So its result can stand for those that were.
-     * The others find owners that are known already, which tend to be slow ones. */
+    /* This lookup might have been skipped, and was not by chance. So its result can stand for those that
+     * were. The others find owners that are known already, which tend to be slow ones. */
     bool is_searched;
-    uintptr_t executor;  /* with JVM_QUEUED: as from jvm_executor_address */
+    uintptr_t executor; /* with JVM_QUEUED: as from jvm_executor_address */
     /* Opaque, for jvm_lock_is_held_by: the owner is still the owner while these fields keep their values. */
     uintptr_t thread;
     struct jvm_witness {

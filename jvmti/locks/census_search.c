@@ -84,7 +84,8 @@ static bool is_in_vain(const struct census *census, int64_t now_ns)
     return !census->claimed_ns || now_ns - census->claimed_ns > CLAIM_MEMORY_NS;
 }
 
-static enum jvm_lookup_result report_no_owner(struct sought_lock *sought, struct jvm_lock *lock, struct jvm_thread *owner)
+static enum jvm_lookup_result report_no_owner(struct sought_lock *sought, struct jvm_lock *lock,
+                                              struct jvm_thread *owner)
 {
     if (lock->pass && !sought->ownerless_pass)
         sought->ownerless_pass = lock->pass->serial;

@@ -63,7 +63,8 @@ typedef enum jvm_lookup_result owner_draw(struct jvm_lock *lock, struct jvm_thre
 
 /* For a lock with several owners. Whether it has a turn must not depend on whether the draw needs a search.
  * Otherwise draws would succeed until an owner changes, and long holds would get too large a share. */
-static enum jvm_lookup_result draw_within_budget(owner_draw *draw, struct jvm_lock *lock, struct jvm_thread *owner)
+static enum jvm_lookup_result draw_within_budget(owner_draw *draw, struct jvm_lock *lock,
+                                                 struct jvm_thread *owner)
 {
     static struct cpu_budget budget = {.percent = 3};
     if (!search_takes_turn(&budget, lock)) {

@@ -1,5 +1,5 @@
-/* Decides in which passes a census may be asked. Hold the sampler lock. A budget's burst must be 0. A lookup that
- * belongs to no pass always takes its turn, and its caller pays. */
+/* Decides in which passes a census may be asked. Hold the sampler lock. A budget's burst must be 0. A lookup
+ * that belongs to no pass always takes its turn, and its caller pays. */
 #pragma once
 
 #include "base/cpu_budget.h"
