@@ -30,9 +30,11 @@ static uintptr_t resolve(uintptr_t reference)
         /* A null of generational ZGC has colours too, in the low 16 bits (zAddress.hpp). */
         if (heap.zgc_load_shift_at && reference >> 16 == 0)
             return 0;
-        if (reference & safe_read_word(heap.zgc_bad_mask_at))
-            return zgc_forward_reference(reference);
-        return heap_unhealed(reference);
+        uintptr_t bad_mask = safe_read_word(heap.zgc_bad_mask_at);
+        if (!(reference & bad_mask))
+            return heap_unhealed(reference);
+        uintptr_t object = zgc_forward_reference(reference, heap_unhealed(reference), bad_mask);
+        return object ? object : OOP_NEEDS_BARRIER;
     }
     uintptr_t header = heap.forwards && reference ? safe_read_word(reference) : 0;
     return (header & FORWARDED) == FORWARDED && header != FORWARDED ? header ^ FORWARDED : reference;

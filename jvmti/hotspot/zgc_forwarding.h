@@ -26,9 +26,9 @@ void zgc_forwarding_init(bool has_generations);
 
 /* The functions below are signal-safe. */
 
-/* The current address for a reference with a bad colour. OOP_NEEDS_BARRIER if the object is about to be
- * moved, or if the tables are not known. */
-uintptr_t zgc_forward_reference(uintptr_t reference);
+/* The current address for a reference with a bad colour, whose address is old_address. 0 if the object is
+ * about to be moved, or if the tables are not known. */
+uintptr_t zgc_forward_reference(uintptr_t reference, uintptr_t old_address, uintptr_t bad_mask);
 
 /* The same for an address in a frame. Generational ZGC gives those no colour, and updates a frame only when
  * it is next used or marked. So an address counts as old if an object has been moved from exactly there. */

@@ -1,7 +1,7 @@
 #include "jvmti/hotspot/zgc_forwarding.h"
 
 #include "jvmti/arch/arch.h"
-#include "jvmti/hotspot/heap.h"
+#include "jvmti/arch/safe_read.h"
 
 struct zgc_forwarding zgc_forwarding;
 
@@ -50,10 +50,7 @@ static uintptr_t look_up(uintptr_t forwarding, uintptr_t address)
 static uintptr_t forward(enum zgc_generation generation, uintptr_t address)
 {
     uintptr_t forwarding = forwarding_of(generation, address);
-    if (!forwarding)
-        return address;
-    uintptr_t moved = look_up(forwarding, address);
-    return moved ? moved : OOP_NEEDS_BARRIER;
+    return forwarding ? look_up(forwarding, address) : address;
 }
 
 /* Which of the four remap bits is set. A young relocation flips the low bit of this number for good
@@ -67,24 +64,24 @@ static unsigned remap_index(uintptr_t colours)
 /* The generation whose relocation the reference has missed. If it has missed one of each, a field that has
  * both remembered bits leads from old to old, and otherwise only one table has the page
  * (ZBarrier::remap_generation). */
-static enum zgc_generation generation_of(uintptr_t reference)
+static enum zgc_generation generation_of(uintptr_t reference, uintptr_t old_address, uintptr_t bad_mask)
 {
     enum { YOUNG_FLIP = 1, OLD_FLIP = 2, REMEMBERED_BITS = 0x30 };
-    unsigned flips = remap_index(reference) ^ remap_index(~safe_read_word(heap.zgc_bad_mask_at));
+    unsigned flips = remap_index(reference) ^ remap_index(~bad_mask);
     if (flips == YOUNG_FLIP)
         return ZGC_YOUNG;
     if (flips == OLD_FLIP || (reference & REMEMBERED_BITS) == REMEMBERED_BITS)
         return ZGC_OLD;
-    return forwarding_of(ZGC_YOUNG, heap_unhealed(reference)) ? ZGC_YOUNG : ZGC_OLD;
+    return forwarding_of(ZGC_YOUNG, old_address) ? ZGC_YOUNG : ZGC_OLD;
 }
 
-uintptr_t zgc_forward_reference(uintptr_t reference)
+uintptr_t zgc_forward_reference(uintptr_t reference, uintptr_t old_address, uintptr_t bad_mask)
 {
     const struct zgc_forwarding *z = &zgc_forwarding;
     if (!z->is_known)
-        return OOP_NEEDS_BARRIER;
-    if (heap.zgc_load_shift_at)
-        return forward(generation_of(reference), heap_unhealed(reference));
+        return 0;
+    if (z->tables[ZGC_YOUNG] != z->tables[ZGC_OLD])
+        return forward(generation_of(reference, old_address, bad_mask), old_address);
     /* Without generations, a reference may be bad only because it has yet to be marked. */
     uintptr_t address = (reference & z->offset_mask) | safe_read_word(z->good_mask_at);
     return reference & safe_read_word(z->weak_bad_mask_at) ? forward(ZGC_OLD, address) : address;
