@@ -27,6 +27,7 @@ void census_add(struct census *census, const struct claim *claim)
     struct claim *added = &census->claims[census->claim_count++];
     *added = *claim;
     added->ownership.thread = owner_key(census->asked);
+    added->made_ns = monotonic_ns();
     added->virtual_object = census->asked->virtual.object;
 }
 
@@ -220,6 +221,7 @@ struct tally census_tally(struct census *census, const struct jvm_lock *lock)
             continue;
         }
         tally.held += claim->weight;
+        tally.made_ns = claim->made_ns;
         if (claim->ownership.total > tally.total)
             tally.total = claim->ownership.total;
     }

@@ -15,6 +15,7 @@ struct claim {
     uintptr_t object; /* what the thread holds. If two threads claim one object, neither is believed. */
     uint32_t weight;  /* how many of ownership.total the thread holds with it */
     struct jvm_ownership ownership;
+    int64_t made_ns;
     uintptr_t virtual_object; /* the thread's object if it is virtual. ownership.thread is then no id. */
 };
 

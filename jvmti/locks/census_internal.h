@@ -24,8 +24,9 @@ bool census_is_late(const struct census *census, const struct slot_round *round,
 void census_ask_slice(const struct census_kind *kind, struct slot_round *round);
 
 struct tally {
-    uint32_t held;  /* the sum of the claims' weights */
-    uint32_t total; /* the largest that a claim gives */
+    uint32_t held;   /* the sum of the claims' weights */
+    uint32_t total;  /* the largest that a claim gives */
+    int64_t made_ns; /* of one of the claims */
 };
 
 /* Adds up the lock's claims, and drops those that no longer hold. */

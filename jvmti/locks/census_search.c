@@ -13,6 +13,7 @@ struct sought_lock {
     uint64_t ownerless_pass; /* the first in which it was found to have no owner, or 0 */
 };
 
+static const int64_t fresh_ns = CENSUS_SLICE_NS * 3 / 2;
 static struct cpu_budget budget = {.percent = 3};
 
 static struct sought_lock *find_sought(const struct jvm_lock *lock, int64_t now_ns)
@@ -101,22 +102,25 @@ enum jvm_lookup_result census_search(const struct census_kind *kind, struct jvm_
         return JVM_GC_ACTIVE;
     int64_t now_ns = monotonic_ns();
     struct sought_lock *sought = find_sought(lock, now_ns);
-    uint32_t held = census_tally(census, lock).held;
-    if (held == 0 && sought->has_claim) /* as when a task leaves its queue */
+    struct tally tally = census_tally(census, lock);
+    if (tally.held == 0 && sought->has_claim) /* as when a task leaves its queue */
         *sought = (struct sought_lock){.hash = sought->hash, .since_ns = now_ns};
-    if (held == 0 && is_slice_due(census, lock, sought->since_ns)) {
+    if (tally.held == 0 && is_slice_due(census, lock, sought->since_ns)) {
         if (is_in_vain(census, now_ns))
             ask_next_slice_slowly(kind, lock);
         else
             ask_next_slice(kind, lock);
-        held = census_tally(census, lock).held;
+        /* If the sampler has had to wait for a CPU, only slow tasks are left. */
+        if (lock->pass && monotonic_ns() - now_ns > fresh_ns && !is_in_vain(census, now_ns))
+            return census_skip(lock);
+        tally = census_tally(census, lock);
     }
-    if (held == 0) {
+    if (tally.held == 0) {
         bool is_ownerless = is_in_vain(census, now_ns) || has_had_round(census, sought->since_ns);
         return is_ownerless ? report_no_owner(sought, lock, owner) : census_skip(lock);
     }
-    enum jvm_lookup_result result = census_result(census_draw(kind, lock, held), lock, owner);
-    lock->ownership.is_searched = !sought->has_claim;
+    enum jvm_lookup_result result = census_result(census_draw(kind, lock, tally.held), lock, owner);
+    lock->ownership.is_searched = !sought->has_claim && now_ns - tally.made_ns < fresh_ns;
     sought->has_claim = true;
     return result;
 }

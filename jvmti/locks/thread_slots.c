@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/objects.h"
 #include "jvmti/hotspot/thread_list.h"
 #include "jvmti/hotspot/vthread.h"
@@ -111,6 +112,12 @@ void slot_round_resume(const struct slot_round *round)
 
 uint32_t slot_round_next(struct slot_round *round)
 {
+    enum { AHEAD = 8 }; /* to read a blocked thread's place is mostly to wait for memory */
+    uint64_t later = (round->slot + (uint64_t)AHEAD * round->stride) % round->count;
+    if (later < platform_count) {
+        jvm_anchor_prefetch(platform_ids[later]);
+        __builtin_prefetch((const void *)(platform_ids[later] + layout.thread.stack_base));
+    }
     round->left--;
     round->slot = (round->slot + round->stride) % round->count;
     return round->slot;
