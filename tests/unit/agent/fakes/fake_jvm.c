@@ -116,6 +116,7 @@ enum jvm_lookup_result jvm_lock_owner(struct jvm_lock *lock, struct jvm_thread *
 {
     sleep_ns(fake_owner_lookup_ns);
     lock->ownership.is_skipped = fake_locks[lock->address].is_skipped;
+    lock->ownership.is_searched = fake_locks[lock->address].is_task;
     if (fake_locks[lock->address].hides_owner)
         return JVM_GC_ACTIVE;
     owner->id = (uintptr_t)fake_locks[lock->address].owner;
