@@ -29,6 +29,10 @@ static void add_counts(const struct merger *merger, struct latency_row row)
 {
     if (row.flags & LATENCY_IS_OPEN || !keeps_pool(merger, row.pool))
         return;
+    if (merger->scale > 1) { /* an unseen request may be longer than a tick of `to` */
+        row.unseen = 0;
+        row.flags &= ~(unsigned)LATENCY_COUNTS_UNSEEN;
+    }
     row.ticks *= (double)merger->scale;
     row.max_ticks = scaled_ticks(merger, row.max_ticks);
     profile_add_latency(merger->to, &row);
@@ -68,6 +72,10 @@ static void add_request(struct merger *merger, enum request_list list, struct re
 {
     request.first_tick = merged_tick(request.first_tick - (int64_t)merger->first, merger->merge);
     request.ticks = scaled_ticks(merger, request.ticks);
+    if (merger->scale > 1) { /* as in add_counts */
+        request.unseen = 0;
+        request.flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
+    }
     if (!profile_offer_request(merger->to, list, &request))
         return;
     struct request_step steps[MAX_REQUEST_STEPS];

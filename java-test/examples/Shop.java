@@ -2,108 +2,153 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.LongAdder;
 
 /**
- * The demo: a server with a pool that has threads to spare, one that cannot keep up, an idle one, and a
- * scheduled task that holds a lock for too long. Prints where the pools' busy time really went.
+ * The demo: a server whose orders are sometimes slow, with a second pool that cannot keep up. An order whose
+ * price is not cached asks another pool, which needs a lock that a scheduled task holds while it reads from
+ * the database. Prints how long the requests really took.
+ *
+ * <p>The arguments are the seconds to run for, and "fixed" to read outside the lock.
  */
 public final class Shop {
-    private enum Step {
-        loadOrder,
-        reserveStock,
-        renderReceipt,
-        buildReport;
+    private static final class Prices { private int version; }
 
-        private final LongAdder spentNs = new LongAdder();
+    private final Prices prices = new Prices();
+    private final ServerSocket database = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    private final ThreadLocal<Socket> connection = new ThreadLocal<>();
+    private final ThreadPoolExecutor web = pool("shop-web", 24);
+    private final ThreadPoolExecutor reports = pool("shop-report", 2);
+    private final ThreadPoolExecutor pricing = pool("pricing", 8);
+    private final AtomicInteger orders = new AtomicInteger();
+    private final List<Long> browseNs = Collections.synchronizedList(new ArrayList<>());
+    private final List<Long> orderNs = Collections.synchronizedList(new ArrayList<>());
 
-        void time(Threads.Body body) {
-            long start = System.nanoTime();
-            Threads.runOrHalt(body);
-            spentNs.add(System.nanoTime() - start);
+    private final class Browse implements Runnable {
+        @Override
+        public void run() {
+            long startNs = System.nanoTime();
+            try {
+                loadProducts();
+            } catch (IOException e) {
+                throw new IllegalStateException(e);
+            }
+            browseNs.add(System.nanoTime() - startNs);
         }
     }
 
-    private static final class Inventory { private int reserved; }
+    private final class Order implements Runnable {
+        @Override
+        public void run() {
+            long startNs = System.nanoTime();
+            try {
+                loadCart();
+                price();
+                renderReceipt();
+            } catch (IOException | InterruptedException | ExecutionException e) {
+                throw new IllegalStateException(e);
+            }
+            orderNs.add(System.nanoTime() - startNs);
+        }
+    }
 
-    private final Inventory inventory = new Inventory();
-    private final ServerSocket database = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-    private final ThreadLocal<Socket> connection = new ThreadLocal<>();
+    private final class Report implements Runnable {
+        @Override
+        public void run() {
+            try {
+                query(100).getInputStream().read();
+            } catch (IOException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
 
     private Shop() throws IOException {}
 
     public static void main(String[] args) throws Exception {
-        new Shop().trade(5_000 * Threads.MS);
-        long totalNs = 0;
-        for (Step step : Step.values()) {
-            totalNs += step.spentNs.sum();
-        }
-        for (Step step : Step.values()) {
-            System.out.printf(Locale.ROOT, "%5.1f%%  Shop.%s%n", 100.0 * step.spentNs.sum() / totalNs, step);
-        }
+        Pools.park("other", 200);
+        Shop shop = new Shop();
+        shop.open(args.length > 1 && args[1].equals("fixed"));
+        shop.serve((args.length > 0 ? Long.parseLong(args[0]) : 5) * 1_000 * Threads.MS);
+        printLengths("Shop$Order", shop.orderNs);
+        printLengths("Shop$Browse", shop.browseNs);
     }
 
-    private void trade(long lengthNs) throws InterruptedException {
+    private void open(boolean isFixed) {
         Threads.start("database", this::acceptClients);
-        ScheduledExecutorService scheduler = Executors.newSingleThreadScheduledExecutor(named("scheduler"));
-        scheduler.scheduleWithFixedDelay(
-            () -> Threads.runOrHalt(this::reloadPrices), 100, 300, TimeUnit.MILLISECONDS);
-        ThreadPoolExecutor web = pool("shop-web", 24);
-        ThreadPoolExecutor reports = pool("shop-report", 2);
-        pool("shop-mail", 8);
-        for (int i = 0; i < 200; i++) {
-            reports.execute(() -> Step.buildReport.time(this::buildReport));
+        Threads.Body reload = isFixed ? this::reloadPricesFixed : this::reloadPrices;
+        Executors.newSingleThreadScheduledExecutor(named("scheduler"))
+            .scheduleWithFixedDelay(() -> Threads.runOrHalt(reload), 0, 20, TimeUnit.MILLISECONDS);
+    }
+
+    private void serve(long lengthNs) throws InterruptedException {
+        long endNs = System.nanoTime() + lengthNs;
+        for (int i = 0; System.nanoTime() < endNs; i++) {
+            web.execute(i % 2 == 0 ? new Order() : new Browse());
+            keepReportsQueued();
+            Threads.parkUntil(Threads.inAbout(5 * Threads.MS));
         }
-        Pools.park("other", 200);
-        for (long end = System.nanoTime() + lengthNs; System.nanoTime() < end;) {
-            web.execute(this::handleOrder);
-            Threads.parkUntil(Threads.inAbout(10 * Threads.MS));
-        }
-        reports.getQueue().clear();
-        while (reports.getActiveCount() + web.getActiveCount() > 0) {
+        while (web.getActiveCount() + web.getQueue().size() > 0) {
+            keepReportsQueued();
             Thread.sleep(5);
         }
     }
 
-    private void handleOrder() {
-        Step.loadOrder.time(this::loadOrder);
-        Step.reserveStock.time(this::reserveStock);
-        Step.renderReceipt.time(this::renderReceipt);
+    private void keepReportsQueued() {
+        while (reports.getQueue().size() < 14) {
+            reports.execute(new Report());
+        }
     }
 
-    private void loadOrder() throws IOException {
+    private void loadProducts() throws IOException {
+        query(20).getInputStream().read();
+    }
+
+    private void loadCart() throws IOException {
         query(40).getInputStream().read();
     }
 
-    private void reserveStock() {
-        synchronized (inventory) {
-            inventory.reserved++;
+    private void price() throws InterruptedException, ExecutionException {
+        boolean isCached = orders.incrementAndGet() % 40 != 0;
+        if (!isCached) {
+            Threads.sink = pricing.submit(this::lookUpPrice).get();
+        }
+    }
+
+    private int lookUpPrice() {
+        synchronized (prices) {
+            return prices.version;
         }
     }
 
     private void renderReceipt() {
         long value = 1;
-        for (int i = 0; i < 1_500_000; i++) {
+        for (int i = 0; i < 500_000; i++) {
             value = value * 31 ^ value >>> 7;
         }
         Threads.sink = value;
     }
 
-    private void buildReport() throws IOException {
-        query(100).getInputStream().read();
+    private void reloadPrices() throws IOException {
+        synchronized (prices) {
+            prices.version = query(1000).getInputStream().read();
+        }
     }
 
-    private void reloadPrices() throws IOException {
-        synchronized (inventory) {
-            query(150).getInputStream().read();
+    private void reloadPricesFixed() throws IOException {
+        int version = query(1000).getInputStream().read();
+        synchronized (prices) {
+            prices.version = version;
         }
     }
 
@@ -112,7 +157,7 @@ public final class Shop {
         if (connection.get() == null) {
             connection.set(new Socket(database.getInetAddress(), database.getLocalPort()));
         }
-        connection.get().getOutputStream().write(lengthMs);
+        connection.get().getOutputStream().write(lengthMs / 10);
         return connection.get();
     }
 
@@ -120,12 +165,20 @@ public final class Shop {
         for (int i = 1;; i++) {
             Socket client = database.accept();
             Threads.start("database-" + i, () -> {
-                for (int lengthMs; (lengthMs = client.getInputStream().read()) >= 0;) {
-                    Thread.sleep(lengthMs);
+                for (int length; (length = client.getInputStream().read()) >= 0;) {
+                    Thread.sleep(10L * length);
                     client.getOutputStream().write(0);
                 }
             });
         }
+    }
+
+    private static void printLengths(String name, List<Long> lengthsNs) {
+        Collections.sort(lengthsNs);
+        int count = lengthsNs.size();
+        System.out.printf(Locale.ROOT, "%-12s %d requests, median %d ms, p99 %d ms, longest %d ms%n", name,
+            count, lengthsNs.get(count / 2) / Threads.MS, lengthsNs.get((count * 99 - 1) / 100) / Threads.MS,
+            lengthsNs.get(count - 1) / Threads.MS);
     }
 
     private static ThreadPoolExecutor pool(String name, int size) {

@@ -72,5 +72,6 @@ Suite *sigquit_suite(void);
 Suite *naming_suite(void);
 Suite *terminal_suite(void);
 Suite *json_suite(void);
+Suite *latency_suite(void);
 Suite *top_suite(void);
 Suite *triggers_suite(void);

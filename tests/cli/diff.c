@@ -1,4 +1,4 @@
-/* diff, on recordings of java-test/Checkout.java before and after its fix. */
+/* diff, on recordings of java-test/timed/Checkout.java before and after its fix. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -15,8 +15,9 @@ enum {
     MIN_NOTABLE_WAIT_TICKS = 20, /* without a top, for the longest wait at a cause */
     MIN_NAME_COLUMNS = 20,
     FIGURES_COLUMNS = 55,
-    FURTHER_CAUSE_DIVISOR = 5, /* a tail's further cause is named from 1/5 of its time */
-    LINES_BEFORE_CAUSES = 15,  /* beyond these, the section takes no lines from the causes */
+    MIN_ENDPOINT_DIVISOR = 100, /* an endpoint gets a row from 1/100 of its pool's time */
+    FURTHER_DIVISOR = 5, /* a further cause is named from 1/5 of its tail, and a tail from 1/5 of the first */
+    LINES_BEFORE_CAUSES = 15, /* beyond these, the section takes no lines from the causes */
 };
 
 struct latency_table {
@@ -77,12 +78,31 @@ static void put_row(struct latency_table *table, const struct latency *row)
     text_out_put_line(table->out, &line);
 }
 
-static bool has_shown_tail(const struct request_findings *findings, const struct latency *endpoint)
+static size_t tails_shown(const struct text_out *out, const struct tails *tails)
 {
-    for (size_t i = 0; i < findings->tails.count && i < USUAL_TAILS; i++)
-        if (findings->tails.rows[i].latency == endpoint)
+    if (out->top > 0)
+        return min_u64(tails->count, out->top);
+    size_t count = 0;
+    for (; count < min_u64(tails->count, USUAL_TAILS); count++) {
+        const struct tail *tail = &tails->rows[count];
+        if (tail->latency->is_background || tail->slow_ticks < tails->rows[0].slow_ticks / FURTHER_DIVISOR)
+            break;
+    }
+    return count;
+}
+
+static bool has_shown_tail(const struct latency_table *table, const struct latency *endpoint)
+{
+    const struct tails *tails = &table->findings->tails;
+    for (size_t i = 0; i < tails_shown(table->out, tails); i++)
+        if (tails->rows[i].latency == endpoint)
             return true;
     return false;
+}
+
+static bool is_notable(const struct latency_table *table, double ticks, const struct latency *pool)
+{
+    return table->out->top > 0 || ticks >= pool->ticks / MIN_ENDPOINT_DIVISOR;
 }
 
 static void put_pool(struct latency_table *table, const struct latency *pool, size_t max_endpoints)
@@ -90,15 +110,18 @@ static void put_pool(struct latency_table *table, const struct latency *pool, si
     const struct latencies *latencies = &table->findings->latencies;
     put_row(table, pool);
     size_t shown = 0;
+    double other_ticks = pool->ticks;
     for (size_t i = 0; i < latencies->endpoint_count; i++) {
         const struct latency *row = &latencies->endpoints[i];
-        if (is_same_pool(row, pool) && (shown < max_endpoints || has_shown_tail(table->findings, row))) {
+        bool fits = shown < max_endpoints && is_notable(table, row->ticks, pool);
+        if (is_same_pool(row, pool) && (fits || has_shown_tail(table, row))) {
             put_row(table, row);
+            other_ticks -= row->ticks;
             shown++;
         }
     }
     size_t others = pool->endpoint_count - shown;
-    if (shown == 0 || others == 0 || table->name_columns == 0)
+    if (shown == 0 || others == 0 || !is_notable(table, other_ticks, pool) || table->name_columns == 0)
         return;
     struct text_line line = {0};
     line_format(&line, "  %zu other endpoint%s", others, others == 1 ? "" : "s");
@@ -163,7 +186,7 @@ static void put_tail(struct text_out *out, const struct profile *profile, const 
         text_out_put_line(out, &line);
     for (size_t i = 0; i < tail->causes.count; i++) {
         const struct cause *cause = &tail->causes.rows[i];
-        if (i > 0 && cause->ticks < tail->slow_ticks / FURTHER_CAUSE_DIVISOR)
+        if (i > 0 && cause->ticks < tail->slow_ticks / FURTHER_DIVISOR)
             break;
         line_add(&line, i == 0 ? ": " : "  and ");
         line_add_tail_cause(&line, profile, tail, i);
@@ -176,13 +199,6 @@ static void put_tail(struct text_out *out, const struct profile *profile, const 
         if (i == 0 || out->top > 0)
             put_cause_details(out, profile, cause, &details);
     }
-}
-
-static void put_tails(struct text_out *out, const struct profile *profile, const struct tails *tails)
-{
-    size_t shown = min_u64(tails->count, out->top > 0 ? out->top : USUAL_TAILS);
-    for (size_t i = 0; i < shown && (out->top > 0 || !tails->rows[i].latency->is_background); i++)
-        put_tail(out, profile, &tails->rows[i]);
 }
 
 void summary_put_latencies(struct text_out *out, const struct profile *profile,
@@ -206,7 +222,8 @@ void summary_put_latencies(struct text_out *out, const struct profile *profile,
         line_format(&line, "  (--top has %zu more)", others);
     text_out_put_styled(out, STYLE_QUIET, line.text);
     put_pools(&table);
-    put_tails(out, profile, &findings->tails);
+    for (size_t i = 0; i < tails_shown(out, &findings->tails); i++)
+        put_tail(out, profile, &findings->tails.rows[i]);
     text_out_put(out, "");
     out->lines = min_u64(out->lines, max_u64(lines_before, LINES_BEFORE_CAUSES));
 }

@@ -1,6 +1,7 @@
 /* What --slower-than, --label and the other filters leave of a profile's requests. */
 
 #include "filter/call_patterns.h"
+#include "input/combine/combine.h"
 #include "profile/request/context.h"
 #include "tests/unit/support/requests.h"
 
@@ -199,6 +200,22 @@ START_TEST(a_request_that_a_rule_makes_idle_is_none)
 }
 END_TEST
 
+START_TEST(a_shorter_interval_does_not_make_unseen_requests_shorter)
+{
+    make_requests(profile, 100, (struct made_request){.unseen = 3, .steps = {{QUERY, 1}}});
+    save(profile, "a.pb.gz");
+    result = new_request_profile(1 << 20);
+    profile_set_times(result, &(struct profile_times){NS_PER_MS, START_NS, NS_PER_S});
+    make_request(result, (struct made_request){.pool = "api-*", .steps = {{QUERY, 1}}});
+    save(result, "b.pb.gz");
+    profile_free(result);
+    result = combine_files((const char *[]){"a.pb.gz", "b.pb.gz"}, 2,
+                           &(struct selection){.interval_ns = TICK_NS}, &(size_t){0}, &err);
+    expect_in_json(result, "a.json",
+                   ".requests.pools[0] | .median_ms == 10 and .median_bound == \"at_most\"");
+}
+END_TEST
+
 static Suite *request_filter_suite(void)
 {
     TCase *tests = tcase_create("request_filter");
@@ -211,6 +228,7 @@ static Suite *request_filter_suite(void)
     tcase_add_test(tests, a_filter_on_names_recounts_only_the_pools_that_it_splits);
     tcase_add_test(tests, a_state_hides_steps_and_leaves_the_lengths);
     tcase_add_test(tests, a_request_that_a_rule_makes_idle_is_none);
+    tcase_add_test(tests, a_shorter_interval_does_not_make_unseen_requests_shorter);
     Suite *suite = suite_create("request_filter");
     suite_add_tcase(suite, tests);
     return suite;
