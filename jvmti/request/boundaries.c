@@ -19,7 +19,8 @@ static uintptr_t runnable_of(const struct jvm_thread *thread, uintptr_t object)
 {
     if (!thread->virtual.serial)
         return thread_runnable(object);
-    return object_follow(object_follow(object_follow(object, "cont"), "target"), "val$task");
+    uintptr_t continuation = heap_object_field(object, vthread_layout.continuation);
+    return object_follow(heap_object_field(continuation, vthread_layout.target), "val$task");
 }
 
 /* The address in `thread` may be from before the latest collection. If the virtual thread is mounted, its
@@ -200,7 +201,8 @@ static struct jvm_request http_request_of(struct jvm_requests *requests, struct 
     if (has_ended)
         return of_kind(JVM_REQUEST_BETWEEN); /* start_ns may be the next request's */
     if (found.is_counted)
-        request.unseen = tomcat_count_seen(requests->tomcat, cache->gcs, cache->place);
+        request.unseen = tomcat_count_seen(requests->tomcat, cache->gcs, cache->place,
+                                           hash_word(request.serial, (uint64_t)cache->thread_id));
     cache->serial = request.serial;
     cache->start_ns = request.start_ns;
     cache->has_served = true;

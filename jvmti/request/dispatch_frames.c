@@ -32,11 +32,14 @@ static int index_of_request(uintptr_t address, uint32_t bci)
     return -1;
 }
 
+/* Jetty 12's HandlerInvoker is an inner class of the channel. */
 static void keep_first(void *context, uintptr_t object)
 {
     uintptr_t *first = context;
+    bool is_invoker =
+        !object_field_address(object, "_request", 'L') && object_field_address(object, "this$0", 'L');
     if (!*first)
-        *first = object_field_address(object, "this$0", 'L') ? object_follow(object, "this$0") : object;
+        *first = is_invoker ? object_follow(object, "this$0") : object;
 }
 
 /* On most servers a worker without a request only parses or polls. So until a search has succeeded, we search

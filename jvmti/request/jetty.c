@@ -110,24 +110,57 @@ static void find_mapping(uintptr_t request, uintptr_t holder, char mapping[JVM_E
     }
 }
 
-static void read_servlet(uintptr_t request, const char *method, const char *context_path,
-                         struct endpoint *endpoint)
+static bool is_servlet_channel_key(uintptr_t key)
+{
+    char name[80] = "";
+    return append_string(name, sizeof name, key) && find_suffix(name, ".servlet.ServletChannel");
+}
+
+/* Where the request has gone. A member is 0 if it is not known yet. */
+struct target {
+    uintptr_t context; /* an inner object of the ContextHandler */
+    uintptr_t holder;  /* the ServletHolder */
+    uintptr_t pattern; /* a String; always 0 in Jetty 9 */
+};
+
+/* A connection keeps its ServletChannel, which has a request only while one is in the context. */
+static struct target target_of_12(uintptr_t request)
+{
+    uintptr_t cache = object_follow(object_follow(request, "_httpChannelState"), "_cache");
+    uintptr_t channel = map_find(object_follow(cache, "_map"), is_servlet_channel_key);
+    uintptr_t match = object_follow(object_follow(channel, "_servletContextRequest"), "_matchedResource");
+    return (struct target){.context = object_follow(channel, "_context"),
+                           .holder = object_follow(object_follow(match, "resource"), "_servletHolder"),
+                           .pattern = object_follow(object_follow(match, "pathSpec"), "_declaration")};
+}
+
+/* Unlike _context, _errorContext stays after the servlet has returned. */
+static struct target target_of_9(uintptr_t request)
+{
+    uintptr_t context = object_follow(request, "_errorContext");
+    return (struct target){.context = context ? context : object_follow(request, "_context"),
+                           .holder = object_follow(request, "_scope"),
+                           .pattern =
+                               object_follow(object_follow(request, "_servletPathMapping"), "_pattern")};
+}
+
+static void read_servlet(uintptr_t request, struct target target, const char *method,
+                         const char *context_path, struct endpoint *endpoint)
 {
     char servlet[JVM_ENDPOINT_BYTES] = "";
     char mapping[JVM_ENDPOINT_BYTES] = "";
-    uintptr_t holder = object_follow(request, "_scope");
-    if (!append_string(servlet, sizeof servlet, object_follow(holder, "_className")))
+    if (!append_string(servlet, sizeof servlet, object_follow(target.holder, "_className")))
         return;
-    if (object_field_address(request, "_servletPathMapping", 'L'))
-        append_string(mapping, sizeof mapping,
-                      object_follow(object_follow(request, "_servletPathMapping"), "_pattern"));
-    else
-        find_mapping(request, holder, mapping);
+    if (!append_string(mapping, sizeof mapping, target.pattern))
+        find_mapping(request, target.holder, mapping);
     endpoint_from_servlet(endpoint, method, context_path, mapping, servlet);
 }
 
 void jetty_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *endpoint)
 {
+    uintptr_t route = uses_path ? 0 : spring_route(attributes_of(request));
+    if (!uses_path && !route && endpoint->kind != JVM_ENDPOINT_NONE)
+        return;
     char method[METHOD_BYTES] = "";
     char path[JVM_ENDPOINT_BYTES] = "";
     uintptr_t line = object_follow(request, "_metaData");
@@ -138,12 +171,15 @@ void jetty_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *end
         endpoint_from_path(endpoint, method, path);
         return;
     }
-    append_string(path, sizeof path,
-                  object_follow(object_follow(object_follow(request, "_context"), "this$0"), "_contextPath"));
-    if (strcmp(path, "/") == 0)
-        path[0] = '\0';
-    if (append_string(path, sizeof path, spring_route(attributes_of(request))))
+    bool is_12 = object_field_address(request, "_httpChannelState", 'L');
+    struct target target = is_12 ? target_of_12(request) : target_of_9(request);
+    uintptr_t context_path = object_follow(object_follow(target.context, "this$0"), "_contextPath");
+    if (context_path == OOP_NEEDS_BARRIER)
+        return;
+    if (!string_equals(context_path, "/"))
+        append_string(path, sizeof path, context_path);
+    if (append_string(path, sizeof path, route))
         endpoint_from_route(endpoint, method, path);
-    else if (endpoint->kind == JVM_ENDPOINT_NONE)
-        read_servlet(request, method, path, endpoint);
+    else
+        read_servlet(request, target, method, path, endpoint);
 }

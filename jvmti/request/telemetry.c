@@ -91,13 +91,19 @@ static void read_route(const struct contents *contents, struct endpoint *endpoin
     endpoint_from_route(endpoint, method, route);
 }
 
+/* Later versions have an enum, whose first constant is NOT_ENDED. */
+static bool has_ended(uintptr_t span)
+{
+    return object_flag(span, "hasEnded") || object_ordinal(span, "hasEnded") > 0;
+}
+
 bool telemetry_read(uintptr_t context, bool is_http, struct trace_ids *ids, struct endpoint *endpoint)
 {
     if (library_class_of(context) != CLASS_CONTEXT)
         return false;
     struct contents contents = contents_of(context);
     uintptr_t span = contents.root ? contents.root : contents.other_span;
-    if (!span || (is_http && object_flag(span, "hasEnded")))
+    if (!span || (is_http && has_ended(span)))
         return false;
     read_ids(span, ids);
     /* A query outside any other span is a root too, but is not what the thread works for. */

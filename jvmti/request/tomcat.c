@@ -12,6 +12,7 @@ enum { MAX_CONNECTORS = 16, MAX_PROCESSORS = 1 << 17 };
 struct slot {
     uintptr_t info, request; /* its RequestInfo and its Request; both 0 if they could not be read */
     uint64_t seen_serial;    /* of the latest request that was seen in it */
+    uint64_t counted_visit;
 };
 
 struct index_entry {
@@ -359,10 +360,14 @@ static bool count_requests(const struct connector *connector, uint32_t *ended, u
            object_number(kept_address(connector->list), "modCount") == connector->list_changes;
 }
 
-int32_t tomcat_count_seen(struct tomcat *tomcat, uint32_t gcs, struct tomcat_place place)
+int32_t tomcat_count_seen(struct tomcat *tomcat, uint32_t gcs, struct tomcat_place place, uint64_t visit)
 {
     const int64_t gap_for_each_slot_ns = 100 * NS_PER_US; /* some hundred times what reading it takes */
     struct connector *connector = &tomcat->connectors[place.connector];
+    struct slot *slot = &connector->slots[place.slot];
+    if (slot->counted_visit == visit)
+        return 0;
+    slot->counted_visit = visit;
     connector->accounted++;
     int64_t now_ns = monotonic_ns();
     if (now_ns - connector->counted_ns < gap_for_each_slot_ns * connector->slot_count)

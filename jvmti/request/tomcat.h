@@ -33,9 +33,9 @@ struct tomcat_place {
 struct http_request tomcat_request_of(struct tomcat *tomcat, uint32_t gcs, int64_t thread_id, bool is_worker,
                                       struct tomcat_place *place);
 
-/* Counts the request at the place as seen. Returns how many of its connector's requests have ended unseen
- * since the last call. */
-int32_t tomcat_count_seen(struct tomcat *tomcat, uint32_t gcs, struct tomcat_place place);
+/* Counts the request at the place as seen, unless this visit of it to a thread has been counted. Returns how
+ * many of its connector's requests have ended unseen since the last call. */
+int32_t tomcat_count_seen(struct tomcat *tomcat, uint32_t gcs, struct tomcat_place place, uint64_t visit);
 
 /* ---- These take the object of a request. */
 
