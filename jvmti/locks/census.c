@@ -190,9 +190,9 @@ struct slot_round census_begin_round(const struct census_kind *kind)
     return slot_round_begin(kind->asks_virtual);
 }
 
-void census_ask_slice(const struct census_kind *kind, struct slot_round *round)
+void census_ask_slice(const struct census_kind *kind, struct slot_round *round, int64_t slice_ns)
 {
-    int64_t deadline_ns = monotonic_ns() + CENSUS_SLICE_NS;
+    int64_t deadline_ns = monotonic_ns() + slice_ns;
     while (round->left > 0) {
         census_ask_slot(kind, round, slot_round_next(round));
         if (census_is_late(kind->census, round, deadline_ns))
@@ -204,7 +204,7 @@ bool census_ask_all(const struct census_kind *kind)
 {
     census_renew(kind->census, gc_count());
     struct slot_round round = census_begin_round(kind);
-    census_ask_slice(kind, &round);
+    census_ask_slice(kind, &round, CENSUS_SLICE_NS);
     return round.left == 0;
 }
 

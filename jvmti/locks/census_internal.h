@@ -7,6 +7,13 @@
 #define CENSUS_SLICE_NS (2 * NS_PER_MS)
 #define CLAIM_MEMORY_NS (60 * NS_PER_S) /* how long a claim makes further ones likely */
 
+/* On a busy machine, a thread that runs for over a millisecond loses its CPU. Quick owners would be gone by
+ * the time that the sampler has it back, so a pass takes a shorter slice. */
+static inline int64_t census_slice_ns(const struct jvm_lock *lock)
+{
+    return lock->pass ? CENSUS_SLICE_NS / 4 : CENSUS_SLICE_NS;
+}
+
 /* Drops all claims if a GC has moved the objects since they were made. */
 void census_renew(struct census *census, uint32_t gcs);
 
@@ -21,7 +28,7 @@ size_t census_ask_slot(const struct census_kind *kind, const struct slot_round *
 bool census_is_late(const struct census *census, const struct slot_round *round, int64_t deadline_ns);
 
 /* Goes on with a round until it is over or the slice of time is. */
-void census_ask_slice(const struct census_kind *kind, struct slot_round *round);
+void census_ask_slice(const struct census_kind *kind, struct slot_round *round, int64_t slice_ns);
 
 struct tally {
     uint32_t held;   /* the sum of the claims' weights */

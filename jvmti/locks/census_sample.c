@@ -127,7 +127,7 @@ static enum jvm_lookup_result result_of_draw(const struct sweep *sweep, const st
 static enum jvm_lookup_result draw_by_search(const struct census_kind *kind, struct sweep *sweep,
                                              struct jvm_lock *lock, uint32_t total, struct jvm_thread *owner)
 {
-    int64_t deadline_ns = monotonic_ns() + CENSUS_SLICE_NS;
+    int64_t deadline_ns = monotonic_ns() + census_slice_ns(lock);
     slot_round_resume(&sweep->round);
     if (sweep->repeats > 0) {
         uint32_t weight;

@@ -57,7 +57,7 @@ static int64_t ask_next_slice(const struct census_kind *kind, const struct jvm_l
     } else {
         slot_round_resume(&census->round);
     }
-    census_ask_slice(kind, &census->round);
+    census_ask_slice(kind, &census->round, census_slice_ns(lock));
     if (census->round.left == 0)
         census->whole_began_ns = census->round_began_ns;
     census->slice_ended_ns = monotonic_ns();
