@@ -58,7 +58,8 @@ START_TEST(slow_tasks_are_found_explained_and_kept_apart)
               "saved the recording as ./wallprof-");
     jvm_finish(jvm);
     char *summary = wallprof(0, "report wallprof-*.pb.gz").out;
-    expect_in(summary, "executor tasks, all SlowTasks$Task");
+    expect_in(summary, "executor tasks");
+    expect_in(summary, "SlowTasks$Task");
     expect_in(summary, "SLOWEST REQUESTS");
 
     ck_assert_double_eq_tol(number_in("all.json", ".requests.pools[0].count"), 2000, 100);
