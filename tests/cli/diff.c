@@ -52,7 +52,9 @@ START_TEST(shows_a_planted_fix)
     expect_in(text, "new  sleeping  Checkout.askCache:");
     struct row charge = row_with(text, "sleeping  Checkout.charge:");
     ck_assert_msg(charge.before > 0 && charge.after > charge.before, "%s", text);
-    struct row pool = row_with(wallprof(0, "diff before.pb.gz after.pb.gz --all").out, "checkout-*");
+    expect_in(text, "checkout-*: executor tasks");
+    struct row pool =
+        row_with(strstr(wallprof(0, "diff before.pb.gz after.pb.gz --all").out, "POOL"), "checkout-*");
     expect_near(pool.before, 4, text);
     expect_near(pool.after, 4, text);
 
