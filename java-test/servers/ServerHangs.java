@@ -22,7 +22,7 @@ final class ServerHangs {
         ThreadPoolExecutor pool = new ThreadPoolExecutor(
             1, 3, 1, TimeUnit.HOURS, queue, new TaskThreadFactory("h-tomcat-", true, 5));
         queue.setParent(pool);
-        Hangs.awaitOwnQueue(pool, 3, false);
+        PoolHangs.awaitOwnQueue(pool, 3, false);
     }
 
     /** The server keeps two of its five threads for accepting and selecting. */
@@ -36,7 +36,7 @@ final class ServerHangs {
         connector.setHost(Loopback.ADDRESS);
         server.addConnector(connector);
         server.start();
-        Hangs.awaitOwnQueue(pool, 3, hasWayOut);
+        PoolHangs.awaitOwnQueue(pool, 3, hasWayOut);
     }
 
     static void jetty() throws Exception {

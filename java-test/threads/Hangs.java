@@ -6,11 +6,8 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
@@ -31,7 +28,7 @@ final class Hangs {
         Thread start(String name, Threads.Body body);
     }
 
-    private static final List<Object> keptOpen = new ArrayList<>();
+    static final List<Object> keptOpen = new ArrayList<>();
     private static Thread interruptible;
 
     private Hangs() {}
@@ -123,56 +120,6 @@ final class Hangs {
         };
     }
 
-    static void awaitSubtask(Executor pool, CountDownLatch all) throws Exception {
-        meet(all);
-        FutureTask<Object> task = new FutureTask<>(() -> 1);
-        pool.execute(task);
-        task.get();
-    }
-
-    static void doze(CountDownLatch all) throws Exception {
-        meet(all);
-        Thread.sleep(Long.MAX_VALUE);
-    }
-
-    /** So many workers wait for their own queue. If the pool is to have a way out, one sleeps instead. */
-    static void awaitOwnQueue(Executor pool, int size, boolean hasWayOut) throws Exception {
-        CountDownLatch all = new CountDownLatch(size);
-        Thread[] workers = new Thread[size];
-        for (int i = 0; i < size; i++) {
-            int index = i;
-            Threads.Body body = hasWayOut && i == size - 1 ? () -> doze(all) : () -> awaitSubtask(pool, all);
-            pool.execute(() -> {
-                workers[index] = Thread.currentThread();
-                Threads.runOrHalt(body);
-            });
-            while (all.getCount() == size - i) {
-                Thread.sleep(1);
-            }
-        }
-        settle(workers);
-        keptOpen.add(pool);
-    }
-
-    static void ownQueue(String prefix, boolean hasWayOut) throws Exception {
-        awaitOwnQueue(Executors.newFixedThreadPool(3, named(prefix, new ArrayList<>())), 3, hasWayOut);
-    }
-
-    static ForkJoinPool forkJoinPool(String prefix) {
-        AtomicInteger count = new AtomicInteger();
-        return new ForkJoinPool(3, pool -> {
-            ForkJoinWorkerThread worker = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
-            worker.setName(prefix + "-" + count.incrementAndGet());
-            return worker;
-        }, null, false);
-    }
-
-    /** A FutureTask does not tell the pool that its worker blocks, so no spare one starts. */
-    public static void forkJoinCycles() throws Exception {
-        awaitOwnQueue(forkJoinPool("h-forked"), 3, false);
-        awaitOwnQueue(forkJoinPool("h-roomy-forked"), 3, true);
-    }
-
     static void awaitUnder(Account account, String other, String how, Thread[] inner, CountDownLatch started)
         throws Exception {
         synchronized (account) {
@@ -205,7 +152,7 @@ final class Hangs {
     }
 
     public static void taskCycles() throws Exception {
-        ownQueue("h-pool", false);
+        PoolHangs.ownQueue("h-pool", false);
         holdAndAwait("h-joiner", "out-joined", "join");
         holdAndAwait("h-getter", "out-runner", "get");
     }
@@ -347,7 +294,7 @@ final class Hangs {
 
     /** Cycles that a timeout or another worker will end. */
     public static void openCycles() throws Exception {
-        ownQueue("h-roomy", true);
+        PoolHangs.ownQueue("h-roomy", true);
         ownQueueOrOther("h-any", false);
         if (!System.getProperty("java.version").startsWith("1.")) {
             ownQueueOrOther("h-timeout", true);

@@ -63,7 +63,7 @@ START_TEST(each_kind_of_pool_can_wait_for_its_own_queue)
     struct jvm *jvm = jvm_launch((struct launch){0});
     bool has_tomcat = test_env.jdk_version >= 11;
     int pools = 2 + has_tomcat;
-    jvm_call(jvm, "Hangs.forkJoinCycles");
+    jvm_call(jvm, "PoolHangs.forkJoinCycles");
     jvm_call(jvm, "ServerHangs.jetty");
     if (has_tomcat)
         jvm_call(jvm, "ServerHangs.tomcat");

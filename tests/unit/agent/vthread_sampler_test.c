@@ -60,7 +60,8 @@ static bool sample_with_failing_allocations(long successes, long failures)
     bool told = !started || oom_count() != earlier_ooms;
     ck_assert_msg(told ? ran_out && ticks <= (uint64_t)THREADS * PASSES : ticks == (uint64_t)THREADS * PASSES,
                   "after %ld allocations: %lu ticks", successes, ticks);
-    vthread_sampler_clear(&sampler);
+    if (samples) /* or it was never initialised */
+        vthread_sampler_clear(&sampler);
     vthread_samples_free(samples);
     lock_owners_free(config.owners);
     stack_table_free(config.stacks);
