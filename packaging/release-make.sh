@@ -49,10 +49,10 @@ for entry in *; do
 done
 
 multiarch=$("$cc" -print-multiarch)
-for library in pcre2-8 protobuf-c z xxhash event_core event_extra; do
+for library in pcre2-8 protobuf-c z xxhash event_core event_extra check_pic subunit; do
     archive=$libraries/usr/lib/$multiarch/lib$library.a
     [[ -n $libraries ]] || archive=$("$cc" -print-file-name="lib$library.a")
-    ln -sf "$archive" "$tree/archives/"
+    [[ ! -f $archive ]] || ln -sf "$archive" "$tree/archives/"
 done
 
 # A cross-compiler would take its own libc's headers before the sysroot's, so the folders are all named. This system's

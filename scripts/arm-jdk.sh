@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Unpacks an OpenJDK for aarch64 and qemu-user from Debian sid into ~/.cache/wallprof, and prints a home whose programs
+# Unpacks an OpenJDK runtime for aarch64 and qemu-user from Debian sid into ~/.cache/wallprof, and prints a home whose programs
 # run that JDK under qemu. The system's packages stay as they are, and the kernel needs no handler for Arm programs.
 # Usage: arm-jdk.sh VERSION
 set -euo pipefail
@@ -29,7 +29,7 @@ if [[ ! -d $prefix ]]; then
     echo "Unpacking OpenJDK $version for aarch64 in $prefix" >&2
     host=$(dpkg --print-architecture)
     use_debian sid arm64 "$host"
-    download "openjdk-$version-"{jre,jdk}-headless libc6 libstdc++6 libgcc-s1 zlib1g "qemu-user:$host"
+    download "openjdk-$version-jre-headless" libc6 libstdc++6 libgcc-s1 zlib1g "qemu-user:$host"
     unpack "$work/root"
     find "$work/root/usr/bin" -name 'qemu-*' -not -name qemu-aarch64 -delete
     ln -s usr/lib "$work/root/lib"

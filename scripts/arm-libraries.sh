@@ -11,7 +11,7 @@ prefix=$cache/libraries-$release-aarch64
 if [[ ! -d $prefix ]]; then
     echo "Unpacking libraries for aarch64 in $prefix" >&2
     use_debian "$release" arm64
-    download libpcre2-dev libprotobuf-c-dev zlib1g-dev libxxhash-dev libevent-dev
+    download libpcre2-dev libprotobuf-c-dev zlib1g-dev libxxhash-dev libevent-dev check libsubunit-dev
     unpack "$work/root"
     mv -T "$work/root" "$prefix"
 fi

@@ -3,7 +3,7 @@
 #
 #   scripts/setup.sh         to build
 #   scripts/setup.sh test    to build and test
-#   scripts/setup.sh lint    to build, test and lint
+#   scripts/setup.sh lint    to build, test and lint, for aarch64 too
 #   scripts/setup.sh fuzz    to build and fuzz
 #   scripts/setup.sh arm     to build, and to cross-build for aarch64
 set -euo pipefail
@@ -60,9 +60,9 @@ need_fuzz_tools() {
     need_packages check libclang-rt-dev
 }
 
+# The C++ compiler brings the library whose demangler the agent uses.
 need_cross_compiler() {
-    need_program aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
-    need_packages "libstdc++-$(cc -dumpversion)-dev-arm64-cross" # for its demangler
+    need_program aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
 }
 
 if ! command -v apt-get >/dev/null; then
@@ -73,7 +73,7 @@ fi
 case ${1:-build} in
 build) need_build_tools ;;
 test) need_build_tools && need_test_tools ;;
-lint) need_build_tools && need_test_tools && need_lint_tools ;;
+lint) need_build_tools && need_test_tools && need_lint_tools && need_cross_compiler ;;
 fuzz) need_build_tools && need_fuzz_tools ;;
 arm) need_build_tools && need_cross_compiler ;;
 *)

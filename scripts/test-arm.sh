@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Cross-builds the agent for aarch64 as a release is built, and tests it on a JDK for aarch64 under qemu-user.
 # The tests themselves and the command are this machine's. TESTS chooses among them as usual; see docs/testing.md.
-# Usage: test-arm.sh JDK_VERSION build|walker|jvm
+# Usage: test-arm.sh JDK_VERSION unit|walker|jvm
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-if [[ $# != 2 || ! $2 =~ ^(build|walker|jvm)$ ]]; then
-    echo "usage: $0 JDK_VERSION build|walker|jvm" >&2
+if [[ $# != 2 || ! $2 =~ ^(unit|walker|jvm)$ ]]; then
+    echo "usage: $0 JDK_VERSION unit|walker|jvm" >&2
     exit 2
 fi
 tree=build/aarch64
@@ -25,13 +25,13 @@ build() {
 
 jvm_libraries=(build/libwallprof{,-fallback,-strange}.so build/test-jvm/lib{natives,wallprof-oom}.so)
 case $2 in
-build)
-    build workloads build/test-walker/libprobe.so "${jvm_libraries[@]}"
+unit)
+    build workloads build/libwallprof.so build/plain/processor-tests
+    "$jdk/../usr/bin/qemu-aarch64" -L "$jdk/.." "$tree/build/plain/processor-tests"
     ;;
 walker)
     build workloads build/test-walker/libprobe.so
-    # Otherwise qemu delivers a signal only at a branch.
-    QEMU_ONE_INSN_PER_TB=1 BUILD=$tree/build tests/walker/run.sh "$jdk" "${STACKS:-4500}"
+    BUILD=$tree/build tests/walker/run.sh "$jdk" "${STACKS:-4500}"
     ;;
 jvm)
     build "build/test-jvm/run build/wallprof workloads workloads-servers" "${jvm_libraries[@]}"

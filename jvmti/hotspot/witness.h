@@ -12,7 +12,7 @@ static inline struct jvm_witness witness_of(uintptr_t address, uint64_t mask)
         .address = address, .mask = mask, .value = address ? safe_read_word(address) & mask : 0};
 }
 
-/* x86-64 keeps a word's low half first. */
+/* Both processors keep a word's low half first. */
 static inline struct jvm_witness witness_of_int(uintptr_t address)
 {
     return witness_of(address, UINT32_MAX);

@@ -25,7 +25,7 @@ static const struct jvm_frame *last_frame(const struct walk *walk)
 
 /* An interpreted frame's monitors lie below its fixed slots. Each is a BasicObjectLock: a word of the lock's
  * state, and the object. The last fixed slot points to the lowest of them, or in newer JDKs holds its
- * distance from fp in words (frame_x86.hpp). */
+ * distance from fp in words (frame_*.hpp). */
 void find_monitor_in_interpreted(struct walk *walk, uintptr_t fp)
 {
     enum { ENTRY_WORDS = 2, OBJECT_IN_ENTRY = 1 };

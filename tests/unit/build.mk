@@ -5,7 +5,7 @@
 UNIT_AGENT_FOLDERS := $(addprefix agent/,sample request platform vthread hang engine recording control launch)
 UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGENT_FOLDERS)) $(GENERATED) agent/entry.c \
 	jvmti/bytecode/decode.c jvmti/os/cgroup.c \
-	$(filter-out %/safe_read.sig.c %/safe_copy.sig.c %/top_frame.sig.c,$(filter jvmti/arch/%,$(SOURCES)))
+	$(filter-out %/safe_read.sig.c %/top_frame.sig.c,$(filter jvmti/arch/%,$(SOURCES)))
 UNIT_WAYS := plain asan tsan
 
 # These tests start no thread, so TSan has nothing to find in them, and it would take minutes.
@@ -49,3 +49,8 @@ $(foreach way,$(UNIT_WAYS),$(eval $(call UNIT_WAY,$(way))))
 
 .PHONY: test-unit $(UNIT_WAYS:%=test-unit-%)
 test-unit: $(UNIT_WAYS:%=test-unit-%)
+
+# The tests of the processor's own code alone, which scripts/test-arm.sh runs under qemu.
+build/plain/processor-tests: $(patsubst %.c,build/plain/%.o,$(filter jvmti/arch/% tests/unit/jvmti/$(PROCESSOR)/% \
+		tests/unit/support/main.c,$(UNIT_SOURCES)))
+	$(CC) $(LDFLAGS) -o $@ $^ -lcheck_pic -lsubunit -lm -lrt -pthread

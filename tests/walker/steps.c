@@ -40,7 +40,7 @@ static void on_step(int number, siginfo_t *info, void *ucontext)
     struct jvm_stack *stack = &stacks[stack_count];
     *stack = (struct jvm_stack){.frames = frames[stack_count], .capacity = MAX_FRAMES};
     bool whole = jvm_walk_in_handler(&stepper, ucontext, stack) == JVM_STACK && !stack->truncated;
-    lost_frames[stack_count] = stepping_is_exact && whole && last_depth > stack->count + 1;
+    lost_frames[stack_count] = stepping_was_exact() && whole && last_depth > stack->count + 1;
     last_depth = whole ? stack->count : 0;
     if (whole && (is_new(stack) || lost_frames[stack_count]))
         stack_count++;

@@ -106,8 +106,8 @@ static bool loaded_value(const struct path *path, int index, unsigned reg, uintp
 }
 
 /* The value that reg had before the last count instructions. */
-static bool value_before(const struct path *path, unsigned reg, int count,
-                         uintptr_t *value) // NOLINT(misc-no-recursion)
+/* NOLINTNEXTLINE(misc-no-recursion): count grows with each call, up to MAX_PATH */
+static bool value_before(const struct path *path, unsigned reg, int count, uintptr_t *value)
 {
     if (is_unchanged(path, reg, count)) {
         *value = register_value(path, reg);

@@ -160,7 +160,13 @@ static enum flow run_between_frames(struct cpu *cpu)
         bool sets_new_fp = (code & 0xffc003ff) == 0x910003fd && bits(code, 10, 12); /* add x29, sp, #n */
         if (sets_new_fp)
             return FLOW_JUMP;
+        uintptr_t sp = cpu->x[SP];
         enum flow flow = cpu_step(cpu);
+        if (!cpu->x[SP] &&
+            sender_sp(cpu) - sp < MAX_ARGUMENT_BYTES) { /* an entry makes room for the locals */
+            cpu->x[SP] = sp;
+            return FLOW_JUMP;
+        }
         /* The entries of Math's methods return by a jump, through a register that outlives their call. */
         if (flow == FLOW_JUMP && !cpu->x[LR] && (is_return_entry(cpu->pc) || arch_follows_call(cpu->pc))) {
             cpu->x[LR] = cpu->pc;
@@ -254,7 +260,11 @@ static enum flow run_stub(struct cpu *cpu)
     if (flow == FLOW_RETURN)
         return flow;
     enum flow other_flow = cpu_run(&other, MAX_STUB_STEPS);
-    if (other_flow == FLOW_LOST || (other_flow == FLOW_JUMP && flow == FLOW_JUMP))
+    if (other_flow == FLOW_LOST)
+        return flow;
+    /* On JDK 8, a stub that unwinds takes sp from fp on one path, which is only for calls of method handles.
+     */
+    if (other_flow == FLOW_JUMP && flow == FLOW_JUMP && cpu->x[SP] <= other.x[SP])
         return flow;
     *cpu = other;
     return other_flow;

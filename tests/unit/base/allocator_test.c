@@ -6,11 +6,12 @@
 
 #include "base/hash.h"
 #include "base/memory/allocator.h"
+#include "base/memory/pages.h"
 #include "base/memory/sort.h"
 #include "base/minmax.h"
 #include "tests/unit/support/fixtures.h"
 
-enum { PAGE = 4096, BLOCKS = 500, THREADS = 4 };
+enum { BLOCKS = 500, THREADS = 4 };
 
 static bool is_filled(const unsigned char *block, size_t bytes, unsigned char fill)
 {
@@ -57,7 +58,7 @@ START_TEST(blocks_keep_their_contents_and_all_memory_goes_back)
         ck_assert_ptr_null(failure);
     }
     allocator_trim();
-    ck_assert_uint_le(allocator_resident_bytes(), (size_t)4 * PAGE); /* the array of regions */
+    ck_assert_uint_le(allocator_resident_bytes(), 4 * page_bytes()); /* the array of regions */
 }
 END_TEST
 
@@ -65,13 +66,13 @@ START_TEST(a_freed_block_is_unmapped)
 {
     size_t bytes = _i ? 1 << 20 : 100;
     char *block = allocator_malloc(bytes);
-    char *page = block - (uintptr_t)block % PAGE;
+    char *page = block - (uintptr_t)block % page_bytes();
     unsigned char is_resident;
     ck_assert_uint_ge(allocator_resident_bytes(), bytes);
-    ck_assert_int_eq(mincore(page, PAGE, &is_resident), 0);
+    ck_assert_int_eq(mincore(page, page_bytes(), &is_resident), 0);
     ck_assert(allocator_free(block));
     allocator_trim();
-    int result = mincore(page, PAGE, &is_resident);
+    int result = mincore(page, page_bytes(), &is_resident);
     ck_assert_int_eq(result, -1);
 }
 END_TEST

@@ -4,12 +4,15 @@
 #include <stddef.h>
 #include <ucontext.h>
 
-const bool stepping_is_exact = true;
-
 void stepping_begin(void (*handler)(int number, siginfo_t *info, void *ucontext))
 {
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO}, NULL);
     raise(SIGTRAP);
+}
+
+bool stepping_was_exact(void)
+{
+    return true;
 }
 
 void stepping_continue(void *ucontext, bool again)
