@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "output/text/number_text.h"
 #include "output/text/symptom_text.h"
+#include "profile/small_pools.h"
 
 enum {
     REASON_BYTES = 600,
@@ -140,8 +141,12 @@ static void judge_window(struct triggers *triggers, struct recording *recording)
     if (!window)
         return;
     triggers->window_ns = monotonic_ns();
-    detector_check(triggers->detector, window); /* a symptom that lasts is found in the next window */
+    /* If memory is short, a symptom that lasts is found in the next window. */
+    struct pool_joins *joins = pool_joins_find(window, &(struct error){0});
+    profile_use_joins(window, joins);
+    detector_check(triggers->detector, window);
     profile_free(window);
+    pool_joins_free(joins);
     triggers->cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
     if (*triggers->left_out)
         disk_run(log_left_out, triggers->left_out);

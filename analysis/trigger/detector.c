@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/hang_findings.h"
 #include "analysis/trigger/saturation_watch.h"
 #include "analysis/trigger/slow_watch.h"
 #include "analysis/trigger/spike_watch.h"
@@ -69,7 +70,7 @@ static void check_hang(const struct detector *detector, const struct hang *hang)
     for (const struct hang_row *row = hang->rows; row < hang->rows + hang->row_count; row++) {
         struct symptom symptom = {
             .kind = kind,
-            .pool = row->pool,
+            .pool = hang_pool_name(check->profile, row->pool),
             .age_ns = times->duration_ns - hang->first_tick * times->interval_ns,
             .size = hang->threads,
             .hang = hang,

@@ -24,7 +24,7 @@ static void add_cause(struct text_line *line, const struct profile *window, cons
     const struct cause *cause = symptom->cause;
     if (!cause)
         return;
-    line_format(line, "; %s %s in ", symptom->is_spread ? "the largest cause is" : "they are",
+    line_format(line, "; %s%s in ", symptom->is_spread ? "the largest cause is " : "",
                 thread_state_name(cause->state));
     const struct call_site *site = cause->hottest_ticks > cause->ticks / 2 ? &cause->hottest : &cause->site;
     line_add(line, call_site_text(window, site, 0, cause->lock).text);

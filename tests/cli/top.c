@@ -105,7 +105,7 @@ START_TEST(it_fits_the_window_follows_its_size_and_gives_it_back)
     char *frame = next_summary(&window);
     ck_assert_int_le(size_of(frame).ws_row, 18);
     ck_assert_int_le(size_of(frame).ws_col, 70);
-    expect_in(frame, " SHARE "); /* the pools have made room for the causes */
+    expect_in(frame, "SHARE  THREADS"); /* the pools have made room for the causes */
     ck_assert(!echoes(&window));
 
     ioctl(window.master, TIOCSWINSZ, &(struct winsize){.ws_row = 50, .ws_col = 120});
@@ -156,7 +156,7 @@ START_TEST(a_pipe_gets_one_summary_after_another_from_one_attach)
     expect_not_in(outcome.out, "\033");
 
     struct child top =
-        child_start(text_of("exec %s top %d --filter ^worker --last 100ms 2>&1", command_path(), pid));
+        child_start(text_of("%s top %d --filter ^worker --last 100ms 2>&1", command_path(), pid));
     await_line(&top, "recording 3 of ");
     run("mv /tmp/.java_pid%d /tmp/.java_pid%d.away", pid, pid); /* no further attach could succeed */
     for (int i = 0; i < 3; i++)
@@ -164,7 +164,7 @@ START_TEST(a_pipe_gets_one_summary_after_another_from_one_attach)
     run("mv /tmp/.java_pid%d.away /tmp/.java_pid%d", pid, pid);
     kill(top.pid, SIGTERM);
     ended(&top, 0);
-    expect_in(outcome_of("%s top %d --last 100ms | head -1", command_path(), pid).out, " UTC\n");
+    expect_in(outcome_of("(%s top %d --last 100ms | head -1)", command_path(), pid).out, " UTC\n");
     await_idle(jvm);
     jvm_finish(jvm);
 }

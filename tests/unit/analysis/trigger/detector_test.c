@@ -97,7 +97,7 @@ static double stall(struct model_pool *pool, enum model_place place, double seco
 
 START_TEST(an_hour_of_noisy_load_fires_nothing)
 {
-    start_noisy((uint64_t)_i);
+    start_noisy(0);
     model_run(model, 3600);
     expect_files(0);
 }
@@ -109,7 +109,7 @@ static const struct {
     double seconds;
     const char *reason;
 } stalls[] = {
-    {WEB, AT_LOCK, 2, "; they are blocked in Stock.reserve:55 on Inventory, held by reloader-*"},
+    {WEB, AT_LOCK, 2, "; blocked in Stock.reserve:55 on Inventory, held by reloader-*"},
     {WEB, AT_DATABASE, 40, " threads of web-*, usually "},
     {WEB, AT_COMPUTE, 4, "running in Price.of"},
     {TAIL, AT_DATABASE, 4, "io in Orders.load:45"},
@@ -194,7 +194,7 @@ static Suite *detector_suite(void)
 {
     TCase *tests = tcase_create("simulated server");
     tcase_add_checked_fixture(tests, NULL, end);
-    tcase_add_loop_test(tests, an_hour_of_noisy_load_fires_nothing, 0, 1);
+    tcase_add_test(tests, an_hour_of_noisy_load_fires_nothing);
     tcase_add_loop_test(tests, a_stall_in_noisy_load_gives_one_file_in_time, 0, COUNT_OF(stalls));
     tcase_add_test(tests, a_stall_soon_after_the_start_fires);
     tcase_add_test(tests, a_long_stall_and_its_end_give_one_file);
