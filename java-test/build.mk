@@ -8,7 +8,7 @@ SERVER_JARS := tomcat10-embed-core HikariCP h2 slf4j-api slf4j-nop servlet-api j
 	activemq-client activemq-kahadb-store activemq-protobuf activemq-openwire-legacy hawtbuf geronimo-jms_1.1_spec \
 	geronimo-j2ee-management-1.1-spec jboss-threads jboss-logging wildfly-common quartz2 commons-dbcp2 commons-pool2 commons-logging
 SERVER_CLASS_PATH := $(subst $() ,:,$(SERVER_JARS:%=$(JAR_FOLDER)/%.jar))
-JAVAC_FLAGS := -encoding UTF-8 -Xlint:all,-options -Werror
+JAVAC_FLAGS := -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -encoding UTF-8 -Xlint:all,-options -Werror
 
 WORKLOAD_SOURCES := $(shell find java-test -name '*.java' -not -path 'java-test/servers/*' -not -path 'java-test/jdk21/*')
 

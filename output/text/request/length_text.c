@@ -55,6 +55,7 @@ const char *boundary_text(enum request_boundary boundary)
         [BOUNDARY_THREAD] = "whole threads",
         [BOUNDARY_IDLE] = "work between idle times",
         [BOUNDARY_TRACE] = "work under one trace id",
+        [BOUNDARY_NAME] = "work under one thread name",
     };
     return texts[boundary];
 }
