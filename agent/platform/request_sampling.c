@@ -21,6 +21,17 @@ void end_request(struct sample_context *context, struct sampled_thread *sampled,
     sampled->request = NULL;
 }
 
+void end_request_at_rename(struct sample_context *context, struct sampled_thread *sampled, uint64_t tick)
+{
+    struct open_request *request = sampled->request;
+    if (request && request->kind != JVM_REQUEST_UNKNOWN)
+        return;
+    if (request && request->boundary != BOUNDARY_THREAD)
+        request->boundary = BOUNDARY_NAME;
+    end_request(context, sampled, tick);
+    sampled->before_request = AFTER_RENAME;
+}
+
 /* Idle time that no rule knows lies within a task, or within a thread's life. So those go on, and only the
  * idle time divides the requests. */
 static void end_request_at_idle_time(struct sample_context *context, struct sampled_thread *sampled,
@@ -53,6 +64,8 @@ static enum request_boundary boundary_without_identity(const struct sampled_thre
 {
     if (sampled->before_request == AFTER_BIRTH)
         return BOUNDARY_THREAD;
+    if (sampled->before_request == AFTER_RENAME)
+        return BOUNDARY_NAME;
     bool was_idle = sampled->before_request == AFTER_IDLE || sampled->before_request == AFTER_INFERRED_IDLE;
     return !was_idle && reading->has_labels && *reading->labels.trace_id ? BOUNDARY_TRACE : BOUNDARY_IDLE;
 }

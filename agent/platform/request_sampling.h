@@ -10,6 +10,10 @@ void sample_request(struct sample_context *context, struct sampled_thread *sampl
 /* Ends the open request, if there is one, where the open batch begins. */
 void end_request(struct sample_context *context, struct sampled_thread *sampled, uint64_t noticed_tick);
 
+/* Call it after the last batch under a name. A new name begins a new request, unless the server or the
+ * executor says otherwise. */
+void end_request_at_rename(struct sample_context *context, struct sampled_thread *sampled, uint64_t tick);
+
 /* Whether the thread's request may be followed by another in the very same stack, so that only a check at
  * each tick would find its end. */
 bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick);

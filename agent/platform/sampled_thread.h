@@ -55,6 +55,7 @@ enum before_request {
     AFTER_IDLE,
     AFTER_INFERRED_IDLE,
     AFTER_REQUEST,
+    AFTER_RENAME,
     AFTER_TRACE, /* another trace, in the same task or stretch */
 };
 

@@ -111,6 +111,7 @@ void apply_thread_name(struct sample_context *context, struct sampled_thread *sa
     if (!is_first_name) {
         sampled->match_state.has_returned = change->match_state.has_returned;
         close_batch(context, sampled, change->time_ns, tick);
+        end_request_at_rename(context, sampled, tick);
         origin_pool_note_rename(&sampled->origin, &sampled->name, &name, context->texts, &context->sink);
     }
     *sampled = (struct sampled_thread){

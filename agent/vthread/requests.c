@@ -90,8 +90,6 @@ static void end_request(struct vthread_requests *requests, struct followed *foll
     struct request_ending ending = {.noticed_tick = request->first_tick + ticks,
                                     .matches = followed->matches,
                                     .weight = weight_of(requests, followed, ticks)};
-    if (ending.weight > 1) /* the weight stands for the unseen ones too */
-        request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
     open_request_report(requests->tracker, request, &ending, &requests->sink);
     drop_request(requests, followed);
 }
@@ -214,6 +212,8 @@ static void date_request(const struct vthread_requests *requests, struct followe
         return;
     }
     open_request_began_earlier(requests->tracker, request, reading);
+    if (has_birth && birth_tick <= request->first_tick) /* the server's clock may be rough */
+        request->earlier_ticks = (uint32_t)min_u64(request->earlier_ticks, request->first_tick - birth_tick);
     uint64_t recorded_ticks = min_u64(request->earlier_ticks, request->first_tick);
     request->first_tick -= recorded_ticks;
     request->earlier_ticks -= (uint32_t)recorded_ticks;
@@ -230,6 +230,11 @@ static struct followed *follow(struct vthread_requests *requests, const struct f
     followed->is_http = reading_has_identity(reading);
     if (followed->miss_chance > 0)
         followed->request->flags |= REQUEST_IS_COARSE;
+    if (followed->miss_chance > 0 ||
+        requests->halvings > 0) { /* weights stand for those that are not followed */
+        followed->request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
+        followed->request->unseen = 0;
+    }
     date_request(requests, followed, reading);
     return followed;
 }

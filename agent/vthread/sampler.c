@@ -43,8 +43,10 @@ bool vthread_sampler_init(struct vthread_sampler *sampler, const struct sampler_
 
 void vthread_sampler_clear(struct vthread_sampler *sampler)
 {
-    watched_threads_clear(vthread_samples_watched(sampler->samples));
-    vthread_samples_end_requests(sampler->samples);
+    if (sampler->samples) {
+        watched_threads_clear(vthread_samples_watched(sampler->samples));
+        vthread_samples_end_requests(sampler->samples);
+    }
     free(sampler->stack.frames);
     free(sampler->fingerprint.words);
 }

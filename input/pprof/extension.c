@@ -79,6 +79,8 @@ static bool read_label_set(struct extension_reader *extension, const Pprof__Labe
     struct labels_row row = {.number = extension->label_sets.count};
     if (!pprof_read_labels(extension->file, set->labels, set->n_labels, &row.labels))
         return false;
+    if (row.labels.context == extension->file->context) /* labels of a later version */
+        row.labels.context = NULL;
     return append(extension, &extension->label_sets, &row);
 }
 

@@ -8,6 +8,7 @@
 #include "base/generated_name.h"
 #include "base/text.h"
 #include "input/reader/foreign_frame.h"
+#include "profile/request/context.h"
 
 enum { WORK_PER_BYTE = 1024, FREE_WORK = 256 << 20, WORK_PER_FRAME = 64 };
 
@@ -213,6 +214,7 @@ bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_
 {
     /* Go's pprof drops a label whose value is empty, so in our files a missing pool had the name "". */
     const char *values[LABEL_COUNT] = {[LABEL_POOL] = file->is_ours ? "" : UNNAMED_POOL};
+    *file->context = '\0';
     for (size_t i = 0; i < count; i++) {
         const char *key = pprof_string(file, list[i]->key_text);
         const char *value = pprof_string(file, list[i]->value_text);
@@ -223,7 +225,11 @@ bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_
             label = LABEL_THREAD; /* async-profiler's and Datadog's keys */
         if (label != LABEL_COUNT)
             values[label] = value;
+        else if (file->is_ours && strcmp(key, "trace_id") != 0 && strcmp(key, "span_id") != 0)
+            context_append(file->context, sizeof file->context, key, value);
     }
+    if (*file->context)
+        values[LABEL_CONTEXT] = file->context;
     *labels = labels_parse(values);
     return true;
 }

@@ -25,8 +25,9 @@ struct pprof_file {
     struct reader *reader;
     struct string_table strings;
     struct intern_table texts, functions, lines;
-    uint64_t spare_work; /* see pprof_charge */
-    bool is_ours;        /* wallprof wrote it */
+    uint64_t spare_work;                  /* see pprof_charge */
+    char context[MAX_REQUEST_TEXT_BYTES]; /* see pprof_read_labels */
+    bool is_ours;                         /* wallprof wrote it */
 };
 
 /* Whatever the outcome, clear file afterwards. */
@@ -43,6 +44,8 @@ const char *pprof_string(struct pprof_file *file, int64_t index);
 /* Puts a location's frames on top of *stack. */
 bool pprof_push(struct pprof_file *file, uint32_t *stack, uint64_t location);
 
-/* Skips the labels that are not in label_table. */
+/* Skips the labels that are not in label_table. In a standard sample of our own file, those are the ids of a
+ * request and the values of its context. The context is put together again, and is valid until the next call.
+ */
 bool pprof_read_labels(struct pprof_file *file, Pprof__Label *const *list, size_t count,
                        struct profile_labels *labels);

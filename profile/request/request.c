@@ -4,7 +4,7 @@
 
 const char *request_boundary_name(enum request_boundary boundary)
 {
-    static const char *const names[BOUNDARIES] = {"http", "task", "thread", "idle", "trace"};
+    static const char *const names[BOUNDARIES] = {"http", "task", "thread", "idle", "trace", "name"};
     return names[boundary];
 }
 

@@ -20,10 +20,11 @@ enum request_boundary {
     BOUNDARY_THREAD, /* the life of a thread, virtual or not */
     BOUNDARY_IDLE,   /* the stretch between two idle times */
     BOUNDARY_TRACE,  /* the stretch in which a thread has one trace id */
+    BOUNDARY_NAME,   /* the stretch in which a worker has the name of one task */
     BOUNDARIES,
 };
 
-/* "http", "task", "thread", "idle" or "trace". */
+/* "http", "task", "thread", "idle", "trace" or "name". */
 const char *request_boundary_name(enum request_boundary boundary);
 
 /* Files store these bits. */

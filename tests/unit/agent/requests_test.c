@@ -11,7 +11,7 @@ static struct fake_request *const fake = &fake_requests[WORKER];
 static void open_with_worker(void)
 {
     fixture_open();
-    fake_threads[WORKER].activity = JVM_VM_BLOCKED;
+    fake_threads[WORKER].activity = JVM_WAITING;
     fixture_name(WORKER, "w", fixture.schedule.start_ns - 1);
 }
 
@@ -65,13 +65,25 @@ END_TEST
 START_TEST(the_life_of_a_new_thread_is_a_request)
 {
     fixture_passes(2);
-    fake_threads[4].activity = JVM_VM_BLOCKED;
+    fake_threads[4].activity = JVM_WAITING;
     fake_move(4, 1);
     fixture_name(4, "x", fixture_due_ns() - 1);
     fixture_passes(6);
     fixture_name(4, NULL, fixture_due_ns() - 1);
     fixture_passes(1);
     expect_requests("thread 2+6: m1*6");
+}
+END_TEST
+
+START_TEST(a_new_name_begins_a_request_unless_an_executor_knows_better)
+{
+    stay(IDLE, 1);
+    if (_i == 1)
+        begin(JVM_REQUEST_TASK, 1);
+    stay(1, 3);
+    fixture_name(WORKER, "w2", fixture_due_ns() - 1);
+    fixture_passes(4);
+    expect_requests(_i == 1 ? "task 1+7 open: m1*3 m1*4" : "name 1+3: m1*3; name 4+4 open: m1*4");
 }
 END_TEST
 
@@ -97,7 +109,7 @@ END_TEST
 START_TEST(a_long_request_among_many_ends_at_the_right_tick)
 {
     for (int thread = 20; thread < 120; thread += 2) {
-        fake_threads[thread].activity = JVM_VM_BLOCKED;
+        fake_threads[thread].activity = JVM_WAITING;
         fake_move(thread, 1);
         fixture_name(thread, "x", fixture.schedule.start_ns - 1);
     }
@@ -230,6 +242,7 @@ static Suite *requests_suite(void)
     tcase_add_test(tests, idle_time_divides_requests);
     tcase_add_test(tests, a_thread_that_is_always_busy_has_no_request);
     tcase_add_test(tests, the_life_of_a_new_thread_is_a_request);
+    tcase_add_loop_test(tests, a_new_name_begins_a_request_unless_an_executor_knows_better, 0, 2);
     tcase_add_test(tests, requests_in_one_stack_are_told_apart);
     tcase_add_test(tests, a_long_request_among_many_ends_at_the_right_tick);
     tcase_add_test(tests, a_better_endpoint_replaces_an_earlier_one);

@@ -11,6 +11,8 @@
 /* The value of a text label is its key, so that no two are equal. */
 static const char *value_for(enum label label)
 {
+    if (label == LABEL_CONTEXT)
+        return "tenant=context";
     if (label_table[label].type == LABEL_TYPE_TEXT)
         return label_table[label].key;
     return label_table[label].type == LABEL_TYPE_STATE ? "io" : "true";

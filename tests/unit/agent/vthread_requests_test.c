@@ -1,0 +1,111 @@
+/* The requests of virtual threads, of which the samples find only some ticks. */
+#include "agent/vthread/requests.h"
+#include "tests/unit/agent/fakes/fake_requests.h"
+#include "tests/unit/agent/fakes/fixture.h"
+#include "tests/unit/agent/fakes/request_log.h"
+
+enum { SERIAL = 5 };
+
+static const struct jvm_thread thread = {.virtual.serial = SERIAL};
+static struct vthread_requests *requests;
+static uint64_t tick;
+static float weight;
+
+static void add_request(void *context, const struct request_report *report)
+{
+    weight = report->request.weight;
+    request_log_add(context, report);
+}
+
+static void open_requests(void)
+{
+    fixture_open();
+    requests = vthread_requests_new(fixture.requests, &(struct batch_sink){.add_request = add_request});
+    fake_next_serial = SERIAL;
+    fake_visited_serial = SERIAL;
+}
+
+static void close_requests(void)
+{
+    vthread_requests_free(requests);
+    fixture_close();
+}
+
+static void pass(int count)
+{
+    for (int i = 0; i < count; i++)
+        vthread_requests_begin_pass(requests, (struct tick_range){tick++, 1});
+}
+
+/* Samples the thread in the latest pass. Returns the sample's endpoint. */
+static const char *sample_in(const char *function, double chance)
+{
+    struct request_tag tag = vthread_requests_tag(requests, &thread, 1, 1 / chance, chance);
+    vthread_requests_hold_thread(requests);
+    struct thread_sample sample = {.snapshot.stack =
+                                       call_tree_push(stack_table_tree(fixture.stacks), STACK_ROOT,
+                                                      &(struct profile_frame){function, "", 0})};
+    vthread_requests_label(requests, &tag, &sample, (struct tick_range){tick - 1, 1}, /* is_final: */ true);
+    return label_texts_get(&fixture.texts, sample.endpoint);
+}
+
+START_TEST(a_request_that_is_seldom_sampled_has_its_whole_length_and_a_weight)
+{
+    pass(10);
+    fake_next_serial = SERIAL + 1;
+    pass(5);
+    ck_assert_pstr_eq(sample_in("a.Job.run", 0.01), "Job");
+    pass(11);
+    sample_in("a.Job.other", 0.01);
+    pass(4);
+    fake_requests[SERIAL].has_ended = true;
+    pass(1);
+    ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS),
+                     "thread 10+20 coarse Job: a.Job.run*10 a.Job.other*10");
+    ck_assert_float_eq_tol(weight, 5.49F, 0.01F); /* 1 / (1 - 0.99 to the 20th) */
+}
+END_TEST
+
+START_TEST(a_thread_that_is_older_than_the_recording_is_marked)
+{
+    fake_next_serial = SERIAL + 1;
+    pass(10);
+    sample_in("m1", 0.5);
+    pass(2);
+    fake_requests[SERIAL].has_ended = true;
+    pass(1);
+    ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS), "thread 9+3 or more coarse: m1*3");
+}
+END_TEST
+
+START_TEST(the_next_http_request_of_a_thread_ends_the_last)
+{
+    pass(2);
+    for (uint64_t serial = 1; serial <= 3; serial++) {
+        fake_requests[SERIAL].request = (struct jvm_request){.kind = JVM_REQUEST_HTTP, .serial = serial};
+        for (int i = 0; i < 4; i++) {
+            pass(1);
+            sample_in("m1", 1);
+        }
+    }
+    ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS), "http 2+4: m1*4; http 6+4: m1*4");
+    ck_assert_float_eq(weight, 1);
+}
+END_TEST
+
+static Suite *vthread_requests_suite(void)
+{
+    Suite *suite = suite_create("vthread_requests");
+    TCase *tests = tcase_create("vthread_requests");
+    tcase_add_checked_fixture(tests, open_requests, close_requests);
+    tcase_add_test(tests, a_request_that_is_seldom_sampled_has_its_whole_length_and_a_weight);
+    tcase_add_test(tests, a_thread_that_is_older_than_the_recording_is_marked);
+    tcase_add_test(tests, the_next_http_request_of_a_thread_ends_the_last);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
+
+__attribute__((constructor)) static void register_suite(void)
+{
+    suite_register(vthread_requests_suite);
+}
