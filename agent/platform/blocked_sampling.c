@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/platform/peer_sampling.h"
+#include "agent/platform/request_sampling.h"
 #include "agent/platform/signal_sampling.h"
 
 enum { WALK_ATTEMPTS = 4 };
@@ -102,9 +103,11 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
     if (defer_to_signal_handler(context, sampled))
         return;
     struct blocked_walk walk = {.outcome = walk_with_retries(context, sampled, &at_tick)};
+    read_request_with_stack(context, sampled, /* has_moved: */ true);
     if (needs_whole_walk(context, sampled, &walk)) {
         sampled->has_prefix = false;
         walk = (struct blocked_walk){.outcome = walk_with_retries(context, sampled, &at_tick)};
+        read_request_with_stack(context, sampled, /* has_moved: */ true);
     }
     enum jvm_walk_result outcome = walk.outcome;
     sampled->has_fingerprint = false;
@@ -146,6 +149,7 @@ static struct thread_snapshot current_snapshot(const struct sample_context *cont
 void resample_unmoved_thread(struct sample_context *context, struct sampled_thread *sampled,
                              uint64_t backdate_ticks)
 {
+    read_request_with_stack(context, sampled, /* has_moved: */ false);
     struct thread_snapshot snapshot = current_snapshot(context, sampled);
     add_peer_to_snapshot(context, sampled, &sampled->fingerprint, &snapshot);
     if (thread_snapshot_equals(snapshot, sampled->snapshot) ||

@@ -3,13 +3,20 @@
 #include "agent/platform/single_waits.h"
 #include "base/minmax.h"
 
+enum { MAX_UNCERTAIN_TICKS = 2 }; /* at either end of a request */
+
+static bool is_late_pass(const struct sample_context *context)
+{
+    return context->missed_ticks > MAX_UNCERTAIN_TICKS;
+}
+
 void end_request(struct sample_context *context, struct sampled_thread *sampled, uint64_t noticed_tick)
 {
     struct open_request *request = sampled->request;
     if (!request)
         return;
     /* The ticks that could not be read may be those of other requests. */
-    if (request->is_in_doubt && noticed_tick > request->confirmed_tick + 2) {
+    if (request->is_in_doubt && noticed_tick > request->confirmed_tick + MAX_UNCERTAIN_TICKS) {
         uint64_t certain_ticks = request->confirmed_tick + 1 - request->first_tick;
         step_list_set_ticks(&request->steps, min_u64(certain_ticks, request->steps.ticks));
         request->flags |= REQUEST_MAY_BE_OLDER;
@@ -19,6 +26,18 @@ void end_request(struct sample_context *context, struct sampled_thread *sampled,
     open_request_report(context->requests, request, &ending, &context->sink);
     open_request_free(context->requests, request);
     sampled->request = NULL;
+}
+
+/* A late pass gives its missed ticks to the batch that it finds open. But the thread may have served any
+ * number of requests meanwhile, and a quick one must not look slow. */
+static void end_request_at_tick(struct sample_context *context, struct sampled_thread *sampled)
+{
+    struct open_request *request = sampled->request;
+    if (request && is_late_pass(context) && request->steps.ticks > context->missed_ticks) {
+        step_list_set_ticks(&request->steps, request->steps.ticks - context->missed_ticks);
+        request->flags |= REQUEST_MAY_BE_OLDER;
+    }
+    end_request(context, sampled, context->tick);
 }
 
 void end_request_at_rename(struct sample_context *context, struct sampled_thread *sampled, uint64_t tick)
@@ -45,7 +64,7 @@ static void end_request_at_idle_time(struct sample_context *context, struct samp
         request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
         request->endpoint = request->own_endpoint ? request->endpoint : NO_TEXT;
     }
-    end_request(context, sampled, context->tick);
+    end_request_at_tick(context, sampled);
     sampled->before_request = is_within_task ? AFTER_INFERRED_IDLE : AFTER_IDLE;
 }
 
@@ -86,8 +105,12 @@ static void begin_request(struct sample_context *context, struct sampled_thread 
         request->boundary = boundary_without_identity(sampled, reading);
         request->flags = 0;
     }
-    if (before == AFTER_UNKNOWN)
+    if (before == AFTER_UNKNOWN || is_late_pass(context))
         open_request_began_earlier(context->requests, request, reading);
+    if (before != AFTER_UNKNOWN)
+        request->earlier_ticks = (uint32_t)min_u64(request->earlier_ticks, context->missed_ticks);
+    request->unseen = sampled->unseen_requests;
+    sampled->unseen_requests = 0;
     request->confirmed_tick = context->tick;
     sampled->request = request;
 }
@@ -97,15 +120,14 @@ static bool is_power_of_two(uint64_t number)
     return (number & (number - 1)) == 0;
 }
 
-/* Whether labels may have changed. In a thread that has not moved they seldom do, unless they are all that
+/* For a thread that has not moved. Its labels seldom change, unless they are all that
  * tells its requests apart. */
 static bool labels_are_due(const struct sample_context *context, const struct sampled_thread *sampled)
 {
     const struct open_request *request = sampled->request;
     if (request && *request->trace_id && request->kind != JVM_REQUEST_HTTP)
         return true;
-    return sampled->is_pending || sampled->is_cold || sampled->first_tick >= sampled->unread_tick ||
-           is_power_of_two(context->tick - sampled->unchanged_since);
+    return sampled->is_cold || is_power_of_two(context->tick - sampled->unchanged_since);
 }
 
 static void note_failed_reading(struct sample_context *context, struct sampled_thread *sampled,
@@ -148,10 +170,10 @@ static void apply_reading(struct sample_context *context, struct sampled_thread 
             request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
         }
         sampled->before_request = has_identity ? AFTER_TRACE : AFTER_REQUEST;
-        if (request->is_in_doubt && context->tick > request->confirmed_tick + 2)
+        if (request->is_in_doubt && context->tick > request->confirmed_tick + MAX_UNCERTAIN_TICKS)
             sampled->before_request = AFTER_UNKNOWN;
         begin_batch(context, sampled);
-        end_request(context, sampled, context->tick);
+        end_request_at_tick(context, sampled);
     }
     if (reading->request.kind == JVM_REQUEST_BETWEEN)
         sampled->before_request = AFTER_REQUEST;
@@ -159,48 +181,67 @@ static void apply_reading(struct sample_context *context, struct sampled_thread 
         begin_request(context, sampled, reading);
 }
 
-/* False if nothing could be read. */
-static bool read_request(struct sample_context *context, struct sampled_thread *sampled)
+static bool has_requests(const struct sample_context *context, const struct sampled_thread *sampled)
 {
+    return context->requests && jvm_is_java_thread(sampled->thread.id);
+}
+
+void read_request_with_stack(struct sample_context *context, struct sampled_thread *sampled, bool has_moved)
+{
+    if (!has_requests(context, sampled) || (!has_moved && thread_snapshot_is_idle(sampled->snapshot)))
+        return;
     const struct open_request *request = sampled->request;
-    bool are_labels_due = labels_are_due(context, sampled);
-    if (!are_labels_due && (!request || request->kind == JVM_REQUEST_UNKNOWN) &&
-        sampled->before_request != AFTER_REQUEST)
-        return true;
-    struct request_reading reading;
-    request_read(context->requests, &sampled->thread, &sampled->request_cache, &reading);
-    if (reading_has_failed(&reading)) {
-        note_failed_reading(context, sampled, &reading);
-        return reading.request.kind != JVM_REQUEST_PAUSED;
-    }
-    if (are_labels_due || !request || !open_request_has_identity(request, &reading))
-        request_read_labels(context->requests, &sampled->thread, &sampled->request_cache, &reading);
-    apply_reading(context, sampled, &reading);
-    return true;
+    bool are_labels_due = has_moved || labels_are_due(context, sampled);
+    bool has_identity =
+        request ? request->kind != JVM_REQUEST_UNKNOWN : sampled->before_request == AFTER_REQUEST;
+    if (!are_labels_due && !has_identity)
+        return;
+    struct request_reading *reading = &context->reading;
+    request_read(context->requests, &sampled->thread, &sampled->request_cache, reading);
+    if (are_labels_due || !request || !open_request_has_identity(request, reading))
+        request_read_labels(context->requests, &sampled->thread, &sampled->request_cache, reading);
+    if (reading_has_identity(reading) && reading->request.unseen > 0)
+        sampled->unseen_requests += (uint32_t)reading->request.unseen;
+    context->has_reading = true;
+}
+
+static void sample_busy_thread(struct sample_context *context, struct sampled_thread *sampled,
+                               const struct request_reading *reading)
+{
+    if (reading && reading_has_failed(reading))
+        note_failed_reading(context, sampled, reading);
+    else if (reading)
+        apply_reading(context, sampled, reading);
+    /* The first reading after a GC pause holds for the pause too. */
+    if (sampled->request || !reading || reading->request.kind != JVM_REQUEST_PAUSED)
+        sampled->unread_tick = context->tick + 1;
+    single_wait_check(context, sampled);
 }
 
 void sample_request(struct sample_context *context, struct sampled_thread *sampled)
 {
-    if (!context->requests || !jvm_is_java_thread(sampled->thread.id))
+    const struct request_reading *reading = context->has_reading ? &context->reading : NULL;
+    context->has_reading = false;
+    if (!has_requests(context, sampled))
         return;
-    if (sampled->is_pending && sampled->first_tick < sampled->unread_tick)
-        return; /* it cannot run before it has handled its signal */
+    if (sampled->is_pending && sampled->first_tick < sampled->unread_tick) {
+        /* It cannot run before it has handled its signal. */
+        if (sampled->request && !sampled->request->is_in_doubt)
+            sampled->request->confirmed_tick = context->tick;
+        return;
+    }
     if (sampled->request && sampled->request->has_been_idle)
         end_request_at_idle_time(context, sampled, sampled->previous);
     if (!sampled->is_pending && thread_snapshot_is_idle(sampled->snapshot)) {
         end_request_at_idle_time(context, sampled, sampled->snapshot);
-        return;
-    }
-    if (!sampled->is_pending && sampled->snapshot.stack == STACK_ROOT) { /* it carries a virtual thread */
+    } else if (!sampled->is_pending &&
+               sampled->snapshot.stack == STACK_ROOT) { /* it carries a virtual thread */
         open_request_free(context->requests, sampled->request);
         sampled->request = NULL;
         sampled->before_request = AFTER_UNKNOWN;
-        return;
+    } else {
+        sample_busy_thread(context, sampled, reading);
     }
-    /* A reading after a GC pause holds for the pause too. */
-    if (read_request(context, sampled) || sampled->request)
-        sampled->unread_tick = context->tick + 1;
-    single_wait_check(context, sampled);
 }
 
 bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick)

@@ -4,6 +4,10 @@
 
 #include "agent/platform/sampled_thread.h"
 
+/* Reads the thread's request for sample_request. Call it right after reading its stack, since the thread may
+ * soon be in another request. */
+void read_request_with_stack(struct sample_context *context, struct sampled_thread *sampled, bool has_moved);
+
 /* Call it after each sample of the thread, also one that found it unmoved. */
 void sample_request(struct sample_context *context, struct sampled_thread *sampled);
 

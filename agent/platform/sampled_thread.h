@@ -26,6 +26,8 @@ struct sample_context {
     struct batch_sink sink;
     struct jvm_stack stack; /* with fingerprint, the buffers for the current walk */
     struct jvm_fingerprint fingerprint;
+    struct request_reading reading; /* of the thread that is being sampled, if has_reading */
+    bool has_reading;
     uint64_t tick;         /* during a pass, the tick being sampled; between passes, the next tick */
     uint64_t missed_ticks; /* how many ticks a late pass skipped just before `tick` */
     int64_t start_ns;
@@ -106,6 +108,7 @@ struct sampled_thread {
     struct jvm_request_cache *request_cache;
     uint64_t unread_tick; /* the first after the latest reading of the request */
     enum before_request before_request;
+    uint32_t unseen_requests; /* which readings have counted since the latest request began */
     struct single_wait wait;
 
     /* For peer_sampling.c: */

@@ -203,6 +203,8 @@ static bool resample_cold_thread(const struct thread_tiers *tiers, struct sample
     uint64_t unchanged_since = sampled->unchanged_since;
     if (cold->changes_in_place)
         resample_unmoved_thread(context, sampled, average_delay_ticks(tiers, tiers->fingerprint_odds));
+    else
+        read_request_with_stack(context, sampled, /* has_moved: */ false);
     sample_request(context, sampled);
     return sampled->has_fingerprint && sampled->unchanged_since == unchanged_since &&
            jvm_anchor_unchanged(cold->id, &cold->anchor);

@@ -96,7 +96,9 @@ START_TEST(requests_in_one_stack_are_told_apart)
     begin(JVM_REQUEST_HTTP, 2);
     set_endpoint(JVM_ENDPOINT_ROUTE, "/b");
     fake->request.unseen = 4;
-    fixture_passes(5);
+    fixture_passes(1);
+    fake->request.unseen = 0;
+    fixture_passes(4);
     begin(JVM_REQUEST_BETWEEN, 0);
     fixture_passes(2);
     expect_requests("http 1+3 /a: m1*3; http 4+5 /b after 4 unseen: m1*5");
@@ -175,6 +177,18 @@ START_TEST(ticks_that_could_not_be_read_do_not_lengthen_a_request)
 }
 END_TEST
 
+START_TEST(a_late_pass_makes_no_quick_request_slow)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_TASK, 1);
+    stay(1, 2);
+    begin(JVM_REQUEST_TASK, _i == 0 ? 9 : 1);
+    fixture_pass(tick_time_ns(&fixture.schedule, 53));
+    expect_requests(_i == 0 ? "task 1+2 or more: m1*2; task 53+1 or more open: m1*1"
+                            : "task 1+53 open: m1*53");
+}
+END_TEST
+
 START_TEST(a_request_lasts_through_a_pause)
 {
     stay(IDLE, 1);
@@ -249,6 +263,7 @@ static Suite *requests_suite(void)
     tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);
     tcase_add_test(tests, trace_ids_divide_a_stretch);
     tcase_add_test(tests, ticks_that_could_not_be_read_do_not_lengthen_a_request);
+    tcase_add_loop_test(tests, a_late_pass_makes_no_quick_request_slow, 0, 2);
     tcase_add_test(tests, a_request_lasts_through_a_pause);
     tcase_add_test(tests, a_request_of_many_steps_keeps_its_length_and_its_shares);
     tcase_add_test(tests, one_long_wait_is_told_from_many_short_ones_in_the_same_stack);
