@@ -3,8 +3,6 @@
 #include "agent/platform/single_waits.h"
 #include "base/minmax.h"
 
-enum { MAX_UNCERTAIN_TICKS = 2 }; /* at either end of a request */
-
 static bool is_late_pass(const struct sample_context *context)
 {
     return context->missed_ticks > MAX_UNCERTAIN_TICKS;

@@ -5,6 +5,8 @@
 #include "agent/request/steps.h"
 #include "agent/request/tracker.h"
 
+enum { MAX_UNCERTAIN_TICKS = 2 }; /* at either end of a request; with more, it is only "at least" as long */
+
 /* What one tick has read of a thread's request. */
 struct request_reading {
     struct jvm_request request;

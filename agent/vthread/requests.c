@@ -82,12 +82,23 @@ static double weight_of(const struct vthread_requests *requests, const struct fo
     return power(2, requests->halvings) / (1 - power(followed->miss_chance, max_u64(ticks, 1)));
 }
 
-static void end_request(struct vthread_requests *requests, struct followed *followed, uint64_t end_tick)
+/* After a late pass, only the ticks that are certain count for a request, or a quick one would look slow. */
+static bool is_late_pass(const struct vthread_requests *requests)
+{
+    return requests->pass.length > MAX_UNCERTAIN_TICKS + 1;
+}
+
+/* Ends the request after followed->alive_tick. */
+static void end_request(struct vthread_requests *requests, struct followed *followed)
 {
     struct open_request *request = followed->request;
-    uint64_t ticks = max_u64(end_tick, request->first_tick + 1) - request->first_tick;
+    uint64_t ticks = max_u64(followed->alive_tick, request->first_tick) + 1 - request->first_tick;
+    if (is_late_pass(requests))
+        request->flags |= REQUEST_MAY_BE_OLDER;
+    else
+        ticks += requests->pass.length - 1;
     step_list_set_ticks(&request->steps, ticks);
-    struct request_ending ending = {.noticed_tick = request->first_tick + ticks,
+    struct request_ending ending = {.noticed_tick = requests->pass.first_tick + requests->pass.length - 1,
                                     .matches = followed->matches,
                                     .weight = weight_of(requests, followed, ticks)};
     open_request_report(requests->tracker, request, &ending, &requests->sink);
@@ -112,14 +123,14 @@ static void apply_reading(struct vthread_requests *requests, struct followed *fo
     } else if (request->kind == JVM_REQUEST_UNKNOWN) {
         drop_request(requests, followed); /* the server had not begun its request yet */
     } else {
-        end_request(requests, followed, followed->alive_tick + requests->pass.length);
+        end_request(requests, followed);
     }
 }
 
 static void check_request(struct vthread_requests *requests, struct followed *followed)
 {
     if (followed->found == JVM_NONE) {
-        end_request(requests, followed, followed->alive_tick + requests->pass.length);
+        end_request(requests, followed);
     } else if (!followed->is_http) {
         followed->alive_tick = last_tick_of(requests->pass);
     } else if (followed->found == JVM_FOUND) {
@@ -162,7 +173,7 @@ void vthread_requests_begin_pass(struct vthread_requests *requests, struct tick_
     sampler_lock_acquire();
     requests->pass = pass;
     requests->passes++;
-    births_add_pass(&requests->births, pass.first_tick, next_serial);
+    births_add_pass(&requests->births, last_tick_of(pass), next_serial);
     adjust_halvings(requests);
     for (size_t i = requests->count; i-- > 0;) {
         struct followed *followed = &requests->followed[i];
@@ -197,7 +208,7 @@ static void date_request(const struct vthread_requests *requests, struct followe
     struct open_request *request = followed->request;
     uint64_t birth_tick = 0;
     bool has_birth = births_find(&requests->births, followed->thread.virtual.serial, &birth_tick);
-    if (followed->miss_chance <= 0 && requests->passes > 1) {
+    if (followed->miss_chance <= 0 && requests->passes > 1 && !is_late_pass(requests)) {
         bool has_been_idle = !has_birth || birth_tick + 2 < request->first_tick;
         if (has_been_idle && request->boundary == BOUNDARY_THREAD)
             request->boundary = BOUNDARY_IDLE;
@@ -269,7 +280,7 @@ struct request_tag vthread_requests_tag(struct vthread_requests *requests, const
     if (followed && followed->request)
         return tag_of(followed->request, is_step ? followed->id : 0);
     if (!reading_has_failed(&reading) && reading.request.kind != JVM_REQUEST_BETWEEN)
-        entry.request = open_request_new(tracker, &reading, BOUNDARY_THREAD, requests->pass.first_tick);
+        entry.request = open_request_new(tracker, &reading, BOUNDARY_THREAD, last_tick_of(requests->pass));
     struct request_tag tag = tag_of(entry.request, 0);
     if (entry.request && is_step && requests->count < MAX_FOLLOWED &&
         is_chosen(requests, thread->virtual.serial)) {
@@ -304,7 +315,8 @@ void vthread_requests_note_idle(struct vthread_requests *requests, const struct 
     }
     if (request->kind == JVM_REQUEST_UNKNOWN)
         request->boundary = BOUNDARY_IDLE;
-    end_request(requests, followed, last_tick_of(requests->pass));
+    followed->alive_tick = last_tick_of(requests->pass) - requests->pass.length;
+    end_request(requests, followed);
 }
 
 static struct followed *find_id(struct vthread_requests *requests, uint64_t id)
