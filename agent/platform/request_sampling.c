@@ -132,14 +132,18 @@ static void note_failed_reading(struct sample_context *context, struct sampled_t
                                 const struct request_reading *reading)
 {
     struct open_request *request = sampled->request;
-    if (reading->request.kind == JVM_REQUEST_PAUSED) {
-        if (request && !request->is_in_doubt)
-            request->confirmed_tick = context->tick;
-    } else if (request) {
-        request->is_in_doubt = request->kind != JVM_REQUEST_UNKNOWN;
-    } else {
-        sampled->before_request = AFTER_UNKNOWN;
+    bool is_paused = reading->request.kind == JVM_REQUEST_PAUSED;
+    if (!request) {
+        if (!is_paused)
+            sampled->before_request = AFTER_UNKNOWN;
+        return;
     }
+    /* A thread that has moved may have begun another request just before the pause. */
+    bool has_moved = sampled->is_pending || sampled->unchanged_since > request->confirmed_tick;
+    if (request->kind == JVM_REQUEST_UNKNOWN || (is_paused && !has_moved && !request->is_in_doubt))
+        request->confirmed_tick = context->tick;
+    else
+        request->is_in_doubt = true;
 }
 
 static void continue_request(struct sample_context *context, struct sampled_thread *sampled,

@@ -36,7 +36,8 @@ struct thread_sample sampled_thread_sample(const struct sample_context *context,
     if (!request || thread_snapshot_is_idle(snapshot))
         return sample;
     bool may_be_in_another = request->is_in_doubt && sampled->unchanged_since > request->confirmed_tick;
-    if (!may_be_in_another)
+    bool is_confirmed = context->has_reading && open_request_has_identity(request, &context->reading);
+    if (!may_be_in_another || is_confirmed)
         open_request_label_sample(context->requests, request, &sample);
     return sample;
 }

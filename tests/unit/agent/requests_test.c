@@ -201,6 +201,21 @@ START_TEST(a_request_lasts_through_a_pause)
 }
 END_TEST
 
+START_TEST(a_thread_that_moved_before_a_pause_has_labels_only_if_its_request_goes_on)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_HTTP, 1);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "/a");
+    stay(1, 3);
+    fake->request.kind = JVM_REQUEST_PAUSED;
+    stay(2, 20);
+    begin(JVM_REQUEST_HTTP, _i == 0 ? 1 : 2);
+    stay(3, 1);
+    ck_assert_str_eq(fixture_summary(), _i == 0 ? "w waiting idle: 1, w waiting in /a: 24"
+                                                : "w waiting idle: 1, w waiting in /a: 3, w waiting: 21");
+}
+END_TEST
+
 START_TEST(a_request_of_many_steps_keeps_its_length_and_its_shares)
 {
     stay(IDLE, 1);
@@ -265,6 +280,8 @@ static Suite *requests_suite(void)
     tcase_add_test(tests, ticks_that_could_not_be_read_do_not_lengthen_a_request);
     tcase_add_loop_test(tests, a_late_pass_makes_no_quick_request_slow, 0, 2);
     tcase_add_test(tests, a_request_lasts_through_a_pause);
+    tcase_add_loop_test(tests, a_thread_that_moved_before_a_pause_has_labels_only_if_its_request_goes_on, 0,
+                        2);
     tcase_add_test(tests, a_request_of_many_steps_keeps_its_length_and_its_shares);
     tcase_add_test(tests, one_long_wait_is_told_from_many_short_ones_in_the_same_stack);
     tcase_add_test(tests, a_single_wait_ends_with_its_stack);
