@@ -4,6 +4,8 @@
 #include "base/hash.h"
 #include "base/oom.h"
 #include "jvmti/hotspot/vthread.h"
+#include "jvmti/hotspot/zgc_forwarding.h"
+#include "jvmti/hotspot/zgc_heal.h"
 #include "jvmti/request/jetty.h"
 #include "jvmti/request/state.h"
 
@@ -283,5 +285,7 @@ struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jv
     struct jvm_request request = read_once(requests, thread, *cache);
     if (request.kind == JVM_REQUEST_UNREADABLE && safe_read_u8(heap.gc_active_at))
         request.kind = JVM_REQUEST_PAUSED;
+    if (request.kind == JVM_REQUEST_UNREADABLE && heap.zgc_bad_mask_at && !zgc_forwarding.is_known)
+        zgc_heal_request_paths();
     return request;
 }

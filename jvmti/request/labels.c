@@ -61,10 +61,12 @@ static void read_endpoint_and_ids(struct jvm_requests *requests, const struct jv
         return;
     uintptr_t context = thread_local_any(kept_address(cache->thread), &requests->libraries.contexts);
     struct trace_ids ids = {0};
-    bool is_root = telemetry_read(context, is_http, &ids, &known->endpoint);
+    enum span_found found = telemetry_read(context, is_http, &ids, &known->endpoint);
+    if (found == FOUND_OTHER_FIELDS && reads_hold(cache->gcs))
+        requests->is_telemetry_unreadable = true;
     if (!known->has_root_ids) {
         known->ids = ids;
-        known->has_root_ids = is_root;
+        known->has_root_ids = found == FOUND_ROOT;
     }
 }
 

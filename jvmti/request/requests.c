@@ -44,7 +44,9 @@ const char *jvm_requests_unreadable(const struct jvm_requests *requests)
 {
     if (tomcat_is_unreadable(requests->tomcat))
         return "Tomcat";
-    return requests->is_jetty_unreadable ? "Jetty" : NULL;
+    if (requests->is_jetty_unreadable)
+        return "Jetty";
+    return requests->is_telemetry_unreadable ? "OpenTelemetry" : NULL;
 }
 
 uintptr_t worker_of_runnable(uintptr_t runnable)

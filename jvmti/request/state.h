@@ -16,7 +16,7 @@ struct jvm_requests {
     bool uses_path;
     struct libraries libraries;
     struct tomcat *tomcat;
-    _Atomic bool is_jetty_unreadable;
+    _Atomic bool is_jetty_unreadable, is_telemetry_unreadable;
 
     /* Only the first poll writes these, before it sets has_first_counts. */
     struct first_count *first_counts; /* sorted by thread_id */

@@ -46,14 +46,15 @@ static bool copy_id(char *text, size_t size, uintptr_t string)
     return strspn(text, HEX_DIGITS) == size - 1 && strspn(text, "0") < size - 1;
 }
 
-/* A span that is not sampled is a PropagatedSpan. */
-static void read_ids(uintptr_t span, struct trace_ids *ids)
+/* False if a field is missing. A span that is not sampled is a PropagatedSpan. */
+static bool read_ids(uintptr_t span, struct trace_ids *ids)
 {
     uintptr_t context =
         object_follow(span, library_class_of(span) == CLASS_SDK_SPAN ? "context" : "spanContext");
     if (!copy_id(ids->trace_id, sizeof ids->trace_id, object_follow(context, "traceId")) ||
         !copy_id(ids->span_id, sizeof ids->span_id, object_follow(context, "spanId")))
         ids->trace_id[0] = ids->span_id[0] = '\0';
+    return ids->trace_id[0] || context == OOP_NEEDS_BARRIER || object_field_address(context, "traceId", 'L');
 }
 
 static bool is_route_key(uintptr_t key)
@@ -97,24 +98,28 @@ static bool has_ended(uintptr_t span)
     return object_flag(span, "hasEnded") || object_ordinal(span, "hasEnded") > 0;
 }
 
-bool telemetry_read(uintptr_t context, bool is_http, struct trace_ids *ids, struct endpoint *endpoint)
+enum span_found telemetry_read(uintptr_t context, bool is_http, struct trace_ids *ids,
+                               struct endpoint *endpoint)
 {
     if (library_class_of(context) != CLASS_CONTEXT)
-        return false;
+        return FOUND_NO_ROOT;
+    if (!object_field_address(context, "entries", 'L'))
+        return FOUND_OTHER_FIELDS;
     struct contents contents = contents_of(context);
     uintptr_t span = contents.root ? contents.root : contents.other_span;
     if (!span || (is_http && has_ended(span)))
-        return false;
-    read_ids(span, ids);
+        return FOUND_NO_ROOT;
+    if (!read_ids(span, ids))
+        return FOUND_OTHER_FIELDS;
     /* A query outside any other span is a root too, but is not what the thread works for. */
     int64_t kind = object_ordinal(contents.root, "kind");
     if (kind == SPAN_CLIENT || kind == SPAN_PRODUCER)
-        return false;
+        return FOUND_NO_ROOT;
     if (endpoint->kind < JVM_ENDPOINT_ROUTE)
         read_route(&contents, endpoint);
     char name[JVM_ENDPOINT_BYTES] = "";
     if (endpoint->kind < JVM_ENDPOINT_SPAN &&
         append_string(name, sizeof name, object_follow(contents.root, "name")))
         endpoint_from_span_name(endpoint, name);
-    return contents.root != 0;
+    return contents.root ? FOUND_ROOT : FOUND_NO_ROOT;
 }

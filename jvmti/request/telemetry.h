@@ -8,7 +8,13 @@ struct trace_ids {
     char span_id[JVM_SPAN_ID_BYTES];
 };
 
-/* Fills ids, and improves the endpoint if the context has a root span. Within an HTTP request, a context
- * whose root span has ended is left over from an earlier request, and is ignored. Returns whether the ids are
- * those of a root span: one whose parent, if any, is in another process. */
-bool telemetry_read(uintptr_t context, bool is_http, struct trace_ids *ids, struct endpoint *endpoint);
+enum span_found {
+    FOUND_NO_ROOT,
+    FOUND_ROOT,         /* the ids are of a root span: one whose parent, if any, is in another process */
+    FOUND_OTHER_FIELDS, /* this version of OpenTelemetry cannot be read */
+};
+
+/* Fills ids, and improves the endpoint if the context has a root span. Within an HTTP request, a span that
+ * has ended is left over from an earlier request, and is ignored. */
+enum span_found telemetry_read(uintptr_t context, bool is_http, struct trace_ids *ids,
+                               struct endpoint *endpoint);

@@ -215,6 +215,14 @@ static bool refresh(struct tomcat *tomcat, struct connector *connector, uint32_t
     return connector->is_read;
 }
 
+/* Whether to try again for what ZGC was about to move. */
+static bool is_retry_due(const struct connector *connector)
+{
+    const int64_t gap_for_each_slot_ns = 10 * NS_PER_US; /* some hundred times what reading it takes */
+    return !connector->is_whole &&
+           monotonic_ns() - connector->read_ns > NS_PER_MS + gap_for_each_slot_ns * connector->slot_count;
+}
+
 /* Reads the connector again if it has changed, or if a part of it could not be read. */
 static void check_for_changes(struct tomcat *tomcat, struct connector *connector, uint32_t gcs,
                               int64_t now_ns)
@@ -222,7 +230,7 @@ static void check_for_changes(struct tomcat *tomcat, struct connector *connector
     const int64_t longest_gap_ns = NS_PER_S; /* finds a connector that has stopped or has a new executor */
     uintptr_t list = kept_address(connector->list);
     bool has_changed = connector->list.address && object_number(list, "modCount") != connector->list_changes;
-    if (has_changed || !connector->is_whole || now_ns - connector->read_ns > longest_gap_ns)
+    if (has_changed || is_retry_due(connector) || now_ns - connector->read_ns > longest_gap_ns)
         read_connector(tomcat, connector, gcs);
 }
 
@@ -235,12 +243,12 @@ enum tomcat_answer tomcat_has(struct tomcat *tomcat, uint32_t gcs, uintptr_t exe
             continue;
         bool is_lost = connector->executor.address && !kept_address(connector->executor);
         is_lost |= connector->endpoint.address && !kept_address(connector->endpoint);
-        if (is_lost || !connector->is_whole)
+        if (is_lost || is_retry_due(connector))
             read_connector(tomcat, connector, gcs);
         if (kept_address(connector->executor) == executor_or_endpoint ||
             kept_address(connector->endpoint) == executor_or_endpoint)
             return TOMCAT_YES;
-        if (!connector->is_whole)
+        if (!connector->is_whole && !connector->executor.address)
             answer = TOMCAT_NOT_NOW;
     }
     return answer;

@@ -208,6 +208,11 @@ static uintptr_t first_in_bin(struct references bins, uint32_t index)
     return object_field_address(node, "first", 'L') ? object_follow(node, "first") : node;
 }
 
+static uintptr_t value_of(uintptr_t node)
+{
+    return object_follow(node, object_field_address(node, "val", 'L') ? "val" : "value");
+}
+
 uintptr_t map_get(uintptr_t map, struct map_key key)
 {
     if (object_field_address(map, "m", 'L'))
@@ -223,7 +228,7 @@ uintptr_t map_get(uintptr_t map, struct map_key key)
     for (int i = 0; is_object(node) && i < MAX_BIN_NODES; i++, node = object_follow(node, "next")) {
         if (((uint32_t)object_number(node, "hash") & INT32_MAX) == hash &&
             string_equals(object_follow(node, "key"), key.text))
-            return object_follow(node, object_field_address(node, "val", 'L') ? "val" : "value");
+            return value_of(node);
     }
     return 0;
 }
@@ -233,10 +238,10 @@ uintptr_t map_find(uintptr_t map, bool (*matches)(uintptr_t key))
     enum { MAX_BINS = 256 };
     struct references bins = references_of(object_follow(map, "table"), MAX_BINS);
     for (uint32_t bin = 0; bin < bins.count; bin++) {
-        uintptr_t node = reference_at(references_address(bins, bin));
+        uintptr_t node = first_in_bin(bins, bin);
         for (int i = 0; is_object(node) && i < MAX_BIN_NODES; i++, node = object_follow(node, "next"))
             if (matches(object_follow(node, "key")))
-                return object_follow(node, "value");
+                return value_of(node);
     }
     return 0;
 }

@@ -70,5 +70,6 @@ struct map_key map_key_of(const char *utf8);
  * around one. 0 if there is none. */
 uintptr_t map_get(uintptr_t map, struct map_key key);
 
-/* Calls `matches` for the keys of a HashMap, and returns the value of the first that passes, or 0. */
+/* Calls `matches` for the keys of a HashMap or a ConcurrentHashMap, and returns the value of the first that
+ * passes, or 0. */
 uintptr_t map_find(uintptr_t map, bool (*matches)(uintptr_t key));
