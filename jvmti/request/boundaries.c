@@ -155,15 +155,28 @@ static struct http_request request_in(uintptr_t holder, const struct jvm_request
     return (struct http_request){.object = serial ? holder : 0, .serial = serial};
 }
 
-uint64_t current_serial(const struct jvm_request_cache *cache, enum jvm_request_kind kind)
+static bool has_same_witnesses(const struct request_witnesses *witnesses)
 {
-    if (kind == JVM_REQUEST_TASK)
-        return task_serial(cache);
+    for (size_t i = 0; i < witnesses->count; i++) {
+        const struct jvm_witness *field = &witnesses->fields[i];
+        if (witness_of(field->address, field->mask).value != field->value)
+            return false;
+    }
+    return witnesses->count > 0;
+}
+
+bool request_lasts(const struct jvm_request_cache *cache, const struct jvm_request *request)
+{
+    atomic_thread_fence(memory_order_acquire); /* the caller's reads come before the check */
+    if (request->kind == JVM_REQUEST_TASK)
+        return task_serial(cache) == request->serial;
+    if (has_same_witnesses(&cache->witnesses))
+        return true;
     const struct http_request *http = &cache->http;
     uint64_t serial = http->jetty_channel
                           ? jetty_request_of(http->jetty_channel, kept_address(cache->thread)).serial
                           : tomcat_serial(http->object, cache->thread_id);
-    return serial ? with_task(serial, cache) : 0;
+    return serial && with_task(serial, cache) == request->serial;
 }
 
 /* What was found in the frames is kept until its request changes, or until the next collection. */
@@ -183,30 +196,47 @@ static struct http_request dispatched_request(struct jvm_requests *requests, con
     return found;
 }
 
+/* Shenandoah leaves an old copy unchanged, so its fields would be false witnesses. */
+static struct request_witnesses witnesses_of(const struct http_request *found)
+{
+    if (heap.forwards)
+        return (struct request_witnesses){0};
+    return found->jetty_channel ? jetty_witnesses(found->jetty_channel) : tomcat_witnesses(found->object);
+}
+
+static struct jvm_request latest_http_request(const struct jvm_request_cache *cache)
+{
+    return (struct jvm_request){.kind = JVM_REQUEST_HTTP,
+                                .serial = cache->serial,
+                                .start_ns = cache->start_ns,
+                                .unseen = cache->is_counted ? 0 : -1};
+}
+
 static struct jvm_request http_request_of(struct jvm_requests *requests, struct http_request found,
                                           struct jvm_request_cache *cache)
 {
     if (!is_object(found.object))
         return of_kind(JVM_REQUEST_UNREADABLE);
-    struct jvm_request request = {.kind = JVM_REQUEST_HTTP,
-                                  .serial = with_task(found.serial, cache),
-                                  .start_ns = cache->start_ns,
-                                  .unseen = found.is_counted ? 0 : -1};
     cache->http = found;
+    cache->is_counted = found.is_counted;
     cache->misses = 0;
-    if (request.serial == cache->serial)
-        return reads_hold(cache->gcs) ? request : of_kind(JVM_REQUEST_UNREADABLE);
-    request.start_ns = found.jetty_channel ? jetty_start_ns(found.object) : tomcat_start_ns(found.object);
-    bool has_ended = current_serial(cache, JVM_REQUEST_HTTP) != request.serial;
+    struct jvm_request request = latest_http_request(cache);
+    request.serial = with_task(found.serial, cache);
+    bool is_new = request.serial != cache->serial;
+    if (is_new)
+        request.start_ns = found.jetty_channel ? jetty_start_ns(found.object) : tomcat_start_ns(found.object);
+    struct request_witnesses witnesses = witnesses_of(&found);
+    bool has_ended = (is_new || witnesses.count > 0) && !request_lasts(cache, &request);
     if (!reads_hold(cache->gcs))
         return of_kind(JVM_REQUEST_UNREADABLE);
     if (has_ended)
-        return of_kind(JVM_REQUEST_BETWEEN); /* start_ns may be the next request's */
-    if (found.is_counted)
+        return of_kind(JVM_REQUEST_BETWEEN); /* what we have just read may be the next request's */
+    if (is_new && found.is_counted)
         request.unseen = tomcat_count_seen(requests->tomcat, cache->gcs, cache->place,
                                            hash_word(request.serial, (uint64_t)cache->thread_id));
     cache->serial = request.serial;
     cache->start_ns = request.start_ns;
+    cache->witnesses = witnesses;
     cache->has_served = true;
     return request;
 }
@@ -264,7 +294,12 @@ static struct jvm_request read_once(struct jvm_requests *requests, const struct 
                                     struct jvm_request_cache *cache)
 {
     uint32_t gcs = gc_count();
-    if (!no_gc_since(gcs) || !refresh_role(requests, thread, gcs, cache))
+    if (!no_gc_since(gcs))
+        return of_kind(JVM_REQUEST_UNREADABLE);
+    if (cache->gcs == gcs && has_same_witnesses(&cache->witnesses) && reads_hold(gcs))
+        return latest_http_request(cache);
+    cache->witnesses.count = 0;
+    if (!refresh_role(requests, thread, gcs, cache))
         return of_kind(JVM_REQUEST_UNREADABLE);
     struct jvm_request request = read_request(requests, thread, cache);
     bool is_checked = request.kind == JVM_REQUEST_HTTP || request.kind == JVM_REQUEST_TASK;

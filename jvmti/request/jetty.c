@@ -64,6 +64,22 @@ bool jetty_stays_on_thread(uintptr_t channel)
     return is_of_12(channel) || object_flag(object_follow(channel, "_state"), "_initial");
 }
 
+struct request_witnesses jetty_witnesses(uintptr_t channel)
+{
+    if (is_of_12(channel))
+        return (struct request_witnesses){
+            .count = 2,
+            .fields = {witness_of_reference(object_field_address(channel, "_request", 'L')),
+                       witness_of_reference(object_field_address(channel, "_handling", 'L'))}};
+    uintptr_t count = object_field_address(object_follow(channel, "_requests"), "value", 'J');
+    uintptr_t state = object_follow(channel, "_state");
+    struct jvm_witness is_initial = witness_of(object_field_address(state, "_initial", 'Z'), UINT8_MAX);
+    return (struct request_witnesses){
+        .count = count && is_initial.value ? 3 : 0,
+        .fields = {witness_of(count, UINT64_MAX),
+                   witness_of_reference(object_field_address(state, "_state", 'L')), is_initial}};
+}
+
 /* An asynchronous request comes to a thread several times, and each visit counts from when it is seen. */
 int64_t jetty_start_ns(uintptr_t request)
 {

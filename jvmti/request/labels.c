@@ -7,7 +7,7 @@
 #include "jvmti/request/mdc.h"
 #include "jvmti/request/state.h"
 
-/* Looks for libraries in each platform thread once, in the first read of a tick, and in one read of so many.
+/* Looks for libraries in each platform thread once, every few ticks, and in one read of so many.
  * That is a prime, so that the turn does not always fall on the same threads. */
 static void learn_libraries(struct jvm_requests *requests, struct jvm_request_cache *cache, bool is_virtual)
 {
@@ -16,7 +16,7 @@ static void learn_libraries(struct jvm_requests *requests, struct jvm_request_ca
     bool is_due = requests->label_reads++ % READS_FOR_EACH_LOOK == 0 || now_ns >= requests->next_look_ns;
     if (is_due || (!cache->has_shown_locals && !is_virtual)) {
         libraries_learn_from(&requests->libraries, kept_address(cache->thread));
-        requests->next_look_ns = now_ns + 5 * NS_PER_MS;
+        requests->next_look_ns = now_ns + 30 * NS_PER_MS;
     }
     cache->has_shown_locals = true;
 }
@@ -106,10 +106,8 @@ bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *
                  labels);
 
     if (!is_known || has_mdc) {
-        atomic_thread_fence(memory_order_acquire); /* the reads come before the checks */
         bool has_serial = is_http || request->kind == JVM_REQUEST_TASK;
-        if ((has_serial && current_serial(cache, request->kind) != request->serial) ||
-            !reads_hold(cache->gcs))
+        if ((has_serial && !request_lasts(cache, request)) || !reads_hold(cache->gcs))
             return false;
     }
     if (is_http && !is_known)

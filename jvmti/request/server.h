@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "jvmti/hotspot/witness.h"
 #include "jvmti/request/endpoint.h"
 
 /* The request on which a thread works. */
@@ -10,6 +11,12 @@ struct http_request {
     uint64_t serial;
     uintptr_t jetty_channel; /* 0 for Tomcat */
     bool is_counted;         /* by its connector */
+};
+
+/* Fields whose values stay the same for as long as the thread stays in one request, and no longer. */
+struct request_witnesses {
+    size_t count; /* 0 if there are no such fields */
+    struct jvm_witness fields[3];
 };
 
 /* Turns a System.currentTimeMillis into CLOCK_MONOTONIC, or gives 0 if it is not in the past. */

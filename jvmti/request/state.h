@@ -43,26 +43,31 @@ struct known_labels {
     bool has_root_ids;
 };
 
+/* Addresses are valid while gc_count() is gcs. What most ticks need comes first. */
 struct jvm_request_cache {
-    /* The addresses are valid while gc_count() is gcs. */
     uint32_t gcs;
     bool has_role;
     uint8_t role; /* enum thread_role */
-    bool has_served, has_shown_locals, has_known_labels;
+    bool has_served;
+
+    /* The latest request. */
+    bool is_counted;
+    uint64_t serial;
+    int64_t start_ns;
+    struct request_witnesses witnesses; /* only for HTTP */
+    struct http_request http;           /* without witnesses, valid only until jvm_request_labels */
+
     struct kept thread, worker;
-    struct kept dispatched; /* what was found in the thread's frames, with that serial */
-    uint64_t dispatched_serial;
-    uint32_t misses;                     /* as for dispatch_search_thread */
     uint16_t state_offset, tasks_offset; /* in the worker */
+    int64_t counted_tasks;               /* that have been seen or reported as unseen; -1 before the first */
     int64_t thread_id;                   /* Thread.threadId() */
     struct tomcat_place place;
 
-    /* The latest request. */
-    struct http_request http; /* its addresses are valid only until jvm_request_labels */
-    uint64_t serial;
-    int64_t start_ns;
-    int64_t counted_tasks; /* that have been seen or reported as unseen; -1 before the first */
+    struct kept dispatched; /* what was found in the thread's frames, with that serial */
+    uint64_t dispatched_serial;
+    uint32_t misses; /* as for dispatch_search_thread */
 
+    bool has_shown_locals, has_known_labels;
     struct known_labels known[]; /* one, if has_known_labels */
 };
 
@@ -77,5 +82,5 @@ void find_acceptors(struct tomcat *tomcat);
  * sampler lock. */
 int64_t take_first_count(struct jvm_requests *requests, int64_t thread_id);
 
-/* The serial of the thread's request, of the kind that jvm_request_of has just found, or 0. */
-uint64_t current_serial(const struct jvm_request_cache *cache, enum jvm_request_kind kind);
+/* Whether the thread is still in the HTTP request or the task that jvm_request_of has just found. */
+bool request_lasts(const struct jvm_request_cache *cache, const struct jvm_request *request);

@@ -37,6 +37,22 @@ uint64_t tomcat_serial(uintptr_t request, int64_t thread_id)
     return tomcat_find_fields(request, &fields) ? tomcat_serial_by(&fields, request, thread_id) : 0;
 }
 
+struct request_witnesses tomcat_witnesses(uintptr_t request)
+{
+    struct tomcat_fields fields;
+    if (!tomcat_find_fields(request, &fields))
+        return (struct request_witnesses){0};
+    struct request_witnesses witnesses = {.count = 2,
+                                          .fields = {witness_of(request + fields.start, UINT64_MAX),
+                                                     witness_of(request + fields.thread_id, UINT64_MAX)}};
+    if (fields.has_nanos)
+        return witnesses;
+    uintptr_t count = object_field_address(heap_field(request, fields.info), "requestCount", 'I');
+    witnesses.fields[2] = witness_of_int(count);
+    witnesses.count = count ? 3 : 0;
+    return witnesses;
+}
+
 /* The org.apache.catalina.connector.Request, which CoyoteAdapter keeps in a note. */
 static uintptr_t servlet_request(uintptr_t request)
 {
