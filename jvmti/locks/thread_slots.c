@@ -115,7 +115,7 @@ uint32_t slot_round_next(struct slot_round *round)
     enum { AHEAD = 8 }; /* to read a blocked thread's place is mostly to wait for memory */
     uint64_t later = (round->slot + (uint64_t)AHEAD * round->stride) % round->count;
     if (later < platform_count) {
-        jvm_anchor_prefetch(platform_ids[later]);
+        __builtin_prefetch((const void *)(platform_ids[later] + layout.thread.anchor));
         __builtin_prefetch((const void *)(platform_ids[later] + layout.thread.stack_base));
     }
     round->left--;
