@@ -213,11 +213,17 @@ static struct held read_held(struct jvm *jvm)
     return held;
 }
 
+static double percent_held_by(const char *pool)
+{
+    return strtod(
+        run("jq '.causes[0].waits_for | map(select(.pool == \"%s\") | .cause_percent) | add' a.json", pool),
+        NULL);
+}
+
+/* The truth leaves out the moments in which the waiters themselves hold a connection. */
 static bool has_share(const char *pool, double true_share)
 {
-    const char *share =
-        run("jq '.causes[0].waits_for | map(select(.pool == \"%s\") | .cause_percent) | add' a.json", pool);
-    return fabs(strtod(share, NULL) - 100 * true_share) < 4;
+    return fabs(percent_held_by(pool) / (100 - percent_held_by("w-hikari")) - true_share) < 0.04;
 }
 
 /* The holders change faster than all threads can be asked. This goes on recording until the shares are right,
