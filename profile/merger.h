@@ -1,7 +1,7 @@
 /* The state of one merge. Only for merge.c and merge_requests.c. */
 #pragma once
 
-#include "profile/merge.h"
+#include "profile/merge_settings.h"
 #include "profile/stack/stack_remap.h"
 
 struct merger {

@@ -75,31 +75,36 @@ struct sampled_thread {
 
     /* From the latest remote walk: */
     struct jvm_fingerprint fingerprint;
-    bool has_fingerprint;  /* while the fingerprint is unchanged, the thread is in the open batch's stack */
-    bool has_prefix;       /* the next walk may stop at the fingerprint's stack prefix */
-    uint32_t prefix_stack; /* the id of that prefix */
+    uint32_t prefix_stack; /* the id of the fingerprint's stack prefix */
     uint32_t code_epoch;
+    bool has_fingerprint; /* while the fingerprint is unchanged, the thread is in the open batch's stack */
+    bool has_prefix;      /* the next walk may stop at that prefix */
 
     /* Owned by thread_tiers.c: */
     bool is_cold;
     size_t tier_index;
 
     struct name_period name; /* the current name or, while filtered out, the last one that matched */
-    bool is_filtered_out;    /* a rename took it out of all filters, so it is counted but not sampled */
     struct match_state match_state;
-    uint32_t executor;  /* set by agent/engine/executor_watch.c */
-    bool in_first_task; /* likewise: its executor has finished no task, and none waits */
+    bool is_filtered_out; /* a rename took it out of all filters, so it is counted but not sampled */
+    bool in_first_task;   /* with executor, set by agent/engine/executor_watch.c: it has finished no task, and
+                             none waits */
+    uint32_t executor;
     struct origin_pool *origin;
     struct schedstat_reading schedstat;
 
     /* The open batch: */
     uint64_t first_tick;
     uint64_t unchanged_since; /* the tick at which the snapshot last changed; a new lock owner is no change */
+    struct lock_chain *lock;  /* the lock that the thread waits for, or NULL */
+    int64_t snapshot_ns;      /* when the snapshot was taken */
     struct thread_snapshot snapshot; /* not valid while is_pending */
-    struct lock_chain *lock;         /* the lock that the thread waits for, or NULL */
-    bool is_pending;                 /* its stack is not known yet: the next snapshot applies to all of it */
-    int64_t snapshot_ns;             /* when the snapshot was taken */
     struct thread_snapshot previous; /* of the batch before, if that had the same name */
+    bool is_pending;                 /* its stack is not known yet: the next snapshot applies to all of it */
+
+    /* For peer_sampling.c: */
+    bool peer_is_pending; /* the latest lookup should be repeated */
+    uint64_t peer_stamp;  /* jvm_peer_stamp at that lookup */
 
     struct thread_progress progress; /* owned by agent/hang/ */
 
@@ -110,10 +115,6 @@ struct sampled_thread {
     enum before_request before_request;
     uint32_t unseen_requests; /* which readings have counted since the latest request began */
     struct single_wait wait;
-
-    /* For peer_sampling.c: */
-    uint64_t peer_stamp;  /* jvm_peer_stamp at the latest lookup */
-    bool peer_is_pending; /* that lookup should be repeated */
 
     struct jvm_snapshots *fallback; /* only in the fallback, which sends no signals */
 

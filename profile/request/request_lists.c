@@ -1,5 +1,4 @@
-#include "profile/request/request.h"
-
+/* The functions of request.h. */
 #include "profile/model.h"
 
 const char *request_boundary_name(enum request_boundary boundary)
