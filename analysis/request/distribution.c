@@ -142,8 +142,8 @@ struct tail_split distribution_split(const struct distribution *distribution, in
     double count = distribution_count(distribution);
     if (count < TAIL_MIN_REQUESTS || interval_ns <= 0)
         return (struct tail_split){0};
-    const struct length_class *median = class_at(distribution, 0.5);
-    double min_slow_ticks = median ? SLOW_MIN_MEDIANS * median->mean_ticks : 0;
+    struct length median = distribution_percentile(distribution, MEDIAN);
+    double min_slow_ticks = SLOW_MIN_MEDIANS * median.ticks;
     struct sums usual = {0};
     struct sums slow = {0};
     for (size_t i = 0; i < distribution->class_count; i++)

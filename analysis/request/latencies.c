@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/request/background.h"
 #include "base/clock.h"
 #include "profile/model.h"
+#include "profile/request/pool_roles.h"
 
 /* A pool's count is a lower bound if more than this share of its requests may be missing. */
 #define MAX_MISSING_SHARE 0.05
@@ -23,6 +23,7 @@ struct latency_finder {
     const struct profile *profile;
     struct length_class *classes;
     size_t class_count;
+    struct pool_roles roles;
     struct row_list pools, endpoints;
 };
 
@@ -197,6 +198,7 @@ static struct latency endpoint_row(struct latency *pool, struct distribution dis
                           .endpoint = distribution.classes->endpoint,
                           .boundary = pool->boundary,
                           .is_endpoint = true,
+                          .is_background = pool->is_background,
                           .misses_short = pool->misses_short,
                           .is_estimate = distribution.unseen > 0};
     measure(&row, &distribution, profile);
@@ -212,6 +214,8 @@ static bool add_pool(struct latency_finder *finder, struct length_class *classes
 {
     void *profile = (void *)finder->profile;
     struct latency pool = {.pool = classes->pool, .boundary = classes->boundary};
+    if (!profile_is_of_requests(profile)) /* otherwise the user has asked for just these */
+        pool.is_background = role_of_pool(&finder->roles, pool.pool, pool.boundary) != ROLE_SERVES;
     qsort_r(classes, count, sizeof *classes, compare_lengths, profile);
     struct distribution all = {classes, count, count_unseen(&pool, classes, count)};
     measure(&pool, &all, profile);
@@ -289,7 +293,7 @@ static void mark_older_requests(struct latency *rows, size_t count, const struct
 
 static bool add_pools(struct latency_finder *finder, struct latencies *latencies)
 {
-    if (!list_classes(finder, &latencies->seen))
+    if (!pool_roles_find(&finder->roles, finder->profile) || !list_classes(finder, &latencies->seen))
         return false;
     struct length_class *classes = finder->classes;
     for (size_t first = 0, end = 0; first < finder->class_count; first = end) {
@@ -313,15 +317,9 @@ bool latencies_find(struct latencies *latencies, const struct profile *profile, 
     };
     bool ok = add_pools(&finder, latencies);
     free(finder.classes);
+    pool_roles_clear(&finder.roles);
     if (!ok)
         return false;
-    cut_list(&finder.pools);
-    mark_background_pools(latencies->pools, latencies->pool_count, profile);
-    for (size_t i = 0; i < latencies->endpoint_count; i++) {
-        struct latency *row = &latencies->endpoints[i];
-        const struct latency *pool = latency_of_pool(latencies, row->pool, row->boundary);
-        row->is_background = !pool || pool->is_background;
-    }
     cut_list(&finder.pools);
     cut_list(&finder.endpoints);
     mark_older_requests(latencies->pools, latencies->pool_count, profile);

@@ -139,7 +139,7 @@ static bool is_wait_of_change(const struct latency_diff *diff, const struct wait
     const struct single_wait *known = change->sides[known_side];
     const struct profile *a = diff->profiles[known_side];
     const struct profile *b = diff->profiles[side];
-    return known->state == wait->state && known->site.io_operation == wait->site.io_operation &&
+    return known && known->state == wait->state && known->site.io_operation == wait->site.io_operation &&
            is_same_text(name_of(a, known->site.function), name_of(b, wait->site.function)) &&
            is_same_text(name_of(a, known->site.callee), name_of(b, wait->site.callee)) &&
            is_same_text(known->lock, wait->lock);

@@ -1,8 +1,7 @@
 #include "analysis/trigger/slow_watch.h"
 
 #include "analysis/pool/task_stacks.h"
-#include "analysis/request/background.h"
-#include "profile/request/kinds.h"
+#include "profile/request/pool_roles.h"
 
 #define MEMORY_NS (60 * NS_PER_S) /* counts fade over about this time */
 

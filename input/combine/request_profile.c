@@ -8,19 +8,20 @@
 #include "input/reader/limits.h"
 #include "profile/merge.h"
 #include "profile/model.h"
-#include "profile/request/kinds.h"
+#include "profile/request/pool_roles.h"
 #include "profile/request/traces.h"
 
 struct narrowing {
     const struct profile *from;
     struct profile *to;
     int64_t slower_than_ns;
+    struct pool_roles roles;
     struct request *parts; /* of the chosen requests, by the address of their steps */
     size_t part_count;
     size_t kept;         /* the chosen requests */
     double count;        /* that those stand for */
     bool is_estimate;    /* some part has a weight */
-    size_t endless;      /* tasks that are long enough, and were left out */
+    size_t background;   /* tasks that are long enough, and were left out */
     uint32_t most_ticks; /* of any other request */
 };
 
@@ -31,14 +32,25 @@ static int compare_parts(const void *left, const void *right)
     return (a->steps > b->steps) - (a->steps < b->steps);
 }
 
-/* An event loop or a main thread is slower than any request, and is not what the user asks for. */
+/* A loop or a nightly job is slower than any request. The user means those only if there is nothing else. */
+static bool is_background(const struct narrowing *narrowing, const struct request *request)
+{
+    if (narrowing->slower_than_ns == 0 || request->texts[REQUEST_TRACE_ID])
+        return false;
+    if (request_is_endless(narrowing->from, request))
+        return true;
+    const char *pool = request_pool(narrowing->from, request);
+    return narrowing->roles.some_pool_serves &&
+           role_of_pool(&narrowing->roles, pool, request->boundary) == ROLE_HOUSEKEEPING;
+}
+
 static void choose_if_slow(struct narrowing *narrowing, const struct joined_request *joined)
 {
     const struct profile *from = narrowing->from;
     struct request first = request_of_part(from, joined->parts);
     bool is_slow = joined->ticks > narrowing->slower_than_ns / from->times.interval_ns;
-    if (narrowing->slower_than_ns > 0 && !first.texts[REQUEST_TRACE_ID] && request_is_endless(from, &first)) {
-        narrowing->endless += is_slow;
+    if (is_background(narrowing, &first)) {
+        narrowing->background += is_slow;
         return;
     }
     narrowing->most_ticks = (uint32_t)max_u64(narrowing->most_ticks, joined->ticks);
@@ -137,14 +149,14 @@ static bool add_note(const struct narrowing *narrowing, struct error *err)
     char estimate[64] = "";
     if (narrowing->is_estimate)
         snprintf(estimate, sizeof estimate, ", estimated from the %zu that were kept", narrowing->kept);
-    char endless[80] = "";
-    if (narrowing->endless > 0)
-        snprintf(endless, sizeof endless, "; %zu task%s that ran throughout %s left out", narrowing->endless,
-                 narrowing->endless == 1 ? "" : "s", narrowing->endless == 1 ? "is" : "are");
+    char background[80] = "";
+    if (narrowing->background > 0)
+        snprintf(background, sizeof background, "; %zu periodic, rare or endless %s left out",
+                 narrowing->background, narrowing->background == 1 ? "task is" : "tasks are");
     char note[400];
     snprintf(note, sizeof note,
              PROFILE_NOTE "only the time of %.0f request%s%s counts, also for a pool's size%s%s",
-             narrowing->count, narrowing->count == 1 ? "" : "s", slower, estimate, endless);
+             narrowing->count, narrowing->count == 1 ? "" : "s", slower, estimate, background);
     return profile_comment_of_kind(narrowing->to, COMMENT_REQUESTS, note, err);
 }
 
@@ -179,9 +191,10 @@ static void explain_empty(const struct narrowing *narrowing, struct error *err)
     if (narrowing->kept > 0)
         fail(err, "the other options leave no time of those requests");
     else if (narrowing->most_ticks > 0)
-        fail(err, "no request took longer than %.10g ms; the longest took about %.10g ms",
-             in_ms(narrowing->slower_than_ns), longest_ms);
-    else if (narrowing->endless > 0)
+        fail(err, "no request took longer than %.10g ms; the longest took about %.10g ms%s",
+             in_ms(narrowing->slower_than_ns), longest_ms,
+             narrowing->background > 0 ? " (periodic, rare and endless tasks do not count)" : "");
+    else if (narrowing->background > 0)
         fail(err, "there are no requests, only tasks that ran for the whole recording");
     else
         fail(err, "there are no requests among the threads and times that were chosen");
@@ -193,7 +206,9 @@ bool profile_narrow_to_requests(struct profile **profile, int64_t slower_than_ns
         .from = *profile, .to = profile_new(MAX_PROFILE_BYTES, err), .slower_than_ns = slower_than_ns};
     if (!narrowing.to)
         return false;
-    bool ok = choose_requests(&narrowing) ? fill_profile(&narrowing, err) : fail(err, "out of memory");
+    bool ok = pool_roles_find(&narrowing.roles, *profile) && choose_requests(&narrowing);
+    ok = ok ? fill_profile(&narrowing, err) : fail(err, "out of memory");
+    pool_roles_clear(&narrowing.roles);
     free(narrowing.parts);
     if (!ok) {
         profile_free(narrowing.to);

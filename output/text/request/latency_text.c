@@ -194,7 +194,8 @@ static void put_tail(struct text_out *out, const struct profile *profile, const 
         text_out_put_line(out, &line);
         line = (struct text_line){0};
         struct cause_details details = details_of_spike(cause);
-        if (!cause->is_shared) /* the endpoint says where such a call came from */
+        if (!cause->is_shared ||
+            cause->parts.callers[0].ticks < cause->ticks / 2) /* it would explain little */
             details.callers = 0;
         if (i == 0 || out->top > 0)
             put_cause_details(out, profile, cause, &details);

@@ -49,18 +49,23 @@ START_TEST(slower_than_keeps_those_requests_whole)
                                                 .boundary = BOUNDARY_IDLE,
                                                 .flags = REQUEST_IS_OPEN,
                                                 .steps = {{"shop.Main.loop", REQUEST_TEST_TICKS}}});
+    make_request(profile, (struct made_request){
+                              .pool = "cron-*", .boundary = BOUNDARY_TASK, .steps = {{"shop.Job.run", 300}}});
+    report_slower_than(100, "thread_pool=cron");
+    ck_assert_uint_eq(focused_ticks_in(result, NULL), 300);
     report_slower_than(100, NULL);
     ck_assert_str_eq(err.message, "");
     ck_assert_uint_eq(focused_ticks_in(result, NULL), 50);
     ck_assert_uint_eq(focused_ticks_in(result, "shop.Cache.refill"), 40);
     ck_assert_uint_eq(ticks_during(result, NULL, (struct tick_range){500, 50}), 50);
-    expect_in_json(result, "a.json",
-                   "(.requests.pools | length == 1 and .[0].count == 1 and (.[0].misses_short | not)) and "
-                   "[.causes[].single_waits.count] == [1, null] and .spikes == [] and (.notes[0] | "
-                   "test(\"1 request slower than 100 ms .* 1 task that ran throughout is left out\"))");
+    expect_in_json(
+        result, "a.json",
+        "(.requests.pools | length == 1 and .[0].count == 1 and (.[0].misses_short | not)) and "
+        "[.causes[].single_waits.count] == [1, null] and .spikes == [] and (.notes[0] | "
+        "test(\"1 request slower than 100 ms .* 2 periodic, rare or endless tasks are left out\"))");
 
     report_slower_than(500, NULL);
-    ck_assert_str_eq(err.message, "no request took longer than 500 ms; the longest took about 500 ms");
+    assert_contains(err.message, "no request took longer than 500 ms; the longest took about 500 ms");
     report((struct selection){.slower_than_ns = 100 * NS_PER_MS, .from = {TIME_OFFSET, 530 * TICK_NS}}, NULL);
     ck_assert_uint_eq(focused_ticks_in(result, NULL), 20);
 }
