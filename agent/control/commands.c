@@ -132,10 +132,13 @@ static bool dump(struct recording_entry *entry, struct control_request *request,
         done = dump_write(entry->recording, wanted, answer, err);
     else
         return write_own_files(entry, request, err);
-    /* With loop, the last period gets its own file too. */
-    if (done && wanted->action == ACTION_STOP && recording_options(entry->recording)->loop_ns)
-        return dump_write(entry->recording, NULL, answer, err);
-    return done;
+    if (!done || wanted->action != ACTION_STOP || !recording_options(entry->recording)->loop_ns)
+        return done;
+    /* With loop, the last period gets its own file too. A disk that is nearly full must not keep the
+     * recording from ending. */
+    const struct written_files *files = recording_written_files(entry->recording);
+    uint64_t refused = files->refused;
+    return dump_write(entry->recording, NULL, answer, err) || files->refused > refused;
 }
 
 static bool stop(struct recording_entry *entry, struct control_request *request, struct error *err)

@@ -24,7 +24,11 @@ static bool write_contents(void *context, int descriptor, struct error *err)
     if (!profile_write_fd(descriptor, writer->profile, file->option->format, &file->warning) ||
         fstat(descriptor, &writer->status) != 0)
         return fail(err, "%s", strerror(errno));
-    return !file->written || written_files_make_room(file->written, descriptor, 0, err);
+    if (!file->written || written_files_make_room(file->written, descriptor, 0, err))
+        return true;
+    file->written->latest_bytes =
+        (uint64_t)writer->status.st_size; /* so the next is refused before it is written */
+    return false;
 }
 
 /* Another JVM with the same pattern may take the name while we write. */

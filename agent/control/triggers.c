@@ -57,11 +57,12 @@ static void take_symptom(void *context, const struct profile *window, const stru
     if (verdict != INCIDENT_FIRES)
         return;
     struct reason *reason = &triggers->reasons[symptom->kind];
-    bool is_better = reason->window_ns == triggers->window_ns && symptom->size > 1.5 * reason->size;
+    double size = symptom->size - symptom->usual_threads;
+    bool is_better = reason->window_ns == triggers->window_ns && size > 1.5 * reason->size;
     if (*reason->text && !is_better)
         return;
     copy_reason(reason->text, window, symptom);
-    reason->size = symptom->size;
+    reason->size = size;
     reason->window_ns = triggers->window_ns;
 }
 

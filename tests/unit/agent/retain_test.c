@@ -264,6 +264,16 @@ START_TEST(a_loop_says_once_that_the_disk_is_full_and_goes_on_when_it_is_not)
 }
 END_TEST
 
+START_TEST(a_loop_on_a_full_disk_can_be_stopped)
+{
+    fake_free_blocks = 50;
+    expect_done(LOOP, "recording");
+    expect_refused("stop", "the profile is kept");
+    expect_done("stop,file=own.collapsed", "wrote own.collapsed");
+    assert_contains(last_reply(), "because the disk is nearly full");
+}
+END_TEST
+
 static Suite *retain_suite(void)
 {
     TCase *options = tcase_create("options");
@@ -281,6 +291,7 @@ static Suite *retain_suite(void)
     tcase_add_checked_fixture(loops, control_fixture_open, control_fixture_close);
     tcase_add_test(loops, a_loop_deletes_its_own_files_and_no_dump);
     tcase_add_test(loops, a_loop_says_once_that_the_disk_is_full_and_goes_on_when_it_is_not);
+    tcase_add_test(loops, a_loop_on_a_full_disk_can_be_stopped);
     Suite *suite = suite_create("retain");
     suite_add_tcase(suite, options);
     suite_add_tcase(suite, list);
