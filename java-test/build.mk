@@ -4,7 +4,8 @@
 TEST_JDK ?= $(JAVA_HOME)
 JAR_FOLDER ?= /usr/share/java
 SERVER_JARS := tomcat10-embed-core HikariCP h2 slf4j-api slf4j-nop servlet-api jetty9-server jetty9-http jetty9-io \
-	jetty9-util jetty9-servlet jetty9-security netty-common netty-buffer netty-transport jctools-core zookeeper zookeeper-jute activemq-broker \
+	jetty9-util jetty9-servlet jetty9-security \
+	jetty9-http2-server jetty9-http2-common jetty9-http2-hpack netty-common netty-buffer netty-transport jctools-core zookeeper zookeeper-jute activemq-broker \
 	activemq-client activemq-kahadb-store activemq-protobuf activemq-openwire-legacy hawtbuf geronimo-jms_1.1_spec \
 	geronimo-j2ee-management-1.1-spec jboss-threads jboss-logging wildfly-common quartz2 commons-dbcp2 commons-pool2 commons-logging
 SERVER_CLASS_PATH := $(subst $() ,:,$(SERVER_JARS:%=$(JAR_FOLDER)/%.jar))

@@ -5,6 +5,8 @@ import javax.servlet.DispatcherType;
 import javax.servlet.http.HttpServlet;
 import javax.servlet.http.HttpServletRequest;
 import javax.servlet.http.HttpServletResponse;
+import org.eclipse.jetty.http2.server.HTTP2CServerConnectionFactory;
+import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
@@ -37,8 +39,8 @@ final class TimedJetty {
             executor = (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
         }
         Server server = new Server();
-        ServerConnector connector =
-            new ServerConnector(server, executor, null, null, 1, 1, new HttpConnectionFactory());
+        ServerConnector connector = new ServerConnector(server, executor, null, null, 1, 1,
+            new HttpConnectionFactory(), new HTTP2CServerConnectionFactory(new HttpConfiguration()));
         connector.setHost(Loopback.ADDRESS);
         server.addConnector(connector);
         ServletContextHandler context = new ServletContextHandler();

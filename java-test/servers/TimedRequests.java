@@ -100,18 +100,28 @@ final class TimedRequests {
         }
     }
 
+    private static int plan(String kind, long lengthNs) {
+        Timing timing = new Timing();
+        timing.kind = kind;
+        timing.plannedNs = lengthNs;
+        int number = NUMBERS.incrementAndGet();
+        TIMINGS.put(number, timing);
+        return number;
+    }
+
+    /** Returns the number of a request that another client is about to make. */
+    static int expect(int lengthMs) {
+        return plan("orders", lengthMs * Threads.MS);
+    }
+
     /** Sends the requests together, so that the server goes from one to the next in the same stack. */
     private static void send(Socket socket, InputStream in, String kind, long... plannedNs)
         throws IOException {
         List<Timing> sent = new ArrayList<>();
         StringBuilder text = new StringBuilder();
         for (long ns : plannedNs) {
-            Timing timing = new Timing();
-            timing.kind = kind;
-            timing.plannedNs = ns;
-            int number = NUMBERS.incrementAndGet();
-            TIMINGS.put(number, timing);
-            sent.add(timing);
+            int number = plan(kind, ns);
+            sent.add(TIMINGS.get(number));
             text.append(request(number, kind));
         }
         long startNs = System.nanoTime();

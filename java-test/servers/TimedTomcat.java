@@ -7,6 +7,7 @@ import org.apache.catalina.LifecycleException;
 import org.apache.catalina.Wrapper;
 import org.apache.catalina.core.StandardContext;
 import org.apache.catalina.startup.Tomcat;
+import org.apache.coyote.http2.Http2Protocol;
 import org.apache.tomcat.SimpleInstanceManager;
 
 /** Serves {@link TimedRequests} with Tomcat. */
@@ -36,6 +37,7 @@ final class TimedTomcat {
         tomcat.getConnector().setProperty("address", Loopback.ADDRESS);
         tomcat.getConnector().setProperty("maxKeepAliveRequests", "-1");
         tomcat.getConnector().setProperty("useVirtualThreads", String.valueOf(threads.equals("virtual")));
+        tomcat.getConnector().addUpgradeProtocol(new Http2Protocol());
         StandardContext context = new StandardContext();
         context.setPath(TimedRequests.CONTEXT_PATH);
         context.addLifecycleListener(event -> context.setConfigured(true));

@@ -1,6 +1,7 @@
 #include "jvmti/request/endpoint.h"
 
 #include "base/text.h"
+#include "jvmti/request/label_text.h"
 
 static void append(struct endpoint *endpoint, const char *text)
 {
@@ -126,12 +127,4 @@ void endpoint_from_servlet(struct endpoint *endpoint, const char *method, const 
         begin(endpoint, JVM_ENDPOINT_DISPATCHER, "");
         append(endpoint, dot ? dot + 1 : servlet_class);
     }
-}
-
-uintptr_t spring_route(uintptr_t attributes)
-{
-    static struct map_key key; /* under the sampler lock */
-    if (!key.text)
-        key = map_key_of("org.springframework.web.servlet.HandlerMapping.bestMatchingPattern");
-    return map_get(attributes, key);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "jvmti/jvm.h"
-#include "jvmti/request/values.h"
 
 struct endpoint {
     enum jvm_endpoint_kind kind;
@@ -21,6 +20,3 @@ void endpoint_from_span_name(struct endpoint *endpoint, const char *name);
  * servlet_class has dots. */
 void endpoint_from_servlet(struct endpoint *endpoint, const char *method, const char *context_path,
                            const char *mapping, const char *servlet_class);
-
-/* The String with the route that Spring MVC has matched, from a map of a request's attributes, or 0. */
-uintptr_t spring_route(uintptr_t attributes);

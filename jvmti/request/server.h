@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "jvmti/hotspot/witness.h"
 #include "jvmti/request/endpoint.h"
+#include "jvmti/request/values.h"
 
 /* The request on which a thread works. */
 struct http_request {
@@ -27,3 +28,6 @@ static inline int64_t monotonic_from_millis(int64_t epoch_ms)
         return 0;
     return monotonic_ns() - (now_ns - epoch_ms * NS_PER_MS);
 }
+
+/* The String with the route that Spring MVC has matched, from a map of a request's attributes, or 0. */
+uintptr_t spring_route(uintptr_t attributes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jvmti/request/endpoint.h"
+#include "jvmti/request/values.h"
 
 struct trace_ids {
     char trace_id[JVM_TRACE_ID_BYTES];

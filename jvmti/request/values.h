@@ -3,6 +3,7 @@
 #pragma once
 
 #include "jvmti/hotspot/objects.h"
+#include "jvmti/request/label_text.h"
 
 /* False for 0 and OOP_NEEDS_BARRIER. */
 static inline bool is_object(uintptr_t reference)
@@ -38,10 +39,8 @@ static inline int64_t object_ordinal(uintptr_t object, const char *name)
     return object_number(object_follow(object, name), "ordinal");
 }
 
-/* ---- Texts. Each function appends strict UTF-8 without control characters to the text in a buffer of `size`
- * bytes, as much as fits. It returns whether there was anything to append. */
+/* ---- Texts. Each function appends as in label_text.h, and returns whether there was anything to append. */
 
-bool append_text(char *text, size_t size, const char *utf8);
 bool append_string(char *text, size_t size, uintptr_t string); /* false for an object of another class */
 
 /* Appends the name of the object's class, with dots. */

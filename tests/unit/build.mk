@@ -4,7 +4,7 @@
 # tests/unit/agent/ runs the sampler, whole recordings and the control code on a fake JVM.
 UNIT_AGENT_FOLDERS := $(addprefix agent/,sample request platform vthread hang engine recording control launch)
 UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGENT_FOLDERS)) $(GENERATED) agent/entry.c \
-	jvmti/bytecode/decode.c jvmti/os/cgroup.c \
+	jvmti/bytecode/decode.c jvmti/os/cgroup.c jvmti/request/endpoint.c jvmti/request/label_text.c \
 	$(filter-out %/safe_read.sig.c %/top_frame.sig.c,$(filter jvmti/arch/%,$(SOURCES)))
 UNIT_WAYS := plain asan tsan
 

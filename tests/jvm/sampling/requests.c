@@ -222,6 +222,40 @@ START_TEST(each_request_has_its_own_labels_and_length)
 }
 END_TEST
 
+/* Only the thread's frames lead to such a request. */
+START_TEST(a_stream_of_http2_is_a_request)
+{
+    struct jvm *jvm = jvm_launch((struct launch){0});
+    jvm_call(jvm, "Mdc.load log4j1");
+    const char *port = text_of("%s", jvm_call(jvm, "Timed%s.start platform", setups[_i].server));
+    attach(jvm, "filter=-exec-|^qtp,file=a.pb.gz");
+    int64_t number = 0;
+    for (int i = 0; i < 2; i++) { /* OpenTelemetry is loaded during the first */
+        number = jvm_number(jvm, "TimedRequests.expect 400");
+        run("curl -sSf --noproxy '*' --http2-prior-knowledge "
+            "'http://127.0.0.1:%s/shop/orders/7?secret=%" PRId64 "'",
+            port, number);
+    }
+    int64_t late_ticks = 0;
+    struct profile *profile = stop_and_read(jvm, &late_ticks);
+
+    int64_t ticks = 0;
+    struct request request;
+    for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);) {
+        const char *trace_id = request.texts[REQUEST_TRACE_ID];
+        if (!trace_id || strtol(trace_id, NULL, 16) != number)
+            continue;
+        ck_assert_int_eq(request.boundary, BOUNDARY_HTTP);
+        ck_assert_pstr_eq(request.texts[REQUEST_ENDPOINT], "GET /shop/orders/{id}");
+        ticks += request.ticks;
+    }
+    ck_assert_int_gt(ticks, 0);
+    ck_assert_int_ge(ticks + late_ticks, 40 - 2);
+    jvm_call(jvm, "Console.exit 0");
+    jvm_expect_exit(jvm, 0);
+}
+END_TEST
+
 /* The logging library is loaded after the recording has begun, and the workers have had tasks before. */
 START_TEST(each_task_of_an_executor_is_counted)
 {
@@ -261,6 +295,7 @@ Suite *requests_suite(void)
     while (count < COUNT_OF(setups) && setups[count].least_jdk <= test_env.jdk_version)
         count++;
     add_loop_test(suite, each_request_has_its_own_labels_and_length, count);
+    add_loop_test(suite, a_stream_of_http2_is_a_request, test_env.jdk_version >= 11 ? 2 : 1);
     add_test(suite, each_task_of_an_executor_is_counted);
     return suite;
 }
