@@ -254,16 +254,14 @@ static uintptr_t jetty_connection(struct jvm_requests *requests, const struct jv
     return !is_object(value) || library_class_of(value) == CLASS_JETTY_CONNECTION ? value : 0;
 }
 
-static struct jvm_request request_on_connection(struct jvm_requests *requests, uintptr_t connection,
-                                                struct jvm_request_cache *cache)
+static struct http_request request_on_connection(struct jvm_requests *requests, uintptr_t connection,
+                                                 const struct jvm_request_cache *cache)
 {
     uintptr_t channel = jetty_channel_of(connection);
     struct http_request found = jetty_request_of(channel, kept_address(cache->thread));
-    if (found.object)
-        return http_request_of(requests, found, cache);
-    if (!jetty_is_readable(channel) && reads_hold(cache->gcs))
+    if (!found.object && !jetty_is_readable(channel) && reads_hold(cache->gcs))
         requests->is_jetty_unreadable = true;
-    return of_kind(requests->is_jetty_unreadable ? JVM_REQUEST_UNKNOWN : JVM_REQUEST_BETWEEN);
+    return found;
 }
 
 /* A server may run on any executor, so each thread is looked up. */
@@ -273,13 +271,14 @@ static struct jvm_request read_request(struct jvm_requests *requests, const stru
     if (cache->worker.address && !is_in_task(cache))
         return of_kind(JVM_REQUEST_BETWEEN);
     uintptr_t connection = jetty_connection(requests, cache);
-    if (connection)
-        return request_on_connection(requests, connection, cache);
-    if (cache->role == ROLE_JETTY && requests->is_jetty_unreadable)
+    bool is_jetty = connection || cache->role == ROLE_JETTY;
+    if (is_jetty && requests->is_jetty_unreadable)
         return of_kind(JVM_REQUEST_UNKNOWN);
-    bool is_server = cache->role == ROLE_TOMCAT || cache->role == ROLE_JETTY || cache->has_served;
+    bool is_server = is_jetty || cache->role == ROLE_TOMCAT || cache->has_served;
     struct http_request found = {0};
-    if (cache->role != ROLE_JETTY)
+    if (connection)
+        found = request_on_connection(requests, connection, cache);
+    else if (!is_jetty)
         found = tomcat_request_of(requests->tomcat, cache->gcs, cache->thread_id, is_server, &cache->place);
     if (!found.object && is_server)
         found = dispatched_request(requests, thread, cache);

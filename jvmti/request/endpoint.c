@@ -118,6 +118,7 @@ void endpoint_from_servlet(struct endpoint *endpoint, const char *method, const 
     bool names_path = mapping[0] == '/' && strcmp(mapping, "/") != 0 && strcmp(mapping + 1, "*") != 0;
     if (!*servlet_class || endpoint->kind >= JVM_ENDPOINT_ROUTE)
         return;
+    endpoint->has_servlet = true;
     if (names_path && !is_dispatcher(servlet_class)) {
         begin(endpoint, JVM_ENDPOINT_ROUTE, method);
         append(endpoint, context_path);

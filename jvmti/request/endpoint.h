@@ -5,6 +5,7 @@
 
 struct endpoint {
     enum jvm_endpoint_kind kind;
+    bool has_servlet; /* endpoint_from_servlet has had its turn */
     char text[JVM_ENDPOINT_BYTES];
 };
 

@@ -175,7 +175,7 @@ static void read_servlet(uintptr_t request, struct target target, const char *me
 void jetty_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *endpoint)
 {
     uintptr_t route = uses_path ? 0 : spring_route(attributes_of(request));
-    if (!uses_path && !route && endpoint->kind != JVM_ENDPOINT_NONE)
+    if (!uses_path && !route && knows_servlet(endpoint))
         return;
     char method[METHOD_BYTES] = "";
     char path[JVM_ENDPOINT_BYTES] = "";

@@ -31,3 +31,9 @@ static inline int64_t monotonic_from_millis(int64_t epoch_ms)
 
 /* The String with the route that Spring MVC has matched, from a map of a request's attributes, or 0. */
 uintptr_t spring_route(uintptr_t attributes);
+
+/* Whether the servlet's mapping need not be read again. ZGC may have hidden a part of it. */
+static inline bool knows_servlet(const struct endpoint *endpoint)
+{
+    return endpoint->has_servlet && !heap.zgc_bad_mask_at;
+}

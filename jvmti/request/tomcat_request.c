@@ -122,7 +122,7 @@ void tomcat_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *en
 {
     uintptr_t outer = uses_path ? 0 : servlet_request(request);
     uintptr_t route = spring_route(object_follow(outer, "attributes"));
-    if (!uses_path && !route && endpoint->kind != JVM_ENDPOINT_NONE)
+    if (!uses_path && !route && knows_servlet(endpoint))
         return;
     char method[METHOD_BYTES] = "";
     char path[JVM_ENDPOINT_BYTES] = "";

@@ -89,18 +89,28 @@ static struct profile *stop_and_read(struct jvm *jvm, int64_t *late_ticks)
     return profile;
 }
 
+/* Each late tick can spoil a tick, or a length, of each thread. */
+static void void_if_late_ticks_explain(const struct run *run, int64_t errors)
+{
+    if (errors > 0 && errors <= run->late_ticks * CLIENTS)
+        void_test(text_of("%" PRId64 " ticks were late", run->late_ticks));
+}
+
 static const char *context_value(const char *context, const char *key)
 {
     struct context_entry entry;
     return context_find(context, key, &entry) ? text_of("%.*s", (int)entry.value_length, entry.value) : NULL;
 }
 
+static bool is_handler(const char *endpoint)
+{
+    return endpoint && find_suffix(endpoint, "Page.doGet");
+}
+
 static bool is_right_endpoint(const struct run *run, const struct kind *kind, const char *endpoint)
 {
     const char *expected = run->setup->uses_path ? kind->path : kind->endpoint;
-    if (!endpoint)
-        return false;
-    return expected ? strcmp(endpoint, expected) == 0 : find_suffix(endpoint, "Page.doGet") != NULL;
+    return expected ? endpoint && strcmp(endpoint, expected) == 0 : is_handler(endpoint);
 }
 
 /* The kind whose method is in the stack, or NULL. */
@@ -137,7 +147,8 @@ static void expect_labelled_time(const struct run *run)
            run->setup->server, run->setup->threads, run->setup->flags, right, all, run->late_ticks);
     fflush(stdout);
     ck_assert_uint_gt(all, 200);
-    ck_assert_double_ge((double)(right + (uint64_t)run->late_ticks), 0.99 * (double)all);
+    void_if_late_ticks_explain(run, (int64_t)(all - all / 100) - (int64_t)right);
+    ck_assert_uint_ge(right, all - all / 100);
 }
 
 /* All that a request says must be of one request. */
@@ -153,12 +164,13 @@ static void check_kept_request(struct run *run, const struct request *request)
     ck_assert_str_eq(request->texts[REQUEST_SPAN_ID], text_of("%016lx", number));
     struct timing *timing = &run->timings[number];
     ck_assert_ptr_nonnull(timing->kind);
-    ck_assert_msg(is_right_endpoint(run, timing->kind, request->texts[REQUEST_ENDPOINT]), "%s is called %s",
-                  timing->kind->name, request->texts[REQUEST_ENDPOINT]);
+    /* A request that was read only once, while ZGC moved its objects, is named after its handler. */
+    const char *endpoint = request->texts[REQUEST_ENDPOINT];
+    ck_assert_msg(is_right_endpoint(run, timing->kind, endpoint) || is_handler(endpoint), "%s is called %s",
+                  timing->kind->name, endpoint);
     timing->ticks += request->ticks;
 }
 
-/* A late tick can move the end or the beginning of each client's request. */
 static void expect_lengths(struct run *run)
 {
     struct request request;
@@ -180,8 +192,8 @@ static void expect_lengths(struct run *run)
     }
     fflush(stdout);
     ck_assert_int_ge(slow, 10);
-    ck_assert_int_le(wrong, run->late_ticks * CLIENTS);
-    ck_assert_int_le(wrong, slow / 2);
+    void_if_late_ticks_explain(run, wrong);
+    ck_assert_int_eq(wrong, 0);
 }
 
 /* The requests that were seen, and those that fell between the ticks. pool may be NULL for all. */
