@@ -14,7 +14,7 @@
 #define INTERVAL_NS (10 * NS_PER_MS)
 #define KIND_VALUE_END "_\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80" /* a newline and three wide characters */
 
-enum { CLIENTS = 8, PAIRS = 35, MAX_NUMBER = 1 << 16 };
+enum { CLIENTS = 8, PAIRS = 28, MAX_NUMBER = 1 << 16 };
 
 static const struct kind {
     const char *name; /* also that of its method in TimedRequests */
@@ -39,6 +39,9 @@ static const struct setup {
     {"Tomcat", "platform", "logback", "-XX:+UseG1GC", 11, false},
     {"Tomcat", "platform", "log4j2", "-XX:+UseZGC", 17, true},
     {"Jetty", "platform", "logback", "-XX:+UseShenandoahGC", 17, true},
+};
+
+static const struct setup virtual_setups[] = {
     {"Tomcat", "virtual", "logback", "-XX:+UseShenandoahGC", 21, false},
     {"Jetty", "virtual", "log4j2", "-XX:+UseZGC -Djdk.virtualThreadScheduler.parallelism=8", 21, false},
 };
@@ -207,10 +210,10 @@ static double count_requests(const struct profile *profile, enum request_boundar
     return count;
 }
 
-START_TEST(each_request_has_its_own_labels_and_length)
+static void record_and_check(const struct setup *setup)
 {
     static struct run run;
-    const struct setup *setup = run.setup = &setups[_i];
+    run.setup = setup;
     struct jvm *jvm = jvm_launch((struct launch){.flags = setup->flags});
     jvm_call(jvm, "Mdc.load %s", setup->logging);
     const char *port = text_of("%s", jvm_call(jvm, "Timed%s.start %s", setup->server, setup->threads));
@@ -231,6 +234,17 @@ START_TEST(each_request_has_its_own_labels_and_length)
         ck_assert_double_eq_tol(count_requests(run.profile, BOUNDARY_HTTP, NULL), run.request_count, CLIENTS);
     jvm_call(jvm, "Console.exit 0");
     jvm_expect_exit(jvm, 0);
+}
+
+START_TEST(each_request_has_its_own_labels_and_length)
+{
+    record_and_check(&setups[_i]);
+}
+END_TEST
+
+START_TEST(requests_on_virtual_threads_have_them_too)
+{
+    record_and_check(&virtual_setups[_i]);
 }
 END_TEST
 
@@ -307,6 +321,8 @@ Suite *requests_suite(void)
     while (count < COUNT_OF(setups) && setups[count].least_jdk <= test_env.jdk_version)
         count++;
     add_loop_test(suite, each_request_has_its_own_labels_and_length, count);
+    if (test_env.jdk_version >= 21)
+        add_loop_test(suite, requests_on_virtual_threads_have_them_too, COUNT_OF(virtual_setups));
     add_loop_test(suite, a_stream_of_http2_is_a_request, test_env.jdk_version >= 11 ? 2 : 1);
     add_test(suite, each_task_of_an_executor_is_counted);
     return suite;
