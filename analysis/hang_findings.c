@@ -115,14 +115,12 @@ static bool holds_awaited_lock(const struct hang_findings *findings, const struc
     return false;
 }
 
-static bool is_meant_to_end(const struct hang_findings *findings, const struct profile *profile,
-                            const struct hang *hang)
+bool hang_is_meant_to_end(const struct profile *profile, const struct hang *hang)
 {
     enum hang_wait wait = hang->rows->wait;
     if (wait == HANG_WAIT_LOCK || wait == HANG_WAIT_CONNECTION || wait == HANG_WAIT_CONNECTION_CYCLE)
         return true;
-    return hang->was_idle || holds_awaited_lock(findings, hang->rows) ||
-           serves_request(profile, hang->rows->stack) || is_in_task(profile, hang);
+    return hang->was_idle || serves_request(profile, hang->rows->stack) || is_in_task(profile, hang);
 }
 
 /* Keeps the order within each kind. */
@@ -130,7 +128,7 @@ static void move_long_waits_to_end(struct hang_findings *findings, const struct 
 {
     for (size_t i = findings->count; i-- > findings->deadlocks;) {
         struct hang_finding finding = findings->rows[i];
-        if (is_meant_to_end(findings, profile, &finding.hang))
+        if (hang_is_meant_to_end(profile, &finding.hang) || holds_awaited_lock(findings, finding.hang.rows))
             continue;
         findings->count--;
         findings->long_waits++;

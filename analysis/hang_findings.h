@@ -26,6 +26,9 @@ void hang_findings_clear(struct hang_findings *findings);
 /* Use this rather than hang.rows, since a finding may stand for several stuck groups. */
 struct hang_row hang_finding_row(const struct hang_finding *finding, uint32_t index);
 
+/* Whether something in the hang itself shows that its wait is not meant to last for ever. */
+bool hang_is_meant_to_end(const struct profile *profile, const struct hang *hang);
+
 /* Whether the hang was still there at the end of the profile. */
 bool hang_lasts_until_end(const struct profile *profile, const struct hang *hang);
 

@@ -1,4 +1,3 @@
-/* output/html/page/queues.js does the same for a window that is chosen in the page. */
 #include "analysis/pool/queue_usage.h"
 
 #include <string.h>

@@ -16,35 +16,35 @@ static const struct frame *leaf_of(const struct lock_takers *takers, uint32_t st
     return frame_at(profile, node_at(profile, stack)->frame);
 }
 
-static bool is_part_of_waiting(const struct lock_takers *takers, uint32_t stack)
+static bool is_part_of_waiting(const struct call_sites *sites, uint32_t stack)
 {
     static const char *const prefixes[] = {
         "java.util.concurrent.locks.", "sun.misc.Unsafe.",         "jdk.internal.",
         "java.lang.Object.wait",       "java.lang.VirtualThread.", "java.lang.System$"};
-    const struct profile *profile = call_sites_profile(takers->sites);
+    const struct profile *profile = call_sites_profile(sites);
     const char *function = function_at(profile, stack);
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (starts_with(function, prefixes[i]))
             return true;
     return *function == '[' ||
-           is_native_frame(function, strings_text(&profile->tree.names, leaf_of(takers, stack)->file));
+           is_native_frame(function, strings_text(&profile->tree.names,
+                                                  frame_at(profile, node_at(profile, stack)->frame)->file));
 }
 
-/* The part of a waiter's stack that ends in the method which asked for the lock, or STACK_ROOT. */
-static uint32_t stack_that_waits(const struct lock_takers *takers, uint32_t stack)
+uint32_t stack_that_waits(const struct call_sites *sites, uint32_t stack)
 {
-    while (stack != STACK_ROOT && is_part_of_waiting(takers, stack))
-        stack = node_at(call_sites_profile(takers->sites), stack)->parent;
+    while (stack != STACK_ROOT && is_part_of_waiting(sites, stack))
+        stack = node_at(call_sites_profile(sites), stack)->parent;
     if (stack == STACK_ROOT)
         return STACK_ROOT;
     /* All lambda classes of one class have the same name. */
-    uint32_t frame = node_at(call_sites_profile(takers->sites), stack)->frame;
-    return origin_of_frame(takers->sites, frame) == ORIGIN_SYNTHETIC ? STACK_ROOT : stack;
+    uint32_t frame = node_at(call_sites_profile(sites), stack)->frame;
+    return origin_of_frame(sites, frame) == ORIGIN_SYNTHETIC ? STACK_ROOT : stack;
 }
 
 static bool add_waiter(struct lock_takers *takers, const struct sample *sample)
 {
-    uint32_t stack = stack_that_waits(takers, sample->stack);
+    uint32_t stack = stack_that_waits(takers->sites, sample->stack);
     if (stack == STACK_ROOT)
         return true;
     const struct frame *frame = leaf_of(takers, stack);
@@ -112,7 +112,7 @@ static uint32_t infer_taker(const struct lock_takers *takers, const struct sampl
 {
     const struct profile *profile = call_sites_profile(takers->sites);
     const struct profile_lock *lock = &waiter->labels.lock;
-    uint32_t waiting = stack_that_waits(takers, waiter->stack);
+    uint32_t waiting = stack_that_waits(takers->sites, waiter->stack);
     if (waiting == STACK_ROOT)
         return STACK_ROOT;
     uint32_t lock_type = strings_find(&takers->lock_types, lock->type);

@@ -24,3 +24,6 @@ void lock_takers_clear(struct lock_takers *takers);
 
 /* waiter is a sample of a thread that waited for a lock. */
 struct lock_taker lock_taker_of(const struct lock_takers *takers, const struct sample *waiter);
+
+/* The part of a waiter's stack that ends in the method which asked for the lock, or STACK_ROOT. */
+uint32_t stack_that_waits(const struct call_sites *sites, uint32_t stack);

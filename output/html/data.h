@@ -1,4 +1,4 @@
-/* Writes a profile, or a diff, as the JSON that the page reads. page/profile.js describes the fields. */
+/* Writes a profile, or a diff, as the JSON that the page reads. page/data/written.js describes the fields. */
 #pragma once
 
 #include <zlib.h>

@@ -20,13 +20,14 @@ const AFTER = [
     web('running', 'shop.Cache.get', 250),
     {...web('waiting', 'shop.Workers.awaitTask', 1375), idle: true},
 ];
+const TALL = {height: 1400};
 const fixed = makeDiffPage('fixed', BEFORE, AFTER);
 
 /** @param {Tab} tab */
 export async function comparisonShowsFramesThatAreGone(tab) {
-    await tab.open(fixed);
+    await tab.open(fixed, TALL);
     assert.equal(await tab.text('when'), 'old.pb.gz → <b>new.pb.gz');
-    assert.match(await tab.text('summary'), /8.00 0.00 -8.00 gone blocked Stock.reserve on Inventory/);
+    assert.match(await tab.text('summary'), /place 8.0 0.0 −8.0, gone blocked Stock.reserve on Inventory 2.0 4.0 \+2.0, \+100% io/);
     assert.equal(await tab.text('shown'), '11.5 → 6.5 threads on average (−5.0, −43%)');
     assert.equal(await tab.text('states'), 'blocked −8.0 io +2.0 running +1.0');
     assert.equal(await tab.text('timeline'), '');
@@ -40,7 +41,7 @@ export async function comparisonShowsFramesThatAreGone(tab) {
 /** @param {Tab} tab */
 export async function comparisonColoursTheChange(tab) {
     for (const scheme of ['light', 'dark']) {
-        await tab.open(fixed, {scheme});
+        await tab.open(fixed, {...TALL, scheme});
         for (const [eighteenths, name] of Object.entries({7.9: 'shrank', 9.9: 'grew', 10.1: 'same', 14.1: 'same', 17.9: 'grew'}))
             assert.equal(await tab.pixel(3, Number(eighteenths) / 18), await tab.colour(name));
     }
@@ -48,7 +49,7 @@ export async function comparisonColoursTheChange(tab) {
 
 /** @param {Tab} tab */
 export async function comparisonSupportsSwitchesSearchAndCallers(tab) {
-    await tab.open(fixed);
+    await tab.open(fixed, TALL);
     assert.equal(await tab.text('idle-share'), '(4.2% → 45.8% of all time, hidden)');
     await tab.clickBox(3, 0.5);
     assert.equal(await tab.text('shown'), 'Zoom · 2.0 → 4.0 threads on average (+2.0, +100%)');
@@ -64,4 +65,15 @@ export async function comparisonPerRequest(tab) {
     await tab.open(makeDiffPage('per-request', BEFORE, AFTER, 1000, 1000));
     assert.equal(await tab.text('shown'), '115 ms → 32.5 ms per request (−82.5 ms, −72%)');
     assert.equal(await tab.search('orders'), '20 ms → 20 ms matched');
+}
+
+/** @param {Tab} tab */
+export async function comparisonFollowsTheChipsAndShowsSmallChanges(tab) {
+    await tab.open(makeDiffPage('small', [...BEFORE, web('sleeping', 'shop.Log.flush', 40)],
+        [...AFTER, web('sleeping', 'shop.Log.flush', 11)]));
+    assert.match(await tab.text('diff-text'), /8.00 0.00 -8.00 gone blocked Stock.reserve on Inventory/);
+    await tab.click('sleeping', {shift: true});
+    assert.equal(await tab.text('diff-text'), '');
+    assert.equal(await tab.text('shown'), '0.04 → 0.044 threads on average (+0.004, +10%)');
+    assert.match(await tab.text('summary'), /place 0.04 0.044 \+0.004, \+10% sleeping Log.flush$/);
 }

@@ -17,7 +17,8 @@ export async function namesStayText(tab) {
     await tab.open(makePage('names', NAMES.map(([name], i) => ({
         pool: name, thread: name, state: 'blocked', ticks: 1000 - i, stack: [[name, name, 7]],
         lock: {type: name, owner: name, stack: [name]},
-    }))), {height: 1200});
+    }))), {height: 1200, hash: '#threads=1'});
+    await tab.click('2 more');
     for (const [i, [name, shown = name]] of NAMES.entries()) {
         const expected = name === '' ? `${shown} 9.9` : `${shown} ${shown}:7 `;
         assert.equal((await tab.hover(3, (i + 0.5) / NAMES.length)).slice(0, expected.length), expected);
@@ -43,7 +44,7 @@ export async function emptyProfileSaysSoAndPolicyForbidsLoading(tab) {
 export async function deepStacksNeedNoRecursion(tab) {
     const stack = [...Array(20000).fill('app.Deep.down'), ...Array(20000).fill('java.util.Deep.down'), 'app.Deep.bottom'];
     await tab.open(makePage('deep', [{pool: 'main', state: 'running', stack, ticks: 100}]));
-    assert.equal(await tab.search('bottom'), '100% matched');
+    assert.equal(await tab.search('bottom'), '100% of busy time matched');
     await tab.press('Enter');
     assert.match(await tab.text('tooltip'), /^app.Deep.bottom/);
     assert.match(await tab.hover(20003, 0.5), /^19998 library frames/);
@@ -58,9 +59,9 @@ export async function largeTreeAddsUp(tab) {
         some.flatMap(({ticks}) => Array.isArray(ticks) ? ticks.map(range => range[2]) : ticks).reduce((a, b) => a + b, 0);
     const share = sum(samples.filter(({stack}) => stack.some(frame => frame[0].includes('part7.')))) / sum(samples);
     await tab.open(makePage('large', samples));
-    assert.equal(await tab.search('part7\\.'), `${Number((100 * share).toFixed(1))}% matched`);
-    await tab.click('Callers');
-    assert.match(await tab.hover(0, 0.5), /^all .* 100% of the time shown/);
+    assert.equal(await tab.search('part7\\.'), `${Number((100 * share).toFixed(1))}% of busy time matched`);
+    await tab.press('Escape', 'c');
+    assert.match(await tab.hover(0, 0.5), /^all .* 100% of busy time/);
 }
 
 /** @param {Tab} tab */
@@ -68,7 +69,7 @@ export async function manyPoolsFitANarrowWindow(tab) {
     const samples = Array.from({length: 40}, (_, i) => ({pool: `pool-${i}-thread-*`, state: 'io', stack: [], ticks: 100 - i}));
     await tab.open(makePage('pools', samples), {width: 380, height: 1600});
     assert.ok(await tab.evaluate('document.documentElement.scrollWidth <= innerWidth'));
-    await tab.click('30 more');
+    await tab.click('32 more');
     await tab.click('pool-39-', {shift: true});
     assert.match(await tab.text('shown'), /^610 ms/);
 }

@@ -10,38 +10,70 @@ import {execFileSync} from 'node:child_process';
  *     inferred?: boolean, peer?: string, accepted?: boolean, hops?: Hop[], ticks: number | TickRange[]}} Sample
  *     The profile has a timeline if all have ranges.
  */
+/**
+ * @typedef {{first: number, task?: boolean, open?: boolean, unseen?: number, endpoint?: string, trace?: string, steps: Sample[]}} Request
+ *     Its steps become samples too.
+ */
+/** @typedef {{deadlock?: boolean, first: number, end: number, threads: number, place: Omit<Sample, 'ticks'>}} Hang */
+/** @typedef {{startS?: number, samples: Sample[], requests?: Request[], hangs?: Hang[]}} Recording */
 
 /** @param {Frame[]} stack */
 function stackFields(stack = []) {
     return [stack.length, ...stack.flatMap(frame => typeof frame === 'string' ? [frame, '', 0] : frame)];
 }
 
-/** @param {Sample} sample */
-function sampleFields({pool, thread, home, state, idle, inferred, peer, accepted, lock, hops = [], stack, ticks}) {
+/** @param {Omit<Sample, 'ticks'>} sample */
+function placeFields({pool, thread, home, state, idle, inferred, peer, accepted, lock, hops = [], stack}) {
     const chain = hops.flatMap(hop => [hop.kind, hop.pool, hop.inferred ? 1 : 0, hop.total, ...stackFields(hop.stack)]);
     const held = lock || /** @type {Partial<Lock>} */ ({});
-    const time = Array.isArray(ticks) ? [ticks.length, ...ticks.flat()] : [0, ticks];
     return [hops.length, ...chain, pool, thread, home, state, idle ? 1 : 0, inferred ? 1 : 0, peer, accepted ? 1 : 0,
-        held.type, held.owner, held.outside ? 1 : 0, held.state,
-        ...stackFields(held.stack), ...stackFields(stack), ...time].map(field => `${field === undefined ? '-' : field}\0`).join('');
+        held.type, held.owner, held.outside ? 1 : 0, held.state, ...stackFields(held.stack), ...stackFields(stack)];
 }
 
-/** @param {string} name @param {Sample[][]} profiles @param {string[]} options @returns {string} The file's path. */
-function write(name, profiles, options) {
-    const path = `${process.cwd()}/build/test-page/${name}.html`;
-    const input = profiles.map(samples => `${samples.length}\0${samples.map(sampleFields).join('')}`).join('');
-    execFileSync('build/test-page/make-page', [path, ...options], {input});
-    return path;
+/** @param {Recording} recording */
+function recordingFields({startS = 0, samples, requests = [], hangs = []}) {
+    return [
+        startS,
+        samples.length,
+        ...samples.map(({ticks, ...place}) => [placeFields(place), Array.isArray(ticks) ? [ticks.length, ticks] : [0, ticks]]),
+        requests.length,
+        ...requests.map(({first, task, open, unseen, endpoint, trace, steps}) =>
+            [first, task ? 1 : 0, open ? 1 : 0, unseen, endpoint, trace, steps.length, steps.map(step => [placeFields(step), step.ticks])]),
+        hangs.length,
+        ...hangs.map(({deadlock, first, end, threads, place}) => [deadlock ? 1 : 0, first, end, threads, placeFields(place)]),
+    ].flat(4).map(field => `${field === undefined ? '-' : field}\0`).join('');
 }
 
-/** @param {string} name @param {Sample[]} samples They cover 10 s at 10 ms. @param {string[]} options */
-export function makePage(name, samples, ...options) {
-    return write(name, [samples], options);
+/** @param {string} name With its ending. */
+export function pathOf(name) {
+    return `${process.cwd()}/build/test-page/${name}`;
+}
+
+/** @param {string} name With its ending. @param {Recording[]} recordings @param {string[]} modes @returns {string} The file's path. */
+export function makeFile(name, recordings, ...modes) {
+    execFileSync('build/test-page/make-page', [pathOf(name), ...modes], {input: recordings.map(recordingFields).join('')});
+    return pathOf(name);
+}
+
+/** @param {string} name @param {Sample[]} samples They cover 10 s at 10 ms. @param {string[]} modes */
+export function makePage(name, samples, ...modes) {
+    return makeFile(`${name}.html`, [{samples}], ...modes);
 }
 
 /** @param {string} name @param {Sample[]} before @param {Sample[]} after They cover 5 s at 20 ms. @param {number[]} requests */
 export function makeDiffPage(name, before, after, ...requests) {
-    return write(name, [before, after], ['diff', ...requests.map(String)]);
+    return makeFile(`${name}.html`, [{samples: before}, {samples: after}], 'diff', ...requests.map(String));
+}
+
+/** @param {string[]} options @returns {string} What `wallprof report` prints. */
+export function report(...options) {
+    return execFileSync('build/wallprof', ['report', ...options],
+        {encoding: 'utf8', maxBuffer: 1 << 28, stdio: ['ignore', 'pipe', 'pipe']});
+}
+
+/** @param {number} seed @returns {(limit: number) => number} Whole numbers below the limit, the same in each run. */
+export function randomFrom(seed) {
+    return limit => (seed = seed * 48271 % 2147483647) % limit;
 }
 
 const RUN = 'java.lang.Thread.run';
@@ -71,8 +103,7 @@ export const SHOP = [
  * @param {number} nodes
  */
 export function largeRandomTree(nodes) {
-    let seed = 1;
-    const random = (/** @type {number} */ limit) => (seed = seed * 48271 % 2147483647) % limit;
+    const random = randomFrom(1);
     const states = ['running', 'waiting', 'blocked', 'io'];
     /** @type {Sample[]} */
     const samples = [];

@@ -1,14 +1,18 @@
 // Runs the page's tests, or those whose name contains the first argument. Any error or console message fails a test.
 import assert from 'node:assert/strict';
+import * as agreement from './agreement.js';
 import {Browser} from './browser.js';
 import * as comparing from './comparing.js';
 import * as extremes from './extremes.js';
+import * as linking from './linking.js';
+import * as requests from './requests.js';
 import {Tab} from './tab.js';
 import * as timing from './timing.js';
 import * as usage from './usage.js';
 
 async function runTests() {
-    const tests = Object.entries({...usage, ...extremes, ...timing, ...comparing}).filter(([name]) => name.includes(process.argv[2] || ''));
+    const tests = Object.entries({...usage, ...extremes, ...timing, ...comparing, ...linking, ...requests, ...agreement})
+        .filter(([name]) => name.includes(process.argv[2] || ''));
     const browser = new Browser();
     let failures = 0;
     try {

@@ -27,18 +27,36 @@ export class Tab {
                 this.loaded();
             else if (['Runtime.exceptionThrown', 'Runtime.consoleAPICalled', 'Log.entryAdded'].includes(method))
                 this.complaints.push(JSON.stringify(params));
-            else if (method === 'Network.requestWillBeSent' && params.request.url !== this.url)
+            else if (method === 'Network.requestWillBeSent' && params.request.url !== this.url.split('#')[0])
                 this.complaints.push(`request for ${params.request.url}`);
         };
     }
 
     /** @param {string} path */
-    async open(path, {width = 1000, height = 900, scheme = 'light'} = {}) {
+    async open(path, {width = 1400, height = 900, scheme = 'light', hash = ''} = {}) {
         await this.send('Emulation.setDeviceMetricsOverride', {width, height, deviceScaleFactor: 1, mobile: false});
         await this.send('Emulation.setEmulatedMedia', {features: [{name: 'prefers-color-scheme', value: scheme}]});
         await this.send('Input.dispatchMouseEvent', {type: 'mouseMoved', x: 0, y: 0});
-        this.url = `${pathToFileURL(path)}?${Math.random()}`; // a new address, so that no scroll position is restored
+        this.url = `${pathToFileURL(path)}?${Math.random()}${hash}`; // a new address, so that no scroll position is restored
         await Promise.all([new Promise(resolve => this.loaded = resolve), this.send('Page.navigate', {url: this.url})]);
+    }
+
+    async reload() {
+        await Promise.all([new Promise(resolve => this.loaded = resolve), this.send('Page.reload')]);
+    }
+
+    /** @param {number} steps Back if below 0. */
+    async travel(steps) {
+        await this.evaluate(`new Promise(done => { addEventListener('popstate', () => done(), {once: true}); history.go(${steps}); })`);
+    }
+
+    /**
+     * Whether the element that holds this text is in sight.
+     * @param {string} text @returns {Promise<boolean>}
+     */
+    sees(text) {
+        return this.evaluate(`[...document.querySelectorAll('.row')].filter(row => row.checkVisibility() && row.innerText.includes(
+            ${JSON.stringify(text)})).some(row => (box => box.top >= 0 && box.bottom <= innerHeight)(row.getBoundingClientRect()))`);
     }
 
     /** @param {string} expression @returns {Promise<any>} */
@@ -65,13 +83,14 @@ export class Tab {
     }
 
     /**
-     * Clicks the control whose text starts so.
+     * Clicks the control whose text starts so, or with `within`, the one in that element whose text has it.
      * @param {string} text
      */
-    async click(text, {shift = false} = {}) {
+    async click(text, {shift = false, within = ''} = {}) {
         await this.clickAt(await this.evaluate(`{
-            const controls = [...document.querySelectorAll('button, label')];
-            const control = controls.find(each => each.innerText.trim().startsWith(${JSON.stringify(text)}));
+            const controls = [...document.querySelectorAll('${within ? `#${within} button` : 'button, label'}')];
+            const control = controls.find(each => each.checkVisibility() &&
+                each.innerText.trim().${within ? 'includes' : 'startsWith'}(${JSON.stringify(text)}));
             control.scrollIntoView({block: 'nearest'});
             const {x, y, width, height} = control.getBoundingClientRect();
             ({x: x + width / 2, y: y + height / 2});
@@ -96,21 +115,21 @@ export class Tab {
     }
 
     /** @param {number} share Of the timeline's width. @returns {Promise<{x: number, y: number}>} */
-    pointInTime(share) {
-        return this.evaluate(`(r => ({x: r.x + r.width * ${share}, y: r.y + 40}))(
-            document.getElementById('chart').getBoundingClientRect())`);
+    pointInTime(share, id = 'chart', y = 40) {
+        return this.evaluate(`(r => ({x: r.x + r.width * ${share}, y: r.y + ${y}}))(
+            document.getElementById('${id}').getBoundingClientRect())`);
     }
 
     /** @param {number} share @returns {Promise<string>} The tooltip. */
-    async hoverTime(share) {
-        await this.send('Input.dispatchMouseEvent', {type: 'mouseMoved', ...await this.pointInTime(share)});
+    async hoverTime(share, id = 'chart', y = 40) {
+        await this.send('Input.dispatchMouseEvent', {type: 'mouseMoved', ...await this.pointInTime(share, id, y)});
         return this.text('tooltip');
     }
 
     /** @param {number} from @param {number} to Shares of the timeline's width. */
-    async drag(from, to) {
+    async drag(from, to, id = 'chart') {
         for (const [type, share] of Object.entries({mousePressed: from, mouseMoved: to, mouseReleased: to}))
-            await this.send('Input.dispatchMouseEvent', {type, ...await this.pointInTime(share), button: 'left', clickCount: 1});
+            await this.send('Input.dispatchMouseEvent', {type, ...await this.pointInTime(share, id), button: 'left', clickCount: 1});
     }
 
     /** @param {string} key */
@@ -127,7 +146,8 @@ export class Tab {
 
     /** @param {string} pattern @returns {Promise<string>} What the page says of it. */
     async search(pattern) {
-        await this.press('Escape', '/');
+        await this.evaluate('document.activeElement.blur()');
+        await this.press('/');
         await this.send('Input.insertText', {text: pattern});
         return this.text('matched');
     }

@@ -15,6 +15,10 @@ export async function firstViewHidesIdleTime(tab) {
     assert.equal(await tab.text('pools'), 'http-* 80% report-* 20%');
     assert.equal(await tab.text('states'), 'waiting 45% blocked 25% io 14% running 11% sleeping 5%');
     assert.equal(await tab.text('idle-share'), '(60% of all time, hidden)');
+    assert.doesNotMatch(await tab.text('panes'), /Inferred idle time/);
+    await tab.click('Text');
+    assert.match(await tab.text('text'), /30.0% 3.0 waiting Orders.load:45/);
+    await tab.click('Close');
     await tab.click('Idle time');
     assert.equal(await tab.text('shown'), '250 s · 25.0 threads on average');
     assert.match(await tab.hover(3, 0.1), /^shop.Workers.awaitTask 150 s/);
@@ -60,7 +64,7 @@ export async function poolsAndStatesSwitch(tab) {
 export async function tooltipAndColoursShowTheStates(tab) {
     await tab.open(shop);
     assert.equal(await tab.hover(5, 0.1), 'shop.Orders.load Orders.java:45, 52 40 s · 4.0 threads on average ' +
-        '40% of the time shown 10 s in the method itself waiting 75% running 25%');
+        '40% of busy time 10 s in the method itself waiting 75% of this bar running 25% of this bar');
     assert.equal(await tab.pixel(5, 0.29), await tab.colour('state-waiting'));
     assert.equal(await tab.pixel(5, 0.31), await tab.colour('state-running'));
     assert.equal(await tab.hover(6, 0.35), '');
@@ -70,10 +74,10 @@ export async function tooltipAndColoursShowTheStates(tab) {
 export async function zoomSurvivesASwitch(tab) {
     await tab.open(shop);
     await tab.clickBox(5, 0.1);
-    assert.match(await tab.text('shown'), /^Zoom: 40% · 40 s/);
-    assert.match(await tab.hover(6, 0.7), /Unsafe.park .* 30% of the time shown · 75% of the zoom/);
+    assert.match(await tab.text('shown'), /^Zoom: 40% of busy time · 40 s/);
+    assert.match(await tab.hover(6, 0.7), /Unsafe.park .* 30% of busy time · 75% of the zoom/);
     await tab.click('report-*');
-    assert.match(await tab.text('shown'), /^Zoom: 50% · 40 s/);
+    assert.match(await tab.text('shown'), /^Zoom: 50% of selected busy time · 40 s/);
     await tab.click('Reset zoom');
     assert.match(await tab.text('shown'), /^80 s/);
 }
@@ -93,15 +97,15 @@ export async function foldsHideNoTime(tab) {
 /** @param {Tab} tab */
 export async function searchCountsEachTickOnce(tab) {
     await tab.open(shop);
-    assert.equal(await tab.search('Pay|Net'), '14% matched');
+    assert.equal(await tab.search('Pay|Net'), '14% of busy time matched');
     assert.equal(await tab.pixel(5, 0.7), await tab.colour('match'));
-    assert.equal(await tab.search('unsafe\\.park'), '45% matched');
-    assert.equal(await tab.search('UNSAFE'), '0% matched');
-    assert.equal(await tab.search('HostValve'), '79% matched');
+    assert.equal(await tab.search('unsafe\\.park'), '45% of busy time matched');
+    assert.equal(await tab.search('UNSAFE'), '0% of busy time matched');
+    assert.equal(await tab.search('HostValve'), '79% of busy time matched');
     assert.equal(await tab.pixel(3, 0.7), await tab.colour('match'));
-    assert.equal(await tab.search('reload|retry'), '5% matched, and 25% in lock owners');
+    assert.equal(await tab.search('reload|retry'), '5% of busy time matched, and 25% waited for a thread that matches');
     await tab.click('report-*');
-    assert.equal(await tab.text('matched'), '0% matched, and 31.3% in lock owners');
+    assert.equal(await tab.text('matched'), '0% of selected busy time matched, and 31.3% waited for a thread that matches');
     assert.equal(await tab.search('load('), 'Not a regex: unterminated group');
 }
 
@@ -116,7 +120,7 @@ export async function callersOfLeavesAndOfOneMethod(tab) {
     await tab.click('Calls');
     await tab.clickBox(6, 0.7);
     await tab.press('c');
-    assert.match(await tab.text('shown'), /^Callers of Pay.charge · 14 s/);
+    assert.match(await tab.text('shown'), /^Callers of Pay.charge · 14% of busy time · 14 s/);
     assert.match(await tab.hover(1, 0.9), /HttpServlet.service 14 s/);
     await tab.press('c');
     assert.match(await tab.text('shown'), /^Zoom: 14%/);
@@ -153,19 +157,19 @@ export async function peersAreDrawnUnderTheirWaits(tab) {
     const read = {pool: 'w-*', state: 'io', stack: ['A.read']};
     await tab.open(makePage('peers', [{...read, peer: '10.0.0.7:5432', ticks: 600},
         {...read, peer: ':8080', accepted: true, ticks: 300}, {...read, peer: '/tmp/<b>\n', ticks: 100}]));
-    assert.match(await tab.hover(2, 0.5), /peer: 10.0.0.7:5432 60% peer: :8080 30% peer: \S+ 10%$/);
+    assert.match(await tab.hover(2, 0.5), /peer: 10.0.0.7:5432 60% of this bar peer: :8080 30% of this bar peer: \S+ 10% of this bar$/);
     assert.match(await tab.hover(3, 0.3), /^waits for 10.0.0.7:5432 6 s/);
     assert.match(await tab.hover(3, 0.8), /^waits for a client of :8080 3 s/);
     assert.match(await tab.hover(3, 0.95), /^waits for \/tmp\/<b>\\u000a 1 s/);
-    assert.equal(await tab.search(':5432'), '60% matched');
+    assert.equal(await tab.search(':5432'), '60% of busy time matched');
 }
 
 /** @param {Tab} tab */
 export async function threadsAreALevelUnderThePool(tab) {
     await tab.open(makePage('threads', [3, 1].map(n => ({pool: 'w-*', thread: `w-${n}`, state: 'io', stack: ['A.b'], ticks: 100 * n}))));
-    assert.match(await tab.hover(2, 0.9), /^w-1 thread 1 s/);
-    await tab.click('Threads');
     assert.match(await tab.hover(2, 0.9), /^A.b 4 s/);
+    await tab.click('Threads');
+    assert.match(await tab.hover(2, 0.9), /^w-1 thread 1 s/);
 }
 
 /** @param {Tab} tab */
@@ -174,8 +178,8 @@ export async function aLabelWithoutCodeIsInTheTooltip(tab) {
     const path = makePage('labels', samples);
     writeFileSync(path, readFileSync(path, 'utf8').replace(/"thread_name":/g, '"future":'));
     await tab.open(path);
-    assert.match(await tab.hover(2, 0.9), /^A.b .* future: db-3 75% future: db-1 25%$/);
-    assert.match(await tab.hover(3, 0.9), /^C.d1 .* io 100% future: db-1 100%$/);
+    assert.match(await tab.hover(2, 0.9), /^A.b .* future: db-3 75% of this bar future: db-1 25% of this bar$/);
+    assert.match(await tab.hover(3, 0.9), /^C.d1 .* io 100% of this bar future: db-1 100% of this bar$/);
 }
 
 /** @param {Tab} tab */
@@ -206,4 +210,47 @@ export async function darkFollowsTheSystemAndTheKey(tab) {
     await tab.press('t');
     assert.equal(await tab.colour('page'), '#ffffff');
     assert.notEqual(await tab.pixel(5, 0.1), dark);
+}
+
+/** @param {Tab} tab */
+export async function searchFindsWhatThePageShows(tab) {
+    const read = ['java.net.Socket$SocketInputStream.read', 'sun.nio.ch.NioSocketImpl.read'];
+    /** @type {(line: number) => import('./pages.js').Frame} */
+    const query = line => ['shop.Shop.queryOrders', 'Shop.java', line];
+    await tab.open(makePage('search', [
+        {pool: 'w-*', state: 'io', stack: [query(45), ...read], ticks: 500},
+        {pool: 'w-*', state: 'running', stack: [query(52)], ticks: 300},
+        ...[7, 8].map(line => ({pool: 'w-*', state: 'blocked', ticks: 100, lock: {type: 'shop.Shop$Config'},
+            stack: [/** @type {import('./pages.js').Frame} */ (['shop.Shop$$Proxy.get', 'Get.java', line])]})),
+    ]));
+    const shares = {'Shop$Config': 20, 'Shop.queryOrders:45': 50, 'socket read': 50, 'Shop.java:52': 30, 'Shop.get': 20,
+        'Shop.queryOrders:45 > socket read': 50, 'Shop.get:7-8 on Shop$Config': 20, 'queryOrders:\\d+': 80};
+    for (const [text, share] of Object.entries(shares))
+        assert.equal(await tab.search(text), `${share}% of busy time matched`, text);
+    await tab.clickBox(2, 0.1);
+    assert.equal(await tab.search('Orders:52'), '30% of busy time matched (37.5% of the zoom)');
+}
+
+/** @param {Tab} tab */
+export async function callersHaveOnlyTheirOwnLinesAndFollowTheSearch(tab) {
+    /** @type {(line: number, ...callees: string[]) => import('./pages.js').Sample} */
+    const from = (line, ...callees) => ({pool: 'w', state: 'io', ticks: 100 * line, stack: [['a.A.run', 'A.java', line], ...callees]});
+    const waiter = {pool: 'w', state: 'blocked', ticks: 400, stack: ['a.W.get'],
+        lock: {type: 'L', owner: 's', stack: ['a.S.run', 'a.C.read']}};
+    await tab.open(makePage('callers', [from(3, 'a.B.call', 'a.C.read'), from(2, 'a.B.call', 'a.D.write'), from(1, 'a.E.log'), waiter]));
+    await tab.clickBox(4, 0.1);
+    await tab.press('c');
+    assert.match(await tab.text('shown'), /^Callers of C.read · 30% of busy time · 3 s/);
+    assert.match(await tab.hover(2, 0.5), /^a.A.run A.java:3 3 s/);
+    await tab.press('c', 'Escape');
+    await tab.clickBox(6, 0.9);
+    await tab.press('c');
+    assert.match(await tab.text('shown'), /^Callers of C.read in lock owners, by the time of those who wait for them · 40%/);
+    await tab.press('c', 'Escape');
+    await tab.search('write|log');
+    await tab.click('Callers');
+    assert.match(await tab.text('shown'), /^Callers of the matches of write\|log · 30% of busy time/);
+    assert.match(await tab.hover(1, 0.9), /^a.E.log 1 s/);
+    await tab.search('A.run:2');
+    assert.match(await tab.hover(1, 0.5), /^a.A.run A.java:2 2 s/);
 }

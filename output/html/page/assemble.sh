@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Prints page.html with its style and script inside, and their hashes in its Content-Security-Policy.
 # The modules become one, so their top-level names must differ, and each import must be on one line.
+# Lines that have only a comment are left out.
 set -euo pipefail
 export LC_ALL=C
 cd "$(dirname "$0")"
 
 style=$(cat page.css)
-script=$(sed -e '/^import .*;$/d' -e 's/^export //' ./*.js && echo 'main();')
+comments='^ *(//.*|/\*\*(.*\*/)?|\*( .*|/)?)$'
+script=$(sed -E -e '/^import .*;$/d' -e '/^export \{\};$/d' -e "\%$comments%d" -e 's/^export //' ./*/*.js ./*.js && echo 'main();')
 
 hash_of() {
     local escapes

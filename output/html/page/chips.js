@@ -1,85 +1,71 @@
-// A row of switches, one for each value of a label, each with its share of the time, or its change.
-import {element} from './dom.js';
+// A row of switches, one for each pool or state, each with its share of the time, or its change.
+import {EVERYTHING, chooses} from './data/selection.js';
+import {element, makeButton, refill, swatch} from './dom.js';
+import {groupBy, ticksOf} from './lists.js';
 import {percent, shownName} from './words.js';
 
-/** @typedef {import('./profile.js').Sample} Sample */
-/** @typedef {{name: string, mark?: HTMLElement}} ChipContent */
+/** @typedef {import('./data/profile.js').Sample} Sample */
+/** @typedef {import('./data/selection.js').Choice} Choice */
 
-const MOST_CHIPS = 10;
+const MOST_CHIPS = 8;
+
+/** @param {Choice} choice @param {string} name @param {boolean} alone @returns {Choice} */
+function toggled({only, names}, name, alone) {
+    if (alone)
+        return only && names.length === 1 && names[0] === name ? EVERYTHING : {only: true, names: [name]};
+    return {only, names: names.includes(name) ? names.filter(each => each !== name) : [...names, name]};
+}
 
 export class Chips {
     /**
-     * @param {HTMLElement} row @param {'pool' | 'state'} label @param {(value: number) => ChipContent} contentOf
-     * @param {() => void} changed
+     * @param {HTMLElement} row @param {'pool' | 'state'} label @param {import('./data/profile.js').Profile} profile
+     * @param {(choice: Choice) => void} changed
      */
-    constructor(row, label, contentOf, changed) {
+    constructor(row, label, profile, changed) {
         this.row = row;
         this.label = label;
-        this.contentOf = contentOf;
+        this.names = label === 'pool' ? profile.names : profile.states;
+        this.comparison = profile.comparison;
         this.changed = changed;
-        /** @type {Set<number>} The values that are switched differently from all others. */
-        this.exceptions = new Set();
-        /** Whether the other values are on. They are off after a Shift-click has picked one value. */
-        this.othersOn = true;
         this.expanded = false;
     }
 
-    /** @param {number} value */
-    isOn(value) {
-        return this.othersOn !== this.exceptions.has(value);
-    }
-
-    /** @param {number} value @param {boolean} alone */
-    toggle(value, alone) {
-        if (alone) {
-            this.othersOn = !this.othersOn && this.exceptions.size === 1 && this.exceptions.has(value);
-            this.exceptions = new Set(this.othersOn ? [] : [value]);
-        } else if (!this.exceptions.delete(value)) {
-            this.exceptions.add(value);
-        }
-        this.changed();
-    }
-
-    /** @param {number} value @param {string} share @param {string} meaning What the share is of. */
-    chip(value, share, meaning) {
-        const {name, mark} = this.contentOf(value);
-        const chip = element('button', '', mark || '', element('span', 'name', shownName(name)), element('span', 'quiet', share));
-        chip.title = `${shownName(name)}\n${share} ${meaning}\nClick to switch, Shift-click for this alone`;
-        chip.setAttribute('aria-pressed', String(this.isOn(value)));
-        chip.addEventListener('click', event => this.toggle(value, event.shiftKey));
+    /** @param {string} name @param {string} share @param {string} meaning What the share is of. @param {Choice} choice */
+    chip(name, share, meaning, choice) {
+        const chip = makeButton('', event => this.changed(toggled(choice, name, event.shiftKey)),
+            this.label === 'state' ? swatch(name) : '', element('span', 'name', shownName(name)), element('span', 'quiet', share));
+        chip.title = `${share} ${meaning}\nClick to switch, Shift-click for this alone`;
+        chip.setAttribute('aria-pressed', String(chooses(choice, name)));
         return chip;
     }
 
     /**
-     * Shows the chips, the largest first.
-     * @param {Sample[]} samples Before any chip is applied. @param {import('./comparison.js').Comparison | null} comparison
+     * The order is that of the window's whole time, so that a click on a chip moves no other.
+     * @param {Sample[]} inWindow @param {Sample[]} counted Those that the other row's chips let through. @param {Choice} choice
      */
-    show(samples, comparison) {
-        /** @type {Map<number, number[]>} */
-        const ticksByValue = new Map();
-        let total = 0;
-        for (const {labels, ticks} of samples) {
-            const sides = ticksByValue.get(labels[this.label]) || [0, 0];
-            sides[labels.side] += ticks;
-            ticksByValue.set(labels[this.label], sides);
-            total += ticks;
-        }
-        const listed = [...ticksByValue].sort(([, a], [, b]) => b[0] + b[1] - a[0] - a[1]).slice(0, this.expanded ? Infinity : MOST_CHIPS);
-        const focused = [...this.row.children].findIndex(chip => chip === document.activeElement);
-        const meaning = comparison ? 'is its change' : 'of the time in this row, switched on or off';
-        this.row.replaceChildren();
-        for (const [value, sides] of listed)
-            this.row.append(this.chip(value, comparison ? comparison.change(sides) : percent(sides[0], total), meaning));
-        if (ticksByValue.size > MOST_CHIPS) {
-            const more = element('button', 'quiet', this.expanded ? 'fewer' : `${ticksByValue.size - MOST_CHIPS} more`);
-            more.addEventListener('click', () => {
+    show(inWindow, counted, choice) {
+        const {comparison, label} = this;
+        const byValue = groupBy(counted, ({labels}) => labels[label]);
+        const values = [...groupBy(inWindow, ({labels}) => labels[label])].map(([value, own]) => ({value, ticks: ticksOf(own)}))
+            .sort((a, b) => b.ticks - a.ticks).map(({value}) => value);
+        const chosen = choice.names.map(name => this.names.indexOf(name)).filter(value => value >= 0);
+        const listed = [...new Set([...values.slice(0, this.expanded || values.length === MOST_CHIPS + 1 ? Infinity : MOST_CHIPS),
+            ...chosen])];
+        const total = ticksOf(counted);
+        const meaning = comparison ? 'is its change' : `of the time in the selected window and ${label === 'pool' ? 'states' : 'pools'}`;
+        const chips = listed.map(value => {
+            const sides = [0, 1].map(side => ticksOf((byValue.get(value) || []).filter(({labels}) => labels.side === side)));
+            return this.chip(this.names[value], comparison ? comparison.change(sides) : percent(sides[0], total), meaning, choice);
+        });
+        const unlisted = this.expanded ? 0 : values.filter(value => !listed.includes(value)).length;
+        if (unlisted > 0 || this.expanded) {
+            chips.push(makeButton('quiet', () => {
                 this.expanded = !this.expanded;
-                this.show(samples, comparison);
-            });
-            this.row.append(more);
+                this.show(inWindow, counted, choice);
+            }, this.expanded ? 'fewer' : `${unlisted} more`));
         }
-        const again = this.row.children[Math.min(focused, this.row.children.length - 1)];
-        if (again instanceof HTMLElement)
-            again.focus({preventScroll: true});
+        if (choice.only || choice.names.length > 0)
+            chips.push(makeButton('quiet', () => this.changed(EVERYTHING), `all ${label}s`));
+        refill(this.row, chips);
     }
 }

@@ -1,15 +1,15 @@
 // The keyboard. The dialog in page.html lists the keys.
 import {byId, inputById} from './dom.js';
 
-/** @typedef {import('./graph.js').Graph} Graph */
-/** @typedef {import('./boxes.js').Box} Box */
+/** @typedef {import('./graph/graph.js').Graph} Graph */
+/** @typedef {import('./graph/boxes.js').Box} Box */
 
 /**
  * The keys that stand for a click on a control.
  * @type {Record<string, string | undefined>}
  */
 const CONTROL_OF_KEY =
-    {'i': 'idle', 'o': 'owners', 'l': 'libraries', 't': 'theme', '?': 'show-help', 'Escape': 'reset', 'a': 'whole'};
+    {'i': 'idle', 'o': 'owners', 'l': 'libraries', 't': 'theme', '?': 'show-help', 'Escape': 'reset', 'a': 'whole', 'f': 'wide'};
 
 /** @param {Graph} graph @param {number} row */
 function boxesInRow(graph, row) {
@@ -38,7 +38,7 @@ function selectMatch(graph, step) {
     const matches = [];
     const pending = [...graph.zoom.children].reverse();
     for (let box = pending.pop(); box; box = pending.pop()) {
-        if (search.hits(box))
+        if (search.shareOf(box) > 0)
             matches.push(box);
         else if (search.leadsToHit(box.bar))
             [...box.children].reverse().forEach(child => pending.push(child));
@@ -83,7 +83,7 @@ function pressOnPage(graph, key, onControl) {
         let wider = zoom;
         while (wider.parent && wider.bar.ticks === zoom.bar.ticks)
             wider = wider.parent;
-        graph.zoomTo(wider);
+        graph.actions.zoomTo(wider);
     } else {
         return false;
     }
@@ -94,9 +94,9 @@ function pressOnPage(graph, key, onControl) {
 export function listenToKeys(graph) {
     addEventListener('keydown', event => {
         const {key, target} = event;
-        if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || byId('help').hasAttribute('open'))
+        if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector('dialog[open]'))
             return;
-        if (target === byId('summary') && key.startsWith('Arrow'))
+        if (target instanceof Node && byId('summary').contains(target) && key.startsWith('Arrow'))
             return;
         const onControl = target !== graph.canvas && target !== document.body;
         if (target === byId('search') ? pressInSearch(graph, key) : pressOnPage(graph, key, onControl))

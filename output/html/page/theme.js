@@ -20,6 +20,7 @@ export function readPalette(states) {
         lockText: colour('lock-text'),
         pause: colour('pause'),
         throttled: colour('throttled'),
+        queue: colour('queue'),
         match: colour('match'),
         matchText: colour('match-text'),
         states: states.map(state => colour(`state-${state}`) || colour('state-unknown')),

@@ -68,13 +68,46 @@ export function elapsed(ns) {
 }
 
 /**
- * "14:05:09.300", in the reader's time zone.
- * @param {number} startUnixNs @param {number} laterNs
+ * "14:05:09.300". All clock times are in UTC, as in the text summary, so that a link shows everyone the same.
+ * @param {number} unixMs
  */
-export function clockTime(startUnixNs, laterNs) {
-    const date = new Date(Math.round(startUnixNs / 1e6 + laterNs / 1e6));
-    const fields = [date.getHours(), date.getMinutes(), date.getSeconds()].map(field => String(field).padStart(2, '0'));
-    return `${fields.join(':')}.${String(date.getMilliseconds()).padStart(3, '0')}`;
+export function clockTime(unixMs) {
+    return dateAndTime(unixMs).slice(-12);
+}
+
+/** @param {number} unixMs @returns {string} "2023-11-14 22:13:20.000", or "" for no valid time. */
+export function dateAndTime(unixMs) {
+    return (new Date(Math.round(unixMs)).toJSON() || '').replace('T', ' ').replace('Z', '');
+}
+
+/**
+ * As number_text_of: an amount that would round to 0 is "<0.1".
+ * @param {number} value @param {number} decimals
+ */
+export function fixed(value, decimals) {
+    const rounded = Math.floor(value * 10 ** decimals + 0.5);
+    const isTiny = rounded === 0 && value > 0;
+    return `${isTiny ? '<' : ''}${((isTiny ? 1 : rounded) / 10 ** decimals).toFixed(decimals)}`;
+}
+
+/** @param {number} part @param {number} whole */
+export function fixedPercent(part, whole, decimals = 0) {
+    return `${fixed(100 * part / whole, decimals)}%`;
+}
+
+/** @param {number} value With one decimal while it is small. */
+export function amount(value) {
+    return fixed(value, value > 0 && value < 9.95 ? 1 : 0);
+}
+
+/** @param {number} count @param {string} noun */
+export function counted(count, noun) {
+    return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** @param {unknown[]} parts @returns {string} Those that are not empty or false. */
+export function joined(parts, separator = ', ') {
+    return parts.filter(Boolean).join(separator);
 }
 
 /** @param {number} threads */
@@ -86,10 +119,36 @@ export function threadCount(threads) {
 
 /**
  * "12 s · 1.5 threads on average"
- * @param {number} ticks @param {import('./profile.js').Profile} profile
+ * @param {number} ticks @param {import('./data/selection.js').Selection} selection
  */
-export function timeAndThreads(ticks, profile) {
-    const {intervalNs, durationNs} = profile;
+export function timeAndThreads(ticks, {profile: {intervalNs}, durationNs}) {
     const time = duration(ticks * intervalNs);
     return durationNs > 0 ? `${time} · ${threadCount(ticks * intervalNs / durationNs)} threads on average` : time;
+}
+
+/**
+ * "2 s to 4.5 s"
+ * @param {import('./data/profile.js').Profile} profile @param {import('./data/figures.js').TickRange} ticks
+ */
+export function rangeText({intervalNs}, {first, end}) {
+    return `${elapsed(first * intervalNs)} to ${elapsed(end * intervalNs)}`;
+}
+
+/**
+ * "14:05:09.300 to 14:05:11.800 UTC", or "". A range that ends at a gap ends before it.
+ * @param {import('./data/profile.js').Profile} profile @param {import('./data/figures.js').TickRange} ticks
+ */
+export function clockRangeText(profile, {first, end}) {
+    const [from, to] = [profile.unixMsOf(first), profile.unixMsOf(end - 1) + profile.intervalNs / 1e6];
+    return from > 0 ? `${clockTime(from)} to ${clockTime(to)} UTC` : '';
+}
+
+/**
+ * "12.3 s (14:03:32.3 UTC)"
+ * @param {import('./data/profile.js').Profile} profile @param {number} tick
+ */
+export function momentText(profile, tick) {
+    const unixMs = profile.unixMsOf(tick);
+    const offset = tick < 0 ? `${elapsed(-tick * profile.intervalNs)} before the start` : elapsed(tick * profile.intervalNs);
+    return offset + (unixMs > 0 ? ` (${clockTime(unixMs).slice(0, -2)} UTC)` : '');
 }
