@@ -22,15 +22,15 @@ sources_in = $(sort $(shell find -H $(1) -name '*.c' -not -path '*/$(if $(filter
 
 # What the agent and the command share.
 SHARED_FOLDERS := base filter profile analysis output options
-SOURCES := $(call sources_in,agent jvmti $(SHARED_FOLDERS))
+SOURCES := $(call sources_in,agent jvmti compat $(SHARED_FOLDERS))
 GENERATED := build/gen/profile.pb-c.c
 OBJECTS := $(SOURCES:%.c=build/obj/%.o) $(GENERATED:%.c=build/obj/%.o)
 SIGNAL_OBJECTS := $(filter %.sig.o,$(OBJECTS))
 
-# agent/libc_wrappers.c stands in for these.
-AGENT_WRAPPED := malloc calloc realloc free strdup strndup qsort qsort_r
+# agent/libc_wrappers.c and compat/agent_startup.c stand in for these.
+AGENT_WRAPPED := malloc calloc realloc free strdup strndup qsort qsort_r pthread_atfork
 
-# No -z nodelete (agent/entry.c keeps the library loaded): an old glibc would keep one that it failed to link,
+# No -z nodelete (agent/launch/copies.c keeps the library loaded): an old glibc would keep one that it failed to link,
 # and the next attach would run it.
 # -z now: no symbol is looked up inside a signal handler.
 # The soname is how a copy at another path finds the agent that is already loaded.

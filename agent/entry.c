@@ -1,5 +1,4 @@
 /* Where the JVM enters the agent. The signatures are JVMTI's, in plain C types. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include "agent/control/dump.h"
 #include "agent/control/serve_connection.h"
 #include "agent/control/thread_names.h"
+#include "agent/launch/copies.h"
 #include "agent/launch/file_claim.h"
 #include "agent/launch/inheritance.h"
 #include "agent/launch/launches.h"
@@ -27,26 +27,10 @@ enum { SUCCESS = 0, FAILURE = -1 };
 
 static const struct jvm_callbacks callbacks = {.started = launches_start, .exiting = commands_exit};
 
-/* A copy of the agent at another path is another library, with its own state. So all requests go to the copy
- * that was loaded first, which the loader finds by the soname. Returns that copy's function, or NULL if this
- * is the first copy.
- *
- * The handle is never closed. That keeps the library loaded: a JVM unloads an agent whose attach fails, but
- * our signal handlers and threads may live on. */
 static entry_point *entry_of_first_copy(const char *name)
 {
-    void *first = dlopen("libwallprof.so", RTLD_NOW | RTLD_NOLOAD);
-    if (!first)
-        return NULL;
-    void *symbol = dlsym(first, name);
-    Dl_info theirs;
-    Dl_info ours;
-    if (!symbol || !dladdr(symbol, &theirs) || !dladdr(&callbacks, &ours))
-        return NULL;
-    if (theirs.dli_fbase == ours.dli_fbase)
-        return NULL;
     entry_point *entry = NULL;
-    *(void **)&entry = symbol;
+    *(void **)&entry = copies_find_first(name);
     return entry;
 }
 

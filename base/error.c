@@ -16,9 +16,10 @@ bool fail(struct error *err, const char *format, ...)
 
 bool fail_errno(struct error *err, const char *format, ...)
 {
-    char buffer[128];
-    const char *reason = strerror_r(errno, buffer, sizeof buffer);
-    char what[sizeof err->message - sizeof buffer]; /* a long path must not push the reason out */
+    enum { REASON_BYTES = 128 };
+    /* For a known number, each libc gives a constant. Their strerror_r differ in what they return. */
+    const char *reason = strerror(errno);
+    char what[sizeof err->message - REASON_BYTES]; /* a long path must not push the reason out */
     va_list args;
     va_start(args, format);
     vsnprintf(what, sizeof what, format, args);

@@ -9,6 +9,23 @@
 #include "base/clock.h"
 #include "base/syscalls.h"
 
+/* musl's default stack has 128 KB, which is too little for a thread that runs Java code. */
+static int create_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    const size_t min_stack_bytes = 2 << 20; /* glibc's default where stacks have no limit */
+    pthread_attr_t attributes;
+    size_t stack_bytes = 0;
+    int code = pthread_attr_init(&attributes);
+    if (code != 0)
+        return code;
+    pthread_attr_getstacksize(&attributes, &stack_bytes);
+    if (stack_bytes < min_stack_bytes)
+        pthread_attr_setstacksize(&attributes, min_stack_bytes);
+    code = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    return code;
+}
+
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                   struct error *err)
 {
@@ -20,7 +37,7 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before); /* for the new thread to inherit */
-    int code = pthread_create(thread, NULL, run, argument);
+    int code = create_thread(thread, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (code != 0) {
         errno = code;

@@ -1,9 +1,9 @@
 /* Implements jvm_init and jvm_poll: finds out what kind of JVM this is, and sets up the rest of jvmti/ for
  * it. */
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "jvmti/connect.h"
 #include "jvmti/env/jni_util.h"
@@ -60,7 +60,8 @@ static bool find_thread_fields(JNIEnv *jni)
 static bool find_thread_key(JNIEnv *jni, struct error *err)
 {
     uintptr_t id = (uintptr_t)jni - jvm_env.jni_in_thread;
-    for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
+    long key_count = sysconf(_SC_THREAD_KEYS_MAX); /* musl has fewer than glibc, and checks no key */
+    for (pthread_key_t key = 0; key < key_count; key++) {
         if ((uintptr_t)pthread_getspecific(key) == id) {
             jvm_env.current_thread_key = key;
             return true;

@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/dynamic_section.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/hotspot/vm_structs.h"
 #include "jvmti/jvm.h"
@@ -103,14 +104,9 @@ static int find_libjvm(struct dl_phdr_info *library, size_t size, void *result)
     return found && image->dynamic;
 }
 
-/* The value of an entry of the dynamic section, or 0 if there is none. glibc has already added the library's
- * base to the entries that are addresses. */
-static uintptr_t dynamic_entry(const struct loaded_library *image, int tag)
+static uintptr_t table_address(const struct loaded_library *image, int tag)
 {
-    for (const ElfW(Dyn) *entry = image->dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_ptr;
-    return 0;
+    return dynamic_address(dynamic_value(image->dynamic, tag), image->base, (uintptr_t)image->dynamic);
 }
 
 static bool write_slot(const struct loaded_library *image, uintptr_t slot, uintptr_t function)
@@ -127,10 +123,10 @@ static bool write_slot(const struct loaded_library *image, uintptr_t slot, uintp
 static bool redirect_in_table(const struct loaded_library *image, int table_tag, int size_tag,
                               const char *name, uintptr_t function)
 {
-    const ElfW(Sym) *symbols = (const ElfW(Sym) *)dynamic_entry(image, DT_SYMTAB);
-    const char *names = (const char *)dynamic_entry(image, DT_STRTAB);
-    const ElfW(Rela) *table = (const ElfW(Rela) *)dynamic_entry(image, table_tag);
-    size_t count = symbols && names && table ? dynamic_entry(image, size_tag) / sizeof *table : 0;
+    const ElfW(Sym) *symbols = (const ElfW(Sym) *)table_address(image, DT_SYMTAB);
+    const char *names = (const char *)table_address(image, DT_STRTAB);
+    const ElfW(Rela) *table = (const ElfW(Rela) *)table_address(image, table_tag);
+    size_t count = symbols && names && table ? dynamic_value(image->dynamic, size_tag) / sizeof *table : 0;
     bool done = false;
     for (size_t i = 0; i < count; i++) {
         size_t symbol = ELF64_R_SYM(table[i].r_info);

@@ -1,4 +1,4 @@
-# `make install [PREFIX=...] [DESTDIR=...]`, `make dist` (a tarball for glibc 2.17 and later) and `make deb`.
+# `make install [PREFIX=...] [DESTDIR=...]`, `make dist` (a tarball for glibc 2.17 and later, and musl) and `make deb`.
 # The last two cross-build with ARCH=aarch64.
 
 PREFIX ?= /usr/local
@@ -16,7 +16,7 @@ install: build/wallprof build/libwallprof.so $(MANUAL)
 	install -D -m 644 packaging/completion.bash "$(INSTALL_ROOT)/share/bash-completion/completions/wallprof"
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/wallprof" README.md CHANGELOG.md CONTRIBUTING.md $(wildcard LICENSE*)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/wallprof/docs" $(wildcard docs/*.*)
-	CC="$(CC)" packaging/licences.sh "$(INSTALL_ROOT)/share/doc/wallprof/licences"
+	CC="$(CC)" MUSL="$(MUSL)" packaging/licences.sh "$(INSTALL_ROOT)/share/doc/wallprof/licences"
 
 uninstall:
 	cd "$(INSTALL_ROOT)" && rm -rf bin/wallprof lib/wallprof share/man/man1/wallprof.1 \

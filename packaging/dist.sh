@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds build/wallprof-VERSION-linux-ARCH.tar.gz against glibc 2.17, so that it runs in old images.
+# Builds build/wallprof-VERSION-linux-ARCH.tar.gz, which runs on glibc 2.17 and later, and on musl.
 # Usage: dist.sh VERSION ARCH [MAKE_ARGUMENT...]
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -19,6 +19,7 @@ copy zlib /usr/share/doc/zlib1g-dev/copyright
 copy xxhash /usr/share/doc/libxxhash-dev/copyright
 copy libevent /usr/share/doc/libevent-dev/copyright
 copy uthash /usr/share/doc/uthash-dev/copyright
+[[ -z ${MUSL:-} ]] || copy musl /usr/share/doc/musl/copyright
 # libsupc++ and libgcc. Their notice states the exceptions that allow linking, and refers to the GPL's text.
 copy gcc-runtime "/usr/share/doc/libstdc++-$("${CC:-cc}" -dumpversion)-dev/copyright"
 copy gcc-runtime-GPL-3 /usr/share/common-licenses/GPL-3

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs make in a second tree of links to the sources, where it builds for a processor against glibc 2.17.
+# The agent from there loads under musl too, and the command is linked statically with musl.
 # SYSROOT names a folder that holds that glibc; without it, micromamba fetches one into ~/.cache/wallprof.
 # Usage: release-make.sh x86_64|aarch64 TREE MAKE_ARGUMENT...
 set -euo pipefail
@@ -43,6 +44,12 @@ if [[ -z ${SYSROOT:-} ]]; then
     fi
 fi
 
+musl=$libraries/usr/lib/$arch-linux-musl
+if [[ ! -f $musl/libc.a ]]; then
+    echo "$0: $musl/libc.a is missing; scripts/setup.sh installs it" >&2
+    exit 1
+fi
+
 mkdir -p "$tree/archives"
 for entry in *; do
     [[ $entry == build ]] || ln -sfn "$PWD/$entry" "$tree/$entry"
@@ -59,5 +66,5 @@ done
 # come last.
 headers=(-nostdinc -isystem "$("$cc" -print-file-name=include)" -isystem "$SYSROOT/usr/include"
     -idirafter "$libraries/usr/include" -idirafter "$libraries/usr/include/$multiarch" -idirafter /usr/include)
-exec make -s -C "$tree" CC="$cc" CPPFLAGS="${headers[*]}" \
+exec make -s -C "$tree" CC="$cc" MUSL="$musl" CPPFLAGS="${headers[*]}" \
     LDFLAGS="--sysroot=$SYSROOT -B$SYSROOT/usr/lib64 -L$SYSROOT/usr/lib64 -L$SYSROOT/lib64 -L$tree/archives" "$@"

@@ -3,9 +3,11 @@
 #
 #   scripts/jdk.sh VERSION    from conda-forge, with micromamba
 #   scripts/jdk.sh newest     the newest release in Debian sid; see sid-jdk.sh
+#   scripts/jdk.sh musl       JDK 21, changed to run on musl; see musl-jdk.sh
 set -euo pipefail
 
-version=${1:?usage: $0 VERSION|newest}
+version=${1:?usage: $0 VERSION|newest|musl}
+[[ $version != musl ]] || exec "$(dirname "$0")/musl-jdk.sh" 21
 [[ $version != newest ]] || exec "$(dirname "$0")/sid-jdk.sh" newest
 
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/wallprof/jdk$version

@@ -28,7 +28,7 @@ need_build_tools() {
     need_program make make
     [[ -x ${JAVA_HOME:-}/bin/javac ]] || need_program javac default-jdk-headless
     need_packages libc6-dev libpcre2-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libxxhash-dev uthash-dev \
-        libevent-dev
+        libevent-dev musl-dev
 }
 
 need_test_tools() {

@@ -18,7 +18,7 @@ static const char jdk_io_prefixes[] =
     "java.net.Inet java.net.Datagram java.nio.channels. java.nio.file. sun.nio. java.lang.Object.wait "
     "java.lang.Thread.sleep sun.misc.Unsafe. jdk.internal.misc.Unsafe. java.util.concurrent.locks. "
     "java.util.concurrent.ForkJoinPool.managedBlock java.util.concurrent.ForkJoinPool.unmanagedBlock ";
-static const char libc_files[] = "libc.so libc- libpthread ld-linux [vdso] ";
+static const char libc_files[] = "libc.so libc- libpthread ld-linux ld-musl [vdso] ";
 
 /* A copy of a library, under the package of the product that uses it. */
 static const char shaded_parts[] = ".shaded. .thirdparty. .repackaged. .relocated. ";

@@ -36,9 +36,6 @@ bool can_attach(const struct process *jvm, const struct jvm_info *info, struct e
 {
     if (jvm->is_openj9)
         return fail(err, "process %d is an OpenJ9 JVM; wallprof needs HotSpot", jvm->pid);
-    if (jvm->is_musl)
-        return fail(err, "JVM %d is built for musl, as in Alpine; wallprof needs an image with glibc",
-                    jvm->pid);
     if (!jvm->has_agent && jvm->glibc_minor && jvm->glibc_minor < agent_image_glibc_minor())
         return fail(err,
                     "JVM %d runs on glibc 2.%d, and this build of wallprof needs 2.%d; use the one from "

@@ -339,8 +339,9 @@ bool attach_read_failure(int connection, const struct process *jvm, bool *too_ea
     for (char *at = reply; (at = strchr(at, '\n'));)
         *at = ' ';
     char *reason = text_for_terminal(reply + strspn(reply, "-0123456789 "));
-    fail(err, "JVM %d could not load the agent: %s", jvm->pid,
-         *reason ? reason : "it gives no reason; its glibc may be too old for this build of wallprof");
+    fail(err, "JVM %d could not load the agent: %s%s", jvm->pid,
+         *reason ? reason : "it gives no reason; its libc may not suit this build of wallprof",
+         strstr(reason, "symbol not found") ? "; on musl, use the wallprof from `make dist`" : "");
     free(reason);
     return false;
 }

@@ -103,6 +103,11 @@ static bool read_status(struct process *process, struct error *err)
     return true;
 }
 
+static bool is_agent_file(const char *name)
+{
+    return fnmatch("libwallprof*.so", name, 0) == 0 || fnmatch("libwallprof*.so (deleted)", name, 0) == 0;
+}
+
 static void inspect_mapping(struct process *process, char *path)
 {
     char *end = strstr(path, " (deleted)\n");
@@ -117,9 +122,9 @@ static void inspect_mapping(struct process *process, char *path)
         process->perf_data = text_new("/tmp%s", perf_data);
     if (starts_with(name, "libc-2."))
         process->glibc_minor = (int)strtol(name + strlen("libc-2."), NULL, 10);
-    process->has_agent |= fnmatch("libwallprof*.so", name, 0) == 0;
+    process->has_agent |= is_agent_file(name);
     process->has_libjli |= strcmp(name, "libjli.so") == 0;
-    process->is_musl |= starts_with(name, "ld-musl-");
+    process->is_musl |= starts_with(name, "ld-musl-") || strcmp(name, "libc.so") == 0;
     process->is_openj9 |= starts_with(name, "libj9vm");
 }
 
@@ -301,6 +306,25 @@ pid_t process_find_thread(const struct process *process, const char *name)
         free(path);
     }
     closedir(tasks);
+    return found;
+}
+
+int process_find_agent_file(const struct process *process)
+{
+    int folder = open_entry(process, "fd", O_DIRECTORY);
+    if (folder < 0)
+        return -1;
+    DIR *files = xcheck(fdopendir(folder));
+    int found = -1;
+    for (const struct dirent *file; found < 0 && (file = readdir(files));) {
+        char *link = text_new("fd/%s", file->d_name);
+        char *target = process_read_link(process, link);
+        if (target && is_agent_file(path_base_name(target)))
+            found = (int)strtol(file->d_name, NULL, 10);
+        free(target);
+        free(link);
+    }
+    closedir(files);
     return found;
 }
 

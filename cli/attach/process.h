@@ -65,4 +65,7 @@ pid_t process_find_thread(const struct process *process, const char *name); /* 0
 int64_t process_start_ns(const struct process *process, pid_t thread);      /* on CLOCK_BOOTTIME */
 int64_t process_age_ns(const struct process *process);
 
+/* The process's descriptor for a file of the agent, which the agent keeps open on musl, or -1. */
+int process_find_agent_file(const struct process *process);
+
 bool process_signal(const struct process *process, int signal);

@@ -103,15 +103,27 @@ static enum load_result load_library(struct session *session, const struct stagi
     }
 }
 
-/* If the JVM has the agent already, dlopen finds that copy by the bare soname, whatever path it came from. We
- * cannot see whether a restricted JVM has a copy, and it would keep every further copy for good. So for such
- * a JVM the soname is tried first, and then the path. */
-static bool load_agent(struct session *session, const struct staging_dir *staging, bool force,
-                       int64_t deadline_ns, struct error *err)
+/* The name by which the JVM's dlopen finds the agent if that is loaded already, or NULL. glibc goes by the
+ * bare soname, whatever path the agent came from. musl needs the file itself. The caller frees the name.
+ *
+ * We cannot see whether a restricted JVM has a copy, and it would keep every further copy for good. So for
+ * such a JVM the soname is tried first, and then the path. */
+static char *name_of_loaded_agent(const struct process *jvm)
+{
+    if (!jvm->has_agent && !jvm->is_restricted)
+        return NULL;
+    if (!jvm->is_musl)
+        return text_new("libwallprof.so");
+    int file = process_find_agent_file(jvm);
+    return file < 0 ? NULL : text_new("/proc/self/fd/%d", file);
+}
+
+static bool load_agent(struct session *session, const struct staging_dir *staging, const char *loaded,
+                       bool force, int64_t deadline_ns, struct error *err)
 {
     enum load_result result = LOAD_REFUSED;
-    if (!staging->library_name || session->jvm.is_restricted)
-        result = load_library(session, staging, "libwallprof.so", force, deadline_ns, err);
+    if (loaded)
+        result = load_library(session, staging, loaded, force, deadline_ns, err);
     if (staging->library_name && result == LOAD_REFUSED) {
         char *path = text_new("%s/%s", staging->path, staging->library_name);
         result = load_library(session, staging, path, force, deadline_ns, err);
@@ -123,13 +135,20 @@ static bool load_agent(struct session *session, const struct staging_dir *stagin
 bool session_attach(struct session *session, const struct arguments *arguments, struct error *err)
 {
     struct process *jvm = &session->jvm;
-    if (!discover_target(arguments->target, jvm, err) || !credentials_assume(jvm->user, jvm->group, err))
+    if (!discover_target(arguments->target, jvm, err))
         return false;
+    char *loaded = name_of_loaded_agent(jvm);
+    if (!credentials_assume(jvm->user, jvm->group, err)) {
+        free(loaded);
+        return false;
+    }
     struct staging_dir staging;
-    bool attached = staging_dir_make(&staging, jvm->root, arguments->tmpdir, !jvm->has_agent, err);
+    bool brings_agent = !loaded || jvm->is_restricted;
+    bool attached = staging_dir_make(&staging, jvm->root, arguments->tmpdir, brings_agent, err);
     if (attached)
-        attached =
-            load_agent(session, &staging, arguments->force, monotonic_ns() + arguments->timeout_ns, err);
+        attached = load_agent(session, &staging, loaded, arguments->force,
+                              monotonic_ns() + arguments->timeout_ns, err);
+    free(loaded);
     staging_dir_remove(&staging);
     credentials_restore();
     return attached;

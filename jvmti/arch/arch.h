@@ -10,8 +10,10 @@
 
 #if defined(__x86_64__)
 #include "jvmti/arch/x86_64/frame.h"
+#define STORES_ARRIVE_IN_ORDER true
 #elif defined(__aarch64__)
 #include "jvmti/arch/aarch64/frame.h"
+#define STORES_ARRIVE_IN_ORDER false /* another thread may see a later store first */
 #else
 #error "wallprof runs on x86-64 and aarch64"
 #endif
@@ -29,7 +31,8 @@ struct unwind_regs {
     bool from_anchor; /* the registers come from a JavaFrameAnchor */
 };
 
-/* Copies memory. False if the copy faulted and the fault handler called arch_abort_safe_copy. */
+/* Copies memory, before any later load. False if the copy faulted and the fault handler called
+ * arch_abort_safe_copy. */
 bool arch_safe_copy(void *to, uintptr_t from, size_t size);
 
 /* For the fault handler. If the fault is in arch_safe_copy, makes that call fail and returns true. */
@@ -64,9 +67,10 @@ uintptr_t arch_native_callee(uintptr_t pc);
  * the function is at pc. 0 if that is unclear. */
 uintptr_t arch_reserved_stack_bytes(uintptr_t function, uintptr_t pc);
 
-/* Moves at on to the caller of interrupted code that has no rule in the unwind tables, such as the PLT or
- * hand-written code. False if the caller cannot be found. */
-bool arch_step_without_rule(struct unwind_regs *at);
+/* Moves at on to the caller of code that has no rule in the unwind tables, such as musl, the PLT or
+ * hand-written code. at_call tells whether at->pc is a return address. False if the caller cannot be found.
+ */
+bool arch_step_without_rule(struct unwind_regs *at, bool at_call);
 
 /* The link register of a thread that waits in a function that has not saved it, or 0 if that cannot be told.
  * The kernel tells only such a thread's sp and pc. */

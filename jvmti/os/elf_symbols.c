@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/dynamic_section.h"
 #include "base/oom.h"
 #include "jvmti/arch/safe_read.h"
 
@@ -108,8 +109,7 @@ static void read_exported(struct elf_symbols *symbols, const struct elf_image *i
     for (size_t i = 0; i < MAX_ENTRIES; i++) {
         if (!safe_read(image->dynamic + i * sizeof entry, &entry, sizeof entry) || entry.d_tag == DT_NULL)
             break;
-        /* The loader has added the bias, except in the vDSO. */
-        uintptr_t address = entry.d_un.d_ptr + (entry.d_un.d_ptr < image->bias ? image->bias : 0);
+        uintptr_t address = dynamic_address(entry.d_un.d_ptr, image->bias, image->dynamic);
         if (entry.d_tag == DT_SYMTAB)
             table.sh_offset = address;
         else if (entry.d_tag == DT_STRTAB)

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <xxhash.h>
 
 #include "base/oom.h"
@@ -121,6 +122,16 @@ static void free_list(struct library_list *list)
     free(list);
 }
 
+/* glibc gives the program no name, and musl gives the vDSO none. */
+static char *path_of(const struct dl_phdr_info *info, uintptr_t begin)
+{
+    if (*info->dlpi_name)
+        return strdup(info->dlpi_name);
+    if (begin == getauxval(AT_SYSINFO_EHDR))
+        return strdup("linux-vdso.so.1");
+    return realpath("/proc/self/exe", NULL);
+}
+
 /* Returns 1, which ends the iteration, if memory is short. */
 static int add_to_list(struct dl_phdr_info *info, size_t size, void *context)
 {
@@ -136,7 +147,7 @@ static int add_to_list(struct dl_phdr_info *info, size_t size, void *context)
     }
     struct library *entry = memset(&list->entries[list->count++], 0, sizeof *entry);
     describe(info, entry);
-    entry->path = *info->dlpi_name ? strdup(info->dlpi_name) : realpath("/proc/self/exe", NULL);
+    entry->path = path_of(info, entry->begin);
     return !entry->path && errno == ENOMEM;
 }
 

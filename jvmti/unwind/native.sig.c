@@ -96,6 +96,15 @@ static uintptr_t recover_fp(const struct walk *walk, const struct unwind_regs *a
     return 0;
 }
 
+/* A return address in no library is more likely a wrong word than code. */
+static bool step_without_rule(const struct walk *walk, struct unwind_regs *at, const struct library *library,
+                              bool at_call)
+{
+    if (at_call && !library)
+        return false;
+    return at->sp < walk->high && arch_step_without_rule(at, at_call);
+}
+
 /* False if the stack is full. */
 static bool add_if_wanted(struct walk *walk, struct jvm_frame frame)
 {
@@ -123,7 +132,7 @@ bool native_walk(struct walk *walk, struct unwind_regs *at, bool at_call)
             at->fp = recover_fp(walk, at, &rule);
         if (rule.base == BASE_FROM_SP && rule.return_offset == 0 && !at_call && !at->lr)
             at->lr = arch_recover_link_register(rule.function, at->sp + (uintptr_t)rule.base_offset);
-        if (rule.base == BASE_UNKNOWN && !at_call && arch_step_without_rule(at))
+        if (rule.base == BASE_UNKNOWN && step_without_rule(walk, at, library, at_call))
             continue;
         if (!step(walk, at, &rule)) {
             add_if_wanted(walk, gap_frame(NATIVE_GAP));

@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Installs wallprof from a copy of the tracked files in each way, and records a JVM with it outside the checkout.
+# If TEST_MUSL is set, it also tests the tarball on musl, which takes a JDK from conda-forge.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 java=$1/bin/java
+checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r build/java-test "$work/classes"
@@ -61,12 +63,13 @@ check_installation installed/opt/wallprof
 check_installation unpacked
 check_installation debian/usr
 
-for file in unpacked/bin/wallprof unpacked/lib/wallprof/libwallprof.so; do
-    newest=$(objdump -T "$file" | grep -o 'GLIBC_[0-9.]\+' | sort -V | tail -n 1)
-    [[ $(printf '%s\n' "$newest" GLIBC_2.17 | sort -V | tail -n 1) == GLIBC_2.17 ]] || fail "$file needs $newest"
-    others=$(objdump -p "$file" | awk '$1 == "NEEDED" && $2 !~ /^(lib(c|m|dl|pthread|rt)\.so|ld-linux)/ { print $2 }')
-    [[ -z $others ]] || fail "$file needs $others"
-done
+file=unpacked/lib/wallprof/libwallprof.so
+newest=$(objdump -T "$file" | grep -o 'GLIBC_[0-9.]\+' | sort -V | tail -n 1)
+[[ $(printf '%s\n' "$newest" GLIBC_2.17 | sort -V | tail -n 1) == GLIBC_2.17 ]] || fail "$file needs $newest"
+others=$(objdump -p "$file" | awk '$1 == "NEEDED" && $2 !~ /^lib(c|m|dl|pthread|rt)\.so/ { print $2 }')
+[[ -z $others ]] || fail "$file needs $others"
+expect_in unpacked/share/doc/wallprof/licences/musl.txt Copyright
+[[ -z ${TEST_MUSL:-} ]] || "$checkout/tests/musl/run.sh" "$file" unpacked/bin/wallprof
 
 # The static libraries bring these symbols too, so look at an object of our own.
 for object in moved/build/{,dist/build/}obj/base/log.o; do

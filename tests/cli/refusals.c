@@ -31,11 +31,10 @@ START_TEST(no_such_jvm)
 }
 END_TEST
 
-START_TEST(not_a_hotspot_on_glibc)
+START_TEST(not_a_hotspot_on_a_known_libc)
 {
     const char *const cases[][2] = {{"libother.so", "is not a JVM"},
                                     {"libjvm.so", "not ready for SIGQUIT"},
-                                    {"libjvm.so ld-musl-x86_64.so.1", "musl"},
                                     {"libjvm.so libc-2.1.so", "runs on glibc 2.1,"},
                                     {"libjvm.so libj9vm29.so", "OpenJ9"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -95,7 +94,7 @@ Suite *refusals_suite(void)
 {
     Suite *suite = suite_create("refusals");
     add_test(suite, no_such_jvm);
-    add_test(suite, not_a_hotspot_on_glibc);
+    add_test(suite, not_a_hotspot_on_a_known_libc);
     add_test(suite, a_name_that_picks_two);
     add_test(suite, a_stopped_jvm);
     add_test(suite, an_agent_of_another_version);

@@ -79,16 +79,16 @@ uintptr_t arch_reserved_stack_bytes(uintptr_t function, uintptr_t pc)
     return 0;
 }
 
-/* The PLT and the vDSO have no tables. Their code ends in a jump, with the return address still in lr, or in
- * a return. */
-bool arch_step_without_rule(struct unwind_regs *at)
+/* The PLT, the vDSO and musl have no tables. Their code ends in a jump, with the return address still in lr,
+ * or in a return. */
+bool arch_step_without_rule(struct unwind_regs *at, bool at_call)
 {
     enum { MAX_STEPS = 512 };
     struct cpu cpu = cpu_from_regs(at);
     if (cpu_run(&cpu, MAX_STEPS) == FLOW_LOST)
         return false;
     uintptr_t pc = plain_return_address(cpu.x[LR]);
-    if (!arch_follows_call(pc) || cpu.x[SP] < at->sp)
+    if (!arch_follows_call(pc) || cpu.x[SP] < at->sp || (at_call && cpu.x[SP] == at->sp))
         return false;
     *at = (struct unwind_regs){.pc = pc, .sp = cpu.x[SP], .fp = cpu.x[FP]};
     return true;

@@ -51,16 +51,6 @@ uintptr_t arch_reserved_stack_bytes(uintptr_t function, uintptr_t pc)
     return 0;
 }
 
-/* Such code mostly has no frame, and the return address is then at sp. */
-bool arch_step_without_rule(struct unwind_regs *at)
-{
-    uintptr_t pc = safe_read_word(at->sp);
-    if (!arch_follows_call(pc))
-        return false;
-    *at = (struct unwind_regs){.pc = pc, .sp = at->sp + sizeof pc, .fp = at->fp};
-    return true;
-}
-
 /* There is no link register. */
 uintptr_t arch_recover_link_register(uintptr_t leaf, uintptr_t sp)
 {

@@ -1,7 +1,7 @@
-/* Makes glibc's syscall(2) keep its number. Signal-safe.
+/* Makes libc's syscall(2) keep its number. Signal-safe.
  *
  * That function moves the number to rax, where the kernel overwrites it. If the caller did not keep it
- * either, as with JNA, libffi or a downcall handle, an interrupted call cannot be restarted. So the
+ * either, as with JNA, libffi or a downcall handle, an interrupted call cannot be restarted. So an
  * instruction before the system call is replaced, in this process's memory, with a jump to a stub that also
  * stores the number below sp. This is done only in a process that has been seen to wait in such a call. It is
  * never undone.

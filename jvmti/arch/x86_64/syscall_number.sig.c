@@ -2,24 +2,22 @@
 
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "jvmti/arch/arch.h"
 #include "jvmti/arch/code_patch.h"
 #include "jvmti/arch/safe_read.h"
+#include "jvmti/arch/x86_64/calls.h"
+#include "jvmti/arch/x86_64/instruction.h"
 
-enum { JUMP_OPCODE = 0xe9, JUMP_BYTES = 5, FETCH_BYTES = 16 };
+enum { JUMP_OPCODE = 0xe9, JUMP_BYTES = 5, SYSCALL_BYTES = 2, FETCH_BYTES = 16 };
 
-/* syscall(2) up to pc. glibc has it in assembly language, so its bytes do not depend on the compiler. */
-struct body {
-    uint8_t moves[18];        /* mov %rdi,%rax; mov %rsi,%rdi; and so on */
-    uint8_t load[JUMP_BYTES]; /* mov 8(%rsp),%r9, which the jump replaces */
-    uint8_t call[2];
-};
+/* glibc's syscall(2) begins with these, in assembly language: mov %rdi,%rax; mov %rsi,%rdi; and so on. */
+static const uint8_t GLIBC_MOVES[] = {0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7, 0x48, 0x89, 0xd6,
+                                      0x48, 0x89, 0xca, 0x4d, 0x89, 0xc2, 0x4d, 0x89, 0xc8};
 
-static const struct body ORIGINAL = {{0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7, 0x48, 0x89, 0xd6, 0x48, 0x89, 0xca,
-                                      0x4d, 0x89, 0xc2, 0x4d, 0x89, 0xc8},
-                                     {0x4c, 0x8b, 0x4c, 0x24, 0x08},
-                                     {0x0f, 0x05}};
+/* mov n(%rsp),%r9 without its n. It loads the last argument, and is what the jump replaces. */
+static const char LOAD[] = "\x4c\x8b\x4c\x24";
 
 /* The stub stores this in the red zone, which signal handlers leave alone. A call that began before the
  * change has no mark. */
@@ -30,33 +28,66 @@ struct kept_number {
 
 enum { MARK = 0x3a11ca11 };
 
-/* It changes no flag and no other register. A jump back to the syscall instruction follows. */
+/* It changes no flag and no register. The replaced load comes before it, and a jump back follows. */
 static const uint8_t STUB[] = {
-    0x4c, 0x8b, 0x4c, 0x24, 0x08,                   /* mov 8(%rsp),%r9 */
     0x89, 0x44, 0x24, 0xf8,                         /* mov %eax,-8(%rsp) */
     0xc7, 0x44, 0x24, 0xfc, 0x11, 0xca, 0x11, 0x3a, /* movl $MARK,-4(%rsp) */
 };
 
 /* So that only one thread makes the change, and a refusal is not met again. */
 static atomic_flag has_tried = ATOMIC_FLAG_INIT;
+static _Atomic uintptr_t patched_site; /* set before the jump is stored */
 
-static bool read_body(uintptr_t pc, struct body *body)
+/* The start of syscall(2), or 0 if pc is not in that function. */
+static uintptr_t find_entry(uintptr_t pc)
 {
-    return safe_read(pc - sizeof *body, body, sizeof *body) &&
-           memcmp(body->moves, ORIGINAL.moves, sizeof body->moves) == 0;
+    enum { MAX_FUNCTION_BYTES = 192 };
+    uint8_t moves[sizeof GLIBC_MOVES];
+    uintptr_t entry = pc - SYSCALL_BYTES - JUMP_BYTES - sizeof moves;
+    if (safe_read(entry, moves, sizeof moves) && memcmp(moves, GLIBC_MOVES, sizeof moves) == 0)
+        return entry;
+    return pc - (uintptr_t)syscall < MAX_FUNCTION_BYTES ? (uintptr_t)syscall : 0;
+}
+
+static bool may_write_red_zone(const struct instruction *instruction)
+{
+    struct operand to = instruction->stored_to;
+    if (to.kind == OPERAND_NONE || instruction->sp_change)
+        return false;
+    return to.kind != OPERAND_MEMORY || to.reg != RSP || to.value < 0;
+}
+
+/* The address of the load, or of the jump that has replaced it, or 0. musl's function is compiled from C, so
+ * we check what the stub relies on: the code runs straight to the system call and keeps nothing below sp, and
+ * after the load neither rax nor sp changes. */
+static uintptr_t find_site(uintptr_t pc)
+{
+    uintptr_t site = 0;
+    uintptr_t at = find_entry(pc);
+    while (at && at < pc - SYSCALL_BYTES) {
+        struct instruction instruction = instruction_at(at);
+        if (code_is(at, LOAD) || (at == patched_site && instruction.length == JUMP_BYTES))
+            site = at;
+        else if (instruction.flow != FLOW_NEXT || may_write_red_zone(&instruction))
+            return 0;
+        else if (instruction.sp_change || instruction.written & (1U << RAX | 1U << RSP))
+            site = 0;
+        at += instruction.length;
+    }
+    return at == pc - SYSCALL_BYTES && code_is(at, "\x0f\x05") ? site : 0;
 }
 
 bool syscall_number_can_be_kept(uintptr_t pc)
 {
-    struct body body;
-    return read_body(pc, &body) && memcmp(&body, &ORIGINAL, sizeof body) == 0;
+    uintptr_t site = find_site(pc);
+    return site && code_is(site, LOAD);
 }
 
 int32_t syscall_number_read(uintptr_t pc, uintptr_t sp)
 {
-    struct body body;
     struct kept_number kept;
-    if (!read_body(pc, &body) || body.load[0] != JUMP_OPCODE)
+    uintptr_t site = find_site(pc);
+    if (!site || safe_read_u8(site) != JUMP_OPCODE)
         return -1;
     if (!safe_read(sp - sizeof kept, &kept, sizeof kept) || kept.mark != MARK)
         return -1;
@@ -85,18 +116,21 @@ static void store_jump(uintptr_t site, uintptr_t to)
 
 void syscall_number_keep(uintptr_t pc)
 {
-    uintptr_t site = pc - sizeof ORIGINAL.call - JUMP_BYTES;
-    if (!syscall_number_can_be_kept(pc) || site % FETCH_BYTES + JUMP_BYTES > FETCH_BYTES)
+    uintptr_t site = find_site(pc);
+    if (!site || !code_is(site, LOAD) || site % FETCH_BYTES + JUMP_BYTES > FETCH_BYTES)
         return;
     if (atomic_flag_test_and_set(&has_tried))
         return;
     uintptr_t stub = code_patch_map_stub(site, INT32_MAX);
     if (!stub)
         return;
-    memcpy((void *)stub, STUB, sizeof STUB);
-    encode_jump((uint8_t *)stub + sizeof STUB, stub + sizeof STUB, site + JUMP_BYTES);
+    uintptr_t jump_back = stub + JUMP_BYTES + sizeof STUB;
+    memcpy((void *)stub, (const void *)site, JUMP_BYTES);
+    memcpy((void *)(stub + JUMP_BYTES), STUB, sizeof STUB);
+    encode_jump((uint8_t *)jump_back, jump_back, site + JUMP_BYTES);
     if (!code_patch_begin(site, stub))
         return;
+    patched_site = site;
     store_jump(site, stub);
     code_patch_end(site);
 }

@@ -51,7 +51,7 @@ START_TEST(native_frames_join_java_frames_and_the_jvms_threads_have_names)
     expect_time(profile, "VM Thread (native)", 1, time_between(start, jvm->last));
     expect_always_in(profile, "back", ";Natives.callBack;Java_Natives_callBack;");
     expect_always_in(profile, "back", ";JavaCalls::call_helper;NativeWaits$$Lambda.run;Threads.parkForever;");
-    expect_always_in(profile, "back", ".Unsafe.park;Unsafe_Park;Parker::park;pthread_cond_wait;");
+    expect_always_in(profile, "back", ".Unsafe.park;Unsafe_Park;Parker::park;pthread_cond_");
     ck_assert_int_gt(ticks_of(profile, "VM Thread (native)", ";VMThread::run;"),
                      ticks_of(profile, "VM Thread (native)", NULL) / 2);
     ck_assert_int_gt(ticks_of(profile, "busy", ";Natives.compute;Java_Natives_compute;"),
