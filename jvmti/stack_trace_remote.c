@@ -1,5 +1,6 @@
 /* Walks the stack of a thread that is blocked or in native code, without stopping or waking the thread. The
  * walk counts only if the stack words that it read, its fingerprint, are unchanged afterwards. */
+#include "jvmti/arch/arch.h"
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/thread_state.h"
 #include "jvmti/hotspot/vthread.h"
@@ -100,6 +101,10 @@ static enum jvm_walk_result walk_once(struct jvm_thread *thread, struct walk wal
         walk.stack->activity = jvm_activity(thread);
     else if (walk.stack->activity == JVM_IN_NATIVE)
         note_blocked_thread(thread);
+    /* HotSpot puts no barrier between a thread's frames and its anchor, only around its changes of state. So
+     * the state is read after the walk and before the check: see tests/litmus/enter_wait and leave_wait. */
+    if (!STORES_ARRIVE_IN_ORDER && java_thread_in_java(thread->id))
+        return JVM_RUNNING;
     if (!jvm_fingerprint_unchanged(thread, fingerprint) ||
         !jvm_anchor_unchanged(thread->id, &fingerprint->anchor))
         return JVM_MOVED;

@@ -15,7 +15,11 @@ typedef int sigaction_function(int number, const struct sigaction *action, struc
  * further call only does what jvm_check_fault_handlers does. */
 void safe_read_init(sigaction_function *set_action, bool keep_handlers);
 
-/* False if the memory cannot be read. Signal-safe, provided that SIGSEGV and SIGBUS are not blocked. */
+/* False if the memory cannot be read. Signal-safe, provided that SIGSEGV and SIGBUS are not blocked.
+ *
+ * Each read is an acquire: it comes before all that the caller reads later. So code that reads the JVM's
+ * memory, and then checks that a count, a state or a fingerprint is unchanged, needs no fence of its own. The
+ * words of one read are in no order. docs/memory-order.md says what the JVM promises as the writer. */
 bool safe_read(uintptr_t address, void *out, size_t size);
 
 /* These give 0 if the memory cannot be read. */

@@ -32,7 +32,9 @@ static bool read_by_system_call(uintptr_t address, void *out, size_t size)
 {
     struct iovec to = {out, size};
     struct iovec from = {(void *)address, size};
-    return syscall(SYS_process_vm_readv, getpid(), &to, 1L, &from, 1L, 0L) == (long)size;
+    long copied = syscall(SYS_process_vm_readv, getpid(), &to, 1L, &from, 1L, 0L);
+    atomic_thread_fence(memory_order_acquire); /* as in arch_safe_copy; a system call is no barrier */
+    return copied == (long)size;
 }
 
 bool safe_read(uintptr_t address, void *out, size_t size)

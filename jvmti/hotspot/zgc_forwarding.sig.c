@@ -40,8 +40,6 @@ static uintptr_t look_up(uintptr_t forwarding, uintptr_t address)
             return 0;
         if (entry >> (OFFSET_BITS + 1) != index)
             continue;
-        /* Acquire, pairs with the collector's store of the entry: the new copy is complete. */
-        __atomic_thread_fence(__ATOMIC_ACQUIRE);
         return (address & ~z->offset_mask) | (entry >> 1 & z->offset_mask);
     }
     return 0;

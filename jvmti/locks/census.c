@@ -1,4 +1,3 @@
-#include <stdatomic.h>
 
 #include "base/hash.h"
 #include "jvmti/hotspot/java_thread.h"
@@ -63,8 +62,6 @@ static bool has_left_carrier(const struct jvm_thread *thread)
     if (!thread->virtual.serial || !thread->id)
         return false;
     struct jvm_virtual mounted;
-    /* Acquire, pairs with the carrier's stores: its frames are read before this check. */
-    atomic_thread_fence(memory_order_acquire);
     return vthread_mounted_on(thread->id, &mounted) != JVM_FOUND || mounted.serial != thread->virtual.serial;
 }
 
@@ -289,8 +286,6 @@ const struct claim *census_draw(const struct census_kind *kind, const struct jvm
 enum jvm_lookup_result census_result(const struct claim *claim, struct jvm_lock *lock,
                                      struct jvm_thread *owner)
 {
-    /* Acquire, pairs with the collector's stores: the claim is read before this check. */
-    atomic_thread_fence(memory_order_acquire);
     if (!no_gc_since(lock->gc_count))
         return JVM_GC_ACTIVE;
     if (!claim)

@@ -41,8 +41,8 @@ bool jvm_read_safepoints(struct jvm_safepoints *safepoints)
     if (!counters.are_found)
         return false;
     /* In this order, so that each safepoint in the total is also in the other two. */
-    safepoints->total_ns = *counters.total_ns;
-    safepoints->sync_ns = *counters.sync_ns;
+    safepoints->total_ns = __atomic_load_n(counters.total_ns, __ATOMIC_ACQUIRE);
+    safepoints->sync_ns = __atomic_load_n(counters.sync_ns, __ATOMIC_ACQUIRE);
     safepoints->count = *counters.count;
     safepoints->total_omits_sync = jvm_env.jdk_version >= 13; /* see SafepointTracing::end */
     return true;
@@ -62,6 +62,9 @@ static void JNICALL on_finish(jvmtiEnv *jvmti)
     if (pause.start_ns == 0)
         return;
     jvm_read_safepoints(&pause.at_start); /* they do not change while the collector works */
+    /* Release, pairs with jvm_read_gc_pause: a reader that copies any of this entry also sees the count that
+     * makes the slot's old entry void. */
+    atomic_thread_fence(memory_order_release);
     ring[pause_count % RING_PAUSES] = pause;
     pause_count++; /* sequentially consistent, pairs with jvm_gc_pause_count: publishes the entry */
     total_ns += pause.end_ns - pause.start_ns;
@@ -118,7 +121,7 @@ uint64_t jvm_gc_pause_count(void)
 bool jvm_read_gc_pause(uint64_t number, struct jvm_gc_pause *pause)
 {
     *pause = ring[number % RING_PAUSES];
-    /* Acquire, pairs with the increment in on_finish: the count is read after the copy. */
+    /* Acquire, pairs with the fence in on_finish: the count is read after the copy. */
     atomic_thread_fence(memory_order_acquire);
     return pause_count - number < RING_PAUSES;
 }

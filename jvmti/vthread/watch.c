@@ -88,7 +88,6 @@ static bool read_mark(jthread object, jobject chunk, struct jvm_thread *thread, 
     if (!no_gc_since(gcs) || vthread_identify(heap_local(object), gcs, thread) != JVM_FOUND)
         return false;
     *mark = thread->carried ? mark_of_pinned(thread) : mark_of_unmounted(thread, heap_local(chunk));
-    atomic_thread_fence(memory_order_acquire); /* the reads of the chunk come before the check */
     return no_gc_since(gcs);
 }
 

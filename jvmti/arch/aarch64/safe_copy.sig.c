@@ -5,7 +5,10 @@
 #include "jvmti/arch/arch.h"
 
 /* arch_safe_copy changes neither sp nor lr, so after a fault anywhere in it the thread can continue at
- * arch_safe_copy_failed. */
+ * arch_safe_copy_failed.
+ *
+ * Arm may run loads out of order, so a check could be answered before the reads that it is to confirm. The
+ * dmb puts this copy before all later loads. */
 __asm__(".pushsection .text\n"
         ".globl arch_safe_copy, arch_safe_copy_failed\n"
         ".hidden arch_safe_copy, arch_safe_copy_failed\n"
@@ -21,7 +24,8 @@ __asm__(".pushsection .text\n"
         "   ldrh w3, [x1], #2;  strh w3, [x0], #2\n"
         "4: tbz x2, #0, 5f\n"
         "   ldrb w3, [x1];  strb w3, [x0]\n"
-        "5: mov w0, #1;  ret\n"
+        "5: dmb ishld\n"
+        "   mov w0, #1;  ret\n"
         "arch_safe_copy_failed:\n"
         "   mov w0, #0;  ret\n"
         "   .cfi_endproc\n"
