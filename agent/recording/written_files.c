@@ -132,7 +132,7 @@ bool written_files_make_room(struct written_files *files, int file, uint64_t byt
 {
     struct disk_space space = read_space(file, bytes);
     if (lacks_room(&space)) {
-        for (size_t count = count_to_delete(files, file, &space); count > 0; count--)
+        for (size_t count = count_to_delete(files, file, &space); count > 0 && files->oldest; count--)
             delete_oldest(files);
         space = read_space(file, bytes);
     }

@@ -65,11 +65,13 @@ static bool make_room(struct level_history *history, uint64_t rank)
 {
     if (history->count < history->capacity)
         return true;
-    struct history_slot *lowest = history->slots;
-    for (struct history_slot *slot = history->slots; slot < history->slots + history->count; slot++)
-        if (slot->series->rank < lowest->series->rank)
+    struct history_slot *lowest = NULL;
+    for (size_t i = 0; i < history->count; i++) {
+        struct history_slot *slot = &history->slots[i];
+        if (slot->series && (!lowest || slot->series->rank < lowest->series->rank))
             lowest = slot;
-    if (rank / 2 < lowest->series->rank)
+    }
+    if (!lowest || rank / 2 < lowest->series->rank)
         return false;
     note_loss(history, lowest->series->rank);
     drop_series(history, lowest);

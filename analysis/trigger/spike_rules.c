@@ -117,8 +117,23 @@ static bool works_steadily(const struct spike_evidence *evidence, const struct p
     return 3 * at_work >= 2 * steps;
 }
 
+/* A quick test with far lower limits than those of is_high, which spares most series the search for peaks. */
+static bool has_risen_lately(const struct spike_evidence *evidence)
+{
+    const struct level_history *history = evidence->history;
+    uint32_t end = level_history_length(history);
+    uint64_t recent = history->end_bucket - history->first_new_bucket + min_buckets(evidence);
+    uint32_t first = end - (uint32_t)min_u64(recent, end / 2);
+    double usual = mean_of(evidence, evidence->threads, 0, first);
+    double height = (double)highest_lasting(evidence, first, end) - usual;
+    double one_thread = (double)evidence->one_thread;
+    return height >= one_thread && height * height >= MIN_POISSON_DEVIATIONS * usual * one_thread;
+}
+
 bool trigger_spike_find(struct trigger_spike *spike, const struct spike_evidence *evidence)
 {
+    if (!has_risen_lately(evidence))
+        return false;
     const struct level_history *history = evidence->history;
     uint32_t length = level_history_length(history);
     struct run runs[HISTORY_BUCKETS];

@@ -81,7 +81,7 @@ static void set_levels(const struct spike_search *search, uint64_t key, uint64_t
 
 static uint32_t window_buckets(const struct level_history *history)
 {
-    return (uint32_t)(history->end_bucket - history->first_new_bucket);
+    return (uint32_t)max_u64(history->end_bucket - history->first_new_bucket, 1);
 }
 
 static void set_whole_window(struct level_history *history, uint64_t key, uint64_t rank, uint64_t level)
@@ -294,10 +294,10 @@ static void check_pauses(const struct spike_search *search)
     const struct tracked_series *series = level_history_find(history, KEY_PAUSED);
     int64_t bucket_ns = (int64_t)search->bucket_ticks * check->profile->times.interval_ns;
     uint32_t length = level_history_length(history);
-    uint64_t buckets = max_u64((uint64_t)(5 * NS_PER_S / bucket_ns), window_buckets(history));
+    int64_t span_ns = (int64_t)max_u64(5 * NS_PER_S, (uint64_t)check->profile->times.duration_ns);
     struct symptom symptom = {.kind = TRIGGER_SPIKE, .key = KEY_PAUSED};
     uint64_t paused_ms = 0;
-    for (uint32_t back = 1; back <= min_u64(buckets, length); back++) {
+    for (uint32_t back = 1; back <= length && back * bucket_ns <= span_ns; back++) {
         uint64_t level = level_history_at(history, series, length - back);
         paused_ms += level;
         if (level > 0)

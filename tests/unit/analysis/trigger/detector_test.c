@@ -1,6 +1,6 @@
 /* Which load fires the triggers spike and saturated, on a simulated server. */
 #include <math.h>
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "tests/unit/analysis/trigger/server_model.h"
 #include "tests/unit/support/fixtures.h"
@@ -53,14 +53,14 @@ static void add_noise(struct model *noisy)
 
 static void start_noisy(uint64_t seed)
 {
-    model = model_new(seed);
+    model = model_new(seed, 2 << 20);
     memcpy(model->pools, noisy_pools, sizeof noisy_pools);
     model->each_tick = add_noise;
 }
 
 static void start_with(struct model_pool pool)
 {
-    model = model_new(1);
+    model = model_new(1, 2 << 20);
     model->pools[0] = pool;
 }
 
@@ -190,6 +190,24 @@ START_TEST(a_long_pause_fires)
 }
 END_TEST
 
+/* The history has room for half of the series. A cause that it has dropped must not seem to start from 0. */
+START_TEST(a_small_history_misses_no_large_stall_and_invents_none)
+{
+    model = model_new(3, 0);
+    for (int i = 0; i < MODEL_POOLS - 1; i++) {
+        static char names[MODEL_POOLS][8];
+        snprintf(names[i], sizeof names[i], "p%c-*", 'a' + i);
+        model->pools[i] = (struct model_pool){names[i], 100, .tasks_per_s = 20 + 2 * i, .compute_s = 0.15,
+                                              .database_s = 0.15};
+    }
+    model_run(model, 300);
+    expect_files(0);
+    double start_s = stall(&model->pools[MODEL_POOLS - 2], AT_LOCK, 4);
+    model_run(model, 6);
+    expect_file(0, start_s, "threads of po-*");
+}
+END_TEST
+
 static Suite *detector_suite(void)
 {
     TCase *tests = tcase_create("simulated server");
@@ -201,6 +219,7 @@ static Suite *detector_suite(void)
     tcase_add_loop_test(tests, an_idle_pool_fires_if_a_lock_holds_it_up_or_many_threads_wait, 0, 3);
     tcase_add_test(tests, a_pool_that_gets_too_much_work_fires);
     tcase_add_test(tests, a_long_pause_fires);
+    tcase_add_test(tests, a_small_history_misses_no_large_stall_and_invents_none);
     Suite *suite = suite_create("detector");
     suite_add_tcase(suite, tests);
     return suite;

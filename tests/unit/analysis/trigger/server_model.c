@@ -51,7 +51,7 @@ static void take_symptom(void *context, const struct profile *window, const stru
         snprintf(file->reason, sizeof file->reason, "%.299s", symptom_text(window, symptom).text);
 }
 
-struct model *model_new(uint64_t seed)
+struct model *model_new(uint64_t seed, size_t history_bytes)
 {
     static const struct trigger triggers[] = {{TRIGGER_SPIKE, 0}, {TRIGGER_SATURATED, 10 * NS_PER_S}};
     struct model *model = calloc(1, sizeof *model);
@@ -60,7 +60,7 @@ struct model *model_new(uint64_t seed)
     model->incidents.keep_ns = 120 * NS_PER_S;
     struct detector_config config = {.triggers = triggers,
                                      .trigger_count = COUNT_OF(triggers),
-                                     .limit_bytes = 2 << 20,
+                                     .limit_bytes = history_bytes,
                                      .context = model,
                                      .report = take_symptom};
     model->detector = detector_new(&config, &(struct error){0});
@@ -131,27 +131,25 @@ static void tick_pool(struct model *model, struct model_pool *pool, struct pool_
     counts->full_ticks += pool->queued > 0 && pool->busy == pool->threads;
 }
 
-static void add_samples(struct profile *window, const struct model_pool *pool,
+static const struct {
+    const char *frames;
+    enum thread_state state;
+} places[SHOWN_PLACES] = {
+    [AT_COMPUTE] = {"shop.Price.of:7", STATE_RUNNING}, [AT_LOCK] = {"shop.Stock.reserve:55", STATE_BLOCKED},
+    [AT_DATABASE] = {"shop.Orders.load:45", STATE_IO}, [AT_PAUSE] = {"shop.Price.of:7", STATE_PAUSED},
+    [AT_REST] = {"shop.Pool.take:9", STATE_WAITING},
+};
+
+static void add_samples(struct profile *window, const uint32_t *stacks, const struct model_pool *pool,
                         const struct pool_counts *counts)
 {
-    static const struct {
-        const char *frames;
-        enum thread_state state;
-    } places[SHOWN_PLACES] = {
-        [AT_COMPUTE] = {"shop.Price.of:7", STATE_RUNNING},
-        [AT_LOCK] = {"shop.Stock.reserve:55", STATE_BLOCKED},
-        [AT_DATABASE] = {"shop.Orders.load:45", STATE_IO},
-        [AT_PAUSE] = {"shop.Price.of:7", STATE_PAUSED},
-        [AT_REST] = {"shop.Pool.take:9", STATE_WAITING},
-    };
     for (int place = 0; place < SHOWN_PLACES; place++) {
         struct profile_labels labels = {
             .pool = pool->name, .state = places[place].state, .idle = place == AT_REST};
         if (place == AT_LOCK)
             labels.lock = (struct profile_lock){.type = "shop.Inventory", .owner_pool = "reloader-*"};
-        uint32_t stack = push_frames(window, places[place].frames);
         for (uint64_t bucket = 0; bucket < BUCKETS; bucket++)
-            profile_add_during(window, &labels, stack, counts->ticks[place][bucket],
+            profile_add_during(window, &labels, stacks[place], counts->ticks[place][bucket],
                                (struct tick_range){bucket * BUCKET_TICKS, BUCKET_TICKS});
     }
 }
@@ -193,8 +191,11 @@ static void run_window(struct model *model)
                                (struct tick_range){(uint64_t)tick, 1});
         model->now_s += TICK_S;
     }
+    uint32_t stacks[SHOWN_PLACES];
+    for (int place = 0; place < SHOWN_PLACES; place++)
+        stacks[place] = push_frames(window, places[place].frames);
     for (int i = 0; model->pools[i].name; i++) {
-        add_samples(window, &model->pools[i], &counts[i]);
+        add_samples(window, stacks, &model->pools[i], &counts[i]);
         if (!model->pools[i].has_no_executor)
             add_executor(window, &model->pools[i], &counts[i]);
     }

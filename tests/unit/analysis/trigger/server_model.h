@@ -48,7 +48,7 @@ struct model {
 };
 
 /* All triggers on pools are set. */
-struct model *model_new(uint64_t seed);
+struct model *model_new(uint64_t seed, size_t history_bytes);
 void model_free(struct model *model);
 
 /* Runs whole windows of 2 s. */
