@@ -8,6 +8,7 @@
 #include "analysis/trigger/spike_rules.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "profile/request/latency.h"
 
 /* The first word of a series' key. */
 enum { KEY_CAUSE = 1, KEY_BUSY, KEY_TASKS, KEY_PAUSED, KEY_STACKLESS };
@@ -114,7 +115,7 @@ static struct series_id busy_series(const struct spike_search *search, uint32_t 
     return (struct series_id){.kind = SERIES_POOL_BUSY, .pool = table_row(&search->index.pools, pool)};
 }
 
-static void add_pools(const struct spike_search *search, const struct pool_usages *usages)
+static void add_pools(const struct spike_search *search)
 {
     for (uint32_t pool = 0; pool < search->index.pools.count; pool++) {
         struct series_id id = busy_series(search, pool);
@@ -123,12 +124,36 @@ static void add_pools(const struct spike_search *search, const struct pool_usage
         size_t count = read_runs(search, id);
         set_levels(search, key_of(search, id), highest_level(search->runs, count), count);
     }
-    for (const struct pool_usage *usage = usages->pools; usage < usages->pools + usages->count; usage++) {
-        uint64_t rank = max_u64(usage->busy_ticks / window_buckets(search->history), search->bucket_ticks);
-        if (usage->queue.tasks_per_s >= 1)
-            set_whole_window(search->history, key_with_text(KEY_TASKS, usage->name), rank,
-                             (uint64_t)usage->queue.tasks_per_s);
+}
+
+/* The requests that each pool has finished, by the id of its name in the index. NULL if memory is short. */
+static double *count_requests(const struct spike_search *search)
+{
+    double *counts = calloc(search->index.names.index.count + (size_t)1, sizeof *counts);
+    struct latency_row row;
+    for (size_t cursor = 0; counts && profile_next_latency(search->check->profile, &cursor, &row);) {
+        uint32_t name = strings_find(&search->index.names, row.pool);
+        if (name != NO_ID && !(row.flags & LATENCY_IS_OPEN))
+            counts[name] += row.count + row.unseen;
     }
+    return counts;
+}
+
+/* The rate is the executor's, which is exact, or else that of the requests. */
+static void add_rates(const struct spike_search *search, const struct pool_usages *usages)
+{
+    double *requests = count_requests(search);
+    double seconds = (double)search->check->profile->times.duration_ns / NS_PER_S;
+    for (const struct pool_usage *usage = usages->pools; usage < usages->pools + usages->count; usage++) {
+        double per_s = usage->queue.tasks_per_s;
+        uint32_t name = strings_find(&search->index.names, usage->name);
+        if (per_s < 0 && requests && name != NO_ID)
+            per_s = requests[name] / seconds;
+        uint64_t rank = max_u64(usage->busy_ticks / window_buckets(search->history), search->bucket_ticks);
+        if (per_s >= 1)
+            set_whole_window(search->history, key_with_text(KEY_TASKS, usage->name), rank, (uint64_t)per_s);
+    }
+    free(requests);
 }
 
 static void add_pauses(const struct spike_search *search)
@@ -336,7 +361,8 @@ bool spike_watch_check(struct level_history *history, const struct window_check 
     if (ok) {
         level_history_advance(history, buckets);
         add_pauses(&search);
-        add_pools(&search, usages);
+        add_pools(&search);
+        add_rates(&search, usages);
         add_causes(&search);
         check_pauses(&search);
         check_all_series(&search);

@@ -34,6 +34,7 @@ static void add_noise(struct model *noisy)
         pools[BURSTS].tasks_per_s = model_random(noisy) < 0.1 ? 120 : 30;
     if (model_is_at(noisy, 60, 20) || model_is_at(noisy, 60, 23))
         pools[CRON_CLIENTS].tasks_per_s = model_is_at(noisy, 60, 20) ? 160 : 20;
+    pools[OWN_LOOPS].tasks_per_s = fmod(noisy->now_s, 170) > 166 ? 150 : 30;
     if (model_is_at(noisy, 300, 45))
         pools[EXPORT].queued += 8;
     if (model_is_at(noisy, 600, 130))

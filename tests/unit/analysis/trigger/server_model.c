@@ -8,6 +8,7 @@
 #include "output/text/symptom_text.h"
 #include "profile/pause_figures.h"
 #include "profile/queue_figures.h"
+#include "profile/request/latency.h"
 #include "tests/unit/support/fixtures.h"
 
 #define TICK_S 0.05
@@ -17,7 +18,7 @@ enum { AT_PAUSE = MODEL_PLACES, AT_REST, SHOWN_PLACES };
 
 struct pool_counts {
     uint64_t ticks[SHOWN_PLACES][BUCKETS];
-    uint64_t started, queued_ticks, full_ticks;
+    uint64_t started, finished, queued_ticks, full_ticks;
 };
 
 double model_random(struct model *model)
@@ -121,9 +122,12 @@ static void work(struct model *model, struct model_pool *pool, struct pool_count
 static void tick_pool(struct model *model, struct model_pool *pool, struct pool_counts *counts, int bucket)
 {
     bool is_paused = model->now_s < model->paused_until_s;
+    uint64_t busy_before = (uint64_t)pool->busy;
+    uint64_t started_before = counts->started;
     add_arrivals(model, pool);
     if (!is_paused)
         work(model, pool, counts);
+    counts->finished += busy_before + counts->started - started_before - (uint64_t)pool->busy;
     for (const struct model_task *task = pool->tasks; task < pool->tasks + pool->busy; task++)
         counts->ticks[is_paused && task->place == AT_COMPUTE ? AT_PAUSE : task->place][bucket]++;
     counts->ticks[AT_REST][bucket] += (uint64_t)(pool->threads - pool->busy);
@@ -198,6 +202,10 @@ static void run_window(struct model *model)
         add_samples(window, stacks, &model->pools[i], &counts[i]);
         if (!model->pools[i].has_no_executor)
             add_executor(window, &model->pools[i], &counts[i]);
+        else if (counts[i].finished > 0)
+            profile_add_latency(window, &(struct latency_row){.pool = model->pools[i].name,
+                                                              .count = (double)counts[i].finished,
+                                                              .max_ticks = 1});
     }
     ck_assert(detector_check(model->detector, window));
     profile_free(window);

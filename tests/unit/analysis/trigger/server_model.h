@@ -20,7 +20,7 @@ struct model_pool {
     double slow_share; /* of the database's answers, which take slow_s instead */
     double slow_s;
     bool has_fixed_times;
-    bool has_no_executor; /* so its queue and its tasks are not known */
+    bool has_no_executor; /* so only its finished requests are known */
     bool is_stalled[MODEL_PLACES];
     int queued;
 
