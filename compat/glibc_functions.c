@@ -2,7 +2,7 @@
  * linked in as hidden symbols, so that one agent loads under either libc, and the released command can be
  * linked with musl. Those of _FORTIFY_SOURCE check the sizes, and then call the plain function.
  *
- * tests/musl/run.sh fails if a function is missing here. */
+ * tests/musl/run.sh fails if the agent needs a function that is missing here. */
 #undef _FORTIFY_SOURCE
 #define __NO_STRING_INLINES /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 

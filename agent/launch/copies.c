@@ -29,7 +29,7 @@ static bool is_agent(const struct link_map *library)
 
 /* musl ignores sonames, so we search its list of libraries, whose entries are also their handles. That needs
  * no lock: musl unloads nothing, and the search ends at this copy at the latest. */
-static void *first_copy_on_musl(void)
+static struct link_map *first_copy_on_musl(void)
 {
     struct link_map *library = NULL;
     if (dlinfo(dlopen(NULL, RTLD_LAZY), RTLD_DI_LINKMAP, (void *)&library) != 0)
@@ -56,8 +56,11 @@ static void *first_copy(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!is_musl())
         return dlopen(SONAME, RTLD_NOW | RTLD_NOLOAD);
-    pthread_once(&once, keep_own_file_open);
-    return first_copy_on_musl();
+    struct link_map *first = first_copy_on_musl();
+    /* The command knows the file by its name, so a later copy stands in for a first that has been renamed. */
+    if (first && (first->l_ld == _DYNAMIC || !strstr(first->l_name, "/libwallprof")))
+        pthread_once(&once, keep_own_file_open);
+    return first;
 }
 
 void *copies_find_first(const char *function)

@@ -2,6 +2,8 @@
  * the thread's object, so finding the owner takes a search of all virtual threads. */
 #include "jvmti/locks/vthread_owner.h"
 
+#include <stdatomic.h>
+
 #include "base/clock.h"
 #include "base/cpu_budget.h"
 #include "base/wait_budget.h"

@@ -167,7 +167,6 @@ static bool has_same_witnesses(const struct request_witnesses *witnesses)
 
 bool request_lasts(const struct jvm_request_cache *cache, const struct jvm_request *request)
 {
-    atomic_thread_fence(memory_order_acquire); /* the caller's reads come before the check */
     if (request->kind == JVM_REQUEST_TASK)
         return task_serial(cache) == request->serial;
     if (has_same_witnesses(&cache->witnesses))

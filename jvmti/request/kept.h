@@ -1,14 +1,11 @@
 /* Keeps the address of an object from one tick to the next, for as long as gc_count() stays the same. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "jvmti/hotspot/heap.h"
 
 /* Whether all that has been read since gc_count() gave this value is valid. */
 static inline bool reads_hold(uint32_t gcs)
 {
-    atomic_thread_fence(memory_order_acquire); /* the reads come before the check */
     return no_gc_since(gcs);
 }
 

@@ -1,5 +1,7 @@
 #include "jvmti/request/libraries.h"
 
+#include <stdatomic.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "jvmti/env/jni_util.h"

@@ -1,5 +1,6 @@
 #include "jvmti/request/tomcat_connector.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 

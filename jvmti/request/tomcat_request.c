@@ -27,7 +27,6 @@ uint64_t tomcat_serial_by(const struct tomcat_fields *fields, uintptr_t request,
     if (!fields->has_nanos)
         serial =
             hash_word(serial, (uint64_t)object_number(heap_field(request, fields->info), "requestCount"));
-    atomic_thread_fence(memory_order_acquire); /* the reads come before the check */
     return (int64_t)safe_read_word(request + fields->thread_id) == thread_id ? serial | 1 : 0;
 }
 
@@ -100,7 +99,6 @@ static void read_servlet(uintptr_t mapping_data, const char *method, const char 
     uintptr_t match_type = object_follow(mapping_data, "matchType");
     if (!append_string(match, sizeof match, object_follow(match_type, "name")))
         return;
-    atomic_thread_fence(memory_order_acquire); /* matchType is read first */
     bool is_prefix = strcmp(match, "PATH") == 0;
     if (is_prefix || strcmp(match, "EXACT") == 0)
         append_message(mapping, sizeof mapping, object_follow(mapping_data, "wrapperPath"));
@@ -113,7 +111,6 @@ static void read_servlet(uintptr_t mapping_data, const char *method, const char 
     /* The wrapper of Tomcat.addServlet has only an instance. */
     if (!append_string(servlet, sizeof servlet, object_follow(wrapper, "servletClass")))
         append_class_name(servlet, sizeof servlet, object_follow(wrapper, "existing"));
-    atomic_thread_fence(memory_order_acquire); /* a rewritten request is mapped again */
     if (object_follow(mapping_data, "matchType") == match_type)
         endpoint_from_servlet(endpoint, method, context_path, mapping, servlet);
 }
