@@ -52,6 +52,7 @@ need_lint_tools() {
     need_program clang-tidy clang-tidy
     need_program shellcheck shellcheck
     need_packages eslint node-typescript
+    need_program firefox-esr firefox-esr # for a test that only .ci/run runs
 }
 
 need_fuzz_tools() {
