@@ -17,7 +17,7 @@ struct jvm_requests *jvm_requests_new(const struct jvm_request_options *options)
     bool is_whole = requests->tomcat != NULL;
     struct libraries *libraries = &requests->libraries;
     for (size_t i = 0; is_whole && i < options->mdc_key_count && i < JVM_MAX_MDC_KEYS; i++) {
-        char *key = strdup(options->mdc_keys[i]);
+        char *key = requests->mdc_key_texts[i] = strdup(options->mdc_keys[i]);
         is_whole = key != NULL;
         if (key)
             libraries->mdc_keys[libraries->mdc_key_count++] = map_key_of(key);
@@ -33,8 +33,8 @@ void jvm_requests_free(struct jvm_requests *requests)
 {
     if (!requests)
         return;
-    for (size_t i = 0; i < requests->libraries.mdc_key_count; i++)
-        free((char *)requests->libraries.mdc_keys[i].text);
+    for (size_t i = 0; i < JVM_MAX_MDC_KEYS; i++)
+        free(requests->mdc_key_texts[i]);
     tomcat_free(requests->tomcat);
     free(requests->first_counts);
     free(requests);

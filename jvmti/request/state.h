@@ -14,6 +14,7 @@ struct first_count {
 
 struct jvm_requests {
     bool uses_path;
+    char *mdc_key_texts[JVM_MAX_MDC_KEYS]; /* which libraries.mdc_keys point to */
     struct libraries libraries;
     struct tomcat *tomcat;
     _Atomic bool is_jetty_unreadable, is_telemetry_unreadable;
