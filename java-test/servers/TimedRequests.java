@@ -3,6 +3,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
+import java.lang.reflect.Method;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -10,7 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BiConsumer;
 
 /**
@@ -26,12 +29,16 @@ final class TimedRequests {
     private static final class Timing {
         String kind;
         long plannedNs;
+        volatile boolean isCalm;
         volatile long handlerNs;
         volatile long clientNs;
     }
 
     private static final Map<Integer, Timing> TIMINGS = new ConcurrentSkipListMap<>();
     private static final AtomicInteger NUMBERS = new AtomicInteger();
+
+    /** Held for reading by each request that no collection may overlap. */
+    private static final ReentrantReadWriteLock COLLECTION = new ReentrantReadWriteLock(true);
 
     private TimedRequests() {}
 
@@ -49,12 +56,23 @@ final class TimedRequests {
             Mdc.put("kind", kind + "\n\u00e9\u20ac\ud83d\ude00");
             String name = kind.equals("named") ? "checkout " + number : "GET /shop/secret/" + number;
             Tracing.begin(number, name, kind.equals("traced") ? "/shop/traced/:id" : "/shop/*");
-            TimedRequests.class.getDeclaredMethod(kind, long.class).invoke(null, startNs + timing.plannedNs);
+            Method method = TimedRequests.class.getDeclaredMethod(kind, long.class);
+            if (COLLECTION.readLock().tryLock(0, TimeUnit.SECONDS)) {
+                method.invoke(null, startNs + timing.plannedNs);
+                timing.isCalm = true;
+                COLLECTION.readLock().unlock();
+            } else {
+                nearCollection(method, startNs + timing.plannedNs);
+            }
             Tracing.end();
             Mdc.remove("kind");
             Mdc.remove("request");
             timing.handlerNs = System.nanoTime() - startNs;
         });
+    }
+
+    static void nearCollection(Method method, long untilNs) throws ReflectiveOperationException {
+        method.invoke(null, untilNs);
     }
 
     static void orders(long untilNs) {
@@ -159,7 +177,7 @@ final class TimedRequests {
     }
 
     /**
-     * Each client keeps its connection, and makes that many pairs of requests. The heap is collected often.
+     * Each client keeps its connection, and makes that many pairs of requests. The heap is collected twice.
      */
     static void load(int port, int clients, int pairs) throws InterruptedException {
         List<Thread> threads = new ArrayList<>();
@@ -175,19 +193,26 @@ final class TimedRequests {
                 }
             }));
         }
+        for (int i = 0; i < 2; i++) {
+            Thread.sleep(100);
+            COLLECTION.writeLock().lock();
+            System.gc();
+            COLLECTION.writeLock().unlock();
+        }
         for (Thread thread : threads) {
-            for (thread.join(250); thread.isAlive(); thread.join(250)) {
-                System.gc();
-            }
+            thread.join();
         }
     }
 
-    /** A line for each request: its number, its kind, and its length in the handler and for the client. */
+    /**
+     * A line for each request: its number, its kind, its length in the handler and for the client, and 1 if
+     * no collection overlapped it.
+     */
     static void write(String path) throws IOException {
         try (PrintWriter out = new PrintWriter(path, "UTF-8")) {
             TIMINGS.forEach((number, timing)
                                 -> out.println(number + " " + timing.kind + " " + timing.handlerNs + " "
-                                    + timing.clientNs));
+                                    + timing.clientNs + (timing.isCalm ? " 1" : " 0")));
         }
     }
 }

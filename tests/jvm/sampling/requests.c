@@ -14,7 +14,7 @@
 #define INTERVAL_NS (10 * NS_PER_MS)
 #define KIND_VALUE_END "_\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80" /* a newline and three wide characters */
 
-enum { CLIENTS = 8, PAIRS = 28, MAX_NUMBER = 1 << 16 };
+enum { CLIENTS = 8, PAIRS = 42, MAX_NUMBER = 1 << 16 };
 
 static const struct kind {
     const char *name; /* also that of its method in TimedRequests */
@@ -49,6 +49,7 @@ static const struct setup virtual_setups[] = {
 struct timing {
     const struct kind *kind;
     struct range length; /* in the handler, and for the client */
+    bool is_calm;        /* no collection overlapped it */
     uint32_t ticks;      /* of the kept request */
 };
 
@@ -78,6 +79,7 @@ static void read_timings(struct run *run)
         line = strchr(line, ' ');
         timing->length.min_ns = next_number(&line);
         timing->length.max_ns = next_number(&line);
+        timing->is_calm = next_number(&line);
         run->request_count++;
     }
 }
@@ -92,11 +94,12 @@ static struct profile *stop_and_read(struct jvm *jvm, int64_t *late_ticks)
     return profile;
 }
 
-/* Each late tick can spoil a tick, or a length, of each thread. */
-static void void_if_late_ticks_explain(const struct run *run, int64_t errors)
+/* A late tick usually spoils one figure at most, but can spoil one for each thread. */
+static void expect_no_errors(const struct run *run, int64_t errors, const char *what)
 {
-    if (errors > 0 && errors <= run->late_ticks * CLIENTS)
+    if (errors > run->late_ticks && errors <= run->late_ticks * CLIENTS)
         void_test(text_of("%" PRId64 " ticks were late", run->late_ticks));
+    ck_assert_msg(errors <= run->late_ticks, "%" PRId64 " %s", errors, what);
 }
 
 static const char *context_value(const char *context, const char *key)
@@ -117,41 +120,52 @@ static bool is_right_endpoint(const struct run *run, const struct kind *kind, co
 }
 
 /* The kind whose method is in the stack, or NULL. */
-static const struct kind *kind_in_stack(struct profile *profile, uint32_t stack)
+static const struct kind *kind_in_stack(struct profile *profile, uint32_t stack, bool *is_calm)
 {
     const struct call_tree *tree = profile_tree(profile);
+    const struct kind *kind = NULL;
     for (; stack != STACK_ROOT; stack = call_tree_node(tree, stack)->parent) {
         const char *function = call_tree_function(tree, stack);
-        if (starts_with(function, "TimedRequests.") && kind_named(strchr(function, '.') + 1))
-            return kind_named(strchr(function, '.') + 1);
+        if (!kind && starts_with(function, "TimedRequests."))
+            kind = kind_named(strchr(function, '.') + 1);
+        if (strcmp(function, "TimedRequests.nearCollection") == 0)
+            *is_calm = false;
     }
-    return NULL;
+    return kind;
 }
 
-/* A stack and its labels are read microseconds apart, so a few ticks at the end of a request miss them. */
+/* A request that begins just before a collection and ends just after it is never read. So near a collection
+ * labels may be missing, but not wrong. */
 static void expect_labelled_time(const struct run *run)
 {
-    uint64_t all = 0;
-    uint64_t right = 0;
+    int64_t calm = 0;
+    int64_t right = 0;
+    int64_t wrong = 0;
     struct sample sample;
     for (size_t cursor = 0; profile_next_sample(run->profile, &cursor, &sample);) {
-        if (sample.labels.endpoint)
-            expect_not_in(sample.labels.endpoint, "secret");
-        const struct kind *kind = kind_in_stack(run->profile, sample.stack);
+        const char *endpoint = sample.labels.endpoint;
+        if (endpoint)
+            expect_not_in(endpoint, "secret");
+        bool is_calm = true;
+        const struct kind *kind = kind_in_stack(run->profile, sample.stack, &is_calm);
         if (!kind)
             continue;
-        all += sample.ticks;
         const char *value = context_value(sample.labels.context, "kind");
-        if (is_right_endpoint(run, kind, sample.labels.endpoint) && value &&
-            strcmp(value, text_of("%s" KIND_VALUE_END, kind->name)) == 0)
-            right += sample.ticks;
+        bool has_endpoint = is_right_endpoint(run, kind, endpoint);
+        bool has_value = value && strcmp(value, text_of("%s" KIND_VALUE_END, kind->name)) == 0;
+        if ((endpoint && !has_endpoint && !is_handler(endpoint)) || (value && !has_value))
+            wrong += (int64_t)sample.ticks;
+        calm += is_calm ? (int64_t)sample.ticks : 0;
+        right += is_calm && has_endpoint && has_value ? (int64_t)sample.ticks : 0;
     }
-    printf("  %s, %s, %s: %" PRIu64 " of %" PRIu64 " ticks have their labels; %" PRId64 " ticks were late\n",
-           run->setup->server, run->setup->threads, run->setup->flags, right, all, run->late_ticks);
+    printf("  %s, %s, %s: %" PRId64 " of %" PRId64 " ticks have their labels, and %" PRId64
+           " another's; %" PRId64 " were late\n",
+           run->setup->server, run->setup->threads, run->setup->flags, right, calm, wrong, run->late_ticks);
     fflush(stdout);
-    ck_assert_uint_gt(all, 200);
-    void_if_late_ticks_explain(run, (int64_t)(all - all / 100) - (int64_t)right);
-    ck_assert_uint_ge(right, all - all / 100);
+    ck_assert_int_gt(calm, 100);
+    expect_no_errors(run, calm - calm / 100 - right, "ticks too many lack their labels");
+    /* A stack and its labels are read microseconds apart. */
+    expect_no_errors(run, wrong - calm / 200, "ticks too many have another request's labels");
 }
 
 /* All that a request says must be of one request. */
@@ -182,7 +196,7 @@ static void expect_lengths(struct run *run)
     int slow = 0;
     int wrong = 0;
     for (const struct timing *timing = run->timings; timing < run->timings + MAX_NUMBER; timing++) {
-        if (timing->length.min_ns < 100 * NS_PER_MS)
+        if (!timing->is_calm || timing->length.min_ns < 100 * NS_PER_MS)
             continue;
         int64_t length_ns = timing->ticks * INTERVAL_NS;
         slow++;
@@ -194,9 +208,8 @@ static void expect_lengths(struct run *run)
                timing->length.min_ns / NS_PER_MS, timing->length.max_ns / NS_PER_MS, timing->ticks);
     }
     fflush(stdout);
-    ck_assert_int_ge(slow, 10);
-    void_if_late_ticks_explain(run, wrong);
-    ck_assert_int_eq(wrong, 0);
+    ck_assert_int_ge(slow, 2);
+    expect_no_errors(run, wrong, "lengths are wrong");
 }
 
 /* The requests that were seen, and those that fell between the ticks. pool may be NULL for all. */
