@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BiConsumer;
@@ -176,17 +177,17 @@ final class TimedRequests {
         TIMINGS.clear();
     }
 
-    /**
-     * Each client keeps its connection, and makes that many pairs of requests. The heap is collected twice.
-     */
+    /** Each client keeps its connection. After two collections it makes that many more pairs of requests. */
     static void load(int port, int clients, int pairs) throws InterruptedException {
+        AtomicBoolean hasCollected = new AtomicBoolean();
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < clients; i++) {
             int first = i;
             threads.add(Threads.start("client-" + i, () -> {
                 try (Socket socket = new Socket(Loopback.ADDRESS, port)) {
                     InputStream in = new BufferedInputStream(socket.getInputStream());
-                    for (int pair = 0; pair < pairs; pair++) {
+                    for (int pair = 0, left = pairs; left > 0; pair++) {
+                        left -= hasCollected.get() ? 1 : 0;
                         send(socket, in, KINDS[(first + pair) % KINDS.length], randomLengthNs(),
                             randomLengthNs());
                     }
@@ -199,6 +200,7 @@ final class TimedRequests {
             System.gc();
             COLLECTION.writeLock().unlock();
         }
+        hasCollected.set(true);
         for (Thread thread : threads) {
             thread.join();
         }

@@ -14,7 +14,7 @@
 #define INTERVAL_NS (10 * NS_PER_MS)
 #define KIND_VALUE_END "_\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80" /* a newline and three wide characters */
 
-enum { CLIENTS = 8, PAIRS = 42, MAX_NUMBER = 1 << 16 };
+enum { CLIENTS = 8, PAIRS = 24, MAX_NUMBER = 1 << 16 };
 
 static const struct kind {
     const char *name; /* also that of its method in TimedRequests */
@@ -162,7 +162,7 @@ static void expect_labelled_time(const struct run *run)
            " another's; %" PRId64 " were late\n",
            run->setup->server, run->setup->threads, run->setup->flags, right, calm, wrong, run->late_ticks);
     fflush(stdout);
-    ck_assert_int_gt(calm, 100);
+    ck_assert_int_gt(calm, 200);
     expect_no_errors(run, calm - calm / 100 - right, "ticks too many lack their labels");
     /* A stack and its labels are read microseconds apart. */
     expect_no_errors(run, wrong - calm / 200, "ticks too many have another request's labels");
@@ -208,7 +208,7 @@ static void expect_lengths(struct run *run)
                timing->length.min_ns / NS_PER_MS, timing->length.max_ns / NS_PER_MS, timing->ticks);
     }
     fflush(stdout);
-    ck_assert_int_ge(slow, 2);
+    ck_assert_int_ge(slow, 5);
     expect_no_errors(run, wrong, "lengths are wrong");
 }
 
