@@ -38,7 +38,7 @@ const char *jvm_requests_unreadable(const struct jvm_requests *requests);
 
 /* ---- The rest only read. Hold the sampler lock. The thread may be platform or virtual, and may run. */
 
-/* What earlier reads of one thread have learnt. It starts as NULL, takes about 250 bytes, and 500 once
+/* What earlier reads of one thread have learnt. It starts as NULL, takes about 300 bytes, and 550 once
  * the thread has served HTTP. Keep it for as long as the thread lives, and then release it with free. */
 struct jvm_request_cache;
 

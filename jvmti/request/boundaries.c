@@ -162,7 +162,13 @@ static bool has_same_witnesses(const struct request_witnesses *witnesses)
         if (witness_of(field->address, field->mask).value != field->value)
             return false;
     }
-    return witnesses->count > 0;
+    if (!heap.forwards || witnesses->count == 0)
+        return witnesses->count > 0;
+    atomic_thread_fence(memory_order_acquire); /* the fields are read before the headers */
+    for (size_t i = 0; i < sizeof witnesses->objects / sizeof *witnesses->objects; i++)
+        if (kept_address(witnesses->objects[i]) != witnesses->objects[i].address)
+            return false;
+    return true;
 }
 
 bool request_lasts(const struct jvm_request_cache *cache, const struct jvm_request *request)
@@ -195,12 +201,11 @@ static struct http_request dispatched_request(struct jvm_requests *requests, con
     return found;
 }
 
-/* Shenandoah leaves an old copy unchanged, so its fields would be false witnesses. */
 static struct request_witnesses witnesses_of(const struct http_request *found)
 {
-    if (heap.forwards)
-        return (struct request_witnesses){0};
-    return found->jetty_channel ? jetty_witnesses(found->jetty_channel) : tomcat_witnesses(found->object);
+    if (found->jetty_channel)
+        return jetty_witnesses(found->jetty_channel, found->object);
+    return tomcat_witnesses(found->object);
 }
 
 static struct jvm_request latest_http_request(const struct jvm_request_cache *cache)

@@ -64,20 +64,25 @@ bool jetty_stays_on_thread(uintptr_t channel)
     return is_of_12(channel) || object_flag(object_follow(channel, "_state"), "_initial");
 }
 
-struct request_witnesses jetty_witnesses(uintptr_t channel)
+struct request_witnesses jetty_witnesses(uintptr_t channel, uintptr_t request)
 {
-    if (is_of_12(channel))
-        return (struct request_witnesses){
-            .count = 2,
-            .fields = {witness_of_reference(object_field_address(channel, "_request", 'L')),
-                       witness_of_reference(object_field_address(channel, "_handling", 'L'))}};
-    uintptr_t count = object_field_address(object_follow(channel, "_requests"), "value", 'J');
+    struct request_witnesses witnesses = {.objects = {keep_object(channel), keep_object(request)}};
+    if (is_of_12(channel)) {
+        witnesses.fields[0] = witness_of_reference(object_field_address(channel, "_request", 'L'));
+        witnesses.fields[1] = witness_of_reference(object_field_address(channel, "_handling", 'L'));
+        witnesses.count = 2;
+        return witnesses;
+    }
+    uintptr_t counter = object_follow(channel, "_requests");
     uintptr_t state = object_follow(channel, "_state");
-    struct jvm_witness is_initial = witness_of(object_field_address(state, "_initial", 'Z'), UINT8_MAX);
-    return (struct request_witnesses){
-        .count = count && is_initial.value ? 3 : 0,
-        .fields = {witness_of(count, UINT64_MAX),
-                   witness_of_reference(object_field_address(state, "_state", 'L')), is_initial}};
+    witnesses.objects[2] = keep_object(counter);
+    witnesses.objects[3] = keep_object(state);
+    witnesses.fields[0] = witness_of(object_field_address(counter, "value", 'J'), UINT64_MAX);
+    witnesses.fields[1] = witness_of_reference(object_field_address(state, "_state", 'L'));
+    witnesses.fields[2] = witness_of(object_field_address(state, "_initial", 'Z'), UINT8_MAX);
+    if (witnesses.fields[0].address && witnesses.fields[2].value)
+        witnesses.count = 3;
+    return witnesses;
 }
 
 /* An asynchronous request comes to a thread several times, and each visit counts from when it is seen. */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "jvmti/hotspot/witness.h"
 #include "jvmti/request/endpoint.h"
+#include "jvmti/request/kept.h"
 #include "jvmti/request/values.h"
 
 /* The request on which a thread works. */
@@ -18,6 +19,9 @@ struct http_request {
 struct request_witnesses {
     size_t count; /* 0 if there are no such fields */
     struct jvm_witness fields[3];
+    /* The request's objects, and those that have the fields. Shenandoah leaves an old copy unchanged, so the
+     * fields count only while none of these has moved. */
+    struct kept objects[4];
 };
 
 /* Turns a System.currentTimeMillis into CLOCK_MONOTONIC, or gives 0 if it is not in the past. */

@@ -44,9 +44,12 @@ struct request_witnesses tomcat_witnesses(uintptr_t request)
     struct request_witnesses witnesses = {.count = 2,
                                           .fields = {witness_of(request + fields.start, UINT64_MAX),
                                                      witness_of(request + fields.thread_id, UINT64_MAX)}};
+    witnesses.objects[0] = keep_object(request);
     if (fields.has_nanos)
         return witnesses;
-    uintptr_t count = object_field_address(heap_field(request, fields.info), "requestCount", 'I');
+    uintptr_t info = heap_field(request, fields.info);
+    uintptr_t count = object_field_address(info, "requestCount", 'I');
+    witnesses.objects[1] = keep_object(info);
     witnesses.fields[2] = witness_of_int(count);
     witnesses.count = count ? 3 : 0;
     return witnesses;
