@@ -164,7 +164,7 @@ START_TEST(a_pipe_gets_one_summary_after_another_from_one_attach)
     run("mv /tmp/.java_pid%d.away /tmp/.java_pid%d", pid, pid);
     kill(top.pid, SIGTERM);
     ended(&top, 0);
-    expect_in(outcome_of("(%s top %d --last 100ms | head -1)", command_path(), pid).out, " UTC\n");
+    expect_in(outcome_of("sh -c \"%s top %d --last 100ms | head -1\"", command_path(), pid).out, " UTC\n");
     await_idle(jvm);
     jvm_finish(jvm);
 }
