@@ -208,6 +208,11 @@ static bool walk_interpreted(struct walk *walk, const struct cpu *top)
     if (in_interpreter(lr) && !is_return_entry(lr))
         cpu.x[LR] = 0; /* it is left over from a call to a helper */
     enum flow flow = run_between_frames(&cpu);
+    /* A GC barrier has a frame of its own for a moment, below that of the method. */
+    own.fp = cpu.x[FP];
+    if (own.fp != top->x[FP] && !walk_word_at(walk, own.fp, AT_FP_LAST_SP) && flow == FLOW_JUMP &&
+        is_newest_frame_at_fp(walk, &cpu) && walk_to_root(walk, own))
+        return true;
     struct unwind_regs caller = frameless_caller(&cpu);
     if (flow == FLOW_LOST || !caller.pc)
         return try_interpreted_caller(walk, top->x[SP], top->x[FP]);

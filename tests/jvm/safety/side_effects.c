@@ -1,5 +1,6 @@
 /* What a thread does in libc goes on as if it were not sampled. */
 #include <signal.h>
+#include <string.h>
 
 #include "tests/jvm/suites.h"
 
@@ -73,7 +74,13 @@ START_TEST(a_wait_in_a_critical_downcall_ends)
 }
 END_TEST
 
-enum { WAIT_BY_POINTER = 1, WAIT_THAT_UNBLOCKS_SIGURG = 2 }; /* see natives/interruptions.c */
+/* See natives/interruptions.c. */
+enum { WAIT_BY_POINTER = 1, WAIT_THAT_UNBLOCKS_SIGURG = 2, WAIT_IN_POLL = 3, LAST_WAITS_BY_SYSCALL = 2 };
+
+static bool is_aarch64(struct jvm *jvm)
+{
+    return strcmp(jvm_call(jvm, "java.lang.System.getProperty os.arch"), "aarch64") == 0;
+}
 
 static const char *wait_and_get_signals(struct jvm *jvm, int kind, int other_signal)
 {
@@ -81,10 +88,13 @@ static const char *wait_and_get_signals(struct jvm *jvm, int kind, int other_sig
     return jvm_call(jvm, "Natives.waitAndGetSignals %d %d %d", kind, signal, other_signal);
 }
 
-/* If the sampler has seen no such wait yet, the first that a signal meets fails: a known fault. */
+/* If the sampler has seen no such wait yet, the first that a signal meets fails: a known fault. On aarch64
+ * with glibc 2.41 or later, the same goes for the first wait in any function such as poll. */
 static void meet_a_wait_by_pointer(struct jvm *jvm)
 {
     wait_and_get_signals(jvm, WAIT_BY_POINTER, 0);
+    if (is_aarch64(jvm))
+        wait_and_get_signals(jvm, WAIT_IN_POLL, 0);
 }
 
 START_TEST(a_wait_by_pointer_is_restarted_once_the_sampler_has_seen_one)
@@ -106,7 +116,12 @@ START_TEST(libc_is_not_changed_for_any_other_wait)
     attach(jvm, "filter=^main$,interval=1ms,file=a.collapsed");
     /* Backwards, since the agent looks at only the first waits of a method, and the last kinds use syscall.
      */
-    for (int kind = (int)jvm_number(jvm, "Natives.waitKinds") - 1; kind > WAIT_BY_POINTER; kind--)
+    int kinds = (int)jvm_number(jvm, "Natives.waitKinds");
+    if (is_aarch64(jvm)) { /* where syscall keeps no first argument, however it is called */
+        kinds -= LAST_WAITS_BY_SYSCALL;
+        wait_and_get_signals(jvm, WAIT_IN_POLL, 0);
+    }
+    for (int kind = kinds - 1; kind > WAIT_BY_POINTER; kind--)
         expect_in(wait_and_get_signals(jvm, kind, 0), ": timed out");
     ck_assert_int_eq(jvm_number(jvm, "Natives.hashOfSyscallCode"), original);
     jvm_finish(jvm);
