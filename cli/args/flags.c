@@ -78,6 +78,16 @@ static bool explain_wrong_flag(const struct command *command, const struct getop
     return false;
 }
 
+/* musl's getopt_long would stop at the operand "-". */
+static int next_code(const struct getopt_table *table, int count, char **words)
+{
+    if (optind < count && strcmp(words[optind], "-") == 0) {
+        optarg = words[optind++];
+        return OPERAND_CODE;
+    }
+    return getopt_long(count, words, table->shorts, table->longs, NULL);
+}
+
 bool flags_read(const struct command *command, int count, char **words, struct flag *flags, size_t *used,
                 char ***rest, struct error *err)
 {
@@ -86,8 +96,7 @@ bool flags_read(const struct command *command, int count, char **words, struct f
 
     *used = 0;
     int reached = 1;
-    for (int code; (code = getopt_long(count, words, table.shorts, table.longs, NULL)) != -1;
-         reached = optind) {
+    for (int code; (code = next_code(&table, count, words)) != -1; reached = optind) {
         const struct option_spec *spec = spec_of(&table, code);
         if (!spec && code != OPERAND_CODE)
             return explain_wrong_flag(command, &table, words[optind - 1], err);

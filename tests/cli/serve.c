@@ -174,7 +174,7 @@ START_TEST(wrong_requests_get_their_reason)
         call(&server, "GET ");
     ck_assert_str_eq(reply_on(oldest), "");
     curl(&server, 400, "seconds=0");
-    refused(1, "Address already in use", "serve " NO_JVM " --listen 127.0.0.1:%d", server.port);
+    refused(1, " in use", "serve " NO_JVM " --listen 127.0.0.1:%d", server.port);
     stop(&server, SIGTERM);
 }
 END_TEST
