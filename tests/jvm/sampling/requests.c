@@ -108,9 +108,10 @@ static const char *context_value(const char *context, const char *key)
     return context_find(context, key, &entry) ? text_of("%.*s", (int)entry.value_length, entry.value) : NULL;
 }
 
+/* Without a route, and until a stack shows the handler, a request is named after its servlet. */
 static bool is_handler(const char *endpoint)
 {
-    return endpoint && find_suffix(endpoint, "Page.doGet");
+    return endpoint && (find_suffix(endpoint, "$Page.doGet") || find_suffix(endpoint, "$Page"));
 }
 
 static bool is_right_endpoint(const struct run *run, const struct kind *kind, const char *endpoint)
