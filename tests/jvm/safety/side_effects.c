@@ -149,7 +149,7 @@ START_TEST(only_other_signals_interrupt_a_wait)
     int kinds = (int)jvm_number(jvm, "Natives.waitKinds");
     for (int kind = 0; kind < kinds; kind++) {
         const char *call = text_of("Natives.waitAndGetSignals %d %d", kind, signal);
-        char *alone = jvm_call(jvm, "%s 0", call);
+        const char *alone = jvm_call(jvm, "%s 0", call);
         expect_in(alone, ": timed out");
         if (strstr(alone, "sigtimedwait") &&
             strstr(read_file(text_of("/proc/%d/maps", jvm->child.pid)), "musl"))
