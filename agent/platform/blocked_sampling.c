@@ -41,6 +41,21 @@ static enum jvm_walk_result walk_with_retries(struct sample_context *context, st
     return outcome;
 }
 
+/* Reads the request that goes with a stack. A new request counts only if the thread is still in that stack.
+ * Or else a sampler that is preempted just here would give the stack the next request's labels, and then all
+ * ticks that it has missed. fingerprint is NULL if there is no stack. */
+static void read_request(struct sample_context *context, struct sampled_thread *sampled, bool has_moved,
+                         const struct jvm_fingerprint *fingerprint)
+{
+    read_request_with_stack(context, sampled, has_moved);
+    struct request_reading *reading = &context->reading;
+    if (!fingerprint || !context->has_reading || !reading_has_identity(reading))
+        return;
+    bool is_new = !sampled->request || !open_request_has_identity(sampled->request, reading);
+    if (is_new && !jvm_fingerprint_unchanged(&sampled->thread, fingerprint))
+        reading->request.kind = JVM_REQUEST_UNREADABLE;
+}
+
 /* A walk, whose frames are in the context's buffers. */
 struct blocked_walk {
     enum jvm_walk_result outcome;
@@ -103,11 +118,13 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
     if (defer_to_signal_handler(context, sampled))
         return;
     struct blocked_walk walk = {.outcome = walk_with_retries(context, sampled, &at_tick)};
-    read_request_with_stack(context, sampled, /* has_moved: */ true);
+    read_request(context, sampled, /* has_moved: */ true,
+                 walk.outcome == JVM_STACK ? &context->fingerprint : NULL);
     if (needs_whole_walk(context, sampled, &walk)) {
         sampled->has_prefix = false;
         walk = (struct blocked_walk){.outcome = walk_with_retries(context, sampled, &at_tick)};
-        read_request_with_stack(context, sampled, /* has_moved: */ true);
+        read_request(context, sampled, /* has_moved: */ true,
+                     walk.outcome == JVM_STACK ? &context->fingerprint : NULL);
     }
     enum jvm_walk_result outcome = walk.outcome;
     sampled->has_fingerprint = false;
@@ -149,7 +166,7 @@ static struct thread_snapshot current_snapshot(const struct sample_context *cont
 void resample_unmoved_thread(struct sample_context *context, struct sampled_thread *sampled,
                              uint64_t backdate_ticks)
 {
-    read_request_with_stack(context, sampled, /* has_moved: */ false);
+    read_request(context, sampled, /* has_moved: */ false, &sampled->fingerprint);
     struct thread_snapshot snapshot = current_snapshot(context, sampled);
     add_peer_to_snapshot(context, sampled, &sampled->fingerprint, &snapshot);
     if (thread_snapshot_equals(snapshot, sampled->snapshot) ||

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "tests/unit/agent/fakes/fake_jvm.h"
+
 struct fake_request fake_requests[FAKE_REQUEST_THREADS];
 int64_t fake_next_serial;
 int64_t fake_visited_serial;
@@ -52,6 +54,8 @@ struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jv
 {
     (void)requests;
     (void)cache;
+    if (request_of(id_of(thread))->moves_on_read)
+        fake_move((int)thread->id, request_of(id_of(thread))->moves_on_read);
     return request_of(id_of(thread))->request;
 }
 

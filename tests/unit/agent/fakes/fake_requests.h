@@ -8,8 +8,9 @@ enum { FAKE_REQUEST_THREADS = 16 };
 extern struct fake_request {
     struct jvm_request request;
     struct jvm_request_labels labels;
-    int64_t clock_ns; /* if it is not 0, jvm_thread_clock_ns gives it */
-    bool has_ended;   /* for the virtual thread with this serial */
+    int64_t clock_ns;  /* if it is not 0, jvm_thread_clock_ns gives it */
+    int moves_on_read; /* if not 0, the place to which the thread moves while its request is read */
+    bool has_ended;    /* for the virtual thread with this serial */
 } fake_requests[FAKE_REQUEST_THREADS];
 
 extern int64_t fake_next_serial;
