@@ -115,7 +115,8 @@ START_TEST(record_fits_its_progress_and_summary_to_the_terminal)
     struct jvm *jvm = jvm_with_workers(NULL);
     const char *record = text_of("record %d -d 300ms --filter worker -o a.txt", jvm->child.pid);
     char *shown = on_terminal(50, "", record);
-    expect_in(shown, "\r\033[Kwallprof: [          ] 0 of 0.3 s; ");
+    expect_in(shown, "\r\033[Kwallprof: [          ] 0 of 0.3 s");
+    expect_not_in(shown, "0.3 s; Ctrl"); /* the hint does not fit */
     expect_in(shown, "\033[0;36mworker-*\033[0m");
     ck_assert_int_le(widest_line(shown), 50);
     expect_not_in(read_file("a.txt"), "\033");
