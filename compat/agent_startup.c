@@ -34,5 +34,11 @@ __attribute__((constructor(101), no_stack_protector)) static void choose_stack_g
         memcpy(&__stack_chk_guard, random, sizeof __stack_chk_guard);
     __stack_chk_guard &= ~(uintptr_t)0xff; /* a NUL ends an overflowing string */
 }
+
+/* libgcc asks by this name whether the processor has the newer atomic instructions. */
+unsigned long __getauxval(unsigned long type)
+{
+    return getauxval(type);
+}
 #endif
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -28,6 +28,8 @@ case $2 in
 unit)
     build workloads build/libwallprof.so build/plain/processor-tests
     "$jdk/../usr/bin/qemu-aarch64" -L "$jdk/.." "$tree/build/plain/processor-tests"
+    musl=$(find "$(scripts/arm-libraries.sh)" -type f -path '*-musl/libc.so')
+    "$jdk/../usr/bin/qemu-aarch64" "$musl" --list "$PWD/$tree/build/libwallprof.so" >/dev/null # musl can link it
     ;;
 walker)
     build workloads build/test-walker/libprobe.so
