@@ -45,7 +45,9 @@ static void put_stacks(struct page_writer *writer, struct page_source *source)
     source->stacks.last_number = writer->last_stack_number;
     for (struct numbered_stack stack; stack_numbering_next(&source->stacks, &stack);) {
         json_number(&writer->json, stack.caller_distance);
-        json_number(&writer->json, page_frame_id(writer, profile, frame_at(profile, stack.frame)));
+        uint32_t known_frames = writer->frames.count;
+        uint32_t frame = page_frame_id(writer, profile, frame_at(profile, stack.frame));
+        json_number(&writer->json, frame == known_frames ? 0 : frame + 1);
     }
     writer->last_stack_number = source->stacks.last_number;
 }

@@ -1,7 +1,7 @@
 // A row of switches, one for each pool or state, each with its share of the time, or its change.
 import {EVERYTHING, chooses} from './data/selection.js';
 import {element, makeButton, refill, swatch} from './dom.js';
-import {groupBy, ticksOf} from './lists.js';
+import {ticksOf} from './lists.js';
 import {percent, shownName} from './words.js';
 
 /** @typedef {import('./data/profile.js').Sample} Sample */
@@ -39,22 +39,34 @@ export class Chips {
         return chip;
     }
 
+    /** @param {Sample[]} samples */
+    sidesByValue(samples) {
+        /** @type {Map<number, number[]>} */
+        const sums = new Map();
+        for (const {labels, ticks} of samples) {
+            const sides = sums.get(labels[this.label]) || [0, 0];
+            sides[labels.side] += ticks;
+            sums.set(labels[this.label], sides);
+        }
+        return sums;
+    }
+
     /**
      * The order is that of the window's whole time, so that a click on a chip moves no other.
      * @param {Sample[]} inWindow @param {Sample[]} counted Those that the other row's chips let through. @param {Choice} choice
      */
     show(inWindow, counted, choice) {
         const {comparison, label} = this;
-        const byValue = groupBy(counted, ({labels}) => labels[label]);
-        const values = [...groupBy(inWindow, ({labels}) => labels[label])].map(([value, own]) => ({value, ticks: ticksOf(own)}))
-            .sort((a, b) => b.ticks - a.ticks).map(({value}) => value);
+        const all = this.sidesByValue(inWindow);
+        const byValue = counted.length === inWindow.length ? all : this.sidesByValue(counted);
+        const values = [...all].sort(([, a], [, b]) => b[0] + b[1] - a[0] - a[1]).map(([value]) => value);
         const chosen = choice.names.map(name => this.names.indexOf(name)).filter(value => value >= 0);
-        const listed = [...new Set([...values.slice(0, this.expanded || values.length === MOST_CHIPS + 1 ? Infinity : MOST_CHIPS),
-            ...chosen])];
+        const showsAll = this.expanded || values.length === MOST_CHIPS + 1;
+        const listed = [...new Set([...showsAll ? values : values.slice(0, MOST_CHIPS), ...chosen])];
         const total = ticksOf(counted);
         const meaning = comparison ? 'is its change' : `of the time in the selected window and ${label === 'pool' ? 'states' : 'pools'}`;
         const chips = listed.map(value => {
-            const sides = [0, 1].map(side => ticksOf((byValue.get(value) || []).filter(({labels}) => labels.side === side)));
+            const sides = byValue.get(value) || [0, 0];
             return this.chip(this.names[value], comparison ? comparison.change(sides) : percent(sides[0], total), meaning, choice);
         });
         const unlisted = this.expanded ? 0 : values.filter(value => !listed.includes(value)).length;

@@ -22,7 +22,10 @@ export function sumOf(items, valueOf) {
 
 /** @param {{ticks: number}[]} items */
 export function ticksOf(items) {
-    return sumOf(items, item => item.ticks);
+    let ticks = 0;
+    for (let i = 0; i < items.length; i++)
+        ticks += items[i].ticks;
+    return ticks;
 }
 
 /** @template T @param {T[]} items Not empty. @param {(item: T) => number} sizeOf @returns {T} The first of the largest. */

@@ -65,7 +65,7 @@ class Page {
         this.showFigures();
         markRows(this.parts, view);
         const {bar: zoom, isComplete} = followPath(model.root, view.callers ? view.callersZoom : view.zoom);
-        graph.show(model.root, view.libraries ? null : view.unfolded.split('.'), zoom);
+        graph.show(model.root, view.libraries ? null : view.unfolded.split('.').filter(Boolean), zoom);
         graph.search = model.search;
         showNarrowing(model, this.go);
         showGraphTotals(model, graph.zoom.bar, isComplete);

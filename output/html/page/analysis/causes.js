@@ -8,12 +8,17 @@ import {compareTexts, groupBy, ticksOf} from '../lists.js';
 /** @typedef {ReturnType<typeof detailsOfCause>} CauseDetails */
 
 export const NO_DEBUG_DATA = '[no debug data]';
+/** Among so many causes, equal ones are in the report's order. Comparing the names of thousands more takes too long. */
+const ORDERED_CAUSES = 100;
 
 /** @param {Sample[]} samples @returns {Cause[]} The largest first. */
 export function findCauses(samples) {
     const causes = [...groupBy(samples, sample => sample.place.cause)].map(([key, own]) => ({key, samples: own, ticks: ticksOf(own)}));
-    return causes.sort((a, b) => b.ticks - a.ticks || a.key.state - b.key.state || compareSites(a.key.site, b.key.site) ||
-        compareTexts(a.key.lock || '', b.key.lock || ''));
+    causes.sort((a, b) => b.ticks - a.ticks);
+    const end = causes.findIndex((cause, i) => i > ORDERED_CAUSES && cause.ticks < causes[ORDERED_CAUSES].ticks);
+    const largest = causes.splice(0, end < 0 ? causes.length : end);
+    return largest.sort((a, b) => b.ticks - a.ticks || a.key.state - b.key.state || compareSites(a.key.site, b.key.site) ||
+        compareTexts(a.key.lock || '', b.key.lock || '')).concat(causes);
 }
 
 /** @param {Sample[]} samples @param {'pool' | 'peer' | 'endpoint'} label @param {string[]} names @returns {Part[]} The largest first. */

@@ -42,7 +42,7 @@ export class Findings extends CauseFindings {
         this.idleTicks = ticksOf(samples.filter(({labels}) => labels.idle));
         this.noStackTicks = ticksOf(samples.filter(({traits}) => traits & TRAIT.noStack));
         this.pools = findPools(selection);
-        this.spikes = findSpikes(selection);
+        this.spikes = findSpikes(selection, this.causes);
         const {deadlocks, stuck, longWaits} = findHangs(selection);
         this.hangs = [...deadlocks, ...stuck];
         this.longWaits = longWaits;

@@ -47,6 +47,8 @@ function baselineOf(levels, life, peaks) {
  * @returns {Peak[]}
  */
 export function findPeaks(levels, life, limits) {
+    if (!levels.subarray(life.first, life.end).some(level => level >= limits.minExcess))
+        return [];
     const usual = medianLevel(levels, life);
     const ranges = rangesAbove(levels, life, usual, usual + Math.max(Math.floor(usual / 2), limits.minExcess));
     const startsHigh = ranges.length > 0 && ranges[0].first < limits.warmUpEnd;

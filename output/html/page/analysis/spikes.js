@@ -98,8 +98,11 @@ class SpikeSearch {
             this.consider(series, first, peak);
     }
 
-    /** Searches a cause in all pools together, then in each, and whole pools last. */
-    searchAll() {
+    /**
+     * Searches a cause in all pools together, then in each, and whole pools last.
+     * @param {import('./causes.js').Cause[]} all
+     */
+    searchAll(all) {
         const poolOf = (/** @type {Sample} */ sample) => sample.labels.pool;
         const busy = this.selection.samples.filter(isBusy);
         const busyByPool = groupBy(busy, poolOf);
@@ -107,9 +110,9 @@ class SpikeSearch {
         const lives = [];
         for (const [pool, samples] of groupBy(this.selection.samples.filter(sample => busyByPool.has(poolOf(sample))), poolOf))
             lives[pool] = this.lifeOf(samples);
-        const causes = [...groupBy(busy, sample => sample.place.cause)].filter(([, samples]) =>
-            ticksOf(samples) > this.times.bucketTicks / 3)
-            .map(([cause, samples]) => ({cause, samples, parts: [...groupBy(samples, poolOf)]}));
+        const causes = all.filter(({ticks}) => ticks > this.times.bucketTicks * this.minBuckets / 3) // most are too small for a spike
+            .sort((a, b) => a.samples[0].id - b.samples[0].id)
+            .map(({key: cause, samples}) => ({cause, samples, parts: [...groupBy(samples, poolOf)]}));
         for (const {cause, samples, parts} of causes.filter(each => each.parts.length > 1))
             this.search({cause, samples, pools: parts.map(([pool]) => lives[pool])});
         for (const {cause, parts} of causes)
@@ -136,12 +139,15 @@ class SpikeSearch {
     }
 }
 
-/** @param {import('../data/selection.js').Selection} selection @returns {Spike[]} The largest first. */
-export function findSpikes(selection) {
+/**
+ * @param {import('../data/selection.js').Selection} selection @param {import('./causes.js').Cause[]} causes Its causes.
+ * @returns {Spike[]} The largest first.
+ */
+export function findSpikes(selection, causes) {
     const {times, recording} = selection.profile;
     if (!times || recording.isOfRequests) // each request would be a spike
         return [];
     const search = new SpikeSearch(selection, times);
-    search.searchAll();
+    search.searchAll(causes);
     return search.best.map(({series, peak}) => search.describe(series, peak));
 }

@@ -37,8 +37,9 @@ export class Selection {
         this.durationNs = this.window ? (this.ticks.end - this.ticks.first) * intervalNs : recording.durationNs;
         /** Of all pools and states. */
         this.inWindow = times && range ? times.within(profile.samples, range) : profile.samples;
-        this.samples = this.inWindow.filter(sample => this.hasPool(sample.labels.pool) && this.hasState(sample.labels.state));
-        this.poolsWithTime = new Set(this.samples.map(({labels}) => labels.pool));
+        this.samples = this.isEverything ? this.inWindow :
+            this.inWindow.filter(({labels}) => this.hasPool(labels.pool) && this.hasState(labels.state));
+        this.poolsWithTime = new Set(this.isEverything ? [] : this.samples.map(({labels}) => labels.pool));
     }
 
     /**

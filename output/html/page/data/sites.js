@@ -6,13 +6,13 @@ import {SITE_FLAG} from './written.js';
 
 /**
  * @typedef {object} Site  As struct call_site.
- * @property {number} id
  * @property {string | null} method  Null for the empty stack.
  * @property {number} line
  * @property {string | null} callee
  * @property {string | null} io
  * @property {number} flags
  * @property {[number, number, number]} nameIds  Of the method, the callee and the I/O operation, each plus 1.
+ * @property {CauseKey[]} causes  Those that have this site.
  */
 
 /** @typedef {{id: number, state: number, lock: string | null, site: Site}} CauseKey  What the samples of a cause share. */
@@ -38,23 +38,23 @@ export class Sites {
     constructor(written, stacks) {
         this.written = written;
         this.stacks = stacks;
-        /** @type {Map<string, Site>} */
-        this.sites = new Map();
-        /** @type {Map<string, CauseKey>} */
-        this.causes = new Map();
+        /** @type {Site[][]} By Site.nameIds[0]. A method has few sites, and a site few causes, so a search is quicker than a key. */
+        this.byMethod = new Array(written.names.length + 1);
+        this.causeCount = 0;
         this.none = this.intern([0, 0, 0], 0, 0);
     }
 
     /** @param {Site['nameIds']} nameIds @param {number} line @param {number} flags */
     intern(nameIds, line, flags) {
-        const key = `${nameIds[0]} ${nameIds[1]} ${nameIds[2]} ${line} ${flags}`;
-        let site = this.sites.get(key);
-        if (!site) {
-            const [method, callee, io] = nameIds.map(id => (id === 0 ? null : this.written.names[id - 1]));
-            site = {id: this.sites.size, method, line, callee, io, flags, nameIds};
-            this.sites.set(key, site);
+        const {names} = this.written;
+        const sites = this.byMethod[nameIds[0]] || (this.byMethod[nameIds[0]] = []);
+        for (const site of sites) {
+            if (site.line === line && site.flags === flags && site.nameIds[1] === nameIds[1] && site.nameIds[2] === nameIds[2])
+                return site;
         }
-        return site;
+        const nameAt = (/** @type {number} */ i) => (nameIds[i] === 0 ? null : names[nameIds[i] - 1]);
+        sites.push({method: nameAt(0), line, callee: nameAt(1), io: nameAt(2), flags, nameIds, causes: []});
+        return sites[sites.length - 1];
     }
 
     /** @param {number} stack @param {number[]} numbers Of WrittenSites. @param {number} at */
@@ -81,12 +81,10 @@ export class Sites {
     /** @param {Labels} labels @param {Site} exact */
     causeOf({state, lock}, exact) {
         const site = this.groupedSite(state, exact);
-        const key = `${site.id} ${state} ${lock}`;
-        let cause = this.causes.get(key);
-        if (!cause) {
-            cause = {id: this.causes.size, state, lock: lock === undefined ? null : this.written.names[lock], site};
-            this.causes.set(key, cause);
-        }
+        const type = lock === undefined ? null : this.written.names[lock];
+        let cause = site.causes.find(each => each.state === state && each.lock === type);
+        if (!cause)
+            site.causes.push(cause = {id: this.causeCount++, state, lock: type, site});
         return cause;
     }
 

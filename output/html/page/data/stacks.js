@@ -11,7 +11,9 @@ export class Stacks {
         this.count = stacks.length / 2 + 1;
         /** For each stack, the part of it that ends in its deepest frame of the best origin. */
         this.siteStacks = new Int32Array(this.count);
-        for (let stack = 1; stack < this.count; stack++) {
+        this.leafFrames = new Int32Array(this.count);
+        for (let stack = 1, newFrames = 0; stack < this.count; stack++) {
+            this.leafFrames[stack] = stacks[2 * stack - 1] === 0 ? newFrames++ : stacks[2 * stack - 1] - 1;
             const above = this.siteStacks[this.stackToContinue(stack)];
             this.siteStacks[stack] = above === 0 || this.originOf(stack) >= this.originOf(above) ? stack : above;
         }
@@ -24,7 +26,7 @@ export class Stacks {
 
     /** @param {number} stack */
     frameOf(stack) {
-        return this.stacks[2 * stack - 1];
+        return this.leafFrames[stack];
     }
 
     /** @param {number} stack @returns {number} The function of its leaf, as an index in `names`. */

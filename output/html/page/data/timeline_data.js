@@ -12,7 +12,9 @@ export class TimelineData {
         this.buckets = written.buckets;
         this.bucketTicks = written.bucketTicks;
         this.intervalNs = recording.intervalNs;
-        this.runs = written.runs.concat(stackless.flatMap(numbers => [numbers.length / 3 - 1, ...numbers.slice(3)]));
+        this.runs = written.runs;
+        for (const numbers of stackless)
+            this.runs.push(numbers.length / 3 - 1, ...numbers.slice(3));
         /** @type {number[]} For each sample, where its part of `runs` begins. */
         this.offsets = [];
         for (let at = 0; at < this.runs.length; at += 1 + 3 * this.runs[at])

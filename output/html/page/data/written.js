@@ -141,8 +141,8 @@ export const LATENCY_FLAG = {open: 1, estimate: 2, countsUnseen: 4};
  * @property {string[]} states
  * @property {string[]} names
  * @property {number[]} frames  Four numbers for each frame: function, file, line and origin.
- * @property {number[]} stacks  Two numbers for each stack: the distance back to its caller's id, and its leaf frame.
- *     The list starts at stack 1, since 0 is the empty stack.
+ * @property {number[]} stacks  Two numbers for each stack: the distance back to its caller's id, and its leaf frame plus 1,
+ *     or 0 for the first use of the next frame. The list starts at stack 1, since 0 is the empty stack.
  * @property {Record<string, 'text' | 'state' | 'flag'>} labelTypes  By key, from the table in profile/labels.c.
  * @property {WrittenLabels[]} labels  Their values are by key, and `chain` is as Hop.previous.
  * @property {Hop[]} hops

@@ -35,8 +35,6 @@ export class Bar {
         this.knownPartTicks = null;
         /** @type {number[] | null} */
         this.knownSamples = null;
-        /** @type {string} Stands for the bar's whole path, in the URL. */
-        this.key = parent ? shortHash(parent.key + caption.name) : '';
     }
 
     /** @param {number} node @param {number} source */
@@ -57,8 +55,11 @@ export class Bar {
     get partTicks() {
         const {tree, partTicks} = this.view;
         if (!this.knownPartTicks) {
-            this.knownPartTicks = Array.from({length: tree.partCount}, (_, part) =>
-                this.tickSources.reduce((sum, source) => sum + partTicks[source * tree.partCount + part], 0));
+            this.knownPartTicks = new Array(tree.partCount).fill(0);
+            for (const source of this.tickSources) {
+                for (let part = 0; part < tree.partCount; part++)
+                    this.knownPartTicks[part] += partTicks[source * tree.partCount + part];
+            }
         }
         return this.knownPartTicks;
     }
@@ -80,6 +81,11 @@ export class Bar {
             counts[node] |= counts[tree.parent[node]];
         this.knownSamples = tree.samples.map((_, index) => index).filter(index => counts[sources[index]] === 1);
         return this.knownSamples;
+    }
+
+    /** Stands for its path, in fewer characters. */
+    get key() {
+        return shortHash(this.code);
     }
 
     /** Its path, for followPath. */

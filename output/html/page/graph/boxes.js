@@ -22,7 +22,7 @@ function foldFrom(first, opened) {
             run.push(bar);
         }
     }
-    if (opened.includes(first.key))
+    if (opened.length > 0 && run.length >= SHORTEST_FOLD && opened.includes(first.key))
         run.splice(0).forEach(bar => bar.unfolded = true);
     return run.length >= SHORTEST_FOLD ? run : [first];
 }

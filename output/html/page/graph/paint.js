@@ -1,4 +1,5 @@
 // Draws boxes on the canvas.
+import {sumOf} from '../lists.js';
 import {clipped, percent, shownName, splitPackage} from '../words.js';
 import {isMethod} from './captions.js';
 import {ROW_PX} from './layout.js';
@@ -79,10 +80,10 @@ export class Painter {
      */
     partsOf(boxes) {
         const {states, grew, shrank, same} = this.palette;
-        const sumOf = (/** @type {number} */ part) => boxes.reduce((sum, each) => sum + each.bar.partTicks[part], 0);
+        const sums = boxes[0].bar.partTicks.map((_, part) => sumOf(boxes, each => each.bar.partTicks[part]));
         if (!boxes[0].bar.view.tree.profile.comparison)
-            return states.map((colour, state) => ({colour, ticks: sumOf(state)})).sort((a, b) => b.ticks - a.ticks);
-        const [before, after] = [sumOf(states.length), sumOf(states.length + 1)];
+            return states.map((colour, state) => ({colour, ticks: sums[state]})).sort((a, b) => b.ticks - a.ticks);
+        const [before, after] = sums.slice(states.length);
         return [{colour: after > before ? grew : shrank, ticks: Math.abs(after - before)},
             {colour: same, ticks: 2 * Math.min(before, after)}];
     }

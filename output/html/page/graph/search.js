@@ -51,10 +51,12 @@ export class Search {
         this.isInOwner = new Uint8Array(tree.samples.length);
         tree.samples.forEach((_, index) => this.searchSample(index));
         /** Whether a node or one of its callers matches, and whether it or one of its callees does. */
-        this.above = Uint8Array.from(this.hitTicks, ticks => Number(ticks > 0));
-        this.below = this.above.slice();
-        for (let node = ROOT + 1; node < tree.size; node++)
-            this.above[node] |= this.above[tree.parent[node]];
+        this.above = new Uint8Array(tree.size);
+        this.below = new Uint8Array(tree.size);
+        for (let node = ROOT + 1; node < tree.size; node++) {
+            this.below[node] = Number(this.hitTicks[node] > 0);
+            this.above[node] = this.below[node] | this.above[tree.parent[node]];
+        }
         for (let node = tree.size - 1; node > ROOT; node--)
             this.below[tree.parent[node]] |= this.below[node];
     }
@@ -78,7 +80,9 @@ export class Search {
     /** @param {import('../data/profile.js').Sample} sample @returns {number | null} The position of a site whose words match. */
     matchingSiteOf({place: {site, cause, chain}, labels}) {
         const peerOf = (/** @type {number | undefined} */ peer) => (peer === undefined ? null : this.tree.profile.names[peer]);
-        if (this.pasted.has(cause) || this.test(siteText(site, cause.lock) + peerText(site, peerOf(labels.peer))))
+        const saysMoreThanFrames = site.callee !== null || site.io !== null || cause.lock !== null || labels.peer !== undefined ||
+            site.method === null;
+        if (this.pasted.has(cause) || (saysMoreThanFrames && this.test(siteText(site, cause.lock) + peerText(site, peerOf(labels.peer)))))
             return OWN_STACK;
         const position = chain.findIndex(link =>
             link.site.method !== null && this.test(siteText(link.site) + peerText(link.site, peerOf(link.hop.peer))));

@@ -28,46 +28,42 @@ export class CallTree {
         /** A node's children form a linked list, which ends in ROOT. */
         this.firstChild = [ROOT];
         this.nextSibling = [ROOT];
-        /** The nodes by parent and caption, in a hash table with open addressing. A Map takes several times as long. */
-        this.slots = new Int32Array(1024);
+        /** @type {Map<number, Map<Caption, number>>} By parent, all its children but the latest. Most nodes have just one. */
+        this.earlierChildren = new Map();
         /** The node of each sample. */
         this.leaves = this.insert();
+        this.earlierChildren.clear();
         this.size = this.parent.length;
         const {ticks, partTicks} = this.ticksAt(this.leaves);
         this.ticks = ticks;
         this.partTicks = partTicks;
-        for (let node = this.size - 1; node > ROOT; node--) {
-            ticks[this.parent[node]] += ticks[node];
-            for (let part = 0; part < this.partCount; part++)
-                partTicks[this.parent[node] * this.partCount + part] += partTicks[node * this.partCount + part];
-        }
+        this.addToCallers();
     }
 
-    /** @param {number} parent @param {Caption} caption @returns {number} The slot that has this node, or is free for it. */
-    slotOf(parent, caption) {
-        const {slots} = this;
-        let slot = (Math.imul(parent, 0x9e3779b1) + Math.imul(caption.id, 0x85ebca6b)) >>> 8 & slots.length - 1;
-        while (slots[slot] !== ROOT && (this.parent[slots[slot]] !== parent || this.caption[slots[slot]] !== caption))
-            slot = slot + 1 & slots.length - 1;
-        return slot;
+    addToCallers() {
+        const {ticks, partTicks, partCount, parent} = this;
+        for (let node = this.size - 1; node > ROOT; node--) {
+            ticks[parent[node]] += ticks[node];
+            for (let part = 0; part < partCount; part++)
+                partTicks[parent[node] * partCount + part] += partTicks[node * partCount + part];
+        }
     }
 
     /** @param {number} parent @param {Caption} caption */
     child(parent, caption) {
-        const slot = this.slotOf(parent, caption);
-        if (this.slots[slot] !== ROOT)
-            return this.slots[slot];
+        const latest = this.firstChild[parent];
+        if (latest !== ROOT) {
+            const siblings = this.earlierChildren.get(parent) || new Map();
+            const known = this.caption[latest] === caption ? latest : siblings.get(caption);
+            if (known !== undefined)
+                return known;
+            this.earlierChildren.set(parent, siblings.set(this.caption[latest], latest));
+        }
         const node = this.parent.push(parent) - 1;
-        this.slots[slot] = node;
         this.caption.push(caption);
         this.firstChild.push(ROOT);
-        this.nextSibling.push(this.firstChild[parent]);
+        this.nextSibling.push(latest);
         this.firstChild[parent] = node;
-        if (2 * node > this.slots.length) {
-            this.slots = new Int32Array(8 * this.slots.length);
-            for (let known = ROOT + 1; known <= node; known++)
-                this.slots[this.slotOf(this.parent[known], this.caption[known])] = known;
-        }
         return node;
     }
 
