@@ -89,7 +89,7 @@ function causeRows(parts, findings, cause, rank, withPools) {
     const row = parts.link('cause', {row: rowIds.cause(cause.key)},
         ...parts.figures(fixedPercent(cause.ticks, busyTicks, 1), parts.threads(selection, cause.ticks)),
         element('span', '', parts.state(cause.key.state), parts.words('where', whereText(cause, profile.states)),
-            withPools ? parts.words('quiet', ` [${poolsText(cause.pools)}]`) : ''));
+            ' ', withPools ? parts.words('pools', `[${poolsText(cause.pools)}]`) : ''));
     row.style.setProperty('--share', `${100 * share}%`);
     return [row, ...detailLines(findings, cause, rank === 0 ? 1 : share).map(detail => detailRow(parts, detail, cause.ticks)),
         ...share >= NOTABLE_CAUSE_SHARE ? singleWaitRows(parts, findings, cause) : []];
