@@ -1,6 +1,8 @@
 /* Adds requests and single waits to an aggregator's profile. */
 #include "agent/engine/aggregator.h"
 
+#include <string.h>
+
 #include "agent/request/report.h"
 #include "base/minmax.h"
 #include "profile/request/latency.h"
@@ -67,6 +69,21 @@ static void count_request(struct aggregator *aggregator, const struct request_re
     profile_add_latency(aggregator->profile, &row);
 }
 
+/* A thread that is named after its work, as in "exec-3 GET /users/42", may have users' ids in its name. In
+ * the name of its pool they are folded. */
+static const char *thread_name_to_keep(const struct aggregator *aggregator,
+                                       const struct request_report *report)
+{
+    const struct thread_sample *last = &report->steps[report->request.step_count - 1].sample;
+    const char *name = report->request.texts[REQUEST_THREAD];
+    if (!name || aggregator->keeps_threads_apart)
+        return name;
+    bool is_renamed_worker = last->home != NO_TEXT && last->home != last->pool;
+    if (is_renamed_worker || strpbrk(name, "/?=&%@"))
+        return label_texts_get(aggregator->texts, last->pool);
+    return name;
+}
+
 void aggregator_add_request(struct aggregator *aggregator, const struct request_report *report)
 {
     struct request request = report->request;
@@ -74,6 +91,8 @@ void aggregator_add_request(struct aggregator *aggregator, const struct request_
         return;
     if (report->list == LIST_OF_REQUESTS && !(request.flags & REQUEST_IS_OPEN))
         count_request(aggregator, report, &request);
-    if (profile_offer_request(aggregator->profile, report->list, &request))
-        add_with_steps(aggregator, report, request);
+    if (!profile_offer_request(aggregator->profile, report->list, &request))
+        return;
+    request.texts[REQUEST_THREAD] = thread_name_to_keep(aggregator, report);
+    add_with_steps(aggregator, report, request);
 }

@@ -81,74 +81,126 @@ static void note_latest_tick(struct request_store *store, const struct request *
         row->latest_tick = tick;
 }
 
-/* The chance that a request stays, given the draws that its weight shows it to have passed. */
-static double chance_to_stay(const struct request_store *store, uint32_t ticks, float weight)
+/* Sets the record's fixed part, but not `bytes`. */
+static void fill_head(struct record *head, const struct request *request)
 {
-    double represented_ticks = (double)ticks * weight;
-    if (ticks > store->slow_ticks || represented_ticks >= store->sure_ticks)
-        return 1;
-    return represented_ticks / store->sure_ticks;
+    *head = (struct record){
+        .first_tick = request->first_tick,
+        .ticks = request->ticks,
+        .unseen = request->unseen,
+        .weight = request->weight,
+        .source = request->source,
+        .step_count = (uint16_t)request->step_count,
+        .boundary = (uint8_t)request->boundary,
+        .flags = (uint8_t)request->flags,
+    };
 }
 
-static bool draw(struct request_store *store, int64_t first_tick, uint32_t ticks, float *weight)
+static enum request_group group_of(const struct record *record)
 {
-    double chance = chance_to_stay(store, ticks, *weight);
+    if (!(record->flags & REQUEST_IS_OPEN))
+        return GROUP_ENDED;
+    return record->first_tick > 0 ? GROUP_OPEN : GROUP_OPEN_THROUGHOUT;
+}
+
+/* The chance that a request stays, given the draws that its weight shows it to have passed. */
+static double chance_to_stay(const struct request_store *store, const struct record *record)
+{
+    const struct keep_limits *limits = &store->limits[group_of(record)];
+    double represented_ticks = (double)record->ticks * record->weight;
+    if (record->ticks > limits->slow_ticks || represented_ticks >= limits->sure_ticks)
+        return 1;
+    return represented_ticks / limits->sure_ticks;
+}
+
+/* Draws whether the request stays, and raises its weight if so. */
+static bool draw(struct request_store *store, struct record *record)
+{
+    double chance = chance_to_stay(store, record);
     if (chance >= 1)
         return true;
-    if ((double)random_at((uint64_t)first_tick, store->draws++) >= chance * (double)UINT64_MAX)
+    if ((double)random_at((uint64_t)record->first_tick, store->draws++) >= chance * (double)UINT64_MAX)
         return false;
-    *weight = (float)(*weight / chance);
+    record->weight = (float)(record->weight / chance);
     return true;
 }
 
 bool request_store_offer(struct request_store *store, struct request *request, struct mem_budget budget)
 {
     note_latest_tick(store, request, budget);
-    return draw(store, request->first_tick, request->ticks, &request->weight);
+    struct record head;
+    fill_head(&head, request);
+    bool stays = draw(store, &head);
+    request->weight = head.weight;
+    return stays;
 }
 
-static size_t bytes_of_longer_than(const struct request_store *store, uint32_t ticks)
-{
-    size_t bytes = 0;
-    for (size_t at = 0; at < store->used_bytes; at += record_at(store, at)->bytes)
-        if (record_at(store, at)->ticks > ticks)
-            bytes += record_at(store, at)->bytes;
-    return bytes;
-}
+struct group_bytes {
+    size_t all;
+    size_t slow;
+    double expected_to_stay;
+};
 
-static double bytes_expected_to_stay(const struct request_store *store)
+static struct group_bytes bytes_of_group(const struct request_store *store, enum request_group group)
 {
-    double bytes = 0;
+    struct group_bytes bytes = {0};
     for (size_t at = 0; at < store->used_bytes; at += record_at(store, at)->bytes) {
         const struct record *record = record_at(store, at);
-        bytes += record->bytes * chance_to_stay(store, record->ticks, record->weight);
+        if (group_of(record) != group)
+            continue;
+        bytes.all += record->bytes;
+        if (record->ticks > store->limits[group].slow_ticks)
+            bytes.slow += record->bytes;
+        bytes.expected_to_stay += record->bytes * chance_to_stay(store, record);
     }
     return bytes;
 }
 
-/* Raises the limits so that about a quarter of the bytes will be dropped. The slowest keep a third. */
+/* Raises the limits of the largest group so that about a quarter of its bytes will be dropped. Its slowest
+ * keep a third. */
 static void raise_limits(struct request_store *store)
 {
-    while (bytes_of_longer_than(store, store->slow_ticks) > store->used_bytes / 3)
-        store->slow_ticks = (uint32_t)min_u64(store->slow_ticks * UINT64_C(9) / 8 + 1, UINT32_MAX);
-    while (bytes_expected_to_stay(store) > 0.75 * (double)store->used_bytes)
-        store->sure_ticks = store->sure_ticks * 1.125 + 0.25;
+    enum request_group largest = GROUP_ENDED;
+    size_t all_bytes = 0;
+    for (enum request_group group = 0; group < REQUEST_GROUPS; group++) {
+        size_t bytes = bytes_of_group(store, group).all;
+        if (bytes > all_bytes) {
+            largest = group;
+            all_bytes = bytes;
+        }
+    }
+    struct keep_limits *limits = &store->limits[largest];
+    while (bytes_of_group(store, largest).slow > all_bytes / 3)
+        limits->slow_ticks = (uint32_t)min_u64(limits->slow_ticks * UINT64_C(9) / 8 + 1, UINT32_MAX);
+    while (bytes_of_group(store, largest).expected_to_stay > 0.75 * (double)all_bytes)
+        limits->sure_ticks = limits->sure_ticks * 1.125 + 0.25;
 }
 
-static void drop_at_random(struct request_store *store)
+/* Drops the outdated requests, and those that fail their draw. */
+static void drop_requests(struct request_store *store)
 {
-    raise_limits(store);
     size_t kept_bytes = 0;
     for (size_t at = 0; at < store->used_bytes;) {
         struct record *record = record_at(store, at);
         size_t bytes = record->bytes;
-        if (!is_outdated(store, record) && draw(store, record->first_tick, record->ticks, &record->weight)) {
+        if (!is_outdated(store, record) && draw(store, record)) {
             memmove(store->records + kept_bytes, record, bytes);
             kept_bytes += bytes;
         }
         at += bytes;
     }
     store->used_bytes = kept_bytes;
+}
+
+/* The outdated requests go first, so that they do not raise the limits. */
+static void make_room(struct request_store *store)
+{
+    size_t old_bytes = store->used_bytes;
+    drop_requests(store);
+    if (store->used_bytes < old_bytes - old_bytes / 8)
+        return;
+    raise_limits(store);
+    drop_requests(store);
 }
 
 static bool grow_by(struct request_store *store, size_t bytes, size_t max_bytes, struct mem_budget budget)
@@ -181,27 +233,19 @@ void request_store_add(struct request_store *store, const struct request *reques
                        struct mem_budget budget)
 {
     size_t bytes = record_bytes(request);
-    float weight = request->weight;
+    struct record head;
+    fill_head(&head, request);
     while (!grow_by(store, bytes, max_bytes, budget)) {
         if (bytes > min_u64(store->array.capacity, max_bytes))
             return;
-        drop_at_random(store);
-        if (!draw(store, request->first_tick, request->ticks, &weight))
+        make_room(store);
+        if (!draw(store, &head))
             return;
     }
     struct record *record = record_at(store, store->used_bytes);
     store->used_bytes += bytes;
-    *record = (struct record){
-        .first_tick = request->first_tick,
-        .ticks = request->ticks,
-        .unseen = request->unseen,
-        .weight = weight,
-        .source = request->source,
-        .bytes = (uint32_t)bytes,
-        .step_count = (uint16_t)request->step_count,
-        .boundary = (uint8_t)request->boundary,
-        .flags = (uint8_t)request->flags,
-    };
+    *record = head;
+    record->bytes = (uint32_t)bytes;
     memcpy(record->steps, request->steps, request->step_count * sizeof *request->steps);
     char *text = (char *)&record->steps[record->step_count];
     for (int i = 0; i < REQUEST_TEXTS; i++) {

@@ -4,14 +4,22 @@
 
 #include "profile/request/request.h"
 
+/* Each group has limits of its own, and the largest group gives way. So thousands of tasks that never end do
+ * not displace the slow requests, although they are longer. */
+enum request_group { GROUP_ENDED, GROUP_OPEN, GROUP_OPEN_THROUGHOUT, REQUEST_GROUPS };
+
+/* A request that is longer than slow_ticks is kept. Any other is kept with a chance of its length in
+ * sure_ticks. Both start at 0 and only rise. */
+struct keep_limits {
+    uint32_t slow_ticks;
+    double sure_ticks;
+};
+
 struct request_store {
     char *records;
     size_t used_bytes;
     struct growable_array array; /* of bytes */
-    /* A request that is longer than slow_ticks is kept. Any other is kept with a chance of its length in
-     * sure_ticks. Both start at 0 and only rise. */
-    uint32_t slow_ticks;
-    double sure_ticks;
+    struct keep_limits limits[REQUEST_GROUPS];
     uint64_t draws;
     struct intern_table sources; /* the latest tick of each source; see request_store_next */
 };

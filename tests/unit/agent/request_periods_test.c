@@ -5,6 +5,8 @@
 #include "tests/unit/agent/fakes/fake_requests.h"
 #include "tests/unit/support/recordings.h"
 
+#define GZIP_MAGIC "\x1f\x8b"
+
 enum { WORKER = 2 };
 
 START_TEST(a_request_that_lasts_through_many_periods_is_kept_once_and_whole)
@@ -15,7 +17,7 @@ START_TEST(a_request_that_lasts_through_many_periods_is_kept_once_and_whole)
     fake_name(WORKER, "web-1");
     expect_done("filter=web,interval=1ms,keep=1h,loop=20ms,file=%n.pb.gz,context=mdc:tenant,context=mdc:idle",
                 "");
-    await_text("2.pb.gz", "");
+    await_text("000002.pb.gz", GZIP_MAGIC);
     expect_done("stop,file=all.pb.gz", "");
 
     struct profile *profile = load("all.pb.gz");
@@ -28,6 +30,24 @@ START_TEST(a_request_that_lasts_through_many_periods_is_kept_once_and_whole)
     ck_assert_str_eq(request.texts[REQUEST_ENDPOINT], "GET /a");
     ck_assert_str_eq(request.texts[REQUEST_CONTEXT], "tenant=acme\nmdc.idle=7");
     ck_assert(!profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request));
+    profile_free(profile);
+}
+END_TEST
+
+START_TEST(ids_in_a_threads_name_are_kept_only_with_threads)
+{
+    fake_requests[WORKER].request = (struct jvm_request){.kind = JVM_REQUEST_HTTP, .serial = 1};
+    fake_name(WORKER, "web-1 GET /users/4711");
+    expect_done(_i ? "filter=web,interval=1ms,loop=20ms,file=%n.pb.gz,threads"
+                   : "filter=web,interval=1ms,loop=20ms,file=%n.pb.gz",
+                "");
+    await_text("000002.pb.gz", GZIP_MAGIC);
+    expect_done("stop", "");
+
+    struct profile *profile = load("000002.pb.gz");
+    struct request request;
+    ck_assert(profile_next_request(profile, LIST_OF_REQUESTS, &(size_t){0}, &request));
+    ck_assert_str_eq(request.texts[REQUEST_THREAD], _i ? "web-1 GET /users/4711" : "web-1 GET /users/*");
     profile_free(profile);
 }
 END_TEST
@@ -46,6 +66,7 @@ static Suite *request_periods_suite(void)
     TCase *tests = tcase_create("request_periods");
     tcase_add_checked_fixture(tests, control_fixture_open, control_fixture_close);
     tcase_add_test(tests, a_request_that_lasts_through_many_periods_is_kept_once_and_whole);
+    tcase_add_loop_test(tests, ids_in_a_threads_name_are_kept_only_with_threads, 0, 2);
     tcase_add_test(tests, a_wrong_context_is_refused);
     suite_add_tcase(suite, tests);
     return suite;

@@ -117,6 +117,31 @@ START_TEST(with_little_memory_the_slow_ones_are_a_fair_sample_too)
 }
 END_TEST
 
+/* Either there are many at once, or each of many periods has them again. */
+START_TEST(tasks_that_never_end_displace_no_slow_request)
+{
+    int periods = _i ? 50 : 1;
+    int tasks = _i ? 500 : 10000;
+    struct profile *profile = new_recording(4 << 20);
+    for (int period = 1; period <= periods; period++) {
+        uint32_t end_tick = (uint32_t)(TICKS / periods * period);
+        for (int i = 0; i < 100 / periods; i++)
+            add_request(profile, (struct request){.first_tick = end_tick - 500, .ticks = SLOW_TICKS}, "a:1");
+        if (period == periods)
+            add_request(profile,
+                        (struct request){.first_tick = TICKS - 50, .ticks = 50, .flags = REQUEST_IS_OPEN},
+                        "a:1");
+        for (int i = 0; i < tasks; i++)
+            add_request(profile, (struct request){.ticks = end_tick, .flags = REQUEST_IS_OPEN}, "b:1");
+    }
+    struct tally tally = tally_of(profile);
+    ck_assert_uint_eq(tally.kept - tally.kept_open, 100);
+    ck_assert_double_eq(tally.quick, 1);
+    ck_assert_double_eq_tol(tally.counted, 101 + tasks, _i ? 0.5 : 500);
+    profile_free(profile);
+}
+END_TEST
+
 START_TEST(a_window_has_the_requests_that_overlap_it)
 {
     struct profile *profile = new_recording(1 << 20);
@@ -234,6 +259,7 @@ static Suite *requests_suite(void)
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
     tcase_add_test(tests, the_slowest_and_a_fair_sample_are_kept_and_all_are_counted);
     tcase_add_test(tests, with_little_memory_the_slow_ones_are_a_fair_sample_too);
+    tcase_add_loop_test(tests, tasks_that_never_end_displace_no_slow_request, 0, 2);
     tcase_add_loop_test(tests, a_window_has_the_requests_that_overlap_it, 0, 2);
     tcase_add_loop_test(tests, a_request_that_spans_two_periods_counts_once, 0, 4);
     tcase_add_test(tests, a_file_has_the_same_requests_and_stays_within_pyroscopes_limits);
