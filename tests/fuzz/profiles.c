@@ -23,6 +23,16 @@ static void write_as(const struct profile *profile, enum format format)
     require(profile_write_fd(written.file, profile, format, NULL), "what was read can be written");
 }
 
+static size_t count_requests(const struct profile *profile)
+{
+    size_t count = 0;
+    struct request request;
+    for (enum request_list list = 0; list < REQUEST_LISTS; list++)
+        for (size_t cursor = 0; profile_next_request(profile, list, &cursor, &request);)
+            count++;
+    return count;
+}
+
 static void check_read_back(const struct profile *profile, enum format format)
 {
     uint64_t ticks = profile_totals(profile).ticks;
@@ -31,6 +41,8 @@ static void check_read_back(const struct profile *profile, enum format format)
     struct profile *back = profile_read(written.path, profile_times(profile).interval_ns, &err);
     require(back, err.message);
     require(profile_totals(back).ticks == ticks, "the total is read back");
+    if (format == FORMAT_PPROF)
+        require(count_requests(back) == count_requests(profile), "the requests are read back");
     profile_free(back);
 }
 
@@ -58,12 +70,19 @@ static void merge_and_narrow(const struct profile *profile, size_t choices)
         narrowing.states = 1U << STATE_BLOCKED | 1U << STATE_RUNNING;
     if (choices & 2)
         narrowing.from = (struct time_spec){TIME_OFFSET, NS_PER_S};
+    if (choices & 64)
+        narrowing.slower_than_ns = 2 * INTERVAL_NS;
+    if (choices & 128)
+        narrowing.labels =
+            label_filter_new(&(const char *){choices & 256 ? "trace_id=4" : "endpoint=a"}, 1, &err);
     size_t notes = 0;
     struct profile *merged =
         combine_files((const char *[]){given.path, given.path}, 2, &narrowing, &notes, &err);
+    bool is_whole = !(choices & 3) && !narrowing.slower_than_ns && !narrowing.labels;
+    label_filter_free(narrowing.labels);
     if (!merged)
         return;
-    if ((choices & 3) == 0)
+    if (is_whole)
         require(profile_totals(merged).ticks == 2 * profile_totals(profile).ticks, "merging adds up");
     write_as(merged, choices & 4 ? FORMAT_SUMMARY : FORMAT_PPROF);
     compare(profile, merged, choices >> 3);

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "input/read.h"
 #include "output/format.h"
+#include "profile/request/latency.h"
 #include "profile/time/timeline.h"
 
 struct dice {
@@ -60,6 +61,54 @@ static struct profile_labels random_labels(struct profile *profile, struct dice 
     return labels;
 }
 
+/* Adds the steps to the samples too. An open request lasts to the end. */
+static void add_random_request(struct profile *profile, struct dice *dice, uint32_t duration_ticks)
+{
+    enum { MAX_STEPS = 3 };
+    struct request_step steps[MAX_STEPS];
+    struct request request = {.unseen = roll(dice, 3),
+                              .weight = roll(dice, 4) ? 1 : 2.5F,
+                              .source = 1,
+                              .boundary = roll(dice, 4) ? BOUNDARY_HTTP : roll(dice, BOUNDARIES),
+                              .flags = roll(dice, REQUEST_ENDED_AT_START) | REQUEST_COUNTS_UNSEEN,
+                              .texts[REQUEST_THREAD] = "web-1",
+                              .step_count = 1 + roll(dice, MAX_STEPS),
+                              .steps = steps};
+    request.texts[REQUEST_ENDPOINT] = roll(dice, 4) ? "GET /a" : "a;b \"c\"\n";
+    request.texts[REQUEST_CONTEXT] = roll(dice, 2) ? NULL : "tenant=acme\nuser=7";
+    if (roll(dice, 2)) {
+        request.texts[REQUEST_TRACE_ID] = "4bf92f3577b34da6a3ce929d0e0e4736";
+        request.texts[REQUEST_SPAN_ID] = "00f067aa0ba902b7";
+    }
+    uint32_t step_ticks = roll(dice, 8) ? 1 : 40;
+    request.ticks = request.step_count * step_ticks;
+    if (request.ticks >= duration_ticks)
+        return;
+    request.first_tick = duration_ticks - request.ticks;
+    if (!(request.flags & REQUEST_IS_OPEN))
+        request.first_tick = roll(dice, (int)request.first_tick);
+    for (uint32_t i = 0; i < request.step_count; i++) {
+        struct profile_labels labels = random_labels(profile, dice);
+        labels.pool = "web-*";
+        labels.home = NULL;
+        labels.idle = false;
+        labels.endpoint = request.texts[REQUEST_ENDPOINT];
+        labels.context = request.texts[REQUEST_CONTEXT];
+        uint32_t stack = random_stack(profile, dice);
+        struct tick_range when = {(uint64_t)request.first_tick + (uint64_t)i * step_ticks, step_ticks};
+        profile_add_during(profile, &labels, stack, step_ticks, when);
+        steps[i] = request_step_make(profile, &labels, stack, step_ticks);
+    }
+    struct latency_row row = latency_row_of(&request, "web-*");
+    if (!(request.flags & REQUEST_IS_OPEN))
+        profile_add_latency(profile, &row);
+    if (profile_offer_request(profile, LIST_OF_REQUESTS, &request))
+        profile_add_request(profile, LIST_OF_REQUESTS, &request);
+    bool is_one_wait = request.step_count == 1 && request.ticks >= MIN_SINGLE_WAIT_TICKS;
+    if (is_one_wait && profile_offer_request(profile, LIST_OF_WAITS, &request))
+        profile_add_request(profile, LIST_OF_WAITS, &request);
+}
+
 struct profile *random_recording(uint64_t seed)
 {
     struct dice dice = {seed, 0};
@@ -79,6 +128,8 @@ struct profile *random_recording(uint64_t seed)
     }
     profile_add_during(profile, &(struct profile_labels){.pool = "web-*"}, STACK_OVERFLOW, 3,
                        (struct tick_range){0, 1});
+    for (uint32_t requests = 1 + roll(&dice, seed % 2 ? 3 : 20); requests > 0; requests--)
+        add_random_request(profile, &dice, (uint32_t)ticks);
     profile_set_home(profile, "db-*", "web-*");
     profile_add_filtered_out(profile, "web-*", true, roll(&dice, 5000));
     profile_add_filtered_out(profile, "web-*", false, roll(&dice, 5000));
