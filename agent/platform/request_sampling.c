@@ -258,8 +258,9 @@ bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick
 void report_open_request(const struct sample_context *context, const struct sampled_thread *sampled,
                          const struct thread_sample *batch, const struct batch_sink *sink)
 {
-    sampled_thread_report_wait(context, sampled, context->tick - sampled->wait.first_tick,
-                               /* is_open: */ true, sink);
+    if (single_wait_goes_on(context, sampled))
+        sampled_thread_report_wait(context, sampled, context->tick - sampled->wait.first_tick,
+                                   /* is_open: */ true, sink);
     if (!sampled->request)
         return;
     uint64_t ticks = context->tick - min_u64(sampled->first_tick, context->tick);

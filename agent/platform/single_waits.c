@@ -16,6 +16,11 @@ static bool is_due(const struct sample_context *context, const struct sampled_th
     return context->tick >= wait->first_tick + single_wait_next_age(wait);
 }
 
+static bool is_overdue(const struct single_wait *wait, uint64_t tick)
+{
+    return tick > wait->first_tick + single_wait_next_age(wait) + MAX_UNCERTAIN_TICKS;
+}
+
 void single_wait_check(struct sample_context *context, struct sampled_thread *sampled)
 {
     if (context->wait_checks == MAX_WAIT_CHECKS || !is_due(context, sampled))
@@ -35,8 +40,18 @@ void single_wait_check(struct sample_context *context, struct sampled_thread *sa
         wait->checked_age = (uint32_t)min_u64(context->tick - wait->first_tick, INT32_MAX);
         wait->is_proved = true;
     } else {
+        if (is_overdue(wait, context->tick))
+            wait->may_be_older = true;
         sampled_thread_end_wait(context, sampled,
                                 wait->first_tick + (wait->checked_age + single_wait_next_age(wait)) / 2);
         *wait = (struct single_wait){.first_tick = context->tick, .clock_ns = clock_ns};
     }
+}
+
+bool single_wait_goes_on(const struct sample_context *context, const struct sampled_thread *sampled)
+{
+    const struct single_wait *wait = &sampled->wait;
+    if (!wait->is_proved)
+        return false;
+    return !is_overdue(wait, context->tick) || jvm_thread_clock_ns(&sampled->thread) == wait->clock_ns;
 }

@@ -6,3 +6,7 @@
 
 /* Call it after each sample of a busy thread. */
 void single_wait_check(struct sample_context *context, struct sampled_thread *sampled);
+
+/* Whether the thread is still in the wait that it was last checked for. Among thousands of waiting threads a
+ * check may be long overdue, and then this reads the clock. */
+bool single_wait_goes_on(const struct sample_context *context, const struct sampled_thread *sampled);

@@ -4,6 +4,7 @@
 
 #include "agent/sample/sampler_lock.h"
 #include "agent/vthread/births.h"
+#include "agent/vthread/idle_tasks.h"
 #include "base/minmax.h"
 
 enum { MAX_FOLLOWED = 512 };
@@ -14,13 +15,14 @@ struct followed {
     struct jvm_request_cache *cache;
     filter_bits matches;
     double miss_chance;  /* that one tick's samples do not have the thread */
+    uint32_t task_key;   /* see idle_tasks.h */
     uint64_t alive_tick; /* the latest at which the request was known to go on */
 
     /* Only for the thread that samples: */
     struct jvm_thread thread;
     struct jvm_virtual_ref *ref;
     enum jvm_lookup_result found; /* at this pass; JVM_NONE if the thread has ended */
-    bool is_http;
+    bool has_identity;
 };
 
 struct vthread_requests {
@@ -34,6 +36,7 @@ struct vthread_requests {
     unsigned halvings;
     uint64_t roomy_passes; /* for so many in a row, twice as many could have been followed */
     struct births births;
+    struct idle_tasks idle_tasks;
     size_t count;
     struct followed followed[MAX_FOLLOWED];
 };
@@ -127,11 +130,21 @@ static void apply_reading(struct vthread_requests *requests, struct followed *fo
     }
 }
 
+/* Such a thread may have been idle many times between its samples, so the length of its request is unknown.
+ */
+static bool may_have_been_idle(const struct vthread_requests *requests, const struct followed *followed)
+{
+    return !followed->has_identity && followed->miss_chance > 0 &&
+           idle_tasks_have(&requests->idle_tasks, followed->task_key);
+}
+
 static void check_request(struct vthread_requests *requests, struct followed *followed)
 {
-    if (followed->found == JVM_NONE) {
+    if (may_have_been_idle(requests, followed)) {
+        drop_request(requests, followed);
+    } else if (followed->found == JVM_NONE) {
         end_request(requests, followed);
-    } else if (!followed->is_http) {
+    } else if (!followed->has_identity) {
         followed->alive_tick = last_tick_of(requests->pass);
     } else if (followed->found == JVM_FOUND) {
         struct request_reading reading;
@@ -166,7 +179,7 @@ void vthread_requests_begin_pass(struct vthread_requests *requests, struct tick_
     int64_t next_serial = jvm_virtual_next_serial();
     for (struct followed *followed = requests->followed; followed < requests->followed + requests->count;
          followed++)
-        followed->found = jvm_virtual_check(followed->ref, followed->is_http ? &followed->thread : NULL);
+        followed->found = jvm_virtual_check(followed->ref, followed->has_identity ? &followed->thread : NULL);
 
     struct jvm_virtual_ref *unused[MAX_FOLLOWED];
     size_t unused_count = 0;
@@ -238,11 +251,12 @@ static struct followed *follow(struct vthread_requests *requests, const struct f
     *followed = *entry;
     followed->id = ++requests->last_id;
     followed->alive_tick = last_tick_of(requests->pass);
-    followed->is_http = reading_has_identity(reading);
+    followed->has_identity = reading_has_identity(reading);
     if (followed->miss_chance > 0)
         followed->request->flags |= REQUEST_IS_COARSE;
-    if (followed->miss_chance > 0 ||
-        requests->halvings > 0) { /* weights stand for those that are not followed */
+    /* Weights stand for the requests that are not followed. And a worker's count of tasks tells nothing,
+     * since we forget it after each request. */
+    if (followed->miss_chance > 0 || requests->halvings > 0 || followed->request->kind == JVM_REQUEST_TASK) {
         followed->request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
         followed->request->unseen = 0;
     }
@@ -302,15 +316,16 @@ void vthread_requests_hold_thread(struct vthread_requests *requests)
     }
 }
 
-void vthread_requests_note_idle(struct vthread_requests *requests, const struct jvm_thread *thread)
+void vthread_requests_note_idle(struct vthread_requests *requests, const struct jvm_thread *thread,
+                                uint32_t stack)
 {
+    idle_tasks_add(&requests->idle_tasks, task_key_of(stack_table_tree(requests->tracker->stacks), stack));
     struct followed *followed = find_thread(requests, thread);
     if (!followed)
         return;
     struct open_request *request = followed->request;
     if (request->kind == JVM_REQUEST_UNKNOWN && followed->miss_chance > 0) {
-        /* It may have been idle many times between its samples. */
-        drop_request(requests, followed);
+        drop_request(requests, followed); /* as for may_have_been_idle */
         return;
     }
     if (request->kind == JVM_REQUEST_UNKNOWN)
@@ -347,6 +362,9 @@ void vthread_requests_label(struct vthread_requests *requests, const struct requ
     struct followed *followed = find_id(requests, tag->id);
     if (followed) {
         open_request_label_sample(requests->tracker, followed->request, sample);
+        if (followed->task_key == NO_TASK_KEY)
+            followed->task_key =
+                task_key_of(stack_table_tree(requests->tracker->stacks), sample->snapshot.stack);
         if (is_final)
             add_step(requests, followed->request, sample, when);
         return;
@@ -363,7 +381,7 @@ void vthread_requests_report(const struct vthread_requests *requests, uint64_t t
 {
     for (size_t i = 0; requests && i < requests->count; i++) {
         const struct followed *followed = &requests->followed[i];
-        if (!followed->request)
+        if (!followed->request || may_have_been_idle(requests, followed))
             continue;
         uint64_t ticks = followed->alive_tick + 1 - followed->request->first_tick;
         struct request_ending ending = {.is_open = true,

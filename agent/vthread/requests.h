@@ -40,8 +40,9 @@ struct request_tag vthread_requests_tag(struct vthread_requests *requests, const
 /* Call it after vthread_requests_tag, during the same visit of the thread. Calls into the JVM. */
 void vthread_requests_hold_thread(struct vthread_requests *requests);
 
-/* Call it for a thread that was found idle. */
-void vthread_requests_note_idle(struct vthread_requests *requests, const struct jvm_thread *thread);
+/* Call it for a thread that was found idle in this stack. */
+void vthread_requests_note_idle(struct vthread_requests *requests, const struct jvm_thread *thread,
+                                uint32_t stack);
 
 /* Gives a sample whose stack is complete its endpoint and context. With is_final, it also becomes a step. */
 void vthread_requests_label(struct vthread_requests *requests, const struct request_tag *tag,

@@ -150,7 +150,7 @@ static void tag_sample(struct vthread_requests *requests, struct vthread_sample 
                        const struct vthread_walk *walk)
 {
     if (thread_snapshot_is_idle(sample->snapshot))
-        vthread_requests_note_idle(requests, walk->thread);
+        vthread_requests_note_idle(requests, walk->thread, sample->snapshot.stack);
     else
         sample->request =
             vthread_requests_tag(requests, walk->thread, walk->matches, walk->weight, walk->chance);

@@ -1,4 +1,5 @@
 /* How the sampler divides a platform thread's time into requests and single waits. */
+#include "agent/platform/single_waits.h"
 #include "agent/request/report.h"
 #include "tests/unit/agent/fakes/fake_requests.h"
 #include "tests/unit/agent/fakes/fixture.h"
@@ -263,6 +264,19 @@ START_TEST(a_single_wait_ends_with_its_stack)
 }
 END_TEST
 
+/* The pass had no time to check it since tick 7. */
+START_TEST(an_unchecked_wait_is_open_only_if_the_clock_still_stands)
+{
+    struct sampled_thread sampled = {.thread.id = WORKER,
+                                     .wait = {.clock_ns = 5, .checked_age = 7, .is_proved = true}};
+    struct sample_context context = {.tick = 1000};
+    fake->clock_ns = 5;
+    ck_assert(single_wait_goes_on(&context, &sampled));
+    fake->clock_ns = 6;
+    ck_assert(!single_wait_goes_on(&context, &sampled));
+}
+END_TEST
+
 static Suite *requests_suite(void)
 {
     Suite *suite = suite_create("request_sampling");
@@ -285,6 +299,7 @@ static Suite *requests_suite(void)
     tcase_add_test(tests, a_request_of_many_steps_keeps_its_length_and_its_shares);
     tcase_add_test(tests, one_long_wait_is_told_from_many_short_ones_in_the_same_stack);
     tcase_add_test(tests, a_single_wait_ends_with_its_stack);
+    tcase_add_test(tests, an_unchecked_wait_is_open_only_if_the_clock_still_stands);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -93,6 +93,32 @@ START_TEST(the_next_http_request_of_a_thread_ends_the_last)
 }
 END_TEST
 
+START_TEST(a_virtual_workers_earlier_tasks_are_not_counted_again)
+{
+    pass(2);
+    fake_requests[SERIAL].request = (struct jvm_request){.kind = JVM_REQUEST_TASK, .serial = 9, .unseen = 8};
+    sample_in("m1", 1);
+    fake_requests[SERIAL].request.kind = JVM_REQUEST_BETWEEN;
+    pass(1);
+    ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS), "task 1+1: m1*1");
+}
+END_TEST
+
+/* Another thread is found idle, in the same task or in another. */
+START_TEST(a_task_with_idle_time_is_no_long_request_between_its_samples)
+{
+    pass(2);
+    sample_in("a.Connection.run", 0.01);
+    pass(1);
+    struct profile_frame idle = {_i ? "a.Connection.run" : "a.Other.run", "", 7};
+    vthread_requests_note_idle(requests, &(struct jvm_thread){.virtual.serial = SERIAL + 1},
+                               call_tree_push(stack_table_tree(fixture.stacks), STACK_ROOT, &idle));
+    pass(100);
+    vthread_requests_report(requests, tick, &(struct batch_sink){.add_request = add_request});
+    ck_assert_int_eq(strstr(fixture_requests(LIST_OF_REQUESTS), "open") == NULL, _i);
+}
+END_TEST
+
 static Suite *vthread_requests_suite(void)
 {
     Suite *suite = suite_create("vthread_requests");
@@ -101,6 +127,8 @@ static Suite *vthread_requests_suite(void)
     tcase_add_test(tests, a_request_that_is_seldom_sampled_has_its_whole_length_and_a_weight);
     tcase_add_test(tests, a_thread_that_is_older_than_the_recording_is_marked);
     tcase_add_test(tests, the_next_http_request_of_a_thread_ends_the_last);
+    tcase_add_test(tests, a_virtual_workers_earlier_tasks_are_not_counted_again);
+    tcase_add_loop_test(tests, a_task_with_idle_time_is_no_long_request_between_its_samples, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;
 }
