@@ -125,6 +125,19 @@ START_TEST(a_long_request_among_many_ends_at_the_right_tick)
 }
 END_TEST
 
+START_TEST(a_stack_never_gets_the_labels_of_the_next_request)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_HTTP, 2);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "/next");
+    fake->moves_on_read = 2;
+    stay(1, 1);
+    fake->moves_on_read = 0;
+    fixture_passes(3);
+    ck_assert_str_eq(fixture_summary(), "w waiting idle: 1, w waiting: 1, w waiting in /next: 3");
+}
+END_TEST
+
 START_TEST(a_better_endpoint_replaces_an_earlier_one)
 {
     stay(IDLE, 1);
@@ -288,6 +301,7 @@ static Suite *requests_suite(void)
     tcase_add_loop_test(tests, a_new_name_begins_a_request_unless_an_executor_knows_better, 0, 2);
     tcase_add_test(tests, requests_in_one_stack_are_told_apart);
     tcase_add_test(tests, a_long_request_among_many_ends_at_the_right_tick);
+    tcase_add_test(tests, a_stack_never_gets_the_labels_of_the_next_request);
     tcase_add_test(tests, a_better_endpoint_replaces_an_earlier_one);
     tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);
     tcase_add_test(tests, trace_ids_divide_a_stretch);
