@@ -107,13 +107,8 @@ static bool read_sources(struct combiner *combiner, const char *const *paths)
         if (!profile)
             return false;
         struct source_file *source = &combiner->alignment.sources[i];
-        *source = (struct source_file){
-            .path = paths[i],
-            .profile = profile,
-            .times = profile->times,
-            .ticks = profile->totals.ticks,
-            .bucket_ticks = profile->timeline.bucket_ticks,
-        };
+        if (!source_file_init(source, paths[i], profile))
+            return fail(combiner->err, "out of memory");
         combiner->timelines += source->bucket_ticks > 0;
         combiner->durations += source->times.duration_ns > 0 || source->ticks == 0;
         combiner->busy_files += profile->drops_idle;
@@ -146,12 +141,10 @@ static bool keep_gap(struct combiner *combiner, struct gap gap)
 /* Keeps the gap before a file, which begins at that tick of the result, and the gaps within the file. */
 static bool keep_gaps(struct combiner *combiner, const struct source_file *source, uint64_t tick)
 {
-    struct profile_times *times = &combiner->result->times;
+    const struct profile_times *times = &combiner->result->times;
     int64_t start_unix_ns = profile_unix_ns(source->profile, source->window.first_tick);
     if (start_unix_ns <= 0 || start_unix_ns > MAX_TIME_NS || times->start_unix_ns <= 0)
         return true;
-    if (combiner->alignment.count == 1) /* its window may begin after a gap */
-        times->start_unix_ns = start_unix_ns;
     int64_t lead_ns = start_unix_ns - times->start_unix_ns - combiner->gaps_ns;
     struct gap gap = {.length_ns = lead_ns - (int64_t)tick * times->interval_ns};
     if (gap.length_ns >= source->times.interval_ns) {
@@ -384,8 +377,10 @@ struct profile *combine_files(const char *const *paths, size_t count, const stru
         return NULL;
     }
     bool ok = combine(&combiner, paths, note_count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         profile_free(combiner.alignment.sources[i].profile);
+        free(combiner.alignment.sources[i].gaps);
+    }
     free(combiner.alignment.sources);
     strings_clear(&combiner.comments);
     table_clear(&combiner.comment_kinds);

@@ -7,6 +7,7 @@
 #include "base/minmax.h"
 #include "input/reader/limits.h"
 #include "profile/merge.h"
+#include "profile/model.h"
 
 struct clock_text clock_text_of(int64_t unix_ns)
 {
@@ -15,6 +16,48 @@ struct clock_text clock_text_of(int64_t unix_ns)
     if (localtime_r(&(time_t){unix_ns / NS_PER_S}, &local))
         strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%S", &local);
     return result;
+}
+
+bool source_file_init(struct source_file *source, const char *path, struct profile *profile)
+{
+    *source = (struct source_file){
+        .path = path,
+        .profile = profile,
+        .times = profile->times,
+        .ticks = profile->totals.ticks,
+        .bucket_ticks = profile->timeline.bucket_ticks,
+    };
+    int64_t end_unix_ns = 0;
+    struct gap gap;
+    for (size_t cursor = 0; profile_next_gap(profile, &cursor, &gap);) {
+        if (gap.from_unix_ns < end_unix_ns || gap.length_ns > MAX_TIME_NS - gap.from_unix_ns)
+            continue; /* corrupt */
+        if (!source->gaps)
+            source->gaps = calloc(profile->comment_count, sizeof gap);
+        if (!source->gaps)
+            return false;
+        source->gaps[source->gap_count++] = gap;
+        end_unix_ns = gap.from_unix_ns + gap.length_ns;
+    }
+    return true;
+}
+
+/* The clock time at an offset into the file, up to MAX_TIME_NS. */
+static int64_t unix_ns_in_source(const struct source_file *source, int64_t offset_ns)
+{
+    int64_t unix_ns = earlier_of(source->times.start_unix_ns + offset_ns, MAX_TIME_NS - 1);
+    for (size_t i = 0; i < source->gap_count && source->gaps[i].from_unix_ns <= unix_ns; i++)
+        unix_ns = earlier_of(unix_ns + source->gaps[i].length_ns, MAX_TIME_NS - 1);
+    return unix_ns;
+}
+
+/* The reverse. It is below 0 for a time before the file. */
+static int64_t offset_in_source_ns(const struct source_file *source, int64_t unix_ns)
+{
+    int64_t offset_ns = unix_ns - source->times.start_unix_ns;
+    for (size_t i = 0; i < source->gap_count && source->gaps[i].from_unix_ns <= unix_ns; i++)
+        offset_ns -= earlier_of(unix_ns - source->gaps[i].from_unix_ns, source->gaps[i].length_ns);
+    return offset_ns;
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -82,7 +125,8 @@ static bool place_sources(struct time_alignment *alignment, struct error *err)
         int64_t until_ns = offset_of_source_ns(alignment, source) + times->duration_ns;
         if (times->start_unix_ns && until_ns >= end_ns) {
             end_ns = until_ns;
-            end_unix_ns = times->start_unix_ns + times->duration_ns;
+            end_unix_ns = unix_ns_in_source(source, times->duration_ns);
+            alignment->end_unix_ns = end_unix_ns;
         }
         if (until_ns > alignment->whole_ns)
             alignment->whole_ns = until_ns;
@@ -115,7 +159,7 @@ static int64_t date_time_of_day(const struct time_alignment *alignment, int64_t 
             .tm_isdst = -1,
         };
         int64_t unix_ns = mktime(&local) * NS_PER_S + of_day_ns % NS_PER_S;
-        bool has_one_within = day < 1 && chosen_ns - start_ns <= alignment->whole_ns + alignment->gaps_ns;
+        bool has_one_within = day < 1 && chosen_ns <= alignment->end_unix_ns;
         if (day == 1 || unix_ns > start_ns - (has_one_within ? NS_PER_S : half_day_ns))
             chosen_ns = unix_ns;
     }
@@ -133,7 +177,7 @@ static int64_t offset_of_time_ns(const struct time_alignment *alignment, struct 
     int64_t offset_ns = 0;
     for (const struct source_file *source = alignment->sources;
          source < alignment->sources + alignment->count; source++) {
-        int64_t into_ns = unix_ns - source->times.start_unix_ns;
+        int64_t into_ns = offset_in_source_ns(source, unix_ns);
         if (into_ns > source->times.duration_ns)
             into_ns = source->times.duration_ns;
         if (into_ns >= 0 && offset_of_source_ns(alignment, source) + into_ns > offset_ns)
@@ -178,7 +222,7 @@ static bool cut_window(struct time_alignment *alignment, const struct selection 
         uint64_t at = source->first_tick + source->window.first_tick * source->scale;
         uint64_t until = at + source->window.length * source->scale;
         if (at < first && source->times.start_unix_ns)
-            start_unix_ns = source->times.start_unix_ns + (int64_t)(at - source->first_tick) * interval_ns;
+            start_unix_ns = unix_ns_in_source(source, (int64_t)(at - source->first_tick) * interval_ns);
         first = min_u64(first, at);
         end = max_u64(end, until);
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "input/combine/selection.h"
-#include "profile/profile.h"
+#include "profile/time/gaps.h"
 
 /* One input file. */
 struct source_file {
@@ -12,6 +12,8 @@ struct source_file {
     struct profile_times times;
     uint64_t ticks;
     uint64_t bucket_ticks; /* 0 if it has no timeline */
+    struct gap *gaps;      /* those of a file that was itself merged; the owner of the struct frees them */
+    size_t gap_count;
 
     /* Set by time_align. */
     uint64_t scale;           /* common ticks in one tick of the file */
@@ -19,6 +21,9 @@ struct source_file {
     struct tick_range window; /* in the file's ticks; zeros for all */
     bool left_out;            /* the file lies outside the window */
 };
+
+/* Takes over the profile. False if memory is short. */
+bool source_file_init(struct source_file *source, const char *path, struct profile *profile);
 
 struct time_alignment {
     struct source_file *sources;
@@ -29,6 +34,7 @@ struct time_alignment {
     uint64_t first_tick;        /* at which the result begins */
     uint64_t bucket_ticks;      /* 0 unless all have timelines */
     int64_t whole_ns;           /* the duration without a window */
+    int64_t end_unix_ns;        /* likewise, the end; 0 if it is not known */
     bool has_window, overlaps, mixes_intervals;
     size_t gaps;
     int64_t gaps_ns;

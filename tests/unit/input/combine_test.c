@@ -121,6 +121,9 @@ START_TEST(periods_line_up_and_gaps_are_closed)
     struct profile *rest = combined(1, (struct selection){.from = offset(2000)});
     ck_assert_int_eq(profile_unix_ns(rest, 0), START_NS + 101 * NS_PER_S);
     profile_free(rest);
+    rest = combined(1, (struct selection){.from = {TIME_UNIX, START_NS + 101 * NS_PER_S}});
+    assert_collapsed(rest, "[c.pb.gz];main;work 100\n");
+    profile_free(rest);
     profile_free(part);
 }
 END_TEST
