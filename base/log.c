@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,14 +11,18 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/message_file.h"
 #include "base/text.h"
+
+#define STDERR_WAIT_NS (300 * NS_PER_MS)
 
 /* Held across a write, so that the descriptor is not closed, and its number reused, under a writer. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int log_file = -1;
 static bool is_on_trial;
 static int file_before_trial;
+static bool always_waits;
 
 /* Returns the earlier descriptor, or -1 for stderr. */
 static int switch_to(int file)
@@ -67,14 +72,33 @@ void log_end_trial(bool keeps_new_log)
         close(unused);
 }
 
+void log_always_wait(void)
+{
+    always_waits = true;
+}
+
+/* We cannot set O_NONBLOCK on stderr, since that would hold for the application's writes too. */
+static bool stderr_has_room(void)
+{
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    int64_t deadline_ns = monotonic_ns() + STDERR_WAIT_NS;
+    for (int64_t left_ns = STDERR_WAIT_NS; left_ns > 0; left_ns = deadline_ns - monotonic_ns()) {
+        int ready = poll(&output, 1, (int)(left_ns / NS_PER_MS));
+        if (ready >= 0 || errno != EINTR)
+            return ready != 0;
+    }
+    return false;
+}
+
 static void write_line(char *message)
 {
     static char prefix[] = "wallprof: ";
     static char newline[] = "\n";
     const struct iovec parts[] = {{prefix, sizeof prefix - 1}, {message, strlen(message)}, {newline, 1}};
     pthread_mutex_lock(&lock);
+    bool may_write = log_file >= 0 || always_waits || stderr_has_room();
     /* Any other failure has nowhere to be reported. */
-    while (writev(log_file >= 0 ? log_file : STDERR_FILENO, parts, 3) < 0 && errno == EINTR)
+    while (may_write && writev(log_file >= 0 ? log_file : STDERR_FILENO, parts, 3) < 0 && errno == EINTR)
         continue;
     pthread_mutex_unlock(&lock);
 }

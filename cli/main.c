@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/version.h"
 #include "cli/args/arguments.h"
 #include "cli/args/help.h"
@@ -77,6 +78,7 @@ static void occupy_standard_streams(void)
 int main(int argc, char **argv)
 {
     occupy_standard_streams();
+    log_always_wait();
     int status = run(argc > 0 ? argc - 1 : 0, argv + 1);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

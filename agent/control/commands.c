@@ -11,6 +11,8 @@
 #include "base/thread.h"
 #include "options/regex_hints.h"
 
+enum { EXIT_TIMEOUT_S = 10 };
+
 /* Keeps requests apart even while service_thread_start releases the control lock. Taken before that lock. */
 static pthread_mutex_t request_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -264,11 +266,22 @@ static void *write_at_exit(void *unused)
     return NULL;
 }
 
+static void *log_giving_up(void *unused)
+{
+    log_message("error: gave up on writing the profile after %d s, to let the JVM exit", EXIT_TIMEOUT_S);
+    return unused;
+}
+
+static bool ends_within(pthread_t thread, int seconds)
+{
+    struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + seconds * NS_PER_S);
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
 /* The writing has a thread of its own, so that the JVM can exit even if a disk hangs, or if the JVM has
  * suspended the holder of the control lock. */
 void commands_exit(void)
 {
-    const int timeout_s = 10;
     pthread_t thread;
     struct error err;
     if (!thread_start(&thread, "wallprof-exit", write_at_exit, NULL, &err)) {
@@ -276,7 +289,9 @@ void commands_exit(void)
         write_at_exit(NULL);
         return;
     }
-    struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + timeout_s * NS_PER_S);
-    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
-        log_message("error: gave up on writing the profile after %d s, to let the JVM exit", timeout_s);
+    if (ends_within(thread, EXIT_TIMEOUT_S))
+        return;
+    /* The log may be on the disk that hangs. */
+    if (thread_start(&thread, "wallprof-exit", log_giving_up, NULL, &err))
+        ends_within(thread, 1);
 }

@@ -74,6 +74,26 @@ START_TEST(a_fifo_never_blocks)
 }
 END_TEST
 
+START_TEST(a_full_stderr_loses_the_message_and_blocks_nothing)
+{
+    int ends[2];
+    char page[4096] = "";
+    ck_assert_int_eq(pipe2(ends, O_NONBLOCK), 0);
+    while (write(ends[1], page, sizeof page) > 0)
+        continue;
+    ck_assert_int_eq(fcntl(ends[1], F_SETFL, 0), 0);
+    int real_stderr = dup(STDERR_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    log_message("lost");
+    while (read(ends[0], page, sizeof page) > 0)
+        continue;
+    log_message("room again");
+    dup2(real_stderr, STDERR_FILENO);
+    ck_assert_int_gt(read(ends[0], page, sizeof page - 1), 0);
+    ck_assert_str_eq(page, "wallprof: room again\n");
+}
+END_TEST
+
 static void *log_and_reopen(void *unused)
 {
     struct error own;
@@ -102,6 +122,7 @@ static Suite *log_suite(void)
     tcase_add_test(tests, a_long_message_is_whole);
     tcase_add_test(tests, a_failed_open_keeps_the_log_and_null_means_stderr);
     tcase_add_test(tests, a_fifo_never_blocks);
+    tcase_add_test(tests, a_full_stderr_loses_the_message_and_blocks_nothing);
     tcase_add_test(tests, threads_lose_and_mix_no_lines);
     Suite *suite = suite_create("log");
     suite_add_tcase(suite, tests);
