@@ -3,12 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/pool/queue_usage.h"
 #include "base/clock.h"
 #include "profile/model.h"
 #include "profile/request/pool_roles.h"
 
 /* A pool's count is a lower bound if more than this share of its requests may be missing. */
 #define MAX_MISSING_SHARE 0.05
+/* With this share of the time of all requests, a pool with a tail is shown beside one that has far more
+ * requests. */
+#define TAIL_POOL_TIME_SHARE 0.1
 #define LONE_ENDPOINT_SHARE 0.9 /* of a pool's slow requests */
 
 /* Grows to twice the rows that are wanted, and is then cut back. */
@@ -23,6 +27,7 @@ struct latency_finder {
     const struct profile *profile;
     struct length_class *classes;
     size_t class_count;
+    double finished_ticks; /* of all requests that have ended */
     struct pool_roles roles;
     struct row_list pools, endpoints;
 };
@@ -135,6 +140,8 @@ static bool list_classes(struct latency_finder *finder, double *seen)
             .flags = (uint8_t)row.flags,
         };
         *seen += row.count;
+        if (!(row.flags & LATENCY_IS_OPEN))
+            finder->finished_ticks += row.ticks;
     }
     qsort(finder->classes, finder->class_count, sizeof *finder->classes, compare_pools);
     return true;
@@ -210,15 +217,39 @@ static struct latency endpoint_row(struct latency *pool, struct distribution dis
     return row;
 }
 
+/* A worker's unseen tasks are counted when a tick next finds it in a task. That leaves out many if each
+ * worker is seldom found, and the executor's own count then shows it. */
+static bool misses_finished_tasks(const struct latency *pool, const struct distribution *all,
+                                  const struct profile *profile)
+{
+    if (pool->boundary != BOUNDARY_TASK || all->unseen == 0 || profile_is_of_requests(profile))
+        return false;
+    double seconds = (double)profile->times.duration_ns / NS_PER_S;
+    double tasks = queue_usage_of(profile, pool->pool).tasks_per_s * seconds;
+    return distribution_count(all) < (1 - 2 * MAX_MISSING_SHARE) * tasks;
+}
+
+static bool is_background(const struct latency_finder *finder, const struct latency *pool)
+{
+    if (profile_is_of_requests(finder->profile)) /* the user has asked for just these */
+        return false;
+    enum pool_role role = role_of_pool(&finder->roles, pool->pool, pool->boundary);
+    bool has_much_time = pool->ticks >= TAIL_POOL_TIME_SHARE * finder->finished_ticks;
+    if (role == ROLE_MINOR && has_much_time && pool->split.ticks > 0)
+        return false;
+    return role != ROLE_SERVES;
+}
+
 static bool add_pool(struct latency_finder *finder, struct length_class *classes, size_t count)
 {
     void *profile = (void *)finder->profile;
     struct latency pool = {.pool = classes->pool, .boundary = classes->boundary};
-    if (!profile_is_of_requests(profile)) /* otherwise the user has asked for just these */
-        pool.is_background = role_of_pool(&finder->roles, pool.pool, pool.boundary) != ROLE_SERVES;
     qsort_r(classes, count, sizeof *classes, compare_lengths, profile);
     struct distribution all = {classes, count, count_unseen(&pool, classes, count)};
+    if (misses_finished_tasks(&pool, &all, profile))
+        pool.misses_short = true;
     measure(&pool, &all, profile);
+    pool.is_background = is_background(finder, &pool);
     double unseen_each = one_tick_count(&all) > 0 ? all.unseen / one_tick_count(&all) : 0;
 
     qsort_r(classes, count, sizeof *classes, compare_endpoints, profile);

@@ -4,6 +4,7 @@
 #include "output/json/diff_json.h"
 #include "output/text/diff_text.h"
 #include "output/text/summary/summary.h"
+#include "profile/queue_figures.h"
 #include "tests/unit/support/requests.h"
 
 #define QUERY "shop.Web.get:1 shop.Db.query:7"
@@ -171,6 +172,33 @@ START_TEST(periodic_and_endless_tasks_do_not_crowd_out_requests)
 }
 END_TEST
 
+START_TEST(a_pool_of_many_quick_tasks_hides_no_tail_of_another)
+{
+    make_requests(profile, 98, (struct made_request){.boundary = BOUNDARY_TASK, .steps = {{QUERY, 2}}});
+    make_requests(profile, 2, (struct made_request){.boundary = BOUNDARY_TASK, .steps = {{REFILL, 60}}});
+    make_requests(
+        profile, 1500,
+        (struct made_request){.pool = "log-*", .boundary = BOUNDARY_TASK, .steps = {{"shop.Log.write", 1}}});
+    summarise();
+    assert_contains(text, "slowest 2% of web-*");
+}
+END_TEST
+
+START_TEST(a_rate_below_the_executors_own_is_a_lower_bound)
+{
+    const uint64_t duration_us = REQUEST_TEST_TICKS * TICK_NS / NS_PER_US;
+    make_requests(profile, 20,
+                  (struct made_request){.boundary = BOUNDARY_TASK, .unseen = 19, .steps = {{QUERY, 1}}});
+    struct tick_range all = {0, REQUEST_TEST_TICKS};
+    struct figure_key key = queue_figure_key(QUEUE_LIMIT, "web-*");
+    profile_add_figure(profile, &key, (struct figure){duration_us, duration_us, 1}, all);
+    key = queue_figure_key(QUEUE_TASKS, "web-*");
+    profile_add_figure(profile, &key, (struct figure){.count = duration_us, .sum = _i ? 4000 : 410}, all);
+    summarise();
+    assert_contains(text, _i ? "web-* >=20 " : "web-* 20 ");
+}
+END_TEST
+
 START_TEST(one_long_wait_shows_among_many_short_ones)
 {
     add_queries(NULL, 300, 3);
@@ -277,6 +305,8 @@ static Suite *latency_suite(void)
     tcase_add_test(tests, one_long_wait_shows_among_many_short_ones);
     tcase_add_test(tests, the_slowest_request_is_listed_with_its_parts_and_owners);
     tcase_add_test(tests, counts_stay_exact_when_requests_are_dropped);
+    tcase_add_test(tests, a_pool_of_many_quick_tasks_hides_no_tail_of_another);
+    tcase_add_loop_test(tests, a_rate_below_the_executors_own_is_a_lower_bound, 0, 2);
     tcase_add_test(tests, a_diff_tells_two_tails_apart);
     Suite *suite = suite_create("latency");
     suite_add_tcase(suite, tests);
