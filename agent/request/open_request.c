@@ -165,6 +165,19 @@ void open_request_add_step(struct request_tracker *tracker, struct open_request 
     step_list_add(&request->steps, sample, ticks, max_steps, &tracker->draws);
 }
 
+void open_request_add_sample(struct request_tracker *tracker, struct open_request *request,
+                             const struct thread_sample *sample, struct tick_range when)
+{
+    uint64_t covered_tick = request->first_tick + request->steps.ticks;
+    if (when.first_tick > covered_tick)
+        step_list_set_ticks(&request->steps,
+                            request->steps.ticks + (when.first_tick - covered_tick + covered_tick % 2) / 2);
+    covered_tick = request->first_tick + request->steps.ticks;
+    uint64_t end_tick = when.first_tick + when.length;
+    if (end_tick > covered_tick)
+        open_request_add_step(tracker, request, sample, end_tick - covered_tick);
+}
+
 static const char *null_if_empty(const char *text)
 {
     return *text ? text : NULL;

@@ -92,6 +92,11 @@ void open_request_label_sample(struct request_tracker *tracker, struct open_requ
 void open_request_add_step(struct request_tracker *tracker, struct open_request *request,
                            const struct thread_sample *sample, uint64_t ticks);
 
+/* As open_request_add_step, for a thread that only some ticks sample. Each of two samples stands for half of
+ * the ticks between them. */
+void open_request_add_sample(struct request_tracker *tracker, struct open_request *request,
+                             const struct thread_sample *sample, struct tick_range when);
+
 /* How a request is reported. */
 struct request_ending {
     bool is_open;

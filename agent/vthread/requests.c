@@ -276,7 +276,7 @@ static struct request_tag tag_of(const struct open_request *request, uint64_t id
 }
 
 struct request_tag vthread_requests_tag(struct vthread_requests *requests, const struct jvm_thread *thread,
-                                        filter_bits matches, double weight, double chance)
+                                        filter_bits matches, double weight, double chance, int64_t walked_ns)
 {
     struct request_tracker *tracker = requests->tracker;
     /* Mounted threads are all sampled. To keep a request's shares right, they count with the others' chance.
@@ -289,11 +289,15 @@ struct request_tag vthread_requests_tag(struct vthread_requests *requests, const
     struct request_reading reading;
     request_read(tracker, thread, cache, &reading);
     request_read_labels(tracker, thread, cache, &reading);
-    if (followed)
+    /* The thread may have gone on while we waited for the sampler lock. The next pass then ends its request.
+     */
+    bool began_later = walked_ns > 0 && reading.request.start_ns > walked_ns;
+    bool has_gone_on = began_later || (walked_ns > 0 && reading.request.kind == JVM_REQUEST_BETWEEN);
+    if (followed && !has_gone_on)
         apply_reading(requests, followed, &reading);
     if (followed && followed->request)
         return tag_of(followed->request, is_step ? followed->id : 0);
-    if (!reading_has_failed(&reading) && reading.request.kind != JVM_REQUEST_BETWEEN)
+    if (!reading_has_failed(&reading) && reading.request.kind != JVM_REQUEST_BETWEEN && !began_later)
         entry.request = open_request_new(tracker, &reading, BOUNDARY_THREAD, last_tick_of(requests->pass));
     struct request_tag tag = tag_of(entry.request, 0);
     if (entry.request && is_step && requests->count < MAX_FOLLOWED &&
@@ -342,20 +346,6 @@ static struct followed *find_id(struct vthread_requests *requests, uint64_t id)
     return NULL;
 }
 
-/* Each of two samples stands for half of the ticks between them. */
-static void add_step(struct vthread_requests *requests, struct open_request *request,
-                     const struct thread_sample *sample, struct tick_range when)
-{
-    uint64_t covered_tick = request->first_tick + request->steps.ticks;
-    if (when.first_tick > covered_tick)
-        step_list_set_ticks(&request->steps,
-                            request->steps.ticks + (when.first_tick - covered_tick + covered_tick % 2) / 2);
-    covered_tick = request->first_tick + request->steps.ticks;
-    uint64_t end_tick = when.first_tick + when.length;
-    if (end_tick > covered_tick)
-        open_request_add_step(requests->tracker, request, sample, end_tick - covered_tick);
-}
-
 void vthread_requests_label(struct vthread_requests *requests, const struct request_tag *tag,
                             struct thread_sample *sample, struct tick_range when, bool is_final)
 {
@@ -366,7 +356,7 @@ void vthread_requests_label(struct vthread_requests *requests, const struct requ
             followed->task_key =
                 task_key_of(stack_table_tree(requests->tracker->stacks), sample->snapshot.stack);
         if (is_final)
-            add_step(requests, followed->request, sample, when);
+            open_request_add_sample(requests->tracker, followed->request, sample, when);
         return;
     }
     struct open_request unfollowed = {.boundary = tag->boundary,

@@ -152,8 +152,8 @@ static void tag_sample(struct vthread_requests *requests, struct vthread_sample 
     if (thread_snapshot_is_idle(sample->snapshot))
         vthread_requests_note_idle(requests, walk->thread, sample->snapshot.stack);
     else
-        sample->request =
-            vthread_requests_tag(requests, walk->thread, walk->matches, walk->weight, walk->chance);
+        sample->request = vthread_requests_tag(requests, walk->thread, walk->matches, walk->weight,
+                                               walk->chance, walk->walked_ns);
 }
 
 /* No state is kept for a virtual thread, so the search for deadlocks begins at the locks that samples find.
