@@ -38,6 +38,19 @@ START_TEST(opens_each_format_version)
 }
 END_TEST
 
+/* The program had 50 tasks a second of 20 ms, and one in 50 took 600 ms more. */
+START_TEST(opens_the_requests_of_format_3)
+{
+    copy_files();
+    char *summary = wallprof(0, "report format-3-requests.pb.gz").out;
+    expect_in(summary, "slowest 2% of web-* (over 600 ms): 100% in S.nap:3");
+    expect_in(summary, "37% in 4 waits of 80 ms or more: median 600 ms, longest 610 ms");
+    expect_in(summary, "(200 kept, none dropped)\n620 ms at 0.1 s (22:07:42.2 UTC): S$Order on web-5");
+    expect_in(wallprof(0, "report format-3-requests.pb.gz --slower-than 300ms").out,
+              "(4 kept, none dropped)");
+}
+END_TEST
+
 /* Each file has its summary beside it. The notes, verdicts and figures are those of the release that wrote
  * it, with today's headings and callers. */
 START_TEST(the_notes_of_format_2_keep_their_meaning)
@@ -247,6 +260,7 @@ Suite *report_suite(void)
 {
     Suite *suite = suite_create("report");
     add_test(suite, opens_each_format_version);
+    add_test(suite, opens_the_requests_of_format_3);
     add_test(suite, the_notes_of_format_2_keep_their_meaning);
     add_test(suite, narrows_by_time_state_and_idleness);
     add_test(suite, gives_what_the_agent_gave);
