@@ -72,9 +72,11 @@ void vthread_requests_free(struct vthread_requests *requests)
 static double power(double base, uint64_t exponent)
 {
     double result = 1;
-    for (; exponent > 0; exponent /= 2, base *= base)
+    for (; exponent > 0; exponent /= 2) {
         if (exponent % 2)
             result *= base;
+        base *= base;
+    }
     return result;
 }
 
