@@ -11,6 +11,12 @@
 /* When the command loads the agent, the whole option string is this followed by the socket's path. */
 #define CONTROL_SOCKET_OPTION "channel="
 
+/* The command brings the agent in a temporary folder whose name begins with this. */
+#define STAGING_DIR_PREFIX ".wallprof-"
+
+/* A hard link to such an agent's file, beside that folder, for a user id. See agent/launch/copies.c. */
+#define KEPT_AGENT_NAME ".wallprof_agent%u"
+
 enum {
     CONTROL_PROTOCOL_VERSION = 2, /* only the greeting must stay the same from one version to the next */
     MESSAGE_MAX_TEXT_BYTES = 60000,

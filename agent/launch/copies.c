@@ -2,10 +2,17 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include "base/control_socket.h"
 #include "base/dynamic_section.h"
 
 static const char SONAME[] = "libwallprof.so";
@@ -49,6 +56,32 @@ static void keep_own_file_open(void)
         open(ours.dli_fname, O_PATH | O_CLOEXEC);
 }
 
+/* Whether other processes of this user may not look into our /proc/PID/fd. */
+static bool hides_descriptors(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    syscall(SYS_capget, &header, sets);
+    return prctl(PR_GET_DUMPABLE) != 1 || (geteuid() != 0 && (sets[0].permitted || sets[1].permitted));
+}
+
+/* The command cannot find that descriptor in a JVM with a capability. So there the file gets a name that
+ * lasts, and the command brings that very file from then on. False if no link is needed, or if there is one.
+ */
+static bool keep_own_file_linked(void)
+{
+    Dl_info ours;
+    if (!hides_descriptors() || !dladdr(SONAME, &ours))
+        return false;
+    const char *folder = strstr(ours.dli_fname, "/" STAGING_DIR_PREFIX);
+    if (!folder)
+        return false;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/" KEPT_AGENT_NAME, (int)(folder - ours.dli_fname), ours.dli_fname,
+             (unsigned)geteuid());
+    return link(ours.dli_fname, path) == 0;
+}
+
 /* The handle is never closed. That keeps the library loaded: a JVM unloads an agent whose attach fails, but
  * our signal handlers and threads may live on. */
 static void *first_copy(void)
@@ -56,6 +89,7 @@ static void *first_copy(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!is_musl())
         return dlopen(SONAME, RTLD_NOW | RTLD_NOLOAD);
+    keep_own_file_linked();
     struct link_map *first = first_copy_on_musl();
     /* The command knows the file by its name, so a later copy stands in for a first that has been renamed. */
     if (first && (first->l_ld == _DYNAMIC || !strstr(first->l_name, "/libwallprof")))

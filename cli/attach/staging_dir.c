@@ -35,12 +35,45 @@ static bool make_folder(struct staging_dir *staging, const char *path, struct er
     return true;
 }
 
+/* Whether the file in the private folder is our agent, and only this user can change it. */
+static bool is_own_agent(const struct staging_dir *staging)
+{
+    size_t bytes = (size_t)(agent_image_end - agent_image);
+    int file = openat(staging->folder, staging->library_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    bool is_own = file >= 0 && fstat(file, &status) == 0 && status.st_uid == geteuid() &&
+                  status.st_mode == (S_IFREG | S_IRWXU);
+    char *contents = xcheck(malloc(bytes + 1));
+    is_own = is_own && read(file, contents, bytes + 1) == (ssize_t)bytes &&
+             memcmp(contents, agent_image, bytes) == 0;
+    free(contents);
+    close_file(&file);
+    return is_own;
+}
+
+/* Links the file that an agent on musl has kept, so that the JVM knows it again. Removes that file if it is
+ * of another version. */
+static bool link_kept_agent(const struct staging_dir *staging)
+{
+    char *name = text_new(KEPT_AGENT_NAME, (unsigned)geteuid());
+    bool is_linked = linkat(staging->parent, name, staging->folder, staging->library_name, 0) == 0;
+    if (is_linked && !is_own_agent(staging)) {
+        unlinkat(staging->folder, staging->library_name, 0);
+        unlinkat(staging->parent, name, 0);
+        is_linked = false;
+    }
+    free(name);
+    return is_linked;
+}
+
 static bool write_agent(const struct staging_dir *staging, const char *path, struct error *err)
 {
     struct statvfs mount;
     if (fstatvfs(staging->folder, &mount) == 0 && (mount.f_flag & ST_NOEXEC))
         return fail(
             err, "the JVM's %.400s is mounted noexec, so no agent can be loaded from it; " TMPDIR_HINT, path);
+    if (link_kept_agent(staging))
+        return true;
     int file =
         openat(staging->folder, staging->library_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRWXU);
     const char *at = agent_image;
@@ -78,7 +111,7 @@ bool staging_dir_make(struct staging_dir *staging, int root, const char *path, b
     staging->parent = rootfs_open(root, path, O_PATH | O_DIRECTORY);
     if (staging->parent < 0)
         return fail(err, "cannot open the JVM's %.400s (%s); " TMPDIR_HINT, path, strerror(errno));
-    staging->name = text_new(".wallprof-%016" PRIx64, random[0]);
+    staging->name = text_new(STAGING_DIR_PREFIX "%016" PRIx64, random[0]);
     staging->path = text_new("%s/%s", path, staging->name);
     /* The library has a random name too. Other users cannot list the folder, so even where they can replace
      * it, as in a Kubernetes emptyDir, they cannot know what to call a library of their own. */

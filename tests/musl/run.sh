@@ -44,6 +44,27 @@ check_attaching() {
         fail "$profile lacks the frames between Java code and musl"
 }
 
+# The command may not look into this JVM's /proc/PID/fd. The JVM's capability also lets it read the JDK.
+check_attaching_with_capability() {
+    local pid home as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+    home=$(mktemp -d)
+    cp -r "$command" build/java-test "$home"
+    chown -R 65534 "$home"
+    coproc jvm {
+        exec "${as_nobody[@]}" --inh-caps +dac_read_search --ambient-caps +dac_read_search \
+            "$jdk/bin/java" -XX:+EnableDynamicAgentLoading -cp "$home/java-test" Console
+    }
+    pid=$!
+    read -r -u "${jvm[0]}" _
+    for _ in 1 2 3; do
+        "${as_nobody[@]}" "$home/wallprof" status "$pid" --tmpdir "$home" >/dev/null
+    done
+    [[ $(grep -c 'r-xp.*libwallprof' "/proc/$pid/maps") == 1 ]] || fail "a JVM with a capability has several copies"
+    echo "Console.exit 0" >&"${jvm[1]}"
+    wait "$pid"
+    rm -r "$home"
+}
+
 run_jvm_tests() {
     make -s build/test-jvm/run build/test-jvm/libnatives.so workloads-servers
     [[ -z ${TESTS:-} ]] || make -s workloads-jdk21 TEST_JDK="$(scripts/jdk.sh 21)"
@@ -57,4 +78,5 @@ run_jvm_tests() {
 make -s workloads
 check_linking
 check_attaching
+((EUID != 0)) || check_attaching_with_capability
 run_jvm_tests
