@@ -1,5 +1,6 @@
 #include "agent/request/stack_endpoint.h"
 
+#include "base/jdk_names.h"
 #include "base/special_frames.h"
 #include "base/text.h"
 
@@ -29,8 +30,7 @@ static bool is_forwarding(const char *function)
 {
     if (*function == '[' || strstr(function, "$$Lambda"))
         return true;
-    if (starts_with(function, "java.") || starts_with(function, "javax.") || starts_with(function, "jdk.") ||
-        starts_with(function, "sun."))
+    if (is_jdk_function(function))
         return true;
     for (size_t i = 0; i < sizeof forwarding_packages / sizeof *forwarding_packages; i++)
         if (strstr(function, forwarding_packages[i]))

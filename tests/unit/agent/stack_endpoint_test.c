@@ -17,6 +17,8 @@ static const struct {
     {false, POOL "x.shaded.io.opentelemetry.context.Context.lambda$wrap$1:1 shop.Job.run:1", "Job"},
     {false, "java.lang.VirtualThread.run:1 Main.serve:1", "Main.serve"},
     {false, POOL "java.util.concurrent.FutureTask.run:1", NULL},
+    {false, POOL "com.sun.net.httpserver.Filter$Chain.doFilter:1 shop.Api.orders:1", "Api.orders"},
+    {false, POOL "sun.net.httpserver.Request.headers:1 com.sun.net.httpserver.Headers.add:1", NULL},
     {false, "[truncated]:0 shop.Db.read:1", NULL},
     {true, SERVLET "shop.OrdersServlet.doGet:1 shop.Db.read:1", "OrdersServlet.doGet"},
     {true,
