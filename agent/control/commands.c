@@ -20,6 +20,7 @@ struct file_check {
     const struct options *options;
     bool checks_profiles;
     bool opens_log;
+    FILE *answer; /* for a warning about the disk; may be NULL */
     struct error *err;
     bool passed;
 };
@@ -32,6 +33,8 @@ static void run_file_check(void *context)
         return;
     if (check->opens_log && !recording_registry_open_log(check->options->log, check->err))
         return;
+    if (check->answer)
+        dump_warn_of_full_disk(check->options, check->answer);
     check->passed = true;
 }
 
@@ -56,6 +59,7 @@ static bool start(struct control_request *request, struct error *err)
     if (!check_files((struct file_check){.options = options,
                                          .checks_profiles = !awaits_fetch || has_triggers,
                                          .opens_log = true,
+                                         .answer = request->reply.lines,
                                          .err = err}))
         return false;
 

@@ -49,6 +49,23 @@ bool dump_check_files(const struct options *options, struct error *err)
     return true;
 }
 
+void dump_warn_of_full_disk(const struct options *options, FILE *answer)
+{
+    if (!options->loop_ns && options->trigger_count == 0)
+        return;
+    for (size_t i = 0; i < options->file_count; i++) {
+        struct error err;
+        char *path = file_option_path(&options->files[i], 0, clock_ns(CLOCK_REALTIME), &err);
+        bool lacks_room = path && !written_files_check_room(path, &err);
+        free(path);
+        if (lacks_room) {
+            fprintf(answer, "warning: %s; %s get no files until there is room\n", err.message,
+                    options->loop_ns ? "periods" : "incidents");
+            return;
+        }
+    }
+}
+
 /* answer may be NULL. */
 static void set_top(struct profile *profile, uint32_t top, FILE *answer)
 {

@@ -6,6 +6,9 @@
 /* Whether the files that options names could be written now. */
 bool dump_check_files(const struct options *options, struct error *err);
 
+/* Prints a warning if loop or triggers could write no file now, because the disk is nearly full. */
+void dump_warn_of_full_disk(const struct options *options, FILE *answer);
+
 /* The rest need the control lock. */
 
 /* Writes what has been recorded. wanted holds the options of a dump or stop (file, last and busy), or is

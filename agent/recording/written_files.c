@@ -1,7 +1,9 @@
 #include "agent/recording/written_files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -128,6 +130,27 @@ static size_t count_to_delete(const struct written_files *files, int file, const
     return 0;
 }
 
+static bool fail_for_room(const struct disk_space *space, struct error *err)
+{
+    if (space->missing_bytes == 0)
+        return fail(err, "the disk has nearly no inodes left, and wallprof leaves those to the application");
+    return fail(err,
+                "the disk is nearly full, and wallprof leaves its last %" PRIu64 " KB to the application",
+                space->reserve_bytes / 1024);
+}
+
+bool written_files_check_room(const char *path, struct error *err)
+{
+    char *copy = strdup(path);
+    int folder = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    free(copy);
+    if (folder < 0)
+        return true;
+    struct disk_space space = read_space(folder, 0);
+    close(folder);
+    return lacks_room(&space) ? fail_for_room(&space, err) : true;
+}
+
 bool written_files_make_room(struct written_files *files, int file, uint64_t bytes, struct error *err)
 {
     struct disk_space space = read_space(file, bytes);
@@ -140,11 +163,7 @@ bool written_files_make_room(struct written_files *files, int file, uint64_t byt
         return true;
     files->refused++;
     files->refused_in_a_row++;
-    if (space.missing_bytes == 0)
-        return fail(err, "the disk has nearly no inodes left, and wallprof leaves those to the application");
-    return fail(err,
-                "the disk is nearly full, and wallprof leaves its last %" PRIu64 " KB to the application",
-                space.reserve_bytes / 1024);
+    return fail_for_room(&space, err);
 }
 
 static void add_to_list(struct written_files *files, const char *path, const struct stat *status)

@@ -30,6 +30,9 @@ void written_files_clear(struct written_files *files);
 /* Begins the files of one period or incident. A limit on the size never deletes those of the latest set. */
 void written_files_begin_set(struct written_files *files);
 
+/* False if the disk on which path would be is known to be down to its reserve. Touches the disk. */
+bool written_files_check_room(const char *path, struct error *err);
+
 /* Whether the disk of the open file would keep its reserve after so many more bytes. With a retention, it
  * deletes the oldest files if that makes enough room. Touches the disk. */
 bool written_files_make_room(struct written_files *files, int file, uint64_t bytes, struct error *err);

@@ -274,6 +274,15 @@ START_TEST(a_loop_on_a_full_disk_can_be_stopped)
 }
 END_TEST
 
+START_TEST(a_start_warns_if_incidents_would_get_no_file)
+{
+    fake_free_blocks = _i ? 50 : DISK_BLOCKS;
+    expect_done("start,filter=^in,trigger=deadlock,file=own.collapsed", "recording");
+    ck_assert_int_eq(strstr(last_reply(), "incidents get no files until there is room") != NULL, _i);
+    expect_done("stop", "wrote own.collapsed");
+}
+END_TEST
+
 static Suite *retain_suite(void)
 {
     TCase *options = tcase_create("options");
@@ -292,6 +301,7 @@ static Suite *retain_suite(void)
     tcase_add_test(loops, a_loop_deletes_its_own_files_and_no_dump);
     tcase_add_test(loops, a_loop_says_once_that_the_disk_is_full_and_goes_on_when_it_is_not);
     tcase_add_test(loops, a_loop_on_a_full_disk_can_be_stopped);
+    tcase_add_loop_test(loops, a_start_warns_if_incidents_would_get_no_file, 0, 2);
     Suite *suite = suite_create("retain");
     suite_add_tcase(suite, options);
     suite_add_tcase(suite, list);
