@@ -77,3 +77,10 @@ export async function comparisonFollowsTheChipsAndShowsSmallChanges(tab) {
     assert.equal(await tab.text('shown'), '0.04 → 0.044 threads on average (+0.004, +10%)');
     assert.match(await tab.text('summary'), /place 0.04 0.044 \+0.004, \+10% sleeping Log.flush$/);
 }
+
+/** @param {Tab} tab */
+export async function comparisonHasItsChangesOnTheFirstScreen(tab) {
+    await tab.open(fixed, {height: 450});
+    assert.ok(await tab.sees('Stock.reserve'));
+    assert.match(await tab.text('switches'), /^Pools change, threads on average web/);
+}

@@ -50,8 +50,9 @@ export class Switches {
         this.pools.show(offered, offered.filter(({labels}) => selection.hasState(labels.state)), view.pools);
         this.states.show(offered, offered.filter(({labels}) => selection.hasPool(labels.pool)), view.states);
         this.showIdleShare(model);
+        const share = `% of ${model.showsIdle ? 'all' : 'busy'} time`;
         for (const note of document.querySelectorAll('.chips-are'))
-            note.textContent = profile.comparison ? 'change' : `% of ${model.showsIdle ? 'all' : 'busy'} time`;
+            note.textContent = profile.comparison ? `change, ${profile.comparison.unitText}` : share;
     }
 
     /** @param {import('./view.js').View} view */
