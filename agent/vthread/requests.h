@@ -33,7 +33,7 @@ struct request_tag {
 };
 
 /* For a thread that has just been walked, and is not idle. weight is as in struct jvm_visitor, and chance is
- * that which an unmounted thread had in this pass. walked_ns is when its stack was read, or 0 if that is
+ * that which an unmounted thread had in this pass. walked_ns is when its walk began, or 0 if that is
  * still to come. */
 struct request_tag vthread_requests_tag(struct vthread_requests *requests, const struct jvm_thread *thread,
                                         filter_bits matches, double weight, double chance, int64_t walked_ns);

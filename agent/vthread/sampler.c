@@ -114,6 +114,7 @@ static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_th
     char *pool = oom_check(thread_set_pool_of(sampler->threads, name));
     if (!pool)
         return;
+    int64_t walked_ns = monotonic_ns();
     enum jvm_walk_result outcome = walk_virtual_thread(sampler, thread, was_mounted);
     if (outcome == JVM_ENDED) {
         free(pool);
@@ -134,7 +135,7 @@ static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_th
         .chance = sampler->chance,
         .outcome = outcome,
         .stack = &sampler->stack,
-        .walked_ns = outcome == JVM_STACK ? monotonic_ns() : 0,
+        .walked_ns = outcome == JVM_STACK ? walked_ns : 0,
     };
     struct jvm_peer peer;
     find_peer(sampler, &walk, &peer);
