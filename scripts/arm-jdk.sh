@@ -11,15 +11,18 @@ prefix=$cache/jdk$version-aarch64
 
 # The JDK's own folders, but with a script in place of each program.
 write_home() {
-    local root=$1 real=usr/lib/jvm/java-$version-openjdk-arm64 file
+    local root=$1 real=usr/lib/jvm/java-$version-openjdk-arm64 file flags
     mkdir -p "$root/home/bin"
     for file in "$root/$real"/*; do
         [[ $file == */bin ]] || ln -sr "$file" "$root/home/"
     done
     for file in "$root/$real"/bin/*; do
+        # The JDK's helper for starting processes is an Arm program, which the kernel cannot run.
+        flags=
+        [[ $file != */java ]] || flags=-Djdk.lang.Process.launchMechanism=FORK
         cat >"$root/home/bin/${file##*/}" <<END
 #!/bin/sh
-exec "$prefix/usr/bin/qemu-aarch64" -L "$prefix" "$prefix/$real/bin/${file##*/}" "\$@"
+exec "$prefix/usr/bin/qemu-aarch64" -L "$prefix" "$prefix/$real/bin/${file##*/}" $flags "\$@"
 END
     done
     chmod +x "$root"/home/bin/*
