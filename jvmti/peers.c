@@ -2,6 +2,7 @@
  * the I/O, which is cheap and works everywhere. For other native code it comes from the kernel. */
 #include "base/clock.h"
 #include "jvmti/hotspot/heap.h"
+#include "jvmti/hotspot/zgc_forwarding.h"
 #include "jvmti/os/blocked_call.h"
 #include "jvmti/os/descriptor.h"
 #include "jvmti/os/kernel.h"
@@ -97,7 +98,7 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
         return JVM_PEER_LATER;
     if (!call.field) /* only streams close under a reader */
         doubt = DESCRIPTOR_IS_OPEN;
-    bool may_be_stale = heap.zgc_bad_mask_at && !has_just_run;
+    bool may_be_stale = heap.zgc_bad_mask_at && !zgc_forwarding.is_known && !has_just_run;
     if (!argument.object || may_be_stale) {
         enum jvm_peer_result result = ask_kernel(thread, fingerprint, doubt, budget, peer);
         if (result != JVM_PEER_HIDDEN)

@@ -1,6 +1,8 @@
 /* Heals references for ZGC. After ZGC has moved an object, references to it keep a bad colour until a thread
- * loads them through the load barrier. Our own reads have no barrier, and give OOP_NEEDS_BARRIER for such a
- * reference. The functions here load the same fields through JNI, so that our next read succeeds. */
+ * loads them through the load barrier. Our own reads have no barrier, and go by zgc_forwarding.h. They give
+ * OOP_NEEDS_BARRIER for an object that has yet to be moved and, on JDK 11, whose forwarding tables we cannot
+ * read, for any such reference. The functions here load the same fields through JNI, so that our next read
+ * succeeds. */
 #pragma once
 
 #include <jvmti.h>

@@ -166,16 +166,29 @@ static bool is_file_descriptor(uintptr_t object)
     return type && type == known_class;
 }
 
+static uintptr_t descriptor_of_argument(const struct native_call *call, uintptr_t argument)
+{
+    uintptr_t object = call->field ? heap_field(argument, call->field) : argument;
+    if (call->field && object == OOP_NEEDS_BARRIER) /* it has yet to be moved, or the JDK is 11 */
+        object = heap_unhealed(safe_read_word(argument + call->field));
+    return is_file_descriptor(object) ? object : 0;
+}
+
 uintptr_t native_call_descriptor(const struct native_call *call)
 {
-    uintptr_t object = heap_local((jobject)call->slot); /* the slot is what JNI passes as the reference */
-    if (call->field) {
-        uintptr_t holder = object;
-        object = heap_field(holder, call->field);
-        if (object == OOP_NEEDS_BARRIER)
-            object = heap_unhealed(safe_read_word(holder + call->field));
-    }
-    return is_file_descriptor(object) ? object : 0;
+    uintptr_t word = heap_local((jobject)call->slot); /* the slot is what JNI passes as the reference */
+    uintptr_t moved = heap.zgc_bad_mask_at ? heap_frame_reference(word) : word;
+    if (moved == word || moved == OOP_NEEDS_BARRIER)
+        return descriptor_of_argument(call, word);
+    uintptr_t at_new_address = descriptor_of_argument(call, moved);
+    if (!heap.zgc_load_shift_at)
+        return at_new_address;
+    /* With generations, the argument may also be a new object at the address that another has left. */
+    uintptr_t at_old_address = descriptor_of_argument(call, word);
+    if (!at_new_address || !at_old_address)
+        return at_new_address ? at_new_address : at_old_address;
+    return file_descriptor_number(at_new_address) == file_descriptor_number(at_old_address) ? at_new_address
+                                                                                            : 0;
 }
 
 int file_descriptor_number(uintptr_t descriptor)

@@ -21,8 +21,8 @@ struct native_call {
 struct native_call native_call_at(const struct jvm_frame_anchor *anchor);
 
 /* The call's FileDescriptor, or 0 if it cannot be read. It counts only if the thread is still in the call
- * afterwards, and no_gc_since holds. Under ZGC it can be out of date even then, since a thread's frames are
- * updated only when the thread runs or the next collection begins. */
+ * afterwards, and no_gc_since holds. Under a ZGC whose forwarding tables are not known, it can be out of
+ * date even then. */
 uintptr_t native_call_descriptor(const struct native_call *call);
 
 /* The number in a FileDescriptor. Only some of the JDK's classes set it to -1 when they close it. */

@@ -107,7 +107,7 @@ static const char *const layouts[] = {
     "-Xint -XX:+UseG1GC",
     COMPILED
     "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -XX:-UseCompressedOops -Djava.net.preferIPv4Stack=true",
-    "-XX:+UseZGC -XX:+ZGenerational",
+    "-XX:+UseZGC -XX:+ZGenerational -XX:ZFragmentationLimit=0",
     "-XX:+UseShenandoahGC -XX:+UseCompactObjectHeaders",
 };
 
@@ -145,6 +145,7 @@ START_TEST(a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries)
     struct jvm *jvm = launch_with(layouts[_i]);
     const char *waits = stick_in_jdk(jvm);
     record_when_stuck(jvm, text_of("%s%s", waits, stick(jvm, "library")), "");
+    jvm_call(jvm, "States.collect 2");
     attach(jvm, "filter=^hidden-,interval=5ms,file=b.pb.gz,file=b.txt");
     ck_assert_str_eq(jvm_call(jvm, "Peers.hideFor 500"), "true");
     attach(jvm, "stop");
@@ -286,7 +287,8 @@ Suite *peers_suite(void)
 {
     Suite *suite = suite_create("peers");
     add_loop_test(suite, each_kind_of_wait_has_its_peer_after_objects_have_moved, COUNT_OF(layouts));
-    add_loop_test(suite, a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries, 2);
+    add_loop_test(suite, a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries,
+                  test_env.jdk_version >= 17 ? 3 : 2);
     add_test(suite, a_connection_that_is_newer_than_a_librarys_read_is_not_its_peer);
     add_test(suite, sockets_have_their_peers_under_gvisor);
     add_loop_test(suite, a_reused_descriptor_never_gives_another_threads_peer,
