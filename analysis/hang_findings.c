@@ -120,6 +120,8 @@ bool hang_is_meant_to_end(const struct profile *profile, const struct hang *hang
     enum hang_wait wait = hang->rows->wait;
     if (wait == HANG_WAIT_LOCK || wait == HANG_WAIT_CONNECTION || wait == HANG_WAIT_CONNECTION_CYCLE)
         return true;
+    if (hang->in_endless_task)
+        return false;
     return hang->was_idle || serves_request(profile, hang->rows->stack) || is_in_task(profile, hang);
 }
 

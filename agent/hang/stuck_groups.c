@@ -60,6 +60,7 @@ void stuck_groups_report(const struct stuck_groups *groups, const struct label_t
             .threads = group->threads,
             .may_have_more = group->has_others,
             .was_idle = group->was_idle,
+            .in_endless_task = group->oldest.in_endless_task,
             .row_count = 1,
             .rows = &row,
         };

@@ -13,6 +13,7 @@ struct stuck_thread {
     struct thread_snapshot snapshot;
     const struct thread_progress *progress;
     bool is_virtual;
+    bool in_endless_task;
     bool has_others; /* that are not watched, and may be stuck in the same way */
 };
 

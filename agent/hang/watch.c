@@ -289,10 +289,17 @@ bool hang_watch_look(struct hang_watch *watch)
 /* The threads of one filter that hang. */
 struct hung_threads {
     const struct deadlocks *deadlocks;
+    const struct stack_table *stacks;
     filter_bits filter;
     struct deadlock_waiters waiters;
     struct stuck_groups groups;
 };
+
+static void add_stuck_thread(struct hung_threads *hung, struct stuck_thread thread)
+{
+    thread.in_endless_task = stack_table_flags(hung->stacks, thread.snapshot.stack) & STACK_FLAG_ENDLESS_TASK;
+    stuck_groups_add(&hung->groups, &thread);
+}
 
 static void count_thread(void *context, const struct sampled_thread *sampled)
 {
@@ -304,12 +311,11 @@ static void count_thread(void *context, const struct sampled_thread *sampled)
         deadlocks_count_waiter(hung->deadlocks, progress->deadlock, &sampled->thread, &hung->waiters);
     } else if (progress->is_stuck) {
         uint32_t home = origin_pool_name(sampled->origin);
-        stuck_groups_add(&hung->groups,
-                         &(struct stuck_thread){.key = thread_key(&sampled->thread),
-                                                .name = sampled->name.thread,
-                                                .pool = home != NO_TEXT ? home : sampled->name.pool,
-                                                .snapshot = sampled->snapshot,
-                                                .progress = progress});
+        add_stuck_thread(hung, (struct stuck_thread){.key = thread_key(&sampled->thread),
+                                                     .name = sampled->name.thread,
+                                                     .pool = home != NO_TEXT ? home : sampled->name.pool,
+                                                     .snapshot = sampled->snapshot,
+                                                     .progress = progress});
     }
 }
 
@@ -318,20 +324,21 @@ static void count_virtual_thread(struct hung_threads *hung, const struct watched
     if (!thread->progress.is_stuck || !(thread->matches & hung->filter))
         return;
     uint64_t key = thread_key(&(struct jvm_thread){.virtual.serial = thread->serial});
-    stuck_groups_add(&hung->groups, &(struct stuck_thread){.key = key,
-                                                           .name = thread->name,
-                                                           .pool = thread->pool,
-                                                           .snapshot = thread->snapshot,
-                                                           .progress = &thread->progress,
-                                                           .is_virtual = true,
-                                                           .has_others = thread->has_others});
+    add_stuck_thread(hung, (struct stuck_thread){.key = key,
+                                                 .name = thread->name,
+                                                 .pool = thread->pool,
+                                                 .snapshot = thread->snapshot,
+                                                 .progress = &thread->progress,
+                                                 .is_virtual = true,
+                                                 .has_others = thread->has_others});
 }
 
 void hang_watch_report(const struct hang_watch *watch, const struct hang_report *report)
 {
     if (!watch->has_stuck_threads && !deadlocks_any(&watch->deadlocks))
         return;
-    struct hung_threads hung = {.deadlocks = &watch->deadlocks, .filter = report->filter};
+    struct hung_threads hung = {
+        .deadlocks = &watch->deadlocks, .stacks = watch->config.stacks, .filter = report->filter};
     sampler_visit(watch->config.sampler, count_thread, &hung);
     for (size_t i = 0; watch->virtual_threads && i < watch->virtual_threads->count; i++)
         count_virtual_thread(&hung, &watch->virtual_threads->all[i]);

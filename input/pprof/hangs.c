@@ -59,6 +59,7 @@ bool pprof_read_hang(struct pprof_file *file, const Pprof__Hang *encoded)
         .threads = encoded->threads,
         .may_have_more = encoded->may_have_more,
         .was_idle = encoded->was_idle,
+        .in_endless_task = encoded->in_endless_task,
         .held_up = encoded->held_up,
         .row_count = (uint32_t)encoded->n_rows,
         .rows = rows,

@@ -332,7 +332,20 @@ final class Hangs {
         settle(Threads.start("h-blocked-1", () -> audit(account)),
             Threads.start("h-blocked-2", () -> audit(account)),
             Threads.start("h-lost", () -> new CompletableFuture<Object>().get()));
+        listenInUsedPool(new Socket(server.getInetAddress(), server.getLocalPort()));
         return server.getLocalPort();
+    }
+
+    /** A healthy service on a quiet connection, in a pool that has finished another task. */
+    static void listenInUsedPool(Socket socket) throws Exception {
+        ExecutorService pool = Executors.newFixedThreadPool(1, named("h-feed", new ArrayList<>()));
+        pool.submit(() -> {}).get();
+        pool.submit(() -> {
+            while (!socket.isClosed()) {
+                Threads.sink += socket.getInputStream().read();
+            }
+            return null;
+        });
     }
 
     /** A worker of no executor. It is idle for a second, and then its job never ends. */

@@ -50,6 +50,7 @@ static bool put_hang(struct pprof_writer *writer, const struct stack_numbering *
     encoded.threads = hang->threads;
     encoded.may_have_more = hang->may_have_more;
     encoded.was_idle = hang->was_idle;
+    encoded.in_endless_task = hang->in_endless_task;
     encoded.held_up = hang->held_up;
     encoded.n_rows = hang->row_count;
     encoded.rows = pointers;

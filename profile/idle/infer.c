@@ -230,3 +230,15 @@ enum idle_verdict idle_infer(const struct callers *callers, enum wait_kind kind)
     enum idle_verdict verdict = verdict_of_loops(callers, kind);
     return verdict == VERDICT_BUSY ? verdict_of_own_queue(callers) : verdict;
 }
+
+bool waits_in_endless_task(const struct callers *callers, enum wait_kind kind)
+{
+    for (size_t i = callers->count; i-- > 0;) {
+        const struct caller *caller = &callers->at[i];
+        if (hands_out_tasks(caller) || caller->context.after_read || caller->context.after_output)
+            return false;
+        if (is_permanent_loop(callers, i, kind))
+            return callers_run_task(callers, i);
+    }
+    return false;
+}

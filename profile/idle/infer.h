@@ -16,3 +16,7 @@ enum idle_verdict {
 bool idle_is_possible(const struct callers *callers, enum wait_kind kind);
 
 enum idle_verdict idle_infer(const struct callers *callers, enum wait_kind kind);
+
+/* Whether the wait is the first in a round of a task's own permanent loop. Such a task may be a service,
+ * whose wait is not meant to end soon even if it cannot be shown to be idle. */
+bool waits_in_endless_task(const struct callers *callers, enum wait_kind kind);

@@ -21,6 +21,7 @@ enum stack_flag {
     STACK_FLAG_INFERRED_IDLE = 1 << 9,    /* see profile/idle/infer.h */
     STACK_FLAG_IDLE_IF_INBOUND = 1 << 10, /* likewise: a read that is idle if a client is at the other end */
     STACK_FLAG_IDLE_IN_FIRST_TASK = 1 << 14, /* likewise: idle if the executor's tasks never finish */
+    STACK_FLAG_ENDLESS_TASK = 1 << 15,       /* see waits_in_endless_task */
     STACK_FLAG_UNDECIDED = 1 << 11,          /* a wait that may be idle; see stack_flags_decide */
 };
 

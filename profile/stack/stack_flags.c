@@ -15,20 +15,20 @@ struct flag_cache {
 
 /* Private flags, above the public ones. */
 enum {
-    PUBLIC_FLAGS = (1 << 15) - 1,
+    PUBLIC_FLAGS = (1 << 16) - 1,
     VERDICT_FLAGS = STACK_FLAG_INFERRED_IDLE | STACK_FLAG_IDLE_IF_INBOUND | STACK_FLAG_IDLE_IN_FIRST_TASK |
-                    STACK_FLAG_UNDECIDED,
+                    STACK_FLAG_ENDLESS_TASK | STACK_FLAG_UNDECIDED,
 
     /* For the rules that have a callee. Unlike the public flags, a stack has them only from its leaf. */
-    IDLE_WITHOUT_CALLEE = 1 << 15,
-    DEPENDS_ON_CALLEE = 1 << 16,
+    IDLE_WITHOUT_CALLEE = 1 << 16,
+    DEPENDS_ON_CALLEE = 1 << 17,
 
     /* Only a name has these. */
-    MAY_END_USER_RULE = 1 << 17,
-    IS_PLATFORM = 1 << 18,
+    MAY_END_USER_RULE = 1 << 18,
+    IS_PLATFORM = 1 << 19,
 
     /* The enum wait_kind of a name, or of the wait that a stack is in. */
-    WAIT_SHIFT = 19,
+    WAIT_SHIFT = 20,
     WAIT_BITS = 15 << WAIT_SHIFT,
 };
 
@@ -208,11 +208,14 @@ static unsigned verdict_of_wait(const struct stack_flags *flags, uint32_t wait,
     for (size_t i = 0; i < callers.count; i++)
         callers.at[i].context = contexts[callers.at[i].depth - 1];
     enum idle_verdict verdict = idle_infer(&callers, kind);
+    if (verdict == VERDICT_IDLE)
+        return STACK_FLAG_INFERRED_IDLE;
+    unsigned found = waits_in_endless_task(&callers, kind) ? STACK_FLAG_ENDLESS_TASK : 0;
     if (verdict == VERDICT_IDLE_IF_INBOUND)
-        return STACK_FLAG_IDLE_IF_INBOUND;
+        found |= STACK_FLAG_IDLE_IF_INBOUND;
     if (verdict == VERDICT_IDLE_IN_FIRST_TASK)
-        return STACK_FLAG_IDLE_IN_FIRST_TASK;
-    return verdict == VERDICT_IDLE ? STACK_FLAG_INFERRED_IDLE : 0;
+        found |= STACK_FLAG_IDLE_IN_FIRST_TASK;
+    return found;
 }
 
 void stack_flags_decide(struct stack_flags *flags, uint32_t stack, const struct context_source *source)

@@ -45,13 +45,14 @@ struct hang {
     enum hang_kind kind;
     int64_t first_tick; /* below 0 if it began before the profile */
     int64_t end_tick;
-    bool may_be_older;  /* first_tick is only the first sight of it */
-    bool is_open;       /* it was not seen to end at end_tick */
-    bool may_have_more; /* threads, which were not watched */
-    bool was_idle;      /* a stuck thread was seen to wait for work before */
-    uint32_t threads;   /* may be more than the rows have */
-    uint32_t held_up;   /* further threads that wait for a deadlock's threads */
-    uint32_t row_count; /* from 1 to MAX_HANG_ROWS */
+    bool may_be_older;    /* first_tick is only the first sight of it */
+    bool is_open;         /* it was not seen to end at end_tick */
+    bool may_have_more;   /* threads, which were not watched */
+    bool was_idle;        /* a stuck thread was seen to wait for work before */
+    bool in_endless_task; /* as for STACK_FLAG_ENDLESS_TASK */
+    uint32_t threads;     /* may be more than the rows have */
+    uint32_t held_up;     /* further threads that wait for a deadlock's threads */
+    uint32_t row_count;   /* from 1 to MAX_HANG_ROWS */
     const struct hang_row *rows;
 };
 

@@ -111,7 +111,8 @@ START_TEST(only_threads_that_do_not_move_are_stuck)
     expect_in(summary, " and 1 more of h-blocked-* wait in Hangs.audit:");
     expect_row(summary, "h-blocked-", " on Hangs$Account, held by out-holder");
     expect_row(summary, "h-worker waits in", "CompletableFuture.join");
-    expect_count(summary, "Long wait", 1);
+    expect_count(summary, "Long wait", 2);
+    expect_in(summary, ": 1 thread; it may be meant to wait for ever\n  h-feed-1 waits in");
     expect_in(summary, ": 1 thread; it may be meant to wait for ever\n  h-lost waits in");
     jvm_finish(jvm);
 }
