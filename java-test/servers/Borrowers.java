@@ -118,6 +118,44 @@ final class Borrowers {
         exhaust("dbcp", dbcp(), dbcp());
     }
 
+    /** Never inlined, so that its caller's code is the same whether it stays or not. */
+    private static void stayIf(boolean stays) {
+        if (stays) {
+            Awaited.stay();
+        }
+    }
+
+    private static void useAndClose(DataSource pool, boolean stays) throws SQLException {
+        try (Connection connection = pool.getConnection()) {
+            stayIf(stays);
+            connection.commit();
+        }
+    }
+
+    /** The compiler can remove the array, which comes before the connection among the local variables. */
+    private static void useAfterArray(DataSource pool, boolean stays) throws SQLException {
+        int[] counts = {1};
+        try (Connection connection = pool.getConnection()) {
+            Awaited.sink = connection;
+            stayIf(stays);
+        }
+        Threads.sink += counts[0];
+    }
+
+    /** "hot-many" has three connections and "hot-one" has one, in code that has run often. */
+    static void standStillInHotCode() throws Exception {
+        DataSource pool = hikari();
+        for (int i = 0; i < 5000; i++) {
+            useAndClose(pool, false);
+            useAfterArray(pool, false);
+        }
+        for (int i = 0; i < 3; i++) {
+            Awaited.startStaying("hot-many", () -> useAndClose(pool, true));
+        }
+        Awaited.startStaying("hot-one", () -> useAfterArray(pool, true));
+        Awaited.startWaiting("w-hot", () -> hold(pool));
+    }
+
     /** Adds a pool whose connections have all leaked, and a holder from a HikariCP with other fields. */
     static void addStrangeHolder() throws Exception {
         DataSource pool = hikari();

@@ -160,6 +160,7 @@ static void init_debug_data(void)
     layout.nmethod.oops = offset_from(VM_ABSENT, "_data_offset"); /* the data begins with them */
     layout.pc_desc.pc = field("PcDesc", "_pc_offset");
     layout.pc_desc.scope = field("PcDesc", "_scope_decode_offset");
+    layout.pc_desc.objects = field("PcDesc", "_obj_decode_offset");
     layout.pc_desc.size = vm_need_type_size(&needs, "PcDesc");
 }
 

@@ -58,7 +58,7 @@ struct layout {
         struct nmethod_section oops; /* the objects that are constants in the code */
     } nmethod;
     struct {
-        uintptr_t pc, scope, size;
+        uintptr_t pc, scope, objects, size;
     } pc_desc;
     struct {
         uintptr_t const_method, pool, flags, access_flags, code_size, name_index, signature_index, max_locals,

@@ -2,6 +2,7 @@
  * connection. But each makes a new wrapper for every loan, and cuts it off when it is closed. So a thread
  * whose stack or ThreadLocal refers to an open wrapper, or to one of its statements, holds that connection.
  */
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -11,7 +12,9 @@
 #include "jvmti/locks/owners.h"
 #include "jvmti/unwind/frame_objects.h"
 
-enum role { OTHER_CLASS, HIKARI_CONNECTION, HIKARI_STATEMENT, DBCP_CONNECTION, DBCP_STATEMENT };
+enum role { OTHER_CLASS, HIKARI_CONNECTION, HIKARI_STATEMENT, HIKARI_ENTRY, DBCP_CONNECTION, DBCP_STATEMENT };
+
+enum { STATE_IN_USE = 1 }; /* of HikariCP's PoolEntry */
 
 /* Parts of the names, since Tomcat and others ship these libraries in packages of their own. The first match
  * counts. */
@@ -21,6 +24,7 @@ static const struct {
 } class_roles[] = {
     {"hikari/pool/HikariProxyConnection", HIKARI_CONNECTION},
     {"hikari/pool/HikariProxy", HIKARI_STATEMENT}, /* or a result set */
+    {"hikari/pool/PoolEntry", HIKARI_ENTRY},
     {"dbcp2/PoolingDataSource$PoolGuardConnectionWrapper", DBCP_CONNECTION},
     {"dbcp2/DelegatingStatement", DBCP_STATEMENT},
     {"dbcp2/DelegatingPreparedStatement", DBCP_STATEMENT},
@@ -50,6 +54,7 @@ struct holder {
     struct census *census;
     const struct jvm_thread *thread;
     uint64_t epoch;
+    bool has_entry;   /* a word of its stack points to a PoolEntry */
     bool lacks_field; /* an object on the way did not have the expected field */
 };
 
@@ -78,7 +83,7 @@ static const char *dbcp_name(uintptr_t object, const char *name, const char *old
 
 static uint32_t count_entries_in_use(struct holder *holder, uintptr_t bag)
 {
-    enum { MAX_CONNECTIONS = 4096, STATE_IN_USE = 1 };
+    enum { MAX_CONNECTIONS = 4096 };
     uintptr_t array = object_follow(need_field(holder, bag, "/ConcurrentBag", "sharedList"), "array");
     struct references entries = references_of(array, MAX_CONNECTIONS);
     uint32_t count = 0;
@@ -89,7 +94,18 @@ static uint32_t count_entries_in_use(struct holder *holder, uintptr_t bag)
     return count;
 }
 
-/* Closing replaces the wrapper's delegate with a stub. Waiters poll the bag's SynchronousQueue. */
+/* Waiters poll the SynchronousQueue of the pool's bag. */
+static void read_hikari_entry(struct holder *holder, uintptr_t entry, struct claim *claim)
+{
+    uintptr_t pool = need_field(holder, entry, "/PoolEntry", "hikariPool");
+    uintptr_t bag = need_field(holder, pool, "/HikariPool", "connectionBag");
+    uintptr_t queue = need_field(holder, bag, "/ConcurrentBag", "handoffQueue");
+    claim->object = entry;
+    claim->lock = need_field(holder, queue, "Queue", "transferer");
+    claim->ownership.total = count_entries_in_use(holder, bag);
+}
+
+/* Closing replaces the wrapper's delegate with a stub. */
 static void read_hikari(struct holder *holder, uintptr_t wrapper, struct claim *claim)
 {
     claim->ownership.witnesses[0] = witness_of_reference(object_field_address(wrapper, "delegate", 'L'));
@@ -97,12 +113,7 @@ static void read_hikari(struct holder *holder, uintptr_t wrapper, struct claim *
     uintptr_t delegate = need_field(holder, wrapper, "Connection", "delegate");
     if (delegate <= OOP_NEEDS_BARRIER || delegate != need_field(holder, entry, "/PoolEntry", "connection"))
         return;
-    uintptr_t pool = need_field(holder, entry, "/PoolEntry", "hikariPool");
-    uintptr_t bag = need_field(holder, pool, "/HikariPool", "connectionBag");
-    uintptr_t queue = need_field(holder, bag, "/ConcurrentBag", "handoffQueue");
-    claim->object = entry;
-    claim->lock = need_field(holder, queue, "Queue", "transferer");
-    claim->ownership.total = count_entries_in_use(holder, bag);
+    read_hikari_entry(holder, entry, claim);
 }
 
 /* Closing clears the wrapper's connection. Waiters await a Condition of the queue of idle connections. While
@@ -150,7 +161,8 @@ static void claim_from_stack(void *context, uintptr_t object, uintptr_t type)
 {
     struct holder *holder = context;
     enum role role = role_of(type, holder->epoch);
-    if (role == OTHER_CLASS)
+    holder->has_entry |= role == HIKARI_ENTRY;
+    if (role == OTHER_CLASS || role == HIKARI_ENTRY)
         return;
     struct claim claim = read_claim(holder, object, role);
     if (holder->lacks_field) {
@@ -161,6 +173,44 @@ static void claim_from_stack(void *context, uintptr_t object, uintptr_t type)
     if (claim.lock > OOP_NEEDS_BARRIER && !census_has(holder->census, &claim) &&
         !frame_objects_exclude(holder->thread, object))
         census_add(holder->census, &claim);
+}
+
+enum { MAX_REMOVED_FIELDS = 128 };
+
+static bool has_removed_wrapper(const struct jvm_thread *thread, uintptr_t entry)
+{
+    uintptr_t fields[MAX_REMOVED_FIELDS];
+    uintptr_t connection = object_follow(entry, "connection");
+    bool has_entry = false;
+    bool is_open = false;
+    for (size_t i = frame_objects_of_removed(thread, fields, MAX_REMOVED_FIELDS); i-- > 0;) {
+        has_entry |= fields[i] == entry;
+        is_open |= fields[i] == connection;
+    }
+    return has_entry && is_open && connection > OOP_NEEDS_BARRIER;
+}
+
+/* If a loan begins and ends in one compiled method, the compiler may never make HikariCP's wrapper. The frame
+ * then has only its fields: the PoolEntry and, while it is open, the driver's connection. Closing gives the
+ * entry a new time. */
+static void claim_from_removed_wrappers(struct holder *holder)
+{
+    uintptr_t fields[MAX_REMOVED_FIELDS];
+    for (size_t i = frame_objects_of_removed(holder->thread, fields, MAX_REMOVED_FIELDS); i-- > 0;) {
+        uintptr_t entry = fields[i];
+        uintptr_t time = object_field_address(entry, "lastAccessed", 'J');
+        if (!time || role_of_object(holder, entry) != HIKARI_ENTRY)
+            continue;
+        struct claim claim = {.weight = 1, .ownership = {.is_inferred = true}};
+        claim.ownership.witnesses[0] = witness_of(time, UINT64_MAX);
+        claim.ownership.witnesses[1] = witness_of_int(object_field_address(entry, "state", 'I'));
+        /* Acquire, pairs with the stores of close: the frames are read again after the witnesses. */
+        atomic_thread_fence(memory_order_acquire);
+        if (claim.ownership.witnesses[1].value != STATE_IN_USE || !has_removed_wrapper(holder->thread, entry))
+            continue;
+        read_hikari_entry(holder, entry, &claim);
+        census_add(holder->census, &claim);
+    }
 }
 
 /* The object may be a connection, or one of a transaction's resources. */
@@ -204,6 +254,8 @@ static void ask_for_connections(struct census *census, const struct jvm_thread *
                             .thread = thread,
                             .epoch = hash_word(0, (uint64_t)(monotonic_ns() / (4 * NS_PER_S)))};
     frame_objects_guess(thread, claim_from_stack, &holder);
+    if (holder.has_entry || thread->virtual.serial)
+        claim_from_removed_wrappers(&holder);
     struct references entries = references_of(thread_locals_table(object), MAX_THREAD_LOCALS);
     for (uint32_t i = 0; i < entries.count; i++)
         claim_from_thread_local(&holder,

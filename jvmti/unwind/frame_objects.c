@@ -7,6 +7,7 @@
 #include "jvmti/unwind/java.h"
 #include "jvmti/unwind/locals.h"
 #include "jvmti/unwind/scope.h"
+#include "jvmti/unwind/scope_values.h"
 #include "jvmti/unwind/stack_chunk.h"
 
 enum { MAX_FRAMES = 1024, MAX_LOCALS = 256, MAX_SCANNED_BYTES = 64 * 1024 };
@@ -32,30 +33,6 @@ static uintptr_t object_of_local(uintptr_t word, uint64_t epoch)
 
 /* ---- Local variables */
 
-/* Reads the next value of a scope's list (debugInfo.cpp), and sets *object to it, or to 0 if it is no
- * reference in the frame. False at an object that the compiler has removed, whose description we cannot skip.
- */
-static bool read_value(uintptr_t *stream, const struct frame_place *place, uintptr_t *object)
-{
-    enum { VALUE_CONSTANT_LONG = 3, VALUE_CONSTANT_DOUBLE = 4, TYPE_OOP = 2 };
-    enum {
-        TYPE_NARROW_OOP = 8
-    }; /* or above: the last type in location.hpp, whose number differs between JDKs */
-    uint32_t code = unsigned5_read(stream);
-    if (code > VALUE_CONSTANT_DOUBLE)
-        return false;
-    uint32_t operand = unsigned5_read(stream);
-    if (code >= VALUE_CONSTANT_LONG)
-        unsigned5_read(stream);
-    uintptr_t address = code == VALUE_LOCATION ? scope_location_address(operand, place) : 0;
-    *object = 0;
-    if (address && (operand & LOCATION_TYPE_MASK) == TYPE_OOP)
-        *object = safe_read_word(address);
-    else if (address && (operand & LOCATION_TYPE_MASK) >= TYPE_NARROW_OOP)
-        *object = widen_reference(safe_read_u32(address));
-    return true;
-}
-
 /* One method's call. A compiled frame stands for several if methods were inlined. */
 struct activation {
     const struct frame_place *place;
@@ -79,7 +56,7 @@ static uint32_t read_locals(const struct activation *call, uintptr_t *objects, u
     }
     uintptr_t stream = blob_section(call->nmethod, &layout.nmethod.scopes) + call->scope.locals;
     uint32_t count = call->scope.locals ? unsigned5_read(&stream) : 0;
-    while (done < count && done < capacity && read_value(&stream, call->place, &objects[done]))
+    while (done < count && done < capacity && scope_value_read(&stream, call->place, &objects[done]))
         done++;
     return done;
 }
@@ -334,4 +311,17 @@ bool frame_objects_exclude(const struct jvm_thread *thread, uintptr_t object)
         if (any_activation(i, has_local, &object))
             return false;
     return count > 0;
+}
+
+size_t frame_objects_of_removed(const struct jvm_thread *thread, uintptr_t *objects, size_t capacity)
+{
+    uint32_t walked = thread->virtual.serial ? walk_virtual_frames(thread)
+                                             : walk_frames(thread->id, NULL, MAX_FRAMES);
+    size_t count = 0;
+    for (uint32_t i = 0; i < walked; i++)
+        count += scope_removed_fields(&frames[i], &places[i], objects + count, capacity - count);
+    uint64_t epoch = word_epoch();
+    for (size_t i = 0; i < count; i++)
+        objects[i] = object_of_local(objects[i], epoch);
+    return count;
 }

@@ -28,3 +28,7 @@ void frame_objects_guess(const struct jvm_thread *thread,
 
 /* Whether a platform thread is blocked, and none of its local variables refers to the object. */
 bool frame_objects_exclude(const struct jvm_thread *thread, uintptr_t object);
+
+/* Lists what the objects refer to that escape analysis has removed from a blocked thread's frames. Returns
+ * the number of entries, some of which may be 0. */
+size_t frame_objects_of_removed(const struct jvm_thread *thread, uintptr_t *objects, size_t capacity);

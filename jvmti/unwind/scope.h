@@ -15,7 +15,7 @@ struct scope {
 
 /* A value in a scope's lists is one of these codes and its operands (debugInfo.cpp). These have one operand.
  */
-enum { VALUE_LOCATION = 0, VALUE_CONSTANT_INT = 1, VALUE_CONSTANT_OOP = 2 };
+enum { VALUE_LOCATION = 0, VALUE_CONSTANT_INT = 1, VALUE_CONSTANT_OOP = 2, VALUE_OBJECT_ID = 6 };
 
 /* The operand of VALUE_LOCATION (location.hpp). Its offset is a register's number, or counts slots from sp.
  */
@@ -32,6 +32,9 @@ uintptr_t scope_location_address(uint32_t location, const struct frame_place *pl
 
 /* The offset of the innermost scope at a compiled frame's pc, or 0. */
 uint32_t scope_find(const struct jvm_frame *frame);
+
+/* Likewise, of the list of the objects that escape analysis has removed. Scopes refer to those by id. */
+uint32_t scope_find_removed_objects(const struct jvm_frame *frame);
 
 struct scope scope_read(uintptr_t nmethod, uint32_t offset);
 

@@ -2,8 +2,8 @@
 
 #include "jvmti/hotspot/unsigned5.h"
 
-/* A PcDesc covers the code up to its pc. */
-uint32_t scope_find(const struct jvm_frame *frame)
+/* A PcDesc covers the code up to its pc. 0 if there is none. */
+static uintptr_t find_pc_desc(const struct jvm_frame *frame)
 {
     int32_t wanted = (int32_t)(frame->code + frame->position - blob_section(frame->code, &layout.blob.code));
     uintptr_t first = blob_section(frame->code, &layout.nmethod.pcs);
@@ -20,7 +20,19 @@ uint32_t scope_find(const struct jvm_frame *frame)
     if (low == count ||
         (frame->kind == FRAME_AT_CALL && (int32_t)safe_read_u32(found + layout.pc_desc.pc) != wanted))
         return 0;
-    return safe_read_u32(found + layout.pc_desc.scope);
+    return found;
+}
+
+uint32_t scope_find(const struct jvm_frame *frame)
+{
+    uintptr_t pc_desc = find_pc_desc(frame);
+    return pc_desc ? safe_read_u32(pc_desc + layout.pc_desc.scope) : 0;
+}
+
+uint32_t scope_find_removed_objects(const struct jvm_frame *frame)
+{
+    uintptr_t pc_desc = find_pc_desc(frame);
+    return pc_desc ? safe_read_u32(pc_desc + layout.pc_desc.objects) : 0;
 }
 
 struct scope scope_read(uintptr_t nmethod, uint32_t offset)
@@ -62,7 +74,8 @@ uintptr_t scope_int_local(uintptr_t nmethod, const struct scope *scope, uint32_t
         return 0;
     for (uint32_t i = 0; i < index; i++) {
         uint32_t code = unsigned5_read(&stream);
-        if (code != VALUE_LOCATION && code != VALUE_CONSTANT_INT && code != VALUE_CONSTANT_OOP)
+        if (code != VALUE_LOCATION && code != VALUE_CONSTANT_INT && code != VALUE_CONSTANT_OOP &&
+            code != VALUE_OBJECT_ID)
             return 0;
         unsigned5_read(&stream);
     }
