@@ -241,7 +241,8 @@ static void follow_chain(struct lock_owners *owners, struct contended_lock *entr
     look_up_once(owners, entry);
     entry->chain_is_cut = search_was_skipped(entry);
     renew_chain(owners, entry, /* follows: */ true);
-    charge(owners, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns - owners->lookup.pass.search_ns);
+    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns - owners->lookup.pass.search_ns;
+    charge(owners, cost_ns > 0 ? cost_ns : 0);
     if (entry->chain_is_cut)
         owners->stats.skipped++;
     else

@@ -40,7 +40,8 @@ struct census {
     /* For census_search.c: */
     struct slot_round round;
     int64_t round_began_ns;
-    int64_t whole_began_ns; /* likewise, for the latest round that is over */
+    int64_t whole_began_ns;     /* likewise, for the latest round that is over */
+    uint32_t left_before_slice; /* round.left before the latest slice */
     int64_t slice_ended_ns;
     uint64_t slice_pass;
     struct cpu_budget vain_budget; /* for rounds while no thread makes a claim */

@@ -14,6 +14,11 @@ static inline int64_t census_slice_ns(const struct jvm_lock *lock)
     return lock->pass ? CENSUS_SLICE_NS / 4 : CENSUS_SLICE_NS;
 }
 
+static inline bool happens(double chance)
+{
+    return random_below(UINT32_MAX) < chance * UINT32_MAX;
+}
+
 /* Drops all claims if a GC has moved the objects since they were made. */
 void census_renew(struct census *census, uint32_t gcs);
 

@@ -1,7 +1,9 @@
 /* Draws one of a lock's several owners. It asks the threads in random order, stops at the first owner, and
  * goes on from there at the next lookup. So each owner is met once in a round, whether it holds on for long
- * or not, and a lookup that takes several ticks favours nobody. A round also counts the owners that it has
- * met, which tells how many cannot be found. */
+ * or not, and a lookup that takes several ticks favours nobody.
+ *
+ * A second round counts the owners, which tells how many cannot be found. The first one cannot do that: as it
+ * always stops at an owner, it meets one too many in a round if the owners change from tick to tick. */
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/locks/census_internal.h"
 
@@ -9,6 +11,7 @@ enum { MAX_SWEEPS = 32 };
 
 /* The state of the draws for one lock. */
 static struct sweep {
+    const struct census_kind *kind;
     uintptr_t lock;
     int64_t used_ns;
     uint32_t gc_count;
@@ -16,22 +19,46 @@ static struct sweep {
     struct slot_round round;
     uint32_t repeats; /* how many more draws the round's latest slot has, since it holds several */
     uint32_t total;   /* as of the latest owner */
-    double found;     /* the parts of the total that this round has met, each as of that moment */
-    /* The part of the total that a round does not meet, over the latest rounds: */
+    uint32_t ends;    /* how many rounds have ended since the latest owner */
+
+    struct slot_round counting;
+    double found; /* the parts of the total that this counting round has met, each as of that moment */
+    /* The part of the total that a counting round does not meet, over the latest rounds: */
     double missing, variance;
     uint32_t rounds;
 } sweeps[MAX_SWEEPS];
 
+/* The sweep of a lock that a collection has just moved. NULL unless only one can be that. */
+static struct sweep *sweep_before_move(const struct census_kind *kind, const struct jvm_lock *lock,
+                                       int64_t now_ns)
+{
+    struct sweep *found = NULL;
+    for (struct sweep *sweep = sweeps; sweep < sweeps + MAX_SWEEPS; sweep++) {
+        if (sweep->kind != kind || sweep->gc_count == lock->gc_count || now_ns - sweep->used_ns > NS_PER_S)
+            continue;
+        if (found)
+            return NULL;
+        found = sweep;
+    }
+    return found;
+}
+
 /* Takes the least recently used for a new lock. */
-static struct sweep *sweep_of(const struct jvm_lock *lock)
+static struct sweep *sweep_of(const struct census_kind *kind, const struct jvm_lock *lock)
 {
     struct sweep *sweep = sweeps;
     for (size_t i = 0; i < MAX_SWEEPS && sweep->lock != lock->address; i++)
         if (sweeps[i].lock == lock->address || sweeps[i].used_ns < sweep->used_ns)
             sweep = &sweeps[i];
     int64_t now_ns = monotonic_ns();
-    if (sweep->lock != lock->address || now_ns - sweep->used_ns > CLAIM_MEMORY_NS)
-        *sweep = (struct sweep){.lock = lock->address, .gc_count = ~lock->gc_count};
+    if (sweep->lock != lock->address || sweep->kind != kind || now_ns - sweep->used_ns > CLAIM_MEMORY_NS) {
+        struct sweep *moved = sweep_before_move(kind, lock, now_ns);
+        if (moved)
+            sweep = moved;
+        else
+            *sweep = (struct sweep){.kind = kind, .gc_count = ~lock->gc_count};
+    }
+    sweep->lock = lock->address;
     sweep->used_ns = now_ns;
     return sweep;
 }
@@ -62,19 +89,14 @@ static double missing_part(const struct sweep *sweep)
     return sweep->missing * sweep->missing * (sweep->rounds - 1) > 9 * sweep->variance ? sweep->missing : 0;
 }
 
-static bool happens(double chance)
-{
-    return random_below(UINT32_MAX) < chance * UINT32_MAX;
-}
-
 /* Asks the round's latest slot. Returns one of its claims on the lock or NULL, and sets *weight to their sum.
  */
 static const struct claim *ask_slot(const struct census_kind *kind, const struct sweep *sweep,
-                                    uint32_t *weight)
+                                    const struct slot_round *round, uint32_t *weight)
 {
     const struct census *census = kind->census;
     const struct claim *chosen = NULL;
-    size_t count = census_ask_slot(kind, &sweep->round, sweep->round.slot);
+    size_t count = census_ask_slot(kind, round, round->slot);
     *weight = 0;
     for (size_t i = census->claim_count - count; i < census->claim_count; i++) {
         const struct claim *claim = &census->claims[i];
@@ -87,6 +109,26 @@ static const struct claim *ask_slot(const struct census_kind *kind, const struct
     return chosen;
 }
 
+/* Asks as many slots as have one owner on average. */
+static void count_owners(const struct census_kind *kind, struct sweep *sweep, int64_t deadline_ns)
+{
+    struct slot_round *round = &sweep->counting;
+    if (round->left == 0) {
+        *round = census_begin_round(kind);
+        sweep->found = 0;
+    }
+    for (uint32_t slots = round->count / sweep->total + 1; slots > 0 && round->left > 0; slots--) {
+        uint32_t weight;
+        slot_round_next(round);
+        ask_slot(kind, sweep, round, &weight);
+        sweep->found += weight < sweep->total ? (double)weight / sweep->total : 1;
+        if (census_is_late(kind->census, round, deadline_ns))
+            break;
+    }
+    if (round->left == 0)
+        count_round(sweep);
+}
+
 /* NULL if the round ends or the time does. */
 static const struct claim *find_next_owner(const struct census_kind *kind, struct sweep *sweep,
                                            uint32_t total, int64_t deadline_ns)
@@ -94,11 +136,11 @@ static const struct claim *find_next_owner(const struct census_kind *kind, struc
     while (sweep->round.left > 0) {
         uint32_t weight;
         slot_round_next(&sweep->round);
-        const struct claim *claim = ask_slot(kind, sweep, &weight);
+        const struct claim *claim = ask_slot(kind, sweep, &sweep->round, &weight);
         if (claim) {
             sweep->repeats = weight - 1;
             sweep->total = total ? total : claim->ownership.total;
-            sweep->found += weight < sweep->total ? (double)weight / sweep->total : 1;
+            sweep->ends = 0;
             return claim;
         }
         if (census_is_late(kind->census, &sweep->round, deadline_ns))
@@ -127,31 +169,32 @@ static enum jvm_lookup_result result_of_draw(const struct sweep *sweep, const st
 static enum jvm_lookup_result draw_by_search(const struct census_kind *kind, struct sweep *sweep,
                                              struct jvm_lock *lock, uint32_t total, struct jvm_thread *owner)
 {
-    int64_t deadline_ns = monotonic_ns() + census_slice_ns(lock);
+    enum { MAX_EMPTY_ROUNDS = 3 };
     slot_round_resume(&sweep->round);
+    if (sweep->total > 0)
+        count_owners(kind, sweep, monotonic_ns() + census_slice_ns(lock) / 2);
+    int64_t deadline_ns = monotonic_ns() + census_slice_ns(lock);
     if (sweep->repeats > 0) {
         uint32_t weight;
         sweep->repeats--;
-        const struct claim *claim = ask_slot(kind, sweep, &weight);
+        const struct claim *claim = ask_slot(kind, sweep, &sweep->round, &weight);
         /* If the slot's hold is over, the caller's earlier result stands for it. */
         return claim ? result_of_draw(sweep, claim, lock, owner) : census_skip(lock);
     }
     for (int rounds = 0; rounds < 2; rounds++) {
-        if (sweep->round.count == 0) {
+        if (sweep->round.count == 0)
             sweep->round = census_begin_round(kind);
-            sweep->found = 0;
-        }
         const struct claim *claim = find_next_owner(kind, sweep, total, deadline_ns);
         if (claim)
             return result_of_draw(sweep, claim, lock, owner);
         if (sweep->round.left > 0)
             break;
         sweep->round.count = 0;
-        count_round(sweep);
+        sweep->ends++;
         claim = draw_if_all_known(kind, sweep, lock, total);
         if (claim)
             return census_result(claim, lock, owner);
-        if (sweep->found == 0 && (sweep->total == 0 || missing_part(sweep) > 0.5))
+        if (sweep->ends > (sweep->total ? MAX_EMPTY_ROUNDS : 1)) /* no owner can be found at all */
             return census_result(NULL, lock, owner);
     }
     return census_skip(lock);
@@ -162,7 +205,7 @@ enum jvm_lookup_result census_sample(const struct census_kind *kind, struct jvm_
 {
     if (!no_gc_since(lock->gc_count))
         return JVM_GC_ACTIVE;
-    struct sweep *sweep = sweep_of(lock);
+    struct sweep *sweep = sweep_of(kind, lock);
     census_renew(kind->census, lock->gc_count);
     if (sweep->gc_count != lock->gc_count) {
         /* Without the other threads' claims, the first of two that share an object would be believed. */

@@ -49,7 +49,7 @@ static bool is_slice_due(const struct census *census, const struct jvm_lock *loc
 /* Returns the CPU time that it took. */
 static int64_t ask_next_slice(const struct census_kind *kind, const struct jvm_lock *lock)
 {
-    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct search_start start = search_begin();
     struct census *census = kind->census;
     if (census->round.left == 0) {
         census->round_began_ns = monotonic_ns();
@@ -57,13 +57,14 @@ static int64_t ask_next_slice(const struct census_kind *kind, const struct jvm_l
     } else {
         slot_round_resume(&census->round);
     }
+    census->left_before_slice = census->round.left;
     census_ask_slice(kind, &census->round, census_slice_ns(lock));
     if (census->round.left == 0)
         census->whole_began_ns = census->round_began_ns;
     census->slice_ended_ns = monotonic_ns();
     if (lock->pass)
         census->slice_pass = lock->pass->serial;
-    return search_charge(&budget, lock, start_ns);
+    return search_charge(&budget, lock, start);
 }
 
 /* In many applications no future ever has a runner, since callbacks complete them. So while no thread has
@@ -94,6 +95,19 @@ static enum jvm_lookup_result report_no_owner(struct sought_lock *sought, struct
     return census_result(NULL, lock, owner);
 }
 
+/* The chance with which an owner that the latest slice has found may stand for those that it has not. A round
+ * asks each slot once, so the more of it a wait has sat through, the likelier the next slice is to find its
+ * owner. Without this correction, slow tasks would stand for too many quick ones. */
+static double chance_to_stand_for_others(const struct census *census, int64_t sought_ns, int64_t now_ns)
+{
+    double earlier_slots = census->round.count - census->left_before_slice;
+    int64_t round_ns = now_ns - census->round_began_ns;
+    if (census->left_before_slice >= census->round.count || round_ns <= 0)
+        return 1;
+    double part_waited = (double)earlier_of(now_ns - sought_ns, round_ns) / (double)round_ns;
+    return 1 - part_waited * earlier_slots / (earlier_slots + census->round.left);
+}
+
 enum jvm_lookup_result census_search(const struct census_kind *kind, struct jvm_lock *lock,
                                      struct jvm_thread *owner)
 {
@@ -120,7 +134,9 @@ enum jvm_lookup_result census_search(const struct census_kind *kind, struct jvm_
         return is_ownerless ? report_no_owner(sought, lock, owner) : census_skip(lock);
     }
     enum jvm_lookup_result result = census_result(census_draw(kind, lock, tally.held), lock, owner);
-    lock->ownership.is_searched = !sought->has_claim && now_ns - tally.made_ns < fresh_ns;
+    bool is_new = !sought->has_claim && now_ns - tally.made_ns < fresh_ns;
+    lock->ownership.is_searched =
+        is_new && happens(chance_to_stand_for_others(census, sought->since_ns, now_ns));
     sought->has_claim = true;
     return result;
 }

@@ -71,9 +71,9 @@ static enum jvm_lookup_result draw_within_budget(owner_draw *draw, struct jvm_lo
         lock->ownership.is_skipped = true;
         return JVM_GC_ACTIVE;
     }
-    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct search_start start = search_begin();
     enum jvm_lookup_result result = draw(lock, owner);
-    search_charge(&budget, lock, start_ns);
+    search_charge(&budget, lock, start);
     lock->ownership.is_searched = true;
     return result;
 }

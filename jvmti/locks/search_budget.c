@@ -25,9 +25,20 @@ bool search_takes_turn(struct cpu_budget *budget, const struct jvm_lock *lock)
     return (uint32_t)random_at(lock->pass->serial, 0) <= chance_of_turn(-cpu_budget_left_ns(budget));
 }
 
-int64_t search_charge(struct cpu_budget *budget, const struct jvm_lock *lock, int64_t start_cpu_ns)
+struct search_start search_begin(void)
 {
-    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return (struct search_start){.cpu_ns = cpu_ns, .wall_ns = monotonic_ns()};
+}
+
+/* To read a thread's CPU clock makes Linux check whether its time slice is over. On a busy machine the
+ * sampler would lose its CPU just here, and a quick owner would be gone before its walk. So a short search
+ * goes by the wall clock. */
+int64_t search_charge(struct cpu_budget *budget, const struct jvm_lock *lock, struct search_start start)
+{
+    int64_t cost_ns = monotonic_ns() - start.wall_ns;
+    if (cost_ns > NS_PER_MS)
+        cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start.cpu_ns;
     if (lock->pass) {
         cpu_budget_spend(budget, wait_budget_charge(cost_ns, monotonic_ns()));
         lock->pass->search_ns += cost_ns;

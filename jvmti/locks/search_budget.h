@@ -8,5 +8,11 @@
 /* All waiters of a pass draw the same number, so that they share a search. */
 bool search_takes_turn(struct cpu_budget *budget, const struct jvm_lock *lock);
 
-/* Charges the thread's CPU time since start_cpu_ns, and returns that. */
-int64_t search_charge(struct cpu_budget *budget, const struct jvm_lock *lock, int64_t start_cpu_ns);
+struct search_start {
+    int64_t cpu_ns, wall_ns;
+};
+
+struct search_start search_begin(void);
+
+/* Charges the CPU time since start, and returns it. */
+int64_t search_charge(struct cpu_budget *budget, const struct jvm_lock *lock, struct search_start start);

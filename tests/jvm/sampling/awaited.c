@@ -174,6 +174,20 @@ START_TEST(the_holders_of_connections_are_found_and_no_decoy)
 }
 END_TEST
 
+START_TEST(holders_are_found_after_escape_analysis)
+{
+    struct jvm *jvm = launch_with(
+        "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=1000 "
+        "'-XX:CompileCommand=compileonly,Borrowers::use*' '-XX:CompileCommand=compileonly,com.zaxxer.*::*' "
+        "'-XX:CompileCommand=inline,com.zaxxer.*::*Connection' "
+        "-XX:CompileCommand=dontinline,Borrowers::stayIf");
+    jvm_call(jvm, "Borrowers.standStillInHotCode");
+    start_recording(jvm);
+    await_three_of_four(jvm, "hot", "hot-many", "hot-one");
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(a_pool_with_other_fields_gets_a_note_and_spoils_no_other)
 {
     struct jvm *jvm = launch_with("");
@@ -220,10 +234,9 @@ static double percent_held_by(const char *pool)
         NULL);
 }
 
-/* The truth leaves out the moments in which the waiters themselves hold a connection. */
 static bool has_share(const char *pool, double true_share)
 {
-    return fabs(percent_held_by(pool) / (100 - percent_held_by("w-hikari")) - true_share) < 0.04;
+    return fabs(percent_held_by(pool) / 100 - true_share) < 0.04;
 }
 
 /* The holders change faster than all threads can be asked. This goes on recording until the shares are right,
@@ -241,7 +254,7 @@ START_TEST(holders_that_change_quickly_have_their_shares_and_a_leak_has_its_own)
         struct held now = read_held(jvm);
         double quick_ns = now.quick_ns - first.quick_ns;
         double slow_ns = now.slow_ns - first.slow_ns;
-        double all_ns = quick_ns + slow_ns + now.clock_ns - first.clock_ns;
+        double all_ns = 4 * (now.clock_ns - first.clock_ns); /* the pool has four connections */
         is_right = has_share("quick", quick_ns / all_ns) && has_share("slow", slow_ns / all_ns);
         ck_assert_msg(is_right || monotonic_ns() < deadline_ns, "quick has %.2f and slow %.2f, but: %s",
                       quick_ns / all_ns, slow_ns / all_ns,
@@ -260,6 +273,7 @@ Suite *awaited_suite(void)
     add_loop_test(suite, a_task_that_runs_java_code_is_found_without_a_signal, 2);
     add_test(suite, a_runner_is_never_shown_in_its_next_task);
     add_loop_test(suite, the_holders_of_connections_are_found_and_no_decoy, count);
+    add_test(suite, holders_are_found_after_escape_analysis);
     add_test(suite, a_pool_with_other_fields_gets_a_note_and_spoils_no_other);
     add_test(suite, a_holder_is_never_shown_after_it_has_closed_its_connection);
     add_test(suite, holders_that_change_quickly_have_their_shares_and_a_leak_has_its_own);
