@@ -18,6 +18,7 @@ import org.apache.commons.pool2.impl.GenericObjectPool;
 /** Pools of four connections that are all in use, and threads named "w-..." that wait for one. */
 final class Borrowers {
     static final int SIZE = 4;
+    private static final int HOT_CALLS = 10_000;
     private static final ThreadLocal<Map<Object, Object>> RESOURCES = ThreadLocal.withInitial(HashMap::new);
     private static final LongAdder QUICK_NS = new LongAdder();
     private static final LongAdder SLOW_NS = new LongAdder();
@@ -145,14 +146,18 @@ final class Borrowers {
     /** "hot-many" has three connections and "hot-one" has one, in code that has run often. */
     static void standStillInHotCode() throws Exception {
         DataSource pool = hikari();
-        for (int i = 0; i < 5000; i++) {
-            useAndClose(pool, false);
-            useAfterArray(pool, false);
-        }
         for (int i = 0; i < 3; i++) {
-            Awaited.startStaying("hot-many", () -> useAndClose(pool, true));
+            Awaited.startStaying("hot-many", () -> {
+                for (int left = HOT_CALLS; left >= 0; left--) {
+                    useAndClose(pool, left == 0);
+                }
+            });
         }
-        Awaited.startStaying("hot-one", () -> useAfterArray(pool, true));
+        Awaited.startStaying("hot-one", () -> {
+            for (int left = HOT_CALLS; left >= 0; left--) {
+                useAfterArray(pool, left == 0);
+            }
+        });
         Awaited.startWaiting("w-hot", () -> hold(pool));
     }
 

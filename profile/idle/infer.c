@@ -233,6 +233,8 @@ enum idle_verdict idle_infer(const struct callers *callers, enum wait_kind kind)
 
 bool waits_in_endless_task(const struct callers *callers, enum wait_kind kind)
 {
+    if (kind == WAIT_FILE_READ) /* one that takes long is of a pipe, such as a child process's output */
+        kind = WAIT_SOCKET_READ;
     for (size_t i = callers->count; i-- > 0;) {
         const struct caller *caller = &callers->at[i];
         if (hands_out_tasks(caller) || caller->context.after_read || caller->context.after_output)
