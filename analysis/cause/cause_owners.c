@@ -4,15 +4,9 @@
 #include <string.h>
 
 #include "analysis/cause/cause_key.h"
+#include "analysis/cause/majority_vote.h"
 #include "analysis/cause/row_range.h"
 #include "profile/wait/chain.h"
-
-/* Boyer and Moore's majority vote. It finds the text that has more than half of the ticks, if there is one,
- * without a table of texts. */
-struct vote {
-    const char *text;
-    uint64_t lead_ticks;
-};
 
 #define AFTER_ROW (UINT32_C(1) << 31)
 
@@ -97,18 +91,6 @@ void owner_table_restart(struct owner_table *table)
     table->callers = caller_table_empty(sources);
     table->hop_rows = 0;
     table->is_sorted = false;
-}
-
-static void vote_for(struct vote *vote, const char *text, uint64_t ticks)
-{
-    if (vote->text && strcmp(vote->text, text) == 0) {
-        vote->lead_ticks += ticks;
-    } else if (vote->lead_ticks >= ticks) {
-        vote->lead_ticks -= ticks;
-    } else {
-        vote->lead_ticks = ticks - vote->lead_ticks;
-        vote->text = text;
-    }
 }
 
 static void add_taker(struct owner_row *row, const struct frame *taker, bool is_exact, uint64_t ticks)

@@ -138,8 +138,8 @@ static const struct claim *find_next_owner(const struct census_kind *kind, struc
         slot_round_next(&sweep->round);
         const struct claim *claim = ask_slot(kind, sweep, &sweep->round, &weight);
         if (claim) {
-            sweep->repeats = weight - 1;
             sweep->total = total ? total : claim->ownership.total;
+            sweep->repeats = weight <= sweep->total ? weight - 1 : 0; /* a GC can spoil what was read */
             sweep->ends = 0;
             return claim;
         }

@@ -97,6 +97,17 @@ static bool put_nearly_idle(struct text_out *out, const struct causes *causes, u
     return has_table;
 }
 
+/* Whether the cause gets a row even if the sections above, such as deadlocks, have used up the lines. Only
+ * --top or a short screen can prevent that. */
+static bool is_main_cause(const struct text_out *out, const struct cause *cause, size_t rank,
+                          uint64_t busy_ticks)
+{
+    enum { MAIN_CAUSES = 3, MIN_PERCENT = 10 };
+    if (out->top > 0 || (out->screen_lines > 0 && out->screen_lines < SCREEN_LINES))
+        return false;
+    return rank < MAIN_CAUSES && 100 * cause->ticks >= MIN_PERCENT * busy_ticks;
+}
+
 /* How many causes get a row, below what out already has. */
 static size_t causes_shown(const struct text_out *out, const struct profile *profile,
                            const struct causes *causes, const struct single_waits *waits, uint64_t busy_ticks)
@@ -108,7 +119,8 @@ static size_t causes_shown(const struct text_out *out, const struct profile *pro
         size_t lines_for_others = count + 1 < causes->all_count ? 1 : 0;
         struct cause_details details = details_of_cause(cause, count, busy_ticks);
         lines += 1 + lines_of_details(&details) + (waits_text(profile, waits, cause, busy_ticks).bytes > 0);
-        if (count > 0 && !text_out_takes_row(out, count, lines + lines_for_others))
+        bool fits = text_out_takes_row(out, count, lines + lines_for_others);
+        if (count > 0 && !fits && !is_main_cause(out, cause, count, busy_ticks))
             break;
         if (out->top == 0 && count > 0 && is_negligible(profile, cause, busy_ticks))
             break;

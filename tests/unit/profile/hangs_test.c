@@ -220,6 +220,29 @@ START_TEST(a_wait_is_stuck_only_if_it_is_meant_to_end)
 }
 END_TEST
 
+START_TEST(the_main_causes_have_rows_however_many_lines_the_hangs_take)
+{
+    struct profile *profile = new_recording(1 << 20);
+    profile_add_during(profile, &(struct profile_labels){.pool = "web-*", .state = STATE_RUNNING},
+                       push_frames(profile, "shop.Report.render:9"), TICKS, (struct tick_range){0, TICKS});
+    struct hang_row rows[MAX_HANG_ROWS];
+    for (int i = 0; i < MAX_HANG_ROWS; i++)
+        rows[i] = (struct hang_row){.thread = "pay-1",
+                                    .pool = "pay-*",
+                                    .threads = 1,
+                                    .stack = push_frames(profile, "shop.Bank.transfer:31"),
+                                    .state = STATE_BLOCKED};
+    struct hang hang = {.kind = HANG_DEADLOCK,
+                        .end_tick = TICKS,
+                        .threads = MAX_HANG_ROWS,
+                        .row_count = MAX_HANG_ROWS,
+                        .rows = rows};
+    for (hang.id = 1; hang.id <= 3; hang.id++)
+        profile_add_hang(profile, &hang);
+    expect_summary(profile, "Report.render", "other cause");
+}
+END_TEST
+
 START_TEST(the_longest_are_kept_within_the_limit)
 {
     const size_t limits[] = {1 << 20, 16 << 10};
@@ -248,6 +271,7 @@ static Suite *hangs_suite(void)
     tcase_add_test(tests, filters_and_new_names_of_pools_apply);
     tcase_add_test(tests, a_slow_call_in_a_long_recording_is_not_stuck);
     tcase_add_loop_test(tests, a_wait_is_stuck_only_if_it_is_meant_to_end, 0, COUNT_OF(lone_waits));
+    tcase_add_test(tests, the_main_causes_have_rows_however_many_lines_the_hangs_take);
     tcase_add_loop_test(tests, the_longest_are_kept_within_the_limit, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;
