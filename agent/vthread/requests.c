@@ -293,8 +293,8 @@ struct request_tag vthread_requests_tag(struct vthread_requests *requests, const
     request_read_labels(tracker, thread, cache, &reading);
     /* The thread may have gone on while we waited for the sampler lock. The next pass then ends its request.
      */
-    bool began_later = walked_ns > 0 && reading.request.start_ns > walked_ns;
-    bool has_gone_on = began_later || (walked_ns > 0 && reading.request.kind == JVM_REQUEST_BETWEEN);
+    bool began_later = reading.request.start_ns > walked_ns;
+    bool has_gone_on = began_later || reading.request.kind == JVM_REQUEST_BETWEEN;
     if (followed && !has_gone_on)
         apply_reading(requests, followed, &reading);
     if (followed && followed->request)

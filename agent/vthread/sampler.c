@@ -135,7 +135,7 @@ static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_th
         .chance = sampler->chance,
         .outcome = outcome,
         .stack = &sampler->stack,
-        .walked_ns = outcome == JVM_STACK ? walked_ns : 0,
+        .walked_ns = walked_ns,
     };
     struct jvm_peer peer;
     find_peer(sampler, &walk, &peer);

@@ -147,13 +147,13 @@ static void signal_carrier(struct stack_table *stacks, struct vthread_sample *sa
 }
 
 static void tag_sample(struct vthread_requests *requests, struct vthread_sample *sample,
-                       const struct vthread_walk *walk)
+                       const struct vthread_walk *walk, int64_t walked_ns)
 {
     if (thread_snapshot_is_idle(sample->snapshot))
         vthread_requests_note_idle(requests, walk->thread, sample->snapshot.stack);
     else
         sample->request = vthread_requests_tag(requests, walk->thread, walk->matches, walk->weight,
-                                               walk->chance, walk->walked_ns);
+                                               walk->chance, walked_ns);
 }
 
 /* No state is kept for a virtual thread, so the search for deadlocks begins at the locks that samples find.
@@ -213,7 +213,9 @@ bool vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
     };
     samples->list = sample;
     sample->pool = label_texts_intern(config->texts, walk->pool);
+    int64_t walked_ns = walk->walked_ns;
     if (walk->outcome == JVM_RUNNING) {
+        walked_ns = monotonic_ns();
         signal_carrier(config->stacks, sample, walk);
     } else {
         sample->snapshot = snapshot_with_peer(config, walk);
@@ -225,7 +227,7 @@ bool vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
     }
     sample->name = label_texts_intern(config->texts, walk->name);
     if (samples->requests)
-        tag_sample(samples->requests, sample, walk);
+        tag_sample(samples->requests, sample, walk, walked_ns);
     return walk->outcome == JVM_STACK &&
            watched_threads_want(&samples->watched, walk->thread->virtual.serial, sample->pool,
                                 sample->snapshot, is_rarely_picked(config, walk));

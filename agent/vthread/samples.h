@@ -29,7 +29,7 @@ struct vthread_walk {
     double chance;                /* that which an unmounted thread had to be picked */
     enum jvm_walk_result outcome; /* with JVM_RUNNING, its carrier will be signalled */
     const struct jvm_stack *stack;
-    int64_t walked_ns;           /* 0 unless outcome is JVM_STACK */
+    int64_t walked_ns;           /* when the walk began */
     const struct jvm_peer *peer; /* NULL unless the thread waits for I/O */
     enum jvm_peer_result peer_result;
 };
