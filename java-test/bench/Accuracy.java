@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -20,15 +21,48 @@ import java.util.stream.Collectors;
  */
 final class Accuracy {
     private static final double TICK_NS = Profiler.INTERVAL_MS * 1e6;
-    private static final String PARKED = "Pool$Parked.run";
+    private static final String PARKED = "Idler.run";
     private static final String UNTIMED = "Worker.run;Worker.cycle";
-    private static final String TIMED = "Worker.run;Worker.timedCycle;Worker.cycle";
+
+    /** The true and the recorded time of the phases that are called from one place. */
+    static final class Phases {
+        private final String callers;
+        private final List<String> names;
+        private final double[] trueNs;
+        private final double[] recordedNs;
+        private double recordedTotalNs;
+
+        private Phases(String callers, List<String> names) {
+            this.callers = callers;
+            this.names = names;
+            trueNs = new double[names.size()];
+            recordedNs = new double[names.size()];
+        }
+
+        boolean hasTime() {
+            return sum(trueNs) > 0;
+        }
+
+        double recordedPercent() {
+            return 100 * recordedTotalNs / sum(trueNs);
+        }
+
+        /** The largest gap between a phase's share of the samples and its share of the time. */
+        double shareErrorPoints() {
+            double worst = 0;
+            for (int i = 0; i < trueNs.length; i++) {
+                worst = Math.max(worst, Math.abs(recordedNs[i] / recordedTotalNs - trueNs[i] / sum(trueNs)));
+            }
+            return 100 * worst;
+        }
+    }
+
+    /** These two are judged alone, since the idle time of thousands of threads would swamp them. */
+    final Phases workers = new Phases("Worker.run;Worker.timedCycle;Worker.cycle", Worker.PHASES);
+    final Phases requests = new Phases("Idler.run;Idler.timedRequest;Idler.request", Idler.PHASES);
 
     private final double parkedPerWorker;
     private final String underWorker;
-    private final double[] truePhaseNs = new double[Worker.PHASES.size()];
-    private final double[] recordedPhaseNs = new double[Worker.PHASES.size()];
-    private double recordedWorkerNs;
     private double recordedParkedNs;
 
     Accuracy(int sampledParked, int workers, int depth) {
@@ -38,37 +72,30 @@ final class Accuracy {
 
     /** timings is the answer to Pool.END, for a period that lies within the recording. */
     void add(Path collapsed, String timings) throws IOException {
-        String[] phaseNs = timings.split(" ");
-        Arrays.setAll(truePhaseNs, i -> truePhaseNs[i] + Long.parseLong(phaseNs[i]));
-
+        Iterator<String> trueNs = Arrays.asList(timings.split(" ")).iterator();
         List<String> lines = Files.readAllLines(collapsed);
-        Arrays.setAll(recordedPhaseNs,
-            i -> recordedPhaseNs[i] + nsUnder(TIMED + ";Worker." + Worker.PHASES.get(i), lines));
-        double timedNs = nsUnder(TIMED, lines);
-        recordedWorkerNs += timedNs;
+        double timedNs = add(workers, trueNs, lines);
+        add(requests, trueNs, lines);
         if (timedNs > 0) {
             recordedParkedNs += nsUnder(PARKED, lines) * timedNs / (timedNs + nsUnder(UNTIMED, lines));
         }
     }
 
+    /** Returns the recorded time. */
+    private double add(Phases phases, Iterator<String> trueNs, List<String> lines) {
+        for (int i = 0; i < phases.names.size(); i++) {
+            phases.trueNs[i] += Long.parseLong(trueNs.next());
+            phases.recordedNs[i] += nsUnder(phases.callers + ";Worker." + phases.names.get(i), lines);
+        }
+        double timedNs = nsUnder(phases.callers, lines);
+        phases.recordedTotalNs += timedNs;
+        return timedNs;
+    }
+
     /** Of the time of all the workload's sampled threads. Over 100 if a profiler counts too much. */
     double recordedPercent() {
-        return 100 * (recordedWorkerNs + recordedParkedNs) / (sum(truePhaseNs) * (1 + parkedPerWorker));
-    }
-
-    /** Of the workers' time alone, which thousands of parked threads would swamp. */
-    double workersRecordedPercent() {
-        return 100 * recordedWorkerNs / sum(truePhaseNs);
-    }
-
-    /** The largest gap between a phase's share of the workers' samples and its share of their time. */
-    double shareErrorPoints() {
-        double worst = 0;
-        for (int i = 0; i < truePhaseNs.length; i++) {
-            double gap = recordedPhaseNs[i] / recordedWorkerNs - truePhaseNs[i] / sum(truePhaseNs);
-            worst = Math.max(worst, Math.abs(gap));
-        }
-        return 100 * worst;
+        return 100 * (workers.recordedTotalNs + recordedParkedNs)
+            / (sum(workers.trueNs) * (1 + parkedPerWorker));
     }
 
     private double nsUnder(String callers, List<String> lines) {

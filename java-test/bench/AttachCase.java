@@ -68,7 +68,7 @@ final class AttachCase extends Case {
         long startNs = System.nanoTime();
         int code = record.redirectError(log.toFile()).start().waitFor();
         double ms = (System.nanoTime() - startNs) / 1e6;
-        if (code != 0 || !new String(Files.readAllBytes(profile), UTF_8).contains("Pool$Parked.run")) {
+        if (code != 0 || !new String(Files.readAllBytes(profile), UTF_8).contains("Idler.run")) {
             throw new IOException(
                 "the command took no sample:\n" + new String(Files.readAllBytes(log), UTF_8));
         }

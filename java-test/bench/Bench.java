@@ -10,9 +10,11 @@ import java.util.List;
 public final class Bench {
     // clang-format off
     private static final List<Case> CASES = Arrays.asList(
-        new CpuCase("all10k", new Pool.Shape(10_000, 16, 20), CpuCase.Sampled.ALL, 15),
-        new CpuCase("pool10k", new Pool.Shape(10_000, 16, 20), CpuCase.Sampled.POOL, 40),
+        new CpuCase("waking10k", new Pool.Shape(10_000, 16, 20).withParkedWakingEvery(30), CpuCase.Sampled.ALL, 25),
+        new CpuCase("all10k", new Pool.Shape(10_000, 16, 20), CpuCase.Sampled.ALL, 50),
+        new CpuCase("pool10k", new Pool.Shape(10_000, 16, 20), CpuCase.Sampled.POOL, 100),
         new CpuCase("all2k", new Pool.Shape(2_000, 16, 20), CpuCase.Sampled.ALL, 12),
+        new CpuCase("all200", new Pool.Shape(0, 200, 22), CpuCase.Sampled.ALL, 8),
         new CpuCase("busy200", new Pool.Shape(0, 200, 45), CpuCase.Sampled.ALL, 3),
         new CpuCase("deep200", new Pool.Shape(0, 200, 45, 200), CpuCase.Sampled.ALL, 3),
         new ThroughputCase(),

@@ -104,7 +104,12 @@ final class CpuCase extends Case {
         Report.row(profiler.name(), "%s cores; %.4f in its own threads", result.extraCores.summary("%+.4f"),
             result.ownCores.median());
         Report.row("", " recorded %.1f%% (workers %.1f%%); shares off by %.2f points",
-            accuracy.recordedPercent(), accuracy.workersRecordedPercent(), accuracy.shareErrorPoints());
+            accuracy.recordedPercent(), accuracy.workers.recordedPercent(),
+            accuracy.workers.shareErrorPoints());
+        if (accuracy.requests.hasTime()) {
+            Report.row("", " of the parked threads' requests, %.1f%%; shares off by %.2f points",
+                accuracy.requests.recordedPercent(), accuracy.requests.shareErrorPoints());
+        }
     }
 
     /** peer is null if there is none. */
@@ -112,11 +117,15 @@ final class CpuCase extends Case {
         if (peer != null) {
             judgeCost(ours.extraCores, peer.extraCores);
         }
-        boolean exact = Math.abs(ours.accuracy.recordedPercent() - 100) <= 1
-            && Math.abs(ours.accuracy.workersRecordedPercent() - 100) <= 1
-            && ours.accuracy.shareErrorPoints() <= 1;
+        Accuracy accuracy = ours.accuracy;
+        boolean exact = Math.abs(accuracy.recordedPercent() - 100) <= 1 && isExact(accuracy.workers)
+            && (!accuracy.requests.hasTime() || isExact(accuracy.requests));
         Report.row(
             "exactness", "target 99%% to 101%% recorded, shares within 1 point: %s", Report.verdict(exact));
+    }
+
+    private static boolean isExact(Accuracy.Phases phases) {
+        return Math.abs(phases.recordedPercent() - 100) <= 1 && phases.shareErrorPoints() <= 1;
     }
 
     private void judgeCost(Series ours, Series peer) {

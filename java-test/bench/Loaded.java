@@ -38,7 +38,7 @@ public final class Loaded {
             KEPT.add(new Loader().instanceOf(code));
         }
         for (int i = 0; i < Integer.parseInt(args[0]); i++) {
-            Commands.startThread("parked-" + i, new Pool.Parked());
+            Commands.startThread("parked-" + i, new Idler(0));
         }
         System.gc(); // so that no collection is due during the measurement
         Commands.startThread("heartbeat", Loaded::beat);

@@ -5,12 +5,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Collectors;
 
-/** A workload: threads that stay parked, and a pool of {@link Worker}s. Its arguments are a Shape's. */
+/** A workload: {@link Idler}s, and a pool of {@link Worker}s. Its arguments are a Shape's. */
 public final class Pool {
     static final String WORKER_PREFIX = "worker-";
 
@@ -18,7 +17,7 @@ public final class Pool {
     static final String WORKER_IDS = "ids";
     /** Opens the timed period. */
     static final String BEGIN = "begin";
-    /** Closes it, and answers with the nanoseconds that the workers spent in each of Worker.PHASES. */
+    /** Closes it, and answers with the nanoseconds spent in each of Worker.PHASES and then Idler.PHASES. */
     static final String END = "end";
 
     /** Enough for the JIT's last tier, so that little is left to compile while CPU is measured. */
@@ -30,6 +29,8 @@ public final class Pool {
         final int wakesPerSecond;
         /** Frames under each worker's loop. */
         final int depth;
+        /** Of each parked thread; 0 if they never wake. */
+        int secondsBetweenWakes;
 
         Shape(int parked, int workers, int wakesPerSecond) {
             this(parked, workers, wakesPerSecond, 0);
@@ -42,29 +43,22 @@ public final class Pool {
             this.wakesPerSecond = wakesPerSecond;
         }
 
+        Shape withParkedWakingEvery(int seconds) {
+            secondsBetweenWakes = seconds;
+            return this;
+        }
+
         Target launch(Path jdk) throws IOException {
-            return new Target(jdk, Pool.class, parked, workers, wakesPerSecond, depth);
+            return new Target(jdk, Pool.class, parked, workers, wakesPerSecond, depth, secondsBetweenWakes);
         }
 
         @Override
         public String toString() {
-            return (parked > 0 ? Report.format("%,d parked threads and ", parked) : "")
+            String waking =
+                secondsBetweenWakes > 0 ? " that each wake about every " + secondsBetweenWakes + " s," : "";
+            return (parked > 0 ? Report.format("%,d parked threads%s and ", parked, waking) : "")
                 + Report.format("%d workers that each wake %d times a second", workers, wakesPerSecond)
                 + (depth > 0 ? Report.format(", %d frames deep", depth) : "");
-        }
-    }
-
-    /** Waits for a task that never comes, as an executor's idle thread does. */
-    static final class Parked implements Runnable {
-        private final BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
-
-        @Override
-        public void run() {
-            try {
-                tasks.take();
-            } catch (InterruptedException e) {
-                throw new IllegalStateException(e);
-            }
         }
     }
 
@@ -73,7 +67,7 @@ public final class Pool {
     public static void main(String[] args) throws IOException, InterruptedException {
         Shape shape = new Shape(Integer.parseInt(args[0]), Integer.parseInt(args[1]),
             Integer.parseInt(args[2]), Integer.parseInt(args[3]));
-        Commands.serve(new Pool(shape)::answer);
+        Commands.serve(new Pool(shape.withParkedWakingEvery(Integer.parseInt(args[4])))::answer);
     }
 
     private Pool(Shape shape) throws InterruptedException {
@@ -86,7 +80,7 @@ public final class Pool {
         warm.await();
         // These come last, because each wait is dearer among thousands of waiters and would slow the warm-up.
         for (int i = 0; i < shape.parked; i++) {
-            Commands.startThread("parked-" + i, new Parked());
+            Commands.startThread("parked-" + i, new Idler(shape.secondsBetweenWakes));
         }
     }
 
@@ -104,6 +98,7 @@ public final class Pool {
                 return workers.stream().map(Worker::kernelId).collect(Collectors.joining(" "));
             case BEGIN:
                 workers.forEach(Worker::beginTiming);
+                Idler.timedNs = new AtomicLongArray(Idler.PHASES.size());
                 return "";
             case END:
                 return end();
@@ -114,10 +109,19 @@ public final class Pool {
 
     private String end() throws InterruptedException {
         workers.forEach(Worker::endTiming);
-        long[] totalNs = new long[Worker.PHASES.size()];
+        AtomicLongArray idlerNs = Idler.timedNs;
+        Idler.timedNs = null;
+        int workerPhases = Worker.PHASES.size();
+        long[] totalNs = new long[workerPhases + idlerNs.length()];
         for (Worker worker : workers) {
             long[] phaseNs = worker.awaitPhaseNs();
-            Arrays.setAll(totalNs, i -> totalNs[i] + phaseNs[i]);
+            for (int i = 0; i < workerPhases; i++) {
+                totalNs[i] += phaseNs[i];
+            }
+        }
+        Thread.sleep(Idler.REQUEST_LIMIT_MS);
+        for (int i = 0; i < idlerNs.length(); i++) {
+            totalNs[workerPhases + i] = idlerNs.get(i);
         }
         return Arrays.stream(totalNs).mapToObj(Long::toString).collect(Collectors.joining(" "));
     }

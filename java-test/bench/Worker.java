@@ -97,15 +97,15 @@ final class Worker implements Runnable {
         phaseNs[2] += System.nanoTime() - sleptNs;
     }
 
-    private static long around(double meanNs) {
+    static long around(double meanNs) {
         return (long) (meanNs * (0.5 + ThreadLocalRandom.current().nextDouble()));
     }
 
-    private static void park(long ns) {
+    static void park(long ns) {
         LockSupport.parkNanos(ns);
     }
 
-    private static void sleep(long ns) throws InterruptedException {
+    static void sleep(long ns) throws InterruptedException {
         Thread.sleep((ns + 500_000) / 1_000_000);
     }
 
