@@ -48,7 +48,8 @@ START_TEST(threads_start_and_end_by_the_thousand)
         jvm_call(jvm, "Churn.await 100");
         attach(jvm, i % 2 == 0 ? "filter=^churn-,interval=1ms,file=a.collapsed" : "stop");
     }
-    attach(jvm, "filter=^(churn|steady)-,interval=1ms,file=a.collapsed");
+    /* Each thread is a request. With this limit, the memory for kept requests is full after two rounds. */
+    attach(jvm, "filter=^(churn|steady)-,interval=1ms,memlimit=8m,file=a.collapsed");
     struct moment start = jvm->last;
     jvm_call(jvm, "Churn.await %d", THREADS_A_ROUND * test_env.scale);
     jvm_call(jvm, "Churn.stop");

@@ -88,7 +88,9 @@ START_TEST(workers_named_after_their_tasks_stay_one_pool)
     /* A thread that is outside the filter at the start is not known until its task ends. */
     ck_assert_msg(size >= 3.8 && size <= 4 && (_i || strtod(rest, NULL) == size), "%s", summary);
     expect_in(summary, _i ? "more left the filter" : "States.lambda$renameWhileBusy");
-    expect_not_in(summary, "s-task-*"); /* a slow request does name its thread */
+    const char *task_name = strstr(summary, "s-task-");
+    const char *slowest = strstr(summary, "\nSLOWEST REQUESTS"); /* each of those names its thread */
+    ck_assert_msg(!task_name || (slowest && task_name > slowest), "%s", summary);
     if (!_i)
         ck_assert_int_gt(
             ticks_labelled(labels_read("a.pb.gz"), "thread_pool:[s-task-", "thread_home:[s-worker-*]"), 0);
