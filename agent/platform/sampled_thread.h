@@ -83,6 +83,7 @@ struct sampled_thread {
     /* Owned by thread_tiers.c: */
     bool is_cold;
     size_t tier_index;
+    struct sampled_thread *next_moved;
 
     struct name_period name; /* the current name or, while filtered out, the last one that matched */
     struct match_state match_state;

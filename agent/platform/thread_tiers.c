@@ -20,11 +20,13 @@ enum {
     MAX_HOT_CONTENDERS =
         512,                /* so many waiters for locks stay hot, since the owner moves while they do not */
     MAX_HOT_REQUESTS = 512, /* see request_needs_each_tick */
-    /* Checking an anchor costs about 50 ns, in cache and TLB misses. While no cold thread moves, a pass
-     * checks about QUIET_SLICE anchors, but at least 1 in MAX_ANCHOR_ODDS. */
-    QUIET_SLICE = 512,
-    MAX_ANCHOR_ODDS = 4,
-    PREFETCH_GROUP = 32, /* cold threads whose memory is prefetched together */
+    /* Checking an anchor costs a TLB miss. While no cold thread moves, a pass checks about QUIET_ANCHORS of
+     * them, but no slice waits for more than MAX_GAP passes. */
+    QUIET_ANCHORS = 512,
+    MAX_GAP = 7,
+    SLICES = 16,
+    PREFETCH_DISTANCE = 16, /* in cold threads, when their anchors are checked */
+    PREFETCH_GROUP = 16,    /* cold threads whose fingerprints are prefetched together */
 };
 
 /* Holds copies of all that an anchor check needs, so that the check does not touch *sampled. */
@@ -34,28 +36,35 @@ struct cold_thread {
     struct sampled_thread *sampled;
     bool changes_in_place; /* see thread_snapshot_changes_in_place */
     bool is_busy;
+    bool has_moved; /* in this pass */
 };
 
 struct thread_tiers {
     struct sampled_thread **hot;
     struct cold_thread *cold;
+    struct sampled_thread *moved; /* during a pass, the cold threads that become hot at its end */
     size_t hot_count;
     size_t cold_count;
     size_t capacity;           /* of each list; enough for all threads, so a change of tier cannot fail */
     uint64_t fingerprint_odds; /* 1 or less at long intervals, where all threads stay hot */
-    uint64_t last_tick;        /* of the previous pass */
-    double ticks_per_pass;     /* a moving average; above 1 when passes are late */
+    uint64_t max_gap;          /* the most passes from one check of a slice to the next */
+    uint64_t skipped_passes[SLICES]; /* since each slice's last check */
+    uint64_t last_tick;              /* of the previous pass */
+    double ticks_per_pass;           /* a moving average; above 1 when passes are late */
     uint64_t next_cooling_tick;
-    uint64_t quiet_tick; /* from this tick on we check only a slice, unless a cold thread moves before */
+    uint64_t quiet_tick; /* from this tick on we check only some slices, unless a cold thread moves before */
 };
 
 struct thread_tiers *thread_tiers_new(int64_t interval_ns)
 {
     /* The longest average delay that we accept for a move that leaves the anchor unchanged. */
     const int64_t max_delay_ns = 320 * NS_PER_MS;
+    const int64_t max_gap_ns = 70 * NS_PER_MS; /* so that no request of 100 ms is missed */
     struct thread_tiers *tiers = calloc(1, sizeof *tiers);
-    if (tiers)
-        tiers->fingerprint_odds = min_u64((uint64_t)(max_delay_ns / interval_ns), MAX_FINGERPRINT_ODDS);
+    if (!tiers)
+        return NULL;
+    tiers->fingerprint_odds = min_u64((uint64_t)(max_delay_ns / interval_ns), MAX_FINGERPRINT_ODDS);
+    tiers->max_gap = min_u64((uint64_t)(max_gap_ns / interval_ns), MAX_GAP);
     return tiers;
 }
 
@@ -166,15 +175,14 @@ static uint64_t ticks_until_cold(const struct thread_tiers *tiers)
     return COLD_FACTOR * tiers->fingerprint_odds;
 }
 
-static uint64_t anchor_odds(const struct thread_tiers *tiers, uint64_t tick)
+/* The odds that this pass checks the slice. They shrink with each pass that skips it, so that each gap from 1
+ * to the longest is equally likely. */
+static uint64_t slice_odds(const struct thread_tiers *tiers, size_t slice, uint64_t tick)
 {
-    if (tick < tiers->quiet_tick)
+    if (tick < tiers->quiet_tick || tiers->cold_count <= QUIET_ANCHORS)
         return 1;
-    uint64_t max_odds = min_u64(MAX_ANCHOR_ODDS, tiers->fingerprint_odds);
-    uint64_t odds = 1;
-    while (odds < max_odds && odds * QUIET_SLICE < tiers->cold_count)
-        odds++;
-    return odds;
+    uint64_t longest_gap = min_u64(2 * tiers->cold_count / QUIET_ANCHORS, tiers->max_gap);
+    return longest_gap > tiers->skipped_passes[slice] ? longest_gap - tiers->skipped_passes[slice] : 1;
 }
 
 /* How long ago, on average, a change happened that each pass notices with these odds. */
@@ -183,26 +191,58 @@ static uint64_t average_delay_ticks(const struct thread_tiers *tiers, uint64_t o
     return (uint64_t)(((double)odds - 1) * tiers->ticks_per_pass + 0.5);
 }
 
-/* Cold threads that this pass checks next, by falling index. */
-struct prefetch_group {
+/* A part of the cold list that this pass checks. Neighbours in the list are mostly neighbours in memory too,
+ * and so share page table entries. */
+struct slice_check {
+    size_t begin;
+    size_t end;
     uint64_t anchor_odds;
-    size_t count;
-    struct {
-        size_t index;
-        bool with_fingerprint; /* otherwise only the anchor is checked */
-    } checks[PREFETCH_GROUP];
+    size_t stride; /* of the threads whose fingerprints are checked too */
 };
 
+static uint64_t fingerprint_delay_ticks(const struct thread_tiers *tiers, const struct slice_check *slice)
+{
+    return average_delay_ticks(tiers, slice->anchor_odds * slice->stride);
+}
+
+/* The thread stays in the cold list until the end of the pass, so that no other thread changes its place. */
+static void note_move(struct thread_tiers *tiers, struct cold_thread *cold)
+{
+    cold->has_moved = true;
+    cold->sampled->next_moved = tiers->moved;
+    tiers->moved = cold->sampled;
+}
+
+static void sample_moved_thread(struct thread_tiers *tiers, struct sample_context *context,
+                                struct cold_thread *cold, uint64_t delay_ticks)
+{
+    walk_blocked_thread(context, cold->sampled, delay_ticks, AT_TICK_UNREAD);
+    sample_request(context, cold->sampled);
+    note_move(tiers, cold);
+}
+
+static void check_anchors(struct thread_tiers *tiers, struct sample_context *context,
+                          const struct slice_check *slice)
+{
+    for (size_t i = slice->begin; i < slice->end; i++) {
+        if (i + PREFETCH_DISTANCE < slice->end)
+            jvm_anchor_prefetch(tiers->cold[i + PREFETCH_DISTANCE].id);
+        struct cold_thread *cold = &tiers->cold[i];
+        if (!jvm_anchor_unchanged(cold->id, &cold->anchor))
+            sample_moved_thread(tiers, context, cold, average_delay_ticks(tiers, slice->anchor_odds));
+    }
+}
+
 /* Samples a cold thread whose fingerprint is unchanged. Returns whether it may stay cold. */
-static bool resample_cold_thread(const struct thread_tiers *tiers, struct sample_context *context,
-                                 const struct cold_thread *cold)
+static bool resample_cold_thread(struct sample_context *context, const struct cold_thread *cold,
+                                 uint64_t delay_ticks)
 {
     if (!cold->changes_in_place && !cold->is_busy)
         return true;
     struct sampled_thread *sampled = cold->sampled;
     uint64_t unchanged_since = sampled->unchanged_since;
     if (cold->changes_in_place)
-        resample_unmoved_thread(context, sampled, average_delay_ticks(tiers, tiers->fingerprint_odds));
+        resample_unmoved_thread(context, sampled, delay_ticks);
     else
         read_request_with_stack(context, sampled, /* has_moved: */ false);
     sample_request(context, sampled);
@@ -210,68 +250,65 @@ static bool resample_cold_thread(const struct thread_tiers *tiers, struct sample
            jvm_anchor_unchanged(cold->id, &cold->anchor);
 }
 
-/* Checks a cold thread, and records a backdated sample if it has changed. Returns whether it may stay cold.
- */
-static bool check_cold_thread(const struct thread_tiers *tiers, struct sample_context *context,
-                              const struct cold_thread *cold, bool with_fingerprint, uint64_t anchor_odds)
+static void check_fingerprint(struct thread_tiers *tiers, struct sample_context *context,
+                              const struct slice_check *slice, struct cold_thread *cold)
 {
-    struct sampled_thread *sampled = cold->sampled;
-    if (with_fingerprint && jvm_fingerprint_unchanged(&sampled->thread, &sampled->fingerprint))
-        return resample_cold_thread(tiers, context, cold);
-    bool same_anchor = jvm_anchor_unchanged(cold->id, &cold->anchor);
-    if (same_anchor && !with_fingerprint)
-        return true;
-    uint64_t odds = same_anchor ? tiers->fingerprint_odds : anchor_odds;
-    walk_blocked_thread(context, sampled, average_delay_ticks(tiers, odds), AT_TICK_UNREAD);
-    sample_request(context, sampled);
-    return false;
-}
-
-static void check_group(struct thread_tiers *tiers, struct sample_context *context,
-                        const struct prefetch_group *group)
-{
-    /* Two rounds of prefetching: the list of a fingerprint's words, and then the stack words themselves. */
-    for (size_t i = 0; i < group->count; i++)
-        if (group->checks[i].with_fingerprint)
-            __builtin_prefetch(tiers->cold[group->checks[i].index].sampled->fingerprint.words);
-    for (size_t i = 0; i < group->count; i++)
-        if (group->checks[i].with_fingerprint)
-            jvm_fingerprint_prefetch(&tiers->cold[group->checks[i].index].sampled->fingerprint);
-    for (size_t i = 0; i < group->count; i++) {
-        const struct cold_thread *cold = &tiers->cold[group->checks[i].index];
-        if (check_cold_thread(tiers, context, cold, group->checks[i].with_fingerprint, group->anchor_odds))
-            continue;
-        thread_tiers_make_hot(tiers, cold->sampled);
-        tiers->quiet_tick = context->tick + 2 * ticks_until_cold(tiers);
+    uint64_t delay_ticks = fingerprint_delay_ticks(tiers, slice);
+    if (jvm_fingerprint_unchanged(&cold->sampled->thread, &cold->sampled->fingerprint)) {
+        if (!resample_cold_thread(context, cold, delay_ticks))
+            note_move(tiers, cold);
+        return;
     }
+    /* If its anchor has changed too, that was within this pass. */
+    bool same_anchor = jvm_anchor_unchanged(cold->id, &cold->anchor);
+    sample_moved_thread(tiers, context, cold, same_anchor ? delay_ticks : 0);
 }
 
-/* The slice that we check is contiguous. Neighbours in the list are mostly neighbours in memory too, and so
- * share pages and page table entries. */
-static void check_cold_threads(struct thread_tiers *tiers, struct sample_context *context, uint64_t random)
+/* Checks every stride-th thread from `begin` on, in groups, so that their cache misses overlap. */
+static void check_fingerprints(struct thread_tiers *tiers, struct sample_context *context,
+                               const struct slice_check *slice, size_t begin)
 {
-    struct prefetch_group group = {.anchor_odds = anchor_odds(tiers, context->tick)};
-    uint64_t slice = random_at(random, 0) % group.anchor_odds;
-    size_t begin = tiers->cold_count * slice / group.anchor_odds;
-    size_t end = tiers->cold_count * (slice + 1) / group.anchor_odds;
-    /* Scaled, so that a thread's odds are fingerprint_odds however small the slice is. */
-    uint64_t fingerprint_threshold = UINT64_MAX / tiers->fingerprint_odds * group.anchor_odds;
-    for (size_t i = end; i-- > begin;) {
-        bool with_fingerprint = hash_word(hash_word(random, i), 0) <= fingerprint_threshold;
-        jvm_anchor_prefetch(tiers->cold[i].id);
-        if (with_fingerprint) {
+    size_t stride = slice->stride;
+    for (; begin < slice->end; begin += PREFETCH_GROUP * stride) {
+        size_t end = min_u64(begin + PREFETCH_GROUP * stride, slice->end);
+        /* Each round of prefetching needs what the one before it has loaded. */
+        for (size_t i = begin; i < end; i += stride) {
             __builtin_prefetch(&tiers->cold[i].sampled->thread);
             __builtin_prefetch(&tiers->cold[i].sampled->fingerprint);
             __builtin_prefetch(&tiers->cold[i].sampled->fingerprint.cpu_ns);
         }
-        group.checks[group.count].index = i;
-        group.checks[group.count].with_fingerprint = with_fingerprint;
-        if (++group.count == PREFETCH_GROUP) {
-            check_group(tiers, context, &group);
-            group.count = 0;
-        }
+        for (size_t i = begin; i < end; i += stride)
+            __builtin_prefetch(tiers->cold[i].sampled->fingerprint.words);
+        for (size_t i = begin; i < end; i += stride)
+            jvm_fingerprint_prefetch(&tiers->cold[i].sampled->fingerprint);
+        for (size_t i = begin; i < end; i += stride)
+            if (!tiers->cold[i].has_moved)
+                check_fingerprint(tiers, context, slice, &tiers->cold[i]);
     }
-    check_group(tiers, context, &group);
+}
+
+static void check_cold_threads(struct thread_tiers *tiers, struct sample_context *context, uint64_t random)
+{
+    for (size_t i = 0; i < SLICES; i++) {
+        uint64_t odds = slice_odds(tiers, i, context->tick);
+        if (random_at(random, 2 * i) % odds != 0) {
+            tiers->skipped_passes[i]++;
+            continue;
+        }
+        tiers->skipped_passes[i] = 0;
+        struct slice_check slice = {
+            .begin = tiers->cold_count * i / SLICES,
+            .end = tiers->cold_count * (i + 1) / SLICES,
+            .anchor_odds = odds,
+            .stride = tiers->fingerprint_odds / odds,
+        };
+        check_anchors(tiers, context, &slice);
+        check_fingerprints(tiers, context, &slice, slice.begin + random_at(random, 2 * i + 1) % slice.stride);
+    }
+    if (tiers->moved)
+        tiers->quiet_tick = context->tick + 2 * ticks_until_cold(tiers);
+    for (; tiers->moved; tiers->moved = tiers->moved->next_moved)
+        thread_tiers_make_hot(tiers, tiers->moved);
 }
 
 static bool is_long_unchanged(const struct thread_tiers *tiers, const struct sampled_thread *sampled,

@@ -22,34 +22,60 @@ static void open_with_cold_threads(void)
     ck_assert_uint_eq(sampler_stats(fixture.sampler).cold_threads, GROUP_SIZE);
 }
 
+static void move_all(int place, bool in_java)
+{
+    for (int i = 0; i < GROUP_SIZE; i++) {
+        fake_move(i, place);
+        fake_threads[i].in_java = in_java;
+    }
+}
+
 static void move_all_with_same_anchor(int place)
 {
     for (int i = 0; i < GROUP_SIZE; i++)
         fake_threads[i].place = place;
 }
 
-START_TEST(each_pass_checks_one_cold_fingerprint_in_32)
+/* Rounding can shorten the odds to 28. */
+START_TEST(each_pass_checks_about_one_cold_fingerprint_in_32)
 {
+    enum { PASSES = 500 };
+    fixture_passes(WARM_UP_TICKS);
     fake_fingerprint_checks = 0;
-    fixture_passes(32);
-    ck_assert_double_eq_tol((double)fake_fingerprint_checks, GROUP_SIZE + 32, 5 * 45);
+    fixture_passes(PASSES);
+    ck_assert_double_eq_tol((double)GROUP_SIZE * PASSES / (double)(fake_fingerprint_checks - PASSES), 30, 3);
 }
 END_TEST
 
-/* Each move lasts 2 ticks. The first pass notices it with a chance of 1 in 4, and the second notices all. */
-START_TEST(a_short_move_gets_its_time_when_only_a_slice_is_checked)
+/* Each move lasts 2 ticks. Once a pass has noticed it in one of the 16 slices, the next checks all. */
+START_TEST(a_short_move_gets_its_time_when_only_some_slices_are_checked)
 {
-    for (int i = 0; i < GROUP_SIZE; i++) {
-        fake_move(i, 2);
-        fake_threads[i].in_java = _i;
+    enum { ROUNDS = 25, QUIET_TICKS = 460 };
+    uint64_t noticed_at_once = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        move_all(2, _i);
+        fixture_passes(1);
+        noticed_at_once += GROUP_SIZE - sampler_stats(fixture.sampler).cold_threads;
+        fixture_passes(1);
+        move_all(1, false);
+        fixture_passes(QUIET_TICKS);
     }
-    fixture_passes(1);
-    ck_assert_uint_lt(sampler_stats(fixture.sampler).cold_threads, GROUP_SIZE * 4 / 5);
-    ck_assert_uint_gt(sampler_stats(fixture.sampler).cold_threads, GROUP_SIZE * 3 / 5);
-    fixture_passes(1);
-    ck_assert_uint_eq(sampler_stats(fixture.sampler).cold_threads, 0);
-    ck_assert_double_eq_tol((double)fixture_ticks('c', 2), GROUP_SIZE * 2,
-                            5 * 78); /* 4 sqrt(n 1/4 3/4) is 78 */
+    ck_assert_double_eq_tol((double)noticed_at_once / (ROUNDS * GROUP_SIZE), 0.25, 0.11);
+    /* A slice's ticks have a standard deviation of 1.8, so that of the mean is 1.8 / sqrt(16 ROUNDS). */
+    ck_assert_double_eq_tol((double)fixture_ticks('c', 2) / (ROUNDS * GROUP_SIZE), 2, 5 * 0.09);
+}
+END_TEST
+
+START_TEST(a_move_of_70_ms_after_a_quiet_time_is_never_missed)
+{
+    for (int thread = 0; thread < GROUP_SIZE; thread += 100) {
+        uint64_t before = fixture_ticks('c', 2);
+        fake_move(thread, 2);
+        fixture_passes(7);
+        ck_assert_uint_gt(fixture_ticks('c', 2), before);
+        fake_move(thread, 1);
+        fixture_passes(260);
+    }
 }
 END_TEST
 
@@ -133,8 +159,9 @@ static Suite *make_suite(void)
     Suite *suite = suite_create("sampler-tiers");
     TCase *tests = tcase_create("tiers");
     tcase_add_checked_fixture(tests, open_with_cold_threads, fixture_close);
-    tcase_add_test(tests, each_pass_checks_one_cold_fingerprint_in_32);
-    tcase_add_loop_test(tests, a_short_move_gets_its_time_when_only_a_slice_is_checked, 0, 2);
+    tcase_add_test(tests, each_pass_checks_about_one_cold_fingerprint_in_32);
+    tcase_add_loop_test(tests, a_short_move_gets_its_time_when_only_some_slices_are_checked, 0, 2);
+    tcase_add_test(tests, a_move_of_70_ms_after_a_quiet_time_is_never_missed);
     tcase_add_test(tests, after_one_cold_thread_moves_every_anchor_is_checked);
     tcase_add_test(tests, a_cold_thread_that_moves_during_its_check_runs_for_one_tick);
     tcase_add_test(tests, a_thread_with_a_rare_stack_is_exact);
