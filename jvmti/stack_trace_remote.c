@@ -19,8 +19,11 @@ bool jvm_can_walk_stacks(void)
 
 void jvm_anchor_prefetch(uintptr_t id)
 {
-    __builtin_prefetch((const void *)(id + layout.thread.anchor));
-    __builtin_prefetch((const void *)(id + layout.thread.anchor + layout.anchor.fp));
+    uintptr_t first = id + layout.thread.anchor;
+    uintptr_t last = first + sizeof(struct jvm_frame_anchor) - 1;
+    __builtin_prefetch((const void *)first);
+    if (last / CACHE_LINE_BYTES != first / CACHE_LINE_BYTES)
+        __builtin_prefetch((const void *)last);
 }
 
 bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor)
@@ -37,8 +40,13 @@ bool jvm_runs_java(uintptr_t id)
 
 void jvm_fingerprint_prefetch(const struct jvm_fingerprint *fingerprint)
 {
-    for (uint32_t i = 0; i < fingerprint->count; i++)
-        __builtin_prefetch((const void *)words_from(fingerprint->origin, fingerprint->words[i]));
+    uintptr_t last_line = 0;
+    for (uint32_t i = 0; i < fingerprint->count; i++) {
+        uintptr_t address = words_from(fingerprint->origin, fingerprint->words[i]);
+        if (address / CACHE_LINE_BYTES != last_line)
+            __builtin_prefetch((const void *)address);
+        last_line = address / CACHE_LINE_BYTES;
+    }
 }
 
 bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint)

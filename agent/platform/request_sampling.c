@@ -246,6 +246,21 @@ void sample_request(struct sample_context *context, struct sampled_thread *sampl
     }
 }
 
+void sample_request_after_gap(struct sample_context *context, struct sampled_thread *sampled,
+                              uint64_t likely_ticks)
+{
+    bool had_request = sampled->request != NULL;
+    sample_request(context, sampled);
+    struct open_request *request = sampled->request;
+    if (had_request || !request || request->earlier_ticks > 0 || request->flags & REQUEST_MAY_BE_OLDER)
+        return;
+    uint64_t likely_tick = context->tick - likely_ticks;
+    if (likely_tick >= request->first_tick)
+        request->first_tick = likely_tick;
+    else
+        request->earlier_ticks = (uint32_t)(request->first_tick - likely_tick);
+}
+
 bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick)
 {
     const uint64_t long_ticks = 1000; /* from here on, the delay of a cold thread's check is 3% at most */
@@ -263,7 +278,7 @@ void report_open_request(const struct sample_context *context, const struct samp
                                    /* is_open: */ true, sink);
     if (!sampled->request)
         return;
-    uint64_t ticks = context->tick - min_u64(sampled->first_tick, context->tick);
+    uint64_t ticks = sampled_thread_step_ticks(sampled, context->tick);
     struct open_step step = {.sample = *batch, .ticks = (uint32_t)min_u64(ticks, INT32_MAX)};
     struct request_ending ending = {
         .is_open = true,

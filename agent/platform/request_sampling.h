@@ -11,6 +11,11 @@ void read_request_with_stack(struct sample_context *context, struct sampled_thre
 /* Call it after each sample of the thread, also one that found it unmoved. */
 void sample_request(struct sample_context *context, struct sampled_thread *sampled);
 
+/* The same for a cold thread whose move was noticed late. Its batch is backdated so that sums are right, but
+ * a request that it has begun is dated likely_ticks before now. */
+void sample_request_after_gap(struct sample_context *context, struct sampled_thread *sampled,
+                              uint64_t likely_ticks);
+
 /* Ends the open request, if there is one, where the open batch begins. */
 void end_request(struct sample_context *context, struct sampled_thread *sampled, uint64_t noticed_tick);
 

@@ -90,7 +90,7 @@ static void add_step(struct sample_context *context, struct sampled_thread *samp
 {
     if (thread_snapshot_is_idle(sample->snapshot))
         sampled->request->has_been_idle = true;
-    else if (sample->snapshot.stack != STACK_ROOT)
+    else if (sample->snapshot.stack != STACK_ROOT && ticks > 0)
         open_request_add_step(context->requests, sampled->request, sample, ticks);
 }
 
@@ -108,7 +108,7 @@ void sampled_thread_split_batch(struct sample_context *context, struct sampled_t
     struct thread_sample sample = sampled_thread_sample(context, sampled, sampled->snapshot);
     sampled_thread_emit(sampled, &sample, tick, &context->sink);
     if (sampled->request)
-        add_step(context, sampled, &sample, tick - sampled->first_tick);
+        add_step(context, sampled, &sample, sampled_thread_step_ticks(sampled, tick));
     sampled->first_tick = tick;
     sampled->previous = sampled->snapshot;
     sampled->name.was_idle |= thread_snapshot_is_idle(sampled->snapshot);

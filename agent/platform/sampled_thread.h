@@ -80,8 +80,9 @@ struct sampled_thread {
     bool has_fingerprint; /* while the fingerprint is unchanged, the thread is in the open batch's stack */
     bool has_prefix;      /* the next walk may stop at that prefix */
 
-    /* Owned by thread_tiers.c: */
+    /* Owned by thread_tiers.c and cold_threads.c: */
     bool is_cold;
+    bool was_long_idle; /* when it was last cold */
     size_t tier_index;
     struct sampled_thread *next_moved;
 
@@ -136,6 +137,12 @@ struct thread_snapshot snapshot_without_stack(const struct sample_context *conte
 static inline bool sampled_thread_awaits_stack(const struct sampled_thread *sampled)
 {
     return sampled->is_pending && (sampled->slot || sampled->fallback);
+}
+
+/* The ticks of the open batch, up to end_tick, that belong to the thread's request. It must have one. */
+static inline uint64_t sampled_thread_step_ticks(const struct sampled_thread *sampled, uint64_t end_tick)
+{
+    return end_tick - min_u64(max_u64(sampled->first_tick, sampled->request->first_tick), end_tick);
 }
 
 /* Records a sample: the thread has been in this snapshot since `tick`. Finds the owner of a lock that the

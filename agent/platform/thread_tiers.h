@@ -1,15 +1,7 @@
 /* Decides how often each platform thread is sampled. The sampler lock protects it.
  *
  * Hot threads are sampled in every pass, which is exact. That would be expensive for thousands of threads
- * that wait in the same stack, so a thread that has long been unchanged becomes cold. For a cold thread we
- * compare only its frame anchor: its last Java sp, pc and fp. Two different waits can share an anchor, so
- * each pass also compares the full stack fingerprint of a random 1 in 32 cold threads. If no cold thread has
- * moved lately, each pass checks only some random slices of them, but no slice waits for over 70 ms.
- *
- * A move can therefore be noticed late. If the pass that notices it had a 1 in N chance to do so, we date the
- * move N - 1 ticks earlier. So each tick of the move counts once on average, whatever N was in each pass. The
- * result is unbiased at every moment: at a dump, a rename or the thread's end, and also for a move that is
- * undone before we notice it. (Checks at a fixed period would lose half of the time of such short moves.) */
+ * that wait in the same stack, so a thread that has long been unchanged becomes cold: see cold_threads.h. */
 #pragma once
 
 #include "agent/platform/sampled_thread.h"

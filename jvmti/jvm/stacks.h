@@ -148,6 +148,8 @@ bool jvm_runs_java(uintptr_t id);
 bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor);
 bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint);
 
+enum { CACHE_LINE_BYTES = 64 };
+
 /* Load into the CPU's cache what those two will read, so that the misses for many threads overlap. */
 void jvm_anchor_prefetch(uintptr_t id);
 void jvm_fingerprint_prefetch(const struct jvm_fingerprint *fingerprint);
