@@ -32,7 +32,7 @@ static void join_steps(struct open_step *into, const struct open_step *step, uin
  * more remain. */
 static void coarsen(struct step_list *list, size_t max_steps, uint64_t *draws)
 {
-    uint64_t joined_ticks = UINT64_C(4) * list->ticks / max_steps;
+    uint64_t joined_ticks = UINT64_C(4) * list->ticks / max_u64(max_steps, 1);
     uint16_t last = 0;
     for (uint16_t i = 1; i < list->count; i++) {
         if (list->steps[last].ticks + list->steps[i].ticks <= joined_ticks)
@@ -50,9 +50,11 @@ static bool fit_capacity(struct step_list *list, size_t max_steps)
     if (list->count < list->capacity && list->capacity <= 2 * max_steps)
         return true;
     uint16_t capacity = (uint16_t)min_u64(list->count * UINT64_C(2) + 1, max_steps);
-    struct open_step *steps = oom_check(realloc(list->steps, capacity * sizeof *steps));
-    if (!steps)
+    struct open_step *steps = realloc(list->steps, capacity * sizeof *steps);
+    if (!steps) {
+        oom_note();
         return false;
+    }
     list->steps = steps;
     list->capacity = capacity;
     return true;

@@ -36,14 +36,15 @@ static void move_all_with_same_anchor(int place)
         fake_threads[i].place = place;
 }
 
-/* Rounding can shorten the odds to 28. */
+/* The random slices give the count a standard error of 1.1%. */
 START_TEST(each_pass_checks_about_one_cold_fingerprint_in_32)
 {
-    enum { PASSES = 500 };
+    enum { PASSES = 2000 };
     fixture_passes(WARM_UP_TICKS);
     fake_fingerprint_checks = 0;
     fixture_passes(PASSES);
-    ck_assert_double_eq_tol((double)GROUP_SIZE * PASSES / (double)(fake_fingerprint_checks - PASSES), 30, 3);
+    ck_assert_double_eq_tol((double)GROUP_SIZE * PASSES / (double)(fake_fingerprint_checks - PASSES), 32,
+                            1.8);
 }
 END_TEST
 

@@ -5,7 +5,7 @@
 
 #include "jvmti/jvm.h"
 
-enum { FAKE_THREADS = 2048, FAKE_LOCKS = 10 };
+enum { FAKE_THREADS = 8192, FAKE_LOCKS = 10 };
 
 struct fake_thread {
     _Atomic int place;    /* its stack is one frame, named "m<place>" */
