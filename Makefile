@@ -39,7 +39,7 @@ LINK_AGENT = $(CC) -shared $(LDFLAGS) -o $@ $(filter %.o,$^) $(STATIC_LIBS) -pth
 	-Wl,-soname,libwallprof.so,--version-script=agent/exports.map,--gc-sections \
 	-Wl,-z,now,-z,defs,-z,noexecstack
 
-.PHONY: all clean
+.PHONY: all java-home clean
 .DELETE_ON_ERROR:
 all: build/libwallprof.so build/wallprof
 
@@ -68,6 +68,9 @@ build/gen/page.html: output/html/page $(wildcard output/html/page/* output/html/
 
 .SECONDARY: $(GENERATED)
 
+java-home:
+	@echo $(JAVA_HOME)
+
 clean:
 	rm -rf build
 
@@ -78,3 +81,11 @@ include cli/build.mk $(wildcard packaging/build.mk tests/*/build.mk java-test/bu
 .PHONY: test-programs
 test-programs: workloads $(JVM_TEST_PROGRAMS) $(CLI_TEST_PROGRAMS) build/asan/unit-tests \
 	build/test-walker/libprobe.so build/test-page/make-page
+
+# The tests of scripts/test.sh that can share the machine. .ci/plan has the rest.
+.PHONY: test-quick test-quick-jvm test-quick-walker
+test-quick: test-quick-jvm test-unit-asan test-cli test-page test-quick-walker
+test-quick-jvm:
+	$(MAKE) test-jvm-shared TESTS="-hazards -memory"
+test-quick-walker:
+	$(MAKE) test-walker TESTS="g1 interpreter"

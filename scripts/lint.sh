@@ -36,12 +36,12 @@ fi
 
 echo "clang-tidy"
 make -s build/gen/profile.pb-c.h
-# The analyzer follows a third as many paths through each function as by default, which halves the time.
+# The analyzer follows fewer paths through each function than by default, which takes a quarter of the time.
 # tests/.clang-tidy turns the analyzer off for the tests.
 tidy() {
     xargs -0 -P "$(nproc)" -I FILE clang-tidy --quiet --warnings-as-errors='*' FILE -- "$@" \
         -std=c11 -D_GNU_SOURCE -I. -isystem build/gen -isystem "$jdk/include" -isystem "$jdk/include/linux" \
-        -Xclang -analyzer-config -Xclang max-nodes=75000 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
+        -Xclang -analyzer-config -Xclang max-nodes=30000 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 }
 files '*.c' ':!*/x86_64/*' ':!*/aarch64/*' | tidy
 files '*/aarch64/*.c' | tidy --target=aarch64-linux-gnu

@@ -11,8 +11,9 @@ UNIT_WAYS := plain asan tsan
 # These tests start no thread, so TSan has nothing to find in them, and it would take minutes.
 UNIT_LEFT_OUT_tsan := $(foreach folder,analysis input options output profile,tests/unit/$(folder)/%)
 
-UNIT_FLAGS_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-UNIT_FLAGS_tsan := -fsanitize=thread
+# With less optimisation and debug data, these two compile in half the time.
+UNIT_FLAGS_asan := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+UNIT_FLAGS_tsan := -O1 -g1 -fsanitize=thread
 
 # GCC's sanitizers cannot start on kernels that randomise addresses widely. A container may forbid setarch.
 UNIT_FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
