@@ -14,8 +14,6 @@ static struct sweep {
     const struct census_kind *kind;
     uintptr_t lock;
     int64_t used_ns;
-    uint32_t gc_count;
-    bool knows_all; /* the claims added up to the total after the latest round, and none has ended since */
     struct slot_round round;
     uint32_t repeats; /* how many more draws the round's latest slot has, since it holds several */
     uint32_t total;   /* as of the latest owner */
@@ -26,6 +24,9 @@ static struct sweep {
     /* The part of the total that a counting round does not meet, over the latest rounds: */
     double missing, variance;
     uint32_t rounds;
+
+    uint32_t gc_count;
+    bool knows_all; /* the claims added up to the total after the latest round, and none has ended since */
 } sweeps[MAX_SWEEPS];
 
 /* The sweep of a lock that a collection has just moved. NULL unless only one can be that. */

@@ -80,7 +80,7 @@ static void remove_locked(struct thread_entry *entry)
     if (!entry->in_map)
         return;
     end_locked(entry);
-    HASH_DEL(by_id, entry);
+    HASH_DEL(by_id, entry); // NOLINT(clang-analyzer-core.NullDereference): in_map says that the map has it
     entry->in_map = false;
 }
 
