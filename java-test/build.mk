@@ -30,6 +30,11 @@ build/java-test-servers/compiled: $(wildcard java-test/servers/*.java java-test/
 		-cp build/java-test:$(SERVER_CLASS_PATH) -d $(@D) $(filter %.java,$^)
 	@touch $@
 
+# For scripts/bench.sh.
+.PHONY: print-server-class-path
+print-server-class-path: workloads-servers
+	@echo $(CURDIR)/build/java-test:$(CURDIR)/build/java-test-servers:$(SERVER_CLASS_PATH)
+
 # TEST_JDK must be 21 or later.
 build/java-test-jdk21/compiled: $(wildcard java-test/jdk21/*.java) build/java-test/compiled
 	@mkdir -p $(@D)

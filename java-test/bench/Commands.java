@@ -9,16 +9,16 @@ import java.nio.file.Files;
 import java.nio.file.Paths;
 
 /** A workload's end of its talk with {@link Target}: a line in, a line out. */
-final class Commands {
+public final class Commands {
     /** Sets answers apart from what the JVM or a profiler prints. */
     static final String ANSWER = "answer: ";
 
-    interface Handler {
+    public interface Handler {
         Object answer(String command) throws InterruptedException;
     }
 
     /** Announces the pid, then answers until stdin closes, so a workload never outlives the driver. */
-    static void serve(Handler handler) throws IOException, InterruptedException {
+    public static void serve(Handler handler) throws IOException, InterruptedException {
         System.out.println(ANSWER + Files.readSymbolicLink(Paths.get("/proc/self")));
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String command; (command = input.readLine()) != null;) {

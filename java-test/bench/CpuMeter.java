@@ -57,7 +57,7 @@ final class CpuMeter {
             usage.cores += cores;
             if (!initialNs.containsKey(ids[i])) {
                 usage.newThreadCores += cores;
-                usage.wallprofCores += threadName(ids[i]).startsWith("wallprof") ? cores : 0;
+                usage.wallprofCores += isWallprofs(ids[i]) ? cores : 0;
             }
         }
         // User and system time are each rounded; the tenth allows for the threads' longer windows.
@@ -65,6 +65,17 @@ final class CpuMeter {
             Report.row("warning", "the threads used %.4f cores, the process %.4f", usage.cores, coarseCores);
         }
         return usage;
+    }
+
+    /** All the CPU time so far of the living threads named wallprof... that are younger than the meter. */
+    double wallprofSeconds() throws IOException {
+        long totalNs = 0;
+        for (String id : threadIds()) {
+            if (!initialNs.containsKey(id) && isWallprofs(id)) {
+                totalNs += threadNs(id);
+            }
+        }
+        return totalNs / 1e9;
     }
 
     private String[] threadIds() throws IOException {
@@ -98,12 +109,12 @@ final class CpuMeter {
         }
     }
 
-    /** Empty if the thread has ended. */
-    private String threadName(String id) {
+    /** False if the thread has ended. */
+    private boolean isWallprofs(String id) {
         try {
-            return read("/task/" + id + "/comm");
+            return read("/task/" + id + "/comm").startsWith("wallprof");
         } catch (IOException e) {
-            return "";
+            return false;
         }
     }
 

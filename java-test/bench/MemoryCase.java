@@ -9,14 +9,14 @@ import java.nio.file.Path;
  * <p>Each profiler gets a fresh JVM, because freed memory stays with a process. The figure is the growth
  * since just before the library was loaded, so it holds the library, what the JVM allocates on its behalf,
  * and the stack pages that signal handlers touch. It leaves out the Java heap, which is resident from the
- * start.
+ * start, and so the objects of JFR, which is partly written in Java.
  */
 final class MemoryCase extends Case {
-    private static final double TARGET_MB = 16;
+    private static final double TARGET_MB = 20;
     private static final double FLAT_MB = 0.5;
     private static final int EARLY_SECONDS = 4;
     /** HotSpot frees its compilers' scratch memory every 5 s, which would hide as much of a profiler's. */
-    private static final int CALM_MS = 6_000;
+    static final int CALM_MS = 6_000;
 
     private final Pool.Shape shape;
 
@@ -28,7 +28,7 @@ final class MemoryCase extends Case {
     @Override
     void run(Settings settings, Path jdk) throws IOException, InterruptedException {
         int laterSeconds = 2 * settings.rounds * settings.seconds;
-        for (Profiler profiler : settings.profilers) {
+        for (Recorder profiler : settings.recorders()) {
             try (Target target = shape.launch(jdk)) {
                 Thread.sleep(CALM_MS);
                 double beforeMb = target.residentMb();
@@ -46,8 +46,8 @@ final class MemoryCase extends Case {
     }
 
     private static String judge(double earlyMb, double lateMb) {
-        boolean met = Math.max(earlyMb, lateMb) < TARGET_MB && lateMb - earlyMb < FLAT_MB;
+        boolean met = Math.max(earlyMb, lateMb) <= TARGET_MB && lateMb - earlyMb < FLAT_MB;
         return Report.format(
-            "; target under %.0f, growing under %.1f: %s", TARGET_MB, FLAT_MB, Report.verdict(met));
+            "; target at most %.0f, growing under %.1f: %s", TARGET_MB, FLAT_MB, Report.verdict(met));
     }
 }

@@ -3,13 +3,9 @@ package bench;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** A profiler, driven by attach. Each call returns when the profiler has done it. */
-interface Profiler {
+/** A wall-clock profiler: a recorder that counts every thread's time in ticks. */
+interface Profiler extends Recorder {
     int INTERVAL_MS = 10;
-
-    String name();
-
-    void startOnAll(Target target) throws IOException;
 
     /** Samples only the workers of a target that runs {@link Pool}. */
     void startOnPool(Target target) throws IOException;
@@ -20,6 +16,6 @@ interface Profiler {
     /** A request that does next to nothing. */
     void status(Target target) throws IOException;
 
-    /** Returns the recording: collapsed stacks, counted in ticks. The next stop overwrites it. */
-    Path stop(Target target) throws IOException;
+    /** The recording is collapsed stacks, counted in ticks. */
+    @Override Path stop(Target target) throws IOException;
 }

@@ -14,8 +14,8 @@ final class Settings {
         + "  --peer LIB   also measure async-profiler, from its libasyncProfiler.so\n"
         + "  --jdk HOME   run on this JDK; may be repeated (default: JAVA_HOME, or the java on the PATH)\n"
         + "  --rounds N   windows for each profiler (default 3)\n"
-        + "  --seconds S  length of a window (default 2); throughput and memory grow with N times S,\n"
-        + "               and the virtual cases with each\n"
+        + "  --seconds S  length of a window (default 2); throughput, tomcat and memory grow with\n"
+        + "               N times S, scaling with S, and the virtual cases with each\n"
         + "  --agent LIB  measure this build of wallprof (default build/libwallprof.so)\n"
         + "  --command F  and this build of its command (default build/wallprof)\n";
 
@@ -58,6 +58,13 @@ final class Settings {
         if (jdks.isEmpty()) {
             jdks.add(Paths.get(System.getProperty("java.home")));
         }
+    }
+
+    /** The profilers, and then JFR. */
+    List<Recorder> recorders() {
+        List<Recorder> recorders = new ArrayList<>(profilers);
+        recorders.add(new Jfr());
+        return recorders;
     }
 
     private void set(String option, String value) throws UsageException {

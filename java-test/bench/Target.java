@@ -43,15 +43,24 @@ final class Target implements AutoCloseable {
 
     /** The same with flags that override the usual ones. */
     Target(Path jdk, List<String> flags, Class<?> workload, Object... args) throws IOException {
+        this(jdk, flags, System.getProperty("java.class.path"), workload.getName(), args);
+    }
+
+    /** The same for a workload with a class path of its own, in which each path is absolute. */
+    Target(Path jdk, List<String> flags, String classPath, String workload, Object... args)
+        throws IOException {
         List<String> command = new ArrayList<>();
         command.add(jdk.resolve("bin/java").toString());
         command.addAll(JVM_FLAGS);
         command.addAll(flags);
-        command.addAll(Arrays.asList("-cp", System.getProperty("java.class.path"), workload.getName()));
+        command.addAll(Arrays.asList("-cp", classPath, workload));
         for (Object arg : args) {
             command.add(arg.toString());
         }
-        process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        process = new ProcessBuilder(command)
+                      .directory(directory.toFile())
+                      .redirectError(ProcessBuilder.Redirect.INHERIT)
+                      .start();
         answers = new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8));
         commands = new PrintStream(process.getOutputStream(), true);
         try {
@@ -72,7 +81,7 @@ final class Target implements AutoCloseable {
         return nextAnswer();
     }
 
-    /** A path in a directory that close removes. */
+    /** A path in the JVM's working directory, which close removes. */
     Path file(String name) {
         return directory.resolve(name);
     }
@@ -96,6 +105,11 @@ final class Target implements AutoCloseable {
         }
     }
 
+    /** Returns the output of a diagnostic command. */
+    String jcmd(String command) throws IOException {
+        return outputOf("jattach", pid, "jcmd", command);
+    }
+
     @Override
     public void close() {
         commands.close();
@@ -107,10 +121,14 @@ final class Target implements AutoCloseable {
             process.destroyForcibly();
             Thread.currentThread().interrupt();
         }
-        for (File file : directory.toFile().listFiles()) {
-            file.delete();
+        delete(directory.toFile());
+    }
+
+    private static void delete(File file) {
+        if (file.isDirectory()) {
+            Arrays.stream(file.listFiles()).forEach(Target::delete);
         }
-        directory.toFile().delete();
+        file.delete();
     }
 
     private String nextAnswer() throws IOException {
@@ -123,7 +141,8 @@ final class Target implements AutoCloseable {
         throw new IOException("the workload's JVM ended early");
     }
 
-    private static String outputOf(String... command) throws IOException {
+    /** Runs a program to its end, and returns its stdout and stderr. */
+    static String outputOf(String... command) throws IOException {
         Process child = new ProcessBuilder(command).redirectErrorStream(true).start();
         try (BufferedReader output =
                  new BufferedReader(new InputStreamReader(child.getInputStream(), UTF_8))) {

@@ -36,7 +36,7 @@ final class TomcatServer {
         if (workers != null) {
             tomcat.getConnector().getProtocolHandler().setExecutor(workers);
         }
-        return serve(tomcat, handler);
+        return serve(tomcat, new Page(handler));
     }
 
     /** With useVirtualThreads. Tomcat's own executor for them is passed through wrapper. */
@@ -44,13 +44,13 @@ final class TomcatServer {
         throws LifecycleException {
         Tomcat tomcat = create();
         tomcat.getConnector().setProperty("useVirtualThreads", "true");
-        int port = serve(tomcat, handler);
+        int port = serve(tomcat, new Page(handler));
         ProtocolHandler protocol = tomcat.getConnector().getProtocolHandler();
         protocol.setExecutor(wrapper.apply(protocol.getExecutor()));
         return port;
     }
 
-    private static Tomcat create() {
+    static Tomcat create() {
         Tomcat tomcat = new Tomcat();
         tomcat.setBaseDir("tomcat");
         tomcat.setPort(0);
@@ -58,14 +58,15 @@ final class TomcatServer {
         return tomcat;
     }
 
-    private static int serve(Tomcat tomcat, Consumer<String> handler) throws LifecycleException {
+    /** Starts a Tomcat from create, and returns its port. */
+    static int serve(Tomcat tomcat, HttpServlet page) throws LifecycleException {
         // Tomcat.addContext and the default instance manager need annotations that are in another package.
         StandardContext context = new StandardContext();
         context.setPath("");
         context.addLifecycleListener(event -> context.setConfigured(true));
         context.setInstanceManager(new SimpleInstanceManager());
         tomcat.getHost().addChild(context);
-        Tomcat.addServlet(context, "page", new Page(handler)).addMapping("/");
+        Tomcat.addServlet(context, "page", page).addMapping("/");
         tomcat.start();
         Threads.start("await", tomcat.getServer()::await);
         return tomcat.getConnector().getLocalPort();
