@@ -1,7 +1,10 @@
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
 
 /** Pools of threads, named POOL-1 to POOL-N, that do one thing until the JVM ends. */
@@ -89,6 +92,26 @@ final class Pools {
                 }
                 Thread.sleep(5);
             }
+        });
+    }
+
+    /** An executor that always has so many tasks, each of which waits for about taskMs. */
+    static void serve(String pool, int count, int tasks, int taskMs) {
+        ThreadPoolExecutor workers = (ThreadPoolExecutor) Executors.newFixedThreadPool(count, body -> {
+            Thread thread = new Thread(body, pool + "-1");
+            thread.setDaemon(true);
+            return thread;
+        });
+        workers.prestartAllCoreThreads();
+        for (int i = 0; i < tasks; i++) {
+            waitInTasks(workers, taskMs);
+        }
+    }
+
+    private static void waitInTasks(Executor workers, int taskMs) {
+        workers.execute(() -> {
+            waitInTasks(workers, taskMs);
+            Threads.parkUntil(Threads.inAbout(taskMs * Threads.MS));
         });
     }
 

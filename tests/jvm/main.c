@@ -10,6 +10,6 @@ int main(void)
         verdicts_suite, queues_suite,         owners_suite,       awaited_suite,       chains_suite,
         peers_suite,    pauses_suite,         sleepers_suite,     shutdown_suite,      signals_suite,
         native_suite,   fallback_suite,       setup_suite,        idle_suite,          tomcat_suite,
-        virtual_suite,  virtual_stacks_suite, virtual_time_suite, side_effects_suite};
+        virtual_suite,  virtual_stacks_suite, virtual_time_suite, side_effects_suite,  cost_suite};
     return run_suites("The agent", suites, COUNT_OF(suites));
 }

@@ -23,6 +23,7 @@ Suite *pauses_suite(void);
 Suite *peers_suite(void);
 Suite *always_on_suite(void);
 Suite *sleepers_suite(void);
+Suite *cost_suite(void);
 Suite *hangs_suite(void);
 Suite *hazards_suite(void);
 Suite *side_effects_suite(void);

@@ -19,6 +19,12 @@ static _Thread_local long failures_left; /* after those */
 static _Thread_local bool has_failed;
 static _Thread_local long held_bytes; /* negative if earlier blocks were freed */
 static _Thread_local long peak_bytes;
+static _Thread_local long allocations;
+
+long allocation_count(void)
+{
+    return allocations;
+}
 
 void count_allocated_bytes(void)
 {
@@ -50,6 +56,7 @@ bool allocation_failed(void)
 
 static bool is_due(void)
 {
+    allocations++;
     if (failures_left == 0 || successes_left-- > 0)
         return false;
     failures_left--;

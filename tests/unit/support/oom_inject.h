@@ -20,6 +20,9 @@ bool allocation_failed(void);
 void count_allocated_bytes(void);
 size_t peak_allocated_bytes(void);
 
+/* How many allocations this thread has asked for so far. */
+long allocation_count(void);
+
 /* From one N to the next in a long sweep. TSan is slow, and learns little from one more run on one thread. */
 #ifdef __SANITIZE_THREAD__
 enum { SWEEP_STRIDE = 11 };

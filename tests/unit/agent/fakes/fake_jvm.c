@@ -15,6 +15,8 @@ _Atomic int64_t fake_owner_lookup_ns;
 _Atomic bool fake_hides_names;
 struct jvm_cpu_times fake_cpu_times;
 _Atomic uint64_t fake_frames_named;
+_Atomic uint64_t fake_anchor_checks;
+_Atomic uint64_t fake_kernel_reads;
 _Atomic uint64_t fake_fingerprint_checks;
 _Atomic int64_t fake_fingerprint_check_ns;
 
@@ -96,6 +98,7 @@ bool jvm_is_runnable(const struct jvm_thread *thread)
 bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times)
 {
     (void)tid;
+    fake_kernel_reads++;
     *times = fake_cpu_times;
     return times->ran_ns > 0;
 }
@@ -154,9 +157,15 @@ void jvm_anchor_prefetch(uintptr_t id)
     (void)id;
 }
 
-bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor)
+static bool has_anchor(uintptr_t id, const struct jvm_frame_anchor *anchor)
 {
     return !fake_threads[id].in_java && anchor->sp == (uintptr_t)fake_threads[id].anchor;
+}
+
+bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor)
+{
+    fake_anchor_checks++;
+    return has_anchor(id, anchor);
 }
 
 bool jvm_runs_java(uintptr_t id)
@@ -177,8 +186,7 @@ bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm
     uintptr_t id = thread->id;
     fake_fingerprint_checks++;
     sleep_ns(fake_fingerprint_check_ns);
-    return jvm_anchor_unchanged(id, &fingerprint->anchor) &&
-           fingerprint->hash == (uint64_t)fake_threads[id].place;
+    return has_anchor(id, &fingerprint->anchor) && fingerprint->hash == (uint64_t)fake_threads[id].place;
 }
 
 bool jvm_check_fault_handlers(void)

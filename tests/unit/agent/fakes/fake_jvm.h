@@ -44,6 +44,10 @@ extern _Atomic uint64_t fake_fingerprint_checks;  /* calls of jvm_fingerprint_un
 extern _Atomic int64_t fake_fingerprint_check_ns; /* how long each of them takes */
 extern _Atomic uint64_t fake_frames_named;        /* calls of jvm_describe_frame */
 extern _Atomic uint64_t fake_peer_lookups;
+extern _Atomic uint64_t fake_anchor_checks; /* calls of jvm_anchor_unchanged */
+extern _Atomic uint64_t fake_request_reads; /* calls of jvm_request_of */
+extern _Atomic uint64_t fake_label_reads;   /* calls of jvm_request_labels */
+extern _Atomic uint64_t fake_kernel_reads;  /* calls of jvm_thread_clock_ns and jvm_cpu_times */
 
 void sleep_ns(int64_t ns);
 

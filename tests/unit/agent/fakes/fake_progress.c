@@ -7,6 +7,7 @@ _Atomic int fake_running_thread;
 int64_t jvm_thread_clock_ns(const struct jvm_thread *thread)
 {
     static _Atomic int64_t clock_ns;
+    fake_kernel_reads++;
     if (thread->id < FAKE_REQUEST_THREADS && fake_requests[thread->id].clock_ns)
         return fake_requests[thread->id].clock_ns;
     return thread->id && thread->id == (uintptr_t)fake_running_thread ? ++clock_ns : 0;

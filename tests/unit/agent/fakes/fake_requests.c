@@ -7,6 +7,8 @@
 struct fake_request fake_requests[FAKE_REQUEST_THREADS];
 int64_t fake_next_serial;
 int64_t fake_visited_serial;
+_Atomic uint64_t fake_request_reads;
+_Atomic uint64_t fake_label_reads;
 
 struct jvm_requests {
     int unused;
@@ -54,6 +56,7 @@ struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jv
 {
     (void)requests;
     (void)cache;
+    fake_request_reads++;
     if (request_of(id_of(thread))->moves_on_read)
         fake_move((int)thread->id, request_of(id_of(thread))->moves_on_read);
     return request_of(id_of(thread))->request;
@@ -66,6 +69,7 @@ bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *
     (void)requests;
     (void)request;
     (void)cache;
+    fake_label_reads++;
     *labels = request_of(id_of(thread))->labels;
     return *labels->endpoint || *labels->trace_id || *labels->mdc_values[0];
 }

@@ -3,7 +3,7 @@
 
 #include "jvmti/jvm.h"
 
-enum { FAKE_REQUEST_THREADS = 16 };
+enum { FAKE_REQUEST_THREADS = 512 };
 
 extern struct fake_request {
     struct jvm_request request;
