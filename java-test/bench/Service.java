@@ -2,7 +2,6 @@ package bench;
 
 import java.io.IOException;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,7 +12,7 @@ import java.util.concurrent.locks.LockSupport;
  * requests a second. The answer is the requests that it has served.
  *
  * <p>Some of the threads are an executor's workers. A request is a task that waits a few times, each time
- * under the next of the stacks. The other threads each wake about every 30 s.
+ * under the next of the stacks. The other threads are {@link Idler}s.
  */
 public final class Service {
     /** Enough for 4,000 requests a second. */
@@ -21,7 +20,7 @@ public final class Service {
     private static final int WAITS_PER_REQUEST = 4;
     /** No shorter than the interval, so that a tick finds most waits. */
     private static final long WAIT_NS = 14_000_000;
-    private static final long LONGEST_IDLE_NS = 60_000_000_000L;
+    private static final int SECONDS_BETWEEN_WAKES = 30;
     /** Each is one of two methods, so there can be 16,384 stacks. */
     private static final int BRANCHES = 14;
 
@@ -32,7 +31,7 @@ public final class Service {
         int stacks = Integer.parseInt(args[1]);
         int requestsPerSecond = Integer.parseInt(args[2]);
         for (int i = WORKERS; i < threads; i++) {
-            Commands.startThread("session-" + i, Service::wakeRarely);
+            Commands.startThread("session-" + i, new Idler(SECONDS_BETWEEN_WAKES));
         }
         ThreadPoolExecutor workers =
             new ThreadPoolExecutor(WORKERS, WORKERS, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>());
@@ -45,13 +44,6 @@ public final class Service {
         });
         Commands.serve(command -> WAITS.get() / WAITS_PER_REQUEST);
         System.exit(0); // the workers are not daemons
-    }
-
-    private static void wakeRarely() {
-        while (true) {
-            LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(LONGEST_IDLE_NS));
-            LockSupport.parkNanos(WAIT_NS);
-        }
     }
 
     private static void serve(int stacks) {
