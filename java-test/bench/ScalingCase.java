@@ -15,6 +15,7 @@ import java.nio.file.Path;
  */
 final class ScalingCase extends Case {
     private static final int FACTOR = 10;
+    private static final double MAX_LATE_PERCENT = 5;
     private static final int THREADS = 1_000;
     private static final int STACKS = 1_000;
     private static final int REQUESTS_PER_SECOND = 400;
@@ -24,17 +25,18 @@ final class ScalingCase extends Case {
     private static final class Cost {
         double cpuSeconds;
         /** In the last half of the usual length. */
-        double lateCores;
+        double endCores;
         double memoryMb;
         double requestsPerSecond;
+        double latePercent;
         int stacks;
     }
 
-    /** A recording of all threads, which starts at once and ends with its JVM. */
+    /** A recording of all threads, which starts once the JVM is calm. */
     private static final class Recording {
         private final Wallprof wallprof;
         private final Target target;
-        private final int lateSeconds;
+        private final int endSeconds;
         private final CpuMeter meter;
         private final double beforeMb;
         private final long startNs;
@@ -43,7 +45,7 @@ final class ScalingCase extends Case {
         Recording(Settings settings, Target target) throws IOException, InterruptedException {
             wallprof = settings.wallprof;
             this.target = target;
-            lateSeconds = usualSeconds(settings) / 2;
+            endSeconds = usualSeconds(settings) / 2;
             Thread.sleep(MemoryCase.CALM_MS);
             meter = new CpuMeter(target);
             beforeMb = target.residentMb();
@@ -53,14 +55,15 @@ final class ScalingCase extends Case {
         }
 
         Cost costAfter(int seconds) throws IOException, InterruptedException {
-            sleepUntil(seconds - lateSeconds);
+            sleepUntil(seconds - endSeconds);
             double earlierCpuSeconds = meter.wallprofSeconds();
             sleepUntil(seconds);
             Cost cost = new Cost();
             cost.cpuSeconds = meter.wallprofSeconds();
-            cost.lateCores = (cost.cpuSeconds - earlierCpuSeconds) / lateSeconds;
+            cost.endCores = (cost.cpuSeconds - earlierCpuSeconds) / endSeconds;
             cost.requestsPerSecond = (requests() - requestsBefore) * 1e9 / (System.nanoTime() - startNs);
             cost.memoryMb = target.residentMb() - beforeMb;
+            cost.latePercent = wallprof.latePercent(target);
             Path collapsed = target.file("dump.collapsed");
             wallprof.dump(target, collapsed);
             cost.stacks = Files.readAllLines(collapsed).size();
@@ -96,6 +99,7 @@ final class ScalingCase extends Case {
             usual = recording.costAfter(seconds);
             print("usual, " + seconds + " s", usual);
             compare("length", recording.costAfter(FACTOR * seconds), usual);
+            settings.wallprof.stop(target);
         }
         compare("threads", measure(settings, jdk, FACTOR * THREADS, STACKS, REQUESTS_PER_SECOND), usual);
         compare("stacks", measure(settings, jdk, THREADS, FACTOR * STACKS, REQUESTS_PER_SECOND), usual);
@@ -109,21 +113,26 @@ final class ScalingCase extends Case {
     private static Cost measure(Settings settings, Path jdk, int threads, int stacks, int requestsPerSecond)
         throws IOException, InterruptedException {
         try (Target target = new Target(jdk, Service.class, threads, stacks, requestsPerSecond)) {
-            return new Recording(settings, target).costAfter(usualSeconds(settings));
+            Cost cost = new Recording(settings, target).costAfter(usualSeconds(settings));
+            settings.wallprof.stop(target);
+            return cost;
         }
     }
 
     private static void print(String job, Cost cost) {
         Report.row(job, "CPU %.3f s, %.4f cores at the end; %+.1f MB; %,d stacks, %,.0f requests a second",
-            cost.cpuSeconds, cost.lateCores, cost.memoryMb, cost.stacks, cost.requestsPerSecond);
+            cost.cpuSeconds, cost.endCores, cost.memoryMb, cost.stacks, cost.requestsPerSecond);
+        if (cost.latePercent > MAX_LATE_PERCENT) {
+            Report.row("warning", "%.0f%% of the ticks were late, so the cost is too low", cost.latePercent);
+        }
     }
 
     private static void compare(String size, Cost cost, Cost usual) {
         print(FACTOR + " x " + size, cost);
         double cpu = cost.cpuSeconds / usual.cpuSeconds;
-        double lateCores = cost.lateCores / usual.lateCores;
+        double endCores = cost.endCores / usual.endCores;
         double memory = cost.memoryMb / usual.memoryMb;
         Report.row("", "times the usual: CPU %.1f, at the end %.1f; memory %.1f; target at most %d: %s", cpu,
-            lateCores, memory, FACTOR, Report.verdict(Math.max(Math.max(cpu, lateCores), memory) <= FACTOR));
+            endCores, memory, FACTOR, Report.verdict(Math.max(Math.max(cpu, endCores), memory) <= FACTOR));
     }
 }

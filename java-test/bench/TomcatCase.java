@@ -55,6 +55,7 @@ final class TomcatCase extends Case {
         final Series plainP99Ms = new Series();
         final Series busyPercent = new Series();
         final Series wallprofCores = new Series();
+        final Series latePercent = new Series();
         private final Target target;
         private final String page;
 
@@ -128,6 +129,7 @@ final class TomcatCase extends Case {
             if (recorder instanceof Wallprof) {
                 wallprofCores.add(
                     (meter.wallprofSeconds() - secondsBefore) * 1e9 / (System.nanoTime() - startNs));
+                latePercent.add(((Wallprof) recorder).latePercent(target));
             }
             awaitIdle();
             recorder.stop(target);
@@ -204,8 +206,10 @@ final class TomcatCase extends Case {
 
     private static void judge(Run run, Wallprof wallprof) {
         Losses ours = run.losses.get(wallprof);
-        Report.row("own threads", "wallprof's used %s cores, or %.2f%% of all cores",
-            run.wallprofCores.summary("%.4f"), 100 * run.wallprofCores.median() / CORES);
+        Report.row("own threads",
+            "wallprof's used %s cores, or %.2f%% of all cores; %.1f%% of its ticks were late",
+            run.wallprofCores.summary("%.4f"), 100 * run.wallprofCores.median() / CORES,
+            run.latePercent.mean());
         Report.row("throughput", "wallprof lost %.2f%%%s", ours.throughput.mean(),
             Report.judgeLoss(ours.throughput, TARGET_PERCENT));
         Report.row(

@@ -51,6 +51,17 @@ final class Wallprof implements Profiler {
         request(target, "start,interval=" + INTERVAL_MS + "ms,file=" + recording(target) + moreOptions);
     }
 
+    /** The part of the recording's ticks that got no pass of their own, and so cost nothing. */
+    double latePercent(Target target) throws IOException {
+        status(target);
+        String reply = new String(Files.readAllBytes(target.file("reply")), UTF_8);
+        return 100.0 * figure(reply, "late ticks") / figure(reply, "ticks");
+    }
+
+    private static long figure(String status, String name) {
+        return Long.parseLong(status.replaceFirst("(?s).*\n" + name + ": (\\d+).*", "$1"));
+    }
+
     private static Path recording(Target target) {
         return target.file("wallprof.collapsed");
     }
