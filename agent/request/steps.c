@@ -32,7 +32,7 @@ static void join_steps(struct open_step *into, const struct open_step *step, uin
  * more remain. */
 static void coarsen(struct step_list *list, size_t max_steps, uint64_t *draws)
 {
-    uint64_t joined_ticks = UINT64_C(4) * list->ticks / max_u64(max_steps, 1);
+    uint64_t joined_ticks = UINT64_C(4) * list->ticks / max_steps;
     uint16_t last = 0;
     for (uint16_t i = 1; i < list->count; i++) {
         if (list->steps[last].ticks + list->steps[i].ticks <= joined_ticks)
@@ -64,7 +64,7 @@ void step_list_add(struct step_list *list, const struct thread_sample *sample, u
                    size_t max_steps, uint64_t *draws)
 {
     ticks = min_u64(ticks, MAX_TICKS_OF_STEPS - list->ticks);
-    if (ticks == 0)
+    if (ticks == 0 || max_steps == 0)
         return;
     bool is_same = list->count > 0 && thread_sample_equals(&list->steps[list->count - 1].sample, sample);
     if (!is_same && list->count >= max_steps)

@@ -18,6 +18,7 @@ static struct sweep {
     uint32_t repeats; /* how many more draws the round's latest slot has, since it holds several */
     uint32_t total;   /* as of the latest owner */
     uint32_t ends;    /* how many rounds have ended since the latest owner */
+    uint32_t gc_count;
 
     struct slot_round counting;
     double found; /* the parts of the total that this counting round has met, each as of that moment */
@@ -25,7 +26,6 @@ static struct sweep {
     double missing, variance;
     uint32_t rounds;
 
-    uint32_t gc_count;
     bool knows_all; /* the claims added up to the total after the latest round, and none has ended since */
 } sweeps[MAX_SWEEPS];
 
