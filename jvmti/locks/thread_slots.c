@@ -32,7 +32,7 @@ static uint32_t sets_gc_count;
 uint32_t random_below(uint32_t limit)
 {
     static uint64_t draws;
-    return (uint32_t)(random_at((uint64_t)monotonic_ns(), draws++) % limit);
+    return limit ? (uint32_t)(random_at((uint64_t)monotonic_ns(), draws++) % limit) : 0;
 }
 
 static bool list_platform_thread(uintptr_t id, const void *unused)

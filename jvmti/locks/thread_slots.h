@@ -27,5 +27,6 @@ typedef void slot_visitor(void *context, const struct jvm_thread *thread);
 /* A platform thread has no tid yet, and may have ended. */
 void slot_visit(const struct slot_round *round, uint32_t slot, slot_visitor *visit, void *context);
 
-/* A random number from 0 to limit - 1. */
+/* A random number from 0 to limit - 1. A limit of 0 gives 0, since counts that were read during a GC can add
+ * up to anything. */
 uint32_t random_below(uint32_t limit);
