@@ -5,6 +5,7 @@
 
 #include "analysis/pool/task_stacks.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "profile/stack/frame_rules.h"
 #include "profile/trigger_reasons.h"
 
@@ -23,11 +24,6 @@ static bool is_long_enough(const struct profile *profile, const struct hang *han
         return true; /* the file was written as soon as something went wrong */
     double seconds = hang_seconds(profile, hang_ticks(hang));
     return seconds >= always_s || 2 * seconds >= (double)profile->times.duration_ns / NS_PER_S;
-}
-
-static bool is_same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 static bool is_same_place(const struct hang *a, const struct hang *b)

@@ -21,6 +21,19 @@ static inline bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Accepts NULL, which equals only NULL. */
+static inline bool is_same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* The part after the last '/'. */
+static inline const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 /* Where suffix begins in text, or NULL if text does not end with suffix. */
 static inline const char *find_suffix(const char *text, const char *suffix)
 {

@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "filter/thread_set.h"
 
 /* Open file description locks. Unlike a classic POSIX lock, such a lock survives when the application closes
@@ -25,12 +26,6 @@ enum { MAX_CLAIMS = MAX_FILTERS * MAX_FILES };
 /* This process's claims, which must hold even where the folder cannot be locked. */
 static uint64_t own_claims[MAX_CLAIMS];
 static size_t own_count;
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 /* Returns false if another process holds the lock. A folder can be opened only for reading, so the lock must
  * be a shared one: we take it, and then look for other holders. A folder that cannot be locked counts as
@@ -53,7 +48,7 @@ static bool lock_unless_held(const char *folder, uint64_t name_hash)
 /* False if this process or another has claimed path already. Cuts the file's name off path. */
 static bool claim(char *path)
 {
-    size_t folder_length = (size_t)(base_name(path) - path);
+    size_t folder_length = (size_t)(path_base_name(path) - path);
     uint64_t name_hash = XXH64(path + folder_length, strlen(path + folder_length), 0);
     path[folder_length] = '\0';
     const char *folder = folder_length > 0 ? path : ".";
@@ -80,7 +75,7 @@ static char *pattern_for(const char *pattern, int attempt)
         snprintf(suffix, sizeof suffix, "%s", pid);
     else
         snprintf(suffix, sizeof suffix, "%s-%d", pid, attempt);
-    const char *name = base_name(pattern);
+    const char *name = path_base_name(pattern);
     const char *extension = strchrnul(name + (*name == '.'), '.');
     char *result = NULL;
     if (asprintf(&result, "%.*s%s%s", (int)(extension - pattern), pattern, suffix, extension) < 0)

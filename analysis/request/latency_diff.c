@@ -1,4 +1,5 @@
 #include "analysis/request/latency_diff.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,11 +38,6 @@ double length_change(const struct latency_diff *diff, const struct latency_chang
     struct length lengths[SIDES] = {change->sides[BEFORE]->lengths[percentile],
                                     change->sides[AFTER]->lengths[percentile]};
     return change_of_lengths(diff, lengths, percentile >= P99_9 ? MIN_FACTOR_OF_LONGEST : MIN_FACTOR);
-}
-
-static bool is_same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 /* A pool that has only one endpoint stands for it. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/cause/cause_key.h"
+#include "base/text.h"
 
 struct request lead_of_joined(const struct profile *profile, const struct joined_request *joined)
 {
@@ -49,11 +50,6 @@ bool request_detail_find(struct request_detail *detail, const struct joined_requ
 void request_detail_clear(struct request_detail *detail)
 {
     causes_clear(&detail->causes);
-}
-
-static bool is_same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 static bool is_same_place(const struct call_sites *sites, const struct sample *a, const struct sample *b)

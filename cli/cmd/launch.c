@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/attach/staging_dir.h"
 #include "cli/cmd/launch_cleaner.h"
 #include "cli/cmd/record_session.h"

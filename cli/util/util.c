@@ -68,12 +68,6 @@ bool is_number(const char *text)
     return *text && text[strspn(text, "0123456789")] == '\0';
 }
 
-const char *path_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 char *read_and_close(int file, size_t *length)
 {
     if (file < 0)

@@ -29,8 +29,7 @@ void *xcheck(void *memory) __attribute__((returns_nonnull));
 char *text_new(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *text_for_terminal(const char *text); /* one line of strict UTF-8 with no control character */
 
-bool is_number(const char *text);             /* one or more digits, and nothing else */
-const char *path_base_name(const char *path); /* the part after the last '/' */
+bool is_number(const char *text); /* one or more digits, and nothing else */
 
 /* Reads the rest of a file and closes it. Returns the bytes followed by a NUL, for the caller to free; length
  * may be NULL. Returns NULL if file is -1, cannot be read or has more than 64 MB. */

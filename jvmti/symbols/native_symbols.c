@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "jvmti/os/libraries.h"
 #include "jvmti/os/symbol_loader.h"
 #include "jvmti/symbols/frame_name.h"
@@ -34,8 +35,7 @@ enum jvm_walk_result native_symbols_describe(const struct jvm_frame *frame, stru
         if (loaded != JVM_STACK)
             return loaded;
     }
-    const char *slash = strrchr(library->path, '/');
-    const char *file = slash ? slash + 1 : library->path;
+    const char *file = path_base_name(library->path);
     uintptr_t offset = frame->code - library->bias;
     char *name = elf_symbols_name(library->symbols, offset);
     char unnamed[NAME_MAX + 32];

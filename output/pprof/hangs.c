@@ -8,20 +8,15 @@ void pprof_mark_hang_stacks(const struct profile *profile, struct stack_numberin
             stack_numbering_mark(stacks, hang.rows[i].stack);
 }
 
-static int64_t optional_text(struct pprof_writer *writer, const char *text)
-{
-    return text ? pprof_text(writer, text) : 0;
-}
-
 static Pprof__HangRow encode_row(struct pprof_writer *writer, const struct stack_numbering *stacks,
                                  const struct hang_row *row)
 {
     Pprof__HangRow encoded = PPROF__HANG_ROW__INIT;
     encoded.thread_text = pprof_text(writer, row->thread);
     encoded.pool_text = pprof_text(writer, row->pool);
-    encoded.lock_text = optional_text(writer, row->lock);
-    encoded.owner_text = optional_text(writer, row->owner);
-    encoded.peer_text = optional_text(writer, row->peer);
+    encoded.lock_text = pprof_optional_text(writer, row->lock);
+    encoded.owner_text = pprof_optional_text(writer, row->owner);
+    encoded.peer_text = pprof_optional_text(writer, row->peer);
     encoded.state_text = pprof_text(writer, thread_state_name(row->state));
     encoded.threads = row->threads;
     encoded.stack = stacks->numbers[row->stack];
