@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "jvmti/hotspot/field_stream.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/method.h"
 #include "jvmti/hotspot/unsigned5.h"
@@ -19,15 +20,6 @@ static struct {
     uint32_t flags_with_extra_integer; /* bits of a field's flags in the stream */
 } classes;
 
-struct field {
-    uint32_t name_index, signature_index, offset, access_flags;
-};
-
-static uint32_t field_flag(struct vm_needs *needs, const char *constant)
-{
-    return UINT32_C(1) << vm_need_constant(needs, constant) % 32;
-}
-
 void objects_init(void)
 {
     struct error unused;
@@ -41,38 +33,31 @@ void objects_init(void)
         classes.array_items = vm_need_field(&needs, "Array<u2>", "_data");
     } else {
         classes.stream_bytes = vm_need_field(&needs, "Array<u1>", "_data");
-        classes.flags_with_extra_integer = field_flag(&needs, "FieldInfo::FieldFlags::_ff_initialized") |
-                                           field_flag(&needs, "FieldInfo::FieldFlags::_ff_generic") |
-                                           field_flag(&needs, "FieldInfo::FieldFlags::_ff_contended");
+        classes.flags_with_extra_integer = field_flags_with_extra_integer(&needs);
     }
     classes.is_known = !needs.missing;
 }
 
 /* Up to JDK 20, a field is six 16-bit numbers. The last two are its offset, above two flag bits
  * (fieldInfo.hpp). */
-static struct field next_in_array(uintptr_t *cursor)
+static struct field_info next_in_array(uintptr_t *cursor)
 {
     enum { ACCESS_FLAGS, NAME, SIGNATURE, INITIAL_VALUE, OFFSET_LOW, OFFSET_HIGH, NUMBERS, FLAG_BITS = 2 };
     uint16_t numbers[NUMBERS] = {0};
     safe_read(*cursor, numbers, sizeof numbers);
     *cursor += sizeof numbers;
-    return (struct field){.name_index = numbers[NAME],
-                          .signature_index = numbers[SIGNATURE],
-                          .offset = ((uint32_t)numbers[OFFSET_HIGH] << 16 | numbers[OFFSET_LOW]) >> FLAG_BITS,
-                          .access_flags = numbers[ACCESS_FLAGS]};
+    return (struct field_info){.name_index = numbers[NAME],
+                               .signature_index = numbers[SIGNATURE],
+                               .offset =
+                                   ((uint32_t)numbers[OFFSET_HIGH] << 16 | numbers[OFFSET_LOW]) >> FLAG_BITS,
+                               .access_flags = numbers[ACCESS_FLAGS]};
 }
 
-/* injected_fields.c describes the stream. */
-static struct field next_in_stream(uintptr_t *cursor)
+static struct field_info next_field(uintptr_t *cursor)
 {
-    struct field field = {.name_index = unsigned5_read(cursor)};
-    field.signature_index = unsigned5_read(cursor);
-    field.offset = unsigned5_read(cursor);
-    field.access_flags = unsigned5_read(cursor);
-    for (int left = __builtin_popcount(unsigned5_read(cursor) & classes.flags_with_extra_integer); left > 0;
-         left--)
-        unsigned5_read(cursor);
-    return field;
+    if (classes.stream == VM_ABSENT)
+        return next_in_array(cursor);
+    return field_stream_next(cursor, classes.flags_with_extra_integer);
 }
 
 /* Returns the number of fields that the class declares, and sets *cursor to the first. */
@@ -111,7 +96,7 @@ static void find_declared(uintptr_t type, const char *name, char kind, struct fo
     uintptr_t cursor = 0;
     uint32_t count = first_field(type, &cursor);
     for (uint32_t i = 0; i < count && count <= MAX_FIELDS; i++) {
-        struct field field = classes.stream == VM_ABSENT ? next_in_array(&cursor) : next_in_stream(&cursor);
+        struct field_info field = next_field(&cursor);
         uint32_t name_index = kind == SIGNATURE_ONLY ? field.signature_index : field.name_index;
         if (field.access_flags & ACC_STATIC || !symbol_equals(method_constant(&constants, name_index), name))
             continue;
