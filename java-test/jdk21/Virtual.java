@@ -30,6 +30,10 @@ final class Virtual {
         }
     }
 
+    static void parkWithLongName(int length) {
+        startBlocked("x".repeat(length), Threads::parkForever);
+    }
+
     static void parkUnnamed(int count) {
         for (int i = 0; i < count; i++) {
             Threads.awaitBlocked(Thread.startVirtualThread(Threads::parkForever));

@@ -8,6 +8,7 @@
 #include "jvmti/hotspot/vthread.h"
 
 enum { MAX_UNITS = 1 << 16 }; /* a longer name is cut off */
+#define CUT_MARK "..."
 
 /* Encodes a UTF-16 code unit as modified UTF-8 does, except that NUL takes one byte. */
 static char *put_unit(char *out, unsigned unit)
@@ -30,14 +31,19 @@ static char *put_unit(char *out, unsigned unit)
 static char *read_string(uintptr_t array, bool wide)
 {
     size_t count = heap_array_length(array) >> wide;
-    count = count < MAX_UNITS ? count : MAX_UNITS;
-    uint8_t *units = oom_check(malloc(5 * count + 1)); /* 2 bytes for each unit, then 3 for its UTF-8 */
+    bool is_cut = count > MAX_UNITS;
+    if (is_cut)
+        count = MAX_UNITS;
+    /* 2 bytes for each unit, then 3 for its UTF-8 */
+    uint8_t *units = oom_check(malloc(5 * count + sizeof CUT_MARK));
     char *text = NULL;
     if (units && safe_read(heap_array_items(array), units, count << wide)) {
         char *start = (char *)units + 2 * count;
         char *end = start;
         for (size_t i = 0; i < count; i++)
             end = put_unit(end, wide ? units[2 * i] | (unsigned)units[2 * i + 1] << 8 : units[i]);
+        if (is_cut)
+            end = stpcpy(end, CUT_MARK);
         text = count > 0 ? text_from_java(start, (size_t)(end - start)) : oom_check(strdup(JVM_UNNAMED));
     }
     free(units);

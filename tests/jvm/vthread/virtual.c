@@ -37,6 +37,9 @@ START_TEST(those_that_exist_are_chosen_by_their_own_names)
     expect_not_in(read_file("a.txt"), "note:");
     record(jvm, "filter=^web-[12],threads", 20);
     expect_owners(recorded(), "[web-1] [web-2]");
+    jvm_call(jvm, "Virtual.parkWithLongName 70000");
+    record(jvm, "filter=^xx,threads", 20);
+    expect_in(read_file("a.collapsed"), "xx...];");
     jvm_finish(jvm);
 }
 END_TEST
