@@ -53,6 +53,9 @@ static void print_vthread_lag(const struct recording_stats *stats, const char *p
 
 static void print_losses(const struct recording_stats *stats, const char *prefix, FILE *out)
 {
+    if (stats->threads.undecided > 0)
+        fprintf(out, "%s%" PRIu64 " thread names were left out because a regex backtracks too much on them\n",
+                prefix, stats->threads.undecided);
     print_vthread_lag(stats, prefix, out);
     if (stats->ended_early)
         fprintf(out, "%smemory ran out, so the recording ended early\n", prefix);
@@ -161,9 +164,6 @@ void recording_stats_print_warnings(const struct recording_stats *stats, const s
                                     FILE *out)
 {
     enum { NOTABLE_PART = 10 }; /* a tenth of the time */
-    if (stats->threads.undecided > 0)
-        fprintf(out, "%" PRIu64 " thread names were left out because a regex backtracks too much on them\n",
-                stats->threads.undecided);
     struct profile_totals totals = profile_totals(profile);
     if (totals.overflow_ticks > 0)
         fprintf(out,

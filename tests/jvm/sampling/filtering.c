@@ -80,7 +80,8 @@ END_TEST
 /* Without a limit on backtracking, not one of these threads would start before the test's timeout. */
 START_TEST(an_endless_regex_stalls_no_thread)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.agent = "filter=^(a+)+$|^web-,file=a.collapsed"});
+    struct jvm *jvm =
+        jvm_launch((struct launch){.agent = "filter=^(a+)+$|^web-,file=a.collapsed,file=a.txt"});
     jvm_call(jvm, "Pools.park aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa 50");
     jvm_call(jvm, "Pools.park web 1");
     struct moment start = jvm->last;
@@ -90,6 +91,7 @@ START_TEST(an_endless_regex_stalls_no_thread)
     struct folded *profile = folded_read("a.collapsed", 10);
     expect_owners(profile, "[web-*]");
     expect_time(profile, "web-*", 1, time_between(start, jvm->last));
+    expect_in(read_file("a.txt"), "note: 50 thread names were left out");
 }
 END_TEST
 
