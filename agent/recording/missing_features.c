@@ -62,14 +62,20 @@ static void print_fallback(const struct options *options, const struct engine_st
             prefix, period_ns / NS_PER_MS);
 }
 
-/* A lookup that fails is not repeated while its thread waits, so even one can stand for much time. */
+/* A lookup is not repeated while its thread waits. So even one can stand for much time, also if an earlier
+ * recording of the same engine made it. */
 static void print_peers(const struct peer_stats *at_start, const struct peer_stats *now, const char *prefix,
                         FILE *out)
 {
-    if (now->hidden > at_start->hidden)
+    if (now->hidden > 0)
         fprintf(out,
                 "%swaits in native libraries have no peer, since this process cannot read "
                 "/proc/self/task/TID/syscall\n",
+                prefix);
+    if (now->inferred > 0)
+        fprintf(out,
+                "%sa wait in a native library had already begun, so its peer is inferred: it is wrong if the "
+                "library has closed that descriptor since\n",
                 prefix);
     uint64_t lookups = now->lookups - at_start->lookups;
     uint64_t skipped = now->over_budget - at_start->over_budget;

@@ -10,6 +10,7 @@ void peers_add_result(struct peers *peers, struct label_texts *texts, enum jvm_p
     peers->stats.over_budget += result == JVM_PEER_OVER_BUDGET;
     if (result != JVM_PEER_FOUND)
         return;
+    peers->stats.inferred += peer->is_inferred;
     struct peer_name name;
     peer_names_choose(&peers->names, peer, monotonic_ns(), &name);
     snapshot->peer = label_texts_intern(texts, name.text);

@@ -10,6 +10,7 @@ struct peer_stats {
     uint64_t lookups;
     uint64_t hidden;      /* gave JVM_PEER_HIDDEN */
     uint64_t over_budget; /* gave JVM_PEER_OVER_BUDGET */
+    uint64_t inferred;    /* gave a peer with is_inferred */
 };
 
 struct peers {

@@ -18,6 +18,7 @@ struct jvm_peer {
     enum jvm_peer_kind kind;
     bool accepted; /* a connection that this process accepted */
     bool is_stdin;
+    bool is_inferred; /* the descriptor may have been closed under the wait, and its number reused */
     char text[PATH_MAX];
 };
 

@@ -75,9 +75,11 @@ static enum jvm_peer_result describe_wait(const struct descriptor_wait *wait, en
         return result;
     if (descriptor_contradicts_wait(wait, starts_with(peer->text, "/dev/")))
         return JVM_PEER_NONE;
-    if (doubt == DESCRIPTOR_OF_OLD_WAIT && descriptor_is_newer_than_wait(wait))
-        return JVM_PEER_NONE;
-    return JVM_PEER_FOUND;
+    if (doubt == DESCRIPTOR_OF_NEW_WAIT)
+        return JVM_PEER_FOUND;
+    /* A name such as "[pipe]" fits any other descriptor of its kind too. */
+    peer->is_inferred = peer->kind != JVM_PEER_UNNAMED && descriptor_is_socket_or_pipe(wait->fd);
+    return descriptor_is_newer_than_wait(wait) ? JVM_PEER_NONE : JVM_PEER_FOUND;
 }
 
 /* An open waits for the other end of a named pipe, or for a slow file system. */
@@ -86,6 +88,7 @@ static enum jvm_peer_result describe_open(uintptr_t path, struct jvm_peer *peer)
     peer->kind = JVM_PEER_PATH;
     peer->accepted = false;
     peer->is_stdin = false;
+    peer->is_inferred = false;
     for (size_t i = 0; i < sizeof peer->text; i++) {
         if (!safe_read(path + i, &peer->text[i], 1))
             return JVM_PEER_NONE;

@@ -196,6 +196,7 @@ enum jvm_peer_result descriptor_describe(int fd, struct jvm_peer *peer)
 {
     peer->accepted = false;
     peer->is_stdin = fd == STDIN_FILENO;
+    peer->is_inferred = false;
     if (fd < 0)
         return JVM_PEER_NONE;
     struct address own = {.length = sizeof own.local};

@@ -27,6 +27,11 @@ static enum file_kind kind_of_descriptor(int fd)
     return posix_fadvise(fd, 0, 0, -1) == ESPIPE ? FILE_PIPE : FILE_OTHER;
 }
 
+bool descriptor_is_socket_or_pipe(int fd)
+{
+    return kind_of_descriptor(fd) != FILE_OTHER;
+}
+
 /* By the kernel function in which the thread sleeps. TCP and terminals both sleep in wait_woken. The name has
  * no newline, and so loses its last letter. */
 static enum file_kind awaited_kind(pid_t tid, bool is_device)

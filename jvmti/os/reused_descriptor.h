@@ -15,6 +15,9 @@ struct descriptor_wait {
     short events; /* those of poll(2) that would end the wait; 0 for USE_OTHER */
 };
 
+/* A wait on one of these can last for ever, and so outlive its descriptor. */
+bool descriptor_is_socket_or_pipe(int fd);
+
 /* Whether the descriptor is of another kind than the thread waits for, or would not keep it waiting.
  * is_device says that its path is in /dev. */
 bool descriptor_contradicts_wait(const struct descriptor_wait *wait, bool is_device);

@@ -144,7 +144,11 @@ START_TEST(a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries)
 {
     struct jvm *jvm = launch_with(layouts[_i]);
     const char *waits = stick_in_jdk(jvm);
+    record_when_stuck(jvm, waits, "");
+    if (_i == 0)
+        expect_not_in(read_file("a.txt"), "its peer is inferred");
     record_when_stuck(jvm, text_of("%s%s", waits, stick(jvm, "library")), "");
+    expect_in(read_file("a.txt"), "its peer is inferred");
     jvm_call(jvm, "States.collect 2");
     attach(jvm, "filter=^hidden-,interval=5ms,file=b.pb.gz,file=b.txt");
     ck_assert_str_eq(jvm_call(jvm, "Peers.hideFor 500"), "true");

@@ -23,6 +23,7 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
     peer->kind = JVM_PEER_ADDRESS;
     peer->accepted = false;
     peer->is_stdin = false;
+    peer->is_inferred = false;
     snprintf(peer->text, sizeof peer->text, "db:%d", fake->port);
     return JVM_PEER_FOUND;
 }
