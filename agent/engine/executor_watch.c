@@ -61,11 +61,6 @@ struct executor_watch {
     } new_threads[NEW_THREADS_AT_ONCE];
 };
 
-static int64_t later_of(int64_t a_ns, int64_t b_ns)
-{
-    return a_ns > b_ns ? a_ns : b_ns;
-}
-
 struct executor_watch *executor_watch_new(struct engine *engine)
 {
     struct executor_watch *watch = calloc(1, sizeof *watch);

@@ -1,5 +1,7 @@
 #include "analysis/trigger/incidents.h"
 
+#include "base/clock.h"
+
 #define NS_PER_MINUTE (60 * NS_PER_S)
 #define NS_PER_HOUR (60 * NS_PER_MINUTE)
 
@@ -9,11 +11,6 @@
 #define SPREADING_NS (5 * NS_PER_MINUTE) /* for so long an incident may grow and get further symptoms */
 #define AFTERMATH_NS (30 * NS_PER_S)     /* for so long after its end, as while a queue is worked off */
 #define ENDED_NS (3 * NS_PER_S)          /* longer than a window */
-
-static int64_t later_of(int64_t a_ns, int64_t b_ns)
-{
-    return a_ns > b_ns ? a_ns : b_ns;
-}
 
 /* The time of the file that was written so many files ago, counted from 1. */
 static int64_t earlier_file_ns(const struct incidents *incidents, uint64_t back)
