@@ -6,6 +6,7 @@ VERSION := $(shell sed -n 's/.*WALLPROF_VERSION "\(.*\)"/\1/p' base/version.h)
 MAINTAINER ?= $(shell git config user.name) <$(shell git config user.email)>
 ARCH := $(PROCESSOR)
 MANUAL := build/wallprof.1
+EXAMPLE := java-test/examples/Shop.java java-test/support/Threads.java
 INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 
 .PHONY: install uninstall dist deb
@@ -16,6 +17,7 @@ install: build/wallprof build/libwallprof.so $(MANUAL)
 	install -D -m 644 packaging/completion.bash "$(INSTALL_ROOT)/share/bash-completion/completions/wallprof"
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/wallprof" README.md CHANGELOG.md CONTRIBUTING.md $(wildcard LICENSE*)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/wallprof/docs" $(wildcard docs/*.*)
+	for file in $(EXAMPLE); do install -D -m 644 $$file "$(INSTALL_ROOT)/share/doc/wallprof/$$file" || exit; done
 	CC="$(CC)" MUSL="$(MUSL)" packaging/licences.sh "$(INSTALL_ROOT)/share/doc/wallprof/licences"
 
 uninstall:

@@ -76,7 +76,7 @@ public final class Shop {
     private Shop() throws IOException {}
 
     public static void main(String[] args) throws Exception {
-        Pools.park("other", 200);
+        startOtherThreads();
         Shop shop = new Shop();
         shop.open(args.length > 1 && args[1].equals("fixed"));
         shop.serve((args.length > 0 ? Long.parseLong(args[0]) : 5) * 1_000 * Threads.MS);
@@ -195,5 +195,11 @@ public final class Shop {
             thread.setDaemon(true);
             return thread;
         };
+    }
+
+    private static void startOtherThreads() {
+        for (int i = 1; i <= 200; i++) {
+            Threads.startParked("other-" + i);
+        }
     }
 }

@@ -44,6 +44,7 @@ check_installation() {
     for library in pcre2 protobuf-c zlib xxhash libevent uthash gcc-runtime; do
         expect_in "$prefix/share/doc/wallprof/licences/$library.txt" Copyright
     done
+    expect_in "$prefix/share/doc/wallprof/java-test/examples/Shop.java" "class Shop"
     expect_in "$prefix/share/bash-completion/completions/wallprof" "complete "
     zcat -f "$prefix"/share/man/man1/wallprof.1* >manual
     expect_in manual '\-\-memlimit SIZE'
