@@ -20,6 +20,7 @@ struct aggregator {
     struct profile *profile;
     filter_bits filter; /* one bit */
     bool keeps_threads_apart;
+    uint64_t recording_tick; /* the first of the recording, of which this may be a later period */
     uint64_t first_tick;
     uint64_t end_tick;      /* may be raised or lowered while no batch has reached it */
     struct profile *frozen; /* see recording/freeze.h; NULL unless `profile` is a supplement to it */

@@ -5,7 +5,7 @@
 
 #include "agent/request/report.h"
 #include "base/minmax.h"
-#include "profile/request/latency.h"
+#include "profile/request/kinds.h"
 
 /* Changes the request to how it stood at the end of the window, with ticks from the window's start. False if
  * it does not belong to the window. A request belongs to the window in which it was found to have ended, and
@@ -20,6 +20,7 @@ static bool fit_to_window(const struct aggregator *aggregator, uint64_t noticed_
         if (end_tick <= start_tick || end_tick <= request->first_tick)
             return false;
         request->ticks = (uint32_t)min_u64((uint64_t)(end_tick - request->first_tick), UINT32_MAX);
+        request_mark_if_late(request, (uint64_t)end_tick - aggregator->recording_tick);
     } else if ((int64_t)noticed_tick < start_tick) {
         return false;
     } else if (request_end_tick(request) <= start_tick) {

@@ -76,6 +76,7 @@ static void attach_next(struct recording *recording, uint64_t tick)
     uint64_t periods = (tick - recording->first_tick) / recording->period_ticks + 1;
     recording->current->end_tick =
         min_u64(recording->first_tick + periods * recording->period_ticks, recording->end_tick);
+    recording->next->recording_tick = recording->first_tick;
     recording->next->first_tick = recording->current->end_tick;
     recording->next->end_tick = recording->end_tick;
     engine_attach(recording->subscription.engine, recording->next);
@@ -83,6 +84,7 @@ static void attach_next(struct recording *recording, uint64_t tick)
 
 void rotation_attach(struct recording *recording)
 {
+    recording->current->recording_tick = recording->first_tick;
     recording->current->first_tick = recording->first_tick;
     recording->current->end_tick = recording->end_tick;
     engine_attach(recording->subscription.engine, recording->current);

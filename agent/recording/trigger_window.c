@@ -63,6 +63,7 @@ static void attach_next(struct recording *recording, uint64_t tick)
     uint64_t passed = tick - min_u64(window->first_tick, tick);
     window->end_tick = window->first_tick + (passed / length + 1) * length;
     window->end_tick = min_u64(window->end_tick, recording->end_tick);
+    recording->next_window->recording_tick = recording->first_tick;
     recording->next_window->first_tick = window->end_tick;
     recording->next_window->end_tick = recording->end_tick;
     engine_attach(recording->subscription.engine, recording->next_window);
@@ -72,6 +73,7 @@ void trigger_windows_attach(struct recording *recording)
 {
     if (!recording->window)
         return;
+    recording->window->recording_tick = recording->first_tick;
     recording->window->first_tick = recording->first_tick;
     engine_attach(recording->subscription.engine, recording->window);
     attach_next(recording, recording->first_tick);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "input/combine/unseen_shares.h"
 #include "profile/model.h"
+#include "profile/request/pool_roles.h"
 
 /* The state of one merge. */
 struct filter_pass {
@@ -18,6 +19,8 @@ struct filter_pass {
     struct string_table narrowed;  /* the pools of which some time was left out by name */
     struct string_table recounted; /* see recount_later */
     struct string_table traces;    /* the ids of the requests that have the labels; see find_traces */
+    bool is_window;
+    struct pool_roles roles; /* in all of `from`; only for a window */
     struct unseen_shares unseen;
     bool lacks_memory;
     const char *undecided; /* a name on which the regex gave up */
@@ -183,6 +186,14 @@ static bool has_chosen_steps(struct filter_pass *pass, const struct request *req
     return has_name && idle_ticks <= ticks / 2;
 }
 
+/* A window may be too short to show what is endless and what is rare. */
+static void mark_by_whole_file(const struct filter_pass *pass, struct request *request)
+{
+    request_mark_if_late(request, duration_in_ticks(&pass->from->times));
+    if (role_of_pool(&pass->roles, request_pool(pass->from, request), request->boundary) == ROLE_SERVES)
+        request->flags |= REQUEST_OF_SERVING_POOL;
+}
+
 static bool choose_request(void *context, enum request_list list, struct request *request)
 {
     struct filter_pass *pass = context;
@@ -194,6 +205,8 @@ static bool choose_request(void *context, enum request_list list, struct request
         return false;
     if (pass->filter->uses_requests)
         pass->filter->matched_labels = true;
+    if (pass->is_window && list == LIST_OF_REQUESTS && !is_server_boundary(request->boundary))
+        mark_by_whole_file(pass, request);
     /* Nothing says which labels the unseen requests before it had. */
     if (label_filter_scopes(pass->filter->selection->labels) & (SCOPE_ENDPOINT | SCOPE_CONTEXT)) {
         request->unseen = 0;
@@ -259,6 +272,9 @@ bool sample_filter_merge(struct sample_filter *filter, struct profile *to, const
             return fail(err, "out of memory");
     }
     prepare_labels(&pass);
+    pass.is_window = merge.window.length > 0 && merge.window.length < duration_in_ticks(&from->times);
+    if (pass.is_window && !pool_roles_find(&pass.roles, from))
+        pass.lacks_memory = true;
     merge.context = &pass;
     merge.choose = choose;
     merge.choose_hang_row = choose_hang_row;
@@ -278,6 +294,7 @@ bool sample_filter_merge(struct sample_filter *filter, struct profile *to, const
     strings_clear(&pass.recounted);
     strings_clear(&pass.traces);
     unseen_shares_clear(&pass.unseen);
+    pool_roles_clear(&pass.roles);
     if (ok && pass.lacks_memory)
         return fail(err, "out of memory");
     if (!ok || !label_filter_check(filter->selection->labels, err))

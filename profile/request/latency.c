@@ -16,6 +16,8 @@ struct latency_row latency_row_of(const struct request *request, const char *poo
     };
     if (request->flags & REQUEST_IS_OPEN)
         row.flags |= LATENCY_IS_OPEN;
+    if (request->flags & REQUEST_IS_OPEN && request->flags & REQUEST_BEGAN_LATE)
+        row.flags |= LATENCY_BEGAN_LATE;
     if (request->flags & REQUEST_COUNTS_UNSEEN)
         row.flags |= LATENCY_COUNTS_UNSEEN;
     if (request->weight > 1)

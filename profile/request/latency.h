@@ -13,6 +13,7 @@ enum latency_flag {
     LATENCY_IS_ESTIMATE = 2,   /* the count comes from a weighted sample */
     LATENCY_COUNTS_UNSEEN = 4, /* `unseen` is known */
     ALL_LATENCY_FLAGS = 7,
+    LATENCY_BEGAN_LATE = 8, /* as REQUEST_BEGAN_LATE. Only open rows have it, and files store none of those */
 };
 
 /* Requests of about the same length: equal up to 32 ticks, and above that within 7%. */

@@ -18,6 +18,8 @@ struct role_row {
     float finished, finished_ticks;
     uint8_t looks, periodic; /* at its first few kept requests */
     uint8_t role;
+    bool serves_in_recording; /* of which the profile is a window */
+    bool has_long_task;       /* one that fills the window, but not the recording */
 };
 
 static struct role_row *row_of(const struct pool_roles *roles, const char *pool,
@@ -58,12 +60,19 @@ bool is_periodic_stack(const struct profile *profile, uint32_t stack)
     return false;
 }
 
-static void look_for_periodic_tasks(const struct pool_roles *roles, const struct profile *profile)
+static void look_at_requests(const struct pool_roles *roles, const struct profile *profile)
 {
     struct request request;
     for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);) {
         struct role_row *row = row_of(roles, request_pool(profile, &request), request.boundary);
-        if (!row || row->looks == LOOKS_AT_POOL)
+        if (!row)
+            continue;
+        if (request.flags & REQUEST_OF_SERVING_POOL)
+            row->serves_in_recording = true;
+        if (request.boundary == BOUNDARY_TASK && request.flags & REQUEST_BEGAN_LATE &&
+            request.first_tick <= 0)
+            row->has_long_task = true;
+        if (row->looks == LOOKS_AT_POOL)
             continue;
         row->looks++;
         if (is_periodic_stack(profile, request.steps[request.step_count / 2].stack))
@@ -71,13 +80,22 @@ static void look_for_periodic_tasks(const struct pool_roles *roles, const struct
     }
 }
 
+static bool is_periodic(const struct role_row *row)
+{
+    return row->periodic > row->looks / 2;
+}
+
+static bool surely_serves(const struct role_row *row)
+{
+    return is_server_boundary(row->boundary) || row->serves_in_recording;
+}
+
 static bool is_housekeeping(const struct role_row *row, const struct profile *profile)
 {
     double loop_ticks = LOOP_SHARE * (double)duration_in_ticks(&profile->times);
     /* In a window of a few seconds, any task may take that share. */
     bool are_loops = row->boundary != BOUNDARY_TASK && row->finished_ticks > loop_ticks * row->finished;
-    return !is_server_boundary(row->boundary) &&
-           (row->finished < MIN_FINISHED_TASKS || row->periodic > row->looks / 2 || are_loops);
+    return !surely_serves(row) && (row->finished < MIN_FINISHED_TASKS || is_periodic(row) || are_loops);
 }
 
 static void give_roles(struct pool_roles *roles, const struct profile *profile)
@@ -101,10 +119,22 @@ static void give_roles(struct pool_roles *roles, const struct profile *profile)
         struct role_row *row = &rows[id];
         bool is_small =
             row->finished_ticks < MIN_TIME_SHARE * all_ticks || row->finished < MIN_COUNT_SHARE * max_count;
-        if (row->role == ROLE_SERVES && is_small && !is_server_boundary(row->boundary))
+        if (row->role == ROLE_SERVES && is_small && !surely_serves(row))
             row->role = ROLE_MINOR;
         if (row->role == ROLE_SERVES)
             roles->some_pool_serves = true;
+    }
+}
+
+/* A pool that is stalled finishes nothing in the last few seconds, and `top` knows no more than those. */
+static void promote_stalled_pools(struct pool_roles *roles)
+{
+    struct role_row *rows = roles->pools.rows;
+    for (uint32_t id = 0; id < roles->pools.count; id++) {
+        if (rows[id].has_long_task && !is_periodic(&rows[id])) {
+            rows[id].role = ROLE_SERVES;
+            roles->some_pool_serves = true;
+        }
     }
 }
 
@@ -113,8 +143,10 @@ bool pool_roles_find(struct pool_roles *roles, const struct profile *profile)
     *roles = (struct pool_roles){.names = strings_empty(), .pools = EMPTY_TABLE(struct role_row, 2)};
     if (!count_requests(roles, profile))
         return false;
-    look_for_periodic_tasks(roles, profile);
+    look_at_requests(roles, profile);
     give_roles(roles, profile);
+    if (!roles->some_pool_serves)
+        promote_stalled_pools(roles);
     return true;
 }
 

@@ -36,7 +36,10 @@ enum request_flag {
     REQUEST_IS_COARSE = 4,
     REQUEST_COUNTS_UNSEEN = 8,   /* `unseen` is known */
     REQUEST_ENDED_AT_START = 16, /* the profile before this one has it as open, and just as long */
-    ALL_REQUEST_FLAGS = 31,
+    /* The next two say what the whole recording showed, since the profile may be only a window of it. */
+    REQUEST_BEGAN_LATE = 32,      /* it is open, but did not run throughout; see request_mark_if_late */
+    REQUEST_OF_SERVING_POOL = 64, /* its pool has ROLE_SERVES; see pool_roles.h */
+    ALL_REQUEST_FLAGS = 127,
 };
 
 enum {

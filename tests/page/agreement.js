@@ -219,6 +219,20 @@ export async function figuresEqualTheReportsForAnySelection() {
     assert.ok(reports.some(each => each.pools.some((/** @type {any} */ pool) => pool.saturated && pool.queue_length > 0)));
 }
 
+export async function aTaskThatFillsAWindowCountsAsInTheReport() {
+    const task = (/** @type {number} */ first, /** @type {number} */ ticks) =>
+        ({first, task: true, open: first + ticks === 1000, steps: [{pool: 'work-*', state: 'io', stack: ['shop.Db.query'], ticks}]});
+    const long = [task(0, 1000), task(600, 400)];
+    const usual = Array.from({length: 50}, (_, i) => task(10 * i, 20));
+    for (const requests of [long, [...long, ...usual, ...SLOW_SERVER.requests || []]]) {
+        const file = makeFile('long.pb.gz', [{samples: [], requests}]);
+        const [, reported] = assertFileAgrees([file], 2, 1, [{from: 7, to: 9}]);
+        const pool = reported.requests.pools.find((/** @type {any} */ each) => each.pool === 'work-*');
+        assert.deepEqual([pool.count, pool.endless, pool.background], [1, 1, false]);
+        assertFileAgrees([file, '--from', '7s'], 0);
+    }
+}
+
 export async function figuresEqualTheReportsForRealRecordings() {
     const files = readdirSync('tests/cli/files').filter((/** @type {string} */ name) => name.endsWith('.pb.gz'));
     assert.ok(files.length > 0);

@@ -1,5 +1,5 @@
 /* Requests in whole recordings, where periods and dumps cut across them. */
-#include "profile/request/latency.h"
+#include "profile/request/kinds.h"
 #include "tests/unit/agent/fakes/control_fixture.h"
 #include "tests/unit/agent/fakes/fake_jvm.h"
 #include "tests/unit/agent/fakes/fake_requests.h"
@@ -30,6 +30,27 @@ START_TEST(a_request_that_lasts_through_many_periods_is_kept_once_and_whole)
     ck_assert_str_eq(request.texts[REQUEST_ENDPOINT], "GET /a");
     ck_assert_str_eq(request.texts[REQUEST_CONTEXT], "tenant=acme\nmdc.idle=7");
     ck_assert(!profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request));
+    profile_free(profile);
+}
+END_TEST
+
+START_TEST(a_task_that_fills_a_period_is_endless_only_if_it_fills_the_recording)
+{
+    fake_requests[WORKER].request = (struct jvm_request){.kind = JVM_REQUEST_TASK, .serial = 1};
+    if (_i == 0)
+        fake_name(WORKER, "web-1");
+    expect_done("filter=web,interval=10ms,loop=200ms,file=%n.pb.gz", "");
+    await_text("000000.pb.gz", GZIP_MAGIC);
+    fake_name(WORKER, "web-1");
+    await_text("000004.pb.gz", GZIP_MAGIC);
+    expect_done("stop", "");
+
+    struct profile *profile = load("000004.pb.gz");
+    struct request request;
+    ck_assert(profile_next_request(profile, LIST_OF_REQUESTS, &(size_t){0}, &request));
+    /* A busy machine can delay the first pass, and so the task's beginning. */
+    if (_i == 1 || request.first_tick <= -80)
+        ck_assert_int_eq(request_is_endless(profile, &request), _i == 0);
     profile_free(profile);
 }
 END_TEST
@@ -67,6 +88,7 @@ static Suite *request_periods_suite(void)
     tcase_add_checked_fixture(tests, control_fixture_open, control_fixture_close);
     tcase_add_test(tests, a_request_that_lasts_through_many_periods_is_kept_once_and_whole);
     tcase_add_loop_test(tests, ids_in_a_threads_name_are_kept_only_with_threads, 0, 2);
+    tcase_add_loop_test(tests, a_task_that_fills_a_period_is_endless_only_if_it_fills_the_recording, 0, 2);
     tcase_add_test(tests, a_wrong_context_is_refused);
     suite_add_tcase(suite, tests);
     return suite;

@@ -172,6 +172,38 @@ START_TEST(periodic_and_endless_tasks_do_not_crowd_out_requests)
 }
 END_TEST
 
+/* Narrows the profile as `report --from` does. */
+static void keep_from(int64_t tick)
+{
+    struct profile *whole = profile;
+    profile =
+        report_of(whole, (struct selection){.from = {TIME_OFFSET, tick * TICK_NS}}, NULL, &(struct error){0});
+    profile_free(whole);
+}
+
+/* In turn: the pool's usual tasks are in the file and there is a server; or neither is, as for `top`. */
+START_TEST(a_task_that_fills_a_window_is_neither_endless_nor_rare)
+{
+    struct made_request task = {.pool = "work-*", .boundary = BOUNDARY_TASK, .steps = {{QUERY, 12}}};
+    for (; _i == 0 && task.first_tick < 1000; task.first_tick += 10)
+        make_request(profile, task);
+    if (_i == 0)
+        add_queries(NULL, 100, 2);
+    task.flags = REQUEST_IS_OPEN;
+    task.first_tick = 1200;
+    task.steps[0] = (struct made_step){REFILL, .ticks = 800};
+    make_request(profile, task);
+    task.first_tick = 0;
+    task.steps[0] = (struct made_step){"shop.Loop.run", .ticks = REQUEST_TEST_TICKS};
+    make_request(profile, task);
+    keep_from(1500);
+    keep_from(100); /* the window's own file must remember it */
+    summarise();
+    assert_contains(text, ">=8.00 s executor tasks, 1 more ran throughout\n");
+    assert_contains(text, "none dropped)\n>=8.00 s at ");
+}
+END_TEST
+
 START_TEST(a_pool_of_many_quick_tasks_hides_no_tail_of_another)
 {
     make_requests(profile, 98, (struct made_request){.boundary = BOUNDARY_TASK, .steps = {{QUERY, 2}}});
@@ -301,6 +333,7 @@ static Suite *latency_suite(void)
     tcase_add_test(tests, endpoints_that_are_alike_share_their_tail);
     tcase_add_test(tests, unseen_requests_are_shared_out_by_those_of_one_tick);
     tcase_add_test(tests, figures_are_bounds_where_requests_are_missed_or_open);
+    tcase_add_loop_test(tests, a_task_that_fills_a_window_is_neither_endless_nor_rare, 0, 2);
     tcase_add_test(tests, periodic_and_endless_tasks_do_not_crowd_out_requests);
     tcase_add_test(tests, one_long_wait_shows_among_many_short_ones);
     tcase_add_test(tests, the_slowest_request_is_listed_with_its_parts_and_owners);

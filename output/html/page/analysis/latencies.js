@@ -1,7 +1,9 @@
-// The figures of each pool's and each endpoint's requests. As analysis/request/latencies.c and background.c.
+// The figures of each pool's and each endpoint's requests. As analysis/request/latencies.c.
 import {LATENCY_FLAG, REQUEST_FLAG} from '../data/written.js';
 import {compareTexts, groupBy, shortHash, sumOf} from '../lists.js';
 import {Distribution} from './distribution.js';
+import {findRoles, isEndless, isEndlessRow, isOfServer, keyOfPool} from './pool_roles.js';
+import {queueUsageOf} from './queues.js';
 
 /** @typedef {import('../data/requests.js').KeptRequest} KeptRequest */
 /** @typedef {import('../data/selection.js').Selection} Selection */
@@ -11,22 +13,7 @@ import {Distribution} from './distribution.js';
 
 const MAX_MISSING_SHARE = 0.05;
 const LONE_ENDPOINT_SHARE = 0.9;
-const BACKGROUND = {minFinished: 10, minTimeShare: 0.02, minCountShare: 0.1, looks: 8};
-const PERIODIC_METHODS = ['java.util.concurrent.FutureTask.runAndReset', 'java.util.TimerThread.mainLoop'];
-
-/** @param {{boundary: string}} requests Whether they come from outside, so that someone waits for them. */
-export function isOfServer({boundary}) {
-    return boundary === 'http' || boundary === 'trace';
-}
-
-/**
- * Whether it is a task or a thread that ran for the whole selection.
- * @param {Selection} selection @param {{boundary: string}} request @param {boolean} isOpen @param {number} ticks
- */
-export function isEndless({durationNs, profile}, request, isOpen, ticks) {
-    const all = Math.floor(durationNs / profile.intervalNs);
-    return isOpen && !isOfServer(request) && ticks + 2 + Math.floor(all / 50) >= all;
-}
+const TAIL_POOL_TIME_SHARE = 0.1;
 
 /** @param {RequestGroup} group @returns {string} How the URL names it. */
 export function idOfGroup({pool, boundary, endpoint}) {
@@ -36,6 +23,7 @@ export function idOfGroup({pool, boundary, endpoint}) {
 /** @param {KeptRequest} request @returns {LatencyRow} */
 function latencyRowOf({pool, boundary, weight, ticks, isOpen, written}) {
     const flags = (isOpen ? LATENCY_FLAG.open : 0) | (weight > 1 ? LATENCY_FLAG.estimate : 0) |
+        (isOpen && written.flags & REQUEST_FLAG.beganLate ? LATENCY_FLAG.beganLate : 0) |
         (written.flags & REQUEST_FLAG.countsUnseen ? LATENCY_FLAG.countsUnseen : 0);
     return {pool, endpoint: written.endpoint, boundary, flags, count: weight, ticks: weight * ticks, maxTicks: ticks,
         unseen: weight * written.unseen};
@@ -62,6 +50,18 @@ function countUnseen(classes) {
     return {unseen, missesShort: others > known || (known > 0 && others / known * unseen > MAX_MISSING_SHARE * (unseen + known + others))};
 }
 
+/**
+ * Whether the executor's own count is well above ours.
+ * @param {Selection} selection @param {LengthClass[]} classes Of one pool. @param {number} unseen
+ */
+function missesFinishedTasks({profile, ticks, durationNs}, classes, unseen) {
+    const [{pool, boundary}] = classes;
+    if (boundary !== 'task' || unseen === 0 || profile.recording.isOfRequests)
+        return false;
+    const tasks = (queueUsageOf(profile.figures, pool, ticks, durationNs).tasksPerS || 0) * durationNs / 1e9;
+    return sumOf(classes, each => each.count) + unseen < (1 - 2 * MAX_MISSING_SHARE) * tasks;
+}
+
 /** @param {LengthClass[]} classes */
 function oneTickCount(classes) {
     return sumOf(classes, each => (each.meanTicks <= 1.5 ? each.count : 0));
@@ -74,13 +74,13 @@ export class Latency {
      * @param {KeptRequest[]} requests @param {{unseen: number, missesShort: boolean}} shortOnes
      */
     constructor(selection, group, all, requests, {unseen, missesShort}) {
-        const classes = all.filter(each => !isEndless(selection, each, Boolean(each.flags & LATENCY_FLAG.open), each.maxTicks));
+        const classes = all.filter(each => !isEndlessRow(selection.profile, each));
         this.id = idOfGroup(group);
         this.group = group;
         this.pool = selection.profile.names[group.pool];
         /** For a pool, its endpoint if it has only one. */
         this.endpoint = all.every(each => each.endpoint === all[0].endpoint) ? all[0].endpoint || '' : '';
-        this.requests = requests.filter(request => !isEndless(selection, request, request.isOpen, request.ticks));
+        this.requests = requests.filter(request => !isEndless(request));
         this.distribution = new Distribution(classes, unseen);
         this.count = this.distribution.count;
         this.perS = selection.durationNs > 0 ? this.count * 1e9 / selection.durationNs : 0;
@@ -117,31 +117,22 @@ function compareLatencies(a, b) {
         b.ticks - a.ticks || compareTexts(a.pool, b.pool) || compareTexts(a.endpoint, b.endpoint);
 }
 
-/** @param {KeptRequest} request */
-function isPeriodic({steps, profile: {stacks}}) {
-    let {stack} = steps[steps.length >> 1];
-    while (stack !== 0 && !PERIODIC_METHODS.includes(stacks.methodOf(stack)))
-        stack = stacks.callerOf(stack);
-    return stack !== 0;
-}
-
 export class Latencies {
     /** @param {Selection} selection */
     constructor(selection) {
         const {profile} = selection;
-        const keyOf = (/** @type {{pool: number, boundary: string}} */ {pool, boundary}) => `${pool} ${boundary}`;
         this.selection = selection;
         this.requests = selection.requestsAmong(profile.requests);
-        this.byPool = groupBy(this.requests, keyOf);
+        this.byPool = groupBy(this.requests, keyOfPool);
         const rows = selection.window ? recount(this.requests) :
             (profile.written.latency || []).filter(row => selection.hasRequestsOf(row.pool));
         const classes = rows.map(row => ({...row, meanTicks: Math.fround(row.ticks / row.count)}))
             .sort((a, b) => a.meanTicks - b.meanTicks || (b.flags & LATENCY_FLAG.open) - (a.flags & LATENCY_FLAG.open));
         /** The requests that a tick found, whether they were kept or not. */
         this.seen = sumOf(rows, row => row.count);
-        this.pools = [...groupBy(classes, keyOf)].map(([key, own]) => this.measurePool(own, this.byPool.get(key) || []));
+        this.pools = [...groupBy(classes, keyOfPool)].map(([key, own]) => this.measurePool(own, this.byPool.get(key) || []));
         if (!profile.recording.isOfRequests)
-            this.markBackground();
+            this.markBackground(rows);
         this.pools.sort(compareLatencies);
         this.all = this.pools.flatMap(pool => [pool, ...pool.endpoints]);
     }
@@ -150,6 +141,8 @@ export class Latencies {
     measurePool(classes, requests) {
         const [{pool, boundary}] = classes;
         const shortOnes = countUnseen(classes);
+        if (missesFinishedTasks(this.selection, classes, shortOnes.unseen))
+            shortOnes.missesShort = true;
         const latency = new Latency(this.selection, {pool, boundary, endpoint: null}, classes, requests, shortOnes);
         const oneTick = oneTickCount(latency.distribution.classes);
         const byEndpoint = groupBy(classes, each => each.endpoint || '');
@@ -163,18 +156,16 @@ export class Latencies {
         return latency;
     }
 
-    /** Periodic, rare or endless tasks are not what the server is there for. */
-    markBackground() {
-        const tasks = this.pools.filter(pool => !isOfServer(pool.group));
-        for (const pool of tasks) {
-            const looks = (this.byPool.get(`${pool.group.pool} ${pool.group.boundary}`) || []).slice(0, BACKGROUND.looks);
-            pool.isBackground = pool.count - pool.open < BACKGROUND.minFinished || looks.filter(isPeriodic).length > looks.length / 2;
-        }
-        const others = this.pools.filter(pool => !pool.isBackground);
-        const leastTicks = BACKGROUND.minTimeShare * sumOf(others, pool => pool.ticks);
-        const mostCount = others.reduce((most, pool) => Math.max(most, pool.ticks >= leastTicks ? pool.count : 0), 0);
-        for (const pool of tasks) {
-            pool.isBackground = pool.isBackground || pool.ticks < leastTicks || pool.count < BACKGROUND.minCountShare * mostCount;
+    /**
+     * Periodic, rare or endless tasks are not what the server is there for.
+     * @param {LatencyRow[]} rows
+     */
+    markBackground(rows) {
+        const roles = findRoles(this.selection, rows, this.byPool);
+        const muchTicks = TAIL_POOL_TIME_SHARE * sumOf(rows, row => (row.flags & LATENCY_FLAG.open ? 0 : row.ticks));
+        for (const pool of this.pools) {
+            const role = roles.get(keyOfPool(pool.group));
+            pool.isBackground = role !== 'serves' && !(role === 'minor' && pool.ticks >= muchTicks && pool.split !== null);
             pool.endpoints.forEach(endpoint => endpoint.isBackground = pool.isBackground);
         }
     }

@@ -1,7 +1,7 @@
 // Joins the kept requests that are parts of one piece of work, and ranks them. As profile/request/traces.c and
 // analysis/request/request_findings.c.
 import {groupBy} from '../lists.js';
-import {isEndless} from './latencies.js';
+import {isEndless, keyOfPool} from './pool_roles.js';
 
 /** @typedef {import('../data/requests.js').KeptRequest} KeptRequest */
 /** @typedef {ReturnType<typeof joinParts>} JoinedRequest */
@@ -43,10 +43,9 @@ export function joinRequests(requests) {
 }
 
 /** @param {import('./latencies.js').Latencies} latencies @returns {JoinedRequest[]} Background and endless tasks come last. */
-export function findSlowest({requests, pools, selection}) {
-    const foreground = new Set(pools.filter(pool => !pool.isBackground).map(({group}) => `${group.pool} ${group.boundary}`));
-    const rankOf = (/** @type {JoinedRequest} */ {lead}) =>
-        Number(!foreground.has(`${lead.pool} ${lead.boundary}`) || isEndless(selection, lead, lead.isOpen, lead.ticks));
+export function findSlowest({requests, pools}) {
+    const foreground = new Set(pools.filter(pool => !pool.isBackground).map(({group}) => keyOfPool(group)));
+    const rankOf = (/** @type {JoinedRequest} */ {lead}) => Number(!foreground.has(keyOfPool(lead)) || isEndless(lead));
     return joinRequests(requests).map(request => ({request, rank: rankOf(request)}))
         .sort((a, b) => a.rank - b.rank || b.request.ticks - a.request.ticks || a.request.firstTick - b.request.firstTick)
         .map(({request}) => request);

@@ -3,7 +3,7 @@ import {isBusy} from '../data/profile.js';
 import {weightedSteps} from '../data/requests.js';
 import {sumOf, ticksOf} from '../lists.js';
 import {findCauses} from './causes.js';
-import {isOfServer} from './latencies.js';
+import {isOfServer} from './pool_roles.js';
 
 /** @typedef {import('./latencies.js').Latency} Latency */
 /** @typedef {ReturnType<typeof describeTail>} Tail */

@@ -8,8 +8,8 @@ export const ORIGIN = {library: 5, host: 6, application: 7};
 /** The bits of enum call_site_flag. */
 export const SITE_FLAG = {native: 1, nativeCallee: 2, truncated: 4, deepCallee: 8};
 /** The bits of enum request_flag and enum latency_flag. */
-export const REQUEST_FLAG = {open: 1, mayBeOlder: 2, coarse: 4, countsUnseen: 8};
-export const LATENCY_FLAG = {open: 1, estimate: 2, countsUnseen: 4};
+export const REQUEST_FLAG = {open: 1, mayBeOlder: 2, coarse: 4, countsUnseen: 8, beganLate: 32, ofServingPool: 64};
+export const LATENCY_FLAG = {open: 1, estimate: 2, countsUnseen: 4, beganLate: 8};
 
 /**
  * @typedef {object} Hop  One step of a chain of waits: what is waited for, and who has it. See profile/wait/hop.h.
