@@ -6,7 +6,7 @@
 #include "output/text/cause_where.h"
 #include "output/text/request/length_text.h"
 
-#define LATENCY_ROW "  %7s  %8s  %8s  %8s"
+#define LATENCY_ROW " %8s %9s %9s %9s"
 
 enum {
     USUAL_POOLS = 3,

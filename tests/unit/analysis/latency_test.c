@@ -200,7 +200,7 @@ START_TEST(a_task_that_fills_a_window_is_neither_endless_nor_rare)
     keep_from(100); /* the window's own file must remember it */
     summarise();
     assert_contains(text, ">=8.00 s executor tasks, 1 more ran throughout\n");
-    assert_contains(text, "none dropped)\n>=8.00 s at ");
+    assert_contains(text, "none dropped)\n>=8.00 s ");
 }
 END_TEST
 
@@ -322,11 +322,26 @@ START_TEST(a_diff_tells_two_tails_apart)
 }
 END_TEST
 
+START_TEST(a_wide_value_shifts_no_column_of_a_diff)
+{
+    add_queries(NULL, 200, 4);
+    make_request(profile, (struct made_request){.flags = REQUEST_IS_OPEN, .steps = {{REFILL, 1340}}});
+    struct diff diff;
+    ck_assert(diff_find(&diff, &(struct comparison){.sides = {{"a", profile, 0}, {"b", profile, 0}}}));
+    text = diff_text(&diff);
+    assert_contains(text, "\n  BEFORE    AFTER   CHANGE          REQUESTS\n");
+    assert_contains(text, "\n   40 ms    40 ms                     p99\n"
+                          ">=13.4 s >=13.4 s                     longest\n");
+    diff_clear(&diff);
+}
+END_TEST
+
 static Suite *latency_suite(void)
 {
     TCase *tests = tcase_create("latency");
     tcase_add_checked_fixture(tests, begin, end);
     tcase_add_test(tests, a_tail_is_split_off_and_explained);
+    tcase_add_test(tests, a_wide_value_shifts_no_column_of_a_diff);
     tcase_add_test(tests, stragglers_do_not_move_the_split_far);
     tcase_add_test(tests, an_exponential_distribution_has_no_tail);
     tcase_add_test(tests, an_endpoint_that_is_always_slow_is_no_tail);
