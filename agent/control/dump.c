@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/control_socket.h"
 #include "base/log.h"
+#include "base/minmax.h"
 #include "base/text.h"
 #include "output/atomic_file.h"
 #include "profile/focus.h"
@@ -33,6 +34,7 @@ struct dump {
     FILE *answer;
     struct error *err; /* the first failure */
     bool has_failed;
+    unsigned done; /* a bit for each of the destination's files that is written */
 };
 
 bool dump_check_files(const struct options *options, struct error *err)
@@ -142,13 +144,17 @@ static void write_files(void *context)
     struct dump *dump = context;
     int64_t unix_ns = dump->is_period ? profile_times(dump->profile).start_unix_ns : clock_ns(CLOCK_REALTIME);
     const char *warning = NULL;
-    if (dump->written)
+    if (dump->written && !dump->done) /* the rest of a set must not displace its first files */
         written_files_begin_set(dump->written);
     for (size_t i = 0; i < dump->destination->file_count; i++) {
+        if (dump->done >> i & 1)
+            continue;
         struct error ignored;
         const char *own_warning = NULL;
-        if (!write_file(dump, &dump->destination->files[i], unix_ns, &own_warning,
-                        dump->has_failed ? &ignored : dump->err))
+        if (write_file(dump, &dump->destination->files[i], unix_ns, &own_warning,
+                       dump->has_failed ? &ignored : dump->err))
+            dump->done |= 1U << i;
+        else
             dump->has_failed = true;
         if (own_warning)
             warning = own_warning;
@@ -254,7 +260,7 @@ bool dump_send(struct recording *recording, const struct options *wanted, int so
     return sent;
 }
 
-static bool write_incident(struct recording *recording, const struct incident_file *incident,
+static bool write_incident(struct recording *recording, struct incident_file *incident,
                            const struct options *wanted, FILE *answer, struct error *err)
 {
     struct dump dump;
@@ -265,16 +271,25 @@ static bool write_incident(struct recording *recording, const struct incident_fi
     for (size_t i = 0; i < incident->reason_count; i++) /* if memory is short, the samples matter more */
         profile_add_trigger_reason(dump.profile, incident->reasons[i], &(struct error){0});
     set_top(dump.profile, recording_options(recording)->top, NULL);
+    dump.done = incident->written;
+    uint64_t refused = dump.written->refused;
+    uint64_t refused_in_a_row = dump.written->refused_in_a_row;
     disk_run(write_files, &dump);
+    incident->written = dump.done;
+    if (incident->tries > 1) { /* a file counts as left out only once */
+        dump.written->refused = refused;
+        dump.written->refused_in_a_row = min_u64(dump.written->refused_in_a_row, refused_in_a_row);
+    }
     profile_free(dump.profile);
     return !dump.has_failed;
 }
 
-bool dump_incident(struct recording *recording, const struct incident_file *incident, struct error *outcome)
+bool dump_incident(struct recording *recording, struct incident_file *incident, struct error *outcome)
 {
     const struct options *own = recording_options(recording);
     struct options wanted = {0};
     *outcome = (struct error){0};
+    incident->tries++;
     char lines[sizeof outcome->message] = "";
     FILE *answer = fmemopen(lines, sizeof lines - 1, "w");
     bool is_ready = answer != NULL;

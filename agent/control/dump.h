@@ -29,11 +29,13 @@ struct incident_file {
     uint64_t number;
     const char *reasons[TRIGGER_KINDS];
     size_t reason_count;
+    unsigned tries;
+    unsigned written; /* a bit for each of the recording's files */
 };
 
-/* Writes all that is kept, to the recording's own files with the trigger's name added. Sets *outcome to one
- * line: what it wrote, or else the first failure. */
-bool dump_incident(struct recording *recording, const struct incident_file *incident, struct error *outcome);
+/* Writes all that is kept, to the recording's own files with the trigger's name added. Skips those that an
+ * earlier call has written. Sets *outcome to one line: what it wrote, or else the first failure. */
+bool dump_incident(struct recording *recording, struct incident_file *incident, struct error *outcome);
 
 /* Deletes the files that are older than retain= allows. */
 void dump_delete_expired_files(struct recording *recording);

@@ -21,21 +21,33 @@ enum {
     HISTORY_DIVISOR = 32, /* of memlimit, for what the detector remembers */
 };
 
+#define FIRST_RETRY_NS (2 * NS_PER_S)
+#define LONGEST_RETRY_NS (30 * NS_PER_S)
+
+/* Members may be NULL, also for lack of memory. */
+struct listed_incident {
+    char *line; /* for status */
+    struct unwritten_file {
+        struct incident_file file;
+        char reasons[TRIGGER_KINDS][REASON_BYTES];
+    } * unwritten; /* while it is tried again */
+};
+
 struct triggers {
     struct detector *detector;
     struct incidents incidents;
     int64_t start_ns;
     int64_t cpu_ns;    /* spent on taking and judging windows */
     int64_t window_ns; /* when the latest window was taken */
-    /* Of the pending file: each trigger's largest symptom in the first window that had any. */
+    /* Of the pending file: each trigger's symptom that explains it best. */
     struct reason {
         char text[REASON_BYTES]; /* empty if the trigger has not fired */
-        double size;
-        int64_t window_ns;
+        struct reason_weight weight;
     } reasons[TRIGGER_KINDS];
-    char *listed[LISTED_INCIDENTS]; /* lines for status, by the incident's number modulo this size; may be
-                                       NULL */
-    char left_out[REASON_BYTES];    /* a reason that is yet to be logged */
+    struct listed_incident listed[LISTED_INCIDENTS]; /* by the incident's number modulo this size */
+    int64_t retry_ns; /* when unwritten files are next tried; 0 if there are none */
+    int64_t retry_gap_ns;
+    char left_out[REASON_BYTES]; /* a reason that is yet to be logged */
 };
 
 static void copy_reason(char text[REASON_BYTES], const struct profile *window, const struct symptom *symptom)
@@ -57,13 +69,11 @@ static void take_symptom(void *context, const struct profile *window, const stru
     if (verdict != INCIDENT_FIRES)
         return;
     struct reason *reason = &triggers->reasons[symptom->kind];
-    double size = symptom->size - symptom->usual_threads;
-    bool is_better = reason->window_ns == triggers->window_ns && size > 1.5 * reason->size;
-    if (*reason->text && !is_better)
+    struct reason_weight weight = reason_weight_of(symptom, triggers->window_ns);
+    if (*reason->text && !reason_outweighs(weight, reason->weight))
         return;
     copy_reason(reason->text, window, symptom);
-    reason->size = size;
-    reason->window_ns = triggers->window_ns;
+    reason->weight = weight;
 }
 
 struct triggers *triggers_new(const struct options *options, struct error *err)
@@ -95,8 +105,10 @@ void triggers_free(struct triggers *triggers)
     if (!triggers)
         return;
     detector_free(triggers->detector);
-    for (size_t i = 0; i < LISTED_INCIDENTS; i++)
-        free(triggers->listed[i]);
+    for (size_t i = 0; i < LISTED_INCIDENTS; i++) {
+        free(triggers->listed[i].line);
+        free(triggers->listed[i].unwritten);
+    }
     free(triggers);
 }
 
@@ -108,8 +120,70 @@ static void log_line(void *line)
 
 static void log_left_out(void *reason)
 {
-    log_message("no file is written for this, since triggers write %d an hour at most, %d s apart: %s",
+    log_message("this gets a file only if it lasts, since triggers write %d an hour at most, %d s apart: %s",
                 MAX_INCIDENTS_PER_HOUR, MIN_INCIDENT_GAP_S, (const char *)reason);
+}
+
+/* Logs the outcome of a write, and keeps it for status. */
+static void note_outcome(struct listed_incident *listed, const struct incident_file *file, bool is_written,
+                         struct error *outcome)
+{
+    free(listed->line);
+    if (asprintf(&listed->line, "fired: %s; %s%s", file->reasons[0],
+                 is_written ? "" : "error: ", text_printable(outcome->message)) < 0)
+        listed->line = NULL;
+    else
+        disk_run(log_line, listed->line);
+}
+
+/* NULL if memory is short. */
+static struct unwritten_file *unwritten_file_new(const struct incident_file *file)
+{
+    struct unwritten_file *unwritten = malloc(sizeof *unwritten);
+    if (!unwritten)
+        return NULL;
+    unwritten->file = *file;
+    for (size_t i = 0; i < file->reason_count; i++)
+        unwritten->file.reasons[i] = memcpy(unwritten->reasons[i], file->reasons[i], REASON_BYTES);
+    return unwritten;
+}
+
+static void forget_unwritten(struct listed_incident *listed)
+{
+    free(listed->unwritten);
+    listed->unwritten = NULL;
+}
+
+/* Shortens the gap, so that several tries fall within the time that is kept. */
+static void schedule_retry(struct triggers *triggers, int64_t gap_ns)
+{
+    int64_t longest_ns = earlier_of(LONGEST_RETRY_NS, triggers->incidents.keep_ns / 8);
+    triggers->retry_gap_ns = earlier_of(gap_ns, longest_ns > NS_PER_S ? longest_ns : NS_PER_S);
+    triggers->retry_ns = monotonic_ns() + triggers->retry_gap_ns;
+}
+
+/* Tries the newest first, and stops at a failure: all go to the same disk, and each try takes a snapshot. */
+static void retry_files(struct triggers *triggers, struct recording *recording)
+{
+    const struct incidents *incidents = &triggers->incidents;
+    bool has_failed = false;
+    for (uint64_t back = 1; back <= min_u64(incidents->files, LISTED_INCIDENTS); back++) {
+        struct listed_incident *listed = &triggers->listed[(incidents->files - back) % LISTED_INCIDENTS];
+        if (listed->unwritten &&
+            !incidents_is_kept(incidents, listed->unwritten->file.number, monotonic_ns()))
+            forget_unwritten(listed);
+        if (!listed->unwritten || has_failed)
+            continue;
+        struct error outcome;
+        has_failed = !dump_incident(recording, &listed->unwritten->file, &outcome);
+        if (has_failed)
+            continue;
+        note_outcome(listed, &listed->unwritten->file, true, &outcome);
+        forget_unwritten(listed);
+    }
+    triggers->retry_ns = 0;
+    if (has_failed)
+        schedule_retry(triggers, 2 * triggers->retry_gap_ns);
 }
 
 static void write_incident(struct triggers *triggers, struct recording *recording)
@@ -124,14 +198,13 @@ static void write_incident(struct triggers *triggers, struct recording *recordin
     }
     struct error outcome;
     bool is_written = dump_incident(recording, &file, &outcome);
-    char *line = NULL;
-    if (asprintf(&line, "fired: %s; %s%s", file.reasons[0],
-                 is_written ? "" : "error: ", text_printable(outcome.message)) < 0)
-        line = NULL;
-    else
-        disk_run(log_line, line);
-    free(triggers->listed[file.number % LISTED_INCIDENTS]);
-    triggers->listed[file.number % LISTED_INCIDENTS] = line;
+    struct listed_incident *listed = &triggers->listed[file.number % LISTED_INCIDENTS];
+    note_outcome(listed, &file, is_written, &outcome);
+    forget_unwritten(listed);
+    if (!is_written) {
+        listed->unwritten = unwritten_file_new(&file);
+        schedule_retry(triggers, FIRST_RETRY_NS);
+    }
     memset(triggers->reasons, 0, sizeof triggers->reasons);
 }
 
@@ -156,6 +229,8 @@ static void judge_window(struct triggers *triggers, struct recording *recording)
 
 static void write_if_due(struct triggers *triggers, struct recording *recording, int64_t by_ns)
 {
+    if (triggers->retry_ns && triggers->retry_ns <= by_ns)
+        retry_files(triggers, recording);
     if (!triggers->incidents.due_ns || triggers->incidents.due_ns > by_ns)
         return;
     int64_t now_ns = monotonic_ns();
@@ -177,13 +252,19 @@ int64_t triggers_due_ns(const struct triggers *triggers, const struct recording 
     if (!triggers)
         return INT64_MAX;
     int64_t file_ns = triggers->incidents.due_ns ? triggers->incidents.due_ns : INT64_MAX;
+    if (triggers->retry_ns)
+        file_ns = earlier_of(file_ns, triggers->retry_ns);
     return earlier_of(file_ns, recording_window_due_ns(recording));
 }
 
 void triggers_finish(struct triggers *triggers, struct recording *recording)
 {
-    if (triggers)
-        write_if_due(triggers, recording, INT64_MAX);
+    if (!triggers)
+        return;
+    write_if_due(triggers, recording, INT64_MAX);
+    triggers->retry_ns = 0;
+    for (size_t i = 0; i < LISTED_INCIDENTS; i++)
+        forget_unwritten(&triggers->listed[i]);
 }
 
 /* In whole seconds, or else in milliseconds. */
@@ -230,9 +311,11 @@ void triggers_print_status(const struct triggers *triggers, const struct recordi
         fprintf(out, ", and %" PRIu64 " over the limit on the rate", incidents->left_out);
     fputc('\n', out);
     for (uint64_t i = incidents->files - min_u64(incidents->files, LISTED_INCIDENTS); i < incidents->files;
-         i++)
-        if (triggers->listed[i % LISTED_INCIDENTS])
-            fprintf(out, "%s\n", triggers->listed[i % LISTED_INCIDENTS]);
+         i++) {
+        const struct listed_incident *listed = &triggers->listed[i % LISTED_INCIDENTS];
+        if (listed->line)
+            fprintf(out, "%s%s\n", listed->line, listed->unwritten ? "; it will be tried again" : "");
+    }
     for (enum trigger_kind kind = 0; kind < TRIGGER_KINDS; kind++)
         if (*triggers->reasons[kind].text)
             fprintf(out, "fired: %s; its file is pending\n", triggers->reasons[kind].text);

@@ -11,13 +11,15 @@ struct triggers;
 struct triggers *triggers_new(const struct options *options, struct error *err);
 void triggers_free(struct triggers *triggers);
 
-/* Judges the windows that have ended, and writes the file of an incident if that is due. */
+/* Judges the windows that have ended, and writes the file of an incident if that is due. A file that
+ * cannot be written is tried again while the incident is kept. */
 void triggers_poll(struct triggers *triggers, struct recording *recording);
 
 /* The monotonic time for the next triggers_poll, or INT64_MAX. */
 int64_t triggers_due_ns(const struct triggers *triggers, const struct recording *recording);
 
-/* Writes a pending file at once, because the recording has finished. */
+/* Writes a pending file at once, and tries unwritten ones for the last time, because the recording has
+ * finished. */
 void triggers_finish(struct triggers *triggers, struct recording *recording);
 
 /* Prints which triggers are set, and where their files go. */

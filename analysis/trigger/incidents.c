@@ -90,10 +90,18 @@ static bool schedule_file(struct incidents *incidents, int64_t now_ns)
     return true;
 }
 
+/* A file must be pending. */
+static enum incident_verdict fire(const struct incidents *incidents, struct known_symptom *known)
+{
+    known->lacks_file = false;
+    known->files = incidents->files + 1;
+    return INCIDENT_FIRES;
+}
+
 /* Whether a symptom that was seen before is still part of the same incident. */
 static bool goes_on(const struct known_symptom *known, const struct symptom *symptom, int64_t now_ns)
 {
-    if (symptom->is_known)
+    if (symptom->has_lasted)
         return true;
     if (now_ns - known->last_ns > known->quiet_ns)
         return false;
@@ -106,10 +114,9 @@ static enum incident_verdict continue_incident(struct incidents *incidents, stru
     known->last_ns = now_ns;
     if (now_ns - known->first_ns <= SPREADING_NS && symptom->size > known->size)
         known->size = symptom->size;
-    if (!known->lacks_file || symptom->is_known || !schedule_file(incidents, now_ns))
+    if (!known->lacks_file || !schedule_file(incidents, now_ns))
         return INCIDENT_KNOWN;
-    known->lacks_file = false;
-    return INCIDENT_FIRES;
+    return fire(incidents, known);
 }
 
 /* A symptom that keeps coming back must stay away for longer each time, or it would use up the limit. */
@@ -120,23 +127,37 @@ static int64_t next_quiet_ns(const struct known_symptom *known, int64_t now_ns)
     return earlier_of(2 * known->quiet_ns, MAX_QUIET_NS);
 }
 
+/* Whether the symptom needs no file of its own, given a related one. A deadlock is never a mere consequence.
+ * A late spike may be just the return of the usual work, and so must not inherit the claim to a file. */
+static bool is_consequence(const struct known_symptom *symptom, const struct known_symptom *related)
+{
+    if (!related || symptom->kind == TRIGGER_DEADLOCK)
+        return false;
+    bool is_late_spike =
+        symptom->kind == TRIGGER_SPIKE && symptom->first_ns - related->incident_ns > 2 * AFTERMATH_NS;
+    return !related->lacks_file || is_late_spike;
+}
+
 static enum incident_verdict judge_new_symptom(struct incidents *incidents, struct known_symptom *known,
                                                const struct symptom *symptom, int64_t now_ns)
 {
-    if (symptom->is_known)
+    if (symptom->has_lasted)
         return INCIDENT_KNOWN;
     if (incidents->due_ns)
-        return INCIDENT_FIRES;
-    if (is_in_latest_file(incidents, symptom, now_ns))
+        return fire(incidents, known);
+    if (is_in_latest_file(incidents, symptom, now_ns)) {
+        known->files = incidents->files;
         return INCIDENT_KNOWN;
-    /* A deadlock is never a mere consequence. */
+    }
     const struct known_symptom *related = find_related(incidents, known, now_ns);
-    if (related && !related->lacks_file && symptom->kind != TRIGGER_DEADLOCK) {
+    if (is_consequence(known, related)) {
         known->incident_ns = related->incident_ns;
+        if (symptom->kind != TRIGGER_SPIKE)
+            known->files = related->files;
         return INCIDENT_KNOWN;
     }
     if (schedule_file(incidents, now_ns))
-        return INCIDENT_FIRES;
+        return fire(incidents, known);
     known->lacks_file = true;
     if (related && related->lacks_file)
         return INCIDENT_KNOWN;
@@ -173,4 +194,13 @@ void incidents_end_file(struct incidents *incidents, int64_t now_ns)
 {
     incidents->file_ns[incidents->files++ % MAX_INCIDENTS_PER_HOUR] = now_ns;
     incidents->due_ns = 0;
+}
+
+bool incidents_is_kept(const struct incidents *incidents, uint64_t number, int64_t now_ns)
+{
+    int64_t max_age_ns = later_of(incidents->keep_ns - incidents->keep_ns / 4, ENDED_NS);
+    for (size_t i = 0; i < incidents->known_count; i++)
+        if (incidents->known[i].files == number + 1 && now_ns - incidents->known[i].last_ns <= max_age_ns)
+            return true;
+    return false;
 }

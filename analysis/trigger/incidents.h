@@ -17,6 +17,7 @@ struct known_symptom {
     int64_t quiet_ns;          /* it is part of that incident until it has been absent for so long */
     double size;               /* the largest at the start of that incident */
     int64_t incident_ns;       /* when the first symptom of that incident was seen */
+    uint64_t files;            /* the number of the file of that incident, plus 1; 0 for none */
     bool lacks_file;           /* the limit on the rate has kept it from getting one */
 };
 
@@ -43,3 +44,6 @@ enum incident_verdict incidents_add(struct incidents *incidents, const struct sy
 
 /* Call it when the pending file has been written, or could not be. */
 void incidents_end_file(struct incidents *incidents, int64_t now_ns);
+
+/* Whether a file that was written now would still show the incident of the file with that number, from 0. */
+bool incidents_is_kept(const struct incidents *incidents, uint64_t number, int64_t now_ns);

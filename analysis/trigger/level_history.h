@@ -9,8 +9,9 @@ enum { HISTORY_BUCKETS = 480 };
 struct tracked_series {
     uint64_t rank;        /* the highest that it was given lately */
     uint64_t rank_bucket; /* when that was */
-    /* While a spike lasts: the level below which it ends, and its first bucket. Otherwise zeros. */
-    uint64_t spike_end_level, spike_bucket;
+    /* While a spike lasts: the level below which it ends, that before it, and its first bucket. Otherwise the
+     * first is 0. */
+    uint64_t spike_end_level, spike_usual_level, spike_bucket;
     uint32_t levels[HISTORY_BUCKETS]; /* by bucket, modulo HISTORY_BUCKETS */
 };
 

@@ -71,7 +71,7 @@ static void report(const struct window_check *check, const struct pool_usage *us
     };
     struct cause cause;
     struct cause_query query = {.ticks_of = ticks_of_pool, .context = usage->name};
-    if (!state->is_reported && largest_cause_find(&cause, check, query)) {
+    if (largest_cause_find(&cause, check, query)) {
         symptom.cause = &cause;
         symptom.blocker = blocker_of(&cause);
     }

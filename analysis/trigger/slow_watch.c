@@ -1,7 +1,10 @@
 #include "analysis/trigger/slow_watch.h"
 
+#include <string.h>
+
 #include "analysis/pool/task_stacks.h"
 #include "profile/request/pool_roles.h"
+#include "profile/wait/chain.h"
 
 #define MEMORY_NS (60 * NS_PER_S) /* counts fade over about this time */
 
@@ -114,19 +117,64 @@ static bool is_awaited(const struct slow_watch *watch, const struct profile *pro
     return request->boundary == BOUNDARY_TASK && !watch->has_server && runs_finite_task(profile, stack);
 }
 
-static void report(const struct window_check *check, const struct slow_group *group)
+static bool has_same_trace(const struct request *a, const struct request *b)
+{
+    const char *id = a->texts[REQUEST_TRACE_ID];
+    return id && b->texts[REQUEST_TRACE_ID] && strcmp(id, b->texts[REQUEST_TRACE_ID]) == 0;
+}
+
+/* Whether the request's longest step may be a wait for the other request. A chain names only the pool, and a
+ * wait on a latch or a queue not even that. */
+static bool may_wait_for(const struct profile *profile, const struct request *request,
+                         const struct request *other)
+{
+    struct sample step;
+    request_step_read(profile, longest_step(request), &step);
+    struct chain chain;
+    chain_of(profile, &step.labels, &chain);
+    for (size_t i = 0; i < chain.count; i++)
+        if (strcmp(chain.hops[i].target.owner_pool, request_pool(profile, other)) == 0)
+            return true;
+    bool began_earlier = request->first_tick <= other->first_tick;
+    return chain.count == 0 && step.labels.state == STATE_WAITING && began_earlier;
+}
+
+static bool is_downstream_of(const struct profile *profile, const struct request *task,
+                             const struct request *request)
+{
+    if (has_same_trace(task, request) && task->first_tick != request->first_tick)
+        return task->first_tick > request->first_tick;
+    return may_wait_for(profile, request, task) && !may_wait_for(profile, task, request);
+}
+
+/* The reason should name what a user waits for: an HTTP request rather than a task, and a request rather than
+ * the tasks that it waits for, although those may be many more. */
+static int rank_of(const struct profile *profile, const struct slow_group *group,
+                   const struct slow_group *groups, size_t count)
+{
+    int rank = group->slowest.boundary == BOUNDARY_HTTP ? 2 : 0;
+    for (const struct slow_group *other = groups; other < groups + count; other++)
+        if (other != group && is_downstream_of(profile, &group->slowest, &other->slowest))
+            return rank;
+    return rank + 1;
+}
+
+static void report(const struct window_check *check, const struct slow_group *group, int rank)
 {
     const struct profile *profile = check->profile;
     const struct request *request = &group->slowest;
     struct sample step;
     request_step_read(profile, longest_step(request), &step);
+    struct chain chain;
+    chain_of(profile, &step.labels, &chain);
     struct symptom symptom = {
         .kind = TRIGGER_SLOWER_THAN,
         .key = group->key,
         .pool = request_pool(profile, request),
-        .blocker = step.labels.lock.owner_pool,
+        .blocker = chain.count > 0 ? chain.hops[0].target.owner_pool : NULL,
         .age_ns = profile->times.duration_ns - request->first_tick * profile->times.interval_ns,
         .size = group->count,
+        .rank = rank,
         .request = request,
         .step = &step,
         .site = call_site_of(check->sites, step.stack),
@@ -166,6 +214,6 @@ bool slow_watch_check(struct slow_watch *watch, const struct window_check *check
             count = add_to_group(groups, count, profile, &request);
     }
     for (size_t i = 0; i < count; i++)
-        report(check, &groups[i]);
+        report(check, &groups[i], rank_of(profile, &groups[i], groups, count));
     return ok;
 }

@@ -231,6 +231,25 @@ static bool looks_like_job(const struct symptom *symptom)
     return cause->state == STATE_RUNNING || symptom->size < MIN_WAITING_OF_JOB;
 }
 
+/* The result may point to *cause. */
+static struct symptom symptom_of(const struct spike_search *search, struct series_id id, struct peak peak,
+                                 struct cause *cause)
+{
+    struct symptom symptom = {
+        .pool = pool_name_of(search, id),
+        .size = (double)peak.level / (double)search->bucket_ticks,
+        .usual_threads = (double)peak.usual / (double)search->bucket_ticks,
+        .is_spread = id.kind == SERIES_POOL_BUSY,
+    };
+    struct series_filter filter = {.index = &search->index, .id = id};
+    if (largest_cause_find(cause, search->check,
+                           (struct cause_query){.ticks_of = ticks_in_series, .context = &filter})) {
+        symptom.cause = cause;
+        symptom.blocker = blocker_of(cause);
+    }
+    return symptom;
+}
+
 static void report(const struct spike_search *search, struct series_id id,
                    const struct tracked_series *series, struct symptom *symptom)
 {
@@ -250,23 +269,13 @@ static bool report_new_spike(const struct spike_search *search, struct series_id
     struct trigger_spike spike;
     if (!trigger_spike_find(&spike, &evidence))
         return false;
-    struct symptom symptom = {
-        .pool = pool_name_of(search, id),
-        .size = (double)spike.peak.level / (double)search->bucket_ticks,
-        .usual_threads = (double)spike.peak.usual / (double)search->bucket_ticks,
-        .is_spread = id.kind == SERIES_POOL_BUSY,
-    };
     struct cause cause;
-    struct series_filter filter = {.index = &search->index, .id = id};
-    if (largest_cause_find(&cause, search->check,
-                           (struct cause_query){.ticks_of = ticks_in_series, .context = &filter})) {
-        symptom.cause = &cause;
-        symptom.blocker = blocker_of(&cause);
-    }
+    struct symptom symptom = symptom_of(search, id, spike.peak, &cause);
     if (spike.may_be_job && looks_like_job(&symptom))
         return false;
     series->spike_bucket = history->end_bucket - level_history_length(history) + spike.peak.first_bucket;
     series->spike_end_level = (spike.peak.level + spike.peak.usual) / 2;
+    series->spike_usual_level = spike.peak.usual;
     report(search, id, series, &symptom);
     return true;
 }
@@ -281,9 +290,10 @@ static void report_lasting_spike(const struct spike_search *search, struct serie
         series->spike_end_level = 0;
         return;
     }
-    struct symptom symptom = {.pool = pool_name_of(search, id),
-                              .size = (double)highest / (double)search->bucket_ticks,
-                              .is_known = true};
+    struct cause cause;
+    struct peak peak = {.level = highest, .usual = series->spike_usual_level};
+    struct symptom symptom = symptom_of(search, id, peak, &cause);
+    symptom.has_lasted = true;
     report(search, id, series, &symptom);
 }
 

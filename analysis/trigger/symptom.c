@@ -5,6 +5,13 @@
 
 #include "base/hash.h"
 
+bool reason_outweighs(struct reason_weight later, struct reason_weight earlier)
+{
+    if (later.rank != earlier.rank)
+        return later.rank > earlier.rank;
+    return later.window_ns == earlier.window_ns && later.size > 1.5 * earlier.size;
+}
+
 uint64_t key_with_text(uint64_t key, const char *text)
 {
     return hash_word(key, text ? XXH3_64bits(text, strlen(text)) : 0);

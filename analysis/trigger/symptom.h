@@ -14,7 +14,8 @@ struct symptom {
     const char *blocker; /* the pool that they wait for; may be NULL */
     int64_t age_ns;      /* at the end of the window */
     double size;         /* its threads; for slow requests, their number; for a pause, its seconds */
-    bool is_known;       /* it only goes on, and has no details, so it must not fire */
+    bool has_lasted;     /* it is a spike of an earlier window, and so starts no incident */
+    int rank;            /* of two symptoms of one kind, that with the higher rank is the better reason */
 
     double usual_threads;      /* of a spike */
     bool is_spread;            /* it is of the pool's busy threads, and not of one cause */
@@ -26,6 +27,22 @@ struct symptom {
     const struct sample *step;
     struct call_site site; /* of row or step */
 };
+
+/* How well a symptom explains a file. */
+struct reason_weight {
+    int rank;
+    double size;
+    int64_t window_ns; /* when it was found */
+};
+
+/* Whether the later of two symptoms of one kind is the better reason: by its rank, or else by being much
+ * larger in the same window. */
+bool reason_outweighs(struct reason_weight later, struct reason_weight earlier);
+
+static inline struct reason_weight reason_weight_of(const struct symptom *symptom, int64_t window_ns)
+{
+    return (struct reason_weight){symptom->rank, symptom->size - symptom->usual_threads, window_ns};
+}
 
 /* One window that is being judged. */
 struct window_check {

@@ -61,6 +61,8 @@ static void add_request(struct text_line *line, const struct profile *window, co
     line_add(line, call_site_text(window, &symptom->site, 0, labels->lock.type).text);
     if (labels->peer)
         line_add_peer(line, &symptom->site, labels->peer);
+    if (symptom->blocker)
+        line_format(line, ", waiting for %s", symptom->blocker);
     if (request->texts[REQUEST_TRACE_ID])
         line_format(line, "; trace %s", request->texts[REQUEST_TRACE_ID]);
 }

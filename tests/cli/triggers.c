@@ -35,6 +35,24 @@ START_TEST(a_deadlock_fires_at_launch_and_every_format_has_the_reason)
 }
 END_TEST
 
+START_TEST(a_file_that_could_not_be_written_is_tried_again)
+{
+    run("mkdir logs");
+    struct jvm *jvm =
+        jvm_launch((struct launch){.agent = "trigger=deadlock,keep=8s,file=a.pb.gz,file=logs/b.txt,log=log"});
+    run("rmdir logs");
+    jvm_call(jvm, "Hangs.beginCycle");
+    expect_in(await_incident(jvm, "a-*-deadlock.pb.gz"),
+              "No such file or directory; it will be tried again\n");
+    run("mkdir logs");
+    char *status = await_incident(jvm, "logs/b-*-deadlock.txt");
+    expect_in(status, "incidents: 1\n");
+    expect_in(status, "; wrote logs/b-");
+    run("test $(ls a-* | wc -l) = 1 && grep -q '^TRIGGER deadlock since' logs/b-*");
+    jvm_finish(jvm);
+}
+END_TEST
+
 START_TEST(a_task_that_never_ends_is_slow_and_start_needs_no_file_or_keep)
 {
     struct jvm *jvm = jvm_with_workers(NULL);
@@ -77,6 +95,7 @@ Suite *triggers_suite(void)
     Suite *suite = suite_create("triggers");
     add_test(suite, a_stall_fires_beside_a_loop);
     add_test(suite, a_deadlock_fires_at_launch_and_every_format_has_the_reason);
+    add_test(suite, a_file_that_could_not_be_written_is_tried_again);
     add_test(suite, a_task_that_never_ends_is_slow_and_start_needs_no_file_or_keep);
     return suite;
 }

@@ -156,6 +156,44 @@ START_TEST(a_long_stall_and_its_end_give_one_file)
 }
 END_TEST
 
+/* The limit allows no file for the next ten minutes. */
+static void use_up_the_limit(void)
+{
+    for (int i = 0; i < MAX_INCIDENTS_PER_HOUR; i++)
+        incidents_end_file(&model->incidents, -3000 * NS_PER_S);
+}
+
+/* The end of the shorter stall looks like a spike of the usual work, which lasts. */
+START_TEST(a_spike_over_the_limit_gets_its_file_later_only_if_it_lasts)
+{
+    start_with((struct model_pool){"web-*", 40, .clients = 30, .compute_s = 0.01, .database_s = 0.5,
+                                   .has_no_executor = true});
+    use_up_the_limit();
+    model_run(model, 60);
+    stall(model->pools, AT_LOCK, _i ? 600 : 300);
+    model_run(model, 400);
+    ck_assert_uint_eq(model->incidents.left_out, 1);
+    expect_files((size_t)_i);
+    if (_i)
+        expect_file(0, 590, "00:01:00 UTC: 30.0 threads of web-*, usually 0.0; blocked in Stock.reserve:55");
+}
+END_TEST
+
+static void run_job_in_first_pool(struct model *server)
+{
+    server->pools->is_stalled[AT_COMPUTE] = fmod(server->now_s, 300) > 296;
+}
+
+/* The requests are held up each time, and nothing shows at first that it will happen again. */
+START_TEST(a_job_that_holds_up_a_serving_pool_every_five_minutes_gets_three_files)
+{
+    start_with(noisy_pools[WEB]);
+    model->each_tick = run_job_in_first_pool;
+    model_run(model, 2400);
+    expect_files(3);
+}
+END_TEST
+
 START_TEST(an_idle_pool_fires_if_a_lock_holds_it_up_or_many_threads_wait)
 {
     const int threads[] = {8, 8, 40};
@@ -217,6 +255,8 @@ static Suite *detector_suite(void)
     tcase_add_loop_test(tests, a_stall_in_noisy_load_gives_one_file_in_time, 0, COUNT_OF(stalls));
     tcase_add_test(tests, a_stall_soon_after_the_start_fires);
     tcase_add_test(tests, a_long_stall_and_its_end_give_one_file);
+    tcase_add_loop_test(tests, a_spike_over_the_limit_gets_its_file_later_only_if_it_lasts, 0, 2);
+    tcase_add_test(tests, a_job_that_holds_up_a_serving_pool_every_five_minutes_gets_three_files);
     tcase_add_loop_test(tests, an_idle_pool_fires_if_a_lock_holds_it_up_or_many_threads_wait, 0, 3);
     tcase_add_test(tests, a_pool_that_gets_too_much_work_fires);
     tcase_add_test(tests, a_long_pause_fires);

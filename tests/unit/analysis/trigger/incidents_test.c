@@ -106,6 +106,18 @@ START_TEST(an_incident_over_the_limit_gets_its_file_later_if_it_lasts)
 }
 END_TEST
 
+START_TEST(an_incident_is_kept_while_it_lasts_and_for_most_of_keep)
+{
+    struct symptom deadlock = symptom_of(TRIGGER_DEADLOCK, "bank", 2);
+    pass_with(600, &deadlock, 1);
+    pass(80);
+    ck_assert(incidents_is_kept(&incidents, 0, now_s * NS_PER_S));
+    ck_assert(!incidents_is_kept(&incidents, 1, now_s * NS_PER_S));
+    pass(20);
+    ck_assert(!incidents_is_kept(&incidents, 0, now_s * NS_PER_S));
+}
+END_TEST
+
 static Suite *incidents_suite(void)
 {
     TCase *tests = tcase_create("incidents");
@@ -116,6 +128,7 @@ static Suite *incidents_suite(void)
     tcase_add_test(tests, a_deadlock_gets_its_own_file);
     tcase_add_test(tests, a_symptom_that_keeps_coming_back_stops_firing_until_it_grows);
     tcase_add_test(tests, an_incident_over_the_limit_gets_its_file_later_if_it_lasts);
+    tcase_add_test(tests, an_incident_is_kept_while_it_lasts_and_for_most_of_keep);
     Suite *suite = suite_create("incidents");
     suite_add_tcase(suite, tests);
     return suite;

@@ -6,6 +6,7 @@
 #include "output/text/symptom_text.h"
 #include "profile/request/latency.h"
 #include "profile/trigger_reasons.h"
+#include "profile/wait/chain.h"
 #include "tests/unit/support/fixtures.h"
 
 #define WORKER "java.util.concurrent.ThreadPoolExecutor.runWorker:1 "
@@ -18,6 +19,10 @@ static char reason[300];
 static void keep_reason(void *context, const struct profile *profile, const struct symptom *symptom)
 {
     (void)context;
+    static struct reason_weight best;
+    if (*reason && !reason_outweighs(reason_weight_of(symptom, 1), best))
+        return;
+    best = reason_weight_of(symptom, 1);
     snprintf(reason, sizeof reason, "%.299s", symptom_text(profile, symptom).text);
 }
 
@@ -136,6 +141,54 @@ START_TEST(a_request_that_has_not_ended_is_slow_and_a_job_is_not)
 }
 END_TEST
 
+static void add_open_request(struct profile_labels labels, struct request request)
+{
+    struct request_step step = request_step_make(window, &labels, push_frames(window, TASK), request.ticks);
+    request.first_tick = 200 - (int64_t)request.ticks;
+    request.flags = REQUEST_IS_OPEN;
+    request.step_count = 1;
+    request.steps = &step;
+    profile_add_request(window, LIST_OF_REQUESTS, &request);
+}
+
+static const struct {
+    enum request_boundary boundary;
+    enum thread_state state;
+    const char *task_pool;
+    bool has_chain;
+    const char *trace_id;
+} callers[] = {
+    {BOUNDARY_HTTP, STATE_IO, "db-*", .has_chain = false},
+    {BOUNDARY_TASK, STATE_WAITING, "db-*", .has_chain = true},
+    {BOUNDARY_TASK, STATE_WAITING, "web-*", .has_chain = true},
+    {BOUNDARY_TASK, STATE_WAITING, "db-*", .has_chain = false},
+    {BOUNDARY_TASK, STATE_IO, "db-*", .trace_id = "abc"},
+};
+
+START_TEST(the_reason_names_a_request_and_not_the_tasks_that_it_waits_for)
+{
+    struct request request = {
+        .ticks = 150,
+        .weight = 8,
+        .boundary = BOUNDARY_TASK,
+        .texts = {[REQUEST_ENDPOINT] = "Query", [REQUEST_TRACE_ID] = callers[_i].trace_id}};
+    add_open_request((struct profile_labels){.pool = callers[_i].task_pool, .state = STATE_IO}, request);
+    struct profile_labels labels = {.pool = "web-*", .state = callers[_i].state};
+    struct hop hop = {.kind = HOP_TASK, .target = {.type = "Future", .owner_pool = callers[_i].task_pool}};
+    if (callers[_i].has_chain)
+        labels.chain = chain_append(window, NO_CHAIN, &hop);
+    request.ticks = 160;
+    request.weight = 1;
+    request.boundary = callers[_i].boundary;
+    request.texts[REQUEST_ENDPOINT] = "Checkout";
+    add_open_request(labels, request);
+    ck_assert(detector_check(detector, window));
+    assert_contains(reason, "Checkout in web-* has taken 1.60 s");
+    if (_i == 1)
+        assert_contains(reason, ", waiting for db-*");
+}
+END_TEST
+
 static Suite *symptoms_suite(void)
 {
     TCase *tests = tcase_create("symptoms");
@@ -144,6 +197,8 @@ static Suite *symptoms_suite(void)
     tcase_add_loop_test(tests, the_summary_of_an_incident_lists_threads_that_have_not_been_stuck_for_long, 0,
                         2);
     tcase_add_loop_test(tests, a_request_that_has_not_ended_is_slow_and_a_job_is_not, 0, COUNT_OF(requests));
+    tcase_add_loop_test(tests, the_reason_names_a_request_and_not_the_tasks_that_it_waits_for, 0,
+                        COUNT_OF(callers));
     Suite *suite = suite_create("symptoms");
     suite_add_tcase(suite, tests);
     return suite;
