@@ -40,7 +40,8 @@ double ticks_in_ms(const struct profile *profile, double ticks)
 double latency_per_s(const struct latency *latency, const struct profile *profile)
 {
     int64_t duration_ns = profile->times.duration_ns;
-    return duration_ns > 0 ? latency->count * NS_PER_S / (double)duration_ns : 0;
+    double begun = latency->count - latency->earlier;
+    return duration_ns > 0 && begun >= 0.5 ? begun * NS_PER_S / (double)duration_ns : 0;
 }
 
 static bool is_endless_class(const struct profile *profile, const struct length_class *class)
@@ -322,6 +323,16 @@ static void mark_older_requests(struct latency *rows, size_t count, const struct
     }
 }
 
+/* A stalled pool has many requests in a short window, and begins none. */
+static void count_earlier_requests(struct latency *rows, size_t count, const struct profile *profile)
+{
+    struct request request;
+    for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);)
+        for (size_t i = 0; i < count && request.first_tick < 0; i++)
+            if (latency_has_request(&rows[i], profile, &request))
+                rows[i].earlier += request.weight;
+}
+
 static bool add_pools(struct latency_finder *finder, struct latencies *latencies)
 {
     if (!pool_roles_find(&finder->roles, finder->profile) || !list_classes(finder, &latencies->seen))
@@ -355,6 +366,8 @@ bool latencies_find(struct latencies *latencies, const struct profile *profile, 
     cut_list(&finder.endpoints);
     mark_older_requests(latencies->pools, latencies->pool_count, profile);
     mark_older_requests(latencies->endpoints, latencies->endpoint_count, profile);
+    count_earlier_requests(latencies->pools, latencies->pool_count, profile);
+    count_earlier_requests(latencies->endpoints, latencies->endpoint_count, profile);
     return true;
 }
 

@@ -15,6 +15,7 @@ struct latency {
     double unseen; /* shorter than about an interval; an endpoint has a share of its pool's */
     double ticks;
     double open;
+    double earlier; /* began before the profile, and so are not in the rate */
     double endless; /* tasks and threads that ran for the whole recording; they are in no other figure */
     struct length lengths[PERCENTILES];
     struct tail_split split;

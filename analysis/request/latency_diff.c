@@ -24,7 +24,10 @@ static double change_of_lengths(const struct latency_diff *diff, const struct le
             noise_ms = ticks_in_ms(diff->profiles[side], MIN_CHANGE_TICKS);
     }
     enum side longer = ms[AFTER] > ms[BEFORE] ? AFTER : BEFORE;
-    double shorter_ms = ms[longer == AFTER ? BEFORE : AFTER];
+    enum side shorter = longer == AFTER ? BEFORE : AFTER;
+    if (lengths[shorter].kind == LENGTH_AT_LEAST) /* it may turn out to be the longer one */
+        return 0;
+    double shorter_ms = ms[shorter];
     if (lengths[longer].kind == LENGTH_BELOW || shorter_ms <= 0 || ms[longer] - shorter_ms < noise_ms)
         return 0;
     return ms[longer] >= min_factor * shorter_ms ? ms[longer] / shorter_ms : 0;
@@ -175,9 +178,7 @@ static bool pair_waits(struct latency_diff *diff)
     }
     for (struct wait_change *change = diff->waits; change < diff->waits + diff->wait_count; change++) {
         struct length lengths[SIDES] = {longest_wait_on(change, BEFORE), longest_wait_on(change, AFTER)};
-        /* Waits that fill both recordings differ only as those do. */
-        if (lengths[BEFORE].kind != LENGTH_AT_LEAST || lengths[AFTER].kind != LENGTH_AT_LEAST)
-            change->factor = change_of_lengths(diff, lengths, MIN_FACTOR_OF_LONGEST);
+        change->factor = change_of_lengths(diff, lengths, MIN_FACTOR_OF_LONGEST);
     }
     qsort(diff->waits, diff->wait_count, sizeof *diff->waits, compare_waits);
     return true;

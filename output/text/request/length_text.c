@@ -33,8 +33,10 @@ struct number_text length_text(const struct profile *profile, struct length leng
 struct number_text rate_text(const struct profile *profile, const struct latency *latency, const char *unit)
 {
     double per_s = latency_per_s(latency, profile);
-    if (per_s == 0)
+    if (per_s == 0 && latency->earlier == 0)
         return (struct number_text){"-"};
+    if (per_s == 0)
+        return number_text_of(0, 0, unit);
     struct number_text number = number_text_of(per_s, (per_s < 9.95) + (per_s < 0.095), unit);
     if (latency->misses_short)
         return with_sign(">=", number);

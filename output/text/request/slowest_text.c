@@ -132,7 +132,7 @@ static void put_places(struct text_out *out, const struct request_detail *detail
 static void add_start(struct text_line *line, const struct profile *profile, int64_t first_tick)
 {
     if (first_tick < 0) {
-        line_format(line, "%s before the start", time_text(profile, (double)-first_tick).text);
+        line_format(line, "from %s before the start", time_text(profile, (double)-first_tick).text);
         return;
     }
     line_format(line, "at %s", number_text_of(ticks_in_ms(profile, (double)first_tick) / 1000, 1, " s").text);

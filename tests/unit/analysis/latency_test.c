@@ -199,8 +199,8 @@ START_TEST(a_task_that_fills_a_window_is_neither_endless_nor_rare)
     keep_from(1500);
     keep_from(100); /* the window's own file must remember it */
     summarise();
-    assert_contains(text, ">=8.00 s executor tasks, 1 more ran throughout\n");
-    assert_contains(text, "none dropped)\n>=8.00 s ");
+    assert_contains(text, "work-* 0 >=8.00 s - >=8.00 s executor tasks, 1 more ran throughout\n");
+    assert_contains(text, "none dropped)\n>=8.00 s from 4.00 s before the start");
 }
 END_TEST
 
@@ -325,7 +325,8 @@ END_TEST
 START_TEST(a_wide_value_shifts_no_column_of_a_diff)
 {
     add_queries(NULL, 200, 4);
-    make_request(profile, (struct made_request){.flags = REQUEST_IS_OPEN, .steps = {{REFILL, 1340}}});
+    make_request(profile, (struct made_request){
+                              .first_tick = 660, .flags = REQUEST_IS_OPEN, .steps = {{REFILL, 1340}}});
     struct diff diff;
     ck_assert(diff_find(&diff, &(struct comparison){.sides = {{"a", profile, 0}, {"b", profile, 0}}}));
     text = diff_text(&diff);
@@ -336,12 +337,31 @@ START_TEST(a_wide_value_shifts_no_column_of_a_diff)
 }
 END_TEST
 
+START_TEST(a_request_that_has_not_ended_is_not_called_shorter)
+{
+    make_request(profile, (struct made_request){.steps = {{REFILL, 1800, .is_one_wait = true}}});
+    struct profile *before = profile;
+    profile = new_request_profile(64 << 20);
+    make_request(profile, (struct made_request){.first_tick = 1600,
+                                                .flags = REQUEST_IS_OPEN,
+                                                .steps = {{REFILL, 400, .is_one_wait = true}}});
+    struct diff diff;
+    ck_assert(diff_find(&diff, &(struct comparison){.sides = {{"a", before, 0}, {"b", profile, 0}}}));
+    keep_squeezed(diff_text(&diff));
+    assert_contains(text, " 18.0 s >=4.00 s longest\n");
+    assert_lacks(text, "single wait");
+    diff_clear(&diff);
+    profile_free(before);
+}
+END_TEST
+
 static Suite *latency_suite(void)
 {
     TCase *tests = tcase_create("latency");
     tcase_add_checked_fixture(tests, begin, end);
     tcase_add_test(tests, a_tail_is_split_off_and_explained);
     tcase_add_test(tests, a_wide_value_shifts_no_column_of_a_diff);
+    tcase_add_test(tests, a_request_that_has_not_ended_is_not_called_shorter);
     tcase_add_test(tests, stragglers_do_not_move_the_split_far);
     tcase_add_test(tests, an_exponential_distribution_has_no_tail);
     tcase_add_test(tests, an_endpoint_that_is_always_slow_is_no_tail);

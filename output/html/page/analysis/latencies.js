@@ -83,7 +83,8 @@ export class Latency {
         this.requests = requests.filter(request => !isEndless(request));
         this.distribution = new Distribution(classes, unseen);
         this.count = this.distribution.count;
-        this.perS = selection.durationNs > 0 ? this.count * 1e9 / selection.durationNs : 0;
+        const begun = this.count - sumOf(this.requests, request => (request.firstTick < selection.ticks.first ? request.weight : 0));
+        this.perS = selection.durationNs > 0 && begun >= 0.5 ? begun * 1e9 / selection.durationNs : 0;
         this.ticks = sumOf(classes, each => each.count * each.meanTicks);
         this.open = sumOf(classes, each => (each.flags & LATENCY_FLAG.open ? each.count : 0));
         this.missesShort = missesShort;
