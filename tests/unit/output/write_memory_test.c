@@ -143,7 +143,7 @@ START_TEST(so_do_chains)
     struct profile *profile = new_profile(LIMIT_BYTES);
     profile_reserve_for_writing(profile, false);
     profile_begin_timeline(profile, 100);
-    char name[32];
+    char name[48];
     for (int i = 0; i < 50; i++) {
         struct chain chain = {.count = MAX_HOPS};
         for (int hop = 0; hop < MAX_HOPS; hop++) {

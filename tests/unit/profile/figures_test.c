@@ -171,7 +171,7 @@ START_TEST(many_figures_of_pools_get_wider_buckets_and_keep_their_totals)
     size_t bytes = profile_totals(profile).bytes;
     for (uint64_t bucket = 0; bucket < BUCKETS; bucket++) {
         for (int i = 0; i < POOLS; i++) {
-            char pool[16];
+            char pool[32];
             snprintf(pool, sizeof pool, "pool-%d", i);
             profile_add_figure(profile, &(struct figure_key){"queue", NULL, pool},
                                (struct figure){1, 3, bucket},
