@@ -114,8 +114,8 @@ static void wake_one(int pass)
 /* One thread wakes before each pass, so each wakes once in 40 s. */
 START_TEST(a_few_threads_that_wake_add_little_to_many_idle_ones)
 {
-    const double max_anchors_per_thread = 1;
-    const double max_fingerprints_per_thread = 0.085; /* a thread that has woken stays hot for a while */
+    const double max_anchors_per_thread = 0.75;
+    const double max_fingerprints_per_thread = 0.05; /* a thread that has woken stays hot for a while */
     const struct cost max_per_wake = {
         .walks = 2.2, .request_reads = 7, .label_reads = 7, .kernel_reads = 8, .allocations = 4};
     struct cost max = max_per_wake;
