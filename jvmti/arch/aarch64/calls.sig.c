@@ -68,8 +68,9 @@ static uintptr_t beyond_plt(uintptr_t target)
 uintptr_t arch_native_callee(uintptr_t pc)
 {
     uintptr_t target = arch_call_target(pc);
-    return target == NO_CALL || target == CALL_BY_REGISTER ? 0
-                                                           : kept_argument_beyond_stub(beyond_plt(target));
+    if (target == NO_CALL || target == CALL_BY_REGISTER)
+        return 0;
+    return kept_argument_beyond_stub(beyond_plt(target));
 }
 
 /* The saved fp and lr mostly lie at the low end of a frame, so the search for them starts at sp. */
@@ -95,12 +96,12 @@ bool arch_step_without_rule(struct unwind_regs *at, bool at_call)
 }
 
 /* Follows a function's code from its start to a call of leaf, by many paths. Gives the return address of that
- * call if the function has saved its own return address in slot by then, with sp as given. */
+ * call if the function has saved its own return address by then, slot_offset bytes above sp. */
 static uintptr_t find_call(uintptr_t function, uintptr_t leaf, uintptr_t slot_offset)
 {
     enum { PATHS = 24, MAX_STEPS = 256, MARK = 0x1000 };
-    const uintptr_t entry_sp =
-        USER_ADDRESS_END; /* any address will do, since what is loaded does not matter */
+    /* Any address will do, since what is loaded does not matter. */
+    const uintptr_t entry_sp = USER_ADDRESS_END;
     uint64_t branches = 0;
     for (uint64_t path = 1; path <= PATHS; path++) {
         struct cpu cpu = {.pc = function, .x = {[LR] = MARK, [SP] = entry_sp}, .branches = branches};

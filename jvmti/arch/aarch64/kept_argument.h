@@ -13,8 +13,8 @@
 #include <stdint.h>
 #include <ucontext.h>
 
-/* Changes the function at pc for all later calls. Does nothing for any other function, or if the system
- * forbids it. Only the routine needs lr. */
+/* Changes the function at pc for all later calls. Does nothing for any other function, if the system
+ * forbids it, or while another change is under way. Only the routine needs lr. */
 void kept_argument_prepare(uintptr_t pc, uintptr_t lr);
 
 /* The address of the routine for calls that can be cancelled, if pc is in it; else 0. */

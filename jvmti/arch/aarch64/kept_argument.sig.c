@@ -20,17 +20,17 @@ static const uint32_t SYSCALL[] = {MOVE(0, 1), MOVE(1, 2), MOVE(2, 3), MOVE(3, 4
 static const uint32_t CANCELLABLE[] = {MOVE(8, 1), MOVE(0, 2), MOVE(1, 3), MOVE(2, 4),
                                        MOVE(3, 5), MOVE(4, 6), MOVE(5, 7), SVC_0};
 
-struct patch {
-    atomic_flag has_tried; /* so that only one thread makes the change, and a refusal is not met again */
-    /* Release and acquire, so that a thread which has run the stub sees both. */
-    _Atomic uintptr_t site, stub;
-};
+/* Held for a whole change. Two sites can share a page, and the end of one change would make that page
+ * read-only before the store of the other. A handler cannot wait, so a thread that finds it set does nothing.
+ */
+static atomic_flag is_patching = ATOMIC_FLAG_INIT;
 
-static struct patch syscall_patch = {.has_tried = ATOMIC_FLAG_INIT};
+/* syscall(2), and each call of the routine, of which libc has one or two. Guarded by is_patching. */
+enum { MAX_SITES = 8 };
+static uintptr_t tried_sites[MAX_SITES];
 
-/* One for each call of the routine, of which glibc has one or two. */
-enum { MAX_CALLERS = 4 };
-static _Atomic uintptr_t tried_callers[MAX_CALLERS];
+/* Release and acquire, so that a thread which has run the stub of syscall(2) sees both. */
+static _Atomic uintptr_t syscall_site, syscall_stub;
 
 static bool code_ends_with(uintptr_t pc, const uint32_t code[8])
 {
@@ -64,31 +64,30 @@ static void store_branch(uint32_t opcode, uintptr_t site, uintptr_t stub)
     code_patch_end(site);
 }
 
-/* The system call moves into the stub. */
+/* True only once for each site, so that a refusal of the system is not met again. */
+static bool is_first_try(uintptr_t site)
+{
+    for (int i = 0; i < MAX_SITES && tried_sites[i] != site; i++) {
+        if (!tried_sites[i]) {
+            tried_sites[i] = site;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The system call moves into the stub. Only one copy of syscall(2) is changed, since one stub is recorded. */
 static void patch_syscall(uintptr_t pc)
 {
-    if (atomic_flag_test_and_set(&syscall_patch.has_tried))
-        return;
     uintptr_t site = pc - INSTRUCTION_BYTES;
+    if (syscall_stub || !is_first_try(site))
+        return;
     uintptr_t stub = make_stub(site, MOVE(KEPT, 0), SVC_0, pc);
     if (!stub)
         return;
-    syscall_patch.site = site;
-    syscall_patch.stub = stub;
+    syscall_site = site;
+    syscall_stub = stub;
     store_branch(OPCODE_B, site, stub);
-}
-
-/* True only for the first thread that asks about a site. */
-static bool is_first_try(uintptr_t site)
-{
-    for (int i = 0; i < MAX_CALLERS; i++) {
-        uintptr_t earlier = 0;
-        if (atomic_compare_exchange_strong(&tried_callers[i], &earlier, site))
-            return true;
-        if (earlier == site)
-            return false;
-    }
-    return false;
 }
 
 /* Before its moves the routine loads and tests a flag, and before that it may have a bti. */
@@ -116,10 +115,13 @@ static void patch_caller(uintptr_t entry, uintptr_t lr)
 
 void kept_argument_prepare(uintptr_t pc, uintptr_t lr)
 {
+    if (atomic_flag_test_and_set(&is_patching))
+        return;
     if (code_ends_with(pc, SYSCALL))
         patch_syscall(pc);
     else if (code_ends_with(pc, CANCELLABLE))
         patch_caller(kept_argument_cancellable_entry(pc), lr);
+    atomic_flag_clear(&is_patching);
 }
 
 uintptr_t kept_argument_beyond_stub(uintptr_t target)
@@ -132,7 +134,7 @@ uintptr_t kept_argument_beyond_stub(uintptr_t target)
 
 static bool is_in_syscall_stub(uintptr_t pc)
 {
-    uintptr_t stub = syscall_patch.stub;
+    uintptr_t stub = syscall_stub;
     return stub && pc - stub < 3 * (uintptr_t)INSTRUCTION_BYTES;
 }
 
@@ -150,5 +152,5 @@ bool kept_argument_read(const mcontext_t *context, uintptr_t *argument)
 
 uintptr_t arch_pc_before_patch(uintptr_t pc)
 {
-    return is_in_syscall_stub(pc) ? syscall_patch.site : pc;
+    return is_in_syscall_stub(pc) ? syscall_site : pc;
 }
