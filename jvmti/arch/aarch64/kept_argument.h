@@ -1,10 +1,10 @@
-/* Makes two functions of glibc keep the first argument of their system call. Signal-safe.
+/* Makes two functions of libc keep the first argument of their system call. Signal-safe.
  *
- * syscall(2) moves each argument down by one register, and so does the routine through which glibc 2.41 and
- * later make all calls that can be cancelled. That leaves the first argument only in x0, where the kernel
- * overwrites it. So one instruction is replaced, in this process's memory, with a jump to a stub that also
- * copies the argument to x9. This is done only in a process that has been seen to wait in such a call. It is
- * never undone.
+ * glibc's syscall(2) moves each argument down by one register, and so does the routine through which musl,
+ * and glibc 2.41 and later, make all calls that can be cancelled. That leaves the first argument only in x0,
+ * where the kernel overwrites it. So one instruction is replaced, in this process's memory, with a jump to a
+ * stub that also copies the argument to x9. This is done only in a process that has been seen to wait in such
+ * a call. It is never undone.
  *
  * In each function, pc is the address after an svc instruction. */
 #pragma once

@@ -14,7 +14,7 @@ enum { KEPT = 9, MARK = 10 }; /* registers that any call may overwrite */
 
 #define MOVE(to, from) (0xaa0003e0U | (from) << 16 | (to))
 
-/* Each function up to pc. glibc has both in assembly language, so they do not depend on the compiler. */
+/* Each function up to pc. Both are written in assembly language, so they do not depend on the compiler. */
 static const uint32_t SYSCALL[] = {MOVE(0, 1), MOVE(1, 2), MOVE(2, 3), MOVE(3, 4),
                                    MOVE(4, 5), MOVE(5, 6), MOVE(6, 7), SVC_0};
 static const uint32_t CANCELLABLE[] = {MOVE(8, 1), MOVE(0, 2), MOVE(1, 3), MOVE(2, 4),
