@@ -10,9 +10,11 @@
 
 #include "agent/sample/signal_slot.h"
 #include "base/hash.h"
+#include "jvmti/arch/arch.h"
 #include "jvmti/arch/safe_read.h"
 #include "jvmti/env/jvmti_env.h"
 #include "jvmti/fallback/method_cache.h"
+#include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/layout.h"
 #include "jvmti/hotspot/vthread.h"
 #include "jvmti/os/libraries.h"
@@ -119,6 +121,26 @@ static void complete_and_keep(uintptr_t id, struct jvm_stack *stack,
     last.fingerprint.words = memcpy(last.words, fingerprint->words, fingerprint->count * sizeof *last.words);
 }
 
+static jstring walk_by_signal(JNIEnv *jni, struct jvm_thread *target)
+{
+    jvm_list_libraries(false);
+    jvm_update_libraries();
+    struct signal_slot *slot = signal_request(target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
+    const struct signal_result *answer;
+    while (!(answer = signal_slot_result(slot)))
+        usleep(10);
+    jstring result = probe_describe(jni, answer->outcome, &answer->stack);
+    signal_slot_release(slot);
+    return result;
+}
+
+/* On JDK 8, a thread that is suspended at a safepoint poll keeps the state "in Java". aarch64 allows no
+ * remote walk in that state, so the sampler signals the thread. */
+static bool needs_signal(uintptr_t id)
+{
+    return !STORES_ARRIVE_IN_ORDER && java_thread_in_java(id) && java_thread_anchor(id).sp;
+}
+
 JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthread thread)
 {
     (void)type;
@@ -131,6 +153,8 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_walk(JNIEnv *jni, jclass type, jthre
     /* A suspended thread may still be on its way to the place where it stops. */
     for (int i = 0; i < 100000 && (outcome == JVM_MOVED || outcome == JVM_RUNNING); i++) {
         outcome = jvm_walk_remote(&target, earlier, &stack, &fingerprint);
+        if (outcome == JVM_RUNNING && needs_signal(target.id))
+            return walk_by_signal(jni, &target);
         sched_yield();
     }
     if (outcome == JVM_STACK)
@@ -148,15 +172,7 @@ JNIEXPORT jstring JNICALL Java_walker_Probe_interrupt(JNIEnv *jni, jclass type, 
 {
     (void)type;
     struct jvm_thread target = probe_identify(jni, thread);
-    jvm_list_libraries(false);
-    jvm_update_libraries();
-    struct signal_slot *slot = signal_request(&target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
-    const struct signal_result *answer;
-    while (!(answer = signal_slot_result(slot)))
-        usleep(10);
-    jstring result = probe_describe(jni, answer->outcome, &answer->stack);
-    signal_slot_release(slot);
-    return result;
+    return walk_by_signal(jni, &target);
 }
 
 /* The names come from the fallback's method cache, which asks JVMTI. */
