@@ -125,7 +125,10 @@ static bool labels_are_due(const struct sample_context *context, const struct sa
     const struct open_request *request = sampled->request;
     if (request && *request->trace_id && request->kind != JVM_REQUEST_HTTP)
         return true;
-    return sampled->is_cold || is_power_of_two(context->tick - sampled->unchanged_since);
+    const uint64_t cold_period = 8; /* a cold thread is checked at random ticks, so this picks 1 check in 8 */
+    if (sampled->is_cold)
+        return context->tick % cold_period == 0;
+    return is_power_of_two(context->tick - sampled->unchanged_since);
 }
 
 static void note_failed_reading(struct sample_context *context, struct sampled_thread *sampled,
