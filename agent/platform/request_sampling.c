@@ -107,8 +107,8 @@ static void begin_request(struct sample_context *context, struct sampled_thread 
         open_request_began_earlier(context->requests, request, reading);
     if (before != AFTER_UNKNOWN)
         request->earlier_ticks = (uint32_t)min_u64(request->earlier_ticks, context->missed_ticks);
-    request->unseen = sampled->unseen_requests;
-    sampled->unseen_requests = 0;
+    request->unseen = sampled->unseen.count;
+    sampled->unseen = (struct unseen_requests){.read_serial = sampled->unseen.read_serial};
     request->confirmed_tick = context->tick;
     sampled->request = request;
 }
@@ -191,6 +191,18 @@ static bool has_requests(const struct sample_context *context, const struct samp
     return context->requests && jvm_is_java_thread(sampled->thread.id);
 }
 
+/* The JVM counts a request as seen once it has been read. But a reading is dropped if the thread has moved
+ * meanwhile, and there may be no other. */
+static void count_unseen(struct unseen_requests *unseen, const struct jvm_request *request)
+{
+    unseen->count += (uint32_t)request->unseen;
+    if (request->serial == unseen->read_serial)
+        return;
+    unseen->count += unseen->was_only_read;
+    unseen->read_serial = request->serial;
+    unseen->was_only_read = true;
+}
+
 void read_request_with_stack(struct sample_context *context, struct sampled_thread *sampled, bool has_moved)
 {
     if (!has_requests(context, sampled) || (!has_moved && thread_snapshot_is_idle(sampled->snapshot)))
@@ -205,8 +217,8 @@ void read_request_with_stack(struct sample_context *context, struct sampled_thre
     request_read(context->requests, &sampled->thread, &sampled->request_cache, reading);
     if (are_labels_due || !request || !open_request_has_identity(request, reading))
         request_read_labels(context->requests, &sampled->thread, &sampled->request_cache, reading);
-    if (reading_has_identity(reading) && reading->request.unseen > 0)
-        sampled->unseen_requests += (uint32_t)reading->request.unseen;
+    if (reading_has_identity(reading) && reading->request.unseen >= 0)
+        count_unseen(&sampled->unseen, &reading->request);
     context->has_reading = true;
 }
 

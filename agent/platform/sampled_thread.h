@@ -61,6 +61,12 @@ enum before_request {
     AFTER_TRACE, /* another trace, in the same task or stretch */
 };
 
+struct unseen_requests {
+    uint64_t read_serial; /* of the latest request that was read */
+    uint32_t count;       /* since the latest open_request began */
+    bool was_only_read;   /* read_serial has had no open_request */
+};
+
 /* The wait that a busy thread is in, as far as its CPU clock has been read. All zero until it is. */
 struct single_wait {
     uint64_t first_tick;
@@ -115,7 +121,7 @@ struct sampled_thread {
     struct jvm_request_cache *request_cache;
     uint64_t unread_tick; /* the first after the latest reading of the request */
     enum before_request before_request;
-    uint32_t unseen_requests; /* which readings have counted since the latest request began */
+    struct unseen_requests unseen;
     struct single_wait wait;
 
     struct jvm_snapshots *fallback; /* only in the fallback, which sends no signals */

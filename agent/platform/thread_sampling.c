@@ -127,7 +127,7 @@ void apply_thread_name(struct sample_context *context, struct sampled_thread *sa
         .request = sampled->request,
         .request_cache = sampled->request_cache,
         .before_request = sampled->before_request,
-        .unseen_requests = sampled->unseen_requests,
+        .unseen = sampled->unseen,
         .first_tick = tick,
         .is_pending = true,
     };

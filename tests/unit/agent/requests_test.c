@@ -138,6 +138,20 @@ START_TEST(a_stack_never_gets_the_labels_of_the_next_request)
 }
 END_TEST
 
+START_TEST(a_request_whose_only_reading_was_dropped_is_counted_as_unseen)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_TASK, 2);
+    fake->request.unseen = 0;
+    fake->moves_on_read = 2;
+    stay(1, 1);
+    fake->moves_on_read = 0;
+    fake->request.serial = 3;
+    fixture_passes(3);
+    expect_requests("task 2+3 or more open after 1 unseen: m2*3");
+}
+END_TEST
+
 START_TEST(a_better_endpoint_replaces_an_earlier_one)
 {
     stay(IDLE, 1);
@@ -302,6 +316,7 @@ static Suite *requests_suite(void)
     tcase_add_test(tests, requests_in_one_stack_are_told_apart);
     tcase_add_test(tests, a_long_request_among_many_ends_at_the_right_tick);
     tcase_add_test(tests, a_stack_never_gets_the_labels_of_the_next_request);
+    tcase_add_test(tests, a_request_whose_only_reading_was_dropped_is_counted_as_unseen);
     tcase_add_test(tests, a_better_endpoint_replaces_an_earlier_one);
     tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);
     tcase_add_test(tests, trace_ids_divide_a_stretch);
