@@ -19,15 +19,26 @@ static bool has_work(void)
 }
 
 /* Reads the executors until poll_ns or a wake-up. They need that far more often than the rest needs a poll.
- */
-static void read_executors_until(int64_t poll_ns)
+ * After the first reading it rests for rest_ns at least, even if that is past poll_ns. */
+static void read_executors_until(int64_t poll_ns, int64_t rest_ns)
 {
-    for (;;) {
+    for (;; rest_ns = 0) {
         int64_t read_ns = engine_registry_read_executors(false, control_call_jvm);
-        bool is_woken = control_wait_until(earlier_of(read_ns, poll_ns));
+        bool is_woken = control_wait_until(later_of(earlier_of(read_ns, poll_ns), monotonic_ns() + rest_ns));
         if (is_woken || monotonic_ns() >= poll_ns)
             return;
     }
+}
+
+/* A poll can take longer than the period that it writes. The control lock is not fair, so without a rest in
+ * which a request can be woken and get a CPU, none would get the lock, not even a stop. */
+static void poll_and_rest(void)
+{
+    const int64_t max_rest_ns = 100 * NS_PER_MS;
+    int64_t start_ns = monotonic_ns();
+    int64_t next_ns = lifecycle_poll();
+    if (has_work())
+        read_executors_until(next_ns, earlier_of((monotonic_ns() - start_ns) / 8, max_rest_ns));
 }
 
 /* The thread ends when there is no work, because an exiting JVM waits 300 ms for any thread that is attached
@@ -41,11 +52,8 @@ static void *run(void *unused)
     if (is_attached) {
         state = RUNNING;
         control_wake_waiters();
-        while (has_work()) {
-            int64_t next_ns = lifecycle_poll();
-            if (has_work())
-                read_executors_until(next_ns);
-        }
+        while (has_work())
+            poll_and_rest();
         state = DETACHING;
         control_unlock();
         jvm_detach_agent_thread();

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "tests/unit/agent/fakes/control_fixture.h"
 #include "tests/unit/agent/fakes/fake_jvm.h"
 #include "tests/unit/agent/fakes/fake_process.h"
@@ -149,6 +150,18 @@ START_TEST(a_profile_that_cannot_be_written_is_kept)
 }
 END_TEST
 
+START_TEST(a_stop_gets_through_to_a_recording_that_is_always_behind)
+{
+    expect_done(START ",loop=10ms,file=%n.collapsed", "recording");
+    fake_poll_ns = 60 * NS_PER_MS;
+    for (int i = 0; i < 3; i++) {
+        sleep_ns(fake_poll_ns);
+        expect_done("status", "state: recording");
+    }
+    expect_done("stop", "wrote");
+}
+END_TEST
+
 static void expect_done_or_out_of_memory(const char *options, long successes)
 {
     if (attach_with(options) || strstr(last_reply(), "memory"))
@@ -250,6 +263,7 @@ static Suite *control_suite(void)
     tcase_add_test(tests, a_duration_ends_the_recording);
     tcase_add_test(tests, a_loop_writes_each_period_and_replaces_no_file);
     tcase_add_test(tests, a_profile_that_cannot_be_written_is_kept);
+    tcase_add_test(tests, a_stop_gets_through_to_a_recording_that_is_always_behind);
     tcase_add_test(tests, a_failed_allocation_is_reported_and_leaks_nothing);
     tcase_add_test(tests, recordings_at_launch_get_their_own_names_and_files);
     tcase_add_test(tests, the_exit_writes_all_recordings_and_refuses_later_requests);

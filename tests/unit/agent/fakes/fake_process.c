@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "jvmti/jvm.h"
+#include "tests/unit/agent/fakes/fake_jvm.h"
 
 _Atomic bool fake_refuses_init;
 
@@ -46,8 +46,11 @@ bool jvm_is_halting(void)
     return is_halting;
 }
 
+_Atomic int64_t fake_poll_ns;
+
 int64_t jvm_poll(void)
 {
+    sleep_ns(fake_poll_ns);
     while (is_halting) {
         has_blocked_poll = true;
         pause();

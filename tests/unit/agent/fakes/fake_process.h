@@ -2,9 +2,13 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The next call of jvm_init fails and clears this. */
 extern _Atomic bool fake_refuses_init;
+
+/* How long each call of jvm_poll and jvm_requests_poll takes. */
+extern _Atomic int64_t fake_poll_ns;
 
 /* Whether the agent has asked for JVMTI. */
 bool fake_is_connected(void);

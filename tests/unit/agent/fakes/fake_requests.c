@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tests/unit/agent/fakes/fake_jvm.h"
+#include "tests/unit/agent/fakes/fake_process.h"
 
 struct fake_request fake_requests[FAKE_REQUEST_THREADS];
 int64_t fake_next_serial;
@@ -27,6 +28,7 @@ struct jvm_requests *jvm_requests_new(const struct jvm_request_options *options)
 void jvm_requests_poll(struct jvm_requests *requests)
 {
     (void)requests;
+    sleep_ns(fake_poll_ns);
 }
 
 void jvm_requests_free(struct jvm_requests *requests)
