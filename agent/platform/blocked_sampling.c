@@ -49,10 +49,13 @@ static void read_request(struct sample_context *context, struct sampled_thread *
 {
     read_request_with_stack(context, sampled, has_moved);
     struct request_reading *reading = &context->reading;
-    if (!fingerprint || !context->has_reading || !reading_has_identity(reading))
+    if (!context->has_reading || (!reading_has_identity(reading) && !reading->has_labels))
         return;
-    bool is_new = !sampled->request || !open_request_has_identity(sampled->request, reading);
-    if (is_new && !jvm_fingerprint_unchanged(&sampled->thread, fingerprint))
+    if (sampled->request && open_request_is_confirmed_by(context->requests, sampled->request, reading))
+        return;
+    /* An earlier request's stack must not be reused under this one's labels. */
+    memset(sampled->last_stacks, 0, sizeof sampled->last_stacks);
+    if (fingerprint && !jvm_fingerprint_unchanged(&sampled->thread, fingerprint))
         reading->request.kind = JVM_REQUEST_UNREADABLE;
 }
 
@@ -101,7 +104,6 @@ static void record_walk(struct sample_context *context, struct sampled_thread *s
     struct thread_snapshot snapshot = snapshot_in_stack(context, stack, context->stack.activity);
     if (outcome == JVM_STACK)
         add_peer_to_snapshot(context, sampled, &context->fingerprint, &snapshot);
-    sampled_thread_record(context, sampled, snapshot, tick);
 
     bool saved = false;
     if (outcome == JVM_STACK || outcome == JVM_NO_FRAMES)
@@ -110,6 +112,7 @@ static void record_walk(struct sample_context *context, struct sampled_thread *s
     sampled->has_prefix = saved;
     sampled->prefix_stack = walk->ids.prefix;
     sampled->code_epoch = context->code_epoch;
+    sampled_thread_record(context, sampled, snapshot, tick);
 }
 
 void walk_blocked_thread(struct sample_context *context, struct sampled_thread *sampled,

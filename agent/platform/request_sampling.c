@@ -143,7 +143,8 @@ static void note_failed_reading(struct sample_context *context, struct sampled_t
     }
     /* A thread that has moved may have begun another request just before the pause. */
     bool has_moved = sampled->is_pending || sampled->unchanged_since > request->confirmed_tick;
-    if (request->kind == JVM_REQUEST_UNKNOWN || (is_paused && !has_moved && !request->is_in_doubt))
+    bool needs_reading = request->kind != JVM_REQUEST_UNKNOWN || open_request_is_known_by_labels(request);
+    if (!needs_reading || (is_paused && !has_moved && !request->is_in_doubt))
         request->confirmed_tick = context->tick;
     else
         request->is_in_doubt = true;
@@ -156,8 +157,10 @@ static void continue_request(struct sample_context *context, struct sampled_thre
     if (open_request_context_changes(context->requests, request, reading))
         begin_batch(context, sampled);
     open_request_update_labels(context->requests, request, reading);
-    request->is_in_doubt = false;
-    request->confirmed_tick = context->tick;
+    /* Without its trace id, nothing shows that the stack is not the next trace's. */
+    request->is_in_doubt = request->kind == JVM_REQUEST_UNKNOWN && request->reads_without_trace > 0;
+    if (!request->is_in_doubt)
+        request->confirmed_tick = context->tick;
 }
 
 static void apply_reading(struct sample_context *context, struct sampled_thread *sampled,

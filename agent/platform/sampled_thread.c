@@ -36,8 +36,8 @@ struct thread_sample sampled_thread_sample(const struct sample_context *context,
     if (!request || thread_snapshot_is_idle(snapshot))
         return sample;
     bool may_be_in_another = request->is_in_doubt && sampled->unchanged_since > request->confirmed_tick;
-    bool is_confirmed = context->has_reading && open_request_has_identity(request, &context->reading);
-    if (!may_be_in_another || is_confirmed)
+    if (!may_be_in_another ||
+        (context->has_reading && open_request_is_confirmed_by(context->requests, request, &context->reading)))
         open_request_label_sample(context->requests, request, &sample);
     return sample;
 }
@@ -125,14 +125,31 @@ void sampled_thread_set_snapshot(struct sampled_thread *sampled, struct thread_s
     sampled_thread_set_lock(sampled, NULL);
 }
 
+/* A new lock counts only if the thread is still in its stack. Or else a sampler that is preempted just here
+ * would give the stack the owner of the thread's next wait, and then all ticks that it has missed. */
+static struct lock_chain *find_chain(struct sample_context *context, const struct sampled_thread *sampled,
+                                     struct thread_snapshot snapshot, struct lock_chain *earlier)
+{
+    struct jvm_lock lock;
+    enum jvm_lookup_result lookup =
+        jvm_lock_awaited(&sampled->thread, jvm_wait_of(snapshot.contention), &lock);
+    if (lookup != JVM_FOUND)
+        return lookup == JVM_GC_ACTIVE ? earlier : NULL;
+    bool is_new = !earlier || earlier->hops[0]->address != lock.address;
+    if (is_new && sampled->has_fingerprint &&
+        !jvm_fingerprint_unchanged(&sampled->thread, &sampled->fingerprint))
+        return earlier;
+    return lock_owners_find(context->owners, &sampled->thread, sampled->name.pool, snapshot.stack, &lock,
+                            earlier);
+}
+
 void sampled_thread_record(struct sample_context *context, struct sampled_thread *sampled,
                            struct thread_snapshot snapshot, uint64_t tick)
 {
     bool unchanged = !sampled->is_pending && thread_snapshot_equals(snapshot, sampled->snapshot);
     struct lock_chain *lock = NULL;
     if (snapshot.contention && context->owners && jvm_can_read_locks())
-        lock = lock_owners_find(context->owners, &sampled->thread, sampled->name.pool, snapshot,
-                                unchanged ? sampled->lock : NULL);
+        lock = find_chain(context, sampled, snapshot, unchanged ? sampled->lock : NULL);
     if (unchanged && lock == sampled->lock)
         return;
     if (!unchanged)

@@ -95,6 +95,20 @@ bool open_request_context_changes(const struct request_tracker *tracker, const s
     return *context && strcmp(context, request->own_context) != 0;
 }
 
+bool open_request_is_confirmed_by(const struct request_tracker *tracker, const struct open_request *request,
+                                  const struct request_reading *reading)
+{
+    if (!open_request_has_identity(request, reading))
+        return false;
+    if (!reading->has_labels)
+        return !reading->has_read_labels || !open_request_is_known_by_labels(request);
+    const char *trace_id = reading->labels.trace_id;
+    bool has_two_traces = request->kind != JVM_REQUEST_HTTP && *request->trace_id && *trace_id;
+    if (has_two_traces && strcmp(request->trace_id, trace_id) != 0)
+        return false;
+    return !open_request_context_changes(tracker, request, reading);
+}
+
 /* Replaces *text with a copy, and returns whether it has changed. An empty value changes nothing. */
 static bool replace_text(char **text, const char *value)
 {
@@ -201,6 +215,20 @@ static void send_report(const struct request_tracker *tracker, struct request_re
     sink->add_request(sink->context, report);
 }
 
+/* The stacks since the latest reading may be those of the next request. So their ticks go to the step before
+ * them. Returns how many steps remain. */
+static uint32_t drop_doubtful_steps(const struct open_request *request, struct open_step *steps,
+                                    uint32_t count)
+{
+    uint32_t last = 0;
+    uint64_t end_tick = request->first_tick + steps[0].ticks;
+    while (last + 1 < count && end_tick <= request->confirmed_tick)
+        end_tick += steps[++last].ticks;
+    for (uint32_t i = last + 1; i < count; i++)
+        steps[last].ticks += steps[i].ticks;
+    return last + 1;
+}
+
 void open_request_report(const struct request_tracker *tracker, const struct open_request *request,
                          const struct request_ending *ending, const struct batch_sink *sink)
 {
@@ -220,15 +248,20 @@ void open_request_report(const struct request_tracker *tracker, const struct ope
         .counted_endpoint = request->endpoint,
     };
     struct open_step steps[MAX_REQUEST_STEPS];
-    if (ending->last_step) {
+    if (ending->last_step || request->is_in_doubt) {
         for (uint16_t i = 0; i < request->steps.count; i++)
             steps[i] = request->steps.steps[i];
-        steps[report.request.step_count++] = *ending->last_step;
-        report.request.ticks += ending->last_step->ticks;
         report.steps = steps;
     }
-    if (report.request.step_count > 0)
-        send_report(tracker, &report, ending, sink);
+    if (ending->last_step) {
+        steps[report.request.step_count++] = *ending->last_step;
+        report.request.ticks += ending->last_step->ticks;
+    }
+    if (report.request.step_count == 0)
+        return;
+    if (request->is_in_doubt)
+        report.request.step_count = drop_doubtful_steps(request, steps, report.request.step_count);
+    send_report(tracker, &report, ending, sink);
 }
 
 void report_single_wait(const struct request_tracker *tracker, uint64_t first_tick, unsigned flags,

@@ -81,6 +81,16 @@ bool open_request_has_left_trace(struct open_request *request, const struct requ
 bool open_request_context_changes(const struct request_tracker *tracker, const struct open_request *request,
                                   const struct request_reading *reading);
 
+/* Whether only its labels tell the request from the thread's next. */
+static inline bool open_request_is_known_by_labels(const struct open_request *request)
+{
+    return request->kind == JVM_REQUEST_UNKNOWN && (*request->trace_id || request->own_context);
+}
+
+/* Whether the reading shows this request, with the trace id and the context that it has so far. */
+bool open_request_is_confirmed_by(const struct request_tracker *tracker, const struct open_request *request,
+                                  const struct request_reading *reading);
+
 /* Takes the labels that the reading has. A label stays if it is absent from later readings. */
 void open_request_update_labels(struct request_tracker *tracker, struct open_request *request,
                                 const struct request_reading *reading);

@@ -352,19 +352,13 @@ static struct lock_chain *find_for_result(struct lock_owners *owners, const stru
 }
 
 struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
-                                    uint32_t pool, struct thread_snapshot snapshot,
+                                    uint32_t pool, uint32_t stack, const struct jvm_lock *lock,
                                     struct lock_chain *earlier)
 {
-    struct jvm_lock lock;
-    enum jvm_lookup_result lookup = jvm_lock_awaited(waiter, jvm_wait_of(snapshot.contention), &lock);
-    if (lookup == JVM_GC_ACTIVE)
-        return earlier;
-    if (lookup != JVM_FOUND)
-        return NULL;
-    struct wait_place place = {.pool = pool, .stack = snapshot.stack};
-    if (lock.kind == JVM_LOCK_TASK || lock.kind == JVM_LOCK_THREAD)
-        return find_for_result(owners, waiter, place, &lock, earlier);
-    return find_for_lock(owners, waiter, place, &lock, earlier);
+    struct wait_place place = {.pool = pool, .stack = stack};
+    if (lock->kind == JVM_LOCK_TASK || lock->kind == JVM_LOCK_THREAD)
+        return find_for_result(owners, waiter, place, lock, earlier);
+    return find_for_lock(owners, waiter, place, lock, earlier);
 }
 
 void lock_owners_add_stats(const struct lock_owners *owners, struct lock_owner_stats *sum)

@@ -23,12 +23,12 @@ bool lock_owners_collect(struct lock_owners *owners);
 
 void lock_owners_begin_pass(struct lock_owners *owners, int64_t now_ns);
 
-/* The chain that begins with the lock that waiter waits for, or NULL if there is none. The pointer stays the
- * same while the labels of all hops do. Retain it to keep it beyond the next call. `pool` is the waiter's.
- * `earlier` is the waiter's previous result or NULL, and is returned again while the GC keeps us from reading
- * the lock. */
+/* The chain that begins with the lock, or NULL if there is none. The pointer stays the same while the labels
+ * of all hops do. Retain it to keep it beyond the next call. The caller must have seen the waiter in `stack`
+ * both before and after it read the lock. `pool` is the waiter's, and `earlier` its previous result or NULL.
+ */
 struct lock_chain *lock_owners_find(struct lock_owners *owners, const struct jvm_thread *waiter,
-                                    uint32_t pool, struct thread_snapshot snapshot,
+                                    uint32_t pool, uint32_t stack, const struct jvm_lock *lock,
                                     struct lock_chain *earlier);
 
 struct lock_owner_stats {

@@ -277,8 +277,21 @@ static struct request_tag tag_of(const struct open_request *request, uint64_t id
                                 .context = request->context};
 }
 
+/* If the reading does not show the followed request, the stack may be that of another, which came and went
+ * since this pass checked. So it counts only if the request was last sampled in that very stack. */
+static bool is_stack_of_request(const struct vthread_requests *requests, const struct followed *followed,
+                                const struct request_reading *reading, uint32_t stack)
+{
+    if (!followed->has_identity || open_request_has_identity(followed->request, reading))
+        return true;
+    const struct step_list *steps = &followed->request->steps;
+    return followed->alive_tick == last_tick_of(requests->pass) && steps->count > 0 &&
+           steps->steps[steps->count - 1].sample.snapshot.stack == stack;
+}
+
 struct request_tag vthread_requests_tag(struct vthread_requests *requests, const struct jvm_thread *thread,
-                                        filter_bits matches, double weight, double chance, int64_t walked_ns)
+                                        uint32_t stack, filter_bits matches, double weight, double chance,
+                                        int64_t walked_ns)
 {
     struct request_tracker *tracker = requests->tracker;
     /* Mounted threads are all sampled. To keep a request's shares right, they count with the others' chance.
@@ -297,6 +310,8 @@ struct request_tag vthread_requests_tag(struct vthread_requests *requests, const
     bool has_gone_on = began_later || reading.request.kind == JVM_REQUEST_BETWEEN;
     if (followed && !has_gone_on)
         apply_reading(requests, followed, &reading);
+    if (followed && followed->request && !is_stack_of_request(requests, followed, &reading, stack))
+        return tag_of(NULL, 0);
     if (followed && followed->request)
         return tag_of(followed->request, is_step ? followed->id : 0);
     if (!reading_has_failed(&reading) && reading.request.kind != JVM_REQUEST_BETWEEN && !began_later)

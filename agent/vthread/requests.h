@@ -33,10 +33,10 @@ struct request_tag {
 };
 
 /* For a thread that has just been walked, and is not idle. weight is as in struct jvm_visitor, and chance is
- * that which an unmounted thread had in this pass. walked_ns is when its walk began, or 0 if that is
- * still to come. */
+ * that which an unmounted thread had in this pass. walked_ns is when its walk began. */
 struct request_tag vthread_requests_tag(struct vthread_requests *requests, const struct jvm_thread *thread,
-                                        filter_bits matches, double weight, double chance, int64_t walked_ns);
+                                        uint32_t stack, filter_bits matches, double weight, double chance,
+                                        int64_t walked_ns);
 
 /* Call it after vthread_requests_tag, during the same visit of the thread. Calls into the JVM. */
 void vthread_requests_hold_thread(struct vthread_requests *requests);

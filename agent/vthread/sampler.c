@@ -135,6 +135,7 @@ static void sample_virtual_thread(struct vthread_sampler *sampler, struct jvm_th
         .chance = sampler->chance,
         .outcome = outcome,
         .stack = &sampler->stack,
+        .fingerprint = &sampler->fingerprint,
         .walked_ns = walked_ns,
     };
     struct jvm_peer peer;

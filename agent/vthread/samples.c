@@ -152,19 +152,36 @@ static void tag_sample(struct vthread_requests *requests, struct vthread_sample 
     if (thread_snapshot_is_idle(sample->snapshot))
         vthread_requests_note_idle(requests, walk->thread, sample->snapshot.stack);
     else
-        sample->request = vthread_requests_tag(requests, walk->thread, walk->matches, walk->weight,
-                                               walk->chance, walked_ns);
+        sample->request = vthread_requests_tag(requests, walk->thread, sample->snapshot.stack, walk->matches,
+                                               walk->weight, walk->chance, walked_ns);
 }
 
-/* No state is kept for a virtual thread, so the search for deadlocks begins at the locks that samples find.
- */
-static void report_waiter(const struct batch_sink *sink, const struct vthread_walk *walk,
-                          enum contention contention)
+/* A virtual thread has no fingerprint, so it is walked again. */
+static bool is_still_in_stack(struct stack_table *stacks, const struct vthread_walk *walk, uint32_t stack)
+{
+    struct jvm_thread thread = *walk->thread;
+    if (jvm_walk_remote(&thread, NULL, walk->stack, walk->fingerprint) != JVM_STACK)
+        return false;
+    return snapshot_of_walk(stacks, &thread, JVM_STACK, walk->stack).stack == stack;
+}
+
+/* False if the thread has moved since its walk, as it may while we wait for the sampler lock. What it waits
+ * for now would then belong to another stack. */
+static bool add_chain(const struct sampler_config *config, struct vthread_sample *sample,
+                      const struct vthread_walk *walk)
 {
     struct jvm_lock lock;
-    if (sink->add_virtual_waiter &&
-        jvm_lock_awaited(walk->thread, jvm_wait_of(contention), &lock) == JVM_FOUND)
-        sink->add_virtual_waiter(sink->context, &lock, walk->matches);
+    if (jvm_lock_awaited(walk->thread, jvm_wait_of(sample->snapshot.contention), &lock) != JVM_FOUND)
+        return true;
+    if (!is_still_in_stack(config->stacks, walk, sample->snapshot.stack))
+        return false;
+    sample->lock = lock_chain_retain(
+        lock_owners_find(config->owners, walk->thread, sample->pool, sample->snapshot.stack, &lock, NULL));
+    /* No state is kept for a virtual thread, so the search for deadlocks begins at the locks that samples
+     * find. */
+    if (config->sink.add_virtual_waiter)
+        config->sink.add_virtual_waiter(config->sink.context, &lock, walk->matches);
+    return true;
 }
 
 static struct thread_snapshot snapshot_with_peer(const struct sampler_config *config,
@@ -214,21 +231,19 @@ bool vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
     samples->list = sample;
     sample->pool = label_texts_intern(config->texts, walk->pool);
     int64_t walked_ns = walk->walked_ns;
+    bool has_moved = false;
     if (walk->outcome == JVM_RUNNING) {
         walked_ns = monotonic_ns();
         signal_carrier(config->stacks, sample, walk);
     } else {
         sample->snapshot = snapshot_with_peer(config, walk);
         if (sample->snapshot.contention && config->owners)
-            sample->lock = lock_chain_retain(
-                lock_owners_find(config->owners, walk->thread, sample->pool, sample->snapshot, NULL));
-        if (sample->snapshot.contention && config->owners)
-            report_waiter(&config->sink, walk, sample->snapshot.contention);
+            has_moved = !add_chain(config, sample, walk);
     }
     sample->name = label_texts_intern(config->texts, walk->name);
     if (samples->requests)
         tag_sample(samples->requests, sample, walk, walked_ns);
-    return walk->outcome == JVM_STACK &&
+    return walk->outcome == JVM_STACK && !has_moved &&
            watched_threads_want(&samples->watched, walk->thread->virtual.serial, sample->pool,
                                 sample->snapshot, is_rarely_picked(config, walk));
 }

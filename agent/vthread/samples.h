@@ -28,7 +28,8 @@ struct vthread_walk {
     double weight;                /* how many threads it represents */
     double chance;                /* that which an unmounted thread had to be picked */
     enum jvm_walk_result outcome; /* with JVM_RUNNING, its carrier will be signalled */
-    const struct jvm_stack *stack;
+    struct jvm_stack *stack;      /* with fingerprint, the buffers of the walk, which may be repeated */
+    struct jvm_fingerprint *fingerprint;
     int64_t walked_ns;           /* when the walk began */
     const struct jvm_peer *peer; /* NULL unless the thread waits for I/O */
     enum jvm_peer_result peer_result;

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/oom.h"
+#include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/vthread.h"
 #include "jvmti/hotspot/zgc_forwarding.h"
 #include "jvmti/hotspot/zgc_heal.h"
@@ -25,12 +26,20 @@ static uintptr_t runnable_of(const struct jvm_thread *thread, uintptr_t object)
     return object_follow(heap_object_field(continuation, vthread_layout.target), "val$task");
 }
 
+/* If the thread has ended since the pass began, a new one may have its JavaThread's address. */
+static uintptr_t platform_thread_object(const struct jvm_thread *thread)
+{
+    uintptr_t object = heap_thread_object(thread->id);
+    atomic_thread_fence(memory_order_acquire); /* the object is read before the tid */
+    return java_thread_tid(thread->id) == thread->tid ? object : OOP_NEEDS_BARRIER;
+}
+
 /* The address in `thread` may be from before the latest collection. If the virtual thread is mounted, its
  * carrier has the new one. */
 static uintptr_t thread_object(const struct jvm_thread *thread, uint32_t gcs)
 {
     if (!thread->virtual.serial)
-        return heap_thread_object(thread->id);
+        return platform_thread_object(thread);
     struct jvm_virtual found = thread->virtual;
     if (found.gc_count != gcs && (!thread->id || vthread_mounted_on(thread->id, &found) != JVM_FOUND))
         return OOP_NEEDS_BARRIER;

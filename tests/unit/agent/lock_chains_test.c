@@ -56,6 +56,15 @@ START_TEST(an_unmoved_waiter_follows_the_end_of_its_chain)
 }
 END_TEST
 
+START_TEST(a_stack_never_gets_the_owner_of_the_next_wait)
+{
+    add_chain(1);
+    fake_threads[WAITER].moves_on_lock_read = 51;
+    fixture_passes(3);
+    ck_assert_str_eq(fixture_summary(), "w blocked: 1, w blocked on L1 held by o1 outside io in m1: 2");
+}
+END_TEST
+
 START_TEST(a_cycle_ends_each_chain_that_enters_it)
 {
     add_chain(2);
@@ -214,6 +223,7 @@ static Suite *lock_chains_suite(void)
     tcase_add_checked_fixture(tests, fixture_open, fixture_close);
     tcase_set_timeout(tests, 60);
     tcase_add_test(tests, an_unmoved_waiter_follows_the_end_of_its_chain);
+    tcase_add_test(tests, a_stack_never_gets_the_owner_of_the_next_wait);
     tcase_add_test(tests, a_cycle_ends_each_chain_that_enters_it);
     tcase_add_test(tests, an_owner_that_has_just_got_its_next_lock_is_no_cycle);
     tcase_add_loop_test(tests, a_chain_is_cut_only_beyond_the_limit, 0, 2);

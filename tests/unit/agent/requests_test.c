@@ -152,6 +152,34 @@ START_TEST(a_request_whose_only_reading_was_dropped_is_counted_as_unseen)
 }
 END_TEST
 
+START_TEST(a_request_never_gets_a_step_of_the_next)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_TASK, 1);
+    stay(1, 3);
+    begin(JVM_REQUEST_UNREADABLE, 0);
+    stay(2, 1);
+    begin(JVM_REQUEST_TASK, 2);
+    stay(3, 2);
+    expect_requests("task 1+4: m1*4; task 5+2 open: m3*2");
+}
+END_TEST
+
+START_TEST(a_request_never_reuses_the_running_stack_of_an_earlier_one)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_TASK, 1);
+    fake_threads[WORKER].in_java = true;
+    stay(1, 3);
+    begin(JVM_REQUEST_TASK, 2);
+    fake_threads[WORKER].signal_finds = -2;
+    stay(2, 4);
+    fake_threads[WORKER].in_java = false;
+    stay(IDLE, 1);
+    expect_requests("task 1+3: m1*3; task 4+4: m2*4");
+}
+END_TEST
+
 START_TEST(a_better_endpoint_replaces_an_earlier_one)
 {
     stay(IDLE, 1);
@@ -187,6 +215,17 @@ START_TEST(trace_ids_divide_a_stretch)
     set_trace("");
     fixture_passes(5);
     expect_requests("trace 0+3 or more aa: m1*3; trace 3+5 bb: m1*5");
+}
+END_TEST
+
+START_TEST(a_stack_whose_trace_was_not_read_is_no_step_of_the_last_trace)
+{
+    set_trace("aa");
+    stay(1, 3);
+    set_trace("");
+    stay(2, 1);
+    stay(IDLE, 1);
+    expect_requests("trace 0+4 or more aa: m1*4");
 }
 END_TEST
 
@@ -238,6 +277,22 @@ START_TEST(a_thread_that_moved_before_a_pause_has_labels_only_if_its_request_goe
     fake->request.kind = JVM_REQUEST_PAUSED;
     stay(2, 20);
     begin(JVM_REQUEST_HTTP, _i == 0 ? 1 : 2);
+    stay(3, 1);
+    ck_assert_str_eq(fixture_summary(), _i == 0 ? "w waiting idle: 1, w waiting in /a: 24"
+                                                : "w waiting idle: 1, w waiting in /a: 3, w waiting: 21");
+}
+END_TEST
+
+START_TEST(a_thread_that_moved_before_a_pause_has_labels_only_if_its_trace_goes_on)
+{
+    stay(IDLE, 1);
+    set_trace("aa");
+    set_endpoint(JVM_ENDPOINT_SPAN, "/a");
+    stay(1, 3);
+    fake->request.kind = JVM_REQUEST_PAUSED;
+    stay(2, 20);
+    begin(JVM_REQUEST_UNKNOWN, 0);
+    set_trace(_i == 0 ? "aa" : "bb");
     stay(3, 1);
     ck_assert_str_eq(fixture_summary(), _i == 0 ? "w waiting idle: 1, w waiting in /a: 24"
                                                 : "w waiting idle: 1, w waiting in /a: 3, w waiting: 21");
@@ -317,14 +372,18 @@ static Suite *requests_suite(void)
     tcase_add_test(tests, a_long_request_among_many_ends_at_the_right_tick);
     tcase_add_test(tests, a_stack_never_gets_the_labels_of_the_next_request);
     tcase_add_test(tests, a_request_whose_only_reading_was_dropped_is_counted_as_unseen);
+    tcase_add_test(tests, a_request_never_gets_a_step_of_the_next);
+    tcase_add_test(tests, a_request_never_reuses_the_running_stack_of_an_earlier_one);
     tcase_add_test(tests, a_better_endpoint_replaces_an_earlier_one);
     tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);
+    tcase_add_test(tests, a_stack_whose_trace_was_not_read_is_no_step_of_the_last_trace);
     tcase_add_test(tests, trace_ids_divide_a_stretch);
     tcase_add_test(tests, ticks_that_could_not_be_read_do_not_lengthen_a_request);
     tcase_add_loop_test(tests, a_late_pass_makes_no_quick_request_slow, 0, 2);
     tcase_add_test(tests, a_request_lasts_through_a_pause);
     tcase_add_loop_test(tests, a_thread_that_moved_before_a_pause_has_labels_only_if_its_request_goes_on, 0,
                         2);
+    tcase_add_loop_test(tests, a_thread_that_moved_before_a_pause_has_labels_only_if_its_trace_goes_on, 0, 2);
     tcase_add_test(tests, a_request_of_many_steps_keeps_its_length_and_its_shares);
     tcase_add_test(tests, one_long_wait_is_told_from_many_short_ones_in_the_same_stack);
     tcase_add_test(tests, a_single_wait_ends_with_its_stack);

@@ -40,11 +40,11 @@ static void pass(int count)
 /* Samples the thread in the latest pass. Returns the sample's endpoint. */
 static const char *sample_in(const char *function, double chance)
 {
-    struct request_tag tag = vthread_requests_tag(requests, &thread, 1, 1 / chance, chance, WALKED_NS);
+    uint32_t stack = call_tree_push(stack_table_tree(fixture.stacks), STACK_ROOT,
+                                    &(struct profile_frame){function, "", 0});
+    struct request_tag tag = vthread_requests_tag(requests, &thread, stack, 1, 1 / chance, chance, WALKED_NS);
     vthread_requests_hold_thread(requests);
-    struct thread_sample sample = {.snapshot.stack =
-                                       call_tree_push(stack_table_tree(fixture.stacks), STACK_ROOT,
-                                                      &(struct profile_frame){function, "", 0})};
+    struct thread_sample sample = {.snapshot.stack = stack};
     vthread_requests_label(requests, &tag, &sample, (struct tick_range){tick - 1, 1}, /* is_final: */ true);
     return label_texts_get(&fixture.texts, sample.endpoint);
 }
@@ -119,7 +119,7 @@ START_TEST(a_task_with_idle_time_is_no_long_request_between_its_samples)
 }
 END_TEST
 
-START_TEST(a_sample_has_no_label_of_a_request_that_began_after_its_walk)
+START_TEST(a_sample_has_no_label_if_another_request_may_have_begun)
 {
     struct fake_request *fake = &fake_requests[SERIAL];
     pass(2);
@@ -130,6 +130,9 @@ START_TEST(a_sample_has_no_label_of_a_request_that_began_after_its_walk)
     pass(1);
     fake->request = (struct jvm_request){.kind = JVM_REQUEST_HTTP, .serial = 2, .start_ns = WALKED_NS + 1};
     fake->labels = (struct jvm_request_labels){.endpoint_kind = JVM_ENDPOINT_ROUTE, .endpoint = "/b"};
+    if (_i == 2)
+        fake->request = (struct jvm_request){.kind = JVM_REQUEST_UNREADABLE};
+    ck_assert_pstr_eq(sample_in("m2", 1), NULL);
     ck_assert_pstr_eq(sample_in("m1", 1), _i ? "/a" : NULL);
 }
 END_TEST
@@ -144,7 +147,7 @@ static Suite *vthread_requests_suite(void)
     tcase_add_test(tests, the_next_http_request_of_a_thread_ends_the_last);
     tcase_add_test(tests, a_virtual_workers_earlier_tasks_are_not_counted_again);
     tcase_add_loop_test(tests, a_task_with_idle_time_is_no_long_request_between_its_samples, 0, 2);
-    tcase_add_loop_test(tests, a_sample_has_no_label_of_a_request_that_began_after_its_walk, 0, 2);
+    tcase_add_loop_test(tests, a_sample_has_no_label_if_another_request_may_have_begun, 0, 3);
     suite_add_tcase(suite, tests);
     return suite;
 }

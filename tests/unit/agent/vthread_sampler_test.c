@@ -1,4 +1,4 @@
-/* Samples virtual threads, on the fake JVM, while memory is short. */
+/* Samples virtual threads, on the fake JVM, while memory is short or while they move. */
 #include <stdlib.h>
 
 #include "agent/vthread/sampler.h"
@@ -13,12 +13,13 @@
 enum { THREADS = 3, PASSES = 4 };
 
 static struct error err;
-static uint64_t ticks;
+static uint64_t ticks, ticks_with_lock;
 
 static void count_ticks(void *context, const struct sample_batch *batch)
 {
     (void)context;
     ticks += batch->ticks;
+    ticks_with_lock += batch->labels.values[LABEL_LOCK] ? batch->ticks : 0;
 }
 
 static void make_passes(struct vthread_sampler *sampler)
@@ -70,7 +71,7 @@ static bool sample_with_failing_allocations(long successes, long failures)
     return ran_out;
 }
 
-START_TEST(no_sample_is_lost_without_a_note)
+static void set_up_waiter(void)
 {
     ck_assert(log_open("log", &err));
     fake_clock_begin();
@@ -78,6 +79,11 @@ START_TEST(no_sample_is_lost_without_a_note)
     fake_threads[1].activity = JVM_MONITOR_ENTER;
     fake_threads[1].lock = 1;
     fake_locks[1].owner = THREADS + 1;
+}
+
+START_TEST(no_sample_is_lost_without_a_note)
+{
+    set_up_waiter();
     long successes = 0;
     while (sample_with_failing_allocations(successes, _i ? 10 : 1))
         successes++;
@@ -87,11 +93,23 @@ START_TEST(no_sample_is_lost_without_a_note)
 }
 END_TEST
 
+START_TEST(a_stack_never_gets_the_owner_of_the_next_wait)
+{
+    set_up_waiter();
+    fake_threads[1].moves_on_lock_read = 7;
+    sample_with_failing_allocations(0, 0);
+    fake_clock_end();
+    ck_assert_uint_eq(ticks_with_lock, PASSES - 1);
+    log_open(NULL, &err);
+}
+END_TEST
+
 static Suite *vthread_sampler_suite(void)
 {
     TCase *tests = tcase_create("sampler-vthreads");
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
     tcase_add_loop_test(tests, no_sample_is_lost_without_a_note, 0, 2);
+    tcase_add_test(tests, a_stack_never_gets_the_owner_of_the_next_wait);
     Suite *suite = suite_create("sampler-vthreads");
     suite_add_tcase(suite, tests);
     return suite;

@@ -106,6 +106,8 @@ bool jvm_cpu_times(pid_t tid, struct jvm_cpu_times *times)
 enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, enum jvm_wait wait,
                                         struct jvm_lock *lock)
 {
+    if (fake_threads[thread->id].moves_on_lock_read)
+        fake_move((int)thread->id, fake_threads[thread->id].moves_on_lock_read);
     *lock = (struct jvm_lock){.address = (uintptr_t)fake_threads[thread->id].lock,
                               .is_monitor = wait == JVM_WAIT_MONITOR};
     if (!lock->address)

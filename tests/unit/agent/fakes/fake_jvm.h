@@ -17,6 +17,7 @@ struct fake_thread {
     /* If not 0, the place at which a signal finds it: N for place N in Java code, -N for N in native code. */
     _Atomic int signal_finds;
     _Atomic int moves_on_read;          /* if not 0, the place to which it moves while its activity is read */
+    _Atomic int moves_on_lock_read;     /* likewise, just before its lock is read */
     _Atomic int failing_walks;          /* so many more remote walks return JVM_MOVED */
     _Atomic enum jvm_activity activity; /* outside Java code */
     _Atomic int lock;                   /* the index of the lock that it is entering; 0 for none */
