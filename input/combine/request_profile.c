@@ -180,6 +180,8 @@ static bool fill_profile(struct narrowing *narrowing, struct error *err)
                           .recounts_pool = recount_any_pool};
     if (!profile_merge(to, from, &merge, err))
         return false;
+    if (profile_saw_oom(to))
+        return fail(err, "out of memory for the requests");
     if (!profile_fits_read_limit(to) || to->totals.ticks > most_ticks(to->times.interval_ns))
         return fail(err, "the requests do not fit into a profile");
     return add_note(narrowing, err);

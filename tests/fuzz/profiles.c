@@ -33,6 +33,15 @@ static size_t count_requests(const struct profile *profile)
     return count;
 }
 
+static size_t count_hangs(const struct profile *profile)
+{
+    size_t count = 0;
+    struct hang hang;
+    for (size_t cursor = 0; profile_next_hang(profile, &cursor, &hang);)
+        count++;
+    return count;
+}
+
 static void check_read_back(const struct profile *profile, enum format format)
 {
     uint64_t ticks = profile_totals(profile).ticks;
@@ -41,8 +50,10 @@ static void check_read_back(const struct profile *profile, enum format format)
     struct profile *back = profile_read(written.path, profile_times(profile).interval_ns, &err);
     require(back, err.message);
     require(profile_totals(back).ticks == ticks, "the total is read back");
-    if (format == FORMAT_PPROF)
+    if (format == FORMAT_PPROF) {
         require(count_requests(back) == count_requests(profile), "the requests are read back");
+        require(count_hangs(back) == count_hangs(profile), "the hangs are read back");
+    }
     profile_free(back);
 }
 

@@ -1,11 +1,9 @@
 /* Memory runs out in a real JVM: the Nth allocation of a cycle of start, ticks, dump and stop fails. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "tests/jvm/oom_inject/allocator.h"
+#include "tests/jvm/harness/allocator.h"
 #include "tests/jvm/suites.h"
 
 enum {
@@ -28,16 +26,6 @@ static struct jvm *jvm;
 static struct allocator *allocator;
 static FILE *jvm_log;
 static long nth; /* the allocation that fails; 0 for none */
-
-static struct allocator *share_allocator(void)
-{
-    int file = open(ALLOCATOR_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    ck_assert(file >= 0 && ftruncate(file, sizeof *allocator) == 0);
-    struct allocator *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    ck_assert(shared != MAP_FAILED);
-    close(file);
-    return shared;
-}
 
 static bool has_failed(void)
 {
@@ -246,6 +234,16 @@ START_TEST(allocations_fail_with_owners_pools_and_idle_frames)
 }
 END_TEST
 
+/* Deadlocks and incidents take seconds, which is too long for each N. The soak reaches those. */
+START_TEST(allocations_fail_with_executors_requests_and_triggers)
+{
+    sweep(&(struct scenario){
+        "Awaited.standStill",
+        {"filter=^(w-future|w-linked|linked|w-named.*)$", "context=mdc:user", "trigger=deadlock"},
+        .landmarks = {"[w-future];", "[linked];"}});
+}
+END_TEST
+
 START_TEST(allocations_fail_with_native_frames)
 {
     sweep(&(struct scenario){"Pools.park web 1",
@@ -274,6 +272,7 @@ Suite *out_of_memory_suite(void)
 {
     Suite *suite = suite_create("out_of_memory");
     add_test(suite, allocations_fail_with_owners_pools_and_idle_frames);
+    add_test(suite, allocations_fail_with_executors_requests_and_triggers);
     add_test(suite, allocations_fail_with_native_frames);
     add_test(suite, allocations_fail_with_the_command);
     if (test_env.jdk_version >= 21)

@@ -5,8 +5,13 @@
 #include "base/hash.h"
 #include "input/read.h"
 #include "output/format.h"
+#include "profile/pause_figures.h"
+#include "profile/queue_figures.h"
 #include "profile/request/latency.h"
 #include "profile/time/timeline.h"
+#include "profile/trigger_reasons.h"
+#include "profile/wait/chain.h"
+#include "profile/wait/hangs.h"
 
 struct dice {
     uint64_t seed, rolls;
@@ -109,13 +114,13 @@ static void add_random_request(struct profile *profile, struct dice *dice, uint3
         profile_add_request(profile, LIST_OF_WAITS, &request);
 }
 
-struct profile *random_recording(uint64_t seed)
+static struct profile *random_profile(uint64_t seed, int most_samples)
 {
     struct dice dice = {seed, 0};
     struct profile *profile = new_profile(64 << 20);
     int ticks = 1 + (int)roll(&dice, seed % 3 ? 3000 : 100000);
     profile_begin_timeline(profile, seed % 5 ? 10 : 0);
-    for (uint32_t samples = 1 + roll(&dice, 60); samples > 0; samples--) {
+    for (uint32_t samples = 1 + roll(&dice, most_samples); samples > 0; samples--) {
         struct profile_labels labels = random_labels(profile, &dice);
         uint32_t stack = random_stack(profile, &dice);
         for (uint32_t spans = 1 + roll(&dice, 4); spans > 0; spans--) {
@@ -138,6 +143,83 @@ struct profile *random_recording(uint64_t seed)
     profile_set_times(profile, &(struct profile_times){TICK_NS, START_NS, ticks * TICK_NS});
     struct error err;
     ck_assert(profile_comment(profile, PROFILE_NOTE "made up", &err));
+    return profile;
+}
+
+struct profile *random_recording(uint64_t seed)
+{
+    return random_profile(seed, 60);
+}
+
+static void add_random_chain(struct profile *profile, struct dice *dice, struct tick_range when)
+{
+    struct chain chain = {.count = 2 + roll(dice, 2)};
+    for (struct hop *hop = chain.hops; hop < chain.hops + chain.count; hop++) {
+        hop->kind = roll(dice, HOP_KINDS);
+        hop->is_inferred = roll(dice, 2);
+        hop->total = hop->kind == HOP_CONNECTION || hop->kind == HOP_READER ? 4 : 0;
+        hop->target = (struct profile_lock){.type = "a.Lock", .owner_pool = random_name(dice)};
+        hop->target.owner_state = roll(dice, STATE_COUNT);
+        hop->target.owner_stack = random_stack(profile, dice);
+        hop->target.owner_peer = hop->target.owner_state == STATE_IO ? "10.0.0.7:5432" : NULL;
+    }
+    chain.hops[chain.count - 1].end = roll(dice, CHAIN_ENDS);
+    struct profile_labels labels = {.pool = "web-*", .state = STATE_WAITING, .lock = chain.hops[0].target};
+    labels.chain = chain_add(profile, &chain);
+    profile_add_during(profile, &labels, random_stack(profile, dice), when.length, when);
+    labels =
+        (struct profile_labels){.pool = "web-*", .state = STATE_IO, .peer = ":8080", .peer_accepted = true};
+    profile_add_during(profile, &labels, random_stack(profile, dice), when.length, when);
+}
+
+static void add_random_hang(struct profile *profile, struct dice *dice, enum hang_kind kind,
+                            struct tick_range when)
+{
+    struct hang_row rows[2];
+    for (int i = 0; i < COUNT_OF(rows); i++) {
+        rows[i] = (struct hang_row){
+            .thread = "web-1", .pool = "web-*", .lock = "a.Lock", .owner = "db-1", .threads = 2};
+        rows[i].state = roll(dice, 2) ? STATE_BLOCKED : STATE_IO;
+        rows[i].peer = rows[i].state == STATE_IO ? "10.0.0.7:5432" : NULL;
+        rows[i].wait = roll(dice, HANG_WAITS);
+        rows[i].stack = push_function(profile, random_stack(profile, dice), "a.Cart.add");
+    }
+    struct hang hang = {.id = 1 + kind, .kind = kind, .threads = 4, .row_count = 2, .rows = rows};
+    hang.first_tick = (int64_t)when.first_tick - roll(dice, 1000);
+    hang.end_tick = (int64_t)(when.first_tick + when.length);
+    hang.is_open = roll(dice, 2);
+    hang.held_up = kind == HANG_DEADLOCK ? roll(dice, 3) : 0;
+    profile_add_hang(profile, &hang);
+}
+
+static void add_random_figures(struct profile *profile, struct dice *dice, struct tick_range when)
+{
+    const struct figure_key of_jvm[] = {{FIGURE_PAUSES, "full GC (System.gc())", NULL},
+                                        {FIGURE_PAUSES, PAUSE_OTHER, NULL},
+                                        {FIGURE_PAUSES_WATCHED, WATCHED_ALL, NULL},
+                                        {FIGURE_THROTTLED_PERIODS, NULL, NULL},
+                                        {FIGURE_THROTTLED_TIME, NULL, NULL},
+                                        QUEUE_READ_TIME_KEY};
+    for (int i = 0; i < COUNT_OF(of_jvm) + QUEUE_FIGURES; i++) {
+        struct figure_key key = i < QUEUE_FIGURES ? queue_figure_key(i, "web-*") : of_jvm[i - QUEUE_FIGURES];
+        uint64_t value = 1 + roll(dice, 1 << 28);
+        profile_add_figure(profile, &key, (struct figure){1 + roll(dice, 1 << 16), value, value}, when);
+    }
+}
+
+struct profile *random_incident(uint64_t seed)
+{
+    struct dice dice = {~seed, 0};
+    struct profile *profile = random_profile(seed, 3);
+    int ticks = (int)(profile_times(profile).duration_ns / TICK_NS);
+    struct tick_range when = {.length = 1 + roll(&dice, ticks < 20 ? ticks : 20)};
+    when.first_tick = (uint64_t)ticks - when.length;
+    add_random_chain(profile, &dice, when);
+    add_random_hang(profile, &dice, HANG_STUCK, when);
+    add_random_hang(profile, &dice, HANG_DEADLOCK, when);
+    add_random_figures(profile, &dice, when);
+    struct error err;
+    ck_assert(profile_add_trigger_reason(profile, "deadlock of 4 threads", &err));
     return profile;
 }
 

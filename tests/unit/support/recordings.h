@@ -8,8 +8,11 @@
 #define START_NS (1700000000 * NS_PER_S)
 #define TICK_NS (10 * NS_PER_MS)
 
-/* Has some of all that a profile can hold, and a timeline unless seed is a multiple of 5. */
+/* Has samples, locks and requests, and a timeline unless seed is a multiple of 5. */
 struct profile *random_recording(uint64_t seed);
+
+/* The same with only a few samples, but with peers, chains, hangs, queues, pauses and a trigger's reason. */
+struct profile *random_incident(uint64_t seed);
 
 /* Writes the format of path's ending. Returns the writer's warning, or NULL. */
 const char *save(const struct profile *profile, const char *path);
