@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs mixed workloads under random requests, and fails on a crash, a hang, growth or time that does not add up.
-# docs/reliability.md has the method.
+# Runs mixed workloads under random requests, and fails on a crash, a hang, growth, a wrong label or time that does not
+# add up. docs/reliability.md has the method.
 set -euo pipefail
 
 usage() {
@@ -61,5 +61,5 @@ mkdir -p "$copy/build/test-jvm"
 cp -r build/{libwallprof.so,wallprof,soak,java-test*} "$copy/build"
 cp build/test-jvm/*.so "$copy/build/test-jvm"
 echo "seed $seed, in $copy; to repeat a round, give 0 minutes, its seed and the same other options"
-(cd "$copy" && SERVER_CLASS_PATH=. build/soak/run $((minutes * 60)) "$seed" "${targets[@]}")
+(cd "$copy" && SERVER_CLASS_PATH=$(<build/soak/class-path) build/soak/run $((minutes * 60)) "$seed" "${targets[@]}")
 rm -r "$copy"

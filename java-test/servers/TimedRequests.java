@@ -25,7 +25,7 @@ final class TimedRequests {
     static final String CONTEXT_PATH = "/shop";
     private static final String SPRING_ROUTE =
         "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";
-    private static final String[] KINDS = {"orders", "health", "files", "traced", "named", "plain", "later"};
+    static final String[] KINDS = {"orders", "health", "files", "traced", "named", "plain", "later"};
 
     private static final class Timing {
         String kind;
@@ -105,13 +105,13 @@ final class TimedRequests {
         Threads.parkUntil(untilNs);
     }
 
-    private static String request(int number, String kind) {
+    static String request(int number, String kind) {
         String path = kind.equals("health") ? "/health" : "/" + kind + "/" + number + ";jsessionid=secret";
         return "GET " + CONTEXT_PATH + path + "?secret=" + number + " HTTP/1.1\r\nHost: localhost\r\n\r\n";
     }
 
     /** Each answer ends with its only "~". */
-    private static void readAnswer(InputStream in) throws IOException {
+    static void readAnswer(InputStream in) throws IOException {
         for (int c = in.read(); c != '~'; c = in.read()) {
             if (c < 0) {
                 throw new EOFException();
@@ -119,12 +119,20 @@ final class TimedRequests {
         }
     }
 
-    private static int plan(String kind, long lengthNs) {
+    static void planAs(int number, String kind, long lengthNs) {
         Timing timing = new Timing();
         timing.kind = kind;
         timing.plannedNs = lengthNs;
-        int number = NUMBERS.incrementAndGet();
         TIMINGS.put(number, timing);
+    }
+
+    static void forget(int number) {
+        TIMINGS.remove(number);
+    }
+
+    private static int plan(String kind, long lengthNs) {
+        int number = NUMBERS.incrementAndGet();
+        planAs(number, kind, lengthNs);
         return number;
     }
 
@@ -154,7 +162,7 @@ final class TimedRequests {
     }
 
     /** One in twelve takes over 100 ms, and most are shorter than a tick. */
-    private static long randomLengthNs() {
+    static long randomLengthNs() {
         ThreadLocalRandom random = ThreadLocalRandom.current();
         return random.nextInt(12) == 0 ? random.nextLong(105, 150) * Threads.MS
                                        : random.nextLong(8 * Threads.MS);

@@ -12,13 +12,19 @@ final class FullHeap {
      * byte, frees the heap, and makes the file "freed".
      */
     static void fillForAWhile() throws Exception {
+        fillWithin(3600);
+    }
+
+    /** Stops filling after that time, since some collectors struggle for minutes before they refuse. */
+    static void fillWithin(int seconds) throws Exception {
+        long deadlineNs = System.nanoTime() + seconds * 1000 * Threads.MS;
         // While the heap is full, no file can be opened and no call can be linked.
         RandomAccessFile full = new RandomAccessFile("full", "rw");
         full.write('x');
         full.setLength(full.length() - 1);
         Threads.start("hoarder", () -> {
             Thread.sleep(200);
-            fill();
+            fill(deadlineNs);
             full.write('x');
             while (full.length() < 2) {
                 pause();
@@ -35,11 +41,11 @@ final class FullHeap {
         }
     }
 
-    private static void fill() throws InterruptedException {
+    private static void fill(long deadlineNs) throws InterruptedException {
         pause();
         for (int size = 4096; size >= 1; size /= 4) {
             try {
-                while (true) {
+                while (System.nanoTime() < deadlineNs) {
                     Object[] link = new Object[size];
                     link[0] = hoard;
                     hoard = link;

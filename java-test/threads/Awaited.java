@@ -67,7 +67,7 @@ final class Awaited {
         return executor(name, new LinkedBlockingQueue<>());
     }
 
-    private static ForkJoinPool forkJoinPool(String name) {
+    static ForkJoinPool forkJoinPool(String name) {
         return new ForkJoinPool(1, pool -> {
             ForkJoinWorkerThread thread = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
             thread.setName(name);

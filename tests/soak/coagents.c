@@ -79,6 +79,7 @@ static void prepare_embedding(struct launch *launch)
 static void prepare_limits(struct launch *launch)
 {
     launch->wrapper = text_of("prlimit --nofile=32 --sigpending=%d", rng_below(4));
+    test_env.server_jars = ".";
 }
 
 static const struct coagent COAGENTS[] = {
@@ -89,7 +90,7 @@ static const struct coagent COAGENTS[] = {
     /* Sampling is then so slow that, under load, an exit would not wait long enough for the files. */
     {.name = "check-jni", .prepare = prepare_jni_checks, .end = stop_all, .slows_passes = true},
     {.name = "embedded", .prepare = prepare_embedding},
-    {.name = "low-limits", .prepare = prepare_limits},
+    {.name = "low-limits", .prepare = prepare_limits, .has_few_files = true},
     {.name = "async-profiler", .begin = begin_peer, .end = end_peer},
 };
 

@@ -8,6 +8,7 @@ struct coagent {
     void (*prepare)(struct launch *launch); /* each may be NULL */
     void (*begin)(struct jvm *jvm);
     void (*end)(struct jvm *jvm); /* checks that the coagent has done its own work */
+    bool has_few_files;           /* too few for servers and their jars */
     bool slows_passes;            /* a round may then have only a few sampling passes */
 };
 

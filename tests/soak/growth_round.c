@@ -1,9 +1,12 @@
 #include "tests/jvm/harness/attach.h"
 #include "tests/jvm/harness/footprint.h"
+#include "tests/soak/always_on.h"
+#include "tests/soak/labels.h"
 #include "tests/soak/requests.h"
 #include "tests/soak/rng.h"
 #include "tests/soak/rounds.h"
 #include "tests/soak/steady.h"
+#include "tests/soak/traffic.h"
 
 enum { KB = 1024, REQUESTS_A_LAP = 16 };
 
@@ -38,6 +41,8 @@ static void run_lap(struct jvm *jvm)
 {
     rng_seed(lap_seed);
     jvm_call(jvm, "HardStacks.resumeMedley");
+    jvm_call(jvm, "Traffic.resume");
+    always_on_start(jvm);
     for (int i = 0; i < REQUESTS_A_LAP; i++) {
         request_at_random(jvm);
         if (i == 0) /* the first request is a start, which shows that the counter can be read */
@@ -48,15 +53,22 @@ static void run_lap(struct jvm *jvm)
         jvm_call(jvm, "Addons.visitNew 2");
     }
     stop_all(jvm);
+    always_on_stop(jvm);
     await_agent_threads_gone(jvm);
     expect_agent_holds_nothing(jvm);
     jvm_call(jvm, "HardStacks.pauseMedley");
+    traffic_pause(jvm);
     await_trimmed_chunk_pool();
 }
 
 void growth_round(void)
 {
-    struct jvm *jvm = jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
+    struct jvm *jvm =
+        jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener " TRAFFIC_FLAGS});
+    traffic_start(jvm);
+    traffic_add_server(jvm);
+    traffic_pause(jvm);
+    jvm_call(jvm, "Hangs.lockCycles");
     steady_start(jvm);
     jvm_call(jvm, "HardStacks.pauseMedley");
     if (test_env.jdk_version >= 21)
@@ -70,5 +82,7 @@ void growth_round(void)
                                           [RESIDENT_BYTES] = 1024 * KB,
                                           [HEAP_BYTES] = 32 * KB,
                                           [CODE_BYTES] = 32 * KB});
-    jvm_finish(jvm);
+    jvm_call(jvm, "Console.exit 0");
+    jvm_expect_exit(jvm, 0);
+    expect_no_wrong_labels();
 }

@@ -10,19 +10,26 @@
 /* A round takes a minute or two on an overloaded machine, so only a hang should reach this. */
 enum { HANG_S = 600 };
 
-enum { MAX_COLLECTORS = 8, GROWTH_ONE_IN = 8 };
+enum { MAX_COLLECTORS = 8, KIND_ONE_IN = 10 };
+
+enum round_kind { GROWTH_ROUND, FULL_HEAP_ROUND, SHORT_MEMORY_ROUND, MIXED_ROUND };
 
 /* A round's seed decides all of it, so it can be repeated alone. */
 static struct {
     uint64_t seed;
+    enum round_kind kind;
     const char *collector;
-    const struct coagent *coagent; /* NULL in a growth round */
+    const struct coagent *coagent; /* only for a mixed round */
 } plan;
 
 START_TEST(soak)
 {
-    if (plan.coagent)
+    if (plan.kind == MIXED_ROUND)
         mixed_round(plan.collector, plan.coagent);
+    else if (plan.kind == FULL_HEAP_ROUND)
+        full_heap_round(plan.collector);
+    else if (plan.kind == SHORT_MEMORY_ROUND)
+        short_memory_round(plan.collector);
     else
         growth_round();
 }
@@ -49,8 +56,18 @@ static bool plan_round(uint64_t seed, char **jdks, uint64_t jdk_count)
     rng_seed(seed);
     plan.seed = seed;
     plan.collector = choose_collector(colon + 1);
-    plan.coagent = rng_one_in(GROWTH_ONE_IN) ? NULL : coagent_at(seed / jdk_count + seed % jdk_count);
+    int draw = rng_below(KIND_ONE_IN);
+    plan.kind = draw < MIXED_ROUND ? (enum round_kind)draw : MIXED_ROUND;
+    if (plan.kind == GROWTH_ROUND)
+        plan.collector = "Serial";
+    plan.coagent = coagent_at(seed / jdk_count + seed % jdk_count);
     return setenv("TEST_JDK", jdk, 1) == 0 && test_env_open();
+}
+
+static const char *round_name(void)
+{
+    static const char *const NAMES[MIXED_ROUND] = {"growth", "full-heap", "short-memory"};
+    return plan.kind == MIXED_ROUND ? plan.coagent->name : NAMES[plan.kind];
 }
 
 static bool run_round(void)
@@ -68,8 +85,8 @@ static bool run_round(void)
     srunner_run(runner, "soak", "soak", CK_SILENT);
     bool passed = srunner_ntests_run(runner) == 1 && srunner_ntests_failed(runner) == 0;
     printf("%-6s seed %" PRIu64 "  JDK %-2d %-10s %-14s %3" PRId64 " s\n", passed ? "ok" : "FAILED",
-           plan.seed, test_env.jdk_version, plan.coagent ? plan.collector : "Serial",
-           plan.coagent ? plan.coagent->name : "growth", (monotonic_ns() - start_ns) / NS_PER_S);
+           plan.seed, test_env.jdk_version, plan.collector, round_name(),
+           (monotonic_ns() - start_ns) / NS_PER_S);
     if (!passed)
         srunner_print(runner, CK_NORMAL);
     srunner_free(runner);

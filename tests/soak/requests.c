@@ -3,11 +3,12 @@
 #include <signal.h>
 
 #include "tests/jvm/harness/attach.h"
+#include "tests/soak/always_on.h"
 #include "tests/soak/files.h"
 #include "tests/soak/rng.h"
 #include "tests/soak/steady.h"
 
-enum { BUCKET_MS = 100 };
+enum { BUCKET_MS = 100, TRIGGERS_KEEP_MS = 120000 };
 
 struct recording {
     const char *name;
@@ -22,7 +23,13 @@ static struct recording recordings[] = {{.name = "default"}, {.name = "b"}, {.na
 
 static const char *choose_threads(int *pools)
 {
-    static const char *const OTHERS[] = {"", "|^churn", "|^w-|^t-", "|native|^odd|^$", "|^endless|virtual"};
+    static const char *const OTHERS[] = {"",
+                                         "|^churn",
+                                         "|^w-|^t-",
+                                         "|native|^odd|^$",
+                                         "|^endless|virtual",
+                                         "|^c-|^h-",
+                                         "|^c-jobs|-exec-|-virt-|^qtp"};
     int chosen = rng_below(ALL_STEADY + 1);
     switch (rng_below(4)) {
     case 0:
@@ -51,6 +58,8 @@ static const char *choose_features(void)
         {6, ",memlimit=1m"},
         {10, ",group=^([a-z]+-[a-z]+)"},
         {10, ",idle=Pools.descend"},
+        {2, ",context=mdc:request,context=mdc:kind"},
+        {6, ",context=path"},
     };
     const char *options = "";
     for (int i = 0; i < COUNT_OF(FEATURES); i++)
@@ -64,12 +73,16 @@ static void start(struct jvm *jvm, struct recording *recording)
     const char *features = choose_features();
     recording->loops = rng_one_in(3);
     recording->keep_ms = rng_one_in(3) ? 100 + rng_below(1500) : 0;
+    const char *triggers = sometimes(3, "," ALL_TRIGGERS);
+    if (*triggers && !recording->keep_ms)
+        recording->keep_ms = TRIGGERS_KEEP_MS;
+    const char *retain = sometimes(2, *triggers || recording->loops ? ",retain=1h,retain=1gb" : "");
     /* Otherwise the start of what is kept is exact only to a bucket of the timeline. */
     int loop_ms = recording->keep_ms ? BUCKET_MS * (1 + rng_below(7)) : 100 + rng_below(600);
     const char *loop = recording->loops ? text_of(",loop=%dms", loop_ms) : "";
     const char *keep = recording->keep_ms ? text_of(",keep=%dms", recording->keep_ms) : "";
-    attach(jvm, "name=%s,interval=1ms%s%s%s%s%s", recording->name, threads, features, loop, keep,
-           files_choose(recording->name, recording->loops));
+    attach(jvm, "name=%s,interval=1ms%s%s%s%s%s%s%s", recording->name, threads, features, loop, keep,
+           triggers, retain, files_choose(recording->name, recording->loops));
     recording->start = jvm->last;
     recording->running = true;
 }
