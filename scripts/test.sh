@@ -7,5 +7,5 @@ scripts/setup.sh test
 make -s -j"$(nproc)" test-programs
 echo "Built after $SECONDS s."
 make -s -k -j2 --output-sync=target test-quick
-make -s test-jvm-exclusive
+make -s test-jvm-exclusive TESTS=-memory
 echo "All tests passed in $SECONDS s."

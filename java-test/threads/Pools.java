@@ -126,7 +126,7 @@ final class Pools {
 
     private static void descend(long route) {
         if (route == 0) {
-            LockSupport.parkNanos(Threads.MS);
+            LockSupport.parkNanos(6 * Threads.MS); // with less, they would take the CPU from the sampler
         } else if ((route & 1) == 0) {
             descend(route >>> 1);
         } else {

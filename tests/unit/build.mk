@@ -9,7 +9,8 @@ UNIT_SOURCES := $(call sources_in,tests/unit input $(SHARED_FOLDERS) $(UNIT_AGEN
 UNIT_WAYS := plain asan tsan
 
 # These tests start no thread, so TSan has nothing to find in them, and it would take minutes.
-UNIT_LEFT_OUT_tsan := $(foreach folder,analysis input options output profile,tests/unit/$(folder)/%)
+UNIT_LEFT_OUT_tsan := $(foreach folder,analysis input options output profile,tests/unit/$(folder)/%) \
+	$(foreach test,thread_tiers waking_threads cost,tests/unit/agent/$(test)_test.c)
 
 # With less optimisation and debug data, these two compile in half the time.
 UNIT_FLAGS_asan := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -17,7 +17,7 @@ static struct jvm *launch_steady(void)
     return jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener"});
 }
 
-/* Nearly every sample of these threads has a new stack. */
+/* Each of these threads has a new stack every few milliseconds. */
 static struct jvm *launch_wanderers(void)
 {
     struct jvm *jvm = launch_steady();
@@ -165,11 +165,12 @@ END_TEST
 Suite *memory_suite(void)
 {
     Suite *suite = suite_create("memory");
-    add_loop_test(suite, memlimit_bounds_a_full_recording_and_its_writing, COUNT_OF(cases));
-    add_loop_test(suite, a_full_profile_gives_memory_back_to_new_threads, COUNT_OF(growing_cases));
+    /* The wanderers of several JVMs would leave the samplers no CPU, and no profile would fill. */
+    add_exclusive_test(suite, memlimit_bounds_a_full_recording_and_its_writing, COUNT_OF(cases));
+    add_exclusive_test(suite, a_full_profile_gives_memory_back_to_new_threads, COUNT_OF(growing_cases));
     add_test(suite, a_limit_that_is_too_low_is_replaced_by_a_true_one);
     add_test(suite, many_threads_do_not_crowd_their_stacks_out_of_a_small_limit);
     add_test(suite, a_huge_limit_takes_no_memory_from_another_recording);
-    add_test(suite, memory_is_given_back_after_each_recording);
+    add_exclusive_test(suite, memory_is_given_back_after_each_recording, 1);
     return suite;
 }
