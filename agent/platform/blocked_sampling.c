@@ -6,6 +6,7 @@
 #include "agent/platform/peer_sampling.h"
 #include "agent/platform/request_sampling.h"
 #include "agent/platform/signal_sampling.h"
+#include "base/clock.h"
 
 enum { WALK_ATTEMPTS = 4 };
 
@@ -115,12 +116,24 @@ static void record_walk(struct sample_context *context, struct sampled_thread *s
     sampled_thread_record(context, sampled, snapshot, tick);
 }
 
+/* A running thread's stack is from when the signal arrives. If the sampler was preempted between reading the
+ * request and sending the signal, that may be in a later request. */
+static void drop_stale_reading(struct sample_context *context, int64_t read_ns)
+{
+    const int64_t max_age_ns = 200 * NS_PER_US;
+    struct request_reading *reading = &context->reading;
+    bool has_request = context->has_reading && (reading_has_identity(reading) || reading->has_labels);
+    if (has_request && monotonic_ns() - read_ns > max_age_ns)
+        reading->request.kind = JVM_REQUEST_UNREADABLE;
+}
+
 void walk_blocked_thread(struct sample_context *context, struct sampled_thread *sampled,
                          uint64_t backdate_ticks, enum state_at_tick at_tick)
 {
     if (defer_to_signal_handler(context, sampled))
         return;
     struct blocked_walk walk = {.outcome = walk_with_retries(context, sampled, &at_tick)};
+    int64_t read_ns = context->requests ? monotonic_ns() : 0;
     read_request(context, sampled, /* has_moved: */ true,
                  walk.outcome == JVM_STACK ? &context->fingerprint : NULL);
     if (needs_whole_walk(context, sampled, &walk)) {
@@ -135,6 +148,7 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
         return;
     if (outcome == JVM_RUNNING || outcome == JVM_MOVED) { /* either way, the thread is not blocked */
         signal_running_thread(context, sampled, at_tick == AT_TICK_IN_JAVA, context->tick - backdate_ticks);
+        drop_stale_reading(context, read_ns);
         return;
     }
     context->walks++;

@@ -1,5 +1,7 @@
 #include "agent/platform/request_sampling.h"
 
+#include <string.h>
+
 #include "agent/platform/single_waits.h"
 #include "base/minmax.h"
 
@@ -19,6 +21,9 @@ void end_request(struct sample_context *context, struct sampled_thread *sampled,
         step_list_set_ticks(&request->steps, min_u64(certain_ticks, request->steps.ticks));
         request->flags |= REQUEST_MAY_BE_OLDER;
     }
+    /* The next one may begin before it has labels, and must not reuse this one's stacks. */
+    if (open_request_is_known_by_labels(request))
+        memset(sampled->last_stacks, 0, sizeof sampled->last_stacks);
     struct request_ending ending = {
         .noticed_tick = noticed_tick, .matches = sampled->match_state.matches, .weight = 1};
     open_request_report(context->requests, request, &ending, &context->sink);

@@ -95,6 +95,8 @@ void lock_chain_keep_rest(struct lock_chain *chain, const struct lock_chain *ear
     if (!earlier || earlier->count <= last || !lock_info_has_thread(chain->hops[last]) ||
         !jvm_same_thread(&earlier->hops[last]->owner, &chain->hops[last]->owner))
         return;
+    if (earlier->hops[last]->labels.stack != chain->hops[last]->labels.stack)
+        return; /* that thread has gone on to another wait */
     for (; chain->count < earlier->count; chain->count++)
         chain->hops[chain->count] = earlier->hops[chain->count];
     chain->end = earlier->end;

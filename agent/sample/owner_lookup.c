@@ -95,12 +95,25 @@ static uint32_t owner_peer(struct owner_lookup *lookup, const struct jvm_thread 
     return snapshot.peer;
 }
 
+/* A virtual thread has no fingerprint, so it is walked again. */
+static bool is_still_in_stack(struct owner_lookup *lookup, struct jvm_thread *owner, uint32_t stack)
+{
+    if (!owner->virtual.serial)
+        return jvm_fingerprint_unchanged(owner, &lookup->fingerprint);
+    enum jvm_walk_result outcome = jvm_walk_remote(owner, NULL, &lookup->stack, &lookup->fingerprint);
+    struct stack_ids ids = {0};
+    return outcome == JVM_STACK &&
+           stack_table_intern(lookup->stacks, outcome, &lookup->stack, &ids) == JVM_STACK &&
+           ids.whole == stack;
+}
+
 /* Finds the lock that the owner, which has just been walked, waits for. An owner that has moved since then
  * may wait somewhere else than its stack says, so the chain ends there. */
-static void find_next_lock(struct owner_lookup *lookup, struct lock_state *state, enum contention contention)
+static void find_next_lock(struct owner_lookup *lookup, struct lock_state *state, enum contention contention,
+                           uint32_t stack)
 {
     state->next = jvm_lock_awaited(&state->owner, jvm_wait_of(contention), &state->next_lock);
-    if (!state->owner.virtual.serial && !jvm_anchor_unchanged(state->owner.id, &lookup->fingerprint.anchor))
+    if (state->next == JVM_FOUND && !is_still_in_stack(lookup, &state->owner, stack))
         state->next = JVM_NONE;
 }
 
@@ -122,7 +135,7 @@ static void label_walk(struct owner_lookup *lookup, struct lock_state *state, en
     struct thread_snapshot snapshot = classify_thread(&state->owner, STACK_ROOT, activity, flags);
     labels->state = snapshot.state;
     if (snapshot.contention && outcome == JVM_STACK)
-        find_next_lock(lookup, state, snapshot.contention);
+        find_next_lock(lookup, state, snapshot.contention, labels->stack);
 }
 
 /* Finds and walks the owner, and then checks that it still owns the lock. */

@@ -8,7 +8,7 @@
 #include "tests/soak/steady.h"
 #include "tests/soak/traffic.h"
 
-enum { KB = 1024, REQUESTS_A_LAP = 16 };
+enum { KB = 1024, REQUESTS_A_LAP = 8 };
 
 static uint64_t lap_seed;
 

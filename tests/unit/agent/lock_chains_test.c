@@ -65,6 +65,19 @@ START_TEST(a_stack_never_gets_the_owner_of_the_next_wait)
 }
 END_TEST
 
+START_TEST(an_owner_in_another_wait_does_not_keep_the_rest_of_its_chain)
+{
+    add_chain(2);
+    fixture_passes(2);
+    fake_move(1, 9);
+    wait_for(1, 3);
+    fake_locks[3].hidden = true;
+    fixture_passes(1);
+    ck_assert_str_eq(fixture_summary(),
+                     FIRST " > o2 m2: 2, w blocked on L1 held by o1 outside blocked in m9: 1");
+}
+END_TEST
+
 START_TEST(a_cycle_ends_each_chain_that_enters_it)
 {
     add_chain(2);
@@ -224,6 +237,7 @@ static Suite *lock_chains_suite(void)
     tcase_set_timeout(tests, 60);
     tcase_add_test(tests, an_unmoved_waiter_follows_the_end_of_its_chain);
     tcase_add_test(tests, a_stack_never_gets_the_owner_of_the_next_wait);
+    tcase_add_test(tests, an_owner_in_another_wait_does_not_keep_the_rest_of_its_chain);
     tcase_add_test(tests, a_cycle_ends_each_chain_that_enters_it);
     tcase_add_test(tests, an_owner_that_has_just_got_its_next_lock_is_no_cycle);
     tcase_add_loop_test(tests, a_chain_is_cut_only_beyond_the_limit, 0, 2);

@@ -180,6 +180,20 @@ START_TEST(a_request_never_reuses_the_running_stack_of_an_earlier_one)
 }
 END_TEST
 
+START_TEST(a_signal_that_is_sent_late_gives_its_stack_no_labels)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_HTTP, 1);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "/a");
+    fake_threads[WORKER].in_java = true;
+    fake->read_ns = NS_PER_MS;
+    stay(1, 1);
+    fake_threads[WORKER].in_java = false;
+    stay(IDLE, 1);
+    ck_assert_ptr_null(strstr(fixture_summary(), "/a"));
+}
+END_TEST
+
 START_TEST(a_better_endpoint_replaces_an_earlier_one)
 {
     stay(IDLE, 1);
@@ -374,6 +388,7 @@ static Suite *requests_suite(void)
     tcase_add_test(tests, a_request_whose_only_reading_was_dropped_is_counted_as_unseen);
     tcase_add_test(tests, a_request_never_gets_a_step_of_the_next);
     tcase_add_test(tests, a_request_never_reuses_the_running_stack_of_an_earlier_one);
+    tcase_add_test(tests, a_signal_that_is_sent_late_gives_its_stack_no_labels);
     tcase_add_test(tests, a_better_endpoint_replaces_an_earlier_one);
     tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);
     tcase_add_test(tests, a_stack_whose_trace_was_not_read_is_no_step_of_the_last_trace);

@@ -61,6 +61,7 @@ struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jv
     fake_request_reads++;
     if (request_of(id_of(thread))->moves_on_read)
         fake_move((int)thread->id, request_of(id_of(thread))->moves_on_read);
+    sleep_ns(request_of(id_of(thread))->read_ns);
     return request_of(id_of(thread))->request;
 }
 
