@@ -195,10 +195,11 @@ void jetty_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *end
     bool is_12 = object_field_address(request, "_httpChannelState", 'L');
     struct target target = is_12 ? target_of_12(request) : target_of_9(request);
     uintptr_t context_path = object_follow(object_follow(target.context, "this$0"), "_contextPath");
-    if (context_path == OOP_NEEDS_BARRIER)
+    /* A request that is leaving its context still has its servlet and its route for a moment. */
+    if (context_path == OOP_NEEDS_BARRIER || (!is_12 && !target.context))
         return;
-    if (!string_equals(context_path, "/"))
-        append_string(path, sizeof path, context_path);
+    if (context_path && !string_equals(context_path, "/") && !append_string(path, sizeof path, context_path))
+        return;
     if (append_string(path, sizeof path, route))
         endpoint_from_route(endpoint, method, path);
     else
