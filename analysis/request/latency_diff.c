@@ -62,7 +62,8 @@ static const struct latency *counterpart_of(const struct latency *row, const str
 static void add_rows(struct latency_diff *diff, enum side side, const struct latency *rows, size_t count)
 {
     enum side other = side == AFTER ? BEFORE : AFTER;
-    for (const struct latency *row = rows; row < rows + count; row++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct latency *row = &rows[i];
         struct latency_change change = {.named = row};
         change.sides[side] = row;
         change.sides[other] = counterpart_of(row, &diff->findings[other].latencies);
