@@ -7,6 +7,7 @@
 #include "agent/platform/request_sampling.h"
 #include "agent/platform/signal_sampling.h"
 #include "base/clock.h"
+#include "base/minmax.h"
 
 enum { WALK_ATTEMPTS = 4 };
 
@@ -93,6 +94,16 @@ static bool needs_whole_walk(struct sample_context *context, const struct sample
            stack_table_flags(context->stacks, walk->ids.whole) & STACK_FLAG_UNDECIDED;
 }
 
+/* A move that is dated earlier takes the change of request with it. What was read since then was read of the
+ * earlier stack. */
+static void backdate_request(struct sampled_thread *sampled, uint64_t tick)
+{
+    sampled->unread_tick = min_u64(sampled->unread_tick, tick);
+    struct open_request *request = sampled->request;
+    if (request && request->first_tick < tick)
+        request->confirmed_tick = min_u64(request->confirmed_tick, tick - 1);
+}
+
 /* Records the walk, and saves its fingerprint. */
 static void record_walk(struct sample_context *context, struct sampled_thread *sampled,
                         struct blocked_walk *walk, uint64_t tick)
@@ -114,6 +125,8 @@ static void record_walk(struct sample_context *context, struct sampled_thread *s
     sampled->prefix_stack = walk->ids.prefix;
     sampled->code_epoch = context->code_epoch;
     sampled_thread_record(context, sampled, snapshot, tick);
+    if (tick < context->tick && sampled->first_tick == tick)
+        backdate_request(sampled, tick);
 }
 
 /* A running thread's stack is from when the signal arrives. If the sampler was preempted between reading the
@@ -144,8 +157,10 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
     }
     enum jvm_walk_result outcome = walk.outcome;
     sampled->has_fingerprint = false;
-    if (defer_to_signal_handler(context, sampled))
+    if (defer_to_signal_handler(context, sampled)) {
+        context->has_reading = false; /* it is newer than the handler's stack */
         return;
+    }
     if (outcome == JVM_RUNNING || outcome == JVM_MOVED) { /* either way, the thread is not blocked */
         signal_running_thread(context, sampled, at_tick == AT_TICK_IN_JAVA, context->tick - backdate_ticks);
         drop_stale_reading(context, read_ns);

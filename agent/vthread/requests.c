@@ -5,6 +5,7 @@
 #include "agent/sample/sampler_lock.h"
 #include "agent/vthread/births.h"
 #include "agent/vthread/idle_tasks.h"
+#include "base/clock.h"
 #include "base/minmax.h"
 
 enum { MAX_FOLLOWED = 512 };
@@ -289,6 +290,15 @@ static bool is_stack_of_request(const struct vthread_requests *requests, const s
            steps->steps[steps->count - 1].sample.snapshot.stack == stack;
 }
 
+/* A server does not record when an asynchronous dispatch begins. */
+static bool may_have_begun_after(const struct jvm_request *request, int64_t walked_ns)
+{
+    const int64_t max_age_ns = 200 * NS_PER_US;
+    if (request->kind == JVM_REQUEST_HTTP && request->start_ns == 0)
+        return monotonic_ns() - walked_ns > max_age_ns;
+    return request->start_ns > walked_ns;
+}
+
 struct request_tag vthread_requests_tag(struct vthread_requests *requests, const struct jvm_thread *thread,
                                         uint32_t stack, filter_bits matches, double weight, double chance,
                                         int64_t walked_ns)
@@ -306,7 +316,7 @@ struct request_tag vthread_requests_tag(struct vthread_requests *requests, const
     request_read_labels(tracker, thread, cache, &reading);
     /* The thread may have gone on while we waited for the sampler lock. The next pass then ends its request.
      */
-    bool began_later = reading.request.start_ns > walked_ns;
+    bool began_later = may_have_begun_after(&reading.request, walked_ns);
     bool has_gone_on = began_later || reading.request.kind == JVM_REQUEST_BETWEEN;
     if (followed && !has_gone_on)
         apply_reading(requests, followed, &reading);

@@ -194,6 +194,26 @@ START_TEST(a_signal_that_is_sent_late_gives_its_stack_no_labels)
 }
 END_TEST
 
+START_TEST(a_backdated_move_takes_its_request_with_it)
+{
+    enum { OTHERS = 600 };
+    for (int thread = 20; thread < 20 + 2 * OTHERS; thread += 2) {
+        fake_move(thread, 1);
+        fake_threads[thread].activity = JVM_WAITING;
+        fixture_name(thread, "x", fixture.schedule.start_ns - 1);
+    }
+    begin(JVM_REQUEST_TASK, 1);
+    stay(1, 1500);
+    begin(JVM_REQUEST_TASK, 2);
+    fake_threads[WORKER].place = 2; /* under the same anchor */
+    fixture_passes(300);
+    const char *requests = fixture_requests(LIST_OF_REQUESTS);
+    ck_assert_msg(strstr(requests, ": m2*") && !strstr(strstr(requests, ": m2*") + 2, " m2*") &&
+                      strstr(requests, " m2*") == strstr(requests, ": m2*") + 1,
+                  "%s", requests);
+}
+END_TEST
+
 START_TEST(a_better_endpoint_replaces_an_earlier_one)
 {
     stay(IDLE, 1);
@@ -389,6 +409,7 @@ static Suite *requests_suite(void)
     tcase_add_test(tests, a_request_never_gets_a_step_of_the_next);
     tcase_add_test(tests, a_request_never_reuses_the_running_stack_of_an_earlier_one);
     tcase_add_test(tests, a_signal_that_is_sent_late_gives_its_stack_no_labels);
+    tcase_add_test(tests, a_backdated_move_takes_its_request_with_it);
     tcase_add_test(tests, a_better_endpoint_replaces_an_earlier_one);
     tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);
     tcase_add_test(tests, a_stack_whose_trace_was_not_read_is_no_step_of_the_last_trace);

@@ -4,7 +4,9 @@
 #include "tests/unit/agent/fakes/fixture.h"
 #include "tests/unit/agent/fakes/request_log.h"
 
-enum { SERIAL = 5, WALKED_NS = 1000 };
+enum { SERIAL = 5 };
+
+static int64_t walked_ns;
 
 static const struct jvm_thread thread = {.virtual.serial = SERIAL};
 static struct vthread_requests *requests;
@@ -21,6 +23,7 @@ static void open_requests(void)
 {
     fixture_open();
     requests = vthread_requests_new(fixture.requests, &(struct batch_sink){.add_request = add_request});
+    walked_ns = monotonic_ns();
     fake_next_serial = SERIAL;
     fake_visited_serial = SERIAL;
 }
@@ -42,7 +45,7 @@ static const char *sample_in(const char *function, double chance)
 {
     uint32_t stack = call_tree_push(stack_table_tree(fixture.stacks), STACK_ROOT,
                                     &(struct profile_frame){function, "", 0});
-    struct request_tag tag = vthread_requests_tag(requests, &thread, stack, 1, 1 / chance, chance, WALKED_NS);
+    struct request_tag tag = vthread_requests_tag(requests, &thread, stack, 1, 1 / chance, chance, walked_ns);
     vthread_requests_hold_thread(requests);
     struct thread_sample sample = {.snapshot.stack = stack};
     vthread_requests_label(requests, &tag, &sample, (struct tick_range){tick - 1, 1}, /* is_final: */ true);
@@ -128,8 +131,12 @@ START_TEST(a_sample_has_no_label_if_another_request_may_have_begun)
     if (_i)
         sample_in("m1", 1);
     pass(1);
-    fake->request = (struct jvm_request){.kind = JVM_REQUEST_HTTP, .serial = 2, .start_ns = WALKED_NS + 1};
+    fake->request = (struct jvm_request){.kind = JVM_REQUEST_HTTP, .serial = 2, .start_ns = walked_ns + 1};
     fake->labels = (struct jvm_request_labels){.endpoint_kind = JVM_ENDPOINT_ROUTE, .endpoint = "/b"};
+    if (_i == 3) {
+        fake->request.start_ns = 0;
+        sleep_ns(NS_PER_MS);
+    }
     if (_i == 2)
         fake->request = (struct jvm_request){.kind = JVM_REQUEST_UNREADABLE};
     ck_assert_pstr_eq(sample_in("m2", 1), NULL);
@@ -147,7 +154,7 @@ static Suite *vthread_requests_suite(void)
     tcase_add_test(tests, the_next_http_request_of_a_thread_ends_the_last);
     tcase_add_test(tests, a_virtual_workers_earlier_tasks_are_not_counted_again);
     tcase_add_loop_test(tests, a_task_with_idle_time_is_no_long_request_between_its_samples, 0, 2);
-    tcase_add_loop_test(tests, a_sample_has_no_label_if_another_request_may_have_begun, 0, 3);
+    tcase_add_loop_test(tests, a_sample_has_no_label_if_another_request_may_have_begun, 0, 4);
     suite_add_tcase(suite, tests);
     return suite;
 }
