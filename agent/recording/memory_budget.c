@@ -5,7 +5,7 @@
 #include "profile/memory_limit.h"
 
 /* What the allocator does not see: the library's own pages, and the stacks of the agent's threads. */
-#define UNALLOCATED_BYTES ((size_t)1 << 20)
+#define UNALLOCATED_BYTES ((size_t)2 << 20)
 
 /* The allocator does not see what the JVM allocates for each thread that an agent examines, either. */
 #define JVM_THREAD_BYTES ((size_t)384)
