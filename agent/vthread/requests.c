@@ -321,12 +321,13 @@ struct request_tag vthread_requests_tag(struct vthread_requests *requests, const
     if (followed && !has_gone_on)
         apply_reading(requests, followed, &reading);
     if (followed && followed->request && !is_stack_of_request(requests, followed, &reading, stack))
-        return tag_of(NULL, 0);
+        return (struct request_tag){.boundary = BOUNDARY_IDLE, .may_have_moved = true};
     if (followed && followed->request)
         return tag_of(followed->request, is_step ? followed->id : 0);
     if (!reading_has_failed(&reading) && reading.request.kind != JVM_REQUEST_BETWEEN && !began_later)
         entry.request = open_request_new(tracker, &reading, BOUNDARY_THREAD, last_tick_of(requests->pass));
     struct request_tag tag = tag_of(entry.request, 0);
+    tag.may_have_moved = began_later;
     if (entry.request && is_step && requests->count < MAX_FOLLOWED &&
         is_chosen(requests, thread->virtual.serial)) {
         entry.miss_chance = chance >= 1 ? 0 : 1 - chance / (double)requests->pass.length;

@@ -30,6 +30,7 @@ struct request_tag {
     enum jvm_endpoint_kind endpoint_kind;
     uint32_t endpoint;
     uint32_t context;
+    bool may_have_moved; /* since its walk, so the tag has no labels */
 };
 
 /* For a thread that has just been walked, and is not idle. weight is as in struct jvm_visitor, and chance is

@@ -156,13 +156,31 @@ static void tag_sample(struct vthread_requests *requests, struct vthread_sample 
                                                walk->weight, walk->chance, walked_ns);
 }
 
-/* A virtual thread has no fingerprint, so it is walked again. */
-static bool is_still_in_stack(struct stack_table *stacks, const struct vthread_walk *walk, uint32_t stack)
+/* A virtual thread has no fingerprint, so only another walk shows whether it has moved. The stack is
+ * STACK_ROOT if that fails. */
+static struct thread_snapshot walk_again(struct stack_table *stacks, const struct vthread_walk *walk)
 {
     struct jvm_thread thread = *walk->thread;
     if (jvm_walk_remote(&thread, NULL, walk->stack, walk->fingerprint) != JVM_STACK)
-        return false;
-    return snapshot_of_walk(stacks, &thread, JVM_STACK, walk->stack).stack == stack;
+        return (struct thread_snapshot){.stack = STACK_ROOT};
+    return snapshot_of_walk(stacks, &thread, JVM_STACK, walk->stack);
+}
+
+/* The first walk came before we had the sampler lock. Now the request can be read right after the stack. A
+ * new stack that would need a peer or an owner is not taken. */
+static void tag_after_new_walk(struct vthread_samples *samples, struct vthread_sample *sample,
+                               const struct vthread_walk *walk)
+{
+    int64_t walked_ns = monotonic_ns();
+    struct thread_snapshot snapshot = walk_again(samples->config.stacks, walk);
+    if (snapshot.stack == STACK_ROOT)
+        return;
+    if (snapshot.stack != sample->snapshot.stack) {
+        if (sample->lock || snapshot.contention || snapshot.state == STATE_IO)
+            return;
+        sample->snapshot = snapshot;
+    }
+    tag_sample(samples->requests, sample, walk, walked_ns);
 }
 
 /* False if the thread has moved since its walk, as it may while we wait for the sampler lock. What it waits
@@ -173,7 +191,7 @@ static bool add_chain(const struct sampler_config *config, struct vthread_sample
     struct jvm_lock lock;
     if (jvm_lock_awaited(walk->thread, jvm_wait_of(sample->snapshot.contention), &lock) != JVM_FOUND)
         return true;
-    if (!is_still_in_stack(config->stacks, walk, sample->snapshot.stack))
+    if (walk_again(config->stacks, walk).stack != sample->snapshot.stack)
         return false;
     sample->lock = lock_chain_retain(
         lock_owners_find(config->owners, walk->thread, sample->pool, sample->snapshot.stack, &lock, NULL));
@@ -243,6 +261,10 @@ bool vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
     sample->name = label_texts_intern(config->texts, walk->name);
     if (samples->requests)
         tag_sample(samples->requests, sample, walk, walked_ns);
+    if (sample->request.may_have_moved && walk->outcome == JVM_STACK) {
+        tag_after_new_walk(samples, sample, walk);
+        return false;
+    }
     return walk->outcome == JVM_STACK && !has_moved &&
            watched_threads_want(&samples->watched, walk->thread->virtual.serial, sample->pool,
                                 sample->snapshot, is_rarely_picked(config, walk));
