@@ -90,6 +90,10 @@ static void read_route(const struct contents *contents, struct endpoint *endpoin
     if (!append_string(method, sizeof method, object_follow(contents->route_state, "method")))
         append_string(method, sizeof method, map_find(attributes, is_method_key));
     endpoint_from_route(endpoint, method, route);
+    /* The method may be set later, or ZGC may have hidden it. With the lower rank, the route is read again.
+     */
+    if (!*method)
+        endpoint->kind = JVM_ENDPOINT_SPAN;
 }
 
 /* Later versions have an enum, whose first constant is NOT_ENDED. */
