@@ -82,9 +82,9 @@ include cli/build.mk $(wildcard packaging/build.mk tests/*/build.mk java-test/bu
 test-programs: workloads $(JVM_TEST_PROGRAMS) $(CLI_TEST_PROGRAMS) build/asan/unit-tests \
 	build/test-walker/libprobe.so build/test-page/make-page
 
-# The tests of scripts/test.sh that can share the machine. .ci/plan has the rest.
+# The tests of scripts/test.sh that can share the machine. .ci/run has the rest.
 .PHONY: test-quick test-quick-jvm test-quick-walker
-test-quick: test-quick-jvm test-unit-asan test-cli test-page test-quick-walker
+test-quick: test-quick-jvm test-unit-asan test-cli test-quick-walker
 test-quick-jvm:
 	$(MAKE) test-jvm-shared TESTS="-hazards -memory"
 test-quick-walker:
