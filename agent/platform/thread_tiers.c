@@ -5,7 +5,7 @@
 #include "agent/platform/cold_threads.h"
 #include "agent/platform/request_sampling.h"
 #include "agent/platform/thread_sampling.h"
-#include "base/minmax.h"
+#include "base/hash.h"
 
 enum {
     MIN_STACK_GROUP = 32,      /* among this many threads in one stack, the errors of dating average out */
@@ -193,8 +193,14 @@ void thread_tiers_sample(struct thread_tiers *tiers, struct sample_context *cont
     if (cold_threads_usual_age(tiers->cold) > 0 && context->tick >= tiers->next_cooling_tick)
         make_unchanged_threads_cold(tiers, context->tick);
     make_returned_threads_cold(tiers, context->tick);
-    sample_hot_threads(tiers, context, random);
-    for (struct sampled_thread *moved = cold_threads_check(tiers->cold, context, random); moved;
-         moved = moved->next_moved)
+    /* A request begins among the cold threads and ends among the hot ones. If those always came first, each
+     * request would be too long by the time between the two. */
+    bool hot_first = hash_word(random, 1) >> 63;
+    if (hot_first)
+        sample_hot_threads(tiers, context, random);
+    struct sampled_thread *moved = cold_threads_check(tiers->cold, context, random);
+    if (!hot_first)
+        sample_hot_threads(tiers, context, random);
+    for (; moved; moved = moved->next_moved)
         thread_tiers_make_hot(tiers, moved);
 }
