@@ -115,7 +115,7 @@ final class CpuCase extends Case {
     /** peer is null if there is none. */
     private void judge(Result ours, Result peer) {
         if (peer != null) {
-            judgeCost(ours.extraCores, peer.extraCores);
+            judgeCost(ours, peer.extraCores);
         }
         Accuracy accuracy = ours.accuracy;
         boolean exact = Math.abs(accuracy.recordedPercent() - 100) <= 1 && isExact(accuracy.workers)
@@ -128,14 +128,13 @@ final class CpuCase extends Case {
         return Math.abs(phases.recordedPercent() - 100) <= 1 && phases.shareErrorPoints() <= 1;
     }
 
-    private void judgeCost(Series ours, Series peer) {
-        if (ours.median() <= 0) {
-            Report.row(
-                "times cheaper", "lost in the noise; target %d: unclear, raise --seconds", timesCheaper);
-            return;
-        }
-        double ratio = peer.median() / ours.median();
+    /**
+     * The baseline's noise can exceed wallprof's whole cost, so its own threads are the least that counts.
+     */
+    private void judgeCost(Result ours, Series peer) {
+        double ratio = peer.median() / Math.max(ours.extraCores.median(), ours.ownCores.median());
+        double leastRatio = peer.min() / Math.max(ours.extraCores.max(), ours.ownCores.max());
         Report.row("times cheaper", "%.1f (%.1f from the least favourable windows); target %d: %s", ratio,
-            peer.min() / ours.max(), timesCheaper, Report.verdict(ratio >= timesCheaper));
+            leastRatio, timesCheaper, Report.verdict(ratio >= timesCheaper));
     }
 }
