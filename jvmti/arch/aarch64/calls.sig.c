@@ -126,8 +126,7 @@ uintptr_t arch_recover_link_register(uintptr_t leaf, uintptr_t sp)
     for (uintptr_t offset = 0; offset < MAX_SEARCH_BYTES && candidates < MAX_CANDIDATES;
          offset += sizeof sp) {
         uintptr_t word = plain_return_address(safe_read_word(sp + offset));
-        bool is_in_stack = word - sp < (1 << 24);
-        uintptr_t function = word > UINT16_MAX && !is_in_stack ? arch_native_callee(word) : 0;
+        uintptr_t function = word > UINT16_MAX ? arch_native_callee(word) : 0;
         if (!function)
             continue;
         candidates++;

@@ -234,6 +234,21 @@ START_TEST(the_caller_of_a_leaf_is_found_from_sp_alone)
 }
 END_TEST
 
+/* A thread's stack may be mapped just below a library. */
+START_TEST(the_caller_of_a_leaf_is_found_in_code_next_to_the_stack)
+{
+    const uint32_t skip_one_with_bl = 0x94000002, save_fp_and_lr = 0xa9bf7bfd, ret = 0xd65f03c0;
+    struct {
+        uintptr_t stack[2];
+        uint32_t outer[2], caller[3], leaf[1];
+    } memory = {
+        .outer = {skip_one_with_bl, ret}, .caller = {save_fp_and_lr, skip_one_with_bl, ret}, .leaf = {ret}};
+    memory.stack[1] = (uintptr_t)&memory.outer[1];
+    ck_assert_uint_eq(arch_recover_link_register((uintptr_t)memory.leaf, (uintptr_t)memory.stack),
+                      (uintptr_t)&memory.caller[2]);
+}
+END_TEST
+
 static Suite *restart_suite(void)
 {
     enum { WAIT_COUNT = sizeof WAITS / sizeof *WAITS };
@@ -245,6 +260,7 @@ static Suite *restart_suite(void)
     tcase_add_loop_test(all, a_wait_is_restarted_once_the_sampler_has_seen_one, 0, WAIT_COUNT);
     tcase_add_loop_test(all, a_wait_is_restarted_once_a_signal_has_met_one, 0, WAIT_COUNT);
     tcase_add_test(all, the_caller_of_a_leaf_is_found_from_sp_alone);
+    tcase_add_test(all, the_caller_of_a_leaf_is_found_in_code_next_to_the_stack);
     suite_add_tcase(suite, all);
     return suite;
 }
