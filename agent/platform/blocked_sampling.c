@@ -6,7 +6,6 @@
 #include "agent/platform/peer_sampling.h"
 #include "agent/platform/request_sampling.h"
 #include "agent/platform/signal_sampling.h"
-#include "base/clock.h"
 #include "base/minmax.h"
 
 enum { WALK_ATTEMPTS = 4 };
@@ -46,19 +45,36 @@ static enum jvm_walk_result walk_with_retries(struct sample_context *context, st
 /* Reads the request that goes with a stack. A new request counts only if the thread is still in that stack.
  * Or else a sampler that is preempted just here would give the stack the next request's labels, and then all
  * ticks that it has missed. fingerprint is NULL if there is no stack. */
-static void read_request(struct sample_context *context, struct sampled_thread *sampled, bool has_moved,
-                         const struct jvm_fingerprint *fingerprint)
+static void read_request(struct sample_context *context, struct sampled_thread *sampled,
+                         enum stack_source source, const struct jvm_fingerprint *fingerprint)
 {
-    read_request_with_stack(context, sampled, has_moved);
+    read_request_with_stack(context, sampled, source);
     struct request_reading *reading = &context->reading;
-    if (!context->has_reading || (!reading_has_identity(reading) && !reading->has_labels))
+    if (!context->has_reading)
         return;
+    if (!reading_has_identity(reading) && !reading->has_labels) {
+        if (source == STACK_FROM_WALK && reading->request.kind == JVM_REQUEST_UNKNOWN && fingerprint)
+            reading->may_have_missed_labels = !jvm_fingerprint_unchanged(&sampled->thread, fingerprint);
+        return;
+    }
     if (sampled->request && open_request_is_confirmed_by(context->requests, sampled->request, reading))
         return;
     /* An earlier request's stack must not be reused under this one's labels. */
     memset(sampled->last_stacks, 0, sizeof sampled->last_stacks);
     if (fingerprint && !jvm_fingerprint_unchanged(&sampled->thread, fingerprint))
         reading->request.kind = JVM_REQUEST_UNREADABLE;
+}
+
+static bool needs_signal(enum jvm_walk_result outcome)
+{
+    return outcome == JVM_RUNNING || outcome == JVM_MOVED; /* either way, the thread is not blocked */
+}
+
+static void read_request_after_walk(struct sample_context *context, struct sampled_thread *sampled,
+                                    enum jvm_walk_result outcome)
+{
+    read_request(context, sampled, needs_signal(outcome) ? STACK_FROM_SIGNAL : STACK_FROM_WALK,
+                 outcome == JVM_STACK ? &context->fingerprint : NULL);
 }
 
 /* A walk, whose frames are in the context's buffers. */
@@ -129,31 +145,17 @@ static void record_walk(struct sample_context *context, struct sampled_thread *s
         backdate_request(sampled, tick);
 }
 
-/* A running thread's stack is from when the signal arrives. If the sampler was preempted between reading the
- * request and sending the signal, that may be in a later request. */
-static void drop_stale_reading(struct sample_context *context, int64_t read_ns)
-{
-    const int64_t max_age_ns = 200 * NS_PER_US;
-    struct request_reading *reading = &context->reading;
-    bool has_request = context->has_reading && (reading_has_identity(reading) || reading->has_labels);
-    if (has_request && monotonic_ns() - read_ns > max_age_ns)
-        reading->request.kind = JVM_REQUEST_UNREADABLE;
-}
-
 void walk_blocked_thread(struct sample_context *context, struct sampled_thread *sampled,
                          uint64_t backdate_ticks, enum state_at_tick at_tick)
 {
     if (defer_to_signal_handler(context, sampled))
         return;
     struct blocked_walk walk = {.outcome = walk_with_retries(context, sampled, &at_tick)};
-    int64_t read_ns = context->requests ? monotonic_ns() : 0;
-    read_request(context, sampled, /* has_moved: */ true,
-                 walk.outcome == JVM_STACK ? &context->fingerprint : NULL);
+    read_request_after_walk(context, sampled, walk.outcome);
     if (needs_whole_walk(context, sampled, &walk)) {
         sampled->has_prefix = false;
         walk = (struct blocked_walk){.outcome = walk_with_retries(context, sampled, &at_tick)};
-        read_request(context, sampled, /* has_moved: */ true,
-                     walk.outcome == JVM_STACK ? &context->fingerprint : NULL);
+        read_request_after_walk(context, sampled, walk.outcome);
     }
     enum jvm_walk_result outcome = walk.outcome;
     sampled->has_fingerprint = false;
@@ -161,9 +163,8 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
         context->has_reading = false; /* it is newer than the handler's stack */
         return;
     }
-    if (outcome == JVM_RUNNING || outcome == JVM_MOVED) { /* either way, the thread is not blocked */
+    if (needs_signal(outcome)) {
         signal_running_thread(context, sampled, at_tick == AT_TICK_IN_JAVA, context->tick - backdate_ticks);
-        drop_stale_reading(context, read_ns);
         return;
     }
     context->walks++;
@@ -198,7 +199,7 @@ static struct thread_snapshot current_snapshot(const struct sample_context *cont
 void resample_unmoved_thread(struct sample_context *context, struct sampled_thread *sampled,
                              uint64_t backdate_ticks)
 {
-    read_request(context, sampled, /* has_moved: */ false, &sampled->fingerprint);
+    read_request(context, sampled, STACK_UNMOVED, &sampled->fingerprint);
     struct thread_snapshot snapshot = current_snapshot(context, sampled);
     add_peer_to_snapshot(context, sampled, &sampled->fingerprint, &snapshot);
     if (thread_snapshot_equals(snapshot, sampled->snapshot) ||

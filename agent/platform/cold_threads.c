@@ -160,7 +160,7 @@ static bool resample(const struct cold_pass *pass, struct fingerprint_check chec
     if (thread->changes_in_place)
         resample_unmoved_thread(pass->context, sampled, ticks_of(pass->cold, check.odds - 1));
     else
-        read_request_with_stack(pass->context, sampled, /* has_moved: */ false);
+        read_request_with_stack(pass->context, sampled, STACK_UNMOVED);
     sample_request(pass->context, sampled);
     return sampled->has_fingerprint && sampled->unchanged_since == unchanged_since &&
            jvm_anchor_unchanged(thread->id, &thread->anchor);

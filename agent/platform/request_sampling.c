@@ -148,11 +148,29 @@ static void note_failed_reading(struct sample_context *context, struct sampled_t
     }
     /* A thread that has moved may have begun another request just before the pause. */
     bool has_moved = sampled->is_pending || sampled->unchanged_since > request->confirmed_tick;
+    request->has_unread_step |= has_moved;
     bool needs_reading = request->kind != JVM_REQUEST_UNKNOWN || open_request_is_known_by_labels(request);
     if (!needs_reading || (is_paused && !has_moved && !request->is_in_doubt))
         request->confirmed_tick = context->tick;
     else
         request->is_in_doubt = true;
+}
+
+void doubt_request_of_batch(struct sample_context *context, struct sampled_thread *sampled)
+{
+    struct open_request *request = sampled->request;
+    if (!request)
+        return;
+    request->has_unread_step = true;
+    if (request->steps.count > 0) {
+        request->is_in_doubt = true;
+        request->confirmed_tick = min_u64(request->confirmed_tick, sampled->first_tick - 1);
+        return;
+    }
+    sampled->unseen.count += request->unseen;
+    sampled->unseen.was_only_read = request->flags & REQUEST_COUNTS_UNSEEN;
+    open_request_free(context->requests, request);
+    sampled->request = NULL;
 }
 
 static void continue_request(struct sample_context *context, struct sampled_thread *sampled,
@@ -211,8 +229,10 @@ static void count_unseen(struct unseen_requests *unseen, const struct jvm_reques
     unseen->was_only_read = true;
 }
 
-void read_request_with_stack(struct sample_context *context, struct sampled_thread *sampled, bool has_moved)
+void read_request_with_stack(struct sample_context *context, struct sampled_thread *sampled,
+                             enum stack_source source)
 {
+    bool has_moved = source != STACK_UNMOVED;
     if (!has_requests(context, sampled) || (!has_moved && thread_snapshot_is_idle(sampled->snapshot)))
         return;
     const struct open_request *request = sampled->request;
@@ -223,6 +243,8 @@ void read_request_with_stack(struct sample_context *context, struct sampled_thre
         return;
     struct request_reading *reading = &context->reading;
     request_read(context->requests, &sampled->thread, &sampled->request_cache, reading);
+    if (source == STACK_FROM_SIGNAL)
+        request_add_witnesses(reading, sampled->request_cache);
     if (are_labels_due || !request || !open_request_has_identity(request, reading))
         request_read_labels(context->requests, &sampled->thread, &sampled->request_cache, reading);
     if (reading_has_identity(reading) && reading->request.unseen >= 0)

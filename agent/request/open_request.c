@@ -12,6 +12,14 @@ void request_read(struct request_tracker *tracker, const struct jvm_thread *thre
     reading->request = jvm_request_of(tracker->jvm, thread, cache);
     reading->has_read_labels = false;
     reading->has_labels = false;
+    reading->may_have_missed_labels = false;
+    reading->has_witnesses = false;
+}
+
+void request_add_witnesses(struct request_reading *reading, const struct jvm_request_cache *cache)
+{
+    jvm_request_witnesses_of(&reading->request, cache, &reading->witnesses);
+    reading->has_witnesses = true;
 }
 
 void request_read_labels(struct request_tracker *tracker, const struct jvm_thread *thread,
@@ -20,8 +28,8 @@ void request_read_labels(struct request_tracker *tracker, const struct jvm_threa
     if (reading_has_failed(reading) || reading->request.kind == JVM_REQUEST_BETWEEN)
         return;
     reading->has_read_labels = true;
-    reading->has_labels =
-        jvm_request_labels(tracker->jvm, thread, &reading->request, cache, &reading->labels);
+    reading->has_labels = jvm_request_labels(tracker->jvm, thread, &reading->request, cache, &reading->labels,
+                                             reading->has_witnesses ? &reading->witnesses : NULL);
 }
 
 struct open_request *open_request_new(struct request_tracker *tracker, const struct request_reading *reading,
@@ -75,6 +83,8 @@ void open_request_began_earlier(const struct request_tracker *tracker, struct op
 
 bool open_request_has_left_trace(struct open_request *request, const struct request_reading *reading)
 {
+    if (request->kind == JVM_REQUEST_UNKNOWN && !open_request_is_known_by_labels(request))
+        return request->has_unread_step && reading->has_labels;
     if (!*request->trace_id || request->kind == JVM_REQUEST_HTTP || !reading->has_read_labels)
         return false;
     if (reading->has_labels && *reading->labels.trace_id) {
@@ -128,6 +138,7 @@ static bool has_good_endpoint(const struct open_request *request)
 void open_request_update_labels(struct request_tracker *tracker, struct open_request *request,
                                 const struct request_reading *reading)
 {
+    request->has_unread_step |= reading->may_have_missed_labels;
     if (!reading->has_labels)
         return;
     const struct jvm_request_labels *labels = &reading->labels;

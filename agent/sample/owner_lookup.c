@@ -202,7 +202,7 @@ static struct signal_slot *signal_owner(struct owner_lookup *lookup, const struc
     if (!signal_slots_check_signal())
         return NULL;
     lookup->signalled[lookup->signalled_count++] = state->owner.id;
-    return signal_request(&state->owner, &lookup->stack, &state->lock);
+    return signal_request(&state->owner, &lookup->stack, &state->lock, NULL);
 }
 
 /* Adds the owner's name and pool to labels, signals the owner if needed, and updates state->info. Returns

@@ -124,11 +124,29 @@ static bool resize(struct jvm_stack *stack, uint32_t capacity)
     return stack->capacity == capacity;
 }
 
+static bool copy_witnesses(struct signal_slot *slot, const struct jvm_request_witnesses *witnesses)
+{
+    bool has_any = witnesses && witnesses->count > 0;
+    if (has_any && !slot->witnesses)
+        slot->witnesses = malloc(sizeof *slot->witnesses);
+    if (!slot->witnesses)
+        return !has_any;
+    if (has_any)
+        *slot->witnesses = *witnesses;
+    else
+        slot->witnesses->count = 0;
+    return true;
+}
+
 void signal_slots_close(void)
 {
-    for (size_t i = 0; i < SIGNAL_SLOT_COUNT; i++)
-        if (is_free(&signal_slots[i]))
-            resize(&signal_slots[i].result.stack, 0);
+    for (struct signal_slot *slot = signal_slots; slot < signal_slots + SIGNAL_SLOT_COUNT; slot++) {
+        if (is_free(slot) && (slot->result.stack.frames || slot->witnesses)) {
+            resize(&slot->result.stack, 0);
+            free(slot->witnesses);
+            slot->witnesses = NULL;
+        }
+    }
     first_free = 0;
 }
 
@@ -150,7 +168,7 @@ static size_t find_free_slot(void)
 }
 
 struct signal_slot *signal_request(const struct jvm_thread *thread, const struct jvm_stack *like,
-                                   const struct jvm_lock *lock)
+                                   const struct jvm_lock *lock, const struct jvm_request_witnesses *witnesses)
 {
     if (is_waiting_in_java(thread) || !signal_in_use)
         return NULL;
@@ -158,7 +176,8 @@ struct signal_slot *signal_request(const struct jvm_thread *thread, const struct
     if (thread->blocked_signals >> (signal_in_use - 1) & 1)
         return NULL;
     size_t index = find_free_slot();
-    if (index == SIGNAL_SLOT_COUNT || !resize(&signal_slots[index].result.stack, like->capacity))
+    if (index == SIGNAL_SLOT_COUNT || !resize(&signal_slots[index].result.stack, like->capacity) ||
+        !copy_witnesses(&signal_slots[index], witnesses))
         return NULL;
 
     struct signal_slot *slot = &signal_slots[index];
@@ -172,7 +191,7 @@ struct signal_slot *signal_request(const struct jvm_thread *thread, const struct
     slot->result.stack.monitor = like->monitor;
     slot->thread = *thread;
     slot->lock = lock ? *lock : (struct jvm_lock){0};
-    /* Release, pairs with the handler: publishes the thread's id and the buffer. */
+    /* Release, pairs with the handler: publishes the thread's id and the buffers. */
     atomic_store_explicit(&slot->state, cookie | SLOT_SENT, memory_order_release);
     siginfo_t info = {.si_signo = signal_in_use, .si_code = SI_QUEUE};
     info.si_pid = process;

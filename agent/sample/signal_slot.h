@@ -12,9 +12,10 @@ struct signal_slot;
 struct signal_result {
     enum jvm_walk_result outcome;
     struct jvm_stack stack;
-    int64_t time_ns; /* monotonic, at the end of the walk */
-    int64_t walk_ns; /* how long the walk kept the thread from its work */
-    bool held_lock;  /* the thread held the lock that was given to signal_request */
+    int64_t time_ns;       /* monotonic, at the end of the walk */
+    int64_t walk_ns;       /* how long the walk kept the thread from its work */
+    bool held_lock;        /* the thread held the lock that was given to signal_request */
+    bool has_left_request; /* the witnesses that were given to signal_request had changed */
 };
 
 /* Installs the handler for `signal`, or for a free real-time signal if that is 0. The handler passes signals
@@ -32,10 +33,11 @@ int signal_slots_check_signal(void);
  * can block. */
 void signal_slots_log_change(void);
 
-/* Signals the thread. The stack gets the capacity and the settings of `like`. lock may be NULL. Returns NULL
- * if no slot or no memory is free, or if the signal cannot be sent or would disturb a wait. */
+/* Signals the thread. The stack gets the capacity and the settings of `like`. lock and witnesses may be NULL.
+ * Returns NULL if no slot or no memory is free, or if the signal cannot be sent or would disturb a wait. */
 struct signal_slot *signal_request(const struct jvm_thread *thread, const struct jvm_stack *like,
-                                   const struct jvm_lock *lock);
+                                   const struct jvm_lock *lock,
+                                   const struct jvm_request_witnesses *witnesses);
 
 /* Whether the handler has begun, or finished. */
 bool signal_slot_has_arrived(struct signal_slot *slot);

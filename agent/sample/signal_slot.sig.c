@@ -16,6 +16,7 @@ static bool faults_are_blocked(const ucontext_t *context)
 
 static void walk_own_stack(struct signal_slot *slot, void *ucontext)
 {
+    slot->result.has_left_request = slot->witnesses && !jvm_request_witnesses_hold(slot->witnesses);
     slot->result.outcome = jvm_walk_in_handler(&slot->thread, ucontext, &slot->result.stack);
     slot->result.held_lock = slot->lock.address && jvm_lock_is_held_by(&slot->lock, &slot->thread);
 }
@@ -25,6 +26,7 @@ static void report_unwalkable(struct signal_result *result)
     result->outcome = JVM_UNWALKABLE;
     result->stack = (struct jvm_stack){.frames = result->stack.frames, .capacity = result->stack.capacity};
     result->held_lock = false;
+    result->has_left_request = false;
 }
 
 /* Does nothing if the slot has been released since the signal was sent. Returns the tid if the thread was

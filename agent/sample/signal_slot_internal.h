@@ -23,7 +23,8 @@ enum { COOKIE_INDEX_SHIFT = 3, COOKIE_GENERATION_SHIFT = 16 };
 struct signal_slot {
     _Atomic uint64_t state;
     struct jvm_thread thread;
-    struct jvm_lock lock; /* its address is 0 if there is none */
+    struct jvm_lock lock;                    /* its address is 0 if there is none */
+    struct jvm_request_witnesses *witnesses; /* NULL until a signal has needed it */
     struct signal_result result;
     int64_t sent_ns;
     int signal;

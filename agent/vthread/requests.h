@@ -23,33 +23,6 @@ void vthread_requests_free(struct vthread_requests *requests);
 /* Ends the requests that have ended since the last pass. This pass covers these ticks. Calls into the JVM. */
 void vthread_requests_begin_pass(struct vthread_requests *requests, struct tick_range pass);
 
-/* What a sample remembers until it is emitted. */
-struct request_tag {
-    uint64_t id; /* of the followed request of which the sample is a step, or 0 */
-    enum request_boundary boundary;
-    enum jvm_endpoint_kind endpoint_kind;
-    uint32_t endpoint;
-    uint32_t context;
-    bool may_have_moved; /* since its walk, so the tag has no labels */
-};
-
-/* For a thread that has just been walked, and is not idle. weight is as in struct jvm_visitor, and chance is
- * that which an unmounted thread had in this pass. walked_ns is when its walk began. */
-struct request_tag vthread_requests_tag(struct vthread_requests *requests, const struct jvm_thread *thread,
-                                        uint32_t stack, filter_bits matches, double weight, double chance,
-                                        int64_t walked_ns);
-
-/* Call it after vthread_requests_tag, during the same visit of the thread. Calls into the JVM. */
-void vthread_requests_hold_thread(struct vthread_requests *requests);
-
-/* Call it for a thread that was found idle in this stack. */
-void vthread_requests_note_idle(struct vthread_requests *requests, const struct jvm_thread *thread,
-                                uint32_t stack);
-
-/* Gives a sample whose stack is complete its endpoint and context. With is_final, it also becomes a step. */
-void vthread_requests_label(struct vthread_requests *requests, const struct request_tag *tag,
-                            struct thread_sample *sample, struct tick_range when, bool is_final);
-
 /* Gives sink the open requests. `tick` is the first that has not been sampled. These two accept NULL. */
 void vthread_requests_report(const struct vthread_requests *requests, uint64_t tick,
                              const struct batch_sink *sink);

@@ -5,7 +5,7 @@
 #include "agent/sample/sampler_lock.h"
 #include "agent/sample/signal_slot.h"
 #include "agent/sample/state_and_idle.h"
-#include "agent/vthread/requests.h"
+#include "agent/vthread/request_tags.h"
 #include "base/clock.h"
 #include "base/minmax.h"
 #include "base/oom.h"
@@ -96,6 +96,8 @@ static bool collect_signal_result(struct vthread_samples *samples, struct vthrea
         return signal_slot_is_lost(sample->slot);
     sample->snapshot =
         snapshot_of_walk(samples->config.stacks, &(struct jvm_thread){0}, result->outcome, &result->stack);
+    if (result->has_left_request)
+        sample->request = UNTAGGED;
     return true;
 }
 
@@ -136,24 +138,27 @@ static struct vthread_sample *find_unanswered(const struct vthread_samples *samp
     return NULL;
 }
 
-/* The snapshot that it sets holds only if the signal's result never arrives. */
-static void signal_carrier(struct stack_table *stacks, struct vthread_sample *sample,
-                           const struct vthread_walk *walk)
+static void tag_sample(struct vthread_requests *requests, struct vthread_sample *sample,
+                       const struct vthread_walk *walk)
 {
-    uint32_t unknown = stack_table_placeholder(stacks, NO_STACK_SIGNAL_UNANSWERED);
-    sample->snapshot = classify_thread(walk->thread, unknown, JVM_RUNNABLE, 0);
-    if (signal_slots_check_signal())
-        sample->slot = signal_request(walk->thread, walk->stack, NULL);
+    sample->request = vthread_requests_tag(requests, walk->thread, sample->snapshot.stack, walk->matches,
+                                           walk->weight, walk->chance);
 }
 
-static void tag_sample(struct vthread_requests *requests, struct vthread_sample *sample,
-                       const struct vthread_walk *walk, int64_t walked_ns)
+/* The snapshot that it sets holds only if the signal's result never arrives. */
+static void signal_carrier(struct vthread_samples *samples, struct vthread_sample *sample,
+                           const struct vthread_walk *walk)
 {
-    if (thread_snapshot_is_idle(sample->snapshot))
-        vthread_requests_note_idle(requests, walk->thread, sample->snapshot.stack);
-    else
-        sample->request = vthread_requests_tag(requests, walk->thread, sample->snapshot.stack, walk->matches,
-                                               walk->weight, walk->chance, walked_ns);
+    uint32_t unknown = stack_table_placeholder(samples->config.stacks, NO_STACK_SIGNAL_UNANSWERED);
+    sample->snapshot = classify_thread(walk->thread, unknown, JVM_RUNNABLE, 0);
+    bool has_signal = signal_slots_check_signal();
+    const struct jvm_request_witnesses *witnesses = NULL;
+    if (samples->requests)
+        witnesses = vthread_requests_read_running(samples->requests, walk->thread);
+    if (has_signal)
+        sample->slot = signal_request(walk->thread, walk->stack, NULL, witnesses);
+    if (samples->requests)
+        tag_sample(samples->requests, sample, walk);
 }
 
 /* A virtual thread has no fingerprint, so only another walk shows whether it has moved. The stack is
@@ -166,21 +171,32 @@ static struct thread_snapshot walk_again(struct stack_table *stacks, const struc
     return snapshot_of_walk(stacks, &thread, JVM_STACK, walk->stack);
 }
 
-/* The first walk came before we had the sampler lock. Now the request can be read right after the stack. A
- * new stack that would need a peer or an owner is not taken. */
-static void tag_after_new_walk(struct vthread_samples *samples, struct vthread_sample *sample,
-                               const struct vthread_walk *walk)
+/* The first walk came before we had the sampler lock. If the thread has moved since, the sample takes its new
+ * stack, unless that would need a peer or an owner. False if it has moved. */
+static bool tag_walked_sample(struct vthread_samples *samples, struct vthread_sample *sample,
+                              const struct vthread_walk *walk)
 {
-    int64_t walked_ns = monotonic_ns();
-    struct thread_snapshot snapshot = walk_again(samples->config.stacks, walk);
-    if (snapshot.stack == STACK_ROOT)
-        return;
-    if (snapshot.stack != sample->snapshot.stack) {
-        if (sample->lock || snapshot.contention || snapshot.state == STATE_IO)
-            return;
-        sample->snapshot = snapshot;
+    enum { ATTEMPTS = 2 };
+    int64_t walked_ns = walk->walked_ns;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (thread_snapshot_is_idle(sample->snapshot)) {
+            vthread_requests_note_idle(samples->requests, walk->thread, sample->snapshot.stack);
+            return attempt == 0;
+        }
+        struct thread_snapshot now = sample->snapshot;
+        if (!vthread_requests_read(samples->requests, walk->thread, walked_ns)) {
+            walked_ns = monotonic_ns();
+            now = walk_again(samples->config.stacks, walk);
+        }
+        if (now.stack == sample->snapshot.stack) {
+            tag_sample(samples->requests, sample, walk);
+            return attempt == 0;
+        }
+        if (now.stack == STACK_ROOT || sample->lock || now.contention || now.state == STATE_IO)
+            break;
+        sample->snapshot = now;
     }
-    tag_sample(samples->requests, sample, walk, walked_ns);
+    return false;
 }
 
 /* False if the thread has moved since its walk, as it may while we wait for the sampler lock. What it waits
@@ -242,29 +258,22 @@ bool vthread_samples_add(struct vthread_samples *samples, const struct vthread_w
     *sample = (struct vthread_sample){
         .next = samples->list,
         .matches = walk->matches,
+        .request = UNTAGGED,
         .carrier = walk->thread->id,
         .when = samples->pass,
         .ticks = ticks,
     };
     samples->list = sample;
     sample->pool = label_texts_intern(config->texts, walk->pool);
-    int64_t walked_ns = walk->walked_ns;
-    bool has_moved = false;
-    if (walk->outcome == JVM_RUNNING) {
-        walked_ns = monotonic_ns();
-        signal_carrier(config->stacks, sample, walk);
-    } else {
-        sample->snapshot = snapshot_with_peer(config, walk);
-        if (sample->snapshot.contention && config->owners)
-            has_moved = !add_chain(config, sample, walk);
-    }
     sample->name = label_texts_intern(config->texts, walk->name);
-    if (samples->requests)
-        tag_sample(samples->requests, sample, walk, walked_ns);
-    if (sample->request.may_have_moved && walk->outcome == JVM_STACK) {
-        tag_after_new_walk(samples, sample, walk);
+    if (walk->outcome == JVM_RUNNING) {
+        signal_carrier(samples, sample, walk);
         return false;
     }
+    sample->snapshot = snapshot_with_peer(config, walk);
+    bool has_moved = sample->snapshot.contention && config->owners && !add_chain(config, sample, walk);
+    if (samples->requests && !tag_walked_sample(samples, sample, walk))
+        has_moved = true;
     return walk->outcome == JVM_STACK && !has_moved &&
            watched_threads_want(&samples->watched, walk->thread->virtual.serial, sample->pool,
                                 sample->snapshot, is_rarely_picked(config, walk));

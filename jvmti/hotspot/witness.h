@@ -1,4 +1,4 @@
-/* A witness is a field and the value that it had when an owner was found. Signal-safe. */
+/* A witness is a field and the value that it had when an owner or a request was found. Signal-safe. */
 #pragma once
 
 #include "jvmti/hotspot/heap.h"
@@ -23,14 +23,19 @@ static inline struct jvm_witness witness_of_reference(uintptr_t address)
     return witness_of(address, heap.references.on ? UINT32_MAX : UINT64_MAX);
 }
 
-static inline bool witnesses_hold(const struct jvm_ownership *ownership)
+static inline bool all_witnesses_hold(const struct jvm_witness *witnesses, size_t count)
 {
-    for (size_t i = 0; i < sizeof ownership->witnesses / sizeof *ownership->witnesses; i++) {
-        const struct jvm_witness *witness = &ownership->witnesses[i];
-        if (witness_of(witness->address, witness->mask).value != witness->value)
+    for (size_t i = 0; i < count; i++) {
+        if (witness_of(witnesses[i].address, witnesses[i].mask).value != witnesses[i].value)
             return false;
     }
     return true;
+}
+
+static inline bool witnesses_hold(const struct jvm_ownership *ownership)
+{
+    return all_witnesses_hold(ownership->witnesses,
+                              sizeof ownership->witnesses / sizeof *ownership->witnesses);
 }
 
 /* What ownership.thread holds. A virtual thread keeps its key when it changes its carrier. */

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "jvmti/jvm/locks.h"
 #include "jvmti/jvm/threads.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
     JVM_MAX_MDC_KEYS = 8,
     JVM_TRACE_ID_BYTES = 33,
     JVM_SPAN_ID_BYTES = 17,
+    JVM_MAX_REQUEST_WITNESSES = 32,
 };
 
 struct jvm_request_options {
@@ -87,8 +89,25 @@ struct jvm_request_labels {
     char mdc_values[JVM_MAX_MDC_KEYS][JVM_MDC_VALUE_BYTES]; /* by the index of the key */
 };
 
+/* Opaque. The thread is in the same request, with the same labels, while these fields keep their values. A
+ * thread that runs can be in its next request by the time a signal takes its stack, so the handler checks
+ * them. */
+struct jvm_request_witnesses {
+    uint32_t gc_count;
+    uint32_t count;
+    struct jvm_witness fields[JVM_MAX_REQUEST_WITNESSES];
+};
+
+/* Call it right after jvm_request_of, with its result. */
+void jvm_request_witnesses_of(const struct jvm_request *request, const struct jvm_request_cache *cache,
+                              struct jvm_request_witnesses *witnesses);
+
+/* Signal-safe, and needs no lock. */
+bool jvm_request_witnesses_hold(const struct jvm_request_witnesses *witnesses);
+
 /* Call it right after jvm_request_of, with its result. Any kind of thread can have a span or an MDC. False if
- * the thread has no labels, or if they may belong to another request. */
+ * the thread has no labels, or if they may belong to another request. Adds to witnesses, unless that is NULL.
+ */
 bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
                         const struct jvm_request *request, struct jvm_request_cache **cache,
-                        struct jvm_request_labels *labels);
+                        struct jvm_request_labels *labels, struct jvm_request_witnesses *witnesses);

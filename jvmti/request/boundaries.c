@@ -1,4 +1,4 @@
-/* Implements jvm_request_of. */
+/* Implements jvm_request_of and jvm_request_witnesses_of. */
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -9,6 +9,7 @@
 #include "jvmti/hotspot/zgc_heal.h"
 #include "jvmti/request/jetty.h"
 #include "jvmti/request/state.h"
+#include "jvmti/request/witnesses.h"
 
 static struct jvm_request of_kind(enum jvm_request_kind kind)
 {
@@ -164,13 +165,10 @@ static struct http_request request_in(uintptr_t holder, const struct jvm_request
     return (struct http_request){.object = serial ? holder : 0, .serial = serial};
 }
 
-static bool has_same_witnesses(const struct request_witnesses *witnesses)
+static bool has_same_witnesses(const struct http_witnesses *witnesses)
 {
-    for (size_t i = 0; i < witnesses->count; i++) {
-        const struct jvm_witness *field = &witnesses->fields[i];
-        if (witness_of(field->address, field->mask).value != field->value)
-            return false;
-    }
+    if (!all_witnesses_hold(witnesses->fields, witnesses->count))
+        return false;
     if (!heap.forwards || witnesses->count == 0)
         return witnesses->count > 0;
     atomic_thread_fence(memory_order_acquire); /* the fields are read before the headers */
@@ -187,19 +185,25 @@ bool request_lasts(const struct jvm_request_cache *cache, const struct jvm_reque
     if (has_same_witnesses(&cache->witnesses))
         return true;
     const struct http_request *http = &cache->http;
+    if (!all_witnesses_hold(&http->link, 1))
+        return false;
     uint64_t serial = http->jetty_channel
                           ? jetty_request_of(http->jetty_channel, kept_address(cache->thread)).serial
                           : tomcat_serial(http->object, cache->thread_id);
     return serial && with_task(serial, cache) == request->serial;
 }
 
-/* What was found in the frames is kept until its request changes, or until the next collection. */
+/* What was found in the frames is kept until its request changes, or until the next collection. But a thread
+ * that is leaving Jetty's channel still has it in a frame when another begins the next request on it. So the
+ * search is repeated after 1, 2, 4 and so on reads. */
 static struct http_request dispatched_request(struct jvm_requests *requests, const struct jvm_thread *thread,
                                               struct jvm_request_cache *cache)
 {
     struct http_request found = request_in(kept_address(cache->dispatched), cache);
     bool is_same = is_object(found.object) && found.serial == cache->dispatched_serial;
-    if (is_same && (!found.jetty_channel || jetty_stays_on_thread(found.jetty_channel)))
+    cache->hits = is_same ? cache->hits + 1 : 0;
+    bool is_due = (cache->hits & (cache->hits - 1)) == 0;
+    if (is_same && (!found.jetty_channel || (jetty_stays_on_thread(found.jetty_channel) && !is_due)))
         return found;
     uintptr_t holder = dispatch_search_thread(&requests->dispatch_search, thread, ++cache->misses);
     found = request_in(holder, cache);
@@ -210,10 +214,10 @@ static struct http_request dispatched_request(struct jvm_requests *requests, con
     return found;
 }
 
-static struct request_witnesses witnesses_of(const struct http_request *found)
+static struct http_witnesses witnesses_of(const struct http_request *found)
 {
     if (found->jetty_channel)
-        return jetty_witnesses(found->jetty_channel, found->object);
+        return jetty_witnesses(found);
     return tomcat_witnesses(found->object);
 }
 
@@ -238,8 +242,8 @@ static struct jvm_request http_request_of(struct jvm_requests *requests, struct 
     bool is_new = request.serial != cache->serial;
     if (is_new)
         request.start_ns = found.jetty_channel ? jetty_start_ns(found.object) : tomcat_start_ns(found.object);
-    struct request_witnesses witnesses = witnesses_of(&found);
-    bool has_ended = (is_new || witnesses.count > 0) && !request_lasts(cache, &request);
+    struct http_witnesses witnesses = witnesses_of(&found);
+    bool has_ended = !request_lasts(cache, &request);
     if (!reads_hold(cache->gcs))
         return of_kind(JVM_REQUEST_UNREADABLE);
     if (has_ended)
@@ -255,7 +259,8 @@ static struct jvm_request http_request_of(struct jvm_requests *requests, struct 
 }
 
 /* The HttpConnection that the thread is reading from. The result is as for heap_field. */
-static uintptr_t jetty_connection(struct jvm_requests *requests, const struct jvm_request_cache *cache)
+static uintptr_t jetty_connection(struct jvm_requests *requests, const struct jvm_request_cache *cache,
+                                  struct jvm_witness *link)
 {
     struct libraries *libraries = &requests->libraries;
     uintptr_t thread = kept_address(cache->thread);
@@ -263,17 +268,23 @@ static uintptr_t jetty_connection(struct jvm_requests *requests, const struct jv
         return 0;
     if (cache->role == ROLE_JETTY && local_keys_count(&libraries->jetty_connections) == 0)
         libraries_learn_from(libraries, thread);
-    uintptr_t value = thread_local_any(thread, &libraries->jetty_connections);
+    struct jvm_request_witnesses path;
+    path.count = 0;
+    uintptr_t value = thread_local_any(thread, &libraries->jetty_connections, &path);
+    if (path.count > 0)
+        *link = path.fields[path.count - 1];
     return !is_object(value) || library_class_of(value) == CLASS_JETTY_CONNECTION ? value : 0;
 }
 
 static struct http_request request_on_connection(struct jvm_requests *requests, uintptr_t connection,
+                                                 struct jvm_witness link,
                                                  const struct jvm_request_cache *cache)
 {
     uintptr_t channel = jetty_channel_of(connection);
     struct http_request found = jetty_request_of(channel, kept_address(cache->thread));
     if (!found.object && !jetty_is_readable(channel) && reads_hold(cache->gcs))
         requests->is_jetty_unreadable = true;
+    found.link = link;
     return found;
 }
 
@@ -283,17 +294,18 @@ static struct jvm_request read_request(struct jvm_requests *requests, const stru
 {
     if (cache->worker.address && !is_in_task(cache))
         return of_kind(JVM_REQUEST_BETWEEN);
-    uintptr_t connection = jetty_connection(requests, cache);
+    struct jvm_witness link = {0};
+    uintptr_t connection = jetty_connection(requests, cache, &link);
     bool is_jetty = connection || cache->role == ROLE_JETTY;
     if (is_jetty && requests->is_jetty_unreadable)
         return of_kind(JVM_REQUEST_UNKNOWN);
     bool is_server = is_jetty || cache->role == ROLE_TOMCAT || cache->has_served;
     struct http_request found = {0};
     if (connection)
-        found = request_on_connection(requests, connection, cache);
+        found = request_on_connection(requests, connection, link, cache);
     else if (!is_jetty)
         found = tomcat_request_of(requests->tomcat, cache->gcs, cache->thread_id, is_server, &cache->place);
-    if (!found.object && is_server)
+    if (!found.object && is_server && !connection)
         found = dispatched_request(requests, thread, cache);
     if (found.object)
         return http_request_of(requests, found, cache);
@@ -335,4 +347,20 @@ struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jv
     if (request.kind == JVM_REQUEST_UNREADABLE && heap.zgc_bad_mask_at && !zgc_forwarding.is_known)
         zgc_heal_request_paths();
     return request;
+}
+
+void jvm_request_witnesses_of(const struct jvm_request *request, const struct jvm_request_cache *cache,
+                              struct jvm_request_witnesses *witnesses)
+{
+    witnesses->count = 0;
+    witnesses->gc_count = cache ? cache->gcs : 0;
+    if (cache && request->kind == JVM_REQUEST_TASK) {
+        witnesses_add(witnesses,
+                      (struct jvm_witness){.address = kept_address(cache->worker) + cache->tasks_offset,
+                                           .mask = UINT64_MAX,
+                                           .value = request->serial - 1});
+    } else if (cache && request->kind == JVM_REQUEST_HTTP) {
+        for (size_t i = 0; i < sizeof cache->witnesses.fields / sizeof *cache->witnesses.fields; i++)
+            witnesses_add(witnesses, cache->witnesses.fields[i]);
+    }
 }

@@ -64,9 +64,12 @@ bool jetty_stays_on_thread(uintptr_t channel)
     return is_of_12(channel) || object_flag(object_follow(channel, "_state"), "_initial");
 }
 
-struct request_witnesses jetty_witnesses(uintptr_t channel, uintptr_t request)
+/* Before 12, a channel does not note its thread. A thread that is leaving a connection still has it in the
+ * ThreadLocal when another begins the next request on it, so only the link shows when it has gone. */
+struct http_witnesses jetty_witnesses(const struct http_request *found)
 {
-    struct request_witnesses witnesses = {.objects = {keep_object(channel), keep_object(request)}};
+    uintptr_t channel = found->jetty_channel;
+    struct http_witnesses witnesses = {.objects = {keep_object(channel), keep_object(found->object)}};
     if (is_of_12(channel)) {
         witnesses.fields[0] = witness_of_reference(object_field_address(channel, "_request", 'L'));
         witnesses.fields[1] = witness_of_reference(object_field_address(channel, "_handling", 'L'));
@@ -80,8 +83,9 @@ struct request_witnesses jetty_witnesses(uintptr_t channel, uintptr_t request)
     witnesses.fields[0] = witness_of(object_field_address(counter, "value", 'J'), UINT64_MAX);
     witnesses.fields[1] = witness_of_reference(object_field_address(state, "_state", 'L'));
     witnesses.fields[2] = witness_of(object_field_address(state, "_initial", 'Z'), UINT8_MAX);
-    if (witnesses.fields[0].address && witnesses.fields[2].value)
-        witnesses.count = 3;
+    witnesses.fields[3] = found->link;
+    if (witnesses.fields[0].address && witnesses.fields[2].value && found->link.address)
+        witnesses.count = 4;
     return witnesses;
 }
 

@@ -17,7 +17,7 @@ struct http_request jetty_request_of(uintptr_t channel, uintptr_t thread);
  * have gone on to another thread. */
 bool jetty_stays_on_thread(uintptr_t channel);
 
-struct request_witnesses jetty_witnesses(uintptr_t channel, uintptr_t request);
+struct http_witnesses jetty_witnesses(const struct http_request *found);
 
 /* These take the object of such a request. */
 int64_t jetty_start_ns(uintptr_t request);

@@ -53,13 +53,15 @@ static bool is_complete(const struct jvm_requests *requests, const struct known_
 }
 
 static void read_endpoint_and_ids(struct jvm_requests *requests, const struct jvm_request_cache *cache,
-                                  bool is_http, struct known_labels *known)
+                                  bool is_http, struct known_labels *known,
+                                  struct jvm_request_witnesses *witnesses)
 {
     if (is_http)
         read_server(requests, cache, &known->endpoint);
     if (known->has_root_ids && known->endpoint.kind >= JVM_ENDPOINT_ROUTE)
         return;
-    uintptr_t context = thread_local_any(kept_address(cache->thread), &requests->libraries.contexts);
+    uintptr_t context =
+        thread_local_any(kept_address(cache->thread), &requests->libraries.contexts, witnesses);
     struct trace_ids ids = {0};
     enum span_found found = telemetry_read(context, is_http, &ids, &known->endpoint);
     if (found == FOUND_OTHER_FIELDS && reads_hold(cache->gcs))
@@ -80,7 +82,7 @@ static bool has_any(const struct jvm_request_labels *labels)
 
 bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
                         const struct jvm_request *request, struct jvm_request_cache **cache_at,
-                        struct jvm_request_labels *labels)
+                        struct jvm_request_labels *labels, struct jvm_request_witnesses *witnesses)
 {
     struct jvm_request_cache *cache = *cache_at;
     if (!cache || !cache->has_role || request->kind == JVM_REQUEST_PAUSED ||
@@ -93,23 +95,27 @@ bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *
     if (!is_http && !has_mdc && local_keys_count(&libraries->contexts) == 0)
         return false;
 
+    if (is_http)
+        witnesses = NULL; /* its labels stay its own, whatever becomes of the span and the MDC */
     struct known_labels known = {.serial = request->serial};
     if (is_http && cache->has_known_labels && cache->known[0].serial == request->serial)
         known = cache->known[0];
     bool is_known = is_complete(requests, &known);
     if (!is_known)
-        read_endpoint_and_ids(requests, cache, is_http, &known);
+        read_endpoint_and_ids(requests, cache, is_http, &known, witnesses);
     for (size_t i = 0; i < JVM_MAX_MDC_KEYS; i++)
         labels->mdc_values[i][0] = '\0';
     if (has_mdc)
         mdc_read(kept_address(cache->thread), &libraries->mdcs, libraries->mdc_keys, libraries->mdc_key_count,
-                 labels);
+                 labels, witnesses);
 
     if (!is_known || has_mdc) {
         bool has_serial = is_http || request->kind == JVM_REQUEST_TASK;
         if ((has_serial && !request_lasts(cache, request)) || !reads_hold(cache->gcs))
             return false;
     }
+    if (witnesses && !jvm_request_witnesses_hold(witnesses))
+        return false;
     if (is_http && !is_known)
         remember(cache_at, &known);
     labels->endpoint_kind = known.endpoint.kind;

@@ -13,7 +13,7 @@
 static bool has_mdc_key(const struct libraries *libraries, uintptr_t value)
 {
     for (size_t i = 0; i < libraries->mdc_key_count; i++)
-        if (is_object(mdc_get(value, libraries->mdc_keys[i])))
+        if (is_object(mdc_get(value, libraries->mdc_keys[i], NULL)))
             return true;
     return false;
 }

@@ -20,26 +20,27 @@ static uintptr_t get_from_array(uintptr_t array, struct map_key key)
 
 /* log4j 2's SortedArrayStringMap. It may change in place, and then moves keys and values one after the other.
  */
-static uintptr_t get_from_sorted_arrays(uintptr_t map, struct map_key key)
+static uintptr_t get_from_sorted_arrays(uintptr_t map, struct map_key key,
+                                        struct jvm_request_witnesses *witnesses)
 {
     struct references keys = references_of(object_follow(map, "keys"), MAX_ENTRIES);
     struct references values = references_of(object_follow(map, "values"), MAX_ENTRIES);
     int64_t size = object_number(map, "size");
     for (uint32_t i = 0; i < size && i < keys.count && i < values.count; i++)
         if (string_equals(reference_at(references_address(keys, i)), key.text))
-            return reference_at(references_address(values, i));
+            return witnessed_reference(witnesses, references_address(values, i));
     return 0;
 }
 
-uintptr_t mdc_get(uintptr_t mdc, struct map_key key)
+uintptr_t mdc_get(uintptr_t mdc, struct map_key key, struct jvm_request_witnesses *witnesses)
 {
     switch (library_class_of(mdc)) {
     case CLASS_OBJECT_ARRAY:
         return get_from_array(mdc, key);
     case CLASS_SORTED_STRING_MAP:
-        return get_from_sorted_arrays(mdc, key);
+        return get_from_sorted_arrays(mdc, key, witnesses);
     default:
-        return map_get(mdc, key);
+        return map_get(mdc, key, witnesses);
     }
 }
 
@@ -53,14 +54,14 @@ static void copy_value(char text[JVM_MDC_VALUE_BYTES], uintptr_t value)
 }
 
 void mdc_read(uintptr_t thread, const struct local_keys *mdcs, const struct map_key *keys, size_t key_count,
-              struct jvm_request_labels *labels)
+              struct jvm_request_labels *labels, struct jvm_request_witnesses *witnesses)
 {
     for (uint32_t i = 0; key_count > 0 && i < local_keys_count(mdcs); i++) {
-        uintptr_t mdc = thread_local_value(object_follow(thread, "threadLocals"), mdcs->hashes[i]);
+        uintptr_t mdc = thread_local_value(thread, "threadLocals", mdcs->hashes[i], witnesses);
         if (!mdc)
-            mdc = thread_local_value(object_follow(thread, "inheritableThreadLocals"), mdcs->hashes[i]);
+            mdc = thread_local_value(thread, "inheritableThreadLocals", mdcs->hashes[i], witnesses);
         for (size_t key = 0; is_object(mdc) && key < key_count; key++)
             if (!labels->mdc_values[key][0])
-                copy_value(labels->mdc_values[key], mdc_get(mdc, keys[key]));
+                copy_value(labels->mdc_values[key], mdc_get(mdc, keys[key], witnesses));
     }
 }

@@ -12,13 +12,14 @@ struct http_request {
     uintptr_t object; /* 0 if there is none, or OOP_NEEDS_BARRIER if that is not known */
     uint64_t serial;
     uintptr_t jetty_channel; /* 0 for Tomcat */
+    struct jvm_witness link; /* the ThreadLocal that led from the thread to the channel, if any */
     bool is_counted;         /* by its connector */
 };
 
 /* Fields whose values stay the same for as long as the thread stays in one request, and no longer. */
-struct request_witnesses {
-    size_t count; /* 0 if there are no such fields */
-    struct jvm_witness fields[3];
+struct http_witnesses {
+    size_t count; /* 0 if the fields only tell when the request has just ended, or if there are none */
+    struct jvm_witness fields[4];
     /* The request's objects, and those that have the fields. Shenandoah leaves an old copy unchanged, so the
      * fields count only while none of these has moved. */
     struct kept objects[4];

@@ -55,8 +55,8 @@ struct jvm_request_cache {
     bool is_counted;
     uint64_t serial;
     int64_t start_ns;
-    struct request_witnesses witnesses; /* only for HTTP */
-    struct http_request http;           /* without witnesses, valid only until jvm_request_labels */
+    struct http_witnesses witnesses; /* only for HTTP */
+    struct http_request http;        /* without witnesses, valid only until jvm_request_labels */
 
     struct kept thread, worker;
     uint16_t state_offset, tasks_offset; /* in the worker */
@@ -66,6 +66,7 @@ struct jvm_request_cache {
 
     struct kept dispatched; /* what was found in the thread's frames, with that serial */
     uint64_t dispatched_serial;
+    uint32_t hits;   /* the reads since then */
     uint32_t misses; /* as for dispatch_search_thread */
 
     bool has_shown_locals, has_known_labels;

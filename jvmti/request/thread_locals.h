@@ -2,8 +2,7 @@
  * unique in the JVM. Unlike an address it never changes, and unlike a reference it keeps no class alive. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "jvmti/request/witnesses.h"
 
 /* The ThreadLocals that serve one purpose: one for each class loader that has the library. When the set is
  * full, the oldest gives way. Any thread may add and read. */
@@ -24,9 +23,11 @@ static inline uint32_t local_keys_count(const struct local_keys *keys)
 
 uint32_t thread_local_hash(uintptr_t thread_local);
 
-/* The value of a ThreadLocal in a ThreadLocalMap, of which a Thread has two. The result is as for heap_field.
- */
-uintptr_t thread_local_value(uintptr_t map, uint32_t hash);
+/* The value of a ThreadLocal in one of a Thread's two maps, "threadLocals" or "inheritableThreadLocals". The
+ * result is as for heap_field. */
+uintptr_t thread_local_value(uintptr_t thread, const char *map_name, uint32_t hash,
+                             struct jvm_request_witnesses *witnesses);
 
 /* The first value other than null that a Thread has for any of the keys, none of which is inheritable. */
-uintptr_t thread_local_any(uintptr_t thread, const struct local_keys *keys);
+uintptr_t thread_local_any(uintptr_t thread, const struct local_keys *keys,
+                           struct jvm_request_witnesses *witnesses);

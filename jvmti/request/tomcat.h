@@ -52,6 +52,6 @@ bool tomcat_find_fields(uintptr_t request, struct tomcat_fields *fields);
 uint64_t tomcat_serial_by(const struct tomcat_fields *fields, uintptr_t request, int64_t thread_id);
 uint64_t tomcat_serial(uintptr_t request, int64_t thread_id);
 
-struct request_witnesses tomcat_witnesses(uintptr_t request);
+struct http_witnesses tomcat_witnesses(uintptr_t request);
 int64_t tomcat_start_ns(uintptr_t request);
 void tomcat_read_endpoint(uintptr_t request, bool uses_path, struct endpoint *endpoint);

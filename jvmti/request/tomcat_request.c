@@ -36,14 +36,14 @@ uint64_t tomcat_serial(uintptr_t request, int64_t thread_id)
     return tomcat_find_fields(request, &fields) ? tomcat_serial_by(&fields, request, thread_id) : 0;
 }
 
-struct request_witnesses tomcat_witnesses(uintptr_t request)
+struct http_witnesses tomcat_witnesses(uintptr_t request)
 {
     struct tomcat_fields fields;
     if (!tomcat_find_fields(request, &fields))
-        return (struct request_witnesses){0};
-    struct request_witnesses witnesses = {.count = 2,
-                                          .fields = {witness_of(request + fields.start, UINT64_MAX),
-                                                     witness_of(request + fields.thread_id, UINT64_MAX)}};
+        return (struct http_witnesses){0};
+    struct http_witnesses witnesses = {.count = 2,
+                                       .fields = {witness_of(request + fields.start, UINT64_MAX),
+                                                  witness_of(request + fields.thread_id, UINT64_MAX)}};
     witnesses.objects[0] = keep_object(request);
     if (fields.has_nanos)
         return witnesses;

@@ -152,18 +152,18 @@ struct map_key map_key_of(const char *utf8)
 }
 
 /* A bin that has become a tree is still a list. ConcurrentHashMap puts a node of its own in front of it. */
-static uintptr_t first_in_bin(struct references bins, uint32_t index)
+static uintptr_t first_in_bin(struct references bins, uint32_t index, struct jvm_request_witnesses *witnesses)
 {
-    uintptr_t node = reference_at(references_address(bins, index));
+    uintptr_t node = witnessed_reference(witnesses, references_address(bins, index));
     return object_field_address(node, "first", 'L') ? object_follow(node, "first") : node;
 }
 
-static uintptr_t value_of(uintptr_t node)
+static uintptr_t value_of(uintptr_t node, struct jvm_request_witnesses *witnesses)
 {
-    return object_follow(node, object_field_address(node, "val", 'L') ? "val" : "value");
+    return witnessed_follow(witnesses, node, object_field_address(node, "val", 'L') ? "val" : "value");
 }
 
-uintptr_t map_get(uintptr_t map, struct map_key key)
+uintptr_t map_get(uintptr_t map, struct map_key key, struct jvm_request_witnesses *witnesses)
 {
     if (object_field_address(map, "m", 'L'))
         map = object_follow(map, "m");
@@ -174,11 +174,12 @@ uintptr_t map_get(uintptr_t map, struct map_key key)
     if (bins.count == 0)
         return 0;
     uint32_t hash = (is_hashtable ? key.hash : key.hash ^ key.hash >> 16) & INT32_MAX;
-    uintptr_t node = first_in_bin(bins, hash % bins.count);
-    for (int i = 0; is_object(node) && i < MAX_BIN_NODES; i++, node = object_follow(node, "next")) {
+    uintptr_t node = first_in_bin(bins, hash % bins.count, witnesses);
+    for (int i = 0; is_object(node) && i < MAX_BIN_NODES;
+         i++, node = witnessed_follow(witnesses, node, "next")) {
         if (((uint32_t)object_number(node, "hash") & INT32_MAX) == hash &&
             string_equals(object_follow(node, "key"), key.text))
-            return value_of(node);
+            return value_of(node, witnesses);
     }
     return 0;
 }
@@ -188,10 +189,10 @@ uintptr_t map_find(uintptr_t map, bool (*matches)(uintptr_t key))
     enum { MAX_BINS = 256 };
     struct references bins = references_of(object_follow(map, "table"), MAX_BINS);
     for (uint32_t bin = 0; bin < bins.count; bin++) {
-        uintptr_t node = first_in_bin(bins, bin);
+        uintptr_t node = first_in_bin(bins, bin, NULL);
         for (int i = 0; is_object(node) && i < MAX_BIN_NODES; i++, node = object_follow(node, "next"))
             if (matches(object_follow(node, "key")))
-                return value_of(node);
+                return value_of(node, NULL);
     }
     return 0;
 }

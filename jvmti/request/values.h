@@ -4,6 +4,7 @@
 
 #include "jvmti/hotspot/objects.h"
 #include "jvmti/request/label_text.h"
+#include "jvmti/request/witnesses.h"
 
 /* False for 0 and OOP_NEEDS_BARRIER. */
 static inline bool is_object(uintptr_t reference)
@@ -67,7 +68,7 @@ struct map_key map_key_of(const char *utf8);
 
 /* The value of a String key in a HashMap, a ConcurrentHashMap or a Hashtable, or in a wrapper of Collections
  * around one. 0 if there is none. */
-uintptr_t map_get(uintptr_t map, struct map_key key);
+uintptr_t map_get(uintptr_t map, struct map_key key, struct jvm_request_witnesses *witnesses);
 
 /* Calls `matches` for the keys of a HashMap or a ConcurrentHashMap, and returns the value of the first that
  * passes, or 0. */

@@ -125,7 +125,8 @@ static jstring walk_by_signal(JNIEnv *jni, struct jvm_thread *target)
 {
     jvm_list_libraries(false);
     jvm_update_libraries();
-    struct signal_slot *slot = signal_request(target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL);
+    struct signal_slot *slot =
+        signal_request(target, &(struct jvm_stack){.capacity = MAX_FRAMES}, NULL, NULL);
     const struct signal_result *answer;
     while (!(answer = signal_slot_result(slot)))
         usleep(10);

@@ -1,48 +1,5 @@
-/* How the sampler divides a platform thread's time into requests and single waits. */
-#include "agent/platform/single_waits.h"
-#include "agent/request/report.h"
-#include "tests/unit/agent/fakes/fake_requests.h"
-#include "tests/unit/agent/fakes/fixture.h"
-#include "tests/unit/agent/fakes/request_log.h"
-
-enum { WORKER = 2, IDLE = FIXTURE_IDLE_PLACE }; /* a Java thread's id is even */
-
-static struct fake_request *const fake = &fake_requests[WORKER];
-
-static void open_with_worker(void)
-{
-    fixture_open();
-    fake_threads[WORKER].activity = JVM_WAITING;
-    fixture_name(WORKER, "w", fixture.schedule.start_ns - 1);
-}
-
-static void stay(int place, int ticks)
-{
-    fake_move(WORKER, place);
-    fixture_passes(ticks);
-}
-
-static void begin(enum jvm_request_kind kind, uint64_t serial)
-{
-    fake->request = (struct jvm_request){.kind = kind, .serial = serial, .unseen = -1};
-    fake->labels = (struct jvm_request_labels){0};
-}
-
-static void set_endpoint(enum jvm_endpoint_kind kind, const char *endpoint)
-{
-    fake->labels.endpoint_kind = kind;
-    snprintf(fake->labels.endpoint, sizeof fake->labels.endpoint, "%s", endpoint);
-}
-
-static void set_trace(const char *id)
-{
-    snprintf(fake->labels.trace_id, sizeof fake->labels.trace_id, "%s", id);
-}
-
-static void expect_requests(const char *expected)
-{
-    ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS), expected);
-}
+/* How the sampler divides a platform thread's time into requests. */
+#include "tests/unit/agent/fakes/worker.h"
 
 START_TEST(idle_time_divides_requests)
 {
@@ -125,19 +82,6 @@ START_TEST(a_long_request_among_many_ends_at_the_right_tick)
 }
 END_TEST
 
-START_TEST(a_stack_never_gets_the_labels_of_the_next_request)
-{
-    stay(IDLE, 1);
-    begin(JVM_REQUEST_HTTP, 2);
-    set_endpoint(JVM_ENDPOINT_ROUTE, "/next");
-    fake->moves_on_read = 2;
-    stay(1, 1);
-    fake->moves_on_read = 0;
-    fixture_passes(3);
-    ck_assert_str_eq(fixture_summary(), "w waiting idle: 1, w waiting: 1, w waiting in /next: 3");
-}
-END_TEST
-
 START_TEST(a_request_whose_only_reading_was_dropped_is_counted_as_unseen)
 {
     stay(IDLE, 1);
@@ -149,48 +93,6 @@ START_TEST(a_request_whose_only_reading_was_dropped_is_counted_as_unseen)
     fake->request.serial = 3;
     fixture_passes(3);
     expect_requests("task 2+3 or more open after 1 unseen: m2*3");
-}
-END_TEST
-
-START_TEST(a_request_never_gets_a_step_of_the_next)
-{
-    stay(IDLE, 1);
-    begin(JVM_REQUEST_TASK, 1);
-    stay(1, 3);
-    begin(JVM_REQUEST_UNREADABLE, 0);
-    stay(2, 1);
-    begin(JVM_REQUEST_TASK, 2);
-    stay(3, 2);
-    expect_requests("task 1+4: m1*4; task 5+2 open: m3*2");
-}
-END_TEST
-
-START_TEST(a_request_never_reuses_the_running_stack_of_an_earlier_one)
-{
-    stay(IDLE, 1);
-    begin(JVM_REQUEST_TASK, 1);
-    fake_threads[WORKER].in_java = true;
-    stay(1, 3);
-    begin(JVM_REQUEST_TASK, 2);
-    fake_threads[WORKER].signal_finds = -2;
-    stay(2, 4);
-    fake_threads[WORKER].in_java = false;
-    stay(IDLE, 1);
-    expect_requests("task 1+3: m1*3; task 4+4: m2*4");
-}
-END_TEST
-
-START_TEST(a_signal_that_is_sent_late_gives_its_stack_no_labels)
-{
-    stay(IDLE, 1);
-    begin(JVM_REQUEST_HTTP, 1);
-    set_endpoint(JVM_ENDPOINT_ROUTE, "/a");
-    fake_threads[WORKER].in_java = true;
-    fake->read_ns = NS_PER_MS;
-    stay(1, 1);
-    fake_threads[WORKER].in_java = false;
-    stay(IDLE, 1);
-    ck_assert_ptr_null(strstr(fixture_summary(), "/a"));
 }
 END_TEST
 
@@ -214,21 +116,6 @@ START_TEST(a_backdated_move_takes_its_request_with_it)
 }
 END_TEST
 
-START_TEST(a_better_endpoint_replaces_an_earlier_one)
-{
-    stay(IDLE, 1);
-    begin(JVM_REQUEST_HTTP, 1);
-    set_endpoint(JVM_ENDPOINT_SPAN, "GET");
-    stay(1, 2);
-    set_endpoint(JVM_ENDPOINT_ROUTE, "GET /orders");
-    stay(2, 2);
-    set_endpoint(JVM_ENDPOINT_HANDLER, "Servlet.doGet");
-    stay(3, 2);
-    stay(IDLE, 1);
-    expect_requests("http 1+6 GET /orders: m1*2 m2*2 m3*2");
-}
-END_TEST
-
 START_TEST(a_request_that_began_before_the_recording_is_dated_or_marked)
 {
     begin(JVM_REQUEST_HTTP, 1);
@@ -249,17 +136,6 @@ START_TEST(trace_ids_divide_a_stretch)
     set_trace("");
     fixture_passes(5);
     expect_requests("trace 0+3 or more aa: m1*3; trace 3+5 bb: m1*5");
-}
-END_TEST
-
-START_TEST(a_stack_whose_trace_was_not_read_is_no_step_of_the_last_trace)
-{
-    set_trace("aa");
-    stay(1, 3);
-    set_trace("");
-    stay(2, 1);
-    stay(IDLE, 1);
-    expect_requests("trace 0+4 or more aa: m1*4");
 }
 END_TEST
 
@@ -302,37 +178,6 @@ START_TEST(a_request_lasts_through_a_pause)
 }
 END_TEST
 
-START_TEST(a_thread_that_moved_before_a_pause_has_labels_only_if_its_request_goes_on)
-{
-    stay(IDLE, 1);
-    begin(JVM_REQUEST_HTTP, 1);
-    set_endpoint(JVM_ENDPOINT_ROUTE, "/a");
-    stay(1, 3);
-    fake->request.kind = JVM_REQUEST_PAUSED;
-    stay(2, 20);
-    begin(JVM_REQUEST_HTTP, _i == 0 ? 1 : 2);
-    stay(3, 1);
-    ck_assert_str_eq(fixture_summary(), _i == 0 ? "w waiting idle: 1, w waiting in /a: 24"
-                                                : "w waiting idle: 1, w waiting in /a: 3, w waiting: 21");
-}
-END_TEST
-
-START_TEST(a_thread_that_moved_before_a_pause_has_labels_only_if_its_trace_goes_on)
-{
-    stay(IDLE, 1);
-    set_trace("aa");
-    set_endpoint(JVM_ENDPOINT_SPAN, "/a");
-    stay(1, 3);
-    fake->request.kind = JVM_REQUEST_PAUSED;
-    stay(2, 20);
-    begin(JVM_REQUEST_UNKNOWN, 0);
-    set_trace(_i == 0 ? "aa" : "bb");
-    stay(3, 1);
-    ck_assert_str_eq(fixture_summary(), _i == 0 ? "w waiting idle: 1, w waiting in /a: 24"
-                                                : "w waiting idle: 1, w waiting in /a: 3, w waiting: 21");
-}
-END_TEST
-
 START_TEST(a_request_of_many_steps_keeps_its_length_and_its_shares)
 {
     stay(IDLE, 1);
@@ -348,51 +193,6 @@ START_TEST(a_request_of_many_steps_keeps_its_length_and_its_shares)
 }
 END_TEST
 
-static void stay_in_short_waits(int ticks)
-{
-    for (int i = 0; i < ticks; i++) {
-        fake->clock_ns++;
-        fixture_passes(1);
-    }
-}
-
-START_TEST(one_long_wait_is_told_from_many_short_ones_in_the_same_stack)
-{
-    stay(IDLE, 1);
-    fake_move(WORKER, 1);
-    stay_in_short_waits(200);
-    ck_assert_str_eq(fixture_requests(LIST_OF_WAITS), "");
-    fixture_passes(100);
-    stay_in_short_waits(200);
-    ck_assert_ptr_null(strchr(fixture_requests(LIST_OF_WAITS), ';'));
-    ck_assert_double_eq_tol((double)request_log_ticks_in("m1"), 100, 12);
-}
-END_TEST
-
-START_TEST(a_single_wait_ends_with_its_stack)
-{
-    fake->clock_ns = 1;
-    stay(IDLE, 50);
-    stay(1, 30);
-    stay(2, 7);
-    stay(3, 12);
-    ck_assert_str_eq(fixture_requests(LIST_OF_WAITS), "wait 50+30: m1*30; wait 87+12 open: m3*12");
-}
-END_TEST
-
-/* The pass had no time to check it since tick 7. */
-START_TEST(an_unchecked_wait_is_open_only_if_the_clock_still_stands)
-{
-    struct sampled_thread sampled = {.thread.id = WORKER,
-                                     .wait = {.clock_ns = 5, .checked_age = 7, .is_proved = true}};
-    struct sample_context context = {.tick = 1000};
-    fake->clock_ns = 5;
-    ck_assert(single_wait_goes_on(&context, &sampled));
-    fake->clock_ns = 6;
-    ck_assert(!single_wait_goes_on(&context, &sampled));
-}
-END_TEST
-
 static Suite *requests_suite(void)
 {
     Suite *suite = suite_create("request_sampling");
@@ -404,26 +204,14 @@ static Suite *requests_suite(void)
     tcase_add_loop_test(tests, a_new_name_begins_a_request_unless_an_executor_knows_better, 0, 2);
     tcase_add_test(tests, requests_in_one_stack_are_told_apart);
     tcase_add_test(tests, a_long_request_among_many_ends_at_the_right_tick);
-    tcase_add_test(tests, a_stack_never_gets_the_labels_of_the_next_request);
     tcase_add_test(tests, a_request_whose_only_reading_was_dropped_is_counted_as_unseen);
-    tcase_add_test(tests, a_request_never_gets_a_step_of_the_next);
-    tcase_add_test(tests, a_request_never_reuses_the_running_stack_of_an_earlier_one);
-    tcase_add_test(tests, a_signal_that_is_sent_late_gives_its_stack_no_labels);
     tcase_add_test(tests, a_backdated_move_takes_its_request_with_it);
-    tcase_add_test(tests, a_better_endpoint_replaces_an_earlier_one);
     tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);
-    tcase_add_test(tests, a_stack_whose_trace_was_not_read_is_no_step_of_the_last_trace);
     tcase_add_test(tests, trace_ids_divide_a_stretch);
     tcase_add_test(tests, ticks_that_could_not_be_read_do_not_lengthen_a_request);
     tcase_add_loop_test(tests, a_late_pass_makes_no_quick_request_slow, 0, 2);
     tcase_add_test(tests, a_request_lasts_through_a_pause);
-    tcase_add_loop_test(tests, a_thread_that_moved_before_a_pause_has_labels_only_if_its_request_goes_on, 0,
-                        2);
-    tcase_add_loop_test(tests, a_thread_that_moved_before_a_pause_has_labels_only_if_its_trace_goes_on, 0, 2);
     tcase_add_test(tests, a_request_of_many_steps_keeps_its_length_and_its_shares);
-    tcase_add_test(tests, one_long_wait_is_told_from_many_short_ones_in_the_same_stack);
-    tcase_add_test(tests, a_single_wait_ends_with_its_stack);
-    tcase_add_test(tests, an_unchecked_wait_is_open_only_if_the_clock_still_stands);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -84,10 +84,10 @@ START_TEST(a_signal_for_an_earlier_use_of_a_slot_is_ignored)
     pthread_barrier_wait(&barrier);
     struct signal_slot *first =
         signal_request(&(struct jvm_thread){.id = 0, .tid = (pid_t)syscall(SYS_gettid)},
-                       &(struct jvm_stack){.capacity = 9}, NULL);
+                       &(struct jvm_stack){.capacity = 9}, NULL, NULL);
     signal_slot_release(first);
     struct signal_slot *second = signal_request(&(struct jvm_thread){.id = 1, .tid = other_tid},
-                                                &(struct jvm_stack){.capacity = 9}, NULL);
+                                                &(struct jvm_stack){.capacity = 9}, NULL, NULL);
     ck_assert_ptr_eq(first, second);
     block_signal(false);
     ck_assert_ptr_null(signal_slot_result(second));

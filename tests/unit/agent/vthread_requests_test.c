@@ -1,5 +1,5 @@
 /* The requests of virtual threads, of which the samples find only some ticks. */
-#include "agent/vthread/requests.h"
+#include "agent/vthread/request_tags.h"
 #include "tests/unit/agent/fakes/fake_requests.h"
 #include "tests/unit/agent/fakes/fixture.h"
 #include "tests/unit/agent/fakes/request_log.h"
@@ -7,6 +7,7 @@
 enum { SERIAL = 5 };
 
 static int64_t walked_ns;
+static bool has_moved; /* a second walk would find another stack */
 
 static const struct jvm_thread thread = {.virtual.serial = SERIAL};
 static struct vthread_requests *requests;
@@ -45,7 +46,9 @@ static const char *sample_in(const char *function, double chance)
 {
     uint32_t stack = call_tree_push(stack_table_tree(fixture.stacks), STACK_ROOT,
                                     &(struct profile_frame){function, "", 0});
-    struct request_tag tag = vthread_requests_tag(requests, &thread, stack, 1, 1 / chance, chance, walked_ns);
+    if (!vthread_requests_read(requests, &thread, walked_ns) && has_moved)
+        return NULL;
+    struct request_tag tag = vthread_requests_tag(requests, &thread, stack, 1, 1 / chance, chance);
     vthread_requests_hold_thread(requests);
     struct thread_sample sample = {.snapshot.stack = stack};
     vthread_requests_label(requests, &tag, &sample, (struct tick_range){tick - 1, 1}, /* is_final: */ true);
@@ -133,14 +136,32 @@ START_TEST(a_sample_has_no_label_if_another_request_may_have_begun)
     pass(1);
     fake->request = (struct jvm_request){.kind = JVM_REQUEST_HTTP, .serial = 2, .start_ns = walked_ns + 1};
     fake->labels = (struct jvm_request_labels){.endpoint_kind = JVM_ENDPOINT_ROUTE, .endpoint = "/b"};
-    if (_i == 3) {
+    if (_i == 3)
         fake->request.start_ns = 0;
-        sleep_ns(NS_PER_MS);
-    }
+    if (_i == 4)
+        fake->request = (struct jvm_request){.kind = JVM_REQUEST_TASK, .serial = 2};
     if (_i == 2)
         fake->request = (struct jvm_request){.kind = JVM_REQUEST_UNREADABLE};
+    has_moved = true;
     ck_assert_pstr_eq(sample_in("m2", 1), NULL);
-    ck_assert_pstr_eq(sample_in("m1", 1), _i ? "/a" : NULL);
+    has_moved = false;
+    ck_assert_pstr_eq(sample_in("m1", 1), _i == 2 ? "/a" : "/b");
+}
+END_TEST
+
+START_TEST(trace_ids_divide_a_threads_life)
+{
+    struct fake_request *fake = &fake_requests[SERIAL];
+    pass(2);
+    fake_next_serial = SERIAL + 1;
+    for (int i = 0; i < 6; i++) {
+        snprintf(fake->labels.trace_id, sizeof fake->labels.trace_id, i < 3 ? "aa" : "bb");
+        pass(1);
+        sample_in(i < 3 ? "m1" : "m2", 1);
+    }
+    fake->has_ended = true;
+    pass(1);
+    ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS), "trace 2+3 aa: m1*3; trace 5+3 bb: m2*3");
 }
 END_TEST
 
@@ -154,7 +175,8 @@ static Suite *vthread_requests_suite(void)
     tcase_add_test(tests, the_next_http_request_of_a_thread_ends_the_last);
     tcase_add_test(tests, a_virtual_workers_earlier_tasks_are_not_counted_again);
     tcase_add_loop_test(tests, a_task_with_idle_time_is_no_long_request_between_its_samples, 0, 2);
-    tcase_add_loop_test(tests, a_sample_has_no_label_if_another_request_may_have_begun, 0, 4);
+    tcase_add_loop_test(tests, a_sample_has_no_label_if_another_request_may_have_begun, 0, 5);
+    tcase_add_test(tests, trace_ids_divide_a_threads_life);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -11,6 +11,8 @@ int64_t fake_visited_serial;
 _Atomic uint64_t fake_request_reads;
 _Atomic uint64_t fake_label_reads;
 
+static const struct fake_request *last_read;
+
 struct jvm_requests {
     int unused;
 };
@@ -61,14 +63,28 @@ struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jv
     fake_request_reads++;
     if (request_of(id_of(thread))->moves_on_read)
         fake_move((int)thread->id, request_of(id_of(thread))->moves_on_read);
-    sleep_ns(request_of(id_of(thread))->read_ns);
-    return request_of(id_of(thread))->request;
+    last_read = request_of(id_of(thread));
+    return last_read->request;
+}
+
+void jvm_request_witnesses_of(const struct jvm_request *request, const struct jvm_request_cache *cache,
+                              struct jvm_request_witnesses *witnesses)
+{
+    (void)request;
+    (void)cache;
+    witnesses->count = last_read->ends_before_signal;
+}
+
+bool jvm_request_witnesses_hold(const struct jvm_request_witnesses *witnesses)
+{
+    return witnesses->count == 0;
 }
 
 bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
                         const struct jvm_request *request, struct jvm_request_cache **cache,
-                        struct jvm_request_labels *labels)
+                        struct jvm_request_labels *labels, struct jvm_request_witnesses *witnesses)
 {
+    (void)witnesses;
     (void)requests;
     (void)request;
     (void)cache;

@@ -8,10 +8,10 @@ enum { FAKE_REQUEST_THREADS = 512 };
 extern struct fake_request {
     struct jvm_request request;
     struct jvm_request_labels labels;
-    int64_t clock_ns;  /* if it is not 0, jvm_thread_clock_ns gives it */
-    int moves_on_read; /* if not 0, the place to which the thread moves while its request is read */
-    int64_t read_ns;   /* how long a reading takes */
-    bool has_ended;    /* for the virtual thread with this serial */
+    int64_t clock_ns;        /* if it is not 0, jvm_thread_clock_ns gives it */
+    int moves_on_read;       /* if not 0, the place to which the thread moves while its request is read */
+    bool ends_before_signal; /* a handler finds that the witnesses have changed */
+    bool has_ended;          /* for the virtual thread with this serial */
 } fake_requests[FAKE_REQUEST_THREADS];
 
 extern int64_t fake_next_serial;
