@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Records java-test/servers/TimedChain.java for 20 s with the default settings, and prints by how many points the shares
+# Records java-test/servers/TimedChain.java for 30 s with the default settings, and prints by how many points the shares
 # of its chain's second hop are off. docs/waits.md has the figures.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -26,13 +26,13 @@ call() {
 call TimedChain.start "${@:1:3}"
 sleep 3
 call TimedChain.truth
-build/wallprof record "$pid" --filter ^http- -d 20s -o "$work/a.json" >/dev/null 2>"$work/log" || { cat "$work/log" && false; }
+build/wallprof record "$pid" --filter ^http- -d 30s -o "$work/a.json" >/dev/null 2>"$work/log" || { cat "$work/log" && false; }
 call TimedChain.truth
 read -r quick slow <<<"$answer"
 echo Console.halt 0 >&"${COPROC[1]}"
 wait "$pid"
 
 jq -r --argjson quick "$quick" --argjson slow "$slow" '
-    def share($pool): [.causes[0].waits_for[].waits_for[]? | select(.pool == $pool) | .cause_percent] | add // 0;
+    def share($pool): [.causes[0].waits_for[].waits_for[]? | select(.pool // "" | startswith($pool)) | .cause_percent] | add // 0;
     def line($pool; $truth): "\($pool) \($truth | round)%, off by \((share($pool) - $truth) * 10 | round / 10) points";
-    line("quick-*"; $quick) + "; " + line("slow-*"; $slow)' "$work/a.json"
+    line("quick"; $quick) + "; " + line("slow"; $slow)' "$work/a.json"

@@ -93,6 +93,7 @@ final class TimedChain {
 
     /** The percentages of the waits that were owed to "quick" and to "slow" since the last call. */
     static synchronized String truth() {
+        count(WAITING, 0);
         double percentNs = WAITED_NS[WAITING] / 100;
         String shares = WAITED_NS[QUICK] / percentNs + " " + WAITED_NS[SLOW] / percentNs;
         Arrays.fill(WAITED_NS, 0);

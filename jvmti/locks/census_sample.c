@@ -1,9 +1,9 @@
-/* Draws one of a lock's several owners. It asks the threads in random order, stops at the first owner, and
- * goes on from there at the next lookup. So each owner is met once in a round, whether it holds on for long
- * or not, and a lookup that takes several ticks favours nobody.
+/* Draws one of a lock's several owners. It asks threads at random until it meets an owner, so each has the
+ * same chance at that moment, whether it holds on for long or not. If time runs out first, the caller's
+ * earlier result stands for this one. That favours nobody, since it does not depend on who the owners are.
  *
- * A second round counts the owners, which tells how many cannot be found. The first one cannot do that: as it
- * always stops at an owner, it meets one too many in a round if the owners change from tick to tick. */
+ * Meanwhile a round of all threads counts the owners, which tells how many cannot be found. */
+#include "base/minmax.h"
 #include "jvmti/hotspot/heap.h"
 #include "jvmti/locks/census_internal.h"
 
@@ -14,11 +14,11 @@ static struct sweep {
     const struct census_kind *kind;
     uintptr_t lock;
     int64_t used_ns;
-    struct slot_round round;
-    uint32_t repeats; /* how many more draws the round's latest slot has, since it holds several */
-    uint32_t total;   /* as of the latest owner */
-    uint32_t ends;    /* how many rounds have ended since the latest owner */
+    uint32_t total; /* as of the latest owner */
     uint32_t gc_count;
+    /* The most that one slot has held, in this counting round and in the one before. */
+    uint32_t heaviest, earlier_heaviest;
+    uint32_t empty_rounds; /* how many counting rounds have ended since the latest owner */
 
     struct slot_round counting;
     double found; /* the parts of the total that this counting round has met, each as of that moment */
@@ -90,14 +90,14 @@ static double missing_part(const struct sweep *sweep)
     return sweep->missing * sweep->missing * (sweep->rounds - 1) > 9 * sweep->variance ? sweep->missing : 0;
 }
 
-/* Asks the round's latest slot. Returns one of its claims on the lock or NULL, and sets *weight to their sum.
- */
-static const struct claim *ask_slot(const struct census_kind *kind, const struct sweep *sweep,
-                                    const struct slot_round *round, uint32_t *weight)
+/* Asks the round's next slot. Returns one of its claims on the lock or NULL, and sets *weight to their sum.
+ * total is as for census_sample. */
+static const struct claim *ask_next_slot(struct sweep *sweep, struct slot_round *round, uint32_t total,
+                                         uint32_t *weight)
 {
-    const struct census *census = kind->census;
+    const struct census *census = sweep->kind->census;
     const struct claim *chosen = NULL;
-    size_t count = census_ask_slot(kind, round, round->slot);
+    size_t count = census_ask_slot(sweep->kind, round, slot_round_next(round));
     *weight = 0;
     for (size_t i = census->claim_count - count; i < census->claim_count; i++) {
         const struct claim *claim = &census->claims[i];
@@ -107,44 +107,57 @@ static const struct claim *ask_slot(const struct census_kind *kind, const struct
         if (random_below(*weight) < claim->weight)
             chosen = claim;
     }
+    if (!chosen)
+        return NULL;
+    sweep->total = (uint32_t)max_u64(total ? total : chosen->ownership.total, 1);
+    sweep->empty_rounds = 0;
+    *weight = (uint32_t)min_u64(*weight, sweep->total); /* a GC can spoil what was read */
+    sweep->heaviest = (uint32_t)max_u64(sweep->heaviest, *weight);
     return chosen;
 }
 
-/* Asks as many slots as have one owner on average. */
-static void count_owners(const struct census_kind *kind, struct sweep *sweep, int64_t deadline_ns)
+/* Asks as many slots as have one owner on average, or all if no owner has been met. Returns whether that has
+ * ended the round. */
+static bool count_owners(struct sweep *sweep, uint32_t total, int64_t deadline_ns)
 {
     struct slot_round *round = &sweep->counting;
     if (round->left == 0) {
-        *round = census_begin_round(kind);
+        *round = census_begin_round(sweep->kind);
         sweep->found = 0;
+        sweep->earlier_heaviest = sweep->heaviest;
+        sweep->heaviest = 0;
+    } else {
+        slot_round_resume(round);
     }
-    for (uint32_t slots = round->count / sweep->total + 1; slots > 0 && round->left > 0; slots--) {
+    uint32_t slots = sweep->total ? round->count / sweep->total + 1 : round->count;
+    for (; slots > 0 && round->left > 0; slots--) {
         uint32_t weight;
-        slot_round_next(round);
-        ask_slot(kind, sweep, round, &weight);
-        sweep->found += weight < sweep->total ? (double)weight / sweep->total : 1;
-        if (census_is_late(kind->census, round, deadline_ns))
+        if (ask_next_slot(sweep, round, total, &weight))
+            sweep->found += (double)weight / sweep->total;
+        if (census_is_late(sweep->kind->census, round, deadline_ns))
             break;
     }
-    if (round->left == 0)
+    if (round->left > 0)
+        return false;
+    if (sweep->total > 0)
         count_round(sweep);
+    sweep->empty_rounds += sweep->found <= 0;
+    return true;
 }
 
-/* NULL if the round ends or the time does. */
-static const struct claim *find_next_owner(const struct census_kind *kind, struct sweep *sweep,
-                                           uint32_t total, int64_t deadline_ns)
+/* A slot that holds less than the heaviest is passed over now and then, so that its chance is by its weight.
+ * NULL if the time runs out. */
+static const struct claim *probe_for_owner(struct sweep *sweep, uint32_t total, int64_t deadline_ns)
 {
-    while (sweep->round.left > 0) {
+    enum { PROBES_FOR_EACH_SLOT = 4 };
+    struct slot_round probes =
+        slot_round_probes(&sweep->counting, sweep->counting.count * PROBES_FOR_EACH_SLOT);
+    while (probes.left > 0) {
         uint32_t weight;
-        slot_round_next(&sweep->round);
-        const struct claim *claim = ask_slot(kind, sweep, &sweep->round, &weight);
-        if (claim) {
-            sweep->total = total ? total : claim->ownership.total;
-            sweep->repeats = weight <= sweep->total ? weight - 1 : 0; /* a GC can spoil what was read */
-            sweep->ends = 0;
+        const struct claim *claim = ask_next_slot(sweep, &probes, total, &weight);
+        if (claim && random_below((uint32_t)max_u64(sweep->heaviest, sweep->earlier_heaviest)) < weight)
             return claim;
-        }
-        if (census_is_late(kind->census, &sweep->round, deadline_ns))
+        if (census_is_late(sweep->kind->census, &probes, deadline_ns))
             break;
     }
     return NULL;
@@ -160,45 +173,22 @@ static const struct claim *draw_if_all_known(const struct census_kind *kind, str
     return sweep->knows_all ? claim : NULL;
 }
 
-static enum jvm_lookup_result result_of_draw(const struct sweep *sweep, const struct claim *claim,
-                                             struct jvm_lock *lock, struct jvm_thread *owner)
-{
-    lock->ownership.total = sweep->total;
-    return census_result(happens(missing_part(sweep)) ? NULL : claim, lock, owner);
-}
-
 static enum jvm_lookup_result draw_by_search(const struct census_kind *kind, struct sweep *sweep,
                                              struct jvm_lock *lock, uint32_t total, struct jvm_thread *owner)
 {
     enum { MAX_EMPTY_ROUNDS = 3 };
-    slot_round_resume(&sweep->round);
-    if (sweep->total > 0)
-        count_owners(kind, sweep, monotonic_ns() + census_slice_ns(lock) / 2);
-    int64_t deadline_ns = monotonic_ns() + census_slice_ns(lock);
-    if (sweep->repeats > 0) {
-        uint32_t weight;
-        sweep->repeats--;
-        const struct claim *claim = ask_slot(kind, sweep, &sweep->round, &weight);
-        /* If the slot's hold is over, the caller's earlier result stands for it. */
-        return claim ? result_of_draw(sweep, claim, lock, owner) : census_skip(lock);
+    if (count_owners(sweep, total, monotonic_ns() + census_slice_ns(lock) / 2)) {
+        const struct claim *known = draw_if_all_known(kind, sweep, lock, total);
+        if (known)
+            return census_result(known, lock, owner);
     }
-    for (int rounds = 0; rounds < 2; rounds++) {
-        if (sweep->round.count == 0)
-            sweep->round = census_begin_round(kind);
-        const struct claim *claim = find_next_owner(kind, sweep, total, deadline_ns);
-        if (claim)
-            return result_of_draw(sweep, claim, lock, owner);
-        if (sweep->round.left > 0)
-            break;
-        sweep->round.count = 0;
-        sweep->ends++;
-        claim = draw_if_all_known(kind, sweep, lock, total);
-        if (claim)
-            return census_result(claim, lock, owner);
-        if (sweep->ends > (sweep->total ? MAX_EMPTY_ROUNDS : 1)) /* no owner can be found at all */
-            return census_result(NULL, lock, owner);
-    }
-    return census_skip(lock);
+    if (sweep->empty_rounds > (sweep->total ? MAX_EMPTY_ROUNDS : 0)) /* no owner can be found at all */
+        return census_result(NULL, lock, owner);
+    const struct claim *claim = probe_for_owner(sweep, total, monotonic_ns() + census_slice_ns(lock));
+    if (!claim)
+        return census_skip(lock);
+    lock->ownership.total = sweep->total;
+    return census_result(happens(missing_part(sweep)) ? NULL : claim, lock, owner);
 }
 
 enum jvm_lookup_result census_sample(const struct census_kind *kind, struct jvm_lock *lock, uint32_t total,
@@ -212,7 +202,7 @@ enum jvm_lookup_result census_sample(const struct census_kind *kind, struct jvm_
         /* Without the other threads' claims, the first of two that share an object would be believed. */
         sweep->gc_count = lock->gc_count;
         census_ask_all(kind);
-        sweep->knows_all |= sweep->round.count == 0;
+        sweep->knows_all |= sweep->counting.count == 0;
     }
     const struct claim *claim = sweep->knows_all ? draw_if_all_known(kind, sweep, lock, total) : NULL;
     return claim ? census_result(claim, lock, owner) : draw_by_search(kind, sweep, lock, total, owner);

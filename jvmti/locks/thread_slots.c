@@ -110,16 +110,31 @@ void slot_round_resume(const struct slot_round *round)
         list_sets();
 }
 
+struct slot_round slot_round_probes(const struct slot_round *round, uint32_t visits)
+{
+    struct slot_round probes = *round;
+    probes.left = round->count > 0 ? visits : 0;
+    probes.seed = UINT64_C(1) + random_below(UINT32_MAX);
+    return probes;
+}
+
+static uint32_t slot_after(const struct slot_round *round, uint32_t steps)
+{
+    if (round->seed)
+        return (uint32_t)((random_at(round->seed, round->left - steps) >> 32) * round->count >> 32);
+    return (uint32_t)((round->slot + (uint64_t)steps * round->stride) % round->count);
+}
+
 uint32_t slot_round_next(struct slot_round *round)
 {
     enum { AHEAD = 8 }; /* to read a blocked thread's place is mostly to wait for memory */
-    uint64_t later = (round->slot + (uint64_t)AHEAD * round->stride) % round->count;
+    uint32_t later = slot_after(round, AHEAD);
     if (later < platform_count) {
         __builtin_prefetch((const void *)(platform_ids[later] + layout.thread.anchor));
         __builtin_prefetch((const void *)(platform_ids[later] + layout.thread.stack_base));
     }
+    round->slot = slot_after(round, 1);
     round->left--;
-    round->slot = (round->slot + round->stride) % round->count;
     return round->slot;
 }
 

@@ -12,9 +12,13 @@ struct slot_round {
     uint32_t slot, stride;
     uint64_t serial; /* differs for each round */
     bool has_virtual;
+    uint64_t seed; /* 0 unless it is from slot_round_probes */
 };
 
 struct slot_round slot_round_begin(bool has_virtual);
+
+/* So many visits to the slots of another round, each drawn at random, so a slot may come twice. */
+struct slot_round slot_round_probes(const struct slot_round *round, uint32_t visits);
 
 /* Call it before the first visit at each later tick, since the sets move and grow. */
 void slot_round_resume(const struct slot_round *round);
