@@ -38,7 +38,7 @@ void thread_set_print_pools(struct thread_set *set, FILE *out)
     struct pool_counts *pools = NULL;
     uintptr_t *ids = thread_set_list_ids(set);
     for (size_t i = 0; ids && ids[i]; i++) { /* outside the lock, since group is a regex */
-        char *name = thread_set_name_of(set, ids[i], &(filter_bits){0});
+        char *name = thread_set_name_of(set, ids[i], 0, &(filter_bits){0});
         if (name)
             pool_counts_add(&pools, pool_namer_name(set->namer, name), 1);
         free(name);

@@ -363,10 +363,12 @@ void thread_set_end(struct thread_set *set, uintptr_t id)
     pthread_mutex_unlock(&set->members_lock);
 }
 
-char *thread_set_name_of(struct thread_set *set, uintptr_t id, filter_bits *matches)
+char *thread_set_name_of(struct thread_set *set, uintptr_t id, pid_t tid, filter_bits *matches)
 {
     pthread_mutex_lock(&set->queue_lock);
     const struct set_member *member = find(set, id);
+    if (member && tid && member->tid && member->tid != tid)
+        member = NULL;
     char *name = member && member->name ? oom_check(strdup(member->name)) : NULL;
     *matches = name ? member->match_state.matches : 0;
     pthread_mutex_unlock(&set->queue_lock);

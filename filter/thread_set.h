@@ -58,8 +58,9 @@ struct thread_change *thread_set_take(struct thread_set *set, int64_t *now_ns);
 void thread_change_free(struct thread_change *change); /* frees one change, not the list; accepts NULL */
 
 /* Returns a thread's current name, for the caller to free, and sets *matches. NULL if the thread is not known
- * or memory is short. Never waits for a regex. */
-char *thread_set_name_of(struct thread_set *set, uintptr_t id, filter_bits *matches);
+ * or memory is short. A new thread can have the id of one that has ended, so tid must match too, unless it is
+ * 0. Never waits for a regex. */
+char *thread_set_name_of(struct thread_set *set, uintptr_t id, pid_t tid, filter_bits *matches);
 
 /* The filters that a thread of that name would match. */
 filter_bits thread_set_match(struct thread_set *set, const char *name);

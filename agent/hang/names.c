@@ -13,7 +13,7 @@ struct thread_name hang_namer_thread(const struct hang_namer *namer, const struc
     if (thread->virtual.serial)
         name = jvm_virtual_name(thread);
     else
-        name = thread_set_name_of(namer->threads, thread->id, &(filter_bits){0});
+        name = thread_set_name_of(namer->threads, thread->id, thread->tid, &(filter_bits){0});
     char *pool = name ? thread_set_pool_of(namer->threads, name) : NULL;
     struct thread_name ids = {NO_TEXT, NO_TEXT};
     if (pool) {
@@ -36,7 +36,7 @@ filter_bits hang_namer_match(const struct hang_namer *namer, const struct jvm_th
         return thread_set_match(namer->threads, starts_with(text, NUMBERED) ? JVM_UNNAMED : text);
     }
     filter_bits matches = 0;
-    free(thread_set_name_of(namer->threads, thread->id, &matches));
+    free(thread_set_name_of(namer->threads, thread->id, thread->tid, &matches));
     return matches;
 }
 

@@ -218,7 +218,7 @@ static enum jvm_lookup_result record_owner(struct owner_lookup *lookup, struct l
             return JVM_GC_ACTIVE;
         matches = thread_set_match(lookup->threads, name);
     } else {
-        name = thread_set_name_of(lookup->threads, state->owner.id, &matches);
+        name = thread_set_name_of(lookup->threads, state->owner.id, state->owner.tid, &matches);
     }
     char *pool = name ? thread_set_pool_of(lookup->threads, name) : NULL;
     labels.texts[HOP_THREAD_NAME] = label_texts_intern(lookup->texts, name ? name : UNKNOWN_NAME);

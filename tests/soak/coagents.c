@@ -1,6 +1,7 @@
 #include "tests/soak/coagents.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/jvm/harness/folded.h"
 #include "tests/soak/debugger.h"
@@ -70,10 +71,14 @@ static void prepare_jni_checks(struct launch *launch)
     add_flag(launch, "-Xcheck:jni");
 }
 
+/* Our launcher cannot load a libjvm that needs a later C library than this system's, as those of Debian sid
+ * do. */
 static void prepare_embedding(struct launch *launch)
 {
-    launch->wrapper = text_of("'%s/soak/embed' '%s/%s/server/libjvm.so'", test_env.build, test_env.jdk,
-                              test_env.jdk_version == 8 ? "jre/lib/amd64" : "lib");
+    const char *library =
+        text_of("%s/%s/server/libjvm.so", test_env.jdk, test_env.jdk_version == 8 ? "jre/lib/amd64" : "lib");
+    if (!strstr(run("ldd '%s' || true", library), "not found"))
+        launch->wrapper = text_of("'%s/soak/embed' '%s'", test_env.build, library);
 }
 
 static void prepare_limits(struct launch *launch)

@@ -56,6 +56,17 @@ START_TEST(an_unmoved_waiter_follows_the_end_of_its_chain)
 }
 END_TEST
 
+START_TEST(an_owner_never_gets_the_name_of_a_later_thread_at_its_address)
+{
+    add_waiter(WAITER, "w", 1);
+    add_owner(1, "o");
+    thread_set_end(fixture.owners, 1);
+    thread_set_name(fixture.owners, 1, INT32_MAX, "later");
+    fixture_passes(1);
+    ck_assert_ptr_nonnull(strstr(fixture_summary(), "held by [unknown]"));
+}
+END_TEST
+
 START_TEST(a_stack_never_gets_the_owner_of_the_next_wait)
 {
     add_chain(1);
@@ -236,6 +247,7 @@ static Suite *lock_chains_suite(void)
     tcase_add_checked_fixture(tests, fixture_open, fixture_close);
     tcase_set_timeout(tests, 60);
     tcase_add_test(tests, an_unmoved_waiter_follows_the_end_of_its_chain);
+    tcase_add_test(tests, an_owner_never_gets_the_name_of_a_later_thread_at_its_address);
     tcase_add_test(tests, a_stack_never_gets_the_owner_of_the_next_wait);
     tcase_add_test(tests, an_owner_in_another_wait_does_not_keep_the_rest_of_its_chain);
     tcase_add_test(tests, a_cycle_ends_each_chain_that_enters_it);
