@@ -19,7 +19,8 @@ enum {
 
     MAX_FINGERPRINT_ODDS = 32,
     /* Idle threads seldom share an anchor with a task's wait. Beyond this many of their fingerprints in a
-     * pass, their odds grow by up to the factor. */
+     * pass, their odds grow by up to the factor. So do those of busy threads, while no cold thread has moved
+     * lately. */
     IDLE_FINGERPRINTS = 64,
     MAX_IDLE_FACTOR = 4,
 
@@ -207,6 +208,7 @@ static void check_slice(struct cold_pass *pass, size_t slice, uint64_t odds, uin
     const struct cold_threads *cold = pass->cold;
     uint64_t idle_factor = cold->count / (IDLE_FINGERPRINTS * MAX_FINGERPRINT_ODDS);
     uint64_t idle_odds = cold->fingerprint_odds * max_u64(min_u64(idle_factor, MAX_IDLE_FACTOR), 1);
+    uint64_t busy_odds = pass->context->tick >= cold->quiet_tick ? idle_odds : cold->fingerprint_odds;
     uint32_t tick = (uint32_t)pass->context->tick;
     size_t end = cold->count * (slice + 1) / SLICES;
     for (size_t i = cold->count * slice / SLICES; i < end; i++) {
@@ -218,7 +220,7 @@ static void check_slice(struct cold_pass *pass, size_t slice, uint64_t odds, uin
             continue;
         }
         uint64_t fingerprint_odds = min_u64((tick - thread->unchanged_since) / COLD_AGE_FACTOR,
-                                            thread->is_busy ? cold->fingerprint_odds : idle_odds);
+                                            thread->is_busy ? busy_odds : idle_odds);
         fingerprint_odds = max_u64(fingerprint_odds, odds);
         /* True with a chance of odds / fingerprint_odds. */
         if ((hash_word(random, i) >> 32) * fingerprint_odds < odds << 32)

@@ -1,5 +1,6 @@
 #include "agent/platform/request_sampling.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "agent/platform/single_waits.h"
@@ -265,6 +266,18 @@ static void sample_busy_thread(struct sample_context *context, struct sampled_th
     single_wait_check(context, sampled);
 }
 
+/* Thousands of threads may never move, and have nothing to remember. */
+static void drop_unused_cache(struct sampled_thread *sampled, const struct request_reading *reading)
+{
+    bool has_moved = sampled->is_pending || sampled->previous.stack != STACK_ROOT;
+    if (has_moved || sampled->request || sampled->unseen.read_serial != 0)
+        return;
+    if (reading->request.kind == JVM_REQUEST_UNKNOWN || thread_snapshot_is_idle(sampled->snapshot)) {
+        free(sampled->request_cache);
+        sampled->request_cache = NULL;
+    }
+}
+
 void sample_request(struct sample_context *context, struct sampled_thread *sampled)
 {
     const struct request_reading *reading = context->has_reading ? &context->reading : NULL;
@@ -289,6 +302,8 @@ void sample_request(struct sample_context *context, struct sampled_thread *sampl
     } else {
         sample_busy_thread(context, sampled, reading);
     }
+    if (reading)
+        drop_unused_cache(sampled, reading);
 }
 
 void sample_request_after_gap(struct sample_context *context, struct sampled_thread *sampled,

@@ -164,6 +164,7 @@ static void sample_all_threads(struct sampler *sampler)
     context->code_epoch = jvm_code_epoch();
     context->signal_checked = false;
     context->wait_checks = 0;
+    context->long_wait_checks = 0;
     if (context->owners)
         lock_owners_begin_pass(context->owners, context->pass_ns);
     /* Missed ticks lengthen the open batches. If the whole process was stopped, as in a throttled container,

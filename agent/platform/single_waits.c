@@ -2,7 +2,8 @@
 
 enum {
     FIRST_CHECK_AGE = 3,
-    MAX_WAIT_CHECKS = 64, /* in a pass; each is a system call */
+    MAX_WAIT_CHECKS = 64,     /* in a pass; each is a system call */
+    MAX_LONG_WAIT_CHECKS = 8, /* besides those, for the waits of cold threads that are proved already */
 };
 
 static bool is_due(const struct sample_context *context, const struct sampled_thread *sampled)
@@ -23,9 +24,11 @@ static bool is_overdue(const struct single_wait *wait, uint64_t tick)
 
 void single_wait_check(struct sample_context *context, struct sampled_thread *sampled)
 {
-    if (context->wait_checks == MAX_WAIT_CHECKS || !is_due(context, sampled))
+    bool is_known_long = sampled->is_cold && sampled->wait.is_proved;
+    unsigned *checks = is_known_long ? &context->long_wait_checks : &context->wait_checks;
+    if (*checks == (is_known_long ? MAX_LONG_WAIT_CHECKS : MAX_WAIT_CHECKS) || !is_due(context, sampled))
         return;
-    context->wait_checks++;
+    (*checks)++;
     struct single_wait *wait = &sampled->wait;
     int64_t clock_ns = jvm_thread_clock_ns(&sampled->thread);
     if (wait->clock_ns == 0) {

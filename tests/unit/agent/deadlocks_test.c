@@ -19,7 +19,7 @@ static void set_up(void)
     wait_graph_init(&graph, fixture.stacks);
     deadlocks = (struct deadlocks){.namer = {.texts = &fixture.texts, .threads = fixture.owners}};
     for (int thread = 1; thread <= BEHIND; thread++) {
-        thread_set_name(fixture.owners, (uintptr_t)thread, 1, "in");
+        thread_set_name(fixture.owners, (uintptr_t)thread, 0, "in");
         fake_move(thread, thread);
         fake_threads[thread].activity = JVM_MONITOR_ENTER;
         fake_threads[thread].lock = thread == 1 ? 2 : 1;
