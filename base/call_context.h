@@ -42,6 +42,7 @@ struct call_context {
                               returns */
     bool uses_input;       /* the call is on, or is given, what an earlier call in this round has returned */
     bool then_fetches;     /* the next call fetches an input, and no later call hands work on */
+    bool then_stops;       /* the next statement is this.stop() or this.shutdown() */
     bool drops_result;     /* the method ignores what the call returns */
     bool holds_lock;       /* the method has taken a lock, and still holds it */
     bool then_adds;        /* the next call after the wait adds to a collection, as a producer's does */

@@ -55,9 +55,11 @@ final class Shapes {
         }
         IdleLoops.start();
         LookAlikes.startIdle();
+        Consumers.startIdle();
         int idle = THREADS.size();
         RealWaits.start();
         LookAlikes.startStuck();
+        Consumers.startStuck();
         return idle + " " + (THREADS.size() - idle);
     }
 

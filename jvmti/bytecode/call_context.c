@@ -118,6 +118,13 @@ static bool then_fetches(const struct listing *listing, size_t call)
     return fetches(listing, next_call(listing, call));
 }
 
+/* Whether the next statement is this.stop() or the like. Local variable 0 is `this`. */
+static bool then_stops(const struct listing *listing, size_t call)
+{
+    return op_at(listing, call + 1) == OP_LOAD_OBJECT && listing->code[call + 1].operand == 0 &&
+           op_at(listing, call + 2) == OP_CALL && listing->callees[call + 2].stops;
+}
+
 /* The call whose object is on the stack just before this instruction, or listing->count. */
 static size_t call_before(const struct listing *listing, size_t index)
 {
@@ -225,6 +232,7 @@ static struct call_context context_of(const struct listing *listing, size_t call
         .holds_lock = done & LOCKED,
         .then_adds = adds(listing, next_call(listing, call)),
         .then_fetches = then_fetches(listing, call),
+        .then_stops = then_stops(listing, call),
         .gets_input = loops.kind >= LOOP_ON_DATA && gets_input(listing, call),
         .uses_input = loops.kind >= LOOP_ON_DATA && uses_input(listing, loops.round_start, call),
         .gives_back = gives_back(listing, call),

@@ -33,6 +33,14 @@ static const struct {
     {"yield", CALLEE_WAIT},
 };
 
+/* getIdleTime, getPollTimeout: gives the length of a wait, and makes none. */
+static bool gets_duration(const char *name, unsigned words, char result)
+{
+    if (!starts_with(name, "get") || (result != 'I' && result != 'J'))
+        return false;
+    return words & WORD_WAIT || find_suffix(name, "Timeout") || find_suffix(name, "Interval");
+}
+
 static enum callee_role role_of(const char *name, char result, bool has_arguments)
 {
     for (size_t i = 0; i < sizeof known_callees / sizeof *known_callees; i++)
@@ -44,6 +52,8 @@ static enum callee_role role_of(const char *name, char result, bool has_argument
     unsigned words = name_words(name, strlen(name));
     unsigned verb = name_words(name, strspn(name, "abcdefghijklmnopqrstuvwxyz"));
     bool is_object = result == ';' || result == '[';
+    if (gets_duration(name, words, result))
+        return CALLEE_GETTER;
     if (words_say(words, WORD_READ) && starts_with(name, "re") && result != 'V') /* read, receive */
         return CALLEE_READ;
     if (words_mean_fetch(words) && starts_with(name, "try")) /* may give nothing, in any form */
@@ -57,6 +67,17 @@ static enum callee_role role_of(const char *name, char result, bool has_argument
     if (!has_arguments && (words & WORD_STOP || (result == 'Z' && strcmp(name, "get") == 0)))
         return CALLEE_FLAG;
     return words_say(words, WORD_CLOCK) ? CALLEE_CLOCK : CALLEE_OTHER;
+}
+
+/* `BlockingQueue getWorkQueue()` gives the queue itself. `Job getFromQueue()` and `Queue getJobs()` give what
+ * was in one. */
+static bool gets_queue(const char *name, uintptr_t signature_end)
+{
+    char type[sizeof "Queue;"] = "";
+    if (!starts_with(name, "get") || !safe_read(signature_end - strlen("Queue;"), type, strlen("Queue;")))
+        return false;
+    return (find_suffix(name, "Queue") || find_suffix(name, "Deque")) &&
+           (strcmp(type, "Queue;") == 0 || strcmp(type, "Deque;") == 0);
 }
 
 static bool runs_task(const char *name, bool has_arguments)
@@ -134,10 +155,15 @@ bool callee_read(const struct method *method, uint16_t cache_index, struct calle
     if (safe_read_u8(body + signature_length - 2) == '[')
         result = '[';
     bool has_arguments = safe_read_u8(body + 1) != ')';
-    *callee = (struct callee){.role = (uint8_t)role_of(text, result, has_arguments),
+    enum callee_role role = role_of(text, result, has_arguments);
+    if (role == CALLEE_GET && gets_queue(text, body + signature_length))
+        role = CALLEE_GETTER;
+    *callee = (struct callee){.role = (uint8_t)role,
                               .is_void = result == 'V',
                               .returns_object = result == ';' || result == '[',
                               .has_arguments = has_arguments,
-                              .runs_task = runs_task(text, has_arguments)};
+                              .runs_task = runs_task(text, has_arguments),
+                              .stops = !has_arguments &&
+                                       (strcmp(text, "stop") == 0 || strcmp(text, "shutdown") == 0)};
     return true;
 }

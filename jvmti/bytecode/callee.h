@@ -9,6 +9,7 @@ enum callee_role {
     CALLEE_WAIT,     /* sleep, await, waitForWork */
     CALLEE_FETCH,    /* take, accept, nextTask: gives an input */
     CALLEE_GET,      /* getTask: may give an input, or only a field's value */
+    CALLEE_GETTER,   /* getQueue, getIdleTime: named like a fetch or a wait, but is neither */
     CALLEE_READ,     /* readLine, readInt */
     CALLEE_OUTPUT,   /* send, submit */
     CALLEE_ADD,      /* add: may fill a queue, but also a local list */
@@ -27,6 +28,7 @@ struct callee {
     bool returns_object;
     bool has_arguments;
     bool runs_task; /* job.run(), runTask(job); but not apply(row) */
+    bool stops;     /* stop(), shutdown() */
 };
 
 /* cache_index is the call's operand. False if the JVM does not export its constant pool's cache, or if the

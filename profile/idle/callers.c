@@ -48,7 +48,7 @@ static struct caller describe(const char *function, uint32_t depth)
     size_t length;
     const char *class = innermost_class(function, &length);
     bool is_lambda = strstr(method, "lambda$") || starts_with(method, "$anonfun$");
-    return (struct caller){
+    struct caller caller = {
         .function = function,
         .depth = depth,
         .words = is_lambda ? WORD_RUN : name_words(method, strlen(method)),
@@ -61,6 +61,9 @@ static struct caller describe(const char *function, uint32_t depth)
         .is_pool = has_part(class, length, "Pool") && !has_part(class, length, "Thread") &&
                    !has_part(class, length, "Worker") && !has_part(class, length, "Executor"),
     };
+    caller.peeks = starts_with(method, "peek") && caller.class_words & WORD_ITEMS &&
+                   !((caller.words | caller.class_words) & WORD_RESOURCE);
+    return caller;
 }
 
 /* A frame that the compiler or the JVM adds between a call and the method that was meant. */
@@ -134,7 +137,7 @@ bool caller_steps(const struct caller *caller)
 
 bool caller_waits(const struct caller *caller)
 {
-    if (words_mean_wait(caller->words) || words_mean_fetch(caller->words))
+    if (words_mean_wait(caller->words) || words_mean_fetch(caller->words) || caller->peeks)
         return true;
     return words_say(caller->words, WORD_GET) && caller->class_words & WORD_ITEMS; /* WorkQueue.get */
 }

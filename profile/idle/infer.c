@@ -100,10 +100,32 @@ static bool is_at_work(const struct caller *caller, enum wait_kind kind, bool is
     return is_last && (context->in_counted || returns_it);
 }
 
+/* The index of the frame that takes from a library's own queue, such as Mailbox.take, if all below it only
+ * waits. Otherwise 0. */
+static size_t find_own_queue(const struct callers *callers)
+{
+    for (size_t i = callers->count - 1; i > 0 && caller_waits(&callers->at[i]); i--)
+        if (words_mean_fetch(callers->at[i].words) && callers->at[i].class_words & WORD_ITEMS)
+            return i;
+    return 0;
+}
+
+/* In `send(request); mailbox.take()`, the take is for the reply, however the mailbox waits. */
+static bool takes_reply_from_own_queue(const struct callers *callers, size_t loop)
+{
+    size_t queue = find_own_queue(callers);
+    for (size_t i = loop; i < queue; i++)
+        if (callers->at[i].context.after_output && (i == loop || !caller_waits(&callers->at[i])))
+            return true;
+    return false;
+}
+
 static bool loop_waits_for_work(const struct callers *callers, size_t index, enum wait_kind kind)
 {
     const struct caller *loop = &callers->at[index];
     const struct caller *last = &callers->at[callers->count - 1];
+    if (kind != WAIT_SELECT && takes_reply_from_own_queue(callers, index))
+        return false;
     struct path path = {0};
     for (const struct caller *caller = loop; caller <= last; caller++) {
         if (is_at_work(caller, kind, caller == loop, caller == last))
@@ -184,14 +206,18 @@ static bool pumps_while_held_up(const struct callers *callers)
 static enum idle_verdict verdict_of_own_queue(const struct callers *callers)
 {
     struct callers above = *callers;
-    bool is_in_queue = false;
-    while (above.count > 1 && caller_waits(&above.at[above.count - 1])) {
-        const struct caller *caller = &above.at[--above.count];
-        is_in_queue = words_mean_fetch(caller->words) && caller->class_words & WORD_ITEMS;
-        if (is_in_queue)
-            break;
-    }
-    return is_in_queue ? verdict_of_loops(&above, WAIT_QUEUE) : VERDICT_BUSY;
+    above.count = find_own_queue(callers);
+    return above.count > 0 ? verdict_of_loops(&above, WAIT_QUEUE) : VERDICT_BUSY;
+}
+
+/* A datagram socket is judged as a queue. But the name of a class such as LockMessenger says what the
+ * datagrams are about, and not what the thread waits for. */
+static enum idle_verdict verdict_of_datagram(const struct callers *callers)
+{
+    struct callers renamed = *callers;
+    for (size_t i = 0; i < renamed.count; i++)
+        renamed.at[i].class_words &= ~(unsigned)WORD_RESOURCE;
+    return verdict_of_loops(&renamed, WAIT_QUEUE);
 }
 
 /* An accept within a request, such as that of FTP's data connection, follows the request's read. */
@@ -227,6 +253,8 @@ enum idle_verdict idle_infer(const struct callers *callers, enum wait_kind kind)
         return VERDICT_IDLE;
     if (kind == WAIT_FUTURE || (kind != WAIT_SELECT && pumps_while_held_up(callers)))
         return VERDICT_BUSY;
+    if (kind == WAIT_DATAGRAM)
+        return verdict_of_datagram(callers);
     enum idle_verdict verdict = verdict_of_loops(callers, kind);
     return verdict == VERDICT_BUSY ? verdict_of_own_queue(callers) : verdict;
 }

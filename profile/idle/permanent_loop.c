@@ -12,7 +12,7 @@ bool is_main_thread(const struct callers *callers)
 
 static bool is_consumer_wait(enum wait_kind kind)
 {
-    return kind == WAIT_QUEUE || kind == WAIT_SELECT || kind == WAIT_SOCKET_READ;
+    return kind == WAIT_QUEUE || kind == WAIT_DATAGRAM || kind == WAIT_SELECT || kind == WAIT_SOCKET_READ;
 }
 
 static bool is_permanent_by_bytecode(const struct callers *callers, size_t index, enum wait_kind kind)

@@ -31,6 +31,18 @@ static bool only_keeps_alive(const struct callers *callers)
     return true;
 }
 
+/* An embedded server runs what would be its main on a thread of its own: `start(); stopped.await(); stop()`.
+ * A batch job also waits and then stops, but it has submitted its work, or stops only its executor. */
+static bool runs_embedded_server(const struct callers *callers)
+{
+    const struct caller *last = &callers->at[callers->count - 1];
+    const struct call_context *context = &last->context;
+    if (!context->then_stops || context->has_arguments || context->after_output || context->after_read)
+        return false;
+    return last->class_words & WORD_START && !callers_run_task(callers, callers->count) &&
+           callers_count_specific(callers, callers->count) <= MAX_SPECIFIC_OUTSIDE_MAIN;
+}
+
 /* main waits in a method such as runFromConfig or blockingStart. */
 static bool is_end_of_start(const struct caller *starter, enum wait_kind kind)
 {
@@ -59,5 +71,7 @@ bool waits_for_shutdown(const struct callers *callers, enum wait_kind kind)
         return names_shutdown || awaits_shutdown_future(callers) || is_end_of_start(starter, kind);
     if (names_shutdown)
         return callers_count_specific(callers, end) <= MAX_SPECIFIC_OUTSIDE_MAIN;
+    if (kind == WAIT_LATCH && runs_embedded_server(callers))
+        return true;
     return (kind == WAIT_LATCH || kind == WAIT_CONDITION) && only_keeps_alive(callers);
 }

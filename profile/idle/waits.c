@@ -28,8 +28,8 @@ static const struct {
     {JUC "*Queue.poll", WAIT_QUEUE},
     {JUC "*Deque.take*", WAIT_QUEUE},
     {JUC "*Deque.poll*", WAIT_QUEUE},
-    {"java.net.DatagramSocket.receive", WAIT_QUEUE},
-    {"sun.nio.ch.DatagramChannelImpl.receive", WAIT_QUEUE},
+    {"java.net.DatagramSocket.receive", WAIT_DATAGRAM},
+    {"sun.nio.ch.DatagramChannelImpl.receive", WAIT_DATAGRAM},
 
     {"java.lang.Thread.sleep*", WAIT_SLEEP},
     {JUC "TimeUnit.sleep", WAIT_SLEEP},

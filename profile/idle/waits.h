@@ -10,6 +10,7 @@ enum wait_kind {
     WAIT_LISTEN, /* accept, a reference queue, a delay queue: nothing else ends such a wait but new work */
     WAIT_SELECT,
     WAIT_QUEUE,     /* take or poll: for work, but also for a reply or a pooled object */
+    WAIT_DATAGRAM,  /* for a request or a reply, but never for a lock or a pooled object */
     WAIT_CONDITION, /* Object.wait, Condition.await, park: for anything */
     WAIT_SLEEP,
     WAIT_LATCH,

@@ -92,6 +92,7 @@ const struct frame_rule frame_rules[] = {
     {STACK_FLAG_IDLE, "sun.rmi.transport.tcp.TCPTransport.handleMessages", "java.io.*InputStream.read"},
     {STACK_FLAG_IDLE, "sun.rmi.transport.ObjectTable$Reaper.run", NEXT_REFERENCE},
     {STACK_FLAG_IDLE, "sun.rmi.transport.DGCClient$EndpointEntry$RenewCleanThread.run", NEXT_REFERENCE},
+    {STACK_FLAG_IDLE, "jdk.jfr.internal.consumer.ChunkParser.awaitUpdatedHeader", NULL},
     {STACK_FLAG_IDLE, "sun.*.GC$Daemon.run", WAIT},
     {STACK_FLAG_IDLE, "com.sun.jmx.remote.internal.ServerCommunicatorAdmin$Timeout.run", WAIT},
 

@@ -9,6 +9,7 @@
 
 #define THREAD "java.lang.Thread.run;"
 #define TASK THREAD "java.util.concurrent.ThreadPoolExecutor.runWorker;"
+#define JFR "jdk.jfr.internal.consumer."
 #define PARK ";java.util.concurrent.locks.LockSupport.park;jdk.internal.misc.Unsafe.park"
 #define TAKE ";java.util.concurrent.LinkedBlockingQueue.take" PARK
 #define LATCH ";java.util.concurrent.CountDownLatch.await" PARK
@@ -45,6 +46,7 @@ static const struct {
     const char *frames;
 } by_names[] = {
     {IDLE_BY_RULE, TASK "java.util.concurrent.ThreadPoolExecutor.getTask" TAKE},
+    {IDLE_BY_RULE, THREAD JFR "ChunkParser.readStreamingEvent;" JFR "ChunkParser.awaitUpdatedHeader" WAIT},
     {IDLE_INFERRED, "a.Writer.run" TAKE},
     {IDLE_INFERRED, "a.Writer.run" TAKE ";Unsafe_Park;Parker::park;__futex_wait"},
     {IDLE_INFERRED, "a.Expirer.run" SLEEP},
@@ -59,6 +61,7 @@ static const struct {
     {IDLE_IF_INBOUND, THREAD "a.Session.run;a.Session.process" READ},
 
     {IDLE_NO, TASK "a.Orders.run" TAKE},
+    {IDLE_NO, THREAD JFR "Dispatcher.dispatch;a.Metrics.export" WAIT},
     {IDLE_NO, TASK "a.Orders.lambda$load$0" SLEEP},
     {IDLE_NO, THREAD "a.Orders.lambda$load$0" SLEEP},
     {IDLE_NO, "a.Worker.run;a.Job.run" WAIT},
