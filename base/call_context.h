@@ -23,6 +23,7 @@ struct call_context {
     bool loop_works;    /* that loop does more than wait and test, unlike while (!ready) lock.wait() */
     bool then_works;    /* it does so after the call */
     bool ends_on_input; /* what a round takes can end that loop, as an end marker does */
+    bool ends_on_state; /* only flags and null fields end that loop: while (running && peer != null) */
     bool pumps; /* that loop runs tasks until some other condition holds: while (!hasRoom()) mail.take().run()
                  */
     bool result_ends_loop; /* the boolean that the call returns can end that loop */

@@ -1,8 +1,12 @@
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.channels.Selector;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
@@ -88,7 +92,50 @@ final class Consumers {
         }
     }
 
-    static void startIdle() {
+    /** Reads from its peer for as long as it has one. */
+    private static final class Watcher implements Runnable {
+        private final Socket peer;
+
+        Watcher(Socket peer) {
+            this.peer = peer;
+        }
+
+        @Override
+        public void run() {
+            try {
+                while (running && peer != null) {
+                    Threads.compute(peer.getInputStream().read());
+                }
+            } catch (IOException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    /** Has a loop like the Watcher's, but its field holds what it has read. */
+    private static final class Download implements Runnable {
+        private final BufferedReader in;
+        private String line = "";
+
+        Download(Socket peer) throws IOException {
+            in = new BufferedReader(new InputStreamReader(peer.getInputStream(), StandardCharsets.UTF_8));
+        }
+
+        @Override
+        public void run() {
+            try {
+                while (running && line != null) {
+                    Threads.compute(1);
+                    line = in.readLine();
+                }
+            } catch (IOException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    static void startIdle() throws IOException {
+        Shapes.onPlainThread("idle-watcher", new Watcher(Shapes.opened()));
         Shapes.onThread("idle-queue-getter", () -> new Consumers().throughGetter());
         Shapes.onThread("idle-timeout-getter", () -> new Consumers().eventLoop());
         Shapes.onThread("idle-peek", () -> new Consumers().peekThenRun());
@@ -97,7 +144,8 @@ final class Consumers {
         Shapes.onPlatformThread("idle-embedded", () -> new EmbeddedServer().host());
     }
 
-    static void startStuck() {
+    static void startStuck() throws IOException {
+        Shapes.onPlainThread("stuck-download-to-field", new Download(Shapes.opened()));
         Shapes.onThread("stuck-from-queue", () -> new Consumers().afterOneJob());
         Shapes.onThread("stuck-queue-of-jobs", () -> new Consumers().afterManyJobs());
         Shapes.onThread("stuck-numbered-job", () -> new Consumers().afterJobNumber());

@@ -206,6 +206,14 @@ static bool gives_back(const struct listing *listing, size_t call)
     return false;
 }
 
+/* In `while (line != null) line = in.readLine()`, the field is the input. */
+static bool ends_on_state(const struct listing *listing, const struct loops_around *loops, size_t call)
+{
+    if (listing->callees[call].returns_object && op_at(listing, call + 1) == OP_STORE_VALUE)
+        return false;
+    return loops->kind != LOOP_NONE && loop_ends_on_fields(listing, loops->loop);
+}
+
 static struct call_context context_of(const struct listing *listing, size_t call, uint8_t *buffer)
 {
     struct loops_around loops = loops_around(listing, call);
@@ -217,6 +225,7 @@ static struct call_context context_of(const struct listing *listing, size_t call
         .loop_works = loops.works,
         .then_works = loops.works_after,
         .ends_on_input = ends_on_input,
+        .ends_on_state = ends_on_state(listing, &loops, call),
         .pumps = loops.kind == LOOP_ON_DATA && loops.runs_tasks && !ends_on_input,
         .result_ends_loop = ends_on_input && op_at(listing, call + 1) == OP_IF_EQUAL,
         .runs_input = runs_input(listing, call),

@@ -17,6 +17,9 @@ static inline bool loop_is_outside(struct loop loop, size_t index)
 /* Whether the instruction leaves the loop without a condition of its own: a break or a return. */
 bool loop_leaves_at(const struct listing *listing, struct loop loop, size_t index);
 
+/* Whether only a flag or a field that has become null ends the loop: `while (running && peer != null)`. */
+bool loop_ends_on_fields(const struct listing *listing, struct loop loop);
+
 struct loops_around {
     enum loop_kind kind; /* the highest of any loop */
     struct loop loop;    /* the outermost of that kind */

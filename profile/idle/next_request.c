@@ -62,8 +62,9 @@ bool reads_next_request(const struct callers *callers)
 static bool is_receiver_thread(const struct callers *callers, size_t index)
 {
     const struct caller *caller = &callers->at[index];
-    return !caller->is_lambda && caller_runs(caller) && caller->context.loop >= LOOP_ON_FLAG &&
-           caller->context.loop_works && callers_count_specific(callers, index) == 0;
+    bool outlasts_data = caller->context.loop >= LOOP_ON_FLAG || caller->context.ends_on_state;
+    return !caller->is_lambda && caller_runs(caller) && outlasts_data && caller->context.loop_works &&
+           callers_count_specific(callers, index) == 0;
 }
 
 bool only_receives(const struct callers *callers)
