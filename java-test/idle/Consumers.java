@@ -134,7 +134,56 @@ final class Consumers {
         }
     }
 
+    /** Messaging whose blocking receive waits in a selector or on a monitor. */
+    private static final class Link {
+        private final boolean selects;
+
+        Link(boolean selects) {
+            this.selects = selects;
+        }
+
+        void send() {
+            Threads.compute(1);
+        }
+
+        synchronized Object receive() throws IOException, InterruptedException {
+            if (selects) {
+                transport(HOUR_MS);
+            } else {
+                wait();
+            }
+            return this;
+        }
+
+        void answer() throws IOException, InterruptedException {
+            while (running) {
+                receive();
+                send();
+            }
+        }
+
+        void ask() throws IOException, InterruptedException {
+            while (running) {
+                send();
+                receive();
+            }
+        }
+
+        void afterJob() throws IOException, InterruptedException {
+            while (running) {
+                getNextTask();
+                receive();
+            }
+        }
+
+        private Object getNextTask() {
+            return this;
+        }
+    }
+
     static void startIdle() throws IOException {
+        Shapes.onThread("idle-link-selector", () -> new Link(true).answer());
+        Shapes.onThread("idle-link-monitor", () -> new Link(false).answer());
         Shapes.onPlainThread("idle-watcher", new Watcher(Shapes.opened()));
         Shapes.onThread("idle-queue-getter", () -> new Consumers().throughGetter());
         Shapes.onThread("idle-timeout-getter", () -> new Consumers().eventLoop());
@@ -145,6 +194,9 @@ final class Consumers {
     }
 
     static void startStuck() throws IOException {
+        Shapes.onThread("stuck-link-selector", () -> new Link(true).ask());
+        Shapes.onThread("stuck-link-monitor", () -> new Link(false).ask());
+        Shapes.onThread("stuck-link-job", () -> new Link(true).afterJob());
         Shapes.onPlainThread("stuck-download-to-field", new Download(Shapes.opened()));
         Shapes.onThread("stuck-from-queue", () -> new Consumers().afterOneJob());
         Shapes.onThread("stuck-queue-of-jobs", () -> new Consumers().afterManyJobs());

@@ -110,13 +110,29 @@ static size_t find_own_queue(const struct callers *callers)
     return 0;
 }
 
-/* In `send(request); mailbox.take()`, the take is for the reply, however the mailbox waits. */
-static bool takes_reply_from_own_queue(const struct callers *callers, size_t loop)
+/* The index of the first frame below the loop that is named receive or the like, or 0. */
+static size_t find_receive(const struct callers *callers, size_t loop)
 {
-    size_t queue = find_own_queue(callers);
-    for (size_t i = loop; i < queue; i++)
-        if (callers->at[i].context.after_output && (i == loop || !caller_waits(&callers->at[i])))
+    for (size_t i = loop + 1; i < callers->count; i++)
+        if (words_mean_fetch(callers->at[i].words) && callers->at[i].words & WORD_READ)
+            return i;
+    return 0;
+}
+
+/* In `send(request); link.receive()` and `send(request); mailbox.take()`, the thread waits for the reply,
+ * whether the library does that on a monitor or in a selector. */
+static bool waits_for_reply(const struct callers *callers, size_t loop, enum wait_kind kind)
+{
+    size_t fetch = find_receive(callers, loop);
+    if (fetch == 0 && kind != WAIT_SELECT) /* an event loop's own poll follows its writes */
+        fetch = find_own_queue(callers);
+    for (size_t i = loop; i < fetch; i++) {
+        const struct call_context *context = &callers->at[i].context;
+        if (context->after_fetch || context->after_read)
             return true;
+        if (context->after_output && (i == loop || !caller_waits(&callers->at[i])))
+            return true;
+    }
     return false;
 }
 
@@ -124,7 +140,7 @@ static bool loop_waits_for_work(const struct callers *callers, size_t index, enu
 {
     const struct caller *loop = &callers->at[index];
     const struct caller *last = &callers->at[callers->count - 1];
-    if (kind != WAIT_SELECT && takes_reply_from_own_queue(callers, index))
+    if (waits_for_reply(callers, index, kind))
         return false;
     struct path path = {0};
     for (const struct caller *caller = loop; caller <= last; caller++) {
