@@ -23,6 +23,7 @@ struct call_context {
     bool loop_works;    /* that loop does more than wait and test, unlike while (!ready) lock.wait() */
     bool then_works;    /* it does so after the call */
     bool ends_on_input; /* what a round takes can end that loop, as an end marker does */
+    bool ends_on_state; /* only flags and null fields end that loop: while (running && peer != null) */
     bool pumps; /* that loop runs tasks until some other condition holds: while (!hasRoom()) mail.take().run()
                  */
     bool result_ends_loop; /* the boolean that the call returns can end that loop */
@@ -42,6 +43,7 @@ struct call_context {
                               returns */
     bool uses_input;       /* the call is on, or is given, what an earlier call in this round has returned */
     bool then_fetches;     /* the next call fetches an input, and no later call hands work on */
+    bool then_stops;       /* the next statement is this.stop() or this.shutdown() */
     bool drops_result;     /* the method ignores what the call returns */
     bool holds_lock;       /* the method has taken a lock, and still holds it */
     bool then_adds;        /* the next call after the wait adds to a collection, as a producer's does */
