@@ -45,6 +45,7 @@ static const struct {
      "full free available throttle limit limiter backpressure retry reply response result ack future "
      "promise completion complete finish commit flush connect transaction upload body chunked multipart "
      "servlet fixed "},
+    {WORD_REPLY, " retry reply response result ack future promise completion "},
     {WORD_CLOCK, " time millis nanos now "},
     {WORD_CONNECTION, " connection conn "},
 };

@@ -24,6 +24,7 @@ enum word_class {
     WORD_RESOURCE = 1 << 15,   /* "borrow", "reply", "space": what a task waits for */
     WORD_CLOCK = 1 << 16,      /* "time", "millis" */
     WORD_CONNECTION = 1 << 17, /* a resource to a client, but work to a server */
+    WORD_REPLY = 1 << 18,      /* "reply", "ack": those of WORD_RESOURCE that answer a request */
 };
 
 /* The classes of all the name's words. Words end at a capital letter, and at anything that is no letter. A

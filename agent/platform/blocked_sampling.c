@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "agent/platform/peer_sampling.h"
-#include "agent/platform/request_sampling.h"
+#include "agent/platform/request_reading.h"
 #include "agent/platform/signal_sampling.h"
 #include "base/minmax.h"
 
@@ -42,39 +42,11 @@ static enum jvm_walk_result walk_with_retries(struct sample_context *context, st
     return outcome;
 }
 
-/* Reads the request that goes with a stack. A new request counts only if the thread is still in that stack.
- * Or else a sampler that is preempted just here would give the stack the next request's labels, and then all
- * ticks that it has missed. fingerprint is NULL if there is no stack. */
-static void read_request(struct sample_context *context, struct sampled_thread *sampled,
-                         enum stack_source source, const struct jvm_fingerprint *fingerprint)
-{
-    read_request_with_stack(context, sampled, source);
-    struct request_reading *reading = &context->reading;
-    if (!context->has_reading)
-        return;
-    if (!reading_has_identity(reading) && !reading->has_labels) {
-        if (source == STACK_FROM_WALK && reading->request.kind == JVM_REQUEST_UNKNOWN && fingerprint)
-            reading->may_have_missed_labels = !jvm_fingerprint_unchanged(&sampled->thread, fingerprint);
-        return;
-    }
-    if (sampled->request && open_request_is_confirmed_by(context->requests, sampled->request, reading))
-        return;
-    /* An earlier request's stack must not be reused under this one's labels. */
-    memset(sampled->last_stacks, 0, sizeof sampled->last_stacks);
-    if (fingerprint && !jvm_fingerprint_unchanged(&sampled->thread, fingerprint))
-        reading->request.kind = JVM_REQUEST_UNREADABLE;
-}
-
-static bool needs_signal(enum jvm_walk_result outcome)
-{
-    return outcome == JVM_RUNNING || outcome == JVM_MOVED; /* either way, the thread is not blocked */
-}
-
 static void read_request_after_walk(struct sample_context *context, struct sampled_thread *sampled,
                                     enum jvm_walk_result outcome)
 {
-    read_request(context, sampled, needs_signal(outcome) ? STACK_FROM_SIGNAL : STACK_FROM_WALK,
-                 outcome == JVM_STACK ? &context->fingerprint : NULL);
+    read_request_with_stack(context, sampled, /* has_moved: */ true,
+                            outcome == JVM_STACK ? &context->fingerprint : NULL);
 }
 
 /* A walk, whose frames are in the context's buffers. */
@@ -163,7 +135,7 @@ void walk_blocked_thread(struct sample_context *context, struct sampled_thread *
         context->has_reading = false; /* it is newer than the handler's stack */
         return;
     }
-    if (needs_signal(outcome)) {
+    if (outcome == JVM_RUNNING || outcome == JVM_MOVED) { /* either way, the thread is not blocked */
         signal_running_thread(context, sampled, at_tick == AT_TICK_IN_JAVA, context->tick - backdate_ticks);
         return;
     }
@@ -199,7 +171,7 @@ static struct thread_snapshot current_snapshot(const struct sample_context *cont
 void resample_unmoved_thread(struct sample_context *context, struct sampled_thread *sampled,
                              uint64_t backdate_ticks)
 {
-    read_request(context, sampled, STACK_UNMOVED, &sampled->fingerprint);
+    read_request_with_stack(context, sampled, /* has_moved: */ false, &sampled->fingerprint);
     struct thread_snapshot snapshot = current_snapshot(context, sampled);
     add_peer_to_snapshot(context, sampled, &sampled->fingerprint, &snapshot);
     if (thread_snapshot_equals(snapshot, sampled->snapshot) ||

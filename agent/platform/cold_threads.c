@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/platform/blocked_sampling.h"
+#include "agent/platform/request_reading.h"
 #include "agent/platform/request_sampling.h"
 #include "base/clock.h"
 #include "base/hash.h"
@@ -161,7 +162,7 @@ static bool resample(const struct cold_pass *pass, struct fingerprint_check chec
     if (thread->changes_in_place)
         resample_unmoved_thread(pass->context, sampled, ticks_of(pass->cold, check.odds - 1));
     else
-        read_request_with_stack(pass->context, sampled, STACK_UNMOVED);
+        read_request_with_stack(pass->context, sampled, /* has_moved: */ false, &sampled->fingerprint);
     sample_request(pass->context, sampled);
     return sampled->has_fingerprint && sampled->unchanged_since == unchanged_since &&
            jvm_anchor_unchanged(thread->id, &thread->anchor);

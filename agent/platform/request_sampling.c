@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/platform/request_reading.h"
 #include "agent/platform/single_waits.h"
 #include "base/minmax.h"
 
@@ -119,22 +120,11 @@ static void begin_request(struct sample_context *context, struct sampled_thread 
     sampled->request = request;
 }
 
-static bool is_power_of_two(uint64_t number)
+static void note_unread_step(struct open_request *request, uint64_t tick)
 {
-    return (number & (number - 1)) == 0;
-}
-
-/* For a thread that has not moved. Its labels seldom change, unless they are all that
- * tells its requests apart. */
-static bool labels_are_due(const struct sample_context *context, const struct sampled_thread *sampled)
-{
-    const struct open_request *request = sampled->request;
-    if (request && *request->trace_id && request->kind != JVM_REQUEST_HTTP)
-        return true;
-    const uint64_t cold_period = 8; /* a cold thread is checked at random ticks, so this picks 1 check in 8 */
-    if (sampled->is_cold)
-        return context->tick % cold_period == 0;
-    return is_power_of_two(context->tick - sampled->unchanged_since);
+    if (!request->has_unread_step)
+        request->unread_tick = tick;
+    request->has_unread_step = true;
 }
 
 static void note_failed_reading(struct sample_context *context, struct sampled_thread *sampled,
@@ -149,7 +139,8 @@ static void note_failed_reading(struct sample_context *context, struct sampled_t
     }
     /* A thread that has moved may have begun another request just before the pause. */
     bool has_moved = sampled->is_pending || sampled->unchanged_since > request->confirmed_tick;
-    request->has_unread_step |= has_moved;
+    if (has_moved)
+        note_unread_step(request, context->tick);
     bool needs_reading = request->kind != JVM_REQUEST_UNKNOWN || open_request_is_known_by_labels(request);
     if (!needs_reading || (is_paused && !has_moved && !request->is_in_doubt))
         request->confirmed_tick = context->tick;
@@ -157,12 +148,12 @@ static void note_failed_reading(struct sample_context *context, struct sampled_t
         request->is_in_doubt = true;
 }
 
-void doubt_request_of_batch(struct sample_context *context, struct sampled_thread *sampled)
+void detach_batch_from_request(struct sample_context *context, struct sampled_thread *sampled)
 {
     struct open_request *request = sampled->request;
     if (!request)
         return;
-    request->has_unread_step = true;
+    note_unread_step(request, sampled->first_tick);
     if (request->steps.count > 0) {
         request->is_in_doubt = true;
         request->confirmed_tick = min_u64(request->confirmed_tick, sampled->first_tick - 1);
@@ -181,6 +172,9 @@ static void continue_request(struct sample_context *context, struct sampled_thre
     if (open_request_context_changes(context->requests, request, reading))
         begin_batch(context, sampled);
     open_request_update_labels(context->requests, request, reading);
+    bool is_in_unread_step = !sampled->is_pending && sampled->unchanged_since <= request->unread_tick;
+    if (reading->has_read_labels && is_in_unread_step)
+        request->has_unread_step = false;
     /* Without its trace id, nothing shows that the stack is not the next trace's. */
     request->is_in_doubt = request->kind == JVM_REQUEST_UNKNOWN && request->reads_without_trace > 0;
     if (!request->is_in_doubt)
@@ -197,7 +191,7 @@ static void apply_reading(struct sample_context *context, struct sampled_thread 
             continue_request(context, sampled, reading);
             return;
         }
-        if (has_identity) {
+        if (has_identity && *request->trace_id) {
             request->boundary = BOUNDARY_TRACE;
             request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
         }
@@ -213,46 +207,6 @@ static void apply_reading(struct sample_context *context, struct sampled_thread 
         begin_request(context, sampled, reading);
 }
 
-static bool has_requests(const struct sample_context *context, const struct sampled_thread *sampled)
-{
-    return context->requests && jvm_is_java_thread(sampled->thread.id);
-}
-
-/* The JVM counts a request as seen once it has been read. But a reading is dropped if the thread has moved
- * meanwhile, and there may be no other. */
-static void count_unseen(struct unseen_requests *unseen, const struct jvm_request *request)
-{
-    unseen->count += (uint32_t)request->unseen;
-    if (request->serial == unseen->read_serial)
-        return;
-    unseen->count += unseen->was_only_read;
-    unseen->read_serial = request->serial;
-    unseen->was_only_read = true;
-}
-
-void read_request_with_stack(struct sample_context *context, struct sampled_thread *sampled,
-                             enum stack_source source)
-{
-    bool has_moved = source != STACK_UNMOVED;
-    if (!has_requests(context, sampled) || (!has_moved && thread_snapshot_is_idle(sampled->snapshot)))
-        return;
-    const struct open_request *request = sampled->request;
-    bool are_labels_due = has_moved || labels_are_due(context, sampled);
-    bool has_identity =
-        request ? request->kind != JVM_REQUEST_UNKNOWN : sampled->before_request == AFTER_REQUEST;
-    if (!are_labels_due && !has_identity)
-        return;
-    struct request_reading *reading = &context->reading;
-    request_read(context->requests, &sampled->thread, &sampled->request_cache, reading);
-    if (source == STACK_FROM_SIGNAL)
-        request_add_witnesses(reading, sampled->request_cache);
-    if (are_labels_due || !request || !open_request_has_identity(request, reading))
-        request_read_labels(context->requests, &sampled->thread, &sampled->request_cache, reading);
-    if (reading_has_identity(reading) && reading->request.unseen >= 0)
-        count_unseen(&sampled->unseen, &reading->request);
-    context->has_reading = true;
-}
-
 static void sample_busy_thread(struct sample_context *context, struct sampled_thread *sampled,
                                const struct request_reading *reading)
 {
@@ -260,6 +214,8 @@ static void sample_busy_thread(struct sample_context *context, struct sampled_th
         note_failed_reading(context, sampled, reading);
     else if (reading)
         apply_reading(context, sampled, reading);
+    if (reading && reading->may_have_missed_labels && sampled->request)
+        note_unread_step(sampled->request, context->tick);
     /* The first reading after a GC pause holds for the pause too. */
     if (sampled->request || !reading || reading->request.kind != JVM_REQUEST_PAUSED)
         sampled->unread_tick = context->tick + 1;
@@ -323,7 +279,7 @@ void sample_request_after_gap(struct sample_context *context, struct sampled_thr
 
 bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick)
 {
-    const uint64_t long_ticks = 1000; /* from here on, the delay of a cold thread's check is 3% at most */
+    const uint64_t long_ticks = 1000; /* the delay of a cold thread's check is then mostly 3% of it */
     const struct open_request *request = sampled->request;
     if (!request || tick - request->first_tick >= long_ticks)
         return false;

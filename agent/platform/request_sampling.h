@@ -4,20 +4,9 @@
 
 #include "agent/platform/sampled_thread.h"
 
-enum stack_source {
-    STACK_UNMOVED,
-    STACK_FROM_WALK,
-    STACK_FROM_SIGNAL, /* which has yet to be sent */
-};
-
-/* Reads the thread's request for sample_request. Call it right after reading its stack, since the thread may
- * soon be in another request. */
-void read_request_with_stack(struct sample_context *context, struct sampled_thread *sampled,
-                             enum stack_source source);
-
 /* Call it when the open batch gets its stack from a signal that came after the thread had left its request.
- */
-void doubt_request_of_batch(struct sample_context *context, struct sampled_thread *sampled);
+ * The batch gets no labels, and a request that has no other step is dropped. */
+void detach_batch_from_request(struct sample_context *context, struct sampled_thread *sampled);
 
 /* Call it after each sample of the thread, also one that found it unmoved. */
 void sample_request(struct sample_context *context, struct sampled_thread *sampled);

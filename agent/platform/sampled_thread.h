@@ -36,7 +36,7 @@ struct sample_context {
     uint32_t code_epoch;      /* jvm_code_epoch at this pass */
     bool uses_fallback;
     bool signal_checked;  /* this pass has called signal_slots_check_signal */
-    unsigned wait_checks; /* in this pass, as is the next; see single_waits.c */
+    unsigned wait_checks; /* both count for one pass; see single_waits.c */
     unsigned long_wait_checks;
     uint64_t walks;
     uint64_t signals;

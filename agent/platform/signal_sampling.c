@@ -65,7 +65,7 @@ static void resolve_pending_batch(struct sample_context *context, struct sampled
     sampled_thread_set_snapshot(sampled, snapshot_in_stack(context, stack, result->stack.activity),
                                 result->time_ns);
     if (result->has_left_request)
-        doubt_request_of_batch(context, sampled);
+        detach_batch_from_request(context, sampled);
 }
 
 void collect_signal_result(struct sample_context *context, struct sampled_thread *sampled)
@@ -144,9 +144,8 @@ void signal_running_thread(struct sample_context *context, struct sampled_thread
         return;
     }
     delay_signal_after_a_miss(context, sampled);
-    bool has_witnesses = context->has_reading && context->reading.has_witnesses;
     sampled->slot = signal_request(&sampled->thread, &context->stack, NULL,
-                                   has_witnesses ? &context->reading.witnesses : NULL);
+                                   context->has_reading ? &context->reading.witnesses : NULL);
     sampled->was_running = was_running;
     if (!sampled->slot) {
         record_no_answer(context, sampled, tick);

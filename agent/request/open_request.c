@@ -13,13 +13,7 @@ void request_read(struct request_tracker *tracker, const struct jvm_thread *thre
     reading->has_read_labels = false;
     reading->has_labels = false;
     reading->may_have_missed_labels = false;
-    reading->has_witnesses = false;
-}
-
-void request_add_witnesses(struct request_reading *reading, const struct jvm_request_cache *cache)
-{
-    jvm_request_witnesses_of(&reading->request, cache, &reading->witnesses);
-    reading->has_witnesses = true;
+    jvm_request_witnesses_of(&reading->request, *cache, &reading->witnesses);
 }
 
 void request_read_labels(struct request_tracker *tracker, const struct jvm_thread *thread,
@@ -29,7 +23,7 @@ void request_read_labels(struct request_tracker *tracker, const struct jvm_threa
         return;
     reading->has_read_labels = true;
     reading->has_labels = jvm_request_labels(tracker->jvm, thread, &reading->request, cache, &reading->labels,
-                                             reading->has_witnesses ? &reading->witnesses : NULL);
+                                             &reading->witnesses);
 }
 
 struct open_request *open_request_new(struct request_tracker *tracker, const struct request_reading *reading,
@@ -138,7 +132,6 @@ static bool has_good_endpoint(const struct open_request *request)
 void open_request_update_labels(struct request_tracker *tracker, struct open_request *request,
                                 const struct request_reading *reading)
 {
-    request->has_unread_step |= reading->may_have_missed_labels;
     if (!reading->has_labels)
         return;
     const struct jvm_request_labels *labels = &reading->labels;

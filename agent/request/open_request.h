@@ -14,8 +14,7 @@ struct request_reading {
     bool has_labels;
     struct jvm_request_labels labels; /* only with has_labels */
     bool may_have_missed_labels;      /* it has none, but the thread has moved since its stack was taken */
-    bool has_witnesses;
-    struct jvm_request_witnesses witnesses; /* only with has_witnesses */
+    struct jvm_request_witnesses witnesses;
 };
 
 struct open_request {
@@ -40,15 +39,14 @@ struct open_request {
     /* Owned by platform/request_sampling.c: */
     bool has_been_idle;
     bool has_unread_step;    /* whose labels are not known, so it may be of another trace than a later step */
+    uint64_t unread_tick;    /* of the first such step */
     bool is_in_doubt;        /* the latest reading failed */
     uint64_t confirmed_tick; /* the latest at which it was certain to be the thread's request */
 };
 
-/* Reads the identity. request_read_labels may follow, and before it request_add_witnesses if a signal will
- * take the stack. */
+/* Reads the identity. request_read_labels may follow. */
 void request_read(struct request_tracker *tracker, const struct jvm_thread *thread,
                   struct jvm_request_cache **cache, struct request_reading *reading);
-void request_add_witnesses(struct request_reading *reading, const struct jvm_request_cache *cache);
 void request_read_labels(struct request_tracker *tracker, const struct jvm_thread *thread,
                          struct jvm_request_cache **cache, struct request_reading *reading);
 

@@ -38,6 +38,7 @@ struct vthread_requests {
     struct idle_tasks idle_tasks;
     struct request_reading reading;      /* the latest of vthread_requests_read */
     struct jvm_request_cache *new_cache; /* from that reading, if its thread is not followed */
+    uint32_t unreported; /* requests that ended without a step, which the next one counts as unseen */
     size_t count;
     struct followed followed[MAX_FOLLOWED];
 };

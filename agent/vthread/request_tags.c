@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/vthread/followed.h"
+#include "base/clock.h"
 #include "base/minmax.h"
 
 static struct followed *find_thread(struct vthread_requests *requests, const struct jvm_thread *thread)
@@ -60,6 +61,10 @@ static struct followed *follow(struct vthread_requests *requests, const struct f
         followed->request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
         followed->request->unseen = 0;
     }
+    if (followed->request->flags & REQUEST_COUNTS_UNSEEN) {
+        followed->request->unseen += requests->unreported;
+        requests->unreported = 0;
+    }
     date_request(requests, followed, reading);
     return followed;
 }
@@ -75,8 +80,8 @@ static struct request_tag tag_of(const struct open_request *request, uint64_t id
                                 .context = request->context};
 }
 
-/* Whether nothing can have changed since the walk: the request was followed before it, or the server says
- * that it began before it. */
+/* Whether the reading cannot be of a later request than the stack: the request was followed before the walk,
+ * the server says that it began before it, or there is nothing to give the stack. */
 static bool covers_walk(const struct vthread_requests *requests, const struct followed *followed,
                         int64_t walked_ns)
 {
@@ -84,35 +89,21 @@ static bool covers_walk(const struct vthread_requests *requests, const struct fo
     if (followed && open_request_is_confirmed_by(requests->tracker, followed->request, reading))
         return true;
     if (reading->request.kind == JVM_REQUEST_HTTP && reading->request.start_ns != 0)
-        return reading->request.start_ns <= walked_ns;
+        return reading->request.start_ns + NS_PER_MS <= walked_ns; /* some servers keep only milliseconds */
     return !reading_has_identity(reading) && !reading->has_labels;
 }
 
-static void read_request(struct vthread_requests *requests, const struct jvm_thread *thread,
-                         struct followed *followed, bool needs_witnesses)
+struct vthread_reading vthread_requests_read(struct vthread_requests *requests,
+                                             const struct jvm_thread *thread, int64_t walked_ns)
 {
+    struct followed *followed = find_thread(requests, thread);
     free(requests->new_cache);
     requests->new_cache = NULL;
     struct jvm_request_cache **cache = followed ? &followed->cache : &requests->new_cache;
     request_read(requests->tracker, thread, cache, &requests->reading);
-    if (needs_witnesses)
-        request_add_witnesses(&requests->reading, *cache);
     request_read_labels(requests->tracker, thread, cache, &requests->reading);
-}
-
-bool vthread_requests_read(struct vthread_requests *requests, const struct jvm_thread *thread,
-                           int64_t walked_ns)
-{
-    struct followed *followed = find_thread(requests, thread);
-    read_request(requests, thread, followed, /* needs_witnesses: */ false);
-    return covers_walk(requests, followed, walked_ns);
-}
-
-const struct jvm_request_witnesses *vthread_requests_read_running(struct vthread_requests *requests,
-                                                                  const struct jvm_thread *thread)
-{
-    read_request(requests, thread, find_thread(requests, thread), /* needs_witnesses: */ true);
-    return &requests->reading.witnesses;
+    return (struct vthread_reading){.needs_check = !covers_walk(requests, followed, walked_ns),
+                                    .witnesses = &requests->reading.witnesses};
 }
 
 /* If the reading does not show the followed request, the stack may be that of another, which came and went

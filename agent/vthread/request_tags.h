@@ -15,15 +15,16 @@ struct request_tag {
 
 #define UNTAGGED ((struct request_tag){.boundary = BOUNDARY_IDLE})
 
-/* Reads the request of a thread that has been walked, and is not idle. walked_ns is when the walk began.
- * False if the request may be a later one than the stack's. It then counts only if another walk finds the
- * same stack. */
-bool vthread_requests_read(struct vthread_requests *requests, const struct jvm_thread *thread,
-                           int64_t walked_ns);
+struct vthread_reading {
+    /* The request may be a later one than the stack's. It counts only if another walk finds the same stack,
+     * and the witnesses hold after that. */
+    bool needs_check;
+    const struct jvm_request_witnesses *witnesses; /* valid until the next reading */
+};
 
-/* Reads the request of a thread that is about to be signalled. The result is valid until the next reading. */
-const struct jvm_request_witnesses *vthread_requests_read_running(struct vthread_requests *requests,
-                                                                  const struct jvm_thread *thread);
+/* Reads the request of a thread that is not idle. walked_ns is when its walk began. */
+struct vthread_reading vthread_requests_read(struct vthread_requests *requests,
+                                             const struct jvm_thread *thread, int64_t walked_ns);
 
 /* Uses the latest reading, which must be of this thread. weight is as in struct jvm_visitor, and chance is
  * that which an unmounted thread had in this pass. */

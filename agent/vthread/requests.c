@@ -50,6 +50,8 @@ void followed_end(struct vthread_requests *requests, struct followed *followed)
         request->flags |= REQUEST_MAY_BE_OLDER;
     else
         ticks += requests->pass.length - 1;
+    if (request->steps.count == 0 && request->flags & REQUEST_COUNTS_UNSEEN)
+        requests->unreported += request->unseen + 1;
     step_list_set_ticks(&request->steps, ticks);
     struct request_ending ending = {.noticed_tick = requests->pass.first_tick + requests->pass.length - 1,
                                     .matches = followed->matches,

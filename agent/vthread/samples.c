@@ -154,7 +154,7 @@ static void signal_carrier(struct vthread_samples *samples, struct vthread_sampl
     bool has_signal = signal_slots_check_signal();
     const struct jvm_request_witnesses *witnesses = NULL;
     if (samples->requests)
-        witnesses = vthread_requests_read_running(samples->requests, walk->thread);
+        witnesses = vthread_requests_read(samples->requests, walk->thread, walk->walked_ns).witnesses;
     if (has_signal)
         sample->slot = signal_request(walk->thread, walk->stack, NULL, witnesses);
     if (samples->requests)
@@ -184,11 +184,13 @@ static bool tag_walked_sample(struct vthread_samples *samples, struct vthread_sa
             return attempt == 0;
         }
         struct thread_snapshot now = sample->snapshot;
-        if (!vthread_requests_read(samples->requests, walk->thread, walked_ns)) {
+        struct vthread_reading reading = vthread_requests_read(samples->requests, walk->thread, walked_ns);
+        if (reading.needs_check) {
             walked_ns = monotonic_ns();
             now = walk_again(samples->config.stacks, walk);
         }
-        if (now.stack == sample->snapshot.stack) {
+        if (now.stack == sample->snapshot.stack &&
+            (!reading.needs_check || jvm_request_witnesses_hold(reading.witnesses))) {
             tag_sample(samples->requests, sample, walk);
             return attempt == 0;
         }

@@ -67,6 +67,31 @@ final class Consumers {
         }
     }
 
+    private static final class ResponseChannel {
+        private final DatagramSocket socket = new DatagramSocket(0, InetAddress.getLoopbackAddress());
+
+        ResponseChannel() throws IOException {}
+
+        DatagramPacket receive() throws IOException {
+            DatagramPacket packet = new DatagramPacket(new byte[1], 1);
+            socket.receive(packet);
+            return packet;
+        }
+    }
+
+    private static final class ServerConnection {
+        private final CountDownLatch done = new CountDownLatch(1);
+
+        void stop() {
+            done.countDown();
+        }
+
+        void host() throws InterruptedException {
+            done.await();
+            stop();
+        }
+    }
+
     private static final class EmbeddedServer {
         private final CountDownLatch latch = new CountDownLatch(1);
         private final ExecutorService workers = Executors.newCachedThreadPool();
@@ -78,6 +103,11 @@ final class Consumers {
         void host() throws InterruptedException {
             latch.await();
             shutdown();
+        }
+
+        static void drain(ExecutorService pool, CountDownLatch done) throws InterruptedException {
+            done.await();
+            pool.shutdown();
         }
 
         void drainWorkers() throws InterruptedException {
@@ -127,6 +157,29 @@ final class Consumers {
                 while (running && line != null) {
                     Threads.compute(1);
                     line = in.readLine();
+                }
+            } catch (IOException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    /** Reads until it drops its own stream. */
+    private static final class Transfer implements Runnable {
+        private Socket peer;
+
+        Transfer(Socket peer) {
+            this.peer = peer;
+        }
+
+        @Override
+        public void run() {
+            try {
+                while (running && peer != null) {
+                    if (peer.getInputStream().read() < 0) {
+                        peer = null;
+                    }
+                    Threads.compute(1);
                 }
             } catch (IOException e) {
                 throw new IllegalStateException(e);
@@ -198,6 +251,11 @@ final class Consumers {
         Shapes.onThread("stuck-link-monitor", () -> new Link(false).ask());
         Shapes.onThread("stuck-link-job", () -> new Link(true).afterJob());
         Shapes.onPlainThread("stuck-download-to-field", new Download(Shapes.opened()));
+        Shapes.onPlainThread("stuck-transfer", new Transfer(Shapes.opened()));
+        Shapes.onThread("stuck-datagram-response", () -> poll(new ResponseChannel()));
+        Shapes.onPlatformThread("stuck-embedded-connection", () -> new ServerConnection().host());
+        Shapes.onPlatformThread("stuck-embedded-static",
+            () -> EmbeddedServer.drain(Executors.newCachedThreadPool(), new CountDownLatch(1)));
         Shapes.onThread("stuck-from-queue", () -> new Consumers().afterOneJob());
         Shapes.onThread("stuck-queue-of-jobs", () -> new Consumers().afterManyJobs());
         Shapes.onThread("stuck-numbered-job", () -> new Consumers().afterJobNumber());
@@ -306,6 +364,12 @@ final class Consumers {
         while (running) {
             messenger.receive();
             messenger.send();
+        }
+    }
+
+    private static void poll(ResponseChannel channel) throws IOException {
+        while (running) {
+            Threads.compute(channel.receive().getLength());
         }
     }
 

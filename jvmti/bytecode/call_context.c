@@ -118,7 +118,8 @@ static bool then_fetches(const struct listing *listing, size_t call)
     return fetches(listing, next_call(listing, call));
 }
 
-/* Whether the next statement is this.stop() or the like. Local variable 0 is `this`. */
+/* Whether the next statement is this.stop() or the like. Local variable 0 is `this`, unless the method is
+ * static. */
 static bool then_stops(const struct listing *listing, size_t call)
 {
     return op_at(listing, call + 1) == OP_LOAD_OBJECT && listing->code[call + 1].operand == 0 &&
@@ -206,12 +207,24 @@ static bool gives_back(const struct listing *listing, size_t call)
     return false;
 }
 
-/* In `while (line != null) line = in.readLine()`, the field is the input. */
-static bool ends_on_state(const struct listing *listing, const struct loops_around *loops, size_t call)
+/* Whether the instruction stores a reference into a field. */
+static bool stores_reference(const struct listing *listing, size_t index)
 {
-    if (listing->callees[call].returns_object && op_at(listing, call + 1) == OP_STORE_VALUE)
+    enum op source = op_at(listing, index - 1);
+    return op_at(listing, index) == OP_STORE_VALUE &&
+           (source == OP_NULL || source == OP_LOAD_OBJECT || call_before(listing, index) < listing->count);
+}
+
+/* In `while (line != null) line = in.readLine()`, the field is the input. So the loop may set no such field.
+ */
+static bool ends_on_state(const struct listing *listing, const struct loops_around *loops)
+{
+    if (loops->kind == LOOP_NONE)
         return false;
-    return loops->kind != LOOP_NONE && loop_ends_on_fields(listing, loops->loop);
+    for (size_t i = loops->loop.first; i <= loops->loop.last; i++)
+        if (stores_reference(listing, i))
+            return false;
+    return loop_ends_on_fields(listing, loops->loop);
 }
 
 static struct call_context context_of(const struct listing *listing, size_t call, uint8_t *buffer)
@@ -225,7 +238,7 @@ static struct call_context context_of(const struct listing *listing, size_t call
         .loop_works = loops.works,
         .then_works = loops.works_after,
         .ends_on_input = ends_on_input,
-        .ends_on_state = ends_on_state(listing, &loops, call),
+        .ends_on_state = ends_on_state(listing, &loops),
         .pumps = loops.kind == LOOP_ON_DATA && loops.runs_tasks && !ends_on_input,
         .result_ends_loop = ends_on_input && op_at(listing, call + 1) == OP_IF_EQUAL,
         .runs_input = runs_input(listing, call),
@@ -282,6 +295,7 @@ struct call_context jvm_call_context(const struct jvm_call_site *site)
         size_t call = bytecode_find(listing.code, listing.count, site->bci);
         if (call < listing.count)
             context = context_of(&listing, call, buffers->done);
+        context.then_stops &= !method_is_static(site->method);
     }
     free(buffers);
     return context;

@@ -94,9 +94,10 @@ bool loop_ends_on_fields(const struct listing *listing, struct loop loop)
     for (size_t i = loop.first; i <= loop.last; i++) {
         if (!op_is_condition(op_at(listing, i)) || !is_exit(listing, loop, i))
             continue;
-        bool needs_field = op_at(listing, i - 1) == OP_LOAD_FIELD && op_at(listing, i) == OP_IF_NULL &&
-                           loop_is_outside(loop, listing->code[i].operand);
-        if (!needs_field && kind_by_exit(listing, i) != LOOP_ON_FLAG)
+        bool exits_on_null_field = op_at(listing, i - 1) == OP_LOAD_FIELD &&
+                                   op_at(listing, i) == OP_IF_NULL &&
+                                   loop_is_outside(loop, listing->code[i].operand);
+        if (!exits_on_null_field && kind_by_exit(listing, i) != LOOP_ON_FLAG)
             return false;
     }
     return true;

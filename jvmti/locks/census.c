@@ -142,7 +142,8 @@ static void ask_if_worth_it(void *context, const struct jvm_thread *thread)
         return;
     census->asked_threads++;
     size_t claims = ask_thread(question->kind, thread);
-    /* An idle worker may have taken a task meanwhile, and its crowd must not be asked for that. */
+    /* If an idle worker has taken a task meanwhile, the claim was not made at this place. To note the place
+     * would have us ask all idle workers. */
     if (claims > 0 && place && place_of(thread) == place)
         census->places[place % CENSUS_PLACES] = (struct claim_place){place, census->claimed_ns};
     question->claims += claims;

@@ -18,7 +18,7 @@ static struct sweep {
     uint32_t gc_count;
     /* The most that one slot has held, in this counting round and in the one before. */
     uint32_t heaviest, earlier_heaviest;
-    uint32_t empty_rounds; /* how many counting rounds have ended since the latest owner */
+    uint64_t vain_visits; /* to slots, since the latest owner */
 
     struct slot_round counting;
     double found; /* the parts of the total that this counting round has met, each as of that moment */
@@ -107,10 +107,10 @@ static const struct claim *ask_next_slot(struct sweep *sweep, struct slot_round 
         if (random_below(*weight) < claim->weight)
             chosen = claim;
     }
+    sweep->vain_visits = chosen ? 0 : sweep->vain_visits + 1;
     if (!chosen)
         return NULL;
     sweep->total = (uint32_t)max_u64(total ? total : chosen->ownership.total, 1);
-    sweep->empty_rounds = 0;
     *weight = (uint32_t)min_u64(*weight, sweep->total); /* a GC can spoil what was read */
     sweep->heaviest = (uint32_t)max_u64(sweep->heaviest, *weight);
     return chosen;
@@ -141,7 +141,6 @@ static bool count_owners(struct sweep *sweep, uint32_t total, int64_t deadline_n
         return false;
     if (sweep->total > 0)
         count_round(sweep);
-    sweep->empty_rounds += sweep->found <= 0;
     return true;
 }
 
@@ -176,14 +175,14 @@ static const struct claim *draw_if_all_known(const struct census_kind *kind, str
 static enum jvm_lookup_result draw_by_search(const struct census_kind *kind, struct sweep *sweep,
                                              struct jvm_lock *lock, uint32_t total, struct jvm_thread *owner)
 {
-    enum { MAX_EMPTY_ROUNDS = 3 };
+    const uint64_t max_vain_rounds = 8; /* so many probes miss a single owner in 1 of 3,000 cases */
     if (count_owners(sweep, total, monotonic_ns() + census_slice_ns(lock) / 2)) {
         const struct claim *known = draw_if_all_known(kind, sweep, lock, total);
         if (known)
             return census_result(known, lock, owner);
     }
-    if (sweep->empty_rounds > (sweep->total ? MAX_EMPTY_ROUNDS : 0)) /* no owner can be found at all */
-        return census_result(NULL, lock, owner);
+    if (sweep->vain_visits >= sweep->counting.count * (sweep->total ? max_vain_rounds : 1))
+        return census_result(NULL, lock, owner); /* no owner can be found at all */
     const struct claim *claim = probe_for_owner(sweep, total, monotonic_ns() + census_slice_ns(lock));
     if (!claim)
         return census_skip(lock);

@@ -193,6 +193,14 @@ bool request_lasts(const struct jvm_request_cache *cache, const struct jvm_reque
     return serial && with_task(serial, cache) == request->serial;
 }
 
+static bool may_miss_frames(const struct jvm_thread *thread)
+{
+    if (thread->virtual.serial)
+        return thread->id != 0; /* it is mounted */
+    struct jvm_frame_anchor anchor = java_thread_anchor(thread->id);
+    return anchor_says_in_java(&anchor);
+}
+
 /* What was found in the frames is kept until its request changes, or until the next collection. But a thread
  * that is leaving Jetty's channel still has it in a frame when another begins the next request on it. So the
  * search is repeated after 1, 2, 4 and so on reads. */
@@ -201,11 +209,19 @@ static struct http_request dispatched_request(struct jvm_requests *requests, con
 {
     struct http_request found = request_in(kept_address(cache->dispatched), cache);
     bool is_same = is_object(found.object) && found.serial == cache->dispatched_serial;
-    cache->hits = is_same ? cache->hits + 1 : 0;
-    bool is_due = (cache->hits & (cache->hits - 1)) == 0;
-    if (is_same && (!found.jetty_channel || (jetty_stays_on_thread(found.jetty_channel) && !is_due)))
+    if (is_same && !found.jetty_channel)
         return found;
+    bool is_known = is_same && jetty_stays_on_thread(found.jetty_channel);
+    if (is_known && may_miss_frames(thread))
+        return found;
+    cache->hits = is_known ? cache->hits + 1 : 0;
+    if (is_known && (cache->hits & (cache->hits - 1)) != 0)
+        return found;
+    if (is_known)
+        requests->dispatch_search.found_ns = monotonic_ns(); /* or the search might be left out */
     uintptr_t holder = dispatch_search_thread(&requests->dispatch_search, thread, ++cache->misses);
+    if (is_known && holder == OOP_NEEDS_BARRIER)
+        return found;
     found = request_in(holder, cache);
     cache->dispatched = keep_object(is_object(found.object) ? holder : 0);
     cache->dispatched_serial = found.serial;

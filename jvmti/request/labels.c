@@ -97,12 +97,6 @@ bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *
 
     if (is_http)
         witnesses = NULL; /* its labels stay its own, whatever becomes of the span and the MDC */
-    /* Without a serial, only witnesses show that the span and the MDC are of one request. */
-    struct jvm_request_witnesses own_witnesses;
-    if (!witnesses && has_mdc && request->kind == JVM_REQUEST_UNKNOWN) {
-        witnesses = &own_witnesses;
-        jvm_request_witnesses_of(request, cache, witnesses);
-    }
     struct known_labels known = {.serial = request->serial};
     if (is_http && cache->has_known_labels && cache->known[0].serial == request->serial)
         known = cache->known[0];

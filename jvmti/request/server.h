@@ -18,7 +18,8 @@ struct http_request {
 
 /* Fields whose values stay the same for as long as the thread stays in one request, and no longer. */
 struct http_witnesses {
-    size_t count; /* 0 if the fields only tell when the request has just ended, or if there are none */
+    size_t count; /* 0 unless the fields identify the request from tick to tick. Even then, they serve a
+                     signal. */
     struct jvm_witness fields[4];
     /* The request's objects, and those that have the fields. Shenandoah leaves an old copy unchanged, so the
      * fields count only while none of these has moved. */

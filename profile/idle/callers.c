@@ -42,6 +42,14 @@ static bool has_part(const char *text, size_t length, const char *part)
     return memmem(text, length, part, strlen(part)) != NULL;
 }
 
+static unsigned last_word_of(const char *name, size_t length)
+{
+    size_t start = length;
+    while (start > 0 && (name[--start] < 'A' || name[start] > 'Z'))
+        continue;
+    return name_words(name + start, length - start);
+}
+
 static struct caller describe(const char *function, uint32_t depth)
 {
     const char *method = method_name(function);
@@ -54,6 +62,7 @@ static struct caller describe(const char *function, uint32_t depth)
         .words = is_lambda ? WORD_RUN : name_words(method, strlen(method)),
         .class_words = name_words(class, length),
         .is_lambda = is_lambda,
+        .is_server = last_word_of(class, length) & WORD_START,
         .is_wrapper = is_language_runtime(function),
         .runs_tasks = starts_with(function, "java.util.concurrent.") ||
                       starts_with(function, "java.util.TimerThread.") ||

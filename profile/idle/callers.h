@@ -17,6 +17,7 @@ struct caller {
     bool is_wrapper;  /* only passes control on: Thread.run, a closure's apply, withLock(() -> ...) */
     bool runs_tasks;  /* a frame of the JDK whose callees are tasks, such as an executor's */
     bool is_pool;     /* its class is named as a pool of something other than threads */
+    bool is_server;   /* its class is named as in WebServer or ShopMain, but not ServerConnection */
     bool peeks;       /* a queue's peek, peekFirst or peekTopTen */
     struct call_context context; /* of the call that it makes; callers_find leaves it unknown */
 };

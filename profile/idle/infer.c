@@ -232,7 +232,8 @@ static enum idle_verdict verdict_of_datagram(const struct callers *callers)
 {
     struct callers renamed = *callers;
     for (size_t i = 0; i < renamed.count; i++)
-        renamed.at[i].class_words &= ~(unsigned)WORD_RESOURCE;
+        if (!(renamed.at[i].class_words & WORD_REPLY))
+            renamed.at[i].class_words &= ~(unsigned)WORD_RESOURCE;
     return verdict_of_loops(&renamed, WAIT_QUEUE);
 }
 

@@ -39,7 +39,7 @@ static bool runs_embedded_server(const struct callers *callers)
     const struct call_context *context = &last->context;
     if (!context->then_stops || context->has_arguments || context->after_output || context->after_read)
         return false;
-    return last->class_words & WORD_START && !callers_run_task(callers, callers->count) &&
+    return last->is_server && !callers_run_task(callers, callers->count) &&
            callers_count_specific(callers, callers->count) <= MAX_SPECIFIC_OUTSIDE_MAIN;
 }
 

@@ -50,13 +50,39 @@ START_TEST(a_signal_that_finds_the_next_request_gives_its_stack_no_labels)
     set_endpoint(JVM_ENDPOINT_ROUTE, "/a");
     stay(1, 2 * _i);
     fake_threads[WORKER].in_java = true;
-    fake->ends_before_signal = true;
+    fake->ends_after_reading = true;
     stay(2, 1);
     fake_threads[WORKER].in_java = false;
     begin(JVM_REQUEST_BETWEEN, 0);
     stay(IDLE, 1);
     ck_assert_ptr_null(strstr(fixture_summary(), "running in /a"));
     expect_requests(_i ? "http 1+3 /a: m1*3" : "");
+}
+END_TEST
+
+START_TEST(a_pause_before_the_trace_begins_does_not_divide_a_request)
+{
+    stay(IDLE, 1);
+    stay(1, 1);
+    fake->request.kind = JVM_REQUEST_PAUSED;
+    stay(2, 2);
+    fake->request.kind = JVM_REQUEST_UNKNOWN;
+    fixture_passes(3);
+    set_trace("bb");
+    stay(3, 1);
+    expect_requests("idle 1+7 open bb: m1*1 m2*5 m3*1");
+}
+END_TEST
+
+/* It has gone through another request, and is back in the same stack. */
+START_TEST(a_stack_gets_no_labels_from_a_request_that_has_ended_since)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_HTTP, 1);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "/other");
+    fake->ends_after_reading = true;
+    stay(1, 1);
+    ck_assert_str_eq(fixture_summary(), "w waiting idle: 1, w waiting: 1");
 }
 END_TEST
 
@@ -68,7 +94,7 @@ START_TEST(a_stack_whose_labels_were_missed_is_no_step_of_the_next_trace)
     fake->moves_on_read = 0;
     set_trace("bb");
     stay(2, 3);
-    expect_requests(_i ? "trace 1+1: m1*1; trace 2+3 open bb: m2*3" : "idle 1+4 open bb: m1*1 m2*3");
+    expect_requests(_i ? "idle 1+1: m1*1; trace 2+3 open bb: m2*3" : "idle 1+4 open bb: m1*1 m2*3");
 }
 END_TEST
 
@@ -144,6 +170,8 @@ static Suite *request_labels_suite(void)
     tcase_add_loop_test(tests, a_thread_that_moved_before_a_pause_has_labels_only_if_its_request_goes_on, 0,
                         2);
     tcase_add_loop_test(tests, a_thread_that_moved_before_a_pause_has_labels_only_if_its_trace_goes_on, 0, 2);
+    tcase_add_test(tests, a_pause_before_the_trace_begins_does_not_divide_a_request);
+    tcase_add_test(tests, a_stack_gets_no_labels_from_a_request_that_has_ended_since);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -46,7 +46,7 @@ static const char *sample_in(const char *function, double chance)
 {
     uint32_t stack = call_tree_push(stack_table_tree(fixture.stacks), STACK_ROOT,
                                     &(struct profile_frame){function, "", 0});
-    if (!vthread_requests_read(requests, &thread, walked_ns) && has_moved)
+    if (vthread_requests_read(requests, &thread, walked_ns).needs_check && has_moved)
         return NULL;
     struct request_tag tag = vthread_requests_tag(requests, &thread, stack, 1, 1 / chance, chance);
     vthread_requests_hold_thread(requests);

@@ -72,7 +72,7 @@ void jvm_request_witnesses_of(const struct jvm_request *request, const struct jv
 {
     (void)request;
     (void)cache;
-    witnesses->count = last_read->ends_before_signal;
+    witnesses->count = last_read->ends_after_reading;
 }
 
 bool jvm_request_witnesses_hold(const struct jvm_request_witnesses *witnesses)

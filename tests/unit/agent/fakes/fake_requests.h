@@ -10,7 +10,7 @@ extern struct fake_request {
     struct jvm_request_labels labels;
     int64_t clock_ns;        /* if it is not 0, jvm_thread_clock_ns gives it */
     int moves_on_read;       /* if not 0, the place to which the thread moves while its request is read */
-    bool ends_before_signal; /* a handler finds that the witnesses have changed */
+    bool ends_after_reading; /* so its witnesses do not hold */
     bool has_ended;          /* for the virtual thread with this serial */
 } fake_requests[FAKE_REQUEST_THREADS];
 
