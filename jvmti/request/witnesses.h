@@ -1,8 +1,6 @@
 /* Collects a struct jvm_request_witnesses while a request is read. Each function accepts NULL for it. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "jvmti/hotspot/objects.h"
 #include "jvmti/hotspot/witness.h"
 
@@ -20,10 +18,8 @@ static inline void witnesses_add(struct jvm_request_witnesses *witnesses, struct
 /* As reference_at, and makes the reference a witness. */
 static inline uintptr_t witnessed_reference(struct jvm_request_witnesses *witnesses, uintptr_t address)
 {
-    if (witnesses) {
+    if (witnesses)
         witnesses_add(witnesses, witness_of_reference(address));
-        atomic_thread_fence(memory_order_acquire); /* the witness is taken before the reference is read */
-    }
     return reference_at(address);
 }
 
