@@ -22,6 +22,11 @@ write_home() {
         [[ $file != */java ]] || flags=-Djdk.lang.Process.launchMechanism=FORK
         cat >"$root/home/bin/${file##*/}" <<END
 #!/bin/sh
+# Under -Xcheck:jni the agent reads by process_vm_readv, which qemu-user lacks.
+for argument; do
+    shift
+    [ "\$argument" = -Xcheck:jni ] || set -- "\$@" "\$argument"
+done
 exec "$prefix/usr/bin/qemu-aarch64" -L "$prefix" "$prefix/$real/bin/${file##*/}" $flags "\$@"
 END
     done

@@ -61,10 +61,15 @@ static void run_lap(struct jvm *jvm)
     await_trimmed_chunk_pool();
 }
 
+/* Each Thread.join takes a monitor. JDK 8 and 11 reclaim those only at a safepoint and never free them, so
+ * without a bound their pool grows by hundreds of kilobytes a minute, with or without the agent. */
+#define MONITOR_FLAGS " -XX:MonitorBound=200 "
+
 void growth_round(void)
 {
-    struct jvm *jvm =
-        jvm_launch((struct launch){.flags = STEADY_MEMORY_FLAGS " -XX:+StartAttachListener " TRAFFIC_FLAGS});
+    struct jvm *jvm = jvm_launch(
+        (struct launch){.flags = text_of("%s%s -XX:+StartAttachListener " TRAFFIC_FLAGS, STEADY_MEMORY_FLAGS,
+                                         test_env.jdk_version <= 11 ? MONITOR_FLAGS : "")});
     traffic_start(jvm);
     traffic_add_server(jvm);
     traffic_pause(jvm);
