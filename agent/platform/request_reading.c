@@ -14,6 +14,8 @@ static bool labels_are_due(const struct sample_context *context, const struct sa
     const struct open_request *request = sampled->request;
     if (request && *request->trace_id && request->kind != JVM_REQUEST_HTTP)
         return true;
+    if (is_in_unread_step(sampled))
+        return true;
     const uint64_t cold_period = 8; /* a cold thread is checked at random ticks, so this picks 1 check in 8 */
     if (sampled->is_cold)
         return context->tick % cold_period == 0;
@@ -41,7 +43,7 @@ static void check_reading(struct sample_context *context, struct sampled_thread 
     struct request_reading *reading = &context->reading;
     if (!reading_has_identity(reading) && !reading->has_labels) {
         if (has_moved && reading->request.kind == JVM_REQUEST_UNKNOWN && fingerprint)
-            reading->may_have_missed_labels = !jvm_fingerprint_unchanged(&sampled->thread, fingerprint);
+            reading->may_have_missed_labels |= !jvm_fingerprint_unchanged(&sampled->thread, fingerprint);
         return;
     }
     if (sampled->request && open_request_is_confirmed_by(context->requests, sampled->request, reading))

@@ -172,9 +172,6 @@ static void continue_request(struct sample_context *context, struct sampled_thre
     if (open_request_context_changes(context->requests, request, reading))
         begin_batch(context, sampled);
     open_request_update_labels(context->requests, request, reading);
-    bool is_in_unread_step = !sampled->is_pending && sampled->unchanged_since <= request->unread_tick;
-    if (reading->has_read_labels && is_in_unread_step)
-        request->has_unread_step = false;
     /* Without its trace id, nothing shows that the stack is not the next trace's. */
     request->is_in_doubt = request->kind == JVM_REQUEST_UNKNOWN && request->reads_without_trace > 0;
     if (!request->is_in_doubt)
@@ -186,6 +183,8 @@ static void apply_reading(struct sample_context *context, struct sampled_thread 
 {
     struct open_request *request = sampled->request;
     if (request) {
+        if (is_in_unread_step(sampled) && reading->has_read_labels && !reading->may_have_missed_labels)
+            request->has_unread_step = false;
         bool has_identity = open_request_has_identity(request, reading);
         if (has_identity && !open_request_has_left_trace(request, reading)) {
             continue_request(context, sampled, reading);

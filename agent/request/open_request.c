@@ -22,8 +22,10 @@ void request_read_labels(struct request_tracker *tracker, const struct jvm_threa
     if (reading_has_failed(reading) || reading->request.kind == JVM_REQUEST_BETWEEN)
         return;
     reading->has_read_labels = true;
-    reading->has_labels = jvm_request_labels(tracker->jvm, thread, &reading->request, cache, &reading->labels,
-                                             &reading->witnesses);
+    enum jvm_lookup_result result = jvm_request_labels(tracker->jvm, thread, &reading->request, cache,
+                                                       &reading->labels, &reading->witnesses);
+    reading->has_labels = result == JVM_FOUND;
+    reading->may_have_missed_labels = result == JVM_GC_ACTIVE;
 }
 
 struct open_request *open_request_new(struct request_tracker *tracker, const struct request_reading *reading,

@@ -13,7 +13,7 @@ struct request_reading {
     bool has_read_labels;
     bool has_labels;
     struct jvm_request_labels labels; /* only with has_labels */
-    bool may_have_missed_labels;      /* it has none, but the thread has moved since its stack was taken */
+    bool may_have_missed_labels;      /* they could not be read, or the thread has left its stack */
     struct jvm_request_witnesses witnesses;
 };
 

@@ -105,9 +105,10 @@ void jvm_request_witnesses_of(const struct jvm_request *request, const struct jv
 /* Signal-safe, and needs no lock. */
 bool jvm_request_witnesses_hold(const struct jvm_request_witnesses *witnesses);
 
-/* Call it right after jvm_request_of, with its result. Any kind of thread can have a span or an MDC. False if
- * the thread has no labels, or if they may belong to another request. Adds to witnesses.
- */
-bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
-                        const struct jvm_request *request, struct jvm_request_cache **cache,
-                        struct jvm_request_labels *labels, struct jvm_request_witnesses *witnesses);
+/* Call it right after jvm_request_witnesses_of, to which it adds. Any kind of thread can have a span or an
+ * MDC. JVM_GC_ACTIVE if the thread may have labels that cannot be read now, or that may belong to another
+ * request. */
+enum jvm_lookup_result jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
+                                          const struct jvm_request *request, struct jvm_request_cache **cache,
+                                          struct jvm_request_labels *labels,
+                                          struct jvm_request_witnesses *witnesses);

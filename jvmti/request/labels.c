@@ -52,14 +52,15 @@ static bool is_complete(const struct jvm_requests *requests, const struct known_
            known->endpoint.kind >= (requests->uses_path ? JVM_ENDPOINT_PATH : JVM_ENDPOINT_ROUTE);
 }
 
-static void read_endpoint_and_ids(struct jvm_requests *requests, const struct jvm_request_cache *cache,
+/* Returns whether the thread may have a context of OpenTelemetry. */
+static bool read_endpoint_and_ids(struct jvm_requests *requests, const struct jvm_request_cache *cache,
                                   bool is_http, struct known_labels *known,
                                   struct jvm_request_witnesses *witnesses)
 {
     if (is_http)
         read_server(requests, cache, &known->endpoint);
     if (known->has_root_ids && known->endpoint.kind >= JVM_ENDPOINT_ROUTE)
-        return;
+        return true;
     uintptr_t context =
         thread_local_any(kept_address(cache->thread), &requests->libraries.contexts, witnesses);
     struct trace_ids ids = {0};
@@ -70,6 +71,7 @@ static void read_endpoint_and_ids(struct jvm_requests *requests, const struct jv
         known->ids = ids;
         known->has_root_ids = found == FOUND_ROOT;
     }
+    return context != 0;
 }
 
 static bool has_any(const struct jvm_request_labels *labels)
@@ -80,20 +82,22 @@ static bool has_any(const struct jvm_request_labels *labels)
     return labels->endpoint[0] || labels->trace_id[0];
 }
 
-bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
-                        const struct jvm_request *request, struct jvm_request_cache **cache_at,
-                        struct jvm_request_labels *labels, struct jvm_request_witnesses *witnesses)
+enum jvm_lookup_result jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
+                                          const struct jvm_request *request,
+                                          struct jvm_request_cache **cache_at,
+                                          struct jvm_request_labels *labels,
+                                          struct jvm_request_witnesses *witnesses)
 {
     struct jvm_request_cache *cache = *cache_at;
     if (!cache || !cache->has_role || request->kind == JVM_REQUEST_PAUSED ||
         request->kind == JVM_REQUEST_UNREADABLE)
-        return false;
+        return JVM_NONE;
     learn_libraries(requests, cache, thread->virtual.serial != 0);
     const struct libraries *libraries = &requests->libraries;
     bool is_http = request->kind == JVM_REQUEST_HTTP;
     bool has_mdc = libraries->mdc_key_count > 0 && local_keys_count(&libraries->mdcs) > 0;
     if (!is_http && !has_mdc && local_keys_count(&libraries->contexts) == 0)
-        return false;
+        return JVM_NONE;
 
     if (is_http)
         witnesses = NULL; /* its labels stay its own, whatever becomes of the span and the MDC */
@@ -101,8 +105,7 @@ bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *
     if (is_http && cache->has_known_labels && cache->known[0].serial == request->serial)
         known = cache->known[0];
     bool is_known = is_complete(requests, &known);
-    if (!is_known)
-        read_endpoint_and_ids(requests, cache, is_http, &known, witnesses);
+    bool has_context = !is_known && read_endpoint_and_ids(requests, cache, is_http, &known, witnesses);
     for (size_t i = 0; i < JVM_MAX_MDC_KEYS; i++)
         labels->mdc_values[i][0] = '\0';
     if (has_mdc)
@@ -112,15 +115,17 @@ bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *
     if (!is_known || has_mdc) {
         bool has_serial = is_http || request->kind == JVM_REQUEST_TASK;
         if ((has_serial && !request_lasts(cache, request)) || !reads_hold(cache->gcs))
-            return false;
+            return JVM_GC_ACTIVE;
     }
     if (witnesses && !jvm_request_witnesses_hold(witnesses))
-        return false;
+        return JVM_GC_ACTIVE;
     if (is_http && !is_known)
         remember(cache_at, &known);
     labels->endpoint_kind = known.endpoint.kind;
     memcpy(labels->endpoint, known.endpoint.text, sizeof labels->endpoint);
     memcpy(labels->trace_id, known.ids.trace_id, sizeof labels->trace_id);
     memcpy(labels->span_id, known.ids.span_id, sizeof labels->span_id);
-    return has_any(labels);
+    if (has_any(labels))
+        return JVM_FOUND;
+    return heap.zgc_bad_mask_at && has_context ? JVM_GC_ACTIVE : JVM_NONE; /* ZGC may have hidden the span */
 }

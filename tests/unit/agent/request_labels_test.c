@@ -60,6 +60,21 @@ START_TEST(a_signal_that_finds_the_next_request_gives_its_stack_no_labels)
 }
 END_TEST
 
+/* When the labels can be read, the thread has moved or it has not. */
+START_TEST(a_stack_whose_labels_were_hidden_gets_them_only_if_it_is_still_there)
+{
+    stay(IDLE, 1);
+    set_trace("bb");
+    fake->hides_labels = true;
+    stay(1, 3);
+    fake->hides_labels = false;
+    if (_i)
+        fake_move(WORKER, 2);
+    fixture_passes(1);
+    expect_requests(_i ? "idle 1+3: m1*3; trace 4+1 open bb: m2*1" : "idle 1+4 open bb: m1*4");
+}
+END_TEST
+
 START_TEST(a_pause_before_the_trace_begins_does_not_divide_a_request)
 {
     stay(IDLE, 1);
@@ -172,6 +187,7 @@ static Suite *request_labels_suite(void)
     tcase_add_loop_test(tests, a_thread_that_moved_before_a_pause_has_labels_only_if_its_trace_goes_on, 0, 2);
     tcase_add_test(tests, a_pause_before_the_trace_begins_does_not_divide_a_request);
     tcase_add_test(tests, a_stack_gets_no_labels_from_a_request_that_has_ended_since);
+    tcase_add_loop_test(tests, a_stack_whose_labels_were_hidden_gets_them_only_if_it_is_still_there, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;
 }

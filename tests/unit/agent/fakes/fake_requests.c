@@ -80,9 +80,10 @@ bool jvm_request_witnesses_hold(const struct jvm_request_witnesses *witnesses)
     return witnesses->count == 0;
 }
 
-bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
-                        const struct jvm_request *request, struct jvm_request_cache **cache,
-                        struct jvm_request_labels *labels, struct jvm_request_witnesses *witnesses)
+enum jvm_lookup_result jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
+                                          const struct jvm_request *request, struct jvm_request_cache **cache,
+                                          struct jvm_request_labels *labels,
+                                          struct jvm_request_witnesses *witnesses)
 {
     (void)witnesses;
     (void)requests;
@@ -90,7 +91,9 @@ bool jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *
     (void)cache;
     fake_label_reads++;
     *labels = request_of(id_of(thread))->labels;
-    return *labels->endpoint || *labels->trace_id || *labels->mdc_values[0];
+    if (request_of(id_of(thread))->hides_labels)
+        return JVM_GC_ACTIVE;
+    return *labels->endpoint || *labels->trace_id || *labels->mdc_values[0] ? JVM_FOUND : JVM_NONE;
 }
 
 struct jvm_virtual_ref *jvm_virtual_hold(void)

@@ -11,7 +11,8 @@ extern struct fake_request {
     int64_t clock_ns;        /* if it is not 0, jvm_thread_clock_ns gives it */
     int moves_on_read;       /* if not 0, the place to which the thread moves while its request is read */
     bool ends_after_reading; /* so its witnesses do not hold */
-    bool has_ended;          /* for the virtual thread with this serial */
+    bool hides_labels;
+    bool has_ended; /* for the virtual thread with this serial */
 } fake_requests[FAKE_REQUEST_THREADS];
 
 extern int64_t fake_next_serial;
