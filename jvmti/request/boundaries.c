@@ -321,8 +321,13 @@ static struct jvm_request read_request(struct jvm_requests *requests, const stru
         found = request_on_connection(requests, connection, link, cache);
     else if (!is_jetty)
         found = tomcat_request_of(requests->tomcat, cache->gcs, cache->thread_id, is_server, &cache->place);
-    if (!found.object && is_server && !connection)
+    if (!found.object && is_server) {
+        /* A connection that has been upgraded to HTTP/2 stays in the ThreadLocal. Its own channel counts only
+         * by that link. */
         found = dispatched_request(requests, thread, cache);
+        if (found.jetty_channel && found.jetty_channel == jetty_channel_of(connection))
+            found.object = 0;
+    }
     if (found.object)
         return http_request_of(requests, found, cache);
     if (is_server)
