@@ -124,7 +124,10 @@ static bool is_worth_asking(const struct census *census, uint64_t place, const s
     if (crowd->hash != hash)
         *crowd = (struct crowd){.hash = hash};
     crowd->threads++;
-    return crowd->threads <= FIRST_THREADS || crowd->threads % ONE_IN == 0; /* the order is random */
+    if (crowd->threads <= FIRST_THREADS)
+        return true;
+    bool is_probe = round->seed != 0;                 /* the round that it belongs to takes the sample */
+    return !is_probe && crowd->threads % ONE_IN == 0; /* the order is random */
 }
 
 struct slot_question {
