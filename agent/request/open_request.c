@@ -137,6 +137,8 @@ void open_request_update_labels(struct request_tracker *tracker, struct open_req
     if (!reading->has_labels)
         return;
     const struct jvm_request_labels *labels = &reading->labels;
+    if (request->kind == JVM_REQUEST_UNKNOWN && *request->trace_id && !*labels->trace_id)
+        return; /* they may be the next request's */
     if (labels->endpoint_kind >= request->endpoint_kind && labels->endpoint_kind != JVM_ENDPOINT_NONE) {
         request->endpoint_kind = labels->endpoint_kind;
         if (replace_text(&request->own_endpoint, labels->endpoint))

@@ -120,10 +120,18 @@ static bool holds_monitor(uintptr_t monitor, const struct jvm_thread *thread)
     return monitor_is_held_by_vthread(thread->virtual.object, monitor, owner);
 }
 
+/* Up to JDK 15 a collection changes the word too, so this cannot tell after one, nor under a concurrent
+ * collector. */
+static bool has_other_object(const struct jvm_lock *lock)
+{
+    return lock->object_word && safe_read_word(lock->address + lock_layout.object) != lock->object_word &&
+           no_gc_since(lock->gc_count) && !heap.forwards && !heap.zgc_bad_mask_at;
+}
+
 bool jvm_lock_is_held_by(const struct jvm_lock *lock, const struct jvm_thread *thread)
 {
     if (lock->is_monitor)
-        return holds_monitor(lock->address, thread);
+        return holds_monitor(lock->address, thread) && !has_other_object(lock);
     if (lock->kind != JVM_LOCK_EXCLUSIVE)
         return lock->ownership.thread && lock->ownership.thread == owner_key(thread) &&
                witnesses_hold(&lock->ownership) && no_gc_since(lock->gc_count);

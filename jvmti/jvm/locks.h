@@ -49,6 +49,8 @@ struct jvm_lock {
     uintptr_t address; /* the same for all threads that wait for this lock */
     uint32_t gc_count; /* the JVM's count of collections when that address was read */
     bool is_monitor;
+    /* The JVM reuses a monitor for other objects. This is its reference to its object at that time, or 0. */
+    uintptr_t object_word;
     enum jvm_lock_kind kind; /* jvm_lock_owner may change JVM_LOCK_EXCLUSIVE to JVM_LOCK_READERS */
     struct jvm_ownership ownership;
     struct jvm_search_pass *pass; /* for jvm_lock_owner. If it is NULL, no budget skips the search. */

@@ -112,6 +112,7 @@ enum jvm_lookup_result jvm_lock_awaited(const struct jvm_thread *thread, enum jv
     if (lock->is_monitor) {
         lock->address = thread->id ? safe_read_word(thread->id + layout.thread.pending_monitor)
                                    : monitor_awaited_by_vthread(&thread->virtual);
+        lock->object_word = lock->address ? safe_read_word(lock->address + lock_layout.object) : 0;
         return lock->address ? JVM_FOUND : JVM_NONE;
     }
     bool is_virtual = thread->virtual.serial != 0;

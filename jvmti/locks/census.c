@@ -281,8 +281,9 @@ const struct claim *census_draw(const struct census_kind *kind, const struct jvm
         const struct claim *claim = &kind->census->claims[i];
         if (claim->lock != lock->address)
             continue;
+        /* If Shenandoah has moved an object, the witnesses in its old copy hold for ever. */
         if (position < claim->weight)
-            return kind->trusts_witnesses ? claim : confirm(kind, *claim);
+            return kind->trusts_witnesses && !heap.forwards ? claim : confirm(kind, *claim);
         position -= claim->weight;
     }
     return NULL;

@@ -35,8 +35,10 @@ bool jvm_waits_without_timeout(const struct jvm_thread *thread)
 /* A monitor lies outside the heap, and never moves. */
 bool jvm_lock_renew(struct jvm_lock *lock)
 {
-    if (lock->is_monitor)
+    if (lock->is_monitor) {
         lock->gc_count = gc_count();
+        lock->object_word = 0;
+    }
     return no_gc_since(lock->gc_count);
 }
 

@@ -112,9 +112,15 @@ static bool refresh_role(struct jvm_requests *requests, const struct jvm_thread 
 {
     bool is_valid = cache->has_role && cache->gcs == gcs && kept_address(cache->thread) &&
                     (!cache->worker.address || kept_address(cache->worker));
-    /* Shenandoah may have put another thread where this one was. */
-    if (is_valid && heap.forwards)
-        is_valid = object_number(kept_address(cache->thread), "tid") == cache->thread_id;
+    /* Shenandoah may have put another object where one of these was. */
+    if (is_valid && heap.forwards) {
+        uintptr_t object = thread->virtual.serial ? kept_address(cache->thread)
+                                                  : platform_thread_object(thread);
+        is_valid = object == kept_address(cache->thread) &&
+                   object_number(object, "tid") == cache->thread_id &&
+                   (!cache->worker.address ||
+                    worker_of_runnable(runnable_of(thread, object)) == kept_address(cache->worker));
+    }
     return is_valid || read_role(requests, thread, gcs, cache);
 }
 

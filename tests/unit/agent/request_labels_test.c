@@ -75,6 +75,19 @@ START_TEST(a_stack_whose_labels_were_hidden_gets_them_only_if_it_is_still_there)
 }
 END_TEST
 
+START_TEST(a_trace_takes_no_labels_that_come_without_its_id)
+{
+    set_trace("aa");
+    set_endpoint(JVM_ENDPOINT_SPAN, "/a");
+    stay(1, 3);
+    set_trace("");
+    set_endpoint(JVM_ENDPOINT_SPAN, "/b");
+    stay(2, 1);
+    stay(IDLE, 1);
+    expect_requests("trace 0+4 or more /a aa: m1*4");
+}
+END_TEST
+
 START_TEST(a_pause_before_the_trace_begins_does_not_divide_a_request)
 {
     stay(IDLE, 1);
@@ -188,6 +201,7 @@ static Suite *request_labels_suite(void)
     tcase_add_test(tests, a_pause_before_the_trace_begins_does_not_divide_a_request);
     tcase_add_test(tests, a_stack_gets_no_labels_from_a_request_that_has_ended_since);
     tcase_add_loop_test(tests, a_stack_whose_labels_were_hidden_gets_them_only_if_it_is_still_there, 0, 2);
+    tcase_add_test(tests, a_trace_takes_no_labels_that_come_without_its_id);
     suite_add_tcase(suite, tests);
     return suite;
 }
