@@ -2,10 +2,7 @@
 
 #include <string.h>
 
-static bool is_power_of_two(uint64_t number)
-{
-    return (number & (number - 1)) == 0;
-}
+#include "base/minmax.h"
 
 /* For a thread that has not moved. Its labels seldom change, unless they are all that
  * tells its requests apart. */
@@ -19,7 +16,7 @@ static bool labels_are_due(const struct sample_context *context, const struct sa
     const uint64_t cold_period = 8; /* a cold thread is checked at random ticks, so this picks 1 check in 8 */
     if (sampled->is_cold)
         return context->tick % cold_period == 0;
-    return is_power_of_two(context->tick - sampled->unchanged_since);
+    return is_zero_or_power_of_two(context->tick - sampled->unchanged_since);
 }
 
 /* The JVM counts a request as seen once it has been read. But a reading is dropped if the thread has moved

@@ -13,7 +13,7 @@ static inline bool is_in_unread_step(const struct sampled_thread *sampled)
 {
     const struct open_request *request = sampled->request;
     return request && request->has_unread_step && !sampled->is_pending &&
-           sampled->unchanged_since <= request->unread_tick;
+           sampled->unchanged_since <= request->unread_step_tick;
 }
 
 /* Sets context->reading, if one is due. Call it right after reading the stack, since the thread may soon be

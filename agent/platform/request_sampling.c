@@ -123,7 +123,7 @@ static void begin_request(struct sample_context *context, struct sampled_thread 
 static void note_unread_step(struct open_request *request, uint64_t tick)
 {
     if (!request->has_unread_step)
-        request->unread_tick = tick;
+        request->unread_step_tick = tick;
     request->has_unread_step = true;
 }
 

@@ -80,7 +80,7 @@ void sampled_thread_end_wait(struct sample_context *context, struct sampled_thre
     struct single_wait *wait = &sampled->wait;
     if (tick > wait->first_tick) {
         uint64_t ticks = min_u64(tick - wait->first_tick, single_wait_next_age(wait));
-        if (tick - wait->first_tick > ticks + MAX_UNCERTAIN_TICKS) /* its check was overdue */
+        if (single_wait_is_overdue(wait, tick))
             wait->may_be_older = true;
         sampled_thread_report_wait(context, sampled, ticks, /* is_open: */ false, &context->sink);
     }

@@ -189,6 +189,11 @@ static inline uint64_t single_wait_next_age(const struct single_wait *wait)
     return wait->checked_age + max_u64(4, wait->checked_age / 8);
 }
 
+static inline bool single_wait_is_overdue(const struct single_wait *wait, uint64_t tick)
+{
+    return tick > wait->first_tick + single_wait_next_age(wait) + MAX_UNCERTAIN_TICKS;
+}
+
 /* Makes the next sample get the whole stack again, even if the thread has not moved. */
 void sampled_thread_forget_stack(struct sampled_thread *sampled);
 

@@ -17,11 +17,6 @@ static bool is_due(const struct sample_context *context, const struct sampled_th
     return context->tick >= wait->first_tick + single_wait_next_age(wait);
 }
 
-static bool is_overdue(const struct single_wait *wait, uint64_t tick)
-{
-    return tick > wait->first_tick + single_wait_next_age(wait) + MAX_UNCERTAIN_TICKS;
-}
-
 void single_wait_check(struct sample_context *context, struct sampled_thread *sampled)
 {
     bool is_known_long = sampled->is_cold && sampled->wait.is_proved;
@@ -43,7 +38,7 @@ void single_wait_check(struct sample_context *context, struct sampled_thread *sa
         wait->checked_age = (uint32_t)min_u64(context->tick - wait->first_tick, INT32_MAX);
         wait->is_proved = true;
     } else {
-        if (is_overdue(wait, context->tick))
+        if (single_wait_is_overdue(wait, context->tick))
             wait->may_be_older = true;
         sampled_thread_end_wait(context, sampled,
                                 wait->first_tick + (wait->checked_age + single_wait_next_age(wait)) / 2);
@@ -56,5 +51,6 @@ bool single_wait_goes_on(const struct sample_context *context, const struct samp
     const struct single_wait *wait = &sampled->wait;
     if (!wait->is_proved)
         return false;
-    return !is_overdue(wait, context->tick) || jvm_thread_clock_ns(&sampled->thread) == wait->clock_ns;
+    return !single_wait_is_overdue(wait, context->tick) ||
+           jvm_thread_clock_ns(&sampled->thread) == wait->clock_ns;
 }

@@ -38,10 +38,10 @@ struct open_request {
 
     /* Owned by platform/request_sampling.c: */
     bool has_been_idle;
-    bool has_unread_step;    /* whose labels are not known, so it may be of another trace than a later step */
-    uint64_t unread_tick;    /* of the first such step */
-    bool is_in_doubt;        /* the latest reading failed */
-    uint64_t confirmed_tick; /* the latest at which it was certain to be the thread's request */
+    bool has_unread_step; /* whose labels are not known, so it may be of another trace than a later step */
+    uint64_t unread_step_tick; /* of the first such step */
+    bool is_in_doubt;          /* the latest reading failed */
+    uint64_t confirmed_tick;   /* the latest at which it was certain to be the thread's request */
 };
 
 /* Reads the identity. request_read_labels may follow. */

@@ -126,7 +126,8 @@ static bool is_worth_asking(const struct census *census, uint64_t place, const s
     crowd->threads++;
     if (crowd->threads <= FIRST_THREADS)
         return true;
-    bool is_probe = round->seed != 0;                 /* the round that it belongs to takes the sample */
+    /* Probes skip the rest of a crowd, since the counting round samples it. */
+    bool is_probe = round->seed != 0;
     return !is_probe && crowd->threads % ONE_IN == 0; /* the order is random */
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/minmax.h"
 #include "base/oom.h"
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/vthread.h"
@@ -221,7 +222,7 @@ static struct http_request dispatched_request(struct jvm_requests *requests, con
     if (is_known && may_miss_frames(thread))
         return found;
     cache->hits = is_known ? cache->hits + 1 : 0;
-    if (is_known && (cache->hits & (cache->hits - 1)) != 0)
+    if (is_known && !is_zero_or_power_of_two(cache->hits))
         return found;
     if (is_known)
         requests->dispatch_search.found_ns = monotonic_ns(); /* or the search might be left out */

@@ -18,8 +18,9 @@ struct http_request {
 
 /* Fields whose values stay the same for as long as the thread stays in one request, and no longer. */
 struct http_witnesses {
-    size_t count; /* 0 unless the fields identify the request from tick to tick. Even then, they serve a
-                     signal. */
+    /* 0 if a later request could have the same values. A signal handler still checks the fields then, since
+     * they change when this request ends. */
+    size_t count;
     struct jvm_witness fields[4];
     /* The request's objects, and those that have the fields. Shenandoah leaves an old copy unchanged, so the
      * fields count only while none of these has moved. */
