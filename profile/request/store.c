@@ -113,16 +113,22 @@ static double chance_to_stay(const struct request_store *store, const struct rec
     return represented_ticks / limits->sure_ticks;
 }
 
-/* Draws whether the request stays, and raises its weight if so. */
+/* Draws whether the request stays, and raises its weight if so. Each draw makes up for the luck of the
+ * earlier ones of about that length, so their weights add up almost exactly. That is Chromy's sequential
+ * sampling, in which each request still has its own chance. */
 static bool draw(struct request_store *store, struct record *record)
 {
     double chance = chance_to_stay(store, record);
     if (chance >= 1)
         return true;
-    if ((double)random_at((uint64_t)record->first_tick, store->draws++) >= chance * (double)UINT64_MAX)
-        return false;
-    record->weight = (float)(record->weight / chance);
-    return true;
+    float *surplus = &store->limits[group_of(record)].surplus[31 - __builtin_clz(record->ticks | 1)];
+    double random = (double)random_at((uint64_t)record->first_tick, store->draws++) / (double)UINT64_MAX;
+    bool stays =
+        *surplus > 0 ? random * (1 - *surplus) < chance - *surplus : random * (1 + *surplus) < chance;
+    *surplus = (float)(*surplus + stays - chance);
+    if (stays)
+        record->weight = (float)(record->weight / chance);
+    return stays;
 }
 
 bool request_store_offer(struct request_store *store, struct request *request, struct mem_budget budget)

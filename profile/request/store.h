@@ -13,6 +13,9 @@ enum request_group { GROUP_ENDED, GROUP_OPEN, GROUP_OPEN_THROUGHOUT, REQUEST_GRO
 struct keep_limits {
     uint32_t slow_ticks;
     double sure_ticks;
+    /* For each power of two of the length: how many more have passed their draws than their chances add up
+     * to. It stays between -1 and 1. */
+    float surplus[32];
 };
 
 struct request_store {

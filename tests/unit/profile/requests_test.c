@@ -117,6 +117,48 @@ START_TEST(with_little_memory_the_slow_ones_are_a_fair_sample_too)
 }
 END_TEST
 
+/* Independent draws would be off by 4% on average. */
+START_TEST(the_weights_of_each_length_add_up)
+{
+    enum { REQUESTS = 10000, SLOW = REQUESTS / 50 };
+    struct profile *profile = new_recording(512 << 10);
+    double slow_ticks = 0;
+    for (uint32_t i = 0; i < REQUESTS; i++) {
+        uint64_t random = random_at((uint64_t)_i, i);
+        struct request request = {.first_tick = (int64_t)(random % (TICKS - SLOWEST_TICKS)),
+                                  .ticks = i % 50 == 0 ? 20 + (uint32_t)(random % 20) : 1,
+                                  .texts = {[REQUEST_ENDPOINT] = "com.example.orders.OrderService$Task"}};
+        slow_ticks += request.ticks > 1 ? request.ticks : 0;
+        add_request(profile, request, "a:1");
+    }
+    double weighted_ticks = 0;
+    int kept = 0;
+    struct request request;
+    for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);) {
+        kept += request.ticks > 1;
+        weighted_ticks += request.ticks > 1 ? request.ticks * (double)request.weight : 0;
+    }
+    ck_assert_int_lt(kept, SLOW);
+    ck_assert_double_eq_tol(weighted_ticks / slow_ticks, 1, 0.02);
+    profile_free(profile);
+}
+END_TEST
+
+/* Two endpoints take turns, so a rule such as "every other one" would keep only one of them. */
+START_TEST(draws_do_not_follow_the_order_of_requests)
+{
+    struct profile *profile = new_recording(4 << 20);
+    for (uint32_t i = 0; i < MANY; i++)
+        add_request(profile, (struct request){.first_tick = i / 4, .ticks = 1, .unseen = i % 2}, "a:1");
+    double odd = 0;
+    struct request request;
+    for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);)
+        odd += request.unseen * (double)request.weight;
+    ck_assert_double_eq_tol(odd / MANY, 0.5, 0.03);
+    profile_free(profile);
+}
+END_TEST
+
 /* Either there are many at once, or each of many periods has them again. */
 START_TEST(tasks_that_never_end_displace_no_slow_request)
 {
@@ -259,6 +301,8 @@ static Suite *requests_suite(void)
     tcase_add_checked_fixture(tests, enter_scratch_directory, leave_scratch_directory);
     tcase_add_test(tests, the_slowest_and_a_fair_sample_are_kept_and_all_are_counted);
     tcase_add_test(tests, with_little_memory_the_slow_ones_are_a_fair_sample_too);
+    tcase_add_loop_test(tests, the_weights_of_each_length_add_up, 0, 20);
+    tcase_add_test(tests, draws_do_not_follow_the_order_of_requests);
     tcase_add_loop_test(tests, tasks_that_never_end_displace_no_slow_request, 0, 2);
     tcase_add_loop_test(tests, a_window_has_the_requests_that_overlap_it, 0, 2);
     tcase_add_loop_test(tests, a_request_that_spans_two_periods_counts_once, 0, 4);
