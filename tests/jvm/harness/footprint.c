@@ -32,6 +32,17 @@ static void measure(struct jvm *jvm, int64_t sizes[RESOURCE_COUNT])
     sizes[MALLOC_BYTES] += agent_allocated_bytes(jvm);
 }
 
+/* A thread that has been told to end may wait a while for a core. One that has leaked stays. */
+static void measure_once_threads_have_ended(struct jvm *jvm, int64_t threads_before,
+                                            int64_t sizes[RESOURCE_COUNT])
+{
+    measure(jvm, sizes);
+    for (int i = 0; i < 10 && sizes[THREADS] > threads_before; i++) {
+        let_time_pass(100 * NS_PER_MS);
+        measure(jvm, sizes);
+    }
+}
+
 static int compare_numbers(const void *left, const void *right)
 {
     int64_t difference = *(const int64_t *)left - *(const int64_t *)right;
@@ -54,7 +65,7 @@ void expect_flat(struct jvm *jvm, void (*round)(struct jvm *jvm), const int64_t 
     measure(jvm, sizes[0]);
     for (int i = 1; i <= LEAK_ROUNDS; i++) {
         round(jvm);
-        measure(jvm, sizes[i]);
+        measure_once_threads_have_ended(jvm, sizes[i - 1][THREADS], sizes[i]);
     }
 
     printf("  growth in a round of %s:", tcase_name());
