@@ -9,7 +9,7 @@
 static bool labels_are_due(const struct sample_context *context, const struct sampled_thread *sampled)
 {
     const struct open_request *request = sampled->request;
-    if (request && *request->trace_id && request->kind != JVM_REQUEST_HTTP)
+    if (request && open_request_may_leave_trace(request))
         return true;
     if (is_in_unread_step(sampled))
         return true;
@@ -31,24 +31,33 @@ static void count_unseen(struct unseen_requests *unseen, const struct jvm_reques
     unseen->was_only_read = true;
 }
 
-/* A new request counts only if the thread is still in the stack, and after that still in the request. Or else
- * a sampler that is preempted just here would give the stack another request's labels, and then all ticks
- * that it has missed. */
+/* Whether the thread is still in the stack, and after that still has what was read. */
+static bool still_holds(const struct request_reading *reading, const struct sampled_thread *sampled,
+                        const struct jvm_fingerprint *fingerprint)
+{
+    return !fingerprint || (jvm_fingerprint_unchanged(&sampled->thread, fingerprint) &&
+                            jvm_request_witnesses_hold(&reading->witnesses));
+}
+
+/* A reading that tells something new counts only if it still holds. Or else a sampler that is preempted just
+ * here would give the stack another request's labels, and then all ticks that it has missed. */
 static void check_reading(struct sample_context *context, struct sampled_thread *sampled, bool has_moved,
                           const struct jvm_fingerprint *fingerprint)
 {
     struct request_reading *reading = &context->reading;
-    if (!reading_has_identity(reading) && !reading->has_labels) {
-        if (has_moved && reading->request.kind == JVM_REQUEST_UNKNOWN && fingerprint)
-            reading->may_have_missed_labels |= !jvm_fingerprint_unchanged(&sampled->thread, fingerprint);
+    const struct open_request *request = sampled->request;
+    bool is_confirmed = request && open_request_is_confirmed_by(context->requests, request, reading);
+    if (is_confirmed && (reading->has_labels || open_request_is_known_by_serial(request)))
+        return;
+    if (is_confirmed || (!reading_has_identity(reading) && !reading->has_labels)) {
+        bool could_have_labels = reading->witnesses.count > 0;
+        if (could_have_labels && (has_moved || is_in_unread_step(sampled)))
+            reading->may_have_missed_labels |= !still_holds(reading, sampled, fingerprint);
         return;
     }
-    if (sampled->request && open_request_is_confirmed_by(context->requests, sampled->request, reading))
-        return;
     /* An earlier request's stack must not be reused under this one's labels. */
     memset(sampled->last_stacks, 0, sizeof sampled->last_stacks);
-    if (fingerprint && !(jvm_fingerprint_unchanged(&sampled->thread, fingerprint) &&
-                         jvm_request_witnesses_hold(&reading->witnesses)))
+    if (!still_holds(reading, sampled, fingerprint))
         reading->request.kind = JVM_REQUEST_UNREADABLE;
 }
 

@@ -24,11 +24,14 @@ void end_request(struct sample_context *context, struct sampled_thread *sampled,
         request->flags |= REQUEST_MAY_BE_OLDER;
     }
     /* The next one may begin before it has labels, and must not reuse this one's stacks. */
-    if (open_request_is_known_by_labels(request))
+    if (open_request_is_known_by_labels(request)) {
         memset(sampled->last_stacks, 0, sizeof sampled->last_stacks);
+        sampled->has_unread_stack = false;
+    }
     struct request_ending ending = {
         .noticed_tick = noticed_tick, .matches = sampled->match_state.matches, .weight = 1};
     open_request_report(context->requests, request, &ending, &context->sink);
+    sampled->ended_serial = request->serial;
     open_request_free(context->requests, request);
     sampled->request = NULL;
 }
@@ -106,7 +109,8 @@ static void begin_request(struct sample_context *context, struct sampled_thread 
         context->requests, reading, boundary_without_identity(sampled, reading), sampled->first_tick);
     if (!request)
         return;
-    if (request->boundary == BOUNDARY_TASK && (before == AFTER_TRACE || before == AFTER_INFERRED_IDLE)) {
+    if (request->boundary == BOUNDARY_TASK &&
+        (request->serial == sampled->ended_serial || before == AFTER_INFERRED_IDLE)) {
         request->boundary = boundary_without_identity(sampled, reading);
         request->flags = 0;
     }
@@ -117,6 +121,7 @@ static void begin_request(struct sample_context *context, struct sampled_thread 
     request->unseen = sampled->unseen.count;
     sampled->unseen = (struct unseen_requests){.read_serial = sampled->unseen.read_serial};
     request->confirmed_tick = context->tick;
+    request->has_unread_step = sampled->has_unread_stack;
     sampled->request = request;
 }
 
@@ -151,6 +156,7 @@ static void note_failed_reading(struct sample_context *context, struct sampled_t
 void detach_batch_from_request(struct sample_context *context, struct sampled_thread *sampled)
 {
     struct open_request *request = sampled->request;
+    sampled->has_unread_stack = true;
     if (!request)
         return;
     note_unread_step(request, sampled->first_tick);
@@ -173,7 +179,7 @@ static void continue_request(struct sample_context *context, struct sampled_thre
         begin_batch(context, sampled);
     open_request_update_labels(context->requests, request, reading);
     /* Without its trace id, nothing shows that the stack is not the next trace's. */
-    request->is_in_doubt = request->kind == JVM_REQUEST_UNKNOWN && request->reads_without_trace > 0;
+    request->is_in_doubt = request->reads_without_trace > 0;
     if (!request->is_in_doubt)
         request->confirmed_tick = context->tick;
 }
@@ -186,11 +192,11 @@ static void apply_reading(struct sample_context *context, struct sampled_thread 
         if (is_in_unread_step(sampled) && reading->has_read_labels && !reading->may_have_missed_labels)
             request->has_unread_step = false;
         bool has_identity = open_request_has_identity(request, reading);
-        if (has_identity && !open_request_has_left_trace(request, reading)) {
+        if (has_identity && !open_request_has_left_trace(context->requests, request, reading)) {
             continue_request(context, sampled, reading);
             return;
         }
-        if (has_identity && *request->trace_id) {
+        if (has_identity && (*request->trace_id || request->own_context)) {
             request->boundary = BOUNDARY_TRACE;
             request->flags &= ~(unsigned)REQUEST_COUNTS_UNSEEN;
         }
@@ -215,6 +221,8 @@ static void sample_busy_thread(struct sample_context *context, struct sampled_th
         apply_reading(context, sampled, reading);
     if (reading && reading->may_have_missed_labels && sampled->request)
         note_unread_step(sampled->request, context->tick);
+    if (reading && sampled->is_pending && (reading->may_have_missed_labels || reading_has_failed(reading)))
+        sampled->has_unread_stack = true;
     /* The first reading after a GC pause holds for the pause too. */
     if (sampled->request || !reading || reading->request.kind != JVM_REQUEST_PAUSED)
         sampled->unread_tick = context->tick + 1;
@@ -282,7 +290,7 @@ bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick
     const struct open_request *request = sampled->request;
     if (!request || tick - request->first_tick >= long_ticks)
         return false;
-    return request->kind != JVM_REQUEST_UNKNOWN || *request->trace_id;
+    return request->kind != JVM_REQUEST_UNKNOWN || open_request_is_known_by_labels(request);
 }
 
 void report_open_request(const struct sample_context *context, const struct sampled_thread *sampled,

@@ -122,6 +122,8 @@ struct sampled_thread {
     struct jvm_request_cache *request_cache;
     uint64_t unread_tick; /* the first after the latest reading of the request */
     enum before_request before_request;
+    bool has_unread_stack; /* one of last_stacks may be that of a request whose labels were not read */
+    uint64_t ended_serial; /* of the request before */
     struct unseen_requests unseen;
     struct single_wait wait;
 

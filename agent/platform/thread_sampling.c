@@ -127,6 +127,7 @@ void apply_thread_name(struct sample_context *context, struct sampled_thread *sa
         .request = sampled->request,
         .request_cache = sampled->request_cache,
         .before_request = sampled->before_request,
+        .ended_serial = sampled->ended_serial,
         .unseen = sampled->unseen,
         .first_tick = tick,
         .is_pending = true,

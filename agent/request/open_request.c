@@ -77,15 +77,34 @@ void open_request_began_earlier(const struct request_tracker *tracker, struct op
             (uint32_t)min_u64((uint64_t)(age_ns / tracker->schedule->interval_ns), INT32_MAX);
 }
 
-bool open_request_has_left_trace(struct open_request *request, const struct request_reading *reading)
+/* Whether a key has one value in the request and another in the reading. */
+static bool has_other_mdc_value(const struct request_tracker *tracker, const struct open_request *request,
+                                const struct request_reading *reading)
 {
-    if (request->kind == JVM_REQUEST_UNKNOWN && !open_request_is_known_by_labels(request))
-        return request->has_unread_step && reading->has_labels;
-    if (!*request->trace_id || request->kind == JVM_REQUEST_HTTP || !reading->has_read_labels)
+    char context[CONTEXT_BYTES];
+    request_tracker_spell_context(tracker, &reading->labels, context);
+    for (size_t i = 0; i < tracker->key_count; i++) {
+        struct context_entry own;
+        struct context_entry read;
+        if (context_find(request->own_context, tracker->keys[i], &own) &&
+            context_find(context, tracker->keys[i], &read) &&
+            (own.value_length != read.value_length || memcmp(own.value, read.value, own.value_length) != 0))
+            return true;
+    }
+    return false;
+}
+
+bool open_request_has_left_trace(const struct request_tracker *tracker, struct open_request *request,
+                                 const struct request_reading *reading)
+{
+    if (!open_request_may_leave_trace(request))
+        return !open_request_is_known_by_serial(request) && request->has_unread_step && reading->has_labels;
+    if (!reading->has_read_labels)
         return false;
-    if (reading->has_labels && *reading->labels.trace_id) {
+    if (reading->has_labels && (*reading->labels.trace_id || !*request->trace_id)) {
         request->reads_without_trace = 0;
-        return strcmp(request->trace_id, reading->labels.trace_id) != 0;
+        return *request->trace_id ? strcmp(request->trace_id, reading->labels.trace_id) != 0
+                                  : has_other_mdc_value(tracker, request, reading);
     }
     /* One read can fail by chance. And a task goes on, whatever becomes of its trace. */
     return request->boundary != BOUNDARY_TASK && ++request->reads_without_trace >= 2;
@@ -108,11 +127,12 @@ bool open_request_is_confirmed_by(const struct request_tracker *tracker, const s
         return false;
     if (!reading->has_labels)
         return !reading->has_read_labels || !open_request_is_known_by_labels(request);
-    const char *trace_id = reading->labels.trace_id;
-    bool has_two_traces = request->kind != JVM_REQUEST_HTTP && *request->trace_id && *trace_id;
-    if (has_two_traces && strcmp(request->trace_id, trace_id) != 0)
+    if (open_request_context_changes(tracker, request, reading))
         return false;
-    return !open_request_context_changes(tracker, request, reading);
+    const char *trace_id = reading->labels.trace_id;
+    if (open_request_is_known_by_serial(request))
+        return request->boundary == BOUNDARY_HTTP || !*trace_id || strcmp(request->trace_id, trace_id) == 0;
+    return open_request_is_known_by_labels(request) && strcmp(request->trace_id, trace_id) == 0;
 }
 
 /* Replaces *text with a copy, and returns whether it has changed. An empty value changes nothing. */
@@ -137,7 +157,7 @@ void open_request_update_labels(struct request_tracker *tracker, struct open_req
     if (!reading->has_labels)
         return;
     const struct jvm_request_labels *labels = &reading->labels;
-    if (request->kind == JVM_REQUEST_UNKNOWN && *request->trace_id && !*labels->trace_id)
+    if (!open_request_is_known_by_serial(request) && *request->trace_id && !*labels->trace_id)
         return; /* they may be the next request's */
     if (labels->endpoint_kind >= request->endpoint_kind && labels->endpoint_kind != JVM_ENDPOINT_NONE) {
         request->endpoint_kind = labels->endpoint_kind;

@@ -78,20 +78,34 @@ static inline bool open_request_has_identity(const struct open_request *request,
            (!reading_has_identity(reading) || reading->request.serial == request->serial);
 }
 
-/* Whether the thread has gone on to another trace, or to none, within one task or stretch. */
-bool open_request_has_left_trace(struct open_request *request, const struct request_reading *reading);
+/* Whether the thread has gone on to another trace, or to none, within one task or stretch. In a stretch
+ * without a trace id, the MDC's values take its place. */
+bool open_request_has_left_trace(const struct request_tracker *tracker, struct open_request *request,
+                                 const struct request_reading *reading);
 
 /* Whether the reading would replace the request's context with another. */
 bool open_request_context_changes(const struct request_tracker *tracker, const struct open_request *request,
                                   const struct request_reading *reading);
 
-/* Whether only its labels tell the request from the thread's next. */
-static inline bool open_request_is_known_by_labels(const struct open_request *request)
+/* Whether the server or the executor tells the request from the thread's next. */
+static inline bool open_request_is_known_by_serial(const struct open_request *request)
 {
-    return request->kind == JVM_REQUEST_UNKNOWN && (*request->trace_id || request->own_context);
+    return request->boundary == BOUNDARY_HTTP || request->boundary == BOUNDARY_TASK;
 }
 
-/* Whether the reading shows this request, with the trace id and the context that it has so far. */
+/* Whether only its labels do. */
+static inline bool open_request_is_known_by_labels(const struct open_request *request)
+{
+    return !open_request_is_known_by_serial(request) && (*request->trace_id || request->own_context);
+}
+
+static inline bool open_request_may_leave_trace(const struct open_request *request)
+{
+    return open_request_is_known_by_labels(request) ||
+           (request->boundary == BOUNDARY_TASK && *request->trace_id);
+}
+
+/* Whether the reading shows this request, and would give it no other trace id or context. */
 bool open_request_is_confirmed_by(const struct request_tracker *tracker, const struct open_request *request,
                                   const struct request_reading *reading);
 

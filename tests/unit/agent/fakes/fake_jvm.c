@@ -20,6 +20,14 @@ _Atomic uint64_t fake_kernel_reads;
 _Atomic uint64_t fake_fingerprint_checks;
 _Atomic int64_t fake_fingerprint_check_ns;
 
+void (*fake_before_read)(void);
+
+void fake_begin_read(void)
+{
+    if (fake_before_read)
+        fake_before_read();
+}
+
 void sleep_ns(int64_t ns)
 {
     struct timespec length = timespec_of(ns);
@@ -56,6 +64,7 @@ enum jvm_walk_result jvm_walk_remote(struct jvm_thread *thread, const struct jvm
                                      struct jvm_stack *stack, struct jvm_fingerprint *fingerprint)
 {
     (void)earlier;
+    fake_begin_read();
     struct fake_thread *fake = &fake_threads[thread->id];
     if (fake->failing_walks > 0) {
         fake->failing_walks--;
@@ -172,6 +181,7 @@ bool jvm_anchor_unchanged(uintptr_t id, const struct jvm_frame_anchor *anchor)
 
 bool jvm_runs_java(uintptr_t id)
 {
+    fake_begin_read();
     bool in_java = fake_threads[id].in_java;
     if (fake_threads[id].crosses)
         fake_threads[id].in_java = !in_java;
@@ -186,6 +196,7 @@ void jvm_fingerprint_prefetch(const struct jvm_fingerprint *fingerprint)
 bool jvm_fingerprint_unchanged(const struct jvm_thread *thread, const struct jvm_fingerprint *fingerprint)
 {
     uintptr_t id = thread->id;
+    fake_begin_read();
     fake_fingerprint_checks++;
     sleep_ns(fake_fingerprint_check_ns);
     return has_anchor(id, &fingerprint->anchor) && fingerprint->hash == (uint64_t)fake_threads[id].place;

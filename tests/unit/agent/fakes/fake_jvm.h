@@ -50,6 +50,10 @@ extern _Atomic uint64_t fake_request_reads; /* calls of jvm_request_of */
 extern _Atomic uint64_t fake_label_reads;   /* calls of jvm_request_labels */
 extern _Atomic uint64_t fake_kernel_reads;  /* calls of jvm_thread_clock_ns and jvm_cpu_times */
 
+/* If it is set, each read of a thread's stack or request calls it first. */
+extern void (*fake_before_read)(void);
+void fake_begin_read(void);
+
 void sleep_ns(int64_t ns);
 
 /* Moves the thread to a place, and changes its anchor too. */

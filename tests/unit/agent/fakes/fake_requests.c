@@ -1,6 +1,7 @@
 #include "tests/unit/agent/fakes/fake_requests.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "tests/unit/agent/fakes/fake_jvm.h"
 #include "tests/unit/agent/fakes/fake_process.h"
@@ -60,24 +61,49 @@ struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jv
 {
     (void)requests;
     (void)cache;
+    fake_begin_read();
     fake_request_reads++;
     if (request_of(id_of(thread))->moves_on_read)
         fake_move((int)thread->id, request_of(id_of(thread))->moves_on_read);
     last_read = request_of(id_of(thread));
-    return last_read->request;
+    return last_read->is_unreadable ? (struct jvm_request){.kind = JVM_REQUEST_UNREADABLE}
+                                    : last_read->request;
+}
+
+enum { OF_SERIAL, OF_LABELS }; /* a witness's mask */
+
+static struct jvm_witness witness_of(const struct fake_request *fake, uint64_t mask)
+{
+    uint64_t serial = fake->request.kind == JVM_REQUEST_BETWEEN ? 0 : fake->request.serial;
+    return (struct jvm_witness){.address = (uintptr_t)fake,
+                                .mask = mask,
+                                .value = mask == OF_SERIAL ? serial
+                                                           : XXH3_64bits(&fake->labels, sizeof fake->labels)};
+}
+
+static bool has_serial(const struct jvm_request *request)
+{
+    return request->kind == JVM_REQUEST_HTTP || request->kind == JVM_REQUEST_TASK;
 }
 
 void jvm_request_witnesses_of(const struct jvm_request *request, const struct jvm_request_cache *cache,
                               struct jvm_request_witnesses *witnesses)
 {
-    (void)request;
     (void)cache;
-    witnesses->count = last_read->ends_after_reading;
+    witnesses->count = has_serial(request);
+    witnesses->fields[0] = witness_of(last_read, OF_SERIAL);
 }
 
 bool jvm_request_witnesses_hold(const struct jvm_request_witnesses *witnesses)
 {
-    return witnesses->count == 0;
+    fake_begin_read();
+    for (const struct jvm_witness *field = witnesses->fields; field < witnesses->fields + witnesses->count;
+         field++) {
+        const struct fake_request *fake = (const struct fake_request *)field->address;
+        if (fake->ends_after_reading || witness_of(fake, field->mask).value != field->value)
+            return false;
+    }
+    return true;
 }
 
 enum jvm_lookup_result jvm_request_labels(struct jvm_requests *requests, const struct jvm_thread *thread,
@@ -85,13 +111,15 @@ enum jvm_lookup_result jvm_request_labels(struct jvm_requests *requests, const s
                                           struct jvm_request_labels *labels,
                                           struct jvm_request_witnesses *witnesses)
 {
-    (void)witnesses;
     (void)requests;
-    (void)request;
     (void)cache;
+    fake_begin_read();
     fake_label_reads++;
-    *labels = request_of(id_of(thread))->labels;
-    if (request_of(id_of(thread))->hides_labels)
+    const struct fake_request *fake = request_of(id_of(thread));
+    *labels = fake->labels;
+    if (request->kind != JVM_REQUEST_HTTP)
+        witnesses->fields[witnesses->count++] = witness_of(fake, OF_LABELS);
+    if (fake->hides_labels || (has_serial(request) && witness_of(fake, OF_SERIAL).value != request->serial))
         return JVM_GC_ACTIVE;
     return *labels->endpoint || *labels->trace_id || *labels->mdc_values[0] ? JVM_FOUND : JVM_NONE;
 }

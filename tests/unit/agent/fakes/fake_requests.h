@@ -12,6 +12,7 @@ extern struct fake_request {
     int moves_on_read;       /* if not 0, the place to which the thread moves while its request is read */
     bool ends_after_reading; /* so its witnesses do not hold */
     bool hides_labels;
+    bool is_unreadable;
     bool has_ended; /* for the virtual thread with this serial */
 } fake_requests[FAKE_REQUEST_THREADS];
 

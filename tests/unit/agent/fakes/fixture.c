@@ -101,7 +101,8 @@ static uint64_t match_idle(void *context, const char *const *functions, const ui
     return 1;
 }
 
-void fixture_open_at(int64_t start_ns)
+static void open_sampler(int64_t start_ns, char *const *contexts, size_t context_count,
+                         const struct batch_sink *sink)
 {
     struct error err;
     fixture = (struct sampler_fixture){.schedule = {start_ns, FIXTURE_INTERVAL_NS, INT64_MAX, .seed = 7},
@@ -115,7 +116,8 @@ void fixture_open_at(int64_t start_ns)
     ck_assert(label_texts_init(&fixture.texts));
     fixture.lock_owners = lock_owners_new(fixture.stacks, &fixture.texts, fixture.owners, &fixture.peers);
     fixture.peers.names = peer_names_empty();
-    fixture.requests = request_tracker_new(NULL, 0, fixture.stacks, &fixture.texts, &fixture.schedule);
+    fixture.requests =
+        request_tracker_new(contexts, context_count, fixture.stacks, &fixture.texts, &fixture.schedule);
     struct sampler_config config = {
         .schedule = fixture.schedule,
         .stacks = fixture.stacks,
@@ -124,8 +126,8 @@ void fixture_open_at(int64_t start_ns)
         .owners = fixture.lock_owners,
         .requests = fixture.requests,
         .sink = {.context = &emitted,
-                 .add_batch = add_to_tally,
-                 .add_request = request_log_add,
+                 .add_batch = sink->add_batch,
+                 .add_request = sink->add_request,
                  .set_home = set_home,
                  .add_cpu = add_cpu},
     };
@@ -133,10 +135,22 @@ void fixture_open_at(int64_t start_ns)
     ck_assert_ptr_nonnull(fixture.sampler);
 }
 
-void fixture_open(void)
+static const struct batch_sink tally_sink = {.add_batch = add_to_tally, .add_request = request_log_add};
+
+void fixture_open_at(int64_t start_ns)
+{
+    open_sampler(start_ns, NULL, 0, &tally_sink);
+}
+
+void fixture_open_with(char *const *contexts, size_t context_count, const struct batch_sink *sink)
 {
     fake_clock_begin();
-    fixture_open_at(monotonic_ns() + 3600 * NS_PER_S);
+    open_sampler(monotonic_ns() + 3600 * NS_PER_S, contexts, context_count, sink);
+}
+
+void fixture_open(void)
+{
+    fixture_open_with(NULL, 0, &tally_sink);
 }
 
 void fixture_close(void)

@@ -32,6 +32,9 @@ extern struct sampler_fixture fixture;
  * ahead of them, so that no sample seems to have come after a change. */
 void fixture_open(void);
 void fixture_open_at(int64_t start_ns); /* leaves the clocks as they are */
+
+/* As fixture_open, with these values of context=. Batches and requests go to sink, and not to the tally. */
+void fixture_open_with(char *const *contexts, size_t context_count, const struct batch_sink *sink);
 void fixture_close(void);
 
 /* These two queue a change for the next pass. With a NULL name, the thread ends. */
