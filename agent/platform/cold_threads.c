@@ -34,8 +34,9 @@ struct cold_thread {
     uintptr_t id;
     struct jvm_frame_anchor anchor;
     struct sampled_thread *sampled;
-    uint32_t unchanged_since; /* the low bits; an age that wraps only brings more checks */
-    bool changes_in_place;    /* see thread_snapshot_changes_in_place */
+    struct jvm_witness witness; /* of its request, which the next may follow in the very same stack */
+    uint32_t unchanged_since;   /* the low bits; an age that wraps only brings more checks */
+    bool changes_in_place;      /* see thread_snapshot_changes_in_place */
     bool is_busy;
 };
 
@@ -88,6 +89,11 @@ uint64_t cold_threads_least_age(const struct cold_threads *cold)
     return COLD_AGE_FACTOR * max_u64(min_u64(cold->max_gap, MAX_WAKING_GAP), 1);
 }
 
+static struct jvm_witness witness_of_request(const struct sampled_thread *sampled)
+{
+    return sampled->request ? sampled->request->witness : (struct jvm_witness){0};
+}
+
 void cold_threads_add(struct cold_threads *cold, struct sampled_thread *sampled)
 {
     sampled->tier_index = cold->count++;
@@ -95,6 +101,7 @@ void cold_threads_add(struct cold_threads *cold, struct sampled_thread *sampled)
         .id = sampled->thread.id,
         .anchor = sampled->fingerprint.anchor,
         .sampled = sampled,
+        .witness = witness_of_request(sampled),
         .unchanged_since = (uint32_t)sampled->unchanged_since,
         .changes_in_place = thread_snapshot_changes_in_place(sampled->snapshot),
         .is_busy = !thread_snapshot_is_idle(sampled->snapshot),
@@ -164,6 +171,7 @@ static bool resample(const struct cold_pass *pass, struct fingerprint_check chec
     else
         read_request_with_stack(pass->context, sampled, /* has_moved: */ false, &sampled->fingerprint);
     sample_request(pass->context, sampled);
+    pass->cold->all[sampled->tier_index].witness = witness_of_request(sampled);
     return sampled->has_fingerprint && sampled->unchanged_since == unchanged_since &&
            jvm_anchor_unchanged(thread->id, &thread->anchor);
 }
@@ -203,6 +211,13 @@ static void queue_fingerprint(struct cold_pass *pass, const struct cold_thread *
         check_fingerprints(pass);
 }
 
+static void prefetch_thread(const struct cold_thread *thread)
+{
+    jvm_anchor_prefetch(thread->id);
+    if (thread->witness.address)
+        __builtin_prefetch((const void *)thread->witness.address);
+}
+
 /* Neighbours in the list are mostly neighbours in memory too, and so share page table entries. */
 static void check_slice(struct cold_pass *pass, size_t slice, uint64_t odds, uint64_t random)
 {
@@ -214,10 +229,14 @@ static void check_slice(struct cold_pass *pass, size_t slice, uint64_t odds, uin
     size_t end = cold->count * (slice + 1) / SLICES;
     for (size_t i = cold->count * slice / SLICES; i < end; i++) {
         if (i + PREFETCH_DISTANCE < end)
-            jvm_anchor_prefetch(cold->all[i + PREFETCH_DISTANCE].id);
+            prefetch_thread(&cold->all[i + PREFETCH_DISTANCE]);
         const struct cold_thread *thread = &cold->all[i];
         if (!jvm_anchor_unchanged(thread->id, &thread->anchor)) {
             sample_moved_thread(pass, thread->sampled, odds, cold->skipped_passes[slice] / 2);
+            continue;
+        }
+        if (thread->witness.address && !jvm_witness_holds(&thread->witness)) {
+            queue_fingerprint(pass, thread, odds);
             continue;
         }
         uint64_t fingerprint_odds = min_u64((tick - thread->unchanged_since) / COLD_AGE_FACTOR,

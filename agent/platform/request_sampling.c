@@ -219,6 +219,8 @@ static void sample_busy_thread(struct sample_context *context, struct sampled_th
         note_failed_reading(context, sampled, reading);
     else if (reading)
         apply_reading(context, sampled, reading);
+    if (reading && !reading_has_failed(reading) && sampled->request)
+        sampled->request->witness = request_reading_witness(reading);
     if (reading && reading->may_have_missed_labels && sampled->request)
         note_unread_step(sampled->request, context->tick);
     if (reading && sampled->is_pending && (reading->may_have_missed_labels || reading_has_failed(reading)))

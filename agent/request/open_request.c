@@ -28,6 +28,16 @@ void request_read_labels(struct request_tracker *tracker, const struct jvm_threa
     reading->may_have_missed_labels = result == JVM_GC_ACTIVE;
 }
 
+/* The server's or the executor's comes first, and a label's own reference last. */
+struct jvm_witness request_reading_witness(const struct request_reading *reading)
+{
+    const struct jvm_request_witnesses *witnesses = &reading->witnesses;
+    if (witnesses->count == 0)
+        return (struct jvm_witness){0};
+    bool goes_by_labels = reading->has_labels && reading->request.kind != JVM_REQUEST_HTTP;
+    return witnesses->fields[goes_by_labels ? witnesses->count - 1 : 0];
+}
+
 struct open_request *open_request_new(struct request_tracker *tracker, const struct request_reading *reading,
                                       enum request_boundary otherwise, uint64_t first_tick)
 {
@@ -189,9 +199,16 @@ static void take_endpoint_from_stack(struct request_tracker *tracker, struct ope
     request->own_endpoint = NULL;
 }
 
+static bool is_after_request(const struct request_tracker *tracker, const struct thread_sample *sample)
+{
+    return stack_table_flags(tracker->stacks, sample->snapshot.stack) & STACK_FLAG_AFTER_REQUEST;
+}
+
 void open_request_label_sample(struct request_tracker *tracker, struct open_request *request,
                                struct thread_sample *sample)
 {
+    if (is_after_request(tracker, sample))
+        return;
     if (!has_good_endpoint(request))
         take_endpoint_from_stack(tracker, request, sample->snapshot.stack);
     sample->endpoint = request->endpoint;
@@ -201,6 +218,8 @@ void open_request_label_sample(struct request_tracker *tracker, struct open_requ
 void open_request_add_step(struct request_tracker *tracker, struct open_request *request,
                            const struct thread_sample *sample, uint64_t ticks)
 {
+    if (is_after_request(tracker, sample))
+        return;
     const size_t steps_of_all_requests = 16384; /* about 1 MB */
     size_t max_steps =
         min_u64(max_u64(steps_of_all_requests / tracker->open_count, 8), MAX_REQUEST_STEPS - 1);
@@ -281,7 +300,7 @@ void open_request_report(const struct request_tracker *tracker, const struct ope
             steps[i] = request->steps.steps[i];
         report.steps = steps;
     }
-    if (ending->last_step) {
+    if (ending->last_step && !is_after_request(tracker, &ending->last_step->sample)) {
         steps[report.request.step_count++] = *ending->last_step;
         report.request.ticks += ending->last_step->ticks;
     }

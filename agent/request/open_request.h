@@ -37,6 +37,7 @@ struct open_request {
     uint8_t reads_without_trace;
 
     /* Owned by platform/request_sampling.c: */
+    struct jvm_witness witness; /* likely to change when the request ends; see request_reading_witness */
     bool has_been_idle;
     bool has_unread_step; /* whose labels are not known, so it may be of another trace than a later step */
     uint64_t unread_step_tick; /* of the first such step */
@@ -60,6 +61,10 @@ static inline bool reading_has_failed(const struct request_reading *reading)
 {
     return reading->request.kind == JVM_REQUEST_PAUSED || reading->request.kind == JVM_REQUEST_UNREADABLE;
 }
+
+/* The one of the reading's witnesses that is most likely to change with the request. It may have no address.
+ */
+struct jvm_witness request_reading_witness(const struct request_reading *reading);
 
 /* Begins a request from a reading that has not failed and is not BETWEEN. `otherwise` is its boundary if the
  * reading has no identity. NULL, after oom_note, if memory is short. */

@@ -102,7 +102,8 @@ struct jvm_request_witnesses {
 void jvm_request_witnesses_of(const struct jvm_request *request, const struct jvm_request_cache *cache,
                               struct jvm_request_witnesses *witnesses);
 
-/* Signal-safe, and needs no lock. */
+/* These two are signal-safe, and need no lock. The first is only a hint, since it ignores collections. */
+bool jvm_witness_holds(const struct jvm_witness *witness);
 bool jvm_request_witnesses_hold(const struct jvm_request_witnesses *witnesses);
 
 /* Call it right after jvm_request_witnesses_of, to which it adds. Any kind of thread can have a span or an

@@ -84,5 +84,10 @@ void find_acceptors(struct tomcat *tomcat);
  * sampler lock. */
 int64_t take_first_count(struct jvm_requests *requests, int64_t thread_id);
 
+/* Makes the cache's role, thread and worker valid for this count of collections. False if they cannot be read
+ * now. */
+bool refresh_role(struct jvm_requests *requests, const struct jvm_thread *thread, uint32_t gcs,
+                  struct jvm_request_cache *cache);
+
 /* Whether the thread is still in the HTTP request or the task that jvm_request_of has just found. */
 bool request_lasts(const struct jvm_request_cache *cache, const struct jvm_request *request);

@@ -9,6 +9,7 @@ enum span_kind { SPAN_INTERNAL, SPAN_SERVER, SPAN_CLIENT, SPAN_PRODUCER, SPAN_CO
  * latest of each kind in it. */
 struct contents {
     uintptr_t root, other_span, route_state;
+    bool is_partial; /* ZGC has hidden what may be the root */
 };
 
 static bool is_root(uintptr_t span)
@@ -27,10 +28,12 @@ static struct contents contents_of(uintptr_t context)
     for (uint32_t i = 1; i < entries.count; i += 2) {
         uintptr_t value = reference_at(references_address(entries, i));
         enum library_class class = library_class_of(value);
+        contents.is_partial |= value == OOP_NEEDS_BARRIER;
         if (class == CLASS_ROUTE_STATE)
             contents.route_state = value;
         if (class != CLASS_SDK_SPAN && class != CLASS_PROPAGATED_SPAN)
             continue;
+        contents.is_partial |= object_follow(value, "kind") == OOP_NEEDS_BARRIER;
         if (!contents.root && class == CLASS_SDK_SPAN && is_root(value))
             contents.root = value;
         else if (!contents.other_span)
@@ -110,7 +113,7 @@ enum span_found telemetry_read(uintptr_t context, bool is_http, struct trace_ids
     if (!object_field_address(context, "entries", 'L'))
         return FOUND_OTHER_FIELDS;
     struct contents contents = contents_of(context);
-    uintptr_t span = contents.root ? contents.root : contents.other_span;
+    uintptr_t span = contents.root || contents.is_partial ? contents.root : contents.other_span;
     if (!span || (is_http && has_ended(span)))
         return FOUND_NO_ROOT;
     if (!read_ids(span, ids))

@@ -117,6 +117,10 @@ const struct frame_rule frame_rules[] = {
     {STACK_FLAG_IDLE, JETTY "io.ManagedSelector$SelectorProducer.select", NULL},
     {STACK_FLAG_IDLE, JETTY "*ServerConnector.accept", "sun.nio.ch.ServerSocketChannelImpl.accept"},
     {STACK_FLAG_IDLE, JETTY "server.Server.join", NULL},
+    /* Before 12, only the stack tells this thread from the one that has begun the connection's next request.
+     */
+    {STACK_FLAG_AFTER_REQUEST, JETTY "server.HttpConnection.onFillable", "*.fillInterested"},
+    {STACK_FLAG_AFTER_REQUEST, JETTY "server.HttpConnection.onFillable", "*.setCurrentConnection"},
 
     /* Spring's message listeners, whose loops lie too far from their waits to be inferred */
     {STACK_FLAG_IDLE, SPRING "jms.listener.AbstractPollingMessageListenerContainer.receiveMessage", NULL},

@@ -16,6 +16,7 @@ enum stack_flag {
     STACK_FLAG_ALWAYS_IDLE = 1 << 8, /* even while it runs; the user's rules give this too */
     STACK_FLAG_RESULT = 1 << 12,     /* the thread waits for a future, or joins a thread */
     STACK_FLAG_CONNECTION = 1 << 13, /* the thread waits for a connection pool whose holders can be found */
+    STACK_FLAG_AFTER_REQUEST = 1 << 16, /* the thread has given its connection back to the server */
 
     /* These do not come from the table. */
     STACK_FLAG_INFERRED_IDLE = 1 << 9,    /* see profile/idle/infer.h */

@@ -15,20 +15,20 @@ struct flag_cache {
 
 /* Private flags, above the public ones. */
 enum {
-    PUBLIC_FLAGS = (1 << 16) - 1,
+    PUBLIC_FLAGS = (1 << 17) - 1,
     VERDICT_FLAGS = STACK_FLAG_INFERRED_IDLE | STACK_FLAG_IDLE_IF_INBOUND | STACK_FLAG_IDLE_IN_FIRST_TASK |
                     STACK_FLAG_ENDLESS_TASK | STACK_FLAG_UNDECIDED,
 
     /* For the rules that have a callee. Unlike the public flags, a stack has them only from its leaf. */
-    IDLE_WITHOUT_CALLEE = 1 << 16,
-    DEPENDS_ON_CALLEE = 1 << 17,
+    IDLE_WITHOUT_CALLEE = 1 << 17,
+    DEPENDS_ON_CALLEE = 1 << 18,
 
     /* Only a name has these. */
-    MAY_END_USER_RULE = 1 << 18,
-    IS_PLATFORM = 1 << 19,
+    MAY_END_USER_RULE = 1 << 19,
+    IS_PLATFORM = 1 << 20,
 
     /* The enum wait_kind of a name, or of the wait that a stack is in. */
-    WAIT_SHIFT = 20,
+    WAIT_SHIFT = 21,
     WAIT_BITS = 15 << WAIT_SHIFT,
 };
 

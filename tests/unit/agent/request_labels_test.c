@@ -183,6 +183,20 @@ START_TEST(a_thread_that_moved_before_a_pause_has_labels_only_if_its_trace_goes_
 }
 END_TEST
 
+/* Another thread has begun the connection's next request. */
+START_TEST(a_thread_that_leaves_a_connection_has_no_request)
+{
+    stay(IDLE, 1);
+    begin(JVM_REQUEST_HTTP, 1);
+    set_endpoint(JVM_ENDPOINT_ROUTE, "/next");
+    stay(FAKE_LEAVES_JETTY, 2);
+    expect_requests("");
+    stay(IDLE, 1);
+    expect_requests("");
+    ck_assert_str_eq(fixture_summary(), "w waiting idle: 2, w waiting: 2");
+}
+END_TEST
+
 static Suite *request_labels_suite(void)
 {
     Suite *suite = suite_create("request_labels");
@@ -202,6 +216,7 @@ static Suite *request_labels_suite(void)
     tcase_add_test(tests, a_stack_gets_no_labels_from_a_request_that_has_ended_since);
     tcase_add_loop_test(tests, a_stack_whose_labels_were_hidden_gets_them_only_if_it_is_still_there, 0, 2);
     tcase_add_test(tests, a_trace_takes_no_labels_that_come_without_its_id);
+    tcase_add_test(tests, a_thread_that_leaves_a_connection_has_no_request);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -82,6 +82,28 @@ START_TEST(a_long_request_among_many_ends_at_the_right_tick)
 }
 END_TEST
 
+/* After 1,000 ticks in one stack the worker is cold, like the thousands around it. */
+START_TEST(a_cold_request_ends_soon_when_the_next_has_the_same_stack)
+{
+    for (int thread = 400; thread < 8000; thread += 2) {
+        if (thread <
+            FAKE_REQUEST_THREADS) /* these stay hot as long as the worker, so its stack is not rare */
+            fake_requests[thread].request = (struct jvm_request){.kind = JVM_REQUEST_TASK, .serial = 1};
+        fake_threads[thread].activity = JVM_WAITING;
+        fake_move(thread, 1);
+        fixture_name(thread, "x", fixture.schedule.start_ns - 1);
+    }
+    stay(IDLE, 1);
+    begin(_i % 2 ? JVM_REQUEST_TASK : JVM_REQUEST_HTTP, 1);
+    stay(1, 1200 + _i);
+    fake->request.serial = 2;
+    fixture_passes(200);
+    long ticks = strtol(strchr(fixture_requests(LIST_OF_REQUESTS), '+') + 1, NULL, 10);
+    ck_assert_int_ge(ticks, 1200 + _i);
+    ck_assert_int_lt(ticks, 1200 + _i + 7);
+}
+END_TEST
+
 START_TEST(a_request_whose_only_reading_was_dropped_is_counted_as_unseen)
 {
     stay(IDLE, 1);
@@ -204,6 +226,7 @@ static Suite *requests_suite(void)
     tcase_add_loop_test(tests, a_new_name_begins_a_request_unless_an_executor_knows_better, 0, 2);
     tcase_add_test(tests, requests_in_one_stack_are_told_apart);
     tcase_add_test(tests, a_long_request_among_many_ends_at_the_right_tick);
+    tcase_add_loop_test(tests, a_cold_request_ends_soon_when_the_next_has_the_same_stack, 0, 2);
     tcase_add_test(tests, a_request_whose_only_reading_was_dropped_is_counted_as_unseen);
     tcase_add_test(tests, a_backdated_move_takes_its_request_with_it);
     tcase_add_loop_test(tests, a_request_that_began_before_the_recording_is_dated_or_marked, 0, 2);

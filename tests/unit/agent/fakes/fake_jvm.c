@@ -229,6 +229,13 @@ enum jvm_walk_result jvm_describe_frame(const struct jvm_frame *frame, struct jv
 {
     char name[32];
     fake_frames_named++;
+    if ((int)frame->code == FAKE_LEAVES_JETTY) {
+        infos->count = 2;
+        infos->call[0] = (struct jvm_frame_info){.method = strdup("a.fillInterested"), .file = strdup("")};
+        infos->call[1] = (struct jvm_frame_info){
+            .method = strdup("org.eclipse.jetty.server.HttpConnection.onFillable"), .file = strdup("")};
+        return JVM_STACK;
+    }
     snprintf(name, sizeof name, "m%d", (int)frame->code);
     infos->call[0] =
         (struct jvm_frame_info){.method = strdup(name), .file = strdup(""), .site.method = frame->code};

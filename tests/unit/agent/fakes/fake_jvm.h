@@ -7,6 +7,8 @@
 
 enum { FAKE_THREADS = 8192, FAKE_LOCKS = 10 };
 
+enum { FAKE_LEAVES_JETTY = -1 }; /* a place with the frames of a thread that gives a connection back */
+
 struct fake_thread {
     _Atomic int place;    /* its stack is one frame, named "m<place>" */
     _Atomic int anchor;   /* its frame anchor; two places may share one */

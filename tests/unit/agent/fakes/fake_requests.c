@@ -94,15 +94,18 @@ void jvm_request_witnesses_of(const struct jvm_request *request, const struct jv
     witnesses->fields[0] = witness_of(last_read, OF_SERIAL);
 }
 
+bool jvm_witness_holds(const struct jvm_witness *witness)
+{
+    const struct fake_request *fake = (const struct fake_request *)witness->address;
+    return !fake->ends_after_reading && witness_of(fake, witness->mask).value == witness->value;
+}
+
 bool jvm_request_witnesses_hold(const struct jvm_request_witnesses *witnesses)
 {
     fake_begin_read();
-    for (const struct jvm_witness *field = witnesses->fields; field < witnesses->fields + witnesses->count;
-         field++) {
-        const struct fake_request *fake = (const struct fake_request *)field->address;
-        if (fake->ends_after_reading || witness_of(fake, field->mask).value != field->value)
+    for (uint32_t i = 0; i < witnesses->count; i++)
+        if (!jvm_witness_holds(&witnesses->fields[i]))
             return false;
-    }
     return true;
 }
 
