@@ -125,7 +125,7 @@ static bool draw(struct request_store *store, struct record *record)
     double random = (double)random_at((uint64_t)record->first_tick, store->draws++) / (double)UINT64_MAX;
     bool stays =
         *surplus > 0 ? random * (1 - *surplus) < chance - *surplus : random * (1 + *surplus) < chance;
-    *surplus = (float)(*surplus + stays - chance);
+    *surplus = (float)(*surplus + (stays ? 1 - chance : -chance));
     if (stays)
         record->weight = (float)(record->weight / chance);
     return stays;
