@@ -75,7 +75,7 @@ static bool is_still_open(const struct jvm_thread *thread, const struct jvm_fing
     return now.object == earlier->object && now.fd == earlier->fd && now.gc_count == earlier->gc_count;
 }
 
-enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
+static enum jvm_peer_result find_peer(const struct jvm_thread *thread,
                                       const struct jvm_fingerprint *fingerprint, bool has_just_run,
                                       struct cpu_budget *budget, struct jvm_peer *peer)
 {
@@ -105,9 +105,20 @@ enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
             return result;
     }
     if (!argument.object)
-        return no_gc_since(argument.gc_count) ? JVM_PEER_HIDDEN : JVM_PEER_LATER;
+        return no_gc_since(argument.gc_count) && !has_just_run ? JVM_PEER_HIDDEN : JVM_PEER_LATER;
     enum jvm_peer_result result = descriptor_describe(argument.fd, peer);
     return is_still_open(thread, fingerprint, &call, &argument) ? result : JVM_PEER_LATER;
+}
+
+/* In the frames of a thread that has moved on, any call can look like a library's, or seem to have no
+ * descriptor. */
+enum jvm_peer_result jvm_peer_of_call(const struct jvm_thread *thread,
+                                      const struct jvm_fingerprint *fingerprint, bool has_just_run,
+                                      struct cpu_budget *budget, struct jvm_peer *peer)
+{
+    enum jvm_peer_result result = find_peer(thread, fingerprint, has_just_run, budget, peer);
+    return result == JVM_PEER_HIDDEN && !jvm_fingerprint_unchanged(thread, fingerprint) ? JVM_PEER_LATER
+                                                                                        : result;
 }
 
 /* The JDK does not close a socket while a thread is in a poll for it. */

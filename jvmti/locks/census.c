@@ -1,5 +1,4 @@
-
-#include "base/hash.h"
+/* Keeps the claims of census.h, and asks threads for them. */
 #include "jvmti/hotspot/java_thread.h"
 #include "jvmti/hotspot/objects.h"
 #include "jvmti/hotspot/vthread.h"
@@ -85,52 +84,6 @@ static size_t ask_thread(const struct census_kind *kind, const struct jvm_thread
     return census->claim_count - count;
 }
 
-/* A hash of the stack's depth and of the method that has blocked, or 0 if the thread may be anywhere. */
-static uint64_t place_of(const struct jvm_thread *thread)
-{
-    enum { MAX_CHUNKS = 16 };
-    if (!thread->virtual.serial) {
-        struct jvm_frame_anchor anchor = java_thread_anchor(thread->id);
-        if (anchor_says_in_java(&anchor))
-            return 0;
-        return hash_word(hash_word(1, anchor.sp ? java_thread_stack_end(thread->id) - anchor.sp : 0),
-                         anchor.pc);
-    }
-    if (thread->carried)
-        return 0;
-    uint64_t words = 0;
-    uintptr_t chunk = vthread_newest_chunk(thread->virtual.object);
-    for (int i = 0; chunk > OOP_NEEDS_BARRIER && i < MAX_CHUNKS; i++) {
-        words += heap_int_field(chunk, vthread_layout.size) - heap_int_field(chunk, vthread_layout.sp);
-        chunk = heap_object_field(chunk, vthread_layout.parent);
-    }
-    return hash_word(2, words);
-}
-
-/* Most threads stand in crowds, such as a pool's idle workers, and asking one takes a hundred times as long
- * as finding its place. So until a thread at a place has made a claim, a round asks only the first few there
- * and a random sample of the rest. */
-static bool is_worth_asking(const struct census *census, uint64_t place, const struct slot_round *round)
-{
-    enum { FIRST_THREADS = 4, ONE_IN = 64, CROWDS = 1024 };
-    static struct crowd {
-        uint64_t hash;
-        uint32_t threads;
-    } crowds[CROWDS];
-    if (!place || census->places[place % CENSUS_PLACES].place == place)
-        return true;
-    uint64_t hash = hash_word(place, round->serial);
-    struct crowd *crowd = &crowds[hash % CROWDS];
-    if (crowd->hash != hash)
-        *crowd = (struct crowd){.hash = hash};
-    crowd->threads++;
-    if (crowd->threads <= FIRST_THREADS)
-        return true;
-    /* Probes skip the rest of a crowd, since the counting round samples it. */
-    bool is_probe = round->seed != 0;
-    return !is_probe && crowd->threads % ONE_IN == 0; /* the order is random */
-}
-
 struct slot_question {
     const struct census_kind *kind;
     const struct slot_round *round;
@@ -141,15 +94,13 @@ static void ask_if_worth_it(void *context, const struct jvm_thread *thread)
 {
     struct slot_question *question = context;
     struct census *census = question->kind->census;
-    uint64_t place = question->kind->ignores_places ? 0 : place_of(thread);
-    if (!is_worth_asking(census, place, question->round))
+    struct thread_place place = question->kind->ignores_places ? (struct thread_place){0} : place_of(thread);
+    if (!is_worth_asking(&census->places, thread, place, question->round))
         return;
     census->asked_threads++;
     size_t claims = ask_thread(question->kind, thread);
-    /* If an idle worker has taken a task meanwhile, the claim was not made at this place. To note the place
-     * would have us ask all idle workers. */
-    if (claims > 0 && place && place_of(thread) == place)
-        census->places[place % CENSUS_PLACES] = (struct claim_place){place, census->claimed_ns};
+    if (claims > 0 && place.is_known)
+        owner_places_add(&census->places, thread, place, census->claimed_ns);
     question->claims += claims;
 }
 
@@ -185,10 +136,7 @@ struct slot_round census_begin_round(const struct census_kind *kind)
     for (size_t i = census->claim_count; i-- > 0;)
         if (!witnesses_hold(&census->claims[i].ownership))
             census->claims[i] = census->claims[--census->claim_count];
-    int64_t now_ns = monotonic_ns();
-    for (size_t i = 0; i < CENSUS_PLACES; i++)
-        if (now_ns - census->places[i].claimed_ns > CLAIM_MEMORY_NS)
-            census->places[i].place = 0;
+    owner_places_forget_before(&census->places, monotonic_ns() - CLAIM_MEMORY_NS);
     census->serial++;
     return slot_round_begin(kind->asks_virtual);
 }

@@ -7,7 +7,7 @@
 
 #include "base/cpu_budget.h"
 #include "jvmti/jvm.h"
-#include "jvmti/locks/thread_slots.h"
+#include "jvmti/locks/places.h"
 
 /* Says that a thread is an owner of a lock. */
 struct claim {
@@ -19,7 +19,7 @@ struct claim {
     uintptr_t virtual_object; /* the thread's object if it is virtual. ownership.thread is then no id. */
 };
 
-enum { MAX_CLAIMS = 1024, CENSUS_PLACES = 512 };
+enum { MAX_CLAIMS = 1024 };
 
 /* All zero at first. */
 struct census {
@@ -30,12 +30,7 @@ struct census {
     const struct jvm_thread *asked; /* the thread that is being asked */
     int64_t claimed_ns;             /* when the latest claim was made */
     uint32_t asked_threads;         /* of the latest slot */
-    /* A place is a hash of where a thread is blocked. These are the places at which threads have made claims.
-     */
-    struct claim_place {
-        uint64_t place;
-        int64_t claimed_ns;
-    } places[CENSUS_PLACES];
+    struct owner_places places;
 
     /* For census_search.c: */
     struct slot_round round;

@@ -116,8 +116,17 @@ static const struct claim *ask_next_slot(struct sweep *sweep, struct slot_round 
     return chosen;
 }
 
-/* Asks as many slots as have one owner on average, or all if no owner has been met. Returns whether that has
- * ended the round. */
+/* As many as have one owner on average, or all if no owner has been met. Once the first rounds have found the
+ * owners' places, the time is better spent on draws. */
+static uint32_t slots_to_count(const struct sweep *sweep)
+{
+    enum { FIRST_ROUNDS = 16, MAX_LATER_SLOTS = 192 };
+    uint32_t count = sweep->counting.count;
+    uint32_t slots = sweep->total ? count / sweep->total + 1 : count;
+    return sweep->rounds < FIRST_ROUNDS ? slots : (uint32_t)min_u64(slots, MAX_LATER_SLOTS);
+}
+
+/* Goes on with the counting round. Returns whether that has ended it. */
 static bool count_owners(struct sweep *sweep, uint32_t total, int64_t deadline_ns)
 {
     struct slot_round *round = &sweep->counting;
@@ -129,8 +138,7 @@ static bool count_owners(struct sweep *sweep, uint32_t total, int64_t deadline_n
     } else {
         slot_round_resume(round);
     }
-    uint32_t slots = sweep->total ? round->count / sweep->total + 1 : round->count;
-    for (; slots > 0 && round->left > 0; slots--) {
+    for (uint32_t slots = slots_to_count(sweep); slots > 0 && round->left > 0; slots--) {
         uint32_t weight;
         if (ask_next_slot(sweep, round, total, &weight))
             sweep->found += (double)weight / sweep->total;

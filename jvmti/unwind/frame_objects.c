@@ -165,6 +165,15 @@ static void search_walked(uint32_t count, const struct local_search *search)
             any_activation(i, report_local, search);
 }
 
+uint64_t hash_of_top_frames(uintptr_t id)
+{
+    enum { TOP_FRAMES = 4 };
+    uint64_t hash = 0;
+    for (uint32_t i = walk_frames(id, NULL, TOP_FRAMES); i-- > 0;)
+        hash = hash_word(hash_word(hash, frames[i].code), frames[i].position);
+    return hash;
+}
+
 void frame_objects_search_top(uintptr_t id, const struct local_search *search)
 {
     enum { TOP_FRAMES = 6 };

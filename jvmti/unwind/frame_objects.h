@@ -15,6 +15,9 @@ struct local_search {
 /* Searches the frames nearest the leaf of a platform thread that is blocked. */
 void frame_objects_search_top(uintptr_t id, const struct local_search *search);
 
+/* Of the few frames nearest the leaf of a platform thread that is blocked. 0 if they cannot be read. */
+uint64_t hash_of_top_frames(uintptr_t id);
+
 /* Searches all frames. In a thread that runs Java code it misses the running frame, and may find frames that
  * have just returned. Of a virtual thread that runs, it has only the frames that are still in the heap. */
 void frame_objects_search(const struct jvm_thread *thread, const struct local_search *search);
