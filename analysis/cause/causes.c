@@ -11,6 +11,7 @@
 struct total_row {
     struct cause_key key;
     uint64_t ticks;
+    double rank; /* see rank_of */
 };
 
 /* One exact call site of a cause. */
@@ -60,6 +61,17 @@ static bool visit_samples(struct cause_finder *finder,
     return true;
 }
 
+/* One request often holds several threads for the same time: one works or calls out, and the others wait for
+ * it or watch its client. So those count a little less, and the cause comes first. */
+static double rank_of(const struct sample *sample)
+{
+    const struct profile_labels *labels = &sample->labels;
+    bool calls_out = labels->peer && !labels->peer_accepted;
+    bool may_be_effect = labels->state == STATE_WAITING || labels->state == STATE_BLOCKED ||
+                         (labels->state == STATE_IO && !calls_out);
+    return (double)sample->ticks * (may_be_effect ? 19 : 20);
+}
+
 static bool add_to_total(struct cause_finder *finder, const struct sample *sample)
 {
     struct total_row row = {0};
@@ -71,6 +83,7 @@ static bool add_to_total(struct cause_finder *finder, const struct sample *sampl
         return false;
     struct total_row *total = table_row(&finder->totals, id);
     total->ticks += sample->ticks;
+    total->rank += rank_of(sample);
     if (!finder->first_pool)
         finder->first_pool = home_of(sample);
     if (strcmp(finder->first_pool, home_of(sample)) != 0)
@@ -88,8 +101,8 @@ static int compare_totals(const void *left, const void *right, void *context)
     const struct cause_finder *finder = context;
     const struct total_row *a = left;
     const struct total_row *b = right;
-    if (a->ticks != b->ticks)
-        return a->ticks > b->ticks ? -1 : 1;
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? -1 : 1;
     int order = (int)a->key.state - (int)b->key.state;
     if (order == 0)
         order = call_site_compare(finder->profile, &a->key.site, &b->key.site);

@@ -22,7 +22,7 @@ struct cause {
 };
 
 struct causes {
-    struct cause *rows; /* the largest first */
+    struct cause *rows; /* the largest first, but waits for other threads count 5% less */
     size_t count;
     /* These three also cover the causes that max_causes left out. */
     size_t all_count;

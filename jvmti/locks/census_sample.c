@@ -1,6 +1,6 @@
 /* Draws one of a lock's several owners. It asks threads at random until it meets an owner, so each has the
  * same chance at that moment, whether it holds on for long or not. If time runs out first, the caller's
- * earlier result stands for this one. That favours nobody, since it does not depend on who the owners are.
+ * earlier result stands for this one. That adds noise, but does not depend on who the owners are.
  *
  * Meanwhile a round of all threads counts the owners, which tells how many cannot be found. */
 #include "base/minmax.h"

@@ -211,6 +211,17 @@ START_TEST(time_without_a_stack_is_a_cause_too)
 }
 END_TEST
 
+/* The waiter has 2% more time, or 10%. */
+START_TEST(a_call_comes_before_the_thread_that_waits_as_long)
+{
+    add("web-*", STATE_WAITING, "shop.Web.await:1", THREAD + (_i ? 80 : 16));
+    struct profile_labels labels = {.pool = "web-*", .state = STATE_IO, .peer = "db:5432"};
+    profile_add(profile, &labels, push_frames(profile, "shop.Prices.call:2"), THREAD);
+    ck_assert(print_summary(profile, &text));
+    ck_assert_int_eq(strstr(text, "Web.await") < strstr(text, "Prices.call"), _i);
+}
+END_TEST
+
 START_TEST(owners_are_ranked_under_their_lock)
 {
     const char *type = JUC "locks.ReentrantLock$NonfairSync";
@@ -372,6 +383,7 @@ static Suite *summary_suite(void)
     tcase_add_test(tests, only_a_pool_that_takes_work_is_saturated);
     tcase_add_loop_test(tests, a_call_site_is_the_application_frame_and_its_callee, 0,
                         COUNT_OF(call_site_cases));
+    tcase_add_loop_test(tests, a_call_comes_before_the_thread_that_waits_as_long, 0, 2);
     tcase_add_test(tests, time_without_a_stack_is_a_cause_too);
     tcase_add_test(tests, owners_are_ranked_under_their_lock);
     tcase_add_test(tests, what_does_not_fit_is_summed);

@@ -11,13 +11,19 @@ export const NO_DEBUG_DATA = '[no debug data]';
 /** Among so many causes, equal ones are in the report's order. Comparing the names of thousands more takes too long. */
 const ORDERED_CAUSES = 100;
 
-/** @param {Sample[]} samples @returns {Cause[]} The largest first. */
+/** As rank_of in causes.c. @param {Sample[]} samples */
+function rankOf(samples) {
+    return samples.reduce((sum, {labels, ticks}) => sum + ticks * (labels.mayBeEffect ? 19 : 20), 0);
+}
+
+/** @param {Sample[]} samples @returns {Cause[]} The largest first, but waits for other threads count 5% less. */
 export function findCauses(samples) {
-    const causes = [...groupBy(samples, sample => sample.place.cause)].map(([key, own]) => ({key, samples: own, ticks: ticksOf(own)}));
-    causes.sort((a, b) => b.ticks - a.ticks);
-    const end = causes.findIndex((cause, i) => i > ORDERED_CAUSES && cause.ticks < causes[ORDERED_CAUSES].ticks);
+    const causes = [...groupBy(samples, sample => sample.place.cause)]
+        .map(([key, own]) => ({key, samples: own, ticks: ticksOf(own), rank: rankOf(own)}));
+    causes.sort((a, b) => b.rank - a.rank);
+    const end = causes.findIndex((cause, i) => i > ORDERED_CAUSES && cause.rank < causes[ORDERED_CAUSES].rank);
     const largest = causes.splice(0, end < 0 ? causes.length : end);
-    return largest.sort((a, b) => b.ticks - a.ticks || a.key.state - b.key.state || compareSites(a.key.site, b.key.site) ||
+    return largest.sort((a, b) => b.rank - a.rank || a.key.state - b.key.state || compareSites(a.key.site, b.key.site) ||
         compareTexts(a.key.lock || '', b.key.lock || '')).concat(causes);
 }
 

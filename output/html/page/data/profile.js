@@ -22,6 +22,7 @@ import {TimelineData} from './timeline_data.js';
  * @property {Hop[]} hops  Whom the thread waits for, whom that one waits for, and so on.
  * @property {number} [peer]  What an I/O wait is on. It is among `others` too, so that callers' tooltips list it.
  * @property {boolean} peerAccepted
+ * @property {boolean} mayBeEffect  The thread may wait for another, or for its client.
  * @property {number} [endpoint]  Likewise.
  * @property {string[]} others  The labels that tooltips list, each as "key: value".
  */
@@ -59,8 +60,10 @@ function readLabels(written, {side, ownerStack, chain = 0, values}) {
             takenIn: values.lock_taken_in, outside: Boolean(outside), state: ownerState, stack: ownerStack});
     }
     const others = Object.entries(rest).map(([key, value]) => describeLabel(written, key, value));
+    const callsOut = values.peer !== undefined && !accepted;
+    const mayBeEffect = ['waiting', 'blocked'].includes(written.states[state]) || (written.states[state] === 'io' && !callsOut);
     return {side, pool, thread, state, idle: Boolean(idle), idleInferred: Boolean(inferred), outOfFocus: Boolean(outOfFocus), lock,
-        hops, peer: values.peer, peerAccepted: Boolean(accepted), endpoint: values.endpoint, others};
+        hops, peer: values.peer, peerAccepted: Boolean(accepted), mayBeEffect, endpoint: values.endpoint, others};
 }
 
 /** @param {Sample} sample Whether its time counts for a cause. */
