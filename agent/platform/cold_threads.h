@@ -3,8 +3,8 @@
  *
  * For a cold thread we compare only its frame anchor: its last Java sp, pc and fp. That costs a TLB miss, so
  * among thousands of threads each pass checks only some random slices of the list. Two different waits can
- * share an anchor, so a few random threads have their whole stack fingerprint compared too. So has a thread
- * whose request seems to have ended, by one word in the heap.
+ * share an anchor, so a few random threads have their whole stack fingerprint compared too. We also compare
+ * it when one field shows that the thread's request has ended.
  *
  * A move can therefore be noticed late. If the pass that notices it had a 1 in N chance to do so, we date the
  * move N - 1 ticks earlier. So each tick of the move counts once on average, whatever N was in each pass. The

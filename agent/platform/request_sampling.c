@@ -24,10 +24,8 @@ void end_request(struct sample_context *context, struct sampled_thread *sampled,
         request->flags |= REQUEST_MAY_BE_OLDER;
     }
     /* The next one may begin before it has labels, and must not reuse this one's stacks. */
-    if (open_request_is_known_by_labels(request)) {
+    if (open_request_is_known_by_labels(request))
         memset(sampled->last_stacks, 0, sizeof sampled->last_stacks);
-        sampled->has_unread_stack = false;
-    }
     struct request_ending ending = {
         .noticed_tick = noticed_tick, .matches = sampled->match_state.matches, .weight = 1};
     open_request_report(context->requests, request, &ending, &context->sink);
@@ -121,7 +119,7 @@ static void begin_request(struct sample_context *context, struct sampled_thread 
     request->unseen = sampled->unseen.count;
     sampled->unseen = (struct unseen_requests){.read_serial = sampled->unseen.read_serial};
     request->confirmed_tick = context->tick;
-    request->has_unread_step = sampled->has_unread_stack;
+    request->has_unread_step = sampled->last_stacks[0].is_unread || sampled->last_stacks[1].is_unread;
     sampled->request = request;
 }
 
@@ -156,7 +154,6 @@ static void note_failed_reading(struct sample_context *context, struct sampled_t
 void detach_batch_from_request(struct sample_context *context, struct sampled_thread *sampled)
 {
     struct open_request *request = sampled->request;
-    sampled->has_unread_stack = true;
     if (!request)
         return;
     note_unread_step(request, sampled->first_tick);
@@ -179,7 +176,7 @@ static void continue_request(struct sample_context *context, struct sampled_thre
         begin_batch(context, sampled);
     open_request_update_labels(context->requests, request, reading);
     /* Without its trace id, nothing shows that the stack is not the next trace's. */
-    request->is_in_doubt = request->reads_without_trace > 0;
+    request->is_in_doubt = request->trace_absence > 0;
     if (!request->is_in_doubt)
         request->confirmed_tick = context->tick;
 }
@@ -192,7 +189,7 @@ static void apply_reading(struct sample_context *context, struct sampled_thread 
         if (is_in_unread_step(sampled) && reading->has_read_labels && !reading->may_have_missed_labels)
             request->has_unread_step = false;
         bool has_identity = open_request_has_identity(request, reading);
-        if (has_identity && !open_request_has_left_trace(context->requests, request, reading)) {
+        if (has_identity && !open_request_has_left_trace(request, reading)) {
             continue_request(context, sampled, reading);
             return;
         }
@@ -212,6 +209,12 @@ static void apply_reading(struct sample_context *context, struct sampled_thread 
         begin_request(context, sampled, reading);
 }
 
+static void keep_witness(struct open_request *request, const struct jvm_request_witnesses *witnesses)
+{
+    uint32_t index = open_request_is_known_by_serial(request) ? 0 : witnesses->trace_index;
+    request->witness = index < witnesses->count ? witnesses->fields[index] : (struct jvm_witness){0};
+}
+
 static void sample_busy_thread(struct sample_context *context, struct sampled_thread *sampled,
                                const struct request_reading *reading)
 {
@@ -220,11 +223,11 @@ static void sample_busy_thread(struct sample_context *context, struct sampled_th
     else if (reading)
         apply_reading(context, sampled, reading);
     if (reading && !reading_has_failed(reading) && sampled->request)
-        sampled->request->witness = request_reading_witness(reading);
+        keep_witness(sampled->request, &reading->witnesses);
     if (reading && reading->may_have_missed_labels && sampled->request)
         note_unread_step(sampled->request, context->tick);
-    if (reading && sampled->is_pending && (reading->may_have_missed_labels || reading_has_failed(reading)))
-        sampled->has_unread_stack = true;
+    if (reading && sampled->is_pending)
+        sampled->signal_is_unread = reading->may_have_missed_labels || reading_has_failed(reading);
     /* The first reading after a GC pause holds for the pause too. */
     if (sampled->request || !reading || reading->request.kind != JVM_REQUEST_PAUSED)
         sampled->unread_tick = context->tick + 1;
@@ -288,7 +291,7 @@ void sample_request_after_gap(struct sample_context *context, struct sampled_thr
 
 bool request_needs_each_tick(const struct sampled_thread *sampled, uint64_t tick)
 {
-    const uint64_t long_ticks = 1000; /* the delay of a cold thread's check is then mostly 3% of it */
+    const uint64_t long_ticks = 1000; /* the delay of a cold thread's check is then a small part of it */
     const struct open_request *request = sampled->request;
     if (!request || tick - request->first_tick >= long_ticks)
         return false;

@@ -46,6 +46,7 @@ struct sample_context {
 struct last_stack {
     uint32_t stack;
     uint32_t ticks_left; /* for how many more ticks it may be reused */
+    bool is_unread;      /* it may be that of a request whose labels were not read */
 };
 
 /* Values of sampled_thread.executor. An executor's is FIRST_EXECUTOR plus its id (see jvm/executors.h). */
@@ -122,7 +123,7 @@ struct sampled_thread {
     struct jvm_request_cache *request_cache;
     uint64_t unread_tick; /* the first after the latest reading of the request */
     enum before_request before_request;
-    bool has_unread_stack; /* one of last_stacks may be that of a request whose labels were not read */
+    bool signal_is_unread; /* the labels could not be read when the latest signal was sent */
     uint64_t ended_serial; /* of the request before */
     struct unseen_requests unseen;
     struct single_wait wait;

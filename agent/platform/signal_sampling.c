@@ -56,7 +56,9 @@ static void resolve_pending_batch(struct sample_context *context, struct sampled
     uint32_t stack = ids.whole;
     if (outcome == JVM_STACK) {
         sampled->last_stacks[result->stack.running] =
-            (struct last_stack){.stack = stack, .ticks_left = MAX_REUSE_TICKS};
+            (struct last_stack){.stack = stack,
+                                .ticks_left = MAX_REUSE_TICKS,
+                                .is_unread = sampled->signal_is_unread || result->has_left_request};
         sampled->next_signal_ns = result->time_ns + backoff_ns(result);
     }
     if (result->stack.running != sampled->was_running)

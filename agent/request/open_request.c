@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/minmax.h"
 #include "base/oom.h"
@@ -26,16 +27,6 @@ void request_read_labels(struct request_tracker *tracker, const struct jvm_threa
                                                        &reading->labels, &reading->witnesses);
     reading->has_labels = result == JVM_FOUND;
     reading->may_have_missed_labels = result == JVM_GC_ACTIVE;
-}
-
-/* The server's or the executor's comes first, and a label's own reference last. */
-struct jvm_witness request_reading_witness(const struct request_reading *reading)
-{
-    const struct jvm_request_witnesses *witnesses = &reading->witnesses;
-    if (witnesses->count == 0)
-        return (struct jvm_witness){0};
-    bool goes_by_labels = reading->has_labels && reading->request.kind != JVM_REQUEST_HTTP;
-    return witnesses->fields[goes_by_labels ? witnesses->count - 1 : 0];
 }
 
 struct open_request *open_request_new(struct request_tracker *tracker, const struct request_reading *reading,
@@ -87,37 +78,39 @@ void open_request_began_earlier(const struct request_tracker *tracker, struct op
             (uint32_t)min_u64((uint64_t)(age_ns / tracker->schedule->interval_ns), INT32_MAX);
 }
 
-/* Whether a key has one value in the request and another in the reading. */
-static bool has_other_mdc_value(const struct request_tracker *tracker, const struct open_request *request,
-                                const struct request_reading *reading)
+static uint32_t mdc_hash(const char *value)
 {
-    char context[CONTEXT_BYTES];
-    request_tracker_spell_context(tracker, &reading->labels, context);
-    for (size_t i = 0; i < tracker->key_count; i++) {
-        struct context_entry own;
-        struct context_entry read;
-        if (context_find(request->own_context, tracker->keys[i], &own) &&
-            context_find(context, tracker->keys[i], &read) &&
-            (own.value_length != read.value_length || memcmp(own.value, read.value, own.value_length) != 0))
+    return (uint32_t)XXH3_64bits(value, strlen(value)) | 1;
+}
+
+/* Whether a key has had one value in the request, and has another in the reading. */
+static bool has_other_mdc_value(const struct open_request *request, const struct jvm_request_labels *labels)
+{
+    for (size_t i = 0; i < JVM_MAX_MDC_KEYS; i++)
+        if (request->mdc_hashes[i] && *labels->mdc_values[i] &&
+            request->mdc_hashes[i] != mdc_hash(labels->mdc_values[i]))
             return true;
-    }
     return false;
 }
 
-bool open_request_has_left_trace(const struct request_tracker *tracker, struct open_request *request,
-                                 const struct request_reading *reading)
+bool open_request_has_left_trace(struct open_request *request, const struct request_reading *reading)
 {
     if (!open_request_may_leave_trace(request))
         return !open_request_is_known_by_serial(request) && request->has_unread_step && reading->has_labels;
     if (!reading->has_read_labels)
         return false;
     if (reading->has_labels && (*reading->labels.trace_id || !*request->trace_id)) {
-        request->reads_without_trace = 0;
+        request->trace_absence = 0;
         return *request->trace_id ? strcmp(request->trace_id, reading->labels.trace_id) != 0
-                                  : has_other_mdc_value(tracker, request, reading);
+                                  : has_other_mdc_value(request, &reading->labels);
     }
     /* One read can fail by chance. And a task goes on, whatever becomes of its trace. */
-    return request->boundary != BOUNDARY_TASK && ++request->reads_without_trace >= 2;
+    enum { CLEAR_READ = 8 }; /* as against 1 for a read that may have missed the labels */
+    if (request->boundary == BOUNDARY_TASK)
+        return false;
+    request->trace_absence =
+        (uint8_t)(request->trace_absence + (reading->may_have_missed_labels ? 1 : CLEAR_READ));
+    return request->trace_absence >= 2 * CLEAR_READ;
 }
 
 bool open_request_context_changes(const struct request_tracker *tracker, const struct open_request *request,
@@ -180,8 +173,12 @@ void open_request_update_labels(struct request_tracker *tracker, struct open_req
     }
     char context[CONTEXT_BYTES];
     request_tracker_spell_context(tracker, labels, context);
-    if (replace_text(&request->own_context, context))
-        request->context = request_tracker_context(tracker, labels);
+    if (!replace_text(&request->own_context, context))
+        return;
+    request->context = request_tracker_context(tracker, labels);
+    for (size_t i = 0; i < tracker->key_count; i++)
+        if (*labels->mdc_values[i])
+            request->mdc_hashes[i] = mdc_hash(labels->mdc_values[i]);
 }
 
 static void take_endpoint_from_stack(struct request_tracker *tracker, struct open_request *request,

@@ -34,10 +34,11 @@ struct open_request {
     char *own_context;
     char trace_id[JVM_TRACE_ID_BYTES];
     char span_id[JVM_SPAN_ID_BYTES];
-    uint8_t reads_without_trace;
+    uint8_t trace_absence;                 /* grows with each reading in a row that lacks the trace */
+    uint32_t mdc_hashes[JVM_MAX_MDC_KEYS]; /* of each key's latest value; 0 if it has had none */
 
     /* Owned by platform/request_sampling.c: */
-    struct jvm_witness witness; /* likely to change when the request ends; see request_reading_witness */
+    struct jvm_witness witness; /* changes when the request ends; may have no address */
     bool has_been_idle;
     bool has_unread_step; /* whose labels are not known, so it may be of another trace than a later step */
     uint64_t unread_step_tick; /* of the first such step */
@@ -62,10 +63,6 @@ static inline bool reading_has_failed(const struct request_reading *reading)
     return reading->request.kind == JVM_REQUEST_PAUSED || reading->request.kind == JVM_REQUEST_UNREADABLE;
 }
 
-/* The one of the reading's witnesses that is most likely to change with the request. It may have no address.
- */
-struct jvm_witness request_reading_witness(const struct request_reading *reading);
-
 /* Begins a request from a reading that has not failed and is not BETWEEN. `otherwise` is its boundary if the
  * reading has no identity. NULL, after oom_note, if memory is short. */
 struct open_request *open_request_new(struct request_tracker *tracker, const struct request_reading *reading,
@@ -85,8 +82,7 @@ static inline bool open_request_has_identity(const struct open_request *request,
 
 /* Whether the thread has gone on to another trace, or to none, within one task or stretch. In a stretch
  * without a trace id, the MDC's values take its place. */
-bool open_request_has_left_trace(const struct request_tracker *tracker, struct open_request *request,
-                                 const struct request_reading *reading);
+bool open_request_has_left_trace(struct open_request *request, const struct request_reading *reading);
 
 /* Whether the reading would replace the request's context with another. */
 bool open_request_context_changes(const struct request_tracker *tracker, const struct open_request *request,

@@ -131,7 +131,7 @@ struct request_tag vthread_requests_tag(struct vthread_requests *requests, const
         (double)random_at(requests->passes, tracker->draws++) <= weight * chance * (double)UINT64_MAX;
     struct followed *followed = find_thread(requests, thread);
     bool is_between = reading->request.kind == JVM_REQUEST_BETWEEN;
-    bool had_trace = followed && *followed->request->trace_id;
+    bool had_trace = followed && open_request_may_leave_trace(followed->request);
     /* The thread may have gone on while we waited for the sampler lock. The next pass then ends its request.
      */
     if (followed && !is_between)

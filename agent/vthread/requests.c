@@ -67,7 +67,7 @@ void followed_apply_reading(struct vthread_requests *requests, struct followed *
     if (reading_has_failed(reading))
         return;
     bool has_identity = open_request_has_identity(request, reading);
-    if (has_identity && open_request_has_left_trace(requests->tracker, request, reading)) {
+    if (has_identity && open_request_has_left_trace(request, reading)) {
         /* Only samples read the trace id, so the trace is certain only up to its last step. */
         request->boundary = BOUNDARY_TRACE;
         request->flags |= followed->miss_chance > 0 ? REQUEST_MAY_BE_OLDER : 0;

@@ -109,7 +109,7 @@ static int compare_totals(const void *left, const void *right, void *context)
     return order != 0 ? order : strcmp(name_at(finder, a->key.lock), name_at(finder, b->key.lock));
 }
 
-/* Fills in the sums over all causes. Then leaves only the largest in finder->totals, in order. */
+/* Fills in the sums over all causes. Then leaves only the first by rank in finder->totals, in order. */
 static void keep_largest_totals(struct cause_finder *finder, struct causes *causes)
 {
     struct total_row *rows = finder->totals.rows;

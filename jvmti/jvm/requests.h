@@ -95,7 +95,8 @@ struct jvm_request_labels {
 struct jvm_request_witnesses {
     uint32_t gc_count;
     uint32_t count;
-    struct jvm_witness fields[JVM_MAX_REQUEST_WITNESSES];
+    uint32_t trace_index;                                 /* of the reference to the trace's context, or 0 */
+    struct jvm_witness fields[JVM_MAX_REQUEST_WITNESSES]; /* the server's or the executor's come first */
 };
 
 /* Call it right after jvm_request_of, with its result. */

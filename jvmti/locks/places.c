@@ -54,7 +54,7 @@ static bool has_hash(const struct owner_places *places, uint64_t hash)
     return false;
 }
 
-/* Takes the place of the oldest. */
+/* Replaces the oldest entry. */
 static void add_hash(struct owner_places *places, uint64_t hash, int64_t now_ns)
 {
     struct owner_place *chosen = &places->entries[hash % OWNER_PLACES];

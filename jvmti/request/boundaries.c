@@ -272,7 +272,7 @@ struct jvm_request jvm_request_of(struct jvm_requests *requests, const struct jv
 void jvm_request_witnesses_of(const struct jvm_request *request, const struct jvm_request_cache *cache,
                               struct jvm_request_witnesses *witnesses)
 {
-    witnesses->count = 0;
+    witnesses->count = witnesses->trace_index = 0;
     witnesses->gc_count = cache ? cache->gcs : 0;
     if (cache && request->kind == JVM_REQUEST_TASK) {
         witnesses_add(witnesses,

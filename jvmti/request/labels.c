@@ -63,6 +63,8 @@ static bool read_endpoint_and_ids(struct jvm_requests *requests, const struct jv
         return true;
     uintptr_t context =
         thread_local_any(kept_address(cache->thread), &requests->libraries.contexts, witnesses);
+    if (witnesses && is_object(context))
+        witnesses->trace_index = witnesses->count - 1;
     struct trace_ids ids = {0};
     enum span_found found = telemetry_read(context, is_http, &ids, &known->endpoint);
     if (found == FOUND_OTHER_FIELDS && reads_hold(cache->gcs))
@@ -108,9 +110,8 @@ enum jvm_lookup_result jvm_request_labels(struct jvm_requests *requests, const s
     bool has_context = !is_known && read_endpoint_and_ids(requests, cache, is_http, &known, witnesses);
     for (size_t i = 0; i < JVM_MAX_MDC_KEYS; i++)
         labels->mdc_values[i][0] = '\0';
-    if (has_mdc)
-        mdc_read(kept_address(cache->thread), &libraries->mdcs, libraries->mdc_keys, libraries->mdc_key_count,
-                 labels, witnesses);
+    bool hides_mdc = has_mdc && !mdc_read(kept_address(cache->thread), &libraries->mdcs, libraries->mdc_keys,
+                                          libraries->mdc_key_count, labels, witnesses);
 
     if (!is_known || has_mdc) {
         bool has_serial = is_http || request->kind == JVM_REQUEST_TASK;
@@ -127,5 +128,6 @@ enum jvm_lookup_result jvm_request_labels(struct jvm_requests *requests, const s
     memcpy(labels->span_id, known.ids.span_id, sizeof labels->span_id);
     if (has_any(labels))
         return JVM_FOUND;
-    return heap.zgc_bad_mask_at && has_context ? JVM_GC_ACTIVE : JVM_NONE; /* ZGC may have hidden the span */
+    bool may_hide_span = heap.zgc_bad_mask_at && has_context;
+    return may_hide_span || hides_mdc ? JVM_GC_ACTIVE : JVM_NONE;
 }

@@ -53,15 +53,22 @@ static void copy_value(char text[JVM_MDC_VALUE_BYTES], uintptr_t value)
         snprintf(text, JVM_MDC_VALUE_BYTES, "%" PRId64, object_number(value, "value"));
 }
 
-void mdc_read(uintptr_t thread, const struct local_keys *mdcs, const struct map_key *keys, size_t key_count,
+bool mdc_read(uintptr_t thread, const struct local_keys *mdcs, const struct map_key *keys, size_t key_count,
               struct jvm_request_labels *labels, struct jvm_request_witnesses *witnesses)
 {
+    bool is_whole = true;
     for (uint32_t i = 0; key_count > 0 && i < local_keys_count(mdcs); i++) {
         uintptr_t mdc = thread_local_value(thread, "threadLocals", mdcs->hashes[i], witnesses);
         if (!mdc)
             mdc = thread_local_value(thread, "inheritableThreadLocals", mdcs->hashes[i], witnesses);
-        for (size_t key = 0; is_object(mdc) && key < key_count; key++)
-            if (!labels->mdc_values[key][0])
-                copy_value(labels->mdc_values[key], mdc_get(mdc, keys[key], witnesses));
+        is_whole &= mdc != OOP_NEEDS_BARRIER;
+        for (size_t key = 0; is_object(mdc) && key < key_count; key++) {
+            if (labels->mdc_values[key][0])
+                continue;
+            uintptr_t value = mdc_get(mdc, keys[key], witnesses);
+            is_whole &= value != OOP_NEEDS_BARRIER;
+            copy_value(labels->mdc_values[key], value);
+        }
     }
+    return is_whole;
 }

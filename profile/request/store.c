@@ -114,14 +114,14 @@ static double chance_to_stay(const struct request_store *store, const struct rec
 }
 
 /* Draws whether the request stays, and raises its weight if so. Each draw makes up for the luck of the
- * earlier ones of about that length, so their weights add up almost exactly. That is Chromy's sequential
- * sampling, in which each request still has its own chance. */
-static bool draw(struct request_store *store, struct record *record)
+ * earlier ones in the balance, so their weights add up almost exactly. That is Chromy's sequential sampling,
+ * in which each request still has its own chance, if it is in the balance only once. */
+static bool draw(struct request_store *store, struct draw_balance *balance, struct record *record)
 {
     double chance = chance_to_stay(store, record);
     if (chance >= 1)
         return true;
-    float *surplus = &store->limits[group_of(record)].surplus[31 - __builtin_clz(record->ticks | 1)];
+    float *surplus = &balance->surplus[group_of(record)][31 - __builtin_clz(record->ticks | 1)];
     double random = (double)random_at((uint64_t)record->first_tick, store->draws++) / (double)UINT64_MAX;
     bool stays =
         *surplus > 0 ? random * (1 - *surplus) < chance - *surplus : random * (1 + *surplus) < chance;
@@ -136,7 +136,7 @@ bool request_store_offer(struct request_store *store, struct request *request, s
     note_latest_tick(store, request, budget);
     struct record head;
     fill_head(&head, request);
-    bool stays = draw(store, &head);
+    bool stays = draw(store, &store->offers, &head);
     request->weight = head.weight;
     return stays;
 }
@@ -185,11 +185,12 @@ static void raise_limits(struct request_store *store)
 /* Drops the outdated requests, and those that fail their draw. */
 static void drop_requests(struct request_store *store)
 {
+    struct draw_balance balance = {0};
     size_t kept_bytes = 0;
     for (size_t at = 0; at < store->used_bytes;) {
         struct record *record = record_at(store, at);
         size_t bytes = record->bytes;
-        if (!is_outdated(store, record) && draw(store, record)) {
+        if (!is_outdated(store, record) && draw(store, &balance, record)) {
             memmove(store->records + kept_bytes, record, bytes);
             kept_bytes += bytes;
         }
@@ -245,7 +246,7 @@ void request_store_add(struct request_store *store, const struct request *reques
         if (bytes > min_u64(store->array.capacity, max_bytes))
             return;
         make_room(store);
-        if (!draw(store, &head))
+        if (!draw(store, &(struct draw_balance){0}, &head))
             return;
     }
     struct record *record = record_at(store, store->used_bytes);

@@ -13,9 +13,12 @@ enum request_group { GROUP_ENDED, GROUP_OPEN, GROUP_OPEN_THROUGHOUT, REQUEST_GRO
 struct keep_limits {
     uint32_t slow_ticks;
     double sure_ticks;
-    /* For each power of two of the length: how many more have passed their draws than their chances add up
-     * to. It stays between -1 and 1. */
-    float surplus[32];
+};
+
+/* For each group and each power of two of the length: how many more requests have passed their draws than
+ * their chances add up to. That stays between -1 and 1. */
+struct draw_balance {
+    float surplus[REQUEST_GROUPS][32];
 };
 
 struct request_store {
@@ -24,6 +27,7 @@ struct request_store {
     struct growable_array array; /* of bytes */
     struct keep_limits limits[REQUEST_GROUPS];
     uint64_t draws;
+    struct draw_balance offers;
     struct intern_table sources; /* the latest tick of each source; see request_store_next */
 };
 

@@ -187,7 +187,7 @@ static void put_tail(struct text_out *out, const struct profile *profile, const 
     for (size_t i = 0; i < tail->causes.count; i++) {
         const struct cause *cause = &tail->causes.rows[i];
         if (i > 0 && cause->ticks < tail->slow_ticks / FURTHER_DIVISOR)
-            break;
+            continue;
         line_add(&line, i == 0 ? ": " : "  and ");
         line_add_tail_cause(&line, profile, tail, i);
         add_comparison(&line, profile, tail, i);

@@ -1,5 +1,7 @@
 /* That a platform thread's stack gets the labels of its own request, or none. */
+#include "agent/request/tracker.h"
 #include "tests/unit/agent/fakes/worker.h"
+#include "tests/unit/support/fixtures.h"
 
 START_TEST(a_stack_never_gets_the_labels_of_the_next_request)
 {
@@ -197,6 +199,35 @@ START_TEST(a_thread_that_leaves_a_connection_has_no_request)
 }
 END_TEST
 
+START_TEST(a_new_mdc_value_begins_a_request_although_another_key_stays)
+{
+    fixture.requests->key_count = 2;
+    snprintf(fixture.requests->keys[0], MAX_CONTEXT_KEY_BYTES, "tenant");
+    snprintf(fixture.requests->keys[1], MAX_CONTEXT_KEY_BYTES, "job");
+    stay(IDLE, 1);
+    snprintf(fake->labels.mdc_values[0], JVM_MDC_VALUE_BYTES, "x");
+    static const char *const jobs[] = {"1", "", "2"};
+    for (int i = 0; i < 3; i++) {
+        snprintf(fake->labels.mdc_values[1], JVM_MDC_VALUE_BYTES, "%s", jobs[i]);
+        stay(1 + i, 2);
+    }
+    assert_contains(fixture_requests(LIST_OF_REQUESTS), ": m1*2 m2*2; ");
+}
+END_TEST
+
+START_TEST(labels_that_are_hidden_for_a_while_do_not_end_a_request)
+{
+    stay(IDLE, 1);
+    set_trace("aa");
+    stay(1, 2);
+    fake->hides_labels = true;
+    fixture_passes(10);
+    fake->hides_labels = false;
+    fixture_passes(2);
+    expect_requests("idle 1+14 open aa: m1*14");
+}
+END_TEST
+
 static Suite *request_labels_suite(void)
 {
     Suite *suite = suite_create("request_labels");
@@ -217,6 +248,8 @@ static Suite *request_labels_suite(void)
     tcase_add_loop_test(tests, a_stack_whose_labels_were_hidden_gets_them_only_if_it_is_still_there, 0, 2);
     tcase_add_test(tests, a_trace_takes_no_labels_that_come_without_its_id);
     tcase_add_test(tests, a_thread_that_leaves_a_connection_has_no_request);
+    tcase_add_test(tests, a_new_mdc_value_begins_a_request_although_another_key_stays);
+    tcase_add_test(tests, labels_that_are_hidden_for_a_while_do_not_end_a_request);
     suite_add_tcase(suite, tests);
     return suite;
 }

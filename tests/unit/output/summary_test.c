@@ -218,6 +218,8 @@ START_TEST(a_call_comes_before_the_thread_that_waits_as_long)
     struct profile_labels labels = {.pool = "web-*", .state = STATE_IO, .peer = "db:5432"};
     profile_add(profile, &labels, push_frames(profile, "shop.Prices.call:2"), THREAD);
     ck_assert(print_summary(profile, &text));
+    assert_contains(text, "Web.await");
+    assert_contains(text, "Prices.call");
     ck_assert_int_eq(strstr(text, "Web.await") < strstr(text, "Prices.call"), _i);
 }
 END_TEST

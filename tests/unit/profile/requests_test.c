@@ -144,6 +144,26 @@ START_TEST(the_weights_of_each_length_add_up)
 }
 END_TEST
 
+/* It is the only one of its length, and is drawn again whenever room is made. */
+START_TEST(a_request_of_a_rare_length_keeps_its_weight_on_average)
+{
+    enum { RUNS = 300, RARE_TICKS = 8 };
+    double weights = 0;
+    for (int64_t run = 0; run < RUNS; run++) {
+        struct profile *profile = new_recording(256 << 10);
+        add_request(profile, (struct request){.first_tick = run, .ticks = RARE_TICKS}, "a:1");
+        for (int64_t i = 0; i < 400; i++)
+            add_request(profile, (struct request){.first_tick = run + i, .ticks = 16 + (uint32_t)i % 16},
+                        "a:1");
+        struct request request;
+        for (size_t cursor = 0; profile_next_request(profile, LIST_OF_REQUESTS, &cursor, &request);)
+            weights += request.ticks == RARE_TICKS ? request.weight : 0;
+        profile_free(profile);
+    }
+    ck_assert_double_eq_tol(weights / RUNS, 1, 0.3);
+}
+END_TEST
+
 /* Two endpoints take turns, so a rule such as "every other one" would keep only one of them. */
 START_TEST(draws_do_not_follow_the_order_of_requests)
 {
@@ -302,6 +322,7 @@ static Suite *requests_suite(void)
     tcase_add_test(tests, the_slowest_and_a_fair_sample_are_kept_and_all_are_counted);
     tcase_add_test(tests, with_little_memory_the_slow_ones_are_a_fair_sample_too);
     tcase_add_loop_test(tests, the_weights_of_each_length_add_up, 0, 20);
+    tcase_add_test(tests, a_request_of_a_rare_length_keeps_its_weight_on_average);
     tcase_add_test(tests, draws_do_not_follow_the_order_of_requests);
     tcase_add_loop_test(tests, tasks_that_never_end_displace_no_slow_request, 0, 2);
     tcase_add_loop_test(tests, a_window_has_the_requests_that_overlap_it, 0, 2);

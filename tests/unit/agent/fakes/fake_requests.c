@@ -91,6 +91,7 @@ void jvm_request_witnesses_of(const struct jvm_request *request, const struct jv
 {
     (void)cache;
     witnesses->count = has_serial(request);
+    witnesses->trace_index = witnesses->count;
     witnesses->fields[0] = witness_of(last_read, OF_SERIAL);
 }
 
