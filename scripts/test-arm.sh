@@ -23,6 +23,19 @@ build() {
     done
 }
 
+# The JVM tests that cannot pass under qemu-user, whatever the agent does.
+left_out() {
+    # They need /proc/self/task/TID/syscall, where qemu-user shows its own calls, or process_vm_readv.
+    echo -a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries -a_fault_handler_that_replaces_ours
+    echo -a_connection_that_is_newer_than_a_librarys_read_is_not_its_peer
+    # qemu has signals and memory of its own, and does not run under gVisor.
+    echo -a_running_thread_outside_the_filter_is_never_signalled -stray_signals -a_signal_that_java_blocks_is_avoided
+    echo -memory -memory_stays_flat_over_a_thousand_periods -sockets_have_their_peers_under_gvisor
+    # They need jcmd, a C compiler or a command for Arm.
+    echo -jcmd_records_twice -a_library_that_is_loaded_after_thousands_has_frames -listing_threads_asks_for_no_jvmti
+    (($1 < 21)) || echo -a_set_of_another_class_is_left_out_of_the_list
+}
+
 jvm_libraries=(build/libwallprof{,-fallback,-strange}.so build/test-jvm/lib{natives,wallprof-oom}.so)
 case $2 in
 unit)
@@ -38,6 +51,7 @@ walker)
 jvm)
     build "build/test-jvm/run build/wallprof workloads workloads-servers" "${jvm_libraries[@]}"
     (($1 < 21)) || make -s workloads-jdk21 TEST_JDK="$(scripts/jdk.sh 21)"
-    TEST_LANES=${TEST_LANES:-1} make -s run-jvm-tests TEST_JDK="$jdk" TEST_TREE="$tree"
+    TESTS="${TESTS:-} $(left_out "$1" | xargs)" TEST_EMULATED=1 TEST_LANES=${TEST_LANES:-1} \
+        make -s run-jvm-tests TEST_JDK="$jdk" TEST_TREE="$tree"
     ;;
 esac

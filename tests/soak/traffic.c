@@ -10,9 +10,10 @@ static void load_logging(struct jvm *jvm)
     jvm_call(jvm, "Mdc.load %s", LIBRARIES[rng_below(COUNT_OF(LIBRARIES))]);
 }
 
+/* DBCP starts JMX, and that of JDK 8 prints a warning under -Xcheck:jni, also without the agent. */
 static const char *choose_pool(void)
 {
-    return rng_one_in(2) ? "hikari" : "dbcp";
+    return rng_one_in(2) || test_env.jdk_version == 8 ? "hikari" : "dbcp";
 }
 
 void traffic_start(struct jvm *jvm)

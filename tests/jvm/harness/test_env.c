@@ -45,6 +45,7 @@ bool test_env_open(void)
 {
     const char *scale = getenv("TEST_SCALE");
     test_env.scale = scale ? (int)strtol(scale, NULL, 10) : 1;
+    test_env.is_emulated = getenv("TEST_EMULATED") != NULL;
     test_env.build = realpath("build", NULL);
     test_env.jdk = getenv("TEST_JDK");
     test_env.server_jars = getenv("SERVER_CLASS_PATH");

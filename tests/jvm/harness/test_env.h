@@ -11,6 +11,7 @@ struct test_env {
     const char *server_jars; /* a class path */
     int jdk_version;         /* 8, 11, ... */
     int scale;               /* TEST_SCALE: makes the exactness runs that many times longer */
+    bool is_emulated;        /* TEST_EMULATED: the JVM runs under qemu-user */
 };
 
 extern struct test_env test_env;

@@ -87,13 +87,20 @@ static void expect_peers(const char *raw, const char *waits)
     }
 }
 
+/* qemu-user has no SO_PEERNAME, and shows its own calls in /proc/self/task/TID/syscall. */
+static bool is_hidden_by_emulator(const char *method)
+{
+    return test_env.is_emulated && strstr("connects library open reusedInLibrary", method);
+}
+
 /* Starts the waits of those methods of Peers.java. */
 static const char *stick(struct jvm *jvm, const char *methods)
 {
     const char *waits = "";
     char *rest = text_of("%s", methods);
     for (const char *method; (method = strsep(&rest, " "));)
-        waits = text_of("%s%s", waits, jvm_call(jvm, "Peers.%s", method));
+        if (!is_hidden_by_emulator(method))
+            waits = text_of("%s%s", waits, jvm_call(jvm, "Peers.%s", method));
     return waits;
 }
 
