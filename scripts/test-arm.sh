@@ -32,7 +32,8 @@ left_out() {
     echo -a_running_thread_outside_the_filter_is_never_signalled -stray_signals -a_signal_that_java_blocks_is_avoided
     echo -memory -memory_stays_flat_over_a_thousand_periods -sockets_have_their_peers_under_gvisor
     # They need jcmd, a C compiler or a command for Arm.
-    echo -jcmd_records_twice -a_library_that_is_loaded_after_thousands_has_frames -listing_threads_asks_for_no_jvmti
+    (($1 < 11)) || echo -jcmd_records_twice
+    echo -a_library_that_is_loaded_after_thousands_has_frames -listing_threads_asks_for_no_jvmti
     (($1 < 21)) || echo -a_set_of_another_class_is_left_out_of_the_list
 }
 

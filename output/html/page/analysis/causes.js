@@ -11,7 +11,7 @@ export const NO_DEBUG_DATA = '[no debug data]';
 /** Among so many causes, equal ones are in the report's order. Comparing the names of thousands more takes too long. */
 const ORDERED_CAUSES = 100;
 
-/** As rank_of in causes.c. @param {Sample[]} samples */
+/** @param {Sample[]} samples @returns {number} As rank_of in causes.c. */
 function rankOf(samples) {
     return samples.reduce((sum, {labels, ticks}) => sum + ticks * (labels.mayBeEffect ? 19 : 20), 0);
 }
