@@ -71,14 +71,17 @@ static int64_t sync_of_gc(const struct pause_tracker *tracker)
 /* Reports the safepoint of tracker->gc, which is the first of `ended`, and takes it out of those. If others
  * followed, it gets only its GC pauses and the wait for threads to stop. */
 static void report_gc(struct pause_tracker *tracker, struct aggregator *aggregators,
-                      struct jvm_safepoints *ended)
+                      struct jvm_safepoints *ended, int64_t reading_ns)
 {
     int64_t sync_ns = earlier_of(sync_of_gc(tracker), ended->sync_ns);
     int64_t total_ns = ended->total_ns;
     if (ended->count > 1)
         total_ns = earlier_of(tracker->gc_ns + sync_ns, total_ns);
     const char *cause = cause_of(tracker->gc.name, total_ns, sync_ns);
-    report(tracker, aggregators, single_pause(cause, total_ns, tracker->gc.end_ns));
+    /* The safepoint goes on after the collection, for long if the JVM's thread loses its CPU. */
+    int64_t after_gc_ns = larger_of(total_ns - sync_ns - tracker->gc_ns, 0);
+    int64_t end_ns = larger_of(tracker->gc.end_ns, earlier_of(tracker->gc.end_ns + after_gc_ns, reading_ns));
+    report(tracker, aggregators, single_pause(cause, total_ns, end_ns));
     tracker->gc_ns = 0;
     ended->count = larger_of(ended->count - 1, 0);
     ended->sync_ns -= sync_ns;
@@ -131,7 +134,7 @@ static void report_ended(struct pause_tracker *tracker, struct aggregator *aggre
         .total_ns = reading.total_ns,
     };
     if (tracker->gc_ns > 0)
-        report_gc(tracker, aggregators, &ended);
+        report_gc(tracker, aggregators, &ended, reading_ns);
     report_others(tracker, aggregators, &ended, reading_ns);
     tracker->reported = next;
     tracker->open_since_ns = 0;
