@@ -59,7 +59,7 @@ final class TimedRequests {
             Tracing.begin(number, name, kind.equals("traced") ? "/shop/traced/:id" : "/shop/*");
             Method method = TimedRequests.class.getDeclaredMethod(kind, long.class);
             if (COLLECTION.readLock().tryLock(0, TimeUnit.SECONDS)) {
-                method.invoke(null, startNs + timing.plannedNs);
+                method.invoke(null, System.nanoTime() + timing.plannedNs);
                 timing.isCalm = true;
                 COLLECTION.readLock().unlock();
             } else {

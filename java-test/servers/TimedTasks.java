@@ -28,13 +28,17 @@ final class TimedTasks {
         return null;
     }
 
-    /** Gives each executor that many rounds of short tasks and then two of 120 ms, and waits for them. */
+    /**
+     * Gives each executor that many rounds of short tasks and then two of 120 ms, and waits for them. The last two of
+     * several rounds take 600 ms, so that even a late sampler finds them.
+     */
     static void run(int rounds, int shortTasks) throws Exception {
         List<Future<?>> futures = new ArrayList<>();
         for (ExecutorService executor : EXECUTORS) {
             for (int i = 0; i < rounds * (shortTasks + 2); i++) {
                 int number = i;
-                long lengthNs = i % (shortTasks + 2) < shortTasks ? 0 : 120 * Threads.MS;
+                long longMs = rounds > 1 && i >= (rounds - 1) * (shortTasks + 2) ? 600 : 120;
+                long lengthNs = i % (shortTasks + 2) < shortTasks ? 0 : longMs * Threads.MS;
                 futures.add(executor.submit(() -> work(number, lengthNs)));
             }
         }

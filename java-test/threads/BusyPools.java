@@ -2,6 +2,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -10,6 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Executors whose busy threads all wait at one place. Only some of them lack threads. */
 final class BusyPools {
     private static final int SIZE = 3;
+    private static final Semaphore ARRIVED = new Semaphore(0);
 
     private BusyPools() {}
 
@@ -22,6 +24,7 @@ final class BusyPools {
         ThreadPoolExecutor stuck = pool("v-stuck", SIZE, new LinkedBlockingQueue<>());
         submit(stuck, SIZE, () -> {});
         submit(stuck, SIZE, BusyPools::awaitReply);
+        ARRIVED.acquire(5 * SIZE);
     }
 
     /**
@@ -49,6 +52,7 @@ final class BusyPools {
     }
 
     private static void awaitReply() {
+        ARRIVED.release();
         new CompletableFuture<Void>().join();
     }
 

@@ -3,6 +3,7 @@ import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -60,8 +61,9 @@ final class Checkout {
         }
     }
 
+    /** Of random length, or the workers would stay in step, and one late tick would find them all here. */
     private static void askCache() throws InterruptedException {
-        Thread.sleep(10);
+        Thread.sleep(ThreadLocalRandom.current().nextInt(1, 20));
     }
 
     /** The same work either way, but on another line, as after an edit further up. */

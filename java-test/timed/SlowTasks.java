@@ -4,11 +4,12 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
-/** A pool in which one task in 50 is slow. It times each task that takes more than 100 ms. */
+/** A pool in which one task in 50 is slow, and takes 140 ms or more. It times those. */
 final class SlowTasks {
-    private static final long SLOW_NS = 100 * Threads.MS;
-    private static final LongAdder SLOW_COUNT = new LongAdder();
-    private static final LongAdder SLOW_TOTAL_NS = new LongAdder();
+    /** A task that is held up for this long may count as slow, given the error of two ticks. */
+    private static final long HELD_UP_NS = 80 * Threads.MS;
+    private static final LongAdder LOAD_NS = new LongAdder();
+    private static final LongAdder STORE_NS = new LongAdder();
     private static final LongAdder REFILL_NS = new LongAdder();
     private static ExecutorService pool;
 
@@ -25,18 +26,16 @@ final class SlowTasks {
         public void run() {
             long startNs = System.nanoTime();
             load();
-            long refillNs = 0;
-            if (isSlow) {
-                long loadedNs = System.nanoTime();
-                refill();
-                refillNs = System.nanoTime() - loadedNs;
-                store();
+            long loadedNs = System.nanoTime();
+            if (isSlow || loadedNs - startNs > HELD_UP_NS) {
+                LOAD_NS.add(loadedNs - startNs);
             }
-            long lengthNs = System.nanoTime() - startNs;
-            if (lengthNs > SLOW_NS) {
-                SLOW_COUNT.increment();
-                SLOW_TOTAL_NS.add(lengthNs);
-                REFILL_NS.add(refillNs);
+            if (isSlow) {
+                refill();
+                long refilledNs = System.nanoTime();
+                store();
+                REFILL_NS.add(refilledNs - loadedNs);
+                STORE_NS.add(System.nanoTime() - refilledNs);
             }
             done.countDown();
         }
@@ -57,15 +56,28 @@ final class SlowTasks {
         }
     }
 
-    /** Runs that many tasks. Returns the slow ones' number, their time and their time in refill, in ms. */
+    /** Runs that many tasks. Returns the slow ones' time in load, refill and store, in ms. */
     static String run(int tasks) throws InterruptedException {
         CountDownLatch done = new CountDownLatch(tasks);
         for (int i = 0; i < tasks; i++) {
             pool.execute(new Task(i % 50 == 0, done));
         }
         done.await();
-        return SLOW_COUNT.sumThenReset() + " " + SLOW_TOTAL_NS.sumThenReset() / Threads.MS + " "
-            + REFILL_NS.sumThenReset() / Threads.MS;
+        return LOAD_NS.sumThenReset() / Threads.MS + " " + REFILL_NS.sumThenReset() / Threads.MS + " "
+            + STORE_NS.sumThenReset() / Threads.MS;
+    }
+
+    /** Puts that many workers into a task that does not end. */
+    static void hold(int threads) throws InterruptedException {
+        CountDownLatch begun = new CountDownLatch(threads);
+        for (int i = 0; i < threads; i++) {
+            pool.submit(() -> {
+                begun.countDown();
+                Thread.sleep(Long.MAX_VALUE);
+                return null;
+            });
+        }
+        begun.await();
     }
 
     private static void load() {

@@ -5,7 +5,7 @@
 
 #include "tests/cli/command.h"
 
-enum { BEFORE_REQUESTS = 60, AFTER_REQUESTS = 100 };
+enum { BEFORE_REQUESTS = 60, AFTER_REQUESTS = 200 };
 
 struct row {
     double before, after;

@@ -5,16 +5,24 @@
 #include "tests/cli/command.h"
 
 struct slow_truth {
-    double count, total_ms, refill_ms;
+    double load_ms, refill_ms, store_ms;
+    double late_percent; /* of the ticks; a request loses those that were missed at its ends */
 };
+
+static int64_t number_in_status(const struct jvm *jvm, const char *label)
+{
+    return number_after(wallprof(0, "status %d", jvm->child.pid).out, label);
+}
 
 static struct slow_truth run_tasks(struct jvm *jvm, int tasks)
 {
     char *rest = (char *)jvm_call(jvm, "SlowTasks.run %d", tasks);
     struct slow_truth truth;
-    truth.count = strtod(rest, &rest);
-    truth.total_ms = strtod(rest, &rest);
+    truth.load_ms = strtod(rest, &rest);
     truth.refill_ms = strtod(rest, &rest);
+    truth.store_ms = strtod(rest, &rest);
+    truth.late_percent =
+        100 * (double)number_in_status(jvm, "\nlate ticks: ") / (double)number_in_status(jvm, "\nticks: ");
     return truth;
 }
 
@@ -31,12 +39,16 @@ static double ticks_through(const char *path, const char *frame)
 
 static void expect_slow_time(const char *path, struct slow_truth truth)
 {
-    double ticks = ticks_through(path, "[task-*]");
-    double found_percent = 100 * 10 * ticks / truth.total_ms;
-    double error_points =
-        100 * (ticks_through(path, "SlowTasks.refill") / ticks - truth.refill_ms / truth.total_ms);
-    printf("    %.1f%% of the slow tasks' time, share off by %.1f points\n", found_percent, error_points);
-    ck_assert_double_eq_tol(found_percent, 100, 10);
+    double refill_ticks = ticks_through(path, "SlowTasks.refill");
+    double ticks = refill_ticks + ticks_through(path, "SlowTasks.store");
+    double true_ms = truth.refill_ms + truth.store_ms;
+    double found_percent = 100 * 10 * ticks / true_ms;
+    double error_points = 100 * (refill_ticks / ticks - truth.refill_ms / true_ms);
+    printf("    %.1f%% of the slow tasks' time, share off by %.1f points; %.1f%% of the ticks were late\n",
+           found_percent, error_points, truth.late_percent);
+    ck_assert_double_le(10 * ticks_through(path, "SlowTasks.load"), truth.load_ms + true_ms / 10);
+    ck_assert_double_gt(found_percent, 90 - truth.late_percent);
+    ck_assert_double_lt(found_percent, 110);
     ck_assert_double_eq_tol(error_points, 0, 3);
 }
 
@@ -50,6 +62,10 @@ START_TEST(slow_tasks_are_found_explained_and_kept_apart)
     wallprof(0, "dump %d --slower-than 100ms -o slow.collapsed", pid);
     refused(4, "no request took longer than 60000 ms; the longest took about", "dump %d --slower-than 1m",
             pid);
+    /* A worker's tasks that no tick found are counted when a tick finds its next. */
+    jvm_call(jvm, "SlowTasks.hold 24");
+    for (int64_t ticks = number_in_status(jvm, "\nticks: "); number_in_status(jvm, "\nticks: ") < ticks + 10;)
+        let_time_pass(50 * NS_PER_MS);
     wallprof(0, "dump %d -o all.pb.gz -o all.json -o all.trace.json", pid);
     expect_slow_time("slow.collapsed", truth);
 
@@ -62,7 +78,7 @@ START_TEST(slow_tasks_are_found_explained_and_kept_apart)
     expect_in(summary, "SlowTasks$Task");
     expect_in(summary, "SLOWEST REQUESTS");
 
-    ck_assert_double_eq_tol(number_in("all.json", ".requests.pools[0].count"), 2000, 100);
+    ck_assert_double_eq_tol(number_in("all.json", ".requests.pools[0].count"), 2000 + 24, 50);
     ck_assert_double_gt(number_in("all.json", ".requests.pools[0].p99_ms"), 150);
     double kept = number_in("all.json", ".requests.kept");
     ck_assert_double_eq(

@@ -246,6 +246,7 @@ START_TEST(a_jvm_that_stops_or_exits_leaves_no_request_hanging)
     kill(jvm->child.pid, SIGCONT);
     stop(&server, SIGTERM);
 
+    wallprof(0, "status %d", jvm->child.pid); /* the first attach may take longer than this timeout */
     server = serve(text_of("%d --format summary --timeout 2s", jvm->child.pid));
     curl(&server, 200, "seconds=1");
     freeze(jvm->child.pid); /* now with a connection */

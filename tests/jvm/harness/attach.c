@@ -74,3 +74,14 @@ char *attach_by_jcmd(struct jvm *jvm, const char *options)
                             jvm->library, with_reply(options));
     return take_reply(options, load_agent(jvm, command), true);
 }
+
+void await_timely_ticks(struct jvm *jvm, int64_t count)
+{
+    for (;;) {
+        let_time_pass(50 * NS_PER_MS);
+        const char *status = attach(jvm, "status");
+        int64_t late = number_after(status, "\nlate ticks: ");
+        if (number_after(status, "\nticks: ") - late >= count + earlier_of(3 * late, 9 * count))
+            return;
+    }
+}

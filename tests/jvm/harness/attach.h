@@ -6,7 +6,11 @@
 /* Through jattach; the agent must accept it. Returns the answer. */
 char *attach(struct jvm *jvm, const char *format, ...) PRINTF_LIKE(2);
 
-/* The same through jcmd, which can load agents on JDK 11 and later. */
+/* Waits until the recording has so many ticks that were not late. A late pass is one sample for all its
+ * ticks, so each late tick takes three more, up to ten times the count. */
+void await_timely_ticks(struct jvm *jvm, int64_t count);
+
+/* As attach, but through jcmd, which can load agents on JDK 11 and later. */
 char *attach_by_jcmd(struct jvm *jvm, const char *options);
 
 /* Through jattach; the agent must refuse it. Returns the answer. */

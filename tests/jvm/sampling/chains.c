@@ -9,7 +9,7 @@ START_TEST(a_chain_is_followed_across_the_filter_without_a_signal)
     struct jvm *jvm = jvm_launch((struct launch){0});
     jvm_call(jvm, "Chains.standStill %s", _i ? "running" : "sleeping");
     attach(jvm, "filter=^w-,interval=10ms,file=a.pb.gz,file=a.txt,file=a.json");
-    let_time_pass(300 * NS_PER_MS);
+    await_timely_ticks(jvm, 30);
     if (!_i) /* a running thread would have a stack while it is paused */
         jvm_call(jvm, "States.collect 2");
     expect_in(attach(jvm, "status"), "signals: 0\n");
@@ -35,12 +35,8 @@ START_TEST(a_future_leads_to_the_holders_of_connections_and_to_their_peer)
     struct jvm *jvm = jvm_launch((struct launch){0});
     long long port = jvm_number(jvm, "PriceChain.standStill");
     attach(jvm, "filter=^http-,interval=2ms,file=a.txt");
-    const char *status;
-    do {
-        let_time_pass(200 * NS_PER_MS);
-        status = attach(jvm, "status");
-    } while (number_after(status, "\nticks: ") - number_after(status, "\nlate ticks: ") < 500);
-    expect_in(status, "signals: 0\n");
+    await_timely_ticks(jvm, 500);
+    expect_in(attach(jvm, "status"), "signals: 0\n");
     attach(jvm, "stop");
     const char *summary = read_file("a.txt");
     expect_in(summary, "  waits for pricing-* (outside the filter) in PriceChain.load:");
@@ -85,6 +81,6 @@ Suite *chains_suite(void)
     add_loop_test(suite, a_chain_is_followed_across_the_filter_without_a_signal, 2);
     if (test_env.jdk_version >= 11) /* for H2 */
         add_test(suite, a_future_leads_to_the_holders_of_connections_and_to_their_peer);
-    add_test(suite, the_branches_of_a_chain_have_their_true_shares);
+    add_exclusive_test(suite, the_branches_of_a_chain_have_their_true_shares, 1);
     return suite;
 }

@@ -56,7 +56,7 @@ START_TEST(the_owner_of_each_kind_of_lock_is_found_while_objects_move)
     struct jvm *jvm = launch_with(layouts[_i]);
     jvm_call(jvm, "Locks.standStill");
     attach(jvm, "filter=^w-,interval=2ms,file=a.pb.gz,file=a.txt");
-    let_time_pass(50 * NS_PER_MS);
+    await_timely_ticks(jvm, 25);
     jvm_call(jvm, "States.collect 5");
     expect_in(attach(jvm, "status"), "signals: 0\n");
     attach(jvm, "stop");

@@ -124,6 +124,6 @@ Suite *queues_suite(void)
 {
     Suite *suite = suite_create("queues");
     add_test(suite, each_kind_of_queue_has_its_length);
-    add_test(suite, flowing_queues_have_their_rates_and_waits);
+    add_exclusive_test(suite, flowing_queues_have_their_rates_and_waits, 1);
     return suite;
 }

@@ -319,7 +319,7 @@ START_TEST(each_task_of_an_executor_is_counted)
         const char *number = context_value(request.texts[REQUEST_CONTEXT], "request");
         if (number && strtol(number, NULL, 10) >= TASKS - 2) {
             last_tasks++;
-            ck_assert_int_ge(request.ticks + late_ticks, 12 - 2);
+            ck_assert_int_ge(request.ticks + late_ticks, 60 - 2);
         }
     }
     ck_assert_int_eq(last_tasks, 2 * 2);
