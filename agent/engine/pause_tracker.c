@@ -80,7 +80,7 @@ static void report_gc(struct pause_tracker *tracker, struct aggregator *aggregat
     const char *cause = cause_of(tracker->gc.name, total_ns, sync_ns);
     /* The safepoint goes on after the collection, for long if the JVM's thread loses its CPU. */
     int64_t after_gc_ns = larger_of(total_ns - sync_ns - tracker->gc_ns, 0);
-    int64_t end_ns = larger_of(tracker->gc.end_ns, earlier_of(tracker->gc.end_ns + after_gc_ns, reading_ns));
+    int64_t end_ns = larger_of(tracker->gc_end_ns, earlier_of(tracker->gc_end_ns + after_gc_ns, reading_ns));
     report(tracker, aggregators, single_pause(cause, total_ns, end_ns));
     tracker->gc_ns = 0;
     ended->count = larger_of(ended->count - 1, 0);
@@ -155,6 +155,7 @@ static void take_gc_pause(struct pause_tracker *tracker, struct aggregator *aggr
     if (tracker->gc_ns == 0 || length_ns > tracker->gc.end_ns - tracker->gc.start_ns)
         tracker->gc = *gc;
     tracker->gc_ns += length_ns;
+    tracker->gc_end_ns = gc->end_ns;
 }
 
 static void report_watched(struct pause_tracker *tracker, struct aggregator *aggregators, int64_t now_ns)

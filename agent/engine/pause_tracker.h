@@ -18,6 +18,7 @@ struct pause_tracker {
     int64_t open_since_ns;          /* when a safepoint was first seen that has not ended yet; or 0 */
     struct jvm_gc_pause gc;         /* in that safepoint, the longest one */
     int64_t gc_ns;                  /* of all GC pauses in that safepoint; 0 if there were none */
+    int64_t gc_end_ns;              /* of the last of them */
 };
 
 /* Keeps the pointer. Pauses count from now on. */

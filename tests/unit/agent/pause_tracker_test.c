@@ -102,12 +102,15 @@ START_TEST(a_pause_is_its_whole_safepoint_at_its_own_time)
     ck_assert_str_eq(figure_during(NULL, (struct tick_range){0, 40}), "0 0 0");
 }
 
+/* The rest of it is a shorter collection, or none. */
 START_TEST(a_safepoint_that_outlasts_its_collection_loses_no_time)
 {
     poll_after(10);
     begin_safepoint(1);
-    collect(5, YOUNG);
-    end_safepoint_after(200);
+    collect(105, YOUNG);
+    if (_i)
+        collect(100, FULL);
+    end_safepoint_after(_i ? 0 : 100);
     poll_after(40);
     ck_assert_str_eq(figure_of(NULL), "1 206 206");
 }
@@ -211,7 +214,7 @@ static Suite *pause_tracker_suite(void)
     tcase_add_loop_test(tests, a_period_that_ends_within_a_pause_gets_its_part, 0, 2);
     tcase_add_test(tests, collections_that_were_missed_still_count_as_gc);
     Suite *suite = suite_create("pause_tracker");
-    tcase_add_test(tests, a_safepoint_that_outlasts_its_collection_loses_no_time);
+    tcase_add_loop_test(tests, a_safepoint_that_outlasts_its_collection_loses_no_time, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;
 }
