@@ -80,7 +80,7 @@ static enum jvm_peer_result find_peer(const struct jvm_thread *thread,
                                       struct cpu_budget *budget, struct jvm_peer *peer)
 {
     struct native_call call = native_call_at(&fingerprint->anchor);
-    if (call.is_select)
+    if (call.has_no_peer)
         return JVM_PEER_NONE;
     enum descriptor_doubt doubt = has_just_run ? DESCRIPTOR_OF_NEW_WAIT : DESCRIPTOR_OF_OLD_WAIT;
     if (!call.slot) {

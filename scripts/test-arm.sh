@@ -27,10 +27,10 @@ build() {
 left_out() {
     # They need /proc/self/task/TID/syscall, where qemu-user shows its own calls, or process_vm_readv.
     echo -a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries -a_fault_handler_that_replaces_ours
-    echo -a_connection_that_is_newer_than_a_librarys_read_is_not_its_peer
-    # qemu has signals and memory of its own, and does not run under gVisor.
+    echo -a_connection_that_is_newer_than_a_librarys_read_is_not_its_peer -each_kind_of_deadlock_comes_first
+    # qemu has signals, memory and system calls of its own, and does not run under gVisor.
     echo -a_running_thread_outside_the_filter_is_never_signalled -stray_signals -a_signal_that_java_blocks_is_avoided
-    echo -memory -memory_stays_flat_over_a_thousand_periods -sockets_have_their_peers_under_gvisor
+    echo -memory -cost -memory_stays_flat_over_a_thousand_periods -sockets_have_their_peers_under_gvisor
     # They need jcmd, a C compiler or a command for Arm.
     (($1 < 11)) || echo -jcmd_records_twice
     echo -a_library_that_is_loaded_after_thousands_has_frames -listing_threads_asks_for_no_jvmti

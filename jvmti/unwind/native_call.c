@@ -129,13 +129,16 @@ struct native_call native_call_at(const struct jvm_frame_anchor *anchor)
     char type[64];
     symbol_copy(method.class_name, type, sizeof type);
     call.is_library = !starts_with(type, "java/") && !starts_with(type, "sun/") && !starts_with(type, "jdk/");
-    call.is_select = starts_with(type, "sun/nio/ch/EPoll");
-    if (call.is_library || call.is_select) /* a library may take a descriptor, and wait for something else */
+    if (call.is_library) /* it may take a descriptor, and wait for something else */
+        return call;
+    char name[32];
+    symbol_copy(method_constant(&method, method.name_index), name, sizeof name);
+    /* To close a socket, the JDK first puts another in its place. */
+    call.has_no_peer = starts_with(type, "sun/nio/ch/EPoll") || strcasestr(name, "close");
+    if (call.has_no_peer)
         return call;
 
     /* An open has no descriptor yet, and a transfer has two. */
-    char name[16];
-    symbol_copy(method_constant(&method, method.name_index), name, sizeof name);
     if (starts_with(name, "open") || starts_with(name, "transfer"))
         return call;
     char signature[160];

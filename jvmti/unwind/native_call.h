@@ -14,7 +14,7 @@ struct native_call {
     uintptr_t slot;  /* the address of the argument in the frame; 0 if the method takes no descriptor */
     uintptr_t field; /* if not 0, the argument is a stream or socket with the FileDescriptor at this offset */
     bool is_library; /* the code is not the JDK's or the JVM's own */
-    bool is_select;  /* it waits for any of many descriptors */
+    bool has_no_peer; /* it waits for any of many descriptors, or closes one */
 };
 
 /* The call that a thread with this anchor is in. */
