@@ -28,6 +28,8 @@ left_out() {
     # They need /proc/self/task/TID/syscall, where qemu-user shows its own calls, or process_vm_readv.
     echo -a_process_that_is_not_dumpable_lacks_only_the_peers_of_libraries -a_fault_handler_that_replaces_ours
     echo -a_connection_that_is_newer_than_a_librarys_read_is_not_its_peer -each_kind_of_deadlock_comes_first
+    echo -a_library_whose_file_hangs_gets_its_exported_symbols -a_wait_inside_a_jni_library_is_found
+    echo -native_frames_join_java_frames_and_the_jvms_threads_have_names -a_replaced_library_gives_no_wrong_names
     # qemu has signals, memory and system calls of its own, and does not run under gVisor.
     echo -a_running_thread_outside_the_filter_is_never_signalled -stray_signals -a_signal_that_java_blocks_is_avoided
     echo -memory -cost -memory_stays_flat_over_a_thousand_periods -sockets_have_their_peers_under_gvisor
