@@ -29,8 +29,8 @@ final class TimedTasks {
     }
 
     /**
-     * Gives each executor that many rounds of short tasks and then two of 120 ms, and waits for them. The last two of
-     * several rounds take 600 ms, so that even a late sampler finds them.
+     * Gives each executor that many rounds of short tasks and then two of 120 ms, and waits for them. The
+     * last two of several rounds take 600 ms, so that even a late sampler finds them.
      */
     static void run(int rounds, int shortTasks) throws Exception {
         List<Future<?>> futures = new ArrayList<>();
