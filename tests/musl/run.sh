@@ -55,6 +55,7 @@ check_attaching_with_capability() {
             "$jdk/bin/java" -XX:+EnableDynamicAgentLoading -cp "$home/java-test" Console
     }
     pid=$!
+    rm -f "/tmp/.java_pid$pid" # a killed JVM of root's may have had this pid, and this one cannot remove its socket
     read -r -u "${jvm[0]}" _
     for _ in 1 2 3; do
         "${as_nobody[@]}" "$home/wallprof" status "$pid" --tmpdir "$home" >/dev/null
