@@ -149,36 +149,32 @@ START_TEST(a_sample_has_no_label_if_another_request_may_have_begun)
 }
 END_TEST
 
-START_TEST(trace_ids_divide_a_threads_life)
+/* The thread spends three ticks in m1 with the first value in this label, and three in m2 with the second. */
+static void live_with_two_values(char *label, size_t size, const char *first, const char *second)
 {
-    struct fake_request *fake = &fake_requests[SERIAL];
     pass(2);
     fake_next_serial = SERIAL + 1;
     for (int i = 0; i < 6; i++) {
-        snprintf(fake->labels.trace_id, sizeof fake->labels.trace_id, i < 3 ? "aa" : "bb");
+        snprintf(label, size, "%s", i < 3 ? first : second);
         pass(1);
         sample_in(i < 3 ? "m1" : "m2", 1);
     }
-    fake->has_ended = true;
+    fake_requests[SERIAL].has_ended = true;
     pass(1);
+}
+
+START_TEST(trace_ids_divide_a_threads_life)
+{
+    live_with_two_values(fake_requests[SERIAL].labels.trace_id, JVM_TRACE_ID_BYTES, "aa", "bb");
     ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS), "trace 2+3 aa: m1*3; trace 5+3 bb: m2*3");
 }
 END_TEST
 
-START_TEST(so_do_mdc_values_without_a_trace)
+START_TEST(mdc_values_divide_a_life_without_a_trace)
 {
-    struct fake_request *fake = &fake_requests[SERIAL];
     fixture.requests->key_count = 1;
     snprintf(fixture.requests->keys[0], MAX_CONTEXT_KEY_BYTES, "job");
-    pass(2);
-    fake_next_serial = SERIAL + 1;
-    for (int i = 0; i < 6; i++) {
-        snprintf(fake->labels.mdc_values[0], JVM_MDC_VALUE_BYTES, i < 3 ? "a" : "b");
-        pass(1);
-        sample_in(i < 3 ? "m1" : "m2", 1);
-    }
-    fake->has_ended = true;
-    pass(1);
+    live_with_two_values(fake_requests[SERIAL].labels.mdc_values[0], JVM_MDC_VALUE_BYTES, "a", "b");
     ck_assert_str_eq(fixture_requests(LIST_OF_REQUESTS), "trace 2+3 job=a: m1*3; trace 5+3 job=b: m2*3");
 }
 END_TEST
@@ -195,7 +191,7 @@ static Suite *vthread_requests_suite(void)
     tcase_add_loop_test(tests, a_task_with_idle_time_is_no_long_request_between_its_samples, 0, 2);
     tcase_add_loop_test(tests, a_sample_has_no_label_if_another_request_may_have_begun, 0, 5);
     tcase_add_test(tests, trace_ids_divide_a_threads_life);
-    tcase_add_test(tests, so_do_mdc_values_without_a_trace);
+    tcase_add_test(tests, mdc_values_divide_a_life_without_a_trace);
     suite_add_tcase(suite, tests);
     return suite;
 }
